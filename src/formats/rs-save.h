@@ -1,0 +1,39 @@
+/* Saves a profile in any format that Ringside writes. Blocking; any thread may call it. */
+#pragma once
+
+#include "model/rs-stack-weights.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RS_FORMAT_CAPTURE,
+  RS_FORMAT_PROCESSED,
+  RS_FORMAT_GECKO,
+  RS_FORMAT_FOLDED,
+  RS_FORMAT_CHROME,
+  RS_FORMAT_SVG,
+  RS_N_FORMATS,
+} RsFormat;
+
+/* "capture", "processed" and so on, ending in NULL. */
+extern const char *const rs_format_names[];
+
+typedef struct
+{
+  RsFormat format;
+  RsWeight weight; /* For the formats that hold only one. */
+  GCancellable *cancellable;
+} RsSaveOptions;
+
+/* The format that a file's name asks for; a capture if it asks for none. */
+RsFormat rs_format_for_path (const char *path);
+/* Sentences on what of @profile this format cannot hold. The list may be empty. */
+GStrv rs_format_list_losses (RsFormat format, const RsProfile *profile);
+
+/* Atomic: a failure leaves the old file whole. Only the owner can read a new file. A name that ends in
+ * ".gz" is gzipped, and "-" is standard output. */
+gboolean rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions *options,
+                          GError **error);
+
+G_END_DECLS

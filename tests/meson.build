@@ -1,0 +1,21 @@
+test_env = environment({
+  'G_DEBUG': 'gc-friendly',
+  'G_SLICE': 'always-malloc',
+  'LC_ALL': 'C.UTF-8',
+  'G_TEST_SRCDIR': meson.current_source_dir(),
+  'G_TEST_BUILDDIR': meson.current_build_dir(),
+  'RINGSIDE_TEST_COMMAND': meson.project_build_root() / 'src/cli/ringside',
+})
+test_options = {'protocol': 'tap', 'args': ['--tap'], 'env': test_env, 'timeout': 180}
+
+subdir('support')
+subdir('recorder')
+subdir('model')
+subdir('symbols')
+subdir('formats')
+subdir('collector')
+subdir('cli')
+if get_option('gui')
+  subdir('app')
+endif
+subdir('bench')
