@@ -1,0 +1,14 @@
+/* Writes folded stacks: one `thread;outermost;...;innermost WEIGHT` line for each call path. */
+#pragma once
+
+#include "model/rs-call-paths.h"
+#include "model/rs-stack-weights.h"
+
+G_BEGIN_DECLS
+
+/* Appends the lines of @thread, which @weights must be the weights of. Times are whole microseconds. In a
+ * name, a semicolon becomes a colon and a control character a space. */
+void rs_folded_append_thread (GString *out, const RsCallPaths *paths, const RsStackWeights *weights,
+                              RsThreadIndex thread);
+
+G_END_DECLS
