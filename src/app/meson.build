@@ -1,0 +1,36 @@
+gnome = import('gnome')
+
+toolkit_dep = declare_dependency(
+  compile_args: [
+    '-DGDK_VERSION_MIN_REQUIRED=GDK_VERSION_4_8',
+    '-DGDK_VERSION_MAX_ALLOWED=GDK_VERSION_4_8',
+    '-DADW_VERSION_MIN_REQUIRED=ADW_VERSION_1_2',
+    '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
+  ],
+  dependencies: [
+    dependency('gtk4', version: '>= 4.8', include_type: 'system'),
+    dependency('libadwaita-1', version: '>= 1.2', include_type: 'system'),
+    dependency('gtksourceview-5', include_type: 'system'),
+  ],
+)
+
+app_resources = gnome.compile_resources('rs-resources', '../../ui/ringside.gresource.xml',
+  source_dir: '../../ui',
+  c_name: 'rs',
+)
+
+frame_sources = files(
+  'rs-pages.c',
+)
+
+stack_view_sources = files(
+)
+
+marker_view_sources = files(
+)
+
+app_deps = [toolkit_dep, gio_dep, math_dep]
+app_lib = static_library('ringside-app', frame_sources, stack_view_sources, marker_view_sources, app_resources,
+  include_directories: src_include,
+  dependencies: app_deps,
+)

@@ -1,0 +1,33 @@
+/* The views that the window hosts. Each is an RsView, made when it is first shown. */
+#pragma once
+
+#include "app/rs-view.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RS_PAGE_WEIGHT = 1 << 0, /* The bar above the page offers the choice of weight, */
+  RS_PAGE_INVERT = 1 << 1, /* inversion, */
+  RS_PAGE_FRAMES = 1 << 2, /* and the frame filter and the transforms' chips. */
+  RS_PAGE_STACKS = RS_PAGE_WEIGHT | RS_PAGE_INVERT | RS_PAGE_FRAMES,
+} RsPageFlags;
+
+typedef struct
+{
+  const char *name;  /* The target of the action "win.page". */
+  const char *title; /* Marked with N_(). */
+  GType (*get_type) (void);
+  RsPageFlags flags;
+  gboolean (*applies) (const RsProfile *profile); /* Whether to offer it; NULL for always. Must be quick. */
+} RsPage;
+
+/* In the order of the tabs. It ends with a NULL name. */
+extern const RsPage rs_pages[];
+
+/* What the details pane holds for a kind of selection. G_TYPE_INVALID for nothing. */
+GType rs_pages_get_details_type (RsSelectionKind kind);
+/* The pane below the page, shown while rs_document_get_source () gives a function. */
+GType rs_pages_get_source_type (void);
+
+G_END_DECLS
