@@ -1,0 +1,52 @@
+/* The registers that unwinding needs, on x86-64. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* In DWARF's order. */
+typedef enum
+{
+  RS_REGISTER_RAX,
+  RS_REGISTER_RDX,
+  RS_REGISTER_RCX,
+  RS_REGISTER_RBX,
+  RS_REGISTER_RSI,
+  RS_REGISTER_RDI,
+  RS_REGISTER_RBP,
+  RS_REGISTER_RSP,
+  RS_REGISTER_R8,
+  RS_REGISTER_R9,
+  RS_REGISTER_R10,
+  RS_REGISTER_R11,
+  RS_REGISTER_R12,
+  RS_REGISTER_R13,
+  RS_REGISTER_R14,
+  RS_REGISTER_R15,
+  RS_REGISTER_RIP,
+  RS_N_REGISTERS,
+} RsRegister;
+
+#define RS_ALL_REGISTERS ((1U << RS_N_REGISTERS) - 1)
+
+typedef struct
+{
+  guint64 value[RS_N_REGISTERS];
+  guint32 known; /* A bit for each RsRegister. */
+} RsRegisters;
+
+static inline void
+rs_registers_set (RsRegisters *self, RsRegister which, guint64 value)
+{
+  self->value[which] = value;
+  self->known |= 1U << which;
+}
+
+static inline gboolean
+rs_registers_has (const RsRegisters *self, RsRegister which)
+{
+  return (self->known >> which) & 1;
+}
+
+G_END_DECLS

@@ -1,0 +1,25 @@
+/* Turns places in code into the frames and stacks of a profile, with names, inlined calls and source lines.
+ * Each place is looked up once. It belongs to the builder's thread, and never touches the network. */
+#pragma once
+
+#include "model/rs-builder.h"
+#include "symbols/rs-address-space.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsNamer RsNamer;
+
+/* @builder, and the modules that it is asked about, must outlive it. */
+RsNamer *rs_namer_new (RsBuilder *builder);
+void rs_namer_free (RsNamer *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsNamer, rs_namer_free)
+
+/* Adds the frames at @location below @prefix, which may be RS_NONE. Code without a module is named from the
+ * perf map or jitdump of @space as it was at @time_ns, which is on CLOCK_MONOTONIC. */
+RsStackIndex rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace *space, gint64 time_ns,
+                              RsLocation location);
+/* Adds a perf call chain's kernel part, innermost first and without PERF_CONTEXT marks. */
+RsStackIndex rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses,
+                                     guint n_addresses);
+
+G_END_DECLS
