@@ -1,0 +1,20 @@
+/* Statistics of markers, by name. */
+#pragma once
+
+#include "model/rs-duration-stats.h"
+#include "model/rs-marker-set.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  RsStringIndex name;
+  guint64 count;             /* Instants and markers that lack an end included. */
+  RsDurationStats durations; /* Of the whole intervals only; a range does not cut them. */
+  RsMarkerRef longest;       /* The longest whole interval, or else the first marker. */
+} RsMarkerStats;
+
+/* RsMarkerStats, ordered by total, then count, then name. NULL if cancelled. */
+GArray *rs_marker_stats_new (const RsMarkerSet *set, GCancellable *cancellable);
+
+G_END_DECLS

@@ -1,0 +1,70 @@
+/* One marker: where it is, its fields, and its text as people read it. */
+#pragma once
+
+#include "model/rs-units.h"
+
+G_BEGIN_DECLS
+
+/* Tables only grow, so a reference also holds in later snapshots of a recording. */
+typedef struct
+{
+  RsThreadIndex thread;
+  guint32 row;
+} RsMarkerRef;
+
+#define RS_NO_MARKER ((RsMarkerRef){ RS_NONE, RS_NONE })
+
+static inline gboolean
+rs_marker_equal (RsMarkerRef a, RsMarkerRef b)
+{
+  return a.thread == b.thread && a.row == b.row;
+}
+
+static inline gboolean
+rs_marker_exists (const RsProfile *profile, RsMarkerRef marker)
+{
+  return marker.thread < profile->n_threads
+         && marker.row < profile->threads[marker.thread]->markers.rows.length;
+}
+
+static inline RsRange
+rs_marker_get_range (const RsProfile *profile, RsMarkerRef marker)
+{
+  const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
+
+  return (RsRange){ markers->start_ns[marker.row], markers->end_ns[marker.row] };
+}
+
+static inline const char *
+rs_marker_get_name (const RsProfile *profile, RsMarkerRef marker)
+{
+  return rs_profile_get_string (profile, profile->threads[marker.thread]->markers.name[marker.row]);
+}
+
+/* The name of its schema, or "". */
+const char *rs_marker_get_type_name (const RsProfile *profile, RsMarkerRef marker);
+/* The schema called @name, or RS_NONE. */
+RsSchemaIndex rs_profile_find_schema (const RsProfile *profile, const char *name);
+/* The row of schema_fields that describes @key, or RS_NONE. @schema may be RS_NONE. */
+guint32 rs_profile_find_schema_field (const RsProfile *profile, RsSchemaIndex schema, RsStringIndex key);
+
+/* The row of the thread's fields that holds @key, or RS_NONE. */
+guint32 rs_marker_find_field (const RsProfile *profile, RsMarkerRef marker, const char *key);
+/* NULL unless the field is there and holds text. */
+const char *rs_marker_get_string (const RsProfile *profile, RsMarkerRef marker, const char *key);
+/* NAN unless the field is there and holds a number. */
+double rs_marker_get_number (const RsProfile *profile, RsMarkerRef marker, const char *key);
+
+/* NAN unless the field holds a number. */
+static inline double
+rs_field_get_number (const RsFieldTable *fields, guint32 field)
+{
+  if (fields->kind[field] == RS_VALUE_INTEGER)
+    return (double) fields->value[field].integer;
+  return fields->kind[field] == RS_VALUE_REAL ? fields->value[field].real : __builtin_nan ("");
+}
+
+/* A time field's milliseconds on the profile's clock. RS_NO_TIME if it is NAN or out of range. */
+gint64 rs_time_from_ms (double time_ms);
+
+G_END_DECLS
