@@ -1,0 +1,17 @@
+formats_sources = files(
+  'rs-input.c',
+  'rs-json.c',
+  'rs-json-number.c',
+  'rs-json-writer.c',
+)
+
+formats_deps = [
+  model_dep,
+  dependency('libisal'),
+  dependency('libzstd'),
+]
+
+formats_dep = declare_dependency(
+  link_with: static_library('formats', formats_sources, dependencies: formats_deps),
+  dependencies: formats_deps,
+)

@@ -26,6 +26,12 @@ typedef struct
   GCancellable *cancellable;
 } RsSaveOptions;
 
+/* A format's writer. It leaves @stream open. */
+typedef gboolean (*RsWriteFunc) (const RsProfile *profile, GOutputStream *stream,
+                                 const RsSaveOptions *options, GError **error);
+/* Adds a sentence for each kind of thing in @profile that the format cannot hold. */
+typedef void (*RsListLossesFunc) (const RsProfile *profile, GStrvBuilder *losses);
+
 /* The format that a file's name asks for; a capture if it asks for none. */
 RsFormat rs_format_for_path (const char *path);
 /* Sentences on what of @profile this format cannot hold. The list may be empty. */
