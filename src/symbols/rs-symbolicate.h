@@ -10,9 +10,9 @@ typedef struct
   /* More places to look, ending in NULL; or NULL. A folder may hold files by their name, in a .build-id
    * tree or in debuginfod's layout. */
   const char *const *folders;
-  /* Servers to ask for what is not here, in the form of DEBUGINFOD_URLS. Set it only if the user asked: with
-   * NULL nothing touches the network, whatever the environment says. */
-  const char *debuginfod_urls;
+  /* Ask the debuginfod servers in DEBUGINFOD_URLS for what is not here; it is an error if there are none. Set
+   * it only if the user asked: without it nothing touches the network, whatever the environment says. */
+  gboolean download;
 } RsSymbolOptions;
 
 /* Whether any frame has an address in a library and no name. Quick enough for the main thread. */
