@@ -40,6 +40,7 @@ pkglibdir = get_option('prefix') / get_option('libdir') / 'ringside'
 config = configuration_data()
 config.set_quoted('RS_APP_ID', app_id)
 config.set_quoted('RS_VERSION', meson.project_version())
+config.set_quoted('RS_PREFIX', get_option('prefix'))
 config.set_quoted('RS_BINDIR', bindir)
 config.set_quoted('RS_LIBDIR', get_option('prefix') / get_option('libdir'))
 config.set_quoted('RS_PKGLIBDIR', pkglibdir)

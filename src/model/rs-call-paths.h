@@ -84,6 +84,8 @@ const char *rs_call_paths_get_func_name (const RsCallPaths *self, RsFuncIndex fu
 
 /* A flag per func: whether its name, file or library holds one of the comma-separated terms, in any case. */
 guint8 *rs_call_paths_search_funcs (const RsCallPaths *self, const char *search);
+/* A flag per stack, from a flag per path. */
+guint8 *rs_call_paths_flag_stacks (const RsCallPaths *self, const guint8 *paths);
 /* A flag per stack: whether its path has a func that is flagged in @funcs. */
 guint8 *rs_call_paths_match_stacks (const RsCallPaths *self, const guint8 *funcs);
 

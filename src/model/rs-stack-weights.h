@@ -43,9 +43,11 @@ typedef struct
 typedef struct
 {
   RsProfile *profile;
-  RsUnit unit;    /* RS_UNIT_NANOSECONDS for every weight that is a time. */
-  double *weight; /* Per stack: its own, without its callees'. */
-  guint32 *count; /* Per stack: samples, spans or allocations. */
+  RsUnit unit;          /* RS_UNIT_NANOSECONDS for every weight that is a time. */
+  double *weight;       /* Per stack: its own, without its callees'. */
+  guint32 *count;       /* Per stack: samples, spans or allocations. */
+  RsStackIndex *stacks; /* Those whose count is not 0, in no order. */
+  guint32 n_stacks;
   double total;
   guint64 n_events;
 } RsStackWeights;

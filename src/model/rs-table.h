@@ -28,6 +28,7 @@ typedef enum
   RS_COLUMN_PLAIN,
   RS_COLUMN_REAL,
   RS_COLUMN_TIME,
+  RS_COLUMN_DURATION,
   RS_COLUMN_STRING,
   RS_COLUMN_CATEGORY,
   RS_COLUMN_SUBCATEGORY,
@@ -88,6 +89,8 @@ void rs_table_append_rows (RsRows *table, const RsRows *source, const RsTableLay
 /* Orders rows stably by @key, one of the table's own columns. Cheap if they are in order. */
 void rs_table_sort (RsRows *table, const RsTableLayout *layout, const gint64 *key);
 void rs_table_clear (RsRows *table, const RsTableLayout *layout);
+/* Empties a table that will be filled again. Its memory is kept if it was in use. */
+void rs_table_reset (RsRows *table, const RsTableLayout *layout);
 
 /* The first of @length ascending times that is at least @time_ns, or @length. */
 static inline guint32

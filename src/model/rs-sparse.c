@@ -1,0 +1,37 @@
+#include "model/rs-sparse.h"
+
+#include <sys/mman.h>
+
+/* Below this, clearing recycled memory is quicker than faulting in fresh pages. */
+#define MAPPED_SIZE (1024 * 1024)
+
+typedef struct
+{
+  gsize size;
+  gsize padding;
+} Header;
+
+gpointer
+rs_sparse_alloc (gsize n_items, gsize item_size)
+{
+  gsize size = sizeof (Header) + n_items * item_size;
+  Header *header = size < MAPPED_SIZE
+                       ? g_malloc0 (size)
+                       : mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  if (header == MAP_FAILED)
+    g_error ("Failed to allocate %" G_GSIZE_FORMAT " bytes", size);
+  header->size = size;
+  return header + 1;
+}
+
+void
+rs_sparse_free (gpointer items)
+{
+  Header *header = (Header *) items - 1;
+
+  if (header->size < MAPPED_SIZE)
+    g_free (header);
+  else
+    munmap (header, header->size);
+}

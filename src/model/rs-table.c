@@ -1,0 +1,210 @@
+#include "model/rs-table.h"
+
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define HUGE_PAGES_FROM (8 * 1024 * 1024)
+
+/* Precedes a column's cells, and keeps them aligned. */
+typedef struct
+{
+  gatomicrefcount references;
+  guint8 padding[12];
+} Buffer;
+
+static guint8 **
+column_slot (RsRows *table, const RsColumn *column)
+{
+  return G_STRUCT_MEMBER_P (table, column->offset);
+}
+
+static Buffer *
+buffer_of (guint8 *cells)
+{
+  return (Buffer *) cells - 1;
+}
+
+/* Filling a large column is mostly page faults, unless its pages are huge. */
+static Buffer *
+buffer_resize (Buffer *old, gsize size)
+{
+  Buffer *buffer = g_realloc (old, sizeof (Buffer) + size);
+
+  if (size >= HUGE_PAGES_FROM)
+    {
+      gsize into_page = (guintptr) buffer % getpagesize ();
+
+      madvise ((char *) buffer - into_page, into_page + sizeof (Buffer) + size, MADV_HUGEPAGE);
+    }
+  return buffer;
+}
+
+static guint8 *
+cells_new (gsize size)
+{
+  Buffer *buffer = buffer_resize (NULL, size);
+
+  g_atomic_ref_count_init (&buffer->references);
+  return (guint8 *) (buffer + 1);
+}
+
+static void
+cells_unref (guint8 *cells)
+{
+  if (cells != NULL && g_atomic_ref_count_dec (&buffer_of (cells)->references))
+    g_free (buffer_of (cells));
+}
+
+static gboolean
+cells_are_private (guint8 *cells)
+{
+  return cells != NULL && g_atomic_ref_count_compare (&buffer_of (cells)->references, 1);
+}
+
+static void
+set_capacity (RsRows *table, const RsTableLayout *layout, guint32 capacity)
+{
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      const RsColumn *column = &layout->columns[i];
+      guint8 **slot = column_slot (table, column);
+      guint8 *old = *slot;
+      gsize size = (gsize) capacity * column->size;
+
+      if (cells_are_private (old))
+        *slot = (guint8 *) (buffer_resize (buffer_of (old), size) + 1);
+      else
+        {
+          *slot = cells_new (size);
+          if (old != NULL)
+            memcpy (*slot, old, (gsize) table->length * column->size);
+          cells_unref (old);
+        }
+    }
+  table->capacity = capacity;
+}
+
+void
+rs_table_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows)
+{
+  guint64 needed = (guint64) table->length + n_rows;
+
+  if (needed <= table->capacity)
+    return;
+  g_assert (needed < RS_NONE);
+  set_capacity (table, layout, MIN (MAX (needed, MAX ((guint64) table->capacity * 2, 8)), RS_NONE - 1));
+}
+
+void
+rs_table_share (RsRows *copy, const RsRows *table, const RsTableLayout *layout)
+{
+  /* With no spare room, whoever appends to the copy moves off the shared buffers first. */
+  copy->length = copy->capacity = table->length;
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      guint8 *cells = rs_table_get_column (table, &layout->columns[i]);
+
+      if (cells != NULL)
+        g_atomic_ref_count_inc (&buffer_of (cells)->references);
+      *column_slot (copy, &layout->columns[i]) = cells;
+    }
+}
+
+void
+rs_table_unshare (RsRows *table, const RsTableLayout *layout)
+{
+  if (table->capacity > 0)
+    set_capacity (table, layout, table->capacity);
+}
+
+static inline void
+gather (guint8 *to, const guint8 *from, gsize size, const guint32 *rows, guint32 n_rows)
+{
+  for (gsize i = 0; i < n_rows; i++)
+    memcpy (to + i * size, from + rows[i] * size, size);
+}
+
+void
+rs_table_select (RsRows *table, const RsTableLayout *layout, const guint32 *rows, guint32 n_rows)
+{
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      const RsColumn *column = &layout->columns[i];
+      guint8 **slot = column_slot (table, column);
+      guint8 *cells = cells_new ((gsize) n_rows * column->size);
+
+      /* A constant size turns each copy into one move. */
+      if (column->size == 8)
+        gather (cells, *slot, 8, rows, n_rows);
+      else if (column->size == 4)
+        gather (cells, *slot, 4, rows, n_rows);
+      else
+        gather (cells, *slot, column->size, rows, n_rows);
+      cells_unref (*slot);
+      *slot = cells;
+    }
+  table->length = table->capacity = n_rows;
+}
+
+void
+rs_table_append_rows (RsRows *table, const RsRows *source, const RsTableLayout *layout, guint32 first,
+                      guint32 n_rows)
+{
+  if (n_rows == 0)
+    return;
+  rs_table_reserve (table, layout, n_rows);
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      const RsColumn *column = &layout->columns[i];
+
+      memcpy (rs_table_get_column (table, column) + (gsize) table->length * column->size,
+              rs_table_get_column (source, column) + (gsize) first * column->size,
+              (gsize) n_rows * column->size);
+    }
+  table->length += n_rows;
+}
+
+static int
+compare_rows (gconstpointer a, gconstpointer b, gpointer key)
+{
+  gint64 left = ((const gint64 *) key)[*(const guint32 *) a];
+  gint64 right = ((const gint64 *) key)[*(const guint32 *) b];
+
+  return (left > right) - (left < right);
+}
+
+void
+rs_table_sort (RsRows *table, const RsTableLayout *layout, const gint64 *key)
+{
+  g_autofree guint32 *order = NULL;
+  guint32 n_ordered = 1;
+
+  while (n_ordered < table->length && key[n_ordered - 1] <= key[n_ordered])
+    n_ordered++;
+  if (n_ordered >= table->length)
+    return;
+
+  order = g_new (guint32, table->length);
+  for (guint32 i = 0; i < table->length; i++)
+    order[i] = i;
+  g_qsort_with_data (order, table->length, sizeof *order, compare_rows, (gpointer) key);
+  rs_table_select (table, layout, order, table->length);
+}
+
+void
+rs_table_clear (RsRows *table, const RsTableLayout *layout)
+{
+  for (guint i = 0; i < layout->n_columns; i++)
+    g_clear_pointer (column_slot (table, &layout->columns[i]), cells_unref);
+  table->length = table->capacity = 0;
+}
+
+void
+rs_table_reset (RsRows *table, const RsTableLayout *layout)
+{
+  if (table->length > 0 && cells_are_private (rs_table_get_column (table, &layout->columns[0])))
+    table->length = 0;
+  else
+    rs_table_clear (table, layout);
+}
