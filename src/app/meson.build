@@ -24,6 +24,11 @@ frame_sources = files(
 )
 
 stack_view_sources = files(
+  'rs-table-header.c',
+  'rs-table-input.c',
+  'rs-table-row.c',
+  'rs-table-view.c',
+  'rs-worker.c',
 )
 
 marker_view_sources = files(

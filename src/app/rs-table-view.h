@@ -1,6 +1,6 @@
 /* A dense table or tree of any length. It holds no data: it asks for the cells of the rows on screen, and
  * its owner sorts, filters and expands. Each visible row is one accessible widget. Put it in a
- * GtkScrolledWindow.
+ * GtkScrolledWindow, within an RsView: a right click selects the row and opens that view's menu.
  *
  * It handles the arrows, Home, End, Page Up and Down, Enter, Ctrl+C and the menu key. Signals come only from
  * the user, never from the setters:
@@ -53,6 +53,9 @@ typedef struct
   gboolean matched; /* By the search. */
   guint depth;      /* In a tree column: 0 for a root. */
   RsExpander expander;
+  /* If set, it paints the cell, whose text is then only read out and copied. */
+  void (*paint) (GtkSnapshot *snapshot, guint row, guint column, const graphene_rect_t *box,
+                 gpointer user_data);
 } RsTableCell;
 
 typedef void (*RsTableCellFunc) (guint row, guint column, RsTableCell *cell, gpointer user_data);
@@ -62,9 +65,9 @@ G_DECLARE_FINAL_TYPE (RsTableView, rs_table_view, RS, TABLE_VIEW, GtkWidget)
 
 /* @name is for screen readers. */
 GtkWidget *rs_table_view_new (const char *name, RsTableCellFunc get_cell, gpointer user_data);
+/* May be called again. Where a column's flags and width stay the same, so does the width that it was dragged
+ * to. */
 void rs_table_view_set_columns (RsTableView *self, const RsTableColumn *columns, guint n_columns);
-/* Shown for a right click or the menu key, after the row is selected. */
-void rs_table_view_set_menu (RsTableView *self, GMenuModel *menu);
 
 /* Call whenever the rows or their cells change. It keeps the scroll position. @selected may be RS_NONE. */
 void rs_table_view_set_rows (RsTableView *self, guint n_rows, guint selected);
@@ -75,6 +78,8 @@ void rs_table_view_select (RsTableView *self, guint row);
 /* The row at the upper edge. Set it after rs_table_view_set_rows () to keep something in its place. */
 guint rs_table_view_get_top_row (RsTableView *self);
 void rs_table_view_set_top_row (RsTableView *self, guint row);
+/* How many whole rows fit on screen. */
+guint rs_table_view_get_page_rows (RsTableView *self);
 
 /* The column that shows the sort arrow, or RS_NONE. */
 guint rs_table_view_get_sort (RsTableView *self, gboolean *out_descending);
