@@ -6,9 +6,21 @@ model_sources = files(
   'rs-call-search.c',
   'rs-call-stats.c',
   'rs-call-tree.c',
+  'rs-duration-stats.c',
   'rs-flame-layout.c',
+  'rs-flows.c',
   'rs-function-list.c',
+  'rs-lane-layout.c',
   'rs-line-costs.c',
+  'rs-marker-columns.c',
+  'rs-marker-lanes.c',
+  'rs-marker-list.c',
+  'rs-marker-search.c',
+  'rs-marker-set.c',
+  'rs-marker-stats.c',
+  'rs-marker-text.c',
+  'rs-marker.c',
+  'rs-network.c',
   'rs-preorder.c',
   'rs-profile-lookup.c',
   'rs-profile.c',
@@ -24,7 +36,7 @@ model_sources = files(
   'rs-weighed-paths.c',
 )
 
-model_deps = [glib_dep, gio_dep, math_dep]
+model_deps = [glib_dep, gio_dep, math_dep, dependency('json-glib-1.0')]
 model_lib = static_library('ringside-model', model_sources, include_directories: src_include,
                            dependencies: model_deps)
 model_dep = declare_dependency(link_with: model_lib, include_directories: src_include, dependencies: model_deps)

@@ -9,6 +9,15 @@ G_BEGIN_DECLS
 /* The thread's rows by start; of those that start together the longest comes first, then the lowest row. */
 const guint32 *rs_profile_get_marker_order (const RsProfile *profile, RsThreadIndex thread);
 
+/* Whether row @a comes before row @b in that order. */
+static inline gboolean
+rs_markers_precede (const RsMarkerTable *markers, guint32 a, guint32 b)
+{
+  if (markers->start_ns[a] != markers->start_ns[b])
+    return markers->start_ns[a] < markers->start_ns[b];
+  return markers->end_ns[a] != markers->end_ns[b] ? markers->end_ns[a] > markers->end_ns[b] : a < b;
+}
+
 /* Markers in time order, none overlapping the next, so that what a pixel shows is found by bisection. */
 typedef struct
 {

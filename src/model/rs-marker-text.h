@@ -8,10 +8,10 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  RS_LABEL_CHART,   /* May be empty. */
-  RS_LABEL_TABLE,   /* Without a template, the fields on one line. */
-  RS_LABEL_TOOLTIP, /* Without a template, the name. */
-} RsLabelKind;
+  RS_MARKER_LABEL_CHART,   /* May be empty. */
+  RS_MARKER_LABEL_TABLE,   /* Without a template, the fields on one line. */
+  RS_MARKER_LABEL_TOOLTIP, /* Without a template, the name. */
+} RsMarkerLabelKind;
 
 typedef struct
 {
@@ -19,9 +19,11 @@ typedef struct
   char *value; /* Lists and tables take several lines. */
 } RsMarkerDetail;
 
+/* Its name, or its id if it has none. */
+const char *rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread);
 /* Seconds since the profile's range began, to the microsecond. */
 RsFigure rs_format_moment (const RsProfile *profile, gint64 time_ns);
-/* Empty for an instant; "at least ..." if an end is missing. */
+/* Empty for an instant; a lower bound if an end is missing. */
 RsFigure rs_marker_format_duration (const RsProfile *profile, RsMarkerRef marker);
 
 /* Appends a row of @fields, of a marker or a span, in the format that @schema gives its key. @schema may be
@@ -29,8 +31,11 @@ RsFigure rs_marker_format_duration (const RsProfile *profile, RsMarkerRef marker
 void rs_field_append_text (GString *text, const RsProfile *profile, const RsFieldTable *fields, guint32 field,
                            RsSchemaIndex schema);
 /* One line. */
-char *rs_marker_dup_label (const RsProfile *profile, RsMarkerRef marker, RsLabelKind kind);
-/* RsMarkerDetail: the schema's fields in its order, then those that it does not describe. */
+char *rs_marker_dup_label (const RsProfile *profile, RsMarkerRef marker, RsMarkerLabelKind kind);
+/* RsMarkerDetail: the fields that @schema shows, in its order; all of them if it lists none. */
+GArray *rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, guint32 first_field,
+                                guint32 n_fields, RsSchemaIndex schema);
+/* RsMarkerDetail: its fields, the phases of a request, and what the schema says of the type. */
 GArray *rs_marker_list_details (const RsProfile *profile, RsMarkerRef marker);
 /* All that is known of the marker, stack included, for the clipboard. */
 char *rs_marker_dup_description (const RsProfile *profile, RsMarkerRef marker);

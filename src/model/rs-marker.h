@@ -5,6 +5,11 @@
 
 G_BEGIN_DECLS
 
+/* Types that Gecko gives a meaning beyond their schema. */
+#define RS_NETWORK_TYPE "Network"
+#define RS_IPC_TYPE "IPC"
+#define RS_SCREENSHOT_TYPE "CompositorScreenshot"
+
 /* Tables only grow, so a reference also holds in later snapshots of a recording. */
 typedef struct
 {
@@ -45,6 +50,18 @@ rs_marker_get_name (const RsProfile *profile, RsMarkerRef marker)
 const char *rs_marker_get_type_name (const RsProfile *profile, RsMarkerRef marker);
 /* The schema called @name, or RS_NONE. */
 RsSchemaIndex rs_profile_find_schema (const RsProfile *profile, const char *name);
+
+/* The name that a marker is grouped under. Each request has a name of its own, so those of the schema
+ * @network, which may be RS_NONE, go by their type. */
+static inline RsStringIndex
+rs_markers_get_group (const RsProfile *profile, const RsMarkerTable *markers, guint32 row,
+                      RsSchemaIndex network)
+{
+  if (network != RS_NONE && markers->schema[row] == network)
+    return profile->schemas.name[network];
+  return markers->name[row];
+}
+
 /* The row of schema_fields that describes @key, or RS_NONE. @schema may be RS_NONE. */
 guint32 rs_profile_find_schema_field (const RsProfile *profile, RsSchemaIndex schema, RsStringIndex key);
 
@@ -63,6 +80,9 @@ rs_field_get_number (const RsFieldTable *fields, guint32 field)
     return (double) fields->value[field].integer;
   return fields->kind[field] == RS_VALUE_REAL ? fields->value[field].real : __builtin_nan ("");
 }
+
+/* For comparison functions. */
+#define RS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* A time field's milliseconds on the profile's clock. RS_NO_TIME if it is NAN or out of range. */
 gint64 rs_time_from_ms (double time_ms);

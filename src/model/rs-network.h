@@ -5,8 +5,6 @@
 
 G_BEGIN_DECLS
 
-#define RS_NETWORK_TYPE "Network"
-
 typedef enum
 {
   RS_NETWORK_QUEUED,

@@ -1,0 +1,1 @@
+executable('marker-queries', 'marker-queries.c', dependencies: model_dep)

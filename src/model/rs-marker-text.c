@@ -1,0 +1,483 @@
+#include "model/rs-marker-text.h"
+
+#include <glib/gi18n.h>
+#include <json-glib/json-glib.h>
+#include <math.h>
+#include <string.h>
+
+#include "model/rs-network.h"
+
+/* A label is for a box or a cell; a field can be a whole image. */
+#define MAX_LABEL_BYTES 1000
+#define MAX_DETAIL_BYTES 8000
+#define DATA_PREFIX "marker.data."
+
+const char *
+rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread)
+{
+  const RsThread *info = profile->threads[thread];
+
+  return rs_profile_get_string (profile, info->name != RS_EMPTY_STRING ? info->name : info->tid);
+}
+
+RsFigure
+rs_format_moment (const RsProfile *profile, gint64 time_ns)
+{
+  RsFigure figure;
+
+  g_snprintf (figure.text, sizeof figure.text,
+              _("%.6f s"), (double) (time_ns - rs_profile_get_range (profile).start_ns) / RS_NS_PER_S);
+  return figure;
+}
+
+RsFigure
+rs_marker_format_duration (const RsProfile *profile, RsMarkerRef marker)
+{
+  RsMarkerPhase phase = profile->threads[marker.thread]->markers.phase[marker.row];
+  RsRange range = rs_marker_get_range (profile, marker);
+  RsFigure duration = rs_format_duration ((double) (range.end_ns - range.start_ns));
+  RsFigure figure = { "" };
+
+  if (phase == RS_MARKER_INTERVAL)
+    return duration;
+  if (phase != RS_MARKER_INSTANT)
+    g_snprintf (figure.text, sizeof figure.text, "≥ %s", duration.text);
+  return figure;
+}
+
+/* ---- Values ---- */
+
+static gboolean
+is_whole (double number)
+{
+  return number == floor (number) && fabs (number) < 0x1p63;
+}
+
+/* Returns whether @format says anything about numbers. */
+static gboolean
+append_quantity (GString *text, const RsProfile *profile, double number, RsFieldFormat format)
+{
+  switch (format)
+    {
+    case RS_FIELD_FORMAT_TIME:
+      if (rs_time_from_ms (number) == RS_NO_TIME)
+        return FALSE;
+      g_string_append (text, rs_format_moment (profile, rs_time_from_ms (number)).text);
+      return TRUE;
+    case RS_FIELD_FORMAT_DURATION:
+    case RS_FIELD_FORMAT_SECONDS: /* Gecko stores milliseconds for these too. */
+    case RS_FIELD_FORMAT_MILLISECONDS:
+      g_string_append (text, rs_format_duration (number * RS_NS_PER_MS).text);
+      return TRUE;
+    case RS_FIELD_FORMAT_MICROSECONDS:
+      g_string_append (text, rs_format_duration (number * RS_NS_PER_US).text);
+      return TRUE;
+    case RS_FIELD_FORMAT_NANOSECONDS:
+      g_string_append (text, rs_format_duration (number).text);
+      return TRUE;
+    case RS_FIELD_FORMAT_BYTES:
+      g_string_append (text, rs_format_bytes (number).text);
+      return TRUE;
+    case RS_FIELD_FORMAT_PERCENTAGE:
+      g_string_append (text, rs_format_share (number, 1).text);
+      return TRUE;
+    default:
+      return FALSE;
+    }
+}
+
+static void
+append_integer (GString *text, const RsProfile *profile, gint64 integer, RsFieldFormat format)
+{
+  if (append_quantity (text, profile, (double) integer, format))
+    return;
+  if (format == RS_FIELD_FORMAT_HEXADECIMAL)
+    g_string_append_printf (text, "0x%" G_GINT64_MODIFIER "x", (guint64) integer);
+  else if (format == RS_FIELD_FORMAT_INTEGER || format == RS_FIELD_FORMAT_DECIMAL)
+    g_string_append_printf (text, "%'" G_GINT64_FORMAT, integer);
+  else
+    g_string_append_printf (text, "%" G_GINT64_FORMAT, integer);
+}
+
+static void
+append_real (GString *text, const RsProfile *profile, double real, RsFieldFormat format)
+{
+  if (format == RS_FIELD_FORMAT_INTEGER)
+    real = round (real);
+  if (is_whole (real))
+    append_integer (text, profile, (gint64) real, format);
+  else if (!isfinite (real) || !append_quantity (text, profile, real, format))
+    g_string_append_printf (text, format == RS_FIELD_FORMAT_DECIMAL && fabs (real) < 1000 ? "%.4g" : "%.12g",
+                            real);
+}
+
+static void
+append_json (GString *text, const RsProfile *profile, JsonNode *node, RsFieldFormat format)
+{
+  GType type = JSON_NODE_HOLDS_VALUE (node) ? json_node_get_value_type (node) : G_TYPE_INVALID;
+
+  if (type == G_TYPE_STRING)
+    g_string_append (text, json_node_get_string (node));
+  else if (type == G_TYPE_INT64)
+    append_integer (text, profile, json_node_get_int (node), format);
+  else if (type == G_TYPE_DOUBLE)
+    append_real (text, profile, json_node_get_double (node), format);
+  else if (!JSON_NODE_HOLDS_NULL (node))
+    {
+      g_autofree char *json = json_to_string (node, FALSE);
+
+      g_string_append (text, json);
+    }
+}
+
+/* NULL unless @json is an array of a size worth laying out. */
+static JsonArray *
+parse_array (const RsProfile *profile, RsStringIndex json)
+{
+  g_autoptr (JsonNode) node = NULL;
+
+  if (rs_profile_get_string_length (profile, json) <= MAX_DETAIL_BYTES)
+    node = json_from_string (rs_profile_get_string (profile, json), NULL);
+  return node != NULL && JSON_NODE_HOLDS_ARRAY (node) ? json_node_dup_array (node) : NULL;
+}
+
+static const char *
+get_column_member (JsonArray *columns, guint column, const char *member)
+{
+  JsonNode *node;
+
+  if (columns == NULL || column >= json_array_get_length (columns))
+    return "";
+  node = json_array_get_element (columns, column);
+  node = JSON_NODE_HOLDS_OBJECT (node) ? json_object_get_member (json_node_get_object (node), member) : NULL;
+  return node != NULL && json_node_get_value_type (node) == G_TYPE_STRING ? json_node_get_string (node) : "";
+}
+
+static void
+append_table_row (GString *text, const RsProfile *profile, JsonArray *cells, JsonArray *columns)
+{
+  for (guint i = 0; i < json_array_get_length (cells); i++)
+    {
+      const char *label = get_column_member (columns, i, "label");
+
+      if (i > 0)
+        g_string_append (text, ", ");
+      if (*label != '\0')
+        g_string_append_printf (text, "%s: ", label);
+      append_json (text, profile, json_array_get_element (cells, i),
+                   rs_names_find (rs_field_format_names, get_column_member (columns, i, "type"),
+                                  RS_FIELD_FORMAT_STRING));
+    }
+}
+
+/* A list or a table, a line for each item. */
+static gboolean
+append_items (GString *text, const RsProfile *profile, RsStringIndex json, guint32 schema_field)
+{
+  gboolean is_table = profile->schema_fields.format[schema_field] == RS_FIELD_FORMAT_TABLE;
+  g_autoptr (JsonArray) items = parse_array (profile, json);
+  g_autoptr (JsonArray) columns =
+      is_table ? parse_array (profile, profile->schema_fields.text[schema_field]) : NULL;
+
+  for (guint i = 0; items != NULL && i < json_array_get_length (items); i++)
+    {
+      JsonNode *item = json_array_get_element (items, i);
+
+      if (i > 0)
+        g_string_append_c (text, '\n');
+      if (is_table && JSON_NODE_HOLDS_ARRAY (item))
+        append_table_row (text, profile, json_node_get_array (item), columns);
+      else
+        append_json (text, profile, item, RS_FIELD_FORMAT_STRING);
+    }
+  return items != NULL;
+}
+
+static void
+append_at_most (GString *text, const char *string, gsize max_bytes)
+{
+  if (strnlen (string, max_bytes + 1) <= max_bytes)
+    g_string_append (text, string);
+  else
+    {
+      g_string_append_len (text, string, g_utf8_prev_char (string + max_bytes + 1) - string);
+      g_string_append (text, "…");
+    }
+}
+
+void
+rs_field_append_text (GString *text, const RsProfile *profile, const RsFieldTable *fields, guint32 field,
+                      RsSchemaIndex schema)
+{
+  guint32 described = rs_profile_find_schema_field (profile, schema, fields->key[field]);
+  RsFieldFormat format =
+      described == RS_NONE ? RS_FIELD_FORMAT_STRING : profile->schema_fields.format[described];
+  RsValue value = fields->value[field];
+  RsValueKind kind = fields->kind[field];
+
+  if (kind == RS_VALUE_JSON && (format == RS_FIELD_FORMAT_LIST || format == RS_FIELD_FORMAT_TABLE)
+      && append_items (text, profile, value.string, described))
+    return;
+  if (kind == RS_VALUE_BOOL)
+    g_string_append (text, value.integer ? "true" : "false");
+  else if (kind == RS_VALUE_INTEGER)
+    append_integer (text, profile, value.integer, format);
+  else if (kind == RS_VALUE_REAL)
+    append_real (text, profile, value.real, format);
+  else if (kind != RS_VALUE_NULL)
+    append_at_most (text, rs_profile_get_string (profile, value.string), MAX_DETAIL_BYTES);
+}
+
+/* ---- Details ---- */
+
+static void
+clear_detail (gpointer data)
+{
+  RsMarkerDetail *detail = data;
+
+  g_free (detail->label);
+  g_free (detail->value);
+}
+
+/* Takes @value. */
+static void
+add_detail (GArray *details, const char *label, char *value)
+{
+  if (*value != '\0')
+    g_array_append_val (details, ((RsMarkerDetail){ g_strdup (label), value }));
+  else
+    g_free (value);
+}
+
+static void
+add_field (GArray *details, const RsProfile *profile, const RsFieldTable *fields, guint32 field,
+           RsSchemaIndex schema, RsStringIndex label)
+{
+  GString *value = g_string_new (NULL);
+
+  rs_field_append_text (value, profile, fields, field, schema);
+  add_detail (details, rs_profile_get_string (profile, label != RS_EMPTY_STRING ? label : fields->key[field]),
+              g_string_free (value, FALSE));
+}
+
+GArray *
+rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, guint32 first_field,
+                        guint32 n_fields, RsSchemaIndex schema)
+{
+  const RsSchemaFieldTable *described = &profile->schema_fields;
+  GArray *details = g_array_new (FALSE, FALSE, sizeof (RsMarkerDetail));
+  guint32 first = 0;
+  guint32 length = schema == RS_NONE ? 0 : rs_profile_get_schema_fields (profile, schema, &first);
+
+  g_array_set_clear_func (details, clear_detail);
+  for (guint32 row = first; row < first + length; row++)
+    if (described->format[row] == RS_FIELD_FORMAT_FIXED)
+      add_detail (details, rs_profile_get_string (profile, described->label[row]),
+                  g_strdup (rs_profile_get_string (profile, described->text[row])));
+    else if (!(described->flags[row] & RS_SCHEMA_FIELD_HIDDEN))
+      for (guint32 field = first_field; field < first_field + n_fields; field++)
+        if (fields->key[field] == described->key[row])
+          add_field (details, profile, fields, field, schema, described->label[row]);
+
+  /* A schema that lists fields has chosen what is worth showing. */
+  for (guint32 field = first_field; length == 0 && field < first_field + n_fields; field++)
+    add_field (details, profile, fields, field, schema, RS_EMPTY_STRING);
+  return details;
+}
+
+static GArray *
+list_fields (const RsProfile *profile, RsMarkerRef marker)
+{
+  const RsThread *thread = profile->threads[marker.thread];
+
+  return rs_fields_list_details (profile, &thread->fields, thread->markers.first_field[marker.row],
+                                 thread->markers.n_fields[marker.row], thread->markers.schema[marker.row]);
+}
+
+GArray *
+rs_marker_list_details (const RsProfile *profile, RsMarkerRef marker)
+{
+  RsSchemaIndex schema = profile->threads[marker.thread]->markers.schema[marker.row];
+  GArray *details = list_fields (profile, marker);
+
+  if (g_str_equal (rs_marker_get_type_name (profile, marker), RS_NETWORK_TYPE))
+    {
+      gint64 totals_ns[RS_NETWORK_UNKNOWN + 1] = { 0 };
+      RsNetworkPhase phases[RS_NETWORK_MAX_PHASES];
+      guint n_phases = rs_network_get_phases (profile, marker, phases);
+
+      for (guint i = 0; i < n_phases; i++)
+        totals_ns[phases[i].kind] += phases[i].range.end_ns - phases[i].range.start_ns;
+      for (RsNetworkPhaseKind kind = 0; kind < RS_NETWORK_UNKNOWN; kind++)
+        if (totals_ns[kind] > 0)
+          add_detail (details, rs_network_phase_get_label (kind),
+                      g_strdup (rs_format_duration ((double) totals_ns[kind]).text));
+    }
+  if (schema != RS_NONE)
+    add_detail (details, _("Description"),
+                            g_strdup (rs_profile_get_string (profile, profile->schemas.description[schema])));
+  return details;
+}
+
+/* ---- Labels ---- */
+
+static gboolean
+is_truthy (const RsFieldTable *fields, guint32 field)
+{
+  switch (field == RS_NONE ? RS_VALUE_NULL : fields->kind[field])
+    {
+    case RS_VALUE_NULL:
+      return FALSE;
+    case RS_VALUE_REAL:
+      return fabs (fields->value[field].real) > 0;
+    case RS_VALUE_JSON:
+      return TRUE;
+    default: /* The empty string is number 0. */
+      return fields->value[field].integer != 0;
+    }
+}
+
+/* Cuts the next 'quoted text' out of *cursor. NULL if there is none. */
+static const char *
+take_quoted (char **cursor)
+{
+  char *open = strchr (*cursor, '\'');
+  char *close = open != NULL ? strchr (open + 1, '\'') : NULL;
+
+  if (close == NULL)
+    return NULL;
+  *close = '\0';
+  *cursor = close + 1;
+  return open + 1;
+}
+
+/* @expression is KEY, or KEY ? 'a' : 'b'. */
+static void
+append_data (GString *text, const RsProfile *profile, RsMarkerRef marker, char *expression)
+{
+  const RsThread *thread = profile->threads[marker.thread];
+  char *choices = strchr (expression, '?');
+  guint32 field;
+
+  if (choices != NULL)
+    *choices++ = '\0';
+  field = rs_marker_find_field (profile, marker, g_strchomp (expression));
+  if (choices != NULL)
+    {
+      const char *yes = take_quoted (&choices);
+      const char *no = take_quoted (&choices);
+
+      if (no != NULL)
+        g_string_append (text, is_truthy (&thread->fields, field) ? yes : no);
+    }
+  else if (field != RS_NONE)
+    rs_field_append_text (text, profile, &thread->fields, field, thread->markers.schema[marker.row]);
+}
+
+static void
+append_placeholder (GString *text, const RsProfile *profile, RsMarkerRef marker, char *name)
+{
+  const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
+
+  if (g_str_has_prefix (name, DATA_PREFIX))
+    append_data (text, profile, marker, name + strlen (DATA_PREFIX));
+  else if (g_str_equal (name, "marker.name"))
+    g_string_append (text, rs_marker_get_name (profile, marker));
+  else if (g_str_equal (name, "marker.category"))
+    g_string_append (
+        text, rs_profile_get_string (profile, profile->categories.name[markers->category[marker.row]]));
+  else if (g_str_equal (name, "marker.start"))
+    g_string_append (text, rs_format_moment (profile, markers->start_ns[marker.row]).text);
+  else if (g_str_equal (name, "marker.end"))
+    g_string_append (text, rs_format_moment (profile, markers->end_ns[marker.row]).text);
+  else if (g_str_equal (name, "marker.duration"))
+    g_string_append (text, rs_marker_format_duration (profile, marker).text);
+}
+
+static void
+append_template (GString *text, const RsProfile *profile, RsMarkerRef marker, const char *template)
+{
+  const char *open, *close;
+
+  while (text->len <= MAX_LABEL_BYTES && (open = strchr (template, '{')) != NULL
+         && (close = strchr (open, '}')) != NULL)
+    {
+      g_autofree char *name = g_strndup (open + 1, close - open - 1);
+
+      g_string_append_len (text, template, open - template);
+      append_placeholder (text, profile, marker, g_strstrip (name));
+      template = close + 1;
+    }
+  g_string_append (text, template);
+}
+
+static void
+append_fields (GString *text, const RsProfile *profile, RsMarkerRef marker)
+{
+  g_autoptr (GArray) details = list_fields (profile, marker);
+
+  for (guint i = 0; i < details->len && text->len <= MAX_LABEL_BYTES; i++)
+    {
+      const RsMarkerDetail *detail = &g_array_index (details, RsMarkerDetail, i);
+
+      g_string_append_printf (text, "%s%s: %s", i > 0 ? ", " : "", detail->label, detail->value);
+    }
+}
+
+static const char *
+get_template (const RsProfile *profile, RsMarkerRef marker, RsMarkerLabelKind kind)
+{
+  const RsSchemaTable *schemas = &profile->schemas;
+  const RsStringIndex *templates[] = { schemas->chart_label, schemas->table_label, schemas->tooltip_label };
+  RsSchemaIndex schema = profile->threads[marker.thread]->markers.schema[marker.row];
+  const char *type = rs_marker_get_type_name (profile, marker);
+
+  if (schema != RS_NONE && templates[kind][schema] != RS_EMPTY_STRING)
+    return rs_profile_get_string (profile, templates[kind][schema]);
+  /* Firefox describes neither of these types. */
+  if (g_str_equal (type, RS_NETWORK_TYPE))
+    return "{marker.data.URI}";
+  if (g_str_equal (type, RS_IPC_TYPE))
+    return "{marker.data.messageType} ({marker.data.direction})";
+  return NULL;
+}
+
+char *
+rs_marker_dup_label (const RsProfile *profile, RsMarkerRef marker, RsMarkerLabelKind kind)
+{
+  const char *template = get_template (profile, marker, kind);
+  g_autoptr (GString) text = g_string_new (NULL);
+  GString *label = g_string_new (NULL);
+
+  if (template != NULL)
+    append_template (text, profile, marker, template);
+  else if (kind == RS_MARKER_LABEL_TABLE)
+    append_fields (text, profile, marker);
+  if (text->len == 0 && kind == RS_MARKER_LABEL_TOOLTIP)
+    g_string_append (text, rs_marker_get_name (profile, marker));
+  append_at_most (label, text->str, MAX_LABEL_BYTES);
+  return g_strstrip (g_strdelimit (g_string_free (label, FALSE), "\n\r\t", ' '));
+}
+
+char *
+rs_marker_dup_description (const RsProfile *profile, RsMarkerRef marker)
+{
+  const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
+  g_autoptr (GArray) details = rs_marker_list_details (profile, marker);
+  GString *text = g_string_new (rs_marker_get_name (profile, marker));
+
+  g_string_append_printf (text, "\n%s: %s\n%s: %s\n",
+                          _("Thread"), rs_profile_get_thread_name (profile, marker.thread),
+                             _("Start"), rs_format_moment (profile, markers->start_ns[marker.row]).text);
+  if (markers->phase[marker.row] != RS_MARKER_INSTANT)
+    g_string_append_printf (text, "%s: %s\n",
+                            _("Duration"), rs_marker_format_duration (profile, marker).text);
+  for (guint i = 0; i < details->len; i++)
+    g_string_append_printf (text, "%s: %s\n", g_array_index (details, RsMarkerDetail, i).label,
+                            g_array_index (details, RsMarkerDetail, i).value);
+  for (RsStackIndex stack = markers->stack[marker.row]; stack != RS_NONE;
+       stack = profile->stacks.prefix[stack])
+    g_string_append_printf (text, "  %s\n",
+                            rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)));
+  return g_string_free (text, FALSE);
+}

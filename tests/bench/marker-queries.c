@@ -1,0 +1,110 @@
+/* Times the marker queries on ten million generated markers. Prints "milliseconds<TAB>what". */
+#include <stdio.h>
+
+#include "model/rs-builder.h"
+#include "model/rs-marker-lanes.h"
+#include "model/rs-marker-list.h"
+#include "model/rs-marker-stats.h"
+
+#define N_MARKERS 10000000
+#define N_THREADS 4
+#define N_NAMES 40
+#define N_URLS 5000
+
+static RsProfile *
+generate_profile (void)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  RsProcessIndex process = rs_builder_add_process (builder, RS_EMPTY_STRING, RS_EMPTY_STRING);
+  RsStringIndex url = rs_builder_intern_string (builder, "url", -1),
+                size = rs_builder_intern_string (builder, "size", -1);
+  RsStringIndex names[N_NAMES], urls[N_URLS];
+
+  for (guint i = 0; i < N_NAMES; i++)
+    names[i] = rs_builder_intern_printf (builder, "Step %u", i);
+  for (guint i = 0; i < N_URLS; i++)
+    urls[i] = rs_builder_intern_printf (builder, "https://example.org/item/%u", i);
+  for (guint i = 0; i < N_THREADS; i++)
+    {
+      RsStringIndex id = rs_builder_intern_printf (builder, "%u", i);
+      RsThread *thread = rs_builder_get_thread (builder, rs_builder_add_thread (builder, process, id, id));
+      gint64 now_ns = 0;
+
+      for (guint row = 0; row < N_MARKERS / N_THREADS; row++)
+        {
+          RsMarker marker = RS_MARKER_INIT (names[g_rand_int (random) % N_NAMES]);
+
+          /* As in a recording, markers are in the order of their ends. */
+          marker.end_ns = now_ns += g_rand_int_range (random, 0, 20000);
+          marker.start_ns =
+              now_ns - (g_rand_int_range (random, 1, 1 << 18) >> g_rand_int_range (random, 0, 12));
+          marker.phase = RS_MARKER_INTERVAL;
+          marker.first_field = thread->fields.rows.length;
+          marker.n_fields = 2;
+          rs_thread_add_field (thread, url, RS_VALUE_STRING,
+                               (RsValue){ .string = urls[g_rand_int (random) % N_URLS] });
+          rs_thread_add_field (thread, size, RS_VALUE_INTEGER,
+                               (RsValue){ .integer = g_rand_int (random) % 100000 });
+          rs_thread_add_marker (thread, &marker);
+        }
+    }
+  return rs_builder_finish (builder, NULL);
+}
+
+static gint64 started_us;
+
+/* Prints the time since the last call. */
+static void
+lap (const char *what)
+{
+  if (what != NULL)
+    printf ("%.1f\t%s\n", (double) (g_get_monotonic_time () - started_us) / 1000, what);
+  started_us = g_get_monotonic_time ();
+}
+
+static RsMarkerSet *
+filter (const RsProfile *profile, RsRange range, const char *search)
+{
+  return rs_marker_set_new (
+      profile, &(RsMarkerFilter){ (RsThreadIndex[]){ 0, 1, 2, 3 }, N_THREADS, range, search }, NULL);
+}
+
+static void
+time_sort (const RsMarkerSet *set, RsMarkerColumn column, const char *key, const char *what)
+{
+  RsMarkerOrder order = { column, rs_profile_find_string (set->profile, key), TRUE };
+  g_autoptr (RsMarkerList) list = NULL;
+
+  lap (NULL);
+  list = rs_marker_list_new (set, order, NULL);
+  rs_marker_list_get (list, set->count / 2);
+  lap (what);
+}
+
+int
+main (void)
+{
+  g_autoptr (RsProfile) profile = generate_profile ();
+  g_autoptr (RsMarkerSet) all = filter (profile, RS_RANGE_ALL, NULL);
+
+  lap (NULL);
+  rs_marker_set_unref (filter (profile, (RsRange){ RS_NS_PER_S, 20 * RS_NS_PER_S }, NULL));
+  lap ("new range");
+  rs_marker_set_unref (filter (profile, RS_RANGE_ALL, "item/42"));
+  lap ("search in every field");
+  rs_marker_set_unref (filter (profile, RS_RANGE_ALL, "name:step 1, size:>500"));
+  lap ("search by name and field");
+  g_array_unref (rs_marker_stats_new (all, NULL));
+  lap ("statistics");
+  time_sort (all, RS_MARKER_COLUMN_START, "", "sort by start");
+  time_sort (all, RS_MARKER_COLUMN_DURATION, "", "sort by duration");
+  time_sort (all, RS_MARKER_COLUMN_NAME, "", "sort by name");
+  time_sort (all, RS_MARKER_COLUMN_FIELD, "size", "sort by a number field");
+  time_sort (all, RS_MARKER_COLUMN_FIELD, "url", "sort by a text field");
+  lap (NULL);
+  for (RsThreadIndex thread = 0; thread < N_THREADS; thread++)
+    rs_profile_get_lanes (profile, thread, RS_LANES_BY_NAME);
+  lap ("first packing into lanes");
+  return 0;
+}
