@@ -1,8 +1,12 @@
 formats_sources = files(
+  'rs-gzip-stream.c',
   'rs-input.c',
   'rs-json.c',
   'rs-json-number.c',
   'rs-json-writer.c',
+  'rs-load.c',
+  'rs-save.c',
+  'rs-source.c',
 )
 
 formats_deps = [

@@ -16,6 +16,8 @@ typedef struct
 
   double progress_from; /* The share of the work that unpacking took. */
   gsize reported;
+  gsize polled;
+  gboolean mapped; /* From a file, so that pages which were read can be given back. */
 } RsInput;
 
 /* Fills @builder, which is new. The loader finishes it, and adds the file's name to an error. */

@@ -104,6 +104,8 @@ rs_json_peek (RsJson *self)
 static inline void
 rs_json_seek (RsJson *self, const char *at)
 {
+  if (G_UNLIKELY (self->at - at > RS_INPUT_POLL_BYTES))
+    self->next_poll = at;
   if (!rs_json_failed (self))
     self->at = at;
   self->first = FALSE;

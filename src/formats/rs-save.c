@@ -1,0 +1,131 @@
+#include "formats/rs-save.h"
+
+#include <fcntl.h>
+#include <gio/gunixoutputstream.h>
+#include <glib/gi18n-lib.h>
+#include <glib/gstdio.h>
+
+#include "formats/rs-capture.h"
+#include "formats/rs-gzip-stream.h"
+#include "formats/rs-source.h"
+
+static gboolean
+write_capture (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
+{
+  return rs_capture_write (profile, stream, options->cancellable, error);
+}
+
+const char *const rs_format_names[] = { "capture", "processed", "gecko", "folded", "chrome", "svg", NULL };
+
+static const struct
+{
+  RsWriteFunc write;
+  RsListLossesFunc list_losses;
+  const char *suffix; /* Of the names that ask for it, before any ".gz". */
+} writers[RS_N_FORMATS] = {
+  [RS_FORMAT_CAPTURE] = { write_capture, NULL, ".ringside" },
+};
+
+RsFormat
+rs_format_for_path (const char *path)
+{
+  g_autofree char *name = g_ascii_strdown (path, -1);
+
+  if (g_str_has_suffix (name, ".gz"))
+    *strrchr (name, '.') = '\0';
+  for (RsFormat format = 0; format < RS_N_FORMATS; format++)
+    if (writers[format].suffix != NULL && g_str_has_suffix (name, writers[format].suffix))
+      return format;
+  return RS_FORMAT_CAPTURE;
+}
+
+GStrv
+rs_format_list_losses (RsFormat format, const RsProfile *profile)
+{
+  g_autoptr (GStrvBuilder) losses = g_strv_builder_new ();
+
+  if (writers[format].list_losses != NULL)
+    writers[format].list_losses (profile, losses);
+  return g_strv_builder_end (losses);
+}
+
+typedef struct
+{
+  const RsProfile *profile;
+  const RsSaveOptions *options;
+  gboolean gzip;
+} Job;
+
+static gboolean
+write_to_fd (const Job *job, int fd, GError **error)
+{
+  g_autoptr (GOutputStream) file = g_unix_output_stream_new (fd, FALSE);
+  g_autoptr (GOutputStream) stream = job->gzip ? rs_gzip_stream_new (file) : g_object_ref (file);
+
+  return writers[job->options->format].write (job->profile, stream, job->options, error)
+         && (!job->gzip || rs_gzip_stream_finish (RS_GZIP_STREAM (stream), job->options->cancellable, error));
+}
+
+/* A device or a pipe cannot be replaced. */
+static gboolean
+write_in_place (const Job *job, const char *path, GError **error)
+{
+  int fd = open (path, O_WRONLY | O_CLOEXEC);
+  gboolean done = fd >= 0 ? write_to_fd (job, fd, error) : rs_fail_with_errno (error);
+
+  if (fd >= 0)
+    close (fd);
+  return done;
+}
+
+/* g_file_replace () would not do: it writes straight into a new file, and into one that has other links. */
+static gboolean
+write_and_rename (const Job *job, const char *path, mode_t mode, GError **error)
+{
+  g_autofree char *folder = g_path_get_dirname (path);
+  g_autofree char *temporary = g_build_filename (folder, ".ringside-XXXXXX", NULL);
+  int fd = g_mkstemp_full (temporary, O_WRONLY | O_CLOEXEC, 0600);
+  gboolean done;
+
+  if (fd < 0)
+    return rs_fail_with_errno (error);
+  /* Some file systems have no modes, which is no reason to fail. */
+  fchmod (fd, mode);
+  done = write_to_fd (job, fd, error)
+         && ((fsync (fd) == 0 && rename (temporary, path) == 0) || rs_fail_with_errno (error));
+  if (!done)
+    unlink (temporary);
+  close (fd);
+  return done;
+}
+
+static gboolean
+write_to_path (const Job *job, const char *path, GError **error)
+{
+  char target[PATH_MAX];
+  struct stat status;
+
+  if (g_str_equal (path, "-"))
+    return write_to_fd (job, STDOUT_FILENO, error);
+  if (stat (path, &status) != 0)
+    return write_and_rename (job, path, 0600, error);
+  if (!S_ISREG (status.st_mode))
+    return write_in_place (job, path, error);
+  if (access (path, W_OK) != 0 || realpath (path, target) == NULL)
+    return rs_fail_with_errno (error);
+  return write_and_rename (job, target, status.st_mode & 0777, error);
+}
+
+gboolean
+rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions *options, GError **error)
+{
+  g_autofree char *name = g_filename_display_name (path);
+  g_autofree char *lower = g_ascii_strdown (path, -1);
+  Job job = { profile, options, g_str_has_suffix (lower, ".gz") };
+
+  g_return_val_if_fail (writers[options->format].write != NULL, FALSE);
+  if (write_to_path (&job, path, error))
+    return TRUE;
+  g_prefix_error (error, _("Could not save %s: "), name);
+  return FALSE;
+}
