@@ -1,5 +1,9 @@
 formats_sources = files(
   'rs-gzip-stream.c',
+  'rs-capture-check.c',
+  'rs-capture-columns.c',
+  'rs-capture-decoder.c',
+  'rs-capture-encoder.c',
   'rs-input.c',
   'rs-json.c',
   'rs-json-number.c',

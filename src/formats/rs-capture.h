@@ -15,6 +15,10 @@ RsCaptureEncoder *rs_capture_encoder_new (void);
 void rs_capture_encoder_free (RsCaptureEncoder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCaptureEncoder, rs_capture_encoder_free)
 
+/* After rows of a shared table were rewritten, as for names that arrive late: the next names chunk holds
+ * that table again from row @first on. */
+void rs_capture_encoder_resend (RsCaptureEncoder *self, const RsTableLayout *layout, guint32 first);
+
 /* A capture is the header, any number of these two kinds of chunk, and the end. Each call appends to @out.
  * @profile may be rs_builder_peek (). */
 void rs_capture_encode_header (GByteArray *out);

@@ -97,3 +97,27 @@ rs_state_get_label (RsState state)
 
   return _(labels[state]);
 }
+
+gboolean
+rs_parse_duration (const char *text, gint64 *out_ns)
+{
+  static const struct
+  {
+    const char *suffix;
+    double ns;
+  } units[] = { { "", 1e9 },  { "ns", 1 },   { "us", 1e3 },   { "µs", 1e3 }, { "ms", 1e6 },
+                { "s", 1e9 }, { "m", 6e10 }, { "min", 6e10 }, { "h", 36e11 } };
+  char *suffix;
+  double value = g_ascii_strtod (text, &suffix);
+
+  if (suffix == text)
+    return FALSE;
+  suffix += *suffix == ' ';
+  for (guint i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_str_equal (suffix, units[i].suffix) && value >= 0 && value * units[i].ns < (double) RS_MAX_TIME)
+      {
+        *out_ns = llround (value * units[i].ns);
+        return TRUE;
+      }
+  return FALSE;
+}

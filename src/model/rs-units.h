@@ -22,4 +22,7 @@ RsFigure rs_format_weight (double weight, RsUnit unit);
 /* "Lock", "Waiting for a CPU" and so on, translated. */
 const char *rs_state_get_label (RsState state);
 
+/* The other way, and in no locale: "1.5s", "250ms", "2min". A bare number is seconds. */
+gboolean rs_parse_duration (const char *text, gint64 *out_ns);
+
 G_END_DECLS
