@@ -47,6 +47,7 @@ add_child (RsCallTree *self, RsNodeIndex parent, const RsWeighedPath *item)
 {
   Node child = { .shown = { .parent = parent,
                             .func = item->func,
+                            .path = self->inverted ? RS_NONE : item->path,
                             .category = self->paths->category[item->path],
                             .depth = get_node (self, parent)->shown.depth + 1,
                             .inlined = self->paths->inlined[item->path] } };
@@ -168,7 +169,7 @@ RsCallTree *
 rs_call_tree_new (RsCallPaths *paths, RsStackWeights *weights, gboolean inverted)
 {
   RsCallTree *self = g_atomic_rc_box_new0 (RsCallTree);
-  Node top = { .shown = { .parent = RS_NONE, .func = RS_NONE } };
+  Node top = { .shown = { .parent = RS_NONE, .func = RS_NONE, .path = RS_NONE } };
   RsNodeIndex first;
 
   self->paths = rs_call_paths_ref (paths);
@@ -308,7 +309,7 @@ rs_call_tree_match_stacks (const RsCallTree *self, RsNodeIndex node)
   const RsCallPaths *paths = self->paths;
   g_autoptr (GArray) funcs = rs_call_tree_get_path (self, node);
   g_autofree guint8 *flags = g_new (guint8, paths->n_paths);
-  RsPathIndex own = self->inverted ? RS_NONE : self->weighed.items[get_node (self, node)->item].path;
+  RsPathIndex own = get_node (self, node)->shown.path;
 
   for (RsPathIndex i = 0; i < paths->n_paths; i++)
     if (self->inverted || node == RS_NODE_TOP)

@@ -16,6 +16,7 @@ typedef struct
 {
   RsNodeIndex parent;
   RsFuncIndex func;
+  RsPathIndex path; /* RS_NONE in an inverted tree. */
   RsCategoryIndex category;
   guint32 depth; /* 0 for the top, 1 for a root. */
   double self;   /* In an inverted tree only roots have any. */

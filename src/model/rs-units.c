@@ -86,6 +86,26 @@ rs_format_weight (double weight, RsUnit unit)
 }
 
 const char *
+rs_weight_get_label (RsWeight weight)
+{
+  static const char *const labels[RS_N_WEIGHTS] = {
+    [RS_WEIGHT_CPU] =
+        N_("CPU time"), [RS_WEIGHT_WAIT] =
+                             N_("Wait time"), [RS_WEIGHT_WALL] = N_("Wall time"),
+                                                   [RS_WEIGHT_TRACED] = N_("Traced time"),
+                                                       [RS_WEIGHT_CALLS] =
+                                                           N_("Calls"), [RS_WEIGHT_BYTES] =
+                                                                             N_("Allocated bytes"),
+                                                                                 [RS_WEIGHT_RETAINED] =
+                                                                                     N_("Retained bytes"),
+                                                                                         [RS_WEIGHT_SAMPLES] =
+                                                                                             N_("Samples"),
+                                                                                         };
+
+  return _(labels[weight]);
+}
+
+const char *
 rs_state_get_label (RsState state)
 {
   static const char *const labels[RS_N_STATES] = {

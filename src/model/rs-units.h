@@ -1,7 +1,7 @@
 /* Figures as people read them, in the user's locale. Never for files. */
 #pragma once
 
-#include "model/rs-profile.h"
+#include "model/rs-stack-weights.h"
 
 G_BEGIN_DECLS
 
@@ -19,6 +19,8 @@ RsFigure rs_format_count (double count);
 /* @part of @whole, as "12.3%". */
 RsFigure rs_format_share (double part, double whole);
 RsFigure rs_format_weight (double weight, RsUnit unit);
+/* "CPU time" and so on, translated. */
+const char *rs_weight_get_label (RsWeight weight);
 /* "Lock", "Waiting for a CPU" and so on, translated. */
 const char *rs_state_get_label (RsState state);
 

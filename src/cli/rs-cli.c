@@ -1,0 +1,113 @@
+#include "cli/rs-cli.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <stdio.h>
+
+#include "model/rs-tables.h"
+
+void
+rs_cli_append_text (GString *out, const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+
+  for (const char *at = valid; *at != '\0'; at = g_utf8_next_char (at))
+    {
+      gunichar character = g_utf8_get_char (at);
+
+      if (g_unichar_iscntrl (character))
+        g_string_append_printf (out, "\\x%02x", character);
+      else
+        g_string_append_unichar (out, character);
+    }
+}
+
+void
+rs_cli_append_padded (GString *out, const char *text, int width)
+{
+  gsize start = out->len;
+  glong missing;
+
+  rs_cli_append_text (out, text);
+  missing = ABS (width) - g_utf8_strlen (out->str + start, -1);
+  for (; missing > 0; missing--)
+    g_string_insert_c (out, width < 0 ? -1 : (gssize) start, ' ');
+}
+
+void
+rs_cli_say (const char *format, ...)
+{
+  g_autoptr (GString) line = g_string_new ("ringside: ");
+  g_autofree char *message = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  message = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  rs_cli_append_text (line, message);
+  fprintf (stderr, "%s\n", line->str);
+}
+
+int
+rs_cli_fail (const GError *error)
+{
+  rs_cli_say ("%s", error->message);
+  if (error->domain != G_OPTION_ERROR)
+    return RS_EXIT_BAD_FILE;
+  rs_cli_say (_("“%s --help” lists the options."), g_get_prgname ());
+  return RS_EXIT_BAD_USAGE;
+}
+
+gboolean
+rs_cli_print (GString *text, GError **error)
+{
+  if (fwrite (text->str, 1, text->len, stdout) != text->len || fflush (stdout) != 0)
+    {
+      int cause = errno;
+
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause),
+                   _("Cannot write the output: %s"), g_strerror (cause));
+      return FALSE;
+    }
+  g_string_truncate (text, 0);
+  return TRUE;
+}
+
+gboolean
+rs_cli_refuse (GError **error, const char *format, ...)
+{
+  va_list arguments;
+
+  va_start (arguments, format);
+  g_propagate_error (error, g_error_new_valist (G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, format, arguments));
+  va_end (arguments);
+  return FALSE;
+}
+
+GOptionContext *
+rs_cli_context_new (const char *command, const char *parameters, const char *summary,
+                    const GOptionEntry *entries)
+{
+  g_autofree char *name = g_strconcat ("ringside ", command, NULL);
+  GOptionContext *context = g_option_context_new (parameters);
+
+  g_set_prgname (name);
+  g_option_context_set_summary (context, summary);
+  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  return context;
+}
+
+gboolean
+rs_cli_choose (const char *option, const char *word, const char *const *names, guint *out_choice,
+               GError **error)
+{
+  g_autofree char *choices = NULL;
+
+  if (word == NULL)
+    return TRUE;
+  *out_choice = rs_names_find (names, word, RS_NONE);
+  if (*out_choice != RS_NONE)
+    return TRUE;
+  choices = g_strjoinv (", ", (char **) names);
+  return rs_cli_refuse (error, _("%s cannot be “%s”; it is one of: %s"), option, word, choices);
+}

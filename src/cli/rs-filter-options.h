@@ -1,0 +1,25 @@
+/* The options that reshape stacks, and their translation from names to a profile's functions. */
+#pragma once
+
+#include "model/rs-call-paths.h"
+#include "model/rs-stack-weights.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  GStrv transforms;
+  char *frames;
+  char *search;
+  gboolean inverted;
+} RsFilterOptions;
+
+void rs_filter_options_add (RsFilterOptions *self, GOptionContext *context);
+void rs_filter_options_clear (RsFilterOptions *self);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsFilterOptions, rs_filter_options_clear)
+
+/* Names are looked for in what @scope holds after the transforms before them. */
+RsCallPaths *rs_filter_options_apply (const RsFilterOptions *self, const RsProfile *profile,
+                                      const RsScope *scope, GError **error);
+
+G_END_DECLS

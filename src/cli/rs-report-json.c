@@ -1,0 +1,188 @@
+/* The report as JSON, thread by thread. Weights that are times are in microseconds. */
+#include "cli/rs-report.h"
+
+#include <gio/gunixoutputstream.h>
+#include <unistd.h>
+
+#include "formats/rs-json-writer.h"
+#include "model/rs-function-list.h"
+#include "model/rs-marker-stats.h"
+
+static void
+write_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit)
+{
+  rs_json_write_double (rs_json_key (out, key), unit == RS_UNIT_NANOSECONDS ? weight / RS_NS_PER_US : weight);
+}
+
+static void
+write_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index)
+{
+  const RsProfile *profile = paths->profile;
+  RsFunc func = rs_call_paths_get_func (paths, index);
+
+  rs_json_write_interned (rs_json_key (out, "name"), profile, func.name);
+  if (func.lib != RS_NONE)
+    rs_json_write_interned (rs_json_key (out, "library"), profile, profile->libs.name[func.lib]);
+  if (func.file != RS_EMPTY_STRING)
+    rs_json_write_interned (rs_json_key (out, "file"), profile, func.file);
+  if (func.line != 0)
+    rs_json_write_uint (rs_json_key (out, "line"), func.line);
+}
+
+static void
+write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights)
+{
+  g_autoptr (GArray) rows = rs_function_list_new (report->paths, weights);
+  double total = 0;
+
+  for (guint i = 0; i < rows->len; i++)
+    total += g_array_index (rows, RsFunctionRow, i).self;
+  write_weight (out, "weight", total, weights->unit);
+
+  rs_json_open (rs_json_key (out, "functions"), '[');
+  for (guint i = 0; i < MIN (rows->len, report->top); i++)
+    {
+      const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
+
+      rs_json_open (out, '{');
+      write_func (out, report->paths, row->func);
+      write_weight (out, "self", row->self, weights->unit);
+      write_weight (out, "total", row->total, weights->unit);
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+}
+
+/* A flat list with depths, since JSON readers give up on nesting long before stacks do. */
+static void
+write_tree (RsJsonWriter *out, const RsReport *report, RsStackWeights *weights)
+{
+  g_autoptr (RsCallTree) tree = rs_call_tree_new (report->paths, weights, report->inverted);
+  g_autoptr (GArray) nodes = rs_report_list_nodes (report, tree);
+
+  rs_json_open (rs_json_key (out, "tree"), '[');
+  for (guint i = 0; i < nodes->len; i++)
+    {
+      RsCallNode node = rs_call_tree_get_node (tree, g_array_index (nodes, RsNodeIndex, i));
+
+      rs_json_open (out, '{');
+      rs_json_write_uint (rs_json_key (out, "depth"), node.depth - 1);
+      write_func (out, report->paths, node.func);
+      write_weight (out, "self", node.self, weights->unit);
+      write_weight (out, "total", node.total, weights->unit);
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+}
+
+static void
+write_marker_stats (RsJsonWriter *out, const RsReport *report, RsThreadIndex thread)
+{
+  g_autoptr (GArray) rows = rs_report_list_markers (report, &thread, 1);
+
+  rs_json_open (rs_json_key (out, "marker_stats"), '[');
+  for (guint i = 0; i < MIN (rows->len, report->top); i++)
+    {
+      const RsMarkerStats *row = &g_array_index (rows, RsMarkerStats, i);
+
+      rs_json_open (out, '{');
+      rs_json_write_interned (rs_json_key (out, "name"), report->subject->profile, row->name);
+      rs_json_write_uint (rs_json_key (out, "count"), row->count);
+      write_weight (out, "total", row->durations.total_ns, RS_UNIT_NANOSECONDS);
+      write_weight (out, "mean", row->durations.mean_ns, RS_UNIT_NANOSECONDS);
+      write_weight (out, "median", row->durations.median_ns, RS_UNIT_NANOSECONDS);
+      write_weight (out, "p95", row->durations.p95_ns, RS_UNIT_NANOSECONDS);
+      write_weight (out, "max", row->durations.max_ns, RS_UNIT_NANOSECONDS);
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+}
+
+static void
+write_counts (RsJsonWriter *out, const RsReport *report, RsThreadIndex index)
+{
+  const RsSampleTable *samples = &report->subject->profile->threads[index]->samples;
+  RsMarkerFilter filter = { &index, 1, report->subject->scope.range };
+  g_autoptr (RsMarkerSet) markers = rs_marker_set_new (report->subject->profile, &filter, NULL);
+  guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, filter.range.end_ns);
+  guint32 first = rs_times_lower_bound (samples->time_ns, end, filter.range.start_ns);
+  guint32 n_samples = 0;
+
+  for (guint32 row = first; row < end; row++)
+    n_samples += samples->stack[row] != RS_NONE;
+  rs_json_write_uint (rs_json_key (out, "samples"), n_samples);
+  rs_json_write_uint (rs_json_key (out, "markers"), markers->count);
+  rs_json_key (out, "first_sample_ms");
+  if (first < end)
+    rs_json_write_scaled (out, samples->time_ns[first], 6);
+  else
+    rs_json_write_null (out);
+}
+
+static void
+write_thread (RsJsonWriter *out, const RsReport *report, RsThreadIndex index)
+{
+  const RsProfile *profile = report->subject->profile;
+  const RsThread *thread = profile->threads[index];
+  g_autoptr (RsStackWeights) weights = rs_report_weigh_thread (report, index);
+
+  rs_json_open (out, '{');
+  rs_json_write_interned (rs_json_key (out, "name"), profile, thread->name);
+  rs_json_write_interned (rs_json_key (out, "process"), profile, profile->processes[thread->process]->name);
+  rs_json_write_id (rs_json_key (out, "pid"), profile, profile->processes[thread->process]->pid);
+  rs_json_write_id (rs_json_key (out, "tid"), profile, thread->tid);
+  write_counts (out, report, index);
+  write_functions (out, report, weights);
+  if (report->shows_tree)
+    write_tree (out, report, weights);
+  if (report->shows_markers)
+    write_marker_stats (out, report, index);
+  rs_json_close (out, '}');
+}
+
+static void
+write_counters (RsJsonWriter *out, const RsProfile *profile)
+{
+  rs_json_open (rs_json_key (out, "counters"), '[');
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    {
+      const RsCounter *counter = profile->counters[i];
+
+      if (counter->samples.rows.length == 0)
+        continue;
+      rs_json_open (out, '{');
+      rs_json_write_interned (rs_json_key (out, "name"), profile, counter->name);
+      rs_json_write_interned (rs_json_key (out, "category"), profile, counter->category);
+      rs_json_write_id (rs_json_key (out, "pid"), profile, profile->processes[counter->process]->pid);
+      rs_json_write_uint (rs_json_key (out, "samples"), counter->samples.rows.length);
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+}
+
+gboolean
+rs_report_print_json (const RsReport *self, GError **error)
+{
+  const RsProfile *profile = self->subject->profile;
+  const RsScope *scope = &self->subject->scope;
+  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
+  g_auto (RsJsonWriter) writer = { 0 };
+  RsJsonWriter *out = &writer;
+
+  rs_json_writer_init (out, stream, NULL);
+  rs_json_open (out, '{');
+  rs_json_write_string (rs_json_key (out, "weight"), rs_weight_names[scope->weight]);
+  rs_json_open (rs_json_key (out, "threads"), '[');
+  for (guint32 i = 0; i < scope->n_threads && !rs_json_writer_failed (out); i++)
+    write_thread (out, self, scope->threads[i]);
+  rs_json_close (out, ']');
+  write_counters (out, profile);
+  rs_json_write_uint (rs_json_key (out, "lost_records"), profile->meta.lost_records);
+  rs_json_open (rs_json_key (out, "warnings"), '[');
+  for (guint32 i = 0; i < profile->warnings.rows.length; i++)
+    rs_json_write_interned (out, profile, profile->warnings.text[i]);
+  rs_json_close (out, ']');
+  rs_json_close (out, '}');
+  rs_json_writer_append (out, "\n", -1);
+  return rs_json_writer_finish (out, error);
+}

@@ -1,0 +1,151 @@
+#include "cli/rs-subject.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "cli/rs-cli.h"
+#include "formats/rs-load.h"
+#include "model/rs-units.h"
+#include "symbols/rs-symbolicate.h"
+
+void
+rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
+{
+  const GOptionEntry entries[] = {
+    { "weight", 0, 0, G_OPTION_ARG_STRING, &self->weight,
+      N_("What to count: cpu, wait, wall, traced, calls, bytes, retained or samples"), N_("WEIGHT") },
+      { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
+        N_("Only threads with this name or id; may have * and ?, and be repeated"), N_("NAME") },
+        { "range", 0, 0, G_OPTION_ARG_STRING, &self->range,
+          N_("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"),
+              N_("FROM..TO") },
+          { "no-symbolicate", 0, 0, G_OPTION_ARG_NONE, &self->keeps_names,
+            N_("Keep names as the file has them") },
+            { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->symbol_folders,
+              N_("Also look for symbols in this folder; may be repeated"), N_("FOLDER") },
+              { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &self->downloads,
+                N_("Download missing symbols from the servers in DEBUGINFOD_URLS") },
+                G_OPTION_ENTRY_NULL,
+             };
+
+  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+}
+
+void
+rs_subject_options_clear (RsSubjectOptions *self)
+{
+  g_strfreev (self->symbol_folders);
+  g_strfreev (self->threads);
+  g_free (self->range);
+  g_free (self->weight);
+}
+
+RsProfile *
+rs_subject_options_load (const RsSubjectOptions *self, const char *path, GError **error)
+{
+  g_autoptr (RsProfile) profile = rs_profile_load (path, NULL, error);
+
+  return g_steal_pointer (&profile);
+}
+
+static gboolean
+thread_matches (const RsProfile *profile, const RsThread *thread, const char *pattern)
+{
+  g_autofree char *valid = g_utf8_make_valid (pattern, -1);
+
+  return g_pattern_match_simple (valid, rs_profile_get_string (profile, thread->name))
+         || g_str_equal (pattern, rs_profile_get_string (profile, thread->tid));
+}
+
+static gboolean
+choose_threads (RsSubject *self, char **patterns, GError **error)
+{
+  const RsProfile *profile = self->profile;
+  g_autofree gboolean *chosen = g_new0 (gboolean, profile->n_threads);
+  RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
+
+  self->scope.threads = threads;
+  for (char **pattern = patterns; pattern != NULL && *pattern != NULL; pattern++)
+    {
+      gboolean found = FALSE;
+
+      for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+        if (thread_matches (profile, profile->threads[i], *pattern))
+          chosen[i] = found = TRUE;
+      if (!found)
+        return rs_cli_refuse (error, _("No thread has the name or id “%s”"), *pattern);
+    }
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    if (patterns == NULL || chosen[i])
+      threads[self->scope.n_threads++] = i;
+  return TRUE;
+}
+
+static gboolean
+parse_bound (const char *text, gint64 zero_ns, gint64 *bound_ns)
+{
+  if (*text == '\0')
+    return TRUE;
+  if (!rs_parse_duration (text, bound_ns))
+    return FALSE;
+  *bound_ns += zero_ns;
+  return TRUE;
+}
+
+static gboolean
+choose_range (RsSubject *self, const char *text, GError **error)
+{
+  g_auto (GStrv) bounds = g_strsplit (text, "..", 2);
+  gint64 zero_ns = rs_profile_get_range (self->profile).start_ns;
+  RsRange *range = &self->scope.range;
+
+  if (g_strv_length (bounds) != 2 || !parse_bound (bounds[0], zero_ns, &range->start_ns)
+      || !parse_bound (bounds[1], zero_ns, &range->end_ns) || range->end_ns <= range->start_ns)
+    return rs_cli_refuse (error, _("“%s” is not a range such as 1.5s..2s"), text);
+  return TRUE;
+}
+
+/* Of a file from elsewhere, a script expects the figures that the file itself gives. */
+static RsWeight
+default_weight (const RsProfile *profile)
+{
+  if (!(profile->meta.flags & RS_PROFILE_RECORDED) && rs_profile_has_weight (profile, RS_WEIGHT_SAMPLES))
+    return RS_WEIGHT_SAMPLES;
+  return rs_profile_get_default_weight (profile);
+}
+
+gboolean
+rs_subject_init (RsSubject *self, const RsProfile *profile, const RsSubjectOptions *options, GError **error)
+{
+  guint weight = options->weight == NULL ? default_weight (profile) : 0;
+
+  self->profile = rs_profile_ref (profile);
+  self->is_whole = options->threads == NULL && options->range == NULL;
+  if (!rs_cli_choose ("--weight", options->weight, rs_weight_names, &weight, error))
+    return FALSE;
+  self->scope = (RsScope){ .range = RS_RANGE_ALL, .weight = weight };
+  return choose_threads (self, options->threads, error)
+         && (options->range == NULL || choose_range (self, options->range, error));
+}
+
+gboolean
+rs_subject_load (RsSubject *self, const char *path, const RsSubjectOptions *options, GError **error)
+{
+  g_autoptr (RsProfile) profile = rs_subject_options_load (options, path, error);
+
+  return profile != NULL && rs_subject_init (self, profile, options, error);
+}
+
+void
+rs_subject_clear (RsSubject *self)
+{
+  g_free ((gpointer) self->scope.threads);
+  g_clear_pointer (&self->profile, rs_profile_unref);
+}
+
+void
+rs_subject_say_warnings (const RsSubject *self)
+{
+  for (guint32 i = 0; i < self->profile->warnings.rows.length; i++)
+    rs_cli_say ("%s", rs_profile_get_string (self->profile, self->profile->warnings.text[i]));
+}
