@@ -1,4 +1,5 @@
 formats_sources = files(
+  'rs-folded-writer.c',
   'rs-gzip-stream.c',
   'rs-capture-check.c',
   'rs-capture-columns.c',
