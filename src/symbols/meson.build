@@ -1,0 +1,35 @@
+symbols_deps = [
+  model_dep,
+  dependency('libdw'),
+  dependency('libelf'),
+  dependency('libdeflate'),
+  dependency('liblzma'),
+  dependency('libzstd'),
+  dependency('dl'),
+  cc.find_library('iberty'),
+]
+
+symbols_sources = files(
+  'rs-address-space.c',
+  'rs-build-id.c',
+  'rs-debug-file.c',
+  'rs-demangle.c',
+  'rs-download.c',
+  'rs-dwarf.c',
+  'rs-elf.c',
+  'rs-extents.c',
+  'rs-fde-table.c',
+  'rs-file-map.c',
+  'rs-jit-map.c',
+  'rs-kernel-symbols.c',
+  'rs-module.c',
+  'rs-namer.c',
+  'rs-symbol-table.c',
+  'rs-symbolicate.c',
+  'rs-x86.c',
+)
+
+symbols_dep = declare_dependency(
+  link_with: static_library('symbols', symbols_sources, dependencies: symbols_deps),
+  dependencies: symbols_deps,
+)

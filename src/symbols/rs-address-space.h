@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "symbols/rs-jit-map.h"
 #include "symbols/rs-module.h"
 
 G_BEGIN_DECLS
@@ -17,7 +18,7 @@ RsAddressSpace *rs_address_space_fork (const RsAddressSpace *self, pid_t child);
 void rs_address_space_free (RsAddressSpace *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsAddressSpace, rs_address_space_free)
 
-/* A line of /proc/PID/maps, a perf MMAP2 record, or an executable PT_LOAD segment. */
+/* A line of /proc/PID/maps, a perf MMAP2 record, or a module of the loader. */
 typedef struct
 {
   guint64 start;
@@ -25,11 +26,17 @@ typedef struct
   guint64 file_offset; /* Of start. */
   guint64 inode;       /* 0 if unknown. */
   const char *path;    /* "[vdso]" is the vDSO. NULL, "" and other names of no file are anonymous code. */
+
+  /* For a whole module as the loader lists it, in place of the offset. */
+  gboolean has_bias;
+  guint64 bias;
+  RsSlice build_id; /* If not empty, only a file that has it will do. */
 } RsMapping;
 
 /* Replaces what lay there, from @time_ns on. The file is opened at once: by its path if that still has the
  * inode, else through /proc/PID, else as it was when another process mapped it. So call this early. */
 void rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns);
+void rs_address_space_unmap (RsAddressSpace *self, guint64 start, guint64 end, gint64 time_ns);
 /* Maps what is new in @text, which has the form of /proc/PID/maps. */
 void rs_address_space_parse_maps (RsAddressSpace *self, const char *text, gsize length, gint64 time_ns);
 /* The same from the living process. FALSE if it cannot be read. */
@@ -37,9 +44,12 @@ gboolean rs_address_space_read_maps (RsAddressSpace *self, gint64 time_ns);
 /* Drops the mappings that were replaced before @time_ns, so that memory stays flat. */
 void rs_address_space_forget (RsAddressSpace *self, gint64 time_ns);
 
-/* What lay at @address at @time_ns; failing that, the first thing that came to lie there. FALSE if no code
- * is known there, and then @out_location holds the bare address. */
+/* What lay at @address at @time_ns; failing that, the first thing that came to lie there later. FALSE if no
+ * code is known there, and then @out_location holds the bare address. */
 gboolean rs_address_space_locate (RsAddressSpace *self, guint64 address, gint64 time_ns,
                                   RsLocation *out_location);
+
+/* The names of the process's generated code. */
+RsJitMap *rs_address_space_get_jit_map (RsAddressSpace *self);
 
 G_END_DECLS

@@ -3,7 +3,8 @@
  * they are first needed. A cache and its modules belong to one thread. */
 #pragma once
 
-#include <gio/gio.h>
+#include "symbols/rs-fde-table.h"
+#include "symbols/rs-symbol-table.h"
 
 G_BEGIN_DECLS
 
@@ -17,10 +18,17 @@ RsModuleCache *rs_module_cache_new (void);
 void rs_module_cache_free (RsModuleCache *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsModuleCache, rs_module_cache_free)
 
+/* More places to look for debug files, ending in NULL. */
+void rs_module_cache_set_folders (RsModuleCache *self, const char *const *folders);
+
+/* Takes @elf, which may be NULL. */
+RsModule *rs_module_cache_adopt (RsModuleCache *self, RsElf *elf);
 /* The module for the open file @fd, which stays the caller's, or NULL if it is no ELF file. @path names it,
  * and says where its debug file may lie. */
 RsModule *rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path);
 RsModule *rs_module_cache_open (RsModuleCache *self, const char *path);
+/* The module that was last opened as @path, if it had @inode or that is 0: for a file that is gone. */
+RsModule *rs_module_cache_recall (RsModuleCache *self, const char *path, guint64 inode);
 /* The kernel gives every 64-bit process the same vDSO, so this is our own. */
 RsModule *rs_module_cache_get_vdso (RsModuleCache *self);
 
@@ -30,11 +38,28 @@ const char *rs_module_get_name (const RsModule *self);
 /* In hex; empty if the file has none. */
 const char *rs_module_get_build_id (const RsModule *self);
 
+guint64 rs_module_get_inode (const RsModule *self);
+const RsElf *rs_module_get_elf (const RsModule *self);
+/* Whether it is libringside. */
+gboolean rs_module_is_recorder (const RsModule *self);
+
+gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
+gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);
+/* NULL if there is no debug data. */
+struct RsDwarf *rs_module_get_dwarf (RsModule *self);
+
 /* A place in code. */
 typedef struct
 {
   RsModule *module; /* NULL for code that has no readable file, such as a JIT's. */
   guint64 address;  /* In the module; without one, in the process. */
 } RsLocation;
+
+/* Its high bits are the good ones. */
+static inline guint64
+rs_location_hash (RsLocation location)
+{
+  return (((guint64) location.module << 16) + location.address) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+}
 
 G_END_DECLS

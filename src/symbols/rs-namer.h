@@ -14,6 +14,13 @@ RsNamer *rs_namer_new (RsBuilder *builder);
 void rs_namer_free (RsNamer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsNamer, rs_namer_free)
 
+/* The RsFrames at @address in @module, outermost first and without a category; at least one. Only their
+ * functions are added to the profile. The array lasts until the namer is next used. */
+const GArray *rs_namer_describe (RsNamer *self, RsModule *module, guint64 address);
+/* Has the frames of @module belong to a row of the profile's own, not to one made from the file. */
+void rs_namer_set_lib (RsNamer *self, RsModule *module, RsLibIndex lib);
+RsBuilder *rs_namer_get_builder (const RsNamer *self);
+
 /* Adds the frames at @location below @prefix, which may be RS_NONE. Code without a module is named from the
  * perf map or jitdump of @space as it was at @time_ns, which is on CLOCK_MONOTONIC. */
 RsStackIndex rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace *space, gint64 time_ns,
@@ -21,5 +28,9 @@ RsStackIndex rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace
 /* Adds a perf call chain's kernel part, innermost first and without PERF_CONTEXT marks. */
 RsStackIndex rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses,
                                      guint n_addresses);
+
+/* Names the generated code whose runtime has written its names since. Call it before the last chunk: a JVM
+ * writes its perf map only as it exits. Returns the first frame that it rewrote, or RS_NONE. */
+RsFrameIndex rs_namer_finish (RsNamer *self);
 
 G_END_DECLS

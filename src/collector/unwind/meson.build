@@ -1,0 +1,14 @@
+unwinder_deps = [symbols_dep, dependency('libunwind-generic')]
+
+unwinder_sources = files(
+  'rs-frame-proof.c',
+  'rs-full-step.c',
+  'rs-stack-memory.c',
+  'rs-unwind-rule.c',
+  'rs-unwinder.c',
+)
+
+unwinder_dep = declare_dependency(
+  link_with: static_library('unwinder', unwinder_sources, dependencies: unwinder_deps),
+  dependencies: unwinder_deps,
+)

@@ -1,0 +1,404 @@
+#include "symbols/rs-address-space.h"
+
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "symbols/rs-file-map.h"
+
+#define DELETED " (deleted)"
+
+typedef struct
+{
+  guint64 start;
+  guint64 end;
+  guint64 bias;
+  RsModule *module;
+  guint64
+      file_origin; /* Where byte 0 of the file would lie; with the inode, it tells a mapping seen again. */
+  guint64 inode;
+  gboolean is_from_loader;
+  gint64 from_ns;
+  gint64 until_ns;
+} Region;
+
+struct RsAddressSpace
+{
+  RsModuleCache *modules;
+  pid_t pid;
+  gint64 created_us; /* Since 1970. */
+  GArray *current;   /* Region, by address, without overlaps. */
+  GArray *replaced;  /* Region */
+  guint last_hit;
+  RsJitMap *jit_map;
+};
+
+RsAddressSpace *
+rs_address_space_new (RsModuleCache *modules, pid_t pid)
+{
+  RsAddressSpace *self = g_new0 (RsAddressSpace, 1);
+
+  self->modules = modules;
+  self->pid = pid;
+  self->created_us = g_get_real_time ();
+  self->current = g_array_new (FALSE, FALSE, sizeof (Region));
+  self->replaced = g_array_new (FALSE, FALSE, sizeof (Region));
+  return self;
+}
+
+RsAddressSpace *
+rs_address_space_fork (const RsAddressSpace *self, pid_t child)
+{
+  RsAddressSpace *copy = rs_address_space_new (self->modules, child);
+
+  g_array_append_vals (copy->current, self->current->data, self->current->len);
+  g_array_append_vals (copy->replaced, self->replaced->data, self->replaced->len);
+  return copy;
+}
+
+void
+rs_address_space_free (RsAddressSpace *self)
+{
+  g_array_unref (self->current);
+  g_array_unref (self->replaced);
+  g_clear_pointer (&self->jit_map, rs_jit_map_unref);
+  g_free (self);
+}
+
+RsJitMap *
+rs_address_space_get_jit_map (RsAddressSpace *self)
+{
+  if (self->jit_map == NULL)
+    self->jit_map = rs_jit_map_new (self->pid, self->created_us);
+  return self->jit_map;
+}
+
+static gboolean
+has_inode (int fd, guint64 inode, gboolean deleted)
+{
+  struct stat status;
+  struct statfs system;
+
+  if (fstat (fd, &status) == 0 && (inode == 0 ? !deleted : status.st_ino == inode))
+    return TRUE;
+  /* A mapping may show the inode of the layer below. */
+  return !deleted && fstatfs (fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* The file that a mapping was made from. */
+typedef struct
+{
+  const char *path;
+  guint64 inode;
+  const char *build_id;
+} Wanted;
+
+static RsModule *
+check_build_id (RsModule *module, const Wanted *wanted)
+{
+  return module != NULL
+                 && (wanted->build_id[0] == '\0'
+                     || g_str_equal (rs_module_get_build_id (module), wanted->build_id))
+             ? module
+             : NULL;
+}
+
+/* Takes @source. */
+static RsModule *
+open_as (RsAddressSpace *self, char *source, const Wanted *wanted, gboolean deleted)
+{
+  int fd = rs_open_regular_file (source);
+  RsModule *module = NULL;
+
+  g_free (source);
+  if (fd < 0)
+    return NULL;
+  if (has_inode (fd, wanted->inode, deleted))
+    module = rs_module_cache_open_fd (self->modules, fd, wanted->path);
+  close (fd);
+  return check_build_id (module, wanted);
+}
+
+static RsModule *
+open_program (RsAddressSpace *self, const Wanted *wanted)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/%d/exe", self->pid);
+  g_autofree char *target = g_file_read_link (link, NULL);
+  g_autofree char *deleted_path = g_strconcat (wanted->path, DELETED, NULL);
+
+  if (g_strcmp0 (target, wanted->path) != 0 && g_strcmp0 (target, deleted_path) != 0)
+    return NULL;
+  return open_as (self, g_steal_pointer (&link), wanted, FALSE);
+}
+
+static RsModule *
+open_module (RsAddressSpace *self, const RsMapping *mapping)
+{
+  gboolean deleted = g_str_has_suffix (mapping->path, DELETED);
+  g_autofree char *path =
+      g_strndup (mapping->path, strlen (mapping->path) - (deleted ? strlen (DELETED) : 0));
+  g_autofree char *build_id = rs_format_build_id (mapping->build_id);
+  Wanted wanted = { path, mapping->inode, build_id };
+  /* The process may see other mounts than we do. */
+  RsModule *module = open_as (self, g_strdup_printf ("/proc/%d/root%s", self->pid, path), &wanted, deleted);
+
+  if (module == NULL)
+    module = open_as (self, g_strdup (path), &wanted, deleted);
+  if (module == NULL)
+    module = open_program (self, &wanted);
+  if (module == NULL)
+    module = open_as (self,
+                      g_strdup_printf ("/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
+                                       self->pid, mapping->start, mapping->end),
+                      &wanted, FALSE);
+  return module != NULL
+             ? module
+             : check_build_id (rs_module_cache_recall (self->modules, path, mapping->inode), &wanted);
+}
+
+/* Segments may share a page of the file, so only executable ones count. */
+static gboolean
+find_bias (const RsElf *elf, const RsMapping *mapping, guint64 *out_bias)
+{
+  *out_bias = mapping->bias;
+  if (mapping->has_bias)
+    return TRUE;
+  for (gsize i = 0; i < elf->n_segments; i++)
+    {
+      const Elf64_Phdr *segment = &elf->segments[i];
+
+      *out_bias = mapping->start - mapping->file_offset + segment->p_offset - segment->p_vaddr;
+      if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)
+          && segment->p_offset < mapping->file_offset + (mapping->end - mapping->start)
+          && mapping->file_offset < segment->p_offset + segment->p_filesz)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static Region
+make_region (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns)
+{
+  Region region = { mapping->start,
+                    mapping->end,
+                    .file_origin = mapping->start - mapping->file_offset,
+                    .inode = mapping->inode,
+                    .is_from_loader = mapping->has_bias,
+                    .from_ns = time_ns,
+                    .until_ns = G_MAXINT64 };
+  const char *path = mapping->path != NULL ? mapping->path : "";
+
+  if (g_str_equal (path, "[vdso]"))
+    region.module = rs_module_cache_get_vdso (self->modules);
+  else if (g_pattern_match_simple ("/*/jit-*.dump", path) || g_pattern_match_simple ("/jit-*.dump", path))
+    rs_jit_map_set_dump (rs_address_space_get_jit_map (self), path);
+  else if (path[0] == '/' && path[1] != '/') /* perf calls anonymous memory "//anon". */
+    region.module = open_module (self, mapping);
+
+  if (region.module == NULL || !find_bias (rs_module_get_elf (region.module), mapping, &region.bias))
+    {
+      region.module = NULL;
+      region.bias = 0;
+    }
+  return region;
+}
+
+/* The first current region that ends after @address, or their number. */
+static guint
+search (const RsAddressSpace *self, guint64 address)
+{
+  guint low = 0, high = self->current->len;
+
+  while (low < high)
+    {
+      guint middle = low + (high - low) / 2;
+
+      if (g_array_index (self->current, Region, middle).end <= address)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low;
+}
+
+static const Region *
+get_overlap (const RsAddressSpace *self, guint index, guint64 end)
+{
+  const Region *region = index < self->current->len ? &g_array_index (self->current, Region, index) : NULL;
+
+  return region != NULL && region->start < end ? region : NULL;
+}
+
+/* Clears the place of @region, and returns its index. */
+static guint
+make_room (RsAddressSpace *self, Region *region)
+{
+  guint index = search (self, region->start);
+  gint64 time_ns = region->from_ns;
+
+  while (get_overlap (self, index, region->end) != NULL)
+    {
+      Region old = g_array_index (self->current, Region, index);
+      Region before = old, after = old;
+
+      g_array_remove_index (self->current, index);
+      before.end = old.start = MAX (old.start, region->start);
+      after.start = old.end = MIN (old.end, region->end);
+      old.until_ns = time_ns;
+      if (old.module != region->module || old.bias != region->bias)
+        g_array_append_val (self->replaced, old);
+      else
+        region->from_ns = MIN (region->from_ns, old.from_ns);
+
+      if (after.start < after.end)
+        g_array_insert_val (self->current, index, after);
+      if (before.start < before.end)
+        g_array_insert_val (self->current, index++, before);
+    }
+  return index;
+}
+
+void
+rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns)
+{
+  const Region *newer;
+  Region region;
+  guint index;
+
+  if (mapping->start >= mapping->end)
+    return;
+  region = make_region (self, mapping, time_ns);
+  newer = get_overlap (self, search (self, region.start), region.end);
+  if (newer != NULL && newer->from_ns > time_ns && newer->module != region.module)
+    {
+      region.until_ns = newer->from_ns;
+      g_array_append_val (self->replaced, region);
+      return;
+    }
+  index = make_room (self, &region);
+  g_array_insert_val (self->current, index, region);
+}
+
+void
+rs_address_space_unmap (RsAddressSpace *self, guint64 start, guint64 end, gint64 time_ns)
+{
+  /* Nothing has this bias, so all that lies there is kept as history. */
+  if (start < end)
+    make_room (self, &(Region){ start, end, .bias = G_MAXUINT64, .from_ns = time_ns });
+}
+
+static gboolean
+is_mapped (const RsAddressSpace *self, const RsMapping *mapping)
+{
+  const Region *region = get_overlap (self, search (self, mapping->start), mapping->start + 1);
+
+  if (region != NULL && region->is_from_loader)
+    return region->module != NULL
+           && (mapping->inode == 0 || mapping->inode == rs_module_get_inode (region->module));
+  return region != NULL && region->end >= mapping->end && region->inode == mapping->inode
+         && (mapping->inode == 0 ? region->start == mapping->start
+                                 : region->file_origin == mapping->start - mapping->file_offset);
+}
+
+/* "start-end perms offset major:minor inode   path" */
+static gboolean
+parse_line (char *line, RsMapping *mapping)
+{
+  char *rest;
+
+  mapping->start = g_ascii_strtoull (line, &rest, 16);
+  if (*rest != '-')
+    return FALSE;
+  mapping->end = g_ascii_strtoull (rest + 1, &rest, 16);
+  if (strnlen (rest, 6) < 6 || rest[3] != 'x')
+    return FALSE;
+  mapping->file_offset = g_ascii_strtoull (rest + 6, &rest, 16);
+  rest = *rest == ' ' ? strchr (rest + 1, ' ') : NULL;
+  if (rest == NULL)
+    return FALSE;
+  mapping->inode = g_ascii_strtoull (rest, &rest, 10);
+  mapping->path = rest + strspn (rest, " ");
+  return TRUE;
+}
+
+void
+rs_address_space_parse_maps (RsAddressSpace *self, const char *text, gsize length, gint64 time_ns)
+{
+  g_autofree char *copy = g_strndup (text, length);
+  char *rest = copy;
+
+  while (rest != NULL)
+    {
+      g_autoptr (GString) path = NULL;
+      RsMapping mapping;
+
+      if (!parse_line (strsep (&rest, "\n"), &mapping) || is_mapped (self, &mapping))
+        continue;
+      path = g_string_new (mapping.path);
+      g_string_replace (path, "\\012", "\n", 0);
+      mapping.path = path->str;
+      rs_address_space_map (self, &mapping, time_ns);
+    }
+}
+
+gboolean
+rs_address_space_read_maps (RsAddressSpace *self, gint64 time_ns)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/maps", self->pid);
+  g_autofree char *text = NULL;
+  gsize length;
+
+  if (!g_file_get_contents (path, &text, &length, NULL) || length == 0)
+    return FALSE;
+  rs_address_space_parse_maps (self, text, length, time_ns);
+  return TRUE;
+}
+
+void
+rs_address_space_forget (RsAddressSpace *self, gint64 time_ns)
+{
+  for (guint i = self->replaced->len; i-- > 0;)
+    if (g_array_index (self->replaced, Region, i).until_ns < time_ns)
+      g_array_remove_index_fast (self->replaced, i);
+}
+
+static gboolean
+holds (const Region *region, guint64 address)
+{
+  return address - region->start < region->end - region->start;
+}
+
+/* The newest region that came by @time_ns; failing that, the oldest. */
+static const Region *
+search_past (const RsAddressSpace *self, const Region *best, guint64 address, gint64 time_ns)
+{
+  for (guint i = 0; i < self->replaced->len; i++)
+    {
+      const Region *region = &g_array_index (self->replaced, Region, i);
+
+      if (holds (region, address) && region->until_ns > time_ns
+          && (best == NULL
+              || (best->from_ns > time_ns ? region->from_ns < best->from_ns
+                                          : region->from_ns <= time_ns && region->from_ns >= best->from_ns)))
+        best = region;
+    }
+  return best;
+}
+
+gboolean
+rs_address_space_locate (RsAddressSpace *self, guint64 address, gint64 time_ns, RsLocation *out_location)
+{
+  const Region *region = get_overlap (self, self->last_hit, G_MAXUINT64);
+
+  if (region == NULL || !holds (region, address))
+    {
+      self->last_hit = search (self, address);
+      region = get_overlap (self, self->last_hit, address + 1);
+    }
+  if (G_UNLIKELY (region == NULL || region->from_ns > time_ns))
+    region = search_past (self, region, address, time_ns);
+  *out_location =
+      region != NULL ? (RsLocation){ region->module, address - region->bias } : (RsLocation){ NULL, address };
+  return region != NULL;
+}

@@ -1,0 +1,78 @@
+/* Only libiberty's cp-demangle.c and rust-demangle.c are linked in. Their licences (GPL and LGPL) each add an
+ * exception that permits linking into any program. */
+#include "symbols/rs-demangle.h"
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <string.h>
+
+/* Back references let a short symbol expand without bound. */
+#define MAX_NAME_LENGTH 16384
+
+typedef struct
+{
+  GString *text;
+  jmp_buf too_long;
+} Output;
+
+static void
+append_piece (const char *piece, size_t length, void *data)
+{
+  Output *output = data;
+
+  if (output->text->len + length > MAX_NAME_LENGTH)
+    longjmp (output->too_long, 1);
+  g_string_append_len (output->text, piece, length);
+}
+
+static gboolean
+demangle_into (const char *symbol, GString *text)
+{
+  Output output = { text };
+
+  if (setjmp (output.too_long) != 0)
+    {
+      g_string_append (text, "…");
+      return TRUE;
+    }
+  /* Rust's older scheme is a subset of C++'s, so it goes first. */
+  if (rust_demangle_callback (symbol, 0, append_piece, &output))
+    return TRUE;
+  g_string_truncate (text, 0);
+  return cplus_demangle_v3_callback (symbol, 0, append_piece, &output);
+}
+
+/* Most need their number, since in Go's names "main.part" is a function. */
+static gboolean
+is_clone_suffix (const char *suffix)
+{
+  static const char *const numbered[] = { ".cold.",     ".constprop.", ".isra.",  ".llvm.",
+                                          ".lto_priv.", ".part.",      ".__uniq." };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (numbered); i++)
+    if (g_str_has_prefix (suffix, numbered[i]) && g_ascii_isdigit (suffix[strlen (numbered[i])]))
+      return TRUE;
+  return g_str_equal (suffix, ".cold") || g_str_equal (suffix, ".localalias");
+}
+
+char *
+rs_demangle (const char *symbol)
+{
+  /* glibc calls itself through such aliases. */
+  const char *start = g_str_has_prefix (symbol, "__GI_") ? symbol + strlen ("__GI_") : symbol;
+  g_autofree char *bare = g_strndup (start, MAX (strcspn (start, "@"), 1));
+  g_autoptr (GString) text = NULL;
+
+  for (char *dot = strchr (bare, '.'); dot != NULL; dot = strchr (dot + 1, '.'))
+    if (dot > bare && is_clone_suffix (dot))
+      {
+        *dot = '\0';
+        break;
+      }
+  if (!g_str_has_prefix (bare, "_Z") && !g_str_has_prefix (bare, "_R"))
+    return g_steal_pointer (&bare);
+  text = g_string_new (NULL);
+  return demangle_into (bare, text) ? g_string_free (g_steal_pointer (&text), FALSE)
+                                    : g_steal_pointer (&bare);
+}

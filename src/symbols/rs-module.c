@@ -1,0 +1,257 @@
+#include "symbols/rs-module.h"
+
+#include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbols/rs-debug-file.h"
+#include "symbols/rs-dwarf.h"
+#include "symbols/rs-file-map.h"
+
+/* A file that is written again in place keeps its inode, but not its time. */
+typedef struct
+{
+  guint64 device;
+  guint64 inode;
+  guint64 size;
+  struct timespec modified;
+} Identity;
+
+struct RsModule
+{
+  RsModuleCache *cache;
+  Identity identity;
+  RsElf *elf;
+  gboolean is_recorder;
+
+  /* Each is made when it is first needed. */
+  RsFdeTable *eh_frame;
+  RsFdeTable *debug_frame;
+  RsSymbolTable *symbols;
+  RsElf *debug;
+  RsElf *shared_debug;
+  RsDwarf *dwarf;
+  gboolean sought_debug;
+  gboolean sought_dwarf;
+};
+
+struct RsModuleCache
+{
+  GPtrArray *modules;
+  GHashTable *by_identity;
+  GHashTable *by_path;
+  RsModule *vdso;
+  GStrv folders;
+};
+
+static void
+module_free (gpointer data)
+{
+  RsModule *self = data;
+
+  g_clear_pointer (&self->eh_frame, rs_fde_table_free);
+  g_clear_pointer (&self->debug_frame, rs_fde_table_free);
+  g_clear_pointer (&self->symbols, rs_symbol_table_free);
+  g_clear_pointer (&self->dwarf, rs_dwarf_free);
+  g_clear_pointer (&self->shared_debug, rs_elf_free);
+  g_clear_pointer (&self->debug, rs_elf_free);
+  rs_elf_free (self->elf);
+  g_free (self);
+}
+
+static guint
+identity_hash (gconstpointer identity)
+{
+  return ((const Identity *) identity)->inode;
+}
+
+static gboolean
+identity_equal (gconstpointer a, gconstpointer b)
+{
+  return memcmp (a, b, sizeof (Identity)) == 0;
+}
+
+RsModuleCache *
+rs_module_cache_new (void)
+{
+  RsModuleCache *self = g_new0 (RsModuleCache, 1);
+
+  self->modules = g_ptr_array_new_with_free_func (module_free);
+  self->by_identity = g_hash_table_new (identity_hash, identity_equal);
+  self->by_path = g_hash_table_new (g_str_hash, g_str_equal);
+  return self;
+}
+
+void
+rs_module_cache_free (RsModuleCache *self)
+{
+  g_hash_table_unref (self->by_identity);
+  g_hash_table_unref (self->by_path);
+  g_ptr_array_unref (self->modules);
+  g_strfreev (self->folders);
+  g_free (self);
+}
+
+void
+rs_module_cache_set_folders (RsModuleCache *self, const char *const *folders)
+{
+  g_strfreev (self->folders);
+  self->folders = g_strdupv ((GStrv) folders);
+}
+
+RsModule *
+rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
+{
+  RsModule *module;
+
+  if (elf == NULL)
+    return NULL;
+  module = g_new0 (RsModule, 1);
+  module->cache = self;
+  module->elf = elf;
+  module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside.so");
+  g_ptr_array_add (self->modules, module);
+  return module;
+}
+
+RsModule *
+rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path)
+{
+  struct stat status;
+  Identity identity;
+  RsModule *module;
+
+  if (fstat (fd, &status) != 0)
+    return NULL;
+  identity = (Identity){ status.st_dev, status.st_ino, status.st_size, status.st_mtim };
+  module = g_hash_table_lookup (self->by_identity, &identity);
+  if (module != NULL)
+    return module;
+
+  module = rs_module_cache_adopt (self, rs_elf_new (rs_map_file (fd), path));
+  if (module != NULL)
+    {
+      module->identity = identity;
+      g_hash_table_insert (self->by_identity, &module->identity, module);
+      g_hash_table_insert (self->by_path, module->elf->path, module);
+    }
+  return module;
+}
+
+RsModule *
+rs_module_cache_open (RsModuleCache *self, const char *path)
+{
+  int fd = rs_open_regular_file (path);
+  RsModule *module;
+
+  if (fd < 0)
+    return NULL;
+  module = rs_module_cache_open_fd (self, fd, path);
+  close (fd);
+  return module;
+}
+
+RsModule *
+rs_module_cache_recall (RsModuleCache *self, const char *path, guint64 inode)
+{
+  RsModule *module = g_hash_table_lookup (self->by_path, path);
+
+  return module != NULL && (inode == 0 || inode == module->identity.inode) ? module : NULL;
+}
+
+RsModule *
+rs_module_cache_get_vdso (RsModuleCache *self)
+{
+  const Elf64_Ehdr *header = (const Elf64_Ehdr *) getauxval (AT_SYSINFO_EHDR);
+
+  /* The section headers come last in its image. */
+  if (self->vdso == NULL && header != NULL)
+    self->vdso = rs_module_cache_adopt (
+        self,
+        rs_elf_new (g_bytes_new (header, header->e_shoff + header->e_shnum * sizeof (Elf64_Shdr)), "[vdso]"));
+  return self->vdso;
+}
+
+const char *
+rs_module_get_path (const RsModule *self)
+{
+  return self->elf->path;
+}
+
+const char *
+rs_module_get_name (const RsModule *self)
+{
+  return basename (self->elf->path);
+}
+
+const char *
+rs_module_get_build_id (const RsModule *self)
+{
+  return self->elf->build_id;
+}
+
+guint64
+rs_module_get_inode (const RsModule *self)
+{
+  return self->identity.inode;
+}
+
+const RsElf *
+rs_module_get_elf (const RsModule *self)
+{
+  return self->elf;
+}
+
+gboolean
+rs_module_is_recorder (const RsModule *self)
+{
+  return self->is_recorder;
+}
+
+/* The file with the debug data: the module's own, unless there is a separate one. */
+static const RsElf *
+get_debug_elf (RsModule *self)
+{
+  if (!self->sought_debug && rs_elf_find_section (self->elf, ".debug_info") == NULL)
+    self->debug = rs_find_debug_file (self->elf, (const char *const *) self->cache->folders);
+  self->sought_debug = TRUE;
+  return self->debug != NULL ? self->debug : self->elf;
+}
+
+gboolean
+rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde)
+{
+  if (self->eh_frame == NULL)
+    self->eh_frame = rs_fde_table_new_eh_frame (self->elf);
+  if (rs_fde_table_find (self->eh_frame, address, out_fde))
+    return TRUE;
+  if (self->debug_frame == NULL)
+    self->debug_frame = rs_fde_table_new_debug_frame (get_debug_elf (self));
+  return rs_fde_table_find (self->debug_frame, address, out_fde);
+}
+
+gboolean
+rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol)
+{
+  if (!rs_elf_is_intact (self->elf))
+    return FALSE;
+  if (self->symbols == NULL)
+    self->symbols = rs_symbol_table_new (self->elf, get_debug_elf (self));
+  return rs_symbol_table_find (self->symbols, address, out_symbol);
+}
+
+RsDwarf *
+rs_module_get_dwarf (RsModule *self)
+{
+  if (!rs_elf_is_intact (self->elf))
+    return NULL;
+  if (!self->sought_dwarf)
+    {
+      const RsElf *debug = get_debug_elf (self);
+
+      self->shared_debug = rs_find_shared_debug_file (debug, (const char *const *) self->cache->folders);
+      self->dwarf = rs_dwarf_new (debug, self->shared_debug);
+      self->sought_dwarf = TRUE;
+    }
+  return self->dwarf;
+}

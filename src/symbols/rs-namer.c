@@ -1,0 +1,382 @@
+#include "symbols/rs-namer.h"
+
+#include "symbols/rs-build-id.h"
+#include "symbols/rs-demangle.h"
+#include "symbols/rs-dwarf.h"
+#include "symbols/rs-kernel-symbols.h"
+
+#define RECENT_BITS 13
+
+/* The frames of a place. Its owner is a module, the kernel's symbols, a JIT's name for the code or, while it
+ * has none, the JIT's map. */
+typedef struct
+{
+  gconstpointer owner;
+  guint64 address;
+  guint n_frames;
+  RsFrameIndex frames[];
+} Place;
+
+typedef struct
+{
+  const RsModule *module;
+  guint64 address;
+  RsStackIndex prefix;
+  RsStackIndex stack;
+} RecentStack;
+
+typedef struct
+{
+  RsJitMap *map;
+  gint64 time_ns;
+  RsFrameIndex frame;
+} UnnamedCode;
+
+struct RsNamer
+{
+  RsBuilder *builder;
+  GHashTable *places;
+  GHashTable *libs;     /* RsModule to RsLibIndex. */
+  GHashTable *names;    /* A module's symbol, by its address in memory, to the plain name's RsStringIndex. */
+  GHashTable *jit_maps; /* Those that own places. */
+  GArray *unnamed_code;
+  GArray *source_frames;
+  GArray *frames;
+  RsKernelSymbols *kernel;
+  /* Most of a sample's stack was seen just before, and then a frame costs one probe. */
+  RecentStack recent[1 << RECENT_BITS];
+};
+
+static guint
+place_hash (gconstpointer data)
+{
+  const Place *place = data;
+
+  return rs_location_hash ((RsLocation){ (RsModule *) place->owner, place->address }) >> 32;
+}
+
+static gboolean
+place_equal (gconstpointer a, gconstpointer b)
+{
+  const Place *first = a, *second = b;
+
+  return first->owner == second->owner && first->address == second->address;
+}
+
+RsNamer *
+rs_namer_new (RsBuilder *builder)
+{
+  RsNamer *self = g_new0 (RsNamer, 1);
+
+  self->builder = builder;
+  self->places = g_hash_table_new_full (place_hash, place_equal, g_free, NULL);
+  self->libs = g_hash_table_new (NULL, NULL);
+  self->names = g_hash_table_new (NULL, NULL);
+  self->jit_maps = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) rs_jit_map_unref, NULL);
+  self->unnamed_code = g_array_new (FALSE, FALSE, sizeof (UnnamedCode));
+  self->source_frames = g_array_new (FALSE, FALSE, sizeof (RsSourceFrame));
+  self->frames = g_array_new (FALSE, FALSE, sizeof (RsFrame));
+  return self;
+}
+
+void
+rs_namer_free (RsNamer *self)
+{
+  g_hash_table_unref (self->places);
+  g_hash_table_unref (self->libs);
+  g_hash_table_unref (self->names);
+  g_hash_table_unref (self->jit_maps);
+  g_array_unref (self->unnamed_code);
+  g_array_unref (self->source_frames);
+  g_array_unref (self->frames);
+  g_clear_pointer (&self->kernel, rs_kernel_symbols_free);
+  g_free (self);
+}
+
+RsBuilder *
+rs_namer_get_builder (const RsNamer *self)
+{
+  return self->builder;
+}
+
+static const Place *
+find_place (const RsNamer *self, gconstpointer owner, guint64 address)
+{
+  return g_hash_table_lookup (self->places, &(Place){ owner, address });
+}
+
+static Place *
+add_place (RsNamer *self, gconstpointer owner, guint64 address, guint n_frames)
+{
+  Place *place = g_malloc (sizeof (Place) + n_frames * sizeof (RsFrameIndex));
+
+  *place = (Place){ owner, address, n_frames };
+  g_hash_table_add (self->places, place);
+  return place;
+}
+
+static RsStringIndex
+intern (RsNamer *self, const char *text)
+{
+  return rs_builder_intern_string (self->builder, text, -1);
+}
+
+/* ---- Modules ---- */
+
+void
+rs_namer_set_lib (RsNamer *self, RsModule *module, RsLibIndex lib)
+{
+  g_hash_table_insert (self->libs, module, GUINT_TO_POINTER (lib));
+}
+
+static RsLibIndex
+intern_lib (RsNamer *self, RsModule *module)
+{
+  g_autofree char *breakpad_id = NULL;
+  gpointer known;
+  RsLib lib;
+
+  if (g_hash_table_lookup_extended (self->libs, module, NULL, &known))
+    return GPOINTER_TO_UINT (known);
+  breakpad_id = rs_build_id_to_breakpad (rs_module_get_build_id (module));
+  lib.name = lib.debug_name = intern (self, rs_module_get_name (module));
+  lib.path = lib.debug_path = intern (self, rs_module_get_path (module));
+  lib.breakpad_id = intern (self, breakpad_id);
+  lib.code_id = intern (self, rs_module_get_build_id (module));
+  lib.arch = intern (self, "x86_64");
+  rs_namer_set_lib (self, module, rs_builder_intern_lib (self->builder, &lib));
+  return rs_builder_intern_lib (self->builder, &lib);
+}
+
+static RsStringIndex
+intern_symbol (RsNamer *self, const char *symbol)
+{
+  RsStringIndex name = GPOINTER_TO_UINT (g_hash_table_lookup (self->names, symbol));
+
+  if (name == RS_EMPTY_STRING)
+    {
+      g_autofree char *plain = rs_demangle (symbol);
+
+      name = intern (self, plain);
+      g_hash_table_insert (self->names, (gpointer) symbol, GUINT_TO_POINTER (name));
+    }
+  return name;
+}
+
+static RsStringIndex
+intern_file (RsNamer *self, const RsSourceFrame *source)
+{
+  g_autofree char *path = NULL;
+
+  if (source->file == NULL || source->directory == NULL || source->directory[0] != '/')
+    return intern (self, source->file);
+  path = g_canonicalize_filename (source->file, source->directory);
+  return intern (self, path);
+}
+
+/* Names the function that the machine code belongs to. The symbol table knows its public name; without one,
+ * the bounds in the unwind table still tell it from its neighbours. */
+static void
+name_outer_function (RsNamer *self, RsModule *module, guint64 address, RsFunc *func)
+{
+  RsSymbol symbol;
+  RsFde fde;
+  gboolean found = rs_module_find_symbol (module, address, &symbol);
+  gboolean bounded = (!found || symbol.is_unsized) && rs_module_find_fde (module, address, &fde);
+
+  if (found && symbol.is_stub)
+    {
+      g_autofree char *target = rs_demangle (symbol.name);
+
+      func->name = rs_builder_intern_printf (self->builder, "%s@plt", target);
+    }
+  else if (found && !(bounded && fde.start > symbol.start))
+    func->name = intern_symbol (self, symbol.name);
+  else if (func->name == RS_EMPTY_STRING)
+    {
+      func->name = rs_builder_intern_printf (self->builder, "%s+0x%" G_GINT64_MODIFIER "x",
+                                             rs_module_get_name (module), bounded ? fde.start : address);
+      func->flags = RS_FUNC_UNNAMED;
+    }
+}
+
+const GArray *
+rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
+{
+  RsDwarf *dwarf = rs_module_get_dwarf (module);
+  RsLibIndex lib = intern_lib (self, module);
+  GArray *sources = g_array_set_size (self->source_frames, 0);
+
+  if (dwarf != NULL)
+    rs_dwarf_describe (dwarf, address, sources);
+  if (sources->len == 0)
+    g_array_append_vals (sources, &(RsSourceFrame){ 0 }, 1);
+
+  g_array_set_size (self->frames, 0);
+  for (guint depth = 0; depth < sources->len; depth++)
+    {
+      const RsSourceFrame *source = &g_array_index (sources, RsSourceFrame, depth);
+      RsFunc func = { .lib = lib, .file = intern_file (self, source), .line = source->first_line };
+      RsFrame frame;
+
+      if (source->symbol != NULL && source->symbol[0] != '\0')
+        func.name = intern_symbol (self, source->symbol);
+      if (depth == 0 || func.name == RS_EMPTY_STRING)
+        name_outer_function (self, module, address, &func);
+
+      frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
+      frame.address = address - rs_module_get_elf (module)->base;
+      frame.line = source->line;
+      frame.column = source->column;
+      frame.inline_depth = depth;
+      g_array_append_val (self->frames, frame);
+    }
+  return self->frames;
+}
+
+static const Place *
+describe_place (RsNamer *self, RsLocation location)
+{
+  const GArray *frames = rs_namer_describe (self, location.module, location.address);
+  Place *place = add_place (self, location.module, location.address, frames->len);
+
+  for (guint i = 0; i < frames->len; i++)
+    {
+      RsFrame frame = g_array_index (frames, RsFrame, i);
+
+      frame.category = rs_builder_intern_category (self->builder, "Native", RS_COLOR_YELLOW);
+      place->frames[i] = rs_builder_intern_frame (self->builder, &frame);
+    }
+  return place;
+}
+
+static RsStackIndex
+append_native (RsNamer *self, RsStackIndex prefix, RsLocation location)
+{
+  guint64 hash =
+      rs_location_hash ((RsLocation){ location.module, location.address + ((guint64) prefix << 28) });
+  RecentStack *recent = &self->recent[hash >> (64 - RECENT_BITS)];
+  const Place *place;
+
+  if (G_LIKELY (recent->module == location.module && recent->address == location.address
+                && recent->prefix == prefix))
+    return recent->stack;
+
+  *recent = (RecentStack){ location.module, location.address, prefix, prefix };
+  place = find_place (self, location.module, location.address);
+  if (place == NULL)
+    place = describe_place (self, location);
+  for (guint i = 0; i < place->n_frames; i++)
+    recent->stack = rs_builder_intern_stack (self->builder, recent->stack, place->frames[i]);
+  return recent->stack;
+}
+
+/* ---- Generated code ---- */
+
+static RsFuncIndex
+intern_generated_func (RsNamer *self, const char *name)
+{
+  return rs_builder_intern_func (self->builder,
+                                 &RS_FUNC_INIT (intern (self, name != NULL ? name : "[unknown code]")));
+}
+
+static RsFrameIndex
+intern_generated_frame (RsNamer *self, RsJitMap *map, guint64 address, gint64 time_ns)
+{
+  const char *name = rs_jit_map_find (map, address, time_ns);
+  gconstpointer owner = name != NULL ? (gconstpointer) name : map;
+  const Place *known = find_place (self, owner, name != NULL ? 0 : address);
+  Place *place;
+  RsFrame frame;
+
+  if (known != NULL)
+    return known->frames[0];
+  if (!g_hash_table_contains (self->jit_maps, map))
+    g_hash_table_add (self->jit_maps, rs_jit_map_ref (map));
+
+  place = add_place (self, owner, name != NULL ? 0 : address, 1);
+  frame = RS_FRAME_INIT (intern_generated_func (self, name));
+  frame.category = rs_builder_intern_category (self->builder, "JIT", RS_COLOR_GREEN);
+  if (name != NULL)
+    return place->frames[0] = rs_builder_intern_frame (self->builder, &frame);
+
+  /* A row of its own, since its name may yet come. */
+  frame.address = address;
+  place->frames[0] = rs_builder_add_frame (self->builder, &frame);
+  g_array_append_val (self->unnamed_code, ((UnnamedCode){ map, time_ns, place->frames[0] }));
+  return place->frames[0];
+}
+
+RsFrameIndex
+rs_namer_finish (RsNamer *self)
+{
+  RsFrameTable *frames = &rs_builder_peek (self->builder)->frames;
+  RsFrameIndex first = RS_NONE;
+  GHashTableIter maps;
+  gpointer map;
+
+  g_hash_table_iter_init (&maps, self->jit_maps);
+  while (g_hash_table_iter_next (&maps, &map, NULL))
+    rs_jit_map_refresh (map);
+  for (guint i = self->unnamed_code->len; i-- > 0;)
+    {
+      const UnnamedCode *code = &g_array_index (self->unnamed_code, UnnamedCode, i);
+      const char *name = rs_jit_map_find (code->map, frames->address[code->frame], code->time_ns);
+
+      if (name == NULL)
+        continue;
+      if (first == RS_NONE)
+        rs_table_unshare (&frames->rows, &rs_frame_layout);
+      first = MIN (first, code->frame);
+      frames->func[code->frame] = intern_generated_func (self, name);
+      g_array_remove_index_fast (self->unnamed_code, i);
+    }
+  return first;
+}
+
+RsStackIndex
+rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace *space, gint64 time_ns,
+                 RsLocation location)
+{
+  if (G_LIKELY (location.module != NULL))
+    return append_native (self, prefix, location);
+  return rs_builder_intern_stack (
+      self->builder, prefix,
+      intern_generated_frame (self, rs_address_space_get_jit_map (space), location.address, time_ns));
+}
+
+/* ---- The kernel ---- */
+
+/* The frame has no address, which would give away where the kernel is loaded. */
+static const Place *
+describe_kernel_place (RsNamer *self, guint64 address)
+{
+  const char *symbol = rs_kernel_symbols_find (self->kernel, address);
+  RsStringIndex kernel = intern (self, "[kernel]");
+  RsFunc func = RS_FUNC_INIT (symbol != NULL ? intern_symbol (self, symbol) : kernel);
+  Place *place = add_place (self, self->kernel, address, 1);
+  RsFrame frame;
+
+  func.lib = rs_builder_intern_lib (self->builder, &(RsLib){ .name = kernel, .debug_name = kernel });
+  frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
+  frame.category = rs_builder_intern_category (self->builder, "Kernel", RS_COLOR_ORANGE);
+  place->frames[0] = rs_builder_intern_frame (self->builder, &frame);
+  return place;
+}
+
+RsStackIndex
+rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses, guint n_addresses)
+{
+  if (self->kernel == NULL && n_addresses > 0)
+    self->kernel = rs_kernel_symbols_new ("/proc/kallsyms");
+  for (guint i = n_addresses; i-- > 0;)
+    {
+      guint64 address = addresses[i] - (i > 0);
+      const Place *place = find_place (self, self->kernel, address);
+
+      if (place == NULL)
+        place = describe_kernel_place (self, address);
+      prefix = rs_builder_intern_stack (self->builder, prefix, place->frames[0]);
+    }
+  return prefix;
+}

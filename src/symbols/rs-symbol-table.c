@@ -1,0 +1,216 @@
+#include "symbols/rs-symbol-table.h"
+
+#include "symbols/rs-extents.h"
+#include "symbols/rs-x86.h"
+
+#define PLT_ENTRY_SIZE 16
+#define MAX_ALIASES 64
+
+/* An extent's value is the offset of its name in a string table, above these bits. */
+enum
+{
+  NAME_IN_DYNSTR = 1 << 0,
+  NAME_IS_LOCAL = 1 << 1,
+  NAME_IS_UNSIZED = 1 << 2,
+  NAME_SHIFT = 3,
+};
+
+struct RsSymbolTable
+{
+  const RsElf *elf;
+  RsElf *mini_debug;
+  RsSlice strings;
+  RsSlice dynamic_strings;
+  RsExtents functions;
+
+  RsExtents slots; /* Of the GOT; the value is the place of the relocation in the file. */
+  gboolean has_slots;
+};
+
+static void
+add_symbols (RsSymbolTable *self, const RsElf *elf, const Elf64_Shdr *section, guint flags)
+{
+  RsSlice rows = rs_elf_get_section (elf, section);
+
+  for (gsize offset = 0; offset + sizeof (Elf64_Sym) <= rows.size; offset += sizeof (Elf64_Sym))
+    {
+      const Elf64_Shdr *home;
+      Elf64_Sym symbol;
+      guint type;
+
+      memcpy (&symbol, rows.data + offset, sizeof symbol);
+      type = ELF64_ST_TYPE (symbol.st_info);
+      if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol.st_name == 0
+          || symbol.st_shndx >= elf->n_sections)
+        continue;
+      home = &elf->sections[symbol.st_shndx];
+      if (home->sh_flags & SHF_EXECINSTR)
+        rs_extents_add (&self->functions, symbol.st_value,
+                        symbol.st_size > 0 ? symbol.st_value + symbol.st_size : home->sh_addr + home->sh_size,
+                        (guint64) symbol.st_name << NAME_SHIFT | flags
+                            | (ELF64_ST_BIND (symbol.st_info) == STB_LOCAL ? NAME_IS_LOCAL : 0)
+                            | (symbol.st_size == 0 ? NAME_IS_UNSIZED : 0));
+    }
+}
+
+/* A label ends at the next symbol, and within a function it names nothing. */
+static void
+bound_labels (RsExtents *functions)
+{
+  guint64 covered = 0, next = G_MAXUINT64;
+
+  for (gsize i = 0; i < functions->length; i++)
+    if (!(functions->items[i].value & NAME_IS_UNSIZED))
+      covered = MAX (covered, functions->items[i].end);
+    else if (functions->items[i].start < covered)
+      functions->items[i].end = functions->items[i].start;
+  for (gsize i = functions->length; i-- > 0;)
+    {
+      RsExtent *function = &functions->items[i];
+
+      if (i + 1 < functions->length && function[1].start > function->start)
+        next = function[1].start;
+      if (function->value & NAME_IS_UNSIZED)
+        function->end = MIN (function->end, next);
+    }
+}
+
+RsSymbolTable *
+rs_symbol_table_new (const RsElf *elf, const RsElf *debug)
+{
+  RsSymbolTable *self = g_new0 (RsSymbolTable, 1);
+  const Elf64_Shdr *dynamic = rs_elf_find_section_of_type (elf, SHT_DYNSYM);
+  const RsElf *owner = rs_elf_find_section_of_type (debug, SHT_SYMTAB) != NULL ? debug : elf;
+  const Elf64_Shdr *full;
+
+  if (rs_elf_find_section_of_type (owner, SHT_SYMTAB) == NULL)
+    owner = self->mini_debug = rs_elf_open_mini_debug (elf);
+  full = rs_elf_find_section_of_type (owner, SHT_SYMTAB);
+
+  self->elf = elf;
+  self->strings = rs_elf_get_linked_section (owner, full);
+  self->dynamic_strings = rs_elf_get_linked_section (elf, dynamic);
+  add_symbols (self, owner, full, 0);
+  add_symbols (self, elf, dynamic, NAME_IN_DYNSTR);
+  rs_extents_sort (&self->functions);
+  bound_labels (&self->functions);
+  return self;
+}
+
+void
+rs_symbol_table_free (RsSymbolTable *self)
+{
+  g_clear_pointer (&self->mini_debug, rs_elf_free);
+  rs_extents_clear (&self->functions);
+  rs_extents_clear (&self->slots);
+  g_free (self);
+}
+
+/* Lower is better: "malloc" before "__libc_malloc", and "free" before "cfree". */
+static guint64
+rank_name (const char *name, guint64 flags)
+{
+  return (flags & (NAME_IS_UNSIZED | NAME_IS_LOCAL)) << 48 | MIN (strspn (name, "_"), 0xff) << 32
+         | strcspn (name, "@");
+}
+
+static gboolean
+find_function (const RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
+{
+  const RsExtent *last = rs_extents_find (&self->functions, address);
+  guint64 best = G_MAXUINT64;
+
+  for (gssize back = 0; last != NULL && back < MAX_ALIASES && back <= last - self->functions.items; back++)
+    {
+      const RsExtent *alias = last - back;
+      const char *name = rs_slice_get_string (
+          alias->value & NAME_IN_DYNSTR ? self->dynamic_strings : self->strings, alias->value >> NAME_SHIFT);
+
+      if (alias->start != last->start)
+        break;
+      if (name != NULL && name[0] != '\0' && address < alias->end && rank_name (name, alias->value) <= best)
+        {
+          best = rank_name (name, alias->value);
+          *out_symbol =
+              (RsSymbol){ name, alias->start, alias->end, FALSE, (alias->value & NAME_IS_UNSIZED) != 0 };
+        }
+    }
+  return best != G_MAXUINT64;
+}
+
+static void
+index_slots (RsSymbolTable *self)
+{
+  for (gsize i = 0; i < self->elf->n_sections; i++)
+    {
+      const Elf64_Shdr *section = &self->elf->sections[i];
+      RsSlice rows = rs_elf_get_section (self->elf, section->sh_type == SHT_RELA ? section : NULL);
+
+      for (gsize offset = 0; offset + sizeof (Elf64_Rela) <= rows.size; offset += sizeof (Elf64_Rela))
+        {
+          Elf64_Rela row;
+          guint type;
+
+          memcpy (&row, rows.data + offset, sizeof row);
+          type = ELF64_R_TYPE (row.r_info);
+          if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE)
+            rs_extents_add (&self->slots, row.r_offset, row.r_offset + 1, section->sh_offset + offset);
+        }
+    }
+  rs_extents_sort (&self->slots);
+  self->has_slots = TRUE;
+}
+
+static const char *
+name_slot (RsSymbolTable *self, guint64 slot)
+{
+  const RsExtent *found;
+  RsSymbol resolver;
+  RsCursor cursor;
+  Elf64_Rela row;
+
+  if (!self->has_slots)
+    index_slots (self);
+  found = rs_extents_find (&self->slots, slot);
+  if (found == NULL)
+    return NULL;
+  memcpy (&row, self->elf->image.data + found->value, sizeof row);
+  if (ELF64_R_TYPE (row.r_info) == R_X86_64_IRELATIVE)
+    return find_function (self, row.r_addend, &resolver) ? resolver.name : NULL;
+  cursor = rs_cursor_at (rs_elf_get_section (self->elf, rs_elf_find_section_of_type (self->elf, SHT_DYNSYM)),
+                         ELF64_R_SYM (row.r_info) * sizeof (Elf64_Sym));
+  return rs_slice_get_string (self->dynamic_strings, rs_cursor_read (&cursor, 4));
+}
+
+static gboolean
+find_stub (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
+{
+  static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      const Elf64_Shdr *section = rs_elf_find_section (self->elf, names[i]);
+      guint64 size, start, slot;
+      const char *name;
+
+      if (section == NULL || address - section->sh_addr >= section->sh_size)
+        continue;
+      /* Entries that cannot be bound lazily are a jump and two bytes of padding. */
+      size = RS_SLICE_STARTS_WITH (rs_elf_get_loaded (self->elf, section->sh_addr + 6), "\x66\x90")
+                 ? 8
+                 : PLT_ENTRY_SIZE;
+      start = address - (address - section->sh_addr) % size;
+      name = rs_x86_decode_stub (rs_elf_get_loaded (self->elf, start), start, &slot) ? name_slot (self, slot)
+                                                                                     : NULL;
+      *out_symbol = (RsSymbol){ name, start, start + size, TRUE };
+      return name != NULL && name[0] != '\0';
+    }
+  return FALSE;
+}
+
+gboolean
+rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
+{
+  return find_function (self, address, out_symbol)
+         || (self->elf->machine == EM_X86_64 && find_stub (self, address, out_symbol));
+}

@@ -1,0 +1,167 @@
+#include "symbols/rs-x86.h"
+
+#define ENDBR64 "\xf3\x0f\x1e\xfa"
+#define PROBE_INTERVAL 0x1000
+/* Compilers schedule other instructions into a prologue, but not this many. */
+#define MAX_PROLOGUE 128
+
+static RsSlice
+skip (RsSlice code, gsize size)
+{
+  return rs_slice_cut (code, size, G_MAXUINT64);
+}
+
+static guint64
+read_signed (RsSlice code, gsize offset, gsize size)
+{
+  RsCursor cursor = rs_cursor_at (code, offset);
+  guint64 value = rs_cursor_read (&cursor, size);
+
+  return size == 1 ? (guint64) (gint8) value : (guint64) (gint32) value;
+}
+
+gboolean
+rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot)
+{
+  gsize offset = RS_SLICE_STARTS_WITH (code, ENDBR64) ? 4 : 0;
+
+  if (RS_SLICE_STARTS_WITH (skip (code, offset), "\x41\xbb")) /* mold: mov $index, %r11d */
+    offset += 6;
+  if (RS_SLICE_STARTS_WITH (skip (code, offset), "\xf2")) /* bnd */
+    offset++;
+  *out_slot = address + offset + 6 + read_signed (code, offset + 2, 4);
+  return RS_SLICE_STARTS_WITH (skip (code, offset), "\xff\x25");
+}
+
+/* The size of an instruction that is one opcode byte and a ModRM operand. @code has at least @room bytes. */
+static gsize
+measure_operand (const guint8 *code, gsize room)
+{
+  guint mode = code[1] >> 6, base = code[1] & 7;
+  gboolean has_index = mode != 3 && base == 4;
+
+  if (has_index && room > 2)
+    base = code[2] & 7;
+  return 2 + has_index + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+}
+
+RsCallKind
+rs_x86_decode_call (RsSlice before, guint64 return_address, guint64 *out_operand)
+{
+  const guint8 *end;
+
+  if (before.size < RS_X86_MAX_CALL_SIZE)
+    return RS_CALL_NONE;
+  end = before.data + RS_X86_MAX_CALL_SIZE;
+  *out_operand = return_address + read_signed (before, RS_X86_MAX_CALL_SIZE - 4, 4);
+  if (end[-6] == 0xff && end[-5] == 0x15)
+    return RS_CALL_THROUGH_SLOT;
+  /* No module is large enough for other high bytes, so those belong to a shorter call. */
+  if (end[-5] == 0xe8 && (end[-1] < 0x20 || end[-1] >= 0xe0))
+    return RS_CALL_DIRECT;
+  for (gssize size = 2; size <= RS_X86_MAX_CALL_SIZE; size++)
+    if (end[-size] == 0xff && (end[1 - size] & 0x38) == 0x10
+        && measure_operand (end - size, size) == (gsize) size)
+      return RS_CALL_INDIRECT;
+  return RS_CALL_NONE;
+}
+
+gboolean
+rs_x86_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_target)
+{
+  while (*offset + 1 < code.size)
+    {
+      gsize at = (*offset)++;
+      guint8 opcode = code.data[at];
+
+      if (opcode == 0xeb || (opcode & 0xf0) == 0x70)
+        *out_target = address + at + 2 + read_signed (code, at + 1, 1);
+      else if (opcode == 0xe9 || (at > 0 && code.data[at - 1] == 0x0f && (opcode & 0xf0) == 0x80))
+        *out_target = address + at + 5 + read_signed (code, at + 1, 4);
+      else
+        continue;
+      return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+rs_x86_has_indirect_jump (RsSlice code)
+{
+  for (gsize at = 0; at + 1 < code.size; at++)
+    if (code.data[at] == 0xff && (code.data[at + 1] & 0x38) == 0x20)
+      return TRUE;
+  return FALSE;
+}
+
+int
+rs_x86_get_return_slot (RsSlice code)
+{
+  guint64 slot;
+
+  if (RS_SLICE_STARTS_WITH (code, ENDBR64) || RS_SLICE_STARTS_WITH (code, "\x55") /* push %rbp */
+      || RS_SLICE_STARTS_WITH (code, "\xc3")                                      /* ret */
+      || rs_x86_decode_stub (code, 0, &slot))
+    return 0;
+  return RS_SLICE_STARTS_WITH (code, "\x48\x89\xe5") ? 8 : -1; /* mov %rsp, %rbp */
+}
+
+gboolean
+rs_x86_is_sigreturn (RsSlice code)
+{
+  return RS_SLICE_STARTS_WITH (code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05")
+         || RS_SLICE_STARTS_WITH (code, "\xb8\x0f\0\0\0\x0f\x05");
+}
+
+/* How much the instruction at the start of @code subtracts from the stack pointer, if it is a constant. */
+static guint64
+decode_reservation (RsSlice code)
+{
+  if (RS_SLICE_STARTS_WITH (code, "\x48\x83\xec"))
+    return MAX ((gint64) read_signed (code, 3, 1), 0);
+  if (RS_SLICE_STARTS_WITH (code, "\x48\x81\xec"))
+    return MAX ((gint64) read_signed (code, 3, 4), 0);
+  return RS_SLICE_STARTS_WITH (code, "\x48\x83\xc4\x80") ? 128 : 0; /* add $-128, %rsp */
+}
+
+/* An `and` of the stack pointer, or a `sub` or `mov` into it from another register than the frame pointer. */
+static gboolean
+moves_stack_freely (RsSlice code)
+{
+  guint8 opcode, operands;
+
+  if (code.size < 3 || (code.data[0] & 0xfb) != 0x48)
+    return FALSE;
+  opcode = code.data[1];
+  operands = code.data[2];
+  if (opcode == 0x81 || opcode == 0x83)
+    return operands == 0xe4;
+  return (opcode == 0x29 || opcode == 0x89) && (operands & 0xc7) == 0xc4
+         && !RS_SLICE_STARTS_WITH (code, "\x48\x89\xec");
+}
+
+guint64
+rs_x86_measure_locals (RsSlice code, gboolean *out_fixed)
+{
+  guint64 total = 0;
+  gsize prologue_end = MAX_PROLOGUE;
+
+  *out_fixed = TRUE;
+  for (gsize at = 0; at < code.size && *out_fixed; at++)
+    {
+      RsSlice rest = skip (code, at);
+      guint64 size = decode_reservation (rest);
+
+      /* Eight bytes only align the stack, perhaps for one call's arguments. */
+      if (size > 8 && at < prologue_end)
+        {
+          total += size;
+          /* With stack clash protection, a large frame is reserved page by page. */
+          prologue_end = size == PROBE_INTERVAL ? at + 24 : 0;
+        }
+      else if (size > 8 || moves_stack_freely (rest)
+               || RS_SLICE_STARTS_WITH (rest, "\x4c\x39\xdc")) /* A loop of probes. */
+        *out_fixed = FALSE;
+    }
+  return total;
+}
