@@ -1,6 +1,3 @@
-# Loops stay loops: the library runs where libc's string functions may be a sanitizer's, not yet set up.
-recorder_c_args = cc.get_supported_arguments('-fno-tree-loop-distribute-patterns')
-
 protocol_sources = files('rs-injection.c', 'rs-ring-writer.c', 'rs-session.c')
 
 # The collector's copy of the protocol.
@@ -9,3 +6,38 @@ protocol_lib = static_library('rs-protocol', protocol_sources, 'rs-ring-reader.c
   dependencies: dependency('threads'),
 )
 protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: src_include)
+
+recorder_sources = files(
+  'rs-exec.c',
+  'rs-modules.c',
+  'rs-process.c',
+  'rs-real.c',
+  'rs-sampler.c',
+  'rs-shell.c',
+  'rs-signals.c',
+  'rs-thread.c',
+)
+
+recorder_c_args = cc.get_supported_arguments(
+  # The wrappers take the plain names of libc's functions.
+  '-U_FILE_OFFSET_BITS',
+  '-U_FORTIFY_SOURCE',
+  # Thread-local variables that a signal handler can use.
+  '-ftls-model=initial-exec',
+  # Loops must not become calls of string functions, which may be a sanitizer's and not yet set up.
+  '-fno-builtin',
+  '-fno-tree-loop-distribute-patterns',
+  # Signal frames are moved between stacks, which a shadow stack would refuse.
+  '-fcf-protection=none',
+)
+
+# Always optimised, since it relies on tail calls to stay out of the program's stacks.
+recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
+  version: meson.project_version(),
+  include_directories: src_include,
+  c_args: recorder_c_args,
+  link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions'],
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+  install: true,
+)

@@ -2,9 +2,11 @@
  * cancellation points, and may be replaced by a sanitizer's. */
 #pragma once
 
+#include <signal.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 
 #ifndef __x86_64__
 #error "The recorder supports only x86-64"
@@ -45,3 +47,74 @@ rs_copy_unchecked (void *to, const void *from, size_t size)
 {
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
+
+/* By DWARF number. */
+static inline void
+rs_read_registers (const ucontext_t *context, uint64_t *registers)
+{
+  static const uint8_t order[] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
+                                   REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                   REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP };
+
+  for (size_t i = 0; i < sizeof order; i++)
+    registers[i] = context->uc_mcontext.gregs[order[i]];
+}
+
+/* ---- Signal frames: a return address, the context, the siginfo, and above them the vector registers ---- */
+
+static inline uintptr_t
+rs_context_sp (const ucontext_t *context)
+{
+  return context->uc_mcontext.gregs[REG_RSP];
+}
+
+static inline uintptr_t
+rs_signal_frame_start (const ucontext_t *context)
+{
+  return (uintptr_t) context - sizeof (void *);
+}
+
+static inline uintptr_t
+rs_signal_frame_end (const ucontext_t *context)
+{
+  const struct _fpx_sw_bytes *extension = (const void *) ((uint8_t *) (context->uc_mcontext.fpregs + 1) - 48);
+
+  return (uintptr_t) context->uc_mcontext.fpregs
+         + (extension->magic1 == FP_XSTATE_MAGIC1 ? extension->extended_size : sizeof (struct _libc_fpstate));
+}
+
+/* Whether what follows a return address into the restorer is a frame, not a stray copy of that address. */
+static inline _Bool
+rs_signal_frame_is_plausible (const ucontext_t *context)
+{
+  return (uintptr_t) context->uc_mcontext.fpregs - (uintptr_t) context < 1024;
+}
+
+/* Moves the frame to just below @top and enters @handler there, as if the kernel had delivered it so. */
+__attribute__ ((noreturn)) static inline void
+rs_signal_frame_move_and_enter (uintptr_t top, void *handler, int number, siginfo_t *info,
+                                ucontext_t *context)
+{
+  uintptr_t start = rs_signal_frame_start (context), end = rs_signal_frame_end (context);
+  uintptr_t shift = (top - end) & ~(uintptr_t) 63;
+
+  context->uc_mcontext.fpregs = (void *) ((uintptr_t) context->uc_mcontext.fpregs + shift);
+  rs_copy_unchecked ((void *) (start + shift), (void *) start, end - start);
+  __asm__ volatile("mov %0, %%rsp; xor %%eax, %%eax; jmp *%1"
+                   :
+                   : "b"(start + shift), "c"(handler), "D"(number), "S"((uintptr_t) info + shift),
+                     "d"((uintptr_t) context + shift)
+                   : "rax", "memory");
+  __builtin_unreachable ();
+}
+
+/* The kernel's struct sigaction. */
+typedef struct
+{
+  void *handler;
+  unsigned long flags;
+  void *restorer;
+  uint64_t mask;
+} RsKernelAction;
+
+#define RS_SA_RESTORER 0x04000000

@@ -215,14 +215,24 @@ rs_injection_build (const RsInjection *self, const RsSession *session, uint64_t 
 }
 
 bool
+rs_injection_is_present (char *const *environment)
+{
+  const char *preload;
+  size_t n = count_entries (environment, &preload);
+
+  return n >= 2 && rs_text_after (environment[n - 2], PRELOAD_PREFIX)
+         && rs_text_after (environment[n - 1], SESSION_PREFIX);
+}
+
+bool
 rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task)
 {
   const char *preload, *value;
   size_t n = count_entries (environment, &preload);
 
-  if (n < 2 || !rs_text_after (environment[n - 2], PRELOAD_PREFIX)
-      || (value = rs_text_after (environment[n - 1], SESSION_PREFIX)) == NULL)
+  if (!rs_injection_is_present (environment))
     return false;
+  value = rs_text_after (environment[n - 1], SESSION_PREFIX);
   *out_session_id = rs_text_parse_number (&value);
   value += *value == ',';
   *out_task = rs_text_parse_number (&value);

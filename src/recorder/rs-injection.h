@@ -23,5 +23,6 @@ size_t rs_injection_size (char *const *environment);
 char **rs_injection_build (const RsInjection *self, const RsSession *session, uint64_t task,
                            char *const *environment, void *buffer);
 
+bool rs_injection_is_present (char *const *environment);
 /* Undoes rs_injection_build () in a new process's initial environment. False if there was nothing to undo. */
 bool rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task);

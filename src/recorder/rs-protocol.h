@@ -195,6 +195,7 @@ typedef struct
 {
   RsRecordHeader header;
   uint64_t start, end, bias;
+  uint64_t file_offset;   /* Of start. */
   uint64_t device, inode; /* Of the path, when the module was listed. Only set if there is no build id. */
   uint32_t generation, flags;
   uint32_t path_length, build_id_length;
@@ -207,6 +208,7 @@ typedef struct
   RsRecordHeader header;
   uint64_t start;
   uint32_t generation, padding;
+  int64_t time_ns; /* After it was unmapped. */
 } RsUnloadRecord;
 
 /* By DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip. */

@@ -117,8 +117,12 @@ rs_session_destroy (RsSession *self)
 RsSession *
 rs_session_attach (int id)
 {
-  RsSession *self = map_segment (id);
+  struct shmid_ds status = { 0 };
+  RsSession *self;
 
+  /* In another IPC namespace the number may mean something else. */
+  rs_syscall (SYS_shmctl, id, IPC_STAT, &status);
+  self = status.shm_segsz == rs_session_size () ? map_segment (id) : NULL;
   if (self == NULL || (self->magic == RS_SESSION_MAGIC && rs_session_is_served (self)))
     return self;
   rs_session_detach (self);

@@ -1,0 +1,56 @@
+/* The functions that the library stands in for, as the next library defines them. Also a few that it calls
+ * before a sanitizer, which replaces them, is ready. */
+#pragma once
+
+#include <aio.h>
+#include <dlfcn.h>
+#include <link.h>
+#include <mqueue.h>
+#include <netdb.h>
+#include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
+
+#define RS_EXPORT __attribute__ ((visibility ("default")))
+
+/* libc exports these without declaring them. */
+int __register_atfork (void (*prepare) (void), void (*parent) (void), void (*child) (void), void *library);
+sighandler_t bsd_signal (int number, sighandler_t handler);
+
+/* clang-format off */
+#define RS_REAL_FUNCTIONS(X) \
+  X (_Fork) X (__register_atfork) X (__sysv_signal) X (_exit) X (aio_fsync) X (aio_read) X (aio_write) \
+  X (clone) X (dl_iterate_phdr) X (dlclose) X (execve) X (execveat) X (execvpe) X (fclose) X (fexecve) \
+  X (getaddrinfo_a) X (lio_listio) X (mq_notify) X (pclose) X (popen) X (posix_spawn) X (posix_spawnp) \
+  X (pthread_create) X (pthread_key_create) X (pthread_setspecific) X (sigaction) X (sigaltstack) \
+  X (signal) X (system) X (thrd_create) X (timer_create)
+/* clang-format on */
+
+typedef enum
+{
+#define RS_REAL_INDEX(name) RS_REAL_##name,
+  RS_REAL_FUNCTIONS (RS_REAL_INDEX)
+#undef RS_REAL_INDEX
+      RS_N_REAL_FUNCTIONS
+} RsRealFunction;
+
+extern void *rs_real_functions[RS_N_REAL_FUNCTIONS];
+
+/* Looks them all up at once, since dlsym is not safe in a signal handler. */
+void rs_real_resolve (void);
+
+static inline void *
+rs_real_get (RsRealFunction function)
+{
+  if (__builtin_expect (rs_real_functions[function] == NULL, 0))
+    rs_real_resolve ();
+  return rs_real_functions[function];
+}
+
+#define RS_REAL(name) ((__typeof__ (&name)) rs_real_get (RS_REAL_##name))
