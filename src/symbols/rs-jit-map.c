@@ -55,8 +55,7 @@ read_process_file (pid_t pid, const char *name)
   g_autofree char *path = g_strdup_printf ("/proc/%d/%s", pid, name);
   char *text = NULL;
 
-  g_file_get_contents (path, &text, NULL, NULL);
-  return text;
+  return g_file_get_contents (path, &text, NULL, NULL) ? text : NULL;
 }
 
 static gint64
