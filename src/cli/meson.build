@@ -6,6 +6,7 @@ cli_sources = files(
   'rs-filter-options.c',
   'rs-report-command.c',
   'rs-report-json.c',
+  'rs-report-summary.c',
   'rs-report-text.c',
   'rs-report.c',
   'rs-subject.c',

@@ -95,21 +95,11 @@ collect_links (const RsFlows *self, RsMarkerRef marker, GArray *links, gboolean 
 }
 
 static int
-compare_steps (const RsProfile *profile, RsMarkerRef a, RsMarkerRef b)
-{
-  gint64 a_ns = rs_marker_get_range (profile, a).start_ns, b_ns = rs_marker_get_range (profile, b).start_ns;
-
-  if (a_ns != b_ns)
-    return RS_COMPARE (a_ns, b_ns);
-  return a.thread != b.thread ? RS_COMPARE (a.thread, b.thread) : RS_COMPARE (a.row, b.row);
-}
-
-static int
 compare_links (gconstpointer a_data, gconstpointer b_data, gpointer profile)
 {
   const Link *a = *(const Link *const *) a_data, *b = *(const Link *const *) b_data;
 
-  return compare_steps (profile, a->marker, b->marker);
+  return rs_marker_compare (profile, a->marker, b->marker);
 }
 
 static void
@@ -195,7 +185,7 @@ find_flow (const RsFlows *self, const Link *link)
     {
       guint32 middle = step + (high - step) / 2;
 
-      if (compare_steps (self->profile, self->steps[middle], link->marker) < 0)
+      if (rs_marker_compare (self->profile, self->steps[middle], link->marker) < 0)
         step = middle + 1;
       else
         high = middle;

@@ -70,3 +70,13 @@ rs_time_from_ms (double time_ms)
 
   return fabs (time_ns) < (double) RS_MAX_TIME ? llround (time_ns) : RS_NO_TIME;
 }
+
+int
+rs_marker_compare (const RsProfile *profile, RsMarkerRef a, RsMarkerRef b)
+{
+  gint64 a_ns = rs_marker_get_range (profile, a).start_ns, b_ns = rs_marker_get_range (profile, b).start_ns;
+
+  if (a_ns != b_ns)
+    return RS_COMPARE (a_ns, b_ns);
+  return a.thread != b.thread ? RS_COMPARE (a.thread, b.thread) : RS_COMPARE (a.row, b.row);
+}

@@ -46,6 +46,8 @@ rs_marker_get_name (const RsProfile *profile, RsMarkerRef marker)
   return rs_profile_get_string (profile, profile->threads[marker.thread]->markers.name[marker.row]);
 }
 
+/* By start, then thread, then row. */
+int rs_marker_compare (const RsProfile *profile, RsMarkerRef a, RsMarkerRef b);
 /* The name of its schema, or "". */
 const char *rs_marker_get_type_name (const RsProfile *profile, RsMarkerRef marker);
 /* The schema called @name, or RS_NONE. */

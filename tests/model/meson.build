@@ -1,5 +1,5 @@
 
-foreach name : ['marker-lanes', 'marker-queries', 'marker-text']
-  test(name, executable('test-' + name, 'test-' + name + '.c', 'marker-fixture.c', dependencies: model_dep),
+foreach name : ['marker-lanes', 'marker-queries', 'marker-text', 'summary']
+  test(name, executable('test-' + name, 'test-' + name + '.c', 'marker-fixture.c', dependencies: test_support_dep),
        suite: 'model', kwargs: test_options)
 endforeach

@@ -1,0 +1,43 @@
+/* Tasks: work that one thread dispatches and another runs. Each is two markers that share the field "task":
+ *
+ *   TaskDispatch  an instant; may have "parent" (a task), "source" and "sourceKind" (the event that it
+ * descends from) and "delay" (milliseconds that it asked to wait) Task          the interval in which it ran
+ *
+ * Derived data: the first call takes time in proportion to the profile's markers. */
+#pragma once
+
+#include "model/rs-marker.h"
+
+G_BEGIN_DECLS
+
+#define RS_TASK_TYPE "Task"
+#define RS_TASK_DISPATCH_TYPE "TaskDispatch"
+
+typedef struct
+{
+  RsMarkerRef dispatch; /* Either may be RS_NO_MARKER, but not both. */
+  RsMarkerRef run;
+  gint64 queued_ns; /* From when it was due until it began; -1 unless both are known. */
+  guint32 parent;   /* Or RS_NONE. */
+  guint32 next;     /* In its family, the tasks that descend from one source event or one task: a ring. */
+} RsTask;
+
+typedef struct
+{
+  RsTask *tasks;
+  guint32 n_tasks;
+  guint32 *task_of_id; /* Per string, counting from 1. */
+} RsTasks;
+
+const RsTasks *rs_profile_get_tasks (const RsProfile *profile);
+/* The task whose id @marker carries, or NULL. */
+const RsTask *rs_profile_find_task (const RsProfile *profile, RsMarkerRef marker);
+
+/* The marker that stands for @task. */
+static inline RsMarkerRef
+rs_task_get_marker (const RsTask *task)
+{
+  return task->run.thread != RS_NONE ? task->run : task->dispatch;
+}
+
+G_END_DECLS

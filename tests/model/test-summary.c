@@ -1,0 +1,251 @@
+/* The summary, stalls, holders and tasks, on profiles whose story is known. */
+#include <string.h>
+
+#include "marker-fixture.h"
+#include "model/rs-chain.h"
+#include "model/rs-summary.h"
+#include "model/rs-tasks.h"
+#include "model/rs-waits.h"
+#include "rs-test-profiles.h"
+
+#define MS RS_NS_PER_MS
+
+enum
+{
+  MAIN,
+  WORKER,
+  POOL,
+};
+
+static RsBuilder *
+new_recording (void)
+{
+  static const char *const names[FIXTURE_THREADS] = { "game", "loader", "pool" };
+  RsBuilder *builder = rs_builder_new ();
+  RsProcessIndex process =
+      rs_builder_add_process (builder, rs_builder_intern_string (builder, "10", -1), RS_EMPTY_STRING);
+
+  rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
+  for (guint i = 0; i < FIXTURE_THREADS; i++)
+    {
+      rs_builder_add_thread (builder, process, rs_builder_intern_printf (builder, "%u", 10 + i),
+                             rs_builder_intern_string (builder, names[i], -1));
+      rs_builder_get_thread (builder, i)->flags = RS_THREAD_HAS_CPU | (i == MAIN ? RS_THREAD_MAIN : 0);
+    }
+  return builder;
+}
+
+/* Adds to the end of a thread's story. A wait for a mutex gets its Wait marker. */
+static void
+spend (RsBuilder *builder, RsThreadIndex index, gint64 length_ms, RsState state, const char *stack,
+       int holder)
+{
+  RsThread *thread = rs_builder_get_thread (builder, index);
+  guint32 n = thread->samples.rows.length;
+  gint64 now_ns = n > 0 ? thread->samples.time_ns[n - 1] + thread->samples.wall_ns[n - 1] : 0;
+
+  rs_thread_add_sample (thread, &(RsSample){ now_ns, rs_test_intern_stack (builder, stack), length_ms * MS,
+                                             state == RS_STATE_RUNNING ? length_ms * MS : 0, 1, 0, state });
+  if (strstr (stack, "mutex") == NULL)
+    return;
+  if (holder != 0)
+    fixture_add_real (builder, thread, "holderTid", holder);
+  fixture_add_marker (builder, thread, "Wait", fixture_add_type (builder, RS_WAIT_TYPE),
+                      (RsRange){ now_ns, now_ns + length_ms * MS });
+  thread->markers.stack[thread->markers.rows.length - 1] = thread->samples.stack[n];
+}
+
+static RsSummary *
+summarise (RsBuilder *builder, RsRange range)
+{
+  g_autoptr (RsProfile) profile = rs_builder_finish (builder, NULL);
+
+  return rs_summary_new (
+      profile, &(RsScope){ fixture_threads, FIXTURE_THREADS, range, rs_summary_choose_weight (profile) }, 5);
+}
+
+static const RsSummaryLine *
+check_line (const RsSummary *summary, RsSummarySection section, guint index, const char *figure,
+            const char *title)
+{
+  const RsSummaryLine *line;
+
+  g_assert_cmpuint (index, <, summary->lines[section]->len);
+  line = &g_array_index (summary->lines[section], RsSummaryLine, index);
+  g_assert_cmpstr (line->figure.text, ==, figure);
+  g_assert_cmpstr (line->title, ==, title);
+  return line;
+}
+
+static RsBuilder *
+new_game (int holder)
+{
+  RsBuilder *builder = new_recording ();
+
+  for (guint frame = 0; frame < 10; frame++)
+    {
+      spend (builder, MAIN, 2, RS_STATE_RUNNING, "main;frame;draw", 0);
+      spend (builder, MAIN, 14, RS_STATE_SLEEP, "main;__nanosleep", 0);
+    }
+  spend (builder, MAIN, 400, RS_STATE_LOCK, "main;frame;pthread_mutex_lock;__lll_lock_wait", holder);
+  spend (builder, MAIN, 40, RS_STATE_RUNNABLE, "main;frame", 0);
+  spend (builder, WORKER, 150, RS_STATE_POLL, "work;__poll", 0);
+  spend (builder, WORKER, 10, RS_STATE_RUNNING, "work;parse", 0);
+  spend (builder, WORKER, 400, RS_STATE_SLEEP, "work;load_level;__nanosleep", 0);
+  spend (builder, POOL, 600, RS_STATE_LOCK, "serve;pthread_cond_wait;__futex_wait", 0);
+  return builder;
+}
+
+static void
+test_holder (void)
+{
+  g_autoptr (RsBuilder) builder = new_game (10 + WORKER);
+  g_autoptr (RsSummary) summary = summarise (builder, RS_RANGE_ALL);
+  const RsSummaryLine *line =
+      check_line (summary, RS_SUMMARY_STALLS, 0, "400 ms", "game waited for a lock in frame");
+
+  g_assert_cmpstr (line->detail, ==, "Held by thread loader (11), asleep in load_level. From 160 ms");
+  g_assert_cmpuint (line->proof.thread, ==, MAIN);
+  g_assert_cmpuint (line->proof.other_thread, ==, WORKER);
+  g_assert_cmpint (line->proof.range.start_ns, ==, 160 * MS);
+  /* Pacing, polling, a worker's sleep and an idle pool are no stalls. */
+  g_assert_cmpuint (summary->lines[RS_SUMMARY_STALLS]->len, ==, 1);
+  g_assert_cmpint (summary->order[1], ==, RS_SUMMARY_STALLS);
+
+  line = check_line (summary, RS_SUMMARY_TIME, 0, "600 ms", "game");
+  g_assert_true (
+      g_str_has_prefix (line->detail, "20.0 ms running, 40.0 ms waiting for a CPU, 540 ms blocked"));
+  g_assert_cmpfloat_with_epsilon (line->parts[RS_TIME_BLOCKED], 0.9, 1e-9);
+  g_assert_cmpuint (summary->lines[RS_SUMMARY_TIME]->len, ==, 2);
+  check_line (summary, RS_SUMMARY_FUNCTIONS, 0, "20.0 ms", "draw");
+  check_line (summary, RS_SUMMARY_PATH, 2, "20.0 ms", "draw");
+  g_assert_cmpuint (summary->lines[RS_SUMMARY_MARKERS]->len, ==, 0);
+  g_assert_cmpuint (summary->lines[RS_SUMMARY_CAVEATS]->len, ==, 0);
+}
+
+static void
+test_unknown_holder (void)
+{
+  g_autoptr (RsBuilder) builder = new_game (0);
+  g_autoptr (RsSummary) summary = summarise (builder, RS_RANGE_ALL);
+
+  g_assert_nonnull (
+      strstr (check_line (summary, RS_SUMMARY_STALLS, 0, "400 ms", "game waited for a lock in frame")->detail,
+              "not known"));
+}
+
+static void
+test_range (void)
+{
+  g_autoptr (RsBuilder) builder = new_game (10 + WORKER);
+  g_autoptr (RsSummary) summary = summarise (builder, (RsRange){ 1 * MS, 33 * MS });
+
+  g_assert_true (g_str_has_prefix (check_line (summary, RS_SUMMARY_TIME, 0, "32.0 ms", "game")->detail,
+                                   "4.00 ms running"));
+  check_line (summary, RS_SUMMARY_FUNCTIONS, 0, "4.00 ms", "draw");
+  g_assert_cmpuint (summary->lines[RS_SUMMARY_STALLS]->len, ==, 0);
+}
+
+static void
+test_memory_and_caveats (void)
+{
+  g_autoptr (RsBuilder) builder = new_recording ();
+  RsCounter *counter = rs_builder_add_counter (builder, 0, rs_builder_intern_string (builder, "RSS", -1));
+  g_autoptr (RsSummary) summary = NULL;
+
+  counter->flags = RS_COUNTER_ACCUMULATED;
+  counter->unit = rs_builder_intern_string (builder, "bytes", -1);
+  rs_counter_add_sample (counter, 0, 1e6, 0);
+  rs_counter_add_sample (counter, 30 * MS, 4e6, 0);
+  rs_counter_add_sample (counter, 60 * MS, -3e6, 0);
+  rs_builder_peek (builder)->meta.lost_records = 7;
+  spend (builder, MAIN, 90, RS_STATE_RUNNING, "main", 0);
+  spend (builder, MAIN, 10, RS_STATE_RUNNING, "[incomplete stack];jit", 0);
+  fixture_add_marker (builder, rs_builder_get_thread (builder, POOL), "Load", RS_NONE,
+                      (RsRange){ 0, 25 * MS });
+  summary = summarise (builder, RS_RANGE_ALL);
+
+  check_line (summary, RS_SUMMARY_MEMORY, 0, "5.00 MB", "RSS of 10, at 30.0 ms");
+  check_line (summary, RS_SUMMARY_CAVEATS, 0, "7", "Records lost");
+  check_line (summary, RS_SUMMARY_CAVEATS, 1, "10.0 ms", "Stacks that do not reach their root");
+  g_assert_cmpuint (check_line (summary, RS_SUMMARY_MARKERS, 0, "25.0 ms", "Load")->proof.thread, ==, POOL);
+}
+
+/* Returns the marker of its run. */
+static RsMarkerRef
+add_task (RsBuilder *builder, const char *id, const char *relation, const char *relative, RsThreadIndex from,
+          gint64 dispatch_ms, RsThreadIndex to, RsRange run_ms)
+{
+  RsThread *sender = rs_builder_get_thread (builder, from), *runner = rs_builder_get_thread (builder, to);
+
+  fixture_add_text (builder, sender, "task", id);
+  fixture_add_text (builder, sender, relation, relative);
+  fixture_add_real (builder, sender, "delay", 1);
+  fixture_add_marker (builder, sender, "Dispatch", fixture_add_type (builder, RS_TASK_DISPATCH_TYPE),
+                      (RsRange){ dispatch_ms * MS, dispatch_ms * MS });
+  fixture_add_text (builder, runner, "task", id);
+  return (RsMarkerRef){ to, fixture_add_marker (builder, runner, id, fixture_add_type (builder, RS_TASK_TYPE),
+                                                (RsRange){ run_ms.start_ns * MS, run_ms.end_ns * MS }) };
+}
+
+static void
+test_tasks (void)
+{
+  g_autoptr (RsBuilder) builder = new_recording ();
+  RsMarkerRef decode = add_task (builder, "decode", "source", "click", MAIN, 0, WORKER, (RsRange){ 31, 41 });
+  RsMarkerRef show = add_task (builder, "show", "parent", "decode", WORKER, 40, MAIN, (RsRange){ 45, 47 });
+  RsMarkerRef beep = add_task (builder, "beep", "source", "click", MAIN, 2, POOL, (RsRange){ 3, 4 });
+  RsMarkerRef loop = add_task (builder, "loop", "parent", "loop", POOL, 10, POOL, (RsRange){ 12, 13 });
+  g_autoptr (RsSummary) summary = summarise (builder, RS_RANGE_ALL);
+  g_autoptr (RsChain) chain = rs_chain_new (summary->profile, beep);
+  g_autoptr (RsChain) lone = rs_chain_new (summary->profile, loop);
+
+  g_assert_cmpstr (check_line (summary, RS_SUMMARY_TASKS, 0, "40.0 ms", "decode")->detail, ==,
+                   "30.0 ms in the queue, 10.0 ms running on loader");
+  g_assert_cmpint (rs_profile_find_task (summary->profile, show)->queued_ns, ==, 4 * MS);
+  g_assert_cmpuint (chain->steps->len, ==, 6);
+  g_assert_cmpuint (chain->arrows->len, ==, 3);
+  g_assert_true (rs_marker_equal (chain->next, decode));
+  g_assert_cmpint (chain->range.end_ns, ==, 47 * MS);
+  g_assert_cmpuint (lone->steps->len, ==, 2);
+}
+
+/* Whatever a profile holds, each line's proof is somewhere in it. */
+static void
+test_any_profile (void)
+{
+  for (guint seed = 0; seed < 10; seed++)
+    {
+      g_autoptr (RsProfile) profile = rs_test_profile_generate (
+          &(RsTestShape){ seed, FIXTURE_THREADS, 20, 100, 30, seed * 100, seed * 30, seed % 3 * 50, seed });
+      g_autoptr (RsSummary) summary = rs_summary_new (
+          profile,
+          &(RsScope){ fixture_threads, FIXTURE_THREADS, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
+          5);
+
+      g_assert_true (seed == 0 || summary->lines[RS_SUMMARY_FUNCTIONS]->len > 0);
+      for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
+        for (guint i = 0; i < summary->lines[section]->len; i++)
+          {
+            const RsProof *proof = &g_array_index (summary->lines[section], RsSummaryLine, i).proof;
+
+            g_assert_true (proof->marker == RS_NONE
+                           || rs_marker_exists (profile, (RsMarkerRef){ proof->thread, proof->marker }));
+            g_assert_true (section != RS_SUMMARY_PATH || proof->stack < profile->stacks.rows.length);
+            g_assert_cmpint (proof->range.start_ns, <=, proof->range.end_ns);
+          }
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/summary/holder", test_holder);
+  g_test_add_func ("/summary/unknown-holder", test_unknown_holder);
+  g_test_add_func ("/summary/range", test_range);
+  g_test_add_func ("/summary/memory-and-caveats", test_memory_and_caveats);
+  g_test_add_func ("/summary/tasks", test_tasks);
+  g_test_add_func ("/summary/any-profile", test_any_profile);
+  return g_test_run ();
+}
