@@ -1,5 +1,17 @@
 formats_sources = files(
+  'rs-chrome-event.c',
+  'rs-chrome-markers.c',
+  'rs-chrome-reader.c',
+  'rs-chrome-samples.c',
+  'rs-chrome-slices.c',
+  'rs-folded-reader.c',
   'rs-folded-writer.c',
+  'rs-import.c',
+  'rs-perf-chain.c',
+  'rs-perf-data.c',
+  'rs-perf-line.c',
+  'rs-perf-script.c',
+  'rs-v8-profile.c',
   'rs-gzip-stream.c',
   'rs-capture-check.c',
   'rs-capture-columns.c',
@@ -16,6 +28,7 @@ formats_sources = files(
 
 formats_deps = [
   model_dep,
+  dependency('json-glib-1.0'),
   dependency('libisal'),
   dependency('libzstd'),
 ]

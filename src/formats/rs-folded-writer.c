@@ -2,12 +2,15 @@
 
 #include <math.h>
 
-/* The names of the current line, and those already made safe. */
+#include "formats/rs-json-writer.h"
+#include "model/rs-sparse.h"
+#include "model/rs-weighed-paths.h"
+
 typedef struct
 {
   const RsCallPaths *paths;
-  GString **names; /* Per func, made on first use. */
-  GArray *funcs;   /* Innermost first. */
+  GString **by_func; /* Made safe on first use. */
+  GPtrArray *made;
 } Names;
 
 static GString *
@@ -26,21 +29,20 @@ make_safe (const char *name)
 }
 
 static void
-append_path (GString *out, Names *names, RsPathIndex path)
+free_name (gpointer name)
 {
-  g_array_set_size (names->funcs, 0);
-  for (; path != RS_NONE; path = names->paths->prefix[path])
-    g_array_append_val (names->funcs, names->paths->func[path]);
+  g_string_free (name, TRUE);
+}
 
-  for (guint i = names->funcs->len; i-- > 0;)
+static const GString *
+get_name (Names *names, RsFuncIndex func)
+{
+  if (names->by_func[func] == NULL)
     {
-      RsFuncIndex func = g_array_index (names->funcs, RsFuncIndex, i);
-
-      if (names->names[func] == NULL)
-        names->names[func] = make_safe (rs_call_paths_get_func_name (names->paths, func));
-      g_string_append_c (out, ';');
-      g_string_append_len (out, names->names[func]->str, names->names[func]->len);
+      names->by_func[func] = make_safe (rs_call_paths_get_func_name (names->paths, func));
+      g_ptr_array_add (names->made, names->by_func[func]);
     }
+  return names->by_func[func];
 }
 
 static GString *
@@ -62,39 +64,88 @@ take_microseconds (double ns, double *carry_ns)
   return us;
 }
 
+static void
+append_line (GString *out, const GString *stack, double weight)
+{
+  char figure[G_ASCII_DTOSTR_BUF_SIZE];
+
+  g_string_append_len (out, stack->str, stack->len);
+  g_string_append_c (out, ' ');
+  g_string_append (out, g_ascii_formatd (figure, sizeof figure, "%.16g", weight));
+  g_string_append_c (out, '\n');
+}
+
+/* The item after @item in preorder, or 0. The names of the items that it leaves are cut from @stack. */
+static guint32
+move_on (const RsWeighedPaths *tree, guint32 item, Names *names, GString *stack)
+{
+  if (tree->items[item].first_child != 0)
+    return tree->items[item].first_child;
+  for (; item != 0; item = tree->items[item].parent)
+    {
+      g_string_truncate (stack, stack->len - 1 - get_name (names, tree->items[item].func)->len);
+      if (tree->items[item].next_sibling != 0)
+        return tree->items[item].next_sibling;
+    }
+  return 0;
+}
+
+/* Walks the tree, with the names from the root down in @stack. If @writer is not NULL, @out is emptied into
+ * it after each line. */
+static void
+append_thread (GString *out, RsJsonWriter *writer, const RsCallPaths *paths, const RsStackWeights *weights,
+               RsThreadIndex thread)
+{
+  g_auto (RsWeighedPaths) tree = rs_weighed_paths_make (paths, weights);
+  g_autoptr (GString) stack = name_thread (paths->profile, paths->profile->threads[thread]);
+  g_autoptr (GPtrArray) made = g_ptr_array_new_with_free_func (free_name);
+  Names names = { paths, rs_sparse_new (GString *, paths->n_funcs), made };
+  double carry_ns = 0;
+
+  for (guint32 item = tree.items[0].first_child; item != 0;)
+    {
+      const GString *name = get_name (&names, tree.items[item].func);
+      double weight = tree.items[item].self;
+
+      g_string_append_len (g_string_append_c (stack, ';'), name->str, name->len);
+      if (weight != 0 && weights->unit == RS_UNIT_NANOSECONDS)
+        weight = take_microseconds (weight, &carry_ns);
+      if (weight != 0)
+        append_line (out, stack, weight);
+      if (writer != NULL)
+        {
+          rs_json_writer_append (writer, out->str, out->len);
+          g_string_truncate (out, 0);
+          if (rs_json_writer_failed (writer))
+            break;
+        }
+      item = move_on (&tree, item, &names, stack);
+    }
+  rs_sparse_free (names.by_func);
+}
+
 void
 rs_folded_append_thread (GString *out, const RsCallPaths *paths, const RsStackWeights *weights,
                          RsThreadIndex thread)
 {
-  const RsProfile *profile = paths->profile;
-  g_autoptr (GString) root = name_thread (profile, profile->threads[thread]);
-  g_autofree double *self = g_new0 (double, paths->n_paths);
-  g_autofree GString **safe_names = g_new0 (GString *, paths->n_funcs);
-  g_autoptr (GArray) funcs = g_array_new (FALSE, FALSE, sizeof (RsFuncIndex));
-  Names names = { paths, safe_names, funcs };
-  double carry_ns = 0;
+  append_thread (out, NULL, paths, weights, thread);
+}
 
-  for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
-    if (weights->weight[stack] != 0 && paths->stack_path[stack] != RS_NONE)
-      self[paths->stack_path[stack]] += weights->weight[stack];
+gboolean
+rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
+                 GError **error)
+{
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
+  g_autoptr (GString) line = g_string_new (NULL);
+  g_auto (RsJsonWriter) writer = { 0 };
 
-  for (RsPathIndex path = 0; path < paths->n_paths; path++)
+  rs_json_writer_init (&writer, stream, options->cancellable);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     {
-      char figure[G_ASCII_DTOSTR_BUF_SIZE];
-      double weight = self[path];
+      RsScope scope = { &thread, 1, RS_RANGE_ALL, options->weight };
+      g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &scope);
 
-      if (weight != 0 && weights->unit == RS_UNIT_NANOSECONDS)
-        weight = take_microseconds (weight, &carry_ns);
-      if (weight == 0)
-        continue;
-      g_string_append_len (out, root->str, root->len);
-      append_path (out, &names, path);
-      g_string_append_c (out, ' ');
-      g_string_append (out, g_ascii_formatd (figure, sizeof figure, "%.16g", weight));
-      g_string_append_c (out, '\n');
+      append_thread (line, &writer, paths, weights, thread);
     }
-
-  for (RsFuncIndex func = 0; func < paths->n_funcs; func++)
-    if (safe_names[func] != NULL)
-      g_string_free (safe_names[func], TRUE);
+  return rs_json_writer_finish (&writer, error);
 }

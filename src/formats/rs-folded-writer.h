@@ -1,8 +1,8 @@
 /* Writes folded stacks: one `thread;outermost;...;innermost WEIGHT` line for each call path. */
 #pragma once
 
+#include "formats/rs-save.h"
 #include "model/rs-call-paths.h"
-#include "model/rs-stack-weights.h"
 
 G_BEGIN_DECLS
 
@@ -10,5 +10,8 @@ G_BEGIN_DECLS
  * name, a semicolon becomes a colon and a control character a space. */
 void rs_folded_append_thread (GString *out, const RsCallPaths *paths, const RsStackWeights *weights,
                               RsThreadIndex thread);
+/* Every thread's lines. */
+gboolean rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
+                          GError **error);
 
 G_END_DECLS

@@ -6,8 +6,13 @@
 #include <sys/stat.h>
 
 #include "formats/rs-capture.h"
+#include "formats/rs-chrome-reader.h"
+#include "formats/rs-folded-reader.h"
 #include "formats/rs-json.h"
+#include "formats/rs-perf-data.h"
+#include "formats/rs-perf-script.h"
 #include "formats/rs-source.h"
+#include "formats/rs-v8-profile.h"
 
 /* A gzipped file with a byte-order mark, gzipped again by a browser, has three. */
 #define MAX_WRAPPERS 4
@@ -40,9 +45,14 @@ typedef struct
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1
 
 static const Signature signatures[] = {
-  { MAGIC ("\x1f\x8b"), .unwrap = unwrap_gzip },      { MAGIC ("\xef\xbb\xbf"), .unwrap = unwrap_utf8 },
-  { MAGIC ("\xff\xfe"), .unwrap = unwrap_utf16 },     { MAGIC ("\xfe\xff"), .unwrap = unwrap_utf16 },
-  { MAGIC (RS_CAPTURE_MAGIC), .read = read_capture }, { NULL },
+  { MAGIC ("\x1f\x8b"), .unwrap = unwrap_gzip },
+  { MAGIC ("\xef\xbb\xbf"), .unwrap = unwrap_utf8 },
+  { MAGIC ("\xff\xfe"), .unwrap = unwrap_utf16 },
+  { MAGIC ("\xfe\xff"), .unwrap = unwrap_utf16 },
+  { MAGIC (RS_CAPTURE_MAGIC), .read = read_capture },
+  { MAGIC (RS_PERF_DATA_MAGIC), .read = rs_perf_data_read },
+  { MAGIC (RS_PERF_DATA_SWAPPED_MAGIC), .read = rs_perf_data_read },
+  { NULL },
 };
 
 /* The first of these keys in the top object decides; a member "profile" is looked into. "[" is an array. */
@@ -51,7 +61,8 @@ static const struct
   const char *key;
   RsReadFunc read;
 } json_readers[] = {
-  { NULL },
+  { "[", rs_chrome_read },         { "traceEvents", rs_chrome_read }, { "stackFrames", rs_chrome_read },
+  { "nodes", rs_cpuprofile_read }, { "head", rs_cpuprofile_read },    { NULL },
 };
 
 /* Tried in order on the head of what is not JSON. */
@@ -60,6 +71,8 @@ static const struct
   gboolean (*sniff) (const char *data, gsize size);
   RsReadFunc read;
 } sniffers[] = {
+  { rs_perf_script_sniff, rs_perf_script_read },
+  { rs_folded_sniff, rs_folded_read },
   { NULL },
 };
 

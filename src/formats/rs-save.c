@@ -6,6 +6,7 @@
 #include <glib/gstdio.h>
 
 #include "formats/rs-capture.h"
+#include "formats/rs-folded-writer.h"
 #include "formats/rs-gzip-stream.h"
 #include "formats/rs-source.h"
 
@@ -24,6 +25,7 @@ static const struct
   const char *suffix; /* Of the names that ask for it, before any ".gz". */
 } writers[RS_N_FORMATS] = {
   [RS_FORMAT_CAPTURE] = { write_capture, NULL, ".ringside" },
+  [RS_FORMAT_FOLDED] = { rs_folded_write, NULL, ".folded" },
 };
 
 RsFormat

@@ -1,0 +1,194 @@
+#include "formats/rs-folded-reader.h"
+
+#include <glib/gi18n-lib.h>
+#include <math.h>
+
+#include "formats/rs-import.h"
+#include "formats/rs-lines.h"
+
+#define SNIFFED_LINES 100
+
+/* A frame of the line before. Lines are mostly sorted, so the next one begins with the same frames. */
+typedef struct
+{
+  RsText name;
+  RsStackIndex stack;
+} Step;
+
+typedef struct
+{
+  RsBuilder *builder;
+  GArray *steps;
+  GArray *frames; /* For the string of a name as the file has it: its RsFrameIndex + 1, or 0. */
+} Reader;
+
+/* The marks that FlameGraph's scripts and async-profiler put after a name. */
+static const struct
+{
+  const char *suffix;
+  const char *category;
+  RsColor color;
+  gboolean dropped;
+} kinds[] = {
+  { "_[k]", "Kernel", RS_COLOR_ORANGE, FALSE },   { "_[j]", "JIT", RS_COLOR_GREEN, TRUE },
+  { "_[i]", "JIT", RS_COLOR_GREEN, FALSE },       { "_[1]", "JIT", RS_COLOR_GREEN, FALSE },
+  { "_[0]", "Interpreter", RS_COLOR_RED, FALSE },
+};
+
+static gboolean
+is_comment (RsText line)
+{
+  return rs_text_has_prefix (line, "# ") || rs_text_has_prefix (line, "// ")
+         || ((*line.data == '#' || rs_text_has_prefix (line, "//")) && !memchr (line.data, ';', line.length));
+}
+
+/* A line is followed by white space or the NUL, where the conversion stops. */
+static gboolean
+parse_count (RsText word, double *out_count)
+{
+  guint64 whole = 0;
+  gsize digits = 0;
+  char *end;
+
+  while (digits < word.length && g_ascii_isdigit (word.data[digits]))
+    whole = whole * 10 + (word.data[digits++] - '0');
+  *out_count = (double) whole;
+  if (digits == word.length && digits < 19)
+    return digits > 0;
+  if (strspn (word.data, "0123456789.eE+-") != word.length)
+    return FALSE;
+  *out_count = g_ascii_strtod (word.data, &end);
+  return end == rs_text_end (word) && fabs (*out_count) <= RS_MAX_IMPORTED_WEIGHT;
+}
+
+static gboolean
+parse_line (RsText line, RsText *out_stack, double *out_count)
+{
+  RsText count = rs_text_take_last_word (&line);
+
+  *out_stack = rs_text_trim (line);
+  return out_stack->length > 0 && parse_count (count, out_count);
+}
+
+gboolean
+rs_folded_sniff (const char *data, gsize size)
+{
+  RsText rest = { data, size };
+  RsText line, stack;
+  guint n_good = 0, n_bad = 0;
+  double count;
+
+  while (n_good + n_bad < SNIFFED_LINES && rs_text_take_line (&rest, &line))
+    {
+      if (memchr (line.data, '\0', line.length) != NULL)
+        return FALSE;
+      if (line.length == 0 || is_comment (line))
+        continue;
+      if (parse_line (line, &stack, &count))
+        n_good++;
+      else
+        n_bad++;
+    }
+  return n_good > 0 && n_good >= n_bad;
+}
+
+static RsFrameIndex
+make_frame (Reader *self, RsText name)
+{
+  RsCategoryIndex category = RS_CATEGORY_OTHER;
+  RsFunc func;
+  RsFrame frame;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (kinds) && category == RS_CATEGORY_OTHER; i++)
+    if (rs_text_has_suffix (name, kinds[i].suffix))
+      {
+        category = rs_builder_intern_category (self->builder, kinds[i].category, kinds[i].color);
+        name.length -= kinds[i].dropped ? strlen (kinds[i].suffix) : 0;
+      }
+  func = RS_FUNC_INIT (rs_builder_intern_string (self->builder, name.data, name.length));
+  frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
+  frame.category = category;
+  return rs_builder_add_frame (self->builder, &frame);
+}
+
+static RsFrameIndex
+find_frame (Reader *self, RsText name)
+{
+  RsStringIndex string = rs_builder_intern_string (self->builder, name.data, name.length);
+
+  if (string >= self->frames->len)
+    g_array_set_size (self->frames, string + string / 2 + 1);
+  if (g_array_index (self->frames, guint32, string) == 0)
+    g_array_index (self->frames, guint32, string) = make_frame (self, name) + 1;
+  return g_array_index (self->frames, guint32, string) - 1;
+}
+
+static RsStackIndex
+read_stack (Reader *self, RsText text)
+{
+  const char *end = rs_text_end (text);
+  RsStackIndex stack = RS_NONE;
+  gboolean as_before = TRUE;
+  guint depth = 0;
+
+  for (const char *at = text.data; at < end; depth++)
+    {
+      const char *separator = memchr (at, ';', end - at);
+      RsText name = rs_text_between (at, separator != NULL ? separator : end);
+      Step *step;
+
+      if (depth + 1 >= self->steps->len)
+        g_array_set_size (self->steps, depth * 2 + 2);
+      step = &g_array_index (self->steps, Step, depth);
+      as_before = as_before && step->name.data != NULL && rs_text_equal (step->name, name);
+      if (!as_before)
+        *step = (Step){ name, rs_builder_intern_stack (self->builder, stack, find_frame (self, name)) };
+      stack = step->stack;
+      at = rs_text_end (name) + 1;
+    }
+  g_array_index (self->steps, Step, depth).name.data = NULL;
+  return stack;
+}
+
+gboolean
+rs_folded_read (RsInput *input, RsBuilder *builder, GError **error)
+{
+  g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (Step));
+  g_autoptr (GArray) frames = g_array_new (FALSE, TRUE, sizeof (guint32));
+  Reader reader = { builder, steps, frames };
+  RsThread *thread = rs_import_add_lone_thread (builder, "all");
+  RsText rest = { input->data, input->size };
+  RsText line, stack;
+  guint line_number = 0, first_bad = 0, n_bad = 0;
+  gsize next_poll = 0;
+
+  rs_import_set_source (builder, "Folded stacks");
+  rs_builder_peek (builder)->meta.flags |= RS_PROFILE_UNTIMED;
+  while (rs_text_take_line (&rest, &line))
+    {
+      RsSample sample = { 0 };
+
+      line_number++;
+      if (!rs_input_poll_at (input, line.data, &next_poll, error))
+        return FALSE;
+      if (line.length == 0 || is_comment (line))
+        continue;
+      if (parse_line (line, &stack, &sample.weight))
+        {
+          sample.stack = read_stack (&reader, stack);
+          rs_thread_add_sample (thread, &sample);
+        }
+      else if (n_bad++ == 0)
+        first_bad = line_number;
+    }
+
+  rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
+  if (n_bad > 0)
+    rs_builder_add_warning (builder,
+                            ngettext ("%u line is not a stack with a count, and was left out: line %u.",
+                                      "%u lines are not a stack with a count, and were left out. The first "
+                                      "is line %u.",
+                                      n_bad),
+                            n_bad, first_bad);
+  return TRUE;
+}

@@ -1,0 +1,33 @@
+/* What the readers of other tools' formats share. */
+#pragma once
+
+#include "formats/rs-json.h"
+
+G_BEGIN_DECLS
+
+/* No count or weight in a file may be larger. Sums of them stay finite. */
+#define RS_MAX_IMPORTED_WEIGHT 1e30
+
+/* Says which format the profile comes from. */
+void rs_import_set_source (RsBuilder *builder, const char *format_name);
+/* Sets a property to a string. */
+void rs_import_set_text_property (RsBuilder *builder, const char *key, RsText text);
+/* For a format without threads: a thread with no id, in a process of its own. */
+RsThread *rs_import_add_lone_thread (RsBuilder *builder, const char *name);
+/* A library that is known only by its path. */
+RsLibIndex rs_import_intern_lib (RsBuilder *builder, RsText path, RsStringIndex build_id);
+
+/* @processes remembers them, by the string of the pid. */
+RsProcessIndex rs_import_find_process (RsBuilder *builder, GHashTable *processes, RsStringIndex pid);
+
+/* As a sample's wall_ns, until rs_import_settle_samples (). */
+#define RS_UNKNOWN_LENGTH (-1)
+
+/* Sorts the samples and sets the interval; if @interval_ns is 0, to the median time between two. A sample of
+ * unknown length then runs for the interval, or until the next if that comes sooner. Samples without length
+ * count for neither. */
+void rs_import_settle_samples (RsProfile *profile, gint64 interval_ns);
+/* For a format without times: lays the samples end to end, each as long as it is heavy. */
+void rs_import_lay_out_by_weight (RsThread *thread, gint64 ns_per_weight);
+
+G_END_DECLS

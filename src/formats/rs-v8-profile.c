@@ -1,0 +1,480 @@
+#include "formats/rs-v8-profile.h"
+
+#include <glib/gi18n-lib.h>
+
+#include "formats/rs-import.h"
+#include "model/rs-marker.h"
+
+#define NO_ID G_MININT64
+/* Marks in Node.stack, beside RS_NONE for the root. */
+#define UNVISITED (RS_NONE - 1)
+#define VISITING (RS_NONE - 2)
+
+typedef struct
+{
+  gint64 id;
+  gint64 parent_id;
+  gint64 hit_count;
+  RsFrameIndex frame;
+  RsStackIndex stack;
+  gboolean is_root;
+  gboolean is_idle;
+} Node;
+
+typedef struct
+{
+  gint64 child_id;
+  gint64 parent_id;
+} Edge;
+
+/* A GArray costs too much where a file has a number every four bytes. */
+typedef struct
+{
+  gint64 *values;
+  gsize length;
+  gsize capacity;
+} Numbers;
+
+struct RsV8Profile
+{
+  RsBuilder *builder;
+  GArray *nodes;
+  GArray *edges;
+  Numbers sample_ids;
+  Numbers deltas_ns;
+  Numbers times_ns; /* In the old form, in place of deltas. */
+  gint64 start_ns;
+  gint64 end_ns;
+  gboolean is_old; /* One nested "head", lines that count from 1, and a start in seconds. */
+};
+
+RsV8Profile *
+rs_v8_profile_new (RsBuilder *builder, gint64 start_ns)
+{
+  RsV8Profile *self = g_new0 (RsV8Profile, 1);
+
+  self->builder = builder;
+  self->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
+  self->edges = g_array_new (FALSE, FALSE, sizeof (Edge));
+  self->start_ns = start_ns;
+  self->end_ns = RS_NO_TIME;
+  return self;
+}
+
+void
+rs_v8_profile_free (RsV8Profile *self)
+{
+  g_array_unref (self->nodes);
+  g_array_unref (self->edges);
+  g_free (self->sample_ids.values);
+  g_free (self->deltas_ns.values);
+  g_free (self->times_ns.values);
+  g_free (self);
+}
+
+static inline void
+add_number (Numbers *numbers, gint64 value)
+{
+  if (G_UNLIKELY (numbers->length == numbers->capacity))
+    {
+      numbers->capacity = numbers->capacity * 2 + 256;
+      numbers->values = g_renew (gint64, numbers->values, numbers->capacity);
+    }
+  numbers->values[numbers->length++] = value;
+}
+
+static void
+read_numbers (RsJson *json, Numbers *numbers, int decimals)
+{
+  rs_json_enter_array (json);
+  while (rs_json_next_element (json))
+    add_number (numbers, rs_json_read_scaled (json, decimals));
+}
+
+/* ---- Nodes ---- */
+
+static guint32
+read_position (RsV8Profile *self, RsJson *json)
+{
+  gint64 position = rs_json_read_int (json);
+
+  return position < 0 || position >= G_MAXINT32 ? 0 : position + !self->is_old;
+}
+
+static gboolean
+read_call_frame_member (RsV8Profile *self, RsJson *json, RsText key, RsFunc *func)
+{
+  if (rs_text_is (key, "functionName"))
+    func->name = rs_json_read_interned (json, self->builder);
+  else if (rs_text_is (key, "url"))
+    func->file = rs_json_read_interned (json, self->builder);
+  else if (rs_text_is (key, "lineNumber"))
+    func->line = read_position (self, json);
+  else if (rs_text_is (key, "columnNumber"))
+    func->column = read_position (self, json);
+  else
+    return FALSE;
+  return TRUE;
+}
+
+static void
+read_call_frame (RsV8Profile *self, RsJson *json, RsFunc *func)
+{
+  RsText key;
+
+  rs_json_enter_object (json);
+  while (rs_json_next_member (json, &key))
+    if (!rs_json_read_null (json) && !read_call_frame_member (self, json, key, func))
+      rs_json_skip (json);
+}
+
+static void
+set_frame (RsV8Profile *self, Node *node, RsFunc func)
+{
+  RsBuilder *builder = self->builder;
+  RsCategoryIndex category;
+  RsFrame frame;
+  const char *name;
+
+  if (func.name == RS_EMPTY_STRING)
+    func.name = rs_builder_intern_string (builder, "(anonymous)", -1);
+  name = rs_profile_get_string (rs_builder_peek (builder), func.name);
+  node->is_root = strcmp (name, "(root)") == 0;
+  node->is_idle = strcmp (name, "(idle)") == 0;
+  func.flags = func.file != RS_EMPTY_STRING || func.line != 0 ? RS_FUNC_JS : RS_FUNC_RELEVANT_FOR_JS;
+
+  if (node->is_idle)
+    category = rs_builder_intern_category (builder, "Idle", RS_COLOR_TRANSPARENT);
+  else if (strcmp (name, "(garbage collector)") == 0)
+    category = rs_builder_intern_category (builder, "GC / CC", RS_COLOR_ORANGE);
+  else if (node->is_root || strcmp (name, "(program)") == 0)
+    category = RS_CATEGORY_OTHER;
+  else if (func.flags == RS_FUNC_JS)
+    category = rs_builder_intern_category (builder, "JavaScript", RS_COLOR_YELLOW);
+  else
+    category = rs_builder_intern_category (builder, "Native", RS_COLOR_BLUE);
+
+  frame = RS_FRAME_INIT (rs_builder_intern_func (builder, &func));
+  frame.category = category;
+  node->frame = rs_builder_intern_frame (builder, &frame);
+}
+
+static gint64 read_node (RsV8Profile *self, RsJson *json, guint depth);
+
+/* Adds an edge for each child, and notes it in @edges: the parent's id may come later in the object. */
+static void
+read_children (RsV8Profile *self, RsJson *json, guint depth, Numbers *edges)
+{
+  rs_json_enter_array (json);
+  while (rs_json_next_element (json))
+    {
+      Edge edge = { self->is_old ? read_node (self, json, depth + 1) : rs_json_read_int (json) };
+
+      add_number (edges, self->edges->len);
+      g_array_append_val (self->edges, edge);
+    }
+}
+
+/* Returns the node's id. */
+static gint64
+read_node (RsV8Profile *self, RsJson *json, guint depth)
+{
+  Node node = { .id = NO_ID, .parent_id = NO_ID, .stack = UNVISITED };
+  RsFunc func = RS_FUNC_INIT (RS_EMPTY_STRING);
+  Numbers edges = { 0 };
+  RsText key;
+
+  if (depth > RS_JSON_MAX_DEPTH / 2)
+    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT,
+                  _("Calls are nested more than %d deep"), RS_JSON_MAX_DEPTH / 2);
+  rs_json_enter_object (json);
+  while (rs_json_next_member (json, &key))
+    if (rs_json_read_null (json))
+      continue;
+    else if (rs_text_is (key, "id"))
+      node.id = rs_json_read_int (json);
+    else if (rs_text_is (key, "callFrame"))
+      read_call_frame (self, json, &func);
+    else if (rs_text_is (key, "parent"))
+      node.parent_id = rs_json_read_int (json);
+    else if (rs_text_is (key, "hitCount"))
+      node.hit_count = rs_json_read_int (json);
+    else if (rs_text_is (key, "children"))
+      read_children (self, json, depth, &edges);
+    else if (!read_call_frame_member (self, json, key, &func))
+      rs_json_skip (json);
+
+  if (node.id == NO_ID && self->is_old)
+    node.id = -1 - (gint64) self->nodes->len;
+  else if (node.id == NO_ID)
+    rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _("A node has no id"));
+  for (gsize i = 0; i < edges.length; i++)
+    g_array_index (self->edges, Edge, edges.values[i]).parent_id = node.id;
+  g_free (edges.values);
+  set_frame (self, &node, func);
+  g_array_append_val (self->nodes, node);
+  return node.id;
+}
+
+static void
+read_nodes (RsV8Profile *self, RsJson *json)
+{
+  rs_json_enter_array (json);
+  while (rs_json_next_element (json))
+    read_node (self, json, 0);
+}
+
+/* The profile's members may lie within "data" and "cpuProfile", as in a trace, or "profile", as the DevTools
+ * protocol gives them. */
+static void
+read_members (RsV8Profile *self, RsJson *json, guint depth)
+{
+  RsText key;
+
+  rs_json_enter_object (json);
+  while (rs_json_next_member (json, &key))
+    if (rs_json_read_null (json))
+      continue;
+    else if (rs_text_is (key, "nodes"))
+      read_nodes (self, json);
+    else if (rs_text_is (key, "head"))
+      {
+        self->is_old = TRUE;
+        read_node (self, json, 0);
+      }
+    else if (rs_text_is (key, "samples"))
+      read_numbers (json, &self->sample_ids, 0);
+    else if (rs_text_is (key, "timeDeltas"))
+      read_numbers (json, &self->deltas_ns, 3);
+    else if (rs_text_is (key, "timestamps"))
+      read_numbers (json, &self->times_ns, 3);
+    else if (rs_text_is (key, "startTime"))
+      self->start_ns = rs_json_read_scaled (json, 3);
+    else if (rs_text_is (key, "endTime"))
+      self->end_ns = rs_json_read_scaled (json, 3);
+    else if (depth < 2 && rs_json_peek (json) == RS_JSON_OBJECT
+             && (rs_text_is (key, "data") || rs_text_is (key, "cpuProfile") || rs_text_is (key, "profile")))
+      read_members (self, json, depth + 1);
+    else
+      rs_json_skip (json);
+}
+
+void
+rs_v8_profile_read (RsV8Profile *self, RsJson *json)
+{
+  read_members (self, json, 0);
+}
+
+/* ---- Stacks ---- */
+
+static int
+compare_nodes (gconstpointer a, gconstpointer b)
+{
+  return RS_COMPARE (((const Node *) a)->id, ((const Node *) b)->id);
+}
+
+/* Nodes are sorted, and V8 numbers them from 1 without gaps. */
+static inline Node *
+find_node (RsV8Profile *self, gint64 id)
+{
+  Node *nodes = (Node *) self->nodes->data;
+
+  if (G_LIKELY (id > 0 && id <= self->nodes->len && nodes[id - 1].id == id))
+    return &nodes[id - 1];
+  if (id == NO_ID || self->nodes->len == 0)
+    return NULL;
+  return bsearch (&(Node){ .id = id }, nodes, self->nodes->len, sizeof (Node), compare_nodes);
+}
+
+/* Climbs to a node that has a stack, then makes those of the nodes passed. Fails in a cycle. */
+static gboolean
+make_stack (RsV8Profile *self, Node *node, GPtrArray *pending)
+{
+  RsStackIndex stack;
+
+  for (; node != NULL && node->stack == UNVISITED; node = find_node (self, node->parent_id))
+    {
+      node->stack = VISITING;
+      g_ptr_array_add (pending, node);
+    }
+  stack = node != NULL ? node->stack : RS_NONE;
+  if (stack == VISITING)
+    return FALSE;
+  while (pending->len > 0)
+    {
+      node = g_ptr_array_steal_index_fast (pending, pending->len - 1);
+      if (stack != RS_NONE || !node->is_root)
+        stack = rs_builder_intern_stack (self->builder, stack, node->frame);
+      node->stack = stack;
+    }
+  return TRUE;
+}
+
+static gboolean
+make_stacks (RsV8Profile *self, GError **error)
+{
+  g_autoptr (GPtrArray) pending = g_ptr_array_new ();
+
+  g_array_sort (self->nodes, compare_nodes);
+  for (guint i = 0; i < self->edges->len; i++)
+    {
+      const Edge *edge = &g_array_index (self->edges, Edge, i);
+      Node *child = find_node (self, edge->child_id);
+
+      if (child != NULL)
+        child->parent_id = edge->parent_id;
+    }
+  for (guint i = 0; i < self->nodes->len; i++)
+    if (!make_stack (self, &g_array_index (self->nodes, Node, i), pending))
+      {
+        g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
+                     _("The callers of node %lld form a cycle"),
+                        (long long) g_array_index (self->nodes, Node, i).id);
+        return FALSE;
+      }
+  return TRUE;
+}
+
+/* "(root)" is no caller of anything, but a sample may name it. */
+static RsStackIndex
+get_sample_stack (RsV8Profile *self, const Node *node)
+{
+  return node->stack != RS_NONE ? node->stack : rs_builder_intern_stack (self->builder, RS_NONE, node->frame);
+}
+
+/* ---- Samples ---- */
+
+static gint64
+get_next_time (const RsV8Profile *self, gsize sample, gint64 previous_ns)
+{
+  gint64 time_ns = previous_ns + RS_NS_PER_MS;
+
+  if (sample < self->deltas_ns.length)
+    time_ns = previous_ns + self->deltas_ns.values[sample];
+  else if (sample < self->times_ns.length)
+    time_ns = self->times_ns.values[sample];
+  return CLAMP (time_ns, -RS_MAX_TIME / 2, RS_MAX_TIME);
+}
+
+/* Each sample lasts until the next. On entry, cpu_ns is 0 for an idle sample and 1 for any other. */
+static void
+set_lengths (RsSampleTable *samples, gint64 end_ns)
+{
+  guint32 last = samples->rows.length - 1;
+  gint64 mean_ns = last > 0 ? (samples->time_ns[last] - samples->time_ns[0]) / last : RS_NS_PER_MS;
+
+  /* Stopping the profiler can take long, and that is not the last sample's time. */
+  if (end_ns <= samples->time_ns[last] || end_ns > samples->time_ns[last] + mean_ns)
+    end_ns = MIN (samples->time_ns[last] + mean_ns, RS_MAX_TIME);
+  for (guint32 i = 0; i <= last; i++)
+    {
+      samples->wall_ns[i] =
+          MIN ((i < last ? samples->time_ns[i + 1] : end_ns) - samples->time_ns[i], RS_MAX_TIME);
+      samples->cpu_ns[i] *= samples->wall_ns[i];
+    }
+}
+
+static gboolean
+add_samples (RsV8Profile *self, RsThread *thread, guint *out_n_orphans, GError **error)
+{
+  RsSample sample = { .time_ns = self->start_ns, .weight = 1 };
+
+  rs_table_reserve (&thread->samples.rows, &rs_sample_layout, self->sample_ids.length);
+  for (gsize i = 0; i < self->sample_ids.length; i++)
+    {
+      const Node *node = find_node (self, self->sample_ids.values[i]);
+
+      if (node == NULL && out_n_orphans == NULL)
+        {
+          g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
+                       _("Sample %zu names a node that the file does not have"), i);
+          return FALSE;
+        }
+      if (node == NULL)
+        ++*out_n_orphans;
+      sample.time_ns = get_next_time (self, i, sample.time_ns);
+      sample.stack = node != NULL ? get_sample_stack (self, node) : RS_NONE;
+      sample.cpu_ns = node == NULL || !node->is_idle;
+      rs_thread_add_sample (thread, &sample);
+    }
+  /* V8 writes negative deltas now and then. */
+  rs_table_sort (&thread->samples.rows, &rs_sample_layout, thread->samples.time_ns);
+  set_lengths (&thread->samples, self->end_ns);
+  return TRUE;
+}
+
+gboolean
+rs_v8_profile_finish (RsV8Profile *self, RsThread *thread, guint *out_n_orphans, GError **error)
+{
+  RsThread part = { 0 };
+  gboolean ok;
+
+  if (self->sample_ids.length > RS_MAX_ROWS - thread->samples.rows.length)
+    {
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
+                   _("A thread has more than %u samples"), RS_MAX_ROWS);
+      return FALSE;
+    }
+  if (!make_stacks (self, error))
+    return FALSE;
+  if (self->sample_ids.length == 0)
+    return TRUE;
+  if (thread->samples.rows.length == 0)
+    return add_samples (self, thread, out_n_orphans, error);
+
+  /* The thread was profiled before: no sample may last into the time between. */
+  ok = add_samples (self, &part, out_n_orphans, error);
+  if (ok)
+    rs_table_append_rows (&thread->samples.rows, &part.samples.rows, &rs_sample_layout, 0,
+                          part.samples.rows.length);
+  rs_table_clear (&part.samples.rows, &rs_sample_layout);
+  return ok;
+}
+
+/* A profile made without a list of samples still counts them in its nodes. */
+static void
+add_hit_counts (RsV8Profile *self, RsThread *thread)
+{
+  for (guint i = 0; i < self->nodes->len; i++)
+    {
+      const Node *node = &g_array_index (self->nodes, Node, i);
+
+      if (node->hit_count > 0)
+        rs_thread_add_sample (thread, &(RsSample){ .stack = get_sample_stack (self, node),
+                                                   .weight = (double) node->hit_count });
+    }
+  rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
+  rs_builder_peek (self->builder)->meta.flags |= RS_PROFILE_UNTIMED;
+}
+
+gboolean
+rs_cpuprofile_read (RsInput *input, RsBuilder *builder, GError **error)
+{
+  g_autoptr (RsV8Profile) self = rs_v8_profile_new (builder, 0);
+  g_auto (RsJson) json = { 0 };
+  RsThread *thread = rs_import_add_lone_thread (builder, "JavaScript");
+  RsProfile *profile = rs_builder_peek (builder);
+
+  rs_import_set_source (builder, "V8 CPU profile");
+  rs_json_init_input (&json, input);
+  rs_v8_profile_read (self, &json);
+  if (!rs_json_finish (&json, error))
+    return FALSE;
+  if (self->nodes->len == 0)
+    {
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _("The V8 profile has no nodes"));
+      return FALSE;
+    }
+  if (self->is_old)
+    self->end_ns = RS_NO_TIME;
+  if (!rs_v8_profile_finish (self, thread, NULL, error))
+    return FALSE;
+
+  if (self->sample_ids.length == 0)
+    add_hit_counts (self, thread);
+  else if (self->deltas_ns.length == 0 && self->times_ns.length == 0)
+    profile->meta.flags |= RS_PROFILE_UNTIMED;
+  else
+    rs_import_settle_samples (profile, 0);
+  return TRUE;
+}
