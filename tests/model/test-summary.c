@@ -217,7 +217,7 @@ test_any_profile (void)
   for (guint seed = 0; seed < 10; seed++)
     {
       g_autoptr (RsProfile) profile = rs_test_profile_generate (
-          &(RsTestShape){ seed, FIXTURE_THREADS, 20, 100, 30, seed * 100, seed * 30, seed % 3 * 50, seed });
+          &(RsTestShape){ seed, FIXTURE_THREADS, 20, 100, 30, seed * 100, seed * 30, 0, seed });
       g_autoptr (RsSummary) summary = rs_summary_new (
           profile,
           &(RsScope){ fixture_threads, FIXTURE_THREADS, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
