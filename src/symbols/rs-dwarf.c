@@ -37,11 +37,11 @@ debug_file_open (DebugFile *file, const RsElf *elf)
     ".debug_str",  ".debug_str_offsets", ".debug_addr",    ".debug_ranges", ".debug_rnglists",
     NULL
   };
-  gboolean compressed = FALSE;
+  gboolean must_unpack = rs_elf_find_section (elf, ".debug_info") == NULL;
 
   for (gsize i = 0; i < elf->n_sections; i++)
-    compressed |= (elf->sections[i].sh_flags & SHF_COMPRESSED) != 0;
-  if (compressed)
+    must_unpack |= (elf->sections[i].sh_flags & SHF_COMPRESSED) != 0;
+  if (must_unpack)
     elf = file->unpacked = rs_elf_unpack (elf, needed);
   file->handle = elf != NULL ? dwarf_begin_elf (elf->handle, DWARF_C_READ, NULL) : NULL;
   return file->handle != NULL;

@@ -232,12 +232,33 @@ allocate_image (gsize size)
   return image;
 }
 
-/* libelf would decompress every debug section, the unused ones too, at a third of the speed. */
+/* Lays out the sections from @offset on, and a table of their names last. Returns the size of the file. */
+static gsize
+lay_out_sections (const RsElf *self, const char *const *names, gsize offset, Elf64_Shdr *sections,
+                  GString *name_table)
+{
+  for (; *names != NULL; names++, sections++)
+    {
+      gsize size = rs_elf_get_unpacked_size (self, rs_elf_find_section (self, *names));
+
+      /* libdw refuses a file with only strings, which dwz may write. An empty line table satisfies it. */
+      if (size == 0 && g_str_equal (*names, ".debug_line"))
+        size = sizeof (guint32);
+      *sections = (Elf64_Shdr){ name_table->len, SHT_PROGBITS, .sh_offset = offset, .sh_size = size };
+      g_string_append_len (name_table, *names, strlen (*names) + 1);
+      offset += size;
+    }
+  *sections = (Elf64_Shdr){ 0, SHT_STRTAB, .sh_offset = offset, .sh_size = name_table->len };
+  return offset + name_table->len;
+}
+
+/* libelf would decompress every debug section, the unused ones too, and more slowly. */
 RsElf *
 rs_elf_unpack (const RsElf *self, const char *const *names)
 {
   guint n_names = g_strv_length ((char **) names);
   g_autofree Elf64_Shdr *sections = g_new0 (Elf64_Shdr, n_names + 2);
+  g_autoptr (GString) name_table = g_string_new_len ("", 1);
   Elf64_Ehdr header = { .e_ident = ELFMAG "\2\1\1",
                         .e_type = ET_DYN,
                         .e_machine = self->machine,
@@ -247,38 +268,26 @@ rs_elf_unpack (const RsElf *self, const char *const *names)
                         .e_shentsize = sizeof *sections,
                         .e_shnum = n_names + 2,
                         .e_shstrndx = n_names + 1 };
-  gsize size = sizeof header + header.e_shnum * sizeof *sections;
-  guint8 *image;
+  gsize table_size = header.e_shnum * sizeof *sections;
+  gsize size = lay_out_sections (self, names, sizeof header + table_size, sections + 1, name_table);
+  guint8 *image = allocate_image (size);
 
-  for (guint i = 0; i < n_names; i++)
-    {
-      const Elf64_Shdr *from = rs_elf_find_section (self, names[i]);
-      gsize unpacked = rs_elf_get_unpacked_size (self, from);
-
-      if (unpacked > 0)
-        sections[i + 1] = (Elf64_Shdr){ from->sh_name, SHT_PROGBITS, .sh_offset = size, .sh_size = unpacked };
-      size += unpacked;
-    }
-  sections[n_names + 1] =
-      (Elf64_Shdr){ 0, SHT_STRTAB, .sh_offset = size, .sh_size = self->section_names.size };
-  image = self->section_names.size > 0 ? allocate_image (size + self->section_names.size) : NULL;
   if (image == NULL)
     return NULL;
-
   for (guint i = 0; i < n_names; i++)
     {
       const Elf64_Shdr *from = rs_elf_find_section (self, names[i]);
       Elf64_Shdr *to = &sections[i + 1];
 
-      if (to->sh_size > 0
-          && (from == NULL || !rs_elf_unpack_section (self, from, image + to->sh_offset, to->sh_size)))
-        *to = (Elf64_Shdr){ 0 };
+      if (rs_elf_get_unpacked_size (self, from) == 0)
+        memset (image + to->sh_offset, 0, to->sh_size);
+      else if (!rs_elf_unpack_section (self, from, image + to->sh_offset, to->sh_size))
+        to->sh_size = 0;
     }
   memcpy (image, &header, sizeof header);
-  memcpy (image + sizeof header, sections, header.e_shnum * sizeof *sections);
-  memcpy (image + size, self->section_names.data, self->section_names.size);
-  return rs_elf_new (g_bytes_new_with_free_func (image, size + self->section_names.size, free, image),
-                     self->path);
+  memcpy (image + sizeof header, sections, table_size);
+  memcpy (image + size - name_table->len, name_table->str, name_table->len);
+  return rs_elf_new (g_bytes_new_with_free_func (image, size, free, image), self->path);
 }
 
 RsElf *

@@ -221,14 +221,16 @@ rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
 
       if (source->symbol != NULL && source->symbol[0] != '\0')
         func.name = intern_symbol (self, source->symbol);
-      if (depth == 0 || func.name == RS_EMPTY_STRING)
+      if (depth == 0)
         name_outer_function (self, module, address, &func);
+      else if (func.name == RS_EMPTY_STRING)
+        continue;
 
       frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
       frame.address = address - rs_module_get_elf (module)->base;
       frame.line = source->line;
       frame.column = source->column;
-      frame.inline_depth = depth;
+      frame.inline_depth = self->frames->len;
       g_array_append_val (self->frames, frame);
     }
   return self->frames;

@@ -113,6 +113,12 @@ rs_x86_is_sigreturn (RsSlice code)
          || RS_SLICE_STARTS_WITH (code, "\xb8\x0f\0\0\0\x0f\x05");
 }
 
+gboolean
+rs_x86_is_syscall (RsSlice code)
+{
+  return RS_SLICE_STARTS_WITH (code, "\x0f\x05");
+}
+
 /* How much the instruction at the start of @code subtracts from the stack pointer, if it is a constant. */
 static guint64
 decode_reservation (RsSlice code)

@@ -7,6 +7,7 @@
 G_BEGIN_DECLS
 
 #define RS_X86_MAX_CALL_SIZE 7
+#define RS_X86_SYSCALL_SIZE 2
 
 /* Whether @code, which lies at @address, is a PLT entry: a jump through the pointer at @out_slot. */
 gboolean rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot);
@@ -31,6 +32,8 @@ gboolean rs_x86_has_indirect_jump (RsSlice code);
 int rs_x86_get_return_slot (RsSlice code);
 /* Whether @code is the trampoline through which a signal handler returns. */
 gboolean rs_x86_is_sigreturn (RsSlice code);
+
+gboolean rs_x86_is_syscall (RsSlice code);
 
 /* The bytes that a prologue reserves after pushing registers, rounded down. @code starts just after the frame
  * pointer is set, and runs to the end of the function. *@out_fixed is FALSE if it may reserve more. */

@@ -115,12 +115,22 @@ stop (Walker *walker, RsWalkEnd end)
 
 static guint peek (RsRegisters registers, RsWalkFrame *out_frames, guint max_frames, gpointer user_data);
 
+/* Anywhere else a function may be in its prologue or epilogue, with only part of its frame. */
+static gboolean
+has_whole_frame (const Walker *walker)
+{
+  RsLocation before = { walker->frame.location.module, walker->frame.location.address - RS_X86_SYSCALL_SIZE };
+
+  return walker->after_call || rs_x86_is_syscall (get_code (before));
+}
+
 static gboolean
 recover_cfa_register (Walker *walker, RsUnwindRule rule)
 {
   guint64 frame_pointer;
 
   if (!walker->may_prove || rule.cfa_register != RS_REGISTER_RBP || rule.cfa_offset != 2 * WORD
+      || !has_whole_frame (walker)
       || !rs_prove_frame_pointer (&walker->unwinder->memory, &walker->frame, peek, walker->unwinder,
                                   &frame_pointer))
     return FALSE;
@@ -156,6 +166,7 @@ step_by_rule (Walker *walker, RsUnwindRule rule)
       else if (rule.slots[i] == RS_SLOT_UNCHANGED || address < walker->frame.stack_pointer)
         known |= registers->known & 1U << which;
     }
+  walker->after_call = TRUE;
   registers->known = known;
   registers->value[RS_REGISTER_RSP] = cfa;
   return rs_stack_memory_read (memory, cfa - WORD, &registers->value[RS_REGISTER_RIP])
@@ -237,7 +248,6 @@ step_by_frame_pointer (Walker *walker)
                                 &caller))
     return stop (walker, RS_WALK_UNMAPPED);
   walker->by_frame_pointer = TRUE;
-  walker->after_call = TRUE;
   /* Go ends each goroutine's chain with a return address that no call made. */
   return rs_follows_call (caller) || rs_x86_is_sigreturn (get_code (caller))
          || walker->registers.value[RS_REGISTER_RBP] == 0 || stop (walker, RS_WALK_NO_RULE);
@@ -281,10 +291,7 @@ step (Walker *walker)
     return step_without_rule (walker);
   walker->by_frame_pointer = FALSE;
   if (G_LIKELY (rule.kind == RS_RULE_SIMPLE))
-    {
-      walker->after_call = TRUE;
-      return step_by_rule (walker, rule);
-    }
+    return step_by_rule (walker, rule);
   if (rule.kind == RS_RULE_COMPLEX || rule.kind == RS_RULE_SIGNAL)
     return step_fully (walker, rule.kind == RS_RULE_SIGNAL);
   return stop (walker, rule.kind == RS_RULE_ROOT ? RS_WALK_ROOT : RS_WALK_BAD_RULE);

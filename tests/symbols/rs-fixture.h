@@ -1,0 +1,15 @@
+/* Builds the programs in fixtures/ the way a test needs them. */
+#pragma once
+
+#include "rs-test-command.h"
+#include "symbols/rs-namer.h"
+
+/* Runs @script in the test's scratch folder, with $SRC naming the folder of fixtures. */
+void rs_fixture_run (const char *script);
+
+/* Loads the library and calls @function, which returns an address after a call. Gives the address of that
+ * call in the library. */
+guint64 rs_fixture_find_place (const char *library, const char *function);
+
+/* "name:line;name:line", outermost first; a line of 0 is left out. */
+char *rs_fixture_format_stack (const RsProfile *profile, RsStackIndex stack);

@@ -1,0 +1,343 @@
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <glib/gstdio.h>
+#include <sys/auxv.h>
+#include <utime.h>
+
+#include "rs-fixture.h"
+#include "symbols/rs-demangle.h"
+#include "symbols/rs-kernel-symbols.h"
+
+#define BUILD "gcc -O2 -shared -fPIC $SRC/library.c -o lib.so "
+#define WITH_INLINES "hidden_host:303;inlined_middle:203;inlined_leaf:103"
+
+typedef struct
+{
+  RsModuleCache *modules;
+  RsAddressSpace *space;
+  RsBuilder *builder;
+  RsNamer *namer;
+} Fixture;
+
+static void
+set_up (Fixture *fixture, gconstpointer data)
+{
+  fixture->modules = rs_module_cache_new ();
+  fixture->space = rs_address_space_new (fixture->modules, getpid ());
+  fixture->builder = rs_builder_new ();
+  fixture->namer = rs_namer_new (fixture->builder);
+}
+
+static void
+tear_down (Fixture *fixture, gconstpointer data)
+{
+  rs_namer_free (fixture->namer);
+  rs_builder_free (fixture->builder);
+  rs_address_space_free (fixture->space);
+  rs_module_cache_free (fixture->modules);
+}
+
+static char *
+name_location (Fixture *fixture, RsLocation location, gint64 time_ns)
+{
+  RsStackIndex stack = rs_namer_append (fixture->namer, RS_NONE, fixture->space, time_ns, location);
+
+  return rs_fixture_format_stack (rs_builder_peek (fixture->builder), stack);
+}
+
+static char *
+name_place (Fixture *fixture, const char *function)
+{
+  RsModule *module = rs_module_cache_open (fixture->modules, rs_test_scratch_path ("lib.so"));
+
+  return name_location (fixture, (RsLocation){ module, rs_fixture_find_place ("lib.so", function) }, 0);
+}
+
+static void
+assert_name (Fixture *fixture, guint64 address, gint64 time_ns, const char *pattern)
+{
+  g_autofree char *name = NULL;
+  RsLocation location;
+
+  rs_address_space_locate (fixture->space, address, time_ns, &location);
+  name = name_location (fixture, location, time_ns);
+  if (!g_pattern_match_simple (pattern, name))
+    g_assert_cmpstr (name, ==, pattern);
+}
+
+typedef struct
+{
+  const char *name;
+  const char *tool;
+  const char *script;
+  const char *expected;
+} Build;
+
+#define SPLIT                                                                                                \
+  "objcopy --only-keep-debug lib.so lib.debug; objcopy --strip-all --add-gnu-debuglink=lib.debug lib.so; "
+
+static const Build builds[] = {
+  { "symtab", "gcc", BUILD, "hidden_host" },
+  { "dwarf-5", "gcc", BUILD "-g", WITH_INLINES },
+  { "dwarf-4", "gcc", BUILD "-gdwarf-4", WITH_INLINES },
+  { "zlib", "gcc", BUILD "-g -gz", WITH_INLINES },
+  { "lto", "gcc", BUILD "-g -flto", WITH_INLINES },
+  { "split-dwarf", "gcc", BUILD "-g -gsplit-dwarf", WITH_INLINES },
+  { "clang", "clang", "clang -O2 -g -shared -fPIC $SRC/library.c -o lib.so", WITH_INLINES },
+  { "dwz", "dwz", BUILD "-g; cp lib.so twin.so; dwz -m common.debug -r lib.so twin.so", WITH_INLINES },
+  { "debuglink", "gcc", BUILD "-g; " SPLIT "mkdir .debug; mv lib.debug .debug", WITH_INLINES },
+  { "debuglink-checksum", "gcc", BUILD "-g -Wl,--build-id=none; " SPLIT, WITH_INLINES },
+  { "debuglink-of-other-build", "gcc", BUILD "-g; " SPLIT "gcc -g -shared -fPIC $SRC/library.c -o lib.debug",
+    "lib.so+0x*" },
+  { "mini-debug-info", "xz",
+    BUILD "; objcopy --only-keep-debug lib.so mini; xz mini; "
+          "objcopy --strip-all --add-section .gnu_debugdata=mini.xz lib.so",
+    "hidden_host" },
+};
+
+static void
+test_build (Fixture *fixture, gconstpointer data)
+{
+  const Build *build = data;
+  const RsProfile *profile = rs_builder_peek (fixture->builder);
+  g_autofree char *tool = g_find_program_in_path (build->tool);
+  g_autofree char *name = NULL;
+
+  if (tool == NULL)
+    {
+      g_test_skip_printf ("%s is not installed", build->tool);
+      return;
+    }
+  rs_fixture_run (build->script);
+  name = name_place (fixture, "place_in_host");
+  if (!g_pattern_match_simple (build->expected, name))
+    g_assert_cmpstr (name, ==, build->expected);
+  if (g_str_equal (build->expected, WITH_INLINES))
+    {
+      g_assert_cmpstr (rs_profile_get_string (profile, profile->funcs.file[2]), ==, FIXTURES "/library.c");
+      g_assert_cmpuint (profile->funcs.line[2], ==, 101);
+      g_assert_cmpuint (profile->frames.inline_depth[2], ==, 2);
+    }
+}
+
+static void
+test_stripped (Fixture *fixture, gconstpointer data)
+{
+  g_autofree char *host = NULL, *neighbour = NULL, *earlier = NULL;
+  RsModule *module;
+
+  rs_fixture_run (BUILD "-s");
+  host = name_place (fixture, "place_in_host");
+  neighbour = name_place (fixture, "place_in_neighbour");
+  module = rs_module_cache_open (fixture->modules, rs_test_scratch_path ("lib.so"));
+  earlier = name_location (fixture,
+                           (RsLocation){ module, rs_fixture_find_place ("lib.so", "place_in_host") - 2 }, 0);
+  g_assert_true (g_str_has_prefix (host, "lib.so+0x"));
+  g_assert_cmpstr (host, !=, neighbour);
+  g_assert_cmpstr (host, ==, earlier);
+}
+
+static void
+test_plt (Fixture *fixture, gconstpointer data)
+{
+  static const char *const scripts[] = { BUILD, BUILD "-Wl,-z,ibtplt", BUILD "-fuse-ld=lld" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (scripts); i++)
+    {
+      g_autofree char *name = NULL;
+
+      rs_fixture_run (scripts[i]);
+      name = name_place (fixture, "place_in_plt");
+      g_assert_cmpstr (name, ==, "getpid@plt");
+    }
+}
+
+static void
+test_own_process (Fixture *fixture, gconstpointer data)
+{
+  void *vdso = dlopen ("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
+
+  g_assert_true (rs_address_space_read_maps (fixture->space, 0));
+  assert_name (fixture, (guint64) test_own_process, 0, "test_own_process*");
+  assert_name (fixture, (guint64) dlsym (RTLD_DEFAULT, "getppid"), 0, "getppid*");
+  if (vdso != NULL)
+    assert_name (fixture, (guint64) dlsym (vdso, "__vdso_getcpu"), 0, "getcpu");
+}
+
+static void
+map_library (Fixture *fixture, const char *name, gint64 time_ns)
+{
+  RsMapping mapping = { 0x10000, 0x20000, .path = rs_test_scratch_path (name), .has_bias = TRUE,
+                        .bias = 0x10000 };
+
+  rs_address_space_map (fixture->space, &mapping, time_ns);
+}
+
+static void
+test_history (Fixture *fixture, gconstpointer data)
+{
+  RsLocation location;
+  guint64 address;
+
+  rs_fixture_run (BUILD "; " BUILD "-Dhidden_host=other_host -o other.so");
+  address = 0x10000 + rs_fixture_find_place ("lib.so", "place_in_host");
+  map_library (fixture, "lib.so", 10);
+  rs_address_space_unmap (fixture->space, 0x10000, 0x20000, 20);
+  g_assert_false (rs_address_space_locate (fixture->space, address, 25, &location));
+  map_library (fixture, "other.so", 30);
+  rs_fixture_run ("rm lib.so other.so");
+  map_library (fixture, "lib.so", 40);
+
+  assert_name (fixture, address, 45, "hidden_host");
+  assert_name (fixture, address, 35, "other_host");
+  assert_name (fixture, address, 15, "hidden_host");
+  assert_name (fixture, address, 25, "other_host");
+}
+
+static void
+test_overwritten_file (Fixture *fixture, gconstpointer data)
+{
+  guint64 address;
+
+  rs_fixture_run (BUILD "-g; " BUILD "-g -Dhidden_host=other_host -o other.so; cp lib.so emptied.so");
+  address = 0x10000 + rs_fixture_find_place ("lib.so", "place_in_host");
+  map_library (fixture, "lib.so", 10);
+  map_library (fixture, "emptied.so", 20);
+  rs_fixture_run ("cat other.so >lib.so; : >emptied.so");
+
+  assert_name (fixture, address, 15, "lib.so+0x*");
+  assert_name (fixture, address, 25, "emptied.so+0x*");
+}
+
+static gint64
+now_ns (void)
+{
+  return g_get_monotonic_time () * 1000 + 1000;
+}
+
+static void
+test_perf_map (Fixture *fixture, gconstpointer data)
+{
+  g_autofree char *path = g_strdup_printf ("/tmp/perf-%d.map", getpid ());
+  const RsProfile *profile = rs_builder_peek (fixture->builder);
+  FILE *map = fopen (path, "w");
+
+  setvbuf (map, NULL, _IONBF, 0);
+  fputs ("1000 100 left by an earlier process\n", map);
+  g_utime (path, &(struct utimbuf){ 1, 1 });
+  assert_name (fixture, 0x1001, now_ns (), "[unknown code]");
+
+  fputs ("1000 2000 JS:*first a.js:1\r\n0x0000000000005000 0x10 void Main.run()\nrubbish\n6000 10 half a",
+         map);
+  assert_name (fixture, 0x2fff, now_ns (), "JS:*first a.js:1");
+  assert_name (fixture, 0x5000, now_ns (), "void Main.run()");
+  assert_name (fixture, 0x6000, now_ns (), "[unknown code]");
+  fputs (" line\n2000 10 newer\n", map);
+  assert_name (fixture, 0x2000, now_ns (), "newer");
+
+  g_assert_cmpuint (rs_namer_finish (fixture->namer), ==, 0);
+  g_assert_cmpstr (rs_profile_get_func_name (profile, profile->frames.func[3]), ==, "half a line");
+  fclose (map);
+  g_unlink (path);
+}
+
+static void
+append_code_load (GByteArray *dump, guint64 time_ns, guint64 address, const char name[8])
+{
+  guint64 record[8] = { (guint64) sizeof record << 32, time_ns, 0, address, address, 0x100 };
+
+  memcpy (&record[7], name, 8);
+  g_byte_array_append (dump, (guint8 *) record, sizeof record);
+}
+
+static void
+test_jitdump (Fixture *fixture, gconstpointer data)
+{
+  const guint32 header[10] = { 0x4A695444, 1, sizeof header };
+  const guint64 move[8] = { (guint64) sizeof move << 32 | 1, 300, 0, 0x9000, 0x1000, 0x9000, 0x100 };
+  const char *path = rs_test_scratch_path ("jit-7.dump");
+  g_autoptr (GByteArray) dump = g_byte_array_append (g_byte_array_new (), (guint8 *) header, sizeof header);
+
+  append_code_load (dump, 100, 0x1000, "earlier");
+  append_code_load (dump, 200, 0x1000, "later\0\0");
+  g_byte_array_append (dump, (guint8 *) move, sizeof move);
+  append_code_load (dump, 400, 0x2000, "cut off");
+  g_assert_true (g_file_set_contents (path, (char *) dump->data, dump->len - 1, NULL));
+  rs_address_space_map (fixture->space, &(RsMapping){ 0x100000, 0x101000, .path = path }, 0);
+
+  assert_name (fixture, 0x1010, 150, "earlier");
+  assert_name (fixture, 0x1010, 250, "later");
+  assert_name (fixture, 0x9010, 350, "later");
+  assert_name (fixture, 0x2000, 450, "[unknown code]");
+}
+
+static void
+test_kernel_symbols (void)
+{
+  const char *path = rs_test_scratch_path ("kallsyms");
+  g_autoptr (RsKernelSymbols) symbols = NULL;
+
+  g_file_set_contents (path,
+                       "ffffffffc0001000 t ext4_read\t[ext4]\nffffffff81000000 T schedule\n"
+                       "ffffffff81000080 D jiffies\n0000000000000000 T hidden\n",
+                       -1, NULL);
+  symbols = rs_kernel_symbols_new (path);
+  g_assert_cmpstr (rs_kernel_symbols_find (symbols, 0xffffffff81000090), ==, "schedule");
+  g_assert_cmpstr (rs_kernel_symbols_find (symbols, 0xffffffffc0001001), ==, "ext4_read");
+  g_assert_null (rs_kernel_symbols_find (symbols, 0xffffffff90000000));
+  g_assert_null (rs_kernel_symbols_find (symbols, 1));
+}
+
+static void
+test_demangle (void)
+{
+  static const char *const cases[][2] = {
+    { "f", "f" },
+    { "parse.part.0.isra.0", "parse" },
+    { "main.cold", "main" },
+    { "main.part", "main.part" },
+    { "memcpy@@GLIBC_2.14", "memcpy" },
+    { "_Zbroken", "_Zbroken" },
+    { "_ZN2ns5Thing3runEi.constprop.3", "ns::Thing::run" },
+    { "_Z3maxIiET_S0_S0_", "max<int>" },
+    { "_ZN4core3ptr13drop_in_place17h0123456789abcdefE.llvm.123", "core::ptr::drop_in_place" },
+    { "_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar" },
+  };
+  g_autoptr (GString) bomb = g_string_new ("_Z1fI1pIiiE");
+  g_autofree char *bounded = NULL;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *name = rs_demangle (cases[i][0]);
+
+      g_assert_cmpstr (name, ==, cases[i][1]);
+    }
+
+  /* Each argument is a pair of the one before. */
+  for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit != '\0'; digit++)
+    g_string_append_printf (bomb, "S0_IS%c_S%c_E", *digit, *digit);
+  bounded = rs_demangle (g_string_append (bomb, "Evv")->str);
+  g_assert_true (g_str_has_suffix (bounded, "…"));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (builds); i++)
+    {
+      g_autofree char *path = g_strconcat ("/names/build/", builds[i].name, NULL);
+
+      g_test_add (path, Fixture, &builds[i], set_up, test_build, tear_down);
+    }
+  g_test_add ("/names/stripped", Fixture, NULL, set_up, test_stripped, tear_down);
+  g_test_add ("/names/plt", Fixture, NULL, set_up, test_plt, tear_down);
+  g_test_add ("/names/own-process", Fixture, NULL, set_up, test_own_process, tear_down);
+  g_test_add ("/names/history", Fixture, NULL, set_up, test_history, tear_down);
+  g_test_add ("/names/overwritten-file", Fixture, NULL, set_up, test_overwritten_file, tear_down);
+  g_test_add ("/names/perf-map", Fixture, NULL, set_up, test_perf_map, tear_down);
+  g_test_add ("/names/jitdump", Fixture, NULL, set_up, test_jitdump, tear_down);
+  g_test_add_func ("/names/kernel", test_kernel_symbols);
+  g_test_add_func ("/names/demangle", test_demangle);
+  return g_test_run ();
+}

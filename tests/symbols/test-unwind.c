@@ -1,0 +1,326 @@
+#include <dlfcn.h>
+#include <libunwind-ptrace.h>
+#include <link.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#include "collector/unwind/rs-full-step.h"
+#include "collector/unwind/rs-unwind-rule.h"
+#include "rs-fixture.h"
+#include "symbols/rs-x86.h"
+
+#define STACK G_GUINT64_CONSTANT (0x7f0000000000)
+#define MAX_DEPTH 64
+
+/* ---- Rules against libunwind, over real libraries ---- */
+
+/* Memory in which each word tells its own address. */
+static gsize
+read_made_up (guint64 address, void *buffer, gsize length, gpointer user_data)
+{
+  for (gsize i = 0; i < length / 8; i++)
+    ((guint64 *) buffer)[i] = ~(address + i * 8);
+  return length;
+}
+
+static RsRegisters
+make_up_registers (void)
+{
+  RsRegisters registers = { 0 };
+
+  for (RsRegister which = 0; which < RS_N_REGISTERS; which++)
+    rs_registers_set (&registers, which, STACK + (which + 1) * 0x1000000);
+  return registers;
+}
+
+static void
+compare_rule (RsFullStepper *stepper, RsLocation location, RsUnwindRule rule)
+{
+  const RsRegisters before = make_up_registers ();
+  RsUnwindInput input = { .read = read_made_up };
+  RsRegisters after = before;
+  RsStackMemory memory;
+  RsWalkEnd end;
+  guint64 cfa;
+
+  rs_stack_memory_reset (&memory, &input);
+  if (!rs_full_stepper_step (stepper, &memory, location, location.address, &after, &end))
+    g_error ("libunwind fails at %s+%#lx", rs_module_get_name (location.module), location.address);
+  if (rule.kind != RS_RULE_SIMPLE)
+    return;
+  cfa = before.value[rule.cfa_register] + rule.cfa_offset;
+  g_assert_cmphex (after.value[RS_REGISTER_RSP], ==, cfa);
+  g_assert_cmphex (after.value[RS_REGISTER_RIP], ==, ~(cfa - 8));
+  for (guint i = 0; i < RS_N_PRESERVED; i++)
+    if (rule.slots[i] != RS_SLOT_LOST)
+      g_assert_cmphex (after.value[rs_preserved_registers[i]], ==,
+                       rule.slots[i] == RS_SLOT_UNCHANGED ? before.value[rs_preserved_registers[i]]
+                                                          : ~(cfa - rule.slots[i] * 8));
+}
+
+static void
+compare_module (RsFullStepper *stepper, RsModule *module, guint counts[])
+{
+  const RsElf *elf = rs_module_get_elf (module);
+
+  for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->n_segments; segment++)
+    for (guint64 offset = 0; (segment->p_flags & PF_X) && offset < segment->p_filesz;
+         offset += g_test_rand_int_range (1, 100))
+      {
+        RsLocation location = { module, segment->p_vaddr + offset };
+        RsUnwindRule rule;
+        RsFde fde;
+
+        if (!rs_module_find_fde (module, location.address, &fde))
+          continue;
+        rule = rs_unwind_rule_from_fde (&fde, location.address, NULL);
+        counts[rule.kind]++;
+        if (rule.kind != RS_RULE_ROOT)
+          compare_rule (stepper, location, rule);
+      }
+}
+
+static void
+test_rules (void)
+{
+  static const char *const libraries[] = { "libc.so.6",      "libm.so.6",        "ld-linux-x86-64.so.2",
+                                           "libstdc++.so.6", "libglib-2.0.so.0", "libzstd.so.1" };
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  g_autoptr (RsFullStepper) stepper = rs_full_stepper_new ();
+  guint counts[RS_RULE_BROKEN + 1] = { 0 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (libraries); i++)
+    {
+      struct link_map *map;
+
+      g_assert_cmpint (dlinfo (dlopen (libraries[i], RTLD_LAZY), RTLD_DI_LINKMAP, &map), ==, 0);
+      compare_module (stepper, rs_module_cache_open (modules, map->l_name), counts);
+    }
+  g_test_message ("%u simple rules, %u others", counts[RS_RULE_SIMPLE], counts[RS_RULE_COMPLEX]);
+  g_assert_cmpuint (counts[RS_RULE_SIMPLE], >, 10000);
+  g_assert_cmpuint (counts[RS_RULE_COMPLEX], >, 10);
+  g_assert_cmpuint (counts[RS_RULE_BROKEN], ==, 0);
+}
+
+/* ---- Whole walks against libunwind, at every instruction of a running program ---- */
+
+typedef struct
+{
+  GPid pid;
+  RsAddressSpace *space;
+  RsUnwinder *unwinder;
+  unw_addr_space_t peer_space;
+  void *peer;
+  guint n_waits;
+  guint n_whole_waits;
+} Stepped;
+
+static gsize
+read_process (guint64 address, void *buffer, gsize length, gpointer user_data)
+{
+  const Stepped *stepped = user_data;
+  gssize got = process_vm_readv (stepped->pid, &(struct iovec){ buffer, length }, 1,
+                                 &(struct iovec){ (void *) address, length }, 1, 0);
+
+  return MAX (got, 0);
+}
+
+static guint
+walk_with_peer (Stepped *stepped, RsRegisters *out_registers, guint64 out_stack_pointers[MAX_DEPTH])
+{
+  unw_cursor_t cursor;
+  guint depth = 0;
+
+  g_assert_cmpint (unw_init_remote (&cursor, stepped->peer_space, stepped->peer), ==, 0);
+  for (RsRegister which = 0; which < RS_N_REGISTERS; which++)
+    unw_get_reg (&cursor, which, &out_registers->value[which]);
+  do
+    unw_get_reg (&cursor, UNW_REG_SP, &out_stack_pointers[depth++]);
+  while (depth < MAX_DEPTH && unw_step (&cursor) > 0);
+  return depth;
+}
+
+static void
+compare_walks (Stepped *stepped)
+{
+  RsUnwindInput input = { stepped->space, .registers.known = RS_ALL_REGISTERS, .read = read_process,
+                          .user_data = stepped };
+  guint64 expected[MAX_DEPTH];
+  guint depth = walk_with_peer (stepped, &input.registers, expected);
+  const RsWalk *walk = rs_unwinder_walk (stepped->unwinder, &input);
+
+  g_assert_cmpint (walk->end, ==, RS_WALK_ROOT);
+  g_assert_cmpuint (walk->n_frames, ==, depth);
+  for (guint i = 0; i < depth; i++)
+    g_assert_cmphex (walk->frames[i].stack_pointer, ==, expected[i]);
+
+  /* As for a blocked thread. The walk may end early, but has no false frame. */
+  input.registers.known = 1 << RS_REGISTER_RIP | 1 << RS_REGISTER_RSP;
+  input.registers.value[RS_REGISTER_RBP] = 0;
+  walk = rs_unwinder_walk (stepped->unwinder, &input);
+  g_assert_cmpuint (walk->n_frames, <=, depth);
+  for (guint i = 0; i < walk->n_frames; i++)
+    if (walk->frames[i].stack_pointer != expected[i])
+      g_error ("False caller of %s+%#lx", rs_module_get_name (walk->frames[i - 1].location.module),
+               walk->frames[i - 1].location.address);
+  if (rs_x86_is_syscall (rs_elf_get_loaded (rs_module_get_elf (walk->frames[0].location.module),
+                                            walk->frames[0].location.address - RS_X86_SYSCALL_SIZE)))
+    {
+      stepped->n_waits++;
+      stepped->n_whole_waits += walk->end == RS_WALK_ROOT;
+    }
+}
+
+static int
+wait_for_stop (GPid pid)
+{
+  int status;
+
+  g_assert_cmpint (waitpid (pid, &status, 0), ==, pid);
+  return WIFSTOPPED (status) ? WSTOPSIG (status) : 0;
+}
+
+static void
+test_stepped (gconstpointer flags)
+{
+  g_autofree char *script = g_strconcat ("gcc $SRC/stepped.c -o stepped -Wl,-z,lazy ", flags, NULL);
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
+  g_autoptr (RsAddressSpace) space = NULL;
+  Stepped stepped = { .unwinder = unwinder };
+  int signal_number = SIGTRAP;
+
+  rs_fixture_run (script);
+  g_assert_true (g_spawn_async (NULL, (char *[]){ (char *) rs_test_scratch_path ("stepped"), NULL }, NULL,
+                                G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &stepped.pid, NULL));
+  if (wait_for_stop (stepped.pid) != SIGSTOP)
+    {
+      g_test_skip ("ptrace is not allowed");
+      return;
+    }
+  stepped.space = space = rs_address_space_new (modules, stepped.pid);
+  stepped.peer_space = unw_create_addr_space (&_UPT_accessors, 0);
+  stepped.peer = _UPT_create (stepped.pid);
+  unw_set_caching_policy (stepped.peer_space, UNW_CACHE_GLOBAL);
+  g_assert_true (rs_address_space_read_maps (space, 0));
+
+  while (signal_number != SIGSTOP)
+    {
+      compare_walks (&stepped);
+      ptrace (PTRACE_SINGLESTEP, stepped.pid, NULL,
+              (void *) (long) (signal_number == SIGTRAP ? 0 : signal_number));
+      signal_number = wait_for_stop (stepped.pid);
+      g_assert_cmpint (signal_number, !=, 0);
+    }
+  kill (stepped.pid, SIGKILL);
+  wait_for_stop (stepped.pid);
+  _UPT_destroy (stepped.peer);
+  unw_destroy_addr_space (stepped.peer_space);
+
+  /* Two cannot be proved: the realigned frame, and the dynamic one that is called through a pointer. */
+  g_assert_cmpuint (stepped.n_waits, >, 10);
+  g_assert_cmpuint (stepped.n_whole_waits, >=, stepped.n_waits - 2);
+}
+
+/* ---- Code without tables ---- */
+
+static const RsWalk *
+walk_generated_code (RsUnwinder *unwinder, RsAddressSpace *space, const guint64 *stack, gsize size)
+{
+  RsStackArea area = { STACK, (const guint8 *) stack, size };
+  RsUnwindInput input = { space, .areas = &area, .n_areas = 1 };
+
+  rs_registers_set (&input.registers, RS_REGISTER_RIP, 0x1000);
+  rs_registers_set (&input.registers, RS_REGISTER_RSP, STACK);
+  rs_registers_set (&input.registers, RS_REGISTER_RBP, STACK);
+  return rs_unwinder_walk (unwinder, &input);
+}
+
+static void
+test_frame_pointers (void)
+{
+  static const struct
+  {
+    guint64 stack[4];
+    guint n_frames;
+    RsWalkEnd end;
+  } cases[] = {
+    { { STACK + 16, 0x1100, 0, 0x1200 }, 3, RS_WALK_ROOT },
+    { { STACK + 16, 0x1100, STACK + 16, 0x1200 }, 3, RS_WALK_NO_RULE },
+    { { STACK + 16, 0x1100, 0, 0x9999 }, 2, RS_WALK_UNMAPPED },
+    { { STACK + 4096, 0x1100 }, 2, RS_WALK_NO_RULE },
+  };
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
+  g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsNamer) namer = rs_namer_new (builder);
+
+  rs_address_space_map (space, &(RsMapping){ 0x1000, 0x2000 }, 0);
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      const RsWalk *walk = walk_generated_code (unwinder, space, cases[i].stack, sizeof cases[i].stack);
+      g_autofree char *text =
+          rs_fixture_format_stack (rs_builder_peek (builder), rs_walk_intern (walk, namer));
+
+      g_assert_cmpuint (walk->n_frames, ==, cases[i].n_frames);
+      g_assert_cmpint (walk->end, ==, cases[i].end);
+      g_assert_cmpint (g_str_has_prefix (text, "[incomplete stack];"), ==, walk->end != RS_WALK_ROOT);
+    }
+}
+
+/* ---- Broken tables ---- */
+
+static void
+test_broken_rules (void)
+{
+  static const char *const programs[] = {
+    "0x0b",                  /* Restores a state that was never remembered. */
+    "0x3f",                  /* No such instruction. */
+    "0x0f,3,0x2f,0xfd,0xff", /* An expression that jumps to itself. */
+    "0x0f,3,0x31,0x30,0x1b", /* One that divides by zero. */
+    "0x0f,1,0x13",           /* One that pops an empty stack. */
+    "0x0f,2,0x77,0",         /* A frame of no size. */
+    "0x0c,0x7f,8",           /* No such register. */
+    "0x0e,0",                /* No size, by a simple rule. */
+  };
+  g_autoptr (GString) script = g_string_new ("cat >broken.s <<END\n");
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
+  g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
+
+  for (gsize i = 0; i < G_N_ELEMENTS (programs); i++)
+    g_string_append_printf (script, ".cfi_startproc\n.cfi_escape %s\nnop\n.cfi_endproc\n", programs[i]);
+  rs_fixture_run (
+      g_string_append (script, "END\ngcc -shared -nostdlib -Wl,-Ttext=0x1000 broken.s -o broken.so")->str);
+  rs_address_space_map (
+      space, &(RsMapping){ 0, 0x10000, .path = rs_test_scratch_path ("broken.so"), .has_bias = TRUE }, 0);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (programs); i++)
+    {
+      RsUnwindInput input = { space, .registers = make_up_registers (), .after_call = TRUE,
+                              .read = read_made_up };
+      const RsWalk *walk;
+
+      input.registers.value[RS_REGISTER_RIP] = 0x1001 + i;
+      walk = rs_unwinder_walk (unwinder, &input);
+      g_assert_cmpuint (walk->n_frames, ==, 1);
+      g_assert_true (walk->end == RS_WALK_BAD_RULE || walk->end == RS_WALK_NO_PROGRESS);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func ("/unwind/rules", test_rules);
+  g_test_add_data_func ("/unwind/stepped/optimised", "-O2", test_stepped);
+  g_test_add_data_func ("/unwind/stepped/frame-pointers",
+                        "-O2 -fno-omit-frame-pointer -fstack-clash-protection -fcf-protection", test_stepped);
+  g_test_add_data_func ("/unwind/stepped/unoptimised", "-O0 -fno-plt", test_stepped);
+  g_test_add_func ("/unwind/frame-pointers", test_frame_pointers);
+  g_test_add_func ("/unwind/broken-rules", test_broken_rules);
+  return g_test_run ();
+}
