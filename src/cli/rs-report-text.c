@@ -8,7 +8,7 @@
 #include "model/rs-marker-stats.h"
 #include "model/rs-units.h"
 
-#define FIGURE_WIDTH 11
+#define FIGURE_WIDTH 13
 #define SHARE_WIDTH 8
 /* Deeper rows state their depth, or a recursion would push its names off the screen. */
 #define MAX_INDENT 40

@@ -189,7 +189,8 @@ add_markers (Generator *self, RsThread *thread, guint count)
 static void
 add_spans (Generator *self, RsThread *thread, RsRange range, guint count, RsStackIndex caller, guint depth)
 {
-  guint n_here = depth == 11 ? count : MIN (count, 2 + below (self, 6));
+  guint fan_out = 2 + below (self, 6);
+  guint n_here = depth == 11 ? count : MIN (count, fan_out);
 
   for (guint i = 0; i < n_here; i++)
     {

@@ -1,0 +1,243 @@
+#include <string.h>
+#include <zstd.h>
+
+#include "formats/rs-capture.h"
+#include "formats/rs-format-error.h"
+#include "model/rs-stack-weights.h"
+#include "rs-test-profiles.h"
+
+static GBytes *
+encode (const RsProfile *profile)
+{
+  g_autoptr (GOutputStream) stream = g_memory_output_stream_new_resizable ();
+
+  g_assert_true (rs_capture_write (profile, stream, NULL, NULL));
+  g_assert_true (g_output_stream_close (stream, NULL, NULL));
+  return g_memory_output_stream_steal_as_bytes (G_MEMORY_OUTPUT_STREAM (stream));
+}
+
+static RsProfile *
+decode (const guint8 *data, gsize size, gsize piece, GError **error)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
+
+  for (gsize done = 0; done < size; done += piece)
+    if (!rs_capture_decoder_feed (decoder, data + done, MIN (piece, size - done), error))
+      return NULL;
+  return rs_capture_decoder_finish (decoder, error) ? rs_builder_finish (builder, error) : NULL;
+}
+
+static void
+test_round_trip (void)
+{
+  for (guint32 seed = 0; seed < 12; seed++)
+    {
+      /* The first is large enough to need several sections and chunks. */
+      guint rows = seed == 0 ? 300000 : seed * 97;
+      g_autoptr (RsProfile) profile = rs_test_profile_generate (
+          &(RsTestShape){ seed, 1 + seed, 50, rows, 20, rows, rows, rows, rows / 10 });
+      g_autoptr (GBytes) bytes = encode (profile);
+      g_autoptr (RsProfile) read = decode (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes),
+                                           seed == 0 ? G_MAXINT : seed * seed, NULL);
+
+      rs_test_assert_same_profile (read, profile);
+    }
+}
+
+/* One batch as a collector makes it, with a payload and a span too long for its duration column. */
+static void
+add_batch (RsBuilder *builder, guint number)
+{
+  g_autofree char *name = g_strdup_printf ("step%u", number);
+  RsStackIndex stack = rs_test_intern_stack (builder, name);
+  RsThread *thread = rs_builder_get_thread (builder, 0);
+  RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, name, -1));
+  RsSpanLevel *level = rs_thread_ensure_level (thread, 0);
+  gint64 time_ns = number * 10 * RS_NS_PER_S;
+
+  thread->name = marker.name;
+  rs_thread_add_sample (thread, &(RsSample){ time_ns, stack, 1, 1, 1 });
+  marker.first_field = thread->fields.rows.length;
+  marker.n_fields = 1;
+  rs_thread_add_field (thread, marker.name, RS_VALUE_INTEGER, (RsValue){ .integer = number });
+  rs_thread_add_marker (thread, &marker);
+  rs_span_level_add (level, time_ns, time_ns + 5 * RS_NS_PER_S, stack);
+  rs_span_level_add_note (level, marker.first_field, 1, 0);
+}
+
+static RsBuilder *
+builder_with_thread (void)
+{
+  RsBuilder *builder = rs_builder_new ();
+
+  rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0);
+  return builder;
+}
+
+/* Five batches, of which the events of the first @n_dropped are left out. */
+static GByteArray *
+record_batches (guint n_dropped)
+{
+  g_autoptr (RsBuilder) builder = builder_with_thread ();
+  g_autoptr (RsCaptureEncoder) encoder = rs_capture_encoder_new ();
+  g_autoptr (GByteArray) dropped = g_byte_array_new ();
+  GByteArray *stream = g_byte_array_new ();
+
+  rs_capture_encode_header (stream);
+  for (guint i = 0; i < 5; i++)
+    {
+      add_batch (builder, i);
+      rs_capture_encode_names (encoder, rs_builder_peek (builder), stream);
+      rs_capture_encode_events (encoder, rs_builder_peek (builder), i < n_dropped ? dropped : stream);
+      rs_builder_drop_events (builder);
+    }
+  rs_capture_encode_end (encoder, stream);
+  return stream;
+}
+
+static void
+test_batches (void)
+{
+  for (guint n_dropped = 0; n_dropped < 3; n_dropped++)
+    {
+      g_autoptr (GByteArray) stream = record_batches (n_dropped);
+      g_autoptr (RsProfile) read = decode (stream->data, stream->len, 7, NULL);
+      g_autoptr (RsBuilder) whole = builder_with_thread ();
+
+      for (guint i = 0; i < 5; i++)
+        {
+          if (i == n_dropped)
+            rs_builder_drop_events (whole);
+          add_batch (whole, i);
+        }
+      rs_test_assert_same_profile (read, rs_builder_peek (whole));
+    }
+}
+
+static void
+test_cut_anywhere (void)
+{
+  g_autoptr (GByteArray) stream = record_batches (0);
+  guint n_samples = 0;
+
+  for (guint size = 0; size < stream->len; size++)
+    {
+      g_autoptr (GError) error = NULL;
+      g_autoptr (RsProfile) read = decode (stream->data, size, G_MAXINT, &error);
+
+      if (read == NULL)
+        {
+          g_assert_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED);
+          g_assert_cmpuint (n_samples, ==, 0);
+          continue;
+        }
+      g_assert_nonnull (strstr (rs_profile_get_string (read, read->warnings.text[0]), "truncated"));
+      g_assert_cmpuint (read->threads[0]->samples.rows.length, >=, n_samples);
+      n_samples = read->threads[0]->samples.rows.length;
+    }
+  g_assert_cmpuint (n_samples, ==, 5);
+}
+
+static void
+test_damage_is_noticed (void)
+{
+  g_autoptr (GByteArray) stream = record_batches (0);
+  g_autoptr (RsProfile) whole = decode (stream->data, stream->len, G_MAXINT, NULL);
+
+  for (guint i = 0; i < stream->len; i++)
+    {
+      g_autoptr (RsProfile) read = NULL;
+
+      stream->data[i] ^= 0x21;
+      read = decode (stream->data, stream->len, G_MAXINT, NULL);
+      stream->data[i] ^= 0x21;
+      if (read != NULL && read->warnings.rows.length == 0)
+        rs_test_assert_same_profile (read, whole);
+    }
+}
+
+/* Changes one byte inside chunk @target and gives the chunk a right checksum again. */
+static GByteArray *
+forge (const guint8 *data, gsize size, guint target, GRand *random)
+{
+  GByteArray *forged = g_byte_array_new ();
+  static guint8 plain[1 << 16], packed[1 << 17];
+
+  rs_capture_encode_header (forged);
+  for (gsize at = forged->len, number = 0; at < size; number++)
+    {
+      guint32 length;
+      gsize n_plain;
+
+      memcpy (&length, data + at, 4);
+      n_plain = ZSTD_decompress (plain, sizeof plain, data + at + 4, length);
+      at += 4 + length;
+      if (number == target)
+        plain[g_rand_int_range (random, 0, n_plain)] = g_rand_int (random);
+      length = ZSTD_compress (packed, sizeof packed, plain, n_plain, -5);
+      g_byte_array_append (g_byte_array_append (forged, (guint8 *) &length, 4), packed, length);
+    }
+  return forged;
+}
+
+static void
+test_forged_chunks (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_profile_generate (&(RsTestShape){ 1, 1, 4, 10, 4, 10, 10, 10, 10 });
+  g_autoptr (GBytes) bytes = encode (profile);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  guint n_refused = 0;
+
+  for (guint i = 0; i < 3000; i++)
+    {
+      g_autoptr (GByteArray) forged =
+          forge (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), i % 2, random);
+      g_autoptr (GError) error = NULL;
+      g_autoptr (RsProfile) read = decode (forged->data, forged->len, G_MAXINT, &error);
+
+      n_refused += read == NULL;
+      g_assert_true (read != NULL || error->domain == RS_FORMAT_ERROR);
+      for (RsWeight weight = 0; read != NULL && weight < RS_N_WEIGHTS; weight++)
+        rs_stack_weights_unref (rs_stack_weights_new (
+            read, &(RsScope){ &(RsThreadIndex){ 0 }, read->n_threads > 0, RS_RANGE_ALL, weight }));
+    }
+  g_assert_cmpuint (n_refused, >, 500);
+}
+
+static void
+test_late_names (void)
+{
+  g_autoptr (RsBuilder) builder = builder_with_thread (), received = rs_builder_new ();
+  g_autoptr (RsCaptureEncoder) encoder = rs_capture_encoder_new ();
+  g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (received);
+  g_autoptr (GByteArray) stream = g_byte_array_new ();
+  g_autoptr (RsProfile) early = NULL;
+  RsProfile *profile = rs_builder_peek (builder);
+
+  rs_test_intern_stack (builder, "main;0x10");
+  rs_capture_encode_header (stream);
+  rs_capture_encode_names (encoder, profile, stream);
+  g_assert_true (rs_capture_decoder_feed (decoder, stream->data, stream->len, NULL));
+  early = rs_builder_snapshot (received);
+
+  profile->funcs.name[1] = rs_builder_intern_string (builder, "compiled", -1);
+  rs_capture_encoder_resend (encoder, &rs_func_layout, 1);
+  rs_capture_encode_names (encoder, profile, g_byte_array_set_size (stream, 0));
+  g_assert_true (rs_capture_decoder_feed (decoder, stream->data, stream->len, NULL));
+  g_assert_cmpstr (rs_profile_get_func_name (rs_builder_peek (received), 1), ==, "compiled");
+  g_assert_cmpstr (rs_profile_get_func_name (early, 1), ==, "0x10");
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  g_test_add_func ("/capture/round-trip", test_round_trip);
+  g_test_add_func ("/capture/batches", test_batches);
+  g_test_add_func ("/capture/cut-anywhere", test_cut_anywhere);
+  g_test_add_func ("/capture/damage-is-noticed", test_damage_is_noticed);
+  g_test_add_func ("/capture/forged-chunks", test_forged_chunks);
+  g_test_add_func ("/capture/late-names", test_late_names);
+  return g_test_run ();
+}
