@@ -1,9 +1,9 @@
 cli_sources = files(
-  '../collector/rs-paths.c',
   'main.c',
   'rs-cli.c',
   'rs-convert-command.c',
   'rs-filter-options.c',
+  'rs-record-command.c',
   'rs-report-command.c',
   'rs-report-json.c',
   'rs-report-summary.c',
@@ -12,4 +12,4 @@ cli_sources = files(
   'rs-subject.c',
 )
 
-ringside_exe = executable('ringside', cli_sources, dependencies: [formats_dep], install: true)
+ringside_exe = executable('ringside', cli_sources, dependencies: [collector_dep], install: true)

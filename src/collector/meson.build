@@ -1,1 +1,31 @@
 subdir('unwind')
+
+collector_sources = files(
+  'rs-cadence.c',
+  'rs-collector-loop.c',
+  'rs-collector.c',
+  'rs-control.c',
+  'rs-history.c',
+  'rs-image.c',
+  'rs-launch.c',
+  'rs-ledger.c',
+  'rs-live-process.c',
+  'rs-live-thread.c',
+  'rs-markers.c',
+  'rs-output.c',
+  'rs-paths.c',
+  'rs-perf.c',
+  'rs-pool.c',
+  'rs-proc.c',
+  'rs-record-options.c',
+  'rs-refusal.c',
+  'rs-sink.c',
+  'rs-sources.c',
+  'rs-thread-rows.c',
+  'rs-tracer.c',
+  'rs-waits.c',
+)
+
+collector_deps = [formats_dep, math_dep, protocol_dep, unwinder_dep]
+collector_lib = static_library('rs-collector', collector_sources, dependencies: collector_deps)
+collector_dep = declare_dependency(link_with: collector_lib, dependencies: collector_deps)

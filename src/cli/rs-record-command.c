@@ -1,0 +1,107 @@
+/* `ringside record`: records a program without a window. */
+#include <glib/gi18n.h>
+#include <glib/gstdio.h>
+
+#include "cli/rs-cli.h"
+#include "collector/rs-collector.h"
+#include "collector/rs-launch.h"
+#include "collector/rs-output.h"
+#include "model/rs-units.h"
+
+static void
+say (const char *message, gboolean is_error)
+{
+  rs_cli_say ("%s", message);
+}
+
+static void
+say_errors (const char *message, gboolean is_error)
+{
+  if (is_error)
+    say (message, is_error);
+}
+
+static char *
+choose_output (const char *program, int pid)
+{
+  g_autofree char *name =
+      program != NULL ? g_path_get_basename (program) : g_strdup_printf ("process-%d", pid);
+  g_autofree char *path = g_strconcat (name, ".ringside", NULL);
+
+  return rs_find_unused_path (path, 1);
+}
+
+/* Leaves the program's words in @arguments. */
+static gboolean
+parse (RsRecordOptions *options, GStrv *arguments, char ***out_command, GError **error)
+{
+  static const GOptionEntry none[] = { G_OPTION_ENTRY_NULL };
+  g_autoptr (GOptionContext) context =
+      rs_cli_context_new ("record", _("-- PROGRAM [ARGUMENT…]"),
+                                       _("Record where a program’s time goes, and why it waits."), none);
+  char **command;
+
+  rs_record_options_add_to_context (options, context);
+  if (!g_option_context_parse_strv (context, arguments, error) || !rs_record_options_check (options, error))
+    return FALSE;
+
+  command = *arguments + 1;
+  command += g_strcmp0 (command[0], "--") == 0;
+  if ((command[0] != NULL) == (options->pid != 0))
+    return rs_cli_refuse (error, _("Give either a program to run, or --pid"));
+  if (options->output == NULL)
+    options->output = choose_output (command[0], options->pid);
+  *out_command = command;
+  return TRUE;
+}
+
+static void
+tell_outcome (const RsProfile *profile, const char *path, gboolean saved)
+{
+  GStatBuf file;
+
+  for (guint32 i = 0; i < profile->warnings.rows.length; i++)
+    rs_cli_say ("%s", rs_profile_get_string (profile, profile->warnings.text[i]));
+  if (profile->meta.lost_records > 0)
+    rs_cli_say (ngettext ("%s record was lost", "%s records were lost", profile->meta.lost_records),
+                rs_format_count ((double) profile->meta.lost_records).text);
+  if (saved && !g_str_equal (path, "-") && g_stat (path, &file) == 0 && S_ISREG (file.st_mode))
+    rs_cli_say (_("Saved %s (%s)"), path, rs_format_bytes ((double) file.st_size).text);
+}
+
+static int
+fail (const GError *error)
+{
+  rs_cli_say ("%s", error->message);
+  return error->domain == RS_LAUNCH_ERROR ? error->code : RS_EXIT_RECORDING_FAILED;
+}
+
+int
+rs_record_command (int argc, char **argv)
+{
+  g_auto (RsRecordOptions) options = { 0 };
+  g_auto (GStrv) arguments = g_strdupv (argv);
+  g_autoptr (RsCollector) collector = NULL;
+  g_autoptr (GError) error = NULL;
+  char **command = NULL;
+  gboolean saved;
+  int status;
+
+  if (!parse (&options, &arguments, &command, &error))
+    return rs_cli_fail (error);
+  collector = rs_collector_new (&options, options.quiet ? say_errors : say, &error);
+  if (collector == NULL
+      || !(options.pid != 0 ? rs_collector_attach (collector, options.pid, &error)
+                            : rs_collector_launch (collector, (const char *const *) command, &error)))
+    return fail (error);
+  if (options.pid != 0 && options.duration == NULL && !options.quiet)
+    rs_cli_say (_("Recording process %d; Ctrl+C stops"), options.pid);
+
+  saved = rs_collector_record (collector, &error);
+  if (!options.quiet || !saved)
+    tell_outcome (rs_collector_get_profile (collector), options.output, saved);
+  if (!saved)
+    fail (error);
+  status = rs_collector_wait (collector);
+  return saved ? status : RS_EXIT_RECORDING_FAILED;
+}

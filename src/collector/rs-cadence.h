@@ -1,0 +1,40 @@
+/* Notices when a thread's bursts of work keep step with the kernel's tick, so that the timer finds it always
+ * at the same points of its work, or never. Arithmetic alone; all times are on the thread's CPU clock. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+#define RS_CADENCE_PHASES 24
+
+typedef struct
+{
+  gint64 tick_ns;
+  gint64 biased_until_ns;
+
+  gint64 wait_cpu_ns; /* When it last blocked, */
+  gint64 burst_ns;    /* and how long it had run before that. */
+  gint64 hit_cpu_ns;
+  guint waits_since_hit;
+  gboolean ever_hit;
+
+  gint64 window_cpu_ns;
+  guint window_hits;
+  guint window_waits;
+
+  gint64 phases_ns[RS_CADENCE_PHASES]; /* How far into a burst the first tick came, in a circle. */
+  guint n_phases;
+} RsCadence;
+
+void rs_cadence_init (RsCadence *self, gint64 tick_ns, gint64 cpu_ns);
+void rs_cadence_note_wait (RsCadence *self, gint64 cpu_ns);
+void rs_cadence_note_hit (RsCadence *self, gint64 cpu_ns);
+
+static inline gboolean
+rs_cadence_is_biased (const RsCadence *self, gint64 cpu_ns)
+{
+  return cpu_ns < self->biased_until_ns;
+}
+
+G_END_DECLS

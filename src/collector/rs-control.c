@@ -1,0 +1,267 @@
+#include "collector/rs-control.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "collector/rs-collector-private.h"
+#include "collector/rs-markers.h"
+
+/* Tools such as timeout send one request twice, to the process and to its group. */
+#define SAME_REQUEST_NS (500 * RS_NS_PER_MS)
+#define MAX_COMMAND_BYTES 8192
+
+static const int handled_signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
+
+/* A bit for each signal: those that a process sent, and those from the kernel or the terminal. */
+static _Atomic guint sent_signals, raised_signals;
+static RsSession *_Atomic doorbell_session;
+
+struct RsControl
+{
+  RsCollector *collector;
+  sigset_t signals;
+  guint32 doorbell;
+  gboolean ignored_interrupts; /* As a shell's background job does, and so the program. */
+  gint64 first_stop_ns;
+  int fd;
+  GString *input;
+};
+
+void
+rs_control_get_signals (sigset_t *out_signals)
+{
+  sigemptyset (out_signals);
+  for (guint i = 0; i < G_N_ELEMENTS (handled_signals); i++)
+    sigaddset (out_signals, handled_signals[i]);
+}
+
+RsControl *
+rs_control_new (RsCollector *collector, GError **error)
+{
+  RsControl control = { collector, .fd = -1 };
+
+  if (collector->options->control_fd != 0
+      && (control.fd = rs_take_descriptor (collector->options->control_fd)) < 0)
+    {
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno),
+                   _("Cannot read --control-fd: %s"), g_strerror (errno));
+      return NULL;
+    }
+  control.input = g_string_new (NULL);
+  rs_control_get_signals (&control.signals);
+  return g_memdup2 (&control, sizeof control);
+}
+
+void
+rs_control_free (RsControl *self)
+{
+  if (self->fd >= 0)
+    close (self->fd);
+  g_string_free (self->input, TRUE);
+  g_free (self);
+}
+
+static void
+on_signal (int signal, siginfo_t *info, void *context)
+{
+  RsSession *session = doorbell_session;
+
+  if (info->si_code > 0)
+    raised_signals |= 1U << signal;
+  else
+    sent_signals |= 1U << signal;
+  if (session != NULL)
+    rs_session_ring_doorbell (session);
+}
+
+void
+rs_control_start (RsControl *self)
+{
+  struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };
+
+  doorbell_session = self->collector->session;
+  for (guint i = 0; i < G_N_ELEMENTS (handled_signals); i++)
+    {
+      struct sigaction before;
+
+      sigaction (handled_signals[i], NULL, &before);
+      if (handled_signals[i] == SIGINT)
+        self->ignored_interrupts = before.sa_handler == SIG_IGN;
+      /* Under nohup a hang-up is no request to stop. */
+      if (handled_signals[i] != SIGHUP || before.sa_handler != SIG_IGN)
+        sigaction (handled_signals[i], &action, NULL);
+    }
+  signal (SIGPIPE, SIG_IGN);
+  signal (SIGXFSZ, SIG_IGN);
+  pthread_sigmask (SIG_UNBLOCK, &self->signals, NULL);
+}
+
+void
+rs_control_forget_session (RsControl *self)
+{
+  doorbell_session = NULL;
+}
+
+void
+rs_control_sleep (RsControl *self, gint64 until_ns)
+{
+  gint64 left_ns = until_ns - rs_now_ns ();
+  sigset_t before;
+
+  if (left_ns <= 0)
+    return;
+  if (doorbell_session != NULL)
+    {
+      if ((sent_signals | raised_signals) == 0)
+        self->doorbell = rs_session_wait (doorbell_session, self->doorbell, left_ns);
+      return;
+    }
+  pthread_sigmask (SIG_BLOCK, &self->signals, &before);
+  if ((sent_signals | raised_signals) == 0)
+    ppoll (NULL, 0, &(struct timespec){ left_ns / RS_NS_PER_S, left_ns % RS_NS_PER_S }, &before);
+  pthread_sigmask (SIG_SETMASK, &before, NULL);
+}
+
+/* As a terminal would: to the program and those of its descendants that have not left its group. */
+static void
+signal_program (RsCollector *collector, int signal)
+{
+  pid_t group = collector->root_ended ? -1 : getpgid (collector->root_pid);
+  GHashTableIter iter;
+  RsLiveProcess *process;
+
+  if (group < 0)
+    return;
+  kill (collector->root_pid, signal);
+  g_hash_table_iter_init (&iter, collector->processes);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &process))
+    if (process->pid != collector->root_pid && getpgid (process->pid) == group
+        && rs_proc_is_descendant (process->pid))
+      kill (process->pid, signal);
+}
+
+static void
+request_stop (RsControl *self, int signal)
+{
+  gint64 now_ns = rs_now_ns ();
+
+  if (self->collector->attached)
+    self->collector->stop_requested = TRUE;
+  else if (signal == SIGKILL || (self->first_stop_ns != 0 && now_ns - self->first_stop_ns > SAME_REQUEST_NS))
+    signal_program (self->collector, SIGKILL);
+  else if (self->first_stop_ns == 0)
+    {
+      self->first_stop_ns = now_ns;
+      signal_program (self->collector, signal == SIGINT && self->ignored_interrupts ? SIGTERM : signal);
+    }
+}
+
+/* An empty @path is a free name beside the output. */
+static void
+save_snapshot (RsControl *self, const char *path)
+{
+  RsCollector *collector = self->collector;
+  const char *output = collector->options->output;
+  g_autofree char *unused = NULL;
+  g_autofree char *message = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (*path == '\0')
+    path = unused =
+        rs_find_unused_path (rs_output_is_file (collector->output) ? output : "snapshot.ringside", 2);
+  if (rs_collector_save_snapshot (collector, path, &error))
+    collector->say (message = g_strdup_printf (_("Saved a snapshot as %s"), path), FALSE);
+  else
+    collector->say (error->message, TRUE);
+}
+
+void
+rs_control_obey_signals (RsControl *self)
+{
+  static const int stops[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+  RsCollector *collector = self->collector;
+  guint sent, any;
+
+  if ((sent_signals | raised_signals) == 0)
+    return;
+  sent = atomic_exchange (&sent_signals, 0);
+  any = sent | atomic_exchange (&raised_signals, 0);
+
+  if (any & (1U << SIGCHLD))
+    rs_collector_reap (collector);
+  /* The terminal's signals have reached a launched program already, and what it does is up to it. A hang-up
+   * comes to us alone if we lead the session. */
+  for (guint i = 0; i < G_N_ELEMENTS (stops); i++)
+    if ((collector->attached || stops[i] == SIGHUP ? any : sent) & (1U << stops[i]))
+      request_stop (self, stops[i]);
+  if ((any & (1U << SIGUSR1)) && collector->recording)
+    save_snapshot (self, "");
+  if ((any & (1U << SIGUSR2)) && collector->recording)
+    rs_collector_set_paused (collector, !rs_collector_is_paused (collector));
+}
+
+static void
+add_mark (RsCollector *collector, const char *text)
+{
+  for (GList *link = collector->thread_list.head; link != NULL; link = link->next)
+    {
+      RsLiveThread *thread = link->data;
+
+      if (thread->index != RS_NONE || link->next == NULL)
+        {
+          rs_markers_add_mark (thread, rs_now_ns (), text);
+          return;
+        }
+    }
+}
+
+static void
+obey (RsControl *self, char *line)
+{
+  RsCollector *collector = self->collector;
+  char *argument = strchrnul (g_strchomp (line), ' ');
+  g_autofree char *message = NULL;
+
+  if (*argument != '\0')
+    *argument++ = '\0';
+  if (g_str_equal (line, "stop") || g_str_equal (line, "kill"))
+    request_stop (self, g_str_equal (line, "stop") ? SIGINT : SIGKILL);
+  else if (!collector->recording || *line == '\0')
+    return;
+  else if (g_str_equal (line, "pause") || g_str_equal (line, "resume"))
+    rs_collector_set_paused (collector, g_str_equal (line, "pause"));
+  else if (g_str_equal (line, "mark"))
+    add_mark (collector, argument);
+  else if (g_str_equal (line, "snapshot"))
+    save_snapshot (self, argument);
+  else
+    collector->say (message = g_strdup_printf (_("“%s” is not a control command"), line), TRUE);
+}
+
+void
+rs_control_obey_commands (RsControl *self)
+{
+  char buffer[MAX_COMMAND_BYTES], *end;
+  gssize n_read;
+
+  if (self->fd < 0 || poll (&(struct pollfd){ self->fd, POLLIN }, 1, 0) <= 0)
+    return;
+  n_read = read (self->fd, buffer, sizeof buffer);
+  /* Whoever steered has gone, and the recording goes on. */
+  if (n_read == 0 || (n_read < 0 && errno != EINTR && errno != EAGAIN))
+    {
+      close (self->fd);
+      self->fd = -1;
+    }
+
+  g_string_append_len (self->input, buffer, MAX (n_read, 0));
+  while ((end = memchr (self->input->str, '\n', self->input->len)) != NULL)
+    {
+      *end = '\0';
+      obey (self, self->input->str);
+      g_string_erase (self->input, 0, end + 1 - self->input->str);
+    }
+  g_string_truncate (self->input, MAX_COMMAND_BYTES);
+}

@@ -1,0 +1,73 @@
+/* A thread that is being followed: watches it through /proc, takes its samples, and writes its rows. */
+#pragma once
+
+#include "collector/rs-live-process.h"
+#include "collector/rs-sources.h"
+
+G_BEGIN_DECLS
+
+struct RsLiveThread
+{
+  GList link; /* In the collector's list. */
+  gint64 next_poll_ns;
+
+  RsLiveProcess *process;
+  pid_t tid;
+  RsThreadIndex index; /* RS_NONE until something is recorded of it. */
+  char name[16];
+  gboolean named_by_program; /* Its row has a name from the API, which the kernel's does not replace. */
+  gboolean wanted;           /* Its name passes the filter. */
+  gint64 start_ns;
+
+  struct RsSlotReader *reader; /* NULL unless libringside is in it. */
+  guint64 start_routine;
+  gboolean exiting; /* It has left the program's code for good. */
+
+  RsProcFile schedstat;
+  RsProcFile syscall;
+  RsProcFile comm;
+  RsReading reading; /* The last from /proc. */
+  RsSyscall call;    /* Where it is blocked. */
+  gint64 last_call;  /* What a restart_syscall would resume. */
+  gint64 cpu_ns;     /* The highest that its clock has shown, */
+  gint64 known_ns;   /* and when we last heard of it. */
+  gint64 last_run_ns;
+  gboolean has_run; /* Since the last survey. */
+  gint64 name_read_ns;
+
+  RsLedger *ledger;
+  guint n_samples; /* Since it began or was last closed off. */
+  guint32 last_serial;
+  RsLedgerRow open_wait; /* A wait for someone that has rows and no marker yet; else its serial is 0. */
+
+  RsSourceState source;
+};
+
+/* Its rows begin at @start_ns, when its clock showed @cpu_ns. */
+RsLiveThread *rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 cpu_ns);
+/* For one that was found in /proc. NULL if it has ended. */
+RsLiveThread *rs_live_thread_discover (RsLiveProcess *process, pid_t tid);
+/* Writes its last rows and frees it. Unless it has @exited, the profile gives it no end. */
+void rs_live_thread_end (RsLiveThread *self, gboolean exited);
+
+/* Whether what it does now goes into the profile. */
+gboolean rs_live_thread_is_recorded (const RsLiveThread *self);
+RsThreadIndex rs_live_thread_get_index (RsLiveThread *self);
+/* @name need not end in a NUL. */
+void rs_live_thread_set_name (RsLiveThread *self, const char name[16]);
+
+/* Reads its clocks, and its stack if it has newly blocked. FALSE if it has exited. */
+gboolean rs_live_thread_poll (RsLiveThread *self);
+/* Looks for a new name and new children. */
+void rs_live_thread_survey (RsLiveThread *self, gint64 now_ns);
+/* What libringside read of its clock. */
+void rs_live_thread_note_clock (RsLiveThread *self, gint64 time_ns, gint64 cpu_ns);
+void rs_live_thread_add_sample (RsLiveThread *self, const RsLedgerSample *sample);
+
+/* Writes the rows that are ready. */
+void rs_live_thread_settle (RsLiveThread *self);
+/* Writes all rows so far. If no sample was taken since the last such call, CPU time goes to @label, or to
+ * the samples of similar threads if that is NULL. */
+void rs_live_thread_close_off (RsLiveThread *self, const char *label);
+
+G_END_DECLS

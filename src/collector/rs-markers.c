@@ -1,0 +1,140 @@
+#include "collector/rs-markers.h"
+
+#include <glib/gi18n.h>
+
+#include "collector/rs-collector-private.h"
+
+#define MAX_FIELDS 3
+
+typedef struct
+{
+  const char *name;
+  const char *label;
+  RsColor color;
+  RsDisplay display;
+  struct
+  {
+    const char *key;
+    const char *label;
+    RsFieldFormat format;
+  } fields[MAX_FIELDS];
+} Type;
+
+static const Type wait_type = {
+  "Wait",
+  "{marker.data.reason}",
+  RS_COLOR_ORANGE,
+  0,
+  { { "reason", N_("Waited for"), RS_FIELD_FORMAT_STRING },
+      { "holderPid", N_("Holder’s process"), RS_FIELD_FORMAT_PID },
+        { "holderTid", N_("Holder’s thread"), RS_FIELD_FORMAT_TID } },
+  };
+
+static const Type crash_type = {
+  "Crash",
+  "{marker.data.signal}",
+  RS_COLOR_RED,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "signal", N_("Signal"), RS_FIELD_FORMAT_STRING },
+      { "description", N_("Description"), RS_FIELD_FORMAT_STRING },
+        { "address", N_("Address"), RS_FIELD_FORMAT_STRING } },
+  };
+
+static const Type mark_type = {
+  "Mark",
+  "{marker.data.text}",
+  RS_COLOR_BLUE,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "text", N_("Text"), RS_FIELD_FORMAT_STRING } },
+  };
+
+/* A field's value: a text, else a number, else absent. */
+typedef struct
+{
+  const char *text;
+  gint64 number;
+} Value;
+
+static RsSchemaIndex
+intern_type (RsBuilder *builder, const Type *type)
+{
+  RsStringIndex label = rs_builder_intern_string (builder, type->label, -1);
+  RsSchema schema = {
+    .name = rs_builder_intern_string (builder, type->name, -1),
+    .chart_label = label,
+    .table_label = label,
+    .display = RS_DISPLAY_MARKER_CHART | RS_DISPLAY_MARKER_TABLE | type->display,
+    .declared = TRUE,
+  };
+  RsSchemaField fields[MAX_FIELDS];
+  guint n = 0;
+
+  for (; n < MAX_FIELDS && type->fields[n].key != NULL; n++)
+    fields[n] = (RsSchemaField){ .key = rs_builder_intern_string (builder, type->fields[n].key, -1),
+                                 .label = rs_builder_intern_string (builder, _(type->fields[n].label), -1),
+                                                                    .format = type->fields[n].format,
+                                                                    .flags = RS_SCHEMA_FIELD_SEARCHABLE };
+  return rs_builder_intern_schema (builder, &schema, fields, n);
+}
+
+static void
+add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex stack,
+            const Value values[MAX_FIELDS])
+{
+  RsCollector *collector = live->process->collector;
+  RsBuilder *builder = collector->builder;
+  RsThread *thread = rs_builder_get_thread (builder, rs_live_thread_get_index (live));
+  RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, type->name, -1));
+
+  marker.start_ns = rs_collector_to_profile_time (collector, range.start_ns);
+  marker.end_ns = rs_collector_to_profile_time (collector, range.end_ns);
+  marker.phase = range.start_ns == range.end_ns ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
+  marker.category = rs_builder_intern_category (builder, type->name, type->color);
+  marker.schema = intern_type (builder, type);
+  marker.stack = stack;
+  marker.first_field = thread->fields.rows.length;
+  for (guint i = 0; i < MAX_FIELDS; i++)
+    {
+      RsStringIndex key = rs_builder_intern_string (builder, type->fields[i].key, -1);
+
+      if (values[i].text != NULL)
+        rs_thread_add_field (thread, key, RS_VALUE_STRING,
+                             (RsValue){ .string = rs_builder_intern_string (builder, values[i].text, -1) });
+      else if (values[i].number != 0)
+        rs_thread_add_field (thread, key, RS_VALUE_INTEGER, (RsValue){ .integer = values[i].number });
+    }
+  marker.n_fields = thread->fields.rows.length - marker.first_field;
+  rs_thread_add_marker (thread, &marker);
+}
+
+void
+rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
+{
+  static const char *const reasons[] = { [RS_AWAITED_MUTEX] = "mutex",
+                                         [RS_AWAITED_RWLOCK] = "rwlock",
+                                         [RS_AWAITED_JOIN] = "join",
+                                         [RS_AWAITED_CHILD] = "child" };
+
+  add_marker (thread, &wait_type, (RsRange){ wait->time_ns, wait->time_ns + wait->wall_ns }, wait->what.stack,
+              (Value[MAX_FIELDS]){ { reasons[wait->what.awaited] },
+                                   { .number = wait->what.holder_pid },
+                                   { .number = wait->what.holder_tid } });
+}
+
+void
+rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack)
+{
+  g_autofree char *name = g_strconcat ("SIG", sigabbrev_np (crash->signal), NULL);
+  /* A signal that a process sent has no address. */
+  g_autofree char *address =
+      crash->signal_code > 0 ? g_strdup_printf ("0x%" G_GINT64_MODIFIER "x", crash->fault_address) : NULL;
+
+  add_marker (thread, &crash_type, (RsRange){ crash->time_ns, crash->time_ns }, stack,
+              (Value[MAX_FIELDS]){ { name }, { g_strsignal (crash->signal) }, { address } });
+}
+
+void
+rs_markers_add_mark (RsLiveThread *thread, gint64 time_ns, const char *text)
+{
+  add_marker (thread, &mark_type, (RsRange){ time_ns, time_ns }, RS_NONE, (Value[MAX_FIELDS]){ { text } });
+}

@@ -1,0 +1,37 @@
+/* Where a recording goes. A capture is written as it grows; other formats, and a flight recording, are kept
+ * in memory and saved at the end. A live stream may run beside either. */
+#pragma once
+
+#include "collector/rs-record-options.h"
+#include "model/rs-builder.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsOutput RsOutput;
+
+/* Checks that the output can be written, and keeps its descriptors from programs that we start. If it is
+ * standard output, that becomes standard error. A file's old content stays until rs_output_begin (). */
+RsOutput *rs_output_new (const RsRecordOptions *options, GError **error);
+void rs_output_free (RsOutput *self);
+
+void rs_output_begin (RsOutput *self);
+gboolean rs_output_is_file (const RsOutput *self);
+/* How long events may wait for a flush. */
+gint64 rs_output_get_interval (const RsOutput *self);
+/* Takes all that is new in @builder, and empties it of events. @time_ns is on its clock. */
+void rs_output_flush (RsOutput *self, RsBuilder *builder, gint64 time_ns);
+/* Sends frames again from @first on, because they have new names. */
+void rs_output_resend_frames (RsOutput *self, RsFrameIndex first);
+/* Whether a write has failed, so that recording on is pointless. */
+gboolean rs_output_has_failed (RsOutput *self);
+
+/* Saves what has been flushed, in the format that @path asks for. */
+gboolean rs_output_save_snapshot (RsOutput *self, const char *path, GError **error);
+gboolean rs_output_finish (RsOutput *self, GError **error);
+
+/* The first that does not exist of "name.ext", "name-2.ext" and so on, beginning with number @first. */
+char *rs_find_unused_path (const char *path, guint first);
+/* Makes an inherited descriptor ours alone, and returns its number; or -1. */
+int rs_take_descriptor (int fd);
+
+G_END_DECLS

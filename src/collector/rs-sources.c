@@ -1,0 +1,395 @@
+#include "collector/rs-sources.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "collector/rs-collector-private.h"
+#include "collector/rs-refusal.h"
+
+/* No small multiple of this part of a tick is a round time, so no loop keeps step with it. */
+#define OFF_TICK_RATIO 0.618034
+/* How many periods may pass without a signal before the thread is suspected of not getting them. */
+#define PATIENCE_PERIODS 3
+#define USER_TIME_PROOF_NS (20 * RS_NS_PER_MS)
+/* An idle thread gives up its buffer, which counts as locked memory, and stops hastening the polls. */
+#define IDLE_NS RS_NS_PER_S
+#define BUFFERED_NS (40 * RS_NS_PER_MS)
+#define MAX_REFUSALS 20
+
+struct RsSources
+{
+  RsCollector *collector;
+  RsSampler sampler;
+  RsTracer *tracer;
+  gint64 tick_ns;
+  gint64 timer_period_ns;
+  gint64 period_ns; /* Of the other sources. */
+  gboolean above_tick;
+  guint n_buffers;
+
+  GArray *due; /* The ids of the threads to stop in this round. */
+  gint64 round_interval_ns;
+  RsLiveThread *stopped;
+  const RsWalk *stopped_walk;
+};
+
+static void on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer user_data);
+
+RsSources *
+rs_sources_new (RsCollector *collector)
+{
+  RsSources *self = g_new0 (RsSources, 1);
+  int rate = collector->options->rate;
+  struct timespec tick;
+
+  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
+  self->collector = collector;
+  self->sampler = collector->options->sampler;
+  self->tracer = rs_tracer_new (on_stop, self);
+  self->tick_ns = tick.tv_nsec;
+  self->period_ns = rate > 0 ? RS_NS_PER_S / rate : self->tick_ns;
+  self->above_tick = self->period_ns < self->tick_ns - self->tick_ns / 50;
+  self->timer_period_ns =
+      self->period_ns > self->tick_ns + self->tick_ns / 50 ? self->period_ns : self->tick_ns;
+  self->due = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  self->round_interval_ns = G_MAXINT64;
+
+  rs_builder_peek (collector->builder)->meta.interval_ns =
+      self->sampler == RS_SAMPLER_TIMER ? self->timer_period_ns : self->period_ns;
+  if (self->above_tick && self->sampler == RS_SAMPLER_TIMER)
+    rs_builder_add_warning (collector->builder,
+                            _("The timer cannot sample faster than the kernel’s tick, %d Hz"),
+                               (int) ((RS_NS_PER_S + self->tick_ns / 2) / self->tick_ns));
+  if (!self->above_tick && self->timer_period_ns == self->tick_ns)
+    self->period_ns = (gint64) ((double) self->tick_ns * OFF_TICK_RATIO);
+  return self;
+}
+
+void
+rs_sources_free (RsSources *self)
+{
+  rs_tracer_free (self->tracer);
+  g_array_unref (self->due);
+  g_free (self);
+}
+
+gint64
+rs_sources_get_timer_interval (const RsSources *self)
+{
+  if (self->sampler == RS_SAMPLER_KERNEL || self->sampler == RS_SAMPLER_PTRACE)
+    return 0;
+  return self->timer_period_ns > self->tick_ns ? self->timer_period_ns : 1;
+}
+
+gint64
+rs_sources_get_timer_period (const RsSources *self)
+{
+  return self->timer_period_ns;
+}
+
+RsTracer *
+rs_sources_get_tracer (RsSources *self)
+{
+  return self->tracer;
+}
+
+/* ---- Samples ---- */
+
+/* The syscall instruction leaves its return address in rcx. */
+static gboolean
+returns_from_system_call (const RsSampleRecord *record)
+{
+  return record->registers[RS_REGISTER_RCX] == record->registers[RS_REGISTER_RIP];
+}
+
+gboolean
+rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
+                         RsLedgerSample *out_sample)
+{
+  RsSourceState *state = &thread->source;
+  gint64 cpu_ns = record->cpu_ns - state->tick_cpu_ns, wall_ns = record->time_ns - state->tick_ns;
+  gboolean from_kernel = returns_from_system_call (record), was_deaf = state->deaf;
+
+  state->signal_cpu_ns = record->cpu_ns;
+  state->silent_user_ns = -1;
+  state->deaf = FALSE;
+  *out_sample = (RsLedgerSample){ .time_ns = record->time_ns,
+                                  .weight_ns = self->period_ns,
+                                  .user_only = state->kind == RS_SOURCE_PERF_SIGNAL };
+  if (record->flags & RS_SAMPLE_DESCRIPTOR)
+    return TRUE;
+
+  state->tick_ns = record->time_ns;
+  state->tick_cpu_ns = record->cpu_ns;
+  if (self->timer_period_ns == self->tick_ns)
+    rs_cadence_note_hit (&state->cadence, record->cpu_ns);
+
+  /* All the ticks of a long system call raise one signal, when it returns. */
+  out_sample->weight_ns = self->timer_period_ns;
+  if (from_kernel && !was_deaf && cpu_ns > self->timer_period_ns * 3 / 2
+      && (cpu_ns > wall_ns * 2 / 3 || state->waits_since_tick <= 1))
+    out_sample->weight_ns = cpu_ns;
+  state->waits_since_tick = 0;
+
+  /* The timer makes up for the system time that a perf signal cannot see. */
+  return state->kind == RS_SOURCE_TIMER || state->kind == RS_SOURCE_REFUSED
+         || (state->kind == RS_SOURCE_PERF_SIGNAL && from_kernel);
+}
+
+void
+rs_sources_note_wait (RsLiveThread *thread, gint64 cpu_ns)
+{
+  thread->source.waits_since_tick++;
+  rs_cadence_note_wait (&thread->source.cadence, cpu_ns);
+}
+
+static void
+take_perf_sample (RsSources *self, RsLiveThread *thread, const RsPerfRecord *record)
+{
+  RsNamer *namer = self->collector->namer;
+  RsUnwindInput input = {
+    .time_ns = record->time_ns, .registers = record->registers, .areas = &record->stack, .n_areas = 1
+  };
+  RsStackIndex stack = rs_walk_intern (rs_image_walk (thread->process->image, &input), namer);
+
+  if (record->n_kernel_frames > 0)
+    stack = rs_namer_append_kernel (namer, stack, record->kernel_frames, record->n_kernel_frames);
+  rs_live_thread_add_sample (thread, &(RsLedgerSample){ record->time_ns, self->period_ns, stack,
+                                                        !rs_perf_event_sees_kernel (thread->source.event) });
+}
+
+void
+rs_sources_drain (RsSources *self, RsLiveThread *thread)
+{
+  RsImage *image = thread->process->image;
+  RsPerfRecord record;
+
+  while (thread->source.event != NULL && rs_perf_event_next (thread->source.event, &record))
+    if (record.type == RS_PERF_LOSS)
+      rs_builder_peek (self->collector->builder)->meta.lost_records += record.n_lost;
+    else if (record.type == RS_PERF_SAMPLE && rs_live_thread_is_recorded (thread))
+      take_perf_sample (self, thread, &record);
+    else if (record.type == RS_PERF_MAPPING && image->slot == NULL)
+      rs_address_space_map (image->space, &record.mapping, record.time_ns);
+}
+
+static void
+on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer user_data)
+{
+  RsSources *self = user_data;
+  RsLiveThread *thread = rs_collector_find_thread (self->collector, tid);
+  RsUnwindInput input = { .time_ns = rs_now_ns (),
+                          .registers = *registers,
+                          .read = rs_proc_read_memory,
+                          .user_data = GINT_TO_POINTER (tid) };
+
+  if (thread == NULL || thread->process->exec_ns != 0 || !rs_live_thread_is_recorded (thread))
+    return;
+  if (broken_call >= 0)
+    {
+      if (broken_call != SYS_restart_syscall)
+        thread->last_call = broken_call;
+      return;
+    }
+  /* Names can take long to find, so they wait until the thread runs again. */
+  self->stopped = thread;
+  self->stopped_walk = rs_image_walk (thread->process->image, &input);
+}
+
+void
+rs_sources_handle_status (RsSources *self, pid_t tid, int status)
+{
+  self->stopped = NULL;
+  rs_tracer_handle_status (self->tracer, tid, status);
+  if (self->stopped != NULL)
+    rs_live_thread_add_sample (
+        self->stopped, &(RsLedgerSample){ self->stopped_walk->time_ns, self->stopped->source.stop_weight_ns,
+                                          rs_walk_intern (self->stopped_walk, self->collector->namer) });
+}
+
+/* ---- Choosing ---- */
+
+static void
+fall_back_to_timer (RsSources *self, RsLiveThread *thread)
+{
+  RsSourceState *state = &thread->source;
+
+  rs_sources_drain (self, thread);
+  self->n_buffers -= state->kind == RS_SOURCE_PERF_BUFFER;
+  g_clear_pointer (&state->event, rs_perf_event_free);
+  state->kind = RS_SOURCE_TIMER;
+}
+
+void
+rs_sources_reset (RsSources *self, RsLiveThread *thread)
+{
+  fall_back_to_timer (self, thread);
+  thread->source = (RsSourceState){ .signal_cpu_ns = thread->cpu_ns,
+                                    .silent_user_ns = -1,
+                                    .tick_ns = thread->known_ns,
+                                    .tick_cpu_ns = thread->cpu_ns };
+  rs_cadence_init (&thread->source.cadence, self->tick_ns, thread->cpu_ns);
+}
+
+/* A signal is also overdue during a long system call, or in bursts that the tick misses. */
+static void
+check_hearing (RsSources *self, RsLiveThread *thread)
+{
+  RsSourceState *state = &thread->source;
+  RsProcStat stat;
+
+  if (state->deaf || thread->cpu_ns - state->signal_cpu_ns < PATIENCE_PERIODS * self->timer_period_ns
+      || (state->kind == RS_SOURCE_TIMER && state->waits_since_tick > 1)
+      || !rs_proc_read_stat (thread->process->pid, thread->tid, &stat))
+    return;
+  if (state->silent_user_ns < 0)
+    state->silent_user_ns = stat.user_ns;
+  state->deaf = stat.user_ns - state->silent_user_ns >= MAX (USER_TIME_PROOF_NS, 2 * self->timer_period_ns);
+}
+
+static gboolean
+needs_other_source (RsSources *self, RsLiveThread *thread)
+{
+  RsSourceState *state = &thread->source;
+
+  if (thread->exiting || !rs_live_thread_is_recorded (thread)
+      || thread->reading.time_ns - thread->last_run_ns > IDLE_NS)
+    return FALSE;
+  if (self->sampler == RS_SAMPLER_KERNEL || self->sampler == RS_SAMPLER_PTRACE)
+    return TRUE;
+  /* Give libringside the time to start. */
+  if (!state->has_timer)
+    return thread->process->closed_to_library || thread->reader != NULL
+           || thread->cpu_ns - state->signal_cpu_ns > PATIENCE_PERIODS * self->tick_ns;
+  if (self->sampler == RS_SAMPLER_TIMER)
+    return FALSE;
+  if (state->kind == RS_SOURCE_TIMER || state->kind == RS_SOURCE_PERF_SIGNAL)
+    check_hearing (self, thread);
+  return self->above_tick || state->deaf || rs_cadence_is_biased (&state->cadence, thread->cpu_ns);
+}
+
+static void
+refuse (RsSources *self, RsLiveThread *thread, int ptrace_error)
+{
+  RsSourceState *state = &thread->source;
+  g_autofree char *cause = rs_describe_refusal (self->sampler, thread->tid, state->perf_error, ptrace_error);
+  RsCollector *collector = self->collector;
+
+  state->kind = RS_SOURCE_REFUSED;
+  if (state->has_timer && !state->deaf)
+    rs_builder_add_warning (collector->builder, self->above_tick
+                            ? _("“%s” was sampled at the kernel’s tick only: %s")
+                            : _("“%s” keeps step with the kernel’s tick, so its shares may be "
+                                                 "wrong: %s"),
+                                 thread->process->name, cause);
+  else
+    {
+      rs_builder_add_warning (collector->builder, _("“%s” could not be sampled: %s"), thread->process->name,
+                                                     cause);
+      collector->sampling_refused = TRUE;
+    }
+}
+
+static gsize
+choose_buffer_size (const RsSources *self)
+{
+  gsize wanted = (gsize) (BUFFERED_NS / self->period_ns + 1) << 16;
+
+  wanted = CLAMP (wanted, 512 << 10, self->n_buffers < 4 ? 4 << 20 : 512 << 10);
+  return (gsize) 1 << (g_bit_storage (wanted) - 1);
+}
+
+static void
+start_other_source (RsSources *self, RsLiveThread *thread)
+{
+  RsSourceState *state = &thread->source;
+
+  if (self->sampler == RS_SAMPLER_AUTO && state->has_timer && !state->deaf
+      && (state->event = rs_perf_event_new_signalling (thread->tid, self->period_ns)) != NULL)
+    {
+      state->kind = RS_SOURCE_PERF_SIGNAL;
+      state->signal_cpu_ns = thread->cpu_ns;
+      return;
+    }
+  if (self->sampler == RS_SAMPLER_AUTO || self->sampler == RS_SAMPLER_KERNEL)
+    {
+      state->event = rs_perf_event_new_buffered (thread->tid, self->period_ns, choose_buffer_size (self));
+      state->perf_error = errno;
+      if (state->event != NULL)
+        {
+          state->kind = RS_SOURCE_PERF_BUFFER;
+          self->n_buffers++;
+          return;
+        }
+      if (state->perf_error == ESRCH)
+        return;
+    }
+  if (self->sampler == RS_SAMPLER_AUTO || self->sampler == RS_SAMPLER_PTRACE)
+    state->kind = RS_SOURCE_PTRACE;
+  else
+    refuse (self, thread, 0);
+}
+
+void
+rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
+{
+  RsSourceState *state = &thread->source;
+  gboolean awake = thread->reading.wait.state == RS_STATE_RUNNING;
+
+  if (state->kind == RS_SOURCE_TIMER && !has_run && !awake)
+    return;
+  if (!needs_other_source (self, thread) || (state->kind == RS_SOURCE_PERF_SIGNAL && state->deaf))
+    fall_back_to_timer (self, thread);
+  else if (state->kind == RS_SOURCE_TIMER)
+    start_other_source (self, thread);
+
+  if (state->kind == RS_SOURCE_PERF_BUFFER)
+    {
+      rs_sources_drain (self, thread);
+      self->round_interval_ns =
+          MIN (self->round_interval_ns, self->period_ns * rs_perf_event_get_capacity (state->event) / 3);
+    }
+  else if (state->kind == RS_SOURCE_PTRACE)
+    {
+      self->round_interval_ns = MIN (self->round_interval_ns, self->period_ns);
+      if (awake)
+        g_array_append_val (self->due, thread->tid);
+    }
+}
+
+static void
+stop_thread (RsSources *self, RsLiveThread *thread, gint64 weight_ns)
+{
+  RsSourceState *state = &thread->source;
+
+  if (rs_tracer_holds (self->tracer, thread->tid))
+    return;
+  state->stop_weight_ns = weight_ns;
+  /* A thread that is exiting, or that a debugger holds for a moment, is refused in the same words. */
+  if (rs_tracer_interrupt (self->tracer, thread->tid))
+    state->n_refusals = 0;
+  else if (errno != ESRCH && ++state->n_refusals >= MAX_REFUSALS)
+    refuse (self, thread, errno);
+}
+
+gint64
+rs_sources_finish_round (RsSources *self, gint64 elapsed_ns)
+{
+  gint64 interval_ns = self->round_interval_ns;
+  /* Rounds come at least as often as waits need them, which may be more often than the rate asks. */
+  gint64 weight_ns = MAX (self->period_ns, MIN (elapsed_ns, self->tick_ns));
+  gboolean takes_samples = self->period_ns <= self->tick_ns || g_random_double () * weight_ns < elapsed_ns;
+
+  for (guint i = 0; takes_samples && i < self->due->len; i++)
+    {
+      RsLiveThread *thread = rs_collector_find_thread (self->collector, g_array_index (self->due, pid_t, i));
+
+      if (thread != NULL && thread->source.kind == RS_SOURCE_PTRACE)
+        stop_thread (self, thread, weight_ns);
+    }
+  g_array_set_size (self->due, 0);
+  self->round_interval_ns = G_MAXINT64;
+  return interval_ns;
+}

@@ -1,0 +1,73 @@
+/* Chooses each thread's source of samples, as often as its behaviour changes, and runs the kernel and ptrace
+ * sources. The timer serves wherever it can, since it sees system time and whole stacks and is never refused.
+ */
+#pragma once
+
+#include "collector/rs-cadence.h"
+#include "collector/rs-collector.h"
+#include "collector/rs-ledger.h"
+#include "collector/rs-perf.h"
+#include "collector/rs-tracer.h"
+#include "recorder/rs-protocol.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsLiveThread RsLiveThread;
+typedef struct RsSources RsSources;
+
+typedef enum
+{
+  RS_SOURCE_TIMER, /* Or nothing yet. */
+  RS_SOURCE_PERF_SIGNAL,
+  RS_SOURCE_PERF_BUFFER,
+  RS_SOURCE_PTRACE,
+  RS_SOURCE_REFUSED,
+} RsSourceKind;
+
+/* One thread's. */
+typedef struct
+{
+  RsSourceKind kind;
+  RsPerfEvent *event;
+  gboolean has_timer;
+  RsCadence cadence;
+
+  gint64 signal_cpu_ns;  /* When libringside's handler last ran, */
+  gint64 silent_user_ns; /* and the thread's user time when it seemed overdue; else negative. */
+  gboolean deaf;         /* The signal does not reach it. */
+  gint64 tick_ns;        /* When the timer last fired. */
+  gint64 tick_cpu_ns;
+  guint waits_since_tick;
+
+  gint64 stop_weight_ns;
+  int perf_error;
+  guint n_refusals;
+} RsSourceState;
+
+RsSources *rs_sources_new (RsCollector *collector);
+void rs_sources_free (RsSources *self);
+
+/* For the session: see RsSession.interval_ns. */
+gint64 rs_sources_get_timer_interval (const RsSources *self);
+/* The CPU time that a timer sample stands for. */
+gint64 rs_sources_get_timer_period (const RsSources *self);
+RsTracer *rs_sources_get_tracer (RsSources *self);
+
+/* Forgets all about the thread, and closes its event. */
+void rs_sources_reset (RsSources *self, RsLiveThread *thread);
+/* Takes in what the thread's event has buffered. */
+void rs_sources_drain (RsSources *self, RsLiveThread *thread);
+void rs_sources_note_wait (RsLiveThread *thread, gint64 cpu_ns);
+/* After each poll of the thread. */
+void rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run);
+/* Every status from waitpid () must come here. */
+void rs_sources_handle_status (RsSources *self, pid_t tid, int status);
+/* Last in each round of polls, @elapsed_ns after the one before: stops the threads that ptrace samples.
+ * Returns how soon, on average, the sources need the next round. */
+gint64 rs_sources_finish_round (RsSources *self, gint64 elapsed_ns);
+
+/* For every sample from libringside. FALSE if it is not to be used; else all but the stack is filled in. */
+gboolean rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
+                                  RsLedgerSample *out_sample);
+
+G_END_DECLS

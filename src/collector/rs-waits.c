@@ -1,0 +1,238 @@
+#include "collector/rs-waits.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "collector/rs-collector-private.h"
+
+/* How far up the stack the locking function may be, with inlined frames. */
+#define MAX_LOCK_DEPTH 8
+/* In glibc's struct pthread on x86-64, which begins with its own address. */
+#define PTHREAD_TID_OFFSET 0x2d0
+
+/* Newer than some kernels' headers. */
+enum
+{
+  CALL_EPOLL_PWAIT2 = 441,
+  CALL_FUTEX_WAITV = 449,
+  CALL_FUTEX_WAIT = 455,
+  FUTEX_COMMAND_LOCK_PI2 = 13,
+};
+
+static const struct
+{
+  RsState state;
+  gint16 calls[48]; /* Ends in -1. */
+} call_kinds[] = {
+  { RS_STATE_LOCK,
+    { SYS_futex, CALL_FUTEX_WAITV, CALL_FUTEX_WAIT, SYS_flock, SYS_fcntl, SYS_semop, SYS_semtimedop, -1 } },
+  { RS_STATE_SLEEP,
+    { SYS_nanosleep, SYS_clock_nanosleep, SYS_pause, SYS_rt_sigsuspend, SYS_rt_sigtimedwait, -1 } },
+  { RS_STATE_POLL,
+    { SYS_poll, SYS_ppoll, SYS_select, SYS_pselect6, SYS_epoll_wait, SYS_epoll_pwait, CALL_EPOLL_PWAIT2,
+      -1 } },
+  { RS_STATE_CHILD, { SYS_wait4, SYS_waitid, SYS_vfork, SYS_clone, SYS_clone3, -1 } },
+  { RS_STATE_IO,
+    { SYS_read,
+      SYS_write,
+      SYS_readv,
+      SYS_writev,
+      SYS_pread64,
+      SYS_pwrite64,
+      SYS_preadv,
+      SYS_pwritev,
+      SYS_preadv2,
+      SYS_pwritev2,
+      SYS_recvfrom,
+      SYS_sendto,
+      SYS_recvmsg,
+      SYS_sendmsg,
+      SYS_recvmmsg,
+      SYS_sendmmsg,
+      SYS_accept,
+      SYS_accept4,
+      SYS_connect,
+      SYS_open,
+      SYS_openat,
+      SYS_close,
+      SYS_fsync,
+      SYS_fdatasync,
+      SYS_sync,
+      SYS_syncfs,
+      SYS_msync,
+      SYS_sync_file_range,
+      SYS_sendfile,
+      SYS_splice,
+      SYS_tee,
+      SYS_vmsplice,
+      SYS_ioctl,
+      SYS_copy_file_range,
+      SYS_io_getevents,
+      SYS_msgrcv,
+      SYS_msgsnd,
+      SYS_mq_timedreceive,
+      SYS_mq_timedsend,
+      SYS_io_uring_enter,
+      -1 } },
+};
+
+static RsState
+classify (const RsLiveThread *thread, gint64 call)
+{
+  RsProcStat stat;
+
+  for (guint i = 0; i < G_N_ELEMENTS (call_kinds); i++)
+    for (const gint16 *known = call_kinds[i].calls; *known >= 0; known++)
+      if (*known == call)
+        return call_kinds[i].state;
+
+  /* A page fault, or a look-up in a folder, that went to the disk. */
+  if (rs_proc_read_stat (thread->process->pid, thread->tid, &stat) && stat.state == 'D')
+    return RS_STATE_IO;
+  return RS_STATE_BLOCKED;
+}
+
+static gboolean
+read_memory (const RsLiveThread *thread, guint64 address, void *buffer, gsize size)
+{
+  return rs_proc_read_memory (address, buffer, size, GINT_TO_POINTER (thread->tid)) == size;
+}
+
+static gboolean
+set_holder (RsWait *wait, const RsLiveThread *thread, pid_t tid)
+{
+  const RsLiveThread *holder = rs_collector_find_thread (thread->process->collector, tid);
+
+  if (holder == NULL)
+    return FALSE;
+  wait->holder_tid = tid;
+  wait->holder_pid = holder->process->pid;
+  return TRUE;
+}
+
+/* Goes by the look of the memory, so that it works without symbols. */
+static gboolean
+find_mutex_holder (RsWait *wait, const RsLiveThread *thread)
+{
+  guint32 command = thread->call.arguments[1] & FUTEX_CMD_MASK, expected = thread->call.arguments[2];
+  pthread_mutex_t mutex;
+
+  if (!read_memory (thread, thread->call.arguments[0], &mutex, sizeof mutex))
+    return FALSE;
+  if (command == FUTEX_LOCK_PI || command == FUTEX_COMMAND_LOCK_PI2)
+    return set_holder (wait, thread, mutex.__data.__lock & FUTEX_TID_MASK);
+  if ((expected != 2 && !(expected & FUTEX_WAITERS)) || mutex.__data.__lock == 0 || mutex.__data.__nusers == 0
+      || (guint) mutex.__data.__kind >= 1024)
+    return FALSE;
+  return set_holder (wait, thread, mutex.__data.__owner);
+}
+
+/* Only a writer is on record. */
+static void
+find_rwlock_holder (RsWait *wait, const RsLiveThread *thread)
+{
+  guint64 word = thread->call.arguments[0];
+  gsize offset = word % G_ALIGNOF (pthread_rwlock_t) == 0
+                     ? offsetof (pthread_rwlock_t, __data.__wrphase_futex)
+                     : offsetof (pthread_rwlock_t, __data.__writers_futex);
+  pthread_rwlock_t lock;
+
+  if (read_memory (thread, word - offset, &lock, sizeof lock))
+    set_holder (wait, thread, lock.__data.__cur_writer);
+}
+
+static gboolean
+find_joined_thread (RsWait *wait, const RsLiveThread *thread)
+{
+  guint64 descriptor = thread->call.arguments[0] - PTHREAD_TID_OFFSET, own_address;
+
+  if (!read_memory (thread, descriptor, &own_address, sizeof own_address) || own_address != descriptor)
+    return FALSE;
+  wait->holder_tid = (pid_t) thread->call.arguments[2];
+  wait->holder_pid = thread->process->pid;
+  return TRUE;
+}
+
+static RsAwaited
+recognize_by_name (const RsProfile *profile, RsStackIndex stack)
+{
+  static const struct
+  {
+    const char *part;
+    RsAwaited awaited;
+  } names[] = {
+    { "pthread_rwlock_", RS_AWAITED_RWLOCK }, { "g_rw_lock_", RS_AWAITED_RWLOCK },
+    { "RwLock::", RS_AWAITED_RWLOCK },        { "pthread_mutex_", RS_AWAITED_MUTEX },
+    { "g_mutex_lock", RS_AWAITED_MUTEX },     { "Mutex::lock", RS_AWAITED_MUTEX },
+    { "pthread_join", RS_AWAITED_JOIN },      { "pthread_clockjoin", RS_AWAITED_JOIN },
+    { "pthread_timedjoin", RS_AWAITED_JOIN },
+  };
+
+  for (guint depth = 0; depth < MAX_LOCK_DEPTH && stack != RS_NONE; depth++)
+    {
+      const char *name = rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack));
+
+      for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+        if (strstr (name, names[i].part) != NULL)
+          return names[i].awaited;
+      stack = profile->stacks.prefix[stack];
+    }
+  return RS_AWAITED_NOBODY;
+}
+
+static void
+explain_futex (RsWait *wait, const RsLiveThread *thread)
+{
+  wait->awaited = recognize_by_name (rs_builder_peek (thread->process->collector->builder), wait->stack);
+  if (wait->awaited == RS_AWAITED_RWLOCK)
+    find_rwlock_holder (wait, thread);
+  else if (wait->awaited != RS_AWAITED_JOIN && find_mutex_holder (wait, thread))
+    wait->awaited = RS_AWAITED_MUTEX;
+  else if (wait->awaited != RS_AWAITED_MUTEX && find_joined_thread (wait, thread))
+    wait->awaited = RS_AWAITED_JOIN;
+}
+
+static void
+explain_child (RsWait *wait, const RsLiveThread *thread, gint64 call)
+{
+  const guint64 *arguments = thread->call.arguments;
+  pid_t child = call == SYS_wait4 ? (pid_t) arguments[0] : arguments[0] == P_PID ? (pid_t) arguments[1] : 0;
+
+  wait->awaited = RS_AWAITED_CHILD;
+  if (child <= 0 && thread->process->n_threads == 1)
+    {
+      g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+
+      rs_proc_list_children (thread->process->pid, thread->tid, children);
+      if (children->len == 1)
+        child = g_array_index (children, pid_t, 0);
+    }
+  wait->holder_pid = wait->holder_tid = MAX (child, 0);
+}
+
+void
+rs_wait_explain (RsWait *wait, RsLiveThread *thread)
+{
+  gint64 call = thread->call.number == SYS_restart_syscall ? thread->last_call : thread->call.number;
+
+  thread->last_call = call;
+  wait->state = classify (thread, call);
+  if (call == SYS_futex)
+    explain_futex (wait, thread);
+  else if (call == SYS_wait4 || call == SYS_waitid)
+    explain_child (wait, thread, call);
+}
+
+gboolean
+rs_wait_update_holder (RsWait *wait, RsLiveThread *thread)
+{
+  pid_t holder = wait->holder_tid;
+
+  if (wait->awaited == RS_AWAITED_MUTEX)
+    find_mutex_holder (wait, thread);
+  else if (wait->awaited == RS_AWAITED_RWLOCK)
+    find_rwlock_holder (wait, thread);
+  return wait->holder_tid != holder;
+}

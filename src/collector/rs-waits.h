@@ -1,0 +1,14 @@
+/* Says why a thread is blocked, and for whom, from its system call and the C library's own records. Nothing
+ * is wrapped, so locks cost the program nothing more. */
+#pragma once
+
+#include "collector/rs-live-thread.h"
+
+G_BEGIN_DECLS
+
+/* Fills in all that follows from @wait's stack and the thread's call. */
+void rs_wait_explain (RsWait *wait, RsLiveThread *thread);
+/* A lock can pass on while this thread sleeps. TRUE if it has. */
+gboolean rs_wait_update_holder (RsWait *wait, RsLiveThread *thread);
+
+G_END_DECLS
