@@ -4,7 +4,6 @@
 #include <gelf.h>
 #include <libdeflate.h>
 #include <lzma.h>
-#include <sys/mman.h>
 #include <unistd.h>
 #include <zstd.h>
 
@@ -16,7 +15,6 @@
 #define MAX_MINI_DEBUG (256 << 20)
 /* Enough for the headers and the build id. */
 #define FINGERPRINT_SIZE 1024
-#define HUGE_PAGE (2 << 20)
 
 char *
 rs_format_build_id (RsSlice id)
@@ -219,19 +217,6 @@ rs_elf_unpack_section (const RsElf *self, const Elf64_Shdr *section, guint8 *out
   return unpacked;
 }
 
-/* Huge pages make filling megabytes several times cheaper. */
-static guint8 *
-allocate_image (gsize size)
-{
-  gsize alignment = size >= HUGE_PAGE / 2 ? HUGE_PAGE : 16;
-  gsize rounded = (size + alignment - 1) / alignment * alignment;
-  guint8 *image = aligned_alloc (alignment, rounded);
-
-  if (image != NULL && alignment == HUGE_PAGE)
-    madvise (image, rounded, MADV_HUGEPAGE);
-  return image;
-}
-
 /* Lays out the sections from @offset on, and a table of their names last. Returns the size of the file. */
 static gsize
 lay_out_sections (const RsElf *self, const char *const *names, gsize offset, Elf64_Shdr *sections,
@@ -270,7 +255,7 @@ rs_elf_unpack (const RsElf *self, const char *const *names)
                         .e_shstrndx = n_names + 1 };
   gsize table_size = header.e_shnum * sizeof *sections;
   gsize size = lay_out_sections (self, names, sizeof header + table_size, sections + 1, name_table);
-  guint8 *image = allocate_image (size);
+  guint8 *image = g_try_malloc (size);
 
   if (image == NULL)
     return NULL;
@@ -287,7 +272,7 @@ rs_elf_unpack (const RsElf *self, const char *const *names)
   memcpy (image, &header, sizeof header);
   memcpy (image + sizeof header, sections, table_size);
   memcpy (image + size - name_table->len, name_table->str, name_table->len);
-  return rs_elf_new (g_bytes_new_with_free_func (image, size, free, image), self->path);
+  return rs_elf_new (g_bytes_new_take (image, size), self->path);
 }
 
 RsElf *
