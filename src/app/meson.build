@@ -20,7 +20,19 @@ app_resources = gnome.compile_resources('rs-resources', '../../ui/ringside.greso
 )
 
 frame_sources = files(
+  'rs-chart-input.c',
+  'rs-chart.c',
+  'rs-document-results.c',
+  'rs-document-selection.c',
+  'rs-document.c',
+  'rs-empty-page.c',
+  'rs-labels.c',
   'rs-pages.c',
+  'rs-palette.c',
+  'rs-selection-menu.c',
+  'rs-tip.c',
+  'rs-view-state.c',
+  'rs-view.c',
 )
 
 stack_view_sources = files(
@@ -34,7 +46,7 @@ stack_view_sources = files(
 marker_view_sources = files(
 )
 
-app_deps = [toolkit_dep, gio_dep, math_dep]
+app_deps = [toolkit_dep, formats_dep]
 app_lib = static_library('ringside-app', frame_sources, stack_view_sources, marker_view_sources, app_resources,
   include_directories: src_include,
   dependencies: app_deps,

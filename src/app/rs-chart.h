@@ -2,7 +2,7 @@
  * tooltips over it, and scrolls vertically: put it in a GtkScrolledWindow.
  *
  * A chart with a time axis shows the document's viewport, lined up with the timeline, and gets anchored
- * zoom (Ctrl+wheel, pinch, + - 0, W S), pan (drag, Shift+wheel, A D), range selection (Shift+drag), grid
+ * zoom (Ctrl+wheel, pinch, + - 0), pan (drag, Shift+wheel, Left, Right), range selection (Shift+drag), grid
  * lines and the shading outside the preview.
  *
  * All coordinates are the widget's. Subtract rs_chart_get_scroll () from a row's place to get its y. */
@@ -39,6 +39,10 @@ rs_axis_get_time (const RsAxis *axis, double x)
   return axis->range.start_ns + (gint64) ((x - axis->x) * rs_axis_get_ns_per_pixel (axis));
 }
 
+/* Ticks are a round step apart, counted from @origin_ns. The first lies at or before the range's start. */
+gint64 rs_axis_get_tick_step (const RsAxis *axis);
+gint64 rs_axis_get_first_tick (const RsAxis *axis, gint64 origin_ns);
+
 #define RS_TYPE_CHART (rs_chart_get_type ())
 G_DECLARE_DERIVABLE_TYPE (RsChart, rs_chart, RS, CHART, RsView)
 
@@ -61,7 +65,8 @@ struct _RsChartClass
   void (*click) (RsChart *self, double x, double y, int n_press, GdkModifierType modifiers);
   /* Before the chart's own keys. Returns whether it was handled. */
   gboolean (*key) (RsChart *self, guint keyval, GdkModifierType modifiers);
-  /* For a chart without a time axis. A @factor above 1 zooms in, about @x; then it moves left by @dx. */
+  /* For a chart without a time axis. A @factor above 1 zooms in about @x, and 0 fits all; then it moves
+   * left by @dx. */
   void (*zoom) (RsChart *self, double factor, double x, double dx);
   /* Where an edge of a dragged range should lie, if there is a better place within a few pixels. */
   gint64 (*snap) (RsChart *self, gint64 time_ns, double y);
@@ -71,6 +76,15 @@ struct _RsChartClass
 
 void rs_chart_invalidate (gpointer chart);
 RsAxis rs_chart_get_axis (gpointer chart);
+
+/* Zooms in by @factor about @x, then moves left by @dx. */
+void rs_chart_zoom (gpointer chart, double factor, double x, double dx);
+/* The same for the viewport of @document, with @anchor and @shift as shares of its width. */
+void rs_zoom_viewport (RsDocument *document, double factor, double anchor, double shift);
+/* Acts on + - and 0. Returns whether it did. */
+gboolean rs_chart_zoom_by_key (gpointer chart, guint keyval);
+/* What a motion of the pointer to this point does. */
+void rs_chart_hover (gpointer chart, double x, double y);
 
 /* Not while painting. */
 void rs_chart_set_content_height (gpointer chart, double height);

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "model/rs-call-tree.h"
+#include "model/rs-flame-layout.h"
 
 G_BEGIN_DECLS
 
@@ -59,6 +60,8 @@ RsDocument *rs_document_new (RsProfile *profile);
 RsProfile *rs_document_get_profile (RsDocument *self);
 /* For a recording that has grown, or names that came late. Ranges, transforms and the selection stay. */
 void rs_document_replace_profile (RsDocument *self, RsProfile *profile);
+/* Chooses the weight and threads anew, as for a file, unless the user has begun to explore. */
+void rs_document_restore_defaults (RsDocument *self);
 
 /* ---- Threads. At least one is selected if the profile has any. They are in ascending order. ---- */
 
@@ -75,11 +78,17 @@ RsRange rs_document_get_range (RsDocument *self);
 /* The threads, range and weight together. It is valid until the next change. */
 RsScope rs_document_get_scope (RsDocument *self);
 
+#define RS_MIN_VIEWPORT_NS 100
+
 RsRange rs_document_get_viewport (RsDocument *self);
 /* Moved and cut to fit the bounds. A burst of these is one step of the history. */
 void rs_document_set_viewport (RsDocument *self, RsRange viewport);
 /* Pans, and zooms out if it must, until @range is in view. */
 void rs_document_reveal (RsDocument *self, RsRange range);
+
+/* The flame graph's zoom, kept here for the history. It counts as RS_CHANGE_VIEWPORT. */
+RsFlameExtent rs_document_get_flame_extent (RsDocument *self);
+void rs_document_set_flame_extent (RsDocument *self, RsFlameExtent extent);
 
 gboolean rs_document_get_preview (RsDocument *self, RsRange *out_range);
 /* A burst of these is one step of the history. */
@@ -108,6 +117,8 @@ void rs_document_add_transform (RsDocument *self, const RsTransform *transform);
 gboolean rs_document_can_transform (RsDocument *self, RsTransformKind kind);
 void rs_document_transform_selection (RsDocument *self, RsTransformKind kind);
 void rs_document_remove_transform (RsDocument *self, guint position);
+/* Removes all transforms and the frame filter. */
+void rs_document_clear_filters (RsDocument *self);
 
 /* Never NULL. Views highlight what matches, and hide the rest only if the search filters. */
 const char *rs_document_get_search (RsDocument *self);
@@ -160,6 +171,8 @@ void rs_document_set_source (RsDocument *self, RsFuncIndex func);
 
 /* ---- History: ranges, zoom, threads, weight, inversion, frame filter and transforms ---- */
 
+/* While it is held, as during a drag, a burst does not end however long it pauses. */
+void rs_document_hold_step (RsDocument *self, gboolean held);
 gboolean rs_document_can_go_back (RsDocument *self);
 gboolean rs_document_can_go_forward (RsDocument *self);
 void rs_document_go_back (RsDocument *self);

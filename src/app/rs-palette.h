@@ -44,6 +44,20 @@ GdkRGBA rs_palette_get_name_fill (const RsPalette *self, const char *name);
 GdkRGBA rs_palette_get_func_fill (const RsPalette *self, const RsProfile *profile, const RsFunc *func,
                                   RsCategoryIndex category);
 
+static inline GdkRGBA
+rs_rgba_mix (const GdkRGBA *from, const GdkRGBA *to, float share)
+{
+  return (GdkRGBA){ from->red + (to->red - from->red) * share,
+                    from->green + (to->green - from->green) * share,
+                    from->blue + (to->blue - from->blue) * share, from->alpha };
+}
+
+static inline GdkRGBA
+rs_rgba_with_alpha (const GdkRGBA *color, float alpha)
+{
+  return (GdkRGBA){ color->red, color->green, color->blue, alpha };
+}
+
 static inline void
 rs_snapshot_fill (GtkSnapshot *snapshot, const GdkRGBA *color, float x, float y, float width, float height)
 {

@@ -1,6 +1,6 @@
 /* The base of every widget that shows a document: pages, details, the source pane and charts.
  *
- * Make one with g_object_new (TYPE, "document", document, NULL). The document is there from constructed ()
+ * Make one with rs_view_new (). The document is there from constructed ()
  * on and never changes. Children fill the view (a GtkBinLayout) and are unparented when it is disposed. */
 #pragma once
 
@@ -12,7 +12,11 @@
 
 G_BEGIN_DECLS
 
+#define RS_RESOURCES "/io/github/ringside/Ringside/"
 #define RS_ROW_HEIGHT 20
+/* The widths of a window at which its layout changes. */
+#define RS_NARROW_WINDOW 900
+#define RS_WIDE_WINDOW 1600
 
 #define RS_TYPE_VIEW (rs_view_get_type ())
 G_DECLARE_DERIVABLE_TYPE (RsView, rs_view, RS, VIEW, GtkWidget)
@@ -31,6 +35,7 @@ struct _RsViewClass
   void (*step_match) (RsView *self, int direction);
 };
 
+GtkWidget *rs_view_new (GType type, RsDocument *document);
 RsDocument *rs_view_get_document (gpointer view);
 /* For the view's font. Fetch it for each painting. */
 RsLabels *rs_view_get_labels (gpointer view);

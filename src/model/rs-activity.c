@@ -1,0 +1,343 @@
+/* A row's time is spread evenly from its start until its wall time is over or the next row begins. Running
+ * totals at every BLOCK rows let a column skip all but the rows near its edges. */
+#include "model/rs-activity.h"
+
+#include <string.h>
+
+#define BLOCK 32
+#define IGNORED 0xff
+#define MAX_FLAT_SPANS (1 << 21)
+#define MAX_FLAT_DEPTH 64
+/* A sum of fewer rows and parts than this is quick enough without bins. */
+#define MIN_BINNED_ROWS 100000
+#define MIN_BINNED_PARTS 16
+
+struct RsActivity
+{
+  RsSampleTable rows; /* The thread's own, or made from its spans. */
+  gboolean owns_rows;
+  guint8 *color; /* Per row, or IGNORED. */
+
+  guint32 used; /* A bit per channel. */
+  guint8 channels[RS_ACTIVITY_CHANNELS];
+  guint n_channels;
+  double *totals; /* n_channels for each block: the sum of all rows before it. */
+
+  RsActivity **parts;
+  guint n_parts;
+  RsActivityColumn *bins;
+  guint n_bins;
+  RsRange binned;
+};
+
+/* ---- Spans as samples of their self time ---- */
+
+typedef struct
+{
+  const RsThread *thread;
+  guint32 n_levels;
+  guint32 next[MAX_FLAT_DEPTH];
+  RsSampleTable *rows;
+} Flattening;
+
+static void
+add_piece (RsSampleTable *rows, gint64 start_ns, gint64 end_ns, RsStackIndex stack)
+{
+  guint32 row;
+
+  if (end_ns <= start_ns)
+    return;
+  row = rs_table_append (&rows->rows, &rs_sample_layout);
+  rows->time_ns[row] = start_ns;
+  rows->wall_ns[row] = rows->cpu_ns[row] = end_ns - start_ns;
+  rows->stack[row] = stack;
+  rows->state[row] = RS_STATE_RUNNING;
+}
+
+/* Adds the spans of @depth that lie in @outer, and between them the time of @outer_stack. */
+static void
+flatten_level (Flattening *flat, guint32 depth, RsRange outer, RsStackIndex outer_stack)
+{
+  const RsSpanLevel *level = &flat->thread->levels[depth];
+  gint64 time_ns = outer.start_ns;
+
+  while (depth < flat->n_levels && flat->next[depth] < level->spans.rows.length
+         && level->spans.start_ns[flat->next[depth]] < outer.end_ns)
+    {
+      guint32 span = flat->next[depth]++;
+      RsRange range = { MAX (level->spans.start_ns[span], time_ns),
+                        CLAMP (rs_span_level_get_end (level, span), time_ns, outer.end_ns) };
+
+      if (depth > 0)
+        add_piece (flat->rows, time_ns, range.start_ns, outer_stack);
+      flatten_level (flat, depth + 1, range, level->spans.stack[span]);
+      time_ns = range.end_ns;
+    }
+  if (depth > 0)
+    add_piece (flat->rows, time_ns, outer.end_ns, outer_stack);
+}
+
+static void
+flatten_spans (const RsThread *thread, RsSampleTable *rows)
+{
+  Flattening flat = { thread, 1, .rows = rows };
+  guint64 n_spans = thread->levels[0].spans.rows.length;
+
+  while (flat.n_levels < MIN (thread->n_levels, MAX_FLAT_DEPTH)
+         && (n_spans += thread->levels[flat.n_levels].spans.rows.length) <= MAX_FLAT_SPANS)
+    flat.n_levels++;
+  flatten_level (&flat, 0, RS_RANGE_ALL, RS_NONE);
+}
+
+/* ---- Indexing ---- */
+
+static inline gint64
+get_wait (const RsSampleTable *rows, guint32 row)
+{
+  return MAX (rows->wall_ns[row] - rows->cpu_ns[row], 0);
+}
+
+static void
+color_rows (RsActivity *self, const RsProfile *profile, const guint8 *stacks)
+{
+  const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
+  const RsSampleTable *rows = &self->rows;
+  guint32 used = 0;
+
+  self->color = g_malloc (rows->rows.length);
+  for (guint32 row = 0; row < rows->rows.length; row++)
+    {
+      RsStackIndex stack = rows->stack[row];
+      guint8 color = IGNORED;
+
+      if (stacks == NULL || (stack != RS_NONE && stacks[stack]))
+        {
+          color = stack != RS_NONE ? profile->categories.color[categories[stack]] : RS_COLOR_GREY;
+          used |= 1u << color | 1u << (RS_ACTIVITY_WAITS + rows->state[row]);
+        }
+      self->color[row] = color;
+    }
+
+  self->used = used;
+  for (guint channel = 0; channel < RS_ACTIVITY_CHANNELS; channel++)
+    if (used & 1u << channel)
+      self->channels[self->n_channels++] = channel;
+}
+
+static void
+sum_blocks (RsActivity *self)
+{
+  const RsSampleTable *rows = &self->rows;
+  double sums[RS_ACTIVITY_CHANNELS] = { 0 };
+  double *totals = self->totals = g_new (double, (rows->rows.length / BLOCK + 1) * self->n_channels);
+
+  for (guint32 row = 0; row < rows->rows.length; row++)
+    {
+      for (guint i = 0; row % BLOCK == 0 && i < self->n_channels; i++)
+        *totals++ = sums[self->channels[i]];
+      if (self->color[row] != IGNORED)
+        {
+          sums[self->color[row]] += rows->cpu_ns[row];
+          sums[RS_ACTIVITY_WAITS + rows->state[row]] += get_wait (rows, row);
+        }
+    }
+}
+
+RsActivity *
+rs_activity_new (const RsProfile *profile, RsThreadIndex index, const guint8 *stacks)
+{
+  RsActivity *self = g_new0 (RsActivity, 1);
+  const RsThread *thread = profile->threads[index];
+
+  self->owns_rows = thread->samples.rows.length == 0 && thread->n_levels > 0;
+  if (self->owns_rows)
+    flatten_spans (thread, &self->rows);
+  else
+    self->rows = thread->samples;
+  color_rows (self, profile, stacks);
+  sum_blocks (self);
+  return self;
+}
+
+void
+rs_activity_free (RsActivity *self)
+{
+  if (self->owns_rows)
+    rs_table_clear (&self->rows.rows, &rs_sample_layout);
+  g_free (self->color);
+  g_free (self->totals);
+  g_free (self->parts);
+  g_free (self->bins);
+  g_free (self);
+}
+
+gboolean
+rs_activity_has_waits (const RsActivity *self)
+{
+  return self->used >> (RS_ACTIVITY_WAITS + RS_STATE_RUNNING + 1) != 0;
+}
+
+/* ---- Measuring ---- */
+
+typedef struct
+{
+  RsRange range;
+  RsActivityColumn *columns;
+  guint n_columns;
+  double columns_per_ns;
+} Grid;
+
+static inline double
+get_place (const Grid *grid, gint64 time_ns)
+{
+  return (double) (time_ns - grid->range.start_ns) * grid->columns_per_ns;
+}
+
+static inline gint64
+get_row_end (const RsSampleTable *rows, guint32 row)
+{
+  gint64 end_ns = rows->time_ns[row] + rows->wall_ns[row];
+
+  return row + 1 < rows->rows.length ? MIN (end_ns, rows->time_ns[row + 1]) : end_ns;
+}
+
+static inline void
+add_row (const RsActivity *self, guint32 row, const Grid *grid)
+{
+  double start = get_place (grid, self->rows.time_ns[row]);
+  double end = get_place (grid, get_row_end (&self->rows, row));
+  float cpu_ns = self->rows.cpu_ns[row], wait_ns = get_wait (&self->rows, row);
+  guint cpu_channel = self->color[row], wait_channel = RS_ACTIVITY_WAITS + self->rows.state[row];
+  guint first = CLAMP (start, 0, grid->n_columns - 1);
+
+  if (start >= 0 && end <= first + 1)
+    {
+      grid->columns[first].ns[cpu_channel] += cpu_ns;
+      grid->columns[first].ns[wait_channel] += wait_ns;
+      return;
+    }
+  for (guint column = first; column < grid->n_columns && column < end; column++)
+    {
+      float share = (MIN (end, column + 1) - MAX (start, column)) / (end - start);
+
+      grid->columns[column].ns[cpu_channel] += cpu_ns * share;
+      grid->columns[column].ns[wait_channel] += wait_ns * share;
+    }
+}
+
+/* Adds the whole blocks from @row on that lie in its column, and returns the row after them. */
+static guint32
+add_blocks (const RsActivity *self, guint32 row, const Grid *grid)
+{
+  double place = get_place (grid, self->rows.time_ns[row]);
+  guint32 first = row / BLOCK, last = first, n_blocks = (self->rows.rows.length + BLOCK - 1) / BLOCK;
+  guint column = CLAMP (place, 0, grid->n_columns - 1);
+  gboolean growing = TRUE;
+
+  if (place < 0)
+    return row;
+  for (guint32 step = 1; step > 0; step = growing ? step * 2 : step / 2)
+    if (last + step < n_blocks && get_place (grid, self->rows.time_ns[(last + step) * BLOCK]) < column + 1)
+      last += step;
+    else
+      growing = FALSE;
+
+  for (guint i = 0; last > first && i < self->n_channels; i++)
+    grid->columns[column].ns[self->channels[i]] +=
+        self->totals[last * self->n_channels + i] - self->totals[first * self->n_channels + i];
+  return last * BLOCK;
+}
+
+static void
+add_rows (const RsActivity *self, const Grid *grid)
+{
+  const RsSampleTable *rows = &self->rows;
+  guint32 row = rs_times_lower_bound (rows->time_ns, rows->rows.length, grid->range.start_ns);
+
+  if (self->used == 0)
+    return;
+  for (row -= row > 0; row < rows->rows.length && rows->time_ns[row] < grid->range.end_ns; row++)
+    {
+      if (row % BLOCK == 0)
+        row = add_blocks (self, row, grid);
+      if (self->color[row] != IGNORED)
+        add_row (self, row, grid);
+    }
+}
+
+/* A bin is no wider than a column, so it is split between two at most. */
+static void
+add_bins (const RsActivity *self, const Grid *grid)
+{
+  double origin = get_place (grid, self->binned.start_ns);
+  double width = (get_place (grid, self->binned.end_ns) - origin) / self->n_bins;
+
+  for (guint bin = CLAMP (-origin / width, 0, self->n_bins); bin < self->n_bins; bin++)
+    {
+      double start = origin + bin * width, end = start + width;
+
+      if (start >= grid->n_columns)
+        break;
+      for (guint column = MAX (start, 0); column < grid->n_columns && column < end; column++)
+        {
+          float share = (MIN (end, column + 1) - MAX (start, column)) / width;
+
+          for (guint channel = 0; channel < RS_ACTIVITY_CHANNELS; channel++)
+            grid->columns[column].ns[channel] += self->bins[bin].ns[channel] * share;
+        }
+    }
+}
+
+void
+rs_activity_measure (const RsActivity *self, RsRange range, RsActivityColumn *columns, guint n_columns)
+{
+  Grid grid = { range, columns, n_columns, n_columns / (double) (range.end_ns - range.start_ns) };
+
+  memset (columns, 0, n_columns * sizeof *columns);
+  if (self->parts == NULL)
+    add_rows (self, &grid);
+  else if (self->n_bins > 0
+           && (double) (self->binned.end_ns - self->binned.start_ns) * grid.columns_per_ns <= self->n_bins)
+    add_bins (self, &grid);
+  else
+    for (guint i = 0; i < self->n_parts; i++)
+      add_rows (self->parts[i], &grid);
+}
+
+RsActivity *
+rs_activity_new_sum (const RsProfile *profile, RsActivity *const *parts, guint n_parts, guint n_bins)
+{
+  RsActivity *self = g_new0 (RsActivity, 1);
+  guint64 n_rows = 0;
+
+  self->parts = g_new (RsActivity *, n_parts + 1);
+  for (; self->n_parts < n_parts; self->n_parts++)
+    {
+      RsActivity *part = self->parts[self->n_parts] = parts[self->n_parts];
+
+      self->used |= part->used;
+      n_rows += part->rows.rows.length;
+    }
+
+  if (n_rows >= MIN_BINNED_ROWS && n_parts >= MIN_BINNED_PARTS)
+    {
+      self->binned = rs_profile_get_range (profile);
+      self->bins = g_new (RsActivityColumn, n_bins);
+      rs_activity_measure (self, self->binned, self->bins, n_bins);
+      self->n_bins = n_bins;
+    }
+  return self;
+}
+
+RsStackIndex
+rs_activity_find_stack (const RsActivity *self, gint64 time_ns, gint64 tolerance_ns)
+{
+  const RsSampleTable *rows = &self->rows;
+  guint32 next = rs_times_lower_bound (rows->time_ns, rows->rows.length, time_ns + 1);
+  gint64 behind_ns = next > 0 ? time_ns - get_row_end (rows, next - 1) : G_MAXINT64;
+  gint64 ahead_ns = next < rows->rows.length ? rows->time_ns[next] - time_ns : G_MAXINT64;
+
+  if (MIN (behind_ns, ahead_ns) > tolerance_ns)
+    return RS_NONE;
+  return rows->stack[behind_ns < ahead_ns ? next - 1 : next];
+}

@@ -1,0 +1,38 @@
+/* What threads did in each column of pixels: a level-of-detail index over their samples, or for a thread
+ * without any, over its spans. Immutable. It points into the profile, which must outlive it. */
+#pragma once
+
+#include "model/rs-profile.h"
+
+G_BEGIN_DECLS
+
+/* Time on a CPU by the colour of its category, then other time by state. */
+#define RS_ACTIVITY_WAITS RS_N_COLORS
+#define RS_ACTIVITY_CHANNELS (RS_N_COLORS + RS_N_STATES)
+
+typedef struct
+{
+  float ns[RS_ACTIVITY_CHANNELS];
+} RsActivityColumn;
+
+typedef struct RsActivity RsActivity;
+
+/* @stacks is a flag per stack, for those that count; NULL counts all. */
+RsActivity *rs_activity_new (const RsProfile *profile, RsThreadIndex thread, const guint8 *stacks);
+/* The sum of @parts, which must outlive it and be no sums themselves. Where it would take too long to add
+ * them up, it reads @n_bins totals over the profile's range instead. */
+RsActivity *rs_activity_new_sum (const RsProfile *profile, RsActivity *const *parts, guint n_parts,
+                                 guint n_bins);
+void rs_activity_free (RsActivity *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsActivity, rs_activity_free)
+
+/* Whether any time is spent in a state that says why the thread was not running. */
+gboolean rs_activity_has_waits (const RsActivity *self);
+
+/* Fills @n_columns equal columns that divide @range, in time proportional to their number. */
+void rs_activity_measure (const RsActivity *self, RsRange range, RsActivityColumn *columns, guint n_columns);
+
+/* The stack at @time_ns, or the nearest within @tolerance_ns; else RS_NONE. Not for a sum. */
+RsStackIndex rs_activity_find_stack (const RsActivity *self, gint64 time_ns, gint64 tolerance_ns);
+
+G_END_DECLS
