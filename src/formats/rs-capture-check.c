@@ -4,26 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-/* What the cells of an index column must stay below; 0 for other columns. */
-static guint64
-index_limit (const RsProfile *profile, const RsColumn *column)
-{
-  const guint64 lengths[] = {
-    [RS_COLUMN_STRING] = profile->strings.rows.length,
-    [RS_COLUMN_CATEGORY] = profile->categories.rows.length,
-    [RS_COLUMN_SUBCATEGORY] = profile->subcategories.rows.length,
-    [RS_COLUMN_LIB] = profile->libs.rows.length,
-    [RS_COLUMN_FUNC] = profile->funcs.rows.length,
-    [RS_COLUMN_FRAME] = profile->frames.rows.length,
-    [RS_COLUMN_STACK] = profile->stacks.rows.length,
-    [RS_COLUMN_SCHEMA] = profile->schemas.rows.length,
-    [RS_COLUMN_PROCESS] = profile->n_processes,
-    [RS_COLUMN_THREAD] = profile->n_threads,
-  };
-
-  return lengths[column->kind];
-}
-
 /* The loops have no early exit, so that they vectorise. */
 static gboolean
 indexes_are_below (const guint32 *cells, guint32 n_rows, guint32 limit, gboolean nullable)
@@ -68,7 +48,8 @@ check_cells (const RsProfile *profile, const RsColumn *column, gconstpointer cel
     case RS_COLUMN_FIELD:
       return TRUE;
     default:
-      return indexes_are_below (cells, n_rows, index_limit (profile, column), column->nullable);
+      return indexes_are_below (cells, n_rows, rs_profile_count_rows (profile, column->kind),
+                                column->nullable);
     }
 }
 

@@ -1,4 +1,8 @@
 model_sources = files(
+  'rs-change.c',
+  'rs-comparison.c',
+  'rs-excerpt.c',
+  'rs-row-map.c',
   'rs-activity.c',
   'rs-breakdown.c',
   'rs-builder-events.c',

@@ -21,6 +21,25 @@ lower_bound (const guint32 *values, guint32 length, guint32 value)
   return low;
 }
 
+guint32
+rs_profile_count_rows (const RsProfile *self, RsColumnKind kind)
+{
+  const guint32 lengths[] = {
+    [RS_COLUMN_STRING] = self->strings.rows.length,
+    [RS_COLUMN_CATEGORY] = self->categories.rows.length,
+    [RS_COLUMN_SUBCATEGORY] = self->subcategories.rows.length,
+    [RS_COLUMN_LIB] = self->libs.rows.length,
+    [RS_COLUMN_FUNC] = self->funcs.rows.length,
+    [RS_COLUMN_FRAME] = self->frames.rows.length,
+    [RS_COLUMN_STACK] = self->stacks.rows.length,
+    [RS_COLUMN_SCHEMA] = self->schemas.rows.length,
+    [RS_COLUMN_PROCESS] = self->n_processes,
+    [RS_COLUMN_THREAD] = self->n_threads,
+  };
+
+  return lengths[kind];
+}
+
 RsStringIndex
 rs_profile_find_string (const RsProfile *self, const char *text)
 {

@@ -182,6 +182,8 @@ rs_profile_get_stack_func (const RsProfile *self, RsStackIndex stack)
   return self->frames.func[self->stacks.frame[stack]];
 }
 
+/* The length of what a column of @kind, from RS_COLUMN_STRING to RS_COLUMN_THREAD, indexes. */
+guint32 rs_profile_count_rows (const RsProfile *self, RsColumnKind kind);
 /* The index of @text, or RS_NONE. This scans the table: look a key up once, not once a row. */
 RsStringIndex rs_profile_find_string (const RsProfile *self, const char *text);
 /* The JSON text of a property, or NULL. */
