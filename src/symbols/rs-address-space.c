@@ -331,7 +331,7 @@ rs_address_space_parse_maps (RsAddressSpace *self, const char *text, gsize lengt
   while (rest != NULL)
     {
       g_autoptr (GString) path = NULL;
-      RsMapping mapping;
+      RsMapping mapping = { 0 };
 
       if (!parse_line (strsep (&rest, "\n"), &mapping) || is_mapped (self, &mapping))
         continue;

@@ -2,8 +2,6 @@
 
 #include <dwarf.h>
 
-#include "symbols/rs-extents.h"
-
 /* Linkers all write the search table of .eh_frame_hdr as pairs of 32-bit offsets from the header. */
 #define SEARCH_ENCODING (DW_EH_PE_datarel | DW_EH_PE_sdata4)
 #define SEARCH_ROW_SIZE 8
@@ -150,8 +148,8 @@ read_fde (const RsFdeTable *self, guint64 offset, RsFde *fde)
   return !entry.body.failed;
 }
 
-static void
-scan_section (RsFdeTable *self)
+void
+rs_fde_table_list (const RsFdeTable *self, RsExtents *functions)
 {
   Entry entry;
   RsFde fde;
@@ -159,7 +157,13 @@ scan_section (RsFdeTable *self)
   /* The entries of discarded functions start at 0. */
   for (guint64 offset = 0; read_entry (self, offset, &entry); offset = entry.body.slice.size)
     if (read_fde (self, offset, &fde) && fde.start != 0)
-      rs_extents_add (&self->scanned, fde.start, fde.end, offset);
+      rs_extents_add (functions, fde.start, fde.end, offset);
+}
+
+static void
+scan_section (RsFdeTable *self)
+{
+  rs_fde_table_list (self, &self->scanned);
   rs_extents_sort (&self->scanned);
 }
 

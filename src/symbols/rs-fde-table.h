@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/rs-elf.h"
+#include "symbols/rs-extents.h"
 
 G_BEGIN_DECLS
 
@@ -26,5 +27,8 @@ RsFdeTable *rs_fde_table_new_debug_frame (const RsElf *elf);
 void rs_fde_table_free (RsFdeTable *self);
 
 gboolean rs_fde_table_find (const RsFdeTable *self, guint64 address, RsFde *out_fde);
+
+/* Adds the code that each entry covers. */
+void rs_fde_table_list (const RsFdeTable *self, RsExtents *functions);
 
 G_END_DECLS

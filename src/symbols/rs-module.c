@@ -218,26 +218,53 @@ get_debug_elf (RsModule *self)
   return self->debug != NULL ? self->debug : self->elf;
 }
 
-gboolean
-rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde)
+static const RsFdeTable *
+get_eh_frame (RsModule *self)
 {
   if (self->eh_frame == NULL)
     self->eh_frame = rs_fde_table_new_eh_frame (self->elf);
-  if (rs_fde_table_find (self->eh_frame, address, out_fde))
+  return self->eh_frame;
+}
+
+gboolean
+rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde)
+{
+  if (rs_fde_table_find (get_eh_frame (self), address, out_fde))
     return TRUE;
   if (self->debug_frame == NULL)
     self->debug_frame = rs_fde_table_new_debug_frame (get_debug_elf (self));
   return rs_fde_table_find (self->debug_frame, address, out_fde);
 }
 
+RsSymbolTable *
+rs_module_get_symbols (RsModule *self)
+{
+  if (self->symbols == NULL)
+    self->symbols = rs_symbol_table_new (self->elf, get_debug_elf (self));
+  return self->symbols;
+}
+
 gboolean
 rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol)
 {
-  if (!rs_elf_is_intact (self->elf))
-    return FALSE;
-  if (self->symbols == NULL)
-    self->symbols = rs_symbol_table_new (self->elf, get_debug_elf (self));
-  return rs_symbol_table_find (self->symbols, address, out_symbol);
+  return rs_elf_is_intact (self->elf)
+         && rs_symbol_table_find (rs_module_get_symbols (self), address, out_symbol);
+}
+
+RsExtents
+rs_module_list_functions (RsModule *self)
+{
+  RsExtents functions = { 0 };
+  gsize n_distinct = 0;
+
+  rs_symbol_table_list (rs_module_get_symbols (self), &functions);
+  rs_fde_table_list (get_eh_frame (self), &functions);
+  rs_extents_sort (&functions);
+  for (gsize i = 0; i < functions.length; i++)
+    if (n_distinct == 0 || functions.items[i].start != functions.items[n_distinct - 1].start)
+      functions.items[n_distinct++] = functions.items[i];
+  functions.length = n_distinct;
+  return functions;
 }
 
 RsDwarf *

@@ -45,6 +45,9 @@ gboolean rs_module_is_recorder (const RsModule *self);
 
 gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
 gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);
+RsSymbolTable *rs_module_get_symbols (RsModule *self);
+/* In order, from the symbols and the unwind table. */
+RsExtents rs_module_list_functions (RsModule *self);
 /* NULL if there is no debug data. */
 struct RsDwarf *rs_module_get_dwarf (RsModule *self);
 

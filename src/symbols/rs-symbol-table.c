@@ -1,6 +1,5 @@
 #include "symbols/rs-symbol-table.h"
 
-#include "symbols/rs-extents.h"
 #include "symbols/rs-x86.h"
 
 #define PLT_ENTRY_SIZE 16
@@ -18,13 +17,17 @@ enum
 struct RsSymbolTable
 {
   const RsElf *elf;
+  const RsElf *debug;
   RsElf *mini_debug;
   RsSlice strings;
+  RsSlice dynamic_symbols;
   RsSlice dynamic_strings;
   RsExtents functions;
+  gboolean has_functions;
 
   RsExtents slots; /* Of the GOT; the value is the place of the relocation in the file. */
   gboolean has_slots;
+  GHashTable *exports; /* Names to addresses. */
 };
 
 static void
@@ -75,25 +78,37 @@ bound_labels (RsExtents *functions)
     }
 }
 
+static void
+index_functions (RsSymbolTable *self)
+{
+  const RsElf *owner =
+      rs_elf_find_section_of_type (self->debug, SHT_SYMTAB) != NULL ? self->debug : self->elf;
+  const Elf64_Shdr *full;
+
+  if (self->has_functions)
+    return;
+  if (rs_elf_find_section_of_type (owner, SHT_SYMTAB) == NULL)
+    owner = self->mini_debug = rs_elf_open_mini_debug (self->elf);
+  full = rs_elf_find_section_of_type (owner, SHT_SYMTAB);
+
+  self->strings = rs_elf_get_linked_section (owner, full);
+  add_symbols (self, owner, full, 0);
+  add_symbols (self, self->elf, rs_elf_find_section_of_type (self->elf, SHT_DYNSYM), NAME_IN_DYNSTR);
+  rs_extents_sort (&self->functions);
+  bound_labels (&self->functions);
+  self->has_functions = TRUE;
+}
+
 RsSymbolTable *
 rs_symbol_table_new (const RsElf *elf, const RsElf *debug)
 {
   RsSymbolTable *self = g_new0 (RsSymbolTable, 1);
   const Elf64_Shdr *dynamic = rs_elf_find_section_of_type (elf, SHT_DYNSYM);
-  const RsElf *owner = rs_elf_find_section_of_type (debug, SHT_SYMTAB) != NULL ? debug : elf;
-  const Elf64_Shdr *full;
-
-  if (rs_elf_find_section_of_type (owner, SHT_SYMTAB) == NULL)
-    owner = self->mini_debug = rs_elf_open_mini_debug (elf);
-  full = rs_elf_find_section_of_type (owner, SHT_SYMTAB);
 
   self->elf = elf;
-  self->strings = rs_elf_get_linked_section (owner, full);
+  self->debug = debug;
+  self->dynamic_symbols = rs_elf_get_section (elf, dynamic);
   self->dynamic_strings = rs_elf_get_linked_section (elf, dynamic);
-  add_symbols (self, owner, full, 0);
-  add_symbols (self, elf, dynamic, NAME_IN_DYNSTR);
-  rs_extents_sort (&self->functions);
-  bound_labels (&self->functions);
   return self;
 }
 
@@ -103,6 +118,7 @@ rs_symbol_table_free (RsSymbolTable *self)
   g_clear_pointer (&self->mini_debug, rs_elf_free);
   rs_extents_clear (&self->functions);
   rs_extents_clear (&self->slots);
+  g_clear_pointer (&self->exports, g_hash_table_unref);
   g_free (self);
 }
 
@@ -161,25 +177,44 @@ index_slots (RsSymbolTable *self)
   self->has_slots = TRUE;
 }
 
+const RsExtents *
+rs_symbol_table_get_slots (RsSymbolTable *self)
+{
+  if (!self->has_slots)
+    index_slots (self);
+  return &self->slots;
+}
+
+static Elf64_Rela
+get_relocation (RsSymbolTable *self, guint64 slot)
+{
+  const RsExtent *found = rs_extents_find (rs_symbol_table_get_slots (self), slot);
+  Elf64_Rela row = { 0 };
+
+  if (found != NULL)
+    memcpy (&row, self->elf->image.data + found->value, sizeof row);
+  return row;
+}
+
+const char *
+rs_symbol_table_get_import (RsSymbolTable *self, guint64 slot)
+{
+  guint64 index = ELF64_R_SYM (get_relocation (self, slot).r_info);
+  RsCursor cursor = rs_cursor_at (self->dynamic_symbols, index * sizeof (Elf64_Sym));
+  const char *name = rs_slice_get_string (self->dynamic_strings, rs_cursor_read (&cursor, 4));
+
+  return name != NULL && name[0] != '\0' ? name : NULL;
+}
+
 static const char *
 name_slot (RsSymbolTable *self, guint64 slot)
 {
-  const RsExtent *found;
+  Elf64_Rela row = get_relocation (self, slot);
   RsSymbol resolver;
-  RsCursor cursor;
-  Elf64_Rela row;
 
-  if (!self->has_slots)
-    index_slots (self);
-  found = rs_extents_find (&self->slots, slot);
-  if (found == NULL)
-    return NULL;
-  memcpy (&row, self->elf->image.data + found->value, sizeof row);
-  if (ELF64_R_TYPE (row.r_info) == R_X86_64_IRELATIVE)
-    return find_function (self, row.r_addend, &resolver) ? resolver.name : NULL;
-  cursor = rs_cursor_at (rs_elf_get_section (self->elf, rs_elf_find_section_of_type (self->elf, SHT_DYNSYM)),
-                         ELF64_R_SYM (row.r_info) * sizeof (Elf64_Sym));
-  return rs_slice_get_string (self->dynamic_strings, rs_cursor_read (&cursor, 4));
+  if (ELF64_R_TYPE (row.r_info) != R_X86_64_IRELATIVE)
+    return rs_symbol_table_get_import (self, slot);
+  return find_function (self, row.r_addend, &resolver) ? resolver.name : NULL;
 }
 
 static gboolean
@@ -203,7 +238,7 @@ find_stub (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
       name = rs_x86_decode_stub (rs_elf_get_loaded (self->elf, start), start, &slot) ? name_slot (self, slot)
                                                                                      : NULL;
       *out_symbol = (RsSymbol){ name, start, start + size, TRUE };
-      return name != NULL && name[0] != '\0';
+      return name != NULL;
     }
   return FALSE;
 }
@@ -211,6 +246,49 @@ find_stub (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 gboolean
 rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 {
+  index_functions (self);
   return find_function (self, address, out_symbol)
          || (self->elf->machine == EM_X86_64 && find_stub (self, address, out_symbol));
+}
+
+void
+rs_symbol_table_list (RsSymbolTable *self, RsExtents *functions)
+{
+  index_functions (self);
+  for (gsize i = 0; i < self->functions.length; i++)
+    if (!(self->functions.items[i].value & NAME_IS_UNSIZED))
+      rs_extents_add (functions, self->functions.items[i].start, self->functions.items[i].end, 0);
+}
+
+static void
+index_exports (RsSymbolTable *self)
+{
+  self->exports = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  for (gsize offset = 0; offset + sizeof (Elf64_Sym) <= self->dynamic_symbols.size;
+       offset += sizeof (Elf64_Sym))
+    {
+      Elf64_Sym symbol;
+      const char *name;
+      guint type;
+
+      memcpy (&symbol, self->dynamic_symbols.data + offset, sizeof symbol);
+      name = rs_slice_get_string (self->dynamic_strings, symbol.st_name);
+      type = ELF64_ST_TYPE (symbol.st_info);
+      if (name != NULL && symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
+        g_hash_table_insert (self->exports, g_strdup (name),
+                             GSIZE_TO_POINTER (type == STT_FUNC ? symbol.st_value : 0));
+    }
+}
+
+gboolean
+rs_symbol_table_find_export (RsSymbolTable *self, const char *name, guint64 *out_address)
+{
+  gpointer address = NULL;
+  gboolean found;
+
+  if (self->exports == NULL)
+    index_exports (self);
+  found = g_hash_table_lookup_extended (self->exports, name, NULL, &address);
+  *out_address = GPOINTER_TO_SIZE (address);
+  return found;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/rs-elf.h"
+#include "symbols/rs-extents.h"
 
 G_BEGIN_DECLS
 
@@ -22,5 +23,15 @@ void rs_symbol_table_free (RsSymbolTable *self);
 
 /* Of several names for one function, it gives the public one. */
 gboolean rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol);
+
+/* Adds each function whose size is known, once for each of its names. */
+void rs_symbol_table_list (RsSymbolTable *self, RsExtents *functions);
+
+/* The slots of the GOT that hold imported symbols. */
+const RsExtents *rs_symbol_table_get_slots (RsSymbolTable *self);
+/* The symbol that the loader binds @slot to, or NULL. */
+const char *rs_symbol_table_get_import (RsSymbolTable *self, guint64 slot);
+/* Finds a function that other modules can call. *@out_address is 0 if the loader chooses among several. */
+gboolean rs_symbol_table_find_export (RsSymbolTable *self, const char *name, guint64 *out_address);
 
 G_END_DECLS

@@ -20,10 +20,16 @@ read_signed (RsSlice code, gsize offset, gsize size)
   return size == 1 ? (guint64) (gint8) value : (guint64) (gint32) value;
 }
 
+gsize
+rs_x86_measure_landing_pad (RsSlice code)
+{
+  return RS_SLICE_STARTS_WITH (code, ENDBR64) ? strlen (ENDBR64) : 0;
+}
+
 gboolean
 rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot)
 {
-  gsize offset = RS_SLICE_STARTS_WITH (code, ENDBR64) ? 4 : 0;
+  gsize offset = rs_x86_measure_landing_pad (code);
 
   if (RS_SLICE_STARTS_WITH (skip (code, offset), "\x41\xbb")) /* mold: mov $index, %r11d */
     offset += 6;
@@ -43,6 +49,25 @@ measure_operand (const guint8 *code, gsize room)
   if (has_index && room > 2)
     base = code[2] & 7;
   return 2 + has_index + (mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+}
+
+gsize
+rs_x86_measure_nops (RsSlice code, gsize wanted)
+{
+  gsize size = 0;
+
+  while (size < wanted)
+    {
+      while (size < code.size && (code.data[size] == 0x66 || code.data[size] == 0x2e))
+        size++;
+      if (RS_SLICE_STARTS_WITH (skip (code, size), "\x90"))
+        size++;
+      else if (RS_SLICE_STARTS_WITH (skip (code, size), "\x0f\x1f") && size + 2 < code.size)
+        size += 1 + measure_operand (code.data + size + 1, code.size - size - 1);
+      else
+        return 0;
+    }
+  return size <= code.size ? size : 0;
 }
 
 RsCallKind

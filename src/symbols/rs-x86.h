@@ -12,6 +12,11 @@ G_BEGIN_DECLS
 /* Whether @code, which lies at @address, is a PLT entry: a jump through the pointer at @out_slot. */
 gboolean rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot);
 
+/* The size of the endbr64 that @code starts with, or 0. */
+gsize rs_x86_measure_landing_pad (RsSlice code);
+/* The size of the fewest no-ops at the start of @code that fill @wanted bytes, or 0. */
+gsize rs_x86_measure_nops (RsSlice code, gsize wanted);
+
 typedef enum
 {
   RS_CALL_NONE,
