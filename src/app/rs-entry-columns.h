@@ -1,0 +1,48 @@
+/* The columns in which the call tree and the function lists show their entries. */
+#pragma once
+
+#include "app/rs-entry.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RS_ENTRY_TOTAL,
+  RS_ENTRY_TOTAL_SHARE,
+  RS_ENTRY_SELF,
+  RS_ENTRY_SELF_SHARE,
+  RS_ENTRY_TOTAL_COUNT,
+  RS_ENTRY_SELF_COUNT,
+  RS_ENTRY_CALLS,
+  RS_ENTRY_MEAN,
+  RS_ENTRY_MAX,
+  RS_ENTRY_NAME,
+  RS_ENTRY_HOME,
+  RS_N_ENTRY_COLUMNS,
+} RsEntryColumn;
+
+typedef enum
+{
+  RS_TABLE_OF_NODES,
+  RS_TABLE_OF_FUNCTIONS,
+  RS_TABLE_OF_CALLERS,
+  RS_TABLE_OF_CALLEES,
+} RsEntryTable;
+
+typedef struct
+{
+  RsEntryTable table;
+  RsEntryColumn shown[RS_N_ENTRY_COLUMNS];
+  guint length;
+} RsEntryColumns;
+
+/* Chooses the columns that suit @basis, and gives them to @view. */
+void rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView *view);
+/* The place of @column, or RS_NONE. */
+guint rs_entry_columns_find (const RsEntryColumns *self, RsEntryColumn column);
+void rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry, const RsBasis *basis,
+                            RsTableCell *cell);
+/* What a numeric column sorts by. */
+double rs_entry_get_value (const RsEntry *self, RsEntryColumn column);
+
+G_END_DECLS

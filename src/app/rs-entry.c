@@ -1,0 +1,218 @@
+#include "app/rs-entry.h"
+
+#include <glib/gi18n.h>
+
+/* From this share of waiting on, an entry is drawn as a wait. */
+#define WAITING_SHARE 0.9
+
+void
+rs_basis_init (RsBasis *self, RsDocument *document)
+{
+  RsCallTree *tree = rs_document_get_tree (document);
+  RsScope scope = rs_document_get_scope (document);
+  RsCallPaths *paths = rs_call_tree_get_paths (tree);
+
+  /* A recording may have gained threads since the tree was made. */
+  while (scope.n_threads > 0 && scope.threads[scope.n_threads - 1] >= paths->profile->n_threads)
+    scope.n_threads--;
+  scope.threads = g_memdup2 (scope.threads, scope.n_threads * sizeof (RsThreadIndex));
+  *self = (RsBasis){ rs_call_paths_ref (paths), rs_stack_weights_ref (rs_call_tree_get_weights (tree)), scope,
+                     rs_call_tree_get_node (tree, RS_NODE_TOP).total };
+}
+
+void
+rs_basis_clear (RsBasis *self)
+{
+  g_clear_pointer (&self->paths, rs_call_paths_unref);
+  g_clear_pointer (&self->weights, rs_stack_weights_unref);
+  g_free ((gpointer) g_steal_pointer (&self->scope.threads));
+}
+
+gboolean
+rs_basis_is_traced (const RsBasis *self)
+{
+  return self->scope.weight == RS_WEIGHT_TRACED
+         || (self->scope.weight == RS_WEIGHT_CALLS
+             && rs_profile_has_weight (self->paths->profile, RS_WEIGHT_TRACED));
+}
+
+gboolean
+rs_basis_mixes_waits (const RsBasis *self)
+{
+  return self->scope.weight == RS_WEIGHT_WALL && rs_profile_has_weight (self->paths->profile, RS_WEIGHT_WAIT);
+}
+
+RsStackWeights *
+rs_basis_weigh_waits (const RsBasis *self)
+{
+  RsScope scope = self->scope;
+
+  scope.weight = RS_WEIGHT_WAIT;
+  return rs_stack_weights_new (self->paths->profile, &scope);
+}
+
+gboolean
+rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func)
+{
+  const RsMatches *matches = rs_document_get_matches (document);
+
+  return matches != NULL && self->paths == rs_document_get_paths (document) && func != RS_NONE
+         && matches->funcs[func];
+}
+
+char *
+rs_basis_describe_weight (const RsBasis *self, double weight, double whole)
+{
+  return g_strdup_printf ("%s (%s)", rs_format_weight (weight, self->weights->unit).text,
+                          rs_format_share (weight, whole).text);
+}
+
+const char *
+rs_basis_get_empty_title (const RsBasis *self)
+{
+  switch (self->scope.weight)
+    {
+    case RS_WEIGHT_TRACED:
+    case RS_WEIGHT_CALLS:
+      return _("No Traced Calls");
+    case RS_WEIGHT_BYTES:
+    case RS_WEIGHT_RETAINED:
+      return _("No Allocations");
+    case RS_WEIGHT_CPU:
+      return _("No CPU Time");
+    case RS_WEIGHT_WAIT:
+      return _("No Waits");
+    default:
+      return _("No Samples");
+    }
+}
+
+const char *
+rs_entry_get_name (const RsEntry *self, const RsBasis *basis)
+{
+  return self->sums.func == RS_NONE ? _("All stacks") : rs_call_paths_get_func_name (basis->paths, self->sums.func);
+}
+
+GdkRGBA
+rs_entry_get_fill (const RsEntry *self, const RsBasis *basis)
+{
+  RsFunc func;
+
+  if (self->sums.func == RS_NONE)
+    return rs_palette_get ()->muted;
+  func = rs_call_paths_get_func (basis->paths, self->sums.func);
+  return rs_palette_get_func_fill (rs_palette_get (), basis->paths->profile, &func, self->category);
+}
+
+gboolean
+rs_entry_is_waiting (const RsEntry *self)
+{
+  return self->wait > 0 && self->wait >= WAITING_SHARE * self->sums.total;
+}
+
+const char *
+rs_func_get_home (const RsCallPaths *paths, RsFuncIndex index)
+{
+  RsFunc func = rs_call_paths_get_func (paths, index);
+  const char *file = rs_profile_get_string (paths->profile, func.file);
+  const char *slash = strrchr (file, '/');
+
+  if (func.lib != RS_NONE)
+    return rs_profile_get_string (paths->profile, paths->profile->libs.name[func.lib]);
+  return slash != NULL && slash[1] != '\0' ? slash + 1 : file;
+}
+
+char *
+rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index)
+{
+  RsFunc func = rs_call_paths_get_func (paths, index);
+  const char *file = rs_profile_get_string (paths->profile, func.file);
+
+  if (func.file == RS_EMPTY_STRING)
+    return NULL;
+  return func.line > 0 ? g_strdup_printf ("%s:%u", file, func.line) : g_strdup (file);
+}
+
+static char *
+describe_sum (const RsBasis *basis, double weight, guint64 count)
+{
+  RsFigure value = rs_format_weight (weight, basis->weights->unit);
+  RsFigure share = rs_format_share (weight, basis->total);
+  RsFigure whole = rs_format_weight (basis->total, basis->weights->unit);
+
+  if (weight == 0)
+    return g_strdup (_("None"));
+  if (basis->weights->unit != RS_UNIT_NANOSECONDS || rs_basis_is_traced (basis))
+    /* Translators: as in "12 ms · 4.5% of 267 ms". */
+    return g_strdup_printf (_("%s · %s of %s"), value.text, share.text, whole.text);
+  return g_strdup_printf (ngettext ("≈ %s · %s of %s · %s sample", "≈ %s · %s of %s · %s samples", count),
+                          value.text, share.text, whole.text, rs_format_count (count).text);
+}
+
+void
+rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
+{
+  g_autofree char *total = describe_sum (basis, self->sums.total, self->sums.total_count);
+  g_autofree char *own = describe_sum (basis, self->sums.self, self->sums.self_count);
+
+  add (target, _("Total"), total);
+  if (self->sums.func != RS_NONE)
+    add (target, _("Self"), own);
+  if (self->wait > 0)
+    {
+      g_autofree char *wait = rs_basis_describe_weight (basis, self->wait, self->sums.total);
+
+      add (target, _("Waiting"), wait);
+    }
+  if (self->calls != NULL && self->calls->calls > 0)
+    {
+      add (target, _("Calls"), rs_format_count (self->calls->calls).text);
+      add (target, _("Mean"), rs_format_duration (self->calls->total_ns / self->calls->calls).text);
+      add (target, _("Slowest"), rs_format_duration (self->calls->max_ns).text);
+    }
+}
+
+void
+rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
+{
+  const RsProfile *profile = basis->paths->profile;
+  g_autofree char *place = NULL;
+
+  if (self->sums.func == RS_NONE)
+    return;
+  place = rs_func_dup_place (basis->paths, self->sums.func);
+  if (rs_call_paths_get_func (basis->paths, self->sums.func).lib != RS_NONE)
+    add (target, _("Library"), rs_func_get_home (basis->paths, self->sums.func));
+  if (place != NULL)
+    add (target, _("File"), place);
+  if (self->category != RS_NONE && self->category != RS_CATEGORY_OTHER)
+    add (target, _("Category"), rs_profile_get_string (profile, profile->categories.name[self->category]));
+  if (self->inlined)
+    add (target, _("Inlined"), _("Into its caller"));
+}
+
+void
+rs_entry_fill_tip (const RsEntry *self, const RsBasis *basis, RsTip *tip)
+{
+  GdkRGBA fill = rs_entry_get_fill (self, basis);
+
+  rs_tip_set_title (tip, rs_entry_get_name (self, basis), &fill);
+  rs_entry_list_figures (self, basis, (RsFactFunc) rs_tip_add_row, tip);
+  rs_entry_list_origin (self, basis, (RsFactFunc) rs_tip_add_row, tip);
+}
+
+static void
+append_fact (gpointer text, const char *label, const char *value)
+{
+  g_string_append_printf (text, "\t%s: %s", label, value);
+}
+
+char *
+rs_entry_dup_summary (const RsEntry *self, const RsBasis *basis)
+{
+  GString *text = g_string_new (rs_entry_get_name (self, basis));
+
+  rs_entry_list_figures (self, basis, append_fact, text);
+  rs_entry_list_origin (self, basis, append_fact, text);
+  return g_string_free (text, FALSE);
+}

@@ -1,0 +1,65 @@
+/* A function or a node with its figures, and how every stack view words them. */
+#pragma once
+
+#include "app/rs-table-view.h"
+#include "app/rs-tip.h"
+#include "app/rs-view.h"
+#include "model/rs-call-stats.h"
+#include "model/rs-function-list.h"
+#include "model/rs-units.h"
+
+G_BEGIN_DECLS
+
+/* The document's results at one moment. It holds references, and any thread may read it. */
+typedef struct
+{
+  RsCallPaths *paths;
+  RsStackWeights *weights;
+  RsScope scope;
+  double total; /* Of the stacks that are shown: the base of percentages. */
+} RsBasis;
+
+/* The document must have a tree. */
+void rs_basis_init (RsBasis *self, RsDocument *document);
+void rs_basis_clear (RsBasis *self);
+/* Whether the weights come from traced calls, and so are exact. */
+gboolean rs_basis_is_traced (const RsBasis *self);
+/* Whether they hold both running and waiting time. */
+gboolean rs_basis_mixes_waits (const RsBasis *self);
+/* The waiting part of such weights. This reads every sample in the range. */
+RsStackWeights *rs_basis_weigh_waits (const RsBasis *self);
+/* Whether the search finds @func. While a view lags behind the document, nothing is found. */
+gboolean rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func);
+/* "12.0 ms (4.5%)" */
+char *rs_basis_describe_weight (const RsBasis *self, double weight, double whole);
+/* The title of a view that has nothing to show. */
+const char *rs_basis_get_empty_title (const RsBasis *self);
+
+typedef struct
+{
+  RsFunctionRow sums; /* Its func is RS_NONE for the whole tree. */
+  RsCategoryIndex category;
+  gboolean inlined;
+  double wait;                /* The part of the total that was spent waiting, where that is known. */
+  const RsCallFigures *calls; /* Or NULL. */
+} RsEntry;
+
+const char *rs_entry_get_name (const RsEntry *self, const RsBasis *basis);
+GdkRGBA rs_entry_get_fill (const RsEntry *self, const RsBasis *basis);
+gboolean rs_entry_is_waiting (const RsEntry *self);
+/* The name of @func's library, or else of its file. */
+const char *rs_func_get_home (const RsCallPaths *paths, RsFuncIndex func);
+/* "file:line", or NULL. */
+char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex func);
+
+typedef void (*RsFactFunc) (gpointer target, const char *label, const char *value);
+
+/* Calls @add for each figure of the entry. */
+void rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target);
+/* The same for the function's library, file and category. */
+void rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target);
+void rs_entry_fill_tip (const RsEntry *self, const RsBasis *basis, RsTip *tip);
+/* The name and the figures on one line, for the clipboard and for screen readers. */
+char *rs_entry_dup_summary (const RsEntry *self, const RsBasis *basis);
+
+G_END_DECLS
