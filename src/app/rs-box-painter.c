@@ -55,9 +55,20 @@ rs_box_snap (double left, double right, double top, double row_height)
   return GRAPHENE_RECT_INIT (x, y, width > 3 ? width - 1 : MAX (width, 1), height > 2 ? height - 1 : height);
 }
 
-GdkRGBA
-rs_box_painter_get_fill (RsBoxPainter *self, RsFuncIndex func, RsCategoryIndex category)
+void
+rs_box_outline (GtkSnapshot *snapshot, const graphene_rect_t *box)
 {
+  graphene_rect_t around;
+
+  graphene_rect_inset_r (box, -1, -1, &around);
+  rs_snapshot_outline (snapshot, &rs_palette_get ()->accent, &around, 2);
+}
+
+GdkRGBA
+rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
+{
+  RsFuncIndex func = entry->sums.func;
+  RsCategoryIndex category = entry->category;
   CachedFill *cached = &self->fills[func % N_CACHED_FILLS];
   RsDocument *document;
 
@@ -67,7 +78,7 @@ rs_box_painter_get_fill (RsBoxPainter *self, RsFuncIndex func, RsCategoryIndex c
   document = rs_view_get_document (self->view);
   *cached = (CachedFill){ func, category };
   if (rs_document_get_matches (document) == NULL)
-    cached->fill = rs_entry_get_fill (&(RsEntry){ .sums.func = func, .category = category }, self->basis);
+    cached->fill = rs_entry_get_fill (entry, self->basis);
   else
     cached->fill = rs_basis_matches (self->basis, document, func) ? self->palette->match : self->palette->muted;
   return cached->fill;

@@ -17,8 +17,10 @@ void rs_box_painter_finish (RsBoxPainter *self);
 
 /* Where a box from @left to @right in the row at @top is painted. */
 graphene_rect_t rs_box_snap (double left, double right, double top, double row_height);
+/* Marks the selected box, however narrow it is. */
+void rs_box_outline (GtkSnapshot *snapshot, const graphene_rect_t *box);
 /* The colour of a function, or during a search whether it is found. */
-GdkRGBA rs_box_painter_get_fill (RsBoxPainter *self, RsFuncIndex func, RsCategoryIndex category);
+GdkRGBA rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry);
 /* Returns whether the box is large enough for a label. */
 gboolean rs_box_painter_fill (RsBoxPainter *self, const graphene_rect_t *box, const GdkRGBA *fill,
                               gboolean hatched);

@@ -167,18 +167,3 @@ rs_node_entries_find_selection (RsNodeEntries *self)
     return selection.node;
   return selection.func != RS_NONE ? rs_call_tree_find_func (self->tree, selection.func) : RS_NONE;
 }
-
-void
-rs_node_entries_step_match (RsNodeEntries *self, int direction)
-{
-  RsDocument *document = rs_view_get_document (self->view);
-  const RsMatches *matches = rs_document_get_matches (document);
-  RsNodeIndex node;
-
-  if (matches == NULL)
-    return;
-  node = rs_call_tree_step_match (rs_document_get_tree (document), matches->funcs,
-                                  rs_document_get_selection (document).node, direction);
-  if (node != RS_NONE)
-    rs_document_select_node (document, node);
-}

@@ -21,7 +21,5 @@ RsEntry rs_node_entries_get (RsNodeEntries *self, RsNodeIndex node);
 
 /* The node that stands for the document's selection, or RS_NONE. */
 RsNodeIndex rs_node_entries_find_selection (RsNodeEntries *self);
-/* Selects the next or the previous node that the search finds. */
-void rs_node_entries_step_match (RsNodeEntries *self, int direction);
 
 G_END_DECLS

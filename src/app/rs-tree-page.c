@@ -4,6 +4,7 @@
 
 #include "app/rs-entry-columns.h"
 #include "app/rs-node-entries.h"
+#include "app/rs-stack-navigation.h"
 #include "model/rs-tree-rows.h"
 #include "model/rs-tree-walk.h"
 
@@ -166,8 +167,8 @@ rs_tree_page_changed (RsView *view, RsChange changes)
       take_tree (self);
       if (self->is_new_question)
         changes |= RS_CHANGE_SELECTION;
-      self->is_new_question = FALSE;
     }
+  self->is_new_question &= rs_document_is_busy (rs_view_get_document (view));
   if (changes & RS_CHANGE_SELECTION)
     reveal_selection (self);
   else if (changes & RS_CHANGE_MATCHES)
@@ -211,7 +212,7 @@ scrolled (RsTreePage *self)
 static void
 rs_tree_page_step_match (RsView *view, int direction)
 {
-  rs_node_entries_step_match (RS_TREE_PAGE (view)->entries, direction);
+  rs_step_matching_node (rs_view_get_document (view), direction);
 }
 
 static char *

@@ -4,6 +4,8 @@
 #include "model/rs-preorder.h"
 #include "model/rs-sample-runs.h"
 
+#define STEPS_PER_DOUBLING 256
+
 typedef struct
 {
   RsStackLane lane;
@@ -474,11 +476,18 @@ rs_stack_lanes_get_boxes (const RsStackLanes *self, guint32 lane, const RsStackV
   return boxes;
 }
 
+static gboolean
+pick (const RsStackLanes *self, guint32 lane, guint32 row, RsRange column, RsStackBox *out_box)
+{
+  if (get_lane (self, lane)->lane.traced)
+    return pick_span (self, get_lane (self, lane), row, column, out_box);
+  return pick_sample (self, get_lane (self, lane), row, column, out_box);
+}
+
 gboolean
 rs_stack_lanes_pick (const RsStackLanes *self, guint32 lane, guint32 row, gint64 time_ns, gint64 tolerance_ns,
                      RsStackBox *out_box)
 {
-  const Lane *data = get_lane (self, lane);
   /* Outwards from the instant, in quarters of the tolerance. */
   static const int quarters[] = { 0, -1, 1, -2, 2, -3, 3, -4 };
   gint64 quarter_ns = tolerance_ns / 4;
@@ -487,9 +496,29 @@ rs_stack_lanes_pick (const RsStackLanes *self, guint32 lane, guint32 row, gint64
     {
       gint64 start_ns = time_ns + quarters[i] * quarter_ns;
 
-      if ((data->lane.traced ? pick_span : pick_sample) (
-              self, data, row, (RsRange){ start_ns, start_ns + quarter_ns }, out_box))
+      if (pick (self, lane, row, (RsRange){ start_ns, start_ns + quarter_ns }, out_box))
         return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+rs_stack_lanes_step (const RsStackLanes *self, guint32 lane, guint32 row, RsRange from, int direction,
+                     RsRange bounds, RsStackBox *out_box)
+{
+  gint64 edge_ns = direction > 0 ? MAX (from.end_ns, from.start_ns + 1) : from.start_ns;
+
+  /* Steps grow with the distance, so what is near is never missed and what is far is soon reached. */
+  for (gint64 distance_ns = 0; direction > 0 ? edge_ns + distance_ns < bounds.end_ns
+                                             : edge_ns - distance_ns > bounds.start_ns;)
+    {
+      gint64 step_ns = distance_ns / STEPS_PER_DOUBLING + 1;
+      gint64 start_ns = direction > 0 ? edge_ns + distance_ns : edge_ns - distance_ns - step_ns;
+
+      if (pick (self, lane, row, (RsRange){ start_ns, start_ns + step_ns }, out_box)
+          && (out_box->range.start_ns - from.start_ns) * direction > 0)
+        return TRUE;
+      distance_ns += step_ns;
     }
   return FALSE;
 }

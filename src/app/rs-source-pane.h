@@ -1,0 +1,11 @@
+/* A function's source file, with the cost of each line. */
+#pragma once
+
+#include "app/rs-view.h"
+
+G_BEGIN_DECLS
+
+#define RS_TYPE_SOURCE_PANE (rs_source_pane_get_type ())
+G_DECLARE_FINAL_TYPE (RsSourcePane, rs_source_pane, RS, SOURCE_PANE, RsView)
+
+G_END_DECLS

@@ -1,0 +1,44 @@
+#include "app/rs-stack-navigation.h"
+
+#include "model/rs-tree-walk.h"
+
+/* A call is left at the present zoom if it takes at least one part in this many of the axis. */
+#define VISIBLE_PARTS 20
+
+void
+rs_step_matching_node (RsDocument *document, int direction)
+{
+  const RsMatches *matches = rs_document_get_matches (document);
+  RsNodeIndex node;
+
+  if (matches == NULL)
+    return;
+  node = rs_call_tree_step_match (rs_document_get_tree (document), matches->funcs,
+                                  rs_document_get_selection (document).node, direction);
+  if (node != RS_NONE)
+    rs_document_select_node (document, node);
+}
+
+void
+rs_zoom_to_range (RsDocument *document, RsRange range)
+{
+  gint64 margin_ns = (range.end_ns - range.start_ns) / 8 + 1;
+
+  rs_document_set_viewport (document, (RsRange){ range.start_ns - margin_ns, range.end_ns + margin_ns });
+}
+
+void
+rs_show_call (gpointer view, RsSpanRef call)
+{
+  g_autoptr (GtkWidget) widget = g_object_ref (view);
+  RsDocument *document = rs_view_get_document (view);
+  RsRange viewport = rs_document_get_viewport (document), range;
+
+  gtk_widget_activate_action (widget, "win.page", "s", "stacks");
+  rs_document_select_span (document, call.thread, call.level, call.span);
+  rs_document_get_selection_range (document, &range);
+  if (range.end_ns - range.start_ns < (viewport.end_ns - viewport.start_ns) / VISIBLE_PARTS)
+    rs_zoom_to_range (document, range);
+  else
+    rs_document_reveal (document, range);
+}

@@ -1,0 +1,16 @@
+/* Moves of the selection that several stack views offer. */
+#pragma once
+
+#include "app/rs-view.h"
+#include "model/rs-call-stats.h"
+
+G_BEGIN_DECLS
+
+/* Selects the next (@direction 1) or the previous (-1) node that the search finds. */
+void rs_step_matching_node (RsDocument *document, int direction);
+/* Fills most of the time axis with @range. */
+void rs_zoom_to_range (RsDocument *document, RsRange range);
+/* Selects a traced call, and shows it in the stack chart of the window that holds @view. */
+void rs_show_call (gpointer view, RsSpanRef call);
+
+G_END_DECLS
