@@ -122,6 +122,16 @@ rs_func_get_home (const RsCallPaths *paths, RsFuncIndex index)
   return slash != NULL && slash[1] != '\0' ? slash + 1 : file;
 }
 
+RsCategoryIndex *
+rs_call_paths_dup_func_categories (const RsCallPaths *paths)
+{
+  RsCategoryIndex *categories = g_new0 (RsCategoryIndex, paths->n_funcs);
+
+  for (RsPathIndex path = paths->n_paths; path-- > 0;)
+    categories[paths->func[path]] = paths->category[path];
+  return categories;
+}
+
 char *
 rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index)
 {

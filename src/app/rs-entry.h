@@ -49,6 +49,8 @@ GdkRGBA rs_entry_get_fill (const RsEntry *self, const RsBasis *basis);
 gboolean rs_entry_is_waiting (const RsEntry *self);
 /* The name of @func's library, or else of its file. */
 const char *rs_func_get_home (const RsCallPaths *paths, RsFuncIndex func);
+/* Per function, the category of its first path. */
+RsCategoryIndex *rs_call_paths_dup_func_categories (const RsCallPaths *paths);
 /* "file:line", or NULL. */
 char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex func);
 

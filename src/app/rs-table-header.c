@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#define HEADER_HEIGHT 24
 #define GRIP_WIDTH 4
 #define LEAST_DRAGGED_WIDTH 40
 
@@ -176,6 +177,13 @@ rs_table_view_set_columns (RsTableView *self, const RsTableColumn *columns, guin
   gtk_widget_queue_allocate (GTK_WIDGET (self));
 }
 
+void
+rs_table_view_set_plain (RsTableView *self)
+{
+  self->header_height = 0;
+  gtk_widget_set_visible (self->header, FALSE);
+}
+
 /* ---- Dragging the right edge of a column ---- */
 
 static guint
@@ -224,6 +232,7 @@ rs_table_header_init (RsTableView *table)
       g_object_new (GTK_TYPE_BOX, "css-name", "header", "accessible-role", GTK_ACCESSIBLE_ROLE_ROW, NULL);
   gtk_widget_set_layout_manager (table->header,
                                  gtk_custom_layout_new (NULL, measure_header, allocate_header));
+  table->header_height = HEADER_HEIGHT;
   gtk_widget_set_parent (table->header, GTK_WIDGET (table));
 
   g_signal_connect_swapped (motion, "motion", G_CALLBACK (pointer_moved), table);

@@ -51,11 +51,11 @@ pressed (RsTableView *self, int n_press, double x, double y, GtkGesture *gesture
 {
   GdkEvent *event = gtk_event_controller_get_current_event (GTK_EVENT_CONTROLLER (gesture));
   guint button = gtk_gesture_single_get_current_button (GTK_GESTURE_SINGLE (gesture));
-  double place = (y - RS_TABLE_HEADER_HEIGHT + rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL))
+  double place = (y - self->header_height + rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL))
                  / RS_ROW_HEIGHT;
   guint row;
 
-  if (y < RS_TABLE_HEADER_HEIGHT || place >= self->n_rows
+  if (y < self->header_height || place >= self->n_rows
       || (button != GDK_BUTTON_PRIMARY && button != GDK_BUTTON_SECONDARY))
     return;
   row = place;
@@ -149,7 +149,7 @@ popup_menu_at_selection (RsTableView *self)
       (self->selected + 1.0) * RS_ROW_HEIGHT - rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL);
 
   popup_menu (self, gtk_widget_get_width (GTK_WIDGET (self)) / 2.0,
-              CLAMP (y + RS_TABLE_HEADER_HEIGHT, 0, gtk_widget_get_height (GTK_WIDGET (self))));
+              CLAMP (y + self->header_height, 0, gtk_widget_get_height (GTK_WIDGET (self))));
 }
 
 static gboolean

@@ -7,7 +7,6 @@
 
 G_BEGIN_DECLS
 
-#define RS_TABLE_HEADER_HEIGHT 24
 #define RS_TABLE_PADDING 6
 #define RS_TABLE_INDENT 10
 #define RS_TABLE_EXPANDER_WIDTH 14
@@ -50,6 +49,7 @@ struct _RsTableView
   guint sort_column;
   gboolean descending;
   GtkWidget *header;
+  int header_height;
   guint resized_column;
   int resize_origin;
 

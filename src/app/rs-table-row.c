@@ -73,6 +73,11 @@ paint_text (const Painter *painter, const RsTableCell *cell, RsTableColumnFlags 
                        | ((column & RS_TABLE_COLUMN_FUNCTION) ? RS_LABEL_FUNCTION : 0);
   float width;
 
+  if (cell->heading)
+    {
+      flags = RS_LABEL_BOLD | RS_LABEL_SMALL;
+      box.origin.y += 2;
+    }
   if (cell->matched)
     {
       width = MIN (rs_labels_measure (painter->labels, cell->text->str, flags), box.size.width);
@@ -97,6 +102,8 @@ paint_cell (const Painter *painter, guint index)
   graphene_rect_t box = GRAPHENE_RECT_INIT (column->x + RS_TABLE_PADDING, 0,
                                             column->width - 2 * RS_TABLE_PADDING, RS_ROW_HEIGHT);
 
+  if (cell.takes_rest)
+    box.size.width = gtk_widget_get_width (GTK_WIDGET (painter->table)) - RS_TABLE_PADDING - box.origin.x;
   if (cell.paint != NULL)
     {
       cell.paint (painter->snapshot, painter->row, index, &box, painter->table->user_data);
@@ -134,7 +141,7 @@ rs_table_row_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
     rs_snapshot_fill (snapshot, &painter.palette->selected, 0, 0, width, RS_ROW_HEIGHT);
   else if (gtk_widget_get_state_flags (widget) & GTK_STATE_FLAG_PRELIGHT)
     rs_snapshot_fill (snapshot, &painter.palette->hover, 0, 0, width, RS_ROW_HEIGHT);
-  else if (self->row % 2 == 1)
+  else if (self->row % 2 == 1 && painter.table->header_height > 0)
     rs_snapshot_fill (snapshot, &painter.palette->stripe, 0, 0, width, RS_ROW_HEIGHT);
 
   for (guint column = 0; column < painter.table->columns->len; column++)

@@ -30,8 +30,11 @@ rs_table_view_get_cell (RsTableView *self, guint row, guint column)
 char *
 rs_table_view_get_row_text (RsTableView *self, guint row)
 {
-  GString *text = g_string_new (NULL);
+  GString *text;
 
+  if (row >= self->n_rows)
+    return NULL;
+  text = g_string_new (NULL);
   for (guint column = 0; column < self->columns->len; column++)
     {
       RsTableCell cell = rs_table_view_get_cell (self, row, column);
@@ -167,7 +170,7 @@ place_rows (RsTableView *self, int content_width, int page_height)
           gtk_widget_measure (GTK_WIDGET (widget), GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
           gtk_widget_size_allocate (
               GTK_WIDGET (widget),
-              &(GtkAllocation){ x, RS_TABLE_HEADER_HEIGHT + (int) y, content_width, RS_ROW_HEIGHT }, -1);
+              &(GtkAllocation){ x, self->header_height + (int) y, content_width, RS_ROW_HEIGHT }, -1);
         }
     }
 }
@@ -214,22 +217,28 @@ take_wanted_scroll (RsTableView *self, int page_height)
 }
 
 static void
+place_header (RsTableView *self, int content_width)
+{
+  int x = -(int) rs_table_view_get_scroll (self, GTK_ORIENTATION_HORIZONTAL);
+
+  gtk_widget_measure (self->header, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
+  gtk_widget_size_allocate (self->header, &(GtkAllocation){ x, 0, content_width, self->header_height }, -1);
+}
+
+static void
 rs_table_view_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
   RsTableView *self = RS_TABLE_VIEW (widget);
-  int page_height = MAX (height - RS_TABLE_HEADER_HEIGHT, 0);
+  int page_height = MAX (height - self->header_height, 0);
   int content_width = MAX (rs_table_header_share_width (self, width), width);
-  int x;
 
   configure (self, GTK_ORIENTATION_HORIZONTAL,
              gtk_adjustment_get_value (self->adjustments[GTK_ORIENTATION_HORIZONTAL]), content_width, width);
   configure (self, GTK_ORIENTATION_VERTICAL, take_wanted_scroll (self, page_height),
              (double) self->n_rows * RS_ROW_HEIGHT, page_height);
 
-  x = -(int) rs_table_view_get_scroll (self, GTK_ORIENTATION_HORIZONTAL);
-  gtk_widget_measure (self->header, GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
-  gtk_widget_size_allocate (self->header, &(GtkAllocation){ x, 0, content_width, RS_TABLE_HEADER_HEIGHT },
-                            -1);
+  if (self->header_height > 0)
+    place_header (self, content_width);
   place_rows (self, content_width, page_height);
 }
 
@@ -444,5 +453,5 @@ rs_table_view_set_top_row (RsTableView *self, guint row)
 guint
 rs_table_view_get_page_rows (RsTableView *self)
 {
-  return MAX ((gtk_widget_get_height (GTK_WIDGET (self)) - RS_TABLE_HEADER_HEIGHT) / RS_ROW_HEIGHT, 1);
+  return MAX ((gtk_widget_get_height (GTK_WIDGET (self)) - self->header_height) / RS_ROW_HEIGHT, 1);
 }

@@ -50,6 +50,8 @@ typedef struct
   double bar;        /* From 0 to 1: a bar behind the text, in */
   GdkRGBA bar_color; /* this colour, or the accent colour if it is transparent. */
   gboolean dimmed;
+  gboolean heading;
+  gboolean takes_rest; /* Of the row: the later cells are empty. */
   gboolean matched; /* By the search. */
   guint depth;      /* In a tree column: 0 for a root. */
   RsExpander expander;
@@ -65,6 +67,8 @@ G_DECLARE_FINAL_TYPE (RsTableView, rs_table_view, RS, TABLE_VIEW, GtkWidget)
 
 /* @name is for screen readers. */
 GtkWidget *rs_table_view_new (const char *name, RsTableCellFunc get_cell, gpointer user_data);
+/* Leaves out the header and the stripes, for a list among other content. */
+void rs_table_view_set_plain (RsTableView *self);
 /* May be called again. Where a column's flags and width stay the same, so does the width that it was dragged
  * to. */
 void rs_table_view_set_columns (RsTableView *self, const RsTableColumn *columns, guint n_columns);
@@ -85,7 +89,7 @@ guint rs_table_view_get_page_rows (RsTableView *self);
 guint rs_table_view_get_sort (RsTableView *self, gboolean *out_descending);
 void rs_table_view_set_sort (RsTableView *self, guint column, gboolean descending);
 
-/* The cells of @row with tabs between them, as Ctrl+C copies them. */
+/* The cells of @row with tabs between them, as Ctrl+C copies them; NULL for RS_NONE. */
 char *rs_table_view_get_row_text (RsTableView *self, guint row);
 
 G_END_DECLS

@@ -219,9 +219,8 @@ static char *
 rs_tree_page_copy_text (RsView *view)
 {
   RsTableView *table = RS_TREE_PAGE (view)->table;
-  guint row = rs_table_view_get_selected (table);
 
-  return row != RS_NONE ? rs_table_view_get_row_text (table, row) : NULL;
+  return rs_table_view_get_row_text (table, rs_table_view_get_selected (table));
 }
 
 static gboolean

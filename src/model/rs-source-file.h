@@ -1,0 +1,28 @@
+/* Finds and reads the source file that a profile names. Blocking; it never uses the network. */
+#pragma once
+
+#include <gio/gio.h>
+
+G_BEGIN_DECLS
+
+#define RS_SOURCE_MAX_BYTES (32 << 20)
+/* Longer lines, as in minified scripts, are cut to this. */
+#define RS_SOURCE_MAX_LINE_BYTES 2000
+
+typedef struct
+{
+  char *path;
+  char *text; /* Valid UTF-8, in which only "\n" ends a line. */
+  gint64 modified_ms; /* Since 1970. */
+} RsSourceFile;
+
+/* The path within @name, which may also be a URL or Gecko's "hg:repository:path:revision". */
+char *rs_source_name_dup_path (const char *name);
+
+/* Looks in each of @folders for the longest ending of @name's path that is there, and then at the path itself
+ * if it is a local one. Fails with G_IO_ERROR_NOT_FOUND if it finds no regular file. */
+RsSourceFile *rs_source_file_load (const char *name, const char *const *folders, GError **error);
+void rs_source_file_free (RsSourceFile *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSourceFile, rs_source_file_free)
+
+G_END_DECLS
