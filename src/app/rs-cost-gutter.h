@@ -1,0 +1,16 @@
+/* The gutter of the source pane: each line's total and self cost, over bars. */
+#pragma once
+
+#include <gtksourceview/gtksource.h>
+
+#include "model/rs-line-costs.h"
+
+G_BEGIN_DECLS
+
+#define RS_TYPE_COST_GUTTER (rs_cost_gutter_get_type ())
+G_DECLARE_FINAL_TYPE (RsCostGutter, rs_cost_gutter, RS, COST_GUTTER, GtkSourceGutterRenderer)
+
+/* @costs holds RsLineCost. The gutter must be within an RsView. */
+void rs_cost_gutter_set_costs (RsCostGutter *self, GArray *costs, RsUnit unit);
+
+G_END_DECLS

@@ -1,0 +1,390 @@
+#include "app/rs-source-pane.h"
+
+#include <glib/gi18n.h>
+
+#include "app/rs-cost-gutter.h"
+#include "app/rs-entry.h"
+#include "app/rs-settings.h"
+#include "app/rs-worker.h"
+#include "model/rs-source-file.h"
+
+#define MOST_FOLDERS 10
+/* The highlighter reads a file from its start, which takes seconds for an amalgamation. */
+#define MOST_HIGHLIGHTED_CHARS (2 << 20)
+/* Where the line numbers are at -30. */
+#define GUTTER_POSITION (-100)
+
+typedef struct
+{
+  RsBasis basis;
+  RsFuncIndex func;
+  char *name;    /* Of the file; empty if the profile has none. */
+  GStrv folders; /* NULL if the file is the one that is shown. */
+  gboolean must_jump;
+
+  GArray *costs;
+  RsSourceFile *file;
+  GError *error;
+} Job;
+
+struct _RsSourcePane
+{
+  RsView parent_instance;
+
+  GtkLabel *title;
+  GtkLabel *path_label;
+  GtkWidget *newer_label;
+  GtkWidget *scroller;
+  GtkTextView *text_view;
+  AdwStatusPage *status;
+  GtkWidget *folder_button;
+  RsCostGutter *gutter;
+  GtkNativeDialog *chooser;
+
+  RsWorker *worker;
+  Job *shown;
+  char *loaded_name;
+  gboolean must_jump;
+};
+
+G_DEFINE_FINAL_TYPE (RsSourcePane, rs_source_pane, RS_TYPE_VIEW)
+
+static GtkTextBuffer *
+get_buffer (RsSourcePane *self)
+{
+  return gtk_text_view_get_buffer (self->text_view);
+}
+
+static void
+job_free (gpointer data)
+{
+  Job *job = data;
+
+  rs_basis_clear (&job->basis);
+  g_free (job->name);
+  g_strfreev (job->folders);
+  g_clear_pointer (&job->costs, g_array_unref);
+  g_clear_pointer (&job->file, rs_source_file_free);
+  g_clear_error (&job->error);
+  g_free (job);
+}
+
+static void
+job_run (gpointer data)
+{
+  Job *job = data;
+
+  if (*job->name == '\0')
+    {
+      job->costs = g_array_new (FALSE, FALSE, sizeof (RsLineCost));
+      return;
+    }
+  job->costs = rs_line_costs_new (job->basis.paths, job->basis.weights, job->func);
+  if (job->folders != NULL)
+    job->file = rs_source_file_load (job->name, (const char *const *) job->folders, &job->error);
+}
+
+/* ---- Lines ---- */
+
+static guint32
+get_line (RsSourcePane *self)
+{
+  GtkTextIter iter;
+
+  gtk_text_buffer_get_iter_at_mark (get_buffer (self), &iter, gtk_text_buffer_get_insert (get_buffer (self)));
+  return gtk_text_iter_get_line (&iter) + 1;
+}
+
+static void
+go_to_line (RsSourcePane *self, guint32 line)
+{
+  GtkTextIter iter;
+
+  gtk_text_buffer_get_iter_at_line (get_buffer (self), &iter, CLAMP (line, 1, G_MAXINT) - 1);
+  gtk_text_buffer_place_cursor (get_buffer (self), &iter);
+  gtk_text_view_scroll_to_mark (self->text_view, gtk_text_buffer_get_insert (get_buffer (self)), 0, TRUE, 1, 0.45);
+}
+
+static void
+step (RsSourcePane *self, int direction)
+{
+  GArray *costs = self->shown != NULL ? self->shown->costs : NULL;
+  gint64 from = get_line (self);
+
+  for (guint i = 0; costs != NULL && i < costs->len; i++)
+    {
+      guint32 line = g_array_index (costs, RsLineCost, direction > 0 ? i : costs->len - 1 - i).line;
+
+      if ((line - from) * direction > 0)
+        {
+          go_to_line (self, line);
+          return;
+        }
+    }
+}
+
+static void
+go_previous (RsSourcePane *self)
+{
+  step (self, -1);
+}
+
+static void
+go_next (RsSourcePane *self)
+{
+  step (self, 1);
+}
+
+/* Screen readers cannot see the gutter. */
+static void
+announce_line (RsSourcePane *self)
+{
+  const RsLineCost *cost = self->shown != NULL ? rs_line_costs_find (self->shown->costs, get_line (self)) : NULL;
+  g_autofree char *text = NULL;
+
+  if (cost != NULL)
+    text = g_strdup_printf (_("Line %u: total %s, self %s"), cost->line,
+                            rs_format_weight (cost->total, self->shown->basis.weights->unit).text,
+                            rs_format_weight (cost->self, self->shown->basis.weights->unit).text);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self->text_view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
+                                  text != NULL ? text : "", -1);
+}
+
+/* ---- Results ---- */
+
+static void
+show_file (RsSourcePane *self, const RsSourceFile *file, const RsProfile *profile)
+{
+  GtkSourceBuffer *buffer = GTK_SOURCE_BUFFER (get_buffer (self));
+  GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default ();
+
+  gtk_source_buffer_set_language (buffer, NULL);
+  gtk_text_buffer_set_text (GTK_TEXT_BUFFER (buffer), file->text, -1);
+  if (gtk_text_buffer_get_char_count (GTK_TEXT_BUFFER (buffer)) <= MOST_HIGHLIGHTED_CHARS)
+    gtk_source_buffer_set_language (buffer, gtk_source_language_manager_guess_language (languages, file->path, NULL));
+  gtk_widget_set_visible (self->newer_label, profile->meta.start_time_ms > 0
+                                                 && file->modified_ms > profile->meta.start_time_ms);
+}
+
+static void
+show_failure (RsSourcePane *self, const Job *job)
+{
+  guint32 line = rs_line_costs_get_hottest (job->costs);
+  g_autofree char *hint = line > 0 ? g_strdup_printf (_("The function’s hottest line is %u."), line) : g_strdup ("");
+  g_autofree char *markup = job->error != NULL ? g_markup_printf_escaped ("%s. %s", job->error->message, hint) : NULL;
+
+  gtk_widget_set_visible (self->newer_label, FALSE);
+  gtk_widget_set_visible (self->folder_button, job->error != NULL);
+  adw_status_page_set_title (self->status, job->error != NULL ? _("Cannot Show the File") : _("No Source Lines"));
+  adw_status_page_set_description (
+      self->status, markup != NULL ? markup
+                                   : _("The profile names no file for this function. Build it with -g, or install its debug symbols."));
+}
+
+static void
+job_finish (gpointer view, gpointer data)
+{
+  RsSourcePane *self = view;
+  Job *job = data;
+  guint32 line = rs_line_costs_get_hottest (job->costs);
+
+  g_clear_pointer (&self->shown, job_free);
+  self->shown = job;
+  gtk_label_set_text (self->title, rs_call_paths_get_func_name (job->basis.paths, job->func));
+  rs_cost_gutter_set_costs (self->gutter, job->costs, job->basis.weights->unit);
+
+  if (job->folders != NULL)
+    {
+      g_autofree char *path = g_filename_display_name (job->file != NULL ? job->file->path : "");
+
+      g_free (self->loaded_name);
+      self->loaded_name = g_strdup (job->name);
+      gtk_label_set_text (self->path_label, path);
+      gtk_widget_set_visible (self->scroller, job->file != NULL);
+      if (job->file != NULL)
+        show_file (self, job->file, job->basis.paths->profile);
+      else
+        show_failure (self, job);
+      g_clear_pointer (&job->file, rs_source_file_free);
+    }
+  if (job->must_jump)
+    {
+      go_to_line (self, line > 0 ? line : rs_call_paths_get_func (job->basis.paths, job->func).line);
+      self->must_jump = FALSE;
+    }
+  announce_line (self);
+}
+
+static void
+refresh (RsSourcePane *self)
+{
+  RsDocument *document = rs_view_get_document (self);
+  RsFuncIndex func = rs_document_get_source (document);
+  const RsProfile *profile;
+  Job *job;
+
+  if (func == RS_NONE)
+    return;
+  job = g_new0 (Job, 1);
+  rs_basis_init (&job->basis, document);
+  profile = job->basis.paths->profile;
+  job->func = func;
+  job->name = g_strdup (func < profile->funcs.rows.length ? rs_profile_get_string (profile, profile->funcs.file[func])
+                                                          : "");
+  job->must_jump = self->must_jump;
+  if (g_strcmp0 (job->name, self->loaded_name) != 0 || !gtk_widget_get_visible (self->scroller))
+    {
+      /* Until a job has loaded it, so must every later one. */
+      g_clear_pointer (&self->loaded_name, g_free);
+      job->folders = g_settings_get_strv (rs_settings_get (), "source-folders");
+    }
+  rs_worker_submit (self->worker, job);
+}
+
+static void
+rs_source_pane_changed (RsView *view, RsChange changes)
+{
+  RS_SOURCE_PANE (view)->must_jump |= (changes & RS_CHANGE_SOURCE) != 0;
+  if (changes & (RS_CHANGE_SOURCE | RS_CHANGE_TREE))
+    refresh (RS_SOURCE_PANE (view));
+}
+
+/* ---- Folders ---- */
+
+void
+rs_source_pane_add_folder (RsSourcePane *self, const char *folder)
+{
+  g_auto (GStrv) earlier = g_settings_get_strv (rs_settings_get (), "source-folders");
+  const char *folders[MOST_FOLDERS + 1] = { folder };
+
+  for (guint i = 0, length = 1; earlier[i] != NULL && length < MOST_FOLDERS; i++)
+    if (!g_str_equal (earlier[i], folder))
+      folders[length++] = earlier[i];
+  g_settings_set_strv (rs_settings_get (), "source-folders", folders);
+
+  g_clear_pointer (&self->loaded_name, g_free);
+  self->must_jump = TRUE;
+  refresh (self);
+}
+
+static void
+folder_chosen (RsSourcePane *self, int response)
+{
+  g_autoptr (GtkNativeDialog) chooser = g_steal_pointer (&self->chooser);
+  g_autoptr (GFile) folder = response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser))
+                                                             : NULL;
+
+  if (folder != NULL && g_file_peek_path (folder) != NULL && g_utf8_validate (g_file_peek_path (folder), -1, NULL))
+    rs_source_pane_add_folder (self, g_file_peek_path (folder));
+}
+
+static void
+choose_folder (RsSourcePane *self)
+{
+  if (self->chooser != NULL)
+    return;
+  self->chooser = GTK_NATIVE_DIALOG (
+      gtk_file_chooser_native_new (_("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
+                                   GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
+  g_signal_connect_object (self->chooser, "response", G_CALLBACK (folder_chosen), self, G_CONNECT_SWAPPED);
+  gtk_native_dialog_set_modal (self->chooser, TRUE);
+  gtk_native_dialog_show (self->chooser);
+}
+
+/* ---- The widget ---- */
+
+static void
+close_source (RsSourcePane *self)
+{
+  rs_document_set_source (rs_view_get_document (self), RS_NONE);
+}
+
+static gboolean
+key_pressed (RsSourcePane *self, guint keyval)
+{
+  if (keyval == GDK_KEY_Escape)
+    close_source (self);
+  else if (keyval == GDK_KEY_comma || keyval == GDK_KEY_period)
+    step (self, keyval == GDK_KEY_comma ? -1 : 1);
+  else
+    return GDK_EVENT_PROPAGATE;
+  return GDK_EVENT_STOP;
+}
+
+static void
+follow_style (RsSourcePane *self)
+{
+  GtkSourceStyleSchemeManager *schemes = gtk_source_style_scheme_manager_get_default ();
+
+  gtk_source_buffer_set_style_scheme (
+      GTK_SOURCE_BUFFER (get_buffer (self)),
+      gtk_source_style_scheme_manager_get_scheme (schemes, rs_palette_get ()->dark ? "Adwaita-dark" : "Adwaita"));
+}
+
+static void
+rs_source_pane_constructed (GObject *object)
+{
+  static const RsJobFuncs job_funcs = { job_run, job_finish, job_free };
+
+  G_OBJECT_CLASS (rs_source_pane_parent_class)->constructed (object);
+  RS_SOURCE_PANE (object)->worker = rs_worker_new (object, &job_funcs);
+}
+
+static void
+rs_source_pane_dispose (GObject *object)
+{
+  RsSourcePane *self = RS_SOURCE_PANE (object);
+
+  g_clear_object (&self->chooser);
+  g_clear_pointer (&self->worker, rs_worker_free);
+  g_clear_pointer (&self->shown, job_free);
+  g_clear_pointer (&self->loaded_name, g_free);
+  G_OBJECT_CLASS (rs_source_pane_parent_class)->dispose (object);
+}
+
+static void
+rs_source_pane_class_init (RsSourcePaneClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->constructed = rs_source_pane_constructed;
+  G_OBJECT_CLASS (klass)->dispose = rs_source_pane_dispose;
+  RS_VIEW_CLASS (klass)->changed = rs_source_pane_changed;
+
+  gtk_source_init ();
+  g_type_ensure (GTK_SOURCE_TYPE_VIEW);
+  gtk_widget_class_set_template_from_resource (widget_class, "/io/github/ringside/Ringside/rs-source-pane.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, title);
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, path_label);
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, newer_label);
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, scroller);
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, text_view);
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, status);
+  gtk_widget_class_bind_template_child (widget_class, RsSourcePane, folder_button);
+  gtk_widget_class_bind_template_callback (widget_class, go_previous);
+  gtk_widget_class_bind_template_callback (widget_class, go_next);
+  gtk_widget_class_bind_template_callback (widget_class, choose_folder);
+  gtk_widget_class_bind_template_callback (widget_class, close_source);
+}
+
+static void
+rs_source_pane_init (RsSourcePane *self)
+{
+  GtkEventController *keys = gtk_event_controller_key_new ();
+
+  gtk_widget_init_template (GTK_WIDGET (self));
+  self->gutter = g_object_new (RS_TYPE_COST_GUTTER, NULL);
+  gtk_source_gutter_insert (gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self->text_view), GTK_TEXT_WINDOW_LEFT),
+                            GTK_SOURCE_GUTTER_RENDERER (self->gutter), GUTTER_POSITION);
+  gtk_text_buffer_set_enable_undo (get_buffer (self), FALSE);
+  gtk_source_buffer_set_highlight_matching_brackets (GTK_SOURCE_BUFFER (get_buffer (self)), FALSE);
+  g_signal_connect_object (get_buffer (self), "notify::cursor-position", G_CALLBACK (announce_line), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (adw_style_manager_get_default (), "notify::dark", G_CALLBACK (follow_style), self,
+                           G_CONNECT_SWAPPED);
+  follow_style (self);
+
+  gtk_event_controller_set_propagation_phase (keys, GTK_PHASE_CAPTURE);
+  g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (key_pressed), self);
+  gtk_widget_add_controller (GTK_WIDGET (self), keys);
+}
