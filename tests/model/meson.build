@@ -8,3 +8,8 @@ foreach name : ['builder', 'call-tree', 'stack-weights']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
        suite: 'model', kwargs: test_options)
 endforeach
+
+foreach name : ['flame-layout', 'function-costs', 'stack-lanes']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
+       suite: 'model', kwargs: test_options)
+endforeach
