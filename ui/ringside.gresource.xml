@@ -2,5 +2,8 @@
 <gresources>
   <gresource prefix="/io/github/ringside/Ringside">
     <file>style.css</file>
+    <file>rs-function-details.ui</file>
+    <file>rs-functions-page.ui</file>
+    <file>rs-source-pane.ui</file>
   </gresource>
 </gresources>

@@ -36,10 +36,23 @@ frame_sources = files(
 )
 
 stack_view_sources = files(
+  'rs-box-painter.c',
+  'rs-cost-gutter.c',
+  'rs-entry-columns.c',
+  'rs-entry.c',
+  'rs-flame-graph.c',
+  'rs-function-facts.c',
+  'rs-function-table.c',
+  'rs-functions-page.c',
+  'rs-node-entries.c',
+  'rs-stack-chart-paint.c',
+  'rs-stack-chart.c',
+  'rs-stack-navigation.c',
   'rs-table-header.c',
   'rs-table-input.c',
   'rs-table-row.c',
   'rs-table-view.c',
+  'rs-tree-page.c',
   'rs-worker.c',
 )
 

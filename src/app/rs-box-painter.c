@@ -80,7 +80,8 @@ rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
   if (rs_document_get_matches (document) == NULL)
     cached->fill = rs_entry_get_fill (entry, self->basis);
   else
-    cached->fill = rs_basis_matches (self->basis, document, func) ? self->palette->match : self->palette->muted;
+    cached->fill =
+        rs_basis_matches (self->basis, document, func) ? self->palette->match : self->palette->muted;
   return cached->fill;
 }
 
@@ -122,9 +123,9 @@ rs_box_painter_label (RsBoxPainter *self, const graphene_rect_t *box, const char
 
   if (figure != NULL && room.size.width >= LEAST_FIGURE_ROOM
       && rs_labels_measure (self->labels, figure, RS_LABEL_SMALL) <= room.size.width)
-    room.size.width -= rs_labels_draw (self->labels, self->snapshot, figure, RS_LABEL_END | RS_LABEL_SMALL,
-                                       &faint, &room)
-                       + 2 * PADDING;
+    room.size.width -=
+        rs_labels_draw (self->labels, self->snapshot, figure, RS_LABEL_END | RS_LABEL_SMALL, &faint, &room)
+        + 2 * PADDING;
   if (detail != NULL && room.size.width >= RS_LABEL_MIN_WIDTH)
     rs_labels_draw (self->labels, self->snapshot, detail, RS_LABEL_SMALL, &self->palette->text, &room);
 }

@@ -25,7 +25,7 @@ GdkRGBA rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry);
 gboolean rs_box_painter_fill (RsBoxPainter *self, const graphene_rect_t *box, const GdkRGBA *fill,
                               gboolean hatched);
 /* @name comes first. @figure, at the right, and then @detail follow where there is room; both may be NULL. */
-void rs_box_painter_label (RsBoxPainter *self, const graphene_rect_t *box, const char *name, const char *detail,
-                           const char *figure);
+void rs_box_painter_label (RsBoxPainter *self, const graphene_rect_t *box, const char *name,
+                           const char *detail, const char *figure);
 
 G_END_DECLS

@@ -49,7 +49,8 @@ rs_cost_gutter_snapshot_line (GtkSourceGutterRenderer *renderer, GtkSnapshot *sn
 
   if (cost == NULL)
     return;
-  gtk_source_gutter_lines_get_line_yrange (lines, line, GTK_SOURCE_GUTTER_RENDERER_ALIGNMENT_MODE_CELL, &y, &height);
+  gtk_source_gutter_lines_get_line_yrange (lines, line, GTK_SOURCE_GUTTER_RENDERER_ALIGNMENT_MODE_CELL, &y,
+                                           &height);
   paint_cost (self, snapshot, cost->total, self->greatest_total, &total_bar,
               GRAPHENE_RECT_INIT (0, y, COLUMN_WIDTH, height));
   paint_cost (self, snapshot, cost->self, self->greatest_self, &rs_palette_get ()->fill[RS_COLOR_ORANGE],

@@ -9,8 +9,8 @@ static const RsEntryColumn layouts[][RS_N_ENTRY_COLUMNS + 1] = {
   [RS_TABLE_OF_NODES] = { RS_ENTRY_TOTAL, RS_ENTRY_TOTAL_SHARE, RS_ENTRY_SELF, RS_ENTRY_TOTAL_COUNT,
                           RS_ENTRY_CALLS, RS_ENTRY_MEAN, RS_ENTRY_MAX, RS_ENTRY_NAME, END },
   [RS_TABLE_OF_FUNCTIONS] = { RS_ENTRY_SELF, RS_ENTRY_SELF_SHARE, RS_ENTRY_SELF_COUNT, RS_ENTRY_TOTAL,
-                              RS_ENTRY_TOTAL_SHARE, RS_ENTRY_CALLS, RS_ENTRY_MEAN, RS_ENTRY_MAX, RS_ENTRY_NAME,
-                              RS_ENTRY_HOME, END },
+                              RS_ENTRY_TOTAL_SHARE, RS_ENTRY_CALLS, RS_ENTRY_MEAN, RS_ENTRY_MAX,
+                              RS_ENTRY_NAME, RS_ENTRY_HOME, END },
   [RS_TABLE_OF_CALLERS] = { RS_ENTRY_TOTAL, RS_ENTRY_NAME, END },
   [RS_TABLE_OF_CALLEES] = { RS_ENTRY_TOTAL, RS_ENTRY_NAME, END },
 };
@@ -43,9 +43,10 @@ applies (RsEntryColumn column, const RsBasis *basis)
 static RsTableColumn
 describe_name_column (RsEntryTable table)
 {
-  const char *title = table == RS_TABLE_OF_CALLERS   ? _("Called From")
-                      : table == RS_TABLE_OF_CALLEES ? _("Calls")
-                                                     : _("Function");
+  const char *title = table == RS_TABLE_OF_CALLERS ? _("Called From")
+                                                   : table == RS_TABLE_OF_CALLEES
+      ? _("Calls")
+      : _("Function");
 
   return (RsTableColumn){ title, NULL, 160,
                           RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION
@@ -62,25 +63,27 @@ describe_column (RsEntryColumn column, RsEntryTable table, const RsBasis *basis,
   switch (column)
     {
     case RS_ENTRY_TOTAL:
-      return (RsTableColumn){ estimated ? _("≈ Total") : _("Total"),
-                              estimated ? _("In the function and in what it calls, estimated from samples")
-                                        : _("In the function and in what it calls"),
-                              width, number };
+      return (RsTableColumn){ estimated
+                              ? _("≈ Total")
+                              : _("Total"), estimated
+                                   ? _("In the function and in what it calls, estimated from samples")
+                                   : _("In the function and in what it calls"), width, number };
     case RS_ENTRY_SELF:
-      return (RsTableColumn){ estimated ? _("≈ Self") : _("Self"),
-                              estimated ? _("In the function’s own code, estimated from samples")
-                                        : _("In the function’s own code"),
-                              width, number };
+      return (RsTableColumn){ estimated ? _("≈ Self")
+                                        : _("Self"), estimated
+                                             ? _("In the function’s own code, estimated from samples")
+                                             : _("In the function’s own code"), width, number };
     case RS_ENTRY_TOTAL_SHARE:
     case RS_ENTRY_SELF_SHARE:
-      return (RsTableColumn){ share_title, _("The share of all that is shown, in the selected threads and range"),
-                              width + 6, number };
+      return (RsTableColumn){ share_title,
+                              _("The share of all that is shown, in the selected threads and range"),
+                                 width + 6, number };
     case RS_ENTRY_TOTAL_COUNT:
     case RS_ENTRY_SELF_COUNT:
-      return (RsTableColumn){ estimated ? _("Samples") : _("Count"),
-                              column == RS_ENTRY_SELF_COUNT ? _("How many events make up Self")
-                                                            : _("How many events make up the total"),
-                              76, number };
+      return (RsTableColumn){ estimated ? _("Samples")
+                                        : _("Count"), column == RS_ENTRY_SELF_COUNT
+                                             ? _("How many events make up Self")
+                                             : _("How many events make up the total"), 76, number };
     case RS_ENTRY_CALLS:
       return (RsTableColumn){ _("Calls"), _("Calls that start in the range"), 96, number };
     case RS_ENTRY_MEAN:
@@ -98,8 +101,8 @@ void
 rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView *view)
 {
   /* Translators: the heading of a column of percentages, as in "of 1.30 s". */
-  g_autofree char *share_title
-      = g_strdup_printf (_("of %s"), rs_format_weight (basis->total, basis->weights->unit).text);
+  g_autofree char *share_title =
+      g_strdup_printf (_("of %s"), rs_format_weight (basis->total, basis->weights->unit).text);
   RsTableColumn columns[RS_N_ENTRY_COLUMNS];
 
   self->length = 0;
@@ -107,7 +110,8 @@ rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView
     if (applies (*column, basis))
       {
         columns[self->length] = describe_column (*column, self->table, basis, share_title);
-        if (self->table != RS_TABLE_OF_NODES && *column != RS_ENTRY_TOTAL_SHARE && *column != RS_ENTRY_SELF_SHARE)
+        if (self->table != RS_TABLE_OF_NODES && *column != RS_ENTRY_TOTAL_SHARE
+            && *column != RS_ENTRY_SELF_SHARE)
           columns[self->length].flags |= RS_TABLE_COLUMN_SORTABLE;
         self->shown[self->length++] = *column;
       }

@@ -40,8 +40,8 @@ typedef struct
 void rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView *view);
 /* The place of @column, or RS_NONE. */
 guint rs_entry_columns_find (const RsEntryColumns *self, RsEntryColumn column);
-void rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry, const RsBasis *basis,
-                            RsTableCell *cell);
+void rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry,
+                            const RsBasis *basis, RsTableCell *cell);
 /* What a numeric column sorts by. */
 double rs_entry_get_value (const RsEntry *self, RsEntryColumn column);
 

@@ -90,7 +90,8 @@ rs_basis_get_empty_title (const RsBasis *self)
 const char *
 rs_entry_get_name (const RsEntry *self, const RsBasis *basis)
 {
-  return self->sums.func == RS_NONE ? _("All stacks") : rs_call_paths_get_func_name (basis->paths, self->sums.func);
+  return self->sums.func == RS_NONE ? _("All stacks")
+                                    : rs_call_paths_get_func_name (basis->paths, self->sums.func);
 }
 
 GdkRGBA

@@ -93,8 +93,8 @@ place (RsFlameGraph *self, guint32 row, double left, double right)
 static void
 update_rows (RsFlameGraph *self)
 {
-  self->n_folded
-      = self->is_unfolded ? 0 : MIN (rs_call_tree_count_startup_frames (get_tree (self)), MOST_FOLDED_HEIGHT);
+  self->n_folded =
+      self->is_unfolded ? 0 : MIN (rs_call_tree_count_startup_frames (get_tree (self)), MOST_FOLDED_HEIGHT);
   rs_chart_set_content_height (self, get_row_top (self, rs_call_tree_get_max_depth (get_tree (self)) + 2));
   rs_chart_invalidate (self);
 }
@@ -108,8 +108,8 @@ label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rec
   g_autofree char *note = NULL;
 
   if (entry->sums.func == RS_NONE && self->n_folded > 0)
-    note = g_strdup_printf (ngettext ("%u start-up frame folded", "%u start-up frames folded", self->n_folded),
-                            self->n_folded);
+    note = g_strdup_printf (
+        ngettext ("%u start-up frame folded", "%u start-up frames folded", self->n_folded), self->n_folded);
   rs_box_painter_label (painter, rect, rs_entry_get_name (entry, basis), note,
                         rs_format_weight (entry->sums.total, basis->weights->unit).text);
 }
@@ -140,8 +140,8 @@ rs_flame_graph_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int heig
 {
   RsFlameGraph *self = RS_FLAME_GRAPH (chart);
   guint32 first_row = get_row_at (self, 0);
-  RsFlameViewport viewport
-      = { self->extent, width, MIN_BOX_WIDTH, first_row, get_row_at (self, height) - first_row + 1 };
+  RsFlameViewport viewport = { self->extent, width, MIN_BOX_WIDTH, first_row,
+                               get_row_at (self, height) - first_row + 1 };
   RsBoxPainter *painter;
 
   g_clear_pointer (&self->boxes, g_array_unref);
@@ -247,8 +247,9 @@ rs_flame_graph_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
   *out_box = place (self, box->row, box->x, box->x + box->width);
   if (box->n_nodes > 1)
     {
-      g_autofree char *title = g_strdup_printf (ngettext ("%s small function", "%s small functions", box->n_nodes),
-                                                rs_format_count (box->n_nodes).text);
+      g_autofree char *title =
+          g_strdup_printf (ngettext ("%s small function", "%s small functions", box->n_nodes),
+                           rs_format_count (box->n_nodes).text);
 
       rs_tip_set_title (tip, title, NULL);
       rs_tip_add_row (tip, _("Double-click"), _("Zoom in"));
@@ -278,7 +279,8 @@ rs_flame_graph_click (RsChart *chart, double x, double y, int n_press, GdkModifi
                              box != NULL && box->n_nodes == 1 ? box->node : RS_NODE_TOP);
   else if (box != NULL && box->n_nodes > 1)
     zoom_to (self,
-             (RsFlameExtent){ self->extent.start + box->x * scale, self->extent.start + (box->x + box->width) * scale },
+             (RsFlameExtent){ self->extent.start + box->x * scale,
+                              self->extent.start + (box->x + box->width) * scale },
              RS_NODE_TOP);
   else
     /* The first click chose it, and may have unfolded rows under the pointer. */
@@ -376,7 +378,8 @@ take_tree (RsFlameGraph *self)
                           self->layout, rs_call_tree_find_path (tree, (RsFuncIndex *) self->zoomed_path->data,
                                                                 self->zoomed_path->len)));
   update_rows (self);
-  rs_view_set_empty (self, get_node (self, RS_NODE_TOP).has_children ? NULL : rs_basis_get_empty_title (basis));
+  rs_view_set_empty (self,
+                     get_node (self, RS_NODE_TOP).has_children ? NULL : rs_basis_get_empty_title (basis));
 }
 
 static void
@@ -391,7 +394,8 @@ reveal (RsFlameGraph *self, RsNodeIndex node)
       self->is_unfolded = TRUE;
       update_rows (self);
     }
-  if (extent.end <= self->extent.start + LEAST_EXTENT / 8 || extent.start >= self->extent.end - LEAST_EXTENT / 8)
+  if (extent.end <= self->extent.start + LEAST_EXTENT / 8
+      || extent.start >= self->extent.end - LEAST_EXTENT / 8)
     zoom_to (self, (RsFlameExtent){ middle - length / 2, middle + length / 2 }, RS_NODE_TOP);
   rs_chart_scroll_to (self, get_row_top (self, row), RS_BOX_HEIGHT);
 }
@@ -475,5 +479,6 @@ rs_flame_graph_init (RsFlameGraph *self)
 {
   self->extent = self->stored_extent = RS_FLAME_EXTENT_ALL;
   self->selected = RS_NONE;
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _("Flame graph"), -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  _("Flame graph"), -1);
 }

@@ -107,7 +107,8 @@ add_figure (gpointer data, const char *label, const char *value)
       gtk_grid_attach (self->figures, name, 0, row, 1, 1);
       gtk_grid_attach (self->figures,
                        g_object_new (GTK_TYPE_LABEL, "xalign", 0.0f, "hexpand", TRUE, "ellipsize",
-                                     PANGO_ELLIPSIZE_MIDDLE, "max-width-chars", 1, "single-line-mode", TRUE, NULL),
+                                     PANGO_ELLIPSIZE_MIDDLE, "max-width-chars", 1, "single-line-mode", TRUE,
+                                     NULL),
                        1, row, 1, 1);
     }
   gtk_label_set_text (GTK_LABEL (gtk_grid_get_child_at (self->figures, 0, row)), label);
@@ -124,11 +125,12 @@ list_figures (const RsFunctionFacts *facts, RsFactFunc add, gpointer target)
   rs_entry_list_figures (&facts->entry, &facts->basis, add, target);
   if (durations->count > 0)
     {
-      g_autofree char *calls = g_strdup_printf (_("%s from all callers · mean %s"), rs_format_count (durations->count).text,
-                                                rs_format_duration (durations->mean_ns).text);
-      g_autofree char *spread
-          = g_strdup_printf (_("%s%s · 95th percentile %s%s"), about, rs_format_duration (durations->median_ns).text,
-                             about, rs_format_duration (durations->p95_ns).text);
+      g_autofree char *calls =
+          g_strdup_printf (_("%s from all callers · mean %s"), rs_format_count (durations->count).text,
+                              rs_format_duration (durations->mean_ns).text);
+      g_autofree char *spread = g_strdup_printf (_("%s%s · 95th percentile %s%s"), about,
+                                                    rs_format_duration (durations->median_ns).text, about,
+                                                    rs_format_duration (durations->p95_ns).text);
 
       add (target, _("Calls"), calls);
       add (target, _("Median"), spread);
@@ -139,7 +141,8 @@ list_figures (const RsFunctionFacts *facts, RsFactFunc add, gpointer target)
 static void
 show_calls (RsFunctionDetails *self, const RsDurationStats *durations)
 {
-  g_autofree char *label = g_strdup_printf (_("Show Slowest Call (%s)"), rs_format_duration (durations->max_ns).text);
+  g_autofree char *label =
+      g_strdup_printf (_("Show Slowest Call (%s)"), rs_format_duration (durations->max_ns).text);
 
   gtk_widget_set_visible (GTK_WIDGET (self->calls_box), durations->count > 0);
   gtk_widget_set_visible (self->histogram, durations->count > 1);
@@ -157,7 +160,8 @@ show_facts (gpointer view, gpointer data)
   gtk_label_set_text (self->title, rs_entry_get_name (&facts->entry, &facts->basis));
   gtk_widget_set_visible (self->source_button,
                           facts->func != RS_NONE
-                              && rs_call_paths_get_func (facts->basis.paths, facts->func).file != RS_EMPTY_STRING);
+                              && rs_call_paths_get_func (facts->basis.paths, facts->func).file
+                                     != RS_EMPTY_STRING);
   self->n_figures = 0;
   list_figures (facts, add_figure, self);
   while (gtk_grid_get_child_at (self->figures, 0, self->n_figures) != NULL)
@@ -190,8 +194,9 @@ row_activated (RsFunctionDetails *self, guint row)
   if (fact->kind == RS_FACT_FUNCTION)
     rs_document_select_function (document, fact->key);
   else if (fact->kind == RS_FACT_FRAME)
-    rs_document_select_node (document, rs_call_tree_find_path (rs_document_get_tree (document),
-                                                               (RsFuncIndex *) self->shown->path->data, fact->depth));
+    rs_document_select_node (document,
+                             rs_call_tree_find_path (rs_document_get_tree (document),
+                                                     (RsFuncIndex *) self->shown->path->data, fact->depth));
   else if (fact->kind == RS_FACT_CATEGORY)
     rs_document_add_transform (document, &(RsTransform){ .kind = RS_TRANSFORM_FOCUS_CATEGORY,
                                                          .func = RS_NONE,
@@ -202,7 +207,8 @@ row_activated (RsFunctionDetails *self, guint row)
 static void
 show_source (RsFunctionDetails *self)
 {
-  rs_document_set_source (rs_view_get_document (self), rs_document_get_selection (rs_view_get_document (self)).func);
+  rs_document_set_source (rs_view_get_document (self),
+                          rs_document_get_selection (rs_view_get_document (self)).func);
 }
 
 static void
@@ -240,8 +246,8 @@ rs_function_details_copy_text (RsView *view)
 static void
 rs_function_details_constructed (GObject *object)
 {
-  static const RsJobFuncs job_funcs
-      = { (GDestroyNotify) rs_function_facts_gather, show_facts, (GDestroyNotify) rs_function_facts_free };
+  static const RsJobFuncs job_funcs = { (GDestroyNotify) rs_function_facts_gather, show_facts,
+                                        (GDestroyNotify) rs_function_facts_free };
 
   G_OBJECT_CLASS (rs_function_details_parent_class)->constructed (object);
   RS_FUNCTION_DETAILS (object)->worker = rs_worker_new (object, &job_funcs);
@@ -265,7 +271,8 @@ rs_function_details_class_init (RsFunctionDetailsClass *klass)
   RS_VIEW_CLASS (klass)->changed = rs_function_details_changed;
   RS_VIEW_CLASS (klass)->copy_text = rs_function_details_copy_text;
 
-  gtk_widget_class_set_template_from_resource (widget_class, "/io/github/ringside/Ringside/rs-function-details.ui");
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               "/io/github/ringside/Ringside/rs-function-details.ui");
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, title);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, source_button);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, figures);
@@ -281,9 +288,9 @@ rs_function_details_init (RsFunctionDetails *self)
 {
   const RsTableColumn columns[] = {
     [COLUMN_NAME] = { _("Name"), NULL, 100, RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION },
-    [COLUMN_WEIGHT] = { _("Amount"), NULL, 76, RS_TABLE_COLUMN_NUMERIC },
-    [COLUMN_SHARE] = { _("Share"), NULL, 64, RS_TABLE_COLUMN_NUMERIC },
-  };
+                      [COLUMN_WEIGHT] = { _("Amount"), NULL, 76, RS_TABLE_COLUMN_NUMERIC },
+                                          [COLUMN_SHARE] = { _("Share"), NULL, 64, RS_TABLE_COLUMN_NUMERIC },
+                                          };
 
   gtk_widget_init_template (GTK_WIDGET (self));
   self->histogram = rs_histogram_new ();

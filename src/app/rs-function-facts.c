@@ -45,7 +45,8 @@ name_share (const RsProfile *profile, RsFactKind kind, const RsShare *share)
   if (kind == RS_FACT_STATE)
     return rs_state_get_label (share->key);
   if (kind == RS_FACT_LIBRARY)
-    return share->key == RS_NONE ? _("No library") : rs_profile_get_string (profile, profile->libs.name[share->key]);
+    return share->key == RS_NONE ? _("No library")
+                                 : rs_profile_get_string (profile, profile->libs.name[share->key]);
   return rs_profile_get_string (profile, share->subcategory != RS_NONE
                                              ? profile->subcategories.name[share->subcategory]
                                              : profile->categories.name[share->key]);
@@ -88,11 +89,11 @@ add_breakdowns (RsFunctionFacts *self, const guint8 *stacks)
 
   if (basis->scope.weight <= RS_WEIGHT_WALL && rs_profile_has_weight (basis->paths->profile, RS_WEIGHT_WAIT))
     add_shares (self, _("Wall Time by State"), RS_FACT_STATE,
-                rs_breakdown_by_state (basis->paths, &basis->scope, stacks), RS_STATE_RUNNING);
+                         rs_breakdown_by_state (basis->paths, &basis->scope, stacks), RS_STATE_RUNNING);
   add_shares (self, _("Categories"), RS_FACT_CATEGORY,
-              rs_breakdown_by_category (basis->paths, basis->weights, stacks), RS_CATEGORY_OTHER);
-  add_shares (self, _("Libraries"), RS_FACT_LIBRARY, rs_breakdown_by_library (basis->paths, basis->weights, stacks),
-              own);
+                       rs_breakdown_by_category (basis->paths, basis->weights, stacks), RS_CATEGORY_OTHER);
+  add_shares (self, _("Libraries"), RS_FACT_LIBRARY,
+                       rs_breakdown_by_library (basis->paths, basis->weights, stacks), own);
 }
 
 static void
@@ -109,8 +110,8 @@ gather_node (RsFunctionFacts *self)
   add_breakdowns (self, stacks);
   add_fact (self, (RsFact){ RS_FACT_HEADING, self->inverted ? _("Stack, Outermost First") : _("Stack") });
   for (; node.depth > 0; node = rs_call_tree_get_node (tree, node.parent))
-    add_fact (self, (RsFact){ RS_FACT_FRAME, rs_call_paths_get_func_name (self->basis.paths, node.func), node.func,
-                              node.category, node.depth });
+    add_fact (self, (RsFact){ RS_FACT_FRAME, rs_call_paths_get_func_name (self->basis.paths, node.func),
+                              node.func, node.category, node.depth });
 }
 
 /* Takes @rows. */
@@ -181,5 +182,6 @@ rs_function_facts_gather (RsFunctionFacts *self)
     gather_range (self);
 
   if (self->func != RS_NONE && rs_basis_is_traced (&self->basis))
-    self->calls = rs_call_distribution_compute (self->basis.paths, &self->basis.scope, self->func, MOST_DURATIONS);
+    self->calls =
+        rs_call_distribution_compute (self->basis.paths, &self->basis.scope, self->func, MOST_DURATIONS);
 }

@@ -228,7 +228,8 @@ job_finish (gpointer view, gpointer data)
 
   self->shown = job;
   rs_entry_columns_update (&self->columns, &job->listing->basis, self->table);
-  rs_table_view_set_sort (self->table, rs_entry_columns_find (&self->columns, job->sort_column), job->descending);
+  rs_table_view_set_sort (self->table, rs_entry_columns_find (&self->columns, job->sort_column),
+                          job->descending);
   rs_table_view_set_rows (self->table, count_rows (self), find_selection (self, own));
 
   row = find_row (self, anchor);
@@ -369,8 +370,8 @@ rs_function_table_class_init (RsFunctionTableClass *klass)
   RS_VIEW_CLASS (klass)->step_match = rs_function_table_step_match;
   RS_VIEW_CLASS (klass)->copy_text = rs_function_table_copy_text;
 
-  g_signal_new ("activated", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
-                G_TYPE_UINT);
+  g_signal_new ("activated", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
+                1, G_TYPE_UINT);
 }
 
 static void
@@ -385,9 +386,10 @@ rs_function_table_new (RsDocument *document, RsEntryTable kind)
 {
   static const RsJobFuncs job_funcs = { job_run, job_finish, job_free };
   RsFunctionTable *self = g_object_new (RS_TYPE_FUNCTION_TABLE, "document", document, NULL);
-  const char *name = kind == RS_TABLE_OF_CALLERS   ? _("Callers")
-                     : kind == RS_TABLE_OF_CALLEES ? _("Callees")
-                                                   : _("Functions");
+  const char *name = kind == RS_TABLE_OF_CALLERS ? _("Callers")
+                                                 : kind == RS_TABLE_OF_CALLEES
+      ? _("Callees")
+      : _("Functions");
 
   self->columns.table = kind;
   self->sort_column = kind == RS_TABLE_OF_FUNCTIONS ? RS_ENTRY_SELF : RS_ENTRY_TOTAL;
@@ -396,6 +398,7 @@ rs_function_table_new (RsDocument *document, RsEntryTable kind)
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (row_activated), self);
   g_signal_connect_swapped (self->table, "sort-changed", G_CALLBACK (sort_changed), self);
-  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL), GTK_WIDGET (self));
+  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL),
+                         GTK_WIDGET (self));
   return self;
 }

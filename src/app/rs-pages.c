@@ -2,9 +2,17 @@
 
 #include <glib/gi18n.h>
 
+#include "app/rs-flame-graph.h"
+#include "app/rs-functions-page.h"
+#include "app/rs-stack-chart.h"
+#include "app/rs-tree-page.h"
+
 /* clang-format off */
 const RsPage rs_pages[] = {
-  /* "tree", "flame", "functions", "stacks" */
+  { "tree", N_("Tree"), rs_tree_page_get_type, RS_PAGE_STACKS },
+  { "flame", N_("Flame"), rs_flame_graph_get_type, RS_PAGE_STACKS },
+  { "functions", N_("Functions"), rs_functions_page_get_type, RS_PAGE_WEIGHT | RS_PAGE_FRAMES },
+  { "stacks", N_("Stacks"), rs_stack_chart_get_type, RS_PAGE_WEIGHT | RS_PAGE_FRAMES },
 
   /* "markers", "marker-table", "network" */
 

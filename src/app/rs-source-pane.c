@@ -102,7 +102,8 @@ go_to_line (RsSourcePane *self, guint32 line)
 
   gtk_text_buffer_get_iter_at_line (get_buffer (self), &iter, CLAMP (line, 1, G_MAXINT) - 1);
   gtk_text_buffer_place_cursor (get_buffer (self), &iter);
-  gtk_text_view_scroll_to_mark (self->text_view, gtk_text_buffer_get_insert (get_buffer (self)), 0, TRUE, 1, 0.45);
+  gtk_text_view_scroll_to_mark (self->text_view, gtk_text_buffer_get_insert (get_buffer (self)), 0, TRUE, 1,
+                                0.45);
 }
 
 static void
@@ -139,13 +140,14 @@ go_next (RsSourcePane *self)
 static void
 announce_line (RsSourcePane *self)
 {
-  const RsLineCost *cost = self->shown != NULL ? rs_line_costs_find (self->shown->costs, get_line (self)) : NULL;
+  const RsLineCost *cost =
+      self->shown != NULL ? rs_line_costs_find (self->shown->costs, get_line (self)) : NULL;
   g_autofree char *text = NULL;
 
   if (cost != NULL)
     text = g_strdup_printf (_("Line %u: total %s, self %s"), cost->line,
-                            rs_format_weight (cost->total, self->shown->basis.weights->unit).text,
-                            rs_format_weight (cost->self, self->shown->basis.weights->unit).text);
+                               rs_format_weight (cost->total, self->shown->basis.weights->unit).text,
+                               rs_format_weight (cost->self, self->shown->basis.weights->unit).text);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->text_view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                   text != NULL ? text : "", -1);
 }
@@ -161,24 +163,28 @@ show_file (RsSourcePane *self, const RsSourceFile *file, const RsProfile *profil
   gtk_source_buffer_set_language (buffer, NULL);
   gtk_text_buffer_set_text (GTK_TEXT_BUFFER (buffer), file->text, -1);
   if (gtk_text_buffer_get_char_count (GTK_TEXT_BUFFER (buffer)) <= MOST_HIGHLIGHTED_CHARS)
-    gtk_source_buffer_set_language (buffer, gtk_source_language_manager_guess_language (languages, file->path, NULL));
-  gtk_widget_set_visible (self->newer_label, profile->meta.start_time_ms > 0
-                                                 && file->modified_ms > profile->meta.start_time_ms);
+    gtk_source_buffer_set_language (buffer,
+                                    gtk_source_language_manager_guess_language (languages, file->path, NULL));
+  gtk_widget_set_visible (self->newer_label,
+                          profile->meta.start_time_ms > 0 && file->modified_ms > profile->meta.start_time_ms);
 }
 
 static void
 show_failure (RsSourcePane *self, const Job *job)
 {
   guint32 line = rs_line_costs_get_hottest (job->costs);
-  g_autofree char *hint = line > 0 ? g_strdup_printf (_("The function’s hottest line is %u."), line) : g_strdup ("");
-  g_autofree char *markup = job->error != NULL ? g_markup_printf_escaped ("%s. %s", job->error->message, hint) : NULL;
+  g_autofree char *hint =
+      line > 0 ? g_strdup_printf (_("The function’s hottest line is %u."), line) : g_strdup ("");
+  g_autofree char *markup =
+      job->error != NULL ? g_markup_printf_escaped ("%s. %s", job->error->message, hint) : NULL;
 
   gtk_widget_set_visible (self->newer_label, FALSE);
   gtk_widget_set_visible (self->folder_button, job->error != NULL);
-  adw_status_page_set_title (self->status, job->error != NULL ? _("Cannot Show the File") : _("No Source Lines"));
-  adw_status_page_set_description (
-      self->status, markup != NULL ? markup
-                                   : _("The profile names no file for this function. Build it with -g, or install its debug symbols."));
+  adw_status_page_set_title (self->status,
+                             job->error != NULL ? _("Cannot Show the File") : _("No Source Lines"));
+  adw_status_page_set_description (self->status, markup != NULL
+                                                     ? markup
+                                                     : _("The profile names no file for this function. Build it with -g, or install its debug symbols."));
 }
 
 static void
@@ -229,8 +235,8 @@ refresh (RsSourcePane *self)
   rs_basis_init (&job->basis, document);
   profile = job->basis.paths->profile;
   job->func = func;
-  job->name = g_strdup (func < profile->funcs.rows.length ? rs_profile_get_string (profile, profile->funcs.file[func])
-                                                          : "");
+  job->name = g_strdup (
+      func < profile->funcs.rows.length ? rs_profile_get_string (profile, profile->funcs.file[func]) : "");
   job->must_jump = self->must_jump;
   if (g_strcmp0 (job->name, self->loaded_name) != 0 || !gtk_widget_get_visible (self->scroller))
     {
@@ -271,10 +277,11 @@ static void
 folder_chosen (RsSourcePane *self, int response)
 {
   g_autoptr (GtkNativeDialog) chooser = g_steal_pointer (&self->chooser);
-  g_autoptr (GFile) folder = response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser))
-                                                             : NULL;
+  g_autoptr (GFile) folder =
+      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser)) : NULL;
 
-  if (folder != NULL && g_file_peek_path (folder) != NULL && g_utf8_validate (g_file_peek_path (folder), -1, NULL))
+  if (folder != NULL && g_file_peek_path (folder) != NULL
+      && g_utf8_validate (g_file_peek_path (folder), -1, NULL))
     rs_source_pane_add_folder (self, g_file_peek_path (folder));
 }
 
@@ -283,9 +290,9 @@ choose_folder (RsSourcePane *self)
 {
   if (self->chooser != NULL)
     return;
-  self->chooser = GTK_NATIVE_DIALOG (
-      gtk_file_chooser_native_new (_("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
-                                   GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
+  self->chooser = GTK_NATIVE_DIALOG (gtk_file_chooser_native_new (
+      _("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
+         GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
   g_signal_connect_object (self->chooser, "response", G_CALLBACK (folder_chosen), self, G_CONNECT_SWAPPED);
   gtk_native_dialog_set_modal (self->chooser, TRUE);
   gtk_native_dialog_show (self->chooser);
@@ -316,9 +323,9 @@ follow_style (RsSourcePane *self)
 {
   GtkSourceStyleSchemeManager *schemes = gtk_source_style_scheme_manager_get_default ();
 
-  gtk_source_buffer_set_style_scheme (
-      GTK_SOURCE_BUFFER (get_buffer (self)),
-      gtk_source_style_scheme_manager_get_scheme (schemes, rs_palette_get ()->dark ? "Adwaita-dark" : "Adwaita"));
+  gtk_source_buffer_set_style_scheme (GTK_SOURCE_BUFFER (get_buffer (self)),
+                                      gtk_source_style_scheme_manager_get_scheme (
+                                          schemes, rs_palette_get ()->dark ? "Adwaita-dark" : "Adwaita"));
 }
 
 static void
@@ -353,7 +360,8 @@ rs_source_pane_class_init (RsSourcePaneClass *klass)
 
   gtk_source_init ();
   g_type_ensure (GTK_SOURCE_TYPE_VIEW);
-  gtk_widget_class_set_template_from_resource (widget_class, "/io/github/ringside/Ringside/rs-source-pane.ui");
+  gtk_widget_class_set_template_from_resource (widget_class,
+                                               "/io/github/ringside/Ringside/rs-source-pane.ui");
   gtk_widget_class_bind_template_child (widget_class, RsSourcePane, title);
   gtk_widget_class_bind_template_child (widget_class, RsSourcePane, path_label);
   gtk_widget_class_bind_template_child (widget_class, RsSourcePane, newer_label);
@@ -374,8 +382,9 @@ rs_source_pane_init (RsSourcePane *self)
 
   gtk_widget_init_template (GTK_WIDGET (self));
   self->gutter = g_object_new (RS_TYPE_COST_GUTTER, NULL);
-  gtk_source_gutter_insert (gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self->text_view), GTK_TEXT_WINDOW_LEFT),
-                            GTK_SOURCE_GUTTER_RENDERER (self->gutter), GUTTER_POSITION);
+  gtk_source_gutter_insert (
+      gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self->text_view), GTK_TEXT_WINDOW_LEFT),
+      GTK_SOURCE_GUTTER_RENDERER (self->gutter), GUTTER_POSITION);
   gtk_text_buffer_set_enable_undo (get_buffer (self), FALSE);
   gtk_source_buffer_set_highlight_matching_brackets (GTK_SOURCE_BUFFER (get_buffer (self)), FALSE);
   g_signal_connect_object (get_buffer (self), "notify::cursor-position", G_CALLBACK (announce_line), self,

@@ -40,7 +40,8 @@ place (const RsChartContent *content, const RsAxis *axis, double scroll, const R
     return GRAPHENE_RECT_INIT (0, 0, 0, 0);
   return rs_box_snap (rs_axis_get_x (axis, MAX (range.start_ns, axis->range.start_ns)),
                       rs_axis_get_x (axis, MIN (range.end_ns, axis->range.end_ns)),
-                      content->tops[call->lane] + (double) call->box.row * RS_BOX_HEIGHT - scroll, RS_BOX_HEIGHT);
+                      content->tops[call->lane] + (double) call->box.row * RS_BOX_HEIGHT - scroll,
+                      RS_BOX_HEIGHT);
 }
 
 graphene_rect_t
@@ -139,16 +140,16 @@ rs_stack_chart_fill_tip (RsStackChart *self, const RsChartCall *call, RsTip *tip
   const RsChartContent *content = self->content;
   RsEntry entry = get_entry (content, &call->box);
   gboolean waits = call->box.state != RS_STATE_RUNNING;
-  GdkRGBA fill = waits ? rs_palette_get ()->state[call->box.state] : rs_entry_get_fill (&entry, &content->basis);
+  GdkRGBA fill =
+      waits ? rs_palette_get ()->state[call->box.state] : rs_entry_get_fill (&entry, &content->basis);
   g_autofree char *duration = describe_duration (content, call);
   RsSpanFlags flags = get_note (content, call).flags;
 
   rs_tip_set_title (tip, get_name (content, &call->box), &fill);
   rs_tip_add_row (tip, _("Duration"), duration);
-  rs_tip_add_row (tip, _("Start"),
-                  flags & RS_SPAN_UNSTARTED
-                      ? _("Before the data begins")
-                      : rs_format_moment (content->basis.paths->profile, call->box.range.start_ns).text);
+  rs_tip_add_row (tip, _("Start"), flags & RS_SPAN_UNSTARTED
+                          ? _("Before the data begins")
+                          : rs_format_moment (content->basis.paths->profile, call->box.range.start_ns).text);
   if (flags & RS_SPAN_UNENDED)
     rs_tip_add_row (tip, _("End"), _("Still open when the data ends"));
   if (waits)
@@ -165,8 +166,8 @@ rs_stack_chart_dup_summary (RsStackChart *self, const RsChartCall *call)
 
   return g_strchomp (
       g_strjoin ("\t", get_name (self->content, &call->box),
-                 rs_format_moment (self->content->basis.paths->profile, call->box.range.start_ns).text, duration,
-                 values, NULL));
+                 rs_format_moment (self->content->basis.paths->profile, call->box.range.start_ns).text,
+                 duration, values, NULL));
 }
 
 /* ---- Painting ---- */
@@ -198,8 +199,8 @@ label_call (const Painting *painting, const RsChartCall *call, const graphene_re
 
   if (strlen (values) > LONGEST_VALUES)
     *g_utf8_find_prev_char (values, values + LONGEST_VALUES) = '\0';
-  rs_box_painter_label (painting->boxes, rect, get_name (content, &call->box), *values != '\0' ? values : NULL,
-                        duration);
+  rs_box_painter_label (painting->boxes, rect, get_name (content, &call->box),
+                        *values != '\0' ? values : NULL, duration);
 }
 
 static void
@@ -233,11 +234,13 @@ paint_gutter (const Painting *painting, guint32 index, int width)
 
   if (index > 0)
     rs_snapshot_fill (painting->snapshot, &palette->grid, 0, top - 3, width, 1);
-  rs_labels_draw (labels, painting->snapshot, rs_profile_get_string (profile, profile->threads[lane.thread]->name),
+  rs_labels_draw (labels, painting->snapshot,
+                  rs_profile_get_string (profile, profile->threads[lane.thread]->name),
                   RS_LABEL_BOLD | RS_LABEL_SMALL, &palette->text, &room);
   room.origin.y += RS_BOX_HEIGHT - 2;
-  rs_labels_draw (labels, painting->snapshot, lane.traced ? _("Traced calls") : _("Samples"), RS_LABEL_SMALL,
-                  &palette->dim_text, &room);
+  rs_labels_draw (labels, painting->snapshot,
+                  lane.traced ? _("Traced calls")
+                              : _("Samples"), RS_LABEL_SMALL, &palette->dim_text, &room);
 }
 
 static void
@@ -246,8 +249,8 @@ paint_lane (const Painting *painting, guint32 lane, int height)
   const RsChartContent *content = painting->chart->content;
   double hidden = painting->scroll - content->tops[lane];
   guint32 first_row = MAX (hidden, 0) / RS_BOX_HEIGHT;
-  guint32 end_row
-      = MIN (ceil ((hidden + height) / RS_BOX_HEIGHT), rs_stack_lanes_get_lane (content->lanes, lane).n_rows);
+  guint32 end_row =
+      MIN (ceil ((hidden + height) / RS_BOX_HEIGHT), rs_stack_lanes_get_lane (content->lanes, lane).n_rows);
   RsStackViewport viewport = { painting->axis.range,
                                MAX (llround (STEP_PIXELS * rs_axis_get_ns_per_pixel (&painting->axis)), 1),
                                first_row, end_row - MIN (first_row, end_row) };
@@ -273,7 +276,8 @@ rs_stack_chart_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int heig
     return;
   painting.boxes = rs_box_painter_new (self, snapshot, &content->basis);
   for (guint32 lane = rs_stack_chart_find_lane (self, 0);
-       lane < rs_stack_lanes_get_length (content->lanes) && content->tops[lane] < painting.scroll + height; lane++)
+       lane < rs_stack_lanes_get_length (content->lanes) && content->tops[lane] < painting.scroll + height;
+       lane++)
     {
       paint_gutter (&painting, lane, width);
       paint_lane (&painting, lane, height);

@@ -36,8 +36,9 @@ content_compute (gpointer data)
   n_lanes = rs_stack_lanes_get_length (content->lanes);
   content->tops = g_new0 (double, n_lanes + 1);
   for (guint32 i = 0; i < n_lanes; i++)
-    content->tops[i + 1] = content->tops[i] + LANE_GAP
-                           + (double) MAX (rs_stack_lanes_get_lane (content->lanes, i).n_rows, 2) * RS_BOX_HEIGHT;
+    content->tops[i + 1] =
+        content->tops[i] + LANE_GAP
+        + (double) MAX (rs_stack_lanes_get_lane (content->lanes, i).n_rows, 2) * RS_BOX_HEIGHT;
 }
 
 static guint32
@@ -55,8 +56,8 @@ carry_cursor (RsStackChart *self, const RsChartContent *before)
 {
   RsStackBox old = self->cursor.box;
 
-  self->cursor.lane
-      = find_thread_lane (self->content, rs_stack_lanes_get_lane (before->lanes, self->cursor.lane).thread);
+  self->cursor.lane =
+      find_thread_lane (self->content, rs_stack_lanes_get_lane (before->lanes, self->cursor.lane).thread);
   return self->cursor.lane != RS_NONE
          && rs_stack_lanes_pick (self->content->lanes, self->cursor.lane, old.row, old.range.start_ns, 0,
                                  &self->cursor.box)
@@ -126,8 +127,8 @@ search_finish (gpointer view, gpointer data)
   RsStackChart *self = view;
   Search *search = data;
   guint64 count = rs_basis_is_traced (&search->basis) ? rs_call_search_get_count (search->found) : 0;
-  g_autofree char *summary = g_strdup_printf (ngettext ("%s call with this value", "%s calls with this value", count),
-                                              rs_format_count (count).text);
+  g_autofree char *summary = g_strdup_printf (
+      ngettext ("%s call with this value", "%s calls with this value", count), rs_format_count (count).text);
 
   g_clear_pointer (&self->found, rs_call_search_free);
   if (count > 0)
@@ -243,7 +244,8 @@ rs_stack_chart_changed (RsView *view, RsChange changes)
   if (paths != self->asked_paths || (changes & (RS_CHANGE_THREADS | RS_CHANGE_WEIGHT)))
     ask_for_content (self);
   if ((changes & (RS_CHANGE_SEARCH | RS_CHANGE_TREE))
-      && (self->found != NULL || (*rs_document_get_search (document) != '\0') || (changes & RS_CHANGE_SEARCH)))
+      && (self->found != NULL || (*rs_document_get_search (document) != '\0')
+          || (changes & RS_CHANGE_SEARCH)))
     ask_for_search (self);
   if (changes & (RS_CHANGE_MATCHES | RS_CHANGE_SELECTION))
     rs_chart_invalidate (self);
@@ -264,7 +266,8 @@ rs_stack_chart_step_match (RsView *view, int direction)
 
   if (self->found == NULL)
     rs_step_matching_node (document, direction);
-  else if (rs_call_search_step (self->found, selection.kind == RS_SELECTION_SPAN ? &from : NULL, direction, &match))
+  else if (rs_call_search_step (self->found, selection.kind == RS_SELECTION_SPAN ? &from : NULL, direction,
+                                &match))
     rs_show_call (view, match);
 }
 
@@ -287,10 +290,10 @@ pick (RsStackChart *self, double x, double y, RsChartCall *out_call)
     return FALSE;
   out_call->lane = rs_stack_chart_find_lane (self, y);
   return out_call->lane < rs_stack_lanes_get_length (self->content->lanes)
-         && rs_stack_lanes_pick (self->content->lanes, out_call->lane,
-                                 (y + rs_chart_get_scroll (self) - self->content->tops[out_call->lane]) / RS_BOX_HEIGHT,
-                                 rs_axis_get_time (&axis, x), PICK_TOLERANCE * rs_axis_get_ns_per_pixel (&axis),
-                                 &out_call->box);
+         && rs_stack_lanes_pick (
+             self->content->lanes, out_call->lane,
+             (y + rs_chart_get_scroll (self) - self->content->tops[out_call->lane]) / RS_BOX_HEIGHT,
+             rs_axis_get_time (&axis, x), PICK_TOLERANCE * rs_axis_get_ns_per_pixel (&axis), &out_call->box);
 }
 
 static gboolean
@@ -310,7 +313,8 @@ static void
 rs_stack_chart_paint_overlay (RsChart *chart, GtkSnapshot *snapshot, int width, int height)
 {
   RsStackChart *self = RS_STACK_CHART (chart);
-  graphene_rect_t rect = self->has_cursor ? rs_stack_chart_place (self, &self->cursor) : *graphene_rect_zero ();
+  graphene_rect_t rect =
+      self->has_cursor ? rs_stack_chart_place (self, &self->cursor) : *graphene_rect_zero ();
 
   if (rect.size.width > 0)
     rs_box_outline (snapshot, &rect);
@@ -349,7 +353,8 @@ find_neighbour (RsStackChart *self, guint keyval, RsChartCall *out_call)
                                 bounds, &out_call->box);
   if (keyval == GDK_KEY_Up)
     return from.row > 0
-           && rs_stack_lanes_pick (lanes, out_call->lane, from.row - 1, from.range.start_ns, 0, &out_call->box);
+           && rs_stack_lanes_pick (lanes, out_call->lane, from.row - 1, from.range.start_ns, 0,
+                                   &out_call->box);
   return rs_stack_lanes_pick (lanes, out_call->lane, from.row + 1, MIN (start_ns, from.range.end_ns - 1), 0,
                               &out_call->box)
          || rs_stack_lanes_step (lanes, out_call->lane, from.row + 1, (RsRange){ start_ns - 1, start_ns }, 1,
@@ -435,5 +440,6 @@ rs_stack_chart_class_init (RsStackChartClass *klass)
 static void
 rs_stack_chart_init (RsStackChart *self)
 {
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _("Stack chart"), -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  _("Stack chart"), -1);
 }

@@ -51,8 +51,8 @@ pressed (RsTableView *self, int n_press, double x, double y, GtkGesture *gesture
 {
   GdkEvent *event = gtk_event_controller_get_current_event (GTK_EVENT_CONTROLLER (gesture));
   guint button = gtk_gesture_single_get_current_button (GTK_GESTURE_SINGLE (gesture));
-  double place = (y - self->header_height + rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL))
-                 / RS_ROW_HEIGHT;
+  double place =
+      (y - self->header_height + rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL)) / RS_ROW_HEIGHT;
   guint row;
 
   if (y < self->header_height || place >= self->n_rows

@@ -21,8 +21,9 @@ struct _RsTreePage
   RsTreeRows *rows;
   RsNodeIndex selected;    /* Or RS_NONE. */
   RsNodeIndex startup_end; /* The last start-up frame, or the top. */
-  gboolean is_new_question; /* The next tree has other threads, filters or weights, and opens at its answer. */
-  gboolean is_explored;     /* Until then, a growing recording keeps opening at its answer. */
+  gboolean
+      is_new_question;  /* The next tree has other threads, filters or weights, and opens at its answer. */
+  gboolean is_explored; /* Until then, a growing recording keeps opening at its answer. */
 };
 
 G_DEFINE_FINAL_TYPE (RsTreePage, rs_tree_page, RS_TYPE_VIEW)
@@ -49,7 +50,9 @@ get_cell (guint index, guint place, RsTableCell *cell, gpointer data)
   if (self->columns.shown[place] == RS_ENTRY_NAME)
     {
       cell->depth = node.depth - 1;
-      cell->expander = row.open ? RS_EXPANDER_OPEN : node.has_children ? RS_EXPANDER_CLOSED : RS_EXPANDER_NONE;
+      cell->expander = row.open            ? RS_EXPANDER_OPEN
+                       : node.has_children ? RS_EXPANDER_CLOSED
+                                           : RS_EXPANDER_NONE;
       cell->matched = rs_basis_matches (basis, rs_view_get_document (self), node.func);
     }
 }
@@ -60,7 +63,8 @@ show_rows (gpointer data)
   RsTreePage *self = data;
 
   rs_table_view_set_rows (self->table, rs_tree_rows_get_length (self->rows),
-                          self->selected != RS_NONE ? rs_tree_rows_find (self->rows, self->selected) : RS_NONE);
+                          self->selected != RS_NONE ? rs_tree_rows_find (self->rows, self->selected)
+                                                    : RS_NONE);
 }
 
 static void
@@ -101,13 +105,15 @@ drop_anchor (RsTreePage *self)
     return (Anchor){ NULL };
   if (row < top || row - top > rs_table_view_get_page_rows (self->table))
     row = top;
-  return (Anchor){ rs_call_tree_get_path (get_tree (self), rs_tree_rows_get (self->rows, row).node), row - top };
+  return (Anchor){ rs_call_tree_get_path (get_tree (self), rs_tree_rows_get (self->rows, row).node),
+                   row - top };
 }
 
 static void
 return_to_anchor (RsTreePage *self, Anchor anchor)
 {
-  RsNodeIndex node = rs_call_tree_find_path (get_tree (self), (RsFuncIndex *) anchor.path->data, anchor.path->len);
+  RsNodeIndex node =
+      rs_call_tree_find_path (get_tree (self), (RsFuncIndex *) anchor.path->data, anchor.path->len);
   guint row = rs_tree_rows_find (self->rows, node);
 
   if (row != RS_NONE && rs_call_tree_get_node (get_tree (self), node).depth == anchor.path->len)
@@ -137,7 +143,8 @@ take_tree (RsTreePage *self)
       if (path != NULL)
         return_to_anchor (self, anchor);
     }
-  rs_view_set_empty (self, rs_tree_rows_get_length (self->rows) == 0 ? rs_basis_get_empty_title (basis) : NULL);
+  rs_view_set_empty (self,
+                     rs_tree_rows_get_length (self->rows) == 0 ? rs_basis_get_empty_title (basis) : NULL);
 }
 
 static void
@@ -243,7 +250,8 @@ rs_tree_page_constructed (GObject *object)
   g_signal_connect_swapped (self->table, "row-toggled", G_CALLBACK (row_toggled), self);
   g_signal_connect_swapped (wheel, "scroll", G_CALLBACK (scrolled), self);
   gtk_widget_add_controller (GTK_WIDGET (self->table), wheel);
-  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL), GTK_WIDGET (self));
+  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL),
+                         GTK_WIDGET (self));
 }
 
 static void

@@ -11,8 +11,7 @@ rs_source_name_dup_path (const char *name)
   g_auto (GStrv) parts = g_strsplit (name, ":", 5);
   char *path = NULL;
 
-  if (g_strv_length (parts) == 4
-      && g_strv_contains ((const char *[]){ "hg", "git", "s3", NULL }, parts[0]))
+  if (g_strv_length (parts) == 4 && g_strv_contains ((const char *[]){ "hg", "git", "s3", NULL }, parts[0]))
     return g_strdup (parts[2]);
   if (strstr (name, "://") != NULL
       && g_uri_split (name, G_URI_FLAGS_PARSE_RELAXED, NULL, NULL, NULL, NULL, &path, NULL, NULL, NULL))
@@ -43,7 +42,8 @@ tidy (const char *bytes, gsize length)
   g_autofree char *valid = g_utf8_make_valid (bytes, length);
   GString *text = g_string_sized_new (length);
 
-  for (char *line = valid + (g_str_has_prefix (valid, "\xef\xbb\xbf") ? 3 : 0), *next; line != NULL; line = next)
+  for (char *line = valid + (g_str_has_prefix (valid, "\xef\xbb\xbf") ? 3 : 0), *next; line != NULL;
+       line = next)
     {
       char *end = strchrnul (line, '\n');
 
@@ -78,8 +78,8 @@ rs_source_file_load (const char *name, const char *const *folders, GError **erro
     }
   if (status.st_size > RS_SOURCE_MAX_BYTES)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE, _("“%s” is larger than %s"), name,
-                   rs_format_bytes (RS_SOURCE_MAX_BYTES).text);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
+                   _("“%s” is larger than %s"), name, rs_format_bytes (RS_SOURCE_MAX_BYTES).text);
       return NULL;
     }
   /* The kernel's files also have no size, and some of them never end. */

@@ -12,7 +12,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   char *path;
-  char *text; /* Valid UTF-8, in which only "\n" ends a line. */
+  char *text;         /* Valid UTF-8, in which only "\n" ends a line. */
   gint64 modified_ms; /* Since 1970. */
 } RsSourceFile;
 

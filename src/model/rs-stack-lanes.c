@@ -509,8 +509,8 @@ rs_stack_lanes_step (const RsStackLanes *self, guint32 lane, guint32 row, RsRang
   gint64 edge_ns = direction > 0 ? MAX (from.end_ns, from.start_ns + 1) : from.start_ns;
 
   /* Steps grow with the distance, so what is near is never missed and what is far is soon reached. */
-  for (gint64 distance_ns = 0; direction > 0 ? edge_ns + distance_ns < bounds.end_ns
-                                             : edge_ns - distance_ns > bounds.start_ns;)
+  for (gint64 distance_ns = 0;
+       direction > 0 ? edge_ns + distance_ns < bounds.end_ns : edge_ns - distance_ns > bounds.start_ns;)
     {
       gint64 step_ns = distance_ns / STEPS_PER_DOUBLING + 1;
       gint64 start_ns = direction > 0 ? edge_ns + distance_ns : edge_ns - distance_ns - step_ns;

@@ -49,8 +49,8 @@ GArray *rs_stack_lanes_get_boxes (const RsStackLanes *self, guint32 lane, const 
 gboolean rs_stack_lanes_pick (const RsStackLanes *self, guint32 lane, guint32 row, gint64 time_ns,
                               gint64 tolerance_ns, RsStackBox *out_box);
 /* The exact box in @row that comes next after (@direction 1) or before (-1) @from, within @bounds. */
-gboolean rs_stack_lanes_step (const RsStackLanes *self, guint32 lane, guint32 row, RsRange from, int direction,
-                              RsRange bounds, RsStackBox *out_box);
+gboolean rs_stack_lanes_step (const RsStackLanes *self, guint32 lane, guint32 row, RsRange from,
+                              int direction, RsRange bounds, RsStackBox *out_box);
 /* The box of a span, if the filter shows it. */
 gboolean rs_stack_lanes_get_span (const RsStackLanes *self, guint32 lane, guint32 level, guint32 span,
                                   RsStackBox *out_box);

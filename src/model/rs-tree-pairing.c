@@ -50,7 +50,8 @@ pair_children (RsTreePairing *self, RsNodeIndex parent)
 {
   RsNodeIndex partner = get_partner (self, parent), first, other_first = 0;
   guint32 length = rs_call_tree_get_children (self->tree, parent, &first);
-  guint32 other_length = partner == RS_NONE ? 0 : rs_call_tree_get_children (self->other, partner, &other_first);
+  guint32 other_length =
+      partner == RS_NONE ? 0 : rs_call_tree_get_children (self->other, partner, &other_first);
 
   g_array_set_size (self->partners, MAX (self->partners->len, first + length));
   for (RsNodeIndex i = other_first; i < other_first + other_length; i++)

@@ -121,7 +121,8 @@ rename_marks (RsTreeRows *self, const RsFuncMap *map)
     {
       Mark mark = g_array_index (old, Mark, i);
 
-      renamed[i] = i < N_TOPS ? i : find_mark (self, renamed[mark.parent], rs_func_map_get (map, mark.func), TRUE);
+      renamed[i] =
+          i < N_TOPS ? i : find_mark (self, renamed[mark.parent], rs_func_map_get (map, mark.func), TRUE);
       get_mark (self, renamed[i])->open |= mark.open;
     }
 }
@@ -135,8 +136,8 @@ rs_tree_rows_set_tree (RsTreeRows *self, RsCallTree *tree)
   self->stale = TRUE;
   if (old != NULL && rs_call_tree_get_paths (old)->profile != rs_call_tree_get_paths (tree)->profile)
     {
-      RsFuncMap *map
-          = rs_func_map_new (rs_call_tree_get_paths (old)->profile, rs_call_tree_get_paths (tree)->profile);
+      RsFuncMap *map =
+          rs_func_map_new (rs_call_tree_get_paths (old)->profile, rs_call_tree_get_paths (tree)->profile);
 
       rename_marks (self, map);
       rs_func_map_free (map);

@@ -12,9 +12,19 @@
 #define KEPT_FRAMES 3
 
 static const char *const startup_names[] = {
-  "(root)",       "_start", "__libc_start_main", "__libc_start_main_impl", "__libc_start_call_main",
-  "start_thread", "clone",  "clone3",            "__clone",                "__clone3",
-  "__GI___clone", "__GI___clone3", NULL,
+  "(root)",
+  "_start",
+  "__libc_start_main",
+  "__libc_start_main_impl",
+  "__libc_start_call_main",
+  "start_thread",
+  "clone",
+  "clone3",
+  "__clone",
+  "__clone3",
+  "__GI___clone",
+  "__GI___clone3",
+  NULL,
 };
 
 RsNodeIndex
@@ -86,8 +96,8 @@ rs_call_tree_count_startup_frames (RsCallTree *self)
   for (; node != RS_NONE && rs_call_tree_get_node (self, node).total >= least;
        node = rs_call_tree_get_first_child (self, node))
     {
-      const char *name
-          = rs_call_paths_get_func_name (rs_call_tree_get_paths (self), rs_call_tree_get_node (self, node).func);
+      const char *name = rs_call_paths_get_func_name (rs_call_tree_get_paths (self),
+                                                      rs_call_tree_get_node (self, node).func);
 
       if (g_strv_contains (startup_names, name))
         n_named = n_trunk + 1;

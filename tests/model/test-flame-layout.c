@@ -5,7 +5,7 @@
 #include "model/rs-tree-pairing.h"
 #include "model/rs-tree-rows.h"
 #include "model/rs-tree-walk.h"
-#include "support/rs-test-profiles.h"
+#include "rs-test-profiles.h"
 
 #define N_SEEDS 20
 
@@ -14,7 +14,8 @@ make_tree (const RsProfile *profile, RsRange range, gboolean inverted)
 {
   static const RsThreadIndex thread = 0;
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
-  g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &(RsScope){ &thread, 1, range, RS_WEIGHT_WALL });
+  g_autoptr (RsStackWeights) weights =
+      rs_stack_weights_new (profile, &(RsScope){ &thread, 1, range, RS_WEIGHT_WALL });
 
   return rs_call_tree_new (paths, weights, inverted);
 }
@@ -30,8 +31,8 @@ parse_tree (const char *stacks)
 static RsCallTree *
 generate_tree (guint32 seed)
 {
-  g_autoptr (RsProfile) profile = rs_test_profile_generate (
-      &(RsTestShape){ seed, .n_threads = 1, .n_funcs = 40, .n_stacks = 400, .max_depth = 9, .n_samples = 2000 });
+  g_autoptr (RsProfile) profile = rs_test_profile_generate (&(RsTestShape){
+      seed, .n_threads = 1, .n_funcs = 40, .n_stacks = 400, .max_depth = 9, .n_samples = 2000 });
 
   return make_tree (profile, RS_RANGE_ALL, seed % 2);
 }
@@ -47,7 +48,8 @@ stands_before (RsCallTree *tree, RsNodeIndex a, RsNodeIndex b)
 {
   int order = strcmp (get_name (tree, a), get_name (tree, b));
 
-  return order < 0 || (order == 0 && rs_call_tree_get_node (tree, a).func < rs_call_tree_get_node (tree, b).func);
+  return order < 0
+         || (order == 0 && rs_call_tree_get_node (tree, a).func < rs_call_tree_get_node (tree, b).func);
 }
 
 static RsFlameExtent
@@ -56,7 +58,8 @@ naive_extent (RsCallTree *tree, RsNodeIndex node)
   double whole = rs_call_tree_get_node (tree, RS_NODE_TOP).total, start = 0;
 
   for (RsNodeIndex i = node, first; i != RS_NODE_TOP; i = rs_call_tree_get_node (tree, i).parent)
-    for (guint32 n = rs_call_tree_get_children (tree, rs_call_tree_get_node (tree, i).parent, &first); n-- > 0;)
+    for (guint32 n = rs_call_tree_get_children (tree, rs_call_tree_get_node (tree, i).parent, &first);
+         n-- > 0;)
       if (stands_before (tree, first + n, i))
         start += rs_call_tree_get_node (tree, first + n).total;
   return (RsFlameExtent){ start / whole, (start + rs_call_tree_get_node (tree, node).total) / whole };
@@ -113,11 +116,15 @@ test_boxes (void)
       g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
       double start = g_rand_double_range (random, 0, 0.5);
       RsFlameViewport viewport = { { start, g_rand_double_range (random, start + 0.01, 1) },
-                                   g_rand_int_range (random, 50, 900), 2, seed % 3, 6 };
+                                   g_rand_int_range (random, 50, 900),
+                                   2,
+                                   seed % 3,
+                                   6 };
       g_autoptr (GArray) boxes = rs_flame_layout_get_boxes (layout, &viewport);
       guint n_expected = 0;
 
-      for (RsNodeIndex node = RS_NODE_TOP; node != RS_NONE; node = rs_call_tree_get_next (tree, node, RS_NODE_TOP))
+      for (RsNodeIndex node = RS_NODE_TOP; node != RS_NONE;
+           node = rs_call_tree_get_next (tree, node, RS_NODE_TOP))
         {
           n_expected += check_node (tree, &viewport, boxes, node);
           g_assert_cmpfloat_with_epsilon (rs_flame_layout_get_extent (layout, node).end,
@@ -139,7 +146,8 @@ test_order_ignores_weight (void)
     {
       g_autoptr (RsCallTree) tree = parse_tree (profiles[i]);
       g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
-      g_autoptr (GArray) boxes = rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ { 0, 1 }, 90, 1, 2, 1 });
+      g_autoptr (GArray) boxes =
+          rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ { 0, 1 }, 90, 1, 2, 1 });
 
       g_assert_cmpuint (boxes->len, ==, 2);
       g_assert_cmpstr (get_name (tree, g_array_index (boxes, RsFlameBox, 0).node), ==, "a");
@@ -153,13 +161,15 @@ test_neighbours (void)
     {
       g_autoptr (RsCallTree) tree = generate_tree (seed);
       g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
-      g_autoptr (GArray) row = rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ { 0, 1 }, 1e12, 1, 4, 1 });
+      g_autoptr (GArray) row =
+          rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ { 0, 1 }, 1e12, 1, 4, 1 });
 
       g_assert_cmpuint (row->len, >, 1);
       for (guint i = 0; i < row->len; i++)
         for (int direction = -1; direction <= 1; direction += 2)
-          g_assert_cmpuint (rs_flame_layout_get_neighbour (layout, g_array_index (row, RsFlameBox, i).node, direction),
-                            ==, i + direction < row->len ? g_array_index (row, RsFlameBox, i + direction).node : RS_NONE);
+          g_assert_cmpuint (
+              rs_flame_layout_get_neighbour (layout, g_array_index (row, RsFlameBox, i).node, direction), ==,
+              i + direction < row->len ? g_array_index (row, RsFlameBox, i + direction).node : RS_NONE);
     }
 }
 
@@ -170,18 +180,21 @@ test_pairing (void)
     {
       g_autoptr (RsCallTree) tree = generate_tree (seed);
       const RsProfile *profile = rs_call_tree_get_paths (tree)->profile;
-      g_autoptr (RsCallTree) part = make_tree (
-          profile, (RsRange){ -RS_MAX_TIME, profile->threads[0]->samples.time_ns[100] }, rs_call_tree_is_inverted (tree));
+      g_autoptr (RsCallTree) part =
+          make_tree (profile, (RsRange){ -RS_MAX_TIME, profile->threads[0]->samples.time_ns[100] },
+                     rs_call_tree_is_inverted (tree));
       g_autoptr (RsTreePairing) pairing = rs_tree_pairing_new (tree, part);
       RsNodeIndex deepest = rs_call_tree_find_stack (tree, profile->threads[0]->samples.stack[7]);
 
-      for (RsNodeIndex node = deepest; node != RS_NONE; node = rs_call_tree_get_next (tree, node, RS_NODE_TOP))
+      for (RsNodeIndex node = deepest; node != RS_NONE;
+           node = rs_call_tree_get_next (tree, node, RS_NODE_TOP))
         {
           g_autoptr (GArray) path = rs_call_tree_get_path (tree, node);
-          RsCallNode found
-              = rs_call_tree_get_node (part, rs_call_tree_find_path (part, (RsFuncIndex *) path->data, path->len));
+          RsCallNode found = rs_call_tree_get_node (
+              part, rs_call_tree_find_path (part, (RsFuncIndex *) path->data, path->len));
 
-          g_assert_cmpfloat (rs_tree_pairing_get (pairing, node).total, ==, found.depth == path->len ? found.total : 0);
+          g_assert_cmpfloat (rs_tree_pairing_get (pairing, node).total, ==,
+                             found.depth == path->len ? found.total : 0);
         }
     }
 }
@@ -192,7 +205,8 @@ assert_rows (RsTreeRows *rows, RsCallTree *tree, const char *expected)
   g_autoptr (GString) text = g_string_new (NULL);
 
   for (guint row = 0; row < rs_tree_rows_get_length (rows); row++)
-    g_string_append_printf (text, "%s%s", row > 0 ? " " : "", get_name (tree, rs_tree_rows_get (rows, row).node));
+    g_string_append_printf (text, "%s%s", row > 0 ? " " : "",
+                            get_name (tree, rs_tree_rows_get (rows, row).node));
   g_assert_cmpstr (text->str, ==, expected);
 }
 
@@ -223,7 +237,8 @@ test_rows_outlive_trees (void)
 static void
 test_startup_frames (void)
 {
-  g_autoptr (RsCallTree) native = parse_tree ("_start;__libc_start_main;libc+0x27249;main;run;a _start;__libc_start_main;libc+0x27249;main;run;b");
+  g_autoptr (RsCallTree) native = parse_tree (
+      "_start;__libc_start_main;libc+0x27249;main;run;a _start;__libc_start_main;libc+0x27249;main;run;b");
   g_autoptr (RsCallTree) split = parse_tree ("_start;main;a clone3;start_thread;b");
   g_autoptr (RsCallTree) plain = parse_tree ("outer;middle;inner;leaf;deep");
 
@@ -244,7 +259,8 @@ test_matches (void)
       double heaviest = 0;
 
       funcs[func] = TRUE;
-      for (RsNodeIndex node = RS_NODE_TOP; node != RS_NONE; node = rs_call_tree_get_next (tree, node, RS_NODE_TOP))
+      for (RsNodeIndex node = RS_NODE_TOP; node != RS_NONE;
+           node = rs_call_tree_get_next (tree, node, RS_NODE_TOP))
         if (rs_call_tree_get_node (tree, node).func == func)
           {
             g_assert_cmpuint (rs_call_tree_step_match (tree, funcs, previous, 1), ==, node);
@@ -254,7 +270,8 @@ test_matches (void)
             previous = node;
           }
       g_assert_cmpuint (rs_call_tree_step_match (tree, funcs, RS_NODE_TOP, -1), ==, previous);
-      g_assert_cmpfloat (rs_call_tree_get_node (tree, rs_call_tree_find_func (tree, func)).total, ==, heaviest);
+      g_assert_cmpfloat (rs_call_tree_get_node (tree, rs_call_tree_find_func (tree, func)).total, ==,
+                         heaviest);
     }
 }
 

@@ -5,7 +5,7 @@
 #include "model/rs-call-search.h"
 #include "model/rs-line-costs.h"
 #include "model/rs-source-file.h"
-#include "support/rs-test-profiles.h"
+#include "rs-test-profiles.h"
 
 #define N_SEEDS 12
 
@@ -33,8 +33,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Query, query_clear)
 static Query
 generate_query (guint32 seed)
 {
-  RsProfile *profile = rs_test_profile_generate (&(RsTestShape){
-      seed, .n_threads = 2, .n_funcs = 12, .n_stacks = 300, .max_depth = 12, .n_samples = 1000, .n_spans = 1500 });
+  RsProfile *profile =
+      rs_test_profile_generate (&(RsTestShape){ seed, .n_threads = 2, .n_funcs = 12, .n_stacks = 300,
+                                                .max_depth = 12, .n_samples = 1000, .n_spans = 1500 });
   RsRange all = rs_profile_get_range (profile);
   gint64 margin_ns = (all.end_ns - all.start_ns) / 7;
   RsScope scope = { threads, 2, { all.start_ns + margin_ns, all.end_ns - margin_ns }, RS_WEIGHT_WALL };
@@ -114,8 +115,8 @@ test_categories_and_libraries (void)
         stacks[stack] = stack % 3 != 0;
       for (int by_library = 0; by_library < 2; by_library++)
         {
-          g_autoptr (GArray) shares
-              = (by_library ? rs_breakdown_by_library : rs_breakdown_by_category) (query.paths, query.weights, stacks);
+          g_autoptr (GArray) shares = (by_library ? rs_breakdown_by_library : rs_breakdown_by_category) (
+              query.paths, query.weights, stacks);
 
           g_assert_cmpuint (shares->len, >, 0);
           for (guint i = 0; i < shares->len; i++)
@@ -125,8 +126,10 @@ test_categories_and_libraries (void)
 
               for (RsStackIndex stack = 0; stack < query.profile->stacks.rows.length; stack++)
                 if (stacks[stack]
-                    && share.key == (by_library ? query.profile->funcs.lib[rs_profile_get_stack_func (query.profile, stack)]
-                                                : categories[stack]))
+                    && share.key
+                           == (by_library ? query.profile->funcs
+                                                .lib[rs_profile_get_stack_func (query.profile, stack)]
+                                          : categories[stack]))
                   sum += get_weight (&query, stack);
               if (share.subcategory == RS_NONE)
                 g_assert_cmpfloat_with_epsilon (share.weight, sum, 0.01);
@@ -140,7 +143,8 @@ test_categories_and_libraries (void)
 static double
 sum_weight (const Query *query, RsWeight weight)
 {
-  g_autoptr (RsStackWeights) weights = rs_stack_weights_new (query->profile, &(RsScope){ threads, 2, query->scope.range, weight });
+  g_autoptr (RsStackWeights) weights =
+      rs_stack_weights_new (query->profile, &(RsScope){ threads, 2, query->scope.range, weight });
   double sum = 0;
 
   for (RsStackIndex stack = 0; stack < query->profile->stacks.rows.length; stack++)
@@ -158,7 +162,8 @@ test_states (void)
       double sums[2] = { 0 };
 
       for (guint i = 0; i < shares->len; i++)
-        sums[g_array_index (shares, RsShare, i).key != RS_STATE_RUNNING] += g_array_index (shares, RsShare, i).weight;
+        sums[g_array_index (shares, RsShare, i).key != RS_STATE_RUNNING] +=
+            g_array_index (shares, RsShare, i).weight;
       g_assert_cmpuint (shares->len, >, 1);
       g_assert_cmpfloat_with_epsilon (sums[0], sum_weight (&query, RS_WEIGHT_CPU), 0.01);
       g_assert_cmpfloat_with_epsilon (sums[1], sum_weight (&query, RS_WEIGHT_WAIT), 0.01);
@@ -233,15 +238,19 @@ static RsProfile *
 make_numbered_calls (guint n_calls)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
-  RsThread *thread = rs_builder_get_thread (builder, rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0));
+  RsThread *thread = rs_builder_get_thread (
+      builder, rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0));
   RsSpanLevel *level = rs_thread_ensure_level (thread, 0);
 
   for (guint i = 0; i < n_calls; i++)
     {
-      rs_thread_add_field (thread, rs_builder_intern_string (builder, "n", -1), RS_VALUE_INTEGER, (RsValue){ .integer = i });
-      rs_thread_add_field (thread, rs_builder_intern_string (builder, "sql", -1), RS_VALUE_STRING,
-                           (RsValue){ .string = rs_builder_intern_printf (builder, "SELECT a=%c", 'a' + i % 26) });
-      rs_span_level_add (level, (gint64) i * n_calls, (gint64) i * n_calls + i + 1, rs_test_intern_stack (builder, "step"));
+      rs_thread_add_field (thread, rs_builder_intern_string (builder, "n", -1), RS_VALUE_INTEGER,
+                           (RsValue){ .integer = i });
+      rs_thread_add_field (
+          thread, rs_builder_intern_string (builder, "sql", -1), RS_VALUE_STRING,
+          (RsValue){ .string = rs_builder_intern_printf (builder, "SELECT a=%c", 'a' + i % 26) });
+      rs_span_level_add (level, (gint64) i * n_calls, (gint64) i * n_calls + i + 1,
+                         rs_test_intern_stack (builder, "step"));
       rs_span_level_add_note (level, 2 * i, 2, 0);
     }
   return rs_builder_finish (builder, NULL);
@@ -252,7 +261,8 @@ test_estimate_is_unbiased (void)
 {
   g_autoptr (RsProfile) profile = make_numbered_calls (20000);
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
-  RsCallDistribution calls = rs_call_distribution_compute (paths, &(RsScope){ threads, 1, RS_RANGE_ALL }, 0, 2000);
+  RsCallDistribution calls =
+      rs_call_distribution_compute (paths, &(RsScope){ threads, 1, RS_RANGE_ALL }, 0, 2000);
 
   g_assert_true (calls.estimated);
   g_assert_cmpfloat_with_epsilon (calls.durations.median_ns, 10000, 800);
@@ -266,8 +276,9 @@ test_search_by_value (void)
   {
     const char *text;
     guint count;
-  } cases[] = { { "select", 20 }, { "7", 1 },    { "0x10", 1 },     { "n=7", 1 },       { "N >= 15", 5 }, { "n<2, 9", 3 },
-                { "a=c", 1 },     { "m=7", 0 },  { "sql=a=d", 1 },  { "n=select", 0 },  { " , ", 0 },     { "n>1.5e1", 4 } };
+  } cases[] = { { "select", 20 }, { "7", 1 },        { "0x10", 1 }, { "n=7", 1 },
+                { "N >= 15", 5 }, { "n<2, 9", 3 },   { "a=c", 1 },  { "m=7", 0 },
+                { "sql=a=d", 1 }, { "n=select", 0 }, { " , ", 0 },  { "n>1.5e1", 4 } };
   g_autoptr (RsProfile) profile = make_numbered_calls (20);
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
   RsScope scope = { threads, 1, RS_RANGE_ALL };
@@ -295,7 +306,8 @@ test_source_files (void)
   static const char *const names[] = { "/build/tree/dom/a.c", "hg:hg.example.org/central:dom/a.c:1f2e",
                                        "https://example.org/dom/a.c?v=2", "dom/a.c" };
   g_autofree char *folder = g_strdup (g_get_user_data_dir ());
-  g_autofree char *inner = g_build_filename (folder, "dom", NULL), *path = g_build_filename (inner, "a.c", NULL);
+  g_autofree char *inner = g_build_filename (folder, "dom", NULL),
+                  *path = g_build_filename (inner, "a.c", NULL);
   g_autofree char *namesake = g_build_filename (folder, "a.c", NULL);
   g_autoptr (GError) error = NULL;
 
@@ -304,7 +316,8 @@ test_source_files (void)
   g_file_set_contents (path, "\xef\xbb\xbfone\r\ntw\xffo\rx\n", -1, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     {
-      g_autoptr (RsSourceFile) file = rs_source_file_load (names[i], (const char *[]){ folder, NULL }, &error);
+      g_autoptr (RsSourceFile) file =
+          rs_source_file_load (names[i], (const char *[]){ folder, NULL }, &error);
 
       g_assert_no_error (error);
       g_assert_cmpstr (file->text, ==, "one\ntw\uFFFDo x");

@@ -1,7 +1,7 @@
 /* The stack chart's layout, against a list of every call. */
 #include "model/rs-call-stats.h"
 #include "model/rs-stack-lanes.h"
-#include "support/rs-test-profiles.h"
+#include "rs-test-profiles.h"
 
 #define N_SEEDS 24
 #define INTERVAL_NS 1000
@@ -13,7 +13,8 @@ static RsProfile *
 generate_samples (GRand *random)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
-  static const char *const stacks[] = { "a", "a;b", "a;b;c;d;e;f;g;h", "a;b;c;x", "a;x;c", "b;c", "a;b;c;d;a;b" };
+  static const char *const stacks[] = { "a",     "a;b", "a;b;c;d;e;f;g;h", "a;b;c;x",
+                                        "a;x;c", "b;c", "a;b;c;d;a;b" };
   RsSample sample = { .time_ns = -50000, .wall_ns = INTERVAL_NS, .weight = 1 };
 
   rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0);
@@ -83,7 +84,8 @@ list_traced_calls (const RsCallPaths *paths, guint32 row, RsFuncIndex merged)
     for (guint32 span = 0; span < level->spans.rows.length; span++)
       {
         RsStackBox box = { { level->spans.start_ns[span], rs_span_level_get_end (level, span) },
-                           paths->stack_path[level->spans.stack[span]], row };
+                           paths->stack_path[level->spans.stack[span]],
+                           row };
 
         if (rs_profile_get_stack_func (paths->profile, level->spans.stack[span]) != merged
             && paths->depth[box.path] == row)
@@ -95,8 +97,8 @@ list_traced_calls (const RsCallPaths *paths, guint32 row, RsFuncIndex merged)
 static gboolean
 is_same_call (const RsStackBox *a, const RsStackBox *b)
 {
-  return a->row == b->row && a->path == b->path && a->state == b->state && a->range.start_ns == b->range.start_ns
-         && a->range.end_ns == b->range.end_ns;
+  return a->row == b->row && a->path == b->path && a->state == b->state
+         && a->range.start_ns == b->range.start_ns && a->range.end_ns == b->range.end_ns;
 }
 
 static gboolean
@@ -125,7 +127,8 @@ static guint
 check_row (const RsStackLanes *lanes, const RsStackViewport *viewport, guint32 row, GArray *calls)
 {
   g_autoptr (GArray) boxes = rs_stack_lanes_get_boxes (lanes, 0, viewport);
-  RsRange inner = { viewport->range.start_ns + viewport->step_ns, viewport->range.end_ns - viewport->step_ns };
+  RsRange inner = { viewport->range.start_ns + viewport->step_ns,
+                    viewport->range.end_ns - viewport->step_ns };
   guint n_exact = 0;
 
   for (guint i = 0; i < boxes->len; i++)
@@ -148,7 +151,8 @@ check_row (const RsStackLanes *lanes, const RsStackViewport *viewport, guint32 r
         }
       if (duration_ns > 1)
         {
-          g_assert_true (rs_stack_lanes_pick (lanes, 0, row, call->range.start_ns + duration_ns / 2, 0, &picked));
+          g_assert_true (
+              rs_stack_lanes_pick (lanes, 0, row, call->range.start_ns + duration_ns / 2, 0, &picked));
           g_assert_true (is_same_call (&picked, call));
         }
     }
@@ -162,8 +166,10 @@ choose_viewport (GRand *random, const RsProfile *profile)
   gint64 length_ns = (range.end_ns - range.start_ns) >> g_rand_int_range (random, 0, 7);
 
   range.start_ns += g_rand_double (random) * (range.end_ns - range.start_ns - length_ns);
-  return (RsStackViewport){ { range.start_ns, range.start_ns + length_ns }, length_ns / 200 + 1,
-                            g_rand_int_range (random, 0, 3), g_rand_int_range (random, 1, 8) };
+  return (RsStackViewport){ { range.start_ns, range.start_ns + length_ns },
+                            length_ns / 200 + 1,
+                            g_rand_int_range (random, 0, 3),
+                            g_rand_int_range (random, 1, 8) };
 }
 
 static void
@@ -194,7 +200,8 @@ test_samples (void)
       g_autoptr (GRand) random = g_rand_new_with_seed (seed);
       g_autoptr (RsProfile) profile = generate_samples (random);
       RsTransform transform = { seed % 2 ? RS_TRANSFORM_MERGE_FUNCTION : RS_TRANSFORM_DROP_FUNCTION, 3 };
-      g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, &(RsStackFilter){ &transform, seed % 3 == 0 });
+      g_autoptr (RsCallPaths) paths =
+          rs_call_paths_new (profile, &(RsStackFilter){ &transform, seed % 3 == 0 });
       g_autoptr (RsStackLanes) lanes = rs_stack_lanes_new (paths, &thread, 1, FALSE);
       RsStackViewport viewport = choose_viewport (random, profile);
 
@@ -218,10 +225,11 @@ test_spans (void)
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
       g_autoptr (GRand) random = g_rand_new_with_seed (seed);
-      g_autoptr (RsProfile) profile = rs_test_profile_generate (
-          &(RsTestShape){ seed, .n_threads = 1, .n_funcs = 6, .n_stacks = 50, .max_depth = 8, .n_spans = 800 });
-      RsFuncIndex merged
-          = seed % 2 ? rs_profile_get_stack_func (profile, profile->threads[0]->levels[0].spans.stack[0]) : RS_NONE;
+      g_autoptr (RsProfile) profile = rs_test_profile_generate (&(RsTestShape){
+          seed, .n_threads = 1, .n_funcs = 6, .n_stacks = 50, .max_depth = 8, .n_spans = 800 });
+      RsFuncIndex merged =
+          seed % 2 ? rs_profile_get_stack_func (profile, profile->threads[0]->levels[0].spans.stack[0])
+                   : RS_NONE;
       RsTransform transform = { RS_TRANSFORM_MERGE_FUNCTION, merged };
       g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, &(RsStackFilter){ &transform, seed % 2 });
       g_autoptr (RsStackLanes) lanes = rs_stack_lanes_new (paths, &thread, 1, TRUE);
@@ -248,8 +256,8 @@ test_lone_span_stays_visible (void)
   RsStackBox picked;
 
   rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0);
-  rs_span_level_add (rs_thread_ensure_level (rs_builder_get_thread (builder, thread), 0), 123456789, 123456790,
-                     rs_test_intern_stack (builder, "blink"));
+  rs_span_level_add (rs_thread_ensure_level (rs_builder_get_thread (builder, thread), 0), 123456789,
+                     123456790, rs_test_intern_stack (builder, "blink"));
   profile = rs_builder_finish (builder, NULL);
   paths = rs_call_paths_new (profile, NULL);
   lanes = rs_stack_lanes_new (paths, &thread, 1, FALSE);
