@@ -20,6 +20,7 @@ symbols_sources = files(
   'rs-extents.c',
   'rs-fde-table.c',
   'rs-file-map.c',
+  'rs-go-table.c',
   'rs-jit-map.c',
   'rs-kernel-symbols.c',
   'rs-module.c',

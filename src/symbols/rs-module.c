@@ -22,6 +22,7 @@ struct RsModule
   RsModuleCache *cache;
   Identity identity;
   RsElf *elf;
+  RsGoTable go_table;
   gboolean is_recorder;
 
   /* Each is made when it is first needed. */
@@ -109,6 +110,7 @@ rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
   module = g_new0 (RsModule, 1);
   module->cache = self;
   module->elf = elf;
+  module->go_table = rs_go_table_read (elf);
   module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside.so");
   g_ptr_array_add (self->modules, module);
   return module;
@@ -245,10 +247,22 @@ rs_module_get_symbols (RsModule *self)
 }
 
 gboolean
+rs_module_find_go_function (const RsModule *self, guint64 address, RsGoFunction *out_function)
+{
+  return rs_go_table_find (&self->go_table, address, out_function);
+}
+
+gboolean
 rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol)
 {
-  return rs_elf_is_intact (self->elf)
-         && rs_symbol_table_find (rs_module_get_symbols (self), address, out_symbol);
+  RsGoFunction function;
+
+  if (!rs_elf_is_intact (self->elf))
+    return FALSE;
+  if (!rs_module_find_go_function (self, address, &function))
+    return rs_symbol_table_find (rs_module_get_symbols (self), address, out_symbol);
+  *out_symbol = (RsSymbol){ function.name, function.start, function.end };
+  return TRUE;
 }
 
 RsExtents

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "symbols/rs-fde-table.h"
+#include "symbols/rs-go-table.h"
 #include "symbols/rs-symbol-table.h"
 
 G_BEGIN_DECLS
@@ -45,6 +46,7 @@ gboolean rs_module_is_recorder (const RsModule *self);
 
 gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
 gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);
+gboolean rs_module_find_go_function (const RsModule *self, guint64 address, RsGoFunction *out_function);
 RsSymbolTable *rs_module_get_symbols (RsModule *self);
 /* In order, from the symbols and the unwind table. */
 RsExtents rs_module_list_functions (RsModule *self);

@@ -83,9 +83,30 @@ is_entry_code (RsLocation location)
 }
 
 static RsUnwindRule
+make_go_rule (const RsGoFunction *function)
+{
+  RsUnwindRule rule = { function->frame_size + WORD, RS_RULE_SIMPLE, RS_REGISTER_RSP };
+
+  memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
+  if (function->is_root)
+    rule.kind = RS_RULE_ROOT;
+  else if (function->frame_size < 0)
+    rule.kind = RS_RULE_BROKEN;
+  return rule;
+}
+
+static RsUnwindRule
 make_rule (RsLocation location)
 {
+  RsGoFunction go_function;
   RsFde fde;
+
+  /* A program may wait here for its first page, before its table says that there is no caller. */
+  if (location.address == rs_module_get_elf (location.module)->entry
+      && rs_elf_find_segment (rs_module_get_elf (location.module), PT_INTERP) != NULL)
+    return (RsUnwindRule){ .kind = RS_RULE_ROOT };
+  if (rs_module_find_go_function (location.module, location.address, &go_function))
+    return make_go_rule (&go_function);
 
   if (rs_module_find_fde (location.module, location.address, &fde))
     return rs_unwind_rule_from_fde (&fde, location.address, NULL);
@@ -248,9 +269,9 @@ step_by_frame_pointer (Walker *walker)
                                 &caller))
     return stop (walker, RS_WALK_UNMAPPED);
   walker->by_frame_pointer = TRUE;
-  /* Go ends each goroutine's chain with a return address that no call made. */
+
   return rs_follows_call (caller) || rs_x86_is_sigreturn (get_code (caller))
-         || walker->registers.value[RS_REGISTER_RBP] == 0 || stop (walker, RS_WALK_NO_RULE);
+         || stop (walker, RS_WALK_NO_RULE);
 }
 
 /* The bottom of a coroutine's stack is the first instruction of a function, which no call returns to. */
