@@ -258,7 +258,7 @@ enter_thread (RsThreadState *self, uintptr_t frame)
   size_t size = self->stack.high;
 
   self->stack.high = frame + START_FRAMES_SIZE < descriptor ? frame + START_FRAMES_SIZE : descriptor;
-  self->stack.low = descriptor + 2 * RS_PAGE_SIZE - size;
+  self->stack.low = descriptor + RS_PAGE_SIZE - size;
   register_current (self);
 }
 
