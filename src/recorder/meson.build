@@ -8,13 +8,18 @@ protocol_lib = static_library('rs-protocol', protocol_sources, 'rs-ring-reader.c
 protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: src_include)
 
 recorder_sources = files(
+  'rs-emit.c',
   'rs-exec.c',
+  'rs-markers.c',
   'rs-modules.c',
+  'rs-names.c',
   'rs-process.c',
   'rs-real.c',
   'rs-sampler.c',
+  'rs-scopes.c',
   'rs-shell.c',
   'rs-signals.c',
+  'rs-tasks.c',
   'rs-thread.c',
 )
 
@@ -22,6 +27,8 @@ recorder_c_args = cc.get_supported_arguments(
   # The wrappers take the plain names of libc's functions.
   '-U_FILE_OFFSET_BITS',
   '-U_FORTIFY_SOURCE',
+  # The collector's half of the shared files is dropped.
+  '-ffunction-sections',
   # Thread-local variables that a signal handler can use.
   '-ftls-model=initial-exec',
   # Loops must not become calls of string functions, which may be a sanitizer's and not yet set up.
@@ -36,8 +43,15 @@ recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
   version: meson.project_version(),
   include_directories: src_include,
   c_args: recorder_c_args,
-  link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions'],
+  link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
   install: true,
+)
+recorder_dep = declare_dependency(link_with: recorder_lib, include_directories: include_directories('.'))
+
+install_headers('ringside.h')
+import('pkgconfig').generate(recorder_lib,
+  name: 'ringside',
+  description: 'Markers, scopes, counters and tasks for the Ringside profiler',
 )

@@ -60,6 +60,18 @@ rs_read_registers (const ucontext_t *context, uint64_t *registers)
     registers[i] = context->uc_mcontext.gregs[order[i]];
 }
 
+/* Those that an unwinder needs, as they are at this point of the caller. */
+__attribute__ ((always_inline)) static inline void
+rs_capture_registers (uint64_t *registers)
+{
+  __asm__ volatile("mov %%rbx, 24(%0); mov %%rbp, 48(%0); mov %%rsp, 56(%0); mov %%r12, 96(%0);"
+                   "mov %%r13, 104(%0); mov %%r14, 112(%0); mov %%r15, 120(%0);"
+                   "lea 0(%%rip), %%rax; mov %%rax, 128(%0)"
+                   :
+                   : "D"(registers)
+                   : "rax", "memory");
+}
+
 /* ---- Signal frames: a return address, the context, the siginfo, and above them the vector registers ---- */
 
 static inline uintptr_t

@@ -1,8 +1,10 @@
 /* Carries the library into every program that this one starts. libc's own calls between these functions
  * bypass the library, so each has to be wrapped. */
+#include "recorder/rs-events.h"
 #include "recorder/rs-injection.h"
 #include "recorder/rs-process.h"
 #include "recorder/rs-real.h"
+#include "recorder/rs-tasks.h"
 #include "recorder/rs-text.h"
 
 #include <alloca.h>
@@ -86,6 +88,7 @@ static int
 run_injected (const Launch *launch, char *const *environment)
 {
   RsInjection injection = { false };
+  uint64_t task;
   size_t size;
   void *buffer;
   int error;
@@ -102,7 +105,9 @@ run_injected (const Launch *launch, char *const *environment)
   buffer = size <= MAX_STACK_BUFFER ? alloca (size) : rs_map_memory (size);
   if (buffer == NULL)
     return launch->run (launch, environment);
-  error = launch->run (launch, rs_injection_build (&injection, rs_process.session, 0, environment, buffer));
+  task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL).id;
+  error =
+      launch->run (launch, rs_injection_build (&injection, rs_process.session, task, environment, buffer));
   if (size > MAX_STACK_BUFFER)
     rs_syscall (SYS_munmap, buffer, size);
   return error == E2BIG ? launch->run (launch, environment) : error;

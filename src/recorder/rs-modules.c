@@ -8,7 +8,6 @@
 
 #include <fcntl.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 enum
@@ -38,16 +37,7 @@ static __thread int dlclose_depth;
 static void
 publish (const RsRecordHeader *record)
 {
-  RsRingWriter *writer = &rs_process.local->writer;
-  void *room = rs_ring_writer_reserve (writer, record->size);
-
-  if (room == NULL)
-    {
-      writer->ring->lost++;
-      return;
-    }
-  rs_copy_unchecked (room, record, record->size);
-  rs_ring_writer_commit (writer, record->size);
+  rs_ring_writer_append (&rs_process.local->writer, record, record->size);
 }
 
 static void
@@ -171,27 +161,6 @@ drop_unloaded (void)
   rs_process.local->slot->generation = unload.generation;
 }
 
-static bool
-make_room (void)
-{
-  long moved;
-
-  if (listed.records == NULL)
-    {
-      listed.records = rs_map_memory (FIRST_CAPACITY);
-      listed.capacity = FIRST_CAPACITY;
-      return listed.records != NULL;
-    }
-  if (listed.size + MAX_PATH_RECORD <= listed.capacity)
-    return true;
-  moved = rs_syscall (SYS_mremap, listed.records, listed.capacity, 2 * listed.capacity, MREMAP_MAYMOVE);
-  if (moved < 0)
-    return false;
-  listed.records = (uint8_t *) moved;
-  listed.capacity *= 2;
-  return true;
-}
-
 static size_t
 find_path (const struct dl_phdr_info *module, uint32_t flags, char *path)
 {
@@ -212,7 +181,8 @@ list_if_new (struct dl_phdr_info *module, size_t size, void *unused)
   RsModuleRecord *record;
   struct stat status = { 0 };
 
-  if (described.end == 0 || find_listed (&described) != NULL || !make_room ())
+  if (described.end == 0 || find_listed (&described) != NULL
+      || !rs_grow_memory (&listed.records, &listed.capacity, listed.size + MAX_PATH_RECORD, FIRST_CAPACITY))
     return 0;
   record = (RsModuleRecord *) (listed.records + listed.size);
   *record = described;

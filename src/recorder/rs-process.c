@@ -1,10 +1,13 @@
 #include "recorder/rs-process.h"
 
+#include "recorder/rs-emit.h"
 #include "recorder/rs-injection.h"
 #include "recorder/rs-modules.h"
+#include "recorder/rs-names.h"
 #include "recorder/rs-real.h"
 #include "recorder/rs-shell.h"
 #include "recorder/rs-signals.h"
+#include "recorder/rs-tasks.h"
 #include "recorder/rs-text.h"
 #include "recorder/rs-thread.h"
 
@@ -12,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
+#include <sys/uio.h>
 
 enum
 {
@@ -29,6 +33,32 @@ rs_map_memory (size_t size)
       rs_syscall (SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 
   return address < 0 ? NULL : (void *) address;
+}
+
+bool
+rs_grow_memory (uint8_t **memory, size_t *capacity, size_t needed, size_t first_capacity)
+{
+  while (*capacity < needed)
+    {
+      size_t size = *capacity != 0 ? 2 * *capacity : first_capacity;
+      long address = *capacity != 0 ? rs_syscall (SYS_mremap, *memory, *capacity, size, MREMAP_MAYMOVE)
+                                    : (long) rs_map_memory (size);
+
+      if (address <= 0)
+        return false;
+      *memory = (uint8_t *) address;
+      *capacity = size;
+    }
+  return true;
+}
+
+size_t
+rs_read_own_memory (void *to, uintptr_t address, size_t size)
+{
+  struct iovec local = { to, size }, remote = { (void *) address, size };
+  long n_read = rs_syscall (SYS_process_vm_readv, rs_syscall (SYS_gettid), &local, 1, &remote, 1, 0);
+
+  return n_read > 0 ? n_read : 0;
 }
 
 static void
@@ -63,7 +93,9 @@ claim_slot (RsSession *session, bool forked)
 
   rs_process.local->slot = slot;
   rs_ring_writer_init (&rs_process.local->writer, session, &slot->ring);
+  rs_ring_writer_init (&rs_process.local->names, session, &slot->names);
   write_command (&rs_process.local->writer);
+  rs_names_publish ();
   if (forked)
     rs_modules_list_inherited ();
   else
@@ -91,7 +123,7 @@ map_fork_local (void)
 }
 
 bool
-rs_process_join (int session_id, uint64_t task)
+rs_process_join (int session_id)
 {
   RsSession *session = has_room_for_session () && map_fork_local () ? rs_session_attach (session_id) : NULL;
 
@@ -103,21 +135,40 @@ rs_process_join (int session_id, uint64_t task)
       return false;
     }
   rs_signals_install (rs_process.started);
-  rs_threads_join (session, task);
+  rs_process.uses_tsc = session->uses_tsc;
+  rs_threads_join (session);
+  rs_emit_set_session (session);
   rs_session_ring_doorbell (session);
   return true;
 }
 
-void
-rs_process_after_fork (void)
+static void
+before_fork (void)
+{
+  if (rs_current_thread != NULL)
+    rs_current_thread->start_task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL);
+  rs_names_before_fork ();
+}
+
+static void
+after_fork_in_parent (void)
+{
+  rs_names_after_fork (false);
+}
+
+/* In a child that does not share its parent's memory. */
+static void
+after_fork_in_child (void)
 {
   RsSession *session = rs_process.session;
 
+  rs_names_after_fork (true);
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.loader_lock_unsafe |= !__libc_single_threaded;
   if (session != NULL && !(rs_session_is_served (session) && claim_slot (session, true)))
     {
       rs_process.session = NULL;
+      rs_emit_set_session (NULL);
       rs_session_detach (session);
     }
   rs_shell_after_fork ();
@@ -144,9 +195,9 @@ start_library (int n_arguments, char **arguments, char **environment)
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.arguments = arguments;
   rs_threads_init ();
-  RS_REAL (__register_atfork) (NULL, NULL, rs_process_after_fork, NULL);
-  if (rs_injection_remove (environment, &session_id, &task))
-    rs_process_join (session_id, task);
+  RS_REAL (__register_atfork) (before_fork, after_fork_in_parent, after_fork_in_child, NULL);
+  if (rs_injection_remove (environment, &session_id, &task) && rs_process_join (session_id) && task != 0)
+    ringside_task_begin ((RingsideTask){ .id = task, .name = RS_NAME_PROCESS_START });
   rs_process.started = true;
 }
 
@@ -174,10 +225,14 @@ _Exit (int status)
 RS_EXPORT pid_t
 _Fork (void)
 {
-  pid_t child = RS_REAL (_Fork) ();
+  pid_t child;
 
+  before_fork ();
+  child = RS_REAL (_Fork) ();
   if (child == 0)
-    rs_process_after_fork ();
+    after_fork_in_child ();
+  else
+    after_fork_in_parent ();
   return child;
 }
 
@@ -193,7 +248,7 @@ start_cloned_process (void *data)
   CloneStart start = *(CloneStart *) data;
   int status;
 
-  rs_process_after_fork ();
+  after_fork_in_child ();
   status = start.function (start.argument);
   rs_process_note_end (RS_RECORD_PROCESS_END);
   return status;
@@ -205,6 +260,7 @@ clone (int (*function) (void *), void *stack, int flags, void *argument, ...)
   CloneStart start = { function, argument };
   void *parent_tid, *tls, *child_tid;
   va_list rest;
+  int child;
 
   va_start (rest, argument);
   parent_tid = va_arg (rest, void *);
@@ -212,7 +268,14 @@ clone (int (*function) (void *), void *stack, int flags, void *argument, ...)
   child_tid = va_arg (rest, void *);
   va_end (rest);
 
-  if (function != NULL && !(flags & (CLONE_VM | CLONE_SETTLS)))
-    return RS_REAL (clone) (start_cloned_process, stack, flags, &start, parent_tid, tls, child_tid);
-  return RS_REAL (clone) (function, stack, flags, argument, parent_tid, tls, child_tid);
+  /* A child that runs beside its creator with the same thread-local variables would share its events ring. */
+  if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && rs_current_thread != NULL)
+    rs_current_thread->emitting = true;
+  if (function == NULL || (flags & (CLONE_VM | CLONE_SETTLS)))
+    return RS_REAL (clone) (function, stack, flags, argument, parent_tid, tls, child_tid);
+
+  before_fork ();
+  child = RS_REAL (clone) (start_cloned_process, stack, flags, &start, parent_tid, tls, child_tid);
+  after_fork_in_parent ();
+  return child;
 }

@@ -15,7 +15,7 @@ typedef struct
 typedef struct
 {
   RsProcessSlot *slot;
-  RsRingWriter writer;
+  RsRingWriter writer, names;
   RsWriters threads[RS_MAX_THREADS];
 } RsForkLocal;
 
@@ -24,6 +24,7 @@ typedef struct
   RsSession *session; /* NULL until the process joins one. It never leaves. */
   RsForkLocal *local;
   int pid;
+  bool uses_tsc;
   char **arguments;
   bool started; /* The constructor has finished. */
   /* Forked while other threads ran, any of which may have held the loader's lock. */
@@ -33,9 +34,7 @@ typedef struct
 extern RsProcess rs_process;
 
 /* Joins the session and starts recording every thread that the library knows. */
-bool rs_process_join (int session_id, uint64_t task);
-/* In a child that does not share its parent's memory. */
-void rs_process_after_fork (void);
+bool rs_process_join (int session_id);
 
 /* True in a child of vfork or the like, which must leave the library's memory alone. */
 static inline bool
@@ -58,3 +57,7 @@ rs_read_clock (clockid_t clock)
 
 /* Zeroed private memory, or NULL. */
 void *rs_map_memory (size_t size);
+/* Makes @memory, which starts as NULL and may move, hold at least @needed bytes. */
+bool rs_grow_memory (uint8_t **memory, size_t *capacity, size_t needed, size_t first_capacity);
+/* Through the kernel, which stops where memory cannot be read. Returns how much it copied. */
+size_t rs_read_own_memory (void *to, uintptr_t address, size_t size);

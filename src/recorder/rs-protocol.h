@@ -63,6 +63,7 @@ typedef struct
 {
   _Atomic uint32_t first_block;
   _Atomic uint32_t lost; /* Records dropped because the pool was empty. */
+  _Atomic uint32_t n_read_blocks;
 } RsRing;
 
 /* ---- Slots ---- */
@@ -89,6 +90,7 @@ typedef struct
   int64_t start_ns;
   uint32_t forked; /* Made by fork, not by exec. */
   RsRing ring;     /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
+  RsRing names;    /* See rs-events.h. */
 } __attribute__ ((aligned (64))) RsProcessSlot;
 
 typedef enum
@@ -97,6 +99,13 @@ typedef enum
   RS_TIMER_MUTED,   /* It keeps firing but records nothing, so it can be turned on again. */
   RS_TIMER_STOPPED, /* The thread disarms it at the next expiry, for good. */
 } RsTimerMode;
+
+/* What the thread filter takes from a thread. */
+typedef enum
+{
+  RS_LEFT_OUT_SAMPLES = 1 << 0,
+  RS_LEFT_OUT_MARKERS = 1 << 1,
+} RsLeftOut;
 
 typedef struct
 {
@@ -110,9 +119,9 @@ typedef struct
   uint64_t stack_low, stack_high; /* All frames on the thread's own stack lie within. 0 if unknown. */
   char name[16];                  /* At the start; not always terminated. */
   uint64_t start_routine;         /* 0 for a first thread. */
-  uint64_t task;                  /* The task that stands for its start (see rs-events.h), or 0. */
 
-  /* The collector writes these two. */
+  /* The collector writes these three. */
+  _Atomic uint32_t left_out; /* RsLeftOut */
   _Atomic uint32_t timer_mode;
   /* How much to copy of a stack whose end is unknown (a coroutine's). Raise it when a walk runs out. */
   _Atomic uint32_t foreign_stack_bytes;
@@ -126,6 +135,10 @@ typedef enum
 {
   RS_SESSION_SAMPLING = 1 << 0, /* Clear it to pause: timers keep firing but record nothing. */
   RS_SESSION_EVENTS = 1 << 1,
+  RS_SESSION_SCOPES = 1 << 2, /* Stays set through a pause, so that the collector knows which are open. */
+  RS_SESSION_MARKER_STACKS = 1 << 3,
+  RS_SESSION_AUTOMATIC = 1 << 4, /* Markers that the program did not ask for. */
+  RS_SESSION_ALL = (1 << 5) - 1,
 } RsSessionFlags;
 
 typedef struct
@@ -134,6 +147,7 @@ typedef struct
   uint64_t magic;
   int32_t id, collector_pid;
   uint32_t owner_uid;
+  uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
   char library_path[RS_MAX_PATH];
   /* Robust, and held by the collector's thread for as long as it serves. */
@@ -146,6 +160,7 @@ typedef struct
   _Alignas(64) _Atomic uint32_t doorbell;
   _Atomic uint32_t collector_waiting;
   _Atomic uint64_t last_serial;
+  _Atomic uint32_t last_id_range;          /* The upper half of the ids of tasks and stacks. */
   _Atomic uint32_t n_processes, n_threads; /* No slot from these on has ever been claimed. */
   _Atomic uint32_t slots_refused;          /* Threads and processes that found no slot. */
 
@@ -168,6 +183,7 @@ typedef enum
   RS_RECORD_EXEC_FAILED, /* RsEndRecord: it goes on after all. */
   RS_RECORD_THREAD_END,  /* RsEndRecord */
   RS_RECORD_PROCESS_END, /* RsEndRecord: the thread called exit or _exit. */
+  RS_RECORD_EXIT_STACK,  /* RsSampleRecord, just before PROCESS_END. Its pc is no return address. */
 } RsRecordType;
 
 typedef struct
@@ -255,5 +271,5 @@ typedef struct
   char name[16];
 } RsEndRecord;
 
-_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 232,
+_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 192 && sizeof (RsSampleRecord) == 232,
                "the layout is shared between builds");

@@ -13,6 +13,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <threads.h>
 #include <time.h>
 #include <unistd.h>
@@ -26,7 +27,7 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
 /* clang-format off */
 #define RS_REAL_FUNCTIONS(X) \
   X (_Fork) X (__register_atfork) X (__sysv_signal) X (_exit) X (aio_fsync) X (aio_read) X (aio_write) \
-  X (clone) X (dl_iterate_phdr) X (dlclose) X (execve) X (execveat) X (execvpe) X (fclose) X (fexecve) \
+  X (clock_gettime) X (clone) X (memcpy) X (strnlen) X (dl_iterate_phdr) X (dlclose) X (execve) X (execveat) X (execvpe) X (fclose) X (fexecve) \
   X (getaddrinfo_a) X (lio_listio) X (mq_notify) X (pclose) X (popen) X (posix_spawn) X (posix_spawnp) \
   X (pthread_create) X (pthread_key_create) X (pthread_setspecific) X (sigaction) X (sigaltstack) \
   X (signal) X (system) X (thrd_create) X (timer_create)

@@ -17,8 +17,10 @@ owner_of (const RsRingReader *self)
 static void
 release_block (RsRingReader *self)
 {
-  if (self->block != NULL)
-    atomic_store_explicit (&self->session->block_owners[self->number - 1], 0, memory_order_release);
+  if (self->block == NULL)
+    return;
+  atomic_store_explicit (&self->session->block_owners[self->number - 1], 0, memory_order_release);
+  self->ring->n_read_blocks++;
   self->block = NULL;
 }
 

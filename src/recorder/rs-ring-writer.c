@@ -1,5 +1,7 @@
 #include "recorder/rs-ring.h"
 
+#include "recorder/rs-arch.h"
+
 /* A ring that has filled a block is busy, and takes one of this class next. */
 enum
 {
@@ -57,10 +59,26 @@ rs_ring_writer_advance (RsRingWriter *self, size_t size)
       atomic_store_explicit (self->block != NULL ? &self->block->next : &self->ring->first_block, number,
                              memory_order_release);
       self->block = block;
+      self->n_blocks++;
       self->cursor = block->data;
       self->limit = block->data + capacity;
     }
   if (block == NULL || filled_large_block)
     rs_session_ring_doorbell (self->session);
   return block != NULL ? self->cursor : NULL;
+}
+
+bool
+rs_ring_writer_append (RsRingWriter *self, const void *record, size_t size)
+{
+  void *room = rs_ring_writer_reserve (self, size);
+
+  if (room == NULL)
+    {
+      self->ring->lost++;
+      return false;
+    }
+  rs_copy_unchecked (room, record, size);
+  rs_ring_writer_commit (self, size);
+  return true;
 }

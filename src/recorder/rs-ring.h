@@ -3,6 +3,9 @@
 
 #include "recorder/rs-session.h"
 
+/* Records are read and written a word at a time, whatever their type. */
+typedef uint64_t __attribute__ ((may_alias)) RsWord;
+
 static inline size_t
 rs_align8 (size_t size)
 {
@@ -17,6 +20,7 @@ typedef struct
   RsBlock *block;
   RsSession *session;
   RsRing *ring;
+  uint32_t n_blocks; /* Taken so far. */
 } RsRingWriter;
 
 void rs_ring_writer_init (RsRingWriter *self, RsSession *session, RsRing *ring);
@@ -39,6 +43,9 @@ rs_ring_writer_commit (RsRingWriter *self, size_t size)
   self->cursor += size;
   atomic_store_explicit (&self->block->used, self->cursor - self->block->data, memory_order_release);
 }
+
+/* Reserves, copies and commits, or counts the loss. */
+bool rs_ring_writer_append (RsRingWriter *self, const void *record, size_t size);
 
 /* ---- Reading: whatever the program wrote, a reader stays within the session and always ends ---- */
 

@@ -2,14 +2,6 @@
 
 #include "recorder/rs-signals.h"
 
-#include <sys/uio.h>
-
-typedef struct
-{
-  RsSampleArea area;
-  bool readable; /* Known to be; otherwise the kernel copies it, and stops where it is not. */
-} AreaPlan;
-
 bool
 rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns)
 {
@@ -42,7 +34,7 @@ area_start (uintptr_t sp, RsStackBounds stack, bool below_is_mapped)
   return start > floor ? start : floor;
 }
 
-static AreaPlan
+static RsAreaPlan
 plan_area (RsThreadState *thread, uintptr_t sp, size_t budget, uint32_t *flags)
 {
   bool known = rs_stack_contains (thread->stack, sp);
@@ -56,12 +48,12 @@ plan_area (RsThreadState *thread, uintptr_t sp, size_t budget, uint32_t *flags)
       size = budget;
       *flags |= RS_SAMPLE_CUT;
     }
-  return (AreaPlan){ { start, size & ~(size_t) 7 }, known };
+  return (RsAreaPlan){ { start, size & ~(size_t) 7 }, known };
 }
 
 /* A handler's frames are on an alternate stack, and their callers where the signal interrupted them. */
 static int
-plan_areas (RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp, AreaPlan *plans,
+plan_areas (RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp, RsAreaPlan *plans,
             uint32_t *flags)
 {
   const stack_t *candidates[] = { kernel_stack, &thread->program_signal_stack };
@@ -75,7 +67,7 @@ plan_areas (RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp, Ar
 
       if (!rs_stack_contains (stack, sp) || start > stack.high || stack.high - start > budget)
         continue;
-      plans[n] = (AreaPlan){ { start, (stack.high - start) & ~(size_t) 7 }, true };
+      plans[n] = (RsAreaPlan){ { start, (stack.high - start) & ~(size_t) 7 }, true };
       budget -= plans[n++].area.size;
       sp = rs_signals_find_interrupted_sp (stack, sp);
       if (sp == 0)
@@ -89,10 +81,7 @@ plan_areas (RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp, Ar
 static size_t
 copy_through_kernel (uint8_t *to, RsSampleArea area)
 {
-  struct iovec local = { to, area.size }, remote = { (void *) area.address, area.size };
-  long size = rs_syscall (SYS_process_vm_readv, rs_syscall (SYS_gettid), &local, 1, &remote, 1, 0);
-
-  return size > 0 ? size & ~7 : 0;
+  return rs_read_own_memory (to, area.address, area.size) & ~(size_t) 7;
 }
 
 /* After an overflow the stack pointer is in the guard, and the frames begin at the first page above it. */
@@ -116,53 +105,73 @@ copy_after_crash (uint8_t *to, RsSampleArea area)
   return (RsSampleArea){ area.address, size };
 }
 
-/* Completes @sample, whose type and registers are set, and writes it. */
-static bool
-write_sample (RsThreadState *thread, RsRingWriter *writer, RsSampleRecord *sample,
-              const stack_t *kernel_stack)
+void
+rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack,
+                    RsSampleRecord *sample)
 {
-  AreaPlan plans[RS_MAX_STACK_AREAS];
-  int n_areas = plan_areas (thread, kernel_stack, sample->registers[RS_SAMPLE_SP], plans, &sample->flags);
+  self->n_areas =
+      plan_areas (thread, kernel_stack, sample->registers[RS_SAMPLE_SP], self->areas, &sample->flags);
+  self->size = sizeof *sample;
+  for (int i = 0; i < self->n_areas; i++)
+    self->size += self->areas[i].area.size;
+}
+
+size_t
+rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record)
+{
   size_t size = sizeof *sample;
-  uint8_t *record;
 
-  for (int i = 0; i < n_areas; i++)
-    size += plans[i].area.size;
-  record = rs_ring_writer_reserve (writer, size);
-  if (record == NULL)
+  for (int i = 0; i < self->n_areas; i++)
     {
-      writer->ring->lost++;
-      return false;
-    }
-
-  size = sizeof *sample;
-  for (int i = 0; i < n_areas; i++)
-    {
-      RsSampleArea area = plans[i].area;
+      RsSampleArea area = self->areas[i].area;
+      uint8_t *to = (uint8_t *) record + size;
 
       if (sample->header.type == RS_RECORD_CRASH)
-        area = copy_after_crash (record + size, area);
-      else if (plans[i].readable)
-        rs_copy_unchecked (record + size, (void *) area.address, area.size);
+        area = copy_after_crash (to, area);
+      else if (self->areas[i].readable)
+        rs_copy_unchecked (to, (void *) area.address, area.size);
       else
-        area.size = copy_through_kernel (record + size, area);
+        area.size = copy_through_kernel (to, area);
       sample->areas[i] = area;
       size += area.size;
     }
   sample->header.size = size;
   sample->generation = rs_process.local->slot->generation;
   rs_copy_unchecked (record, sample, sizeof *sample);
-  rs_ring_writer_commit (writer, size);
-  return true;
+  return size;
+}
+
+static void
+write_sample (RsThreadState *thread, RsSampleRecord *sample, const stack_t *kernel_stack)
+{
+  RsRingWriter *writer = &thread->writers->samples;
+  RsStackCopy copy;
+  void *record;
+
+  sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
+  sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
+  rs_stack_copy_plan (&copy, thread, kernel_stack, sample);
+  record = rs_ring_writer_reserve (writer, copy.size);
+  if (record != NULL)
+    rs_ring_writer_commit (writer, rs_stack_copy_fill (&copy, sample, record));
+  else
+    writer->ring->lost++;
 }
 
 static void
 write_interrupted (RsThreadState *thread, RsSampleRecord *sample, const ucontext_t *context)
 {
   rs_read_registers (context, sample->registers);
-  sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
-  sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
-  write_sample (thread, &thread->writers->samples, sample, &context->uc_stack);
+  write_sample (thread, sample, &context->uc_stack);
+}
+
+void
+rs_sampler_record_exit (RsThreadState *thread)
+{
+  RsSampleRecord sample = { .header.type = RS_RECORD_EXIT_STACK };
+
+  rs_capture_registers (sample.registers);
+  write_sample (thread, &sample, &thread->signal_stack);
 }
 
 void

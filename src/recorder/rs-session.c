@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/shm.h>
@@ -71,6 +72,22 @@ take_collector_lock (RsSession *self)
   pthread_mutex_lock (&self->collector_lock);
 }
 
+/* The kernel withdraws the counter from this list if it drifts or differs between processors. */
+static bool
+kernel_trusts_tsc (void)
+{
+  FILE *list = fopen ("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
+  bool trusted = false;
+  char name[32];
+
+  if (list == NULL)
+    return false;
+  while (!trusted && fscanf (list, "%31s", name) == 1)
+    trusted = strcmp (name, "tsc") == 0;
+  fclose (list);
+  return trusted;
+}
+
 RsSession *
 rs_session_create (const char *library_path, int64_t interval_ns)
 {
@@ -98,7 +115,8 @@ rs_session_create (const char *library_path, int64_t interval_ns)
   self->collector_pid = getpid ();
   self->owner_uid = geteuid ();
   self->interval_ns = interval_ns;
-  self->flags = RS_SESSION_SAMPLING | RS_SESSION_EVENTS;
+  self->uses_tsc = kernel_trusts_tsc ();
+  self->flags = RS_SESSION_ALL;
   memcpy (self->library_path, library_path, strlen (library_path) + 1);
   take_collector_lock (self);
   return self;

@@ -7,7 +7,7 @@
 
 /* ---- The collector's side ---- */
 
-/* Sampling and events start switched on. The calling thread must live as long as the session is served.
+/* All flags start switched on. The calling thread must live as long as the session is served.
  * Returns NULL with errno set. */
 RsSession *rs_session_create (const char *library_path, int64_t interval_ns);
 /* Programs that are still attached run on and stop recording. Call it from the creating thread. */

@@ -72,3 +72,17 @@ rs_text_parse_number (const char **text)
     number = number * 10 + (**text - '0');
   return number;
 }
+
+/* Appends at most @max_length bytes: a longer text is cut between characters and ends in an ellipsis. */
+static inline char *
+rs_text_append_label (char *to, const char *text, size_t max_length)
+{
+  char *end = rs_text_append_bounded (to, text, max_length);
+
+  if (text[end - to] == '\0')
+    return end;
+  end -= sizeof "…" - 1;
+  for (int i = 0; i < 3 && (*end & 0xc0) == 0x80; i++)
+    end--;
+  return rs_text_append (end, "…");
+}

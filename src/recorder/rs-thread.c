@@ -1,9 +1,11 @@
 #include "recorder/rs-thread.h"
 
+#include "recorder/rs-emit.h"
 #include "recorder/rs-lock.h"
 #include "recorder/rs-real.h"
 #include "recorder/rs-sampler.h"
 #include "recorder/rs-signals.h"
+#include "recorder/rs-tasks.h"
 
 #include <limits.h>
 #include <sys/mman.h>
@@ -14,7 +16,7 @@ enum
 {
   SIGNAL_STACK_SIZE = 256 << 10,
   STATE_OFFSET = RS_PAGE_SIZE + SIGNAL_STACK_SIZE,
-  MAPPING_SIZE = STATE_OFFSET + sizeof (RsThreadState),
+  MAPPING_SIZE = STATE_OFFSET + sizeof (RsThreadState) + RS_MAX_KEPT_SCOPES * sizeof (RsOpenScope),
   MAX_SPARE_STATES = 64,
   /* Room for the frames that libc and sanitizers have above a start routine. */
   START_FRAMES_SIZE = 1024,
@@ -25,6 +27,8 @@ enum
 extern void *__libc_stack_end;
 
 __thread RsThreadState *rs_current_thread;
+
+static __thread bool was_registered;
 
 static RsWriters no_writers;
 static pthread_key_t end_key;
@@ -105,7 +109,6 @@ start_recording (RsThreadState *self)
   slot->stack_low = self->stack.low;
   slot->stack_high = self->stack.high;
   slot->start_routine = (uintptr_t) self->start_routine;
-  slot->task = self->start_task;
   slot->foreign_stack_bytes = RS_DEFAULT_FOREIGN_STACK_BYTES;
   if (self == rs_current_thread)
     {
@@ -129,6 +132,7 @@ register_current (RsThreadState *self)
 {
   bool joined;
 
+  was_registered = true;
   self->tid = rs_syscall (SYS_gettid);
   rs_current_thread = self;
   RS_REAL (pthread_setspecific) (end_key, self);
@@ -146,6 +150,20 @@ register_current (RsThreadState *self)
     start_recording (self);
 }
 
+RsThreadState *
+rs_thread_adopt (void)
+{
+  RsThreadState *self;
+
+  if (was_registered || rs_process.pid == 0)
+    return NULL;
+  was_registered = true;
+  self = new_state ();
+  if (self != NULL)
+    register_current (self);
+  return self;
+}
+
 void
 rs_thread_write_end (RsRecordType type)
 {
@@ -158,6 +176,8 @@ rs_thread_write_end (RsRecordType type)
 
   /* The handler writes to the same ring. */
   rs_syscall (SYS_rt_sigprocmask, SIG_BLOCK, &all_signals, &mask, sizeof mask);
+  if (type == RS_RECORD_PROCESS_END && (rs_session_flags () & RS_SESSION_SAMPLING))
+    rs_sampler_record_exit (self);
   record = rs_ring_writer_reserve (&self->writers->samples, sizeof *record);
   if (record != NULL)
     {
@@ -223,14 +243,25 @@ rs_threads_init (void)
 }
 
 void
-rs_threads_join (RsSession *session, uint64_t task)
+rs_threads_join (RsSession *session)
 {
   rs_lock (&threads.lock);
   rs_process.session = session;
-  if (rs_current_thread != NULL)
-    rs_current_thread->start_task = task;
   for (RsThreadState *thread = threads.running; thread != NULL; thread = thread->next)
     start_recording (thread);
+  rs_unlock (&threads.lock);
+}
+
+void
+rs_threads_emit_states (void)
+{
+  rs_lock (&threads.lock);
+  for (RsThreadState *thread = threads.running; thread != NULL; thread = thread->next)
+    if (!atomic_exchange (&thread->emitting, true))
+      {
+        rs_emit_thread_state (thread);
+        rs_emit_end (thread);
+      }
   rs_unlock (&threads.lock);
 }
 
@@ -247,11 +278,18 @@ rs_threads_after_fork (void)
   self->slot = NULL;
   self->timer = -1;
   self->start_routine = NULL;
+  self->last_id = self->last_ticks = 0;
   register_current (self);
+  if ((self->n_scopes > 0 || self->name != 0) && rs_emit_begin (self, RS_SESSION_SCOPES))
+    {
+      rs_emit_thread_state (self);
+      rs_emit_end (self);
+    }
+  ringside_task_begin (self->start_task);
 }
 
 /* The stack ends at the thread's descriptor, with the thread-local variables just below that. */
-static void
+__attribute__ ((noinline)) static void
 enter_thread (RsThreadState *self, uintptr_t frame)
 {
   uintptr_t descriptor = (uintptr_t) pthread_self ();
@@ -260,6 +298,7 @@ enter_thread (RsThreadState *self, uintptr_t frame)
   self->stack.high = frame + START_FRAMES_SIZE < descriptor ? frame + START_FRAMES_SIZE : descriptor;
   self->stack.low = descriptor + RS_PAGE_SIZE - size;
   register_current (self);
+  ringside_task_begin (self->start_task);
 }
 
 /* Also serves thrd_create, whose int comes back in the same register. The call is a tail call, so the
@@ -289,6 +328,7 @@ prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *arg
   self->stack.high = size; /* Until the thread knows where its stack is. */
   self->start_routine = start_routine;
   self->start_argument = argument;
+  self->start_task = rs_tasks_dispatch_start (RS_NAME_THREAD_START, start_routine);
   self->creator_tid = rs_current_thread != NULL ? rs_current_thread->tid : 0;
   return self;
 }

@@ -2,6 +2,7 @@
  * the thread which joins a session gives slots to all that already run. */
 #pragma once
 
+#include "recorder/rs-events.h"
 #include "recorder/rs-process.h"
 
 #include <signal.h>
@@ -25,15 +26,34 @@ rs_stack_bounds (const stack_t *stack)
   return (RsStackBounds){ (uintptr_t) stack->ss_sp, (uintptr_t) stack->ss_sp + stack->ss_size };
 }
 
+typedef struct
+{
+  RingsideName name;
+  uint32_t position;
+  const char *text;
+} RsOpenScope;
+
 typedef struct RsThreadState RsThreadState;
 
 struct RsThreadState
 {
   RsWriters *writers; /* Never NULL. Without a slot they have no room and no session. */
+  uint64_t last_ticks;
+  _Atomic bool emitting; /* An event is half written. */
+  bool lost_events;
+  uint32_t n_scopes;
+
   RsThreadSlot *_Atomic slot;
   int tid, creator_tid;
   int timer; /* -1 if none. */
-  uint64_t start_task;
+
+  RingsideTask task;
+  RingsideTask start_task; /* Of this thread until it runs, and then of its latest forked child. */
+  uint64_t last_id;
+  RingsideName name;
+  int n_registrations;
+  bool unregistered, asleep;
+  RingsideScope sleep_scope;
 
   RsStackBounds stack;  /* Readable from any stack pointer within it up to its end. */
   stack_t signal_stack; /* Ours, on which the kernel delivers signals while owns_signal_stack. */
@@ -45,14 +65,31 @@ struct RsThreadState
   void *start_argument;
   int n_destructor_rounds;
   RsThreadState *previous, *next;
+
+  RsOpenScope scopes[]; /* The outermost RS_MAX_KEPT_SCOPES. */
 };
+
+static inline RingsideScope
+rs_thread_push_scope (RsThreadState *self, RsOpenScope scope)
+{
+  uint32_t depth = self->n_scopes++;
+
+  atomic_signal_fence (memory_order_seq_cst);
+  if (__builtin_expect (depth < RS_MAX_KEPT_SCOPES, 1))
+    self->scopes[depth] = scope;
+  return depth;
+}
 
 /* NULL in a thread that libc started by itself, and once a thread is ending. */
 extern __thread RsThreadState *rs_current_thread;
 
 /* Registers the calling thread, the first. */
 void rs_threads_init (void);
-void rs_threads_join (RsSession *session, uint64_t task);
+void rs_threads_join (RsSession *session);
+/* While the session's scopes are off: rs_emit_thread_state () for every thread. */
+void rs_threads_emit_states (void);
+/* Registers a thread that the library did not see start. NULL if the thread is ending. */
+RsThreadState *rs_thread_adopt (void);
 void rs_threads_after_fork (void);
 
 void rs_thread_write_end (RsRecordType type);

@@ -1,0 +1,11 @@
+/* The process's names: numbered once, kept for good, and told to every session that it joins. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Writes those that the names ring lacks. */
+void rs_names_publish (void);
+
+/* The lock is held across fork, so that the child finds the table whole. */
+void rs_names_before_fork (void);
+void rs_names_after_fork (bool in_child);

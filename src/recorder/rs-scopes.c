@@ -1,0 +1,167 @@
+/* Scopes, and the names and sleeps of threads: all that a thread must remember while nothing records. */
+#include "recorder/rs-emit.h"
+
+#include "recorder/rs-sampler.h"
+
+static bool
+emit_enter (RsThreadState *thread, const RsOpenScope *scope, const char *text, bool was_open)
+{
+  RsEnterEvent event = { scope->name, scope->position, was_open };
+
+  return rs_emit_event (thread, RS_EVENT_ENTER, &event, sizeof event, text);
+}
+
+__attribute__ ((noinline)) static RingsideScope
+enter_slowly (RingsideName name, const char *text, uint32_t position)
+{
+  RsThreadState *thread = rs_emit_get_thread ();
+  RsOpenScope scope = { name, position, text };
+
+  if (thread == NULL)
+    return 0;
+  if (rs_emit_begin (thread, RS_SESSION_SCOPES))
+    {
+      if (text == NULL && name >> RS_ENTER_NAME_BITS == 0)
+        rs_emit_word (thread, RS_WORD_ENTER, name | (uint64_t) position << RS_ENTER_NAME_BITS);
+      else
+        emit_enter (thread, &scope, text, false);
+      rs_emit_end (thread);
+    }
+  return rs_thread_push_scope (thread, scope);
+}
+
+/* Apart from the idle path, so that that one saves no registers. */
+__attribute__ ((noinline)) static RingsideScope
+enter_recorded (RingsideName name, const char *text, uint32_t position)
+{
+  RsThreadState *thread = rs_current_thread;
+
+  if (rs_unlikely (
+          text != NULL || name >> RS_ENTER_NAME_BITS != 0 || thread == NULL
+          || !rs_emit_word_quickly (thread, RS_WORD_ENTER, name | (uint64_t) position << RS_ENTER_NAME_BITS)))
+    return enter_slowly (name, text, position);
+  return rs_thread_push_scope (thread, (RsOpenScope){ name, position });
+}
+
+RingsideScope
+ringside_scope_enter (RingsideName name, const char *text)
+{
+  uint32_t position = rs_stack_position ((uintptr_t) __builtin_dwarf_cfa ());
+  RsThreadState *thread = rs_current_thread;
+
+  if (thread == NULL || (rs_session_flags () & RS_SESSION_SCOPES))
+    return enter_recorded (name, text, position);
+  return rs_thread_push_scope (thread, (RsOpenScope){ name, position, text });
+}
+
+__attribute__ ((noinline)) static void
+leave_slowly (RsThreadState *thread, RingsideScope scope)
+{
+  if (rs_emit_begin (thread, RS_SESSION_SCOPES))
+    {
+      rs_emit_word (thread, RS_WORD_LEAVE, scope);
+      rs_emit_end (thread);
+    }
+}
+
+void
+ringside_scope_leave (RingsideScope scope)
+{
+  RsThreadState *thread = rs_current_thread;
+
+  if (rs_unlikely (thread == NULL || scope >= thread->n_scopes))
+    return;
+  thread->n_scopes = scope;
+  if ((rs_session_flags () & RS_SESSION_SCOPES)
+      && !rs_likely (rs_emit_word_quickly (thread, RS_WORD_LEAVE, scope)))
+    leave_slowly (thread, scope);
+}
+
+/* ---- Threads ---- */
+
+static void
+emit_registration (RsThreadState *thread, RingsideName name)
+{
+  RsRegisterEvent event = { name, thread->n_registrations };
+
+  rs_emit_event (thread, RS_EVENT_REGISTER, &event, sizeof event, NULL);
+}
+
+void
+rs_emit_thread_state (RsThreadState *thread)
+{
+  RsRegisterEvent registration = { thread->name, !thread->unregistered };
+  uint32_t n_scopes = thread->n_scopes;
+  char text[RINGSIDE_MAX_LABEL_BYTES + 16];
+
+  if (thread->name != 0 || thread->unregistered)
+    rs_emit_event (thread, RS_EVENT_REGISTER, &registration, sizeof registration, NULL);
+  rs_emit_event (thread, RS_EVENT_RESET, NULL, 0, NULL);
+  for (uint32_t i = 0; i < n_scopes; i++)
+    {
+      RsOpenScope scope = i < RS_MAX_KEPT_SCOPES ? thread->scopes[i] : (RsOpenScope){ 0 };
+
+      /* The text may have been freed. */
+      text[scope.text != NULL ? rs_read_own_memory (text, (uintptr_t) scope.text, sizeof text - 1) : 0] =
+          '\0';
+      emit_enter (thread, &scope, text, true);
+    }
+}
+
+static void
+change_registration (RsThreadState *thread, RingsideName name)
+{
+  thread->unregistered = thread->n_registrations == 0;
+  if (rs_emit_begin (thread, RS_SESSION_SCOPES))
+    {
+      emit_registration (thread, name);
+      rs_emit_end (thread);
+    }
+}
+
+void
+ringside_thread_register (const char *name)
+{
+  RsThreadState *thread = rs_emit_get_thread ();
+  RingsideName interned = ringside_name (name, 0);
+
+  if (thread == NULL)
+    return;
+  if (thread->n_registrations++ == 0)
+    thread->name = interned;
+  change_registration (thread, interned);
+}
+
+void
+ringside_thread_unregister (void)
+{
+  RsThreadState *thread = rs_emit_get_thread ();
+
+  if (thread == NULL)
+    return;
+  thread->n_registrations -= thread->n_registrations > 0;
+  change_registration (thread, 0);
+}
+
+void
+ringside_thread_sleep (void)
+{
+  RsThreadState *thread = rs_emit_get_thread ();
+
+  if (thread == NULL || thread->asleep)
+    return;
+  thread->asleep = true;
+  thread->sleep_scope =
+      enter_slowly (RS_NAME_ASLEEP, NULL, rs_stack_position ((uintptr_t) __builtin_dwarf_cfa ()));
+}
+
+void
+ringside_thread_wake (void)
+{
+  RsThreadState *thread = rs_current_thread;
+
+  if (thread == NULL || !thread->asleep)
+    return;
+  thread->asleep = false;
+  ringside_scope_leave (thread->sleep_scope);
+}
