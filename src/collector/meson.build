@@ -18,12 +18,13 @@ collector_sources = files(
   'rs-pool.c',
   'rs-proc.c',
   'rs-record-options.c',
+  'rs-recycler.c',
   'rs-refusal.c',
   'rs-sink.c',
   'rs-sources.c',
   'rs-thread-rows.c',
   'rs-tracer.c',
-  'rs-waits.c',
+  'rs-wait-reasons.c',
 )
 
 collector_deps = [formats_dep, math_dep, protocol_dep, unwinder_dep]

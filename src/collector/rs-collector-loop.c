@@ -16,32 +16,43 @@
 #define SURVEY_INTERVAL_NS (20 * RS_NS_PER_MS)
 /* Samples are scaled to the clock over this long. */
 #define SETTLE_INTERVAL_NS (200 * RS_NS_PER_MS)
-/* A thread that has long been idle is polled less often: at most after this much time for each thread that
- * there is, and after this part of the time that it has been idle. */
-#define IDLE_POLL_NS_PER_THREAD (100 * RS_NS_PER_US)
-#define IDLE_POLL_DIVISOR 4
+/* A thread that has long been idle is polled less often: after this part of the time that it has been idle,
+ * or this much time for each thread that there is. A sample or an event from it brings the poll forward. */
+#define IDLE_POLL_DIVISOR 2
+#define IDLE_POLL_NS_PER_THREAD (200 * RS_NS_PER_US)
+/* With many threads, rounds are spaced out to about this many times their cost. */
+#define COST_RATIO 12
+#define MAX_SPACING_NS (50 * RS_NS_PER_MS)
+/* The end of a thread can be noticed, and flushed, this much later. */
+#define RECYCLING_MARGIN_NS (3 * RS_NS_PER_S)
 #define SHORTEST_SLICE_NS (100 * RS_NS_PER_US)
 
 static void
-poll_threads (RsCollector *self, gint64 now_ns)
+poll_thread (RsCollector *self, RsLiveThread *thread, gint64 now_ns)
 {
   gint64 longest_ns = self->thread_list.length * IDLE_POLL_NS_PER_THREAD;
 
-  for (GList *link = self->thread_list.head, *next; link != NULL; link = next)
+  if (!rs_live_thread_poll (thread))
     {
-      RsLiveThread *thread = link->data;
-
-      next = link->next;
-      if (thread->next_poll_ns > now_ns)
-        continue;
-      if (rs_live_thread_poll (thread))
-        thread->next_poll_ns =
-            thread->reading.wait.state == RS_STATE_RUNNING
-                ? 0
-                : now_ns + MIN ((now_ns - thread->last_run_ns) / IDLE_POLL_DIVISOR, longest_ns)
-                      - FAST_ROUND_NS;
-      else if (!rs_pool_has_news (self->pool, thread->process->pid))
+      if (!rs_pool_has_news (self->pool, thread->process->pid))
         rs_live_thread_end (thread, TRUE);
+    }
+  else if (thread->reading.wait.state == RS_STATE_RUNNING)
+    thread->next_poll_ns = 0;
+  else
+    thread->next_poll_ns =
+        now_ns + MIN ((now_ns - thread->last_run_ns) / IDLE_POLL_DIVISOR, longest_ns) - FAST_ROUND_NS;
+}
+
+static void
+poll_active_threads (RsCollector *self, gint64 now_ns)
+{
+  for (guint i = 0; i < self->active->len; i++)
+    {
+      RsLiveThread *thread = self->active->pdata[i];
+
+      if (thread != NULL && thread->next_poll_ns <= now_ns)
+        poll_thread (self, thread, now_ns);
     }
 }
 
@@ -57,8 +68,18 @@ visit_processes (RsCollector *self, void (*visit) (RsLiveProcess *process, gint6
 static void
 survey (RsCollector *self, gint64 now_ns)
 {
+  g_ptr_array_set_size (self->active, 0);
   for (GList *link = self->thread_list.head; link != NULL; link = link->next)
-    rs_live_thread_survey (link->data, now_ns);
+    {
+      RsLiveThread *thread = link->data;
+
+      thread->active_index = RS_NONE;
+      if (thread->next_poll_ns < now_ns + SURVEY_INTERVAL_NS)
+        {
+          rs_live_thread_activate (thread);
+          rs_live_thread_survey (thread, now_ns);
+        }
+    }
   /* Orphans come to us. */
   if (!self->attached && self->orphans_possible)
     rs_discover_children (self, getpid (), getpid ());
@@ -71,9 +92,11 @@ void
 rs_collector_catch_up (RsCollector *self)
 {
   rs_pool_drain (self->pool);
-  for (GList *link = self->thread_list.head; link != NULL; link = link->next)
-    ((RsLiveThread *) link->data)->next_poll_ns = 0;
-  poll_threads (self, rs_now_ns ());
+  for (GList *link = self->thread_list.head, *next; link != NULL; link = next)
+    {
+      next = link->next;
+      poll_thread (self, link->data, rs_now_ns ());
+    }
 }
 
 static void
@@ -87,7 +110,12 @@ close_off_all (RsCollector *self)
 void
 rs_collector_flush (RsCollector *self)
 {
-  rs_output_flush (self->output, self->builder, rs_collector_to_profile_time (self, rs_now_ns ()));
+  gint64 horizon_ns;
+
+  rs_output_flush (self->output, rs_collector_to_profile_time (self, rs_now_ns ()));
+  horizon_ns = rs_output_get_horizon (self->output);
+  if (horizon_ns != RS_NO_TIME)
+    rs_recycler_collect (self->recycler, horizon_ns - RECYCLING_MARGIN_NS);
 }
 
 void
@@ -185,6 +213,7 @@ typedef struct
   gint64 survey_ns;
   gint64 settle_ns;
   gint64 flush_ns;
+  gint64 round_cost_ns; /* A running mean. */
 } Chores;
 
 static gboolean
@@ -200,14 +229,21 @@ is_due (gint64 *done_ns, gint64 interval_ns, gint64 now_ns)
 static gint64
 do_round (RsCollector *self, Chores *chores, gint64 now_ns)
 {
-  gint64 interval_ns, flush_interval_ns = rs_output_get_interval (self->output);
+  gint64 interval_ns, wanted_ns, flush_interval_ns = rs_output_get_interval (self->output);
   gboolean flushes = is_due (&chores->flush_ns, flush_interval_ns, now_ns);
 
+  rs_pool_drain_active (self->pool);
+  now_ns = rs_now_ns ();
   visit_processes (self, rs_live_process_glance, now_ns);
-  poll_threads (self, now_ns);
+  poll_active_threads (self, now_ns);
+  /* A first look at a file's symbols is no measure of the rounds to come. */
+  chores->round_cost_ns +=
+      (MIN (rs_now_ns () - now_ns, 2 * chores->round_cost_ns + SHORTEST_SLICE_NS) - chores->round_cost_ns)
+      / 8;
 
   if (is_due (&chores->survey_ns, SURVEY_INTERVAL_NS, now_ns))
     {
+      rs_pool_drain (self->pool);
       survey (self, now_ns);
       rs_control_obey_commands (self->control);
       self->stop_requested |= rs_output_has_failed (self->output);
@@ -219,11 +255,12 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
   if (flushes)
     rs_collector_flush (self);
 
+  interval_ns = now_ns - self->last_new_wait_ns < CALM_AFTER_NS ? FAST_ROUND_NS : SLOW_ROUND_NS;
+  interval_ns = CLAMP (chores->round_cost_ns * COST_RATIO, interval_ns, MAX_SPACING_NS);
   /* Last, so that no stopped thread waits for our other work. */
-  interval_ns = rs_sources_finish_round (self->sources, now_ns - chores->round_ns);
+  wanted_ns = rs_sources_finish_round (self->sources, now_ns - chores->round_ns);
+  interval_ns = MIN (interval_ns, wanted_ns);
   chores->round_ns = now_ns;
-  interval_ns =
-      MIN (interval_ns, now_ns - self->last_new_wait_ns < CALM_AFTER_NS ? FAST_ROUND_NS : SLOW_ROUND_NS);
   return now_ns + (gint64) ((double) interval_ns * g_random_double_range (0.5, 1.5));
 }
 
@@ -243,9 +280,11 @@ rs_collector_run_loop (RsCollector *self)
   self->last_new_wait_ns = self->origin_ns;
   while (!self->root_ended && !self->stop_requested && rs_now_ns () < end_ns)
     {
-      rs_control_sleep (self->control, MIN (next_round_ns, MIN (start_ns, end_ns)));
+      gboolean rung = rs_control_sleep (self->control, MIN (next_round_ns, MIN (start_ns, end_ns)));
+
       rs_control_obey_signals (self->control);
-      rs_pool_drain (self->pool);
+      if (rung)
+        rs_pool_drain (self->pool);
       if (rs_now_ns () >= start_ns)
         {
           rs_collector_set_paused (self, FALSE);

@@ -7,6 +7,7 @@
 #include "collector/rs-live-thread.h"
 #include "collector/rs-output.h"
 #include "collector/rs-pool.h"
+#include "collector/rs-recycler.h"
 
 G_BEGIN_DECLS
 
@@ -16,6 +17,7 @@ struct RsCollector
   RsSayFunc say;
   RsOutput *output;
   RsBuilder *builder;
+  RsRecycler *recycler;
   RsModuleCache *modules;
   RsUnwinder *unwinder;
   RsNamer *namer;
@@ -29,6 +31,7 @@ struct RsCollector
   GHashTable *processes; /* RsLiveProcess by pid. */
   GHashTable *threads;   /* RsLiveThread by tid. */
   GQueue thread_list;    /* The same, oldest first. */
+  GPtrArray *active;     /* Those that may need a poll before the next survey, and NULL for ended ones. */
   GHashTable *kin;       /* Spare samples of short threads; see rs-thread-rows.h. */
   GArray *rows;          /* Scratch: RsLedgerRow. */
 

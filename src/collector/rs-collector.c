@@ -26,6 +26,7 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->options = options;
   self->say = say;
   self->builder = rs_builder_new ();
+  self->recycler = rs_recycler_new (self->builder);
   self->modules = rs_module_cache_new ();
   self->unwinder = rs_unwinder_new ();
   self->namer = rs_namer_new (self->builder);
@@ -33,12 +34,13 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->processes = g_hash_table_new (NULL, NULL);
   self->threads = g_hash_table_new (NULL, NULL);
   self->kin = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+  self->active = g_ptr_array_new ();
   self->rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
   self->root_process = RS_NONE;
   self->paused_since_ns = RS_NO_TIME;
 
   if ((self->control = rs_control_new (self, error)) == NULL
-      || (self->output = rs_output_new (options, error)) == NULL)
+      || (self->output = rs_output_new (options, self->builder, error)) == NULL)
     return NULL;
   rs_control_get_signals (&signals);
   rs_inheritance_set_aside (&self->inheritance, &signals);
@@ -62,6 +64,7 @@ rs_collector_free (RsCollector *self)
   g_clear_pointer (&self->output, rs_output_free);
   g_clear_pointer (&self->control, rs_control_free);
   g_array_unref (self->rows);
+  g_ptr_array_unref (self->active);
   g_hash_table_unref (self->kin);
   g_hash_table_unref (self->threads);
   g_hash_table_unref (self->processes);
@@ -69,6 +72,7 @@ rs_collector_free (RsCollector *self)
   rs_namer_free (self->namer);
   rs_unwinder_free (self->unwinder);
   rs_module_cache_free (self->modules);
+  rs_recycler_free (self->recycler);
   rs_builder_free (self->builder);
   g_free (self);
 }

@@ -17,12 +17,14 @@ static const int handled_signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT
 /* A bit for each signal: those that a process sent, and those from the kernel or the terminal. */
 static _Atomic guint sent_signals, raised_signals;
 static RsSession *_Atomic doorbell_session;
+static _Atomic guint32 own_rings;
 
 struct RsControl
 {
   RsCollector *collector;
   sigset_t signals;
-  guint32 doorbell;
+  guint32 doorbell; /* As last seen, like the next. */
+  guint32 own_rings;
   gboolean ignored_interrupts; /* As a shell's background job does, and so the program. */
   gint64 first_stop_ns;
   int fd;
@@ -72,6 +74,7 @@ on_signal (int signal, siginfo_t *info, void *context)
     raised_signals |= 1U << signal;
   else
     sent_signals |= 1U << signal;
+  own_rings++;
   if (session != NULL)
     rs_session_ring_doorbell (session);
 }
@@ -104,24 +107,28 @@ rs_control_forget_session (RsControl *self)
   doorbell_session = NULL;
 }
 
-void
+gboolean
 rs_control_sleep (RsControl *self, gint64 until_ns)
 {
   gint64 left_ns = until_ns - rs_now_ns ();
+  RsSession *session = doorbell_session;
   sigset_t before;
 
-  if (left_ns <= 0)
-    return;
-  if (doorbell_session != NULL)
+  if (session != NULL)
     {
-      if ((sent_signals | raised_signals) == 0)
-        self->doorbell = rs_session_wait (doorbell_session, self->doorbell, left_ns);
-      return;
+      guint32 seen = self->doorbell, own_before = self->own_rings;
+
+      if (left_ns > 0 && (sent_signals | raised_signals) == 0)
+        rs_session_wait (session, seen, left_ns);
+      self->own_rings = own_rings;
+      self->doorbell = session->doorbell;
+      return self->doorbell - seen != self->own_rings - own_before;
     }
   pthread_sigmask (SIG_BLOCK, &self->signals, &before);
-  if ((sent_signals | raised_signals) == 0)
+  if (left_ns > 0 && (sent_signals | raised_signals) == 0)
     ppoll (NULL, 0, &(struct timespec){ left_ns / RS_NS_PER_S, left_ns % RS_NS_PER_S }, &before);
   pthread_sigmask (SIG_SETMASK, &before, NULL);
+  return FALSE;
 }
 
 /* As a terminal would: to the program and those of its descendants that have not left its group. */
@@ -203,7 +210,7 @@ rs_control_obey_signals (RsControl *self)
 }
 
 static void
-add_mark (RsCollector *collector, const char *text)
+add_text_marker (RsCollector *collector, gboolean is_output, const char *text)
 {
   for (GList *link = collector->thread_list.head; link != NULL; link = link->next)
     {
@@ -211,7 +218,7 @@ add_mark (RsCollector *collector, const char *text)
 
       if (thread->index != RS_NONE || link->next == NULL)
         {
-          rs_markers_add_mark (thread, rs_now_ns (), text);
+          rs_markers_add_text (thread, is_output, text);
           return;
         }
     }
@@ -232,8 +239,8 @@ obey (RsControl *self, char *line)
     return;
   else if (g_str_equal (line, "pause") || g_str_equal (line, "resume"))
     rs_collector_set_paused (collector, g_str_equal (line, "pause"));
-  else if (g_str_equal (line, "mark"))
-    add_mark (collector, argument);
+  else if (g_str_equal (line, "mark") || g_str_equal (line, "output"))
+    add_text_marker (collector, g_str_equal (line, "output"), argument);
   else if (g_str_equal (line, "snapshot"))
     save_snapshot (self, argument);
   else

@@ -18,8 +18,8 @@ void rs_control_start (RsControl *self);
 /* Call it before the session is destroyed. */
 void rs_control_forget_session (RsControl *self);
 
-/* Sleeps until then, or until a signal comes or a program rings the session's doorbell. */
-void rs_control_sleep (RsControl *self, gint64 until_ns);
+/* Sleeps until then, or until a signal comes or a program rings the session's doorbell. TRUE for the last. */
+gboolean rs_control_sleep (RsControl *self, gint64 until_ns);
 void rs_control_obey_signals (RsControl *self);
 void rs_control_obey_commands (RsControl *self);
 

@@ -1,6 +1,7 @@
 #include "collector/rs-history.h"
 
 #include "formats/rs-capture.h"
+#include "model/rs-excerpt.h"
 
 /* Counters hold changes, so what is dropped of them has to be remembered as a sum. */
 typedef struct
@@ -20,7 +21,6 @@ struct RsHistory
 {
   gint64 keep_ns;
   gint64 keep_bytes;
-  GByteArray *names;
   GQueue pieces;
   gint64 n_bytes;
   gint64 dropped_until_ns; /* Or RS_NO_TIME. */
@@ -30,7 +30,7 @@ struct RsHistory
 RsHistory *
 rs_history_new (gint64 keep_ns, gint64 keep_bytes)
 {
-  RsHistory history = { keep_ns, keep_bytes, g_byte_array_new (), .dropped_until_ns = RS_NO_TIME,
+  RsHistory history = { keep_ns, keep_bytes, .dropped_until_ns = RS_NO_TIME,
                         .counter_bases = g_array_new (FALSE, TRUE, sizeof (double)) };
 
   return g_memdup2 (&history, sizeof history);
@@ -49,16 +49,9 @@ free_piece (gpointer data)
 void
 rs_history_free (RsHistory *self)
 {
-  g_byte_array_unref (self->names);
   g_queue_clear_full (&self->pieces, free_piece);
   g_array_unref (self->counter_bases);
   g_free (self);
-}
-
-void
-rs_history_add_names (RsHistory *self, GBytes *names)
-{
-  g_byte_array_append (self->names, g_bytes_get_data (names, NULL), g_bytes_get_size (names));
 }
 
 static GArray *
@@ -112,46 +105,68 @@ rs_history_add_events (RsHistory *self, GBytes *events, const RsProfile *profile
                   sum_changes (profile), time_ns };
 
   g_array_set_size (self->counter_bases, profile->n_counters);
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    if (!(profile->counters[i]->flags & RS_COUNTER_ACCUMULATED))
+      g_array_index (self->counter_bases, double, i) = 0;
   g_queue_push_tail (&self->pieces, g_memdup2 (&piece, sizeof piece));
   self->n_bytes += (gint64) g_bytes_get_size (events);
   while (self->pieces.length > 1 && holds_too_much (self, time_ns))
     drop_oldest (self);
 }
 
-static void
-restore_counter (RsCounter *counter, double base, gint64 start_ns)
+gint64
+rs_history_get_horizon (const RsHistory *self)
 {
-  if (counter->samples.rows.length > 0)
-    start_ns = MIN (start_ns, counter->samples.time_ns[0] - 1);
-  rs_counter_add_sample (counter, start_ns, base, 0);
-  rs_table_sort (&counter->samples.rows, &rs_counter_sample_layout, counter->samples.time_ns);
+  return self->dropped_until_ns;
 }
 
-static void
-account_for_dropped (RsHistory *self, RsBuilder *builder)
+static gboolean
+decode_names (RsCaptureDecoder *decoder, const RsProfile *names, GError **error)
 {
-  RsProfile *profile = rs_builder_peek (builder);
+  g_autoptr (RsCaptureEncoder) encoder = rs_capture_encoder_new ();
+  g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
-  for (guint32 i = 0; i < MIN (profile->n_counters, self->counter_bases->len); i++)
-    {
-      gint64 end_ns = profile->processes[profile->counters[i]->process]->end_ns;
-      double base = g_array_index (self->counter_bases, double, i);
+  rs_capture_encode_header (bytes);
+  rs_capture_encode_names (encoder, names, bytes);
+  return rs_capture_decoder_feed (decoder, bytes->data, bytes->len, error);
+}
 
-      if (base != 0 && (end_ns == RS_NO_TIME || end_ns > self->dropped_until_ns))
-        restore_counter (profile->counters[i], base, self->dropped_until_ns);
-    }
-  rs_builder_add_gap (builder, RS_GAP_OVERWRITTEN, RS_NONE, RS_NONE, (RsRange){ 0, self->dropped_until_ns });
-  profile->meta.start_ns = self->dropped_until_ns;
+/* Leaves out the threads that had ended by then, and the names that only they used. */
+static RsProfile *
+cut_to_recent (RsHistory *self, const RsProfile *profile, GError **error)
+{
+  const Piece *newest = g_queue_peek_tail (&self->pieces);
+  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads + 1);
+  RsExcerpt recent = { profile, threads, 0, { self->dropped_until_ns, newest->time_ns } };
+  g_autoptr (RsProfile) excerpt = NULL;
+  g_autoptr (RsBuilder) builder = NULL;
+
+  if (self->keep_ns > 0)
+    recent.range.start_ns = MAX (recent.range.start_ns, newest->time_ns - self->keep_ns);
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    if (profile->threads[i]->end_ns == RS_NO_TIME || profile->threads[i]->end_ns > recent.range.start_ns)
+      threads[recent.n_threads++] = i;
+  excerpt = rs_profile_new_from_excerpts (&recent, 1, error);
+  if (excerpt == NULL)
+    return NULL;
+  builder = rs_builder_new_from_profile (excerpt);
+  rs_builder_add_gap (builder, RS_GAP_OVERWRITTEN, RS_NONE, RS_NONE, (RsRange){ 0, recent.range.start_ns });
+  return rs_builder_finish (builder, error);
 }
 
 RsProfile *
-rs_history_to_profile (RsHistory *self, GError **error)
+rs_history_to_profile (RsHistory *self, const RsProfile *names, GError **error)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
+  g_autoptr (RsProfile) profile = NULL;
 
-  if (!rs_capture_decoder_feed (decoder, self->names->data, self->names->len, error))
+  if (!decode_names (decoder, names, error))
     return NULL;
+  for (guint32 i = 0; i < self->counter_bases->len; i++)
+    if (g_array_index (self->counter_bases, double, i) != 0)
+      rs_counter_add_sample (rs_builder_peek (builder)->counters[i], 0,
+                             g_array_index (self->counter_bases, double, i), 0);
   for (GList *link = self->pieces.head; link != NULL; link = link->next)
     {
       GBytes *events = ((Piece *) link->data)->events;
@@ -160,7 +175,8 @@ rs_history_to_profile (RsHistory *self, GError **error)
                                     error))
         return NULL;
     }
-  if (self->dropped_until_ns != RS_NO_TIME)
-    account_for_dropped (self, builder);
-  return rs_builder_finish (builder, error);
+  profile = rs_builder_finish (builder, error);
+  if (profile == NULL || self->dropped_until_ns == RS_NO_TIME)
+    return g_steal_pointer (&profile);
+  return cut_to_recent (self, profile, error);
 }

@@ -1,4 +1,4 @@
-/* A capture in memory that can forget its oldest events: the flight recorder. */
+/* The events of a capture, in memory, of which the oldest can be forgotten: the flight recorder. */
 #pragma once
 
 #include "model/rs-profile.h"
@@ -11,11 +11,12 @@ typedef struct RsHistory RsHistory;
 RsHistory *rs_history_new (gint64 keep_ns, gint64 keep_bytes);
 void rs_history_free (RsHistory *self);
 
-/* The header and the chunks of names, which are never dropped. */
-void rs_history_add_names (RsHistory *self, GBytes *names);
 /* @events were encoded from @profile at @time_ns, on its clock. */
 void rs_history_add_events (RsHistory *self, GBytes *events, const RsProfile *profile, gint64 time_ns);
 
-RsProfile *rs_history_to_profile (RsHistory *self, GError **error);
+/* Where the forgotten events end, or RS_NO_TIME. */
+gint64 rs_history_get_horizon (const RsHistory *self);
+/* @names is the profile that the events came from, as it is now. */
+RsProfile *rs_history_to_profile (RsHistory *self, const RsProfile *names, GError **error);
 
 G_END_DECLS

@@ -20,7 +20,7 @@ typedef struct
   gint64 off_cpu_ns;
   gint64 blocked_ns;
   guint64 turns;
-  RsWait wait;
+  RsThreadWait wait;
 } Point;
 
 struct RsLedger
@@ -31,7 +31,8 @@ struct RsLedger
   gint64 blocked_ns;
   Point last_blocked;
   RsLedgerSample last_sample; /* Of those in rows. */
-  gint64 spare_ns;
+  gint64 spare_ns;            /* What it may still explain. */
+  gint64 surplus_ns;
 };
 
 static gboolean
@@ -116,7 +117,7 @@ correct_lag (RsLedger *self)
 }
 
 static void
-append_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsWait what)
+append_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsThreadWait what)
 {
   RsLedgerRow row = { *time_ns, wall_ns, what };
 
@@ -126,7 +127,7 @@ append_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsWait what)
 }
 
 static void
-extend_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsWait what)
+extend_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsThreadWait what)
 {
   RsLedgerRow *last = rows->len > 0 ? &g_array_index (rows, RsLedgerRow, rows->len - 1) : NULL;
 
@@ -141,7 +142,7 @@ extend_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsWait what)
 }
 
 /* For time that was blocked between two readings that both found the thread awake. */
-static RsWait
+static RsThreadWait
 find_nearby_wait (const RsLedger *self, guint index)
 {
   const Point *points = (const Point *) self->points->data;
@@ -159,8 +160,8 @@ find_nearby_wait (const RsLedger *self, guint index)
       }
 
   if (nearest == NULL)
-    return (RsWait){ .state = RS_STATE_BLOCKED, .stack = RS_NONE };
-  return (RsWait){ .state = nearest->wait.state, .stack = nearest->wait.stack };
+    return (RsThreadWait){ .state = RS_STATE_BLOCKED, .stack = RS_NONE };
+  return (RsThreadWait){ .state = nearest->wait.state, .stack = nearest->wait.stack };
 }
 
 /* Splits the time up to point @index by state. Rows that are not blocked have no stacks yet. */
@@ -172,7 +173,7 @@ split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
   gint64 off_cpu_ns = CLAMP (to->off_cpu_ns - self->off_cpu_ns, 0, wall_ns);
   gint64 blocked_ns = CLAMP (to->blocked_ns - self->blocked_ns, 0, off_cpu_ns);
   gint64 before_ns;
-  RsWait before = from->wait;
+  RsThreadWait before = from->wait;
 
   if (is_blocked (from))
     self->last_blocked = *from;
@@ -195,7 +196,7 @@ split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
 
   extend_row (rows, &time_ns, before_ns, before);
   extend_row (rows, &time_ns, off_cpu_ns - blocked_ns,
-              (RsWait){ .state = RS_STATE_RUNNABLE, .stack = from->wait.stack });
+              (RsThreadWait){ .state = RS_STATE_RUNNABLE, .stack = from->wait.stack });
   extend_row (rows, &time_ns, wall_ns - off_cpu_ns, RS_NO_WAIT);
   extend_row (rows, &time_ns, blocked_ns - before_ns, to->wait);
   self->off_cpu_ns += off_cpu_ns;
@@ -251,6 +252,7 @@ share_among_samples (RsLedger *self, guint n_samples, gint64 cpu_ns, GArray *sha
         }
     }
 
+  self->surplus_ns += total_ns - explained_ns;
   self->last_sample = samples[n_samples - 1];
   self->last_sample.weight_ns = period_ns;
   self->spare_ns = CLAMP (self->spare_ns + total_ns - cpu_ns, 0, MAX_SPARE_SAMPLES * period_ns);
@@ -266,6 +268,7 @@ share_from_spare (RsLedger *self, gint64 cpu_ns, GArray *shares)
   add_share (shares, self->last_sample.stack, explained_ns);
   add_share (shares, RS_NONE, cpu_ns - explained_ns);
   self->spare_ns -= explained_ns;
+  self->surplus_ns -= explained_ns;
 }
 
 static void
@@ -283,7 +286,8 @@ fill_in_stacks (const GArray *states, GArray *shares, RsStackIndex last_stack, G
           gint64 cpu_ns = MIN (share->cpu_ns, row.wall_ns);
 
           last_stack = share->stack;
-          append_row (rows, &row.time_ns, cpu_ns, (RsWait){ .state = RS_STATE_RUNNING, .stack = last_stack });
+          append_row (rows, &row.time_ns, cpu_ns,
+                      (RsThreadWait){ .state = RS_STATE_RUNNING, .stack = last_stack });
           row.wall_ns -= cpu_ns;
           share->cpu_ns -= cpu_ns;
           next += share->cpu_ns == 0;
@@ -350,8 +354,11 @@ rs_ledger_get_settled_time (const RsLedger *self)
 }
 
 gint64
-rs_ledger_get_spare (const RsLedger *self, RsStackIndex *out_stack)
+rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack)
 {
+  gint64 surplus_ns = self->surplus_ns;
+
+  self->surplus_ns = 0;
   *out_stack = self->last_sample.stack;
-  return MAX (self->spare_ns, 0);
+  return surplus_ns;
 }

@@ -27,9 +27,9 @@ typedef struct
   RsAwaited awaited;
   gint32 holder_pid; /* 0 if unknown. */
   gint32 holder_tid;
-} RsWait;
+} RsThreadWait;
 
-#define RS_NO_WAIT ((RsWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })
+#define RS_NO_WAIT ((RsThreadWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })
 
 /* The clocks of a thread that is not blocked may lag, as the kernel updates them at ticks and switches. */
 typedef struct
@@ -38,14 +38,15 @@ typedef struct
   gint64 cpu_ns;
   gint64 queued_ns; /* Spent waiting for a CPU; negative if unknown. */
   guint64 turns;    /* How often the thread was given a CPU. */
-  RsWait wait;
+  RsThreadWait wait;
 } RsReading;
 
 typedef struct
 {
   gint64 time_ns;
   gint64 wall_ns;
-  RsWait what; /* A running row is all CPU time. The stack is RS_NONE where nothing explains the time. */
+  RsThreadWait
+      what; /* A running row is all CPU time. The stack is RS_NONE where nothing explains the time. */
 } RsLedgerRow;
 
 typedef struct RsLedger RsLedger;
@@ -74,7 +75,9 @@ void rs_ledger_settle (RsLedger *self, GArray *rows);
 void rs_ledger_settle_all (RsLedger *self, GArray *rows);
 /* Where the rows so far end. */
 gint64 rs_ledger_get_settled_time (const RsLedger *self);
-/* The weight of samples that found too little CPU time to explain, and the stack of the last. */
-gint64 rs_ledger_get_spare (const RsLedger *self, RsStackIndex *out_stack);
+/* By how much the weight of the samples in rows exceeds the CPU time that they were given, since the last
+ * call.
+ * @out_stack is that of the last. */
+gint64 rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack);
 
 G_END_DECLS

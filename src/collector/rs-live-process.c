@@ -147,8 +147,8 @@ rs_live_process_get_index (RsLiveProcess *self)
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index = rs_builder_add_process (collector->builder, rs_collector_intern_id (collector, self->pid),
-                                        rs_builder_intern_string (collector->builder, self->name, -1));
+  self->index = rs_recycler_add_process (collector->recycler, rs_collector_intern_id (collector, self->pid),
+                                         rs_builder_intern_string (collector->builder, self->name, -1));
   process = rs_builder_peek (collector->builder)->processes[self->index];
   process->command_line = rs_builder_intern_string (collector->builder, self->command_line, -1);
   process->parent = parent != NULL && parent != self ? parent->index : RS_NONE;
@@ -227,8 +227,8 @@ add_counter (RsLiveProcess *self, const char *name, const char *category, const 
              const char *description)
 {
   RsBuilder *builder = self->collector->builder;
-  RsCounter *counter = rs_builder_add_counter (builder, rs_live_process_get_index (self),
-                                               rs_builder_intern_string (builder, name, -1));
+  RsCounter *counter = rs_recycler_add_counter (self->collector->recycler, rs_live_process_get_index (self),
+                                                rs_builder_intern_string (builder, name, -1));
 
   counter->category = rs_builder_intern_string (builder, category, -1);
   counter->unit = rs_builder_intern_string (builder, unit, -1);

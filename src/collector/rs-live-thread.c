@@ -4,10 +4,11 @@
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-thread-rows.h"
-#include "collector/rs-waits.h"
+#include "collector/rs-wait-reasons.h"
 
 /* Time for the new image to be noticed: the old one would give false frames. */
 #define EXEC_GRACE_NS (100 * RS_NS_PER_MS)
+#define SURVEY_NS_PER_THREAD (2 * RS_NS_PER_MS)
 #define NAME_INTERVAL_NS (100 * RS_NS_PER_MS)
 /* A clock that is off by more than this has been swapped, as when a second thread calls exec. */
 #define MAX_CLOCK_ERROR_NS (50 * RS_NS_PER_MS)
@@ -20,6 +21,7 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 c
 
   *self = (RsLiveThread){
     .link.data = self,
+    .active_index = RS_NONE,
     .process = process,
     .tid = tid,
     .index = RS_NONE,
@@ -33,12 +35,13 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 c
     .cpu_ns = cpu_ns,
     .known_ns = start_ns,
     .last_run_ns = start_ns,
-    .has_run = TRUE,
+    .children_read_ns = start_ns,
   };
   self->ledger = rs_ledger_new (&self->reading);
   rs_sources_reset (collector->sources, self);
   g_hash_table_insert (collector->threads, GINT_TO_POINTER (tid), self);
   g_queue_push_tail_link (&collector->thread_list, &self->link);
+  rs_live_thread_activate (self);
   process->n_threads++;
   process->start_ns = MIN (process->start_ns, start_ns);
   if (tid == process->pid)
@@ -111,9 +114,9 @@ rs_live_thread_get_index (RsLiveThread *self)
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index = rs_builder_add_thread (collector->builder, rs_live_process_get_index (self->process),
-                                       rs_collector_intern_id (collector, self->tid),
-                                       rs_builder_intern_string (collector->builder, self->name, -1));
+  self->index = rs_recycler_add_thread (collector->recycler, rs_live_process_get_index (self->process),
+                                        rs_collector_intern_id (collector, self->tid),
+                                        rs_builder_intern_string (collector->builder, self->name, -1));
   thread = rs_builder_get_thread (collector->builder, self->index);
   thread->flags = RS_THREAD_HAS_CPU | (self->tid == self->process->pid ? RS_THREAD_MAIN : 0);
   thread->start_ns = rs_collector_to_profile_time (collector, self->start_ns);
@@ -160,6 +163,17 @@ void
 rs_live_thread_note_clock (RsLiveThread *self, gint64 time_ns, gint64 cpu_ns)
 {
   add_reading (self, &(RsReading){ time_ns, cpu_ns, -1, self->reading.turns, RS_NO_WAIT });
+}
+
+void
+rs_live_thread_activate (RsLiveThread *self)
+{
+  GPtrArray *active = self->process->collector->active;
+
+  if (self->active_index != RS_NONE)
+    return;
+  self->active_index = active->len;
+  g_ptr_array_add (active, self);
 }
 
 static gboolean
@@ -236,7 +250,7 @@ rs_live_thread_poll (RsLiveThread *self)
   if (!still)
     {
       self->last_run_ns = reading.time_ns;
-      self->has_run = self->process->has_run = TRUE;
+      self->process->has_run = TRUE;
     }
 
   if (still && self->reading.wait.state != RS_STATE_RUNNING)
@@ -271,17 +285,22 @@ void
 rs_live_thread_survey (RsLiveThread *self, gint64 now_ns)
 {
   RsCollector *collector = self->process->collector;
+  gint64 spacing_ns =
+      self->tid == self->process->pid ? 0 : collector->thread_list.length * SURVEY_NS_PER_THREAD;
 
   /* Only a thread that runs can fork, but another can rename it. */
-  if (self->has_run)
-    rs_discover_children (collector, self->process->pid, self->tid);
+  if (self->children_read_ns <= self->last_run_ns && now_ns - self->children_read_ns >= spacing_ns)
+    {
+      self->children_read_ns = now_ns;
+      rs_discover_children (collector, self->process->pid, self->tid);
+    }
   if (self->name_read_ns < self->last_run_ns + NAME_INTERVAL_NS
-      && (now_ns - self->name_read_ns >= NAME_INTERVAL_NS || collector->options->thread_patterns != NULL))
+      && (now_ns - self->name_read_ns >= MAX (NAME_INTERVAL_NS, spacing_ns)
+          || collector->options->thread_patterns != NULL))
     {
       read_name (self);
       self->name_read_ns = now_ns;
     }
-  self->has_run = FALSE;
 }
 
 void
@@ -289,6 +308,7 @@ rs_live_thread_add_sample (RsLiveThread *self, const RsLedgerSample *sample)
 {
   rs_ledger_add_sample (self->ledger, sample);
   self->n_samples++;
+  self->n_new_samples++;
   self->process->collector->n_samples++;
 }
 
@@ -298,6 +318,7 @@ rs_live_thread_settle (RsLiveThread *self)
   GArray *rows = g_array_set_size (self->process->collector->rows, 0);
 
   rs_ledger_settle (self->ledger, rows);
+  rs_thread_rows_share_with_kin (self, rows);
   rs_thread_rows_write (self, rows);
 }
 
@@ -310,7 +331,7 @@ rs_live_thread_close_off (RsLiveThread *self, const char *label)
   rs_ledger_settle_all (self->ledger, rows);
   if (label != NULL && self->n_samples == 0)
     rs_thread_rows_relabel (rows, rs_collector_intern_label (collector, label));
-  else if (label == NULL)
+  else
     rs_thread_rows_share_with_kin (self, rows);
   rs_thread_rows_write (self, rows);
   rs_thread_rows_end_wait (self);
@@ -344,6 +365,8 @@ rs_live_thread_end (RsLiveThread *self, gboolean exited)
   process->leader_ended |= self->tid == process->pid;
 
   g_hash_table_remove (collector->threads, GINT_TO_POINTER (self->tid));
+  if (self->active_index != RS_NONE)
+    collector->active->pdata[self->active_index] = NULL;
   g_queue_unlink (&collector->thread_list, &self->link);
   rs_proc_file_close (&self->schedstat);
   rs_proc_file_close (&self->syscall);

@@ -10,6 +10,7 @@ struct RsLiveThread
 {
   GList link; /* In the collector's list. */
   gint64 next_poll_ns;
+  guint active_index; /* Or RS_NONE. */
 
   RsLiveProcess *process;
   pid_t tid;
@@ -32,11 +33,13 @@ struct RsLiveThread
   gint64 cpu_ns;     /* The highest that its clock has shown, */
   gint64 known_ns;   /* and when we last heard of it. */
   gint64 last_run_ns;
-  gboolean has_run; /* Since the last survey. */
   gint64 name_read_ns;
+  gint64 children_read_ns;
 
   RsLedger *ledger;
-  guint n_samples; /* Since it began or was last closed off. */
+  guint n_samples;     /* Since it began or was last closed off. */
+  guint n_new_samples; /* Since rows were last written. */
+  struct RsKin *kin;   /* Or NULL. */
   guint32 last_serial;
   RsLedgerRow open_wait; /* A wait for someone that has rows and no marker yet; else its serial is 0. */
 
@@ -56,6 +59,8 @@ RsThreadIndex rs_live_thread_get_index (RsLiveThread *self);
 /* @name need not end in a NUL. */
 void rs_live_thread_set_name (RsLiveThread *self, const char name[16]);
 
+/* Has it looked at in every round, until the next survey. */
+void rs_live_thread_activate (RsLiveThread *self);
 /* Reads its clocks, and its stack if it has newly blocked. FALSE if it has exited. */
 gboolean rs_live_thread_poll (RsLiveThread *self);
 /* Looks for a new name and new children. */

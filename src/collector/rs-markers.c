@@ -48,6 +48,14 @@ static const Type mark_type = {
   { { "text", N_("Text"), RS_FIELD_FORMAT_STRING } },
   };
 
+static const Type output_type = {
+  "Output",
+  "{marker.data.text}",
+  RS_COLOR_GREY,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "text", N_("Text"), RS_FIELD_FORMAT_STRING } },
+  };
+
 /* A field's value: a text, else a number, else absent. */
 typedef struct
 {
@@ -134,7 +142,10 @@ rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStack
 }
 
 void
-rs_markers_add_mark (RsLiveThread *thread, gint64 time_ns, const char *text)
+rs_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text)
 {
-  add_marker (thread, &mark_type, (RsRange){ time_ns, time_ns }, RS_NONE, (Value[MAX_FIELDS]){ { text } });
+  gint64 time_ns = rs_now_ns ();
+
+  add_marker (thread, is_output ? &output_type : &mark_type, (RsRange){ time_ns, time_ns }, RS_NONE,
+              (Value[MAX_FIELDS]){ { text } });
 }

@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 void rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait);
 /* Schema "Crash": signal, description, and the address of a fault. */
 void rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack);
-/* Schema "Mark": the user's text. */
-void rs_markers_add_mark (RsLiveThread *thread, gint64 time_ns, const char *text);
+/* Schema "Mark" for the user's text, or "Output" for a line that the program wrote. */
+void rs_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text);
 
 G_END_DECLS

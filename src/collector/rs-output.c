@@ -20,6 +20,7 @@
 struct RsOutput
 {
   const RsRecordOptions *options;
+  RsBuilder *builder;
   RsCaptureEncoder *encoder;
   int fd; /* Until the sink takes it; -1 if the output is saved by its path. */
   gboolean is_file;
@@ -113,9 +114,9 @@ open_main (RsOutput *self, GError **error)
 }
 
 RsOutput *
-rs_output_new (const RsRecordOptions *options, GError **error)
+rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GError **error)
 {
-  RsOutput *self = g_memdup2 (&(RsOutput){ options, rs_capture_encoder_new (), -1 }, sizeof *self);
+  RsOutput *self = g_memdup2 (&(RsOutput){ options, builder, rs_capture_encoder_new (), -1 }, sizeof *self);
   int stream_fd = options->stream_fd != 0 ? rs_take_descriptor (options->stream_fd) : 0;
 
   if (stream_fd < 0)
@@ -150,9 +151,7 @@ send_names (RsOutput *self, GByteArray *array)
 
   if (self->stream != NULL)
     rs_sink_push (self->stream, bytes);
-  if (self->history != NULL)
-    rs_history_add_names (self->history, bytes);
-  else
+  if (self->history == NULL)
     rs_sink_push (self->sink, bytes);
 }
 
@@ -200,13 +199,15 @@ push_events (RsSink *sink, GBytes *events)
 }
 
 void
-rs_output_flush (RsOutput *self, RsBuilder *builder, gint64 time_ns)
+rs_output_flush (RsOutput *self, gint64 time_ns)
 {
+  RsBuilder *builder = self->builder;
   const RsProfile *profile = rs_builder_peek (builder);
   GByteArray *array = g_byte_array_new ();
   g_autoptr (GBytes) events = NULL;
 
-  rs_capture_encode_names (self->encoder, profile, array);
+  if (self->history == NULL || self->stream != NULL)
+    rs_capture_encode_names (self->encoder, profile, array);
   send_names (self, array);
   array = g_byte_array_new ();
   rs_capture_encode_events (self->encoder, profile, array);
@@ -224,6 +225,12 @@ rs_output_flush (RsOutput *self, RsBuilder *builder, gint64 time_ns)
     }
   rs_builder_drop_events (builder);
   self->flushed_ns = time_ns;
+}
+
+gint64
+rs_output_get_horizon (const RsOutput *self)
+{
+  return self->history != NULL && self->stream == NULL ? rs_history_get_horizon (self->history) : RS_NO_TIME;
 }
 
 void
@@ -263,7 +270,8 @@ gboolean
 rs_output_save_snapshot (RsOutput *self, const char *path, GError **error)
 {
   g_autoptr (RsProfile) profile =
-      self->history != NULL ? rs_history_to_profile (self->history, error) : read_back (self, error);
+      self->history != NULL ? rs_history_to_profile (self->history, rs_builder_peek (self->builder), error)
+                            : read_back (self, error);
   RsSaveOptions options = { .format = rs_format_for_path (path), .weight = RS_WEIGHT_CPU };
 
   return profile != NULL && rs_profile_save (profile, path, &options, error);
@@ -272,7 +280,8 @@ rs_output_save_snapshot (RsOutput *self, const char *path, GError **error)
 static gboolean
 send_history (RsOutput *self, GError **error)
 {
-  g_autoptr (RsProfile) profile = rs_history_to_profile (self->history, error);
+  g_autoptr (RsProfile) profile =
+      rs_history_to_profile (self->history, rs_builder_peek (self->builder), error);
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
   g_autoptr (GBytes) capture = NULL;
 

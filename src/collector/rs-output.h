@@ -11,15 +11,17 @@ typedef struct RsOutput RsOutput;
 
 /* Checks that the output can be written, and keeps its descriptors from programs that we start. If it is
  * standard output, that becomes standard error. A file's old content stays until rs_output_begin (). */
-RsOutput *rs_output_new (const RsRecordOptions *options, GError **error);
+RsOutput *rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GError **error);
 void rs_output_free (RsOutput *self);
 
 void rs_output_begin (RsOutput *self);
 gboolean rs_output_is_file (const RsOutput *self);
 /* How long events may wait for a flush. */
 gint64 rs_output_get_interval (const RsOutput *self);
-/* Takes all that is new in @builder, and empties it of events. @time_ns is on its clock. */
-void rs_output_flush (RsOutput *self, RsBuilder *builder, gint64 time_ns);
+/* Takes all that is new in the builder, and empties it of events. @time_ns is on its clock. */
+void rs_output_flush (RsOutput *self, gint64 time_ns);
+/* Nothing that ended before this will be seen again; or RS_NO_TIME. */
+gint64 rs_output_get_horizon (const RsOutput *self);
 /* Sends frames again from @first on, because they have new names. */
 void rs_output_resend_frames (RsOutput *self, RsFrameIndex first);
 /* Whether a write has failed, so that recording on is pointless. */

@@ -104,7 +104,6 @@ take_end (RsPool *self, RsLiveThread *thread, const void *record, RsRecordHeader
   if (header.type != RS_RECORD_THREAD_END)
     thread->process->exec_ns = header.type == RS_RECORD_EXEC ? thread->known_ns : 0;
   thread->exiting = header.type == RS_RECORD_THREAD_END || header.type == RS_RECORD_PROCESS_END;
-  thread->next_poll_ns = 0;
 }
 
 static void
@@ -141,6 +140,7 @@ drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
       else if (header.type >= RS_RECORD_EXEC && header.type <= RS_RECORD_PROCESS_END)
         take_end (self, reader->thread, record, header);
       reader->thread->next_poll_ns = 0;
+      rs_live_thread_activate (reader->thread);
       if (header.size >= budget)
         break;
     }
@@ -217,6 +217,7 @@ follow_thread (RsPool *self, RsLiveProcess *process, const RsThreadSlot *slot)
 
   rs_live_thread_set_name (thread, slot->name);
   thread->start_routine = slot->start_routine;
+  thread->kin = NULL;
   thread->exiting = FALSE;
   rs_sources_drain (self->collector->sources, thread);
   if (tid == process->pid && !process->image->forked)
@@ -352,4 +353,21 @@ rs_pool_drain (RsPool *self)
   for (guint32 i = 0; i < self->n_readers; i++)
     if (self->readers[i] != NULL)
       drain_thread (self, self->readers[i], now_ns);
+}
+
+void
+rs_pool_drain_active (RsPool *self)
+{
+  gint64 now_ns = rs_now_ns ();
+
+  if (self == NULL)
+    return;
+  adopt_arrivals (self);
+  for (guint i = 0; i < self->collector->active->len; i++)
+    {
+      RsLiveThread *thread = self->collector->active->pdata[i];
+
+      if (thread != NULL && thread->reader != NULL)
+        drain_thread (self, thread->reader, now_ns);
+    }
 }

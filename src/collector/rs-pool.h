@@ -24,6 +24,8 @@ void rs_pool_free (RsPool *self);
 
 /* Follows what is newly announced, and takes in every record. */
 void rs_pool_drain (RsPool *self);
+/* The same, but leaves out the rings of threads that have long been idle. */
+void rs_pool_drain_active (RsPool *self);
 /* Whether a slot of @pid has yet to be taken in. Until it is, the process must not be ended. */
 gboolean rs_pool_has_news (RsPool *self, pid_t pid);
 

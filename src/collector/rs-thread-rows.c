@@ -7,7 +7,7 @@
 
 /* How far apart a child's end and the end of the wait for it may be seen. */
 #define CHILD_END_TOLERANCE_NS (50 * RS_NS_PER_MS)
-#define MAX_KIN_SAMPLES 8
+#define MAX_KIN_SAMPLES 32
 
 /* A wait for any child turns out to have been for the one that ended it. */
 static void
@@ -84,16 +84,17 @@ rs_thread_rows_relabel (GArray *rows, RsStackIndex stack)
 {
   for (guint i = 0; i < rows->len; i++)
     {
-      RsWait *what = &g_array_index (rows, RsLedgerRow, i).what;
+      RsThreadWait *what = &g_array_index (rows, RsLedgerRow, i).what;
 
       if (what->state == RS_STATE_RUNNING || what->state == RS_STATE_RUNNABLE)
         what->stack = stack;
     }
 }
 
-typedef struct
+typedef struct RsKin
 {
-  RsStackIndex stack;
+  RsStackIndex stack;     /* Of the last sample that had weight to spare, or RS_NONE; */
+  RsStackIndex estimated; /* and the same under its label, once that is needed. */
   gint64 spare_ns;
 } Kin;
 
@@ -112,7 +113,8 @@ find_kin (RsLiveThread *thread)
                          image->forked, image->executable ?: "");
   kin = g_hash_table_lookup (table, key);
   if (kin == NULL)
-    g_hash_table_insert (table, g_steal_pointer (&key), kin = g_new0 (Kin, 1));
+    g_hash_table_insert (table, g_steal_pointer (&key),
+                         kin = g_memdup2 (&(Kin){ RS_NONE, RS_NONE }, sizeof *kin));
   return kin;
 }
 
@@ -135,31 +137,31 @@ rs_thread_rows_share_with_kin (RsLiveThread *thread, GArray *rows)
   RsCollector *collector = thread->process->collector;
   gint64 period_ns = rs_sources_get_timer_period (collector->sources);
   RsStackIndex stack;
-  gint64 spare_ns = rs_ledger_get_spare (thread->ledger, &stack);
+  gint64 surplus_ns = rs_ledger_take_surplus (thread->ledger, &stack);
   Kin *kin;
 
-  if (thread->n_samples > 1 || !thread->source.has_timer)
+  if (!thread->source.has_timer || thread->source.deaf || rows->len == 0)
     return;
-  kin = find_kin (thread);
-  if (thread->n_samples == 1)
-    {
-      if (spare_ns == 0)
-        return;
-      kin->stack =
-          hang_under (collector->builder, rs_collector_intern_label (collector, "[estimated]"), stack);
-      /* As within one thread, a sample may also explain the time until the next is due. */
-      kin->spare_ns = CLAMP (kin->spare_ns + spare_ns, spare_ns + period_ns, MAX_KIN_SAMPLES * period_ns);
-      return;
-    }
+  if (thread->kin == NULL)
+    thread->kin = find_kin (thread);
+  kin = thread->kin;
 
-  for (guint i = 0; i < rows->len && kin->spare_ns > 0; i++)
+  /* As within one thread, a sample may also explain the time until the next is due. */
+  kin->spare_ns = CLAMP (kin->spare_ns + surplus_ns, 0, MAX_KIN_SAMPLES * period_ns);
+  if (surplus_ns > period_ns / 4 && thread->n_new_samples <= 2)
+    *kin = (Kin){ stack, RS_NONE, MAX (kin->spare_ns, surplus_ns + period_ns) };
+  thread->n_new_samples = 0;
+
+  for (guint i = 0; i < rows->len && kin->stack != RS_NONE && kin->spare_ns > 0; i++)
     {
       RsLedgerRow *row = &g_array_index (rows, RsLedgerRow, i);
 
-      if (row->what.state == RS_STATE_RUNNING && row->what.stack == RS_NONE && row->wall_ns < 2 * period_ns)
-        {
-          row->what.stack = kin->stack;
-          kin->spare_ns -= row->wall_ns;
-        }
+      if (row->what.state != RS_STATE_RUNNING || row->what.stack != RS_NONE || row->wall_ns > 2 * period_ns)
+        continue;
+      if (kin->estimated == RS_NONE)
+        kin->estimated =
+            hang_under (collector->builder, rs_collector_intern_label (collector, "[estimated]"), kin->stack);
+      row->what.stack = kin->estimated;
+      kin->spare_ns -= row->wall_ns;
     }
 }

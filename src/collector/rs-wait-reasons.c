@@ -1,4 +1,4 @@
-#include "collector/rs-waits.h"
+#include "collector/rs-wait-reasons.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
@@ -101,7 +101,7 @@ read_memory (const RsLiveThread *thread, guint64 address, void *buffer, gsize si
 }
 
 static gboolean
-set_holder (RsWait *wait, const RsLiveThread *thread, pid_t tid)
+set_holder (RsThreadWait *wait, const RsLiveThread *thread, pid_t tid)
 {
   const RsLiveThread *holder = rs_collector_find_thread (thread->process->collector, tid);
 
@@ -114,7 +114,7 @@ set_holder (RsWait *wait, const RsLiveThread *thread, pid_t tid)
 
 /* Goes by the look of the memory, so that it works without symbols. */
 static gboolean
-find_mutex_holder (RsWait *wait, const RsLiveThread *thread)
+find_mutex_holder (RsThreadWait *wait, const RsLiveThread *thread)
 {
   guint32 command = thread->call.arguments[1] & FUTEX_CMD_MASK, expected = thread->call.arguments[2];
   pthread_mutex_t mutex;
@@ -131,7 +131,7 @@ find_mutex_holder (RsWait *wait, const RsLiveThread *thread)
 
 /* Only a writer is on record. */
 static void
-find_rwlock_holder (RsWait *wait, const RsLiveThread *thread)
+find_rwlock_holder (RsThreadWait *wait, const RsLiveThread *thread)
 {
   guint64 word = thread->call.arguments[0];
   gsize offset = word % G_ALIGNOF (pthread_rwlock_t) == 0
@@ -144,7 +144,7 @@ find_rwlock_holder (RsWait *wait, const RsLiveThread *thread)
 }
 
 static gboolean
-find_joined_thread (RsWait *wait, const RsLiveThread *thread)
+find_joined_thread (RsThreadWait *wait, const RsLiveThread *thread)
 {
   guint64 descriptor = thread->call.arguments[0] - PTHREAD_TID_OFFSET, own_address;
 
@@ -183,7 +183,7 @@ recognize_by_name (const RsProfile *profile, RsStackIndex stack)
 }
 
 static void
-explain_futex (RsWait *wait, const RsLiveThread *thread)
+explain_futex (RsThreadWait *wait, const RsLiveThread *thread)
 {
   wait->awaited = recognize_by_name (rs_builder_peek (thread->process->collector->builder), wait->stack);
   if (wait->awaited == RS_AWAITED_RWLOCK)
@@ -195,7 +195,7 @@ explain_futex (RsWait *wait, const RsLiveThread *thread)
 }
 
 static void
-explain_child (RsWait *wait, const RsLiveThread *thread, gint64 call)
+explain_child (RsThreadWait *wait, const RsLiveThread *thread, gint64 call)
 {
   const guint64 *arguments = thread->call.arguments;
   pid_t child = call == SYS_wait4 ? (pid_t) arguments[0] : arguments[0] == P_PID ? (pid_t) arguments[1] : 0;
@@ -213,7 +213,7 @@ explain_child (RsWait *wait, const RsLiveThread *thread, gint64 call)
 }
 
 void
-rs_wait_explain (RsWait *wait, RsLiveThread *thread)
+rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread)
 {
   gint64 call = thread->call.number == SYS_restart_syscall ? thread->last_call : thread->call.number;
 
@@ -226,7 +226,7 @@ rs_wait_explain (RsWait *wait, RsLiveThread *thread)
 }
 
 gboolean
-rs_wait_update_holder (RsWait *wait, RsLiveThread *thread)
+rs_wait_update_holder (RsThreadWait *wait, RsLiveThread *thread)
 {
   pid_t holder = wait->holder_tid;
 

@@ -7,8 +7,8 @@
 G_BEGIN_DECLS
 
 /* Fills in all that follows from @wait's stack and the thread's call. */
-void rs_wait_explain (RsWait *wait, RsLiveThread *thread);
+void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread);
 /* A lock can pass on while this thread sleeps. TRUE if it has. */
-gboolean rs_wait_update_holder (RsWait *wait, RsLiveThread *thread);
+gboolean rs_wait_update_holder (RsThreadWait *wait, RsLiveThread *thread);
 
 G_END_DECLS
