@@ -64,10 +64,11 @@ static const struct
   const char *name;
   int (*run) (int argc, char **argv);
 } commands[] = {
-  { "run", run_command },          { "record", rs_record_command },
-  { "report", rs_report_command }, { "convert", rs_convert_command },
-  { "help", help_command },        { "--help", help_command },
-  { "-h", help_command },          { "--version", version_command },
+  { "run", run_command },           { "record", rs_record_command },
+  { "report", rs_report_command },  { "convert", rs_convert_command },
+  { "diff", rs_diff_command },      { "help", help_command },
+  { "--help", help_command },       { "-h", help_command },
+  { "--version", version_command },
 };
 
 int

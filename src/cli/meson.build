@@ -2,6 +2,8 @@ cli_sources = files(
   'main.c',
   'rs-cli.c',
   'rs-convert-command.c',
+  'rs-diff-command.c',
+  'rs-diff-output.c',
   'rs-filter-options.c',
   'rs-record-command.c',
   'rs-report-command.c',

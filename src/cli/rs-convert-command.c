@@ -4,6 +4,7 @@
 #include "cli/rs-cli.h"
 #include "cli/rs-subject.h"
 #include "formats/rs-save.h"
+#include "model/rs-export.h"
 
 static gboolean
 save (const RsProfile *profile, const char *path, const RsSaveOptions *options, GError **error)
@@ -18,20 +19,60 @@ save (const RsProfile *profile, const char *path, const RsSaveOptions *options, 
   return TRUE;
 }
 
+static RsProfile *
+load_merged (char **paths, guint n_paths, const RsSubjectOptions *options, RsAlignment alignment,
+             GError **error)
+{
+  g_autoptr (GPtrArray) profiles = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_profile_unref);
+  g_autoptr (GPtrArray) labels = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < n_paths; i++)
+    {
+      RsProfile *profile = rs_subject_options_load (options, paths[i], error);
+
+      if (profile == NULL || n_paths == 1)
+        return profile;
+      g_ptr_array_add (profiles, profile);
+      g_ptr_array_add (labels, g_filename_display_basename (paths[i]));
+    }
+  return rs_profile_merge ((const RsProfile *const *) profiles->pdata, (const char *const *) labels->pdata,
+                           n_paths, alignment, error);
+}
+
+static RsProfile *
+take_part (const RsSubject *subject, gboolean is_for_sharing, GError **error)
+{
+  const RsScope *scope = &subject->scope;
+  g_autoptr (RsProfile) part = subject->is_whole ? rs_profile_ref (subject->profile)
+                                                 : rs_profile_cut (subject->profile, scope->threads,
+                                                                   scope->n_threads, scope->range, error);
+
+  return part != NULL && is_for_sharing ? rs_profile_strip (part, error) : g_steal_pointer (&part);
+}
+
 static gboolean
 convert (int argc, char **argv, GError **error)
 {
   g_auto (RsSubjectOptions) options = { 0 };
   g_auto (RsSubject) subject = { 0 };
+  g_autoptr (RsProfile) whole = NULL;
+  g_autoptr (RsProfile) part = NULL;
   g_autofree char *format_name = NULL;
+  g_autofree char *alignment_name = NULL;
   g_autofree char *formats = g_strjoinv ("|", (char **) rs_format_names);
   g_auto (GStrv) files = NULL;
-  guint format;
+  gboolean is_for_sharing = FALSE;
+  guint format, n_inputs, alignment = RS_ALIGN_AUTO;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name,
       N_("The format to write, if not that of OUT’s name"), formats },
-      { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files }, G_OPTION_ENTRY_NULL,
-  };
+      { "share", 0, 0, G_OPTION_ARG_NONE, &is_for_sharing,
+        N_("Remove paths, URLs, command lines, marker text and argument values") },
+        { "merge", 0, 0, G_OPTION_ARG_STRING, &alignment_name,
+          N_("Put several profiles on one timeline, by their clocks or with their starts together"),
+              "auto|clock|start" },
+          { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files }, G_OPTION_ENTRY_NULL,
+      };
   g_autoptr (GOptionContext) context = rs_cli_context_new (
       "convert", _("IN OUT"), _("Save a profile in another format. - is standard input or output."),
                                   entries);
@@ -39,15 +80,25 @@ convert (int argc, char **argv, GError **error)
   rs_subject_options_add (&options, context);
   if (!g_option_context_parse (context, &argc, &argv, error))
     return FALSE;
-  if (files == NULL || g_strv_length (files) != 2)
+  if (files == NULL || g_strv_length (files) < 2)
     return rs_cli_refuse (error, _("Name the profile to read and the file to write"));
-  format = rs_format_for_path (files[1]);
+  n_inputs = g_strv_length (files) - 1;
+  /* Otherwise `convert *.json` would overwrite the last of them. */
+  if (n_inputs > 1 && alignment_name == NULL)
+    return rs_cli_refuse (error, _("To join several profiles in the last file named, add “--merge auto”"));
+  format = rs_format_for_path (files[n_inputs]);
   if (!rs_cli_choose ("--format", format_name, rs_format_names, &format, error)
-      || !rs_subject_load (&subject, files[0], &options, error))
+      || !rs_cli_choose ("--merge", alignment_name, rs_alignment_names, &alignment, error))
+    return FALSE;
+
+  whole = load_merged (files, n_inputs, &options, alignment, error);
+  if (whole == NULL || !rs_subject_init (&subject, whole, &options, error))
     return FALSE;
   rs_subject_say_warnings (&subject);
-  return save (subject.profile, files[1],
-               &(RsSaveOptions){ .format = format, .weight = subject.scope.weight }, error);
+  part = take_part (&subject, is_for_sharing, error);
+  return part != NULL
+         && save (part, files[n_inputs], &(RsSaveOptions){ .format = format, .weight = subject.scope.weight },
+                  error);
 }
 
 int

@@ -3,10 +3,11 @@
 
 #include "cli/rs-cli.h"
 #include "cli/rs-filter-options.h"
+#include "cli/rs-report-summary.h"
 #include "cli/rs-report.h"
 #include "formats/rs-folded-writer.h"
 
-#define DEFAULT_TOP 20
+#define DEFAULT_TOP 15
 
 static gboolean
 print_folded (const RsReport *report, GError **error)
@@ -68,6 +69,10 @@ report_file (int argc, char **argv, GError **error)
 
   if (!rs_subject_load (&subject, files[0], &subject_options, error))
     return FALSE;
+  if (format == 0 && !(report.shows_functions || report.shows_tree || report.shows_markers || filter.inverted)
+      && filter.search == NULL && filter.transforms == NULL && filter.frames == NULL)
+    return rs_report_print_summary (&subject, subject_options.weight != NULL,
+                                    top == 0 ? G_MAXUINT : (guint) top, error);
   report.paths = paths = rs_filter_options_apply (&filter, subject.profile, &subject.scope, error);
   report.search = filter.search;
   report.top = top == 0 ? G_MAXUINT : (guint) top;

@@ -4,18 +4,17 @@
 #include <gio/gunixoutputstream.h>
 #include <unistd.h>
 
-#include "formats/rs-json-writer.h"
 #include "model/rs-function-list.h"
 #include "model/rs-marker-stats.h"
 
-static void
-write_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit)
+void
+rs_report_write_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit)
 {
   rs_json_write_double (rs_json_key (out, key), unit == RS_UNIT_NANOSECONDS ? weight / RS_NS_PER_US : weight);
 }
 
-static void
-write_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index)
+void
+rs_report_write_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index)
 {
   const RsProfile *profile = paths->profile;
   RsFunc func = rs_call_paths_get_func (paths, index);
@@ -37,7 +36,7 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
 
   for (guint i = 0; i < rows->len; i++)
     total += g_array_index (rows, RsFunctionRow, i).self;
-  write_weight (out, "weight", total, weights->unit);
+  rs_report_write_weight (out, "weight", total, weights->unit);
 
   rs_json_open (rs_json_key (out, "functions"), '[');
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
@@ -45,9 +44,9 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
       rs_json_open (out, '{');
-      write_func (out, report->paths, row->func);
-      write_weight (out, "self", row->self, weights->unit);
-      write_weight (out, "total", row->total, weights->unit);
+      rs_report_write_func (out, report->paths, row->func);
+      rs_report_write_weight (out, "self", row->self, weights->unit);
+      rs_report_write_weight (out, "total", row->total, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -67,9 +66,9 @@ write_tree (RsJsonWriter *out, const RsReport *report, RsStackWeights *weights)
 
       rs_json_open (out, '{');
       rs_json_write_uint (rs_json_key (out, "depth"), node.depth - 1);
-      write_func (out, report->paths, node.func);
-      write_weight (out, "self", node.self, weights->unit);
-      write_weight (out, "total", node.total, weights->unit);
+      rs_report_write_func (out, report->paths, node.func);
+      rs_report_write_weight (out, "self", node.self, weights->unit);
+      rs_report_write_weight (out, "total", node.total, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -88,11 +87,11 @@ write_marker_stats (RsJsonWriter *out, const RsReport *report, RsThreadIndex thr
       rs_json_open (out, '{');
       rs_json_write_interned (rs_json_key (out, "name"), report->subject->profile, row->name);
       rs_json_write_uint (rs_json_key (out, "count"), row->count);
-      write_weight (out, "total", row->durations.total_ns, RS_UNIT_NANOSECONDS);
-      write_weight (out, "mean", row->durations.mean_ns, RS_UNIT_NANOSECONDS);
-      write_weight (out, "median", row->durations.median_ns, RS_UNIT_NANOSECONDS);
-      write_weight (out, "p95", row->durations.p95_ns, RS_UNIT_NANOSECONDS);
-      write_weight (out, "max", row->durations.max_ns, RS_UNIT_NANOSECONDS);
+      rs_report_write_weight (out, "total", row->durations.total_ns, RS_UNIT_NANOSECONDS);
+      rs_report_write_weight (out, "mean", row->durations.mean_ns, RS_UNIT_NANOSECONDS);
+      rs_report_write_weight (out, "median", row->durations.median_ns, RS_UNIT_NANOSECONDS);
+      rs_report_write_weight (out, "p95", row->durations.p95_ns, RS_UNIT_NANOSECONDS);
+      rs_report_write_weight (out, "max", row->durations.max_ns, RS_UNIT_NANOSECONDS);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');

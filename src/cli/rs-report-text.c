@@ -20,8 +20,8 @@ append_weight (GString *out, double weight, double whole, RsUnit unit)
   rs_cli_append_padded (out, rs_format_share (weight, whole).text, SHARE_WIDTH);
 }
 
-static void
-append_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
+void
+rs_report_append_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
 {
   RsFunc func = rs_call_paths_get_func (paths, index);
 
@@ -65,7 +65,7 @@ append_functions (GString *out, const RsReport *report, RsCallTree *tree)
 
       append_weight (out, row->self, whole, weights->unit);
       append_weight (out, row->total, whole, weights->unit);
-      append_func (out, report->paths, row->func);
+      rs_report_append_func (out, report->paths, row->func);
     }
 }
 
@@ -86,7 +86,7 @@ append_tree (GString *out, const RsReport *report, RsCallTree *tree)
       rs_cli_append_padded (out, "", MIN (node.depth - 1, MAX_INDENT));
       if (node.depth - 1 > MAX_INDENT)
         g_string_append_printf (out, "  %u:", node.depth - 1);
-      append_func (out, report->paths, node.func);
+      rs_report_append_func (out, report->paths, node.func);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/rs-subject.h"
+#include "formats/rs-json-writer.h"
 #include "model/rs-call-tree.h"
 
 G_BEGIN_DECLS
@@ -26,5 +27,11 @@ RsStackWeights *rs_report_weigh_thread (const RsReport *self, RsThreadIndex thre
 GArray *rs_report_list_nodes (const RsReport *self, RsCallTree *tree);
 /* RsMarkerStats of those threads. */
 GArray *rs_report_list_markers (const RsReport *self, const RsThreadIndex *threads, guint32 n_threads);
+
+/* Ends a line with the function's name and library. */
+void rs_report_append_func (GString *out, const RsCallPaths *paths, RsFuncIndex index);
+/* The members that say which function an object is about. */
+void rs_report_write_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
+void rs_report_write_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
 
 G_END_DECLS

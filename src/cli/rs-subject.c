@@ -44,8 +44,12 @@ RsProfile *
 rs_subject_options_load (const RsSubjectOptions *self, const char *path, GError **error)
 {
   g_autoptr (RsProfile) profile = rs_profile_load (path, NULL, error);
+  RsSymbolOptions symbols = { .folders = (const char *const *) self->symbol_folders,
+                              .download = self->downloads };
 
-  return g_steal_pointer (&profile);
+  if (profile == NULL || self->keeps_names)
+    return g_steal_pointer (&profile);
+  return rs_profile_symbolicate (profile, &symbols, NULL, error);
 }
 
 static gboolean

@@ -1,8 +1,6 @@
 model_sources = files(
-  'rs-change.c',
+  'rs-difference.c',
   'rs-comparison.c',
-  'rs-excerpt.c',
-  'rs-row-map.c',
   'rs-activity.c',
   'rs-breakdown.c',
   'rs-builder-events.c',

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/rs-export.h"
 #include "model/rs-function-list.h"
 
 /* A JSON array of numbers: the runs before, all runs, then each thread's run. */
@@ -34,74 +35,77 @@ stable_length (const char *name)
 /* Paths, lines, addresses and even a binary's name change with a rebuild; a function's name does not.
  * Script functions repeat their names from file to file, and an address means something only in its library.
  */
-static RsFuncIndex
-match_func (RsBuilder *builder, const RsFunc *func, gpointer known)
+static char *
+identify (const RsProfile *profile, RsFunc func)
 {
-  const RsProfile *profile = rs_builder_peek (builder);
-  const char *name = rs_profile_get_string (profile, func->name), *place = "";
-  gsize length = func->flags & RS_FUNC_JS ? strlen (name) : stable_length (name);
-  g_autofree char *key = NULL;
-  gpointer found;
+  const char *name = rs_profile_get_string (profile, func.name), *place = "";
+  gsize length = func.flags & RS_FUNC_JS ? strlen (name) : stable_length (name);
 
-  if (func->flags & RS_FUNC_JS)
+  if (func.flags & RS_FUNC_JS)
     {
-      place = rs_profile_get_string (profile, func->file);
+      place = rs_profile_get_string (profile, func.file);
       place = strrchr (place, '/') != NULL ? strrchr (place, '/') + 1 : place;
     }
-  else if (func->flags & RS_FUNC_UNNAMED && func->lib != RS_NONE)
-    place = rs_profile_get_string (profile, profile->libs.name[func->lib]);
-  key = g_strdup_printf ("%.*s\n%.*s", (int) length, name, (int) strcspn (place, "?#"), place);
-
-  if (!g_hash_table_lookup_extended (known, key, NULL, &found))
-    {
-      found = GUINT_TO_POINTER (rs_builder_add_func (builder, func));
-      g_hash_table_insert (known, g_steal_pointer (&key), found);
-    }
-  return GPOINTER_TO_UINT (found);
+  else if (func.flags & RS_FUNC_UNNAMED && func.lib != RS_NONE)
+    place = rs_profile_get_string (profile, profile->libs.name[func.lib]);
+  return g_strdup_printf ("%.*s\n%.*s", (int) length, name, (int) strcspn (place, "?#"), place);
 }
 
+/* Gives the frames of functions that match to the last of them, which is from after the change. */
 static void
-add_run (RsBuilder *builder, const RsExcerpt *excerpt, const char *side, GHashTable *known)
+match_funcs (RsProfile *joined)
 {
-  RsProfile *joined = rs_builder_peek (builder);
-  RsRange range = rs_excerpt_get_range (excerpt);
-  guint32 first_process = joined->n_processes;
+  g_autoptr (GHashTable) known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree RsFuncIndex *matches = g_new (RsFuncIndex, joined->funcs.rows.length);
 
-  rs_builder_add_excerpt (builder, excerpt, -range.start_ns, match_func, known);
-  for (guint32 i = first_process; i < joined->n_processes; i++)
-    joined->processes[i]->name = rs_builder_intern_printf (
-        builder, "%s: %s", side, rs_profile_get_string (joined, joined->processes[i]->name));
-  joined->meta.end_ns = CLAMP (range.end_ns - range.start_ns, joined->meta.end_ns, RS_MAX_TIME);
-  joined->meta.flags &= excerpt->profile->meta.flags | RS_PROFILE_UNTIMED;
-  joined->meta.flags |= excerpt->profile->meta.flags & RS_PROFILE_UNTIMED;
+  for (RsFuncIndex func = joined->funcs.rows.length; func-- > 0;)
+    {
+      g_autofree char *key = identify (joined, rs_profile_get_func (joined, func));
+      const RsFuncIndex *match = g_hash_table_lookup (known, key);
+
+      matches[func] = match != NULL ? *match : func;
+      if (match == NULL)
+        g_hash_table_insert (known, g_steal_pointer (&key), &matches[func]);
+    }
+  rs_table_unshare (&joined->frames.rows, &rs_frame_layout);
+  for (RsFrameIndex frame = 0; frame < joined->frames.rows.length; frame++)
+    if (matches[joined->frames.func[frame]] != joined->frames.func[frame])
+      {
+        joined->frames.func[frame] = matches[joined->frames.func[frame]];
+        joined->frames.address[frame] = RS_NO_ADDRESS;
+      }
 }
 
 RsProfile *
 rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExcerpt *after, guint n_after,
                            GError **error)
 {
-  g_autoptr (RsBuilder) builder = rs_builder_new ();
-  g_autoptr (GHashTable) known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GString) json = g_string_new (NULL);
-  RsProfile *joined = rs_builder_peek (builder);
   guint n_runs = n_before + n_after;
+  g_autoptr (GPtrArray) runs = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_profile_unref);
+  g_autofree const char **labels = g_new (const char *, n_runs);
+  g_autoptr (GString) json = g_string_new (NULL);
+  g_autoptr (RsProfile) merged = NULL;
+  g_autoptr (RsBuilder) builder = NULL;
 
-  joined->meta =
-      (RsProfileMeta){ .flags = RS_PROFILE_RECORDED, .interval_ns = after->profile->meta.interval_ns };
-  joined->meta.product = rs_builder_intern_string (builder, _("Comparison"), -1);
   g_string_printf (json, "[%u,%u", n_before, n_runs);
   for (guint i = 0; i < n_runs; i++)
     {
-      guint run = (n_before + i) % n_runs; /* The first function of a name stays, so After goes first. */
-      guint32 first_thread = joined->n_threads;
+      const RsExcerpt *excerpt = i < n_before ? &before[i] : &after[i - n_before];
+      RsProfile *run =
+          rs_profile_cut (excerpt->profile, excerpt->threads, excerpt->n_threads, excerpt->range, error);
 
-      if (run < n_before)
-        add_run (builder, &before[run], _("Before"), known);
-      else
-        add_run (builder, &after[run - n_before], _("After"), known);
-      for (; first_thread < joined->n_threads; first_thread++)
-        g_string_append_printf (json, ",%u", run);
+      if (run == NULL)
+        return NULL;
+      g_ptr_array_add (runs, run);
+      labels[i] = i < n_before ? _("Before") : _("After");
+      for (guint32 thread = 0; thread < run->n_threads; thread++)
+        g_string_append_printf (json, ",%u", i);
     }
+  merged = rs_profile_merge ((const RsProfile *const *) runs->pdata, labels, n_runs, RS_ALIGN_START, error);
+  if (merged == NULL)
+    return NULL;
+  builder = rs_builder_new_from_profile (merged);
+  match_funcs (rs_builder_peek (builder));
   rs_builder_set_property (builder, PROPERTY, g_string_append_c (json, ']')->str, -1);
   return rs_builder_finish (builder, error);
 }
@@ -170,7 +174,7 @@ rs_comparison_describe_noise (const RsComparison *self)
 static int
 compare_changes (gconstpointer a, gconstpointer b)
 {
-  const RsFunctionChange *left = a, *right = b;
+  const RsFunctionDifference *left = a, *right = b;
   double order = fabs (right->self.after - right->self.before) - fabs (left->self.after - left->self.before);
 
   if (order == 0)
@@ -178,16 +182,19 @@ compare_changes (gconstpointer a, gconstpointer b)
   return (order > 0) - (order < 0);
 }
 
-static RsChange
+static RsDifference
 estimate (const RsComparison *self, RsRunFigure *runs, const RsRunFigure *wholes)
 {
   for (guint run = 0; run < self->n_runs; run++)
     runs[run].run_count = wholes[run].run_count;
-  return rs_change_estimate (runs, self->n_before, runs + self->n_before, self->n_runs - self->n_before);
+  return rs_difference_estimate (runs, self->n_before, runs + self->n_before, self->n_runs - self->n_before);
 }
 
-GArray *
-rs_comparison_list_functions (const RsCallPaths *paths, const RsScope *scope, RsChange *out_whole)
+typedef GArray *(*ListFunc) (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func);
+
+static GArray *
+list_differences (const RsCallPaths *paths, const RsScope *scope, ListFunc list, RsFuncIndex chosen,
+                  RsDifference *out_whole)
 {
   const RsComparison *self = rs_profile_get_comparison (paths->profile);
   gsize n_runs = self->n_runs;
@@ -195,12 +202,12 @@ rs_comparison_list_functions (const RsCallPaths *paths, const RsScope *scope, Rs
   g_autofree RsRunFigure *selves = g_new0 (RsRunFigure, n_runs * paths->n_funcs);
   g_autofree RsRunFigure *totals = g_new0 (RsRunFigure, n_runs * paths->n_funcs);
   g_autofree guint8 *occurs = g_new0 (guint8, paths->n_funcs);
-  GArray *changes = g_array_new (FALSE, FALSE, sizeof (RsFunctionChange));
+  GArray *changes = g_array_new (FALSE, FALSE, sizeof (RsFunctionDifference));
 
   for (guint run = 0; run < n_runs; run++)
     {
       g_autoptr (RsStackWeights) weights = rs_comparison_weigh_run (paths->profile, scope, run);
-      g_autoptr (GArray) rows = rs_function_list_new (paths, weights);
+      g_autoptr (GArray) rows = list (paths, weights, chosen);
 
       wholes[run].run_count = rs_comparison_count_samples (weights, scope->weight);
       for (guint i = 0; i < rows->len; i++)
@@ -217,12 +224,37 @@ rs_comparison_list_functions (const RsCallPaths *paths, const RsScope *scope, Rs
   for (RsFuncIndex func = 0; func < paths->n_funcs; func++)
     if (occurs[func])
       {
-        RsFunctionChange change = { func, estimate (self, selves + func * n_runs, wholes),
-                                    estimate (self, totals + func * n_runs, wholes) };
+        RsFunctionDifference change = { func, estimate (self, selves + func * n_runs, wholes),
+                                        estimate (self, totals + func * n_runs, wholes) };
 
         g_array_append_val (changes, change);
       }
   g_array_sort (changes, compare_changes);
-  *out_whole = estimate (self, wholes, wholes);
+  if (out_whole != NULL)
+    *out_whole = estimate (self, wholes, wholes);
   return changes;
+}
+
+static GArray *
+list_all (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex unused)
+{
+  return rs_function_list_new (paths, weights);
+}
+
+GArray *
+rs_comparison_list_functions (const RsCallPaths *paths, const RsScope *scope, RsDifference *out_whole)
+{
+  return list_differences (paths, scope, list_all, RS_NONE, out_whole);
+}
+
+GArray *
+rs_comparison_list_callers (const RsCallPaths *paths, const RsScope *scope, RsFuncIndex func)
+{
+  return list_differences (paths, scope, rs_function_list_new_callers, func, NULL);
+}
+
+GArray *
+rs_comparison_list_callees (const RsCallPaths *paths, const RsScope *scope, RsFuncIndex func)
+{
+  return list_differences (paths, scope, rs_function_list_new_callees, func, NULL);
 }

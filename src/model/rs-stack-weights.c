@@ -320,8 +320,8 @@ add_thread (RsStackWeights *self, RsThreadIndex index, const RsScope *scope)
     }
 }
 
-static RsUnit
-find_unit (const RsProfile *profile, const RsScope *scope)
+RsUnit
+rs_scope_get_unit (const RsScope *scope, const RsProfile *profile)
 {
   switch (scope->weight)
     {
@@ -346,7 +346,7 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
   RsStackWeights *self = g_atomic_rc_box_new0 (RsStackWeights);
 
   self->profile = rs_profile_ref (profile);
-  self->unit = find_unit (profile, scope);
+  self->unit = rs_scope_get_unit (scope, profile);
   self->weight = rs_sparse_new (double, profile->stacks.rows.length);
   self->count = rs_sparse_new (guint32, profile->stacks.rows.length);
   self->stacks = rs_sparse_new (RsStackIndex, profile->stacks.rows.length);

@@ -40,6 +40,8 @@ typedef struct
   RsWeight weight;
 } RsScope;
 
+RsUnit rs_scope_get_unit (const RsScope *scope, const RsProfile *profile);
+
 typedef struct
 {
   RsProfile *profile;

@@ -4,7 +4,7 @@ foreach name : ['marker-lanes', 'marker-queries', 'marker-text', 'summary']
        suite: 'model', kwargs: test_options)
 endforeach
 
-foreach name : ['builder', 'call-tree', 'stack-weights']
+foreach name : ['builder', 'call-tree', 'comparison', 'stack-weights']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
        suite: 'model', kwargs: test_options)
 endforeach

@@ -1,4 +1,4 @@
-#include "model/rs-change.h"
+#include "model/rs-difference.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -61,11 +61,12 @@ noise_between_runs (Side before, guint n_before, Side after, guint n_after)
   return student_95 (freedom) * sqrt (first + second);
 }
 
-RsChange
-rs_change_estimate (const RsRunFigure *before, guint n_before, const RsRunFigure *after, guint n_after)
+RsDifference
+rs_difference_estimate (const RsRunFigure *before, guint n_before, const RsRunFigure *after, guint n_after)
 {
   Side old = measure (before, n_before), new = measure (after, n_after);
-  RsChange change = { old.mean, new.mean, NORMAL_95 *sqrt (old.sampling_variance + new.sampling_variance) };
+  RsDifference change = { old.mean, new.mean,
+                          NORMAL_95 *sqrt (old.sampling_variance + new.sampling_variance) };
 
   if (n_before + n_after > 2)
     change.noise = fmax (change.noise, noise_between_runs (old, n_before, new, n_after));
@@ -77,10 +78,10 @@ rs_change_estimate (const RsRunFigure *before, guint n_before, const RsRunFigure
 }
 
 char *
-rs_change_describe (const RsChange *change, RsUnit unit)
+rs_difference_describe (const RsDifference *change, RsUnit unit)
 {
   gboolean is_more = change->verdict == RS_VERDICT_MORE;
-  gboolean is_time = unit != RS_UNIT_BYTES && unit != RS_UNIT_CALLS;
+  gboolean is_time = rs_unit_is_time (unit);
   double factor = is_more ? change->after / change->before : change->before / change->after;
   double percent = 100 * fabs (change->after / change->before - 1);
 

@@ -26,15 +26,22 @@ typedef struct
   double after;
   double noise; /* after - before is known to within this, with 95% confidence. */
   RsVerdict verdict;
-} RsChange;
+} RsDifference;
 
 /* With one run a side nothing shows how runs vary. This much is then assumed, besides the sampling error. */
 #define RS_ASSUMED_VARIATION 0.05
 
-RsChange rs_change_estimate (const RsRunFigure *before, guint n_before, const RsRunFigure *after,
-                             guint n_after);
+RsDifference rs_difference_estimate (const RsRunFigure *before, guint n_before, const RsRunFigure *after,
+                                     guint n_after);
+
+/* Whether less of it is faster. Samples stand for time. */
+static inline gboolean
+rs_unit_is_time (RsUnit unit)
+{
+  return unit != RS_UNIT_BYTES && unit != RS_UNIT_CALLS;
+}
 
 /* In words, translated: "10.2× faster", "21% slower", "12% more", "new", "within noise". */
-char *rs_change_describe (const RsChange *change, RsUnit unit);
+char *rs_difference_describe (const RsDifference *change, RsUnit unit);
 
 G_END_DECLS

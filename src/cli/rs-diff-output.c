@@ -1,0 +1,119 @@
+#include "cli/rs-diff.h"
+
+#include <gio/gunixoutputstream.h>
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+#include "cli/rs-cli.h"
+#include "cli/rs-report.h"
+#include "model/rs-units.h"
+
+#define FIGURE_WIDTH 12
+#define VERDICT_WIDTH 16
+
+static char *
+format_difference (const RsDifference *change, RsUnit unit)
+{
+  double difference = change->after - change->before;
+
+  return g_strconcat (difference > 0 ? "+" : "", rs_format_weight (difference, unit).text, NULL);
+}
+
+static void
+append_change (GString *out, const RsDifference *change, RsUnit unit)
+{
+  g_autofree char *difference = format_difference (change, unit);
+  g_autofree char *verdict = rs_difference_describe (change, unit);
+
+  rs_cli_append_padded (out, rs_format_weight (change->before, unit).text, FIGURE_WIDTH);
+  rs_cli_append_padded (out, rs_format_weight (change->after, unit).text, FIGURE_WIDTH);
+  rs_cli_append_padded (out, difference, FIGURE_WIDTH);
+  rs_cli_append_padded (out, rs_format_weight (change->noise, unit).text, FIGURE_WIDTH);
+  g_string_append (out, "  ");
+  rs_cli_append_padded (out, verdict, -VERDICT_WIDTH);
+}
+
+static void
+append_functions (GString *out, const RsDiff *diff)
+{
+  const char *titles[] = { _("Self before"), _("Self after"), _("Change"), _("Noise") };
+
+  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
+    rs_cli_append_padded (out, titles[i], FIGURE_WIDTH);
+  rs_cli_append_padded (out, "", VERDICT_WIDTH + 4);
+  g_string_append_printf (out, "%s\n", _("Function"));
+  for (guint i = 0; i < MIN (diff->functions->len, diff->top); i++)
+    {
+      const RsFunctionDifference *row = &g_array_index (diff->functions, RsFunctionDifference, i);
+
+      if (row->self.before == 0 && row->self.after == 0)
+        continue;
+      append_change (out, &row->self, diff->unit);
+      rs_report_append_func (out, diff->paths, row->func);
+    }
+}
+
+gboolean
+rs_diff_print_text (const RsDiff *self, GError **error)
+{
+  g_autoptr (GString) out = g_string_new (NULL);
+  g_autofree char *difference = format_difference (&self->whole, self->unit);
+  g_autofree char *verdict = rs_difference_describe (&self->whole, self->unit);
+  g_autofree char *basis = rs_comparison_describe_noise (rs_profile_get_comparison (self->paths->profile));
+
+  g_string_append_printf (out, "%s: %s → %s (%s ± %s), %s\n%s\n\n", rs_weight_get_label (self->weight),
+                          rs_format_weight (self->whole.before, self->unit).text,
+                          rs_format_weight (self->whole.after, self->unit).text, difference,
+                          rs_format_weight (self->whole.noise, self->unit).text, verdict, basis);
+  append_functions (out, self);
+  return rs_cli_print (out, error);
+}
+
+static void
+write_change (RsJsonWriter *out, const char *key, const RsDifference *change, RsUnit unit)
+{
+  static const char *const time_verdicts[] = { "same", "faster", "slower" };
+  static const char *const other_verdicts[] = { "same", "less", "more" };
+
+  rs_json_open (rs_json_key (out, key), '{');
+  rs_report_write_weight (out, "before", change->before, unit);
+  rs_report_write_weight (out, "after", change->after, unit);
+  rs_report_write_weight (out, "change", change->after - change->before, unit);
+  rs_report_write_weight (out, "noise", change->noise, unit);
+  rs_json_write_string (rs_json_key (out, "verdict"),
+                        (rs_unit_is_time (unit) ? time_verdicts : other_verdicts)[change->verdict]);
+  rs_json_close (out, '}');
+}
+
+gboolean
+rs_diff_print_json (const RsDiff *self, GError **error)
+{
+  const RsComparison *comparison = rs_profile_get_comparison (self->paths->profile);
+  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
+  g_auto (RsJsonWriter) writer = { 0 };
+  RsJsonWriter *out = &writer;
+
+  rs_json_writer_init (out, stream, NULL);
+  rs_json_open (out, '{');
+  rs_json_write_string (rs_json_key (out, "weight"), rs_weight_names[self->weight]);
+  rs_json_write_uint (rs_json_key (out, "runs_before"), comparison->n_before);
+  rs_json_write_uint (rs_json_key (out, "runs_after"), comparison->n_runs - comparison->n_before);
+  rs_json_write_string (rs_json_key (out, "noise_from"), comparison->n_runs > 2 ? "runs" : "sampling");
+  rs_json_write_bool (rs_json_key (out, "regression"), self->is_regression);
+  write_change (out, "total", &self->whole, self->unit);
+  rs_json_open (rs_json_key (out, "functions"), '[');
+  for (guint i = 0; i < MIN (self->functions->len, self->top); i++)
+    {
+      const RsFunctionDifference *row = &g_array_index (self->functions, RsFunctionDifference, i);
+
+      rs_json_open (out, '{');
+      rs_report_write_func (out, self->paths, row->func);
+      write_change (out, "self", &row->self, self->unit);
+      write_change (out, "total", &row->total, self->unit);
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+  rs_json_close (out, '}');
+  rs_json_writer_append (out, "\n", -1);
+  return rs_json_writer_finish (out, error);
+}

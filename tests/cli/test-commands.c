@@ -1,0 +1,185 @@
+/* `report`, `convert` and `diff`, run as a user runs them. */
+#include <json-glib/json-glib.h>
+#include <string.h>
+
+#include "formats/rs-save.h"
+#include "rs-test-command.h"
+#include "rs-test-profiles.h"
+
+#define STACKS "main;parse;lex main;parse;lex main;parse main;draw;lex main;draw"
+
+static const char *
+save (const char *name, const char *stacks)
+{
+  g_autoptr (RsProfile) profile = rs_test_profile_from_text (stacks);
+  const char *path = rs_test_scratch_path (name);
+
+  g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ RS_FORMAT_CAPTURE }, NULL));
+  return path;
+}
+
+static const char *
+save_repeated (const char *name, const char *stack, guint count)
+{
+  g_autoptr (GString) stacks = g_string_new (stack);
+
+  while (--count > 0)
+    g_string_append_printf (stacks, " %s", stack);
+  return save (name, stacks->str);
+}
+
+static int
+compare_lines (const void *a, const void *b)
+{
+  return strcmp (*(char *const *) a, *(char *const *) b);
+}
+
+/* @expected has the lines in sorted order, with | between them. */
+static void
+assert_lines (RsTestRun run, const char *expected)
+{
+  g_auto (GStrv) lines = g_strsplit (g_strchomp (run.out), "\n", -1);
+  g_autofree char *joined = NULL;
+
+  g_assert_cmpstr (run.err, ==, "");
+  qsort (lines, g_strv_length (lines), sizeof *lines, compare_lines);
+  joined = g_strjoinv ("|", lines);
+  g_assert_cmpstr (joined, ==, expected);
+  rs_test_run_clear (&run);
+}
+
+static void
+assert_says (RsTestRun run, int status, const char *words)
+{
+  if (run.status != status || strstr (status == 0 || status == 3 ? run.out : run.err, words) == NULL)
+    g_error ("Expected status %d and “%s”, got %d:\n%s%s", status, words, run.status, run.out, run.err);
+  rs_test_run_clear (&run);
+}
+
+static void
+assert_json (RsTestRun run, const char *query, const char *expected)
+{
+  g_autoptr (JsonNode) root = json_from_string (run.out, NULL);
+  g_autoptr (JsonNode) found = json_path_query (query, root, NULL);
+  g_autofree char *text = json_to_string (found, FALSE);
+
+  g_assert_cmpstr (text, ==, expected);
+  rs_test_run_clear (&run);
+}
+
+#define FOLDED(...) rs_test_ringside ("report", "--format", "folded", __VA_ARGS__)
+#define JSON(...) rs_test_ringside ("report", "--format", "json", __VA_ARGS__)
+
+static void
+test_report_json (void)
+{
+  const char *path = save ("a.ringside", STACKS);
+
+  assert_json (JSON (path), "$.threads[0].weight", "[5000]");
+  assert_json (JSON (path), "$.threads[0].pid", "[7]");
+  assert_json (
+      JSON (path, "--top", "2"), "$.threads[0].functions[*]",
+      "[{\"name\":\"lex\",\"self\":3000,\"total\":3000},{\"name\":\"parse\",\"self\":1000,\"total\":3000}]");
+  assert_json (JSON (path, "--weight", "samples", "--range", "1ms..3ms"), "$.threads[0].samples", "[2]");
+  assert_json (JSON (path, "--invert", "--top", "1"), "$.threads[0].tree[*].name",
+               "[\"lex\",\"parse\",\"main\"]");
+}
+
+static void
+test_report_filters (void)
+{
+  const char *path = save ("a.ringside", STACKS);
+
+  assert_lines (FOLDED (path, "--range", "2.5ms..4ms"), "main;main;draw;lex 1000|main;main;parse 500");
+  assert_lines (FOLDED (path, "--search", "DRAW", "--thread", "ma*"),
+                "main;main;draw 1000|main;main;draw;lex 1000");
+  assert_lines (FOLDED (path, "--transform", "merge-node:main;parse", "--transform", "drop-function:draw"),
+                "main;main 1000|main;main;lex 2000");
+  assert_lines (FOLDED (path, "--transform", "focus-function:lex"), "main;lex 3000");
+}
+
+static void
+test_names_stay_text (void)
+{
+  const char *path = save ("a.ringside", "\033[2J\"<b>");
+
+  assert_says (rs_test_ringside ("report", path, "--tree"), 0, "\\x1b[2J\"<b>");
+  assert_says (rs_test_ringside ("report", path), 0, "\\x1b[2J\"<b>");
+  assert_says (JSON (path), 0, "\\u001b[2J\\\"<b>");
+}
+
+static void
+test_statuses (void)
+{
+  const char *path = save ("a.ringside", STACKS), *foreign = rs_test_scratch_path ("photo.png");
+
+  g_assert_true (g_file_set_contents (foreign, "\x89PNG\r\n", -1, NULL));
+  assert_says (rs_test_ringside ("report", foreign), 1, "photo.png");
+  assert_says (rs_test_ringside ("report", rs_test_scratch_path ("absent")), 1, "No such file");
+  assert_says (rs_test_ringside ("report"), 2, "Name one profile");
+  assert_says (rs_test_ringside ("report", path, "--weight", "heavy"), 2, "cpu, wait, wall");
+  assert_says (rs_test_ringside ("report", path, "--range", "2..1"), 2, "not a range");
+  assert_says (rs_test_ringside ("report", path, "--thread", "nobody"), 2, "nobody");
+  assert_says (rs_test_ringside ("report", path, "--transform", "merge-function:absent"), 2, "absent");
+  assert_says (rs_test_ringside ("convert", path, "/nonexistent/out.json"), 1, "/nonexistent/out.json");
+  assert_says (rs_test_ringside ("convert", path, path, foreign), 2, "--merge");
+  assert_says (rs_test_ringside ("reprot", path), 1, "neither a file nor a command");
+}
+
+static void
+test_convert (void)
+{
+  const char *path = save ("a.ringside", STACKS), *part = rs_test_scratch_path ("part.json.gz");
+  const char *merged = rs_test_scratch_path ("merged.ringside");
+
+  assert_says (rs_test_ringside ("convert", path, part, "--range", "3ms.."), 0, "");
+  assert_lines (FOLDED (part), "main;main;draw 1000|main;main;draw;lex 1000");
+  assert_says (rs_test_ringside ("convert", "--merge", "start", path, part, merged), 0, "");
+  assert_json (JSON (merged), "$.threads[*].weight", "[5000,2000]");
+}
+
+static void
+test_diff (void)
+{
+  const char *slow = save_repeated ("slow", "main;work", 1200),
+             *base = save_repeated ("base", "main;work", 1000);
+  const char *like = save_repeated ("like", "main;work", 1010),
+             *fast = save_repeated ("fast", "main;work", 100);
+
+  assert_says (rs_test_ringside ("diff", base, fast), 0, "10.0× faster");
+  assert_says (rs_test_ringside ("diff", base, fast), 0, "sampling error");
+  assert_says (rs_test_ringside ("diff", base, slow), 0, "20% slower");
+  assert_says (rs_test_ringside ("diff", base, slow, "--fail-above", "5%"), 3, "20% slower");
+  assert_says (rs_test_ringside ("diff", base, slow, "--fail-above", "25%"), 0, "20% slower");
+  assert_says (rs_test_ringside ("diff", base, like, "--fail-above", "0%"), 0, "within noise");
+  assert_says (rs_test_ringside ("diff", base, like, base, "vs", slow, slow, "--fail-above", "5"), 3,
+               "3 before, 2 after");
+  assert_says (rs_test_ringside ("diff", base, base, "--range", "..100ms", "--after-range", "100ms..400ms"),
+               0, "3.0× slower");
+  assert_json (rs_test_ringside ("diff", base, fast, "--format", "json"), "$.functions[0].self.change",
+               "[-900000]");
+  assert_says (rs_test_ringside ("diff", base, slow, fast), 2, "vs");
+}
+
+static void
+test_diff_records (void)
+{
+  assert_json (rs_test_ringside ("diff", "--repeat", "2", "--weight", "wall", "--format", "json", "true",
+                                 "sleep 0.01"),
+               "$.runs_after", "[2]");
+  assert_says (rs_test_ringside ("diff", "--repeat", "2", "true", "false"), 1, "false: ");
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func ("/commands/report-json", test_report_json);
+  g_test_add_func ("/commands/report-filters", test_report_filters);
+  g_test_add_func ("/commands/names-stay-text", test_names_stay_text);
+  g_test_add_func ("/commands/statuses", test_statuses);
+  g_test_add_func ("/commands/convert", test_convert);
+  g_test_add_func ("/commands/diff", test_diff);
+  g_test_add_func ("/commands/diff-records", test_diff_records);
+  return g_test_run ();
+}
