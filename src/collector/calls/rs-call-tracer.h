@@ -1,0 +1,40 @@
+/* The collector's side of call tracing: it tells programs what to patch, and makes frames and fields of what
+ * they then write (see recorder/rs-call-events.h). */
+#pragma once
+
+#include "collector/calls/rs-trace-options.h"
+#include "recorder/rs-call-events.h"
+#include "recorder/rs-ring.h"
+#include "symbols/rs-namer.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsCallTracer RsCallTracer;
+
+/* @program is the path of the command that the user gave. */
+RsCallTracer *rs_call_tracer_new (const RsTraceOptions *options, RsModuleCache *modules, RsNamer *namer,
+                                  const char *program);
+void rs_call_tracer_free (RsCallTracer *self);
+
+/* Answers the request that process @pid has left in segment @id (see recorder/rs-call-plan.h). */
+void rs_call_tracer_answer (RsCallTracer *self, pid_t pid, int id, RsAddressSpace *space, gint64 time_ns);
+/* Adds a warning if nothing was traced, or not what the user may expect. */
+void rs_call_tracer_finish (RsCallTracer *self);
+
+/* The frame for a name with RS_CALL_NATIVE, without that flag. RS_NONE if there is no such name. */
+RsFrameIndex rs_call_tracer_get_frame (RsCallTracer *self, guint32 name);
+/* The frame for an RS_NAME_SCRIPT record. */
+RsFrameIndex rs_call_tracer_intern_script (RsCallTracer *self, guint32 argument,
+                                           const char *const texts[RS_N_SCRIPT_TEXTS]);
+
+typedef struct
+{
+  RsStringIndex key;
+  RsValueKind kind;
+  RsValue value;
+} RsCallField;
+
+/* Appends the RsCallFields of a VALUES event to @fields, from the thread's values ring. */
+void rs_call_tracer_read_values (RsCallTracer *self, RsRingReader *ring, guint64 serial, GArray *fields);
+
+G_END_DECLS

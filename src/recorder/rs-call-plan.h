@@ -1,0 +1,79 @@
+/* How a program learns which calls to trace. It looks up no symbol itself: whenever modules come or go, it
+ * lists them in a System V segment of its own, names that in its process slot, and waits while the collector
+ * writes the places to patch. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+enum
+{
+  RS_MAX_PLAN_MODULES = 4096,
+  RS_MAX_PLAN_SITES = 1 << 20,
+  RS_MAX_ARGUMENTS = 8,
+  RS_MAX_VALUE_TEXT = 1024,
+  RS_MAX_CALL_DEPTH = 1 << 16,
+  RS_JUMP_SIZE = 5,
+};
+
+/* The instruction at a site. */
+typedef enum
+{
+  RS_SITE_ENTRY,    /* No-ops or a call of __fentry__, before the function has touched the stack. */
+  RS_SITE_PROLOGUE, /* A call of mcount, after the function has set its frame pointer. */
+  RS_SITE_JUMP,     /* A jump through a slot of the GOT, as in the PLT. */
+  RS_SITE_CALL,     /* A call through one. */
+  RS_SITE_FUNCTION, /* Nothing to patch: the function tells __cyg_profile_func_enter its address. */
+} RsSiteShape;
+
+typedef enum
+{
+  RS_ROLE_TRACE,
+  RS_ROLE_REMOVE,     /* A profiling call in a function that is not traced. */
+  RS_ROLE_CATCH,      /* An exception has ended the calls below here. */
+  RS_ROLE_LONGJMP,    /* So will this. */
+  RS_ROLE_HOOK_ENTER, /* __cyg_profile_func_enter */
+  RS_ROLE_HOOK_LEAVE,
+  RS_ROLE_START, /* __libc_start_main: libc is ready, so a runtime's module can be loaded. */
+} RsSiteRole;
+
+enum
+{
+  RS_SOURCE_INTEGER = 0, /* Six argument registers; for a result, rax. */
+  RS_SOURCE_FLOAT = 6,   /* Eight. */
+  RS_SOURCE_STACK = 14,  /* The words above the return address. */
+};
+
+typedef struct
+{
+  uint8_t source;
+  uint8_t has_text; /* Also copy the string that it may point to. */
+} RsValueSource;
+
+typedef struct
+{
+  uint64_t address; /* In the module, like the slot. */
+  uint64_t slot;
+  uint32_t name; /* For the event ring. */
+  uint8_t shape, role, size;
+  uint8_t n_arguments, has_result;
+  RsValueSource result, arguments[RS_MAX_ARGUMENTS];
+} RsCallSite;
+
+typedef struct
+{
+  uint64_t address; /* Any in the module. */
+  uint32_t is_new;
+  uint32_t n_sites; /* The answer. Those of all modules lie in turn. */
+} RsPlanModule;
+
+typedef struct
+{
+  _Atomic uint32_t answered; /* A futex. */
+  uint32_t n_modules;
+  RsPlanModule modules[RS_MAX_PLAN_MODULES]; /* In the loader's order, so the program is first. */
+
+  uint32_t max_depth;
+  char runtime_module[4096]; /* For RS_ROLE_START to load. */
+  RsCallSite sites[RS_MAX_PLAN_SITES];
+} RsCallPlan;
