@@ -72,7 +72,7 @@ rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
   CachedFill *cached = &self->fills[func % N_CACHED_FILLS];
   RsDocument *document;
 
-  if (cached->func == func && cached->category == category && cached->fill.alpha > 0)
+  if (!entry->compared && cached->func == func && cached->category == category && cached->fill.alpha > 0)
     return cached->fill;
 
   document = rs_view_get_document (self->view);

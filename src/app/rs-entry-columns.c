@@ -15,6 +15,21 @@ static const RsEntryColumn layouts[][RS_N_ENTRY_COLUMNS + 1] = {
   [RS_TABLE_OF_CALLEES] = { RS_ENTRY_TOTAL, RS_ENTRY_NAME, END },
 };
 
+static const RsEntryColumn comparison_layouts[][RS_N_ENTRY_COLUMNS + 1] = {
+  [RS_TABLE_OF_NODES] = { RS_ENTRY_BEFORE, RS_ENTRY_AFTER, RS_ENTRY_CHANGE, RS_ENTRY_VERDICT,
+                          RS_ENTRY_SELF_CHANGE, RS_ENTRY_NAME, END },
+  [RS_TABLE_OF_FUNCTIONS] = { RS_ENTRY_SELF_CHANGE, RS_ENTRY_BEFORE, RS_ENTRY_AFTER, RS_ENTRY_CHANGE,
+                              RS_ENTRY_VERDICT, RS_ENTRY_NAME, END },
+  [RS_TABLE_OF_CALLERS] = { RS_ENTRY_CHANGE, RS_ENTRY_NAME, END },
+  [RS_TABLE_OF_CALLEES] = { RS_ENTRY_CHANGE, RS_ENTRY_NAME, END },
+};
+
+static const RsEntryColumn *
+get_layout (RsEntryTable table, const RsBasis *basis)
+{
+  return basis->comparison != NULL ? comparison_layouts[table] : layouts[table];
+}
+
 static gboolean
 is_estimated (const RsBasis *basis)
 {
@@ -90,6 +105,18 @@ describe_column (RsEntryColumn column, RsEntryTable table, const RsBasis *basis,
       return (RsTableColumn){ _("Mean"), _("The mean duration of a call"), 72, number };
     case RS_ENTRY_MAX:
       return (RsTableColumn){ _("Slowest"), _("The duration of the slowest call"), 76, number };
+    case RS_ENTRY_BEFORE:
+      return (RsTableColumn){ _("Before"), _("The total before, as a mean of the runs"), width, number };
+    case RS_ENTRY_AFTER:
+      return (RsTableColumn){ _("After"), _("The total after, as a mean of the runs"), width, number };
+    case RS_ENTRY_CHANGE:
+      return (RsTableColumn){ _("Change"), _("Of the total. It is dimmed if it is within the noise."),
+                                               width + 8, number };
+    case RS_ENTRY_VERDICT:
+      return (RsTableColumn){ _("Verdict"), _("The change of the total, if it is more than noise"), 116,
+                                                0 };
+    case RS_ENTRY_SELF_CHANGE:
+      return (RsTableColumn){ _("Self Change"), _("In the function’s own code"), width + 24, number };
     case RS_ENTRY_HOME:
       return (RsTableColumn){ _("Library"), NULL, 130, 0 };
     default:
@@ -106,16 +133,25 @@ rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView
   RsTableColumn columns[RS_N_ENTRY_COLUMNS];
 
   self->length = 0;
-  for (const RsEntryColumn *column = layouts[self->table]; *column != END; column++)
+  for (const RsEntryColumn *column = get_layout (self->table, basis); *column != END; column++)
     if (applies (*column, basis))
       {
         columns[self->length] = describe_column (*column, self->table, basis, share_title);
         if (self->table != RS_TABLE_OF_NODES && *column != RS_ENTRY_TOTAL_SHARE
-            && *column != RS_ENTRY_SELF_SHARE)
+            && *column != RS_ENTRY_SELF_SHARE && *column != RS_ENTRY_VERDICT)
           columns[self->length].flags |= RS_TABLE_COLUMN_SORTABLE;
         self->shown[self->length++] = *column;
       }
   rs_table_view_set_columns (view, columns, self->length);
+}
+
+RsEntryColumn
+rs_entry_columns_choose_sort (RsEntryTable table, const RsBasis *basis, RsEntryColumn wanted)
+{
+  for (const RsEntryColumn *column = get_layout (table, basis); *column != END; column++)
+    if (*column == wanted && applies (wanted, basis))
+      return wanted;
+  return *get_layout (table, basis);
 }
 
 guint
@@ -150,6 +186,14 @@ rs_entry_get_value (const RsEntry *self, RsEntryColumn column)
       return has_calls ? self->calls->total_ns / self->calls->calls : 0;
     case RS_ENTRY_MAX:
       return has_calls ? self->calls->max_ns : 0;
+    case RS_ENTRY_BEFORE:
+      return self->total_difference.before;
+    case RS_ENTRY_AFTER:
+      return self->total_difference.after;
+    case RS_ENTRY_CHANGE:
+      return fabs (self->total_difference.after - self->total_difference.before);
+    case RS_ENTRY_SELF_CHANGE:
+      return fabs (self->self_difference.after - self->self_difference.before);
     default:
       return 0;
     }
@@ -174,6 +218,8 @@ format_value (RsEntryColumn column, double value, const RsBasis *basis)
     {
     case RS_ENTRY_TOTAL:
     case RS_ENTRY_SELF:
+    case RS_ENTRY_BEFORE:
+    case RS_ENTRY_AFTER:
       return rs_format_weight (value, basis->weights->unit);
     case RS_ENTRY_TOTAL_SHARE:
     case RS_ENTRY_SELF_SHARE:
@@ -186,6 +232,25 @@ format_value (RsEntryColumn column, double value, const RsBasis *basis)
     }
 }
 
+static void
+fill_difference (RsEntryColumn column, const RsEntry *entry, const RsBasis *basis, RsTableCell *cell)
+{
+  const RsDifference *difference =
+      column == RS_ENTRY_SELF_CHANGE ? &entry->self_difference : &entry->total_difference;
+  g_autofree char *verdict = rs_difference_describe (difference, basis->weights->unit);
+
+  if (difference->before == 0 && difference->after == 0)
+    return;
+  g_string_append (
+      cell->text, column == RS_ENTRY_VERDICT ? verdict : rs_basis_format_difference (basis, difference).text);
+  cell->dimmed = difference->verdict == RS_VERDICT_SAME;
+  if (cell->dimmed || column == RS_ENTRY_VERDICT)
+    return;
+  /* The sum of all runs, over their number, is the size of one. */
+  cell->bar = fabs (rs_entry_get_value (entry, column) * basis->comparison->n_runs / basis->total);
+  cell->bar_color = rs_difference_get_fill (difference);
+}
+
 void
 rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry, const RsBasis *basis,
                        RsTableCell *cell)
@@ -196,6 +261,8 @@ rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *e
 
   if (column == RS_ENTRY_NAME)
     fill_name (self, entry, basis, cell);
+  else if (column == RS_ENTRY_CHANGE || column == RS_ENTRY_VERDICT || column == RS_ENTRY_SELF_CHANGE)
+    fill_difference (column, entry, basis, cell);
   else if (column == RS_ENTRY_HOME)
     g_string_append (cell->text, rs_func_get_home (basis->paths, entry->sums.func));
   else if (value != 0)
@@ -203,5 +270,5 @@ rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *e
 
   if (is_sum && basis->total != 0)
     cell->bar = fabs (value / basis->total);
-  cell->dimmed = column == RS_ENTRY_HOME || column == RS_ENTRY_TOTAL_COUNT || column == RS_ENTRY_SELF_COUNT;
+  cell->dimmed |= column == RS_ENTRY_HOME || column == RS_ENTRY_TOTAL_COUNT || column == RS_ENTRY_SELF_COUNT;
 }

@@ -16,6 +16,11 @@ typedef enum
   RS_ENTRY_CALLS,
   RS_ENTRY_MEAN,
   RS_ENTRY_MAX,
+  RS_ENTRY_BEFORE,
+  RS_ENTRY_AFTER,
+  RS_ENTRY_CHANGE,
+  RS_ENTRY_VERDICT,
+  RS_ENTRY_SELF_CHANGE,
   RS_ENTRY_NAME,
   RS_ENTRY_HOME,
   RS_N_ENTRY_COLUMNS,
@@ -38,6 +43,8 @@ typedef struct
 
 /* Chooses the columns that suit @basis, and gives them to @view. */
 void rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView *view);
+/* @wanted if a table for @basis has that column, else its first. */
+RsEntryColumn rs_entry_columns_choose_sort (RsEntryTable table, const RsBasis *basis, RsEntryColumn wanted);
 /* The place of @column, or RS_NONE. */
 guint rs_entry_columns_find (const RsEntryColumns *self, RsEntryColumn column);
 void rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry,

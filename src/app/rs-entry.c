@@ -1,6 +1,7 @@
 #include "app/rs-entry.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
 
 /* From this share of waiting on, an entry is drawn as a wait. */
 #define WAITING_SHARE 0.9
@@ -17,7 +18,8 @@ rs_basis_init (RsBasis *self, RsDocument *document)
     scope.n_threads--;
   scope.threads = g_memdup2 (scope.threads, scope.n_threads * sizeof (RsThreadIndex));
   *self = (RsBasis){ rs_call_paths_ref (paths), rs_stack_weights_ref (rs_call_tree_get_weights (tree)), scope,
-                     rs_call_tree_get_node (tree, RS_NODE_TOP).total };
+                     rs_call_tree_get_node (tree, RS_NODE_TOP).total,
+                     rs_profile_get_comparison (paths->profile) };
 }
 
 void
@@ -37,9 +39,16 @@ rs_basis_is_traced (const RsBasis *self)
 }
 
 gboolean
+rs_basis_has_calls (const RsBasis *self)
+{
+  return self->comparison == NULL && rs_basis_is_traced (self);
+}
+
+gboolean
 rs_basis_mixes_waits (const RsBasis *self)
 {
-  return self->scope.weight == RS_WEIGHT_WALL && rs_profile_has_weight (self->paths->profile, RS_WEIGHT_WAIT);
+  return self->comparison == NULL && self->scope.weight == RS_WEIGHT_WALL
+         && rs_profile_has_weight (self->paths->profile, RS_WEIGHT_WAIT);
 }
 
 RsStackWeights *
@@ -60,11 +69,28 @@ rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func)
          && matches->funcs[func];
 }
 
-char *
-rs_basis_describe_weight (const RsBasis *self, double weight, double whole)
+GPtrArray *
+rs_basis_weigh_runs (const RsBasis *self)
 {
-  return g_strdup_printf ("%s (%s)", rs_format_weight (weight, self->weights->unit).text,
-                          rs_format_share (weight, whole).text);
+  GPtrArray *runs = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_stack_weights_unref);
+
+  for (guint run = 0; run < self->comparison->n_runs; run++)
+    g_ptr_array_add (runs, rs_comparison_weigh_run (self->paths->profile, &self->scope, run));
+  return runs;
+}
+
+RsFigure
+rs_basis_format_difference (const RsBasis *self, const RsDifference *difference)
+{
+  double amount = difference->after - difference->before;
+  RsFigure figure;
+
+  g_snprintf (figure.text, sizeof figure.text, "%s%s",
+              amount > 0   ? "+"
+              : amount < 0 ? "−"
+                           : "",
+              rs_format_weight (fabs (amount), self->weights->unit).text);
+  return figure;
 }
 
 const char *
@@ -87,6 +113,39 @@ rs_basis_get_empty_title (const RsBasis *self)
     }
 }
 
+void
+rs_entry_compare (RsEntry *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums)
+{
+  guint n_before = basis->comparison->n_before, n_after = runs->len - n_before;
+  g_autofree RsRunFigure *totals = g_new (RsRunFigure, 2 * runs->len);
+  RsRunFigure *selves = totals + runs->len;
+
+  for (guint run = 0; run < runs->len; run++)
+    {
+      guint64 n_samples = rs_comparison_count_samples (runs->pdata[run], basis->scope.weight);
+
+      totals[run] = (RsRunFigure){ sums[run].total, sums[run].total_count, n_samples };
+      selves[run] = (RsRunFigure){ sums[run].self, sums[run].self_count, n_samples };
+    }
+  self->compared = TRUE;
+  self->total_difference = rs_difference_estimate (totals, n_before, totals + n_before, n_after);
+  self->self_difference = rs_difference_estimate (selves, n_before, selves + n_before, n_after);
+}
+
+GdkRGBA
+rs_difference_get_fill (const RsDifference *difference)
+{
+  const RsPalette *palette = rs_palette_get ();
+  double part =
+      fabs (difference->after - difference->before) / (fabs (difference->after) + fabs (difference->before));
+
+  if (difference->verdict == RS_VERDICT_SAME)
+    return palette->muted;
+  return rs_rgba_mix (&palette->muted,
+                      difference->verdict == RS_VERDICT_MORE ? &palette->slower : &palette->faster,
+                      0.35 + 0.65 * sqrt (part));
+}
+
 const char *
 rs_entry_get_name (const RsEntry *self, const RsBasis *basis)
 {
@@ -99,6 +158,8 @@ rs_entry_get_fill (const RsEntry *self, const RsBasis *basis)
 {
   RsFunc func;
 
+  if (self->compared)
+    return rs_difference_get_fill (&self->total_difference);
   if (self->sums.func == RS_NONE)
     return rs_palette_get ()->muted;
   func = rs_call_paths_get_func (basis->paths, self->sums.func);
@@ -160,18 +221,43 @@ describe_sum (const RsBasis *basis, double weight, guint64 count)
                           value.text, share.text, whole.text, rs_format_count (count).text);
 }
 
+static void
+list_difference (const RsBasis *basis, const char *label, const RsDifference *difference, RsFactFunc add,
+                 gpointer target)
+{
+  RsUnit unit = basis->weights->unit;
+  g_autofree char *verdict = rs_difference_describe (difference, unit);
+  g_autofree char *sides = g_strdup_printf ("%s → %s", rs_format_weight (difference->before, unit).text,
+                                            rs_format_weight (difference->after, unit).text);
+  g_autofree char *change =
+      g_strdup_printf ("%s ± %s · %s", rs_basis_format_difference (basis, difference).text,
+                       rs_format_weight (difference->noise, unit).text, verdict);
+
+  if (difference->before == 0 && difference->after == 0)
+    return;
+  add (target, label, sides);
+  add (target, _("Change"), change);
+}
+
 void
 rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
   g_autofree char *total = describe_sum (basis, self->sums.total, self->sums.total_count);
   g_autofree char *own = describe_sum (basis, self->sums.self, self->sums.self_count);
 
+  if (self->compared)
+    {
+      list_difference (basis, _("Total"), &self->total_difference, add, target);
+      list_difference (basis, _("Self"), &self->self_difference, add, target);
+      return;
+    }
   add (target, _("Total"), total);
   if (self->sums.func != RS_NONE)
     add (target, _("Self"), own);
   if (self->wait > 0)
     {
-      g_autofree char *wait = rs_basis_describe_weight (basis, self->wait, self->sums.total);
+      g_autofree char *wait = g_strdup_printf ("≈ %s · %s", rs_format_duration (self->wait).text,
+                                               rs_format_share (self->wait, self->sums.total).text);
 
       add (target, _("Waiting"), wait);
     }

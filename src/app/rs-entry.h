@@ -5,6 +5,7 @@
 #include "app/rs-tip.h"
 #include "app/rs-view.h"
 #include "model/rs-call-stats.h"
+#include "model/rs-comparison.h"
 #include "model/rs-function-list.h"
 #include "model/rs-units.h"
 
@@ -16,7 +17,8 @@ typedef struct
   RsCallPaths *paths;
   RsStackWeights *weights;
   RsScope scope;
-  double total; /* Of the stacks that are shown: the base of percentages. */
+  double total;                   /* Of the stacks that are shown: the base of percentages. */
+  const RsComparison *comparison; /* Or NULL. Sums then add both sides, and only differences are shown. */
 } RsBasis;
 
 /* The document must have a tree. */
@@ -24,14 +26,18 @@ void rs_basis_init (RsBasis *self, RsDocument *document);
 void rs_basis_clear (RsBasis *self);
 /* Whether the weights come from traced calls, and so are exact. */
 gboolean rs_basis_is_traced (const RsBasis *self);
-/* Whether they hold both running and waiting time. */
+/* Whether entries have the figures of their calls. */
+gboolean rs_basis_has_calls (const RsBasis *self);
+/* Whether entries have a waiting part. */
 gboolean rs_basis_mixes_waits (const RsBasis *self);
 /* The waiting part of such weights. This reads every sample in the range. */
 RsStackWeights *rs_basis_weigh_waits (const RsBasis *self);
 /* Whether the search finds @func. While a view lags behind the document, nothing is found. */
 gboolean rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func);
-/* "12.0 ms (4.5%)" */
-char *rs_basis_describe_weight (const RsBasis *self, double weight, double whole);
+/* For a comparison: the RsStackWeights of each run. */
+GPtrArray *rs_basis_weigh_runs (const RsBasis *self);
+/* "+12.0 ms" */
+RsFigure rs_basis_format_difference (const RsBasis *self, const RsDifference *difference);
 /* The title of a view that has nothing to show. */
 const char *rs_basis_get_empty_title (const RsBasis *self);
 
@@ -42,7 +48,23 @@ typedef struct
   gboolean inlined;
   double wait;                /* The part of the total that was spent waiting, where that is known. */
   const RsCallFigures *calls; /* Or NULL. */
+  gboolean compared;
+  RsDifference total_difference;
+  RsDifference self_difference;
 } RsEntry;
+
+static inline RsEntry
+rs_entry_from_node (RsCallNode node)
+{
+  return (RsEntry){ { node.func, node.self, node.total, node.self_count, node.total_count },
+                    node.category,
+                    node.inlined };
+}
+
+/* Sets the differences from the entry's @sums in each of @runs, which rs_basis_weigh_runs () gave. */
+void rs_entry_compare (RsEntry *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums);
+/* Orange for more, blue for less, the stronger the greater the change; grey within the noise. */
+GdkRGBA rs_difference_get_fill (const RsDifference *difference);
 
 const char *rs_entry_get_name (const RsEntry *self, const RsBasis *basis);
 GdkRGBA rs_entry_get_fill (const RsEntry *self, const RsBasis *basis);

@@ -101,12 +101,33 @@ update_rows (RsFlameGraph *self)
 
 /* ---- Painting ---- */
 
+static char *
+describe_difference (const RsEntry *entry, const RsBasis *basis)
+{
+  const RsDifference *difference = &entry->total_difference;
+  RsUnit unit = basis->weights->unit;
+  g_autofree char *verdict = rs_difference_describe (difference, unit);
+
+  if (entry->sums.func != RS_NONE)
+    return difference->verdict != RS_VERDICT_SAME ? g_steal_pointer (&verdict) : NULL;
+  return g_strdup_printf (_("%s → %s, %s · Widths add both sides; orange grew, blue shrank"),
+                             rs_format_weight (difference->before, unit).text,
+                             rs_format_weight (difference->after, unit).text, verdict);
+}
+
 static void
 label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rect, const RsEntry *entry)
 {
   const RsBasis *basis = rs_node_entries_get_basis (self->entries);
   g_autofree char *note = NULL;
 
+  if (entry->compared)
+    {
+      note = describe_difference (entry, basis);
+      rs_box_painter_label (painter, rect, rs_entry_get_name (entry, basis), note,
+                            rs_basis_format_difference (basis, &entry->total_difference).text);
+      return;
+    }
   if (entry->sums.func == RS_NONE && self->n_folded > 0)
     note = g_strdup_printf (
         ngettext ("%u start-up frame folded", "%u start-up frames folded", self->n_folded), self->n_folded);

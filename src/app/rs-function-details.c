@@ -22,6 +22,7 @@ struct _RsFunctionDetails
   GtkLabel *title;
   GtkWidget *source_button;
   GtkGrid *figures;
+  GtkLabel *noise_label;
   GtkBox *calls_box;
   GtkWidget *histogram;
   GtkButton *slowest_button;
@@ -167,6 +168,13 @@ show_facts (gpointer view, gpointer data)
   while (gtk_grid_get_child_at (self->figures, 0, self->n_figures) != NULL)
     gtk_grid_remove_row (self->figures, self->n_figures);
   show_calls (self, &facts->calls.durations);
+  if (facts->basis.comparison != NULL)
+    {
+      g_autofree char *noise = rs_comparison_describe_noise (facts->basis.comparison);
+
+      gtk_label_set_text (self->noise_label, noise);
+      gtk_widget_set_visible (GTK_WIDGET (self->noise_label), TRUE);
+    }
 
   rs_table_view_set_rows (self->table, facts->facts->len, RS_NONE);
   if (before != NULL && before->func != facts->func)
@@ -276,6 +284,7 @@ rs_function_details_class_init (RsFunctionDetailsClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, title);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, source_button);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, figures);
+  gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, noise_label);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, calls_box);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, slowest_button);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, scroller);

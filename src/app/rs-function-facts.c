@@ -96,6 +96,53 @@ add_breakdowns (RsFunctionFacts *self, const guint8 *stacks)
                        rs_breakdown_by_library (basis->paths, basis->weights, stacks), own);
 }
 
+/* The sums of the entry, whose @stacks are flagged. Those that end in @own_path count as its self weight;
+ * with RS_NONE, all that end in its function. */
+static RsFunctionRow
+sum_stacks (const RsFunctionFacts *self, const RsStackWeights *weights, const guint8 *stacks,
+            RsPathIndex own_path)
+{
+  const RsCallPaths *paths = self->basis.paths;
+  gboolean has_self = self->path == NULL || !self->inverted || self->path->len == 1;
+  RsFunctionRow sums = { self->func };
+
+  for (guint32 i = 0; i < weights->n_stacks; i++)
+    {
+      RsStackIndex stack = weights->stacks[i];
+      RsPathIndex path = paths->stack_path[stack];
+
+      if (path == RS_NONE || (stacks != NULL && !stacks[stack]))
+        continue;
+      sums.total += weights->weight[stack];
+      sums.total_count += weights->count[stack];
+      if (own_path != RS_NONE ? path == own_path : has_self && paths->func[path] == self->func)
+        {
+          sums.self += weights->weight[stack];
+          sums.self_count += weights->count[stack];
+        }
+    }
+  return sums;
+}
+
+static void
+weigh (RsFunctionFacts *self, const guint8 *stacks, RsPathIndex own_path)
+{
+  g_autoptr (GPtrArray) runs = NULL;
+  g_autofree RsFunctionRow *sums = NULL;
+
+  self->entry.sums = sum_stacks (self, self->basis.weights, stacks, own_path);
+  if (self->basis.comparison == NULL)
+    {
+      add_breakdowns (self, stacks);
+      return;
+    }
+  runs = rs_basis_weigh_runs (&self->basis);
+  sums = g_new (RsFunctionRow, runs->len);
+  for (guint run = 0; run < runs->len; run++)
+    sums[run] = sum_stacks (self, runs->pdata[run], stacks, own_path);
+  rs_entry_compare (&self->entry, &self->basis, runs, sums);
+}
+
 static void
 gather_node (RsFunctionFacts *self)
 {
@@ -104,10 +151,8 @@ gather_node (RsFunctionFacts *self)
   g_autofree guint8 *stacks = rs_call_tree_match_stacks (tree, index);
   RsCallNode node = rs_call_tree_get_node (tree, index);
 
-  self->entry = (RsEntry){ { node.func, node.self, node.total, node.self_count, node.total_count },
-                           node.category,
-                           node.inlined };
-  add_breakdowns (self, stacks);
+  self->entry = rs_entry_from_node (node);
+  weigh (self, stacks, node.path);
   add_fact (self, (RsFact){ RS_FACT_HEADING, self->inverted ? _("Stack, Outermost First") : _("Stack") });
   for (; node.depth > 0; node = rs_call_tree_get_node (tree, node.parent))
     add_fact (self, (RsFact){ RS_FACT_FRAME, rs_call_paths_get_func_name (self->basis.paths, node.func),
@@ -139,36 +184,15 @@ gather_function (RsFunctionFacts *self)
   g_autofree RsCategoryIndex *categories = rs_call_paths_dup_func_categories (paths);
   g_autofree guint8 *funcs = g_new0 (guint8, paths->n_funcs);
   g_autofree guint8 *stacks = NULL;
-  RsFunctionRow *sums = &self->entry.sums;
 
   funcs[self->func] = TRUE;
   stacks = rs_call_paths_match_stacks (paths, funcs);
-  self->entry = (RsEntry){ .sums.func = self->func, .category = categories[self->func] };
-  for (guint32 i = 0; i < weights->n_stacks; i++)
-    {
-      RsStackIndex stack = weights->stacks[i];
-      gboolean is_own = stacks[stack] && paths->func[paths->stack_path[stack]] == self->func;
-
-      sums->total += stacks[stack] ? weights->weight[stack] : 0;
-      sums->total_count += stacks[stack] ? weights->count[stack] : 0;
-      sums->self += is_own ? weights->weight[stack] : 0;
-      sums->self_count += is_own ? weights->count[stack] : 0;
-    }
-  add_breakdowns (self, stacks);
+  self->entry.category = categories[self->func];
+  weigh (self, stacks, RS_NONE);
+  if (self->basis.comparison != NULL)
+    return;
   add_relatives (self, _("Callers"), rs_function_list_new_callers (paths, weights, self->func), categories);
   add_relatives (self, _("Callees"), rs_function_list_new_callees (paths, weights, self->func), categories);
-}
-
-static void
-gather_range (RsFunctionFacts *self)
-{
-  const RsStackWeights *weights = self->basis.weights;
-
-  self->entry = (RsEntry){ .sums = { .func = RS_NONE, .total = self->basis.total } };
-  for (guint32 i = 0; i < weights->n_stacks; i++)
-    if (self->basis.paths->stack_path[weights->stacks[i]] != RS_NONE)
-      self->entry.sums.total_count += weights->count[weights->stacks[i]];
-  add_breakdowns (self, NULL);
 }
 
 void
@@ -179,9 +203,9 @@ rs_function_facts_gather (RsFunctionFacts *self)
   else if (self->func != RS_NONE)
     gather_function (self);
   else
-    gather_range (self);
+    weigh (self, NULL, RS_NONE);
 
-  if (self->func != RS_NONE && rs_basis_is_traced (&self->basis))
+  if (self->func != RS_NONE && rs_basis_has_calls (&self->basis))
     self->calls =
         rs_call_distribution_compute (self->basis.paths, &self->basis.scope, self->func, MOST_DURATIONS);
 }

@@ -75,8 +75,6 @@ list_functions (const Listing *listing, const RsStackWeights *weights)
 
   if (listing->kind == RS_TABLE_OF_FUNCTIONS)
     return rs_function_list_new (paths, weights);
-  if (listing->subject >= paths->n_funcs)
-    return g_array_new (FALSE, FALSE, sizeof (RsFunctionRow));
   if (listing->kind == RS_TABLE_OF_CALLERS)
     return rs_function_list_new_callers (paths, weights, listing->subject);
   return rs_function_list_new_callees (paths, weights, listing->subject);
@@ -94,21 +92,44 @@ sum_waits (const Listing *listing)
   return waits;
 }
 
+static GArray *
+list_differences (const Listing *listing)
+{
+  const RsBasis *basis = &listing->basis;
+  RsDifference whole;
+
+  if (listing->kind == RS_TABLE_OF_FUNCTIONS)
+    return rs_comparison_list_functions (basis->paths, &basis->scope, &whole);
+  if (listing->kind == RS_TABLE_OF_CALLERS)
+    return rs_comparison_list_callers (basis->paths, &basis->scope, listing->subject);
+  return rs_comparison_list_callees (basis->paths, &basis->scope, listing->subject);
+}
+
 static void
-listing_fill (Listing *listing)
+add_differences (Listing *listing)
+{
+  g_autoptr (GArray) rows = list_differences (listing);
+
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const RsFunctionDifference *row = &g_array_index (rows, RsFunctionDifference, i);
+      RsEntry entry = { .sums.func = row->func, .compared = TRUE, row->total, row->self };
+
+      g_array_append_val (listing->entries, entry);
+    }
+}
+
+static void
+add_sums (Listing *listing)
 {
   const RsCallPaths *paths = listing->basis.paths;
   g_autoptr (GArray) rows = list_functions (listing, listing->basis.weights);
-  g_autofree RsCategoryIndex *categories = NULL;
+  g_autofree RsCategoryIndex *categories = rs_call_paths_dup_func_categories (paths);
   g_autofree double *waits = NULL;
 
-  listing->entries = g_array_sized_new (FALSE, FALSE, sizeof (RsEntry), rows->len);
-  if (rows->len == 0)
-    return;
-  categories = rs_call_paths_dup_func_categories (paths);
   if (rs_basis_mixes_waits (&listing->basis))
     waits = sum_waits (listing);
-  if (listing->kind == RS_TABLE_OF_FUNCTIONS && rs_basis_is_traced (&listing->basis))
+  if (listing->kind == RS_TABLE_OF_FUNCTIONS && rs_basis_has_calls (&listing->basis))
     listing->calls = rs_call_stats_new (paths, &listing->basis.scope);
 
   for (guint i = 0; i < rows->len; i++)
@@ -120,6 +141,18 @@ listing_fill (Listing *listing)
       entry.calls = listing->calls != NULL ? &listing->calls->funcs[entry.sums.func] : NULL;
       g_array_append_val (listing->entries, entry);
     }
+}
+
+static void
+listing_fill (Listing *listing)
+{
+  listing->entries = g_array_new (FALSE, FALSE, sizeof (RsEntry));
+  if (listing->kind != RS_TABLE_OF_FUNCTIONS && listing->subject >= listing->basis.paths->n_funcs)
+    return;
+  if (listing->basis.comparison != NULL)
+    add_differences (listing);
+  else
+    add_sums (listing);
 }
 
 static int
@@ -265,6 +298,8 @@ refresh (RsFunctionTable *self)
   rs_basis_init (&self->latest->basis, rs_view_get_document (self));
   self->latest->kind = self->columns.table;
   self->latest->subject = self->subject;
+  self->sort_column =
+      rs_entry_columns_choose_sort (self->columns.table, &self->latest->basis, self->sort_column);
   sort (self);
 }
 
@@ -392,7 +427,7 @@ rs_function_table_new (RsDocument *document, RsEntryTable kind)
       : _("Functions");
 
   self->columns.table = kind;
-  self->sort_column = kind == RS_TABLE_OF_FUNCTIONS ? RS_ENTRY_SELF : RS_ENTRY_TOTAL;
+  self->sort_column = RS_N_ENTRY_COLUMNS;
   self->worker = rs_worker_new (self, &job_funcs);
   self->table = RS_TABLE_VIEW (rs_table_view_new (name, get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);

@@ -10,7 +10,8 @@ typedef struct
   gboolean inverted;
   RsNodeEntries *owner; /* Not for the worker. */
 
-  RsCallTree *waits;
+  GPtrArray *weights; /* Of each run of a comparison, or of the waits alone; or NULL. */
+  GPtrArray *trees;
   RsCallStats *calls;
 } Job;
 
@@ -23,7 +24,7 @@ struct RsNodeEntries
   RsCallTree *tree;
   RsBasis basis;
   Job *extras;
-  RsTreePairing *waits;
+  GPtrArray *pairings; /* With each of the extras' trees. */
 };
 
 static void
@@ -32,7 +33,8 @@ job_free (gpointer data)
   Job *job = data;
 
   rs_basis_clear (&job->basis);
-  g_clear_pointer (&job->waits, rs_call_tree_unref);
+  g_clear_pointer (&job->weights, g_ptr_array_unref);
+  g_clear_pointer (&job->trees, g_ptr_array_unref);
   g_clear_pointer (&job->calls, rs_call_stats_free);
   g_free (job);
 }
@@ -42,24 +44,36 @@ job_run (gpointer data)
 {
   Job *job = data;
 
-  if (rs_basis_is_traced (&job->basis))
-    job->calls = rs_call_stats_new (job->basis.paths, &job->basis.scope);
+  if (rs_basis_has_calls (&job->basis))
+    {
+      job->calls = rs_call_stats_new (job->basis.paths, &job->basis.scope);
+      return;
+    }
+  if (job->basis.comparison != NULL)
+    job->weights = rs_basis_weigh_runs (&job->basis);
   else
     {
-      g_autoptr (RsStackWeights) waits = rs_basis_weigh_waits (&job->basis);
-
-      job->waits = rs_call_tree_new (job->basis.paths, waits, job->inverted);
+      job->weights = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_stack_weights_unref);
+      g_ptr_array_add (job->weights, rs_basis_weigh_waits (&job->basis));
     }
+  job->trees = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_call_tree_unref);
+  for (guint i = 0; i < job->weights->len; i++)
+    g_ptr_array_add (job->trees, rs_call_tree_new (job->basis.paths, job->weights->pdata[i], job->inverted));
 }
 
-/* The waits of the tree before serve until the new ones come, so that hatching does not flicker. */
+/* The extras of the tree before serve until the new ones come, so that colours and hatching do not flicker.
+ */
 static void
 pair_trees (RsNodeEntries *self)
 {
-  g_clear_pointer (&self->waits, rs_tree_pairing_free);
-  if (self->extras != NULL && self->extras->waits != NULL && rs_basis_mixes_waits (&self->basis)
-      && self->extras->inverted == rs_call_tree_is_inverted (self->tree))
-    self->waits = rs_tree_pairing_new (self->tree, self->extras->waits);
+  const Job *extras = self->extras;
+
+  g_ptr_array_set_size (self->pairings, 0);
+  if (extras == NULL || extras->trees == NULL || extras->basis.scope.weight != self->basis.scope.weight
+      || extras->inverted != rs_call_tree_is_inverted (self->tree))
+    return;
+  for (guint i = 0; i < extras->trees->len; i++)
+    g_ptr_array_add (self->pairings, rs_tree_pairing_new (self->tree, extras->trees->pdata[i]));
 }
 
 static void
@@ -82,6 +96,7 @@ rs_node_entries_new (gpointer view, void (*completed) (gpointer view))
 
   self->view = view;
   self->completed = completed;
+  self->pairings = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_tree_pairing_free);
   self->worker = rs_worker_new (view, &job_funcs);
   return self;
 }
@@ -93,7 +108,7 @@ rs_node_entries_free (RsNodeEntries *self)
   rs_basis_clear (&self->basis);
   g_clear_pointer (&self->tree, rs_call_tree_unref);
   g_clear_pointer (&self->extras, job_free);
-  g_clear_pointer (&self->waits, rs_tree_pairing_free);
+  g_ptr_array_unref (self->pairings);
   g_free (self);
 }
 
@@ -108,7 +123,8 @@ rs_node_entries_update (RsNodeEntries *self)
   rs_basis_init (&self->basis, document);
   pair_trees (self);
 
-  if (rs_basis_is_traced (&self->basis) || rs_basis_mixes_waits (&self->basis))
+  if (self->basis.comparison != NULL || rs_basis_has_calls (&self->basis)
+      || rs_basis_mixes_waits (&self->basis))
     {
       Job *job = g_new0 (Job, 1);
 
@@ -137,25 +153,36 @@ get_calls (const RsNodeEntries *self, const RsCallNode *node)
   const Job *extras = self->extras;
 
   if (extras == NULL || extras->calls == NULL || extras->basis.paths != self->basis.paths
-      || !rs_basis_is_traced (&self->basis) || node->depth == 0)
+      || !rs_basis_has_calls (&self->basis) || node->depth == 0)
     return NULL;
   if (rs_call_tree_is_inverted (self->tree))
     return node->depth == 1 ? &extras->calls->funcs[node->func] : NULL;
   return &extras->calls->paths[node->path];
 }
 
+static void
+compare_runs (RsNodeEntries *self, RsNodeIndex node, RsEntry *entry)
+{
+  g_autofree RsFunctionRow *sums = g_new (RsFunctionRow, self->pairings->len);
+
+  for (guint run = 0; run < self->pairings->len; run++)
+    sums[run] = rs_entry_from_node (rs_tree_pairing_get (self->pairings->pdata[run], node)).sums;
+  rs_entry_compare (entry, &self->basis, self->extras->weights, sums);
+}
+
 RsEntry
 rs_node_entries_get (RsNodeEntries *self, RsNodeIndex index)
 {
   RsCallNode node = rs_call_tree_get_node (self->tree, index);
+  RsEntry entry = rs_entry_from_node (node);
 
-  return (RsEntry){
-    .sums = { node.func, node.self, node.total, node.self_count, node.total_count },
-    .category = node.category,
-    .inlined = node.inlined,
-    .wait = self->waits != NULL ? MIN (rs_tree_pairing_get (self->waits, index).total, node.total) : 0,
-    .calls = get_calls (self, &node),
-  };
+  entry.calls = get_calls (self, &node);
+  entry.compared = self->basis.comparison != NULL;
+  if (self->pairings->len > 0 && entry.compared)
+    compare_runs (self, index, &entry);
+  else if (self->pairings->len > 0)
+    entry.wait = MIN (rs_tree_pairing_get (self->pairings->pdata[0], index).total, node.total);
+  return entry;
 }
 
 RsNodeIndex

@@ -1,5 +1,5 @@
-/* The document's tree as the call tree and the flame graph show it. What the tree itself lacks, the waiting
- * time and the traced calls of each node, is computed on a worker and comes a moment later. */
+/* The document's tree as the call tree and the flame graph show it. What the tree itself lacks, each node's
+ * waiting time, traced calls or change between runs, is computed on a worker and comes a moment later. */
 #pragma once
 
 #include "app/rs-entry.h"

@@ -73,13 +73,18 @@ static void
 job_run (gpointer data)
 {
   Job *job = data;
+  g_autoptr (RsStackWeights) after = NULL;
 
   if (*job->name == '\0')
     {
       job->costs = g_array_new (FALSE, FALSE, sizeof (RsLineCost));
       return;
     }
-  job->costs = rs_line_costs_new (job->basis.paths, job->basis.weights, job->func);
+  /* A comparison names the files as they are after the change. */
+  if (job->basis.comparison != NULL)
+    after = rs_comparison_weigh_run (job->basis.paths->profile, &job->basis.scope,
+                                     job->basis.comparison->n_before);
+  job->costs = rs_line_costs_new (job->basis.paths, after != NULL ? after : job->basis.weights, job->func);
   if (job->folders != NULL)
     job->file = rs_source_file_load (job->name, (const char *const *) job->folders, &job->error);
 }
