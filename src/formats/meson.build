@@ -4,13 +4,18 @@ formats_sources = files(
   'rs-chrome-reader.c',
   'rs-chrome-samples.c',
   'rs-chrome-slices.c',
+  'rs-chrome-writer.c',
   'rs-folded-reader.c',
   'rs-folded-writer.c',
   'rs-import.c',
+  'rs-losses.c',
   'rs-perf-chain.c',
   'rs-perf-data.c',
   'rs-perf-line.c',
   'rs-perf-script.c',
+  'rs-pprof-reader.c',
+  'rs-pprof-writer.c',
+  'rs-svg-writer.c',
   'rs-v8-profile.c',
   'rs-gzip-stream.c',
   'rs-capture-check.c',
@@ -26,10 +31,17 @@ formats_sources = files(
   'rs-source.c',
 )
 
+formats_sources += custom_target('pprof',
+  input: 'pprof.proto',
+  output: ['pprof.pb-c.c', 'pprof.pb-c.h'],
+  command: [find_program('protoc-c'), '--proto_path=@CURRENT_SOURCE_DIR@', '--c_out=@OUTDIR@', '@INPUT@'],
+)
+
 formats_deps = [
   model_dep,
   dependency('json-glib-1.0'),
   dependency('libisal'),
+  dependency('libprotobuf-c'),
   dependency('libzstd'),
 ]
 

@@ -11,6 +11,7 @@
 #include "formats/rs-json.h"
 #include "formats/rs-perf-data.h"
 #include "formats/rs-perf-script.h"
+#include "formats/rs-pprof.h"
 #include "formats/rs-source.h"
 #include "formats/rs-v8-profile.h"
 
@@ -71,6 +72,7 @@ static const struct
   gboolean (*sniff) (const char *data, gsize size);
   RsReadFunc read;
 } sniffers[] = {
+  { rs_pprof_sniff, rs_pprof_read },
   { rs_perf_script_sniff, rs_perf_script_read },
   { rs_folded_sniff, rs_folded_read },
   { NULL },

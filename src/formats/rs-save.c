@@ -6,9 +6,13 @@
 #include <glib/gstdio.h>
 
 #include "formats/rs-capture.h"
+#include "formats/rs-chrome-writer.h"
 #include "formats/rs-folded-writer.h"
 #include "formats/rs-gzip-stream.h"
+#include "formats/rs-losses.h"
+#include "formats/rs-pprof.h"
 #include "formats/rs-source.h"
+#include "formats/rs-svg-writer.h"
 
 static gboolean
 write_capture (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
@@ -16,7 +20,8 @@ write_capture (const RsProfile *profile, GOutputStream *stream, const RsSaveOpti
   return rs_capture_write (profile, stream, options->cancellable, error);
 }
 
-const char *const rs_format_names[] = { "capture", "processed", "gecko", "folded", "chrome", "svg", NULL };
+const char *const rs_format_names[] = { "capture", "processed", "gecko", "folded",
+                                        "chrome",  "svg",       "pprof", NULL };
 
 static const struct
 {
@@ -25,7 +30,10 @@ static const struct
   const char *suffix; /* Of the names that ask for it, before any ".gz". */
 } writers[RS_N_FORMATS] = {
   [RS_FORMAT_CAPTURE] = { write_capture, NULL, ".ringside" },
-  [RS_FORMAT_FOLDED] = { rs_folded_write, NULL, ".folded" },
+  [RS_FORMAT_FOLDED] = { rs_folded_write, rs_folded_list_losses, ".folded" },
+  [RS_FORMAT_CHROME] = { rs_chrome_write, rs_chrome_list_losses, ".trace" },
+  [RS_FORMAT_SVG] = { rs_svg_write, rs_svg_list_losses, ".svg" },
+  [RS_FORMAT_PPROF] = { rs_pprof_write, rs_pprof_list_losses, ".pprof" },
 };
 
 RsFormat

@@ -13,6 +13,7 @@ typedef enum
   RS_FORMAT_FOLDED,
   RS_FORMAT_CHROME,
   RS_FORMAT_SVG,
+  RS_FORMAT_PPROF,
   RS_N_FORMATS,
 } RsFormat;
 
