@@ -1,7 +1,7 @@
 #include "collector/rs-history.h"
 
 #include "formats/rs-capture.h"
-#include "model/rs-excerpt.h"
+#include "model/rs-export.h"
 
 /* Counters hold changes, so what is dropped of them has to be remembered as a sum. */
 typedef struct
@@ -137,20 +137,21 @@ cut_to_recent (RsHistory *self, const RsProfile *profile, GError **error)
 {
   const Piece *newest = g_queue_peek_tail (&self->pieces);
   g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads + 1);
-  RsExcerpt recent = { profile, threads, 0, { self->dropped_until_ns, newest->time_ns } };
+  RsRange recent = { self->dropped_until_ns, newest->time_ns };
+  guint32 n_threads = 0;
   g_autoptr (RsProfile) excerpt = NULL;
   g_autoptr (RsBuilder) builder = NULL;
 
   if (self->keep_ns > 0)
-    recent.range.start_ns = MAX (recent.range.start_ns, newest->time_ns - self->keep_ns);
+    recent.start_ns = MAX (recent.start_ns, newest->time_ns - self->keep_ns);
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    if (profile->threads[i]->end_ns == RS_NO_TIME || profile->threads[i]->end_ns > recent.range.start_ns)
-      threads[recent.n_threads++] = i;
-  excerpt = rs_profile_new_from_excerpts (&recent, 1, error);
+    if (profile->threads[i]->end_ns == RS_NO_TIME || profile->threads[i]->end_ns > recent.start_ns)
+      threads[n_threads++] = i;
+  excerpt = rs_profile_cut (profile, threads, n_threads, recent, error);
   if (excerpt == NULL)
     return NULL;
   builder = rs_builder_new_from_profile (excerpt);
-  rs_builder_add_gap (builder, RS_GAP_OVERWRITTEN, RS_NONE, RS_NONE, (RsRange){ 0, recent.range.start_ns });
+  rs_builder_add_gap (builder, RS_GAP_OVERWRITTEN, RS_NONE, RS_NONE, (RsRange){ 0, recent.start_ns });
   return rs_builder_finish (builder, error);
 }
 
