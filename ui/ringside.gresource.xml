@@ -4,6 +4,9 @@
     <file>style.css</file>
     <file>rs-function-details.ui</file>
     <file>rs-functions-page.ui</file>
+    <file>rs-marker-details.ui</file>
+    <file>rs-marker-page.ui</file>
+    <file>rs-summary-page.ui</file>
     <file>rs-source-pane.ui</file>
   </gresource>
 </gresources>

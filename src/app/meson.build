@@ -57,6 +57,19 @@ stack_view_sources = files(
 )
 
 marker_view_sources = files(
+  'rs-chain-chart.c',
+  'rs-chart-pane.c',
+  'rs-histogram.c',
+  'rs-list-pane.c',
+  'rs-marker-chart-paint.c',
+  'rs-marker-chart.c',
+  'rs-marker-details.c',
+  'rs-marker-look.c',
+  'rs-marker-page.c',
+  'rs-marker-pane.c',
+  'rs-proof.c',
+  'rs-stats-pane.c',
+  'rs-summary-page.c',
 )
 
 app_deps = [toolkit_dep, formats_dep]

@@ -4,17 +4,20 @@
 
 #include "app/rs-flame-graph.h"
 #include "app/rs-functions-page.h"
+#include "app/rs-marker-details.h"
+#include "app/rs-marker-page.h"
 #include "app/rs-stack-chart.h"
+#include "app/rs-summary-page.h"
 #include "app/rs-tree-page.h"
 
 /* clang-format off */
 const RsPage rs_pages[] = {
+  { "summary", N_("Summary"), rs_summary_page_get_type },
   { "tree", N_("Tree"), rs_tree_page_get_type, RS_PAGE_STACKS },
   { "flame", N_("Flame"), rs_flame_graph_get_type, RS_PAGE_STACKS },
   { "functions", N_("Functions"), rs_functions_page_get_type, RS_PAGE_WEIGHT | RS_PAGE_FRAMES },
   { "stacks", N_("Stacks"), rs_stack_chart_get_type, RS_PAGE_WEIGHT | RS_PAGE_FRAMES },
-
-  /* "markers", "marker-table", "network" */
+  { "markers", N_("Markers"), rs_marker_page_get_type, 0, rs_marker_page_applies },
 
   { NULL },
 };
@@ -24,7 +27,7 @@ GType
 rs_pages_get_details_type (RsSelectionKind kind)
 {
   if (kind == RS_SELECTION_MARKER || kind == RS_SELECTION_SPAN)
-    return G_TYPE_INVALID;
+    return RS_TYPE_MARKER_DETAILS;
 
   /* With no selection, these details describe the whole range. */
   return G_TYPE_INVALID;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/rs-marker-text.h"
+#include "model/rs-tasks.h"
 
 /* A bucket is sorted on the main thread, in about a millisecond at this size. */
 #define BUCKET_LENGTH 8192
@@ -77,6 +78,14 @@ get_number_key (const RsFieldTable *fields, guint32 field)
   return bits < 0 ? -(bits & G_MAXINT64) : bits;
 }
 
+static gint64
+get_queue_key (const RsProfile *profile, RsMarkerRef marker)
+{
+  gint64 queued_ns = rs_marker_get_queued (profile, marker);
+
+  return queued_ns >= 0 ? queued_ns : MISSING_KEY;
+}
+
 G_ALWAYS_INLINE static inline Key
 get_key (const RsMarkerList *self, RsMarkerRef marker)
 {
@@ -90,6 +99,8 @@ get_key (const RsMarkerList *self, RsMarkerRef marker)
     key = start_ns;
   else if (self->order.column == RS_MARKER_COLUMN_DURATION)
     key = thread->markers.end_ns[marker.row] - start_ns;
+  else if (self->order.column == RS_MARKER_COLUMN_QUEUED)
+    key = get_queue_key (self->set->profile, marker);
   else if (self->order.column == RS_MARKER_COLUMN_LABEL)
     key = self->ranks[self->first_id[marker.thread] + marker.row];
   else if ((string = get_string (self, thread, marker.row, &field)) != RS_NONE)
@@ -352,7 +363,7 @@ rs_marker_list_new (const RsMarkerSet *set, RsMarkerOrder order, GCancellable *c
       if (!rank_labels (self, cancellable))
         return NULL;
     }
-  else if (order.column != RS_MARKER_COLUMN_START && order.column != RS_MARKER_COLUMN_DURATION)
+  else if (order.column >= RS_MARKER_COLUMN_NAME && order.column <= RS_MARKER_COLUMN_FIELD)
     rank_strings (self);
   choose_limits (self);
   if (!deal (self, cancellable))

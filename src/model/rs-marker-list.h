@@ -15,6 +15,7 @@ typedef enum
   RS_MARKER_COLUMN_CATEGORY,
   RS_MARKER_COLUMN_LABEL, /* RS_MARKER_LABEL_TABLE */
   RS_MARKER_COLUMN_FIELD,
+  RS_MARKER_COLUMN_QUEUED, /* Of its task. */
 } RsMarkerColumn;
 
 /* Ties go by start. In a field, numbers come before texts, and markers that lack it always come last. */

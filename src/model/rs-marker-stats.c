@@ -120,3 +120,19 @@ rs_marker_stats_new (const RsMarkerSet *set, GCancellable *cancellable)
   g_array_sort_with_data (stats, compare_stats, set->profile);
   return g_steal_pointer (&stats);
 }
+
+void
+rs_marker_compute_peers (const RsProfile *profile, RsMarkerRef marker, RsDurationStats *out_stats)
+{
+  const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
+  RsSchemaIndex network = rs_profile_find_schema (profile, RS_NETWORK_TYPE);
+  RsStringIndex name = rs_markers_get_group (profile, markers, marker.row, network);
+  g_autofree gint64 *durations_ns = g_new (gint64, markers->rows.length);
+  gsize length = 0;
+
+  for (guint32 row = 0; row < markers->rows.length; row++)
+    if (rs_markers_get_group (profile, markers, row, network) == name
+        && markers->phase[row] == RS_MARKER_INTERVAL)
+      durations_ns[length++] = markers->end_ns[row] - markers->start_ns[row];
+  rs_duration_stats_compute (out_stats, durations_ns, length);
+}

@@ -17,4 +17,7 @@ typedef struct
 /* RsMarkerStats, ordered by total, then count, then name. NULL if cancelled. */
 GArray *rs_marker_stats_new (const RsMarkerSet *set, GCancellable *cancellable);
 
+/* Of the whole intervals on the thread of @marker that have its name. */
+void rs_marker_compute_peers (const RsProfile *profile, RsMarkerRef marker, RsDurationStats *out_stats);
+
 G_END_DECLS

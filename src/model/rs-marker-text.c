@@ -6,10 +6,12 @@
 #include <string.h>
 
 #include "model/rs-network.h"
+#include "model/rs-short-names.h"
 
 /* A label is for a box or a cell; a field can be a whole image. */
 #define MAX_LABEL_BYTES 1000
 #define MAX_DETAIL_BYTES 8000
+#define MAX_TITLE_BYTES 56
 #define DATA_PREFIX "marker.data."
 
 const char *
@@ -18,6 +20,29 @@ rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread)
   const RsThread *info = profile->threads[thread];
 
   return rs_profile_get_string (profile, info->name != RS_EMPTY_STRING ? info->name : info->tid);
+}
+
+char *
+rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index)
+{
+  const RsThread *thread = profile->threads[index];
+  const RsProcess *process = profile->processes[thread->process];
+  const char *name = rs_profile_get_thread_name (profile, index);
+
+  if (profile->n_processes > 1 && process->name != RS_EMPTY_STRING && process->name != thread->name)
+    return g_strdup_printf (_("%s in %s"), name, rs_profile_get_string (profile, process->name));
+  return g_strdup (name);
+}
+
+char *
+rs_profile_dup_func_title (const RsProfile *profile, RsFuncIndex func)
+{
+  g_auto (GStrv) forms = rs_list_short_names (NULL, rs_profile_get_func_name (profile, func));
+  guint form = 0;
+
+  while (forms[form + 1] != NULL && strlen (forms[form]) > MAX_TITLE_BYTES)
+    form++;
+  return g_strdup (forms[form]);
 }
 
 RsFigure

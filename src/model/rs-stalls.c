@@ -6,6 +6,7 @@
 /* A sleep that comes this often, and never lasts much longer than usual, paces a loop. */
 #define PACING_COUNT 4
 #define PACING_SPREAD 3
+#define DELEGATING_SHARE 0.8
 
 /* The waits of one thread in one stack. */
 typedef struct
@@ -148,6 +149,19 @@ is_idling (const RsProfile *profile, const Place *place)
     }
 }
 
+static gboolean
+delegates (const RsProfile *profile, const RsStall *stall)
+{
+  const RsSampleTable *samples = &profile->threads[stall->thread]->samples;
+  guint32 last = samples->rows.length - 1;
+
+  return stall->wait.kind >= RS_WAIT_JOIN && stall->wait.holding.stack != RS_NONE
+         && stall->wait.holding.state <= RS_STATE_RUNNABLE && last != RS_NONE
+         && (double) get_length (stall->range)
+                > DELEGATING_SHARE
+                      * (double) (samples->time_ns[last] + samples->wall_ns[last] - samples->time_ns[0]);
+}
+
 /* Fills in what the thread waited for, and returns whether that held it up. */
 static gboolean
 explain (const RsProfile *profile, Place *place)
@@ -157,7 +171,11 @@ explain (const RsProfile *profile, Place *place)
   if (stall->is_jank)
     return TRUE;
   if (stall->marker != RS_NONE)
-    return rs_marker_get_wait (profile, (RsMarkerRef){ stall->thread, stall->marker }, &stall->wait);
+    {
+      rs_marker_get_wait (profile, (RsMarkerRef){ stall->thread, stall->marker }, &stall->wait);
+      stall->delegates = delegates (profile, stall);
+      return TRUE;
+    }
   stall->wait.kind = rs_activity_get_wait_kind (profile, stall->wait.waiter);
   return !is_idling (profile, place);
 }

@@ -11,8 +11,9 @@ typedef struct
 {
   RsThreadIndex thread;
   RsRange range;
-  guint32 marker;   /* Of the wait, or RS_NONE. */
-  gboolean is_jank; /* No wait: the thread was too busy to answer events. */
+  guint32 marker;     /* Of the wait, or RS_NONE. */
+  gboolean is_jank;   /* No wait: the thread was too busy to answer events. */
+  gboolean delegates; /* The thread did little but wait for a child or thread that was busy. */
   RsWait wait;
   guint32 count;
   gint64 total_ns;

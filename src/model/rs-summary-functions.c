@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "model/rs-function-list.h"
+#include "model/rs-marker-text.h"
 #include "model/rs-weighed-paths.h"
 
 #define MAX_PATH_LINES 6
@@ -42,16 +43,16 @@ add_hottest (RsSummary *self, const RsStackWeights *weights, const GArray *rows,
             detail, ", %s",
             rs_profile_get_string (profile, profile->libs.name[profile->funcs.lib[row->func]]));
       add_weighed_line (self, RS_SUMMARY_FUNCTIONS, weights, row->self,
-                        g_strdup (rs_profile_get_func_name (profile, row->func)),
-                        g_string_free (detail, FALSE))
+                        rs_profile_dup_func_title (profile, row->func), g_string_free (detail, FALSE))
           ->proof.func = row->func;
     }
 }
 
-/* The items from a root down to where the time spreads out. */
+/* The items from a root down to where the time spreads out, each function once. */
 static GArray *
 find_hot_path (const RsWeighedPaths *weighed)
 {
+  g_autoptr (GHashTable) funcs = g_hash_table_new (NULL, NULL);
   const RsWeighedPath *items = weighed->items;
   GArray *path = g_array_new (FALSE, FALSE, sizeof (guint32));
 
@@ -66,7 +67,8 @@ find_hot_path (const RsWeighedPaths *weighed)
           || items[best].total < items[item].self)
         return path;
       item = best;
-      g_array_append_val (path, item);
+      if (g_hash_table_add (funcs, GUINT_TO_POINTER (items[item].func)))
+        g_array_append_val (path, item);
     }
 }
 
@@ -115,8 +117,8 @@ add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weigh
   for (guint i = 0; path->len > 1 && i < path->len; i++)
     {
       const RsWeighedPath *item = &weighed.items[g_array_index (path, guint32, i)];
-      char *title = g_strconcat (item->parent != parent ? "… " : "",
-                                 rs_profile_get_func_name (self->profile, item->func), NULL);
+      g_autofree char *name = rs_profile_dup_func_title (self->profile, item->func);
+      char *title = g_strconcat (item->parent != parent ? "… " : "", name, NULL);
 
       add_weighed_line (self, RS_SUMMARY_PATH, weights, item->total, title, NULL)->proof.stack =
           find_stack (paths, item->path);

@@ -8,6 +8,8 @@
 #include "model/rs-stalls.h"
 
 #define MAX_THREADS 4
+/* Some of these turn out to be delegation. */
+#define MAX_STALLS 50
 /* Less than this share of a thread's time is not worth a mention. */
 #define MIN_SHARE 0.02
 
@@ -69,18 +71,6 @@ append_reasons (GString *text, const Split *split)
     g_string_append_c (text, ')');
 }
 
-static char *
-dup_thread_title (const RsProfile *profile, RsThreadIndex index)
-{
-  const RsThread *thread = profile->threads[index];
-  const RsProcess *process = profile->processes[thread->process];
-  const char *name = rs_profile_get_thread_name (profile, index);
-
-  if (profile->n_processes > 1 && process->name != RS_EMPTY_STRING && process->name != thread->name)
-    return g_strdup_printf (_("%s in %s"), name, rs_profile_get_string (profile, process->name));
-  return g_strdup (name);
-}
-
 static void
 add_split (RsSummary *self, const Split *split)
 {
@@ -98,8 +88,8 @@ add_split (RsSummary *self, const Split *split)
                                 rs_format_duration (runnable_ns + blocked_ns).text);
   append_reasons (detail, split);
   line = rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
-                              dup_thread_title (self->profile, split->thread), g_string_free (detail, FALSE),
-                              RS_PROOF_FLAME);
+                              rs_profile_dup_thread_title (self->profile, split->thread),
+                              g_string_free (detail, FALSE), RS_PROOF_FLAME);
   line->parts[RS_TIME_RUNNING] = running_ns / split->total_ns;
   line->parts[RS_TIME_RUNNABLE] = runnable_ns / split->total_ns;
   line->parts[RS_TIME_BLOCKED] = blocked_ns / split->total_ns;
@@ -175,13 +165,13 @@ dup_stall_title (const RsProfile *profile, const RsStall *stall)
   };
   /* clang-format on */
   RsFuncIndex func = rs_profile_find_own_func (profile, stall->wait.waiter.stack);
-  g_autofree char *thread = dup_thread_title (profile, stall->thread);
+  g_autofree char *thread = rs_profile_dup_thread_title (profile, stall->thread);
+  g_autofree char *name =
+      func != RS_NONE ? rs_profile_dup_func_title (profile, func) : g_strdup (_("an unknown function"));
 
   if (stall->is_jank)
     return g_strdup_printf (_("%s did not answer events"), thread);
-  return g_strdup_printf (_(titles[stall->wait.kind]), thread,
-                             func != RS_NONE ? rs_profile_get_func_name (profile, func)
-                                             : _("an unknown function"));
+  return g_strdup_printf (_(titles[stall->wait.kind]), thread, name);
 }
 
 static char *
@@ -204,29 +194,57 @@ dup_stall_detail (const RsProfile *profile, const RsStall *stall)
   return g_string_free (text, FALSE);
 }
 
+/* It is no stall, but it explains the thread's wall time. */
+static void
+add_delegation (RsSummary *self, const RsStall *stall)
+{
+  for (guint i = 0; i < self->lines[RS_SUMMARY_TIME]->len; i++)
+    {
+      RsSummaryLine *line = &g_array_index (self->lines[RS_SUMMARY_TIME], RsSummaryLine, i);
+
+      if (line->proof.thread == stall->thread)
+        {
+          g_autofree char *holder = rs_wait_dup_holder_text (self->profile, &stall->wait);
+          g_autofree char *split = line->detail;
+
+          line->detail = g_strconcat (split, ". ", holder, NULL);
+        }
+    }
+}
+
+static void
+add_stall (RsSummary *self, const RsStall *stall)
+{
+  RsSummaryLine *line = rs_summary_add_line (
+      self, RS_SUMMARY_STALLS, rs_format_duration ((double) (stall->range.end_ns - stall->range.start_ns)),
+      dup_stall_title (self->profile, stall), dup_stall_detail (self->profile, stall), RS_PROOF_STACK_CHART);
+
+  line->proof.thread = stall->thread;
+  line->proof.other_thread = stall->wait.holder;
+  line->proof.range = stall->range;
+  line->proof.weight = RS_WEIGHT_WALL;
+  line->proof.marker = stall->marker;
+}
+
 gint64
 rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
 {
-  g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, RS_SUMMARY_LINES);
+  g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, MAX_STALLS);
   gint64 longest_ns = 0;
 
   self->titles[RS_SUMMARY_STALLS] = g_strdup (_("Longest stalls"));
   for (guint i = 0; i < stalls->len; i++)
     {
       const RsStall *stall = &g_array_index (stalls, RsStall, i);
-      gint64 length_ns = stall->range.end_ns - stall->range.start_ns;
-      RsSummaryLine *line =
-          rs_summary_add_line (self, RS_SUMMARY_STALLS, rs_format_duration ((double) length_ns),
-                               dup_stall_title (self->profile, stall),
-                               dup_stall_detail (self->profile, stall), RS_PROOF_STACK_CHART);
 
-      line->proof.thread = stall->thread;
-      line->proof.range = stall->range;
-      line->proof.weight = RS_WEIGHT_WALL;
-      line->proof.marker = stall->marker;
-      line->proof.other_thread = stall->wait.holder;
-      if (stall->wait.kind < RS_WAIT_JOIN)
-        longest_ns = MAX (longest_ns, length_ns);
+      if (stall->delegates)
+        add_delegation (self, stall);
+      else if (self->lines[RS_SUMMARY_STALLS]->len < RS_SUMMARY_LINES)
+        {
+          add_stall (self, stall);
+          if (stall->wait.kind < RS_WAIT_JOIN)
+            longest_ns = MAX (longest_ns, stall->range.end_ns - stall->range.start_ns);
+        }
     }
   return longest_ns;
 }

@@ -147,8 +147,7 @@ rs_summary_append_text (const RsSummary *self, GString *text,
       for (guint row = 0; row < self->lines[section]->len; row++)
         {
           const RsSummaryLine *line = &g_array_index (self->lines[section], RsSummaryLine, row);
-          gboolean is_brief =
-              line->detail != NULL && (section == RS_SUMMARY_FUNCTIONS || section == RS_SUMMARY_MARKERS);
+          gboolean is_brief = line->detail != NULL && rs_summary_section_is_brief (section);
           g_autofree char *words =
               is_brief ? g_strdup_printf ("%s  (%s)", line->title, line->detail) : g_strdup (line->title);
 

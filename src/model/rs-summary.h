@@ -20,10 +20,17 @@ typedef enum
   RS_N_SUMMARY_SECTIONS,
 } RsSummarySection;
 
+/* Whether its lines are short enough to have their detail beside them. */
+static inline gboolean
+rs_summary_section_is_brief (RsSummarySection section)
+{
+  return section == RS_SUMMARY_FUNCTIONS || section == RS_SUMMARY_PATH || section == RS_SUMMARY_MARKERS
+         || section == RS_SUMMARY_MEMORY;
+}
+
 typedef enum
 {
   RS_PROOF_NONE,
-  RS_PROOF_TREE,
   RS_PROOF_FLAME,
   RS_PROOF_FUNCTIONS,
   RS_PROOF_STACK_CHART,

@@ -158,3 +158,13 @@ rs_profile_find_task (const RsProfile *profile, RsMarkerRef marker)
     return NULL;
   return &self->tasks[self->task_of_id[fields->value[field].string] - 1];
 }
+
+gint64
+rs_marker_get_queued (const RsProfile *profile, RsMarkerRef marker)
+{
+  const RsTask *task = rs_profile_find_task (profile, marker);
+
+  return task != NULL && (rs_marker_equal (marker, task->run) || rs_marker_equal (marker, task->dispatch))
+             ? task->queued_ns
+             : -1;
+}

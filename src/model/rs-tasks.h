@@ -32,12 +32,7 @@ typedef struct
 const RsTasks *rs_profile_get_tasks (const RsProfile *profile);
 /* The task whose id @marker carries, or NULL. */
 const RsTask *rs_profile_find_task (const RsProfile *profile, RsMarkerRef marker);
-
-/* The marker that stands for @task. */
-static inline RsMarkerRef
-rs_task_get_marker (const RsTask *task)
-{
-  return task->run.thread != RS_NONE ? task->run : task->dispatch;
-}
+/* How long the task of @marker, its dispatch or its first run, was queued; else -1. */
+gint64 rs_marker_get_queued (const RsProfile *profile, RsMarkerRef marker);
 
 G_END_DECLS

@@ -7,36 +7,104 @@
 #include "model/rs-marker-text.h"
 
 /* A long range is judged by this many samples, evenly spread in time. */
-#define N_PROBES 256
+#define N_PROBES 64
 
-RsActivity
-rs_thread_find_activity (const RsThread *thread, RsRange range)
+/* A sample in the range, with its callers. */
+typedef struct
 {
-  const RsSampleTable *samples = &thread->samples;
-  RsActivity found[N_PROBES], best = { RS_NONE, RS_STATE_BLOCKED };
-  guint votes[N_PROBES] = { 0 }, n_found = 0, best_votes = 0;
+  GArray *stacks; /* RsStackIndex, from the leaf to the root. */
+  RsState state;
+} Probe;
 
-  for (guint probe = 0; probe < N_PROBES; probe++)
+static void
+clear_probe (gpointer data)
+{
+  g_array_unref (((Probe *) data)->stacks);
+}
+
+static GArray *
+take_probes (const RsProfile *profile, const RsSampleTable *samples, RsRange range)
+{
+  GArray *probes = g_array_new (FALSE, FALSE, sizeof (Probe));
+
+  g_array_set_clear_func (probes, clear_probe);
+  for (guint i = 0; i < N_PROBES; i++)
     {
       gint64 time_ns =
-          range.start_ns + (gint64) ((double) (range.end_ns - range.start_ns) * (probe + 0.5) / N_PROBES);
+          range.start_ns + (gint64) ((double) (range.end_ns - range.start_ns) * (i + 0.5) / N_PROBES);
       guint32 sample = rs_times_lower_bound (samples->time_ns, samples->rows.length, time_ns + 1) - 1;
-      guint i = 0;
+      Probe probe;
 
       if (sample == RS_NONE || samples->stack[sample] == RS_NONE
           || samples->time_ns[sample] + samples->wall_ns[sample] < time_ns)
         continue;
-      while (i < n_found && found[i].stack != samples->stack[sample])
-        i++;
-      if (i == n_found)
-        found[n_found++] = (RsActivity){ samples->stack[sample], samples->state[sample] };
-      if (++votes[i] > best_votes)
+      probe = (Probe){ g_array_new (FALSE, FALSE, sizeof (RsStackIndex)), samples->state[sample] };
+      for (RsStackIndex stack = samples->stack[sample]; stack != RS_NONE;
+           stack = profile->stacks.prefix[stack])
+        g_array_append_val (probe.stacks, stack);
+      g_array_append_val (probes, probe);
+    }
+  return probes;
+}
+
+/* RS_NONE below the leaf. */
+static RsStackIndex
+get_stack_at (const GArray *probes, guint probe, guint depth)
+{
+  const GArray *stacks = g_array_index (probes, Probe, probe).stacks;
+
+  return depth < stacks->len ? g_array_index (stacks, RsStackIndex, stacks->len - 1 - depth) : RS_NONE;
+}
+
+static RsFuncIndex
+get_func_at (const RsProfile *profile, const GArray *probes, guint probe, guint depth)
+{
+  RsStackIndex stack = get_stack_at (probes, probe, depth);
+
+  return stack != RS_NONE ? rs_profile_get_stack_func (profile, stack) : RS_NONE;
+}
+
+/* Keeps the probes with the commonest function at @depth, if at least @quorum have one. */
+static gboolean
+follow_majority (const RsProfile *profile, GArray *probes, guint depth, guint quorum)
+{
+  RsFuncIndex best = RS_NONE;
+  guint best_votes = 0;
+
+  for (guint i = 0; i + best_votes < probes->len; i++)
+    {
+      RsFuncIndex func = get_func_at (profile, probes, i, depth);
+      guint votes = 0;
+
+      for (guint j = i; func != RS_NONE && func != best && j < probes->len; j++)
+        votes += get_func_at (profile, probes, j, depth) == func;
+      if (votes > best_votes)
         {
-          best_votes = votes[i];
-          best = found[i];
+          best = func;
+          best_votes = votes;
         }
     }
-  return best;
+  if (best_votes < quorum)
+    return FALSE;
+  for (guint i = probes->len; i-- > 0;)
+    if (get_func_at (profile, probes, i, depth) != best)
+      g_array_remove_index_fast (probes, i);
+  return TRUE;
+}
+
+static RsActivity
+find_activity (const RsProfile *profile, RsThreadIndex thread, RsRange range)
+{
+  g_autoptr (GArray) probes = take_probes (profile, &profile->threads[thread]->samples, range);
+  RsActivity activity = { RS_NONE, RS_STATE_BLOCKED };
+  guint quorum = probes->len / 2 + 1, votes[RS_N_STATES] = { 0 };
+
+  for (guint depth = 0; follow_majority (profile, probes, depth, depth == 0 ? 1 : quorum); depth++)
+    activity.stack = get_stack_at (probes, 0, depth);
+  for (guint i = 0; i < probes->len; i++)
+    if (++votes[g_array_index (probes, Probe, i).state] > votes[activity.state])
+      activity.state = g_array_index (probes, Probe, i).state;
+  return activity;
 }
 
 static gboolean
@@ -161,9 +229,7 @@ rs_marker_get_wait (const RsProfile *profile, RsMarkerRef marker, RsWait *out_wa
 
   if (!g_str_equal (rs_marker_get_type_name (profile, marker), RS_WAIT_TYPE))
     return FALSE;
-  wait.waiter = rs_thread_find_activity (thread, range);
-  if (thread->markers.stack[marker.row] != RS_NONE)
-    wait.waiter.stack = thread->markers.stack[marker.row];
+  wait.waiter = (RsActivity){ thread->markers.stack[marker.row], RS_STATE_LOCK };
   wait.holder_id = get_id (profile, marker, "holderTid");
   if (wait.holder_id == 0) /* A process's main thread has its id. */
     wait.holder_id = get_id (profile, marker, "holderPid");
@@ -173,7 +239,7 @@ rs_marker_get_wait (const RsProfile *profile, RsMarkerRef marker, RsWait *out_wa
                                                  : RS_WAIT_LOCK;
   wait.holder = find_thread (profile, wait.holder_id, range);
   if (wait.holder != RS_NONE)
-    wait.holding = rs_thread_find_activity (profile->threads[wait.holder], range);
+    wait.holding = find_activity (profile, wait.holder, range);
   *out_wait = wait;
   return TRUE;
 }
@@ -197,7 +263,7 @@ char *
 rs_wait_dup_holder_text (const RsProfile *profile, const RsWait *wait)
 {
   g_autofree char *name = NULL;
-  const char *func;
+  g_autofree char *func = NULL;
 
   if (wait->kind < RS_WAIT_LOCK)
     return NULL;
@@ -209,7 +275,7 @@ rs_wait_dup_holder_text (const RsProfile *profile, const RsWait *wait)
   if (wait->holding.stack == RS_NONE)
     /* Translators: follows "Held by thread worker (12)". */
     return g_strdup_printf (_("%s, which has no samples then"), name);
-  func = rs_profile_get_func_name (profile, rs_profile_find_own_func (profile, wait->holding.stack));
+  func = rs_profile_dup_func_title (profile, rs_profile_find_own_func (profile, wait->holding.stack));
   if (wait->holding.state == RS_STATE_RUNNING || wait->holding.state == RS_STATE_RUNNABLE)
     return g_strdup_printf (_("%s, running in %s"), name, func);
   return g_strdup_printf (wait->holding.state == RS_STATE_SLEEP ? _("%s, asleep in %s")

@@ -12,11 +12,10 @@ G_BEGIN_DECLS
 /* What a thread did for most of a range. */
 typedef struct
 {
-  RsStackIndex stack; /* RS_NONE if it has no sample there. */
+  RsStackIndex stack; /* As deep as most of its samples agree; RS_NONE if it has none there. */
   RsState state;
 } RsActivity;
 
-RsActivity rs_thread_find_activity (const RsThread *thread, RsRange range);
 /* The innermost function of @stack that belongs to the program, rather than to the C library or another
  * runtime that it waits through. The leaf if there is none; RS_NONE for no stack. */
 RsFuncIndex rs_profile_find_own_func (const RsProfile *profile, RsStackIndex stack);
