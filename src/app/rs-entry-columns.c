@@ -55,6 +55,14 @@ applies (RsEntryColumn column, const RsBasis *basis)
     }
 }
 
+static gboolean
+is_optional (RsEntryColumn column)
+{
+  return column == RS_ENTRY_HOME || column == RS_ENTRY_SELF_COUNT || column == RS_ENTRY_TOTAL_COUNT
+         || column == RS_ENTRY_SELF_SHARE || column == RS_ENTRY_TOTAL_SHARE || column == RS_ENTRY_BEFORE
+         || column == RS_ENTRY_AFTER;
+}
+
 static RsTableColumn
 describe_name_column (RsEntryTable table)
 {
@@ -140,6 +148,8 @@ rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView
         if (self->table != RS_TABLE_OF_NODES && *column != RS_ENTRY_TOTAL_SHARE
             && *column != RS_ENTRY_SELF_SHARE && *column != RS_ENTRY_VERDICT)
           columns[self->length].flags |= RS_TABLE_COLUMN_SORTABLE;
+        if (is_optional (*column))
+          columns[self->length].flags |= RS_TABLE_COLUMN_OPTIONAL;
         self->shown[self->length++] = *column;
       }
   rs_table_view_set_columns (view, columns, self->length);

@@ -8,7 +8,6 @@
 #include "app/rs-worker.h"
 #include "model/rs-source-file.h"
 
-#define MOST_FOLDERS 10
 /* The highlighter reads a file from its start, which takes seconds for an amalgamation. */
 #define MOST_HIGHLIGHTED_CHARS (2 << 20)
 /* Where the line numbers are at -30. */
@@ -265,14 +264,7 @@ rs_source_pane_changed (RsView *view, RsChange changes)
 void
 rs_source_pane_add_folder (RsSourcePane *self, const char *folder)
 {
-  g_auto (GStrv) earlier = g_settings_get_strv (rs_settings_get (), "source-folders");
-  const char *folders[MOST_FOLDERS + 1] = { folder };
-
-  for (guint i = 0, length = 1; earlier[i] != NULL && length < MOST_FOLDERS; i++)
-    if (!g_str_equal (earlier[i], folder))
-      folders[length++] = earlier[i];
-  g_settings_set_strv (rs_settings_get (), "source-folders", folders);
-
+  rs_settings_remember ("source-folders", folder);
   g_clear_pointer (&self->loaded_name, g_free);
   self->must_jump = TRUE;
   refresh (self);

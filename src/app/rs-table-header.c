@@ -6,26 +6,44 @@
 #define HEADER_HEIGHT 24
 #define GRIP_WIDTH 4
 #define LEAST_DRAGGED_WIDTH 40
+/* What the expanding columns should get, beyond their least widths, before an optional one is shown. */
+#define COMFORTABLE_SPARE 140
+
+static int
+get_wanted_width (const RsPlacedColumn *column)
+{
+  return column->dragged_width > 0 ? column->dragged_width : column->least_width;
+}
+
+static gboolean
+expands (const RsPlacedColumn *column)
+{
+  return column->dragged_width == 0 && (column->flags & RS_TABLE_COLUMN_EXPAND);
+}
 
 int
 rs_table_header_share_width (RsTableView *table, int width)
 {
   int spare = width, n_expanding = 0, x = 0;
+  guint first_omitted = table->columns->len;
 
   for (guint i = 0; i < table->columns->len; i++)
     {
-      const RsPlacedColumn *column = rs_table_view_get_column (table, i);
-
-      spare -= column->dragged_width > 0 ? column->dragged_width : column->least_width;
-      n_expanding += column->dragged_width == 0 && (column->flags & RS_TABLE_COLUMN_EXPAND);
+      spare -= get_wanted_width (rs_table_view_get_column (table, i));
+      n_expanding += expands (rs_table_view_get_column (table, i));
     }
+  while (spare < COMFORTABLE_SPARE && first_omitted > 0)
+    if (rs_table_view_get_column (table, --first_omitted)->flags & RS_TABLE_COLUMN_OPTIONAL)
+      spare += get_wanted_width (rs_table_view_get_column (table, first_omitted));
+
   for (guint i = 0; i < table->columns->len; i++)
     {
       RsPlacedColumn *column = rs_table_view_get_column (table, i);
-      int column_width = column->dragged_width > 0 ? column->dragged_width : column->least_width;
+      int column_width =
+          get_wanted_width (column) + (spare > 0 && expands (column) ? spare / n_expanding : 0);
 
-      if (spare > 0 && column->dragged_width == 0 && (column->flags & RS_TABLE_COLUMN_EXPAND))
-        column_width += spare / n_expanding;
+      if (i >= first_omitted && (column->flags & RS_TABLE_COLUMN_OPTIONAL))
+        column_width = 0;
       if (column->width != column_width)
         {
           g_ptr_array_foreach (table->widgets, (GFunc) (GCallback) gtk_widget_queue_draw, NULL);
@@ -55,6 +73,7 @@ allocate_header (GtkWidget *header, int width, int height, int baseline)
       const RsPlacedColumn *column = rs_table_view_get_column (table, i);
       int least_width, least_height;
 
+      gtk_widget_set_child_visible (column->button, column->width > 0);
       gtk_widget_measure (column->button, GTK_ORIENTATION_HORIZONTAL, -1, &least_width, NULL, NULL, NULL);
       gtk_widget_measure (column->button, GTK_ORIENTATION_VERTICAL, -1, &least_height, NULL, NULL, NULL);
       gtk_widget_size_allocate (
@@ -190,8 +209,9 @@ static guint
 find_grip (RsTableView *self, double x)
 {
   for (guint i = 0; i < self->columns->len; i++)
-    if (fabs (rs_table_view_get_column (self, i)->x + rs_table_view_get_column (self, i)->width - x)
-        <= GRIP_WIDTH)
+    if (rs_table_view_get_column (self, i)->width > 0
+        && fabs (rs_table_view_get_column (self, i)->x + rs_table_view_get_column (self, i)->width - x)
+               <= GRIP_WIDTH)
       return i;
   return RS_NONE;
 }

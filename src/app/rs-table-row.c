@@ -46,12 +46,11 @@ static void
 paint_bar (const Painter *painter, const RsTableCell *cell, const graphene_rect_t *box)
 {
   GdkRGBA color = cell->bar_color.alpha > 0 ? cell->bar_color : painter->palette->accent;
-  float width = MAX ((int) (MIN (cell->bar, 1) * (box->size.width + 4)), 1);
+  float width = (int) (MIN (cell->bar, 1) * (box->size.width + 4) + 0.5);
 
   if (cell->bar_color.alpha == 0)
     color.alpha = 0.25f;
-  rs_snapshot_fill (painter->snapshot, &color, box->origin.x + box->size.width + 2 - width, 3, width,
-                    RS_ROW_HEIGHT - 6);
+  rs_snapshot_fill (painter->snapshot, &color, box->origin.x - 2, 3, width, RS_ROW_HEIGHT - 6);
 }
 
 static void
@@ -145,7 +144,8 @@ rs_table_row_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
     rs_snapshot_fill (snapshot, &painter.palette->stripe, 0, 0, width, RS_ROW_HEIGHT);
 
   for (guint column = 0; column < painter.table->columns->len; column++)
-    paint_cell (&painter, column);
+    if (rs_table_view_get_column (painter.table, column)->width > 0)
+      paint_cell (&painter, column);
 }
 
 static void

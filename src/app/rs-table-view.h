@@ -23,6 +23,7 @@ typedef enum
   RS_TABLE_COLUMN_EXPAND = 1 << 2,   /* Shares the spare width. */
   RS_TABLE_COLUMN_FUNCTION = 1 << 3, /* Holds function names, which are shortened by meaning. */
   RS_TABLE_COLUMN_TREE = 1 << 4,     /* Shows the depth and the expander. */
+  RS_TABLE_COLUMN_OPTIONAL = 1 << 5, /* Gives way, the last one first, where the table is too narrow. */
 } RsTableColumnFlags;
 
 typedef struct

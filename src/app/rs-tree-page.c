@@ -10,6 +10,8 @@
 
 /* Rows that stay visible below the end of the hot path. */
 #define HOT_MARGIN 6
+/* The first tree may come before the table has a size. */
+#define LEAST_PAGE_ROWS 18
 
 struct _RsTreePage
 {
@@ -72,7 +74,7 @@ open_hot_path (RsTreePage *self)
 {
   RsCallTree *tree = get_tree (self);
   RsNodeIndex hot = rs_call_tree_find_hot_node (tree, RS_NODE_TOP);
-  guint page_rows = rs_table_view_get_page_rows (self->table);
+  guint page_rows = MAX (rs_table_view_get_page_rows (self->table), LEAST_PAGE_ROWS);
   guint top = rs_call_tree_get_node (tree, self->startup_end).depth;
   guint hot_end = rs_call_tree_get_node (tree, hot).depth + HOT_MARGIN;
 
@@ -83,7 +85,7 @@ open_hot_path (RsTreePage *self)
     {
       rs_tree_rows_reveal (self->rows, hot);
       rs_tree_rows_set_open (self->rows, hot, TRUE);
-      top = MAX (top, hot_end - MIN (hot_end, MAX (page_rows, 2 * HOT_MARGIN)));
+      top = MAX (top, hot_end - MIN (hot_end, page_rows));
     }
   show_rows (self);
   rs_table_view_set_top_row (self->table, top);
