@@ -41,6 +41,7 @@ stack_view_sources = files(
   'rs-entry-columns.c',
   'rs-entry.c',
   'rs-flame-graph.c',
+  'rs-function-details.c',
   'rs-function-facts.c',
   'rs-function-table.c',
   'rs-functions-page.c',

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/rs-flame-graph.h"
+#include "app/rs-function-details.h"
 #include "app/rs-functions-page.h"
 #include "app/rs-marker-details.h"
 #include "app/rs-marker-page.h"
@@ -30,7 +31,7 @@ rs_pages_get_details_type (RsSelectionKind kind)
     return RS_TYPE_MARKER_DETAILS;
 
   /* With no selection, these details describe the whole range. */
-  return G_TYPE_INVALID;
+  return RS_TYPE_FUNCTION_DETAILS;
 }
 
 GType
