@@ -207,7 +207,7 @@ rs_chain_chart_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
     return FALSE;
   rs_marker_fill_tip (self->profile, marker, tip);
   if ((queued_ns = rs_marker_get_queued (self->profile, marker)) >= 0)
-    rs_tip_add_row (tip, _("Queued"), rs_format_duration ((double) queued_ns).text);
+    rs_tip_add_row (tip, _ ("Queued"), rs_format_duration ((double) queued_ns).text);
   return TRUE;
 }
 
@@ -276,5 +276,5 @@ rs_chain_chart_init (RsChainChart *self)
 {
   self->threads = g_array_new (FALSE, FALSE, sizeof (RsThreadIndex));
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Chain of the selected marker"), -1);
+                                  _ ("Chain of the selected marker"), -1);
 }

@@ -75,10 +75,10 @@ rs_histogram_query_tooltip (GtkWidget *widget, int x, int y, gboolean by_keyboar
 
   if (bin < 0 || bin >= RS_HISTOGRAM_BINS || stats->histogram[bin] == 0)
     return FALSE;
-  text = g_strdup_printf (
-      _("%s from %s to %s"), rs_format_count (stats->histogram[bin]).text,
-         rs_format_duration ((double) rs_duration_stats_get_bin_start (stats, bin)).text,
-         rs_format_duration ((double) rs_duration_stats_get_bin_start (stats, bin + 1)).text);
+  text =
+      g_strdup_printf (_ ("%s from %s to %s"), rs_format_count (stats->histogram[bin]).text,
+                       rs_format_duration ((double) rs_duration_stats_get_bin_start (stats, bin)).text,
+                       rs_format_duration ((double) rs_duration_stats_get_bin_start (stats, bin + 1)).text);
   gtk_tooltip_set_text (tooltip, text);
   return TRUE;
 }
@@ -92,10 +92,9 @@ rs_histogram_new (void)
 void
 rs_histogram_set_stats (RsHistogram *self, const RsDurationStats *stats)
 {
-  g_autofree char *description =
-      g_strdup_printf (_("From %s to %s, median %s"), rs_format_duration ((double) stats->min_ns).text,
-                          rs_format_duration ((double) stats->max_ns).text,
-                          rs_format_duration ((double) stats->median_ns).text);
+  g_autofree char *description = g_strdup_printf (
+      _ ("From %s to %s, median %s"), rs_format_duration ((double) stats->min_ns).text,
+      rs_format_duration ((double) stats->max_ns).text, rs_format_duration ((double) stats->median_ns).text);
 
   self->stats = *stats;
   self->marked_bin = RS_NONE;
@@ -135,5 +134,5 @@ rs_histogram_init (RsHistogram *self)
   gtk_widget_set_size_request (GTK_WIDGET (self), -1, BARS_HEIGHT + SCALE_HEIGHT);
   gtk_widget_set_has_tooltip (GTK_WIDGET (self), TRUE);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Histogram of durations"), -1);
+                                  _ ("Histogram of durations"), -1);
 }

@@ -200,14 +200,14 @@ add_marker_columns (RsListPane *self, GArray *specs, const RsMarkerJob *job)
 {
   const GArray *fields = get_lists (self)->fields;
 
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_DURATION },
-              _("Duration"), 84, RS_TABLE_COLUMN_NUMERIC);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_NAME }, _("Name"), 210, RS_TABLE_COLUMN_FUNCTION);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_DURATION }, _ ("Duration"), 84,
+              RS_TABLE_COLUMN_NUMERIC);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_NAME }, _ ("Name"), 210, RS_TABLE_COLUMN_FUNCTION);
   if (job->filter.n_threads > 1)
-    add_column (self, specs, (Column){ RS_MARKER_COLUMN_THREAD }, _("Thread"), 110, 0);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_CATEGORY }, _("Category"), 84, 0);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_LABEL },
-              _("Description"), 260, RS_TABLE_COLUMN_EXPAND);
+    add_column (self, specs, (Column){ RS_MARKER_COLUMN_THREAD }, _ ("Thread"), 110, 0);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_CATEGORY }, _ ("Category"), 84, 0);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_LABEL }, _ ("Description"), 260,
+              RS_TABLE_COLUMN_EXPAND);
   for (guint i = 0; i < fields->len; i++)
     {
       const RsFieldColumn *field = &g_array_index (fields, RsFieldColumn, i);
@@ -221,13 +221,13 @@ add_marker_columns (RsListPane *self, GArray *specs, const RsMarkerJob *job)
 static void
 add_task_columns (RsListPane *self, GArray *specs)
 {
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_QUEUED }, _("Queued"), 84, RS_TABLE_COLUMN_NUMERIC);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_DURATION }, _("Ran"), 84, RS_TABLE_COLUMN_NUMERIC);
-  add_column (self, specs, (Column){ COLUMN_BALANCE }, _("Queued Against Ran"), 170, 0);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_NAME },
-              _("Task"), 200, RS_TABLE_COLUMN_FUNCTION | RS_TABLE_COLUMN_EXPAND);
-  add_column (self, specs, (Column){ COLUMN_SENDER }, _("Dispatched By"), 190, 0);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_THREAD }, _("Ran On"), 130, 0);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_QUEUED }, _ ("Queued"), 84, RS_TABLE_COLUMN_NUMERIC);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_DURATION }, _ ("Ran"), 84, RS_TABLE_COLUMN_NUMERIC);
+  add_column (self, specs, (Column){ COLUMN_BALANCE }, _ ("Queued Against Ran"), 170, 0);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_NAME }, _ ("Task"), 200,
+              RS_TABLE_COLUMN_FUNCTION | RS_TABLE_COLUMN_EXPAND);
+  add_column (self, specs, (Column){ COLUMN_SENDER }, _ ("Dispatched By"), 190, 0);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_THREAD }, _ ("Ran On"), 130, 0);
 }
 
 static void
@@ -237,7 +237,7 @@ update_columns (RsListPane *self, const RsMarkerJob *job)
   guint sorted = RS_NONE;
 
   g_array_set_size (self->columns, 0);
-  add_column (self, specs, (Column){ RS_MARKER_COLUMN_START }, _("Start"), 104, RS_TABLE_COLUMN_NUMERIC);
+  add_column (self, specs, (Column){ RS_MARKER_COLUMN_START }, _ ("Start"), 104, RS_TABLE_COLUMN_NUMERIC);
   if (job->variant == RS_LIST_TASKS)
     add_task_columns (self, specs);
   else
@@ -328,7 +328,7 @@ rs_list_pane_constructed (GObject *object)
   RsListPane *self = RS_LIST_PANE (object);
 
   G_OBJECT_CLASS (rs_list_pane_parent_class)->constructed (object);
-  self->table = RS_TABLE_VIEW (rs_table_view_new (_("Markers"), get_cell, self));
+  self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Markers"), get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (rs_marker_pane_show_in_chart), self);
   g_signal_connect_swapped (self->table, "sort-changed", G_CALLBACK (sort_changed), self);

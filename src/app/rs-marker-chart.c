@@ -81,7 +81,7 @@ describe_group (RsMarkerChart *self, double y, RsTip *tip, graphene_rect_t *out_
     count += rs_marker_rows_get (self->rows, index++)->lane.length;
   while (index < self->rows->rows->len && !rs_marker_rows_get (self->rows, index)->starts_group);
   rs_tip_set_title (tip, rs_profile_get_string (self->rows->profile, row->lane.group), NULL);
-  rs_tip_add_row (tip, _("Markers"), rs_format_count ((double) count).text);
+  rs_tip_add_row (tip, _ ("Markers"), rs_format_count ((double) count).text);
   return TRUE;
 }
 
@@ -199,13 +199,11 @@ rs_marker_chart_snap (RsChart *chart, gint64 time_ns, double y)
 void
 rs_marker_chart_set_rows (RsMarkerChart *self, const RsMarkerRows *rows, gboolean highlights)
 {
-  /* clang-format off */
   static const char *const names[RS_N_LANE_MODES] = {
-    [RS_LANES_BY_NAME] = N_("Markers by name"),
-    [RS_LANES_NESTED] = N_("Markers nested by time"),
-    [RS_LANES_NETWORK] = N_("Network requests"),
+    [RS_LANES_BY_NAME] = N_ ("Markers by name"),
+    [RS_LANES_NESTED] = N_ ("Markers nested by time"),
+    [RS_LANES_NETWORK] = N_ ("Network requests"),
   };
-  /* clang-format on */
   double scroll = rs_chart_get_scroll (self);
   guint top = scroll > 0 ? find_lane (self, 0) : RS_NONE, new_top = RS_NONE;
 
@@ -225,8 +223,8 @@ rs_marker_chart_set_rows (RsMarkerChart *self, const RsMarkerRows *rows, gboolea
   if (new_top != RS_NONE)
     gtk_adjustment_set_value (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self)),
                               scroll + ((double) new_top - top) * RS_ROW_HEIGHT);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _(names[rows->mode]), -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _ (names[rows->mode]),
+                                  -1);
   rs_chart_invalidate (self);
 }
 

@@ -122,10 +122,10 @@ add_stack (RsMarkerDetails *self, char *heading, RsStackIndex stack)
 static void
 show_peers (RsMarkerDetails *self, const Job *job, RsRange range)
 {
-  g_autofree char *text = g_strdup_printf (_("%s of this name on the thread · median %s · p95 %s"),
-                                              rs_format_count ((double) job->peers.count).text,
-                                              rs_format_duration ((double) job->peers.median_ns).text,
-                                              rs_format_duration ((double) job->peers.p95_ns).text);
+  g_autofree char *text = g_strdup_printf (_ ("%s of this name on the thread · median %s · p95 %s"),
+                                           rs_format_count ((double) job->peers.count).text,
+                                           rs_format_duration ((double) job->peers.median_ns).text,
+                                           rs_format_duration ((double) job->peers.p95_ns).text);
 
   gtk_label_set_text (self->peers_label, text);
   rs_histogram_set_stats (self->histogram, &job->peers);
@@ -142,20 +142,21 @@ show_marker (RsMarkerDetails *self, const Job *job, RsMarkerRef marker)
   gtk_label_set_text (self->title, rs_marker_get_name (profile, marker));
   if (job->queued_ns >= 0)
     {
-      add_fact (self, _("Queued"), rs_format_duration ((double) job->queued_ns).text);
-      add_fact (self, _("Sent by"), rs_profile_get_thread_name (profile, job->sender));
+      add_fact (self, _ ("Queued"), rs_format_duration ((double) job->queued_ns).text);
+      add_fact (self, _ ("Sent by"), rs_profile_get_thread_name (profile, job->sender));
     }
   rs_marker_list_facts (profile, marker, add_fact, self);
   show_peers (self, job, range);
   gtk_widget_set_visible (self->range_button, range.end_ns > range.start_ns);
   if (rs_marker_get_wait (profile, marker, &wait) && wait.holder != RS_NONE)
     {
-      add_stack (self, g_strdup_printf (_("Stack of %s Meanwhile"),
-                                           rs_profile_get_thread_name (profile, wait.holder)),
-                                        wait.holding.stack);
+      add_stack (
+          self,
+          g_strdup_printf (_ ("Stack of %s Meanwhile"), rs_profile_get_thread_name (profile, wait.holder)),
+          wait.holding.stack);
       gtk_widget_set_visible (self->holder_button, TRUE);
     }
-  add_stack (self, g_strdup (_("Stack")), profile->threads[marker.thread]->markers.stack[marker.row]);
+  add_stack (self, g_strdup (_ ("Stack")), profile->threads[marker.thread]->markers.stack[marker.row]);
 }
 
 static void
@@ -176,9 +177,9 @@ show_span (RsMarkerDetails *self, const RsProfile *profile, RsSelection span)
 
   gtk_label_set_text (self->title,
                       rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)));
-  add_fact (self, _("Duration"), duration);
-  add_fact (self, _("Start"), rs_format_moment (profile, level->spans.start_ns[span.row]).text);
-  add_fact (self, _("Thread"), rs_profile_get_thread_name (profile, span.thread));
+  add_fact (self, _ ("Duration"), duration);
+  add_fact (self, _ ("Start"), rs_format_moment (profile, level->spans.start_ns[span.row]).text);
+  add_fact (self, _ ("Thread"), rs_profile_get_thread_name (profile, span.thread));
   if (note != RS_NONE)
     details = rs_fields_list_details (profile, &thread->fields, level->notes.first_field[note],
                                       level->notes.n_fields[note], RS_NONE);
@@ -186,7 +187,7 @@ show_span (RsMarkerDetails *self, const RsProfile *profile, RsSelection span)
     add_fact (self, g_array_index (details, RsMarkerDetail, i).label,
               g_array_index (details, RsMarkerDetail, i).value);
   gtk_widget_set_visible (self->range_button, TRUE);
-  add_stack (self, g_strdup (_("Stack")), stack);
+  add_stack (self, g_strdup (_ ("Stack")), stack);
 }
 
 static void
@@ -297,11 +298,11 @@ rs_marker_details_constructed (GObject *object)
 
   G_OBJECT_CLASS (rs_marker_details_parent_class)->constructed (object);
   self->worker = rs_worker_new (self, &funcs);
-  self->table = RS_TABLE_VIEW (rs_table_view_new (_("Stack"), get_cell, self));
+  self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Stack"), get_cell, self));
   rs_table_view_set_plain (self->table);
   rs_table_view_set_columns (
       self->table,
-      &(RsTableColumn){ _("Function"), NULL, 100, RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION }, 1);
+      &(RsTableColumn){ _ ("Function"), NULL, 100, RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION }, 1);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (row_activated), self);
   gtk_scrolled_window_set_child (self->scroller, GTK_WIDGET (self->table));
 }

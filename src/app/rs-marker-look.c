@@ -123,15 +123,15 @@ rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsMarkerFact
   RsWait wait;
 
   if (markers->phase[marker.row] != RS_MARKER_INSTANT)
-    add (target, _("Duration"), rs_marker_format_duration (profile, marker).text);
-  add (target, _("Start"), rs_format_moment (profile, markers->start_ns[marker.row]).text);
-  add (target, _("Thread"), rs_profile_get_thread_name (profile, marker.thread));
+    add (target, _ ("Duration"), rs_marker_format_duration (profile, marker).text);
+  add (target, _ ("Start"), rs_format_moment (profile, markers->start_ns[marker.row]).text);
+  add (target, _ ("Thread"), rs_profile_get_thread_name (profile, marker.thread));
   if (markers->category[marker.row] != RS_CATEGORY_OTHER)
-    add (target, _("Category"),
-                    rs_profile_get_string (profile, profile->categories.name[markers->category[marker.row]]));
+    add (target, _ ("Category"),
+         rs_profile_get_string (profile, profile->categories.name[markers->category[marker.row]]));
   if (rs_marker_get_wait (profile, marker, &wait)
       && (holder = rs_wait_dup_holder_text (profile, &wait)) != NULL)
-    add (target, _("Cause"), holder);
+    add (target, _ ("Cause"), holder);
   for (guint i = 0; i < details->len; i++)
     add (target, g_array_index (details, RsMarkerDetail, i).label,
          g_array_index (details, RsMarkerDetail, i).value);
@@ -145,7 +145,7 @@ rs_marker_fill_tip (const RsProfile *profile, RsMarkerRef marker, RsTip *tip)
 
   rs_tip_set_title (tip, title, &fill);
   if (!g_str_equal (title, rs_marker_get_name (profile, marker)))
-    rs_tip_add_row (tip, _("Marker"), rs_marker_get_name (profile, marker));
+    rs_tip_add_row (tip, _ ("Marker"), rs_marker_get_name (profile, marker));
   rs_marker_list_facts (profile, marker, (RsMarkerFactFunc) rs_tip_add_row, tip);
   rs_tip_add_stack (tip, profile, profile->threads[marker.thread]->markers.stack[marker.row]);
 }
@@ -156,10 +156,10 @@ rs_marker_dup_announcement (const RsProfile *profile, RsMarkerRef marker)
   g_autofree char *label = rs_marker_dup_label (profile, marker, RS_MARKER_LABEL_TABLE);
 
   /* Translators: a marker's name, its description, its duration, its start and its thread. */
-  return g_strdup_printf (_("%s %s %s at %s on %s"), rs_marker_get_name (profile, marker), label,
-                             rs_marker_format_duration (profile, marker).text,
-                             rs_format_moment (profile, rs_marker_get_range (profile, marker).start_ns).text,
-                             rs_profile_get_thread_name (profile, marker.thread));
+  return g_strdup_printf (_ ("%s %s %s at %s on %s"), rs_marker_get_name (profile, marker), label,
+                          rs_marker_format_duration (profile, marker).text,
+                          rs_format_moment (profile, rs_marker_get_range (profile, marker).start_ns).text,
+                          rs_profile_get_thread_name (profile, marker.thread));
 }
 
 void

@@ -118,18 +118,17 @@ show_chain_title (RsMarkerPage *self, const ChainJob *job)
   g_autoptr (GString) title = g_string_new (NULL);
 
   if (chain->kind == RS_CHAIN_TASKS && source != NULL && *source != '\0')
-    g_string_printf (title, _("Tasks from %s"), source);
+    g_string_printf (title, _ ("Tasks from %s"), source);
   else
-    g_string_append (title, chain->kind == RS_CHAIN_TASKS ? _("Tasks")
-                                                          : chain->kind == RS_CHAIN_FLOW
-                     ? _("Flow")
-                     : _("Message"));
+    g_string_append (title, chain->kind == RS_CHAIN_TASKS  ? _ ("Tasks")
+                            : chain->kind == RS_CHAIN_FLOW ? _ ("Flow")
+                                                           : _ ("Message"));
   g_string_append (title, " · ");
   g_string_append_printf (title, ngettext ("%u step over %s", "%u steps over %s", chain->steps->len),
                           chain->steps->len,
                           rs_format_duration ((double) (chain->range.end_ns - chain->range.start_ns)).text);
   if (chain->is_cut)
-    g_string_append (title, _(", of a longer chain"));
+    g_string_append (title, _ (", of a longer chain"));
   gtk_label_set_text (self->chain_title, title->str);
 }
 

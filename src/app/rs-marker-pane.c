@@ -73,8 +73,9 @@ show_count (RsMarkerPane *self, const RsMarkerJob *job)
                              rs_format_count ((double) n_all).text,
                              rs_format_share ((double) job->matches->count, (double) n_all).text);
   rs_view_set_match_summary (self, count);
-  rs_view_set_empty (self,
-                     job->shown->count > 0 ? NULL : n_all > 0 ? _("No Matching Markers") : _("No Markers"));
+  rs_view_set_empty (self, job->shown->count > 0 ? NULL
+                           : n_all > 0           ? _ ("No Matching Markers")
+                                                 : _ ("No Markers"));
 }
 
 static void

@@ -105,8 +105,8 @@ get_cell (guint index, guint column, RsTableCell *cell, gpointer data)
       g_string_append (cell->text, rs_profile_get_string (profile, row->name));
       cell->swatch = rs_marker_get_fill (profile, row->longest);
       if (row->durations.count > 0 && row->durations.count < row->count)
-        g_string_printf (cell->detail, _("%s with a duration"),
-                                          rs_format_count ((double) row->durations.count).text);
+        g_string_printf (cell->detail, _ ("%s with a duration"),
+                         rs_format_count ((double) row->durations.count).text);
     }
   else if (column == COLUMN_COUNT)
     g_string_append (cell->text, rs_format_count ((double) row->count).text);
@@ -114,8 +114,8 @@ get_cell (guint index, guint column, RsTableCell *cell, gpointer data)
     g_string_append (cell->text, rs_format_duration (get_figure (row, column)).text);
   else if (row->durations.count > 1)
     {
-      g_string_printf (cell->text, _("%s to %s"), rs_format_duration ((double) row->durations.min_ns).text,
-                                      rs_format_duration ((double) row->durations.max_ns).text);
+      g_string_printf (cell->text, _ ("%s to %s"), rs_format_duration ((double) row->durations.min_ns).text,
+                       rs_format_duration ((double) row->durations.max_ns).text);
       cell->paint = paint_histogram;
     }
   if (column == COLUMN_TOTAL && self->greatest_total_ns > 0)
@@ -197,19 +197,18 @@ rs_stats_pane_constructed (GObject *object)
   RsStatsPane *self = RS_STATS_PANE (object);
   const RsTableColumnFlags figure = RS_TABLE_COLUMN_NUMERIC | RS_TABLE_COLUMN_SORTABLE;
   const RsTableColumn columns[] = {
-    { _("Name"), NULL, 200, RS_TABLE_COLUMN_SORTABLE | RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION },
-      { _("Count"), NULL, 90, figure },
-        { _("Total"),
-             _("Of whole markers, also where they overlap or reach beyond the range"), 110, figure },
-          { _("Mean"), NULL, 84, figure },
-            { _("Median"), NULL, 84, figure },
-              { _("p95"), _("Nineteen in twenty are no longer than this"), 84, figure },
-                { _("Maximum"), NULL, 90, figure },
-                  { _("Histogram"), _("From the shortest to the longest, on a logarithmic scale"), 176, 0 },
-                };
+    { _ ("Name"), NULL, 200, RS_TABLE_COLUMN_SORTABLE | RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION },
+    { _ ("Count"), NULL, 90, figure },
+    { _ ("Total"), _ ("Of whole markers, also where they overlap or reach beyond the range"), 110, figure },
+    { _ ("Mean"), NULL, 84, figure },
+    { _ ("Median"), NULL, 84, figure },
+    { _ ("p95"), _ ("Nineteen in twenty are no longer than this"), 84, figure },
+    { _ ("Maximum"), NULL, 90, figure },
+    { _ ("Histogram"), _ ("From the shortest to the longest, on a logarithmic scale"), 176, 0 },
+  };
 
   G_OBJECT_CLASS (rs_stats_pane_parent_class)->constructed (object);
-  self->table = RS_TABLE_VIEW (rs_table_view_new (_("Marker statistics"), get_cell, self));
+  self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Marker statistics"), get_cell, self));
   rs_table_view_set_columns (self->table, columns, G_N_ELEMENTS (columns));
   rs_table_view_set_sort (self->table, COLUMN_TOTAL, TRUE);
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);

@@ -190,7 +190,7 @@ finish_job (gpointer view, gpointer data)
       heights[shorter] +=
           1 + summary->lines[section]->len * (rs_summary_section_is_brief (section) ? 1 : 1.6);
     }
-  rs_view_set_empty (self, heights[0] == 0 ? _("Nothing to Summarize") : NULL);
+  rs_view_set_empty (self, heights[0] == 0 ? _ ("Nothing to Summarize") : NULL);
 }
 
 static void

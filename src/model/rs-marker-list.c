@@ -12,18 +12,20 @@
 #define MAX_BUCKETS 1024
 #define SAMPLES_PER_BUCKET 16
 #define BATCH_LENGTH 8
+#define KEYS_AT_ONCE 512
 
-/* Just above the key of infinity. */
-#define FIRST_TEXT_KEY G_GINT64_CONSTANT (0x7ff0000000000001)
-#define MISSING_KEY G_MAXINT64
-
-/* The column's key in the upper half and the start in the lower, so that one comparison orders both. */
-typedef __int128 Key;
+/* A key is the bits of a double, which order as it does, or lies above those of infinity. Its lowest bits are
+ * nearly always 0, which leaves room to break ties by time when markers are dealt. */
+#define TIE_BITS 20
+#define TIE_MASK ((1 << TIE_BITS) - 1)
+#define FIRST_TEXT_KEY (G_GINT64_CONSTANT (0x7ff0000000000000) + TIE_MASK + 1)
+#define MISSING_KEY (G_MAXINT64 - TIE_MASK)
 
 /* An id is a marker's place among all of the profile's, which halves the list's memory. */
 typedef struct
 {
-  Key key;
+  gint64 key;
+  gint64 start_ns;
   guint32 id;
 } Entry;
 
@@ -34,8 +36,10 @@ struct RsMarkerList
   guint32 *first_id; /* Per thread. */
   guint32 *ranks;    /* Of each text in its order: per string, or per id for labels. */
   guint32 *ids;
-  guint n_buckets;         /* A power of two. */
-  Key limits[MAX_BUCKETS]; /* Bucket i has the keys from limits[i] up to the next. */
+  guint n_buckets; /* A power of two. */
+  gint64 origin_ns;
+  guint time_shift;           /* Brings the time since the origin down to TIE_BITS. */
+  gint64 limits[MAX_BUCKETS]; /* Bucket i has the rough keys from limits[i] up to the next. */
   guint32 starts[MAX_BUCKETS + 1];
   guint8 sorted[MAX_BUCKETS];
 };
@@ -63,19 +67,23 @@ get_string (const RsMarkerList *self, const RsThread *thread, guint32 row, guint
 }
 
 static inline gint64
-get_number_key (const RsFieldTable *fields, guint32 field)
+get_number_key (double number)
 {
-  double number;
   gint64 bits;
 
-  if (field == RS_NONE)
-    return MISSING_KEY;
-  number = fields->kind[field] == RS_VALUE_BOOL ? (double) fields->value[field].integer
-                                                : rs_field_get_number (fields, field);
   if (isnan (number))
     return MISSING_KEY;
   memcpy (&bits, &number, sizeof bits);
   return bits < 0 ? -(bits & G_MAXINT64) : bits;
+}
+
+static inline gint64
+get_field_key (const RsFieldTable *fields, guint32 field)
+{
+  if (field == RS_NONE)
+    return MISSING_KEY;
+  return get_number_key (fields->kind[field] == RS_VALUE_BOOL ? (double) fields->value[field].integer
+                                                              : rs_field_get_number (fields, field));
 }
 
 static gint64
@@ -83,10 +91,10 @@ get_queue_key (const RsProfile *profile, RsMarkerRef marker)
 {
   gint64 queued_ns = rs_marker_get_queued (profile, marker);
 
-  return queued_ns >= 0 ? queued_ns : MISSING_KEY;
+  return queued_ns >= 0 ? get_number_key ((double) queued_ns) : MISSING_KEY;
 }
 
-G_ALWAYS_INLINE static inline Key
+G_ALWAYS_INLINE static inline gint64
 get_key (const RsMarkerList *self, RsMarkerRef marker)
 {
   const RsThread *thread = self->set->profile->threads[marker.thread];
@@ -98,18 +106,29 @@ get_key (const RsMarkerList *self, RsMarkerRef marker)
   if (self->order.column == RS_MARKER_COLUMN_START)
     key = start_ns;
   else if (self->order.column == RS_MARKER_COLUMN_DURATION)
-    key = thread->markers.end_ns[marker.row] - start_ns;
+    key = get_number_key ((double) (thread->markers.end_ns[marker.row] - start_ns));
   else if (self->order.column == RS_MARKER_COLUMN_QUEUED)
     key = get_queue_key (self->set->profile, marker);
   else if (self->order.column == RS_MARKER_COLUMN_LABEL)
-    key = self->ranks[self->first_id[marker.thread] + marker.row];
+    key = get_number_key (self->ranks[self->first_id[marker.thread] + marker.row]);
   else if ((string = get_string (self, thread, marker.row, &field)) != RS_NONE)
-    key = FIRST_TEXT_KEY + self->ranks[string];
+    key = FIRST_TEXT_KEY + ((gint64) self->ranks[string] << TIE_BITS);
   else
-    key = get_number_key (&thread->fields, field);
-  if (self->order.descending && key != MISSING_KEY)
-    key = -key;
-  return (Key) ((unsigned __int128) (guint64) key << 64 | ((guint64) start_ns + ((guint64) 1 << 63)));
+    key = get_field_key (&thread->fields, field);
+  return self->order.descending && key != MISSING_KEY ? -key : key;
+}
+
+/* The key and the start in one number. It never contradicts their order, though it may miss a difference. */
+G_ALWAYS_INLINE static inline gint64
+get_rough_key (const RsMarkerList *self, RsMarkerRef marker)
+{
+  gint64 key = get_key (self, marker);
+  gint64 moment =
+      (rs_marker_get_range (self->set->profile, marker).start_ns - self->origin_ns) >> self->time_shift;
+
+  if (self->order.column == RS_MARKER_COLUMN_START)
+    return key;
+  return key | (key & TIE_MASK ? TIE_MASK : CLAMP (moment, 0, TIE_MASK));
 }
 
 typedef struct
@@ -228,7 +247,9 @@ compare_entries (const void *a_data, const void *b_data)
 {
   const Entry *a = a_data, *b = b_data;
 
-  return a->key != b->key ? RS_COMPARE (a->key, b->key) : RS_COMPARE (a->id, b->id);
+  if (a->key != b->key)
+    return RS_COMPARE (a->key, b->key);
+  return a->start_ns != b->start_ns ? RS_COMPARE (a->start_ns, b->start_ns) : RS_COMPARE (a->id, b->id);
 }
 
 static void
@@ -242,7 +263,12 @@ sort_bucket (RsMarkerList *self, guint bucket)
     return;
   entries = g_new (Entry, length);
   for (guint32 i = 0; i < length; i++)
-    entries[i] = (Entry){ get_key (self, resolve_id (self, ids[i])), ids[i] };
+    {
+      RsMarkerRef marker = resolve_id (self, ids[i]);
+
+      entries[i] = (Entry){ get_key (self, marker), rs_marker_get_range (self->set->profile, marker).start_ns,
+                            ids[i] };
+    }
   qsort (entries, length, sizeof *entries, compare_entries);
   for (guint32 i = 0; i < length; i++)
     ids[i] = entries[i].id;
@@ -257,8 +283,11 @@ choose_limits (RsMarkerList *self)
   g_autoptr (GArray) sample = g_array_new (FALSE, FALSE, sizeof (Entry));
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   gint32 step;
+  RsRange range = rs_profile_get_range (set->profile);
   gint64 skip = 0;
 
+  self->origin_ns = range.start_ns;
+  self->time_shift = g_bit_storage ((range.end_ns - range.start_ns) >> TIE_BITS);
   self->n_buckets = 1;
   while (self->n_buckets < MAX_BUCKETS && set->count / self->n_buckets > BUCKET_LENGTH)
     self->n_buckets *= 2;
@@ -271,7 +300,7 @@ choose_limits (RsMarkerList *self)
       while (rs_marker_iter_next (&iter, &marker.row))
         if (skip-- == 0)
           {
-            g_array_append_val (sample, ((Entry){ get_key (self, marker) }));
+            g_array_append_val (sample, ((Entry){ get_rough_key (self, marker) }));
             skip = g_rand_int_range (random, 0, step * 2);
           }
     }
@@ -282,24 +311,29 @@ choose_limits (RsMarkerList *self)
 
 /* Several bisections at once and without branches, so that they overlap in the processor. */
 static inline void
-find_buckets (const RsMarkerList *self, const Key keys[BATCH_LENGTH], guint16 buckets[BATCH_LENGTH])
+find_buckets (const RsMarkerList *self, const gint64 keys[BATCH_LENGTH], guint16 buckets[BATCH_LENGTH])
 {
   gsize found[BATCH_LENGTH] = { 0 };
 
   for (gsize step = self->n_buckets / 2; step > 0; step /= 2)
+    {
+      const gint64 *limits = self->limits + step;
+
 #pragma GCC unroll 8
-    for (guint i = 0; i < BATCH_LENGTH; i++)
-      found[i] += step & -(gsize) (keys[i] >= self->limits[found[i] + step]);
+      for (guint i = 0; i < BATCH_LENGTH; i++)
+        found[i] = keys[i] >= limits[found[i]] ? found[i] + step : found[i];
+    }
+#pragma GCC unroll 8
   for (guint i = 0; i < BATCH_LENGTH; i++)
     buckets[i] = found[i];
 }
 
-/* Notes the bucket of each marker of @thread in @buckets, counts it, and returns how many there were. */
+/* Notes the bucket of each marker of @thread in @buckets, and returns how many there were. */
 static gsize
-classify (RsMarkerList *self, RsThreadIndex thread, guint16 *buckets)
+classify (const RsMarkerList *self, RsThreadIndex thread, guint16 *buckets)
 {
   RsMarkerIter iter = rs_marker_set_iterate (self->set, thread);
-  Key keys[BATCH_LENGTH] = { 0 };
+  gint64 keys[KEYS_AT_ONCE] = { 0 };
   gsize length = 0;
   guint n_keys;
 
@@ -307,13 +341,13 @@ classify (RsMarkerList *self, RsThreadIndex thread, guint16 *buckets)
     {
       guint32 row;
 
-      for (n_keys = 0; n_keys < BATCH_LENGTH && rs_marker_iter_next (&iter, &row); n_keys++)
-        keys[n_keys] = get_key (self, (RsMarkerRef){ thread, row });
-      find_buckets (self, keys, buckets + length);
-      for (guint i = 0; i < n_keys; i++)
-        self->starts[buckets[length++] + 1]++;
+      for (n_keys = 0; n_keys < KEYS_AT_ONCE && rs_marker_iter_next (&iter, &row); n_keys++)
+        keys[n_keys] = get_rough_key (self, (RsMarkerRef){ thread, row });
+      for (guint i = 0; i < n_keys; i += BATCH_LENGTH)
+        find_buckets (self, keys + i, buckets + length + i);
+      length += n_keys;
     }
-  while (n_keys == BATCH_LENGTH);
+  while (n_keys == KEYS_AT_ONCE);
   return length;
 }
 
@@ -329,6 +363,8 @@ deal (RsMarkerList *self, GCancellable *cancellable)
     position += classify (self, set->threads[i], buckets + position);
   if (g_cancellable_is_cancelled (cancellable))
     return FALSE;
+  for (gsize i = 0; i < position; i++)
+    self->starts[buckets[i] + 1]++;
   for (guint bucket = 0; bucket < self->n_buckets; bucket++)
     {
       next[bucket] = self->starts[bucket];
@@ -404,13 +440,13 @@ rs_marker_list_get (RsMarkerList *self, guint32 position)
 guint32
 rs_marker_list_find (RsMarkerList *self, RsMarkerRef marker)
 {
-  Key keys[BATCH_LENGTH] = { 0 };
+  gint64 keys[BATCH_LENGTH] = { 0 };
   guint16 buckets[BATCH_LENGTH];
   guint32 position;
 
   if (!rs_marker_set_contains (self->set, marker))
     return RS_NONE;
-  keys[0] = get_key (self, marker);
+  keys[0] = get_rough_key (self, marker);
   find_buckets (self, keys, buckets);
   sort_bucket (self, buckets[0]);
   position = self->starts[buckets[0]];

@@ -30,7 +30,7 @@ rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index)
   const char *name = rs_profile_get_thread_name (profile, index);
 
   if (profile->n_processes > 1 && process->name != RS_EMPTY_STRING && process->name != thread->name)
-    return g_strdup_printf (_("%s in %s"), name, rs_profile_get_string (profile, process->name));
+    return g_strdup_printf (_ ("%s in %s"), name, rs_profile_get_string (profile, process->name));
   return g_strdup (name);
 }
 
@@ -50,8 +50,8 @@ rs_format_moment (const RsProfile *profile, gint64 time_ns)
 {
   RsFigure figure;
 
-  g_snprintf (figure.text, sizeof figure.text,
-              _("%.6f s"), (double) (time_ns - rs_profile_get_range (profile).start_ns) / RS_NS_PER_S);
+  g_snprintf (figure.text, sizeof figure.text, _ ("%.6f s"),
+              (double) (time_ns - rs_profile_get_range (profile).start_ns) / RS_NS_PER_S);
   return figure;
 }
 
@@ -339,8 +339,8 @@ rs_marker_list_details (const RsProfile *profile, RsMarkerRef marker)
                       g_strdup (rs_format_duration ((double) totals_ns[kind]).text));
     }
   if (schema != RS_NONE)
-    add_detail (details, _("Description"),
-                            g_strdup (rs_profile_get_string (profile, profile->schemas.description[schema])));
+    add_detail (details, _ ("Description"),
+                g_strdup (rs_profile_get_string (profile, profile->schemas.description[schema])));
   return details;
 }
 
@@ -491,12 +491,12 @@ rs_marker_dup_description (const RsProfile *profile, RsMarkerRef marker)
   g_autoptr (GArray) details = rs_marker_list_details (profile, marker);
   GString *text = g_string_new (rs_marker_get_name (profile, marker));
 
-  g_string_append_printf (text, "\n%s: %s\n%s: %s\n",
-                          _("Thread"), rs_profile_get_thread_name (profile, marker.thread),
-                             _("Start"), rs_format_moment (profile, markers->start_ns[marker.row]).text);
+  g_string_append_printf (text, "\n%s: %s\n%s: %s\n", _ ("Thread"),
+                          rs_profile_get_thread_name (profile, marker.thread), _ ("Start"),
+                          rs_format_moment (profile, markers->start_ns[marker.row]).text);
   if (markers->phase[marker.row] != RS_MARKER_INSTANT)
-    g_string_append_printf (text, "%s: %s\n",
-                            _("Duration"), rs_marker_format_duration (profile, marker).text);
+    g_string_append_printf (text, "%s: %s\n", _ ("Duration"),
+                            rs_marker_format_duration (profile, marker).text);
   for (guint i = 0; i < details->len; i++)
     g_string_append_printf (text, "%s: %s\n", g_array_index (details, RsMarkerDetail, i).label,
                             g_array_index (details, RsMarkerDetail, i).value);

@@ -53,18 +53,16 @@ rs_network_get_phases (const RsProfile *profile, RsMarkerRef marker,
 const char *
 rs_network_phase_get_label (RsNetworkPhaseKind kind)
 {
-  /* clang-format off */
   static const char *const labels[] = {
-    [RS_NETWORK_QUEUED] = N_("Queued"),
-    [RS_NETWORK_DNS] = N_("DNS lookup"),
-    [RS_NETWORK_CONNECT] = N_("Connecting"),
-    [RS_NETWORK_TLS] = N_("TLS handshake"),
-    [RS_NETWORK_REQUEST] = N_("Awaiting response"),
-    [RS_NETWORK_RESPONSE] = N_("Receiving"),
-    [RS_NETWORK_DELIVERY] = N_("Awaiting thread"),
-    [RS_NETWORK_UNKNOWN] = N_("No timing"),
+    [RS_NETWORK_QUEUED] = N_ ("Queued"),
+    [RS_NETWORK_DNS] = N_ ("DNS lookup"),
+    [RS_NETWORK_CONNECT] = N_ ("Connecting"),
+    [RS_NETWORK_TLS] = N_ ("TLS handshake"),
+    [RS_NETWORK_REQUEST] = N_ ("Awaiting response"),
+    [RS_NETWORK_RESPONSE] = N_ ("Receiving"),
+    [RS_NETWORK_DELIVERY] = N_ ("Awaiting thread"),
+    [RS_NETWORK_UNKNOWN] = N_ ("No timing"),
   };
-  /* clang-format on */
 
-  return _(labels[kind]);
+  return _ (labels[kind]);
 }

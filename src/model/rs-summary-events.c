@@ -44,7 +44,7 @@ rs_summary_add_markers (RsSummary *self, const RsScope *scope)
       rs_marker_set_new (profile, &(RsMarkerFilter){ scope->threads, scope->n_threads, scope->range }, NULL);
   g_autoptr (GArray) stats = rs_marker_stats_new (set, NULL);
 
-  self->titles[RS_SUMMARY_MARKERS] = g_strdup (_("Slowest markers"));
+  self->titles[RS_SUMMARY_MARKERS] = g_strdup (_ ("Slowest markers"));
   g_array_sort (stats, compare_longest);
   for (guint i = 0; i < stats->len && self->lines[RS_SUMMARY_MARKERS]->len < RS_SUMMARY_LINES; i++)
     {
@@ -55,9 +55,9 @@ rs_summary_add_markers (RsSummary *self, const RsScope *scope)
         continue;
       detail = g_string_new (rs_profile_get_thread_name (profile, row->longest.thread));
       if (row->durations.count > 1)
-        g_string_append_printf (detail, _(", longest of %s, median %s"),
-                                           rs_format_count ((double) row->durations.count).text,
-                                           rs_format_duration ((double) row->durations.median_ns).text);
+        g_string_append_printf (detail, _ (", longest of %s, median %s"),
+                                rs_format_count ((double) row->durations.count).text,
+                                rs_format_duration ((double) row->durations.median_ns).text);
       point_at_marker (rs_summary_add_line (self, RS_SUMMARY_MARKERS,
                                             rs_format_duration ((double) row->durations.max_ns),
                                             g_strdup (rs_marker_get_name (profile, row->longest)),
@@ -91,10 +91,10 @@ static void
 add_task (RsSummary *self, const RsTask *task, double total_ns)
 {
   const RsProfile *profile = self->profile;
-  char *detail = g_strdup_printf (_("%s in the queue, %s running on %s"),
-                                     rs_format_duration ((double) task->queued_ns).text,
-                                     rs_marker_format_duration (profile, task->run).text,
-                                     rs_profile_get_thread_name (profile, task->run.thread));
+  char *detail = g_strdup_printf (_ ("%s in the queue, %s running on %s"),
+                                  rs_format_duration ((double) task->queued_ns).text,
+                                  rs_marker_format_duration (profile, task->run).text,
+                                  rs_profile_get_thread_name (profile, task->run.thread));
   RsSummaryLine *line =
       rs_summary_add_line (self, RS_SUMMARY_TASKS, rs_format_duration (total_ns),
                            g_strdup (rs_marker_get_name (profile, task->run)), detail, RS_PROOF_MARKERS);
@@ -111,7 +111,7 @@ rs_summary_add_tasks (RsSummary *self, const RsScope *scope)
   g_autofree guint8 *in_scope = g_malloc0 (self->profile->n_threads);
   Candidate best[MAX_TASKS] = { 0 };
 
-  self->titles[RS_SUMMARY_TASKS] = g_strdup (_("Slowest tasks, queueing included"));
+  self->titles[RS_SUMMARY_TASKS] = g_strdup (_ ("Slowest tasks, queueing included"));
   for (guint32 i = 0; i < scope->n_threads; i++)
     in_scope[scope->threads[i]] = TRUE;
   for (guint32 i = 0; i < tasks->n_tasks; i++)
@@ -155,10 +155,10 @@ add_peak (RsSummary *self, const Candidate *peak)
   RsSummaryLine *line = rs_summary_add_line (
       self, RS_SUMMARY_MEMORY, rs_format_bytes (peak->figure),
       g_strdup_printf (
-          _("%s of %s, at %s"), rs_profile_get_string (profile, counter->name),
-             rs_profile_get_string (profile, process->name != RS_EMPTY_STRING ? process->name : process->pid),
-             rs_format_duration ((double) MAX (peak->time_ns - whole.start_ns, 0)).text),
-          NULL, RS_PROOF_FLAME);
+          _ ("%s of %s, at %s"), rs_profile_get_string (profile, counter->name),
+          rs_profile_get_string (profile, process->name != RS_EMPTY_STRING ? process->name : process->pid),
+          rs_format_duration ((double) MAX (peak->time_ns - whole.start_ns, 0)).text),
+      NULL, RS_PROOF_FLAME);
 
   /* What led up to the peak. */
   line->proof.range = (RsRange){ MAX (peak->time_ns - reach_ns, whole.start_ns),
@@ -172,7 +172,7 @@ rs_summary_add_memory (RsSummary *self, const RsScope *scope)
   g_autofree guint8 *in_scope = g_malloc0 (profile->n_processes);
   Candidate best[MAX_COUNTERS] = { 0 };
 
-  self->titles[RS_SUMMARY_MEMORY] = g_strdup (_("Peak memory"));
+  self->titles[RS_SUMMARY_MEMORY] = g_strdup (_ ("Peak memory"));
   for (guint32 i = 0; i < scope->n_threads; i++)
     in_scope[profile->threads[scope->threads[i]]->process] = TRUE;
   for (guint32 i = 0; i < profile->n_counters; i++)

@@ -36,8 +36,8 @@ add_hottest (RsSummary *self, const RsStackWeights *weights, const GArray *rows,
       GString *detail = g_string_new (rs_format_share (row->self, weights->total).text);
 
       if (row->total > row->self * 1.01)
-        g_string_append_printf (detail, _(", %s with callees"),
-                                           rs_format_weight (row->total, weights->unit).text);
+        g_string_append_printf (detail, _ (", %s with callees"),
+                                rs_format_weight (row->total, weights->unit).text);
       if (profile->funcs.lib[row->func] != RS_NONE)
         g_string_append_printf (
             detail, ", %s",
@@ -155,16 +155,16 @@ add_unnamed (RsSummary *self, const RsStackWeights *weights, const GArray *rows)
         return;
       if (worst < n_libs)
         {
-          title = g_strdup_printf (_("Functions without names in %s"),
-                                      rs_profile_get_string (profile, profile->libs.name[worst]));
+          title = g_strdup_printf (_ ("Functions without names in %s"),
+                                   rs_profile_get_string (profile, profile->libs.name[worst]));
           remedy = g_strdup (
-              _("Install its debug symbols (a -dbgsym or -debuginfo package), or build it unstripped."));
+              _ ("Install its debug symbols (a -dbgsym or -debuginfo package), or build it unstripped."));
         }
       else
         {
-          title = g_strdup (_("Code without names, in no library"));
+          title = g_strdup (_ ("Code without names, in no library"));
           remedy =
-              g_strdup (_("Have the runtime write a perf map: node --perf-basic-prof, python -X perf."));
+              g_strdup (_ ("Have the runtime write a perf map: node --perf-basic-prof, python -X perf."));
         }
       add_weighed_line (self, RS_SUMMARY_CAVEATS, weights, libs[worst].self, title, remedy)->proof.func =
           libs[worst].func;
@@ -175,17 +175,15 @@ add_unnamed (RsSummary *self, const RsStackWeights *weights, const GArray *rows)
 static void
 add_placeholders (RsSummary *self, const RsStackWeights *weights, const GArray *rows)
 {
-  /* clang-format off */
   static const struct
   {
     const char *name, *title, *remedy;
   } placeholders[] = {
-    { "[incomplete stack]", N_("Stacks that do not reach their root"),
-      N_("Some code has no unwind tables. Build it with -fasynchronous-unwind-tables.") },
-    { "[unsampled]", N_("Time that no sample explains"),
-      N_("It passed in stretches shorter than the sampling interval. Raise --rate.") },
+    { "[incomplete stack]", N_ ("Stacks that do not reach their root"),
+      N_ ("Some code has no unwind tables. Build it with -fasynchronous-unwind-tables.") },
+    { "[unsampled]", N_ ("Time that no sample explains"),
+      N_ ("It passed in stretches shorter than the sampling interval. Raise --rate.") },
   };
-  /* clang-format on */
 
   for (guint i = 0; i < rows->len; i++)
     {
@@ -195,8 +193,8 @@ add_placeholders (RsSummary *self, const RsStackWeights *weights, const GArray *
            j++)
         if (g_str_equal (rs_profile_get_func_name (self->profile, row->func), placeholders[j].name))
           add_weighed_line (self, RS_SUMMARY_CAVEATS, weights, row->total,
-                            g_strdup (_(placeholders[j].title)),
-                                      g_strdup (_(placeholders[j].remedy)))->proof.func = row->func;
+                            g_strdup (_ (placeholders[j].title)), g_strdup (_ (placeholders[j].remedy)))
+              ->proof.func = row->func;
     }
 }
 
@@ -208,8 +206,8 @@ rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functio
   g_autoptr (GArray) rows = NULL;
 
   self->titles[RS_SUMMARY_FUNCTIONS] =
-      g_strdup_printf (_("Hottest functions (%s, without callees)"), rs_weight_get_label (scope->weight));
-  self->titles[RS_SUMMARY_PATH] = g_strdup (_("Hottest path, callers first"));
+      g_strdup_printf (_ ("Hottest functions (%s, without callees)"), rs_weight_get_label (scope->weight));
+  self->titles[RS_SUMMARY_PATH] = g_strdup (_ ("Hottest path, callers first"));
   if (!(weights->total > 0))
     return 0;
   paths = rs_call_paths_new (self->profile, NULL);

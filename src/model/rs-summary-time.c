@@ -80,12 +80,12 @@ add_split (RsSummary *self, const Split *split)
   RsSummaryLine *line;
 
   if (self->profile->meta.flags & RS_PROFILE_RECORDED)
-    g_string_printf (detail, _("%s running, %s waiting for a CPU, %s blocked"),
-                                rs_format_duration (running_ns).text, rs_format_duration (runnable_ns).text,
-                                rs_format_duration (blocked_ns).text);
+    g_string_printf (detail, _ ("%s running, %s waiting for a CPU, %s blocked"),
+                     rs_format_duration (running_ns).text, rs_format_duration (runnable_ns).text,
+                     rs_format_duration (blocked_ns).text);
   else
-    g_string_printf (detail, _("%s running, %s not running"), rs_format_duration (running_ns).text,
-                                rs_format_duration (runnable_ns + blocked_ns).text);
+    g_string_printf (detail, _ ("%s running, %s not running"), rs_format_duration (running_ns).text,
+                     rs_format_duration (runnable_ns + blocked_ns).text);
   append_reasons (detail, split);
   line = rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
                               rs_profile_dup_thread_title (self->profile, split->thread),
@@ -107,15 +107,15 @@ write_headline (RsSummary *self, const RsScope *scope, double cpu_ns)
   GString *text = g_string_new (NULL);
 
   if (!(profile->meta.flags & RS_PROFILE_UNTIMED))
-    g_string_append_printf (text, _("%s elapsed, "), rs_format_duration ((double) MAX (elapsed_ns, 0)).text);
+    g_string_append_printf (text, _ ("%s elapsed, "), rs_format_duration ((double) MAX (elapsed_ns, 0)).text);
   if (cpu_ns > 0)
-    g_string_append_printf (text, _("%s of CPU time, "), rs_format_duration (cpu_ns).text);
+    g_string_append_printf (text, _ ("%s of CPU time, "), rs_format_duration (cpu_ns).text);
   g_string_append_printf (text, ngettext ("%u thread", "%u threads", scope->n_threads), scope->n_threads);
   if (first != NULL && first->exit_signal != 0)
-    g_string_append_printf (text, _(", ended by signal %d (%s)"), first->exit_signal,
-                                     g_strsignal (first->exit_signal));
+    g_string_append_printf (text, _ (", ended by signal %d (%s)"), first->exit_signal,
+                            g_strsignal (first->exit_signal));
   else if (first != NULL && first->exit_code > 0)
-    g_string_append_printf (text, _(", exit status %d"), first->exit_code);
+    g_string_append_printf (text, _ (", exit status %d"), first->exit_code);
   self->headline = g_string_free (text, FALSE);
 }
 
@@ -142,7 +142,7 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
         g_array_append_val (splits, split);
       }
   write_headline (self, scope, cpu_ns);
-  self->titles[RS_SUMMARY_TIME] = g_strdup (_("Wall time"));
+  self->titles[RS_SUMMARY_TIME] = g_strdup (_ ("Wall time"));
   g_array_sort (splits, compare_splits);
   for (guint i = 0; i < MIN (splits->len, MAX_THREADS); i++)
     if (i == 0 || g_array_index (splits, Split, i).state_ns[RS_STATE_RUNNING] > cpu_ns * MIN_SHARE)
@@ -152,26 +152,24 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
 static char *
 dup_stall_title (const RsProfile *profile, const RsStall *stall)
 {
-  /* clang-format off */
   static const char *const titles[] = {
     /* Translators: a thread, then a function. */
-    [RS_WAIT_IDLE] = N_("%s waited for a condition in %s"),
-    [RS_WAIT_SLEEP] = N_("%s slept in %s"),
-    [RS_WAIT_IO] = N_("%s waited for I/O in %s"),
-    [RS_WAIT_OTHER] = N_("%s was blocked in %s"),
-    [RS_WAIT_LOCK] = N_("%s waited for a lock in %s"),
-    [RS_WAIT_JOIN] = N_("%s waited for a thread in %s"),
-    [RS_WAIT_CHILD] = N_("%s waited for a child process in %s"),
+    [RS_WAIT_IDLE] = N_ ("%s waited for a condition in %s"),
+    [RS_WAIT_SLEEP] = N_ ("%s slept in %s"),
+    [RS_WAIT_IO] = N_ ("%s waited for I/O in %s"),
+    [RS_WAIT_OTHER] = N_ ("%s was blocked in %s"),
+    [RS_WAIT_LOCK] = N_ ("%s waited for a lock in %s"),
+    [RS_WAIT_JOIN] = N_ ("%s waited for a thread in %s"),
+    [RS_WAIT_CHILD] = N_ ("%s waited for a child process in %s"),
   };
-  /* clang-format on */
   RsFuncIndex func = rs_profile_find_own_func (profile, stall->wait.waiter.stack);
   g_autofree char *thread = rs_profile_dup_thread_title (profile, stall->thread);
   g_autofree char *name =
-      func != RS_NONE ? rs_profile_dup_func_title (profile, func) : g_strdup (_("an unknown function"));
+      func != RS_NONE ? rs_profile_dup_func_title (profile, func) : g_strdup (_ ("an unknown function"));
 
   if (stall->is_jank)
-    return g_strdup_printf (_("%s did not answer events"), thread);
-  return g_strdup_printf (_(titles[stall->wait.kind]), thread, name);
+    return g_strdup_printf (_ ("%s did not answer events"), thread);
+  return g_strdup_printf (_ (titles[stall->wait.kind]), thread, name);
 }
 
 static char *
@@ -183,10 +181,9 @@ dup_stall_detail (const RsProfile *profile, const RsStall *stall)
   if (holder != NULL)
     g_string_append (text, ". ");
   g_string_append_printf (
-      text, _("From %s"),
-               rs_format_duration (
-                   (double) MAX (stall->range.start_ns - rs_profile_get_range (profile).start_ns, 0))
-                   .text);
+      text, _ ("From %s"),
+      rs_format_duration ((double) MAX (stall->range.start_ns - rs_profile_get_range (profile).start_ns, 0))
+          .text);
   if (stall->count > 1)
     g_string_append_printf (text,
                             ngettext ("; %u such wait took %s", "; %u such waits took %s", stall->count),
@@ -232,7 +229,7 @@ rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
   g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, MAX_STALLS);
   gint64 longest_ns = 0;
 
-  self->titles[RS_SUMMARY_STALLS] = g_strdup (_("Longest stalls"));
+  self->titles[RS_SUMMARY_STALLS] = g_strdup (_ ("Longest stalls"));
   for (guint i = 0; i < stalls->len; i++)
     {
       const RsStall *stall = &g_array_index (stalls, RsStall, i);

@@ -53,12 +53,12 @@ add_losses (RsSummary *self, const RsScope *scope)
     rs_summary_add_line (
         self, RS_SUMMARY_CAVEATS, rs_format_count ((double) profile->meta.lost_records),
         g_strdup (ngettext ("Record lost", "Records lost", profile->meta.lost_records)),
-        g_strdup (_("They came faster than they could be stored. Lower the rate, or trace less.")),
-                  RS_PROOF_NONE);
-  add_gap_caveat (self, scope, RS_GAP_LOST, _("Longest stretch with lost data"), NULL);
-  add_gap_caveat (self, scope, RS_GAP_OVERWRITTEN,
-                  _("History overwritten"), _("Raise --keep-last to keep more."));
-  add_gap_caveat (self, scope, RS_GAP_PAUSED, _("Longest pause in the recording"), NULL);
+        g_strdup (_ ("They came faster than they could be stored. Lower the rate, or trace less.")),
+        RS_PROOF_NONE);
+  add_gap_caveat (self, scope, RS_GAP_LOST, _ ("Longest stretch with lost data"), NULL);
+  add_gap_caveat (self, scope, RS_GAP_OVERWRITTEN, _ ("History overwritten"),
+                  _ ("Raise --keep-last to keep more."));
+  add_gap_caveat (self, scope, RS_GAP_PAUSED, _ ("Longest pause in the recording"), NULL);
 }
 
 RsSummary *
@@ -75,7 +75,7 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
       self->lines[section] = g_array_new (FALSE, FALSE, sizeof (RsSummaryLine));
       g_array_set_clear_func (self->lines[section], clear_line);
     }
-  self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_("What is missing"));
+  self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
   add_losses (self, scope);
   rs_summary_add_time (self, scope);
   hottest_ns = rs_summary_add_functions (self, scope, n_functions);

@@ -254,9 +254,9 @@ dup_holder_name (const RsProfile *profile, const RsWait *wait)
           : g_strdup_printf ("%s (%s)", rs_profile_get_thread_name (profile, wait->holder), id);
 
   if (wait->kind == RS_WAIT_LOCK)
-    return g_strdup_printf (_("Held by thread %s"), name);
-  return g_strdup_printf (wait->kind == RS_WAIT_JOIN ? _("Waited for thread %s")
-                                                     : _("Waited for process %s"), name);
+    return g_strdup_printf (_ ("Held by thread %s"), name);
+  return g_strdup_printf (
+      wait->kind == RS_WAIT_JOIN ? _ ("Waited for thread %s") : _ ("Waited for process %s"), name);
 }
 
 char *
@@ -269,15 +269,16 @@ rs_wait_dup_holder_text (const RsProfile *profile, const RsWait *wait)
     return NULL;
   if (wait->holder_id == 0)
     return g_strdup (wait->kind == RS_WAIT_LOCK
-                     ? _("The holder is not known: this lock does not say who has it")
-                     : _("Which one it waited for is not known"));
+                         ? _ ("The holder is not known: this lock does not say who has it")
+                         : _ ("Which one it waited for is not known"));
   name = dup_holder_name (profile, wait);
   if (wait->holding.stack == RS_NONE)
     /* Translators: follows "Held by thread worker (12)". */
-    return g_strdup_printf (_("%s, which has no samples then"), name);
+    return g_strdup_printf (_ ("%s, which has no samples then"), name);
   func = rs_profile_dup_func_title (profile, rs_profile_find_own_func (profile, wait->holding.stack));
   if (wait->holding.state == RS_STATE_RUNNING || wait->holding.state == RS_STATE_RUNNABLE)
-    return g_strdup_printf (_("%s, running in %s"), name, func);
-  return g_strdup_printf (wait->holding.state == RS_STATE_SLEEP ? _("%s, asleep in %s")
-                                                                : _("%s, itself waiting in %s"), name, func);
+    return g_strdup_printf (_ ("%s, running in %s"), name, func);
+  return g_strdup_printf (wait->holding.state == RS_STATE_SLEEP ? _ ("%s, asleep in %s")
+                                                                : _ ("%s, itself waiting in %s"),
+                          name, func);
 }

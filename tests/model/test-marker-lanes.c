@@ -1,7 +1,7 @@
 /* Lanes, their layout and flows, against naive versions. */
 #include "marker-fixture.h"
 #include "model/rs-flows.h"
-#include "model/rs-marker-lanes.h"
+#include "model/rs-marker-rows.h"
 
 #define N_SEEDS 12
 #define SPAN_NS 1000000
@@ -133,6 +133,35 @@ test_picking (void)
     }
 }
 
+/* The rows hold each marker that is shown once, and no other. */
+static void
+test_rows (void)
+{
+  for (guint seed = 0; seed < N_SEEDS; seed++)
+    {
+      g_autoptr (RsProfile) profile = fixture_new_profile (seed, seed * 60, 100);
+      g_autoptr (GArray) all = fixture_list_markers (profile);
+      RsRange range = { seed, 20 + seed };
+      g_autoptr (RsMarkerSet) matches = fixture_new_set (profile, range, "paint");
+      g_autoptr (RsMarkerSet) shown = fixture_new_set (profile, range, seed % 2 ? "paint" : NULL);
+      g_autoptr (RsMarkerRows) rows = rs_marker_rows_new (
+          shown, matches, range,
+          (RsLaneMode[]){ RS_LANES_BY_NAME, RS_LANES_NESTED, RS_LANES_NETWORK }[seed % 3]);
+      guint64 n_shown = 0, n_matches = 0;
+
+      for (guint i = 0; i < rows->rows->len; i++)
+        {
+          n_shown += rs_marker_rows_get (rows, i)->lane.length;
+          n_matches += rs_marker_rows_get (rows, i)->matches.length;
+        }
+      g_assert_cmpuint (n_shown, ==, shown->count);
+      g_assert_cmpuint (n_matches, ==, matches->count);
+      for (guint i = 0; i < all->len; i++)
+        g_assert_cmpint (rs_marker_rows_find (rows, g_array_index (all, RsMarkerRef, i), NULL) != RS_NONE, ==,
+                         rs_marker_set_contains (shown, g_array_index (all, RsMarkerRef, i)));
+    }
+}
+
 static const char *
 get_flow_id (const RsProfile *profile, RsMarkerRef marker)
 {
@@ -234,6 +263,7 @@ main (int argc, char **argv)
   g_test_add_func ("/lanes/packing", test_packing);
   g_test_add_func ("/lanes/layout", test_layout);
   g_test_add_func ("/lanes/picking", test_picking);
+  g_test_add_func ("/lanes/rows", test_rows);
   g_test_add_func ("/flows/ids", test_flows);
   g_test_add_func ("/flows/ipc", test_ipc);
   return g_test_run ();
