@@ -1,5 +1,7 @@
 #include "model/rs-stalls.h"
 
+#include "model/rs-row-index.h"
+
 #define MIN_WAIT_NS (5 * RS_NS_PER_MS)
 /* Firefox's own threshold for jank. */
 #define MIN_EVENT_DELAY_MS 50
@@ -48,16 +50,26 @@ add_place (Finder *finder)
   return &g_array_index (finder->places, Place, finder->places->len - 1);
 }
 
+/* Of the functions alone: a compiler may copy one call to several addresses. */
+static gpointer
+hash_stack (const RsProfile *profile, RsStackIndex stack)
+{
+  gsize hash = 0;
+
+  for (; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+    hash = rs_hash_add (hash, rs_profile_get_stack_func (profile, stack));
+  return GSIZE_TO_POINTER (hash);
+}
+
 static void
 add_wait (Finder *finder, RsRange range, RsActivity activity, guint32 marker)
 {
-  guint index =
-      GPOINTER_TO_UINT (g_hash_table_lookup (finder->place_of_stack, GUINT_TO_POINTER (activity.stack)));
+  gpointer key = hash_stack (finder->profile, activity.stack);
+  guint index = GPOINTER_TO_UINT (g_hash_table_lookup (finder->place_of_stack, key));
   Place *place = index != 0 ? &g_array_index (finder->places, Place, index - 1) : add_place (finder);
 
   if (index == 0)
-    g_hash_table_insert (finder->place_of_stack, GUINT_TO_POINTER (activity.stack),
-                         GUINT_TO_POINTER (finder->places->len));
+    g_hash_table_insert (finder->place_of_stack, key, GUINT_TO_POINTER (finder->places->len));
   if (place->has_markers && marker == RS_NONE)
     return;
   place->has_markers = marker != RS_NONE;

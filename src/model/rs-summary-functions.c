@@ -5,12 +5,14 @@
 
 #include "model/rs-function-list.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-waits.h"
 #include "model/rs-weighed-paths.h"
 
 #define MAX_PATH_LINES 6
 /* The path goes on while a callee has this share of the whole. */
 #define MIN_PATH_SHARE 0.1
 #define MIN_CAVEAT_SHARE 0.01
+#define MIN_CAVEAT_NS 1e7
 #define MAX_UNNAMED_LIBS 3
 
 static RsSummaryLine *
@@ -113,6 +115,12 @@ add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weigh
   g_autoptr (GArray) path = find_hot_path (&weighed);
   guint32 parent = 0;
 
+  while (path->len > 1
+         && rs_profile_is_runtime_func (self->profile, weighed.items[g_array_index (path, guint32, 0)].func))
+    {
+      parent = g_array_index (path, guint32, 0);
+      g_array_remove_index (path, 0);
+    }
   shorten_path (path, weighed.items);
   for (guint i = 0; path->len > 1 && i < path->len; i++)
     {
@@ -184,13 +192,14 @@ add_placeholders (RsSummary *self, const RsStackWeights *weights, const GArray *
     { "[unsampled]", N_ ("Time that no sample explains"),
       N_ ("It passed in stretches shorter than the sampling interval. Raise --rate.") },
   };
+  double least =
+      MAX (weights->total * MIN_CAVEAT_SHARE, weights->unit == RS_UNIT_NANOSECONDS ? MIN_CAVEAT_NS : 0);
 
   for (guint i = 0; i < rows->len; i++)
     {
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
-      for (guint j = 0; row->total >= weights->total * MIN_CAVEAT_SHARE && j < G_N_ELEMENTS (placeholders);
-           j++)
+      for (guint j = 0; row->total >= least && j < G_N_ELEMENTS (placeholders); j++)
         if (g_str_equal (rs_profile_get_func_name (self->profile, row->func), placeholders[j].name))
           add_weighed_line (self, RS_SUMMARY_CAVEATS, weights, row->total,
                             g_strdup (_ (placeholders[j].title)), g_strdup (_ (placeholders[j].remedy)))

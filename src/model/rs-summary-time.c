@@ -8,6 +8,7 @@
 #include "model/rs-stalls.h"
 
 #define MAX_THREADS 4
+#define WAITER_FUNCS 2
 /* Some of these turn out to be delegation. */
 #define MAX_STALLS 50
 /* Less than this share of a thread's time is not worth a mention. */
@@ -162,10 +163,8 @@ dup_stall_title (const RsProfile *profile, const RsStall *stall)
     [RS_WAIT_JOIN] = N_ ("%s waited for a thread in %s"),
     [RS_WAIT_CHILD] = N_ ("%s waited for a child process in %s"),
   };
-  RsFuncIndex func = rs_profile_find_own_func (profile, stall->wait.waiter.stack);
   g_autofree char *thread = rs_profile_dup_thread_title (profile, stall->thread);
-  g_autofree char *name =
-      func != RS_NONE ? rs_profile_dup_func_title (profile, func) : g_strdup (_ ("an unknown function"));
+  g_autofree char *name = rs_profile_dup_place (profile, stall->wait.waiter.stack, WAITER_FUNCS);
 
   if (stall->is_jank)
     return g_strdup_printf (_ ("%s did not answer events"), thread);

@@ -8,6 +8,8 @@
 
 /* A long range is judged by this many samples, evenly spread in time. */
 #define N_PROBES 64
+/* The function that took a lock is often a caller or two above the one that was slow. */
+#define HOLDER_FUNCS 3
 
 /* A sample in the range, with its callers. */
 typedef struct
@@ -116,15 +118,16 @@ has_any_prefix (const char *text, const char *const *prefixes)
   return FALSE;
 }
 
-static gboolean
-is_runtime (const RsProfile *profile, RsFuncIndex func)
+gboolean
+rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
 {
   static const char *const libs[] = { "libc.so",    "libc-",  "libpthread", "ld-",
                                       "libstdc++",  "libc++", "libglib-",   "libringside",
                                       "linux-vdso", "[vdso]", NULL };
   /* These are inlined or linked into the program. */
-  static const char *const names[] = { "std::",    "<std::", "core::",      "__", "pthread_", "void std::",
-                                       "runtime.", "sync.",  "parking_lot", "[",  NULL };
+  static const char *const names[] = { "std::",    "<std::",      "core::",     "__",
+                                       "pthread_", "_start",      "void std::", "runtime.",
+                                       "sync.",    "parking_lot", "[",          NULL };
   RsLibIndex lib = profile->funcs.lib[func];
 
   return has_any_prefix (rs_profile_get_func_name (profile, func), names)
@@ -132,13 +135,23 @@ is_runtime (const RsProfile *profile, RsFuncIndex func)
              && has_any_prefix (rs_profile_get_string (profile, profile->libs.name[lib]), libs));
 }
 
-RsFuncIndex
-rs_profile_find_own_func (const RsProfile *profile, RsStackIndex stack)
+char *
+rs_profile_dup_place (const RsProfile *profile, RsStackIndex stack, guint n_funcs)
 {
-  for (RsStackIndex at = stack; at != RS_NONE; at = profile->stacks.prefix[at])
-    if (!is_runtime (profile, rs_profile_get_stack_func (profile, at)))
-      return rs_profile_get_stack_func (profile, at);
-  return stack != RS_NONE ? rs_profile_get_stack_func (profile, stack) : RS_NONE;
+  g_autoptr (GString) place = g_string_new (NULL);
+
+  if (stack == RS_NONE)
+    return g_strdup (_ ("an unknown function"));
+  for (RsStackIndex at = stack; at != RS_NONE && n_funcs > 0; at = profile->stacks.prefix[at])
+    if (!rs_profile_is_runtime_func (profile, rs_profile_get_stack_func (profile, at)))
+      {
+        g_autofree char *name = rs_profile_dup_func_title (profile, rs_profile_get_stack_func (profile, at));
+
+        g_string_prepend (g_string_prepend (place, place->len > 0 ? " › " : ""), name);
+        n_funcs--;
+      }
+  return place->len > 0 ? g_strdup (place->str)
+                        : rs_profile_dup_func_title (profile, rs_profile_get_stack_func (profile, stack));
 }
 
 /* Locks, joins and condition variables are all one system call, so only the runtime's frames tell them apart.
@@ -155,7 +168,7 @@ classify_futex (const RsProfile *profile, RsStackIndex stack)
                 { "rwlock", RS_WAIT_LOCK }, { "rw_lock", RS_WAIT_LOCK }, { "lll_lock", RS_WAIT_LOCK } };
   RsWaitKind kind = RS_WAIT_IDLE;
 
-  for (; stack != RS_NONE && is_runtime (profile, rs_profile_get_stack_func (profile, stack));
+  for (; stack != RS_NONE && rs_profile_is_runtime_func (profile, rs_profile_get_stack_func (profile, stack));
        stack = profile->stacks.prefix[stack])
     for (guint i = 0; i < G_N_ELEMENTS (words); i++)
       if (strcasestr (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
@@ -275,7 +288,7 @@ rs_wait_dup_holder_text (const RsProfile *profile, const RsWait *wait)
   if (wait->holding.stack == RS_NONE)
     /* Translators: follows "Held by thread worker (12)". */
     return g_strdup_printf (_ ("%s, which has no samples then"), name);
-  func = rs_profile_dup_func_title (profile, rs_profile_find_own_func (profile, wait->holding.stack));
+  func = rs_profile_dup_place (profile, wait->holding.stack, HOLDER_FUNCS);
   if (wait->holding.state == RS_STATE_RUNNING || wait->holding.state == RS_STATE_RUNNABLE)
     return g_strdup_printf (_ ("%s, running in %s"), name, func);
   return g_strdup_printf (wait->holding.state == RS_STATE_SLEEP ? _ ("%s, asleep in %s")

@@ -16,9 +16,11 @@ typedef struct
   RsState state;
 } RsActivity;
 
-/* The innermost function of @stack that belongs to the program, rather than to the C library or another
- * runtime that it waits through. The leaf if there is none; RS_NONE for no stack. */
-RsFuncIndex rs_profile_find_own_func (const RsProfile *profile, RsStackIndex stack);
+/* Whether @func belongs to the C library or another runtime that programs start in and wait through. */
+gboolean rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func);
+/* Where the program was: the innermost @n_funcs functions of @stack that are its own, as "load › read_file".
+ */
+char *rs_profile_dup_place (const RsProfile *profile, RsStackIndex stack, guint n_funcs);
 
 typedef enum
 {

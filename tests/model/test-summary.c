@@ -102,9 +102,9 @@ test_holder (void)
   g_autoptr (RsBuilder) builder = new_game (10 + WORKER);
   g_autoptr (RsSummary) summary = summarise (builder, RS_RANGE_ALL);
   const RsSummaryLine *line =
-      check_line (summary, RS_SUMMARY_STALLS, 0, "400 ms", "game waited for a lock in frame");
+      check_line (summary, RS_SUMMARY_STALLS, 0, "400 ms", "game waited for a lock in main › frame");
 
-  g_assert_cmpstr (line->detail, ==, "Held by thread loader (11), asleep in load_level. From 160 ms");
+  g_assert_cmpstr (line->detail, ==, "Held by thread loader (11), asleep in work › load_level. From 160 ms");
   g_assert_cmpuint (line->proof.thread, ==, MAIN);
   g_assert_cmpuint (line->proof.other_thread, ==, WORKER);
   g_assert_cmpint (line->proof.range.start_ns, ==, 160 * MS);
@@ -129,9 +129,9 @@ test_unknown_holder (void)
   g_autoptr (RsBuilder) builder = new_game (0);
   g_autoptr (RsSummary) summary = summarise (builder, RS_RANGE_ALL);
 
-  g_assert_nonnull (
-      strstr (check_line (summary, RS_SUMMARY_STALLS, 0, "400 ms", "game waited for a lock in frame")->detail,
-              "not known"));
+  g_assert_nonnull (strstr (
+      check_line (summary, RS_SUMMARY_STALLS, 0, "400 ms", "game waited for a lock in main › frame")->detail,
+      "not known"));
 }
 
 static void
