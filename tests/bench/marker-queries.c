@@ -1,10 +1,13 @@
-/* Times the marker queries on ten million generated markers. Prints "milliseconds<TAB>what". */
+/* Times the marker queries on ten million generated markers, or the summary of a given file. Prints
+ * "milliseconds<TAB>what". */
 #include <stdio.h>
 
+#include "formats/rs-load.h"
 #include "model/rs-builder.h"
 #include "model/rs-marker-lanes.h"
 #include "model/rs-marker-list.h"
 #include "model/rs-marker-stats.h"
+#include "model/rs-summary.h"
 
 #define N_MARKERS 10000000
 #define N_THREADS 4
@@ -82,8 +85,8 @@ time_sort (const RsMarkerSet *set, RsMarkerColumn column, const char *key, const
   lap (what);
 }
 
-int
-main (void)
+static void
+time_queries (void)
 {
   g_autoptr (RsProfile) profile = generate_profile ();
   g_autoptr (RsMarkerSet) all = filter (profile, RS_RANGE_ALL, NULL);
@@ -106,5 +109,32 @@ main (void)
   for (RsThreadIndex thread = 0; thread < N_THREADS; thread++)
     rs_profile_get_lanes (profile, thread, RS_LANES_BY_NAME);
   lap ("first packing into lanes");
+}
+
+static void
+time_summary (const char *path)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (RsProfile) profile = rs_profile_load (path, NULL, &error);
+  g_autofree RsThreadIndex *threads = NULL;
+
+  g_assert_no_error (error);
+  threads = g_new (RsThreadIndex, profile->n_threads);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    threads[thread] = thread;
+  lap (NULL);
+  rs_summary_free (rs_summary_new (
+      profile, &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
+      10));
+  lap ("summary");
+}
+
+int
+main (int argc, char **argv)
+{
+  if (argc > 1)
+    time_summary (argv[1]);
+  else
+    time_queries ();
   return 0;
 }

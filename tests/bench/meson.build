@@ -1,1 +1,1 @@
-executable('marker-queries', 'marker-queries.c', dependencies: model_dep)
+executable('marker-queries', 'marker-queries.c', dependencies: formats_dep)

@@ -1,0 +1,39 @@
+"""Marker queries on ten million markers, and the summary of the large profile."""
+import statistics
+import subprocess
+from collections import defaultdict
+from collections.abc import Iterator
+
+from harness import Argv, Context, Row, main
+
+QUERY_TARGET_MS = 200
+SUMMARY_TARGET_MS = 50
+# Done once for a thread, behind a usable window, so no target applies.
+UNTARGETED = "first packing into lanes"
+
+
+def median_laps(argv: Argv, repeats: int) -> dict[str, float]:
+    laps: defaultdict[str, list[float]] = defaultdict(list)
+    for _ in range(repeats):
+        for line in subprocess.run(argv, check=True, capture_output=True, text=True).stdout.splitlines():
+            milliseconds, what = line.split("\t")
+            laps[what].append(float(milliseconds))
+    return {what: statistics.median(times) for what, times in laps.items()}
+
+
+def timed_row(measure_name: str, milliseconds: float, target_ms: int) -> Row:
+    return Row(measure_name, f"{milliseconds:.0f} ms", target=f"{target_ms} ms", met=milliseconds <= target_ms)
+
+
+def measure(context: Context) -> Iterator[Row]:
+    program = context.build / "tests/bench/marker-queries"
+    for what, milliseconds in median_laps([program], 3).items():
+        name = f"10 M markers: {what}"
+        yield Row(name, f"{milliseconds:.0f} ms") if what == UNTARGETED else timed_row(name, milliseconds, QUERY_TARGET_MS)
+    if context.shared is not None:
+        laps = median_laps([program, context.shared / "large/firefox-large.json.gz"], 5)
+        yield timed_row("Summary of the large profile", laps["summary"], SUMMARY_TARGET_MS)
+
+
+if __name__ == "__main__":
+    main(measure)
