@@ -10,6 +10,7 @@
 #define MIN_WAITS 5
 /* Phases count as the same within this part of a tick. */
 #define PHASE_BINS 32
+#define NEAR_BINS 3
 
 void
 rs_cadence_init (RsCadence *self, gint64 tick_ns, gint64 cpu_ns)
@@ -37,7 +38,7 @@ is_hit_unfairly (const RsCadence *self, gint64 cpu_ns)
 static gboolean
 has_repeating_phases (const RsCadence *self)
 {
-  guint n = MIN (self->n_phases, RS_CADENCE_PHASES), matches = 0;
+  guint n = MIN (self->n_phases, RS_CADENCE_PHASES), matches = 0, near_misses = 0;
   gint64 span_ns = 0;
   double expected = n * (n - 1) / (double) PHASE_BINS;
 
@@ -47,7 +48,14 @@ has_repeating_phases (const RsCadence *self)
   span_ns = CLAMP (MAX (span_ns, self->burst_ns), 1, self->tick_ns);
   for (guint i = 0; i < n; i++)
     for (guint j = 0; j < i; j++)
-      matches += ABS (self->phases_ns[i] - self->phases_ns[j]) < span_ns / PHASE_BINS;
+      {
+        gint64 bins = ABS (self->phases_ns[i] - self->phases_ns[j]) * PHASE_BINS / span_ns;
+
+        matches += bins == 0;
+        near_misses += bins > 0 && bins <= NEAR_BINS;
+      }
+  /* Bursts of mixed lengths crowd the early phases, without any rhythm. */
+  expected = MAX (expected, (double) near_misses / NEAR_BINS);
   return matches > expected + 4 * sqrt (expected) + 3;
 }
 

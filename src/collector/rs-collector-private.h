@@ -78,8 +78,8 @@ rs_collector_find_process (const RsCollector *self, pid_t pid)
   return g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
 }
 
-/* The stack that is just this label, such as "[unsampled]". */
-RsStackIndex rs_collector_intern_label (RsCollector *self, const char *label);
+/* A label such as "[unsampled]" below @prefix, which may be RS_NONE. */
+RsStackIndex rs_collector_intern_label (RsCollector *self, RsStackIndex prefix, const char *label);
 RsStringIndex rs_collector_intern_id (RsCollector *self, pid_t id);
 /* Whether a name or id passes a filter, which may be NULL. */
 gboolean rs_filter_accepts (GStrv patterns, const char *name, pid_t id);

@@ -78,11 +78,11 @@ rs_collector_free (RsCollector *self)
 }
 
 RsStackIndex
-rs_collector_intern_label (RsCollector *self, const char *label)
+rs_collector_intern_label (RsCollector *self, RsStackIndex prefix, const char *label)
 {
   RsStringIndex name = rs_builder_intern_string (self->builder, label, -1);
 
-  return rs_builder_intern_stack (self->builder, RS_NONE,
+  return rs_builder_intern_stack (self->builder, prefix,
                                   rs_builder_intern_label (self->builder, name, RS_NONE));
 }
 
@@ -131,9 +131,10 @@ start_session (RsCollector *self, GError **error)
     self->pool = rs_pool_new (self);
   else
     rs_builder_add_warning (
-        self->builder, _("Shared memory was refused (%s), so short threads and the program’s own markers "
-                              "are missing"),
-                          g_strerror (errno));
+        self->builder,
+        _ ("Shared memory was refused (%s), so short threads and the program’s own markers "
+           "are missing"),
+        g_strerror (errno));
   return TRUE;
 }
 
@@ -187,15 +188,15 @@ rs_collector_attach (RsCollector *self, pid_t pid, GError **error)
   self->root_pid = (pid_t) rs_proc_read_status (pid, "Tgid", 10);
   start_clock (self);
   if (self->root_pid == 0 || self->root_pid == getpid ())
-    cause = g_strdup (_("there is no such process"));
+    cause = g_strdup (_ ("there is no such process"));
   else if (maps == NULL)
     cause = rs_describe_refusal (RS_SAMPLER_AUTO, pid, 0, EACCES);
   else if ((process = rs_live_process_discover (self, self->root_pid, 0)) == NULL)
-    cause = g_strdup (_("it has ended"));
+    cause = g_strdup (_ ("it has ended"));
 
   if (process == NULL)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, _("Cannot record process %d: %s"), pid, cause);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("Cannot record process %d: %s"), pid, cause);
       return FALSE;
     }
   rs_builder_peek (self->builder)->meta.product = rs_builder_intern_string (self->builder, process->name, -1);
@@ -248,13 +249,13 @@ note_outcome (RsCollector *self, gint64 end_ns)
                             self->n_bad_rules);
   if (self->session != NULL && self->session->slots_refused > 0)
     rs_builder_add_warning (self->builder,
-                            _("There were too many threads or processes at once for the timer"));
+                            _ ("There were too many threads or processes at once for the timer"));
   if (profile->n_threads == 0
       && (self->options->thread_patterns != NULL || self->options->process_patterns != NULL))
-    rs_builder_add_warning (self->builder, _("Nothing was recorded, because no thread matched the filters"));
+    rs_builder_add_warning (self->builder, _ ("Nothing was recorded, because no thread matched the filters"));
   else if (profile->n_threads == 0 && self->options->delay_ns > 0)
     rs_builder_add_warning (self->builder,
-                            _("Nothing was recorded, because the program ended during the delay"));
+                            _ ("Nothing was recorded, because the program ended during the delay"));
 }
 
 gboolean
@@ -283,7 +284,7 @@ rs_collector_record (RsCollector *self, GError **error)
   if (self->sampling_refused && self->n_samples == 0)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_PERMISSION_DENIED,
-                           _("Recording failed: nothing could be sampled"));
+                           _ ("Recording failed: nothing could be sampled"));
       return FALSE;
     }
   return TRUE;

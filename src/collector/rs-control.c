@@ -47,8 +47,8 @@ rs_control_new (RsCollector *collector, GError **error)
   if (collector->options->control_fd != 0
       && (control.fd = rs_take_descriptor (collector->options->control_fd)) < 0)
     {
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno),
-                   _("Cannot read --control-fd: %s"), g_strerror (errno));
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno), _ ("Cannot read --control-fd: %s"),
+                   g_strerror (errno));
       return NULL;
     }
   control.input = g_string_new (NULL);
@@ -179,7 +179,7 @@ save_snapshot (RsControl *self, const char *path)
     path = unused =
         rs_find_unused_path (rs_output_is_file (collector->output) ? output : "snapshot.ringside", 2);
   if (rs_collector_save_snapshot (collector, path, &error))
-    collector->say (message = g_strdup_printf (_("Saved a snapshot as %s"), path), FALSE);
+    collector->say (message = g_strdup_printf (_ ("Saved a snapshot as %s"), path), FALSE);
   else
     collector->say (error->message, TRUE);
 }
@@ -244,7 +244,7 @@ obey (RsControl *self, char *line)
   else if (g_str_equal (line, "snapshot"))
     save_snapshot (self, argument);
   else
-    collector->say (message = g_strdup_printf (_("“%s” is not a control command"), line), TRUE);
+    collector->say (message = g_strdup_printf (_ ("“%s” is not a control command"), line), TRUE);
 }
 
 void

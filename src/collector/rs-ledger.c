@@ -10,6 +10,7 @@
 #define SLIVER_NS (100 * RS_NS_PER_US)
 /* Waits that fell between readings go to a wait that was seen this close by. */
 #define NEARBY_NS (100 * RS_NS_PER_MS)
+#define STOLEN_NS (2 * RS_NS_PER_MS)
 #define MAX_SPARE_SAMPLES 4
 
 /* Both totals only grow, and lag can only make them look too large. So a later, smaller value corrects an
@@ -141,9 +142,10 @@ extend_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsThreadWait what)
   *time_ns += wall_ns;
 }
 
-/* For time that was blocked between two readings that both found the thread awake. */
+/* For time that seems blocked between two readings that both found the thread awake. With no wait to be seen
+ * nearby, a little of it is what a hypervisor or interrupts took, which no clock of the thread counts. */
 static RsThreadWait
-find_nearby_wait (const RsLedger *self, guint index)
+find_nearby_wait (const RsLedger *self, guint index, gint64 blocked_ns)
 {
   const Point *points = (const Point *) self->points->data;
   const Point *nearest = is_blocked (&self->last_blocked) ? &self->last_blocked : NULL;
@@ -160,7 +162,8 @@ find_nearby_wait (const RsLedger *self, guint index)
       }
 
   if (nearest == NULL)
-    return (RsThreadWait){ .state = RS_STATE_BLOCKED, .stack = RS_NONE };
+    return (RsThreadWait){ .state = blocked_ns < STOLEN_NS ? RS_STATE_RUNNABLE : RS_STATE_BLOCKED,
+                           .stack = RS_NONE };
   return (RsThreadWait){ .state = nearest->wait.state, .stack = nearest->wait.stack };
 }
 
@@ -187,7 +190,7 @@ split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
   else if (blocked_ns < SLIVER_NS)
     blocked_ns = 0;
   else
-    before = find_nearby_wait (self, index);
+    before = find_nearby_wait (self, index, blocked_ns);
 
   if (!is_blocked (to) || to->wait.serial == from->wait.serial)
     before_ns = blocked_ns;
@@ -226,16 +229,16 @@ share_among_samples (RsLedger *self, guint n_samples, gint64 cpu_ns, GArray *sha
 {
   const RsLedgerSample *samples = (const RsLedgerSample *) self->samples->data;
   gint64 total_ns = 0, period_ns = G_MAXINT64, explained_ns, weight_ns = 0, given_ns = 0, left_out_ns = 0;
-  double chance = 2 + 2 * sqrt (n_samples);
+  double variance = 0;
 
   for (guint i = 0; i < n_samples; i++)
     {
       total_ns += samples[i].weight_ns;
       period_ns = MIN (period_ns, samples[i].weight_ns);
-      if (samples[i].user_only)
-        chance = 2 + n_samples / 50.0;
+      if (!samples[i].user_only)
+        variance += (double) samples[i].weight_ns * (double) samples[i].weight_ns;
     }
-  explained_ns = MIN (cpu_ns, total_ns + (gint64) (chance * (double) period_ns));
+  explained_ns = MIN (cpu_ns, total_ns + total_ns / 50 + 2 * period_ns + (gint64) (2 * sqrt (variance)));
 
   for (guint i = 0; i < n_samples; i++)
     {

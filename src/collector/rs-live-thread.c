@@ -31,6 +31,7 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 c
     .syscall = RS_PROC_FILE_INIT (process->pid, tid, "syscall"),
     .comm = RS_PROC_FILE_INIT (process->pid, tid, "comm"),
     .reading = { .time_ns = start_ns, .cpu_ns = cpu_ns, .wait = RS_NO_WAIT },
+    .exit_stack = RS_NONE,
     .last_call = -1,
     .cpu_ns = cpu_ns,
     .known_ns = start_ns,
@@ -216,8 +217,8 @@ examine_hidden (RsLiveThread *self, RsReading *reading)
   reading->wait.state = stat.state == 'D' ? RS_STATE_IO : RS_STATE_BLOCKED;
   reading->wait.serial = ++self->last_serial;
   rs_builder_add_warning (self->process->collector->builder,
-                          _("The waits of “%s” have no stacks, because the system does not let us read it"),
-                             self->process->name);
+                          _ ("The waits of “%s” have no stacks, because the system does not let us read it"),
+                          self->process->name);
 }
 
 static gboolean
@@ -330,7 +331,7 @@ rs_live_thread_close_off (RsLiveThread *self, const char *label)
 
   rs_ledger_settle_all (self->ledger, rows);
   if (label != NULL && self->n_samples == 0)
-    rs_thread_rows_relabel (rows, rs_collector_intern_label (collector, label));
+    rs_thread_rows_relabel (rows, rs_collector_intern_label (collector, self->exit_stack, label));
   else
     rs_thread_rows_share_with_kin (self, rows);
   rs_thread_rows_write (self, rows);

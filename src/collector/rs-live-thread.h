@@ -22,7 +22,8 @@ struct RsLiveThread
 
   struct RsSlotReader *reader; /* NULL unless libringside is in it. */
   guint64 start_routine;
-  gboolean exiting; /* It has left the program's code for good. */
+  RsStackIndex exit_stack; /* Or RS_NONE. */
+  gboolean exiting;        /* It has left the program's code for good. */
 
   RsProcFile schedstat;
   RsProcFile syscall;
@@ -71,8 +72,8 @@ void rs_live_thread_add_sample (RsLiveThread *self, const RsLedgerSample *sample
 
 /* Writes the rows that are ready. */
 void rs_live_thread_settle (RsLiveThread *self);
-/* Writes all rows so far. If no sample was taken since the last such call, CPU time goes to @label, or to
- * the samples of similar threads if that is NULL. */
+/* Writes all rows so far. If no sample was taken since the last such call, CPU time goes to @label below its
+ * exit stack, or to the samples of similar threads if that is NULL. */
 void rs_live_thread_close_off (RsLiveThread *self, const char *label);
 
 G_END_DECLS

@@ -25,36 +25,36 @@ static const Type wait_type = {
   "{marker.data.reason}",
   RS_COLOR_ORANGE,
   0,
-  { { "reason", N_("Waited for"), RS_FIELD_FORMAT_STRING },
-      { "holderPid", N_("Holder’s process"), RS_FIELD_FORMAT_PID },
-        { "holderTid", N_("Holder’s thread"), RS_FIELD_FORMAT_TID } },
-  };
+  { { "reason", N_ ("Waited for"), RS_FIELD_FORMAT_STRING },
+    { "holderPid", N_ ("Holder’s process"), RS_FIELD_FORMAT_PID },
+    { "holderTid", N_ ("Holder’s thread"), RS_FIELD_FORMAT_TID } },
+};
 
 static const Type crash_type = {
   "Crash",
   "{marker.data.signal}",
   RS_COLOR_RED,
   RS_DISPLAY_TIMELINE_OVERVIEW,
-  { { "signal", N_("Signal"), RS_FIELD_FORMAT_STRING },
-      { "description", N_("Description"), RS_FIELD_FORMAT_STRING },
-        { "address", N_("Address"), RS_FIELD_FORMAT_STRING } },
-  };
+  { { "signal", N_ ("Signal"), RS_FIELD_FORMAT_STRING },
+    { "description", N_ ("Description"), RS_FIELD_FORMAT_STRING },
+    { "address", N_ ("Address"), RS_FIELD_FORMAT_STRING } },
+};
 
 static const Type mark_type = {
   "Mark",
   "{marker.data.text}",
   RS_COLOR_BLUE,
   RS_DISPLAY_TIMELINE_OVERVIEW,
-  { { "text", N_("Text"), RS_FIELD_FORMAT_STRING } },
-  };
+  { { "text", N_ ("Text"), RS_FIELD_FORMAT_STRING } },
+};
 
 static const Type output_type = {
   "Output",
   "{marker.data.text}",
   RS_COLOR_GREY,
   RS_DISPLAY_TIMELINE_OVERVIEW,
-  { { "text", N_("Text"), RS_FIELD_FORMAT_STRING } },
-  };
+  { { "text", N_ ("Text"), RS_FIELD_FORMAT_STRING } },
+};
 
 /* A field's value: a text, else a number, else absent. */
 typedef struct
@@ -79,9 +79,9 @@ intern_type (RsBuilder *builder, const Type *type)
 
   for (; n < MAX_FIELDS && type->fields[n].key != NULL; n++)
     fields[n] = (RsSchemaField){ .key = rs_builder_intern_string (builder, type->fields[n].key, -1),
-                                 .label = rs_builder_intern_string (builder, _(type->fields[n].label), -1),
-                                                                    .format = type->fields[n].format,
-                                                                    .flags = RS_SCHEMA_FIELD_SEARCHABLE };
+                                 .label = rs_builder_intern_string (builder, _ (type->fields[n].label), -1),
+                                 .format = type->fields[n].format,
+                                 .flags = RS_SCHEMA_FIELD_SEARCHABLE };
   return rs_builder_intern_schema (builder, &schema, fields, n);
 }
 

@@ -38,9 +38,8 @@ fail (const char *path, int cause, GError **error)
 {
   g_autofree char *name = g_filename_display_name (path);
 
-  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause),
-               _("Cannot write %s: %s"), g_str_equal (path, "-") ? _("to standard output") : name,
-                                                                       g_strerror (cause));
+  g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause), _ ("Cannot write %s: %s"),
+               g_str_equal (path, "-") ? _ ("to standard output") : name, g_strerror (cause));
   return FALSE;
 }
 
@@ -107,7 +106,7 @@ open_main (RsOutput *self, GError **error)
   if (isatty (self->fd))
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_ARGUMENT,
-                           _("A capture is not for a terminal; send it to a file or a pipe"));
+                           _ ("A capture is not for a terminal; send it to a file or a pipe"));
       return FALSE;
     }
   return TRUE;
@@ -221,7 +220,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
     {
       rs_builder_add_gap (builder, RS_GAP_LOST, RS_NONE, RS_NONE, (RsRange){ self->flushed_ns, time_ns });
       rs_builder_add_warning (builder,
-                              _("Parts of the recording were dropped, as the output could not keep up"));
+                              _ ("Parts of the recording were dropped, as the output could not keep up"));
     }
   rs_builder_drop_events (builder);
   self->flushed_ns = time_ns;
@@ -256,7 +255,7 @@ read_back (RsOutput *self, GError **error)
   if (!self->is_file)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                           _("A recording that goes to a pipe has no snapshots, unless it has --keep-last"));
+                           _ ("A recording that goes to a pipe has no snapshots, unless it has --keep-last"));
       return NULL;
     }
   rs_sink_wait (self->sink);

@@ -5,6 +5,9 @@
 #include "collector/rs-collector-private.h"
 #include "collector/rs-markers.h"
 
+/* Less is not worth reading the symbols of a program that may have had no sample. */
+#define NOTABLE_EXIT_NS RS_NS_PER_MS
+
 struct RsPool
 {
   RsCollector *collector;
@@ -75,7 +78,8 @@ take_sample (RsPool *self, RsSlotReader *reader, const void *record, RsRecordHea
       rs_live_thread_note_clock (thread, sample.time_ns, sample.cpu_ns);
       rs_live_thread_close_off (thread, NULL);
       thread->exiting = TRUE;
-      rs_markers_add_crash (thread, &sample, intern_stack (self, reader, &sample, areas));
+      thread->exit_stack = intern_stack (self, reader, &sample, areas);
+      rs_markers_add_crash (thread, &sample, thread->exit_stack);
     }
   else if (rs_sources_weigh_record (self->collector->sources, thread, &sample, &weighed)
            && rs_live_thread_is_recorded (thread))
@@ -137,6 +141,8 @@ drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
     {
       if (header.type == RS_RECORD_SAMPLE || header.type == RS_RECORD_CRASH)
         take_sample (self, reader, record, header);
+      else if (header.type == RS_RECORD_EXIT_STACK && reader->exit_record == NULL)
+        reader->exit_record = g_bytes_new (record, header.size);
       else if (header.type >= RS_RECORD_EXEC && header.type <= RS_RECORD_PROCESS_END)
         take_end (self, reader->thread, record, header);
       reader->thread->next_poll_ns = 0;
@@ -145,6 +151,22 @@ drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
         break;
     }
   count_losses (self, reader, now_ns);
+}
+
+/* The kernel's work of taking a process down belongs to the call that asked for it. */
+static void
+take_exit_stack (RsPool *self, RsSlotReader *reader)
+{
+  g_autoptr (GBytes) record = g_steal_pointer (&reader->exit_record);
+  const guint8 *areas[RS_MAX_STACK_AREAS];
+  RsSampleRecord sample;
+
+  if (record == NULL
+      || !rs_sample_record_parse (g_bytes_get_data (record, NULL), g_bytes_get_size (record), &sample, areas))
+    return;
+  sample.time_ns = check_time (self, sample.time_ns);
+  if (reader->thread->cpu_ns - check_cpu_time (sample.cpu_ns) >= NOTABLE_EXIT_NS)
+    reader->thread->exit_stack = intern_stack (self, reader, &sample, areas);
 }
 
 void
@@ -158,10 +180,11 @@ rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
   index = reader->slot - self->session->threads;
   drain_thread (self, reader, rs_now_ns ());
   rs_live_thread_note_clock (thread, reader->last_sample_ns, reader->last_sample_cpu_ns);
+  take_exit_stack (self, reader);
   if (reader->samples.broken)
     rs_builder_add_warning (self->collector->builder,
-                            _("“%s” wrote over its own samples, so some are missing"),
-                               thread->process->name);
+                            _ ("“%s” wrote over its own samples, so some are missing"),
+                            thread->process->name);
   if (exited)
     {
       rs_ring_reader_close (&reader->samples);

@@ -15,6 +15,7 @@ typedef struct RsSlotReader
   RsRingReader samples;
   guint32 lost; /* As far as it has been counted. */
   gint64 drained_ns;
+  GBytes *exit_record; /* The stack on which it ended its process, or NULL. */
   gint64 last_sample_ns;
   gint64 last_sample_cpu_ns;
 } RsSlotReader;

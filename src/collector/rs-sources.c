@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-refusal.h"
@@ -15,8 +16,12 @@
 #define USER_TIME_PROOF_NS (20 * RS_NS_PER_MS)
 /* An idle thread gives up its buffer, which counts as locked memory, and stops hastening the polls. */
 #define IDLE_NS RS_NS_PER_S
-#define BUFFERED_NS (40 * RS_NS_PER_MS)
+#define BUFFERED_NS (160 * RS_NS_PER_MS)
 #define MAX_REFUSALS 20
+#define MAX_FAULT_PERIODS 16
+/* Where perf sees less than this share of so many periods, the rest being system time, ptrace does better. */
+#define LEAST_USER_SHARE 0.7
+#define USER_SHARE_PERIODS 40
 
 struct RsSources
 {
@@ -60,8 +65,8 @@ rs_sources_new (RsCollector *collector)
       self->sampler == RS_SAMPLER_TIMER ? self->timer_period_ns : self->period_ns;
   if (self->above_tick && self->sampler == RS_SAMPLER_TIMER)
     rs_builder_add_warning (collector->builder,
-                            _("The timer cannot sample faster than the kernel’s tick, %d Hz"),
-                               (int) ((RS_NS_PER_S + self->tick_ns / 2) / self->tick_ns));
+                            _ ("The timer cannot sample faster than the kernel’s tick, %d Hz"),
+                            (int) ((RS_NS_PER_S + self->tick_ns / 2) / self->tick_ns));
   if (!self->above_tick && self->timer_period_ns == self->tick_ns)
     self->period_ns = (gint64) ((double) self->tick_ns * OFF_TICK_RATIO);
   return self;
@@ -104,38 +109,54 @@ returns_from_system_call (const RsSampleRecord *record)
   return record->registers[RS_REGISTER_RCX] == record->registers[RS_REGISTER_RIP];
 }
 
+/* 0 if the sample is not to be used. */
+static gint64
+weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record)
+{
+  gint64 cpu_ns = record->cpu_ns - state->tick_cpu_ns, wall_ns = record->time_ns - state->tick_ns;
+  gboolean from_kernel = returns_from_system_call (record);
+  gboolean unbroken = cpu_ns > wall_ns * 2 / 3 || state->waits_since_tick <= 1;
+
+  state->tick_ns = record->time_ns;
+  state->tick_cpu_ns = record->cpu_ns;
+  state->waits_since_tick = 0;
+  if (self->timer_period_ns == self->tick_ns)
+    rs_cadence_note_hit (&state->cadence, record->cpu_ns);
+
+  /* Beside a perf signal, the timer makes up for the system calls that it cannot see. */
+  if (state->kind == RS_SOURCE_PERF_SIGNAL
+          ? !from_kernel
+          : state->kind != RS_SOURCE_TIMER && state->kind != RS_SOURCE_REFUSED)
+    return 0;
+  /* All the ticks of a long system call raise one signal, when it returns. */
+  if (from_kernel && unbroken && !state->deaf && cpu_ns > self->timer_period_ns * 3 / 2)
+    return cpu_ns;
+  return self->timer_period_ns;
+}
+
 gboolean
 rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
                          RsLedgerSample *out_sample)
 {
   RsSourceState *state = &thread->source;
-  gint64 cpu_ns = record->cpu_ns - state->tick_cpu_ns, wall_ns = record->time_ns - state->tick_ns;
-  gboolean from_kernel = returns_from_system_call (record), was_deaf = state->deaf;
+  gint64 weight_ns;
+
+  /* What neither signal accounts for went to page faults, which lie among the code that causes them. Some
+   * is left for the timer to claim. */
+  state->unclaimed_ns += record->cpu_ns - state->signal_cpu_ns;
+  if (record->flags & RS_SAMPLE_DESCRIPTOR)
+    weight_ns =
+        CLAMP (state->unclaimed_ns - 2 * self->tick_ns, self->period_ns, MAX_FAULT_PERIODS * self->period_ns);
+  else
+    weight_ns = weigh_tick (self, state, record);
+  state->unclaimed_ns =
+      state->kind == RS_SOURCE_PERF_SIGNAL ? MAX (state->unclaimed_ns - weight_ns, -2 * self->tick_ns) : 0;
 
   state->signal_cpu_ns = record->cpu_ns;
   state->silent_user_ns = -1;
   state->deaf = FALSE;
-  *out_sample = (RsLedgerSample){ .time_ns = record->time_ns,
-                                  .weight_ns = self->period_ns,
-                                  .user_only = state->kind == RS_SOURCE_PERF_SIGNAL };
-  if (record->flags & RS_SAMPLE_DESCRIPTOR)
-    return TRUE;
-
-  state->tick_ns = record->time_ns;
-  state->tick_cpu_ns = record->cpu_ns;
-  if (self->timer_period_ns == self->tick_ns)
-    rs_cadence_note_hit (&state->cadence, record->cpu_ns);
-
-  /* All the ticks of a long system call raise one signal, when it returns. */
-  out_sample->weight_ns = self->timer_period_ns;
-  if (from_kernel && !was_deaf && cpu_ns > self->timer_period_ns * 3 / 2
-      && (cpu_ns > wall_ns * 2 / 3 || state->waits_since_tick <= 1))
-    out_sample->weight_ns = cpu_ns;
-  state->waits_since_tick = 0;
-
-  /* The timer makes up for the system time that a perf signal cannot see. */
-  return state->kind == RS_SOURCE_TIMER || state->kind == RS_SOURCE_REFUSED
-         || (state->kind == RS_SOURCE_PERF_SIGNAL && from_kernel);
+  *out_sample = (RsLedgerSample){ .time_ns = record->time_ns, .weight_ns = weight_ns };
+  return weight_ns > 0;
 }
 
 void
@@ -154,6 +175,7 @@ take_perf_sample (RsSources *self, RsLiveThread *thread, const RsPerfRecord *rec
   };
   RsStackIndex stack = rs_walk_intern (rs_image_walk (thread->process->image, &input), namer);
 
+  thread->source.n_counted++;
   if (record->n_kernel_frames > 0)
     stack = rs_namer_append_kernel (namer, stack, record->kernel_frames, record->n_kernel_frames);
   rs_live_thread_add_sample (thread, &(RsLedgerSample){ record->time_ns, self->period_ns, stack,
@@ -279,15 +301,16 @@ refuse (RsSources *self, RsLiveThread *thread, int ptrace_error)
 
   state->kind = RS_SOURCE_REFUSED;
   if (state->has_timer && !state->deaf)
-    rs_builder_add_warning (collector->builder, self->above_tick
-                            ? _("“%s” was sampled at the kernel’s tick only: %s")
-                            : _("“%s” keeps step with the kernel’s tick, so its shares may be "
-                                                 "wrong: %s"),
-                                 thread->process->name, cause);
+    rs_builder_add_warning (collector->builder,
+                            self->above_tick
+                                ? _ ("“%s” was sampled at the kernel’s tick only: %s")
+                                : _ ("“%s” keeps step with the kernel’s tick, so its shares may be "
+                                     "wrong: %s"),
+                            thread->process->name, cause);
   else
     {
-      rs_builder_add_warning (collector->builder, _("“%s” could not be sampled: %s"), thread->process->name,
-                                                     cause);
+      rs_builder_add_warning (collector->builder, _ ("“%s” could not be sampled: %s"), thread->process->name,
+                              cause);
       collector->sampling_refused = TRUE;
     }
 }
@@ -296,8 +319,11 @@ static gsize
 choose_buffer_size (const RsSources *self)
 {
   gsize wanted = (gsize) (BUFFERED_NS / self->period_ns + 1) << 16;
+  gsize allowed = self->n_buffers == 0 || geteuid () == 0 ? 4 << 20
+                  : self->n_buffers < 4                   ? 1 << 20
+                                                          : 512 << 10;
 
-  wanted = CLAMP (wanted, 512 << 10, self->n_buffers < 4 ? 4 << 20 : 512 << 10);
+  wanted = CLAMP (wanted, 512 << 10, allowed);
   return (gsize) 1 << (g_bit_storage (wanted) - 1);
 }
 
@@ -320,6 +346,8 @@ start_other_source (RsSources *self, RsLiveThread *thread)
       if (state->event != NULL)
         {
           state->kind = RS_SOURCE_PERF_BUFFER;
+          state->counted_from_cpu_ns = thread->cpu_ns;
+          state->n_counted = 0;
           self->n_buffers++;
           return;
         }
@@ -330,6 +358,21 @@ start_other_source (RsSources *self, RsLiveThread *thread)
     state->kind = RS_SOURCE_PTRACE;
   else
     refuse (self, thread, 0);
+}
+
+static gboolean
+misses_system_time (RsSources *self, RsLiveThread *thread)
+{
+  RsSourceState *state = &thread->source;
+  gint64 cpu_ns = thread->cpu_ns - state->counted_from_cpu_ns, seen_ns = state->n_counted * self->period_ns;
+
+  if (self->sampler != RS_SAMPLER_AUTO || rs_perf_event_sees_kernel (state->event)
+      || state->n_refusals >= MAX_REFUSALS
+      || cpu_ns < USER_SHARE_PERIODS * MAX (self->period_ns, self->tick_ns / 2))
+    return FALSE;
+  state->counted_from_cpu_ns = thread->cpu_ns;
+  state->n_counted = 0;
+  return (double) seen_ns < LEAST_USER_SHARE * (double) cpu_ns;
 }
 
 void
@@ -345,9 +388,16 @@ rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
   else if (state->kind == RS_SOURCE_TIMER)
     start_other_source (self, thread);
 
+  rs_sources_drain (self, thread);
+  if (state->kind == RS_SOURCE_PERF_BUFFER && misses_system_time (self, thread))
+    {
+      fall_back_to_timer (self, thread);
+      state->kind = RS_SOURCE_PTRACE;
+      state->perf_error = 0;
+    }
+
   if (state->kind == RS_SOURCE_PERF_BUFFER)
     {
-      rs_sources_drain (self, thread);
       self->round_interval_ns =
           MIN (self->round_interval_ns, self->period_ns * rs_perf_event_get_capacity (state->event) / 3);
     }
@@ -370,7 +420,11 @@ stop_thread (RsSources *self, RsLiveThread *thread, gint64 weight_ns)
   /* A thread that is exiting, or that a debugger holds for a moment, is refused in the same words. */
   if (rs_tracer_interrupt (self->tracer, thread->tid))
     state->n_refusals = 0;
-  else if (errno != ESRCH && ++state->n_refusals >= MAX_REFUSALS)
+  else if (errno == ESRCH || ++state->n_refusals < MAX_REFUSALS)
+    return;
+  else if (self->sampler == RS_SAMPLER_AUTO && state->perf_error == 0)
+    start_other_source (self, thread);
+  else
     refuse (self, thread, errno);
 }
 

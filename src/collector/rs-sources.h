@@ -39,6 +39,11 @@ typedef struct
   gint64 tick_cpu_ns;
   guint waits_since_tick;
 
+  gint64 unclaimed_ns; /* CPU time that no signal has been weighed with. */
+
+  gint64 counted_from_cpu_ns;
+  guint n_counted; /* Buffered samples since then. */
+
   gint64 stop_weight_ns;
   int perf_error;
   guint n_refusals;

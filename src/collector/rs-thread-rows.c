@@ -72,7 +72,7 @@ rs_thread_rows_write (RsLiveThread *thread, const GArray *rows)
       };
 
       if (sample.stack == RS_NONE)
-        sample.stack = rs_collector_intern_label (collector, "[unsampled]");
+        sample.stack = rs_collector_intern_label (collector, RS_NONE, "[unsampled]");
       rs_thread_add_sample (rs_builder_get_thread (collector->builder, rs_live_thread_get_index (thread)),
                             &sample);
       follow_wait (thread, row);
@@ -159,8 +159,8 @@ rs_thread_rows_share_with_kin (RsLiveThread *thread, GArray *rows)
       if (row->what.state != RS_STATE_RUNNING || row->what.stack != RS_NONE || row->wall_ns > 2 * period_ns)
         continue;
       if (kin->estimated == RS_NONE)
-        kin->estimated =
-            hang_under (collector->builder, rs_collector_intern_label (collector, "[estimated]"), kin->stack);
+        kin->estimated = hang_under (
+            collector->builder, rs_collector_intern_label (collector, RS_NONE, "[estimated]"), kin->stack);
       row->what.stack = kin->estimated;
       kin->spare_ns -= row->wall_ns;
     }

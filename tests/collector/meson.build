@@ -1,0 +1,31 @@
+recorded_options = {
+  'include_directories': include_directories('../programs'),
+  'c_args': ['-fno-optimize-sibling-calls'],
+  'dependencies': dependency('threads'),
+  'override_options': ['b_sanitize=none', 'b_coverage=false', 'debug=true', 'optimization=2'],
+}
+recorded_programs = [
+  executable('end_segv', '../programs/end_segv.c', kwargs: recorded_options),
+  executable('many_threads_static', 'programs/many_threads.c', link_args: '-static', kwargs: recorded_options),
+]
+foreach name : ['forbid', 'holders', 'many_threads', 'phases', 'transfers']
+  recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
+endforeach
+
+recording_test_dep = declare_dependency(
+  link_with: static_library('recording', 'recording.c', dependencies: [collector_dep, test_support_dep]),
+  dependencies: [collector_dep, test_support_dep],
+)
+recording_needs = [ringside_exe, recorder_lib, recorded_programs]
+
+foreach name : ['ledger', 'record-command', 'sampling']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
+       suite: 'collector', depends: recording_needs, kwargs: test_options)
+endforeach
+
+known_programs = executable('test-known-programs', 'test-known-programs.c',
+                            dependencies: [recording_test_dep, dependency('json-glib-1.0')])
+foreach half : ['first', 'second']
+  test('known-programs-' + half, known_programs, suite: 'collector', depends: recording_needs,
+       kwargs: test_options + {'args': ['--tap', '-p', '/' + half]})
+endforeach

@@ -1,0 +1,120 @@
+/* The main thread waits in turn for a mutex, a read-write lock, a thread and a child, each held up by a known
+ * function; then it reads a pipe, polls and sleeps. */
+#include "work.h"
+
+#include <poll.h>
+#include <semaphore.h>
+
+enum
+{
+  HOLD_US = 150000
+};
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+static sem_t taken;
+
+static NOINLINE void *
+hold_mutex (void *unused)
+{
+  pthread_setname_np (pthread_self (), "mutex holder");
+  pthread_mutex_lock (&mutex);
+  sem_post (&taken);
+  usleep (HOLD_US);
+  pthread_mutex_unlock (&mutex);
+  return unused;
+}
+
+static NOINLINE void *
+hold_rwlock (void *unused)
+{
+  pthread_setname_np (pthread_self (), "rwlock holder");
+  pthread_rwlock_wrlock (&rwlock);
+  sem_post (&taken);
+  usleep (HOLD_US);
+  pthread_rwlock_unlock (&rwlock);
+  return unused;
+}
+
+static NOINLINE void *
+linger (void *unused)
+{
+  pthread_setname_np (pthread_self (), "lingerer");
+  usleep (HOLD_US);
+  return unused;
+}
+
+static NOINLINE void
+need_mutex (void)
+{
+  pthread_detach (start_thread_at (hold_mutex, NULL));
+  sem_wait (&taken);
+  pthread_mutex_lock (&mutex);
+}
+
+static NOINLINE void
+need_rwlock (void)
+{
+  pthread_detach (start_thread_at (hold_rwlock, NULL));
+  sem_wait (&taken);
+  pthread_rwlock_rdlock (&rwlock);
+}
+
+static NOINLINE void
+need_thread (void)
+{
+  join_thread (start_thread_at (linger, NULL));
+}
+
+/* The pipe that it returns is open in the child alone. */
+static int
+start_child (const char *name, int life_us)
+{
+  int ends[2];
+
+  CHECK (pipe (ends) == 0);
+  if (fork () == 0)
+    {
+      pthread_setname_np (pthread_self (), name);
+      _exit (usleep (life_us));
+    }
+  close (ends[1]);
+  return ends[0];
+}
+
+static NOINLINE void
+need_any_child (void)
+{
+  CHECK (wait (NULL) > 0);
+}
+
+static NOINLINE void
+need_input (int fd)
+{
+  char byte;
+
+  CHECK (read (fd, &byte, 1) == 0);
+}
+
+static NOINLINE void
+need_event (void)
+{
+  CHECK (poll (NULL, 0, HOLD_US / 1000) == 0);
+}
+
+int
+main (void)
+{
+  int slow;
+
+  sem_init (&taken, 0, 0);
+  need_mutex ();
+  need_rwlock ();
+  need_thread ();
+  slow = start_child ("slow child", 2 * HOLD_US);
+  start_child ("quick child", HOLD_US);
+  need_any_child ();
+  need_input (slow);
+  need_event ();
+  return say_ok ();
+}

@@ -1,0 +1,231 @@
+/* What a recording holds: waits and their holders, each source of samples, crashes, counters, processes. */
+#include <sched.h>
+#include <stdlib.h>
+
+#include "model/rs-builder.h"
+#include "recording.h"
+
+typedef struct
+{
+  const RsThread *thread;
+  guint32 row;
+} Marker;
+
+static Marker
+find_marker (const RsProfile *profile, const char *name, const char *stack)
+{
+  Marker longest = { NULL };
+  gint64 longest_ns = -1;
+
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    for (guint32 row = 0; row < profile->threads[i]->markers.rows.length; row++)
+      {
+        RsMarker marker = rs_thread_get_marker (profile->threads[i], row);
+
+        if (g_str_equal (rs_profile_get_string (profile, marker.name), name)
+            && rs_test_stack_has (profile, marker.stack, stack)
+            && marker.end_ns - marker.start_ns > longest_ns)
+          {
+            longest = (Marker){ profile->threads[i], row };
+            longest_ns = marker.end_ns - marker.start_ns;
+          }
+      }
+  g_assert_nonnull (longest.thread);
+  return longest;
+}
+
+static RsValue
+get_field (const RsProfile *profile, Marker marker, const char *key)
+{
+  guint32 field =
+      rs_thread_find_marker_field (marker.thread, marker.row, rs_profile_find_string (profile, key));
+
+  g_assert_cmpuint (field, !=, RS_NONE);
+  return marker.thread->fields.value[field];
+}
+
+static void
+assert_held_by (const RsProfile *profile, const char *waiter, const char *reason, const char *holder)
+{
+  Marker wait = find_marker (profile, "Wait", waiter);
+  gint64 tid = get_field (profile, wait, "holderTid").integer;
+  const char *name = NULL;
+
+  g_assert_cmpstr (rs_profile_get_string (profile, get_field (profile, wait, "reason").string), ==, reason);
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    if (strtol (rs_profile_get_string (profile, profile->threads[i]->tid), NULL, 10) == tid)
+      name = rs_profile_get_string (profile, profile->threads[i]->name);
+  g_assert_cmpstr (name, ==, holder);
+}
+
+static void
+test_waits (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("holders"));
+
+  rs_test_assert_tiled (profile);
+  assert_held_by (profile, "need_mutex", "mutex", "mutex holder");
+  assert_held_by (profile, "need_rwlock", "rwlock", "rwlock holder");
+  assert_held_by (profile, "need_thread", "join", "lingerer");
+  assert_held_by (profile, "need_any_child", "child", "quick child");
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_mutex", RS_STATE_LOCK), >, 75);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "hold_mutex", RS_STATE_SLEEP), >, 75);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_any_child", RS_STATE_CHILD), >, 75);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_input", RS_STATE_IO), >, 40);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_event", RS_STATE_POLL), >, 75);
+}
+
+static void
+test_waiting_for_a_cpu (void)
+{
+  g_autofree char *cpu = g_strdup_printf ("%d", sched_getcpu ());
+  g_autoptr (RsProfile) profile =
+      rs_test_record ("taskset", "-c", cpu, "sh", "-c", "\"$0\" 0 0 150 & \"$0\" 0 0 150; wait",
+                      rs_test_program ("many_threads"));
+
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, "burn_in_main"), 300, 60);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "burn_in_main", RS_STATE_RUNNABLE), >, 150);
+}
+
+static void
+test_ptrace_is_harmless (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_record ("--sampler=ptrace", "--rate=5000", rs_test_program ("transfers"));
+
+  rs_test_assert_tiled (profile);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main"), >, 100);
+}
+
+static void
+test_kernel_source (void)
+{
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "--sampler=kernel", "-o", rs_test_output (),
+                                             rs_test_program ("many_threads"), "0", "0", "200");
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+
+  if (run.status == 125 && strstr (run.err, "perf events") != NULL)
+    {
+      g_test_skip ("This system refuses perf events");
+      return;
+    }
+  g_assert_cmpint (run.status, ==, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main burn_in_main"), >, 120);
+}
+
+static void
+test_rate (void)
+{
+  g_autoptr (RsProfile) fast =
+      rs_test_record ("--rate=10000", rs_test_program ("many_threads"), "0", "0", "300");
+  g_autoptr (RsProfile) slow =
+      rs_test_record ("--rate=25", rs_test_program ("many_threads"), "0", "0", "300");
+  guint n_rows = 0;
+
+  g_assert_cmpint (fast->meta.interval_ns, ==, 100 * RS_NS_PER_US);
+  g_assert_cmpuint (fast->threads[0]->samples.rows.length, >, 400);
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (slow, "main burn_in_main"), 300, 60);
+  for (guint32 row = 0; row < slow->threads[0]->samples.rows.length; row++)
+    n_rows += slow->threads[0]->samples.state[row] == RS_STATE_RUNNING;
+  g_assert_cmpuint (n_rows, <, fast->threads[0]->samples.rows.length / 4);
+}
+
+static void
+test_nothing_allowed (void)
+{
+  const char *program = rs_test_program ("many_threads_static");
+  g_auto (RsTestRun) alone =
+      rs_test_run ((const char *[]){ rs_test_program ("forbid"), "both", g_getenv ("RINGSIDE_TEST_COMMAND"),
+                                     "record", "-o", rs_test_output (), program, "0", "0", "300", NULL });
+  g_auto (RsTestRun) among_others = rs_test_run (
+      (const char *[]){ rs_test_program ("forbid"), "both", g_getenv ("RINGSIDE_TEST_COMMAND"), "record",
+                        "-o", rs_test_output (), "sh", "-c", "\"$0\" 0 0 50 & \"$1\" 0 0 300; wait",
+                        rs_test_program ("many_threads"), program, NULL });
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+
+  g_assert_cmpint (alone.status, ==, 125);
+  g_assert_cmpstr (alone.out, ==, "ok\n");
+  g_assert_nonnull (strstr (alone.err, "perf events"));
+  g_assert_nonnull (strstr (alone.err, "ptrace"));
+  g_assert_cmpint (among_others.status, ==, 0);
+  g_assert_nonnull (strstr (among_others.err, "many_threads_static"));
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "[unsampled]"), >, 200);
+}
+
+static void
+test_crash (void)
+{
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", rs_test_output (), rs_test_program ("end_segv"));
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+  Marker crash = find_marker (profile, "Crash", "_start main");
+
+  g_assert_cmpint (run.status, ==, 128 + SIGSEGV);
+  g_assert_cmpint (profile->processes[0]->exit_signal, ==, SIGSEGV);
+  g_assert_cmpstr (rs_profile_get_string (profile, get_field (profile, crash, "signal").string), ==,
+                   "SIGSEGV");
+}
+
+static double
+sum_counter (const RsProfile *profile, RsProcessIndex process, const char *name)
+{
+  double total = 0;
+
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    {
+      const RsCounter *counter = profile->counters[i];
+
+      if (counter->process == process && g_str_equal (rs_profile_get_string (profile, counter->name), name))
+        for (guint32 row = 0; row < counter->samples.rows.length; row++)
+          total += counter->samples.delta[row];
+    }
+  return total;
+}
+
+static void
+test_context (void)
+{
+  const char *program = rs_test_program ("many_threads");
+  g_autoptr (RsProfile) profile = rs_test_record ("sh", "-c", "\"$0\" 300 '' 250; exit 0", program);
+  const RsProcess *shell = profile->processes[0], *child = profile->processes[1];
+
+  g_assert_cmpuint (profile->n_processes, ==, 2);
+  g_assert_cmpuint (profile->n_threads, ==, 302);
+  g_assert_cmpint (shell->exit_code, ==, 0);
+  g_assert_cmpuint (child->parent, ==, 0);
+  g_assert_cmpint (child->start_ns, >, shell->start_ns);
+  g_assert_cmpint (child->end_ns - child->start_ns, >, 250 * RS_NS_PER_MS);
+  g_assert_cmpstr (rs_profile_get_string (profile, child->name), ==, "many_threads");
+  g_assert_true (g_str_has_suffix (rs_profile_get_string (profile, child->command_line), " 300 '' 250"));
+  g_assert_cmpfloat (sum_counter (profile, 1, "RSS"), >, 1e6);
+  g_assert_cmpfloat (sum_counter (profile, 1, "CPU"), >, 250e6);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "idle_thread", RS_STATE_LOCK), >, 300 * 200);
+  rs_test_assert_tiled (profile);
+}
+
+static void
+test_static_child_with_threads (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_record ("sh", "-c", "\"$0\" 2 0 300; exit 0", rs_test_program ("many_threads_static"));
+
+  g_assert_cmpuint (profile->n_threads, ==, 4);
+  g_assert_cmpstr (rs_profile_get_string (profile, profile->processes[1]->name), ==, "many_threads_static");
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main burn_in_main"), >, 150);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "idle_thread", RS_STATE_LOCK), >, 300);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func ("/sampling/waits", test_waits);
+  g_test_add_func ("/sampling/waiting-for-a-cpu", test_waiting_for_a_cpu);
+  g_test_add_func ("/sampling/ptrace-is-harmless", test_ptrace_is_harmless);
+  g_test_add_func ("/sampling/kernel-source", test_kernel_source);
+  g_test_add_func ("/sampling/rate", test_rate);
+  g_test_add_func ("/sampling/nothing-allowed", test_nothing_allowed);
+  g_test_add_func ("/sampling/crash", test_crash);
+  g_test_add_func ("/sampling/context", test_context);
+  g_test_add_func ("/sampling/static-child-with-threads", test_static_child_with_threads);
+  return g_test_run ();
+}
