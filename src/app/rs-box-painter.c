@@ -3,10 +3,10 @@
 #include <math.h>
 
 #define PADDING 4
-#define MOST_NODES 2500
+#define MOST_NODES 1000
 #define LEAST_HATCHED_WIDTH 8
 #define LEAST_FIGURE_ROOM 64
-#define N_CACHED_FILLS 1024
+#define N_CACHED_FILLS (1 << 17)
 
 typedef struct
 {
@@ -21,6 +21,14 @@ typedef struct
   GdkRGBA fill; /* Transparent in an unused slot. */
 } CachedFill;
 
+/* A colour comes from hashing names, which is too slow for every box of every frame. The view keeps this. */
+typedef struct
+{
+  RsCallPaths *paths;
+  const RsPalette *palette;
+  CachedFill slots[N_CACHED_FILLS];
+} FillCache;
+
 struct RsBoxPainter
 {
   GtkWidget *view;
@@ -29,8 +37,31 @@ struct RsBoxPainter
   const RsPalette *palette;
   RsLabels *labels;
   GArray *slivers;
-  CachedFill fills[N_CACHED_FILLS];
+  FillCache *fills;
+  gboolean is_searching;
 };
+
+static void
+fill_cache_free (gpointer data)
+{
+  rs_call_paths_unref (((FillCache *) data)->paths);
+  g_free (data);
+}
+
+static FillCache *
+ensure_fill_cache (gpointer view, RsCallPaths *paths)
+{
+  FillCache *cache = g_object_get_data (view, "rs-fills");
+
+  if (cache == NULL || cache->paths != paths || cache->palette != rs_palette_get ())
+    {
+      cache = g_new0 (FillCache, 1);
+      cache->paths = rs_call_paths_ref (paths);
+      cache->palette = rs_palette_get ();
+      g_object_set_data_full (view, "rs-fills", cache, fill_cache_free);
+    }
+  return cache;
+}
 
 RsBoxPainter *
 rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis)
@@ -43,6 +74,8 @@ rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis)
   self->palette = rs_palette_get ();
   self->labels = rs_view_get_labels (view);
   self->slivers = g_array_new (FALSE, FALSE, sizeof (Sliver));
+  self->fills = basis != NULL ? ensure_fill_cache (view, basis->paths) : NULL;
+  self->is_searching = rs_document_get_matches (rs_view_get_document (view)) != NULL;
   return self;
 }
 
@@ -68,20 +101,14 @@ GdkRGBA
 rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
 {
   RsFuncIndex func = entry->sums.func;
-  RsCategoryIndex category = entry->category;
-  CachedFill *cached = &self->fills[func % N_CACHED_FILLS];
-  RsDocument *document;
+  CachedFill *cached = &self->fills->slots[func % N_CACHED_FILLS];
 
-  if (!entry->compared && cached->func == func && cached->category == category && cached->fill.alpha > 0)
-    return cached->fill;
-
-  document = rs_view_get_document (self->view);
-  *cached = (CachedFill){ func, category };
-  if (rs_document_get_matches (document) == NULL)
-    cached->fill = rs_entry_get_fill (entry, self->basis);
-  else
-    cached->fill =
-        rs_basis_matches (self->basis, document, func) ? self->palette->match : self->palette->muted;
+  if (self->is_searching)
+    return rs_basis_matches (self->basis, rs_view_get_document (self->view), func) ? self->palette->match
+                                                                                   : self->palette->muted;
+  if (entry->compared || cached->func != func || cached->category != entry->category
+      || cached->fill.alpha == 0)
+    *cached = (CachedFill){ func, entry->category, rs_entry_get_fill (entry, self->basis) };
   return cached->fill;
 }
 
@@ -137,38 +164,68 @@ pack (const GdkRGBA *color)
          | (guint32) (color->blue * 255 + 0.5f);
 }
 
+/* The slivers of one row, as one line of device pixels. */
+typedef struct
+{
+  cairo_surface_t *surface;
+  guint32 *pixels;
+  int height;
+} Scanline;
+
 static void
-paint_texture (RsBoxPainter *self)
+paint_scanline (cairo_t *cr, const Scanline *line, int y, int width, int scale)
+{
+  cairo_surface_mark_dirty (line->surface);
+  cairo_surface_set_device_scale (line->surface, scale, scale);
+  cairo_set_source_surface (cr, line->surface, 0, 0);
+  cairo_pattern_set_extend (cairo_get_source (cr), CAIRO_EXTEND_REPEAT);
+  cairo_pattern_set_filter (cairo_get_source (cr), CAIRO_FILTER_NEAREST);
+  cairo_rectangle (cr, 0, y, width, line->height);
+  cairo_fill (cr);
+}
+
+static void
+paint_scanlines (RsBoxPainter *self)
 {
   int scale = gtk_widget_get_scale_factor (self->view);
-  int width = gtk_widget_get_width (self->view) * scale, height = gtk_widget_get_height (self->view) * scale;
-  gsize size = (gsize) width * height * sizeof (guint32);
-  guint32 *pixels = g_malloc0 (size);
-  g_autoptr (GBytes) bytes = g_bytes_new_take (pixels, size);
-  g_autoptr (GdkTexture) texture = NULL;
+  int width = gtk_widget_get_width (self->view), height = gtk_widget_get_height (self->view);
+  g_autofree Scanline *lines = g_new0 (Scanline, height + 1);
+  cairo_t *cr = gtk_snapshot_append_cairo (self->snapshot, &GRAPHENE_RECT_INIT (0, 0, width, height));
 
   for (guint i = 0; i < self->slivers->len; i++)
     {
       const Sliver *sliver = &g_array_index (self->slivers, Sliver, i);
-      int left = sliver->box.origin.x * scale, top = sliver->box.origin.y * scale;
-      int right = MIN (left + (int) sliver->box.size.width * scale, width);
-      int bottom = MIN (top + (int) sliver->box.size.height * scale, height);
-      guint32 color = pack (&sliver->fill);
+      int left = sliver->box.origin.x, right = MIN (left + (int) sliver->box.size.width, width) * scale;
+      int top = CLAMP ((int) sliver->box.origin.y, 0, height),
+          bottom = sliver->box.origin.y + sliver->box.size.height;
+      guint32 pixel = pack (&sliver->fill);
+      Scanline *line = &lines[top];
 
-      for (int y = MAX (top, 0); y < bottom; y++)
-        for (int x = MAX (left, 0); x < right; x++)
-          pixels[(gsize) y * width + x] = color;
+      if (bottom <= top)
+        continue;
+      if (line->surface == NULL)
+        {
+          line->surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width * scale, 1);
+          line->pixels = (guint32 *) cairo_image_surface_get_data (line->surface);
+          line->height = bottom - top;
+        }
+      for (int x = MAX (left, 0) * scale; x < right; x++)
+        line->pixels[x] = pixel;
     }
-  texture = gdk_memory_texture_new (width, height, GDK_MEMORY_DEFAULT, bytes, width * sizeof (guint32));
-  gtk_snapshot_append_texture (self->snapshot, texture,
-                               &GRAPHENE_RECT_INIT (0, 0, (float) width / scale, (float) height / scale));
+  for (int y = 0; y <= height; y++)
+    if (lines[y].surface != NULL)
+      {
+        paint_scanline (cr, &lines[y], y, width, scale);
+        cairo_surface_destroy (lines[y].surface);
+      }
+  cairo_destroy (cr);
 }
 
 void
 rs_box_painter_finish (RsBoxPainter *self)
 {
   if (self->slivers->len > MOST_NODES)
-    paint_texture (self);
+    paint_scanlines (self);
   else
     for (guint i = 0; i < self->slivers->len; i++)
       gtk_snapshot_append_color (self->snapshot, &g_array_index (self->slivers, Sliver, i).fill,

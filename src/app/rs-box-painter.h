@@ -1,5 +1,5 @@
 /* Fills the boxes of a flame graph or a stack chart, on whole pixels and a pixel apart. Where narrow boxes
- * come in thousands they become one texture, which costs less than a render node for each. */
+ * come in thousands each row of them is one stretched line of pixels, not a render node for each. */
 #pragma once
 
 #include "app/rs-entry.h"
@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 
 typedef struct RsBoxPainter RsBoxPainter;
 
+/* @basis is only for rs_box_painter_get_fill (). Boxes with the same top must be equally high. */
 RsBoxPainter *rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis);
 /* Paints the narrow boxes, and frees the painter. */
 void rs_box_painter_finish (RsBoxPainter *self);

@@ -66,10 +66,9 @@ is_optional (RsEntryColumn column)
 static RsTableColumn
 describe_name_column (RsEntryTable table)
 {
-  const char *title = table == RS_TABLE_OF_CALLERS ? _("Called From")
-                                                   : table == RS_TABLE_OF_CALLEES
-      ? _("Calls")
-      : _("Function");
+  const char *title = table == RS_TABLE_OF_CALLERS   ? _ ("Called From")
+                      : table == RS_TABLE_OF_CALLEES ? _ ("Calls")
+                                                     : _ ("Function");
 
   return (RsTableColumn){ title, NULL, 160,
                           RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION
@@ -86,47 +85,46 @@ describe_column (RsEntryColumn column, RsEntryTable table, const RsBasis *basis,
   switch (column)
     {
     case RS_ENTRY_TOTAL:
-      return (RsTableColumn){ estimated
-                              ? _("≈ Total")
-                              : _("Total"), estimated
-                                   ? _("In the function and in what it calls, estimated from samples")
-                                   : _("In the function and in what it calls"), width, number };
+      return (RsTableColumn){ estimated ? _ ("≈ Total") : _ ("Total"),
+                              estimated ? _ ("In the function and in what it calls, estimated from samples")
+                                        : _ ("In the function and in what it calls"),
+                              width, number };
     case RS_ENTRY_SELF:
-      return (RsTableColumn){ estimated ? _("≈ Self")
-                                        : _("Self"), estimated
-                                             ? _("In the function’s own code, estimated from samples")
-                                             : _("In the function’s own code"), width, number };
+      return (RsTableColumn){ estimated ? _ ("≈ Self") : _ ("Self"),
+                              estimated ? _ ("In the function’s own code, estimated from samples")
+                                        : _ ("In the function’s own code"),
+                              width, number };
     case RS_ENTRY_TOTAL_SHARE:
     case RS_ENTRY_SELF_SHARE:
       return (RsTableColumn){ share_title,
-                              _("The share of all that is shown, in the selected threads and range"),
-                                 width + 6, number };
+                              _ ("The share of all that is shown, in the selected threads and range"),
+                              width + 6, number };
     case RS_ENTRY_TOTAL_COUNT:
     case RS_ENTRY_SELF_COUNT:
-      return (RsTableColumn){ estimated ? _("Samples")
-                                        : _("Count"), column == RS_ENTRY_SELF_COUNT
-                                             ? _("How many events make up Self")
-                                             : _("How many events make up the total"), 76, number };
+      return (RsTableColumn){ estimated ? _ ("Samples") : _ ("Count"),
+                              column == RS_ENTRY_SELF_COUNT ? _ ("How many events make up Self")
+                                                            : _ ("How many events make up the total"),
+                              76, number };
     case RS_ENTRY_CALLS:
-      return (RsTableColumn){ _("Calls"), _("Calls that start in the range"), 96, number };
+      return (RsTableColumn){ _ ("Calls"), _ ("Calls that start in the range"), 96, number };
     case RS_ENTRY_MEAN:
-      return (RsTableColumn){ _("Mean"), _("The mean duration of a call"), 72, number };
+      return (RsTableColumn){ _ ("Mean"), _ ("The mean duration of a call"), 72, number };
     case RS_ENTRY_MAX:
-      return (RsTableColumn){ _("Slowest"), _("The duration of the slowest call"), 76, number };
+      return (RsTableColumn){ _ ("Slowest"), _ ("The duration of the slowest call"), 76, number };
     case RS_ENTRY_BEFORE:
-      return (RsTableColumn){ _("Before"), _("The total before, as a mean of the runs"), width, number };
+      return (RsTableColumn){ _ ("Before"), _ ("The total before, as a mean of the runs"), width, number };
     case RS_ENTRY_AFTER:
-      return (RsTableColumn){ _("After"), _("The total after, as a mean of the runs"), width, number };
+      return (RsTableColumn){ _ ("After"), _ ("The total after, as a mean of the runs"), width, number };
     case RS_ENTRY_CHANGE:
-      return (RsTableColumn){ _("Change"), _("Of the total. It is dimmed if it is within the noise."),
-                                               width + 8, number };
+      return (RsTableColumn){ _ ("Change"), _ ("Of the total. It is dimmed if it is within the noise."),
+                              width + 8, number };
     case RS_ENTRY_VERDICT:
-      return (RsTableColumn){ _("Verdict"), _("The change of the total, if it is more than noise"), 116,
-                                                0 };
+      return (RsTableColumn){ _ ("Verdict"), _ ("The change of the total, if it is more than noise"), 116,
+                              0 };
     case RS_ENTRY_SELF_CHANGE:
-      return (RsTableColumn){ _("Self Change"), _("In the function’s own code"), width + 24, number };
+      return (RsTableColumn){ _ ("Self Change"), _ ("In the function’s own code"), width + 24, number };
     case RS_ENTRY_HOME:
-      return (RsTableColumn){ _("Library"), NULL, 130, 0 };
+      return (RsTableColumn){ _ ("Library"), NULL, 130, 0 };
     default:
       return describe_name_column (table);
     }
@@ -137,7 +135,7 @@ rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView
 {
   /* Translators: the heading of a column of percentages, as in "of 1.30 s". */
   g_autofree char *share_title =
-      g_strdup_printf (_("of %s"), rs_format_weight (basis->total, basis->weights->unit).text);
+      g_strdup_printf (_ ("of %s"), rs_format_weight (basis->total, basis->weights->unit).text);
   RsTableColumn columns[RS_N_ENTRY_COLUMNS];
 
   self->length = 0;
@@ -218,7 +216,7 @@ fill_name (const RsEntryColumns *self, const RsEntry *entry, const RsBasis *basi
   if (rs_entry_columns_find (self, RS_ENTRY_HOME) == RS_NONE)
     g_string_append (cell->detail, rs_func_get_home (basis->paths, entry->sums.func));
   if (entry->inlined)
-    g_string_append_printf (cell->detail, "%s%s", cell->detail->len > 0 ? " · " : "", _("inlined"));
+    g_string_append_printf (cell->detail, "%s%s", cell->detail->len > 0 ? " · " : "", _ ("inlined"));
 }
 
 static RsFigure

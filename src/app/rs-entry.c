@@ -100,16 +100,16 @@ rs_basis_get_empty_title (const RsBasis *self)
     {
     case RS_WEIGHT_TRACED:
     case RS_WEIGHT_CALLS:
-      return _("No Traced Calls");
+      return _ ("No Traced Calls");
     case RS_WEIGHT_BYTES:
     case RS_WEIGHT_RETAINED:
-      return _("No Allocations");
+      return _ ("No Allocations");
     case RS_WEIGHT_CPU:
-      return _("No CPU Time");
+      return _ ("No CPU Time");
     case RS_WEIGHT_WAIT:
-      return _("No Waits");
+      return _ ("No Waits");
     default:
-      return _("No Samples");
+      return _ ("No Samples");
     }
 }
 
@@ -149,7 +149,7 @@ rs_difference_get_fill (const RsDifference *difference)
 const char *
 rs_entry_get_name (const RsEntry *self, const RsBasis *basis)
 {
-  return self->sums.func == RS_NONE ? _("All stacks")
+  return self->sums.func == RS_NONE ? _ ("All stacks")
                                     : rs_call_paths_get_func_name (basis->paths, self->sums.func);
 }
 
@@ -213,10 +213,10 @@ describe_sum (const RsBasis *basis, double weight, guint64 count)
   RsFigure whole = rs_format_weight (basis->total, basis->weights->unit);
 
   if (weight == 0)
-    return g_strdup (_("None"));
+    return g_strdup (_ ("None"));
   if (basis->weights->unit != RS_UNIT_NANOSECONDS || rs_basis_is_traced (basis))
     /* Translators: as in "12 ms · 4.5% of 267 ms". */
-    return g_strdup_printf (_("%s · %s of %s"), value.text, share.text, whole.text);
+    return g_strdup_printf (_ ("%s · %s of %s"), value.text, share.text, whole.text);
   return g_strdup_printf (ngettext ("≈ %s · %s of %s · %s sample", "≈ %s · %s of %s · %s samples", count),
                           value.text, share.text, whole.text, rs_format_count (count).text);
 }
@@ -236,7 +236,7 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
   if (difference->before == 0 && difference->after == 0)
     return;
   add (target, label, sides);
-  add (target, _("Change"), change);
+  add (target, _ ("Change"), change);
 }
 
 void
@@ -247,25 +247,25 @@ rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add
 
   if (self->compared)
     {
-      list_difference (basis, _("Total"), &self->total_difference, add, target);
-      list_difference (basis, _("Self"), &self->self_difference, add, target);
+      list_difference (basis, _ ("Total"), &self->total_difference, add, target);
+      list_difference (basis, _ ("Self"), &self->self_difference, add, target);
       return;
     }
-  add (target, _("Total"), total);
+  add (target, _ ("Total"), total);
   if (self->sums.func != RS_NONE)
-    add (target, _("Self"), own);
+    add (target, _ ("Self"), own);
   if (self->wait > 0)
     {
       g_autofree char *wait = g_strdup_printf ("≈ %s · %s", rs_format_duration (self->wait).text,
                                                rs_format_share (self->wait, self->sums.total).text);
 
-      add (target, _("Waiting"), wait);
+      add (target, _ ("Waiting"), wait);
     }
   if (self->calls != NULL && self->calls->calls > 0)
     {
-      add (target, _("Calls"), rs_format_count (self->calls->calls).text);
-      add (target, _("Mean"), rs_format_duration (self->calls->total_ns / self->calls->calls).text);
-      add (target, _("Slowest"), rs_format_duration (self->calls->max_ns).text);
+      add (target, _ ("Calls"), rs_format_count (self->calls->calls).text);
+      add (target, _ ("Mean"), rs_format_duration (self->calls->total_ns / self->calls->calls).text);
+      add (target, _ ("Slowest"), rs_format_duration (self->calls->max_ns).text);
     }
 }
 
@@ -279,13 +279,13 @@ rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add,
     return;
   place = rs_func_dup_place (basis->paths, self->sums.func);
   if (rs_call_paths_get_func (basis->paths, self->sums.func).lib != RS_NONE)
-    add (target, _("Library"), rs_func_get_home (basis->paths, self->sums.func));
+    add (target, _ ("Library"), rs_func_get_home (basis->paths, self->sums.func));
   if (place != NULL)
-    add (target, _("File"), place);
+    add (target, _ ("File"), place);
   if (self->category != RS_NONE && self->category != RS_CATEGORY_OTHER)
-    add (target, _("Category"), rs_profile_get_string (profile, profile->categories.name[self->category]));
+    add (target, _ ("Category"), rs_profile_get_string (profile, profile->categories.name[self->category]));
   if (self->inlined)
-    add (target, _("Inlined"), _("Into its caller"));
+    add (target, _ ("Inlined"), _ ("Into its caller"));
 }
 
 void

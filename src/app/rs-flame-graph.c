@@ -110,9 +110,9 @@ describe_difference (const RsEntry *entry, const RsBasis *basis)
 
   if (entry->sums.func != RS_NONE)
     return difference->verdict != RS_VERDICT_SAME ? g_steal_pointer (&verdict) : NULL;
-  return g_strdup_printf (_("%s → %s, %s · Widths add both sides; orange grew, blue shrank"),
-                             rs_format_weight (difference->before, unit).text,
-                             rs_format_weight (difference->after, unit).text, verdict);
+  return g_strdup_printf (_ ("%s → %s, %s · Widths add both sides; orange grew, blue shrank"),
+                          rs_format_weight (difference->before, unit).text,
+                          rs_format_weight (difference->after, unit).text, verdict);
 }
 
 static void
@@ -273,7 +273,7 @@ rs_flame_graph_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
                            rs_format_count (box->n_nodes).text);
 
       rs_tip_set_title (tip, title, NULL);
-      rs_tip_add_row (tip, _("Double-click"), _("Zoom in"));
+      rs_tip_add_row (tip, _ ("Double-click"), _ ("Zoom in"));
     }
   else
     {
@@ -281,7 +281,7 @@ rs_flame_graph_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
 
       rs_entry_fill_tip (&entry, rs_node_entries_get_basis (self->entries), tip);
       if (is_folded (self, box->row))
-        rs_tip_add_row (tip, _("Click"), _("Unfold the start-up frames"));
+        rs_tip_add_row (tip, _ ("Click"), _ ("Unfold the start-up frames"));
     }
   return TRUE;
 }
@@ -500,6 +500,6 @@ rs_flame_graph_init (RsFlameGraph *self)
 {
   self->extent = self->stored_extent = RS_FLAME_EXTENT_ALL;
   self->selected = RS_NONE;
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Flame graph"), -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Flame graph"),
+                                  -1);
 }

@@ -127,14 +127,14 @@ list_figures (const RsFunctionFacts *facts, RsFactFunc add, gpointer target)
   if (durations->count > 0)
     {
       g_autofree char *calls =
-          g_strdup_printf (_("%s from all callers · mean %s"), rs_format_count (durations->count).text,
-                              rs_format_duration (durations->mean_ns).text);
-      g_autofree char *spread = g_strdup_printf (_("%s%s · 95th percentile %s%s"), about,
-                                                    rs_format_duration (durations->median_ns).text, about,
-                                                    rs_format_duration (durations->p95_ns).text);
+          g_strdup_printf (_ ("%s from all callers · mean %s"), rs_format_count (durations->count).text,
+                           rs_format_duration (durations->mean_ns).text);
+      g_autofree char *spread = g_strdup_printf (_ ("%s%s · 95th percentile %s%s"), about,
+                                                 rs_format_duration (durations->median_ns).text, about,
+                                                 rs_format_duration (durations->p95_ns).text);
 
-      add (target, _("Calls"), calls);
-      add (target, _("Median"), spread);
+      add (target, _ ("Calls"), calls);
+      add (target, _ ("Median"), spread);
     }
   rs_entry_list_origin (&facts->entry, &facts->basis, add, target);
 }
@@ -143,7 +143,7 @@ static void
 show_calls (RsFunctionDetails *self, const RsDurationStats *durations)
 {
   g_autofree char *label =
-      g_strdup_printf (_("Show Slowest Call (%s)"), rs_format_duration (durations->max_ns).text);
+      g_strdup_printf (_ ("Show Slowest Call (%s)"), rs_format_duration (durations->max_ns).text);
 
   gtk_widget_set_visible (GTK_WIDGET (self->calls_box), durations->count > 0);
   gtk_widget_set_visible (self->histogram, durations->count > 1);
@@ -296,16 +296,16 @@ static void
 rs_function_details_init (RsFunctionDetails *self)
 {
   const RsTableColumn columns[] = {
-    [COLUMN_NAME] = { _("Name"), NULL, 100, RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION },
-                      [COLUMN_WEIGHT] = { _("Amount"), NULL, 76, RS_TABLE_COLUMN_NUMERIC },
-                                          [COLUMN_SHARE] = { _("Share"), NULL, 64, RS_TABLE_COLUMN_NUMERIC },
-                                          };
+    [COLUMN_NAME] = { _ ("Name"), NULL, 100, RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION },
+    [COLUMN_WEIGHT] = { _ ("Amount"), NULL, 76, RS_TABLE_COLUMN_NUMERIC },
+    [COLUMN_SHARE] = { _ ("Share"), NULL, 64, RS_TABLE_COLUMN_NUMERIC },
+  };
 
   gtk_widget_init_template (GTK_WIDGET (self));
   self->histogram = rs_histogram_new ();
   gtk_box_prepend (self->calls_box, self->histogram);
 
-  self->table = RS_TABLE_VIEW (rs_table_view_new (_("Details"), get_cell, self));
+  self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Details"), get_cell, self));
   rs_table_view_set_columns (self->table, columns, G_N_ELEMENTS (columns));
   rs_table_view_set_plain (self->table);
   g_object_set (self->table, "margin-start", 6, "margin-end", 6, NULL);

@@ -45,7 +45,7 @@ name_share (const RsProfile *profile, RsFactKind kind, const RsShare *share)
   if (kind == RS_FACT_STATE)
     return rs_state_get_label (share->key);
   if (kind == RS_FACT_LIBRARY)
-    return share->key == RS_NONE ? _("No library")
+    return share->key == RS_NONE ? _ ("No library")
                                  : rs_profile_get_string (profile, profile->libs.name[share->key]);
   return rs_profile_get_string (profile, share->subcategory != RS_NONE
                                              ? profile->subcategories.name[share->subcategory]
@@ -88,12 +88,12 @@ add_breakdowns (RsFunctionFacts *self, const guint8 *stacks)
   RsLibIndex own = self->func != RS_NONE ? rs_call_paths_get_func (basis->paths, self->func).lib : RS_NONE;
 
   if (basis->scope.weight <= RS_WEIGHT_WALL && rs_profile_has_weight (basis->paths->profile, RS_WEIGHT_WAIT))
-    add_shares (self, _("Wall Time by State"), RS_FACT_STATE,
-                         rs_breakdown_by_state (basis->paths, &basis->scope, stacks), RS_STATE_RUNNING);
-  add_shares (self, _("Categories"), RS_FACT_CATEGORY,
-                       rs_breakdown_by_category (basis->paths, basis->weights, stacks), RS_CATEGORY_OTHER);
-  add_shares (self, _("Libraries"), RS_FACT_LIBRARY,
-                       rs_breakdown_by_library (basis->paths, basis->weights, stacks), own);
+    add_shares (self, _ ("Wall Time by State"), RS_FACT_STATE,
+                rs_breakdown_by_state (basis->paths, &basis->scope, stacks), RS_STATE_RUNNING);
+  add_shares (self, _ ("Categories"), RS_FACT_CATEGORY,
+              rs_breakdown_by_category (basis->paths, basis->weights, stacks), RS_CATEGORY_OTHER);
+  add_shares (self, _ ("Libraries"), RS_FACT_LIBRARY,
+              rs_breakdown_by_library (basis->paths, basis->weights, stacks), own);
 }
 
 /* The sums of the entry, whose @stacks are flagged. Those that end in @own_path count as its self weight;
@@ -153,7 +153,7 @@ gather_node (RsFunctionFacts *self)
 
   self->entry = rs_entry_from_node (node);
   weigh (self, stacks, node.path);
-  add_fact (self, (RsFact){ RS_FACT_HEADING, self->inverted ? _("Stack, Outermost First") : _("Stack") });
+  add_fact (self, (RsFact){ RS_FACT_HEADING, self->inverted ? _ ("Stack, Outermost First") : _ ("Stack") });
   for (; node.depth > 0; node = rs_call_tree_get_node (tree, node.parent))
     add_fact (self, (RsFact){ RS_FACT_FRAME, rs_call_paths_get_func_name (self->basis.paths, node.func),
                               node.func, node.category, node.depth });
@@ -191,8 +191,8 @@ gather_function (RsFunctionFacts *self)
   weigh (self, stacks, RS_NONE);
   if (self->basis.comparison != NULL)
     return;
-  add_relatives (self, _("Callers"), rs_function_list_new_callers (paths, weights, self->func), categories);
-  add_relatives (self, _("Callees"), rs_function_list_new_callees (paths, weights, self->func), categories);
+  add_relatives (self, _ ("Callers"), rs_function_list_new_callers (paths, weights, self->func), categories);
+  add_relatives (self, _ ("Callees"), rs_function_list_new_callees (paths, weights, self->func), categories);
 }
 
 void

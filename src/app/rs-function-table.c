@@ -69,8 +69,9 @@ listing_unref (Listing *listing)
 }
 
 static GArray *
-list_functions (const Listing *listing, const RsStackWeights *weights)
+list_functions (const Listing *listing)
 {
+  const RsStackWeights *weights = listing->basis.weights;
   const RsCallPaths *paths = listing->basis.paths;
 
   if (listing->kind == RS_TABLE_OF_FUNCTIONS)
@@ -80,15 +81,16 @@ list_functions (const Listing *listing, const RsStackWeights *weights)
   return rs_function_list_new_callees (paths, weights, listing->subject);
 }
 
+/* Per function, the waits in its own code. That is enough to mark the functions that do nothing else. */
 static double *
-sum_waits (const Listing *listing)
+sum_own_waits (const RsBasis *basis)
 {
-  g_autoptr (RsStackWeights) weights = rs_basis_weigh_waits (&listing->basis);
-  g_autoptr (GArray) rows = list_functions (listing, weights);
-  double *waits = g_new0 (double, listing->basis.paths->n_funcs);
+  g_autoptr (RsStackWeights) weights = rs_basis_weigh_waits (basis);
+  double *waits = g_new0 (double, basis->paths->n_funcs);
 
-  for (guint i = 0; i < rows->len; i++)
-    waits[g_array_index (rows, RsFunctionRow, i).func] = g_array_index (rows, RsFunctionRow, i).total;
+  for (RsStackIndex stack = 0; stack < weights->profile->stacks.rows.length; stack++)
+    if (weights->count[stack] > 0 && basis->paths->stack_path[stack] != RS_NONE)
+      waits[basis->paths->func[basis->paths->stack_path[stack]]] += weights->weight[stack];
   return waits;
 }
 
@@ -123,12 +125,12 @@ static void
 add_sums (Listing *listing)
 {
   const RsCallPaths *paths = listing->basis.paths;
-  g_autoptr (GArray) rows = list_functions (listing, listing->basis.weights);
+  g_autoptr (GArray) rows = list_functions (listing);
   g_autofree RsCategoryIndex *categories = rs_call_paths_dup_func_categories (paths);
   g_autofree double *waits = NULL;
 
-  if (rs_basis_mixes_waits (&listing->basis))
-    waits = sum_waits (listing);
+  if (listing->kind == RS_TABLE_OF_FUNCTIONS && rs_basis_mixes_waits (&listing->basis))
+    waits = sum_own_waits (&listing->basis);
   if (listing->kind == RS_TABLE_OF_FUNCTIONS && rs_basis_has_calls (&listing->basis))
     listing->calls = rs_call_stats_new (paths, &listing->basis.scope);
 
@@ -421,10 +423,9 @@ rs_function_table_new (RsDocument *document, RsEntryTable kind)
 {
   static const RsJobFuncs job_funcs = { job_run, job_finish, job_free };
   RsFunctionTable *self = g_object_new (RS_TYPE_FUNCTION_TABLE, "document", document, NULL);
-  const char *name = kind == RS_TABLE_OF_CALLERS ? _("Callers")
-                                                 : kind == RS_TABLE_OF_CALLEES
-      ? _("Callees")
-      : _("Functions");
+  const char *name = kind == RS_TABLE_OF_CALLERS   ? _ ("Callers")
+                     : kind == RS_TABLE_OF_CALLEES ? _ ("Callees")
+                                                   : _ ("Functions");
 
   self->columns.table = kind;
   self->sort_column = RS_N_ENTRY_COLUMNS;

@@ -24,7 +24,7 @@ set_subject (RsFunctionsPage *self, RsFuncIndex func)
   const RsCallPaths *paths = rs_document_get_paths (rs_view_get_document (self));
 
   gtk_label_set_text (self->subject_label,
-                      func != RS_NONE ? rs_call_paths_get_func_name (paths, func) : _("Select a function"));
+                      func != RS_NONE ? rs_call_paths_get_func_name (paths, func) : _ ("Select a function"));
   gtk_widget_set_sensitive (GTK_WIDGET (self->subject_label), func != RS_NONE);
   rs_function_table_set_subject (self->callers, func);
   rs_function_table_set_subject (self->callees, func);

@@ -149,9 +149,9 @@ announce_line (RsSourcePane *self)
   g_autofree char *text = NULL;
 
   if (cost != NULL)
-    text = g_strdup_printf (_("Line %u: total %s, self %s"), cost->line,
-                               rs_format_weight (cost->total, self->shown->basis.weights->unit).text,
-                               rs_format_weight (cost->self, self->shown->basis.weights->unit).text);
+    text = g_strdup_printf (_ ("Line %u: total %s, self %s"), cost->line,
+                            rs_format_weight (cost->total, self->shown->basis.weights->unit).text,
+                            rs_format_weight (cost->self, self->shown->basis.weights->unit).text);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->text_view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                   text != NULL ? text : "", -1);
 }
@@ -178,17 +178,18 @@ show_failure (RsSourcePane *self, const Job *job)
 {
   guint32 line = rs_line_costs_get_hottest (job->costs);
   g_autofree char *hint =
-      line > 0 ? g_strdup_printf (_("The function’s hottest line is %u."), line) : g_strdup ("");
+      line > 0 ? g_strdup_printf (_ ("The function’s hottest line is %u."), line) : g_strdup ("");
   g_autofree char *markup =
       job->error != NULL ? g_markup_printf_escaped ("%s. %s", job->error->message, hint) : NULL;
 
   gtk_widget_set_visible (self->newer_label, FALSE);
   gtk_widget_set_visible (self->folder_button, job->error != NULL);
   adw_status_page_set_title (self->status,
-                             job->error != NULL ? _("Cannot Show the File") : _("No Source Lines"));
+                             job->error != NULL ? _ ("Cannot Show the File") : _ ("No Source Lines"));
   adw_status_page_set_description (self->status, markup != NULL
                                                      ? markup
-                                                     : _("The profile names no file for this function. Build it with -g, or install its debug symbols."));
+                                                     : _ ("The profile names no file for this function. "
+                                                          "Build it with -g, or install its debug symbols."));
 }
 
 static void
@@ -288,8 +289,8 @@ choose_folder (RsSourcePane *self)
   if (self->chooser != NULL)
     return;
   self->chooser = GTK_NATIVE_DIALOG (gtk_file_chooser_native_new (
-      _("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
-         GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
+      _ ("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
+      GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
   g_signal_connect_object (self->chooser, "response", G_CALLBACK (folder_chosen), self, G_CONNECT_SWAPPED);
   gtk_native_dialog_set_modal (self->chooser, TRUE);
   gtk_native_dialog_show (self->chooser);

@@ -146,14 +146,15 @@ rs_stack_chart_fill_tip (RsStackChart *self, const RsChartCall *call, RsTip *tip
   RsSpanFlags flags = get_note (content, call).flags;
 
   rs_tip_set_title (tip, get_name (content, &call->box), &fill);
-  rs_tip_add_row (tip, _("Duration"), duration);
-  rs_tip_add_row (tip, _("Start"), flags & RS_SPAN_UNSTARTED
-                          ? _("Before the data begins")
-                          : rs_format_moment (content->basis.paths->profile, call->box.range.start_ns).text);
+  rs_tip_add_row (tip, _ ("Duration"), duration);
+  rs_tip_add_row (tip, _ ("Start"),
+                  flags & RS_SPAN_UNSTARTED
+                      ? _ ("Before the data begins")
+                      : rs_format_moment (content->basis.paths->profile, call->box.range.start_ns).text);
   if (flags & RS_SPAN_UNENDED)
-    rs_tip_add_row (tip, _("End"), _("Still open when the data ends"));
+    rs_tip_add_row (tip, _ ("End"), _ ("Still open when the data ends"));
   if (waits)
-    rs_tip_add_row (tip, _("In"), rs_entry_get_name (&entry, &content->basis));
+    rs_tip_add_row (tip, _ ("In"), rs_entry_get_name (&entry, &content->basis));
   list_values (content, call, (RsFactFunc) rs_tip_add_row, tip);
   rs_entry_list_origin (&entry, &content->basis, (RsFactFunc) rs_tip_add_row, tip);
 }
@@ -195,7 +196,7 @@ label_call (const Painting *painting, const RsChartCall *call, const graphene_re
 {
   const RsChartContent *content = painting->chart->content;
   g_autofree char *duration = call->box.merged ? NULL : describe_duration (content, call);
-  g_autofree char *values = call->box.merged ? g_strdup (_("many times")) : dup_values (content, call);
+  g_autofree char *values = call->box.merged ? g_strdup (_ ("many times")) : dup_values (content, call);
 
   if (strlen (values) > LONGEST_VALUES)
     *g_utf8_find_prev_char (values, values + LONGEST_VALUES) = '\0';
@@ -238,9 +239,8 @@ paint_gutter (const Painting *painting, guint32 index, int width)
                   rs_profile_get_string (profile, profile->threads[lane.thread]->name),
                   RS_LABEL_BOLD | RS_LABEL_SMALL, &palette->text, &room);
   room.origin.y += RS_BOX_HEIGHT - 2;
-  rs_labels_draw (labels, painting->snapshot,
-                  lane.traced ? _("Traced calls")
-                              : _("Samples"), RS_LABEL_SMALL, &palette->dim_text, &room);
+  rs_labels_draw (labels, painting->snapshot, lane.traced ? _ ("Traced calls") : _ ("Samples"),
+                  RS_LABEL_SMALL, &palette->dim_text, &room);
 }
 
 static void

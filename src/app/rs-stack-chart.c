@@ -76,7 +76,7 @@ content_finish (gpointer view, gpointer data)
   self->has_cursor = had_cursor && carry_cursor (self, before);
   g_clear_pointer (&before, content_free);
   rs_chart_set_content_height (self, content->tops[n_lanes]);
-  rs_view_set_empty (self, n_lanes == 0 ? _("No Stacks") : NULL);
+  rs_view_set_empty (self, n_lanes == 0 ? _ ("No Stacks") : NULL);
   if (!self->has_cursor)
     follow_selection (self, !had_cursor);
   rs_chart_invalidate (self);
@@ -440,6 +440,6 @@ rs_stack_chart_class_init (RsStackChartClass *klass)
 static void
 rs_stack_chart_init (RsStackChart *self)
 {
-  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Stack chart"), -1);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Stack chart"),
+                                  -1);
 }

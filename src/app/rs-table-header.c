@@ -12,13 +12,23 @@
 static int
 get_wanted_width (const RsPlacedColumn *column)
 {
-  return column->dragged_width > 0 ? column->dragged_width : column->least_width;
+  return column->dragged_width > 0 ? column->dragged_width : MAX (column->least_width, column->fitted_width);
 }
 
 static gboolean
 expands (const RsPlacedColumn *column)
 {
   return column->dragged_width == 0 && (column->flags & RS_TABLE_COLUMN_EXPAND);
+}
+
+static void
+fit_title (RsPlacedColumn *column)
+{
+  int natural = 0;
+
+  if (column->flags & RS_TABLE_COLUMN_NUMERIC)
+    gtk_widget_measure (column->button, GTK_ORIENTATION_HORIZONTAL, -1, NULL, &natural, NULL, NULL);
+  column->fitted_width = MAX (column->fitted_width, natural);
 }
 
 int
@@ -29,6 +39,7 @@ rs_table_header_share_width (RsTableView *table, int width)
 
   for (guint i = 0; i < table->columns->len; i++)
     {
+      fit_title (rs_table_view_get_column (table, i));
       spare -= get_wanted_width (rs_table_view_get_column (table, i));
       n_expanding += expands (rs_table_view_get_column (table, i));
     }
@@ -158,7 +169,7 @@ static void
 update_column (RsPlacedColumn *column, const RsTableColumn *wanted)
 {
   if (column->flags != wanted->flags || column->least_width != wanted->width)
-    column->dragged_width = 0;
+    column->dragged_width = column->fitted_width = 0;
   column->flags = wanted->flags;
   column->least_width = wanted->width;
 

@@ -15,6 +15,7 @@ typedef struct
 {
   RsTableColumnFlags flags;
   int least_width;
+  int fitted_width;  /* Of the widest figure or title so far, in a numeric column. */
   int dragged_width; /* Or 0. */
   int x;             /* As laid out, before scrolling. */
   int width;

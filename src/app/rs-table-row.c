@@ -3,6 +3,7 @@
 
 #define SWATCH_SIZE 10
 #define GAP 6
+#define LONGEST_FIGURE 32
 
 G_DEFINE_FINAL_TYPE (RsTableRow, rs_table_row, GTK_TYPE_WIDGET)
 
@@ -212,20 +213,27 @@ rs_table_row_new (RsTableView *table)
   return self;
 }
 
-/* "Total: 3 ms, Function: main" */
+/* Widens the numeric columns for the row's figures, and returns "Total: 3 ms, Function: main". */
 static char *
-describe (RsTableView *table, guint row)
+read_cells (RsTableView *table, guint row)
 {
+  GtkWidget *view = gtk_widget_get_ancestor (GTK_WIDGET (table), RS_TYPE_VIEW);
   GString *text = g_string_new (NULL);
 
   for (guint i = 0; i < table->columns->len; i++)
     {
+      RsPlacedColumn *column = rs_table_view_get_column (table, i);
       RsTableCell cell = rs_table_view_get_cell (table, row, i);
 
+      if ((column->flags & RS_TABLE_COLUMN_NUMERIC) && cell.paint == NULL && cell.text->len <= LONGEST_FIGURE)
+        {
+          int width = rs_labels_measure (rs_view_get_labels (view), cell.text->str, RS_LABEL_END) + 1;
+
+          column->fitted_width = MAX (column->fitted_width, width + 2 * RS_TABLE_PADDING);
+        }
       if (cell.text->len > 0)
         g_string_append_printf (text, "%s%s: %s", text->len > 0 ? ", " : "",
-                                gtk_label_get_text (GTK_LABEL (rs_table_view_get_column (table, i)->label)),
-                                cell.text->str);
+                                gtk_label_get_text (GTK_LABEL (column->label)), cell.text->str);
     }
   return g_string_free (text, FALSE);
 }
@@ -248,7 +256,7 @@ rs_table_row_bind (RsTableRow *self, guint row)
   if (row == RS_NONE)
     return;
 
-  label = describe (table, row);
+  label = read_cells (table, row);
   if (table->tree_column != RS_NONE)
     cell = rs_table_view_get_cell (table, row, table->tree_column);
   self->depth = cell.depth;

@@ -137,26 +137,37 @@ update_hidden_depth (RsTableView *self, guint first, guint end)
   self->hidden_depth = hidden_depth;
 }
 
-static void
-place_rows (RsTableView *self, int content_width, int page_height)
+typedef struct
+{
+  guint first;
+  guint end;
+} Visible;
+
+static Visible
+bind_rows (RsTableView *self, int page_height)
 {
   double scroll = rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL);
-  int x = -(int) rs_table_view_get_scroll (self, GTK_ORIENTATION_HORIZONTAL);
-  guint first = scroll / RS_ROW_HEIGHT;
-  guint end = MIN (ceil ((scroll + page_height) / RS_ROW_HEIGHT), self->n_rows);
+  Visible visible = { scroll / RS_ROW_HEIGHT,
+                      MIN (ceil ((scroll + page_height) / RS_ROW_HEIGHT), self->n_rows) };
 
   /* The focused row keeps its widget while it is scrolled away. */
   for (guint i = 0; i < self->widgets->len; i++)
     {
       RsTableRow *widget = self->widgets->pdata[i];
 
-      if ((widget->row < first || widget->row >= end) && !is_focus (widget))
+      if ((widget->row < visible.first || widget->row >= visible.end) && !is_focus (widget))
         widget->row = RS_NONE;
     }
-  for (guint row = first; row < end; row++)
+  for (guint row = visible.first; row < visible.end; row++)
     ensure_widget (self, row);
-  if (self->tree_column != RS_NONE)
-    update_hidden_depth (self, first, end);
+  return visible;
+}
+
+static void
+place_rows (RsTableView *self, int content_width, int page_height)
+{
+  double scroll = rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL);
+  int x = -(int) rs_table_view_get_scroll (self, GTK_ORIENTATION_HORIZONTAL);
 
   for (guint i = 0; i < self->widgets->len; i++)
     {
@@ -230,13 +241,19 @@ rs_table_view_size_allocate (GtkWidget *widget, int width, int height, int basel
 {
   RsTableView *self = RS_TABLE_VIEW (widget);
   int page_height = MAX (height - self->header_height, 0);
-  int content_width = MAX (rs_table_header_share_width (self, width), width);
+  int content_width;
+  Visible visible;
 
-  configure (self, GTK_ORIENTATION_HORIZONTAL,
-             gtk_adjustment_get_value (self->adjustments[GTK_ORIENTATION_HORIZONTAL]), content_width, width);
   configure (self, GTK_ORIENTATION_VERTICAL, take_wanted_scroll (self, page_height),
              (double) self->n_rows * RS_ROW_HEIGHT, page_height);
+  visible = bind_rows (self, page_height);
+  content_width = rs_table_header_share_width (self, width);
+  content_width = MAX (content_width, width);
+  configure (self, GTK_ORIENTATION_HORIZONTAL,
+             gtk_adjustment_get_value (self->adjustments[GTK_ORIENTATION_HORIZONTAL]), content_width, width);
 
+  if (self->tree_column != RS_NONE)
+    update_hidden_depth (self, visible.first, visible.end);
   if (self->header_height > 0)
     place_header (self, content_width);
   place_rows (self, content_width, page_height);

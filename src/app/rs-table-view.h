@@ -18,7 +18,7 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  RS_TABLE_COLUMN_NUMERIC = 1 << 0, /* Aligned to the end, in tabular digits; sorts downwards first. */
+  RS_TABLE_COLUMN_NUMERIC = 1 << 0, /* Aligned to the end, and widened to fit; sorts downwards first. */
   RS_TABLE_COLUMN_SORTABLE = 1 << 1,
   RS_TABLE_COLUMN_EXPAND = 1 << 2,   /* Shares the spare width. */
   RS_TABLE_COLUMN_FUNCTION = 1 << 3, /* Holds function names, which are shortened by meaning. */

@@ -246,7 +246,7 @@ rs_tree_page_constructed (GObject *object)
 
   G_OBJECT_CLASS (rs_tree_page_parent_class)->constructed (object);
   self->entries = rs_node_entries_new (self, show_rows);
-  self->table = RS_TABLE_VIEW (rs_table_view_new (_("Call tree"), get_cell, self));
+  self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Call tree"), get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (row_activated), self);
   g_signal_connect_swapped (self->table, "row-toggled", G_CALLBACK (row_toggled), self);

@@ -73,13 +73,13 @@ rs_source_file_load (const char *name, const char *const *folders, GError **erro
 
   if (path == NULL || g_stat (path, &status) != 0)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _("“%s” is not on this computer"), name);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("“%s” is not on this computer"), name);
       return NULL;
     }
   if (status.st_size > RS_SOURCE_MAX_BYTES)
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
-                   _("“%s” is larger than %s"), name, rs_format_bytes (RS_SOURCE_MAX_BYTES).text);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE, _ ("“%s” is larger than %s"), name,
+                   rs_format_bytes (RS_SOURCE_MAX_BYTES).text);
       return NULL;
     }
   /* The kernel's files also have no size, and some of them never end. */
