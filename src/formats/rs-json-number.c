@@ -202,6 +202,9 @@ rs_json_read_int (RsJson *self)
 
   if (!scan (self, &decimal))
     return 0;
+  /* As a writer that has only doubles prints the largest 64-bit number. */
+  if (G_UNLIKELY (decimal.exponent > 0) && to_double (self, &decimal) == 0x1p64)
+    return (gint64) G_MAXUINT64;
   if (!to_magnitude (&decimal, 0, &magnitude) || (decimal.negative && magnitude > (guint64) G_MAXINT64 + 1))
     return fail_range (self, decimal.text);
   return (gint64) (decimal.negative ? -magnitude : magnitude);

@@ -221,12 +221,18 @@ finish_string (RsJson *self, const char *at, GString *buffer)
   return NULL;
 }
 
+static void
+empty_buffer (GString **buffer)
+{
+  *buffer = *buffer != NULL ? g_string_truncate (*buffer, 0) : g_string_new (NULL);
+}
+
 static RsText
 read_escaped (RsJson *self, GString **buffer)
 {
   const char *after;
 
-  *buffer = *buffer != NULL ? g_string_truncate (*buffer, 0) : g_string_new (NULL);
+  empty_buffer (buffer);
   if ((after = finish_string (self, self->at + 1, *buffer)) == NULL)
     return (RsText){ "", 0 };
   self->at = after;
@@ -418,26 +424,25 @@ rs_json_read_interned (RsJson *self, RsBuilder *builder)
   return rs_builder_intern_string (builder, text.data, text.length);
 }
 
-/* @json is valid, so only its strings need care. */
-static RsStringIndex
-intern_compacted (RsJson *self, RsBuilder *builder, RsText json)
+RsText
+rs_json_skip_compactly (RsJson *self)
 {
+  RsText json = rs_json_skip (self);
   const char *at = json.data, *end = json.data + json.length;
-  GString *buffer = self->string_buffer != NULL ? self->string_buffer : g_string_new (NULL);
 
-  self->string_buffer = g_string_truncate (buffer, 0);
+  if (memchr (at, ' ', json.length) == NULL && memchr (at, '\n', json.length) == NULL)
+    return json;
+  empty_buffer (&self->string_buffer);
   while (at < end)
     {
       const char *run = at;
 
       while (at < end && (guchar) *at > ' ')
         at = *at == '"' ? finish_string (self, at + 1, NULL) : at + 1;
-      if (run == json.data && at == end)
-        return rs_builder_intern_string (builder, json.data, json.length);
-      g_string_append_len (buffer, run, at - run);
+      g_string_append_len (self->string_buffer, run, at - run);
       at = pass_space (at);
     }
-  return rs_builder_intern_string (builder, buffer->str, buffer->len);
+  return (RsText){ self->string_buffer->str, self->string_buffer->len };
 }
 
 RsValueKind
@@ -458,7 +463,8 @@ rs_json_read_value (RsJson *self, RsBuilder *builder, RsValue *out_value)
       return RS_VALUE_BOOL;
     case RS_JSON_ARRAY:
     case RS_JSON_OBJECT:
-      out_value->string = intern_compacted (self, builder, rs_json_skip (self));
+      text = rs_json_skip_compactly (self);
+      out_value->string = rs_builder_intern_string (builder, text.data, text.length);
       return rs_json_failed (self) ? RS_VALUE_NULL : RS_VALUE_JSON;
     default:
       rs_json_skip (self);

@@ -155,6 +155,8 @@ gboolean rs_json_next_member (RsJson *self, RsText *out_key);
 
 /* Checks and passes any value, and returns its text. */
 RsText rs_json_skip (RsJson *self);
+/* The same without its white space. It lasts as a string value does. */
+RsText rs_json_skip_compactly (RsJson *self);
 
 /* ---- Values. One of another type is an error. ---- */
 

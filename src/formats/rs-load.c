@@ -8,6 +8,7 @@
 #include "formats/rs-capture.h"
 #include "formats/rs-chrome-reader.h"
 #include "formats/rs-folded-reader.h"
+#include "formats/rs-gecko.h"
 #include "formats/rs-json.h"
 #include "formats/rs-perf-data.h"
 #include "formats/rs-perf-script.h"
@@ -51,6 +52,7 @@ static const Signature signatures[] = {
   { MAGIC ("\xff\xfe"), .unwrap = unwrap_utf16 },
   { MAGIC ("\xfe\xff"), .unwrap = unwrap_utf16 },
   { MAGIC (RS_CAPTURE_MAGIC), .read = read_capture },
+  { MAGIC (RS_JSLB_MAGIC), .read = rs_jslb_read },
   { MAGIC (RS_PERF_DATA_MAGIC), .read = rs_perf_data_read },
   { MAGIC (RS_PERF_DATA_SWAPPED_MAGIC), .read = rs_perf_data_read },
   { NULL },
@@ -62,8 +64,11 @@ static const struct
   const char *key;
   RsReadFunc read;
 } json_readers[] = {
-  { "[", rs_chrome_read },         { "traceEvents", rs_chrome_read }, { "stackFrames", rs_chrome_read },
-  { "nodes", rs_cpuprofile_read }, { "head", rs_cpuprofile_read },    { NULL },
+  { "meta", rs_gecko_read },         { "libs", rs_gecko_read },
+  { "threads", rs_gecko_read },      { "processes", rs_gecko_read },
+  { "[", rs_chrome_read },           { "traceEvents", rs_chrome_read },
+  { "stackFrames", rs_chrome_read }, { "nodes", rs_cpuprofile_read },
+  { "head", rs_cpuprofile_read },    { NULL },
 };
 
 /* Tried in order on the head of what is not JSON. */
