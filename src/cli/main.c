@@ -19,12 +19,12 @@ open_viewer (int argc, char **argv)
   if (viewer == NULL)
     {
       rs_cli_say ("%s", error->message);
-      rs_cli_say (_("Without the viewer, use “ringside record” and “ringside report”."));
+      rs_cli_say (_ ("Without the viewer, use “ringside record” and “ringside report”."));
       return RS_EXIT_BAD_FILE;
     }
   argv[0] = viewer;
   execv (viewer, argv);
-  rs_cli_say (_("Cannot start %s: %s"), viewer, g_strerror (errno));
+  rs_cli_say (_ ("Cannot start %s: %s"), viewer, g_strerror (errno));
   return RS_EXIT_BAD_FILE;
 }
 
@@ -46,16 +46,16 @@ version_command (int argc, char **argv)
 static int
 help_command (int argc, char **argv)
 {
-  printf ("%s", _("Usage:\n"
-                  "  ringside [FILE…]                    Open a window; - is standard input\n"
-                  "  ringside run [OPTION…] -- CMD…      Launch a program under the viewer\n"
-                  "  ringside record [OPTION…] -- CMD…   Record a program without a window\n"
-                  "  ringside report FILE [OPTION…]      Print where the time went\n"
-                  "  ringside convert IN OUT [OPTION…]   Save a profile in another format\n"
-                  "  ringside diff BEFORE AFTER          Compare profiles\n"
-                  "  ringside --version\n"
-                  "\n"
-                  "“ringside COMMAND --help” lists a command’s options.\n"));
+  printf ("%s", _ ("Usage:\n"
+                   "  ringside [FILE…]                    Open a window; - is standard input\n"
+                   "  ringside run [OPTION…] -- CMD…      Launch a program under the viewer\n"
+                   "  ringside record [OPTION…] -- CMD…   Record a program without a window\n"
+                   "  ringside report FILE [OPTION…]      Print where the time went\n"
+                   "  ringside convert IN OUT [OPTION…]   Save a profile in another format\n"
+                   "  ringside diff BEFORE AFTER          Compare profiles\n"
+                   "  ringside --version\n"
+                   "\n"
+                   "“ringside COMMAND --help” lists a command’s options.\n"));
   return 0;
 }
 
@@ -89,8 +89,8 @@ main (int argc, char **argv)
   for (int i = 1; i < argc && !g_str_equal (argv[i], "--"); i++)
     if (argv[i][0] != '-' && access (argv[i], F_OK) != 0 && !g_uri_is_valid (argv[i], G_URI_FLAGS_NONE, NULL))
       {
-        rs_cli_say (_("“%s” is neither a file nor a command; “ringside --help” lists the commands."),
-                       argv[i]);
+        rs_cli_say (_ ("“%s” is neither a file nor a command; “ringside --help” lists the commands."),
+                    argv[i]);
         return RS_EXIT_BAD_FILE;
       }
   return open_viewer (argc, argv);

@@ -54,7 +54,7 @@ rs_cli_fail (const GError *error)
   rs_cli_say ("%s", error->message);
   if (error->domain != G_OPTION_ERROR)
     return RS_EXIT_BAD_FILE;
-  rs_cli_say (_("“%s --help” lists the options."), g_get_prgname ());
+  rs_cli_say (_ ("“%s --help” lists the options."), g_get_prgname ());
   return RS_EXIT_BAD_USAGE;
 }
 
@@ -65,8 +65,8 @@ rs_cli_print (GString *text, GError **error)
     {
       int cause = errno;
 
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause),
-                   _("Cannot write the output: %s"), g_strerror (cause));
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause), _ ("Cannot write the output: %s"),
+                   g_strerror (cause));
       return FALSE;
     }
   g_string_truncate (text, 0);
@@ -109,5 +109,5 @@ rs_cli_choose (const char *option, const char *word, const char *const *names, g
   if (*out_choice != RS_NONE)
     return TRUE;
   choices = g_strjoinv (", ", (char **) names);
-  return rs_cli_refuse (error, _("%s cannot be “%s”; it is one of: %s"), option, word, choices);
+  return rs_cli_refuse (error, _ ("%s cannot be “%s”; it is one of: %s"), option, word, choices);
 }

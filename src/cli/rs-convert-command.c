@@ -65,27 +65,28 @@ convert (int argc, char **argv, GError **error)
   guint format, n_inputs, alignment = RS_ALIGN_AUTO;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name,
-      N_("The format to write, if not that of OUT’s name"), formats },
-      { "share", 0, 0, G_OPTION_ARG_NONE, &is_for_sharing,
-        N_("Remove paths, URLs, command lines, marker text and argument values") },
-        { "merge", 0, 0, G_OPTION_ARG_STRING, &alignment_name,
-          N_("Put several profiles on one timeline, by their clocks or with their starts together"),
-              "auto|clock|start" },
-          { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files }, G_OPTION_ENTRY_NULL,
-      };
-  g_autoptr (GOptionContext) context = rs_cli_context_new (
-      "convert", _("IN OUT"), _("Save a profile in another format. - is standard input or output."),
-                                  entries);
+      N_ ("The format to write, if not that of OUT’s name"), formats },
+    { "share", 0, 0, G_OPTION_ARG_NONE, &is_for_sharing,
+      N_ ("Remove paths, URLs, command lines, marker text and argument values") },
+    { "merge", 0, 0, G_OPTION_ARG_STRING, &alignment_name,
+      N_ ("Put several profiles on one timeline, by their clocks or with their starts together"),
+      "auto|clock|start" },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files },
+    G_OPTION_ENTRY_NULL,
+  };
+  g_autoptr (GOptionContext) context =
+      rs_cli_context_new ("convert", _ ("IN OUT"),
+                          _ ("Save a profile in another format. - is standard input or output."), entries);
 
   rs_subject_options_add (&options, context);
   if (!g_option_context_parse (context, &argc, &argv, error))
     return FALSE;
   if (files == NULL || g_strv_length (files) < 2)
-    return rs_cli_refuse (error, _("Name the profile to read and the file to write"));
+    return rs_cli_refuse (error, _ ("Name the profile to read and the file to write"));
   n_inputs = g_strv_length (files) - 1;
   /* Otherwise `convert *.json` would overwrite the last of them. */
   if (n_inputs > 1 && alignment_name == NULL)
-    return rs_cli_refuse (error, _("To join several profiles in the last file named, add “--merge auto”"));
+    return rs_cli_refuse (error, _ ("To join several profiles in the last file named, add “--merge auto”"));
   format = rs_format_for_path (files[n_inputs]);
   if (!rs_cli_choose ("--format", format_name, rs_format_names, &format, error)
       || !rs_cli_choose ("--merge", alignment_name, rs_alignment_names, &alignment, error))

@@ -48,31 +48,31 @@ static gboolean
 parse_request (Request *self, int argc, char **argv, GError **error)
 {
   const GOptionEntry entries[] = {
-    { "format", 0, 0, G_OPTION_ARG_STRING, &self->format, N_("text or json"), N_("FORMAT") },
-      { "top", 0, 0, G_OPTION_ARG_INT, &self->top, N_("How many functions to list; 0 is all"), "N" },
-        { "fail-above", 0, 0, G_OPTION_ARG_STRING, &self->fail_above,
-          N_("Exit with 3 if the total grew by more than this, beyond noise"), N_("PERCENT") },
-          { "repeat", 0, 0, G_OPTION_ARG_INT, &self->repeats,
-            N_("BEFORE and AFTER are commands: record each N times, in turn"), "N" },
-            { "after-range", 0, 0, G_OPTION_ARG_STRING, &self->after_range,
-              N_("The range of AFTER, if not that of BEFORE"), N_("FROM..TO") },
-              { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
-                N_("Also save the comparison, to open in the window"), N_("FILE") },
-                { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->words }, G_OPTION_ENTRY_NULL,
-              };
+    { "format", 0, 0, G_OPTION_ARG_STRING, &self->format, N_ ("text or json"), N_ ("FORMAT") },
+    { "top", 0, 0, G_OPTION_ARG_INT, &self->top, N_ ("How many functions to list; 0 is all"), "N" },
+    { "fail-above", 0, 0, G_OPTION_ARG_STRING, &self->fail_above,
+      N_ ("Exit with 3 if the total grew by more than this, beyond noise"), N_ ("PERCENT") },
+    { "repeat", 0, 0, G_OPTION_ARG_INT, &self->repeats,
+      N_ ("BEFORE and AFTER are commands: record each N times, in turn"), "N" },
+    { "after-range", 0, 0, G_OPTION_ARG_STRING, &self->after_range,
+      N_ ("The range of AFTER, if not that of BEFORE"), N_ ("FROM..TO") },
+    { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
+      N_ ("Also save the comparison, to open in the window"), N_ ("FILE") },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->words },
+    G_OPTION_ENTRY_NULL,
+  };
   g_autoptr (GOptionContext) context = rs_cli_context_new (
-      "diff", _("BEFORE AFTER"),
-                 _("Say what became faster or slower. For several runs a side, write: BEFORE… vs AFTER…"),
-                    entries);
+      "diff", _ ("BEFORE AFTER"),
+      _ ("Say what became faster or slower. For several runs a side, write: BEFORE… vs AFTER…"), entries);
 
   rs_subject_options_add (&self->subject, context);
   rs_filter_options_add (&self->filter, context);
   if (!g_option_context_parse (context, &argc, &argv, error))
     return FALSE;
   if (self->top < 0)
-    return rs_cli_refuse (error, _("--top cannot be negative"));
+    return rs_cli_refuse (error, _ ("--top cannot be negative"));
   if (self->repeats < 0 || self->repeats > MAX_REPEATS)
-    return rs_cli_refuse (error, _("--repeat takes a number from 1 to %d"), MAX_REPEATS);
+    return rs_cli_refuse (error, _ ("--repeat takes a number from 1 to %d"), MAX_REPEATS);
   return TRUE;
 }
 
@@ -83,7 +83,7 @@ parse_percent (const char *text, double *out_share, GError **error)
 
   *out_share = g_ascii_strtod (text, &end) / 100;
   if (end == text || !(*out_share >= 0) || (*end != '\0' && !g_str_equal (end, "%")))
-    return rs_cli_refuse (error, _("“%s” is not a percentage such as 5%%"), text);
+    return rs_cli_refuse (error, _ ("“%s” is not a percentage such as 5%%"), text);
   return TRUE;
 }
 
@@ -158,9 +158,9 @@ gather_runs (Request *self, GError **error)
   if (n_words == 2)
     return load_run (self, 0, self->words[0], error) && load_run (self, 1, self->words[1], error);
   if (self->repeats > 0)
-    return rs_cli_refuse (error, _("With --repeat, give two commands, each in quotes"));
+    return rs_cli_refuse (error, _ ("With --repeat, give two commands, each in quotes"));
   if (apart == 0 || apart == n_words - 1)
-    return rs_cli_refuse (error, _("Name two profiles, or several on each side of “vs”"));
+    return rs_cli_refuse (error, _ ("Name two profiles, or several on each side of “vs”"));
   for (guint i = 0; i < n_words; i++)
     if (i != apart && !load_run (self, i > apart, self->words[i], error))
       return FALSE;
@@ -193,7 +193,7 @@ choose_weight (const Request *self, RsWeight *out_weight, GError **error)
         return TRUE;
     }
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               _("Not every profile has the weight “%s” to compare"), rs_weight_names[*out_weight]);
+               _ ("Not every profile has the weight “%s” to compare"), rs_weight_names[*out_weight]);
   return FALSE;
 }
 

@@ -36,12 +36,12 @@ append_change (GString *out, const RsDifference *change, RsUnit unit)
 static void
 append_functions (GString *out, const RsDiff *diff)
 {
-  const char *titles[] = { _("Self before"), _("Self after"), _("Change"), _("Noise") };
+  const char *titles[] = { _ ("Self before"), _ ("Self after"), _ ("Change"), _ ("Noise") };
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     rs_cli_append_padded (out, titles[i], FIGURE_WIDTH);
   rs_cli_append_padded (out, "", VERDICT_WIDTH + 4);
-  g_string_append_printf (out, "%s\n", _("Function"));
+  g_string_append_printf (out, "%s\n", _ ("Function"));
   for (guint i = 0; i < MIN (diff->functions->len, diff->top); i++)
     {
       const RsFunctionDifference *row = &g_array_index (diff->functions, RsFunctionDifference, i);

@@ -19,16 +19,16 @@ rs_filter_options_add (RsFilterOptions *self, GOptionContext *context)
 {
   const GOptionEntry entries[] = {
     { "search", 0, 0, G_OPTION_ARG_FILENAME, &self->search,
-      N_("Only stacks, or markers, that match this text"), N_("TEXT") },
-      { "invert", 0, 0, G_OPTION_ARG_NONE, &self->inverted,
-        N_("Show the call tree from the innermost functions out") },
-        { "frames", 0, 0, G_OPTION_ARG_STRING, &self->frames,
-          N_("Which frames to show: all, js or native"), N_("KIND") },
-          { "transform", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->transforms,
-            N_("Reshape the stacks, as in merge-function:malloc or focus-subtree:main;run; may be repeated"),
-                N_("KIND:NAME") },
-            G_OPTION_ENTRY_NULL,
-          };
+      N_ ("Only stacks, or markers, that match this text"), N_ ("TEXT") },
+    { "invert", 0, 0, G_OPTION_ARG_NONE, &self->inverted,
+      N_ ("Show the call tree from the innermost functions out") },
+    { "frames", 0, 0, G_OPTION_ARG_STRING, &self->frames, N_ ("Which frames to show: all, js or native"),
+      N_ ("KIND") },
+    { "transform", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->transforms,
+      N_ ("Reshape the stacks, as in merge-function:malloc or focus-subtree:main;run; may be repeated"),
+      N_ ("KIND:NAME") },
+    G_OPTION_ENTRY_NULL,
+  };
 
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
 }
@@ -49,7 +49,7 @@ add_category (Chain *chain, RsTransform transform, const char *name, GError **er
   for (; transform.category < categories->rows.length; transform.category++)
     if (g_str_equal (name, rs_profile_get_string (chain->profile, categories->name[transform.category])))
       return g_array_append_val (chain->transforms, transform) != NULL;
-  return rs_cli_refuse (error, _("No category has the name “%s”"), name);
+  return rs_cli_refuse (error, _ ("No category has the name “%s”"), name);
 }
 
 static gboolean
@@ -69,7 +69,7 @@ add_node (Chain *chain, RsTransform transform, const char *path, GError **error)
                          rs_call_paths_get_func_name (chain->paths, rs_call_tree_get_node (tree, node).func)))
           break;
       if (n_left == 0)
-        return rs_cli_refuse (error, _("The call tree has no “%s” along “%s”"), *name, path);
+        return rs_cli_refuse (error, _ ("The call tree has no “%s” along “%s”"), *name, path);
     }
   funcs = rs_call_tree_get_path (tree, node);
   transform.func = rs_call_tree_get_node (tree, node).func;
@@ -101,7 +101,7 @@ add_functions (Chain *chain, RsTransform transform, const char *name, GError **e
         g_array_append_val (chain->transforms, transform);
     }
   if (heaviest == NULL)
-    return rs_cli_refuse (error, _("No function has the name “%s”"), name);
+    return rs_cli_refuse (error, _ ("No function has the name “%s”"), name);
   transform.func = heaviest->func;
   if (is_focus)
     g_array_append_val (chain->transforms, transform);
@@ -115,7 +115,7 @@ add_transform (Chain *chain, RsTransform transform, const char *text, GError **e
   guint kind = 0;
 
   if (g_strv_length (parts) != 2 || parts[1][0] == '\0')
-    return rs_cli_refuse (error, _("“%s” is not a transform such as merge-function:malloc"), text);
+    return rs_cli_refuse (error, _ ("“%s” is not a transform such as merge-function:malloc"), text);
   if (!rs_cli_choose ("--transform", parts[0], rs_transform_names, &kind, error))
     return FALSE;
   transform.kind = kind;

@@ -4,8 +4,10 @@
 
 #include "cli/rs-cli.h"
 #include "collector/rs-collector.h"
+#include "collector/rs-elsewhere.h"
 #include "collector/rs-launch.h"
 #include "collector/rs-output.h"
+#include "collector/rs-relay.h"
 #include "model/rs-units.h"
 
 static void
@@ -37,8 +39,8 @@ parse (RsRecordOptions *options, GStrv *arguments, char ***out_command, GError *
 {
   static const GOptionEntry none[] = { G_OPTION_ENTRY_NULL };
   g_autoptr (GOptionContext) context =
-      rs_cli_context_new ("record", _("-- PROGRAM [ARGUMENT…]"),
-                                       _("Record where a program’s time goes, and why it waits."), none);
+      rs_cli_context_new ("record", _ ("-- PROGRAM [ARGUMENT…]"),
+                          _ ("Record where a program’s time goes, and why it waits."), none);
   char **command;
 
   rs_record_options_add_to_context (options, context);
@@ -48,7 +50,7 @@ parse (RsRecordOptions *options, GStrv *arguments, char ***out_command, GError *
   command = *arguments + 1;
   command += g_strcmp0 (command[0], "--") == 0;
   if ((command[0] != NULL) == (options->pid != 0))
-    return rs_cli_refuse (error, _("Give either a program to run, or --pid"));
+    return rs_cli_refuse (error, _ ("Give either a program to run, or --pid"));
   if (options->output == NULL)
     options->output = choose_output (command[0], options->pid);
   *out_command = command;
@@ -66,7 +68,7 @@ tell_outcome (const RsProfile *profile, const char *path, gboolean saved)
     rs_cli_say (ngettext ("%s record was lost", "%s records were lost", profile->meta.lost_records),
                 rs_format_count ((double) profile->meta.lost_records).text);
   if (saved && !g_str_equal (path, "-") && g_stat (path, &file) == 0 && S_ISREG (file.st_mode))
-    rs_cli_say (_("Saved %s (%s)"), path, rs_format_bytes ((double) file.st_size).text);
+    rs_cli_say (_ ("Saved %s (%s)"), path, rs_format_bytes ((double) file.st_size).text);
 }
 
 static int
@@ -74,6 +76,21 @@ fail (const GError *error)
 {
   rs_cli_say ("%s", error->message);
   return error->domain == RS_LAUNCH_ERROR ? error->code : RS_EXIT_RECORDING_FAILED;
+}
+
+static int
+record_elsewhere (const RsRecordOptions *options, char **command)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (GError) error = NULL;
+  int status;
+
+  if (!rs_relay_record (options, (const char *const *) command, builder, options->quiet ? say_errors : say,
+                        &status, &error))
+    rs_cli_say ("%s", error->message);
+  else if (!options->quiet)
+    tell_outcome (rs_builder_peek (builder), options->output, TRUE);
+  return status;
 }
 
 int
@@ -89,13 +106,15 @@ rs_record_command (int argc, char **argv)
 
   if (!parse (&options, &arguments, &command, &error))
     return rs_cli_fail (error);
+  if (rs_records_elsewhere (&options))
+    return record_elsewhere (&options, command);
   collector = rs_collector_new (&options, options.quiet ? say_errors : say, &error);
   if (collector == NULL
       || !(options.pid != 0 ? rs_collector_attach (collector, options.pid, &error)
                             : rs_collector_launch (collector, (const char *const *) command, &error)))
     return fail (error);
   if (options.pid != 0 && options.duration == NULL && !options.quiet)
-    rs_cli_say (_("Recording process %d; Ctrl+C stops"), options.pid);
+    rs_cli_say (_ ("Recording process %d; Ctrl+C stops"), options.pid);
 
   saved = rs_collector_record (collector, &error);
   if (!options.quiet || !saved)

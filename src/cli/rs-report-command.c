@@ -16,7 +16,7 @@ print_folded (const RsReport *report, GError **error)
   g_autoptr (GString) out = g_string_new (NULL);
 
   if (report->shows_tree || report->shows_markers)
-    return rs_cli_refuse (error, _("Folded stacks cannot be inverted, or show a tree or markers"));
+    return rs_cli_refuse (error, _ ("Folded stacks cannot be inverted, or show a tree or markers"));
   for (guint32 i = 0; i < scope->n_threads; i++)
     {
       g_autoptr (RsStackWeights) weights = rs_report_weigh_thread (report, scope->threads[i]);
@@ -45,17 +45,17 @@ report_file (int argc, char **argv, GError **error)
   int top = DEFAULT_TOP;
   guint format = 0;
   const GOptionEntry entries[] = {
-    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_("text, json or folded"), N_("FORMAT") },
-      { "top", 0, 0, G_OPTION_ARG_INT, &top,
-        N_("How many functions, branches or markers to list; 0 is all"), "N" },
-        { "functions", 0, 0, G_OPTION_ARG_NONE, &report.shows_functions, N_("List functions") },
-          { "tree", 0, 0, G_OPTION_ARG_NONE, &report.shows_tree, N_("Show the call tree") },
-            { "markers", 0, 0, G_OPTION_ARG_NONE, &report.shows_markers,
-              N_("Show statistics of markers, by name") },
-              { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files }, G_OPTION_ENTRY_NULL,
-          };
+    { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_ ("text, json or folded"), N_ ("FORMAT") },
+    { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many functions, branches or markers to list; 0 is all"),
+      "N" },
+    { "functions", 0, 0, G_OPTION_ARG_NONE, &report.shows_functions, N_ ("List functions") },
+    { "tree", 0, 0, G_OPTION_ARG_NONE, &report.shows_tree, N_ ("Show the call tree") },
+    { "markers", 0, 0, G_OPTION_ARG_NONE, &report.shows_markers, N_ ("Show statistics of markers, by name") },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files },
+    G_OPTION_ENTRY_NULL,
+  };
   g_autoptr (GOptionContext) context = rs_cli_context_new (
-      "report", _("FILE"), _("Print where the time went. A FILE of - is standard input."), entries);
+      "report", _ ("FILE"), _ ("Print where the time went. A FILE of - is standard input."), entries);
 
   rs_subject_options_add (&subject_options, context);
   rs_filter_options_add (&filter, context);
@@ -63,9 +63,9 @@ report_file (int argc, char **argv, GError **error)
       || !rs_cli_choose ("--format", format_name, format_names, &format, error))
     return FALSE;
   if (files == NULL || g_strv_length (files) != 1)
-    return rs_cli_refuse (error, _("Name one profile to report on"));
+    return rs_cli_refuse (error, _ ("Name one profile to report on"));
   if (top < 0)
-    return rs_cli_refuse (error, _("--top cannot be negative"));
+    return rs_cli_refuse (error, _ ("--top cannot be negative"));
 
   if (!rs_subject_load (&subject, files[0], &subject_options, error))
     return FALSE;

@@ -48,7 +48,7 @@ append_heading (GString *out, const RsReport *report, RsCallTree *tree, const ch
   g_string_append_c (out, '\n');
   rs_cli_append_padded (out, first, FIGURE_WIDTH + SHARE_WIDTH);
   rs_cli_append_padded (out, second, FIGURE_WIDTH + SHARE_WIDTH);
-  g_string_append_printf (out, "  %s\n", _("Function"));
+  g_string_append_printf (out, "  %s\n", _ ("Function"));
 }
 
 static void
@@ -58,7 +58,7 @@ append_functions (GString *out, const RsReport *report, RsCallTree *tree)
   g_autoptr (GArray) rows = rs_function_list_new (report->paths, weights);
   double whole = rs_call_tree_get_node (tree, RS_NODE_TOP).total;
 
-  append_heading (out, report, tree, _("Self"), _("Total"));
+  append_heading (out, report, tree, _ ("Self"), _ ("Total"));
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
     {
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
@@ -76,7 +76,7 @@ append_tree (GString *out, const RsReport *report, RsCallTree *tree)
   double whole = rs_call_tree_get_node (tree, RS_NODE_TOP).total;
   RsUnit unit = rs_call_tree_get_weights (tree)->unit;
 
-  append_heading (out, report, tree, _("Total"), _("Self"));
+  append_heading (out, report, tree, _ ("Total"), _ ("Self"));
   for (guint i = 0; i < nodes->len; i++)
     {
       RsCallNode node = rs_call_tree_get_node (tree, g_array_index (nodes, RsNodeIndex, i));
@@ -95,11 +95,11 @@ append_markers (GString *out, const RsReport *report)
 {
   const RsScope *scope = &report->subject->scope;
   g_autoptr (GArray) rows = rs_report_list_markers (report, scope->threads, scope->n_threads);
-  const char *titles[] = { _("Count"), _("Total"), _("Mean"), _("Median"), _("p95"), _("Maximum") };
+  const char *titles[] = { _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Median"), _ ("p95"), _ ("Maximum") };
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
     rs_cli_append_padded (out, titles[i], FIGURE_WIDTH);
-  g_string_append_printf (out, "  %s\n", _("Marker"));
+  g_string_append_printf (out, "  %s\n", _ ("Marker"));
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
     {
       const RsMarkerStats *row = &g_array_index (rows, RsMarkerStats, i);

@@ -13,20 +13,18 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
 {
   const GOptionEntry entries[] = {
     { "weight", 0, 0, G_OPTION_ARG_STRING, &self->weight,
-      N_("What to count: cpu, wait, wall, traced, calls, bytes, retained or samples"), N_("WEIGHT") },
-      { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
-        N_("Only threads with this name or id; may have * and ?, and be repeated"), N_("NAME") },
-        { "range", 0, 0, G_OPTION_ARG_STRING, &self->range,
-          N_("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"),
-              N_("FROM..TO") },
-          { "no-symbolicate", 0, 0, G_OPTION_ARG_NONE, &self->keeps_names,
-            N_("Keep names as the file has them") },
-            { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->symbol_folders,
-              N_("Also look for symbols in this folder; may be repeated"), N_("FOLDER") },
-              { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &self->downloads,
-                N_("Download missing symbols from the servers in DEBUGINFOD_URLS") },
-                G_OPTION_ENTRY_NULL,
-             };
+      N_ ("What to count: cpu, wait, wall, traced, calls, bytes, retained or samples"), N_ ("WEIGHT") },
+    { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
+      N_ ("Only threads with this name or id; may have * and ?, and be repeated"), N_ ("NAME") },
+    { "range", 0, 0, G_OPTION_ARG_STRING, &self->range,
+      N_ ("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"), N_ ("FROM..TO") },
+    { "no-symbolicate", 0, 0, G_OPTION_ARG_NONE, &self->keeps_names, N_ ("Keep names as the file has them") },
+    { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->symbol_folders,
+      N_ ("Also look for symbols in this folder; may be repeated"), N_ ("FOLDER") },
+    { "debuginfod", 0, 0, G_OPTION_ARG_NONE, &self->downloads,
+      N_ ("Download missing symbols from the servers in DEBUGINFOD_URLS") },
+    G_OPTION_ENTRY_NULL,
+  };
 
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
 }
@@ -77,7 +75,7 @@ choose_threads (RsSubject *self, char **patterns, GError **error)
         if (thread_matches (profile, profile->threads[i], *pattern))
           chosen[i] = found = TRUE;
       if (!found)
-        return rs_cli_refuse (error, _("No thread has the name or id “%s”"), *pattern);
+        return rs_cli_refuse (error, _ ("No thread has the name or id “%s”"), *pattern);
     }
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     if (patterns == NULL || chosen[i])
@@ -105,7 +103,7 @@ choose_range (RsSubject *self, const char *text, GError **error)
 
   if (g_strv_length (bounds) != 2 || !parse_bound (bounds[0], zero_ns, &range->start_ns)
       || !parse_bound (bounds[1], zero_ns, &range->end_ns) || range->end_ns <= range->start_ns)
-    return rs_cli_refuse (error, _("“%s” is not a range such as 1.5s..2s"), text);
+    return rs_cli_refuse (error, _ ("“%s” is not a range such as 1.5s..2s"), text);
   return TRUE;
 }
 

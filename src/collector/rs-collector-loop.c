@@ -147,12 +147,11 @@ rs_collector_set_paused (RsCollector *self, gboolean paused)
     }
 }
 
-gboolean
-rs_collector_save_snapshot (RsCollector *self, const char *path, GError **error)
+void
+rs_collector_flush_all (RsCollector *self)
 {
   close_off_all (self);
   rs_collector_flush (self);
-  return rs_output_save_snapshot (self->output, path, error);
 }
 
 void

@@ -91,7 +91,8 @@ void rs_collector_catch_up (RsCollector *self);
 void rs_collector_flush (RsCollector *self);
 void rs_collector_set_paused (RsCollector *self, gboolean paused);
 /* Saves all that has been recorded so far, and goes on. */
-gboolean rs_collector_save_snapshot (RsCollector *self, const char *path, GError **error);
+/* Flushes everything up to this instant, as a snapshot needs. */
+void rs_collector_flush_all (RsCollector *self);
 /* Takes what waitpid () has to tell: ptrace stops, and the ends of children. */
 void rs_collector_reap (RsCollector *self);
 

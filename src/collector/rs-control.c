@@ -165,23 +165,11 @@ request_stop (RsControl *self, int signal)
     }
 }
 
-/* An empty @path is a free name beside the output. */
 static void
 save_snapshot (RsControl *self, const char *path)
 {
-  RsCollector *collector = self->collector;
-  const char *output = collector->options->output;
-  g_autofree char *unused = NULL;
-  g_autofree char *message = NULL;
-  g_autoptr (GError) error = NULL;
-
-  if (*path == '\0')
-    path = unused =
-        rs_find_unused_path (rs_output_is_file (collector->output) ? output : "snapshot.ringside", 2);
-  if (rs_collector_save_snapshot (collector, path, &error))
-    collector->say (message = g_strdup_printf (_ ("Saved a snapshot as %s"), path), FALSE);
-  else
-    collector->say (error->message, TRUE);
+  rs_collector_flush_all (self->collector);
+  rs_output_save_snapshot_and_say (self->collector->output, path, self->collector->say);
 }
 
 void

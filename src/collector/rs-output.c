@@ -276,6 +276,21 @@ rs_output_save_snapshot (RsOutput *self, const char *path, GError **error)
   return profile != NULL && rs_profile_save (profile, path, &options, error);
 }
 
+void
+rs_output_save_snapshot_and_say (RsOutput *self, const char *path, RsSayFunc say)
+{
+  g_autofree char *unused = NULL;
+  g_autofree char *message = NULL;
+  g_autoptr (GError) error = NULL;
+
+  if (*path == '\0')
+    path = unused = rs_find_unused_path (self->is_file ? self->options->output : "snapshot.ringside", 2);
+  if (rs_output_save_snapshot (self, path, &error))
+    say (message = g_strdup_printf (_ ("Saved a snapshot as %s"), path), FALSE);
+  else
+    say (error->message, TRUE);
+}
+
 static gboolean
 send_history (RsOutput *self, GError **error)
 {

@@ -2,7 +2,7 @@
  * in memory and saved at the end. A live stream may run beside either. */
 #pragma once
 
-#include "collector/rs-record-options.h"
+#include "collector/rs-collector.h"
 #include "model/rs-builder.h"
 
 G_BEGIN_DECLS
@@ -29,6 +29,8 @@ gboolean rs_output_has_failed (RsOutput *self);
 
 /* Saves what has been flushed, in the format that @path asks for. */
 gboolean rs_output_save_snapshot (RsOutput *self, const char *path, GError **error);
+/* The same at the user's request. An empty @path is a free name beside the output. */
+void rs_output_save_snapshot_and_say (RsOutput *self, const char *path, RsSayFunc say);
 gboolean rs_output_finish (RsOutput *self, GError **error);
 
 /* The first that does not exist of "name.ext", "name-2.ext" and so on, beginning with number @first. */

@@ -2,9 +2,11 @@
 
 #include "collector/rs-paths.h"
 
+#include <errno.h>
 #include <gio/gio.h>
 #include <glib/gi18n.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static const struct
 {
@@ -51,13 +53,16 @@ locate (RsPart part, const char *program)
 char *
 rs_find_part (RsPart part, GError **error)
 {
-  g_autofree char *program = g_file_read_link ("/proc/self/exe", error);
+  /* Started through the loader, as from a Flatpak, that link leads to the loader and not to us. */
+  g_autofree char *program = getauxval (AT_BASE) == 0
+                                 ? g_canonicalize_filename (program_invocation_name, NULL)
+                                 : g_file_read_link ("/proc/self/exe", error);
   g_autofree char *path = program != NULL ? locate (part, program) : NULL;
 
   if (path != NULL && !g_file_test (path, G_FILE_TEST_EXISTS))
     {
-      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _("A part of Ringside is not installed: %s"), path);
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND, _ ("A part of Ringside is not installed: %s"),
+                   path);
       return NULL;
     }
   return g_steal_pointer (&path);

@@ -12,30 +12,32 @@ const char *const rs_sampler_names[] = { "auto", "timer", "kernel", "ptrace", NU
 
 static const GOptionEntry entries[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, MEMBER (output),
-    N_("Write to FILE: a capture, or by its name .json or .json.gz; - is standard output"), N_("FILE") },
-    { "pid", 'p', 0, G_OPTION_ARG_INT, MEMBER (pid),
-      N_("Record a running process, and leave it running"), N_("PID") },
-      { "sampler", 0, 0, G_OPTION_ARG_STRING, MEMBER (sampler_name),
-        N_("Where samples come from: auto, timer, kernel or ptrace"), N_("SOURCE") },
-        { "rate", 'r', 0, G_OPTION_ARG_INT, MEMBER (rate),
-          N_("Samples per second of CPU time, up to 10000 (default: the kernel’s tick)"), N_("HZ") },
-          { "delay", 0, 0, G_OPTION_ARG_STRING, MEMBER (delay),
-            N_("Start recording after TIME, such as 500ms or 2s"), N_("TIME") },
-            { "duration", 'd', 0, G_OPTION_ARG_STRING, MEMBER (duration),
-              N_("Save after TIME, and let the program run on"), N_("TIME") },
-              { "keep-last", 0, 0, G_OPTION_ARG_STRING, MEMBER (keep_last),
-                N_("Keep only the recent past, such as 30s or 20MB"), N_("TIME|SIZE") },
-                { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (thread_patterns),
-                  N_("Record only threads whose name or id matches; may be repeated"), N_("PATTERN") },
-                  { "process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (process_patterns),
-                    N_("Record only processes whose name or id matches; may be repeated"), N_("PATTERN") },
-                    { "stream-fd", 0, 0, G_OPTION_ARG_INT, MEMBER (stream_fd),
-                      N_("Also send the capture to this descriptor, for a live view"), N_("FD") },
-                      { "control-fd", 0, 0, G_OPTION_ARG_INT, MEMBER (control_fd),
-                        N_("Read commands from this descriptor: pause, resume, mark, snapshot, stop, kill"),
-                            N_("FD") },
-                        { "quiet", 'q', 0, G_OPTION_ARG_NONE, MEMBER (quiet), N_("Print errors only") },
-                       };
+    N_ ("Write to FILE: a capture, or by its name .json or .json.gz; - is standard output"), N_ ("FILE") },
+  { "pid", 'p', 0, G_OPTION_ARG_INT, MEMBER (pid), N_ ("Record a running process, and leave it running"),
+    N_ ("PID") },
+  { "sampler", 0, 0, G_OPTION_ARG_STRING, MEMBER (sampler_name),
+    N_ ("Where samples come from: auto, timer, kernel or ptrace"), N_ ("SOURCE") },
+  { "rate", 'r', 0, G_OPTION_ARG_INT, MEMBER (rate),
+    N_ ("Samples per second of CPU time, up to 10000 (default: the kernel’s tick)"), N_ ("HZ") },
+  { "delay", 0, 0, G_OPTION_ARG_STRING, MEMBER (delay),
+    N_ ("Start recording after TIME, such as 500ms or 2s"), N_ ("TIME") },
+  { "duration", 'd', 0, G_OPTION_ARG_STRING, MEMBER (duration),
+    N_ ("Save after TIME, and let the program run on"), N_ ("TIME") },
+  { "keep-last", 0, 0, G_OPTION_ARG_STRING, MEMBER (keep_last),
+    N_ ("Keep only the recent past, such as 30s or 20MB"), N_ ("TIME|SIZE") },
+  { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (thread_patterns),
+    N_ ("Record only threads whose name or id matches; may be repeated"), N_ ("PATTERN") },
+  { "process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (process_patterns),
+    N_ ("Record only processes whose name or id matches; may be repeated"), N_ ("PATTERN") },
+  { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
+    N_ ("HOST") },
+  { "relayed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (is_relayed) },
+  { "stream-fd", 0, 0, G_OPTION_ARG_INT, MEMBER (stream_fd),
+    N_ ("Also send the capture to this descriptor, for a live view"), N_ ("FD") },
+  { "control-fd", 0, 0, G_OPTION_ARG_INT, MEMBER (control_fd),
+    N_ ("Read commands from this descriptor: pause, resume, mark, snapshot, stop, kill"), N_ ("FD") },
+  { "quiet", 'q', 0, G_OPTION_ARG_NONE, MEMBER (quiet), N_ ("Print errors only") },
+};
 
 static gpointer
 get_member (const RsRecordOptions *self, const GOptionEntry *entry)
@@ -126,7 +128,7 @@ static gboolean
 refuse (const char *option, const char *expected, GError **error)
 {
   /* Translators: as in “--pid needs a process id”. */
-  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _("%s needs %s"), option, expected);
+  g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE, _ ("%s needs %s"), option, expected);
   return FALSE;
 }
 
@@ -136,21 +138,21 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
   guint sampler = rs_names_find (rs_sampler_names, self->sampler_name ?: "auto", RS_NONE);
 
   if (sampler == RS_NONE)
-    return refuse ("--sampler", _("one of auto, timer, kernel and ptrace"), error);
+    return refuse ("--sampler", _ ("one of auto, timer, kernel and ptrace"), error);
   self->sampler = sampler;
   if (self->pid < 0)
-    return refuse ("--pid", _("a process id"), error);
+    return refuse ("--pid", _ ("a process id"), error);
   if (self->pid != 0 && self->sampler == RS_SAMPLER_TIMER)
-    return refuse ("--pid", _("another sampler than the timer, which starts with the program"), error);
+    return refuse ("--pid", _ ("another sampler than the timer, which starts with the program"), error);
   if (self->rate < 0 || self->rate > RS_MAX_RATE)
-    return refuse ("--rate", _("a number from 1 to 10000"), error);
+    return refuse ("--rate", _ ("a number from 1 to 10000"), error);
   if (!parse_time (self->delay, 0, &self->delay_ns))
-    return refuse ("--delay", _("a time, such as 500ms, 30s or 2min"), error);
+    return refuse ("--delay", _ ("a time, such as 500ms, 30s or 2min"), error);
   if (!parse_time (self->duration, 1, &self->duration_ns))
-    return refuse ("--duration", _("a time, such as 500ms, 30s or 2min"), error);
+    return refuse ("--duration", _ ("a time, such as 500ms, 30s or 2min"), error);
   /* A lone m would as likely be minutes as megabytes. */
   if (!parse_time (self->keep_last, 1, &self->keep_ns)
       && (g_str_has_suffix (self->keep_last, "m") || (self->keep_bytes = parse_size (self->keep_last)) == 0))
-    return refuse ("--keep-last", _("a time or a size, such as 30s, 2min or 20MB"), error);
+    return refuse ("--keep-last", _ ("a time or a size, such as 30s, 2min or 20MB"), error);
   return TRUE;
 }

@@ -34,6 +34,8 @@ typedef struct
   int stream_fd;
   int control_fd;
   gboolean quiet;
+  char *ssh_host;
+  gboolean is_relayed;
 
   /* Set by rs_record_options_check (). */
   RsSampler sampler;

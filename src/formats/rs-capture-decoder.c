@@ -22,6 +22,9 @@ struct RsCaptureDecoder
   guint64 table_bytes;
   gboolean has_ended;
   gboolean is_damaged;
+  RsBatchFunc on_batch;
+  gpointer user_data;
+  RsFrameIndex first_renamed; /* Since the last batch. */
 
   /* Within the chunk. After a fault every read gives 0. */
   const guint8 *at, *end;
@@ -34,6 +37,7 @@ rs_capture_decoder_new (RsBuilder *builder)
   RsCaptureDecoder *self = g_new0 (RsCaptureDecoder, 1);
 
   self->builder = builder;
+  self->first_renamed = RS_NONE;
   self->profile = rs_builder_peek (builder);
   self->zstd = ZSTD_createDCtx ();
   self->pending = g_byte_array_new ();
@@ -50,6 +54,19 @@ rs_capture_decoder_free (RsCaptureDecoder *self)
   g_byte_array_unref (self->pending);
   ZSTD_freeDCtx (self->zstd);
   g_free (self);
+}
+
+void
+rs_capture_decoder_watch_batches (RsCaptureDecoder *self, RsBatchFunc on_batch, gpointer user_data)
+{
+  self->on_batch = on_batch;
+  self->user_data = user_data;
+}
+
+gboolean
+rs_capture_decoder_has_ended (const RsCaptureDecoder *self)
+{
+  return self->has_ended;
 }
 
 static gboolean
@@ -246,6 +263,8 @@ read_shared_rows (RsCaptureDecoder *self)
 
   if (place.first < table->length && !can_be_renamed (slot->layout))
     fail (self, slot->layout->name, "first row");
+  if (slot->layout == &rs_frame_layout)
+    self->first_renamed = MIN (self->first_renamed, place.first);
   read_rows (self, NULL, NULL, table, slot->layout, place);
 }
 
@@ -298,6 +317,16 @@ read_event_rows (RsCaptureDecoder *self, RsSection section)
   read_rows (self, thread, level, table, slot->layout, place);
 }
 
+static void
+end_batch (RsCaptureDecoder *self)
+{
+  if (self->on_batch == NULL)
+    return;
+  self->on_batch (self->first_renamed, self->user_data);
+  self->first_renamed = RS_NONE;
+  self->table_bytes = 0; /* The watcher has taken the rows. */
+}
+
 static gboolean
 read_sections (RsCaptureDecoder *self, GError **error)
 {
@@ -305,10 +334,12 @@ read_sections (RsCaptureDecoder *self, GError **error)
   self->end = self->at + self->chunk->len;
   while (self->at < self->end)
     {
-      RsSection section = read_below (self, RS_SECTION_COUNTER_ROWS + 1, "kind");
+      RsSection section = read_below (self, RS_N_SECTIONS, "kind");
 
       if (section == RS_SECTION_END)
-        self->has_ended = TRUE;
+        self->has_ended = !has_failed (self);
+      else if (section == RS_SECTION_BATCH_END)
+        end_batch (self);
       else if (section == RS_SECTION_STRINGS)
         read_strings (self);
       else if (section == RS_SECTION_RECORD)
@@ -320,14 +351,14 @@ read_sections (RsCaptureDecoder *self, GError **error)
     }
 
   if (self->table_bytes > MAX_TABLE_BYTES)
-    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _("The capture unpacks to more than 8 GB"));
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("The capture unpacks to more than 8 GB"));
   else if (has_failed (self))
     {
       g_autofree char *offset = g_strdup_printf ("%" G_GUINT64_FORMAT, self->offset);
 
       g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                   _("The chunk at byte %s has a “%s” whose “%s” is out of range"), offset,
-                      self->faulty_table, self->faulty_column);
+                   _ ("The chunk at byte %s has a “%s” whose “%s” is out of range"), offset,
+                   self->faulty_table, self->faulty_column);
     }
   return !has_failed (self);
 }
@@ -347,11 +378,11 @@ read_header (const guint8 *header, GError **error)
   guint32 version = read_u32 (header + RS_CAPTURE_MAGIC_SIZE);
 
   if (memcmp (header, RS_CAPTURE_MAGIC, RS_CAPTURE_MAGIC_SIZE) != 0)
-    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, _("This is not a Ringside capture"));
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, _ ("This is not a Ringside capture"));
   else if (version != RS_CAPTURE_VERSION)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_VERSION,
-                 _("The capture has format version %u; this Ringside reads version %u"), version,
-                    RS_CAPTURE_VERSION);
+                 _ ("The capture has format version %u; this Ringside reads version %u"), version,
+                 RS_CAPTURE_VERSION);
   else
     return TRUE;
   return FALSE;
@@ -439,19 +470,19 @@ rs_capture_decoder_finish (RsCaptureDecoder *self, GError **error)
     {
       if (self->is_damaged)
         g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                     _("The capture’s first chunk is damaged"));
+                     _ ("The capture’s first chunk is damaged"));
       else
         g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
-                     _("The capture is truncated: it ends before its first whole chunk"));
+                     _ ("The capture is truncated: it ends before its first whole chunk"));
       return FALSE;
     }
   if (self->is_damaged)
     rs_builder_add_warning (
-        self->builder, _("The capture is damaged at byte %s; only what comes before is shown."), offset);
+        self->builder, _ ("The capture is damaged at byte %s; only what comes before is shown."), offset);
   else if (!self->has_ended)
     rs_builder_add_warning (
         self->builder,
-        _("The capture is truncated after byte %s: the recording was cut short, and its end is missing."),
-           offset);
+        _ ("The capture is truncated after byte %s: the recording was cut short, and its end is missing."),
+        offset);
   return TRUE;
 }

@@ -242,6 +242,7 @@ rs_capture_encode_events (RsCaptureEncoder *self, const RsProfile *profile, GByt
 
       encode_tables (self, out, head, G_N_ELEMENTS (head), profile->counters[i], rs_counter_slots);
     }
+  rs_varint_append (self->chunk, RS_SECTION_BATCH_END);
   end_chunk (self, out);
 }
 

@@ -21,6 +21,8 @@ typedef enum
   RS_SECTION_THREAD_ROWS,
   RS_SECTION_LEVEL_ROWS,
   RS_SECTION_COUNTER_ROWS,
+  RS_SECTION_BATCH_END,
+  RS_N_SECTIONS,
 } RsSection;
 
 /* The slots before this one are the strings, which have a section of their own. */

@@ -43,6 +43,14 @@ RsCaptureDecoder *rs_capture_decoder_new (RsBuilder *builder);
 void rs_capture_decoder_free (RsCaptureDecoder *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCaptureDecoder, rs_capture_decoder_free)
 
+/* Frames from @first_renamed on were added or changed since the last call. */
+typedef void (*RsBatchFunc) (RsFrameIndex first_renamed, gpointer user_data);
+
+/* @on_batch is called after each batch of events, the only time at which the builder's may be dropped. */
+void rs_capture_decoder_watch_batches (RsCaptureDecoder *self, RsBatchFunc on_batch, gpointer user_data);
+/* Whether the writer's own end has come. */
+gboolean rs_capture_decoder_has_ended (const RsCaptureDecoder *self);
+
 /* Takes the stream in pieces of any size. Between calls the builder holds whole chunks, ready for a
  * snapshot. */
 gboolean rs_capture_decoder_feed (RsCaptureDecoder *self, const guint8 *data, gsize size, GError **error);

@@ -135,7 +135,7 @@ rs_builder_finish (RsBuilder *self, GError **error)
   if (self->has_too_much_text)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE,
-                   _("The profile has more than 2 GB of distinct text"));
+                   _ ("The profile has more than 2 GB of distinct text"));
       return NULL;
     }
   for (guint32 i = 0; i < profile->n_threads; i++)

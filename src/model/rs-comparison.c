@@ -97,7 +97,7 @@ rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExce
       if (run == NULL)
         return NULL;
       g_ptr_array_add (runs, run);
-      labels[i] = i < n_before ? _("Before") : _("After");
+      labels[i] = i < n_before ? _ ("Before") : _ ("After");
       for (guint32 thread = 0; thread < run->n_threads; thread++)
         g_string_append_printf (json, ",%u", i);
     }
@@ -163,12 +163,12 @@ char *
 rs_comparison_describe_noise (const RsComparison *self)
 {
   if (self->n_runs > 2)
-    return g_strdup_printf (_("Noise is the 95%% range from the spread of the runs: %u before, %u after."),
-                               self->n_before, self->n_runs - self->n_before);
+    return g_strdup_printf (_ ("Noise is the 95%% range from the spread of the runs: %u before, %u after."),
+                            self->n_before, self->n_runs - self->n_before);
   return g_strdup_printf (
-      _("With one run a side, noise is the sampling error and an assumed %.0f%% between runs. "
-                            "Compare several runs to measure it."),
-         RS_ASSUMED_VARIATION * 100);
+      _ ("With one run a side, noise is the sampling error and an assumed %.0f%% between runs. "
+         "Compare several runs to measure it."),
+      RS_ASSUMED_VARIATION * 100);
 }
 
 static int

@@ -86,14 +86,14 @@ rs_difference_describe (const RsDifference *change, RsUnit unit)
   double percent = 100 * fabs (change->after / change->before - 1);
 
   if (change->verdict == RS_VERDICT_SAME)
-    return g_strdup (_("within noise"));
+    return g_strdup (_ ("within noise"));
   if (change->before <= 0 || change->after <= 0)
-    return g_strdup (is_more ? _("new") : _("gone"));
+    return g_strdup (is_more ? _ ("new") : _ ("gone"));
   if (factor >= 2 && is_time)
-    return g_strdup_printf (is_more ? _("%.1f× slower") : _("%.1f× faster"), factor);
+    return g_strdup_printf (is_more ? _ ("%.1f× slower") : _ ("%.1f× faster"), factor);
   if (factor >= 2)
-    return g_strdup_printf (is_more ? _("%.1f× more") : _("%.1f× less"), factor);
+    return g_strdup_printf (is_more ? _ ("%.1f× more") : _ ("%.1f× less"), factor);
   if (is_time)
-    return g_strdup_printf (is_more ? _("%.0f%% slower") : _("%.0f%% faster"), percent);
-  return g_strdup_printf (is_more ? _("%.0f%% more") : _("%.0f%% less"), percent);
+    return g_strdup_printf (is_more ? _ ("%.0f%% slower") : _ ("%.0f%% faster"), percent);
+  return g_strdup_printf (is_more ? _ ("%.0f%% more") : _ ("%.0f%% less"), percent);
 }

@@ -24,6 +24,7 @@ typedef enum
 {
   RS_PROFILE_RECORDED = 1 << 0, /* By Ringside: wall time, CPU time and states are all measured. */
   RS_PROFILE_UNTIMED = 1 << 1,  /* Times are only an order, as for folded stacks. */
+  RS_PROFILE_SUMMED = 1 << 2,   /* Though untimed, its wall and CPU times are true sums, as for pprof. */
 } RsProfileFlags;
 
 typedef struct

@@ -27,7 +27,8 @@ static gboolean
 thread_has_weight (const RsProfile *profile, const RsThread *thread, RsWeight weight)
 {
   gboolean has_samples = thread->samples.rows.length > 0;
-  gboolean is_timed = has_samples && !(profile->meta.flags & RS_PROFILE_UNTIMED);
+  gboolean is_timed =
+      has_samples && (profile->meta.flags & (RS_PROFILE_UNTIMED | RS_PROFILE_SUMMED)) != RS_PROFILE_UNTIMED;
 
   switch (weight)
     {

@@ -1,0 +1,256 @@
+#include "collector/rs-relay.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <glib-unix.h>
+#include <glib/gi18n.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "collector/rs-elsewhere.h"
+#include "collector/rs-output.h"
+#include "formats/rs-capture.h"
+
+#define READ_BYTES (256 << 10)
+
+enum
+{
+  CAPTURE,
+  SIGNALS,
+  COMMANDS,
+  N_INPUTS,
+};
+
+typedef struct
+{
+  const RsRecordOptions *options;
+  RsSayFunc say;
+  RsTransport transport;
+  RsBuilder *builder;
+  RsOutput *output;
+  RsCaptureDecoder *decoder;
+  GString *commands;
+  struct pollfd inputs[N_INPUTS];
+  int control_fd;
+  sigset_t old_mask;
+  GPid pid;
+  gint64 time_ns;
+  gboolean has_begun;
+  gboolean is_paused;
+  gboolean has_fallen_behind;
+} Relay;
+
+static void
+relay_clear (Relay *self)
+{
+  for (guint i = 0; i < N_INPUTS; i++)
+    if (self->inputs[i].fd >= 0)
+      close (self->inputs[i].fd);
+  if (self->control_fd >= 0)
+    close (self->control_fd);
+  g_clear_pointer (&self->output, rs_output_free);
+  rs_capture_decoder_free (self->decoder);
+  rs_transport_clear (&self->transport);
+  g_string_free (self->commands, TRUE);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Relay, relay_clear)
+
+static void
+on_batch (RsFrameIndex first_renamed, gpointer data)
+{
+  Relay *self = data;
+  const RsProfile *profile = rs_builder_peek (self->builder);
+  guint32 n_gaps = profile->gaps.rows.length;
+
+  for (guint32 i = 0; i < profile->n_threads; i++)
+    {
+      const RsSampleTable *samples = &profile->threads[i]->samples;
+      guint32 last = samples->rows.length - 1;
+
+      if (samples->rows.length > 0)
+        self->time_ns = MAX (self->time_ns, samples->time_ns[last] + samples->wall_ns[last]);
+    }
+  if (!self->has_begun)
+    rs_output_begin (self->output);
+  self->has_begun = TRUE;
+  rs_output_resend_frames (self->output, first_renamed);
+  rs_output_flush (self->output, self->time_ns);
+  /* The output has added rows of its own, so the other side's numbers no longer fit. */
+  self->has_fallen_behind |= profile->gaps.rows.length > n_gaps;
+}
+
+static void
+prepare_child (gpointer data)
+{
+  Relay *self = data;
+
+  if (self->transport.dies_of_interrupt)
+    signal (SIGINT, SIG_IGN);
+  sigprocmask (SIG_SETMASK, &self->old_mask, NULL);
+}
+
+static gboolean
+start (Relay *self, GError **error)
+{
+  static const int handled[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ };
+  int capture[2], control[2];
+  sigset_t signals;
+  gboolean started;
+
+  sigemptyset (&signals);
+  for (guint i = 0; i < G_N_ELEMENTS (handled); i++)
+    sigaddset (&signals, handled[i]);
+  sigprocmask (SIG_BLOCK, &signals, &self->old_mask);
+  self->inputs[SIGNALS].fd = signalfd (-1, &signals, SFD_CLOEXEC);
+  if (self->options->control_fd != 0)
+    self->inputs[COMMANDS].fd = rs_take_descriptor (self->options->control_fd);
+
+  if (!g_unix_open_pipe (capture, FD_CLOEXEC, error) || !g_unix_open_pipe (control, FD_CLOEXEC, error))
+    return FALSE;
+  self->inputs[CAPTURE].fd = capture[0];
+  self->control_fd = control[1];
+  started = g_spawn_async_with_pipes_and_fds (
+      NULL, (const char *const *) self->transport.argv, NULL,
+      G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN, prepare_child, self, -1,
+      -1, -1, (int[]){ capture[1], control[0] },
+      (int[]){ self->transport.capture_fd, self->transport.control_fd }, 2, &self->pid, NULL, NULL, NULL,
+      error);
+  close (capture[1]);
+  close (control[0]);
+  return started;
+}
+
+static void
+obey (Relay *self, const char *line)
+{
+  g_autofree char *message = g_strconcat (line, "\n", NULL);
+
+  if (g_str_has_prefix (line, "snapshot") && self->has_begun)
+    rs_output_save_snapshot_and_say (
+        self->output, line + strlen ("snapshot") + (line[strlen ("snapshot")] == ' '), self->say);
+  else if (!self->has_begun && (g_str_equal (line, "stop") || g_str_equal (line, "kill")))
+    kill (self->pid, SIGTERM); /* It may still be connecting, or asking for a password. */
+  else if (write (self->control_fd, message, strlen (message)) >= 0
+           && (g_str_equal (line, "pause") || g_str_equal (line, "resume")))
+    self->is_paused = g_str_equal (line, "pause");
+}
+
+static void
+read_signal (Relay *self)
+{
+  struct signalfd_siginfo info;
+
+  if (read (self->inputs[SIGNALS].fd, &info, sizeof info) != sizeof info)
+    return;
+  if (info.ssi_signo == SIGUSR1)
+    obey (self, "snapshot");
+  else if (info.ssi_signo == SIGUSR2)
+    obey (self, self->is_paused ? "resume" : "pause");
+  else if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ)
+    obey (self, "stop");
+}
+
+static void
+read_commands (Relay *self)
+{
+  char buffer[PIPE_BUF], *end;
+  gssize n_read = read (self->inputs[COMMANDS].fd, buffer, sizeof buffer);
+
+  if (n_read <= 0)
+    {
+      close (self->inputs[COMMANDS].fd);
+      self->inputs[COMMANDS].fd = -1;
+      return;
+    }
+  g_string_append_len (self->commands, buffer, n_read);
+  while ((end = memchr (self->commands->str, '\n', self->commands->len)) != NULL)
+    {
+      *end = '\0';
+      obey (self, g_strchomp (self->commands->str));
+      g_string_erase (self->commands, 0, end + 1 - self->commands->str);
+    }
+}
+
+/* Until the capture ends or the output fails. */
+static gboolean
+pump (Relay *self, GError **error)
+{
+  g_autofree guint8 *buffer = g_malloc (READ_BYTES);
+
+  while (!self->has_fallen_behind && !rs_output_has_failed (self->output))
+    {
+      gssize n_read;
+
+      if (poll (self->inputs, N_INPUTS, -1) < 0)
+        continue;
+      if (self->inputs[SIGNALS].revents != 0)
+        read_signal (self);
+      if (self->inputs[COMMANDS].revents != 0)
+        read_commands (self);
+      if (self->inputs[CAPTURE].revents == 0)
+        continue;
+      n_read = read (self->inputs[CAPTURE].fd, buffer, READ_BYTES);
+      if (n_read <= 0)
+        break;
+      if (!rs_capture_decoder_feed (self->decoder, buffer, n_read, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static int
+wait_for_transport (Relay *self)
+{
+  int status = 0;
+
+  close (self->inputs[CAPTURE].fd);
+  self->inputs[CAPTURE].fd = -1;
+  while (waitpid (self->pid, &status, 0) < 0 && errno == EINTR)
+    ;
+  return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+}
+
+gboolean
+rs_relay_record (const RsRecordOptions *options, const char *const *command, RsBuilder *builder,
+                 RsSayFunc say, int *out_status, GError **error)
+{
+  g_auto (Relay) self = { options, say, .builder = builder, .control_fd = -1,
+                          .inputs = { { -1, POLLIN }, { -1, POLLIN }, { -1, POLLIN } } };
+  g_autoptr (GError) fault = NULL;
+  gboolean is_whole;
+
+  *out_status = RS_EXIT_RECORDING_FAILED;
+  self.commands = g_string_new (NULL);
+  self.decoder = rs_capture_decoder_new (builder);
+  rs_capture_decoder_watch_batches (self.decoder, on_batch, &self);
+  self.output = rs_output_new (options, builder, error);
+  if (self.output == NULL || !rs_transport_init (&self.transport, options, command, error)
+      || !start (&self, error))
+    return FALSE;
+
+  if (!pump (&self, &fault))
+    kill (self.pid, SIGTERM);
+  is_whole = rs_capture_decoder_has_ended (self.decoder);
+  if (self.has_begun)
+    {
+      rs_capture_decoder_finish (self.decoder, NULL);
+      on_batch (RS_NONE, &self);
+      if (!rs_output_finish (self.output, error))
+        return FALSE;
+    }
+  *out_status = wait_for_transport (&self);
+  if (is_whole)
+    return TRUE;
+
+  /* 126 and 127 say that the program, or the other ringside, could not be run. */
+  if (self.has_begun || (*out_status != 126 && *out_status != 127))
+    *out_status = RS_EXIT_RECORDING_FAILED;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_FAILED,
+               self.has_begun ? _ ("The recording through %s broke off; what came before is saved%s%s")
+                              : _ ("No recording came through %s%s%s"),
+               self.transport.argv[0], fault != NULL ? ": " : "", fault != NULL ? fault->message : "");
+  return FALSE;
+}

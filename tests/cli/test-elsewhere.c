@@ -1,0 +1,163 @@
+/* Recording through ssh, against an sshd of our own, and out of a Flatpak, through a stand-in. */
+#include <gio/gio.h>
+#include <glib/gstdio.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "rs-test-command.h"
+
+#define SSHD "/usr/sbin/sshd"
+#define AWKWARD "it's \"$HOME\" `id`; *\n\\"
+#define BUSY_LOOP "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done"
+
+G_GNUC_PRINTF (2, 3)
+static const char *
+write_file (const char *name, const char *format, ...)
+{
+  const char *path = rs_test_scratch_path (name);
+  g_autofree char *text = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  g_assert_true (g_file_set_contents_full (path, text, -1, G_FILE_SET_CONTENTS_NONE, 0700, NULL));
+  return path;
+}
+
+static const char *
+make_key (const char *name)
+{
+  const char *path = rs_test_scratch_path (name);
+  g_auto (RsTestRun) run =
+      rs_test_run ((const char *[]){ "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", path, NULL });
+
+  g_assert_cmpint (run.status, ==, 0);
+  return path;
+}
+
+/* The server talks over a pipe, so it needs no port. */
+static gboolean
+set_up_ssh (void)
+{
+  g_autofree char *ssh = NULL;
+  const char *user_key, *server;
+
+  /* As root, sshd insists on its empty folder. */
+  if (!g_file_test (SSHD, G_FILE_TEST_IS_EXECUTABLE)
+      || (geteuid () == 0 && g_mkdir_with_parents ("/run/sshd", 0755) != 0))
+    {
+      g_test_skip ("There is no sshd");
+      return FALSE;
+    }
+  user_key = make_key ("user");
+  server = write_file ("sshd_config", "HostKey %s\nAuthorizedKeysFile %s.pub\nStrictModes no\n",
+                       make_key ("host"), user_key);
+  ssh = g_strdup_printf (
+      "ssh -F '%s'", write_file ("ssh_config",
+                                 "ProxyCommand " SSHD " -i -f %s\nIdentityFile %s\nBatchMode yes\n"
+                                 "StrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel error\n",
+                                 server, user_key));
+  g_setenv ("RINGSIDE_SSH", ssh, TRUE);
+  g_setenv ("RINGSIDE_REMOTE", g_getenv ("RINGSIDE_TEST_COMMAND"), TRUE);
+  return TRUE;
+}
+
+static void
+assert_has_shell_stacks (const char *path)
+{
+  g_auto (RsTestRun) run = rs_test_ringside ("report", path, "--format", "folded", "--weight", "wall");
+
+  g_assert_cmpstr (run.err, ==, "");
+  g_assert_nonnull (strstr (run.out, ";__libc_start_main"));
+}
+
+static void
+test_ssh (void)
+{
+  const char *path = rs_test_scratch_path ("out.json.gz");
+  g_auto (RsTestRun) run = { 0 };
+
+  if (!set_up_ssh ())
+    return;
+  run = rs_test_ringside ("record", "--ssh", "localhost", "-o", path, "--", "sh", "-c",
+                          BUSY_LOOP "; printf '<%s>' \"$@\"; exit 7", "sh", AWKWARD, "");
+  g_assert_nonnull (strstr (run.err, "<" AWKWARD "><>"));
+  g_assert_cmpint (run.status, ==, 7);
+  assert_has_shell_stacks (path);
+}
+
+static void
+test_ssh_stop (void)
+{
+  const char *path = rs_test_scratch_path ("out.ringside");
+  g_autoptr (GSubprocess) relay = NULL;
+  GStatBuf file;
+
+  if (!set_up_ssh ())
+    return;
+  relay = g_subprocess_new (G_SUBPROCESS_FLAGS_NONE, NULL, g_getenv ("RINGSIDE_TEST_COMMAND"), "record", "-q",
+                            "--ssh", "localhost", "-o", path, "--", "sleep", "100", NULL);
+  while (g_stat (path, &file) != 0 || file.st_size < 500)
+    g_usleep (20000);
+  g_subprocess_send_signal (relay, SIGINT);
+  g_assert_true (g_subprocess_wait (relay, NULL, NULL));
+  g_assert_cmpint (g_subprocess_get_exit_status (relay), >, 128);
+  assert_has_shell_stacks (path);
+}
+
+static void
+test_unreachable_host (void)
+{
+  const char *path = write_file ("old.ringside", "kept");
+  g_auto (RsTestRun) run = { 0 };
+  g_autofree char *content = NULL;
+
+  g_setenv ("RINGSIDE_SSH", "sh -c 'exit 255'", TRUE);
+  run = rs_test_ringside ("record", "--ssh", "localhost", "-o", path, "--", "true");
+  g_assert_cmpint (run.status, ==, 125);
+  g_assert_nonnull (strstr (run.err, "No recording came"));
+  g_assert_true (g_file_get_contents (path, &content, NULL, NULL));
+  g_assert_cmpstr (content, ==, "kept");
+}
+
+static void
+test_flatpak (void)
+{
+  const char *runtime = "/usr/share/..", *log = rs_test_scratch_path ("log");
+  const char *path = rs_test_scratch_path ("out.ringside");
+  g_autofree char *search = g_strconcat ("PATH=", g_get_user_cache_dir (), ":", g_getenv ("PATH"), NULL);
+  g_autofree char *info = g_strconcat (
+      "RINGSIDE_FLATPAK_INFO=", write_file ("info", "[Instance]\napp-path=/app\nruntime-path=%s\n", runtime),
+      NULL);
+  g_autofree char *started = NULL;
+  g_auto (RsTestRun) run = { 0 };
+
+  /* Like the real one, it gives the command the host's environment and folder, not the sandbox's. */
+  write_file ("flatpak-spawn",
+              "#!/bin/sh\ncd /\n"
+              "while case $1 in --directory=*) cd \"${1#*=}\" ;; --*) ;; *) false ;; esac; do shift; done\n"
+              "printf %%s \"$1\" >'%s'\nexec env -i PATH=/usr/bin:/bin \"$@\"\n",
+              log);
+  run = rs_test_run ((const char *[]){ "env", search, info, g_getenv ("RINGSIDE_TEST_COMMAND"), "record",
+                                       "-q", "-o", path, "--", "sh", "-c",
+                                       BUSY_LOOP "; env | grep -v PWD; exit 3", NULL });
+  g_assert_cmpstr (run.err, ==, "");
+  g_assert_cmpstr (run.out, ==, "PATH=/usr/bin:/bin\n");
+  g_assert_cmpint (run.status, ==, 3);
+  g_assert_true (g_file_get_contents (log, &started, NULL, NULL));
+  g_assert_true (g_str_has_prefix (started, runtime));
+  assert_has_shell_stacks (path);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_add_func ("/elsewhere/ssh", test_ssh);
+  g_test_add_func ("/elsewhere/ssh-stop", test_ssh_stop);
+  g_test_add_func ("/elsewhere/unreachable-host", test_unreachable_host);
+  g_test_add_func ("/elsewhere/flatpak", test_flatpak);
+  return g_test_run ();
+}
