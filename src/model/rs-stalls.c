@@ -121,19 +121,24 @@ add_blocked_samples (Finder *finder, const RsSampleTable *samples)
 static void
 add_jank (Finder *finder, const RsSampleTable *samples)
 {
-  for (guint32 i = 0; i < samples->rows.length; i++)
-    if (samples->event_delay_ms[i] >= MIN_EVENT_DELAY_MS
-        && (i + 1 == samples->rows.length || !(samples->event_delay_ms[i + 1] >= samples->event_delay_ms[i])))
+  RsRange *later = NULL;
+
+  /* Backwards, since a later peak may reach back over earlier ones, and they are then one stall. */
+  for (guint32 i = samples->rows.length; i-- > 0;)
+    if (samples->event_delay_ms[i] >= MIN_EVENT_DELAY_MS)
       {
         gint64 delay_ns = MAX (rs_time_from_ms (samples->event_delay_ms[i]), 0);
         RsRange range = { MAX (samples->time_ns[i] - delay_ns, samples->time_ns[0]), samples->time_ns[i] };
+        RsStall *stall;
 
-        if (overlaps (range, finder->scope) && get_length (range) >= MIN_EVENT_DELAY_MS * RS_NS_PER_MS)
+        if (later != NULL && overlaps (range, *later))
+          later->start_ns = MIN (later->start_ns, range.start_ns);
+        else if (overlaps (range, finder->scope) && get_length (range) >= MIN_EVENT_DELAY_MS * RS_NS_PER_MS)
           {
-            RsStall *stall = &add_place (finder)->stall;
-
+            stall = &add_place (finder)->stall;
             stall->range = range;
             stall->is_jank = TRUE;
+            later = &stall->range;
           }
       }
 }

@@ -30,7 +30,8 @@ compare_longest (gconstpointer a, gconstpointer b)
 static gboolean
 is_told_elsewhere (const RsProfile *profile, RsMarkerRef marker)
 {
-  static const char *const types[] = { RS_WAIT_TYPE, RS_SCREENSHOT_TYPE, "Awake", NULL };
+  static const char *const types[] = { RS_WAIT_TYPE,   RS_SCREENSHOT_TYPE, "Awake", "Timer",
+                                       "CSSAnimation", "CSSTransition",    NULL };
 
   return g_strv_contains (types, rs_marker_get_type_name (profile, marker))
          || rs_profile_find_task (profile, marker) != NULL;

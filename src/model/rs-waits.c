@@ -125,9 +125,9 @@ rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
                                       "libstdc++",  "libc++", "libglib-",   "libringside",
                                       "linux-vdso", "[vdso]", NULL };
   /* These are inlined or linked into the program. */
-  static const char *const names[] = { "std::",    "<std::",      "core::",     "__",
-                                       "pthread_", "_start",      "void std::", "runtime.",
-                                       "sync.",    "parking_lot", "[",          NULL };
+  static const char *const names[] = { "std::",       "<std::", "core::",     "__",       "pthread_",
+                                       "_start",      "(root)", "void std::", "runtime.", "sync.",
+                                       "parking_lot", "[",      NULL };
   RsLibIndex lib = profile->funcs.lib[func];
 
   return has_any_prefix (rs_profile_get_func_name (profile, func), names)

@@ -171,6 +171,26 @@ test_memory_and_caveats (void)
   g_assert_cmpuint (check_line (summary, RS_SUMMARY_MARKERS, 0, "25.0 ms", "Load")->proof.thread, ==, POOL);
 }
 
+static void
+test_jank (void)
+{
+  static const float delays_ms[] = { 0, 0, 60, 20, 170, 0, 10, 0 };
+  g_autoptr (RsBuilder) builder = new_recording ();
+  RsThread *thread = rs_builder_get_thread (builder, MAIN);
+  g_autoptr (RsSummary) summary = NULL;
+
+  thread->flags |= RS_THREAD_HAS_EVENT_DELAY;
+  for (guint i = 0; i < G_N_ELEMENTS (delays_ms); i++)
+    {
+      spend (builder, MAIN, 50, RS_STATE_RUNNING, "main", 0);
+      thread->samples.event_delay_ms[i] = delays_ms[i];
+    }
+  summary = summarise (builder, RS_RANGE_ALL);
+
+  check_line (summary, RS_SUMMARY_STALLS, 0, "170 ms", "game did not answer events");
+  g_assert_cmpuint (summary->lines[RS_SUMMARY_STALLS]->len, ==, 1);
+}
+
 /* Returns the marker of its run. */
 static RsMarkerRef
 add_task (RsBuilder *builder, const char *id, const char *relation, const char *relative, RsThreadIndex from,
@@ -245,6 +265,7 @@ main (int argc, char **argv)
   g_test_add_func ("/summary/unknown-holder", test_unknown_holder);
   g_test_add_func ("/summary/range", test_range);
   g_test_add_func ("/summary/memory-and-caveats", test_memory_and_caveats);
+  g_test_add_func ("/summary/jank", test_jank);
   g_test_add_func ("/summary/tasks", test_tasks);
   g_test_add_func ("/summary/any-profile", test_any_profile);
   return g_test_run ();
