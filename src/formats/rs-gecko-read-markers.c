@@ -118,7 +118,7 @@ time_row (RsGeckoReader *self, Row *row, guint32 index)
   if (row->phase == RS_GECKO_INSTANT || (row->phase == RS_GECKO_START && !self->own))
     range->end_ns = range->start_ns;
   if (range->start_ns == RS_NO_TIME)
-    rs_gecko_fail (self, table->place, _("Marker %u of this table has no time"), index);
+    rs_gecko_fail (self, table->place, _ ("Marker %u of this table has no time"), index);
   *range = (RsRange){ rs_gecko_shift (self, range->start_ns),
                       rs_gecko_shift (self, MAX (range->start_ns, range->end_ns)) };
 }
@@ -223,12 +223,8 @@ pair_halves (const Pairing *pairing, Row *row)
 static gboolean
 needs_pairing (const RsGeckoReader *self, const Row *row)
 {
-  gboolean is_half = row->phase == RS_GECKO_START || row->phase == RS_GECKO_END;
-
-  /* Ringside writes whole markers, so its halves are lone ones. */
-  if (self->own)
-    return has_type (self, row, RS_WORD_NETWORK) && row->phase == RS_GECKO_INTERVAL;
-  return is_half || has_type (self, row, RS_WORD_NETWORK) || has_type (self, row, RS_WORD_SCREENSHOT);
+  return row->phase == RS_GECKO_START || row->phase == RS_GECKO_END || has_type (self, row, RS_WORD_NETWORK)
+         || has_type (self, row, RS_WORD_SCREENSHOT);
 }
 
 static int
@@ -251,7 +247,7 @@ pair_rows (RsGeckoReader *self, Row *rows, guint32 n_rows)
   for (guint32 i = 0; i < n_rows; i++)
     if (needs_pairing (self, &rows[i]))
       g_ptr_array_add (order, &rows[i]);
-  if (!self->processed && !self->own)
+  if (!self->processed)
     g_ptr_array_sort (order, compare_ends);
   for (guint i = 0; i < order->len; i++)
     {
@@ -264,6 +260,15 @@ pair_rows (RsGeckoReader *self, Row *rows, guint32 n_rows)
       else
         pair_halves (&pairing, row);
     }
+}
+
+/* Ringside writes whole markers, so its halves are lone ones. Only a request is two rows, side by side. */
+static void
+pair_own_rows (RsGeckoReader *self, Row *rows, guint32 n_rows)
+{
+  for (guint32 i = 0; i + 1 < n_rows; i++)
+    if (has_type (self, &rows[i], RS_WORD_NETWORK) && rows[i].phase == RS_GECKO_INTERVAL && !rows[i].closed)
+      join (&(Pairing){ rows }, &rows[i], &rows[i + 1]);
 }
 
 static RsRange
@@ -374,7 +379,7 @@ add_span (RsGeckoReader *self, RsThread *thread, const Row *row, guint32 index)
   if (level->spans.rows.length > 0
       && row->range.start_ns < level->spans.start_ns[level->spans.rows.length - 1])
     {
-      rs_gecko_fail (self, table->place, _("Span %u of this table starts before the one before it"), index);
+      rs_gecko_fail (self, table->place, _ ("Span %u of this table starts before the one before it"), index);
       return;
     }
   rs_span_level_add (level, row->range.start_ns, row->range.end_ns,
@@ -396,7 +401,7 @@ rs_gecko_add_markers (RsGeckoReader *self, RsThread *thread)
   if (rs_json_failed (self->json))
     return;
   extent = find_extent (thread, rows, n_rows);
-  pair_rows (self, rows, n_rows);
+  (self->own ? pair_own_rows : pair_rows) (self, rows, n_rows);
 
   rs_table_reserve (&thread->markers.rows, &rs_marker_layout, n_rows);
   rs_table_reserve (&thread->fields.rows, &rs_field_layout, self->scratch.fields.rows.length);

@@ -258,19 +258,20 @@ check_version (RsGeckoReader *self, const char *place)
 
   if (self->version > newest)
     rs_builder_add_warning (
-        self->builder, _("This profile has version %zu, and the newest that Ringside knows is %d. Parts of "
-                              "it may be missing."),
-                          (gsize) self->version, newest);
+        self->builder,
+        _ ("This profile has version %zu, and the newest that Ringside knows is %d. Parts of "
+           "it may be missing."),
+        (gsize) self->version, newest);
   if (self->processed || self->version >= OLDEST_RAW)
     return;
   rs_json_seek (self->json, place);
   if (self->version < 0)
     rs_json_fail (self->json, RS_FORMAT_ERROR_FOREIGN,
-                  _("This is not a Gecko profile: its “meta” has no version"));
+                  _ ("This is not a Gecko profile: its “meta” has no version"));
   else
     rs_json_fail (self->json, RS_FORMAT_ERROR_VERSION,
-                  _("Version %d of the Gecko format is too old: Ringside reads it from version %d on"),
-                     (int) self->version, OLDEST_RAW);
+                  _ ("Version %d of the Gecko format is too old: Ringside reads it from version %d on"),
+                  (int) self->version, OLDEST_RAW);
 }
 
 void
@@ -300,7 +301,7 @@ rs_gecko_read_top_meta (RsGeckoReader *self)
   if (self->counts_calls && !self->own)
     {
       meta->flags |= RS_PROFILE_UNTIMED;
-      rs_builder_add_warning (self->builder, _("This JS tracer profile counts calls. It holds no times."));
+      rs_builder_add_warning (self->builder, _ ("This JS tracer profile counts calls. It holds no times."));
     }
 }
 

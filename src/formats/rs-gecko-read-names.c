@@ -189,8 +189,8 @@ prepare_tables (RsGeckoReader *self)
   for (guint32 row = 0; row < n_stacks; row++)
     {
       if (rs_gecko_get_prefix (self, row) >= row)
-        rs_gecko_fail (self, names->stacks.place,
-                       _("Stack %u names a caller that does not come before it"), row);
+        rs_gecko_fail (self, names->stacks.place, _ ("Stack %u names a caller that does not come before it"),
+                       row);
       rs_gecko_check_index (self, &names->stacks, "frame", rs_cell_get (&names->stacks, STACK_FRAME, row, -1),
                             n_frames);
     }

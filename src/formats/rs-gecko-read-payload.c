@@ -6,8 +6,8 @@
 void
 rs_gecko_fail_fields (RsGeckoReader *self)
 {
-  rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT,
-                _("A marker or its type has more than %d fields"), RS_GECKO_MAX_FIELDS);
+  rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT, _ ("A marker or its type has more than %d fields"),
+                RS_GECKO_MAX_FIELDS);
 }
 
 static gint32

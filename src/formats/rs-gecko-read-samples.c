@@ -58,7 +58,7 @@ advance_time (RsGeckoReader *self, const RsCellTable *table, guint32 row, gint64
   *time_ns = delta_ns != RS_NO_TIME ? *time_ns + delta_ns : rs_cell_get (table, TIME, row, RS_NO_TIME);
   if (G_UNLIKELY (*time_ns < -RS_MAX_TIME || *time_ns > RS_MAX_TIME))
     {
-      rs_gecko_fail (self, table->place, _("Row %u of this table has no valid time"), row);
+      rs_gecko_fail (self, table->place, _ ("Row %u of this table has no valid time"), row);
       *time_ns = 0;
     }
   return rs_gecko_shift (self, *time_ns);

@@ -222,7 +222,7 @@ rs_gecko_read_thread (RsGeckoReader *self)
   while (rs_json_next_member (self->json, &key))
     read_member (self, &draft, key);
   if (self->samples.place == NULL && self->markers.place == NULL)
-    rs_gecko_fail (self, start, _("This thread has neither “samples” nor “markers”"));
+    rs_gecko_fail (self, start, _ ("This thread has neither “samples” nor “markers”"));
 
   after = self->json->at;
   if (!rs_json_failed (self->json))

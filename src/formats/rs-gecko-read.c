@@ -55,11 +55,11 @@ rs_gecko_fail_index (RsGeckoReader *self, const RsCellTable *table, const char *
                      guint32 length)
 {
   if (index < 0)
-    rs_gecko_fail (self, table->place, _("A row of this table lacks its “%s” index"), target);
+    rs_gecko_fail (self, table->place, _ ("A row of this table lacks its “%s” index"), target);
   else
     rs_gecko_fail (self, table->place,
-                   _("A “%s” index in this table is out of range: it is %zu, and there are %u"), target,
-                      (gsize) index, length);
+                   _ ("A “%s” index in this table is out of range: it is %zu, and there are %u"), target,
+                   (gsize) index, length);
 }
 
 gboolean
@@ -67,7 +67,7 @@ rs_gecko_check_count (RsGeckoReader *self, guint32 count)
 {
   if (count >= MAX_TRACKS)
     rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT,
-                  _("There are more than %d threads, processes or counters"), MAX_TRACKS);
+                  _ ("There are more than %d threads, processes or counters"), MAX_TRACKS);
   return !rs_json_failed (self->json);
 }
 
@@ -97,7 +97,7 @@ rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read)
   read (self);
   self->json = self->source.json = outer;
   if (!rs_json_finish (&inner, NULL))
-    rs_gecko_fail (self, place, _("Within this string: %s"), inner.error->message);
+    rs_gecko_fail (self, place, _ ("Within this string: %s"), inner.error->message);
 }
 
 gboolean
@@ -293,8 +293,8 @@ read_profile (RsGeckoReader *self)
     {
       rs_json_seek (self->json, start);
       rs_json_fail (self->json, self->scope.depth == 0 ? RS_FORMAT_ERROR_FOREIGN : RS_FORMAT_ERROR_CORRUPT,
-                    _("This is not a Gecko profile: it has no “%s”"),
-                       members.meta == NULL ? "meta" : "threads");
+                    _ ("This is not a Gecko profile: it has no “%s”"),
+                    members.meta == NULL ? "meta" : "threads");
     }
   else
     read_noted_members (self, &members);
@@ -315,8 +315,8 @@ read_child (RsGeckoReader *self)
 
   if (outer.depth == MAX_PROCESS_DEPTH)
     {
-      rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT,
-                    _("Processes are nested more than %d levels deep"), MAX_PROCESS_DEPTH);
+      rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT, _ ("Processes are nested more than %d levels deep"),
+                    MAX_PROCESS_DEPTH);
       return;
     }
   self->scope = (RsGeckoScope){ .shutdown_ns = RS_NO_TIME,

@@ -37,8 +37,8 @@ extend (RsCells *column, guint32 row, RsJson *json)
 
       if (cells == NULL)
         {
-          rs_json_fail (json, RS_FORMAT_ERROR_LIMIT,
-                        _("There is not enough memory for a table of %u rows"), row);
+          rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("There is not enough memory for a table of %u rows"),
+                        row);
           return FALSE;
         }
       column->cells = cells;
@@ -64,7 +64,7 @@ static inline RsValue
 real_cell (double real, RsJson *json)
 {
   if (G_UNLIKELY (fabs (real) > RS_MAX_IMPORTED_WEIGHT))
-    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _("The number is too large"));
+    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("The number is too large"));
   /* Minus zero has the bits of RS_CELL_NULL; the sum makes it zero. */
   return (RsValue){ .real = real + 0.0 };
 }
@@ -116,8 +116,8 @@ read_schema (RsJson *json, const RsCellColumn *columns, guint8 *column_at)
         if (position < MAX_POSITIONS)
           column_at[position] = column;
         else if (column != NO_COLUMN)
-          rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT,
-                        _("The position of the column “%s” is out of range"), columns[column].name);
+          rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("The position of the column “%s” is out of range"),
+                        columns[column].name);
       }
 }
 
@@ -125,7 +125,7 @@ static gboolean
 count_row (RsCellTable *self, guint32 row, RsJson *json)
 {
   if (G_UNLIKELY (row == RS_MAX_ROWS))
-    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _("A table has more than %u rows"), RS_MAX_ROWS);
+    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("A table has more than %u rows"), RS_MAX_ROWS);
   else
     self->length = MAX (self->length, row + 1);
   return row < RS_MAX_ROWS;
@@ -190,7 +190,7 @@ rs_cell_table_read_rows (RsCellTable *self, const RsCellColumn *columns, const R
   if (!has_schema)
     {
       rs_json_seek (json, self->place);
-      rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _("This table has no “schema”"));
+      rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("This table has no “schema”"));
     }
   else if (early_data != NULL)
     {
@@ -218,7 +218,7 @@ convert_cell (const RsSlab *slab, guint32 row, RsCellKind kind, RsJson *json)
     return (RsValue){ llround (real * RS_NS_PER_MS) };
   if (kind == RS_CELL_INTEGER && real > -0x1p63 && real <= 0x1p64)
     return (RsValue){ real < 0 ? (gint64) real : (gint64) (real < 0x1p64 ? (guint64) real : G_MAXUINT64) };
-  rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _("Item %u of this binary column is out of range"), row);
+  rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Item %u of this binary column is out of range"), row);
   return (RsValue){ RS_CELL_NULL };
 }
 

@@ -70,8 +70,8 @@ find_slab (const RsSlabs *self, guint64 index, RsSlab *out_slab, GError **error)
 
   if (index >= self->n_slabs)
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                   _("There is no slab %zu"), (gsize) index);
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _ ("There is no slab %zu"),
+                   (gsize) index);
       return FALSE;
     }
   entry = self->file->data + HEADER_SIZE + index * ENTRY_SIZE;
@@ -79,11 +79,11 @@ find_slab (const RsSlabs *self, guint64 index, RsSlab *out_slab, GError **error)
   offset = load_le (entry + 4, 4);
   size = load_le (entry + 8, 4);
   if (type > SLAB_JSON)
-    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                 _("Slab %zu has an unknown type"), (gsize) index);
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _ ("Slab %zu has an unknown type"),
+                 (gsize) index);
   else if (offset + size > self->file->size)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
-                 _("The file is truncated: slab %zu reaches past its end"), (gsize) index);
+                 _ ("The file is truncated: slab %zu reaches past its end"), (gsize) index);
   else
     {
       *out_slab = (RsSlab){ self->file->data + offset, type, size / item_sizes[type] };
@@ -99,7 +99,7 @@ use_slab (RsSlabs *self, const RsSlab *slab, guint depth, GError **error)
   if (self->bytes_left >= 0 && depth <= MAX_NESTING)
     return TRUE;
   g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                       _("The slabs refer to each other in a circle, or too many times"));
+                       _ ("The slabs refer to each other in a circle, or too many times"));
   return FALSE;
 }
 
@@ -183,13 +183,13 @@ rs_jslb_read (RsInput *input, RsBuilder *builder, GError **error)
       || (slabs.n_slabs = load_le (input->data + 12, 4)) > (input->size - HEADER_SIZE) / ENTRY_SIZE)
     {
       g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
-                           _("The file is truncated: it ends within its list of slabs"));
+                           _ ("The file is truncated: it ends within its list of slabs"));
       return FALSE;
     }
   if (load_le (input->data + 8, 4) != 1)
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_VERSION,
-                   _("JSLB version %u is not known"), (guint) load_le (input->data + 8, 4));
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_VERSION, _ ("JSLB version %u is not known"),
+                   (guint) load_le (input->data + 8, 4));
       return FALSE;
     }
   if (!find_slab (&slabs, load_le (input->data + 16, 4), &root, error)

@@ -75,7 +75,7 @@ scan_digits (const char *at, guint64 *digits)
 G_GNUC_NO_INLINE static gboolean
 fail_at (RsJson *self, const char *at)
 {
-  rs_json_fail_expecting (self, at, _("a number"));
+  rs_json_fail_expecting (self, at, _ ("a number"));
   return FALSE;
 }
 
@@ -120,7 +120,7 @@ G_GNUC_NO_INLINE static int
 fail_range (RsJson *self, const char *text)
 {
   self->at = text;
-  rs_json_fail (self, RS_FORMAT_ERROR_LIMIT, _("The number is too large"));
+  rs_json_fail (self, RS_FORMAT_ERROR_LIMIT, _ ("The number is too large"));
   return 0;
 }
 

@@ -105,14 +105,27 @@ rs_json_close (RsJsonWriter *self, char bracket)
   self->needs_comma = TRUE;
 }
 
-RsJsonWriter *
-rs_json_key (RsJsonWriter *self, const char *key)
+static inline RsJsonWriter *
+end_key (RsJsonWriter *self)
 {
-  rs_json_write_string (self, key);
   *make_room (self) = ':';
   self->at++;
   self->needs_comma = FALSE;
   return self;
+}
+
+RsJsonWriter *
+rs_json_key (RsJsonWriter *self, const char *key)
+{
+  rs_json_write_string (self, key);
+  return end_key (self);
+}
+
+RsJsonWriter *
+rs_json_interned_key (RsJsonWriter *self, const RsProfile *profile, RsStringIndex key)
+{
+  rs_json_write_interned (self, profile, key);
+  return end_key (self);
 }
 
 void

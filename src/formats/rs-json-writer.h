@@ -47,6 +47,7 @@ void rs_json_open (RsJsonWriter *self, char bracket);
 void rs_json_close (RsJsonWriter *self, char bracket);
 /* Returns @self, so that a member is one line: rs_json_write_int (rs_json_key (out, "pid"), pid). */
 RsJsonWriter *rs_json_key (RsJsonWriter *self, const char *key);
+RsJsonWriter *rs_json_interned_key (RsJsonWriter *self, const RsProfile *profile, RsStringIndex key);
 
 void rs_json_write_null (RsJsonWriter *self);
 void rs_json_write_bool (RsJsonWriter *self, gboolean value);

@@ -48,8 +48,8 @@ rs_json_fail (RsJson *self, RsFormatError code, const char *format, ...)
   va_start (arguments, format);
   message = g_strdup_vprintf (format, arguments);
   va_end (arguments);
-  g_set_error (&self->error, RS_FORMAT_ERROR, code,
-               _("Line %zu, column %zu: %s"), line, (gsize) (self->at - line_start) + 1, message);
+  g_set_error (&self->error, RS_FORMAT_ERROR, code, _ ("Line %zu, column %zu: %s"), line,
+               (gsize) (self->at - line_start) + 1, message);
   self->at = self->end;
 }
 
@@ -71,12 +71,12 @@ rs_json_fail_expecting (RsJson *self, const char *at, const char *what)
   self->at = at;
   if (is_cut_short (self, at))
     rs_json_fail (self, RS_FORMAT_ERROR_TRUNCATED,
-                  _("The JSON is truncated: it ends where %s should follow"), what);
+                  _ ("The JSON is truncated: it ends where %s should follow"), what);
   else if (g_ascii_isgraph (*at))
-    rs_json_fail (self, RS_FORMAT_ERROR_CORRUPT, _("Expected %s, but found “%c”"), what, *at);
+    rs_json_fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("Expected %s, but found “%c”"), what, *at);
   else
-    rs_json_fail (self, RS_FORMAT_ERROR_CORRUPT,
-                  _("Expected %s, but found the byte 0x%02x"), what, (guchar) *at);
+    rs_json_fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("Expected %s, but found the byte 0x%02x"), what,
+                  (guchar) *at);
 }
 
 gboolean
@@ -92,7 +92,7 @@ rs_json_finish (RsJson *self, GError **error)
 {
   rs_json_skip_space (self);
   if (self->at != self->end)
-    rs_json_fail_expecting (self, self->at, _("the end of the file"));
+    rs_json_fail_expecting (self, self->at, _ ("the end of the file"));
   return rs_json_check (self, error);
 }
 
@@ -128,7 +128,7 @@ rs_json_enter (RsJson *self, char bracket)
 {
   if (G_UNLIKELY (rs_json_peek_char (self) != bracket))
     {
-      rs_json_fail_expecting (self, self->at, bracket == '[' ? _("an array") : _("an object"));
+      rs_json_fail_expecting (self, self->at, bracket == '[' ? _ ("an array") : _ ("an object"));
       return FALSE;
     }
   if (G_UNLIKELY (self->at >= self->next_poll) && !poll_input (self))
@@ -151,7 +151,7 @@ rs_json_next_slowly (RsJson *self, char closer)
     }
   if (first && self->at < self->end)
     return TRUE;
-  rs_json_fail_expecting (self, self->at, closer == ']' ? _("“,” or “]”") : _("“,” or “}”"));
+  rs_json_fail_expecting (self, self->at, closer == ']' ? _ ("“,” or “]”") : _ ("“,” or “}”"));
   return FALSE;
 }
 
@@ -180,7 +180,7 @@ read_escape (RsJson *self, const char *at, gunichar *out_character)
   n_digits = *at == 'u' ? read_hex4 (at + 1, out_character) : -1;
   if (n_digits < 4)
     {
-      rs_json_fail_expecting (self, at + 1 + n_digits, _("the rest of an escape"));
+      rs_json_fail_expecting (self, at + 1 + n_digits, _ ("the rest of an escape"));
       return NULL;
     }
   at += 5;
@@ -211,7 +211,7 @@ finish_string (RsJson *self, const char *at, GString *buffer)
         return special + 1;
       if (*special != '\\')
         {
-          rs_json_fail_expecting (self, special, _("the end of a string"));
+          rs_json_fail_expecting (self, special, _ ("the end of a string"));
           return NULL;
         }
       at = read_escape (self, special + 1, &character);
@@ -246,7 +246,7 @@ read_string (RsJson *self, GString **buffer)
 
   if (G_UNLIKELY (rs_json_peek_char (self) != '"'))
     {
-      rs_json_fail_expecting (self, self->at, _("a string"));
+      rs_json_fail_expecting (self, self->at, _ ("a string"));
       return (RsText){ "", 0 };
     }
   text = self->at + 1;
@@ -273,7 +273,7 @@ rs_json_next_member (RsJson *self, RsText *out_key)
   *out_key = read_string (self, &self->key_buffer);
   if (G_UNLIKELY (rs_json_peek_char (self) != ':'))
     {
-      rs_json_fail_expecting (self, self->at, _("“:”"));
+      rs_json_fail_expecting (self, self->at, _ ("“:”"));
       return FALSE;
     }
   self->at++;
@@ -294,7 +294,7 @@ rs_json_read_bool (RsJson *self)
   if (value ? has_word (self, self->at, "true") : has_word (self, self->at, "false"))
     self->at += value ? 4 : 5;
   else
-    rs_json_fail_expecting (self, self->at, _("true or false"));
+    rs_json_fail_expecting (self, self->at, _ ("true or false"));
   return value && !rs_json_failed (self);
 }
 
@@ -303,7 +303,7 @@ pass_digits (RsJson *self, const char *at)
 {
   if (G_UNLIKELY (!rs_json_is_digit (*at)))
     {
-      rs_json_fail_expecting (self, at, _("a digit"));
+      rs_json_fail_expecting (self, at, _ ("a digit"));
       return NULL;
     }
   while (rs_json_is_digit (*++at))
@@ -338,7 +338,7 @@ pass_scalar (RsJson *self, const char *at)
     return at + 4;
   if (has_word (self, at, "false"))
     return at + 5;
-  rs_json_fail_expecting (self, at, _("a value"));
+  rs_json_fail_expecting (self, at, _ ("a value"));
   return NULL;
 }
 
@@ -347,13 +347,13 @@ pass_key (RsJson *self, const char *at)
 {
   at = pass_space (at);
   if (G_UNLIKELY (*at != '"'))
-    rs_json_fail_expecting (self, at, _("a string"));
+    rs_json_fail_expecting (self, at, _ ("a string"));
   else if ((at = pass_scalar (self, at)) != NULL)
     {
       at = pass_space (at);
       if (*at == ':')
         return at + 1;
-      rs_json_fail_expecting (self, at, _("“:”"));
+      rs_json_fail_expecting (self, at, _ ("“:”"));
     }
   return NULL;
 }
@@ -371,8 +371,8 @@ pass_value (RsJson *self, const char *at)
         {
           self->at = at;
           if (G_UNLIKELY (depth == RS_JSON_MAX_DEPTH))
-            rs_json_fail (self, RS_FORMAT_ERROR_LIMIT,
-                          _("The JSON is nested more than %d levels deep"), RS_JSON_MAX_DEPTH);
+            rs_json_fail (self, RS_FORMAT_ERROR_LIMIT, _ ("The JSON is nested more than %d levels deep"),
+                          RS_JSON_MAX_DEPTH);
           if (G_UNLIKELY (depth == RS_JSON_MAX_DEPTH || at >= self->next_poll) && !poll_input (self))
             return NULL;
           closers[depth++] = *at == '[' ? ']' : '}';
@@ -392,7 +392,7 @@ pass_value (RsJson *self, const char *at)
         return at;
       if (G_UNLIKELY (*at != ','))
         {
-          rs_json_fail_expecting (self, at, closers[depth - 1] == ']' ? _("“,” or “]”") : _("“,” or “}”"));
+          rs_json_fail_expecting (self, at, closers[depth - 1] == ']' ? _ ("“,” or “]”") : _ ("“,” or “}”"));
           return NULL;
         }
       at = closers[depth - 1] == '}' ? pass_key (self, at + 1) : at + 1;

@@ -126,8 +126,8 @@ static gboolean
 fail_foreign (gsize size, GError **error)
 {
   g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
-                       size == 0 ? _("The file is empty")
-                                 : _("Not a profile in any format that Ringside reads"));
+                       size == 0 ? _ ("The file is empty")
+                                 : _ ("Not a profile in any format that Ringside reads"));
   return FALSE;
 }
 
@@ -166,7 +166,7 @@ sniff_json (const RsInput *input, GError **error)
                                                : sniff_members (&json, FALSE);
   if (read == NULL && rs_json_check (&json, error))
     g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
-                         _("It is JSON, but not a profile in any format that Ringside reads"));
+                         _ ("It is JSON, but not a profile in any format that Ringside reads"));
   return read;
 }
 
@@ -217,7 +217,7 @@ unwrap_utf16 (Loader *loader, GError **error)
   gsize size;
   char *text = g_convert (loader->input.data, loader->input.size, "UTF-8", "UTF-16", NULL, &size, error);
 
-  g_prefix_error_literal (error, _("It is marked as UTF-16: "));
+  g_prefix_error_literal (error, _ ("It is marked as UTF-16: "));
   return text != NULL && replace_bytes (loader, g_bytes_new_take (text, size));
 }
 
@@ -248,7 +248,7 @@ choose_reader (Loader *loader, GError **error)
       if (n_wrappers == MAX_WRAPPERS)
         {
           g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                               _("It is packed too many times over"));
+                               _ ("It is packed too many times over"));
           return NULL;
         }
       if (!signature->unwrap (loader, error))
@@ -301,7 +301,7 @@ open_bytes (const char *path, RsInput *input, GError **error)
   if (fd < 0 || fstat (fd, &status) != 0)
     rs_fail_with_errno (error);
   else if (S_ISDIR (status.st_mode))
-    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_IS_DIRECTORY, _("It is a folder, not a profile"));
+    g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_IS_DIRECTORY, _ ("It is a folder, not a profile"));
   else if (S_ISREG (status.st_mode) && status.st_size > 0 && lseek (fd, 0, SEEK_CUR) == 0)
     {
       input->path = is_stdin ? NULL : path;
@@ -327,7 +327,7 @@ rs_profile_load (const char *path, const RsLoadOptions *options, GError **error)
     {
       g_autofree char *name = g_filename_display_name (path);
 
-      g_prefix_error (error, "%s: ", g_str_equal (path, "-") ? _("Standard input") : name);
+      g_prefix_error (error, "%s: ", g_str_equal (path, "-") ? _ ("Standard input") : name);
     }
   return profile;
 }

@@ -8,6 +8,7 @@
 #include "formats/rs-capture.h"
 #include "formats/rs-chrome-writer.h"
 #include "formats/rs-folded-writer.h"
+#include "formats/rs-gecko.h"
 #include "formats/rs-gzip-stream.h"
 #include "formats/rs-losses.h"
 #include "formats/rs-pprof.h"
@@ -30,6 +31,8 @@ static const struct
   const char *suffix; /* Of the names that ask for it, before any ".gz". */
 } writers[RS_N_FORMATS] = {
   [RS_FORMAT_CAPTURE] = { write_capture, NULL, ".ringside" },
+  [RS_FORMAT_PROCESSED] = { rs_gecko_write_processed, NULL, ".json" },
+  [RS_FORMAT_GECKO] = { rs_gecko_write_raw, rs_gecko_list_raw_losses },
   [RS_FORMAT_FOLDED] = { rs_folded_write, rs_folded_list_losses, ".folded" },
   [RS_FORMAT_CHROME] = { rs_chrome_write, rs_chrome_list_losses, ".trace" },
   [RS_FORMAT_SVG] = { rs_svg_write, rs_svg_list_losses, ".svg" },
@@ -136,6 +139,6 @@ rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions
   g_return_val_if_fail (writers[options->format].write != NULL, FALSE);
   if (write_to_path (&job, path, error))
     return TRUE;
-  g_prefix_error (error, _("Could not save %s: "), name);
+  g_prefix_error (error, _ ("Could not save %s: "), name);
   return FALSE;
 }

@@ -50,7 +50,7 @@ region_resize (Region *region, gsize capacity, int protection, GError **error)
   if (data == MAP_FAILED)
     {
       g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                           _("There is not enough memory for a file this large"));
+                           _ ("There is not enough memory for a file this large"));
       return FALSE;
     }
   region->data = data;
@@ -82,8 +82,8 @@ region_grow (Region *region, gsize added, RsCheckHeadFunc check_head, GError **e
   if (region->size > RS_SOURCE_MAX_SIZE)
     {
       g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                   _("It holds more than %zu GB, the limit for a pipe or a gzip file"),
-                      RS_SOURCE_MAX_SIZE >> 30);
+                   _ ("It holds more than %zu GB, the limit for a pipe or a gzip file"),
+                   RS_SOURCE_MAX_SIZE >> 30);
       return FALSE;
     }
   return had_head || region->size < RS_SOURCE_HEAD_SIZE || check_head (region->data, region->size, error);
@@ -130,13 +130,13 @@ check_inflated (int status, gboolean starved, gsize offset, GError **error)
 {
   if (status == ISAL_INCORRECT_CHECKSUM)
     g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                         _("The gzip data is damaged: its checksum is wrong"));
+                         _ ("The gzip data is damaged: its checksum is wrong"));
   else if (status != ISAL_DECOMP_OK)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                 _("The gzip data is damaged near byte %zu"), offset);
+                 _ ("The gzip data is damaged near byte %zu"), offset);
   else if (starved)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
-                 _("The gzip data is truncated: it ends after %zu bytes"), offset);
+                 _ ("The gzip data is truncated: it ends after %zu bytes"), offset);
   return status == ISAL_DECOMP_OK && !starved;
 }
 
@@ -169,9 +169,9 @@ inflate_member (RsInput *packed, gsize *offset, Region *region, gsize max_size, 
       if (region->size > MIN (max_size, MAX (RS_SOURCE_FREE_SIZE, *offset * RS_SOURCE_MAX_RATIO)))
         {
           g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                       _("It unpacks to more than %d times its size, as no profile does. If you trust it, "
-                         "unpack it with gunzip first"),
-                          RS_SOURCE_MAX_RATIO);
+                       _ ("It unpacks to more than %d times its size, as no profile does. If you trust it, "
+                          "unpack it with gunzip first"),
+                       RS_SOURCE_MAX_RATIO);
           return FALSE;
         }
     }
