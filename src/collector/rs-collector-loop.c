@@ -68,6 +68,9 @@ visit_processes (RsCollector *self, void (*visit) (RsLiveProcess *process, gint6
 static void
 survey (RsCollector *self, gint64 now_ns)
 {
+  for (guint i = 0; i < self->active->len; i++)
+    if (self->active->pdata[i] != NULL)
+      rs_live_thread_survey (self->active->pdata[i], now_ns);
   g_ptr_array_set_size (self->active, 0);
   for (GList *link = self->thread_list.head; link != NULL; link = link->next)
     {
@@ -75,10 +78,7 @@ survey (RsCollector *self, gint64 now_ns)
 
       thread->active_index = RS_NONE;
       if (thread->next_poll_ns < now_ns + SURVEY_INTERVAL_NS)
-        {
-          rs_live_thread_activate (thread);
-          rs_live_thread_survey (thread, now_ns);
-        }
+        rs_live_thread_activate (thread);
     }
   /* Orphans come to us. */
   if (!self->attached && self->orphans_possible)

@@ -39,6 +39,13 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->root_process = RS_NONE;
   self->paused_since_ns = RS_NO_TIME;
 
+  if (access ("/proc/self/schedstat", R_OK) != 0)
+    {
+      g_set_error_literal (
+          error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
+          _ ("Recording needs /proc, and a kernel that has /proc/self/schedstat (CONFIG_SCHED_INFO)"));
+      return NULL;
+    }
   if ((self->control = rs_control_new (self, error)) == NULL
       || (self->output = rs_output_new (options, self->builder, error)) == NULL)
     return NULL;

@@ -66,6 +66,14 @@ void rs_live_process_replace_image (RsLiveProcess *self, RsProcessSlot *slot, gi
 void rs_live_process_describe (RsLiveProcess *self);
 RsProcessIndex rs_live_process_get_index (RsLiveProcess *self);
 
+/* A second thread that calls exec takes the first one's id, and brings a clock that is already accounted for.
+ */
+static inline gboolean
+rs_live_process_has_new_leader (const RsLiveProcess *self, pid_t tid)
+{
+  return tid == self->pid && self->leader_ended;
+}
+
 /* In every round: what cannot wait for a survey where libringside is absent. */
 void rs_live_process_glance (RsLiveProcess *self, gint64 now_ns);
 /* Looks for new threads and for an exec, and feeds the counters. It may end the process. */

@@ -88,7 +88,8 @@ rs_live_thread_discover (RsLiveProcess *process, pid_t tid)
     return NULL;
 
   /* The latest time at which it can have been born. */
-  if (!collector->attached || (collector->surveyed && start_ns > collector->origin_ns))
+  if ((!collector->attached || (collector->surveyed && start_ns > collector->origin_ns))
+      && !rs_live_process_has_new_leader (process, tid))
     self = rs_live_thread_new (process, tid, MAX (start_ns, collector->origin_ns), 0);
   else
     {

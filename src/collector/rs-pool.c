@@ -233,7 +233,8 @@ follow_thread (RsPool *self, RsLiveProcess *process, const RsThreadSlot *slot)
 
   if (thread != NULL && (thread->reader != NULL || thread->process != process))
     rs_live_thread_end (g_steal_pointer (&thread), TRUE);
-  if (thread == NULL && start_ns - cpu_ns >= self->collector->origin_ns)
+  if (thread == NULL && start_ns - cpu_ns >= self->collector->origin_ns
+      && !rs_live_process_has_new_leader (process, tid))
     thread = rs_live_thread_new (process, tid, start_ns - cpu_ns, 0);
   else if (thread == NULL)
     thread = rs_live_thread_new (process, tid, start_ns, cpu_ns);
@@ -243,12 +244,9 @@ follow_thread (RsPool *self, RsLiveProcess *process, const RsThreadSlot *slot)
   thread->kin = NULL;
   thread->exiting = FALSE;
   rs_sources_drain (self->collector->sources, thread);
-  if (tid == process->pid && !process->image->forked)
-    {
-      /* The kernel's exec and the dynamic loader, which come before any timer. */
-      rs_live_thread_note_clock (thread, start_ns, cpu_ns);
-      rs_live_thread_close_off (thread, "[start-up]");
-    }
+  /* The kernel's clone or exec, and the dynamic loader, come before any timer. */
+  rs_live_thread_note_clock (thread, start_ns, cpu_ns);
+  rs_live_thread_close_off (thread, "[start-up]");
   rs_sources_reset (self->collector->sources, thread);
   thread->source.has_timer = slot->has_timer != 0;
   return thread;

@@ -7,6 +7,8 @@
 
 /* How far apart a child's end and the end of the wait for it may be seen. */
 #define CHILD_END_TOLERANCE_NS (50 * RS_NS_PER_MS)
+/* On a busy machine short threads start just after ticks, so their samples lie further apart than is due. */
+#define GAP_SAMPLES 6
 #define MAX_KIN_SAMPLES 32
 
 /* A wait for any child turns out to have been for the one that ended it. */
@@ -146,10 +148,9 @@ rs_thread_rows_share_with_kin (RsLiveThread *thread, GArray *rows)
     thread->kin = find_kin (thread);
   kin = thread->kin;
 
-  /* As within one thread, a sample may also explain the time until the next is due. */
   kin->spare_ns = CLAMP (kin->spare_ns + surplus_ns, 0, MAX_KIN_SAMPLES * period_ns);
   if (surplus_ns > period_ns / 4 && thread->n_new_samples <= 2)
-    *kin = (Kin){ stack, RS_NONE, MAX (kin->spare_ns, surplus_ns + period_ns) };
+    *kin = (Kin){ stack, RS_NONE, MAX (kin->spare_ns, GAP_SAMPLES * period_ns) };
   thread->n_new_samples = 0;
 
   for (guint i = 0; i < rows->len && kin->stack != RS_NONE && kin->spare_ns > 0; i++)

@@ -214,6 +214,17 @@ test_static_child_with_threads (void)
   g_assert_cmpfloat (rs_test_sum_ms (profile, "idle_thread", RS_STATE_LOCK), >, 300);
 }
 
+static void
+test_many_short_processes (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record ("sh", "-c", "for i in $(seq 300); do env true; done");
+
+  g_assert_cmpuint (profile->n_processes, ==, 302);
+  g_assert_cmpuint (profile->n_threads, ==, 302);
+  g_assert_cmpuint (profile->meta.lost_records, ==, 0);
+  rs_test_assert_tiled (profile);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -227,5 +238,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sampling/crash", test_crash);
   g_test_add_func ("/sampling/context", test_context);
   g_test_add_func ("/sampling/static-child-with-threads", test_static_child_with_threads);
+  g_test_add_func ("/sampling/many-short-processes", test_many_short_processes);
   return g_test_run ();
 }
