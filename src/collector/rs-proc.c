@@ -10,6 +10,10 @@
 #include <time.h>
 #include <unistd.h>
 
+/* A reading that took longer was interrupted, and is made again. */
+#define MAX_READING_NS (500 * RS_NS_PER_US)
+#define MAX_TRIES 4
+
 typedef struct
 {
   char text[80];
@@ -81,10 +85,17 @@ rs_proc_read_schedstat (RsProcFile *file, RsReading *out_reading)
 {
   char text[80], *next = text;
 
-  if (!read_text (file, text, sizeof text))
-    return FALSE;
-  /* Taken afterwards, a delay looks like lag, which the ledger corrects. */
-  out_reading->time_ns = rs_now_ns ();
+  /* With the time taken afterwards, a short delay looks like lag, which the ledger corrects. */
+  for (guint n_tries = 0; n_tries < MAX_TRIES; n_tries++)
+    {
+      gint64 before_ns = rs_now_ns ();
+
+      if (!read_text (file, text, sizeof text))
+        return FALSE;
+      out_reading->time_ns = rs_now_ns ();
+      if (out_reading->time_ns - before_ns < MAX_READING_NS)
+        break;
+    }
   out_reading->cpu_ns = strtoll (next, &next, 10);
   out_reading->queued_ns = strtoll (next, &next, 10);
   out_reading->turns = strtoull (next, &next, 10);
