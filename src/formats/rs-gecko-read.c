@@ -175,13 +175,14 @@ can_read_threads (const RsGeckoReader *self, const Members *members)
 static void
 read_threads (RsGeckoReader *self, Members *members)
 {
-  if (!members->prepared)
+  /* In Ringside's own files, the top profile's libraries serve all. */
+  if (!members->prepared && (!self->own || self->scope.depth == 0))
     {
       g_array_set_size (self->names.libs, 0);
       rs_gecko_read_at (self, members->libs, rs_gecko_read_libs);
       rs_gecko_read_at (self, self->processed ? members->shared : NULL, rs_gecko_read_shared);
-      members->prepared = TRUE;
     }
+  members->prepared = TRUE;
   rs_json_enter_array (self->json);
   while (rs_json_next_element (self->json))
     if (rs_json_peek (self->json) == RS_JSON_STRING && !self->processed)
