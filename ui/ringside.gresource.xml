@@ -2,6 +2,19 @@
 <gresources>
   <gresource prefix="/io/github/ringside/Ringside">
     <file>style.css</file>
+    <file>rs-empty-page.ui</file>
+    <file>rs-export-window.ui</file>
+    <file>rs-filter-bar.ui</file>
+    <file>rs-main-menu.ui</file>
+    <file>rs-navigation-bar.ui</file>
+    <file>rs-shortcuts.ui</file>
+    <file>rs-start-page.ui</file>
+    <file>rs-status-bar.ui</file>
+    <file>rs-target-picker.ui</file>
+    <file>rs-track-chooser.ui</file>
+    <file>rs-window.ui</file>
+    <file>rs-workspace.ui</file>
+    <file alias="icons/scalable/apps/io.github.ringside.Ringside.svg">../data/icons/io.github.ringside.Ringside.svg</file>
     <file>rs-function-details.ui</file>
     <file>rs-functions-page.ui</file>
     <file>rs-marker-details.ui</file>

@@ -20,19 +20,50 @@ app_resources = gnome.compile_resources('rs-resources', '../../ui/ringside.greso
 )
 
 frame_sources = files(
+  'rs-application.c',
   'rs-chart-input.c',
   'rs-chart.c',
+  'rs-console.c',
   'rs-document-results.c',
   'rs-document-selection.c',
   'rs-document.c',
+  'rs-draft.c',
   'rs-empty-page.c',
+  'rs-export-window.c',
+  'rs-filter-bar.c',
+  'rs-info-window.c',
   'rs-labels.c',
+  'rs-loader.c',
+  'rs-minimap.c',
+  'rs-navigation-bar.c',
+  'rs-page-tabs.c',
   'rs-pages.c',
   'rs-palette.c',
+  'rs-plan.c',
+  'rs-raster.c',
+  'rs-recording.c',
+  'rs-ruler.c',
   'rs-selection-menu.c',
+  'rs-settings.c',
+  'rs-start-page.c',
+  'rs-status-bar.c',
+  'rs-target-picker.c',
   'rs-tip.c',
+  'rs-track-chart.c',
+  'rs-track-chooser.c',
+  'rs-track-highlight.c',
+  'rs-track-list.c',
+  'rs-track-painter.c',
+  'rs-track-picker.c',
+  'rs-track-screenshots.c',
   'rs-view-state.c',
   'rs-view.c',
+  'rs-window-open.c',
+  'rs-window-record.c',
+  'rs-window-save.c',
+  'rs-window.c',
+  'rs-workspace-actions.c',
+  'rs-workspace.c',
 )
 
 stack_view_sources = files(
@@ -73,8 +104,23 @@ marker_view_sources = files(
   'rs-summary-page.c',
 )
 
-app_deps = [toolkit_dep, formats_dep]
+app_deps = [toolkit_dep, collector_dep, formats_dep, symbols_dep]
 app_lib = static_library('ringside-app', frame_sources, stack_view_sources, marker_view_sources, app_resources,
   include_directories: src_include,
   dependencies: app_deps,
+)
+app_dep = declare_dependency(link_with: app_lib, dependencies: app_deps)
+
+viewer_exe = executable('ringside-viewer', 'main.c', dependencies: app_dep, install: true, install_dir: pkglibdir)
+
+# The viewer reads the schema that lies beside it.
+settings_schema = files('../../data' / app_id + '.gschema.xml')
+compiled_schema = custom_target(
+  output: 'gschemas.compiled',
+  command: [find_program('glib-compile-schemas'), '--strict', '--targetdir', '@OUTDIR@',
+            meson.project_source_root() / 'data'],
+  depend_files: settings_schema,
+  build_by_default: true,
+  install: true,
+  install_dir: pkglibdir,
 )

@@ -232,6 +232,12 @@ rs_document_is_busy (RsDocument *self)
   return self->computing || self->n_works > 0;
 }
 
+gboolean
+rs_document_is_computing (RsDocument *self)
+{
+  return self->computing;
+}
+
 void
 rs_document_begin_work (RsDocument *self)
 {

@@ -147,6 +147,8 @@ const RsMatches *rs_document_get_matches (RsDocument *self);
 /* Whether a result is still to come, the document's own or a view's. A view that computes on a worker
  * brackets that with begin and end, so that the spinner, the tests and the benchmark wait for it too. */
 gboolean rs_document_is_busy (RsDocument *self);
+/* Whether the document's own results lag behind its settings. */
+gboolean rs_document_is_computing (RsDocument *self);
 void rs_document_begin_work (RsDocument *self);
 void rs_document_end_work (RsDocument *self);
 

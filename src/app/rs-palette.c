@@ -5,7 +5,6 @@
 #include <math.h>
 
 #define HATCH_PERIOD 6
-/* A file with fewer categories only tells user code from the kernel's, which libraries do better. */
 #define MIN_TELLING_CATEGORIES 6
 
 typedef struct
@@ -121,6 +120,13 @@ rs_palette_get (void)
   return self;
 }
 
+gboolean
+rs_profile_has_telling_categories (const RsProfile *profile)
+{
+  return !(profile->meta.flags & RS_PROFILE_RECORDED)
+         && profile->categories.rows.length >= MIN_TELLING_CATEGORIES;
+}
+
 /* Names that differ in their last letter should not get neighbouring hues. */
 static guint32
 scatter (const char *name)
@@ -141,8 +147,7 @@ rs_palette_get_func_fill (const RsPalette *self, const RsProfile *profile, const
   RsColor color = category != RS_NONE ? profile->categories.color[category] : RS_COLOR_GREY;
   RsStringIndex home = func->lib != RS_NONE ? profile->libs.name[func->lib] : func->file;
   const char *name = rs_profile_get_string (profile, func->name);
-  gboolean telling = !(profile->meta.flags & RS_PROFILE_RECORDED)
-                     && profile->categories.rows.length >= MIN_TELLING_CATEGORIES;
+  gboolean telling = rs_profile_has_telling_categories (profile);
   GdkRGBA fill;
 
   if (color == RS_COLOR_TRANSPARENT && (telling || home == RS_EMPTY_STRING))

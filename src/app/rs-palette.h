@@ -37,6 +37,9 @@ typedef struct
 /* That of the current style. It lives for ever, and another style has another address. */
 const RsPalette *rs_palette_get (void);
 
+/* Whether categories say more than whose code it is, the user's or the kernel's. */
+gboolean rs_profile_has_telling_categories (const RsProfile *profile);
+
 /* A fill that depends on @name alone, so it is the same in every run. */
 GdkRGBA rs_palette_get_name_fill (const RsPalette *self, const char *name);
 /* A function's fill: its category's, or where that says nothing, a hue for its library or file in a shade

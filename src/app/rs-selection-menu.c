@@ -4,35 +4,27 @@
 
 #include "model/rs-short-names.h"
 
+#define MAX_ITEM_CHARS 70
+
 static const struct
 {
   const char *key;
   const char *command;
   const char *chip;
 } transform_words[RS_N_TRANSFORMS] = {
-  [RS_TRANSFORM_FOCUS_FUNCTION] = {
-      "f", N_("Focus on Function"), N_("Focus") },
-      [RS_TRANSFORM_FOCUS_SUBTREE] = {
-          "<Shift>f", N_("Focus on This Subtree"), N_("Subtree") },
-          [RS_TRANSFORM_FOCUS_SELF] = {
-              "<Shift>s", N_("Focus on Self Time"), N_("Self") },
-              [RS_TRANSFORM_MERGE_FUNCTION] = {
-                  "m", N_("Merge Function Into Callers"), N_("Merge") },
-                  [RS_TRANSFORM_MERGE_NODE] = {
-                      "<Shift>m", N_("Merge This Node Only"), N_("Merge node") },
-                      [RS_TRANSFORM_COLLAPSE_FUNCTION] = {
-                          "c", N_("Collapse Function"), N_("Collapse") },
-                          [RS_TRANSFORM_COLLAPSE_LIBRARY] = {
-                              "<Shift>c", N_("Collapse Library"), N_("Library") },
-                              [RS_TRANSFORM_COLLAPSE_RECURSION] = {
-                                  "r", N_("Collapse Recursion"), N_("Recursion") },
-                                  [RS_TRANSFORM_COLLAPSE_DIRECT_RECURSION] = {
-                                      "<Shift>r", N_("Collapse Direct Recursion"), N_("Direct recursion") },
-                                      [RS_TRANSFORM_DROP_FUNCTION] = {
-                                          "d", N_("Drop Samples With Function"), N_("Drop") },
-                                          [RS_TRANSFORM_FOCUS_CATEGORY] = { "g", N_("Focus on Category"),
-                                                                                     N_("Category") },
-                                          };
+  [RS_TRANSFORM_FOCUS_FUNCTION] = { "f", N_ ("Focus on Function"), N_ ("Focus") },
+  [RS_TRANSFORM_FOCUS_SUBTREE] = { "<Shift>f", N_ ("Focus on This Subtree"), N_ ("Subtree") },
+  [RS_TRANSFORM_FOCUS_SELF] = { "<Shift>s", N_ ("Focus on Self Time"), N_ ("Self") },
+  [RS_TRANSFORM_MERGE_FUNCTION] = { "m", N_ ("Merge Function Into Callers"), N_ ("Merge") },
+  [RS_TRANSFORM_MERGE_NODE] = { "<Shift>m", N_ ("Merge This Node Only"), N_ ("Merge node") },
+  [RS_TRANSFORM_COLLAPSE_FUNCTION] = { "c", N_ ("Collapse Function"), N_ ("Collapse") },
+  [RS_TRANSFORM_COLLAPSE_LIBRARY] = { "<Shift>c", N_ ("Collapse Library"), N_ ("Library") },
+  [RS_TRANSFORM_COLLAPSE_RECURSION] = { "r", N_ ("Collapse Recursion"), N_ ("Recursion") },
+  [RS_TRANSFORM_COLLAPSE_DIRECT_RECURSION] = { "<Shift>r", N_ ("Collapse Direct Recursion"),
+                                               N_ ("Direct recursion") },
+  [RS_TRANSFORM_DROP_FUNCTION] = { "d", N_ ("Drop Samples With Function"), N_ ("Drop") },
+  [RS_TRANSFORM_FOCUS_CATEGORY] = { "g", N_ ("Focus on Category"), N_ ("Category") },
+};
 
 const char *
 rs_transform_get_key (RsTransformKind kind)
@@ -70,7 +62,7 @@ rs_transform_dup_label (const RsTransform *transform, const RsCallPaths *paths)
   g_autofree char *subject = dup_subject (transform, paths);
 
   /* Translators: a transform and what it applies to, as in "Focus: parse". */
-  return g_strdup_printf (C_("chip", "%s: %s"), _(transform_words[transform->kind].chip), subject);
+  return g_strdup_printf (C_ ("chip", "%s: %s"), _ (transform_words[transform->kind].chip), subject);
 }
 
 void
@@ -83,6 +75,20 @@ rs_menu_add (GMenu *menu, const char *label, const char *action, const char *key
   g_menu_append_item (menu, item);
 }
 
+void
+rs_menu_add_text (GMenu *menu, const char *text, const char *action, GVariant *target)
+{
+  g_autoptr (GString) label = g_string_new (text);
+  g_autoptr (GMenuItem) item = NULL;
+
+  if (g_utf8_strlen (text, -1) > MAX_ITEM_CHARS)
+    g_string_append (g_string_truncate (label, g_utf8_offset_to_pointer (text, MAX_ITEM_CHARS) - text), "…");
+  g_string_replace (label, "_", "__", 0);
+  item = g_menu_item_new (label->str, NULL);
+  g_menu_item_set_action_and_target_value (item, action, target);
+  g_menu_append_item (menu, item);
+}
+
 GMenuModel *
 rs_transform_menu_new (void)
 {
@@ -92,7 +98,7 @@ rs_transform_menu_new (void)
     {
       g_autofree char *action = g_strconcat ("doc.", rs_transform_names[kind], NULL);
 
-      rs_menu_add (menu, _(transform_words[kind].command), action, transform_words[kind].key);
+      rs_menu_add (menu, _ (transform_words[kind].command), action, transform_words[kind].key);
     }
   return G_MENU_MODEL (menu);
 }
@@ -105,18 +111,21 @@ rs_selection_menu_new (RsDocument *document)
   GMenu *menu = g_menu_new ();
 
   if (selection.kind == RS_SELECTION_MARKER || selection.kind == RS_SELECTION_SPAN)
-    rs_menu_add (general, _("Use as Range"), "doc.selection-to-range", "t");
+    rs_menu_add (general, _ ("Use as Range"), "doc.selection-to-range", "t");
   if (selection.func != RS_NONE)
     {
       g_autoptr (GMenuModel) transforms = rs_transform_menu_new ();
+      g_autoptr (GMenuItem) trace = g_menu_item_new (_ ("Run Again and Trace This"), "win.trace-selection");
 
+      g_menu_item_set_attribute (trace, "hidden-when", "s", "action-disabled");
       g_menu_append_section (menu, NULL, transforms);
-      rs_menu_add (general, _("Show Source"), "doc.show-source", "Return");
+      rs_menu_add (general, _ ("Show Source"), "doc.show-source", "Return");
+      g_menu_append_item (general, trace);
     }
-  rs_menu_add (general, _("Search for Name"), "doc.search-selection", "<Control>e");
-  rs_menu_add (general, _("Copy"), "doc.copy", "<Control>c");
-  rs_menu_add (general, _("Copy Name"), "doc.copy-name", "<Control><Shift>c");
-  rs_menu_add (general, _("Details"), "doc.details", "F9");
+  rs_menu_add (general, _ ("Search for Name"), "doc.search-selection", "<Control>e");
+  rs_menu_add (general, _ ("Copy"), "doc.copy", "<Control>c");
+  rs_menu_add (general, _ ("Copy Name"), "doc.copy-name", "<Control><Shift>c");
+  rs_menu_add (general, _ ("Details"), "doc.details", "F9");
   g_menu_append_section (menu, NULL, G_MENU_MODEL (general));
   return G_MENU_MODEL (menu);
 }

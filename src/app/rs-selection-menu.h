@@ -18,6 +18,8 @@ char *rs_transform_dup_label (const RsTransform *transform, const RsCallPaths *p
 
 /* Adds an item that shows @key, which may be NULL. */
 void rs_menu_add (GMenu *menu, const char *label, const char *action, const char *key);
+/* Adds an item for a user's own text, such as a file's name. */
+void rs_menu_add_text (GMenu *menu, const char *text, const char *action, GVariant *target);
 /* Opens @menu at a point of @widget. Its actions are sought from there. */
 void rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y);
 

@@ -29,6 +29,7 @@ struct RsTip
   char *title;
   GdkRGBA swatch; /* Transparent if there is none. */
   GArray *lines;
+  GdkTexture *picture;
 };
 
 struct _RsTipLayer
@@ -72,6 +73,7 @@ rs_tip_free (RsTip *self)
 {
   g_free (self->title);
   g_array_unref (self->lines);
+  g_clear_object (&self->picture);
   g_free (self);
 }
 
@@ -81,6 +83,12 @@ rs_tip_set_title (RsTip *self, const char *title, const GdkRGBA *swatch)
   g_free (self->title);
   self->title = g_strdup (title);
   self->swatch = swatch != NULL ? *swatch : (GdkRGBA){ 0 };
+}
+
+void
+rs_tip_set_picture (RsTip *self, GdkTexture *picture)
+{
+  g_set_object (&self->picture, picture);
 }
 
 static void
@@ -119,10 +127,9 @@ rs_tip_add_stack (RsTip *self, const RsProfile *profile, RsStackIndex stack)
 
   for (depth = 0; stack != RS_NONE; stack = profile->stacks.prefix[stack], depth++)
     if (depth < MAX_FRAMES)
-      add_line (self, depth == 0
-                ? _("Stack") : NULL,
-                     rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
-                     RS_LABEL_FUNCTION);
+      add_line (self, depth == 0 ? _ ("Stack") : NULL,
+                rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
+                RS_LABEL_FUNCTION);
   if (depth > MAX_FRAMES)
     rs_tip_add_printf (self, NULL, ngettext ("… and %u caller", "… and %u callers", depth - MAX_FRAMES),
                        depth - MAX_FRAMES);
@@ -200,12 +207,13 @@ rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 {
   RsTipLayer *self = RS_TIP_LAYER (widget);
   const RsPalette *palette = rs_palette_get ();
-  const char *hint = self->pinned ? _("Ctrl+C copies, Esc closes") : _("P pins");
+  const char *hint = self->pinned ? _ ("Ctrl+C copies, Esc closes") : _ ("P pins");
   float room = CLAMP (gtk_widget_get_width (widget), 200, MAX_WIDTH) - 2 * PADDING;
   g_autoptr (PangoLayout) title = NULL;
   float indent, label_width, value_width, width, height, y;
   int title_width, title_height;
   graphene_point_t origin;
+  graphene_size_t picture = { 0 };
   guint n_lines;
 
   if (self->tip == NULL)
@@ -218,9 +226,16 @@ rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   measure_lines (self, n_lines, &label_width, &value_width);
   width = MAX (MAX (indent + title_width, label_width + value_width),
                rs_labels_measure (self->labels, hint, RS_LABEL_SMALL));
-  width = MIN (width, room);
+  if (self->tip->picture != NULL)
+    {
+      picture.width = MIN (gdk_texture_get_width (self->tip->picture), room);
+      picture.height =
+          MIN (picture.width / gdk_paintable_get_intrinsic_aspect_ratio (GDK_PAINTABLE (self->tip->picture)),
+               room);
+    }
+  width = MIN (MAX (width, picture.width), room);
   y = title_height + 4;
-  height = y + (n_lines + 1) * LINE_HEIGHT + PADDING;
+  height = y + (n_lines + 1) * LINE_HEIGHT + picture.height + PADDING;
 
   origin = place_card (self, width + 2 * PADDING, height);
   gtk_snapshot_translate (snapshot, &origin);
@@ -237,6 +252,9 @@ rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
       rs_labels_draw (self->labels, snapshot, line->value, line->flags, &palette->text,
                       &GRAPHENE_RECT_INIT (label_width, y, width - label_width, LINE_HEIGHT));
     }
+  if (self->tip->picture != NULL)
+    gtk_snapshot_append_texture (snapshot, self->tip->picture, &(graphene_rect_t){ { 0, y }, picture });
+  y += picture.height;
   rs_labels_draw (self->labels, snapshot, hint, RS_LABEL_END | RS_LABEL_SMALL, &palette->dim_text,
                   &GRAPHENE_RECT_INIT (0, y, width, LINE_HEIGHT));
   gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (indent, 0));
@@ -254,8 +272,8 @@ set_tip (RsTipLayer *self, RsTip *tip)
   self->tip = tip;
 }
 
-static RsTipLayer *
-find_layer (GtkWidget *widget)
+RsTipLayer *
+rs_tip_layer_find (GtkWidget *widget)
 {
   GtkRoot *root = gtk_widget_get_root (widget);
 
@@ -265,7 +283,7 @@ find_layer (GtkWidget *widget)
 void
 rs_tip_show (RsTip *tip, GtkWidget *widget, const graphene_rect_t *box, double x)
 {
-  RsTipLayer *self = find_layer (widget);
+  RsTipLayer *self = rs_tip_layer_find (widget);
   graphene_point_t origin;
 
   if (self == NULL || self->pinned
@@ -283,7 +301,7 @@ rs_tip_show (RsTip *tip, GtkWidget *widget, const graphene_rect_t *box, double x
 void
 rs_tip_hide (GtkWidget *widget)
 {
-  RsTipLayer *self = find_layer (widget);
+  RsTipLayer *self = rs_tip_layer_find (widget);
 
   if (self != NULL && !self->pinned && self->owner == widget)
     set_tip (self, NULL);
@@ -342,7 +360,7 @@ rs_tip_layer_root (GtkWidget *widget)
 static void
 rs_tip_layer_unroot (GtkWidget *widget)
 {
-  if (find_layer (widget) == RS_TIP_LAYER (widget))
+  if (rs_tip_layer_find (widget) == RS_TIP_LAYER (widget))
     g_object_set_data (G_OBJECT (gtk_widget_get_root (widget)), LAYER_KEY, NULL);
   GTK_WIDGET_CLASS (rs_tip_layer_parent_class)->unroot (widget);
 }

@@ -18,6 +18,8 @@ void rs_tip_set_title (RsTip *self, const char *title, const GdkRGBA *swatch);
 /* A row with an empty value is left out. */
 void rs_tip_add_row (RsTip *self, const char *label, const char *value);
 void rs_tip_add_printf (RsTip *self, const char *label, const char *format, ...) G_GNUC_PRINTF (3, 4);
+/* Below the rows. @picture may be NULL. */
+void rs_tip_set_picture (RsTip *self, GdkTexture *picture);
 /* The innermost frames of @stack, which may be RS_NONE. */
 void rs_tip_add_stack (RsTip *self, const RsProfile *profile, RsStackIndex stack);
 

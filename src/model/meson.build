@@ -1,5 +1,5 @@
 model_sources = files(
-  'rs-activity.c',
+  'rs-activity-index.c',
   'rs-breakdown.c',
   'rs-builder-events.c',
   'rs-builder.c',

@@ -34,7 +34,7 @@ track_free (gpointer data)
   RsTrack *track = data;
 
   g_free (track->name);
-  g_clear_pointer (&track->activity, rs_activity_free);
+  g_clear_pointer (&track->activity, rs_activity_index_free);
   g_clear_pointer (&track->series, rs_series_free);
   g_clear_pointer (&track->rows, g_array_unref);
   g_free (track);
@@ -52,7 +52,7 @@ rs_profile_get_thread_label (const RsProfile *profile, RsThreadIndex index)
   const RsThread *thread = profile->threads[index];
   RsStringIndex name = thread->name ?: profile->processes[thread->process]->name ?: thread->tid;
 
-  return name != RS_EMPTY_STRING ? rs_profile_get_string (profile, name) : _("Thread");
+  return name != RS_EMPTY_STRING ? rs_profile_get_string (profile, name) : _ ("Thread");
 }
 
 /* Takes @name. @detail tells a thread's tracks of one kind apart. */
@@ -223,14 +223,14 @@ add_marker_tracks (Listing *listing, RsThreadIndex index)
 
   if (listing->screenshot != RS_NONE && used[listing->screenshot])
     {
-      RsTrack *track = add_track (listing, RS_TRACK_SCREENSHOTS, index, 0, g_strdup (_("Screenshots")));
+      RsTrack *track = add_track (listing, RS_TRACK_SCREENSHOTS, index, 0, g_strdup (_ ("Screenshots")));
 
       track->rows = list_markers (profile, index, listing->screenshot);
       track->idle = FALSE;
     }
   if (listing->network != RS_NONE && used[listing->network])
-    add_track (listing, RS_TRACK_NETWORK, index, 0,
-               g_strdup (_("Network")))->lanes = rs_profile_get_lanes (profile, index, RS_LANES_NETWORK);
+    add_track (listing, RS_TRACK_NETWORK, index, 0, g_strdup (_ ("Network")))->lanes =
+        rs_profile_get_lanes (profile, index, RS_LANES_NETWORK);
   for (guint i = 0; i < listing->graphs->len; i++)
     if (used[profile->schema_fields.schema[g_array_index (listing->graphs, guint32, i)]])
       add_graphs (listing, index, g_array_index (listing->graphs, guint32, i));
@@ -280,7 +280,7 @@ add_pool (Listing *listing, GArray *threads)
   RsTrack *pool = add_track (listing, RS_TRACK_POOL, first, 0,
                              dup_stem (rs_profile_get_thread_label (listing->profile, first)));
   gboolean of_processes = listing->threads[pool->process]->len == 1;
-  g_autofree RsActivity **parts = g_new (RsActivity *, threads->len);
+  g_autofree RsActivityIndex **parts = g_new (RsActivityIndex *, threads->len);
   const RsThreadLoad *loads = rs_profile_get_thread_loads (listing->profile);
   double busy_ns = 0, most_busy_ns = 0;
 
@@ -305,7 +305,7 @@ add_pool (Listing *listing, GArray *threads)
   pool->idle &= busy_ns <= most_busy_ns * IDLE_SHARE;
   pool->process = of_processes ? RS_NONE : pool->process;
   pool->rows = g_array_ref (threads);
-  pool->activity = rs_activity_new_sum (listing->profile, parts, threads->len, RS_POOL_BINS);
+  pool->activity = rs_activity_index_new_sum (listing->profile, parts, threads->len, RS_POOL_BINS);
 }
 
 static void
@@ -377,7 +377,7 @@ derive_tracks (const RsProfile *profile, guint32 unused)
     if (profile->schema_fields.graph[field] != RS_GRAPH_NONE)
       g_array_append_val (graphs, field);
   for (RsThreadIndex index = 0; index < profile->n_threads; index++)
-    g_ptr_array_add (activities, rs_activity_new (profile, index, NULL));
+    g_ptr_array_add (activities, rs_activity_index_new (profile, index, NULL));
   group_by_process (&listing);
   find_idle_threads (&listing);
   pool_table = find_pools (&listing);
@@ -391,8 +391,8 @@ derive_tracks (const RsProfile *profile, guint32 unused)
     }
 
   self->tracks = listing.tracks;
-  self->overview =
-      rs_activity_new_sum (profile, (RsActivity **) activities->pdata, activities->len, OVERVIEW_BINS);
+  self->overview = rs_activity_index_new_sum (profile, (RsActivityIndex **) activities->pdata,
+                                              activities->len, OVERVIEW_BINS);
   return self;
 }
 
@@ -401,7 +401,7 @@ tracks_free (gpointer data)
 {
   RsTracks *self = data;
 
-  rs_activity_free (self->overview);
+  rs_activity_index_free (self->overview);
   g_ptr_array_unref (self->tracks);
   g_free (self);
 }

@@ -1,7 +1,7 @@
 /* The rows of the timeline, in their first order, each with the index that draws it. */
 #pragma once
 
-#include "model/rs-activity.h"
+#include "model/rs-activity-index.h"
 #include "model/rs-marker-lanes.h"
 #include "model/rs-series.h"
 
@@ -31,16 +31,16 @@ struct RsTrack
   gboolean leads;         /* The first thread of its process. */
   const RsTrack *pool;
 
-  RsActivity *activity; /* Of a thread or pool. */
-  const RsLanes *lanes; /* A thread's strip of markers, or its requests. */
-  RsSeries *series;     /* Of a counter or graph. */
-  GArray *rows;         /* A pool's threads; the markers of a graph or of screenshots, by time. */
+  RsActivityIndex *activity; /* Of a thread or pool. */
+  const RsLanes *lanes;      /* A thread's strip of markers, or its requests. */
+  RsSeries *series;          /* Of a counter or graph. */
+  GArray *rows;              /* A pool's threads; the markers of a graph or of screenshots, by time. */
 };
 
 typedef struct
 {
   GPtrArray *tracks;
-  RsActivity *overview; /* Of all threads. */
+  RsActivityIndex *overview; /* Of all threads. */
 } RsTracks;
 
 /* How many bins a pool's activity has. */

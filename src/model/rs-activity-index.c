@@ -1,6 +1,6 @@
 /* A row's time is spread evenly from its start until its wall time is over or the next row begins. Running
  * totals at every BLOCK rows let a column skip all but the rows near its edges. */
-#include "model/rs-activity.h"
+#include "model/rs-activity-index.h"
 
 #include <string.h>
 
@@ -12,7 +12,7 @@
 #define MIN_BINNED_ROWS 100000
 #define MIN_BINNED_PARTS 16
 
-struct RsActivity
+struct RsActivityIndex
 {
   RsSampleTable rows; /* The thread's own, or made from its spans. */
   gboolean owns_rows;
@@ -23,7 +23,7 @@ struct RsActivity
   guint n_channels;
   double *totals; /* n_channels for each block: the sum of all rows before it. */
 
-  RsActivity **parts;
+  RsActivityIndex **parts;
   guint n_parts;
   RsActivityColumn *bins;
   guint n_bins;
@@ -98,7 +98,7 @@ get_wait (const RsSampleTable *rows, guint32 row)
 }
 
 static void
-color_rows (RsActivity *self, const RsProfile *profile, const guint8 *stacks)
+color_rows (RsActivityIndex *self, const RsProfile *profile, const guint8 *stacks)
 {
   const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
   const RsSampleTable *rows = &self->rows;
@@ -125,7 +125,7 @@ color_rows (RsActivity *self, const RsProfile *profile, const guint8 *stacks)
 }
 
 static void
-sum_blocks (RsActivity *self)
+sum_blocks (RsActivityIndex *self)
 {
   const RsSampleTable *rows = &self->rows;
   double sums[RS_ACTIVITY_CHANNELS] = { 0 };
@@ -143,10 +143,10 @@ sum_blocks (RsActivity *self)
     }
 }
 
-RsActivity *
-rs_activity_new (const RsProfile *profile, RsThreadIndex index, const guint8 *stacks)
+RsActivityIndex *
+rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guint8 *stacks)
 {
-  RsActivity *self = g_new0 (RsActivity, 1);
+  RsActivityIndex *self = g_new0 (RsActivityIndex, 1);
   const RsThread *thread = profile->threads[index];
 
   self->owns_rows = thread->samples.rows.length == 0 && thread->n_levels > 0;
@@ -160,7 +160,7 @@ rs_activity_new (const RsProfile *profile, RsThreadIndex index, const guint8 *st
 }
 
 void
-rs_activity_free (RsActivity *self)
+rs_activity_index_free (RsActivityIndex *self)
 {
   if (self->owns_rows)
     rs_table_clear (&self->rows.rows, &rs_sample_layout);
@@ -172,7 +172,7 @@ rs_activity_free (RsActivity *self)
 }
 
 gboolean
-rs_activity_has_waits (const RsActivity *self)
+rs_activity_index_has_waits (const RsActivityIndex *self)
 {
   return self->used >> (RS_ACTIVITY_WAITS + RS_STATE_RUNNING + 1) != 0;
 }
@@ -202,7 +202,7 @@ get_row_end (const RsSampleTable *rows, guint32 row)
 }
 
 static inline void
-add_row (const RsActivity *self, guint32 row, const Grid *grid)
+add_row (const RsActivityIndex *self, guint32 row, const Grid *grid)
 {
   double start = get_place (grid, self->rows.time_ns[row]);
   double end = get_place (grid, get_row_end (&self->rows, row));
@@ -227,7 +227,7 @@ add_row (const RsActivity *self, guint32 row, const Grid *grid)
 
 /* Adds the whole blocks from @row on that lie in its column, and returns the row after them. */
 static guint32
-add_blocks (const RsActivity *self, guint32 row, const Grid *grid)
+add_blocks (const RsActivityIndex *self, guint32 row, const Grid *grid)
 {
   double place = get_place (grid, self->rows.time_ns[row]);
   guint32 first = row / BLOCK, last = first, n_blocks = (self->rows.rows.length + BLOCK - 1) / BLOCK;
@@ -249,7 +249,7 @@ add_blocks (const RsActivity *self, guint32 row, const Grid *grid)
 }
 
 static void
-add_rows (const RsActivity *self, const Grid *grid)
+add_rows (const RsActivityIndex *self, const Grid *grid)
 {
   const RsSampleTable *rows = &self->rows;
   guint32 row = rs_times_lower_bound (rows->time_ns, rows->rows.length, grid->range.start_ns);
@@ -267,7 +267,7 @@ add_rows (const RsActivity *self, const Grid *grid)
 
 /* A bin is no wider than a column, so it is split between two at most. */
 static void
-add_bins (const RsActivity *self, const Grid *grid)
+add_bins (const RsActivityIndex *self, const Grid *grid)
 {
   double origin = get_place (grid, self->binned.start_ns);
   double width = (get_place (grid, self->binned.end_ns) - origin) / self->n_bins;
@@ -289,7 +289,7 @@ add_bins (const RsActivity *self, const Grid *grid)
 }
 
 void
-rs_activity_measure (const RsActivity *self, RsRange range, RsActivityColumn *columns, guint n_columns)
+rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivityColumn *columns, guint n_columns)
 {
   Grid grid = { range, columns, n_columns, n_columns / (double) (range.end_ns - range.start_ns) };
 
@@ -304,16 +304,16 @@ rs_activity_measure (const RsActivity *self, RsRange range, RsActivityColumn *co
       add_rows (self->parts[i], &grid);
 }
 
-RsActivity *
-rs_activity_new_sum (const RsProfile *profile, RsActivity *const *parts, guint n_parts, guint n_bins)
+RsActivityIndex *
+rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts, guint n_parts, guint n_bins)
 {
-  RsActivity *self = g_new0 (RsActivity, 1);
+  RsActivityIndex *self = g_new0 (RsActivityIndex, 1);
   guint64 n_rows = 0;
 
-  self->parts = g_new (RsActivity *, n_parts + 1);
+  self->parts = g_new (RsActivityIndex *, n_parts + 1);
   for (; self->n_parts < n_parts; self->n_parts++)
     {
-      RsActivity *part = self->parts[self->n_parts] = parts[self->n_parts];
+      RsActivityIndex *part = self->parts[self->n_parts] = parts[self->n_parts];
 
       self->used |= part->used;
       n_rows += part->rows.rows.length;
@@ -323,14 +323,14 @@ rs_activity_new_sum (const RsProfile *profile, RsActivity *const *parts, guint n
     {
       self->binned = rs_profile_get_range (profile);
       self->bins = g_new (RsActivityColumn, n_bins);
-      rs_activity_measure (self, self->binned, self->bins, n_bins);
+      rs_activity_index_measure (self, self->binned, self->bins, n_bins);
       self->n_bins = n_bins;
     }
   return self;
 }
 
 RsStackIndex
-rs_activity_find_stack (const RsActivity *self, gint64 time_ns, gint64 tolerance_ns)
+rs_activity_index_find_stack (const RsActivityIndex *self, gint64 time_ns, gint64 tolerance_ns)
 {
   const RsSampleTable *rows = &self->rows;
   guint32 next = rs_times_lower_bound (rows->time_ns, rows->rows.length, time_ns + 1);

@@ -15,24 +15,24 @@ typedef struct
   float ns[RS_ACTIVITY_CHANNELS];
 } RsActivityColumn;
 
-typedef struct RsActivity RsActivity;
+typedef struct RsActivityIndex RsActivityIndex;
 
 /* @stacks is a flag per stack, for those that count; NULL counts all. */
-RsActivity *rs_activity_new (const RsProfile *profile, RsThreadIndex thread, const guint8 *stacks);
+RsActivityIndex *rs_activity_index_new (const RsProfile *profile, RsThreadIndex thread, const guint8 *stacks);
 /* The sum of @parts, which must outlive it and be no sums themselves. Where it would take too long to add
  * them up, it reads @n_bins totals over the profile's range instead. */
-RsActivity *rs_activity_new_sum (const RsProfile *profile, RsActivity *const *parts, guint n_parts,
+RsActivityIndex *rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts, guint n_parts,
                                  guint n_bins);
-void rs_activity_free (RsActivity *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsActivity, rs_activity_free)
+void rs_activity_index_free (RsActivityIndex *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsActivityIndex, rs_activity_index_free)
 
 /* Whether any time is spent in a state that says why the thread was not running. */
-gboolean rs_activity_has_waits (const RsActivity *self);
+gboolean rs_activity_index_has_waits (const RsActivityIndex *self);
 
 /* Fills @n_columns equal columns that divide @range, in time proportional to their number. */
-void rs_activity_measure (const RsActivity *self, RsRange range, RsActivityColumn *columns, guint n_columns);
+void rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivityColumn *columns, guint n_columns);
 
 /* The stack at @time_ns, or the nearest within @tolerance_ns; else RS_NONE. Not for a sum. */
-RsStackIndex rs_activity_find_stack (const RsActivity *self, gint64 time_ns, gint64 tolerance_ns);
+RsStackIndex rs_activity_index_find_stack (const RsActivityIndex *self, gint64 time_ns, gint64 tolerance_ns);
 
 G_END_DECLS

@@ -1,0 +1,130 @@
+#include "app/rs-export-window.h"
+
+#include <glib/gi18n.h>
+
+#include "app/rs-view.h"
+#include "model/rs-units.h"
+
+struct _RsExportWindow
+{
+  AdwWindow parent_instance;
+
+  AdwComboRow *format;
+  AdwActionRow *selection_row;
+  GtkSwitch *only_selection;
+  GtkSwitch *for_sharing;
+  GtkLabel *losses;
+
+  RsProfile *profile;
+};
+
+G_DEFINE_FINAL_TYPE (RsExportWindow, rs_export_window, ADW_TYPE_WINDOW)
+
+static const struct
+{
+  RsFormat format;
+  const char *suffix;
+  const char *title;
+} formats[] = {
+  { RS_FORMAT_PROCESSED, ".json.gz", N_ ("Firefox Profiler") },
+  { RS_FORMAT_GECKO, ".gecko.json.gz", N_ ("Raw Gecko Profile") },
+  { RS_FORMAT_CAPTURE, ".ringside", N_ ("Ringside Capture") },
+  { RS_FORMAT_CHROME, ".trace", N_ ("Chrome Trace Events") },
+  { RS_FORMAT_PPROF, ".pprof.gz", N_ ("pprof") },
+  { RS_FORMAT_FOLDED, ".folded", N_ ("Folded Stacks") },
+  { RS_FORMAT_SVG, ".svg", N_ ("Flame Graph (SVG)") },
+};
+
+G_STATIC_ASSERT (G_N_ELEMENTS (formats) == RS_N_FORMATS);
+
+static guint accepted_signal;
+
+const char *
+rs_format_get_suffix (RsFormat format)
+{
+  guint i = 0;
+
+  while (formats[i].format != format)
+    i++;
+  return formats[i].suffix;
+}
+
+RsExportChoices
+rs_export_window_get_choices (RsExportWindow *self)
+{
+  return (RsExportChoices){ formats[adw_combo_row_get_selected (self->format)].format,
+                            gtk_switch_get_active (self->only_selection),
+                            gtk_switch_get_active (self->for_sharing) };
+}
+
+static void
+update_losses (RsExportWindow *self)
+{
+  g_auto (GStrv) losses = rs_format_list_losses (rs_export_window_get_choices (self).format, self->profile);
+  g_autofree char *text = g_strjoinv ("\n", losses);
+
+  gtk_label_set_text (self->losses,
+                      *text != '\0' ? text : _ ("This format holds everything in the profile."));
+}
+
+static void
+on_accept (GtkWidget *widget, const char *action, GVariant *parameter)
+{
+  g_signal_emit (widget, accepted_signal, 0);
+  gtk_window_destroy (GTK_WINDOW (widget));
+}
+
+static void
+rs_export_window_finalize (GObject *object)
+{
+  rs_profile_unref (RS_EXPORT_WINDOW (object)->profile);
+  G_OBJECT_CLASS (rs_export_window_parent_class)->finalize (object);
+}
+
+static void
+rs_export_window_class_init (RsExportWindowClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = rs_export_window_finalize;
+
+  accepted_signal = g_signal_new ("accepted", RS_TYPE_EXPORT_WINDOW, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                  G_TYPE_NONE, 0);
+
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-export-window.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsExportWindow, format);
+  gtk_widget_class_bind_template_child (widget_class, RsExportWindow, selection_row);
+  gtk_widget_class_bind_template_child (widget_class, RsExportWindow, only_selection);
+  gtk_widget_class_bind_template_child (widget_class, RsExportWindow, for_sharing);
+  gtk_widget_class_bind_template_child (widget_class, RsExportWindow, losses);
+  gtk_widget_class_install_action (widget_class, "export.accept", NULL, on_accept);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+}
+
+static void
+rs_export_window_init (RsExportWindow *self)
+{
+  g_autoptr (GtkStringList) titles = gtk_string_list_new (NULL);
+
+  gtk_widget_init_template (GTK_WIDGET (self));
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    gtk_string_list_append (titles, _ (formats[i].title));
+  adw_combo_row_set_model (self->format, G_LIST_MODEL (titles));
+}
+
+GtkWindow *
+rs_export_window_new (RsDocument *document)
+{
+  RsExportWindow *self = g_object_new (RS_TYPE_EXPORT_WINDOW, NULL);
+  RsScope scope = rs_document_get_scope (document);
+  g_autofree char *selection =
+      g_strdup_printf (ngettext ("%s of %u thread", "%s of %u threads", scope.n_threads),
+                       rs_format_duration (scope.range.end_ns - scope.range.start_ns).text, scope.n_threads);
+
+  self->profile = rs_profile_ref (rs_document_get_profile (document));
+  adw_action_row_set_subtitle (self->selection_row, selection);
+  g_signal_connect_object (self->format, "notify::selected", G_CALLBACK (update_losses), self,
+                           G_CONNECT_SWAPPED);
+  update_losses (self);
+  return GTK_WINDOW (self);
+}

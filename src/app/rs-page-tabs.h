@@ -1,0 +1,17 @@
+/* The tabs that choose a page, or a menu where they do not fit. They act through "doc.page". */
+#pragma once
+
+#include "app/rs-pages.h"
+
+G_BEGIN_DECLS
+
+#define RS_TYPE_PAGE_TABS (rs_page_tabs_get_type ())
+G_DECLARE_FINAL_TYPE (RsPageTabs, rs_page_tabs, RS, PAGE_TABS, RsView)
+
+static inline gboolean
+rs_page_applies (const RsPage *page, const RsProfile *profile)
+{
+  return page->applies == NULL || page->applies (profile);
+}
+
+G_END_DECLS

@@ -1,0 +1,33 @@
+/* What to record and how: all that it takes to run it again. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  GStrv command;     /* Empty when attaching, which is one of the options. */
+  GStrv options;     /* Words for `ringside record`. */
+  GStrv environment; /* NAME=VALUE, on top of the viewer's own. */
+  char *folder;      /* NULL for the viewer's own. */
+  char *title;
+  char *output;           /* Where the user wants the file; NULL leaves it unsaved. */
+  gboolean keeps_last;    /* Memory must stay bounded, so nothing is shown until the end. */
+  gboolean uses_terminal; /* The program shares the viewer's standard streams. */
+} RsPlan;
+
+/* From the words after `ringside run`, the first of which is ignored. Only words from the terminal may ask
+ * for --help, which exits. Fails with a G_OPTION_ERROR. */
+RsPlan *rs_plan_new (const char *const *words, gboolean from_terminal, GError **error);
+RsPlan *rs_plan_copy (const RsPlan *self);
+void rs_plan_free (RsPlan *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsPlan, rs_plan_free)
+
+/* The words of a command as typed into a shell. One that needs a shell, for a pipe, a variable or a
+ * pattern, is given to it. */
+GStrv rs_split_command (const char *line, GError **error);
+/* A line that rs_split_command () turns back into @command. */
+char *rs_join_command (const char *const *command);
+
+G_END_DECLS

@@ -1,0 +1,77 @@
+/* Shared by the window's files. */
+#pragma once
+
+#include "app/rs-draft.h"
+#include "app/rs-recording.h"
+#include "app/rs-window.h"
+
+G_BEGIN_DECLS
+
+struct _RsWindow
+{
+  AdwApplicationWindow parent_instance;
+
+  AdwToastOverlay *toasts;
+  GtkStack *stack;
+  AdwBin *workspace_bin;
+  AdwHeaderBar *header_bar;
+  AdwStatusPage *loading_page;
+  GtkProgressBar *progress;
+  AdwStatusPage *error_page;
+  GtkLabel *title_label;
+  GtkWidget *file_buttons;
+  GtkWidget *recording_buttons;
+  GtkWidget *run_again;
+  GtkWidget *save;
+  GtkWidget *details;
+  GtkLabel *elapsed;
+  GtkMenuButton *open_button;
+  GtkMenuButton *menu_button;
+
+  RsWorkspace *workspace;
+  char *title;
+  char *path; /* Of the file that holds what is shown, if there is one. */
+  gboolean is_unsaved;
+  RsDraft *draft;
+
+  /* Each is there while that work goes on. */
+  GCancellable *loading;
+  GCancellable *naming;
+  GCancellable *saving;
+  gboolean closes_when_saved;
+  GtkNativeDialog *chooser;
+  RsChosenFunc chosen;
+
+  RsPlan *plan;
+  RsRecording *recording;
+  RsProfile *previous_run;
+  gint64 started_us;
+  guint clock_source;
+  guint n_marks;
+  gboolean was_stopped;
+};
+
+/* rs-window.c */
+RsDocument *rs_window_get_document (RsWindow *self);
+/* Forgets the profile and ends the work on it. An unsaved recording stays on the start page. */
+void rs_window_reset (RsWindow *self, const char *title);
+/* Shows @profile, as a later snapshot if there is one already. */
+void rs_window_set_profile (RsWindow *self, RsProfile *profile);
+void rs_window_show_error (RsWindow *self, const char *title, const char *message);
+/* Brings the title, the buttons and the actions in line with the state. */
+void rs_window_update (RsWindow *self);
+void rs_cancel_and_clear (GCancellable **cancellable);
+
+/* rs-window-open.c */
+void rs_window_add_open_actions (RsWindow *self);
+void rs_window_find_names (RsWindow *self, gboolean download, gboolean was_asked);
+
+/* rs-window-save.c */
+void rs_window_add_save_actions (RsWindow *self);
+/* Returns TRUE if it has to ask the user first. */
+gboolean rs_window_guard_close (RsWindow *self);
+
+/* rs-window-record.c */
+void rs_window_add_record_actions (RsWindow *self);
+
+G_END_DECLS

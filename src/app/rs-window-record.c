@@ -1,0 +1,219 @@
+/* Recording in the window, and running again. */
+#include "app/rs-window-private.h"
+
+#include <glib/gi18n.h>
+
+#include "app/rs-settings.h"
+
+gboolean
+rs_window_is_recording (RsWindow *self)
+{
+  return self->recording != NULL && !rs_recording_is_over (self->recording);
+}
+
+RsProfile *
+rs_window_get_previous_run (RsWindow *self)
+{
+  return self->previous_run;
+}
+
+static void
+show_output (RsWindow *self, gboolean visible)
+{
+  g_action_group_change_action_state (rs_workspace_get_actions (self->workspace), "output",
+                                      g_variant_new_boolean (visible));
+}
+
+static void
+on_first_output (RsWindow *self, GtkTextBuffer *output)
+{
+  g_signal_handlers_disconnect_by_func (output, on_first_output, self);
+  if (self->workspace != NULL && self->recording != NULL
+      && (rs_window_is_recording (self) || rs_recording_get_status (self->recording) > 0))
+    show_output (self, TRUE);
+}
+
+static gboolean
+update_clock (gpointer data)
+{
+  RsWindow *self = data;
+  int seconds = (g_get_monotonic_time () - self->started_us + G_USEC_PER_SEC / 2) / G_USEC_PER_SEC;
+  g_autofree char *text = g_strdup_printf ("%d:%02d", seconds / 60, seconds % 60);
+
+  gtk_label_set_text (self->elapsed, text);
+  return G_SOURCE_CONTINUE;
+}
+
+static void
+on_grown (gpointer data, RsProfile *snapshot)
+{
+  RsWindow *self = data;
+
+  rs_window_set_profile (self, snapshot);
+  rs_workspace_suggest_page (self->workspace, "flame");
+}
+
+static void
+tell_status (RsWindow *self, int status)
+{
+  if (status > 128)
+    rs_window_say (self, _ ("“%s” was ended by a signal: %s"), self->title, g_strsignal (status - 128));
+  else if (status > 0)
+    rs_window_say (self, _ ("“%s” exited with status %d"), self->title, status);
+  else
+    show_output (self, FALSE);
+}
+
+static void
+on_finished (gpointer data, RsProfile *profile, const GError *error)
+{
+  RsWindow *self = data;
+
+  g_clear_handle_id (&self->clock_source, g_source_remove);
+  if (profile == NULL && rs_document_get_profile (rs_window_get_document (self))->n_threads == 0)
+    {
+      g_clear_pointer (&self->draft, rs_draft_discard);
+      rs_window_show_error (self, _ ("Cannot Record"), error->message);
+      return;
+    }
+
+  if (profile != NULL)
+    rs_window_set_profile (self, profile);
+  rs_document_restore_defaults (rs_window_get_document (self));
+  rs_workspace_suggest_page (self->workspace, "summary");
+  self->is_unsaved = self->draft != NULL || error != NULL;
+  if (!self->is_unsaved)
+    rs_settings_remember ("recent-files", self->path);
+  if (error != NULL)
+    rs_window_complain (self, _ ("The Recording Is Incomplete"), error->message);
+  else
+    tell_status (self, self->was_stopped ? 0 : rs_recording_get_status (self->recording));
+  rs_window_update (self);
+}
+
+static gboolean
+start (RsWindow *self, GError **error)
+{
+  static const RsLoaderFuncs funcs = { NULL, on_grown, on_finished };
+
+  if (self->plan->output == NULL && (self->draft = rs_draft_new (self->title, error)) == NULL)
+    return FALSE;
+  self->path = g_strdup (self->plan->output ?: rs_draft_get_path (self->draft));
+  self->recording = rs_recording_new (self->plan, self->path, &funcs, self, error);
+  return self->recording != NULL;
+}
+
+void
+rs_window_record (RsWindow *self, RsPlan *plan)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsProfile) nothing_yet = NULL;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *line = rs_join_command ((const char *const *) plan->command);
+  GtkTextBuffer *output;
+
+  rs_window_reset (self, plan->title);
+  self->plan = plan;
+  if (!start (self, &error))
+    {
+      rs_window_show_error (self, _ ("Cannot Record"), error->message);
+      return;
+    }
+
+  self->started_us = g_get_monotonic_time ();
+  self->clock_source = g_timeout_add (1000, update_clock, self);
+  self->n_marks = 0;
+  self->was_stopped = FALSE;
+  update_clock (self);
+  g_simple_action_set_state (G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "pause")),
+                             g_variant_new_boolean (FALSE));
+  if (*line != '\0')
+    rs_settings_remember ("recent-commands", line);
+
+  rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
+  nothing_yet = rs_builder_snapshot (builder);
+  rs_window_set_profile (self, nothing_yet);
+  output = rs_recording_get_output (self->recording);
+  rs_workspace_set_output (self->workspace, output);
+  g_signal_connect_object (output, "changed", G_CALLBACK (on_first_output), self, G_CONNECT_SWAPPED);
+}
+
+/* The run that is shown stays on the start page if it is unsaved, and keeps its file if it has one. */
+static void
+run_again (RsWindow *self, const char *const *more_options)
+{
+  RsPlan *plan = rs_plan_copy (self->plan);
+  g_autoptr (RsProfile) previous = rs_profile_ref (rs_document_get_profile (rs_window_get_document (self)));
+  g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
+  gboolean was_unsaved = self->is_unsaved;
+
+  g_strv_builder_addv (options, (const char **) plan->options);
+  g_strv_builder_addv (options, (const char **) more_options);
+  g_strfreev (plan->options);
+  plan->options = g_strv_builder_end (options);
+  g_clear_pointer (&plan->output, g_free);
+
+  rs_window_record (self, plan);
+  if (self->workspace != NULL)
+    self->previous_run = g_steal_pointer (&previous);
+  if (was_unsaved)
+    rs_window_say (self, _ ("The previous run is kept on the start page"));
+}
+
+static void
+on_run_again (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  run_again (self, (const char *[]){ NULL });
+}
+
+static void
+on_trace_selection (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  RsDocument *document = rs_window_get_document (self);
+  g_autofree char *name =
+      rs_document_get_selection (document).func != RS_NONE ? rs_selection_dup_name (document) : NULL;
+
+  if (name != NULL)
+    run_again (self, (const char *[]){ "--trace-filter", name, "--args", name, NULL });
+  else
+    rs_window_say (self, _ ("Select the function to trace first"));
+}
+
+static void
+on_stop (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  RsWindow *self = data;
+
+  if (self->was_stopped)
+    rs_window_say (self, _ ("Ending the program by force"));
+  rs_recording_send (self->recording, self->was_stopped ? "kill" : "stop", NULL);
+  self->was_stopped = TRUE;
+}
+
+static void
+on_pause (GSimpleAction *action, GVariant *state, gpointer self)
+{
+  g_simple_action_set_state (action, state);
+  rs_recording_send (RS_WINDOW (self)->recording, g_variant_get_boolean (state) ? "pause" : "resume", NULL);
+}
+
+static void
+on_mark (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  RsWindow *self = data;
+  g_autofree char *text = g_strdup_printf (_ ("Mark %u"), ++self->n_marks);
+
+  rs_recording_send (self->recording, "mark", text);
+}
+
+void
+rs_window_add_record_actions (RsWindow *self)
+{
+  static const GActionEntry entries[] = {
+    { "run-again", on_run_again }, { "trace-selection", on_trace_selection },
+    { "stop", on_stop },           { "pause", NULL, NULL, "false", on_pause },
+    { "mark", on_mark },
+  };
+
+  g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
+}

@@ -1,0 +1,279 @@
+/* Saving and exporting, and not losing a recording when the window closes. */
+#include "app/rs-window-private.h"
+
+#include <glib/gi18n.h>
+
+#include "app/rs-export-window.h"
+#include "app/rs-settings.h"
+#include "model/rs-export.h"
+
+#define CHOICES_KEY "rs-export-choices"
+
+typedef struct
+{
+  RsProfile *profile;
+  char *path;
+  RsExportChoices choices;
+  RsScope scope; /* It owns its threads. */
+  GWeakRef window;
+  gboolean is_whole; /* The file will do in place of the recording. */
+} Saving;
+
+static void
+saving_free (gpointer data)
+{
+  Saving *saving = data;
+
+  rs_profile_unref (saving->profile);
+  g_free (saving->path);
+  g_free ((gpointer) saving->scope.threads);
+  g_weak_ref_clear (&saving->window);
+  g_free (saving);
+}
+
+static RsProfile *
+choose_content (const Saving *saving, GError **error)
+{
+  const RsScope *scope = &saving->scope;
+  g_autoptr (RsProfile) part =
+      saving->choices.only_selection
+          ? rs_profile_cut (saving->profile, scope->threads, scope->n_threads, scope->range, error)
+          : rs_profile_ref (saving->profile);
+
+  return part != NULL && saving->choices.for_sharing ? rs_profile_strip (part, error)
+                                                     : g_steal_pointer (&part);
+}
+
+static void
+save_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+{
+  Saving *saving = data;
+  RsSaveOptions options = { .format = saving->choices.format,
+                            .weight = saving->scope.weight,
+                            .cancellable = cancellable };
+  GError *error = NULL;
+  g_autoptr (RsProfile) profile = choose_content (saving, &error);
+
+  if (profile != NULL && rs_profile_save (profile, saving->path, &options, &error))
+    g_task_return_boolean (task, TRUE);
+  else
+    g_task_return_error (task, error);
+}
+
+static void
+adopt_file (RsWindow *self, const char *path)
+{
+  if (self->draft != NULL && !g_str_equal (path, rs_draft_get_path (self->draft)))
+    g_clear_pointer (&self->draft, rs_draft_discard);
+  self->is_unsaved = FALSE;
+  g_free (self->path);
+  self->path = g_strdup (path);
+  g_free (self->title);
+  self->title = g_filename_display_basename (path);
+}
+
+static void
+on_saved (GObject *source, GAsyncResult *result, gpointer application)
+{
+  Saving *saving = g_task_get_task_data (G_TASK (result));
+  g_autoptr (RsWindow) self = g_weak_ref_get (&saving->window);
+  g_autofree char *name = g_filename_display_basename (saving->path);
+  g_autoptr (GError) error = NULL;
+  gboolean saved = g_task_propagate_boolean (G_TASK (result), &error);
+
+  g_application_release (application);
+  if (self == NULL || self->saving != g_task_get_cancellable (G_TASK (result)))
+    return;
+
+  g_clear_object (&self->saving);
+  if (saved && saving->is_whole)
+    adopt_file (self, saving->path);
+  if (saved && saving->choices.format != RS_FORMAT_SVG)
+    rs_settings_remember ("recent-files", saving->path);
+  rs_window_update (self);
+
+  if (!saved)
+    rs_window_complain (self, _ ("Cannot Save the Profile"), error->message);
+  else if (self->closes_when_saved)
+    gtk_window_close (GTK_WINDOW (self));
+  else
+    rs_window_say (self, _ ("Saved “%s”"), name);
+  self->closes_when_saved = FALSE;
+}
+
+static void
+save (RsWindow *self, const char *path, RsExportChoices choices)
+{
+  GApplication *application = G_APPLICATION (gtk_window_get_application (GTK_WINDOW (self)));
+  RsDocument *document = rs_window_get_document (self);
+  Saving *saving = g_new0 (Saving, 1);
+  g_autoptr (GTask) task = NULL;
+
+  saving->profile = rs_profile_ref (rs_document_get_profile (document));
+  saving->path = g_strdup (path);
+  saving->choices = choices;
+  saving->scope = rs_document_get_scope (document);
+  saving->scope.threads = g_memdup2 (saving->scope.threads, saving->scope.n_threads * sizeof (RsThreadIndex));
+  saving->is_whole =
+      !choices.only_selection && !choices.for_sharing && !rs_window_is_recording (self)
+      && self->loading == NULL
+      && (choices.format == RS_FORMAT_CAPTURE || (choices.format == RS_FORMAT_PROCESSED && self->is_unsaved));
+  g_weak_ref_init (&saving->window, self);
+
+  /* A file that is being written is finished, even if its window closes. */
+  g_application_hold (application);
+  g_clear_object (&self->saving);
+  self->saving = g_cancellable_new ();
+  task = g_task_new (NULL, self->saving, on_saved, application);
+  g_task_set_task_data (task, saving, saving_free);
+  g_task_run_in_thread (task, save_in_thread);
+  rs_window_update (self);
+}
+
+static void
+on_path_chosen (RsWindow *self, const char *path, GObject *chooser)
+{
+  const RsExportChoices *choices = g_object_get_data (chooser, CHOICES_KEY);
+
+  save (self, path, choices != NULL ? *choices : (RsExportChoices){ rs_format_for_path (path) });
+}
+
+static GObject *
+choose_path (RsWindow *self, const char *title, RsFormat format)
+{
+  g_autofree char *stem = g_strdelimit (g_strdup (self->title), "/", '-');
+  g_autofree char *name = NULL;
+
+  if (self->path != NULL && strchr (stem + 1, '.') != NULL)
+    *strchr (stem + 1, '.') = '\0';
+  name = g_strconcat (stem, rs_format_get_suffix (format), NULL);
+  return rs_window_choose_file (self, title, GTK_FILE_CHOOSER_ACTION_SAVE, name, on_path_chosen);
+}
+
+static void
+on_save (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  choose_path (self, _ ("Save the Profile"), RS_FORMAT_CAPTURE);
+}
+
+/* The collector's own snapshot also serves a recording that is not shown while it runs. */
+static void
+on_snapshot_path_chosen (RsWindow *self, const char *path, GObject *chooser)
+{
+  if (rs_window_is_recording (self) && self->plan->keeps_last)
+    rs_recording_send (self->recording, "snapshot", path);
+  else
+    on_path_chosen (self, path, chooser);
+}
+
+static void
+on_snapshot (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  RsWindow *self = data;
+
+  choose_path (self, _ ("Save What Has Been Recorded So Far"), RS_FORMAT_CAPTURE);
+  self->chosen = on_snapshot_path_chosen;
+}
+
+static void
+on_export_accepted (RsWindow *self, RsExportWindow *dialog)
+{
+  RsExportChoices choices = rs_export_window_get_choices (dialog);
+
+  g_object_set_data_full (choose_path (self, _ ("Export the Profile"), choices.format), CHOICES_KEY,
+                          g_memdup2 (&choices, sizeof choices), g_free);
+}
+
+static void
+on_export (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  GtkWindow *dialog = rs_export_window_new (rs_window_get_document (self));
+
+  g_signal_connect_object (dialog, "accepted", G_CALLBACK (on_export_accepted), self, G_CONNECT_SWAPPED);
+  gtk_window_set_transient_for (dialog, self);
+  gtk_window_present (dialog);
+}
+
+void
+rs_window_add_save_actions (RsWindow *self)
+{
+  static const GActionEntry entries[] = {
+    { "save", on_save },
+    { "snapshot", on_snapshot },
+    { "export", on_export },
+  };
+
+  g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
+}
+
+/* ---- Closing ---- */
+
+static void
+on_close_response (RsWindow *self, const char *response)
+{
+  if (g_str_equal (response, "save"))
+    {
+      self->closes_when_saved = TRUE;
+      on_save (NULL, NULL, self);
+    }
+  else if (g_str_equal (response, "stop"))
+    g_action_group_activate_action (G_ACTION_GROUP (self), "stop", NULL);
+  else if (!g_str_equal (response, "cancel"))
+    {
+      if (g_str_equal (response, "discard"))
+        g_clear_pointer (&self->draft, rs_draft_discard);
+      g_clear_pointer (&self->recording, rs_recording_free);
+      rs_cancel_and_clear (&self->loading);
+      self->is_unsaved = FALSE;
+      gtk_window_close (GTK_WINDOW (self));
+    }
+}
+
+static GtkWidget *
+new_unsaved_dialog (RsWindow *self)
+{
+  GtkWidget *widget = adw_message_dialog_new (GTK_WINDOW (self), _ ("Save the Recording?"), NULL);
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (widget);
+
+  adw_message_dialog_format_body (dialog, _ ("The recording of “%s” has not been saved."), self->title);
+  adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "discard", _ ("_Discard"), "save",
+                                    _ ("_Save…"), NULL);
+  adw_message_dialog_set_response_appearance (dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
+  adw_message_dialog_set_response_appearance (dialog, "save", ADW_RESPONSE_SUGGESTED);
+  adw_message_dialog_set_default_response (dialog, "save");
+  return widget;
+}
+
+static GtkWidget *
+new_recording_dialog (RsWindow *self)
+{
+  GtkWidget *widget = adw_message_dialog_new (GTK_WINDOW (self), _ ("Still Recording"), NULL);
+  AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (widget);
+
+  adw_message_dialog_format_body (
+      dialog,
+      _ ("If you leave “%s” running, it is recorded until it ends, and the start page offers the recording."),
+      self->title);
+  adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "leave", _ ("_Leave Running"), "stop",
+                                    _ ("_Stop"), NULL);
+  adw_message_dialog_set_default_response (dialog, "stop");
+  return widget;
+}
+
+gboolean
+rs_window_guard_close (RsWindow *self)
+{
+  GtkWidget *dialog;
+
+  if (rs_window_is_recording (self))
+    dialog = new_recording_dialog (self);
+  else if (self->is_unsaved || (self->loading != NULL && self->workspace != NULL))
+    dialog = new_unsaved_dialog (self);
+  else
+    return FALSE;
+
+  adw_message_dialog_set_close_response (ADW_MESSAGE_DIALOG (dialog), "cancel");
+  g_signal_connect_object (dialog, "response", G_CALLBACK (on_close_response), self, G_CONNECT_SWAPPED);
+  gtk_window_present (GTK_WINDOW (dialog));
+  return TRUE;
+}

@@ -1,0 +1,476 @@
+#include "rs-test-window.h"
+
+#include <gdk/x11/gdkx.h>
+#include <locale.h>
+#include <signal.h>
+#include <sys/prctl.h>
+
+#include "app/rs-application.h"
+#include "app/rs-settings.h"
+
+#define TIME_LIMIT_US (60 * G_TIME_SPAN_SECOND)
+#define SPIN_MS 10
+
+static GtkApplication *application;
+static char *home;
+
+/* The toolkit and its libraries keep some memory for ever. */
+const char *__lsan_default_suppressions (void);
+
+const char *
+__lsan_default_suppressions (void)
+{
+  return "leak:libfontconfig\nleak:libX11\nleak:libxcb\nleak:libGL\nleak:_dri.so\nleak:libexpat\n";
+}
+
+/* ---- The display and the application ---- */
+
+static void
+end_with_parent (gpointer unused)
+{
+  prctl (PR_SET_PDEATHSIG, SIGTERM);
+}
+
+static void
+start_display (void)
+{
+  g_autoptr (GSubprocessLauncher) launcher =
+      g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE);
+  g_autoptr (GSubprocess) server = NULL;
+  g_autoptr (GDataInputStream) output = NULL;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *number = NULL, *display = NULL;
+
+  g_subprocess_launcher_set_child_setup (launcher, end_with_parent, NULL, NULL);
+  server =
+      g_subprocess_launcher_spawn (launcher, &error, "Xvfb", "-displayfd", "1", "-nolisten", "tcp",
+                                   "-noreset", "-extension", "GLX", "-screen", "0", "1920x1080x24", NULL);
+  g_assert_no_error (error);
+  output = g_data_input_stream_new (g_subprocess_get_stdout_pipe (server));
+  number = g_data_input_stream_read_line (output, NULL, NULL, NULL);
+  g_assert_nonnull (number);
+  display = g_strconcat (":", number, NULL);
+  g_setenv ("DISPLAY", display, TRUE);
+}
+
+static void
+remove_home (void)
+{
+  g_spawn_sync (NULL, (char *[]){ "rm", "-rf", home, NULL }, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL,
+                NULL, NULL, NULL);
+}
+
+static void
+isolate (void)
+{
+  static const char *const folders[] = { "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME",
+                                         "XDG_CACHE_HOME" };
+  static const char *const settings[][2] = {
+    { "GDK_BACKEND", "x11" },
+    { "GSK_RENDERER", "cairo" },
+    { "GDK_DEBUG", "gl-disable" },
+    { "GSETTINGS_BACKEND", "memory" },
+    { "GTK_A11Y", "test" },
+    { "GIO_USE_VFS", "local" },
+    { "GIO_USE_VOLUME_MONITOR", "unix" },
+    { "DBUS_SESSION_BUS_ADDRESS", "disabled:" },
+    { "ADW_DISABLE_PORTAL", "1" },
+  };
+
+  home = g_dir_make_tmp ("ringside-test-XXXXXX", NULL);
+  g_assert_nonnull (home);
+  atexit (remove_home);
+  for (guint i = 0; i < G_N_ELEMENTS (folders); i++)
+    g_setenv (folders[i], rs_test_app_path (folders[i]), TRUE);
+  for (guint i = 0; i < G_N_ELEMENTS (settings); i++)
+    g_setenv (settings[i][0], settings[i][1], TRUE);
+}
+
+void
+rs_test_app_start (void)
+{
+  g_autoptr (GError) error = NULL;
+
+  isolate ();
+  start_display ();
+  setlocale (LC_ALL, "");
+  application = GTK_APPLICATION (rs_application_new ());
+  g_application_register (G_APPLICATION (application), NULL, &error);
+  g_assert_no_error (error);
+  g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink", FALSE, NULL);
+}
+
+void
+rs_test_app_init (int *argc, char ***argv)
+{
+  g_test_init (argc, argv, NULL);
+  g_log_set_debug_enabled (FALSE);
+  rs_test_app_start ();
+}
+
+const char *
+rs_test_app_path (const char *name)
+{
+  g_autofree char *path = g_build_filename (home, name, NULL);
+
+  return g_intern_string (path);
+}
+
+/* ---- Waiting ---- */
+
+static gboolean
+wake_up (gpointer unused)
+{
+  return G_SOURCE_CONTINUE;
+}
+
+void
+rs_test_spin (gint64 since_us, const char *awaited)
+{
+  guint alarm = g_timeout_add (SPIN_MS, wake_up, NULL);
+
+  if (g_get_monotonic_time () - since_us > TIME_LIMIT_US)
+    g_error ("Waited in vain for %s", awaited);
+  g_main_context_iteration (NULL, TRUE);
+  g_source_remove (alarm);
+}
+
+static void
+set_flag (gboolean *flag)
+{
+  *flag = TRUE;
+}
+
+void
+rs_test_await_frame (gpointer widget)
+{
+  g_autoptr (GtkWidget) kept = g_object_ref (widget);
+  g_autoptr (GdkFrameClock) clock = NULL;
+  gboolean painted = FALSE;
+  gulong handler;
+
+  if (!gtk_widget_get_mapped (kept))
+    return;
+  clock = g_object_ref (gtk_widget_get_frame_clock (kept));
+  handler = g_signal_connect_swapped (clock, "after-paint", G_CALLBACK (set_flag), &painted);
+  gdk_frame_clock_request_phase (clock, GDK_FRAME_CLOCK_PHASE_AFTER_PAINT);
+  rs_test_await (painted || !gtk_widget_get_mapped (kept));
+  g_signal_handler_disconnect (clock, handler);
+}
+
+static gboolean
+is_busy (RsWindow *window)
+{
+  return (rs_window_is_working (window) && !rs_window_is_recording (window))
+         || (rs_window_get_workspace (window) != NULL && rs_document_is_busy (rs_test_get_document (window)));
+}
+
+void
+rs_test_settle (RsWindow *window)
+{
+  g_autoptr (RsWindow) kept = g_object_ref (window);
+
+  do
+    {
+      rs_test_await (!is_busy (kept));
+      rs_test_await_frame (kept);
+      for (guint i = 0; i < 100 && g_main_context_iteration (NULL, FALSE); i++)
+        ;
+    }
+  while (is_busy (kept));
+}
+
+/* ---- Windows ---- */
+
+static RsWindow *
+present (RsWindow *window)
+{
+  gtk_window_present (GTK_WINDOW (window));
+  rs_test_await (gtk_widget_get_width (GTK_WIDGET (window)) > 0);
+  rs_test_hover (window, 1, 1);
+  return window;
+}
+
+RsWindow *
+rs_test_window_new (void)
+{
+  return present (rs_window_new (application));
+}
+
+RsWindow *
+rs_test_window_show (RsProfile *profile)
+{
+  RsWindow *window = rs_window_new (application);
+
+  rs_window_show_profile (window, profile, "Test");
+  return present (window);
+}
+
+void
+rs_test_window_close (RsWindow *window)
+{
+  g_autoptr (GSettingsSchema) schema = NULL;
+  g_auto (GStrv) keys = NULL;
+
+  rs_test_settle (window);
+  gtk_window_destroy (GTK_WINDOW (window));
+  g_object_get (rs_settings_get (), "settings-schema", &schema, NULL);
+  keys = g_settings_schema_list_keys (schema);
+  for (GStrv key = keys; *key != NULL; key++)
+    {
+      g_autoptr (GVariant) value = g_settings_get_user_value (rs_settings_get (), *key);
+
+      if (value != NULL)
+        g_settings_reset (rs_settings_get (), *key);
+    }
+  while (g_main_context_iteration (NULL, FALSE))
+    ;
+}
+
+void
+rs_test_window_resize (RsWindow *window, int width, int height)
+{
+  int old_width = gtk_widget_get_width (GTK_WIDGET (window)),
+      old_height = gtk_widget_get_height (GTK_WIDGET (window));
+  int default_width, default_height;
+
+  gtk_window_get_default_size (GTK_WINDOW (window), &default_width, &default_height);
+  gtk_window_set_default_size (GTK_WINDOW (window), width, height);
+  rs_test_await ((width == default_width && height == default_height)
+                 || gtk_widget_get_width (GTK_WIDGET (window)) != old_width
+                 || gtk_widget_get_height (GTK_WIDGET (window)) != old_height);
+  rs_test_settle (window);
+  rs_test_settle (window);
+}
+
+RsDocument *
+rs_test_get_document (RsWindow *window)
+{
+  return rs_view_get_document (rs_window_get_workspace (window));
+}
+
+RsView *
+rs_test_show_page (RsWindow *window, const char *name)
+{
+  g_assert_true (rs_workspace_show_page (rs_window_get_workspace (window), name));
+  rs_test_settle (window);
+  return rs_workspace_get_page (rs_window_get_workspace (window));
+}
+
+/* The main window of a widget, also of one in a dialog. */
+static RsWindow *
+ref_main_window (gpointer widget)
+{
+  GtkWindow *window = GTK_WINDOW (gtk_widget_get_root (widget));
+
+  while (!RS_IS_WINDOW (window))
+    window = gtk_window_get_transient_for (window);
+  return g_object_ref (RS_WINDOW (window));
+}
+
+void
+rs_test_activate (gpointer widget, const char *detailed_action)
+{
+  g_autoptr (RsWindow) window = ref_main_window (widget);
+  g_autoptr (GVariant) target = NULL;
+  g_autofree char *name = NULL;
+
+  g_assert_true (g_action_parse_detailed_name (detailed_action, &name, &target, NULL));
+  g_assert_true (gtk_widget_activate_action_variant (widget, name, target));
+  rs_test_settle (window);
+}
+
+/* ---- Finding ---- */
+
+static gpointer
+find_widget (GtkWidget *widget, GType type, const char *text)
+{
+  gpointer found = NULL;
+
+  if (!gtk_widget_get_mapped (widget))
+    return NULL;
+  if (G_TYPE_CHECK_INSTANCE_TYPE (widget, type)
+      && (text == NULL || strstr (gtk_label_get_text (GTK_LABEL (widget)), text) != NULL))
+    return widget;
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL && found == NULL;
+       child = gtk_widget_get_next_sibling (child))
+    found = find_widget (child, type, text);
+  return found;
+}
+
+gpointer
+rs_test_find (gpointer root, GType type)
+{
+  return find_widget (root, type, NULL);
+}
+
+GtkWidget *
+rs_test_find_label (gpointer root, const char *text)
+{
+  return find_widget (root, GTK_TYPE_LABEL, text);
+}
+
+gpointer
+rs_test_find_toplevel (GType type)
+{
+  g_autoptr (GList) windows = gtk_window_list_toplevels ();
+
+  for (GList *link = windows; link != NULL; link = link->next)
+    if (G_TYPE_CHECK_INSTANCE_TYPE (link->data, type) && gtk_widget_get_mapped (link->data))
+      return link->data;
+  return NULL;
+}
+
+/* ---- Input ---- */
+
+static gulong
+get_window_id (gpointer native)
+{
+  return gdk_x11_surface_get_xid (gtk_native_get_surface (native));
+}
+
+/* Without a window manager a window has the keyboard only if it is given it. */
+static void
+send_input (gpointer widget, const char *script, const char *last_word)
+{
+  g_autoptr (RsWindow) window = ref_main_window (widget);
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autofree char *line =
+      g_strdup_printf ("xdotool windowfocus %lu %s", get_window_id (gtk_widget_get_root (widget)), script);
+  g_auto (GStrv) words = g_strsplit (g_strstrip (line), " ", -1), argv = NULL;
+  g_autoptr (GError) error = NULL;
+  int status;
+
+  g_strv_builder_addv (builder, (const char **) words);
+  if (last_word != NULL)
+    g_strv_builder_add (builder, last_word);
+  argv = g_strv_builder_end (builder);
+  gdk_display_sync (gdk_display_get_default ());
+  g_spawn_sync (NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, &error);
+  g_assert_no_error (error);
+  g_assert_cmpint (status, ==, 0);
+
+  gdk_display_sync (gdk_display_get_default ());
+  rs_test_settle (window);
+}
+
+static void
+append_move (GString *script, gpointer widget, double x, double y)
+{
+  GtkNative *native = gtk_widget_get_native (widget);
+  graphene_point_t point;
+  double dx, dy;
+
+  g_assert_true (gtk_widget_compute_point (widget, GTK_WIDGET (native), &GRAPHENE_POINT_INIT (x, y), &point));
+  gtk_native_get_surface_transform (native, &dx, &dy);
+  g_string_append_printf (script, "mousemove --window %lu -- %d %d ", get_window_id (native),
+                          (int) (point.x + dx), (int) (point.y + dy));
+}
+
+static void
+append_key (GString *script, const char *command, const char *key)
+{
+  if (key != NULL)
+    g_string_append_printf (script, "%s --delay 0 %s ", command, key);
+}
+
+void
+rs_test_hover (gpointer widget, double x, double y)
+{
+  g_autoptr (GString) script = g_string_new (NULL);
+
+  append_move (script, widget, x, y);
+  send_input (widget, script->str, NULL);
+}
+
+void
+rs_test_click (gpointer widget, double x, double y, int button, int n_clicks, const char *held)
+{
+  g_autoptr (GString) script = g_string_new (NULL);
+
+  /* However quickly a test goes on, two single clicks are no double click. */
+  g_object_set (gtk_settings_get_default (), "gtk-double-click-time", n_clicks > 1 ? 2000 : 1, NULL);
+  append_move (script, widget, x, y);
+  append_key (script, "keydown", held);
+  for (int i = 0; i < n_clicks; i++)
+    g_string_append_printf (script, "mousedown %d mouseup %d ", button, button);
+  append_key (script, "keyup", held);
+  send_input (widget, script->str, NULL);
+}
+
+void
+rs_test_drag (gpointer widget, double x, double y, double to_x, double to_y, const char *held)
+{
+  g_autoptr (GString) script = g_string_new (NULL);
+
+  g_object_set (gtk_settings_get_default (), "gtk-double-click-time", 1, NULL);
+  append_move (script, widget, x, y);
+  append_key (script, "keydown", held);
+  g_string_append (script, "mousedown 1 ");
+  append_move (script, widget, (x + to_x) / 2, (y + to_y) / 2);
+  append_move (script, widget, to_x, to_y);
+  g_string_append (script, "mouseup 1 ");
+  append_key (script, "keyup", held);
+  send_input (widget, script->str, NULL);
+}
+
+void
+rs_test_press (gpointer widget, const char *keys)
+{
+  g_autoptr (GString) script = g_string_new (NULL);
+
+  append_key (script, "key", keys);
+  send_input (widget, script->str, NULL);
+}
+
+void
+rs_test_type (gpointer widget, const char *text)
+{
+  send_input (widget, "type --delay 0 --", text);
+}
+
+/* ---- Results ---- */
+
+static void
+on_clipboard_read (GObject *clipboard, GAsyncResult *result, gpointer out_text)
+{
+  *(char **) out_text =
+      gdk_clipboard_read_text_finish (GDK_CLIPBOARD (clipboard), result, NULL) ?: g_strdup ("");
+}
+
+char *
+rs_test_read_clipboard (gpointer widget)
+{
+  char *text = NULL;
+
+  gdk_clipboard_read_text_async (gtk_widget_get_clipboard (widget), NULL, on_clipboard_read, &text);
+  rs_test_await (text != NULL);
+  return text;
+}
+
+GdkTexture *
+rs_test_render (gpointer widget)
+{
+  g_autoptr (GdkPaintable) paintable = gtk_widget_paintable_new (widget);
+  GtkSnapshot *snapshot = gtk_snapshot_new ();
+  g_autoptr (GskRenderNode) node = NULL;
+
+  gtk_widget_queue_draw (widget);
+  rs_test_await_frame (widget);
+  gdk_paintable_snapshot (paintable, snapshot, gdk_paintable_get_intrinsic_width (paintable),
+                          gdk_paintable_get_intrinsic_height (paintable));
+  node = gtk_snapshot_free_to_node (snapshot);
+  g_assert_nonnull (node);
+  return gsk_renderer_render_texture (gtk_native_get_renderer (gtk_widget_get_native (widget)), node, NULL);
+}
+
+void
+rs_test_screenshot (gpointer widget, const char *name)
+{
+  const char *folder = g_getenv ("RINGSIDE_TEST_SCREENSHOTS");
+  g_autoptr (GdkTexture) picture = folder != NULL ? rs_test_render (widget) : NULL;
+  g_autofree char *path = g_strconcat (folder ?: "", "/", name, ".png", NULL);
+
+  if (picture != NULL)
+    g_assert_true (gdk_texture_save_to_png (picture, path));
+}

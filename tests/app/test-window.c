@@ -1,0 +1,276 @@
+/* The window as a user drives it: the timeline, the history, the search and the keys. */
+#include <math.h>
+
+#include "app/rs-empty-page.h"
+#include "app/rs-pages.h"
+#include "app/rs-tip-layer.h"
+#include "app/rs-track-chart.h"
+#include "app/rs-track-list.h"
+#include "rs-test-profiles.h"
+#include "rs-test-window.h"
+
+#define TEN_SAMPLES                                                                                          \
+  "main;parse;lex main;parse;lex main;parse;lex main;parse main;parse "                                      \
+  "main;draw;fill main;draw;fill main;draw;fill main;draw;fill main;draw"
+
+static RsWindow *
+show_text (const char *stacks)
+{
+  g_autoptr (RsProfile) profile = rs_test_profile_from_text (stacks);
+
+  return rs_test_window_show (profile);
+}
+
+static RsProfile *
+generate (guint n_threads)
+{
+  return rs_test_profile_generate (&(RsTestShape){ .seed = 5,
+                                                   .n_threads = n_threads,
+                                                   .n_funcs = 60,
+                                                   .n_stacks = 400,
+                                                   .max_depth = 12,
+                                                   .n_samples = 6000,
+                                                   .n_markers = 900,
+                                                   .n_spans = 900,
+                                                   .n_allocations = 300 });
+}
+
+static double
+get_x (RsChart *chart, double time_ms)
+{
+  RsAxis axis = rs_chart_get_axis (chart);
+
+  return rs_axis_get_x (&axis, time_ms * RS_NS_PER_MS);
+}
+
+static double
+get_total_ms (RsDocument *document)
+{
+  return rs_call_tree_get_node (rs_document_get_tree (document), RS_NODE_TOP).total / RS_NS_PER_MS;
+}
+
+static void
+assert_selected (RsDocument *document, const char *name)
+{
+  g_autofree char *selected = rs_selection_dup_name (document);
+
+  g_assert_cmpstr (selected, ==, name);
+}
+
+static void
+test_range (void)
+{
+  RsWindow *window = show_text (TEN_SAMPLES);
+  RsDocument *document = rs_test_get_document (window);
+  RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+  guint n_ranges;
+
+  rs_test_drag (tracks, get_x (tracks, 2), 25, get_x (tracks, 6), 25, NULL);
+  g_assert_cmpfloat_with_epsilon (get_total_ms (document), 4, 0.03);
+  rs_test_drag (tracks, get_x (tracks, 6), 25, get_x (tracks, 8), 25, NULL);
+  g_assert_cmpfloat_with_epsilon (get_total_ms (document), 6, 0.03);
+  rs_test_screenshot (window, "range");
+
+  rs_test_press (window, "z");
+  rs_document_get_committed_ranges (document, &n_ranges);
+  g_assert_cmpuint (n_ranges, ==, 1);
+  g_assert_false (rs_document_get_preview (document, NULL));
+  g_assert_cmpfloat_with_epsilon (rs_document_get_viewport (document).start_ns, 2e6, 2e4);
+
+  rs_test_press (window, "alt+Left alt+Left");
+  g_assert_cmpfloat_with_epsilon (get_total_ms (document), 4, 0.03);
+  rs_test_press (window, "alt+Left");
+  g_assert_cmpfloat (get_total_ms (document), ==, 10);
+  g_assert_false (rs_document_can_go_back (document));
+  rs_test_press (window, "alt+Right alt+Right alt+Right");
+  rs_test_click (rs_test_find_label (window, "Whole run"), 5, 5, 1, 1, NULL);
+  g_assert_cmpfloat (get_total_ms (document), ==, 10);
+  rs_test_window_close (window);
+}
+
+static void
+test_anchored_zoom (void)
+{
+  RsWindow *window = show_text (TEN_SAMPLES);
+  RsDocument *document = rs_test_get_document (window);
+  RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+  double x = get_x (tracks, 7);
+
+  rs_test_click (tracks, x, 25, 4, 4, "ctrl");
+  rs_test_press (window, "plus");
+  g_assert_cmpint (rs_document_get_viewport (document).start_ns, >, 4 * RS_NS_PER_MS);
+  g_assert_cmpfloat_with_epsilon (get_x (tracks, 7), x, 4);
+  g_assert_cmpfloat (get_total_ms (document), ==, 10);
+
+  rs_test_press (window, "0");
+  g_assert_cmpint (rs_document_get_viewport (document).start_ns, ==, 0);
+  g_assert_cmpint (rs_document_get_viewport (document).end_ns, ==, 10 * RS_NS_PER_MS);
+  rs_test_window_close (window);
+}
+
+static void
+test_transforms (void)
+{
+  RsWindow *window = show_text (TEN_SAMPLES);
+  RsDocument *document = rs_test_get_document (window);
+  RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+  g_autofree char *copied = NULL;
+
+  rs_test_click (tracks, get_x (tracks, 6.5), 25, 1, 1, NULL);
+  assert_selected (document, "fill");
+  rs_test_press (window, "ctrl+shift+c");
+  copied = rs_test_read_clipboard (window);
+  g_assert_cmpstr (copied, ==, "fill");
+
+  rs_test_press (window, "m");
+  assert_selected (document, "draw");
+  rs_test_press (window, "f");
+  assert_selected (document, "draw");
+  g_assert_cmpfloat (get_total_ms (document), ==, 5);
+  rs_test_screenshot (window, "transforms");
+
+  rs_test_click (rs_test_find_label (window, "Merge: fill"), 5, 5, 1, 1, NULL);
+  g_assert_null (rs_test_find_label (window, "Merge: fill"));
+  g_assert_cmpuint (rs_call_tree_get_max_depth (rs_document_get_tree (document)), ==, 2);
+
+  rs_test_press (window, "d");
+  g_assert_nonnull (rs_test_find (window, RS_TYPE_EMPTY_PAGE));
+  rs_test_screenshot (window, "empty");
+  rs_test_click (rs_test_find_label (window, "Remove the Filters"), 5, 5, 1, 1, NULL);
+  g_assert_cmpfloat (get_total_ms (document), ==, 10);
+  g_assert_null (rs_test_find (window, RS_TYPE_EMPTY_PAGE));
+  rs_test_window_close (window);
+}
+
+static void
+test_search (void)
+{
+  RsWindow *window = show_text (TEN_SAMPLES);
+  RsDocument *document = rs_test_get_document (window);
+
+  rs_test_press (window, "slash");
+  rs_test_type (window, "fill,lex");
+  g_assert_nonnull (rs_test_find_label (window, "2 functions, 70"));
+  g_assert_cmpfloat (get_total_ms (document), ==, 10);
+  rs_test_press (window, "Return");
+  g_assert_true (rs_document_get_matches (document)->funcs[rs_document_get_selection (document).func]);
+
+  rs_test_press (window, "ctrl+shift+f");
+  g_assert_cmpfloat (get_total_ms (document), ==, 7);
+  rs_test_press (window, "Escape");
+  g_assert_cmpfloat (get_total_ms (document), ==, 10);
+  rs_test_window_close (window);
+}
+
+static void
+test_tooltip (void)
+{
+  RsWindow *window = show_text (TEN_SAMPLES);
+  RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+  g_autofree char *copied = NULL;
+
+  rs_test_hover (tracks, get_x (tracks, 0.5), 25);
+  rs_test_press (window, "p");
+  rs_test_hover (tracks, get_x (tracks, 6.5), 25);
+  rs_test_press (window, "ctrl+c");
+  copied = rs_test_read_clipboard (window);
+  g_assert_true (g_str_has_suffix (copied, "Stack\tlex\n\tparse\n\tmain"));
+  rs_test_press (window, "Escape");
+  g_assert_null (rs_tip_layer_dup_text (rs_tip_layer_find (GTK_WIDGET (window))));
+  rs_test_window_close (window);
+}
+
+static const RsTrack *
+get_track (RsTrackList *list, guint position)
+{
+  guint n_rows;
+  const RsTrackRow *rows = rs_track_list_get_rows (list, &n_rows);
+
+  g_assert_cmpuint (position, <, n_rows);
+  return rows[position].track;
+}
+
+static void
+test_tracks (void)
+{
+  g_autoptr (RsProfile) profile = generate (3);
+  RsWindow *window = rs_test_window_show (profile);
+  RsDocument *document = rs_test_get_document (window);
+  RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+  RsTrackList *list = rs_track_list_get (document);
+  const RsTrack *first = get_track (list, 0), *second = get_track (list, 1);
+  guint n_hidden = rs_track_list_count_hidden (list);
+
+  rs_test_click (tracks, 50, 20, 1, 1, NULL);
+  rs_test_click (tracks, 50, 50, 1, 1, "ctrl");
+  g_assert_cmpuint (rs_document_get_scope (document).n_threads, ==, 2);
+
+  rs_test_drag (tracks, 50, 50, 50, 5, NULL);
+  g_assert_true (get_track (list, 0) == second && get_track (list, 1) == first);
+  rs_test_press (window, "Down shift+p");
+  g_assert_true (get_track (list, 0) == first && rs_track_list_is_pinned (list, first));
+  rs_test_press (window, "Delete");
+  g_assert_true (get_track (list, 0) == second);
+  g_assert_cmpuint (rs_track_list_count_hidden (list), ==, n_hidden + 1);
+
+  rs_test_press (window, "ctrl+t");
+  rs_test_activate (rs_test_find_label (window, "Reset"), "tracks.reset");
+  g_assert_true (get_track (list, 0) == first);
+  rs_test_window_close (window);
+}
+
+/* Any warning on the way fails it. */
+static void
+test_every_layout (void)
+{
+  static const int sizes[][2] = { { 1280, 768 }, { 1920, 1040 }, { 700, 480 } };
+  g_autoptr (RsProfile) profile = generate (24);
+  RsWindow *window = rs_test_window_show (profile);
+
+  rs_test_activate (window, "doc.details");
+  for (guint i = 0; i < G_N_ELEMENTS (sizes); i++)
+    {
+      rs_test_activate (window, i % 2 ? "app.style::dark" : "app.style::light");
+      rs_test_window_resize (window, sizes[i][0], sizes[i][1]);
+      g_assert_cmpint (gtk_widget_get_width (GTK_WIDGET (window)), <=, sizes[i][0]);
+      g_assert_cmpint (rs_palette_get ()->dark, ==, i % 2);
+      for (const RsPage *page = rs_pages; page->name != NULL; page++)
+        {
+          g_autofree char *name = g_strdup_printf ("%s-%d", page->name, sizes[i][0]);
+
+          g_assert_true (gtk_widget_get_mapped (GTK_WIDGET (rs_test_show_page (window, page->name))));
+          rs_test_screenshot (window, name);
+        }
+    }
+  rs_test_window_close (window);
+}
+
+static void
+test_closing_frees_the_document (void)
+{
+  g_autoptr (RsProfile) profile = generate (3);
+  RsWindow *window = rs_test_window_show (profile);
+  RsDocument *document = rs_test_get_document (window);
+
+  rs_test_activate (window, "doc.details");
+  for (const RsPage *page = rs_pages; page->name != NULL; page++)
+    rs_test_show_page (window, page->name);
+  g_object_add_weak_pointer (G_OBJECT (document), (gpointer *) &document);
+  rs_test_window_close (window);
+  rs_test_await (document == NULL);
+}
+
+int
+main (int argc, char **argv)
+{
+  rs_test_app_init (&argc, &argv);
+  g_test_add_func ("/window/range", test_range);
+  g_test_add_func ("/window/anchored-zoom", test_anchored_zoom);
+  g_test_add_func ("/window/transforms", test_transforms);
+  g_test_add_func ("/window/search", test_search);
+  g_test_add_func ("/window/tooltip", test_tooltip);
+  g_test_add_func ("/window/tracks", test_tracks);
+  g_test_add_func ("/window/every-layout", test_every_layout);
+  g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
+  return g_test_run ();
+}
