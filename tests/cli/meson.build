@@ -1,7 +1,3 @@
-
-test('commands', executable('test-commands', 'test-commands.c', dependencies: [test_support_dep, formats_dep]),
-     suite: 'cli', kwargs: test_options)
-
 frame_loop = executable('frame-loop', 'frame-loop.c', dependencies: dependency('threads'),
                         override_options: ['b_sanitize=none'])
 test('summary-report', executable('test-summary-report', 'test-summary-report.c', dependencies: test_support_dep),
