@@ -57,6 +57,7 @@ subdir('src/symbols')
 subdir('src/formats')
 subdir('src/collector')
 subdir('src/cli')
+subdir('demo')
 if get_option('gui')
   subdir('src/app')
 endif

@@ -1,3 +1,4 @@
+subdir('events')
 subdir('unwind')
 
 collector_sources = files(
@@ -30,5 +31,5 @@ collector_sources = files(
 )
 
 collector_deps = [formats_dep, math_dep, protocol_dep, unwinder_dep]
-collector_lib = static_library('rs-collector', collector_sources, dependencies: collector_deps)
+collector_lib = static_library('rs-collector', collector_sources, event_sources, dependencies: collector_deps)
 collector_dep = declare_dependency(link_with: collector_lib, dependencies: collector_deps)

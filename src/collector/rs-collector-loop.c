@@ -144,6 +144,8 @@ rs_collector_set_paused (RsCollector *self, gboolean paused)
 
       rs_sources_reset (self->sources, thread);
       thread->source.has_timer = has_timer;
+      if (thread->reader != NULL)
+        rs_event_reader_review (thread->reader->events, now_ns);
     }
 }
 

@@ -2,6 +2,7 @@
  * CLOCK_MONOTONIC until they go into the builder. */
 #pragma once
 
+#include "collector/events/rs-program-events.h"
 #include "collector/rs-collector.h"
 #include "collector/rs-launch.h"
 #include "collector/rs-live-thread.h"
@@ -23,6 +24,7 @@ struct RsCollector
   RsNamer *namer;
   RsSession *session; /* NULL after attaching, and where shared memory is refused. */
   RsPool *pool;
+  RsEvents *events;
   guint8 process_slot_taken[RS_MAX_PROCESSES]; /* By an RsImage. */
   RsSources *sources;
   struct RsControl *control;

@@ -31,6 +31,7 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->unwinder = rs_unwinder_new ();
   self->namer = rs_namer_new (self->builder);
   self->sources = rs_sources_new (self);
+  self->events = rs_events_new (self);
   self->processes = g_hash_table_new (NULL, NULL);
   self->threads = g_hash_table_new (NULL, NULL);
   self->kin = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
@@ -75,6 +76,7 @@ rs_collector_free (RsCollector *self)
   g_hash_table_unref (self->kin);
   g_hash_table_unref (self->threads);
   g_hash_table_unref (self->processes);
+  rs_events_free (self->events);
   rs_sources_free (self->sources);
   rs_namer_free (self->namer);
   rs_unwinder_free (self->unwinder);
@@ -278,6 +280,7 @@ rs_collector_record (RsCollector *self, GError **error)
 
   release_tracees (self);
   stop_following (self);
+  rs_events_finish (self->events);
   rs_collector_set_paused (self, FALSE);
   note_outcome (self, rs_now_ns ());
   first_renamed = rs_namer_finish (self->namer);

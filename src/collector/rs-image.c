@@ -36,6 +36,7 @@ rs_image_free (RsImage *self, gboolean left)
       RsSession *session = self->collector->session;
 
       rs_builder_peek (self->collector->builder)->meta.lost_records += self->slot->ring.lost;
+      rs_event_names_free (self->names, left);
       if (left)
         {
           rs_ring_reader_close (&self->ring);

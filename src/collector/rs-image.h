@@ -20,6 +20,7 @@ typedef struct
   /* NULL unless libringside is in the process. */
   RsProcessSlot *slot;
   RsRingReader ring;
+  struct RsEventNames *names; /* NULL until a thread needs them. */
   gboolean forked;
   guint32 generation;
   GHashTable *module_ends; /* By start. */

@@ -62,8 +62,8 @@ restart_ledger (RsLiveThread *self, const RsReading *reading)
   self->known_ns = reading->time_ns;
 }
 
-static void
-read_name (RsLiveThread *self)
+void
+rs_live_thread_read_name (RsLiveThread *self)
 {
   char name[16];
 
@@ -97,14 +97,17 @@ rs_live_thread_discover (RsLiveProcess *process, pid_t tid)
       restart_ledger (self, &reading);
       self->reading = reading;
     }
-  read_name (self);
+  rs_live_thread_read_name (self);
   return self;
 }
 
 gboolean
 rs_live_thread_is_recorded (const RsLiveThread *self)
 {
-  return self->wanted && self->process->wanted && !rs_collector_is_paused (self->process->collector);
+  guint32 widening = RINGSIDE_CPU_OF_ALL_THREADS | RINGSIDE_SAMPLES_OF_ALL_THREADS;
+
+  return (self->wanted || (self->process->collector->options->features & widening)) && !self->unregistered
+         && self->process->wanted && !rs_collector_is_paused (self->process->collector);
 }
 
 RsThreadIndex
@@ -116,9 +119,10 @@ rs_live_thread_get_index (RsLiveThread *self)
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index = rs_recycler_add_thread (collector->recycler, rs_live_process_get_index (self->process),
-                                        rs_collector_intern_id (collector, self->tid),
-                                        rs_builder_intern_string (collector->builder, self->name, -1));
+  self->index = rs_recycler_add_thread (
+      collector->recycler, rs_live_process_get_index (self->process),
+      rs_collector_intern_id (collector, self->tid),
+      rs_builder_intern_string (collector->builder, self->own_name ?: self->name, -1));
   thread = rs_builder_get_thread (collector->builder, self->index);
   thread->flags = RS_THREAD_HAS_CPU | (self->tid == self->process->pid ? RS_THREAD_MAIN : 0);
   thread->start_ns = rs_collector_to_profile_time (collector, self->start_ns);
@@ -126,17 +130,40 @@ rs_live_thread_get_index (RsLiveThread *self)
 }
 
 void
-rs_live_thread_set_name (RsLiveThread *self, const char name[16])
+rs_live_thread_apply_filter (RsLiveThread *self)
 {
   RsCollector *collector = self->process->collector;
+  const char *name = self->own_name ?: self->name;
 
+  self->wanted = rs_filter_accepts (collector->options->thread_patterns, name, self->tid);
+  if (self->index != RS_NONE && (self->wanted || collector->options->features != 0))
+    rs_builder_get_thread (collector->builder, self->index)->name =
+        rs_builder_intern_string (collector->builder, name, -1);
+}
+
+void
+rs_live_thread_set_name (RsLiveThread *self, const char name[16])
+{
   if (name[0] == '\0' || strncmp (self->name, name, sizeof self->name - 1) == 0)
     return;
   memcpy (self->name, name, sizeof self->name - 1);
-  self->wanted = rs_filter_accepts (collector->options->thread_patterns, self->name, self->tid);
-  if (self->index != RS_NONE && self->wanted && !self->named_by_program)
-    rs_builder_get_thread (collector->builder, self->index)->name =
-        rs_builder_intern_string (collector->builder, self->name, -1);
+  rs_live_thread_apply_filter (self);
+}
+
+void
+rs_live_thread_set_own_name (RsLiveThread *self, const char *name)
+{
+  g_free (self->own_name);
+  self->own_name = g_strdup (name);
+  rs_live_thread_apply_filter (self);
+}
+
+void
+rs_live_thread_set_unregistered (RsLiveThread *self, gboolean unregistered)
+{
+  if (unregistered != self->unregistered)
+    rs_live_thread_close_off (self, NULL);
+  self->unregistered = unregistered;
 }
 
 static void
@@ -200,7 +227,7 @@ examine_wait (RsLiveThread *self, RsReading *reading)
   if (!rs_proc_read_schedstat (&self->schedstat, &afterwards) || !has_not_run (reading, &afterwards))
     return;
 
-  reading->wait.stack = rs_walk_intern (walk, collector->namer);
+  reading->wait.stack = rs_events_intern_walk (self, walk);
   reading->wait.serial = ++self->last_serial;
   rs_wait_explain (&reading->wait, self);
   rs_sources_note_wait (self, reading->cpu_ns);
@@ -300,7 +327,7 @@ rs_live_thread_survey (RsLiveThread *self, gint64 now_ns)
       && (now_ns - self->name_read_ns >= MAX (NAME_INTERVAL_NS, spacing_ns)
           || collector->options->thread_patterns != NULL))
     {
-      read_name (self);
+      rs_live_thread_read_name (self);
       self->name_read_ns = now_ns;
     }
 }
@@ -373,6 +400,7 @@ rs_live_thread_end (RsLiveThread *self, gboolean exited)
   rs_proc_file_close (&self->schedstat);
   rs_proc_file_close (&self->syscall);
   rs_proc_file_close (&self->comm);
+  g_free (self->own_name);
   rs_ledger_free (self->ledger);
   g_free (self);
 }

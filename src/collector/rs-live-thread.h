@@ -16,8 +16,9 @@ struct RsLiveThread
   pid_t tid;
   RsThreadIndex index; /* RS_NONE until something is recorded of it. */
   char name[16];
-  gboolean named_by_program; /* Its row has a name from the API, which the kernel's does not replace. */
-  gboolean wanted;           /* Its name passes the filter. */
+  char *own_name;        /* From the API, in place of the kernel's; or NULL. */
+  gboolean unregistered; /* Through the API. */
+  gboolean wanted;       /* Its name passes the filter. */
   gint64 start_ns;
 
   struct RsSlotReader *reader; /* NULL unless libringside is in it. */
@@ -59,6 +60,11 @@ gboolean rs_live_thread_is_recorded (const RsLiveThread *self);
 RsThreadIndex rs_live_thread_get_index (RsLiveThread *self);
 /* @name need not end in a NUL. */
 void rs_live_thread_set_name (RsLiveThread *self, const char name[16]);
+void rs_live_thread_read_name (RsLiveThread *self);
+void rs_live_thread_set_own_name (RsLiveThread *self, const char *name);
+void rs_live_thread_set_unregistered (RsLiveThread *self, gboolean unregistered);
+/* After its name or the filter has changed. */
+void rs_live_thread_apply_filter (RsLiveThread *self);
 
 /* Has it looked at in every round, until the next survey. */
 void rs_live_thread_activate (RsLiveThread *self);

@@ -24,6 +24,7 @@ rs_pool_new (RsCollector *collector)
 
   self->collector = collector;
   self->session = collector->session;
+  rs_events_start (collector->events, self->session);
   return self;
 }
 
@@ -56,7 +57,7 @@ intern_stack (RsPool *self, RsSlotReader *reader, const RsSampleRecord *sample, 
 
   if (walk->end == RS_WALK_NO_MEMORY && (sample->flags & RS_SAMPLE_FOREIGN))
     reader->slot->foreign_stack_bytes = MIN (sample->areas[0].size * 4, RS_MAX_STACK_BYTES);
-  return rs_walk_intern (walk, self->collector->namer);
+  return rs_events_intern_walk (reader->thread, walk);
 }
 
 static void
@@ -150,6 +151,12 @@ drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
       if (header.size >= budget)
         break;
     }
+  if (rs_event_reader_has_news (reader->events))
+    {
+      /* Samples take their scopes from the events, so they must not fall behind them. */
+      rs_sources_drain (self->collector->sources, reader->thread);
+      rs_event_reader_advance (reader->events, now_ns);
+    }
   count_losses (self, reader, now_ns);
 }
 
@@ -178,9 +185,11 @@ rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
   if (reader == NULL)
     return;
   index = reader->slot - self->session->threads;
+  rs_events_begin_pass (self->collector->events);
   drain_thread (self, reader, rs_now_ns ());
   rs_live_thread_note_clock (thread, reader->last_sample_ns, reader->last_sample_cpu_ns);
   take_exit_stack (self, reader);
+  rs_event_reader_close (reader->events, exited);
   if (reader->samples.broken)
     rs_builder_add_warning (self->collector->builder,
                             _ ("“%s” wrote over its own samples, so some are missing"),
@@ -188,8 +197,7 @@ rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
   if (exited)
     {
       rs_ring_reader_close (&reader->samples);
-      for (RsRing *ring = &reader->slot->events; ring <= &reader->slot->values; ring++)
-        rs_ring_reader_close (&(RsRingReader){ .session = self->session, .ring = ring });
+      rs_ring_reader_close (&(RsRingReader){ .session = self->session, .ring = &reader->slot->values });
       rs_session_free_thread (self->session, index);
     }
   self->readers[index] = NULL;
@@ -270,6 +278,7 @@ adopt_thread (RsPool *self, RsThreadSlot *slot)
   reader->slot = slot;
   reader->drained_ns = reader->thread->start_ns;
   rs_ring_reader_init (&reader->samples, self->session, &slot->samples);
+  reader->events = rs_event_reader_new (reader->thread, slot);
   self->readers[index] = reader;
   self->n_readers = MAX (self->n_readers, index + 1);
   return TRUE;
@@ -370,10 +379,12 @@ rs_pool_drain (RsPool *self)
 
   if (self == NULL)
     return;
+  rs_events_begin_pass (self->collector->events);
   adopt_arrivals (self);
   for (guint32 i = 0; i < self->n_readers; i++)
     if (self->readers[i] != NULL)
       drain_thread (self, self->readers[i], now_ns);
+  rs_events_end_pass (self->collector->events);
 }
 
 void

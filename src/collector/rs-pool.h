@@ -13,6 +13,7 @@ typedef struct RsSlotReader
   RsLiveThread *thread;
   RsThreadSlot *slot;
   RsRingReader samples;
+  struct RsEventReader *events;
   guint32 lost; /* As far as it has been counted. */
   gint64 drained_ns;
   GBytes *exit_record; /* The stack on which it ended its process, or NULL. */

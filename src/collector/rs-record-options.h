@@ -34,6 +34,7 @@ typedef struct
   int stream_fd;
   int control_fd;
   gboolean quiet;
+  gboolean allocations;
   char *ssh_host;
   gboolean is_relayed;
 
@@ -43,6 +44,8 @@ typedef struct
   gint64 duration_ns;
   gint64 keep_ns;
   gint64 keep_bytes;
+
+  guint32 features; /* Those of ringside.h, which only the program sets. */
 } RsRecordOptions;
 
 void rs_record_options_clear (RsRecordOptions *self);

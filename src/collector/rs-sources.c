@@ -173,7 +173,7 @@ take_perf_sample (RsSources *self, RsLiveThread *thread, const RsPerfRecord *rec
   RsUnwindInput input = {
     .time_ns = record->time_ns, .registers = record->registers, .areas = &record->stack, .n_areas = 1
   };
-  RsStackIndex stack = rs_walk_intern (rs_image_walk (thread->process->image, &input), namer);
+  RsStackIndex stack = rs_events_intern_walk (thread, rs_image_walk (thread->process->image, &input));
 
   thread->source.n_counted++;
   if (record->n_kernel_frames > 0)
@@ -228,7 +228,7 @@ rs_sources_handle_status (RsSources *self, pid_t tid, int status)
   if (self->stopped != NULL)
     rs_live_thread_add_sample (
         self->stopped, &(RsLedgerSample){ self->stopped_walk->time_ns, self->stopped->source.stop_weight_ns,
-                                          rs_walk_intern (self->stopped_walk, self->collector->namer) });
+                                          rs_events_intern_walk (self->stopped, self->stopped_walk) });
 }
 
 /* ---- Choosing ---- */
@@ -276,7 +276,7 @@ needs_other_source (RsSources *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
 
-  if (thread->exiting || !rs_live_thread_is_recorded (thread)
+  if (thread->exiting || !rs_live_thread_is_recorded (thread) || !rs_events_want_stacks (thread)
       || thread->reading.time_ns - thread->last_run_ns > IDLE_NS)
     return FALSE;
   if (self->sampler == RS_SAMPLER_KERNEL || self->sampler == RS_SAMPLER_PTRACE)

@@ -354,15 +354,17 @@ RINGSIDE_API_ void ringside_remove_state_callback (RingsideStateCallback callbac
   __attribute__ ((cleanup (ringside_leave_), unused)) const RingsideScope RINGSIDE_UNIQUE_ (ringside_scope_, __COUNTER__) \
     = ringside_scope_enter (name, text)
 
+/* The function places the scope among inlined frames. */
+RINGSIDE_API_ RingsideName ringside_scope_name_ (const char *text, RingsideCategory category, const char *function);
 static inline uint32_t ringside_remember_ (uint32_t *cache, uint32_t id) { __atomic_store_n (cache, id, __ATOMIC_RELEASE); return id; }
 static inline void ringside_leave_ (const RingsideScope *scope) { ringside_scope_leave (*scope); }
 
 #define RINGSIDE_CATEGORY(name, color) RINGSIDE_LOOK_UP_ (name, ringside_category (name, color))
 #define RINGSIDE_NAME_IN(category, text) RINGSIDE_LOOK_UP_ (text, ringside_name (text, category))
 #define RINGSIDE_SCOPE_IN(category, name) \
-  RINGSIDE_SCOPED_ (RINGSIDE_ONCE_ (ringside_name (RINGSIDE_IS_LITERAL_ (name) ? (name) : "", category)), \
+  RINGSIDE_SCOPED_ (RINGSIDE_ONCE_ (ringside_scope_name_ (RINGSIDE_IS_LITERAL_ (name) ? (name) : "", category, __func__)), \
                     RINGSIDE_IS_LITERAL_ (name) ? NULL : (name))
-#define RINGSIDE_SCOPE_TEXT(name, text) RINGSIDE_SCOPED_ (RINGSIDE_NAME (name), text)
+#define RINGSIDE_SCOPE_TEXT(name, text) RINGSIDE_SCOPED_ (RINGSIDE_LOOK_UP_ (name, ringside_scope_name_ (name, 0, __func__)), text)
 #define RINGSIDE_MARK_TEXT(name, text) ringside_result_ (ringside_is_active () && ringside_mark (RINGSIDE_NAME (name), text))
 #define RINGSIDE_COUNT(name, change) \
   (ringside_is_active () ? ringside_count (RINGSIDE_LOOK_UP_ (name, ringside_counter (name, NULL, NULL)), (double) (change), 1) : (void) 0)

@@ -129,8 +129,8 @@ typedef enum
 {
   RS_NAME_CATEGORY,    /* The argument is a colour. */
   RS_NAME_SUBCATEGORY, /* The argument is a category. */
-  RS_NAME_TEXT,        /* The argument is a category, a subcategory or 0. */
-  RS_NAME_COUNTER,     /* The texts are the name, the category and the description. */
+  RS_NAME_TEXT, /* The argument is a category, a subcategory or 0. A scope's function may follow the text. */
+  RS_NAME_COUNTER, /* The texts are the name, the category and the description. */
   /* The argument is the display. The texts are the name and the chart, tooltip and table labels; then for
    * each field its key, label and text, and two letters: its format and its flags, each added to 'A'. */
   RS_NAME_TYPE,

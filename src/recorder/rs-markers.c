@@ -87,12 +87,13 @@ write_marker (RsThreadState *thread, const RingsideMarker *marker, const Ringsid
   return true;
 }
 
+/* The collector drops the others. They are still written, since it may not have seen a new name yet. */
 static bool
 takes_markers (const RsThreadState *thread)
 {
   const RsThreadSlot *slot = thread->slot;
 
-  return slot != NULL && !thread->unregistered && !(slot->left_out & RS_LEFT_OUT_MARKERS);
+  return slot != NULL && !thread->unregistered && !slot->left_out;
 }
 
 bool
@@ -104,8 +105,8 @@ ringside_marker (const RingsideMarker *marker, const RingsideValue *values, size
   if (thread == NULL)
     return false;
   stored = marker != NULL && marker->timing <= RINGSIDE_END && n_values <= RINGSIDE_MAX_FIELDS
-           && (marker->thread != 0 || takes_markers (thread))
-           && write_marker (thread, marker, values, n_values);
+           && write_marker (thread, marker, values, n_values)
+           && (marker->thread != 0 || takes_markers (thread));
   rs_emit_end (thread);
   return stored;
 }

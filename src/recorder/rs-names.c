@@ -185,8 +185,8 @@ finish_record (RsNameRecord *record)
   return bucket->number;
 }
 
-static uint32_t
-define (RsNameKind kind, uint32_t argument, const char *const *texts, size_t n_texts)
+uint32_t
+rs_names_define (RsNameKind kind, uint32_t argument, const char *const *texts, size_t n_texts)
 {
   RsNameRecord *record;
   uint32_t number = 0;
@@ -205,25 +205,31 @@ define (RsNameKind kind, uint32_t argument, const char *const *texts, size_t n_t
 RingsideCategory
 ringside_category (const char *name, RingsideColor color)
 {
-  return define (RS_NAME_CATEGORY, color, &name, 1);
+  return rs_names_define (RS_NAME_CATEGORY, color, &name, 1);
 }
 
 RingsideCategory
 ringside_subcategory (RingsideCategory category, const char *name)
 {
-  return define (RS_NAME_SUBCATEGORY, category, &name, 1);
+  return rs_names_define (RS_NAME_SUBCATEGORY, category, &name, 1);
 }
 
 RingsideName
 ringside_name (const char *text, RingsideCategory category)
 {
-  return define (RS_NAME_TEXT, category, &text, 1);
+  return rs_names_define (RS_NAME_TEXT, category, &text, 1);
+}
+
+RingsideName
+ringside_scope_name_ (const char *text, RingsideCategory category, const char *function)
+{
+  return rs_names_define (RS_NAME_TEXT, category, (const char *[]){ text, function }, 2);
 }
 
 RingsideCounter
 ringside_counter (const char *name, const char *category, const char *description)
 {
-  return define (RS_NAME_COUNTER, 0, (const char *[]){ name, category, description }, 3);
+  return rs_names_define (RS_NAME_COUNTER, 0, (const char *[]){ name, category, description }, 3);
 }
 
 RingsideType
@@ -251,5 +257,5 @@ ringside_type (const RingsideTypeInfo *info)
       texts[n++] = field->text;
       texts[n++] = letters[i];
     }
-  return define (RS_NAME_TYPE, info->display, texts, n);
+  return rs_names_define (RS_NAME_TYPE, info->display, texts, n);
 }

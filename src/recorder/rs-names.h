@@ -1,7 +1,10 @@
 /* The process's names: numbered once, kept for good, and told to every session that it joins. */
 #pragma once
 
-#include <stdbool.h>
+#include "recorder/rs-events.h"
+
+/* The number of that name, or 0 if it cannot be stored. */
+uint32_t rs_names_define (RsNameKind kind, uint32_t argument, const char *const *texts, size_t n_texts);
 
 /* Writes those that the names ring lacks. */
 void rs_names_publish (void);

@@ -100,13 +100,6 @@ typedef enum
   RS_TIMER_STOPPED, /* The thread disarms it at the next expiry, for good. */
 } RsTimerMode;
 
-/* What the thread filter takes from a thread. */
-typedef enum
-{
-  RS_LEFT_OUT_SAMPLES = 1 << 0,
-  RS_LEFT_OUT_MARKERS = 1 << 1,
-} RsLeftOut;
-
 typedef struct
 {
   _Atomic uint32_t state;
@@ -121,7 +114,7 @@ typedef struct
   uint64_t start_routine;         /* 0 for a first thread. */
 
   /* The collector writes these three. */
-  _Atomic uint32_t left_out; /* RsLeftOut */
+  _Atomic uint32_t left_out; /* Its markers are not wanted. */
   _Atomic uint32_t timer_mode;
   /* How much to copy of a stack whose end is unknown (a coroutine's). Raise it when a walk runs out. */
   _Atomic uint32_t foreign_stack_bytes;

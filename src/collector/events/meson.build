@@ -1,0 +1,11 @@
+event_sources = files(
+  'rs-event-counters.c',
+  'rs-event-drafts.c',
+  'rs-event-labels.c',
+  'rs-event-markers.c',
+  'rs-event-names.c',
+  'rs-event-reader.c',
+  'rs-event-tasks.c',
+  'rs-event-types.c',
+  'rs-program-events.c',
+)

@@ -1,0 +1,109 @@
+/* Counters, and allocations with the heap's counter. */
+#include <math.h>
+
+#include "collector/events/rs-events-private.h"
+
+/* Changes that follow a row this closely are added to it. */
+#define ROW_NS (50 * RS_NS_PER_US)
+
+static void
+count (RsEventReader *self, RsCounter *counter, double change, double n_operations)
+{
+  GArray *counts = self->events->counts;
+  RsCount *last = counts->len > 0 ? &g_array_index (counts, RsCount, counts->len - 1) : NULL;
+
+  if (last != NULL && last->counter == counter && ABS (self->time_ns - last->time_ns) < ROW_NS)
+    {
+      last->change += change;
+      last->n_operations += n_operations;
+    }
+  else
+    g_array_append_val (counts, ((RsCount){ counter, self->time_ns, change, n_operations }));
+}
+
+/* A counter belongs to the process, so the thread filter does not apply. */
+static gboolean
+takes_counts (const RsEventReader *self)
+{
+  return self->live->process->wanted && !rs_collector_is_paused (self->events->collector);
+}
+
+void
+rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size)
+{
+  const RsEventName *name;
+  RsCountEvent event;
+
+  if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size)
+      || !(fabs (event.change) < 1e100))
+    return;
+  name = rs_event_names_find (self->names, event.counter, RS_NAME_COUNTER);
+  if (name != NULL)
+    count (self, name->counter, event.change, event.n_operations);
+}
+
+static RsCounter *
+get_heap (RsEventReader *self)
+{
+  static const char texts[] = "Heap\0Memory\0Bytes allocated and not yet freed";
+
+  if (self->names->heap == NULL)
+    self->names->heap = rs_event_names_add_counter (
+        self->names, &(RsEventName){ .texts = (char *) texts, .length = sizeof texts - 1 });
+  return self->names->heap;
+}
+
+void
+rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size)
+{
+  RsAllocationEvent event;
+
+  if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size) || event.bytes == 0
+      || event.bytes < -RS_MAX_TIME || event.bytes > RS_MAX_TIME)
+    return;
+  count (self, get_heap (self), (double) event.bytes, 1);
+  if (self->thread != NULL)
+    rs_thread_add_allocation (self->thread,
+                              &(RsAllocation){ self->time_ns, event.bytes > 0 ? self->last_stack : RS_NONE,
+                                               event.bytes, event.address });
+}
+
+static int
+compare_counts (gconstpointer a, gconstpointer b)
+{
+  gint64 left = ((const RsCount *) a)->time_ns, right = ((const RsCount *) b)->time_ns;
+
+  return (left > right) - (left < right);
+}
+
+static void
+place (RsEvents *self, const RsCount *count)
+{
+  RsCounterSampleTable *samples = &count->counter->samples;
+  guint32 last = samples->rows.length - 1;
+  gint64 time_ns = count->time_ns;
+  gpointer end_ns;
+
+  /* Gecko's viewer takes a counter's first row as its zero. */
+  if (!g_hash_table_lookup_extended (self->counter_ends, count->counter, NULL, &end_ns))
+    rs_counter_add_sample (count->counter, MAX (time_ns - ROW_NS, 0), 0, 0);
+  else if (samples->rows.length > 0 && time_ns - samples->time_ns[last] < ROW_NS)
+    {
+      samples->delta[last] += count->change;
+      samples->operations[last] += count->n_operations;
+      return;
+    }
+  else
+    time_ns = MAX (time_ns, (gint64) GPOINTER_TO_SIZE (end_ns));
+  rs_counter_add_sample (count->counter, time_ns, count->change, count->n_operations);
+  g_hash_table_insert (self->counter_ends, count->counter, GSIZE_TO_POINTER (time_ns));
+}
+
+void
+rs_events_place_counts (RsEvents *self)
+{
+  g_array_sort (self->counts, compare_counts);
+  for (guint i = 0; i < self->counts->len; i++)
+    place (self, &g_array_index (self->counts, RsCount, i));
+  g_array_set_size (self->counts, 0);
+}

@@ -1,0 +1,199 @@
+/* Getting markers to their threads: finding targets and stacks, and pairing starts with ends. */
+#include "collector/events/rs-events-private.h"
+
+/* Past this, starts are written without waiting for their ends. */
+#define MAX_STARTED (1 << 18)
+
+void
+rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns)
+{
+  memset (self, 0, offsetof (RsDraft, fields));
+  self->marker = RS_MARKER_INIT (name->string);
+  self->marker.category = name->category != RS_NONE ? name->category : RS_CATEGORY_OTHER;
+  self->marker.schema = type != NULL ? type->schema : RS_NONE;
+  self->marker.start_ns = self->marker.end_ns = self->written_ns = time_ns;
+}
+
+static void
+copy_to (RsDraft *to, const RsDraft *self)
+{
+  memcpy (to, self, offsetof (RsDraft, fields) + self->n_fields * sizeof (RsDraftField));
+}
+
+RsDraft *
+rs_draft_copy (const RsDraft *self)
+{
+  return g_memdup2 (self, offsetof (RsDraft, fields) + self->n_fields * sizeof (RsDraftField));
+}
+
+void
+rs_draft_write (const RsDraft *self, RsBuilder *builder)
+{
+  RsThread *thread = rs_builder_get_thread (builder, self->thread);
+  RsMarker marker = self->marker;
+
+  marker.first_field = thread->fields.rows.length;
+  marker.n_fields = self->n_fields;
+  for (guint i = 0; i < self->n_fields; i++)
+    rs_thread_add_field (thread, self->fields[i].key, self->fields[i].kind, self->fields[i].value);
+  rs_thread_add_marker (thread, &marker);
+}
+
+void
+rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase)
+{
+  RsDraft ended;
+
+  copy_to (&ended, self);
+  ended.marker.end_ns = MAX (end_ns, self->marker.start_ns);
+  ended.marker.phase = phase;
+  rs_draft_write (&ended, builder);
+}
+
+static gpointer
+get_pairing_key (const RsDraft *draft)
+{
+  return GSIZE_TO_POINTER ((gsize) draft->thread << 32 | draft->marker.name);
+}
+
+static void
+start (RsEvents *self, const RsDraft *draft)
+{
+  GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (draft));
+
+  if (self->n_started >= MAX_STARTED)
+    {
+      rs_draft_write_until (draft, self->builder, draft->marker.start_ns, RS_MARKER_UNENDED);
+      return;
+    }
+  if (open == NULL)
+    g_hash_table_insert (self->started, get_pairing_key (draft),
+                         open = g_ptr_array_new_with_free_func (g_free));
+  g_ptr_array_add (open, rs_draft_copy (draft));
+  self->n_started++;
+}
+
+/* As in Gecko, the end's fields win. */
+static void
+merge_end (RsDraft *self, const RsDraft *end)
+{
+  if (self->marker.schema == RS_NONE)
+    self->marker.schema = end->marker.schema;
+  if (self->marker.stack == RS_NONE)
+    self->marker.stack = end->marker.stack;
+  for (guint i = 0; i < end->n_fields; i++)
+    {
+      guint place = 0;
+
+      while (place < self->n_fields && self->fields[place].key != end->fields[i].key)
+        place++;
+      if (place == G_N_ELEMENTS (self->fields)
+          || (place < self->n_fields && end->fields[i].kind == RS_VALUE_NULL))
+        continue;
+      self->fields[place] = end->fields[i];
+      self->n_fields = MAX (self->n_fields, place + 1);
+    }
+}
+
+static void
+end (RsEvents *self, RsDraft *draft)
+{
+  GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (draft));
+  gint64 end_ns = draft->marker.end_ns;
+  RsDraft paired;
+
+  if (open == NULL)
+    {
+      draft->marker.start_ns = MIN (rs_builder_get_thread (self->builder, draft->thread)->start_ns, end_ns);
+      rs_draft_write_until (draft, self->builder, end_ns, RS_MARKER_UNSTARTED);
+      return;
+    }
+  copy_to (&paired, open->pdata[open->len - 1]);
+  merge_end (&paired, draft);
+  rs_draft_write_until (&paired, self->builder, end_ns, RS_MARKER_INTERVAL);
+
+  self->n_started--;
+  if (open->len > 1)
+    g_ptr_array_remove_index (open, open->len - 1);
+  else
+    g_hash_table_remove (self->started, get_pairing_key (draft));
+}
+
+void
+rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns)
+{
+  GHashTableIter iter;
+  GPtrArray *open;
+
+  g_hash_table_iter_init (&iter, self->started);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &open))
+    for (guint i = 0; i < open->len; i++)
+      {
+        const RsDraft *draft = open->pdata[i];
+        gint64 thread_end_ns = rs_builder_get_thread (builder, draft->thread)->end_ns;
+
+        rs_draft_write_until (draft, builder, thread_end_ns != RS_NO_TIME ? thread_end_ns : end_ns,
+                              RS_MARKER_UNENDED);
+      }
+}
+
+/* A marker for a thread that was never seen stays with the one that wrote it. */
+static RsThreadIndex
+find_target (RsEvents *self, const RsDraft *draft)
+{
+  RsLiveThread *live = rs_collector_find_thread (self->collector, draft->target);
+  const RsProfile *profile = rs_builder_peek (self->builder);
+  RsStringIndex tid;
+
+  if (live != NULL)
+    return rs_events_are_wanted (live) ? rs_live_thread_get_index (live) : RS_NONE;
+  tid = rs_collector_intern_id (self->collector, draft->target);
+  for (guint32 i = profile->n_threads; i-- > 0;)
+    if (profile->threads[i]->tid == tid)
+      return i;
+  return draft->thread;
+}
+
+static RsStackIndex
+find_stack (RsEvents *self, RingsideStack id)
+{
+  gpointer stack;
+
+  for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
+    if (g_hash_table_lookup_extended (self->stacks[i], GSIZE_TO_POINTER (id), NULL, &stack))
+      return GPOINTER_TO_UINT (stack);
+  return RS_NONE;
+}
+
+static int
+compare_drafts (gconstpointer a, gconstpointer b)
+{
+  gint64 left = (*(RsDraft *const *) a)->written_ns, right = (*(RsDraft *const *) b)->written_ns;
+
+  return (left > right) - (left < right);
+}
+
+void
+rs_events_place_deferred (RsEvents *self)
+{
+  g_ptr_array_sort (self->deferred, compare_drafts);
+  for (guint i = 0; i < self->deferred->len; i++)
+    {
+      g_autofree RsDraft *draft = self->deferred->pdata[i];
+
+      if (draft->target != 0)
+        draft->thread = find_target (self, draft);
+      if (draft->stack != 0)
+        draft->marker.stack = find_stack (self, draft->stack);
+
+      if (draft->thread == RS_NONE)
+        continue;
+      if (draft->timing == RINGSIDE_START)
+        start (self, draft);
+      else if (draft->timing == RINGSIDE_END)
+        end (self, draft);
+      else
+        rs_draft_write (draft, self->builder);
+    }
+  g_ptr_array_set_size (self->deferred, 0);
+}

@@ -1,0 +1,161 @@
+/* Puts a thread's open scopes among the frames of its stacks. */
+#include "collector/events/rs-events-private.h"
+
+typedef struct
+{
+  const RsEventReader *reader;
+  RsBuilder *builder;
+  gint64 time_ns;
+  guint32 next_span;
+  RsStackIndex stack;
+} Merge;
+
+static const RsOpenSpan *
+peek_scope (Merge *merge)
+{
+  const RsEventReader *reader = merge->reader;
+
+  while (merge->next_span < reader->n_spans && reader->spans[merge->next_span].name == NULL)
+    merge->next_span++;
+  if (merge->next_span == reader->n_spans || reader->spans[merge->next_span].start_ns > merge->time_ns)
+    return NULL;
+  return &reader->spans[merge->next_span];
+}
+
+static void
+append_scope (Merge *merge)
+{
+  RsStackIndex own = merge->reader->spans[merge->next_span++].stack;
+
+  merge->stack = rs_builder_intern_stack (merge->builder, merge->stack,
+                                          rs_builder_peek (merge->builder)->stacks.frame[own]);
+}
+
+/* Whether the scope was entered by the frame that has this stack pointer, or by one further out. */
+static gboolean
+lies_at_or_above (const RsOpenSpan *scope, guint64 stack_pointer)
+{
+  return rs_low_bits (scope->position - rs_stack_position (stack_pointer), RS_STACK_POSITION_BITS)
+         < 1U << (RS_STACK_POSITION_BITS - 1);
+}
+
+/* Whether @name, which may have a class and parameters, is of the function that __func__ calls @function. */
+static gboolean
+names_function (const char *name, const char *function)
+{
+  gsize length = strlen (function);
+
+  for (const char *at = name; length > 0 && (at = strstr (at, function)) != NULL; at++)
+    if ((at == name || at[-1] == ':' || at[-1] == ' ') && strchr ("(<.[", at[length]) != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+belongs_further_in (const Merge *merge, const RsOpenSpan *scope, const RsFrameIndex *inlined, guint n_inlined)
+{
+  const RsProfile *profile = rs_builder_peek (merge->builder);
+
+  for (guint i = 0; i < n_inlined; i++)
+    if (names_function (rs_profile_get_func_name (profile, profile->frames.func[inlined[i]]),
+                        scope->name->function))
+      return TRUE;
+  return FALSE;
+}
+
+/* @frames are a function and those inlined into it, which share one stack pointer. A scope follows the one in
+ * whose source it was written. */
+static void
+merge_function (Merge *merge, const RsFrameIndex *frames, guint n_frames, guint64 stack_pointer)
+{
+  const RsOpenSpan *scope;
+
+  for (guint i = 0; i < n_frames; i++)
+    {
+      merge->stack = rs_builder_intern_stack (merge->builder, merge->stack, frames[i]);
+      while ((scope = peek_scope (merge)) != NULL && lies_at_or_above (scope, stack_pointer)
+             && !belongs_further_in (merge, scope, frames + i + 1, n_frames - i - 1))
+        append_scope (merge);
+    }
+}
+
+/* Outermost first. */
+static GArray *
+list_frames (const RsProfile *profile, RsStackIndex stack)
+{
+  GArray *frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
+  guint n = 0;
+
+  for (RsStackIndex at = stack; at != RS_NONE; at = profile->stacks.prefix[at])
+    n++;
+  g_array_set_size (frames, n);
+  for (RsStackIndex at = stack; at != RS_NONE; at = profile->stacks.prefix[at])
+    g_array_index (frames, RsFrameIndex, --n) = profile->stacks.frame[at];
+  return frames;
+}
+
+RsStackIndex
+rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_ns)
+{
+  RsStackIndex plain = rs_walk_intern (walk, self->events->collector->namer);
+  Merge merge = { self, self->events->builder, time_ns, 0, RS_NONE };
+  const RsProfile *profile = rs_builder_peek (merge.builder);
+  g_autoptr (GArray) list = NULL;
+  const RsFrameIndex *frames;
+  guint at = 0;
+
+  if (self->n_scopes == 0 || peek_scope (&merge) == NULL)
+    return plain;
+  list = list_frames (profile, plain);
+  frames = (const RsFrameIndex *) list->data;
+  if (walk->end != RS_WALK_ROOT)
+    merge.stack = rs_builder_intern_stack (merge.builder, RS_NONE, frames[at++]);
+
+  for (guint i = walk->n_frames; i-- > 0 && at < list->len;)
+    {
+      RsModule *module = walk->frames[i].location.module;
+      guint n = 1;
+
+      if (module != NULL && rs_module_is_recorder (module))
+        continue;
+      while (at + n < list->len && profile->frames.inline_depth[frames[at + n]] > 0)
+        n++;
+      merge_function (&merge, frames + at, n, walk->frames[i].stack_pointer);
+      at += n;
+    }
+  for (; at < list->len; at++)
+    merge.stack = rs_builder_intern_stack (merge.builder, merge.stack, frames[at]);
+  while (peek_scope (&merge) != NULL)
+    append_scope (&merge);
+  return merge.stack;
+}
+
+gboolean
+rs_events_want_stacks (const RsLiveThread *thread)
+{
+  guint32 features = thread->process->collector->options->features;
+
+  return !(features & RINGSIDE_NO_STACK_SAMPLING)
+         && (thread->wanted || (features & RINGSIDE_SAMPLES_OF_ALL_THREADS));
+}
+
+RsStackIndex
+rs_events_intern_walk (RsLiveThread *thread, const RsWalk *walk)
+{
+  RsCollector *collector = thread->process->collector;
+  RsEventReader *reader = thread->reader != NULL ? thread->reader->events : NULL;
+  g_autofree RsWalkFrame *frames = NULL;
+  RsWalk kept = *walk;
+
+  if (!rs_events_want_stacks (thread))
+    return rs_collector_intern_label (collector, "[unsampled]");
+  if (reader == NULL)
+    return rs_walk_intern (walk, collector->namer);
+  if (rs_event_reader_has_news (reader))
+    {
+      /* The events may hold stacks, whose walks would overwrite this one. */
+      kept.frames = frames = g_memdup2 (walk->frames, walk->n_frames * sizeof *frames);
+      rs_event_reader_advance (reader, kept.time_ns);
+    }
+  return rs_event_spans_label_walk (reader, &kept, rs_collector_to_profile_time (collector, kept.time_ns));
+}

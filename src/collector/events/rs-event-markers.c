@@ -1,0 +1,218 @@
+/* Reading markers and their stacks. */
+#include <math.h>
+
+#include "collector/events/rs-events-private.h"
+#include "formats/rs-json.h"
+
+RsStringIndex
+rs_event_intern_text (RsBuilder *builder, const guint8 *data, gsize size)
+{
+  char copy[RINGSIDE_MAX_MARKER_BYTES];
+
+  size = MIN (size, sizeof copy);
+  rs_event_copy (copy, size, data, size);
+  return rs_builder_intern_string (builder, copy, (gssize) strnlen (copy, size));
+}
+
+void
+rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
+{
+  const guint8 *areas[RS_MAX_STACK_AREAS];
+  RsSampleRecord sample;
+  RingsideStack id;
+
+  self->last_stack = RS_NONE;
+  if (!rs_event_copy (&id, sizeof id, data, size)
+      || !rs_sample_record_parse (data + sizeof id, size - sizeof id, &sample, areas))
+    return;
+  sample.time_ns = self->time_ns + self->events->collector->origin_ns;
+  self->last_stack = rs_event_spans_label_walk (
+      self, rs_image_walk_record (self->names->image, &sample, areas, FALSE), self->time_ns);
+  if (id != RINGSIDE_STACK_HERE)
+    rs_events_remember_stack (self->events, id, self->last_stack);
+}
+
+static gint64
+check_time (const RsEventReader *self, gint64 time_ns)
+{
+  return rs_collector_to_profile_time (self->events->collector, CLAMP (time_ns, 0, RS_MAX_TIME));
+}
+
+static RsDraftField
+read_json (RsBuilder *builder, RsStringIndex string)
+{
+  g_autofree char *text = g_strdup (rs_profile_get_string (rs_builder_peek (builder), string));
+  g_auto (RsJson) json = { 0 };
+  RsDraftField field;
+
+  rs_json_init (&json, text, strlen (text));
+  field.kind = rs_json_read_value (&json, builder, &field.value);
+  return rs_json_finish (&json, NULL) ? field
+                                      : (RsDraftField){ .kind = RS_VALUE_STRING, .value.string = string };
+}
+
+static RsDraftField
+read_value (RsEventReader *self, RingsideValueKind kind, guint64 word, const guint8 *text)
+{
+  RsBuilder *builder = self->events->builder;
+  RsValue value = { .integer = (gint64) word };
+
+  switch (kind)
+    {
+    case RINGSIDE_VALUE_BOOL:
+      return (RsDraftField){ 0, RS_VALUE_BOOL, { .integer = word != 0 } };
+    case RINGSIDE_VALUE_INTEGER:
+      return (RsDraftField){ 0, RS_VALUE_INTEGER, value };
+    case RINGSIDE_VALUE_DOUBLE:
+      return isfinite (value.real) ? (RsDraftField){ 0, RS_VALUE_REAL, value } : (RsDraftField){ 0 };
+    case RINGSIDE_VALUE_TIME:
+      return (RsDraftField){ 0,
+                             RS_VALUE_REAL,
+                             { .real = (double) check_time (self, value.integer) / RS_NS_PER_MS } };
+    case RINGSIDE_VALUE_TEXT:
+      return (RsDraftField){ 0, RS_VALUE_STRING, { .string = rs_event_intern_text (builder, text, word) } };
+    case RINGSIDE_VALUE_JSON:
+      return read_json (builder, rs_event_intern_text (builder, text, word));
+    case RINGSIDE_VALUE_NAME:
+      return (RsDraftField){ 0,
+                             RS_VALUE_STRING,
+                             { .string = rs_event_names_get_text (self->names, word)->string } };
+    case RINGSIDE_VALUE_FLOW:
+      return (RsDraftField){
+        0, RS_VALUE_STRING, { .string = rs_builder_intern_printf (builder, "%" G_GINT64_MODIFIER "x", word) }
+      };
+    default:
+      return (RsDraftField){ 0 };
+    }
+}
+
+static gboolean
+read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, guint n_values,
+             const guint8 *data, gsize size)
+{
+  gsize offset = rs_align8 (n_values);
+
+  for (guint i = 0; i < MIN (n_values, type->n_keys); i++)
+    {
+      RingsideValueKind kind;
+      RsDraftField field;
+      gboolean has_text;
+      guint64 word;
+
+      if (offset > size || !rs_event_copy (&word, sizeof word, data + offset, size - offset))
+        return FALSE;
+      offset += sizeof word;
+      kind = ((const volatile guint8 *) data)[i];
+      has_text = kind == RINGSIDE_VALUE_TEXT || kind == RINGSIDE_VALUE_JSON;
+      if (has_text && word > size - offset)
+        return FALSE;
+
+      /* A file holds these formats as string indexes, so a number would be read back as some other text. */
+      if (type->formats[i] >= RS_FIELD_FORMAT_UNIQUE_STRING
+          && type->formats[i] <= RS_FIELD_FORMAT_TERMINATING_FLOW_ID && kind >= RINGSIDE_VALUE_BOOL
+          && kind <= RINGSIDE_VALUE_TIME)
+        kind = RINGSIDE_VALUE_FLOW;
+      field = read_value (self, kind, word, data + offset);
+      rs_draft_add (draft, type->keys[i], field.kind, field.value);
+      offset += has_text ? rs_align8 (word) : 0;
+    }
+  return TRUE;
+}
+
+static void
+add_field (RsEventReader *self, RsDraft *draft, const char *key, RsValueKind kind, RsValue value)
+{
+  rs_draft_add (draft, rs_builder_intern_string (self->events->builder, key, -1), kind, value);
+}
+
+static void
+apply_extras (RsEventReader *self, RsDraft *draft, const RsMarkerExtras *extras)
+{
+  RsMarker *marker = &draft->marker;
+
+  if (extras->start_ns != 0)
+    marker->start_ns = check_time (self, extras->start_ns);
+  if (extras->end_ns != 0)
+    marker->end_ns = check_time (self, extras->end_ns);
+  if (extras->stack == RINGSIDE_STACK_HERE)
+    marker->stack = self->last_stack;
+  else
+    draft->stack = extras->stack;
+  if (extras->context != 0)
+    add_field (self, draft, "innerWindowID", RS_VALUE_INTEGER,
+               (RsValue){ .integer = (gint64) extras->context });
+}
+
+/* What Gecko's readers expect of every request. */
+static void
+complete_request (RsEventReader *self, RsDraft *draft)
+{
+  RsValue stopped = { .string = rs_builder_intern_string (self->events->builder, "STATUS_STOP", -1) };
+
+  if (draft->timing != RINGSIDE_END)
+    {
+      add_field (self, draft, "id", RS_VALUE_INTEGER,
+                 (RsValue){ .integer = (gint64) ++self->events->n_requests });
+      add_field (self, draft, "pri", RS_VALUE_INTEGER, (RsValue){ 0 });
+      add_field (self, draft, "startTime", RS_VALUE_REAL,
+                 (RsValue){ .real = (double) draft->marker.start_ns / RS_NS_PER_MS });
+    }
+  if (draft->timing != RINGSIDE_START)
+    {
+      add_field (self, draft, "status", RS_VALUE_STRING, stopped);
+      add_field (self, draft, "endTime", RS_VALUE_REAL,
+                 (RsValue){ .real = (double) draft->marker.end_ns / RS_NS_PER_MS });
+    }
+}
+
+static void
+apply_timing (RsDraft *draft, RingsideTiming timing)
+{
+  RsMarker *marker = &draft->marker;
+
+  draft->timing = timing;
+  marker->phase = timing == RINGSIDE_INSTANT ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
+  if (timing == RINGSIDE_END)
+    marker->start_ns = marker->end_ns;
+  else if (timing != RINGSIDE_INTERVAL || marker->end_ns < marker->start_ns)
+    marker->end_ns = marker->start_ns;
+}
+
+void
+rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
+{
+  const RsProfile *profile = rs_builder_peek (self->events->builder);
+  gsize offset = sizeof (RsMarkerEvent);
+  const RsMarkerType *type;
+  const RsEventName *name;
+  RsMarkerExtras extras;
+  RsMarkerEvent event;
+  RsDraft draft;
+
+  if (!rs_event_copy (&event, sizeof event, data, size) || event.timing > RINGSIDE_END
+      || (self->thread == NULL && event.thread == 0)
+      || (event.has_extras && !rs_event_copy (&extras, sizeof extras, data + offset, size - offset)))
+    return;
+  offset += event.has_extras ? sizeof extras : 0;
+  name = rs_event_names_get_text (self->names, event.name);
+  type = rs_event_names_get_type (self->names, event.type);
+
+  rs_draft_init (&draft, name, type, self->time_ns);
+  if (type != NULL && !read_values (self, &draft, type, event.n_values, data + offset, size - offset))
+    return;
+  if (event.has_extras)
+    apply_extras (self, &draft, &extras);
+  apply_timing (&draft, event.timing);
+  if (name->subcategory != RS_NONE)
+    add_field (self, &draft, "subcategory", RS_VALUE_STRING,
+               (RsValue){ .string = profile->subcategories.name[name->subcategory] });
+  if (event.type == RINGSIDE_TYPE_NETWORK)
+    complete_request (self, &draft);
+
+  draft.thread = self->thread != NULL ? self->live->index : RS_NONE;
+  draft.target = event.thread;
+  if (draft.target != 0 || draft.stack != 0 || draft.timing >= RINGSIDE_START)
+    g_ptr_array_add (self->events->deferred, rs_draft_copy (&draft));
+  else
+    rs_draft_write (&draft, self->events->builder);
+}

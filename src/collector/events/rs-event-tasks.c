@@ -1,0 +1,171 @@
+/* Tasks, as the pairs of markers that model/rs-tasks.h describes. */
+#include "collector/events/rs-events-private.h"
+#include "recorder/rs-text.h"
+
+/* The places of the types' keys. */
+enum
+{
+  KEY_TASK,
+  KEY_FUNCTION,
+  KEY_LABEL = KEY_FUNCTION,
+  KEY_PARENT,
+  KEY_SOURCE,
+  KEY_SOURCE_KIND,
+  KEY_DELAY,
+};
+
+/* Deeper than this, a program has forgotten to end its tasks. */
+#define MAX_RUNNING 1024
+
+typedef struct
+{
+  guint64 id;
+  gboolean is_start; /* Of the thread or the process, so it ends with them. */
+  RsDraft *draft;
+} Running;
+
+static void
+add_string (RsDraft *draft, RsStringIndex key, RsStringIndex string)
+{
+  if (string != RS_EMPTY_STRING)
+    rs_draft_add (draft, key, RS_VALUE_STRING, (RsValue){ .string = string });
+}
+
+/* The prefix sets them apart from the program's own flows. */
+static void
+add_id (RsEventReader *self, RsDraft *draft, RsStringIndex key, guint64 id)
+{
+  char text[24] = "t";
+
+  if (id != 0)
+    add_string (
+        draft, key,
+        rs_builder_intern_string (self->events->builder, text, rs_text_append_number (text + 1, id) - text));
+}
+
+static const RsMarkerType *
+draft_task (RsEventReader *self, RsDraft *draft, RingsideType type_number, const RingsideTask *task)
+{
+  const RsMarkerType *type = rs_events_get_builtin_type (self->events, type_number);
+  RsStringIndex function = RS_EMPTY_STRING;
+
+  rs_draft_init (draft, rs_event_names_get_text (self->names, task->name), type, self->time_ns);
+  draft->thread = self->live->index;
+  add_id (self, draft, type->keys[KEY_TASK], task->id);
+  if (task->code != NULL)
+    function = rs_event_names_get_function (self->names, (guint64) task->code, self->time_ns);
+
+  if (draft->marker.name == RS_EMPTY_STRING)
+    draft->marker.name = function ?: rs_builder_intern_string (self->events->builder, "Task", -1);
+  else if (type_number != RS_TYPE_TASK_LABEL)
+    add_string (draft, type->keys[KEY_FUNCTION], function);
+  if (draft->marker.category == RS_CATEGORY_OTHER)
+    draft->marker.category = rs_event_names_get_text (self->names, RS_NAME_THREAD_START)->category;
+  return type;
+}
+
+static void
+dispatch (RsEventReader *self, const RsTaskEvent *event)
+{
+  RsDraft draft;
+  const RsStringIndex *keys = draft_task (self, &draft, RS_TYPE_TASK_DISPATCH, &event->task)->keys;
+
+  add_id (self, &draft, keys[KEY_PARENT], event->parent);
+  add_id (self, &draft, keys[KEY_SOURCE], event->task.source);
+  add_string (&draft, keys[KEY_SOURCE_KIND],
+              rs_event_names_get_text (self->names, event->task.source_kind)->string);
+  if (event->delay_ns > 0)
+    rs_draft_add (&draft, keys[KEY_DELAY], RS_VALUE_REAL,
+                  (RsValue){ .real = (double) MIN (event->delay_ns, RS_MAX_TIME) / RS_NS_PER_MS });
+  rs_draft_write (&draft, self->events->builder);
+}
+
+static void
+label (RsEventReader *self, const RingsideTask *task, const guint8 *text, gsize size)
+{
+  RsDraft draft;
+  const RsMarkerType *type = draft_task (self, &draft, RS_TYPE_TASK_LABEL, task);
+
+  add_string (&draft, type->keys[KEY_LABEL], rs_event_intern_text (self->events->builder, text, size));
+  rs_draft_write (&draft, self->events->builder);
+}
+
+static void
+clear_running (gpointer data)
+{
+  g_free (((Running *) data)->draft);
+}
+
+static void
+write_running (const RsEventReader *self, const Running *running, RsBuilder *builder, gint64 end_ns,
+               gboolean ended)
+{
+  if (self->thread == NULL)
+    end_ns = MIN (end_ns, self->hidden_since_ns);
+  rs_draft_write_until (running->draft, builder, end_ns, ended ? RS_MARKER_INTERVAL : RS_MARKER_UNENDED);
+}
+
+static void
+begin (RsEventReader *self, const RingsideTask *task)
+{
+  Running running = { task->id, task->name == RS_NAME_THREAD_START || task->name == RS_NAME_PROCESS_START };
+  RsDraft draft;
+
+  if (self->tasks == NULL)
+    {
+      self->tasks = g_array_new (FALSE, FALSE, sizeof (Running));
+      g_array_set_clear_func (self->tasks, clear_running);
+    }
+  if (self->tasks->len == MAX_RUNNING)
+    {
+      write_running (self, &g_array_index (self->tasks, Running, 0), self->events->builder, self->time_ns,
+                     FALSE);
+      g_array_remove_index (self->tasks, 0);
+    }
+  draft_task (self, &draft, RS_TYPE_TASK, task);
+  running.draft = rs_draft_copy (&draft);
+  g_array_append_val (self->tasks, running);
+}
+
+static void
+end (RsEventReader *self, guint64 id)
+{
+  for (guint i = self->tasks != NULL ? self->tasks->len : 0; i-- > 0;)
+    if (g_array_index (self->tasks, Running, i).id == id)
+      {
+        write_running (self, &g_array_index (self->tasks, Running, i), self->events->builder, self->time_ns,
+                       TRUE);
+        g_array_remove_index (self->tasks, i);
+        return;
+      }
+}
+
+void
+rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *data, gsize size)
+{
+  RsTaskEvent event;
+
+  if (!rs_event_copy (&event, sizeof event, data, size))
+    return;
+  if (type == RS_EVENT_TASK_END)
+    end (self, event.task.id);
+  else if (self->thread == NULL)
+    return;
+  else if (type == RS_EVENT_TASK_DISPATCH)
+    dispatch (self, &event);
+  else if (type == RS_EVENT_TASK_BEGIN)
+    begin (self, &event.task);
+  else
+    label (self, &event.task, data + sizeof event, size - sizeof event);
+}
+
+void
+rs_event_tasks_write_running (const RsEventReader *self, RsBuilder *builder, gint64 end_ns, gboolean exited)
+{
+  for (guint i = 0; self->tasks != NULL && i < self->tasks->len; i++)
+    {
+      const Running *running = &g_array_index (self->tasks, Running, i);
+
+      write_running (self, running, builder, end_ns, exited && running->is_start);
+    }
+}

@@ -1,0 +1,242 @@
+/* What the parts of the event decoder share. Times here are on the profile's clock. */
+#pragma once
+
+#include "collector/events/rs-program-events.h"
+#include "collector/rs-collector-private.h"
+#include "recorder/rs-events.h"
+
+G_BEGIN_DECLS
+
+/* ---- The clock ---- */
+
+typedef struct
+{
+  guint64 first_ticks, ticks; /* Read together with first_ns and ns. */
+  gint64 first_ns;            /* CLOCK_MONOTONIC */
+  gint64 ns;
+  double ns_per_tick;
+  gint64 scale; /* The same, times 2 to the 32. */
+} RsTickClock;
+
+static inline gint64
+rs_tick_clock_to_ns (const RsTickClock *self, guint64 ticks)
+{
+  return self->ns + (gint64) (((__int128) (gint64) (ticks - self->ticks) * self->scale) >> 32);
+}
+
+/* ---- Types and names ---- */
+
+/* Of tasks, after those of ringside.h. */
+enum
+{
+  RS_TYPE_TASK = RINGSIDE_TYPE_NETWORK + 1,
+  RS_TYPE_TASK_DISPATCH,
+  RS_TYPE_TASK_LABEL,
+  RS_N_BUILTIN_TYPES,
+};
+
+typedef struct
+{
+  RsSchemaIndex schema;
+  guint n_keys;
+  RsStringIndex keys[RINGSIDE_MAX_FIELDS]; /* Of the fields that take a value. */
+  guint8 formats[RINGSIDE_MAX_FIELDS];
+} RsMarkerType;
+
+typedef struct
+{
+  RsCounter *counter;
+  gint64 time_ns;
+  double change, n_operations;
+} RsCount;
+
+/* What a name stands for. The builder hears of it when it is first used. */
+typedef struct
+{
+  RsNameKind kind;
+  guint32 argument;
+  char *texts; /* Each with its NUL. */
+  guint32 length;
+  gboolean resolved;
+
+  RsStringIndex string;
+  RsCategoryIndex category; /* Or RS_NONE. */
+  guint32 subcategory;      /* Or RS_NONE. */
+  const char *function;     /* Where a scope was written, or "". */
+  RsFrameIndex frame;       /* RS_NONE until it names a scope. */
+  RsStackIndex last_prefix, last_stack;
+  RsMarkerType *type;
+  RsCounter *counter;
+} RsEventName;
+
+struct RsEventNames
+{
+  RsEvents *events;
+  RsImage *image;
+  RsRingReader ring;
+  GPtrArray *names;      /* RsEventName by number; NULL where there is none. */
+  GHashTable *functions; /* RsStringIndex by address. */
+  guint32 functions_generation;
+  RsCounter *heap; /* Or NULL. */
+};
+
+RsEventNames *rs_event_names_new (RsEvents *events, RsImage *image);
+/* For a number that is unknown or of another kind: the empty text, or NULL for other kinds. */
+RsEventName *rs_event_names_find (RsEventNames *self, guint32 number, RsNameKind kind);
+RsCounter *rs_event_names_add_counter (RsEventNames *self, const RsEventName *name);
+RsStringIndex rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns);
+
+static inline RsEventName *
+rs_event_names_get_text (RsEventNames *self, RingsideName number)
+{
+  RsEventName *name = number < self->names->len ? self->names->pdata[number] : NULL;
+
+  if (G_LIKELY (name != NULL && name->resolved && name->kind == RS_NAME_TEXT))
+    return name;
+  return rs_event_names_find (self, number, RS_NAME_TEXT);
+}
+
+/* NULL if there is no such type. */
+const RsMarkerType *rs_event_names_get_type (RsEventNames *self, RingsideType number);
+const RsMarkerType *rs_events_get_builtin_type (RsEvents *self, RingsideType number);
+/* From the texts of a name. */
+RsMarkerType *rs_marker_type_parse (RsBuilder *builder, const RsEventName *name);
+/* The one of @name's texts that follows @text; the last again at the end. */
+const char *rs_event_name_next_text (const RsEventName *name, const char *text);
+
+/* ---- Markers ---- */
+
+typedef struct
+{
+  RsStringIndex key;
+  RsValueKind kind;
+  RsValue value;
+} RsDraftField;
+
+/* A marker on its way to a thread. A copy has room only for the fields that it holds. */
+typedef struct
+{
+  RsMarker marker;
+  RingsideTiming timing;
+  gint64 written_ns;
+  RingsideStack stack; /* Still to be looked up, or 0. */
+  RsThreadIndex thread;
+  pid_t target; /* Still to be looked up, or 0. */
+  guint n_fields;
+  RsDraftField fields[RINGSIDE_MAX_FIELDS + 8];
+} RsDraft;
+
+static inline void
+rs_draft_add (RsDraft *self, RsStringIndex key, RsValueKind kind, RsValue value)
+{
+  self->fields[self->n_fields++] = (RsDraftField){ key, kind, value };
+}
+
+void rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns);
+RsDraft *rs_draft_copy (const RsDraft *self);
+void rs_draft_write (const RsDraft *self, RsBuilder *builder);
+void rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase);
+
+struct RsEvents
+{
+  RsCollector *collector;
+  RsBuilder *builder;
+  gboolean uses_tsc;
+  RsTickClock clock;
+  RsMarkerType *builtin_types[RS_N_BUILTIN_TYPES];
+
+  /* What may depend on other threads' rings waits for the end of the pass. */
+  GPtrArray *deferred; /* RsDraft */
+  GArray *counts;      /* RsCount */
+  GHashTable *started; /* By thread and name: a GPtrArray of the RsDrafts that await their ends. */
+  guint n_started;
+  GHashTable *counter_ends; /* By RsCounter: the time of its last row. */
+  GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */
+
+  guint64 n_requests; /* Numbers the network markers. */
+  guint64 n_words, n_words_at_flush;
+  gint64 stalled_ns;
+};
+
+void rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack);
+void rs_events_place_deferred (RsEvents *self);
+/* Writes the starts that have no end to @builder, and keeps them. */
+void rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns);
+void rs_events_place_counts (RsEvents *self);
+
+/* ---- One thread ---- */
+
+typedef struct
+{
+  gint64 start_ns;
+  RsStackIndex stack;
+  guint32 position;        /* See rs_stack_position (). */
+  const RsEventName *name; /* NULL for a traced call. */
+  guint32 flags;           /* RsSpanFlags */
+} RsOpenSpan;
+
+struct RsEventReader
+{
+  RsEvents *events;
+  RsLiveThread *live;
+  RsEventNames *names;
+  RsThreadSlot *slot;
+  RsRingReader ring;
+  guint64 ticks;
+  gint64 time_ns; /* Of the latest event. */
+
+  /* The thread's row while its events are wanted, else NULL. They last were until hidden_since_ns. */
+  RsThread *thread;
+  gint64 hidden_since_ns;
+  gint64 advanced_ns;
+
+  RsOpenSpan *spans; /* Outermost first. */
+  guint32 n_spans, spans_capacity;
+  guint32 n_scopes;      /* Among the spans, and past their limit. */
+  guint32 n_too_deep[2]; /* Calls, then scopes. */
+  GArray *tasks;         /* Those that run, outermost first; or NULL. */
+  RsStackIndex last_stack;
+};
+
+/* Whether markers and spans of the thread go into the profile now. */
+gboolean rs_events_are_wanted (const RsLiveThread *thread);
+
+/* Of the innermost open span, or RS_NONE. */
+static inline RsStackIndex
+rs_event_spans_get_stack (const RsEventReader *self)
+{
+  return self->n_spans > 0 ? self->spans[self->n_spans - 1].stack : RS_NONE;
+}
+
+void rs_event_spans_open (RsEventReader *self, RsOpenSpan span);
+/* The innermost. */
+void rs_event_spans_close (RsEventReader *self, RsSpanFlags flags);
+void rs_event_spans_write_open (const RsEventReader *self, RsBuilder *builder, gint64 end_ns);
+/* @walk as a stack, with the open scopes that began by @time_ns. */
+RsStackIndex rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_ns);
+
+/* These take what follows an event's first word. Its size is a multiple of 8. */
+void rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *data, gsize size);
+/* Writes the tasks that run as ending then, and keeps them. A thread's own start ends if it has @exited. */
+void rs_event_tasks_write_running (const RsEventReader *self, RsBuilder *builder, gint64 end_ns,
+                                   gboolean exited);
+
+/* Copies an event's fixed part out of the ring. */
+static inline gboolean
+rs_event_copy (void *to, gsize wanted, const guint8 *data, gsize size)
+{
+  if (size < wanted)
+    return FALSE;
+  memcpy (to, data, wanted);
+  atomic_signal_fence (memory_order_seq_cst);
+  return TRUE;
+}
+
+/* From a copy, since the program could change the text while the builder checks it. */
+RsStringIndex rs_event_intern_text (RsBuilder *builder, const guint8 *data, gsize size);
+
+G_END_DECLS
