@@ -341,7 +341,7 @@ RINGSIDE_API_ void ringside_remove_state_callback (RingsideStateCallback callbac
 #define RINGSIDE_JOIN_(a, b) a##b
 #define RINGSIDE_UNIQUE_(a, b) RINGSIDE_JOIN_ (a, b)
 #define RINGSIDE_IS_LITERAL_(text) \
-  __extension__ ({ static const bool ringside_literal_ = __builtin_constant_p (text) ? 1 : 0; ringside_literal_; })
+  __extension__ ({ __attribute__ ((unused)) static const bool ringside_literal_ = __builtin_constant_p (text) ? 1 : 0; ringside_literal_; })
 #define RINGSIDE_ONCE_(lookup) RINGSIDE_ONCE_AS_ (RINGSIDE_UNIQUE_ (ringside_id_, __COUNTER__), lookup)
 #define RINGSIDE_ONCE_AS_(id, lookup) \
   __extension__ ({ \

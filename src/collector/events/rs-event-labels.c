@@ -148,7 +148,7 @@ rs_events_intern_walk (RsLiveThread *thread, const RsWalk *walk)
   RsWalk kept = *walk;
 
   if (!rs_events_want_stacks (thread))
-    return rs_collector_intern_label (collector, "[unsampled]");
+    return rs_collector_intern_label (collector, RS_NONE, "[unsampled]");
   if (reader == NULL)
     return rs_walk_intern (walk, collector->namer);
   if (rs_event_reader_has_news (reader))
