@@ -21,7 +21,7 @@ read_quoted_number (RsJson *json, double limit)
 
   if (*end == '\0' && fabs (value) <= limit)
     return value;
-  rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _("Expected a number in range"));
+  rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
   return 0;
 }
 

@@ -241,7 +241,7 @@ read_event (Reader *self, char phase)
   rs_chrome_parse_event (chrome, &self->recent_ids, &event, ids);
   event.phase = phase != '\0' ? phase : event.phase;
   if (self->n_events == RS_MAX_ROWS)
-    rs_json_fail (&chrome->json, RS_FORMAT_ERROR_LIMIT, _("The trace has more than %u events"), RS_MAX_ROWS);
+    rs_json_fail (&chrome->json, RS_FORMAT_ERROR_LIMIT, _ ("The trace has more than %u events"), RS_MAX_ROWS);
   if (rs_json_failed (&chrome->json) || event.phase == '\0')
     return;
   event.order = self->n_events++;
@@ -352,7 +352,7 @@ read_file (Reader *self, GError **error)
   if (rs_json_finish (json, &json_error))
     {
       if (self->n_events == 0)
-        g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, _("The JSON holds no trace events"));
+        g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, _ ("The JSON holds no trace events"));
       return self->n_events > 0;
     }
   if (self->n_events == 0 || !g_error_matches (json_error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED))
@@ -360,7 +360,7 @@ read_file (Reader *self, GError **error)
       g_propagate_error (error, g_steal_pointer (&json_error));
       return FALSE;
     }
-  rs_builder_add_warning (self->chrome.builder, _("The trace is cut short. Its whole events are shown."));
+  rs_builder_add_warning (self->chrome.builder, _ ("The trace is cut short. Its whole events are shown."));
   return TRUE;
 }
 

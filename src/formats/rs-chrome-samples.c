@@ -111,7 +111,7 @@ find_counter (RsChrome *self, const RsChromeEvent *event, RsStringIndex series)
       RsCounter *counter = rs_builder_add_counter (self->builder, event->track->thread->process,
                                                    name_counter (self->builder, &key));
 
-      counter->category = event->category_name;
+      counter->category = rs_builder_peek (self->builder)->categories.name[event->category];
       counter->flags = RS_COUNTER_ACCUMULATED;
       rs_row_index_fill (&samples->counter_index, slot, hash, samples->counter_keys->len);
       g_array_append_val (samples->counter_keys, key);
@@ -322,8 +322,8 @@ finish_frame_samples (RsChrome *self, guint *n_orphans, GError **error)
       if (stack == VISITING)
         {
           g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                       _("The callers of stack frame %.40s form a cycle"),
-                          rs_profile_get_string (rs_builder_peek (self->builder), sample->frame_id));
+                       _ ("The callers of stack frame %.40s form a cycle"),
+                       rs_profile_get_string (rs_builder_peek (self->builder), sample->frame_id));
           return FALSE;
         }
       *n_orphans += stack == RS_NONE;

@@ -283,7 +283,7 @@ nest_slices (RsChrome *self, RsChromeTrack *track, GError **error)
       else
         {
           g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                       _("Slices are nested more than %d deep"), MAX_DEPTH);
+                       _ ("Slices are nested more than %d deep"), MAX_DEPTH);
           return FALSE;
         }
     }

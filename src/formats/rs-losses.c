@@ -53,10 +53,10 @@ list_event_losses (const RsProfile *profile, GStrvBuilder *losses)
   Contents contents = survey (profile);
 
   add_if (losses, !(profile->meta.flags & RS_PROFILE_UNTIMED),
-          _("The timeline is left out: this format holds only a sum for each stack."));
-  add_if (losses, contents.markers, _("Markers are left out."));
-  add_if (losses, profile->n_counters > 0, _("Counters are left out."));
-  add_if (losses, contents.span_args, _("The arguments of spans are left out."));
+          _ ("The timeline is left out: this format holds only a sum for each stack."));
+  add_if (losses, contents.markers, _ ("Markers are left out."));
+  add_if (losses, profile->n_counters > 0, _ ("Counters are left out."));
+  add_if (losses, contents.span_args, _ ("The arguments of spans are left out."));
   return contents;
 }
 
@@ -76,9 +76,9 @@ list_one_weight_losses (const RsProfile *profile, GStrvBuilder *losses)
   guint n_weights = contents.waits + contents.allocations + rs_profile_has_weight (profile, RS_WEIGHT_SAMPLES)
                     + rs_profile_has_weight (profile, RS_WEIGHT_TRACED);
 
-  add_if (losses, n_weights > 1, _("Only the chosen weight is kept."));
+  add_if (losses, n_weights > 1, _ ("Only the chosen weight is kept."));
   add_if (losses, has_places (profile),
-          _("Functions keep only their names, without library, file or line."));
+          _ ("Functions keep only their names, without library, file or line."));
   return contents;
 }
 
@@ -93,9 +93,9 @@ rs_svg_list_losses (const RsProfile *profile, GStrvBuilder *losses)
 {
   Contents contents = list_one_weight_losses (profile, losses);
 
-  add_if (losses, contents.n_threads_with_stacks > 1, _("All threads are added up in one graph."));
+  add_if (losses, contents.n_threads_with_stacks > 1, _ ("All threads are added up in one graph."));
   g_strv_builder_add (
-      losses, _("The graph is a picture: Ringside cannot open it, and its thinnest boxes are merged."));
+      losses, _ ("The graph is a picture: Ringside cannot open it, and its thinnest boxes are merged."));
 }
 
 void
@@ -110,11 +110,11 @@ rs_chrome_list_losses (const RsProfile *profile, GStrvBuilder *losses)
   Contents contents = survey (profile);
 
   add_if (losses, contents.waits,
-          _("Samples keep their wall time only, not their CPU time or why they waited."));
-  add_if (losses, contents.weights, _("Each sample counts once. Its weight is kept only as its length."));
-  add_if (losses, contents.allocations, _("Allocations are left out."));
-  add_if (losses, contents.marker_stacks, _("The stacks of markers are left out."));
+          _ ("Samples keep their wall time only, not their CPU time or why they waited."));
+  add_if (losses, contents.weights, _ ("Each sample counts once. Its weight is kept only as its length."));
+  add_if (losses, contents.allocations, _ ("Allocations are left out."));
+  add_if (losses, contents.marker_stacks, _ ("The stacks of markers are left out."));
   add_if (losses, contents.markers && profile->schema_fields.rows.length > 0,
-          _("The fields of markers lose their labels and units."));
-  add_if (losses, profile->libs.rows.length > 0, _("Libraries and addresses are left out."));
+          _ ("The fields of markers lose their labels and units."));
+  add_if (losses, profile->libs.rows.length > 0, _ ("Libraries and addresses are left out."));
 }

@@ -66,9 +66,9 @@ start_perf (RsInput *input, int complaints_fd, GError **error)
                                       "--input=/proc/self/fd/" G_STRINGIFY (DATA_FD), NULL);
   if (perf == NULL)
     g_set_error (error, spawn_error->domain, spawn_error->code,
-                 _("Reading perf.data needs the perf program. Install it, or open the output of “perf "
-                   "script” instead. %s"),
-                    spawn_error->message);
+                 _ ("Reading perf.data needs the perf program. Install it, or open the output of “perf "
+                    "script” instead. %s"),
+                 spawn_error->message);
   return perf;
 }
 
@@ -107,8 +107,8 @@ read_output (GInputStream *stream, RsPerfScript *script, GCancellable *cancellab
       if (newline != NULL)
         feed_lines (script, buffer, newline + 1 - buffer->data);
     }
-  g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-               _("perf printed a line of over %d MB"), MAX_LINE >> 20);
+  g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("perf printed a line of over %d MB"),
+               MAX_LINE >> 20);
   return FALSE;
 }
 
@@ -124,7 +124,7 @@ read_complaint (int fd)
   if (*complaint != '\0')
     return complaint;
   g_free (complaint);
-  return g_strdup (_("it gave no reason"));
+  return g_strdup (_ ("it gave no reason"));
 }
 
 static gboolean
@@ -149,11 +149,11 @@ run_perf (RsInput *input, RsBuilder *builder, int complaints_fd, GError **error)
   complaint = read_complaint (complaints_fd);
   if (!rs_perf_script_finish (script, NULL))
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                   _("perf could not read it: %s"), complaint);
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _ ("perf could not read it: %s"),
+                   complaint);
       return FALSE;
     }
-  rs_builder_add_warning (builder, _("perf stopped before the end of the file: %s"), complaint);
+  rs_builder_add_warning (builder, _ ("perf stopped before the end of the file: %s"), complaint);
   return TRUE;
 }
 

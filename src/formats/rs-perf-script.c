@@ -307,12 +307,13 @@ add_warnings (RsPerfScript *self)
 
   if (n_events > 1 && self->timing != TIMING_NONE)
     rs_builder_add_warning (
-        self->builder, _("The samples are of %u different events. Sample counts add them up; times come "
-                              "from %s."),
-                          n_events, timing_event);
+        self->builder,
+        _ ("The samples are of %u different events. Sample counts add them up; times come "
+           "from %s."),
+        n_events, timing_event);
   else if (n_events > 1)
-    rs_builder_add_warning (self->builder, _("The samples are of %u different events, which are added up."),
-                                              n_events);
+    rs_builder_add_warning (self->builder, _ ("The samples are of %u different events, which are added up."),
+                            n_events);
   if (self->n_bad_lines > 0)
     rs_builder_add_warning (self->builder,
                             ngettext ("%u line is not part of a sample, and was left out: line %u.",
@@ -330,7 +331,7 @@ rs_perf_script_finish (RsPerfScript *self, GError **error)
   end_sample (self);
   if (self->n_samples == 0)
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _("perf recorded no samples"));
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _ ("perf recorded no samples"));
       return FALSE;
     }
 

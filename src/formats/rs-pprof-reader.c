@@ -96,7 +96,7 @@ get_string (Reader *self, gint64 index)
 {
   if ((guint64) index < self->file->n_strings)
     return self->strings[index];
-  fail (self, RS_FORMAT_ERROR_CORRUPT, _("The pprof file names a string that it does not have"));
+  fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file names a string that it does not have"));
   return RS_EMPTY_STRING;
 }
 
@@ -167,7 +167,7 @@ add_line (Reader *self, const RsPprof__Line *line, RsLibIndex lib, gsize inline_
 
   if (place == G_MAXSIZE)
     {
-      fail (self, RS_FORMAT_ERROR_CORRUPT, _("The pprof file names a function that it does not have"));
+      fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file names a function that it does not have"));
       return;
     }
   function = self->file->functions[place];
@@ -214,10 +214,10 @@ make_stack (Reader *self, const RsPprof__Sample *sample)
       gsize place = find_place (self->locations, sample->location_ids[i]);
 
       if (place == G_MAXSIZE)
-        fail (self, RS_FORMAT_ERROR_CORRUPT, _("The pprof file names a location that it does not have"));
+        fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file names a location that it does not have"));
       else if (self->runs[place].length > self->n_frames_left)
         fail (self, RS_FORMAT_ERROR_LIMIT,
-              _("The pprof file has far more frames than its size can explain"));
+              _ ("The pprof file has far more frames than its size can explain"));
       else
         {
           FrameRun run = self->runs[place];
@@ -313,11 +313,8 @@ warn_of_measures (Reader *self)
                               get_text (self, file->measures[i]->name));
   if (left_out->len > 0)
     rs_builder_add_warning (self->builder,
-                            _("Samples weigh their “%s”. These measures of the file are not shown: %s."),
-                               shown, left_out->str);
-  if (self->wall_measure != NO_MEASURE)
-    rs_builder_add_warning (self->builder,
-                            _("pprof holds sums. The order of the samples on the timeline means nothing."));
+                            _ ("Samples weigh their “%s”. These measures of the file are not shown: %s."),
+                            shown, left_out->str);
 }
 
 /* ---- Samples ---- */
@@ -395,7 +392,7 @@ add_sample (Reader *self, const RsPprof__Sample *source, RsThread *thread)
 
       if (fmax (wall_ns, cpu_ns) + (double) sample.time_ns > (double) RS_MAX_TIME / 2)
         {
-          fail (self, RS_FORMAT_ERROR_LIMIT, _("The times in the pprof file add up to more than 36 years"));
+          fail (self, RS_FORMAT_ERROR_LIMIT, _ ("The times in the pprof file add up to more than 36 years"));
           return;
         }
       sample.wall_ns = (gint64) wall_ns;
@@ -418,14 +415,12 @@ add_samples (Reader *self, GCancellable *cancellable)
   for (gsize i = 0; i < file->n_samples && self->error == NULL; i++)
     if (file->samples[i]->n_values != file->n_measures)
       fail (self, RS_FORMAT_ERROR_CORRUPT,
-            _("A sample of the pprof file lacks a value, or has one too many"));
+            _ ("A sample of the pprof file lacks a value, or has one too many"));
     else if (!g_cancellable_set_error_if_cancelled (cancellable, &self->error))
       add_sample (self, file->samples[i], find_thread (self, file->samples[i], default_name));
 
-  if (self->wall_measure != NO_MEASURE)
-    return;
-  profile->meta.flags |= RS_PROFILE_UNTIMED;
-  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+  profile->meta.flags |= RS_PROFILE_UNTIMED | (self->wall_measure != NO_MEASURE ? RS_PROFILE_SUMMED : 0);
+  for (RsThreadIndex i = 0; i < profile->n_threads && self->wall_measure == NO_MEASURE; i++)
     rs_import_lay_out_by_weight (profile->threads[i], RS_NS_PER_MS);
 }
 
@@ -437,7 +432,7 @@ read_profile (Reader *self, GCancellable *cancellable)
 
   if (file->n_measures == 0)
     {
-      fail (self, RS_FORMAT_ERROR_CORRUPT, _("The pprof file does not say what its samples measure"));
+      fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file does not say what its samples measure"));
       return;
     }
   for (gsize i = 0; i < file->n_strings; i++)
@@ -463,14 +458,14 @@ rs_pprof_read (RsInput *input, RsBuilder *builder, GError **error)
 
   if (input->size > MAX_FILE_SIZE)
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _("The pprof file is larger than 1 GB"));
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("The pprof file is larger than 1 GB"));
       return FALSE;
     }
   self.file = file = rs_pprof__profile__unpack (NULL, input->size, (const uint8_t *) input->data);
   if (file == NULL)
     {
       g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                   _("The pprof file is cut short or damaged"));
+                   _ ("The pprof file is cut short or damaged"));
       return FALSE;
     }
   self.strings = g_new (RsStringIndex, file->n_strings);

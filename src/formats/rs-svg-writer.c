@@ -23,6 +23,7 @@ static const char style[] = "<style>\n"
                             ".note { font: 12px sans-serif; fill: #555 }\n"
                             "#search { pointer-events: auto; cursor: pointer; text-anchor: end }\n"
                             "#boxes g { cursor: pointer }\n"
+                            "#boxes rect { stroke: #fff; stroke-width: 0.25 }\n"
                             "#boxes g:hover rect { stroke: #1c1c1c; stroke-width: 0.6 }\n"
                             "#boxes .found rect { fill: #d98cf2 }\n"
                             "#boxes .caller { opacity: 0.55 }\n"
@@ -158,7 +159,7 @@ static char *
 name_box (const Graph *graph, const RsFlameBox *box, const RsCallNode *node)
 {
   if (box->node == RS_NODE_TOP)
-    return g_strdup (_("all"));
+    return g_strdup (_ ("all"));
   if (box->n_nodes > 1)
     return g_strdup_printf (ngettext ("%u small function", "%u small functions", box->n_nodes), box->n_nodes);
   return g_strdup (rs_call_paths_get_func_name (rs_call_tree_get_paths (graph->tree), node->func));
@@ -212,9 +213,9 @@ write_header (const Graph *graph, RsWeight weight)
   g_autofree char *heading =
       g_strdup_printf ("%s%s%s, %s", product, *product != '\0' ? ": " : "", rs_weight_get_label (weight),
                        rs_format_weight (weights->total, weights->unit).text);
-  g_autofree char *note =
-      graph->n_rows < MAX_ROWS ? g_strdup (_("Click a function to zoom in, and the bottom row to zoom out."))
-                               : g_strdup_printf (_("Calls more than %d deep are left out."), MAX_ROWS - 1);
+  g_autofree char *note = graph->n_rows < MAX_ROWS
+                              ? g_strdup (_ ("Click a function to zoom in, and the bottom row to zoom out."))
+                              : g_strdup_printf (_ ("Calls more than %d deep are left out."), MAX_ROWS - 1);
   int width = GRAPH_WIDTH + 2 * MARGIN;
   guint height = HEADER_HEIGHT + graph->n_rows * ROW_HEIGHT + MARGIN;
 
@@ -226,7 +227,7 @@ write_header (const Graph *graph, RsWeight weight)
       width, height, width, height, style);
   write_line_of_text (graph->out, "class=\"heading\"", MARGIN, 22, heading);
   write_line_of_text (graph->out, "class=\"note\"", MARGIN, 40, note);
-  write_line_of_text (graph->out, "class=\"note\" id=\"search\"", MARGIN + GRAPH_WIDTH, 40, _("Search"));
+  write_line_of_text (graph->out, "class=\"note\" id=\"search\"", MARGIN + GRAPH_WIDTH, 40, _ ("Search"));
 }
 
 static RsCallTree *

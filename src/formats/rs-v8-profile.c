@@ -13,12 +13,12 @@
 typedef struct
 {
   gint64 id;
+  RsStackIndex stack;
+  guint8 is_root;
+  guint8 is_idle;
+  RsFrameIndex frame;
   gint64 parent_id;
   gint64 hit_count;
-  RsFrameIndex frame;
-  RsStackIndex stack;
-  gboolean is_root;
-  gboolean is_idle;
 } Node;
 
 typedef struct
@@ -185,8 +185,8 @@ read_node (RsV8Profile *self, RsJson *json, guint depth)
   RsText key;
 
   if (depth > RS_JSON_MAX_DEPTH / 2)
-    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT,
-                  _("Calls are nested more than %d deep"), RS_JSON_MAX_DEPTH / 2);
+    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("Calls are nested more than %d deep"),
+                  RS_JSON_MAX_DEPTH / 2);
   rs_json_enter_object (json);
   while (rs_json_next_member (json, &key))
     if (rs_json_read_null (json))
@@ -207,7 +207,7 @@ read_node (RsV8Profile *self, RsJson *json, guint depth)
   if (node.id == NO_ID && self->is_old)
     node.id = -1 - (gint64) self->nodes->len;
   else if (node.id == NO_ID)
-    rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _("A node has no id"));
+    rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("A node has no id"));
   for (gsize i = 0; i < edges.length; i++)
     g_array_index (self->edges, Edge, edges.values[i]).parent_id = node.id;
   g_free (edges.values);
@@ -328,8 +328,8 @@ make_stacks (RsV8Profile *self, GError **error)
     if (!make_stack (self, &g_array_index (self->nodes, Node, i), pending))
       {
         g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                     _("The callers of node %lld form a cycle"),
-                        (long long) g_array_index (self->nodes, Node, i).id);
+                     _ ("The callers of node %lld form a cycle"),
+                     (long long) g_array_index (self->nodes, Node, i).id);
         return FALSE;
       }
   return TRUE;
@@ -374,45 +374,68 @@ set_lengths (RsSampleTable *samples, gint64 end_ns)
     }
 }
 
-static gboolean
-add_samples (RsV8Profile *self, RsThread *thread, guint *out_n_orphans, GError **error)
+/* Returns how many samples name a node that is missing, and the first of them. */
+static guint
+set_stacks (RsV8Profile *self, RsSampleTable *samples, guint32 *out_first_orphan)
 {
-  RsSample sample = { .time_ns = self->start_ns, .weight = 1 };
+  guint n_orphans = 0;
 
-  rs_table_reserve (&thread->samples.rows, &rs_sample_layout, self->sample_ids.length);
-  for (gsize i = 0; i < self->sample_ids.length; i++)
+  for (guint32 i = 0; i < samples->rows.length; i++)
     {
       const Node *node = find_node (self, self->sample_ids.values[i]);
 
-      if (node == NULL && out_n_orphans == NULL)
-        {
-          g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                       _("Sample %zu names a node that the file does not have"), i);
-          return FALSE;
-        }
-      if (node == NULL)
-        ++*out_n_orphans;
-      sample.time_ns = get_next_time (self, i, sample.time_ns);
-      sample.stack = node != NULL ? get_sample_stack (self, node) : RS_NONE;
-      sample.cpu_ns = node == NULL || !node->is_idle;
-      rs_thread_add_sample (thread, &sample);
+      if (node == NULL && n_orphans++ == 0)
+        *out_first_orphan = i;
+      samples->stack[i] = node != NULL ? get_sample_stack (self, node) : RS_NONE;
+      samples->cpu_ns[i] = node == NULL || !node->is_idle;
     }
+  return n_orphans;
+}
+
+/* @samples is empty. It is filled a column at a time, which lets the reads of scattered nodes overlap. */
+static gboolean
+add_samples (RsV8Profile *self, RsSampleTable *samples, guint *out_n_orphans, GError **error)
+{
+  guint32 length = self->sample_ids.length, first_orphan = 0;
+  gint64 time_ns = self->start_ns;
+  guint n_orphans;
+
+  rs_table_reserve (&samples->rows, &rs_sample_layout, length);
+  samples->rows.length = length;
+  n_orphans = set_stacks (self, samples, &first_orphan);
+  if (out_n_orphans != NULL)
+    *out_n_orphans += n_orphans;
+  else if (n_orphans > 0)
+    {
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
+                   _ ("Sample %u names a node that the file does not have"), first_orphan);
+      return FALSE;
+    }
+  g_clear_pointer (&self->sample_ids.values, g_free);
+  for (guint32 i = 0; i < length; i++)
+    samples->time_ns[i] = time_ns = get_next_time (self, i, time_ns);
+  g_clear_pointer (&self->deltas_ns.values, g_free);
+  for (guint32 i = 0; i < length; i++)
+    samples->weight[i] = 1;
+  memset (samples->event_delay_ms, 0, length * sizeof *samples->event_delay_ms);
+  memset (samples->state, RS_STATE_RUNNING, length);
+
   /* V8 writes negative deltas now and then. */
-  rs_table_sort (&thread->samples.rows, &rs_sample_layout, thread->samples.time_ns);
-  set_lengths (&thread->samples, self->end_ns);
+  rs_table_sort (&samples->rows, &rs_sample_layout, samples->time_ns);
+  set_lengths (samples, self->end_ns);
   return TRUE;
 }
 
 gboolean
 rs_v8_profile_finish (RsV8Profile *self, RsThread *thread, guint *out_n_orphans, GError **error)
 {
-  RsThread part = { 0 };
+  RsSampleTable part = { 0 };
   gboolean ok;
 
   if (self->sample_ids.length > RS_MAX_ROWS - thread->samples.rows.length)
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                   _("A thread has more than %u samples"), RS_MAX_ROWS);
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("A thread has more than %u samples"),
+                   RS_MAX_ROWS);
       return FALSE;
     }
   if (!make_stacks (self, error))
@@ -420,14 +443,13 @@ rs_v8_profile_finish (RsV8Profile *self, RsThread *thread, guint *out_n_orphans,
   if (self->sample_ids.length == 0)
     return TRUE;
   if (thread->samples.rows.length == 0)
-    return add_samples (self, thread, out_n_orphans, error);
+    return add_samples (self, &thread->samples, out_n_orphans, error);
 
   /* The thread was profiled before: no sample may last into the time between. */
   ok = add_samples (self, &part, out_n_orphans, error);
   if (ok)
-    rs_table_append_rows (&thread->samples.rows, &part.samples.rows, &rs_sample_layout, 0,
-                          part.samples.rows.length);
-  rs_table_clear (&part.samples.rows, &rs_sample_layout);
+    rs_table_append_rows (&thread->samples.rows, &part.rows, &rs_sample_layout, 0, part.rows.length);
+  rs_table_clear (&part.rows, &rs_sample_layout);
   return ok;
 }
 
@@ -462,7 +484,7 @@ rs_cpuprofile_read (RsInput *input, RsBuilder *builder, GError **error)
     return FALSE;
   if (self->nodes->len == 0)
     {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _("The V8 profile has no nodes"));
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _ ("The V8 profile has no nodes"));
       return FALSE;
     }
   if (self->is_old)

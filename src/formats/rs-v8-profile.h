@@ -17,8 +17,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsV8Profile, rs_v8_profile_free)
 
 /* Reads an object: a whole profile, or the args of a trace event that carries the next part of one. */
 void rs_v8_profile_read (RsV8Profile *self, RsJson *json);
-/* Adds the samples to @thread. A trace may have lost chunks, so if @out_n_orphans is not NULL, samples of
- * nodes that are missing are counted there and are no error. */
+/* Adds the samples to @thread, once. A trace may have lost chunks, so if @out_n_orphans is not NULL, samples
+ * of nodes that are missing are counted there and are no error. */
 gboolean rs_v8_profile_finish (RsV8Profile *self, RsThread *thread, guint *out_n_orphans, GError **error);
 
 G_END_DECLS

@@ -248,23 +248,32 @@ find_shift (const RsProfile *first, const RsProfile *profile, RsAlignment alignm
   return llround (fmax (fmin (shift_ns, RS_MAX_TIME), -RS_MAX_TIME));
 }
 
+static gboolean
+has_true_sums (const RsProfileMeta *meta)
+{
+  return !(meta->flags & RS_PROFILE_UNTIMED) || meta->flags & RS_PROFILE_SUMMED;
+}
+
 static void
 merge_meta (RsBuilder *builder, const RsProfile *profile, const RsCopyTimes *times, gboolean is_first)
 {
   RsProfileMeta *meta = &rs_builder_peek (builder)->meta;
   RsRange range = rs_profile_get_range (profile);
   gint64 start_ns = rs_copy_time (times, range.start_ns), end_ns = rs_copy_time (times, range.end_ns);
+  gboolean has_sums;
 
   meta->start_ns = is_first ? start_ns : MIN (meta->start_ns, start_ns);
   meta->end_ns = is_first ? end_ns : MAX (meta->end_ns, end_ns);
   if (is_first)
     return;
-  /* One profile without times makes every sum of times untrue. */
+  /* One profile without times makes the timeline untrue, and every sum of times unless it has those. */
   if ((meta->flags ^ profile->meta.flags) & RS_PROFILE_UNTIMED)
     rs_builder_add_warning (builder,
-                            _("One of the merged profiles has no times, so samples are counted instead."));
-  meta->flags =
-      (meta->flags & profile->meta.flags) | ((meta->flags | profile->meta.flags) & RS_PROFILE_UNTIMED);
+                            _ ("One of the merged profiles has no times, so the timeline is only an order."));
+  has_sums = has_true_sums (meta) && has_true_sums (&profile->meta);
+  meta->flags = (meta->flags & profile->meta.flags & RS_PROFILE_RECORDED)
+                | ((meta->flags | profile->meta.flags) & RS_PROFILE_UNTIMED);
+  meta->flags |= meta->flags & RS_PROFILE_UNTIMED && has_sums ? RS_PROFILE_SUMMED : 0;
   meta->interval_ns = MIN (meta->interval_ns, profile->meta.interval_ns);
   meta->lost_records += profile->meta.lost_records;
 }

@@ -14,7 +14,8 @@ static const char pattern[] =
     "(?<url>(?<![\\w+.-])(?:[a-z][a-z0-9+.-]{0,31}://|(?:data|blob|about|mailto|jar|view-source):(?=[^\\s:]))"
     "\\S*(?<![)\\]\"']))"
     /* From the root, a home, a drive or the working folder. */
-    "|(?<![\\w/\\\\>)\\].-])(?:(?:~\\w{0,32}|\\.\\.?)?/|[a-z]:[/\\\\]|\\\\\\\\)(?=[^\\s/=(<*])" PATH_REST
+    "|(?<![\\w/\\\\>)\\].-])(?:(?:~\\w{0,32}|\\.\\.?)?/|(?<!:)[a-z]:[/\\\\]|\\\\\\\\)(?=[^\\s/"
+    "=(<*])" PATH_REST
     /* A relative path is told from a Go package or a Java class by the kind of file at its end. */
     "|(?<![\\w./\\\\@-])[\\w.@-]++[/\\\\][\\w./\\\\@-]{0,512}\\.(?-i:" SOURCE_SUFFIX ")(?![\\w.(])";
 
