@@ -77,6 +77,7 @@ stack_view_sources = files(
   'rs-function-table.c',
   'rs-functions-page.c',
   'rs-node-entries.c',
+  'rs-source-pane.c',
   'rs-stack-chart-paint.c',
   'rs-stack-chart.c',
   'rs-stack-navigation.c',

@@ -7,6 +7,7 @@
 #include "app/rs-functions-page.h"
 #include "app/rs-marker-details.h"
 #include "app/rs-marker-page.h"
+#include "app/rs-source-pane.h"
 #include "app/rs-stack-chart.h"
 #include "app/rs-summary-page.h"
 #include "app/rs-tree-page.h"
@@ -37,5 +38,5 @@ rs_pages_get_details_type (RsSelectionKind kind)
 GType
 rs_pages_get_source_type (void)
 {
-  return G_TYPE_INVALID;
+  return RS_TYPE_SOURCE_PANE;
 }
