@@ -86,6 +86,7 @@ stack_view_sources = files(
   'rs-table-row.c',
   'rs-table-view.c',
   'rs-tree-page.c',
+  'rs-window-compare.c',
   'rs-worker.c',
 )
 

@@ -194,7 +194,8 @@ on_compare_previous (GSimpleAction *action, GVariant *parameter, gpointer data)
   else if (rs_window_is_recording (self))
     rs_window_say (self, _ ("The program is still running"));
   else
-    compare (self, side_new (self->previous_run, _ ("Previous run")), side_new (get_profile (self), self->title));
+    compare (self, side_new (self->previous_run, _ ("Previous run")),
+             side_new (get_profile (self), self->title));
 }
 
 /* The application keeps the baseline, so that it also serves other windows. */

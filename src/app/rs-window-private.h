@@ -71,6 +71,9 @@ void rs_window_add_save_actions (RsWindow *self);
 /* Returns TRUE if it has to ask the user first. */
 gboolean rs_window_guard_close (RsWindow *self);
 
+/* rs-window-compare.c */
+void rs_window_add_compare_actions (RsWindow *self);
+
 /* rs-window-record.c */
 void rs_window_add_record_actions (RsWindow *self);
 

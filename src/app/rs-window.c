@@ -400,6 +400,7 @@ rs_window_init (RsWindow *self)
   rs_window_add_open_actions (self);
   rs_window_add_save_actions (self);
   rs_window_add_record_actions (self);
+  rs_window_add_compare_actions (self);
   add_controllers (self);
 
   g_settings_get (rs_settings_get (), "window-size", "(ii)", &width, &height);
