@@ -94,7 +94,7 @@ rs_gecko_names_init (RsGeckoNames *names)
     .strings = g_array_new (FALSE, FALSE, sizeof (RsStringIndex)),
     .libs = g_array_new (FALSE, FALSE, sizeof (RsGeckoLib)),
     .path = g_array_new (FALSE, FALSE, sizeof (guint32)),
-    .stack_categories = g_array_new (FALSE, FALSE, sizeof (RsCategoryIndex)),
+
     .tag_of_func = g_hash_table_new (NULL, NULL),
     .twins = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .lib_of_name = g_hash_table_new (NULL, NULL),
@@ -116,7 +116,7 @@ rs_gecko_names_clear (RsGeckoNames *names)
   g_array_unref (names->strings);
   g_array_unref (names->libs);
   g_array_unref (names->path);
-  g_array_unref (names->stack_categories);
+
   g_hash_table_unref (names->tag_of_func);
   g_hash_table_unref (names->twins);
   g_hash_table_unref (names->lib_of_name);
@@ -431,17 +431,11 @@ add_stack (RsGeckoReader *self, guint32 row, RsStackIndex prefix, gboolean is_le
   guint32 index = rs_cell_get (&names->stacks, STACK_FRAME, row, 0);
   RsFrameIndex *frame = &names->frame_map[is_leaf][index];
   RsStackIndex other = names->stack_map[!is_leaf][row];
-  RsCategoryIndex category;
 
   if (*frame == RS_NONE)
     *frame = add_frame (self, index, row, is_leaf);
   if (other != RS_NONE && self->profile->stacks.frame[other] == *frame)
     return other;
-  category = self->profile->frames.category[*frame];
-  if (category == RS_NONE)
-    category = prefix != RS_NONE ? g_array_index (names->stack_categories, RsCategoryIndex, prefix)
-                                 : RS_CATEGORY_OTHER;
-  g_array_append_val (names->stack_categories, category);
   return rs_builder_add_stack (self->builder, prefix, *frame);
 }
 

@@ -89,14 +89,33 @@ find_unit (RsGeckoReader *self)
   return self->counts_calls ? RS_UNIT_CALLS : RS_UNIT_SAMPLES;
 }
 
+static const guint8 *
+find_idle_stacks (RsGeckoReader *self)
+{
+  const RsProfile *profile = self->profile;
+  RsStackIndex stack = self->idle_stacks->len;
+  guint8 *idle = (guint8 *) g_array_set_size (self->idle_stacks, profile->stacks.rows.length)->data;
+
+  for (; stack < profile->stacks.rows.length; stack++)
+    {
+      RsCategoryIndex category = profile->frames.category[profile->stacks.frame[stack]];
+      RsStackIndex prefix = profile->stacks.prefix[stack];
+
+      idle[stack] = category != RS_NONE ? profile->categories.color[category] == RS_COLOR_TRANSPARENT
+                                        : prefix != RS_NONE && idle[prefix];
+    }
+  return idle;
+}
+
 /* Settles wall_ns and cpu_ns, which hold the nominal time and what the file measured. A CPU delta covers the
  * time since the previous sample, so where sleeping threads are sampled too, the wall time must as well. */
 static void
 settle_times (RsGeckoReader *self, RsThread *thread)
 {
   const RsSampleTable *samples = &thread->samples;
-  const RsCategoryIndex *categories = (RsCategoryIndex *) self->names.stack_categories->data;
-  gboolean by_stretch = self->samples_sleepers && thread->flags & RS_THREAD_HAS_CPU;
+  const guint8 *idle = find_idle_stacks (self);
+  gboolean by_stretch =
+      self->samples_sleepers && thread->flags & RS_THREAD_HAS_CPU && thread->weight_unit == RS_UNIT_SAMPLES;
 
   for (guint32 row = 0; row < samples->rows.length; row++)
     {
@@ -107,10 +126,7 @@ settle_times (RsGeckoReader *self, RsThread *thread)
       if (by_stretch && stretch_ns > 0 && stretch_ns / MAX_STRETCH <= wall_ns)
         wall_ns = MIN (stretch_ns, RS_MAX_TIME);
       if (cpu_ns == UNMEASURED)
-        cpu_ns =
-            stack != RS_NONE && self->profile->categories.color[categories[stack]] == RS_COLOR_TRANSPARENT
-                ? 0
-                : wall_ns;
+        cpu_ns = stack != RS_NONE && idle[stack] ? 0 : wall_ns;
       else if (row == 0)
         cpu_ns = MIN (cpu_ns, wall_ns);
       samples->wall_ns[row] = MAX (wall_ns, cpu_ns);
@@ -210,6 +226,18 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
     apply_own_times (self, &thread->samples);
   else if (self->cpu_unit_ns > 0)
     settle_times (self, thread);
+}
+
+gboolean
+rs_gecko_has_calls (const RsGeckoReader *self)
+{
+  return !self->own && rs_cell_table_has (&self->samples, SAMPLE_ARGUMENTS);
+}
+
+gint64
+rs_gecko_get_arguments (const RsGeckoReader *self, guint32 row)
+{
+  return rs_cell_get (&self->samples, SAMPLE_ARGUMENTS, row, RS_CELL_NULL);
 }
 
 void

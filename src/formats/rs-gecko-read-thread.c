@@ -13,7 +13,7 @@ typedef struct
   RsStringIndex site;
   gint64 own_process;
   gboolean states_main;
-  const char *own, *pauses, *allocations[2];
+  const char *own, *pauses, *values, *shapes, *allocations[2];
 } Draft;
 
 static void
@@ -52,6 +52,10 @@ read_member (RsGeckoReader *self, Draft *draft, RsText key)
     draft->process.end_ns = rs_gecko_read_time (self);
   else if (rs_text_is (key, "pausedRanges"))
     draft->pauses = rs_json_skip (self->json).data;
+  else if (rs_text_is (key, "tracedValues") || rs_text_is (key, "tracedValuesBuffer"))
+    draft->values = rs_json_skip (self->json).data;
+  else if (rs_text_is (key, "tracedObjectShapes"))
+    draft->shapes = rs_json_skip (self->json).data;
   else if (rs_text_is (key, "nativeAllocations"))
     draft->allocations[FALSE] = rs_json_skip (self->json).data;
   else if (rs_text_is (key, "jsAllocations"))
@@ -193,6 +197,8 @@ finish_thread (RsGeckoReader *self, Draft *draft)
 
   rs_gecko_names_prepare_thread (self);
   rs_gecko_add_samples (self, draft->thread);
+  if (rs_gecko_has_calls (self))
+    rs_gecko_add_calls (self, draft->thread, draft->values, draft->shapes);
   rs_gecko_add_markers (self, draft->thread);
   for (guint is_js = FALSE; is_js <= TRUE; is_js++)
     if (draft->allocations[is_js] != NULL)

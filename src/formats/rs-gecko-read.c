@@ -84,12 +84,10 @@ rs_gecko_read_at (RsGeckoReader *self, const char *place, RsGeckoReadFunc read)
 }
 
 void
-rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read)
+rs_gecko_read_nested (RsGeckoReader *self, RsText json, RsGeckoReadFunc read)
 {
+  g_autoptr (GString) text = g_string_new_len (json.data, json.length);
   RsJson *outer = self->json;
-  const char *place = outer->at;
-  RsText quoted = rs_json_read_string (outer);
-  g_autoptr (GString) text = g_string_new_len (quoted.data, quoted.length);
   g_auto (RsJson) inner;
 
   rs_json_init (&inner, text->str, text->len);
@@ -97,7 +95,16 @@ rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read)
   read (self);
   self->json = self->source.json = outer;
   if (!rs_json_finish (&inner, NULL))
-    rs_gecko_fail (self, place, _ ("Within this string: %s"), inner.error->message);
+    rs_gecko_fail (self, NULL, _ ("Within the string that ends here: %s"), inner.error->message);
+}
+
+void
+rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read)
+{
+  RsText json = rs_json_read_string (self->json);
+
+  if (!rs_json_failed (self->json))
+    rs_gecko_read_nested (self, json, read);
 }
 
 gboolean
@@ -205,6 +212,22 @@ read_children (RsGeckoReader *self)
       (rs_json_peek (self->json) == RS_JSON_STRING ? read_quoted_child : read_child) (self);
 }
 
+static void
+read_scope_pauses (RsGeckoReader *self)
+{
+  rs_gecko_read_pauses (self, self->scope.first_process);
+}
+
+/* Reads those of the small members that have been passed since the last call. */
+static void
+read_details (RsGeckoReader *self, Members *members)
+{
+  rs_gecko_read_at (self, self->processed ? NULL : g_steal_pointer (&members->tasks), rs_gecko_read_tasks);
+  rs_gecko_read_at (self, g_steal_pointer (&members->counters), rs_gecko_read_counters);
+  rs_gecko_read_at (self, g_steal_pointer (&members->pages), rs_gecko_read_pages);
+  rs_gecko_read_at (self, self->own ? NULL : g_steal_pointer (&members->pauses), read_scope_pauses);
+}
+
 static const char **
 find_place (Members *members, RsText key)
 {
@@ -245,18 +268,15 @@ read_members (RsGeckoReader *self, Members *members)
       else if (rs_text_is (key, "threads") && can_read_threads (self, members))
         read_threads (self, members);
       else if (rs_text_is (key, "processes") && members->prepared && !self->processed)
-        read_children (self);
+        {
+          read_details (self, members);
+          read_children (self);
+        }
       else if ((place = find_place (members, key)) != NULL)
         *place = rs_json_skip (self->json).data;
       else
         rs_json_skip (self->json);
     }
-}
-
-static void
-read_scope_pauses (RsGeckoReader *self)
-{
-  rs_gecko_read_pauses (self, self->scope.first_process);
 }
 
 static void
@@ -272,9 +292,7 @@ read_noted_members (RsGeckoReader *self, Members *members)
       read_threads (self, members);
       rs_json_seek (self->json, after);
     }
-  rs_gecko_read_at (self, members->counters, rs_gecko_read_counters);
-  rs_gecko_read_at (self, members->pages, rs_gecko_read_pages);
-  rs_gecko_read_at (self, self->own ? NULL : members->pauses, read_scope_pauses);
+  read_details (self, members);
   for (guint i = 0; i < members->quoted_children->len; i++)
     rs_gecko_read_at (self, members->quoted_children->pdata[i], read_quoted_child);
   rs_gecko_read_at (self, self->processed ? NULL : members->processes, read_children);
@@ -320,10 +338,13 @@ read_child (RsGeckoReader *self)
                     MAX_PROCESS_DEPTH);
       return;
     }
-  self->scope = (RsGeckoScope){ .shutdown_ns = RS_NO_TIME,
-                                .parent = outer.first_process,
-                                .first_process = RS_NONE,
-                                .depth = outer.depth + 1 };
+  self->scope = (RsGeckoScope){
+    .shutdown_ns = RS_NO_TIME,
+    .parent = outer.first_process,
+    .first_process = RS_NONE,
+    .first_thread = self->profile->n_threads,
+    .depth = outer.depth + 1,
+  };
   forget_processes (self);
   read_profile (self);
   self->scope = outer;
@@ -342,6 +363,7 @@ reader_init (RsGeckoReader *self, RsJson *json, RsSlabs *slabs, RsBuilder *build
     .subcategories = g_array_new (FALSE, FALSE, sizeof (guint32)),
     .special_fields = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref),
     .process_of_pid = g_hash_table_new (NULL, NULL),
+    .idle_stacks = g_array_new (FALSE, FALSE, 1),
     .pages = g_string_new (NULL),
     .scope = { .shutdown_ns = RS_NO_TIME, .parent = RS_NONE, .first_process = RS_NONE },
     .payloads = g_array_new (FALSE, FALSE, sizeof (RsGeckoPayload)),
@@ -359,6 +381,7 @@ reader_clear (RsGeckoReader *self)
   g_array_unref (self->subcategories);
   g_hash_table_unref (self->special_fields);
   g_hash_table_unref (self->process_of_pid);
+  g_array_unref (self->idle_stacks);
   g_string_free (self->pages, TRUE);
   rs_gecko_names_clear (&self->names);
   rs_cell_table_clear (&self->samples);

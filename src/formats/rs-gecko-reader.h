@@ -64,6 +64,7 @@ typedef struct
   gint64 shutdown_ns;
   RsProcessIndex parent;
   RsProcessIndex first_process; /* RS_NONE until it has a thread. */
+  RsThreadIndex first_thread;
   guint depth;
 } RsGeckoScope;
 
@@ -81,7 +82,6 @@ typedef struct
   guint32 *frame_map[2];
   guint32 *stack_map[2];
   GArray *path;
-  GArray *stack_categories; /* Of the model's stacks. */
 
   /* Functions that the file tells apart and the model would not. */
   GHashTable *tag_of_func;
@@ -107,6 +107,7 @@ typedef struct
   GArray *subcategories;      /* guint32 */
   GHashTable *special_fields; /* From a type to those of its fields that need converting. */
   GHashTable *process_of_pid;
+  GArray *idle_stacks; /* guint8, for as many of the model's stacks as were asked about. */
   GString *pages;
   const char *own_gaps;
 
@@ -127,6 +128,8 @@ typedef void (*RsGeckoReadFunc) (RsGeckoReader *self);
 
 /* Reads the value at @place, if that is not NULL, and comes back. */
 void rs_gecko_read_at (RsGeckoReader *self, const char *place, RsGeckoReadFunc read);
+/* Reads JSON that is no part of the text. */
+void rs_gecko_read_nested (RsGeckoReader *self, RsText json, RsGeckoReadFunc read);
 /* Reads the JSON that the next value, a string, holds. */
 void rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read);
 /* Enters an array; FALSE for null. */
@@ -254,6 +257,10 @@ RsProcessIndex rs_gecko_ensure_process (RsGeckoReader *self, RsStringIndex key, 
 void rs_gecko_read_samples (RsGeckoReader *self);
 void rs_gecko_read_own_samples (RsGeckoReader *self);
 void rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread);
+/* Whether the samples are those of execution tracing. */
+gboolean rs_gecko_has_calls (const RsGeckoReader *self);
+/* Where the arguments of the call that a sample enters are; RS_CELL_NULL if it enters none. */
+gint64 rs_gecko_get_arguments (const RsGeckoReader *self, guint32 row);
 /* For a profile that counts CPU cycles, once all its threads are known. */
 void rs_gecko_convert_cycles (RsGeckoReader *self);
 void rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js);
@@ -277,5 +284,11 @@ guint32 rs_gecko_find_field (const RsGeckoReader *self, const RsGeckoPayload *pa
 /* Adds the fields of @payload to @thread, as the model holds them, but for those that @newer has too. */
 void rs_gecko_add_fields (RsGeckoReader *self, RsThread *thread, const RsGeckoPayload *payload,
                           const RsGeckoPayload *newer);
+
+/* ---- rs-gecko-read-calls.c and -tasks.c ---- */
+
+/* For a thread of traced samples. @buffer and @shapes are the places of its values, or NULL. */
+void rs_gecko_add_calls (RsGeckoReader *self, RsThread *thread, const char *buffer, const char *shapes);
+void rs_gecko_read_tasks (RsGeckoReader *self);
 
 G_END_DECLS

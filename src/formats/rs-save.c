@@ -28,28 +28,41 @@ static const struct
 {
   RsWriteFunc write;
   RsListLossesFunc list_losses;
-  const char *suffix; /* Of the names that ask for it, before any ".gz". */
+  const char *suffixes[3]; /* Of the names that ask for it, before any ".gz". The longest match counts. */
 } writers[RS_N_FORMATS] = {
-  [RS_FORMAT_CAPTURE] = { write_capture, NULL, ".ringside" },
-  [RS_FORMAT_PROCESSED] = { rs_gecko_write_processed, NULL, ".json" },
+  [RS_FORMAT_CAPTURE] = { write_capture, NULL, { ".ringside" } },
+  [RS_FORMAT_PROCESSED] = { rs_gecko_write_processed, NULL, { ".json" } },
   [RS_FORMAT_GECKO] = { rs_gecko_write_raw, rs_gecko_list_raw_losses },
-  [RS_FORMAT_FOLDED] = { rs_folded_write, rs_folded_list_losses, ".folded" },
-  [RS_FORMAT_CHROME] = { rs_chrome_write, rs_chrome_list_losses, ".trace" },
-  [RS_FORMAT_SVG] = { rs_svg_write, rs_svg_list_losses, ".svg" },
-  [RS_FORMAT_PPROF] = { rs_pprof_write, rs_pprof_list_losses, ".pprof" },
+  [RS_FORMAT_FOLDED] = { rs_folded_write, rs_folded_list_losses, { ".folded" } },
+  [RS_FORMAT_CHROME] = { rs_chrome_write, rs_chrome_list_losses, { ".trace", ".trace.json" } },
+  [RS_FORMAT_SVG] = { rs_svg_write, rs_svg_list_losses, { ".svg" } },
+  [RS_FORMAT_PPROF] = { rs_pprof_write, rs_pprof_list_losses, { ".pprof", ".pb" } },
 };
 
 RsFormat
 rs_format_for_path (const char *path)
 {
   g_autofree char *name = g_ascii_strdown (path, -1);
+  RsFormat found = RS_FORMAT_CAPTURE;
+  gsize longest = 0;
 
   if (g_str_has_suffix (name, ".gz"))
     *strrchr (name, '.') = '\0';
   for (RsFormat format = 0; format < RS_N_FORMATS; format++)
-    if (writers[format].suffix != NULL && g_str_has_suffix (name, writers[format].suffix))
-      return format;
-  return RS_FORMAT_CAPTURE;
+    for (const char *const *suffix = writers[format].suffixes; *suffix != NULL; suffix++)
+      if (g_str_has_suffix (name, *suffix) && strlen (*suffix) > longest)
+        {
+          found = format;
+          longest = strlen (*suffix);
+        }
+  return found;
+}
+
+gboolean
+rs_profile_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
+                  GError **error)
+{
+  return writers[options->format].write (profile, stream, options, error);
 }
 
 GStrv
@@ -75,7 +88,7 @@ write_to_fd (const Job *job, int fd, GError **error)
   g_autoptr (GOutputStream) file = g_unix_output_stream_new (fd, FALSE);
   g_autoptr (GOutputStream) stream = job->gzip ? rs_gzip_stream_new (file) : g_object_ref (file);
 
-  return writers[job->options->format].write (job->profile, stream, job->options, error)
+  return rs_profile_write (job->profile, stream, job->options, error)
          && (!job->gzip || rs_gzip_stream_finish (RS_GZIP_STREAM (stream), job->options->cancellable, error));
 }
 
@@ -136,7 +149,6 @@ rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions
   g_autofree char *lower = g_ascii_strdown (path, -1);
   Job job = { profile, options, g_str_has_suffix (lower, ".gz") };
 
-  g_return_val_if_fail (writers[options->format].write != NULL, FALSE);
   if (write_to_path (&job, path, error))
     return TRUE;
   g_prefix_error (error, _ ("Could not save %s: "), name);

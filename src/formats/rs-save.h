@@ -38,6 +38,9 @@ RsFormat rs_format_for_path (const char *path);
 /* Sentences on what of @profile this format cannot hold. The list may be empty. */
 GStrv rs_format_list_losses (RsFormat format, const RsProfile *profile);
 
+/* It leaves @stream open. */
+gboolean rs_profile_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
+                           GError **error);
 /* Atomic: a failure leaves the old file whole. Only the owner can read a new file. A name that ends in
  * ".gz" is gzipped, and "-" is standard output. */
 gboolean rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions *options,
