@@ -113,6 +113,7 @@ rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
   module->go_table = rs_go_table_read (elf);
   module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside.so");
   g_ptr_array_add (self->modules, module);
+  g_hash_table_insert (self->by_path, elf->path, module);
   return module;
 }
 
@@ -135,7 +136,6 @@ rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path)
     {
       module->identity = identity;
       g_hash_table_insert (self->by_identity, &module->identity, module);
-      g_hash_table_insert (self->by_path, module->elf->path, module);
     }
   return module;
 }

@@ -129,8 +129,14 @@ rs_namer_set_lib (RsNamer *self, RsModule *module, RsLibIndex lib)
   g_hash_table_insert (self->libs, module, GUINT_TO_POINTER (lib));
 }
 
-static RsLibIndex
-intern_lib (RsNamer *self, RsModule *module)
+RsCategoryIndex
+rs_namer_get_native_category (RsNamer *self)
+{
+  return rs_builder_intern_category (self->builder, "Native", RS_COLOR_YELLOW);
+}
+
+RsLibIndex
+rs_namer_intern_lib (RsNamer *self, RsModule *module)
 {
   g_autofree char *breakpad_id = NULL;
   gpointer known;
@@ -204,7 +210,7 @@ const GArray *
 rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
 {
   RsDwarf *dwarf = rs_module_get_dwarf (module);
-  RsLibIndex lib = intern_lib (self, module);
+  RsLibIndex lib = rs_namer_intern_lib (self, module);
   GArray *sources = g_array_set_size (self->source_frames, 0);
 
   if (dwarf != NULL)
@@ -246,7 +252,7 @@ describe_place (RsNamer *self, RsLocation location)
     {
       RsFrame frame = g_array_index (frames, RsFrame, i);
 
-      frame.category = rs_builder_intern_category (self->builder, "Native", RS_COLOR_YELLOW);
+      frame.category = rs_namer_get_native_category (self);
       place->frames[i] = rs_builder_intern_frame (self->builder, &frame);
     }
   return place;

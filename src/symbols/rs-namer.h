@@ -19,6 +19,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsNamer, rs_namer_free)
 const GArray *rs_namer_describe (RsNamer *self, RsModule *module, guint64 address);
 /* Has the frames of @module belong to a row of the profile's own, not to one made from the file. */
 void rs_namer_set_lib (RsNamer *self, RsModule *module, RsLibIndex lib);
+RsLibIndex rs_namer_intern_lib (RsNamer *self, RsModule *module);
+RsCategoryIndex rs_namer_get_native_category (RsNamer *self);
 RsBuilder *rs_namer_get_builder (const RsNamer *self);
 
 /* Adds the frames at @location below @prefix, which may be RS_NONE. Code without a module is named from the

@@ -206,6 +206,12 @@ rs_symbol_table_get_import (RsSymbolTable *self, guint64 slot)
   return name != NULL && name[0] != '\0' ? name : NULL;
 }
 
+gboolean
+rs_symbol_table_is_plt_slot (RsSymbolTable *self, guint64 slot)
+{
+  return ELF64_R_TYPE (get_relocation (self, slot).r_info) == R_X86_64_JUMP_SLOT;
+}
+
 static const char *
 name_slot (RsSymbolTable *self, guint64 slot)
 {
@@ -274,9 +280,9 @@ index_exports (RsSymbolTable *self)
       memcpy (&symbol, self->dynamic_symbols.data + offset, sizeof symbol);
       name = rs_slice_get_string (self->dynamic_strings, symbol.st_name);
       type = ELF64_ST_TYPE (symbol.st_info);
-      if (name != NULL && symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
+      if (name != NULL && symbol.st_shndx != SHN_UNDEF)
         g_hash_table_insert (self->exports, g_strdup (name),
-                             GSIZE_TO_POINTER (type == STT_FUNC ? symbol.st_value : 0));
+                             GSIZE_TO_POINTER (type != STT_GNU_IFUNC ? symbol.st_value : 0));
     }
 }
 

@@ -31,7 +31,8 @@ void rs_symbol_table_list (RsSymbolTable *self, RsExtents *functions);
 const RsExtents *rs_symbol_table_get_slots (RsSymbolTable *self);
 /* The symbol that the loader binds @slot to, or NULL. */
 const char *rs_symbol_table_get_import (RsSymbolTable *self, guint64 slot);
-/* Finds a function that other modules can call. *@out_address is 0 if the loader chooses among several. */
+gboolean rs_symbol_table_is_plt_slot (RsSymbolTable *self, guint64 slot);
+/* Finds what other modules can use. *@out_address is 0 if the loader chooses among several. */
 gboolean rs_symbol_table_find_export (RsSymbolTable *self, const char *name, guint64 *out_address);
 
 G_END_DECLS

@@ -20,6 +20,12 @@ read_signed (RsSlice code, gsize offset, gsize size)
   return size == 1 ? (guint64) (gint8) value : (guint64) (gint32) value;
 }
 
+guint64
+rs_x86_get_relative_operand (RsSlice code, guint64 address, gsize size)
+{
+  return address + size + read_signed (code, size - 4, 4);
+}
+
 gsize
 rs_x86_measure_landing_pad (RsSlice code)
 {
@@ -35,7 +41,7 @@ rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot)
     offset += 6;
   if (RS_SLICE_STARTS_WITH (skip (code, offset), "\xf2")) /* bnd */
     offset++;
-  *out_slot = address + offset + 6 + read_signed (code, offset + 2, 4);
+  *out_slot = rs_x86_get_relative_operand (code, address, offset + 6);
   return RS_SLICE_STARTS_WITH (skip (code, offset), "\xff\x25");
 }
 
@@ -102,7 +108,7 @@ rs_x86_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_tar
       if (opcode == 0xeb || (opcode & 0xf0) == 0x70)
         *out_target = address + at + 2 + read_signed (code, at + 1, 1);
       else if (opcode == 0xe9 || (at > 0 && code.data[at - 1] == 0x0f && (opcode & 0xf0) == 0x80))
-        *out_target = address + at + 5 + read_signed (code, at + 1, 4);
+        *out_target = rs_x86_get_relative_operand (code, address, at + 5);
       else
         continue;
       return TRUE;

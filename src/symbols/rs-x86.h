@@ -12,6 +12,8 @@ G_BEGIN_DECLS
 /* Whether @code, which lies at @address, is a PLT entry: a jump through the pointer at @out_slot. */
 gboolean rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot);
 
+/* What an instruction of @size bytes at @address refers to, by the offset in its last four. */
+guint64 rs_x86_get_relative_operand (RsSlice code, guint64 address, gsize size);
 /* The size of the endbr64 that @code starts with, or 0. */
 gsize rs_x86_measure_landing_pad (RsSlice code);
 /* The size of the fewest no-ops at the start of @code that fill @wanted bytes, or 0. */
