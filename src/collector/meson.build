@@ -1,4 +1,5 @@
 subdir('events')
+subdir('calls')
 subdir('unwind')
 
 collector_sources = files(
@@ -31,5 +32,6 @@ collector_sources = files(
 )
 
 collector_deps = [formats_dep, math_dep, protocol_dep, unwinder_dep]
-collector_lib = static_library('rs-collector', collector_sources, event_sources, dependencies: collector_deps)
+collector_lib = static_library('rs-collector', collector_sources, calls_sources, event_sources,
+                               dependencies: collector_deps)
 collector_dep = declare_dependency(link_with: collector_lib, dependencies: collector_deps)

@@ -2,6 +2,7 @@
  * CLOCK_MONOTONIC until they go into the builder. */
 #pragma once
 
+#include "collector/calls/rs-call-tracer.h"
 #include "collector/events/rs-program-events.h"
 #include "collector/rs-collector.h"
 #include "collector/rs-launch.h"
@@ -22,7 +23,8 @@ struct RsCollector
   RsModuleCache *modules;
   RsUnwinder *unwinder;
   RsNamer *namer;
-  RsSession *session; /* NULL after attaching, and where shared memory is refused. */
+  RsCallTracer *calls; /* NULL unless calls are traced. */
+  RsSession *session;  /* NULL after attaching, and where shared memory is refused. */
   RsPool *pool;
   RsEvents *events;
   guint8 process_slot_taken[RS_MAX_PROCESSES]; /* By an RsImage. */

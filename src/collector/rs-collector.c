@@ -78,6 +78,7 @@ rs_collector_free (RsCollector *self)
   g_hash_table_unref (self->processes);
   rs_events_free (self->events);
   rs_sources_free (self->sources);
+  g_clear_pointer (&self->calls, rs_call_tracer_free);
   rs_namer_free (self->namer);
   rs_unwinder_free (self->unwinder);
   rs_module_cache_free (self->modules);
@@ -154,6 +155,11 @@ prepare_environment (RsCollector *self, const char *program, gpointer *out_buffe
   g_autofree char *path = g_find_program_in_path (program);
   RsInjection injection = { .possible = FALSE };
 
+  if (self->session != NULL && self->options->trace.enabled)
+    {
+      self->calls = rs_call_tracer_new (&self->options->trace, self->modules, self->namer, path);
+      self->session->traces_calls = TRUE;
+    }
   if (self->session != NULL && path != NULL)
     rs_injection_plan (&injection, self->session, AT_FDCWD, path);
   if (!injection.possible)
@@ -250,6 +256,8 @@ note_outcome (RsCollector *self, gint64 end_ns)
       root->exit_code = WIFEXITED (self->root_status) ? WEXITSTATUS (self->root_status) : -1;
       root->exit_signal = WIFSIGNALED (self->root_status) ? WTERMSIG (self->root_status) : 0;
     }
+  if (self->calls != NULL && self->session != NULL)
+    rs_call_tracer_finish (self->calls, self->session);
   if (self->n_bad_rules > 0)
     rs_builder_add_warning (self->builder,
                             ngettext ("%lu stack is incomplete because of broken or unusual unwind data",

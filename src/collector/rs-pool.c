@@ -12,8 +12,9 @@ struct RsPool
 {
   RsCollector *collector;
   RsSession *session;
-  guint64 scanned_serial; /* Every slot up to this one has been taken in. */
-  guint32 n_readers;      /* No later slot has one. */
+  guint64 scanned_serial;  /* Every slot up to this one has been taken in. */
+  guint32 n_plan_requests; /* That have been answered. */
+  guint32 n_readers;       /* No later slot has one. */
   RsSlotReader *readers[RS_MAX_THREADS];
 };
 
@@ -197,7 +198,6 @@ rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
   if (exited)
     {
       rs_ring_reader_close (&reader->samples);
-      rs_ring_reader_close (&(RsRingReader){ .session = self->session, .ring = &reader->slot->values });
       rs_session_free_thread (self->session, index);
     }
   self->readers[index] = NULL;
@@ -372,6 +372,31 @@ adopt_arrivals (RsPool *self)
     self->scanned_serial = serial;
 }
 
+/* A program that asks what to trace waits for the answer. */
+static void
+answer_plan_requests (RsPool *self)
+{
+  guint32 n_requests = self->session->n_plan_requests;
+  GHashTableIter iter;
+  RsLiveProcess *process;
+
+  if (n_requests == self->n_plan_requests || self->collector->calls == NULL)
+    return;
+  self->n_plan_requests = n_requests;
+  adopt_arrivals (self);
+  g_hash_table_iter_init (&iter, self->collector->processes);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &process))
+    {
+      RsImage *image = process->image;
+      int request = image->slot != NULL ? atomic_exchange (&image->slot->plan_request, 0) : 0;
+
+      if (request <= 0)
+        continue;
+      rs_image_drain (image);
+      rs_call_tracer_answer (self->collector->calls, process->pid, request - 1, image->space, rs_now_ns ());
+    }
+}
+
 void
 rs_pool_drain (RsPool *self)
 {
@@ -380,6 +405,7 @@ rs_pool_drain (RsPool *self)
   if (self == NULL)
     return;
   rs_events_begin_pass (self->collector->events);
+  answer_plan_requests (self);
   adopt_arrivals (self);
   for (guint32 i = 0; i < self->n_readers; i++)
     if (self->readers[i] != NULL)

@@ -29,6 +29,19 @@ static const GOptionEntry entries[] = {
     N_ ("Record only threads whose name or id matches; may be repeated"), N_ ("PATTERN") },
   { "process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (process_patterns),
     N_ ("Record only processes whose name or id matches; may be repeated"), N_ ("PATTERN") },
+  { "trace-calls", 0, 0, G_OPTION_ARG_NONE, MEMBER (trace.enabled),
+    N_ ("Record every entry and exit of functions") },
+  { "trace-filter", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (trace.filters),
+    N_ ("Trace only functions that match, or with !PATTERN all others; may be repeated"), N_ ("PATTERN") },
+  { "trace-library", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (trace.libraries),
+    N_ ("Trace only functions in files whose name matches; may be repeated"), N_ ("PATTERN") },
+  { "trace-depth", 0, 0, G_OPTION_ARG_INT, MEMBER (trace.depth), N_ ("Trace calls only to a depth of N"),
+    N_ ("N") },
+  { "trace-min", 0, 0, G_OPTION_ARG_STRING, MEMBER (trace.min_duration),
+    N_ ("Keep only calls that take at least TIME"), N_ ("TIME") },
+  { "args", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (trace.args),
+    N_ ("Record arguments and results, perhaps by a format as in open(path:s,i)=i; may be repeated"),
+    N_ ("PATTERN") },
   { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
     N_ ("HOST") },
   { "relayed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (is_relayed) },
@@ -144,6 +157,10 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
     return refuse ("--pid", _ ("a process id"), error);
   if (self->pid != 0 && self->sampler == RS_SAMPLER_TIMER)
     return refuse ("--pid", _ ("another sampler than the timer, which starts with the program"), error);
+  if (!rs_trace_options_check (&self->trace, error))
+    return FALSE;
+  if (self->pid != 0 && self->trace.enabled)
+    return refuse ("--trace-calls", _ ("a command to start, and cannot attach with --pid"), error);
   if (self->rate < 0 || self->rate > RS_MAX_RATE)
     return refuse ("--rate", _ ("a number from 1 to 10000"), error);
   if (!parse_time (self->delay, 0, &self->delay_ns))

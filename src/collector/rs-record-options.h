@@ -1,6 +1,7 @@
 /* The options of a recording, for `ringside record` and for whoever starts it. */
 #pragma once
 
+#include "collector/calls/rs-trace-options.h"
 #include "model/rs-profile.h"
 
 G_BEGIN_DECLS
@@ -34,6 +35,7 @@ typedef struct
   int stream_fd;
   int control_fd;
   gboolean quiet;
+  RsTraceOptions trace;
   gboolean allocations;
   char *ssh_host;
   gboolean is_relayed;

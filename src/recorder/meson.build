@@ -8,6 +8,8 @@ protocol_lib = static_library('rs-protocol', protocol_sources, 'rs-ring-reader.c
 protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: src_include)
 
 recorder_sources = files(
+  'rs-call-patcher.c',
+  'rs-call-trampoline.S',
   'rs-emit.c',
   'rs-exec.c',
   'rs-markers.c',
@@ -17,6 +19,7 @@ recorder_sources = files(
   'rs-real.c',
   'rs-sampler.c',
   'rs-scopes.c',
+  'rs-scripts.c',
   'rs-shell.c',
   'rs-signals.c',
   'rs-tasks.c',
@@ -38,11 +41,21 @@ recorder_c_args = cc.get_supported_arguments(
   '-fcf-protection=none',
 )
 
+# These run between a caller and its callee, so they must leave the vector registers alone.
+recorder_hooks = static_library('rs-call-hooks', 'rs-call-hooks.c', 'rs-call-stack.c',
+  include_directories: src_include,
+  c_args: [recorder_c_args, '-mgeneral-regs-only'],
+  pic: true,
+  gnu_symbol_visibility: 'hidden',
+  override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
+)
+
 # Always optimised, since it relies on tail calls to stay out of the program's stacks.
 recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
   version: meson.project_version(),
   include_directories: src_include,
   c_args: recorder_c_args,
+  link_whole: recorder_hooks,
   link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections'],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
@@ -50,8 +63,10 @@ recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
 )
 recorder_dep = declare_dependency(link_with: recorder_lib, include_directories: include_directories('.'))
 
-install_headers('ringside.h')
+install_headers('ringside-runtime.h', 'ringside.h')
 import('pkgconfig').generate(recorder_lib,
   name: 'ringside',
   description: 'Markers, scopes, counters and tasks for the Ringside profiler',
 )
+
+subdir('python')

@@ -10,6 +10,7 @@ enum
 {
   RS_MAX_PLAN_MODULES = 4096,
   RS_MAX_PLAN_SITES = 1 << 20,
+  RS_MAX_PLAN_PATTERNS = 16 << 10,
   RS_MAX_ARGUMENTS = 8,
   RS_MAX_VALUE_TEXT = 1024,
   RS_MAX_CALL_DEPTH = 1 << 16,
@@ -34,7 +35,8 @@ typedef enum
   RS_ROLE_LONGJMP,    /* So will this. */
   RS_ROLE_HOOK_ENTER, /* __cyg_profile_func_enter */
   RS_ROLE_HOOK_LEAVE,
-  RS_ROLE_START, /* __libc_start_main: libc is ready, so a runtime's module can be loaded. */
+  RS_ROLE_LOADER, /* _dl_debug_state: modules have come or gone. */
+  RS_ROLE_START,  /* __libc_start_main: libc is ready, so a runtime's module can be loaded. */
 } RsSiteRole;
 
 enum
@@ -60,6 +62,15 @@ typedef struct
   RsValueSource result, arguments[RS_MAX_ARGUMENTS];
 } RsCallSite;
 
+typedef enum
+{
+  RS_PATTERN_FUNCTION = 1,
+  RS_PATTERN_NOT_FUNCTION,
+  RS_PATTERN_LIBRARY,
+  RS_PATTERN_NOT_LIBRARY,
+  RS_PATTERN_VALUES,
+} RsPatternKind;
+
 typedef struct
 {
   uint64_t address; /* Any in the module. */
@@ -75,5 +86,8 @@ typedef struct
 
   uint32_t max_depth;
   char runtime_module[4096]; /* For RS_ROLE_START to load. */
+  /* For script functions, which only the program sees: each a kind, a glob and a NUL. One more NUL ends them.
+   */
+  char patterns[RS_MAX_PLAN_PATTERNS];
   RsCallSite sites[RS_MAX_PLAN_SITES];
 } RsCallPlan;

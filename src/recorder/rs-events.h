@@ -13,12 +13,12 @@
 
 typedef enum
 {
-  RS_WORD_TIME,   /* All the other 61 bits are the ticks now. */
-  RS_WORD_ENTER,  /* A scope. The payload is a name, then a stack position. */
-  RS_WORD_LEAVE,  /* The payload is the number of scopes that stay open. */
-  RS_WORD_CALL,   /* A traced call. The payload is the tracer's. */
-  RS_WORD_RETURN, /* Ends the innermost traced call. */
-  RS_WORD_EVENT,  /* The payload is an RsEventType, then the number of words that follow. */
+  RS_WORD_TIME,  /* All the other 61 bits are the ticks now. */
+  RS_WORD_ENTER, /* A scope. The payload is a name, then a stack position. */
+  RS_WORD_LEAVE, /* The payload is the number of scopes that stay open. */
+  RS_WORD_CALL,  /* A traced call. See rs-call-events.h, also for the next. */
+  RS_WORD_RETURN,
+  RS_WORD_EVENT, /* The payload is an RsEventType, then the number of words that follow. */
 } RsWordKind;
 
 enum
@@ -134,6 +134,7 @@ typedef enum
   /* The argument is the display. The texts are the name and the chart, tooltip and table labels; then for
    * each field its key, label and text, and two letters: its format and its flags, each added to 'A'. */
   RS_NAME_TYPE,
+  RS_NAME_SCRIPT, /* See rs-call-events.h. */
 } RsNameKind;
 
 /* The header's type is the kind. Followed by texts, each with its NUL. */

@@ -1,5 +1,6 @@
 #include "recorder/rs-process.h"
 
+#include "recorder/rs-calls.h"
 #include "recorder/rs-emit.h"
 #include "recorder/rs-injection.h"
 #include "recorder/rs-modules.h"
@@ -199,6 +200,7 @@ start_library (int n_arguments, char **arguments, char **environment)
   if (rs_injection_remove (environment, &session_id, &task) && rs_process_join (session_id) && task != 0)
     ringside_task_begin ((RingsideTask){ .id = task, .name = RS_NAME_PROCESS_START });
   rs_process.started = true;
+  rs_calls_start ();
 }
 
 __attribute__ ((destructor)) static void

@@ -88,9 +88,10 @@ typedef struct
   _Atomic uint32_t generation;
   uint64_t serial;
   int64_t start_ns;
-  uint32_t forked; /* Made by fork, not by exec. */
-  RsRing ring;     /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
-  RsRing names;    /* See rs-events.h. */
+  _Atomic int32_t plan_request; /* The id of an RsCallPlan, plus 1. The collector clears it. */
+  uint32_t forked;              /* Made by fork, not by exec. */
+  RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
+  RsRing names; /* See rs-events.h. */
 } __attribute__ ((aligned (64))) RsProcessSlot;
 
 typedef enum
@@ -140,6 +141,7 @@ typedef struct
   uint64_t magic;
   int32_t id, collector_pid;
   uint32_t owner_uid;
+  uint32_t traces_calls;
   uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
   char library_path[RS_MAX_PATH];
@@ -155,7 +157,9 @@ typedef struct
   _Atomic uint64_t last_serial;
   _Atomic uint32_t last_id_range;          /* The upper half of the ids of tasks and stacks. */
   _Atomic uint32_t n_processes, n_threads; /* No slot from these on has ever been claimed. */
-  _Atomic uint32_t slots_refused;          /* Threads and processes that found no slot. */
+  _Atomic uint32_t n_plan_requests;
+  _Atomic uint32_t patches_refused; /* Modules whose calls could not be traced. */
+  _Atomic uint32_t slots_refused;   /* Threads and processes that found no slot. */
 
   _Atomic uint32_t block_owners[RS_N_BLOCKS]; /* The offset of the RsRing in the session, or 0. */
   RsProcessSlot processes[RS_MAX_PROCESSES];

@@ -1,5 +1,6 @@
 #include "recorder/rs-sampler.h"
 
+#include "recorder/rs-calls.h"
 #include "recorder/rs-signals.h"
 
 bool
@@ -132,6 +133,7 @@ rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *recor
         rs_copy_unchecked (to, (void *) area.address, area.size);
       else
         area.size = copy_through_kernel (to, area);
+      rs_calls_mend_stack (to, area.address, area.size);
       sample->areas[i] = area;
       size += area.size;
     }
@@ -162,6 +164,7 @@ static void
 write_interrupted (RsThreadState *thread, RsSampleRecord *sample, const ucontext_t *context)
 {
   rs_read_registers (context, sample->registers);
+  rs_calls_mend_registers (sample->registers);
   write_sample (thread, sample, &context->uc_stack);
 }
 

@@ -1,6 +1,7 @@
 /* Scopes, and the names and sleeps of threads: all that a thread must remember while nothing records. */
 #include "recorder/rs-emit.h"
 
+#include "recorder/rs-calls.h"
 #include "recorder/rs-sampler.h"
 
 static bool
@@ -106,6 +107,7 @@ rs_emit_thread_state (RsThreadState *thread)
           '\0';
       emit_enter (thread, &scope, text, true);
     }
+  rs_calls_emit_state (thread);
 }
 
 static void

@@ -1,5 +1,6 @@
 #include "recorder/rs-thread.h"
 
+#include "recorder/rs-calls.h"
 #include "recorder/rs-emit.h"
 #include "recorder/rs-lock.h"
 #include "recorder/rs-real.h"
@@ -215,6 +216,7 @@ end_thread (void *data)
     self->next->previous = self->previous;
   rs_unlock (&threads.lock);
 
+  rs_calls_end_thread (self);
   rs_thread_write_end (RS_RECORD_THREAD_END);
   rs_current_thread = NULL;
   if (self->writers->samples.session != NULL)
@@ -280,7 +282,8 @@ rs_threads_after_fork (void)
   self->start_routine = NULL;
   self->last_id = self->last_ticks = 0;
   register_current (self);
-  if ((self->n_scopes > 0 || self->name != 0) && rs_emit_begin (self, RS_SESSION_SCOPES))
+  if ((self->n_scopes > 0 || self->name != 0 || self->calls != NULL)
+      && rs_emit_begin (self, RS_SESSION_SCOPES))
     {
       rs_emit_thread_state (self);
       rs_emit_end (self);

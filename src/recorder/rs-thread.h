@@ -34,6 +34,7 @@ typedef struct
 } RsOpenScope;
 
 typedef struct RsThreadState RsThreadState;
+typedef struct RsThreadCalls RsThreadCalls;
 
 struct RsThreadState
 {
@@ -42,6 +43,7 @@ struct RsThreadState
   _Atomic bool emitting; /* An event is half written. */
   bool lost_events;
   uint32_t n_scopes;
+  RsThreadCalls *calls; /* NULL until it makes a traced call. */
 
   RsThreadSlot *_Atomic slot;
   int tid, creator_tid;

@@ -19,7 +19,7 @@ void rs_call_tracer_free (RsCallTracer *self);
 /* Answers the request that process @pid has left in segment @id (see recorder/rs-call-plan.h). */
 void rs_call_tracer_answer (RsCallTracer *self, pid_t pid, int id, RsAddressSpace *space, gint64 time_ns);
 /* Adds a warning if nothing was traced, or not what the user may expect. */
-void rs_call_tracer_finish (RsCallTracer *self);
+void rs_call_tracer_finish (RsCallTracer *self, const RsSession *session);
 
 /* The frame for a name with RS_CALL_NATIVE, without that flag. RS_NONE if there is no such name. */
 RsFrameIndex rs_call_tracer_get_frame (RsCallTracer *self, guint32 name);

@@ -1,4 +1,5 @@
 event_sources = files(
+  'rs-event-calls.c',
   'rs-event-counters.c',
   'rs-event-drafts.c',
   'rs-event-labels.c',

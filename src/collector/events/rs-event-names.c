@@ -66,6 +66,7 @@ rs_event_names_free (RsEventNames *self, gboolean left)
     rs_ring_reader_close (&self->ring);
   g_ptr_array_unref (self->names);
   g_hash_table_unref (self->functions);
+  g_free (self->calls);
   g_free (self);
 }
 
@@ -163,6 +164,9 @@ resolve (RsEventNames *self, RsEventName *name)
       inherit_category (self, name);
       name->string = rs_builder_intern_string (builder, name->texts, -1);
       name->function = rs_event_name_next_text (name, name->texts);
+      break;
+    case RS_NAME_SCRIPT:
+      name->frame = rs_event_intern_script (self->events, name);
       break;
     case RS_NAME_COUNTER:
       name->counter = rs_event_names_add_counter (self, name);

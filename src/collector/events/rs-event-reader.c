@@ -26,6 +26,7 @@ rs_event_reader_new (RsLiveThread *thread, RsThreadSlot *slot)
   self->hidden_since_ns = self->time_ns;
   self->last_stack = RS_NONE;
   rs_ring_reader_init (&self->ring, collector->session, &slot->events);
+  rs_ring_reader_init (&self->values, collector->session, &slot->values);
   return self;
 }
 
@@ -48,8 +49,11 @@ write_span (const RsEventReader *self, RsThread *thread, guint32 depth, gint64 e
       G_LIKELY (depth < thread->n_levels) ? &thread->levels[depth] : rs_thread_ensure_level (thread, depth);
 
   rs_span_level_add (level, span->start_ns, MAX (end_ns, span->start_ns), span->stack);
-  if (G_UNLIKELY (flags | span->flags))
-    rs_span_level_add_note (level, 0, 0, flags | span->flags);
+  if (G_UNLIKELY (flags | span->flags | span->n_fields))
+    rs_span_level_add_note (level, span->n_fields > 0 ? thread->fields.rows.length : 0, span->n_fields,
+                            flags | span->flags);
+  if (G_UNLIKELY (span->n_fields > 0))
+    rs_event_calls_write_fields (self, thread, depth);
 }
 
 /* While events are hidden, only what was open before that is written, and only up to then. */
@@ -81,16 +85,25 @@ rs_event_spans_open (RsEventReader *self, RsOpenSpan span)
   self->spans[self->n_spans++] = span;
 }
 
+static gboolean
+is_too_short (const RsEventReader *self, guint32 depth)
+{
+  return self->time_ns - self->spans[depth].start_ns < self->events->collector->options->trace.min_duration_ns
+         && !rs_event_spans_has_child (self, depth);
+}
+
 inline void
 rs_event_spans_close (RsEventReader *self, RsSpanFlags flags)
 {
   guint32 depth = --self->n_spans;
 
   self->n_scopes -= self->spans[depth].name != NULL;
-  if (G_LIKELY (self->thread != NULL))
-    write_span (self, self->thread, depth, self->time_ns, flags);
-  else
+  if (G_UNLIKELY (self->thread == NULL))
     write_span_unless_hidden (self, self->events->builder, depth, self->time_ns, flags);
+  else if (G_LIKELY (self->spans[depth].name != NULL) || !is_too_short (self, depth))
+    write_span (self, self->thread, depth, self->time_ns, flags);
+  if (G_UNLIKELY (self->spans[depth].n_fields > 0))
+    g_array_set_size (self->call_fields, self->call_fields->len - self->spans[depth].n_fields);
 }
 
 void
@@ -193,22 +206,6 @@ leave (RsEventReader *self, guint64 n_staying, RsSpanFlags flags)
     rs_event_spans_close (self, flags);
 }
 
-/* Scopes that a call leaves open end with it, since spans must nest. */
-static inline void
-return_from_call (RsEventReader *self)
-{
-  if (G_UNLIKELY (self->n_too_deep[FALSE] > 0))
-    {
-      self->n_too_deep[FALSE]--;
-      return;
-    }
-  if (self->n_spans + self->n_too_deep[TRUE] == self->n_scopes)
-    return;
-  while (G_UNLIKELY (self->spans[self->n_spans - 1].name != NULL))
-    rs_event_spans_close (self, RS_SPAN_UNENDED);
-  rs_event_spans_close (self, 0);
-}
-
 /* Nothing is known of the time since the last event. */
 static void
 reset (RsEventReader *self, gint64 known_until_ns)
@@ -306,6 +303,9 @@ read_event (RsEventReader *self, RsEventType type, const guint8 *data, gsize siz
     case RS_EVENT_REGISTER:
       read_registration (self, data, size);
       break;
+    case RS_EVENT_VALUES:
+      rs_event_read_values (self, data, size);
+      break;
     case RS_EVENT_STALL:
       read_stall (self, data, size, previous_ns);
       break;
@@ -346,8 +346,11 @@ read_words (RsEventReader *self, const volatile guint64 *words, gsize n_words, g
         leave (self, payload, 0);
       else if (kind == RS_WORD_ENTER)
         enter (self, rs_low_bits (payload, RS_ENTER_NAME_BITS), payload >> RS_ENTER_NAME_BITS, 0);
-      else if (kind == RS_WORD_RETURN)
-        return_from_call (self);
+      else if (kind == RS_WORD_CALL || kind == RS_WORD_RETURN)
+        {
+          rs_event_read_call (self, kind, payload);
+          i += rs_event_read_plain_calls (self, words + i + 1, n_words - i - 1, until_ns);
+        }
       else if (kind == RS_WORD_EVENT && payload >> RS_EVENT_TYPE_BITS < n_words - i)
         {
           read_event (self, rs_low_bits (payload, RS_EVENT_TYPE_BITS), (const guint8 *) &words[i + 1],
@@ -411,6 +414,10 @@ rs_event_reader_close (RsEventReader *self, gboolean exited)
 
   rs_event_reader_advance (self, rs_now_ns ());
   end_ns = MAX (rs_collector_to_profile_time (collector, self->live->known_ns), self->time_ns);
+  /* Calls end with an exit or an exec, and stay open after a crash. */
+  self->time_ns = end_ns;
+  if ((self->live->exiting || self->live->process->exec_ns != 0) && self->live->process->crash_signal == 0)
+    rs_event_calls_return (self, 0);
   rs_event_spans_write_open (self, collector->builder, end_ns);
   rs_event_tasks_write_running (self, collector->builder, end_ns, exited);
 
@@ -418,7 +425,11 @@ rs_event_reader_close (RsEventReader *self, gboolean exited)
     rs_builder_add_warning (collector->builder, _ ("“%s” wrote over its own events, so some are missing"),
                             self->live->process->name);
   if (exited)
-    rs_ring_reader_close (&self->ring);
+    {
+      rs_ring_reader_close (&self->ring);
+      rs_ring_reader_close (&self->values);
+    }
+  g_clear_pointer (&self->call_fields, g_array_unref);
   g_clear_pointer (&self->tasks, g_array_unref);
   g_free (self->spans);
   g_free (self);

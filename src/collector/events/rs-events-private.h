@@ -69,6 +69,8 @@ typedef struct
   RsCounter *counter;
 } RsEventName;
 
+typedef struct RsCachedCall RsCachedCall;
+
 struct RsEventNames
 {
   RsEvents *events;
@@ -77,7 +79,8 @@ struct RsEventNames
   GPtrArray *names;      /* RsEventName by number; NULL where there is none. */
   GHashTable *functions; /* RsStringIndex by address. */
   guint32 functions_generation;
-  RsCounter *heap; /* Or NULL. */
+  RsCachedCall *calls; /* NULL until a call is traced. */
+  RsCounter *heap;     /* Or NULL. */
 };
 
 RsEventNames *rs_event_names_new (RsEvents *events, RsImage *image);
@@ -173,6 +176,7 @@ typedef struct
   guint32 position;        /* See rs_stack_position (). */
   const RsEventName *name; /* NULL for a traced call. */
   guint32 flags;           /* RsSpanFlags */
+  guint32 n_fields;        /* Its values, in call_fields. */
 } RsOpenSpan;
 
 struct RsEventReader
@@ -196,6 +200,9 @@ struct RsEventReader
   guint32 n_too_deep[2]; /* Calls, then scopes. */
   GArray *tasks;         /* Those that run, outermost first; or NULL. */
   RsStackIndex last_stack;
+
+  RsRingReader values;
+  GArray *call_fields; /* The RsCallFields of the open spans in turn; or NULL. */
 };
 
 /* Whether markers and spans of the thread go into the profile now. */
@@ -208,6 +215,17 @@ rs_event_spans_get_stack (const RsEventReader *self)
   return self->n_spans > 0 ? self->spans[self->n_spans - 1].stack : RS_NONE;
 }
 
+/* Whether a span has been written within the open one at @depth, which must then be written too. */
+static inline gboolean
+rs_event_spans_has_child (const RsEventReader *self, guint32 depth)
+{
+  const RsSpanTable *below =
+      depth + 1 < self->thread->n_levels ? &self->thread->levels[depth + 1].spans : NULL;
+
+  return below != NULL && below->rows.length > 0
+         && below->start_ns[below->rows.length - 1] >= self->spans[depth].start_ns;
+}
+
 void rs_event_spans_open (RsEventReader *self, RsOpenSpan span);
 /* The innermost. */
 void rs_event_spans_close (RsEventReader *self, RsSpanFlags flags);
@@ -215,9 +233,20 @@ void rs_event_spans_write_open (const RsEventReader *self, RsBuilder *builder, g
 /* @walk as a stack, with the open scopes that began by @time_ns. */
 RsStackIndex rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_ns);
 
+/* A CALL or RETURN word. */
+void rs_event_read_call (RsEventReader *self, RsWordKind kind, guint64 payload);
+/* Takes such words for as long as they need nothing unusual, and returns how many. */
+gsize rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, gsize n_words,
+                                 gint64 until_ns);
+void rs_event_calls_return (RsEventReader *self, guint64 n_staying);
+/* Adds the values of the open span at @depth to @thread. */
+void rs_event_calls_write_fields (const RsEventReader *self, RsThread *thread, guint32 depth);
+RsFrameIndex rs_event_intern_script (RsEvents *events, const RsEventName *name);
+
 /* These take what follows an event's first word. Its size is a multiple of 8. */
 void rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_values (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *data, gsize size);

@@ -119,7 +119,9 @@ check_link (RsStackMemory *memory, guint64 return_address, RsLocation location)
 
   if (!rs_address_space_locate (memory->input->space, return_address, memory->input->time_ns, &caller))
     return LINK_REFUTED;
-  if (caller.module == NULL || location.module == NULL
+  /* A traced function returns to libringside, wherever it was called from. */
+  if (caller.module == NULL || location.module == NULL || rs_module_is_recorder (caller.module)
+      || rs_module_is_recorder (location.module)
       || !rs_module_find_fde (location.module, location.address, &callee.function))
     return LINK_POSSIBLE;
   bias = return_address - caller.address;

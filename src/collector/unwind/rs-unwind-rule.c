@@ -10,6 +10,7 @@ typedef enum
   PLACE_UNCHANGED,
   PLACE_LOST,
   PLACE_AT_OFFSET,
+  PLACE_SAME_STACK,
   PLACE_OTHER,
 } PlaceKind;
 
@@ -51,10 +52,10 @@ read_offset (Machine *machine, gboolean is_signed)
   return rs_cursor_read_leb (&machine->program, is_signed) * machine->fde->data_factor;
 }
 
-static void
-skip_expression (Machine *machine)
+static RsSlice
+read_expression (Machine *machine)
 {
-  rs_cursor_take (&machine->program, read_unsigned (machine));
+  return rs_cursor_take (&machine->program, read_unsigned (machine));
 }
 
 static void
@@ -101,8 +102,12 @@ run_register_instruction (Machine *machine, guint opcode, guint64 number)
         place.kind = PLACE_UNCHANGED;
       break;
     case DW_CFA_expression:
+      read_expression (machine);
+      break;
     case DW_CFA_val_expression:
-      skip_expression (machine);
+      if (RS_SLICE_STARTS_WITH (read_expression (machine), "\x77\0")
+          && number == RS_REGISTER_RSP) /* DW_OP_breg7 0 */
+        place.kind = PLACE_SAME_STACK;
       break;
     default:
       machine->program.failed = TRUE;
@@ -144,7 +149,7 @@ run_extended_instruction (Machine *machine, guint opcode)
       break;
     case DW_CFA_def_cfa_expression:
       row->cfa_is_expression = TRUE;
-      skip_expression (machine);
+      read_expression (machine);
       break;
     case DW_CFA_remember_state:
       machine->program.failed |= machine->n_remembered == MAX_REMEMBERED;
@@ -192,7 +197,7 @@ reduce_place (Place place, guint8 *out_slot)
                                             : words;
   if (place.kind == PLACE_AT_OFFSET)
     return place.offset % sizeof (guint64) == 0 && words > 0 && words < RS_SLOT_LOST;
-  return place.kind != PLACE_OTHER;
+  return place.kind < PLACE_AT_OFFSET;
 }
 
 static gboolean
@@ -226,6 +231,8 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
     rule.kind = RS_RULE_ROOT;
   else if (machine.row.places[RS_REGISTER_RIP].kind == PLACE_UNCHANGED)
     rule.kind = RS_RULE_BROKEN;
+  else if (machine.row.places[RS_REGISTER_RSP].kind == PLACE_SAME_STACK)
+    rule.kind = RS_RULE_HOLLOW;
   else if (fde->is_signal_frame)
     rule.kind = RS_RULE_SIGNAL;
   else

@@ -11,6 +11,7 @@ typedef enum
   RS_RULE_SIMPLE,  /* The frame (CFA) is a register plus an offset, with the return address just below. */
   RS_RULE_COMPLEX, /* Expressions and the like: libunwind's job. */
   RS_RULE_SIGNAL,  /* The same, and the caller was interrupted. */
+  RS_RULE_HOLLOW,  /* The same, and the frame takes no stack: a traced call returns through one. */
   RS_RULE_ROOT,
   RS_RULE_MISSING,
   RS_RULE_BROKEN,

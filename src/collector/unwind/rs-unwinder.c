@@ -204,7 +204,7 @@ check_progress (Walker *walker, gboolean may_switch)
 }
 
 static gboolean
-step_fully (Walker *walker, gboolean is_signal_frame)
+step_fully (Walker *walker, RsRuleKind kind)
 {
   RsUnwinder *unwinder = walker->unwinder;
   gboolean was_interrupted = !walker->after_call;
@@ -218,9 +218,15 @@ step_fully (Walker *walker, gboolean is_signal_frame)
                              walker->registers.value[RS_REGISTER_RIP] - walker->after_call,
                              &walker->registers, &failure))
     return stop (walker, failure);
-  walker->after_call = !is_signal_frame;
+  walker->after_call = kind != RS_RULE_SIGNAL;
+  if (kind == RS_RULE_HOLLOW)
+    {
+      /* libunwind takes the CFA for the stack pointer, whatever the table says. */
+      walker->registers.value[RS_REGISTER_RSP] = walker->frame.stack_pointer;
+      return TRUE;
+    }
   /* A handler may have a stack of its own, and vfork () and longjmp () are caught between two. */
-  return check_progress (walker, is_signal_frame || was_interrupted);
+  return check_progress (walker, kind == RS_RULE_SIGNAL || was_interrupted);
 }
 
 /* The trampolines of musl and Go have no table that tells of the kernel's frame. */
@@ -313,8 +319,8 @@ step (Walker *walker)
   walker->by_frame_pointer = FALSE;
   if (G_LIKELY (rule.kind == RS_RULE_SIMPLE))
     return step_by_rule (walker, rule);
-  if (rule.kind == RS_RULE_COMPLEX || rule.kind == RS_RULE_SIGNAL)
-    return step_fully (walker, rule.kind == RS_RULE_SIGNAL);
+  if (rule.kind == RS_RULE_COMPLEX || rule.kind == RS_RULE_SIGNAL || rule.kind == RS_RULE_HOLLOW)
+    return step_fully (walker, rule.kind);
   return stop (walker, rule.kind == RS_RULE_ROOT ? RS_WALK_ROOT : RS_WALK_BAD_RULE);
 }
 

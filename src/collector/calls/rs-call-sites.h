@@ -1,0 +1,27 @@
+/* Finds the places in a module's machine code where calls can be caught. */
+#pragma once
+
+#include "recorder/rs-call-plan.h"
+#include "symbols/rs-module.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RS_INSTRUMENTED_PATCHABLE = 1 << 0, /* -fpatchable-function-entry */
+  RS_INSTRUMENTED_PROFILED = 1 << 1,  /* -pg */
+  RS_INSTRUMENTED_HOOKED = 1 << 2,    /* -finstrument-functions */
+} RsInstrumentation;
+
+RsInstrumentation rs_find_instrumentation (RsModule *module);
+
+/* Sets the address, shape and size of @site for @function. FALSE if it was not built to be traced. A function
+ * whose return cannot be caught gets RS_ROLE_REMOVE. */
+gboolean rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, const RsExtent *function,
+                                RsCallSite *site);
+
+/* Appends a site for each jump or call through a slot in @templates, which maps slots to the RsCallSite to
+ * copy. */
+void rs_find_import_sites (RsModule *module, GHashTable *templates, GArray *sites);
+
+G_END_DECLS

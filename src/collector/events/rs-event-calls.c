@@ -1,0 +1,183 @@
+/* Traced calls in a thread's events ring: their spans and their values. */
+#include "collector/events/rs-events-private.h"
+
+#define CALL_CACHE_BITS 14
+
+/* The stack of a call, by its caller's. All zeros is free, since no name is 0. */
+struct RsCachedCall
+{
+  RsStackIndex prefix;
+  guint32 name;
+  RsStackIndex stack;
+};
+
+static inline RsCachedCall *
+find_cached (RsCachedCall *cache, RsStackIndex prefix, guint32 name)
+{
+  return &cache[(prefix * 0x9e3779b1U + name * 0x85ebca6bU) >> (32 - CALL_CACHE_BITS)];
+}
+
+static RsFrameIndex
+find_frame (RsEventReader *self, guint32 number)
+{
+  RsCallTracer *tracer = self->events->collector->calls;
+  const RsEventName *name = NULL;
+  RsFrameIndex frame = RS_NONE;
+
+  if (tracer != NULL && (number & RS_CALL_NATIVE))
+    frame = rs_call_tracer_get_frame (tracer, number & RS_CALL_NAME_MASK);
+  else if (tracer != NULL && (name = rs_event_names_find (self->names, number, RS_NAME_SCRIPT)) != NULL)
+    frame = name->frame;
+  return frame != RS_NONE ? frame : rs_builder_intern_label (self->events->builder, RS_EMPTY_STRING, RS_NONE);
+}
+
+RsFrameIndex
+rs_event_intern_script (RsEvents *events, const RsEventName *name)
+{
+  const char *texts[RS_N_SCRIPT_TEXTS] = { name->texts };
+
+  for (guint i = 1; i < RS_N_SCRIPT_TEXTS; i++)
+    texts[i] = rs_event_name_next_text (name, texts[i - 1]);
+  return rs_call_tracer_intern_script (events->collector->calls, name->argument, texts);
+}
+
+static void
+enter_call (RsEventReader *self, guint64 payload)
+{
+  RsStackIndex prefix = rs_event_spans_get_stack (self);
+  guint32 name = payload;
+  RsCachedCall *cached;
+
+  if (self->names->calls == NULL)
+    self->names->calls = g_new0 (RsCachedCall, 1 << CALL_CACHE_BITS);
+  cached = find_cached (self->names->calls, prefix, name);
+  if (cached->name != name || cached->prefix != prefix || name == 0)
+    *cached =
+        (RsCachedCall){ prefix, name,
+                        rs_builder_intern_stack (self->events->builder, prefix, find_frame (self, name)) };
+  rs_event_spans_open (self, (RsOpenSpan){ self->time_ns, cached->stack,
+                                           .flags = payload & RS_CALL_WAS_OPEN ? RS_SPAN_UNSTARTED : 0 });
+}
+
+static guint32
+count_calls (const RsEventReader *self)
+{
+  return self->n_spans + self->n_too_deep[TRUE] - self->n_scopes;
+}
+
+void
+rs_event_calls_return (RsEventReader *self, guint64 n_staying)
+{
+  while (self->n_too_deep[FALSE] > 0 && count_calls (self) + self->n_too_deep[FALSE] > n_staying)
+    self->n_too_deep[FALSE]--;
+  /* Scopes that a call leaves open end with it, since spans must nest. */
+  while (count_calls (self) > n_staying)
+    rs_event_spans_close (self, self->spans[self->n_spans - 1].name != NULL ? RS_SPAN_UNENDED : 0);
+}
+
+void
+rs_event_read_call (RsEventReader *self, RsWordKind kind, guint64 payload)
+{
+  if (kind == RS_WORD_CALL)
+    enter_call (self, payload);
+  else
+    rs_event_calls_return (self, payload);
+}
+
+/* Tens of millions of words a second come this way, so all that it needs is in local variables. */
+gsize
+rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, gsize n_words, gint64 until_ns)
+{
+  const RsTickClock clock = self->events->clock;
+  const gint64 min_ns = self->events->collector->options->trace.min_duration_ns;
+  const guint32 n_scopes = self->n_scopes;
+  RsCachedCall *cache = self->names->calls;
+  RsOpenSpan *spans = self->spans;
+  guint32 depth = self->n_spans, max_depth;
+  gint64 time_ns = self->time_ns;
+  guint64 ticks = self->ticks;
+  RsSpanLevel *levels;
+  gsize i;
+
+  if (cache == NULL || self->thread == NULL || depth >= self->spans_capacity
+      || self->n_too_deep[FALSE] + self->n_too_deep[TRUE] > 0)
+    return 0;
+  levels = self->thread->levels;
+  max_depth = self->spans_capacity;
+  for (i = 0; i < n_words; i++)
+    {
+      guint64 word = words[i], payload = rs_low_bits (word >> RS_WORD_KIND_BITS, RS_WORD_PAYLOAD_BITS);
+      guint64 now_ticks = ticks + (word >> (RS_WORD_KIND_BITS + RS_WORD_PAYLOAD_BITS));
+      gint64 now_ns = MAX (rs_tick_clock_to_ns (&clock, now_ticks), time_ns);
+
+      if (G_UNLIKELY (now_ns > until_ns))
+        break;
+      if (rs_low_bits (word, RS_WORD_KIND_BITS) == RS_WORD_CALL)
+        {
+          RsStackIndex prefix = depth > 0 ? spans[depth - 1].stack : RS_NONE;
+          const RsCachedCall *cached = find_cached (cache, prefix, payload);
+
+          if (G_UNLIKELY (cached->name != payload || cached->prefix != prefix || payload == 0
+                          || depth == max_depth))
+            break;
+          spans[depth++] = (RsOpenSpan){ now_ns, cached->stack };
+        }
+      else
+        {
+          const RsOpenSpan *span = &spans[depth - (depth > 0)];
+
+          if (G_UNLIKELY (rs_low_bits (word, RS_WORD_KIND_BITS) != RS_WORD_RETURN
+                          || payload + n_scopes + 1 != depth || span->name != NULL
+                          || (span->flags | span->n_fields) != 0))
+            break;
+          if (now_ns - span->start_ns >= min_ns || rs_event_spans_has_child (self, depth - 1))
+            {
+              if (G_UNLIKELY (depth > self->thread->n_levels))
+                break;
+              rs_span_level_add (&levels[depth - 1], span->start_ns, now_ns, span->stack);
+            }
+          depth--;
+        }
+      ticks = now_ticks;
+      time_ns = now_ns;
+    }
+  self->n_spans = depth;
+  self->ticks = ticks;
+  self->time_ns = time_ns;
+  return i;
+}
+
+void
+rs_event_read_values (RsEventReader *self, const guint8 *data, gsize size)
+{
+  RsCallTracer *tracer = self->events->collector->calls;
+  RsOpenSpan *span = self->n_spans > 0 ? &self->spans[self->n_spans - 1] : NULL;
+  guint64 serial;
+  guint before;
+
+  if (tracer == NULL || !rs_event_copy (&serial, sizeof serial, data, size))
+    return;
+  if (self->call_fields == NULL)
+    self->call_fields = g_array_new (FALSE, FALSE, sizeof (RsCallField));
+  before = self->call_fields->len;
+  rs_call_tracer_read_values (tracer, &self->values, serial, self->call_fields);
+  if (span != NULL && span->name == NULL && span->n_fields + (self->call_fields->len - before) <= G_MAXUINT8)
+    span->n_fields += self->call_fields->len - before;
+  else
+    g_array_set_size (self->call_fields, before);
+}
+
+void
+rs_event_calls_write_fields (const RsEventReader *self, RsThread *thread, guint32 depth)
+{
+  guint end = self->call_fields->len;
+
+  for (guint32 deeper = depth + 1; deeper < self->n_spans; deeper++)
+    end -= self->spans[deeper].n_fields;
+  for (guint i = end - self->spans[depth].n_fields; i < end; i++)
+    {
+      const RsCallField *field = &g_array_index (self->call_fields, RsCallField, i);
+
+      rs_thread_add_field (thread, field->key, field->kind, field->value);
+    }
+}

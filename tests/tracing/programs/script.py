@@ -1,0 +1,30 @@
+"""Makes known calls, on two threads."""
+import threading
+
+
+class Loud:
+    def __repr__(self) -> str:
+        raise SystemExit(1)
+
+
+def fib(n: int) -> int:
+    return n if n < 2 else fib(n - 1) + fib(n - 2)
+
+
+def fail() -> None:
+    raise ValueError
+
+
+def take(text: str, items: list[object], *, table: dict[str, int]) -> int:
+    try:
+        fail()
+    except ValueError:
+        pass
+    return len(items) << 70
+
+
+thread = threading.Thread(target=fib, args=(10,))
+thread.start()
+thread.join()
+take("é😀", [None, 1.5, {3}, Loud], table={"a": 1})
+take("", [Loud()], table={})
