@@ -280,20 +280,9 @@ on_pinch (RsChart *self, double scale, GtkGesture *gesture)
 }
 
 gboolean
-rs_chart_zoom_by_key (gpointer chart, guint keyval)
+rs_chart_step_zoom (gpointer chart, int direction)
 {
-  double factor;
-
-  if (keyval == GDK_KEY_plus || keyval == GDK_KEY_equal || keyval == GDK_KEY_KP_Add)
-    factor = KEY_ZOOM;
-  else if (keyval == GDK_KEY_minus || keyval == GDK_KEY_KP_Subtract)
-    factor = 1 / KEY_ZOOM;
-  else if (keyval == GDK_KEY_0 || keyval == GDK_KEY_KP_0)
-    factor = 0;
-  else
-    return FALSE;
-
-  rs_chart_zoom (chart, factor, get_anchor (chart), 0);
+  rs_chart_zoom (chart, direction != 0 ? pow (KEY_ZOOM, direction) : 0, get_anchor (chart), 0);
   return can_zoom (chart);
 }
 
@@ -318,7 +307,7 @@ on_key_pressed (RsChart *self, guint keyval, guint keycode, GdkModifierType modi
       rs_chart_zoom (self, 1, 0, keyval == GDK_KEY_Left ? -2 * WHEEL_PIXELS : 2 * WHEEL_PIXELS);
       return TRUE;
     }
-  return rs_chart_zoom_by_key (self, keyval);
+  return FALSE;
 }
 
 void

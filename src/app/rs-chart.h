@@ -81,8 +81,8 @@ RsAxis rs_chart_get_axis (gpointer chart);
 void rs_chart_zoom (gpointer chart, double factor, double x, double dx);
 /* The same for the viewport of @document, with @anchor and @shift as shares of its width. */
 void rs_zoom_viewport (RsDocument *document, double factor, double anchor, double shift);
-/* Acts on + - and 0. Returns whether it did. */
-gboolean rs_chart_zoom_by_key (gpointer chart, guint keyval);
+/* What the keys + (1), - (-1) and 0 do. Returns whether the chart can zoom. */
+gboolean rs_chart_step_zoom (gpointer chart, int direction);
 /* What a motion of the pointer to this point does. */
 void rs_chart_hover (gpointer chart, double x, double y);
 

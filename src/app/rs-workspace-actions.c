@@ -108,7 +108,6 @@ on_selection_to_range (GSimpleAction *action, GVariant *parameter, gpointer self
   rs_document_commit_range (get_document (self), range);
 }
 
-/* The chart under the pointer zooms about it; otherwise the time axis does, about its middle. */
 static RsChart *
 find_hovered_chart (GtkWidget *widget)
 {
@@ -119,15 +118,16 @@ find_hovered_chart (GtkWidget *widget)
   return NULL;
 }
 
+/* The chart under the pointer zooms; failing that the one with the focus, or the timeline. */
 static void
 on_zoom (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  static const guint keyvals[] = { GDK_KEY_minus, GDK_KEY_0, GDK_KEY_plus };
-  guint keyval = keyvals[CLAMP (g_variant_get_int32 (parameter), -1, 1) + 1];
-  RsChart *chart = find_hovered_chart (self);
+  gpointer charts[] = { find_hovered_chart (self), gtk_root_get_focus (gtk_widget_get_root (self)),
+                        gtk_scrolled_window_get_child (RS_WORKSPACE (self)->tracks) };
 
-  if (chart == NULL || !rs_chart_zoom_by_key (chart, keyval))
-    rs_chart_zoom_by_key (gtk_scrolled_window_get_child (RS_WORKSPACE (self)->tracks), keyval);
+  for (guint i = 0; i < G_N_ELEMENTS (charts); i++)
+    if (RS_IS_CHART (charts[i]) && rs_chart_step_zoom (charts[i], g_variant_get_int32 (parameter)))
+      return;
 }
 
 static void

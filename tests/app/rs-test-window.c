@@ -97,14 +97,14 @@ rs_test_app_start (void)
   application = GTK_APPLICATION (rs_application_new ());
   g_application_register (G_APPLICATION (application), NULL, &error);
   g_assert_no_error (error);
-  g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink", FALSE, NULL);
+  g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink", FALSE,
+                "gtk-font-name", "Cantarell 11", NULL);
 }
 
 void
 rs_test_app_init (int *argc, char ***argv)
 {
   g_test_init (argc, argv, NULL);
-  g_log_set_debug_enabled (FALSE);
   rs_test_app_start ();
 }
 
@@ -448,19 +448,26 @@ rs_test_read_clipboard (gpointer widget)
   return text;
 }
 
+/* NULL until the widget has been painted since @paintable was made. */
+static GskRenderNode *
+take_painting (GdkPaintable *paintable)
+{
+  GtkSnapshot *snapshot = gtk_snapshot_new ();
+
+  gdk_paintable_snapshot (paintable, snapshot, MAX (gdk_paintable_get_intrinsic_width (paintable), 1),
+                          MAX (gdk_paintable_get_intrinsic_height (paintable), 1));
+  return gtk_snapshot_free_to_node (snapshot);
+}
+
 GdkTexture *
 rs_test_render (gpointer widget)
 {
   g_autoptr (GdkPaintable) paintable = gtk_widget_paintable_new (widget);
-  GtkSnapshot *snapshot = gtk_snapshot_new ();
   g_autoptr (GskRenderNode) node = NULL;
 
   gtk_widget_queue_draw (widget);
   rs_test_await_frame (widget);
-  gdk_paintable_snapshot (paintable, snapshot, gdk_paintable_get_intrinsic_width (paintable),
-                          gdk_paintable_get_intrinsic_height (paintable));
-  node = gtk_snapshot_free_to_node (snapshot);
-  g_assert_nonnull (node);
+  rs_test_await ((node = take_painting (paintable)) != NULL);
   return gsk_renderer_render_texture (gtk_native_get_renderer (gtk_widget_get_native (widget)), node, NULL);
 }
 
