@@ -16,6 +16,7 @@ subdir('formats')
 subdir('collector')
 subdir('tracing')
 subdir('cli')
+subdir('fuzz')
 if get_option('gui')
   subdir('app')
 endif

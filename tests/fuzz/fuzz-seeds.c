@@ -1,0 +1,88 @@
+#include <zstd.h>
+
+#include "formats/rs-capture-private.h"
+#include "formats/rs-save.h"
+#include "fuzz.h"
+#include "rs-test-profiles.h"
+
+/* The form that rs_fuzz_capture () takes. */
+static GBytes *
+unpack_capture (GBytes *capture)
+{
+  gsize size;
+  const guint8 *data = g_bytes_get_data (capture, &size);
+  GByteArray *chunks = g_byte_array_new ();
+
+  for (gsize at = RS_CAPTURE_HEADER_SIZE; at < size;)
+    {
+      guint8 chunk[G_MAXUINT16];
+      guint32 frame_size;
+      gsize length;
+
+      memcpy (&frame_size, data + at, sizeof frame_size);
+      at += sizeof frame_size;
+      length = ZSTD_decompress (chunk, sizeof chunk, data + at, GUINT32_FROM_LE (frame_size));
+      g_assert_false (ZSTD_isError (length));
+      g_byte_array_append (chunks, (const guint8[]){ length & 0xff, length >> 8 }, 2);
+      g_byte_array_append (chunks, chunk, length);
+      at += GUINT32_FROM_LE (frame_size);
+    }
+  return g_byte_array_free_to_bytes (chunks);
+}
+
+/* The smaller a seed is, the faster it runs and the more of it each mutation reaches. */
+static RsProfile *
+make_small_profile (void)
+{
+  RsTestShape shape = { .seed = 1,
+                        .n_threads = 2,
+                        .n_funcs = 4,
+                        .n_stacks = 6,
+                        .max_depth = 3,
+                        .n_samples = 6,
+                        .n_markers = 6,
+                        .n_spans = 6,
+                        .n_allocations = 4 };
+  g_autoptr (RsProfile) profile = rs_test_profile_generate (&shape);
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (profile);
+
+  for (guint32 i = 0; i < profile->n_counters; i++)
+    rs_table_select (&rs_builder_peek (builder)->counters[i]->samples.rows, &rs_counter_sample_layout,
+                     (guint32[]){ 0, 1 }, 2);
+  return rs_builder_finish (builder, NULL);
+}
+
+static void
+list_written (RsSeedFunc add, gpointer user_data)
+{
+  g_autoptr (RsProfile) profile = make_small_profile ();
+
+  for (RsFormat format = 0; format < RS_N_FORMATS; format++)
+    {
+      g_autoptr (GBytes) bytes = format != RS_FORMAT_SVG ? rs_fuzz_write (profile, format) : NULL;
+      g_autoptr (GBytes) chunks = format == RS_FORMAT_CAPTURE ? unpack_capture (bytes) : NULL;
+      g_autofree char *name = g_strconcat (rs_format_names[format], "-written", NULL);
+
+      if (bytes != NULL)
+        add (chunks != NULL ? "capture" : "load", name, chunks != NULL ? chunks : bytes, user_data);
+    }
+}
+
+void
+rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GDir) dir = g_dir_open (folder, 0, &error);
+  const char *name;
+
+  g_assert_no_error (error);
+  while ((name = g_dir_read_name (dir)) != NULL)
+    {
+      g_autoptr (GFile) file = g_file_new_build_filename (folder, name, NULL);
+      g_autoptr (GBytes) bytes = g_file_load_bytes (file, NULL, NULL, &error);
+
+      g_assert_no_error (error);
+      add ("load", name, bytes, user_data);
+    }
+  list_written (add, user_data);
+}

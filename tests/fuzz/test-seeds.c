@@ -1,0 +1,68 @@
+/* Replays the fuzzers' seeds, whole and damaged, so that the targets keep working without clang. */
+#include "formats/rs-load.h"
+#include "fuzz.h"
+
+#define N_MUTANTS 40
+
+typedef struct
+{
+  const RsFuzzTarget *target;
+  GBytes *bytes;
+} Seed;
+
+static void
+test_seed (gconstpointer data)
+{
+  const Seed *seed = data;
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  gsize size;
+  const guint8 *original = g_bytes_get_data (seed->bytes, &size);
+
+  if (seed->target->run == rs_fuzz_load)
+    {
+      g_autoptr (GError) error = NULL;
+      g_autoptr (RsProfile) profile = rs_profile_load_bytes (seed->bytes, NULL, &error);
+
+      g_assert_no_error (error);
+      g_assert_cmpuint (profile->stacks.rows.length, >, 0);
+      for (guint step = 0; step < RS_FUZZ_N_STEPS; step++)
+        rs_fuzz_exercise (profile, step);
+    }
+  seed->target->run (original, size);
+
+  for (guint i = 0; i < N_MUTANTS; i++)
+    {
+      g_autofree guint8 *mutant = g_memdup2 (original, size);
+      gsize at = g_rand_int_range (random, 0, size);
+
+      mutant[at] = original[g_rand_int_range (random, 0, size)];
+      seed->target->run (mutant, i % 4 == 0 ? at : size);
+    }
+}
+
+static void
+free_seed (gpointer data)
+{
+  g_bytes_unref (((Seed *) data)->bytes);
+  g_free (data);
+}
+
+static void
+add_test (const char *target, const char *name, GBytes *bytes, gpointer user_data)
+{
+  g_autofree char *path = g_strconcat ("/fuzz/", name, NULL);
+  Seed seed = { rs_fuzz_find_target (target), g_bytes_ref (bytes) };
+
+  g_test_add_data_func_full (path, g_memdup2 (&seed, sizeof seed), test_seed, free_seed);
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autofree char *folder = NULL;
+
+  g_test_init (&argc, &argv, NULL);
+  folder = g_test_build_filename (G_TEST_DIST, "fuzz", "seeds", NULL);
+  rs_fuzz_list_seeds (folder, add_test, NULL);
+  return g_test_run ();
+}
