@@ -31,8 +31,7 @@ paint_cost (RsCostGutter *self, GtkSnapshot *snapshot, double cost, double great
   if (cost == 0)
     return;
   width = ceil (fabs (cost) / greatest * (COLUMN_WIDTH - 4));
-  rs_snapshot_fill (snapshot, bar, cell.origin.x + COLUMN_WIDTH - 2 - width, cell.origin.y + 1, width,
-                    cell.size.height - 2);
+  rs_snapshot_fill (snapshot, bar, cell.origin.x + 2, cell.origin.y + 1, width, cell.size.height - 2);
   graphene_rect_inset (&cell, PADDING, 0);
   rs_labels_draw (labels, snapshot, rs_format_weight (cost, self->unit).text, RS_LABEL_END | RS_LABEL_SMALL,
                   &rs_palette_get ()->text, &cell);

@@ -31,19 +31,13 @@ get_layout (RsEntryTable table, const RsBasis *basis)
 }
 
 static gboolean
-is_estimated (const RsBasis *basis)
-{
-  return basis->weights->unit == RS_UNIT_NANOSECONDS && !rs_basis_is_traced (basis);
-}
-
-static gboolean
 applies (RsEntryColumn column, const RsBasis *basis)
 {
   switch (column)
     {
     case RS_ENTRY_TOTAL_COUNT:
     case RS_ENTRY_SELF_COUNT:
-      return is_estimated (basis) || basis->weights->unit == RS_UNIT_BYTES;
+      return rs_basis_is_estimated (basis) || basis->weights->unit == RS_UNIT_BYTES;
     case RS_ENTRY_CALLS:
     case RS_ENTRY_MEAN:
     case RS_ENTRY_MAX:
@@ -79,7 +73,7 @@ static RsTableColumn
 describe_column (RsEntryColumn column, RsEntryTable table, const RsBasis *basis, const char *share_title)
 {
   const RsTableColumnFlags number = RS_TABLE_COLUMN_NUMERIC;
-  gboolean estimated = is_estimated (basis);
+  gboolean estimated = rs_basis_is_estimated (basis);
   int width = basis->weights->unit == RS_UNIT_NANOSECONDS ? 80 : 108;
 
   switch (column)

@@ -39,6 +39,12 @@ rs_basis_is_traced (const RsBasis *self)
 }
 
 gboolean
+rs_basis_is_estimated (const RsBasis *self)
+{
+  return self->weights->unit == RS_UNIT_NANOSECONDS && !rs_basis_is_traced (self);
+}
+
+gboolean
 rs_basis_has_calls (const RsBasis *self)
 {
   return self->comparison == NULL && rs_basis_is_traced (self);
@@ -206,19 +212,26 @@ rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index)
 }
 
 static char *
-describe_sum (const RsBasis *basis, double weight, guint64 count)
+describe_sum (const RsBasis *basis, double weight)
 {
-  RsFigure value = rs_format_weight (weight, basis->weights->unit);
-  RsFigure share = rs_format_share (weight, basis->total);
-  RsFigure whole = rs_format_weight (basis->total, basis->weights->unit);
+  RsUnit unit = basis->weights->unit;
 
   if (weight == 0)
     return g_strdup (_ ("None"));
-  if (basis->weights->unit != RS_UNIT_NANOSECONDS || rs_basis_is_traced (basis))
-    /* Translators: as in "12 ms · 4.5% of 267 ms". */
-    return g_strdup_printf (_ ("%s · %s of %s"), value.text, share.text, whole.text);
-  return g_strdup_printf (ngettext ("≈ %s · %s of %s · %s sample", "≈ %s · %s of %s · %s samples", count),
-                          value.text, share.text, whole.text, rs_format_count (count).text);
+  /* Translators: as in "≈ 12 ms · 4.5% of 267 ms". */
+  return g_strdup_printf (_ ("%s%s · %s of %s"), rs_basis_is_estimated (basis) ? "≈ " : "",
+                          rs_format_weight (weight, unit).text, rs_format_share (weight, basis->total).text,
+                          rs_format_weight (basis->total, unit).text);
+}
+
+static char *
+describe_samples (const RsFunctionRow *sums)
+{
+  if (sums->self_count == 0)
+    return g_strdup (rs_format_count (sums->total_count).text);
+  /* Translators: numbers of samples. */
+  return g_strdup_printf (_ ("%s · %s in self"), rs_format_count (sums->total_count).text,
+                          rs_format_count (sums->self_count).text);
 }
 
 static void
@@ -242,8 +255,9 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
 void
 rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
-  g_autofree char *total = describe_sum (basis, self->sums.total, self->sums.total_count);
-  g_autofree char *own = describe_sum (basis, self->sums.self, self->sums.self_count);
+  g_autofree char *total = describe_sum (basis, self->sums.total);
+  g_autofree char *own = describe_sum (basis, self->sums.self);
+  g_autofree char *samples = describe_samples (&self->sums);
 
   if (self->compared)
     {
@@ -254,6 +268,8 @@ rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add
   add (target, _ ("Total"), total);
   if (self->sums.func != RS_NONE)
     add (target, _ ("Self"), own);
+  if (rs_basis_is_estimated (basis))
+    add (target, _ ("Samples"), samples);
   if (self->wait > 0)
     {
       g_autofree char *wait = g_strdup_printf ("≈ %s · %s", rs_format_duration (self->wait).text,

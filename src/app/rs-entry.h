@@ -26,6 +26,8 @@ void rs_basis_init (RsBasis *self, RsDocument *document);
 void rs_basis_clear (RsBasis *self);
 /* Whether the weights come from traced calls, and so are exact. */
 gboolean rs_basis_is_traced (const RsBasis *self);
+/* Whether they are times that come from samples. */
+gboolean rs_basis_is_estimated (const RsBasis *self);
 /* Whether entries have the figures of their calls. */
 gboolean rs_basis_has_calls (const RsBasis *self);
 /* Whether entries have a waiting part. */

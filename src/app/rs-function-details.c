@@ -58,8 +58,6 @@ choose_swatch (const RsBasis *basis, const RsFact *fact)
     case RS_FACT_FUNCTION:
     case RS_FACT_FRAME:
       return rs_entry_get_fill (&(RsEntry){ .sums.func = fact->key, .category = fact->category }, basis);
-    case RS_FACT_SUBCATEGORY:
-      return rs_rgba_with_alpha (&palette->strong[basis->paths->profile->categories.color[fact->key]], 0.25f);
     default:
       return (GdkRGBA){ 0 };
     }
@@ -78,7 +76,8 @@ get_cell (guint row, guint column, RsTableCell *cell, gpointer data)
   cell->takes_rest = fact->kind == RS_FACT_HEADING || fact->kind == RS_FACT_FRAME;
   if (column == COLUMN_NAME)
     {
-      g_string_append (cell->text, fact->text);
+      g_string_append (cell->text, *fact->text != '\0' ? fact->text : _ ("Unnamed"));
+      cell->depth = fact->kind == RS_FACT_SUBCATEGORY;
       cell->swatch = choose_swatch (basis, fact);
       cell->hatched = fact->kind == RS_FACT_STATE && fact->key != RS_STATE_RUNNING;
       if (fact->kind == RS_FACT_FRAME)
@@ -127,13 +126,13 @@ list_figures (const RsFunctionFacts *facts, RsFactFunc add, gpointer target)
   if (durations->count > 0)
     {
       g_autofree char *calls =
-          g_strdup_printf (_ ("%s from all callers · mean %s"), rs_format_count (durations->count).text,
-                           rs_format_duration (durations->mean_ns).text);
-      g_autofree char *spread = g_strdup_printf (_ ("%s%s · 95th percentile %s%s"), about,
-                                                 rs_format_duration (durations->median_ns).text, about,
-                                                 rs_format_duration (durations->p95_ns).text);
+          g_strdup_printf (_ ("%s from all callers"), rs_format_count (durations->count).text);
+      g_autofree char *spread =
+          g_strdup_printf (_ ("%s%s · p95 %s%s"), about, rs_format_duration (durations->median_ns).text,
+                           about, rs_format_duration (durations->p95_ns).text);
 
       add (target, _ ("Calls"), calls);
+      add (target, _ ("Mean"), rs_format_duration (durations->mean_ns).text);
       add (target, _ ("Median"), spread);
     }
   rs_entry_list_origin (&facts->entry, &facts->basis, add, target);

@@ -52,7 +52,7 @@ name_share (const RsProfile *profile, RsFactKind kind, const RsShare *share)
                                              : profile->categories.name[share->key]);
 }
 
-/* Takes @shares. A section that only says @usual, such as "Other 100%", is left out. */
+/* Takes @shares. A section that only says @usual, such as the function's own library, is left out. */
 static void
 add_shares (RsFunctionFacts *self, const char *heading, RsFactKind kind, GArray *shares, guint32 usual)
 {
@@ -91,7 +91,7 @@ add_breakdowns (RsFunctionFacts *self, const guint8 *stacks)
     add_shares (self, _ ("Wall Time by State"), RS_FACT_STATE,
                 rs_breakdown_by_state (basis->paths, &basis->scope, stacks), RS_STATE_RUNNING);
   add_shares (self, _ ("Categories"), RS_FACT_CATEGORY,
-              rs_breakdown_by_category (basis->paths, basis->weights, stacks), RS_CATEGORY_OTHER);
+              rs_breakdown_by_category (basis->paths, basis->weights, stacks), self->entry.category);
   add_shares (self, _ ("Libraries"), RS_FACT_LIBRARY,
               rs_breakdown_by_library (basis->paths, basis->weights, stacks), own);
 }

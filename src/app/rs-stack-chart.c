@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/rs-stack-navigation.h"
+#include "model/rs-tree-walk.h"
 
 #define PICK_TOLERANCE 4
 #define LANE_GAP 6
@@ -66,16 +67,26 @@ carry_cursor (RsStackChart *self, const RsChartContent *before)
 }
 
 static void
+skip_startup_frames (RsStackChart *self)
+{
+  guint32 n_frames = rs_call_tree_count_startup_frames (rs_document_get_tree (rs_view_get_document (self)));
+
+  rs_chart_scroll_to (self, (double) n_frames * RS_BOX_HEIGHT, G_MAXINT);
+}
+
+static void
 content_finish (gpointer view, gpointer data)
 {
   RsStackChart *self = view;
   RsChartContent *before = self->content, *content = self->content = data;
   guint32 n_lanes = rs_stack_lanes_get_length (content->lanes);
-  gboolean had_cursor = self->has_cursor;
+  gboolean had_cursor = self->has_cursor, is_first = before == NULL;
 
   self->has_cursor = had_cursor && carry_cursor (self, before);
   g_clear_pointer (&before, content_free);
   rs_chart_set_content_height (self, content->tops[n_lanes]);
+  if (is_first && n_lanes == 1 && !rs_stack_lanes_get_lane (content->lanes, 0).traced)
+    skip_startup_frames (self);
   rs_view_set_empty (self, n_lanes == 0 ? _ ("No Stacks") : NULL);
   if (!self->has_cursor)
     follow_selection (self, !had_cursor);
@@ -126,7 +137,7 @@ search_finish (gpointer view, gpointer data)
 {
   RsStackChart *self = view;
   Search *search = data;
-  guint64 count = rs_basis_is_traced (&search->basis) ? rs_call_search_get_count (search->found) : 0;
+  guint64 count = rs_call_search_get_count (search->found);
   g_autofree char *summary = g_strdup_printf (
       ngettext ("%s call with this value", "%s calls with this value", count), rs_format_count (count).text);
 
@@ -144,7 +155,8 @@ ask_for_search (RsStackChart *self)
   Search *search = g_new0 (Search, 1);
 
   rs_basis_init (&search->basis, rs_view_get_document (self));
-  search->text = g_strdup (rs_document_get_search (rs_view_get_document (self)));
+  search->text = g_strdup (
+      rs_basis_is_traced (&search->basis) ? rs_document_get_search (rs_view_get_document (self)) : "");
   rs_worker_submit (self->search_worker, search);
 }
 
@@ -243,9 +255,8 @@ rs_stack_chart_changed (RsView *view, RsChange changes)
     return;
   if (paths != self->asked_paths || (changes & (RS_CHANGE_THREADS | RS_CHANGE_WEIGHT)))
     ask_for_content (self);
-  if ((changes & (RS_CHANGE_SEARCH | RS_CHANGE_TREE))
-      && (self->found != NULL || (*rs_document_get_search (document) != '\0')
-          || (changes & RS_CHANGE_SEARCH)))
+  if ((changes & RS_CHANGE_SEARCH)
+      || ((changes & RS_CHANGE_TREE) && *rs_document_get_search (document) != '\0'))
     ask_for_search (self);
   if (changes & (RS_CHANGE_MATCHES | RS_CHANGE_SELECTION))
     rs_chart_invalidate (self);

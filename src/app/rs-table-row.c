@@ -62,7 +62,11 @@ paint_swatch (const Painter *painter, const RsTableCell *cell, float x)
 
   gtk_snapshot_append_color (painter->snapshot, &cell->swatch, &swatch);
   if (cell->hatched)
-    rs_snapshot_hatch (painter->snapshot, &painter->palette->text, &swatch);
+    {
+      GdkRGBA lines = rs_rgba_mix (&cell->swatch, &painter->palette->text, 0.5f);
+
+      rs_snapshot_hatch (painter->snapshot, &lines, &swatch);
+    }
 }
 
 static void
@@ -117,6 +121,8 @@ paint_cell (const Painter *painter, guint index)
       paint_expander (painter, cell.expander, box.origin.x);
       take_left (&box, RS_TABLE_EXPANDER_WIDTH);
     }
+  else
+    take_left (&box, cell.depth * (SWATCH_SIZE + GAP));
   if (cell.swatch.alpha > 0)
     {
       paint_swatch (painter, &cell, box.origin.x);

@@ -54,7 +54,7 @@ typedef struct
   gboolean heading;
   gboolean takes_rest; /* Of the row: the later cells are empty. */
   gboolean matched;    /* By the search. */
-  guint depth;         /* In a tree column: 0 for a root. */
+  guint depth;         /* Indentation; in a tree column, 0 for a root. */
   RsExpander expander;
   /* If set, it paints the cell, whose text is then only read out and copied. */
   void (*paint) (GtkSnapshot *snapshot, guint row, guint column, const graphene_rect_t *box,

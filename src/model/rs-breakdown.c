@@ -104,13 +104,13 @@ add_states (const RsCallPaths *paths, const RsSampleTable *samples, RsRange rang
   guint32 first = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.start_ns);
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.end_ns);
 
-  while (first > 0 && samples->time_ns[first - 1] + samples->wall_ns[first - 1] > range.start_ns)
-    first--;
-  for (guint32 i = first; i < end; i++)
+  for (guint32 i = first - (first > 0); i < end; i++)
     {
       gint64 wall_ns = samples->wall_ns[i];
-      gint64 inside_ns =
-          MIN (samples->time_ns[i] + wall_ns, range.end_ns) - MAX (samples->time_ns[i], range.start_ns);
+      /* As for weights, only the samples at the ends are cut. */
+      gint64 inside_ns = i >= first && i + 1 < end ? wall_ns
+                                                   : MIN (samples->time_ns[i] + wall_ns, range.end_ns)
+                                                         - MAX (samples->time_ns[i], range.start_ns);
       double cpu_ns = MIN (samples->cpu_ns[i], wall_ns);
 
       if (inside_ns <= 0 || !is_counted (paths, stacks, samples->stack[i]))

@@ -21,9 +21,11 @@ static inline gboolean
 is_paused_after (const RsSampleRuns *self, guint32 sample)
 {
   const RsSampleTable *samples = self->samples;
+  gint64 stretch_ns = samples->time_ns[sample + 1] - samples->time_ns[sample];
 
-  return samples->time_ns[sample + 1] - samples->time_ns[sample] - samples->wall_ns[sample]
-         > self->tolerance_ns;
+  /* Gecko's samples are irregular, and each is given the stretch before it. */
+  return stretch_ns - samples->wall_ns[sample] > self->tolerance_ns
+         && stretch_ns != samples->wall_ns[sample + 1];
 }
 
 static inline guint64
