@@ -53,6 +53,8 @@ struct RsCollector
   gboolean orphans_possible; /* A process has ended since the last survey. */
   gboolean surveyed;         /* What is found from now on was born during the recording. */
 
+  gint64 cpu_ns;                  /* Of all threads that were followed. */
+  gint64 earlier_children_cpu_ns; /* Inherited from a shell that became us by exec. */
   guint64 n_samples;
   gulong n_bad_rules;
   gboolean sampling_refused;
@@ -94,7 +96,6 @@ void rs_collector_run_loop (RsCollector *self);
 void rs_collector_catch_up (RsCollector *self);
 void rs_collector_flush (RsCollector *self);
 void rs_collector_set_paused (RsCollector *self, gboolean paused);
-/* Saves all that has been recorded so far, and goes on. */
 /* Flushes everything up to this instant, as a snapshot needs. */
 void rs_collector_flush_all (RsCollector *self);
 /* Takes what waitpid () has to tell: ptrace stops, and the ends of children. */

@@ -10,11 +10,13 @@
 #include "collector/rs-control.h"
 #include "collector/rs-paths.h"
 #include "collector/rs-refusal.h"
+#include "model/rs-units.h"
 #include "recorder/rs-injection.h"
 
 /* A thread that ptrace has asked to stop may be long in getting a CPU. The kernel lets go of it when we exit.
  */
 #define RELEASE_PATIENCE_NS RS_NS_PER_S
+#define NOTABLE_MISS_NS (50 * RS_NS_PER_MS)
 #define IDLE_SLEEP_NS (50 * RS_NS_PER_MS)
 
 RsCollector *
@@ -116,11 +118,22 @@ rs_filter_accepts (GStrv patterns, const char *name, pid_t id)
   return FALSE;
 }
 
+static gint64
+get_children_cpu_ns (void)
+{
+  struct rusage usage;
+
+  getrusage (RUSAGE_CHILDREN, &usage);
+  return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * RS_NS_PER_S
+         + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * RS_NS_PER_US;
+}
+
 static void
 start_clock (RsCollector *self)
 {
   RsProfileMeta *meta = &rs_builder_peek (self->builder)->meta;
 
+  self->earlier_children_cpu_ns = get_children_cpu_ns ();
   self->origin_ns = rs_now_ns ();
   meta->start_time_ms = (double) g_get_real_time () / 1000;
   meta->start_ns = 0;
@@ -243,6 +256,21 @@ stop_following (RsCollector *self)
     rs_live_process_end (link->data, ((RsLiveProcess *) link->data)->n_threads == 0);
 }
 
+/* The kernel sums the CPU time of all the children that were waited for. */
+static void
+check_cpu_total (RsCollector *self)
+{
+  gint64 total_ns = get_children_cpu_ns () - self->earlier_children_cpu_ns,
+         missed_ns = total_ns - self->cpu_ns;
+
+  if (self->root_ended && !self->attached && missed_ns > MAX (total_ns / 10, NOTABLE_MISS_NS))
+    rs_builder_add_warning (
+        self->builder,
+        _ ("%s of CPU time is missing: it went to threads or processes that ended before it "
+           "could be read"),
+        rs_format_duration ((double) missed_ns).text);
+}
+
 static void
 note_outcome (RsCollector *self, gint64 end_ns)
 {
@@ -258,6 +286,7 @@ note_outcome (RsCollector *self, gint64 end_ns)
     }
   if (self->calls != NULL && self->session != NULL)
     rs_call_tracer_finish (self->calls, self->session);
+  check_cpu_total (self);
   if (self->n_bad_rules > 0)
     rs_builder_add_warning (self->builder,
                             ngettext ("%lu stack is incomplete because of broken or unusual unwind data",

@@ -27,6 +27,8 @@ typedef struct
   RsAwaited awaited;
   gint32 holder_pid; /* 0 if unknown. */
   gint32 holder_tid;
+  const char *file_operation; /* Static; NULL unless it waits for a regular file, */
+  RsStringIndex file;         /* which is this. */
 } RsThreadWait;
 
 #define RS_NO_WAIT ((RsThreadWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })

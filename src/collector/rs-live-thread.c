@@ -183,6 +183,7 @@ add_reading (RsLiveThread *self, const RsReading *reading)
     {
       self->cpu_ns = reading->cpu_ns;
       self->process->cpu_ns += used_ns;
+      self->process->collector->cpu_ns += used_ns;
     }
   self->known_ns = reading->time_ns;
   rs_ledger_add_reading (self->ledger, reading);
@@ -229,9 +230,12 @@ examine_wait (RsLiveThread *self, RsReading *reading)
 
   reading->wait.stack = rs_events_intern_walk (self, walk);
   reading->wait.serial = ++self->last_serial;
-  rs_wait_explain (&reading->wait, self);
+  rs_wait_explain (&reading->wait, self, walk);
   rs_sources_note_wait (self, reading->cpu_ns);
   collector->last_new_wait_ns = reading->time_ns;
+  /* The child may be one that libringside cannot enter, and too short-lived for a survey. */
+  if (reading->wait.state == RS_STATE_CHILD)
+    rs_discover_children (collector, self->process->pid, self->tid);
 }
 
 /* Where its system calls are hidden from us, its state still shows. */

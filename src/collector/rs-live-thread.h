@@ -43,7 +43,7 @@ struct RsLiveThread
   guint n_new_samples; /* Since rows were last written. */
   struct RsKin *kin;   /* Or NULL. */
   guint32 last_serial;
-  RsLedgerRow open_wait; /* A wait for someone that has rows and no marker yet; else its serial is 0. */
+  RsLedgerRow open_wait; /* The wait that the rows so far end in; else its serial is 0. */
 
   RsSourceState source;
 };

@@ -5,10 +5,12 @@
 #include "collector/rs-collector-private.h"
 
 #define MAX_FIELDS 3
+#define LONG_WAIT_NS (50 * RS_NS_PER_MS)
 
 typedef struct
 {
   const char *name;
+  const char *category;
   const char *label;
   RsColor color;
   RsDisplay display;
@@ -22,6 +24,7 @@ typedef struct
 
 static const Type wait_type = {
   "Wait",
+  "Wait",
   "{marker.data.reason}",
   RS_COLOR_ORANGE,
   0,
@@ -30,7 +33,16 @@ static const Type wait_type = {
     { "holderTid", N_ ("Holder’s thread"), RS_FIELD_FORMAT_TID } },
 };
 
+static const Type long_wait_type = {
+  "LongWait",      "Wait", "{marker.data.reason}",
+  RS_COLOR_ORANGE, 0,      { { "reason", N_ ("Reason"), RS_FIELD_FORMAT_STRING } },
+};
+
+/* Its schema is libringside's. */
+static const Type file_type = { "FileIO", "Other", .fields = { { "operation" }, { "filename" } } };
+
 static const Type crash_type = {
+  "Crash",
   "Crash",
   "{marker.data.signal}",
   RS_COLOR_RED,
@@ -42,6 +54,7 @@ static const Type crash_type = {
 
 static const Type mark_type = {
   "Mark",
+  "Mark",
   "{marker.data.text}",
   RS_COLOR_BLUE,
   RS_DISPLAY_TIMELINE_OVERVIEW,
@@ -49,6 +62,7 @@ static const Type mark_type = {
 };
 
 static const Type output_type = {
+  "Output",
   "Output",
   "{marker.data.text}",
   RS_COLOR_GREY,
@@ -97,8 +111,9 @@ add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex st
   marker.start_ns = rs_collector_to_profile_time (collector, range.start_ns);
   marker.end_ns = rs_collector_to_profile_time (collector, range.end_ns);
   marker.phase = range.start_ns == range.end_ns ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
-  marker.category = rs_builder_intern_category (builder, type->name, type->color);
-  marker.schema = intern_type (builder, type);
+  marker.category = rs_builder_intern_category (builder, type->category, type->color);
+  marker.schema = type == &file_type ? rs_events_get_builtin_schema (collector->events, RINGSIDE_TYPE_FILE_IO)
+                                     : intern_type (builder, type);
   marker.stack = stack;
   marker.first_field = thread->fields.rows.length;
   for (guint i = 0; i < MAX_FIELDS; i++)
@@ -115,18 +130,44 @@ add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex st
   rs_thread_add_marker (thread, &marker);
 }
 
+static gboolean
+wants_automatic_markers (const RsCollector *collector)
+{
+  return !(collector->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS);
+}
+
 void
 rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
 {
-  static const char *const reasons[] = { [RS_AWAITED_MUTEX] = "mutex",
-                                         [RS_AWAITED_RWLOCK] = "rwlock",
-                                         [RS_AWAITED_JOIN] = "join",
-                                         [RS_AWAITED_CHILD] = "child" };
+  static const char *const awaited_names[] = { [RS_AWAITED_MUTEX] = "mutex",
+                                               [RS_AWAITED_RWLOCK] = "rwlock",
+                                               [RS_AWAITED_JOIN] = "join",
+                                               [RS_AWAITED_CHILD] = "child" };
+  static const char *const state_names[RS_N_STATES] = {
+    [RS_STATE_BLOCKED] = "other", [RS_STATE_LOCK] = "lock", [RS_STATE_SLEEP] = "sleep",
+    [RS_STATE_IO] = "I/O",        [RS_STATE_POLL] = "poll", [RS_STATE_CHILD] = "child"
+  };
+  RsCollector *collector = thread->process->collector;
+  const RsThreadWait *what = &wait->what;
+  RsRange range = { wait->time_ns, wait->time_ns + wait->wall_ns };
 
-  add_marker (thread, &wait_type, (RsRange){ wait->time_ns, wait->time_ns + wait->wall_ns }, wait->what.stack,
-              (Value[MAX_FIELDS]){ { reasons[wait->what.awaited] },
-                                   { .number = wait->what.holder_pid },
-                                   { .number = wait->what.holder_tid } });
+  if (what->awaited != RS_AWAITED_NOBODY)
+    add_marker (thread, &wait_type, range, what->stack,
+                (Value[MAX_FIELDS]){ { awaited_names[what->awaited] },
+                                     { .number = what->holder_pid },
+                                     { .number = what->holder_tid } });
+  else if (what->file_operation != NULL && wants_automatic_markers (collector))
+    {
+      /* The builder's text moves as it grows. */
+      g_autofree char *path =
+          g_strdup (rs_profile_get_string (rs_builder_peek (collector->builder), what->file));
+
+      add_marker (thread, &file_type, range, what->stack,
+                  (Value[MAX_FIELDS]){ { what->file_operation }, { path } });
+    }
+  else if (wait->wall_ns >= LONG_WAIT_NS && wants_automatic_markers (collector))
+    add_marker (thread, &long_wait_type, range, what->stack,
+                (Value[MAX_FIELDS]){ { state_names[what->state] } });
 }
 
 void

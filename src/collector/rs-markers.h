@@ -5,7 +5,8 @@
 
 G_BEGIN_DECLS
 
-/* Schema "Wait": reason, and holderPid and holderTid where they are known. */
+/* For a wait that is over. One for someone has the schema "Wait": reason, and holderPid and holderTid where
+ * they are known. One for a file is a "FileIO", and any other that was long is a "LongWait". */
 void rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait);
 /* Schema "Crash": signal, description, and the address of a fault. */
 void rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack);

@@ -147,6 +147,12 @@ rs_perf_event_free (RsPerfEvent *self)
   g_free (self);
 }
 
+void
+rs_perf_event_set_period (RsPerfEvent *self, gint64 period_ns)
+{
+  ioctl (self->fd, PERF_EVENT_IOC_PERIOD, &period_ns);
+}
+
 guint
 rs_perf_event_get_capacity (const RsPerfEvent *self)
 {

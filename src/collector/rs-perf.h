@@ -16,6 +16,8 @@ RsPerfEvent *rs_perf_event_new_signalling (pid_t tid, gint64 period_ns);
 RsPerfEvent *rs_perf_event_new_buffered (pid_t tid, gint64 period_ns, gsize buffer_bytes);
 void rs_perf_event_free (RsPerfEvent *self);
 
+/* Starts a new period of this length. */
+void rs_perf_event_set_period (RsPerfEvent *self, gint64 period_ns);
 /* How many samples the buffer holds. */
 guint rs_perf_event_get_capacity (const RsPerfEvent *self);
 gboolean rs_perf_event_sees_kernel (const RsPerfEvent *self);

@@ -19,9 +19,12 @@
 #define BUFFERED_NS (160 * RS_NS_PER_MS)
 #define MAX_REFUSALS 20
 #define MAX_FAULT_PERIODS 16
-/* Where perf sees less than this share of so many periods, the rest being system time, ptrace does better. */
-#define LEAST_USER_SHARE 0.7
-#define USER_SHARE_PERIODS 40
+/* A perf event is reviewed after this many periods. */
+#define STINT_PERIODS 24
+/* Where it sees less than this share, the rest being system time, ptrace does better; as it does where this
+ * many stacks were too long to copy. */
+#define LEAST_USER_SHARE 0.6
+#define MAX_CUT_STACKS 3
 
 struct RsSources
 {
@@ -173,9 +176,11 @@ take_perf_sample (RsSources *self, RsLiveThread *thread, const RsPerfRecord *rec
   RsUnwindInput input = {
     .time_ns = record->time_ns, .registers = record->registers, .areas = &record->stack, .n_areas = 1
   };
-  RsStackIndex stack = rs_events_intern_walk (thread, rs_image_walk (thread->process->image, &input));
+  const RsWalk *walk = rs_image_walk (thread->process->image, &input);
+  RsStackIndex stack = rs_events_intern_walk (thread, walk);
 
   thread->source.n_counted++;
+  thread->source.n_cut += walk->end == RS_WALK_NO_MEMORY;
   if (record->n_kernel_frames > 0)
     stack = rs_namer_append_kernel (namer, stack, record->kernel_frames, record->n_kernel_frames);
   rs_live_thread_add_sample (thread, &(RsLedgerSample){ record->time_ns, self->period_ns, stack,
@@ -328,10 +333,18 @@ choose_buffer_size (const RsSources *self)
 }
 
 static void
+begin_stint (RsLiveThread *thread)
+{
+  thread->source.stint_cpu_ns = thread->cpu_ns;
+  thread->source.n_counted = thread->source.n_cut = 0;
+}
+
+static void
 start_other_source (RsSources *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
 
+  begin_stint (thread);
   if (self->sampler == RS_SAMPLER_AUTO && state->has_timer && !state->deaf
       && (state->event = rs_perf_event_new_signalling (thread->tid, self->period_ns)) != NULL)
     {
@@ -346,8 +359,6 @@ start_other_source (RsSources *self, RsLiveThread *thread)
       if (state->event != NULL)
         {
           state->kind = RS_SOURCE_PERF_BUFFER;
-          state->counted_from_cpu_ns = thread->cpu_ns;
-          state->n_counted = 0;
           self->n_buffers++;
           return;
         }
@@ -360,19 +371,29 @@ start_other_source (RsSources *self, RsLiveThread *thread)
     refuse (self, thread, 0);
 }
 
-static gboolean
-misses_system_time (RsSources *self, RsLiveThread *thread)
+static void
+review_event (RsSources *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
-  gint64 cpu_ns = thread->cpu_ns - state->counted_from_cpu_ns, seen_ns = state->n_counted * self->period_ns;
+  gint64 cpu_ns = thread->cpu_ns - state->stint_cpu_ns, seen_ns = state->n_counted * self->period_ns;
+  gboolean is_over = cpu_ns >= STINT_PERIODS * MAX (self->period_ns, self->tick_ns / 2);
+  gboolean is_blind = is_over && !rs_perf_event_sees_kernel (state->event)
+                      && (double) seen_ns < LEAST_USER_SHARE * (double) cpu_ns;
 
-  if (self->sampler != RS_SAMPLER_AUTO || rs_perf_event_sees_kernel (state->event)
-      || state->n_refusals >= MAX_REFUSALS
-      || cpu_ns < USER_SHARE_PERIODS * MAX (self->period_ns, self->tick_ns / 2))
-    return FALSE;
-  state->counted_from_cpu_ns = thread->cpu_ns;
-  state->n_counted = 0;
-  return (double) seen_ns < LEAST_USER_SHARE * (double) cpu_ns;
+  if (state->kind == RS_SOURCE_PERF_BUFFER && self->sampler == RS_SAMPLER_AUTO
+      && state->n_refusals < MAX_REFUSALS && (is_blind || state->n_cut >= MAX_CUT_STACKS))
+    {
+      fall_back_to_timer (self, thread);
+      state->kind = RS_SOURCE_PTRACE;
+      state->perf_error = 0;
+    }
+  else if (is_over)
+    {
+      /* Any fixed period keeps step with some loop. */
+      rs_perf_event_set_period (state->event,
+                                (gint64) ((double) self->period_ns * g_random_double_range (0.94, 1.03)));
+      begin_stint (thread);
+    }
 }
 
 void
@@ -389,12 +410,8 @@ rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
     start_other_source (self, thread);
 
   rs_sources_drain (self, thread);
-  if (state->kind == RS_SOURCE_PERF_BUFFER && misses_system_time (self, thread))
-    {
-      fall_back_to_timer (self, thread);
-      state->kind = RS_SOURCE_PTRACE;
-      state->perf_error = 0;
-    }
+  if (state->event != NULL)
+    review_event (self, thread);
 
   if (state->kind == RS_SOURCE_PERF_BUFFER)
     {

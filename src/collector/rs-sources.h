@@ -41,8 +41,9 @@ typedef struct
 
   gint64 unclaimed_ns; /* CPU time that no signal has been weighed with. */
 
-  gint64 counted_from_cpu_ns;
-  guint n_counted; /* Buffered samples since then. */
+  gint64 stint_cpu_ns; /* When the event was last reviewed, */
+  guint n_counted;     /* the samples that it has buffered since, */
+  guint n_cut;         /* and those whose stack did not fit. */
 
   gint64 stop_weight_ns;
   int perf_error;

@@ -52,7 +52,7 @@ follow_wait (RsLiveThread *thread, const RsLedgerRow *row)
       return;
     }
   rs_thread_rows_end_wait (thread);
-  if (row->what.awaited != RS_AWAITED_NOBODY)
+  if (row->what.serial != 0)
     thread->open_wait = *row;
 }
 

@@ -1,7 +1,9 @@
 #include "collector/rs-wait-reasons.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -9,6 +11,7 @@
 
 /* How far up the stack the locking function may be, with inlined frames. */
 #define MAX_LOCK_DEPTH 8
+#define MAX_WRAPPER_DEPTH 4
 /* In glibc's struct pthread on x86-64, which begins with its own address. */
 #define PTHREAD_TID_OFFSET 0x2d0
 
@@ -212,8 +215,60 @@ explain_child (RsThreadWait *wait, const RsLiveThread *thread, gint64 call)
   wait->holder_pid = wait->holder_tid = MAX (child, 0);
 }
 
+static const char *
+name_file_operation (gint64 call)
+{
+  switch (call)
+    {
+    case SYS_read:
+    case SYS_readv:
+    case SYS_pread64:
+    case SYS_preadv:
+    case SYS_preadv2:
+      return "read";
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+      return "write";
+    case SYS_fsync:
+    case SYS_fdatasync:
+    case SYS_sync_file_range:
+      return "fsync";
+    default:
+      return NULL;
+    }
+}
+
+/* libringside times the calls that it wraps exactly. */
+static gboolean
+is_in_wrapper (const RsWalk *walk)
+{
+  for (guint i = 0; i < MIN (walk->n_frames, MAX_WRAPPER_DEPTH); i++)
+    if (walk->frames[i].location.module != NULL
+        && g_str_has_prefix (rs_module_get_name (walk->frames[i].location.module), "libringside."))
+      return TRUE;
+  return FALSE;
+}
+
+static void
+explain_file (RsThreadWait *wait, const RsLiveThread *thread, const char *operation)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/%d/fd/%d", thread->tid, (int) thread->call.arguments[0]);
+  g_autofree char *path = g_file_read_link (link, NULL);
+  struct statx file;
+
+  /* Asking a file server for fresh attributes could block us too. */
+  if (path == NULL || path[0] != '/' || statx (AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0
+      || !S_ISREG (file.stx_mode))
+    return;
+  wait->file_operation = operation;
+  wait->file = rs_builder_intern_string (thread->process->collector->builder, path, -1);
+}
+
 void
-rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread)
+rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk)
 {
   gint64 call = thread->call.number == SYS_restart_syscall ? thread->last_call : thread->call.number;
 
@@ -223,6 +278,8 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread)
     explain_futex (wait, thread);
   else if (call == SYS_wait4 || call == SYS_waitid)
     explain_child (wait, thread, call);
+  else if (name_file_operation (call) != NULL && !is_in_wrapper (walk))
+    explain_file (wait, thread, name_file_operation (call));
 }
 
 gboolean

@@ -6,8 +6,8 @@
 
 G_BEGIN_DECLS
 
-/* Fills in all that follows from @wait's stack and the thread's call. */
-void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread);
+/* Fills in all that follows from @wait's stack, which came from @walk, and the thread's call. */
+void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk);
 /* A lock can pass on while this thread sleeps. TRUE if it has. */
 gboolean rs_wait_update_holder (RsThreadWait *wait, RsLiveThread *thread);
 

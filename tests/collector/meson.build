@@ -5,6 +5,8 @@ recorded_options = {
   'override_options': ['b_sanitize=none', 'b_coverage=false', 'debug=true', 'optimization=2'],
 }
 recorded_programs = [
+  executable('deep_recursion_static', '../programs/deep_recursion.c', link_args: '-static',
+             kwargs: recorded_options),
   executable('end_segv', '../programs/end_segv.c', kwargs: recorded_options),
   executable('many_threads_static', 'programs/many_threads.c', link_args: '-static', kwargs: recorded_options),
 ]

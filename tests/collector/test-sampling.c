@@ -68,6 +68,10 @@ test_waits (void)
   assert_held_by (profile, "need_rwlock", "rwlock", "rwlock holder");
   assert_held_by (profile, "need_thread", "join", "lingerer");
   assert_held_by (profile, "need_any_child", "child", "quick child");
+  g_assert_cmpstr (
+      rs_profile_get_string (
+          profile, get_field (profile, find_marker (profile, "LongWait", "need_event"), "reason").string),
+      ==, "poll");
   g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_mutex", RS_STATE_LOCK), >, 75);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "hold_mutex", RS_STATE_SLEEP), >, 75);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_any_child", RS_STATE_CHILD), >, 75);
@@ -225,6 +229,14 @@ test_many_short_processes (void)
   rs_test_assert_tiled (profile);
 }
 
+static void
+test_deep_static_stack (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("deep_recursion_static"));
+
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main start_descent burn_at_bottom"), >, 100);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -239,5 +251,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sampling/context", test_context);
   g_test_add_func ("/sampling/static-child-with-threads", test_static_child_with_threads);
   g_test_add_func ("/sampling/many-short-processes", test_many_short_processes);
+  g_test_add_func ("/sampling/deep-static-stack", test_deep_static_stack);
   return g_test_run ();
 }
