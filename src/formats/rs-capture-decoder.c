@@ -476,6 +476,8 @@ rs_capture_decoder_finish (RsCaptureDecoder *self, GError **error)
                      _ ("The capture is truncated: it ends before its first whole chunk"));
       return FALSE;
     }
+  for (guint32 i = 0; !self->has_ended && i < self->profile->n_threads; i++)
+    rs_thread_close_spans (self->profile->threads[i], &self->profile->stacks);
   if (self->is_damaged)
     rs_builder_add_warning (
         self->builder, _ ("The capture is damaged at byte %s; only what comes before is shown."), offset);

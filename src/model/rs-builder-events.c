@@ -57,6 +57,26 @@ rs_span_level_add_note (RsSpanLevel *level, guint32 first_field, guint32 n_field
 }
 
 void
+rs_thread_close_spans (RsThread *thread, const RsStackTable *stacks)
+{
+  for (guint32 depth = thread->n_levels; depth-- > 1;)
+    {
+      const RsSpanLevel *level = &thread->levels[depth];
+      RsSpanLevel *above = &thread->levels[depth - 1];
+      guint32 length = level->spans.rows.length, n_above = above->spans.rows.length;
+      gint64 covered_ns = n_above > 0 ? rs_span_level_get_end (above, n_above - 1) : -RS_MAX_TIME;
+      guint32 first = rs_times_lower_bound (level->spans.start_ns, length, covered_ns + 1);
+      RsStackIndex caller = first < length ? stacks->prefix[level->spans.stack[length - 1]] : RS_NONE;
+
+      if (caller == RS_NONE)
+        continue;
+      rs_span_level_add (above, level->spans.start_ns[first], rs_span_level_get_end (level, length - 1),
+                         caller);
+      rs_span_level_add_note (above, 0, 0, RS_SPAN_UNSTARTED | RS_SPAN_UNENDED);
+    }
+}
+
+void
 rs_thread_add_allocation (RsThread *thread, const RsAllocation *allocation)
 {
   RsAllocationTable *table = &thread->allocations;

@@ -194,6 +194,9 @@ rs_span_level_add (RsSpanLevel *level, gint64 start_ns, gint64 end_ns, RsStackIn
     }
 }
 
+/* For data that stops early: gives unended callers to the last spans, whose own had not yet returned. */
+void rs_thread_close_spans (RsThread *thread, const RsStackTable *stacks);
+
 /* Gives the level's newest span a payload or flags. */
 void rs_span_level_add_note (RsSpanLevel *level, guint32 first_field, guint32 n_fields, RsSpanFlags flags);
 

@@ -1,5 +1,7 @@
 #include "model/rs-stack-weights.h"
 
+#include <string.h>
+
 #include "model/rs-sparse.h"
 
 const char *const rs_weight_names[] = { "cpu",   "wait",     "wall",    "traced", "calls",
@@ -92,6 +94,14 @@ mostly_waits (const RsProfile *profile)
   return missing_ns > 0;
 }
 
+/* Firefox samples sleeping threads too, and their wall time would open on an event loop's poll. */
+static gboolean
+has_idle_samples (const RsProfile *profile)
+{
+  return rs_profile_has_weight (profile, RS_WEIGHT_WAIT)
+         && memchr (profile->categories.color, RS_COLOR_TRANSPARENT, profile->categories.rows.length) != NULL;
+}
+
 RsWeight
 rs_profile_get_default_weight (const RsProfile *profile)
 {
@@ -102,6 +112,8 @@ rs_profile_get_default_weight (const RsProfile *profile)
     return RS_WEIGHT_TRACED;
   if (profile->meta.flags & RS_PROFILE_RECORDED && rs_profile_has_weight (profile, RS_WEIGHT_CPU))
     return mostly_waits (profile) ? RS_WEIGHT_WALL : RS_WEIGHT_CPU;
+  if (has_idle_samples (profile))
+    return RS_WEIGHT_CPU;
   for (guint i = 0; i < G_N_ELEMENTS (preferred); i++)
     if (rs_profile_has_weight (profile, preferred[i]))
       return preferred[i];

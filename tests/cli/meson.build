@@ -1,5 +1,3 @@
-
-
 frame_loop = executable('frame-loop', 'frame-loop.c', dependencies: dependency('threads'),
                         override_options: ['b_sanitize=none'])
 test('summary-report', executable('test-summary-report', 'test-summary-report.c', dependencies: test_support_dep),

@@ -140,6 +140,29 @@ test_cut_anywhere (void)
 }
 
 static void
+test_cut_inside_calls (void)
+{
+  g_autoptr (RsBuilder) builder = builder_with_thread ();
+  g_autoptr (RsCaptureEncoder) encoder = rs_capture_encoder_new ();
+  g_autoptr (GByteArray) stream = g_byte_array_new ();
+  g_autoptr (RsProfile) read = NULL;
+  RsSpanLevel *level = rs_thread_ensure_level (rs_builder_get_thread (builder, 0), 2);
+
+  rs_span_level_add (level, 10, 20, rs_test_intern_stack (builder, "main;loop;step"));
+  rs_span_level_add (level, 30, 45, rs_test_intern_stack (builder, "main;loop;step"));
+  rs_capture_encode_header (stream);
+  rs_capture_encode_names (encoder, rs_builder_peek (builder), stream);
+  rs_capture_encode_events (encoder, rs_builder_peek (builder), stream);
+  read = decode (stream->data, stream->len, G_MAXINT, NULL);
+
+  level = &read->threads[0]->levels[0];
+  g_assert_cmpuint (level->spans.rows.length, ==, 1);
+  g_assert_cmpuint (level->spans.stack[0], ==, rs_test_intern_stack (builder, "main"));
+  g_assert_cmpint (rs_span_level_get_end (level, 0) - level->spans.start_ns[0], ==, 35);
+  g_assert_true (level->notes.flags[0] & RS_SPAN_UNENDED);
+}
+
+static void
 test_damage_is_noticed (void)
 {
   g_autoptr (GByteArray) stream = record_batches (0);
@@ -236,6 +259,7 @@ main (int argc, char **argv)
   g_test_add_func ("/capture/round-trip", test_round_trip);
   g_test_add_func ("/capture/batches", test_batches);
   g_test_add_func ("/capture/cut-anywhere", test_cut_anywhere);
+  g_test_add_func ("/capture/cut-inside-calls", test_cut_inside_calls);
   g_test_add_func ("/capture/damage-is-noticed", test_damage_is_noticed);
   g_test_add_func ("/capture/forged-chunks", test_forged_chunks);
   g_test_add_func ("/capture/late-names", test_late_names);
