@@ -402,6 +402,8 @@ rs_event_reader_advance (RsEventReader *self, gint64 until_ns)
       self->events->n_words += n_read;
       if (n_read < size / 8)
         break;
+      /* A backlog must not grow the tables, whose fresh pages would cost more than the events. */
+      rs_events_flush_if_full (self->events);
     }
   self->advanced_ns = MAX (self->advanced_ns, until_ns);
 }

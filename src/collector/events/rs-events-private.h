@@ -162,6 +162,7 @@ struct RsEvents
 };
 
 void rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack);
+void rs_events_flush_if_full (RsEvents *self);
 void rs_events_place_deferred (RsEvents *self);
 /* Writes the starts that have no end to @builder, and keeps them. */
 void rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns);

@@ -91,15 +91,21 @@ rs_events_begin_pass (RsEvents *self)
 }
 
 void
-rs_events_end_pass (RsEvents *self)
+rs_events_flush_if_full (RsEvents *self)
 {
-  rs_events_place_deferred (self);
-  rs_events_place_counts (self);
   if (self->n_words - self->n_words_at_flush > WORDS_PER_FLUSH && self->collector->recording)
     {
       self->n_words_at_flush = self->n_words;
       rs_collector_flush (self->collector);
     }
+}
+
+void
+rs_events_end_pass (RsEvents *self)
+{
+  rs_events_place_deferred (self);
+  rs_events_place_counts (self);
+  rs_events_flush_if_full (self);
 }
 
 void
