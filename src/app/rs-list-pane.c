@@ -172,7 +172,8 @@ get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
       cell->dimmed = TRUE;
       break;
     case RS_MARKER_COLUMN_LABEL:
-      g_string_append (cell->text, label = rs_marker_dup_label (profile, marker, RS_MARKER_LABEL_TABLE));
+      label = rs_marker_dup_label (profile, marker, RS_MARKER_LABEL_TABLE);
+      g_string_append (cell->text, label);
       break;
     case RS_MARKER_COLUMN_FIELD:
       fill_field_cell (profile, marker, column.key, cell);

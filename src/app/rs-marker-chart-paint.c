@@ -74,14 +74,16 @@ choose_fill (Canvas *canvas, RsMarkerRef marker)
   canvas->strong_fill = rs_fill_strengthen (&canvas->fill);
 }
 
-/* Where rows are not named, the text is. */
+/* It holds the name just where the row does not. */
 static char *
 dup_text (const Canvas *canvas, RsMarkerRef marker)
 {
   g_autofree char *label = rs_marker_dup_label (canvas->profile, marker, RS_MARKER_LABEL_CHART);
   const char *name = rs_marker_get_name (canvas->profile, marker);
 
-  if (canvas->chart->rows->mode != RS_LANES_NESTED || strstr (label, name) != NULL)
+  if (canvas->chart->rows->mode != RS_LANES_NESTED)
+    return g_strdup (rs_marker_label_skip_name (label, name));
+  if (strstr (label, name) != NULL)
     return g_steal_pointer (&label);
   return strstr (name, label) != NULL ? g_strdup (name) : g_strdup_printf ("%s: %s", name, label);
 }
@@ -168,9 +170,9 @@ paint_box (Canvas *canvas, RsMarkerRef marker, const RsMarkerBox *laid, const gr
 
   if (!muted)
     {
-      float strength = laid->count > 1                        ? 0.4f + 0.2f * (float) laid->density
-                       : box->size.width < RS_LANE_CELL_WIDTH ? 0.7f
-                                                              : 0;
+      /* The narrower a mark, the more colour it needs to be seen. */
+      float strength =
+          laid->count > 1 ? 0.7f + 0.1f * (float) laid->density : CLAMP (0.7f - box->size.width / 30, 0, 1);
 
       choose_fill (canvas, marker);
       fill = rs_rgba_mix (&canvas->fill, &canvas->strong_fill, strength);

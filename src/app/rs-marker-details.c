@@ -122,7 +122,7 @@ add_stack (RsMarkerDetails *self, char *heading, RsStackIndex stack)
 static void
 show_peers (RsMarkerDetails *self, const Job *job, RsRange range)
 {
-  g_autofree char *text = g_strdup_printf (_ ("%s of this name on the thread · median %s · p95 %s"),
+  g_autofree char *text = g_strdup_printf (_ ("%s like it · median %s · p95 %s"),
                                            rs_format_count ((double) job->peers.count).text,
                                            rs_format_duration ((double) job->peers.median_ns).text,
                                            rs_format_duration ((double) job->peers.p95_ns).text);

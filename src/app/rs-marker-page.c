@@ -37,11 +37,6 @@ struct _RsMarkerPage
   ChainJob *chain_job;
 };
 
-enum
-{
-  PROP_VIEW = 1,
-};
-
 G_DEFINE_FINAL_TYPE (RsMarkerPage, rs_marker_page, RS_TYPE_VIEW)
 
 static const struct
@@ -189,10 +184,13 @@ show_count (RsMarkerPage *self)
 }
 
 static void
-set_view (RsMarkerPage *self, const char *name)
+set_view (GSimpleAction *action, GVariant *state, gpointer data)
 {
+  RsMarkerPage *self = data;
+  const char *name = g_variant_get_string (state, NULL);
+
   for (guint i = 0; i < G_N_ELEMENTS (pane_kinds); i++)
-    if (g_strcmp0 (name, pane_kinds[i].name) == 0 && gtk_stack_get_child_by_name (self->panes, name) == NULL)
+    if (g_str_equal (name, pane_kinds[i].name) && gtk_stack_get_child_by_name (self->panes, name) == NULL)
       {
         GtkWidget *pane = rs_marker_pane_new (pane_kinds[i].get_type (), rs_view_get_document (self),
                                               pane_kinds[i].variant, pane_kinds[i].type);
@@ -201,8 +199,9 @@ set_view (RsMarkerPage *self, const char *name)
                                  G_CONNECT_SWAPPED);
         gtk_stack_add_named (self->panes, pane, name);
       }
-  if (name == NULL || gtk_stack_get_child_by_name (self->panes, name) == NULL)
+  if (gtk_stack_get_child_by_name (self->panes, name) == NULL)
     return;
+  g_simple_action_set_state (action, state);
   gtk_stack_set_visible_child_name (self->panes, name);
   gtk_widget_set_visible (GTK_WIDGET (self->legend), g_str_equal (name, "network"));
   if (gtk_widget_get_mapped (GTK_WIDGET (self)))
@@ -288,23 +287,11 @@ rs_marker_page_grab_focus (GtkWidget *widget)
 }
 
 static void
-rs_marker_page_get_property (GObject *object, guint id, GValue *value, GParamSpec *pspec)
-{
-  const char *name = gtk_stack_get_visible_child_name (RS_MARKER_PAGE (object)->panes);
-
-  g_value_set_string (value, name != NULL ? name : pane_kinds[0].name);
-}
-
-static void
-rs_marker_page_set_property (GObject *object, guint id, const GValue *value, GParamSpec *pspec)
-{
-  set_view (RS_MARKER_PAGE (object), g_value_get_string (value));
-}
-
-static void
 rs_marker_page_constructed (GObject *object)
 {
   static const RsJobFuncs funcs = { run_chain_job, finish_chain_job, free_chain_job };
+  static const GActionEntry view_entry = { "view", NULL, "s", "''", set_view };
+  g_autoptr (GSimpleActionGroup) actions = g_simple_action_group_new ();
   RsMarkerPage *self = RS_MARKER_PAGE (object);
 
   G_OBJECT_CLASS (rs_marker_page_parent_class)->constructed (object);
@@ -312,7 +299,10 @@ rs_marker_page_constructed (GObject *object)
   self->chain_chart = RS_CHAIN_CHART (rs_view_new (RS_TYPE_CHAIN_CHART, rs_view_get_document (self)));
   gtk_scrolled_window_set_child (self->chain_scroller, GTK_WIDGET (self->chain_chart));
   fill_legend (self);
-  set_view (self, pane_kinds[0].name);
+  g_action_map_add_action_entries (G_ACTION_MAP (actions), &view_entry, 1, self);
+  gtk_widget_insert_action_group (GTK_WIDGET (self), "markers", G_ACTION_GROUP (actions));
+  g_action_group_change_action_state (G_ACTION_GROUP (actions), "view",
+                                      g_variant_new_string (pane_kinds[0].name));
 }
 
 static void
@@ -337,8 +327,6 @@ rs_marker_page_class_init (RsMarkerPageClass *klass)
   GObjectClass *object_class = G_OBJECT_CLASS (klass);
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
-  object_class->get_property = rs_marker_page_get_property;
-  object_class->set_property = rs_marker_page_set_property;
   object_class->constructed = rs_marker_page_constructed;
   object_class->dispose = rs_marker_page_dispose;
   widget_class->grab_focus = rs_marker_page_grab_focus;
@@ -346,15 +334,11 @@ rs_marker_page_class_init (RsMarkerPageClass *klass)
   RS_VIEW_CLASS (klass)->step_match = rs_marker_page_step_match;
   RS_VIEW_CLASS (klass)->copy_text = rs_marker_page_copy_text;
 
-  g_object_class_install_property (
-      object_class, PROP_VIEW,
-      g_param_spec_string ("view", NULL, NULL, NULL, G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS));
-  gtk_widget_class_install_property_action (widget_class, "markers.view", "view");
   add_command (widget_class, "markers.previous", step, GDK_KEY_comma);
   add_command (widget_class, "markers.next", step, GDK_KEY_period);
   add_command (widget_class, "markers.chain-previous", follow_chain, GDK_KEY_bracketleft);
   add_command (widget_class, "markers.chain-next", follow_chain, GDK_KEY_bracketright);
-  add_command (widget_class, "markers.chain-zoom", zoom_to_chain, GDK_KEY_z);
+  add_command (widget_class, "markers.chain-zoom", zoom_to_chain, GDK_KEY_backslash);
 
   gtk_widget_class_set_template_from_resource (widget_class,
                                                "/io/github/ringside/Ringside/rs-marker-page.ui");

@@ -8,7 +8,7 @@
 
 #define N_FUNCTIONS 6
 #define BAR_WIDTH 72
-#define SPLIT_WIDTH 150
+#define SPLIT_WIDTH 110
 #define BAR_HEIGHT 8
 #define FIGURE_CHARS 8
 
@@ -60,10 +60,11 @@ draw_bar (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer dat
 {
   const RsSummaryLine *line = data;
   const RsPalette *palette = rs_palette_get ();
+  GdkRGBA blocked = rs_rgba_with_alpha (&palette->state[RS_STATE_BLOCKED], 0.3f);
   const double shares[] = { line->share, line->parts[RS_TIME_RUNNING], line->parts[RS_TIME_RUNNABLE],
                             line->parts[RS_TIME_BLOCKED] };
   const GdkRGBA *colors[] = { &palette->accent, &palette->state[RS_STATE_RUNNING],
-                              &palette->state[RS_STATE_RUNNABLE], &palette->state[RS_STATE_BLOCKED] };
+                              &palette->state[RS_STATE_RUNNABLE], &blocked };
   double done = 0;
 
   gdk_cairo_set_source_rgba (cr, &palette->grid);
@@ -114,7 +115,7 @@ new_row (const RsSummaryLine *line, RsSummarySection section)
 
   gtk_widget_add_css_class (figure, "figure");
   gtk_box_append (box, figure);
-  gtk_box_append (words, new_label (line->title, "statement", !is_brief));
+  gtk_box_append (words, new_label (line->title, "statement", !is_brief && section != RS_SUMMARY_TIME));
   if (line->detail != NULL)
     {
       GtkWidget *detail = new_label (line->detail, "detail", !is_brief);

@@ -1,6 +1,8 @@
 /* Which fields deserve a column in a table of markers. */
 #include "model/rs-marker-list.h"
 
+#include "model/rs-marker-text.h"
+
 typedef struct
 {
   RsSchemaIndex schema;
@@ -72,9 +74,10 @@ add_columns (GArray *columns, const RsProfile *profile, const TypeUse *use, guin
   first = thread->markers.first_field[use->example.row];
   length = thread->markers.n_fields[use->example.row];
   for (guint32 field = first; field < first + length && columns->len < max_columns; field++)
-    add_column (columns, thread->fields.key[field], RS_EMPTY_STRING,
-                thread->fields.kind[field] == RS_VALUE_INTEGER
-                    || thread->fields.kind[field] == RS_VALUE_REAL);
+    if (rs_field_is_telling (profile, thread->fields.key[field]))
+      add_column (columns, thread->fields.key[field], RS_EMPTY_STRING,
+                  thread->fields.kind[field] == RS_VALUE_INTEGER
+                      || thread->fields.kind[field] == RS_VALUE_REAL);
 }
 
 GArray *

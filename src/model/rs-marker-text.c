@@ -285,6 +285,15 @@ add_field (GArray *details, const RsProfile *profile, const RsFieldTable *fields
               g_string_free (value, FALSE));
 }
 
+gboolean
+rs_field_is_telling (const RsProfile *profile, RsStringIndex key)
+{
+  const char *name = rs_profile_get_string (profile, key);
+
+  return !g_str_equal (name, "startTime") && !g_str_equal (name, "endTime")
+         && !g_str_equal (name, "innerWindowID") && !rs_network_is_milestone (name);
+}
+
 GArray *
 rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, guint32 first_field,
                         guint32 n_fields, RsSchemaIndex schema)
@@ -306,7 +315,8 @@ rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, gu
 
   /* A schema that lists fields has chosen what is worth showing. */
   for (guint32 field = first_field; length == 0 && field < first_field + n_fields; field++)
-    add_field (details, profile, fields, field, schema, RS_EMPTY_STRING);
+    if (rs_field_is_telling (profile, fields->key[field]))
+      add_field (details, profile, fields, field, schema, RS_EMPTY_STRING);
   return details;
 }
 
@@ -478,10 +488,23 @@ rs_marker_dup_label (const RsProfile *profile, RsMarkerRef marker, RsMarkerLabel
     append_template (text, profile, marker, template);
   else if (kind == RS_MARKER_LABEL_TABLE)
     append_fields (text, profile, marker);
+  if (kind == RS_MARKER_LABEL_TABLE) /* The name has a column of its own. */
+    g_string_erase (text, 0,
+                    rs_marker_label_skip_name (text->str, rs_marker_get_name (profile, marker)) - text->str);
   if (text->len == 0 && kind == RS_MARKER_LABEL_TOOLTIP)
     g_string_append (text, rs_marker_get_name (profile, marker));
   append_at_most (label, text->str, MAX_LABEL_BYTES);
   return g_strstrip (g_strdelimit (g_string_free (label, FALSE), "\n\r\t", ' '));
+}
+
+const char *
+rs_marker_label_skip_name (const char *label, const char *name)
+{
+  const char *rest = g_str_has_prefix (label, name) ? label + strlen (name) : NULL;
+
+  if (rest == NULL || (*rest != '\0' && *rest != ' '))
+    return label;
+  return rest + (g_str_has_prefix (rest, " - ") ? 3 : strspn (rest, " "));
 }
 
 char *

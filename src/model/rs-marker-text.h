@@ -36,7 +36,11 @@ void rs_field_append_text (GString *text, const RsProfile *profile, const RsFiel
                            RsSchemaIndex schema);
 /* One line. */
 char *rs_marker_dup_label (const RsProfile *profile, RsMarkerRef marker, RsMarkerLabelKind kind);
-/* RsMarkerDetail: the fields that @schema shows, in its order; all of them if it lists none. */
+/* What follows @name in @label, which often begins by repeating it. */
+const char *rs_marker_label_skip_name (const char *label, const char *name);
+/* Whether a field that no schema describes tells more than the marker's own times and phases do. */
+gboolean rs_field_is_telling (const RsProfile *profile, RsStringIndex key);
+/* RsMarkerDetail: the fields that @schema shows, in its order; all that are telling if it lists none. */
 GArray *rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, guint32 first_field,
                                 guint32 n_fields, RsSchemaIndex schema);
 /* RsMarkerDetail: its fields, the phases of a request, and what the schema says of the type. */

@@ -50,6 +50,15 @@ rs_network_get_phases (const RsProfile *profile, RsMarkerRef marker,
   return n_phases;
 }
 
+gboolean
+rs_network_is_milestone (const char *key)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (milestones); i++)
+    if (g_str_equal (key, milestones[i].key))
+      return TRUE;
+  return FALSE;
+}
+
 const char *
 rs_network_phase_get_label (RsNetworkPhaseKind kind)
 {

@@ -28,6 +28,8 @@ typedef struct
 /* Returns how many phases there are. They follow each other and cover the marker exactly. */
 guint rs_network_get_phases (const RsProfile *profile, RsMarkerRef marker,
                              RsNetworkPhase phases[RS_NETWORK_MAX_PHASES]);
+/* Whether the field @key is one of the times that phases are made from. */
+gboolean rs_network_is_milestone (const char *key);
 const char *rs_network_phase_get_label (RsNetworkPhaseKind kind);
 
 G_END_DECLS

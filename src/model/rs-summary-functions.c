@@ -207,6 +207,21 @@ add_placeholders (RsSummary *self, const RsStackWeights *weights, const GArray *
     }
 }
 
+/* Firefox measures CPU time between samples, so what a thread used just before it went to sleep lands on an
+ * idle stack. */
+static void
+drop_idle_stacks (RsStackWeights *weights)
+{
+  const RsCategoryIndex *categories = rs_profile_get_stack_categories (weights->profile);
+
+  for (guint32 i = 0; i < weights->n_stacks; i++)
+    if (weights->profile->categories.color[categories[weights->stacks[i]]] == RS_COLOR_TRANSPARENT)
+      {
+        weights->total -= weights->weight[weights->stacks[i]];
+        weights->weight[weights->stacks[i]] = 0;
+      }
+}
+
 double
 rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions)
 {
@@ -217,6 +232,8 @@ rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functio
   self->titles[RS_SUMMARY_FUNCTIONS] =
       g_strdup_printf (_ ("Hottest functions (%s, without callees)"), rs_weight_get_label (scope->weight));
   self->titles[RS_SUMMARY_PATH] = g_strdup (_ ("Hottest path, callers first"));
+  if (scope->weight == RS_WEIGHT_CPU && !(self->profile->meta.flags & RS_PROFILE_RECORDED))
+    drop_idle_stacks (weights);
   if (!(weights->total > 0))
     return 0;
   paths = rs_call_paths_new (self->profile, NULL);

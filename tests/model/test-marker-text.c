@@ -129,6 +129,7 @@ test_templates (void)
   check_label ("{marker.data.a key ? 'on' : 'off'}", no, "off");
   check_label ("{marker.data.absent ? 'on' : ''}!", yes, "!");
   check_label ("a{marker.data.absent}{nonsense}{marker.data.a key ? 'b}c{open", yes, "ac{open");
+  check_label ("{marker.name} - {marker.data.a key}", yes, "y");
   check_label ("", yes, "a key: y");
 }
 
