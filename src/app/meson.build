@@ -49,6 +49,7 @@ frame_sources = files(
   'rs-status-bar.c',
   'rs-target-picker.c',
   'rs-tip.c',
+  'rs-track-arrows.c',
   'rs-track-chart.c',
   'rs-track-chooser.c',
   'rs-track-highlight.c',

@@ -161,7 +161,7 @@ apply_defaults (RsDocument *self, gboolean choose_weight)
   RsViewState *state = rs_view_state_copy (self->state);
   RsChange changes;
 
-  if (choose_weight)
+  if (choose_weight && self->profile->n_threads > 0)
     state->weight = rs_profile_get_default_weight (self->profile);
   if (self->has_default_threads)
     {
@@ -200,7 +200,7 @@ rs_document_replace_profile (RsDocument *self, RsProfile *profile)
   RsChange changes = RS_CHANGE_PROFILE;
 
   self->profile = rs_profile_ref (profile);
-  changes |= apply_defaults (self, !rs_profile_has_weight (profile, self->state->weight));
+  changes |= apply_defaults (self, FALSE);
   if (!rs_range_equal (bounds, rs_document_get_bounds (self)))
     changes |= RS_CHANGE_BOUNDS | RS_CHANGE_RANGE;
   if (!rs_range_equal (viewport, rs_document_get_viewport (self)))

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/rs-selection-menu.h"
+#include "model/rs-comparison.h"
 #include "model/rs-tracks.h"
 #include "model/rs-units.h"
 
@@ -94,7 +95,8 @@ update_total (RsFilterBar *self, RsDocument *document)
   RsScope scope = rs_document_get_scope (document);
   g_autofree char *threads = NULL, *text = NULL;
 
-  if (tree == NULL || scope.n_threads == 0)
+  if (tree == NULL || scope.n_threads == 0
+      || rs_profile_get_comparison (rs_document_get_profile (document)) != NULL)
     return;
   threads =
       scope.n_threads == 1

@@ -9,7 +9,7 @@
 #define N_FACES 4
 #define MAX_CACHED 8192
 #define MAX_CHARS 400
-#define MIN_KEPT_CHARS 3
+#define MIN_KEPT_CHARS 4
 #define ELLIPSIS 0x2026
 
 typedef struct
@@ -172,6 +172,13 @@ get_short_names (RsLabels *self, const char *name)
   return forms;
 }
 
+/* Its beginning tells it from no other. */
+static gboolean
+is_address (const char *text)
+{
+  return g_str_has_prefix (text + (*text == '+'), "0x") && strchr (text, ' ') == NULL;
+}
+
 const char *
 rs_labels_fit (RsLabels *self, const char *text, RsLabelFlags flags, float width)
 {
@@ -192,7 +199,9 @@ rs_labels_fit (RsLabels *self, const char *text, RsLabelFlags flags, float width
       }
 
   end = find_overflow (self, face, text, room - get_letter (self, face, ELLIPSIS)->advance, NULL);
-  if (g_utf8_strlen (text, end - text) < MIN_KEPT_CHARS + (g_utf8_get_char (text) == ELLIPSIS))
+  if (g_utf8_strlen (text, end - text)
+          < MIN_KEPT_CHARS + (g_utf8_get_char (text) == ELLIPSIS) + (glong) strspn (text, "_")
+      || is_address (text))
     return "";
   g_string_truncate (self->fitted, 0);
   g_string_append_len (self->fitted, text, end - text);

@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "collector/rs-record-options.h"
+#include "collector/rs-elsewhere.h"
 
 #define SHELL "/bin/sh"
 #define PLAIN_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+,-./:=@_%"
@@ -53,6 +53,7 @@ rs_plan_new (const char *const *words, gboolean from_terminal, GError **error)
                                    : g_strdup_printf (_ ("Process %d"), options.pid);
   self->output = output != NULL ? g_canonicalize_filename (output, NULL) : NULL;
   self->keeps_last = options.keep_last != NULL;
+  self->is_elsewhere = rs_records_elsewhere (&options);
   self->uses_terminal = from_terminal;
   return self;
 }

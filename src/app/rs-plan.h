@@ -14,6 +14,7 @@ typedef struct
   char *title;
   char *output;           /* Where the user wants the file; NULL leaves it unsaved. */
   gboolean keeps_last;    /* Memory must stay bounded, so nothing is shown until the end. */
+  gboolean is_elsewhere;  /* The program has another machine's environment, or the host's. */
   gboolean uses_terminal; /* The program shares the viewer's standard streams. */
 } RsPlan;
 

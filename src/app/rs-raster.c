@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#define MAX_SIDE 32767
 #define WAIT_BAND 7
 #define MOMENT_BAND 2
 #define FADED 0.3f
@@ -9,23 +10,32 @@
 RsRaster
 rs_raster_new (int width, int height, int scale)
 {
-  RsRaster self = { NULL, MAX (width, 1) * scale, MAX (height, 1) * scale, scale };
+  RsRaster self = { .width = CLAMP (width * scale, 1, MAX_SIDE),
+                    .height = CLAMP (height * scale, 1, MAX_SIDE),
+                    .scale = scale };
 
   self.pixels = g_new0 (guint32, (gsize) self.width * self.height);
   return self;
 }
 
+/* Not a GdkTexture, which GTK's software renderer converts pixel by pixel in every frame. */
 void
 rs_raster_finish (RsRaster *self, GtkSnapshot *snapshot, float x, float y)
 {
-  gsize stride = self->width * sizeof (guint32);
-  g_autoptr (GBytes) bytes = g_bytes_new_take (g_steal_pointer (&self->pixels), stride * self->height);
-  g_autoptr (GdkTexture) texture =
-      gdk_memory_texture_new (self->width, self->height, GDK_MEMORY_DEFAULT, bytes, stride);
+  cairo_surface_t *surface =
+      cairo_image_surface_create_for_data ((guchar *) self->pixels, CAIRO_FORMAT_ARGB32, self->width,
+                                           self->height, self->width * sizeof (guint32));
+  cairo_t *cr =
+      gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (x, y, (float) self->width / self->scale,
+                                                                (float) self->height / self->scale));
+  static const cairo_user_data_key_t pixels_key;
 
-  gtk_snapshot_append_texture (
-      snapshot, texture,
-      &GRAPHENE_RECT_INIT (x, y, (float) self->width / self->scale, (float) self->height / self->scale));
+  cairo_surface_set_user_data (surface, &pixels_key, g_steal_pointer (&self->pixels), g_free);
+  cairo_surface_set_device_scale (surface, self->scale, self->scale);
+  cairo_set_source_surface (cr, surface, x, y);
+  cairo_paint (cr);
+  cairo_destroy (cr);
+  cairo_surface_destroy (surface);
 }
 
 static guint32

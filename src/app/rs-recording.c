@@ -157,6 +157,12 @@ list_arguments (const RsPlan *plan, const char *path, GError **error)
     g_strv_builder_add_many (words, "--stream-fd", G_STRINGIFY (STREAM_FD), NULL);
   g_strv_builder_addv (words, (const char **) plan->options);
   g_strv_builder_add (words, "--");
+  if (plan->is_elsewhere && plan->command[0] != NULL && plan->environment != NULL
+      && plan->environment[0] != NULL)
+    {
+      g_strv_builder_add (words, "env");
+      g_strv_builder_addv (words, (const char **) plan->environment);
+    }
   g_strv_builder_addv (words, (const char **) plan->command);
   return g_strv_builder_end (words);
 }
@@ -172,7 +178,8 @@ new_launcher (const RsPlan *plan)
       g_subprocess_launcher_set_cwd (launcher, plan->folder);
       g_subprocess_launcher_setenv (launcher, "PWD", plan->folder, TRUE);
     }
-  for (GStrv setting = plan->environment; setting != NULL && *setting != NULL; setting++)
+  for (GStrv setting = plan->environment; !plan->is_elsewhere && setting != NULL && *setting != NULL;
+       setting++)
     {
       g_auto (GStrv) parts = g_strsplit (*setting, "=", 2);
 

@@ -23,6 +23,7 @@ struct _RsStartPage
   GtkLabel *abilities;
   GtkEditable *folder;
   GtkEditable *environment;
+  GtkEditable *host;
   GtkEditable *options;
   GtkSwitch *trace_calls;
   GtkSwitch *allocations;
@@ -94,6 +95,8 @@ make_plan (RsStartPage *self, const char *const *target, GError **error)
     return NULL;
   g_strv_builder_add (builder, "run");
   g_strv_builder_addv (builder, (const char **) options);
+  if (*gtk_editable_get_text (self->host) != '\0')
+    g_strv_builder_add_many (builder, "--ssh", gtk_editable_get_text (self->host), NULL);
   if (gtk_switch_get_active (self->trace_calls))
     g_strv_builder_add (builder, "--trace-calls");
   if (gtk_switch_get_active (self->allocations))
@@ -329,6 +332,7 @@ rs_start_page_class_init (RsStartPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, abilities);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, folder);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, environment);
+  gtk_widget_class_bind_template_child (widget_class, RsStartPage, host);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, options);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, trace_calls);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, allocations);

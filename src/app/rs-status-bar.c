@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/rs-comparison.h"
 #include "model/rs-marker-text.h"
 #include "symbols/rs-symbolicate.h"
 
@@ -65,7 +66,7 @@ rs_selection_dup_figures (RsDocument *document)
                ? g_strdup_printf (_ ("%s from %s"), rs_format_duration (range.end_ns - range.start_ns).text,
                                   rs_format_moment (profile, range.start_ns).text)
                : g_strdup_printf (_ ("At %s"), rs_format_moment (profile, range.start_ns).text);
-  if (selection.kind != RS_SELECTION_NODE)
+  if (selection.kind != RS_SELECTION_NODE || rs_profile_get_comparison (profile) != NULL)
     return NULL;
 
   figures = dup_node_figures (rs_document_get_tree (document), selection.node);

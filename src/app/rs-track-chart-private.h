@@ -23,6 +23,9 @@ struct _RsTrackChart
   guint64 cursor; /* The key of the track that keys and the menu act on. */
   int drop_row;   /* Where a dragged track would go, or -1. */
 
+  RsWorker *arrow_worker;
+  GArray *arrows;
+
   RsWorker *worker;
   RsHighlight *highlight;
   RsCallPaths *highlighted_paths; /* Of the last job. */
@@ -55,6 +58,11 @@ void rs_track_chart_paint_screenshots (RsTrackChart *self, GtkSnapshot *snapshot
 guint32 rs_track_find_marker_before (const RsTrack *track, const RsProfile *profile, gint64 time_ns);
 /* NULL if the marker holds no image. */
 GdkTexture *rs_track_chart_get_screenshot (RsTrackChart *self, RsMarkerRef marker);
+
+/* rs-track-arrows.c */
+extern const RsJobFuncs rs_arrow_job_funcs;
+void rs_track_chart_update_arrows (RsTrackChart *self);
+void rs_track_chart_paint_arrows (RsTrackChart *self, GtkSnapshot *snapshot, int height);
 
 /* rs-track-highlight.c */
 extern const RsJobFuncs rs_highlight_job_funcs;

@@ -267,7 +267,7 @@ rs_track_chart_changed (RsView *view, RsChange changes)
       rs_chart_invalidate (self);
     }
   if (changes & RS_CHANGE_SELECTION)
-    gtk_widget_queue_draw (GTK_WIDGET (self));
+    rs_track_chart_update_arrows (self);
   rs_track_chart_update_highlight (self, changes);
 }
 
@@ -279,6 +279,7 @@ rs_track_chart_constructed (GObject *object)
   G_OBJECT_CLASS (rs_track_chart_parent_class)->constructed (object);
 
   self->list = rs_track_list_get (rs_view_get_document (self));
+  self->arrow_worker = rs_worker_new (self, &rs_arrow_job_funcs);
   self->worker = rs_worker_new (self, &rs_highlight_job_funcs);
   g_signal_connect_object (self->list, "changed", G_CALLBACK (on_rows_changed), self, G_CONNECT_SWAPPED);
   on_rows_changed (self);
@@ -289,6 +290,8 @@ rs_track_chart_dispose (GObject *object)
 {
   RsTrackChart *self = RS_TRACK_CHART (object);
 
+  g_clear_pointer (&self->arrow_worker, rs_worker_free);
+  g_clear_pointer (&self->arrows, g_array_unref);
   g_clear_pointer (&self->worker, rs_worker_free);
   g_clear_pointer (&self->highlight, rs_highlight_job_funcs.free);
   g_clear_pointer (&self->highlighted_paths, rs_call_paths_unref);

@@ -132,33 +132,30 @@ update_rows (RsTrackList *self)
   g_signal_emit (self, changed_signal, 0);
 }
 
-/* A thread that is selected alone must be seen. */
-static gboolean
-reveal_selected_thread (RsTrackList *self)
+/* Also out of a folded pool. */
+void
+rs_track_list_reveal_thread (RsTrackList *self, RsThreadIndex thread)
 {
   GPtrArray *tracks = get_tracks (self);
-  guint32 n_threads;
-  const RsThreadIndex *threads = rs_document_get_threads (self->document, &n_threads);
 
-  for (guint i = 0; n_threads == 1 && i < tracks->len; i++)
+  for (guint i = 0; i < tracks->len; i++)
     {
       const RsTrack *track = tracks->pdata[i];
 
-      if (track->kind == RS_TRACK_THREAD && track->thread == threads[0]
-          && !rs_track_list_has_row (self, track))
-        {
-          set_choices (self, track, CHOICE_SHOWN);
-          return TRUE;
-        }
+      if (track->kind == RS_TRACK_THREAD && track->thread == thread && !rs_track_list_has_row (self, track))
+        rs_track_list_set_hidden (self, track, FALSE);
     }
-  return FALSE;
 }
 
 static void
 on_document_changed (RsTrackList *self, RsChange changes)
 {
-  if (((changes & RS_CHANGE_THREADS) && reveal_selected_thread (self)) || (changes & RS_CHANGE_PROFILE))
+  RsScope scope = rs_document_get_scope (self->document);
+
+  if (changes & RS_CHANGE_PROFILE)
     update_rows (self);
+  if ((changes & RS_CHANGE_THREADS) && scope.n_threads == 1)
+    rs_track_list_reveal_thread (self, scope.threads[0]);
 }
 
 static void

@@ -31,6 +31,7 @@ const RsTrack *rs_track_list_find (RsTrackList *self, guint64 key);
 gboolean rs_track_list_has_row (RsTrackList *self, const RsTrack *track);
 gboolean rs_track_list_is_hidden (RsTrackList *self, const RsTrack *track);
 void rs_track_list_set_hidden (RsTrackList *self, const RsTrack *track, gboolean hidden);
+void rs_track_list_reveal_thread (RsTrackList *self, RsThreadIndex thread);
 /* Hides or shows several const RsTrack at once. */
 void rs_track_list_set_all_hidden (RsTrackList *self, GPtrArray *tracks, gboolean hidden);
 gboolean rs_track_list_is_pinned (RsTrackList *self, const RsTrack *track);

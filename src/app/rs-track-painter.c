@@ -141,14 +141,14 @@ paint_gaps (const Painter *painter, const RsTrackRow *row)
         && place_range (painter, (RsRange){ gaps->start_ns[gap], gaps->end_ns[gap] }, row, &box)
         && box.origin.x + box.size.width != painted_to)
       {
-        const GdkRGBA *color =
-            gaps->kind[gap] == RS_GAP_LOST ? &painter->palette->warning : &painter->palette->dim_text;
+        GdkRGBA color = rs_rgba_with_alpha (
+            gaps->kind[gap] == RS_GAP_LOST ? &painter->palette->warning : &painter->palette->dim_text, 0.45f);
 
         painted_to = box.origin.x + box.size.width;
         if (box.size.width > 3)
-          rs_snapshot_hatch (painter->snapshot, color, &box);
+          rs_snapshot_hatch (painter->snapshot, &color, &box);
         else
-          gtk_snapshot_append_color (painter->snapshot, color, &box);
+          gtk_snapshot_append_color (painter->snapshot, &color, &box);
       }
 }
 
@@ -281,4 +281,5 @@ rs_track_chart_paint_overlay (RsChart *chart, GtkSnapshot *snapshot, int width, 
         rs_snapshot_fill (snapshot, &painter.palette->accent, 0,
                           self->drop_row == (int) i ? y : y + row->height - 2, width, 2);
     }
+  rs_track_chart_paint_arrows (self, snapshot, height);
 }

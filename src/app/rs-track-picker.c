@@ -215,7 +215,7 @@ describe_counter (const Spot *spot)
   rs_tip_set_title (spot->tip, spot->track->name, &color);
   rs_tip_add_row (spot->tip, _ ("Value"), value);
   rs_tip_add_row (spot->tip, _ ("Peak"), peak);
-  if (counter->flags & RS_COUNTER_HAS_OPERATIONS)
+  if ((counter->flags & RS_COUNTER_HAS_OPERATIONS) && row < counter->samples.rows.length)
     rs_tip_add_row (spot->tip, _ ("Operations"), rs_format_count (counter->samples.operations[row]).text);
   rs_tip_add_row (spot->tip, _ ("Time"), rs_format_moment (spot->profile, series->time_ns[row]).text);
   return TRUE;

@@ -6,6 +6,7 @@
 #include "app/rs-settings.h"
 #include "app/rs-track-chart.h"
 #include "app/rs-track-list.h"
+#include "model/rs-comparison.h"
 #include "model/rs-short-names.h"
 
 #define RULER_HEIGHT (RS_ROW_HEIGHT + 1)
@@ -26,6 +27,8 @@ is_wide (RsWorkspace *self)
 {
   return gtk_widget_get_width (GTK_WIDGET (self)) >= RS_WIDE_WINDOW;
 }
+
+static void update_lower_pane (RsWorkspace *self);
 
 /* ---- Pages ---- */
 
@@ -71,6 +74,7 @@ rs_workspace_show_page (RsWorkspace *self, const char *name)
   rs_filter_bar_set_flags (self->filter_bar, page->flags);
   rs_navigation_bar_set_page (self->navigation_bar, self->page_view);
   g_simple_action_set_state (rs_workspace_find_action (self, "page"), g_variant_new_string (name));
+  update_lower_pane (self);
   focus_page (self);
   return TRUE;
 }
@@ -86,8 +90,10 @@ static void
 show_first_page (RsWorkspace *self)
 {
   g_autofree char *last = g_settings_get_string (rs_settings_get (), "page");
+  gboolean is_comparison =
+      rs_profile_get_comparison (rs_document_get_profile (rs_view_get_document (self))) != NULL;
 
-  if (!rs_workspace_show_page (self, last))
+  if (!rs_workspace_show_page (self, is_comparison ? "flame" : last))
     for (const RsPage *page = rs_pages; page->name != NULL && self->page == NULL; page++)
       rs_workspace_show_page (self, page->name);
 }
@@ -110,13 +116,22 @@ update_details (RsWorkspace *self)
     show_view (self, self->details, type);
 }
 
+/* Such a page must stay as wide as the timeline. */
+static gboolean
+page_has_time_axis (RsWorkspace *self)
+{
+  return self->page != NULL
+         && (self->page->flags == 0
+             || (RS_IS_CHART (self->page_view) && RS_CHART_GET_CLASS (self->page_view)->has_time_axis));
+}
+
 static void
 update_lower_pane (RsWorkspace *self)
 {
   GtkWidget *lower = GTK_WIDGET (self->lower_paned);
   gboolean has_source = gtk_widget_get_visible (GTK_WIDGET (self->source));
   gboolean visible = has_source || gtk_widget_get_visible (self->output);
-  gboolean beside = has_source && is_wide (self);
+  gboolean beside = has_source && is_wide (self) && !page_has_time_axis (self);
   GtkOrientation orientation = beside ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL;
   int room = gtk_widget_get_size (GTK_WIDGET (self->page_paned), orientation);
 
@@ -325,6 +340,7 @@ rs_workspace_class_init (RsWorkspaceClass *klass)
   widget_class->unmap = rs_workspace_unmap;
   RS_VIEW_CLASS (klass)->changed = rs_workspace_changed;
 
+  gtk_widget_class_set_css_name (widget_class, "workspace");
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-workspace.ui");
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, column);
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, flap);

@@ -31,11 +31,12 @@ rs_series_new (gint64 *time_ns, double *value, guint32 length)
 }
 
 RsSeries *
-rs_series_new_for_counter (const RsCounter *counter)
+rs_series_new_for_counter (const RsCounter *counter, gint64 end_ns)
 {
   const RsCounterSampleTable *samples = &counter->samples;
   guint32 length = samples->rows.length;
-  double *value = g_new (double, length);
+  gint64 *time_ns = g_new (gint64, length + 1);
+  double *value = g_new (double, length + 1);
   double current = 0;
 
   for (guint32 row = 0; row < length; row++)
@@ -44,9 +45,15 @@ rs_series_new_for_counter (const RsCounter *counter)
         current += samples->delta[row];
       else if (row + 1 < length && samples->time_ns[row + 1] > samples->time_ns[row])
         current = samples->delta[row + 1] * RS_NS_PER_S / (samples->time_ns[row + 1] - samples->time_ns[row]);
+      time_ns[row] = samples->time_ns[row];
       value[row] = current;
     }
-  return rs_series_new (g_memdup2 (samples->time_ns, length * sizeof (gint64)), value, length);
+  if ((counter->flags & RS_COUNTER_ACCUMULATED) && length > 0 && end_ns > time_ns[length - 1])
+    {
+      time_ns[length] = end_ns;
+      value[length++] = current;
+    }
+  return rs_series_new (time_ns, value, length);
 }
 
 void

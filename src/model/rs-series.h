@@ -23,8 +23,8 @@ typedef struct
 
 /* Takes both arrays. Times ascend. */
 RsSeries *rs_series_new (gint64 *time_ns, double *value, guint32 length);
-/* The running sum, or the rate per second, as the counter asks. */
-RsSeries *rs_series_new_for_counter (const RsCounter *counter);
+/* The rate per second, or the running sum, which holds until @end_ns; as the counter asks. */
+RsSeries *rs_series_new_for_counter (const RsCounter *counter, gint64 end_ns);
 void rs_series_free (RsSeries *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSeries, rs_series_free)
 

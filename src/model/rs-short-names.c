@@ -2,9 +2,10 @@
 
 #include <string.h>
 
-#define MIN_SHARERS 12
+#define MIN_SHARERS 8
 #define MIN_PREFIX 3
 #define MAX_PREFIX 24
+#define ADDRESS_DIGITS 6
 #define MIN_REMAINDER 4
 
 static gboolean
@@ -59,7 +60,7 @@ drop_groups (const char *name, char open, char close)
   return g_string_free (kept, FALSE);
 }
 
-/* Dots separate scopes in Go, Java and scripts, but not in "parse.cold" or "libc.so.6+0x1f40". */
+/* Dots separate scopes in Go, Java and scripts, but not in "parse.cold". */
 static gboolean
 has_dotted_scopes (const char *name)
 {
@@ -115,7 +116,7 @@ derive_first_words (const RsProfile *profile, guint32 unused)
       if (length == 0 || (profile->funcs.flags[func] & (RS_FUNC_JS | RS_FUNC_LABEL | RS_FUNC_UNNAMED)))
         continue;
       memcpy (word, name, length);
-      word[length] = '\0';
+      word[length - (name[length - 1] == '_')] = '\0';
       count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, word));
       if (count < MIN_SHARERS)
         g_hash_table_insert (counts, g_strdup (word), GUINT_TO_POINTER (count + 1));
@@ -140,7 +141,7 @@ static char *
 drop_shared_word (const RsProfile *profile, const char *name)
 {
   gsize length = measure_first_word (name);
-  g_autofree char *word = g_strndup (name, length);
+  g_autofree char *word = g_strndup (name, length - (length > 0 && name[length - 1] == '_'));
 
   if (strlen (name + length) < MIN_REMAINDER
       || GPOINTER_TO_UINT (g_hash_table_lookup (get_first_words (profile), word)) < MIN_SHARERS)
@@ -164,7 +165,14 @@ rs_list_short_names (const RsProfile *profile, const char *name)
 {
   GPtrArray *forms = g_ptr_array_new_null_terminated (6, NULL, TRUE);
   const char *form = add_form (forms, g_strdup (name));
+  const char *offset = strstr (name, "+0x");
 
+  if (offset != NULL)
+    form = add_form (forms, g_strdup (offset));
+  else if (g_str_has_prefix (name, "0x") && strlen (name) > 2 + ADDRESS_DIGITS && strchr (name, ' ') == NULL)
+    form = add_form (
+        forms,
+        g_strconcat ("…", g_utf8_find_next_char (name + strlen (name) - ADDRESS_DIGITS - 1, NULL), NULL));
   form = add_form (forms, drop_groups (form, '(', ')'));
   form = add_form (forms, drop_groups (form, '<', '>'));
   form = add_form (forms, g_strdup (keep_last_parts (form, 2)));

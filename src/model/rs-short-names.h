@@ -6,8 +6,8 @@
 G_BEGIN_DECLS
 
 /* @name, then ever shorter forms: without parameters, without template arguments, with one enclosing
- * scope, with none, and last without a first word that many functions of @profile share. @profile may be
- * NULL. */
+ * scope, with none, and last without a first word that many functions of @profile share. An address keeps its
+ * end. @profile may be NULL. */
 GStrv rs_list_short_names (const RsProfile *profile, const char *name);
 
 /* Finds the shared first words now, so that a worker can spare the main thread. */

@@ -5,14 +5,11 @@
 
 G_BEGIN_DECLS
 
-typedef struct
-{
-  double busy_ns;  /* On a CPU, or for a thread without samples, inside spans. */
-  gint64 stall_ns; /* The longest wait for a lock, a disk or a CPU after which the thread ran on. */
-} RsThreadLoad;
-
-/* One for each thread. Derived data: the first call reads every sample. */
-const RsThreadLoad *rs_profile_get_thread_loads (const RsProfile *profile);
+/* For each thread, the nanoseconds on a CPU, or without samples, inside spans. Derived data: the first call
+ * reads every sample. */
+const double *rs_profile_get_thread_loads (const RsProfile *profile);
+/* The busiest, with a preference for main threads. The profile must have one. */
+RsThreadIndex rs_profile_find_leading_thread (const RsProfile *profile);
 
 /* The RsThreadIndex of the threads to open with. CPU time adds up, so a recording opens with all; waiting
  * does not, and neither do the threads of a browser. */

@@ -5,14 +5,16 @@
 #include <string.h>
 
 #include "model/rs-network.h"
+#include "model/rs-stalls.h"
 #include "model/rs-thread-load.h"
 
 #define MIN_POOL 5
 #define OVERVIEW_BINS 4096
 /* With no more threads than this, all are shown. */
 #define FEW_THREADS 4
-/* Of the busiest thread's time, and for a stall, of the profile's. */
+/* Of the busiest thread's time. */
 #define IDLE_SHARE 0.03
+#define MAX_STALLS 8
 #define SCREENSHOT_TYPE "CompositorScreenshot"
 
 typedef struct
@@ -80,24 +82,41 @@ static void
 find_idle_threads (Listing *listing)
 {
   const RsProfile *profile = listing->profile;
-  const RsThreadLoad *loads = rs_profile_get_thread_loads (profile);
-  RsRange range = rs_profile_get_range (profile);
+  const double *loads = rs_profile_get_thread_loads (profile);
   gboolean recorded = profile->meta.flags & RS_PROFILE_RECORDED;
   double most_busy_ns = 0;
 
   for (RsThreadIndex index = 0; index < profile->n_threads; index++)
-    most_busy_ns = MAX (most_busy_ns, loads[index].busy_ns);
+    most_busy_ns = MAX (most_busy_ns, loads[index]);
 
   for (RsThreadIndex index = 0; profile->n_threads > FEW_THREADS && index < profile->n_threads; index++)
     {
       const RsThread *thread = profile->threads[index];
       gboolean is_main = (thread->flags & RS_THREAD_MAIN) && thread->process == 0;
-      gboolean works = loads[index].busy_ns > most_busy_ns * IDLE_SHARE;
-      gboolean stalls = loads[index].stall_ns > (range.end_ns - range.start_ns) * IDLE_SHARE;
+      gboolean works = loads[index] > most_busy_ns * IDLE_SHARE;
       gboolean tells =
           (recorded || most_busy_ns == 0) && (thread->markers.rows.length > 0 || thread->n_levels > 0);
 
-      listing->idle[index] = !is_main && !works && !stalls && !tells && index > 0;
+      listing->idle[index] = !is_main && !works && !tells && index > 0;
+    }
+}
+
+/* A thread that is stalled uses no CPU, and neither need the one that holds it up. */
+static void
+keep_stalled_threads (Listing *listing)
+{
+  const RsProfile *profile = listing->profile;
+  g_autoptr (GArray) threads = rs_profile_list_default_threads (profile, RS_WEIGHT_CPU);
+  RsScope scope = { (const RsThreadIndex *) threads->data, threads->len, RS_RANGE_ALL };
+  g_autoptr (GArray) stalls = rs_stalls_find (profile, &scope, MAX_STALLS);
+
+  for (guint i = 0; i < stalls->len; i++)
+    {
+      const RsStall *stall = &g_array_index (stalls, RsStall, i);
+
+      listing->idle[stall->thread] = FALSE;
+      if (stall->wait.holder != RS_NONE)
+        listing->idle[stall->wait.holder] = FALSE;
     }
 }
 
@@ -256,6 +275,7 @@ add_counters (Listing *listing, RsProcessIndex process, gboolean idle, const RsT
 {
   const RsProfile *profile = listing->profile;
   GArray *counters = listing->counters[process];
+  gint64 end_ns = process < profile->n_processes ? profile->processes[process]->end_ns : RS_NO_TIME;
 
   for (guint i = 0; i < counters->len; i++)
     {
@@ -267,7 +287,8 @@ add_counters (Listing *listing, RsProcessIndex process, gboolean idle, const RsT
       track->index = index;
       track->process = counter->process;
       track->pool = pool;
-      track->series = rs_series_new_for_counter (counter);
+      track->series = rs_series_new_for_counter (
+          counter, end_ns != RS_NO_TIME ? end_ns : rs_profile_get_range (profile).end_ns);
       track->idle = idle || track->series->extent.low >= track->series->extent.high;
     }
   g_array_set_size (counters, 0);
@@ -281,7 +302,7 @@ add_pool (Listing *listing, GArray *threads)
                              dup_stem (rs_profile_get_thread_label (listing->profile, first)));
   gboolean of_processes = listing->threads[pool->process]->len == 1;
   g_autofree RsActivityIndex **parts = g_new (RsActivityIndex *, threads->len);
-  const RsThreadLoad *loads = rs_profile_get_thread_loads (listing->profile);
+  const double *loads = rs_profile_get_thread_loads (listing->profile);
   double busy_ns = 0, most_busy_ns = 0;
 
   for (guint i = 0; i < threads->len; i++)
@@ -297,11 +318,11 @@ add_pool (Listing *listing, GArray *threads)
       pool->idle &= member->idle;
       member->idle = FALSE;
       parts[i] = member->activity;
-      busy_ns += loads[member->thread].busy_ns;
+      busy_ns += loads[member->thread];
     }
 
   for (RsThreadIndex index = 0; pool->idle && index < listing->profile->n_threads; index++)
-    most_busy_ns = MAX (most_busy_ns, loads[index].busy_ns);
+    most_busy_ns = MAX (most_busy_ns, loads[index]);
   pool->idle &= busy_ns <= most_busy_ns * IDLE_SHARE;
   pool->process = of_processes ? RS_NONE : pool->process;
   pool->rows = g_array_ref (threads);
@@ -329,6 +350,21 @@ add_process (Listing *listing, RsProcessIndex process)
         add_pool (listing, pool);
     }
   add_counters (listing, process, idle, NULL);
+}
+
+/* A recording begins with the program that was started, and a browser with its busiest process. */
+static void
+add_processes (Listing *listing)
+{
+  const RsProfile *profile = listing->profile;
+  RsProcessIndex first = 0;
+
+  if (!(profile->meta.flags & RS_PROFILE_RECORDED) && profile->n_threads > 0)
+    first = profile->threads[rs_profile_find_leading_thread (profile)]->process;
+  add_process (listing, first);
+  for (RsProcessIndex process = 0; process <= profile->n_processes; process++)
+    if (process != first)
+      add_process (listing, process);
 }
 
 /* Counters of no process are listed under one more. */
@@ -380,10 +416,11 @@ derive_tracks (const RsProfile *profile, guint32 unused)
     g_ptr_array_add (activities, rs_activity_index_new (profile, index, NULL));
   group_by_process (&listing);
   find_idle_threads (&listing);
+  if (profile->n_threads > 0 && memchr (idle, TRUE, profile->n_threads) != NULL)
+    keep_stalled_threads (&listing);
   pool_table = find_pools (&listing);
+  add_processes (&listing);
 
-  for (RsProcessIndex process = 0; process <= profile->n_processes; process++)
-    add_process (&listing, process);
   for (RsProcessIndex process = 0; process <= profile->n_processes; process++)
     {
       g_array_unref (threads[process]);
