@@ -1,5 +1,6 @@
 #include "collector/rs-live-thread.h"
 
+#include <errno.h>
 #include <glib/gi18n.h>
 
 #include "collector/rs-collector-private.h"
@@ -253,12 +254,21 @@ examine_hidden (RsLiveThread *self, RsReading *reading)
                           self->process->name);
 }
 
+/* A want of descriptors or memory says nothing of the thread. */
+static gboolean
+is_gone (int error)
+{
+  return error != EMFILE && error != ENFILE && error != ENOMEM;
+}
+
 static gboolean
 has_exited (const RsLiveThread *self)
 {
   RsProcStat stat;
 
-  return !rs_proc_read_stat (self->process->pid, self->tid, &stat) || stat.state == 'Z' || stat.state == 'X';
+  if (!rs_proc_read_stat (self->process->pid, self->tid, &stat))
+    return is_gone (errno);
+  return stat.state == 'Z' || stat.state == 'X';
 }
 
 /* Nothing tells when a thread exited, so it is taken to have run on without a break. */
@@ -278,7 +288,7 @@ rs_live_thread_poll (RsLiveThread *self)
   gboolean still;
 
   if (!rs_proc_read_schedstat (&self->schedstat, &reading))
-    return FALSE;
+    return !is_gone (errno);
   still = has_not_run (&self->reading, &reading);
   if (!still)
     {

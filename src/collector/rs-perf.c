@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collector/rs-proc.h"
 #include "recorder/rs-protocol.h"
 
 /* A record's size is 16 bits wide; the kernel trims the stack to fit. */
@@ -62,7 +63,13 @@ describe_event (gint64 period_ns)
 static int
 open_event (struct perf_event_attr *description, pid_t tid)
 {
-  return syscall (SYS_perf_event_open, description, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  int fd = syscall (SYS_perf_event_open, description, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+  if (fd < 0 || rs_can_keep_descriptor (fd))
+    return fd;
+  close (fd);
+  errno = EMFILE;
+  return -1;
 }
 
 static RsPerfEvent *

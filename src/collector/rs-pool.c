@@ -253,8 +253,11 @@ follow_thread (RsPool *self, RsLiveProcess *process, const RsThreadSlot *slot)
   thread->exiting = FALSE;
   rs_sources_drain (self->collector->sources, thread);
   /* The kernel's clone or exec, and the dynamic loader, come before any timer. */
-  rs_live_thread_note_clock (thread, start_ns, cpu_ns);
-  rs_live_thread_close_off (thread, "[start-up]");
+  if (thread->cpu_ns <= cpu_ns)
+    {
+      rs_live_thread_note_clock (thread, start_ns, cpu_ns);
+      rs_live_thread_close_off (thread, "[start-up]");
+    }
   rs_sources_reset (self->collector->sources, thread);
   thread->source.has_timer = slot->has_timer != 0;
   return thread;

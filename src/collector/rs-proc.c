@@ -13,6 +13,7 @@
 /* A reading that took longer was interrupted, and is made again. */
 #define MAX_READING_NS (500 * RS_NS_PER_US)
 #define MAX_TRIES 4
+#define SPARE_DESCRIPTORS 32
 
 typedef struct
 {
@@ -49,12 +50,14 @@ rs_proc_file_close (RsProcFile *self)
 }
 
 /* Descriptors are handed out lowest first, so a high one means that few are left. */
-static gboolean
-can_keep (int fd)
+gboolean
+rs_can_keep_descriptor (int fd)
 {
-  struct rlimit limit;
+  static struct rlimit limit;
 
-  return fd < 128 || (getrlimit (RLIMIT_NOFILE, &limit) == 0 && (rlim_t) fd < limit.rlim_cur / 4 * 3);
+  if (limit.rlim_cur == 0)
+    getrlimit (RLIMIT_NOFILE, &limit);
+  return (rlim_t) fd + SPARE_DESCRIPTORS < limit.rlim_cur;
 }
 
 /* Ends the text with a NUL. On failure errno says why. */
@@ -69,7 +72,7 @@ read_text (RsProcFile *file, char *text, gsize size)
       file->fd = open (make_path (file->pid, file->tid, file->name).text, O_RDONLY | O_CLOEXEC);
       if (file->fd < 0)
         return FALSE;
-      keep = can_keep (file->fd);
+      keep = rs_can_keep_descriptor (file->fd);
     }
   length = pread (file->fd, text, size - 1, 0);
   if (!keep)

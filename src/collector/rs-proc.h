@@ -1,5 +1,5 @@
 /* What /proc tells of processes and threads. Reading it disturbs nobody. A thread may end at any moment, so
- * every call can fail, and none says why. */
+ * every call can fail. */
 #pragma once
 
 #include <sys/types.h>
@@ -11,6 +11,9 @@ G_BEGIN_DECLS
 
 /* CLOCK_MONOTONIC, the clock of everything in the collector. */
 gint64 rs_now_ns (void);
+
+/* Whether enough would be left for the files that are opened for a moment. */
+gboolean rs_can_keep_descriptor (int fd);
 
 /* A file that is read again and again. It stays open while there are descriptors to spare. */
 typedef struct

@@ -197,12 +197,25 @@ explain_futex (RsThreadWait *wait, const RsLiveThread *thread)
     wait->awaited = RS_AWAITED_JOIN;
 }
 
+/* Shells wait for their children with sigsuspend. */
+static gboolean
+has_children (const RsLiveThread *thread)
+{
+  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+
+  rs_proc_list_children (thread->process->pid, thread->tid, children);
+  return children->len > 0;
+}
+
 static void
 explain_child (RsThreadWait *wait, const RsLiveThread *thread, gint64 call)
 {
   const guint64 *arguments = thread->call.arguments;
-  pid_t child = call == SYS_wait4 ? (pid_t) arguments[0] : arguments[0] == P_PID ? (pid_t) arguments[1] : 0;
+  pid_t child = call == SYS_wait4 ? (pid_t) arguments[0] : 0;
 
+  if (call == SYS_waitid && arguments[0] == P_PID)
+    child = (pid_t) arguments[1];
+  wait->state = RS_STATE_CHILD;
   wait->awaited = RS_AWAITED_CHILD;
   if (child <= 0 && thread->process->n_threads == 1)
     {
@@ -276,7 +289,7 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk)
   wait->state = classify (thread, call);
   if (call == SYS_futex)
     explain_futex (wait, thread);
-  else if (call == SYS_wait4 || call == SYS_waitid)
+  else if (call == SYS_wait4 || call == SYS_waitid || (call == SYS_rt_sigsuspend && has_children (thread)))
     explain_child (wait, thread, call);
   else if (name_file_operation (call) != NULL && !is_in_wrapper (walk))
     explain_file (wait, thread, name_file_operation (call));

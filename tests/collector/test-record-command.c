@@ -262,6 +262,17 @@ test_filters (void)
   g_assert_cmpfloat (rs_test_cpu_ms (processes, "burn_in_main"), >, 25);
 }
 
+static void
+test_few_descriptors (void)
+{
+  g_auto (RsTestRun) run = run_script ("ulimit -n 64; \"$0\" record -r 2000 -o \"$1\" \"$2\" 0 100 100");
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+
+  g_assert_cmpint (run.status, ==, 0);
+  g_assert_cmpuint (profile->n_threads, ==, 101);
+  g_assert_cmpuint (profile->warnings.rows.length, ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -281,5 +292,6 @@ main (int argc, char **argv)
   g_test_add_func ("/record/flight-recorder", test_flight_recorder);
   g_test_add_func ("/record/delay-and-duration", test_delay_and_duration);
   g_test_add_func ("/record/filters", test_filters);
+  g_test_add_func ("/record/few-descriptors", test_few_descriptors);
   return g_test_run ();
 }

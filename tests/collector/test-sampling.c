@@ -237,6 +237,15 @@ test_deep_static_stack (void)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main start_descent burn_at_bottom"), >, 100);
 }
 
+static void
+test_threads_out_of_the_timers_reach (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("hidden_threads"));
+
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main burn_with_raw_mask"), >, 100);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn_in_library_thread"), >, 100);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -252,5 +261,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sampling/static-child-with-threads", test_static_child_with_threads);
   g_test_add_func ("/sampling/many-short-processes", test_many_short_processes);
   g_test_add_func ("/sampling/deep-static-stack", test_deep_static_stack);
+  g_test_add_func ("/sampling/threads-out-of-the-timers-reach", test_threads_out_of_the_timers_reach);
   return g_test_run ();
 }
