@@ -352,7 +352,10 @@ start_other_source (RsSources *self, RsLiveThread *thread)
       state->signal_cpu_ns = thread->cpu_ns;
       return;
     }
-  if (self->sampler == RS_SAMPLER_AUTO || self->sampler == RS_SAMPLER_KERNEL)
+  /* The kernel's copy of a stack lacks the return addresses of traced calls. */
+  if ((self->sampler == RS_SAMPLER_AUTO
+       && (self->collector->calls == NULL || state->n_refusals >= MAX_REFUSALS))
+      || self->sampler == RS_SAMPLER_KERNEL)
     {
       state->event = rs_perf_event_new_buffered (thread->tid, self->period_ns, choose_buffer_size (self));
       state->perf_error = errno;

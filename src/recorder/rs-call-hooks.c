@@ -63,16 +63,16 @@ find_shadow (uintptr_t slot)
   return chunk != NULL ? chunk + rs_low_bits (slot, CHUNK_BITS) / sizeof slot : NULL;
 }
 
-static void
-add_chunk (void *slot)
+__attribute__ ((noinline)) static Shadow *
+make_shadow (uintptr_t slot)
 {
   size_t size = sizeof (Shadow) / sizeof slot << CHUNK_BITS;
-  Shadow *chunk = (uintptr_t) slot >> ADDRESS_BITS == 0 ? rs_map_memory (size) : NULL, *none = NULL;
+  Shadow *chunk = rs_max_call_depth != 0 && slot >> ADDRESS_BITS == 0 ? rs_calls_map_memory (size) : NULL,
+         *none = NULL;
 
-  if (chunk == NULL)
-    rs_calls_stop ("no memory for return addresses");
-  else if (!atomic_compare_exchange_strong (&rs_shadow_chunks[(uintptr_t) slot >> CHUNK_BITS], &none, chunk))
+  if (chunk != NULL && !atomic_compare_exchange_strong (&rs_shadow_chunks[slot >> CHUNK_BITS], &none, chunk))
     rs_syscall (SYS_munmap, chunk, size);
+  return find_shadow (slot);
 }
 
 /* ---- Values ---- */
@@ -153,7 +153,7 @@ record_arguments (RsCallAccess access, const RsCallSite *site, const Registers *
         values.words[i] = source >= RS_SOURCE_FLOAT ? read_float_register (source - RS_SOURCE_FLOAT)
                                                     : registers->arguments[source];
     }
-  rs_call_with_vectors_saved (write_values, &values);
+  rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
 }
 
 /* Functions that ended in a tail call return together, with the same result. */
@@ -171,7 +171,7 @@ record_results (RsCallAccess access, uint32_t depth, const Registers *registers)
         rs_calls_pop_to (&access, i + 1);
       values.sources = &call->site->result;
       values.words[0] = values.sources->source == RS_SOURCE_FLOAT ? read_float_register (0) : registers->rax;
-      rs_call_with_vectors_saved (write_values, &values);
+      rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
     }
 }
 
@@ -197,7 +197,7 @@ __attribute__ ((noinline)) static void
 serve_role (RsSiteRole role, const Registers *registers)
 {
   if (role == RS_ROLE_START)
-    rs_call_with_vectors_saved (rs_load_runtime_module, NULL);
+    rs_call_keeping_vectors_on_stack (rs_load_runtime_module, NULL);
   else if (role == RS_ROLE_LONGJMP)
     rs_calls_jump (get_jump_target ((const uint64_t *) registers->arguments[0]) - sizeof (uintptr_t));
   else
@@ -234,11 +234,8 @@ rs_hook_enter (Registers *registers)
       serve_role (site->role, registers);
       return false;
     }
-  if (rs_unlikely (shadow == NULL) && rs_max_call_depth != 0)
-    {
-      rs_call_with_vectors_saved (add_chunk, slot);
-      shadow = find_shadow ((uintptr_t) slot);
-    }
+  if (rs_unlikely (shadow == NULL))
+    shadow = make_shadow ((uintptr_t) slot);
   if (rs_unlikely (shadow == NULL) || !rs_calls_acquire (&access, (uintptr_t) slot))
     return false;
 
@@ -315,6 +312,12 @@ get_true_return (uintptr_t slot)
   const Shadow *shadow = find_shadow (slot);
 
   return shadow != NULL ? shadow->return_address : RETURN_HOOK;
+}
+
+uintptr_t
+rs_calls_read_return (uintptr_t slot)
+{
+  return *(const RsWord *) slot == RETURN_HOOK ? get_true_return (slot) : *(const RsWord *) slot;
 }
 
 void

@@ -2,6 +2,8 @@
 
 #include "recorder/rs-calls.h"
 
+#include <sys/mman.h>
+
 enum
 {
   /* So that values never take the blocks that calls and samples need. */
@@ -12,46 +14,76 @@ uint32_t rs_max_call_depth;
 
 /* The library's other code uses no AVX, so the upper halves of the registers stay as they are. */
 __attribute__ ((force_align_arg_pointer, noinline)) void
-rs_call_with_vectors_saved (void (*function) (void *), void *data)
+rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void *data)
 {
-  _Alignas(16) uint8_t saved[512];
-
-  __asm__ volatile("fxsave64 %0" : "=m"(saved));
+  __asm__ volatile("fxsave64 %0" : "=m"(*saved));
   function (data);
-  __asm__ volatile("fxrstor64 %0" : : "m"(saved) : "memory");
+  __asm__ volatile("fxrstor64 %0" : : "m"(*saved) : "memory");
+}
+
+__attribute__ ((force_align_arg_pointer, noinline)) void
+rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data)
+{
+  RsSavedVectors saved;
+
+  rs_call_keeping_vectors (&saved, function, data);
 }
 
 static void
-prepare_thread (void *unused)
+stop_for_want_of_memory (void *unused)
 {
-  static __thread bool preparing;
-  RsThreadState *thread;
+  rs_calls_stop ("there is no more memory");
+}
+
+void *
+rs_calls_map_memory (size_t size)
+{
+  long address =
+      rs_syscall (SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+
+  if (address >= 0)
+    return (void *) address;
+  rs_call_keeping_vectors_on_stack (stop_for_want_of_memory, NULL);
+  return NULL;
+}
+
+static void
+adopt_thread (void *unused)
+{
+  static __thread bool adopting;
+
+  /* This calls libc, whose calls may be traced. */
+  if (adopting)
+    return;
+  adopting = true;
+  rs_thread_adopt ();
+  adopting = false;
+}
+
+static void
+prepare_thread (void)
+{
   RsThreadCalls *calls;
 
-  /* Adopting a thread calls libc, whose calls may be traced. */
-  if (preparing)
+  if (rs_current_thread == NULL)
+    rs_call_keeping_vectors_on_stack (adopt_thread, NULL);
+  calls = rs_current_thread != NULL && rs_current_thread->calls == NULL ? rs_calls_map_memory (sizeof *calls)
+                                                                        : NULL;
+  if (calls == NULL)
     return;
-  preparing = true;
-  thread = rs_emit_get_thread ();
-  calls = thread != NULL ? rs_map_memory (sizeof *calls) : NULL;
-  if (calls != NULL)
-    {
-      calls->own.calls = calls->storage[0];
-      calls->aside.calls = calls->storage[1];
-      thread->calls = calls;
-    }
-  else if (thread != NULL)
-    rs_calls_stop ("no memory for a thread's calls");
-  preparing = false;
+  calls->own.calls = calls->storage[0];
+  calls->aside.calls = calls->storage[1];
+  atomic_signal_fence (memory_order_seq_cst);
+  rs_current_thread->calls = calls;
 }
 
 RsCallAccess
 rs_calls_acquire_slowly (void)
 {
-  RsThreadState *thread = rs_current_thread;
+  RsThreadState *thread;
 
-  if (rs_max_call_depth != 0 && (thread == NULL || thread->calls == NULL))
-    rs_call_with_vectors_saved (prepare_thread, NULL);
+  if (rs_max_call_depth != 0)
+    prepare_thread ();
   thread = rs_current_thread;
   if (thread == NULL || thread->calls == NULL)
     return (RsCallAccess){ 0 };
@@ -139,7 +171,8 @@ void
 rs_calls_write_slowly (RsThreadState *thread, RsCallStack *stack, RsWordKind kind, uint64_t payload)
 {
   if (is_recording (thread))
-    rs_call_with_vectors_saved (write_event, &(Event){ thread, stack != &thread->calls->own, kind, payload });
+    rs_call_keeping_vectors (&stack->vectors, write_event,
+                             &(Event){ thread, stack != &thread->calls->own, kind, payload });
 }
 
 void
@@ -158,9 +191,13 @@ rs_calls_end_thread (RsThreadState *thread)
 
   if (calls == NULL)
     return;
-  if (calls->own.depth > 0 || calls->n_aside_read != calls->n_aside_written)
-    rs_calls_write_slowly (thread, &calls->own, RS_WORD_RETURN, 0);
+  if (rs_emit_begin (thread, RS_SESSION_SCOPES))
+    {
+      rs_calls_write_slowly (thread, &calls->own, RS_WORD_RETURN, 0);
+      rs_emit_end (thread);
+    }
   thread->calls = NULL;
+  atomic_signal_fence (memory_order_seq_cst);
   rs_syscall (SYS_munmap, calls, sizeof *calls);
 }
 

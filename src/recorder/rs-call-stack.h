@@ -24,8 +24,14 @@ typedef struct
 
 typedef struct
 {
+  _Alignas(16) uint8_t bytes[512];
+} RsSavedVectors;
+
+typedef struct
+{
   RsOpenCall *calls;
   uint32_t depth;
+  RsSavedVectors vectors; /* Here, since the thread may have almost no stack left. */
 } RsCallStack;
 
 typedef struct
@@ -56,8 +62,12 @@ typedef struct
 /* Deeper calls are not recorded. 0 while nothing is traced. */
 extern __attribute__ ((visibility ("hidden"))) uint32_t rs_max_call_depth;
 
-/* Calls @function with the vector registers saved. */
-void rs_call_with_vectors_saved (void (*function) (void *), void *data);
+/* Calls @function with the vector registers saved in @saved. */
+void rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void *data);
+/* The same, with them on the stack. */
+void rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data);
+/* As rs_map_memory (), but it keeps the vector registers. On failure it ends tracing. */
+void *rs_calls_map_memory (size_t size);
 
 RsCallAccess rs_calls_acquire_slowly (void);
 void rs_calls_write_slowly (RsThreadState *thread, RsCallStack *stack, RsWordKind kind, uint64_t payload);

@@ -13,5 +13,6 @@ void rs_calls_emit_state (RsThreadState *thread);
 void rs_calls_end_thread (RsThreadState *thread);
 
 /* Traced calls return through the library. These put back what an unwinder expects. */
+uintptr_t rs_calls_read_return (uintptr_t slot);
 void rs_calls_mend_stack (uint8_t *copy, uintptr_t address, size_t size);
 void rs_calls_mend_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS]);

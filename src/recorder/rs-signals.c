@@ -4,6 +4,7 @@
  * where the kernel would have put it. */
 #include "recorder/rs-signals.h"
 
+#include "recorder/rs-calls.h"
 #include "recorder/rs-real.h"
 #include "recorder/rs-sampler.h"
 
@@ -83,7 +84,7 @@ rs_signals_find_interrupted_sp (RsStackBounds stack, uintptr_t sp)
     {
       const ucontext_t *context = (const ucontext_t *) (at + sizeof (void *));
 
-      if (*(void **) at == restorer && rs_signal_frame_is_plausible (context))
+      if (rs_calls_read_return (at) == (uintptr_t) restorer && rs_signal_frame_is_plausible (context))
         return rs_context_sp (context);
     }
   return 0;

@@ -302,7 +302,7 @@ test_values (gconstpointer flags)
 
   build ("gcc -fno-ipa-cp -fno-ipa-sra", flags, "$SRC/calls.c");
   RECORD ("--args typed ./program values", 0);
-  assert_calls ("*;typed arg1=* arg2=-1 arg3=* arg4=héllo return=*", 3000);
+  assert_calls ("*;typed arg1=-3 arg2=-1 arg3=-1 arg4=héllo return=*", 3000);
 }
 
 static void

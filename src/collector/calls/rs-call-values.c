@@ -138,6 +138,8 @@ decode_word (RsBuilder *builder, const RsValueSpec *spec, guint64 word, RsCallFi
     set_real (builder, field, spec->size == sizeof (float) ? widen_float (bits) : word_to_double (bits));
   else if (spec->type == RS_TYPE_BOOL)
     *field = (RsCallField){ field->key, RS_VALUE_BOOL, { bits != 0 } };
+  else if (spec->type == RS_TYPE_UNKNOWN && bits >> 16 == G_MAXUINT16) /* A small, negative int. */
+    *field = (RsCallField){ field->key, RS_VALUE_INTEGER, { (gint32) bits } };
   else if (spec->type == RS_TYPE_SIGNED)
     *field = (RsCallField){ field->key, RS_VALUE_INTEGER, { (gint64) (word << unused_bits) >> unused_bits } };
   else if (spec->type == RS_TYPE_UNSIGNED && bits > G_MAXINT64)
