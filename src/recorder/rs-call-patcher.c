@@ -88,6 +88,7 @@ put_instruction (uint8_t *at, const char *opcode, uintptr_t target)
 #define LOAD_THIRD_ARGUMENT "\x48\x8d\x15" /* lea, into rdx */
 #define DROP_WORD "\x48\x8d\x64\x24\x08"   /* lea 8(%rsp), %rsp */
 #define NOP 0x90
+#define RETURN 0xc3
 
 static void on_loader_event (void);
 
@@ -183,6 +184,8 @@ patch_site (uint8_t *code, const RsCallSite *site, uintptr_t entry)
     code[i] = NOP;
   if (site->role != RS_ROLE_REMOVE)
     put_instruction (code + start, site->shape == RS_SITE_CALL ? CALL : JUMP, entry);
+  else if (site->shape == RS_SITE_JUMP)
+    code[0] = RETURN;
 }
 
 static bool

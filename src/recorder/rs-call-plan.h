@@ -30,7 +30,7 @@ typedef enum
 typedef enum
 {
   RS_ROLE_TRACE,
-  RS_ROLE_REMOVE,     /* A profiling call in a function that is not traced. */
+  RS_ROLE_REMOVE,     /* A call of gprof's that is not needed. */
   RS_ROLE_CATCH,      /* An exception has ended the calls below here. */
   RS_ROLE_LONGJMP,    /* So will this. */
   RS_ROLE_HOOK_ENTER, /* __cyg_profile_func_enter */

@@ -68,6 +68,16 @@ list_written (RsSeedFunc add, gpointer user_data)
     }
 }
 
+static void
+list_elf (RsSeedFunc add, gpointer user_data)
+{
+  g_autoptr (GFile) file = g_file_new_for_path (ELF_SEED);
+  g_autoptr (GBytes) bytes = g_file_load_bytes (file, NULL, NULL, NULL);
+
+  g_assert_nonnull (bytes);
+  add ("elf", "elf-library", bytes, user_data);
+}
+
 void
 rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
 {
@@ -85,4 +95,5 @@ rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
       add ("load", name, bytes, user_data);
     }
   list_written (add, user_data);
+  list_elf (add, user_data);
 }

@@ -56,6 +56,7 @@ rs_fuzz_find_target (const char *name)
   static const RsFuzzTarget targets[] = {
     { "load", rs_fuzz_load },
     { "capture", rs_fuzz_capture },
+    { "elf", rs_fuzz_elf },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (targets); i++)

@@ -1,7 +1,14 @@
+elf_seed = custom_target('elf-seed', input: 'elf-seed.c', output: 'elf-seed.so', command: [
+  cc.cmd_array(), '-O2', '-g', '-pg', '-shared', '-fPIC', '-nostdlib', '-Wl,-z,noseparate-code,-z,max-page-size=16',
+  '@INPUT@', '-o', '@OUTPUT@',
+])
+
 fuzz_dep = declare_dependency(
-  link_with: static_library('fuzz', 'fuzz-exercise.c', 'fuzz-seeds.c', 'fuzz-targets.c',
-                            dependencies: [test_support_dep, formats_dep]),
-  dependencies: [test_support_dep, formats_dep],
+  link_with: static_library('fuzz', 'fuzz-elf.c', 'fuzz-exercise.c', 'fuzz-seeds.c', 'fuzz-targets.c',
+                            c_args: '-DELF_SEED="@0@"'.format(elf_seed.full_path()),
+                            dependencies: [test_support_dep, collector_dep]),
+  sources: elf_seed,
+  dependencies: [test_support_dep, collector_dep],
 )
 
 test('fuzz-seeds', executable('test-seeds', 'test-seeds.c', dependencies: fuzz_dep),

@@ -33,15 +33,17 @@ static const struct
   { "__cyg_profile_func_enter", RS_ROLE_HOOK_ENTER },
   { "__cyg_profile_func_exit", RS_ROLE_HOOK_LEAVE },
   { "__libc_start_main", RS_ROLE_START },
+  /* gprof's timer is of no use without mcount, and its signal can kill a program that is slow to start. */
+  { "__monstartup", RS_ROLE_REMOVE },
 };
 
 /* These return twice, go by their return address, have a calling convention of their own, or are the
  * machinery of tracing and unwinding. */
 static const char *const untraced_imports[] = {
-  "*setjmp",        "*vfork",       "getcontext", "setcontext",      "swapcontext", "dlopen",
-  "dlmopen",        "dlsym",        "dlvsym",     "dl_iterate_phdr", "backtrace",   "_Unwind_*",
-  "_U?x86_64_*",    "unw_*",        "*mcount",    "__fentry__",      "*monstartup", "__tls_get_addr",
-  "__cxa_finalize", "__morestack*", "__?san_*",   "__sanitizer_*",   "ringside_*",  "*_fcontext",
+  "*setjmp",      "*vfork",   "getcontext",    "setcontext",      "swapcontext",    "dlopen",
+  "dlmopen",      "dlsym",    "dlvsym",        "dl_iterate_phdr", "backtrace",      "_Unwind_*",
+  "_U?x86_64_*",  "unw_*",    "*mcount",       "__fentry__",      "__tls_get_addr", "__cxa_finalize",
+  "__morestack*", "__?san_*", "__sanitizer_*", "ringside_*",      "*_fcontext",
 };
 
 static void
