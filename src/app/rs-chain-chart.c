@@ -63,14 +63,22 @@ get_step (RsChainChart *self, guint step)
   return g_array_index (self->chain->steps, RsMarkerRef, step);
 }
 
-/* Up to the next step on the same thread. */
+/* The space after a narrow step is free up to the next on its thread, unless an earlier one covers it. */
 static float
 find_room_end (RsChainChart *self, guint step, int width)
 {
-  for (guint later = step + 1; later < self->chain->steps->len; later++)
-    if (get_step (self, later).thread == get_step (self, step).thread)
-      return get_box (self, get_step (self, later)).origin.x - 2;
-  return (float) width;
+  graphene_rect_t own = get_box (self, get_step (self, step));
+  float end = (float) width;
+
+  for (guint other = 0; other < self->chain->steps->len; other++)
+    if (other != step && get_step (self, other).thread == get_step (self, step).thread)
+      {
+        graphene_rect_t box = get_box (self, get_step (self, other));
+
+        if (other > step || box.origin.x + box.size.width > own.origin.x + own.size.width)
+          end = MIN (end, box.origin.x - 2);
+      }
+  return end;
 }
 
 static void
@@ -80,17 +88,16 @@ paint_step (RsChainChart *self, GtkSnapshot *snapshot, guint step, int width)
   RsRange range = rs_marker_get_range (self->profile, marker);
   GdkRGBA fill = rs_marker_get_fill (self->profile, marker), strong = rs_fill_strengthen (&fill);
   graphene_rect_t box = get_box (self, marker), room = box;
-  gboolean is_wide = box.size.width > 4 * RS_LABEL_MIN_WIDTH;
+  gboolean is_wide = box.size.width > 3 * RS_LABEL_MIN_WIDTH;
 
   if (range.start_ns == range.end_ns)
     rs_snapshot_diamond (snapshot, &strong, box.origin.x + box.size.width / 2,
                          box.origin.y + box.size.height / 2, INSTANT_RADIUS);
   else
     gtk_snapshot_append_color (snapshot, box.size.width > PADDING ? &fill : &strong, &box);
-  room.origin.x += (is_wide ? 0 : box.size.width) + PADDING / 2.0f;
+  room.origin.x += is_wide ? 1.25f * PADDING : box.size.width + PADDING / 2.0f;
   room.size.width =
-      MIN (find_room_end (self, step, width), is_wide ? box.origin.x + box.size.width : (float) width)
-      - room.origin.x;
+      (is_wide ? box.origin.x + box.size.width : find_room_end (self, step, width)) - room.origin.x;
   if (room.size.width >= RS_LABEL_MIN_WIDTH)
     rs_labels_draw (rs_view_get_labels (self), snapshot, rs_marker_get_name (self->profile, marker),
                     RS_LABEL_SMALL | RS_LABEL_FUNCTION,

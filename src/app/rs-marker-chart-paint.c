@@ -28,7 +28,7 @@ typedef struct
   RsLabels *labels;
   RsAxis axis;
   GArray *boxes;
-  RsSchemaIndex wait;
+  RsSchemaIndex wait, long_wait;
   guint n_texts;
   /* The last fill, since a lane's markers mostly share one. */
   RsMarkerRef filled;
@@ -39,7 +39,7 @@ static graphene_rect_t
 snap_box (const RsAxis *axis, double left, double right, double top)
 {
   left = MAX (left, axis->x);
-  return rs_box_snap (left, MAX (MIN (right, axis->x + axis->width + PADDING), left + LEAST_WIDTH), top + 1,
+  return rs_box_snap (left, MAX (MIN (right, axis->x + axis->width + 1), left + LEAST_WIDTH), top + 1,
                       RS_ROW_HEIGHT - 1);
 }
 
@@ -185,8 +185,9 @@ paint_box (Canvas *canvas, RsMarkerRef marker, const RsMarkerBox *laid, const gr
                          box->origin.y + box->size.height / 2, DIAMOND_RADIUS);
   else if (canvas->chart->rows->mode == RS_LANES_NETWORK && !muted)
     paint_request (canvas, marker, box);
-  else if (rs_box_painter_fill (canvas->painter, box, &fill,
-                                is_open || (schema != RS_NONE && schema == canvas->wait))
+  else if (rs_box_painter_fill (
+               canvas->painter, box, &fill,
+               is_open || (schema != RS_NONE && (schema == canvas->wait || schema == canvas->long_wait)))
            && canvas->n_texts < MOST_TEXTS && canvas->chart->rows->mode != RS_LANES_NETWORK)
     {
       paint_label (canvas, marker, box);
@@ -230,6 +231,12 @@ static void
 paint_name (Canvas *canvas, const RsMarkerRow *row, double top)
 {
   graphene_rect_t room = GRAPHENE_RECT_INIT (PADDING, top, canvas->axis.x - 1.5 * PADDING, RS_ROW_HEIGHT);
+  const RsMarkerTable *markers = &canvas->profile->threads[row->thread]->markers;
+  guint32 next = rs_lane_find (&row->matches, markers, canvas->axis.range.start_ns);
+  gboolean is_in_view = canvas->palette->high_contrast
+                        || (next < row->matches.length
+                            && markers->start_ns[row->matches.rows[next]] <= canvas->axis.range.end_ns);
+  GdkRGBA faint = rs_rgba_mix (&canvas->palette->text, &canvas->palette->background, 0.5f);
   g_autofree char *request = NULL;
 
   if (canvas->chart->rows->mode == RS_LANES_NETWORK)
@@ -239,7 +246,7 @@ paint_name (Canvas *canvas, const RsMarkerRow *row, double top)
   rs_labels_draw (canvas->labels, canvas->snapshot,
                   request != NULL ? request : rs_profile_get_string (canvas->profile, row->lane.group),
                   RS_LABEL_SMALL | (request != NULL ? RS_LABEL_PLAIN : RS_LABEL_FUNCTION),
-                  row->matches.length > 0 ? &canvas->palette->text : &canvas->palette->dim_text, &room);
+                  is_in_view ? &canvas->palette->text : &faint, &room);
 }
 
 static void
@@ -276,6 +283,7 @@ rs_marker_chart_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int hei
   canvas.profile = self->rows->profile;
   canvas.painter = rs_box_painter_new (chart, snapshot, NULL);
   canvas.wait = rs_profile_find_schema (canvas.profile, RS_WAIT_TYPE);
+  canvas.long_wait = rs_profile_find_schema (canvas.profile, RS_LONG_WAIT_TYPE);
   for (guint index = first; index < self->rows->rows->len && index * (double) RS_ROW_HEIGHT < scroll + height;
        index++)
     {

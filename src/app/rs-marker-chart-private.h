@@ -17,6 +17,7 @@ struct _RsMarkerChart
 
   const RsMarkerRows *rows; /* NULL at first. */
   gboolean highlights;
+  int height;
   RsPlacedMarker selected;
   GArray *arrow_ends; /* RsPlacedMarker, in pairs. */
 };

@@ -102,7 +102,7 @@ add_fact (gpointer data, const char *label, const char *value)
   gtk_grid_attach (self->facts,
                    g_object_new (GTK_TYPE_LABEL, "label", value, "xalign", 0.0f, "valign", GTK_ALIGN_START,
                                  "hexpand", TRUE, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines",
-                                 MAX_VALUE_LINES, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 1,
+                                 MAX_VALUE_LINES, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars", 22,
                                  "selectable", TRUE, "focusable", FALSE, "attributes", attributes, NULL),
                    1, self->n_facts++, 1, 1);
 }

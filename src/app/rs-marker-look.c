@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 #include <math.h>
+#include <string.h>
 
 #include "app/rs-stack-navigation.h"
 #include "model/rs-marker-text.h"
@@ -144,7 +145,8 @@ rs_marker_fill_tip (const RsProfile *profile, RsMarkerRef marker, RsTip *tip)
   GdkRGBA fill = rs_marker_get_fill (profile, marker);
 
   rs_tip_set_title (tip, title, &fill);
-  if (!g_str_equal (title, rs_marker_get_name (profile, marker)))
+  if (strstr (title, rs_marker_get_name (profile, marker)) == NULL
+      && strstr (rs_marker_get_name (profile, marker), title) == NULL)
     rs_tip_add_row (tip, _ ("Marker"), rs_marker_get_name (profile, marker));
   rs_marker_list_facts (profile, marker, (RsMarkerFactFunc) rs_tip_add_row, tip);
   rs_tip_add_stack (tip, profile, profile->threads[marker.thread]->markers.stack[marker.row]);
@@ -178,7 +180,7 @@ void
 rs_cairo_arrow (cairo_t *cr, graphene_point_t from, graphene_point_t to)
 {
   /* Along one row a straight line would hide in the boxes, so it arches. */
-  double rise = from.y == to.y ? MIN (fabsf (to.x - from.x) / 2, 12) : 0;
+  double rise = from.y == to.y ? MIN (fabsf (to.x - from.x) / 2, 9) : 0;
   double bend_x = (from.x + to.x) / 2, bend_y = (from.y + to.y) / 2 - rise;
   double angle = atan2 (to.y - bend_y, to.x - bend_x);
 

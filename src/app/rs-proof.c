@@ -42,7 +42,7 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
 
   if (proof->view == RS_PROOF_NONE)
     return;
-  gtk_widget_activate_action (widget, "win.page", "s", pages[proof->view]);
+  gtk_widget_activate_action (widget, "doc.page", "s", pages[proof->view]);
   select_threads (document, proof);
   select_range (document, proof->range);
   if (proof->weight != RS_N_WEIGHTS)

@@ -61,13 +61,14 @@ draw_bar (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer dat
   const RsSummaryLine *line = data;
   const RsPalette *palette = rs_palette_get ();
   GdkRGBA blocked = rs_rgba_with_alpha (&palette->state[RS_STATE_BLOCKED], 0.3f);
+  GdkRGBA track = rs_rgba_with_alpha (&palette->text, 0.09f);
   const double shares[] = { line->share, line->parts[RS_TIME_RUNNING], line->parts[RS_TIME_RUNNABLE],
                             line->parts[RS_TIME_BLOCKED] };
   const GdkRGBA *colors[] = { &palette->accent, &palette->state[RS_STATE_RUNNING],
                               &palette->state[RS_STATE_RUNNABLE], &blocked };
   double done = 0;
 
-  gdk_cairo_set_source_rgba (cr, &palette->grid);
+  gdk_cairo_set_source_rgba (cr, &track);
   cairo_paint (cr);
   for (guint i = 0; i < G_N_ELEMENTS (shares); done += shares[i++])
     {

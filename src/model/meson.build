@@ -14,6 +14,7 @@ model_sources = files(
   'rs-difference.c',
   'rs-duration-stats.c',
   'rs-export.c',
+  'rs-field-text.c',
   'rs-flame-layout.c',
   'rs-flows.c',
   'rs-func-map.c',

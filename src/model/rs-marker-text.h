@@ -30,6 +30,8 @@ RsFigure rs_format_moment (const RsProfile *profile, gint64 time_ns);
 /* Empty for an instant; a lower bound if an end is missing. */
 RsFigure rs_marker_format_duration (const RsProfile *profile, RsMarkerRef marker);
 
+/* Cuts @string between characters, and marks the cut. */
+void rs_string_append_at_most (GString *text, const char *string, gsize max_bytes);
 /* Appends a row of @fields, of a marker or a span, in the format that @schema gives its key. @schema may be
  * RS_NONE. */
 void rs_field_append_text (GString *text, const RsProfile *profile, const RsFieldTable *fields, guint32 field,

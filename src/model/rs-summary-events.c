@@ -30,8 +30,8 @@ compare_longest (gconstpointer a, gconstpointer b)
 static gboolean
 is_told_elsewhere (const RsProfile *profile, RsMarkerRef marker)
 {
-  static const char *const types[] = { RS_WAIT_TYPE,   RS_SCREENSHOT_TYPE, "Awake", "Timer",
-                                       "CSSAnimation", "CSSTransition",    NULL };
+  static const char *const types[] = { RS_WAIT_TYPE, RS_LONG_WAIT_TYPE, RS_SCREENSHOT_TYPE, "Awake",
+                                       "Timer",      "CSSAnimation",    "CSSTransition",    NULL };
 
   return g_strv_contains (types, rs_marker_get_type_name (profile, marker))
          || rs_profile_find_task (profile, marker) != NULL;
@@ -108,6 +108,8 @@ add_task (RsSummary *self, const RsTask *task, double total_ns)
 void
 rs_summary_add_tasks (RsSummary *self, const RsScope *scope)
 {
+  /* These last as long as what they start, however idle it is. */
+  static const char *const lifetimes[] = { "Thread start", "Process start", NULL };
   const RsTasks *tasks = rs_profile_get_tasks (self->profile);
   g_autofree guint8 *in_scope = g_malloc0 (self->profile->n_threads);
   Candidate best[MAX_TASKS] = { 0 };
@@ -116,7 +118,8 @@ rs_summary_add_tasks (RsSummary *self, const RsScope *scope)
   for (guint32 i = 0; i < scope->n_threads; i++)
     in_scope[scope->threads[i]] = TRUE;
   for (guint32 i = 0; i < tasks->n_tasks; i++)
-    if (tasks->tasks[i].queued_ns >= 0 && in_scope[tasks->tasks[i].run.thread])
+    if (tasks->tasks[i].queued_ns >= 0 && in_scope[tasks->tasks[i].run.thread]
+        && !g_strv_contains (lifetimes, rs_marker_get_name (self->profile, tasks->tasks[i].run)))
       {
         RsRange run = rs_marker_get_range (self->profile, tasks->tasks[i].run);
 

@@ -11,6 +11,9 @@
 #define WAITER_FUNCS 2
 /* Some of these turn out to be delegation. */
 #define MAX_STALLS 50
+/* A shorter stall is left out if another is that many times longer. */
+#define NOTICEABLE_NS (50 * RS_NS_PER_MS)
+#define DWARFING_FACTOR 10
 /* Less than this share of a thread's time is not worth a mention. */
 #define MIN_SHARE 0.02
 
@@ -232,14 +235,16 @@ rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
   for (guint i = 0; i < stalls->len; i++)
     {
       const RsStall *stall = &g_array_index (stalls, RsStall, i);
+      gint64 length_ns = stall->range.end_ns - stall->range.start_ns;
 
       if (stall->delegates)
         add_delegation (self, stall);
-      else if (self->lines[RS_SUMMARY_STALLS]->len < RS_SUMMARY_LINES)
+      else if (self->lines[RS_SUMMARY_STALLS]->len < RS_SUMMARY_LINES
+               && length_ns >= MIN (NOTICEABLE_NS, longest_ns / DWARFING_FACTOR))
         {
           add_stall (self, stall);
           if (stall->wait.kind < RS_WAIT_JOIN)
-            longest_ns = MAX (longest_ns, stall->range.end_ns - stall->range.start_ns);
+            longest_ns = MAX (longest_ns, length_ns);
         }
     }
   return longest_ns;

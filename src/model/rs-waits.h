@@ -1,6 +1,6 @@
 /* What a thread waited for. The collector records a wait for another thread or process as an interval of type
  * Wait. Its "reason" is "mutex", "rwlock", "join" or "child", and it has "holderPid" and "holderTid" where
- * they are known. Other waits are only blocked samples. */
+ * they are known. */
 #pragma once
 
 #include "model/rs-marker.h"
@@ -8,6 +8,8 @@
 G_BEGIN_DECLS
 
 #define RS_WAIT_TYPE "Wait"
+/* Any other wait that was long, idle ones included. */
+#define RS_LONG_WAIT_TYPE "LongWait"
 
 /* What a thread did for most of a range. */
 typedef struct

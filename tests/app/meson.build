@@ -6,6 +6,7 @@ test_window_dep = declare_dependency(
 )
 
 app_tests = [
+  'markers',
   'window',
 ]
 

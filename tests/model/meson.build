@@ -1,6 +1,6 @@
 
 foreach name : ['marker-lanes', 'marker-queries', 'marker-text', 'summary']
-  test(name, executable('test-' + name, 'test-' + name + '.c', 'marker-fixture.c', dependencies: test_support_dep),
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
        suite: 'model', kwargs: test_options)
 endforeach
 

@@ -1,7 +1,7 @@
 /* Lanes, their layout and flows, against naive versions. */
-#include "marker-fixture.h"
 #include "model/rs-flows.h"
 #include "model/rs-marker-rows.h"
+#include "rs-test-markers.h"
 
 #define N_SEEDS 12
 #define SPAN_NS 1000000
@@ -43,7 +43,7 @@ test_packing (void)
 {
   for (guint seed = 0; seed < N_SEEDS; seed++)
     {
-      g_autoptr (RsProfile) profile = fixture_new_profile (seed, seed * 150, seed % 2 ? 200 : SPAN_NS);
+      g_autoptr (RsProfile) profile = rs_test_markers_generate (seed, seed * 150, seed % 2 ? 200 : SPAN_NS);
       const RsMarkerTable *markers = &profile->threads[1]->markers;
       const guint32 *order = rs_profile_get_marker_order (profile, 1);
 
@@ -87,7 +87,7 @@ check_layout (const RsLane *lane, const RsMarkerTable *markers, RsRange view, do
 static void
 test_layout (void)
 {
-  g_autoptr (RsProfile) profile = fixture_new_profile (1, 60000, SPAN_NS);
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (1, 60000, SPAN_NS);
   const RsLanes *lanes = rs_profile_get_lanes (profile, 0, RS_LANES_NESTED);
 
   for (gint64 length_ns = 10; length_ns < SPAN_NS * 100; length_ns *= 7)
@@ -105,7 +105,7 @@ get_distance (const RsMarkerTable *markers, guint32 row, gint64 time_ns)
 static void
 test_picking (void)
 {
-  g_autoptr (RsProfile) profile = fixture_new_profile (2, 600, SPAN_NS);
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (2, 600, SPAN_NS);
   const RsMarkerTable *markers = &profile->threads[0]->markers;
   const RsLanes *lanes = rs_profile_get_lanes (profile, 0, RS_LANES_NESTED);
   const gint64 tolerance_ns = 2000;
@@ -139,11 +139,11 @@ test_rows (void)
 {
   for (guint seed = 0; seed < N_SEEDS; seed++)
     {
-      g_autoptr (RsProfile) profile = fixture_new_profile (seed, seed * 60, 100);
-      g_autoptr (GArray) all = fixture_list_markers (profile);
+      g_autoptr (RsProfile) profile = rs_test_markers_generate (seed, seed * 60, 100);
+      g_autoptr (GArray) all = rs_test_markers_list (profile);
       RsRange range = { seed, 20 + seed };
-      g_autoptr (RsMarkerSet) matches = fixture_new_set (profile, range, "paint");
-      g_autoptr (RsMarkerSet) shown = fixture_new_set (profile, range, seed % 2 ? "paint" : NULL);
+      g_autoptr (RsMarkerSet) matches = rs_test_markers_filter (profile, range, "paint");
+      g_autoptr (RsMarkerSet) shown = rs_test_markers_filter (profile, range, seed % 2 ? "paint" : NULL);
       g_autoptr (RsMarkerRows) rows = rs_marker_rows_new (
           shown, matches, range,
           (RsLaneMode[]){ RS_LANES_BY_NAME, RS_LANES_NESTED, RS_LANES_NETWORK }[seed % 3]);
@@ -197,8 +197,8 @@ test_flows (void)
 {
   for (guint seed = 0; seed < N_SEEDS; seed++)
     {
-      g_autoptr (RsProfile) profile = fixture_new_profile (seed, seed * 30, seed % 2 ? 20 : SPAN_NS);
-      g_autoptr (GArray) all = fixture_list_markers (profile);
+      g_autoptr (RsProfile) profile = rs_test_markers_generate (seed, seed * 30, seed % 2 ? 20 : SPAN_NS);
+      g_autoptr (GArray) all = rs_test_markers_list (profile);
       const RsFlows *flows = rs_profile_get_flows (profile);
       int balance = 0;
 
@@ -222,12 +222,12 @@ add_message (RsBuilder *builder, RsThreadIndex index, gint64 time_ns, const char
 {
   RsThread *thread = rs_builder_get_thread (builder, index);
 
-  fixture_add_text (builder, thread, "messageType", "Msg_Start");
-  fixture_add_text (builder, thread, "direction", direction);
-  fixture_add_real (builder, thread, "otherPid", other_pid);
-  fixture_add_real (builder, thread, "messageSeqno", number);
+  rs_test_add_text (builder, thread, "messageType", "Msg_Start");
+  rs_test_add_text (builder, thread, "direction", direction);
+  rs_test_add_real (builder, thread, "otherPid", other_pid);
+  rs_test_add_real (builder, thread, "messageSeqno", number);
   return (RsMarkerRef){ index,
-                        fixture_add_marker (builder, thread, "IPC", fixture_add_type (builder, RS_IPC_TYPE),
+                        rs_test_add_marker (builder, thread, "IPC", rs_test_add_type (builder, RS_IPC_TYPE),
                                             (RsRange){ time_ns, time_ns }) };
 }
 

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "marker-fixture.h"
 #include "model/rs-marker-list.h"
 #include "model/rs-marker-stats.h"
 #include "model/rs-marker-text.h"
+#include "rs-test-markers.h"
 
 #define N_SEEDS 20
 
@@ -83,12 +83,12 @@ matches_naively (guint search, const Facts *f)
 static void
 test_search (void)
 {
-  g_autoptr (RsProfile) profile = fixture_new_profile (1, 4000, RS_NS_PER_MS);
-  g_autoptr (GArray) all = fixture_list_markers (profile);
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (1, 4000, RS_NS_PER_MS);
+  g_autoptr (GArray) all = rs_test_markers_list (profile);
 
   for (guint search = 0; search < G_N_ELEMENTS (searches); search++)
     {
-      g_autoptr (RsMarkerSet) set = fixture_new_set (profile, RS_RANGE_ALL, searches[search]);
+      g_autoptr (RsMarkerSet) set = rs_test_markers_filter (profile, RS_RANGE_ALL, searches[search]);
       guint count = 0;
 
       g_test_message ("%s", searches[search]);
@@ -111,8 +111,8 @@ test_filter (void)
 {
   for (guint seed = 0; seed < N_SEEDS; seed++)
     {
-      g_autoptr (RsProfile) profile = fixture_new_profile (seed, seed * 40, 100);
-      g_autoptr (GArray) all = fixture_list_markers (profile);
+      g_autoptr (RsProfile) profile = rs_test_markers_generate (seed, seed * 40, 100);
+      g_autoptr (GArray) all = rs_test_markers_list (profile);
       RsMarkerFilter filter = {
         (RsThreadIndex[]){ 2, 0, 2 }, 3, { seed, seed * 3 + 1 }, NULL, seed % 2 ? "Job" : NULL
       };
@@ -135,8 +135,8 @@ test_filter (void)
 static void
 test_step (void)
 {
-  g_autoptr (RsProfile) profile = fixture_new_profile (2, 900, 100);
-  g_autoptr (RsMarkerSet) set = fixture_new_set (profile, RS_RANGE_ALL, "paint");
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (2, 900, 100);
+  g_autoptr (RsMarkerSet) set = rs_test_markers_filter (profile, RS_RANGE_ALL, "paint");
   RsMarkerRef previous = RS_NO_MARKER, next;
   guint count = 0;
 
@@ -187,7 +187,7 @@ check_order (const RsMarkerSet *set, RsMarkerOrder order)
 
       g_assert_true (rs_marker_set_contains (set, marker));
       g_assert_true (
-          g_hash_table_add (seen, GUINT_TO_POINTER (marker.row * FIXTURE_THREADS + marker.thread)));
+          g_hash_table_add (seen, GUINT_TO_POINTER (marker.row * RS_TEST_THREADS + marker.thread)));
       if (i > 0)
         g_assert_cmpint (compare_naively (set->profile, order, rs_marker_list_get (list, i - 1), marker), <=,
                          0);
@@ -209,8 +209,8 @@ test_sort (void)
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {
-      g_autoptr (RsProfile) profile = fixture_new_profile (i, cases[i].n_markers, cases[i].span_ns);
-      g_autoptr (RsMarkerSet) set = fixture_new_set (profile, RS_RANGE_ALL, "-tick");
+      g_autoptr (RsProfile) profile = rs_test_markers_generate (i, cases[i].n_markers, cases[i].span_ns);
+      g_autoptr (RsMarkerSet) set = rs_test_markers_filter (profile, RS_RANGE_ALL, "-tick");
 
       for (RsMarkerColumn column = 0; column <= RS_MARKER_COLUMN_FIELD; column++)
         check_order (set,
@@ -221,9 +221,9 @@ test_sort (void)
 static void
 test_columns (void)
 {
-  g_autoptr (RsProfile) profile = fixture_new_profile (3, 100, 100);
-  g_autoptr (RsMarkerSet) jobs = fixture_new_set (profile, RS_RANGE_ALL, NULL);
-  g_autoptr (RsMarkerSet) others = fixture_new_set (profile, RS_RANGE_ALL, "-type:job");
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (3, 100, 100);
+  g_autoptr (RsMarkerSet) jobs = rs_test_markers_filter (profile, RS_RANGE_ALL, NULL);
+  g_autoptr (RsMarkerSet) others = rs_test_markers_filter (profile, RS_RANGE_ALL, "-type:job");
   g_autoptr (GArray) columns = rs_marker_set_list_columns (jobs, 3);
   g_autoptr (GArray) none = rs_marker_set_list_columns (others, 3);
 
@@ -274,7 +274,7 @@ check_durations (const RsDurationStats *stats, GArray *durations)
 static void
 check_stats (const RsMarkerSet *set, const RsMarkerStats *stats)
 {
-  g_autoptr (GArray) all = fixture_list_markers (set->profile);
+  g_autoptr (GArray) all = rs_test_markers_list (set->profile);
   g_autoptr (GArray) durations = g_array_new (FALSE, FALSE, sizeof (gint64));
   guint count = 0;
 
@@ -302,8 +302,8 @@ test_stats (void)
   for (guint seed = 0; seed < N_SEEDS; seed++)
     {
       gint64 span_ns = seed % 2 ? 300 : 1000 * RS_NS_PER_S;
-      g_autoptr (RsProfile) profile = fixture_new_profile (seed, seed * seed * 10, span_ns);
-      g_autoptr (RsMarkerSet) set = fixture_new_set (profile, (RsRange){ 0, span_ns / 2 }, NULL);
+      g_autoptr (RsProfile) profile = rs_test_markers_generate (seed, seed * seed * 10, span_ns);
+      g_autoptr (RsMarkerSet) set = rs_test_markers_filter (profile, (RsRange){ 0, span_ns / 2 }, NULL);
       g_autoptr (GArray) stats = rs_marker_stats_new (set, NULL);
       guint64 count = 0;
 
@@ -322,13 +322,13 @@ test_stats (void)
 static void
 test_cancel (void)
 {
-  g_autoptr (RsProfile) profile = fixture_new_profile (4, 100, 100);
-  g_autoptr (RsMarkerSet) set = fixture_new_set (profile, RS_RANGE_ALL, NULL);
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (4, 100, 100);
+  g_autoptr (RsMarkerSet) set = rs_test_markers_filter (profile, RS_RANGE_ALL, NULL);
   g_autoptr (GCancellable) cancellable = g_cancellable_new ();
 
   g_cancellable_cancel (cancellable);
   g_assert_null (
-      rs_marker_set_new (profile, &(RsMarkerFilter){ fixture_threads, 1, RS_RANGE_ALL }, cancellable));
+      rs_marker_set_new (profile, &(RsMarkerFilter){ rs_test_threads, 1, RS_RANGE_ALL }, cancellable));
   g_assert_null (rs_marker_stats_new (set, cancellable));
   g_assert_null (rs_marker_list_new (set, (RsMarkerOrder){ RS_MARKER_COLUMN_START }, cancellable));
   g_assert_null (rs_marker_list_new (set, (RsMarkerOrder){ RS_MARKER_COLUMN_LABEL }, cancellable));

@@ -1,9 +1,9 @@
 /* Field formats, label templates and the phases of requests. */
 #include <string.h>
 
-#include "marker-fixture.h"
 #include "model/rs-marker-text.h"
 #include "model/rs-network.h"
+#include "rs-test-markers.h"
 
 #define FIRST ((RsMarkerRef){ 0, 0 })
 
@@ -47,7 +47,7 @@ dup_label (const char *template, Field field)
   else if (field.text != NULL)
     value.string = rs_builder_intern_string (builder, field.text, -1);
   rs_thread_add_field (rs_builder_get_thread (builder, 0), described.key, field.kind, value);
-  fixture_add_marker (builder, rs_builder_get_thread (builder, 0), "Paint",
+  rs_test_add_marker (builder, rs_builder_get_thread (builder, 0), "Paint",
                       rs_builder_intern_schema (builder, &schema, &described, 1),
                       (RsRange){ 1500 * RS_NS_PER_MS, 1899 * RS_NS_PER_MS });
   profile = rs_builder_finish (builder, NULL);
@@ -139,20 +139,20 @@ test_network (void)
   g_autoptr (RsBuilder) builder = new_builder ();
   g_autoptr (RsProfile) profile = NULL;
   RsThread *thread = rs_builder_get_thread (builder, 0);
-  RsSchemaIndex network = fixture_add_type (builder, RS_NETWORK_TYPE);
+  RsSchemaIndex network = rs_test_add_type (builder, RS_NETWORK_TYPE);
   RsNetworkPhase phases[RS_NETWORK_MAX_PHASES];
   const RsNetworkPhaseKind kinds[] = { RS_NETWORK_CONNECT, RS_NETWORK_QUEUED, RS_NETWORK_REQUEST,
                                        RS_NETWORK_RESPONSE };
   const gint64 times_ms[] = { 10, 12, 13, 18, 20 };
 
-  fixture_add_real (builder, thread, "connectStart", 2);
-  fixture_add_real (builder, thread, "connectEnd", 12);
-  fixture_add_real (builder, thread, "requestStart", 13);
-  fixture_add_real (builder, thread, "responseStart", 18);
-  fixture_add_real (builder, thread, "responseEnd", 25);
-  fixture_add_real (builder, thread, "domainLookupStart", 1e300);
+  rs_test_add_real (builder, thread, "connectStart", 2);
+  rs_test_add_real (builder, thread, "connectEnd", 12);
+  rs_test_add_real (builder, thread, "requestStart", 13);
+  rs_test_add_real (builder, thread, "responseStart", 18);
+  rs_test_add_real (builder, thread, "responseEnd", 25);
+  rs_test_add_real (builder, thread, "domainLookupStart", 1e300);
   for (guint i = 0; i < 2; i++)
-    fixture_add_marker (builder, thread, "Load", network, (RsRange){ 10 * RS_NS_PER_MS, 20 * RS_NS_PER_MS });
+    rs_test_add_marker (builder, thread, "Load", network, (RsRange){ 10 * RS_NS_PER_MS, 20 * RS_NS_PER_MS });
   profile = rs_builder_finish (builder, NULL);
 
   g_assert_cmpuint (rs_network_get_phases (profile, FIRST, phases), ==, G_N_ELEMENTS (kinds));

@@ -1,11 +1,11 @@
 /* The summary, stalls, holders and tasks, on profiles whose story is known. */
 #include <string.h>
 
-#include "marker-fixture.h"
 #include "model/rs-chain.h"
 #include "model/rs-summary.h"
 #include "model/rs-tasks.h"
 #include "model/rs-waits.h"
+#include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 
 #define MS RS_NS_PER_MS
@@ -20,13 +20,13 @@ enum
 static RsBuilder *
 new_recording (void)
 {
-  static const char *const names[FIXTURE_THREADS] = { "game", "loader", "pool" };
+  static const char *const names[RS_TEST_THREADS] = { "game", "loader", "pool" };
   RsBuilder *builder = rs_builder_new ();
   RsProcessIndex process =
       rs_builder_add_process (builder, rs_builder_intern_string (builder, "10", -1), RS_EMPTY_STRING);
 
   rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
-  for (guint i = 0; i < FIXTURE_THREADS; i++)
+  for (guint i = 0; i < RS_TEST_THREADS; i++)
     {
       rs_builder_add_thread (builder, process, rs_builder_intern_printf (builder, "%u", 10 + i),
                              rs_builder_intern_string (builder, names[i], -1));
@@ -49,8 +49,8 @@ spend (RsBuilder *builder, RsThreadIndex index, gint64 length_ms, RsState state,
   if (strstr (stack, "mutex") == NULL)
     return;
   if (holder != 0)
-    fixture_add_real (builder, thread, "holderTid", holder);
-  fixture_add_marker (builder, thread, "Wait", fixture_add_type (builder, RS_WAIT_TYPE),
+    rs_test_add_real (builder, thread, "holderTid", holder);
+  rs_test_add_marker (builder, thread, "Wait", rs_test_add_type (builder, RS_WAIT_TYPE),
                       (RsRange){ now_ns, now_ns + length_ms * MS });
   thread->markers.stack[thread->markers.rows.length - 1] = thread->samples.stack[n];
 }
@@ -61,7 +61,7 @@ summarise (RsBuilder *builder, RsRange range)
   g_autoptr (RsProfile) profile = rs_builder_finish (builder, NULL);
 
   return rs_summary_new (
-      profile, &(RsScope){ fixture_threads, FIXTURE_THREADS, range, rs_summary_choose_weight (profile) }, 5);
+      profile, &(RsScope){ rs_test_threads, RS_TEST_THREADS, range, rs_summary_choose_weight (profile) }, 5);
 }
 
 static const RsSummaryLine *
@@ -161,7 +161,7 @@ test_memory_and_caveats (void)
   rs_builder_peek (builder)->meta.lost_records = 7;
   spend (builder, MAIN, 90, RS_STATE_RUNNING, "main", 0);
   spend (builder, MAIN, 10, RS_STATE_RUNNING, "[incomplete stack];jit", 0);
-  fixture_add_marker (builder, rs_builder_get_thread (builder, POOL), "Load", RS_NONE,
+  rs_test_add_marker (builder, rs_builder_get_thread (builder, POOL), "Load", RS_NONE,
                       (RsRange){ 0, 25 * MS });
   summary = summarise (builder, RS_RANGE_ALL);
 
@@ -198,13 +198,13 @@ add_task (RsBuilder *builder, const char *id, const char *relation, const char *
 {
   RsThread *sender = rs_builder_get_thread (builder, from), *runner = rs_builder_get_thread (builder, to);
 
-  fixture_add_text (builder, sender, "task", id);
-  fixture_add_text (builder, sender, relation, relative);
-  fixture_add_real (builder, sender, "delay", 1);
-  fixture_add_marker (builder, sender, "Dispatch", fixture_add_type (builder, RS_TASK_DISPATCH_TYPE),
+  rs_test_add_text (builder, sender, "task", id);
+  rs_test_add_text (builder, sender, relation, relative);
+  rs_test_add_real (builder, sender, "delay", 1);
+  rs_test_add_marker (builder, sender, "Dispatch", rs_test_add_type (builder, RS_TASK_DISPATCH_TYPE),
                       (RsRange){ dispatch_ms * MS, dispatch_ms * MS });
-  fixture_add_text (builder, runner, "task", id);
-  return (RsMarkerRef){ to, fixture_add_marker (builder, runner, id, fixture_add_type (builder, RS_TASK_TYPE),
+  rs_test_add_text (builder, runner, "task", id);
+  return (RsMarkerRef){ to, rs_test_add_marker (builder, runner, id, rs_test_add_type (builder, RS_TASK_TYPE),
                                                 (RsRange){ run_ms.start_ns * MS, run_ms.end_ns * MS }) };
 }
 
@@ -237,10 +237,10 @@ test_any_profile (void)
   for (guint seed = 0; seed < 10; seed++)
     {
       g_autoptr (RsProfile) profile = rs_test_profile_generate (
-          &(RsTestShape){ seed, FIXTURE_THREADS, 20, 100, 30, seed * 100, seed * 30, 0, seed });
+          &(RsTestShape){ seed, RS_TEST_THREADS, 20, 100, 30, seed * 100, seed * 30, 0, seed });
       g_autoptr (RsSummary) summary = rs_summary_new (
           profile,
-          &(RsScope){ fixture_threads, FIXTURE_THREADS, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
+          &(RsScope){ rs_test_threads, RS_TEST_THREADS, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
           5);
 
       g_assert_true (seed == 0 || summary->lines[RS_SUMMARY_FUNCTIONS]->len > 0);

@@ -1,23 +1,23 @@
-#include "marker-fixture.h"
+#include "rs-test-markers.h"
 
-const RsThreadIndex fixture_threads[FIXTURE_THREADS] = { 0, 1, 2 };
+const RsThreadIndex rs_test_threads[RS_TEST_THREADS] = { 0, 1, 2 };
 
 void
-fixture_add_text (RsBuilder *builder, RsThread *thread, const char *key, const char *text)
+rs_test_add_text (RsBuilder *builder, RsThread *thread, const char *key, const char *text)
 {
   rs_thread_add_field (thread, rs_builder_intern_string (builder, key, -1), RS_VALUE_STRING,
                        (RsValue){ .string = rs_builder_intern_string (builder, text, -1) });
 }
 
 void
-fixture_add_real (RsBuilder *builder, RsThread *thread, const char *key, double real)
+rs_test_add_real (RsBuilder *builder, RsThread *thread, const char *key, double real)
 {
   rs_thread_add_field (thread, rs_builder_intern_string (builder, key, -1), RS_VALUE_REAL,
                        (RsValue){ .real = real });
 }
 
 guint32
-fixture_add_marker (RsBuilder *builder, RsThread *thread, const char *name, RsSchemaIndex schema,
+rs_test_add_marker (RsBuilder *builder, RsThread *thread, const char *name, RsSchemaIndex schema,
                     RsRange range)
 {
   RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, name, -1));
@@ -34,7 +34,7 @@ fixture_add_marker (RsBuilder *builder, RsThread *thread, const char *name, RsSc
 }
 
 RsSchemaIndex
-fixture_add_type (RsBuilder *builder, const char *name)
+rs_test_add_type (RsBuilder *builder, const char *name)
 {
   return rs_builder_intern_schema (
       builder, &(RsSchema){ .name = rs_builder_intern_string (builder, name, -1) }, NULL, 0);
@@ -62,17 +62,17 @@ add_job_fields (RsBuilder *builder, RsThread *thread, GRand *random)
   static const char *const purposes[] = { "Apple", "banana", "CHERRY", "Äpfel", "a::b" };
   char flow[16];
 
-  fixture_add_text (builder, thread, "what", purposes[g_rand_int (random) % G_N_ELEMENTS (purposes)]);
+  rs_test_add_text (builder, thread, "what", purposes[g_rand_int (random) % G_N_ELEMENTS (purposes)]);
   if (g_rand_int (random) % 8 == 0)
-    fixture_add_text (builder, thread, "size", "unknown");
+    rs_test_add_text (builder, thread, "size", "unknown");
   else if (g_rand_int (random) % 8 != 0)
-    fixture_add_real (builder, thread, "size", g_rand_int_range (random, -20, 200) / 2.0);
+    rs_test_add_real (builder, thread, "size", g_rand_int_range (random, -20, 200) / 2.0);
   g_snprintf (flow, sizeof flow, "#%c", 'q' + g_rand_int_range (random, 0, 9));
-  fixture_add_text (builder, thread, g_rand_int (random) % 4 == 0 ? "last" : "flow", flow);
+  rs_test_add_text (builder, thread, g_rand_int (random) % 4 == 0 ? "last" : "flow", flow);
 }
 
 RsProfile *
-fixture_new_profile (guint32 seed, guint n_markers, gint64 span_ns)
+rs_test_markers_generate (guint32 seed, guint n_markers, gint64 span_ns)
 {
   static const char *const names[] = { "Paint", "layout", "GC", "Repaint", "tick" };
   g_autoptr (GRand) random = g_rand_new_with_seed (seed);
@@ -82,12 +82,12 @@ fixture_new_profile (guint32 seed, guint n_markers, gint64 span_ns)
   RsCategoryIndex graphics = rs_builder_intern_category (builder, "Graphics", RS_COLOR_GREEN);
   RsSchemaIndex job = add_job_type (builder);
 
-  for (guint i = 0; i < FIXTURE_THREADS; i++)
+  for (guint i = 0; i < RS_TEST_THREADS; i++)
     rs_builder_add_thread (builder, process, rs_builder_intern_printf (builder, "%u", i + 1),
                            rs_builder_intern_printf (builder, "worker-%c", 'z' - i));
   for (guint i = 0; i < n_markers; i++)
     {
-      RsThread *thread = rs_builder_get_thread (builder, g_rand_int (random) % FIXTURE_THREADS);
+      RsThread *thread = rs_builder_get_thread (builder, g_rand_int (random) % RS_TEST_THREADS);
       gint64 start_ns = (gint64) (g_rand_double (random) * (double) span_ns) - span_ns / 10;
       gint64 duration_ns =
           (gint64) (g_rand_double (random) * (double) span_ns) >> g_rand_int_range (random, 3, 20);
@@ -96,7 +96,7 @@ fixture_new_profile (guint32 seed, guint n_markers, gint64 span_ns)
 
       if (is_job)
         add_job_fields (builder, thread, random);
-      row = fixture_add_marker (builder, thread, names[g_rand_int (random) % G_N_ELEMENTS (names)],
+      row = rs_test_add_marker (builder, thread, names[g_rand_int (random) % G_N_ELEMENTS (names)],
                                 is_job ? job : RS_NONE,
                                 (RsRange){ start_ns, start_ns + (i % 5 == 0 ? 0 : duration_ns) });
       thread->markers.category[row] = i % 3 == 0 ? graphics : RS_CATEGORY_OTHER;
@@ -107,14 +107,14 @@ fixture_new_profile (guint32 seed, guint n_markers, gint64 span_ns)
 }
 
 RsMarkerSet *
-fixture_new_set (const RsProfile *profile, RsRange range, const char *search)
+rs_test_markers_filter (const RsProfile *profile, RsRange range, const char *search)
 {
-  return rs_marker_set_new (profile, &(RsMarkerFilter){ fixture_threads, FIXTURE_THREADS, range, search },
+  return rs_marker_set_new (profile, &(RsMarkerFilter){ rs_test_threads, RS_TEST_THREADS, range, search },
                             NULL);
 }
 
 GArray *
-fixture_list_markers (const RsProfile *profile)
+rs_test_markers_list (const RsProfile *profile)
 {
   GArray *markers = g_array_new (FALSE, FALSE, sizeof (RsMarkerRef));
 
