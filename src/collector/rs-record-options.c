@@ -128,7 +128,7 @@ parse_size (const char *text)
   if (prefix == NULL || !g_strv_contains ((const char *const[]){ "", "B", "iB", NULL }, unit + 1))
     return 0;
   number *= pow (unit[1] == 'i' ? 1024 : 1000, (double) (prefix - prefixes + 1));
-  return number >= 1 && number < (double) RS_MAX_TIME ? (gint64) number : 0;
+  return number >= 1 && number < (double) G_MAXINT64 ? (gint64) number : 0;
 }
 
 static gboolean

@@ -18,6 +18,7 @@
 #define IDLE_NS RS_NS_PER_S
 #define BUFFERED_NS (160 * RS_NS_PER_MS)
 #define MAX_REFUSALS 20
+#define STOPS_PER_CPU 3
 #define MAX_FAULT_PERIODS 16
 /* A perf event is reviewed after this many periods. */
 #define STINT_PERIODS 24
@@ -36,6 +37,7 @@ struct RsSources
   gint64 period_ns; /* Of the other sources. */
   gboolean above_tick;
   guint n_buffers;
+  guint max_stops;
 
   GArray *due; /* The ids of the threads to stop in this round. */
   gint64 round_interval_ns;
@@ -61,6 +63,7 @@ rs_sources_new (RsCollector *collector)
   self->above_tick = self->period_ns < self->tick_ns - self->tick_ns / 50;
   self->timer_period_ns =
       self->period_ns > self->tick_ns + self->tick_ns / 50 ? self->period_ns : self->tick_ns;
+  self->max_stops = STOPS_PER_CPU * g_get_num_processors ();
   self->due = g_array_new (FALSE, FALSE, sizeof (pid_t));
   self->round_interval_ns = G_MAXINT64;
 
@@ -166,6 +169,7 @@ void
 rs_sources_note_wait (RsLiveThread *thread, gint64 cpu_ns)
 {
   thread->source.waits_since_tick++;
+  thread->source.at_stop = (RsReading){ 0 };
   rs_cadence_note_wait (&thread->source.cadence, cpu_ns);
 }
 
@@ -214,6 +218,7 @@ on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer u
 
   if (thread == NULL || thread->process->exec_ns != 0 || !rs_live_thread_is_recorded (thread))
     return;
+  rs_proc_read_schedstat (&thread->schedstat, &thread->source.at_stop);
   if (broken_call >= 0)
     {
       if (broken_call != SYS_restart_syscall)
@@ -399,6 +404,20 @@ review_event (RsSources *self, RsLiveThread *thread)
     }
 }
 
+/* A thread that waits for a CPU would otherwise be stopped each time that it got one, and starve. */
+static gboolean
+has_got_on (const RsSources *self, const RsLiveThread *thread)
+{
+  const RsReading *then = &thread->source.at_stop, *now = &thread->reading;
+
+  if (now->time_ns - thread->last_run_ns > self->tick_ns)
+    return FALSE;
+  /* Its clock stands still from when it gets a CPU until the next tick or switch. */
+  if (now->cpu_ns == then->cpu_ns)
+    return now->turns != then->turns;
+  return now->cpu_ns - then->cpu_ns >= self->period_ns / 4;
+}
+
 void
 rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
 {
@@ -424,7 +443,7 @@ rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
   else if (state->kind == RS_SOURCE_PTRACE)
     {
       self->round_interval_ns = MIN (self->round_interval_ns, self->period_ns);
-      if (awake)
+      if (awake && has_got_on (self, thread))
         g_array_append_val (self->due, thread->tid);
     }
 }
@@ -456,10 +475,14 @@ rs_sources_finish_round (RsSources *self, gint64 elapsed_ns)
   gint64 weight_ns = MAX (self->period_ns, MIN (elapsed_ns, self->tick_ns));
   gboolean takes_samples = self->period_ns <= self->tick_ns || g_random_double () * weight_ns < elapsed_ns;
 
-  for (guint i = 0; takes_samples && i < self->due->len; i++)
+  /* More threads than that cannot all be running, and a stop sends one that waits to the back of the queue.
+   */
+  while (takes_samples && self->due->len > 0 && rs_tracer_count_pending (self->tracer) < self->max_stops)
     {
+      guint i = g_random_int_range (0, (gint32) self->due->len);
       RsLiveThread *thread = rs_collector_find_thread (self->collector, g_array_index (self->due, pid_t, i));
 
+      g_array_remove_index_fast (self->due, i);
       if (thread != NULL && thread->source.kind == RS_SOURCE_PTRACE)
         stop_thread (self, thread, weight_ns);
     }

@@ -76,6 +76,19 @@ rs_tracer_holds (const RsTracer *self, pid_t tid)
 }
 
 guint
+rs_tracer_count_pending (const RsTracer *self)
+{
+  GHashTableIter iter;
+  const Tracee *tracee;
+  guint count = 0;
+
+  g_hash_table_iter_init (&iter, self->tracees);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
+    count += !tracee->completing;
+  return count;
+}
+
+guint
 rs_tracer_count_held (const RsTracer *self)
 {
   return g_hash_table_size (self->tracees);

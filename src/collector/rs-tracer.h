@@ -19,6 +19,8 @@ void rs_tracer_free (RsTracer *self);
 /* Asks for a stop, which comes once the thread has a CPU. FALSE with errno set if that is refused. */
 gboolean rs_tracer_interrupt (RsTracer *self, pid_t tid);
 gboolean rs_tracer_holds (const RsTracer *self, pid_t tid);
+/* Those that have yet to stop. */
+guint rs_tracer_count_pending (const RsTracer *self);
 guint rs_tracer_count_held (const RsTracer *self);
 /* Every status from waitpid () must come here. */
 void rs_tracer_handle_status (RsTracer *self, pid_t tid, int status);

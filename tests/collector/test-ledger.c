@@ -211,7 +211,7 @@ test_cadence (void)
         g_assert_cmpfloat (judge_loop (1, offset_us, loops_us[i][0], loops_us[i][1], 0), >, 0.85);
         false_alarms += judge_loop (offset_us, offset_us, loops_us[i][0], loops_us[i][1], 0.9);
       }
-  g_assert_cmpfloat (false_alarms / (4 * G_N_ELEMENTS (loops_us)), <, 0.1);
+  g_assert_cmpfloat (false_alarms / (4.0 * G_N_ELEMENTS (loops_us)), <, 0.1);
 }
 
 int
