@@ -106,8 +106,9 @@ rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
   if (self->is_searching)
     return rs_basis_matches (self->basis, rs_view_get_document (self->view), func) ? self->palette->match
                                                                                    : self->palette->muted;
-  if (entry->compared || cached->func != func || cached->category != entry->category
-      || cached->fill.alpha == 0)
+  if (entry->compared)
+    return rs_entry_get_fill (entry, self->basis);
+  if (cached->func != func || cached->category != entry->category || cached->fill.alpha == 0)
     *cached = (CachedFill){ func, entry->category, rs_entry_get_fill (entry, self->basis) };
   return cached->fill;
 }

@@ -6,6 +6,22 @@
 /* From this share of waiting on, an entry is drawn as a wait. */
 #define WAITING_SHARE 0.9
 
+const RsComparison *
+rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile)
+{
+  const RsComparison *comparison = rs_profile_get_comparison (profile);
+  g_autofree guint8 *is_left_out = NULL;
+
+  if (comparison == NULL)
+    return NULL;
+  is_left_out = g_new0 (guint8, comparison->n_runs);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    is_left_out[comparison->thread_run[thread]] = TRUE;
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    is_left_out[comparison->thread_run[scope->threads[i]]] = FALSE;
+  return memchr (is_left_out, TRUE, comparison->n_runs) == NULL ? comparison : NULL;
+}
+
 void
 rs_basis_init (RsBasis *self, RsDocument *document)
 {
@@ -19,7 +35,7 @@ rs_basis_init (RsBasis *self, RsDocument *document)
   scope.threads = g_memdup2 (scope.threads, scope.n_threads * sizeof (RsThreadIndex));
   *self = (RsBasis){ rs_call_paths_ref (paths), rs_stack_weights_ref (rs_call_tree_get_weights (tree)), scope,
                      rs_call_tree_get_node (tree, RS_NODE_TOP).total,
-                     rs_profile_get_comparison (paths->profile) };
+                     rs_scope_get_comparison (&scope, paths->profile) };
 }
 
 void

@@ -11,6 +11,10 @@
 
 G_BEGIN_DECLS
 
+/* NULL unless @profile is a comparison and @scope has a thread of every run. Without that, differences would
+ * be false, and the threads are shown as those of any profile. */
+const RsComparison *rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile);
+
 /* The document's results at one moment. It holds references, and any thread may read it. */
 typedef struct
 {

@@ -172,8 +172,8 @@ show_facts (gpointer view, gpointer data)
       g_autofree char *noise = rs_comparison_describe_noise (facts->basis.comparison);
 
       gtk_label_set_text (self->noise_label, noise);
-      gtk_widget_set_visible (GTK_WIDGET (self->noise_label), TRUE);
     }
+  gtk_widget_set_visible (GTK_WIDGET (self->noise_label), facts->basis.comparison != NULL);
 
   rs_table_view_set_rows (self->table, facts->facts->len, RS_NONE);
   if (before != NULL && before->func != facts->func)
@@ -221,7 +221,8 @@ show_source (RsFunctionDetails *self)
 static void
 show_slowest (RsFunctionDetails *self)
 {
-  rs_show_call (self, self->shown->calls.slowest);
+  gtk_widget_activate_action (GTK_WIDGET (self), "doc.page", "s", "stacks");
+  rs_show_call (rs_view_get_document (self), self->shown->calls.slowest);
 }
 
 static void

@@ -70,6 +70,7 @@ pair_trees (RsNodeEntries *self)
 
   g_ptr_array_set_size (self->pairings, 0);
   if (extras == NULL || extras->trees == NULL || extras->basis.scope.weight != self->basis.scope.weight
+      || extras->basis.comparison != self->basis.comparison
       || extras->inverted != rs_call_tree_is_inverted (self->tree))
     return;
   for (guint i = 0; i < extras->trees->len; i++)

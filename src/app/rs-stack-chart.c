@@ -279,7 +279,7 @@ rs_stack_chart_step_match (RsView *view, int direction)
     rs_step_matching_node (document, direction);
   else if (rs_call_search_step (self->found, selection.kind == RS_SELECTION_SPAN ? &from : NULL, direction,
                                 &match))
-    rs_show_call (view, match);
+    rs_show_call (document, match);
 }
 
 static char *

@@ -28,13 +28,10 @@ rs_zoom_to_range (RsDocument *document, RsRange range)
 }
 
 void
-rs_show_call (gpointer view, RsSpanRef call)
+rs_show_call (RsDocument *document, RsSpanRef call)
 {
-  g_autoptr (GtkWidget) widget = g_object_ref (view);
-  RsDocument *document = rs_view_get_document (view);
   RsRange viewport = rs_document_get_viewport (document), range;
 
-  gtk_widget_activate_action (widget, "win.page", "s", "stacks");
   rs_document_select_span (document, call.thread, call.level, call.span);
   rs_document_get_selection_range (document, &range);
   if (range.end_ns - range.start_ns < (viewport.end_ns - viewport.start_ns) / VISIBLE_PARTS)

@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 void rs_step_matching_node (RsDocument *document, int direction);
 /* Fills most of the time axis with @range. */
 void rs_zoom_to_range (RsDocument *document, RsRange range);
-/* Selects a traced call, and shows it in the stack chart of the window that holds @view. */
-void rs_show_call (gpointer view, RsSpanRef call);
+/* Selects a traced call, and moves the time axis to where it can be seen. */
+void rs_show_call (RsDocument *document, RsSpanRef call);
 
 G_END_DECLS

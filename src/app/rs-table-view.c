@@ -84,6 +84,36 @@ is_focus (gpointer widget)
 }
 
 static RsTableRow *
+add_widget (RsTableView *self)
+{
+  RsTableRow *widget = rs_table_row_new (self);
+
+  g_ptr_array_add (self->widgets, widget);
+  rs_table_row_bind (widget, RS_NONE);
+  return widget;
+}
+
+/* A child that is added during layout asks for another, which GTK 4.8 may skip for that frame. So the table
+ * starts with enough rows for the tallest monitor. */
+static void
+rs_table_view_realize (GtkWidget *widget)
+{
+  RsTableView *self = RS_TABLE_VIEW (widget);
+  GListModel *monitors = gdk_display_get_monitors (gtk_widget_get_display (widget));
+
+  GTK_WIDGET_CLASS (rs_table_view_parent_class)->realize (widget);
+  for (guint i = 0; i < g_list_model_get_n_items (monitors); i++)
+    {
+      g_autoptr (GdkMonitor) monitor = g_list_model_get_item (monitors, i);
+      GdkRectangle area;
+
+      gdk_monitor_get_geometry (monitor, &area);
+      while ((int) self->widgets->len < area.height / RS_ROW_HEIGHT)
+        add_widget (self);
+    }
+}
+
+static RsTableRow *
 ensure_widget (RsTableView *self, guint row)
 {
   RsTableRow *widget = find_widget (self, row);
@@ -91,10 +121,7 @@ ensure_widget (RsTableView *self, guint row)
   if (widget == NULL)
     widget = find_widget (self, RS_NONE);
   if (widget == NULL)
-    {
-      widget = rs_table_row_new (self);
-      g_ptr_array_add (self->widgets, widget);
-    }
+    widget = add_widget (self);
   if (widget->row != row || widget->stale)
     rs_table_row_bind (widget, row);
   return widget;
@@ -353,6 +380,7 @@ rs_table_view_class_init (RsTableViewClass *klass)
   object_class->dispose = rs_table_view_dispose;
   object_class->finalize = rs_table_view_finalize;
   widget_class->size_allocate = rs_table_view_size_allocate;
+  widget_class->realize = rs_table_view_realize;
   widget_class->grab_focus = rs_table_view_grab_focus;
   widget_class->focus = rs_table_view_focus;
 

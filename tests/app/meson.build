@@ -14,3 +14,8 @@ foreach name : app_tests
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_window_dep),
        suite: 'app', depends: [viewer_exe, compiled_schema, ringside_exe], kwargs: test_options)
 endforeach
+
+foreach name : ['stack-charts', 'stack-tables']
+  test(name, executable('test-' + name, 'test-' + name + '.c', 'stack-fixture.c', dependencies: test_window_dep),
+       suite: 'app', depends: compiled_schema, kwargs: test_options)
+endforeach

@@ -1,0 +1,300 @@
+/* The call tree, the function lists, the details and the source, as a user drives them. */
+
+#include "app/rs-empty-page.h"
+#include "app/rs-source-pane.h"
+#include "stack-fixture.h"
+
+enum
+{
+  TREE_TOTAL,
+  TREE_SHARE,
+  TREE_SELF,
+  TREE_SAMPLES,
+  TREE_NAME,
+};
+
+#define LIST_NAME 5
+
+static void
+test_tree (void)
+{
+  RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "tree");
+  RsTableView *table = find_table (page, "Call tree");
+  GtkAccessible *row;
+
+  assert_text (dup_column (table, TREE_NAME), "main draw fill lex parse");
+  assert_text (dup_column (table, TREE_SAMPLES), "10 6 4 1 4");
+  rs_test_press (page, "End Right Right ctrl+c");
+  assert_text (rs_test_read_clipboard (page), "3.00 ms\t30.0%\t3.00 ms\t3\tlex");
+  rs_test_press (page, "Left");
+  assert_selected (page, "parse");
+
+  row = GTK_ACCESSIBLE (gtk_root_get_focus (GTK_ROOT (get_window (page))));
+  gtk_test_accessible_assert_role (row, GTK_ACCESSIBLE_ROLE_ROW);
+  gtk_test_accessible_assert_state (row, GTK_ACCESSIBLE_STATE_SELECTED, TRUE);
+  gtk_test_accessible_assert_state (row, GTK_ACCESSIBLE_STATE_EXPANDED, TRUE);
+  gtk_test_accessible_assert_property (
+      row, GTK_ACCESSIBLE_PROPERTY_LABEL,
+      "≈ Total: 4.00 ms, of 10.0 ms: 40.0%, ≈ Self: 1.00 ms, Samples: 4, Function: parse");
+
+  rs_test_press (page, "Left Home Left");
+  assert_text (dup_column (table, TREE_NAME), "main");
+  rs_test_press (page, "asterisk");
+  assert_text (dup_column (table, TREE_NAME), "main draw fill lex parse lex");
+
+  click_row (table, 2, 1, 1);
+  rs_test_press (page, "i");
+  assert_selected (page, "fill");
+  assert_text (dup_column (table, TREE_SAMPLES), "4 4 1 1");
+  rs_test_window_close (get_window (page));
+}
+
+static void
+test_transforms (void)
+{
+  /* In the rows main a b a a c d b; each key is pressed on the row of that number. */
+  static const struct
+  {
+    guint row;
+    const char *key;
+    const char *names;
+  } cases[] = {
+    { 2, "f", "b a a c" },
+    { 7, "shift+f", "b" },
+    { 2, "shift+s", "b" },
+    { 1, "m", "main b c d b" },
+    { 6, "shift+m", "main a b a a c b" },
+    { 1, "c", "main a d b" },
+    { 1, "r", "main a c d b" },
+    { 1, "shift+r", "main a b a c d b" },
+    { 5, "d", "main d b" },
+    { 5, "g", "main a b a a c d b" },
+  };
+  RsView *page = open_page (rs_test_profile_from_text ("main;a;b;a;a;c main;a;b;a;a;c main;d;b"), "tree");
+  RsTableView *table = find_table (page, "Call tree");
+  guint n_transforms;
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_test_message ("%s", cases[i].key);
+      rs_test_press (page, "Home asterisk");
+      click_row (table, cases[i].row, 1, 1);
+      rs_test_press (page, cases[i].key);
+      rs_test_press (page, "Home asterisk");
+      rs_document_get_transforms (rs_view_get_document (page), &n_transforms);
+      g_assert_cmpuint (n_transforms, ==, 1);
+      assert_text (dup_column (table, TREE_NAME), cases[i].names);
+      rs_test_press (page, "alt+Left");
+    }
+
+  click_row (table, 1, 3, 1);
+  assert_selected (page, "a");
+  g_assert_nonnull (rs_test_find_label (page, "Focus on This Subtree"));
+  gtk_popover_popdown (rs_test_find (page, GTK_TYPE_POPOVER));
+  rs_test_window_close (get_window (page));
+}
+
+static void
+test_empty_tree (void)
+{
+  RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "tree");
+
+  rs_test_press (page, "Home d");
+  g_assert_nonnull (rs_test_find (page, RS_TYPE_EMPTY_PAGE));
+  g_assert_nonnull (rs_test_find_label (page, "No Samples"));
+  rs_test_press (page, "BackSpace");
+  g_assert_null (rs_test_find (page, RS_TYPE_EMPTY_PAGE));
+  g_assert_cmpuint (rs_table_view_get_n_rows (find_table (page, "Call tree")), ==, 5);
+  rs_test_window_close (get_window (page));
+}
+
+/* Function n has 100 - n samples. Later samples make the last functions the heaviest. */
+static RsProfile *
+make_long_list (gboolean has_grown)
+{
+  g_autoptr (GString) text = g_string_new ("main");
+
+  for (guint n = 0; n < 90; n++)
+    for (guint i = n; i < 100; i++)
+      g_string_append_printf (text, " main;f%u", n);
+  for (guint i = 0; has_grown && i < 1000; i++)
+    g_string_append_printf (text, " main;f%u", 85 + i % 5);
+  return rs_test_profile_from_text (text->str);
+}
+
+static void
+test_growth_keeps_the_place (gconstpointer name)
+{
+  RsView *page = open_page (make_long_list (FALSE), name);
+  RsTableView *table = rs_test_find (page, RS_TYPE_TABLE_VIEW);
+  g_autofree char *selected = NULL;
+  guint row, top;
+
+  rs_test_press (page, "Home Next Next Up Up");
+  row = rs_table_view_get_selected (table);
+  top = rs_table_view_get_top_row (table);
+  selected = rs_selection_dup_name (rs_view_get_document (page));
+  g_assert_cmpuint (top, >, 0);
+
+  replace_profile (page, make_long_list (TRUE));
+  assert_selected (page, selected);
+  g_assert_cmpuint (rs_table_view_get_selected (table), ==, row + 5);
+  g_assert_cmpuint (rs_table_view_get_top_row (table), ==, top + 5);
+  rs_test_window_close (get_window (page));
+}
+
+static void
+test_deep_stack (void)
+{
+  g_autoptr (GString) text = g_string_new ("main");
+  RsView *page;
+  RsTableView *table;
+
+  for (guint i = 1; i < 10000; i++)
+    g_string_append_printf (text, ";f%u", i);
+  page = open_page (rs_test_profile_from_text (text->str), "tree");
+  table = find_table (page, "Call tree");
+  g_assert_cmpuint (rs_table_view_get_top_row (table), >, 9900);
+  rs_test_press (page, "End F9");
+  assert_selected (page, "f9999");
+  g_assert_cmpuint (rs_table_view_get_n_rows (find_table (get_window (page), "Details")), ==, 10001);
+  rs_test_screenshot (get_window (page), "deep-tree");
+
+  page = rs_test_show_page (get_window (page), "flame");
+  gtk_widget_grab_focus (GTK_WIDGET (page));
+  rs_test_press (page, "Up");
+  assert_selected (page, "f9998");
+  rs_test_window_close (get_window (page));
+}
+
+static void
+test_functions (void)
+{
+  RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "functions");
+  RsTableView *table = find_table (page, "Functions");
+  RsTableView *callers = find_table (page, "Callers"), *callees = find_table (page, "Callees");
+
+  assert_text (dup_column (table, LIST_NAME), "fill lex draw parse main");
+  rs_test_click (rs_test_find_label (table, "Total"), 5, 5, 1, 1, NULL);
+  assert_text (dup_column (table, LIST_NAME), "main draw fill lex parse");
+  rs_test_click (rs_test_find_label (table, "Function"), 15, 5, 1, 1, NULL);
+  assert_text (dup_column (table, LIST_NAME), "draw fill lex main parse");
+
+  click_row (table, 2, 1, 1);
+  assert_text (dup_column (callers, 1), "parse draw");
+  assert_text (dup_column (callers, 0), "3.00 ms 1.00 ms");
+  click_row (callers, 1, 1, 1);
+  assert_selected (page, "draw");
+  assert_text (dup_column (callers, 1), "parse draw");
+  rs_test_press (page, "Return");
+  assert_text (dup_column (callers, 1), "main");
+  assert_text (dup_column (callees, 1), "fill lex");
+
+  rs_test_press (page, "slash");
+  rs_test_type (page, "a");
+  rs_test_press (page, "Return");
+  assert_selected (page, "main");
+  rs_test_press (page, "Return Return");
+  assert_selected (page, "draw");
+  rs_test_window_close (get_window (page));
+}
+
+/* work () is in @file and in libwork, and spends 1 ms on line 2 and 3 ms on line 300. */
+static RsProfile *
+make_source_profile (const char *file, double start_time_ms)
+{
+  g_autoptr (RsProfile) base = rs_test_profile_from_text ("main");
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (base);
+  RsFunc func = { .name = rs_builder_intern_string (builder, "work", -1),
+                  .lib = rs_builder_intern_lib (
+                      builder, &(RsLib){ rs_builder_intern_string (builder, "libwork", -1) }),
+                  .file = rs_builder_intern_string (builder, file, -1) };
+  RsFrame frame = RS_FRAME_INIT (rs_builder_intern_func (builder, &func));
+
+  frame.category = rs_builder_intern_category (builder, "Graphics", RS_COLOR_GREEN);
+  rs_builder_peek (builder)->meta.start_time_ms = start_time_ms;
+  for (gint64 i = 1; i <= 4; i++)
+    {
+      frame.line = i == 1 ? 2 : 300;
+      rs_thread_add_sample (
+          rs_builder_get_thread (builder, 0),
+          &(RsSample){ i * RS_NS_PER_MS,
+                       rs_builder_intern_stack (builder, 0, rs_builder_intern_frame (builder, &frame)),
+                       RS_NS_PER_MS, RS_NS_PER_MS, 1 });
+    }
+  return rs_builder_finish (builder, NULL);
+}
+
+static void
+test_details (void)
+{
+  RsView *page = open_page (make_source_profile ("work.c", 0), "tree");
+  RsWindow *window = get_window (page);
+
+  rs_test_press (page, "F9");
+  assert_text (dup_column (find_table (window, "Details"), 0),
+               "Categories Graphics Other Libraries libwork No library");
+  assert_holds (dup_column (find_table (window, "Details"), 2), "80.0% 20.0%");
+  rs_test_press (page, "End");
+  assert_text (dup_column (find_table (window, "Details"), 0), "Stack work libwork main");
+  g_assert_nonnull (rs_test_find_label (window, "≈ 4.00 ms · 80.0% of 5.00 ms"));
+
+  rs_test_press (page, "shift+c");
+  assert_holds (dup_cell (find_table (page, "Call tree"), 1, TREE_NAME), "libwork");
+  rs_test_press (page, "Return");
+  g_assert_nonnull (rs_test_find_label (window, "No Source Lines"));
+  rs_test_window_close (window);
+}
+
+static void
+assert_line (RsWindow *window, const char *description)
+{
+  gtk_test_accessible_assert_property (rs_test_find (window, GTK_TYPE_TEXT_VIEW),
+                                       GTK_ACCESSIBLE_PROPERTY_DESCRIPTION, description);
+}
+
+static void
+test_source (void)
+{
+  g_autofree char *lines = g_strnfill (400, '\n');
+  RsView *page = open_page (make_source_profile ("/no/such/<b>/work.c", 1000), "tree");
+  RsWindow *window = get_window (page);
+
+  g_assert_true (g_file_set_contents (rs_test_app_path ("work.c"), lines, -1, NULL));
+  rs_test_press (page, "End Return");
+  g_assert_nonnull (rs_test_find_label (window, "<b>/work.c” is not on this computer"));
+
+  rs_source_pane_add_folder (rs_test_find (window, RS_TYPE_SOURCE_PANE), rs_test_app_path (""));
+  rs_test_settle (window);
+  assert_line (window, "Line 300: total 3.00 ms, self 3.00 ms");
+  rs_test_await (
+      gtk_adjustment_get_value (gtk_scrollable_get_vadjustment (rs_test_find (window, GTK_TYPE_TEXT_VIEW)))
+      > 0);
+  g_assert_nonnull (rs_test_find_label (window, "Newer than the profile"));
+
+  rs_document_set_preview (rs_view_get_document (page), (RsRange){ 0, 3 * RS_NS_PER_MS });
+  rs_test_settle (window);
+  assert_line (window, "Line 300: total 1.00 ms, self 1.00 ms");
+  gtk_widget_grab_focus (rs_test_find (window, GTK_TYPE_TEXT_VIEW));
+  rs_test_press (window, "comma");
+  assert_line (window, "Line 2: total 1.00 ms, self 1.00 ms");
+  rs_test_press (window, "Escape");
+  g_assert_null (rs_test_find (window, RS_TYPE_SOURCE_PANE));
+  rs_test_window_close (window);
+}
+
+int
+main (int argc, char **argv)
+{
+  rs_test_app_init (&argc, &argv);
+  g_test_add_func ("/tree/keys", test_tree);
+  g_test_add_func ("/tree/transforms", test_transforms);
+  g_test_add_func ("/tree/empty", test_empty_tree);
+  g_test_add_data_func ("/tree/growth-keeps-the-place", "tree", test_growth_keeps_the_place);
+  g_test_add_func ("/tree/deep-stack", test_deep_stack);
+  g_test_add_func ("/functions/sort-and-walk", test_functions);
+  g_test_add_data_func ("/functions/growth-keeps-the-place", "functions", test_growth_keeps_the_place);
+  g_test_add_func ("/details/range-and-node", test_details);
+  g_test_add_func ("/source/find-and-step", test_source);
+  return g_test_run ();
+}
