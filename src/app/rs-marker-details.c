@@ -15,6 +15,8 @@
 #define MAX_VALUE_LINES 6
 /* More than this would only make the pane slow; Ctrl+C still copies all. */
 #define MAX_FACTS 60
+/* The stack scrolls with the facts, unless it is deeper than this. */
+#define MAX_UNSCROLLED_ROWS 80
 
 /* A row below the facts. */
 typedef struct
@@ -208,6 +210,9 @@ finish_job (gpointer view, gpointer data)
   else
     show_span (self, job->profile, job->selection);
   rs_table_view_set_rows (self->table, self->rows->len, RS_NONE);
+  gtk_widget_set_size_request (GTK_WIDGET (self->scroller), -1,
+                               (int) MIN (self->rows->len, MAX_UNSCROLLED_ROWS) * RS_ROW_HEIGHT
+                                   + RS_ROW_HEIGHT / 2);
   gtk_widget_set_visible (GTK_WIDGET (self->scroller), self->rows->len > 0);
 }
 
