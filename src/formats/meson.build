@@ -47,6 +47,7 @@ formats_sources = files(
   'rs-input.c',
   'rs-json.c',
   'rs-json-number.c',
+  'rs-json-postpone.c',
   'rs-json-writer.c',
   'rs-load.c',
   'rs-save.c',

@@ -101,13 +101,33 @@ intern_key (RsGeckoReader *self, RsText key)
   return rs_builder_intern_string (self->builder, key.data, key.length);
 }
 
+/* NULL at the end of the payload. */
+static inline const RsGeckoKey *
+next_key (RsGeckoReader *self, RsStringIndex type, guint position)
+{
+  RsGeckoKey *key =
+      &self->keys[(type * 0x9e3779b1u / (G_MAXUINT32 / RS_GECKO_N_KEYS) + position) % RS_GECKO_N_KEYS];
+  RsText text;
+
+  if (*self->json->at != '}' && rs_json_follow_lead (self->json, &key->lead))
+    return key;
+  if (!rs_json_learn_lead (self->json, &text, &key->lead))
+    return NULL;
+  key->key = intern_key (self, text);
+  key->role = rs_text_is (text, "type")                       ? RS_GECKO_KEY_TYPE
+              : rs_text_is (text, "stack")                    ? RS_GECKO_KEY_STACK
+              : self->processed && rs_text_is (text, "cause") ? RS_GECKO_KEY_CAUSE
+                                                              : RS_GECKO_KEY_FIELD;
+  return key;
+}
+
 gint64
 rs_gecko_read_payload (gpointer reader)
 {
   RsGeckoReader *self = reader;
   RsJson *json = self->json;
   RsGeckoPayload payload = { .first_field = self->scratch.fields.rows.length, .stack = -1 };
-  RsText key;
+  const RsGeckoKey *key;
 
   if (rs_json_peek (json) != RS_JSON_OBJECT)
     {
@@ -115,23 +135,16 @@ rs_gecko_read_payload (gpointer reader)
       return RS_CELL_NULL;
     }
   rs_json_enter_object (json);
-  while (rs_json_next_member (json, &key))
-    {
-      gboolean is_cause = self->processed && rs_text_is (key, "cause");
-      RsStringIndex name;
-
-      if (rs_text_is (key, "type") && rs_json_peek (json) == RS_JSON_STRING)
-        {
-          payload.type = rs_gecko_read_text (self);
-          continue;
-        }
-      name = intern_key (self, key);
-      if ((is_cause || rs_text_is (key, "stack")) && try_stack (self, is_cause, &payload.stack))
-        continue;
-      read_field (self, name);
-      if (++payload.n_fields > RS_GECKO_MAX_FIELDS && !self->own)
-        rs_gecko_fail_fields (self);
-    }
+  for (guint position = 0; (key = next_key (self, payload.type, position)) != NULL; position++)
+    if (key->role == RS_GECKO_KEY_TYPE && rs_json_peek (json) == RS_JSON_STRING)
+      payload.type = rs_gecko_read_text (self);
+    else if (key->role <= RS_GECKO_KEY_TYPE
+             || !try_stack (self, key->role == RS_GECKO_KEY_CAUSE, &payload.stack))
+      {
+        read_field (self, key->key);
+        if (++payload.n_fields > RS_GECKO_MAX_FIELDS && !self->own)
+          rs_gecko_fail_fields (self);
+      }
   if (self->scratch.fields.rows.length > RS_MAX_ROWS)
     rs_gecko_fail_fields (self);
   g_array_append_val (self->payloads, payload);

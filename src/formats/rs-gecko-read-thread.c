@@ -61,7 +61,7 @@ read_member (RsGeckoReader *self, Draft *draft, RsText key)
   else if (rs_text_is (key, "jsAllocations"))
     draft->allocations[TRUE] = rs_json_skip (self->json).data;
   else if (rs_text_is (key, "ringside") && self->own)
-    draft->own = rs_json_skip (self->json).data;
+    draft->own = rs_json_postpone (self->json);
   else if (!rs_gecko_read_names_member (self, key))
     rs_json_skip (self->json);
 }

@@ -249,6 +249,12 @@ find_place (Members *members, RsText key)
   return NULL;
 }
 
+static gboolean
+is_read_later (const RsGeckoReader *self, const Members *members, const char *const *place)
+{
+  return place == &members->threads || (place == &members->shared && self->processed && !members->prepared);
+}
+
 /* Reads what can be read at once, which in a file as Firefox writes it is all that is large. */
 static void
 read_members (RsGeckoReader *self, Members *members)
@@ -273,7 +279,8 @@ read_members (RsGeckoReader *self, Members *members)
           read_children (self);
         }
       else if ((place = find_place (members, key)) != NULL)
-        *place = rs_json_skip (self->json).data;
+        *place = *place == NULL && is_read_later (self, members, place) ? rs_json_postpone (self->json)
+                                                                        : rs_json_skip (self->json).data;
       else
         rs_json_skip (self->json);
     }
@@ -366,6 +373,7 @@ reader_init (RsGeckoReader *self, RsJson *json, RsSlabs *slabs, RsBuilder *build
     .idle_stacks = g_array_new (FALSE, FALSE, 1),
     .pages = g_string_new (NULL),
     .scope = { .shutdown_ns = RS_NO_TIME, .parent = RS_NONE, .first_process = RS_NONE },
+    .keys = g_new0 (RsGeckoKey, RS_GECKO_N_KEYS),
     .payloads = g_array_new (FALSE, FALSE, sizeof (RsGeckoPayload)),
   };
   for (guint i = 0; i < RS_N_WORDS; i++)
@@ -390,6 +398,7 @@ reader_clear (RsGeckoReader *self)
   rs_cell_table_clear (&self->spans);
   rs_cell_table_clear (&self->backtrace);
   g_array_unref (self->payloads);
+  g_free (self->keys);
   rs_table_clear (&self->scratch.fields.rows, &rs_field_layout);
 }
 

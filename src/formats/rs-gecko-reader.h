@@ -57,6 +57,22 @@ typedef struct
   gint32 stack; /* Or -1. */
 } RsGeckoPayload;
 
+/* The key that a payload of some type last had at some position. */
+typedef struct
+{
+  RsJsonLead lead;
+  RsStringIndex key;
+  enum
+  {
+    RS_GECKO_KEY_FIELD,
+    RS_GECKO_KEY_TYPE,
+    RS_GECKO_KEY_STACK,
+    RS_GECKO_KEY_CAUSE
+  } role;
+} RsGeckoKey;
+
+#define RS_GECKO_N_KEYS 2048
+
 /* One raw profile among those that nest, or the one processed profile. */
 typedef struct
 {
@@ -118,6 +134,7 @@ typedef struct
   RsCellTable samples, own_samples, markers, spans, backtrace;
   GArray *payloads; /* RsGeckoPayload */
   RsThread scratch;
+  RsGeckoKey *keys;
 } RsGeckoReader;
 
 /* ---- rs-gecko-read.c ---- */

@@ -62,13 +62,20 @@ scan_exponent (const char *at, Decimal *decimal)
 }
 
 static inline const char *
-scan_digits (const char *at, guint64 *digits)
+scan_digits (const char *at, const char *end, guint64 *digits)
 {
-  guint64 value = *digits;
+  while (end - at >= 8)
+    {
+      guint64 value;
+      guint n_digits = rs_json_take_digits (at, &value);
 
+      *digits = *digits * rs_json_powers[n_digits] + value;
+      at += n_digits;
+      if (n_digits < 8)
+        return at;
+    }
   for (; rs_json_is_digit (*at); at++)
-    value = value * 10 + (*at - '0');
-  *digits = value;
+    *digits = *digits * 10 + (*at - '0');
   return at;
 }
 
@@ -86,14 +93,14 @@ scan (RsJson *self, Decimal *decimal)
   const char *first = self->at + negative, *at;
 
   *decimal = (Decimal){ .negative = negative, .plain = TRUE, .text = self->at };
-  at = scan_digits (first, &decimal->digits);
+  at = scan_digits (first, self->end, &decimal->digits);
   if (G_UNLIKELY (at == first || (*first == '0' && at - first > 1)))
     return fail_at (self, first);
   if (*at == '.')
     {
       const char *fraction = at + 1;
 
-      if (G_UNLIKELY ((at = scan_digits (fraction, &decimal->digits)) == fraction))
+      if (G_UNLIKELY ((at = scan_digits (fraction, self->end, &decimal->digits)) == fraction))
         return fail_at (self, at);
       decimal->exponent = fraction - at;
       decimal->plain = FALSE;
@@ -182,7 +189,7 @@ rs_json_read_double (RsJson *self)
 }
 
 gint64
-rs_json_read_scaled (RsJson *self, int decimals)
+rs_json_read_scaled_slowly (RsJson *self, int decimals)
 {
   Decimal decimal;
   guint64 magnitude;
@@ -195,7 +202,7 @@ rs_json_read_scaled (RsJson *self, int decimals)
 }
 
 gint64
-rs_json_read_int (RsJson *self)
+rs_json_read_int_slowly (RsJson *self)
 {
   Decimal decimal;
   guint64 magnitude;

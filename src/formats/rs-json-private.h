@@ -5,13 +5,11 @@
 
 G_BEGIN_DECLS
 
-#define RS_JSON_MAX_POWER 19
-
-/* Of ten. */
-extern const guint64 rs_json_powers[RS_JSON_MAX_POWER + 1];
-
 /* Fails at @at, where @what (translated, such as "a number") should have been. */
 void rs_json_fail_expecting (RsJson *self, const char *at, const char *what);
+
+/* Reports progress. FALSE if reading has failed or is cancelled. */
+gboolean rs_json_poll (RsJson *self);
 
 static inline gboolean
 rs_json_is_digit (char byte)

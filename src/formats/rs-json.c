@@ -111,8 +111,8 @@ rs_json_skip_space (RsJson *self)
   return *self->at;
 }
 
-static gboolean
-poll_input (RsJson *self)
+gboolean
+rs_json_poll (RsJson *self)
 {
   if (self->input == NULL || rs_json_failed (self))
     return !rs_json_failed (self);
@@ -131,7 +131,7 @@ rs_json_enter (RsJson *self, char bracket)
       rs_json_fail_expecting (self, self->at, bracket == '[' ? _ ("an array") : _ ("an object"));
       return FALSE;
     }
-  if (G_UNLIKELY (self->at >= self->next_poll) && !poll_input (self))
+  if (G_UNLIKELY (self->at >= self->next_poll) && !rs_json_poll (self))
     return FALSE;
   self->at++;
   return self->first = TRUE;
@@ -280,6 +280,20 @@ rs_json_next_member (RsJson *self, RsText *out_key)
   return TRUE;
 }
 
+gboolean
+rs_json_learn_lead (RsJson *self, RsText *out_key, RsJsonLead *out_lead)
+{
+  const char *start = self->at;
+  gboolean first = self->first;
+
+  if (!rs_json_next_member (self, out_key))
+    return FALSE;
+  out_lead->first = first;
+  out_lead->length = (gsize) (self->at - start) <= sizeof out_lead->text ? self->at - start : 0;
+  memcpy (out_lead->text, start, out_lead->length);
+  return TRUE;
+}
+
 static inline gboolean
 has_word (const RsJson *self, const char *at, const char *word)
 {
@@ -373,7 +387,7 @@ pass_value (RsJson *self, const char *at)
           if (G_UNLIKELY (depth == RS_JSON_MAX_DEPTH))
             rs_json_fail (self, RS_FORMAT_ERROR_LIMIT, _ ("The JSON is nested more than %d levels deep"),
                           RS_JSON_MAX_DEPTH);
-          if (G_UNLIKELY (depth == RS_JSON_MAX_DEPTH || at >= self->next_poll) && !poll_input (self))
+          if (G_UNLIKELY (depth == RS_JSON_MAX_DEPTH || at >= self->next_poll) && !rs_json_poll (self))
             return NULL;
           closers[depth++] = *at == '[' ? ']' : '}';
           at = pass_space (at + 1);

@@ -153,9 +153,35 @@ rs_json_next_element (RsJson *self)
 /* Likewise for an object. The key lasts until the next key is read. */
 gboolean rs_json_next_member (RsJson *self, RsText *out_key);
 
+/* The text that led up to a member's value once. Objects of one kind repeat it, byte for byte. */
+typedef struct
+{
+  guint8 length; /* 0 if there is none. */
+  guint8 first;
+  char text[46];
+} RsJsonLead;
+
+/* As rs_json_next_member (), if the same key comes in the same way. If not, nothing is read. */
+static inline gboolean
+rs_json_follow_lead (RsJson *self, const RsJsonLead *lead)
+{
+  if (lead->length == 0 || lead->first != self->first || self->end - self->at < lead->length
+      || memcmp (self->at, lead->text, lead->length) != 0)
+    return FALSE;
+  self->at += lead->length;
+  self->first = FALSE;
+  return TRUE;
+}
+
+/* rs_json_next_member (), which also notes the lead if there is a member. */
+gboolean rs_json_learn_lead (RsJson *self, RsText *out_key, RsJsonLead *out_lead);
+
 /* Checks and passes any value, and returns its text. */
 RsText rs_json_skip (RsJson *self);
-/* The same without its white space. It lasts as a string value does. */
+/* Passes a value several times faster, by counting brackets. Only for one that will be read later, which
+ * checks it. Returns its place. */
+const char *rs_json_postpone (RsJson *self);
+/* rs_json_skip () without the white space. It lasts as a string value does. */
 RsText rs_json_skip_compactly (RsJson *self);
 
 /* ---- Values. One of another type is an error. ---- */
@@ -175,11 +201,74 @@ gboolean rs_json_read_bool (RsJson *self);
 RsText rs_json_read_string (RsJson *self);
 /* Correctly rounded, and always finite. */
 double rs_json_read_double (RsJson *self);
+
+#define RS_JSON_MAX_POWER 19
+
+/* Of ten. */
+extern const guint64 rs_json_powers[RS_JSON_MAX_POWER + 1];
+gint64 rs_json_read_scaled_slowly (RsJson *self, int decimals);
+gint64 rs_json_read_int_slowly (RsJson *self);
+
+/* Takes the digits among the eight bytes at @at, and returns how many they are. No branch depends on that, as
+ * the lengths of a column's numbers cannot be predicted. */
+static inline guint
+rs_json_take_digits (const char *at, guint64 *out_value)
+{
+  const guint64 ones = G_GUINT64_CONSTANT (0x0101010101010101);
+  guint64 word, others;
+  guint n_digits;
+
+  memcpy (&word, at, 8);
+  word = GUINT64_FROM_LE (word) ^ ones * '0';
+  others = ((word + ones * 0x76) | word) & ones * 0x80;
+  n_digits = others != 0 ? __builtin_ctzll (others) / 8 : 8;
+  word = word << (32 - n_digits * 4) << (32 - n_digits * 4);
+  word = (word * 10 + (word >> 8)) & G_GUINT64_CONSTANT (0x00ff00ff00ff00ff);
+  word = (word * 100 + (word >> 16)) & G_GUINT64_CONSTANT (0x0000ffff0000ffff);
+  *out_value = (guint32) (word * 10000 + (word >> 32));
+  return n_digits;
+}
+
+/* The length of a whole part of one to seven digits, with room to look past it; else 0. */
+static inline guint
+rs_json_take_short_whole (const RsJson *self, guint64 *out_value)
+{
+  guint n_digits = self->end - self->at >= 24 ? rs_json_take_digits (self->at, out_value) & 7 : 0;
+
+  return (*self->at == '0') & (n_digits > 1) ? 0 : n_digits;
+}
+
 /* The number times ten to the @decimals, rounded, without passing through a double: 3 turns microseconds into
  * nanoseconds. A result beyond RS_MAX_TIME is an error. */
-gint64 rs_json_read_scaled (RsJson *self, int decimals);
+static inline gint64
+rs_json_read_scaled (RsJson *self, int decimals)
+{
+  guint64 whole = 0, fraction = 0;
+  guint n_whole = rs_json_take_short_whole (self, &whole), n_decimals = 0;
+  const char *at = self->at + n_whole;
+
+  if (*at == '.' && n_whole > 0 && (n_decimals = rs_json_take_digits (at + 1, &fraction)) > 0)
+    at += n_decimals + 1;
+  if (n_whole == 0 || (guint) decimals > 7 || n_decimals > (guint) decimals || *at == '.'
+      || (*at | 0x20) == 'e')
+    return rs_json_read_scaled_slowly (self, decimals);
+  self->at = at;
+  return (gint64) (whole * rs_json_powers[decimals] + fraction * rs_json_powers[decimals - n_decimals]);
+}
+
 /* A fraction is rounded. 2^63 to 2^64 wrap, so cast an address to guint64; anything larger is an error. */
-gint64 rs_json_read_int (RsJson *self);
+static inline gint64
+rs_json_read_int (RsJson *self)
+{
+  guint64 value = 0;
+  const char *at = self->at + rs_json_take_short_whole (self, &value);
+
+  if (at == self->at || *at == '.' || (*at | 0x20) == 'e')
+    return rs_json_read_int_slowly (self);
+  self->at = at;
+  return (gint64) value;
+}
+
 /* RS_VALUE_INTEGER if it is written as one and fits, else RS_VALUE_REAL. */
 RsValueKind rs_json_read_number (RsJson *self, RsValue *out_value);
 
