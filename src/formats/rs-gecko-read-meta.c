@@ -160,7 +160,7 @@ read_own_member (RsGeckoReader *self, RsText key)
   RsJson *json = self->json;
 
   if (rs_text_is (key, "flags"))
-    meta->flags = rs_json_read_int (json) & (RS_PROFILE_RECORDED | RS_PROFILE_UNTIMED);
+    meta->flags = rs_json_read_int (json);
   else if (rs_text_is (key, "lostRecords"))
     meta->lost_records = rs_json_read_int (json);
   else if (rs_text_is (key, "interval"))

@@ -85,8 +85,7 @@ read_own_members (RsGeckoReader *self, Draft *draft)
     else if (rs_text_is (key, "startTime"))
       thread->start_ns = rs_gecko_read_time (self);
     else if (rs_text_is (key, "flags"))
-      thread->flags =
-          rs_json_read_int (self->json) & (RS_THREAD_MAIN | RS_THREAD_HAS_CPU | RS_THREAD_HAS_EVENT_DELAY);
+      thread->flags = rs_json_read_int (self->json);
     else if (rs_text_is (key, "weightUnit"))
       thread->weight_unit = (guint64) rs_json_read_int (self->json) % RS_UNIT_NANOSECONDS;
     else if (rs_text_is (key, "samples"))

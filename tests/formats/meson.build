@@ -8,3 +8,8 @@ foreach name : ['chrome', 'exports', 'text-formats']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: import_helpers_dep),
        suite: 'formats', kwargs: test_options)
 endforeach
+
+foreach name : ['files', 'gecko-export', 'gecko-processed', 'gecko-raw', 'gecko-tracing', 'json']
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: import_helpers_dep),
+       suite: 'formats', kwargs: test_options)
+endforeach
