@@ -93,6 +93,20 @@ record_elsewhere (const RsRecordOptions *options, char **command)
   return status;
 }
 
+static int
+serve (const RsRecordOptions *options)
+{
+  g_autoptr (RsCollector) collector = NULL;
+  g_autoptr (GError) error = NULL;
+
+  closefrom (STDERR_FILENO + 1);
+  collector = rs_collector_new (options, say_errors, &error);
+  if (collector == NULL || !rs_collector_serve (collector, options->pid, &error)
+      || !rs_collector_record (collector, &error))
+    return fail (error);
+  return EXIT_SUCCESS;
+}
+
 int
 rs_record_command (int argc, char **argv)
 {
@@ -106,6 +120,8 @@ rs_record_command (int argc, char **argv)
 
   if (!parse (&options, &arguments, &command, &error))
     return rs_cli_fail (error);
+  if (options.serves)
+    return serve (&options);
   if (rs_records_elsewhere (&options))
     return record_elsewhere (&options, command);
   collector = rs_collector_new (&options, options.quiet ? say_errors : say, &error);

@@ -12,6 +12,7 @@
  * exact totals at any pace, so the slow one does while no thread begins to wait. */
 #define FAST_ROUND_NS (3 * RS_NS_PER_MS)
 #define SLOW_ROUND_NS (8 * RS_NS_PER_MS)
+#define STOPPED_ROUND_NS (200 * RS_NS_PER_MS)
 #define CALM_AFTER_NS (100 * RS_NS_PER_MS)
 #define SURVEY_INTERVAL_NS (20 * RS_NS_PER_MS)
 /* Samples are scaled to the clock over this long. */
@@ -136,7 +137,12 @@ rs_collector_set_paused (RsCollector *self, gboolean paused)
     self->session->flags &= ~(RS_SESSION_SAMPLING | RS_SESSION_EVENTS);
   else if (self->session != NULL)
     self->session->flags |= RS_SESSION_SAMPLING | RS_SESSION_EVENTS;
+  rs_collector_reset_sources (self, now_ns);
+}
 
+void
+rs_collector_reset_sources (RsCollector *self, gint64 now_ns)
+{
   for (GList *link = self->thread_list.head; link != NULL; link = link->next)
     {
       RsLiveThread *thread = link->data;
@@ -153,6 +159,7 @@ void
 rs_collector_flush_all (RsCollector *self)
 {
   close_off_all (self);
+  rs_events_describe_recording (self->events);
   rs_collector_flush (self);
 }
 
@@ -262,6 +269,8 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
   wanted_ns = rs_sources_finish_round (self->sources, now_ns - chores->round_ns);
   interval_ns = MIN (interval_ns, wanted_ns);
   chores->round_ns = now_ns;
+  if (rs_requests_have_stopped (self->requests))
+    interval_ns = STOPPED_ROUND_NS;
   return now_ns + (gint64) ((double) interval_ns * g_random_double_range (0.5, 1.5));
 }
 
@@ -286,6 +295,9 @@ rs_collector_run_loop (RsCollector *self)
       rs_control_obey_signals (self->control);
       if (rung)
         rs_pool_drain (self->pool);
+      rs_requests_serve (self->requests);
+      if (!rs_collector_is_paused (self))
+        next_round_ns = MIN (next_round_ns, chores.round_ns + 2 * SLOW_ROUND_NS);
       if (rs_now_ns () >= start_ns)
         {
           rs_collector_set_paused (self, FALSE);

@@ -4,6 +4,7 @@
 
 #include "collector/calls/rs-call-tracer.h"
 #include "collector/events/rs-program-events.h"
+#include "collector/events/rs-requests.h"
 #include "collector/rs-collector.h"
 #include "collector/rs-launch.h"
 #include "collector/rs-live-thread.h"
@@ -27,6 +28,7 @@ struct RsCollector
   RsSession *session;  /* NULL after attaching, and where shared memory is refused. */
   RsPool *pool;
   RsEvents *events;
+  RsRequests *requests;
   guint8 process_slot_taken[RS_MAX_PROCESSES]; /* By an RsImage. */
   RsSources *sources;
   struct RsControl *control;
@@ -95,6 +97,8 @@ void rs_collector_run_loop (RsCollector *self);
 /* Drains every ring and polls every thread. */
 void rs_collector_catch_up (RsCollector *self);
 void rs_collector_flush (RsCollector *self);
+/* After a pause, or a change of settings, at that time. */
+void rs_collector_reset_sources (RsCollector *self, gint64 now_ns);
 void rs_collector_set_paused (RsCollector *self, gboolean paused);
 /* Flushes everything up to this instant, as a snapshot needs. */
 void rs_collector_flush_all (RsCollector *self);

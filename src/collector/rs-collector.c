@@ -10,6 +10,7 @@
 #include "collector/rs-control.h"
 #include "collector/rs-paths.h"
 #include "collector/rs-refusal.h"
+#include "formats/rs-source.h"
 #include "model/rs-units.h"
 #include "recorder/rs-injection.h"
 
@@ -34,6 +35,7 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->namer = rs_namer_new (self->builder);
   self->sources = rs_sources_new (self);
   self->events = rs_events_new (self);
+  self->requests = rs_requests_new (self);
   self->processes = g_hash_table_new (NULL, NULL);
   self->threads = g_hash_table_new (NULL, NULL);
   self->kin = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
@@ -78,6 +80,7 @@ rs_collector_free (RsCollector *self)
   g_hash_table_unref (self->kin);
   g_hash_table_unref (self->threads);
   g_hash_table_unref (self->processes);
+  rs_requests_free (self->requests);
   rs_events_free (self->events);
   rs_sources_free (self->sources);
   g_clear_pointer (&self->calls, rs_call_tracer_free);
@@ -231,6 +234,27 @@ rs_collector_attach (RsCollector *self, pid_t pid, GError **error)
   return TRUE;
 }
 
+/* Standard output is the pipe on which the program waits. Nothing else of the program's is kept open. */
+gboolean
+rs_collector_serve (RsCollector *self, pid_t pid, GError **error)
+{
+  if (!start_session (self, error))
+    return FALSE;
+  if (self->session == NULL)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED, _ ("Shared memory was refused"));
+      return FALSE;
+    }
+  self->paused_since_ns = rs_now_ns ();
+  self->session->flags = 0;
+  if (!rs_collector_attach (self, pid, error))
+    return FALSE;
+  self->paused_since_ns = self->origin_ns;
+  printf ("%d\n", self->session->id);
+  return (freopen ("/dev/null", "w", stdout) && freopen ("/dev/null", "w", stderr) && chdir ("/") == 0)
+         || rs_fail_with_errno (error);
+}
+
 static void
 release_tracees (RsCollector *self)
 {
@@ -309,6 +333,7 @@ rs_collector_record (RsCollector *self, GError **error)
 {
   RsFrameIndex first_renamed;
 
+  rs_output_set_completer (self->output, rs_events_complete_snapshot, self->events);
   rs_output_begin (self->output);
   rs_control_start (self->control);
   self->recording = TRUE;

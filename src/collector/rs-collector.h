@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCollector, rs_collector_free)
 /* Call one of these, once. Launching may fail with an RS_LAUNCH_ERROR. */
 gboolean rs_collector_launch (RsCollector *self, const char *const *arguments, GError **error);
 gboolean rs_collector_attach (RsCollector *self, pid_t pid, GError **error);
+/* For a program that started this collector through ringside.h. */
+gboolean rs_collector_serve (RsCollector *self, pid_t pid, GError **error);
 
 /* Records until the program ends, the duration is over or the output fails; then saves. */
 gboolean rs_collector_record (RsCollector *self, GError **error);

@@ -88,6 +88,26 @@ drop_oldest (RsHistory *self)
   free_piece (piece);
 }
 
+void
+rs_history_set_limits (RsHistory *self, gint64 keep_ns, gint64 keep_bytes)
+{
+  self->keep_ns = keep_ns;
+  self->keep_bytes = keep_bytes;
+}
+
+void
+rs_history_drop_all (RsHistory *self)
+{
+  while (self->pieces.length > 0)
+    drop_oldest (self);
+}
+
+gint64
+rs_history_get_size (const RsHistory *self)
+{
+  return self->n_bytes;
+}
+
 static gboolean
 holds_too_much (RsHistory *self, gint64 now_ns)
 {
@@ -156,7 +176,8 @@ cut_to_recent (RsHistory *self, const RsProfile *profile, GError **error)
 }
 
 RsProfile *
-rs_history_to_profile (RsHistory *self, const RsProfile *names, GError **error)
+rs_history_to_profile (RsHistory *self, const RsProfile *names, RsCompleteFunc complete, gpointer user_data,
+                       GError **error)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
@@ -176,6 +197,8 @@ rs_history_to_profile (RsHistory *self, const RsProfile *names, GError **error)
                                     error))
         return NULL;
     }
+  if (complete != NULL)
+    complete (builder, user_data);
   profile = rs_builder_finish (builder, error);
   if (profile == NULL || self->dropped_until_ns == RS_NO_TIME)
     return g_steal_pointer (&profile);

@@ -6,7 +6,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "collector/rs-history.h"
 #include "collector/rs-sink.h"
 #include "formats/rs-capture.h"
 #include "formats/rs-save.h"
@@ -31,6 +30,9 @@ struct RsOutput
   RsSink *stream;
   RsHistory *history;
   gint64 flushed_ns;
+  gint64 n_bytes;
+  RsCompleteFunc complete;
+  gpointer complete_data;
 };
 
 static gboolean
@@ -120,10 +122,12 @@ rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GError **erro
 
   if (stream_fd < 0)
     fail ("--stream-fd", errno, error);
-  if (stream_fd < 0 || !open_main (self, error))
+  if (stream_fd < 0 || (!options->serves && !open_main (self, error)))
     g_clear_pointer (&self, rs_output_free);
   else
     self->stream_fd = stream_fd;
+  if (self != NULL && options->serves)
+    self->history = rs_history_new (0, 0);
   return self;
 }
 
@@ -169,6 +173,28 @@ rs_output_begin (RsOutput *self)
     self->stream = rs_sink_new (self->stream_fd);
   rs_capture_encode_header (header);
   send_names (self, header);
+}
+
+void
+rs_output_set_completer (RsOutput *self, RsCompleteFunc complete, gpointer user_data)
+{
+  self->complete = complete;
+  self->complete_data = user_data;
+}
+
+void
+rs_output_restart (RsOutput *self, const RsRecordOptions *options, gboolean forget)
+{
+  self->options = options;
+  rs_history_set_limits (self->history, options->keep_ns, options->keep_bytes);
+  if (forget)
+    rs_history_drop_all (self->history);
+}
+
+gint64
+rs_output_get_size (const RsOutput *self)
+{
+  return self->history != NULL ? rs_history_get_size (self->history) : self->n_bytes;
 }
 
 gboolean
@@ -224,6 +250,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
     }
   rs_builder_drop_events (builder);
   self->flushed_ns = time_ns;
+  self->n_bytes += (gint64) g_bytes_get_size (events);
 }
 
 gint64
@@ -262,15 +289,24 @@ read_back (RsOutput *self, GError **error)
   for (off_t offset = 0; (n_read = pread (self->fd, buffer, READ_BYTES, offset)) > 0; offset += n_read)
     if (!rs_capture_decoder_feed (decoder, buffer, n_read, error))
       return NULL;
+  if (self->complete != NULL)
+    self->complete (builder, self->complete_data);
   return rs_builder_finish (builder, error);
+}
+
+RsProfile *
+rs_output_take_snapshot (RsOutput *self, GError **error)
+{
+  if (self->history == NULL)
+    return read_back (self, error);
+  return rs_history_to_profile (self->history, rs_builder_peek (self->builder), self->complete,
+                                self->complete_data, error);
 }
 
 gboolean
 rs_output_save_snapshot (RsOutput *self, const char *path, GError **error)
 {
-  g_autoptr (RsProfile) profile =
-      self->history != NULL ? rs_history_to_profile (self->history, rs_builder_peek (self->builder), error)
-                            : read_back (self, error);
+  g_autoptr (RsProfile) profile = rs_output_take_snapshot (self, error);
   RsSaveOptions options = { .format = rs_format_for_path (path), .weight = RS_WEIGHT_CPU };
 
   return profile != NULL && rs_profile_save (profile, path, &options, error);
@@ -294,8 +330,7 @@ rs_output_save_snapshot_and_say (RsOutput *self, const char *path, RsSayFunc say
 static gboolean
 send_history (RsOutput *self, GError **error)
 {
-  g_autoptr (RsProfile) profile =
-      rs_history_to_profile (self->history, rs_builder_peek (self->builder), error);
+  g_autoptr (RsProfile) profile = rs_output_take_snapshot (self, error);
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
   g_autoptr (GBytes) capture = NULL;
 
@@ -319,7 +354,7 @@ rs_output_finish (RsOutput *self, GError **error)
   if (self->stream != NULL)
     rs_sink_push (self->stream, end);
   if (self->sink == NULL)
-    return rs_output_save_snapshot (self, self->options->output, error);
+    return self->options->serves || rs_output_save_snapshot (self, self->options->output, error);
 
   if (self->history == NULL)
     rs_sink_push (self->sink, end);

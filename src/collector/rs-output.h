@@ -2,6 +2,7 @@
  * in memory and saved at the end. A live stream may run beside either. */
 #pragma once
 
+#include "collector/rs-history.h"
 #include "collector/rs-collector.h"
 #include "model/rs-builder.h"
 
@@ -15,6 +16,13 @@ RsOutput *rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GEr
 void rs_output_free (RsOutput *self);
 
 void rs_output_begin (RsOutput *self);
+void rs_output_set_completer (RsOutput *self, RsCompleteFunc complete, gpointer user_data);
+/* For a collector that serves a program: takes new limits, and may forget all that was flushed. */
+void rs_output_restart (RsOutput *self, const RsRecordOptions *options, gboolean forget);
+/* Of the events that it holds or has written. */
+gint64 rs_output_get_size (const RsOutput *self);
+/* What has been flushed. */
+RsProfile *rs_output_take_snapshot (RsOutput *self, GError **error);
 gboolean rs_output_is_file (const RsOutput *self);
 /* How long events may wait for a flush. */
 gint64 rs_output_get_interval (const RsOutput *self);

@@ -44,6 +44,7 @@ static const GOptionEntry entries[] = {
     N_ ("PATTERN") },
   { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
     N_ ("HOST") },
+  { "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (serves) },
   { "relayed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (is_relayed) },
   { "stream-fd", 0, 0, G_OPTION_ARG_INT, MEMBER (stream_fd),
     N_ ("Also send the capture to this descriptor, for a live view"), N_ ("FD") },

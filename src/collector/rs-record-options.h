@@ -37,6 +37,7 @@ typedef struct
   gboolean quiet;
   RsTraceOptions trace;
   gboolean allocations;
+  gboolean serves; /* The program at pid started this collector, and saves what it wants by itself. */
   char *ssh_host;
   gboolean is_relayed;
 

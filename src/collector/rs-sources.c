@@ -47,25 +47,16 @@ struct RsSources
 
 static void on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer user_data);
 
-RsSources *
-rs_sources_new (RsCollector *collector)
+void
+rs_sources_apply_rate (RsSources *self)
 {
-  RsSources *self = g_new0 (RsSources, 1);
+  RsCollector *collector = self->collector;
   int rate = collector->options->rate;
-  struct timespec tick;
 
-  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
-  self->collector = collector;
-  self->sampler = collector->options->sampler;
-  self->tracer = rs_tracer_new (on_stop, self);
-  self->tick_ns = tick.tv_nsec;
   self->period_ns = rate > 0 ? RS_NS_PER_S / rate : self->tick_ns;
   self->above_tick = self->period_ns < self->tick_ns - self->tick_ns / 50;
   self->timer_period_ns =
       self->period_ns > self->tick_ns + self->tick_ns / 50 ? self->period_ns : self->tick_ns;
-  self->max_stops = STOPS_PER_CPU * g_get_num_processors ();
-  self->due = g_array_new (FALSE, FALSE, sizeof (pid_t));
-  self->round_interval_ns = G_MAXINT64;
 
   rs_builder_peek (collector->builder)->meta.interval_ns =
       self->sampler == RS_SAMPLER_TIMER ? self->timer_period_ns : self->period_ns;
@@ -75,6 +66,23 @@ rs_sources_new (RsCollector *collector)
                             (int) ((RS_NS_PER_S + self->tick_ns / 2) / self->tick_ns));
   if (!self->above_tick && self->timer_period_ns == self->tick_ns)
     self->period_ns = (gint64) ((double) self->tick_ns * OFF_TICK_RATIO);
+}
+
+RsSources *
+rs_sources_new (RsCollector *collector)
+{
+  RsSources *self = g_new0 (RsSources, 1);
+  struct timespec tick;
+
+  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
+  self->collector = collector;
+  self->sampler = collector->options->sampler;
+  self->tracer = rs_tracer_new (on_stop, self);
+  self->tick_ns = tick.tv_nsec;
+  self->max_stops = STOPS_PER_CPU * g_get_num_processors ();
+  self->due = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  self->round_interval_ns = G_MAXINT64;
+  rs_sources_apply_rate (self);
   return self;
 }
 

@@ -54,6 +54,8 @@ typedef struct
 RsSources *rs_sources_new (RsCollector *collector);
 void rs_sources_free (RsSources *self);
 
+/* After the rate among the options has changed. */
+void rs_sources_apply_rate (RsSources *self);
 /* For the session: see RsSession.interval_ns. */
 gint64 rs_sources_get_timer_interval (const RsSources *self);
 /* The CPU time that a timer sample stands for. */

@@ -142,12 +142,26 @@ write_to_path (const Job *job, const char *path, GError **error)
   return write_and_rename (job, target, status.st_mode & 0777, error);
 }
 
+static gboolean
+asks_for_gzip (const char *path)
+{
+  g_autofree char *lower = g_ascii_strdown (path, -1);
+
+  return g_str_has_suffix (lower, ".gz");
+}
+
+gboolean
+rs_profile_save_to_fd (const RsProfile *profile, int fd, const char *name, const RsSaveOptions *options,
+                       GError **error)
+{
+  return write_to_fd (&(Job){ profile, options, asks_for_gzip (name) }, fd, error);
+}
+
 gboolean
 rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions *options, GError **error)
 {
   g_autofree char *name = g_filename_display_name (path);
-  g_autofree char *lower = g_ascii_strdown (path, -1);
-  Job job = { profile, options, g_str_has_suffix (lower, ".gz") };
+  Job job = { profile, options, asks_for_gzip (path) };
 
   if (write_to_path (&job, path, error))
     return TRUE;

@@ -45,5 +45,8 @@ gboolean rs_profile_write (const RsProfile *profile, GOutputStream *stream, cons
  * ".gz" is gzipped, and "-" is standard output. */
 gboolean rs_profile_save (const RsProfile *profile, const char *path, const RsSaveOptions *options,
                           GError **error);
+/* The bytes that a file called @name would get. */
+gboolean rs_profile_save_to_fd (const RsProfile *profile, int fd, const char *name,
+                                const RsSaveOptions *options, GError **error);
 
 G_END_DECLS

@@ -10,14 +10,20 @@ protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: 
 recorder_sources = files(
   'rs-call-patcher.c',
   'rs-call-trampoline.S',
+  'rs-ask.c',
+  'rs-control.c',
   'rs-emit.c',
   'rs-exec.c',
+  'rs-file-io.c',
+  'rs-limits.c',
   'rs-markers.c',
   'rs-modules.c',
   'rs-names.c',
+  'rs-own-collector.c',
   'rs-process.c',
   'rs-real.c',
   'rs-sampler.c',
+  'rs-save.c',
   'rs-scopes.c',
   'rs-scripts.c',
   'rs-shell.c',
@@ -50,13 +56,30 @@ recorder_hooks = static_library('rs-call-hooks', 'rs-call-hooks.c', 'rs-call-sta
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
 )
 
+recorder_c_args += ['-include', meson.current_source_dir() / 'rs-old-libc.h']
+
+# Where the library finds the command, so that an installed tree can be moved.
+bindir_from_libdir = bindir
+if not fs.is_absolute(get_option('libdir')) and not fs.is_absolute(get_option('bindir'))
+  bindir_from_libdir = get_option('bindir')
+  foreach part : get_option('libdir').split('/')
+    bindir_from_libdir = '..' / bindir_from_libdir
+  endforeach
+endif
+
+# Before glibc 2.34 these hold parts of libc. They are empty since, but loading them slows every process's start.
+old_libc_link_args = []
+if get_option('old_libc')
+  old_libc_link_args = ['-Wl,--push-state,--no-as-needed,-l:libpthread.so.0,-l:libdl.so.2,-l:librt.so.1,-l:libanl.so.1,--pop-state']
+endif
+
 # Always optimised, since it relies on tail calls to stay out of the program's stacks.
 recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
   version: meson.project_version(),
   include_directories: src_include,
-  c_args: recorder_c_args,
+  c_args: [recorder_c_args, '-DRS_BINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir)],
   link_whole: recorder_hooks,
-  link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections'],
+  link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections', old_libc_link_args],
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
   install: true,

@@ -2,6 +2,7 @@
  * bypass the library, so each has to be wrapped. */
 #include "recorder/rs-events.h"
 #include "recorder/rs-injection.h"
+#include "recorder/rs-limits.h"
 #include "recorder/rs-process.h"
 #include "recorder/rs-real.h"
 #include "recorder/rs-tasks.h"
@@ -118,6 +119,8 @@ launch_program (const Launch *launch, char *const *environment)
 {
   int error;
 
+  if (launch->replaces_process)
+    rs_limits_before_exec ();
   if (!can_follow (launch, environment))
     return launch->run (launch, environment);
   if (!launch->replaces_process)

@@ -1,6 +1,7 @@
 #include "recorder/rs-process.h"
 
 #include "recorder/rs-calls.h"
+#include "recorder/rs-control.h"
 #include "recorder/rs-emit.h"
 #include "recorder/rs-injection.h"
 #include "recorder/rs-modules.h"
@@ -15,7 +16,6 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/single_threaded.h>
 #include <sys/uio.h>
 
 enum
@@ -82,8 +82,9 @@ static bool
 claim_slot (RsSession *session, bool forked)
 {
   int parent_pid = rs_syscall (SYS_getppid);
-  /* No visible parent means a new pid namespace, whose numbers would mislead the collector. */
-  RsProcessSlot *slot = parent_pid != 0 ? rs_session_claim_process (session) : NULL;
+  /* No visible parent means a new pid namespace, whose numbers would mislead a collector from outside it. */
+  bool is_outside = parent_pid == 0 && (forked || !rs_process.started);
+  RsProcessSlot *slot = is_outside ? NULL : rs_session_claim_process (session);
 
   if (slot == NULL)
     return false;
@@ -165,7 +166,7 @@ after_fork_in_child (void)
 
   rs_names_after_fork (true);
   rs_process.pid = rs_syscall (SYS_getpid);
-  rs_process.loader_lock_unsafe |= !__libc_single_threaded;
+  rs_process.loader_lock_unsafe |= rs_process.has_had_threads;
   if (session != NULL && !(rs_session_is_served (session) && claim_slot (session, true)))
     {
       rs_process.session = NULL;
@@ -173,6 +174,7 @@ after_fork_in_child (void)
       rs_session_detach (session);
     }
   rs_shell_after_fork ();
+  rs_control_after_fork ();
   rs_threads_after_fork ();
 }
 

@@ -27,6 +27,7 @@ typedef struct
   bool uses_tsc;
   char **arguments;
   bool started; /* The constructor has finished. */
+  bool has_had_threads;
   /* Forked while other threads ran, any of which may have held the loader's lock. */
   bool loader_lock_unsafe;
 } RsProcess;

@@ -11,6 +11,8 @@
  * collector copies a value before it checks it. Times are CLOCK_MONOTONIC unless they are called ticks. */
 #pragma once
 
+#include "recorder/rs-request.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -160,6 +162,8 @@ typedef struct
   _Atomic uint32_t n_plan_requests;
   _Atomic uint32_t patches_refused; /* Modules whose calls could not be traced. */
   _Atomic uint32_t slots_refused;   /* Threads and processes that found no slot. */
+
+  RsMailbox mailbox;
 
   _Atomic uint32_t block_owners[RS_N_BLOCKS]; /* The offset of the RsRing in the session, or 0. */
   RsProcessSlot processes[RS_MAX_PROCESSES];

@@ -4,6 +4,7 @@
 
 #include <aio.h>
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <link.h>
 #include <mqueue.h>
 #include <netdb.h>
@@ -14,23 +15,30 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <threads.h>
 #include <time.h>
 #include <unistd.h>
 
 #define RS_EXPORT __attribute__ ((visibility ("default")))
+/* A second name for a function, whose types may be named otherwise. */
+#define RS_ALIAS(name, original) __asm__(".globl " #name "; .set " #name ", " #original)
 
 /* libc exports these without declaring them. */
 int __register_atfork (void (*prepare) (void), void (*parent) (void), void (*child) (void), void *library);
+ssize_t __read_chk (int fd, void *data, size_t size, size_t room);
 sighandler_t bsd_signal (int number, sighandler_t handler);
 
 /* clang-format off */
 #define RS_REAL_FUNCTIONS(X) \
-  X (_Fork) X (__register_atfork) X (__sysv_signal) X (_exit) X (aio_fsync) X (aio_read) X (aio_write) \
-  X (clock_gettime) X (clone) X (memcpy) X (strnlen) X (dl_iterate_phdr) X (dlclose) X (execve) X (execveat) X (execvpe) X (fclose) X (fexecve) \
-  X (getaddrinfo_a) X (lio_listio) X (mq_notify) X (pclose) X (popen) X (posix_spawn) X (posix_spawnp) \
-  X (pthread_create) X (pthread_key_create) X (pthread_setspecific) X (sigaction) X (sigaltstack) \
-  X (signal) X (system) X (thrd_create) X (timer_create)
+  X (_Fork) X (__read_chk) X (__register_atfork) X (__sysv_signal) X (_exit) X (aio_fsync) X (aio_read) \
+  X (aio_write) X (clock_gettime) X (clone) X (copy_file_range) X (dl_iterate_phdr) X (dlclose) X (execve) \
+  X (execveat) X (execvpe) X (fclose) X (fdatasync) X (fexecve) X (fopen) X (fread) X (fsync) X (fwrite) \
+  X (getaddrinfo_a) X (getrlimit) X (lio_listio) X (memcpy) X (mq_notify) X (open) X (openat) X (pclose) \
+  X (popen) X (posix_spawn) X (posix_spawnp) X (pread) X (prlimit) X (pthread_create) \
+  X (pthread_key_create) X (pthread_setspecific) X (pwrite) X (read) X (sendfile) X (setrlimit) \
+  X (sigaction) X (sigaltstack) X (signal) X (strnlen) X (system) X (thrd_create) X (timer_create) X (write)
 /* clang-format on */
 
 typedef enum

@@ -4,17 +4,25 @@
 #include "recorder/rs-signals.h"
 
 bool
+rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
+{
+  /* Expiring at the very first tick gives a thread that lives for less than one its fair chance. */
+  struct itimerspec times = { { interval_ns / 1000000000, interval_ns % 1000000000 },
+                              { 0, interval_ns > 0 } };
+
+  return thread->timer >= 0 && rs_syscall (SYS_timer_settime, thread->timer, 0, &times, NULL) == 0;
+}
+
+bool
 rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns)
 {
   struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
                             .sigev_signo = RS_SAMPLE_SIGNAL,
                             ._sigev_un._tid = thread->tid };
-  /* Expiring at the very first tick gives a thread that lives for less than one its fair chance. */
-  struct itimerspec times = { { interval_ns / 1000000000, interval_ns % 1000000000 }, { 0, 1 } };
 
   return interval_ns > 0
          && rs_syscall (SYS_timer_create, rs_thread_cpu_clock (thread->tid), &event, &thread->timer) == 0
-         && rs_syscall (SYS_timer_settime, thread->timer, 0, &times, NULL) == 0;
+         && rs_sampler_set_timer (thread, interval_ns);
 }
 
 void

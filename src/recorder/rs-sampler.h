@@ -33,6 +33,8 @@ void rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t
 size_t rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record);
 
 bool rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns);
+/* 0 stops it. */
+bool rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns);
 void rs_sampler_delete_timer (RsThreadState *thread);
 
 void rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context);

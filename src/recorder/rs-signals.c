@@ -324,6 +324,7 @@ claim_sample_signal (void)
 void
 rs_signals_reclaim (void)
 {
+  rs_process.has_had_threads = true;
   if (installed && libc_handler == NULL)
     claim_sample_signal ();
 }

@@ -268,6 +268,15 @@ rs_threads_emit_states (void)
 }
 
 void
+rs_threads_set_timers (int64_t interval_ns)
+{
+  rs_lock (&threads.lock);
+  for (RsThreadState *thread = threads.running; thread != NULL; thread = thread->next)
+    rs_sampler_set_timer (thread, interval_ns);
+  rs_unlock (&threads.lock);
+}
+
+void
 rs_threads_after_fork (void)
 {
   RsThreadState *self = rs_current_thread;
@@ -331,6 +340,7 @@ prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *arg
   self->stack.high = size; /* Until the thread knows where its stack is. */
   self->start_routine = start_routine;
   self->start_argument = argument;
+  rs_process.has_had_threads = true;
   self->start_task = rs_tasks_dispatch_start (RS_NAME_THREAD_START, start_routine);
   self->creator_tid = rs_current_thread != NULL ? rs_current_thread->tid : 0;
   return self;

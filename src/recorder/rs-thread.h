@@ -90,6 +90,8 @@ void rs_threads_init (void);
 void rs_threads_join (RsSession *session);
 /* While the session's scopes are off: rs_emit_thread_state () for every thread. */
 void rs_threads_emit_states (void);
+/* 0 stops them. */
+void rs_threads_set_timers (int64_t interval_ns);
 /* Registers a thread that the library did not see start. NULL if the thread is ending. */
 RsThreadState *rs_thread_adopt (void);
 void rs_threads_after_fork (void);

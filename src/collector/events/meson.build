@@ -9,4 +9,5 @@ event_sources = files(
   'rs-event-tasks.c',
   'rs-event-types.c',
   'rs-program-events.c',
+  'rs-requests.c',
 )

@@ -139,16 +139,14 @@ rs_events_want_stacks (const RsLiveThread *thread)
          && (thread->wanted || (features & RINGSIDE_SAMPLES_OF_ALL_THREADS));
 }
 
-RsStackIndex
-rs_events_intern_walk (RsLiveThread *thread, const RsWalk *walk)
+static RsStackIndex
+intern_with_scopes (RsLiveThread *thread, const RsWalk *walk)
 {
   RsCollector *collector = thread->process->collector;
   RsEventReader *reader = thread->reader != NULL ? thread->reader->events : NULL;
   g_autofree RsWalkFrame *frames = NULL;
   RsWalk kept = *walk;
 
-  if (!rs_events_want_stacks (thread))
-    return rs_collector_intern_label (collector, RS_NONE, "[unsampled]");
   if (reader == NULL)
     return rs_walk_intern (walk, collector->namer);
   if (rs_event_reader_has_news (reader))
@@ -158,4 +156,19 @@ rs_events_intern_walk (RsLiveThread *thread, const RsWalk *walk)
       rs_event_reader_advance (reader, kept.time_ns);
     }
   return rs_event_spans_label_walk (reader, &kept, rs_collector_to_profile_time (collector, kept.time_ns));
+}
+
+RsStackIndex
+rs_events_intern_walk (RsLiveThread *thread, const RsWalk *walk)
+{
+  RsCollector *collector = thread->process->collector;
+  RsStackWish *wish = &collector->events->wish;
+  gboolean is_wished = thread->tid == wish->tid && walk->time_ns >= wish->since_ns;
+  RsStackIndex stack = rs_events_want_stacks (thread)
+                           ? intern_with_scopes (thread, walk)
+                           : rs_collector_intern_label (collector, RS_NONE, "[unsampled]");
+
+  if (is_wished)
+    wish->stack = stack;
+  return stack;
 }

@@ -118,8 +118,9 @@ rs_event_names_add_counter (RsEventNames *self, const RsEventName *name)
   RsBuilder *builder = self->events->builder;
   RsLiveProcess *process = rs_collector_find_process (self->events->collector, self->image->pid);
   const char *category = rs_event_name_next_text (name, name->texts);
-  RsCounter *counter = rs_builder_add_counter (builder, rs_live_process_get_index (process),
-                                               rs_builder_intern_string (builder, name->texts, -1));
+  RsCounter *counter =
+      rs_recycler_add_counter (self->events->collector->recycler, rs_live_process_get_index (process),
+                               rs_builder_intern_string (builder, name->texts, -1));
 
   counter->category = rs_builder_intern_string (builder, *category != '\0' ? category : "Other", -1);
   counter->description = rs_builder_intern_string (builder, rs_event_name_next_text (name, category), -1);

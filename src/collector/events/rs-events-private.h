@@ -140,6 +140,14 @@ RsDraft *rs_draft_copy (const RsDraft *self);
 void rs_draft_write (const RsDraft *self, RsBuilder *builder);
 void rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase);
 
+/* A program waits for this thread's next stack. */
+typedef struct
+{
+  pid_t tid;
+  gint64 since_ns; /* CLOCK_MONOTONIC */
+  RsStackIndex stack;
+} RsStackWish;
+
 struct RsEvents
 {
   RsCollector *collector;
@@ -155,6 +163,8 @@ struct RsEvents
   guint n_started;
   GHashTable *counter_ends; /* By RsCounter: the time of its last row. */
   GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */
+
+  RsStackWish wish;
 
   guint64 n_requests; /* Numbers the network markers. */
   guint64 n_words, n_words_at_flush;

@@ -134,13 +134,14 @@ rs_events_finish (RsEvents *self)
 {
   rs_events_end_pass (self);
   rs_events_write_started (self, self->builder, get_end (self));
+  g_hash_table_remove_all (self->started);
   rs_events_describe_recording (self);
 }
 
-RsProfile *
-rs_events_complete_snapshot (RsEvents *self, const RsProfile *profile, GError **error)
+void
+rs_events_complete_snapshot (RsBuilder *builder, gpointer events)
 {
-  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (profile);
+  RsEvents *self = events;
   gint64 end_ns = get_end (self);
 
   for (GList *link = self->collector->thread_list.head; link != NULL; link = link->next)
@@ -154,7 +155,6 @@ rs_events_complete_snapshot (RsEvents *self, const RsProfile *profile, GError **
         }
     }
   rs_events_write_started (self, builder, end_ns);
-  return rs_builder_finish (builder, error);
 }
 
 /* ---- The description of the recording ---- */

@@ -20,8 +20,8 @@ void rs_events_begin_pass (RsEvents *self);
 void rs_events_end_pass (RsEvents *self);
 /* After the last reader has closed. */
 void rs_events_finish (RsEvents *self);
-/* @profile, which holds all that has been flushed, with the spans, tasks and markers that are still open. */
-RsProfile *rs_events_complete_snapshot (RsEvents *self, const RsProfile *profile, GError **error);
+/* An RsCompleteFunc: adds the spans, tasks and markers that are still open. */
+void rs_events_complete_snapshot (RsBuilder *builder, gpointer events);
 /* Puts the settings and the recorder's overhead into the profile. */
 void rs_events_describe_recording (RsEvents *self);
 
