@@ -19,6 +19,7 @@ collector_sources = files(
   'rs-paths.c',
   'rs-perf.c',
   'rs-pool.c',
+  'rs-preload.c',
   'rs-proc.c',
   'rs-record-options.c',
   'rs-recycler.c',

@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <glib/gi18n.h>
+#include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-control.h"
-#include "collector/rs-paths.h"
+#include "collector/rs-preload.h"
 #include "collector/rs-refusal.h"
 #include "formats/rs-source.h"
 #include "model/rs-units.h"
@@ -148,11 +149,9 @@ start_clock (RsCollector *self)
 static gboolean
 start_session (RsCollector *self, GError **error)
 {
-  g_autofree char *library = rs_find_part (RS_PART_RECORDER, error);
-
-  if (library == NULL)
+  if (!rs_preload_create_session (self->options, rs_sources_get_timer_interval (self->sources),
+                                  &self->session, error))
     return FALSE;
-  self->session = rs_session_create (library, rs_sources_get_timer_interval (self->sources));
   if (self->session != NULL)
     self->pool = rs_pool_new (self);
   else

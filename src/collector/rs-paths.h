@@ -10,6 +10,8 @@ typedef enum
   RS_PART_COMMAND,
   RS_PART_VIEWER,
   RS_PART_RECORDER,
+  RS_PART_ALLOCATIONS,
+  RS_PART_GLIB,
   RS_PART_RUNTIMES, /* The folder of modules that trace language runtimes. */
   RS_PART_LOCALES,
 } RsPart;

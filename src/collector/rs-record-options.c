@@ -42,6 +42,8 @@ static const GOptionEntry entries[] = {
   { "args", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (trace.args),
     N_ ("Record arguments and results, perhaps by a format as in open(path:s,i)=i; may be repeated"),
     N_ ("PATTERN") },
+  { "allocations", 0, 0, G_OPTION_ARG_NONE, MEMBER (allocations),
+    N_ ("Sample malloc and free, to show what was allocated and what was kept") },
   { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
     N_ ("HOST") },
   { "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (serves) },
@@ -162,6 +164,8 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
     return FALSE;
   if (self->pid != 0 && self->trace.enabled)
     return refuse ("--trace-calls", _ ("a command to start, and cannot attach with --pid"), error);
+  if (self->pid != 0 && self->allocations)
+    return refuse ("--allocations", _ ("a program to run, not --pid"), error);
   if (self->rate < 0 || self->rate > RS_MAX_RATE)
     return refuse ("--rate", _ ("a number from 1 to 10000"), error);
   if (!parse_time (self->delay, 0, &self->delay_ns))

@@ -93,3 +93,5 @@ import('pkgconfig').generate(recorder_lib,
 )
 
 subdir('python')
+
+subdir('companions')

@@ -356,6 +356,8 @@ RINGSIDE_API_ void ringside_remove_state_callback (RingsideStateCallback callbac
 
 /* The function places the scope among inlined frames. */
 RINGSIDE_API_ RingsideName ringside_scope_name_ (const char *text, RingsideCategory category, const char *function);
+/* For the libraries that add markers to programs that did not ask for them. */
+RINGSIDE_API_ bool ringside_wants_automatic_markers_ (void);
 static inline uint32_t ringside_remember_ (uint32_t *cache, uint32_t id) { __atomic_store_n (cache, id, __ATOMIC_RELEASE); return id; }
 static inline void ringside_leave_ (const RingsideScope *scope) { ringside_scope_leave (*scope); }
 

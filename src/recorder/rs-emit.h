@@ -16,6 +16,12 @@ rs_session_flags (void)
   return __atomic_load_n (__atomic_load_n (&ringside_flags_, __ATOMIC_ACQUIRE), __ATOMIC_RELAXED);
 }
 
+static inline bool
+rs_session_wants_automatic_markers (void)
+{
+  return (~rs_session_flags () & (RS_SESSION_EVENTS | RS_SESSION_AUTOMATIC)) == 0;
+}
+
 void rs_emit_set_session (RsSession *session);
 
 static inline uint64_t

@@ -19,9 +19,7 @@ enum
 static inline int64_t
 begin_call (size_t size)
 {
-  const uint32_t needed = RS_SESSION_EVENTS | RS_SESSION_AUTOMATIC;
-
-  return size >= MIN_TIMED_BYTES && (rs_session_flags () & needed) == needed ? ringside_now () : 0;
+  return size >= MIN_TIMED_BYTES && rs_session_wants_automatic_markers () ? ringside_now () : 0;
 }
 
 static bool

@@ -17,6 +17,7 @@ enum
   MAX_SCRIPT_DEPTH = 4,
   SCRIPT_LINE_SIZE = 256,
   MAX_SEGMENTS = 24,
+  MAX_LIBRARIES = 64,
 };
 
 static bool
@@ -43,13 +44,38 @@ address_to_offset (const Elf64_Phdr *segments, int n_segments, uint64_t address)
   return 0;
 }
 
+static bool
+begins_with_any (const char *name, const char *const *prefixes)
+{
+  for (; *prefixes != NULL; prefixes++)
+    if (rs_text_after (name, *prefixes))
+      return true;
+  return false;
+}
+
 static void
-find_sanitizer (RsInjection *self, int fd, const Elf64_Phdr *segments, int n_segments,
+note_library (RsInjection *self, const char *name, bool is_first)
+{
+  static const char *const sanitizers[] = { "libasan.so", "libtsan.so", "liblsan.so", "libclang_rt.", NULL };
+  static const char *const glib_users[] = { "libglib-2.0.", "libgobject-2.0.", "libgio-2.0.",
+                                            "libgtk-",      "libadwaita-",     NULL };
+
+  if (is_first && begins_with_any (name, sanitizers))
+    rs_text_append (self->first_library, name);
+  self->links_glib |= begins_with_any (name, glib_users);
+}
+
+static void
+read_libraries (RsInjection *self, int fd, const Elf64_Phdr *segments, int n_segments,
                 const Elf64_Phdr *dynamic)
 {
-  uint64_t first_needed = 0, strings = 0;
+  uint32_t needed[MAX_LIBRARIES];
+  char name[sizeof self->first_library];
   Elf64_Dyn entries[32];
+  uint64_t strings = 0;
+  int n_needed = 0;
 
+  /* Linkers put the libraries first. */
   for (uint64_t done = 0; done < dynamic->p_filesz && strings == 0; done += sizeof entries)
     {
       long size = rs_syscall (SYS_pread64, fd, entries, sizeof entries, dynamic->p_offset + done);
@@ -57,16 +83,14 @@ find_sanitizer (RsInjection *self, int fd, const Elf64_Phdr *segments, int n_seg
       if (size <= 0)
         return;
       for (size_t i = 0; i < size / sizeof *entries && entries[i].d_tag != DT_NULL; i++)
-        if (entries[i].d_tag == DT_NEEDED && first_needed == 0)
-          first_needed = entries[i].d_un.d_val;
+        if (entries[i].d_tag == DT_NEEDED && n_needed < MAX_LIBRARIES)
+          needed[n_needed++] = entries[i].d_un.d_val;
         else if (entries[i].d_tag == DT_STRTAB)
           strings = address_to_offset (segments, n_segments, entries[i].d_un.d_ptr);
     }
-
-  read_text_at (fd, self->first_library, sizeof self->first_library, strings + first_needed);
-  if (!rs_text_after (self->first_library, "libasan.so") && !rs_text_after (self->first_library, "libtsan.so")
-      && !rs_text_after (self->first_library, "libclang_rt."))
-    self->first_library[0] = '\0';
+  for (int i = 0;
+       i < n_needed && !self->links_glib && read_text_at (fd, name, sizeof name, strings + needed[i]); i++)
+    note_library (self, name, i == 0);
 }
 
 static void
@@ -85,7 +109,7 @@ plan_for_elf (RsInjection *self, int fd, const Elf64_Ehdr *header)
       /* A loader elsewhere brings its own libc, which may be too old for the library. */
       self->possible = rs_text_equal (loader, RS_LOADER_PATH);
     else if (segments[i].p_type == PT_DYNAMIC)
-      find_sanitizer (self, fd, segments, n_segments, &segments[i]);
+      read_libraries (self, fd, segments, n_segments, &segments[i]);
 }
 
 static bool
@@ -146,7 +170,7 @@ rs_injection_plan (RsInjection *self, const RsSession *session, int directory_fd
     Elf64_Ehdr elf;
   } start;
 
-  self->possible = false;
+  self->possible = self->links_glib = false;
   self->first_library[0] = '\0';
   for (int depth = 0; depth <= MAX_SCRIPT_DEPTH; depth++)
     {
@@ -186,7 +210,16 @@ rs_injection_size (char *const *environment)
   const char *preload;
   size_t n = count_entries (environment, &preload);
 
-  return (n + 3) * sizeof (char *) + rs_text_length (preload) + sizeof (RsInjection) + RS_MAX_PATH + 128;
+  return (n + 3) * sizeof (char *) + rs_text_length (preload) + sizeof (RsInjection) + 3 * RS_MAX_LIBRARY_PATH
+         + 128;
+}
+
+static char *
+append_library (char *text, const char *path, bool is_optional)
+{
+  if (path[0] == '\0' || (is_optional && rs_syscall (SYS_access, path, R_OK) != 0))
+    return text;
+  return rs_text_append_bounded (rs_text_append (text, ":"), path, RS_MAX_LIBRARY_PATH);
 }
 
 char **
@@ -203,8 +236,14 @@ rs_injection_build (const RsInjection *self, const RsSession *session, uint64_t 
 
   entries[n] = text;
   text = rs_text_append (rs_text_append (text, PRELOAD_PREFIX), preload);
-  text = rs_text_append (rs_text_append (text, ":"), self->first_library);
-  text = rs_text_append_bounded (rs_text_append (text, ":"), session->library_path, RS_MAX_PATH) + 1;
+  text = append_library (text, self->first_library, false);
+  text = append_library (text, session->library_path, false);
+  /* A sanitizer has the allocator to itself. */
+  if (self->first_library[0] == '\0')
+    text = append_library (text, session->allocations_path, true);
+  if (self->links_glib)
+    text = append_library (text, session->glib_path, true);
+  text++;
 
   entries[n + 1] = text;
   text = rs_text_append_number (rs_text_append (text, SESSION_PREFIX), (uint32_t) session->id);

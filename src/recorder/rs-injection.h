@@ -9,6 +9,7 @@
 typedef struct
 {
   bool possible;
+  bool links_glib;
   char first_library[64]; /* A sanitizer's runtime that insists on being loaded first, or "". */
 } RsInjection;
 

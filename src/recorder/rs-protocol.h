@@ -34,6 +34,7 @@ enum
   RS_DEFAULT_FOREIGN_STACK_BYTES = 32 << 10,
   RS_MAX_BUILD_ID = 32,
   RS_MAX_PATH = 4096,
+  RS_MAX_LIBRARY_PATH = 512,
 };
 
 /* ---- Rings ---- */
@@ -146,7 +147,9 @@ typedef struct
   uint32_t traces_calls;
   uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
-  char library_path[RS_MAX_PATH];
+  char library_path[RS_MAX_LIBRARY_PATH];
+  /* The companion libraries, or "" for none. */
+  char allocations_path[RS_MAX_LIBRARY_PATH], glib_path[RS_MAX_LIBRARY_PATH];
   /* Robust, and held by the collector's thread for as long as it serves. */
   pthread_mutex_t collector_lock;
 

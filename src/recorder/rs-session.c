@@ -94,7 +94,7 @@ rs_session_create (const char *library_path, int64_t interval_ns)
   RsSession *self;
   int id;
 
-  if (strlen (library_path) >= RS_MAX_PATH)
+  if (strlen (library_path) >= RS_MAX_LIBRARY_PATH)
     {
       errno = ENAMETOOLONG;
       return NULL;

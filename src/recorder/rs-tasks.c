@@ -28,11 +28,16 @@ ringside_task_dispatch (RingsideName name, const void *code, int64_t delay_ns)
   return event.task;
 }
 
+bool
+ringside_wants_automatic_markers_ (void)
+{
+  return rs_session_wants_automatic_markers ();
+}
+
 RingsideTask
 rs_tasks_dispatch_start (RingsideName name, const void *code)
 {
-  return rs_session_flags () & RS_SESSION_AUTOMATIC ? ringside_task_dispatch (name, code, 0)
-                                                    : (RingsideTask){ 0 };
+  return ringside_wants_automatic_markers_ () ? ringside_task_dispatch (name, code, 0) : (RingsideTask){ 0 };
 }
 
 RingsideTask

@@ -111,7 +111,7 @@ rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
   module->cache = self;
   module->elf = elf;
   module->go_table = rs_go_table_read (elf);
-  module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside.so");
+  module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside");
   g_ptr_array_add (self->modules, module);
   g_hash_table_insert (self->by_path, elf->path, module);
   return module;
