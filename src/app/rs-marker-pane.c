@@ -42,9 +42,8 @@ free_job (gpointer data)
 }
 
 static void
-run_job (gpointer data)
+find_markers (RsMarkerJob *job)
 {
-  RsMarkerJob *job = data;
   RsMarkerFilter unsearched = job->filter;
 
   unsearched.search = NULL;
@@ -54,8 +53,34 @@ run_job (gpointer data)
     job->shown = rs_marker_set_ref (job->matches);
   else
     job->shown = rs_marker_set_new (job->profile, &unsearched, job->cancellable);
+}
+
+static void
+run_job (gpointer data)
+{
+  RsMarkerJob *job = data;
+
+  if (job->shown == NULL)
+    find_markers (job);
   if (!g_cancellable_is_cancelled (job->cancellable))
     job->arrange (job);
+}
+
+/* A new order needs no new search. */
+static void
+inherit_markers (RsMarkerJob *job, const RsMarkerJob *last)
+{
+  if (last == NULL || last->profile != job->profile || last->hides_rest != job->hides_rest
+      || last->filter.range.start_ns != job->filter.range.start_ns
+      || last->filter.range.end_ns != job->filter.range.end_ns
+      || !g_str_equal (last->filter.search, job->filter.search)
+      || last->filter.n_threads != job->filter.n_threads)
+    return;
+  for (guint32 i = 0; i < job->filter.n_threads; i++)
+    if (last->filter.threads[i] != job->filter.threads[i])
+      return;
+  job->shown = rs_marker_set_ref (last->shown);
+  job->matches = last->matches != NULL ? rs_marker_set_ref (last->matches) : NULL;
 }
 
 static void
@@ -118,6 +143,7 @@ submit (RsMarkerPane *self)
   job->variant = priv->variant;
   job->cancellable = g_object_ref (priv->cancellable);
   RS_MARKER_PANE_GET_CLASS (self)->prepare (self, job);
+  inherit_markers (job, priv->job);
   rs_worker_submit (priv->worker, job);
 }
 

@@ -22,6 +22,7 @@ model_sources = files(
   'rs-lane-layout.c',
   'rs-line-costs.c',
   'rs-marker-columns.c',
+  'rs-marker-keys.c',
   'rs-marker-lanes.c',
   'rs-marker-list.c',
   'rs-marker-rows.c',

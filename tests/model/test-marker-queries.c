@@ -205,7 +205,7 @@ test_sort (void)
   {
     guint n_markers;
     gint64 span_ns;
-  } cases[] = { { 0, 1 }, { 300, 100 }, { 24000, RS_NS_PER_S }, { 24000, 2 } };
+  } cases[] = { { 0, 1 }, { 300, 100 }, { 28000, RS_NS_PER_S }, { 24000, 2 } };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {
