@@ -18,7 +18,7 @@ typedef struct
 
 typedef struct
 {
-  GString *line;
+  GByteArray *line;
   Link link;
 } Slot;
 
@@ -29,6 +29,7 @@ struct RsPerfChain
   guint length;
   guint capacity;
   Slot *cache;
+  GPtrArray *cached_lines;
   RsRowIndex funcs; /* By name and lib alone, since a function's file is learnt later. */
 };
 
@@ -39,15 +40,14 @@ rs_perf_chain_new (RsBuilder *builder)
 
   self->builder = builder;
   self->cache = g_new0 (Slot, CACHE_SLOTS);
+  self->cached_lines = g_ptr_array_new_with_free_func ((GDestroyNotify) g_byte_array_unref);
   return self;
 }
 
 void
 rs_perf_chain_free (RsPerfChain *self)
 {
-  for (guint i = 0; i < CACHE_SLOTS; i++)
-    if (self->cache[i].line != NULL)
-      g_string_free (self->cache[i].line, TRUE);
+  g_ptr_array_unref (self->cached_lines);
   g_free (self->cache);
   g_free (self->links);
   rs_row_index_clear (&self->funcs);
@@ -105,14 +105,14 @@ fill_slot (RsPerfChain *self, Slot *slot, RsText line)
   RsPerfFrame parsed;
   RsFrame frame;
 
-  if (!rs_perf_parse_frame (line, &parsed))
+  if (line.length > G_MAXINT || !rs_perf_parse_frame (line, &parsed))
     return FALSE;
   frame = RS_FRAME_INIT (find_func (self, &parsed));
   frame.category = categorize (self->builder, &parsed);
   slot->link = (Link){ rs_builder_intern_frame (self->builder, &frame), parsed.inlined };
   if (slot->line == NULL)
-    slot->line = g_string_sized_new (line.length);
-  g_string_append_len (g_string_truncate (slot->line, 0), line.data, line.length);
+    g_ptr_array_add (self->cached_lines, slot->line = g_byte_array_sized_new (line.length));
+  g_byte_array_append (g_byte_array_set_size (slot->line, 0), (const guint8 *) line.data, line.length);
   return TRUE;
 }
 
@@ -120,7 +120,8 @@ gboolean
 rs_perf_chain_add_frame (RsPerfChain *self, RsText line)
 {
   Slot *slot = &self->cache[rs_hash_bytes (line.data, MIN (line.length, HASHED_BYTES)) % CACHE_SLOTS];
-  gboolean cached = slot->line != NULL && rs_text_equal (line, (RsText){ slot->line->str, slot->line->len });
+  gboolean cached = slot->line != NULL
+                    && rs_text_equal (line, (RsText){ (const char *) slot->line->data, slot->line->len });
 
   if (!cached && !fill_slot (self, slot, line))
     return FALSE;

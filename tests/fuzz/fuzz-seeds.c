@@ -49,6 +49,8 @@ make_small_profile (void)
   for (guint32 i = 0; i < profile->n_counters; i++)
     rs_table_select (&rs_builder_peek (builder)->counters[i]->samples.rows, &rs_counter_sample_layout,
                      (guint32[]){ 0, 1 }, 2);
+  /* The raw Gecko form repeats a sample at the interval. */
+  rs_builder_peek (builder)->meta.interval_ns = rs_profile_get_range (profile).end_ns / 4;
   return rs_builder_finish (builder, NULL);
 }
 
@@ -63,6 +65,7 @@ list_written (RsSeedFunc add, gpointer user_data)
       g_autoptr (GBytes) chunks = format == RS_FORMAT_CAPTURE ? unpack_capture (bytes) : NULL;
       g_autofree char *name = g_strconcat (rs_format_names[format], "-written", NULL);
 
+      g_assert_true (bytes != NULL || format == RS_FORMAT_SVG);
       if (bytes != NULL)
         add (chunks != NULL ? "capture" : "load", name, chunks != NULL ? chunks : bytes, user_data);
     }
@@ -78,11 +81,42 @@ list_elf (RsSeedFunc add, gpointer user_data)
   add ("elf", "elf-library", bytes, user_data);
 }
 
+/* A processed profile with a column in a slab of bytes, and a table in a slab of JSON. */
+static GBytes *
+make_jslb (void)
+{
+  static const guint8 stacks[] = { 0, 1, 1, 0 };
+  static const char table[] = "{\"frame\":[0,0],\"prefix\":[null,0],\"length\":2}";
+  static const char root[] =
+      "{\"meta\":{\"preprocessedProfileVersion\":55,\"interval\":1},\"threads\":[{\"stringArray\":[\"f\"],"
+      "\"samples\":{\"stack\":{\"$s\":0},\"time\":{\"$s\":0},\"length\":4},\"stackTable\":{\"$s\":1},"
+      "\"frameTable\":{\"func\":[0],\"length\":1},\"funcTable\":{\"name\":[0],\"length\":1}}]}";
+  enum
+  {
+    BYTES = 1,
+    JSON = 10,
+    FIRST = 8 + 12 * sizeof (guint32),
+    SECOND = FIRST + sizeof stacks,
+    THIRD = SECOND + sizeof table - 1,
+  };
+  const guint32 header[] = {
+    1, 3, 2, BYTES, FIRST, sizeof stacks, JSON, SECOND, sizeof table - 1, JSON, THIRD, sizeof root - 1
+  };
+  GString *file = g_string_new_len ("\xdc\xdfJSLB\x01\x00", 8);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (header); i++)
+    g_string_append_len (file, (const char *) &(guint32){ GUINT32_TO_LE (header[i]) }, sizeof header[i]);
+  g_string_append_len (file, (const char *) stacks, sizeof stacks);
+  return g_string_free_to_bytes (g_string_append (g_string_append (file, table), root));
+}
+
 void
 rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (GDir) dir = g_dir_open (folder, 0, &error);
+  g_autoptr (GBytes) jslb = make_jslb ();
+  g_autoptr (GBytes) ring = rs_fuzz_make_ring_seed ();
   const char *name;
 
   g_assert_no_error (error);
@@ -96,4 +130,6 @@ rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
     }
   list_written (add, user_data);
   list_elf (add, user_data);
+  add ("load", "jslb-slabs", jslb, user_data);
+  add ("ring", "ring-events", ring, user_data);
 }

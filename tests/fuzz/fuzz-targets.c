@@ -57,6 +57,7 @@ rs_fuzz_find_target (const char *name)
     { "load", rs_fuzz_load },
     { "capture", rs_fuzz_capture },
     { "elf", rs_fuzz_elf },
+    { "ring", rs_fuzz_ring },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (targets); i++)

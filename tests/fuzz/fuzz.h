@@ -12,6 +12,10 @@ void rs_fuzz_load (const guint8 *data, gsize size);
 void rs_fuzz_capture (const guint8 *data, gsize size);
 /* Takes the bytes as a module: unwinds through it, names its code and plans to trace it. */
 void rs_fuzz_elf (const guint8 *data, gsize size);
+/* Writes the bytes into the rings of a program, and has a collector read them. */
+void rs_fuzz_ring (const guint8 *data, gsize size);
+RsProfile *rs_fuzz_decode_rings (const guint8 *data, gsize size);
+GBytes *rs_fuzz_make_ring_seed (void);
 
 /* The steps are each writer, whose output is then opened; the common queries; and cutting, stripping and
  * merging. An input takes the one that its size picks, since all together would leave the readers little of

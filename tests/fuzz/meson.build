@@ -4,7 +4,8 @@ elf_seed = custom_target('elf-seed', input: 'elf-seed.c', output: 'elf-seed.so',
 ])
 
 fuzz_dep = declare_dependency(
-  link_with: static_library('fuzz', 'fuzz-elf.c', 'fuzz-exercise.c', 'fuzz-seeds.c', 'fuzz-targets.c',
+  link_with: static_library('fuzz', 'fuzz-elf.c', 'fuzz-exercise.c', 'fuzz-ring.c', 'fuzz-seeds.c',
+                            'fuzz-targets.c',
                             c_args: '-DELF_SEED="@0@"'.format(elf_seed.full_path()),
                             dependencies: [test_support_dep, collector_dep]),
   sources: elf_seed,

@@ -40,6 +40,23 @@ test_seed (gconstpointer data)
     }
 }
 
+/* A seed that the collector threw away whole would leave the fuzzer nothing to vary. */
+static void
+test_ring_seed_is_understood (void)
+{
+  g_autoptr (GBytes) seed = rs_fuzz_make_ring_seed ();
+  g_autoptr (RsProfile) profile =
+      rs_fuzz_decode_rings (g_bytes_get_data (seed, NULL), g_bytes_get_size (seed));
+  const RsThread *thread = profile->threads[0];
+
+  g_assert_cmpuint (profile->warnings.rows.length, ==, 0);
+  g_assert_cmpuint (thread->n_levels, ==, 3);
+  g_assert_cmpuint (thread->levels[2].notes.rows.length, ==, 1);
+  g_assert_cmpuint (thread->allocations.rows.length, ==, 1);
+  g_assert_cmpuint (rs_profile_find_string (profile, "queue"), !=, RS_NONE);
+  g_assert_cmpuint (rs_profile_find_string (profile, "Job"), !=, RS_NONE);
+}
+
 static void
 free_seed (gpointer data)
 {
@@ -64,5 +81,6 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   folder = g_test_build_filename (G_TEST_DIST, "fuzz", "seeds", NULL);
   rs_fuzz_list_seeds (folder, add_test, NULL);
+  g_test_add_func ("/fuzz/ring-seed-is-understood", test_ring_seed_is_understood);
   return g_test_run ();
 }
