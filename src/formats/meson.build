@@ -14,6 +14,7 @@ formats_sources = files(
   'rs-perf-line.c',
   'rs-perf-script.c',
   'rs-pprof-reader.c',
+  'rs-pprof-wire.c',
   'rs-pprof-writer.c',
   'rs-svg-writer.c',
   'rs-v8-profile.c',

@@ -7,6 +7,8 @@
 #include "formats/rs-lines.h"
 
 #define SNIFFED_LINES 100
+/* So many lines keep their order, for the stack chart. Later ones are added up by stack, to bound memory. */
+#define MAX_ORDERED_LINES (1 << 20)
 
 /* A frame of the line before. Lines are mostly sorted, so the next one begins with the same frames. */
 typedef struct
@@ -20,6 +22,7 @@ typedef struct
   RsBuilder *builder;
   GArray *steps;
   GArray *frames; /* For the string of a name as the file has it: its RsFrameIndex + 1, or 0. */
+  GArray *rows;   /* For a stack: the sample that holds its sum, or 0. */
 } Reader;
 
 /* The marks that FlameGraph's scripts and async-profiler put after a name. */
@@ -80,7 +83,7 @@ rs_folded_sniff (const char *data, gsize size)
 
   while (n_good + n_bad < SNIFFED_LINES && rs_text_take_line (&rest, &line))
     {
-      if (memchr (line.data, '\0', line.length) != NULL)
+      if (!rs_text_is_one_line (line))
         return FALSE;
       if (line.length == 0 || is_comment (line))
         continue;
@@ -111,18 +114,25 @@ make_frame (Reader *self, RsText name)
   return rs_builder_add_frame (self->builder, &frame);
 }
 
+static guint32 *
+get_cell (GArray *cells, guint32 index)
+{
+  if (index >= cells->len)
+    g_array_set_size (cells, index + index / 2 + 1);
+  return &g_array_index (cells, guint32, index);
+}
+
 static RsFrameIndex
 find_frame (Reader *self, RsText name)
 {
-  RsStringIndex string = rs_builder_intern_string (self->builder, name.data, name.length);
+  guint32 *cell = get_cell (self->frames, rs_builder_intern_string (self->builder, name.data, name.length));
 
-  if (string >= self->frames->len)
-    g_array_set_size (self->frames, string + string / 2 + 1);
-  if (g_array_index (self->frames, guint32, string) == 0)
-    g_array_index (self->frames, guint32, string) = make_frame (self, name) + 1;
-  return g_array_index (self->frames, guint32, string) - 1;
+  if (*cell == 0)
+    *cell = make_frame (self, name) + 1;
+  return *cell - 1;
 }
 
+/* RS_NONE if it is too deep. */
 static RsStackIndex
 read_stack (Reader *self, RsText text)
 {
@@ -137,6 +147,8 @@ read_stack (Reader *self, RsText text)
       RsText name = rs_text_between (at, separator != NULL ? separator : end);
       Step *step;
 
+      if (depth == RS_MAX_IMPORTED_DEPTH)
+        return RS_NONE;
       if (depth + 1 >= self->steps->len)
         g_array_set_size (self->steps, depth * 2 + 2);
       step = &g_array_index (self->steps, Step, depth);
@@ -150,12 +162,30 @@ read_stack (Reader *self, RsText text)
   return stack;
 }
 
+static void
+add_sample (Reader *self, RsThread *thread, const RsSample *sample)
+{
+  if (thread->samples.rows.length >= MAX_ORDERED_LINES)
+    {
+      guint32 *row = get_cell (self->rows, sample->stack);
+
+      if (*row != 0)
+        {
+          thread->samples.weight[*row] += sample->weight;
+          return;
+        }
+      *row = thread->samples.rows.length;
+    }
+  rs_thread_add_sample (thread, sample);
+}
+
 gboolean
 rs_folded_read (RsInput *input, RsBuilder *builder, GError **error)
 {
   g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (Step));
   g_autoptr (GArray) frames = g_array_new (FALSE, TRUE, sizeof (guint32));
-  Reader reader = { builder, steps, frames };
+  g_autoptr (GArray) rows = g_array_new (FALSE, TRUE, sizeof (guint32));
+  Reader reader = { builder, steps, frames, rows };
   RsThread *thread = rs_import_add_lone_thread (builder, "all");
   RsText rest = { input->data, input->size };
   RsText line, stack;
@@ -176,7 +206,9 @@ rs_folded_read (RsInput *input, RsBuilder *builder, GError **error)
       if (parse_line (line, &stack, &sample.weight))
         {
           sample.stack = read_stack (&reader, stack);
-          rs_thread_add_sample (thread, &sample);
+          if (sample.stack == RS_NONE)
+            return rs_import_fail_too_deep (line_number, error);
+          add_sample (&reader, thread, &sample);
         }
       else if (n_bad++ == 0)
         first_bad = line_number;

@@ -1,5 +1,6 @@
 #include "formats/rs-import.h"
 
+#include <glib/gi18n-lib.h>
 #include <json-glib/json-glib.h>
 #include <math.h>
 
@@ -8,6 +9,14 @@
 
 /* A median needs no more, and sorting millions would show in the loading time. */
 #define MAX_GAPS_PER_THREAD 1024
+
+gboolean
+rs_import_fail_too_deep (guint line_number, GError **error)
+{
+  g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
+               _ ("Line %u: A stack is more than %d frames deep"), line_number, RS_MAX_IMPORTED_DEPTH);
+  return FALSE;
+}
 
 void
 rs_import_set_source (RsBuilder *builder, const char *format_name)

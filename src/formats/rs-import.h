@@ -7,6 +7,11 @@ G_BEGIN_DECLS
 
 /* No count or weight in a file may be larger. Sums of them stay finite. */
 #define RS_MAX_IMPORTED_WEIGHT 1e30
+/* Frames in one stack: more than the 8 MB that Ringside records can hold. */
+#define RS_MAX_IMPORTED_DEPTH 1000000
+
+/* Returns FALSE. */
+gboolean rs_import_fail_too_deep (guint line_number, GError **error);
 
 /* Says which format the profile comes from. */
 void rs_import_set_source (RsBuilder *builder, const char *format_name);

@@ -103,6 +103,13 @@ rs_text_take_line (RsText *text, RsText *out_line)
   return TRUE;
 }
 
+/* Not so for binary data, nor for lines that end in CR alone, which would pass for one line. */
+static inline gboolean
+rs_text_is_one_line (RsText line)
+{
+  return memchr (line.data, '\0', line.length) == NULL && memchr (line.data, '\r', line.length) == NULL;
+}
+
 /* rs_input_poll (), as often as it asks to be called. @next_poll starts at 0. */
 static inline gboolean
 rs_input_poll_at (RsInput *input, const char *at, gsize *next_poll, GError **error)

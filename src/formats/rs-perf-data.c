@@ -73,15 +73,17 @@ start_perf (RsInput *input, int complaints_fd, GError **error)
 }
 
 /* Reads the whole lines in @buffer, and leaves the rest there. */
-static void
-feed_lines (RsPerfScript *script, GByteArray *buffer, gsize length)
+static gboolean
+feed_lines (RsPerfScript *script, GByteArray *buffer, gsize length, GError **error)
 {
   RsText rest = { (const char *) buffer->data, length };
   RsText line;
 
   while (rs_text_take_line (&rest, &line))
-    rs_perf_script_add_line (script, line);
+    if (!rs_perf_script_add_line (script, line, error))
+      return FALSE;
   g_byte_array_remove_range (buffer, 0, length);
+  return TRUE;
 }
 
 static gboolean
@@ -98,14 +100,11 @@ read_output (GInputStream *stream, RsPerfScript *script, GCancellable *cancellab
       g_byte_array_set_size (buffer, kept + READ_SIZE);
       n_read = g_input_stream_read (stream, buffer->data + kept, READ_SIZE, cancellable, error);
       if (n_read <= 0)
-        {
-          feed_lines (script, buffer, kept);
-          return n_read == 0;
-        }
+        return n_read == 0 && feed_lines (script, buffer, kept, error);
       g_byte_array_set_size (buffer, kept + n_read);
       newline = memrchr (buffer->data + kept, '\n', n_read);
-      if (newline != NULL)
-        feed_lines (script, buffer, newline + 1 - buffer->data);
+      if (newline != NULL && !feed_lines (script, buffer, newline + 1 - buffer->data, error))
+        return FALSE;
     }
   g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("perf printed a line of over %d MB"),
                MAX_LINE >> 20);

@@ -280,8 +280,8 @@ read_other_line (RsPerfScript *self, RsText line)
   return TRUE;
 }
 
-void
-rs_perf_script_add_line (RsPerfScript *self, RsText line)
+gboolean
+rs_perf_script_add_line (RsPerfScript *self, RsText line, GError **error)
 {
   RsPerfHeader header;
 
@@ -296,6 +296,8 @@ rs_perf_script_add_line (RsPerfScript *self, RsText line)
     begin_sample (self, &header);
   else if (!read_other_line (self, line) && self->n_bad_lines++ == 0)
     self->first_bad_line = self->line_number;
+  return rs_perf_chain_get_length (self->chain) <= RS_MAX_IMPORTED_DEPTH
+         || rs_import_fail_too_deep (self->line_number, error);
 }
 
 static void
@@ -352,11 +354,9 @@ rs_perf_script_read (RsInput *input, RsBuilder *builder, GError **error)
   gsize next_poll = 0;
 
   while (rs_text_take_line (&rest, &line))
-    {
-      if (!rs_input_poll_at (input, line.data, &next_poll, error))
-        return FALSE;
-      rs_perf_script_add_line (self, line);
-    }
+    if (!rs_input_poll_at (input, line.data, &next_poll, error)
+        || !rs_perf_script_add_line (self, line, error))
+      return FALSE;
   return rs_perf_script_finish (self, error);
 }
 
@@ -366,7 +366,6 @@ is_telling_line (RsText line)
   RsPerfHeader header;
   RsPerfFrame frame;
 
-  /* The kernel's log has times too, but puts them in brackets, and ftrace has no number after the name. */
   if (rs_perf_parse_timed_header (line, &header))
     return header.tid.length > 0 || header.frame.length > 0;
   if (*line.data == '\t')
@@ -389,7 +388,7 @@ rs_perf_script_sniff (const char *data, gsize size)
         return TRUE;
       if (line.length == 0 || *line.data == '#')
         continue;
-      if (memchr (line.data, '\0', line.length) != NULL)
+      if (!rs_text_is_one_line (line))
         return FALSE;
       if (is_telling_line (line))
         return TRUE;

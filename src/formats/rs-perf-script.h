@@ -16,7 +16,7 @@ void rs_perf_script_free (RsPerfScript *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsPerfScript, rs_perf_script_free)
 
 /* @line is as rs_text_take_line () gives it, and need not outlast the call. */
-void rs_perf_script_add_line (RsPerfScript *self, RsText line);
+gboolean rs_perf_script_add_line (RsPerfScript *self, RsText line, GError **error);
 /* Fails if there was no sample. */
 gboolean rs_perf_script_finish (RsPerfScript *self, GError **error);
 

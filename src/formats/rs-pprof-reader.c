@@ -3,57 +3,13 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-#include "formats/pprof.pb-c.h"
 #include "formats/rs-import.h"
-#include "formats/rs-source.h"
+#include "formats/rs-pprof-wire.h"
 #include "model/rs-row-index.h"
 
-/* protobuf-c unpacks a file whole, into structs that are several times its size. */
-#define MAX_FILE_SIZE (1 << 30)
 /* A location with many inlined calls, named by many samples, would be a bomb. */
 #define MAX_FRAMES_PER_BYTE 16
 #define NO_MEASURE G_MAXSIZE
-
-/* ---- Recognising the format, which has no signature ---- */
-
-static gboolean
-skip_varint (const guint8 **at, const guint8 *end, guint64 *out_value)
-{
-  *out_value = 0;
-  for (guint shift = 0; *at < end && shift < 64; shift += 7)
-    {
-      guint8 byte = *(*at)++;
-
-      *out_value |= (guint64) (byte & 0x7f) << shift;
-      if (byte < 0x80)
-        return TRUE;
-    }
-  return FALSE;
-}
-
-/* Whether it is a run of a profile's fields, each of the right wire type, that text is unlikely to be. */
-gboolean
-rs_pprof_sniff (const char *data, gsize size)
-{
-  static const char wire_types[] = "-LLLLLLVVVVLV*VV"; /* By field: of a length, a varint, or either. */
-  const guint8 *at = (const guint8 *) data, *end = at + size;
-  guint n_fields = 0;
-
-  for (guint64 value; at < end; n_fields++)
-    {
-      guint8 tag = *at++;
-      char type = (tag & 7) == 2 ? 'L' : (tag & 7) == 0 ? 'V' : '?';
-
-      if (tag >= 0x80 || type == '?' || (wire_types[tag >> 3] != type && wire_types[tag >> 3] != '*'))
-        return FALSE;
-      if (!skip_varint (&at, end, &value) || (type == 'L' && value > (guint64) (end - at)))
-        return n_fields >= 8;
-      at += type == 'L' ? value : 0;
-    }
-  return n_fields >= 3 && (size >= RS_SOURCE_HEAD_SIZE || memmem (data, size, "\x32", 2) != NULL);
-}
-
-/* ---- Reading ---- */
 
 typedef struct
 {
@@ -453,21 +409,13 @@ read_profile (Reader *self, GCancellable *cancellable)
 gboolean
 rs_pprof_read (RsInput *input, RsBuilder *builder, GError **error)
 {
-  RsPprof__Profile *file;
-  Reader self = { .builder = builder, .n_frames_left = MIN (input->size * MAX_FRAMES_PER_BYTE, RS_MAX_ROWS) };
+  RsPprof__Profile *file = rs_pprof_unpack (input, error);
+  Reader self = { .file = file,
+                  .builder = builder,
+                  .n_frames_left = MIN (input->size * MAX_FRAMES_PER_BYTE, RS_MAX_ROWS) };
 
-  if (input->size > MAX_FILE_SIZE)
-    {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("The pprof file is larger than 1 GB"));
-      return FALSE;
-    }
-  self.file = file = rs_pprof__profile__unpack (NULL, input->size, (const uint8_t *) input->data);
   if (file == NULL)
-    {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                   _ ("The pprof file is cut short or damaged"));
-      return FALSE;
-    }
+    return FALSE;
   self.strings = g_new (RsStringIndex, file->n_strings);
   self.runs = g_new (FrameRun, file->n_locations);
   self.frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));

@@ -16,6 +16,7 @@ test_folded (void)
                  "all;[unknown];a b 1.5|all;[unknown];a b;c 2|all;[unknown];a b;c;d 103");
   g_assert_true (has_warning (profile, "line 6"));
   g_assert_false (rs_profile_has_weight (profile, RS_WEIGHT_CPU));
+  assert_refused ("a;b 1\ra;c 2\r", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
   assert_refused ("Dear reader,\nthis is page 1\nof a letter.\n", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
 }
 
@@ -46,6 +47,27 @@ test_folded_writer (void)
   profile = rs_builder_finish (builder, NULL);
   /* Four quarters of a microsecond still make one. */
   assert_stacks (profile, RS_WEIGHT_CPU, "a:b  ;a:b  ;a:b   1");
+}
+
+static void
+test_limits (void)
+{
+  g_autoptr (GString) many = g_string_new (NULL);
+  g_autoptr (GString) folded = g_string_new ("a 1\n");
+  g_autoptr (GString) perf = g_string_new ("a 7 5.1: \n");
+  g_autoptr (RsProfile) profile = NULL;
+
+  for (int i = 0; i < 1000000; i++)
+    {
+      g_string_append (many, "a 1\nb 2\n");
+      g_string_append (folded, "a;");
+      g_string_append (perf, "\t1\n");
+    }
+  profile = load_text (many->str);
+  assert_stacks (profile, RS_WEIGHT_SAMPLES, "all;a 1000000|all;b 2000000");
+  g_assert_cmpuint (profile->threads[0]->samples.rows.length, <, 1100000);
+  assert_refused (g_string_append (folded, "a 1\n")->str, RS_FORMAT_ERROR_LIMIT, "Line 2");
+  assert_refused (g_string_append (perf, "\t1\n")->str, RS_FORMAT_ERROR_LIMIT, "deep");
 }
 
 #define CHAIN "\t            124c leaf(int)+0x5f (/opt/app)\n\t            126f main+0x9 (/opt/app)\n\n"
@@ -171,6 +193,7 @@ main (int argc, char **argv)
   g_test_add_func ("/folded/read", test_folded);
   g_test_add_func ("/folded/shared-frames", test_folded_shared_frames);
   g_test_add_func ("/folded/write", test_folded_writer);
+  g_test_add_func ("/text/limits", test_limits);
   g_test_add_func ("/perf/layouts", test_perf_layouts);
   g_test_add_func ("/perf/sources", test_perf_sources);
   g_test_add_func ("/perf/times", test_perf_times);
