@@ -243,7 +243,8 @@ find_stub (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
       start = address - (address - section->sh_addr) % size;
       name = rs_x86_decode_stub (rs_elf_get_loaded (self->elf, start), start, &slot) ? name_slot (self, slot)
                                                                                      : NULL;
-      *out_symbol = (RsSymbol){ name, start, start + size, TRUE };
+      if (name != NULL)
+        *out_symbol = (RsSymbol){ name, start, start + size, TRUE };
       return name != NULL;
     }
   return FALSE;
