@@ -14,7 +14,7 @@
 #define LEAST_EXTENT 1e-9
 /* Start-up frames are folded into thin stripes, so nothing is hidden and the work is near the top. */
 #define FOLDED_ROW_HEIGHT 4
-#define MOST_FOLDED_HEIGHT 48
+#define MOST_FOLDED_HEIGHT RS_MAX_STARTUP_FRAMES
 
 struct _RsFlameGraph
 {
@@ -93,8 +93,7 @@ place (RsFlameGraph *self, guint32 row, double left, double right)
 static void
 update_rows (RsFlameGraph *self)
 {
-  self->n_folded =
-      self->is_unfolded ? 0 : MIN (rs_call_tree_count_startup_frames (get_tree (self)), MOST_FOLDED_HEIGHT);
+  self->n_folded = self->is_unfolded ? 0 : rs_call_tree_count_startup_frames (get_tree (self));
   rs_chart_set_content_height (self, get_row_top (self, rs_call_tree_get_max_depth (get_tree (self)) + 2));
   rs_chart_invalidate (self);
 }

@@ -136,11 +136,10 @@ rs_tree_rows_set_tree (RsTreeRows *self, RsCallTree *tree)
   self->stale = TRUE;
   if (old != NULL && rs_call_tree_get_paths (old)->profile != rs_call_tree_get_paths (tree)->profile)
     {
-      RsFuncMap *map =
+      g_autoptr (RsFuncMap) map =
           rs_func_map_new (rs_call_tree_get_paths (old)->profile, rs_call_tree_get_paths (tree)->profile);
 
       rename_marks (self, map);
-      rs_func_map_free (map);
     }
 }
 

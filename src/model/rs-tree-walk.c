@@ -93,7 +93,8 @@ rs_call_tree_count_startup_frames (RsCallTree *self)
 
   if (rs_call_tree_is_inverted (self))
     return 0;
-  for (; node != RS_NONE && rs_call_tree_get_node (self, node).total >= least;
+  for (; node != RS_NONE && n_trunk <= RS_MAX_STARTUP_FRAMES
+         && rs_call_tree_get_node (self, node).total >= least;
        node = rs_call_tree_get_first_child (self, node))
     {
       const char *name = rs_call_paths_get_func_name (rs_call_tree_get_paths (self),
@@ -105,9 +106,10 @@ rs_call_tree_count_startup_frames (RsCallTree *self)
         n_named = n_trunk;
       n_trunk++;
     }
-  if (rs_call_tree_get_max_depth (self) > DEEP_TREE && n_trunk > KEPT_FRAMES)
+  if (rs_call_tree_get_max_depth (self) > DEEP_TREE && n_trunk > KEPT_FRAMES
+      && n_trunk <= RS_MAX_STARTUP_FRAMES)
     return MAX (n_named, n_trunk - KEPT_FRAMES);
-  return n_named;
+  return MIN (n_named, RS_MAX_STARTUP_FRAMES);
 }
 
 static gboolean

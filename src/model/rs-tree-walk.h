@@ -5,6 +5,9 @@
 
 G_BEGIN_DECLS
 
+/* A longer trunk is the program's own recursion. */
+#define RS_MAX_STARTUP_FRAMES 48
+
 /* The heaviest child of @node, or RS_NONE. */
 RsNodeIndex rs_call_tree_get_first_child (RsCallTree *self, RsNodeIndex node);
 /* The node after @node, depth first and heaviest first, among those below @root; or RS_NONE. */

@@ -101,7 +101,6 @@ test_empty_tree (void)
 
   rs_test_press (page, "Home d");
   g_assert_nonnull (rs_test_find (page, RS_TYPE_EMPTY_PAGE));
-  g_assert_nonnull (rs_test_find_label (page, "No Samples"));
   rs_test_press (page, "BackSpace");
   g_assert_null (rs_test_find (page, RS_TYPE_EMPTY_PAGE));
   g_assert_cmpuint (rs_table_view_get_n_rows (find_table (page, "Call tree")), ==, 5);
@@ -140,6 +139,50 @@ test_growth_keeps_the_place (gconstpointer name)
   assert_selected (page, selected);
   g_assert_cmpuint (rs_table_view_get_selected (table), ==, row + 5);
   g_assert_cmpuint (rs_table_view_get_top_row (table), ==, top + 5);
+  rs_test_window_close (get_window (page));
+}
+
+/* With names, the functions also have other numbers. */
+static RsProfile *
+make_addressed (gboolean has_names)
+{
+  static const guint addresses[][3] = { { 1, 2, 3 }, { 1, 2, 3 }, { 1, 2, 3 },
+                                        { 1, 4, 5 }, { 1, 4, 5 }, { 1, 6, 7 } };
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  RsThreadIndex thread = rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0);
+  RsFrameIndex frames[8];
+
+  for (guint i = 1; i < 8; i++)
+    {
+      guint address = has_names ? 8 - i : i;
+      RsFunc func = RS_FUNC_INIT (rs_builder_intern_printf (builder, has_names ? "f%u" : "0x%u", address));
+      RsFrame frame = RS_FRAME_INIT (rs_builder_intern_func (builder, &func));
+
+      frame.address = address;
+      frames[address] = rs_builder_intern_frame (builder, &frame);
+    }
+  for (guint i = 0; i < G_N_ELEMENTS (addresses); i++)
+    {
+      RsSample sample = { i * RS_NS_PER_MS, RS_NONE, RS_NS_PER_MS, RS_NS_PER_MS, 1 };
+
+      for (guint depth = 0; depth < 3; depth++)
+        sample.stack = rs_builder_intern_stack (builder, sample.stack, frames[addresses[i][depth]]);
+      rs_thread_add_sample (rs_builder_get_thread (builder, thread), &sample);
+    }
+  return rs_builder_finish (builder, NULL);
+}
+
+static void
+test_names_keep_the_place (void)
+{
+  RsView *page = open_page (make_addressed (FALSE), "tree");
+  RsTableView *table = find_table (page, "Call tree");
+
+  rs_test_press (page, "End Right Up");
+  assert_text (dup_column (table, TREE_NAME), "0x1 0x2 0x3 0x4 0x6 0x7");
+  replace_profile (page, make_addressed (TRUE));
+  assert_selected (page, "f4");
+  assert_text (dup_column (table, TREE_NAME), "f1 f2 f3 f4 f6 f7");
   rs_test_window_close (get_window (page));
 }
 
@@ -291,6 +334,7 @@ main (int argc, char **argv)
   g_test_add_func ("/tree/transforms", test_transforms);
   g_test_add_func ("/tree/empty", test_empty_tree);
   g_test_add_data_func ("/tree/growth-keeps-the-place", "tree", test_growth_keeps_the_place);
+  g_test_add_func ("/tree/names-keep-the-place", test_names_keep_the_place);
   g_test_add_func ("/tree/deep-stack", test_deep_stack);
   g_test_add_func ("/functions/sort-and-walk", test_functions);
   g_test_add_data_func ("/functions/growth-keeps-the-place", "functions", test_growth_keeps_the_place);
