@@ -33,6 +33,7 @@ formats_sources = files(
   'rs-gecko-read.c',
   'rs-gecko-table.c',
   'rs-gecko-values.c',
+  'rs-gecko-write-gc.c',
   'rs-gecko-write-markers.c',
   'rs-gecko-write-meta.c',
   'rs-gecko-write-names.c',

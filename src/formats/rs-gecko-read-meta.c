@@ -314,7 +314,8 @@ rs_gecko_read_child_meta (RsGeckoReader *self)
   while (rs_json_next_member (self->json, &key))
     if (rs_text_is (key, "startTime"))
       {
-        double offset_ns = (read_number (self) - self->profile->meta.start_time_ms) * RS_NS_PER_MS;
+        double start_ms = read_number (self), top_ms = self->profile->meta.start_time_ms;
+        double offset_ns = start_ms != 0 && top_ms != 0 ? (start_ms - top_ms) * RS_NS_PER_MS : 0;
 
         self->scope.offset_ns = (offset_ns < 0 ? -1 : 1) * rs_gecko_round_duration (fabs (offset_ns));
       }

@@ -183,9 +183,9 @@ convert_number (RsGeckoReader *self, const GArray *specials, RsStringIndex key, 
 
   if (special != NULL && !special->is_time)
     {
-      if (kind != RS_VALUE_INTEGER)
-        return kind;
-      value->string = rs_gecko_get_string (self, &self->markers, value->integer);
+      gint64 index = kind == RS_VALUE_INTEGER ? value->integer : (gint64) CLAMP (value->real, -1, RS_NONE);
+
+      value->string = rs_gecko_get_string (self, &self->markers, index);
       return RS_VALUE_STRING;
     }
   if (self->scope.offset_ns == 0

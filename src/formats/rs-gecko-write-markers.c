@@ -173,24 +173,35 @@ write_category (const Context *context, const Row *row)
   rs_json_write_uint (context->out, row->marker.category);
 }
 
+/* Where the schema promises a string's index, a plain number would be taken for one. */
+static RsStringIndex
+to_string (RsGeckoWriter *self, RsValueKind kind, RsValue value)
+{
+  char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+  if (kind == RS_VALUE_STRING)
+    return value.string;
+  if (kind == RS_VALUE_INTEGER)
+    return rs_builder_intern_printf (self->builder, "%" G_GINT64_FORMAT, value.integer);
+  return rs_builder_intern_string (self->builder, g_ascii_dtostr (text, sizeof text, value.real), -1);
+}
+
 static void
 write_field (const Context *context, const RsGeckoType *type, guint32 field)
 {
   const RsFieldTable *fields = &context->thread->fields;
   RsGeckoWriter *self = context->writer;
+  RsValueKind kind = fields->kind[field];
   RsValue value = fields->value[field];
 
   rs_json_interned_key (context->out, self->profile, rs_gecko_escape_key (self, fields->key[field]));
-  if (fields->kind[field] == RS_VALUE_STRING && rs_gecko_has_key (type->index_keys, fields->key[field]))
-    rs_json_write_uint (context->out, rs_gecko_number_string (self, value.string));
-  else if (fields->kind[field] == RS_VALUE_INTEGER && rs_gecko_has_key (type->index_keys, fields->key[field]))
-    rs_json_write_uint (
-        context->out, rs_gecko_number_string (self, rs_builder_intern_printf (
-                                                        self->builder, "%" G_GINT64_FORMAT, value.integer)));
-  else if (fields->kind[field] == RS_VALUE_REAL && rs_gecko_has_key (type->index_keys, fields->key[field]))
-    rs_json_write_null (context->out);
+  if (kind >= RS_VALUE_INTEGER && kind <= RS_VALUE_STRING
+      && rs_gecko_has_key (type->index_keys, fields->key[field]))
+    rs_json_write_uint (context->out, rs_gecko_number_string (self, to_string (self, kind, value)));
+  else if (kind == RS_VALUE_JSON && type->gc_phases != NULL)
+    rs_gecko_write_gc_timings (self, type, rs_profile_get_string (self->profile, value.string));
   else
-    rs_json_write_value (context->out, self->profile, fields->kind[field], value);
+    rs_json_write_value (context->out, self->profile, kind, value);
 }
 
 static void

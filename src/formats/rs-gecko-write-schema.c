@@ -155,6 +155,7 @@ init_type (RsGeckoWriter *self, RsGeckoType *type, RsStringIndex name, gboolean 
                      ? NULL
                      : g_array_new (FALSE, FALSE, sizeof (RsStringIndex)),
     .is_network = g_str_equal (text, RS_NETWORK_TYPE),
+    .gc_phases = rs_gecko_find_gc_phases (text),
   };
   if (g_str_equal (text, RS_GECKO_SCREENSHOT_TYPE))
     g_array_append_vals (type->index_keys,

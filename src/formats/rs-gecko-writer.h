@@ -24,6 +24,7 @@ typedef struct
   GArray *seen_keys;  /* Of a type without a schema, from which to make one; else NULL. */
   gboolean used;
   gboolean is_network;
+  const char *gc_phases; /* Of a garbage collection: the key of its phases in the raw form. Else NULL. */
 } RsGeckoType;
 
 typedef enum
@@ -180,5 +181,10 @@ void rs_gecko_write_counter (RsGeckoWriter *self, const RsCounter *counter, RsTh
 /* With the spans and the allocations. */
 void rs_gecko_write_markers (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_own_spans (RsGeckoWriter *self, const RsThread *thread);
+
+/* ---- rs-gecko-write-gc.c ---- */
+
+const char *rs_gecko_find_gc_phases (const char *type);
+void rs_gecko_write_gc_timings (RsGeckoWriter *self, const RsGeckoType *type, const char *json);
 
 G_END_DECLS

@@ -435,6 +435,9 @@ rs_json_read_interned (RsJson *self, RsBuilder *builder)
   if (rs_json_read_null (self))
     return RS_EMPTY_STRING;
   text = type == RS_JSON_NUMBER || type == RS_JSON_BOOL ? rs_json_skip (self) : rs_json_read_string (self);
+  /* Some tools write every number with a point. */
+  if (type == RS_JSON_NUMBER && text.length > 2 && memcmp (text.data + text.length - 2, ".0", 2) == 0)
+    text.length -= 2;
   return rs_builder_intern_string (builder, text.data, text.length);
 }
 

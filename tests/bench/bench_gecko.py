@@ -4,8 +4,10 @@ import gzip
 import os
 import re
 import shutil
+import signal
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -27,24 +29,27 @@ def find_processes(home: Path) -> Iterator[Path]:
 
 
 def load_in_peer(file: Path, home: Path) -> Cost:
-    offline = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "profiler-cli"]
+    argv = ["unshare", "-n" if os.geteuid() == 0 else "-rn", "profiler-cli", "load", str(file)]
     environment = {**os.environ, "HOME": str(home)}
     try:
         start = time.perf_counter()
-        subprocess.run([*offline, "load", str(file)], env=environment, check=True, capture_output=True)
+        subprocess.run(argv, env=environment, check=True, capture_output=True)
         wall_s = time.perf_counter() - start
         peaks = [re.findall(r"VmHWM:\s*(\d+)", (p / "status").read_text()) for p in find_processes(home)]
         return Cost(wall_s, 0, max(int(kb) for found in peaks for kb in found) / 1024)
     finally:
-        subprocess.run([*offline, "stop", "--all"], env=environment, capture_output=True)
+        # Its own "stop" misses a daemon that is still starting.
+        for process in find_processes(home):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(int(process.name), signal.SIGKILL)
 
 
-def load_in_peer_patiently(file: Path, home: Path) -> Cost:
+def load_in_peer_patiently(file: Path, scratch: Path) -> Cost:
     """On a busy machine the peer gives up on its own daemon, and asks to be run again."""
     for _ in range(3):
         with contextlib.suppress(subprocess.CalledProcessError):
-            return load_in_peer(file, home)
-    return load_in_peer(file, home)
+            return load_in_peer(file, Path(tempfile.mkdtemp(dir=scratch)))
+    return load_in_peer(file, Path(tempfile.mkdtemp(dir=scratch)))
 
 
 def report(context: Context, file: Path, repeats: int = 5) -> Cost:

@@ -308,6 +308,18 @@ test_weights (void)
     }
 }
 
+static void
+test_collections (void)
+{
+  g_autoptr (RsProfile) profile = load_text (RAW (
+      NAMES "," MARKERS ("[2,1,2,1,0,{'type':'GCMajor','timings':{'mmu_20ms':50,'totals':{'mark':2}}}]")));
+  g_autoptr (RsProfile) processed = save_and_load (profile, RS_FORMAT_PROCESSED, 0);
+  g_autoptr (RsProfile) raw = save_and_load (processed, RS_FORMAT_GECKO, 0);
+
+  assert_markers (processed, 0, "A 1000-2000 timings={\"mmu_20ms\":0.5,\"phase_times\":{\"mark\":2000.0}}");
+  assert_markers (raw, 0, "A 1000-2000 timings={\"mmu_20ms\":50.0,\"totals\":{\"mark\":2.0}}");
+}
+
 /* The Firefox Profiler renumbers the rows of a file that it saves again, and keeps members it does not know.
  */
 static void
@@ -336,5 +348,6 @@ main (int argc, char **argv)
   g_test_add_func ("/gecko/export/long-waits", test_long_waits);
   g_test_add_func ("/gecko/export/weights", test_weights);
   g_test_add_func ("/gecko/export/saved-again", test_saved_again);
+  g_test_add_func ("/gecko/export/collections", test_collections);
   return g_test_run ();
 }

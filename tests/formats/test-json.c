@@ -318,6 +318,20 @@ test_integers (void)
 }
 
 static void
+test_ids (void)
+{
+  const char *text = "[12, 12.0, \"12\"]";
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_auto (RsJson) json;
+
+  rs_json_init (&json, text, strlen (text));
+  for (rs_json_enter_array (&json); rs_json_next_element (&json);)
+    g_assert_cmpuint (rs_json_read_interned (&json, builder), ==,
+                      rs_builder_intern_string (builder, "12", -1));
+  g_assert_true (rs_json_finish (&json, NULL));
+}
+
+static void
 test_long_string (void)
 {
   g_autoptr (GString) text = g_string_new ("\"");
@@ -341,5 +355,6 @@ main (int argc, char **argv)
   g_test_add_func ("/json/doubles", test_doubles);
   g_test_add_func ("/json/integers", test_integers);
   g_test_add_func ("/json/long-string", test_long_string);
+  g_test_add_func ("/json/ids", test_ids);
   return g_test_run ();
 }
