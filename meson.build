@@ -60,6 +60,7 @@ subdir('src/cli')
 subdir('demo')
 if get_option('gui')
   subdir('src/app')
+  subdir('data')
 endif
 if get_option('tests')
   subdir('tests')

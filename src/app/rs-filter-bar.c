@@ -2,8 +2,8 @@
 
 #include <glib/gi18n.h>
 
+#include "app/rs-entry.h"
 #include "app/rs-selection-menu.h"
-#include "model/rs-comparison.h"
 #include "model/rs-tracks.h"
 #include "model/rs-units.h"
 
@@ -96,8 +96,11 @@ update_total (RsFilterBar *self, RsDocument *document)
   g_autofree char *threads = NULL, *text = NULL;
 
   if (tree == NULL || scope.n_threads == 0
-      || rs_profile_get_comparison (rs_document_get_profile (document)) != NULL)
-    return;
+      || rs_scope_get_comparison (&scope, rs_document_get_profile (document)) != NULL)
+    {
+      gtk_label_set_text (self->total, "");
+      return;
+    }
   threads =
       scope.n_threads == 1
           ? g_strdup (rs_profile_get_thread_label (rs_document_get_profile (document), scope.threads[0]))

@@ -38,8 +38,8 @@ add_row (Section *section, const char *label, const char *value)
     gtk_box_append (GTK_BOX (box), g_object_new (GTK_TYPE_LABEL, "label", label, "valign", GTK_ALIGN_START,
                                                  "css-classes", (const char *[]){ "dim-label", NULL }, NULL));
   gtk_box_append (GTK_BOX (box), value_label);
-  adw_preferences_group_add (section->group,
-                             g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", FALSE, NULL));
+  adw_preferences_group_add (
+      section->group, g_object_new (ADW_TYPE_PREFERENCES_ROW, "child", box, "activatable", FALSE, NULL));
 }
 
 static void

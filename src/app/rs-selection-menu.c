@@ -4,6 +4,7 @@
 
 #include "model/rs-short-names.h"
 
+#define MENU_KEY "rs-menu"
 #define MAX_ITEM_CHARS 70
 
 static const struct
@@ -130,15 +131,25 @@ rs_selection_menu_new (RsDocument *document)
   return G_MENU_MODEL (menu);
 }
 
+/* A closed menu stays until here, as its item is activated only after it has closed. */
+static void
+remove_menu (GtkWidget *widget)
+{
+  GtkWidget *popover = g_object_steal_data (G_OBJECT (widget), MENU_KEY);
+
+  g_signal_handlers_disconnect_by_func (widget, remove_menu, NULL);
+  if (popover != NULL)
+    gtk_widget_unparent (popover);
+}
+
 void
 rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y)
 {
-  GtkWidget *popover = g_object_get_data (G_OBJECT (widget), "rs-menu");
+  GtkWidget *popover = gtk_popover_menu_new_from_model (menu);
 
-  if (popover != NULL)
-    gtk_widget_unparent (popover);
-  popover = gtk_popover_menu_new_from_model (menu);
-  g_object_set_data (G_OBJECT (widget), "rs-menu", popover);
+  remove_menu (widget);
+  g_object_set_data (G_OBJECT (widget), MENU_KEY, popover);
+  g_signal_connect (widget, "unrealize", G_CALLBACK (remove_menu), NULL);
   gtk_widget_set_parent (popover, widget);
   gtk_widget_set_halign (popover, GTK_ALIGN_START);
   gtk_popover_set_has_arrow (GTK_POPOVER (popover), FALSE);

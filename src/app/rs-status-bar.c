@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "model/rs-comparison.h"
+#include "app/rs-entry.h"
 #include "model/rs-marker-text.h"
 #include "symbols/rs-symbolicate.h"
 
@@ -56,7 +56,7 @@ rs_selection_dup_figures (RsDocument *document)
 {
   RsSelection selection = rs_document_get_selection (document);
   const RsProfile *profile = rs_document_get_profile (document);
-  RsWeight weight = rs_document_get_weight (document);
+  RsScope scope = rs_document_get_scope (document);
   g_autofree char *figures = NULL;
   guint64 n_samples;
   RsRange range;
@@ -66,11 +66,11 @@ rs_selection_dup_figures (RsDocument *document)
                ? g_strdup_printf (_ ("%s from %s"), rs_format_duration (range.end_ns - range.start_ns).text,
                                   rs_format_moment (profile, range.start_ns).text)
                : g_strdup_printf (_ ("At %s"), rs_format_moment (profile, range.start_ns).text);
-  if (selection.kind != RS_SELECTION_NODE || rs_profile_get_comparison (profile) != NULL)
+  if (selection.kind != RS_SELECTION_NODE || rs_scope_get_comparison (&scope, profile) != NULL)
     return NULL;
 
   figures = dup_node_figures (rs_document_get_tree (document), selection.node);
-  if (weight != RS_WEIGHT_CPU && weight != RS_WEIGHT_WAIT && weight != RS_WEIGHT_WALL)
+  if (scope.weight != RS_WEIGHT_CPU && scope.weight != RS_WEIGHT_WAIT && scope.weight != RS_WEIGHT_WALL)
     return g_steal_pointer (&figures);
   n_samples = rs_call_tree_get_node (rs_document_get_tree (document), selection.node).total_count;
   return g_strdup_printf (

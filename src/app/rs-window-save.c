@@ -209,8 +209,10 @@ rs_window_add_save_actions (RsWindow *self)
 /* ---- Closing ---- */
 
 static void
-on_close_response (RsWindow *self, const char *response)
+on_close_response (RsWindow *self, const char *response, GtkWindow *dialog)
 {
+  /* The dialog may outlive the window, and GTK 4.8 would leave it pointing there. */
+  gtk_window_set_transient_for (dialog, NULL);
   if (g_str_equal (response, "save"))
     {
       self->closes_when_saved = TRUE;

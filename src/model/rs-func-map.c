@@ -10,21 +10,21 @@ struct RsFuncMap
 };
 
 static gboolean
-column_is_prefix (const guint32 *before, guint32 n_before, const guint32 *after, guint32 n_after)
+is_prefix (gconstpointer before, gsize before_size, gconstpointer after, gsize after_size)
 {
-  return n_before <= n_after
-         && (n_before == 0 || before == after || memcmp (before, after, n_before * sizeof *before) == 0);
+  return before_size <= after_size
+         && (before_size == 0 || before == after || memcmp (before, after, before_size) == 0);
 }
+
+#define COLUMN_HAS_GROWN(table, column)                                                                      \
+  is_prefix (before->table.column, before->table.rows.length * sizeof *before->table.column,                 \
+             after->table.column, after->table.rows.length * sizeof *after->table.column)
 
 static gboolean
 has_only_grown (const RsProfile *before, const RsProfile *after)
 {
-  return column_is_prefix (before->funcs.name, before->funcs.rows.length, after->funcs.name,
-                           after->funcs.rows.length)
-         && column_is_prefix (before->frames.func, before->frames.rows.length, after->frames.func,
-                              after->frames.rows.length)
-         && column_is_prefix (before->stacks.frame, before->stacks.rows.length, after->stacks.frame,
-                              after->stacks.rows.length);
+  return COLUMN_HAS_GROWN (text, byte) && COLUMN_HAS_GROWN (funcs, name) && COLUMN_HAS_GROWN (frames, func)
+         && COLUMN_HAS_GROWN (stacks, frame);
 }
 
 /* An address within a library fits 48 bits. */

@@ -5,17 +5,35 @@ test_window_dep = declare_dependency(
   dependencies: test_window_deps,
 )
 
+talker = executable('talker', 'talker.c', override_options: ['b_sanitize=none'])
+
 app_tests = [
   'markers',
+  'session',
+  'stress',
   'window',
 ]
 
 foreach name : app_tests
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_window_dep),
-       suite: 'app', depends: [viewer_exe, compiled_schema, ringside_exe], kwargs: test_options)
+       suite: 'app', depends: [viewer_exe, compiled_schema, ringside_exe, talker], kwargs: test_options)
 endforeach
 
 foreach name : ['stack-charts', 'stack-tables']
   test(name, executable('test-' + name, 'test-' + name + '.c', 'stack-fixture.c', dependencies: test_window_dep),
        suite: 'app', depends: compiled_schema, kwargs: test_options)
 endforeach
+data_checks = {
+  'desktop-file': ['desktop-file-validate', [desktop_file]],
+  'metainfo': ['appstreamcli', ['validate', '--no-net', metainfo_file]],
+  'settings-schema': ['glib-compile-schemas', ['--strict', '--dry-run', meson.project_source_root() / 'data']],
+}
+foreach name, check : data_checks
+  validator = find_program(check[0], required: false, disabler: true)
+  test(name, validator, args: check[1], suite: 'app')
+endforeach
+
+if find_program('update-mime-database', required: false).found()
+  test('mime-types', find_program('check-mime-types'),
+       args: [files('../../data' / app_id + '.mime.xml'), ringside_exe], suite: 'app')
+endif

@@ -13,6 +13,7 @@
 
 static GtkApplication *application;
 static char *home;
+static gboolean is_hurried;
 
 /* The toolkit and its libraries keep some memory for ever. */
 const char *__lsan_default_suppressions (void);
@@ -77,6 +78,7 @@ isolate (void)
     { "ADW_DISABLE_PORTAL", "1" },
   };
 
+  g_unsetenv ("DEBUGINFOD_URLS");
   home = g_dir_make_tmp ("ringside-test-XXXXXX", NULL);
   g_assert_nonnull (home);
   atexit (remove_home);
@@ -158,9 +160,17 @@ rs_test_await_frame (gpointer widget)
   g_signal_handler_disconnect (clock, handler);
 }
 
+void
+rs_test_set_hurried (gboolean hurried)
+{
+  is_hurried = hurried;
+}
+
 static gboolean
 is_busy (RsWindow *window)
 {
+  if (is_hurried)
+    return FALSE;
   return (rs_window_is_working (window) && !rs_window_is_recording (window))
          || (rs_window_get_workspace (window) != NULL && rs_document_is_busy (rs_test_get_document (window)));
 }

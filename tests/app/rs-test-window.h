@@ -44,6 +44,9 @@ GtkWidget *rs_test_find_label (gpointer root, const char *text);
 /* A visible window of @type, or NULL. */
 gpointer rs_test_find_toplevel (GType type);
 
+/* While hurried, input waits for a frame and not for the work that it causes. */
+void rs_test_set_hurried (gboolean hurried);
+
 /* Input, in the coordinates of @widget. Each settles the window afterwards. */
 void rs_test_hover (gpointer widget, double x, double y);
 /* Buttons 4 and 5 turn the wheel. @held is a key such as "ctrl", or NULL. */

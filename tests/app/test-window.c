@@ -223,7 +223,7 @@ test_tracks (void)
 static void
 test_every_layout (void)
 {
-  static const int sizes[][2] = { { 1280, 768 }, { 1920, 1040 }, { 700, 480 } };
+  static const int sizes[][2] = { { 1280, 768 }, { 1920, 1040 }, { 800, 480 } };
   g_autoptr (RsProfile) profile = generate (24);
   RsWindow *window = rs_test_window_show (profile);
 

@@ -13,3 +13,6 @@ foreach name : ['flame-layout', 'function-costs', 'stack-lanes']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: test_support_dep),
        suite: 'model', kwargs: test_options)
 endforeach
+
+test('timeline', executable('test-timeline', 'test-timeline.c', dependencies: test_support_dep),
+     suite: 'model', kwargs: test_options)

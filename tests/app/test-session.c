@@ -1,0 +1,375 @@
+/* A profile's life in the window: recording, saving, exporting, opening, and not being lost. */
+#include <glib/gstdio.h>
+#include <signal.h>
+
+#include "app/rs-draft.h"
+#include "app/rs-export-window.h"
+#include "app/rs-flame-graph.h"
+#include "app/rs-target-picker.h"
+#include "app/rs-track-chart.h"
+#include "formats/rs-load.h"
+#include "model/rs-function-list.h"
+#include "model/rs-marker.h"
+#include "rs-test-profiles.h"
+#include "rs-test-window.h"
+
+static const char *
+get_talker (void)
+{
+  return g_test_get_filename (G_TEST_BUILT, "app", "talker", NULL);
+}
+
+static void
+touch (const char *path)
+{
+  g_assert_true (g_file_set_contents (path, "", 0, NULL));
+}
+
+static RsWindow *
+record (const char *const *words)
+{
+  RsWindow *window = rs_test_window_new ();
+
+  rs_window_record (window, rs_plan_new (words, FALSE, NULL));
+  return window;
+}
+
+static RsProfile *
+get_profile (RsWindow *window)
+{
+  return rs_document_get_profile (rs_test_get_document (window));
+}
+
+static double
+get_total (RsWindow *window, const char *name)
+{
+  RsDocument *document = rs_test_get_document (window);
+  RsCallPaths *paths = rs_document_get_paths (document);
+  g_autoptr (GArray) rows =
+      paths != NULL ? rs_function_list_new (paths, rs_document_get_weights (document)) : NULL;
+
+  for (guint i = 0; rows != NULL && i < rows->len; i++)
+    if (g_str_equal (rs_call_paths_get_func_name (paths, g_array_index (rows, RsFunctionRow, i).func), name))
+      return g_array_index (rows, RsFunctionRow, i).total;
+  return 0;
+}
+
+static gboolean
+has_marker (const RsProfile *profile, const char *text)
+{
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    for (guint32 row = 0; row < profile->threads[thread]->markers.rows.length; row++)
+      if (g_strcmp0 (rs_marker_get_string (profile, (RsMarkerRef){ thread, row }, "text"), text) == 0)
+        return TRUE;
+  return FALSE;
+}
+
+static gboolean
+output_begins_with (RsWindow *window, const char *expected)
+{
+  GtkTextView *view = rs_test_find (window, GTK_TYPE_TEXT_VIEW);
+  g_autofree char *text = NULL;
+
+  if (view != NULL)
+    g_object_get (gtk_text_view_get_buffer (view), "text", &text, NULL);
+  return text != NULL && g_str_has_prefix (text, expected);
+}
+
+static guint
+count_drafts (void)
+{
+  g_auto (GStrv) drafts = rs_list_drafts ();
+
+  return g_strv_length (drafts);
+}
+
+static void
+respond (RsWindow *window, const char *response)
+{
+  AdwMessageDialog *dialog;
+
+  rs_test_await ((dialog = rs_test_find_toplevel (ADW_TYPE_MESSAGE_DIALOG)) != NULL);
+  g_object_ref (dialog);
+  adw_message_dialog_response (dialog, response);
+  gtk_window_destroy (GTK_WINDOW (dialog));
+  g_object_unref (dialog);
+}
+
+static void
+discard (RsWindow *window)
+{
+  rs_test_settle (window);
+  gtk_window_close (GTK_WINDOW (window));
+  respond (window, "discard");
+}
+
+/* Types @path into the toolkit's own file chooser. */
+static void
+choose_file (RsWindow *window, const char *path)
+{
+  GtkWidget *dialog;
+
+  rs_test_await ((dialog = rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG)) != NULL);
+  gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (dialog), path);
+  for (gint64 since_us = g_get_monotonic_time ();
+       rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG) != NULL;)
+    {
+      gtk_dialog_response (GTK_DIALOG (dialog), GTK_RESPONSE_ACCEPT);
+      for (gint64 tried_us = g_get_monotonic_time ();
+           rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG) != NULL
+           && g_get_monotonic_time () - tried_us < G_USEC_PER_SEC / 2;)
+        rs_test_spin (since_us, "the file chooser to close");
+    }
+  rs_test_settle (window);
+}
+
+static void
+test_launch_select_export_reopen (void)
+{
+  const char *done = rs_test_app_path ("done"), *exported = rs_test_app_path ("part.json.gz");
+  g_autofree char *command = g_strdup_printf ("'%s' '%s'", get_talker (), done), *name = NULL;
+  RsWindow *window = rs_test_window_new (), *reopened;
+  GtkWidget *tracks, *dialog;
+  RsView *flame;
+  double whole, part;
+
+  rs_test_screenshot (window, "start");
+  rs_test_type (window, command);
+  rs_test_press (window, "Return");
+  g_assert_true (rs_window_is_recording (window));
+  rs_test_await (get_total (window, "crunch") > 200 * RS_NS_PER_MS);
+  rs_test_await (output_begins_with (window, "started\nround 0\n"));
+  rs_test_screenshot (window, "recording");
+  touch (done);
+  rs_test_await (!rs_window_is_recording (window));
+  g_assert_true (has_marker (get_profile (window), "round 3"));
+
+  flame = rs_test_show_page (window, "flame");
+  rs_test_activate (window, "doc.weight::cpu");
+  whole = get_total (window, "crunch");
+  tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+  rs_test_drag (tracks, 500, 25, 1000, 25, NULL);
+  part = get_total (window, "crunch");
+  g_assert_true (part > 0 && part < whole);
+
+  for (int y = 10; g_strcmp0 (name, "crunch") != 0; y += 15)
+    {
+      g_assert_cmpint (y, <, 300);
+      rs_test_click (flame, 400, y, 1, 1, NULL);
+      g_free (name);
+      name = rs_selection_dup_name (rs_test_get_document (window));
+    }
+
+  rs_test_press (window, "ctrl+shift+e");
+  rs_test_await ((dialog = rs_test_find_toplevel (RS_TYPE_EXPORT_WINDOW)) != NULL);
+  gtk_switch_set_active (rs_test_find (dialog, GTK_TYPE_SWITCH), TRUE);
+  rs_test_screenshot (dialog, "export");
+  rs_test_activate (dialog, "export.accept");
+  choose_file (window, exported);
+
+  reopened = rs_test_window_new ();
+  rs_window_open (reopened, exported);
+  rs_test_settle (reopened);
+  rs_test_activate (reopened, "doc.weight::cpu");
+  g_assert_cmpfloat_with_epsilon (get_total (reopened, "crunch"), part, part / 100);
+  rs_test_window_close (reopened);
+
+  /* A part is not the recording. */
+  discard (window);
+  g_assert_cmpuint (count_drafts (), ==, 0);
+}
+
+static gboolean
+has_pause (const RsProfile *profile)
+{
+  return profile->gaps.rows.length > 0
+         && memchr (profile->gaps.kind, RS_GAP_PAUSED, profile->gaps.rows.length) != NULL;
+}
+
+static void
+test_steer_and_save (void)
+{
+  const char *snapshot = rs_test_app_path ("snapshot.ringside"), *saved = rs_test_app_path ("saved.ringside");
+  RsWindow *window = record ((const char *[]){ "run", get_talker (), "/never", NULL });
+  g_autoptr (RsProfile) partial = NULL, whole = NULL, shown = NULL;
+
+  rs_test_await (get_total (window, "crunch") > 0);
+  rs_test_press (window, "ctrl+m");
+  rs_test_await (has_marker (get_profile (window), "Mark 1"));
+  rs_test_press (window, "ctrl+p");
+  rs_test_activate (window, "win.snapshot");
+  choose_file (window, snapshot);
+  rs_test_await ((partial = rs_profile_load (snapshot, NULL, NULL)) != NULL);
+  g_assert_true (has_marker (partial, "Mark 1"));
+  rs_test_activate (window, "win.pause");
+  rs_test_await (has_pause (get_profile (window)));
+
+  gtk_window_close (GTK_WINDOW (window));
+  respond (window, "stop");
+  rs_test_await (!rs_window_is_recording (window));
+  shown = rs_profile_ref (get_profile (window));
+  g_object_add_weak_pointer (G_OBJECT (window), (gpointer *) &window);
+  gtk_window_close (GTK_WINDOW (window));
+  respond (window, "save");
+  choose_file (window, saved);
+  rs_test_await (window == NULL);
+  whole = rs_profile_load (saved, NULL, NULL);
+  rs_test_assert_same_profile (whole, shown);
+  g_assert_cmpuint (count_drafts (), ==, 0);
+}
+
+static void
+test_run_again (void)
+{
+  RsWindow *window = rs_test_window_new ();
+  RsPlan *plan = rs_plan_new ((const char *[]){ "run", get_talker (), ".", "3", NULL }, FALSE, NULL);
+  g_auto (GStrv) drafts = NULL;
+
+  plan->environment = g_strsplit ("GREETING=<b>&hello", " ", -1);
+  rs_window_record (window, plan);
+  rs_test_await (!rs_window_is_recording (window) && output_begins_with (window, "<b>&hello"));
+  rs_test_await (rs_test_find_label (window, "exited with status 3") != NULL);
+  rs_test_press (window, "ctrl+r");
+  g_assert_nonnull (rs_window_get_previous_run (window));
+  rs_test_await (!rs_window_is_recording (window) && output_begins_with (window, "<b>&hello"));
+  discard (window);
+
+  drafts = rs_list_drafts ();
+  g_assert_cmpuint (g_strv_length (drafts), ==, 1);
+  rs_draft_discard (rs_draft_claim (drafts[0]));
+}
+
+static void
+test_attach (void)
+{
+  const char *done = rs_test_app_path ("attached");
+  g_autoptr (GSubprocess) talker =
+      g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL, get_talker (), done, NULL);
+  RsWindow *window = rs_test_window_new ();
+  GtkWidget *picker;
+
+  rs_test_press (window, "alt+p");
+  rs_test_await ((picker = rs_test_find_toplevel (RS_TYPE_TARGET_PICKER)) != NULL);
+  rs_test_type (picker, done);
+  rs_test_await (rs_test_find_label (picker, g_subprocess_get_identifier (talker)) != NULL);
+  rs_test_press (picker, "Return");
+  rs_test_await (rs_window_get_workspace (window) == NULL || get_total (window, "crunch") > 0);
+  if (rs_window_get_workspace (window) == NULL)
+    {
+      g_assert_nonnull (rs_test_find_label (window, "Cannot Record"));
+      g_test_skip ("This system does not let one process record another");
+      rs_test_window_close (window);
+    }
+  else
+    {
+      rs_test_activate (window, "win.stop");
+      rs_test_await (!rs_window_is_recording (window));
+      discard (window);
+    }
+  touch (done);
+  g_assert_true (g_subprocess_wait_check (talker, NULL, NULL));
+}
+
+static gboolean
+file_has (const char *path, const char *text)
+{
+  g_autofree char *contents = NULL;
+
+  return g_file_get_contents (path, &contents, NULL, NULL) && strstr (contents, text) != NULL;
+}
+
+static gboolean
+is_whole (const char *path)
+{
+  g_autoptr (RsProfile) profile = rs_profile_load (path, NULL, NULL);
+
+  return profile != NULL && profile->n_processes > 0 && profile->processes[0]->exit_code == 0;
+}
+
+static void
+test_killed_viewer (void)
+{
+  const char *done = rs_test_app_path ("survived"), *log = rs_test_app_path ("log");
+  g_autoptr (GSubprocessLauncher) launcher = g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDERR_MERGE);
+  g_autoptr (GSubprocess) viewer = NULL;
+  g_auto (GStrv) drafts = NULL;
+  RsWindow *window;
+
+  g_subprocess_launcher_set_stdout_file_path (launcher, log);
+  viewer = g_subprocess_launcher_spawn (launcher, NULL, g_getenv ("RINGSIDE_TEST_COMMAND"), "run", "--", "sh",
+                                        "-c",
+                                        "echo before; while kill -0 \"$(cat \"$0\")\" || test ! -s \"$0\"; "
+                                        "do sleep 0.02; done 2>/dev/null; seq 50000; echo after",
+                                        done, NULL);
+  rs_test_await (file_has (log, "before"));
+  g_assert_cmpuint (count_drafts (), ==, 0);
+  g_assert_true (g_file_set_contents (done, g_subprocess_get_identifier (viewer), -1, NULL));
+  g_subprocess_send_signal (viewer, SIGKILL);
+  rs_test_await (file_has (log, "50000\nafter"));
+
+  drafts = rs_list_drafts ();
+  g_assert_cmpuint (g_strv_length (drafts), ==, 1);
+  rs_test_await (is_whole (drafts[0]));
+  window = rs_test_window_new ();
+  rs_test_screenshot (window, "recovery");
+  rs_test_click (rs_test_find_label (window, "sh.ringside"), 5, 5, 1, 1, NULL);
+  rs_test_await (rs_window_get_workspace (window) != NULL);
+  g_assert_cmpuint (get_profile (window)->n_processes, >, 1);
+  discard (window);
+}
+
+static void
+test_failures (void)
+{
+  RsWindow *window = record ((const char *[]){ "run", "no-such-<program>", NULL });
+  const char *path = rs_test_app_path ("a&b.json");
+
+  rs_test_await (rs_test_find_label (window, "no-such-<program>") != NULL && rs_window_is_vacant (window));
+  g_assert_cmpuint (count_drafts (), ==, 0);
+
+  g_assert_true (g_file_set_contents (path, "{\"meta\": [", -1, NULL));
+  rs_window_open (window, path);
+  rs_test_settle (window);
+  g_assert_nonnull (rs_test_find_label (window, "a&b.json: "));
+  rs_test_click (rs_test_find_label (window, "Go to the Start Page"), 5, 5, 1, 1, NULL);
+  rs_test_press (window, "Up");
+  g_assert_cmpstr (gtk_editable_get_text (rs_test_find (window, GTK_TYPE_ENTRY)), ==, "'no-such-<program>'");
+  rs_test_window_close (window);
+}
+
+static void
+assert_words (const char *line, const char *expected)
+{
+  g_auto (GStrv) words = rs_split_command (line, NULL);
+  g_autofree char *joined = g_strjoinv ("|", words),
+                  *rejoined = rs_join_command ((const char *const *) words);
+  g_auto (GStrv) again = rs_split_command (rejoined, NULL);
+
+  g_assert_cmpstr (joined, ==, expected);
+  g_assert_cmpstrv (again, words);
+}
+
+static void
+test_command_lines (void)
+{
+  assert_words ("sqlite3 :memory: '.read a;b $c.sql' \"it's\" '' -x=1 \\*",
+                "sqlite3|:memory:|.read a;b $c.sql|it's||-x=1|*");
+  assert_words ("cat *.c | wc", "/bin/sh|-c|cat *.c | wc");
+  assert_words ("echo \"$HOME\"", "/bin/sh|-c|echo \"$HOME\"");
+  assert_words ("CC=clang make", "/bin/sh|-c|CC=clang make");
+  g_assert_null (rs_split_command ("echo 'open", NULL));
+}
+
+int
+main (int argc, char **argv)
+{
+  rs_test_app_init (&argc, &argv);
+  g_test_add_func ("/session/launch-select-export-reopen", test_launch_select_export_reopen);
+  g_test_add_func ("/session/steer-and-save", test_steer_and_save);
+  g_test_add_func ("/session/run-again", test_run_again);
+  g_test_add_func ("/session/attach", test_attach);
+  g_test_add_func ("/session/killed-viewer", test_killed_viewer);
+  g_test_add_func ("/session/failures", test_failures);
+  g_test_add_func ("/session/command-lines", test_command_lines);
+  return g_test_run ();
+}

@@ -1,0 +1,69 @@
+"""The real window at 1600x900 with the software renderer: frames, queries, starting and the live view."""
+import gzip
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from harness import Argv, Context, Row, main
+
+FRAME_MS = 16
+CHARTS = {"timeline": "timeline", "flame": "flame graph", "stacks": "stack chart", "markers": "marker chart"}
+QUERIES = ["range", "inversion", "transform", "search", "sort"]
+BUSY_PROGRAM = "import json\nwhile True: json.loads(json.dumps([{'n': n} for n in range(1000)]))"
+
+
+def drive(context: Context, *arguments: str | Path) -> dict[str, float]:
+    argv: Argv = [context.build / "tests/bench/drive-viewer", *arguments]
+    output = subprocess.run(argv, check=True, stdout=subprocess.PIPE, text=True).stdout
+    return {name: float(value) for name, value in (line.split("\t") for line in output.splitlines())}
+
+
+def generate(context: Context, name: str, *options: str) -> Path:
+    path = context.scratch / name
+    subprocess.run([str(context.build / "tests/support/generate-profile"), *options, str(path)], check=True)
+    return path
+
+
+def unpack(packed: Path, path: Path) -> Path:
+    with gzip.open(packed) as source, path.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return path
+
+
+def timed(measure: str, time_ms: float, target_ms: int, remark: str = "") -> Row:
+    return Row(measure, f"{time_ms:.1f} ms{remark}", target=f"{target_ms} ms", met=time_ms <= target_ms)
+
+
+def frames(measure: str, figures: dict[str, float], name: str) -> Row:
+    return timed(measure, figures[f"{name} p99"], FRAME_MS, f" (median {figures[f'{name} p50']:.1f})")
+
+
+def chart_rows(context: Context, path: Path, subject: str, query_ms: int) -> Iterable[Row]:
+    figures = drive(context, "charts", path)
+    for name, title in CHARTS.items():
+        yield frames(f"Pan, zoom and hover in the {title}, p99 frame, {subject}", figures, name)
+    for name in QUERIES:
+        yield timed(f"New {name} until painted, all threads, {subject}", figures[name], query_ms)
+
+
+def measure(context: Context) -> Iterable[Row]:
+    small = generate(context, "small.ringside", "--samples=5000", "--stacks=2000", "--markers=1000")
+    yield timed("Start to first chart, small file", drive(context, "start", small)["start"], 250)
+
+    if context.shared is not None:
+        large = unpack(context.shared / "large/firefox-large.json.gz", context.scratch / "large.json")
+        yield timed("Start to first chart, large profile", drive(context, "start", large)["start"], 700)
+        yield from chart_rows(context, large, "large profile", 50)
+
+    huge = generate(context, "huge.ringside", "--samples=10000000", "--markers=10000000", "--threads=1000")
+    yield from chart_rows(context, huge, "10 M samples, 10 M markers, 1,000 threads", 200)
+
+    live = drive(context, "live", "--", sys.executable, "-c", BUSY_PROGRAM)
+    yield Row("Live view, share of a core", f"{live['core']:.1f}%", target="10%", met=live["core"] <= 10)
+    yield frames("Live view, p99 frame", live, "frame")
+
+
+if __name__ == "__main__":
+    main(measure)
