@@ -67,6 +67,7 @@ RsBoxPainter *
 rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis)
 {
   RsBoxPainter *self = g_new0 (RsBoxPainter, 1);
+  const RsMatches *matches = rs_document_get_matches (rs_view_get_document (view));
 
   self->view = view;
   self->snapshot = snapshot;
@@ -75,7 +76,7 @@ rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis)
   self->labels = rs_view_get_labels (view);
   self->slivers = g_array_new (FALSE, FALSE, sizeof (Sliver));
   self->fills = basis != NULL ? ensure_fill_cache (view, basis->paths) : NULL;
-  self->is_searching = rs_document_get_matches (rs_view_get_document (view)) != NULL;
+  self->is_searching = matches != NULL && matches->n_funcs > 0;
   return self;
 }
 

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "app/rs-track-list.h"
 #include "model/rs-marker-text.h"
 
 #define STEP_PIXELS 2
@@ -18,6 +19,7 @@ typedef struct
   RsAxis axis;
   double scroll;
   RsFuncIndex selected_func;
+  gint64 step_ns;
 } Painting;
 
 guint32
@@ -173,22 +175,51 @@ rs_stack_chart_dup_summary (RsStackChart *self, const RsChartCall *call)
 
 /* ---- Painting ---- */
 
+/* Whether the search finds, by its values, a call of this level that starts within @starts. */
+static gboolean
+has_value (const Painting *painting, const RsChartCall *call, RsRange starts)
+{
+  const RsStackChart *self = painting->chart;
+  RsStackLane lane = rs_stack_lanes_get_lane (self->content->lanes, call->lane);
+
+  return self->found != NULL && lane.traced
+         && rs_call_search_has_match (self->found, lane.thread, call->box.level, starts);
+}
+
 static GdkRGBA
 choose_fill (const Painting *painting, const RsChartCall *call, const RsEntry *entry)
 {
   const RsStackChart *self = painting->chart;
   const RsPalette *palette = rs_palette_get ();
-  RsStackLane lane = rs_stack_lanes_get_lane (self->content->lanes, call->lane);
-  RsRange starts = call->box.range;
+  gint64 start_ns = call->box.range.start_ns;
 
   if (call->box.state != RS_STATE_RUNNING)
     return rs_rgba_mix (&palette->state[call->box.state], &palette->background, 0.6f);
-  if (!call->box.merged)
-    starts.end_ns = starts.start_ns + 1;
-  if (self->found != NULL && lane.traced
-      && rs_call_search_has_match (self->found, lane.thread, call->box.level, starts))
+  if (self->found == NULL)
+    return rs_box_painter_get_fill (painting->boxes, entry);
+  if ((!call->box.merged && has_value (painting, call, (RsRange){ start_ns, start_ns + 1 }))
+      || rs_basis_matches (&self->content->basis, rs_view_get_document (painting->chart), entry->sums.func))
     return palette->match;
-  return rs_box_painter_get_fill (painting->boxes, entry);
+  return palette->muted;
+}
+
+/* Marks the steps of a merged box in which a call that was found by its values starts. */
+static void
+mark_values (const Painting *painting, RsChartCall call)
+{
+  RsRange whole = call.box.range;
+
+  if (!has_value (painting, &call, whole))
+    return;
+  for (gint64 start_ns = whole.start_ns; start_ns < whole.end_ns; start_ns += painting->step_ns)
+    {
+      graphene_rect_t rect;
+
+      call.box.range = (RsRange){ start_ns, MIN (start_ns + painting->step_ns, whole.end_ns) };
+      rect = place (painting->chart->content, &painting->axis, painting->scroll, &call);
+      if (has_value (painting, &call, call.box.range))
+        rs_box_painter_fill (painting->boxes, &rect, &rs_palette_get ()->match, FALSE);
+    }
 }
 
 static void
@@ -216,9 +247,11 @@ paint_call (const Painting *painting, const RsChartCall *call)
   if (rect.size.width == 0)
     return;
   if (entry.sums.func == painting->selected_func && !waits)
-    fill = rs_rgba_mix (&fill, &palette->accent, 0.4f);
+    fill = rs_rgba_mix (&fill, &palette->accent, 0.25f);
   if (rs_box_painter_fill (painting->boxes, &rect, &fill, waits))
     label_call (painting, call, &rect);
+  if (call->box.merged)
+    mark_values (painting, *call);
 }
 
 static void
@@ -243,6 +276,33 @@ paint_gutter (const Painting *painting, guint32 index, int width)
                   RS_LABEL_SMALL, &palette->dim_text, &room);
 }
 
+/* Behind the calls, so that missing data is not taken for a thread that did nothing. */
+static void
+paint_gaps (const Painting *painting, guint32 lane, int height)
+{
+  const RsChartContent *content = painting->chart->content;
+  const RsGapTable *gaps = &content->basis.paths->profile->gaps;
+  RsThreadIndex thread = rs_stack_lanes_get_lane (content->lanes, lane).thread;
+  RsTrack track = { .process = content->basis.paths->profile->threads[thread]->process, .thread = thread };
+  GdkRGBA color = rs_rgba_with_alpha (&rs_palette_get ()->dim_text, 0.3f);
+  float top = MAX (content->tops[lane] - painting->scroll, 0), painted_to = -1;
+  float bottom = MIN (content->tops[lane + 1] - painting->scroll, height);
+
+  for (guint32 gap = 0; gap < gaps->rows.length; gap++)
+    {
+      RsChartCall stretch = { lane, { .range = { gaps->start_ns[gap], gaps->end_ns[gap] } } };
+      graphene_rect_t rect = place (content, &painting->axis, painting->scroll, &stretch);
+
+      if (rect.size.width == 0 || rect.origin.x + rect.size.width == painted_to
+          || !rs_track_has_gap (&track, gaps, gap))
+        continue;
+      painted_to = rect.origin.x + rect.size.width;
+      rect = GRAPHENE_RECT_INIT (rect.origin.x, top, rect.size.width, bottom - top);
+      (rect.size.width > 2 * STEP_PIXELS ? rs_snapshot_hatch : gtk_snapshot_append_color) (painting->snapshot,
+                                                                                           &color, &rect);
+    }
+}
+
 static void
 paint_lane (const Painting *painting, guint32 lane, int height)
 {
@@ -251,9 +311,8 @@ paint_lane (const Painting *painting, guint32 lane, int height)
   guint32 first_row = MAX (hidden, 0) / RS_BOX_HEIGHT;
   guint32 end_row =
       MIN (ceil ((hidden + height) / RS_BOX_HEIGHT), rs_stack_lanes_get_lane (content->lanes, lane).n_rows);
-  RsStackViewport viewport = { painting->axis.range,
-                               MAX (llround (STEP_PIXELS * rs_axis_get_ns_per_pixel (&painting->axis)), 1),
-                               first_row, end_row - MIN (first_row, end_row) };
+  RsStackViewport viewport = { painting->axis.range, painting->step_ns, first_row,
+                               end_row - MIN (first_row, end_row) };
   g_autoptr (GArray) boxes = rs_stack_lanes_get_boxes (content->lanes, lane, &viewport);
 
   for (guint i = 0; i < boxes->len; i++)
@@ -265,21 +324,26 @@ rs_stack_chart_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int heig
 {
   RsStackChart *self = RS_STACK_CHART (chart);
   const RsChartContent *content = self->content;
+  RsDocument *document = rs_view_get_document (self);
   Painting painting = { self,
                         NULL,
                         snapshot,
                         rs_chart_get_axis (self),
                         rs_chart_get_scroll (self),
-                        rs_document_get_selection (rs_view_get_document (self)).func };
+                        /* A search has the colours to itself. */ *rs_document_get_search (document) == '\0'
+                            ? rs_document_get_selection (document).func
+                            : RS_NONE };
 
   if (content == NULL)
     return;
+  painting.step_ns = MAX (llround (STEP_PIXELS * rs_axis_get_ns_per_pixel (&painting.axis)), 1);
   painting.boxes = rs_box_painter_new (self, snapshot, &content->basis);
   for (guint32 lane = rs_stack_chart_find_lane (self, 0);
        lane < rs_stack_lanes_get_length (content->lanes) && content->tops[lane] < painting.scroll + height;
        lane++)
     {
       paint_gutter (&painting, lane, width);
+      paint_gaps (&painting, lane, height);
       paint_lane (&painting, lane, height);
     }
   rs_box_painter_finish (painting.boxes);

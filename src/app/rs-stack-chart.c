@@ -320,6 +320,20 @@ rs_stack_chart_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
   return out_box->size.width > 0;
 }
 
+static gint64
+rs_stack_chart_snap (RsChart *chart, gint64 time_ns, double y)
+{
+  RsAxis axis = rs_chart_get_axis (chart);
+  gint64 tolerance_ns = PICK_TOLERANCE * rs_axis_get_ns_per_pixel (&axis);
+  RsChartCall call;
+
+  if (!pick (RS_STACK_CHART (chart), rs_axis_get_x (&axis, time_ns), y, &call))
+    return time_ns;
+  if (ABS (call.box.range.start_ns - time_ns) <= tolerance_ns)
+    return call.box.range.start_ns;
+  return ABS (call.box.range.end_ns - time_ns) <= tolerance_ns ? call.box.range.end_ns : time_ns;
+}
+
 static void
 rs_stack_chart_paint_overlay (RsChart *chart, GtkSnapshot *snapshot, int width, int height)
 {
@@ -445,6 +459,7 @@ rs_stack_chart_class_init (RsStackChartClass *klass)
   chart_class->paint_overlay = rs_stack_chart_paint_overlay;
   chart_class->describe = rs_stack_chart_describe;
   chart_class->click = rs_stack_chart_click;
+  chart_class->snap = rs_stack_chart_snap;
   chart_class->key = rs_stack_chart_key;
 }
 

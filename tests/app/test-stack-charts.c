@@ -126,6 +126,9 @@ test_stack_chart (void)
   rs_test_hover (page, get_time_x (page, 12), get_y (2));
   assert_holds (dup_tip (page), "Lock");
   assert_holds (dup_tip (page), "≈ 5.00 ms");
+  rs_test_drag (page, get_time_x (page, 4) + 2, get_y (1), get_time_x (page, 10) - 2, get_y (1), "shift");
+  g_assert_cmpfloat (rs_document_get_weights (rs_view_get_document (page))->total, ==, 6 * RS_NS_PER_MS);
+  rs_test_press (page, "alt+Left");
   rs_test_click (page, get_time_x (page, 1), get_y (1), 1, 1, NULL);
   assert_selected (page, "parse");
   rs_test_press (page, "period Down");
