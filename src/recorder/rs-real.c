@@ -17,7 +17,7 @@ static const char *const versions[RS_N_REAL_FUNCTIONS] = {
 static bool
 is_ours (const void *function)
 {
-  extern const char __ehdr_start[], __etext[];
+  extern __attribute__ ((visibility ("hidden"))) const char __ehdr_start[], __etext[];
 
   return (const char *) function >= __ehdr_start && (const char *) function < __etext;
 }

@@ -92,7 +92,7 @@ rs_ring_reader_close (RsRingReader *self)
   uint32_t owner = owner_of (self);
 
   /* By owner, not along the chain: a writer may have died between claiming a block and linking it. */
-  for (uint32_t i = 0; i < RS_N_BLOCKS && self->ring->first_block != 0; i++)
+  for (uint32_t i = 0; i < RS_N_BLOCKS && (self->ring->first_block != 0 || self->broken); i++)
     if (atomic_load_explicit (&self->session->block_owners[i], memory_order_relaxed) == owner)
       atomic_store_explicit (&self->session->block_owners[i], 0, memory_order_release);
   self->block = NULL;

@@ -1,0 +1,39 @@
+program_options = {
+  'include_directories': include_directories('../programs'),
+  'c_args': ['-fno-optimize-sibling-calls'],
+  'override_options': ['b_sanitize=none', 'b_coverage=false', 'debug=true', 'optimization=2'],
+}
+threads_dep = dependency('threads')
+
+recorder_test_needs = [
+  ringside_exe,
+  recorder_lib,
+  companion_libs,
+  executable('control', 'programs/control.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
+  executable('events', 'programs/events.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
+  executable('harmless', 'programs/harmless.c', dependencies: threads_dep, kwargs: program_options),
+  executable('print-environment', 'programs/print-environment.c', link_args: '-static', kwargs: program_options),
+  executable('glib-user', 'programs/glib-user.c', dependencies: gio_dep, kwargs: program_options),
+]
+
+gecko_test_deps = [test_support_dep, dependency('json-glib-1.0')]
+gecko_test_lib = static_library('gecko-test', 'gecko.c', dependencies: gecko_test_deps)
+foreach name : ['control', 'events', 'harmless']
+  test(name, executable('test-' + name, 'test-' + name + '.c', link_with: gecko_test_lib, dependencies: gecko_test_deps),
+       suite: 'recorder', depends: recorder_test_needs, kwargs: test_options)
+endforeach
+
+test('rings', executable('test-rings', 'test-rings.c', dependencies: [glib_dep, protocol_dep]),
+     suite: 'recorder', kwargs: test_options)
+
+# ThreadSanitizer cannot be combined with another sanitizer, so these build the protocol once more.
+if cc.has_multi_link_arguments('-fsanitize=thread')
+  thread_sanitized = {'c_args': '-fsanitize=thread', 'link_args': '-fsanitize=thread', 'override_options': ['b_sanitize=none']}
+  test('rings-thread-sanitizer',
+       executable('test-rings-sanitized', 'test-rings.c', protocol_sources, '../../src/recorder/rs-ring-reader.c',
+                  include_directories: src_include, dependencies: [glib_dep, threads_dep], kwargs: thread_sanitized),
+       suite: 'recorder', kwargs: test_options + {'args': ['--tap', '-p', '/rings/threads']})
+endif
+
+test('library', find_program('test-library.py'), args: [recorder_lib, ringside_exe, meson.project_source_root(), cc.cmd_array()],
+     depends: companion_libs, suite: 'recorder', timeout: 180)

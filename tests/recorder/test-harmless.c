@@ -1,0 +1,85 @@
+/* A program behaves the same with and without the library in it, and is sampled all the same. */
+#include "gecko.h"
+
+typedef struct
+{
+  const char *scenario;
+  int status;
+  const char *samples[8]; /* Each matches some sample. */
+  const char *marker;
+} Case;
+
+#define IN_CHILD "*;main;child;burn_in_child*"
+
+static const Case cases[] = {
+  { "programs", 0, { IN_CHILD } },
+  { "shells", 0, { IN_CHILD } },
+  { "clones", 0, { "*;run_cloned;burn_in_child*", "*;start_thread;run_c11_thread;burn*" } },
+  { "small_address_space", 0, { "*;small_address_space;burn*" } },
+  { "libc_signals", 0, { "*;libc_signals;burn*" } },
+  { "all_signals", 0, { "*;all_signals;burn_in_handler*", "*;all_signals;burn" } },
+  { "full_signal_stack", 0, { "*;main;full_signal_stack;*;fill_signal_stack;burn_in_handler*" } },
+  { "recovers", 0, { "*;recovers;burn*" } },
+  { "crash_by_overflow", 128 + SIGSEGV, { NULL }, "*|Crash|*SIGSEGV*stack=*;overflow;overflow" },
+  { "crash_by_abort", 128 + SIGABRT, { NULL }, "*|Crash|*SIGABRT*stack=*;main;crash_by_abort;*abort*" },
+};
+
+static void
+test_case (gconstpointer data)
+{
+  const Case *self = data;
+  const char *program = recorder_program ("harmless"), *capture = rs_test_scratch_path ("harmless.ringside");
+  g_auto (RsTestRun) plain = rs_test_run ((const char *[]){ program, self->scenario, NULL });
+  /* The timer alone, so that no other source makes up for a process that the library failed to enter. */
+  g_auto (RsTestRun) recorded =
+      rs_test_ringside ("record", "-q", "--sampler", "timer", "-o", capture, "--", program, self->scenario);
+  g_autoptr (Gecko) gecko = gecko_convert (capture);
+
+  g_assert_cmpstr (plain.err, ==, "");
+  g_assert_cmpint (plain.status, ==, self->status);
+  g_assert_cmpstr (recorded.err, ==, "");
+  g_assert_cmpint (recorded.status, ==, self->status);
+  g_assert_cmpstr (recorded.out, ==, plain.out);
+
+  for (const char *const *pattern = self->samples; *pattern != NULL; pattern++)
+    if (gecko_count_samples (gecko, *pattern) == 0)
+      g_error ("No sample matches %s", *pattern);
+  if (self->marker != NULL)
+    gecko_get_marker (gecko, self->marker);
+}
+
+/* Each child names itself after the way in which it was started. */
+static void
+test_every_child_is_entered (void)
+{
+  static const char *const ways[] = { "posix_spawn", "posix_spawnp", "vfork",  "execlp", "execle",
+                                      "fexecve",     "clearenv",     "system", "popen" };
+  const char *capture = rs_test_scratch_path ("children.ringside");
+  g_auto (RsTestRun) run =
+      rs_test_ringside ("record", "--sampler", "timer", "-o", capture, "--", "sh", "-c",
+                        "\"$0\" programs && \"$0\" shells", recorder_program ("harmless"));
+  g_auto (RsTestRun) report = rs_test_ringside ("report", capture, "--format", "folded");
+
+  g_assert_cmpint (run.status, ==, 0);
+  for (guint i = 0; i < G_N_ELEMENTS (ways); i++)
+    {
+      g_autofree char *pattern = g_strdup_printf ("^%s;.*;child;burn_in_child", ways[i]);
+
+      if (!g_regex_match_simple (pattern, report.out, G_REGEX_MULTILINE, 0))
+        g_error ("A child of %s has no samples", ways[i]);
+    }
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *path = g_strconcat ("/harmless/", cases[i].scenario, NULL);
+
+      g_test_add_data_func (path, &cases[i], test_case);
+    }
+  g_test_add_func ("/harmless/every-child-is-entered", test_every_child_is_entered);
+  return g_test_run ();
+}
