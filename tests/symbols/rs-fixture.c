@@ -36,7 +36,7 @@ rs_fixture_format_stack (const RsProfile *profile, RsStackIndex stack)
   for (; stack != RS_NONE; stack = profile->stacks.prefix[stack])
     {
       guint32 line = profile->frames.line[profile->stacks.frame[stack]];
-      g_autofree char *suffix = g_strdup_printf (line > 0 ? ":%u" : "", line);
+      g_autofree char *suffix = line > 0 ? g_strdup_printf (":%u", line) : g_strdup ("");
 
       if (text->len > 0)
         g_string_prepend_c (text, ';');
