@@ -204,7 +204,7 @@ rs_table_view_set_columns (RsTableView *self, const RsTableColumn *columns, guin
   update_arrows (self);
   for (guint i = 0; i < self->widgets->len; i++)
     ((RsTableRow *) self->widgets->pdata[i])->stale = TRUE;
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  rs_table_view_queue_layout (self);
 }
 
 void
@@ -250,7 +250,7 @@ drag_updated (RsTableView *self, double dx, double dy)
     return;
   rs_table_view_get_column (self, self->resized_column)->dragged_width =
       MAX (self->resize_origin + (int) dx, LEAST_DRAGGED_WIDTH);
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  rs_table_view_queue_layout (self);
 }
 
 void

@@ -70,6 +70,14 @@ rs_table_view_get_column (RsTableView *self, guint column)
   return &g_array_index (self->columns, RsPlacedColumn, column);
 }
 
+/* An allocation would do, but GTK 4.8 can lose that request after a scrollbar elsewhere in the window has
+ * changed during layout, and the table would then not be drawn. */
+static inline void
+rs_table_view_queue_layout (RsTableView *self)
+{
+  gtk_widget_queue_resize (GTK_WIDGET (self));
+}
+
 /* Its strings are valid until the next call. */
 RsTableCell rs_table_view_get_cell (RsTableView *self, guint row, guint column);
 double rs_table_view_get_scroll (RsTableView *self, GtkOrientation orientation);

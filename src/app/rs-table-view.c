@@ -136,7 +136,7 @@ mark_stale (RsTableView *self, guint row)
 
       widget->stale |= row == RS_NONE || widget->row == row;
     }
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  rs_table_view_queue_layout (self);
 }
 
 void
@@ -218,7 +218,7 @@ place_rows (RsTableView *self, int content_width, int page_height)
 static void
 scrolled (RsTableView *self)
 {
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  rs_table_view_queue_layout (self);
 }
 
 static void
@@ -492,7 +492,7 @@ rs_table_view_set_top_row (RsTableView *self, guint row)
   if (row == rs_table_view_get_top_row (self) && row > 0)
     return;
   self->wanted_scroll = row == 0 ? 0 : (double) row * RS_ROW_HEIGHT + part;
-  gtk_widget_queue_allocate (GTK_WIDGET (self));
+  rs_table_view_queue_layout (self);
 }
 
 guint
