@@ -213,6 +213,27 @@ has_not_run (const RsReading *before, const RsReading *after)
   return before->turns == after->turns && before->cpu_ns == after->cpu_ns;
 }
 
+static gboolean
+is_still_asleep (RsLiveThread *self, const RsReading *reading)
+{
+  RsReading now;
+
+  return rs_proc_read_schedstat (&self->schedstat, &now) && has_not_run (reading, &now);
+}
+
+static void
+follow_holder (RsLiveThread *self, RsReading *reading)
+{
+  RsLockClues clues = rs_lock_clues_read (self);
+  RsThreadWait wait = reading->wait;
+
+  if (rs_wait_update_holder (&wait, self, &clues) && is_still_asleep (self, reading))
+    {
+      reading->wait = wait;
+      reading->wait.serial = ++self->last_serial;
+    }
+}
+
 /* Leaves @reading as it is if the thread woke up meanwhile, since its stack may have changed under us. */
 static void
 examine_wait (RsLiveThread *self, RsReading *reading)
@@ -221,17 +242,17 @@ examine_wait (RsLiveThread *self, RsReading *reading)
   RsUnwindInput input = { .time_ns = reading->time_ns,
                           .read = rs_proc_read_memory,
                           .user_data = GINT_TO_POINTER (self->tid) };
-  RsReading afterwards;
+  RsLockClues clues = rs_lock_clues_read (self);
   const RsWalk *walk;
 
   rs_syscall_get_registers (&self->call, &input.registers);
   walk = rs_image_walk (self->process->image, &input);
-  if (!rs_proc_read_schedstat (&self->schedstat, &afterwards) || !has_not_run (reading, &afterwards))
+  if (!is_still_asleep (self, reading))
     return;
 
   reading->wait.stack = rs_events_intern_walk (self, walk);
   reading->wait.serial = ++self->last_serial;
-  rs_wait_explain (&reading->wait, self, walk);
+  rs_wait_explain (&reading->wait, self, walk, &clues);
   rs_sources_note_wait (self, reading->cpu_ns);
   collector->last_new_wait_ns = reading->time_ns;
   /* The child may be one that libringside cannot enter, and too short-lived for a survey. */
@@ -299,8 +320,8 @@ rs_live_thread_poll (RsLiveThread *self)
   if (still && self->reading.wait.state != RS_STATE_RUNNING)
     {
       reading.wait = self->reading.wait;
-      if (rs_wait_update_holder (&reading.wait, self))
-        reading.wait.serial = ++self->last_serial;
+      if (reading.wait.awaited == RS_AWAITED_MUTEX || reading.wait.awaited == RS_AWAITED_RWLOCK)
+        follow_holder (self, &reading);
     }
   else
     {

@@ -103,38 +103,25 @@ read_memory (const RsLiveThread *thread, guint64 address, void *buffer, gsize si
   return rs_proc_read_memory (address, buffer, size, GINT_TO_POINTER (thread->tid)) == size;
 }
 
-static gboolean
-set_holder (RsThreadWait *wait, const RsLiveThread *thread, pid_t tid)
-{
-  const RsLiveThread *holder = rs_collector_find_thread (thread->process->collector, tid);
-
-  if (holder == NULL)
-    return FALSE;
-  wait->holder_tid = tid;
-  wait->holder_pid = holder->process->pid;
-  return TRUE;
-}
-
 /* Goes by the look of the memory, so that it works without symbols. */
-static gboolean
-find_mutex_holder (RsThreadWait *wait, const RsLiveThread *thread)
+static pid_t
+read_mutex_owner (const RsLiveThread *thread)
 {
   guint32 command = thread->call.arguments[1] & FUTEX_CMD_MASK, expected = thread->call.arguments[2];
   pthread_mutex_t mutex;
 
   if (!read_memory (thread, thread->call.arguments[0], &mutex, sizeof mutex))
-    return FALSE;
+    return 0;
   if (command == FUTEX_LOCK_PI || command == FUTEX_COMMAND_LOCK_PI2)
-    return set_holder (wait, thread, mutex.__data.__lock & FUTEX_TID_MASK);
+    return mutex.__data.__lock & FUTEX_TID_MASK;
   if ((expected != 2 && !(expected & FUTEX_WAITERS)) || mutex.__data.__lock == 0 || mutex.__data.__nusers == 0
       || (guint) mutex.__data.__kind >= 1024)
-    return FALSE;
-  return set_holder (wait, thread, mutex.__data.__owner);
+    return 0;
+  return mutex.__data.__owner;
 }
 
-/* Only a writer is on record. */
-static void
-find_rwlock_holder (RsThreadWait *wait, const RsLiveThread *thread)
+static pid_t
+read_rwlock_writer (const RsLiveThread *thread)
 {
   guint64 word = thread->call.arguments[0];
   gsize offset = word % G_ALIGNOF (pthread_rwlock_t) == 0
@@ -142,19 +129,46 @@ find_rwlock_holder (RsThreadWait *wait, const RsLiveThread *thread)
                      : offsetof (pthread_rwlock_t, __data.__writers_futex);
   pthread_rwlock_t lock;
 
-  if (read_memory (thread, word - offset, &lock, sizeof lock))
-    set_holder (wait, thread, lock.__data.__cur_writer);
+  return read_memory (thread, word - offset, &lock, sizeof lock) ? lock.__data.__cur_writer : 0;
 }
 
-static gboolean
-find_joined_thread (RsThreadWait *wait, const RsLiveThread *thread)
+static pid_t
+read_joined_thread (const RsLiveThread *thread)
 {
   guint64 descriptor = thread->call.arguments[0] - PTHREAD_TID_OFFSET, own_address;
 
-  if (!read_memory (thread, descriptor, &own_address, sizeof own_address) || own_address != descriptor)
+  /* The futex is the thread's id, and the descriptor is aligned to a cache line. */
+  if (descriptor % 64 != 0 || !read_memory (thread, descriptor, &own_address, sizeof own_address)
+      || own_address != descriptor)
+    return 0;
+  return (pid_t) thread->call.arguments[2];
+}
+
+static gint64
+get_call (const RsLiveThread *thread)
+{
+  return thread->call.number == SYS_restart_syscall ? thread->last_call : thread->call.number;
+}
+
+RsLockClues
+rs_lock_clues_read (const RsLiveThread *thread)
+{
+  if (get_call (thread) != SYS_futex)
+    return (RsLockClues){ 0 };
+  return (RsLockClues){ read_mutex_owner (thread), read_rwlock_writer (thread), read_joined_thread (thread) };
+}
+
+/* FALSE unless @tid is a thread that we follow, or a new one of this process. */
+static gboolean
+set_holder (RsThreadWait *wait, const RsLiveThread *thread, pid_t tid)
+{
+  const RsLiveThread *holder = rs_collector_find_thread (thread->process->collector, tid);
+  RsProcStat stat;
+
+  if (holder == NULL && (tid <= 0 || !rs_proc_read_stat (thread->process->pid, tid, &stat)))
     return FALSE;
-  wait->holder_tid = (pid_t) thread->call.arguments[2];
-  wait->holder_pid = thread->process->pid;
+  wait->holder_tid = tid;
+  wait->holder_pid = (holder ?: thread)->process->pid;
   return TRUE;
 }
 
@@ -186,14 +200,14 @@ recognize_by_name (const RsProfile *profile, RsStackIndex stack)
 }
 
 static void
-explain_futex (RsThreadWait *wait, const RsLiveThread *thread)
+explain_futex (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
 {
   wait->awaited = recognize_by_name (rs_builder_peek (thread->process->collector->builder), wait->stack);
   if (wait->awaited == RS_AWAITED_RWLOCK)
-    find_rwlock_holder (wait, thread);
-  else if (wait->awaited != RS_AWAITED_JOIN && find_mutex_holder (wait, thread))
+    set_holder (wait, thread, clues->rwlock_writer);
+  else if (wait->awaited != RS_AWAITED_JOIN && set_holder (wait, thread, clues->mutex_owner))
     wait->awaited = RS_AWAITED_MUTEX;
-  else if (wait->awaited != RS_AWAITED_MUTEX && find_joined_thread (wait, thread))
+  else if (wait->awaited != RS_AWAITED_MUTEX && set_holder (wait, thread, clues->joined_thread))
     wait->awaited = RS_AWAITED_JOIN;
 }
 
@@ -281,14 +295,14 @@ explain_file (RsThreadWait *wait, const RsLiveThread *thread, const char *operat
 }
 
 void
-rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk)
+rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk, const RsLockClues *clues)
 {
-  gint64 call = thread->call.number == SYS_restart_syscall ? thread->last_call : thread->call.number;
+  gint64 call = get_call (thread);
 
   thread->last_call = call;
   wait->state = classify (thread, call);
   if (call == SYS_futex)
-    explain_futex (wait, thread);
+    explain_futex (wait, thread, clues);
   else if (call == SYS_wait4 || call == SYS_waitid || (call == SYS_rt_sigsuspend && has_children (thread)))
     explain_child (wait, thread, call);
   else if (name_file_operation (call) != NULL && !is_in_wrapper (walk))
@@ -296,13 +310,13 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk)
 }
 
 gboolean
-rs_wait_update_holder (RsThreadWait *wait, RsLiveThread *thread)
+rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
 {
   pid_t holder = wait->holder_tid;
 
   if (wait->awaited == RS_AWAITED_MUTEX)
-    find_mutex_holder (wait, thread);
+    set_holder (wait, thread, clues->mutex_owner);
   else if (wait->awaited == RS_AWAITED_RWLOCK)
-    find_rwlock_holder (wait, thread);
+    set_holder (wait, thread, clues->rwlock_writer);
   return wait->holder_tid != holder;
 }

@@ -163,3 +163,13 @@ rs_test_await_stack (const char *path, const char *names)
     }
   g_error ("%s never showed %s", path, names);
 }
+
+RsProfile *
+rs_test_record_holders (const char *option)
+{
+  RsTestChild child = rs_test_start_recording (option, rs_test_program ("holders"));
+
+  rs_profile_unref (rs_test_await_stack (rs_test_output (), "hold_start"));
+  g_assert_cmpint (rs_test_child_finish (&child), ==, 0);
+  return rs_test_load (rs_test_output ());
+}

@@ -36,6 +36,9 @@ void rs_test_send (int fd, const char *text);
 /* Closes the pipes, and returns the status as a shell would. */
 int rs_test_child_finish (RsTestChild *self);
 
+/* Records tests/collector/programs/holders, with one option. */
+RsProfile *rs_test_record_holders (const char *option);
+
 /* Whether the space-separated @names are on the stack in that order, outermost first. */
 gboolean rs_test_stack_has (const RsProfile *profile, RsStackIndex stack, const char *names);
 /* The milliseconds of such stacks in one state, or in all for RS_N_STATES. */

@@ -252,11 +252,11 @@ test_delay_and_duration (void)
 static void
 test_filters (void)
 {
-  g_autoptr (RsProfile) threads = rs_test_record ("--thread=*HOLDER", rs_test_program ("holders"));
+  g_autoptr (RsProfile) threads = rs_test_record_holders ("--thread=*HOLDER");
   g_autoptr (RsProfile) processes = rs_test_record (
       "--process=many*", "sh", "-c", "sleep 0.05; \"$0\" 0 0 50; exit", rs_test_program ("many_threads"));
 
-  g_assert_cmpuint (threads->n_threads, ==, 2);
+  g_assert_cmpuint (threads->n_threads, ==, 3);
   g_assert_cmpfloat (rs_test_sum_ms (threads, "hold_mutex", RS_STATE_SLEEP), >, 75);
   g_assert_cmpuint (processes->n_processes, ==, 1);
   g_assert_cmpfloat (rs_test_cpu_ms (processes, "burn_in_main"), >, 25);

@@ -61,7 +61,7 @@ assert_held_by (const RsProfile *profile, const char *waiter, const char *reason
 static void
 test_waits (void)
 {
-  g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("holders"));
+  g_autoptr (RsProfile) profile = rs_test_record_holders ("--sampler=auto");
 
   rs_test_assert_tiled (profile);
   assert_held_by (profile, "need_mutex", "mutex", "mutex holder");

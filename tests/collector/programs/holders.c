@@ -1,5 +1,5 @@
-/* The main thread waits in turn for a mutex, a read-write lock, a thread and a child, each held up by a known
- * function; then it reads a pipe, polls and sleeps. */
+/* Once its input ends, the main thread waits in turn for a mutex, a read-write lock, a thread and a child,
+ * each held up by a known function; then it reads a pipe, polls and sleeps. */
 #include "work.h"
 
 #include <poll.h>
@@ -13,6 +13,15 @@ enum
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static sem_t taken;
+
+/* The collector sees no waits while it first reads the symbols. */
+static NOINLINE void *
+hold_start (void *unused)
+{
+  pthread_setname_np (pthread_self (), "start holder");
+  CHECK (getchar () == EOF);
+  return unused;
+}
 
 static NOINLINE void *
 hold_mutex (void *unused)
@@ -108,6 +117,7 @@ main (void)
   int slow;
 
   sem_init (&taken, 0, 0);
+  join_thread (start_thread_at (hold_start, NULL));
   need_mutex ();
   need_rwlock ();
   need_thread ();
