@@ -3,4 +3,4 @@
 
 #include "recorder/rs-call-plan.h"
 
-void rs_scripts_set_patterns (const char patterns[RS_MAX_PLAN_PATTERNS]);
+void rs_scripts_set_patterns (const char from[RS_MAX_PLAN_PATTERNS]);

@@ -59,7 +59,8 @@ def beside_uftrace(context: Context, title: str, program: Path, *peer_options: s
 
 
 def measure_native(context: Context) -> Iterator[Row]:
-    for flag, peer_options in (("-pg", []), ("-finstrument-functions", []), ("-fpatchable-function-entry=5", ["-P", "."])):
+    for flag in ("-pg", "-finstrument-functions", "-fpatchable-function-entry=5"):
+        peer_options = ["-P", "."] if "patchable" in flag else []
         program = build(context, "fib.c", "-O2", flag)
         yield from beside_uftrace(context, f"fib(33), `{flag}`", program, *peer_options, whole=flag == "-pg")
         assert count_calls(context, "fib") == FIB_CALLS

@@ -177,16 +177,16 @@ coroutines (void)
 TRACED void
 nap (void)
 {
-  nanosleep (&(struct timespec){ 0, 150000000 }, NULL);
+  nanosleep (&(struct timespec){ 0, 300000000 }, NULL);
   KEEP ();
 }
 
 TRACED void
 slow_and_quick (void)
 {
+  nap ();
   for (clock_t start = clock (); clock () - start < CLOCKS_PER_SEC / 10;)
     fib (12);
-  nap ();
   KEEP ();
 }
 
