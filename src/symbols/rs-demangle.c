@@ -1,5 +1,6 @@
-/* Only libiberty's cp-demangle.c and rust-demangle.c are linked in. Their licences (GPL and LGPL) each add an
- * exception that permits linking into any program. */
+/* Three files of libiberty are linked in. The two demanglers (GPL and LGPL) have an exception that permits
+ * linking into any program. safe-ctype.c is under the LGPL, which Ringside meets by coming with its source.
+ */
 #include "symbols/rs-demangle.h"
 
 #define HAVE_DECL_BASENAME 1

@@ -81,6 +81,7 @@ static const Build builds[] = {
   { "dwarf-5", "gcc", BUILD "-g", WITH_INLINES },
   { "dwarf-4", "gcc", BUILD "-gdwarf-4", WITH_INLINES },
   { "zlib", "gcc", BUILD "-g -gz", WITH_INLINES },
+  { "zstd", "gcc", BUILD "-g; objcopy --compress-debug-sections=zstd lib.so", WITH_INLINES },
   { "lto", "gcc", BUILD "-g -flto", WITH_INLINES },
   { "split-dwarf", "gcc", BUILD "-g -gsplit-dwarf", WITH_INLINES },
   { "clang", "clang", "clang -O2 -g -shared -fPIC $SRC/library.c -o lib.so", WITH_INLINES },
