@@ -189,12 +189,11 @@ choose_drag (RsChart *self, GtkGestureDrag *gesture, double x, double y)
 }
 
 static void
-on_drag_begin (RsChart *self, double x, double y, GtkGestureSingle *gesture)
+on_drag_begin (RsChart *self)
 {
   RsChartPrivate *priv = rs_chart_get_private (self);
-  guint button = gtk_gesture_single_get_current_button (gesture);
 
-  priv->drag = button == GDK_BUTTON_PRIMARY || button == GDK_BUTTON_MIDDLE ? RS_DRAG_UNDECIDED : RS_DRAG_NONE;
+  priv->drag = RS_DRAG_UNDECIDED;
   priv->drag_offset = GRAPHENE_POINT_INIT (0, 0);
 }
 
@@ -310,17 +309,30 @@ on_key_pressed (RsChart *self, guint keyval, guint keycode, GdkModifierType modi
   return FALSE;
 }
 
+static GtkGesture *
+new_drag (RsChart *self, guint button)
+{
+  GtkGesture *drag = g_object_new (GTK_TYPE_GESTURE_DRAG, "button", button, NULL);
+
+  g_signal_connect_swapped (drag, "drag-begin", G_CALLBACK (on_drag_begin), self);
+  g_signal_connect_swapped (drag, "drag-update", G_CALLBACK (on_drag_update), self);
+  g_signal_connect_swapped (drag, "drag-end", G_CALLBACK (on_drag_end), self);
+  return drag;
+}
+
 void
 rs_chart_add_controllers (RsChart *self)
 {
   gpointer motion = gtk_event_controller_motion_new ();
   gpointer scroll = gtk_event_controller_scroll_new (GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES);
   gpointer keys = gtk_event_controller_key_new ();
-  gpointer drag = gtk_gesture_drag_new (), click = gtk_gesture_click_new (), pinch = gtk_gesture_zoom_new ();
+  gpointer click = gtk_gesture_click_new (), pinch = gtk_gesture_zoom_new ();
   /* The last one added runs first, and a release must reach the click while the drag is still known. */
-  gpointer controllers[] = { motion, scroll, keys, pinch, drag, click };
+  gpointer controllers[] = {
+    motion, scroll, keys, pinch, new_drag (self, GDK_BUTTON_PRIMARY), new_drag (self, GDK_BUTTON_MIDDLE),
+    click
+  };
 
-  gtk_gesture_single_set_button (drag, 0);
   gtk_gesture_single_set_button (click, 0);
   g_signal_connect_swapped (motion, "motion", G_CALLBACK (rs_chart_hover), self);
   g_signal_connect_swapped (motion, "leave", G_CALLBACK (on_leave), self);
@@ -328,9 +340,6 @@ rs_chart_add_controllers (RsChart *self)
   g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
   g_signal_connect_swapped (pinch, "begin", G_CALLBACK (on_pinch_begin), self);
   g_signal_connect_swapped (pinch, "scale-changed", G_CALLBACK (on_pinch), self);
-  g_signal_connect_swapped (drag, "drag-begin", G_CALLBACK (on_drag_begin), self);
-  g_signal_connect_swapped (drag, "drag-update", G_CALLBACK (on_drag_update), self);
-  g_signal_connect_swapped (drag, "drag-end", G_CALLBACK (on_drag_end), self);
   g_signal_connect_swapped (click, "pressed", G_CALLBACK (on_pressed), self);
   g_signal_connect_swapped (click, "released", G_CALLBACK (on_released), self);
   for (guint i = 0; i < G_N_ELEMENTS (controllers); i++)

@@ -59,8 +59,7 @@ new_chip (const char *text, guint position)
   g_autofree char *purpose = g_strdup_printf (_ ("Remove “%s”"), text);
 
   gtk_box_append (GTK_BOX (content), g_object_new (GTK_TYPE_LABEL, "label", text, "ellipsize",
-                                                   PANGO_ELLIPSIZE_END, "max-width-chars", 40, "width-chars",
-                                                   (int) MIN (g_utf8_strlen (text, -1), 14), NULL));
+                                                   PANGO_ELLIPSIZE_END, "max-width-chars", 40, NULL));
   gtk_box_append (GTK_BOX (content), gtk_image_new_from_icon_name ("window-close-symbolic"));
   gtk_widget_add_css_class (chip, "chip");
   gtk_widget_set_tooltip_text (chip, purpose);

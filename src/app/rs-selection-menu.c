@@ -138,8 +138,28 @@ remove_menu (GtkWidget *widget)
   GtkWidget *popover = g_object_steal_data (G_OBJECT (widget), MENU_KEY);
 
   g_signal_handlers_disconnect_by_func (widget, remove_menu, NULL);
-  if (popover != NULL)
-    gtk_widget_unparent (popover);
+  if (popover == NULL)
+    return;
+
+  /* GTK 4.8 would hold on to the menu until the next frame, which a closing window does not have. */
+  if (gtk_widget_get_state_flags (popover) & GTK_STATE_FLAG_FOCUS_WITHIN)
+    gtk_root_set_focus (gtk_widget_get_root (widget), NULL);
+  gtk_widget_unparent (popover);
+}
+
+/* The menu takes the release of the button, for which a gesture would wait for ever, holding its widget. */
+static void
+reset_gestures (GtkWidget *widget)
+{
+  g_autoptr (GListModel) controllers = gtk_widget_observe_controllers (widget);
+
+  for (guint i = 0; i < g_list_model_get_n_items (controllers); i++)
+    {
+      g_autoptr (GtkEventController) controller = g_list_model_get_item (controllers, i);
+
+      if (GTK_IS_GESTURE (controller))
+        gtk_event_controller_reset (controller);
+    }
 }
 
 void
@@ -147,6 +167,7 @@ rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y)
 {
   GtkWidget *popover = gtk_popover_menu_new_from_model (menu);
 
+  reset_gestures (widget);
   remove_menu (widget);
   g_object_set_data (G_OBJECT (widget), MENU_KEY, popover);
   g_signal_connect (widget, "unrealize", G_CALLBACK (remove_menu), NULL);

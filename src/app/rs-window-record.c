@@ -65,6 +65,15 @@ tell_status (RsWindow *self, int status)
 }
 
 static void
+offer_comparison (RsWindow *self)
+{
+  adw_toast_overlay_add_toast (self->toasts, g_object_new (ADW_TYPE_TOAST, "title",
+                                                           _ ("The previous run is on the start page"),
+                                                           "button-label", _ ("_Compare"), "action-name",
+                                                           "win.compare-previous", "timeout", 10, NULL));
+}
+
+static void
 on_finished (gpointer data, RsProfile *profile, const GError *error)
 {
   RsWindow *self = data;
@@ -89,6 +98,8 @@ on_finished (gpointer data, RsProfile *profile, const GError *error)
   else
     tell_status (self, self->was_stopped ? 0 : rs_recording_get_status (self->recording));
   rs_window_update (self);
+  if (self->previous_run != NULL)
+    offer_comparison (self);
 }
 
 static gboolean
@@ -145,7 +156,6 @@ run_again (RsWindow *self, const char *const *more_options)
   RsPlan *plan = rs_plan_copy (self->plan);
   g_autoptr (RsProfile) previous = rs_profile_ref (rs_document_get_profile (rs_window_get_document (self)));
   g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
-  gboolean was_unsaved = self->is_unsaved;
 
   g_strv_builder_addv (options, (const char **) plan->options);
   g_strv_builder_addv (options, (const char **) more_options);
@@ -156,8 +166,6 @@ run_again (RsWindow *self, const char *const *more_options)
   rs_window_record (self, plan);
   if (self->workspace != NULL)
     self->previous_run = g_steal_pointer (&previous);
-  if (was_unsaved)
-    rs_window_say (self, _ ("The previous run is kept on the start page"));
 }
 
 static void

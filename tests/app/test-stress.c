@@ -113,6 +113,7 @@ close_menus_and_dialogs (RsWindow *window)
     if (link->data != window && gtk_widget_get_visible (link->data))
       gtk_window_close (link->data);
   close_popovers (GTK_WIDGET (window));
+  rs_test_await_frame (window);
 }
 
 static void

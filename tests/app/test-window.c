@@ -255,6 +255,9 @@ test_closing_frees_the_document (void)
   rs_test_activate (window, "doc.details");
   for (const RsPage *page = rs_pages; page->name != NULL; page++)
     rs_test_show_page (window, page->name);
+  rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
+  g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
+  rs_test_press (window, "Escape");
   g_object_add_weak_pointer (G_OBJECT (document), (gpointer *) &document);
   rs_test_window_close (window);
   rs_test_await (document == NULL);
