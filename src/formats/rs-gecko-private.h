@@ -48,7 +48,9 @@ rs_gecko_format_is_string_index (RsFieldFormat format)
 static inline gint64
 rs_gecko_round_duration (double ns)
 {
-  return ns > 0 ? (gint64) (MIN (ns, (double) (RS_MAX_TIME / 2)) + 0.5) : 0;
+  const gint64 longest_ns = RS_MAX_TIME / 2;
+
+  return ns > 0 ? (gint64) (MIN (ns, (double) longest_ns) + 0.5) : 0;
 }
 
 /* The time that a sample stands for, unless the file says more. */

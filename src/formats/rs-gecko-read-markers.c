@@ -393,8 +393,13 @@ void
 rs_gecko_add_markers (RsGeckoReader *self, RsThread *thread)
 {
   guint32 n_rows = self->markers.length - MIN (self->spans.length, self->markers.length);
-  g_autofree Row *rows = g_new (Row, n_rows);
+  g_autofree Row *rows = NULL;
   RsRange extent;
+
+  if (!rs_gecko_reserve (self, &thread->markers.rows, &rs_marker_layout, n_rows)
+      || !rs_gecko_reserve (self, &thread->fields.rows, &rs_field_layout, self->scratch.fields.rows.length))
+    return;
+  rows = g_new (Row, n_rows);
 
   for (guint32 i = 0; i < n_rows && !rs_json_failed (self->json); i++)
     load_row (self, &rows[i], i);
@@ -403,8 +408,6 @@ rs_gecko_add_markers (RsGeckoReader *self, RsThread *thread)
   extent = find_extent (thread, rows, n_rows);
   (self->own ? pair_own_rows : pair_rows) (self, rows, n_rows);
 
-  rs_table_reserve (&thread->markers.rows, &rs_marker_layout, n_rows);
-  rs_table_reserve (&thread->fields.rows, &rs_field_layout, self->scratch.fields.rows.length);
   for (guint32 i = 0; i < n_rows; i++)
     if (!self->processed
         && (has_type (self, &rows[i], RS_WORD_JS_ALLOCATION)

@@ -144,10 +144,13 @@ rs_gecko_read_names_member (RsGeckoReader *self, RsText key)
   RsGeckoNames *names = &self->names;
 
   if (!names->shares_strings && rs_text_is (key, self->processed ? "stringArray" : "stringTable"))
-    read_strings (self);
-  else if (names->shares_tables)
+    {
+      read_strings (self);
+      return TRUE;
+    }
+  if (names->shares_tables)
     return FALSE;
-  else if (rs_text_is (key, "stackTable"))
+  if (rs_text_is (key, "stackTable"))
     rs_gecko_read_table (self, &names->stacks, stack_columns);
   else if (rs_text_is (key, "frameTable"))
     rs_gecko_read_table (self, &names->frames, frame_columns);

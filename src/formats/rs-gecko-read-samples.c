@@ -206,8 +206,8 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
       thread->flags |= rs_cell_table_has (table, SAMPLE_CPU_DELTA) ? RS_THREAD_HAS_CPU : 0;
       thread->flags |= rs_cell_table_has (table, delays) ? RS_THREAD_HAS_EVENT_DELAY : 0;
     }
-  rs_table_reserve (&thread->samples.rows, &rs_sample_layout, table->length);
-  for (guint32 row = 0; row < table->length; row++)
+  rs_gecko_reserve (self, &thread->samples.rows, &rs_sample_layout, table->length);
+  for (guint32 row = 0; row < table->length && !rs_json_failed (self->json); row++)
     {
       double cpu = rs_cell_get_real (table, SAMPLE_CPU_DELTA, row, UNMEASURED);
       RsSample sample = {
@@ -231,7 +231,7 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
 gboolean
 rs_gecko_has_calls (const RsGeckoReader *self)
 {
-  return !self->own && rs_cell_table_has (&self->samples, SAMPLE_ARGUMENTS);
+  return !self->own && rs_cell_table_has (&self->samples, SAMPLE_ARGUMENTS) && !rs_json_failed (self->json);
 }
 
 gint64
@@ -260,7 +260,8 @@ rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js
   gint64 time_ns = 0;
 
   rs_cell_table_read_columns (&table, columns, &self->source);
-  for (guint32 row = 0; row < table.length; row++)
+  rs_gecko_reserve (self, &thread->allocations.rows, &rs_allocation_layout, table.length);
+  for (guint32 row = 0; row < table.length && !rs_json_failed (self->json); row++)
     {
       RsAllocation allocation = {
         .time_ns = advance_time (self, &table, row, &time_ns),
@@ -299,7 +300,8 @@ rs_gecko_add_counter_samples (RsGeckoReader *self, const RsCellTable *table, gui
 
   if (rs_cell_table_has (table, COUNTER_NUMBER))
     counter->flags |= RS_COUNTER_HAS_OPERATIONS;
-  for (guint32 row = 0; row < table->length; row++)
+  rs_gecko_reserve (self, &counter->samples.rows, &rs_counter_sample_layout, table->length);
+  for (guint32 row = 0; row < table->length && !rs_json_failed (self->json); row++)
     {
       gint64 time_ns = advance_time (self, table, row, &clock_ns);
       double delta = rs_cell_get_real (table, COUNTER_COUNT, row, 0) * scale;

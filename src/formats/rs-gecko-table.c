@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "formats/rs-import.h"
+#include "model/rs-marker.h"
 
 /* No version has a column this far along a row. */
 #define MAX_POSITIONS 64
@@ -214,8 +215,8 @@ convert_cell (const RsSlab *slab, guint32 row, RsCellKind kind, RsJson *json)
     return (RsValue){ RS_CELL_NULL };
   if (kind == RS_CELL_REAL)
     return real_cell (real, json);
-  if (kind == RS_CELL_TIME && fabs (real * RS_NS_PER_MS) < (double) RS_MAX_TIME)
-    return (RsValue){ llround (real * RS_NS_PER_MS) };
+  if (kind == RS_CELL_TIME && (value.integer = rs_time_from_ms (real)) != RS_NO_TIME)
+    return value;
   if (kind == RS_CELL_INTEGER && real > -0x1p63 && real <= 0x1p64)
     return (RsValue){ real < 0 ? (gint64) real : (gint64) (real < 0x1p64 ? (guint64) real : G_MAXUINT64) };
   rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Item %u of this binary column is out of range"), row);

@@ -66,7 +66,7 @@ typedef struct
   {                                                                                                          \
     rs_json_open (rs_json_key ((out), (key)), '[');                                                          \
     for (guint32 row = 0; row < (length) && !rs_json_writer_failed (out); row++)                             \
-      statement;                                                                                             \
+      (statement);                                                                                           \
     rs_json_close ((out), ']');                                                                              \
   }                                                                                                          \
   G_STMT_END

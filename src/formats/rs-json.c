@@ -170,8 +170,8 @@ read_hex4 (const char *at, gunichar *out_unit)
 static const char *
 read_escape (RsJson *self, const char *at, gunichar *out_character)
 {
-  static const char simple[256] = { ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-                                    ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t' };
+  static const guchar simple[256] = { ['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                      ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t' };
   gunichar low;
   int n_digits;
 

@@ -235,7 +235,7 @@ rs_json_take_short_whole (const RsJson *self, guint64 *out_value)
 {
   guint n_digits = self->end - self->at >= 24 ? rs_json_take_digits (self->at, out_value) & 7 : 0;
 
-  return (*self->at == '0') & (n_digits > 1) ? 0 : n_digits;
+  return ((*self->at == '0') & (n_digits > 1)) ? 0 : n_digits;
 }
 
 /* The number times ten to the @decimals, rounded, without passing through a double: 3 turns microseconds into

@@ -97,7 +97,8 @@ test_bombs (void)
 
   assert_fails (gzip (g_bytes_new_take (g_malloc0 (size), size), 4000), RS_FORMAT_ERROR_FOREIGN,
                 "Not a profile");
-  memcpy (spaces, "{\"", 2);
+  spaces[0] = '{';
+  spaces[1] = '"';
   assert_fails (gzip (g_bytes_new_take (spaces, size), 4000), RS_FORMAT_ERROR_LIMIT, "times its size");
   for (guint i = 0; i < 10; i++)
     nested = gzip (nested, 1);
