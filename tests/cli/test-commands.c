@@ -173,7 +173,7 @@ test_diff_records (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/commands/report-json", test_report_json);
   g_test_add_func ("/commands/report-filters", test_report_filters);
   g_test_add_func ("/commands/names-stay-text", test_names_stay_text);

@@ -127,7 +127,7 @@ test_flatpak (void)
 {
   const char *runtime = "/usr/share/..", *log = rs_test_scratch_path ("log");
   const char *path = rs_test_scratch_path ("out.ringside");
-  g_autofree char *search = g_strconcat ("PATH=", g_get_user_cache_dir (), ":", g_getenv ("PATH"), NULL);
+  g_autofree char *search = g_strconcat ("PATH=", rs_test_scratch_path (""), ":", g_getenv ("PATH"), NULL);
   g_autofree char *info = g_strconcat (
       "RINGSIDE_FLATPAK_INFO=", write_file ("info", "[Instance]\napp-path=/app\nruntime-path=%s\n", runtime),
       NULL);
@@ -154,7 +154,7 @@ test_flatpak (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/elsewhere/ssh", test_ssh);
   g_test_add_func ("/elsewhere/ssh-stop", test_ssh_stop);
   g_test_add_func ("/elsewhere/unreachable-host", test_unreachable_host);

@@ -43,7 +43,7 @@ test_mutex (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/summary/mutex", test_mutex);
   return g_test_run ();
 }

@@ -98,7 +98,7 @@ main (int argc, char **argv)
   g_autofree char *path = NULL;
   JsonArray *tests;
 
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   path = g_test_build_filename (G_TEST_DIST, "programs", "cases.json", NULL);
   g_assert_true (json_parser_load_from_file (parser, path, NULL));
   tests = json_node_get_array (json_parser_get_root (parser));

@@ -276,7 +276,7 @@ test_few_descriptors (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/record/refusals", test_refusals);
   g_test_add_func ("/record/program-inherits-nothing-of-ours", test_program_inherits_nothing_of_ours);
   g_test_add_func ("/record/standard-output", test_standard_output);

@@ -249,7 +249,7 @@ test_threads_out_of_the_timers_reach (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/sampling/waits", test_waits);
   g_test_add_func ("/sampling/waiting-for-a-cpu", test_waiting_for_a_cpu);
   g_test_add_func ("/sampling/ptrace-is-harmless", test_ptrace_is_harmless);

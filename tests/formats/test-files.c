@@ -274,7 +274,7 @@ test_names (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/load/wrappers", test_wrappers);
   g_test_add_func ("/load/damaged-gzip", test_damaged_gzip);
   g_test_add_func ("/load/bombs", test_bombs);

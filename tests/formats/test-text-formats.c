@@ -189,7 +189,7 @@ test_perf_data (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/folded/read", test_folded);
   g_test_add_func ("/folded/shared-frames", test_folded_shared_frames);
   g_test_add_func ("/folded/write", test_folded_writer);

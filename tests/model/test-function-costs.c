@@ -5,6 +5,7 @@
 #include "model/rs-call-search.h"
 #include "model/rs-line-costs.h"
 #include "model/rs-source-file.h"
+#include "rs-test-command.h"
 #include "rs-test-profiles.h"
 
 #define N_SEEDS 12
@@ -305,7 +306,7 @@ test_source_files (void)
 {
   static const char *const names[] = { "/build/tree/dom/a.c", "hg:hg.example.org/central:dom/a.c:1f2e",
                                        "https://example.org/dom/a.c?v=2", "dom/a.c" };
-  g_autofree char *folder = g_strdup (g_get_user_data_dir ());
+  g_autofree char *folder = g_strdup (rs_test_scratch_path ("data"));
   g_autofree char *inner = g_build_filename (folder, "dom", NULL),
                   *path = g_build_filename (inner, "a.c", NULL);
   g_autofree char *namesake = g_build_filename (folder, "a.c", NULL);
@@ -329,7 +330,7 @@ test_source_files (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/costs/lines", test_line_costs);
   g_test_add_func ("/costs/categories-and-libraries", test_categories_and_libraries);
   g_test_add_func ("/costs/states", test_states);

@@ -121,7 +121,7 @@ test_outlives_collector (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_data_func ("/idle", "idle", test_checks_itself);
   g_test_add_data_func ("/failed-saves", "failed_saves", test_checks_itself);
   g_test_add_func ("/by-itself", test_by_itself);

@@ -236,7 +236,7 @@ test_flood (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/markers/timings", test_timings);
   g_test_add_func ("/markers/types", test_types);
   g_test_add_func ("/markers/stacks", test_stacks);

@@ -1,5 +1,7 @@
 #include "rs-test-command.h"
 
+#include <ftw.h>
+#include <stdio.h>
 #include <sys/wait.h>
 
 RsTestRun
@@ -23,12 +25,33 @@ rs_test_run_clear (RsTestRun *self)
   g_clear_pointer (&self->err, g_free);
 }
 
+static char *scratch_folder;
+
+static int
+remove_entry (const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+  return remove (path);
+}
+
+static void
+remove_scratch_folder (gpointer unused)
+{
+  nftw (scratch_folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  g_clear_pointer (&scratch_folder, g_free);
+}
+
 const char *
 rs_test_scratch_path (const char *name)
 {
-  char *path = g_build_filename (g_get_user_cache_dir (), name, NULL);
+  char *path;
 
-  g_assert_no_errno (g_mkdir_with_parents (g_get_user_cache_dir (), 0700));
+  if (scratch_folder == NULL)
+    {
+      scratch_folder = g_dir_make_tmp ("ringside-test-XXXXXX", NULL);
+      g_assert_nonnull (scratch_folder);
+      g_test_queue_destroy (remove_scratch_folder, NULL);
+    }
+  path = g_build_filename (scratch_folder, name, NULL);
   g_test_queue_free (path);
   return path;
 }

@@ -19,8 +19,7 @@ RsTestRun rs_test_run (const char *const *argv);
 void rs_test_run_clear (RsTestRun *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsTestRun, rs_test_run_clear)
 
-/* A path in a folder that is removed after the test case, which frees it too. It needs
- * G_TEST_OPTION_ISOLATE_DIRS. */
+/* A path in a folder that is removed after the test case, which frees it too. */
 const char *rs_test_scratch_path (const char *name);
 
 G_END_DECLS

@@ -324,7 +324,7 @@ test_demangle (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (builds); i++)
     {
       g_autofree char *path = g_strconcat ("/names/build/", builds[i].name, NULL);

@@ -139,7 +139,7 @@ int
 main (int argc, char **argv)
 {
   g_unsetenv ("DEBUGINFOD_URLS");
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/symbolicate/matching", test_matching);
   g_test_add_func ("/symbolicate/folders", test_folders);
   g_test_add_func ("/symbolicate/download", test_download);

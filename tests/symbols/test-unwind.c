@@ -314,7 +314,7 @@ test_broken_rules (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/unwind/rules", test_rules);
   g_test_add_data_func ("/unwind/stepped/optimised", "-O2", test_stepped);
   g_test_add_data_func ("/unwind/stepped/frame-pointers",

@@ -365,7 +365,7 @@ test_python (void)
 int
 main (int argc, char **argv)
 {
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   for (gsize i = 0; i < G_N_ELEMENTS (builds); i++)
     {
       g_autofree char *path = g_strconcat ("/tracing/build/", builds[i].name, NULL);
