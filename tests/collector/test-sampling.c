@@ -134,17 +134,22 @@ test_rate (void)
   g_assert_cmpuint (n_rows, <, fast->threads[0]->samples.rows.length / 4);
 }
 
+static RsTestRun
+record_with_both_forbidden (const char *program, const char *a, const char *b, const char *c, const char *d)
+{
+  /* LeakSanitizer needs ptrace too. */
+  return rs_test_run ((const char *[]){ "env", "ASAN_OPTIONS=detect_leaks=0", rs_test_program ("forbid"),
+                                        "both", g_getenv ("RINGSIDE_TEST_COMMAND"), "record", "-o",
+                                        rs_test_output (), program, a, b, c, d, NULL });
+}
+
 static void
 test_nothing_allowed (void)
 {
   const char *program = rs_test_program ("many_threads_static");
-  g_auto (RsTestRun) alone =
-      rs_test_run ((const char *[]){ rs_test_program ("forbid"), "both", g_getenv ("RINGSIDE_TEST_COMMAND"),
-                                     "record", "-o", rs_test_output (), program, "0", "0", "300", NULL });
-  g_auto (RsTestRun) among_others = rs_test_run (
-      (const char *[]){ rs_test_program ("forbid"), "both", g_getenv ("RINGSIDE_TEST_COMMAND"), "record",
-                        "-o", rs_test_output (), "sh", "-c", "\"$0\" 0 0 50 & \"$1\" 0 0 300; wait",
-                        rs_test_program ("many_threads"), program, NULL });
+  g_auto (RsTestRun) alone = record_with_both_forbidden (program, "0", "0", "300", NULL);
+  g_auto (RsTestRun) among_others = record_with_both_forbidden (
+      "sh", "-c", "\"$0\" 0 0 50 & \"$1\" 0 0 300; wait", rs_test_program ("many_threads"), program);
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
 
   g_assert_cmpint (alone.status, ==, 125);
