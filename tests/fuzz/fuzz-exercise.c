@@ -1,4 +1,6 @@
 /* Uses a profile as the window and the commands do. A reader that lets a bad index through fails here. */
+#include <math.h>
+
 #include "formats/rs-load.h"
 #include "formats/rs-save.h"
 #include "fuzz.h"
@@ -13,6 +15,7 @@
 #include "model/rs-summary.h"
 
 #define MAX_OUTPUT (128 << 10)
+#define MAX_REPEATED_ROWS 1000
 #define MAX_MARKERS_SHOWN 30
 #define MAX_THREADS_DRAWN 8
 
@@ -139,10 +142,29 @@ rework (const RsProfile *profile)
   save_and_open (merged, RS_FORMAT_CAPTURE);
 }
 
+/* The raw Gecko form repeats samples by weight and by time. A million rows would take a second an input. */
+static gboolean
+repeats_much (const RsProfile *profile)
+{
+  double n_rows = 0;
+
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    {
+      const RsSampleTable *samples = &profile->threads[i]->samples;
+
+      for (guint32 row = 0; row < samples->rows.length; row++)
+        n_rows +=
+            fabs (samples->weight[row]) + (double) samples->wall_ns[row] / MAX (profile->meta.interval_ns, 1);
+    }
+  return n_rows > MAX_REPEATED_ROWS;
+}
+
 void
 rs_fuzz_exercise (const RsProfile *profile, gsize step)
 {
   step %= RS_FUZZ_N_STEPS;
+  if (step == RS_FORMAT_GECKO && repeats_much (profile))
+    return;
   if (step < RS_N_FORMATS)
     save_and_open (profile, step);
   else if (step == RS_N_FORMATS)
