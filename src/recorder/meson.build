@@ -26,6 +26,7 @@ recorder_sources = files(
   'rs-save.c',
   'rs-scopes.c',
   'rs-scripts.c',
+  'rs-seccomp.c',
   'rs-shell.c',
   'rs-signals.c',
   'rs-tasks.c',

@@ -12,6 +12,7 @@
 #error "The recorder supports only x86-64"
 #endif
 
+#define RS_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define RS_ELF_MACHINE EM_X86_64
 #define RS_LOADER_PATH "/lib64/ld-linux-x86-64.so.2"
 

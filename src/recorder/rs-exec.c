@@ -81,8 +81,8 @@ plan_by_search (RsInjection *injection, const char *name)
 static bool
 can_follow (const Launch *launch, char *const *environment)
 {
-  return rs_process.session != NULL && rs_session_is_served (rs_process.session) && launch->path != NULL
-         && !rs_injection_is_present (environment);
+  return rs_process.session != NULL && !rs_process.confined && rs_session_is_served (rs_process.session)
+         && launch->path != NULL && !rs_injection_is_present (environment);
 }
 
 static int

@@ -1,5 +1,5 @@
-/* The session takes much address space and little memory. A program that limits its address space must not
- * pay for that. */
+/* The session takes much address space and little memory. A program that limits its address space, or locks
+ * all its memory, must not pay for that. */
 #include "recorder/rs-limits.h"
 
 #include "recorder/rs-process.h"
@@ -65,8 +65,8 @@ to_libc_result (long result)
 RS_EXPORT int
 prlimit (pid_t pid, enum __rlimit_resource resource, const struct rlimit *wanted, struct rlimit *out_old)
 {
-  if (resource == RLIMIT_AS && rs_process.session != NULL && (pid == 0 || pid == rs_process.pid)
-      && !rs_process_is_guest ())
+  if (resource == RLIMIT_AS && rs_process.session != NULL && !rs_process.confined
+      && (pid == 0 || pid == rs_process.pid) && !rs_process_is_guest ())
     return to_libc_result (change_address_limit (wanted, out_old));
   return RS_REAL (prlimit) (pid, resource, wanted, out_old);
 }
@@ -87,3 +87,55 @@ getrlimit (__rlimit_resource_t resource, struct rlimit *out_limits)
 RS_ALIAS (prlimit64, prlimit);
 RS_ALIAS (setrlimit64, setrlimit);
 RS_ALIAS (getrlimit64, getrlimit);
+
+static const char *
+parse_hex (const char *text, uintptr_t *out_number)
+{
+  char *end;
+
+  *out_number = strtoul (text, &end, 16);
+  return end + 1;
+}
+
+/* One mapping at a time, and without the session, which would otherwise all become resident. */
+static int
+lock_current_memory (FILE *maps, bool on_fault)
+{
+  uintptr_t session = (uintptr_t) rs_process.session, local = (uintptr_t) rs_process.local;
+  size_t capacity = 0;
+  char *line = NULL;
+  long result = 0;
+
+  while (result == 0 && getline (&line, &capacity, maps) > 0)
+    {
+      uintptr_t start, end;
+      const char *rights = parse_hex (parse_hex (line, &start), &end);
+
+      if (rights[0] == 'r' && start != local && (start < session || start >= session + rs_session_size ()))
+        result = on_fault ? rs_syscall (SYS_mlock2, start, end - start, MLOCK_ONFAULT)
+                          : rs_syscall (SYS_mlock, start, end - start);
+      /* Part of a mapped file may lie past its end, which mlockall lets pass. */
+      if (result == -ENOMEM && rs_syscall (SYS_mlock2, start, end - start, MLOCK_ONFAULT) == 0)
+        result = 0;
+    }
+  free (line);
+  RS_REAL (fclose) (maps);
+  if (result < 0)
+    rs_syscall (SYS_munlockall);
+  return (int) to_libc_result (result);
+}
+
+RS_EXPORT int
+mlockall (int flags)
+{
+  FILE *maps = NULL;
+
+  if (rs_process.session != NULL && !rs_process.confined
+      && (flags & ~(MCL_FUTURE | MCL_ONFAULT)) == MCL_CURRENT)
+    maps = RS_REAL (fopen) ("/proc/self/maps", "re");
+  if (maps == NULL)
+    return RS_REAL (mlockall) (flags);
+  if (lock_current_memory (maps, flags & MCL_ONFAULT) < 0)
+    return -1;
+  return flags & MCL_FUTURE ? RS_REAL (mlockall) (flags & ~MCL_CURRENT) : 0;
+}

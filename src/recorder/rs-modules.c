@@ -227,7 +227,7 @@ rs_modules_update (void)
 void
 rs_modules_update_if_safe (void)
 {
-  if (!rs_process.loader_lock_unsafe && dlclose_depth == 0)
+  if (!rs_process.loader_lock_unsafe && !rs_process.confined && dlclose_depth == 0)
     rs_modules_update ();
 }
 

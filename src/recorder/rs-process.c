@@ -165,6 +165,10 @@ after_fork_in_child (void)
   RsSession *session = rs_process.session;
 
   rs_names_after_fork (true);
+  rs_shell_after_fork ();
+  rs_control_after_fork ();
+  if (rs_process.confined)
+    return;
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.loader_lock_unsafe |= rs_process.has_had_threads;
   if (session != NULL && !(rs_session_is_served (session) && claim_slot (session, true)))
@@ -173,15 +177,13 @@ after_fork_in_child (void)
       rs_emit_set_session (NULL);
       rs_session_detach (session);
     }
-  rs_shell_after_fork ();
-  rs_control_after_fork ();
   rs_threads_after_fork ();
 }
 
 void
 rs_process_note_end (RsRecordType type)
 {
-  if (rs_process.session == NULL || rs_process_is_guest ())
+  if (rs_process.session == NULL || rs_process.confined || rs_process_is_guest ())
     return;
   rs_modules_update_if_safe ();
   rs_thread_write_end (type);

@@ -28,6 +28,7 @@ typedef struct
   char **arguments;
   bool started; /* The constructor has finished. */
   bool has_had_threads;
+  bool confined; /* By a seccomp filter, so the library makes no system call of its own. */
   /* Forked while other threads ran, any of which may have held the loader's lock. */
   bool loader_lock_unsafe;
 } RsProcess;
@@ -41,7 +42,7 @@ bool rs_process_join (int session_id);
 static inline bool
 rs_process_is_guest (void)
 {
-  return rs_syscall (SYS_getpid) != rs_process.pid;
+  return !rs_process.confined && rs_syscall (SYS_getpid) != rs_process.pid;
 }
 
 /* Writes an RsEndRecord for the calling thread, after listing any modules that the ring lacks. */

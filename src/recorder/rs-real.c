@@ -17,9 +17,9 @@ static const char *const versions[RS_N_REAL_FUNCTIONS] = {
 static bool
 is_ours (const void *function)
 {
-  extern __attribute__ ((visibility ("hidden"))) const char __ehdr_start[], __etext[];
+  extern __attribute__ ((visibility ("hidden"))) const char __ehdr_start[];
 
-  return (const char *) function >= __ehdr_start && (const char *) function < __etext;
+  return (const char *) function >= __ehdr_start && function < (void *) rs_real_functions;
 }
 
 static void *

@@ -15,6 +15,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <threads.h>
@@ -38,7 +40,8 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
   X (getaddrinfo_a) X (getrlimit) X (lio_listio) X (memcpy) X (mq_notify) X (open) X (openat) X (pclose) \
   X (popen) X (posix_spawn) X (posix_spawnp) X (pread) X (prlimit) X (pthread_create) \
   X (pthread_key_create) X (pthread_setspecific) X (pwrite) X (read) X (sendfile) X (setrlimit) \
-  X (sigaction) X (sigaltstack) X (signal) X (strnlen) X (system) X (thrd_create) X (timer_create) X (write)
+  X (sigaction) X (sigaltstack) X (signal) X (strnlen) X (system) X (thrd_create) X (timer_create) X (write) \
+  X (mlockall) X (prctl) X (syscall)
 /* clang-format on */
 
 typedef enum

@@ -191,7 +191,7 @@ rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucon
   RsSession *session = thread->writers->samples.session;
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
 
-  if (session == NULL)
+  if (session == NULL || rs_process.confined)
     return;
   if (!rs_session_is_served (session) || thread->slot->timer_mode == RS_TIMER_STOPPED)
     rs_sampler_delete_timer (thread);

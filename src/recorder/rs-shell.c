@@ -117,7 +117,7 @@ system (const char *command)
   sigset_t defaults;
   int error, status;
 
-  if (rs_process.session == NULL || command == NULL)
+  if (rs_process.session == NULL || rs_process.confined || command == NULL)
     return RS_REAL (system) (command);
 
   begin_system (&call, &defaults);
@@ -193,7 +193,8 @@ popen (const char *command, const char *mode)
   FILE *stream;
   Pipe *self;
 
-  if (rs_process.session == NULL || reading == writing || mode[strspn (mode, "rwe")] != '\0')
+  if (rs_process.session == NULL || rs_process.confined || reading == writing
+      || mode[strspn (mode, "rwe")] != '\0')
     return RS_REAL (popen) (command, mode);
   if (pipe2 (ends, O_CLOEXEC) < 0)
     return NULL;

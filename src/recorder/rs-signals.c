@@ -357,6 +357,20 @@ rs_signals_install (bool program_has_run)
   installed = true;
 }
 
+void
+rs_signals_withdraw (void)
+{
+  installed = false;
+  for (int number = 1; number < NSIG; number++)
+    {
+      RsKernelAction action = { 0 };
+
+      if (is_crash_signal (number) && kernel_sigaction (number, NULL, &action) == 0
+          && action.handler == on_fatal_signal)
+        kernel_sigaction (number, &program_actions[number], NULL);
+    }
+}
+
 /* ---- Calls with which libc may start its first thread ---- */
 
 #define RECLAIM_AFTER(name, real_name, parameters, arguments)                                                \

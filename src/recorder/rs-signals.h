@@ -5,6 +5,8 @@
 
 /* Before the program has run, no handler of its own needs looking for. */
 void rs_signals_install (bool program_has_run);
+/* Gives the crash signals back, and adopts no more handlers. */
+void rs_signals_withdraw (void);
 /* libc installs its own handler for the sample signal when it starts its first thread. Call this after. */
 void rs_signals_reclaim (void);
 

@@ -156,7 +156,7 @@ rs_thread_adopt (void)
 {
   RsThreadState *self;
 
-  if (was_registered || rs_process.pid == 0)
+  if (was_registered || rs_process.pid == 0 || rs_process.confined)
     return NULL;
   was_registered = true;
   self = new_state ();
@@ -203,6 +203,8 @@ end_thread (void *data)
 {
   RsThreadState *self = data;
 
+  if (rs_process.confined)
+    return;
   /* Stay until the last round, so that other destructors are sampled too. */
   if (++self->n_destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
     {
@@ -327,7 +329,7 @@ run_thread (void *data)
 static RsThreadState *
 prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *argument)
 {
-  RsThreadState *self = rs_process.pid != 0 ? new_state () : NULL;
+  RsThreadState *self = rs_process.pid != 0 && !rs_process.confined ? new_state () : NULL;
   pthread_attr_t defaults;
   size_t size = 0;
 

@@ -16,6 +16,8 @@ static const Case cases[] = {
   { "shells", 0, { IN_CHILD } },
   { "clones", 0, { "*;run_cloned;burn_in_child*", "*;start_thread;run_c11_thread;burn*" } },
   { "small_address_space", 0, { "*;small_address_space;burn*" } },
+  { "locks_memory", 0, { "*;locks_memory;burn*" } },
+  { "confines_itself", 0, { "*;confines_itself;burn*" } },
   { "libc_signals", 0, { "*;libc_signals;burn*" } },
   { "all_signals", 0, { "*;all_signals;burn_in_handler*", "*;all_signals;burn" } },
   { "full_signal_stack", 0, { "*;main;full_signal_stack;*;fill_signal_stack;burn_in_handler*" } },

@@ -4,11 +4,16 @@
 #include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <spawn.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <threads.h>
 
 #include "scenario.h"
@@ -181,6 +186,38 @@ small_address_space (void)
   fflush (stdout);
   burn ();
   execl ("/bin/sh", "sh", "-c", "ulimit -v", NULL);
+}
+
+static void
+locks_memory (void)
+{
+  struct rusage usage;
+
+  /* It may be refused, but then also without the library. */
+  if (mlockall (MCL_CURRENT | MCL_FUTURE) == 0)
+    puts ("locked");
+  burn ();
+  CHECK (getrusage (RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss < 100 << 10);
+}
+
+#define ALLOW(name)                                                                                          \
+  BPF_JUMP (BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
+
+static void
+confines_itself (void)
+{
+  struct sock_filter steps[] = { BPF_STMT (BPF_LD | BPF_W | BPF_ABS, offsetof (struct seccomp_data, nr)),
+                                 ALLOW (write), ALLOW (exit_group),
+                                 BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS) };
+
+  burn ();
+  CHECK (prctl (PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+  CHECK (syscall (SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0,
+                  &(struct sock_fprog){ sizeof steps / sizeof *steps, steps })
+         == 0);
+  for (volatile int i = 0; i < 50000000; i++)
+    ;
+  say_ok ();
 }
 
 /* ---- Threads and signals ---- */
@@ -359,6 +396,6 @@ crash_by_abort (void)
 }
 
 SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARIO (clones),
-               SCENARIO (small_address_space), SCENARIO (libc_signals), SCENARIO (all_signals),
-               SCENARIO (full_signal_stack), SCENARIO (recovers), SCENARIO (crash_by_overflow),
-               SCENARIO (crash_by_abort))
+               SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
+               SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
+               SCENARIO (recovers), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
