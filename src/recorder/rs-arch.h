@@ -49,6 +49,13 @@ rs_copy_unchecked (void *to, const void *from, size_t size)
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
 
+/* The address need not be mapped. */
+static inline void
+rs_prefetch_for_writing (const void *address)
+{
+  __asm__ volatile("prefetchw (%0)" : : "r"(address));
+}
+
 /* By DWARF number. */
 static inline void
 rs_read_registers (const ucontext_t *context, uint64_t *registers)

@@ -6,7 +6,7 @@
 
 enum
 {
-  WAIT_STEP_NS = 200 * 1000,
+  WAIT_STEP_NS = 1000 * 1000,
   MAX_WAIT_NS = 1000 * 1000 * 1000,
   /* Keeps a flood of events from taking the blocks that samples need, and its memory warm. */
   MAX_UNREAD_BLOCKS = 256,

@@ -9,6 +9,9 @@
 #define rs_likely(condition) __builtin_expect (!!(condition), 1)
 #define rs_unlikely(condition) __builtin_expect (!!(condition), 0)
 
+/* A block comes back from the collector's cache, and is fetched this far ahead of the cursor. */
+#define RS_WRITE_AHEAD 1024
+
 /* RsSessionFlags; none unless the process is in a session. */
 static inline uint32_t
 rs_session_flags (void)
@@ -94,6 +97,7 @@ rs_emit_word_quickly (RsThreadState *thread, RsWordKind kind, uint64_t payload)
   fits = delta >> RS_WORD_DELTA_BITS == 0 && writer->cursor != writer->limit;
   if (rs_likely (fits))
     {
+      rs_prefetch_for_writing (writer->cursor + RS_WRITE_AHEAD);
       thread->last_ticks = now;
       *(RsWord *) writer->cursor = (delta << RS_WORD_PAYLOAD_BITS | payload) << RS_WORD_KIND_BITS | kind;
       rs_ring_writer_commit (writer, 8);
@@ -136,6 +140,8 @@ rs_emit_commit (RsThreadState *thread, size_t size)
 {
   RsRingWriter *writer = &thread->writers->events;
 
+  rs_prefetch_for_writing (writer->cursor + RS_WRITE_AHEAD);
+  rs_prefetch_for_writing (writer->cursor + RS_WRITE_AHEAD + 64);
   *(RsWord *) writer->cursor |= (uint64_t) size / 8 << (RS_WORD_KIND_BITS + RS_EVENT_TYPE_BITS);
   rs_ring_writer_commit (writer, 8 + size);
 }

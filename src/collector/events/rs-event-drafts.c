@@ -7,7 +7,11 @@
 void
 rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns)
 {
-  memset (self, 0, offsetof (RsDraft, fields));
+  self->timing = RINGSIDE_INSTANT;
+  self->stack = 0;
+  self->thread = RS_NONE;
+  self->target = 0;
+  self->n_fields = 0;
   self->marker = RS_MARKER_INIT (name->string);
   self->marker.category = name->category != RS_NONE ? name->category : RS_CATEGORY_OTHER;
   self->marker.schema = type != NULL ? type->schema : RS_NONE;
@@ -27,16 +31,15 @@ rs_draft_copy (const RsDraft *self)
 }
 
 void
-rs_draft_write (const RsDraft *self, RsBuilder *builder)
+rs_draft_write (RsDraft *self, RsBuilder *builder)
 {
   RsThread *thread = rs_builder_get_thread (builder, self->thread);
-  RsMarker marker = self->marker;
 
-  marker.first_field = thread->fields.rows.length;
-  marker.n_fields = self->n_fields;
+  self->marker.first_field = thread->fields.rows.length;
+  self->marker.n_fields = self->n_fields;
   for (guint i = 0; i < self->n_fields; i++)
     rs_thread_add_field (thread, self->fields[i].key, self->fields[i].kind, self->fields[i].value);
-  rs_thread_add_marker (thread, &marker);
+  rs_thread_add_marker (thread, &self->marker);
 }
 
 void

@@ -4,14 +4,31 @@
 #include "collector/events/rs-events-private.h"
 #include "formats/rs-json.h"
 
-RsStringIndex
-rs_event_intern_text (RsBuilder *builder, const guint8 *data, gsize size)
+/* From a copy, since the program could change the text while the builder checks it. */
+G_GNUC_NO_INLINE static RsStringIndex
+intern_copy (RsBuilder *builder, const guint8 *data, gsize size)
 {
   char copy[RINGSIDE_MAX_MARKER_BYTES];
 
-  size = MIN (size, sizeof copy);
   rs_event_copy (copy, size, data, size);
-  return rs_builder_intern_string (builder, copy, (gssize) strnlen (copy, size));
+  return rs_builder_intern_string (builder, copy, (gssize) size);
+}
+
+RsStringIndex
+rs_events_intern_text (RsEvents *self, const guint8 *data, gsize size)
+{
+  const RsProfile *profile = rs_builder_peek (self->builder);
+  RsStringIndex *recent;
+
+  size = strnlen ((const char *) data, MIN (size, RINGSIDE_MAX_MARKER_BYTES));
+  if (size == 0)
+    return RS_EMPTY_STRING;
+  recent =
+      &self->recent_texts[(size + data[0] * 7 + data[size - 1] * 31) % G_N_ELEMENTS (self->recent_texts)];
+  if (rs_profile_get_string_length (profile, *recent) != size
+      || memcmp (rs_profile_get_string (profile, *recent), data, size) != 0)
+    *recent = intern_copy (self->builder, data, size);
+  return *recent;
 }
 
 void
@@ -38,51 +55,53 @@ check_time (const RsEventReader *self, gint64 time_ns)
   return rs_collector_to_profile_time (self->events->collector, CLAMP (time_ns, 0, RS_MAX_TIME));
 }
 
-static RsDraftField
-read_json (RsBuilder *builder, RsStringIndex string)
+/* Broken JSON stays the text that it is. */
+static RsValueKind
+read_json (RsBuilder *builder, RsValue *value)
 {
-  g_autofree char *text = g_strdup (rs_profile_get_string (rs_builder_peek (builder), string));
+  g_autofree char *text = g_strdup (rs_profile_get_string (rs_builder_peek (builder), value->string));
   g_auto (RsJson) json = { 0 };
-  RsDraftField field;
+  RsValueKind kind;
+  RsValue parsed;
 
   rs_json_init (&json, text, strlen (text));
-  field.kind = rs_json_read_value (&json, builder, &field.value);
-  return rs_json_finish (&json, NULL) ? field
-                                      : (RsDraftField){ .kind = RS_VALUE_STRING, .value.string = string };
+  kind = rs_json_read_value (&json, builder, &parsed);
+  if (!rs_json_finish (&json, NULL))
+    return RS_VALUE_STRING;
+  *value = parsed;
+  return kind;
 }
 
-static RsDraftField
-read_value (RsEventReader *self, RingsideValueKind kind, guint64 word, const guint8 *text)
+/* @value comes in as the event's word. */
+static inline RsValueKind
+read_value (RsEventReader *self, RingsideValueKind kind, RsValue *value, const guint8 *text)
 {
   RsBuilder *builder = self->events->builder;
-  RsValue value = { .integer = (gint64) word };
 
   switch (kind)
     {
     case RINGSIDE_VALUE_BOOL:
-      return (RsDraftField){ 0, RS_VALUE_BOOL, { .integer = word != 0 } };
+      value->integer = value->integer != 0;
+      return RS_VALUE_BOOL;
     case RINGSIDE_VALUE_INTEGER:
-      return (RsDraftField){ 0, RS_VALUE_INTEGER, value };
+      return RS_VALUE_INTEGER;
     case RINGSIDE_VALUE_DOUBLE:
-      return isfinite (value.real) ? (RsDraftField){ 0, RS_VALUE_REAL, value } : (RsDraftField){ 0 };
+      return isfinite (value->real) ? RS_VALUE_REAL : RS_VALUE_NULL;
     case RINGSIDE_VALUE_TIME:
-      return (RsDraftField){ 0,
-                             RS_VALUE_REAL,
-                             { .real = (double) check_time (self, value.integer) / RS_NS_PER_MS } };
+      value->real = (double) check_time (self, value->integer) / RS_NS_PER_MS;
+      return RS_VALUE_REAL;
     case RINGSIDE_VALUE_TEXT:
-      return (RsDraftField){ 0, RS_VALUE_STRING, { .string = rs_event_intern_text (builder, text, word) } };
     case RINGSIDE_VALUE_JSON:
-      return read_json (builder, rs_event_intern_text (builder, text, word));
+      value->string = rs_events_intern_text (self->events, text, value->string);
+      return kind == RINGSIDE_VALUE_JSON ? read_json (builder, value) : RS_VALUE_STRING;
     case RINGSIDE_VALUE_NAME:
-      return (RsDraftField){ 0,
-                             RS_VALUE_STRING,
-                             { .string = rs_event_names_get_text (self->names, word)->string } };
+      value->string = rs_event_names_get_text (self->names, value->string)->string;
+      return RS_VALUE_STRING;
     case RINGSIDE_VALUE_FLOW:
-      return (RsDraftField){
-        0, RS_VALUE_STRING, { .string = rs_builder_intern_printf (builder, "%" G_GINT64_MODIFIER "x", word) }
-      };
+      value->string = rs_builder_intern_printf (builder, "%" G_GINT64_MODIFIER "x", value->string);
+      return RS_VALUE_STRING;
     default:
-      return (RsDraftField){ 0 };
+      return RS_VALUE_NULL;
     }
 }
 
@@ -95,7 +114,8 @@ read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, guin
   for (guint i = 0; i < MIN (n_values, type->n_keys); i++)
     {
       RingsideValueKind kind;
-      RsDraftField field;
+      RsValueKind stored_kind;
+      RsValue value;
       gboolean has_text;
       guint64 word;
 
@@ -112,8 +132,9 @@ read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, guin
           && type->formats[i] <= RS_FIELD_FORMAT_TERMINATING_FLOW_ID && kind >= RINGSIDE_VALUE_BOOL
           && kind <= RINGSIDE_VALUE_TIME)
         kind = RINGSIDE_VALUE_FLOW;
-      field = read_value (self, kind, word, data + offset);
-      rs_draft_add (draft, type->keys[i], field.kind, field.value);
+      value.string = word;
+      stored_kind = read_value (self, kind, &value, data + offset);
+      rs_draft_add (draft, type->keys[i], stored_kind, stored_kind == RS_VALUE_NULL ? (RsValue){ 0 } : value);
       offset += has_text ? rs_align8 (word) : 0;
     }
   return TRUE;

@@ -41,7 +41,7 @@ rs_events_are_wanted (const RsLiveThread *thread)
 
 /* ---- Spans ---- */
 
-static void
+G_ALWAYS_INLINE static inline void
 write_span (const RsEventReader *self, RsThread *thread, guint32 depth, gint64 end_ns, guint32 flags)
 {
   const RsOpenSpan *span = &self->spans[depth];
@@ -68,21 +68,14 @@ write_span_unless_hidden (const RsEventReader *self, RsBuilder *builder, guint32
                 RS_SPAN_UNENDED);
 }
 
-inline void
-rs_event_spans_open (RsEventReader *self, RsOpenSpan span)
+gboolean
+rs_event_spans_grow (RsEventReader *self)
 {
-  self->n_scopes += span.name != NULL;
-  if (G_UNLIKELY (self->n_spans == self->spans_capacity))
-    {
-      if (self->n_spans == MAX_DEPTH)
-        {
-          self->n_too_deep[span.name != NULL]++;
-          return;
-        }
-      self->spans_capacity = MAX (2 * self->spans_capacity, 16);
-      self->spans = g_renew (RsOpenSpan, self->spans, self->spans_capacity);
-    }
-  self->spans[self->n_spans++] = span;
+  if (self->n_spans == MAX_DEPTH)
+    return FALSE;
+  self->spans_capacity = MAX (2 * self->spans_capacity, 16);
+  self->spans = g_renew (RsOpenSpan, self->spans, self->spans_capacity);
+  return TRUE;
 }
 
 static gboolean
@@ -149,7 +142,7 @@ intern_scope_frame (RsBuilder *builder, const RsEventName *name, RsStringIndex t
   return rs_builder_intern_frame (builder, &frame);
 }
 
-static inline void
+G_ALWAYS_INLINE static inline void
 enter (RsEventReader *self, RingsideName number, guint32 position, guint32 flags)
 {
   RsEventName *name = rs_event_names_get_text (self->names, number);

@@ -86,7 +86,7 @@ label (RsEventReader *self, const RingsideTask *task, const guint8 *text, gsize 
   RsDraft draft;
   const RsMarkerType *type = draft_task (self, &draft, RS_TYPE_TASK_LABEL, task);
 
-  add_string (&draft, type->keys[KEY_LABEL], rs_event_intern_text (self->events->builder, text, size));
+  add_string (&draft, type->keys[KEY_LABEL], rs_events_intern_text (self->events, text, size));
   rs_draft_write (&draft, self->events->builder);
 }
 

@@ -132,12 +132,16 @@ typedef struct
 static inline void
 rs_draft_add (RsDraft *self, RsStringIndex key, RsValueKind kind, RsValue value)
 {
-  self->fields[self->n_fields++] = (RsDraftField){ key, kind, value };
+  RsDraftField *field = &self->fields[self->n_fields++];
+
+  field->key = key;
+  field->kind = kind;
+  field->value = value;
 }
 
 void rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns);
 RsDraft *rs_draft_copy (const RsDraft *self);
-void rs_draft_write (const RsDraft *self, RsBuilder *builder);
+void rs_draft_write (RsDraft *self, RsBuilder *builder);
 void rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase);
 
 /* A program waits for this thread's next stack. */
@@ -165,6 +169,7 @@ struct RsEvents
   GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */
 
   RsStackWish wish;
+  RsStringIndex recent_texts[256];
 
   guint64 n_requests; /* Numbers the network markers. */
   guint64 n_words, n_words_at_flush;
@@ -237,7 +242,30 @@ rs_event_spans_has_child (const RsEventReader *self, guint32 depth)
          && below->start_ns[below->rows.length - 1] >= self->spans[depth].start_ns;
 }
 
-void rs_event_spans_open (RsEventReader *self, RsOpenSpan span);
+/* FALSE at the limit of depth. */
+gboolean rs_event_spans_grow (RsEventReader *self);
+
+/* Member by member, since a copy of the whole would wait for the caller's stores. */
+G_ALWAYS_INLINE static inline void
+rs_event_spans_open (RsEventReader *self, RsOpenSpan span)
+{
+  RsOpenSpan *top;
+
+  self->n_scopes += span.name != NULL;
+  if (G_UNLIKELY (self->n_spans == self->spans_capacity) && !rs_event_spans_grow (self))
+    {
+      self->n_too_deep[span.name != NULL]++;
+      return;
+    }
+  top = &self->spans[self->n_spans++];
+  top->start_ns = span.start_ns;
+  top->stack = span.stack;
+  top->position = span.position;
+  top->name = span.name;
+  top->flags = span.flags;
+  top->n_fields = span.n_fields;
+}
+
 /* The innermost. */
 void rs_event_spans_close (RsEventReader *self, RsSpanFlags flags);
 void rs_event_spans_write_open (const RsEventReader *self, RsBuilder *builder, gint64 end_ns);
@@ -276,7 +304,7 @@ rs_event_copy (void *to, gsize wanted, const guint8 *data, gsize size)
   return TRUE;
 }
 
-/* From a copy, since the program could change the text while the builder checks it. */
-RsStringIndex rs_event_intern_text (RsBuilder *builder, const guint8 *data, gsize size);
+/* A text in a ring, which may be padded with NULs. */
+RsStringIndex rs_events_intern_text (RsEvents *self, const guint8 *data, gsize size);
 
 G_END_DECLS
