@@ -41,7 +41,15 @@ try_reserve (RsRingWriter *writer, size_t size)
     return writer->cursor;
   if (writer->n_blocks - writer->ring->n_read_blocks >= MAX_UNREAD_BLOCKS)
     return NULL;
-  return rs_ring_writer_advance (writer, size);
+  if (rs_ring_writer_advance (writer, size) == NULL)
+    return NULL;
+  /* A busy ring will fill the block, and faulting its pages in one by one costs far more. */
+  if (writer->n_blocks > 2 && (uintptr_t) writer->block > rs_process.local->populated_until)
+    {
+      rs_process.local->populated_until = (uintptr_t) writer->block;
+      rs_syscall (SYS_madvise, writer->block, writer->limit - (uint8_t *) writer->block, MADV_POPULATE_WRITE);
+    }
+  return writer->cursor;
 }
 
 static void *

@@ -16,6 +16,7 @@ typedef struct
 {
   RsProcessSlot *slot;
   RsRingWriter writer, names;
+  _Atomic uintptr_t populated_until; /* The highest block of events that has been mapped in whole. */
   RsWriters threads[RS_MAX_THREADS];
 } RsForkLocal;
 

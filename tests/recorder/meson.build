@@ -1,5 +1,5 @@
 program_options = {
-  'include_directories': include_directories('../programs'),
+  'include_directories': [include_directories('../programs'), src_include],
   'c_args': ['-fno-optimize-sibling-calls'],
   'override_options': ['b_sanitize=none', 'b_coverage=false', 'debug=true', 'optimization=2'],
 }
@@ -13,6 +13,7 @@ recorder_test_needs = [
   executable('events', 'programs/events.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
   executable('harmless', 'programs/harmless.c', dependencies: threads_dep, kwargs: program_options),
   executable('print-environment', 'programs/print-environment.c', link_args: '-static', kwargs: program_options),
+  executable('scribbler', 'programs/scribbler.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
   executable('glib-user', 'programs/glib-user.c', dependencies: gio_dep, kwargs: program_options),
 ]
 

@@ -233,6 +233,23 @@ test_flood (void)
   g_assert_true (g_pattern_match_simple ("*;outer;inner 300000\n*;outer;inner 300000\n*", report.out));
 }
 
+static void
+test_scribbled (void)
+{
+  g_autofree char *seed = g_strdup_printf ("%d", g_test_rand_int ());
+  const char *capture = rs_test_scratch_path ("scribbled.ringside");
+  g_auto (RsTestRun) run =
+      rs_test_ringside ("record", "-o", capture, "--", recorder_program ("scribbler"), seed);
+  g_auto (RsTestRun) convert = rs_test_ringside ("convert", capture, rs_test_scratch_path ("scribbled.json"));
+  g_auto (RsTestRun) report = rs_test_ringside ("report", rs_test_scratch_path ("scribbled.json"));
+
+  g_assert_cmpint (run.status, ==, 0);
+  g_assert_nonnull (strstr (run.err, "wrote over its own events"));
+  g_assert_cmpint (convert.status, ==, 0);
+  g_assert_null (strstr (convert.err, "damaged"));
+  g_assert_cmpint (report.status, ==, 0);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -248,6 +265,7 @@ main (int argc, char **argv)
   g_test_add_func ("/forks", test_forks);
   g_test_add_func ("/automatic/io-and-waits", test_automatic);
   g_test_add_func ("/automatic/glib", test_glib);
+  g_test_add_func ("/scribbled", test_scribbled);
   g_test_add_func ("/allocations", test_allocations);
   return g_test_run ();
 }
