@@ -204,6 +204,10 @@ paint_lane (Canvas *canvas, RsThreadIndex thread, const RsLane *lane, double top
 
   g_array_set_size (canvas->boxes, 0);
   rs_lane_layout (lane, &canvas->profile->threads[thread]->markers, axis->range, axis->width, canvas->boxes);
+  /* A request outside the view still says what it is. */
+  if (canvas->boxes->len == 0 && lane->length > 0 && canvas->chart->rows->mode == RS_LANES_NETWORK)
+    paint_caption (canvas, (RsMarkerRef){ thread, lane->rows[0] },
+                   &GRAPHENE_RECT_INIT (axis->x, top, 0, RS_ROW_HEIGHT), (float) (axis->x + axis->width));
   for (guint i = 0; i < canvas->boxes->len; i++)
     {
       const RsMarkerBox *laid = &g_array_index (canvas->boxes, RsMarkerBox, i);
@@ -302,7 +306,7 @@ rs_marker_chart_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int hei
       if (row->starts_group || index == first)
         paint_name (&canvas, row, top);
       if (has_rest)
-        paint_lane (&canvas, row->thread, &row->lane, top, TRUE, row->matches.length == 0);
+        paint_lane (&canvas, row->thread, &row->lane, top, TRUE, self->rows->mode == RS_LANES_NETWORK);
       paint_lane (&canvas, row->thread, &row->matches, top, FALSE, !has_rest);
     }
   rs_box_painter_finish (canvas.painter);

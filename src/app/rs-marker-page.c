@@ -179,7 +179,10 @@ show_count (RsMarkerPage *self)
 {
   const char *count = rs_view_get_match_summary (get_pane (self));
 
-  gtk_label_set_text (self->count, count != NULL ? count : "");
+  /* During a search, the search bar has it. */
+  gtk_label_set_text (self->count,
+                      count != NULL && *rs_document_get_search (rs_view_get_document (self)) == '\0' ? count
+                                                                                                     : "");
   rs_view_set_match_summary (self, count);
 }
 

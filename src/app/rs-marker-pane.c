@@ -197,12 +197,6 @@ rs_marker_pane_new (GType pane_type, RsDocument *document, guint variant, const 
   return pane;
 }
 
-guint
-rs_marker_pane_get_variant (gpointer pane)
-{
-  return get_private (pane)->variant;
-}
-
 const RsMarkerJob *
 rs_marker_pane_get_job (gpointer pane)
 {

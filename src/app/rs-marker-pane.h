@@ -45,7 +45,6 @@ struct _RsMarkerPaneClass
 
 /* @variant is for the subclass to interpret. With a @type, it has only markers of that schema. */
 GtkWidget *rs_marker_pane_new (GType pane_type, RsDocument *document, guint variant, const char *type);
-guint rs_marker_pane_get_variant (gpointer pane);
 /* The last that finished, or NULL. */
 const RsMarkerJob *rs_marker_pane_get_job (gpointer pane);
 /* Starts a new job, and abandons one that is running. */

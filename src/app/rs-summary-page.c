@@ -11,6 +11,7 @@
 #define SPLIT_WIDTH 110
 #define BAR_HEIGHT 8
 #define FIGURE_CHARS 8
+#define LEAST_TWO_COLUMN_WIDTH 1000
 
 typedef struct
 {
@@ -23,12 +24,15 @@ struct _RsSummaryPage
 {
   RsView parent_instance;
 
+  GtkScrolledWindow *scroller;
   GtkLabel *headline;
   GtkBox *first_column;
   GtkBox *second_column;
 
   RsWorker *worker;
   Job *shown;
+  gboolean is_narrow;
+  guint adapt_source;
 };
 
 G_DEFINE_FINAL_TYPE (RsSummaryPage, rs_summary_page, RS_TYPE_VIEW)
@@ -169,22 +173,19 @@ clear_column (GtkBox *column)
 
 /* Each section goes to the shorter column, so that the first ones are in sight without scrolling. */
 static void
-finish_job (gpointer view, gpointer data)
+lay_out (RsSummaryPage *self)
 {
-  RsSummaryPage *self = view;
   GtkBox *columns[] = { self->first_column, self->second_column };
-  const RsSummary *summary = ((Job *) data)->summary;
+  const RsSummary *summary = self->shown->summary;
   double heights[] = { 0, 0 };
 
   clear_column (self->first_column);
   clear_column (self->second_column);
-  g_clear_pointer (&self->shown, free_job);
-  self->shown = data;
-  gtk_label_set_text (self->headline, summary->headline);
+  gtk_widget_set_visible (GTK_WIDGET (self->second_column), !self->is_narrow);
   for (guint i = 0; i < RS_N_SUMMARY_SECTIONS; i++)
     {
       RsSummarySection section = summary->order[i];
-      guint shorter = heights[1] < heights[0];
+      guint shorter = !self->is_narrow && heights[1] < heights[0];
 
       if (summary->lines[section]->len == 0)
         continue;
@@ -193,6 +194,39 @@ finish_job (gpointer view, gpointer data)
           1 + summary->lines[section]->len * (rs_summary_section_is_brief (section) ? 1 : 1.6);
     }
   rs_view_set_empty (self, heights[0] == 0 ? _ ("Nothing to Summarize") : NULL);
+}
+
+static void
+finish_job (gpointer view, gpointer data)
+{
+  RsSummaryPage *self = view;
+  Job *previous = self->shown;
+
+  self->shown = data;
+  gtk_label_set_text (self->headline, self->shown->summary->headline);
+  lay_out (self);
+  g_clear_pointer (&previous, free_job);
+}
+
+static gboolean
+adapt_to_width (gpointer data)
+{
+  RsSummaryPage *self = data;
+  gboolean was_narrow = self->is_narrow;
+
+  self->adapt_source = 0;
+  self->is_narrow = gtk_widget_get_width (data) < LEAST_TWO_COLUMN_WIDTH;
+  if (self->is_narrow != was_narrow && self->shown != NULL)
+    lay_out (self);
+  return G_SOURCE_REMOVE;
+}
+
+/* This comes during layout, when widgets must not change. */
+static void
+width_changed (RsSummaryPage *self)
+{
+  if (self->adapt_source == 0)
+    self->adapt_source = g_idle_add (adapt_to_width, self);
 }
 
 static void
@@ -235,6 +269,7 @@ rs_summary_page_dispose (GObject *object)
 {
   g_clear_pointer (&RS_SUMMARY_PAGE (object)->worker, rs_worker_free);
   G_OBJECT_CLASS (rs_summary_page_parent_class)->dispose (object);
+  g_clear_handle_id (&RS_SUMMARY_PAGE (object)->adapt_source, g_source_remove);
   g_clear_pointer (&RS_SUMMARY_PAGE (object)->shown, free_job);
 }
 
@@ -250,6 +285,7 @@ rs_summary_page_class_init (RsSummaryPageClass *klass)
 
   gtk_widget_class_set_template_from_resource (widget_class,
                                                "/io/github/ringside/Ringside/rs-summary-page.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, scroller);
   gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, headline);
   gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, first_column);
   gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, second_column);
@@ -259,5 +295,7 @@ static void
 rs_summary_page_init (RsSummaryPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  g_signal_connect_object (gtk_scrolled_window_get_hadjustment (self->scroller), "notify::page-size",
+                           G_CALLBACK (width_changed), self, G_CONNECT_SWAPPED);
   gtk_widget_set_focusable (GTK_WIDGET (self), TRUE);
 }

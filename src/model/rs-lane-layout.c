@@ -141,7 +141,7 @@ rs_lane_layout (const RsLane *lane, const RsMarkerTable *markers, RsRange view, 
 
   if (width < 1 || ns_per_pixel <= 0)
     return;
-  layout.cell_ns = (gint64) fmin (ceil (ns_per_pixel * RS_LANE_CELL_WIDTH), (double) RS_MAX_TIME);
+  layout.cell_ns = (gint64) fmin (ceil (ns_per_pixel * RS_LANE_CELL_WIDTH), 0x1p62);
   for (guint32 position = rs_lane_find (lane, markers, view.start_ns);
        position < lane->length && get_start (&layout, position) <= view.end_ns;)
     {

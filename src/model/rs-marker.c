@@ -66,9 +66,10 @@ rs_marker_get_number (const RsProfile *profile, RsMarkerRef marker, const char *
 gint64
 rs_time_from_ms (double time_ms)
 {
+  const gint64 limit_ns = RS_MAX_TIME;
   double time_ns = time_ms * RS_NS_PER_MS;
 
-  return fabs (time_ns) < (double) RS_MAX_TIME ? llround (time_ns) : RS_NO_TIME;
+  return fabs (time_ns) < (double) limit_ns ? llround (time_ns) : RS_NO_TIME;
 }
 
 int

@@ -335,6 +335,10 @@ test_summary (Fixture *f, gconstpointer page)
   g_assert_cmpint (rs_document_get_range (f->document).start_ns, ==, 200 * MS);
 
   rs_test_show_page (f->window, "summary");
+  rs_test_window_resize (f->window, 800, 1000);
+  rs_test_await (gtk_widget_get_width (
+                     gtk_widget_get_ancestor (rs_test_find_label (f->page, "simulate"), GTK_TYPE_LIST_BOX))
+                 > 700);
   click_label (f->page, "simulate");
   g_assert_cmpstr (rs_call_paths_get_func_name (rs_document_get_paths (f->document),
                                                 rs_document_get_selection (f->document).func),
