@@ -327,10 +327,11 @@ rs_chart_add_controllers (RsChart *self)
   gpointer scroll = gtk_event_controller_scroll_new (GTK_EVENT_CONTROLLER_SCROLL_BOTH_AXES);
   gpointer keys = gtk_event_controller_key_new ();
   gpointer click = gtk_gesture_click_new (), pinch = gtk_gesture_zoom_new ();
-  /* The last one added runs first, and a release must reach the click while the drag is still known. */
+  /* The last one runs first. A release must reach the click while the drag is still known, and a press
+   * must have reached the pinch when a menu resets it. */
   gpointer controllers[] = {
-    motion, scroll, keys, pinch, new_drag (self, GDK_BUTTON_PRIMARY), new_drag (self, GDK_BUTTON_MIDDLE),
-    click
+    motion, scroll, keys, new_drag (self, GDK_BUTTON_PRIMARY), new_drag (self, GDK_BUTTON_MIDDLE),
+    click,  pinch
   };
 
   gtk_gesture_single_set_button (click, 0);

@@ -54,6 +54,7 @@ highlight_run (gpointer data)
 {
   RsHighlight *self = data;
   g_autofree RsActivityIndex **by_thread = NULL;
+  g_autofree guint8 *colors = NULL;
   const RsProfile *profile;
   GPtrArray *tracks;
 
@@ -68,6 +69,7 @@ highlight_run (gpointer data)
     }
 
   profile = self->paths->profile;
+  colors = rs_activity_color_stacks (profile, self->stacks);
   by_thread = g_new0 (RsActivityIndex *, profile->n_threads);
   for (guint i = 0; i < self->threads->len; i++)
     {
@@ -75,7 +77,7 @@ highlight_run (gpointer data)
 
       if (thread < profile->n_threads)
         g_ptr_array_add (self->activities,
-                         by_thread[thread] = rs_activity_index_new (profile, thread, self->stacks));
+                         by_thread[thread] = rs_activity_index_new (profile, thread, colors));
     }
 
   tracks = rs_profile_get_tracks (profile)->tracks;

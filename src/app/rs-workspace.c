@@ -177,17 +177,25 @@ update_source (RsWorkspace *self)
   update_lower_pane (self);
 }
 
+/* Unless the user is reading it. */
 static void
-follow_output (RsWorkspace *self, GParamSpec *pspec, GtkAdjustment *adjustment)
+follow_output (RsWorkspace *self)
 {
+  GtkTextMark *end = gtk_text_buffer_get_mark (gtk_text_view_get_buffer (self->output_view), "end");
+
   if (!gtk_widget_has_focus (GTK_WIDGET (self->output_view)))
-    gtk_adjustment_set_value (adjustment, gtk_adjustment_get_upper (adjustment));
+    gtk_text_view_scroll_mark_onscreen (self->output_view, end);
 }
 
 void
 rs_workspace_set_output (RsWorkspace *self, GtkTextBuffer *output)
 {
+  GtkTextIter end;
+
+  gtk_text_buffer_get_end_iter (output, &end);
+  gtk_text_buffer_create_mark (output, "end", &end, FALSE);
   gtk_text_view_set_buffer (self->output_view, output);
+  g_signal_connect_object (output, "changed", G_CALLBACK (follow_output), self, G_CONNECT_SWAPPED);
   g_simple_action_set_enabled (rs_workspace_find_action (self, "output"), TRUE);
 }
 
@@ -310,8 +318,6 @@ rs_workspace_constructed (GObject *object)
   g_signal_connect_object (track_list, "changed", G_CALLBACK (fit_timeline), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (self->flap, "notify::reveal-flap", G_CALLBACK (update_details), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->output_view)),
-                           "notify::upper", G_CALLBACK (follow_output), self, G_CONNECT_SWAPPED);
   rs_workspace_add_actions (self);
   show_first_page (self);
 }

@@ -21,7 +21,7 @@ struct RsActivityIndex
   guint32 used; /* A bit per channel. */
   guint8 channels[RS_ACTIVITY_CHANNELS];
   guint n_channels;
-  double *totals; /* n_channels for each block: the sum of all rows before it. */
+  guint64 *totals; /* n_channels for each block: the sum of all rows before it. */
 
   RsActivityIndex **parts;
   guint n_parts;
@@ -97,25 +97,31 @@ get_wait (const RsSampleTable *rows, guint32 row)
   return MAX (rows->wall_ns[row] - rows->cpu_ns[row], 0);
 }
 
-static void
-color_rows (RsActivityIndex *self, const RsProfile *profile, const guint8 *stacks)
+guint8 *
+rs_activity_color_stacks (const RsProfile *profile, const guint8 *stacks)
 {
   const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
-  const RsSampleTable *rows = &self->rows;
+  guint32 n_stacks = profile->stacks.rows.length;
+  guint8 *colors = g_malloc (n_stacks + 1);
+
+  for (RsStackIndex stack = 0; stack < n_stacks; stack++)
+    colors[stack] = stacks == NULL || stacks[stack] ? profile->categories.color[categories[stack]] : IGNORED;
+  colors[n_stacks] = stacks == NULL ? RS_COLOR_GREY : IGNORED;
+  return colors;
+}
+
+static void
+color_rows (RsActivityIndex *self, const guint8 *colors, guint32 n_stacks)
+{
+  const RsSampleTable rows = self->rows;
+  guint8 *row_colors = self->color = g_malloc (rows.rows.length);
   guint32 used = 0;
 
-  self->color = g_malloc (rows->rows.length);
-  for (guint32 row = 0; row < rows->rows.length; row++)
+  for (guint32 row = 0; row < rows.rows.length; row++)
     {
-      RsStackIndex stack = rows->stack[row];
-      guint8 color = IGNORED;
+      guint8 color = row_colors[row] = colors[MIN (rows.stack[row], n_stacks)];
 
-      if (stacks == NULL || (stack != RS_NONE && stacks[stack]))
-        {
-          color = stack != RS_NONE ? profile->categories.color[categories[stack]] : RS_COLOR_GREY;
-          used |= 1u << color | 1u << (RS_ACTIVITY_WAITS + rows->state[row]);
-        }
-      self->color[row] = color;
+      used |= color != IGNORED ? 1u << color | 1u << (RS_ACTIVITY_WAITS + rows.state[row]) : 0;
     }
 
   self->used = used;
@@ -124,27 +130,31 @@ color_rows (RsActivityIndex *self, const RsProfile *profile, const guint8 *stack
       self->channels[self->n_channels++] = channel;
 }
 
+/* Sums wrap where a file's times are absurd, and their differences are still right. */
 static void
 sum_blocks (RsActivityIndex *self)
 {
   const RsSampleTable *rows = &self->rows;
-  double sums[RS_ACTIVITY_CHANNELS] = { 0 };
-  double *totals = self->totals = g_new (double, (rows->rows.length / BLOCK + 1) * self->n_channels);
+  guint64 sums[RS_ACTIVITY_CHANNELS] = { 0 };
+  guint64 *totals = self->totals = g_new (guint64, (rows->rows.length / BLOCK + 1) * self->n_channels);
 
-  for (guint32 row = 0; row < rows->rows.length; row++)
+  for (guint32 first = 0; self->used != 0 && first < rows->rows.length; first += BLOCK)
     {
-      for (guint i = 0; row % BLOCK == 0 && i < self->n_channels; i++)
+      guint32 end = MIN (first + BLOCK, rows->rows.length);
+
+      for (guint i = 0; i < self->n_channels; i++)
         *totals++ = sums[self->channels[i]];
-      if (self->color[row] != IGNORED)
-        {
-          sums[self->color[row]] += rows->cpu_ns[row];
-          sums[RS_ACTIVITY_WAITS + rows->state[row]] += get_wait (rows, row);
-        }
+      for (guint32 row = first; row < end; row++)
+        if (self->color[row] != IGNORED)
+          {
+            sums[self->color[row]] += rows->cpu_ns[row];
+            sums[RS_ACTIVITY_WAITS + rows->state[row]] += get_wait (rows, row);
+          }
     }
 }
 
 RsActivityIndex *
-rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guint8 *stacks)
+rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guint8 *colors)
 {
   RsActivityIndex *self = g_new0 (RsActivityIndex, 1);
   const RsThread *thread = profile->threads[index];
@@ -154,7 +164,7 @@ rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guin
     flatten_spans (thread, &self->rows);
   else
     self->rows = thread->samples;
-  color_rows (self, profile, stacks);
+  color_rows (self, colors, profile->stacks.rows.length);
   sum_blocks (self);
   return self;
 }
@@ -289,7 +299,8 @@ add_bins (const RsActivityIndex *self, const Grid *grid)
 }
 
 void
-rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivityColumn *columns, guint n_columns)
+rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivityColumn *columns,
+                           guint n_columns)
 {
   Grid grid = { range, columns, n_columns, n_columns / (double) (range.end_ns - range.start_ns) };
 
@@ -305,7 +316,8 @@ rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivit
 }
 
 RsActivityIndex *
-rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts, guint n_parts, guint n_bins)
+rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts, guint n_parts,
+                           guint n_bins)
 {
   RsActivityIndex *self = g_new0 (RsActivityIndex, 1);
   guint64 n_rows = 0;

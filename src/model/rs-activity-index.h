@@ -17,12 +17,15 @@ typedef struct
 
 typedef struct RsActivityIndex RsActivityIndex;
 
-/* @stacks is a flag per stack, for those that count; NULL counts all. */
-RsActivityIndex *rs_activity_index_new (const RsProfile *profile, RsThreadIndex thread, const guint8 *stacks);
+/* A colour for each stack and, last, for none. @stacks flags those that count; NULL counts all. */
+guint8 *rs_activity_color_stacks (const RsProfile *profile, const guint8 *stacks);
+
+/* @colors are those of rs_activity_color_stacks (). */
+RsActivityIndex *rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guint8 *colors);
 /* The sum of @parts, which must outlive it and be no sums themselves. Where it would take too long to add
  * them up, it reads @n_bins totals over the profile's range instead. */
-RsActivityIndex *rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts, guint n_parts,
-                                 guint n_bins);
+RsActivityIndex *rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts,
+                                            guint n_parts, guint n_bins);
 void rs_activity_index_free (RsActivityIndex *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsActivityIndex, rs_activity_index_free)
 
@@ -30,7 +33,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsActivityIndex, rs_activity_index_free)
 gboolean rs_activity_index_has_waits (const RsActivityIndex *self);
 
 /* Fills @n_columns equal columns that divide @range, in time proportional to their number. */
-void rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivityColumn *columns, guint n_columns);
+void rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivityColumn *columns,
+                                guint n_columns);
 
 /* The stack at @time_ns, or the nearest within @tolerance_ns; else RS_NONE. Not for a sum. */
 RsStackIndex rs_activity_index_find_stack (const RsActivityIndex *self, gint64 time_ns, gint64 tolerance_ns);

@@ -393,6 +393,7 @@ derive_tracks (const RsProfile *profile, guint32 unused)
   RsTracks *self = g_new0 (RsTracks, 1);
   g_autoptr (GPtrArray) activities = g_ptr_array_new ();
   g_autoptr (GArray) graphs = new_indexes ();
+  g_autofree guint8 *colors = rs_activity_color_stacks (profile, NULL);
   g_autofree guint8 *idle = g_new0 (guint8, profile->n_threads);
   g_autofree GArray **pools = g_new0 (GArray *, profile->n_threads);
   g_autofree GArray **threads = g_new (GArray *, profile->n_processes + 1);
@@ -413,7 +414,7 @@ derive_tracks (const RsProfile *profile, guint32 unused)
     if (profile->schema_fields.graph[field] != RS_GRAPH_NONE)
       g_array_append_val (graphs, field);
   for (RsThreadIndex index = 0; index < profile->n_threads; index++)
-    g_ptr_array_add (activities, rs_activity_index_new (profile, index, NULL));
+    g_ptr_array_add (activities, rs_activity_index_new (profile, index, colors));
   group_by_process (&listing);
   find_idle_threads (&listing);
   if (profile->n_threads > 0 && memchr (idle, TRUE, profile->n_threads) != NULL)

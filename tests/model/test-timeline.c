@@ -55,7 +55,8 @@ test_activity (void)
   for (guint round = 0; round < N_ROUNDS; round++)
     {
       const guint8 *stacks = round % 2 ? some : NULL;
-      g_autoptr (RsActivityIndex) index = rs_activity_index_new (profile, 0, stacks);
+      g_autofree guint8 *colors = rs_activity_color_stacks (profile, stacks);
+      g_autoptr (RsActivityIndex) index = rs_activity_index_new (profile, 0, colors);
       RsRange range =
           round < 2 ? rs_profile_get_range (profile) : pick_range (random, rs_profile_get_range (profile));
       guint n_columns = g_rand_int_range (random, 1, 30);
@@ -122,13 +123,13 @@ test_spans_count_as_activity (void)
   RsStackIndex outer = rs_test_intern_stack (builder, "outer"),
                inner = rs_test_intern_stack (builder, "outer;inner");
   g_autoptr (RsProfile) profile = NULL;
-  g_autoptr (RsActivityIndex) index = NULL;
+  const RsActivityIndex *index;
   RsActivityColumn columns[2];
 
   rs_span_level_add (rs_thread_ensure_level (thread, 0), 100, 400, outer);
   rs_span_level_add (rs_thread_ensure_level (thread, 1), 200, 300, inner);
   profile = rs_builder_finish (builder, NULL);
-  index = rs_activity_index_new (profile, 0, NULL);
+  index = ((const RsTrack *) rs_profile_get_tracks (profile)->tracks->pdata[0])->activity;
 
   g_assert_cmpuint (rs_activity_index_find_stack (index, 250, 0), ==, inner);
   g_assert_cmpuint (rs_activity_index_find_stack (index, 300, 0), ==, outer);
