@@ -79,14 +79,13 @@ rs_emit_reserve (RsThreadState *thread, size_t n_words, uint64_t *out_first)
   return (RsWord *) writer->cursor;
 }
 
-/* An event of one word with its beginning and end, if nothing unusual is needed; if something is, it writes
- * nothing. It makes no call, so its caller need save no register. */
+/* Begins and writes an event of one word, if nothing unusual is needed; the caller then ends it. It makes no
+ * call, so its caller need save no register. */
 static inline bool
-rs_emit_word_quickly (RsThreadState *thread, RsWordKind kind, uint64_t payload)
+rs_emit_begin_with_word (RsThreadState *thread, RsWordKind kind, uint64_t payload)
 {
   RsRingWriter *writer = &thread->writers->events;
   uint64_t now, delta;
-  bool fits;
 
   if (rs_unlikely (!rs_process.uses_tsc || atomic_load_explicit (&thread->emitting, memory_order_relaxed)))
     return false;
@@ -94,16 +93,26 @@ rs_emit_word_quickly (RsThreadState *thread, RsWordKind kind, uint64_t payload)
   atomic_signal_fence (memory_order_seq_cst);
   now = __builtin_ia32_rdtsc ();
   delta = now - thread->last_ticks;
-  fits = delta >> RS_WORD_DELTA_BITS == 0 && writer->cursor != writer->limit;
-  if (rs_likely (fits))
+  if (rs_unlikely (delta >> RS_WORD_DELTA_BITS != 0 || writer->cursor == writer->limit))
     {
-      rs_prefetch_for_writing (writer->cursor + RS_WRITE_AHEAD);
-      thread->last_ticks = now;
-      *(RsWord *) writer->cursor = (delta << RS_WORD_PAYLOAD_BITS | payload) << RS_WORD_KIND_BITS | kind;
-      rs_ring_writer_commit (writer, 8);
+      rs_emit_end (thread);
+      return false;
     }
+  rs_prefetch_for_writing (writer->cursor + RS_WRITE_AHEAD);
+  thread->last_ticks = now;
+  *(RsWord *) writer->cursor = (delta << RS_WORD_PAYLOAD_BITS | payload) << RS_WORD_KIND_BITS | kind;
+  rs_ring_writer_commit (writer, 8);
+  return true;
+}
+
+/* The same, with its end. */
+static inline bool
+rs_emit_word_quickly (RsThreadState *thread, RsWordKind kind, uint64_t payload)
+{
+  if (!rs_emit_begin_with_word (thread, kind, payload))
+    return false;
   rs_emit_end (thread);
-  return fits;
+  return true;
 }
 
 /* An event of one word. */

@@ -12,6 +12,16 @@ emit_enter (RsThreadState *thread, const RsOpenScope *scope, const char *text, b
   return rs_emit_event (thread, RS_EVENT_ENTER, &event, sizeof event, text);
 }
 
+/* In this order, so that a signal handler's scopes never find the ring deeper than the thread. */
+static inline RingsideScope
+push_and_end (RsThreadState *thread, RsOpenScope scope)
+{
+  RingsideScope depth = rs_thread_push_scope (thread, scope);
+
+  rs_emit_end (thread);
+  return depth;
+}
+
 __attribute__ ((noinline)) static RingsideScope
 enter_slowly (RingsideName name, const char *text, uint32_t position)
 {
@@ -20,15 +30,13 @@ enter_slowly (RingsideName name, const char *text, uint32_t position)
 
   if (thread == NULL)
     return 0;
-  if (rs_emit_begin (thread, RS_SESSION_SCOPES))
-    {
-      if (text == NULL && name >> RS_ENTER_NAME_BITS == 0)
-        rs_emit_word (thread, RS_WORD_ENTER, name | (uint64_t) position << RS_ENTER_NAME_BITS);
-      else
-        emit_enter (thread, &scope, text, false);
-      rs_emit_end (thread);
-    }
-  return rs_thread_push_scope (thread, scope);
+  if (!rs_emit_begin (thread, RS_SESSION_SCOPES))
+    return rs_thread_push_scope (thread, scope);
+  if (text == NULL && name >> RS_ENTER_NAME_BITS == 0)
+    rs_emit_word (thread, RS_WORD_ENTER, name | (uint64_t) position << RS_ENTER_NAME_BITS);
+  else
+    emit_enter (thread, &scope, text, false);
+  return push_and_end (thread, scope);
 }
 
 /* Apart from the idle path, so that that one saves no registers. */
@@ -37,11 +45,11 @@ enter_recorded (RingsideName name, const char *text, uint32_t position)
 {
   RsThreadState *thread = rs_current_thread;
 
-  if (rs_unlikely (
-          text != NULL || name >> RS_ENTER_NAME_BITS != 0 || thread == NULL
-          || !rs_emit_word_quickly (thread, RS_WORD_ENTER, name | (uint64_t) position << RS_ENTER_NAME_BITS)))
+  if (rs_unlikely (text != NULL || name >> RS_ENTER_NAME_BITS != 0 || thread == NULL
+                   || !rs_emit_begin_with_word (thread, RS_WORD_ENTER,
+                                                name | (uint64_t) position << RS_ENTER_NAME_BITS)))
     return enter_slowly (name, text, position);
-  return rs_thread_push_scope (thread, (RsOpenScope){ name, position });
+  return push_and_end (thread, (RsOpenScope){ name, position });
 }
 
 RingsideScope

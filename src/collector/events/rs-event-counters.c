@@ -5,6 +5,8 @@
 
 /* Changes that follow a row this closely are added to it. */
 #define ROW_NS (50 * RS_NS_PER_US)
+/* Past this a double no longer counts exactly, so the change is a mistake. */
+#define MAX_CHANGE 0x1p53
 
 static void
 count (RsEventReader *self, RsCounter *counter, double change, double n_operations)
@@ -35,7 +37,7 @@ rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size)
   RsCountEvent event;
 
   if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size)
-      || !(fabs (event.change) < 1e100))
+      || !(fabs (event.change) < MAX_CHANGE))
     return;
   name = rs_event_names_find (self->names, event.counter, RS_NAME_COUNTER);
   if (name != NULL)
@@ -59,7 +61,7 @@ rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size)
   RsAllocationEvent event;
 
   if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size) || event.bytes == 0
-      || event.bytes < -RS_MAX_TIME || event.bytes > RS_MAX_TIME)
+      || fabs ((double) event.bytes) >= MAX_CHANGE)
     return;
   count (self, get_heap (self), (double) event.bytes, 1);
   if (self->thread != NULL)

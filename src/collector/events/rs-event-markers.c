@@ -52,7 +52,7 @@ rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
 static gint64
 check_time (const RsEventReader *self, gint64 time_ns)
 {
-  return rs_collector_to_profile_time (self->events->collector, CLAMP (time_ns, 0, RS_MAX_TIME));
+  return rs_collector_to_profile_time (self->events->collector, CLAMP (time_ns, 0, RS_MAX_TIME / 2));
 }
 
 /* Broken JSON stays the text that it is. */
