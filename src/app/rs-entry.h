@@ -75,12 +75,12 @@ GdkRGBA rs_difference_get_fill (const RsDifference *difference);
 const char *rs_entry_get_name (const RsEntry *self, const RsBasis *basis);
 GdkRGBA rs_entry_get_fill (const RsEntry *self, const RsBasis *basis);
 gboolean rs_entry_is_waiting (const RsEntry *self);
-/* The name of @func's library, or else of its file. */
-const char *rs_func_get_home (const RsCallPaths *paths, RsFuncIndex func);
+/* The name of a function's library, or else of its file. */
+const char *rs_func_get_home (const RsCallPaths *paths, RsFuncIndex index);
 /* Per function, the category of its first path. */
 RsCategoryIndex *rs_call_paths_dup_func_categories (const RsCallPaths *paths);
 /* "file:line", or NULL. */
-char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex func);
+char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index);
 
 typedef void (*RsFactFunc) (gpointer target, const char *label, const char *value);
 

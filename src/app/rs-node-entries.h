@@ -17,7 +17,7 @@ void rs_node_entries_update (RsNodeEntries *self);
 /* NULL before the first update. */
 RsCallTree *rs_node_entries_get_tree (const RsNodeEntries *self);
 const RsBasis *rs_node_entries_get_basis (const RsNodeEntries *self);
-RsEntry rs_node_entries_get (RsNodeEntries *self, RsNodeIndex node);
+RsEntry rs_node_entries_get (RsNodeEntries *self, RsNodeIndex index);
 
 /* The node that stands for the document's selection, or RS_NONE. */
 RsNodeIndex rs_node_entries_find_selection (RsNodeEntries *self);

@@ -8,10 +8,11 @@
 #include "app/rs-worker.h"
 #include "model/rs-source-file.h"
 
-/* The highlighter reads a file from its start, which takes seconds for an amalgamation. */
-#define MOST_HIGHLIGHTED_CHARS (2 << 20)
-/* Where the line numbers are at -30. */
-#define GUTTER_POSITION (-100)
+/* A text view measures every line before it can scroll reliably, which takes seconds for an amalgamation. So
+ * of a longer file only the part around the cursor is shown. */
+#define MOST_LINES 5000
+#define CURSOR_PLACE 0.45
+#define SCROLL_RETRY_MS 10
 
 typedef struct
 {
@@ -43,6 +44,9 @@ struct _RsSourcePane
   RsWorker *worker;
   Job *shown;
   char *loaded_name;
+  guint scroll_source;
+  RsSourceFile *file; /* Or NULL. */
+  guint32 first_line; /* Of those in the buffer; 0 while it is empty. */
   gboolean must_jump;
 };
 
@@ -96,7 +100,60 @@ get_line (RsSourcePane *self)
   GtkTextIter iter;
 
   gtk_text_buffer_get_iter_at_mark (get_buffer (self), &iter, gtk_text_buffer_get_insert (get_buffer (self)));
-  return gtk_text_iter_get_line (&iter) + 1;
+  return gtk_text_iter_get_line (&iter) + self->first_line;
+}
+
+/* GTK's own scrolling stops short while lines are still being measured, so this waits for the cursor's.
+ * Returns whether it has to be called again. */
+static gboolean
+center_cursor (RsSourcePane *self)
+{
+  GtkAdjustment *adjustment = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->text_view));
+  double before = gtk_adjustment_get_value (adjustment), page = gtk_adjustment_get_page_size (adjustment);
+  GtkTextIter iter;
+  int y, height;
+
+  gtk_text_buffer_get_iter_at_mark (get_buffer (self), &iter, gtk_text_buffer_get_insert (get_buffer (self)));
+  gtk_text_view_get_line_yrange (self->text_view, &iter, &y, &height);
+  if (height == 0 || page == 0 || y + height > gtk_adjustment_get_upper (adjustment))
+    return TRUE;
+  gtk_adjustment_set_value (adjustment, y - (int) (page * CURSOR_PLACE));
+  return gtk_adjustment_get_value (adjustment) != before;
+}
+
+static gboolean
+scroll_due (gpointer data)
+{
+  RsSourcePane *self = data;
+
+  if (gtk_widget_get_mapped (GTK_WIDGET (self->text_view)) && center_cursor (self))
+    return G_SOURCE_CONTINUE;
+  self->scroll_source = 0;
+  return G_SOURCE_REMOVE;
+}
+
+static void
+set_text (RsSourcePane *self, const char *text)
+{
+  gtk_text_buffer_set_text (get_buffer (self), text, -1);
+  /* Or the view may first measure the text while it is painted, too late for its scrollbars. */
+  gtk_widget_queue_resize (GTK_WIDGET (self->text_view));
+}
+
+static void
+show_part (RsSourcePane *self, guint32 line)
+{
+  guint32 n_lines = MIN (self->file->n_lines, MOST_LINES);
+  guint32 first = MIN (MAX (line, n_lines / 2 + 1) - n_lines / 2, self->file->n_lines - n_lines + 1);
+  g_autofree char *text = rs_source_file_dup_lines (self->file, first, n_lines);
+  g_autofree char *path = g_filename_display_name (self->file->path);
+  g_autofree char *part =
+      g_strdup_printf (_ ("%s, lines %u to %u of %u"), path, first, first + n_lines - 1, self->file->n_lines);
+
+  self->first_line = first;
+  set_text (self, text);
+  rs_cost_gutter_set_first_line (self->gutter, first);
+  gtk_label_set_text (self->path_label, n_lines < self->file->n_lines ? part : path);
 }
 
 static void
@@ -104,10 +161,15 @@ go_to_line (RsSourcePane *self, guint32 line)
 {
   GtkTextIter iter;
 
-  gtk_text_buffer_get_iter_at_line (get_buffer (self), &iter, CLAMP (line, 1, G_MAXINT) - 1);
+  if (self->file == NULL)
+    return;
+  line = CLAMP (line, 1, self->file->n_lines);
+  if (self->first_line == 0 || line - self->first_line >= MOST_LINES)
+    show_part (self, line);
+  gtk_text_buffer_get_iter_at_line (get_buffer (self), &iter, line - self->first_line);
   gtk_text_buffer_place_cursor (get_buffer (self), &iter);
-  gtk_text_view_scroll_to_mark (self->text_view, gtk_text_buffer_get_insert (get_buffer (self)), 0, TRUE, 1,
-                                0.45);
+  if (self->scroll_source == 0)
+    self->scroll_source = g_timeout_add (SCROLL_RETRY_MS, scroll_due, self);
 }
 
 static void
@@ -159,18 +221,16 @@ announce_line (RsSourcePane *self)
 /* ---- Results ---- */
 
 static void
-show_file (RsSourcePane *self, const RsSourceFile *file, const RsProfile *profile)
+prepare_for_file (RsSourcePane *self, const RsProfile *profile)
 {
-  GtkSourceBuffer *buffer = GTK_SOURCE_BUFFER (get_buffer (self));
   GtkSourceLanguageManager *languages = gtk_source_language_manager_get_default ();
 
-  gtk_source_buffer_set_language (buffer, NULL);
-  gtk_text_buffer_set_text (GTK_TEXT_BUFFER (buffer), file->text, -1);
-  if (gtk_text_buffer_get_char_count (GTK_TEXT_BUFFER (buffer)) <= MOST_HIGHLIGHTED_CHARS)
-    gtk_source_buffer_set_language (buffer,
-                                    gtk_source_language_manager_guess_language (languages, file->path, NULL));
-  gtk_widget_set_visible (self->newer_label,
-                          profile->meta.start_time_ms > 0 && file->modified_ms > profile->meta.start_time_ms);
+  set_text (self, "");
+  gtk_source_buffer_set_language (
+      GTK_SOURCE_BUFFER (get_buffer (self)),
+      gtk_source_language_manager_guess_language (languages, self->file->path, NULL));
+  gtk_widget_set_visible (self->newer_label, profile->meta.start_time_ms > 0
+                                                 && self->file->modified_ms > profile->meta.start_time_ms);
 }
 
 static void
@@ -182,6 +242,7 @@ show_failure (RsSourcePane *self, const Job *job)
   g_autofree char *markup =
       job->error != NULL ? g_markup_printf_escaped ("%s. %s", job->error->message, hint) : NULL;
 
+  gtk_label_set_text (self->path_label, "");
   gtk_widget_set_visible (self->newer_label, FALSE);
   gtk_widget_set_visible (self->folder_button, job->error != NULL);
   adw_status_page_set_title (self->status,
@@ -206,19 +267,18 @@ job_finish (gpointer view, gpointer data)
 
   if (job->folders != NULL)
     {
-      g_autofree char *path = g_filename_display_name (job->file != NULL ? job->file->path : "");
-
       g_free (self->loaded_name);
       self->loaded_name = g_strdup (job->name);
-      gtk_label_set_text (self->path_label, path);
-      gtk_widget_set_visible (self->scroller, job->file != NULL);
-      if (job->file != NULL)
-        show_file (self, job->file, job->basis.paths->profile);
+      g_clear_pointer (&self->file, rs_source_file_free);
+      self->file = g_steal_pointer (&job->file);
+      self->first_line = 0;
+      gtk_widget_set_visible (self->scroller, self->file != NULL);
+      if (self->file != NULL)
+        prepare_for_file (self, job->basis.paths->profile);
       else
         show_failure (self, job);
-      g_clear_pointer (&job->file, rs_source_file_free);
     }
-  if (job->must_jump)
+  if (job->must_jump || job->folders != NULL)
     {
       go_to_line (self, line > 0 ? line : rs_call_paths_get_func (job->basis.paths, job->func).line);
       self->must_jump = FALSE;
@@ -341,9 +401,11 @@ rs_source_pane_dispose (GObject *object)
   RsSourcePane *self = RS_SOURCE_PANE (object);
 
   g_clear_object (&self->chooser);
+  g_clear_handle_id (&self->scroll_source, g_source_remove);
   g_clear_pointer (&self->worker, rs_worker_free);
   g_clear_pointer (&self->shown, job_free);
   g_clear_pointer (&self->loaded_name, g_free);
+  g_clear_pointer (&self->file, rs_source_file_free);
   G_OBJECT_CLASS (rs_source_pane_parent_class)->dispose (object);
 }
 
@@ -382,7 +444,7 @@ rs_source_pane_init (RsSourcePane *self)
   self->gutter = g_object_new (RS_TYPE_COST_GUTTER, NULL);
   gtk_source_gutter_insert (
       gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self->text_view), GTK_TEXT_WINDOW_LEFT),
-      GTK_SOURCE_GUTTER_RENDERER (self->gutter), GUTTER_POSITION);
+      GTK_SOURCE_GUTTER_RENDERER (self->gutter), 0);
   gtk_text_buffer_set_enable_undo (get_buffer (self), FALSE);
   gtk_source_buffer_set_highlight_matching_brackets (GTK_SOURCE_BUFFER (get_buffer (self)), FALSE);
   g_signal_connect_object (get_buffer (self), "notify::cursor-position", G_CALLBACK (announce_line), self,

@@ -87,9 +87,30 @@ rs_source_file_load (const char *name, const char *const *folders, GError **erro
     return NULL;
 
   self = g_new (RsSourceFile, 1);
-  *self = (RsSourceFile){ g_steal_pointer (&path), tidy (bytes != NULL ? bytes : "", length),
+  *self = (RsSourceFile){ g_steal_pointer (&path), tidy (bytes != NULL ? bytes : "", length), 1,
                           status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 };
+  for (const char *end = self->text; (end = strchr (end, '\n')) != NULL; end++)
+    self->n_lines++;
   return self;
+}
+
+static const char *
+skip_lines (const char *text, guint32 n_lines)
+{
+  for (; n_lines > 0 && *text != '\0'; n_lines--)
+    {
+      text = strchrnul (text, '\n');
+      text += *text != '\0';
+    }
+  return text;
+}
+
+char *
+rs_source_file_dup_lines (const RsSourceFile *self, guint32 first, guint32 n_lines)
+{
+  const char *start = skip_lines (self->text, first - 1), *end = skip_lines (start, n_lines);
+
+  return g_strndup (start, end - start - (end > start && *end != '\0'));
 }
 
 void

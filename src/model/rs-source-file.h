@@ -12,7 +12,8 @@ G_BEGIN_DECLS
 typedef struct
 {
   char *path;
-  char *text;         /* Valid UTF-8, in which only "\n" ends a line. */
+  char *text; /* Valid UTF-8, in which only "\n" ends a line. */
+  guint32 n_lines;
   gint64 modified_ms; /* Since 1970. */
 } RsSourceFile;
 
@@ -23,6 +24,8 @@ char *rs_source_name_dup_path (const char *name);
  * if it is a local one. Fails with G_IO_ERROR_NOT_FOUND if it finds no regular file. */
 RsSourceFile *rs_source_file_load (const char *name, const char *const *folders, GError **error);
 void rs_source_file_free (RsSourceFile *self);
+/* At most @n_lines lines, from line @first on. The first line is 1. */
+char *rs_source_file_dup_lines (const RsSourceFile *self, guint32 first, guint32 n_lines);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSourceFile, rs_source_file_free)
 
 G_END_DECLS

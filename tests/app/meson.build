@@ -21,7 +21,7 @@ endforeach
 
 foreach name : ['stack-charts', 'stack-tables']
   test(name, executable('test-' + name, 'test-' + name + '.c', 'stack-fixture.c', dependencies: test_window_dep),
-       suite: 'app', depends: compiled_schema, kwargs: test_options)
+       suite: 'app', depends: [viewer_exe, compiled_schema], kwargs: test_options)
 endforeach
 data_checks = {
   'desktop-file': ['desktop-file-validate', [desktop_file]],

@@ -242,7 +242,7 @@ test_functions (void)
   rs_test_window_close (get_window (page));
 }
 
-/* work () is in @file and in libwork, and spends 1 ms on line 2 and 3 ms on line 300. */
+/* work () is in @file and in libwork, and spends 1 ms on line 2 and 3 ms on line 9000. */
 static RsProfile *
 make_source_profile (const char *file, double start_time_ms)
 {
@@ -258,7 +258,7 @@ make_source_profile (const char *file, double start_time_ms)
   rs_builder_peek (builder)->meta.start_time_ms = start_time_ms;
   for (gint64 i = 1; i <= 4; i++)
     {
-      frame.line = i == 1 ? 2 : 300;
+      frame.line = i == 1 ? 2 : 9000;
       rs_thread_add_sample (
           rs_builder_get_thread (builder, 0),
           &(RsSample){ i * RS_NS_PER_MS,
@@ -299,7 +299,7 @@ assert_line (RsWindow *window, const char *description)
 static void
 test_source (void)
 {
-  g_autofree char *lines = g_strnfill (400, '\n');
+  g_autofree char *lines = g_strnfill (9100, '\n');
   RsView *page = open_page (make_source_profile ("/no/such/<b>/work.c", 1000), "tree");
   RsWindow *window = get_window (page);
 
@@ -309,7 +309,7 @@ test_source (void)
 
   rs_source_pane_add_folder (rs_test_find (window, RS_TYPE_SOURCE_PANE), rs_test_app_path (""));
   rs_test_settle (window);
-  assert_line (window, "Line 300: total 3.00 ms, self 3.00 ms");
+  assert_line (window, "Line 9000: total 3.00 ms, self 3.00 ms");
   rs_test_await (
       gtk_adjustment_get_value (gtk_scrollable_get_vadjustment (rs_test_find (window, GTK_TYPE_TEXT_VIEW)))
       > 0);
@@ -317,7 +317,7 @@ test_source (void)
 
   rs_document_set_preview (rs_view_get_document (page), (RsRange){ 0, 3 * RS_NS_PER_MS });
   rs_test_settle (window);
-  assert_line (window, "Line 300: total 1.00 ms, self 1.00 ms");
+  assert_line (window, "Line 9000: total 1.00 ms, self 1.00 ms");
   gtk_widget_grab_focus (rs_test_find (window, GTK_TYPE_TEXT_VIEW));
   rs_test_press (window, "comma");
   assert_line (window, "Line 2: total 1.00 ms, self 1.00 ms");

@@ -319,9 +319,12 @@ test_source_files (void)
     {
       g_autoptr (RsSourceFile) file =
           rs_source_file_load (names[i], (const char *[]){ folder, NULL }, &error);
+      g_autofree char *first = rs_source_file_dup_lines (file, 1, 1),
+                      *rest = rs_source_file_dup_lines (file, 2, 9);
 
-      g_assert_no_error (error);
-      g_assert_cmpstr (file->text, ==, "one\ntw\uFFFDo x");
+      g_assert_cmpuint (file->n_lines, ==, 2);
+      g_assert_cmpstr (first, ==, "one");
+      g_assert_cmpstr (rest, ==, "tw\uFFFDo x");
     }
   g_assert_null (rs_source_file_load (inner, (const char *[]){ NULL }, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND);
