@@ -81,6 +81,7 @@ typedef struct
 
   GArray *newest_open; /* For pairing: per string, 1 + the innermost open begin of that name. All 0 between
                           uses. */
+  GArray *frames;      /* Per string: 1 + the frame that a slice of that name last had, or 0. */
   guint n_lone_ends;
   guint n_overlapping;
 

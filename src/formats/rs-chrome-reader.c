@@ -421,6 +421,7 @@ rs_chrome_read (RsInput *input, RsBuilder *builder, GError **error)
                 .start_ns = RS_MAX_TIME,
                 .end_ns = -RS_MAX_TIME,
                 .newest_open = g_array_new (FALSE, TRUE, sizeof (guint32)),
+                .frames = g_array_new (FALSE, TRUE, sizeof (guint32)),
                 .markers = rs_chrome_markers_new (),
                 .samples = rs_chrome_samples_new () },
     .tracks = g_ptr_array_new_with_free_func (free_track),
@@ -436,6 +437,7 @@ rs_chrome_read (RsInput *input, RsBuilder *builder, GError **error)
 
   rs_json_clear (&self.chrome.json);
   g_array_unref (self.chrome.newest_open);
+  g_array_unref (self.chrome.frames);
   rs_chrome_markers_free (self.chrome.markers);
   rs_chrome_samples_free (self.chrome.samples);
   g_ptr_array_unref (self.tracks);

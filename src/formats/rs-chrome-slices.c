@@ -3,6 +3,7 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "formats/rs-import.h"
 #include "model/rs-marker.h"
 
 #define MAX_DEPTH 100000
@@ -245,12 +246,21 @@ fit_slice (Nesting *nesting, RsChromeSlice *slice)
   return TRUE;
 }
 
+static RsFrameIndex
+find_frame (RsChrome *self, const RsChromeSlice *slice)
+{
+  guint32 *cell = rs_import_get_cell (self->frames, slice->name);
+
+  if (*cell == 0 || rs_builder_peek (self->builder)->frames.category[*cell - 1] != slice->category)
+    *cell = rs_builder_intern_label (self->builder, slice->name, slice->category) + 1;
+  return *cell - 1;
+}
+
 static void
 add_span (RsChrome *self, RsThread *thread, Nesting *nesting, const RsChromeSlice *slice)
 {
   RsStackIndex caller = nesting->depth > 0 ? nesting->callers[nesting->depth - 1].stack : RS_NONE;
-  RsFrameIndex frame = rs_builder_intern_label (self->builder, slice->name, slice->category);
-  RsStackIndex stack = rs_builder_intern_stack (self->builder, caller, frame);
+  RsStackIndex stack = rs_builder_intern_stack (self->builder, caller, find_frame (self, slice));
   RsSpanLevel *level = rs_thread_ensure_level (thread, nesting->depth);
 
   rs_span_level_add (level, slice->start_ns, slice->end_ns, stack);

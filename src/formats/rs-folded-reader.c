@@ -114,18 +114,11 @@ make_frame (Reader *self, RsText name)
   return rs_builder_add_frame (self->builder, &frame);
 }
 
-static guint32 *
-get_cell (GArray *cells, guint32 index)
-{
-  if (index >= cells->len)
-    g_array_set_size (cells, index + index / 2 + 1);
-  return &g_array_index (cells, guint32, index);
-}
-
 static RsFrameIndex
 find_frame (Reader *self, RsText name)
 {
-  guint32 *cell = get_cell (self->frames, rs_builder_intern_string (self->builder, name.data, name.length));
+  guint32 *cell =
+      rs_import_get_cell (self->frames, rs_builder_intern_string (self->builder, name.data, name.length));
 
   if (*cell == 0)
     *cell = make_frame (self, name) + 1;
@@ -167,7 +160,7 @@ add_sample (Reader *self, RsThread *thread, const RsSample *sample)
 {
   if (thread->samples.rows.length >= MAX_ORDERED_LINES)
     {
-      guint32 *row = get_cell (self->rows, sample->stack);
+      guint32 *row = rs_import_get_cell (self->rows, sample->stack);
 
       if (*row != 0)
         {

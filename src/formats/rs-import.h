@@ -13,6 +13,15 @@ G_BEGIN_DECLS
 /* Returns FALSE. */
 gboolean rs_import_fail_too_deep (guint line_number, GError **error);
 
+/* Of an array of guint32 that is cleared as it grows, as a map from strings or stacks. */
+static inline guint32 *
+rs_import_get_cell (GArray *cells, guint32 index)
+{
+  if (G_UNLIKELY (index >= cells->len))
+    g_array_set_size (cells, index + index / 2 + 1);
+  return &g_array_index (cells, guint32, index);
+}
+
 /* Says which format the profile comes from. */
 void rs_import_set_source (RsBuilder *builder, const char *format_name);
 /* Sets a property to a string. */

@@ -27,22 +27,17 @@ typedef struct
   gint64 parent_id;
 } Edge;
 
-/* A GArray costs too much where a file has a number every four bytes. */
-typedef struct
-{
-  gint64 *values;
-  gsize length;
-  gsize capacity;
-} Numbers;
-
 struct RsV8Profile
 {
   RsBuilder *builder;
   GArray *nodes;
   GArray *edges;
-  Numbers sample_ids;
-  Numbers deltas_ns;
-  Numbers times_ns; /* In the old form, in place of deltas. */
+  /* Until the end, wall_ns holds the ids of nodes and time_ns the file's times or deltas. Fresh memory is
+   * most of what a sample costs, so they get none of their own. */
+  RsSampleTable samples;
+  guint32 n_samples;
+  guint32 n_times;
+  gboolean has_timestamps; /* In the old form, in place of deltas. */
   gint64 start_ns;
   gint64 end_ns;
   gboolean is_old; /* One nested "head", lines that count from 1, and a start in seconds. */
@@ -66,29 +61,40 @@ rs_v8_profile_free (RsV8Profile *self)
 {
   g_array_unref (self->nodes);
   g_array_unref (self->edges);
-  g_free (self->sample_ids.values);
-  g_free (self->deltas_ns.values);
-  g_free (self->times_ns.values);
+  rs_table_clear (&self->samples.rows, &rs_sample_layout);
   g_free (self);
 }
 
-static inline void
-add_number (Numbers *numbers, gint64 value)
+/* The most numbers that the array at @json can hold. */
+static gsize
+count_numbers (const RsJson *json)
 {
-  if (G_UNLIKELY (numbers->length == numbers->capacity))
-    {
-      numbers->capacity = numbers->capacity * 2 + 256;
-      numbers->values = g_renew (gint64, numbers->values, numbers->capacity);
-    }
-  numbers->values[numbers->length++] = value;
+  gsize length = strspn (json->at, "0123456789,.eE+- \t\r\n"), n_commas = 0;
+
+  for (gsize i = 0; i < length; i++)
+    n_commas += json->at[i] == ',';
+  return n_commas + 1;
 }
 
+/* Appends to a column of the samples, which has *@length cells so far. */
 static void
-read_numbers (RsJson *json, Numbers *numbers, int decimals)
+read_numbers (RsV8Profile *self, RsJson *json, gint64 *const *column, guint32 *length, int decimals)
 {
-  rs_json_enter_array (json);
-  while (rs_json_next_element (json))
-    add_number (numbers, rs_json_read_scaled (json, decimals));
+  RsRows *rows = &self->samples.rows;
+  gsize end = *length + (rs_json_enter_array (json) ? count_numbers (json) : 0);
+  guint32 row = *length;
+
+  if (end > RS_MAX_ROWS)
+    {
+      rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("A thread has more than %u samples"), RS_MAX_ROWS);
+      return;
+    }
+  if (end > rows->length)
+    rs_table_reserve (rows, &rs_sample_layout, end - rows->length);
+  for (gint64 *cells = *column; rs_json_next_element (json) && row < end; row++)
+    cells[row] = rs_json_read_scaled (json, decimals);
+  *length = row;
+  rows->length = MAX (rows->length, row);
 }
 
 /* ---- Nodes ---- */
@@ -161,16 +167,18 @@ set_frame (RsV8Profile *self, Node *node, RsFunc func)
 
 static gint64 read_node (RsV8Profile *self, RsJson *json, guint depth);
 
-/* Adds an edge for each child, and notes it in @edges: the parent's id may come later in the object. */
+/* The parent's id may come later in its object. Until then each edge's parent_id is the place of the one
+ * before, from *@last_edge back to -1. */
 static void
-read_children (RsV8Profile *self, RsJson *json, guint depth, Numbers *edges)
+read_children (RsV8Profile *self, RsJson *json, guint depth, gint64 *last_edge)
 {
   rs_json_enter_array (json);
   while (rs_json_next_element (json))
     {
       Edge edge = { self->is_old ? read_node (self, json, depth + 1) : rs_json_read_int (json) };
 
-      add_number (edges, self->edges->len);
+      edge.parent_id = *last_edge;
+      *last_edge = self->edges->len;
       g_array_append_val (self->edges, edge);
     }
 }
@@ -181,7 +189,7 @@ read_node (RsV8Profile *self, RsJson *json, guint depth)
 {
   Node node = { .id = NO_ID, .parent_id = NO_ID, .stack = UNVISITED };
   RsFunc func = RS_FUNC_INIT (RS_EMPTY_STRING);
-  Numbers edges = { 0 };
+  gint64 last_edge = -1;
   RsText key;
 
   if (depth > RS_JSON_MAX_DEPTH / 2)
@@ -200,7 +208,7 @@ read_node (RsV8Profile *self, RsJson *json, guint depth)
     else if (rs_text_is (key, "hitCount"))
       node.hit_count = rs_json_read_int (json);
     else if (rs_text_is (key, "children"))
-      read_children (self, json, depth, &edges);
+      read_children (self, json, depth, &last_edge);
     else if (!read_call_frame_member (self, json, key, &func))
       rs_json_skip (json);
 
@@ -208,9 +216,13 @@ read_node (RsV8Profile *self, RsJson *json, guint depth)
     node.id = -1 - (gint64) self->nodes->len;
   else if (node.id == NO_ID)
     rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("A node has no id"));
-  for (gsize i = 0; i < edges.length; i++)
-    g_array_index (self->edges, Edge, edges.values[i]).parent_id = node.id;
-  g_free (edges.values);
+  while (last_edge >= 0)
+    {
+      Edge *edge = &g_array_index (self->edges, Edge, last_edge);
+
+      last_edge = edge->parent_id;
+      edge->parent_id = node.id;
+    }
   set_frame (self, &node, func);
   g_array_append_val (self->nodes, node);
   return node.id;
@@ -222,6 +234,19 @@ read_nodes (RsV8Profile *self, RsJson *json)
   rs_json_enter_array (json);
   while (rs_json_next_element (json))
     read_node (self, json, 0);
+}
+
+static void
+read_times (RsV8Profile *self, RsJson *json, gboolean are_timestamps)
+{
+  /* A file with both has the same times twice. */
+  if (self->n_times > 0 && are_timestamps != self->has_timestamps)
+    rs_json_skip (json);
+  else
+    {
+      self->has_timestamps = are_timestamps;
+      read_numbers (self, json, &self->samples.time_ns, &self->n_times, 3);
+    }
 }
 
 /* The profile's members may lie within "data" and "cpuProfile", as in a trace, or "profile", as the DevTools
@@ -243,11 +268,9 @@ read_members (RsV8Profile *self, RsJson *json, guint depth)
         read_node (self, json, 0);
       }
     else if (rs_text_is (key, "samples"))
-      read_numbers (json, &self->sample_ids, 0);
-    else if (rs_text_is (key, "timeDeltas"))
-      read_numbers (json, &self->deltas_ns, 3);
-    else if (rs_text_is (key, "timestamps"))
-      read_numbers (json, &self->times_ns, 3);
+      read_numbers (self, json, &self->samples.wall_ns, &self->n_samples, 0);
+    else if (rs_text_is (key, "timeDeltas") || rs_text_is (key, "timestamps"))
+      read_times (self, json, rs_text_is (key, "timestamps"));
     else if (rs_text_is (key, "startTime"))
       self->start_ns = rs_json_read_scaled (json, 3);
     else if (rs_text_is (key, "endTime"))
@@ -349,10 +372,8 @@ get_next_time (const RsV8Profile *self, gsize sample, gint64 previous_ns)
 {
   gint64 time_ns = previous_ns + RS_NS_PER_MS;
 
-  if (sample < self->deltas_ns.length)
-    time_ns = previous_ns + self->deltas_ns.values[sample];
-  else if (sample < self->times_ns.length)
-    time_ns = self->times_ns.values[sample];
+  if (sample < self->n_times)
+    time_ns = self->samples.time_ns[sample] + (self->has_timestamps ? 0 : previous_ns);
   return CLAMP (time_ns, -RS_MAX_TIME / 2, RS_MAX_TIME);
 }
 
@@ -374,33 +395,46 @@ set_lengths (RsSampleTable *samples, gint64 end_ns)
     }
 }
 
-/* Returns how many samples name a node that is missing, and the first of them. */
+/* Returns how many samples name a node that is missing, and the first of them. Samples jump about among the
+ * nodes, so what they need of each is kept in an array that is small enough for the cache. */
 static guint
 set_stacks (RsV8Profile *self, RsSampleTable *samples, guint32 *out_first_orphan)
 {
+  guint64 n_known = self->nodes->len + 1;
+  g_autofree guint32 *known =
+      g_new0 (guint32, n_known); /* By id: twice 1 + the stack, plus 1 unless it is idle. */
   guint n_orphans = 0;
 
   for (guint32 i = 0; i < samples->rows.length; i++)
     {
-      const Node *node = find_node (self, self->sample_ids.values[i]);
+      guint64 id = samples->wall_ns[i];
+      guint32 found = id < n_known ? known[id] : 0;
 
-      if (node == NULL && n_orphans++ == 0)
-        *out_first_orphan = i;
-      samples->stack[i] = node != NULL ? get_sample_stack (self, node) : RS_NONE;
-      samples->cpu_ns[i] = node == NULL || !node->is_idle;
+      if (G_UNLIKELY (found == 0))
+        {
+          const Node *node = find_node (self, (gint64) id);
+
+          if (node != NULL)
+            found = (get_sample_stack (self, node) + 1) << 1 | !node->is_idle;
+          else if (n_orphans++ == 0)
+            *out_first_orphan = i;
+          if (id < n_known)
+            known[id] = found;
+        }
+      samples->stack[i] = (found >> 1) - 1;
+      samples->cpu_ns[i] = found & 1;
     }
   return n_orphans;
 }
 
-/* @samples is empty. It is filled a column at a time, which lets the reads of scattered nodes overlap. */
 static gboolean
-add_samples (RsV8Profile *self, RsSampleTable *samples, guint *out_n_orphans, GError **error)
+complete_samples (RsV8Profile *self, guint *out_n_orphans, GError **error)
 {
-  guint32 length = self->sample_ids.length, first_orphan = 0;
+  RsSampleTable *samples = &self->samples;
+  guint32 length = self->n_samples, first_orphan = 0;
   gint64 time_ns = self->start_ns;
   guint n_orphans;
 
-  rs_table_reserve (&samples->rows, &rs_sample_layout, length);
   samples->rows.length = length;
   n_orphans = set_stacks (self, samples, &first_orphan);
   if (out_n_orphans != NULL)
@@ -411,10 +445,8 @@ add_samples (RsV8Profile *self, RsSampleTable *samples, guint *out_n_orphans, GE
                    _ ("Sample %u names a node that the file does not have"), first_orphan);
       return FALSE;
     }
-  g_clear_pointer (&self->sample_ids.values, g_free);
   for (guint32 i = 0; i < length; i++)
     samples->time_ns[i] = time_ns = get_next_time (self, i, time_ns);
-  g_clear_pointer (&self->deltas_ns.values, g_free);
   for (guint32 i = 0; i < length; i++)
     samples->weight[i] = 1;
   memset (samples->event_delay_ms, 0, length * sizeof *samples->event_delay_ms);
@@ -429,28 +461,26 @@ add_samples (RsV8Profile *self, RsSampleTable *samples, guint *out_n_orphans, GE
 gboolean
 rs_v8_profile_finish (RsV8Profile *self, RsThread *thread, guint *out_n_orphans, GError **error)
 {
-  RsSampleTable part = { 0 };
-  gboolean ok;
+  RsRows *rows = &thread->samples.rows;
 
-  if (self->sample_ids.length > RS_MAX_ROWS - thread->samples.rows.length)
+  if (self->n_samples > RS_MAX_ROWS - rows->length)
     {
       g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("A thread has more than %u samples"),
                    RS_MAX_ROWS);
       return FALSE;
     }
-  if (!make_stacks (self, error))
+  if (!make_stacks (self, error) || (self->n_samples > 0 && !complete_samples (self, out_n_orphans, error)))
     return FALSE;
-  if (self->sample_ids.length == 0)
-    return TRUE;
-  if (thread->samples.rows.length == 0)
-    return add_samples (self, &thread->samples, out_n_orphans, error);
+  if (self->n_samples > 0 && rows->length > 0)
+    rs_table_append_rows (rows, &self->samples.rows, &rs_sample_layout, 0, self->n_samples);
+  else if (self->n_samples > 0)
+    {
+      RsSampleTable empty = thread->samples;
 
-  /* The thread was profiled before: no sample may last into the time between. */
-  ok = add_samples (self, &part, out_n_orphans, error);
-  if (ok)
-    rs_table_append_rows (&thread->samples.rows, &part.rows, &rs_sample_layout, 0, part.rows.length);
-  rs_table_clear (&part.rows, &rs_sample_layout);
-  return ok;
+      thread->samples = self->samples;
+      self->samples = empty;
+    }
+  return TRUE;
 }
 
 /* A profile made without a list of samples still counts them in its nodes. */
@@ -492,9 +522,9 @@ rs_cpuprofile_read (RsInput *input, RsBuilder *builder, GError **error)
   if (!rs_v8_profile_finish (self, thread, NULL, error))
     return FALSE;
 
-  if (self->sample_ids.length == 0)
+  if (self->n_samples == 0)
     add_hit_counts (self, thread);
-  else if (self->deltas_ns.length == 0 && self->times_ns.length == 0)
+  else if (self->n_times == 0)
     profile->meta.flags |= RS_PROFILE_UNTIMED;
   else
     rs_import_settle_samples (profile, 0);

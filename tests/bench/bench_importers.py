@@ -43,8 +43,8 @@ def write_perf(path: Path, size: int) -> None:
     chance = random.Random(2)
     chains = ["".join(f"\t{int(name.rpartition('_')[2]) * 64:16x} {name}+0x1c (/usr/lib/libapp.so)\n"
                       for name in reversed(stack[2:])) for stack in make_stacks(20000)]
-    fill(path, size, (f"worker {n % 8} 100/{100 + n % 8} [{n % 4:03}] {500 + n / 4000:.6f}:     250000 cpu-clock:ppp: \n"
-                      f"{chance.choice(chains)}\n" for n in range(size)))
+    fill(path, size, (f"worker {n % 8} 100/{100 + n % 8} [{n % 4:03}] {500 + n / 4000:.6f}:"
+                      f"     250000 cpu-clock:ppp: \n{chance.choice(chains)}\n" for n in range(size)))
 
 
 def write_slices(path: Path, size: int) -> None:
