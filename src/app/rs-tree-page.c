@@ -69,6 +69,15 @@ show_rows (gpointer data)
                                                     : RS_NONE);
 }
 
+/* Goes on down the heaviest path below @node while much of the page would stay empty. */
+static void
+fill_page (RsTreePage *self, RsNodeIndex node, guint page_rows)
+{
+  while ((node = rs_call_tree_get_first_child (get_tree (self), node)) != RS_NONE
+         && rs_tree_rows_get_length (self->rows) < page_rows * 2 / 3)
+    rs_tree_rows_set_open (self->rows, node, TRUE);
+}
+
 static void
 open_hot_path (RsTreePage *self)
 {
@@ -85,6 +94,7 @@ open_hot_path (RsTreePage *self)
     {
       rs_tree_rows_reveal (self->rows, hot);
       rs_tree_rows_set_open (self->rows, hot, TRUE);
+      fill_page (self, hot, page_rows);
       top = MAX (top, hot_end - MIN (hot_end, page_rows));
     }
   show_rows (self);

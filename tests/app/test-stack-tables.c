@@ -49,6 +49,36 @@ test_tree (void)
   rs_test_window_close (get_window (page));
 }
 
+static double
+get_left (RsTableView *table, const char *title)
+{
+  graphene_rect_t bounds;
+
+  g_assert_true (
+      gtk_widget_compute_bounds (gtk_widget_get_ancestor (rs_test_find_label (table, title), GTK_TYPE_BUTTON),
+                                 GTK_WIDGET (table), &bounds));
+  return bounds.origin.x;
+}
+
+static void
+test_tree_pointer (void)
+{
+  RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "tree");
+  RsTableView *table = find_table (page, "Call tree");
+  double left = get_left (table, "Function");
+
+  rs_test_drag (table, left - 1, 10, left + 49, 10, NULL);
+  g_assert_cmpfloat (get_left (table, "Function"), ==, left + 50);
+  rs_test_click (table, left + 60, 34, 1, 1, NULL);
+  assert_text (dup_column (table, TREE_NAME), "main");
+
+  rs_test_press (page, "Tab");
+  g_assert_null (gtk_widget_get_focus_child (GTK_WIDGET (table)));
+  rs_test_press (page, "shift+Tab Right");
+  assert_text (dup_column (table, TREE_NAME), "main draw fill lex parse");
+  rs_test_window_close (get_window (page));
+}
+
 static void
 test_transforms (void)
 {
@@ -331,6 +361,7 @@ main (int argc, char **argv)
 {
   rs_test_app_init (&argc, &argv);
   g_test_add_func ("/tree/keys", test_tree);
+  g_test_add_func ("/tree/pointer", test_tree_pointer);
   g_test_add_func ("/tree/transforms", test_transforms);
   g_test_add_func ("/tree/empty", test_empty_tree);
   g_test_add_data_func ("/tree/growth-keeps-the-place", "tree", test_growth_keeps_the_place);
