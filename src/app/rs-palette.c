@@ -93,8 +93,9 @@ fill_colors (RsPalette *self)
 
   for (RsState state = 0; state < RS_N_STATES; state++)
     self->state[state] = self->strong[state_colors[state]];
+  /* Pink is left to what the search finds. */
   for (guint hue = 0; hue < RS_N_HUES; hue++)
-    self->hue[hue] = from_oklch (lightness, chroma * 0.85, 15 + hue * 360.0 / RS_N_HUES);
+    self->hue[hue] = from_oklch (lightness, chroma * 0.85, 30 + hue * 280.0 / RS_N_HUES);
 
   self->match = from_oklch (self->dark ? 0.5 : 0.82, 0.16, 335);
   self->slower = from_oklch (self->dark ? 0.52 : 0.8, 0.13, 55);

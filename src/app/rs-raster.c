@@ -186,7 +186,7 @@ rs_raster_plot_activity (RsRaster *self, const RsPlot *plot, const RsActivityInd
   Area area = { .band = rs_activity_index_has_waits (activity) && plot->height > 3 * WAIT_BAND
                             ? WAIT_BAND * self->scale
                             : 0 };
-  guint32 accent = pack (&plot->palette->text, 0.8f);
+  guint32 accent = pack (&plot->palette->text, 0.6f);
 
   area.height = plot->height * self->scale - area.band;
   area.bottom = plot->top * self->scale + area.height;

@@ -262,6 +262,8 @@ new_file_row (const char *path, gboolean is_draft)
                     "tooltip-text", is_draft ? _ ("Discard") : _ ("Remove From the List"), "has-frame", FALSE,
                     "valign", GTK_ALIGN_CENTER, "action-target", g_variant_new_bytestring (path),
                     "action-name", is_draft ? "start.discard" : "start.forget", NULL);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (button), GTK_ACCESSIBLE_PROPERTY_LABEL,
+                                  gtk_widget_get_tooltip_text (button), -1);
   adw_action_row_add_suffix (ADW_ACTION_ROW (row), button);
   return row;
 }

@@ -43,7 +43,8 @@ job_run (gpointer data)
   if (rs_marker_get_wait (job->profile, job->marker, &wait) && wait.holder != RS_NONE)
     {
       RsRange range = rs_marker_get_range (job->profile, job->marker);
-      Arrow arrow = { wait.holder, job->marker.thread, (range.start_ns + range.end_ns) / 2, range.end_ns };
+      gint64 middle_ns = (range.start_ns + range.end_ns) / 2;
+      Arrow arrow = { wait.holder, job->marker.thread, middle_ns, middle_ns };
 
       g_array_append_val (job->arrows, arrow);
     }

@@ -6,6 +6,9 @@
 
 #include "app/rs-marker-look.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-waits.h"
+
+#define WAIT_BAND_REACH 12
 
 typedef struct
 {
@@ -23,6 +26,16 @@ get_tolerance (const RsAxis *axis)
   return RS_PICK_PIXELS * rs_axis_get_ns_per_pixel (axis);
 }
 
+/* The marker of a wait for another thread or process, or RS_NONE. */
+static guint32
+find_wait (const RsTrack *track, const RsProfile *profile, gint64 time_ns)
+{
+  guint32 row =
+      track->kind == RS_TRACK_THREAD ? rs_track_find_marker_before (track, profile, time_ns) : RS_NONE;
+
+  return row != RS_NONE && profile->threads[track->thread]->markers.end_ns[row] >= time_ns ? row : RS_NONE;
+}
+
 guint32
 rs_track_chart_pick_marker (RsTrackChart *self, const RsTrackRow *row, double x, double y)
 {
@@ -37,6 +50,8 @@ rs_track_chart_pick_marker (RsTrackChart *self, const RsTrackRow *row, double x,
     return rs_track_find_marker_before (track, profile, time_ns);
 
   y -= rs_track_chart_get_row_y (self, row);
+  if (track->kind == RS_TRACK_THREAD && y > row->height - WAIT_BAND_REACH)
+    return find_wait (track, profile, time_ns);
   for (guint lane = 0; track->lanes != NULL && lane < MIN (track->lanes->n_lanes, RS_NETWORK_LANES); lane++)
     {
       guint32 marker = rs_lane_pick (&track->lanes->lanes[lane], &profile->threads[track->thread]->markers,
@@ -142,6 +157,18 @@ describe_gap (const Spot *spot)
   return FALSE;
 }
 
+static void
+describe_holder (const Spot *spot)
+{
+  RsMarkerRef marker = { spot->track->thread, find_wait (spot->track, spot->profile, spot->time_ns) };
+  g_autofree char *text = NULL;
+  RsWait wait;
+
+  if (marker.row != RS_NONE && rs_marker_get_wait (spot->profile, marker, &wait))
+    text = rs_wait_dup_holder_text (spot->profile, &wait);
+  rs_tip_add_row (spot->tip, NULL, text);
+}
+
 static gboolean
 describe_activity (const Spot *spot, RsStackIndex stack)
 {
@@ -178,6 +205,7 @@ describe_activity (const Spot *spot, RsStackIndex stack)
   rs_tip_add_row (spot->tip, _ ("Time"), rs_format_moment (profile, spot->time_ns).text);
   if (profile->threads[spot->track->thread]->flags & RS_THREAD_HAS_CPU)
     rs_tip_add_row (spot->tip, _ ("CPU"), rs_format_share (cpu_ns, spot->pixel_ns).text);
+  describe_holder (spot);
   rs_tip_add_stack (spot->tip, profile, stack);
   return TRUE;
 }

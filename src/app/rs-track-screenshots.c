@@ -71,11 +71,12 @@ rs_track_chart_paint_screenshots (RsTrackChart *self, GtkSnapshot *snapshot, con
       RsMarkerRef marker = { row->track->thread,
                              rs_track_find_marker_before (row->track, profile, time_ns + step_ns / 2) };
       GdkTexture *texture = marker.row != RS_NONE ? rs_track_chart_get_screenshot (self, marker) : NULL;
+      graphene_rect_t box = GRAPHENE_RECT_INIT (round (rs_axis_get_x (&axis, time_ns)), y, width, height);
 
-      if (texture != NULL)
-        gtk_snapshot_append_texture (
-            snapshot, texture,
-            &GRAPHENE_RECT_INIT (round (rs_axis_get_x (&axis, time_ns)), y, width, height));
+      if (texture == NULL)
+        continue;
+      gtk_snapshot_append_texture (snapshot, texture, &box);
+      rs_snapshot_outline (snapshot, &rs_palette_get ()->grid, &box, 1);
     }
   gtk_snapshot_pop (snapshot);
 }

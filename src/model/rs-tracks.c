@@ -27,7 +27,7 @@ typedef struct
   GArray **threads;  /* Per process, main thread first. */
   GArray **counters; /* Per process. */
   GArray *graphs;    /* Rows of schema_fields. */
-  RsSchemaIndex network, screenshot;
+  RsSchemaIndex network, screenshot, wait;
 } Listing;
 
 static void
@@ -266,6 +266,7 @@ add_thread (Listing *listing, RsThreadIndex index)
 
   track->activity = listing->activities->pdata[index];
   track->lanes = rs_profile_get_lanes (profile, index, RS_LANES_STRIP);
+  track->rows = listing->wait != RS_NONE ? list_markers (profile, index, listing->wait) : new_indexes ();
   track->leads = g_array_index (listing->threads[track->process], RsThreadIndex, 0) == index;
   return track;
 }
@@ -408,7 +409,8 @@ derive_tracks (const RsProfile *profile, guint32 unused)
                       counters,
                       graphs,
                       rs_profile_find_schema (profile, RS_NETWORK_TYPE),
-                      rs_profile_find_schema (profile, SCREENSHOT_TYPE) };
+                      rs_profile_find_schema (profile, SCREENSHOT_TYPE),
+                      rs_profile_find_schema (profile, RS_WAIT_TYPE) };
 
   for (guint32 field = 0; field < profile->schema_fields.rows.length; field++)
     if (profile->schema_fields.graph[field] != RS_GRAPH_NONE)

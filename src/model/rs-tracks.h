@@ -34,7 +34,8 @@ struct RsTrack
   RsActivityIndex *activity; /* Of a thread or pool. */
   const RsLanes *lanes;      /* A thread's strip of markers, or its requests. */
   RsSeries *series;          /* Of a counter or graph. */
-  GArray *rows;              /* A pool's threads; the markers of a graph or of screenshots, by time. */
+  GArray
+      *rows; /* A pool's threads; by time, the markers of a graph, of screenshots or of a thread's waits. */
 };
 
 typedef struct
