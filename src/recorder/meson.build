@@ -43,7 +43,6 @@ recorder_c_args = cc.get_supported_arguments(
   '-ftls-model=initial-exec',
   # Loops must not become calls of string functions, which may be a sanitizer's and not yet set up.
   '-fno-builtin',
-  '-fno-tree-loop-distribute-patterns',
   # Signal frames are moved between stacks, which a shadow stack would refuse.
   '-fcf-protection=none',
 )
@@ -57,8 +56,6 @@ recorder_hooks = static_library('rs-call-hooks', 'rs-call-hooks.c', 'rs-call-sta
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
 )
 
-recorder_c_args += ['-include', meson.current_source_dir() / 'rs-old-libc.h']
-
 # Where the library finds the command, so that an installed tree can be moved.
 bindir_from_libdir = bindir
 if not fs.is_absolute(get_option('libdir')) and not fs.is_absolute(get_option('bindir'))
@@ -68,11 +65,10 @@ if not fs.is_absolute(get_option('libdir')) and not fs.is_absolute(get_option('b
   endforeach
 endif
 
-# Before glibc 2.34 these hold parts of libc. They are empty since, but loading them slows every process's start.
-old_libc_link_args = []
-if get_option('old_libc')
-  old_libc_link_args = ['-Wl,--push-state,--no-as-needed,-l:libpthread.so.0,-l:libdl.so.2,-l:librt.so.1,-l:libanl.so.1,--pop-state']
-endif
+subdir('old-libc')
+libc_link_args = get_option('old_libc') ? old_libc_link_args : []
+libc_link_depends = get_option('old_libc') ? old_libc_stubs : []
+recorder_link_args = ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections']
 
 # Always optimised, since it relies on tail calls to stay out of the program's stacks.
 recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
@@ -80,7 +76,8 @@ recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
   include_directories: src_include,
   c_args: [recorder_c_args, '-DRS_BINDIR_FROM_LIBDIR="@0@"'.format(bindir_from_libdir)],
   link_whole: recorder_hooks,
-  link_args: ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections', old_libc_link_args],
+  link_args: [recorder_link_args, libc_link_args],
+  link_depends: libc_link_depends,
   gnu_symbol_visibility: 'hidden',
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
   install: true,

@@ -326,6 +326,7 @@ RINGSIDE_API_ void ringside_remove_state_callback (RingsideStateCallback callbac
 
 /* ---- Macros. A literal name is looked up once, so each use of a macro keeps its first category. ---- */
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #ifdef RINGSIDE_DISABLE
 #pragma GCC diagnostic pop
 
@@ -372,6 +373,8 @@ static inline void ringside_leave_ (const RingsideScope *scope) { ringside_scope
   (ringside_is_active () ? ringside_count (RINGSIDE_LOOK_UP_ (name, ringside_counter (name, NULL, NULL)), (double) (change), 1) : (void) 0)
 
 #endif
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A call, so that ignoring a macro's result draws no warning. */
 static inline bool ringside_result_ (bool stored) { return stored; }

@@ -36,5 +36,12 @@ if cc.has_multi_link_arguments('-fsanitize=thread')
        suite: 'recorder', kwargs: test_options + {'args': ['--tap', '-p', '/rings/threads']})
 endif
 
-test('library', find_program('test-library.py'), args: [recorder_lib, ringside_exe, meson.project_source_root(), cc.cmd_array()],
+old_libc_recorder = shared_library('ringside-old-libc',
+  objects: recorder_lib.extract_all_objects(recursive: false),
+  link_whole: recorder_hooks,
+  link_args: [recorder_link_args, old_libc_link_args],
+  link_depends: old_libc_stubs,
+  override_options: ['b_sanitize=none', 'b_coverage=false'],
+)
+test('library', find_program('test-library.py'), args: [recorder_lib, old_libc_recorder, ringside_exe, meson.project_source_root(), cc.cmd_array()],
      depends: companion_libs, suite: 'recorder', timeout: 180)

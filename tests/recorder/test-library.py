@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """The library as others build against it: its symbols, its header, the guide's examples, and sanitized programs.
 
-Arguments: the library, the ringside command, the source folder, and the C compiler's command."""
+Arguments: the library, the same linked for an old libc, the ringside command, the source folder, and the C compiler's command."""
 import re
 import shutil
 import subprocess
@@ -10,8 +10,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-LIBRARY, COMMAND, SOURCE = (Path(word).resolve() for word in sys.argv[1:4])
-COMPILER = sys.argv[4:]
+LIBRARY, OLD_LIBC_LIBRARY, COMMAND, SOURCE = (Path(word).resolve() for word in sys.argv[1:5])
+COMPILER = sys.argv[5:]
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wno-missing-field-initializers", "-Werror", "-O2", "-g"]
 INCLUDE = ["-I", str(SOURCE / "src/recorder")]
 LINK = [str(LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}"]
@@ -74,10 +74,12 @@ class LibraryTest(unittest.TestCase):
         run(COMMAND, "record", "--sampler", "timer", "-o", "out.ringside", "--", program, cwd=self.folder)
         return run(COMMAND, "report", "out.ringside", "--format", "folded", "--weight", weight, cwd=self.folder)
 
-    def test_needs_only_an_old_libc(self) -> None:
-        for library in (LIBRARY, *LIBRARY.parent.glob("companions/*.so")):
-            versions = re.findall(r"GLIBC_(\d+)\.(\d+)", run("objdump", "-p", library))
-            self.assertLessEqual(max((int(major), int(minor)) for major, minor in versions), OLDEST_GLIBC)
+    def test_can_be_linked_for_an_old_libc(self) -> None:
+        versions = re.findall(r"GLIBC_(\d+)\.(\d+)", run("objdump", "-p", OLD_LIBC_LIBRARY))
+        self.assertLessEqual(max((int(major), int(minor)) for major, minor in versions), OLDEST_GLIBC)
+        self.assertEqual(run("env", f"LD_PRELOAD={OLD_LIBC_LIBRARY}", "sh", "-c", "echo loaded 2>&1"), "loaded\n")
+
+    def test_needs_only_libc(self) -> None:
         needed = set(re.findall(r"NEEDED\s+(\w[\w-]*)", run("objdump", "-p", LIBRARY)))
         self.assertLessEqual(needed, {"libc", "ld-linux-x86-64", "libpthread", "libdl", "librt", "libanl"})
 

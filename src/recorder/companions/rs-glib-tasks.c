@@ -5,20 +5,24 @@
 
 #include <dlfcn.h>
 #include <gio/gio.h>
+#include <stdatomic.h>
 #include <sys/uio.h>
 
 #define EXPORT __attribute__ ((visibility ("default")))
 #define REAL(name)                                                                                           \
   ({                                                                                                         \
-    static void *_Atomic real;                                                                               \
-    (__typeof__ (&name)) (real ?: (real = find_real (#name)));                                               \
+    static void *real;                                                                                       \
+    (__typeof__ (&name)) find_real (&real, #name);                                                           \
   })
 
 /* GIO may have been loaded later, and privately. */
 static void *
-find_real (const char *name)
+find_real (void **cache, const char *name)
 {
-  return dlsym (RTLD_NEXT, name) ?: dlsym (dlopen ("libgio-2.0.so.0", RTLD_LAZY | RTLD_NOLOAD), name);
+  if (g_atomic_pointer_get (cache) == NULL)
+    g_atomic_pointer_set (cache, dlsym (RTLD_NEXT, name)
+                                     ?: dlsym (dlopen ("libgio-2.0.so.0", RTLD_LAZY | RTLD_NOLOAD), name));
+  return g_atomic_pointer_get (cache);
 }
 
 /* ---- Tasks that wait to run ---- */
@@ -167,9 +171,7 @@ find_thunk (void *const *thunks, void *_Atomic *originals, void *function)
     {
       void *original = NULL;
 
-      if (function == thunks[i]
-          || __atomic_compare_exchange_n (&originals[i], &original, function, false, __ATOMIC_SEQ_CST,
-                                          __ATOMIC_SEQ_CST)
+      if (function == thunks[i] || atomic_compare_exchange_strong (&originals[i], &original, function)
           || original == function)
         return thunks[i];
     }
@@ -301,7 +303,7 @@ g_thread_pool_push (GThreadPool *pool, gpointer job, GError **error)
       for (int i = 0; i < N_THUNKS && job_originals[i] != NULL; i++)
         if (thunk == job_thunks[i])
           add_waiting ((Key){ job_originals[i], job },
-                       ringside_task_dispatch (0, job_function ?: job_originals[i], 0));
+                       ringside_task_dispatch (0, job_function ?: atomic_load (&job_originals[i]), 0));
       pool->func = thunk;
     }
   job_function = NULL;

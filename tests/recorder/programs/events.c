@@ -379,7 +379,7 @@ flood (void)
 {
   pthread_t other = start_thread_at (make_scopes, NULL);
 
-  signal (SIGALRM, on_alarm);
+  sigaction (SIGALRM, &(struct sigaction){ .sa_handler = on_alarm, .sa_flags = SA_RESTART }, NULL);
   ualarm (100, 100);
   make_scopes (NULL);
   ualarm (0, 0);
