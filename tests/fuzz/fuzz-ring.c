@@ -142,7 +142,7 @@ add_event (GByteArray *seed, RsEventType type, gconstpointer data, gsize size)
 }
 
 #define ADD_NAME(seed, kind, argument, texts) add_name (seed, kind, argument, texts, sizeof texts)
-#define ADD_EVENT(seed, type, Type, ...) add_event (seed, type, &(Type){ __VA_ARGS__ }, sizeof (Type))
+#define ADD_EVENT(seed, type, ...) add_event (seed, type, &(__VA_ARGS__), sizeof (__VA_ARGS__))
 
 enum
 {
@@ -198,7 +198,7 @@ add_call (GByteArray *seed)
 
   add_piece (seed, RING_VALUES, &record, sizeof record, values, sizeof values);
   add_word (seed, RS_WORD_CALL, SCRIPT, "", 0);
-  ADD_EVENT (seed, RS_EVENT_VALUES, guint64, 1);
+  ADD_EVENT (seed, RS_EVENT_VALUES, (guint64){ 1 });
   add_word (seed, RS_WORD_RETURN, 0, "", 0);
 }
 
@@ -214,16 +214,16 @@ rs_fuzz_make_ring_seed (void)
 
   add_names (seed);
   add_word (seed, RS_WORD_ENTER, TEXT, "", 0);
-  ADD_EVENT (seed, RS_EVENT_ENTER, RsEnterEvent, TEXT);
+  ADD_EVENT (seed, RS_EVENT_ENTER, (RsEnterEvent){ TEXT });
   add_event (seed, RS_EVENT_MARKER, &marker, sizeof marker);
-  ADD_EVENT (seed, RS_EVENT_COUNT, RsCountEvent, COUNTER, 1, 2.5);
-  ADD_EVENT (seed, RS_EVENT_ALLOCATION, RsAllocationEvent, 0x5000, 64);
+  ADD_EVENT (seed, RS_EVENT_COUNT, (RsCountEvent){ COUNTER, 1, 2.5 });
+  ADD_EVENT (seed, RS_EVENT_ALLOCATION, (RsAllocationEvent){ 0x5000, 64 });
   for (RsEventType type = RS_EVENT_TASK_DISPATCH; type <= RS_EVENT_TASK_END; type++)
-    ADD_EVENT (seed, type, RsTaskEvent, { 1 });
+    ADD_EVENT (seed, type, (RsTaskEvent){ { 1 } });
   add_piece (seed, DRAIN, "", 0, "", 0);
   add_call (seed);
   add_word (seed, RS_WORD_LEAVE, 0, "", 0);
-  ADD_EVENT (seed, RS_EVENT_REGISTER, RsRegisterEvent, TEXT, 1);
+  ADD_EVENT (seed, RS_EVENT_REGISTER, (RsRegisterEvent){ TEXT, 1 });
   add_samples (seed);
   return g_byte_array_free_to_bytes (seed);
 }
