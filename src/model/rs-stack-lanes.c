@@ -260,15 +260,22 @@ get_keys (const RsStackLanes *self, const RsStackBox *box)
   return (RsKeyRange){ rs_sample_key (subtree.first, 0), rs_sample_key (subtree.end, 0) - 1 };
 }
 
+typedef struct
+{
+  guint32 first;
+  guint32 last;
+} Run;
+
+/* Extends @run, some samples of the call, to all of them. A caller can start from its callee's. */
 static RsRange
-measure_call (const RsStackLanes *self, const Lane *lane, const RsStackBox *box)
+measure_call (const RsStackLanes *self, const Lane *lane, const RsStackBox *box, Run *run)
 {
   RsKeyRange keys = get_keys (self, box);
 
-  return (RsRange){
-    lane->thread->samples.time_ns[rs_sample_runs_extend (lane->runs, box->event, keys, -1)],
-    rs_sample_runs_get_end (lane->runs, rs_sample_runs_extend (lane->runs, box->event, keys, 1)),
-  };
+  run->first = rs_sample_runs_extend (lane->runs, run->first, keys, -1);
+  run->last = rs_sample_runs_extend (lane->runs, run->last, keys, 1);
+  return (RsRange){ lane->thread->samples.time_ns[run->first],
+                    rs_sample_runs_get_end (lane->runs, run->last) };
 }
 
 /* The deepest box of @sample that is no deeper than @max_row, without its range. */
@@ -337,6 +344,7 @@ add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewp
   for (guint32 i = 0; i < grid.length; i++)
     {
       RsRange column = get_column (&grid, i);
+      Run run = { found[i], found[i] };
       RsStackBox box;
       gboolean more =
           found[i] != RS_NONE
@@ -352,7 +360,7 @@ add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewp
           box.merged = i > 0 && i + 1 < grid.length && !has_sample (self, lane, &box, found[i + 1]);
           if (!box.merged)
             {
-              box.range = measure_call (self, lane, &box);
+              box.range = measure_call (self, lane, &box, &run);
               box.merged = is_short (box.range, grid.step_ns);
             }
           ends_ns[row] = add_box (boxes, &last[row], box, column);
@@ -369,7 +377,7 @@ pick_sample (const RsStackLanes *self, const Lane *lane, guint32 row, RsRange co
 
   if (sample == RS_NONE || !get_deepest_box (self, lane, sample, row, out_box) || out_box->row != row)
     return FALSE;
-  out_box->range = measure_call (self, lane, out_box);
+  out_box->range = measure_call (self, lane, out_box, &(Run){ sample, sample });
   return TRUE;
 }
 

@@ -4,6 +4,10 @@
 #include "app/rs-source-pane.h"
 #include "stack-fixture.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 enum
 {
   TREE_TOTAL,
@@ -298,6 +302,15 @@ make_source_profile (const char *file, double start_time_ms)
   return rs_builder_finish (builder, NULL);
 }
 
+/* GtkSourceView's names make GLib outgrow its table of quarks, and it never frees the old one. */
+static void
+check_leaks_early (void)
+{
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check ();
+#endif
+}
+
 static void
 test_details (void)
 {
@@ -314,9 +327,20 @@ test_details (void)
 
   rs_test_press (page, "shift+c");
   assert_holds (dup_cell (find_table (page, "Call tree"), 1, TREE_NAME), "libwork");
-  rs_test_press (page, "Return");
-  g_assert_nonnull (rs_test_find_label (window, "No Source Lines"));
   rs_test_window_close (window);
+}
+
+static void
+test_no_source (void)
+{
+  RsView *page;
+
+  check_leaks_early ();
+  page = open_page (make_source_profile ("work.c", 0), "tree");
+  rs_test_press (page, "End shift+c");
+  rs_test_press (page, "End Return");
+  g_assert_nonnull (rs_test_find_label (get_window (page), "No Source Lines"));
+  rs_test_window_close (get_window (page));
 }
 
 static void
@@ -370,6 +394,7 @@ main (int argc, char **argv)
   g_test_add_func ("/functions/sort-and-walk", test_functions);
   g_test_add_data_func ("/functions/growth-keeps-the-place", "functions", test_growth_keeps_the_place);
   g_test_add_func ("/details/range-and-node", test_details);
+  g_test_add_func ("/source/none", test_no_source);
   g_test_add_func ("/source/find-and-step", test_source);
   return g_test_run ();
 }
