@@ -20,6 +20,7 @@ typedef struct
   double scroll;
   RsFuncIndex selected_func;
   gint64 step_ns;
+  const RsPalette *palette;
 } Painting;
 
 guint32
@@ -190,7 +191,7 @@ static GdkRGBA
 choose_fill (const Painting *painting, const RsChartCall *call, const RsEntry *entry)
 {
   const RsStackChart *self = painting->chart;
-  const RsPalette *palette = rs_palette_get ();
+  const RsPalette *palette = painting->palette;
   gint64 start_ns = call->box.range.start_ns;
 
   if (call->box.state != RS_STATE_RUNNING)
@@ -218,7 +219,7 @@ mark_values (const Painting *painting, RsChartCall call)
       call.box.range = (RsRange){ start_ns, MIN (start_ns + painting->step_ns, whole.end_ns) };
       rect = place (painting->chart->content, &painting->axis, painting->scroll, &call);
       if (has_value (painting, &call, call.box.range))
-        rs_box_painter_fill (painting->boxes, &rect, &rs_palette_get ()->match, FALSE);
+        rs_box_painter_fill (painting->boxes, &rect, &painting->palette->match, FALSE);
     }
 }
 
@@ -238,7 +239,7 @@ label_call (const Painting *painting, const RsChartCall *call, const graphene_re
 static void
 paint_call (const Painting *painting, const RsChartCall *call)
 {
-  const RsPalette *palette = rs_palette_get ();
+  const RsPalette *palette = painting->palette;
   graphene_rect_t rect = place (painting->chart->content, &painting->axis, painting->scroll, call);
   RsEntry entry = get_entry (painting->chart->content, &call->box);
   GdkRGBA fill = choose_fill (painting, call, &entry);
@@ -259,7 +260,7 @@ paint_gutter (const Painting *painting, guint32 index, int width)
 {
   const RsChartContent *content = painting->chart->content;
   const RsProfile *profile = content->basis.paths->profile;
-  const RsPalette *palette = rs_palette_get ();
+  const RsPalette *palette = painting->palette;
   RsLabels *labels = rs_view_get_labels (painting->chart);
   RsStackLane lane = rs_stack_lanes_get_lane (content->lanes, index);
   double top = content->tops[index] - painting->scroll, bottom = content->tops[index + 1] - painting->scroll;
@@ -284,7 +285,7 @@ paint_gaps (const Painting *painting, guint32 lane, int height)
   const RsGapTable *gaps = &content->basis.paths->profile->gaps;
   RsThreadIndex thread = rs_stack_lanes_get_lane (content->lanes, lane).thread;
   RsTrack track = { .process = content->basis.paths->profile->threads[thread]->process, .thread = thread };
-  GdkRGBA color = rs_rgba_with_alpha (&rs_palette_get ()->dim_text, 0.3f);
+  GdkRGBA color = rs_rgba_with_alpha (&painting->palette->dim_text, 0.3f);
   float top = MAX (content->tops[lane] - painting->scroll, 0), painted_to = -1;
   float bottom = MIN (content->tops[lane + 1] - painting->scroll, height);
 
@@ -337,6 +338,7 @@ rs_stack_chart_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int heig
   if (content == NULL)
     return;
   painting.step_ns = MAX (llround (STEP_PIXELS * rs_axis_get_ns_per_pixel (&painting.axis)), 1);
+  painting.palette = rs_palette_get ();
   painting.boxes = rs_box_painter_new (self, snapshot, &content->basis);
   for (guint32 lane = rs_stack_chart_find_lane (self, 0);
        lane < rs_stack_lanes_get_length (content->lanes) && content->tops[lane] < painting.scroll + height;

@@ -324,6 +324,15 @@ has_sample (const RsStackLanes *self, const Lane *lane, const RsStackBox *box, g
   return key >= keys.least && key <= keys.greatest;
 }
 
+static gboolean
+reaches (const RsStackLanes *self, const Lane *lane, const RsStackBox *box, Run *run, guint32 sample)
+{
+  if (!has_sample (self, lane, box, sample))
+    return FALSE;
+  run->last = rs_sample_runs_extend (lane->runs, run->last, get_keys (self, box), 1);
+  return run->last >= sample;
+}
+
 static void
 add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewport *viewport, GArray *boxes)
 {
@@ -357,7 +366,7 @@ add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewp
           if (ends_ns[row] > column.start_ns)
             continue;
           /* A long call is also in the next column, unless the viewport cuts it. */
-          box.merged = i > 0 && i + 1 < grid.length && !has_sample (self, lane, &box, found[i + 1]);
+          box.merged = i > 0 && i + 1 < grid.length && !reaches (self, lane, &box, &run, found[i + 1]);
           if (!box.merged)
             {
               box.range = measure_call (self, lane, &box, &run);
