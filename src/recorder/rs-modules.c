@@ -97,8 +97,6 @@ describe (const struct dl_phdr_info *module)
     record.flags = RS_MODULE_EXECUTABLE;
   else if (record.start == getauxval (AT_SYSINFO_EHDR))
     record.flags = RS_MODULE_VDSO;
-  else if ((uintptr_t) &listed >= record.start && (uintptr_t) &listed < record.end)
-    record.flags = RS_MODULE_RECORDER;
   return record;
 }
 

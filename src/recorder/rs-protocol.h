@@ -97,29 +97,20 @@ typedef struct
   RsRing names; /* See rs-events.h. */
 } __attribute__ ((aligned (64))) RsProcessSlot;
 
-typedef enum
-{
-  RS_TIMER_ON,
-  RS_TIMER_MUTED,   /* It keeps firing but records nothing, so it can be turned on again. */
-  RS_TIMER_STOPPED, /* The thread disarms it at the next expiry, for good. */
-} RsTimerMode;
-
 typedef struct
 {
   _Atomic uint32_t state;
-  int32_t pid, tid, creator_tid;
+  int32_t pid, tid;
   uint32_t process; /* Index into processes. That slot went LIVE first. */
   uint32_t has_timer;
   uint64_t serial;
   int64_t start_ns;
-  int64_t start_cpu_ns;           /* The thread's clock runs on across exec. */
-  uint64_t stack_low, stack_high; /* All frames on the thread's own stack lie within. 0 if unknown. */
-  char name[16];                  /* At the start; not always terminated. */
-  uint64_t start_routine;         /* 0 for a first thread. */
+  int64_t start_cpu_ns;   /* The thread's clock runs on across exec. */
+  char name[16];          /* At the start; not always terminated. */
+  uint64_t start_routine; /* 0 for a first thread. */
 
-  /* The collector writes these three. */
+  /* The collector writes these two. */
   _Atomic uint32_t left_out; /* Its markers are not wanted. */
-  _Atomic uint32_t timer_mode;
   /* How much to copy of a stack whose end is unknown (a coroutine's). Raise it when a walk runs out. */
   _Atomic uint32_t foreign_stack_bytes;
 
@@ -207,7 +198,6 @@ typedef enum
 {
   RS_MODULE_EXECUTABLE = 1 << 0, /* /proc/PID/exe opens it even after it was deleted. */
   RS_MODULE_VDSO = 1 << 1,
-  RS_MODULE_RECORDER = 1 << 2, /* libringside itself */
 } RsModuleFlags;
 
 /* Holds for samples from this generation on, until an UNLOAD. Followed by the absolute path, with no NUL. */
@@ -242,9 +232,8 @@ enum
 
 typedef enum
 {
-  RS_SAMPLE_CUT = 1 << 0,        /* The stack is longer than RS_MAX_STACK_BYTES. */
-  RS_SAMPLE_FOREIGN = 1 << 1,    /* The first area ends at foreign_stack_bytes, not at a known end. */
-  RS_SAMPLE_DESCRIPTOR = 1 << 2, /* Raised by a perf event, not by the timer. */
+  RS_SAMPLE_FOREIGN = 1 << 0,    /* The first area ends at foreign_stack_bytes, not at a known end. */
+  RS_SAMPLE_DESCRIPTOR = 1 << 1, /* Raised by a perf event, not by the timer. */
 } RsSampleFlags;
 
 typedef struct
@@ -270,10 +259,9 @@ typedef struct
 {
   RsRecordHeader header;
   int64_t time_ns;
-  int64_t cpu_ns;         /* The thread's CPU clock. */
-  int64_t process_cpu_ns; /* Not for THREAD_END. */
+  int64_t cpu_ns; /* The thread's CPU clock. */
   char name[16];
 } RsEndRecord;
 
-_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 192 && sizeof (RsSampleRecord) == 232,
+_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 232,
                "the layout is shared between builds");

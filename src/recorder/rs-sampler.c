@@ -53,10 +53,7 @@ plan_area (RsThreadState *thread, uintptr_t sp, size_t budget, uint32_t *flags)
   if (!known)
     *flags |= RS_SAMPLE_FOREIGN;
   if (size > budget)
-    {
-      size = budget;
-      *flags |= RS_SAMPLE_CUT;
-    }
+    size = budget;
   return (RsAreaPlan){ { start, size & ~(size_t) 7 }, known };
 }
 
@@ -193,12 +190,12 @@ rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucon
 
   if (session == NULL || rs_process.confined)
     return;
-  if (!rs_session_is_served (session) || thread->slot->timer_mode == RS_TIMER_STOPPED)
+  if (!rs_session_is_served (session))
     rs_sampler_delete_timer (thread);
 
   if (info->si_code != SI_TIMER)
     sample.flags = RS_SAMPLE_DESCRIPTOR;
-  else if (thread->timer < 0 || thread->slot->timer_mode != RS_TIMER_ON)
+  else if (thread->timer < 0)
     return;
   if (session->flags & RS_SESSION_SAMPLING)
     write_interrupted (thread, &sample, context);

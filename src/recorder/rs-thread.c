@@ -103,12 +103,9 @@ start_recording (RsThreadState *self)
 
   slot->pid = rs_process.pid;
   slot->tid = self->tid;
-  slot->creator_tid = self->creator_tid;
   slot->process = rs_process.local->slot - session->processes;
   slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
   slot->start_cpu_ns = rs_read_clock (rs_thread_cpu_clock (self->tid));
-  slot->stack_low = self->stack.low;
-  slot->stack_high = self->stack.high;
   slot->start_routine = (uintptr_t) self->start_routine;
   slot->foreign_stack_bytes = RS_DEFAULT_FOREIGN_STACK_BYTES;
   if (self == rs_current_thread)
@@ -186,7 +183,6 @@ rs_thread_write_end (RsRecordType type)
         .header = { sizeof *record, type },
         .time_ns = rs_read_clock (CLOCK_MONOTONIC),
         .cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID),
-        .process_cpu_ns = type == RS_RECORD_THREAD_END ? 0 : rs_read_clock (CLOCK_PROCESS_CPUTIME_ID),
       };
       rs_syscall (SYS_prctl, PR_GET_NAME, record->name);
       rs_ring_writer_commit (&self->writers->samples, sizeof *record);
@@ -286,7 +282,6 @@ rs_threads_after_fork (void)
   threads = (__typeof__ (threads)){ 0 };
   if (self == NULL)
     return;
-  self->creator_tid = self->tid;
   self->writers = &no_writers;
   self->slot = NULL;
   self->timer = -1;
@@ -344,7 +339,6 @@ prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *arg
   self->start_argument = argument;
   rs_process.has_had_threads = true;
   self->start_task = rs_tasks_dispatch_start (RS_NAME_THREAD_START, start_routine);
-  self->creator_tid = rs_current_thread != NULL ? rs_current_thread->tid : 0;
   return self;
 }
 

@@ -46,7 +46,7 @@ struct RsThreadState
   RsThreadCalls *calls; /* NULL until it makes a traced call. */
 
   RsThreadSlot *_Atomic slot;
-  int tid, creator_tid;
+  int tid;
   int timer; /* -1 if none. */
 
   RingsideTask task;
