@@ -65,22 +65,24 @@ free_seed (gpointer data)
 }
 
 static void
-add_test (const char *target, const char *name, GBytes *bytes, gpointer user_data)
+add_test (const char *target, const char *name, GBytes *bytes, gpointer seeds)
 {
   g_autofree char *path = g_strconcat ("/fuzz/", name, NULL);
-  Seed seed = { rs_fuzz_find_target (target), g_bytes_ref (bytes) };
+  Seed *seed = g_memdup2 (&(Seed){ rs_fuzz_find_target (target), g_bytes_ref (bytes) }, sizeof (Seed));
 
-  g_test_add_data_func_full (path, g_memdup2 (&seed, sizeof seed), test_seed, free_seed);
+  g_ptr_array_add (seeds, seed);
+  g_test_add_data_func (path, seed, test_seed);
 }
 
 int
 main (int argc, char **argv)
 {
   g_autofree char *folder = NULL;
+  g_autoptr (GPtrArray) seeds = g_ptr_array_new_with_free_func (free_seed);
 
   g_test_init (&argc, &argv, NULL);
   folder = g_test_build_filename (G_TEST_DIST, "fuzz", "seeds", NULL);
-  rs_fuzz_list_seeds (folder, add_test, NULL);
+  rs_fuzz_list_seeds (folder, add_test, seeds);
   g_test_add_func ("/fuzz/ring-seed-is-understood", test_ring_seed_is_understood);
   return g_test_run ();
 }
