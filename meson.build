@@ -15,7 +15,8 @@ add_project_arguments(
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74',
   '-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74',
   cc.get_supported_arguments(
-    '-fvect-cost-model=dynamic',
+    # At -O2 gcc otherwise vectorises only loops of a known length.
+    '-ftree-vectorize',
     '-Wno-unused-parameter',
     '-Wno-missing-field-initializers',
     '-Wformat-security',

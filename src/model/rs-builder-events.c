@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "model/rs-profile-private.h"
+
 guint32
 rs_thread_add_marker (RsThread *thread, const RsMarker *marker)
 {
@@ -36,8 +38,8 @@ rs_thread_ensure_level (RsThread *thread, guint32 depth)
 {
   if (depth >= thread->n_levels)
     {
-      /* Sizes that are powers of two make most of these calls free. */
-      thread->levels = g_renew (RsSpanLevel, thread->levels, (gsize) 1 << g_bit_storage (depth));
+      if (depth >= rs_count_level_room (thread->n_levels))
+        thread->levels = g_renew (RsSpanLevel, thread->levels, rs_count_level_room (depth + 1));
       memset (thread->levels + thread->n_levels, 0, (depth + 1 - thread->n_levels) * sizeof (RsSpanLevel));
       thread->n_levels = depth + 1;
     }

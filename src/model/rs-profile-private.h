@@ -7,6 +7,13 @@ G_BEGIN_DECLS
 
 typedef void (*RsTableFunc) (RsRows *table, const RsTableLayout *layout);
 
+/* How many levels a thread that has @n_levels has room for. */
+static inline gsize
+rs_count_level_room (guint32 n_levels)
+{
+  return n_levels == 0 ? 0 : (gsize) 1 << g_bit_storage (n_levels - 1);
+}
+
 RsProfile *rs_profile_new_snapshot (const RsProfile *source);
 /* Makes @copy share all of @source. Its cache is left NULL. */
 void rs_profile_init_shared (RsProfile *copy, const RsProfile *source);

@@ -78,7 +78,7 @@ share_thread (const RsThread *source)
   RsThread *copy = g_memdup2 (source, sizeof *source);
 
   share_tables (copy, source, rs_thread_slots);
-  copy->levels = g_new (RsSpanLevel, source->n_levels);
+  copy->levels = g_new (RsSpanLevel, rs_count_level_room (source->n_levels));
   for (guint32 i = 0; i < source->n_levels; i++)
     share_tables (&copy->levels[i], &source->levels[i], rs_span_level_slots);
   return copy;

@@ -22,7 +22,7 @@ typedef guint32 RsThreadIndex;
 /* An unknown start or end of a thread, a process or the recording. */
 #define RS_NO_TIME G_MININT64
 /* Times and durations stay within this (73 years), so that sums and differences cannot overflow. */
-#define RS_MAX_TIME (G_MAXINT64 / 4)
+#define RS_MAX_TIME (G_MAXINT64 >> 2)
 
 /* ---- Shared by all threads ---- */
 
