@@ -127,6 +127,12 @@ rs_track_chart_key (RsChart *chart, guint keyval, GdkModifierType modifiers)
   guint n_rows;
   int position = find_cursor (self, &rows, &n_rows);
 
+  if (position >= 0 && (keyval == GDK_KEY_Menu || (keyval == GDK_KEY_F10 && modifiers == GDK_SHIFT_MASK)))
+    {
+      RS_CHART_GET_CLASS (self)->popup_menu (chart, rs_chart_get_axis (self).x,
+                                             rs_track_chart_get_row_y (self, &rows[position]) + 1);
+      return TRUE;
+    }
   if ((keyval != GDK_KEY_Up && keyval != GDK_KEY_Down) || (modifiers & GDK_ALT_MASK) || n_rows == 0)
     return FALSE;
   row = &rows[CLAMP (position + (keyval == GDK_KEY_Up ? -1 : 1), 0, (int) n_rows - 1)];
@@ -144,8 +150,7 @@ static void
 rs_track_chart_popup_menu (RsChart *chart, double x, double y)
 {
   RsTrackChart *self = RS_TRACK_CHART (chart);
-  const RsTrackRow *row =
-      gtk_widget_has_visible_focus (GTK_WIDGET (self)) ? NULL : rs_track_chart_find_row (self, y);
+  const RsTrackRow *row = rs_track_chart_find_row (self, y);
   g_autoptr (GMenu) menu = g_menu_new (), own = g_menu_new (), all = g_menu_new ();
   const RsTrack *track;
 

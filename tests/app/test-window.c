@@ -216,6 +216,8 @@ test_tracks (void)
   rs_test_press (window, "ctrl+t");
   rs_test_activate (rs_test_find_label (window, "Reset"), "tracks.reset");
   g_assert_true (get_track (list, 0) == first);
+  rs_test_press (window, "Escape");
+  g_assert_null (rs_test_find_label (window, "Reset"));
   rs_test_window_close (window);
 }
 
