@@ -245,7 +245,7 @@ feed_memory_gauge (RsLiveProcess *self, gint64 now_ns)
     return;
   if (self->resident.counter == NULL)
     {
-      self->resident.counter = add_counter (self, "RSS", "Memory", "bytes", _ ("Resident memory"));
+      self->resident.counter = add_counter (self, "RSS", "Memory", "bytes", N_ ("Resident memory"));
       self->resident.counter->flags = RS_COUNTER_ACCUMULATED;
     }
   set_gauge (self, &self->resident, bytes, now_ns);
@@ -256,7 +256,7 @@ feed_cpu_gauge (RsLiveProcess *self, gint64 now_ns)
 {
   if (self->cpu.counter == NULL)
     {
-      self->cpu.counter = add_counter (self, "CPU", "CPU", "ns", _ ("CPU time of all threads"));
+      self->cpu.counter = add_counter (self, "CPU", "CPU", "ns", N_ ("CPU time of all threads"));
       set_gauge (self, &self->cpu, 0, self->cpu.time_ns);
     }
   set_gauge (self, &self->cpu, self->cpu_ns, now_ns);

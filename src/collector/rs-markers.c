@@ -93,7 +93,7 @@ intern_type (RsBuilder *builder, const Type *type)
 
   for (; n < MAX_FIELDS && type->fields[n].key != NULL; n++)
     fields[n] = (RsSchemaField){ .key = rs_builder_intern_string (builder, type->fields[n].key, -1),
-                                 .label = rs_builder_intern_string (builder, _ (type->fields[n].label), -1),
+                                 .label = rs_builder_intern_string (builder, type->fields[n].label, -1),
                                  .format = type->fields[n].format,
                                  .flags = RS_SCHEMA_FIELD_SEARCHABLE };
   return rs_builder_intern_schema (builder, &schema, fields, n);

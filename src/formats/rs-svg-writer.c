@@ -1,6 +1,6 @@
 #include "formats/rs-svg-writer.h"
 
-#include <glib/gi18n-lib.h>
+#include <locale.h>
 
 #include "formats/rs-json-writer.h"
 #include "model/rs-flame-layout.h"
@@ -159,9 +159,9 @@ static char *
 name_box (const Graph *graph, const RsFlameBox *box, const RsCallNode *node)
 {
   if (box->node == RS_NODE_TOP)
-    return g_strdup (_ ("all"));
+    return g_strdup ("all");
   if (box->n_nodes > 1)
-    return g_strdup_printf (ngettext ("%u small function", "%u small functions", box->n_nodes), box->n_nodes);
+    return g_strdup_printf ("%u small functions", box->n_nodes);
   return g_strdup (rs_call_paths_get_func_name (rs_call_tree_get_paths (graph->tree), node->func));
 }
 
@@ -214,8 +214,8 @@ write_header (const Graph *graph, RsWeight weight)
       g_strdup_printf ("%s%s%s, %s", product, *product != '\0' ? ": " : "", rs_weight_get_label (weight),
                        rs_format_weight (weights->total, weights->unit).text);
   g_autofree char *note = graph->n_rows < MAX_ROWS
-                              ? g_strdup (_ ("Click a function to zoom in, and the bottom row to zoom out."))
-                              : g_strdup_printf (_ ("Calls more than %d deep are left out."), MAX_ROWS - 1);
+                              ? g_strdup ("Click a function to zoom in, and the bottom row to zoom out.")
+                              : g_strdup_printf ("Calls more than %d deep are left out.", MAX_ROWS - 1);
   int width = GRAPH_WIDTH + 2 * MARGIN;
   guint height = HEADER_HEIGHT + graph->n_rows * ROW_HEIGHT + MARGIN;
 
@@ -227,7 +227,7 @@ write_header (const Graph *graph, RsWeight weight)
       width, height, width, height, style);
   write_line_of_text (graph->out, "class=\"heading\"", MARGIN, 22, heading);
   write_line_of_text (graph->out, "class=\"note\"", MARGIN, 40, note);
-  write_line_of_text (graph->out, "class=\"note\" id=\"search\"", MARGIN + GRAPH_WIDTH, 40, _ ("Search"));
+  write_line_of_text (graph->out, "class=\"note\" id=\"search\"", MARGIN + GRAPH_WIDTH, 40, "Search");
 }
 
 static RsCallTree *
@@ -253,6 +253,8 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   g_auto (RsJsonWriter) out = { 0 };
   Graph graph = { &out, tree,
                   boxes->len > 0 ? g_array_index (boxes, RsFlameBox, boxes->len - 1).row + 1 : 0 };
+  /* The figures and labels are those of the window, but a file does not depend on the locale. */
+  locale_t plain = newlocale (LC_ALL_MASK, "C", NULL), users = uselocale (plain);
 
   rs_json_writer_init (&out, stream, options->cancellable);
   write_header (&graph, options->weight);
@@ -260,5 +262,7 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   for (guint i = 0; i < boxes->len && !rs_json_writer_failed (&out); i++)
     write_box (&graph, &g_array_index (boxes, RsFlameBox, i));
   rs_json_writer_printf (&out, "</g>\n%s</svg>\n", script);
+  uselocale (users);
+  freelocale (plain);
   return rs_json_writer_finish (&out, error);
 }

@@ -162,6 +162,10 @@ rs_profile_get_string (const RsProfile *self, RsStringIndex string)
   return self->text.byte + self->strings.offset[string];
 }
 
+/* Profiles hold the labels that Ringside gives in English, so that no file depends on the locale. This is
+ * such a string in the user's language; one that the catalogue lacks is returned as it is. */
+const char *rs_profile_translate_label (const RsProfile *self, RsStringIndex label);
+
 static inline gsize
 rs_profile_get_string_length (const RsProfile *self, RsStringIndex string)
 {

@@ -1,4 +1,6 @@
 /* Marker types: the built-in ones, and those that programs declare. */
+#include <glib/gi18n.h>
+
 #include "collector/events/rs-events-private.h"
 #include "formats/rs-json.h"
 #include "model/rs-tasks.h"
@@ -18,21 +20,21 @@ G_STATIC_ASSERT ((int) RINGSIDE_DARKGREY == RS_COLOR_DARKGREY);
 static const RingsideTypeInfo builtin_types[RS_N_BUILTIN_TYPES] = {
   [RINGSIDE_TYPE_TEXT] = {
     "Text",
-    FIELDS ({ "name", "Details", RINGSIDE_FORMAT_STRING, SEARCHABLE }),
+    FIELDS ({ "name", N_ ("Details"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
     .chart_label = "{marker.data.name}", .table_label = "{marker.data.name}",
   },
   [RINGSIDE_TYPE_LOG] = {
     "Log",
-    FIELDS ({ "module", "Module", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "message", "Message", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "level", "Level", RINGSIDE_FORMAT_STRING, SEARCHABLE }),
+    FIELDS ({ "module", N_ ("Module"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "message", N_ ("Message"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "level", N_ ("Level"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
     .chart_label = "{marker.data.message}", .table_label = "({marker.data.module}) {marker.data.message}",
   },
   [RINGSIDE_TYPE_FILE_IO] = {
     "FileIO",
-    FIELDS ({ "operation", "Operation", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "filename", "File", RINGSIDE_FORMAT_FILE_PATH, SEARCHABLE },
-            { "bytes", "Size", RINGSIDE_FORMAT_BYTES }),
+    FIELDS ({ "operation", N_ ("Operation"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "filename", N_ ("File"), RINGSIDE_FORMAT_FILE_PATH, SEARCHABLE },
+            { "bytes", N_ ("Size"), RINGSIDE_FORMAT_BYTES }),
     .chart_label = "{marker.data.operation} {marker.data.filename}",
     .table_label = "{marker.data.operation} {marker.data.filename}",
     .display = USUAL_DISPLAY | RINGSIDE_DISPLAY_FILE_IO,
@@ -40,37 +42,37 @@ static const RingsideTypeInfo builtin_types[RS_N_BUILTIN_TYPES] = {
   [RINGSIDE_TYPE_NETWORK] = {
     "Network",
     FIELDS ({ "URI", "URL", RINGSIDE_FORMAT_URL, SEARCHABLE },
-            { "requestMethod", "Method", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "responseStatus", "Response status", RINGSIDE_FORMAT_INTEGER },
-            { "contentType", "Content type", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "count", "Size", RINGSIDE_FORMAT_BYTES },
-            { "domainLookupStart", "Name lookup", RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN },
-            { "connectStart", "Connecting", RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN },
-            { "requestStart", "Request", RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN },
-            { "responseStart", "Response", RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN }),
+            { "requestMethod", N_ ("Method"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "responseStatus", N_ ("Response status"), RINGSIDE_FORMAT_INTEGER },
+            { "contentType", N_ ("Content type"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "count", N_ ("Size"), RINGSIDE_FORMAT_BYTES },
+            { "domainLookupStart", N_ ("Name lookup"), RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN },
+            { "connectStart", N_ ("Connecting"), RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN },
+            { "requestStart", N_ ("Request"), RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN },
+            { "responseStart", N_ ("Response"), RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN }),
     .chart_label = "{marker.data.URI}", .table_label = "{marker.data.URI}",
     .display = USUAL_DISPLAY | RINGSIDE_DISPLAY_NETWORK,
   },
   [RS_TYPE_TASK] = {
     RS_TASK_TYPE,
-    FIELDS ({ "task", "Task", RINGSIDE_FORMAT_TERMINATING_FLOW, SEARCHABLE },
-            { "function", "Function", RINGSIDE_FORMAT_STRING, SEARCHABLE }),
+    FIELDS ({ "task", N_ ("Task"), RINGSIDE_FORMAT_TERMINATING_FLOW, SEARCHABLE },
+            { "function", N_ ("Function"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
     .chart_label = "{marker.data.function}", .table_label = "{marker.data.function}",
   },
   [RS_TYPE_TASK_DISPATCH] = {
     RS_TASK_DISPATCH_TYPE,
-    FIELDS ({ "task", "Task", RINGSIDE_FORMAT_FLOW, SEARCHABLE },
-            { "function", "Function", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "parent", "Parent task", RINGSIDE_FORMAT_UNIQUE_STRING, SEARCHABLE },
-            { "source", "Source event", RINGSIDE_FORMAT_UNIQUE_STRING, SEARCHABLE },
-            { "sourceKind", "Kind of source", RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "delay", "Delay", RINGSIDE_FORMAT_DURATION }),
+    FIELDS ({ "task", N_ ("Task"), RINGSIDE_FORMAT_FLOW, SEARCHABLE },
+            { "function", N_ ("Function"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "parent", N_ ("Parent task"), RINGSIDE_FORMAT_UNIQUE_STRING, SEARCHABLE },
+            { "source", N_ ("Source event"), RINGSIDE_FORMAT_UNIQUE_STRING, SEARCHABLE },
+            { "sourceKind", N_ ("Kind of source"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
+            { "delay", N_ ("Delay"), RINGSIDE_FORMAT_DURATION }),
     .table_label = "dispatched {marker.data.function}",
   },
   [RS_TYPE_TASK_LABEL] = {
     "TaskLabel",
-    FIELDS ({ "task", "Task", RINGSIDE_FORMAT_FLOW, SEARCHABLE },
-            { "label", "Label", RINGSIDE_FORMAT_STRING, SEARCHABLE }),
+    FIELDS ({ "task", N_ ("Task"), RINGSIDE_FORMAT_FLOW, SEARCHABLE },
+            { "label", N_ ("Label"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
     .chart_label = "{marker.data.label}", .table_label = "{marker.data.label}",
   },
 };
