@@ -1,4 +1,3 @@
-i18n = import('i18n')
 datadir = get_option('datadir')
 
 desktop_file = i18n.merge_file(input: app_id + '.desktop.in', output: app_id + '.desktop', type: 'desktop',
