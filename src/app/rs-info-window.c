@@ -54,7 +54,7 @@ add_warnings (Section *section, const RsProfile *profile)
 {
   add_count (section, _ ("Lost records"), profile->meta.lost_records);
   for (guint32 row = 0; row < profile->warnings.rows.length; row++)
-    add_row (section, NULL, rs_profile_get_string (profile, profile->warnings.text[row]));
+    add_row (section, NULL, rs_profile_translate (profile, profile->warnings.text[row]));
 }
 
 static void

@@ -214,7 +214,7 @@ add_marker_columns (RsListPane *self, GArray *specs, const RsMarkerJob *job)
       const RsFieldColumn *field = &g_array_index (fields, RsFieldColumn, i);
 
       add_column (self, specs, (Column){ RS_MARKER_COLUMN_FIELD, field->key },
-                  rs_profile_translate_label (job->profile, field->label), field->numeric ? 90 : 130,
+                  rs_profile_translate (job->profile, field->label), field->numeric ? 90 : 130,
                   field->numeric ? RS_TABLE_COLUMN_NUMERIC : 0);
     }
 }

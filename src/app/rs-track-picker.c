@@ -129,7 +129,7 @@ describe_name (const Spot *spot)
     rs_tip_add_row (spot->tip, _ ("Threads"), rs_format_count (track->rows->len).text);
   else if (track->kind == RS_TRACK_COUNTER)
     rs_tip_add_row (spot->tip, NULL,
-                    rs_profile_translate_label (profile, profile->counters[track->index]->description));
+                    rs_profile_translate (profile, profile->counters[track->index]->description));
   if (track->process != RS_NONE)
     describe_process (spot, profile->processes[track->process]);
 }

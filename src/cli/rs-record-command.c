@@ -63,7 +63,7 @@ tell_outcome (const RsProfile *profile, const char *path, gboolean saved)
   GStatBuf file;
 
   for (guint32 i = 0; i < profile->warnings.rows.length; i++)
-    rs_cli_say ("%s", rs_profile_get_string (profile, profile->warnings.text[i]));
+    rs_cli_say ("%s", rs_profile_translate (profile, profile->warnings.text[i]));
   if (profile->meta.lost_records > 0)
     rs_cli_say (ngettext ("%s record was lost", "%s records were lost", profile->meta.lost_records),
                 rs_format_count ((double) profile->meta.lost_records).text);

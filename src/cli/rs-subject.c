@@ -149,5 +149,5 @@ void
 rs_subject_say_warnings (const RsSubject *self)
 {
   for (guint32 i = 0; i < self->profile->warnings.rows.length; i++)
-    rs_cli_say ("%s", rs_profile_get_string (self->profile, self->profile->warnings.text[i]));
+    rs_cli_say ("%s", rs_profile_translate (self->profile, self->profile->warnings.text[i]));
 }

@@ -310,11 +310,20 @@ needs_other_source (RsSources *self, RsLiveThread *thread)
   return self->above_tick || state->deaf || rs_cadence_is_biased (&state->cadence, thread->cpu_ns);
 }
 
+/* In the language of the moment, as a warning is worded twice. There are few causes, so they are interned. */
+static const char *
+describe_cause (const RsSources *self, const RsLiveThread *thread, int ptrace_error)
+{
+  g_autofree char *cause =
+      rs_describe_refusal (self->sampler, thread->tid, thread->source.perf_error, ptrace_error);
+
+  return g_intern_string (cause);
+}
+
 static void
 refuse (RsSources *self, RsLiveThread *thread, int ptrace_error)
 {
   RsSourceState *state = &thread->source;
-  g_autofree char *cause = rs_describe_refusal (self->sampler, thread->tid, state->perf_error, ptrace_error);
   RsCollector *collector = self->collector;
 
   state->kind = RS_SOURCE_REFUSED;
@@ -324,11 +333,11 @@ refuse (RsSources *self, RsLiveThread *thread, int ptrace_error)
                                 ? _ ("“%s” was sampled at the kernel’s tick only: %s")
                                 : _ ("“%s” keeps step with the kernel’s tick, so its shares may be "
                                      "wrong: %s"),
-                            thread->process->name, cause);
+                            thread->process->name, describe_cause (self, thread, ptrace_error));
   else
     {
       rs_builder_add_warning (collector->builder, _ ("“%s” could not be sampled: %s"), thread->process->name,
-                              cause);
+                              describe_cause (self, thread, ptrace_error));
       collector->sampling_refused = TRUE;
     }
 }

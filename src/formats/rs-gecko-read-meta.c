@@ -175,7 +175,7 @@ read_own_member (RsGeckoReader *self, RsText key)
     self->own_gaps = rs_json_skip (json).data;
   else if (rs_text_is (key, "warnings") && rs_json_enter_array (json))
     while (rs_json_next_element (json))
-      rs_builder_add_warning (self->builder, "%s", rs_gecko_read_word (self));
+      rs_builder_add_warning_text (self->builder, rs_gecko_read_word (self));
   else if (rs_text_is (key, "properties") && rs_json_enter_object (json))
     while (rs_json_next_member (json, &key))
       rs_gecko_read_property (self, "", key);

@@ -1,7 +1,5 @@
 #include "formats/rs-svg-writer.h"
 
-#include <locale.h>
-
 #include "formats/rs-json-writer.h"
 #include "model/rs-flame-layout.h"
 #include "model/rs-units.h"
@@ -254,7 +252,7 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   Graph graph = { &out, tree,
                   boxes->len > 0 ? g_array_index (boxes, RsFlameBox, boxes->len - 1).row + 1 : 0 };
   /* The figures and labels are those of the window, but a file does not depend on the locale. */
-  locale_t plain = newlocale (LC_ALL_MASK, "C", NULL), users = uselocale (plain);
+  locale_t users = rs_language_enter_english ();
 
   rs_json_writer_init (&out, stream, options->cancellable);
   write_header (&graph, options->weight);
@@ -262,7 +260,6 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   for (guint i = 0; i < boxes->len && !rs_json_writer_failed (&out); i++)
     write_box (&graph, &g_array_index (boxes, RsFlameBox, i));
   rs_json_writer_printf (&out, "</g>\n%s</svg>\n", script);
-  uselocale (users);
-  freelocale (plain);
+  rs_language_leave_english (users);
   return rs_json_writer_finish (&out, error);
 }

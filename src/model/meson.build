@@ -20,6 +20,7 @@ model_sources = files(
   'rs-func-map.c',
   'rs-function-list.c',
   'rs-lane-layout.c',
+  'rs-language.c',
   'rs-line-costs.c',
   'rs-marker-columns.c',
   'rs-marker-keys.c',

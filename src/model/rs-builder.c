@@ -574,15 +574,11 @@ rs_builder_set_property (RsBuilder *self, const char *key, const char *json, gss
 }
 
 void
-rs_builder_add_warning (RsBuilder *self, const char *format, ...)
+rs_builder_add_warning_text (RsBuilder *self, const char *english)
 {
   RsWarningTable *table = &self->profile.warnings;
-  va_list arguments;
-  RsStringIndex text;
+  RsStringIndex text = rs_builder_intern_string (self, english, -1);
 
-  va_start (arguments, format);
-  text = intern_vprintf (self, format, arguments);
-  va_end (arguments);
   if (find_name (self, INDEX_WARNINGS, &table->rows, table->text, text) == RS_NONE)
     {
       guint32 row = rs_table_append (&table->rows, &rs_warning_layout);

@@ -130,7 +130,7 @@ copy_warnings (Part *part)
       const char *text = rs_profile_get_string (source, source->warnings.text[i]);
       g_autofree char *scrubbed = part->copier.flags & RS_COPY_STRIP ? rs_scrub_text (text) : NULL;
 
-      rs_builder_add_warning (part->copier.builder, "%s", scrubbed != NULL ? scrubbed : text);
+      rs_builder_add_warning_text (part->copier.builder, scrubbed != NULL ? scrubbed : text);
     }
 }
 

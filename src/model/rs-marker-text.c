@@ -121,13 +121,13 @@ rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, gu
   g_array_set_clear_func (details, clear_detail);
   for (guint32 row = first; row < first + length; row++)
     if (described->format[row] == RS_FIELD_FORMAT_FIXED)
-      add_detail (details, rs_profile_translate_label (profile, described->label[row]),
+      add_detail (details, rs_profile_translate (profile, described->label[row]),
                   g_strdup (rs_profile_get_string (profile, described->text[row])));
     else if (!(described->flags[row] & RS_SCHEMA_FIELD_HIDDEN))
       for (guint32 field = first_field; field < first_field + n_fields; field++)
         if (fields->key[field] == described->key[row])
           add_field (details, profile, fields, field, schema,
-                     rs_profile_translate_label (profile, described->label[row]));
+                     rs_profile_translate (profile, described->label[row]));
 
   /* A schema that lists fields has chosen what is worth showing. */
   for (guint32 field = first_field; length == 0 && field < first_field + n_fields; field++)

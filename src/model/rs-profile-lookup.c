@@ -1,7 +1,6 @@
 /* Small questions about a profile's tables. */
 #include "model/rs-profile.h"
 
-#include <glib/gi18n.h>
 #include <string.h>
 
 /* The first of @length ascending values that is at least @value. */
@@ -196,13 +195,4 @@ const RsCategoryIndex *
 rs_profile_get_stack_categories (const RsProfile *self)
 {
   return rs_profile_derive (self, derive_stack_categories, 0, g_free);
-}
-
-const char *
-rs_profile_translate_label (const RsProfile *self, RsStringIndex label)
-{
-  const char *text = rs_profile_get_string (self, label);
-
-  /* The empty string would give the catalogue's header. */
-  return *text != '\0' ? _ (text) : text;
 }

@@ -3,6 +3,7 @@
 
 #include <gio/gio.h>
 
+#include "model/rs-language.h"
 #include "model/rs-tables.h"
 
 G_BEGIN_DECLS
@@ -162,9 +163,12 @@ rs_profile_get_string (const RsProfile *self, RsStringIndex string)
   return self->text.byte + self->strings.offset[string];
 }
 
-/* Profiles hold the labels that Ringside gives in English, so that no file depends on the locale. This is
- * such a string in the user's language; one that the catalogue lacks is returned as it is. */
-const char *rs_profile_translate_label (const RsProfile *self, RsStringIndex label);
+/* A label or a warning in the user's language. */
+static inline const char *
+rs_profile_translate (const RsProfile *self, RsStringIndex string)
+{
+  return rs_language_translate (rs_profile_get_string (self, string));
+}
 
 static inline gsize
 rs_profile_get_string_length (const RsProfile *self, RsStringIndex string)

@@ -85,7 +85,7 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
   rs_summary_add_memory (self, scope);
   for (guint32 row = 0; row < profile->warnings.rows.length; row++)
     rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },
-                         g_strdup (rs_profile_get_string (profile, profile->warnings.text[row])), NULL,
+                         g_strdup (rs_profile_translate (profile, profile->warnings.text[row])), NULL,
                          RS_PROOF_NONE);
   if ((double) stall_ns > hottest_ns)
     memcpy (self->order + RS_SUMMARY_FUNCTIONS,

@@ -54,6 +54,13 @@ def text_is_german(folder: Path) -> None:
     assert "Funktion" in text and "1.234" in text and "61,7" in text, text
 
 
+def warnings_are_shown_in_german_and_saved_in_english(folder: Path) -> None:
+    (folder / "in.folded").write_text("main;parse 12\nmain;draw 7\nmain 1\nnothing\n")
+    done = run(RINGSIDE, "convert", folder / "in.folded", "-", "--format", "processed", env=german())
+    assert "1 Zeile ist kein Stack" in done.stderr, done.stderr
+    assert "1 line is not a stack" in done.stdout
+
+
 def output_is_the_same_in_german(folder: Path) -> None:
     recording = record_in_german(folder)
     inputs = [recording, *sorted(SOURCE.glob("tests/fuzz/seeds/*"))]
@@ -78,4 +85,5 @@ def german_recording_holds_english_labels(folder: Path) -> None:
 if __name__ == "__main__":
     with LOCALES:
         report_functions(template_is_current, translations_are_complete, text_is_german,
-                         output_is_the_same_in_german, german_recording_holds_english_labels)
+                         warnings_are_shown_in_german_and_saved_in_english, output_is_the_same_in_german,
+                         german_recording_holds_english_labels)

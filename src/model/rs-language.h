@@ -1,0 +1,19 @@
+/* No file depends on the locale, so what Ringside writes into a profile is in English. It is translated when
+ * it is shown. Any thread may call these. */
+#pragma once
+
+#include <glib.h>
+#include <locale.h>
+
+G_BEGIN_DECLS
+
+/* Until rs_language_leave_english (), the calling thread's messages and numbers are those of the C locale. */
+locale_t rs_language_enter_english (void);
+void rs_language_leave_english (locale_t previous);
+
+/* For a sentence with names or figures in it, which no catalogue has. It lasts as long as the process. */
+void rs_language_remember (const char *english, const char *translated);
+/* @english itself, if it is neither remembered nor in the catalogue. */
+const char *rs_language_translate (const char *english);
+
+G_END_DECLS
