@@ -3,6 +3,7 @@
 
 No window opens: `run` is run as `record`, and `ringside FILE` as `report`. ssh is a stand-in that runs its command
 here, the debuginfod server is an empty folder, and a process id is replaced by one of our own."""
+import os
 import re
 import shlex
 import shutil
@@ -22,8 +23,16 @@ SEPARATORS = ("|", "&&", "||", ";")
 SCRIPTS = {".js": "", ".py": "", ".sql": "select 1;\n", ".sh": "true\n"}
 JAVA_CLASS = "class %s { public static void main(String[] words) {} }\n"
 
-# It leaves out ssh's options and the host.
-SSH = """sh -c 'for last; do :; done; exec sh -c "$last"' ssh"""
+# A line that names another program fails before anything runs, since that program might use the network.
+LOCAL_PROGRAMS = {"cat", "cc", "echo", "gcc", "grep", "gzip", "head", "java", "jq", "ls", "make", "node", "python3",
+                  "sleep", "sort", "sqlite3", "tail", "true"}
+
+# It drops the flags and the host, and comes first on the PATH.
+SSH = """#!/bin/sh
+while [ "${1#-}" != "$1" ]; do shift; done
+shift
+exec sh -c "$*"
+"""
 SHELL_PRELUDE = """set -eo pipefail
 ringside() {
   case "${1:-}" in
@@ -34,6 +43,15 @@ ringside() {
   esac
 }
 """
+
+
+@cache
+def make_stand_ins() -> Path:
+    folder = Path(FIXTURES.name, "bin")
+    folder.mkdir()
+    (folder / "ssh").write_text(SSH)
+    (folder / "ssh").chmod(0o755)
+    return folder
 
 
 @cache
@@ -61,6 +79,7 @@ def provide_program(folder: Path, words: list[str]) -> None:
         (folder / words[0]).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(build_app(), folder / words[0])
         return
+    assert words[0] in LOCAL_PROGRAMS, f"If {words[0]} stays on this machine, add it to LOCAL_PROGRAMS"
     need(words[0])
     if words[0] == "make":
         (folder / "Makefile").write_text("all:\n\ttrue\n")
@@ -79,13 +98,15 @@ def provide_profiles(folder: Path, words: list[str]) -> None:
              if word.endswith(PROFILE_SUFFIXES) and "/" not in word and before not in ("-o", "--output", ">")]
     options = (["--trace-calls"] if {"traced", "calls"} & {*words} else
                ["--allocations"] if {"bytes", "retained"} & {*words} else [])
-    for name in names[:-1] if words[1:2] == ["convert"] else names:
+    for name in names[:-1] if words[1:2] == ["convert"] and len(names) > 1 else names:
         shutil.copy(make_profile("".join(Path(name).suffixes), *options), folder / name)
 
 
 def provide(folder: Path, words: list[str]) -> None:
     """@words are one command of a line."""
-    if words[0] != "ringside":
+    if words[0] == "ssh":
+        provide(folder, words[2:])
+    elif words[0] != "ringside":
         provide_program(folder, words)
     elif words[1:2] in (["run"], ["record"]):
         if "--" in words:
@@ -108,6 +129,10 @@ def split_commands(line: str) -> Iterator[list[str]]:
             words.append(word)
 
 
+def runs_ringside(words: list[str]) -> bool:
+    return words[0] == "ringside" or (words[0] == "ssh" and "ringside" in words)
+
+
 def attach(line: str, folder: Path, environment: dict[str, str]) -> None:
     """The recording ends with our process, which lives until some output shows that it has been found."""
     with ThreadPoolExecutor() as pool, subprocess.Popen([build_app(), "6000"]) as target:
@@ -127,8 +152,9 @@ def run_line(line: str, folder: Path) -> None:
     line, n_pids = re.subn(r"(--pid| -p)[ =](?:\"?\$\([^)]*\)\"?|\S+)", r"\1 $OWN_PID", line)
     for words in split_commands(line):
         provide(folder, words)
-    environment = {"RINGSIDE_SSH": SSH, "RINGSIDE_REMOTE": str(RINGSIDE), "DEBUGINFOD_URLS": folder.as_uri(),
-                   "DEBUGINFOD_CACHE_PATH": str(folder / "cache")}
+    environment = {"PATH": f"{make_stand_ins()}:{RINGSIDE.parent}:{os.environ['PATH']}",
+                   "RINGSIDE_SSH": str(make_stand_ins() / "ssh"), "RINGSIDE_REMOTE": str(RINGSIDE),
+                   "DEBUGINFOD_URLS": folder.as_uri(), "DEBUGINFOD_CACHE_PATH": str(folder / "cache")}
     if n_pids > 0:
         attach(line, folder, environment)
     else:
@@ -142,7 +168,7 @@ def list_cases() -> Iterator[tuple[str, Case]]:
         for block in re.findall(r"^ *```sh\n(.*?)^ *```", page.read_text(), re.DOTALL | re.MULTILINE):
             for line in block.replace("\\\n", " ").splitlines():
                 line = COMMAND.sub("ringside", re.sub(r"(^|\s)#.*", "", line)).strip()
-                if "ringside" in line and any(words[0] == "ringside" for words in split_commands(line)):
+                if "ringside" in line and any(map(runs_ringside, split_commands(line))):
                     yield f"{page.name}: {line}", partial(run_line, line)
 
 
