@@ -43,17 +43,17 @@ rs_empty_page_changed (RsView *view, RsChange changes)
   rs_document_get_committed_ranges (document, &n_ranges);
 
   offer (self->clear_search, *search != '\0' && rs_document_get_search_filters (document), causes,
-         g_strdup_printf (_("Only what matches “%s” is shown."), search));
+         g_strdup_printf (_ ("Only what matches “%s” is shown."), search));
   offer (self->clear_filters, n_transforms > 0 || rs_document_get_frames (document) != RS_FRAMES_ALL, causes,
-         g_strdup (_("Transforms or the frame filter leave stacks out.")));
+         g_strdup (_ ("Transforms or the frame filter leave stacks out.")));
   offer (self->clear_range, n_ranges > 0 || rs_document_get_preview (document, NULL), causes,
-         g_strdup_printf (_("The range is %s long."),
-                             rs_format_duration (scope.range.end_ns - scope.range.start_ns).text));
+         g_strdup_printf (_ ("The range is %s long."),
+                          rs_format_duration (scope.range.end_ns - scope.range.start_ns).text));
   offer (self->all_threads, scope.n_threads < profile->n_threads, causes,
          g_strdup_printf (
              ngettext ("%u of %u threads is selected.", "%u of %u threads are selected.", scope.n_threads),
              scope.n_threads, profile->n_threads));
-  gtk_label_set_text (self->causes, causes->len > 0 ? causes->str : _("No filter is hiding anything."));
+  gtk_label_set_text (self->causes, causes->len > 0 ? causes->str : _ ("No filter is hiding anything."));
 }
 
 static void

@@ -68,6 +68,6 @@ rs_launch (const char *const *arguments, const char *const *environment, const R
   if (child < 0)
     g_set_error (error, RS_LAUNCH_ERROR,
                  cause == ENOENT ? RS_LAUNCH_ERROR_NOT_FOUND : RS_LAUNCH_ERROR_CANNOT_RUN,
-                 _("Cannot run “%s”: %s"), name, g_strerror (cause));
+                 _ ("Cannot run “%s”: %s"), name, g_strerror (cause));
   return child;
 }

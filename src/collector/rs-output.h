@@ -2,8 +2,8 @@
  * in memory and saved at the end. A live stream may run beside either. */
 #pragma once
 
-#include "collector/rs-history.h"
 #include "collector/rs-collector.h"
+#include "collector/rs-history.h"
 #include "model/rs-builder.h"
 
 G_BEGIN_DECLS

@@ -28,13 +28,13 @@ describe_perf (int error)
   gint64 level = read_setting ("/proc/sys/kernel/perf_event_paranoid");
 
   if (error == ENOMEM)
-    return g_strdup (_("perf events need more locked memory than “ulimit -l” allows"));
+    return g_strdup (_ ("perf events need more locked memory than “ulimit -l” allows"));
   if (error != EACCES && error != EPERM)
-    return g_strdup_printf (_("perf events are not available (%s)"), g_strerror (error));
+    return g_strdup_printf (_ ("perf events are not available (%s)"), g_strerror (error));
   if (level > 2)
-    return g_strdup_printf (_("perf events need kernel.perf_event_paranoid at 2 or less, and it is %d"),
-                               (int) level);
-  return g_strdup (_("perf events are forbidden by a container or a security policy"));
+    return g_strdup_printf (_ ("perf events need kernel.perf_event_paranoid at 2 or less, and it is %d"),
+                            (int) level);
+  return g_strdup (_ ("perf events are forbidden by a container or a security policy"));
 }
 
 static char *
@@ -44,12 +44,12 @@ describe_ptrace (pid_t tid, int error)
   guint64 tracer = rs_proc_read_status (tid, "TracerPid", 10);
 
   if (tracer != 0)
-    return g_strdup_printf (_("ptrace is taken by process %d"), (int) tracer);
+    return g_strdup_printf (_ ("ptrace is taken by process %d"), (int) tracer);
   if (error != EACCES && error != EPERM)
-    return g_strdup_printf (_("ptrace is not available (%s)"), g_strerror (error));
+    return g_strdup_printf (_ ("ptrace is not available (%s)"), g_strerror (error));
   if (scope > 0)
-    return g_strdup_printf (_("ptrace needs kernel.yama.ptrace_scope at 0, and it is %d"), (int) scope);
-  return g_strdup (_("ptrace is forbidden by a container or a security policy"));
+    return g_strdup_printf (_ ("ptrace needs kernel.yama.ptrace_scope at 0, and it is %d"), (int) scope);
+  return g_strdup (_ ("ptrace is forbidden by a container or a security policy"));
 }
 
 char *
@@ -59,10 +59,10 @@ rs_describe_refusal (RsSampler sampler, pid_t tid, int perf_error, int ptrace_er
   g_autofree char *ptrace = ptrace_error != 0 ? describe_ptrace (tid, ptrace_error) : NULL;
 
   if (sampler == RS_SAMPLER_TIMER)
-    return g_strdup (_("the timer needs libringside in the process; try --sampler auto"));
+    return g_strdup (_ ("the timer needs libringside in the process; try --sampler auto"));
   if (is_private (tid))
     return g_strdup (
-        _("it belongs to another user or has made itself unreadable, which only root can pass"));
+        _ ("it belongs to another user or has made itself unreadable, which only root can pass"));
   if (perf != NULL && ptrace != NULL)
     return g_strconcat (perf, "; ", ptrace, NULL);
   return perf != NULL ? g_steal_pointer (&perf) : g_steal_pointer (&ptrace);

@@ -263,11 +263,7 @@ add_span (RsChrome *self, RsThread *thread, Nesting *nesting, const RsChromeSlic
   RsStackIndex stack = rs_builder_intern_stack (self->builder, caller, find_frame (self, slice));
   RsSpanLevel *level;
 
-  /* Several at a time, as not every allocator can grow a block in place. The caller drops those left empty.
-   */
-  if (nesting->depth >= thread->n_levels)
-    rs_thread_ensure_level (thread, nesting->depth * 2);
-  level = &thread->levels[nesting->depth];
+  level = rs_thread_ensure_level (thread, nesting->depth);
   rs_span_level_add (level, slice->start_ns, slice->end_ns, stack);
   if (slice->args.length > 0 || slice->unended)
     rs_span_level_add_note (level, slice->args.first, slice->args.length,
@@ -308,7 +304,6 @@ nest_slices (RsChrome *self, RsChromeTrack *track, GError **error)
 gboolean
 rs_chrome_finish_slices (RsChrome *self, RsChromeTrack *track, GError **error)
 {
-  RsThread *thread = track->thread;
   gboolean ok;
 
   if (track->edges->len == 0 && !has_callers_first (track->slices))
@@ -319,8 +314,6 @@ rs_chrome_finish_slices (RsChrome *self, RsChromeTrack *track, GError **error)
   if (!has_callers_first (track->slices))
     g_array_sort (track->slices, compare_slices);
   ok = nest_slices (self, track, error);
-  while (thread->n_levels > 0 && thread->levels[thread->n_levels - 1].spans.rows.length == 0)
-    thread->n_levels--;
   g_clear_pointer (&track->slices, g_array_unref);
   return ok;
 }

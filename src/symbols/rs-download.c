@@ -37,7 +37,7 @@ rs_downloader_new (GCancellable *cancellable, GError **error)
     {
       g_set_error_literal (
           error, G_IO_ERROR, G_IO_ERROR_NOT_INITIALIZED,
-          _("To download symbols, set DEBUGINFOD_URLS to your distribution’s debuginfod server"));
+          _ ("To download symbols, set DEBUGINFOD_URLS to your distribution’s debuginfod server"));
       return NULL;
     }
   library = dlopen (LIBRARY, RTLD_LAZY);
@@ -52,7 +52,7 @@ rs_downloader_new (GCancellable *cancellable, GError **error)
   if (self->client == NULL)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
-                   _("To download symbols, install %s (part of elfutils)"), LIBRARY);
+                   _ ("To download symbols, install %s (part of elfutils)"), LIBRARY);
       return NULL;
     }
   self->cancellable = cancellable;

@@ -1,5 +1,5 @@
-/* Reads the clock for a second, and prints the share of that time that went missing between two readings. This
- * shows a slowdown far below the variation in a program's running time. */
+/* Reads the clock for a second, and prints the share of that time that went missing between two readings.
+ * This shows a slowdown far below the variation in a program's running time. */
 #include "work.h"
 
 int
