@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/rs-row-index.h"
+#include "model/rs-sparse.h"
 #include "model/rs-transforms-private.h"
 
 static RsCallRows
@@ -11,7 +12,7 @@ rows_from_stacks (RsCallPaths *self)
   const RsProfile *profile = self->profile;
   const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
   guint32 length = profile->stacks.rows.length;
-  RsCallRows rows = { self, g_new (RsCallRow, length), length, self->stack_path };
+  RsCallRows rows = { self, rs_dense_new (RsCallRow, length), length, self->stack_path };
 
   for (RsStackIndex i = 0; i < length; i++)
     {

@@ -1,9 +1,12 @@
 #include "model/rs-sparse.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Below this, clearing recycled memory is quicker than faulting in fresh pages. */
 #define MAPPED_SIZE (1024 * 1024)
+/* Twice a huge page, so that one fits wherever the memory begins. */
+#define HUGE_SIZE (4 * 1024 * 1024)
 
 typedef struct
 {
@@ -34,4 +37,14 @@ rs_sparse_free (gpointer items)
     g_free (header);
   else
     munmap (header, header->size);
+}
+
+gpointer
+rs_expect_dense (gpointer start, gsize size)
+{
+  gsize into_page = (guintptr) start % getpagesize ();
+
+  if (size >= HUGE_SIZE)
+    madvise ((char *) start - into_page, into_page + size, MADV_HUGEPAGE);
+  return start;
 }

@@ -11,4 +11,11 @@ void rs_sparse_free (gpointer items);
 
 #define rs_sparse_new(Type, n_items) ((Type *) rs_sparse_alloc ((n_items), sizeof (Type)))
 
+/* The opposite, for memory from any allocator that is about to be filled: that is mostly page faults, unless
+ * its pages are huge. Returns @start. */
+gpointer rs_expect_dense (gpointer start, gsize size);
+
+#define rs_dense_new(Type, n_items)                                                                          \
+  ((Type *) rs_expect_dense (g_new (Type, (n_items)), (n_items) * sizeof (Type)))
+
 G_END_DECLS

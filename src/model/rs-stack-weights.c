@@ -353,6 +353,19 @@ rs_scope_get_unit (const RsScope *scope, const RsProfile *profile)
     }
 }
 
+/* What reads the list then walks every table forwards, and not at random. */
+static void
+order_stacks (RsStackWeights *self)
+{
+  guint32 n_listed = 0;
+
+  for (RsStackIndex stack = 0; n_listed < self->n_stacks; stack++)
+    {
+      self->stacks[n_listed] = stack;
+      n_listed += self->count[stack] != 0;
+    }
+}
+
 RsStackWeights *
 rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
 {
@@ -366,6 +379,8 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
 
   for (guint32 i = 0; i < scope->n_threads; i++)
     add_thread (self, scope->threads[i], scope);
+  if (rs_stack_weights_are_dense (self))
+    order_stacks (self);
   if (scope->weight == RS_WEIGHT_TRACED)
     subtract_callees (self);
 

@@ -54,6 +54,13 @@ typedef struct
   guint64 n_events;
 } RsStackWeights;
 
+/* Whether so many stacks have weight that going through all of them is the quicker way. */
+static inline gboolean
+rs_stack_weights_are_dense (const RsStackWeights *self)
+{
+  return self->n_stacks > self->profile->stacks.rows.length / 32;
+}
+
 /* Time weights of samples and spans that straddle an end of the range are cut to it. */
 RsStackWeights *rs_stack_weights_new (const RsProfile *profile, const RsScope *scope);
 RsStackWeights *rs_stack_weights_ref (RsStackWeights *self);

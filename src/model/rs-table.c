@@ -1,10 +1,8 @@
 #include "model/rs-table.h"
 
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-#define HUGE_PAGES_FROM (8 * 1024 * 1024)
+#include "model/rs-sparse.h"
 
 /* Precedes a column's cells, and keeps them aligned. */
 typedef struct
@@ -25,19 +23,10 @@ buffer_of (guint8 *cells)
   return (Buffer *) cells - 1;
 }
 
-/* Filling a large column is mostly page faults, unless its pages are huge. */
 static Buffer *
 buffer_resize (Buffer *old, gsize size)
 {
-  Buffer *buffer = g_realloc (old, sizeof (Buffer) + size);
-
-  if (size >= HUGE_PAGES_FROM)
-    {
-      gsize into_page = (guintptr) buffer % getpagesize ();
-
-      madvise ((char *) buffer - into_page, into_page + sizeof (Buffer) + size, MADV_HUGEPAGE);
-    }
-  return buffer;
+  return rs_expect_dense (g_realloc (old, sizeof (Buffer) + size), sizeof (Buffer) + size);
 }
 
 static guint8 *

@@ -8,6 +8,8 @@
  */
 #include "model/rs-transforms-private.h"
 
+#include "model/rs-sparse.h"
+
 const char *const rs_transform_names[] = {
   "focus-function",   "focus-subtree",      "focus-self",
   "merge-function",   "merge-node",         "collapse-function",
@@ -177,7 +179,7 @@ filter_frames (Pass *pass, RsCallRow row, Outcome caller)
 static void
 run_pass (RsCallRows *self, Pass *pass, Step step)
 {
-  g_autofree Outcome *outcomes = g_new (Outcome, self->n_rows);
+  g_autofree Outcome *outcomes = rs_dense_new (Outcome, self->n_rows);
 
   pass->paths = self->paths;
   pass->rows = self->rows;

@@ -3,6 +3,7 @@
 
 #include "formats/rs-capture.h"
 #include "formats/rs-format-error.h"
+#include "formats/rs-load.h"
 #include "model/rs-stack-weights.h"
 #include "rs-test-profiles.h"
 
@@ -252,6 +253,34 @@ test_late_names (void)
   g_assert_cmpstr (rs_profile_get_func_name (early, 1), ==, "0x10");
 }
 
+/* That file stays as it is: what people have saved must open for ever. */
+static void
+test_version_1 (void)
+{
+  static const double totals[RS_N_WEIGHTS] = {
+    [RS_WEIGHT_CPU] = 8999999742, [RS_WEIGHT_WAIT] = 999999649, [RS_WEIGHT_TRACED] = 8250000000,
+    [RS_WEIGHT_CALLS] = 100,      [RS_WEIGHT_BYTES] = 5384,     [RS_WEIGHT_SAMPLES] = 20,
+  };
+  g_autoptr (RsProfile) read =
+      rs_profile_load (g_test_get_filename (G_TEST_DIST, "formats", "version-1.ringside", NULL), NULL, NULL);
+
+  g_assert_cmpuint (read->warnings.rows.length, ==, 0);
+  g_assert_cmpuint (read->n_threads, ==, 2);
+  g_assert_cmpstr (rs_profile_get_string (read, read->threads[1]->name), ==, "worker 1");
+  g_assert_cmpstr (rs_profile_get_func_name (read, 3), ==, "module3::step_3");
+  g_assert_cmpuint (read->threads[0]->markers.rows.length, ==, 10);
+  g_assert_cmpstr (rs_profile_get_string (read, read->schemas.chart_label[0]), ==, "{marker.data.size}");
+  g_assert_cmpfloat (read->counters[0]->samples.delta[0], ==, 1e7);
+  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+    {
+      g_autoptr (RsStackWeights) weights =
+          rs_stack_weights_new (read, &(RsScope){ &(RsThreadIndex){ 0 }, 1, RS_RANGE_ALL, weight });
+
+      if (totals[weight] != 0)
+        g_assert_cmpfloat (weights->total, ==, totals[weight]);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -263,5 +292,6 @@ main (int argc, char **argv)
   g_test_add_func ("/capture/damage-is-noticed", test_damage_is_noticed);
   g_test_add_func ("/capture/forged-chunks", test_forged_chunks);
   g_test_add_func ("/capture/late-names", test_late_names);
+  g_test_add_func ("/capture/version-1", test_version_1);
   return g_test_run ();
 }

@@ -267,12 +267,12 @@ main (int argc, char **argv)
   g_test_add_func ("/gecko/raw/pairing", test_pairing);
   g_test_add_func ("/gecko/raw/network-and-screenshots", test_network_and_screenshots);
   g_test_add_func ("/gecko/raw/stacks-and-allocations", test_stacks_and_allocations);
-  g_test_add_data_func ("/gecko/raw/subprocesses/usual-order",
+  g_test_add_data_func ("/gecko/raw/children/usual-order",
                         "{'libs':[]," META (",'oscpu':'Linux'") ",'pages':[{'url':'a'}]," PARENT
                                                                 ",'processes':[{'libs':[]," CHILD_META
                                                                 "," CHILD_DETAILS "," CHILD_THREADS "}]}",
                         test_subprocesses);
-  g_test_add_data_func ("/gecko/raw/subprocesses/reverse-order",
+  g_test_add_data_func ("/gecko/raw/children/reverse-order",
                         "{'processes':[{" CHILD_THREADS "," CHILD_DETAILS "," CHILD_META "}]," PARENT
                         ",'pages':[{'url':'a'}]," META (",'oscpu':'Linux'") "}",
                         test_subprocesses);
