@@ -194,7 +194,7 @@ rs_document_get_profile (RsDocument *self)
 void
 rs_document_replace_profile (RsDocument *self, RsProfile *profile)
 {
-  g_autoptr (RsProfile) previous = self->profile;
+  G_GNUC_UNUSED g_autoptr (RsProfile) previous = self->profile;
   RsRange bounds = rs_document_get_bounds (self);
   RsRange viewport = rs_document_get_viewport (self);
   RsChange changes = RS_CHANGE_PROFILE;

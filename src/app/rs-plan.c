@@ -95,9 +95,9 @@ needs_shell (const char *line)
       p++;
     else if (quote == '\0' ? *p == '\'' || *p == '"' : *p == quote)
       quote ^= *p;
-    else if (quote == '"' ? *p == '$' || *p == '`' : quote == '\0' && strchr ("|&;<>()$`*?[~\n", *p) != NULL)
-      return TRUE;
-    else if (quote == '\0' && *p == '=' && in_first_word)
+    else if (quote == '"'
+                 ? *p == '$' || *p == '`'
+                 : quote == '\0' && (strchr ("|&;<>()$`*?[~\n", *p) != NULL || (*p == '=' && in_first_word)))
       return TRUE;
     else if (quote == '\0' && *p == ' ')
       in_first_word = FALSE;

@@ -88,7 +88,7 @@ rs_sink_new (int fd)
 void
 rs_sink_push (RsSink *self, GBytes *bytes)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (g_bytes_get_size (bytes) == 0)
     return;
@@ -100,7 +100,7 @@ rs_sink_push (RsSink *self, GBytes *bytes)
 gsize
 rs_sink_get_backlog (RsSink *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->backlog;
 }
@@ -108,7 +108,7 @@ rs_sink_get_backlog (RsSink *self)
 int
 rs_sink_get_error (RsSink *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   return self->error;
 }
@@ -116,7 +116,7 @@ rs_sink_get_error (RsSink *self)
 void
 rs_sink_wait (RsSink *self)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   while (self->backlog > 0)
     g_cond_wait (&self->changed, &self->lock);

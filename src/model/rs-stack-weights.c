@@ -4,6 +4,8 @@
 
 #include "model/rs-sparse.h"
 
+#define PREFETCH_ROWS 24
+
 const char *const rs_weight_names[] = { "cpu",   "wait",     "wall",    "traced", "calls",
                                         "bytes", "retained", "samples", NULL };
 
@@ -153,24 +155,41 @@ add_cut_sample (RsStackWeights *self, const RsSampleTable *samples, guint32 row,
     add (self, samples->stack[row], weight);
 }
 
+/* The loop over 10 M samples. A branch that waited for a count to come from memory would cost five times the
+ * rest, so it has none: a row that weighs nothing goes to a spare cell past the last stack. */
+G_ALWAYS_INLINE static inline void
+add_whole_samples (RsStackWeights *self, RsSampleTable samples, guint32 first, guint32 end, RsWeight weight)
+{
+  RsStackIndex spare = self->profile->stacks.rows.length, *restrict listed = self->stacks;
+  guint32 *restrict counts = self->count, n_listed = self->n_stacks;
+  double *restrict sums = self->weight;
+
+  for (guint32 row = first; row < end; row++)
+    {
+      gint64 time_ns = weight == RS_WEIGHT_SAMPLES ? 1 : sample_time (&samples, row, weight);
+      RsStackIndex stack = MIN (samples.stack[row] | -(guint32) (time_ns <= 0), spare);
+      RsStackIndex coming = MIN (samples.stack[MIN (row + PREFETCH_ROWS, end - 1)], spare);
+
+      __builtin_prefetch (&counts[coming]);
+      __builtin_prefetch (&sums[coming]);
+      listed[n_listed] = stack;
+      n_listed += (counts[stack]++ == 0) & (stack != spare);
+      sums[stack] += weight == RS_WEIGHT_SAMPLES ? samples.weight[row] : time_ns;
+    }
+  self->n_stacks = n_listed;
+}
+
 static void
 add_sample_times (RsStackWeights *self, const RsSampleTable *samples, const RsScope *scope)
 {
   guint32 first = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.start_ns);
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.end_ns);
-  RsWeight weight = scope->weight;
 
   if (first > 0)
     add_cut_sample (self, samples, first - 1, scope);
   if (first >= end)
     return;
-  for (guint32 row = first; row < end - 1; row++)
-    {
-      gint64 time_ns = sample_time (samples, row, weight);
-
-      if (time_ns > 0)
-        add (self, samples->stack[row], time_ns);
-    }
+  add_whole_samples (self, *samples, first, end - 1, scope->weight);
   add_cut_sample (self, samples, end - 1, scope);
 }
 
@@ -179,8 +198,8 @@ add_sample_weights (RsStackWeights *self, const RsSampleTable *samples, RsRange 
 {
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.end_ns);
 
-  for (guint32 row = rs_times_lower_bound (samples->time_ns, end, range.start_ns); row < end; row++)
-    add (self, samples->stack[row], samples->weight[row]);
+  add_whole_samples (self, *samples, rs_times_lower_bound (samples->time_ns, end, range.start_ns), end,
+                     RS_WEIGHT_SAMPLES);
 }
 
 /* Adds whole durations. subtract_callees () makes them self times. */
@@ -373,9 +392,9 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
 
   self->profile = rs_profile_ref (profile);
   self->unit = rs_scope_get_unit (scope, profile);
-  self->weight = rs_sparse_new (double, profile->stacks.rows.length);
-  self->count = rs_sparse_new (guint32, profile->stacks.rows.length);
-  self->stacks = rs_sparse_new (RsStackIndex, profile->stacks.rows.length);
+  self->weight = rs_sparse_new (double, profile->stacks.rows.length + 1);
+  self->count = rs_sparse_new (guint32, profile->stacks.rows.length + 1);
+  self->stacks = rs_sparse_new (RsStackIndex, profile->stacks.rows.length + 1);
 
   for (guint32 i = 0; i < scope->n_threads; i++)
     add_thread (self, scope->threads[i], scope);

@@ -21,8 +21,9 @@ typedef guint32 RsThreadIndex;
 #define RS_NO_ADDRESS G_MAXUINT64
 /* An unknown start or end of a thread, a process or the recording. */
 #define RS_NO_TIME G_MININT64
-/* Times and durations stay within this (73 years), so that sums and differences cannot overflow. */
-#define RS_MAX_TIME (G_MAXINT64 >> 2)
+/* Times and durations stay within this (73 years), so that sums and differences cannot overflow. A double
+ * holds it exactly. */
+#define RS_MAX_TIME ((G_GINT64_CONSTANT (1) << 61) - 1024)
 
 /* ---- Shared by all threads ---- */
 

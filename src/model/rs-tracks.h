@@ -51,6 +51,6 @@ typedef struct
 const RsTracks *rs_profile_get_tracks (const RsProfile *profile);
 
 /* The thread's name, or failing that its process's or its id. */
-const char *rs_profile_get_thread_label (const RsProfile *profile, RsThreadIndex thread);
+const char *rs_profile_get_thread_label (const RsProfile *profile, RsThreadIndex index);
 
 G_END_DECLS

@@ -18,7 +18,7 @@ has_symbols (const RsElf *elf)
 static void
 consider (RsElf **best, const char *build_id, char *path)
 {
-  g_autofree char *owned_path = path;
+  G_GNUC_UNUSED g_autofree char *owned_path = path;
   g_autoptr (RsElf) elf = rs_elf_find_section (*best, ".debug_info") == NULL ? rs_elf_open (path) : NULL;
 
   if (elf == NULL || !g_str_equal (elf->build_id, build_id) || (*best != NULL && !has_symbols (elf)))
@@ -68,7 +68,7 @@ rs_find_file_by_build_id (const char *build_id, const char *name, const char *co
 static RsElf *
 open_linked (const RsElf *elf, guint32 checksum, char *path)
 {
-  g_autofree char *owned_path = path;
+  G_GNUC_UNUSED g_autofree char *owned_path = path;
   g_autoptr (RsElf) debug = rs_elf_open (path);
 
   if (debug == NULL || !has_symbols (debug) || !g_str_equal (debug->build_id, elf->build_id))

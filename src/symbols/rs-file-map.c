@@ -47,7 +47,7 @@ replace_lost_page (int number, siginfo_t *info, void *context)
 static Region *
 guard_region (guint8 *start, gsize size)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&regions_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&regions_lock);
   Region *region = regions;
 
   if (regions == NULL)

@@ -60,7 +60,7 @@ typedef struct
 static RsElf *
 open_if_wanted (char *path, const Wanted *wanted)
 {
-  g_autofree char *owned_path = path;
+  G_GNUC_UNUSED g_autofree char *owned_path = path;
   g_autoptr (RsElf) elf = rs_elf_open (path);
   g_autofree char *breakpad_id = NULL;
 

@@ -34,8 +34,13 @@ void rs_test_await_frame (gpointer widget);
 void rs_test_spin (gint64 since_us, const char *awaited);
 
 #define rs_test_await(condition)                                                                             \
-  for (gint64 rs_since_us = g_get_monotonic_time (); !(condition);)                                          \
-  rs_test_spin (rs_since_us, #condition)
+  G_STMT_START                                                                                               \
+  {                                                                                                          \
+    gint64 rs_since_us = g_get_monotonic_time ();                                                            \
+    while (!(condition))                                                                                     \
+      rs_test_spin (rs_since_us, #condition);                                                                \
+  }                                                                                                          \
+  G_STMT_END
 
 /* The first mapped widget of @type in @root, or NULL. */
 gpointer rs_test_find (gpointer root, GType type);

@@ -22,6 +22,7 @@ enum
 static void
 test_tree (void)
 {
+  const char *label = "≈ Total: 4.00 ms, of 10.0 ms: 40.0%, ≈ Self: 1.00 ms, Samples: 4, Function: parse";
   RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "tree");
   RsTableView *table = find_table (page, "Call tree");
   GtkAccessible *row;
@@ -37,9 +38,7 @@ test_tree (void)
   gtk_test_accessible_assert_role (row, GTK_ACCESSIBLE_ROLE_ROW);
   gtk_test_accessible_assert_state (row, GTK_ACCESSIBLE_STATE_SELECTED, TRUE);
   gtk_test_accessible_assert_state (row, GTK_ACCESSIBLE_STATE_EXPANDED, TRUE);
-  gtk_test_accessible_assert_property (
-      row, GTK_ACCESSIBLE_PROPERTY_LABEL,
-      "≈ Total: 4.00 ms, of 10.0 ms: 40.0%, ≈ Self: 1.00 ms, Samples: 4, Function: parse");
+  gtk_test_accessible_assert_property (row, GTK_ACCESSIBLE_PROPERTY_LABEL, label);
 
   rs_test_press (page, "Left Home Left");
   assert_text (dup_column (table, TREE_NAME), "main");

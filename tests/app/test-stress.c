@@ -203,7 +203,7 @@ static void
 test_stress (void)
 {
   guint seed = get_setting ("RINGSIDE_STRESS_SEED", 1), n_rounds = get_setting ("RINGSIDE_STRESS_ROUNDS", 3);
-  g_autoptr (GRand) source = random_source = g_rand_new_with_seed (seed);
+  G_GNUC_UNUSED g_autoptr (GRand) source = random_source = g_rand_new_with_seed (seed);
   gint64 warm_size = 0;
 
   for (guint round = 0; round < n_rounds; round++)

@@ -11,6 +11,9 @@
 #define AWKWARD "it's \"$HOME\" `id`; *\n\\"
 #define BUSY_LOOP "i=0; while [ $i -lt 100000 ]; do i=$((i+1)); done"
 
+static const char print_arguments[] = BUSY_LOOP "; printf '<%s>' \"$@\"; exit 7";
+static const char print_environment[] = BUSY_LOOP "; env | grep -v PWD; exit 3";
+
 G_GNUC_PRINTF (2, 3)
 static const char *
 write_file (const char *name, const char *format, ...)
@@ -81,8 +84,8 @@ test_ssh (void)
 
   if (!set_up_ssh ())
     return;
-  run = rs_test_ringside ("record", "--ssh", "localhost", "-o", path, "--", "sh", "-c",
-                          BUSY_LOOP "; printf '<%s>' \"$@\"; exit 7", "sh", AWKWARD, "");
+  run = rs_test_ringside ("record", "--ssh", "localhost", "-o", path, "--", "sh", "-c", print_arguments, "sh",
+                          AWKWARD, "");
   g_assert_nonnull (strstr (run.err, "<" AWKWARD "><>"));
   g_assert_cmpint (run.status, ==, 7);
   assert_has_shell_stacks (path);
@@ -141,8 +144,7 @@ test_flatpak (void)
               "printf %%s \"$1\" >'%s'\nexec env -i PATH=/usr/bin:/bin \"$@\"\n",
               log);
   run = rs_test_run ((const char *[]){ "env", search, info, g_getenv ("RINGSIDE_TEST_COMMAND"), "record",
-                                       "-q", "-o", path, "--", "sh", "-c",
-                                       BUSY_LOOP "; env | grep -v PWD; exit 3", NULL });
+                                       "-q", "-o", path, "--", "sh", "-c", print_environment, NULL });
   g_assert_cmpstr (run.err, ==, "");
   g_assert_cmpstr (run.out, ==, "PATH=/usr/bin:/bin\n");
   g_assert_cmpint (run.status, ==, 3);

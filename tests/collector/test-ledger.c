@@ -202,7 +202,7 @@ test_cadence (void)
 {
   static const gint64 loops_us[][2] = { { 4000, 20000 }, { 2000, 10000 }, { 500, 8000 }, { 1000, 4000 },
                                         { 6000, 16000 }, { 2000, 5000 },  { 300, 2000 } };
-  double false_alarms = 0;
+  double false_alarms = 0, n_judged = 0;
 
   for (guint i = 0; i < G_N_ELEMENTS (loops_us); i++)
     for (gint64 offset_us = 130; offset_us < 1700; offset_us += 490)
@@ -210,8 +210,9 @@ test_cadence (void)
         g_test_message ("%u at %d", i, (int) offset_us);
         g_assert_cmpfloat (judge_loop (1, offset_us, loops_us[i][0], loops_us[i][1], 0), >, 0.85);
         false_alarms += judge_loop (offset_us, offset_us, loops_us[i][0], loops_us[i][1], 0.9);
+        n_judged++;
       }
-  g_assert_cmpfloat (false_alarms / (4.0 * G_N_ELEMENTS (loops_us)), <, 0.1);
+  g_assert_cmpfloat (false_alarms / n_judged, <, 0.1);
 }
 
 int

@@ -131,7 +131,7 @@ test_full_disk (void)
 static void
 test_lost_viewer (void)
 {
-  g_auto (RsTestRun) run =
+  G_GNUC_UNUSED g_auto (RsTestRun) run =
       run_script ("\"$0\" record -o \"$1\" --stream-fd 3 \"$2\" 0 0 200 3>&1 >&2 | true");
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
 

@@ -141,7 +141,7 @@ add_event (GByteArray *seed, RsEventType type, gconstpointer data, gsize size)
   add_word (seed, RS_WORD_EVENT, type | rs_align8 (size) / 8 << RS_EVENT_TYPE_BITS, data, size);
 }
 
-#define ADD_NAME(seed, kind, argument, texts) add_name (seed, kind, argument, texts, sizeof texts)
+#define ADD_NAME(seed, kind, argument, texts) add_name (seed, kind, argument, texts, sizeof (texts))
 #define ADD_EVENT(seed, type, ...) add_event (seed, type, &(__VA_ARGS__), sizeof (__VA_ARGS__))
 
 enum
