@@ -122,11 +122,11 @@ update_shown (RsEventReader *self, gint64 time_ns)
       return;
     }
   self->thread = rs_builder_get_thread (self->events->builder, rs_live_thread_get_index (self->live));
-  for (RsOpenSpan *span = self->spans; span < self->spans + self->n_spans; span++)
-    if (span->start_ns >= self->hidden_since_ns)
+  for (guint32 depth = 0; depth < self->n_spans; depth++)
+    if (self->spans[depth].start_ns >= self->hidden_since_ns)
       {
-        span->start_ns = self->time_ns;
-        span->flags |= RS_SPAN_UNSTARTED;
+        self->spans[depth].start_ns = self->time_ns;
+        self->spans[depth].flags |= RS_SPAN_UNSTARTED;
       }
 }
 
