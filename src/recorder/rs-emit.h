@@ -47,13 +47,19 @@ rs_emit_end (RsThreadState *thread)
   atomic_store_explicit (&thread->emitting, false, memory_order_release);
 }
 
-/* False unless the session has @flag, and in a signal handler that interrupted another event. */
+/* False unless the session has @flag; and in a signal handler that interrupted another event, which counts as
+ * a loss. */
 static inline bool
 rs_emit_begin (RsThreadState *thread, RsSessionFlags flag)
 {
-  if (!(rs_session_flags () & flag)
-      || rs_unlikely (atomic_load_explicit (&thread->emitting, memory_order_relaxed)))
+  if (!(rs_session_flags () & flag))
     return false;
+  if (rs_unlikely (atomic_load_explicit (&thread->emitting, memory_order_relaxed)))
+    {
+      if (thread->writers->events.ring != NULL)
+        thread->writers->events.ring->lost++;
+      return false;
+    }
   atomic_store_explicit (&thread->emitting, true, memory_order_relaxed);
   atomic_signal_fence (memory_order_seq_cst);
   return true;

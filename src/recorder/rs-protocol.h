@@ -65,7 +65,7 @@ typedef struct
 typedef struct
 {
   _Atomic uint32_t first_block;
-  _Atomic uint32_t lost; /* Records dropped because the pool was empty. */
+  _Atomic uint32_t lost; /* Records dropped, as when the pool was empty. */
   _Atomic uint32_t n_read_blocks;
 } RsRing;
 

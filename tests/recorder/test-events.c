@@ -219,7 +219,18 @@ test_allocations (void)
   g_assert_cmpfloat_with_epsilon (gecko_sum_counter (gecko, "Heap", "count"), 7e6, 1e5);
 }
 
-/* Also with signal handlers that interrupt events. */
+static gint64
+sum_handler_calls (const char *folded)
+{
+  static const char leaf[] = ";handler ";
+  gint64 sum = 0;
+
+  for (const char *at = folded; (at = strstr (at, leaf)) != NULL; at++)
+    sum += g_ascii_strtoll (at + strlen (leaf), NULL, 10);
+  return sum;
+}
+
+/* A signal handler that interrupts an event loses its own three, and no others. */
 static void
 test_flood (void)
 {
@@ -227,9 +238,13 @@ test_flood (void)
   g_auto (RsTestRun) run =
       rs_test_ringside ("record", "-o", capture, "--", recorder_program ("events"), "flood");
   g_auto (RsTestRun) report = rs_test_ringside ("report", capture, "--format", "folded", "--weight", "calls");
+  g_auto (RsTestRun) json = rs_test_ringside ("report", capture, "--format", "json");
+  const char *lost = strstr (json.out, "\"lost_records\":");
 
   g_assert_cmpint (run.status, ==, 0);
-  g_assert_null (strstr (run.err, "lost"));
+  g_assert_nonnull (lost);
+  g_assert_cmpint (g_ascii_strtoll (strchr (lost, ':') + 1, NULL, 10), ==,
+                   3 * (g_ascii_strtoll (run.out, NULL, 10) - sum_handler_calls (report.out)));
   g_assert_true (g_pattern_match_simple ("*;outer;inner 300000\n*;outer;inner 300000\n*", report.out));
 }
 

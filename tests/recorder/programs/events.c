@@ -355,12 +355,15 @@ allocations (void)
   keep_large ();
 }
 
+static _Atomic int n_alarms;
+
 static void
 on_alarm (int number)
 {
   RINGSIDE_SCOPE ("handler");
 
   RINGSIDE_COUNT ("Alarms", 1);
+  n_alarms++;
 }
 
 static void *
@@ -377,13 +380,21 @@ make_scopes (void *unused)
 static void
 flood (void)
 {
-  pthread_t other = start_thread_at (make_scopes, NULL);
+  sigset_t alarm_only;
+  pthread_t other;
 
+  /* A thread that is ending records nothing, so the other one takes no alarms. */
+  sigemptyset (&alarm_only);
+  sigaddset (&alarm_only, SIGALRM);
+  pthread_sigmask (SIG_BLOCK, &alarm_only, NULL);
+  other = start_thread_at (make_scopes, NULL);
+  pthread_sigmask (SIG_UNBLOCK, &alarm_only, NULL);
   sigaction (SIGALRM, &(struct sigaction){ .sa_handler = on_alarm, .sa_flags = SA_RESTART }, NULL);
   ualarm (100, 100);
   make_scopes (NULL);
   ualarm (0, 0);
   join_thread (other);
+  printf ("%d\n", n_alarms);
 }
 
 SCENARIO_MAIN (SCENARIO (timings), SCENARIO (types), SCENARIO (stacks), SCENARIO (scopes),
