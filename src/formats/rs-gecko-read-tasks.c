@@ -13,26 +13,8 @@
 #include "model/rs-marker.h"
 #include "model/rs-tasks.h"
 
-#define LABEL_TYPE "TaskLabel"
 /* Times count from 1970: in milliseconds, or in early builds in microseconds, which are above this. */
 #define LEAST_MICROSECONDS 1e14
-
-static const char schemas[] =
-    "[{\"name\": \"" RS_TASK_TYPE "\", \"display\": [\"marker-chart\", \"marker-table\"],"
-    "  \"chartLabel\": \"{marker.data.function}\", \"tableLabel\": \"{marker.data.function}\", \"data\": ["
-    "  {\"key\": \"task\", \"label\": \"Task\", \"format\": \"terminating-flow-id\"},"
-    "  {\"key\": \"function\", \"label\": \"Function\", \"format\": \"string\"}]},"
-    " {\"name\": \"" RS_TASK_DISPATCH_TYPE
-    "\", \"display\": [\"marker-chart\", \"marker-table\"], \"data\": ["
-    "  {\"key\": \"task\", \"label\": \"Task\", \"format\": \"flow-id\"},"
-    "  {\"key\": \"function\", \"label\": \"Function\", \"format\": \"string\"},"
-    "  {\"key\": \"parent\", \"label\": \"Parent task\", \"format\": \"unique-string\"},"
-    "  {\"key\": \"source\", \"label\": \"Source event\", \"format\": \"unique-string\"},"
-    "  {\"key\": \"sourceKind\", \"label\": \"Kind of source\", \"format\": \"string\"}]},"
-    " {\"name\": \"" LABEL_TYPE "\", \"display\": [\"marker-chart\", \"marker-table\"],"
-    "  \"chartLabel\": \"{marker.data.label}\", \"tableLabel\": \"{marker.data.label}\", \"data\": ["
-    "  {\"key\": \"task\", \"label\": \"Task\", \"format\": \"flow-id\"},"
-    "  {\"key\": \"label\", \"label\": \"Label\", \"format\": \"string\"}]}]";
 
 typedef enum
 {
@@ -239,12 +221,13 @@ find_thread (const Log *self, const Event *event)
 static void
 add_marker (const Log *self, const Event *event)
 {
-  const char *type = event->kind == LINE_BEGIN   ? RS_TASK_TYPE
-                     : event->kind == LINE_LABEL ? LABEL_TYPE
-                                                 : RS_TASK_DISPATCH_TYPE;
+  RsSchemaIndex schema = rs_builder_intern_task_schema (
+      self->reader->builder, event->kind == LINE_BEGIN   ? RS_TASK_MARKER_RUN
+                             : event->kind == LINE_LABEL ? RS_TASK_MARKER_LABEL
+                                                         : RS_TASK_MARKER_DISPATCH);
   const Task *task = ensure_task (self, event->task);
   RsThread *thread = find_thread (self, event);
-  RsMarker marker = RS_MARKER_INIT (intern (self, type));
+  RsMarker marker = RS_MARKER_INIT (self->reader->profile->schemas.name[schema]);
 
   marker.schema = marker.name;
   marker.start_ns = marker.end_ns = event->time_ns;
@@ -288,8 +271,6 @@ rs_gecko_read_tasks (RsGeckoReader *self)
     else
       rs_json_skip (self->json);
 
-  if (events->len > 0)
-    rs_gecko_read_nested (self, (RsText){ schemas, strlen (schemas) }, rs_gecko_read_schemas);
   for (guint i = 0; i < events->len && !rs_json_failed (self->json); i++)
     add_marker (&log, &g_array_index (events, Event, i));
 }

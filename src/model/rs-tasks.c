@@ -1,5 +1,67 @@
 #include "model/rs-tasks.h"
 
+#include <glib/gi18n-lib.h>
+
+#define MAX_FIELDS 6
+
+typedef struct
+{
+  const char *key, *label;
+  guint8 format;
+} Field;
+
+/* clang-format off */
+static const struct
+{
+  const char *name, *chart_label, *table_label;
+  Field fields[MAX_FIELDS];
+} schemas[] = {
+  [RS_TASK_MARKER_RUN] = {
+    RS_TASK_TYPE, "{marker.data.function}", "{marker.data.function}",
+    { { "task", N_ ("Task"), RS_FIELD_FORMAT_TERMINATING_FLOW_ID },
+      { "function", N_ ("Function"), RS_FIELD_FORMAT_STRING } },
+  },
+  [RS_TASK_MARKER_DISPATCH] = {
+    RS_TASK_DISPATCH_TYPE, NULL, "dispatched {marker.data.function}",
+    { { "task", N_ ("Task"), RS_FIELD_FORMAT_FLOW_ID },
+      { "function", N_ ("Function"), RS_FIELD_FORMAT_STRING },
+      { "parent", N_ ("Parent task"), RS_FIELD_FORMAT_UNIQUE_STRING },
+      { "source", N_ ("Source event"), RS_FIELD_FORMAT_UNIQUE_STRING },
+      { "sourceKind", N_ ("Kind of source"), RS_FIELD_FORMAT_STRING },
+      { "delay", N_ ("Delay"), RS_FIELD_FORMAT_DURATION } },
+  },
+  [RS_TASK_MARKER_LABEL] = {
+    "TaskLabel", "{marker.data.label}", "{marker.data.label}",
+    { { "task", N_ ("Task"), RS_FIELD_FORMAT_FLOW_ID },
+      { "label", N_ ("Label"), RS_FIELD_FORMAT_STRING } },
+  },
+};
+/* clang-format on */
+
+RsSchemaIndex
+rs_builder_intern_task_schema (RsBuilder *builder, RsTaskMarkerKind kind)
+{
+  const Field *given = schemas[kind].fields;
+  RsSchemaField fields[MAX_FIELDS];
+  RsSchema schema = {
+    .name = rs_builder_intern_string (builder, schemas[kind].name, -1),
+    .chart_label = rs_builder_intern_string (builder, schemas[kind].chart_label, -1),
+    .table_label = rs_builder_intern_string (builder, schemas[kind].table_label, -1),
+    .display = RS_DISPLAY_MARKER_CHART | RS_DISPLAY_MARKER_TABLE,
+    .declared = TRUE,
+  };
+  guint n;
+
+  for (n = 0; n < MAX_FIELDS && given[n].key != NULL; n++)
+    fields[n] = (RsSchemaField){
+      .key = rs_builder_intern_string (builder, given[n].key, -1),
+      .label = rs_builder_intern_string (builder, given[n].label, -1),
+      .format = given[n].format,
+      .flags = given[n].format != RS_FIELD_FORMAT_DURATION ? RS_SCHEMA_FIELD_SEARCHABLE : 0,
+    };
+  return rs_builder_intern_schema (builder, &schema, fields, n);
+}
+
 typedef struct
 {
   const RsProfile *profile;

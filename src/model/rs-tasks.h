@@ -6,12 +6,22 @@
  * Derived data: the first call takes time in proportion to the profile's markers. */
 #pragma once
 
+#include "model/rs-builder.h"
 #include "model/rs-marker.h"
 
 G_BEGIN_DECLS
 
 #define RS_TASK_TYPE "Task"
 #define RS_TASK_DISPATCH_TYPE "TaskDispatch"
+
+typedef enum
+{
+  RS_TASK_MARKER_RUN,
+  RS_TASK_MARKER_DISPATCH,
+  RS_TASK_MARKER_LABEL,
+} RsTaskMarkerKind;
+
+RsSchemaIndex rs_builder_intern_task_schema (RsBuilder *builder, RsTaskMarkerKind kind);
 
 typedef struct
 {

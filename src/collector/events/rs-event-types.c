@@ -15,9 +15,9 @@ G_STATIC_ASSERT ((int) RINGSIDE_DARKGREY == RS_COLOR_DARKGREY);
 #define FIELDS(...)                                                                                          \
   (const RingsideField[]){ __VA_ARGS__ }, sizeof ((RingsideField[]){ __VA_ARGS__ }) / sizeof (RingsideField)
 
-/* The first four have Gecko's names and keys. */
+/* These have Gecko's names and keys. */
 /* clang-format off */
-static const RingsideTypeInfo builtin_types[RS_N_BUILTIN_TYPES] = {
+static const RingsideTypeInfo builtin_types[RS_TYPE_TASK] = {
   [RINGSIDE_TYPE_TEXT] = {
     "Text",
     FIELDS ({ "name", N_ ("Details"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
@@ -52,28 +52,6 @@ static const RingsideTypeInfo builtin_types[RS_N_BUILTIN_TYPES] = {
             { "responseStart", N_ ("Response"), RINGSIDE_FORMAT_TIME, RINGSIDE_FIELD_HIDDEN }),
     .chart_label = "{marker.data.URI}", .table_label = "{marker.data.URI}",
     .display = USUAL_DISPLAY | RINGSIDE_DISPLAY_NETWORK,
-  },
-  [RS_TYPE_TASK] = {
-    RS_TASK_TYPE,
-    FIELDS ({ "task", N_ ("Task"), RINGSIDE_FORMAT_TERMINATING_FLOW, SEARCHABLE },
-            { "function", N_ ("Function"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
-    .chart_label = "{marker.data.function}", .table_label = "{marker.data.function}",
-  },
-  [RS_TYPE_TASK_DISPATCH] = {
-    RS_TASK_DISPATCH_TYPE,
-    FIELDS ({ "task", N_ ("Task"), RINGSIDE_FORMAT_FLOW, SEARCHABLE },
-            { "function", N_ ("Function"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "parent", N_ ("Parent task"), RINGSIDE_FORMAT_UNIQUE_STRING, SEARCHABLE },
-            { "source", N_ ("Source event"), RINGSIDE_FORMAT_UNIQUE_STRING, SEARCHABLE },
-            { "sourceKind", N_ ("Kind of source"), RINGSIDE_FORMAT_STRING, SEARCHABLE },
-            { "delay", N_ ("Delay"), RINGSIDE_FORMAT_DURATION }),
-    .table_label = "dispatched {marker.data.function}",
-  },
-  [RS_TYPE_TASK_LABEL] = {
-    "TaskLabel",
-    FIELDS ({ "task", N_ ("Task"), RINGSIDE_FORMAT_FLOW, SEARCHABLE },
-            { "label", N_ ("Label"), RINGSIDE_FORMAT_STRING, SEARCHABLE }),
-    .chart_label = "{marker.data.label}", .table_label = "{marker.data.label}",
   },
 };
 /* clang-format on */
@@ -133,11 +111,30 @@ intern_type (RsBuilder *builder, const RingsideTypeInfo *info)
   return self;
 }
 
+static RsMarkerType *
+intern_task_type (RsBuilder *builder, RsTaskMarkerKind kind)
+{
+  const RsProfile *profile = rs_builder_peek (builder);
+  RsMarkerType *self = g_new0 (RsMarkerType, 1);
+  guint32 first;
+
+  self->schema = rs_builder_intern_task_schema (builder, kind);
+  self->n_keys = rs_profile_get_schema_fields (profile, self->schema, &first);
+  for (guint i = 0; i < self->n_keys; i++)
+    {
+      self->keys[i] = profile->schema_fields.key[first + i];
+      self->formats[i] = profile->schema_fields.format[first + i];
+    }
+  return self;
+}
+
 const RsMarkerType *
 rs_events_get_builtin_type (RsEvents *self, RingsideType number)
 {
   if (self->builtin_types[number] == NULL)
-    self->builtin_types[number] = intern_type (self->builder, &builtin_types[number]);
+    self->builtin_types[number] = number < RS_TYPE_TASK
+                                      ? intern_type (self->builder, &builtin_types[number])
+                                      : intern_task_type (self->builder, number - RS_TYPE_TASK);
   return self->builtin_types[number];
 }
 

@@ -29,7 +29,7 @@ rs_tick_clock_to_ns (const RsTickClock *self, guint64 ticks)
 /* Of tasks, after those of ringside.h. */
 enum
 {
-  RS_TYPE_TASK = RINGSIDE_TYPE_NETWORK + 1,
+  RS_TYPE_TASK = RINGSIDE_TYPE_NETWORK + 1, /* In the order of RsTaskMarkerKind. */
   RS_TYPE_TASK_DISPATCH,
   RS_TYPE_TASK_LABEL,
   RS_N_BUILTIN_TYPES,
