@@ -1,7 +1,11 @@
 #include "recorder/rs-sampler.h"
 
 #include "recorder/rs-calls.h"
+#include "recorder/rs-real.h"
 #include "recorder/rs-signals.h"
+
+/* A stack that is less deep is taken to be within its limit, unless a handler has left it for another. */
+#define SAFE_STACK_DEPTH (1 << 20)
 
 bool
 rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
@@ -43,18 +47,33 @@ area_start (uintptr_t sp, RsStackBounds stack, bool below_is_mapped)
   return start > floor ? start : floor;
 }
 
+/* A program may carve guarded stacks out of a frame. The guard at a stack's far end is below every frame. */
+RS_EXPORT int
+mprotect (void *address, size_t size, int rights)
+{
+  RsThreadState *thread = rs_current_thread;
+  uintptr_t start = (uintptr_t) address, frame = (uintptr_t) __builtin_frame_address (0);
+
+  if (thread != NULL && !(rights & PROT_READ) && start < thread->stack.high
+      && start + size > (rs_stack_contains (thread->stack, frame) ? frame : thread->stack.low))
+    thread->stack_has_guards = true;
+  return RS_REAL (mprotect) (address, size, rights);
+}
+
 static RsAreaPlan
-plan_area (RsThreadState *thread, uintptr_t sp, size_t budget, uint32_t *flags)
+plan_area (RsThreadState *thread, uintptr_t sp, bool was_left, size_t budget, uint32_t *flags)
 {
   bool known = rs_stack_contains (thread->stack, sp);
   uintptr_t start = area_start (sp, thread->stack, known);
   size_t size = known ? thread->stack.high - start : thread->slot->foreign_stack_bytes;
+  bool may_have_overflowed = was_left || (known && size > SAFE_STACK_DEPTH);
 
   if (!known)
     *flags |= RS_SAMPLE_FOREIGN;
   if (size > budget)
     size = budget;
-  return (RsAreaPlan){ { start, size & ~(size_t) 7 }, known };
+  return (
+      RsAreaPlan){ { start, size & ~(size_t) 7 }, known && !thread->stack_has_guards, may_have_overflowed };
 }
 
 /* A handler's frames are on an alternate stack, and their callers where the signal interrupted them. */
@@ -79,7 +98,7 @@ plan_areas (RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp, Rs
       if (sp == 0)
         return n;
     }
-  plans[n] = plan_area (thread, sp, budget, flags);
+  plans[n] = plan_area (thread, sp, n > 0, budget, flags);
   return n + 1;
 }
 
@@ -92,7 +111,7 @@ copy_through_kernel (uint8_t *to, RsSampleArea area)
 
 /* After an overflow the stack pointer is in the guard, and the frames begin at the first page above it. */
 static RsSampleArea
-copy_after_crash (uint8_t *to, RsSampleArea area)
+copy_above_guard (uint8_t *to, RsSampleArea area)
 {
   enum
   {
@@ -132,8 +151,8 @@ rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *recor
       RsSampleArea area = self->areas[i].area;
       uint8_t *to = (uint8_t *) record + size;
 
-      if (sample->header.type == RS_RECORD_CRASH)
-        area = copy_after_crash (to, area);
+      if (sample->header.type == RS_RECORD_CRASH || self->areas[i].may_have_overflowed)
+        area = copy_above_guard (to, area);
       else if (self->areas[i].readable)
         rs_copy_unchecked (to, (void *) area.address, area.size);
       else

@@ -16,6 +16,7 @@ typedef struct
 {
   RsSampleArea area;
   bool readable; /* Known to be; otherwise the kernel copies it, and stops where it is not. */
+  bool may_have_overflowed;
 } RsAreaPlan;
 
 typedef struct

@@ -21,7 +21,8 @@ static const Case cases[] = {
   { "libc_signals", 0, { "*;libc_signals;burn*" } },
   { "all_signals", 0, { "*;all_signals;burn_in_handler*", "*;all_signals;burn" } },
   { "full_signal_stack", 0, { "*;main;full_signal_stack;*;fill_signal_stack;burn_in_handler*" } },
-  { "recovers", 0, { "*;recovers;burn*" } },
+  { "recovers", 0, { "*;recovers;burn*", "*;overflow;*;on_overflow;burn_in_handler*" } },
+  { "guards_its_stack", 0, { "*guards_its_stack;burn*" } },
   { "crash_by_overflow", 128 + SIGSEGV, { NULL }, "*|Crash|*SIGSEGV*stack=*;overflow;overflow" },
   { "crash_by_abort", 128 + SIGABRT, { NULL }, "*|Crash|*SIGABRT*stack=*;main;crash_by_abort;*abort*" },
 };

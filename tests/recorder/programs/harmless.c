@@ -356,6 +356,7 @@ overflow (volatile char *previous)
 static void
 on_overflow (int number, siginfo_t *info, void *context)
 {
+  burn_in_handler ();
   siglongjmp (recovery, 1 + is_on_own_stack ());
 }
 
@@ -370,6 +371,17 @@ recovers (void)
   burn ();
   printf ("%d\n", signal (SIGSEGV, SIG_DFL) == (sighandler_t) (void *) on_overflow);
   printf ("%d\n", signal (SIGSEGV, SIG_DFL) == SIG_DFL);
+}
+
+static NOINLINE void
+guards_its_stack (void)
+{
+  char room[3 * 4096];
+  char *guard = room + -(uintptr_t) room % 4096;
+
+  CHECK (mprotect (guard, 4096, PROT_NONE) == 0);
+  burn ();
+  CHECK (mprotect (guard, 4096, PROT_READ | PROT_WRITE) == 0);
 }
 
 static void *
@@ -398,4 +410,5 @@ crash_by_abort (void)
 SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARIO (clones),
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
-               SCENARIO (recovers), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
+               SCENARIO (recovers), SCENARIO (guards_its_stack), SCENARIO (crash_by_overflow),
+               SCENARIO (crash_by_abort))
