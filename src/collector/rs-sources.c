@@ -8,6 +8,7 @@
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-refusal.h"
+#include "collector/rs-wait-reasons.h"
 
 /* No small multiple of this part of a tick is a round time, so no loop keeps step with it. */
 #define OFF_TICK_RATIO 0.618034
@@ -45,7 +46,8 @@ struct RsSources
   const RsWalk *stopped_walk;
 };
 
-static void on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer user_data);
+static void on_stop (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken,
+                     gpointer user_data);
 
 void
 rs_sources_apply_rate (RsSources *self)
@@ -214,8 +216,21 @@ rs_sources_drain (RsSources *self, RsLiveThread *thread)
       rs_address_space_map (image->space, &record.mapping, record.time_ns);
 }
 
+/* A thread that was woken and had no CPU yet stops on its way out of the wait, where it spends next to no
+ * time. */
+static gboolean
+had_only_woken (const RsSourceState *state, gint64 call)
+{
+  RsState kind = rs_classify_call (call);
+
+  if (state->at_stop.turns == state->before_stop.turns || kind == RS_STATE_BLOCKED)
+    return FALSE;
+  /* A read may well be work, unless it was seen to block. */
+  return kind != RS_STATE_IO || state->before_stop.cpu_ns == state->cadence.wait_cpu_ns;
+}
+
 static void
-on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer user_data)
+on_stop (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken, gpointer user_data)
 {
   RsSources *self = user_data;
   RsLiveThread *thread = rs_collector_find_thread (self->collector, tid);
@@ -227,12 +242,10 @@ on_stop (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer u
   if (thread == NULL || thread->process->exec_ns != 0 || !rs_live_thread_is_recorded (thread))
     return;
   rs_proc_read_schedstat (&thread->schedstat, &thread->source.at_stop);
-  if (broken_call >= 0)
-    {
-      if (broken_call != SYS_restart_syscall)
-        thread->last_call = broken_call;
-      return;
-    }
+  if (broken && call != SYS_restart_syscall)
+    thread->last_call = call;
+  if (broken || had_only_woken (&thread->source, call))
+    return;
   /* Names can take long to find, so they wait until the thread runs again. */
   self->stopped = thread;
   self->stopped_walk = rs_image_walk (thread->process->image, &input);
@@ -473,6 +486,7 @@ stop_thread (RsSources *self, RsLiveThread *thread, gint64 weight_ns)
   if (rs_tracer_holds (self->tracer, thread->tid))
     return;
   state->stop_weight_ns = weight_ns;
+  state->before_stop = thread->reading;
   /* A thread that is exiting, or that a debugger holds for a moment, is refused in the same words. */
   if (rs_tracer_interrupt (self->tracer, thread->tid))
     state->n_refusals = 0;

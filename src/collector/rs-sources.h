@@ -45,6 +45,7 @@ typedef struct
   guint n_counted;     /* the samples that it has buffered since, */
   guint n_cut;         /* and those whose stack did not fit. */
 
+  RsReading before_stop;
   RsReading at_stop; /* All zero once it has blocked since. */
   gint64 stop_weight_ns;
   int perf_error;

@@ -278,8 +278,7 @@ handle_first_stop (RsTracer *self, Tracee *tracee, int status)
           ptrace (PTRACE_SETREGS, tracee->tid, NULL, now);
         }
       registers = convert_registers (now);
-      self->on_stop (tracee->tid, &registers, will_restart (now) ? (gint64) now->orig_rax : -1,
-                     self->user_data);
+      self->on_stop (tracee->tid, &registers, (gint64) now->orig_rax, will_restart (now), self->user_data);
       if (start_rest (self, tracee))
         return;
     }

@@ -9,9 +9,10 @@ G_BEGIN_DECLS
 
 typedef struct RsTracer RsTracer;
 
-/* Called while the thread is stopped. @broken_call is the system call in which it was waiting, or negative.
- */
-typedef void (*RsStopFunc) (pid_t tid, const RsRegisters *registers, gint64 broken_call, gpointer user_data);
+/* Called while the thread is stopped. @call is the system call that it is leaving, or negative; @broken says
+ * that it was still waiting in it. */
+typedef void (*RsStopFunc) (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken,
+                            gpointer user_data);
 
 RsTracer *rs_tracer_new (RsStopFunc on_stop, gpointer user_data);
 void rs_tracer_free (RsTracer *self);

@@ -81,20 +81,27 @@ static const struct
       -1 } },
 };
 
-static RsState
-classify (const RsLiveThread *thread, gint64 call)
+RsState
+rs_classify_call (gint64 call)
 {
-  RsProcStat stat;
-
   for (guint i = 0; i < G_N_ELEMENTS (call_kinds); i++)
     for (const gint16 *known = call_kinds[i].calls; *known >= 0; known++)
       if (*known == call)
         return call_kinds[i].state;
+  return RS_STATE_BLOCKED;
+}
+
+static RsState
+classify (const RsLiveThread *thread, gint64 call)
+{
+  RsState state = rs_classify_call (call);
+  RsProcStat stat;
 
   /* A page fault, or a look-up in a folder, that went to the disk. */
-  if (rs_proc_read_stat (thread->process->pid, thread->tid, &stat) && stat.state == 'D')
+  if (state == RS_STATE_BLOCKED && rs_proc_read_stat (thread->process->pid, thread->tid, &stat)
+      && stat.state == 'D')
     return RS_STATE_IO;
-  return RS_STATE_BLOCKED;
+  return state;
 }
 
 static gboolean

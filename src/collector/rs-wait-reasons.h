@@ -16,6 +16,8 @@ typedef struct
 
 RsLockClues rs_lock_clues_read (const RsLiveThread *thread);
 
+/* RS_STATE_BLOCKED for a system call that is not known to wait. */
+RsState rs_classify_call (gint64 call);
 /* Fills in all that follows from @wait's stack, which came from @walk, and the thread's call. */
 void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk, const RsLockClues *clues);
 /* A lock can pass on while this thread sleeps. TRUE if it has. */
