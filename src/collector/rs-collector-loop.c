@@ -7,6 +7,7 @@
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-control.h"
+#include "symbols/rs-slow-work.h"
 
 /* Rounds come at random times with these means, so that no program keeps step with them. The clocks give
  * exact totals at any pace, so the slow one does while no thread begins to wait. */
@@ -55,6 +56,16 @@ poll_active_threads (RsCollector *self, gint64 now_ns)
       if (thread != NULL && thread->next_poll_ns <= now_ns)
         poll_thread (self, thread, now_ns);
     }
+}
+
+static void
+glimpse_active_threads (gpointer user_data)
+{
+  RsCollector *self = user_data;
+
+  for (guint i = 0; i < self->active->len; i++)
+    if (self->active->pdata[i] != NULL)
+      rs_live_thread_glimpse (self->active->pdata[i]);
 }
 
 static void
@@ -287,6 +298,7 @@ rs_collector_run_loop (RsCollector *self)
   gint64 next_round_ns = self->attached ? 0 : self->origin_ns + FAST_ROUND_NS / 2;
 
   ask_to_wake_on_time ();
+  rs_slow_work_set_meanwhile (glimpse_active_threads, self);
   self->last_new_wait_ns = self->origin_ns;
   while (!self->root_ended && !self->stop_requested && rs_now_ns () < end_ns)
     {
@@ -306,4 +318,5 @@ rs_collector_run_loop (RsCollector *self)
       if (rs_now_ns () >= next_round_ns && !self->root_ended)
         next_round_ns = do_round (self, &chores, rs_now_ns ());
     }
+  rs_slow_work_set_meanwhile (NULL, NULL);
 }

@@ -13,6 +13,16 @@
 #define NAME_INTERVAL_NS (100 * RS_NS_PER_MS)
 /* A clock that is off by more than this has been swapped, as when a second thread calls exec. */
 #define MAX_CLOCK_ERROR_NS (50 * RS_NS_PER_MS)
+#define GLIMPSED_STACK_BYTES (128 << 10)
+
+typedef struct
+{
+  RsReading reading;
+  gboolean is_waiting;
+  RsSyscall call;
+  RsLockClues clues;
+  RsStackArea stack; /* Empty unless it had newly blocked. */
+} Glimpse;
 
 RsLiveThread *
 rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 cpu_ns)
@@ -191,12 +201,6 @@ add_reading (RsLiveThread *self, const RsReading *reading)
 }
 
 void
-rs_live_thread_note_clock (RsLiveThread *self, gint64 time_ns, gint64 cpu_ns)
-{
-  add_reading (self, &(RsReading){ time_ns, cpu_ns, -1, self->reading.turns, RS_NO_WAIT });
-}
-
-void
 rs_live_thread_activate (RsLiveThread *self)
 {
   GPtrArray *active = self->process->collector->active;
@@ -234,6 +238,22 @@ follow_holder (RsLiveThread *self, RsReading *reading)
     }
 }
 
+static void
+begin_wait (RsLiveThread *self, RsReading *reading, const RsWalk *walk, const RsLockClues *clues)
+{
+  reading->wait.stack = rs_events_intern_walk (self, walk);
+  reading->wait.serial = ++self->last_serial;
+  rs_wait_explain (&reading->wait, self, walk, clues);
+  rs_sources_note_wait (self, reading->cpu_ns);
+  self->process->collector->last_new_wait_ns = reading->time_ns;
+}
+
+static gboolean
+wants_wait (const RsLiveThread *self, const RsReading *reading)
+{
+  return rs_live_thread_is_recorded (self) && reading->time_ns - self->process->exec_ns > EXEC_GRACE_NS;
+}
+
 /* Leaves @reading as it is if the thread woke up meanwhile, since its stack may have changed under us. */
 static void
 examine_wait (RsLiveThread *self, RsReading *reading)
@@ -250,11 +270,7 @@ examine_wait (RsLiveThread *self, RsReading *reading)
   if (!is_still_asleep (self, reading))
     return;
 
-  reading->wait.stack = rs_events_intern_walk (self, walk);
-  reading->wait.serial = ++self->last_serial;
-  rs_wait_explain (&reading->wait, self, walk, &clues);
-  rs_sources_note_wait (self, reading->cpu_ns);
-  collector->last_new_wait_ns = reading->time_ns;
+  begin_wait (self, reading, walk, &clues);
   /* The child may be one that libringside cannot enter, and too short-lived for a survey. */
   if (reading->wait.state == RS_STATE_CHILD)
     rs_discover_children (collector, self->process->pid, self->tid);
@@ -302,12 +318,106 @@ add_last_reading (RsLiveThread *self, RsReading *reading)
   add_reading (self, reading);
 }
 
+static void
+glimpse_free (gpointer data)
+{
+  Glimpse *glimpse = data;
+
+  g_free ((gpointer) glimpse->stack.bytes);
+  g_free (glimpse);
+}
+
+static void
+copy_wait (RsLiveThread *self, Glimpse *glimpse)
+{
+  /* The thread's own call may be in the middle of being explained. */
+  RsLiveThread as_now = *self;
+  guint8 *bytes = g_malloc (GLIMPSED_STACK_BYTES);
+  gsize length = rs_proc_read_memory (glimpse->call.stack_pointer, bytes, GLIMPSED_STACK_BYTES,
+                                      GINT_TO_POINTER (self->tid));
+
+  as_now.call = glimpse->call;
+  glimpse->clues = rs_lock_clues_read (&as_now);
+  glimpse->is_waiting = is_still_asleep (self, &glimpse->reading);
+  if (!glimpse->is_waiting)
+    length = 0;
+  glimpse->stack = (RsStackArea){ glimpse->call.stack_pointer, g_realloc (bytes, length), length };
+}
+
+void
+rs_live_thread_glimpse (RsLiveThread *self)
+{
+  const Glimpse *last = g_queue_peek_tail (&self->glimpses);
+  Glimpse glimpse = { .reading.wait = RS_NO_WAIT };
+  gboolean was_waiting = last != NULL ? last->is_waiting : self->reading.wait.state != RS_STATE_RUNNING;
+
+  if (rs_tracer_holds (rs_sources_get_tracer (self->process->collector->sources), self->tid)
+      || !rs_proc_read_schedstat (&self->schedstat, &glimpse.reading))
+    return;
+  glimpse.is_waiting =
+      was_waiting && has_not_run (last != NULL ? &last->reading : &self->reading, &glimpse.reading);
+  if (!glimpse.is_waiting)
+    {
+      RsActivity activity = rs_proc_read_syscall (&self->syscall, &glimpse.call);
+
+      if (activity >= RS_ACTIVITY_EXITED)
+        return;
+      if (activity == RS_ACTIVITY_BLOCKED)
+        copy_wait (self, &glimpse);
+    }
+  g_queue_push_tail (&self->glimpses, g_memdup2 (&glimpse, sizeof glimpse));
+}
+
+static void
+take_glimpse (RsLiveThread *self, Glimpse *glimpse)
+{
+  RsReading *reading = &glimpse->reading;
+  RsUnwindInput input = { .time_ns = reading->time_ns, .areas = &glimpse->stack, .n_areas = 1 };
+
+  if (!has_not_run (&self->reading, reading))
+    {
+      self->last_run_ns = reading->time_ns;
+      self->process->has_run = TRUE;
+    }
+  if (has_not_run (&self->reading, reading) && self->reading.wait.state != RS_STATE_RUNNING)
+    reading->wait = self->reading.wait;
+  else if (glimpse->stack.length > 0 && wants_wait (self, reading))
+    {
+      self->call = glimpse->call;
+      rs_syscall_get_registers (&self->call, &input.registers);
+      begin_wait (self, reading, rs_image_walk (self->process->image, &input), &glimpse->clues);
+    }
+  add_reading (self, reading);
+  self->reading = *reading;
+}
+
+static void
+take_glimpses (RsLiveThread *self, gint64 until_ns)
+{
+  Glimpse *glimpse;
+
+  while ((glimpse = g_queue_peek_head (&self->glimpses)) != NULL && glimpse->reading.time_ns <= until_ns)
+    {
+      if (glimpse->reading.time_ns >= self->known_ns)
+        take_glimpse (self, glimpse);
+      glimpse_free (g_queue_pop_head (&self->glimpses));
+    }
+}
+
+void
+rs_live_thread_note_clock (RsLiveThread *self, gint64 time_ns, gint64 cpu_ns)
+{
+  take_glimpses (self, time_ns);
+  add_reading (self, &(RsReading){ time_ns, cpu_ns, -1, self->reading.turns, RS_NO_WAIT });
+}
+
 gboolean
 rs_live_thread_poll (RsLiveThread *self)
 {
   RsReading reading = { .wait = RS_NO_WAIT };
   gboolean still;
 
+  take_glimpses (self, G_MAXINT64);
   if (!rs_proc_read_schedstat (&self->schedstat, &reading))
     return !is_gone (errno);
   still = has_not_run (&self->reading, &reading);
@@ -332,8 +442,7 @@ rs_live_thread_poll (RsLiveThread *self)
           add_last_reading (self, &reading);
           return FALSE;
         }
-      if (activity == RS_ACTIVITY_BLOCKED && rs_live_thread_is_recorded (self)
-          && reading.time_ns - self->process->exec_ns > EXEC_GRACE_NS)
+      if (activity == RS_ACTIVITY_BLOCKED && wants_wait (self, &reading))
         examine_wait (self, &reading);
       else if (activity == RS_ACTIVITY_HIDDEN && rs_live_thread_is_recorded (self))
         examine_hidden (self, &reading);
@@ -435,6 +544,7 @@ rs_live_thread_end (RsLiveThread *self, gboolean exited)
   rs_proc_file_close (&self->schedstat);
   rs_proc_file_close (&self->syscall);
   rs_proc_file_close (&self->comm);
+  g_queue_clear_full (&self->glimpses, glimpse_free);
   g_free (self->own_name);
   rs_ledger_free (self->ledger);
   g_free (self);

@@ -37,6 +37,7 @@ struct RsLiveThread
   gint64 last_run_ns;
   gint64 name_read_ns;
   gint64 children_read_ns;
+  GQueue glimpses; /* Oldest first. */
 
   RsLedger *ledger;
   guint n_samples;     /* Since it began or was last closed off. */
@@ -70,6 +71,8 @@ void rs_live_thread_apply_filter (RsLiveThread *self);
 void rs_live_thread_activate (RsLiveThread *self);
 /* Reads its clocks, and its stack if it has newly blocked. FALSE if it has exited. */
 gboolean rs_live_thread_poll (RsLiveThread *self);
+/* Keeps what a poll would read, and neither unwinds nor names it. The next poll does. */
+void rs_live_thread_glimpse (RsLiveThread *self);
 /* Looks for a new name and new children. */
 void rs_live_thread_survey (RsLiveThread *self, gint64 now_ns);
 /* What libringside read of its clock. */

@@ -25,6 +25,7 @@ symbols_sources = files(
   'rs-kernel-symbols.c',
   'rs-module.c',
   'rs-namer.c',
+  'rs-slow-work.c',
   'rs-symbol-table.c',
   'rs-symbolicate.c',
   'rs-x86.c',

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "symbols/rs-extents.h"
+#include "symbols/rs-slow-work.h"
 
 #define MAX_NESTING 256
 
@@ -29,20 +30,27 @@ struct RsDwarf
   gboolean has_unit_ranges;
 };
 
-static gboolean
-debug_file_open (DebugFile *file, const RsElf *elf)
+static gpointer
+unpack (gpointer elf)
 {
   static const char *const needed[] = {
     ".debug_info", ".debug_abbrev",      ".debug_aranges", ".debug_line",   ".debug_line_str",
     ".debug_str",  ".debug_str_offsets", ".debug_addr",    ".debug_ranges", ".debug_rnglists",
     NULL
   };
+
+  return rs_elf_unpack (elf, needed);
+}
+
+static gboolean
+debug_file_open (DebugFile *file, const RsElf *elf)
+{
   gboolean must_unpack = rs_elf_find_section (elf, ".debug_info") == NULL;
 
   for (gsize i = 0; i < elf->n_sections; i++)
     must_unpack |= (elf->sections[i].sh_flags & SHF_COMPRESSED) != 0;
   if (must_unpack)
-    elf = file->unpacked = rs_elf_unpack (elf, needed);
+    elf = file->unpacked = rs_slow_work_do (unpack, (gpointer) elf);
   file->handle = elf != NULL ? dwarf_begin_elf (elf->handle, DWARF_C_READ, NULL) : NULL;
   return file->handle != NULL;
 }

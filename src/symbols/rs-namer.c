@@ -4,6 +4,7 @@
 #include "symbols/rs-demangle.h"
 #include "symbols/rs-dwarf.h"
 #include "symbols/rs-kernel-symbols.h"
+#include "symbols/rs-slow-work.h"
 
 #define RECENT_BITS 13
 
@@ -190,6 +191,9 @@ name_outer_function (RsNamer *self, RsModule *module, guint64 address, RsFunc *f
   gboolean found = rs_module_find_symbol (module, address, &symbol);
   gboolean bounded = (!found || symbol.is_unsized) && rs_module_find_fde (module, address, &fde);
 
+  /* The entry of a signal trampoline begins a byte before its code, to cover the return address less one. */
+  if (!found && bounded && address == fde.start && address + 1 < fde.end)
+    found = rs_module_find_symbol (module, address + 1, &symbol);
   if (found && symbol.is_stub)
     {
       g_autofree char *target = rs_demangle (symbol.name);
@@ -372,11 +376,17 @@ describe_kernel_place (RsNamer *self, guint64 address)
   return place;
 }
 
+static gpointer
+read_kernel_symbols (gpointer unused)
+{
+  return rs_kernel_symbols_new ("/proc/kallsyms");
+}
+
 RsStackIndex
 rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses, guint n_addresses)
 {
   if (self->kernel == NULL && n_addresses > 0)
-    self->kernel = rs_kernel_symbols_new ("/proc/kallsyms");
+    self->kernel = rs_slow_work_do (read_kernel_symbols, NULL);
   for (guint i = n_addresses; i-- > 0;)
     {
       guint64 address = addresses[i] - (i > 0);
