@@ -6,6 +6,7 @@
 
 #define MENU_KEY "rs-menu"
 #define MAX_ITEM_CHARS 70
+#define MAX_SUBJECT_CHARS 28
 
 static const struct
 {
@@ -37,8 +38,6 @@ static char *
 dup_subject (const RsTransform *transform, const RsCallPaths *paths)
 {
   const RsProfile *profile = paths->profile;
-  g_auto (GStrv) forms = NULL;
-  guint form = 0;
   RsFunc func;
 
   if (transform->kind == RS_TRANSFORM_FOCUS_CATEGORY)
@@ -51,10 +50,7 @@ dup_subject (const RsTransform *transform, const RsCallPaths *paths)
     return g_path_get_basename (
         rs_profile_get_string (profile, func.lib != RS_NONE ? profile->libs.name[func.lib] : func.file));
 
-  forms = rs_list_short_names (NULL, rs_profile_get_string (profile, func.name));
-  while (forms[form + 1] != NULL && g_utf8_strlen (forms[form], -1) > 28)
-    form++;
-  return g_strdup (forms[form]);
+  return rs_shorten_name (rs_profile_get_string (profile, func.name), MAX_SUBJECT_CHARS);
 }
 
 char *

@@ -9,7 +9,7 @@
 
 /* A label is for a box or a cell. */
 #define MAX_LABEL_BYTES 1000
-#define MAX_TITLE_BYTES 56
+#define MAX_TITLE_CHARS 56
 #define DATA_PREFIX "marker.data."
 
 const char *
@@ -35,12 +35,7 @@ rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index)
 char *
 rs_profile_dup_func_title (const RsProfile *profile, RsFuncIndex func)
 {
-  g_auto (GStrv) forms = rs_list_short_names (NULL, rs_profile_get_func_name (profile, func));
-  guint form = 0;
-
-  while (forms[form + 1] != NULL && strlen (forms[form]) > MAX_TITLE_BYTES)
-    form++;
-  return g_strdup (forms[form]);
+  return rs_shorten_name (rs_profile_get_func_name (profile, func), MAX_TITLE_CHARS);
 }
 
 RsFigure

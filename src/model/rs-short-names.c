@@ -182,3 +182,14 @@ rs_list_short_names (const RsProfile *profile, const char *name)
     add_form (forms, drop_shared_word (profile, form));
   return (GStrv) g_ptr_array_free (forms, FALSE);
 }
+
+char *
+rs_shorten_name (const char *name, guint max_chars)
+{
+  g_auto (GStrv) forms = rs_list_short_names (NULL, name);
+  guint form = 0;
+
+  while (forms[form + 1] != NULL && g_utf8_strlen (forms[form], -1) > max_chars)
+    form++;
+  return g_strdup (forms[form]);
+}

@@ -10,6 +10,9 @@ G_BEGIN_DECLS
  * end. @profile may be NULL. */
 GStrv rs_list_short_names (const RsProfile *profile, const char *name);
 
+/* The longest of those forms that has at most @max_chars characters, or else the shortest. */
+char *rs_shorten_name (const char *name, guint max_chars);
+
 /* Finds the shared first words now, so that a worker can spare the main thread. */
 void rs_profile_prepare_short_names (const RsProfile *profile);
 
