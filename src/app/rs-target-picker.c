@@ -68,18 +68,23 @@ clear_target (gpointer data)
   g_clear_object (&target->icon);
 }
 
-/* Without the places for files, such as %U. */
+/* Without the places for files, such as %U, and with %% as %. */
 static char *
 dup_application_command (GAppInfo *application)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autoptr (GRegex) field_code = g_regex_new ("%(?:(%)|[a-zA-Z])", G_REGEX_RAW, 0, NULL);
   g_auto (GStrv) words = NULL, command = NULL;
 
   if (!g_shell_parse_argv (g_app_info_get_commandline (application) ?: "", NULL, &words, NULL))
     return NULL;
   for (GStrv word = words; *word != NULL; word++)
-    if (**word != '%' || strlen (*word) != 2)
-      g_strv_builder_add (builder, *word);
+    {
+      g_autofree char *plain = g_regex_replace (field_code, *word, -1, 0, "\\1", 0, NULL);
+
+      if (*plain != '\0' || **word == '\0')
+        g_strv_builder_add (builder, plain);
+    }
   command = g_strv_builder_end (builder);
   return rs_join_command ((const char *const *) command);
 }
