@@ -168,8 +168,21 @@ rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y)
   g_object_set_data (G_OBJECT (widget), MENU_KEY, popover);
   g_signal_connect (widget, "unrealize", G_CALLBACK (remove_menu), NULL);
   gtk_widget_set_parent (popover, widget);
-  gtk_widget_set_halign (popover, GTK_ALIGN_START);
+  /* Beside the pointer, a long menu slides up until it fits. Below it, the menu would be cut short. */
+  gtk_popover_set_position (GTK_POPOVER (popover), GTK_POS_RIGHT);
+  gtk_widget_set_valign (popover, GTK_ALIGN_START);
   gtk_popover_set_has_arrow (GTK_POPOVER (popover), FALSE);
   gtk_popover_set_pointing_to (GTK_POPOVER (popover), &(GdkRectangle){ x, y, 1, 1 });
   gtk_popover_popup (GTK_POPOVER (popover));
+}
+
+void
+rs_close_popovers (GtkWidget *widget)
+{
+  if (GTK_IS_POPOVER (widget))
+    gtk_popover_popdown (GTK_POPOVER (widget));
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (gtk_widget_get_mapped (child))
+      rs_close_popovers (child);
 }

@@ -22,5 +22,7 @@ void rs_menu_add (GMenu *menu, const char *label, const char *action, const char
 void rs_menu_add_text (GMenu *menu, const char *text, const char *action, GVariant *target);
 /* Opens @menu at a point of @widget. Its actions are sought from there. */
 void rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y);
+/* Closes every open popover in @widget. */
+void rs_close_popovers (GtkWidget *widget);
 
 G_END_DECLS

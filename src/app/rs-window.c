@@ -303,6 +303,14 @@ add_controllers (RsWindow *self)
 
 /* ---- The object ---- */
 
+/* In GTK 4.8, a popover that is open when its window goes keeps other windows from opening theirs. */
+static void
+rs_window_unmap (GtkWidget *widget)
+{
+  rs_close_popovers (widget);
+  GTK_WIDGET_CLASS (rs_window_parent_class)->unmap (widget);
+}
+
 /* The start page is made only if nothing has taken its place by now. */
 static void
 rs_window_show (GtkWidget *widget)
@@ -347,6 +355,7 @@ rs_window_class_init (RsWindowClass *klass)
 
   G_OBJECT_CLASS (klass)->dispose = rs_window_dispose;
   widget_class->show = rs_window_show;
+  widget_class->unmap = rs_window_unmap;
   GTK_WINDOW_CLASS (klass)->close_request = rs_window_close_request;
 
   g_type_ensure (RS_TYPE_TIP_LAYER);

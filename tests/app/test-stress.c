@@ -3,6 +3,7 @@
  * runs. */
 #include <malloc.h>
 
+#include "app/rs-selection-menu.h"
 #include "formats/rs-save.h"
 #include "rs-test-profiles.h"
 #include "rs-test-window.h"
@@ -90,17 +91,6 @@ pick (int n_choices)
   return g_rand_int_range (random_source, 0, n_choices);
 }
 
-static void
-close_popovers (GtkWidget *widget)
-{
-  if (GTK_IS_POPOVER (widget))
-    gtk_popover_popdown (GTK_POPOVER (widget));
-  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
-       child = gtk_widget_get_next_sibling (child))
-    if (gtk_widget_get_mapped (child))
-      close_popovers (child);
-}
-
 /* Menus and dialogs are opened, but nothing in them is chosen: that could open files or reach the network. */
 static void
 close_menus_and_dialogs (RsWindow *window)
@@ -112,7 +102,7 @@ close_menus_and_dialogs (RsWindow *window)
   for (GList *link = windows; link != NULL; link = link->next)
     if (link->data != window && gtk_widget_get_visible (link->data))
       gtk_window_close (link->data);
-  close_popovers (GTK_WIDGET (window));
+  rs_close_popovers (GTK_WIDGET (window));
   rs_test_await_frame (window);
 }
 

@@ -142,6 +142,56 @@ test_transforms (void)
   rs_test_window_close (window);
 }
 
+static gboolean
+is_under_pointer (GtkWidget *widget)
+{
+  GtkWidget *root = GTK_WIDGET (gtk_widget_get_root (widget));
+  double x, y;
+
+  gtk_widget_translate_coordinates (widget, root, 5, 5, &x, &y);
+  return gtk_widget_pick (root, x, y, GTK_PICK_DEFAULT) == widget;
+}
+
+static void
+test_more_chips_than_fit (void)
+{
+  RsWindow *window = show_text ("a;b;c;d;e;f;g;h;i;j;k;l;m;n;o;p;q;r;s;t;u;v;w;x;y;z");
+  RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
+
+  rs_test_click (tracks, get_x (tracks, 0.5), 25, 1, 1, NULL);
+  rs_test_press (window, "m m m m m m m m m m m m m m m m");
+  g_assert_false (is_under_pointer (rs_test_find_label (window, "Merge: k")));
+
+  rs_test_click (rs_test_find_label (window, "Merge: z"), 5, 5, 5, 30, "shift");
+  rs_test_await (is_under_pointer (rs_test_find_label (window, "Merge: k")));
+  rs_test_screenshot (window, "chips");
+  rs_test_click (rs_test_find_label (window, "Merge: k"), 5, 5, 1, 1, NULL);
+  g_assert_null (rs_test_find_label (window, "Merge: k"));
+  rs_test_window_close (window);
+}
+
+static void
+test_drop (void)
+{
+  RsWindow *window = rs_test_window_new ();
+  GtkWidget *stack = rs_test_find (window, GTK_TYPE_STACK);
+  g_autoptr (GListModel) controllers = gtk_widget_observe_controllers (stack);
+  g_autoptr (GObject) target = g_list_model_get_item (controllers, 0);
+  g_autoptr (GFile) file = g_file_new_for_path (rs_test_app_path ("dropped file.folded"));
+  g_auto (GValue) files = G_VALUE_INIT;
+  gboolean accepted;
+
+  g_assert_true (g_file_set_contents (g_file_peek_path (file), "main;dropped 3\n", -1, NULL));
+  g_value_take_boxed (g_value_init (&files, GDK_TYPE_FILE_LIST), gdk_file_list_new_from_array (&file, 1));
+  g_signal_emit_by_name (target, "drop", &files, 10.0, 10.0, &accepted);
+  g_assert_true (accepted);
+  rs_test_await (rs_window_get_workspace (window) != NULL);
+  rs_test_settle (window);
+  g_assert_cmpuint (rs_document_get_profile (rs_test_get_document (window))->n_threads, ==, 1);
+  g_assert_nonnull (rs_test_find_label (window, "dropped file"));
+  rs_test_window_close (window);
+}
+
 static void
 test_search (void)
 {
@@ -265,6 +315,23 @@ test_closing_frees_the_document (void)
   rs_test_await (document == NULL);
 }
 
+static void
+test_closing_with_the_track_chooser_open (void)
+{
+  g_autoptr (RsProfile) profile = generate (3);
+  RsWindow *window = rs_test_window_show (profile);
+
+  rs_test_press (window, "ctrl+t");
+  g_assert_nonnull (rs_test_find_label (window, "Reset"));
+  rs_test_window_close (window);
+
+  window = rs_test_window_show (profile);
+  rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
+  g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
+  rs_test_press (window, "Escape");
+  rs_test_window_close (window);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -272,10 +339,13 @@ main (int argc, char **argv)
   g_test_add_func ("/window/range", test_range);
   g_test_add_func ("/window/anchored-zoom", test_anchored_zoom);
   g_test_add_func ("/window/transforms", test_transforms);
+  g_test_add_func ("/window/more-chips-than-fit", test_more_chips_than_fit);
+  g_test_add_func ("/window/drop", test_drop);
   g_test_add_func ("/window/search", test_search);
   g_test_add_func ("/window/tooltip", test_tooltip);
   g_test_add_func ("/window/tracks", test_tracks);
   g_test_add_func ("/window/every-layout", test_every_layout);
   g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
+  g_test_add_func ("/window/closing-with-the-track-chooser-open", test_closing_with_the_track_chooser_open);
   return g_test_run ();
 }
