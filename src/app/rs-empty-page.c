@@ -18,6 +18,14 @@ struct _RsEmptyPage
 
 G_DEFINE_FINAL_TYPE (RsEmptyPage, rs_empty_page, RS_TYPE_VIEW)
 
+static gboolean
+awaits_recording (RsEmptyPage *self)
+{
+  const RsProfile *profile = rs_document_get_profile (rs_view_get_document (self));
+
+  return profile->n_threads == 0 && (profile->meta.flags & RS_PROFILE_RECORDED);
+}
+
 /* Takes @sentence. */
 static void
 offer (GtkWidget *button, gboolean applies, GString *causes, char *sentence)
@@ -53,6 +61,8 @@ rs_empty_page_changed (RsView *view, RsChange changes)
          g_strdup_printf (
              ngettext ("%u of %u threads is selected.", "%u of %u threads are selected.", scope.n_threads),
              scope.n_threads, profile->n_threads));
+  if (awaits_recording (self))
+    g_string_assign (causes, _ ("With --keep-last, the profile appears when the recording stops."));
   gtk_label_set_text (self->causes, causes->len > 0 ? causes->str : _ ("No filter is hiding anything."));
 }
 
@@ -81,5 +91,5 @@ rs_empty_page_init (RsEmptyPage *self)
 void
 rs_empty_page_set_title (RsEmptyPage *self, const char *title)
 {
-  gtk_label_set_text (self->title, title);
+  gtk_label_set_text (self->title, awaits_recording (self) ? _ ("No Data Yet") : title);
 }

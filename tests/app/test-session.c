@@ -360,6 +360,23 @@ test_command_lines (void)
   g_assert_null (rs_split_command ("echo 'open", NULL));
 }
 
+static void
+test_keep_last (void)
+{
+  RsWindow *window = record (
+      (const char *[]){ "run", "--keep-last", "2s", "--", get_talker (), rs_test_app_path ("never"), NULL });
+
+  rs_test_await (output_begins_with (window, "started\nround 0\n"));
+  rs_test_show_page (window, "flame");
+  g_assert_nonnull (rs_test_find_label (window, "the profile appears when the recording stops"));
+  rs_test_activate (window, "win.stop");
+  rs_test_await (!rs_window_is_recording (window));
+  g_assert_cmpuint (get_profile (window)->n_threads, ==, 1);
+  rs_test_show_page (window, "flame");
+  g_assert_null (rs_test_find_label (window, "No Data Yet"));
+  discard (window);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -367,6 +384,7 @@ main (int argc, char **argv)
   g_test_add_func ("/session/launch-select-export-reopen", test_launch_select_export_reopen);
   g_test_add_func ("/session/steer-and-save", test_steer_and_save);
   g_test_add_func ("/session/run-again", test_run_again);
+  g_test_add_func ("/session/keep-last", test_keep_last);
   g_test_add_func ("/session/attach", test_attach);
   g_test_add_func ("/session/killed-viewer", test_killed_viewer);
   g_test_add_func ("/session/failures", test_failures);
