@@ -10,7 +10,8 @@ recorded_programs = [
   executable('end_segv', '../programs/end_segv.c', kwargs: recorded_options),
   executable('many_threads_static', 'programs/many_threads.c', link_args: '-static', kwargs: recorded_options),
 ]
-foreach name : ['forbid', 'hidden_threads', 'holders', 'interruptions', 'many_threads', 'phases', 'transfers']
+foreach name : ['early_waits', 'forbid', 'hidden_threads', 'holders', 'interruptions', 'many_threads', 'phases',
+                'transfers']
   recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
 endforeach
 

@@ -251,11 +251,27 @@ test_threads_out_of_the_timers_reach (void)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn_in_library_thread"), >, 100);
 }
 
+/* On a busy machine the collector may get no CPU for the whole of a short wait. */
+static void
+test_early_waits (void)
+{
+  double ms = 0;
+
+  for (guint n_tries = 0; n_tries < 10 && ms < 7; n_tries++)
+    {
+      g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("early_waits"));
+
+      ms = rs_test_sum_ms (profile, "main second_nap", RS_N_STATES);
+    }
+  g_assert_cmpfloat (ms, >=, 7);
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/sampling/waits", test_waits);
+  g_test_add_func ("/sampling/early-waits", test_early_waits);
   g_test_add_func ("/sampling/waiting-for-a-cpu", test_waiting_for_a_cpu);
   g_test_add_func ("/sampling/ptrace-is-harmless", test_ptrace_is_harmless);
   g_test_add_func ("/sampling/kernel-source", test_kernel_source);
