@@ -159,7 +159,8 @@ test_more_chips_than_fit (void)
   RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
 
   rs_test_click (tracks, get_x (tracks, 0.5), 25, 1, 1, NULL);
-  rs_test_press (window, "m m m m m m m m m m m m m m m m");
+  for (int i = 0; i < 16; i++)
+    rs_test_press (window, "m");
   g_assert_false (is_under_pointer (rs_test_find_label (window, "Merge: k")));
 
   rs_test_click (rs_test_find_label (window, "Merge: z"), 5, 5, 5, 30, "shift");
@@ -308,7 +309,7 @@ test_closing_frees_the_document (void)
   for (const RsPage *page = rs_pages; page->name != NULL; page++)
     rs_test_show_page (window, page->name);
   rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
-  g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
+  rs_test_await (rs_test_find_label (window, "Pin to Top") != NULL);
   rs_test_press (window, "Escape");
   g_object_add_weak_pointer (G_OBJECT (document), (gpointer *) &document);
   rs_test_window_close (window);
@@ -327,7 +328,7 @@ test_closing_with_the_track_chooser_open (void)
 
   window = rs_test_window_show (profile);
   rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
-  g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
+  rs_test_await (rs_test_find_label (window, "Pin to Top") != NULL);
   rs_test_press (window, "Escape");
   rs_test_window_close (window);
 }
