@@ -8,6 +8,10 @@
 #include "app/rs-application.h"
 #include "app/rs-settings.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #define TIME_LIMIT_US (60 * G_TIME_SPAN_SECOND)
 #define SPIN_MS 10
 
@@ -22,6 +26,14 @@ const char *
 __lsan_default_suppressions (void)
 {
   return "leak:libfontconfig\nleak:libX11\nleak:libxcb\nleak:libGL\nleak:_dri.so\nleak:libexpat\n";
+}
+
+void
+rs_test_check_leaks_early (void)
+{
+#ifdef __SANITIZE_ADDRESS__
+  __lsan_do_leak_check ();
+#endif
 }
 
 /* ---- The display and the application ---- */

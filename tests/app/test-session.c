@@ -133,6 +133,7 @@ test_launch_select_export_reopen (void)
   RsView *flame;
   double whole, part;
 
+  rs_test_check_leaks_early ();
   rs_test_screenshot (window, "start");
   rs_test_type (window, command);
   rs_test_press (window, "Return");
@@ -381,13 +382,13 @@ int
 main (int argc, char **argv)
 {
   rs_test_app_init (&argc, &argv);
-  g_test_add_func ("/session/launch-select-export-reopen", test_launch_select_export_reopen);
-  g_test_add_func ("/session/steer-and-save", test_steer_and_save);
   g_test_add_func ("/session/run-again", test_run_again);
   g_test_add_func ("/session/keep-last", test_keep_last);
   g_test_add_func ("/session/attach", test_attach);
   g_test_add_func ("/session/killed-viewer", test_killed_viewer);
   g_test_add_func ("/session/failures", test_failures);
   g_test_add_func ("/session/command-lines", test_command_lines);
+  g_test_add_func ("/session/launch-select-export-reopen", test_launch_select_export_reopen);
+  g_test_add_func ("/session/steer-and-save", test_steer_and_save);
   return g_test_run ();
 }

@@ -4,10 +4,6 @@
 #include "app/rs-source-pane.h"
 #include "stack-fixture.h"
 
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
-
 enum
 {
   TREE_TOTAL,
@@ -301,15 +297,6 @@ make_source_profile (const char *file, double start_time_ms)
   return rs_builder_finish (builder, NULL);
 }
 
-/* GtkSourceView's names make GLib outgrow its table of quarks, and it never frees the old one. */
-static void
-check_leaks_early (void)
-{
-#ifdef __SANITIZE_ADDRESS__
-  __lsan_do_leak_check ();
-#endif
-}
-
 static void
 test_details (void)
 {
@@ -334,7 +321,7 @@ test_no_source (void)
 {
   RsView *page;
 
-  check_leaks_early ();
+  rs_test_check_leaks_early ();
   page = open_page (make_source_profile ("work.c", 0), "tree");
   rs_test_press (page, "End shift+c");
   rs_test_press (page, "End Return");

@@ -23,7 +23,8 @@ recording_needs = [ringside_exe, recorder_lib, recorded_programs]
 
 foreach name : ['ledger', 'record-command', 'sampling']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
-       suite: 'collector', depends: recording_needs, kwargs: test_options)
+       suite: 'collector', depends: recording_needs, kwargs: test_options,
+       is_parallel: name != 'sampling') # Its shares of time need a CPU to spare for the collector.
 endforeach
 
 known_programs = executable('test-known-programs', 'test-known-programs.c',
