@@ -143,6 +143,16 @@ add_jank (Finder *finder, const RsSampleTable *samples)
       }
 }
 
+/* Before any of the program's own code, such a wait is the recorder's, for the collector's word on what to
+ * trace. */
+static gboolean
+is_in_runtime_alone (const RsProfile *profile, RsStackIndex stack)
+{
+  while (stack != RS_NONE && rs_profile_is_runtime_func (profile, rs_profile_get_stack_func (profile, stack)))
+    stack = profile->stacks.prefix[stack];
+  return stack == RS_NONE;
+}
+
 static gboolean
 is_idling (const RsProfile *profile, const Place *place)
 {
@@ -153,6 +163,9 @@ is_idling (const RsProfile *profile, const Place *place)
   switch (place->stall.wait.kind)
     {
     case RS_WAIT_IDLE: /* A main thread that waits on a condition waits for its own workers. */
+      if (is_in_runtime_alone (profile, place->stall.wait.waiter.stack))
+        return TRUE;
+      G_GNUC_FALLTHROUGH;
     case RS_WAIT_SLEEP:
       return !is_main
              || (place->count >= PACING_COUNT

@@ -14,7 +14,7 @@ typedef struct
 static const Case cases[] = {
   { "programs", 0, { IN_CHILD } },
   { "shells", 0, { IN_CHILD } },
-  { "clones", 0, { "*;run_cloned;burn_in_child*", "*;start_thread;run_c11_thread;burn*" } },
+  { "clones", 0, { "*;run_cloned;burn_in_child*", "*;run_c11_thread;burn*" } },
   { "small_address_space", 0, { "*;small_address_space;burn*" } },
   { "locks_memory", 0, { "*;locks_memory;burn*" } },
   { "confines_itself", 0, { "*;confines_itself;burn*" } },

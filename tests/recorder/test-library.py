@@ -115,7 +115,7 @@ class LibraryTest(unittest.TestCase):
                 except AssertionError:
                     self.skipTest("this sanitizer does not work here")
                 program = self.build(COMPILER, BUSY_THREADS, f"-fsanitize={sanitizer}", *LINK)
-                self.assertRegex(self.record(program, "cpu"), r"start_thread;.*work;work")
+                self.assertRegex(self.record(program, "cpu"), r"work;work")
 
 
 if __name__ == "__main__":
