@@ -49,6 +49,37 @@ index_track (RsHighlight *self, const RsTrack *track, RsActivityIndex **by_threa
   g_hash_table_insert (self->by_key, GSIZE_TO_POINTER (track->key), activity);
 }
 
+typedef struct
+{
+  const RsProfile *profile;
+  const guint8 *colors;
+  RsActivityIndex **by_thread;
+} Indexing;
+
+static void
+index_thread (gpointer thread, gpointer data)
+{
+  const Indexing *indexing = data;
+  RsThreadIndex index = *(const RsThreadIndex *) thread;
+
+  if (index < indexing->profile->n_threads)
+    indexing->by_thread[index] = rs_activity_index_new (indexing->profile, index, indexing->colors);
+}
+
+/* It reads every sample, so all processors share it. */
+static void
+index_threads (RsHighlight *self, Indexing indexing)
+{
+  GThreadPool *pool = g_thread_pool_new (index_thread, &indexing, g_get_num_processors (), FALSE, NULL);
+
+  for (guint i = 0; i < self->threads->len; i++)
+    g_thread_pool_push (pool, &g_array_index (self->threads, RsThreadIndex, i), NULL);
+  g_thread_pool_free (pool, FALSE, TRUE);
+  for (RsThreadIndex thread = 0; thread < indexing.profile->n_threads; thread++)
+    if (indexing.by_thread[thread] != NULL)
+      g_ptr_array_add (self->activities, indexing.by_thread[thread]);
+}
+
 static void
 highlight_run (gpointer data)
 {
@@ -71,14 +102,7 @@ highlight_run (gpointer data)
   profile = self->paths->profile;
   colors = rs_activity_color_stacks (profile, self->stacks);
   by_thread = g_new0 (RsActivityIndex *, profile->n_threads);
-  for (guint i = 0; i < self->threads->len; i++)
-    {
-      RsThreadIndex thread = g_array_index (self->threads, RsThreadIndex, i);
-
-      if (thread < profile->n_threads)
-        g_ptr_array_add (self->activities,
-                         by_thread[thread] = rs_activity_index_new (profile, thread, colors));
-    }
+  index_threads (self, (Indexing){ profile, colors, by_thread });
 
   tracks = rs_profile_get_tracks (profile)->tracks;
   for (guint i = 0; i < tracks->len; i++)

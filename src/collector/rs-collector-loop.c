@@ -12,7 +12,7 @@
 /* Rounds come at random times with these means, so that no program keeps step with them. The clocks give
  * exact totals at any pace, so the slow one does while no thread begins to wait. */
 #define FAST_ROUND_NS (3 * RS_NS_PER_MS)
-#define SLOW_ROUND_NS (8 * RS_NS_PER_MS)
+#define SLOW_ROUND_NS (10 * RS_NS_PER_MS)
 #define STOPPED_ROUND_NS (200 * RS_NS_PER_MS)
 #define CALM_AFTER_NS (100 * RS_NS_PER_MS)
 #define SURVEY_INTERVAL_NS (20 * RS_NS_PER_MS)
@@ -21,7 +21,7 @@
 /* A thread that has long been idle is polled less often: after this part of the time that it has been idle,
  * or this much time for each thread that there is. A sample or an event from it brings the poll forward. */
 #define IDLE_POLL_DIVISOR 2
-#define IDLE_POLL_NS_PER_THREAD (200 * RS_NS_PER_US)
+#define IDLE_POLL_NS_PER_THREAD (250 * RS_NS_PER_US)
 /* With many threads, rounds are spaced out to about this many times their cost. */
 #define COST_RATIO 12
 #define MAX_SPACING_NS (50 * RS_NS_PER_MS)

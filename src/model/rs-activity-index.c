@@ -121,7 +121,7 @@ color_rows (RsActivityIndex *self, const guint8 *colors, guint32 n_stacks)
     {
       guint8 color = row_colors[row] = colors[MIN (rows.stack[row], n_stacks)];
 
-      used |= color != IGNORED ? 1u << color | 1u << (RS_ACTIVITY_WAITS + rows.state[row]) : 0;
+      used |= (1u << color % 32 | 1u << (RS_ACTIVITY_WAITS + rows.state[row])) * (color != IGNORED);
     }
 
   self->used = used;
@@ -145,11 +145,13 @@ sum_blocks (RsActivityIndex *self)
       for (guint i = 0; i < self->n_channels; i++)
         *totals++ = sums[self->channels[i]];
       for (guint32 row = first; row < end; row++)
-        if (self->color[row] != IGNORED)
-          {
-            sums[self->color[row]] += rows->cpu_ns[row];
-            sums[RS_ACTIVITY_WAITS + rows->state[row]] += get_wait (rows, row);
-          }
+        {
+          /* A search's matches come at random, so a mask is quicker than a branch. */
+          guint64 counts = -(guint64) (self->color[row] != IGNORED);
+
+          sums[self->color[row] & counts] += rows->cpu_ns[row] & counts;
+          sums[RS_ACTIVITY_WAITS + rows->state[row]] += get_wait (rows, row) & counts;
+        }
     }
 }
 

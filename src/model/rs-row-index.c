@@ -3,6 +3,8 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "model/rs-sparse.h"
+
 guint64 rs_hash_seed;
 
 __attribute__ ((constructor)) static void
@@ -51,7 +53,7 @@ rs_row_index_reserve (RsRowIndex *self, gsize n_rows)
   if (n_slots == self->n_slots)
     return;
 
-  slots = g_new (RsRowSlot, n_slots);
+  slots = rs_dense_new (RsRowSlot, n_slots);
   memset (slots, 0xff, n_slots * sizeof *slots);
   for (gsize i = 0; i < self->n_slots; i++)
     if (self->slots[i].row != RS_NONE)

@@ -85,8 +85,9 @@ def slowdown(context: Context) -> Row:
         return float(subprocess.check_output(argv))
 
     probe = program(context, "interruptions")
-    alone = statistics.median(interrupted_share([probe]) for _ in range(5))
-    recorded = statistics.median(interrupted_share(record(context, probe)) for _ in range(5))
+    # A virtual machine's host takes time too, and that only ever adds.
+    pairs = [(interrupted_share([probe]), interrupted_share(record(context, probe))) for _ in range(9)]
+    alone, recorded = (min(shares) for shares in zip(*pairs))
     percent = ((1 - alone) / (1 - recorded) - 1) * 100
     return Row("Slowdown of a busy thread", f"{percent:.2f}%", "", "1%", percent <= 1)
 
