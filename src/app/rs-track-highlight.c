@@ -25,59 +25,66 @@ highlight_free (gpointer data)
   g_free (self);
 }
 
-static void
-index_track (RsHighlight *self, const RsTrack *track, RsActivityIndex **by_thread)
+/* Indexing reads every sample, so all processors share it. */
+typedef struct
 {
+  RsHighlight *highlight;
+  const guint8 *colors;
+  RsActivityIndex **by_thread;
+  GMutex lock; /* For the highlight's lists. */
+} Indexing;
+
+static void
+index_thread (gpointer item, gpointer data)
+{
+  Indexing *indexing = data;
+  const RsProfile *profile = indexing->highlight->paths->profile;
+  RsThreadIndex thread = *(const RsThreadIndex *) item;
+
+  if (thread >= profile->n_threads)
+    return;
+  indexing->by_thread[thread] = rs_activity_index_new (profile, thread, indexing->colors);
+  g_mutex_lock (&indexing->lock);
+  g_ptr_array_add (indexing->highlight->activities, indexing->by_thread[thread]);
+  g_mutex_unlock (&indexing->lock);
+}
+
+static void
+index_track (gpointer item, gpointer data)
+{
+  const RsTrack *track = *(const RsTrack **) item;
+  Indexing *indexing = data;
+  RsHighlight *self = indexing->highlight;
   g_autoptr (GPtrArray) parts = g_ptr_array_new ();
-  guint n_threads;
-  const RsThreadIndex *threads = rs_track_get_threads (track, &n_threads);
+  guint n_threads = 0;
+  const RsThreadIndex *threads = track->activity != NULL ? rs_track_get_threads (track, &n_threads) : NULL;
   RsActivityIndex *activity;
 
   for (guint i = 0; i < n_threads; i++)
-    if (by_thread[threads[i]] != NULL)
-      g_ptr_array_add (parts, by_thread[threads[i]]);
+    if (indexing->by_thread[threads[i]] != NULL)
+      g_ptr_array_add (parts, indexing->by_thread[threads[i]]);
   if (parts->len == 0)
     return;
 
   activity = parts->pdata[0];
   if (track->kind == RS_TRACK_POOL)
-    {
-      activity = rs_activity_index_new_sum (self->paths->profile, (RsActivityIndex **) parts->pdata,
-                                            parts->len, RS_POOL_BINS);
-      g_ptr_array_add (self->activities, activity);
-    }
+    activity = rs_activity_index_new_sum (self->paths->profile, (RsActivityIndex **) parts->pdata, parts->len,
+                                          RS_POOL_BINS);
+  g_mutex_lock (&indexing->lock);
+  if (track->kind == RS_TRACK_POOL)
+    g_ptr_array_add (self->activities, activity);
   g_hash_table_insert (self->by_key, GSIZE_TO_POINTER (track->key), activity);
+  g_mutex_unlock (&indexing->lock);
 }
 
-typedef struct
-{
-  const RsProfile *profile;
-  const guint8 *colors;
-  RsActivityIndex **by_thread;
-} Indexing;
-
 static void
-index_thread (gpointer thread, gpointer data)
+index_each (Indexing *indexing, GFunc index, gpointer items, guint n_items, gsize item_size)
 {
-  const Indexing *indexing = data;
-  RsThreadIndex index = *(const RsThreadIndex *) thread;
+  GThreadPool *pool = g_thread_pool_new (index, indexing, g_get_num_processors (), FALSE, NULL);
 
-  if (index < indexing->profile->n_threads)
-    indexing->by_thread[index] = rs_activity_index_new (indexing->profile, index, indexing->colors);
-}
-
-/* It reads every sample, so all processors share it. */
-static void
-index_threads (RsHighlight *self, Indexing indexing)
-{
-  GThreadPool *pool = g_thread_pool_new (index_thread, &indexing, g_get_num_processors (), FALSE, NULL);
-
-  for (guint i = 0; i < self->threads->len; i++)
-    g_thread_pool_push (pool, &g_array_index (self->threads, RsThreadIndex, i), NULL);
+  for (guint i = 0; i < n_items; i++)
+    g_thread_pool_push (pool, (char *) items + i * item_size, NULL);
   g_thread_pool_free (pool, FALSE, TRUE);
-  for (RsThreadIndex thread = 0; thread < indexing.profile->n_threads; thread++)
-    if (indexing.by_thread[thread] != NULL)
-      g_ptr_array_add (self->activities, indexing.by_thread[thread]);
 }
 
 static void
@@ -86,6 +93,7 @@ highlight_run (gpointer data)
   RsHighlight *self = data;
   g_autofree RsActivityIndex **by_thread = NULL;
   g_autofree guint8 *colors = NULL;
+  Indexing indexing;
   const RsProfile *profile;
   GPtrArray *tracks;
 
@@ -102,12 +110,12 @@ highlight_run (gpointer data)
   profile = self->paths->profile;
   colors = rs_activity_color_stacks (profile, self->stacks);
   by_thread = g_new0 (RsActivityIndex *, profile->n_threads);
-  index_threads (self, (Indexing){ profile, colors, by_thread });
-
   tracks = rs_profile_get_tracks (profile)->tracks;
-  for (guint i = 0; i < tracks->len; i++)
-    if (((const RsTrack *) tracks->pdata[i])->activity != NULL)
-      index_track (self, tracks->pdata[i], by_thread);
+  indexing = (Indexing){ self, colors, by_thread };
+  g_mutex_init (&indexing.lock);
+  index_each (&indexing, index_thread, self->threads->data, self->threads->len, sizeof (RsThreadIndex));
+  index_each (&indexing, index_track, tracks->pdata, tracks->len, sizeof (RsTrack *));
+  g_mutex_clear (&indexing.lock);
 }
 
 static void
