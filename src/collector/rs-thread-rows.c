@@ -1,6 +1,7 @@
 #include "collector/rs-thread-rows.h"
 
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-markers.h"
@@ -10,6 +11,20 @@
 /* On a busy machine short threads start just after ticks, so their samples lie further apart than is due. */
 #define GAP_SAMPLES 6
 #define MAX_KIN_SAMPLES 32
+
+/* A child that has been reaped, and whose end we have yet to notice; or 0. */
+static pid_t
+find_vanished_child (const RsLiveProcess *parent)
+{
+  GHashTableIter iter;
+  const RsLiveProcess *process;
+
+  g_hash_table_iter_init (&iter, parent->collector->processes);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &process))
+    if (process->parent_pid == parent->pid && getpgid (process->pid) < 0)
+      return process->pid;
+  return 0;
+}
 
 /* A wait for any child turns out to have been for the one that ended it. */
 static void
@@ -28,6 +43,8 @@ find_awaited_child (RsLiveThread *thread, RsLedgerRow *wait)
           wait->what.holder_pid = wait->what.holder_tid = child->pid;
         }
     }
+  if (wait->what.holder_pid == 0 && rs_now_ns () - end_ns < CHILD_END_TOLERANCE_NS)
+    wait->what.holder_pid = wait->what.holder_tid = find_vanished_child (process);
 }
 
 void

@@ -14,7 +14,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static sem_t taken;
 
-/* The collector sees no waits while it first reads the symbols. */
+/* Lets the test begin the waits once the collector is in its stride. */
 static NOINLINE void *
 hold_start (void *unused)
 {
