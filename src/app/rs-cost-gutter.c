@@ -56,8 +56,11 @@ rs_cost_gutter_snapshot_line (GtkSourceGutterRenderer *renderer, GtkSnapshot *sn
   char number[16];
   int y, height;
 
+  /* Its successor needs 5.16, and this deprecation ignores the version that we ask for. */
+  G_GNUC_BEGIN_IGNORE_DEPRECATIONS;
   gtk_source_gutter_lines_get_line_yrange (lines, line, GTK_SOURCE_GUTTER_RENDERER_ALIGNMENT_MODE_CELL, &y,
                                            &height);
+  G_GNUC_END_IGNORE_DEPRECATIONS;
   if (height == 0)
     return;
   g_snprintf (number, sizeof number, "%u", self->first_line + line);

@@ -181,11 +181,16 @@ play_round (guint round)
   rs_test_await (document == NULL);
 }
 
+/* AddressSanitizer has a heap of its own, of which mallinfo2 () knows nothing. */
+size_t __sanitizer_get_current_allocated_bytes (void) __attribute__ ((weak));
+
 static gint64
 get_heap_size (void)
 {
   struct mallinfo2 heap = mallinfo2 ();
 
+  if (__sanitizer_get_current_allocated_bytes != NULL)
+    return __sanitizer_get_current_allocated_bytes ();
   return heap.uordblks + heap.hblkhd;
 }
 
