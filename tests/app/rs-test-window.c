@@ -28,6 +28,19 @@ __lsan_default_suppressions (void)
   return "leak:libfontconfig\nleak:libX11\nleak:libxcb\nleak:libGL\nleak:_dri.so\nleak:libexpat\n";
 }
 
+/* GLib makes a table of 2,048 quarks as it loads, and drops it unfreed once it is outgrown. No suppression
+ * can name it, so this keeps it reachable. */
+void __sanitizer_malloc_hook (const volatile void *block, size_t size);
+
+void
+__sanitizer_malloc_hook (const volatile void *block, size_t size)
+{
+  static const volatile void *volatile quarks;
+
+  if (size == 2048 * sizeof (char *) && quarks == NULL)
+    quarks = block;
+}
+
 void
 rs_test_check_leaks_early (void)
 {

@@ -42,8 +42,7 @@ void rs_test_spin (gint64 since_us, const char *awaited);
   }                                                                                                          \
   G_STMT_END
 
-/* Looks for leaks now, and not at exit. Call it before the cases that use GTK's file chooser, which leaks, or
- * GtkSourceView, whose names make GLib outgrow a table that it never frees. */
+/* Looks for leaks now, and not at exit. Call it before the cases that use GTK's file chooser, which leaks. */
 void rs_test_check_leaks_early (void);
 
 /* The first mapped widget of @type in @root, or NULL. */

@@ -321,7 +321,6 @@ test_no_source (void)
 {
   RsView *page;
 
-  rs_test_check_leaks_early ();
   page = open_page (make_source_profile ("work.c", 0), "tree");
   rs_test_press (page, "End shift+c");
   rs_test_press (page, "End Return");
