@@ -197,12 +197,6 @@ rs_output_get_size (const RsOutput *self)
   return self->history != NULL ? rs_history_get_size (self->history) : self->n_bytes;
 }
 
-gboolean
-rs_output_is_file (const RsOutput *self)
-{
-  return self->is_file;
-}
-
 gint64
 rs_output_get_interval (const RsOutput *self)
 {

@@ -23,7 +23,6 @@ void rs_output_restart (RsOutput *self, const RsRecordOptions *options, gboolean
 gint64 rs_output_get_size (const RsOutput *self);
 /* What has been flushed. */
 RsProfile *rs_output_take_snapshot (RsOutput *self, GError **error);
-gboolean rs_output_is_file (const RsOutput *self);
 /* How long events may wait for a flush. */
 gint64 rs_output_get_interval (const RsOutput *self);
 /* Takes all that is new in the builder, and empties it of events. @time_ns is on its clock. */

@@ -47,16 +47,6 @@ rs_address_space_new (RsModuleCache *modules, pid_t pid)
   return self;
 }
 
-RsAddressSpace *
-rs_address_space_fork (const RsAddressSpace *self, pid_t child)
-{
-  RsAddressSpace *copy = rs_address_space_new (self->modules, child);
-
-  g_array_append_vals (copy->current, self->current->data, self->current->len);
-  g_array_append_vals (copy->replaced, self->replaced->data, self->replaced->len);
-  return copy;
-}
-
 void
 rs_address_space_free (RsAddressSpace *self)
 {

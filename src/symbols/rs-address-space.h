@@ -13,8 +13,6 @@ typedef struct RsAddressSpace RsAddressSpace;
 
 /* Make a new one at each exec. @modules must outlive it. */
 RsAddressSpace *rs_address_space_new (RsModuleCache *modules, pid_t pid);
-/* For a child that @self forked. */
-RsAddressSpace *rs_address_space_fork (const RsAddressSpace *self, pid_t child);
 void rs_address_space_free (RsAddressSpace *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsAddressSpace, rs_address_space_free)
 
