@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -12,7 +13,6 @@
 #include "collector/rs-preload.h"
 #include "collector/rs-refusal.h"
 #include "formats/rs-source.h"
-#include "model/rs-units.h"
 #include "recorder/rs-injection.h"
 
 /* A thread that ptrace has asked to stop may be long in getting a CPU. The kernel lets go of it when we exit.
@@ -157,9 +157,9 @@ start_session (RsCollector *self, GError **error)
   else
     rs_builder_add_warning (
         self->builder,
-        _ ("Shared memory was refused (%s), so short threads and the program’s own markers "
-           "are missing"),
-        g_strerror (errno));
+        N_ ("Shared memory was refused (%s), so short threads and the program’s own markers "
+            "are missing"),
+        strerrordesc_np (errno));
   return TRUE;
 }
 
@@ -289,9 +289,9 @@ check_cpu_total (RsCollector *self)
   if (self->root_ended && !self->attached && missed_ns > MAX (total_ns / 10, NOTABLE_MISS_NS))
     rs_builder_add_warning (
         self->builder,
-        _ ("%s of CPU time is missing: it went to threads or processes that ended before it "
-           "could be read"),
-        rs_format_duration ((double) missed_ns).text);
+        N_ ("%.2f s of CPU time is missing: it went to threads or processes that ended before it "
+            "could be read"),
+        (double) missed_ns / RS_NS_PER_S);
 }
 
 static void
@@ -311,20 +311,20 @@ note_outcome (RsCollector *self, gint64 end_ns)
     rs_call_tracer_finish (self->calls, self->session);
   check_cpu_total (self);
   if (self->n_bad_rules > 0)
-    rs_builder_add_warning (self->builder,
-                            ngettext ("%lu stack is incomplete because of broken or unusual unwind data",
-                                      "%lu stacks are incomplete because of broken or unusual unwind data",
-                                      self->n_bad_rules),
-                            self->n_bad_rules);
+    rs_builder_add_plural_warning (self->builder,
+                                   "%lu stack is incomplete because of broken or unusual unwind data",
+                                   "%lu stacks are incomplete because of broken or unusual unwind data",
+                                   self->n_bad_rules, self->n_bad_rules);
   if (self->session != NULL && self->session->slots_refused > 0)
     rs_builder_add_warning (self->builder,
-                            _ ("There were too many threads or processes at once for the timer"));
+                            N_ ("There were too many threads or processes at once for the timer"));
   if (profile->n_threads == 0
       && (self->options->thread_patterns != NULL || self->options->process_patterns != NULL))
-    rs_builder_add_warning (self->builder, _ ("Nothing was recorded, because no thread matched the filters"));
+    rs_builder_add_warning (self->builder,
+                            N_ ("Nothing was recorded, because no thread matched the filters"));
   else if (profile->n_threads == 0 && self->options->delay_ns > 0)
     rs_builder_add_warning (self->builder,
-                            _ ("Nothing was recorded, because the program ended during the delay"));
+                            N_ ("Nothing was recorded, because the program ended during the delay"));
 }
 
 gboolean

@@ -287,7 +287,7 @@ examine_hidden (RsLiveThread *self, RsReading *reading)
   reading->wait.state = stat.state == 'D' ? RS_STATE_IO : RS_STATE_BLOCKED;
   reading->wait.serial = ++self->last_serial;
   rs_builder_add_warning (self->process->collector->builder,
-                          _ ("The waits of “%s” have no stacks, because the system does not let us read it"),
+                          N_ ("The waits of “%s” have no stacks, because the system does not let us read it"),
                           self->process->name);
 }
 

@@ -240,7 +240,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
     {
       rs_builder_add_gap (builder, RS_GAP_LOST, RS_NONE, RS_NONE, (RsRange){ self->flushed_ns, time_ns });
       rs_builder_add_warning (builder,
-                              _ ("Parts of the recording were dropped, as the output could not keep up"));
+                              N_ ("Parts of the recording were dropped, as the output could not keep up"));
     }
   rs_builder_drop_events (builder);
   self->flushed_ns = time_ns;

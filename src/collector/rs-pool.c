@@ -193,7 +193,7 @@ rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
   rs_event_reader_close (reader->events, exited);
   if (reader->samples.broken)
     rs_builder_add_warning (self->collector->builder,
-                            _ ("“%s” wrote over its own samples, so some are missing"),
+                            N_ ("“%s” wrote over its own samples, so some are missing"),
                             thread->process->name);
   if (exited)
     {

@@ -64,7 +64,7 @@ rs_sources_apply_rate (RsSources *self)
       self->sampler == RS_SAMPLER_TIMER ? self->timer_period_ns : self->period_ns;
   if (self->above_tick && self->sampler == RS_SAMPLER_TIMER)
     rs_builder_add_warning (collector->builder,
-                            _ ("The timer cannot sample faster than the kernel’s tick, %d Hz"),
+                            N_ ("The timer cannot sample faster than the kernel’s tick, %d Hz"),
                             (int) ((RS_NS_PER_S + self->tick_ns / 2) / self->tick_ns));
   if (!self->above_tick && self->timer_period_ns == self->tick_ns)
     self->period_ns = (gint64) ((double) self->tick_ns * OFF_TICK_RATIO);
@@ -323,36 +323,32 @@ needs_other_source (RsSources *self, RsLiveThread *thread)
   return self->above_tick || state->deaf || rs_cadence_is_biased (&state->cadence, thread->cpu_ns);
 }
 
-/* In the language of the moment, as a warning is worded twice. There are few causes, so they are interned. */
-static const char *
-describe_cause (const RsSources *self, const RsLiveThread *thread, int ptrace_error)
+static char *
+dup_refusal (const RsSources *self, const RsLiveThread *thread, int ptrace_error)
 {
   g_autofree char *cause =
       rs_describe_refusal (self->sampler, thread->tid, thread->source.perf_error, ptrace_error);
 
-  return g_intern_string (cause);
+  if (!thread->source.has_timer || thread->source.deaf)
+    return g_strdup_printf (_ ("“%s” could not be sampled: %s"), thread->process->name, cause);
+  return g_strdup_printf (self->above_tick
+                              ? _ ("“%s” was sampled at the kernel’s tick only: %s")
+                              : _ ("“%s” keeps step with the kernel’s tick, so its shares may be wrong: %s"),
+                          thread->process->name, cause);
 }
 
 static void
 refuse (RsSources *self, RsLiveThread *thread, int ptrace_error)
 {
-  RsSourceState *state = &thread->source;
-  RsCollector *collector = self->collector;
+  g_autofree char *translated = dup_refusal (self, thread, ptrace_error);
+  locale_t users = rs_language_enter_english ();
+  g_autofree char *english = dup_refusal (self, thread, ptrace_error);
 
-  state->kind = RS_SOURCE_REFUSED;
-  if (state->has_timer && !state->deaf)
-    rs_builder_add_warning (collector->builder,
-                            self->above_tick
-                                ? _ ("“%s” was sampled at the kernel’s tick only: %s")
-                                : _ ("“%s” keeps step with the kernel’s tick, so its shares may be "
-                                     "wrong: %s"),
-                            thread->process->name, describe_cause (self, thread, ptrace_error));
-  else
-    {
-      rs_builder_add_warning (collector->builder, _ ("“%s” could not be sampled: %s"), thread->process->name,
-                              describe_cause (self, thread, ptrace_error));
-      collector->sampling_refused = TRUE;
-    }
+  rs_language_leave_english (users);
+  rs_language_remember (english, translated);
+  rs_builder_add_warning_text (self->collector->builder, english);
+  thread->source.kind = RS_SOURCE_REFUSED;
+  self->collector->sampling_refused |= !thread->source.has_timer || thread->source.deaf;
 }
 
 static gsize

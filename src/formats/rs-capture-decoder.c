@@ -480,11 +480,11 @@ rs_capture_decoder_finish (RsCaptureDecoder *self, GError **error)
     rs_thread_close_spans (self->profile->threads[i], &self->profile->stacks);
   if (self->is_damaged)
     rs_builder_add_warning (
-        self->builder, _ ("The capture is damaged at byte %s; only what comes before is shown."), offset);
+        self->builder, N_ ("The capture is damaged at byte %s; only what comes before is shown."), offset);
   else if (!self->has_ended)
     rs_builder_add_warning (
         self->builder,
-        _ ("The capture is truncated after byte %s: the recording was cut short, and its end is missing."),
+        N_ ("The capture is truncated after byte %s: the recording was cut short, and its end is missing."),
         offset);
   return TRUE;
 }

@@ -360,7 +360,7 @@ read_file (Reader *self, GError **error)
       g_propagate_error (error, g_steal_pointer (&json_error));
       return FALSE;
     }
-  rs_builder_add_warning (self->chrome.builder, _ ("The trace is cut short. Its whole events are shown."));
+  rs_builder_add_warning (self->chrome.builder, N_ ("The trace is cut short. Its whole events are shown."));
   return TRUE;
 }
 
@@ -371,26 +371,21 @@ add_warnings (Reader *self)
   guint n_left_out = self->n_untimed + self->n_unknown;
 
   if (chrome->n_lone_ends > 0)
-    rs_builder_add_warning (chrome->builder,
-                            ngettext ("%u end event has no begin event, and is shown as a marker.",
-                                      "%u end events have no begin event, and are shown as markers.",
-                                      chrome->n_lone_ends),
-                            chrome->n_lone_ends);
+    rs_builder_add_plural_warning (chrome->builder,
+                                   "%u end event has no begin event, and is shown as a marker.",
+                                   "%u end events have no begin event, and are shown as markers.",
+                                   chrome->n_lone_ends, chrome->n_lone_ends);
   if (chrome->n_overlapping > 0)
-    rs_builder_add_warning (
+    rs_builder_add_plural_warning (
         chrome->builder,
-        ngettext (
-            "%u slice overlaps another without nesting. It is shown as a marker, and is not in traced time.",
-            "%u slices overlap others without nesting. They are shown as markers, and are not in traced "
-            "time.",
-            chrome->n_overlapping),
-        chrome->n_overlapping);
+        "%u slice overlaps another without nesting. It is shown as a marker, and is not in traced time.",
+        "%u slices overlap others without nesting. They are shown as markers, and are not in traced "
+        "time.",
+        chrome->n_overlapping, chrome->n_overlapping);
   if (n_left_out > 0)
-    rs_builder_add_warning (chrome->builder,
-                            ngettext ("%u event has no time or is of a kind that Ringside does not show.",
-                                      "%u events have no time or are of kinds that Ringside does not show.",
-                                      n_left_out),
-                            n_left_out);
+    rs_builder_add_plural_warning (
+        chrome->builder, "%u event has no time or is of a kind that Ringside does not show.",
+        "%u events have no time or are of kinds that Ringside does not show.", n_left_out, n_left_out);
 }
 
 static gboolean

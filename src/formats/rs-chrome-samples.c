@@ -343,9 +343,8 @@ rs_chrome_finish_samples (RsChrome *self, GError **error)
     return FALSE;
   rs_import_settle_samples (rs_builder_peek (self->builder), 0);
   if (n_orphans > 0)
-    rs_builder_add_warning (self->builder,
-                            ngettext ("%u sample names a stack that the trace does not have.",
-                                      "%u samples name stacks that the trace does not have.", n_orphans),
-                            n_orphans);
+    rs_builder_add_plural_warning (self->builder, "%u sample names a stack that the trace does not have.",
+                                   "%u samples name stacks that the trace does not have.", n_orphans,
+                                   n_orphans);
   return TRUE;
 }

@@ -209,11 +209,9 @@ rs_folded_read (RsInput *input, RsBuilder *builder, GError **error)
 
   rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
   if (n_bad > 0)
-    rs_builder_add_warning (builder,
-                            ngettext ("%u line is not a stack with a count, and was left out: line %u.",
-                                      "%u lines are not a stack with a count, and were left out. The first "
-                                      "is line %u.",
-                                      n_bad),
-                            n_bad, first_bad);
+    rs_builder_add_plural_warning (builder, "%u line is not a stack with a count, and was left out: line %u.",
+                                   "%u lines are not a stack with a count, and were left out. The first "
+                                   "is line %u.",
+                                   n_bad, n_bad, first_bad);
   return TRUE;
 }

@@ -137,7 +137,7 @@ follow_samples (Tracer *self)
     }
   if (steps_left < 0)
     rs_builder_add_warning (reader->builder,
-                            _ ("Some traced calls are left out, as their stacks do not follow each other."));
+                            N_ ("Some traced calls are left out, as their stacks do not follow each other."));
   close_calls (self, 0, time_ns, RS_SPAN_UNENDED);
 }
 

@@ -259,8 +259,8 @@ check_version (RsGeckoReader *self, const char *place)
   if (self->version > newest)
     rs_builder_add_warning (
         self->builder,
-        _ ("This profile has version %zu, and the newest that Ringside knows is %d. Parts of "
-           "it may be missing."),
+        N_ ("This profile has version %zu, and the newest that Ringside knows is %d. Parts of "
+            "it may be missing."),
         (gsize) self->version, newest);
   if (self->processed || self->version >= OLDEST_RAW)
     return;
@@ -301,7 +301,7 @@ rs_gecko_read_top_meta (RsGeckoReader *self)
   if (self->counts_calls && !self->own)
     {
       meta->flags |= RS_PROFILE_UNTIMED;
-      rs_builder_add_warning (self->builder, _ ("This JS tracer profile counts calls. It holds no times."));
+      rs_builder_add_warning (self->builder, N_ ("This JS tracer profile counts calls. It holds no times."));
     }
 }
 

@@ -198,7 +198,7 @@ read_line (Log *self)
 
   if (!parse_line (self, line))
     rs_builder_add_warning (self->reader->builder,
-                            _ ("Some lines of the task log could not be read, and are left out."));
+                            N_ ("Some lines of the task log could not be read, and are left out."));
 }
 
 static void

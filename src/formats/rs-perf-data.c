@@ -152,7 +152,7 @@ run_perf (RsInput *input, RsBuilder *builder, int complaints_fd, GError **error)
                    complaint);
       return FALSE;
     }
-  rs_builder_add_warning (builder, _ ("perf stopped before the end of the file: %s"), complaint);
+  rs_builder_add_warning (builder, N_ ("perf stopped before the end of the file: %s"), complaint);
   return TRUE;
 }
 

@@ -310,19 +310,18 @@ add_warnings (RsPerfScript *self)
   if (n_events > 1 && self->timing != TIMING_NONE)
     rs_builder_add_warning (
         self->builder,
-        _ ("The samples are of %u different events. Sample counts add them up; times come "
-           "from %s."),
+        N_ ("The samples are of %u different events. Sample counts add them up; times come "
+            "from %s."),
         n_events, timing_event);
   else if (n_events > 1)
-    rs_builder_add_warning (self->builder, _ ("The samples are of %u different events, which are added up."),
+    rs_builder_add_warning (self->builder, N_ ("The samples are of %u different events, which are added up."),
                             n_events);
   if (self->n_bad_lines > 0)
-    rs_builder_add_warning (self->builder,
-                            ngettext ("%u line is not part of a sample, and was left out: line %u.",
-                                      "%u lines are not part of a sample, and were left out. The first is "
-                                      "line %u.",
-                                      self->n_bad_lines),
-                            self->n_bad_lines, self->first_bad_line);
+    rs_builder_add_plural_warning (self->builder,
+                                   "%u line is not part of a sample, and was left out: line %u.",
+                                   "%u lines are not part of a sample, and were left out. The first is "
+                                   "line %u.",
+                                   self->n_bad_lines, self->n_bad_lines, self->first_bad_line);
 }
 
 gboolean

@@ -269,7 +269,7 @@ warn_of_measures (Reader *self)
                               get_text (self, file->measures[i]->name));
   if (left_out->len > 0)
     rs_builder_add_warning (self->builder,
-                            _ ("Samples weigh their “%s”. These measures of the file are not shown: %s."),
+                            N_ ("Samples weigh their “%s”. These measures of the file are not shown: %s."),
                             shown, left_out->str);
 }
 

@@ -2,6 +2,7 @@ model_sources = files(
   'rs-activity-index.c',
   'rs-breakdown.c',
   'rs-builder-events.c',
+  'rs-builder-warnings.c',
   'rs-builder.c',
   'rs-call-paths.c',
   'rs-call-search.c',

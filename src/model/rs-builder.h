@@ -95,22 +95,14 @@ RsSchemaIndex rs_builder_intern_schema (RsBuilder *self, const RsSchema *schema,
                                         guint n_fields);
 
 void rs_builder_set_property (RsBuilder *self, const char *key, const char *json, gssize length);
-/* A sentence for the user, already translated. A repeat is dropped. */
+/* A sentence for the user. A repeat is dropped. */
 void rs_builder_add_warning_text (RsBuilder *self, const char *english);
-/* Takes a translated format and its arguments, and evaluates them twice: in English for the profile, and in
- * the user's language for rs_profile_translate (). */
-#define rs_builder_add_warning(self, ...)                                                                    \
-  G_STMT_START                                                                                               \
-  {                                                                                                          \
-    locale_t users_ = rs_language_enter_english ();                                                          \
-    g_autofree char *english_ = g_strdup_printf (__VA_ARGS__);                                               \
-    g_autofree char *translated_ = NULL;                                                                     \
-    rs_language_leave_english (users_);                                                                      \
-    translated_ = g_strdup_printf (__VA_ARGS__);                                                             \
-    rs_language_remember (english_, translated_);                                                            \
-    rs_builder_add_warning_text (self, english_);                                                            \
-  }                                                                                                          \
-  G_STMT_END
+/* @format is marked with N_ (), and the arguments are in no language. The profile gets the English sentence,
+ * and rs_profile_translate () gives it in the user's. */
+void rs_builder_add_warning (RsBuilder *self, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* The same, with the first three arguments of ngettext (). */
+void rs_builder_add_plural_warning (RsBuilder *self, const char *singular, const char *plural, gulong count,
+                                    ...) G_GNUC_PRINTF (3, 5);
 void rs_builder_add_gap (RsBuilder *self, RsGapKind kind, RsProcessIndex process, RsThreadIndex thread,
                          RsRange range);
 

@@ -268,8 +268,8 @@ merge_meta (RsBuilder *builder, const RsProfile *profile, const RsCopyTimes *tim
     return;
   /* One profile without times makes the timeline untrue, and every sum of times unless it has those. */
   if ((meta->flags ^ profile->meta.flags) & RS_PROFILE_UNTIMED)
-    rs_builder_add_warning (builder,
-                            _ ("One of the merged profiles has no times, so the timeline is only an order."));
+    rs_builder_add_warning (
+        builder, N_ ("One of the merged profiles has no times, so the timeline is only an order."));
   has_sums = has_true_sums (meta) && has_true_sums (&profile->meta);
   meta->flags = (meta->flags & profile->meta.flags & RS_PROFILE_RECORDED)
                 | ((meta->flags | profile->meta.flags) & RS_PROFILE_UNTIMED);

@@ -100,7 +100,7 @@ download (Job *job, const char *build_id, const char *name)
     return open_if_wanted (path, &(Wanted){ .build_id = (char *) build_id });
   if (!g_error_matches (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND))
     {
-      rs_builder_add_warning (job->builder, _ ("Could not download the symbols of %s: %s"), name,
+      rs_builder_add_warning (job->builder, N_ ("Could not download the symbols of %s: %s"), name,
                               error->message);
       job->changed = TRUE;
     }

@@ -88,7 +88,7 @@ choose_runtime (RsCallTracer *self, const RsPlannedProcess *process, RsCallPlan 
     return TRUE;
   rs_builder_add_warning (
       self->builder,
-      _ ("Python functions were not traced: Ringside was not built for this version of Python"));
+      N_ ("Python functions were not traced: Ringside was not built for this version of Python"));
   return FALSE;
 }
 
@@ -147,9 +147,9 @@ fill_plan (RsCallTracer *self, RsCallPlan *plan, RsAddressSpace *space, gint64 t
         continue;
       if (sites->len > RS_MAX_PLAN_SITES - n_sites)
         {
-          rs_builder_add_warning (self->builder,
-                                  _ ("“%s” has too many functions to trace; choose some with --trace-filter"),
-                                  rs_module_get_name (modules[i]));
+          rs_builder_add_warning (
+              self->builder, N_ ("“%s” has too many functions to trace; choose some with --trace-filter"),
+              rs_module_get_name (modules[i]));
           continue;
         }
       memcpy (plan->sites + n_sites, sites->data, sites->len * sizeof (RsCallSite));
@@ -184,36 +184,37 @@ rs_call_tracer_finish (RsCallTracer *self, const RsSession *session)
   guint n_untraceable = rs_call_planner_count_untraceable (self->planner);
 
   if (session->patches_refused > 0)
-    rs_builder_add_warning (self->builder, _ ("Some calls were not traced, since the system refused the "
-                                              "program memory or a change to its code"));
+    rs_builder_add_warning (self->builder, N_ ("Some calls were not traced, since the system refused the "
+                                               "program memory or a change to its code"));
   else if (!self->was_asked)
     rs_builder_add_warning (
-        self->builder, _ ("No calls were traced, since the program is static or set-id. Link it dynamically, "
-                          "and build it with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
+        self->builder,
+        N_ ("No calls were traced, since the program is static or set-id. Link it dynamically, "
+            "and build it with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
   else if (!self->has_calls && is_selective)
     rs_builder_add_warning (
         self->builder,
-        _ ("No function that the filters choose was called. A program’s own functions are traced only if it "
-           "is built with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
+        N_ ("No function that the filters choose was called. A program’s own functions are traced only if it "
+            "is built with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
   else if (!self->has_calls)
     rs_builder_add_warning (
-        self->builder, _ ("No calls were traced. Build the program with -fpatchable-function-entry=5, -pg or "
-                          "-finstrument-functions, or name functions of its libraries with --trace-filter"));
+        self->builder,
+        N_ ("No calls were traced. Build the program with -fpatchable-function-entry=5, -pg or "
+            "-finstrument-functions, or name functions of its libraries with --trace-filter"));
   else if (self->fell_back_to_imports && !is_selective && options->args == NULL)
     rs_builder_add_warning (self->builder,
-                            _ ("Only calls into libraries were traced. For the program’s own functions, "
-                               "build it with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
+                            N_ ("Only calls into libraries were traced. For the program’s own functions, "
+                                "build it with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
   if (options->args != NULL && rs_call_planner_lacks_values (self->planner))
-    rs_builder_add_warning (self->builder, _ ("-finstrument-functions gives no values. For --args, build "
-                                              "with -fpatchable-function-entry=5 or -pg"));
+    rs_builder_add_warning (self->builder, N_ ("-finstrument-functions gives no values. For --args, build "
+                                               "with -fpatchable-function-entry=5 or -pg"));
   if (n_untraceable > 0)
-    rs_builder_add_warning (self->builder,
-                            ngettext ("%u function realigns its stack and cannot be traced with -pg; "
-                                      "-fpatchable-function-entry=5 would do",
-                                      "%u functions realign their stack and cannot be traced with -pg; "
-                                      "-fpatchable-function-entry=5 would do",
-                                      n_untraceable),
-                            n_untraceable);
+    rs_builder_add_plural_warning (self->builder,
+                                   "%u function realigns its stack and cannot be traced with -pg; "
+                                   "-fpatchable-function-entry=5 would do",
+                                   "%u functions realign their stack and cannot be traced with -pg; "
+                                   "-fpatchable-function-entry=5 would do",
+                                   n_untraceable, n_untraceable);
 }
 
 /* ---- Frames ---- */

@@ -417,7 +417,7 @@ rs_event_reader_close (RsEventReader *self, gboolean exited)
   rs_event_tasks_write_running (self, collector->builder, end_ns, exited);
 
   if (self->ring.broken)
-    rs_builder_add_warning (collector->builder, _ ("“%s” wrote over its own events, so some are missing"),
+    rs_builder_add_warning (collector->builder, N_ ("“%s” wrote over its own events, so some are missing"),
                             self->live->process->name);
   if (exited)
     {
