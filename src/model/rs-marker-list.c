@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/rs-marker-keys.h"
+#include "model/rs-parallel.h"
 
 /* A bucket is sorted on the main thread, in about a millisecond at this size. */
 #define BUCKET_LENGTH 8192
@@ -12,7 +13,6 @@
 #define KEYS_AT_ONCE 512
 /* Dealing is shared among processors, each taking at least this many markers. */
 #define LEAST_SHARE 10000
-#define MAX_DEALERS 8
 
 typedef struct
 {
@@ -146,15 +146,15 @@ iterate_slice (const Dealer *dealer, RsThreadIndex thread)
 {
   RsMarkerIter iter = rs_marker_set_iterate (dealer->list->set, thread);
 
-  iter.next_word = (guint64) iter.n_words * dealer->index / dealer->n_dealers;
-  iter.n_words = (guint64) iter.n_words * (dealer->index + 1) / dealer->n_dealers;
+  iter.next_word = rs_part_start (iter.n_words, dealer->index, dealer->n_dealers);
+  iter.n_words = rs_part_start (iter.n_words, dealer->index + 1, dealer->n_dealers);
   return iter;
 }
 
-static gpointer
-classify (gpointer data)
+static void
+classify (guint part, gpointer dealers)
 {
-  Dealer *dealer = data;
+  Dealer *dealer = (Dealer *) dealers + part;
   const RsMarkerList *list = dealer->list;
   gint64 keys[KEYS_AT_ONCE] = { 0 };
   gsize length = 0;
@@ -174,13 +174,12 @@ classify (gpointer data)
     }
   for (gsize i = 0; i < length; i++)
     dealer->next[dealer->buckets[i]]++;
-  return NULL;
 }
 
-static gpointer
-scatter (gpointer data)
+static void
+scatter (guint part, gpointer dealers)
 {
-  Dealer *dealer = data;
+  Dealer *dealer = (Dealer *) dealers + part;
   RsMarkerList *list = dealer->list;
   g_autofree guint16 *buckets = dealer->buckets;
   gsize position = 0;
@@ -193,31 +192,18 @@ scatter (gpointer data)
       while (rs_marker_iter_next (&iter, &row))
         list->ids[dealer->next[buckets[position++]]++] = first_id + row;
     }
-  return NULL;
-}
-
-static void
-run_dealers (Dealer *dealers, GThreadFunc func)
-{
-  GThread *threads[MAX_DEALERS];
-
-  for (guint i = 1; i < dealers->n_dealers; i++)
-    threads[i] = g_thread_new ("dealer", func, &dealers[i]);
-  func (dealers);
-  for (guint i = 1; i < dealers->n_dealers; i++)
-    g_thread_join (threads[i]);
 }
 
 static void
 deal (RsMarkerList *self)
 {
-  guint n_dealers = CLAMP (self->set->count / LEAST_SHARE, 1, MIN (g_get_num_processors (), MAX_DEALERS));
+  guint n_dealers = rs_count_workers (self->set->count, LEAST_SHARE);
   g_autofree Dealer *dealers = g_new (Dealer, n_dealers);
   guint32 position = 0;
 
   for (guint i = 0; i < n_dealers; i++)
     dealers[i] = (Dealer){ self, i, n_dealers };
-  run_dealers (dealers, classify);
+  rs_parallel_for (n_dealers, classify, dealers);
   for (guint bucket = 0; bucket < self->n_buckets; self->starts[++bucket] = position)
     for (guint i = 0; i < n_dealers; i++)
       {
@@ -227,7 +213,7 @@ deal (RsMarkerList *self)
         position += count;
       }
   self->ids = g_new (guint32, self->set->count + 1);
-  run_dealers (dealers, scatter);
+  rs_parallel_for (n_dealers, scatter, dealers);
 }
 
 RsMarkerList *
