@@ -25,6 +25,7 @@ collector_sources = files(
   'rs-recycler.c',
   'rs-refusal.c',
   'rs-relay.c',
+  'rs-renewal.c',
   'rs-sink.c',
   'rs-sources.c',
   'rs-thread-rows.c',

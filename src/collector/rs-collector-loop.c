@@ -7,6 +7,7 @@
 
 #include "collector/rs-collector-private.h"
 #include "collector/rs-control.h"
+#include "collector/rs-renewal.h"
 #include "symbols/rs-slow-work.h"
 
 /* Rounds come at random times with these means, so that no program keeps step with them. The clocks give
@@ -122,12 +123,22 @@ close_off_all (RsCollector *self)
 void
 rs_collector_flush (RsCollector *self)
 {
-  gint64 horizon_ns;
-
   rs_output_flush (self->output, rs_collector_to_profile_time (self, rs_now_ns ()));
-  horizon_ns = rs_output_get_horizon (self->output);
+}
+
+/* Right after a flush. */
+static void
+forget_the_past (RsCollector *self)
+{
+  RsHistory *history = rs_output_get_flight_history (self->output);
+  gint64 horizon_ns = history != NULL ? rs_history_get_horizon (history) : RS_NO_TIME;
+
   if (horizon_ns != RS_NO_TIME)
-    rs_recycler_collect (self->recycler, horizon_ns - RECYCLING_MARGIN_NS);
+    {
+      rs_events_forget_started (self->events, horizon_ns - RECYCLING_MARGIN_NS);
+      rs_recycler_collect (self->recycler, horizon_ns - RECYCLING_MARGIN_NS);
+    }
+  rs_collector_renew_if_due (self);
 }
 
 void
@@ -171,6 +182,7 @@ rs_collector_flush_all (RsCollector *self)
 {
   close_off_all (self);
   rs_events_describe_recording (self->events);
+  rs_output_resend_frames (self->output, rs_namer_apply_late_names (self->namer));
   rs_collector_flush (self);
 }
 
@@ -272,7 +284,10 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
       if (flushes || ((RsLiveThread *) link->data)->last_run_ns > now_ns - SETTLE_INTERVAL_NS)
         rs_live_thread_settle (link->data);
   if (flushes)
-    rs_collector_flush (self);
+    {
+      rs_collector_flush (self);
+      forget_the_past (self);
+    }
 
   interval_ns = now_ns - self->last_new_wait_ns < CALM_AFTER_NS ? FAST_ROUND_NS : SLOW_ROUND_NS;
   interval_ns = CLAMP (chores->round_cost_ns * COST_RATIO, interval_ns, MAX_SPACING_NS);

@@ -39,6 +39,7 @@ struct RsCollector
   GQueue thread_list;    /* The same, oldest first. */
   GPtrArray *active;     /* Those that may need a poll before the next survey, and NULL for ended ones. */
   GHashTable *kin;       /* Spare samples of short threads; see rs-thread-rows.h. */
+  gsize renewed_bytes;   /* What the names took after rs-renewal.c last ran. */
   GArray *rows;          /* Scratch: RsLedgerRow. */
 
   pid_t root_pid;

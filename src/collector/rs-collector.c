@@ -330,8 +330,6 @@ note_outcome (RsCollector *self, gint64 end_ns)
 gboolean
 rs_collector_record (RsCollector *self, GError **error)
 {
-  RsFrameIndex first_renamed;
-
   rs_output_set_completer (self->output, rs_events_complete_snapshot, self->events);
   rs_output_begin (self->output);
   rs_control_start (self->control);
@@ -344,9 +342,7 @@ rs_collector_record (RsCollector *self, GError **error)
   rs_events_finish (self->events);
   rs_collector_set_paused (self, FALSE);
   note_outcome (self, rs_now_ns ());
-  first_renamed = rs_namer_finish (self->namer);
-  if (first_renamed != RS_NONE)
-    rs_output_resend_frames (self->output, first_renamed);
+  rs_output_resend_frames (self->output, rs_namer_apply_late_names (self->namer));
   rs_collector_flush (self);
   end_session (self);
 

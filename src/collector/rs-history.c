@@ -1,6 +1,7 @@
 #include "collector/rs-history.h"
 
 #include "formats/rs-capture.h"
+#include "model/rs-copy-events.h"
 #include "model/rs-export.h"
 
 /* Counters hold changes, so what is dropped of them has to be remembered as a sum. */
@@ -15,6 +16,10 @@ typedef struct
   GBytes *events;
   GArray *changes;
   gint64 time_ns;
+
+  /* In the last piece that uses them, once others have taken over; else NULL. */
+  GBytes *names;
+  RsLateNames *late_names;
 } Piece;
 
 struct RsHistory
@@ -23,8 +28,10 @@ struct RsHistory
   gint64 keep_bytes;
   GQueue pieces;
   gint64 n_bytes;
-  gint64 dropped_until_ns; /* Or RS_NO_TIME. */
-  GArray *counter_bases;   /* double */
+  Piece *last_named; /* The newest with names, or NULL. They do not count yet, or they might evict all. */
+  gboolean has_spare_names; /* Events that used the current names have been dropped. */
+  gint64 dropped_until_ns;  /* Or RS_NO_TIME. */
+  GArray *counter_bases;    /* double */
 };
 
 RsHistory *
@@ -43,6 +50,8 @@ free_piece (gpointer data)
 
   g_bytes_unref (piece->events);
   g_array_unref (piece->changes);
+  g_clear_pointer (&piece->names, g_bytes_unref);
+  g_clear_pointer (&piece->late_names, rs_late_names_free);
   g_free (piece);
 }
 
@@ -84,6 +93,11 @@ drop_oldest (RsHistory *self)
       g_array_index (self->counter_bases, double, sum->counter) += sum->change;
     }
   self->n_bytes -= (gint64) g_bytes_get_size (piece->events);
+  self->has_spare_names = self->last_named == NULL;
+  if (piece == self->last_named)
+    self->last_named = NULL;
+  else if (piece->names != NULL)
+    self->n_bytes -= (gint64) g_bytes_get_size (piece->names);
   self->dropped_until_ns = piece->time_ns;
   free_piece (piece);
 }
@@ -140,15 +154,76 @@ rs_history_get_horizon (const RsHistory *self)
   return self->dropped_until_ns;
 }
 
-static gboolean
-decode_names (RsCaptureDecoder *decoder, const RsProfile *names, GError **error)
+static GBytes *
+encode_names (const RsProfile *names)
 {
   g_autoptr (RsCaptureEncoder) encoder = rs_capture_encoder_new ();
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
   rs_capture_encode_header (bytes);
   rs_capture_encode_names (encoder, names, bytes);
-  return rs_capture_decoder_feed (decoder, bytes->data, bytes->len, error);
+  return g_bytes_new (bytes->data, bytes->len);
+}
+
+gboolean
+rs_history_wants_names (const RsHistory *self, gsize n_bytes)
+{
+  return self->has_spare_names || (self->keep_bytes > 0 && (gint64) n_bytes > self->keep_bytes / 4);
+}
+
+void
+rs_history_add_names (RsHistory *self, const RsProfile *names, RsLateNames *late_names)
+{
+  if (self->last_named != NULL)
+    self->n_bytes += (gint64) g_bytes_get_size (self->last_named->names);
+  self->last_named = g_queue_peek_tail (&self->pieces);
+  self->last_named->names = encode_names (names);
+  self->last_named->late_names = late_names;
+  self->has_spare_names = FALSE;
+}
+
+static gboolean
+feed (RsCaptureDecoder *decoder, GBytes *bytes, GError **error)
+{
+  return rs_capture_decoder_feed (decoder, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), error);
+}
+
+/* From @first up to, and without, @end. */
+static gboolean
+feed_events (RsCaptureDecoder *decoder, const GList *first, const GList *end, GError **error)
+{
+  for (const GList *link = first; link != end; link = link->next)
+    if (!feed (decoder, ((Piece *) link->data)->events, error))
+      return FALSE;
+  return TRUE;
+}
+
+/* Adds the pieces from @first to @last, which has their names. Their threads and counters still have the same
+ * rows, since a row is used again only once its events are forgotten. */
+static gboolean
+add_earlier_events (RsBuilder *builder, const GList *first, const GList *last, GError **error)
+{
+  const Piece *named = last->data;
+  const RsCopyTimes times = { RS_RANGE_ALL };
+  g_autoptr (RsBuilder) earlier = rs_builder_new ();
+  g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (earlier);
+  const RsProfile *to = rs_builder_peek (builder);
+  g_autoptr (RsProfile) sorted = NULL;
+  RsCopier copier;
+
+  if (!feed (decoder, named->names, error) || !feed_events (decoder, first, last->next, error))
+    return FALSE;
+  rs_late_names_apply (named->late_names, earlier);
+  if ((sorted = rs_builder_finish (earlier, error)) == NULL)
+    return FALSE;
+
+  rs_copier_init (&copier, sorted, builder, RS_COPY_JOIN_FUNCS | RS_COPY_JOIN_STACKS);
+  for (guint32 i = 0; i < sorted->n_threads; i++)
+    rs_copy_thread_events (&copier, &times, sorted->threads[i], to->threads[i]);
+  for (guint32 i = 0; i < sorted->n_counters; i++)
+    rs_copy_counter_samples (&times, sorted->counters[i], to->counters[i]);
+  rs_copier_clear (&copier);
+  return TRUE;
 }
 
 /* Leaves out the threads that had ended by then, and the names that only they used. */
@@ -181,22 +256,25 @@ rs_history_to_profile (RsHistory *self, const RsProfile *names, RsCompleteFunc c
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
+  g_autoptr (GBytes) encoded_names = encode_names (names);
   g_autoptr (RsProfile) profile = NULL;
+  const GList *first = self->pieces.head;
 
-  if (!decode_names (decoder, names, error))
+  if (!feed (decoder, encoded_names, error))
     return NULL;
   for (guint32 i = 0; i < self->counter_bases->len; i++)
     if (g_array_index (self->counter_bases, double, i) != 0)
       rs_counter_add_sample (rs_builder_peek (builder)->counters[i], 0,
                              g_array_index (self->counter_bases, double, i), 0);
-  for (GList *link = self->pieces.head; link != NULL; link = link->next)
-    {
-      GBytes *events = ((Piece *) link->data)->events;
-
-      if (!rs_capture_decoder_feed (decoder, g_bytes_get_data (events, NULL), g_bytes_get_size (events),
-                                    error))
-        return NULL;
-    }
+  for (const GList *link = first; link != NULL; link = link->next)
+    if (((Piece *) link->data)->names != NULL)
+      {
+        if (!add_earlier_events (builder, first, link, error))
+          return NULL;
+        first = link->next;
+      }
+  if (!feed_events (decoder, first, NULL, error))
+    return NULL;
   if (complete != NULL)
     complete (builder, user_data);
   profile = rs_builder_finish (builder, error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/rs-builder.h"
+#include "symbols/rs-late-names.h"
 
 G_BEGIN_DECLS
 
@@ -19,10 +20,14 @@ gint64 rs_history_get_size (const RsHistory *self);
 
 /* @events were encoded from @profile at @time_ns, on its clock. */
 void rs_history_add_events (RsHistory *self, GBytes *events, const RsProfile *profile, gint64 time_ns);
+/* Whether it is time to end the current names, which take @n_bytes, so that they too can be forgotten. */
+gboolean rs_history_wants_names (const RsHistory *self, gsize n_bytes);
+/* The events so far use @names, and those that follow will use others. It takes @late_names. */
+void rs_history_add_names (RsHistory *self, const RsProfile *names, RsLateNames *late_names);
 
 /* Where the forgotten events end, or RS_NO_TIME. */
 gint64 rs_history_get_horizon (const RsHistory *self);
-/* @names is the profile that the events came from, as it is now. */
+/* @names is the profile that the newest events came from, as it is now. */
 RsProfile *rs_history_to_profile (RsHistory *self, const RsProfile *names, RsCompleteFunc complete,
                                   gpointer user_data, GError **error);
 

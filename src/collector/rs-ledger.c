@@ -61,6 +61,7 @@ rs_ledger_new (const RsReading *first)
   self->samples = g_array_new (FALSE, FALSE, sizeof (RsLedgerSample));
   self->off_cpu_ns = point.off_cpu_ns;
   self->blocked_ns = point.blocked_ns;
+  self->last_blocked.wait = RS_NO_WAIT;
   self->last_sample.stack = RS_NONE;
   g_array_append_val (self->points, point);
   return self;
@@ -364,4 +365,24 @@ rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack)
   self->surplus_ns = 0;
   *out_stack = self->last_sample.stack;
   return surplus_ns;
+}
+
+void
+rs_thread_wait_renew (RsThreadWait *self, RsCopier *copier)
+{
+  self->stack = rs_copy_stack (copier, self->stack);
+  self->file = rs_copy_string (copier, self->file);
+}
+
+void
+rs_ledger_renew (RsLedger *self, RsCopier *copier)
+{
+  RsLedgerSample *samples = (RsLedgerSample *) self->samples->data;
+
+  for (guint i = 0; i < self->points->len; i++)
+    rs_thread_wait_renew (&g_array_index (self->points, Point, i).wait, copier);
+  for (guint i = 0; i < self->samples->len; i++)
+    samples[i].stack = rs_copy_stack (copier, samples[i].stack);
+  rs_thread_wait_renew (&self->last_blocked.wait, copier);
+  self->last_sample.stack = rs_copy_stack (copier, self->last_sample.stack);
 }

@@ -5,7 +5,7 @@
  * This is arithmetic alone: times may be on any one clock. */
 #pragma once
 
-#include "model/rs-profile.h"
+#include "model/rs-copier.h"
 
 G_BEGIN_DECLS
 
@@ -33,6 +33,8 @@ typedef struct
 
 #define RS_NO_WAIT ((RsThreadWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })
 
+void rs_thread_wait_renew (RsThreadWait *self, RsCopier *copier);
+
 /* The clocks of a thread that is not blocked may lag, as the kernel updates them at ticks and switches. */
 typedef struct
 {
@@ -47,8 +49,8 @@ typedef struct
 {
   gint64 time_ns;
   gint64 wall_ns;
-  RsThreadWait
-      what; /* A running row is all CPU time. The stack is RS_NONE where nothing explains the time. */
+  /* A running row is all CPU time. The stack is RS_NONE where nothing explains the time. */
+  RsThreadWait what;
 } RsLedgerRow;
 
 typedef struct RsLedger RsLedger;
@@ -78,8 +80,9 @@ void rs_ledger_settle_all (RsLedger *self, GArray *rows);
 /* Where the rows so far end. */
 gint64 rs_ledger_get_settled_time (const RsLedger *self);
 /* By how much the weight of the samples in rows exceeds the CPU time that they were given, since the last
- * call.
- * @out_stack is that of the last. */
+ * call. @out_stack is that of the last. */
 gint64 rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack);
+/* Brings back the stacks that it holds; see rs-renewal.h. */
+void rs_ledger_renew (RsLedger *self, RsCopier *copier);
 
 G_END_DECLS

@@ -42,6 +42,7 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 c
     .syscall = RS_PROC_FILE_INIT (process->pid, tid, "syscall"),
     .comm = RS_PROC_FILE_INIT (process->pid, tid, "comm"),
     .reading = { .time_ns = start_ns, .cpu_ns = cpu_ns, .wait = RS_NO_WAIT },
+    .open_wait.what = RS_NO_WAIT,
     .exit_stack = RS_NONE,
     .last_call = -1,
     .cpu_ns = cpu_ns,

@@ -247,10 +247,10 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
   self->n_bytes += (gint64) g_bytes_get_size (events);
 }
 
-gint64
-rs_output_get_horizon (const RsOutput *self)
+RsHistory *
+rs_output_get_flight_history (const RsOutput *self)
 {
-  return self->history != NULL && self->stream == NULL ? rs_history_get_horizon (self->history) : RS_NO_TIME;
+  return self->stream == NULL ? self->history : NULL;
 }
 
 void

@@ -27,9 +27,9 @@ RsProfile *rs_output_take_snapshot (RsOutput *self, GError **error);
 gint64 rs_output_get_interval (const RsOutput *self);
 /* Takes all that is new in the builder, and empties it of events. @time_ns is on its clock. */
 void rs_output_flush (RsOutput *self, gint64 time_ns);
-/* Nothing that ended before this will be seen again; or RS_NO_TIME. */
-gint64 rs_output_get_horizon (const RsOutput *self);
-/* Sends frames again from @first on, because they have new names. */
+/* The history, if what it forgets will never be seen again; else NULL. */
+RsHistory *rs_output_get_flight_history (const RsOutput *self);
+/* Sends frames again from @first on, which may be RS_NONE, because they have new names. */
 void rs_output_resend_frames (RsOutput *self, RsFrameIndex first);
 /* Whether a write has failed, so that recording on is pointless. */
 gboolean rs_output_has_failed (RsOutput *self);

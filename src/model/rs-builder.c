@@ -85,6 +85,13 @@ find_row (RsBuilder *self, IndexId id, const RsRows *table, KeyType type, Key ke
   return rs_row_index_find (&lazy->index, type.hash (&key), type.equal, &key, &self->profile)->row;
 }
 
+static void
+add_first_names (RsBuilder *self)
+{
+  rs_builder_intern_string (self, "", 0);
+  rs_builder_intern_category (self, "Other", RS_COLOR_GREY);
+}
+
 RsBuilder *
 rs_builder_new (void)
 {
@@ -92,8 +99,7 @@ rs_builder_new (void)
 
   self->profile.meta =
       (RsProfileMeta){ .interval_ns = RS_NS_PER_MS, .start_ns = RS_NO_TIME, .end_ns = RS_NO_TIME };
-  rs_builder_intern_string (self, "", 0);
-  rs_builder_intern_category (self, "Other", RS_COLOR_GREY);
+  add_first_names (self);
   return self;
 }
 
@@ -158,6 +164,17 @@ void
 rs_builder_drop_events (RsBuilder *self)
 {
   rs_profile_foreach_event_table (&self->profile, rs_table_reset);
+}
+
+void
+rs_builder_drop_names (RsBuilder *self)
+{
+  for (const RsTableSlot *slot = rs_profile_slots; slot->layout != NULL; slot++)
+    rs_table_clear (rs_table_slot_get (slot, &self->profile), slot->layout);
+  for (guint i = 0; i < N_INDEXES; i++)
+    rs_row_index_clear (&self->indexes[i].index);
+  memset (self->indexes, 0, sizeof self->indexes);
+  add_first_names (self);
 }
 
 static Key

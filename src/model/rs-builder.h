@@ -121,6 +121,9 @@ rs_builder_get_thread (RsBuilder *self, RsThreadIndex thread)
 /* Empties the tables of every thread and counter and keeps all names: for a collector that has written
  * them out. */
 void rs_builder_drop_events (RsBuilder *self);
+/* Empties the shared tables, as in a new builder. Every index into them is then void, also those in the meta
+ * and in the processes, threads and counters, which the caller must set again. */
+void rs_builder_drop_names (RsBuilder *self);
 
 /* ---- Events. These take a builder's thread or counter, never a snapshot's. Different threads' tables
  * share nothing, so several workers may each fill their own. ---- */

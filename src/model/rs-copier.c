@@ -88,8 +88,8 @@ rs_copy_category (RsCopier *self, RsCategoryIndex category)
   return copy_once (self, self->categories, category, make_category);
 }
 
-static guint32
-copy_subcategory (RsCopier *self, guint32 subcategory)
+guint32
+rs_copy_subcategory (RsCopier *self, guint32 subcategory)
 {
   const RsSubcategoryTable *table = &self->source->subcategories;
   g_autofree char *name = NULL;
@@ -135,12 +135,19 @@ make_frame (RsCopier *self, RsFrameIndex index)
 
   frame.func = copy_once (self, self->funcs, frame.func, make_func);
   frame.category = rs_copy_category (self, frame.category);
-  frame.subcategory = copy_subcategory (self, frame.subcategory);
+  frame.subcategory = rs_copy_subcategory (self, frame.subcategory);
   frame.tier = rs_copy_string (self, frame.tier);
   /* It names a page, and the list of pages is private. */
   if (self->flags & RS_COPY_STRIP)
     frame.context_id = 0;
-  return rs_builder_add_frame (self->builder, &frame);
+  return self->flags & RS_COPY_JOIN_STACKS ? rs_builder_intern_frame (self->builder, &frame)
+                                           : rs_builder_add_frame (self->builder, &frame);
+}
+
+RsFrameIndex
+rs_copy_frame (RsCopier *self, RsFrameIndex frame)
+{
+  return copy_once (self, self->frames, frame, make_frame);
 }
 
 RsStackIndex
@@ -157,9 +164,12 @@ rs_copy_stack (RsCopier *self, RsStackIndex stack)
     return copy;
   for (guint i = pending->len; i-- > 0;)
     {
+      RsFrameIndex frame;
+
       stack = g_array_index (pending, RsStackIndex, i);
-      copy = rs_builder_add_stack (self->builder, copy,
-                                   copy_once (self, self->frames, stacks->frame[stack], make_frame));
+      frame = rs_copy_frame (self, stacks->frame[stack]);
+      copy = self->flags & RS_COPY_JOIN_STACKS ? rs_builder_intern_stack (self->builder, copy, frame)
+                                               : rs_builder_add_stack (self->builder, copy, frame);
       self->stacks[stack] = copy + 1;
     }
   g_array_set_size (pending, 0);

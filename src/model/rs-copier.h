@@ -8,8 +8,9 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  RS_COPY_STRIP = 1 << 0,      /* Leave out what rs-scrub.h calls private. */
-  RS_COPY_JOIN_FUNCS = 1 << 1, /* Use an equal function if the builder has one. */
+  RS_COPY_STRIP = 1 << 0,       /* Leave out what rs-scrub.h calls private. */
+  RS_COPY_JOIN_FUNCS = 1 << 1,  /* Use an equal function if the builder has one. */
+  RS_COPY_JOIN_STACKS = 1 << 2, /* The same for frames and stacks. */
 } RsCopyFlags;
 
 typedef struct
@@ -31,6 +32,8 @@ RsStringIndex rs_copy_string (RsCopier *self, RsStringIndex string);
 /* For a path or a command line, which stripping removes whole. */
 RsStringIndex rs_copy_private_string (RsCopier *self, RsStringIndex string);
 RsCategoryIndex rs_copy_category (RsCopier *self, RsCategoryIndex category);
+guint32 rs_copy_subcategory (RsCopier *self, guint32 subcategory);
+RsFrameIndex rs_copy_frame (RsCopier *self, RsFrameIndex frame);
 RsStackIndex rs_copy_stack (RsCopier *self, RsStackIndex stack);
 RsSchemaIndex rs_copy_schema (RsCopier *self, RsSchemaIndex schema);
 

@@ -23,6 +23,7 @@ symbols_sources = files(
   'rs-go-table.c',
   'rs-jit-map.c',
   'rs-kernel-symbols.c',
+  'rs-late-names.c',
   'rs-module.c',
   'rs-namer.c',
   'rs-slow-work.c',

@@ -353,6 +353,15 @@ rs_address_space_forget (RsAddressSpace *self, gint64 time_ns)
       g_array_remove_index_fast (self->replaced, i);
 }
 
+void
+rs_address_space_list_modules (const RsAddressSpace *self, GHashTable *modules)
+{
+  for (guint i = 0; i < self->current->len; i++)
+    g_hash_table_add (modules, g_array_index (self->current, Region, i).module);
+  for (guint i = 0; i < self->replaced->len; i++)
+    g_hash_table_add (modules, g_array_index (self->replaced, Region, i).module);
+}
+
 static gboolean
 holds (const Region *region, guint64 address)
 {

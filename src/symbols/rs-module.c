@@ -113,7 +113,7 @@ rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
   module->go_table = rs_go_table_read (elf);
   module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside");
   g_ptr_array_add (self->modules, module);
-  g_hash_table_insert (self->by_path, elf->path, module);
+  g_hash_table_replace (self->by_path, elf->path, module);
   return module;
 }
 
@@ -159,6 +159,28 @@ rs_module_cache_recall (RsModuleCache *self, const char *path, guint64 inode)
   RsModule *module = g_hash_table_lookup (self->by_path, path);
 
   return module != NULL && (inode == 0 || inode == module->identity.inode) ? module : NULL;
+}
+
+guint
+rs_module_cache_count (const RsModuleCache *self)
+{
+  return self->modules->len;
+}
+
+void
+rs_module_cache_keep_only (RsModuleCache *self, GHashTable *kept)
+{
+  for (guint i = self->modules->len; i-- > 0;)
+    {
+      RsModule *module = self->modules->pdata[i];
+
+      if (module == self->vdso || g_hash_table_contains (kept, module))
+        continue;
+      g_hash_table_remove (self->by_identity, &module->identity);
+      if (g_hash_table_lookup (self->by_path, module->elf->path) == module)
+        g_hash_table_remove (self->by_path, module->elf->path);
+      g_ptr_array_remove_index_fast (self->modules, i);
+    }
 }
 
 RsModule *

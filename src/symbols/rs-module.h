@@ -30,6 +30,9 @@ RsModule *rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path
 RsModule *rs_module_cache_open (RsModuleCache *self, const char *path);
 /* The module that was last opened as @path, if it had @inode or that is 0: for a file that is gone. */
 RsModule *rs_module_cache_recall (RsModuleCache *self, const char *path, guint64 inode);
+guint rs_module_cache_count (const RsModuleCache *self);
+/* Frees the modules that are not in the set @kept. */
+void rs_module_cache_keep_only (RsModuleCache *self, GHashTable *kept);
 /* The kernel gives every 64-bit process the same vDSO, so this is our own. */
 RsModule *rs_module_cache_get_vdso (RsModuleCache *self);
 

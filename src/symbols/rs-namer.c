@@ -26,13 +26,6 @@ typedef struct
   RsStackIndex stack;
 } RecentStack;
 
-typedef struct
-{
-  RsJitMap *map;
-  gint64 time_ns;
-  RsFrameIndex frame;
-} UnnamedCode;
-
 struct RsNamer
 {
   RsBuilder *builder;
@@ -40,7 +33,7 @@ struct RsNamer
   GHashTable *libs;     /* RsModule to RsLibIndex. */
   GHashTable *names;    /* A module's symbol, by its address in memory, to the plain name's RsStringIndex. */
   GHashTable *jit_maps; /* Those that own places. */
-  GArray *unnamed_code;
+  RsLateNames *late_names;
   GArray *source_frames;
   GArray *frames;
   RsKernelSymbols *kernel;
@@ -74,7 +67,7 @@ rs_namer_new (RsBuilder *builder)
   self->libs = g_hash_table_new (NULL, NULL);
   self->names = g_hash_table_new (NULL, NULL);
   self->jit_maps = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) rs_jit_map_unref, NULL);
-  self->unnamed_code = g_array_new (FALSE, FALSE, sizeof (UnnamedCode));
+  self->late_names = rs_late_names_new ();
   self->source_frames = g_array_new (FALSE, FALSE, sizeof (RsSourceFrame));
   self->frames = g_array_new (FALSE, FALSE, sizeof (RsFrame));
   return self;
@@ -87,11 +80,25 @@ rs_namer_free (RsNamer *self)
   g_hash_table_unref (self->libs);
   g_hash_table_unref (self->names);
   g_hash_table_unref (self->jit_maps);
-  g_array_unref (self->unnamed_code);
+  rs_late_names_free (self->late_names);
   g_array_unref (self->source_frames);
   g_array_unref (self->frames);
   g_clear_pointer (&self->kernel, rs_kernel_symbols_free);
   g_free (self);
+}
+
+RsLateNames *
+rs_namer_restart (RsNamer *self, const RsCopier *copier)
+{
+  RsLateNames *old = self->late_names;
+
+  self->late_names = rs_late_names_copy (old, copier);
+  g_hash_table_remove_all (self->places);
+  g_hash_table_remove_all (self->libs);
+  g_hash_table_remove_all (self->names);
+  g_hash_table_remove_all (self->jit_maps);
+  memset (self->recent, 0, sizeof self->recent);
+  return old;
 }
 
 RsBuilder *
@@ -285,13 +292,6 @@ append_native (RsNamer *self, RsStackIndex prefix, RsLocation location)
 
 /* ---- Generated code ---- */
 
-static RsFuncIndex
-intern_generated_func (RsNamer *self, const char *name)
-{
-  return rs_builder_intern_func (self->builder,
-                                 &RS_FUNC_INIT (intern (self, name != NULL ? name : "[unknown code]")));
-}
-
 static RsFrameIndex
 intern_generated_frame (RsNamer *self, RsJitMap *map, guint64 address, gint64 time_ns)
 {
@@ -307,7 +307,8 @@ intern_generated_frame (RsNamer *self, RsJitMap *map, guint64 address, gint64 ti
     g_hash_table_add (self->jit_maps, rs_jit_map_ref (map));
 
   place = add_place (self, owner, name != NULL ? 0 : address, 1);
-  frame = RS_FRAME_INIT (intern_generated_func (self, name));
+  frame = RS_FRAME_INIT (
+      rs_builder_intern_func (self->builder, &RS_FUNC_INIT (intern (self, name ?: "[unknown code]"))));
   frame.category = rs_builder_intern_category (self->builder, "JIT", RS_COLOR_GREEN);
   if (name != NULL)
     return place->frames[0] = rs_builder_intern_frame (self->builder, &frame);
@@ -315,35 +316,14 @@ intern_generated_frame (RsNamer *self, RsJitMap *map, guint64 address, gint64 ti
   /* A row of its own, since its name may yet come. */
   frame.address = address;
   place->frames[0] = rs_builder_add_frame (self->builder, &frame);
-  g_array_append_val (self->unnamed_code, ((UnnamedCode){ map, time_ns, place->frames[0] }));
+  rs_late_names_add (self->late_names, place->frames[0], map, time_ns);
   return place->frames[0];
 }
 
 RsFrameIndex
-rs_namer_finish (RsNamer *self)
+rs_namer_apply_late_names (RsNamer *self)
 {
-  RsFrameTable *frames = &rs_builder_peek (self->builder)->frames;
-  RsFrameIndex first = RS_NONE;
-  GHashTableIter maps;
-  gpointer map;
-
-  g_hash_table_iter_init (&maps, self->jit_maps);
-  while (g_hash_table_iter_next (&maps, &map, NULL))
-    rs_jit_map_refresh (map);
-  for (guint i = self->unnamed_code->len; i-- > 0;)
-    {
-      const UnnamedCode *code = &g_array_index (self->unnamed_code, UnnamedCode, i);
-      const char *name = rs_jit_map_find (code->map, frames->address[code->frame], code->time_ns);
-
-      if (name == NULL)
-        continue;
-      if (first == RS_NONE)
-        rs_table_unshare (&frames->rows, &rs_frame_layout);
-      first = MIN (first, code->frame);
-      frames->func[code->frame] = intern_generated_func (self, name);
-      g_array_remove_index_fast (self->unnamed_code, i);
-    }
-  return first;
+  return rs_late_names_apply (self->late_names, self->builder);
 }
 
 RsStackIndex

@@ -4,6 +4,7 @@
 
 #include "model/rs-builder.h"
 #include "symbols/rs-address-space.h"
+#include "symbols/rs-late-names.h"
 
 G_BEGIN_DECLS
 
@@ -31,8 +32,11 @@ RsStackIndex rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace
 RsStackIndex rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses,
                                      guint n_addresses);
 
-/* Names the generated code whose runtime has written its names since. Call it before the last chunk: a JVM
- * writes its perf map only as it exits. Returns the first frame that it rewrote, or RS_NONE. */
-RsFrameIndex rs_namer_finish (RsNamer *self);
+/* Names the generated code whose runtime has written its names since. Call it before saving. Returns the
+ * first frame that it rewrote, or RS_NONE. */
+RsFrameIndex rs_namer_apply_late_names (RsNamer *self);
+/* Forgets every row and module, after the builder has dropped its names and @copier has brought some back.
+ * The caller takes what still waits for a name among the old frames. */
+RsLateNames *rs_namer_restart (RsNamer *self, const RsCopier *copier);
 
 G_END_DECLS

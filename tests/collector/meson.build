@@ -7,6 +7,7 @@ recorded_options = {
 recorded_programs = [
   executable('deep_recursion_static', '../programs/deep_recursion.c', link_args: '-static',
              kwargs: recorded_options),
+  executable('churn', 'programs/churn.c', kwargs: recorded_options + {'dependencies': [recorder_dep, dependency('threads')]}),
   executable('end_segv', '../programs/end_segv.c', kwargs: recorded_options),
   executable('many_threads_static', 'programs/many_threads.c', link_args: '-static', kwargs: recorded_options),
 ]
@@ -21,7 +22,7 @@ recording_test_dep = declare_dependency(
 )
 recording_needs = [ringside_exe, recorder_lib, recorded_programs]
 
-foreach name : ['ledger', 'record-command', 'sampling']
+foreach name : ['flight', 'ledger', 'record-command', 'sampling']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
        suite: 'collector', depends: recording_needs, kwargs: test_options,
        is_parallel: name != 'sampling') # Its shares of time need a CPU to spare for the collector.

@@ -236,7 +236,7 @@ test_perf_map (Fixture *fixture, gconstpointer data)
   fputs (" line\n2000 10 newer\n", map);
   assert_name (fixture, 0x2000, now_ns (), "newer");
 
-  g_assert_cmpuint (rs_namer_finish (fixture->namer), ==, 0);
+  g_assert_cmpuint (rs_namer_apply_late_names (fixture->namer), ==, 0);
   g_assert_cmpstr (rs_profile_get_func_name (profile, profile->frames.func[3]), ==, "half a line");
   fclose (map);
   g_unlink (path);

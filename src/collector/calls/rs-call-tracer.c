@@ -262,6 +262,12 @@ rs_call_tracer_get_frame (RsCallTracer *self, guint32 name)
   return g_array_index (self->frames, RsFrameIndex, name) - 1;
 }
 
+void
+rs_call_tracer_forget_frames (RsCallTracer *self)
+{
+  g_array_set_size (self->frames, 0);
+}
+
 RsFrameIndex
 rs_call_tracer_intern_script (RsCallTracer *self, guint32 argument,
                               const char *const texts[RS_N_SCRIPT_TEXTS])

@@ -23,6 +23,8 @@ void rs_call_tracer_finish (RsCallTracer *self, const RsSession *session);
 
 /* The frame for a name with RS_CALL_NATIVE, without that flag. RS_NONE if there is no such name. */
 RsFrameIndex rs_call_tracer_get_frame (RsCallTracer *self, guint32 name);
+/* After the builder has dropped its names. */
+void rs_call_tracer_forget_frames (RsCallTracer *self);
 /* The frame for an RS_NAME_SCRIPT record. */
 RsFrameIndex rs_call_tracer_intern_script (RsCallTracer *self, guint32 argument,
                                            const char *const texts[RS_N_SCRIPT_TEXTS]);

@@ -6,6 +6,7 @@ event_sources = files(
   'rs-event-markers.c',
   'rs-event-names.c',
   'rs-event-reader.c',
+  'rs-event-renewal.c',
   'rs-event-tasks.c',
   'rs-event-types.c',
   'rs-program-events.c',

@@ -140,6 +140,41 @@ rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns)
       }
 }
 
+void
+rs_events_forget_started (RsEvents *self, gint64 time_ns)
+{
+  GHashTableIter iter;
+  GPtrArray *open;
+
+  g_hash_table_iter_init (&iter, self->started);
+  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &open))
+    {
+      gint64 end_ns = rs_builder_get_thread (self->builder, ((RsDraft *) open->pdata[0])->thread)->end_ns;
+
+      if (end_ns != RS_NO_TIME && end_ns < time_ns)
+        {
+          self->n_started -= open->len;
+          g_hash_table_iter_remove (&iter);
+        }
+    }
+}
+
+void
+rs_events_renew_started (RsEvents *self, RsCopier *copier)
+{
+  g_autoptr (GList) lists = g_hash_table_get_values (self->started);
+
+  g_hash_table_steal_all (self->started);
+  for (GList *link = lists; link != NULL; link = link->next)
+    {
+      GPtrArray *open = link->data;
+
+      for (guint i = 0; i < open->len; i++)
+        rs_draft_renew (open->pdata[i], copier);
+      g_hash_table_insert (self->started, get_pairing_key (open->pdata[0]), open);
+    }
+}
+
 /* A marker for a thread that was never seen stays with the one that wrote it. */
 static RsThreadIndex
 find_target (RsEvents *self, const RsDraft *draft)

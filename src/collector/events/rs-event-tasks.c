@@ -169,3 +169,10 @@ rs_event_tasks_write_running (const RsEventReader *self, RsBuilder *builder, gin
       write_running (self, running, builder, end_ns, exited && running->is_start);
     }
 }
+
+void
+rs_event_tasks_renew (RsEventReader *self, RsCopier *copier)
+{
+  for (guint i = 0; self->tasks != NULL && i < self->tasks->len; i++)
+    rs_draft_renew (g_array_index (self->tasks, Running, i).draft, copier);
+}

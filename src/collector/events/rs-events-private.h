@@ -141,6 +141,7 @@ rs_draft_add (RsDraft *self, RsStringIndex key, RsValueKind kind, RsValue value)
 
 void rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns);
 RsDraft *rs_draft_copy (const RsDraft *self);
+void rs_draft_renew (RsDraft *self, RsCopier *copier);
 void rs_draft_write (RsDraft *self, RsBuilder *builder);
 void rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase);
 
@@ -181,6 +182,7 @@ void rs_events_flush_if_full (RsEvents *self);
 void rs_events_place_deferred (RsEvents *self);
 /* Writes the starts that have no end to @builder, and keeps them. */
 void rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns);
+void rs_events_renew_started (RsEvents *self, RsCopier *copier);
 void rs_events_place_counts (RsEvents *self);
 
 /* ---- One thread ---- */
@@ -292,6 +294,7 @@ void rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *da
 /* Writes the tasks that run as ending then, and keeps them. A thread's own start ends if it has @exited. */
 void rs_event_tasks_write_running (const RsEventReader *self, RsBuilder *builder, gint64 end_ns,
                                    gboolean exited);
+void rs_event_tasks_renew (RsEventReader *self, RsCopier *copier);
 
 /* Copies an event's fixed part out of the ring. */
 static inline gboolean

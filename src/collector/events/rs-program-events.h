@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/rs-live-thread.h"
+#include "model/rs-copier.h"
 #include "recorder/ringside.h"
 
 G_BEGIN_DECLS
@@ -22,6 +23,11 @@ void rs_events_end_pass (RsEvents *self);
 void rs_events_finish (RsEvents *self);
 /* An RsCompleteFunc: adds the spans, tasks and markers that are still open. */
 void rs_events_complete_snapshot (RsBuilder *builder, gpointer events);
+/* Forgets the markers that were started, and never ended, by threads that ended before @time_ns, which is on
+ * the profile's clock. */
+void rs_events_forget_started (RsEvents *self, gint64 time_ns);
+/* Brings back every name that it and the readers hold; see rs-renewal.h. */
+void rs_events_renew (RsEvents *self, RsCopier *copier);
 /* Puts the settings and the recorder's overhead into the profile. */
 void rs_events_describe_recording (RsEvents *self);
 

@@ -1,0 +1,95 @@
+/* Brings back the names that the event decoder holds, and empties its caches of them. */
+#include "collector/events/rs-events-private.h"
+
+static void
+renew_field (RsCopier *copier, RsStringIndex *key, RsValueKind kind, RsValue *value)
+{
+  *key = rs_copy_string (copier, *key);
+  if (kind == RS_VALUE_STRING || kind == RS_VALUE_JSON)
+    value->string = rs_copy_string (copier, value->string);
+}
+
+void
+rs_draft_renew (RsDraft *self, RsCopier *copier)
+{
+  self->marker.name = rs_copy_string (copier, self->marker.name);
+  self->marker.stack = rs_copy_stack (copier, self->marker.stack);
+  for (guint i = 0; i < self->n_fields; i++)
+    renew_field (copier, &self->fields[i].key, self->fields[i].kind, &self->fields[i].value);
+}
+
+static void
+renew_type (RsMarkerType *type, RsCopier *copier)
+{
+  for (guint i = 0; type != NULL && i < type->n_keys; i++)
+    type->keys[i] = rs_copy_string (copier, type->keys[i]);
+}
+
+static void
+renew_names (RsEventNames *self, RsCopier *copier)
+{
+  for (guint i = 0; i < self->names->len; i++)
+    {
+      RsEventName *name = self->names->pdata[i];
+
+      if (name == NULL)
+        continue;
+      name->string = rs_copy_string (copier, name->string);
+      name->frame = rs_copy_frame (copier, name->frame);
+      name->last_stack = RS_NONE;
+      renew_type (name->type, copier);
+    }
+  g_hash_table_remove_all (self->functions);
+  g_clear_pointer (&self->calls, g_free);
+}
+
+static void
+renew_reader (RsEventReader *self, RsCopier *copier)
+{
+  for (guint32 i = 0; i < self->n_spans; i++)
+    self->spans[i].stack = rs_copy_stack (copier, self->spans[i].stack);
+  for (guint i = 0; self->call_fields != NULL && i < self->call_fields->len; i++)
+    {
+      RsCallField *field = &g_array_index (self->call_fields, RsCallField, i);
+
+      renew_field (copier, &field->key, field->kind, &field->value);
+    }
+  self->last_stack = rs_copy_stack (copier, self->last_stack);
+  rs_event_tasks_renew (self, copier);
+}
+
+static void
+renew_stacks (GHashTable *stacks, RsCopier *copier)
+{
+  GHashTableIter iter;
+  gpointer stack;
+
+  g_hash_table_iter_init (&iter, stacks);
+  while (g_hash_table_iter_next (&iter, NULL, &stack))
+    g_hash_table_iter_replace (&iter, GUINT_TO_POINTER (rs_copy_stack (copier, GPOINTER_TO_UINT (stack))));
+}
+
+void
+rs_events_renew (RsEvents *self, RsCopier *copier)
+{
+  GHashTableIter processes;
+  RsLiveProcess *process;
+
+  for (guint i = 0; i < RS_N_BUILTIN_TYPES; i++)
+    renew_type (self->builtin_types[i], copier);
+  for (guint i = 0; i < self->deferred->len; i++)
+    rs_draft_renew (self->deferred->pdata[i], copier);
+  rs_events_renew_started (self, copier);
+  for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
+    renew_stacks (self->stacks[i], copier);
+  self->wish.stack = self->wish.tid != 0 ? rs_copy_stack (copier, self->wish.stack) : RS_NONE;
+  memset (self->recent_texts, 0, sizeof self->recent_texts);
+
+  g_hash_table_iter_init (&processes, self->collector->processes);
+  while (g_hash_table_iter_next (&processes, NULL, (gpointer *) &process))
+    if (process->image->names != NULL)
+      renew_names (process->image->names, copier);
+  for (GList *link = self->collector->thread_list.head; link != NULL; link = link->next)
+    if (((RsLiveThread *) link->data)->reader != NULL)
+      renew_reader (((RsLiveThread *) link->data)->reader->events, copier);
+}
