@@ -17,6 +17,7 @@ recorder_sources = files(
   'rs-file-io.c',
   'rs-limits.c',
   'rs-markers.c',
+  'rs-memory.c',
   'rs-modules.c',
   'rs-names.c',
   'rs-own-collector.c',

@@ -73,10 +73,13 @@ rs_names_publish (void)
   unlock_names ();
 }
 
+/* How many forks are under way that found the lock with their own thread, as one in a signal handler may. */
+static __thread int n_nested_forks;
+
 void
 rs_names_before_fork (void)
 {
-  lock_names ();
+  n_nested_forks += !lock_names ();
 }
 
 void
@@ -84,7 +87,10 @@ rs_names_after_fork (bool in_child)
 {
   if (in_child)
     names.published = 0;
-  unlock_names ();
+  if (n_nested_forks > 0)
+    n_nested_forks--;
+  else
+    unlock_names ();
 }
 
 /* ---- The table ---- */

@@ -16,7 +16,6 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
 
 enum
 {
@@ -26,41 +25,6 @@ enum
 };
 
 RsProcess rs_process;
-
-void *
-rs_map_memory (size_t size)
-{
-  long address =
-      rs_syscall (SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-
-  return address < 0 ? NULL : (void *) address;
-}
-
-bool
-rs_grow_memory (uint8_t **memory, size_t *capacity, size_t needed, size_t first_capacity)
-{
-  while (*capacity < needed)
-    {
-      size_t size = *capacity != 0 ? 2 * *capacity : first_capacity;
-      long address = *capacity != 0 ? rs_syscall (SYS_mremap, *memory, *capacity, size, MREMAP_MAYMOVE)
-                                    : (long) rs_map_memory (size);
-
-      if (address <= 0)
-        return false;
-      *memory = (uint8_t *) address;
-      *capacity = size;
-    }
-  return true;
-}
-
-size_t
-rs_read_own_memory (void *to, uintptr_t address, size_t size)
-{
-  struct iovec local = { to, size }, remote = { (void *) address, size };
-  long n_read = rs_syscall (SYS_process_vm_readv, rs_syscall (SYS_gettid), &local, 1, &remote, 1, 0);
-
-  return n_read > 0 ? n_read : 0;
-}
 
 static void
 write_command (RsRingWriter *writer)

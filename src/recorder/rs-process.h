@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recorder/rs-arch.h"
+#include "recorder/rs-memory.h"
 #include "recorder/rs-ring.h"
 
 #include <time.h>
@@ -57,10 +58,3 @@ rs_read_clock (clockid_t clock)
   rs_syscall (SYS_clock_gettime, clock, &now);
   return now.tv_sec * INT64_C (1000000000) + now.tv_nsec;
 }
-
-/* Zeroed private memory, or NULL. */
-void *rs_map_memory (size_t size);
-/* Makes @memory, which starts as NULL and may move, hold at least @needed bytes. */
-bool rs_grow_memory (uint8_t **memory, size_t *capacity, size_t needed, size_t first_capacity);
-/* Through the kernel, which stops where memory cannot be read. Returns how much it copied. */
-size_t rs_read_own_memory (void *to, uintptr_t address, size_t size);

@@ -232,7 +232,7 @@ enum
 
 typedef enum
 {
-  RS_SAMPLE_FOREIGN = 1 << 0,    /* The first area ends at foreign_stack_bytes, not at a known end. */
+  RS_SAMPLE_FOREIGN = 1 << 0,    /* The last area ends at foreign_stack_bytes, not at a known end. */
   RS_SAMPLE_DESCRIPTOR = 1 << 1, /* Raised by a perf event, not by the timer. */
 } RsSampleFlags;
 

@@ -41,7 +41,7 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
   X (popen) X (posix_spawn) X (posix_spawnp) X (pread) X (prlimit) X (pthread_create) \
   X (pthread_key_create) X (pthread_setspecific) X (pwrite) X (read) X (sendfile) X (setrlimit) \
   X (sigaction) X (sigaltstack) X (signal) X (strnlen) X (system) X (thrd_create) X (timer_create) X (write) \
-  X (mlockall) X (mprotect) X (prctl) X (syscall)
+  X (mlockall) X (prctl) X (syscall)
 /* clang-format on */
 
 typedef enum

@@ -1,11 +1,12 @@
 #include "recorder/rs-sampler.h"
 
 #include "recorder/rs-calls.h"
-#include "recorder/rs-real.h"
 #include "recorder/rs-signals.h"
 
-/* A stack that is less deep is taken to be within its limit, unless a handler has left it for another. */
-#define SAFE_STACK_DEPTH (1 << 20)
+enum
+{
+  MAX_GUARD_PAGES = 512
+};
 
 bool
 rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
@@ -37,108 +38,74 @@ rs_sampler_delete_timer (RsThreadState *thread)
   thread->timer = -1;
 }
 
-/* An epilogue's unwind rules can point into the red zone. The page below the stack pointer may not exist. */
-static uintptr_t
-area_start (uintptr_t sp, RsStackBounds stack, bool below_is_mapped)
+/* From @sp to @end. An epilogue's unwind rules can point into the red zone. */
+static RsSampleArea
+plan_area (uintptr_t sp, uintptr_t end, size_t budget)
 {
   uintptr_t start = (sp - RS_RED_ZONE) & ~(uintptr_t) 7;
-  uintptr_t floor = below_is_mapped ? stack.low : sp & -(uintptr_t) RS_PAGE_SIZE;
 
-  return start > floor ? start : floor;
-}
-
-/* A program may carve guarded stacks out of a frame. The guard at a stack's far end is below every frame. */
-RS_EXPORT int
-mprotect (void *address, size_t size, int rights)
-{
-  RsThreadState *thread = rs_current_thread;
-  uintptr_t start = (uintptr_t) address, frame = (uintptr_t) __builtin_frame_address (0);
-
-  if (thread != NULL && !(rights & PROT_READ) && start < thread->stack.high
-      && start + size > (rs_stack_contains (thread->stack, frame) ? frame : thread->stack.low))
-    thread->stack_has_guards = true;
-  return RS_REAL (mprotect) (address, size, rights);
-}
-
-static RsAreaPlan
-plan_area (RsThreadState *thread, uintptr_t sp, bool was_left, size_t budget, uint32_t *flags)
-{
-  bool known = rs_stack_contains (thread->stack, sp);
-  uintptr_t start = area_start (sp, thread->stack, known);
-  size_t size = known ? thread->stack.high - start : thread->slot->foreign_stack_bytes;
-  bool may_have_overflowed = was_left || (known && size > SAFE_STACK_DEPTH);
-
-  if (!known)
-    *flags |= RS_SAMPLE_FOREIGN;
-  if (size > budget)
-    size = budget;
-  return (
-      RsAreaPlan){ { start, size & ~(size_t) 7 }, known && !thread->stack_has_guards, may_have_overflowed };
+  return (RsSampleArea){ start, (end - start < budget ? end - start : budget) & ~(size_t) 7 };
 }
 
 /* A handler's frames are on an alternate stack, and their callers where the signal interrupted them. */
-static int
-plan_areas (RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp, RsAreaPlan *plans,
-            uint32_t *flags)
+static void
+plan_areas (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp)
 {
   const stack_t *candidates[] = { kernel_stack, &thread->program_signal_stack };
   size_t budget = RS_MAX_STACK_BYTES;
-  int n = 0;
 
   for (int i = 0; i < 2; i++)
     {
       RsStackBounds stack = rs_stack_bounds (candidates[i]);
-      uintptr_t start = rs_align8 (area_start (sp, stack, true));
 
-      if (!rs_stack_contains (stack, sp) || start > stack.high || stack.high - start > budget)
+      if (!rs_stack_contains (stack, sp))
         continue;
-      plans[n] = (RsAreaPlan){ { start, (stack.high - start) & ~(size_t) 7 }, true };
-      budget -= plans[n++].area.size;
+      self->areas[self->n_areas] = plan_area (sp, stack.high, budget);
+      budget -= self->areas[self->n_areas++].size;
       sp = rs_signals_find_interrupted_sp (stack, sp);
       if (sp == 0)
-        return n;
+        return;
     }
-  plans[n] = plan_area (thread, sp, n > 0, budget, flags);
-  return n + 1;
-}
-
-/* Returns how much could be read. */
-static size_t
-copy_through_kernel (uint8_t *to, RsSampleArea area)
-{
-  return rs_read_own_memory (to, area.address, area.size) & ~(size_t) 7;
-}
-
-/* After an overflow the stack pointer is in the guard, and the frames begin at the first page above it. */
-static RsSampleArea
-copy_above_guard (uint8_t *to, RsSampleArea area)
-{
-  enum
-  {
-    MAX_GUARD_PAGES = 512
-  };
-  size_t size = 0;
-
-  for (int i = 0; i < MAX_GUARD_PAGES && (size = copy_through_kernel (to, area)) == 0; i++)
-    {
-      size_t skip = RS_PAGE_SIZE - area.address % RS_PAGE_SIZE;
-
-      if (skip >= area.size)
-        break;
-      area = (RsSampleArea){ area.address + skip, area.size - skip };
-    }
-  return (RsSampleArea){ area.address, size };
+  self->ends_abroad = !rs_stack_contains (thread->stack, sp);
+  self->areas[self->n_areas++] = plan_area (
+      sp, self->ends_abroad ? sp - RS_RED_ZONE + thread->slot->foreign_stack_bytes : thread->stack.high,
+      budget);
 }
 
 void
 rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack,
                     RsSampleRecord *sample)
 {
-  self->n_areas =
-      plan_areas (thread, kernel_stack, sample->registers[RS_SAMPLE_SP], self->areas, &sample->flags);
-  self->size = sizeof *sample;
+  *self = (RsStackCopy){ .size = sizeof *sample };
+  plan_areas (self, thread, kernel_stack, sample->registers[RS_SAMPLE_SP]);
+  if (self->ends_abroad)
+    sample->flags |= RS_SAMPLE_FOREIGN;
   for (int i = 0; i < self->n_areas; i++)
-    self->size += self->areas[i].area.size;
+    self->size += self->areas[i].size;
+}
+
+/* No page is known to be readable. After an overflow the area starts in a guard, and a program may put guards
+ * within a live frame, by more ways than could be watched. Where the end is unknown, a guard is the end. */
+static RsSampleArea
+copy_around_guards (uint8_t *to, RsSampleArea area, bool end_is_known)
+{
+  size_t done = 0, n_copied = 0;
+
+  for (int i = 0; i < MAX_GUARD_PAGES; i++)
+    {
+      size_t n_read = rs_read_own_memory (to + done, area.address + done, area.size - done), skip;
+
+      done += n_read;
+      n_copied = n_read > 0 ? done : n_copied;
+      skip = RS_PAGE_SIZE - (area.address + done) % RS_PAGE_SIZE;
+      if (done + skip >= area.size || (done > 0 && !end_is_known))
+        break;
+      if (done > 0)
+        done += skip;
+      else
+        area = (RsSampleArea){ area.address + skip, area.size - skip };
+    }
+  return (RsSampleArea){ area.address, n_copied & ~(size_t) 7 };
 }
 
 size_t
@@ -148,15 +115,10 @@ rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *recor
 
   for (int i = 0; i < self->n_areas; i++)
     {
-      RsSampleArea area = self->areas[i].area;
       uint8_t *to = (uint8_t *) record + size;
+      RsSampleArea area =
+          copy_around_guards (to, self->areas[i], i + 1 < self->n_areas || !self->ends_abroad);
 
-      if (sample->header.type == RS_RECORD_CRASH || self->areas[i].may_have_overflowed)
-        area = copy_above_guard (to, area);
-      else if (self->areas[i].readable)
-        rs_copy_unchecked (to, (void *) area.address, area.size);
-      else
-        area.size = copy_through_kernel (to, area);
       rs_calls_mend_stack (to, area.address, area.size);
       sample->areas[i] = area;
       size += area.size;

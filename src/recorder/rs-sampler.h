@@ -14,16 +14,10 @@ rs_thread_cpu_clock (int tid)
 
 typedef struct
 {
-  RsSampleArea area;
-  bool readable; /* Known to be; otherwise the kernel copies it, and stops where it is not. */
-  bool may_have_overflowed;
-} RsAreaPlan;
-
-typedef struct
-{
-  RsAreaPlan areas[RS_MAX_STACK_AREAS];
+  RsSampleArea areas[RS_MAX_STACK_AREAS];
   int n_areas;
-  size_t size; /* The most that the record will take. */
+  bool ends_abroad; /* The last area is on a stack whose end is unknown, such as a coroutine's. */
+  size_t size;      /* The most that the record will take. */
 } RsStackCopy;
 
 /* For @sample, whose type and registers are set. @kernel_stack is the alternate stack that the kernel knows.

@@ -78,12 +78,16 @@ uintptr_t
 rs_signals_find_interrupted_sp (RsStackBounds stack, uintptr_t sp)
 {
   uintptr_t lowest = stack.high - sp > MAX_SIGNAL_FRAME ? stack.high - MAX_SIGNAL_FRAME : sp;
+  uintptr_t readable = stack.high;
 
   for (uintptr_t at = (stack.high - sizeof (ucontext_t)) & ~(uintptr_t) 7;
        at + 8 >= lowest && at >= stack.low; at -= 8)
     {
       const ucontext_t *context = (const ucontext_t *) (at + sizeof (void *));
 
+      if (at < readable && rs_measure_readable (at, readable - at) < readable - at)
+        return 0;
+      readable = at & -(uintptr_t) RS_PAGE_SIZE;
       if (rs_calls_read_return (at) == (uintptr_t) restorer && rs_signal_frame_is_plausible (context))
         return rs_context_sp (context);
     }

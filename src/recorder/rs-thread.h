@@ -57,9 +57,8 @@ struct RsThreadState
   bool unregistered, asleep;
   RingsideScope sleep_scope;
 
-  RsStackBounds stack;   /* Readable from any stack pointer within it up to its end, */
-  bool stack_has_guards; /* unless the program has protected a part. */
-  stack_t signal_stack;  /* Ours, on which the kernel delivers signals while owns_signal_stack. */
+  RsStackBounds stack;
+  stack_t signal_stack; /* Ours, on which the kernel delivers signals while owns_signal_stack. */
   bool owns_signal_stack;
   bool keeps_signal_stack;      /* The program's must stay in the kernel. */
   stack_t program_signal_stack; /* What the program then believes to be its alternate stack. */

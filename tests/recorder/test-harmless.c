@@ -22,7 +22,8 @@ static const Case cases[] = {
   { "all_signals", 0, { "*;all_signals;burn_in_handler*", "*;all_signals;burn" } },
   { "full_signal_stack", 0, { "*;main;full_signal_stack;*;fill_signal_stack;burn_in_handler*" } },
   { "recovers", 0, { "*;recovers;burn*", "*;overflow;*;on_overflow;burn_in_handler*" } },
-  { "guards_its_stack", 0, { "*guards_its_stack;burn*" } },
+  { "guards_its_stack", 0, { "*;main;guards_its_stack;burn*" } },
+  { "forbids_kernel_copies", 0, { "*;main;forbids_kernel_copies;guards_its_stack;burn*" } },
   { "crash_by_overflow", 128 + SIGSEGV, { NULL }, "*|Crash|*SIGSEGV*stack=*;overflow;overflow" },
   { "crash_by_abort", 128 + SIGABRT, { NULL }, "*|Crash|*SIGABRT*stack=*;main;crash_by_abort;*abort*" },
 };

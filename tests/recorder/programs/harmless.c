@@ -204,6 +204,13 @@ locks_memory (void)
   BPF_JUMP (BPF_JMP | BPF_JEQ | BPF_K, SYS_##name, 0, 1), BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
 static void
+install_filter (struct sock_filter *steps, unsigned short n_steps)
+{
+  CHECK (prctl (PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
+  CHECK (syscall (SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &(struct sock_fprog){ n_steps, steps }) == 0);
+}
+
+static void
 confines_itself (void)
 {
   struct sock_filter steps[] = { BPF_STMT (BPF_LD | BPF_W | BPF_ABS, offsetof (struct seccomp_data, nr)),
@@ -211,10 +218,7 @@ confines_itself (void)
                                  BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS) };
 
   burn ();
-  CHECK (prctl (PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
-  CHECK (syscall (SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0,
-                  &(struct sock_fprog){ sizeof steps / sizeof *steps, steps })
-         == 0);
+  install_filter (steps, sizeof steps / sizeof *steps);
   for (volatile int i = 0; i < 50000000; i++)
     ;
   say_ok ();
@@ -373,15 +377,37 @@ recovers (void)
   printf ("%d\n", signal (SIGSEGV, SIG_DFL) == SIG_DFL);
 }
 
+static void *
+protect_page (void *page)
+{
+  CHECK (syscall (SYS_mprotect, page, 4096, PROT_NONE) == 0);
+  return NULL;
+}
+
+/* In ways that no wrapper of the thread's own calls would see. */
 static NOINLINE void
 guards_its_stack (void)
 {
-  char room[3 * 4096];
+  char room[5 * 4096];
   char *guard = room + -(uintptr_t) room % 4096;
 
-  CHECK (mprotect (guard, 4096, PROT_NONE) == 0);
+  join_thread (start_thread_at (protect_page, guard));
+  CHECK (mmap (guard + 2 * 4096L, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)
+         != MAP_FAILED);
   burn ();
-  CHECK (mprotect (guard, 4096, PROT_READ | PROT_WRITE) == 0);
+  CHECK (mprotect (guard, 3 * 4096L, PROT_READ | PROT_WRITE) == 0);
+}
+
+static NOINLINE void
+forbids_kernel_copies (void)
+{
+  struct sock_filter steps[] = { BPF_STMT (BPF_LD | BPF_W | BPF_ABS, offsetof (struct seccomp_data, nr)),
+                                 BPF_JUMP (BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 0, 1),
+                                 BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+                                 BPF_STMT (BPF_RET | BPF_K, SECCOMP_RET_ALLOW) };
+
+  install_filter (steps, sizeof steps / sizeof *steps);
+  guards_its_stack ();
 }
 
 static void *
@@ -410,5 +436,5 @@ crash_by_abort (void)
 SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARIO (clones),
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
-               SCENARIO (recovers), SCENARIO (guards_its_stack), SCENARIO (crash_by_overflow),
-               SCENARIO (crash_by_abort))
+               SCENARIO (recovers), SCENARIO (guards_its_stack), SCENARIO (forbids_kernel_copies),
+               SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
