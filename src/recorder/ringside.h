@@ -45,8 +45,9 @@ extern "C"
 #define ringside_is_active() false
 #else
 extern __attribute__ ((visibility ("default"))) const uint32_t *ringside_flags_;
-#define ringside_is_active() \
-  __builtin_expect (__atomic_load_n (__atomic_load_n (&ringside_flags_, __ATOMIC_ACQUIRE), __ATOMIC_RELAXED) & 2, 0)
+#define RINGSIDE_HAS_FLAG_(flag) \
+  __builtin_expect (__atomic_load_n (__atomic_load_n (&ringside_flags_, __ATOMIC_ACQUIRE), __ATOMIC_RELAXED) & (flag), 0)
+#define ringside_is_active() RINGSIDE_HAS_FLAG_ (2)
 #endif
 
 /* CLOCK_MONOTONIC. */
@@ -353,14 +354,60 @@ RINGSIDE_API_ void ringside_remove_state_callback (RingsideStateCallback callbac
 #define RINGSIDE_LOOK_UP_(text, lookup) (RINGSIDE_IS_LITERAL_ (text) ? RINGSIDE_ONCE_ (lookup) : (lookup))
 #define RINGSIDE_SCOPED_(name, text) \
   __attribute__ ((cleanup (ringside_leave_), unused)) const RingsideScope RINGSIDE_UNIQUE_ (ringside_scope_, __COUNTER__) \
-    = ringside_scope_enter (name, text)
+    = ringside_enter_ (name, text)
 
 /* The function places the scope among inlined frames. */
 RINGSIDE_API_ RingsideName ringside_scope_name_ (const char *text, RingsideCategory category, const char *function);
 /* For the libraries that add markers to programs that did not ask for them. */
 RINGSIDE_API_ bool ringside_wants_automatic_markers_ (void);
-static inline uint32_t ringside_remember_ (uint32_t *cache, uint32_t id) { __atomic_store_n (cache, id, __ATOMIC_RELEASE); return id; }
-static inline void ringside_leave_ (const RingsideScope *scope) { ringside_scope_leave (*scope); }
+
+#define RINGSIDE_INLINE_ static inline __attribute__ ((always_inline, no_instrument_function))
+
+RINGSIDE_INLINE_ uint32_t ringside_remember_ (uint32_t *cache, uint32_t id) { __atomic_store_n (cache, id, __ATOMIC_RELEASE); return id; }
+
+/* A thread's open scopes. While nothing records, the macros keep this up to date without a call. */
+#define RINGSIDE_KEPT_SCOPES_ 256
+typedef struct { RingsideName name; uint32_t stack_pointer; const char *text; } RingsideOpenScope_;
+typedef struct { uint32_t depth; RingsideOpenScope_ outermost[RINGSIDE_KEPT_SCOPES_]; } RingsideOpenScopes_;
+extern __attribute__ ((visibility ("default"), tls_model ("initial-exec"))) __thread RingsideOpenScopes_ *ringside_scopes_;
+
+RINGSIDE_INLINE_ RingsideScope
+ringside_push_ (RingsideOpenScopes_ *scopes, RingsideName name, uint32_t stack_pointer, const char *text)
+{
+  RingsideScope depth = scopes->depth++;
+
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+  if (__builtin_expect (depth < RINGSIDE_KEPT_SCOPES_, 1))
+    {
+      scopes->outermost[depth].name = name;
+      scopes->outermost[depth].stack_pointer = stack_pointer;
+      scopes->outermost[depth].text = text;
+    }
+  return depth;
+}
+
+RINGSIDE_INLINE_ RingsideScope
+ringside_enter_ (RingsideName name, const char *text)
+{
+  RingsideOpenScopes_ *scopes = ringside_scopes_;
+  uint32_t stack_pointer;
+
+  if (RINGSIDE_HAS_FLAG_ (4) || __builtin_expect (!scopes, 0))
+    return ringside_scope_enter (name, text);
+  __asm__ volatile ("mov {%%esp, %0|%0, esp}" : "=r" (stack_pointer));
+  return ringside_push_ (scopes, name, stack_pointer, text);
+}
+
+RINGSIDE_INLINE_ void
+ringside_leave_ (const RingsideScope *scope)
+{
+  RingsideOpenScopes_ *scopes = ringside_scopes_;
+
+  if (RINGSIDE_HAS_FLAG_ (4))
+    ringside_scope_leave (*scope);
+  else if (__builtin_expect (scopes && *scope < scopes->depth, 1))
+    scopes->depth = *scope;
+}
 
 #define RINGSIDE_CATEGORY(name, color) RINGSIDE_LOOK_UP_ (name, ringside_category (name, color))
 #define RINGSIDE_NAME_IN(category, text) RINGSIDE_LOOK_UP_ (text, ringside_name (text, category))
@@ -377,7 +424,7 @@ static inline void ringside_leave_ (const RingsideScope *scope) { ringside_scope
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* A call, so that ignoring a macro's result draws no warning. */
-static inline bool ringside_result_ (bool stored) { return stored; }
+static inline __attribute__ ((always_inline, no_instrument_function)) bool ringside_result_ (bool stored) { return stored; }
 
 #define RINGSIDE_NAME(text) RINGSIDE_NAME_IN (0, text)
 #define RINGSIDE_SCOPE(name) RINGSIDE_SCOPE_IN (0, name)

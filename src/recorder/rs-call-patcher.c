@@ -323,7 +323,7 @@ update (void)
 static void
 on_loader_event (void)
 {
-  if (_r_debug.r_state == RT_CONSISTENT)
+  if (_r_debug.r_state == RT_CONSISTENT && !rs_process.confined)
     update ();
 }
 

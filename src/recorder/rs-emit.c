@@ -12,7 +12,7 @@ enum
   MAX_UNREAD_BLOCKS = 256,
 };
 
-_Static_assert(RS_SESSION_EVENTS == 2, "ringside_is_active () tests this bit");
+_Static_assert(RS_SESSION_EVENTS == 2 && RS_SESSION_SCOPES == 4, "ringside.h tests these bits");
 
 static const uint32_t no_flags;
 const uint32_t *ringside_flags_ = &no_flags;

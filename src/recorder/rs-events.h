@@ -29,7 +29,6 @@ enum
   RS_ENTER_NAME_BITS = 18,
   RS_EVENT_TYPE_BITS = 8,
   RS_STACK_POSITION_BITS = 20,
-  RS_MAX_KEPT_SCOPES = 256, /* Of a thread's open scopes, for when recording begins within them. */
 };
 
 static inline uint64_t

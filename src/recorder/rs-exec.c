@@ -25,7 +25,7 @@ struct Launch
 {
   /* Returns 0 or an error number. */
   int (*run) (const Launch *self, char *const *environment);
-  bool replaces_process, searches_path;
+  bool searches_path;
   int directory_fd, flags;
   const char *path;
   char *const *arguments;
@@ -114,24 +114,6 @@ run_injected (const Launch *launch, char *const *environment)
   return error == E2BIG ? launch->run (launch, environment) : error;
 }
 
-static int
-launch_program (const Launch *launch, char *const *environment)
-{
-  int error;
-
-  if (launch->replaces_process)
-    rs_limits_before_exec ();
-  if (!can_follow (launch, environment))
-    return launch->run (launch, environment);
-  if (!launch->replaces_process)
-    return run_injected (launch, environment);
-
-  rs_process_note_end (RS_RECORD_EXEC);
-  error = run_injected (launch, environment);
-  rs_process_note_end (RS_RECORD_EXEC_FAILED);
-  return error;
-}
-
 /* ---- exec ---- */
 
 static int
@@ -155,11 +137,30 @@ run_fexecve (const Launch *self, char *const *environment)
   return errno;
 }
 
+/* A program that searches for another by itself fails many times, and must lose nothing by that. */
+static bool
+may_succeed (const Launch *launch)
+{
+  return rs_process.confined || launch->searches_path || launch->directory_fd != AT_FDCWD
+         || rs_syscall (SYS_access, launch->path, F_OK) != -ENOENT;
+}
+
 static int
 replace_process (Launch launch, char *const *environment)
 {
-  launch.replaces_process = true;
-  errno = launch_program (&launch, environment);
+  bool is_likely = rs_process.session != NULL && may_succeed (&launch);
+  bool is_followed = is_likely && can_follow (&launch, environment), lowered_limit;
+  int error;
+
+  if (is_followed)
+    rs_process_note_end (RS_RECORD_EXEC);
+  lowered_limit = is_likely && rs_limits_before_exec ();
+  error = is_followed ? run_injected (&launch, environment) : launch.run (&launch, environment);
+  if (lowered_limit)
+    rs_limits_after_failed_exec ();
+  if (is_followed)
+    rs_process_note_end (RS_RECORD_EXEC_FAILED);
+  errno = error;
   return -1;
 }
 
@@ -259,10 +260,10 @@ run_spawn (const Launch *self, char *const *environment)
                       const posix_spawnattr_t *attributes, char *const arguments[],                          \
                       char *const environment[])                                                             \
   {                                                                                                          \
-    Launch launch = { run_spawn, false,     search,  AT_FDCWD,     0,                                        \
-                      path,      arguments, out_pid, file_actions, attributes };                             \
+    Launch launch = { run_spawn, search, AT_FDCWD, 0, path, arguments, out_pid, file_actions, attributes };  \
                                                                                                              \
-    return launch_program (&launch, environment);                                                            \
+    return can_follow (&launch, environment) ? run_injected (&launch, environment)                           \
+                                             : run_spawn (&launch, environment);                             \
   }
 
 DEFINE_SPAWN (posix_spawn, false)

@@ -44,14 +44,25 @@ change_address_limit (const struct rlimit *wanted, struct rlimit *out_old)
   return result;
 }
 
-void
+bool
 rs_limits_before_exec (void)
 {
   struct rlimit limits;
 
-  if (limit_is_raised && change_address_limit (NULL, &limits) == 0
-      && rs_syscall (SYS_prlimit64, 0, RLIMIT_AS, &limits, NULL) == 0 && !rs_process_is_guest ())
-    limit_is_raised = false;
+  if (!limit_is_raised || rs_process.confined || change_address_limit (NULL, &limits) != 0
+      || rs_syscall (SYS_prlimit64, 0, RLIMIT_AS, &limits, NULL) != 0 || rs_process_is_guest ())
+    return false;
+  limit_is_raised = false;
+  return true;
+}
+
+void
+rs_limits_after_failed_exec (void)
+{
+  struct rlimit limits;
+
+  if (change_address_limit (NULL, &limits) == 0)
+    change_address_limit (&limits, NULL);
 }
 
 static long

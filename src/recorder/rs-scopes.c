@@ -2,65 +2,67 @@
 #include "recorder/rs-emit.h"
 
 #include "recorder/rs-calls.h"
-#include "recorder/rs-sampler.h"
 
 static bool
-emit_enter (RsThreadState *thread, const RsOpenScope *scope, const char *text, bool was_open)
+emit_enter (RsThreadState *thread, const RingsideOpenScope_ *scope, bool was_open)
 {
-  RsEnterEvent event = { scope->name, scope->position, was_open };
+  RsEnterEvent event = { scope->name, rs_stack_position (scope->stack_pointer), was_open };
 
-  return rs_emit_event (thread, RS_EVENT_ENTER, &event, sizeof event, text);
+  return rs_emit_event (thread, RS_EVENT_ENTER, &event, sizeof event, scope->text);
+}
+
+static inline bool
+fits_in_word (RingsideName name, const char *text)
+{
+  return text == NULL && name >> RS_ENTER_NAME_BITS == 0;
+}
+
+static inline uint64_t
+make_payload (RingsideName name, uint32_t stack_pointer)
+{
+  return name | (uint64_t) rs_stack_position (stack_pointer) << RS_ENTER_NAME_BITS;
 }
 
 /* In this order, so that a signal handler's scopes never find the ring deeper than the thread. */
 static inline RingsideScope
-push_and_end (RsThreadState *thread, RsOpenScope scope)
+push_and_end (RsThreadState *thread, RingsideName name, const char *text, uint32_t stack_pointer)
 {
-  RingsideScope depth = rs_thread_push_scope (thread, scope);
+  RingsideScope depth = ringside_push_ (thread->scopes, name, stack_pointer, text);
 
   rs_emit_end (thread);
   return depth;
 }
 
 __attribute__ ((noinline)) static RingsideScope
-enter_slowly (RingsideName name, const char *text, uint32_t position)
+enter_slowly (RingsideName name, const char *text, uint32_t stack_pointer)
 {
   RsThreadState *thread = rs_emit_get_thread ();
-  RsOpenScope scope = { name, position, text };
 
   if (thread == NULL)
     return 0;
   if (!rs_emit_begin (thread, RS_SESSION_SCOPES))
-    return rs_thread_push_scope (thread, scope);
-  if (text == NULL && name >> RS_ENTER_NAME_BITS == 0)
-    rs_emit_word (thread, RS_WORD_ENTER, name | (uint64_t) position << RS_ENTER_NAME_BITS);
+    return ringside_push_ (thread->scopes, name, stack_pointer, text);
+  if (fits_in_word (name, text))
+    rs_emit_word (thread, RS_WORD_ENTER, make_payload (name, stack_pointer));
   else
-    emit_enter (thread, &scope, text, false);
-  return push_and_end (thread, scope);
-}
-
-/* Apart from the idle path, so that that one saves no registers. */
-__attribute__ ((noinline)) static RingsideScope
-enter_recorded (RingsideName name, const char *text, uint32_t position)
-{
-  RsThreadState *thread = rs_current_thread;
-
-  if (rs_unlikely (text != NULL || name >> RS_ENTER_NAME_BITS != 0 || thread == NULL
-                   || !rs_emit_begin_with_word (thread, RS_WORD_ENTER,
-                                                name | (uint64_t) position << RS_ENTER_NAME_BITS)))
-    return enter_slowly (name, text, position);
-  return push_and_end (thread, (RsOpenScope){ name, position });
+    emit_enter (thread, &(RingsideOpenScope_){ name, stack_pointer, text }, false);
+  return push_and_end (thread, name, text, stack_pointer);
 }
 
 RingsideScope
 ringside_scope_enter (RingsideName name, const char *text)
 {
-  uint32_t position = rs_stack_position ((uintptr_t) __builtin_dwarf_cfa ());
+  uint32_t stack_pointer = (uintptr_t) __builtin_dwarf_cfa ();
   RsThreadState *thread = rs_current_thread;
 
-  if (thread == NULL || (rs_session_flags () & RS_SESSION_SCOPES))
-    return enter_recorded (name, text, position);
-  return rs_thread_push_scope (thread, (RsOpenScope){ name, position, text });
+  if (rs_unlikely (thread == NULL))
+    return enter_slowly (name, text, stack_pointer);
+  if (!(rs_session_flags () & RS_SESSION_SCOPES))
+    return ringside_push_ (thread->scopes, name, stack_pointer, text);
+  if (rs_unlikely (!fits_in_word (name, text)
+                   || !rs_emit_begin_with_word (thread, RS_WORD_ENTER, make_payload (name, stack_pointer))))
+    return enter_slowly (name, text, stack_pointer);
+  return push_and_end (thread, name, NULL, stack_pointer);
 }
 
 __attribute__ ((noinline)) static void
@@ -78,9 +80,9 @@ ringside_scope_leave (RingsideScope scope)
 {
   RsThreadState *thread = rs_current_thread;
 
-  if (rs_unlikely (thread == NULL || scope >= thread->n_scopes))
+  if (rs_unlikely (thread == NULL || scope >= thread->scopes->depth))
     return;
-  thread->n_scopes = scope;
+  thread->scopes->depth = scope;
   if ((rs_session_flags () & RS_SESSION_SCOPES)
       && !rs_likely (rs_emit_word_quickly (thread, RS_WORD_LEAVE, scope)))
     leave_slowly (thread, scope);
@@ -100,7 +102,7 @@ void
 rs_emit_thread_state (RsThreadState *thread)
 {
   RsRegisterEvent registration = { thread->name, !thread->unregistered };
-  uint32_t n_scopes = thread->n_scopes;
+  uint32_t n_scopes = thread->scopes->depth;
   char text[RINGSIDE_MAX_LABEL_BYTES + 16];
 
   if (thread->name != 0 || thread->unregistered)
@@ -108,12 +110,14 @@ rs_emit_thread_state (RsThreadState *thread)
   rs_emit_event (thread, RS_EVENT_RESET, NULL, 0, NULL);
   for (uint32_t i = 0; i < n_scopes; i++)
     {
-      RsOpenScope scope = i < RS_MAX_KEPT_SCOPES ? thread->scopes[i] : (RsOpenScope){ 0 };
+      RingsideOpenScope_ scope =
+          i < RINGSIDE_KEPT_SCOPES_ ? thread->scopes->outermost[i] : (RingsideOpenScope_){ 0 };
 
       /* The text may have been freed. */
       text[scope.text != NULL ? rs_read_own_memory (text, (uintptr_t) scope.text, sizeof text - 1) : 0] =
           '\0';
-      emit_enter (thread, &scope, text, true);
+      scope.text = text;
+      emit_enter (thread, &scope, true);
     }
   rs_calls_emit_state (thread);
 }
@@ -161,8 +165,7 @@ ringside_thread_sleep (void)
   if (thread == NULL || thread->asleep)
     return;
   thread->asleep = true;
-  thread->sleep_scope =
-      enter_slowly (RS_NAME_ASLEEP, NULL, rs_stack_position ((uintptr_t) __builtin_dwarf_cfa ()));
+  thread->sleep_scope = enter_slowly (RS_NAME_ASLEEP, NULL, (uintptr_t) __builtin_dwarf_cfa ());
 }
 
 void

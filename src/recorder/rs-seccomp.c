@@ -1,6 +1,7 @@
 /* A program may install a seccomp filter that kills it for a system call that only the library makes. So each
  * filter is tried on those calls first, and if one would be fatal the library falls silent. The collector
  * then samples the process from outside. */
+#include "recorder/rs-calls.h"
 #include "recorder/rs-emit.h"
 #include "recorder/rs-modules.h"
 #include "recorder/rs-real.h"
@@ -38,6 +39,7 @@ static const uint16_t own_calls[] = {
   SYS_pread64,
   SYS_prlimit64,
   SYS_process_vm_readv,
+  SYS_process_vm_writev,
   SYS_readlink,
   SYS_rt_sigaction,
   SYS_rt_sigprocmask,
@@ -46,6 +48,7 @@ static const uint16_t own_calls[] = {
   SYS_shmat,
   SYS_shmctl,
   SYS_shmdt,
+  SYS_shmget,
   SYS_sigaltstack,
   SYS_timer_create,
   SYS_timer_delete,
@@ -111,6 +114,7 @@ before_seccomp (bool is_strict, const struct sock_fprog *filter)
   if (rs_process.confined || (!is_strict && (filter == NULL || filter->filter == NULL || !is_fatal (filter))))
     return;
   rs_modules_update_if_safe ();
+  rs_calls_stop ("the program has confined itself with seccomp");
   rs_emit_set_session (NULL);
   rs_threads_set_timers (0);
   rs_signals_withdraw ();

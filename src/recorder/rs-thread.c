@@ -17,7 +17,7 @@ enum
 {
   SIGNAL_STACK_SIZE = 256 << 10,
   STATE_OFFSET = RS_PAGE_SIZE + SIGNAL_STACK_SIZE,
-  MAPPING_SIZE = STATE_OFFSET + sizeof (RsThreadState) + RS_MAX_KEPT_SCOPES * sizeof (RsOpenScope),
+  MAPPING_SIZE = STATE_OFFSET + sizeof (RsThreadState) + sizeof (RingsideOpenScopes_),
   MAX_SPARE_STATES = 64,
   /* Room for the frames that libc and sanitizers have above a start routine. */
   START_FRAMES_SIZE = 1024,
@@ -28,6 +28,7 @@ enum
 extern void *__libc_stack_end;
 
 __thread RsThreadState *rs_current_thread;
+__thread RingsideOpenScopes_ *ringside_scopes_;
 
 static __thread bool was_registered;
 
@@ -70,6 +71,7 @@ new_state (void)
     .signal_stack = { .ss_sp = (uint8_t *) self - SIGNAL_STACK_SIZE, .ss_size = SIGNAL_STACK_SIZE },
     .program_signal_stack.ss_flags = SS_DISABLE,
   };
+  self->scopes->depth = 0;
   return self;
 }
 
@@ -133,6 +135,7 @@ register_current (RsThreadState *self)
   was_registered = true;
   self->tid = rs_syscall (SYS_gettid);
   rs_current_thread = self;
+  ringside_scopes_ = self->scopes;
   RS_REAL (pthread_setspecific) (end_key, self);
 
   rs_lock (&threads.lock);
@@ -215,6 +218,7 @@ end_thread (void *data)
   rs_unlock (&threads.lock);
 
   rs_calls_end_thread (self);
+  ringside_scopes_ = NULL;
   rs_thread_write_end (RS_RECORD_THREAD_END);
   rs_current_thread = NULL;
   if (self->writers->samples.session != NULL)
@@ -288,7 +292,7 @@ rs_threads_after_fork (void)
   self->start_routine = NULL;
   self->last_id = self->last_ticks = 0;
   register_current (self);
-  if ((self->n_scopes > 0 || self->name != 0 || self->calls != NULL)
+  if ((self->scopes->depth > 0 || self->name != 0 || self->calls != NULL)
       && rs_emit_begin (self, RS_SESSION_SCOPES))
     {
       rs_emit_thread_state (self);
@@ -297,17 +301,36 @@ rs_threads_after_fork (void)
   ringside_task_begin (self->start_task);
 }
 
+/* A signal handler may have made the thread known before it came here. */
+static void
+take_over (RsThreadState *prepared)
+{
+  RsThreadState *adopted;
+
+  was_registered = true;
+  atomic_signal_fence (memory_order_seq_cst);
+  adopted = rs_current_thread;
+  if (adopted == NULL)
+    register_current (prepared);
+  else
+    {
+      adopted->stack = prepared->stack;
+      free_state (prepared);
+    }
+}
+
 /* The stack ends at the thread's descriptor, with the thread-local variables just below that. */
 __attribute__ ((noinline)) static void
 enter_thread (RsThreadState *self, uintptr_t frame)
 {
   uintptr_t descriptor = (uintptr_t) pthread_self ();
+  RingsideTask task = self->start_task;
   size_t size = self->stack.high;
 
   self->stack.high = frame + START_FRAMES_SIZE < descriptor ? frame + START_FRAMES_SIZE : descriptor;
   self->stack.low = descriptor + RS_PAGE_SIZE - size;
-  register_current (self);
-  ringside_task_begin (self->start_task);
+  take_over (self);
+  ringside_task_begin (task);
 }
 
 /* Also serves thrd_create, whose int comes back in the same register. The call is a tail call, so the
@@ -316,9 +339,11 @@ static void *
 run_thread (void *data)
 {
   RsThreadState *self = data;
+  void *(*start_routine) (void *) = self->start_routine;
+  void *argument = self->start_argument;
 
   enter_thread (self, (uintptr_t) __builtin_frame_address (0));
-  return self->start_routine (self->start_argument);
+  return start_routine (argument);
 }
 
 static RsThreadState *

@@ -26,13 +26,6 @@ rs_stack_bounds (const stack_t *stack)
   return (RsStackBounds){ (uintptr_t) stack->ss_sp, (uintptr_t) stack->ss_sp + stack->ss_size };
 }
 
-typedef struct
-{
-  RingsideName name;
-  uint32_t position;
-  const char *text;
-} RsOpenScope;
-
 typedef struct RsThreadState RsThreadState;
 typedef struct RsThreadCalls RsThreadCalls;
 
@@ -42,7 +35,6 @@ struct RsThreadState
   uint64_t last_ticks;
   _Atomic bool emitting; /* An event is half written. */
   bool lost_events;
-  uint32_t n_scopes;
   RsThreadCalls *calls; /* NULL until it makes a traced call. */
 
   RsThreadSlot *_Atomic slot;
@@ -68,19 +60,8 @@ struct RsThreadState
   int n_destructor_rounds;
   RsThreadState *previous, *next;
 
-  RsOpenScope scopes[]; /* The outermost RS_MAX_KEPT_SCOPES. */
+  RingsideOpenScopes_ scopes[]; /* One. Most of it is never touched. */
 };
-
-static inline RingsideScope
-rs_thread_push_scope (RsThreadState *self, RsOpenScope scope)
-{
-  uint32_t depth = self->n_scopes++;
-
-  atomic_signal_fence (memory_order_seq_cst);
-  if (__builtin_expect (depth < RS_MAX_KEPT_SCOPES, 1))
-    self->scopes[depth] = scope;
-  return depth;
-}
 
 /* NULL in a thread that libc started by itself, and once a thread is ending. */
 extern __thread RsThreadState *rs_current_thread;

@@ -182,6 +182,7 @@ small_address_space (void)
   struct rlimit limit = { 200 << 20, 200 << 20 };
 
   CHECK (setrlimit (RLIMIT_AS, &limit) == 0 && getrlimit (RLIMIT_AS, &limit) == 0);
+  CHECK (execl ("/no/such/program", "program", NULL) < 0);
   printf ("%ld %d %d\n", (long) limit.rlim_cur, malloc (100 << 20) != NULL, malloc (400 << 20) != NULL);
   fflush (stdout);
   burn ();
