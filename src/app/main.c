@@ -17,6 +17,8 @@ main (int argc, char **argv)
   bindtextdomain (GETTEXT_PACKAGE, locales);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
+  /* It is set, and a file may be loading by the time that GTK would set it again. */
+  gtk_disable_setlocale ();
   g_set_prgname (RS_APP_ID);
   g_set_application_name (_ ("Ringside"));
 

@@ -183,23 +183,41 @@ open_files (GApplication *application, char **words, GError **error)
 {
   g_auto (GStrv) rest = g_strdupv (words), files = NULL;
   g_autoptr (GOptionContext) context = g_option_context_new (NULL);
+  g_autoptr (GPtrArray) loaders = g_ptr_array_new ();
   const GOptionEntry entries[] = {
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files, NULL, N_ ("[FILE…]") },
     G_OPTION_ENTRY_NULL,
   };
 
   g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
-  if (!g_option_context_parse_strv (context, &rest, error) || !start_up (application, error))
+  if (!g_option_context_parse_strv (context, &rest, error))
     return FALSE;
+
+  /* The files are read while the toolkit starts. */
+  for (GStrv name = files; name != NULL && *name != NULL; name++)
+    {
+      char *from_uri = g_filename_from_uri (*name, NULL, NULL);
+
+      if (from_uri != NULL)
+        {
+          g_free (*name);
+          *name = from_uri;
+        }
+      g_ptr_array_add (loaders, rs_load_file (*name));
+    }
+  if (!start_up (application, error))
+    {
+      g_ptr_array_foreach (loaders, (GFunc) (GCallback) rs_loader_abandon, NULL);
+      return FALSE;
+    }
 
   if (files == NULL)
     on_new_window (NULL, NULL, application);
-  for (GStrv name = files; name != NULL && *name != NULL; name++)
+  for (guint i = 0; i < loaders->len; i++)
     {
       RsWindow *window = rs_window_new (GTK_APPLICATION (application));
-      g_autofree char *from_uri = g_filename_from_uri (*name, NULL, NULL);
 
-      rs_window_open (window, from_uri ?: *name);
+      rs_window_follow (window, files[i], loaders->pdata[i]);
       gtk_window_present (GTK_WINDOW (window));
     }
   return TRUE;

@@ -6,6 +6,7 @@
 #include "app/rs-box-painter.h"
 #include "app/rs-marker-look.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-tasks.h"
 
 #define ROW_HEIGHT 28
@@ -99,7 +100,7 @@ paint_step (RsChainChart *self, GtkSnapshot *snapshot, guint step, int width)
   room.size.width =
       (is_wide ? box.origin.x + box.size.width : find_room_end (self, step, width)) - room.origin.x;
   if (room.size.width >= RS_LABEL_MIN_WIDTH)
-    rs_labels_draw (rs_view_get_labels (self), snapshot, rs_marker_get_name (self->profile, marker),
+    rs_labels_draw (rs_view_get_labels (self), snapshot, rs_marker_get_title (self->profile, marker),
                     RS_LABEL_SMALL | RS_LABEL_FUNCTION,
                     is_wide ? &rs_palette_get ()->text : &rs_palette_get ()->dim_text, &room);
 }

@@ -301,6 +301,8 @@ on_key_pressed (RsChart *self, guint keyval, guint keycode, GdkModifierType modi
     }
   if (modifiers & GDK_ALT_MASK)
     return FALSE;
+  if (keyval == GDK_KEY_Return || keyval == GDK_KEY_KP_Enter)
+    return gtk_widget_activate_action (GTK_WIDGET (self), "doc.show-source", NULL);
   if ((keyval == GDK_KEY_Left || keyval == GDK_KEY_Right) && can_zoom (self))
     {
       rs_chart_zoom (self, 1, 0, keyval == GDK_KEY_Left ? -2 * WHEEL_PIXELS : 2 * WHEEL_PIXELS);

@@ -34,11 +34,13 @@ struct _RsDocument
   RsMatches *matches;
   RsStale stale;
   gboolean computing;
+  gboolean is_reshaping; /* The tree is not yet that of the transforms, frames and direction. */
   guint n_works;
 
   RsSelection selection;
   GArray *selected_path;      /* Of a node; it outlasts ranges in which the node does not occur. */
   RsStackIndex pending_stack; /* To be selected in the next tree. */
+  GArray *typed_ahead;        /* RsTransformKind, for the selection in the tree that is to come. */
   RsFuncIndex source;
 };
 
@@ -51,5 +53,7 @@ void rs_matches_free (RsMatches *self);
 /* rs-document-selection.c. Finds the selection in the tree that has replaced @old_tree, which may be NULL,
  * as may @map. Returns what changed. */
 RsChange rs_document_follow_selection (RsDocument *self, RsCallTree *old_tree, const RsFuncMap *map);
+/* Applies what was asked for while the tree lagged behind. */
+void rs_document_catch_up (RsDocument *self);
 
 G_END_DECLS

@@ -164,11 +164,13 @@ on_computed (GObject *source, GAsyncResult *result, gpointer user_data)
       self->tree = g_steal_pointer (&job->tree);
       changes |= RS_CHANGE_TREE | rs_document_follow_selection (self, old_tree, job->map);
     }
+  self->is_reshaping = (rs_view_state_compare (job->state, self->state) & RS_CHANGE_FILTER) != 0;
   job_free (job);
 
   self->computing = FALSE;
   rs_document_recompute (self, 0);
   rs_document_emit (self, changes);
+  rs_document_catch_up (self);
 }
 
 void

@@ -34,6 +34,7 @@ set_selection (RsDocument *self, RsSelection selection)
   gboolean changed = !selections_equal (&self->selection, &selection);
 
   store_selection (self, selection);
+  g_array_set_size (self->typed_ahead, 0);
   if (changed)
     rs_document_emit (self, RS_CHANGE_SELECTION);
 }
@@ -313,8 +314,8 @@ rs_document_can_transform (RsDocument *self, RsTransformKind kind)
     }
 }
 
-void
-rs_document_transform_selection (RsDocument *self, RsTransformKind kind)
+static void
+transform_selection (RsDocument *self, RsTransformKind kind)
 {
   RsTransform transform = { .kind = kind, .func = self->selection.func, .frames = self->state->frames };
   g_autoptr (GArray) path = NULL;
@@ -332,4 +333,23 @@ rs_document_transform_selection (RsDocument *self, RsTransformKind kind)
       transform.path_length = path->len;
     }
   rs_document_add_transform (self, &transform);
+}
+
+void
+rs_document_catch_up (RsDocument *self)
+{
+  while (self->typed_ahead->len > 0 && !self->is_reshaping && self->pending_stack == RS_NONE)
+    {
+      RsTransformKind kind = g_array_index (self->typed_ahead, RsTransformKind, 0);
+
+      g_array_remove_index (self->typed_ahead, 0);
+      transform_selection (self, kind);
+    }
+}
+
+void
+rs_document_transform_selection (RsDocument *self, RsTransformKind kind)
+{
+  g_array_append_val (self->typed_ahead, kind);
+  rs_document_catch_up (self);
 }

@@ -30,6 +30,8 @@ swap_state (RsDocument *self, RsViewState *state, RsChange changes)
     stale |= RS_STALE_PATHS;
   if (previous->inverted != state->inverted)
     stale |= RS_STALE_TREE;
+  if (changes & RS_CHANGE_FILTER)
+    self->is_reshaping = TRUE;
   if (changes & RS_CHANGE_THREADS)
     self->has_default_threads = FALSE;
   rs_document_recompute (self, stale);
@@ -51,8 +53,8 @@ step_to (RsDocument *self, RsViewState *state, gboolean may_burst)
     }
 
   previous = swap_state (self, state, changes);
-  if (may_burst && self->burst == changes
-      && (self->burst_held || now_us - self->burst_time_us < BURST_PAUSE_US))
+  if (self->burst_held ? self->burst != 0
+                       : may_burst && self->burst == changes && now_us - self->burst_time_us < BURST_PAUSE_US)
     rs_view_state_free (previous);
   else
     {
@@ -62,7 +64,7 @@ step_to (RsDocument *self, RsViewState *state, gboolean may_burst)
       g_ptr_array_set_size (self->future, 0);
       changes |= RS_CHANGE_STATUS;
     }
-  self->burst = may_burst ? changes & ~RS_CHANGE_STATUS : 0;
+  self->burst = may_burst || self->burst_held ? changes & ~RS_CHANGE_STATUS : 0;
   self->burst_time_us = now_us;
   rs_document_emit (self, changes);
 }
@@ -75,6 +77,7 @@ travel (RsDocument *self, GPtrArray *from, GPtrArray *to)
 
   if (from->len == 0)
     return;
+  g_array_set_size (self->typed_ahead, 0);
   state = g_ptr_array_steal_index (from, from->len - 1);
   changes = rs_view_state_compare (self->state, state);
   g_ptr_array_add (to, swap_state (self, state, changes));
@@ -125,6 +128,7 @@ rs_document_finalize (GObject *object)
   g_free (self->search);
   g_ptr_array_unref (self->past);
   g_ptr_array_unref (self->future);
+  g_array_unref (self->typed_ahead);
   g_clear_pointer (&self->tree, rs_call_tree_unref);
   g_clear_pointer (&self->matches, rs_matches_free);
   g_clear_pointer (&self->selected_path, g_array_unref);
@@ -151,6 +155,7 @@ rs_document_init (RsDocument *self)
   self->future = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_view_state_free);
   self->selection.func = RS_NONE;
   self->pending_stack = RS_NONE;
+  self->typed_ahead = g_array_new (FALSE, FALSE, sizeof (RsTransformKind));
   self->source = RS_NONE;
 }
 
@@ -257,6 +262,16 @@ rs_document_set_threads (RsDocument *self, const RsThreadIndex *threads, guint32
 }
 
 void
+rs_document_select_all_threads (RsDocument *self)
+{
+  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, self->profile->n_threads);
+
+  for (RsThreadIndex thread = 0; thread < self->profile->n_threads; thread++)
+    threads[thread] = thread;
+  rs_document_set_threads (self, threads, self->profile->n_threads);
+}
+
+void
 rs_document_toggle_thread (RsDocument *self, RsThreadIndex thread)
 {
   g_autoptr (GArray) threads = g_array_copy (self->state->threads);
@@ -329,18 +344,21 @@ rs_document_reveal (RsDocument *self, RsRange range)
     rs_document_set_viewport (self, (RsRange){ start_ns, start_ns + length_ns });
 }
 
-RsFlameExtent
-rs_document_get_flame_extent (RsDocument *self)
+RsFlameZoom
+rs_document_get_flame_zoom (RsDocument *self)
 {
-  return self->state->flame_extent;
+  GArray *path = self->state->flame_path;
+
+  return (RsFlameZoom){ (const RsFuncIndex *) path->data, path->len, self->state->flame_extent };
 }
 
 void
-rs_document_set_flame_extent (RsDocument *self, RsFlameExtent extent)
+rs_document_set_flame_zoom (RsDocument *self, RsFlameZoom zoom)
 {
   RsViewState *state = rs_view_state_copy (self->state);
 
-  state->flame_extent = extent;
+  g_array_append_vals (g_array_set_size (state->flame_path, 0), zoom.path, zoom.path_length);
+  state->flame_extent = zoom.extent;
   step_to (self, state, TRUE);
 }
 

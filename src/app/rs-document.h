@@ -68,6 +68,7 @@ void rs_document_restore_defaults (RsDocument *self);
 const RsThreadIndex *rs_document_get_threads (RsDocument *self, guint32 *out_n_threads);
 gboolean rs_document_has_thread (RsDocument *self, RsThreadIndex thread);
 void rs_document_set_threads (RsDocument *self, const RsThreadIndex *threads, guint32 n_threads);
+void rs_document_select_all_threads (RsDocument *self);
 void rs_document_toggle_thread (RsDocument *self, RsThreadIndex thread);
 
 /* ---- Time ---- */
@@ -86,9 +87,17 @@ void rs_document_set_viewport (RsDocument *self, RsRange viewport);
 /* Pans, and zooms out if it must, until @range is in view. */
 void rs_document_reveal (RsDocument *self, RsRange range);
 
-/* The flame graph's zoom, kept here for the history. It counts as RS_CHANGE_VIEWPORT. */
-RsFlameExtent rs_document_get_flame_extent (RsDocument *self);
-void rs_document_set_flame_extent (RsDocument *self, RsFlameExtent extent);
+/* What the flame graph shows, measured by a node, so that it follows that node into other trees. */
+typedef struct
+{
+  const RsFuncIndex *path;
+  guint32 path_length;
+  RsFlameExtent extent; /* The node's own box runs from 0 to 1. */
+} RsFlameZoom;
+
+/* It is valid until the next change, and counts as RS_CHANGE_VIEWPORT. */
+RsFlameZoom rs_document_get_flame_zoom (RsDocument *self);
+void rs_document_set_flame_zoom (RsDocument *self, RsFlameZoom zoom);
 
 gboolean rs_document_get_preview (RsDocument *self, RsRange *out_range);
 /* A burst of these is one step of the history. */
@@ -115,6 +124,7 @@ const RsTransform *rs_document_get_transforms (RsDocument *self, guint *out_n_tr
 void rs_document_add_transform (RsDocument *self, const RsTransform *transform);
 /* Whether the selection gives @kind something to work on. */
 gboolean rs_document_can_transform (RsDocument *self, RsTransformKind kind);
+/* If an earlier transform is still being computed, this waits for what that leaves selected. */
 void rs_document_transform_selection (RsDocument *self, RsTransformKind kind);
 void rs_document_remove_transform (RsDocument *self, guint position);
 /* Removes all transforms and the frame filter. */
@@ -173,7 +183,7 @@ void rs_document_set_source (RsDocument *self, RsFuncIndex func);
 
 /* ---- History: ranges, zoom, threads, weight, inversion, frame filter and transforms ---- */
 
-/* While it is held, as during a drag, a burst does not end however long it pauses. */
+/* While it is held, as during a drag or a jump to another place, all changes make one step. */
 void rs_document_hold_step (RsDocument *self, gboolean held);
 gboolean rs_document_can_go_back (RsDocument *self);
 gboolean rs_document_can_go_forward (RsDocument *self);

@@ -137,8 +137,7 @@ rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView
     if (applies (*column, basis))
       {
         columns[self->length] = describe_column (*column, self->table, basis, share_title);
-        if (self->table != RS_TABLE_OF_NODES && *column != RS_ENTRY_TOTAL_SHARE
-            && *column != RS_ENTRY_SELF_SHARE && *column != RS_ENTRY_VERDICT)
+        if (*column != RS_ENTRY_TOTAL_SHARE && *column != RS_ENTRY_SELF_SHARE && *column != RS_ENTRY_VERDICT)
           columns[self->length].flags |= RS_TABLE_COLUMN_SORTABLE;
         if (is_optional (*column))
           columns[self->length].flags |= RS_TABLE_COLUMN_OPTIONAL;
@@ -165,8 +164,8 @@ rs_entry_columns_find (const RsEntryColumns *self, RsEntryColumn column)
   return RS_NONE;
 }
 
-double
-rs_entry_get_value (const RsEntry *self, RsEntryColumn column)
+static double
+get_value (const RsEntry *self, RsEntryColumn column)
 {
   gboolean has_calls = self->calls != NULL && self->calls->calls > 0;
 
@@ -249,7 +248,7 @@ fill_difference (RsEntryColumn column, const RsEntry *entry, const RsBasis *basi
   if (cell->dimmed || column == RS_ENTRY_VERDICT)
     return;
   /* The sum of all runs, over their number, is the size of one. */
-  cell->bar = fabs (rs_entry_get_value (entry, column) * basis->comparison->n_runs / basis->total);
+  cell->bar = fabs (get_value (entry, column) * basis->comparison->n_runs / basis->total);
   cell->bar_color = rs_difference_get_fill (difference);
 }
 
@@ -258,7 +257,7 @@ rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *e
                        RsTableCell *cell)
 {
   RsEntryColumn column = self->shown[place];
-  double value = rs_entry_get_value (entry, column);
+  double value = get_value (entry, column);
   gboolean is_sum = column == RS_ENTRY_TOTAL || column == RS_ENTRY_SELF;
 
   if (column == RS_ENTRY_NAME)
@@ -273,4 +272,29 @@ rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *e
   if (is_sum && basis->total != 0)
     cell->bar = fabs (value / basis->total);
   cell->dimmed |= column == RS_ENTRY_HOME || column == RS_ENTRY_TOTAL_COUNT || column == RS_ENTRY_SELF_COUNT;
+}
+
+RsSortKey
+rs_entry_get_sort_key (const RsEntry *self, const RsBasis *basis, RsEntryColumn column, guint32 item)
+{
+  return (RsSortKey){ item, get_value (self, column),
+                      column == RS_ENTRY_NAME   ? rs_entry_get_name (self, basis)
+                      : column == RS_ENTRY_HOME ? rs_func_get_home (basis->paths, self->sums.func)
+                                                : NULL };
+}
+
+static int
+compare_keys (gconstpointer a, gconstpointer b, gpointer descending)
+{
+  const RsSortKey *left = descending ? b : a, *right = descending ? a : b;
+
+  if (left->text != NULL)
+    return g_ascii_strcasecmp (left->text, right->text);
+  return (left->value > right->value) - (left->value < right->value);
+}
+
+void
+rs_sort_keys (RsSortKey *keys, guint32 length, gboolean descending)
+{
+  g_qsort_with_data (keys, length, sizeof *keys, compare_keys, GINT_TO_POINTER (descending));
 }

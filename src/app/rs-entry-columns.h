@@ -49,7 +49,16 @@ RsEntryColumn rs_entry_columns_choose_sort (RsEntryTable table, const RsBasis *b
 guint rs_entry_columns_find (const RsEntryColumns *self, RsEntryColumn column);
 void rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry,
                             const RsBasis *basis, RsTableCell *cell);
-/* What a numeric column sorts by. */
-double rs_entry_get_value (const RsEntry *self, RsEntryColumn column);
+typedef struct
+{
+  guint32 item; /* The caller's number for the entry. */
+  double value;
+  const char *text; /* NULL in a column of figures. */
+} RsSortKey;
+
+RsSortKey rs_entry_get_sort_key (const RsEntry *self, const RsBasis *basis, RsEntryColumn column,
+                                 guint32 item);
+/* Equal keys keep their order. */
+void rs_sort_keys (RsSortKey *keys, guint32 length, gboolean descending);
 
 G_END_DECLS

@@ -3,6 +3,8 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "model/rs-recorded-names.h"
+
 /* From this share of waiting on, an entry is drawn as a wait. */
 #define WAITING_SHARE 0.9
 
@@ -315,7 +317,7 @@ rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add,
   if (place != NULL)
     add (target, _ ("File"), place);
   if (self->category != RS_NONE && self->category != RS_CATEGORY_OTHER)
-    add (target, _ ("Category"), rs_profile_get_string (profile, profile->categories.name[self->category]));
+    add (target, _ ("Category"), rs_profile_get_category_title (profile, self->category));
   if (self->inlined)
     add (target, _ ("Inlined"), _ ("Into its caller"));
 }

@@ -82,8 +82,6 @@ RsCategoryIndex *rs_call_paths_dup_func_categories (const RsCallPaths *paths);
 /* "file:line", or NULL. */
 char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index);
 
-typedef void (*RsFactFunc) (gpointer target, const char *label, const char *value);
-
 /* Calls @add for each figure of the entry. */
 void rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target);
 /* The same for the function's library, file and category. */

@@ -14,13 +14,15 @@ struct _RsFilterBar
   GtkWidget *weights;
   GtkWidget *invert;
   GtkWidget *frames;
-  GtkWidget *chips;
+  GtkBox *chips;
+  GtkAdjustment *chip_scroll;
   GtkLabel *total;
 
   GtkWidget *weight[RS_N_WEIGHTS];
   RsPageFlags flags;
   gboolean has_scripts;
   gboolean chips_are_stale;
+  guint scroll_source;
 };
 
 G_DEFINE_FINAL_TYPE (RsFilterBar, rs_filter_bar, RS_TYPE_VIEW)
@@ -74,16 +76,32 @@ update_chips (RsFilterBar *self, RsDocument *document)
 {
   guint n_transforms;
   const RsTransform *transforms = rs_document_get_transforms (document, &n_transforms);
-  GtkWidget *chip;
 
-  while ((chip = gtk_widget_get_first_child (self->chips)) != NULL)
-    gtk_box_remove (GTK_BOX (self->chips), chip);
+  rs_box_remove_all (self->chips);
   for (guint i = 0; i < n_transforms; i++)
     {
       g_autofree char *text = rs_transform_dup_label (&transforms[i], rs_document_get_paths (document));
 
-      gtk_box_append (GTK_BOX (self->chips), new_chip (text, i));
+      gtk_box_append (self->chips, new_chip (text, i));
     }
+}
+
+static gboolean
+show_newest_chip (gpointer data)
+{
+  RsFilterBar *self = data;
+
+  self->scroll_source = 0;
+  gtk_adjustment_set_value (self->chip_scroll, gtk_adjustment_get_upper (self->chip_scroll));
+  return G_SOURCE_REMOVE;
+}
+
+/* This comes during layout, which would not place the chips again. */
+static void
+on_chips_resized (RsFilterBar *self)
+{
+  if (self->scroll_source == 0)
+    self->scroll_source = g_idle_add (show_newest_chip, self);
 }
 
 /* What the percentages of the page are shares of. */
@@ -134,10 +152,18 @@ rs_filter_bar_changed (RsView *view, RsChange changes)
 }
 
 static void
+rs_filter_bar_dispose (GObject *object)
+{
+  G_OBJECT_CLASS (rs_filter_bar_parent_class)->dispose (object);
+  g_clear_handle_id (&RS_FILTER_BAR (object)->scroll_source, g_source_remove);
+}
+
+static void
 rs_filter_bar_class_init (RsFilterBarClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->dispose = rs_filter_bar_dispose;
   RS_VIEW_CLASS (klass)->changed = rs_filter_bar_changed;
 
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-filter-bar.ui");
@@ -146,6 +172,8 @@ rs_filter_bar_class_init (RsFilterBarClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chips);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, total);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chip_scroll);
+  gtk_widget_class_bind_template_callback (widget_class, on_chips_resized);
 }
 
 static void

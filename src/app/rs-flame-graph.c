@@ -24,9 +24,10 @@ struct _RsFlameGraph
   RsFlameLayout *layout;
   GArray *boxes; /* As last painted, or NULL. */
 
+  RsFlameSide side;
   RsFlameExtent extent;
-  RsFlameExtent stored_extent; /* The document's, when it was last seen. */
-  GArray *zoomed_path;         /* Of the node that fills the width, to find it in the next tree; or NULL. */
+  RsNodeIndex anchor; /* The node by which the document measures the zoom. */
+  gboolean is_filled; /* By that node exactly. */
 
   RsNodeIndex selected; /* Or RS_NONE. */
   guint32 n_folded;
@@ -45,6 +46,36 @@ static RsCallNode
 get_node (RsFlameGraph *self, RsNodeIndex node)
 {
   return rs_call_tree_get_node (get_tree (self), node);
+}
+
+static gboolean
+shows_side (RsFlameGraph *self)
+{
+  return self->side != RS_FLAME_WHOLE;
+}
+
+static double
+get_side (RsFlameGraph *self, const RsEntry *entry)
+{
+  return self->side == RS_FLAME_BEFORE ? entry->total_difference.before : entry->total_difference.after;
+}
+
+static double
+get_greater_side (RsFlameGraph *self, RsNodeIndex node)
+{
+  RsDifference total = rs_node_entries_get (self->entries, node).total_difference;
+
+  return MAX (fabs (total.before), fabs (total.after));
+}
+
+/* The graphs of both sides have one scale, so the lighter leaves some of its width empty. */
+static double
+weigh_side (RsNodeIndex node, gpointer data)
+{
+  RsFlameGraph *self = data;
+  RsEntry entry = rs_node_entries_get (self->entries, node);
+
+  return node == RS_NODE_TOP ? get_greater_side (self, node) : get_side (self, &entry);
 }
 
 /* ---- Geometry. Rows 1 to n_folded are the folded ones. ---- */
@@ -120,6 +151,17 @@ label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rec
   const RsBasis *basis = rs_node_entries_get_basis (self->entries);
   g_autofree char *note = NULL;
 
+  if (shows_side (self))
+    {
+      const char *title = self->side == RS_FLAME_BEFORE ? _ ("Before") : _ ("After");
+
+      if (self->side == RS_FLAME_AFTER && entry->total_difference.verdict != RS_VERDICT_SAME)
+        note = rs_difference_describe (&entry->total_difference, basis->weights->unit);
+      rs_box_painter_label (painter, rect,
+                            entry->sums.func == RS_NONE ? title : rs_entry_get_name (entry, basis), note,
+                            rs_format_weight (get_side (self, entry), basis->weights->unit).text);
+      return;
+    }
   if (entry->compared)
     {
       note = describe_difference (entry, basis);
@@ -149,7 +191,7 @@ paint_box (RsFlameGraph *self, RsBoxPainter *painter, const RsFlameBox *box)
       return;
     }
   /* The callers of what was zoomed to are wider than they look. */
-  if (self->zoomed_path != NULL && box->row < self->zoomed_path->len)
+  if (self->is_filled && box->row < get_node (self, self->anchor).depth)
     fill = rs_rgba_mix (&fill, &palette->background, 0.55f);
   if (rs_box_painter_fill (painter, &rect, &fill, box->row > 0 && rs_entry_is_waiting (&entry)))
     label_box (self, painter, &rect, &entry);
@@ -193,31 +235,67 @@ rs_flame_graph_paint_overlay (RsChart *chart, GtkSnapshot *snapshot, int width, 
 
 /* ---- Zoom ---- */
 
-static void
-set_extent (RsFlameGraph *self, RsFlameExtent extent)
+/* What zooming to @node shows. It is as long in the graphs of both sides. */
+static RsFlameExtent
+get_frame (RsFlameGraph *self, RsNodeIndex node)
 {
-  double length = CLAMP (extent.end - extent.start, LEAST_EXTENT, 1);
+  RsFlameExtent extent = rs_flame_layout_get_extent (self->layout, node);
+  double whole = shows_side (self) ? get_greater_side (self, RS_NODE_TOP) : 0;
+  double length = whole > 0 ? get_greater_side (self, node) / whole : extent.end - extent.start;
 
-  self->extent.start = CLAMP (extent.start, 0, 1 - length);
-  self->extent.end = self->extent.start + length;
+  return (RsFlameExtent){ extent.start, extent.start + MAX (length, LEAST_EXTENT) };
+}
+
+static void
+follow_zoom (RsFlameGraph *self)
+{
+  RsFlameZoom zoom = rs_document_get_flame_zoom (rs_view_get_document (self));
+  RsFlameExtent frame;
+  double unit, start, length;
+
+  self->anchor = rs_call_tree_find_path (get_tree (self), zoom.path, zoom.path_length);
+  if (get_node (self, self->anchor).depth < zoom.path_length)
+    zoom.extent = RS_FLAME_EXTENT_ALL;
+  self->is_filled = zoom.extent.start == 0 && zoom.extent.end == 1;
+
+  frame = get_frame (self, self->anchor);
+  unit = frame.end - frame.start;
+  length = CLAMP ((zoom.extent.end - zoom.extent.start) * unit, LEAST_EXTENT, 1);
+  start = frame.start + zoom.extent.start * unit;
+  /* A side may look past its edge, to stay in line with the other. */
+  if (!shows_side (self))
+    start = CLAMP (start, 0, 1 - length);
+  self->extent = (RsFlameExtent){ start, start + length };
   rs_chart_invalidate (self);
 }
 
 static void
-zoom_to (RsFlameGraph *self, RsFlameExtent extent, RsNodeIndex node)
+set_zoom (RsFlameGraph *self, RsNodeIndex anchor, RsFlameExtent extent)
 {
-  g_clear_pointer (&self->zoomed_path, g_array_unref);
-  if (node != RS_NODE_TOP)
-    self->zoomed_path = rs_call_tree_get_path (get_tree (self), node);
-  set_extent (self, extent);
-  self->stored_extent = self->extent;
-  rs_document_set_flame_extent (rs_view_get_document (self), self->extent);
+  g_autoptr (GArray) path = rs_call_tree_get_path (get_tree (self), anchor);
+
+  rs_document_set_flame_zoom (rs_view_get_document (self),
+                              (RsFlameZoom){ (const RsFuncIndex *) path->data, path->len, extent });
 }
 
 static void
 zoom_to_node (RsFlameGraph *self, RsNodeIndex node)
 {
-  zoom_to (self, rs_flame_layout_get_extent (self->layout, node), node);
+  set_zoom (self, node, RS_FLAME_EXTENT_ALL);
+}
+
+/* Shows @length of the graph from @start on. */
+static void
+zoom_to (RsFlameGraph *self, RsNodeIndex anchor, double start, double length)
+{
+  RsFlameExtent frame = get_frame (self, anchor);
+  double unit = frame.end - frame.start;
+
+  start = CLAMP (start, MIN (self->extent.start, 0), MAX (self->extent.end, 1) - length) - frame.start;
+  if (length >= 1)
+    zoom_to_node (self, RS_NODE_TOP);
+  else
+    set_zoom (self, anchor, (RsFlameExtent){ start / unit, (start + length) / unit });
 }
 
 static void
@@ -229,8 +307,8 @@ rs_flame_graph_zoom (RsChart *chart, double factor, double x, double dx)
   double zoomed = factor > 0 ? CLAMP (length / factor, LEAST_EXTENT, 1) : 1;
   double start = self->extent.start + ((length - zoomed) * x + zoomed * dx) / width;
 
-  if (zoomed != length || dx != 0)
-    zoom_to (self, (RsFlameExtent){ start, start + zoomed }, RS_NODE_TOP);
+  if (self->layout != NULL && (zoomed != length || dx != 0))
+    zoom_to (self, self->anchor, start, zoomed);
 }
 
 /* ---- The pointer and the keys ---- */
@@ -298,10 +376,7 @@ rs_flame_graph_click (RsChart *chart, double x, double y, int n_press, GdkModifi
     rs_document_select_node (rs_view_get_document (self),
                              box != NULL && box->n_nodes == 1 ? box->node : RS_NODE_TOP);
   else if (box != NULL && box->n_nodes > 1)
-    zoom_to (self,
-             (RsFlameExtent){ self->extent.start + box->x * scale,
-                              self->extent.start + (box->x + box->width) * scale },
-             RS_NODE_TOP);
+    zoom_to (self, self->anchor, self->extent.start + box->x * scale, box->width * scale);
   else
     /* The first click chose it, and may have unfolded rows under the pointer. */
     zoom_to_node (self, self->selected != RS_NONE ? self->selected : RS_NODE_TOP);
@@ -358,10 +433,7 @@ rs_flame_graph_key (RsChart *chart, guint keyval, GdkModifierType modifiers)
     case GDK_KEY_space:
       zoom_to_node (self, self->selected != RS_NONE ? self->selected : RS_NODE_TOP);
       return TRUE;
-    case GDK_KEY_Return:
-    case GDK_KEY_KP_Enter:
-      rs_document_set_source (document, rs_document_get_selection (document).func);
-      return TRUE;
+
     default:
       return FALSE;
     }
@@ -382,30 +454,42 @@ rs_flame_graph_copy_text (RsView *view)
 }
 
 static void
+lay_out (RsFlameGraph *self)
+{
+  g_clear_pointer (&self->boxes, g_array_unref);
+  g_clear_pointer (&self->layout, rs_flame_layout_free);
+  self->layout = rs_flame_layout_new (get_tree (self), shows_side (self) ? weigh_side : NULL, self);
+  follow_zoom (self);
+}
+
+static void
+figures_completed (gpointer data)
+{
+  if (shows_side (data))
+    lay_out (data);
+  rs_chart_invalidate (data);
+}
+
+static void
 take_tree (RsFlameGraph *self)
 {
   const RsBasis *basis = rs_node_entries_get_basis (self->entries);
-  RsCallTree *tree;
 
   rs_node_entries_update (self->entries);
-  tree = get_tree (self);
-  g_clear_pointer (&self->boxes, g_array_unref);
-  g_clear_pointer (&self->layout, rs_flame_layout_free);
-  self->layout = rs_flame_layout_new (tree);
+  lay_out (self);
   self->selected = rs_node_entries_find_selection (self->entries);
-  if (self->zoomed_path != NULL)
-    set_extent (self, rs_flame_layout_get_extent (
-                          self->layout, rs_call_tree_find_path (tree, (RsFuncIndex *) self->zoomed_path->data,
-                                                                self->zoomed_path->len)));
   update_rows (self);
-  rs_view_set_empty (self,
-                     get_node (self, RS_NODE_TOP).has_children ? NULL : rs_basis_get_empty_title (basis));
+  if (shows_side (self) && basis->comparison == NULL)
+    rs_view_set_empty (self, _ ("A Run Is Left Out"));
+  else
+    rs_view_set_empty (self,
+                       get_node (self, RS_NODE_TOP).has_children ? NULL : rs_basis_get_empty_title (basis));
 }
 
 static void
 reveal (RsFlameGraph *self, RsNodeIndex node)
 {
-  RsFlameExtent extent = rs_flame_layout_get_extent (self->layout, node);
+  RsFlameExtent extent = get_frame (self, node);
   double length = self->extent.end - self->extent.start, middle = (extent.start + extent.end) / 2;
   guint32 row = get_node (self, node).depth;
 
@@ -416,7 +500,7 @@ reveal (RsFlameGraph *self, RsNodeIndex node)
     }
   if (extent.end <= self->extent.start + LEAST_EXTENT / 8
       || extent.start >= self->extent.end - LEAST_EXTENT / 8)
-    zoom_to (self, (RsFlameExtent){ middle - length / 2, middle + length / 2 }, RS_NODE_TOP);
+    zoom_to (self, shows_side (self) ? node : self->anchor, middle - length / 2, length);
   rs_chart_scroll_to (self, get_row_top (self, row), RS_BOX_HEIGHT);
 }
 
@@ -425,19 +509,14 @@ rs_flame_graph_changed (RsView *view, RsChange changes)
 {
   RsFlameGraph *self = RS_FLAME_GRAPH (view);
   RsDocument *document = rs_view_get_document (view);
-  RsFlameExtent stored = rs_document_get_flame_extent (document);
   g_autofree char *summary = NULL;
 
-  if (stored.start != self->stored_extent.start || stored.end != self->stored_extent.end)
-    {
-      g_clear_pointer (&self->zoomed_path, g_array_unref);
-      self->stored_extent = stored;
-      set_extent (self, stored);
-    }
   if (rs_document_get_tree (document) == NULL)
     return;
   if (rs_document_get_tree (document) != get_tree (self))
     take_tree (self);
+  else if (changes & RS_CHANGE_VIEWPORT)
+    follow_zoom (self);
   if (changes & RS_CHANGE_MATCHES)
     rs_chart_invalidate (self);
   if (changes & RS_CHANGE_SELECTION)
@@ -452,15 +531,9 @@ rs_flame_graph_changed (RsView *view, RsChange changes)
 }
 
 static void
-rs_flame_graph_step_match (RsView *view, int direction)
-{
-  rs_step_matching_node (rs_view_get_document (view), direction);
-}
-
-static void
 rs_flame_graph_constructed (GObject *object)
 {
-  RS_FLAME_GRAPH (object)->entries = rs_node_entries_new (object, rs_chart_invalidate);
+  RS_FLAME_GRAPH (object)->entries = rs_node_entries_new (object, figures_completed);
   G_OBJECT_CLASS (rs_flame_graph_parent_class)->constructed (object);
 }
 
@@ -472,7 +545,7 @@ rs_flame_graph_dispose (GObject *object)
   g_clear_pointer (&self->entries, rs_node_entries_free);
   g_clear_pointer (&self->layout, rs_flame_layout_free);
   g_clear_pointer (&self->boxes, g_array_unref);
-  g_clear_pointer (&self->zoomed_path, g_array_unref);
+
   G_OBJECT_CLASS (rs_flame_graph_parent_class)->dispose (object);
 }
 
@@ -485,7 +558,7 @@ rs_flame_graph_class_init (RsFlameGraphClass *klass)
   G_OBJECT_CLASS (klass)->dispose = rs_flame_graph_dispose;
   RS_VIEW_CLASS (klass)->changed = rs_flame_graph_changed;
   RS_VIEW_CLASS (klass)->copy_text = rs_flame_graph_copy_text;
-  RS_VIEW_CLASS (klass)->step_match = rs_flame_graph_step_match;
+  RS_VIEW_CLASS (klass)->step_match = rs_step_matching_node;
   chart_class->paint = rs_flame_graph_paint;
   chart_class->paint_overlay = rs_flame_graph_paint_overlay;
   chart_class->describe = rs_flame_graph_describe;
@@ -497,8 +570,20 @@ rs_flame_graph_class_init (RsFlameGraphClass *klass)
 static void
 rs_flame_graph_init (RsFlameGraph *self)
 {
-  self->extent = self->stored_extent = RS_FLAME_EXTENT_ALL;
+  self->extent = RS_FLAME_EXTENT_ALL;
   self->selected = RS_NONE;
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL, _ ("Flame graph"),
                                   -1);
+}
+
+GtkWidget *
+rs_flame_graph_new_for_side (RsDocument *document, RsFlameSide side)
+{
+  GtkWidget *graph = rs_view_new (RS_TYPE_FLAME_GRAPH, document);
+
+  RS_FLAME_GRAPH (graph)->side = side;
+  gtk_accessible_update_property (
+      GTK_ACCESSIBLE (graph), GTK_ACCESSIBLE_PROPERTY_LABEL,
+      side == RS_FLAME_BEFORE ? _ ("Flame graph before") : _ ("Flame graph after"), -1);
+  return graph;
 }

@@ -212,13 +212,6 @@ row_activated (RsFunctionDetails *self, guint row)
 }
 
 static void
-show_source (RsFunctionDetails *self)
-{
-  rs_document_set_source (rs_view_get_document (self),
-                          rs_document_get_selection (rs_view_get_document (self)).func);
-}
-
-static void
 show_slowest (RsFunctionDetails *self)
 {
   gtk_widget_activate_action (GTK_WIDGET (self), "doc.page", "s", "stacks");
@@ -279,8 +272,7 @@ rs_function_details_class_init (RsFunctionDetailsClass *klass)
   RS_VIEW_CLASS (klass)->changed = rs_function_details_changed;
   RS_VIEW_CLASS (klass)->copy_text = rs_function_details_copy_text;
 
-  gtk_widget_class_set_template_from_resource (widget_class,
-                                               "/io/github/ringside/Ringside/rs-function-details.ui");
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-function-details.ui");
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, title);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, source_button);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, figures);
@@ -288,7 +280,7 @@ rs_function_details_class_init (RsFunctionDetailsClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, calls_box);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, slowest_button);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionDetails, scroller);
-  gtk_widget_class_bind_template_callback (widget_class, show_source);
+
   gtk_widget_class_bind_template_callback (widget_class, show_slowest);
 }
 

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "model/rs-breakdown.h"
+#include "model/rs-recorded-names.h"
 
 /* Rows in a section about a selection, so that the later sections are within reach. */
 #define MOST_ROWS 6
@@ -47,9 +48,9 @@ name_share (const RsProfile *profile, RsFactKind kind, const RsShare *share)
   if (kind == RS_FACT_LIBRARY)
     return share->key == RS_NONE ? _ ("No library")
                                  : rs_profile_get_string (profile, profile->libs.name[share->key]);
-  return rs_profile_get_string (profile, share->subcategory != RS_NONE
-                                             ? profile->subcategories.name[share->subcategory]
-                                             : profile->categories.name[share->key]);
+  return rs_profile_translate_name (profile, share->subcategory != RS_NONE
+                                                 ? profile->subcategories.name[share->subcategory]
+                                                 : profile->categories.name[share->key]);
 }
 
 /* Takes @shares. A section that only says @usual, such as the function's own library, is left out. */

@@ -18,18 +18,11 @@ typedef struct
 
 typedef struct
 {
-  const RsEntry *entry;
-  const char *text;
-  double value;
-} Row;
-
-typedef struct
-{
   Listing *listing;
   RsEntryColumn sort_column;
   gboolean descending;
 
-  Row *rows;
+  RsSortKey *rows;
 } Job;
 
 struct _RsFunctionTable
@@ -157,17 +150,6 @@ listing_fill (Listing *listing)
     add_sums (listing);
 }
 
-static int
-compare_rows (gconstpointer a, gconstpointer b, gpointer data)
-{
-  const Job *job = data;
-  const Row *left = job->descending ? b : a, *right = job->descending ? a : b;
-
-  if (left->text != NULL)
-    return strcasecmp (left->text, right->text);
-  return (left->value > right->value) - (left->value < right->value);
-}
-
 static void
 job_run (gpointer data)
 {
@@ -176,19 +158,11 @@ job_run (gpointer data)
 
   if (listing->entries == NULL)
     listing_fill (listing);
-  job->rows = g_new0 (Row, listing->entries->len);
+  job->rows = g_new (RsSortKey, listing->entries->len);
   for (guint i = 0; i < listing->entries->len; i++)
-    {
-      Row *row = &job->rows[i];
-
-      row->entry = &g_array_index (listing->entries, RsEntry, i);
-      row->value = rs_entry_get_value (row->entry, job->sort_column);
-      if (job->sort_column == RS_ENTRY_NAME)
-        row->text = rs_entry_get_name (row->entry, &listing->basis);
-      else if (job->sort_column == RS_ENTRY_HOME)
-        row->text = rs_func_get_home (listing->basis.paths, row->entry->sums.func);
-    }
-  g_qsort_with_data (job->rows, listing->entries->len, sizeof (Row), compare_rows, job);
+    job->rows[i] = rs_entry_get_sort_key (&g_array_index (listing->entries, RsEntry, i), &listing->basis,
+                                          job->sort_column, i);
+  rs_sort_keys (job->rows, listing->entries->len, job->descending);
 }
 
 static void
@@ -209,10 +183,16 @@ count_rows (RsFunctionTable *self)
   return self->shown != NULL ? self->shown->listing->entries->len : 0;
 }
 
+static const RsEntry *
+get_entry (RsFunctionTable *self, guint row)
+{
+  return &g_array_index (self->shown->listing->entries, RsEntry, self->shown->rows[row].item);
+}
+
 static RsFuncIndex
 get_func (RsFunctionTable *self, guint row)
 {
-  return row < count_rows (self) ? self->shown->rows[row].entry->sums.func : RS_NONE;
+  return row < count_rows (self) ? get_entry (self, row)->sums.func : RS_NONE;
 }
 
 static guint
@@ -236,7 +216,7 @@ get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
   RsFunctionTable *self = data;
   const RsBasis *basis = &self->shown->listing->basis;
 
-  rs_entry_columns_fill (&self->columns, place, self->shown->rows[row].entry, basis, cell);
+  rs_entry_columns_fill (&self->columns, place, get_entry (self, row), basis, cell);
   cell->matched = self->columns.shown[place] == RS_ENTRY_NAME
                   && rs_basis_matches (basis, rs_view_get_document (self), get_func (self, row));
 }
@@ -329,7 +309,7 @@ rs_function_table_changed (RsView *view, RsChange changes)
     }
   else if (changes & RS_CHANGE_SELECTION)
     rs_table_view_select (self->table, find_selection (self, rs_function_table_get_selected (self)));
-  else if (changes & RS_CHANGE_MATCHES)
+  if (changes & RS_CHANGE_MATCHES)
     rs_table_view_set_rows (self->table, count_rows (self), rs_table_view_get_selected (self->table));
 }
 

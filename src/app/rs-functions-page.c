@@ -95,8 +95,7 @@ rs_functions_page_class_init (RsFunctionsPageClass *klass)
   RS_VIEW_CLASS (klass)->changed = rs_functions_page_changed;
   RS_VIEW_CLASS (klass)->step_match = rs_functions_page_step_match;
 
-  gtk_widget_class_set_template_from_resource (widget_class,
-                                               "/io/github/ringside/Ringside/rs-functions-page.ui");
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-functions-page.ui");
   gtk_widget_class_bind_template_child (widget_class, RsFunctionsPage, paned);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionsPage, relatives);
   gtk_widget_class_bind_template_child (widget_class, RsFunctionsPage, subject_label);

@@ -6,6 +6,7 @@
 #include "app/rs-marker-look.h"
 #include "app/rs-table-view.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-tasks.h"
 
 #define MAX_FIELD_COLUMNS 6
@@ -159,7 +160,7 @@ get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
       g_string_append (cell->text, rs_marker_format_duration (profile, marker).text);
       break;
     case RS_MARKER_COLUMN_NAME:
-      g_string_append (cell->text, rs_marker_get_name (profile, marker));
+      g_string_append (cell->text, rs_marker_get_title (profile, marker));
       cell->swatch = rs_marker_get_fill (profile, marker);
       cell->matched = get_lists (self)->matches != NULL && rs_marker_set_contains (job->matches, marker);
       break;
@@ -167,8 +168,7 @@ get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
       g_string_append (cell->text, rs_profile_get_thread_name (profile, marker.thread));
       break;
     case RS_MARKER_COLUMN_CATEGORY:
-      g_string_append (cell->text, rs_profile_get_string (
-                                       profile, profile->categories.name[markers->category[marker.row]]));
+      g_string_append (cell->text, rs_profile_get_category_title (profile, markers->category[marker.row]));
       cell->dimmed = TRUE;
       break;
     case RS_MARKER_COLUMN_LABEL:

@@ -1,5 +1,6 @@
 #include "app/rs-loader.h"
 
+#include <fcntl.h>
 #include <gio/gunixinputstream.h>
 #include <poll.h>
 
@@ -13,7 +14,7 @@
 #define SNAPSHOT_PAUSE_FACTOR 25
 #define MIN_SNAPSHOT_PAUSE_US (150 * G_TIME_SPAN_MILLISECOND)
 
-typedef struct
+struct RsLoader
 {
   char *path;
   GInputStream *stream;
@@ -25,12 +26,12 @@ typedef struct
   /* From the worker, for the next report. */
   gint permille;
   RsProfile *snapshot;
-} Loader;
+};
 
 static void
 loader_free (gpointer data)
 {
-  Loader *self = data;
+  RsLoader *self = data;
 
   g_free (self->path);
   g_clear_object (&self->stream);
@@ -42,14 +43,14 @@ loader_free (gpointer data)
 static gboolean
 report (gpointer data)
 {
-  Loader *self = data;
+  RsLoader *self = data;
   g_autoptr (RsProfile) snapshot = g_atomic_pointer_exchange (&self->snapshot, NULL);
 
   if (g_cancellable_is_cancelled (self->cancellable))
     return G_SOURCE_CONTINUE;
   if (snapshot != NULL)
     self->funcs->grown (self->owner, snapshot);
-  else if (self->path != NULL)
+  else if (self->path != NULL && self->funcs->progress != NULL)
     self->funcs->progress (self->owner, g_atomic_int_get (&self->permille) / 1000.0);
   return G_SOURCE_CONTINUE;
 }
@@ -57,12 +58,12 @@ report (gpointer data)
 static void
 on_progress (double fraction, gpointer data)
 {
-  g_atomic_int_set (&((Loader *) data)->permille, (int) (fraction * 1000));
+  g_atomic_int_set (&((RsLoader *) data)->permille, (int) (fraction * 1000));
 }
 
 /* Returns when the next one is due. */
 static gint64
-publish_snapshot (Loader *self, RsBuilder *builder)
+publish_snapshot (RsLoader *self, RsBuilder *builder)
 {
   gint64 start_us = g_get_monotonic_time ();
   RsProfile *snapshot = rs_builder_snapshot (builder);
@@ -74,7 +75,7 @@ publish_snapshot (Loader *self, RsBuilder *builder)
 }
 
 static gboolean
-has_input_before (Loader *self, gint64 until_us)
+has_input_before (RsLoader *self, gint64 until_us)
 {
   struct pollfd input = { g_unix_input_stream_get_fd (G_UNIX_INPUT_STREAM (self->stream)), POLLIN };
   gint64 left_us = until_us - g_get_monotonic_time ();
@@ -84,7 +85,7 @@ has_input_before (Loader *self, gint64 until_us)
 
 /* @buffer holds the first @size bytes. */
 static RsProfile *
-follow_capture (Loader *self, guint8 *buffer, gssize size, GError **error)
+follow_capture (RsLoader *self, guint8 *buffer, gssize size, GError **error)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
@@ -102,7 +103,7 @@ follow_capture (Loader *self, guint8 *buffer, gssize size, GError **error)
 }
 
 static RsProfile *
-read_stream (Loader *self, const RsLoadOptions *options, GError **error)
+read_stream (RsLoader *self, const RsLoadOptions *options, GError **error)
 {
   g_autofree guint8 *buffer = g_malloc (READ_SIZE);
   g_autoptr (GOutputStream) whole = NULL;
@@ -128,7 +129,7 @@ read_stream (Loader *self, const RsLoadOptions *options, GError **error)
 static void
 load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
-  Loader *self = data;
+  RsLoader *self = data;
   RsLoadOptions options = { cancellable, on_progress, self };
   GError *error = NULL;
   RsProfile *profile = self->path != NULL ? rs_profile_load (self->path, &options, &error)
@@ -147,7 +148,7 @@ load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
 static void
 on_loaded (GObject *source, GAsyncResult *result, gpointer data)
 {
-  Loader *self = data;
+  RsLoader *self = data;
   g_autoptr (GError) error = NULL;
   g_autoptr (RsProfile) profile = g_task_propagate_pointer (G_TASK (result), &error);
 
@@ -156,26 +157,43 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
     self->funcs->finished (self->owner, profile, error);
 }
 
-static void
-start (const Loader *request)
+static RsLoader *
+start (char *path, GInputStream *stream)
 {
-  Loader *self = g_memdup2 (request, sizeof *request);
-  g_autoptr (GTask) task = g_task_new (NULL, self->cancellable, on_loaded, self);
+  RsLoader *self = g_new (RsLoader, 1);
+  g_autoptr (GTask) task = NULL;
 
-  g_object_ref (self->cancellable);
+  *self = (RsLoader){ path, stream, g_cancellable_new () };
   self->report_source = g_timeout_add (REPORT_MS, report, self);
+  task = g_task_new (NULL, self->cancellable, on_loaded, self);
   g_task_set_task_data (task, self, loader_free);
   g_task_run_in_thread (task, load_in_thread);
+  return self;
+}
+
+RsLoader *
+rs_load_file (const char *path)
+{
+  return g_str_equal (path, "-") ? rs_load_stream (fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 3))
+                                 : start (g_strdup (path), NULL);
+}
+
+RsLoader *
+rs_load_stream (int fd)
+{
+  return start (NULL, g_unix_input_stream_new (fd, TRUE));
+}
+
+GCancellable *
+rs_loader_follow (RsLoader *self, const RsLoaderFuncs *funcs, gpointer owner)
+{
+  self->funcs = funcs;
+  self->owner = owner;
+  return g_object_ref (self->cancellable);
 }
 
 void
-rs_load_file (const char *path, GCancellable *cancellable, const RsLoaderFuncs *funcs, gpointer owner)
+rs_loader_abandon (RsLoader *self)
 {
-  start (&(Loader){ g_strdup (path), NULL, cancellable, funcs, owner });
-}
-
-void
-rs_load_stream (int fd, GCancellable *cancellable, const RsLoaderFuncs *funcs, gpointer owner)
-{
-  start (&(Loader){ NULL, g_unix_input_stream_new (fd, TRUE), cancellable, funcs, owner });
+  g_cancellable_cancel (self->cancellable);
 }

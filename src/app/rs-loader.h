@@ -9,14 +9,28 @@ G_BEGIN_DECLS
 /* On the main thread, and never after cancellation. */
 typedef struct
 {
-  void (*progress) (gpointer owner, double fraction);
+  void (*progress) (gpointer owner, double fraction); /* May be NULL. */
   void (*grown) (gpointer owner, RsProfile *snapshot);
   /* Last, with either a profile or an error. */
   void (*finished) (gpointer owner, RsProfile *profile, const GError *error);
 } RsLoaderFuncs;
 
-void rs_load_file (const char *path, GCancellable *cancellable, const RsLoaderFuncs *funcs, gpointer owner);
+/* It starts at once, even before the toolkit has, and frees itself when it is done. */
+typedef struct RsLoader RsLoader;
+
+/* A @path of "-" is standard input. */
+RsLoader *rs_load_file (const char *path);
 /* Takes @fd. */
-void rs_load_stream (int fd, GCancellable *cancellable, const RsLoaderFuncs *funcs, gpointer owner);
+RsLoader *rs_load_stream (int fd);
+/* Call one of these before the main loop runs again. The first returns a reference to what cancels it. */
+GCancellable *rs_loader_follow (RsLoader *self, const RsLoaderFuncs *funcs, gpointer owner);
+void rs_loader_abandon (RsLoader *self);
+
+static inline void
+rs_cancel_and_clear (GCancellable **cancellable)
+{
+  g_cancellable_cancel (*cancellable);
+  g_clear_object (cancellable);
+}
 
 G_END_DECLS

@@ -6,6 +6,7 @@
 #include "app/rs-box-painter.h"
 #include "app/rs-marker-look.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-waits.h"
 
 #define PADDING 8
@@ -79,7 +80,7 @@ static char *
 dup_text (const Canvas *canvas, RsMarkerRef marker)
 {
   g_autofree char *label = rs_marker_dup_label (canvas->profile, marker, RS_MARKER_LABEL_CHART);
-  const char *name = rs_marker_get_name (canvas->profile, marker);
+  const char *name = rs_marker_get_title (canvas->profile, marker);
 
   if (canvas->chart->rows->mode != RS_LANES_NESTED)
     return g_strdup (rs_marker_label_skip_name (label, name));
@@ -248,7 +249,7 @@ paint_name (Canvas *canvas, const RsMarkerRow *row, double top)
   else if (row->lane.group == RS_NONE)
     return;
   rs_labels_draw (canvas->labels, canvas->snapshot,
-                  request != NULL ? request : rs_profile_get_string (canvas->profile, row->lane.group),
+                  request != NULL ? request : rs_profile_translate_name (canvas->profile, row->lane.group),
                   RS_LABEL_SMALL | (request != NULL ? RS_LABEL_PLAIN : RS_LABEL_FUNCTION),
                   is_in_view ? &canvas->palette->text : &faint, &room);
 }

@@ -5,6 +5,7 @@
 
 #include "app/rs-marker-look.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 
 #define PICK_TOLERANCE 5
 
@@ -80,7 +81,7 @@ describe_group (RsMarkerChart *self, double y, RsTip *tip, graphene_rect_t *out_
   do
     count += rs_marker_rows_get (self->rows, index++)->lane.length;
   while (index < self->rows->rows->len && !rs_marker_rows_get (self->rows, index)->starts_group);
-  rs_tip_set_title (tip, rs_profile_get_string (self->rows->profile, row->lane.group), NULL);
+  rs_tip_set_title (tip, rs_profile_translate_name (self->rows->profile, row->lane.group), NULL);
   rs_tip_add_row (tip, _ ("Markers"), rs_format_count ((double) count).text);
   return TRUE;
 }

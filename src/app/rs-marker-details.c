@@ -9,6 +9,7 @@
 #include "app/rs-worker.h"
 #include "model/rs-marker-stats.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-tasks.h"
 #include "model/rs-waits.h"
 
@@ -141,7 +142,7 @@ show_marker (RsMarkerDetails *self, const Job *job, RsMarkerRef marker)
   RsRange range = rs_marker_get_range (profile, marker);
   RsWait wait;
 
-  gtk_label_set_text (self->title, rs_marker_get_name (profile, marker));
+  gtk_label_set_text (self->title, rs_marker_get_title (profile, marker));
   if (job->queued_ns >= 0)
     {
       add_fact (self, _ ("Queued"), rs_format_duration ((double) job->queued_ns).text);
@@ -250,7 +251,7 @@ get_cell (guint index, guint column, RsTableCell *cell, gpointer data)
   if (func.lib != RS_NONE)
     g_string_append (cell->detail, rs_profile_get_string (profile, profile->libs.name[func.lib]));
   cell->swatch = rs_palette_get_func_fill (rs_palette_get (), profile, &func,
-                                           profile->frames.category[profile->stacks.frame[row.stack]]);
+                                           rs_profile_get_stack_categories (profile)[row.stack]);
 }
 
 static void
@@ -334,8 +335,7 @@ rs_marker_details_class_init (RsMarkerDetailsClass *klass)
   RS_VIEW_CLASS (klass)->copy_text = rs_marker_details_copy_text;
 
   g_type_ensure (RS_TYPE_HISTOGRAM);
-  gtk_widget_class_set_template_from_resource (widget_class,
-                                               "/io/github/ringside/Ringside/rs-marker-details.ui");
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-marker-details.ui");
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, title);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, facts);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, peers_box);

@@ -6,6 +6,7 @@
 
 #include "app/rs-stack-navigation.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-waits.h"
 
 #define ARROW_HEAD 6
@@ -38,6 +39,8 @@ rs_document_go_to_marker (RsDocument *document, RsMarkerRef marker)
   committed = rs_document_get_committed_ranges (document, &n_committed);
   while (n_kept < n_committed && !hides (committed[n_kept], range))
     n_kept++;
+
+  rs_document_hold_step (document, TRUE);
   if (n_kept < n_committed)
     rs_document_pop_ranges (document, n_kept);
   if (hides (rs_document_get_range (document), range))
@@ -47,6 +50,7 @@ rs_document_go_to_marker (RsDocument *document, RsMarkerRef marker)
   rs_document_select_marker (document, marker.thread, marker.row);
   if (hides (rs_document_get_viewport (document), range))
     rs_document_reveal (document, (RsRange){ range.start_ns, range.start_ns });
+  rs_document_hold_step (document, FALSE);
 }
 
 void
@@ -116,7 +120,7 @@ rs_network_phase_get_fill (RsNetworkPhaseKind kind)
 }
 
 void
-rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsMarkerFactFunc add, gpointer target)
+rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsFactFunc add, gpointer target)
 {
   const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
   g_autoptr (GArray) details = rs_marker_list_details (profile, marker);
@@ -128,8 +132,7 @@ rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsMarkerFact
   add (target, _ ("Start"), rs_format_moment (profile, markers->start_ns[marker.row]).text);
   add (target, _ ("Thread"), rs_profile_get_thread_name (profile, marker.thread));
   if (markers->category[marker.row] != RS_CATEGORY_OTHER)
-    add (target, _ ("Category"),
-         rs_profile_get_string (profile, profile->categories.name[markers->category[marker.row]]));
+    add (target, _ ("Category"), rs_profile_get_category_title (profile, markers->category[marker.row]));
   if (rs_marker_get_wait (profile, marker, &wait)
       && (holder = rs_wait_dup_holder_text (profile, &wait)) != NULL)
     add (target, _ ("Cause"), holder);
@@ -142,13 +145,13 @@ void
 rs_marker_fill_tip (const RsProfile *profile, RsMarkerRef marker, RsTip *tip)
 {
   g_autofree char *title = rs_marker_dup_label (profile, marker, RS_MARKER_LABEL_TOOLTIP);
+  const char *name = rs_marker_get_name (profile, marker);
   GdkRGBA fill = rs_marker_get_fill (profile, marker);
 
-  rs_tip_set_title (tip, title, &fill);
-  if (strstr (title, rs_marker_get_name (profile, marker)) == NULL
-      && strstr (rs_marker_get_name (profile, marker), title) == NULL)
-    rs_tip_add_row (tip, _ ("Marker"), rs_marker_get_name (profile, marker));
-  rs_marker_list_facts (profile, marker, (RsMarkerFactFunc) rs_tip_add_row, tip);
+  rs_tip_set_title (tip, g_str_equal (title, name) ? rs_marker_get_title (profile, marker) : title, &fill);
+  if (strstr (title, name) == NULL && strstr (name, title) == NULL)
+    rs_tip_add_row (tip, _ ("Marker"), rs_marker_get_title (profile, marker));
+  rs_marker_list_facts (profile, marker, (RsFactFunc) rs_tip_add_row, tip);
   rs_tip_add_stack (tip, profile, profile->threads[marker.thread]->markers.stack[marker.row]);
 }
 
@@ -158,7 +161,7 @@ rs_marker_dup_announcement (const RsProfile *profile, RsMarkerRef marker)
   g_autofree char *label = rs_marker_dup_label (profile, marker, RS_MARKER_LABEL_TABLE);
 
   /* Translators: a marker's name, its description, its duration, its start and its thread. */
-  return g_strdup_printf (_ ("%s %s %s at %s on %s"), rs_marker_get_name (profile, marker), label,
+  return g_strdup_printf (_ ("%s %s %s at %s on %s"), rs_marker_get_title (profile, marker), label,
                           rs_marker_format_duration (profile, marker).text,
                           rs_format_moment (profile, rs_marker_get_range (profile, marker).start_ns).text,
                           rs_profile_get_thread_name (profile, marker.thread));

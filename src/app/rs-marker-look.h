@@ -21,12 +21,8 @@ GdkRGBA rs_marker_get_fill (const RsProfile *profile, RsMarkerRef marker);
 GdkRGBA rs_fill_strengthen (const GdkRGBA *fill);
 GdkRGBA rs_network_phase_get_fill (RsNetworkPhaseKind kind);
 
-/* Takes a label and its value. */
-typedef void (*RsMarkerFactFunc) (gpointer target, const char *label, const char *value);
-
 /* Times, thread, category, the holder of what it waited for, and fields. */
-void rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsMarkerFactFunc add,
-                           gpointer target);
+void rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsFactFunc add, gpointer target);
 void rs_marker_fill_tip (const RsProfile *profile, RsMarkerRef marker, RsTip *tip);
 /* One line, for a screen reader. */
 char *rs_marker_dup_announcement (const RsProfile *profile, RsMarkerRef marker);

@@ -165,11 +165,14 @@ zoom_to_chain (GtkWidget *widget, const char *action, GVariant *parameter)
   const RsChain *chain = get_chain (RS_MARKER_PAGE (widget));
   RsDocument *document = rs_view_get_document (widget);
 
-  for (guint i = 0; chain != NULL && i < chain->steps->len; i++)
+  if (chain == NULL)
+    return;
+  rs_document_hold_step (document, TRUE);
+  for (guint i = 0; i < chain->steps->len; i++)
     if (!rs_document_has_thread (document, g_array_index (chain->steps, RsMarkerRef, i).thread))
       rs_document_toggle_thread (document, g_array_index (chain->steps, RsMarkerRef, i).thread);
-  if (chain != NULL)
-    rs_zoom_to_range (document, chain->range);
+  rs_zoom_to_range (document, chain->range);
+  rs_document_hold_step (document, FALSE);
 }
 
 /* ---- Panes ---- */
@@ -343,8 +346,7 @@ rs_marker_page_class_init (RsMarkerPageClass *klass)
   add_command (widget_class, "markers.chain-next", follow_chain, GDK_KEY_bracketright);
   add_command (widget_class, "markers.chain-zoom", zoom_to_chain, GDK_KEY_backslash);
 
-  gtk_widget_class_set_template_from_resource (widget_class,
-                                               "/io/github/ringside/Ringside/rs-marker-page.ui");
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-marker-page.ui");
   gtk_widget_class_bind_template_child (widget_class, RsMarkerPage, network_button);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerPage, tasks_button);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerPage, legend);

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/rs-loader.h"
 #include "app/rs-marker-look.h"
 #include "app/rs-worker.h"
 #include "model/rs-marker-text.h"
@@ -152,8 +153,7 @@ rs_marker_pane_refresh (gpointer pane)
 {
   RsMarkerPanePrivate *priv = get_private (pane);
 
-  g_cancellable_cancel (priv->cancellable);
-  g_object_unref (priv->cancellable);
+  rs_cancel_and_clear (&priv->cancellable);
   priv->cancellable = g_cancellable_new ();
   submit (pane);
 }
@@ -237,8 +237,7 @@ rs_marker_pane_dispose (GObject *object)
 {
   RsMarkerPanePrivate *priv = get_private (object);
 
-  g_cancellable_cancel (priv->cancellable);
-  g_clear_object (&priv->cancellable);
+  rs_cancel_and_clear (&priv->cancellable);
   g_clear_pointer (&priv->worker, rs_worker_free);
   G_OBJECT_CLASS (rs_marker_pane_parent_class)->dispose (object);
   g_clear_pointer (&priv->job, free_job);

@@ -8,10 +8,4 @@ G_BEGIN_DECLS
 #define RS_TYPE_PAGE_TABS (rs_page_tabs_get_type ())
 G_DECLARE_FINAL_TYPE (RsPageTabs, rs_page_tabs, RS, PAGE_TABS, RsView)
 
-static inline gboolean
-rs_page_applies (const RsPage *page, const RsProfile *profile)
-{
-  return page->applies == NULL || page->applies (profile);
-}
-
 G_END_DECLS

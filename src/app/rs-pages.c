@@ -3,11 +3,9 @@
 #include <glib/gi18n.h>
 
 #include "app/rs-flame-graph.h"
-#include "app/rs-function-details.h"
 #include "app/rs-functions-page.h"
-#include "app/rs-marker-details.h"
 #include "app/rs-marker-page.h"
-#include "app/rs-source-pane.h"
+#include "app/rs-sides-page.h"
 #include "app/rs-stack-chart.h"
 #include "app/rs-summary-page.h"
 #include "app/rs-tree-page.h"
@@ -17,6 +15,7 @@ const RsPage rs_pages[] = {
   { "summary", N_("Summary"), rs_summary_page_get_type },
   { "tree", N_("Tree"), rs_tree_page_get_type, RS_PAGE_STACKS },
   { "flame", N_("Flame"), rs_flame_graph_get_type, RS_PAGE_STACKS },
+  { "sides", N_("Side by Side"), rs_sides_page_get_type, RS_PAGE_STACKS, rs_sides_page_applies },
   { "functions", N_("Functions"), rs_functions_page_get_type, RS_PAGE_WEIGHT | RS_PAGE_FRAMES },
   { "stacks", N_("Stacks"), rs_stack_chart_get_type, RS_PAGE_WEIGHT | RS_PAGE_FRAMES },
   { "markers", N_("Markers"), rs_marker_page_get_type, 0, rs_marker_page_applies },
@@ -24,19 +23,3 @@ const RsPage rs_pages[] = {
   { NULL },
 };
 /* clang-format on */
-
-GType
-rs_pages_get_details_type (RsSelectionKind kind)
-{
-  if (kind == RS_SELECTION_MARKER || kind == RS_SELECTION_SPAN)
-    return RS_TYPE_MARKER_DETAILS;
-
-  /* With no selection, these details describe the whole range. */
-  return RS_TYPE_FUNCTION_DETAILS;
-}
-
-GType
-rs_pages_get_source_type (void)
-{
-  return RS_TYPE_SOURCE_PANE;
-}

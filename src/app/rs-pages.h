@@ -15,7 +15,7 @@ typedef enum
 
 typedef struct
 {
-  const char *name;  /* The target of the action "win.page". */
+  const char *name;  /* The target of the action "doc.page". */
   const char *title; /* Marked with N_(). */
   GType (*get_type) (void);
   RsPageFlags flags;
@@ -25,9 +25,10 @@ typedef struct
 /* In the order of the tabs. It ends with a NULL name. */
 extern const RsPage rs_pages[];
 
-/* What the details pane holds for a kind of selection. G_TYPE_INVALID for nothing. */
-GType rs_pages_get_details_type (RsSelectionKind kind);
-/* The pane below the page, shown while rs_document_get_source () gives a function. */
-GType rs_pages_get_source_type (void);
+static inline gboolean
+rs_page_applies (const RsPage *page, const RsProfile *profile)
+{
+  return page->applies == NULL || page->applies (profile);
+}
 
 G_END_DECLS

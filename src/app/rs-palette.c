@@ -97,6 +97,7 @@ fill_colors (RsPalette *self)
   for (guint hue = 0; hue < RS_N_HUES; hue++)
     self->hue[hue] = from_oklch (lightness, chroma * 0.85, 30 + hue * 280.0 / RS_N_HUES);
 
+  self->libc = from_oklch (lightness - 0.01, 0.025, 70);
   self->match = from_oklch (self->dark ? 0.5 : 0.82, 0.16, 335);
   self->slower = from_oklch (self->dark ? 0.52 : 0.8, 0.13, 55);
   self->faster = from_oklch (self->dark ? 0.5 : 0.8, 0.11, 250);
@@ -138,6 +139,9 @@ scatter (const char *name)
 GdkRGBA
 rs_palette_get_name_fill (const RsPalette *self, const char *name)
 {
+  /* Nearly every stack has the C library in it, so nothing else may get its colour by chance. */
+  if (g_str_has_prefix (name, "libc.so"))
+    return self->libc;
   return self->hue[scatter (name) % RS_N_HUES];
 }
 

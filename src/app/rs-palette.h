@@ -25,6 +25,7 @@ typedef struct
   GdkRGBA match;    /* The fill of what the search finds. */
   GdkRGBA muted;    /* The fill of what it does not. */
   GdkRGBA warning;
+  GdkRGBA libc;   /* A fill. */
   GdkRGBA slower; /* Fills, for comparisons. */
   GdkRGBA faster;
 

@@ -53,6 +53,8 @@ rs_plan_new (const char *const *words, gboolean from_terminal, GError **error)
                                    : g_strdup_printf (_ ("Process %d"), options.pid);
   self->output = output != NULL ? g_canonicalize_filename (output, NULL) : NULL;
   self->keeps_last = options.keep_last != NULL;
+  self->keep_ns = options.keep_ns;
+  self->keep_bytes = options.keep_bytes;
   self->is_elsewhere = rs_records_elsewhere (&options);
   self->uses_terminal = from_terminal;
   return self;

@@ -12,8 +12,10 @@ typedef struct
   GStrv environment; /* NAME=VALUE, on top of the viewer's own. */
   char *folder;      /* NULL for the viewer's own. */
   char *title;
-  char *output;           /* Where the user wants the file; NULL leaves it unsaved. */
-  gboolean keeps_last;    /* Memory must stay bounded, so nothing is shown until the end. */
+  char *output;        /* Where the user wants the file; NULL leaves it unsaved. */
+  gboolean keeps_last; /* Memory must stay bounded, so nothing is shown until the end. */
+  gint64 keep_ns;      /* What is kept then: one of these is not 0. */
+  guint64 keep_bytes;
   gboolean is_elsewhere;  /* The program has another machine's environment, or the host's. */
   gboolean uses_terminal; /* The program shares the viewer's standard streams. */
 } RsPlan;

@@ -5,14 +5,13 @@
 static void
 select_threads (RsDocument *document, const RsProof *proof)
 {
-  guint32 n_threads = rs_document_get_profile (document)->n_threads;
-  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, n_threads);
-  guint32 n_selected = 0;
+  gboolean has_other = proof->other_thread != RS_NONE && proof->other_thread != proof->thread;
 
-  for (RsThreadIndex thread = 0; thread < n_threads; thread++)
-    if (proof->thread == RS_NONE || thread == proof->thread || thread == proof->other_thread)
-      threads[n_selected++] = thread;
-  rs_document_set_threads (document, threads, n_selected);
+  if (proof->thread == RS_NONE)
+    rs_document_select_all_threads (document);
+  else
+    rs_document_set_threads (document, (RsThreadIndex[]){ proof->thread, proof->other_thread },
+                             1 + has_other);
 }
 
 static void
@@ -43,6 +42,7 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
   if (proof->view == RS_PROOF_NONE)
     return;
   gtk_widget_activate_action (widget, "doc.page", "s", pages[proof->view]);
+  rs_document_hold_step (document, TRUE);
   select_threads (document, proof);
   select_range (document, proof->range);
   if (proof->weight != RS_N_WEIGHTS)
@@ -58,4 +58,5 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
     }
   else
     rs_document_clear_selection (document);
+  rs_document_hold_step (document, FALSE);
 }

@@ -25,6 +25,7 @@ struct RsRecording
   gpointer owner;
   char *path;
   GCancellable *cancellable;
+  GCancellable *loading;
   RsConsole *console;
   int control_fd;
   gboolean is_streamed;
@@ -103,11 +104,6 @@ schedule_finish (RsRecording *self)
 }
 
 static void
-on_progress (gpointer data, double fraction)
-{
-}
-
-static void
 on_grown (gpointer data, RsProfile *snapshot)
 {
   RsRecording *self = data;
@@ -125,7 +121,7 @@ on_loaded (gpointer data, RsProfile *profile, const GError *error)
   schedule_finish (self);
 }
 
-static const RsLoaderFuncs loader_funcs = { on_progress, on_grown, on_loaded };
+static const RsLoaderFuncs loader_funcs = { NULL, on_grown, on_loaded };
 
 static void
 on_exited (GObject *source, GAsyncResult *result, gpointer data)
@@ -138,7 +134,7 @@ on_exited (GObject *source, GAsyncResult *result, gpointer data)
   self->status = g_subprocess_get_if_exited (child) ? g_subprocess_get_exit_status (child)
                                                     : 128 + g_subprocess_get_term_sig (child);
   if (!self->is_streamed)
-    rs_load_file (self->path, self->cancellable, &loader_funcs, self);
+    self->loading = rs_loader_follow (rs_load_file (self->path), &loader_funcs, self);
   else if (self->finish_source != 0)
     schedule_finish (self);
 }
@@ -219,7 +215,7 @@ launch (RsRecording *self, const RsPlan *plan, GError **error)
 
       if (stream_fd < 0)
         return FALSE;
-      rs_load_stream (stream_fd, self->cancellable, &loader_funcs, self);
+      self->loading = rs_loader_follow (rs_load_stream (stream_fd), &loader_funcs, self);
     }
 
   child = g_subprocess_launcher_spawnv (launcher, (const char *const *) arguments, error);
@@ -249,8 +245,8 @@ rs_recording_new (const RsPlan *plan, const char *path, const RsLoaderFuncs *fun
 void
 rs_recording_free (RsRecording *self)
 {
-  g_cancellable_cancel (self->cancellable);
-  g_object_unref (self->cancellable);
+  rs_cancel_and_clear (&self->cancellable);
+  rs_cancel_and_clear (&self->loading);
   g_clear_handle_id (&self->finish_source, g_source_remove);
   g_clear_pointer (&self->console, rs_console_free);
   if (self->control_fd >= 0)

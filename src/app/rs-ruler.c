@@ -59,11 +59,16 @@ rs_ruler_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int height)
     }
   for (gint64 time_ns = rs_axis_get_first_tick (&axis, origin_ns); time_ns < axis.range.end_ns;
        time_ns += step_ns)
-    if (time_ns >= axis.range.start_ns)
-      rs_labels_draw (labels, snapshot,
-                      format_time (time_ns - origin_ns, step_ns, axis.range.end_ns - origin_ns).text,
-                      RS_LABEL_SMALL, &palette->dim_text,
-                      &GRAPHENE_RECT_INIT (floor (rs_axis_get_x (&axis, time_ns)) + PADDING, 0, 200, height));
+    {
+      RsFigure time = format_time (time_ns - origin_ns, step_ns, axis.range.end_ns - origin_ns);
+      float x = floor (rs_axis_get_x (&axis, time_ns)) + PADDING;
+
+      /* A part of a number would be read as another number. */
+      if (time_ns >= axis.range.start_ns
+          && x + rs_labels_measure (labels, time.text, RS_LABEL_SMALL) <= width)
+        rs_labels_draw (labels, snapshot, time.text, RS_LABEL_SMALL, &palette->dim_text,
+                        &GRAPHENE_RECT_INIT (x, 0, width - x + 1, height));
+    }
 }
 
 static float

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/rs-recorded-names.h"
 #include "model/rs-short-names.h"
 
 #define MENU_KEY "rs-menu"
@@ -41,7 +42,7 @@ dup_subject (const RsTransform *transform, const RsCallPaths *paths)
   RsFunc func;
 
   if (transform->kind == RS_TRANSFORM_FOCUS_CATEGORY)
-    return g_strdup (rs_profile_get_string (profile, profile->categories.name[transform->category]));
+    return g_strdup (rs_profile_get_category_title (profile, transform->category));
   if (transform->func >= paths->n_funcs)
     return g_strdup ("…");
 

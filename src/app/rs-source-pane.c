@@ -5,6 +5,7 @@
 #include "app/rs-cost-gutter.h"
 #include "app/rs-entry.h"
 #include "app/rs-settings.h"
+#include "app/rs-window.h"
 #include "app/rs-worker.h"
 #include "model/rs-source-file.h"
 
@@ -39,7 +40,6 @@ struct _RsSourcePane
   AdwStatusPage *status;
   GtkWidget *folder_button;
   RsCostGutter *gutter;
-  GtkNativeDialog *chooser;
 
   RsWorker *worker;
   Job *shown;
@@ -332,28 +332,19 @@ rs_source_pane_add_folder (RsSourcePane *self, const char *folder)
 }
 
 static void
-folder_chosen (RsSourcePane *self, int response)
+folder_chosen (RsWindow *window, const char *path, GObject *chooser)
 {
-  g_autoptr (GtkNativeDialog) chooser = g_steal_pointer (&self->chooser);
-  g_autoptr (GFile) folder =
-      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser)) : NULL;
-
-  if (folder != NULL && g_file_peek_path (folder) != NULL
-      && g_utf8_validate (g_file_peek_path (folder), -1, NULL))
-    rs_source_pane_add_folder (self, g_file_peek_path (folder));
+  rs_source_pane_add_folder (g_object_get_data (chooser, "pane"), path);
 }
 
 static void
 choose_folder (RsSourcePane *self)
 {
-  if (self->chooser != NULL)
-    return;
-  self->chooser = GTK_NATIVE_DIALOG (gtk_file_chooser_native_new (
-      _ ("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
-      GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
-  g_signal_connect_object (self->chooser, "response", G_CALLBACK (folder_chosen), self, G_CONNECT_SWAPPED);
-  gtk_native_dialog_set_modal (self->chooser, TRUE);
-  gtk_native_dialog_show (self->chooser);
+  GObject *chooser = rs_window_choose_file (RS_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
+                                            _ ("Choose a Source Folder"),
+                                            GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, folder_chosen);
+
+  g_object_set_data (chooser, "pane", self);
 }
 
 /* ---- The widget ---- */
@@ -400,7 +391,6 @@ rs_source_pane_dispose (GObject *object)
 {
   RsSourcePane *self = RS_SOURCE_PANE (object);
 
-  g_clear_object (&self->chooser);
   g_clear_handle_id (&self->scroll_source, g_source_remove);
   g_clear_pointer (&self->worker, rs_worker_free);
   g_clear_pointer (&self->shown, job_free);
@@ -420,8 +410,7 @@ rs_source_pane_class_init (RsSourcePaneClass *klass)
 
   gtk_source_init ();
   g_type_ensure (GTK_SOURCE_TYPE_VIEW);
-  gtk_widget_class_set_template_from_resource (widget_class,
-                                               "/io/github/ringside/Ringside/rs-source-pane.ui");
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-source-pane.ui");
   gtk_widget_class_bind_template_child (widget_class, RsSourcePane, title);
   gtk_widget_class_bind_template_child (widget_class, RsSourcePane, path_label);
   gtk_widget_class_bind_template_child (widget_class, RsSourcePane, newer_label);

@@ -3,7 +3,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "app/rs-track-list.h"
+#include "app/rs-gaps.h"
 #include "model/rs-marker-text.h"
 
 #define STEP_PIXELS 2
@@ -269,8 +269,7 @@ paint_gutter (const Painting *painting, guint32 index, int width)
 
   if (index > 0)
     rs_snapshot_fill (painting->snapshot, &palette->grid, 0, top - 3, width, 1);
-  rs_labels_draw (labels, painting->snapshot,
-                  rs_profile_get_string (profile, profile->threads[lane.thread]->name),
+  rs_labels_draw (labels, painting->snapshot, rs_profile_get_thread_name (profile, lane.thread),
                   RS_LABEL_BOLD | RS_LABEL_SMALL, &palette->text, &room);
   room.origin.y += RS_BOX_HEIGHT - 2;
   rs_labels_draw (labels, painting->snapshot, lane.traced ? _ ("Traced calls") : _ ("Samples"),
@@ -282,26 +281,13 @@ static void
 paint_gaps (const Painting *painting, guint32 lane, int height)
 {
   const RsChartContent *content = painting->chart->content;
-  const RsGapTable *gaps = &content->basis.paths->profile->gaps;
+  const RsProfile *profile = content->basis.paths->profile;
   RsThreadIndex thread = rs_stack_lanes_get_lane (content->lanes, lane).thread;
-  RsTrack track = { .process = content->basis.paths->profile->threads[thread]->process, .thread = thread };
-  GdkRGBA color = rs_rgba_with_alpha (&painting->palette->dim_text, 0.3f);
-  float top = MAX (content->tops[lane] - painting->scroll, 0), painted_to = -1;
+  float top = MAX (content->tops[lane] - painting->scroll, 0);
   float bottom = MIN (content->tops[lane + 1] - painting->scroll, height);
 
-  for (guint32 gap = 0; gap < gaps->rows.length; gap++)
-    {
-      RsChartCall stretch = { lane, { .range = { gaps->start_ns[gap], gaps->end_ns[gap] } } };
-      graphene_rect_t rect = place (content, &painting->axis, painting->scroll, &stretch);
-
-      if (rect.size.width == 0 || rect.origin.x + rect.size.width == painted_to
-          || !rs_track_has_gap (&track, gaps, gap))
-        continue;
-      painted_to = rect.origin.x + rect.size.width;
-      rect = GRAPHENE_RECT_INIT (rect.origin.x, top, rect.size.width, bottom - top);
-      (rect.size.width > 2 * STEP_PIXELS ? rs_snapshot_hatch : gtk_snapshot_append_color) (painting->snapshot,
-                                                                                           &color, &rect);
-    }
+  rs_gaps_paint ((RsGapOwner){ profile, profile->threads[thread]->process, thread }, painting->snapshot,
+                 &painting->axis, top, bottom - top);
 }
 
 static void

@@ -276,7 +276,7 @@ rs_stack_chart_step_match (RsView *view, int direction)
   RsSpanRef from = { selection.thread, selection.depth, selection.row }, match;
 
   if (self->found == NULL)
-    rs_step_matching_node (document, direction);
+    rs_step_matching_node (view, direction);
   else if (rs_call_search_step (self->found, selection.kind == RS_SELECTION_SPAN ? &from : NULL, direction,
                                 &match))
     rs_show_call (document, match);
@@ -408,10 +408,7 @@ rs_stack_chart_key (RsChart *chart, guint keyval, GdkModifierType modifiers)
       if (self->has_cursor)
         rs_zoom_to_range (document, self->cursor.box.range);
       return TRUE;
-    case GDK_KEY_Return:
-    case GDK_KEY_KP_Enter:
-      rs_document_set_source (document, rs_document_get_selection (document).func);
-      return TRUE;
+
     default:
       return FALSE;
     }

@@ -6,8 +6,9 @@
 #define VISIBLE_PARTS 20
 
 void
-rs_step_matching_node (RsDocument *document, int direction)
+rs_step_matching_node (RsView *view, int direction)
 {
+  RsDocument *document = rs_view_get_document (view);
   const RsMatches *matches = rs_document_get_matches (document);
   RsNodeIndex node;
 

@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 /* Selects the next (@direction 1) or the previous (-1) node that the search finds. */
-void rs_step_matching_node (RsDocument *document, int direction);
+void rs_step_matching_node (RsView *view, int direction);
 /* Fills most of the time axis with @range. */
 void rs_zoom_to_range (RsDocument *document, RsRange range);
 /* Selects a traced call, and moves the time axis to where it can be seen. */

@@ -6,6 +6,7 @@
 #include "app/rs-marker-look.h"
 #include "app/rs-table-view.h"
 #include "model/rs-marker-stats.h"
+#include "model/rs-recorded-names.h"
 
 enum
 {
@@ -102,7 +103,7 @@ get_cell (guint index, guint column, RsTableCell *cell, gpointer data)
 
   if (column == COLUMN_NAME)
     {
-      g_string_append (cell->text, rs_profile_get_string (profile, row->name));
+      g_string_append (cell->text, rs_profile_translate_name (profile, row->name));
       cell->swatch = rs_marker_get_fill (profile, row->longest);
       if (row->durations.count > 0 && row->durations.count < row->count)
         g_string_printf (cell->detail, _ ("%s with a duration"),

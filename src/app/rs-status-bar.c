@@ -4,6 +4,7 @@
 
 #include "app/rs-entry.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "symbols/rs-symbolicate.h"
 
 /* Quicker work is over before a spinner could be noticed. */
@@ -33,8 +34,8 @@ rs_selection_dup_name (RsDocument *document)
   RsSelection selection = rs_document_get_selection (document);
 
   if (selection.kind == RS_SELECTION_MARKER)
-    return g_strdup (rs_marker_get_name (rs_document_get_profile (document),
-                                         (RsMarkerRef){ selection.thread, selection.row }));
+    return g_strdup (rs_marker_get_title (rs_document_get_profile (document),
+                                          (RsMarkerRef){ selection.thread, selection.row }));
   if (selection.func != RS_NONE)
     return g_strdup (rs_call_paths_get_func_name (rs_document_get_paths (document), selection.func));
   return NULL;

@@ -162,15 +162,6 @@ add_section (RsSummaryPage *self, GtkBox *column, RsSummarySection section)
   gtk_box_append (column, list);
 }
 
-static void
-clear_column (GtkBox *column)
-{
-  GtkWidget *child;
-
-  while ((child = gtk_widget_get_first_child (GTK_WIDGET (column))) != NULL)
-    gtk_box_remove (column, child);
-}
-
 /* Each section goes to the shorter column, so that the first ones are in sight without scrolling. */
 static void
 lay_out (RsSummaryPage *self)
@@ -179,8 +170,8 @@ lay_out (RsSummaryPage *self)
   const RsSummary *summary = self->shown->summary;
   double heights[] = { 0, 0 };
 
-  clear_column (self->first_column);
-  clear_column (self->second_column);
+  rs_box_remove_all (self->first_column);
+  rs_box_remove_all (self->second_column);
   gtk_widget_set_visible (GTK_WIDGET (self->second_column), !self->is_narrow);
   for (guint i = 0; i < RS_N_SUMMARY_SECTIONS; i++)
     {
@@ -283,8 +274,7 @@ rs_summary_page_class_init (RsSummaryPageClass *klass)
   RS_VIEW_CLASS (klass)->changed = rs_summary_page_changed;
   RS_VIEW_CLASS (klass)->copy_text = rs_summary_page_copy_text;
 
-  gtk_widget_class_set_template_from_resource (widget_class,
-                                               "/io/github/ringside/Ringside/rs-summary-page.ui");
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-summary-page.ui");
   gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, scroller);
   gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, headline);
   gtk_widget_class_bind_template_child (widget_class, RsSummaryPage, first_column);

@@ -9,6 +9,9 @@ G_BEGIN_DECLS
 
 typedef struct RsTip RsTip;
 
+/* Adds a row to a tooltip, a pane or a text. */
+typedef void (*RsFactFunc) (gpointer target, const char *label, const char *value);
+
 RsTip *rs_tip_new (void);
 void rs_tip_free (RsTip *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsTip, rs_tip_free)

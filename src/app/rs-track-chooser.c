@@ -83,10 +83,8 @@ fill (RsTrackChooser *self)
   guint n_more = matches->len - MIN (matches->len, MAX_LISTED);
   g_autofree char *more = g_strdup_printf (
       ngettext ("Search to reach %u more track", "Search to reach %u more tracks", n_more), n_more);
-  GtkWidget *child;
 
-  while ((child = gtk_widget_get_first_child (GTK_WIDGET (self->checks))) != NULL)
-    gtk_box_remove (self->checks, child);
+  rs_box_remove_all (self->checks);
   for (guint i = 0; i < matches->len - n_more; i++)
     gtk_box_append (self->checks, new_check (self, matches->pdata[i]));
   gtk_label_set_text (self->more, matches->len == 0 ? _ ("No track has such a name") : more);

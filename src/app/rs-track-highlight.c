@@ -1,6 +1,8 @@
 /* Indexes the samples in which the selection occurs, on a worker. */
 #include "app/rs-track-chart-private.h"
 
+#include "model/rs-parallel.h"
+
 struct RsHighlight
 {
   RsCallPaths *paths; /* NULL if nothing is highlighted. */
@@ -8,8 +10,7 @@ struct RsHighlight
   guint8 *stacks;
   RsFuncIndex func; /* To find the stacks by, if they are not given. */
 
-  GPtrArray *activities;
-  GHashTable *by_key;
+  GHashTable *by_key; /* Of a track, to its RsActivityIndex. */
 };
 
 static void
@@ -17,7 +18,6 @@ highlight_free (gpointer data)
 {
   RsHighlight *self = data;
 
-  g_ptr_array_unref (self->activities);
   g_hash_table_unref (self->by_key);
   g_clear_pointer (&self->paths, rs_call_paths_unref);
   g_array_unref (self->threads);
@@ -25,77 +25,66 @@ highlight_free (gpointer data)
   g_free (self);
 }
 
-/* Indexing reads every sample, so all processors share it. */
 typedef struct
 {
   RsHighlight *highlight;
-  const guint8 *colors;
-  RsActivityIndex **by_thread;
-  GMutex lock; /* For the highlight's lists. */
+  RsStackColors *colors;
+  const RsActivityIndex **wholes; /* Per thread of the profile. */
+  RsActivityIndex **parts;        /* The same; NULL unless it is selected. */
 } Indexing;
 
 static void
-index_thread (gpointer item, gpointer data)
+index_thread (guint position, gpointer data)
 {
   Indexing *indexing = data;
-  const RsProfile *profile = indexing->highlight->paths->profile;
-  RsThreadIndex thread = *(const RsThreadIndex *) item;
+  RsThreadIndex thread = g_array_index (indexing->highlight->threads, RsThreadIndex, position);
 
-  if (thread >= profile->n_threads)
-    return;
-  indexing->by_thread[thread] = rs_activity_index_new (profile, thread, indexing->colors);
-  g_mutex_lock (&indexing->lock);
-  g_ptr_array_add (indexing->highlight->activities, indexing->by_thread[thread]);
-  g_mutex_unlock (&indexing->lock);
+  if (thread < indexing->highlight->paths->profile->n_threads)
+    indexing->parts[thread] = rs_activity_index_recolor (indexing->wholes[thread], indexing->colors);
 }
 
 static void
-index_track (gpointer item, gpointer data)
+add_track (RsHighlight *self, const RsTrack *track, RsActivityIndex **by_thread)
 {
-  const RsTrack *track = *(const RsTrack **) item;
-  Indexing *indexing = data;
-  RsHighlight *self = indexing->highlight;
   g_autoptr (GPtrArray) parts = g_ptr_array_new ();
-  guint n_threads = 0;
-  const RsThreadIndex *threads = track->activity != NULL ? rs_track_get_threads (track, &n_threads) : NULL;
-  RsActivityIndex *activity;
+  guint n_threads;
+  const RsThreadIndex *threads = rs_track_get_threads (track, &n_threads);
 
-  for (guint i = 0; i < n_threads; i++)
-    if (indexing->by_thread[threads[i]] != NULL)
-      g_ptr_array_add (parts, indexing->by_thread[threads[i]]);
-  if (parts->len == 0)
-    return;
-
-  activity = parts->pdata[0];
-  if (track->kind == RS_TRACK_POOL)
-    activity = rs_activity_index_new_sum (self->paths->profile, (RsActivityIndex **) parts->pdata, parts->len,
-                                          RS_POOL_BINS);
-  g_mutex_lock (&indexing->lock);
-  if (track->kind == RS_TRACK_POOL)
-    g_ptr_array_add (self->activities, activity);
-  g_hash_table_insert (self->by_key, GSIZE_TO_POINTER (track->key), activity);
-  g_mutex_unlock (&indexing->lock);
+  for (guint i = 0; track->activity != NULL && i < n_threads; i++)
+    if (by_thread[threads[i]] != NULL)
+      g_ptr_array_add (parts, by_thread[threads[i]]);
+  if (parts->len > 0)
+    g_hash_table_insert (
+        self->by_key, GSIZE_TO_POINTER (track->key),
+        track->kind == RS_TRACK_POOL ? rs_activity_index_new_sum (
+            self->paths->profile, (RsActivityIndex **) parts->pdata, parts->len, RS_POOL_BINS)
+                                     : parts->pdata[0]);
 }
 
 static void
-index_each (Indexing *indexing, GFunc index, gpointer items, guint n_items, gsize item_size)
+index_tracks (RsHighlight *self, const RsProfile *profile)
 {
-  GThreadPool *pool = g_thread_pool_new (index, indexing, g_get_num_processors (), FALSE, NULL);
+  GPtrArray *tracks = rs_profile_get_tracks (profile)->tracks;
+  g_autoptr (RsStackColors) colors = rs_stack_colors_new (profile, self->stacks);
+  g_autofree const RsActivityIndex **wholes = g_new (const RsActivityIndex *, profile->n_threads);
+  g_autofree RsActivityIndex **parts = g_new0 (RsActivityIndex *, profile->n_threads);
 
-  for (guint i = 0; i < n_items; i++)
-    g_thread_pool_push (pool, (char *) items + i * item_size, NULL);
-  g_thread_pool_free (pool, FALSE, TRUE);
+  for (guint i = 0; i < tracks->len; i++)
+    {
+      const RsTrack *track = tracks->pdata[i];
+
+      if (track->kind == RS_TRACK_THREAD)
+        wholes[track->thread] = track->activity;
+    }
+  rs_parallel_for (self->threads->len, index_thread, &(Indexing){ self, colors, wholes, parts });
+  for (guint i = 0; i < tracks->len; i++)
+    add_track (self, tracks->pdata[i], parts);
 }
 
 static void
 highlight_run (gpointer data)
 {
   RsHighlight *self = data;
-  g_autofree RsActivityIndex **by_thread = NULL;
-  g_autofree guint8 *colors = NULL;
-  Indexing indexing;
-  const RsProfile *profile;
-  GPtrArray *tracks;
 
   if (self->paths == NULL)
     return;
@@ -107,15 +96,7 @@ highlight_run (gpointer data)
       self->stacks = rs_call_paths_match_stacks (self->paths, funcs);
     }
 
-  profile = self->paths->profile;
-  colors = rs_activity_color_stacks (profile, self->stacks);
-  by_thread = g_new0 (RsActivityIndex *, profile->n_threads);
-  tracks = rs_profile_get_tracks (profile)->tracks;
-  indexing = (Indexing){ self, colors, by_thread };
-  g_mutex_init (&indexing.lock);
-  index_each (&indexing, index_thread, self->threads->data, self->threads->len, sizeof (RsThreadIndex));
-  index_each (&indexing, index_track, tracks->pdata, tracks->len, sizeof (RsTrack *));
-  g_mutex_clear (&indexing.lock);
+  index_tracks (self, self->paths->profile);
 }
 
 static void
@@ -152,8 +133,7 @@ rs_track_chart_update_highlight (RsTrackChart *self, RsChange changes)
   self->highlighted_paths = paths != NULL ? rs_call_paths_ref (paths) : NULL;
 
   job = g_new0 (RsHighlight, 1);
-  job->activities = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_activity_index_free);
-  job->by_key = g_hash_table_new (NULL, NULL);
+  job->by_key = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) rs_activity_index_free);
   job->threads = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (RsThreadIndex)), scope.threads,
                                       scope.n_threads);
   job->func = selection.func;

@@ -75,22 +75,22 @@ has_key (gconstpointer track, gconstpointer key)
 static void
 apply_move (GPtrArray *order, const Move *move)
 {
-  g_autoptr (GPtrArray) moved = g_ptr_array_new ();
-  guint position;
+  g_autofree gpointer *moved = NULL;
+  guint from, to, length = 1;
 
-  if (!g_ptr_array_find_with_equal_func (order, &move->key, has_key, &position))
+  if (!g_ptr_array_find_with_equal_func (order, &move->key, has_key, &from))
     return;
-  do
-    g_ptr_array_add (moved, g_ptr_array_remove_index (order, position));
-  while (position < order->len && ((const RsTrack *) order->pdata[position])->pool == moved->pdata[0]);
+  while (from + length < order->len
+         && ((const RsTrack *) order->pdata[from + length])->pool == order->pdata[from])
+    length++;
+  moved = g_memdup2 (order->pdata + from, length * sizeof (gpointer));
+  g_ptr_array_remove_range (order, from, length);
 
-  if (move->next_key == NO_KEY)
-    position = order->len;
-  for (guint i = 0; i < order->len; i++)
-    if (has_key (order->pdata[i], &move->next_key))
-      position = i;
-  for (guint i = 0; i < moved->len; i++)
-    g_ptr_array_insert (order, position + i, moved->pdata[i]);
+  if (!g_ptr_array_find_with_equal_func (order, &move->next_key, has_key, &to))
+    to = move->next_key == NO_KEY ? order->len : from;
+  g_ptr_array_set_size (order, order->len + length);
+  memmove (order->pdata + to + length, order->pdata + to, (order->len - length - to) * sizeof (gpointer));
+  memcpy (order->pdata + to, moved, length * sizeof (gpointer));
 }
 
 gboolean
@@ -328,13 +328,6 @@ rs_track_is_selected (const RsTrack *track, RsDocument *document)
     if (!rs_document_has_thread (document, threads[i]))
       return FALSE;
   return track->activity != NULL;
-}
-
-gboolean
-rs_track_has_gap (const RsTrack *track, const RsGapTable *gaps, guint32 gap)
-{
-  return (gaps->process[gap] == RS_NONE || gaps->process[gap] == track->process)
-         && (gaps->thread[gap] == RS_NONE || gaps->thread[gap] == track->thread);
 }
 
 char *

@@ -46,7 +46,7 @@ void rs_track_list_reset (RsTrackList *self);
 /* The threads that selecting @track selects: none for a counter. */
 const RsThreadIndex *rs_track_get_threads (const RsTrack *track, guint *out_n_threads);
 gboolean rs_track_is_selected (const RsTrack *track, RsDocument *document);
-gboolean rs_track_has_gap (const RsTrack *track, const RsGapTable *gaps, guint32 gap);
+
 /* What stands below its name: the process, the id or the size of a pool. */
 char *rs_track_dup_caption (const RsTrack *track, const RsProfile *profile);
 

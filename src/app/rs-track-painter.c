@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "app/rs-gaps.h"
 #include "app/rs-raster.h"
 
 #define MARGIN 10
@@ -130,29 +131,6 @@ paint_lifetime (const Painter *painter, const RsTrackRow *row)
 }
 
 static void
-paint_gaps (const Painter *painter, const RsTrackRow *row)
-{
-  const RsGapTable *gaps = &painter->profile->gaps;
-  float painted_to = -1;
-  graphene_rect_t box;
-
-  for (guint32 gap = 0; gap < gaps->rows.length; gap++)
-    if (rs_track_has_gap (row->track, gaps, gap)
-        && place_range (painter, (RsRange){ gaps->start_ns[gap], gaps->end_ns[gap] }, row, &box)
-        && box.origin.x + box.size.width != painted_to)
-      {
-        GdkRGBA color = rs_rgba_with_alpha (
-            gaps->kind[gap] == RS_GAP_LOST ? &painter->palette->warning : &painter->palette->dim_text, 0.45f);
-
-        painted_to = box.origin.x + box.size.width;
-        if (box.size.width > 3)
-          rs_snapshot_hatch (painter->snapshot, &color, &box);
-        else
-          gtk_snapshot_append_color (painter->snapshot, &color, &box);
-      }
-}
-
-static void
 paint_name (const Painter *painter, const RsTrackRow *row, float y)
 {
   const RsTrack *track = row->track;
@@ -217,7 +195,8 @@ paint_rows (const Painter *painter, gboolean pinned, int top, int bottom)
         paint_lifetime (painter, row);
       if (row->track->kind == RS_TRACK_SCREENSHOTS)
         rs_track_chart_paint_screenshots (painter->chart, painter->snapshot, row);
-      paint_gaps (painter, row);
+      rs_gaps_paint ((RsGapOwner){ painter->profile, row->track->process, row->track->thread },
+                     painter->snapshot, &painter->axis, y, row->height - 1);
       plot_row (painter, &raster, row, y - top);
     }
   rs_raster_finish (&raster, painter->snapshot, painter->axis.x, top);

@@ -4,8 +4,10 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "app/rs-gaps.h"
 #include "app/rs-marker-look.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-waits.h"
 
 #define WAIT_BAND_REACH 12
@@ -134,29 +136,6 @@ describe_name (const Spot *spot)
     describe_process (spot, profile->processes[track->process]);
 }
 
-static gboolean
-describe_gap (const Spot *spot)
-{
-  static const char *const titles[RS_N_GAPS] = {
-    [RS_GAP_PAUSED] = N_ ("The profiler was paused"),
-    [RS_GAP_COLLECTING] = N_ ("The profiler was collecting its data"),
-    [RS_GAP_LOST] = N_ ("Records were lost here"),
-    [RS_GAP_OVERWRITTEN] = N_ ("Newer data has overwritten this"),
-  };
-  const RsGapTable *gaps = &spot->profile->gaps;
-
-  for (guint32 gap = 0; gap < gaps->rows.length; gap++)
-    if (rs_track_has_gap (spot->track, gaps, gap) && gaps->start_ns[gap] - spot->pixel_ns <= spot->time_ns
-        && spot->time_ns <= gaps->end_ns[gap] + spot->pixel_ns)
-      {
-        rs_tip_set_title (spot->tip, _ (titles[gaps->kind[gap]]), NULL);
-        rs_tip_add_row (spot->tip, _ ("Duration"),
-                        rs_format_duration (gaps->end_ns[gap] - gaps->start_ns[gap]).text);
-        return TRUE;
-      }
-  return FALSE;
-}
-
 static void
 describe_holder (const Spot *spot)
 {
@@ -196,7 +175,7 @@ describe_activity (const Spot *spot, RsStackIndex stack)
     {
       RsCategoryIndex category = rs_profile_get_stack_categories (profile)[stack];
 
-      rs_tip_set_title (spot->tip, rs_profile_get_string (profile, profile->categories.name[category]),
+      rs_tip_set_title (spot->tip, rs_profile_get_category_title (profile, category),
                         &palette->strong[profile->categories.color[category]]);
     }
   else
@@ -292,7 +271,9 @@ rs_track_chart_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
   if (marker.row == RS_NONE)
     return (row->track->activity != NULL
             && describe_activity (&spot, rs_track_chart_pick_stack (self, row, x)))
-           || describe_gap (&spot) || (row->track->kind == RS_TRACK_COUNTER && describe_counter (&spot));
+           || rs_gaps_fill_tip ((RsGapOwner){ spot.profile, row->track->process, row->track->thread },
+                                spot.time_ns, spot.pixel_ns, tip)
+           || (row->track->kind == RS_TRACK_COUNTER && describe_counter (&spot));
 
   if (row->track->lanes != NULL)
     {

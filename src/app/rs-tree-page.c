@@ -21,8 +21,11 @@ struct _RsTreePage
   RsEntryColumns columns;
   RsNodeEntries *entries;
   RsTreeRows *rows;
-  RsNodeIndex selected;    /* Or RS_NONE. */
-  RsNodeIndex startup_end; /* The last start-up frame, or the top. */
+  RsNodeIndex selected;      /* Or RS_NONE. */
+  RsEntryColumn sort_column; /* RS_ENTRY_TOTAL, descending, is the tree's own order. */
+  gboolean descending;
+  RsNodeIndex startup[RS_MAX_STARTUP_FRAMES]; /* From the root on. */
+  guint32 n_startup;
   gboolean
       is_new_question;  /* The next tree has other threads, filters or weights, and opens at its answer. */
   gboolean is_explored; /* Until then, a growing recording keeps opening at its answer. */
@@ -46,9 +49,7 @@ get_cell (guint index, guint place, RsTableCell *cell, gpointer data)
   RsEntry entry = rs_node_entries_get (self->entries, row.node);
 
   rs_entry_columns_fill (&self->columns, place, &entry, basis, cell);
-  /* The heaviest path is listed first, so on it a row's place is its depth. */
-  cell->dimmed |= index + 1 == node.depth
-                  && node.depth <= rs_call_tree_get_node (get_tree (self), self->startup_end).depth;
+  cell->dimmed |= node.depth <= self->n_startup && self->startup[node.depth - 1] == row.node;
   if (self->columns.shown[place] == RS_ENTRY_NAME)
     {
       cell->depth = node.depth - 1;
@@ -69,6 +70,44 @@ show_rows (gpointer data)
                                                     : RS_NONE);
 }
 
+static void
+sort_nodes (RsNodeIndex *nodes, guint32 length, gpointer data)
+{
+  RsTreePage *self = data;
+  g_autofree RsSortKey *keys = g_new (RsSortKey, length);
+
+  for (guint32 i = 0; i < length; i++)
+    {
+      RsEntry entry = rs_node_entries_get (self->entries, nodes[i]);
+
+      keys[i] = rs_entry_get_sort_key (&entry, rs_node_entries_get_basis (self->entries), self->sort_column,
+                                       nodes[i]);
+    }
+  rs_sort_keys (keys, length, self->descending);
+  for (guint32 i = 0; i < length; i++)
+    nodes[i] = keys[i].item;
+}
+
+/* The order goes back to the tree's own while its column is not offered. */
+static void
+update_order (RsTreePage *self)
+{
+  guint place = rs_entry_columns_find (&self->columns, self->sort_column);
+  gboolean is_own = place == RS_NONE || (self->sort_column == RS_ENTRY_TOTAL && self->descending);
+
+  rs_tree_rows_set_order (self->rows, is_own ? NULL : sort_nodes, self);
+  rs_table_view_set_sort (self->table,
+                          is_own ? rs_entry_columns_find (&self->columns, RS_ENTRY_TOTAL) : place,
+                          is_own || self->descending);
+}
+
+static void
+figures_completed (gpointer data)
+{
+  update_order (data);
+  show_rows (data);
+}
+
 /* Goes on down the heaviest path below @node while much of the page would stay empty. */
 static void
 fill_page (RsTreePage *self, RsNodeIndex node, guint page_rows)
@@ -84,18 +123,16 @@ open_hot_path (RsTreePage *self)
   RsCallTree *tree = get_tree (self);
   RsNodeIndex hot = rs_call_tree_find_hot_node (tree, RS_NODE_TOP);
   guint page_rows = MAX (rs_table_view_get_page_rows (self->table), LEAST_PAGE_ROWS);
-  guint top = rs_call_tree_get_node (tree, self->startup_end).depth;
-  guint hot_end = rs_call_tree_get_node (tree, hot).depth + HOT_MARGIN;
+  guint top = 0, hot_end;
 
   /* The roots of an inverted tree are the answer. */
-  if (rs_call_tree_is_inverted (tree) || hot == RS_NODE_TOP)
-    top = 0;
-  else
+  if (!rs_call_tree_is_inverted (tree) && hot != RS_NODE_TOP)
     {
       rs_tree_rows_reveal (self->rows, hot);
       rs_tree_rows_set_open (self->rows, hot, TRUE);
       fill_page (self, hot, page_rows);
-      top = MAX (top, hot_end - MIN (hot_end, page_rows));
+      hot_end = rs_tree_rows_find (self->rows, hot) + 1 + HOT_MARGIN;
+      top = MAX (self->n_startup, hot_end - MIN (hot_end, page_rows));
     }
   show_rows (self);
   rs_table_view_set_top_row (self->table, top);
@@ -143,9 +180,11 @@ take_tree (RsTreePage *self)
   rs_tree_rows_set_tree (self->rows, get_tree (self));
   rs_entry_columns_update (&self->columns, basis, self->table);
   self->selected = rs_node_entries_find_selection (self->entries);
-  self->startup_end = RS_NODE_TOP;
-  for (guint32 n_left = rs_call_tree_count_startup_frames (get_tree (self)); n_left > 0; n_left--)
-    self->startup_end = rs_call_tree_get_first_child (get_tree (self), self->startup_end);
+  update_order (self);
+  self->n_startup = MIN (rs_call_tree_count_startup_frames (get_tree (self)), RS_MAX_STARTUP_FRAMES);
+  for (guint32 i = 0; i < self->n_startup; i++)
+    self->startup[i] =
+        rs_call_tree_get_first_child (get_tree (self), i > 0 ? self->startup[i - 1] : RS_NODE_TOP);
 
   if (self->is_new_question || !self->is_explored)
     open_hot_path (self);
@@ -221,17 +260,21 @@ row_toggled (RsTreePage *self, guint index, gboolean all)
   show_rows (self);
 }
 
+static void
+sort_changed (RsTreePage *self)
+{
+  self->is_explored = TRUE;
+  self->sort_column = self->columns.shown[rs_table_view_get_sort (self->table, &self->descending)];
+  update_order (self);
+  rs_table_view_set_top_row (self->table, 0);
+  reveal_selection (self);
+}
+
 static gboolean
 scrolled (RsTreePage *self)
 {
   self->is_explored = TRUE;
   return GDK_EVENT_PROPAGATE;
-}
-
-static void
-rs_tree_page_step_match (RsView *view, int direction)
-{
-  rs_step_matching_node (rs_view_get_document (view), direction);
 }
 
 static char *
@@ -255,11 +298,12 @@ rs_tree_page_constructed (GObject *object)
   GtkEventController *wheel = gtk_event_controller_scroll_new (GTK_EVENT_CONTROLLER_SCROLL_VERTICAL);
 
   G_OBJECT_CLASS (rs_tree_page_parent_class)->constructed (object);
-  self->entries = rs_node_entries_new (self, show_rows);
+  self->entries = rs_node_entries_new (self, figures_completed);
   self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Call tree"), get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (row_activated), self);
   g_signal_connect_swapped (self->table, "row-toggled", G_CALLBACK (row_toggled), self);
+  g_signal_connect_swapped (self->table, "sort-changed", G_CALLBACK (sort_changed), self);
   g_signal_connect_swapped (wheel, "scroll", G_CALLBACK (scrolled), self);
   gtk_widget_add_controller (GTK_WIDGET (self->table), wheel);
   gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL),
@@ -281,7 +325,7 @@ rs_tree_page_class_init (RsTreePageClass *klass)
   G_OBJECT_CLASS (klass)->dispose = rs_tree_page_dispose;
   GTK_WIDGET_CLASS (klass)->grab_focus = rs_tree_page_grab_focus;
   RS_VIEW_CLASS (klass)->changed = rs_tree_page_changed;
-  RS_VIEW_CLASS (klass)->step_match = rs_tree_page_step_match;
+  RS_VIEW_CLASS (klass)->step_match = rs_step_matching_node;
   RS_VIEW_CLASS (klass)->copy_text = rs_tree_page_copy_text;
 }
 
@@ -291,4 +335,6 @@ rs_tree_page_init (RsTreePage *self)
   self->columns.table = RS_TABLE_OF_NODES;
   self->rows = rs_tree_rows_new ();
   self->selected = RS_NONE;
+  self->sort_column = RS_ENTRY_TOTAL;
+  self->descending = TRUE;
 }

@@ -19,6 +19,7 @@ rs_view_state_new (void)
   self->ranges = g_array_new (FALSE, FALSE, sizeof (RsRange));
   self->transforms = g_array_new (FALSE, FALSE, sizeof (RsTransform));
   g_array_set_clear_func (self->transforms, clear_transform);
+  self->flame_path = g_array_new (FALSE, FALSE, sizeof (RsFuncIndex));
   self->flame_extent = RS_FLAME_EXTENT_ALL;
   return self;
 }
@@ -34,6 +35,7 @@ rs_view_state_copy (const RsViewState *self)
     rs_view_state_add_transform (copy, &g_array_index (self->transforms, RsTransform, i));
   copy->viewport = self->viewport;
   copy->preview = self->preview;
+  g_array_append_vals (copy->flame_path, self->flame_path->data, self->flame_path->len);
   copy->flame_extent = self->flame_extent;
   copy->weight = self->weight;
   copy->frames = self->frames;
@@ -47,6 +49,7 @@ rs_view_state_free (RsViewState *self)
   g_array_unref (self->threads);
   g_array_unref (self->ranges);
   g_array_unref (self->transforms);
+  g_array_unref (self->flame_path);
   g_free (self);
 }
 
@@ -59,18 +62,24 @@ rs_view_state_add_transform (RsViewState *self, const RsTransform *transform)
   g_array_append_val (self->transforms, copy);
 }
 
+static void
+map_path (RsFuncIndex *path, guint32 length, const RsFuncMap *map)
+{
+  for (guint32 step = 0; step < length; step++)
+    path[step] = rs_func_map_get (map, path[step]);
+}
+
 void
 rs_view_state_map_funcs (RsViewState *self, const RsFuncMap *map)
 {
   for (guint i = 0; i < self->transforms->len; i++)
     {
       RsTransform *transform = &g_array_index (self->transforms, RsTransform, i);
-      RsFuncIndex *path = (RsFuncIndex *) transform->path;
 
       transform->func = rs_func_map_get (map, transform->func);
-      for (guint32 step = 0; step < transform->path_length; step++)
-        path[step] = rs_func_map_get (map, path[step]);
+      map_path ((RsFuncIndex *) transform->path, transform->path_length, map);
     }
+  map_path ((RsFuncIndex *) self->flame_path->data, self->flame_path->len, map);
 }
 
 static gboolean
@@ -114,8 +123,8 @@ rs_view_state_compare (const RsViewState *a, const RsViewState *b)
     changes |= RS_CHANGE_THREADS;
   if (!arrays_equal (a->ranges, b->ranges))
     changes |= RS_CHANGE_BOUNDS | RS_CHANGE_VIEWPORT | RS_CHANGE_RANGE;
-  if (!rs_range_equal (a->viewport, b->viewport) || a->flame_extent.start != b->flame_extent.start
-      || a->flame_extent.end != b->flame_extent.end)
+  if (!rs_range_equal (a->viewport, b->viewport) || !arrays_equal (a->flame_path, b->flame_path)
+      || a->flame_extent.start != b->flame_extent.start || a->flame_extent.end != b->flame_extent.end)
     changes |= RS_CHANGE_VIEWPORT;
   if (!rs_range_equal (a->preview, b->preview))
     changes |= RS_CHANGE_RANGE;

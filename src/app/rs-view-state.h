@@ -13,6 +13,7 @@ typedef struct
   GArray *transforms; /* RsTransform; each owns its path. */
   RsRange viewport;   /* Empty while it shows all of the bounds, so that it follows a recording. */
   RsRange preview;    /* Empty if there is none. */
+  GArray *flame_path; /* RsFuncIndex. With the next, an RsFlameZoom. */
   RsFlameExtent flame_extent;
   RsWeight weight;
   RsFrameFilter frames;
@@ -36,7 +37,7 @@ RsViewState *rs_view_state_copy (const RsViewState *self);
 void rs_view_state_free (RsViewState *self);
 
 void rs_view_state_add_transform (RsViewState *self, const RsTransform *transform);
-/* Makes the transforms name the functions of a later snapshot. */
+/* Makes the transforms and the zoom name the functions of a later snapshot. */
 void rs_view_state_map_funcs (RsViewState *self, const RsFuncMap *map);
 
 RsChange rs_view_state_compare (const RsViewState *a, const RsViewState *b);

@@ -192,3 +192,12 @@ rs_view_get_match_summary (gpointer view)
 
   return priv->match_summary;
 }
+
+void
+rs_box_remove_all (GtkBox *box)
+{
+  GtkWidget *child;
+
+  while ((child = gtk_widget_get_first_child (GTK_WIDGET (box))) != NULL)
+    gtk_box_remove (box, child);
+}

@@ -52,4 +52,6 @@ void rs_view_set_empty (gpointer view, const char *title);
 void rs_view_set_match_summary (gpointer view, const char *summary);
 const char *rs_view_get_match_summary (gpointer view);
 
+void rs_box_remove_all (GtkBox *box);
+
 G_END_DECLS

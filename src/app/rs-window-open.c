@@ -1,7 +1,6 @@
 /* Opening files, and finding names for their addresses. */
 #include "app/rs-window-private.h"
 
-#include <fcntl.h>
 #include <glib/gi18n.h>
 
 #include "app/rs-selection-menu.h"
@@ -181,7 +180,7 @@ on_loaded (gpointer data, RsProfile *profile, const GError *error)
 }
 
 void
-rs_window_open (RsWindow *self, const char *path)
+rs_window_follow (RsWindow *self, const char *path, RsLoader *loader)
 {
   static const RsLoaderFuncs funcs = { on_progress, on_grown, on_loaded };
   gboolean is_input = g_str_equal (path, "-");
@@ -190,20 +189,21 @@ rs_window_open (RsWindow *self, const char *path)
   g_autofree char *markup = g_markup_escape_text (title, -1);
 
   rs_window_reset (self, title);
-  self->loading = g_cancellable_new ();
+  self->loading = rs_loader_follow (loader, &funcs, self);
   self->path = g_steal_pointer (&full_path);
-  if (is_input)
-    rs_load_stream (fcntl (STDIN_FILENO, F_DUPFD_CLOEXEC, 3), self->loading, &funcs, self);
-  else
-    {
-      self->draft = rs_draft_claim (self->path);
-      rs_load_file (path, self->loading, &funcs, self);
-    }
+  if (!is_input)
+    self->draft = rs_draft_claim (self->path);
 
   adw_status_page_set_description (self->loading_page, markup);
   gtk_progress_bar_set_fraction (self->progress, 0);
   gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->loading_page));
   rs_window_update (self);
+}
+
+void
+rs_window_open (RsWindow *self, const char *path)
+{
+  rs_window_follow (self, path, rs_load_file (path));
 }
 
 static void

@@ -25,6 +25,7 @@ struct _RsWindow
   GtkWidget *save;
   GtkWidget *details;
   GtkLabel *elapsed;
+  GtkProgressBar *buffer_fill;
   GtkMenuButton *open_button;
   GtkMenuButton *menu_button;
 
@@ -60,7 +61,6 @@ void rs_window_set_profile (RsWindow *self, RsProfile *profile);
 void rs_window_show_error (RsWindow *self, const char *title, const char *message);
 /* Brings the title, the buttons and the actions in line with the state. */
 void rs_window_update (RsWindow *self);
-void rs_cancel_and_clear (GCancellable **cancellable);
 
 /* rs-window-open.c */
 void rs_window_add_open_actions (RsWindow *self);

@@ -2,8 +2,10 @@
 #include "app/rs-window-private.h"
 
 #include <glib/gi18n.h>
+#include <glib/gstdio.h>
 
 #include "app/rs-settings.h"
+#include "model/rs-units.h"
 
 gboolean
 rs_window_is_recording (RsWindow *self)
@@ -33,14 +35,43 @@ on_first_output (RsWindow *self, GtkTextBuffer *output)
     show_output (self, TRUE);
 }
 
+static gint64
+get_elapsed_us (RsWindow *self)
+{
+  return g_get_monotonic_time () - self->started_us;
+}
+
+/* NULL until the file is this run's: some formats are written only at the end. */
+static char *
+dup_amount (RsWindow *self)
+{
+  const RsPlan *plan = self->plan;
+  GStatBuf file;
+
+  if (plan->keeps_last)
+    /* Translators: what a recording keeps, as in "last 30.0 s" or "last 20.0 MB". */
+    return g_strdup_printf (_ ("last %s"), plan->keep_ns > 0 ? rs_format_duration (plan->keep_ns).text
+                                                             : rs_format_bytes (plan->keep_bytes).text);
+  if (g_stat (self->path, &file) != 0
+      || file.st_mtime < (g_get_real_time () - get_elapsed_us (self)) / G_USEC_PER_SEC)
+    return NULL;
+  return g_strdup (rs_format_bytes (file.st_size).text);
+}
+
 static gboolean
 update_clock (gpointer data)
 {
   RsWindow *self = data;
-  int seconds = (g_get_monotonic_time () - self->started_us + G_USEC_PER_SEC / 2) / G_USEC_PER_SEC;
-  g_autofree char *text = g_strdup_printf ("%d:%02d", seconds / 60, seconds % 60);
+  int seconds = (get_elapsed_us (self) + G_USEC_PER_SEC / 2) / G_USEC_PER_SEC;
+  g_autofree char *time = g_strdup_printf ("%d:%02d", seconds / 60, seconds % 60);
+  g_autofree char *amount = dup_amount (self);
+  g_autofree char *text = g_strjoin (" · ", time, amount, NULL);
 
   gtk_label_set_text (self->elapsed, text);
+  gtk_widget_set_visible (GTK_WIDGET (self->buffer_fill), self->plan->keep_ns > 0);
+  if (self->plan->keep_ns > 0)
+    gtk_progress_bar_set_fraction (
+        self->buffer_fill, MIN ((double) get_elapsed_us (self) * RS_NS_PER_US / self->plan->keep_ns, 1));
   return G_SOURCE_CONTINUE;
 }
 
@@ -209,7 +240,7 @@ static void
 on_mark (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   RsWindow *self = data;
-  g_autofree char *text = g_strdup_printf (_ ("Mark %u"), ++self->n_marks);
+  g_autofree char *text = g_strdup_printf ("#%u", ++self->n_marks);
 
   rs_recording_send (self->recording, "mark", text);
 }

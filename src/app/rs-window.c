@@ -143,13 +143,6 @@ rs_window_update (RsWindow *self)
   update_actions (self);
 }
 
-void
-rs_cancel_and_clear (GCancellable **cancellable)
-{
-  g_cancellable_cancel (*cancellable);
-  g_clear_object (cancellable);
-}
-
 static void
 end_work (RsWindow *self)
 {
@@ -336,6 +329,19 @@ rs_window_close_request (GtkWindow *window)
   return GTK_WINDOW_CLASS (rs_window_parent_class)->close_request (window);
 }
 
+/* Not earlier, as construction sets "maximized" back to its default. */
+static void
+rs_window_constructed (GObject *object)
+{
+  int width, height;
+
+  G_OBJECT_CLASS (rs_window_parent_class)->constructed (object);
+  g_settings_get (rs_settings_get (), "window-size", "(ii)", &width, &height);
+  gtk_window_set_default_size (GTK_WINDOW (object), width, height);
+  if (g_settings_get_boolean (rs_settings_get (), "maximized"))
+    gtk_window_maximize (GTK_WINDOW (object));
+}
+
 static void
 rs_window_dispose (GObject *object)
 {
@@ -353,6 +359,7 @@ rs_window_class_init (RsWindowClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->constructed = rs_window_constructed;
   G_OBJECT_CLASS (klass)->dispose = rs_window_dispose;
   widget_class->show = rs_window_show;
   widget_class->unmap = rs_window_unmap;
@@ -374,6 +381,7 @@ rs_window_class_init (RsWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsWindow, save);
   gtk_widget_class_bind_template_child (widget_class, RsWindow, details);
   gtk_widget_class_bind_template_child (widget_class, RsWindow, elapsed);
+  gtk_widget_class_bind_template_child (widget_class, RsWindow, buffer_fill);
   gtk_widget_class_bind_template_child (widget_class, RsWindow, open_button);
   gtk_widget_class_bind_template_child (widget_class, RsWindow, menu_button);
 }
@@ -401,7 +409,6 @@ rs_window_init (RsWindow *self)
     { "information", on_information },
     { "shortcuts", on_shortcuts },
   };
-  int width, height;
 
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_menu_button_set_create_popup_func (self->menu_button, create_main_menu, NULL, NULL);
@@ -412,9 +419,5 @@ rs_window_init (RsWindow *self)
   rs_window_add_compare_actions (self);
   add_controllers (self);
 
-  g_settings_get (rs_settings_get (), "window-size", "(ii)", &width, &height);
-  gtk_window_set_default_size (GTK_WINDOW (self), width, height);
-  if (g_settings_get_boolean (rs_settings_get (), "maximized"))
-    gtk_window_maximize (GTK_WINDOW (self));
   rs_window_update (self);
 }

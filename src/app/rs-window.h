@@ -1,6 +1,7 @@
 /* A window: the start page, or one profile that is being loaded, recorded or looked at. */
 #pragma once
 
+#include "app/rs-loader.h"
 #include "app/rs-plan.h"
 #include "app/rs-workspace.h"
 
@@ -20,6 +21,8 @@ RsWorkspace *rs_window_get_workspace (RsWindow *self);
 
 /* A @path of "-" is standard input. */
 void rs_window_open (RsWindow *self, const char *path);
+/* The same, for a file that @loader has begun to read. */
+void rs_window_follow (RsWindow *self, const char *path, RsLoader *loader);
 /* For one that rs_workspace_prepare_profile () has seen. */
 void rs_window_show_profile (RsWindow *self, RsProfile *profile, const char *title);
 /* Takes @plan. */

@@ -133,12 +133,7 @@ on_zoom (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 on_all_threads (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  guint32 n_threads = rs_document_get_profile (get_document (self))->n_threads;
-  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, n_threads);
-
-  for (RsThreadIndex thread = 0; thread < n_threads; thread++)
-    threads[thread] = thread;
-  rs_document_set_threads (get_document (self), threads, n_threads);
+  rs_document_select_all_threads (get_document (self));
 }
 
 static void

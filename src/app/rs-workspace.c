@@ -1,9 +1,12 @@
 /* The workspace's layout. */
 #include "app/rs-workspace-private.h"
 
+#include "app/rs-function-details.h"
+#include "app/rs-marker-details.h"
 #include "app/rs-page-tabs.h"
 #include "app/rs-ruler.h"
 #include "app/rs-settings.h"
+#include "app/rs-source-pane.h"
 #include "app/rs-track-chart.h"
 #include "app/rs-track-list.h"
 #include "model/rs-comparison.h"
@@ -106,14 +109,16 @@ rs_workspace_get_page (RsWorkspace *self)
 
 /* ---- Panes ---- */
 
+/* With no selection, a function's details describe the whole range. */
 static void
 update_details (RsWorkspace *self)
 {
-  GType type = rs_pages_get_details_type (rs_document_get_selection (rs_view_get_document (self)).kind);
+  RsSelectionKind kind = rs_document_get_selection (rs_view_get_document (self)).kind;
+  gboolean is_event = kind == RS_SELECTION_MARKER || kind == RS_SELECTION_SPAN;
 
   gtk_widget_set_visible (GTK_WIDGET (self->details), adw_flap_get_reveal_flap (self->flap));
-  if (adw_flap_get_reveal_flap (self->flap) && type != G_TYPE_INVALID)
-    show_view (self, self->details, type);
+  if (adw_flap_get_reveal_flap (self->flap))
+    show_view (self, self->details, is_event ? RS_TYPE_MARKER_DETAILS : RS_TYPE_FUNCTION_DETAILS);
 }
 
 /* Such a page must stay as wide as the timeline. */
@@ -167,7 +172,7 @@ update_source (RsWorkspace *self)
   gboolean open = rs_document_get_source (document) != RS_NONE;
 
   if (open && adw_bin_get_child (self->source) == NULL)
-    adw_bin_set_child (self->source, rs_view_new (rs_pages_get_source_type (), document));
+    adw_bin_set_child (self->source, rs_view_new (RS_TYPE_SOURCE_PANE, document));
   if (!open && gtk_widget_get_visible (GTK_WIDGET (self->source)))
     {
       remember_source_share (self);

@@ -245,7 +245,7 @@ gboolean
 rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
 {
   g_autoptr (RsCallTree) tree = make_tree (profile, options->weight);
-  g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
+  g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
   RsFlameViewport viewport = { RS_FLAME_EXTENT_ALL, GRAPH_WIDTH, MIN_BOX_WIDTH, 0, MAX_ROWS };
   g_autoptr (GArray) boxes = rs_flame_layout_get_boxes (layout, &viewport);
   g_auto (RsJsonWriter) out = { 0 };

@@ -38,6 +38,7 @@ model_sources = files(
   'rs-preorder.c',
   'rs-profile-lookup.c',
   'rs-profile.c',
+  'rs-recorded-names.c',
   'rs-row-index.c',
   'rs-sample-runs.c',
   'rs-scrub.c',

@@ -4,24 +4,37 @@
 
 #include <string.h>
 
+#include "model/rs-parallel.h"
+
 #define BLOCK 32
+/* Fewer rows than this are read again for each picture, which is quicker than adding them up first. */
+#define MIN_SUMMED_ROWS 16384
 #define IGNORED 0xff
 #define MAX_FLAT_SPANS (1 << 21)
 #define MAX_FLAT_DEPTH 64
 /* A sum of fewer rows and parts than this is quick enough without bins. */
 #define MIN_BINNED_ROWS 100000
 #define MIN_BINNED_PARTS 16
+/* So many bins stay in a processor's cache while all parts add to them. */
+#define SLICE_BINS 1024
+
+struct RsStackColors
+{
+  guint32 n_stacks;
+  guint32 used;   /* A bit per colour. */
+  guint8 color[]; /* Per stack and, last, for none; or IGNORED. */
+};
 
 struct RsActivityIndex
 {
   RsSampleTable rows; /* The thread's own, or made from its spans. */
   gboolean owns_rows;
-  guint8 *color; /* Per row, or IGNORED. */
+  RsStackColors *colors;
+  guint32 states; /* A bit for each that occurs. */
 
-  guint32 used; /* A bit per channel. */
   guint8 channels[RS_ACTIVITY_CHANNELS];
   guint n_channels;
-  guint64 *totals; /* n_channels for each block: the sum of all rows before it. */
+  guint64 *totals; /* n_channels for each block: the sum of all rows before it. Or NULL. */
 
   RsActivityIndex **parts;
   guint n_parts;
@@ -97,37 +110,36 @@ get_wait (const RsSampleTable *rows, guint32 row)
   return MAX (rows->wall_ns[row] - rows->cpu_ns[row], 0);
 }
 
-guint8 *
-rs_activity_color_stacks (const RsProfile *profile, const guint8 *stacks)
+RsStackColors *
+rs_stack_colors_new (const RsProfile *profile, const guint8 *stacks)
 {
   const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
-  guint32 n_stacks = profile->stacks.rows.length;
-  guint8 *colors = g_malloc (n_stacks + 1);
+  guint32 n_stacks = profile->stacks.rows.length, used = 0;
+  RsStackColors *self = g_atomic_rc_box_alloc (sizeof *self + n_stacks + 1);
 
-  for (RsStackIndex stack = 0; stack < n_stacks; stack++)
-    colors[stack] = stacks == NULL || stacks[stack] ? profile->categories.color[categories[stack]] : IGNORED;
-  colors[n_stacks] = stacks == NULL ? RS_COLOR_GREY : IGNORED;
-  return colors;
+  for (RsStackIndex stack = 0; stack <= n_stacks; stack++)
+    {
+      RsColor color = stack < n_stacks ? profile->categories.color[categories[stack]] : RS_COLOR_GREY;
+      gboolean counts = stacks == NULL || (stack < n_stacks && stacks[stack]);
+
+      self->color[stack] = counts ? color : IGNORED;
+      used |= (guint32) counts << color;
+    }
+  self->n_stacks = n_stacks;
+  self->used = used;
+  return self;
 }
 
-static void
-color_rows (RsActivityIndex *self, const guint8 *colors, guint32 n_stacks)
+void
+rs_stack_colors_unref (RsStackColors *self)
 {
-  const RsSampleTable rows = self->rows;
-  guint8 *row_colors = self->color = g_malloc (rows.rows.length);
-  guint32 used = 0;
+  g_atomic_rc_box_release (self);
+}
 
-  for (guint32 row = 0; row < rows.rows.length; row++)
-    {
-      guint8 color = row_colors[row] = colors[MIN (rows.stack[row], n_stacks)];
-
-      used |= (1u << color % 32 | 1u << (RS_ACTIVITY_WAITS + rows.state[row])) * (color != IGNORED);
-    }
-
-  self->used = used;
-  for (guint channel = 0; channel < RS_ACTIVITY_CHANNELS; channel++)
-    if (used & 1u << channel)
-      self->channels[self->n_channels++] = channel;
+static inline guint8
+get_color (const RsActivityIndex *self, guint32 row)
+{
+  return self->colors->color[MIN (self->rows.stack[row], self->colors->n_stacks)];
 }
 
 /* Sums wrap where a file's times are absurd, and their differences are still right. */
@@ -136,9 +148,15 @@ sum_blocks (RsActivityIndex *self)
 {
   const RsSampleTable *rows = &self->rows;
   guint64 sums[RS_ACTIVITY_CHANNELS] = { 0 };
-  guint64 *totals = self->totals = g_new (guint64, (rows->rows.length / BLOCK + 1) * self->n_channels);
+  guint32 used = self->colors->used | self->states << RS_ACTIVITY_WAITS;
+  guint64 *totals;
 
-  for (guint32 first = 0; self->used != 0 && first < rows->rows.length; first += BLOCK)
+  for (guint channel = 0; channel < RS_ACTIVITY_CHANNELS; channel++)
+    if (used & 1u << channel)
+      self->channels[self->n_channels++] = channel;
+  totals = self->totals = g_new (guint64, (rows->rows.length / BLOCK + 1) * self->n_channels);
+
+  for (guint32 first = 0; first < rows->rows.length; first += BLOCK)
     {
       guint32 end = MIN (first + BLOCK, rows->rows.length);
 
@@ -147,28 +165,50 @@ sum_blocks (RsActivityIndex *self)
       for (guint32 row = first; row < end; row++)
         {
           /* A search's matches come at random, so a mask is quicker than a branch. */
-          guint64 counts = -(guint64) (self->color[row] != IGNORED);
+          guint8 color = get_color (self, row);
+          guint64 counts = -(guint64) (color != IGNORED);
 
-          sums[self->color[row] & counts] += rows->cpu_ns[row] & counts;
+          sums[color & counts] += rows->cpu_ns[row] & counts;
           sums[RS_ACTIVITY_WAITS + rows->state[row]] += get_wait (rows, row) & counts;
         }
     }
 }
 
-RsActivityIndex *
-rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guint8 *colors)
+static RsActivityIndex *
+new_index (const RsSampleTable *rows, guint32 states, RsStackColors *colors)
 {
   RsActivityIndex *self = g_new0 (RsActivityIndex, 1);
-  const RsThread *thread = profile->threads[index];
 
-  self->owns_rows = thread->samples.rows.length == 0 && thread->n_levels > 0;
-  if (self->owns_rows)
-    flatten_spans (thread, &self->rows);
-  else
-    self->rows = thread->samples;
-  color_rows (self, colors, profile->stacks.rows.length);
-  sum_blocks (self);
+  self->rows = *rows;
+  self->states = states;
+  self->colors = g_atomic_rc_box_acquire (colors);
+  if (rows->rows.length >= MIN_SUMMED_ROWS && colors->used != 0)
+    sum_blocks (self);
   return self;
+}
+
+RsActivityIndex *
+rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, RsStackColors *colors)
+{
+  const RsThread *thread = profile->threads[index];
+  gboolean from_spans = thread->samples.rows.length == 0 && thread->n_levels > 0;
+  RsSampleTable rows = from_spans ? (RsSampleTable){ 0 } : thread->samples;
+  RsActivityIndex *self;
+  guint32 states = 0;
+
+  if (from_spans)
+    flatten_spans (thread, &rows);
+  for (guint32 row = 0; row < rows.rows.length; row++)
+    states |= 1u << rows.state[row];
+  self = new_index (&rows, states, colors);
+  self->owns_rows = from_spans;
+  return self;
+}
+
+RsActivityIndex *
+rs_activity_index_recolor (const RsActivityIndex *self, RsStackColors *colors)
+{
+  return new_index (&self->rows, self->states, colors);
 }
 
 void
@@ -176,7 +216,7 @@ rs_activity_index_free (RsActivityIndex *self)
 {
   if (self->owns_rows)
     rs_table_clear (&self->rows.rows, &rs_sample_layout);
-  g_free (self->color);
+  g_clear_pointer (&self->colors, rs_stack_colors_unref);
   g_free (self->totals);
   g_free (self->parts);
   g_free (self->bins);
@@ -186,7 +226,7 @@ rs_activity_index_free (RsActivityIndex *self)
 gboolean
 rs_activity_index_has_waits (const RsActivityIndex *self)
 {
-  return self->used >> (RS_ACTIVITY_WAITS + RS_STATE_RUNNING + 1) != 0;
+  return (self->states & ~(1u << RS_STATE_RUNNING)) != 0;
 }
 
 /* ---- Measuring ---- */
@@ -214,13 +254,14 @@ get_row_end (const RsSampleTable *rows, guint32 row)
 }
 
 static inline void
-add_row (const RsActivityIndex *self, guint32 row, const Grid *grid)
+add_row (const RsActivityIndex *self, guint32 row, guint cpu_channel, const Grid *grid)
 {
   double start = get_place (grid, self->rows.time_ns[row]);
   double end = get_place (grid, get_row_end (&self->rows, row));
   float cpu_ns = self->rows.cpu_ns[row], wait_ns = get_wait (&self->rows, row);
-  guint cpu_channel = self->color[row], wait_channel = RS_ACTIVITY_WAITS + self->rows.state[row];
+  guint wait_channel = RS_ACTIVITY_WAITS + self->rows.state[row];
   guint first = CLAMP (start, 0, grid->n_columns - 1);
+  double per_column;
 
   if (start >= 0 && end <= first + 1)
     {
@@ -228,9 +269,10 @@ add_row (const RsActivityIndex *self, guint32 row, const Grid *grid)
       grid->columns[first].ns[wait_channel] += wait_ns;
       return;
     }
+  per_column = 1 / (end - start);
   for (guint column = first; column < grid->n_columns && column < end; column++)
     {
-      float share = (MIN (end, column + 1) - MAX (start, column)) / (end - start);
+      float share = (MIN (end, column + 1) - MAX (start, column)) * per_column;
 
       grid->columns[column].ns[cpu_channel] += cpu_ns * share;
       grid->columns[column].ns[wait_channel] += wait_ns * share;
@@ -266,14 +308,16 @@ add_rows (const RsActivityIndex *self, const Grid *grid)
   const RsSampleTable *rows = &self->rows;
   guint32 row = rs_times_lower_bound (rows->time_ns, rows->rows.length, grid->range.start_ns);
 
-  if (self->used == 0)
+  if (self->colors->used == 0)
     return;
   for (row -= row > 0; row < rows->rows.length && rows->time_ns[row] < grid->range.end_ns; row++)
     {
-      if (row % BLOCK == 0)
+      guint8 color;
+
+      if (row % BLOCK == 0 && self->totals != NULL)
         row = add_blocks (self, row, grid);
-      if (self->color[row] != IGNORED)
-        add_row (self, row, grid);
+      if ((color = get_color (self, row)) != IGNORED)
+        add_row (self, row, color, grid);
     }
 }
 
@@ -317,6 +361,19 @@ rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivit
       add_rows (self->parts[i], &grid);
 }
 
+static void
+fill_slice (guint slice, gpointer data)
+{
+  const RsActivityIndex *self = data;
+  gint64 bin_ns = (self->binned.end_ns - self->binned.start_ns) / self->n_bins;
+  guint first = slice * SLICE_BINS, length = MIN (self->n_bins - first, SLICE_BINS);
+  gint64 start_ns = self->binned.start_ns + first * bin_ns;
+  Grid grid = { { start_ns, start_ns + length * bin_ns }, self->bins + first, length, 1.0 / bin_ns };
+
+  for (guint i = 0; i < self->n_parts; i++)
+    add_rows (self->parts[i], &grid);
+}
+
 RsActivityIndex *
 rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts, guint n_parts,
                            guint n_bins)
@@ -329,16 +386,19 @@ rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *par
     {
       RsActivityIndex *part = self->parts[self->n_parts] = parts[self->n_parts];
 
-      self->used |= part->used;
+      self->states |= part->states;
       n_rows += part->rows.rows.length;
     }
 
   if (n_rows >= MIN_BINNED_ROWS && n_parts >= MIN_BINNED_PARTS)
     {
-      self->binned = rs_profile_get_range (profile);
-      self->bins = g_new (RsActivityColumn, n_bins);
-      rs_activity_index_measure (self, self->binned, self->bins, n_bins);
+      RsRange range = rs_profile_get_range (profile);
+      gint64 bin_ns = (range.end_ns - range.start_ns - 1) / n_bins + 1;
+
+      self->binned = (RsRange){ range.start_ns, range.start_ns + bin_ns * n_bins };
+      self->bins = g_new0 (RsActivityColumn, n_bins);
       self->n_bins = n_bins;
+      rs_parallel_for ((n_bins - 1) / SLICE_BINS + 1, fill_slice, self);
     }
   return self;
 }

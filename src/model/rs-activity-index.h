@@ -17,11 +17,16 @@ typedef struct
 
 typedef struct RsActivityIndex RsActivityIndex;
 
-/* A colour for each stack and, last, for none. @stacks flags those that count; NULL counts all. */
-guint8 *rs_activity_color_stacks (const RsProfile *profile, const guint8 *stacks);
+typedef struct RsStackColors RsStackColors;
 
-/* @colors are those of rs_activity_color_stacks (). */
-RsActivityIndex *rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, const guint8 *colors);
+/* The colour of each stack's category. @stacks flags those that count; NULL counts all. */
+RsStackColors *rs_stack_colors_new (const RsProfile *profile, const guint8 *stacks);
+void rs_stack_colors_unref (RsStackColors *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsStackColors, rs_stack_colors_unref)
+
+RsActivityIndex *rs_activity_index_new (const RsProfile *profile, RsThreadIndex index, RsStackColors *colors);
+/* The same thread in other colours. @self must outlive it, and be no sum. */
+RsActivityIndex *rs_activity_index_recolor (const RsActivityIndex *self, RsStackColors *colors);
 /* The sum of @parts, which must outlive it and be no sums themselves. Where it would take too long to add
  * them up, it reads @n_bins totals over the profile's range instead. */
 RsActivityIndex *rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *parts,

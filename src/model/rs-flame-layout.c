@@ -25,6 +25,8 @@ typedef struct
 struct RsFlameLayout
 {
   RsCallTree *tree;
+  RsNodeWeighFunc weigh;
+  gpointer weigh_data;
   GArray *slots; /* Slot */
   GArray *nodes; /* NodeInfo, per node. */
 };
@@ -46,11 +48,13 @@ typedef struct
 } Child;
 
 RsFlameLayout *
-rs_flame_layout_new (RsCallTree *tree)
+rs_flame_layout_new (RsCallTree *tree, RsNodeWeighFunc weigh, gpointer user_data)
 {
   RsFlameLayout *self = g_new0 (RsFlameLayout, 1);
 
   self->tree = rs_call_tree_ref (tree);
+  self->weigh = weigh;
+  self->weigh_data = user_data;
   self->slots = g_array_new (FALSE, TRUE, sizeof (Slot));
   self->nodes = g_array_new (FALSE, TRUE, sizeof (NodeInfo));
   g_array_set_size (self->slots, 1);
@@ -83,6 +87,13 @@ compare_children (gconstpointer a, gconstpointer b)
   return order != 0 ? order : (left->func > right->func) - (left->func < right->func);
 }
 
+static double
+get_weight (RsFlameLayout *self, RsNodeIndex node)
+{
+  return fabs (self->weigh != NULL ? self->weigh (node, self->weigh_data)
+                                   : rs_call_tree_get_node (self->tree, node).total);
+}
+
 static void
 order_children (RsFlameLayout *self, RsNodeIndex parent, RsNodeIndex first, guint32 length)
 {
@@ -94,14 +105,14 @@ order_children (RsFlameLayout *self, RsNodeIndex parent, RsNodeIndex first, guin
     {
       RsCallNode node = rs_call_tree_get_node (self->tree, first + i);
 
-      children[i] =
-          (Child){ rs_call_paths_get_func_name (paths, node.func), node.func, first + i, fabs (node.total) };
+      children[i] = (Child){ rs_call_paths_get_func_name (paths, node.func), node.func, first + i,
+                             get_weight (self, first + i) };
       sum += children[i].weight;
     }
   qsort (children, length, sizeof (Child), compare_children);
 
   /* With weights of both signs, as for freed memory, children can outweigh their parent. */
-  whole = MAX (MAX (sum, fabs (rs_call_tree_get_node (self->tree, parent).total)), G_MINDOUBLE);
+  whole = MAX (MAX (sum, get_weight (self, parent)), G_MINDOUBLE);
   get_info (self, parent)->first_slot = self->slots->len;
   for (guint32 i = 0; i <= length; i++)
     {

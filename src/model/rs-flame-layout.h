@@ -36,7 +36,10 @@ typedef struct
 
 typedef struct RsFlameLayout RsFlameLayout;
 
-RsFlameLayout *rs_flame_layout_new (RsCallTree *tree);
+typedef double (*RsNodeWeighFunc) (RsNodeIndex node, gpointer user_data);
+
+/* A box is as wide as @weigh says, which must not change; with NULL, as its node's total. */
+RsFlameLayout *rs_flame_layout_new (RsCallTree *tree, RsNodeWeighFunc weigh, gpointer user_data);
 void rs_flame_layout_free (RsFlameLayout *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsFlameLayout, rs_flame_layout_free)
 

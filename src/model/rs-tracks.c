@@ -15,7 +15,6 @@
 /* Of the busiest thread's time. */
 #define IDLE_SHARE 0.03
 #define MAX_STALLS 8
-#define SCREENSHOT_TYPE "CompositorScreenshot"
 
 typedef struct
 {
@@ -28,6 +27,7 @@ typedef struct
   GArray **counters; /* Per process. */
   GArray *graphs;    /* Rows of schema_fields. */
   RsSchemaIndex network, screenshot, wait;
+  double most_busy_ns; /* Of any thread. */
 } Listing;
 
 static void
@@ -84,18 +84,17 @@ find_idle_threads (Listing *listing)
   const RsProfile *profile = listing->profile;
   const double *loads = rs_profile_get_thread_loads (profile);
   gboolean recorded = profile->meta.flags & RS_PROFILE_RECORDED;
-  double most_busy_ns = 0;
 
   for (RsThreadIndex index = 0; index < profile->n_threads; index++)
-    most_busy_ns = MAX (most_busy_ns, loads[index]);
+    listing->most_busy_ns = MAX (listing->most_busy_ns, loads[index]);
 
   for (RsThreadIndex index = 0; profile->n_threads > FEW_THREADS && index < profile->n_threads; index++)
     {
       const RsThread *thread = profile->threads[index];
       gboolean is_main = (thread->flags & RS_THREAD_MAIN) && thread->process == 0;
-      gboolean works = loads[index] > most_busy_ns * IDLE_SHARE;
-      gboolean tells =
-          (recorded || most_busy_ns == 0) && (thread->markers.rows.length > 0 || thread->n_levels > 0);
+      gboolean works = loads[index] > listing->most_busy_ns * IDLE_SHARE;
+      gboolean tells = (recorded || listing->most_busy_ns == 0)
+                       && (thread->markers.rows.length > 0 || thread->n_levels > 0);
 
       listing->idle[index] = !is_main && !works && !tells && index > 0;
     }
@@ -295,16 +294,27 @@ add_counters (Listing *listing, RsProcessIndex process, gboolean idle, const RsT
   g_array_set_size (counters, 0);
 }
 
+/* "cc1" stays whole where every member has it. */
+static char *
+dup_pool_name (const RsProfile *profile, GArray *threads)
+{
+  const char *name = rs_profile_get_thread_label (profile, g_array_index (threads, RsThreadIndex, 0));
+
+  for (guint i = 1; i < threads->len; i++)
+    if (!g_str_equal (name, rs_profile_get_thread_label (profile, g_array_index (threads, RsThreadIndex, i))))
+      return dup_stem (name);
+  return g_strdup (name);
+}
+
 static void
 add_pool (Listing *listing, GArray *threads)
 {
   RsThreadIndex first = g_array_index (threads, RsThreadIndex, 0);
-  RsTrack *pool = add_track (listing, RS_TRACK_POOL, first, 0,
-                             dup_stem (rs_profile_get_thread_label (listing->profile, first)));
+  RsTrack *pool = add_track (listing, RS_TRACK_POOL, first, 0, dup_pool_name (listing->profile, threads));
   gboolean of_processes = listing->threads[pool->process]->len == 1;
   g_autofree RsActivityIndex **parts = g_new (RsActivityIndex *, threads->len);
   const double *loads = rs_profile_get_thread_loads (listing->profile);
-  double busy_ns = 0, most_busy_ns = 0;
+  double busy_ns = 0;
 
   for (guint i = 0; i < threads->len; i++)
     {
@@ -322,9 +332,7 @@ add_pool (Listing *listing, GArray *threads)
       busy_ns += loads[member->thread];
     }
 
-  for (RsThreadIndex index = 0; pool->idle && index < listing->profile->n_threads; index++)
-    most_busy_ns = MAX (most_busy_ns, loads[index]);
-  pool->idle &= busy_ns <= most_busy_ns * IDLE_SHARE;
+  pool->idle &= busy_ns <= listing->most_busy_ns * IDLE_SHARE;
   pool->process = of_processes ? RS_NONE : pool->process;
   pool->rows = g_array_ref (threads);
   pool->activity = rs_activity_index_new_sum (listing->profile, parts, threads->len, RS_POOL_BINS);
@@ -394,7 +402,7 @@ derive_tracks (const RsProfile *profile, guint32 unused)
   RsTracks *self = g_new0 (RsTracks, 1);
   g_autoptr (GPtrArray) activities = g_ptr_array_new ();
   g_autoptr (GArray) graphs = new_indexes ();
-  g_autofree guint8 *colors = rs_activity_color_stacks (profile, NULL);
+  g_autoptr (RsStackColors) colors = rs_stack_colors_new (profile, NULL);
   g_autofree guint8 *idle = g_new0 (guint8, profile->n_threads);
   g_autofree GArray **pools = g_new0 (GArray *, profile->n_threads);
   g_autofree GArray **threads = g_new (GArray *, profile->n_processes + 1);
@@ -409,7 +417,7 @@ derive_tracks (const RsProfile *profile, guint32 unused)
                       counters,
                       graphs,
                       rs_profile_find_schema (profile, RS_NETWORK_TYPE),
-                      rs_profile_find_schema (profile, SCREENSHOT_TYPE),
+                      rs_profile_find_schema (profile, RS_SCREENSHOT_TYPE),
                       rs_profile_find_schema (profile, RS_WAIT_TYPE) };
 
   for (guint32 field = 0; field < profile->schema_fields.rows.length; field++)

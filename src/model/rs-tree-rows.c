@@ -14,19 +14,20 @@ typedef struct
 
 #define N_TOPS 2
 
-/* Siblings that are still to be listed. */
+/* A node that is still to be listed. */
 typedef struct
 {
-  RsNodeIndex next;
-  RsNodeIndex end;
+  RsNodeIndex node;
   guint32 parent_mark;
-} Cursor;
+} Pending;
 
 struct RsTreeRows
 {
   RsCallTree *tree;
   GArray *marks;
   RsRowIndex mark_index;
+  RsNodeSortFunc sort;
+  gpointer sort_data;
   GArray *rows;
   gboolean stale;
 };
@@ -143,45 +144,54 @@ rs_tree_rows_set_tree (RsTreeRows *self, RsCallTree *tree)
     }
 }
 
-static void
-push_children (RsTreeRows *self, GArray *cursors, RsNodeIndex node, guint32 mark)
+void
+rs_tree_rows_set_order (RsTreeRows *self, RsNodeSortFunc sort, gpointer user_data)
 {
-  Cursor cursor = { .parent_mark = mark };
+  self->stale |= sort != NULL || self->sort != NULL;
+  self->sort = sort;
+  self->sort_data = user_data;
+}
 
-  cursor.end = rs_call_tree_get_children (self->tree, node, &cursor.next);
-  cursor.end += cursor.next;
-  g_array_append_val (cursors, cursor);
+/* The first of them ends up last, where it is taken first. */
+static void
+push_children (RsTreeRows *self, GArray *pending, RsNodeIndex node, guint32 mark)
+{
+  RsNodeIndex first;
+  guint32 length = rs_call_tree_get_children (self->tree, node, &first);
+  g_autofree RsNodeIndex *children = g_new (RsNodeIndex, length);
+
+  for (guint32 i = 0; i < length; i++)
+    children[i] = first + i;
+  if (self->sort != NULL && length > 1)
+    self->sort (children, length, self->sort_data);
+  for (guint32 i = length; i-- > 0;)
+    g_array_append_val (pending, ((Pending){ children[i], mark }));
 }
 
 static GArray *
 get_rows (RsTreeRows *self)
 {
-  g_autoptr (GArray) cursors = NULL;
+  g_autoptr (GArray) pending = NULL;
 
   if (!self->stale)
     return self->rows;
   self->stale = FALSE;
-  cursors = g_array_new (FALSE, FALSE, sizeof (Cursor));
+  pending = g_array_new (FALSE, FALSE, sizeof (Pending));
   g_array_set_size (self->rows, 0);
-  push_children (self, cursors, RS_NODE_TOP, get_top_mark (self));
-  while (cursors->len > 0)
+  push_children (self, pending, RS_NODE_TOP, get_top_mark (self));
+  while (pending->len > 0)
     {
-      Cursor *cursor = &g_array_index (cursors, Cursor, cursors->len - 1);
-      RsTreeRow row = { cursor->next };
-      RsCallNode node;
-      guint32 mark;
+      Pending next = g_array_index (pending, Pending, pending->len - 1);
+      RsTreeRow row = { next.node };
+      RsCallNode node = rs_call_tree_get_node (self->tree, row.node);
+      guint32 mark = node.has_children ? find_mark (self, next.parent_mark, node.func, FALSE) : RS_NONE;
 
-      if (cursor->next++ == cursor->end)
-        {
-          g_array_set_size (cursors, cursors->len - 1);
-          continue;
-        }
-      node = rs_call_tree_get_node (self->tree, row.node);
-      mark = node.has_children ? find_mark (self, cursor->parent_mark, node.func, FALSE) : RS_NONE;
+      g_array_set_size (pending, pending->len - 1);
+
       row.open = mark != RS_NONE && get_mark (self, mark)->open;
       g_array_append_val (self->rows, row);
       if (row.open)
-        push_children (self, cursors, row.node, mark);
+        push_children (self, pending, row.node, mark);
     }
   return self->rows;
 }

@@ -24,6 +24,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsTreeRows, rs_tree_rows_free)
 /* @tree may be of a later snapshot of the profile. Call this first. */
 void rs_tree_rows_set_tree (RsTreeRows *self, RsCallTree *tree);
 
+/* Puts siblings in order. They come heaviest first. */
+typedef void (*RsNodeSortFunc) (RsNodeIndex *nodes, guint32 length, gpointer user_data);
+
+/* NULL leaves the heaviest first. Call it again when @sort would give another order. */
+void rs_tree_rows_set_order (RsTreeRows *self, RsNodeSortFunc sort, gpointer user_data);
+
 guint rs_tree_rows_get_length (RsTreeRows *self);
 RsTreeRow rs_tree_rows_get (RsTreeRows *self, guint row);
 /* RS_NONE if @node is not shown. */

@@ -1,4 +1,4 @@
-test_window_deps = [app_dep, test_support_dep, dependency('gtk4-x11', include_type: 'system')]
+test_window_deps = [app_dep, test_support_dep, dependency('gtk4-x11', include_type: 'system'), dependency('x11')]
 test_window_dep = declare_dependency(
   link_with: static_library('test-window', 'rs-test-window.c', dependencies: test_window_deps),
   include_directories: include_directories('.'),

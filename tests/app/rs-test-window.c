@@ -364,6 +364,33 @@ get_window_id (gpointer native)
   return gdk_x11_surface_get_xid (gtk_native_get_surface (native));
 }
 
+static gboolean
+on_x_event (GdkDisplay *display, const XEvent *event, Window *awaited)
+{
+  if (event->type == ClientMessage && event->xclient.window == *awaited)
+    *awaited = None;
+  return FALSE;
+}
+
+/* GDK holds events back while a frame is due, so the next frame may come before them. It reads an event only
+ * after it has handled the last, so all are through when one that is sent now arrives. */
+static void
+await_events (void)
+{
+  GdkDisplay *display = gdk_display_get_default ();
+  Display *server = gdk_x11_display_get_xdisplay (display);
+  Window mailbox = XCreateSimpleWindow (server, DefaultRootWindow (server), 0, 0, 1, 1, 0, 0, 0);
+  Window awaited = mailbox;
+  gulong handler = g_signal_connect (display, "xevent", G_CALLBACK (on_x_event), &awaited);
+
+  XSendEvent (server, mailbox, False, 0,
+              &(XEvent){ .xclient = { .type = ClientMessage, .window = mailbox, .format = 32 } });
+  XDestroyWindow (server, mailbox);
+  XFlush (server);
+  rs_test_await (awaited == None);
+  g_signal_handler_disconnect (display, handler);
+}
+
 /* Without a window manager a window has the keyboard only if it is given it. */
 static void
 send_input (gpointer widget, const char *script, const char *last_word)
@@ -384,8 +411,7 @@ send_input (gpointer widget, const char *script, const char *last_word)
   g_spawn_sync (NULL, argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, NULL, NULL, &status, &error);
   g_assert_no_error (error);
   g_assert_cmpint (status, ==, 0);
-
-  gdk_display_sync (gdk_display_get_default ());
+  await_events ();
   rs_test_settle (window);
 }
 

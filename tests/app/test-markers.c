@@ -334,6 +334,12 @@ test_summary (Fixture *f, gconstpointer page)
   g_assert_true (rs_document_has_thread (f->document, LOADER));
   g_assert_cmpint (rs_document_get_range (f->document).start_ns, ==, 200 * MS);
 
+  /* Threads, range and zoom came with one click, and go with one. */
+  rs_test_press (f->window, "alt+Left");
+  g_assert_false (rs_document_has_thread (f->document, LOADER));
+  g_assert_cmpint (rs_document_get_range (f->document).start_ns, ==, 0);
+  rs_test_press (f->window, "alt+Right");
+
   rs_test_show_page (f->window, "summary");
   rs_test_window_resize (f->window, 800, 1000);
   rs_test_await (gtk_widget_get_width (

@@ -196,12 +196,12 @@ test_steer_and_save (void)
 
   rs_test_await (get_total (window, "crunch") > 0);
   rs_test_press (window, "ctrl+m");
-  rs_test_await (has_marker (get_profile (window), "Mark 1"));
+  rs_test_await (has_marker (get_profile (window), "#1"));
   rs_test_press (window, "ctrl+p");
   rs_test_activate (window, "win.snapshot");
   choose_file (window, snapshot);
   rs_test_await ((partial = rs_profile_load (snapshot, NULL, NULL)) != NULL);
-  g_assert_true (has_marker (partial, "Mark 1"));
+  g_assert_true (has_marker (partial, "#1"));
   rs_test_activate (window, "win.pause");
   rs_test_await (has_pause (get_profile (window)));
 
@@ -368,6 +368,8 @@ test_keep_last (void)
       (const char *[]){ "run", "--keep-last", "2s", "--", get_talker (), rs_test_app_path ("never"), NULL });
 
   rs_test_await (output_begins_with (window, "started\nround 0\n"));
+  g_assert_nonnull (rs_test_find_label (window, "last 2.00 s"));
+  rs_test_await (gtk_progress_bar_get_fraction (rs_test_find (window, GTK_TYPE_PROGRESS_BAR)) >= 0.5);
   rs_test_show_page (window, "flame");
   g_assert_nonnull (rs_test_find_label (window, "the profile appears when the recording stops"));
   rs_test_activate (window, "win.stop");

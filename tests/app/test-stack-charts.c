@@ -46,7 +46,8 @@ test_flame (void)
   assert_holds (dup_tip (page), "4.00 ms · 40.0% of 10.0 ms");
   rs_test_click (page, get_flame_x (page, 0.7), get_y (2), 1, 2, NULL);
   assert_selected (page, "parse");
-  g_assert_cmpfloat_with_epsilon (rs_document_get_flame_extent (document).start, 0.6, 1e-9);
+  rs_test_hover (page, get_flame_x (page, 0.01), get_y (2));
+  assert_holds (dup_tip (page), "parse");
   rs_test_hover (page, get_flame_x (page, 0.1), get_y (1));
   assert_holds (dup_tip (page), "main");
 
@@ -82,11 +83,11 @@ test_flame_zoom_is_anchored (void)
   RsFlameExtent extent;
 
   rs_test_click (page, get_flame_x (page, 0.25), get_y (6), 4, 3, "ctrl");
-  extent = rs_document_get_flame_extent (rs_view_get_document (page));
+  extent = rs_document_get_flame_zoom (rs_view_get_document (page)).extent;
   g_assert_cmpfloat (extent.end - extent.start, <, 0.9);
   g_assert_cmpfloat_with_epsilon (extent.start + 0.25 * (extent.end - extent.start), 0.25, 0.002);
   rs_test_press (page, "0");
-  g_assert_cmpfloat (rs_document_get_flame_extent (rs_view_get_document (page)).end, ==, 1);
+  g_assert_cmpfloat (rs_document_get_flame_zoom (rs_view_get_document (page)).extent.end, ==, 1);
   rs_test_window_close (get_window (page));
 }
 
@@ -212,6 +213,28 @@ find_other_window (RsWindow *window)
   return windows->data != window ? windows->data : windows->next->data;
 }
 
+/* Before: draw 500 ms, then parse 1 s. After: draw 1 s, then parse 100 ms. */
+static void
+check_sides (RsView *page)
+{
+  GtkWidget *halves = gtk_widget_get_first_child (GTK_WIDGET (page));
+  RsView *before = rs_test_find (gtk_widget_get_first_child (halves), RS_TYPE_CHART);
+  RsView *after = rs_test_find (gtk_widget_get_last_child (halves), RS_TYPE_CHART);
+
+  rs_test_hover (after, get_flame_x (after, 0.64), get_y (2));
+  assert_holds (dup_tip (page), "draw");
+  rs_test_hover (after, get_flame_x (after, 0.76), get_y (2));
+  g_assert_null (dup_tip (page));
+
+  rs_test_click (before, get_flame_x (before, 0.36), get_y (2), 1, 2, NULL);
+  assert_selected (page, "parse");
+  rs_test_hover (after, get_flame_x (after, 0.08), get_y (2));
+  assert_holds (dup_tip (page), "parse");
+  rs_test_hover (after, get_flame_x (after, 0.12), get_y (2));
+  g_assert_null (dup_tip (page));
+  rs_test_screenshot (get_window (page), "sides");
+}
+
 static void
 test_compare_with_file (void)
 {
@@ -234,6 +257,8 @@ test_compare_with_file (void)
   page = rs_test_show_page (other, "flame");
   rs_test_hover (page, get_flame_x (page, 0.2), get_y (2));
   assert_holds (dup_tip (page), "500 ms → 1.00 s");
+
+  check_sides (rs_test_show_page (other, "sides"));
 
   /* One side alone is no comparison. */
   rs_document_set_threads (rs_view_get_document (page), &(RsThreadIndex){ 0 }, 1);

@@ -79,6 +79,27 @@ test_tree_pointer (void)
 }
 
 static void
+test_tree_sorting (void)
+{
+  RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES " main;alpha main;alpha"), "tree");
+  RsTableView *table = find_table (page, "Call tree");
+
+  rs_test_press (page, "Home asterisk End");
+  assert_text (dup_column (table, TREE_NAME), "main draw fill lex parse lex alpha");
+  rs_test_click (rs_test_find_label (table, "Self"), 5, 5, 1, 1, NULL);
+  assert_text (dup_column (table, TREE_NAME), "main alpha draw fill lex parse lex");
+  g_assert_cmpuint (rs_table_view_get_selected (table), ==, 1);
+  rs_test_click (rs_test_find_label (table, "Function"), 15, 5, 1, 2, NULL);
+  assert_text (dup_column (table, TREE_NAME), "main parse lex draw lex fill alpha");
+
+  /* The order outlasts the tree. */
+  rs_document_set_preview (rs_view_get_document (page), (RsRange){ 0, 8 * RS_NS_PER_MS });
+  rs_test_settle (get_window (page));
+  assert_text (dup_column (table, TREE_NAME), "main parse lex draw fill");
+  rs_test_window_close (get_window (page));
+}
+
+static void
 test_transforms (void)
 {
   /* In the rows main a b a a c d b; each key is pressed on the row of that number. */
@@ -371,6 +392,7 @@ main (int argc, char **argv)
   rs_test_app_init (&argc, &argv);
   g_test_add_func ("/tree/keys", test_tree);
   g_test_add_func ("/tree/pointer", test_tree_pointer);
+  g_test_add_func ("/tree/sorting", test_tree_sorting);
   g_test_add_func ("/tree/transforms", test_transforms);
   g_test_add_func ("/tree/empty", test_empty_tree);
   g_test_add_data_func ("/tree/growth-keeps-the-place", "tree", test_growth_keeps_the_place);

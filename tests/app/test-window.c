@@ -3,6 +3,7 @@
 
 #include "app/rs-empty-page.h"
 #include "app/rs-pages.h"
+#include "app/rs-settings.h"
 #include "app/rs-tip-layer.h"
 #include "app/rs-track-chart.h"
 #include "app/rs-track-list.h"
@@ -159,15 +160,18 @@ test_more_chips_than_fit (void)
   RsChart *tracks = rs_test_find (window, RS_TYPE_TRACK_CHART);
 
   rs_test_click (tracks, get_x (tracks, 0.5), 25, 1, 1, NULL);
+  /* Each comes before the tree of the one before it. */
   for (int i = 0; i < 16; i++)
-    rs_test_press (window, "m");
-  g_assert_false (is_under_pointer (rs_test_find_label (window, "Merge: k")));
-
-  rs_test_click (rs_test_find_label (window, "Merge: z"), 5, 5, 5, 30, "shift");
+    gtk_widget_activate_action (GTK_WIDGET (window), "doc.merge-function", NULL);
+  rs_test_settle (window);
+  assert_selected (rs_test_get_document (window), "j");
   rs_test_await (is_under_pointer (rs_test_find_label (window, "Merge: k")));
+  g_assert_false (is_under_pointer (rs_test_find_label (window, "Merge: z")));
   rs_test_screenshot (window, "chips");
-  rs_test_click (rs_test_find_label (window, "Merge: k"), 5, 5, 1, 1, NULL);
-  g_assert_null (rs_test_find_label (window, "Merge: k"));
+  rs_test_click (rs_test_find_label (window, "Merge: k"), 5, 5, 4, 30, "shift");
+  rs_test_await (is_under_pointer (rs_test_find_label (window, "Merge: z")));
+  rs_test_click (rs_test_find_label (window, "Merge: z"), 5, 5, 1, 1, NULL);
+  g_assert_null (rs_test_find_label (window, "Merge: z"));
   rs_test_window_close (window);
 }
 
@@ -291,10 +295,23 @@ test_every_layout (void)
         {
           g_autofree char *name = g_strdup_printf ("%s-%d", page->name, sizes[i][0]);
 
+          if (!rs_page_applies (page, profile))
+            continue;
           g_assert_true (gtk_widget_get_mapped (GTK_WIDGET (rs_test_show_page (window, page->name))));
           rs_test_screenshot (window, name);
         }
     }
+  rs_test_window_close (window);
+}
+
+static void
+test_maximized_is_remembered (void)
+{
+  RsWindow *window;
+
+  rs_settings_set ("maximized", g_variant_new_boolean (TRUE));
+  window = rs_window_new (GTK_APPLICATION (g_application_get_default ()));
+  g_assert_true (gtk_window_is_maximized (GTK_WINDOW (window)));
   rs_test_window_close (window);
 }
 
@@ -307,7 +324,8 @@ test_closing_frees_the_document (void)
 
   rs_test_activate (window, "doc.details");
   for (const RsPage *page = rs_pages; page->name != NULL; page++)
-    rs_test_show_page (window, page->name);
+    if (rs_page_applies (page, profile))
+      rs_test_show_page (window, page->name);
   rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
   rs_test_await (rs_test_find_label (window, "Pin to Top") != NULL);
   rs_test_press (window, "Escape");
@@ -346,6 +364,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/tooltip", test_tooltip);
   g_test_add_func ("/window/tracks", test_tracks);
   g_test_add_func ("/window/every-layout", test_every_layout);
+  g_test_add_func ("/window/maximized-is-remembered", test_maximized_is_remembered);
   g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
   g_test_add_func ("/window/closing-with-the-track-chooser-open", test_closing_with_the_track_chooser_open);
   return g_test_run ();

@@ -29,7 +29,7 @@ query_stacks (const RsProfile *profile, RsScope scope)
       {
         g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &scope);
         g_autoptr (RsCallTree) tree = rs_call_tree_new (paths, weights, scope.weight % 2);
-        g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
+        g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
 
         g_array_unref (
             rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ RS_FLAME_EXTENT_ALL, 100, 1, 0, 20 }));

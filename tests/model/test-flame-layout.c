@@ -113,7 +113,7 @@ test_boxes (void)
     {
       g_autoptr (GRand) random = g_rand_new_with_seed (seed);
       g_autoptr (RsCallTree) tree = generate_tree (seed);
-      g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
+      g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
       double start = g_rand_double_range (random, 0, 0.5);
       RsFlameViewport viewport = { { start, g_rand_double_range (random, start + 0.01, 1) },
                                    g_rand_int_range (random, 50, 900),
@@ -145,7 +145,7 @@ test_order_ignores_weight (void)
   for (guint i = 0; i < G_N_ELEMENTS (profiles); i++)
     {
       g_autoptr (RsCallTree) tree = parse_tree (profiles[i]);
-      g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
+      g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
       g_autoptr (GArray) boxes =
           rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ { 0, 1 }, 90, 1, 2, 1 });
 
@@ -160,7 +160,7 @@ test_neighbours (void)
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
       g_autoptr (RsCallTree) tree = generate_tree (seed);
-      g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree);
+      g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
       g_autoptr (GArray) row =
           rs_flame_layout_get_boxes (layout, &(RsFlameViewport){ { 0, 1 }, 1e12, 1, 4, 1 });
 

@@ -41,12 +41,19 @@ add_plainly (const RsProfile *profile, const RsSampleTable *samples, const guint
     }
 }
 
+/* Only long threads have running totals. */
 static void
-test_activity (void)
+test_activity (gconstpointer n_samples)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
-  g_autoptr (RsProfile) profile = rs_test_profile_generate (&(RsTestShape){
-      .seed = 2, .n_threads = 1, .n_funcs = 30, .n_stacks = 200, .max_depth = 8, .n_samples = 5000 });
+  g_autoptr (RsProfile) profile =
+      rs_test_profile_generate (&(RsTestShape){ .seed = 2,
+                                                .n_threads = 1,
+                                                .n_funcs = 30,
+                                                .n_stacks = 200,
+                                                .max_depth = 8,
+                                                .n_samples = GPOINTER_TO_UINT (n_samples) });
+  const RsTrack *track = rs_profile_get_tracks (profile)->tracks->pdata[0];
   g_autofree guint8 *some = g_malloc (profile->stacks.rows.length);
 
   for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
@@ -55,8 +62,8 @@ test_activity (void)
   for (guint round = 0; round < N_ROUNDS; round++)
     {
       const guint8 *stacks = round % 2 ? some : NULL;
-      g_autofree guint8 *colors = rs_activity_color_stacks (profile, stacks);
-      g_autoptr (RsActivityIndex) index = rs_activity_index_new (profile, 0, colors);
+      g_autoptr (RsStackColors) colors = rs_stack_colors_new (profile, stacks);
+      g_autoptr (RsActivityIndex) index = rs_activity_index_recolor (track->activity, colors);
       RsRange range =
           round < 2 ? rs_profile_get_range (profile) : pick_range (random, rs_profile_get_range (profile));
       guint n_columns = g_rand_int_range (random, 1, 30);
@@ -199,6 +206,7 @@ test_choice_of_tracks (void)
       g_autofree char *name = g_strdup_printf ("pool #%u", i);
 
       add_thread (builder, name, 20 * RS_NS_PER_MS);
+      add_thread (builder, "cc1", 20 * RS_NS_PER_MS);
     }
   profile = rs_builder_finish (builder, NULL);
 
@@ -210,8 +218,8 @@ test_choice_of_tracks (void)
       if (track->pool == NULL)
         g_string_append_printf (listed, track->idle ? "(%s) " : "%s ", track->name);
     }
-  g_assert_cmpstr (listed->str, ==, "main busy (idle) stalled pool ");
-  g_assert_cmpuint (tracks->len, ==, 10);
+  g_assert_cmpstr (listed->str, ==, "main busy (idle) stalled pool cc1 ");
+  g_assert_cmpuint (tracks->len, ==, 16);
 }
 
 static void
@@ -282,7 +290,8 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/timeline/activity", test_activity);
+  g_test_add_data_func ("/timeline/activity/short", GUINT_TO_POINTER (2000), test_activity);
+  g_test_add_data_func ("/timeline/activity/long", GUINT_TO_POINTER (17000), test_activity);
   g_test_add_func ("/timeline/binned-sum", test_binned_sum);
   g_test_add_func ("/timeline/spans-count-as-activity", test_spans_count_as_activity);
   g_test_add_func ("/timeline/series", test_series);
