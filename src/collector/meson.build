@@ -6,6 +6,7 @@ collector_sources = files(
   'rs-cadence.c',
   'rs-collector-loop.c',
   'rs-collector.c',
+  'rs-command-input.c',
   'rs-control.c',
   'rs-elsewhere.c',
   'rs-history.c',

@@ -15,8 +15,7 @@
 #include "formats/rs-source.h"
 #include "recorder/rs-injection.h"
 
-/* A thread that ptrace has asked to stop may be long in getting a CPU. The kernel lets go of it when we exit.
- */
+/* A thread that ptrace has asked to stop may be long in getting a CPU. Our exit lets go of it too. */
 #define RELEASE_PATIENCE_NS RS_NS_PER_S
 #define NOTABLE_MISS_NS (50 * RS_NS_PER_MS)
 #define IDLE_SLEEP_NS (50 * RS_NS_PER_MS)

@@ -1,16 +1,15 @@
 #include "collector/rs-control.h"
 
-#include <errno.h>
 #include <glib/gi18n.h>
 #include <poll.h>
 #include <unistd.h>
 
 #include "collector/rs-collector-private.h"
+#include "collector/rs-command-input.h"
 #include "collector/rs-markers.h"
 
 /* Tools such as timeout send one request twice, to the process and to its group. */
 #define SAME_REQUEST_NS (500 * RS_NS_PER_MS)
-#define MAX_COMMAND_BYTES 8192
 
 static const int handled_signals[] = { SIGCHLD, SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2 };
 
@@ -27,8 +26,7 @@ struct RsControl
   guint32 own_rings;
   gboolean ignored_interrupts; /* As a shell's background job does, and so the program. */
   gint64 first_stop_ns;
-  int fd;
-  GString *input;
+  RsCommandInput commands;
 };
 
 void
@@ -42,26 +40,19 @@ rs_control_get_signals (sigset_t *out_signals)
 RsControl *
 rs_control_new (RsCollector *collector, GError **error)
 {
-  RsControl control = { collector, .fd = -1 };
+  RsControl *self = g_new0 (RsControl, 1);
 
-  if (collector->options->control_fd != 0
-      && (control.fd = rs_take_descriptor (collector->options->control_fd)) < 0)
-    {
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (errno), _ ("Cannot read --control-fd: %s"),
-                   g_strerror (errno));
-      return NULL;
-    }
-  control.input = g_string_new (NULL);
-  rs_control_get_signals (&control.signals);
-  return g_memdup2 (&control, sizeof control);
+  self->collector = collector;
+  rs_control_get_signals (&self->signals);
+  if (!rs_command_input_init (&self->commands, collector->options->control_fd, error))
+    g_clear_pointer (&self, rs_control_free);
+  return self;
 }
 
 void
 rs_control_free (RsControl *self)
 {
-  if (self->fd >= 0)
-    close (self->fd);
-  g_string_free (self->input, TRUE);
+  rs_command_input_clear (&self->commands);
   g_free (self);
 }
 
@@ -213,10 +204,11 @@ add_text_marker (RsCollector *collector, gboolean is_output, const char *text)
 }
 
 static void
-obey (RsControl *self, char *line)
+obey (char *line, gpointer user_data)
 {
+  RsControl *self = user_data;
   RsCollector *collector = self->collector;
-  char *argument = strchrnul (g_strchomp (line), ' ');
+  char *argument = strchrnul (line, ' ');
   g_autofree char *message = NULL;
 
   if (*argument != '\0')
@@ -238,25 +230,5 @@ obey (RsControl *self, char *line)
 void
 rs_control_obey_commands (RsControl *self)
 {
-  char buffer[MAX_COMMAND_BYTES], *end;
-  gssize n_read;
-
-  if (self->fd < 0 || poll (&(struct pollfd){ self->fd, POLLIN }, 1, 0) <= 0)
-    return;
-  n_read = read (self->fd, buffer, sizeof buffer);
-  /* Whoever steered has gone, and the recording goes on. */
-  if (n_read == 0 || (n_read < 0 && errno != EINTR && errno != EAGAIN))
-    {
-      close (self->fd);
-      self->fd = -1;
-    }
-
-  g_string_append_len (self->input, buffer, MAX (n_read, 0));
-  while ((end = memchr (self->input->str, '\n', self->input->len)) != NULL)
-    {
-      *end = '\0';
-      obey (self, self->input->str);
-      g_string_erase (self->input, 0, end + 1 - self->input->str);
-    }
-  g_string_truncate (self->input, MAX_COMMAND_BYTES);
+  rs_command_input_read (&self->commands, obey, self);
 }

@@ -66,8 +66,7 @@ void rs_live_process_replace_image (RsLiveProcess *self, RsProcessSlot *slot, gi
 void rs_live_process_describe (RsLiveProcess *self);
 RsProcessIndex rs_live_process_get_index (RsLiveProcess *self);
 
-/* A second thread that calls exec takes the first one's id, and brings a clock that is already accounted for.
- */
+/* A second thread that calls exec takes the first one's id, with a clock that is already accounted for. */
 static inline gboolean
 rs_live_process_has_new_leader (const RsLiveProcess *self, pid_t tid)
 {

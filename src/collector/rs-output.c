@@ -118,16 +118,16 @@ RsOutput *
 rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GError **error)
 {
   RsOutput *self = g_memdup2 (&(RsOutput){ options, builder, rs_capture_encoder_new (), -1 }, sizeof *self);
-  int stream_fd = options->stream_fd != 0 ? rs_take_descriptor (options->stream_fd) : 0;
+  gboolean opened = TRUE;
 
-  if (stream_fd < 0)
-    fail ("--stream-fd", errno, error);
-  if (stream_fd < 0 || (!options->serves && !open_main (self, error)))
-    g_clear_pointer (&self, rs_output_free);
-  else
-    self->stream_fd = stream_fd;
-  if (self != NULL && options->serves)
+  if (options->stream_fd != 0 && (self->stream_fd = rs_take_descriptor (options->stream_fd)) < 0)
+    opened = fail ("--stream-fd", errno, error);
+  else if (options->serves)
     self->history = rs_history_new (0, 0);
+  else
+    opened = open_main (self, error);
+  if (!opened)
+    g_clear_pointer (&self, rs_output_free);
   return self;
 }
 

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/rs-command-input.h"
 #include "collector/rs-elsewhere.h"
 #include "collector/rs-output.h"
 #include "formats/rs-capture.h"
@@ -31,7 +32,7 @@ typedef struct
   RsBuilder *builder;
   RsOutput *output;
   RsCaptureDecoder *decoder;
-  GString *commands;
+  RsCommandInput commands;
   struct pollfd inputs[N_INPUTS];
   int control_fd;
   sigset_t old_mask;
@@ -45,7 +46,7 @@ typedef struct
 static void
 relay_clear (Relay *self)
 {
-  for (guint i = 0; i < N_INPUTS; i++)
+  for (guint i = 0; i < COMMANDS; i++)
     if (self->inputs[i].fd >= 0)
       close (self->inputs[i].fd);
   if (self->control_fd >= 0)
@@ -53,7 +54,7 @@ relay_clear (Relay *self)
   g_clear_pointer (&self->output, rs_output_free);
   rs_capture_decoder_free (self->decoder);
   rs_transport_clear (&self->transport);
-  g_string_free (self->commands, TRUE);
+  rs_command_input_clear (&self->commands);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Relay, relay_clear)
@@ -105,8 +106,6 @@ start (Relay *self, GError **error)
     sigaddset (&signals, handled[i]);
   sigprocmask (SIG_BLOCK, &signals, &self->old_mask);
   self->inputs[SIGNALS].fd = signalfd (-1, &signals, SFD_CLOEXEC);
-  if (self->options->control_fd != 0)
-    self->inputs[COMMANDS].fd = rs_take_descriptor (self->options->control_fd);
 
   if (!g_unix_open_pipe (capture, FD_CLOEXEC, error) || !g_unix_open_pipe (control, FD_CLOEXEC, error))
     return FALSE;
@@ -154,24 +153,9 @@ read_signal (Relay *self)
 }
 
 static void
-read_commands (Relay *self)
+obey_line (char *line, gpointer user_data)
 {
-  char buffer[PIPE_BUF], *end;
-  gssize n_read = read (self->inputs[COMMANDS].fd, buffer, sizeof buffer);
-
-  if (n_read <= 0)
-    {
-      close (self->inputs[COMMANDS].fd);
-      self->inputs[COMMANDS].fd = -1;
-      return;
-    }
-  g_string_append_len (self->commands, buffer, n_read);
-  while ((end = memchr (self->commands->str, '\n', self->commands->len)) != NULL)
-    {
-      *end = '\0';
-      obey (self, g_strchomp (self->commands->str));
-      g_string_erase (self->commands, 0, end + 1 - self->commands->str);
-    }
+  obey (user_data, line);
 }
 
 /* Until the capture ends or the output fails. */
@@ -184,12 +168,13 @@ pump (Relay *self, GError **error)
     {
       gssize n_read;
 
+      self->inputs[COMMANDS].fd = self->commands.fd;
       if (poll (self->inputs, N_INPUTS, -1) < 0)
         continue;
       if (self->inputs[SIGNALS].revents != 0)
         read_signal (self);
       if (self->inputs[COMMANDS].revents != 0)
-        read_commands (self);
+        rs_command_input_read (&self->commands, obey_line, self);
       if (self->inputs[CAPTURE].revents == 0)
         continue;
       n_read = read (self->inputs[CAPTURE].fd, buffer, READ_BYTES);
@@ -223,9 +208,10 @@ rs_relay_record (const RsRecordOptions *options, const char *const *command, RsB
   gboolean is_whole;
 
   *out_status = RS_EXIT_RECORDING_FAILED;
-  self.commands = g_string_new (NULL);
   self.decoder = rs_capture_decoder_new (builder);
   rs_capture_decoder_watch_batches (self.decoder, on_batch, &self);
+  if (!rs_command_input_init (&self.commands, options->control_fd, error))
+    return FALSE;
   self.output = rs_output_new (options, builder, error);
   if (self.output == NULL || !rs_transport_init (&self.transport, options, command, error)
       || !start (&self, error))

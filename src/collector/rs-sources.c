@@ -502,8 +502,7 @@ rs_sources_finish_round (RsSources *self, gint64 elapsed_ns)
   gint64 weight_ns = MAX (self->period_ns, MIN (elapsed_ns, self->tick_ns));
   gboolean takes_samples = self->period_ns <= self->tick_ns || g_random_double () * weight_ns < elapsed_ns;
 
-  /* More threads than that cannot all be running, and a stop sends one that waits to the back of the queue.
-   */
+  /* More threads than that cannot all be running, and a stop sends a waiting one to the back of the queue. */
   while (takes_samples && self->due->len > 0 && rs_tracer_count_pending (self->tracer) < self->max_stops)
     {
       guint i = g_random_int_range (0, (gint32) self->due->len);
