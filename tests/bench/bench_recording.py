@@ -49,6 +49,15 @@ def perf_works() -> bool:
         ["perf", "stat", "-e", "task-clock", "true"], capture_output=True, check=False).returncode == 0
 
 
+def list_namers(data: Path) -> Iterator[tuple[str, Argv]]:
+    """The installed tools that turn what perf recorded into stacks. Hotspot's is a program of its own."""
+    yield "perf script", ["perf", "script", "--no-inline", "-i", data]
+    if shutil.which("samply"):
+        yield "samply import", ["samply", "import", "--save-only", "-o", data.with_suffix(".json"), data]
+    for parser in Path("/usr/lib").glob("*/libexec/hotspot-perfparser"):
+        yield "Hotspot's parser", [parser, "--input", data, "--output", data.with_suffix(".hotspot")]
+
+
 def until_named(context: Context) -> Iterator[Row]:
     data = context.scratch / "perf.data"
     command = ["sqlite3", ":memory:", SQL]
@@ -69,11 +78,14 @@ def until_named(context: Context) -> Iterator[Row]:
         yield Row("Time added to sqlite3 until a named profile is on disk", f"{ours_s * 1000:.0f} ms", "perf refused")
         return
 
-    peer_s = added_s(perf) + run(["perf", "script", "--no-inline", "-i", data], repeats=3).wall_s
+    perf_added_s = added_s(perf)
+    namers_s = {name: run(argv, repeats=3).wall_s for name, argv in list_namers(data)}
+    peer_s = perf_added_s + min(namers_s.values())
     peer_size = data.stat().st_size
     peer_true_s = run(["perf", "record", "-o", data, "true"], repeats=3).wall_s
     yield Row("Time added to sqlite3 until a named profile is on disk", f"{ours_s * 1000:.0f} ms",
-              f"perf record and script {peer_s * 1000:.0f} ms", "half", ours_s <= peer_s / 2)
+              f"perf record {perf_added_s * 1000:.0f} ms, then "
+              + " or ".join(f"{name} {time_s * 1000:.0f} ms" for name, time_s in namers_s.items()), "half", ours_s <= peer_s / 2)
     yield Row("Size of that capture", f"{size / 1000:.1f} kB", f"perf.data {peer_size / 1000:.0f} kB", "1/50",
               size <= peer_size / 50)
     yield Row("`record -- true`", f"{ours_true_s * 1000:.1f} ms", f"perf {peer_true_s * 1000:.0f} ms", "a fifth",
@@ -85,10 +97,9 @@ def slowdown(context: Context) -> Row:
         return float(subprocess.check_output(argv))
 
     probe = program(context, "interruptions")
-    # A virtual machine's host takes time too, and that only ever adds.
-    pairs = [(interrupted_share([probe]), interrupted_share(record(context, probe))) for _ in range(9)]
-    alone, recorded = (min(shares) for shares in zip(*pairs))
-    percent = ((1 - alone) / (1 - recorded) - 1) * 100
+    # A virtual machine's host takes time too, unevenly, so each recorded run is set against the one just before.
+    pairs = [(interrupted_share([probe]), interrupted_share(record(context, probe))) for _ in range(41)]
+    percent = statistics.median(((1 - alone) / (1 - recorded) - 1) * 100 for alone, recorded in pairs)
     return Row("Slowdown of a busy thread", f"{percent:.2f}%", "", "1%", percent <= 1)
 
 
@@ -124,20 +135,32 @@ def collector_cpu(context: Context, n_idle: int, limit: int) -> Row:
 
 
 def without_loss(context: Context, what: str, argv: Argv, n_expected: int) -> Row:
-    run_once(record(context, *argv))
+    alone_s, recorded_s = run(argv, repeats=3).wall_s, run(record(context, *argv), repeats=3).wall_s
     n_threads, n_lost = report(context)
-    return Row(what, f"{n_threads:,} of {n_expected:,} threads, {n_lost} records lost", "", "none lost",
-               n_threads == n_expected and n_lost == 0)
+    return Row(what, f"{n_threads:,} of {n_expected:,} threads, {n_lost} records lost; {recorded_s:.2f} s",
+               f"unrecorded {alone_s:.2f} s", "none lost", n_threads == n_expected and n_lost == 0)
 
 
-def flight(context: Context) -> Row:
-    argv = record(context, "--keep-last", FLIGHT_WINDOW, "sh", "-c", 'while "$0" 4 0 10; do :; done',
-                  program(context, "many_threads"))
-    middle, end = watch(argv, FLIGHT_S / 2, FLIGHT_S)
+def build(context: Context) -> Row:
+    """Ringside's own build, without the viewer and unoptimised, so that its processes are short."""
+    folder = context.scratch / "build"
+    script = 'rm -rf "$0" && CC=gcc meson setup "$0" "$1" -Dgui=false -Doptimization=0 && ninja -C "$0"'
+    argv: Argv = ["sh", "-c", script, folder, Path(__file__).resolve().parents[2]]
+    alone, recorded = run_once(argv), run_once(record(context, *argv))
+    n_threads, n_lost = report(context)
+    size = (context.scratch / "out.ringside").stat().st_size
+    return Row("A build of Ringside, which keeps every core busy",
+               f"{n_threads:,} threads, {n_lost} records lost, {size / 1e6:.1f} MB; {recorded.wall_s:.1f} s",
+               f"unrecorded {alone.wall_s:.1f} s", "none lost", n_lost == 0)
+
+
+def flight(context: Context, what: str, *argv: str | Path) -> Row:
+    usages = watch(record(context, "--keep-last", FLIGHT_WINDOW, *argv), *(FLIGHT_S * (i + 1) / 80 for i in range(80)))
+    early_mb, late_mb = (max(usage.private_mb for usage in half) for half in (usages[:40], usages[40:]))
     _, n_lost = report(context)
-    return Row(f"Memory with `--keep-last {FLIGHT_WINDOW}` and ever new processes, after {FLIGHT_S / 2:.0f} and "
-               f"{FLIGHT_S:.0f} s", f"{middle.private_mb:.1f} and {end.private_mb:.1f} MB, {n_lost} records lost", "",
-               "flat (within 5%)", end.private_mb <= middle.private_mb * 1.05 and n_lost == 0)
+    return Row(f"Peak memory with `--keep-last {FLIGHT_WINDOW}` and ever new {what}, in each half of {FLIGHT_S:.0f} s",
+               f"{early_mb:.1f} and {late_mb:.1f} MB, {n_lost} records lost", "", "flat (within 5%)",
+               late_mb <= early_mb * 1.05 and n_lost == 0)
 
 
 def measure(context: Context) -> Iterator[Row]:
@@ -148,7 +171,10 @@ def measure(context: Context) -> Iterator[Row]:
     yield without_loss(context, "2,000 short processes", ["sh", "-c", "for i in $(seq 2000); do env true; done"], 2002)
     yield without_loss(context, "500 threads that work in bursts",
                        [program(context, "many_threads"), "0", "500", "2000"], 501)
-    yield flight(context)
+    yield without_loss(context, "5,000 threads at once", [program(context, "many_threads"), "4900", "100", "1000"], 5001)
+    yield build(context)
+    yield flight(context, "processes", "sh", "-c", 'while "$0" 4 0 10; do :; done', program(context, "many_threads"))
+    yield flight(context, "texts and stacks", program(context, "churn"), "1000000000")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-/* Reads the clock for a second, and prints the share of that time that went missing between two readings.
+/* Reads the clock for 0.3 s, and prints the share of that time that went missing between two readings.
  * This shows a slowdown far below the variation in a program's running time. */
 #include "work.h"
 
@@ -7,7 +7,7 @@ main (void)
 {
   int64_t start = wall_ns (), last = start, missing = 0;
 
-  while (last - start < NS_PER_S)
+  while (last - start < 300 * NS_PER_MS)
     {
       int64_t now = wall_ns ();
 
