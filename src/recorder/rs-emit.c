@@ -47,7 +47,7 @@ try_reserve (RsRingWriter *writer, size_t size)
   if (writer->n_blocks > 2 && (uintptr_t) writer->block > rs_process.local->populated_until)
     {
       rs_process.local->populated_until = (uintptr_t) writer->block;
-      rs_syscall (SYS_madvise, writer->block, writer->limit - (uint8_t *) writer->block, MADV_POPULATE_WRITE);
+      rs_syscall (SYS_madvise, writer->block, writer->limit - (uint8_t *) writer->block, MADV_POPULATE_READ);
     }
   return writer->cursor;
 }

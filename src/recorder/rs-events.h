@@ -48,7 +48,7 @@ typedef enum
 {
   RS_EVENT_RESET,         /* Scope events may be missing before this. The scopes now open follow. */
   RS_EVENT_ENTER,         /* RsEnterEvent, then the text. */
-  RS_EVENT_MARKER,        /* RsMarkerEvent */
+  RS_EVENT_MARKER,        /* See RS_MARKER_TAG_BITS. */
   RS_EVENT_STACK,         /* A RingsideStack, then an RsSampleRecord with its areas. */
   RS_EVENT_COUNT,         /* RsCountEvent */
   RS_EVENT_ALLOCATION,    /* RsAllocationEvent */
@@ -69,22 +69,25 @@ typedef struct
   uint32_t was_open : 1; /* It began at some earlier time. */
 } RsEnterEvent;
 
-/* Followed by an RsMarkerExtras if it has one, a byte for each value's kind (padded to a word), and a word
- * for each value. That of a text is its length, and the text follows at once, padded to a word. */
-typedef struct
-{
-  RingsideName name;
-  RingsideType type;
-  uint8_t timing, n_values, has_extras, padding;
-  int32_t thread;
-} RsMarkerEvent;
+/* A marker is a run of tagged numbers, since what it costs is mostly the memory that it fills. Each is a byte
+ * with a tag below and a size above, and then that many of the number's low bytes:
+ *
+ *   the name     tagged with the timing
+ *   the type     tagged 1 if the RS_N_EXTRAS follow
+ *   each value   tagged with its kind plus 1. A text's number is its length, and the text follows.
+ *
+ * Zeros fill the last word. */
+#define RS_MARKER_TAG_BITS 4
 
-typedef struct
+enum
 {
-  int64_t start_ns, end_ns;
-  RingsideStack stack; /* RINGSIDE_STACK_HERE is the ring's latest. */
-  uint64_t context;
-} RsMarkerExtras;
+  RS_EXTRA_START_NS,
+  RS_EXTRA_END_NS,
+  RS_EXTRA_STACK, /* RINGSIDE_STACK_HERE is the ring's latest. */
+  RS_EXTRA_THREAD,
+  RS_EXTRA_CONTEXT,
+  RS_N_EXTRAS,
+};
 
 typedef struct
 {

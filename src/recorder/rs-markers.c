@@ -3,50 +3,54 @@
 
 #include "recorder/rs-real.h"
 
-RsThreadState *
-rs_markers_begin (void)
+enum
 {
-  RsThreadState *thread = ringside_is_active () ? rs_emit_get_thread () : NULL;
+  MAX_NUMBER_SIZE = 1 + sizeof (uint64_t)
+};
 
-  return thread != NULL && rs_emit_begin (thread, RS_SESSION_EVENTS) ? thread : NULL;
-}
-
-static bool
+static inline bool
 is_text (const RingsideValue *value)
 {
-  return (value->kind == RINGSIDE_VALUE_TEXT || value->kind == RINGSIDE_VALUE_JSON) && value->as.text != NULL;
+  return value->kind == RINGSIDE_VALUE_TEXT || value->kind == RINGSIDE_VALUE_JSON;
 }
 
-static bool
-has_extras (const RingsideMarker *marker)
+static inline uint8_t *
+put_number (uint8_t *at, unsigned tag, uint64_t number)
 {
-  return (marker->start_ns | marker->end_ns | marker->stack | marker->context) != 0;
+  unsigned size = number != 0 ? sizeof number - __builtin_clzll (number) / 8 : 0;
+
+  *at = tag | size << RS_MARKER_TAG_BITS;
+  *(RsUnalignedWord *) (at + 1) = number;
+  return at + 1 + size;
 }
 
-static RsWord *
-write_values (RsWord *word, const RingsideValue *values, size_t n_values, const uint32_t *lengths)
+static inline uint8_t *
+put_value (uint8_t *at, const RingsideValue *value, const uint32_t *length)
 {
-  uint8_t *kinds = (uint8_t *) word;
+  if (!is_text (value))
+    return put_number (at, value->kind <= RINGSIDE_VALUE_JSON ? value->kind + 1 : RINGSIDE_VALUE_NULL + 1,
+                       value->as.integer);
+  if (value->as.text == NULL)
+    return put_number (at, RINGSIDE_VALUE_NULL + 1, 0);
+  at = put_number (at, value->kind + 1, *length);
+  return (uint8_t *) RS_REAL (memcpy) (at, value->as.text, *length) + *length;
+}
 
-  word += rs_align8 (n_values) / 8;
-  for (size_t i = 0; i < n_values; i++)
+static inline uint8_t *
+put_head (uint8_t *at, const RingsideMarker *marker, RingsideStack stack)
+{
+  bool has_extras = (marker->start_ns | marker->end_ns | stack | marker->thread | marker->context) != 0;
+
+  at = put_number (put_number (at, marker->timing, marker->name), has_extras, marker->type);
+  if (has_extras)
     {
-      kinds[i] = values[i].kind;
-      if (is_text (&values[i]))
-        {
-          *word++ = lengths[i];
-          RS_REAL (memcpy) (word, values[i].as.text, lengths[i]);
-          word += rs_align8 (lengths[i]) / 8;
-        }
-      else if (values[i].kind == RINGSIDE_VALUE_TEXT || values[i].kind == RINGSIDE_VALUE_JSON)
-        {
-          kinds[i] = RINGSIDE_VALUE_NULL;
-          *word++ = 0;
-        }
-      else
-        *word++ = values[i].as.integer;
+      const uint64_t extras[RS_N_EXTRAS] = { marker->start_ns, marker->end_ns, stack, marker->thread,
+                                             marker->context };
+
+      for (int i = 0; i < RS_N_EXTRAS; i++)
+        at = put_number (at, 0, extras[i]);
     }
-  return word;
+  return at;
 }
 
 static bool
@@ -56,11 +60,10 @@ write_marker (RsThreadState *thread, const RingsideMarker *marker, const Ringsid
   uint32_t lengths[RINGSIDE_MAX_FIELDS];
   size_t text_size = 0;
   RingsideStack stack = marker->stack;
-  RsMarkerEvent *event;
-  RsWord *word;
+  uint8_t *start, *at;
 
   for (size_t i = 0; i < n_values; i++)
-    if (is_text (&values[i]))
+    if (is_text (&values[i]) && values[i].as.text != NULL)
       text_size += lengths[i] = RS_REAL (strnlen) (values[i].as.text, RINGSIDE_MAX_MARKER_BYTES + 1);
   if (text_size > RINGSIDE_MAX_MARKER_BYTES)
     return false;
@@ -70,20 +73,14 @@ write_marker (RsThreadState *thread, const RingsideMarker *marker, const Ringsid
           || (stack == RINGSIDE_STACK_HERE && !rs_emit_stack (thread, stack))))
     stack = 0;
 
-  event = rs_emit_open (thread, RS_EVENT_MARKER,
-                        sizeof *event + sizeof (RsMarkerExtras) + rs_align8 (n_values) + 16 * n_values
-                            + text_size);
-  if (event == NULL)
+  start = rs_emit_open (thread, RS_EVENT_MARKER, (3 + RS_N_EXTRAS + n_values) * MAX_NUMBER_SIZE + text_size);
+  if (start == NULL)
     return false;
-  *event = (RsMarkerEvent){ marker->name,  marker->type, marker->timing, n_values, has_extras (marker), 0,
-                            marker->thread };
-  word = (RsWord *) (event + 1);
-  if (has_extras (marker))
-    {
-      *(RsMarkerExtras *) word = (RsMarkerExtras){ marker->start_ns, marker->end_ns, stack, marker->context };
-      word += sizeof (RsMarkerExtras) / 8;
-    }
-  rs_emit_commit (thread, (char *) write_values (word, values, n_values, lengths) - (char *) event);
+  at = put_head (start, marker, stack);
+  for (size_t i = 0; i < n_values; i++)
+    at = put_value (at, &values[i], &lengths[i]);
+  *(RsUnalignedWord *) at = 0;
+  rs_emit_commit (thread, rs_align8 (at - start));
   return true;
 }
 
@@ -133,17 +130,6 @@ ringside_stack_capture (void)
     stack = 0;
   rs_emit_end (thread);
   return stack;
-}
-
-void
-rs_markers_emit (RsEventType type, const void *fixed, size_t size, const char *label)
-{
-  RsThreadState *thread = rs_markers_begin ();
-
-  if (thread == NULL)
-    return;
-  rs_emit_event (thread, type, fixed, size, label);
-  rs_emit_end (thread);
 }
 
 void

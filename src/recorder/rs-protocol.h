@@ -46,6 +46,8 @@ typedef struct
 } RsBlockClass;
 
 #define RS_N_BLOCK_CLASSES 4
+/* A ring that has filled a block is busy, and takes one of this class next. */
+#define RS_BUSY_BLOCK_CLASS 1
 #define RS_N_BLOCKS (16384 + 1024 + 64 + 16)
 static const RsBlockClass rs_block_classes[RS_N_BLOCK_CLASSES] = {
   { 8 << 10, 16384 },

@@ -2,12 +2,6 @@
 
 #include "recorder/rs-arch.h"
 
-/* A ring that has filled a block is busy, and takes one of this class next. */
-enum
-{
-  BUSY_CLASS = 1
-};
-
 void
 rs_ring_writer_init (RsRingWriter *self, RsSession *session, RsRing *ring)
 {
@@ -41,7 +35,7 @@ claim_block (RsRingWriter *self, int class, size_t size)
 void *
 rs_ring_writer_advance (RsRingWriter *self, size_t size)
 {
-  int preferred = self->block != NULL ? BUSY_CLASS : 0;
+  int preferred = self->block != NULL ? RS_BUSY_BLOCK_CLASS : 0;
   bool filled_large_block = self->block != NULL && self->limit - self->block->data > rs_block_classes[0].size;
   uint32_t number = 0, capacity = 0;
   RsBlock *block;

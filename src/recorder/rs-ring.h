@@ -5,6 +5,7 @@
 
 /* Records are read and written a word at a time, whatever their type. */
 typedef uint64_t __attribute__ ((may_alias)) RsWord;
+typedef uint64_t __attribute__ ((may_alias, aligned (1))) RsUnalignedWord;
 
 static inline size_t
 rs_align8 (size_t size)

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/shm.h>
 #include <unistd.h>
 
@@ -177,6 +178,32 @@ rs_session_ring_doorbell (RsSession *self)
   self->doorbell++;
   if (atomic_exchange (&self->collector_waiting, false))
     rs_syscall (SYS_futex, &self->doorbell, FUTEX_WAKE, 1);
+}
+
+void
+rs_session_warm_pool (RsSession *self, RsPoolWarmth *warmth)
+{
+  enum
+  {
+    MAX_WARM = 256,
+    MAX_AHEAD = 32,
+    AHEAD_PER_NEW_BLOCK = 8
+  };
+  _Static_assert(RS_BUSY_BLOCK_CLASS == 1, "one class lies before it");
+  uint32_t first = rs_block_classes[0].count, n_reached = MAX_WARM, n_ahead, capacity;
+
+  while (n_reached > warmth->n_reached
+         && atomic_load_explicit (&self->block_owners[first + n_reached - 1], memory_order_relaxed) == 0)
+    n_reached--;
+  /* One block more is what any ring needs now and then. */
+  n_ahead = n_reached > warmth->n_reached + 1
+                ? MIN (AHEAD_PER_NEW_BLOCK * (n_reached - warmth->n_reached), MAX_AHEAD)
+                : 0;
+  warmth->n_reached = n_reached;
+  for (warmth->n_warm = MAX (warmth->n_warm, n_reached); warmth->n_warm < MIN (n_reached + n_ahead, MAX_WARM);
+       warmth->n_warm++)
+    madvise (rs_session_get_block (self, first + warmth->n_warm + 1, &capacity),
+             rs_block_classes[RS_BUSY_BLOCK_CLASS].size, MADV_POPULATE_WRITE);
 }
 
 /* Both kinds of slot begin with their state. */

@@ -17,6 +17,16 @@ void rs_session_destroy (RsSession *self);
  * to be passed next time. */
 uint32_t rs_session_wait (RsSession *self, uint32_t seen, int64_t timeout_ns);
 
+/* How far into the pool busy rings have come. All zeros at first. */
+typedef struct
+{
+  uint32_t n_reached, n_warm;
+} RsPoolWarmth;
+
+/* Has the kernel supply the memory that busy rings are about to take, which would otherwise cost their
+ * writers as much as their events do. Call it often while there is a backlog. */
+void rs_session_warm_pool (RsSession *self, RsPoolWarmth *warmth);
+
 /* For slots whose writer has ended or died. Close their readers first. */
 void rs_session_free_thread (RsSession *self, uint32_t index);
 void rs_session_free_process (RsSession *self, uint32_t index);

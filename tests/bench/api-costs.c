@@ -10,6 +10,7 @@
 #include <x86intrin.h>
 
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
+#define MAX_THREADS 1000
 
 typedef struct
 {
@@ -61,6 +62,20 @@ typed_marker (long n)
         (RingsideValue[]){ ringside_integer (i), ringside_double (0.5), ringside_text ("/etc/hosts") }, 3);
 }
 
+static void
+count (long n)
+{
+  for (long i = 0; i < n; i++)
+    RINGSIDE_COUNT ("count", 1);
+}
+
+static void
+task (long n)
+{
+  for (long i = 0; i < n; i++)
+    ringside_task_end (ringside_task_begin (ringside_task_dispatch (RINGSIDE_NAME ("task"), NULL, 0)));
+}
+
 /* Small and large transfers on a file in the page cache, opened again and again. */
 static void
 file_io (long n)
@@ -108,26 +123,28 @@ time_job (void *out_ns)
 int
 main (int argc, char **argv)
 {
-  static const Job jobs[] = {
-    { "ticks", read_two_ticks }, { "scope", scope },       { "mark", mark }, { "typed", typed_marker },
-    { "io", file_io },           { "allocate", allocate }, { NULL }
-  };
-  double first_ns, second_ns = 0;
-  pthread_t second;
+  static const Job jobs[] = { { "ticks", read_two_ticks }, { "scope", scope }, { "mark", mark },
+                              { "typed", typed_marker },   { "io", file_io },  { "allocate", allocate },
+                              { "count", count },          { "task", task },   { NULL } };
+  double times_ns[MAX_THREADS], sum_ns = 0;
+  pthread_t threads[MAX_THREADS];
+  int n_threads = argc > 3 ? atoi (argv[3]) : 1;
 
   for (job = jobs; argc > 2 && job->name != NULL && strcmp (job->name, argv[1]) != 0; job++)
     ;
-  if (argc < 3 || job->name == NULL)
+  if (argc < 3 || job->name == NULL || n_threads < 1 || n_threads > MAX_THREADS)
     {
-      fputs ("Usage: api-costs JOB REPEATS [twice]\n", stderr);
+      fputs ("Usage: api-costs JOB REPEATS [THREADS]\n", stderr);
       return 2;
     }
   n_repeats = atol (argv[2]);
-  if (argc > 3)
-    pthread_create (&second, NULL, time_job, &second_ns);
-  time_job (&first_ns);
-  if (argc > 3)
-    pthread_join (second, NULL);
-  printf ("%.2f\n", first_ns > second_ns ? first_ns : second_ns);
+  for (int i = 1; i < n_threads; i++)
+    pthread_create (&threads[i], NULL, time_job, &times_ns[i]);
+  time_job (&times_ns[0]);
+  for (int i = 1; i < n_threads; i++)
+    pthread_join (threads[i], NULL);
+  for (int i = 0; i < n_threads; i++)
+    sum_ns += times_ns[i];
+  printf ("%.2f\n", sum_ns / n_threads);
   return 0;
 }

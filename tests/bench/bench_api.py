@@ -26,9 +26,9 @@ class Costs:
     def idle(self, *job: str) -> float:
         return statistics.median(self.once([], *job) for _ in range(5))
 
-    def recorded(self, *job: str) -> tuple[float, bool]:
+    def recorded(self, *job: str, repeats: int = 5) -> tuple[float, bool]:
         """The writer's CPU time per use, and whether the last run lost no record."""
-        cost_ns = statistics.median(self.once([*self.record, "--"], *job) for _ in range(5))
+        cost_ns = statistics.median(self.once([*self.record, "--"], *job) for _ in range(repeats))
         report = subprocess.run([self.context.ringside, "report", self.capture, "--format", "json"],
                                 capture_output=True, check=True)
         return cost_ns, json.loads(report.stdout)["lost_records"] == 0
@@ -40,15 +40,22 @@ def measure_events(costs: Costs) -> Iterator[Row]:
     yield Row("A scope, CPU time in a run of 10 M", f"{scope_ns:.1f} ns", f"two `rdtsc`: {ticks_ns:.1f} ns",
               f"1.3 times that, and a third of {SYSPROF_MARK_NS} ns",
               whole and scope_ns <= min(1.3 * ticks_ns, SYSPROF_MARK_NS / 3))
-    both_ns, whole = costs.recorded("scope", "10000000", "twice")
+    both_ns, whole = costs.recorded("scope", "10000000", "2")
     yield Row("The same in two threads at once", f"{both_ns:.1f} ns", f"one thread: {scope_ns:.1f} ns",
               "the same, within 15%", whole and both_ns <= 1.15 * scope_ns)
     for millions in (1, 5):
         typed_ns, whole = costs.recorded("typed", f"{millions}000000")
         yield Row(f"A marker with three fields, CPU time in a run of {millions} M", f"{typed_ns:.1f} ns", "", "40 ns",
                   whole and typed_ns <= 40)
+    for label, job in (("A change of a counter", "count"), ("A task's dispatch, beginning and end", "task")):
+        cost_ns, whole = costs.recorded(job, "1000000", repeats=3)
+        yield Row(f"{label}, CPU time in a run of 1 M", f"{cost_ns:.1f} ns", "", "no record lost", whole)
+    crowd = {job: costs.recorded(job, "20000", "64", repeats=1) for job in ("scope", "typed", "count", "task")}
+    yield Row("A scope, a marker, a counter and a task in 64 threads at once",
+              ", ".join(f"{cost_ns:.0f}" for cost_ns, _ in crowd.values()) + " ns", "", "no record lost",
+              all(whole for _, whole in crowd.values()))
     flood = harness.run([*costs.record, "--", costs.program, "typed", "5000000"], repeats=3)
-    yield Row("The same, wall time until the capture is written", f"{flood.wall_s * 200:.0f} ns")
+    yield Row("A marker with three fields, wall time until the capture is written", f"{flood.wall_s * 200:.0f} ns")
     for label, job, target_ns in (("marker", "mark", 1), ("scope", "scope", 3)):
         idle_ns = costs.idle(job, "50000000")
         yield Row(f"An idle {label}", f"{idle_ns:.2f} ns", "", f"{target_ns} ns", idle_ns <= target_ns)

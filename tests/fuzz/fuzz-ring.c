@@ -206,11 +206,8 @@ GBytes *
 rs_fuzz_make_ring_seed (void)
 {
   GByteArray *seed = g_byte_array_new ();
-  struct
-  {
-    RsMarkerEvent event;
-    guint64 kinds, value;
-  } marker = { { TEXT, TYPE, .n_values = 1 }, 1, 7 };
+  const guint8 one_byte = 1 << RS_MARKER_TAG_BITS;
+  const guint8 marker[] = { one_byte, TEXT, one_byte, TYPE, one_byte | (RINGSIDE_VALUE_BOOL + 1), 7 };
 
   add_names (seed);
   add_word (seed, RS_WORD_ENTER, TEXT, "", 0);

@@ -39,7 +39,7 @@ rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size)
   if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size)
       || !(fabs (event.change) < MAX_CHANGE))
     return;
-  name = rs_event_names_find (self->names, event.counter, RS_NAME_COUNTER);
+  name = rs_event_names_get (self->names, event.counter, RS_NAME_COUNTER);
   if (name != NULL)
     count (self, name->counter, event.change, event.n_operations);
 }

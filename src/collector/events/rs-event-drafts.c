@@ -4,20 +4,6 @@
 /* Past this, starts are written without waiting for their ends. */
 #define MAX_STARTED (1 << 18)
 
-void
-rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns)
-{
-  self->timing = RINGSIDE_INSTANT;
-  self->stack = 0;
-  self->thread = RS_NONE;
-  self->target = 0;
-  self->n_fields = 0;
-  self->marker = RS_MARKER_INIT (name->string);
-  self->marker.category = name->category != RS_NONE ? name->category : RS_CATEGORY_OTHER;
-  self->marker.schema = type != NULL ? type->schema : RS_NONE;
-  self->marker.start_ns = self->marker.end_ns = self->written_ns = time_ns;
-}
-
 static void
 copy_to (RsDraft *to, const RsDraft *self)
 {
@@ -33,13 +19,7 @@ rs_draft_copy (const RsDraft *self)
 void
 rs_draft_write (RsDraft *self, RsBuilder *builder)
 {
-  RsThread *thread = rs_builder_get_thread (builder, self->thread);
-
-  self->marker.first_field = thread->fields.rows.length;
-  self->marker.n_fields = self->n_fields;
-  for (guint i = 0; i < self->n_fields; i++)
-    rs_thread_add_field (thread, self->fields[i].key, self->fields[i].kind, self->fields[i].value);
-  rs_thread_add_marker (thread, &self->marker);
+  rs_draft_write_to (self, rs_builder_get_thread (builder, self->thread));
 }
 
 void

@@ -11,16 +11,16 @@ intern_copy (RsBuilder *builder, const guint8 *data, gsize size)
   char copy[RINGSIDE_MAX_MARKER_BYTES];
 
   rs_event_copy (copy, size, data, size);
-  return rs_builder_intern_string (builder, copy, (gssize) size);
+  return rs_builder_intern_string (builder, copy, (gssize) strnlen (copy, size));
 }
 
-RsStringIndex
+inline RsStringIndex
 rs_events_intern_text (RsEvents *self, const guint8 *data, gsize size)
 {
   const RsProfile *profile = rs_builder_peek (self->builder);
   RsStringIndex *recent;
 
-  size = strnlen ((const char *) data, MIN (size, RINGSIDE_MAX_MARKER_BYTES));
+  size = MIN (size, RINGSIDE_MAX_MARKER_BYTES);
   if (size == 0)
     return RS_EMPTY_STRING;
   recent =
@@ -105,37 +105,54 @@ read_value (RsEventReader *self, RingsideValueKind kind, RsValue *value, const g
     }
 }
 
-static gboolean
-read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, guint n_values,
-             const guint8 *data, gsize size)
+/* What is left of a marker's event. */
+typedef struct
 {
-  gsize offset = rs_align8 (n_values);
+  const guint8 *at, *end;
+} Rest;
 
-  for (guint i = 0; i < MIN (n_values, type->n_keys); i++)
+/* Returns the tag. At the end, and past it, the tag and the number are 0. */
+static inline guint
+take_number (Rest *rest, guint64 *out_number)
+{
+  guint byte = rest->at < rest->end ? *(const volatile guint8 *) rest->at++ : 0;
+  guint size = MIN (byte >> RS_MARKER_TAG_BITS, sizeof *out_number);
+
+  *out_number = 0;
+  if (G_UNLIKELY (size > rest->end - rest->at))
     {
-      RingsideValueKind kind;
+      rest->at = rest->end;
+      return 0;
+    }
+  rest->at += size;
+  /* The event's first word lies before the first number, so reading back from the end is safe. */
+  if (size > 0)
+    *out_number = *(const volatile RsUnalignedWord *) (rest->at - sizeof *out_number) >> (64 - 8 * size);
+  return rs_low_bits (byte, RS_MARKER_TAG_BITS);
+}
+
+static inline gboolean
+read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, Rest rest)
+{
+  guint64 number;
+
+  for (guint i = 0, tag; i < type->n_keys && (tag = take_number (&rest, &number)) != 0; i++)
+    {
+      RingsideValueKind kind = tag - 1;
+      gboolean has_text = kind == RINGSIDE_VALUE_TEXT || kind == RINGSIDE_VALUE_JSON;
+      RsValue value = { .string = number };
       RsValueKind stored_kind;
-      RsValue value;
-      gboolean has_text;
-      guint64 word;
 
-      if (offset > size || !rs_event_copy (&word, sizeof word, data + offset, size - offset))
+      if (has_text && number > (gsize) (rest.end - rest.at))
         return FALSE;
-      offset += sizeof word;
-      kind = ((const volatile guint8 *) data)[i];
-      has_text = kind == RINGSIDE_VALUE_TEXT || kind == RINGSIDE_VALUE_JSON;
-      if (has_text && word > size - offset)
-        return FALSE;
-
       /* A file holds these formats as string indexes, so a number would be read back as some other text. */
       if (type->formats[i] >= RS_FIELD_FORMAT_UNIQUE_STRING
           && type->formats[i] <= RS_FIELD_FORMAT_TERMINATING_FLOW_ID && kind >= RINGSIDE_VALUE_BOOL
           && kind <= RINGSIDE_VALUE_TIME)
         kind = RINGSIDE_VALUE_FLOW;
-      value.string = word;
-      stored_kind = read_value (self, kind, &value, data + offset);
+      stored_kind = read_value (self, kind, &value, rest.at);
       rs_draft_add (draft, type->keys[i], stored_kind, stored_kind == RS_VALUE_NULL ? (RsValue){ 0 } : value);
-      offset += has_text ? rs_align8 (word) : 0;
+      rest.at += has_text ? number : 0;
     }
   return TRUE;
 }
@@ -147,21 +164,22 @@ add_field (RsEventReader *self, RsDraft *draft, const char *key, RsValueKind kin
 }
 
 static void
-apply_extras (RsEventReader *self, RsDraft *draft, const RsMarkerExtras *extras)
+apply_extras (RsEventReader *self, RsDraft *draft, const guint64 extras[RS_N_EXTRAS])
 {
   RsMarker *marker = &draft->marker;
 
-  if (extras->start_ns != 0)
-    marker->start_ns = check_time (self, extras->start_ns);
-  if (extras->end_ns != 0)
-    marker->end_ns = check_time (self, extras->end_ns);
-  if (extras->stack == RINGSIDE_STACK_HERE)
+  if (extras[RS_EXTRA_START_NS] != 0)
+    marker->start_ns = check_time (self, (gint64) extras[RS_EXTRA_START_NS]);
+  if (extras[RS_EXTRA_END_NS] != 0)
+    marker->end_ns = check_time (self, (gint64) extras[RS_EXTRA_END_NS]);
+  if (extras[RS_EXTRA_STACK] == RINGSIDE_STACK_HERE)
     marker->stack = self->last_stack;
   else
-    draft->stack = extras->stack;
-  if (extras->context != 0)
+    draft->stack = extras[RS_EXTRA_STACK];
+  draft->target = (pid_t) extras[RS_EXTRA_THREAD];
+  if (extras[RS_EXTRA_CONTEXT] != 0)
     add_field (self, draft, "innerWindowID", RS_VALUE_INTEGER,
-               (RsValue){ .integer = (gint64) extras->context });
+               (RsValue){ .integer = (gint64) extras[RS_EXTRA_CONTEXT] });
 }
 
 /* What Gecko's readers expect of every request. */
@@ -199,41 +217,53 @@ apply_timing (RsDraft *draft, RingsideTiming timing)
     marker->end_ns = marker->start_ns;
 }
 
+/* NULL if there is no such type. */
+static inline const RsMarkerType *
+find_type (RsEventReader *self, RingsideType number)
+{
+  const RsEventName *name;
+
+  if (number <= RINGSIDE_TYPE_NETWORK)
+    return number != 0 ? rs_events_get_builtin_type (self->events, number) : NULL;
+  name = rs_event_names_get (self->names, number, RS_NAME_TYPE);
+  return name != NULL ? name->type : NULL;
+}
+
 void
 rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
 {
-  const RsProfile *profile = rs_builder_peek (self->events->builder);
-  gsize offset = sizeof (RsMarkerEvent);
+  Rest rest = { data, data + size };
+  guint64 name_number, type_number, extras[RS_N_EXTRAS] = { 0 };
+  RingsideTiming timing = take_number (&rest, &name_number);
+  gboolean has_extras = take_number (&rest, &type_number) != 0;
   const RsMarkerType *type;
   const RsEventName *name;
-  RsMarkerExtras extras;
-  RsMarkerEvent event;
   RsDraft draft;
 
-  if (!rs_event_copy (&event, sizeof event, data, size) || event.timing > RINGSIDE_END
-      || (self->thread == NULL && event.thread == 0)
-      || (event.has_extras && !rs_event_copy (&extras, sizeof extras, data + offset, size - offset)))
+  for (guint i = 0; has_extras && i < RS_N_EXTRAS; i++)
+    take_number (&rest, &extras[i]);
+  if (timing > RINGSIDE_END || (self->thread == NULL && (pid_t) extras[RS_EXTRA_THREAD] == 0))
     return;
-  offset += event.has_extras ? sizeof extras : 0;
-  name = rs_event_names_get_text (self->names, event.name);
-  type = rs_event_names_get_type (self->names, event.type);
+  name = rs_event_names_get_text (self->names, name_number);
+  type = find_type (self, type_number);
 
   rs_draft_init (&draft, name, type, self->time_ns);
-  if (type != NULL && !read_values (self, &draft, type, event.n_values, data + offset, size - offset))
+  if (type != NULL && !read_values (self, &draft, type, rest))
     return;
-  if (event.has_extras)
-    apply_extras (self, &draft, &extras);
-  apply_timing (&draft, event.timing);
+  if (has_extras)
+    apply_extras (self, &draft, extras);
+  apply_timing (&draft, timing);
   if (name->subcategory != RS_NONE)
-    add_field (self, &draft, "subcategory", RS_VALUE_STRING,
-               (RsValue){ .string = profile->subcategories.name[name->subcategory] });
-  if (event.type == RINGSIDE_TYPE_NETWORK)
+    add_field (
+        self, &draft, "subcategory", RS_VALUE_STRING,
+        (RsValue){ .string =
+                       rs_builder_peek (self->events->builder)->subcategories.name[name->subcategory] });
+  if (type_number == RINGSIDE_TYPE_NETWORK)
     complete_request (self, &draft);
 
   draft.thread = self->thread != NULL ? self->live->index : RS_NONE;
-  draft.target = event.thread;
   if (draft.target != 0 || draft.stack != 0 || draft.timing >= RINGSIDE_START)
     g_ptr_array_add (self->events->deferred, rs_draft_copy (&draft));
   else
-    rs_draft_write (&draft, self->events->builder);
+    rs_draft_write_to (&draft, self->thread);
 }

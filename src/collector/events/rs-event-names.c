@@ -194,17 +194,6 @@ rs_event_names_find (RsEventNames *self, guint32 number, RsNameKind kind)
   return name;
 }
 
-const RsMarkerType *
-rs_event_names_get_type (RsEventNames *self, RingsideType number)
-{
-  const RsEventName *name;
-
-  if (number <= RINGSIDE_TYPE_NETWORK)
-    return number != 0 ? rs_events_get_builtin_type (self->events, number) : NULL;
-  name = rs_event_names_find (self, number, RS_NAME_TYPE);
-  return name != NULL ? name->type : NULL;
-}
-
 RsStringIndex
 rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns)
 {

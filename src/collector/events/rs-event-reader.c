@@ -8,6 +8,8 @@
 #define MAX_DEPTH (1 << 16)
 /* An event that claims to be this far ahead is a scribble. */
 #define MAX_LEAD_NS RS_NS_PER_S
+/* The words are in the writer's cache, or in none. */
+#define READ_AHEAD 512
 
 RsEventReader *
 rs_event_reader_new (RsLiveThread *thread, RsThreadSlot *slot)
@@ -346,6 +348,7 @@ read_words (RsEventReader *self, const volatile guint64 *words, gsize n_words, g
         }
       else if (kind == RS_WORD_EVENT && payload >> RS_EVENT_TYPE_BITS < n_words - i)
         {
+          __builtin_prefetch ((const guint8 *) &words[i] + READ_AHEAD);
           read_event (self, rs_low_bits (payload, RS_EVENT_TYPE_BITS), (const guint8 *) &words[i + 1],
                       8 * (payload >> RS_EVENT_TYPE_BITS), previous_ns);
           i += payload >> RS_EVENT_TYPE_BITS;

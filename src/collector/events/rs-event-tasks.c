@@ -86,7 +86,8 @@ label (RsEventReader *self, const RingsideTask *task, const guint8 *text, gsize 
   RsDraft draft;
   const RsMarkerType *type = draft_task (self, &draft, RS_TYPE_TASK_LABEL, task);
 
-  add_string (&draft, type->keys[KEY_LABEL], rs_events_intern_text (self->events, text, size));
+  add_string (&draft, type->keys[KEY_LABEL],
+              rs_events_intern_text (self->events, text, strnlen ((const char *) text, size)));
   rs_draft_write (&draft, self->events->builder);
 }
 

@@ -90,17 +90,21 @@ RsCounter *rs_event_names_add_counter (RsEventNames *self, const RsEventName *na
 RsStringIndex rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns);
 
 static inline RsEventName *
-rs_event_names_get_text (RsEventNames *self, RingsideName number)
+rs_event_names_get (RsEventNames *self, guint32 number, RsNameKind kind)
 {
   RsEventName *name = number < self->names->len ? self->names->pdata[number] : NULL;
 
-  if (G_LIKELY (name != NULL && name->resolved && name->kind == RS_NAME_TEXT))
+  if (G_LIKELY (name != NULL && name->resolved && name->kind == kind))
     return name;
-  return rs_event_names_find (self, number, RS_NAME_TEXT);
+  return rs_event_names_find (self, number, kind);
 }
 
-/* NULL if there is no such type. */
-const RsMarkerType *rs_event_names_get_type (RsEventNames *self, RingsideType number);
+static inline RsEventName *
+rs_event_names_get_text (RsEventNames *self, RingsideName number)
+{
+  return rs_event_names_get (self, number, RS_NAME_TEXT);
+}
+
 const RsMarkerType *rs_events_get_builtin_type (RsEvents *self, RingsideType number);
 /* From the texts of a name. */
 RsMarkerType *rs_marker_type_parse (RsBuilder *builder, const RsEventName *name);
@@ -139,7 +143,30 @@ rs_draft_add (RsDraft *self, RsStringIndex key, RsValueKind kind, RsValue value)
   field->value = value;
 }
 
-void rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns);
+static inline void
+rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns)
+{
+  self->timing = RINGSIDE_INSTANT;
+  self->stack = 0;
+  self->thread = RS_NONE;
+  self->target = 0;
+  self->n_fields = 0;
+  self->marker = RS_MARKER_INIT (name->string);
+  self->marker.category = name->category != RS_NONE ? name->category : RS_CATEGORY_OTHER;
+  self->marker.schema = type != NULL ? type->schema : RS_NONE;
+  self->marker.start_ns = self->marker.end_ns = self->written_ns = time_ns;
+}
+
+static inline void
+rs_draft_write_to (RsDraft *self, RsThread *thread)
+{
+  self->marker.first_field = thread->fields.rows.length;
+  self->marker.n_fields = self->n_fields;
+  for (guint i = 0; i < self->n_fields; i++)
+    rs_thread_add_field (thread, self->fields[i].key, self->fields[i].kind, self->fields[i].value);
+  rs_thread_add_marker (thread, &self->marker);
+}
+
 RsDraft *rs_draft_copy (const RsDraft *self);
 void rs_draft_renew (RsDraft *self, RsCopier *copier);
 void rs_draft_write (RsDraft *self, RsBuilder *builder);
@@ -169,6 +196,7 @@ struct RsEvents
   GHashTable *counter_ends; /* By RsCounter: the time of its last row. */
   GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */
 
+  RsPoolWarmth warmth;
   RsStackWish wish;
   RsStringIndex recent_texts[256];
 
@@ -307,7 +335,7 @@ rs_event_copy (void *to, gsize wanted, const guint8 *data, gsize size)
   return TRUE;
 }
 
-/* A text in a ring, which may be padded with NULs. */
+/* A text in a ring. */
 RsStringIndex rs_events_intern_text (RsEvents *self, const guint8 *data, gsize size);
 
 G_END_DECLS

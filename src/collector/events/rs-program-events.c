@@ -91,11 +91,19 @@ rs_events_begin_pass (RsEvents *self)
 }
 
 void
+rs_events_warm_pool (RsEvents *self)
+{
+  if (self->collector->session != NULL)
+    rs_session_warm_pool (self->collector->session, &self->warmth);
+}
+
+void
 rs_events_flush_if_full (RsEvents *self)
 {
   if (self->n_words - self->n_words_at_flush > WORDS_PER_FLUSH && self->collector->recording)
     {
       self->n_words_at_flush = self->n_words;
+      rs_events_warm_pool (self);
       rs_collector_flush (self->collector);
     }
 }

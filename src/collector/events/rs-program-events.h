@@ -19,6 +19,8 @@ void rs_events_start (RsEvents *self, const RsSession *session);
 /* Around each pass over the rings, in which every reader is advanced to the pass's start. */
 void rs_events_begin_pass (RsEvents *self);
 void rs_events_end_pass (RsEvents *self);
+/* For while the collector waits for something slow, and the rings fill. */
+void rs_events_warm_pool (RsEvents *self);
 /* After the last reader has closed. */
 void rs_events_finish (RsEvents *self);
 /* An RsCompleteFunc: adds the spans, tasks and markers that are still open. */
