@@ -123,6 +123,7 @@ close_off_all (RsCollector *self)
 void
 rs_collector_flush (RsCollector *self)
 {
+  rs_namer_settle (self->namer);
   rs_output_flush (self->output, rs_collector_to_profile_time (self, rs_now_ns ()));
 }
 
@@ -261,7 +262,7 @@ static gint64
 do_round (RsCollector *self, Chores *chores, gint64 now_ns)
 {
   gint64 interval_ns, wanted_ns, flush_interval_ns = rs_output_get_interval (self->output);
-  gboolean flushes = is_due (&chores->flush_ns, flush_interval_ns, now_ns);
+  gboolean flushes = rs_namer_catch_up (self->namer) && is_due (&chores->flush_ns, flush_interval_ns, now_ns);
 
   rs_pool_drain_active (self->pool);
   now_ns = rs_now_ns ();

@@ -33,6 +33,7 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->modules = rs_module_cache_new ();
   self->unwinder = rs_unwinder_new ();
   self->namer = rs_namer_new (self->builder);
+  rs_namer_limit_waiting (self->namer, RS_NAMER_QUICK_DWARF_SIZE);
   self->sources = rs_sources_new (self);
   self->events = rs_events_new (self);
   self->requests = rs_requests_new (self);

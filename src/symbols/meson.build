@@ -17,6 +17,7 @@ symbols_sources = files(
   'rs-download.c',
   'rs-dwarf.c',
   'rs-elf.c',
+  'rs-expansions.c',
   'rs-extents.c',
   'rs-fde-table.c',
   'rs-file-map.c',

@@ -10,6 +10,9 @@
 
 /* Back references let a short symbol expand without bound. */
 #define MAX_NAME_LENGTH 16384
+/* libiberty's own limit is 1,024 characters, which real templates pass. It needs some 200 bytes of stack for
+ * each. */
+#define MAX_SYMBOL_LENGTH 8192
 
 typedef struct
 {
@@ -41,7 +44,8 @@ demangle_into (const char *symbol, GString *text)
   if (rust_demangle_callback (symbol, 0, append_piece, &output))
     return TRUE;
   g_string_truncate (text, 0);
-  return cplus_demangle_v3_callback (symbol, 0, append_piece, &output);
+  return cplus_demangle_v3_callback (symbol, strlen (symbol) <= MAX_SYMBOL_LENGTH ? DMGL_NO_RECURSE_LIMIT : 0,
+                                     append_piece, &output);
 }
 
 /* Most need their number, since in Go's names "main.part" is a function. */

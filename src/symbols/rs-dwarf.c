@@ -3,7 +3,7 @@
 #include <dwarf.h>
 
 #include "symbols/rs-extents.h"
-#include "symbols/rs-slow-work.h"
+#include "symbols/rs-file-map.h"
 
 #define MAX_NESTING 256
 
@@ -13,44 +13,48 @@ typedef struct
   Dwarf *handle;
 } DebugFile;
 
+/* Where a unit has been searched for definitions. Most of its entries are declarations within namespaces and
+ * types. GCC defines nearly all at the top, and clang in namespaces, so those are entered only after a miss.
+ */
+typedef enum
+{
+  REACH_NONE,
+  REACH_TOP,
+  REACH_NAMESPACES,
+  REACH_ALL,
+} Reach;
+
 typedef struct
 {
   Dwarf_Die skeleton;  /* Has the line table. */
   Dwarf_Die root;      /* The same, unless the rest is in a .dwo file. */
   RsExtents functions; /* Values are offsets of DIEs. */
-  gboolean searched_deep;
+  Reach reach;
+  GBytes *split_file; /* Keeps a .dwo file that libdw has mapped from raising SIGBUS. */
 } Unit;
 
 struct RsDwarf
 {
   DebugFile main;
   DebugFile shared;
-  GHashTable *units;     /* Dwarf_CU to Unit. */
-  RsExtents unit_ranges; /* For what .debug_aranges lacks. Values are offsets of DIEs. */
-  gboolean has_unit_ranges;
+  GHashTable *units; /* Dwarf_CU to Unit. */
+  RsExtents
+      unit_ranges; /* Values are offsets of DIEs. Clang writes no .debug_aranges, so that is not used. */
 };
-
-static gpointer
-unpack (gpointer elf)
-{
-  static const char *const needed[] = {
-    ".debug_info", ".debug_abbrev",      ".debug_aranges", ".debug_line",   ".debug_line_str",
-    ".debug_str",  ".debug_str_offsets", ".debug_addr",    ".debug_ranges", ".debug_rnglists",
-    NULL
-  };
-
-  return rs_elf_unpack (elf, needed);
-}
 
 static gboolean
 debug_file_open (DebugFile *file, const RsElf *elf)
 {
+  static const char *const needed[] = {
+    ".debug_info",        ".debug_abbrev", ".debug_line",   ".debug_line_str", ".debug_str",
+    ".debug_str_offsets", ".debug_addr",   ".debug_ranges", ".debug_rnglists", NULL
+  };
   gboolean must_unpack = rs_elf_find_section (elf, ".debug_info") == NULL;
 
   for (gsize i = 0; i < elf->n_sections; i++)
     must_unpack |= (elf->sections[i].sh_flags & SHF_COMPRESSED) != 0;
   if (must_unpack)
-    elf = file->unpacked = rs_slow_work_do (unpack, (gpointer) elf);
+    elf = file->unpacked = rs_elf_unpack (elf, needed);
   file->handle = elf != NULL ? dwarf_begin_elf (elf->handle, DWARF_C_READ, NULL) : NULL;
   return file->handle != NULL;
 }
@@ -68,33 +72,8 @@ unit_free (gpointer data)
   Unit *unit = data;
 
   rs_extents_clear (&unit->functions);
+  g_bytes_unref (unit->split_file);
   g_free (unit);
-}
-
-RsDwarf *
-rs_dwarf_new (const RsElf *elf, const RsElf *shared)
-{
-  RsDwarf *self;
-
-  if (rs_elf_find_section (elf, ".debug_info") == NULL)
-    return NULL;
-  self = g_new0 (RsDwarf, 1);
-  self->units = g_hash_table_new_full (NULL, NULL, NULL, unit_free);
-  if (!debug_file_open (&self->main, elf))
-    g_clear_pointer (&self, rs_dwarf_free);
-  else if (shared != NULL && debug_file_open (&self->shared, shared))
-    dwarf_setalt (self->main.handle, self->shared.handle);
-  return self;
-}
-
-void
-rs_dwarf_free (RsDwarf *self)
-{
-  g_hash_table_unref (self->units);
-  rs_extents_clear (&self->unit_ranges);
-  debug_file_clear (&self->main);
-  debug_file_clear (&self->shared);
-  g_free (self);
 }
 
 static void
@@ -108,10 +87,8 @@ add_ranges (RsExtents *extents, Dwarf_Die *die)
       rs_extents_add (extents, start, end, dwarf_dieoffset (die));
 }
 
-/* Definitions are nearly always at the top or in a namespace, so types and bodies are entered only if @deep.
- */
 static void
-index_functions (Unit *unit, Dwarf_Die *parent, gboolean deep, guint nesting)
+index_functions (Unit *unit, Dwarf_Die *parent, guint nesting)
 {
   Dwarf_Die die;
 
@@ -120,78 +97,104 @@ index_functions (Unit *unit, Dwarf_Die *parent, gboolean deep, guint nesting)
   do
     {
       int tag = dwarf_tag (&die);
+      Reach needed = tag == DW_TAG_namespace || tag == DW_TAG_module ? REACH_NAMESPACES : REACH_ALL;
 
       if (tag == DW_TAG_subprogram)
         add_ranges (&unit->functions, &die);
-      if (tag == DW_TAG_namespace || tag == DW_TAG_module || (deep && tag != DW_TAG_inlined_subroutine))
-        index_functions (unit, &die, deep, nesting + 1);
+      if (unit->reach >= needed && tag != DW_TAG_inlined_subroutine)
+        index_functions (unit, &die, nesting + 1);
     }
   while (dwarf_siblingof (&die, &die) == 0);
 }
 
 static void
-index_unit (Unit *unit, gboolean deep)
+index_units (RsDwarf *self)
 {
-  rs_extents_clear (&unit->functions);
-  index_functions (unit, &unit->root, deep, 0);
-  rs_extents_sort (&unit->functions);
-  unit->searched_deep = deep;
+  Dwarf_CU *unit = NULL;
+  Dwarf_Die die;
+
+  while (dwarf_get_units (self->main.handle, unit, &unit, NULL, NULL, &die, NULL) == 0)
+    if (die.addr != NULL)
+      add_ranges (&self->unit_ranges, &die);
+  rs_extents_sort (&self->unit_ranges);
+  /* Each unit that has a copy of an inline function claims the one that the linker kept, which is the first.
+   */
+  rs_extents_drop_repeats (&self->unit_ranges);
 }
 
-/* Clang writes no .debug_aranges. */
-static const RsExtent *
-find_unit_by_ranges (RsDwarf *self, guint64 address)
+void
+rs_dwarf_free (RsDwarf *self)
 {
-  if (!self->has_unit_ranges)
-    {
-      Dwarf_CU *unit = NULL;
-      Dwarf_Die die;
+  g_hash_table_unref (self->units);
+  rs_extents_clear (&self->unit_ranges);
+  debug_file_clear (&self->main);
+  debug_file_clear (&self->shared);
+  g_free (self);
+}
 
-      while (dwarf_get_units (self->main.handle, unit, &unit, NULL, NULL, &die, NULL) == 0)
-        if (die.addr != NULL)
-          add_ranges (&self->unit_ranges, &die);
-      rs_extents_sort (&self->unit_ranges);
-      self->has_unit_ranges = TRUE;
+RsDwarf *
+rs_dwarf_new (const RsElf *elf, const RsElf *shared)
+{
+  RsDwarf *self = g_new0 (RsDwarf, 1);
+
+  self->units = g_hash_table_new_full (NULL, NULL, NULL, unit_free);
+  if (!debug_file_open (&self->main, elf))
+    {
+      rs_dwarf_free (self);
+      return NULL;
     }
-  return rs_extents_find (&self->unit_ranges, address);
+  if (shared != NULL && debug_file_open (&self->shared, shared))
+    dwarf_setalt (self->main.handle, self->shared.handle);
+  index_units (self);
+  return self;
+}
+
+static Unit *
+open_unit (const Dwarf_Die *die)
+{
+  Unit *unit = g_new0 (Unit, 1);
+  Dwarf_Die split = { 0 };
+  guint8 type = 0;
+
+  unit->skeleton = unit->root = *die;
+  dwarf_cu_info (die->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+  if (type == DW_UT_skeleton && split.addr != NULL)
+    {
+      gsize size = 0;
+      char *start = elf_rawfile (dwarf_getelf (dwarf_cu_getdwarf (split.cu)), &size);
+
+      unit->root = split;
+      unit->split_file = rs_guard_mapping (start, size);
+    }
+  return unit;
 }
 
 static Unit *
 find_unit (RsDwarf *self, guint64 address)
 {
-  Dwarf_Die die, split = { 0 };
-  guint8 type = 0;
+  const RsExtent *range = rs_extents_find (&self->unit_ranges, address);
+  Dwarf_Die die;
   Unit *unit;
 
-  if (dwarf_addrdie (self->main.handle, address, &die) == NULL)
-    {
-      const RsExtent *range = find_unit_by_ranges (self, address);
-
-      if (range == NULL || dwarf_offdie (self->main.handle, range->value, &die) == NULL)
-        return NULL;
-    }
+  if (range == NULL || dwarf_offdie (self->main.handle, range->value, &die) == NULL)
+    return NULL;
   unit = g_hash_table_lookup (self->units, die.cu);
   if (unit == NULL)
-    {
-      dwarf_cu_info (die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-      unit = g_new0 (Unit, 1);
-      unit->skeleton = die;
-      unit->root = type == DW_UT_skeleton && split.addr != NULL ? split : die;
-      index_unit (unit, FALSE);
-      g_hash_table_insert (self->units, die.cu, unit);
-    }
+    g_hash_table_insert (self->units, die.cu, unit = open_unit (&die));
   return unit;
 }
 
 static gboolean
 find_function (Unit *unit, guint64 address, Dwarf_Die *out_function)
 {
-  const RsExtent *found = rs_extents_find (&unit->functions, address);
+  const RsExtent *found;
 
-  if (found == NULL && !unit->searched_deep)
+  while ((found = rs_extents_find (&unit->functions, address)) == NULL && unit->reach < REACH_ALL)
     {
-      index_unit (unit, TRUE);
-      found = rs_extents_find (&unit->functions, address);
+      unit->reach++;
+      rs_extents_clear (&unit->functions);
+      index_functions (unit, &unit->root, 0);
+      rs_extents_sort (&unit->functions);
     }
   return found != NULL
          && dwarf_offdie (dwarf_cu_getdwarf (unit->root.cu), found->value, out_function) != NULL;

@@ -21,8 +21,8 @@ typedef struct
   guint32 column;
 } RsSourceFrame;
 
-/* NULL if @elf has no debug data. @shared is the file that dwz moved common data to, or NULL. Both must
- * outlive the result. */
+/* NULL if the debug data of @elf cannot be read. @shared is the file that dwz moved common data to, or NULL.
+ * Both must outlive the result. For a large program this takes a second or more. */
 RsDwarf *rs_dwarf_new (const RsElf *elf, const RsElf *shared);
 void rs_dwarf_free (RsDwarf *self);
 

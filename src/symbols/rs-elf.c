@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
+#include "model/rs-sparse.h"
 #include "symbols/rs-file-map.h"
 
 #define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack. */
@@ -259,6 +260,7 @@ rs_elf_unpack (const RsElf *self, const char *const *names)
 
   if (image == NULL)
     return NULL;
+  rs_expect_dense (image, size);
   for (guint i = 0; i < n_names; i++)
     {
       const Elf64_Shdr *from = rs_elf_find_section (self, names[i]);

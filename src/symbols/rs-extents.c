@@ -56,6 +56,17 @@ rs_extents_sort (RsExtents *self)
       }
 }
 
+void
+rs_extents_drop_repeats (RsExtents *self)
+{
+  gsize n_distinct = 0;
+
+  for (gsize i = 0; i < self->length; i++)
+    if (n_distinct == 0 || self->items[i].start != self->items[n_distinct - 1].start)
+      self->items[n_distinct++] = self->items[i];
+  self->length = n_distinct;
+}
+
 const RsExtent *
 rs_extents_find_before (const RsExtents *self, guint64 address)
 {

@@ -22,6 +22,8 @@ typedef struct
 void rs_extents_add (RsExtents *self, guint64 start, guint64 end, guint64 value);
 /* By start, stably, in linear time. */
 void rs_extents_sort (RsExtents *self);
+/* Of sorted ones that start together, keeps the first. */
+void rs_extents_drop_repeats (RsExtents *self);
 /* The last one that starts at or before @address, or NULL. */
 const RsExtent *rs_extents_find_before (const RsExtents *self, guint64 address);
 /* The last one that holds @address, looking past a few that are nested in it; or NULL. */

@@ -70,14 +70,26 @@ guard_region (guint8 *start, gsize size)
 }
 
 static void
+stop_guarding (gpointer region)
+{
+  g_atomic_pointer_set (&((Region *) region)->start, NULL);
+}
+
+static void
 unmap_region (gpointer data)
 {
   Region *region = data;
   guint8 *start = region->start;
   gsize size = region->size;
 
-  g_atomic_pointer_set (&region->start, NULL);
+  stop_guarding (region);
   munmap (start, size);
+}
+
+GBytes *
+rs_guard_mapping (void *start, gsize size)
+{
+  return g_bytes_new_with_free_func (start, size, stop_guarding, guard_region (start, size));
 }
 
 GBytes *

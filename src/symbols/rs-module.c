@@ -7,6 +7,7 @@
 #include "symbols/rs-debug-file.h"
 #include "symbols/rs-dwarf.h"
 #include "symbols/rs-file-map.h"
+#include "symbols/rs-slow-work.h"
 
 /* A file that is written again in place keeps its inode, but not its time. */
 typedef struct
@@ -32,6 +33,7 @@ struct RsModule
   RsElf *debug;
   RsElf *shared_debug;
   RsDwarf *dwarf;
+  RsSlowWork *opening_dwarf;
   gboolean sought_debug;
   gboolean sought_dwarf;
 };
@@ -46,10 +48,18 @@ struct RsModuleCache
 };
 
 static void
+finish_opening_dwarf (RsModule *self)
+{
+  if (self->opening_dwarf != NULL)
+    self->dwarf = rs_slow_work_finish (g_steal_pointer (&self->opening_dwarf));
+}
+
+static void
 module_free (gpointer data)
 {
   RsModule *self = data;
 
+  finish_opening_dwarf (self);
   g_clear_pointer (&self->eh_frame, rs_fde_table_free);
   g_clear_pointer (&self->debug_frame, rs_fde_table_free);
   g_clear_pointer (&self->symbols, rs_symbol_table_free);
@@ -291,30 +301,49 @@ RsExtents
 rs_module_list_functions (RsModule *self)
 {
   RsExtents functions = { 0 };
-  gsize n_distinct = 0;
 
   rs_symbol_table_list (rs_module_get_symbols (self), &functions);
   rs_fde_table_list (get_eh_frame (self), &functions);
   rs_extents_sort (&functions);
-  for (gsize i = 0; i < functions.length; i++)
-    if (n_distinct == 0 || functions.items[i].start != functions.items[n_distinct - 1].start)
-      functions.items[n_distinct++] = functions.items[i];
-  functions.length = n_distinct;
+  rs_extents_drop_repeats (&functions);
   return functions;
+}
+
+gsize
+rs_module_measure_dwarf (RsModule *self)
+{
+  const RsElf *debug = get_debug_elf (self);
+
+  return rs_elf_get_unpacked_size (debug, rs_elf_find_section (debug, ".debug_info"));
+}
+
+/* Runs on a thread of its own. Nothing else uses the files' libelf handles by now. */
+static gpointer
+open_dwarf (gpointer data)
+{
+  const RsModule *self = data;
+
+  return rs_dwarf_new (self->debug != NULL ? self->debug : self->elf, self->shared_debug);
+}
+
+gboolean
+rs_module_prepare_dwarf (RsModule *self)
+{
+  if (self->sought_dwarf)
+    return self->opening_dwarf == NULL || rs_slow_work_is_done (self->opening_dwarf);
+  self->sought_dwarf = TRUE;
+  if (!rs_elf_is_intact (self->elf) || rs_module_measure_dwarf (self) == 0)
+    return TRUE;
+  self->shared_debug =
+      rs_find_shared_debug_file (get_debug_elf (self), (const char *const *) self->cache->folders);
+  self->opening_dwarf = rs_slow_work_start (open_dwarf, self);
+  return FALSE;
 }
 
 RsDwarf *
 rs_module_get_dwarf (RsModule *self)
 {
-  if (!rs_elf_is_intact (self->elf))
-    return NULL;
-  if (!self->sought_dwarf)
-    {
-      const RsElf *debug = get_debug_elf (self);
-
-      self->shared_debug = rs_find_shared_debug_file (debug, (const char *const *) self->cache->folders);
-      self->dwarf = rs_dwarf_new (debug, self->shared_debug);
-      self->sought_dwarf = TRUE;
-    }
-  return self->dwarf;
+  rs_module_prepare_dwarf (self);
+  finish_opening_dwarf (self);
+  return rs_elf_is_intact (self->elf) ? self->dwarf : NULL;
 }

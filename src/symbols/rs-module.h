@@ -53,6 +53,10 @@ gboolean rs_module_find_go_function (const RsModule *self, guint64 address, RsGo
 RsSymbolTable *rs_module_get_symbols (RsModule *self);
 /* In order, from the symbols and the unwind table. */
 RsExtents rs_module_list_functions (RsModule *self);
+/* The size of its debug data's entries, unpacked. */
+gsize rs_module_measure_dwarf (RsModule *self);
+/* Starts to open the debug data in the background. TRUE once getting it would not wait. */
+gboolean rs_module_prepare_dwarf (RsModule *self);
 /* NULL if there is no debug data. */
 struct RsDwarf *rs_module_get_dwarf (RsModule *self);
 

@@ -3,10 +3,12 @@
 #include "symbols/rs-build-id.h"
 #include "symbols/rs-demangle.h"
 #include "symbols/rs-dwarf.h"
+#include "symbols/rs-expansions.h"
 #include "symbols/rs-kernel-symbols.h"
 #include "symbols/rs-slow-work.h"
 
 #define RECENT_BITS 13
+#define CATCH_UP_SLICE_US 2000
 
 /* The frames of a place. Its owner is a module, the kernel's symbols, a JIT's name for the code or, while it
  * has none, the JIT's map. */
@@ -37,6 +39,9 @@ struct RsNamer
   GArray *source_frames;
   GArray *frames;
   RsKernelSymbols *kernel;
+  gsize most_awaited; /* Bytes of debug data. */
+  GQueue stand_ins;   /* The places that are yet to be described in full. */
+  RsExpansions *expansions;
   /* Most of a sample's stack was seen just before, and then a frame costs one probe. */
   RecentStack recent[1 << RECENT_BITS];
 };
@@ -68,6 +73,8 @@ rs_namer_new (RsBuilder *builder)
   self->names = g_hash_table_new (NULL, NULL);
   self->jit_maps = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) rs_jit_map_unref, NULL);
   self->late_names = rs_late_names_new ();
+  self->most_awaited = G_MAXSIZE;
+  self->expansions = rs_expansions_new ();
   self->source_frames = g_array_new (FALSE, FALSE, sizeof (RsSourceFrame));
   self->frames = g_array_new (FALSE, FALSE, sizeof (RsFrame));
   return self;
@@ -81,6 +88,8 @@ rs_namer_free (RsNamer *self)
   g_hash_table_unref (self->names);
   g_hash_table_unref (self->jit_maps);
   rs_late_names_free (self->late_names);
+  g_queue_clear (&self->stand_ins);
+  rs_expansions_free (self->expansions);
   g_array_unref (self->source_frames);
   g_array_unref (self->frames);
   g_clear_pointer (&self->kernel, rs_kernel_symbols_free);
@@ -88,10 +97,14 @@ rs_namer_free (RsNamer *self)
 }
 
 RsLateNames *
-rs_namer_restart (RsNamer *self, const RsCopier *copier)
+rs_namer_restart (RsNamer *self, RsCopier *copier)
 {
   RsLateNames *old = self->late_names;
+  RsExpansions *expansions = rs_expansions_copy (self->expansions, copier);
 
+  g_assert (g_queue_is_empty (&self->stand_ins));
+  rs_expansions_free (self->expansions);
+  self->expansions = expansions;
   self->late_names = rs_late_names_copy (old, copier);
   g_hash_table_remove_all (self->places);
   g_hash_table_remove_all (self->libs);
@@ -217,10 +230,9 @@ name_outer_function (RsNamer *self, RsModule *module, guint64 address, RsFunc *f
     }
 }
 
-const GArray *
-rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
+static const GArray *
+describe (RsNamer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
 {
-  RsDwarf *dwarf = rs_module_get_dwarf (module);
   RsLibIndex lib = rs_namer_intern_lib (self, module);
   GArray *sources = g_array_set_size (self->source_frames, 0);
 
@@ -253,6 +265,13 @@ rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
   return self->frames;
 }
 
+const GArray *
+rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
+{
+  return describe (self, module, rs_module_get_dwarf (module), address);
+}
+
+/* It takes over from any earlier entry for the place. */
 static const Place *
 describe_place (RsNamer *self, RsLocation location)
 {
@@ -267,6 +286,65 @@ describe_place (RsNamer *self, RsLocation location)
       place->frames[i] = rs_builder_intern_frame (self->builder, &frame);
     }
   return place;
+}
+
+/* Its frame has no category, so it equals none of a full description. */
+static const Place *
+add_stand_in (RsNamer *self, RsLocation location)
+{
+  Place *place = add_place (self, location.module, location.address, 1);
+
+  place->frames[0] = rs_builder_intern_frame (
+      self->builder, &g_array_index (describe (self, location.module, NULL, location.address), RsFrame, 0));
+  g_queue_push_tail (&self->stand_ins, place);
+  return place;
+}
+
+static void
+replace_first_stand_in (RsNamer *self)
+{
+  const Place *place = g_queue_pop_head (&self->stand_ins);
+  RsFrameIndex stand_in = place->frames[0];
+
+  place = describe_place (self, (RsLocation){ (RsModule *) place->owner, place->address });
+  rs_expansions_add (self->expansions, stand_in, place->frames, place->n_frames);
+  if (g_queue_is_empty (&self->stand_ins))
+    memset (self->recent, 0, sizeof self->recent);
+}
+
+void
+rs_namer_limit_waiting (RsNamer *self, gsize most_awaited)
+{
+  self->most_awaited = most_awaited;
+}
+
+gboolean
+rs_namer_catch_up (RsNamer *self)
+{
+  gint64 end_us = g_get_monotonic_time () + CATCH_UP_SLICE_US;
+  const Place *place;
+
+  while ((place = g_queue_peek_head (&self->stand_ins)) != NULL
+         && rs_module_prepare_dwarf ((RsModule *) place->owner) && g_get_monotonic_time () < end_us)
+    replace_first_stand_in (self);
+  return place == NULL;
+}
+
+void
+rs_namer_settle (RsNamer *self)
+{
+  while (!g_queue_is_empty (&self->stand_ins))
+    replace_first_stand_in (self);
+  rs_expansions_apply (self->expansions, self->builder);
+}
+
+static const Place *
+add_native_place (RsNamer *self, RsLocation location)
+{
+  if (rs_module_measure_dwarf (location.module) > self->most_awaited
+      && !rs_module_prepare_dwarf (location.module))
+    return add_stand_in (self, location);
+  return describe_place (self, location);
 }
 
 static RsStackIndex
@@ -284,7 +362,7 @@ append_native (RsNamer *self, RsStackIndex prefix, RsLocation location)
   *recent = (RecentStack){ location.module, location.address, prefix, prefix };
   place = find_place (self, location.module, location.address);
   if (place == NULL)
-    place = describe_place (self, location);
+    place = add_native_place (self, location);
   for (guint i = 0; i < place->n_frames; i++)
     recent->stack = rs_builder_intern_stack (self->builder, recent->stack, place->frames[i]);
   return recent->stack;
@@ -366,7 +444,7 @@ RsStackIndex
 rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses, guint n_addresses)
 {
   if (self->kernel == NULL && n_addresses > 0)
-    self->kernel = rs_slow_work_do (read_kernel_symbols, NULL);
+    self->kernel = rs_slow_work_finish (rs_slow_work_start (read_kernel_symbols, NULL));
   for (guint i = n_addresses; i-- > 0;)
     {
       guint64 address = addresses[i] - (i > 0);

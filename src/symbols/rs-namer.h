@@ -32,11 +32,22 @@ RsStackIndex rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace
 RsStackIndex rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses,
                                      guint n_addresses);
 
+/* So much debug data opens in some tens of milliseconds. */
+#define RS_NAMER_QUICK_DWARF_SIZE (16 << 20)
+
+/* For a thread that must not stall. While more than @most_awaited bytes of a module's debug data are being
+ * opened, its frames are stand-ins from the symbol table. Settle before events leave the builder. */
+void rs_namer_limit_waiting (RsNamer *self, gsize most_awaited);
+/* Spends a moment on the stand-ins. TRUE if none is left, so that settling will be quick. */
+gboolean rs_namer_catch_up (RsNamer *self);
+/* Gives the builder's events their inlined calls and source lines, waiting if need be. */
+void rs_namer_settle (RsNamer *self);
+
 /* Names the generated code whose runtime has written its names since. Call it before saving. Returns the
  * first frame that it rewrote, or RS_NONE. */
 RsFrameIndex rs_namer_apply_late_names (RsNamer *self);
 /* Forgets every row and module, after the builder has dropped its names and @copier has brought some back.
- * The caller takes what still waits for a name among the old frames. */
-RsLateNames *rs_namer_restart (RsNamer *self, const RsCopier *copier);
+ * It must be settled. The caller takes what still waits for a name among the old frames. */
+RsLateNames *rs_namer_restart (RsNamer *self, RsCopier *copier);
 
 G_END_DECLS

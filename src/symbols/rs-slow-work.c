@@ -2,12 +2,14 @@
 
 #define MEANWHILE_INTERVAL_US 3000
 
-typedef struct
+struct RsSlowWork
 {
   GThreadFunc work;
   gpointer data;
+  gpointer result;
+  GThread *thread; /* NULL if none could be started. */
   GAsyncQueue *done;
-} Job;
+};
 
 static _Thread_local RsMeanwhileFunc meanwhile_func;
 static _Thread_local gpointer meanwhile_data;
@@ -20,25 +22,43 @@ rs_slow_work_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data)
 }
 
 static gpointer
-run_job (gpointer data)
+run (gpointer data)
 {
-  Job *job = data;
-  gpointer result = job->work (job->data);
+  RsSlowWork *self = data;
 
-  g_async_queue_push (job->done, job);
-  return result;
+  self->result = self->work (self->data);
+  g_async_queue_push (self->done, self);
+  return NULL;
+}
+
+RsSlowWork *
+rs_slow_work_start (GThreadFunc work, gpointer data)
+{
+  RsSlowWork *self = g_new (RsSlowWork, 1);
+
+  *self = (RsSlowWork){ work, data, .done = g_async_queue_new () };
+  self->thread = g_thread_try_new ("symbols", run, self, NULL);
+  if (self->thread == NULL)
+    run (self);
+  return self;
+}
+
+gboolean
+rs_slow_work_is_done (RsSlowWork *self)
+{
+  return g_async_queue_length (self->done) > 0;
 }
 
 gpointer
-rs_slow_work_do (GThreadFunc work, gpointer data)
+rs_slow_work_finish (RsSlowWork *self)
 {
-  g_autoptr (GAsyncQueue) done = g_async_queue_new ();
-  Job job = { work, data, done };
-  GThread *thread = meanwhile_func != NULL ? g_thread_try_new ("symbols", run_job, &job, NULL) : NULL;
+  gpointer result;
 
-  if (thread == NULL)
-    return work (data);
-  while (g_async_queue_timeout_pop (done, MEANWHILE_INTERVAL_US) == NULL)
+  while (meanwhile_func != NULL && g_async_queue_timeout_pop (self->done, MEANWHILE_INTERVAL_US) == NULL)
     meanwhile_func (meanwhile_data);
-  return g_thread_join (thread);
+  g_clear_pointer (&self->thread, g_thread_join);
+  result = self->result;
+  g_async_queue_unref (self->done);
+  g_free (self);
+  return result;
 }

@@ -5,6 +5,7 @@
 #include "symbols/rs-build-id.h"
 #include "symbols/rs-debug-file.h"
 #include "symbols/rs-download.h"
+#include "symbols/rs-expansions.h"
 #include "symbols/rs-namer.h"
 
 /* The frames that come above one of the profile's, which turned out to be inlined into them. */
@@ -201,24 +202,6 @@ name_frame (Job *job, RsFrameIndex index)
 }
 
 static void
-renumber_stacks (const RsTableSlot *slots, gpointer holder, const RsStackIndex *new_index)
-{
-  for (const RsTableSlot *slot = slots; slot->layout != NULL; slot++)
-    for (guint i = 0; i < slot->layout->n_columns; i++)
-      if (slot->layout->columns[i].kind == RS_COLUMN_STACK)
-        {
-          RsRows *table = rs_table_slot_get (slot, holder);
-          RsStackIndex *cells;
-
-          rs_table_unshare (table, slot->layout);
-          cells = (RsStackIndex *) rs_table_get_column (table, &slot->layout->columns[i]);
-          for (guint32 row = 0; row < table->length; row++)
-            if (cells[row] != RS_NONE)
-              cells[row] = new_index[cells[row]];
-        }
-}
-
-static void
 expand_stacks (Job *job)
 {
   const RsStackTable *old = &job->profile->stacks;
@@ -236,12 +219,7 @@ expand_stacks (Job *job)
                                        g_array_index (job->outer_frames, RsFrameIndex, expansion.first + i));
       new_index[stack] = rs_builder_add_stack (job->builder, prefix, old->frame[stack]);
     }
-  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    {
-      renumber_stacks (rs_thread_slots, profile->threads[i], new_index);
-      for (guint32 depth = 0; depth < profile->threads[i]->n_levels; depth++)
-        renumber_stacks (rs_span_level_slots, &profile->threads[i]->levels[depth], new_index);
-    }
+  rs_renumber_event_stacks (profile, new_index);
 }
 
 RsProfile *

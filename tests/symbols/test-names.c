@@ -210,6 +210,66 @@ test_overwritten_file (Fixture *fixture, gconstpointer data)
   assert_name (fixture, address, 25, "emptied.so+0x*");
 }
 
+/* libdw maps a .dwo file itself. */
+static void
+test_emptied_debug_file (Fixture *fixture, gconstpointer flags)
+{
+  g_autofree char *build = g_strconcat (BUILD "-g ", flags, NULL), *before = NULL, *after = NULL;
+
+  rs_fixture_run (build);
+  before = name_place (fixture, "place_in_host");
+  rs_fixture_run ("for file in *.dwo *.debug; do : >$file; done");
+  after = name_place (fixture, "place_in_neighbour");
+  g_assert_cmpstr (before, ==, WITH_INLINES);
+  g_assert_true (g_str_has_prefix (after, "hidden_neighbour"));
+}
+
+static void
+assert_settled (Fixture *fixture, RsStackIndex stack)
+{
+  RsThread *thread = rs_builder_get_thread (fixture->builder, 0);
+  g_autofree char *name = NULL;
+
+  rs_builder_drop_events (fixture->builder);
+  rs_thread_add_sample (thread, &(RsSample){ .stack = stack });
+  rs_namer_settle (fixture->namer);
+  name = rs_fixture_format_stack (rs_builder_peek (fixture->builder), thread->samples.stack[0]);
+  g_assert_cmpstr (name, ==, WITH_INLINES ";" WITH_INLINES);
+}
+
+/* A stack may be kept from before the debug data was open, even past a renewal of the names. */
+static void
+test_stand_ins (Fixture *fixture, gconstpointer data)
+{
+  g_autoptr (RsProfile) old = NULL;
+  g_auto (RsCopier) copier = { 0 };
+  g_autofree char *early = NULL, *late = NULL;
+  RsLocation location;
+  RsStackIndex stack;
+
+  rs_fixture_run (BUILD "-g");
+  location = (RsLocation){ rs_module_cache_open (fixture->modules, rs_test_scratch_path ("lib.so")),
+                           rs_fixture_find_place ("lib.so", "place_in_host") };
+  rs_builder_add_thread (fixture->builder, rs_builder_add_process (fixture->builder, 0, 0), 0, 0);
+  rs_namer_limit_waiting (fixture->namer, 0);
+  stack = rs_namer_append (fixture->namer, RS_NONE, NULL, 0, location);
+  early = rs_fixture_format_stack (rs_builder_peek (fixture->builder), stack);
+  while (!rs_namer_catch_up (fixture->namer))
+    g_usleep (1000);
+  late = name_location (fixture, location, 0);
+  g_assert_cmpstr (early, ==, "hidden_host");
+  g_assert_cmpstr (late, ==, WITH_INLINES);
+  stack = rs_namer_append (fixture->namer, stack, NULL, 0, location);
+  assert_settled (fixture, stack);
+
+  old = rs_builder_snapshot (fixture->builder);
+  rs_builder_drop_names (fixture->builder);
+  rs_copier_init (&copier, old, fixture->builder, 0);
+  stack = rs_copy_stack (&copier, stack);
+  rs_late_names_free (rs_namer_restart (fixture->namer, &copier));
+  assert_settled (fixture, stack);
+}
+
 static gint64
 now_ns (void)
 {
@@ -305,7 +365,9 @@ test_demangle (void)
     { "_RNvNtCs1234_7mycrate3foo3bar", "mycrate::foo::bar" },
   };
   g_autoptr (GString) bomb = g_string_new ("_Z1fI1pIiiE");
-  g_autofree char *bounded = NULL;
+  g_autofree char *bounded = NULL, *long_name = g_strnfill (2000, 'a'), *pointers = g_strnfill (8000, 'P');
+  g_autofree char *long_symbol = g_strdup_printf ("_Z2000%sv", long_name), *plain = rs_demangle (long_symbol);
+  g_autofree char *deep_symbol = g_strdup_printf ("_Z1fI%siEv", pointers), *deep = rs_demangle (deep_symbol);
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
@@ -313,6 +375,9 @@ test_demangle (void)
 
       g_assert_cmpstr (name, ==, cases[i][1]);
     }
+
+  g_assert_cmpstr (plain, ==, long_name);
+  g_assert_cmpstr (deep, ==, deep_symbol);
 
   /* Each argument is a pair of the one before. */
   for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit != '\0'; digit++)
@@ -336,6 +401,13 @@ main (int argc, char **argv)
   g_test_add ("/names/own-process", Fixture, NULL, set_up, test_own_process, tear_down);
   g_test_add ("/names/history", Fixture, NULL, set_up, test_history, tear_down);
   g_test_add ("/names/overwritten-file", Fixture, NULL, set_up, test_overwritten_file, tear_down);
+  g_test_add ("/names/emptied/dwo", Fixture, "-gsplit-dwarf", set_up, test_emptied_debug_file, tear_down);
+  g_test_add ("/names/emptied/debug-file", Fixture,
+              "; objcopy --only-keep-debug lib.so lib.debug; objcopy --strip-debug "
+              "--add-gnu-debuglink=lib.debug lib.so; "
+              "objcopy --strip-all --keep-section='.debug*' lib.debug",
+              set_up, test_emptied_debug_file, tear_down);
+  g_test_add ("/names/stand-ins", Fixture, NULL, set_up, test_stand_ins, tear_down);
   g_test_add ("/names/perf-map", Fixture, NULL, set_up, test_perf_map, tear_down);
   g_test_add ("/names/jitdump", Fixture, NULL, set_up, test_jitdump, tear_down);
   g_test_add_func ("/names/kernel", test_kernel_symbols);
