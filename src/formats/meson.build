@@ -63,7 +63,7 @@ formats_sources += custom_target('pprof',
 )
 
 formats_deps = [
-  model_dep,
+  symbols_dep,
   dependency('json-glib-1.0'),
   dependency('libisal'),
   dependency('libprotobuf-c'),

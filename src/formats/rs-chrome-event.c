@@ -84,14 +84,6 @@ read_id2 (RsChrome *self, RsChromeEvent *event)
     }
 }
 
-static gboolean
-read_flag (RsJson *json)
-{
-  RsText text = rs_json_skip (json);
-
-  return rs_text_is (text, "true") || rs_text_is (text, "1");
-}
-
 static void
 parse_rare_member (RsChrome *self, RsText key, RsChromeEvent *event)
 {
@@ -108,9 +100,9 @@ parse_rare_member (RsChrome *self, RsText key, RsChromeEvent *event)
   else if (rs_text_is (key, "bind_id"))
     event->bind_id = rs_json_read_interned (json, self->builder);
   else if (rs_text_is (key, "flow_in"))
-    event->flows_in = read_flag (json);
+    event->flows_in = rs_json_read_flag (json);
   else if (rs_text_is (key, "flow_out"))
-    event->flows_out = read_flag (json);
+    event->flows_out = rs_json_read_flag (json);
   else if (rs_text_is (key, "sf"))
     event->stack_frame = rs_json_read_interned (json, self->builder);
   else if (rs_text_is (key, "weight"))

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "formats/rs-gecko.h"
+#include "model/rs-marker.h"
 
 G_BEGIN_DECLS
 
@@ -13,7 +14,6 @@ G_BEGIN_DECLS
 #define RS_GECKO_PROCESSED_VERSION 60
 
 #define RS_GECKO_MAIN_THREAD "GeckoMain"
-#define RS_GECKO_SCREENSHOT_TYPE "CompositorScreenshot"
 #define RS_GECKO_JS_ALLOCATION_TYPE "JS allocation"
 #define RS_GECKO_NATIVE_ALLOCATION_TYPE "Native allocation"
 /* The types under which spans, and markers that have fields but no type, are written. */

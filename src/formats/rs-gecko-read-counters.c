@@ -30,7 +30,7 @@ read_display (RsGeckoReader *self, Draft *draft)
     else if (rs_text_is (key, "process"))
       draft->process = rs_json_read_int (self->json);
     else if (rs_text_is (key, "padded"))
-      draft->padded = rs_gecko_read_flag (self);
+      draft->padded = rs_json_read_flag (self->json);
     else
       rs_json_skip (self->json);
 }

@@ -65,7 +65,7 @@ compare_starts (gconstpointer a, gconstpointer b)
 {
   const RsGeckoLib *left = a, *right = b;
 
-  return (left->start > right->start) - (left->start < right->start);
+  return RS_COMPARE (left->start, right->start);
 }
 
 static void

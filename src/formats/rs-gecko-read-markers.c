@@ -232,7 +232,7 @@ compare_ends (gconstpointer a, gconstpointer b)
 {
   const Row *left = *(Row *const *) a, *right = *(Row *const *) b;
 
-  return (left->range.end_ns > right->range.end_ns) - (left->range.end_ns < right->range.end_ns);
+  return RS_COMPARE (left->range.end_ns, right->range.end_ns);
 }
 
 static void

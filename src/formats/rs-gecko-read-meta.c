@@ -31,8 +31,8 @@ const char *const rs_gecko_structural_meta[] = {
   NULL,
 };
 
-void
-rs_gecko_read_property (RsGeckoReader *self, const char *prefix, RsText key)
+static void
+read_property (RsGeckoReader *self, const char *prefix, RsText key)
 {
   g_autofree char *name = g_strdup_printf ("%s%.*s", prefix, (int) MIN (key.length, G_MAXINT), key.data);
   RsText json = rs_json_skip_compactly (self->json);
@@ -178,7 +178,7 @@ read_own_member (RsGeckoReader *self, RsText key)
       rs_builder_add_warning_text (self->builder, rs_gecko_read_word (self));
   else if (rs_text_is (key, "properties") && rs_json_enter_object (json))
     while (rs_json_next_member (json, &key))
-      rs_gecko_read_property (self, "", key);
+      read_property (self, "", key);
   else
     rs_json_skip (json);
 }
@@ -248,7 +248,7 @@ read_top_member (RsGeckoReader *self, RsText key, Noted *noted)
   else if (is_structural (key))
     rs_json_skip (self->json);
   else
-    rs_gecko_read_property (self, RS_GECKO_META_PREFIX, key);
+    read_property (self, RS_GECKO_META_PREFIX, key);
 }
 
 static void

@@ -94,7 +94,6 @@ rs_gecko_names_init (RsGeckoNames *names)
     .strings = g_array_new (FALSE, FALSE, sizeof (RsStringIndex)),
     .libs = g_array_new (FALSE, FALSE, sizeof (RsGeckoLib)),
     .path = g_array_new (FALSE, FALSE, sizeof (guint32)),
-
     .tag_of_func = g_hash_table_new (NULL, NULL),
     .twins = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
     .lib_of_name = g_hash_table_new (NULL, NULL),
@@ -116,7 +115,6 @@ rs_gecko_names_clear (RsGeckoNames *names)
   g_array_unref (names->strings);
   g_array_unref (names->libs);
   g_array_unref (names->path);
-
   g_hash_table_unref (names->tag_of_func);
   g_hash_table_unref (names->twins);
   g_hash_table_unref (names->lib_of_name);
@@ -171,8 +169,9 @@ rs_gecko_read_own_funcs (RsGeckoReader *self)
   rs_cell_table_read_columns (&self->names.funcs, func_columns, &self->source);
 }
 
-gint64
-rs_gecko_get_prefix (const RsGeckoReader *self, guint32 row)
+/* The caller of a row of the file's stacks, or -1. */
+static gint64
+get_prefix (const RsGeckoReader *self, guint32 row)
 {
   const RsCellTable *stacks = &self->names.stacks;
   gint64 offset = rs_cell_get (stacks, STACK_PREFIX_OFFSET, row, 0);
@@ -191,7 +190,7 @@ prepare_tables (RsGeckoReader *self)
 
   for (guint32 row = 0; row < n_stacks; row++)
     {
-      if (rs_gecko_get_prefix (self, row) >= row)
+      if (get_prefix (self, row) >= row)
         rs_gecko_fail (self, names->stacks.place, _ ("Stack %u names a caller that does not come before it"),
                        row);
       rs_gecko_check_index (self, &names->stacks, "frame", rs_cell_get (&names->stacks, STACK_FRAME, row, -1),
@@ -450,8 +449,8 @@ rs_gecko_resolve_stack (RsGeckoReader *self, guint32 row, gboolean is_leaf)
   gint64 caller;
 
   g_array_set_size (names->path, 0);
-  for (caller = rs_gecko_get_prefix (self, row); caller >= 0 && names->stack_map[FALSE][caller] == RS_NONE;
-       caller = rs_gecko_get_prefix (self, caller))
+  for (caller = get_prefix (self, row); caller >= 0 && names->stack_map[FALSE][caller] == RS_NONE;
+       caller = get_prefix (self, caller))
     g_array_append_vals (names->path, &(guint32){ caller }, 1);
   prefix = caller >= 0 ? names->stack_map[FALSE][caller] : RS_NONE;
   for (guint i = names->path->len; i-- > 0;)

@@ -185,9 +185,9 @@ read_field (RsGeckoReader *self, GArray *fields)
     else if (rs_text_is (key, "format"))
       read_format (self, &field);
     else if (rs_text_is (key, "searchable"))
-      field.flags |= rs_gecko_read_flag (self) ? RS_SCHEMA_FIELD_SEARCHABLE : 0;
+      field.flags |= rs_json_read_flag (self->json) ? RS_SCHEMA_FIELD_SEARCHABLE : 0;
     else if (rs_text_is (key, "hidden"))
-      field.flags |= rs_gecko_read_flag (self) ? RS_SCHEMA_FIELD_HIDDEN : 0;
+      field.flags |= rs_json_read_flag (self->json) ? RS_SCHEMA_FIELD_HIDDEN : 0;
     else
       rs_json_skip (self->json);
   if (field.key == RS_EMPTY_STRING)
@@ -269,9 +269,9 @@ read_declaration (RsGeckoReader *self, Declaration *declaration)
     else if (rs_text_is (key, "colorField"))
       schema->color_field = rs_gecko_read_text (self);
     else if (rs_text_is (key, "isStackBased"))
-      schema->stack_based = rs_gecko_read_flag (self);
+      schema->stack_based = rs_json_read_flag (self->json);
     else if (rs_text_is (key, "declared"))
-      schema->declared = rs_gecko_read_flag (self);
+      schema->declared = rs_json_read_flag (self->json);
     else if (rs_text_is (key, "display"))
       schema->display = read_display (self);
     else if (rs_text_is (key, "data") || rs_text_is (key, "fields"))

@@ -35,7 +35,7 @@ read_member (RsGeckoReader *self, Draft *draft, RsText key)
     thread->end_ns = rs_gecko_shift (self, rs_gecko_read_time (self));
   else if (rs_text_is (key, "isMainThread"))
     {
-      thread->flags |= rs_gecko_read_flag (self) ? RS_THREAD_MAIN : 0;
+      thread->flags |= rs_json_read_flag (self->json) ? RS_THREAD_MAIN : 0;
       draft->states_main = TRUE;
     }
   else if (rs_text_is (key, "pid"))

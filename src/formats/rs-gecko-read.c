@@ -24,7 +24,7 @@ static const char *const word_texts[RS_N_WORDS] = {
   [RS_WORD_ID] = "id",
   [RS_WORD_STATUS] = "status",
   [RS_WORD_STATUS_START] = "STATUS_START",
-  [RS_WORD_SCREENSHOT] = RS_GECKO_SCREENSHOT_TYPE,
+  [RS_WORD_SCREENSHOT] = RS_SCREENSHOT_TYPE,
   [RS_WORD_WINDOW_ID] = "windowID",
   [RS_WORD_WINDOW_DESTROYED] = "CompositorScreenshotWindowDestroyed",
   [RS_WORD_JS_ALLOCATION] = RS_GECKO_JS_ALLOCATION_TYPE,
@@ -103,27 +103,21 @@ rs_gecko_read_at (RsGeckoReader *self, const char *place, RsGeckoReadFunc read)
 }
 
 void
-rs_gecko_read_nested (RsGeckoReader *self, RsText json, RsGeckoReadFunc read)
+rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read)
 {
-  g_autoptr (GString) text = g_string_new_len (json.data, json.length);
   RsJson *outer = self->json;
-  g_auto (RsJson) inner;
+  RsText quoted = rs_json_read_string (outer);
+  g_autoptr (GString) text = g_string_new_len (quoted.data, quoted.length);
+  g_auto (RsJson) inner = { 0 };
 
+  if (rs_json_failed (outer))
+    return;
   rs_json_init (&inner, text->str, text->len);
   self->json = self->source.json = &inner;
   read (self);
   self->json = self->source.json = outer;
   if (!rs_json_finish (&inner, NULL))
     rs_gecko_fail (self, NULL, _ ("Within the string that ends here: %s"), inner.error->message);
-}
-
-void
-rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read)
-{
-  RsText json = rs_json_read_string (self->json);
-
-  if (!rs_json_failed (self->json))
-    rs_gecko_read_nested (self, json, read);
 }
 
 gboolean
@@ -143,14 +137,6 @@ rs_gecko_read_time (RsGeckoReader *self)
 {
   return rs_json_read_null (self->json) ? RS_NO_TIME
                                         : rs_json_read_scaled (self->json, RS_GECKO_TIME_DECIMALS);
-}
-
-gboolean
-rs_gecko_read_flag (RsGeckoReader *self)
-{
-  RsText value = rs_json_skip (self->json);
-
-  return rs_text_is (value, "true") || rs_text_is (value, "1");
 }
 
 const char *

@@ -145,8 +145,6 @@ typedef void (*RsGeckoReadFunc) (RsGeckoReader *self);
 
 /* Reads the value at @place, if that is not NULL, and comes back. */
 void rs_gecko_read_at (RsGeckoReader *self, const char *place, RsGeckoReadFunc read);
-/* Reads JSON that is no part of the text. */
-void rs_gecko_read_nested (RsGeckoReader *self, RsText json, RsGeckoReadFunc read);
 /* Reads the JSON that the next value, a string, holds. */
 void rs_gecko_read_quoted (RsGeckoReader *self, RsGeckoReadFunc read);
 /* Enters an array; FALSE for null. */
@@ -155,7 +153,6 @@ gboolean rs_gecko_enter_list (RsGeckoReader *self);
 void rs_gecko_read_table (RsGeckoReader *self, RsCellTable *table, const RsCellColumn *columns);
 /* On the scope's clock; RS_NO_TIME for null. */
 gint64 rs_gecko_read_time (RsGeckoReader *self);
-gboolean rs_gecko_read_flag (RsGeckoReader *self);
 /* It lasts until the next string is interned. */
 const char *rs_gecko_read_word (RsGeckoReader *self);
 /* Whether one more thread, process or counter is within the limit. If not, reading fails. */
@@ -195,7 +192,6 @@ rs_gecko_shift (const RsGeckoReader *self, gint64 time_ns)
 
 void rs_gecko_read_top_meta (RsGeckoReader *self);
 void rs_gecko_read_child_meta (RsGeckoReader *self);
-void rs_gecko_read_property (RsGeckoReader *self, const char *prefix, RsText key);
 void rs_gecko_read_pages (RsGeckoReader *self);
 void rs_gecko_read_pauses (RsGeckoReader *self, RsProcessIndex process);
 void rs_gecko_read_own_gaps (RsGeckoReader *self);
@@ -232,8 +228,6 @@ void rs_gecko_read_own_funcs (RsGeckoReader *self);
 /* After a thread's members, and before its stacks are asked for. */
 void rs_gecko_names_prepare_thread (RsGeckoReader *self);
 RsStackIndex rs_gecko_resolve_stack (RsGeckoReader *self, guint32 row, gboolean is_leaf);
-/* The caller of a row of the file's stacks, or -1. */
-gint64 rs_gecko_get_prefix (const RsGeckoReader *self, guint32 row);
 
 static inline RsStringIndex
 rs_gecko_get_string (RsGeckoReader *self, const RsCellTable *table, gint64 index)

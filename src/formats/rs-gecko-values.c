@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#include "symbols/rs-cursor.h"
+
 #define BUFFER_VERSION 2
 #define MAX_ITEMS 16
 #define MAX_SHAPE_TEXT 128
@@ -49,9 +51,7 @@ struct RsTracedValues
   gsize size;
   GPtrArray *shapes; /* Each a GPtrArray of texts: the class, then the names of properties. */
   GString *text;
-
-  gsize offset;
-  gboolean damaged;
+  RsCursor cursor;
 };
 
 RsTracedValues *
@@ -102,26 +102,10 @@ rs_traced_values_read_shapes (RsTracedValues *self, RsJson *json)
     }
 }
 
-/* NULL if the buffer ends first. */
-static const guint8 *
-take (RsTracedValues *self, gsize size)
-{
-  self->damaged |= size > self->size - self->offset;
-  if (self->damaged)
-    return NULL;
-  self->offset += size;
-  return self->buffer + self->offset - size;
-}
-
 static guint64
 take_number (RsTracedValues *self, gsize size)
 {
-  const guint8 *bytes = take (self, size);
-  guint64 value = 0;
-
-  if (bytes != NULL)
-    memcpy (&value, bytes, size);
-  return GUINT64_FROM_LE (value);
+  return rs_cursor_read (&self->cursor, size);
 }
 
 static void
@@ -134,11 +118,12 @@ static void
 print_string (RsTracedValues *self)
 {
   guint header = take_number (self, 2), length = header & 0x3fff, encoding = header >> 14;
-  gsize size = encoding == ENCODING_UTF16 ? length * 2 : length;
-  const char *bytes = (const char *) take (self, size);
+  RsSlice taken = rs_cursor_take (&self->cursor, encoding == ENCODING_UTF16 ? length * 2 : length);
+  const char *bytes = taken.size > 0 ? (const char *) taken.data : "";
+  gsize size = taken.size;
   g_autofree char *text = NULL;
 
-  if (bytes != NULL && encoding < ENCODING_UTF8)
+  if (encoding < ENCODING_UTF8)
     {
       gsize n_valid;
       const char *name = encoding == ENCODING_UTF16 ? "UTF-16LE" : "ISO-8859-1";
@@ -196,11 +181,11 @@ static void
 print_property (RsTracedValues *self, const char *name)
 {
   g_string_append_printf (self->text, "%s: ", name);
-  if (self->offset < self->size && self->buffer[self->offset] == ACCESSOR)
+  if (rs_cursor_has_more (&self->cursor) && self->buffer[self->cursor.offset] == ACCESSOR)
     {
       gsize length = self->text->len;
 
-      self->offset++;
+      self->cursor.offset++;
       print_value (self, 1);
       print_value (self, 1);
       g_string_truncate (self->text, length);
@@ -256,14 +241,14 @@ print_function (RsTracedValues *self)
 static void
 print_error (RsTracedValues *self)
 {
-  take (self, 4);
+  rs_cursor_take (&self->cursor, 4);
   print_string (self);
   put (self, ": ");
   print_string (self);
   /* Its stack, file, line and column. */
   skip_string (self);
   skip_string (self);
-  take (self, 8);
+  rs_cursor_take (&self->cursor, 8);
 }
 
 static void
@@ -293,8 +278,8 @@ print_object (RsTracedValues *self, guint flags, guint depth)
     }
   /* The size counts itself. */
   if (kind == KIND_EXTERNAL)
-    take (self, take_number (self, 4) - 4);
-  self->damaged |= kind > KIND_ERROR;
+    rs_cursor_take (&self->cursor, take_number (self, 4) - 4);
+  self->cursor.failed |= kind > KIND_ERROR;
 }
 
 static void
@@ -329,7 +314,7 @@ print_value (RsTracedValues *self, guint depth)
   else if (type == TYPE_OBJECT && depth < 2)
     print_object (self, flags, depth);
   else
-    self->damaged = TRUE;
+    self->cursor.failed = TRUE;
 }
 
 guint
@@ -339,17 +324,16 @@ rs_traced_values_print (RsTracedValues *self, guint64 offset, RsBuilder *builder
   guint32 n_arguments;
   guint n_printed = 0;
 
-  self->offset = 0;
-  self->damaged = offset > self->size;
+  self->cursor = rs_cursor_at ((RsSlice){ self->buffer, self->size }, 0);
   if (take_number (self, 4) != BUFFER_VERSION)
     return 0;
-  self->offset = offset;
+  self->cursor = rs_cursor_at (self->cursor.slice, offset);
   n_arguments = take_number (self, 4);
   for (; n_printed < MIN (n_arguments, RS_TRACED_MAX_ARGUMENTS); n_printed++)
     {
       g_string_truncate (self->text, 0);
       print_value (self, 0);
-      if (self->damaged)
+      if (self->cursor.failed)
         break;
       out_texts[n_printed] = rs_builder_intern_string (builder, self->text->str, self->text->len);
     }

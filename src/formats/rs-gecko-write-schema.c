@@ -145,7 +145,7 @@ static void
 init_type (RsGeckoWriter *self, RsGeckoType *type, RsStringIndex name, gboolean declared)
 {
   /* The Firefox Profiler knows these without a schema. */
-  static const char *const built_in[] = { RS_NETWORK_TYPE, "IPC", RS_GECKO_SCREENSHOT_TYPE, NULL };
+  static const char *const built_in[] = { RS_NETWORK_TYPE, RS_IPC_TYPE, RS_SCREENSHOT_TYPE, NULL };
   const char *text = rs_profile_get_string (self->profile, name);
 
   *type = (RsGeckoType){
@@ -157,7 +157,7 @@ init_type (RsGeckoWriter *self, RsGeckoType *type, RsStringIndex name, gboolean 
     .is_network = g_str_equal (text, RS_NETWORK_TYPE),
     .gc_phases = rs_gecko_find_gc_phases (text),
   };
-  if (g_str_equal (text, RS_GECKO_SCREENSHOT_TYPE))
+  if (g_str_equal (text, RS_SCREENSHOT_TYPE))
     g_array_append_vals (type->index_keys,
                          &(RsStringIndex){ rs_builder_intern_string (self->builder, "url", -1) }, 1);
 }

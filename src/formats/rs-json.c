@@ -426,6 +426,14 @@ rs_json_skip (RsJson *self)
   return (RsText){ start, after - start };
 }
 
+gboolean
+rs_json_read_flag (RsJson *self)
+{
+  RsText value = rs_json_skip (self);
+
+  return rs_text_is (value, "true") || rs_text_is (value, "1");
+}
+
 RsStringIndex
 rs_json_read_interned (RsJson *self, RsBuilder *builder)
 {
@@ -455,9 +463,10 @@ rs_json_skip_compactly (RsJson *self)
       const char *run = at;
 
       while (at < end && (guchar) *at > ' ')
-        at = *at == '"' ? finish_string (self, at + 1, NULL) : at + 1;
+        at = *at == '"' ? finish_string (self, at + 1, NULL) ?: end : at + 1;
       g_string_append_len (self->string_buffer, run, at - run);
-      at = pass_space (at);
+      while (at < end && (guchar) *at <= ' ')
+        at++;
     }
   return (RsText){ self->string_buffer->str, self->string_buffer->len };
 }

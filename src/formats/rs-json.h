@@ -197,6 +197,8 @@ rs_json_read_null (RsJson *self)
 }
 
 gboolean rs_json_read_bool (RsJson *self);
+/* Passes a value of any type, and says whether it is true or 1. */
+gboolean rs_json_read_flag (RsJson *self);
 /* Unescaped; a lone surrogate becomes U+FFFD. It lasts until the next string value is read. */
 RsText rs_json_read_string (RsJson *self);
 /* Correctly rounded, and always finite. */

@@ -58,17 +58,15 @@ static const Signature signatures[] = {
   { NULL },
 };
 
-/* The first of these keys in the top object decides; a member "profile" is looked into. "[" is an array. */
+/* The first of these keys in the top object decides; a member "profile" is looked into. */
 static const struct
 {
   const char *key;
   RsReadFunc read;
 } json_readers[] = {
-  { "meta", rs_gecko_read },         { "libs", rs_gecko_read },
-  { "threads", rs_gecko_read },      { "processes", rs_gecko_read },
-  { "[", rs_chrome_read },           { "traceEvents", rs_chrome_read },
-  { "stackFrames", rs_chrome_read }, { "nodes", rs_cpuprofile_read },
-  { "head", rs_cpuprofile_read },    { NULL },
+  { "meta", rs_gecko_read },       { "libs", rs_gecko_read },         { "threads", rs_gecko_read },
+  { "processes", rs_gecko_read },  { "traceEvents", rs_chrome_read }, { "stackFrames", rs_chrome_read },
+  { "nodes", rs_cpuprofile_read }, { "head", rs_cpuprofile_read },    { NULL },
 };
 
 /* Tried in order on the head of what is not JSON. */
@@ -162,8 +160,7 @@ sniff_json (const RsInput *input, GError **error)
 
   quiet.options.progress = NULL;
   rs_json_init_input (&json, &quiet);
-  read = rs_json_peek (&json) == RS_JSON_ARRAY ? find_json_reader ((RsText){ "[", 1 })
-                                               : sniff_members (&json, FALSE);
+  read = rs_json_peek (&json) == RS_JSON_ARRAY ? rs_chrome_read : sniff_members (&json, FALSE);
   if (read == NULL && rs_json_check (&json, error))
     g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
                          _ ("It is JSON, but not a profile in any format that Ringside reads"));
@@ -290,44 +287,59 @@ rs_profile_load_bytes (GBytes *bytes, const RsLoadOptions *options, GError **err
                (RsInput){ .options = options ? *options : (RsLoadOptions){ 0 } }, error);
 }
 
-static GBytes *
-open_bytes (const char *path, RsInput *input, GError **error)
+/* A file that only grew may be a capture that is still being recorded. */
+static gboolean
+was_rewritten (int fd, const struct stat *before, gboolean was_read)
+{
+  struct stat after;
+
+  if (fstat (fd, &after) != 0 || (was_read && after.st_size > before->st_size))
+    return FALSE;
+  return after.st_size != before->st_size
+         || memcmp (&after.st_mtim, &before->st_mtim, sizeof after.st_mtim) != 0;
+}
+
+static RsProfile *
+load_file (int fd, const struct stat *status, RsInput input, GError **error)
+{
+  gboolean is_file = S_ISREG (status->st_mode) && status->st_size > 0 && lseek (fd, 0, SEEK_CUR) == 0;
+  g_autoptr (RsProfile) profile = NULL;
+  GBytes *bytes;
+
+  input.path = is_file ? input.path : NULL;
+  input.mapped = is_file && (gsize) status->st_size > RS_SOURCE_HEAD_SIZE;
+  bytes = input.mapped ? rs_source_map (fd, status->st_size, error)
+                       : rs_source_read (fd, check_head, input.options.cancellable, error);
+  profile = bytes != NULL ? load (bytes, input, error) : NULL;
+  if (!is_file || g_cancellable_is_cancelled (input.options.cancellable)
+      || !was_rewritten (fd, status, profile != NULL))
+    return g_steal_pointer (&profile);
+  g_clear_error (error);
+  g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
+                       _ ("The file was changed while it was being read. Open it again"));
+  return NULL;
+}
+
+RsProfile *
+rs_profile_load (const char *path, const RsLoadOptions *options, GError **error)
 {
   gboolean is_stdin = g_str_equal (path, "-");
+  RsInput input = { .path = is_stdin ? NULL : path,
+                    .options = options != NULL ? *options : (RsLoadOptions){ 0 } };
+  g_autofree char *name = is_stdin ? g_strdup (_ ("Standard input")) : g_filename_display_name (path);
   int fd = is_stdin ? dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC);
-  GBytes *bytes = NULL;
+  RsProfile *profile = NULL;
   struct stat status;
 
   if (fd < 0 || fstat (fd, &status) != 0)
     rs_fail_with_errno (error);
   else if (S_ISDIR (status.st_mode))
     g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_IS_DIRECTORY, _ ("It is a folder, not a profile"));
-  else if (S_ISREG (status.st_mode) && status.st_size > 0 && lseek (fd, 0, SEEK_CUR) == 0)
-    {
-      input->path = is_stdin ? NULL : path;
-      input->mapped = (gsize) status.st_size > RS_SOURCE_HEAD_SIZE;
-      bytes = input->mapped ? rs_source_map (fd, status.st_size, error)
-                            : rs_source_read (fd, check_head, input->options.cancellable, error);
-    }
   else
-    bytes = rs_source_read (fd, check_head, input->options.cancellable, error);
+    profile = load_file (fd, &status, input, error);
   if (fd >= 0)
     close (fd);
-  return bytes;
-}
-
-RsProfile *
-rs_profile_load (const char *path, const RsLoadOptions *options, GError **error)
-{
-  RsInput input = { .options = options != NULL ? *options : (RsLoadOptions){ 0 } };
-  GBytes *bytes = open_bytes (path, &input, error);
-  RsProfile *profile = bytes != NULL ? load (bytes, input, error) : NULL;
-
   if (profile == NULL)
-    {
-      g_autofree char *name = g_filename_display_name (path);
-
-      g_prefix_error (error, "%s: ", g_str_equal (path, "-") ? _ ("Standard input") : name);
-    }
+    g_prefix_error (error, "%s: ", name);
   return profile;
 }

@@ -1,6 +1,5 @@
 #include "formats/rs-perf-data.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n-lib.h>
@@ -9,6 +8,7 @@
 
 #include "formats/rs-lines.h"
 #include "formats/rs-perf-script.h"
+#include "formats/rs-source.h"
 
 /* perf gets the data as a descriptor, so that no file name can pass for an option. */
 #define DATA_FD 3
@@ -19,10 +19,8 @@
 static int
 check_fd (int fd, GError **error)
 {
-  int code = errno;
-
   if (fd < 0)
-    g_set_error_literal (error, G_IO_ERROR, g_io_error_from_errno (code), g_strerror (code));
+    rs_fail_with_errno (error);
   return fd;
 }
 

@@ -5,6 +5,8 @@
 #include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 
+#include "symbols/rs-file-map.h"
+
 #define STEP_SIZE RS_SOURCE_HEAD_SIZE
 
 /* Mapped memory grows without copying, comes zeroed, and lets a refusal be an error. */
@@ -13,6 +15,7 @@ typedef struct
   char *data;
   gsize size;
   gsize capacity;
+  GBytes *guard;
 } Region;
 
 gboolean
@@ -27,6 +30,7 @@ rs_fail_with_errno (GError **error)
 static void
 region_free (Region *region)
 {
+  g_bytes_unref (region->guard);
   if (region->data != NULL)
     munmap (region->data, region->capacity);
   g_free (region);
@@ -93,18 +97,20 @@ GBytes *
 rs_source_map (int fd, gsize size, GError **error)
 {
   g_autoptr (Region) region = g_new0 (Region, 1);
-  gsize last_page = size - size % getpagesize ();
+  gsize whole_pages = size - size % getpagesize ();
 
-  /* The file lies over a reservation that is longer, so the NUL has a page whatever the size. */
+  /* The last page is a copy, so the NUL stays whatever becomes of the file. */
   if (!region_resize (region, size + 1, PROT_NONE, error))
     return NULL;
   region->size = size;
-  if (mmap (region->data, size, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) == MAP_FAILED
-      || mprotect (region->data + last_page, 1, PROT_READ | PROT_WRITE) != 0)
+  if (mmap (region->data, whole_pages, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) == MAP_FAILED
+      || mprotect (region->data + whole_pages, 1, PROT_READ | PROT_WRITE) != 0
+      || pread (fd, region->data + whole_pages, size - whole_pages, whole_pages) < 0)
     {
       rs_fail_with_errno (error);
       return NULL;
     }
+  region->guard = rs_guard_mapping (region->data, whole_pages);
   return region_to_bytes (g_steal_pointer (&region));
 }
 

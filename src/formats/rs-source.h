@@ -17,6 +17,7 @@ G_BEGIN_DECLS
 /* Sees the start of a long stream, to refuse it before the rest is read. */
 typedef gboolean (*RsCheckHeadFunc) (const char *data, gsize size, GError **error);
 
+/* @size is a page or more. What the file loses afterwards reads as zeros. */
 GBytes *rs_source_map (int fd, gsize size, GError **error);
 GBytes *rs_source_read (int fd, RsCheckHeadFunc check_head, GCancellable *cancellable, GError **error);
 /* Fails rather than return more than @max_size bytes. */

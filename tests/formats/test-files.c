@@ -176,6 +176,30 @@ test_progress (gconstpointer name)
   g_assert_cmpuint (watch.n_reports, ==, 1);
 }
 
+static void
+empty_file (double fraction, gpointer path)
+{
+  g_assert_no_errno (truncate (path, 0));
+}
+
+static void
+test_emptied_while_read (void)
+{
+  static const char *const names[] = { "large.json", "large.json.gz", "large.trace", "large.ringside" };
+  g_autoptr (RsProfile) profile =
+      rs_test_profile_generate (&(RsTestShape){ 1, 4, 100, 1000, 20, 150000, 60000 });
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      const char *path = rs_test_scratch_path (names[i]);
+      g_autoptr (GError) error = NULL;
+
+      g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ rs_format_for_path (path) }, NULL));
+      g_assert_null (rs_profile_load (path, &(RsLoadOptions){ NULL, empty_file, (gpointer) path }, &error));
+      g_assert_nonnull (strstr (error->message, "changed while it was being read"));
+    }
+}
+
 /* The NUL after a mapped file then lies on a page of its own. */
 static void
 test_whole_pages (void)
@@ -283,6 +307,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/load/progress/plain", "large.json", test_progress);
   g_test_add_data_func ("/load/progress/gzip", "large.json.gz", test_progress);
   g_test_add_func ("/load/whole-pages", test_whole_pages);
+  g_test_add_func ("/load/emptied-while-read", test_emptied_while_read);
   g_test_add_func ("/load/pipe", test_pipe);
   g_test_add_func ("/save/failure", test_failed_save);
   g_test_add_func ("/save/modes-and-links", test_modes_and_links);
