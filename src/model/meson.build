@@ -34,6 +34,7 @@ model_sources = files(
   'rs-marker-text.c',
   'rs-marker.c',
   'rs-network.c',
+  'rs-pages.c',
   'rs-parallel.c',
   'rs-preorder.c',
   'rs-profile-lookup.c',

@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
+#include "model/rs-pages.h"
 #include "model/rs-profile-private.h"
 #include "model/rs-row-index.h"
 
@@ -157,6 +158,7 @@ rs_builder_finish (RsBuilder *self, GError **error)
 
       rs_table_sort (&samples->rows, &rs_counter_sample_layout, samples->time_ns);
     }
+  rs_pages_rest ();
   return rs_builder_snapshot (self);
 }
 

@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "model/rs-sparse.h"
+#include "model/rs-pages.h"
 
 /* Precedes a column's cells, and keeps them aligned. */
 typedef struct
 {
   gatomicrefcount references;
-  guint8 padding[12];
+  gsize size; /* With this header. */
 } Buffer;
 
 static guint8 **
@@ -23,26 +23,34 @@ buffer_of (guint8 *cells)
   return (Buffer *) cells - 1;
 }
 
-static Buffer *
-buffer_resize (Buffer *old, gsize size)
+static guint8 *
+cells_try_new (gsize cells_size)
 {
-  return rs_expect_dense (g_realloc (old, sizeof (Buffer) + size), sizeof (Buffer) + size);
+  gsize size = sizeof (Buffer) + cells_size;
+  Buffer *buffer = size < RS_PAGES_LEAST_SIZE ? g_try_malloc (size) : rs_pages_new (size);
+
+  if (buffer == NULL)
+    return NULL;
+  g_atomic_ref_count_init (&buffer->references);
+  buffer->size = size;
+  return (guint8 *) (buffer + 1);
 }
 
-static guint8 *
-cells_new (gsize size)
+G_NORETURN static void
+run_out_of_memory (const RsTableLayout *layout)
 {
-  Buffer *buffer = buffer_resize (NULL, size);
-
-  g_atomic_ref_count_init (&buffer->references);
-  return (guint8 *) (buffer + 1);
+  g_error ("There is no memory for the %s table", layout->name);
 }
 
 static void
 cells_unref (guint8 *cells)
 {
-  if (cells != NULL && g_atomic_ref_count_dec (&buffer_of (cells)->references))
+  if (cells == NULL || !g_atomic_ref_count_dec (&buffer_of (cells)->references))
+    return;
+  if (buffer_of (cells)->size < RS_PAGES_LEAST_SIZE)
     g_free (buffer_of (cells));
+  else
+    rs_pages_free (buffer_of (cells), buffer_of (cells)->size);
 }
 
 static gboolean
@@ -51,38 +59,80 @@ cells_are_private (guint8 *cells)
   return cells != NULL && g_atomic_ref_count_compare (&buffer_of (cells)->references, 1);
 }
 
-static void
-set_capacity (RsRows *table, const RsTableLayout *layout, guint32 capacity)
+/* Private cells with room for @cells_size bytes, in place of @old; or NULL, and @old stays. */
+static guint8 *
+cells_try_grow (guint8 *old, gsize used_size, gsize cells_size)
+{
+  gsize size = sizeof (Buffer) + cells_size;
+  guint8 *cells;
+
+  if (cells_are_private (old) && buffer_of (old)->size >= size)
+    return old;
+  if (cells_are_private (old) && (buffer_of (old)->size >= RS_PAGES_LEAST_SIZE || size < RS_PAGES_LEAST_SIZE))
+    {
+      Buffer *buffer = size < RS_PAGES_LEAST_SIZE
+                           ? g_try_realloc (buffer_of (old), size)
+                           : rs_pages_grow (buffer_of (old), buffer_of (old)->size, size);
+
+      if (buffer == NULL)
+        return NULL;
+      buffer->size = size;
+      return (guint8 *) (buffer + 1);
+    }
+  cells = cells_try_new (cells_size);
+  if (cells != NULL && old != NULL)
+    {
+      memcpy (cells, old, used_size);
+      cells_unref (old);
+    }
+  return cells;
+}
+
+static gboolean
+try_set_capacity (RsRows *table, const RsTableLayout *layout, guint32 capacity)
 {
   for (guint i = 0; i < layout->n_columns; i++)
     {
       const RsColumn *column = &layout->columns[i];
       guint8 **slot = column_slot (table, column);
-      guint8 *old = *slot;
-      gsize size = (gsize) capacity * column->size;
+      guint8 *cells =
+          cells_try_grow (*slot, (gsize) table->length * column->size, (gsize) capacity * column->size);
 
-      if (cells_are_private (old))
-        *slot = (guint8 *) (buffer_resize (buffer_of (old), size) + 1);
-      else
-        {
-          *slot = cells_new (size);
-          if (old != NULL)
-            memcpy (*slot, old, (gsize) table->length * column->size);
-          cells_unref (old);
-        }
+      if (cells == NULL)
+        return FALSE;
+      *slot = cells;
     }
   table->capacity = capacity;
+  return TRUE;
+}
+
+/* Large columns grow without a copy unless they are shared. They get their pages in advance, so small steps
+ * waste less. */
+static guint64
+choose_capacity (const RsRows *table, const RsTableLayout *layout)
+{
+  guint8 *cells = rs_table_get_column (table, &layout->columns[0]);
+  gboolean is_cheap = cells_are_private (cells) && buffer_of (cells)->size >= RS_PAGES_LEAST_SIZE;
+
+  return MAX ((guint64) table->capacity + table->capacity / (is_cheap ? 8 : 1), 8);
+}
+
+gboolean
+rs_table_try_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows)
+{
+  guint64 needed = (guint64) table->length + n_rows;
+
+  return needed <= table->capacity
+         || (needed < RS_NONE
+             && try_set_capacity (table, layout,
+                                  CLAMP (choose_capacity (table, layout), needed, RS_NONE - 1)));
 }
 
 void
 rs_table_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows)
 {
-  guint64 needed = (guint64) table->length + n_rows;
-
-  if (needed <= table->capacity)
-    return;
-  g_assert (needed < RS_NONE);
-  set_capacity (table, layout, MIN (MAX (needed, MAX ((guint64) table->capacity * 2, 8)), RS_NONE - 1));
+  if (!rs_table_try_reserve (table, layout, n_rows))
+    run_out_of_memory (layout);
 }
 
 void
@@ -103,8 +153,8 @@ rs_table_share (RsRows *copy, const RsRows *table, const RsTableLayout *layout)
 void
 rs_table_unshare (RsRows *table, const RsTableLayout *layout)
 {
-  if (table->capacity > 0)
-    set_capacity (table, layout, table->capacity);
+  if (table->capacity > 0 && !try_set_capacity (table, layout, table->capacity))
+    run_out_of_memory (layout);
 }
 
 static inline void
@@ -121,8 +171,10 @@ rs_table_select (RsRows *table, const RsTableLayout *layout, const guint32 *rows
     {
       const RsColumn *column = &layout->columns[i];
       guint8 **slot = column_slot (table, column);
-      guint8 *cells = cells_new ((gsize) n_rows * column->size);
+      guint8 *cells = cells_try_new ((gsize) n_rows * column->size);
 
+      if (cells == NULL)
+        run_out_of_memory (layout);
       /* A constant size turns each copy into one move. */
       if (column->size == 8)
         gather (cells, *slot, 8, rows, n_rows);

@@ -67,6 +67,8 @@ rs_table_get_column (const RsRows *table, const RsColumn *column)
 
 /* Makes room for @n_rows more. Column pointers may move. */
 void rs_table_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows);
+/* The same, but FALSE if there is no memory for them. */
+gboolean rs_table_try_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows);
 
 /* Adds a row whose cells the caller must all set, and returns its index. Column pointers may move. */
 static inline guint32
