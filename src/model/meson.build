@@ -40,12 +40,14 @@ model_sources = files(
   'rs-profile-lookup.c',
   'rs-profile.c',
   'rs-recorded-names.c',
+  'rs-releases.c',
   'rs-row-index.c',
   'rs-sample-runs.c',
   'rs-scrub.c',
   'rs-series.c',
   'rs-short-names.c',
   'rs-source-file.c',
+  'rs-span-sums.c',
   'rs-sparse.c',
   'rs-stack-lanes.c',
   'rs-stack-weights.c',
@@ -66,6 +68,7 @@ model_sources = files(
   'rs-units.c',
   'rs-waits.c',
   'rs-weighed-paths.c',
+  'rs-weight-choice.c',
 )
 
 model_deps = [glib_dep, gio_dep, math_dep, dependency('json-glib-1.0')]

@@ -73,14 +73,15 @@ intern_path (RsCallPaths *self, RsRowIndex *index, RsPathIndex *first_callee, co
 static void
 merge_rows (RsCallPaths *self, const RsCallRows *rows)
 {
-  g_autofree RsPathIndex *row_path = g_new (RsPathIndex, rows->n_rows);
-  g_autofree RsPathIndex *first_callee = g_new0 (RsPathIndex, rows->n_rows);
+  g_autofree RsPathIndex *row_path = rs_dense_new (RsPathIndex, rows->n_rows);
+  g_autofree RsPathIndex *first_callee =
+      rs_expect_dense (g_new0 (RsPathIndex, rows->n_rows), rows->n_rows * sizeof (RsPathIndex));
   g_auto (RsRowIndex) index = { 0 };
 
-  self->prefix = g_new (RsPathIndex, rows->n_rows);
-  self->func = g_new (RsFuncIndex, rows->n_rows);
-  self->category = g_new (RsCategoryIndex, rows->n_rows);
-  self->depth = g_new (guint32, rows->n_rows);
+  self->prefix = rs_dense_new (RsPathIndex, rows->n_rows);
+  self->func = rs_dense_new (RsFuncIndex, rows->n_rows);
+  self->category = rs_dense_new (RsCategoryIndex, rows->n_rows);
+  self->depth = rs_dense_new (guint32, rows->n_rows);
   self->inlined = g_new (guint8, rows->n_rows);
 
   for (guint32 i = 0; i < rows->n_rows; i++)
@@ -100,40 +101,88 @@ merge_rows (RsCallPaths *self, const RsCallRows *rows)
       self->stack_path[i] = row_path[self->stack_path[i]];
 }
 
+/* The result has no reference to @profile. */
+static RsCallPaths
+make_paths (const RsProfile *profile, const RsStackFilter *filter)
+{
+  RsCallPaths self = { .profile = (RsProfile *) profile,
+                       .stack_path = rs_dense_new (RsPathIndex, profile->stacks.rows.length),
+                       .n_funcs = profile->funcs.rows.length,
+                       .collapsed_funcs = g_array_new (FALSE, FALSE, sizeof (RsFunc)) };
+  RsCallRows rows = rows_from_stacks (&self);
+
+  for (guint i = 0; i < filter->n_transforms; i++)
+    rs_call_rows_transform (&rows, &filter->transforms[i]);
+  if (filter->frames != RS_FRAMES_ALL)
+    rs_call_rows_filter_frames (&rows, filter->frames);
+  merge_rows (&self, &rows);
+  g_free (rows.rows);
+  return self;
+}
+
+static void
+free_columns (RsCallPaths *self)
+{
+  g_free (self->stack_path);
+  g_free (self->prefix);
+  g_free (self->func);
+  g_free (self->category);
+  g_free (self->depth);
+  g_free (self->inlined);
+  g_array_unref (self->collapsed_funcs);
+}
+
+static gpointer
+derive_plain_paths (const RsProfile *profile, guint32 unused)
+{
+  RsCallPaths self = make_paths (profile, &(RsStackFilter){ 0 });
+
+  return g_memdup2 (&self, sizeof self);
+}
+
+static void
+free_plain_paths (gpointer self)
+{
+  free_columns (self);
+  g_free (self);
+}
+
+const RsCallPaths *
+rs_profile_get_plain_paths (const RsProfile *profile)
+{
+  return rs_profile_derive (profile, derive_plain_paths, 0, free_plain_paths);
+}
+
 static void
 drop_unmatched (RsCallPaths *self, const char *search)
 {
   g_autofree guint8 *funcs = rs_call_paths_search_funcs (self, search);
   g_autofree guint8 *stacks = rs_call_paths_match_stacks (self, funcs);
+  RsPathIndex *matched = g_new (RsPathIndex, self->profile->stacks.rows.length);
 
   for (RsStackIndex i = 0; i < self->profile->stacks.rows.length; i++)
-    if (!stacks[i])
-      self->stack_path[i] = RS_NONE;
+    matched[i] = stacks[i] ? self->stack_path[i] : RS_NONE;
+  if (self->plain == NULL)
+    g_free (self->stack_path);
+  self->stack_path = matched;
 }
 
 RsCallPaths *
 rs_call_paths_new (const RsProfile *profile, const RsStackFilter *filter)
 {
-  static const RsStackFilter no_filter = { 0 };
-  RsCallPaths *self = g_atomic_rc_box_new0 (RsCallPaths);
-  RsCallRows rows;
+  RsCallPaths *self = g_atomic_rc_box_new (RsCallPaths);
 
-  if (filter == NULL)
-    filter = &no_filter;
-  self->profile = rs_profile_ref (profile);
-  self->n_funcs = profile->funcs.rows.length;
-  self->collapsed_funcs = g_array_new (FALSE, FALSE, sizeof (RsFunc));
-  self->stack_path = g_new (RsPathIndex, profile->stacks.rows.length);
+  if (filter != NULL && (filter->n_transforms > 0 || filter->frames != RS_FRAMES_ALL))
+    *self = make_paths (profile, filter);
+  else
+    {
+      const RsCallPaths *plain = rs_profile_get_plain_paths (profile);
 
-  rows = rows_from_stacks (self);
-  for (guint i = 0; i < filter->n_transforms; i++)
-    rs_call_rows_transform (&rows, &filter->transforms[i]);
-  if (filter->frames != RS_FRAMES_ALL)
-    rs_call_rows_filter_frames (&rows, filter->frames);
-  merge_rows (self, &rows);
-  g_free (rows.rows);
-
-  if (filter->search != NULL && filter->search[0] != '\0')
+      *self = *plain;
+      self->plain = plain;
+    }
+  rs_profile_ref (profile);
+  if (filter != NULL && filter->search != NULL && filter->search[0] != '\0')
     drop_unmatched (self, filter->search);
   return self;
 }
@@ -149,13 +198,10 @@ clear (gpointer data)
 {
   RsCallPaths *self = data;
 
-  g_free (self->stack_path);
-  g_free (self->prefix);
-  g_free (self->func);
-  g_free (self->category);
-  g_free (self->depth);
-  g_free (self->inlined);
-  g_array_unref (self->collapsed_funcs);
+  if (self->plain == NULL)
+    free_columns (self);
+  else if (self->stack_path != self->plain->stack_path)
+    g_free (self->stack_path);
   rs_profile_unref (self->profile);
 }
 

@@ -54,7 +54,7 @@ typedef struct
 
 typedef guint32 RsPathIndex;
 
-typedef struct
+typedef struct RsCallPaths
 {
   RsProfile *profile;
   RsPathIndex *stack_path; /* Per stack; RS_NONE where the filter drops it. */
@@ -71,8 +71,12 @@ typedef struct
    * paths, a tree or a function list with rs_call_paths_get_func (), never with the profile's table. */
   guint32 n_funcs;
   GArray *collapsed_funcs; /* RsFunc */
+
+  const struct RsCallPaths *plain; /* Whose columns these are, or NULL. */
 } RsCallPaths;
 
+/* Those without a filter. Derived data, so do not ref them. */
+const RsCallPaths *rs_profile_get_plain_paths (const RsProfile *profile);
 /* @filter may be NULL. */
 RsCallPaths *rs_call_paths_new (const RsProfile *profile, const RsStackFilter *filter);
 RsCallPaths *rs_call_paths_ref (RsCallPaths *self);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/rs-span-sums.h"
+
 /* The spans of one level that start within the range. */
 typedef struct
 {
@@ -29,21 +31,30 @@ list_stretches (const RsProfile *profile, const RsScope *scope)
   return stretches;
 }
 
-static inline gint64
-count_call (RsCallFigures *figures, const Stretch *stretch, guint32 span)
+static inline void
+count_calls (RsCallFigures *figures, const Stretch *stretch, RsSpanSum sum)
 {
-  gint64 duration_ns = stretch->level->spans.duration[span];
-
-  if (G_UNLIKELY (duration_ns & RS_SPAN_LONG))
-    duration_ns = rs_span_level_get_end (stretch->level, span) - stretch->level->spans.start_ns[span];
-  if (G_UNLIKELY (duration_ns > figures->max_ns || figures->calls == 0))
+  if (G_UNLIKELY (sum.max_ns > figures->max_ns || figures->calls == 0))
     {
-      figures->max_ns = duration_ns;
-      figures->slowest = (RsSpanRef){ stretch->first.thread, stretch->first.level, span };
+      figures->max_ns = sum.max_ns;
+      figures->slowest = (RsSpanRef){ stretch->first.thread, stretch->first.level, sum.slowest };
     }
-  figures->calls++;
-  figures->total_ns += duration_ns;
-  return duration_ns;
+  figures->calls += sum.count;
+  figures->total_ns += (double) sum.total_ns;
+}
+
+typedef struct
+{
+  RsCallFigures *stacks;
+  Stretch stretch;
+} Counting;
+
+static inline void
+count_by_stack (RsSpanSum sum, gpointer data)
+{
+  Counting *counting = data;
+
+  count_calls (&counting->stacks[sum.stack], &counting->stretch, sum);
 }
 
 static void
@@ -70,8 +81,8 @@ rs_call_stats_new (const RsCallPaths *paths, const RsScope *scope)
     {
       Stretch stretch = g_array_index (stretches, Stretch, i);
 
-      for (guint32 span = stretch.first.span; span < stretch.end; span++)
-        count_call (&stacks[stretch.level->spans.stack[span]], &stretch, span);
+      rs_spans_sum (paths->profile, stretch.first.thread, stretch.first.level, stretch.first.span,
+                    stretch.end, count_by_stack, &(Counting){ stacks, stretch });
     }
 
   self->paths = g_new0 (RsCallFigures, paths->n_paths);
@@ -143,8 +154,9 @@ rs_call_distribution_compute (const RsCallPaths *paths, const RsScope *scope, Rs
       for (guint32 span = stretch.first.span; span < stretch.end; span++)
         if (wanted[stretch.level->spans.stack[span]])
           {
-            gint64 duration_ns = count_call (&figures, &stretch, span);
+            gint64 duration_ns = rs_span_level_get_duration (stretch.level, span);
 
+            count_calls (&figures, &stretch, (RsSpanSum){ RS_NONE, 1, span, duration_ns, duration_ns });
             min_ns = MIN (min_ns, duration_ns);
             if (figures.calls == reservoir.next)
               keep_duration (&reservoir, duration_ns);

@@ -5,8 +5,7 @@
 
 /* Below this, clearing recycled memory is quicker than faulting in fresh pages. */
 #define MAPPED_SIZE (1024 * 1024)
-/* Twice a huge page, so that one fits wherever the memory begins. */
-#define HUGE_SIZE (4 * 1024 * 1024)
+#define HUGE_SIZE (2 * 1024 * 1024)
 
 typedef struct
 {

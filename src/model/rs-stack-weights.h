@@ -45,6 +45,7 @@ RsUnit rs_scope_get_unit (const RsScope *scope, const RsProfile *profile);
 typedef struct
 {
   RsProfile *profile;
+  RsWeight kind;
   RsUnit unit;          /* RS_UNIT_NANOSECONDS for every weight that is a time. */
   double *weight;       /* Per stack: its own, without its callees'. */
   guint32 *count;       /* Per stack: samples, spans or allocations. */

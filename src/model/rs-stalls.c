@@ -1,6 +1,7 @@
 #include "model/rs-stalls.h"
 
-#include "model/rs-row-index.h"
+#include "model/rs-call-paths.h"
+#include "model/rs-sparse.h"
 
 #define MIN_WAIT_NS (5 * RS_NS_PER_MS)
 /* Firefox's own threshold for jank. */
@@ -25,7 +26,8 @@ typedef struct
   RsRange scope;
   RsThreadIndex thread;
   GArray *places;
-  GHashTable *place_of_stack; /* In this thread, counting from 1. */
+  const RsPathIndex *stack_path; /* NULL until a wait needs it. */
+  guint32 *place_of_path;        /* Counting from 1. The first is for waits without a stack. */
 } Finder;
 
 static gint64
@@ -50,26 +52,28 @@ add_place (Finder *finder)
   return &g_array_index (finder->places, Place, finder->places->len - 1);
 }
 
-/* Of the functions alone: a compiler may copy one call to several addresses. */
-static gpointer
-hash_stack (const RsProfile *profile, RsStackIndex stack)
+/* It goes by functions alone: a compiler may copy one call to several addresses. */
+static Place *
+ensure_place (Finder *finder, RsStackIndex stack)
 {
-  gsize hash = 0;
+  guint32 *index;
 
-  for (; stack != RS_NONE; stack = profile->stacks.prefix[stack])
-    hash = rs_hash_add (hash, rs_profile_get_stack_func (profile, stack));
-  return GSIZE_TO_POINTER (hash);
+  if (finder->stack_path == NULL)
+    finder->stack_path = rs_profile_get_plain_paths (finder->profile)->stack_path;
+  index = &finder->place_of_path[stack == RS_NONE ? 0 : finder->stack_path[stack] + 1];
+  if (*index == 0 || g_array_index (finder->places, Place, *index - 1).stall.thread != finder->thread)
+    {
+      add_place (finder);
+      *index = finder->places->len;
+    }
+  return &g_array_index (finder->places, Place, *index - 1);
 }
 
 static void
 add_wait (Finder *finder, RsRange range, RsActivity activity, guint32 marker)
 {
-  gpointer key = hash_stack (finder->profile, activity.stack);
-  guint index = GPOINTER_TO_UINT (g_hash_table_lookup (finder->place_of_stack, key));
-  Place *place = index != 0 ? &g_array_index (finder->places, Place, index - 1) : add_place (finder);
+  Place *place = ensure_place (finder, activity.stack);
 
-  if (index == 0)
-    g_hash_table_insert (finder->place_of_stack, key, GUINT_TO_POINTER (finder->places->len));
   if (place->has_markers && marker == RS_NONE)
     return;
   place->has_markers = marker != RS_NONE;
@@ -213,8 +217,8 @@ explain (const RsProfile *profile, Place *place)
 static int
 compare_places (gconstpointer a, gconstpointer b)
 {
-  return RS_COMPARE (get_length (((const Place *) b)->stall.range),
-                     get_length (((const Place *) a)->stall.range));
+  return RS_COMPARE (get_length ((*(Place *const *) b)->stall.range),
+                     get_length ((*(Place *const *) a)->stall.range));
 }
 
 GArray *
@@ -222,15 +226,16 @@ rs_stalls_find (const RsProfile *profile, const RsScope *scope, guint max_stalls
 {
   RsSchemaIndex schema = rs_profile_find_schema (profile, RS_WAIT_TYPE);
   g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
-  g_autoptr (GHashTable) place_of_stack = g_hash_table_new (NULL, NULL);
+  Finder finder = { profile, scope->range, .places = places,
+                    .place_of_path = rs_sparse_new (guint32, profile->stacks.rows.length + 1) };
+  g_autoptr (GPtrArray) order = NULL;
   GArray *stalls = g_array_new (FALSE, FALSE, sizeof (RsStall));
 
   for (guint32 i = 0; i < scope->n_threads; i++)
     {
       const RsThread *thread = profile->threads[scope->threads[i]];
-      Finder finder = { profile, scope->range, scope->threads[i], places, place_of_stack };
 
-      g_hash_table_remove_all (place_of_stack);
+      finder.thread = scope->threads[i];
       if (schema != RS_NONE)
         add_markers (&finder, &thread->markers, schema);
       /* Other files mark idle time as blocked, and do not say why. */
@@ -239,12 +244,17 @@ rs_stalls_find (const RsProfile *profile, const RsScope *scope, guint max_stalls
       if (thread->flags & RS_THREAD_HAS_EVENT_DELAY)
         add_jank (&finder, &thread->samples);
     }
-  g_array_sort (places, compare_places);
-  for (guint i = 0; i < places->len && stalls->len < max_stalls; i++)
+  rs_sparse_free (finder.place_of_path);
+  order = g_ptr_array_sized_new (places->len);
+  for (guint i = 0; i < places->len; i++)
+    if (get_length (g_array_index (places, Place, i).stall.range) >= MIN_WAIT_NS)
+      g_ptr_array_add (order, &g_array_index (places, Place, i));
+  g_ptr_array_sort (order, compare_places);
+  for (guint i = 0; i < order->len && stalls->len < max_stalls; i++)
     {
-      Place *place = &g_array_index (places, Place, i);
+      Place *place = order->pdata[i];
 
-      if (get_length (place->stall.range) >= MIN_WAIT_NS && explain (profile, place))
+      if (explain (profile, place))
         g_array_append_val (stalls, place->stall);
     }
   return stalls;

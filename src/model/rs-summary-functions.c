@@ -23,6 +23,7 @@ add_weighed_line (RsSummary *self, RsSummarySection section, const RsStackWeight
       rs_summary_add_line (self, section, rs_format_weight (weight, weights->unit), title, detail,
                            section == RS_SUMMARY_PATH ? RS_PROOF_FLAME : RS_PROOF_FUNCTIONS);
 
+  line->proof.weight = weights->kind;
   line->share = section == RS_SUMMARY_CAVEATS ? 0 : CLAMP (weight / weights->total, 0, 1);
   return line;
 }
@@ -226,7 +227,7 @@ double
 rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions)
 {
   g_autoptr (RsStackWeights) weights = rs_stack_weights_new (self->profile, scope);
-  g_autoptr (RsCallPaths) paths = NULL;
+  const RsCallPaths *paths;
   g_autoptr (GArray) rows = NULL;
 
   self->titles[RS_SUMMARY_FUNCTIONS] =
@@ -236,20 +237,12 @@ rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functio
     drop_idle_stacks (weights);
   if (!(weights->total > 0))
     return 0;
-  paths = rs_call_paths_new (self->profile, NULL);
+  paths = rs_profile_get_plain_paths (self->profile);
   rows = rs_function_list_new (paths, weights);
   add_hottest (self, weights, rows, n_functions);
   add_path (self, paths, weights);
   add_unnamed (self, weights, rows);
   add_placeholders (self, weights, rows);
-  for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
-    for (guint i = 0; i < self->lines[section]->len; i++)
-      {
-        RsProof *proof = &g_array_index (self->lines[section], RsSummaryLine, i).proof;
-
-        if (proof->func != RS_NONE || proof->stack != RS_NONE)
-          proof->weight = scope->weight;
-      }
   return weights->unit == RS_UNIT_NANOSECONDS && rows->len > 0 ? g_array_index (rows, RsFunctionRow, 0).self
                                                                : 0;
 }

@@ -3,6 +3,8 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
+#include "model/rs-parallel.h"
+
 #define FIGURE_COLUMNS 10
 
 static void
@@ -61,12 +63,49 @@ add_losses (RsSummary *self, const RsScope *scope)
   add_gap_caveat (self, scope, RS_GAP_PAUSED, _ ("Longest pause in the recording"), NULL);
 }
 
+typedef enum
+{
+  PART_FUNCTIONS,
+  PART_MARKERS,
+  PART_WAITS,
+  N_PARTS,
+} Part;
+
+typedef struct
+{
+  RsSummary *summary;
+  const RsScope *scope;
+  guint n_functions;
+  double hottest_ns;
+  gint64 stall_ns;
+} Job;
+
+/* No two parts write to the same section. */
+static void
+write_part (guint part, gpointer data)
+{
+  Job *job = data;
+
+  if (part == PART_FUNCTIONS)
+    job->hottest_ns = rs_summary_add_functions (job->summary, job->scope, job->n_functions);
+  else if (part == PART_MARKERS)
+    {
+      rs_summary_add_markers (job->summary, job->scope);
+      rs_summary_add_tasks (job->summary, job->scope);
+      rs_summary_add_memory (job->summary, job->scope);
+    }
+  else
+    {
+      rs_summary_add_time (job->summary, job->scope);
+      job->stall_ns = rs_summary_add_stalls (job->summary, job->scope);
+    }
+}
+
 RsSummary *
 rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_functions)
 {
   RsSummary *self = g_new0 (RsSummary, 1);
-  gint64 stall_ns;
-  double hottest_ns;
+  Job job = { self, scope, n_functions };
 
   self->profile = rs_profile_ref (profile);
   for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
@@ -77,17 +116,12 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
     }
   self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
   add_losses (self, scope);
-  rs_summary_add_time (self, scope);
-  hottest_ns = rs_summary_add_functions (self, scope, n_functions);
-  stall_ns = rs_summary_add_stalls (self, scope);
-  rs_summary_add_markers (self, scope);
-  rs_summary_add_tasks (self, scope);
-  rs_summary_add_memory (self, scope);
+  rs_parallel_for (N_PARTS, write_part, &job);
   for (guint32 row = 0; row < profile->warnings.rows.length; row++)
     rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },
                          g_strdup (rs_profile_translate (profile, profile->warnings.text[row])), NULL,
                          RS_PROOF_NONE);
-  if ((double) stall_ns > hottest_ns)
+  if ((double) job.stall_ns > job.hottest_ns)
     memcpy (self->order + RS_SUMMARY_FUNCTIONS,
             (RsSummarySection[]){ RS_SUMMARY_STALLS, RS_SUMMARY_FUNCTIONS, RS_SUMMARY_PATH },
             3 * sizeof (RsSummarySection));

@@ -381,6 +381,16 @@ rs_span_level_get_end (const RsSpanLevel *level, guint32 span)
   return level->spans.start_ns[span] + duration;
 }
 
+static inline gint64
+rs_span_level_get_duration (const RsSpanLevel *level, guint32 span)
+{
+  guint32 duration = level->spans.duration[span];
+
+  return G_UNLIKELY (duration & RS_SPAN_LONG)
+             ? rs_span_level_get_end (level, span) - level->spans.start_ns[span]
+             : duration;
+}
+
 /* Ordered by time. */
 typedef struct
 {

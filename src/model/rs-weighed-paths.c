@@ -30,7 +30,10 @@ rs_weighed_paths_make (const RsCallPaths *paths, const RsStackWeights *weights)
   guint32 *path_item = rs_sparse_new (guint32, paths->n_paths);
 
   if (rs_stack_weights_are_dense (weights))
-    rs_expect_dense (self.items, paths->n_paths * sizeof *self.items);
+    {
+      rs_expect_dense (self.items, paths->n_paths * sizeof *self.items);
+      rs_expect_dense (path_item, paths->n_paths * sizeof *path_item);
+    }
   self.items[0] = (RsWeighedPath){ .path = RS_NONE, .func = RS_NONE, .parent = RS_NONE };
   for (guint32 i = 0; i < weights->n_stacks; i++)
     {

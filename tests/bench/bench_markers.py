@@ -26,7 +26,7 @@ def timed_row(measure_name: str, milliseconds: float, target_ms: int) -> Row:
 
 
 def measure(context: Context) -> Iterator[Row]:
-    program = context.build / "tests/bench/marker-queries"
+    program = context.build / "tests/bench/time-queries"
     for what, milliseconds in median_laps([program], 3).items():
         name = f"10 M markers: {what}"
         yield Row(name, f"{milliseconds:.0f} ms") if what == UNTARGETED else timed_row(name, milliseconds, QUERY_TARGET_MS)

@@ -73,6 +73,28 @@ test_snapshots_never_change (void)
   g_assert_cmpint (rs_builder_get_thread (branch, 0)->samples.time_ns[2], ==, 99);
 }
 
+/* Another thread touches the pages of a large column while it is filled, moved and shared. */
+static void
+test_large_columns (void)
+{
+  const guint32 length = 1500000;
+  RsLongSpanTable table = { 0 }, copy = { 0 };
+
+  for (guint32 i = 0; i < length; i++)
+    {
+      guint32 row = rs_table_append (&table.rows, &rs_long_span_layout);
+
+      table.end_ns[row] = i;
+      if (i == length / 2)
+        rs_table_share (&copy.rows, &table.rows, &rs_long_span_layout);
+    }
+  for (guint32 i = 0; i < length; i++)
+    g_assert_true (table.end_ns[i] == i && (i >= copy.rows.length || copy.end_ns[i] == i));
+  g_assert_false (rs_table_try_reserve (&table.rows, &rs_long_span_layout, G_MAXUINT32 - 1));
+  rs_table_clear (&table.rows, &rs_long_span_layout);
+  rs_table_clear (&copy.rows, &rs_long_span_layout);
+}
+
 static void
 test_long_spans (void)
 {
@@ -113,6 +135,7 @@ main (int argc, char **argv)
   g_test_add_func ("/builder/strings", test_strings);
   g_test_add_func ("/builder/interning-sees-added-rows", test_interning_sees_added_rows);
   g_test_add_func ("/builder/snapshots-never-change", test_snapshots_never_change);
+  g_test_add_func ("/builder/large-columns", test_large_columns);
   g_test_add_func ("/builder/long-spans", test_long_spans);
   g_test_add_func ("/builder/units", test_units);
   return g_test_run ();

@@ -271,6 +271,20 @@ test_estimate_is_unbiased (void)
 }
 
 static void
+test_figures_of_many_calls (void)
+{
+  g_autoptr (RsProfile) profile = make_numbered_calls (70000);
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
+  /* From call 100 up to the end of the fourth block of sums. */
+  RsRange range = { 100 * G_GINT64_CONSTANT (70000), 65536 * G_GINT64_CONSTANT (70000) };
+  g_autoptr (RsCallStats) stats = rs_call_stats_new (paths, &(RsScope){ threads, 1, range });
+
+  g_assert_cmpuint (stats->funcs[0].calls, ==, 65436);
+  g_assert_cmpfloat (stats->funcs[0].total_ns, ==, (101 + 65536.0) * 65436 / 2);
+  g_assert_cmpuint (stats->funcs[0].slowest.span, ==, 65535);
+}
+
+static void
 test_search_by_value (void)
 {
   static const struct
@@ -339,6 +353,7 @@ main (int argc, char **argv)
   g_test_add_func ("/costs/states", test_states);
   g_test_add_func ("/calls/figures", test_call_figures);
   g_test_add_func ("/calls/estimate-is-unbiased", test_estimate_is_unbiased);
+  g_test_add_func ("/calls/figures-of-many", test_figures_of_many_calls);
   g_test_add_func ("/calls/search-by-value", test_search_by_value);
   g_test_add_func ("/source/files", test_source_files);
   return g_test_run ();

@@ -117,6 +117,19 @@ test_against_naive (void)
     }
 }
 
+/* Enough samples to be shared among processors, and enough spans for whole blocks. */
+static void
+test_large (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_profile_generate (&(RsTestShape){ 1, 2, 10, 60, 8, 600000, 0, 300000 });
+  RsRange all = rs_profile_get_range (profile);
+  RsRange most = { all.start_ns + (all.end_ns - all.start_ns) / 7, all.end_ns - 12345 };
+
+  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+    check_scope (profile, &(RsScope){ (RsThreadIndex[]){ 1, 0 }, 2, most, weight });
+}
+
 static void
 test_default_weight (void)
 {
@@ -137,6 +150,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/stack-weights/against-naive", test_against_naive);
+  g_test_add_func ("/stack-weights/large", test_large);
   g_test_add_func ("/stack-weights/default-weight", test_default_weight);
   return g_test_run ();
 }

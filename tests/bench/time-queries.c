@@ -1,9 +1,12 @@
-/* Times the marker queries on ten million generated markers, or the summary of a given file. Prints
- * "milliseconds<TAB>what". */
+/* Times the marker queries on ten million generated markers, or the queries on the stacks of a given file.
+ * Prints "milliseconds<TAB>what". */
 #include <stdio.h>
 
 #include "formats/rs-load.h"
 #include "model/rs-builder.h"
+#include "model/rs-call-stats.h"
+#include "model/rs-call-tree.h"
+#include "model/rs-function-list.h"
 #include "model/rs-marker-lanes.h"
 #include "model/rs-marker-list.h"
 #include "model/rs-marker-stats.h"
@@ -86,7 +89,7 @@ time_sort (const RsMarkerSet *set, RsMarkerColumn column, const char *key, const
 }
 
 static void
-time_queries (void)
+time_marker_queries (void)
 {
   g_autoptr (RsProfile) profile = generate_profile ();
   g_autoptr (RsMarkerSet) all = filter (profile, RS_RANGE_ALL, NULL);
@@ -105,36 +108,70 @@ time_queries (void)
   time_sort (all, RS_MARKER_COLUMN_NAME, "", "sort by name");
   time_sort (all, RS_MARKER_COLUMN_FIELD, "size", "sort by a number field");
   time_sort (all, RS_MARKER_COLUMN_FIELD, "url", "sort by a text field");
+  time_sort (all, RS_MARKER_COLUMN_LABEL, "", "sort by description");
   lap (NULL);
   for (RsThreadIndex thread = 0; thread < N_THREADS; thread++)
     rs_profile_get_lanes (profile, thread, RS_LANES_BY_NAME);
   lap ("first packing into lanes");
 }
 
+/* What the window does for a tree. */
 static void
-time_summary (const char *path)
+make_tree (RsCallPaths *paths, RsStackWeights *weights, const RsScope *scope, gboolean inverted)
+{
+  rs_call_tree_unref (rs_call_tree_new (paths, weights, inverted));
+  if (scope->weight == RS_WEIGHT_TRACED)
+    rs_call_stats_free (rs_call_stats_new (paths, scope));
+}
+
+static void
+time_trees (const RsProfile *profile, RsScope scope)
+{
+  RsTransform merge = { RS_TRANSFORM_MERGE_FUNCTION, 0 };
+  RsRange whole = rs_profile_get_range (profile);
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
+  g_autoptr (RsCallPaths) merged = NULL;
+  g_autoptr (RsStackWeights) weights = NULL;
+
+  scope.range = (RsRange){ whole.start_ns + (whole.end_ns - whole.start_ns) / 10, whole.end_ns };
+  lap (NULL);
+  weights = rs_stack_weights_new (profile, &scope);
+  make_tree (paths, weights, &scope, FALSE);
+  lap ("new range");
+  make_tree (paths, weights, &scope, TRUE);
+  lap ("inversion");
+  merged = rs_call_paths_new (profile, &(RsStackFilter){ &merge, 1 });
+  make_tree (merged, weights, &scope, FALSE);
+  lap ("transform");
+  g_array_unref (rs_function_list_new (paths, weights));
+  lap ("function list");
+}
+
+static void
+time_stack_queries (const char *path)
 {
   g_autoptr (GError) error = NULL;
   g_autoptr (RsProfile) profile = rs_profile_load (path, NULL, &error);
   g_autofree RsThreadIndex *threads = NULL;
+  RsScope scope;
 
   g_assert_no_error (error);
   threads = g_new (RsThreadIndex, profile->n_threads);
   for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     threads[thread] = thread;
+  scope = (RsScope){ threads, profile->n_threads, RS_RANGE_ALL, rs_summary_choose_weight (profile) };
   lap (NULL);
-  rs_summary_free (rs_summary_new (
-      profile, &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
-      10));
+  rs_summary_free (rs_summary_new (profile, &scope, 10));
   lap ("summary");
+  time_trees (profile, scope);
 }
 
 int
 main (int argc, char **argv)
 {
   if (argc > 1)
-    time_summary (argv[1]);
+    time_stack_queries (argv[1]);
   else
-    time_queries ();
+    time_marker_queries ();
   return 0;
 }
