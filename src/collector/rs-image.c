@@ -160,6 +160,8 @@ rs_image_walk (RsImage *self, RsUnwindInput *input)
 
   rs_image_drain (self);
   input->space = self->space;
+  input->read_code = rs_proc_read_memory;
+  input->code_data = GINT_TO_POINTER (self->pid);
   walk = rs_unwinder_walk (self->collector->unwinder, input);
   if (walk->end == RS_WALK_UNMAPPED && input->time_ns > self->maps_read_ns
       && (self->n_fruitless_reads < FREE_MAPS_READS || may_read_maps (self)))

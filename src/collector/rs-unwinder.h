@@ -28,6 +28,8 @@ typedef struct
   guint n_areas;
   RsReadMemoryFunc read; /* For what the areas lack, a few pages at a time; or NULL. */
   gpointer user_data;
+  RsReadMemoryFunc read_code; /* For generated code, or NULL. */
+  gpointer code_data;         /* Differs between processes. */
 } RsUnwindInput;
 
 typedef enum

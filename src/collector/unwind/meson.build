@@ -3,6 +3,7 @@ unwinder_deps = [symbols_dep, dependency('libunwind-generic')]
 unwinder_sources = files(
   'rs-frame-proof.c',
   'rs-full-step.c',
+  'rs-hotspot-frames.c',
   'rs-stack-memory.c',
   'rs-unwind-rule.c',
   'rs-unwinder.c',

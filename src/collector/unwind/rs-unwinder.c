@@ -4,6 +4,7 @@
 
 #include "collector/unwind/rs-frame-proof.h"
 #include "collector/unwind/rs-full-step.h"
+#include "collector/unwind/rs-hotspot-frames.h"
 #include "symbols/rs-x86.h"
 
 #define WORD sizeof (guint64)
@@ -13,6 +14,8 @@
 #define MAX_FULL_STEPS 16384
 #define MAX_STACK_SWITCHES 64
 #define MAX_ENTRY_CODE 128
+/* What the JVM's interpreter puts between a compiled caller and its own frame: arguments and locals. */
+#define MAX_INTERPRETER_GAP (16 << 10)
 
 typedef struct
 {
@@ -25,7 +28,8 @@ struct RsUnwinder
   RsWalk walk;
   RsWalkFrame *frames;
   guint capacity;
-  RsFullStepper *full_stepper; /* Made when it is first needed. */
+  RsFullStepper *full_stepper; /* Made when it is first needed, like the next. */
+  RsHotspotFrames *hotspot_frames;
   RsStackMemory memory;
   CachedRule rules[1 << RULE_CACHE_BITS];
 };
@@ -54,6 +58,7 @@ void
 rs_unwinder_free (RsUnwinder *self)
 {
   g_clear_pointer (&self->full_stepper, rs_full_stepper_free);
+  g_clear_pointer (&self->hotspot_frames, rs_hotspot_frames_free);
   g_free (self->frames);
   g_free (self);
 }
@@ -280,6 +285,48 @@ step_by_frame_pointer (Walker *walker)
          || stop (walker, RS_WALK_NO_RULE);
 }
 
+static guint64
+find_compiled_stack_pointer (Walker *walker)
+{
+  guint64 stack_pointer = walker->frame.stack_pointer, saved;
+
+  /* An interpreted callee keeps the true one below its frame pointer. */
+  if (walker->by_frame_pointer
+      && rs_stack_memory_read (&walker->unwinder->memory, stack_pointer - 3 * WORD, &saved)
+      && saved - stack_pointer < MAX_INTERPRETER_GAP && saved % (2 * WORD) == 0)
+    return saved;
+  return stack_pointer;
+}
+
+static gboolean
+step_over_generated_code (Walker *walker)
+{
+  RsUnwinder *unwinder = walker->unwinder;
+  const RsUnwindInput *input = unwinder->memory.input;
+  RsUnwindRule rule = { .cfa_register = RS_REGISTER_RSP };
+  RsLocation caller;
+  int return_slot;
+
+  if (unwinder->hotspot_frames == NULL)
+    unwinder->hotspot_frames = rs_hotspot_frames_new ();
+  return_slot = rs_hotspot_frames_find_return_slot (
+      unwinder->hotspot_frames, input, walker->registers.value[RS_REGISTER_RIP], walker->after_call);
+  if (return_slot < 0)
+    return step_by_frame_pointer (walker);
+
+  rule.cfa_offset = return_slot + WORD;
+  memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
+  rule.slots[0] = return_slot > 0 ? 2 : RS_SLOT_UNCHANGED;
+  walker->registers.value[RS_REGISTER_RSP] = find_compiled_stack_pointer (walker);
+  walker->by_frame_pointer = FALSE;
+  if (!step_by_rule (walker, rule))
+    return FALSE;
+  if (!rs_address_space_locate (input->space, walker->registers.value[RS_REGISTER_RIP], input->time_ns,
+                                &caller))
+    return stop (walker, RS_WALK_UNMAPPED);
+  return rs_follows_call (caller) || stop (walker, RS_WALK_NO_RULE);
+}
+
 /* The bottom of a coroutine's stack is the first instruction of a function, which no call returns to. */
 static gboolean
 is_made_up_return (RsLocation return_address)
@@ -306,6 +353,8 @@ step_without_rule (Walker *walker)
       walker->frame.location = next;
       return stop (walker, RS_WALK_ROOT);
     }
+  if (next.module == NULL && walker->unwinder->memory.input->read_code != NULL)
+    return step_over_generated_code (walker);
   return step_by_frame_pointer (walker);
 }
 

@@ -411,6 +411,24 @@ forbids_kernel_copies (void)
   guards_its_stack ();
 }
 
+/* Two methods as the JVM compiles them, with no frame pointer. The inner one calls its argument. */
+static NOINLINE void
+generates_code (void)
+{
+  static const char methods[] = "\x89\x84\x24\x00\xc0\xfe\xff\x55\x48\x83\xec\x20" /* Probe, push, sub. */
+                                "\xbd\x01\x00\x00\x00\xe8\x06\x00\x00\x00"         /* Spoil rbp, and call. */
+                                "\x48\x83\xc4\x20\x5d\xc3"
+                                "\x48\x81\xec\x18\x00\x00\x00\x48\x89\x6c\x24\x10" /* sub, and save rbp. */
+                                "\xbd\x02\x00\x00\x00\xff\xd7"
+                                "\x48\x83\xc4\x10\x5d\xc3";
+  void *code = mmap (NULL, sizeof methods, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  CHECK (mprotect (memcpy (code, methods, sizeof methods), sizeof methods, PROT_READ | PROT_EXEC) == 0);
+  ((void (*) (void (*) (void))) code) (burn);
+  /* The code is read from the living process. */
+  CHECK (usleep (200000) == 0);
+}
+
 static void *
 overflow_in_thread (void *unused)
 {
@@ -438,4 +456,4 @@ SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARI
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
                SCENARIO (recovers), SCENARIO (guards_its_stack), SCENARIO (forbids_kernel_copies),
-               SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
+               SCENARIO (generates_code), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
