@@ -64,6 +64,7 @@ glimpse_active_threads (gpointer user_data)
 {
   RsCollector *self = user_data;
 
+  rs_events_warm_pool (self->events);
   for (guint i = 0; i < self->active->len; i++)
     if (self->active->pdata[i] != NULL)
       rs_live_thread_glimpse (self->active->pdata[i]);
