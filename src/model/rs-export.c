@@ -194,7 +194,7 @@ rs_profile_cut (const RsProfile *profile, const RsThreadIndex *threads, guint32 
   RsRange whole = rs_profile_get_range (profile);
   Part part = { .times.range = range };
 
-  rs_copier_init (&part.copier, profile, builder, 0);
+  rs_copier_init (&part.copier, rs_profile_get_source (profile), builder, 0);
   copy_meta (&part.copier);
   if (range.start_ns > whole.start_ns || range.end_ns < whole.end_ns)
     {
@@ -211,7 +211,7 @@ rs_profile_strip (const RsProfile *profile, GError **error)
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   Part part = { .times.range = RS_RANGE_ALL };
 
-  rs_copier_init (&part.copier, profile, builder, RS_COPY_STRIP);
+  rs_copier_init (&part.copier, rs_profile_get_source (profile), builder, RS_COPY_STRIP);
   copy_meta (&part.copier);
   copy_part (&part, NULL, 0);
   return rs_builder_finish (builder, error);
@@ -279,11 +279,12 @@ merge_meta (RsBuilder *builder, const RsProfile *profile, const RsCopyTimes *tim
 }
 
 static void
-take_ids (const RsProfile *merged, GHashTable *taken_ids)
+take_ids (const RsProfile *merged, RsProcessIndex first_process, RsThreadIndex first_thread,
+          GHashTable *taken_ids)
 {
-  for (RsProcessIndex i = 0; i < merged->n_processes; i++)
+  for (RsProcessIndex i = first_process; i < merged->n_processes; i++)
     g_hash_table_add (taken_ids, GUINT_TO_POINTER (merged->processes[i]->pid));
-  for (RsThreadIndex i = 0; i < merged->n_threads; i++)
+  for (RsThreadIndex i = first_thread; i < merged->n_threads; i++)
     g_hash_table_add (taken_ids, GUINT_TO_POINTER (merged->threads[i]->tid));
 }
 
@@ -293,6 +294,7 @@ rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, g
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (GHashTable) taken_ids = g_hash_table_new (NULL, NULL);
+  const RsProfile *merged = rs_builder_peek (builder);
 
   if (alignment == RS_ALIGN_AUTO)
     alignment = are_contemporary (profiles, n_profiles) ? RS_ALIGN_CLOCK : RS_ALIGN_START;
@@ -303,12 +305,13 @@ rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, g
                     .taken_ids = taken_ids,
                     .place = i };
 
-      rs_copier_init (&part.copier, profiles[i], builder, RS_COPY_JOIN_FUNCS);
+      rs_copier_init (&part.copier, rs_profile_get_source (profiles[i]), builder, RS_COPY_JOIN_FUNCS);
       if (i == 0)
         copy_meta (&part.copier);
       merge_meta (builder, profiles[i], &part.times, i == 0);
       copy_part (&part, NULL, 0);
-      take_ids (rs_builder_peek (builder), taken_ids);
+      take_ids (merged, merged->n_processes - profiles[i]->n_processes,
+                merged->n_threads - profiles[i]->n_threads, taken_ids);
     }
   return rs_builder_finish (builder, error);
 }

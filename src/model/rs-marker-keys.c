@@ -3,7 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/rs-marker-text.h"
 #include "model/rs-tasks.h"
 
 /* A key is the bits of a double, which order as it does, or lies above those of infinity. Its lowest bits are
@@ -61,6 +60,24 @@ get_queue_key (const RsProfile *profile, RsMarkerRef marker)
   return queued_ns >= 0 ? get_number_key ((double) queued_ns) : MISSING_KEY;
 }
 
+/* The rank of the text, then as many of the number's leading bits as fit. */
+static inline gint64
+get_label_key (const RsLabelOrder *labels, const RsThread *thread, RsMarkerRef marker)
+{
+  const RsRankedLead *ranked = rs_label_order_get_lead (labels, marker);
+  guint number_bits = 62 - labels->rank_bits;
+  gint64 number = G_MININT64;
+
+  if (ranked->lead.number_key != RS_NONE)
+    number = get_field_key (&thread->fields,
+                            rs_thread_find_marker_field (thread, marker.row, ranked->lead.number_key));
+  else if (ranked->lead.number_is_duration)
+    number =
+        get_number_key ((double) (thread->markers.end_ns[marker.row] - thread->markers.start_ns[marker.row]));
+  return (gint64) ((guint64) ranked->rank << number_bits
+                   | ((guint64) number ^ G_MININT64) >> (64 - number_bits));
+}
+
 G_ALWAYS_INLINE static inline gint64
 get_key (const RsMarkerKeys *self, RsMarkerRef marker)
 {
@@ -77,7 +94,7 @@ get_key (const RsMarkerKeys *self, RsMarkerRef marker)
   else if (self->order.column == RS_MARKER_COLUMN_QUEUED)
     key = get_queue_key (self->set->profile, marker);
   else if (self->order.column == RS_MARKER_COLUMN_LABEL)
-    key = get_number_key (self->ranks[self->first_id[marker.thread] + marker.row]);
+    key = get_label_key (self->labels, thread, marker);
   else if ((string = get_string (self, thread, marker.row, &field)) != RS_NONE)
     key = FIRST_TEXT_KEY + ((gint64) self->ranks[string] << TIE_BITS);
   else
@@ -100,7 +117,7 @@ get_rough_key (const RsMarkerKeys *self, RsMarkerRef marker)
 typedef struct
 {
   const char *text;
-  guint32 slot; /* In the ranks. */
+  RsStringIndex string;
 } Text;
 
 static int
@@ -120,7 +137,7 @@ rank_texts (GArray *texts, guint32 *ranks)
       const Text *text = &g_array_index (texts, Text, i);
 
       rank += i > 0 && compare_texts (text - 1, text) != 0;
-      ranks[text->slot] = rank;
+      ranks[text->string] = rank;
     }
 }
 
@@ -152,43 +169,6 @@ rank_strings (RsMarkerKeys *self)
   rank_texts (texts, self->ranks);
 }
 
-static gboolean
-rank_labels (RsMarkerKeys *self, GCancellable *cancellable)
-{
-  const RsProfile *profile = self->set->profile;
-  g_autoptr (GHashTable) slots = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  g_autoptr (GArray) texts = g_array_new (FALSE, FALSE, sizeof (Text));
-  g_autofree guint32 *slot_ranks = NULL;
-
-  self->ranks = g_new0 (guint32, self->first_id[profile->n_threads]);
-  for (guint32 i = 0; i < self->set->n_threads; i++)
-    {
-      RsMarkerRef marker = { self->set->threads[i] };
-      RsMarkerIter iter = rs_marker_set_iterate (self->set, marker.thread);
-
-      while (rs_marker_iter_next (&iter, &marker.row))
-        {
-          g_autofree char *label = rs_marker_dup_label (profile, marker, RS_MARKER_LABEL_TABLE);
-          gpointer slot;
-
-          if (g_cancellable_is_cancelled (cancellable))
-            return FALSE;
-          if (!g_hash_table_lookup_extended (slots, label, NULL, &slot))
-            {
-              slot = GUINT_TO_POINTER (texts->len);
-              g_array_append_val (texts, ((Text){ label, texts->len }));
-              g_hash_table_insert (slots, g_steal_pointer (&label), slot);
-            }
-          self->ranks[self->first_id[marker.thread] + marker.row] = GPOINTER_TO_UINT (slot);
-        }
-    }
-  slot_ranks = g_new0 (guint32, texts->len + 1);
-  rank_texts (texts, slot_ranks);
-  for (guint32 id = 0; id < self->first_id[profile->n_threads]; id++)
-    self->ranks[id] = slot_ranks[self->ranks[id]];
-  return TRUE;
-}
-
 gboolean
 rs_marker_keys_init (RsMarkerKeys *self, const RsMarkerSet *set, RsMarkerOrder order,
                      GCancellable *cancellable)
@@ -201,8 +181,8 @@ rs_marker_keys_init (RsMarkerKeys *self, const RsMarkerSet *set, RsMarkerOrder o
   for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     self->first_id[thread + 1] = self->first_id[thread] + profile->threads[thread]->markers.rows.length;
   if (order.column == RS_MARKER_COLUMN_LABEL)
-    return rank_labels (self, cancellable);
-  if (order.column >= RS_MARKER_COLUMN_NAME && order.column <= RS_MARKER_COLUMN_FIELD)
+    self->labels = rs_label_order_new (set, cancellable);
+  else if (order.column >= RS_MARKER_COLUMN_NAME && order.column <= RS_MARKER_COLUMN_FIELD)
     rank_strings (self);
   return !g_cancellable_is_cancelled (cancellable);
 }
@@ -212,6 +192,7 @@ rs_marker_keys_clear (RsMarkerKeys *self)
 {
   g_free (self->first_id);
   g_free (self->ranks);
+  g_clear_pointer (&self->labels, rs_label_order_free);
 }
 
 gint64

@@ -1,6 +1,7 @@
 /* Turns a column of markers into numbers that order as it does. Once made, any thread may read them. */
 #pragma once
 
+#include "model/rs-label-order.h"
 #include "model/rs-marker-list.h"
 
 G_BEGIN_DECLS
@@ -10,9 +11,10 @@ typedef struct
   const RsMarkerSet *set;
   RsMarkerOrder order;
   guint32 *first_id; /* Per thread, and one more. An id is a marker's place among all of the profile's. */
-  guint32 *ranks;    /* Of each text in its order: per string, or per id for labels. */
+  guint32 *ranks;    /* Per string: its place in the order of the texts. */
   gint64 origin_ns;
   guint time_shift;
+  RsLabelOrder *labels;
 } RsMarkerKeys;
 
 /* Borrows @set. FALSE if cancelled; clear it either way. */

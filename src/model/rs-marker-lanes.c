@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/rs-sparse.h"
+
 #define INSERTION_SORT_LENGTH 16
 
 /* ---- Time order ---- */
@@ -46,7 +48,7 @@ derive_order (const RsProfile *profile, guint32 thread)
 {
   const RsMarkerTable *markers = &profile->threads[thread]->markers;
   g_autofree guint32 *scratch = g_new (guint32, markers->rows.length / 2 + 1);
-  guint32 *rows = g_new (guint32, markers->rows.length + 1);
+  guint32 *rows = rs_dense_new (guint32, markers->rows.length + 1);
 
   for (guint32 row = 0; row < markers->rows.length; row++)
     rows[row] = row;
@@ -233,7 +235,7 @@ arrange_lanes (const Packer *packer, guint32 n_placed)
   guint32 n_rows = 0;
 
   lanes->lanes = g_new (RsLane, packer->shelves->len);
-  lanes->rows = g_new (guint32, n_placed);
+  lanes->rows = rs_dense_new (guint32, n_placed);
   g_array_sort_with_data (packer->groups, compare_groups, (gpointer) packer->profile);
   for (guint i = 0; i < packer->groups->len; i++)
     {
@@ -253,7 +255,7 @@ derive_lanes (const RsProfile *profile, guint32 thread_and_mode)
   RsThreadIndex thread = thread_and_mode / RS_N_LANE_MODES;
   const RsMarkerTable *markers = &profile->threads[thread]->markers;
   const guint32 *order = rs_profile_get_marker_order (profile, thread);
-  g_autofree guint32 *shelf_at = g_new (guint32, markers->rows.length);
+  g_autofree guint32 *shelf_at = rs_dense_new (guint32, markers->rows.length);
   g_autoptr (GArray) groups = g_array_new (FALSE, FALSE, sizeof (Group));
   g_autoptr (GArray) shelves = g_array_new (FALSE, TRUE, sizeof (Shelf));
   g_autoptr (GHashTable) group_of_name = g_hash_table_new (NULL, NULL);

@@ -4,6 +4,7 @@
 
 #include "model/rs-marker-keys.h"
 #include "model/rs-parallel.h"
+#include "model/rs-sparse.h"
 
 /* A bucket is sorted on the main thread, in about a millisecond at this size. */
 #define BUCKET_LENGTH 8192
@@ -144,11 +145,7 @@ find_buckets (const RsMarkerList *self, const gint64 keys[BATCH_LENGTH], guint16
 static RsMarkerIter
 iterate_slice (const Dealer *dealer, RsThreadIndex thread)
 {
-  RsMarkerIter iter = rs_marker_set_iterate (dealer->list->set, thread);
-
-  iter.next_word = rs_part_start (iter.n_words, dealer->index, dealer->n_dealers);
-  iter.n_words = rs_part_start (iter.n_words, dealer->index + 1, dealer->n_dealers);
-  return iter;
+  return rs_marker_set_iterate_part (dealer->list->set, thread, dealer->index, dealer->n_dealers);
 }
 
 static void
@@ -159,7 +156,7 @@ classify (guint part, gpointer dealers)
   gint64 keys[KEYS_AT_ONCE] = { 0 };
   gsize length = 0;
 
-  dealer->buckets = g_new (guint16, list->set->count + BATCH_LENGTH);
+  dealer->buckets = rs_dense_new (guint16, list->set->count + BATCH_LENGTH);
   for (guint32 i = 0; i < list->set->n_threads; i++)
     {
       RsMarkerIter iter = iterate_slice (dealer, list->set->threads[i]);
@@ -212,7 +209,7 @@ deal (RsMarkerList *self)
         dealers[i].next[bucket] = position;
         position += count;
       }
-  self->ids = g_new (guint32, self->set->count + 1);
+  self->ids = rs_dense_new (guint32, self->set->count + 1);
   rs_parallel_for (n_dealers, scatter, dealers);
 }
 
@@ -238,8 +235,8 @@ rs_marker_list_new (const RsMarkerSet *set, RsMarkerOrder order, GCancellable *c
 void
 rs_marker_list_free (RsMarkerList *self)
 {
-  rs_marker_set_unref (self->set);
   rs_marker_keys_clear (&self->keys);
+  rs_marker_set_unref (self->set);
   g_free (self->ids);
   g_free (self);
 }

@@ -1,5 +1,8 @@
 #include "model/rs-marker-rows.h"
 
+/* Fewer are packed sooner than another thread starts. */
+#define LEAST_SHARED_MARKERS 20000
+
 static RsLane
 cut_to_range (RsLane lane, const RsMarkerTable *markers, RsRange range)
 {
@@ -72,6 +75,20 @@ add_waterfall (RsMarkerRows *self, const RsMarkerSet *shown, const RsMarkerSet *
       add_row (self, shown, matches, thread, (RsLane){ order + i, 1, order[i] });
 }
 
+typedef struct
+{
+  const RsMarkerSet *shown;
+  RsLaneMode mode;
+} Packing;
+
+static void
+pack_thread (guint place, gpointer data)
+{
+  const Packing *packing = data;
+
+  rs_profile_get_lanes (packing->shown->profile, packing->shown->threads[place], packing->mode);
+}
+
 RsMarkerRows *
 rs_marker_rows_new (const RsMarkerSet *shown, const RsMarkerSet *matches, RsRange range, RsLaneMode mode)
 {
@@ -80,6 +97,8 @@ rs_marker_rows_new (const RsMarkerSet *shown, const RsMarkerSet *matches, RsRang
   *self =
       (RsMarkerRows){ rs_profile_ref (shown->profile), mode, g_array_new (FALSE, FALSE, sizeof (RsMarkerRow)),
                       g_ptr_array_new_with_free_func (g_free) };
+  if (mode != RS_LANES_NETWORK && shown->n_searched >= LEAST_SHARED_MARKERS)
+    rs_parallel_for (shown->n_threads, pack_thread, &(Packing){ shown, mode });
   for (guint32 i = 0; i < shown->n_threads; i++)
     if (mode == RS_LANES_NETWORK)
       add_waterfall (self, shown, matches, shown->threads[i]);

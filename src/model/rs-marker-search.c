@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/rs-recorded-names.h"
+
 typedef enum
 {
   PLACE_NAME = 1 << 0,
@@ -239,13 +241,23 @@ contains_text (const Term *term, const char *string)
   return strstr (folded, term->text) != NULL;
 }
 
+/* The window shows Ringside's own names in the user's language. */
+static Verdict
+judge_string (const Term *term, RsStringIndex string)
+{
+  const char *text = rs_profile_get_string (term->profile, string);
+  const char *shown = rs_profile_translate_name (term->profile, string);
+
+  return !term->compares && (contains_text (term, text) || (shown != text && contains_text (term, shown)))
+             ? PRESENT
+             : ABSENT;
+}
+
 static inline gboolean
 string_matches (const Term *term, RsStringIndex string)
 {
   if (G_UNLIKELY (term->verdicts[string] == UNTRIED))
-    term->verdicts[string] =
-        !term->compares && contains_text (term, rs_profile_get_string (term->profile, string)) ? PRESENT
-                                                                                               : ABSENT;
+    term->verdicts[string] = judge_string (term, string);
   return term->verdicts[string] == PRESENT;
 }
 

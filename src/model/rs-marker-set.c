@@ -3,7 +3,8 @@
 #include "model/rs-marker-lanes.h"
 #include "model/rs-marker-search.h"
 
-#define ROWS_PER_CANCEL_CHECK 65536
+#define WORDS_PER_CANCEL_CHECK 1024
+#define LEAST_SHARE 100000
 
 static guint64
 match_range (const RsMarkerTable *markers, guint32 first_row, guint n_rows, RsRange range)
@@ -28,42 +29,83 @@ match_schema (const RsMarkerTable *markers, guint32 first_row, guint n_rows, RsS
   return word;
 }
 
+typedef struct
+{
+  RsMarkerSet *set;
+  const RsMarkerFilter *filter;
+  RsSchemaIndex schema;
+  GCancellable *cancellable;
+  guint n_parts;
+  guint64 counts[RS_MAX_WORKERS];
+  guint64 n_searched[RS_MAX_WORKERS];
+} Job;
+
+/* Fills one slice of a thread's bits. */
+static void
+filter_slice (Job *job, RsMarkerSearch *search, RsThreadIndex thread, guint part)
+{
+  const RsMarkerTable *markers = &job->set->profile->threads[thread]->markers;
+  RsMarkerIter slice = rs_marker_set_iterate_part (job->set, thread, part, job->n_parts);
+  guint64 count = 0, n_searched = 0;
+
+  for (guint32 i = slice.next_word; i < slice.n_words; i++)
+    {
+      guint32 row = i * 64, n_rows = MIN (64, markers->rows.length - row);
+      guint64 word =
+          job->filter->type != NULL ? match_schema (markers, row, n_rows, job->schema) : G_MAXUINT64;
+
+      if ((i - slice.next_word) % WORDS_PER_CANCEL_CHECK == 0
+          && g_cancellable_is_cancelled (job->cancellable))
+        return;
+      if (word != 0)
+        word &= match_range (markers, row, n_rows, job->filter->range);
+      n_searched += __builtin_popcountll (word);
+      if (word != 0 && search != NULL)
+        word = rs_marker_search_match (search, thread, row, word);
+      count += __builtin_popcountll (word);
+      job->set->bits[thread][i] = word;
+    }
+  job->counts[part] += count;
+  job->n_searched[part] += n_searched;
+}
+
+static void
+filter_part (guint part, gpointer data)
+{
+  Job *job = data;
+  g_autoptr (RsMarkerSearch) search = rs_marker_search_new (job->set->profile, job->filter->search);
+
+  for (guint32 i = 0; i < job->set->n_threads; i++)
+    filter_slice (job, search, job->set->threads[i], part);
+}
+
 RsMarkerSet *
 rs_marker_set_new (const RsProfile *profile, const RsMarkerFilter *filter, GCancellable *cancellable)
 {
   g_autoptr (RsMarkerSet) self = g_atomic_rc_box_new0 (RsMarkerSet);
-  g_autoptr (RsMarkerSearch) search = rs_marker_search_new (profile, filter->search);
-  RsSchemaIndex schema = filter->type != NULL ? rs_profile_find_schema (profile, filter->type) : RS_NONE;
+  Job job = { self, filter, filter->type != NULL ? rs_profile_find_schema (profile, filter->type) : RS_NONE,
+              cancellable };
+  guint64 n_markers = 0;
 
   self->profile = rs_profile_ref (profile);
   self->threads = g_new (RsThreadIndex, filter->n_threads);
   self->bits = g_new0 (guint64 *, profile->n_threads);
   for (guint32 i = 0; i < filter->n_threads; i++)
+    if (self->bits[filter->threads[i]] == NULL)
+      {
+        RsThreadIndex thread = self->threads[self->n_threads++] = filter->threads[i];
+
+        self->bits[thread] = g_new (guint64, profile->threads[thread]->markers.rows.length / 64 + 1);
+        n_markers += profile->threads[thread]->markers.rows.length;
+      }
+  job.n_parts = rs_count_workers (n_markers, LEAST_SHARE);
+  rs_parallel_for (job.n_parts, filter_part, &job);
+  for (guint part = 0; part < job.n_parts; part++)
     {
-      RsThreadIndex thread = filter->threads[i];
-      const RsMarkerTable *markers = &profile->threads[thread]->markers;
-
-      if (self->bits[thread] != NULL)
-        continue;
-      self->threads[self->n_threads++] = thread;
-      self->bits[thread] = g_new0 (guint64, markers->rows.length / 64 + 1);
-      for (guint32 row = 0; row < markers->rows.length; row += 64)
-        {
-          guint n_rows = MIN (64, markers->rows.length - row);
-          guint64 word = filter->type != NULL ? match_schema (markers, row, n_rows, schema) : G_MAXUINT64;
-
-          if (row % ROWS_PER_CANCEL_CHECK == 0 && g_cancellable_is_cancelled (cancellable))
-            return NULL;
-          if (word != 0)
-            word &= match_range (markers, row, n_rows, filter->range);
-          self->n_searched += __builtin_popcountll (word);
-          if (word != 0 && search != NULL)
-            word = rs_marker_search_match (search, thread, row, word);
-          self->count += __builtin_popcountll (word);
-          self->bits[thread][row / 64] = word;
-        }
+      self->count += job.counts[part];
+      self->n_searched += job.n_searched[part];
     }
-  return g_steal_pointer (&self);
+  return g_cancellable_is_cancelled (cancellable) ? NULL : g_steal_pointer (&self);
 }
 
 RsMarkerSet *

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/rs-marker.h"
+#include "model/rs-parallel.h"
 
 G_BEGIN_DECLS
 
@@ -53,6 +54,17 @@ rs_marker_set_iterate (const RsMarkerSet *self, RsThreadIndex thread)
 {
   return (RsMarkerIter){ .bits = self->bits[thread],
                          .n_words = (self->profile->threads[thread]->markers.rows.length + 63) / 64 };
+}
+
+/* The same for one of @n_parts slices of the thread's rows. */
+static inline RsMarkerIter
+rs_marker_set_iterate_part (const RsMarkerSet *self, RsThreadIndex thread, guint part, guint n_parts)
+{
+  RsMarkerIter iter = rs_marker_set_iterate (self, thread);
+
+  iter.next_word = rs_part_start (iter.n_words, part, n_parts);
+  iter.n_words = rs_part_start (iter.n_words, part + 1, n_parts);
+  return iter;
 }
 
 static inline gboolean

@@ -16,10 +16,11 @@ typedef enum
 typedef struct
 {
   char *label;
-  char *value; /* Lists and tables take several lines. */
+  char *value;   /* Lists and tables take several lines. */
+  guint32 field; /* The row that it shows, or RS_NONE. */
 } RsMarkerDetail;
 
-/* Its name, or its id if it has none. */
+/* Its name, or failing that its process's or its id. */
 const char *rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread);
 /* With its process, where there are several. */
 char *rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index);
@@ -38,6 +39,19 @@ void rs_field_append_text (GString *text, const RsProfile *profile, const RsFiel
                            RsSchemaIndex schema);
 /* One line. */
 char *rs_marker_dup_label (const RsProfile *profile, RsMarkerRef marker, RsMarkerLabelKind kind);
+/* The template of a schema's labels, or NULL. @schema may be RS_NONE. */
+const char *rs_profile_get_label_template (const RsProfile *profile, RsSchemaIndex schema,
+                                           RsMarkerLabelKind kind);
+
+/* A table label up to its first number or time, and where that number comes from. */
+typedef struct
+{
+  char *text;
+  RsStringIndex number_key; /* Of a field, or RS_NONE. */
+  gboolean number_is_duration;
+} RsLabelLead;
+
+RsLabelLead rs_marker_dup_label_lead (const RsProfile *profile, RsMarkerRef marker);
 /* What follows @name in @label, which often begins by repeating it. */
 const char *rs_marker_label_skip_name (const char *label, const char *name);
 /* Whether a field that no schema describes tells more than the marker's own times and phases do. */
@@ -45,6 +59,8 @@ gboolean rs_field_is_telling (const RsProfile *profile, RsStringIndex key);
 /* RsMarkerDetail: the fields that @schema shows, in its order; all that are telling if it lists none. */
 GArray *rs_fields_list_details (const RsProfile *profile, const RsFieldTable *fields, guint32 first_field,
                                 guint32 n_fields, RsSchemaIndex schema);
+/* The same for a marker. */
+GArray *rs_marker_list_fields (const RsProfile *profile, RsMarkerRef marker);
 /* RsMarkerDetail: its fields, the phases of a request, and what the schema says of the type. */
 GArray *rs_marker_list_details (const RsProfile *profile, RsMarkerRef marker);
 /* All that is known of the marker, stack included, for the clipboard. */

@@ -83,6 +83,23 @@ rs_field_get_number (const RsFieldTable *fields, guint32 field)
   return fields->kind[field] == RS_VALUE_REAL ? fields->value[field].real : __builtin_nan ("");
 }
 
+/* As in JavaScript. @field may be RS_NONE. */
+static inline gboolean
+rs_field_is_truthy (const RsFieldTable *fields, guint32 field)
+{
+  switch (field == RS_NONE ? RS_VALUE_NULL : fields->kind[field])
+    {
+    case RS_VALUE_NULL:
+      return FALSE;
+    case RS_VALUE_REAL:
+      return __builtin_fabs (fields->value[field].real) > 0;
+    case RS_VALUE_JSON:
+      return TRUE;
+    default: /* The empty string is number 0. */
+      return fields->value[field].integer != 0;
+    }
+}
+
 /* For comparison functions. */
 #define RS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

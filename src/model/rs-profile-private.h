@@ -15,6 +15,8 @@ rs_count_level_room (guint32 n_levels)
 }
 
 RsProfile *rs_profile_new_snapshot (const RsProfile *source);
+/* For a snapshot that no other thread has seen yet. */
+void rs_profile_set_source (RsProfile *self, const RsProfile *source);
 /* Makes @copy share all of @source. Its cache is left NULL. */
 void rs_profile_init_shared (RsProfile *copy, const RsProfile *source);
 void rs_profile_clear (RsProfile *self);

@@ -54,6 +54,7 @@ struct RsProfileCache
 {
   GMutex lock;
   GHashTable *derived;
+  RsProfile *source; /* Or NULL. */
 };
 
 G_DEFINE_BOXED_TYPE (RsProfile, rs_profile, rs_profile_ref, rs_profile_unref)
@@ -128,6 +129,7 @@ rs_profile_clear (RsProfile *self)
   if (self->cache != NULL)
     {
       g_hash_table_unref (self->cache->derived);
+      g_clear_pointer (&self->cache->source, rs_profile_unref);
       g_mutex_clear (&self->cache->lock);
       g_free (self->cache);
     }
@@ -180,7 +182,7 @@ rs_profile_new_snapshot (const RsProfile *source)
   RsProfile *self = g_atomic_rc_box_new (RsProfile);
 
   rs_profile_init_shared (self, source);
-  self->cache = g_new (struct RsProfileCache, 1);
+  self->cache = g_new0 (struct RsProfileCache, 1);
   g_mutex_init (&self->cache->lock);
   self->cache->derived = g_hash_table_new_full (derived_hash, derived_equal, derived_free, NULL);
   return self;
@@ -196,6 +198,18 @@ void
 rs_profile_unref (RsProfile *self)
 {
   g_atomic_rc_box_release_full (self, (GDestroyNotify) rs_profile_clear);
+}
+
+void
+rs_profile_set_source (RsProfile *self, const RsProfile *source)
+{
+  self->cache->source = rs_profile_ref (source);
+}
+
+const RsProfile *
+rs_profile_get_source (const RsProfile *self)
+{
+  return self->cache->source != NULL ? self->cache->source : self;
 }
 
 gconstpointer

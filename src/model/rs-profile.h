@@ -157,6 +157,9 @@ RsProfile *rs_profile_ref (const RsProfile *self);
 void rs_profile_unref (RsProfile *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsProfile, rs_profile_unref)
 
+/* The profile without the rows that were added only to be shown, as rs-scope-markers.h does; often itself. */
+const RsProfile *rs_profile_get_source (const RsProfile *self);
+
 static inline const char *
 rs_profile_get_string (const RsProfile *self, RsStringIndex string)
 {

@@ -5,6 +5,7 @@
 
 #include "model/rs-marker-stats.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-recorded-names.h"
 #include "model/rs-tasks.h"
 #include "model/rs-waits.h"
 
@@ -61,7 +62,7 @@ rs_summary_add_markers (RsSummary *self, const RsScope *scope)
                                 rs_format_duration ((double) row->durations.median_ns).text);
       point_at_marker (rs_summary_add_line (self, RS_SUMMARY_MARKERS,
                                             rs_format_duration ((double) row->durations.max_ns),
-                                            g_strdup (rs_marker_get_name (profile, row->longest)),
+                                            g_strdup (rs_marker_get_title (profile, row->longest)),
                                             g_string_free (detail, FALSE), RS_PROOF_MARKERS),
                        profile, row->longest);
     }
@@ -98,7 +99,7 @@ add_task (RsSummary *self, const RsTask *task, double total_ns)
                                   rs_profile_get_thread_name (profile, task->run.thread));
   RsSummaryLine *line =
       rs_summary_add_line (self, RS_SUMMARY_TASKS, rs_format_duration (total_ns),
-                           g_strdup (rs_marker_get_name (profile, task->run)), detail, RS_PROOF_MARKERS);
+                           g_strdup (rs_marker_get_title (profile, task->run)), detail, RS_PROOF_MARKERS);
 
   point_at_marker (line, profile, task->run);
   line->proof.range.start_ns -= task->queued_ns;

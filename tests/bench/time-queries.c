@@ -7,8 +7,8 @@
 #include "model/rs-call-stats.h"
 #include "model/rs-call-tree.h"
 #include "model/rs-function-list.h"
-#include "model/rs-marker-lanes.h"
 #include "model/rs-marker-list.h"
+#include "model/rs-marker-rows.h"
 #include "model/rs-marker-stats.h"
 #include "model/rs-summary.h"
 
@@ -110,8 +110,7 @@ time_marker_queries (void)
   time_sort (all, RS_MARKER_COLUMN_FIELD, "url", "sort by a text field");
   time_sort (all, RS_MARKER_COLUMN_LABEL, "", "sort by description");
   lap (NULL);
-  for (RsThreadIndex thread = 0; thread < N_THREADS; thread++)
-    rs_profile_get_lanes (profile, thread, RS_LANES_BY_NAME);
+  rs_marker_rows_free (rs_marker_rows_new (all, NULL, RS_RANGE_ALL, RS_LANES_BY_NAME));
   lap ("first packing into lanes");
 }
 

@@ -3,10 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/rs-export.h"
 #include "model/rs-marker-list.h"
 #include "model/rs-marker-stats.h"
 #include "model/rs-marker-text.h"
+#include "model/rs-scope-markers.h"
 #include "rs-test-markers.h"
+#include "rs-test-profiles.h"
 
 #define N_SEEDS 20
 
@@ -219,6 +222,81 @@ test_sort (void)
 }
 
 static void
+test_sort_by_label (void)
+{
+  static const struct
+  {
+    const char *what;
+    double size;
+  } given[] = { { "read", 10 },   { "Write", -3 }, { "read", 9 },
+                { "open", 2000 }, { "read", 0 },   { "read all", 1 } };
+  static const guint32 expected[] = { 3, 4, 2, 0, 5, 1 };
+
+  for (gboolean has_template = FALSE; has_template <= TRUE; has_template++)
+    {
+      g_autoptr (RsBuilder) builder = rs_builder_new ();
+      RsThread *thread = rs_builder_get_thread (
+          builder, rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0));
+      RsSchema type = { .table_label = rs_builder_intern_string (
+                            builder, "{marker.data.what} {marker.data.size} B", -1) };
+      RsSchemaIndex schema = has_template ? rs_builder_intern_schema (builder, &type, NULL, 0) : RS_NONE;
+      g_autoptr (RsProfile) profile = NULL;
+      g_autoptr (RsMarkerSet) set = NULL;
+      g_autoptr (RsMarkerList) list = NULL;
+
+      for (guint i = 0; i < G_N_ELEMENTS (given); i++)
+        {
+          /* As labels, "read all, size" comes before "read, size". */
+          rs_test_add_text (builder, thread, "what", i == 5 && !has_template ? "reads" : given[i].what);
+          rs_test_add_real (builder, thread, "size", given[i].size);
+          rs_test_add_marker (builder, thread, "I/O", schema, (RsRange){ i, i });
+        }
+      profile = rs_builder_finish (builder, NULL);
+      set = rs_marker_set_new (profile, &(RsMarkerFilter){ rs_test_threads, 1, RS_RANGE_ALL }, NULL);
+      list = rs_marker_list_new (set, (RsMarkerOrder){ RS_MARKER_COLUMN_LABEL }, NULL);
+      for (guint i = 0; i < G_N_ELEMENTS (expected); i++)
+        g_assert_cmpuint (rs_marker_list_get (list, i).row, ==, expected[i]);
+    }
+}
+
+static void
+test_scopes (void)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  RsThread *thread = rs_builder_get_thread (
+      builder, rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0));
+  RsStackIndex call = rs_test_intern_stack (builder, "run");
+  RsStackIndex scope = rs_builder_intern_stack (
+      builder, call,
+      rs_builder_intern_label (builder, rs_builder_intern_string (builder, "Parse", -1), RS_NONE));
+  g_autoptr (RsProfile) profile = NULL, shown = NULL, too_many = NULL, cut = NULL;
+  g_autoptr (RsMarkerSet) set = NULL;
+  g_autoptr (GArray) stats = NULL;
+
+  rs_test_add_marker (builder, thread, "Tick", RS_NONE, (RsRange){ 5, 5 });
+  rs_span_level_add (rs_thread_ensure_level (thread, 0), 0, 100, call);
+  rs_span_level_add (rs_thread_ensure_level (thread, 1), 10, 30, scope);
+  rs_span_level_add (&thread->levels[1], 40, 100, scope);
+  rs_test_add_text (builder, thread, "file", "a.txt");
+  rs_span_level_add_note (&thread->levels[1], 0, 1, RS_SPAN_UNENDED);
+  profile = rs_builder_finish (builder, NULL);
+  shown = rs_profile_with_scope_markers (profile, 2);
+  too_many = rs_profile_with_scope_markers (profile, 1);
+  cut = rs_profile_cut (shown, NULL, 0, RS_RANGE_ALL, NULL);
+  set = rs_marker_set_new (shown, &(RsMarkerFilter){ rs_test_threads, 1, RS_RANGE_ALL, "type:scope" }, NULL);
+  stats = rs_marker_stats_new (set, NULL);
+
+  g_assert_true (rs_profile_get_source (shown) == profile && too_many == profile);
+  g_assert_cmpuint (profile->threads[0]->markers.rows.length, ==, 1);
+  g_assert_cmpuint (cut->threads[0]->markers.rows.length, ==, 1);
+  g_assert_cmpstr (rs_marker_get_name (shown, (RsMarkerRef){ 0, 0 }), ==, "Tick");
+  g_assert_cmpstr (rs_marker_get_string (shown, (RsMarkerRef){ 0, 2 }, "file"), ==, "a.txt");
+  g_assert_cmpuint (stats->len, ==, 1);
+  g_assert_cmpuint (g_array_index (stats, RsMarkerStats, 0).count, ==, 2);
+  g_assert_cmpfloat (g_array_index (stats, RsMarkerStats, 0).durations.total_ns, ==, 20);
+}
+
+static void
 test_columns (void)
 {
   g_autoptr (RsProfile) profile = rs_test_markers_generate (3, 100, 100);
@@ -342,6 +420,8 @@ main (int argc, char **argv)
   g_test_add_func ("/markers/filter", test_filter);
   g_test_add_func ("/markers/step", test_step);
   g_test_add_func ("/markers/sort", test_sort);
+  g_test_add_func ("/markers/sort-by-label", test_sort_by_label);
+  g_test_add_func ("/markers/scopes", test_scopes);
   g_test_add_func ("/markers/columns", test_columns);
   g_test_add_func ("/markers/stats", test_stats);
   g_test_add_func ("/markers/cancel", test_cancel);
