@@ -41,7 +41,9 @@ rs_subject_options_clear (RsSubjectOptions *self)
 RsProfile *
 rs_subject_options_load (const RsSubjectOptions *self, const char *path, GError **error)
 {
-  g_autoptr (RsProfile) profile = rs_profile_load (path, NULL, error);
+  RsLoadOptions options = { .keeps_traced_samples =
+                                g_strcmp0 (self->weight, rs_weight_names[RS_WEIGHT_SAMPLES]) == 0 };
+  g_autoptr (RsProfile) profile = rs_profile_load (path, &options, error);
   RsSymbolOptions symbols = { .folders = (const char *const *) self->symbol_folders,
                               .download = self->downloads };
 

@@ -21,7 +21,10 @@ G_BEGIN_DECLS
 #define RS_GECKO_UNTYPED_TYPE "RingsideFields"
 /* Goes before a field's key if the format has its own use for that key. */
 #define RS_GECKO_KEY_ESCAPE "ringside."
+/* Of the keys of properties. */
 #define RS_GECKO_META_PREFIX "meta."
+#define RS_GECKO_OVERHEAD_PREFIX "profilerOverhead." /* Then a pid. */
+#define RS_GECKO_SOURCE_PREFIX "source."             /* Then a file's name. */
 
 /* From milliseconds to nanoseconds. */
 #define RS_GECKO_TIME_DECIMALS 6

@@ -2,7 +2,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "formats/rs-gecko-reader.h"
-#include "formats/rs-json-writer.h"
+#include "formats/rs-import.h"
 
 #define OLDEST_RAW 3
 #define NEWEST_RAW 36
@@ -73,13 +73,13 @@ read_extensions (RsGeckoReader *self)
   static const RsCellColumn columns[] = {
     { "id", RS_CELL_TEXT }, { "name", RS_CELL_TEXT }, { "baseURL", RS_CELL_TEXT }, { NULL }
   };
-  g_autoptr (GOutputStream) stream = g_memory_output_stream_new_resizable ();
-  GMemoryOutputStream *memory = G_MEMORY_OUTPUT_STREAM (stream);
   g_auto (RsCellTable) table = { 0 };
-  g_auto (RsJsonWriter) out;
+  RsJsonWriter out;
 
-  rs_json_writer_init (&out, stream, NULL);
   rs_gecko_read_table (self, &table, columns);
+  if (table.length == 0)
+    return;
+  rs_import_begin_property (&out);
   rs_json_open (&out, '{');
   for (guint column = 0; columns[column].name != NULL; column++)
     {
@@ -90,10 +90,7 @@ read_extensions (RsGeckoReader *self)
     }
   rs_json_write_int (rs_json_key (&out, "length"), table.length);
   rs_json_close (&out, '}');
-  if (table.length > 0 && rs_json_writer_finish (&out, NULL))
-    rs_builder_set_property (self->builder, RS_GECKO_META_PREFIX "extensions",
-                             g_memory_output_stream_get_data (memory),
-                             g_memory_output_stream_get_data_size (memory));
+  rs_import_end_property (self->builder, RS_GECKO_META_PREFIX "extensions", &out);
 }
 
 static void
@@ -169,6 +166,8 @@ read_own_member (RsGeckoReader *self, RsText key)
     meta->start_ns = rs_gecko_read_time (self);
   else if (rs_text_is (key, "endTime"))
     meta->end_ns = rs_gecko_read_time (self);
+  else if (rs_text_is (key, "threadCount"))
+    self->n_own_threads = rs_json_read_int (json);
   else if (rs_text_is (key, "processes"))
     read_own_processes (self);
   else if (rs_text_is (key, "gaps"))

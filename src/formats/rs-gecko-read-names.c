@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "formats/rs-gecko-reader.h"
+#include "formats/rs-import.h"
 
 /* Processed versions. */
 #define FIRST_WITH_PLAIN_NAMES 4
@@ -66,7 +67,14 @@ static const RsCellColumn func_columns[] = {
 };
 
 static const RsCellColumn resource_columns[] = { { "lib" }, { NULL } };
-static const RsCellColumn source_columns[] = { { "filename" }, { NULL } };
+
+enum
+{
+  SOURCE_NAME,
+  SOURCE_CONTENT
+};
+
+static const RsCellColumn source_columns[] = { { "filename" }, { "content", RS_CELL_TEXT }, { NULL } };
 
 /* Where a table has flags, an absent value is stored as 0 and only its flag tells. */
 enum
@@ -212,6 +220,27 @@ prepare_tables (RsGeckoReader *self)
     }
 }
 
+static void
+keep_source_texts (RsGeckoReader *self)
+{
+  const RsCellTable *sources = &self->names.sources;
+
+  for (guint32 row = 0; row < sources->length && !rs_json_failed (self->json); row++)
+    {
+      RsStringIndex content = rs_cell_get (sources, SOURCE_CONTENT, row, RS_EMPTY_STRING), name;
+      g_autofree char *key = NULL;
+      RsJsonWriter out;
+
+      if (content == RS_EMPTY_STRING)
+        continue;
+      name = rs_gecko_get_string (self, sources, rs_cell_get (sources, SOURCE_NAME, row, -1));
+      key = g_strconcat (RS_GECKO_SOURCE_PREFIX, rs_profile_get_string (self->profile, name), NULL);
+      rs_import_begin_property (&out);
+      rs_json_write_interned (&out, self->profile, content);
+      rs_import_end_property (self->builder, key, &out);
+    }
+}
+
 void
 rs_gecko_read_shared (RsGeckoReader *self)
 {
@@ -224,6 +253,7 @@ rs_gecko_read_shared (RsGeckoReader *self)
       rs_gecko_read_table (self, &names->sources, source_columns);
     else if (!rs_gecko_read_names_member (self, key))
       rs_json_skip (self->json);
+  keep_source_texts (self);
   names->shares_strings = names->strings->len > 0;
   names->shares_tables = names->stacks.place != NULL;
   prepare_tables (self);
@@ -317,7 +347,7 @@ get_func_file (RsGeckoReader *self, Row row)
   gint64 file = rs_cell_get (row.table, FUNC_FILE, row.row, -1);
 
   if (source >= 0 && rs_gecko_check_index (self, row.table, "source", source, sources->length))
-    file = rs_cell_get (sources, 0, source, -1);
+    file = rs_cell_get (sources, SOURCE_NAME, source, -1);
   return file >= 0 ? rs_gecko_get_string (self, row.table, file) : RS_EMPTY_STRING;
 }
 

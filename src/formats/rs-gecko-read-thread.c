@@ -13,6 +13,7 @@ typedef struct
   RsStringIndex site;
   gint64 own_process;
   gboolean states_main;
+  gboolean has_traced_samples;
   const char *own, *pauses, *values, *shapes, *allocations[2];
 } Draft;
 
@@ -88,6 +89,8 @@ read_own_members (RsGeckoReader *self, Draft *draft)
       thread->flags = rs_json_read_int (self->json);
     else if (rs_text_is (key, "weightUnit"))
       thread->weight_unit = (guint64) rs_json_read_int (self->json) % RS_UNIT_NANOSECONDS;
+    else if (rs_text_is (key, "tracedSamples"))
+      draft->has_traced_samples = rs_json_read_flag (self->json);
     else if (rs_text_is (key, "samples"))
       rs_gecko_read_own_samples (self);
     else if (rs_text_is (key, "spans"))
@@ -194,6 +197,10 @@ finish_thread (RsGeckoReader *self, Draft *draft)
   else
     join_process (self, draft);
 
+  if (draft->has_traced_samples && self->keeps_traced_samples)
+    draft->thread->weight_unit = self->processed ? RS_UNIT_MILLISECONDS : RS_UNIT_SAMPLES;
+  else if (draft->has_traced_samples)
+    rs_cell_table_reset (&self->samples);
   rs_gecko_names_prepare_thread (self);
   rs_gecko_add_samples (self, draft->thread);
   if (rs_gecko_has_calls (self))

@@ -148,7 +148,8 @@ rs_gecko_read_word (RsGeckoReader *self)
 /* Where the members of one profile are. */
 typedef struct
 {
-  const char *meta, *libs, *shared, *threads, *processes, *counters, *pauses, *pages, *tasks, *wrapped;
+  const char *meta, *libs, *shared, *threads, *processes, *counters, *pauses, *pages, *tasks, *overhead,
+      *wrapped;
   gboolean has_threads;
   gboolean prepared;
   GPtrArray *quoted_children;
@@ -199,6 +200,8 @@ read_threads (RsGeckoReader *self, Members *members)
   while (rs_json_next_element (self->json))
     if (rs_json_peek (self->json) == RS_JSON_STRING && !self->processed)
       g_ptr_array_add (members->quoted_children, (gpointer) rs_json_skip (self->json).data);
+    else if (self->profile->n_threads >= self->n_own_threads && !self->keeps_traced_samples)
+      rs_json_skip (self->json);
     else
       rs_gecko_read_thread (self);
 }
@@ -229,6 +232,7 @@ read_details (RsGeckoReader *self, Members *members)
 {
   rs_gecko_read_at (self, self->processed ? NULL : g_steal_pointer (&members->tasks), rs_gecko_read_tasks);
   rs_gecko_read_at (self, g_steal_pointer (&members->counters), rs_gecko_read_counters);
+  rs_gecko_read_at (self, g_steal_pointer (&members->overhead), rs_gecko_read_overhead);
   rs_gecko_read_at (self, g_steal_pointer (&members->pages), rs_gecko_read_pages);
   rs_gecko_read_at (self, self->own ? NULL : g_steal_pointer (&members->pauses), read_scope_pauses);
 }
@@ -245,7 +249,7 @@ find_place (Members *members, RsText key)
     { "threads", offsetof (Members, threads) },   { "processes", offsetof (Members, processes) },
     { "counters", offsetof (Members, counters) }, { "pausedRanges", offsetof (Members, pauses) },
     { "pages", offsetof (Members, pages) },       { "tasktracer", offsetof (Members, tasks) },
-    { "profile", offsetof (Members, wrapped) },
+    { "profile", offsetof (Members, wrapped) },   { "profilerOverhead", offsetof (Members, overhead) },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (places); i++)
@@ -370,6 +374,8 @@ reader_init (RsGeckoReader *self, RsJson *json, RsSlabs *slabs, RsBuilder *build
     .json = json,
     .builder = builder,
     .profile = rs_builder_peek (builder),
+    .n_own_threads = G_MAXUINT64,
+    .keeps_traced_samples = json->input->options.keeps_traced_samples,
     .cpu_unit_ns = RS_NS_PER_US,
     .categories = g_array_new (FALSE, FALSE, sizeof (RsGeckoCategory)),
     .subcategories = g_array_new (FALSE, FALSE, sizeof (guint32)),

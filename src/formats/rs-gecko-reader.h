@@ -114,7 +114,9 @@ typedef struct
   RsStringIndex words[RS_N_WORDS];
 
   gboolean processed;
-  gboolean own; /* Ringside wrote it, and its `ringside` members hold. */
+  gboolean own;          /* Ringside wrote it, and its `ringside` members hold. */
+  guint64 n_own_threads; /* Those after them only show spans to other tools. */
+  gboolean keeps_traced_samples;
   gint64 version;
   double cpu_unit_ns; /* 0 for cycles. */
   gboolean samples_sleepers;
@@ -298,10 +300,12 @@ guint32 rs_gecko_find_field (const RsGeckoReader *self, const RsGeckoPayload *pa
 void rs_gecko_add_fields (RsGeckoReader *self, RsThread *thread, const RsGeckoPayload *payload,
                           const RsGeckoPayload *newer);
 
-/* ---- rs-gecko-read-calls.c and -tasks.c ---- */
+/* ---- rs-gecko-read-calls.c and -tasks.c, and rs-gecko-overhead.c ---- */
 
 /* For a thread of traced samples. @buffer and @shapes are the places of its values, or NULL. */
 void rs_gecko_add_calls (RsGeckoReader *self, RsThread *thread, const char *buffer, const char *shapes);
 void rs_gecko_read_tasks (RsGeckoReader *self);
+/* After the threads. */
+void rs_gecko_read_overhead (RsGeckoReader *self);
 
 G_END_DECLS

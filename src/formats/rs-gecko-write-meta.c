@@ -30,7 +30,8 @@ write_properties (RsGeckoWriter *self, gboolean of_meta)
       const char *name = find_meta_name (self, key);
 
       if (g_hash_table_lookup (last_rows, GUINT_TO_POINTER (table->key[row])) == GUINT_TO_POINTER (row)
-          && (name != NULL) == of_meta && !g_str_equal (key, "pages"))
+          && (name != NULL) == of_meta && !g_str_equal (key, "pages")
+          && !g_str_has_prefix (key, RS_GECKO_OVERHEAD_PREFIX))
         rs_json_write_raw (rs_json_key (self->out, name ?: key),
                            rs_profile_get_string (self->profile, table->json[row]));
     }
@@ -91,6 +92,7 @@ write_own_meta (RsGeckoWriter *self)
   rs_gecko_write_time (rs_json_key (out, "endTime"), profile->meta.end_ns);
   RS_GECKO_WRITE_COLUMN (out, "warnings", profile->warnings.rows.length,
                          rs_json_write_interned (out, profile, profile->warnings.text[row]));
+  rs_json_write_uint (rs_json_key (out, "threadCount"), profile->n_threads);
   write_processes (self);
   write_gaps (self);
   rs_json_open (rs_json_key (out, "properties"), '{');

@@ -47,6 +47,7 @@ rs_gecko_prepare_samples (RsGeckoWriter *self)
       gboolean by_time = is_weighed_by_time (profile, profile->threads[i]);
 
       n_rows += samples->rows.length;
+      total_ns += rs_gecko_sum_traced_time (profile->threads[i]);
       for (guint32 row = 0; row < samples->rows.length; row++)
         if (by_time)
           total_ns += samples->wall_ns[row];

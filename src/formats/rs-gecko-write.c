@@ -176,7 +176,7 @@ write_identity (RsGeckoWriter *self, RsThreadIndex index, const Group *group)
 }
 
 static void
-write_own_members (RsGeckoWriter *self, const RsThread *thread)
+write_own_members (RsGeckoWriter *self, const RsThread *thread, gboolean has_traced_samples)
 {
   RsJsonWriter *out = self->out;
 
@@ -189,6 +189,8 @@ write_own_members (RsGeckoWriter *self, const RsThread *thread)
     rs_json_write_null (rs_json_key (out, "tid"));
   if (thread->start_ns == RS_NO_TIME)
     rs_json_write_null (rs_json_key (out, "startTime"));
+  if (has_traced_samples)
+    rs_json_write_bool (rs_json_key (out, "tracedSamples"), TRUE);
   rs_gecko_write_own_samples (self, thread);
   rs_gecko_write_own_spans (self, thread);
   if (!self->processed)
@@ -196,8 +198,9 @@ write_own_members (RsGeckoWriter *self, const RsThread *thread)
   rs_json_close (out, '}');
 }
 
+/* @traced is the thread whose spans are to be the samples, or NULL. */
 static void
-write_thread (RsGeckoWriter *self, RsThreadIndex index, const Group *groups)
+write_thread_with (RsGeckoWriter *self, RsThreadIndex index, const Group *groups, const RsThread *traced)
 {
   const RsThread *thread = self->profile->threads[index];
 
@@ -205,14 +208,64 @@ write_thread (RsGeckoWriter *self, RsThreadIndex index, const Group *groups)
     return;
   rs_json_open (self->out, '{');
   write_identity (self, index, &groups[thread->process]);
-  rs_gecko_write_samples (self, thread);
+  if (traced != NULL)
+    rs_gecko_write_traced_samples (self, traced);
+  else
+    rs_gecko_write_samples (self, thread);
   rs_gecko_write_markers (self, thread);
   if (!self->processed)
     rs_gecko_write_raw_stacks (self);
-  write_own_members (self, thread);
+  write_own_members (self, thread, traced != NULL);
   if (!self->processed)
     rs_gecko_write_raw_strings (self);
   rs_json_close (self->out, '}');
+}
+
+static gboolean
+needs_twin (const RsThread *thread)
+{
+  return thread->n_levels > 0 && thread->samples.rows.length > 0;
+}
+
+static void
+write_thread (RsGeckoWriter *self, RsThreadIndex index, const Group *groups)
+{
+  const RsThread *thread = self->profile->threads[index];
+
+  write_thread_with (self, index, groups, thread->n_levels > 0 && !needs_twin (thread) ? thread : NULL);
+}
+
+/* A thread has one table of samples. Where it is taken, the spans get a thread of their own. */
+static void
+write_twins (RsGeckoWriter *self, const Group *groups)
+{
+  for (RsThreadIndex i = 0; i < self->original->n_threads; i++)
+    {
+      const RsThread *thread = self->original->threads[i];
+      RsStringIndex tid, name;
+      RsThreadIndex twin;
+
+      if (!needs_twin (thread))
+        continue;
+      tid = thread->tid != RS_EMPTY_STRING ? rs_builder_intern_printf (
+                self->builder, "%s.traced", rs_profile_get_string (self->original, thread->tid))
+                                           : RS_EMPTY_STRING;
+      name = rs_builder_intern_printf (self->builder, "%s (traced)",
+                                       rs_profile_get_string (self->original, thread->name));
+      twin = rs_builder_add_thread (self->builder, thread->process, tid, name);
+      self->profile->threads[twin]->start_ns = thread->start_ns;
+      self->profile->threads[twin]->end_ns = thread->end_ns;
+      write_thread_with (self, twin, groups, thread);
+    }
+}
+
+static gboolean
+has_twins (const RsProfile *profile)
+{
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    if (needs_twin (profile->threads[i]))
+      return TRUE;
+  return FALSE;
 }
 
 static void
@@ -234,6 +287,16 @@ write_raw_process (RsGeckoWriter *self, const Group *groups, RsProcessIndex proc
                          write_thread (self, get_index (group->threads, row), groups));
   write_counters (self, group, 1);
   write_pauses (self, group->gaps);
+  rs_gecko_write_overhead (self, group->main);
+}
+
+static void
+open_raw_child (RsGeckoWriter *self)
+{
+  rs_json_open (self->out, '{');
+  rs_gecko_write_child_meta (self);
+  rs_json_write_raw (rs_json_key (self->out, "libs"), "[]");
+  rs_json_write_raw (rs_json_key (self->out, "processes"), "[]");
 }
 
 static void
@@ -249,14 +312,39 @@ write_raw_processes (RsGeckoWriter *self, const Group *groups)
 
       if (get_index (groups[process].threads, 0) != i)
         continue;
-      rs_json_open (out, '{');
-      rs_gecko_write_child_meta (self);
-      rs_json_write_raw (rs_json_key (out, "libs"), "[]");
+      open_raw_child (self);
       write_raw_process (self, groups, process);
-      rs_json_write_raw (rs_json_key (out, "processes"), "[]");
+      rs_json_close (out, '}');
+    }
+  if (has_twins (self->original))
+    {
+      open_raw_child (self);
+      write_pauses (self, NULL);
+      rs_json_open (rs_json_key (out, "threads"), '[');
+      write_twins (self, groups);
+      rs_json_close (out, ']');
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+}
+
+static void
+write_processed_members (RsGeckoWriter *self, const Group *groups)
+{
+  RsJsonWriter *out = self->out;
+
+  rs_json_open (rs_json_key (out, "threads"), '[');
+  for (RsThreadIndex i = 0; i < self->profile->n_threads; i++)
+    write_thread (self, i, groups);
+  write_twins (self, groups);
+  rs_json_close (out, ']');
+  write_counters (self, groups, self->profile->n_processes);
+  rs_json_open (rs_json_key (out, "profilerOverhead"), '[');
+  for (RsProcessIndex i = 0; i < self->profile->n_processes; i++)
+    if (groups[i].main != RS_NONE)
+      rs_gecko_write_overhead (self, groups[i].main);
+  rs_json_close (out, ']');
+  rs_gecko_write_shared (self);
 }
 
 static void
@@ -269,11 +357,7 @@ write_profile (RsGeckoWriter *self, const Group *groups)
   rs_gecko_write_libs (self);
   rs_json_write_raw (rs_json_key (out, "pages"), rs_profile_get_property (self->profile, "pages") ?: "[]");
   if (self->processed)
-    {
-      RS_GECKO_WRITE_COLUMN (out, "threads", self->profile->n_threads, write_thread (self, row, groups));
-      write_counters (self, groups, self->profile->n_processes);
-      rs_gecko_write_shared (self);
-    }
+    write_processed_members (self, groups);
   else
     write_raw_processes (self, groups);
   rs_json_close (out, '}');

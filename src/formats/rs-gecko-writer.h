@@ -182,8 +182,16 @@ void rs_gecko_write_counter (RsGeckoWriter *self, const RsCounter *counter, RsTh
 void rs_gecko_write_markers (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_own_spans (RsGeckoWriter *self, const RsThread *thread);
 
-/* ---- rs-gecko-write-gc.c ---- */
+/* ---- rs-gecko-write-traced.c ---- */
 
+double rs_gecko_sum_traced_time (const RsThread *thread);
+/* The table `samples`, made from the spans, of which @thread must have some. */
+void rs_gecko_write_traced_samples (RsGeckoWriter *self, const RsThread *thread);
+
+/* ---- rs-gecko-overhead.c and rs-gecko-write-gc.c ---- */
+
+/* That of the thread's process, if it has one: an element of the list, or in the raw form the member. */
+void rs_gecko_write_overhead (RsGeckoWriter *self, RsThreadIndex main_thread);
 const char *rs_gecko_find_gc_phases (const char *type);
 void rs_gecko_write_gc_timings (RsGeckoWriter *self, const RsGeckoType *type, const char *json);
 

@@ -1,7 +1,6 @@
 #include "formats/rs-import.h"
 
 #include <glib/gi18n-lib.h>
-#include <json-glib/json-glib.h>
 #include <math.h>
 
 #include "formats/rs-lines.h"
@@ -29,13 +28,31 @@ rs_import_set_source (RsBuilder *builder, const char *format_name)
 }
 
 void
+rs_import_begin_property (RsJsonWriter *out)
+{
+  rs_json_writer_init (out, g_memory_output_stream_new_resizable (), NULL);
+}
+
+void
+rs_import_end_property (RsBuilder *builder, const char *key, RsJsonWriter *out)
+{
+  g_autoptr (GMemoryOutputStream) memory = G_MEMORY_OUTPUT_STREAM (out->stream);
+
+  if (rs_json_writer_finish (out, NULL))
+    rs_builder_set_property (builder, key, g_memory_output_stream_get_data (memory),
+                             g_memory_output_stream_get_data_size (memory));
+  rs_json_writer_clear (out);
+}
+
+void
 rs_import_set_text_property (RsBuilder *builder, const char *key, RsText text)
 {
   g_autofree char *valid = g_utf8_make_valid (text.data, text.length);
-  g_autoptr (JsonNode) node = json_node_init_string (json_node_alloc (), valid);
-  g_autofree char *json = json_to_string (node, FALSE);
+  RsJsonWriter out;
 
-  rs_builder_set_property (builder, key, json, -1);
+  rs_import_begin_property (&out);
+  rs_json_write_string (&out, valid);
+  rs_import_end_property (builder, key, &out);
 }
 
 RsThread *

@@ -1,6 +1,7 @@
 /* What the readers of other tools' formats share. */
 #pragma once
 
+#include "formats/rs-json-writer.h"
 #include "formats/rs-json.h"
 
 G_BEGIN_DECLS
@@ -24,6 +25,9 @@ rs_import_get_cell (GArray *cells, guint32 index)
 
 /* Says which format the profile comes from. */
 void rs_import_set_source (RsBuilder *builder, const char *format_name);
+/* Sets a property to the JSON that is written between these two calls. */
+void rs_import_begin_property (RsJsonWriter *out);
+void rs_import_end_property (RsBuilder *builder, const char *key, RsJsonWriter *out);
 /* Sets a property to a string. */
 void rs_import_set_text_property (RsBuilder *builder, const char *key, RsText text);
 /* For a format without threads: a thread with no id, in a process of its own. */

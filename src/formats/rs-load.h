@@ -14,6 +14,8 @@ typedef struct
   GCancellable *cancellable;
   RsProgressFunc progress;
   gpointer user_data;
+  /* A Gecko file that Ringside wrote repeats its spans as samples, for other tools. Read those too. */
+  gboolean keeps_traced_samples;
 } RsLoadOptions;
 
 /* A @path of "-" is standard input. @options may be NULL. Names stay as the file has them. */

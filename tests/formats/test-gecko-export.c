@@ -272,12 +272,82 @@ test_seen_by_others (gconstpointer format)
   RsCategoryIndex category = rs_profile_get_stack_categories (seen)[samples->stack[samples->rows.length - 1]];
 
   assert_survives (profile);
-  assert_stacks (seen, RS_WEIGHT_SAMPLES, "GeckoMain;main;wait 20|GeckoMain;main;worker:3 3");
-  assert_stacks (seen, RS_WEIGHT_CPU, "GeckoMain;main;worker:3 3000");
+  assert_stacks (seen, RS_WEIGHT_SAMPLES,
+                 GPOINTER_TO_UINT (format) == RS_FORMAT_GECKO
+                     ? "GeckoMain (traced);scope 20|GeckoMain;main;wait 20|GeckoMain;main;worker:3 3"
+                     : "GeckoMain (traced);scope 19.999|GeckoMain;main;wait 20|GeckoMain;main;worker:3 3");
+  g_assert_cmpint (samples->cpu_ns[0] * (GPOINTER_TO_UINT (format) == RS_FORMAT_GECKO ? 3 : 1), ==,
+                   3 * RS_NS_PER_MS);
   g_assert_cmpuint (seen->categories.color[category], ==, RS_COLOR_TRANSPARENT);
   assert_markers (seen, 0, "scope 1-20000 arg1=5");
   g_assert_cmpfloat (seen->counters[0]->samples.delta[0], ==, 0);
   g_assert_cmpfloat (seen->counters[0]->samples.delta[1], ==, 100);
+}
+
+static RsStackWeights *
+weigh (const RsProfile *profile, RsThreadIndex thread, RsWeight weight)
+{
+  return rs_stack_weights_new (profile, &(RsScope){ &thread, 1, RS_RANGE_ALL, weight });
+}
+
+/* Other tools make their call trees from samples. */
+static void
+test_spans_as_samples (void)
+{
+  g_autoptr (RsProfile) trace = load_text ("[{'ph':'X','name':'a','tid':1,'ts':0,'dur':9000},"
+                                           "{'ph':'X','name':'b','tid':1,'ts':0,'dur':2000},"
+                                           "{'ph':'X','name':'nothing','tid':1,'ts':3000,'dur':0},"
+                                           "{'ph':'X','name':'b','tid':1,'ts':6000,'dur':3000},"
+                                           "{'ph':'X','name':'c','tid':1,'ts':50000,'dur':1000}]");
+  g_autoptr (RsProfile) processed = load_as_others_do (trace, RS_FORMAT_PROCESSED);
+  g_autoptr (RsProfile) raw = load_as_others_do (trace, RS_FORMAT_GECKO);
+
+  assert_survives (trace);
+  assert_stacks (processed, RS_WEIGHT_SAMPLES, "1;a 4|1;a;b 5|1;c 1");
+  assert_stacks (raw, RS_WEIGHT_SAMPLES, "GeckoMain;a 4|GeckoMain;a;b 5|GeckoMain;c 1");
+  for (guint32 seed = 0; seed < 6; seed++)
+    {
+      g_autoptr (RsProfile) profile =
+          rs_test_profile_generate (&(RsTestShape){ seed, 1, 30, 60, 5, 20, 0, 300 });
+      g_autoptr (GBytes) written = write_bytes (profile, RS_FORMAT_PROCESSED, 0);
+      g_autoptr (RsProfile) kept =
+          rs_profile_load_bytes (written, &(RsLoadOptions){ .keeps_traced_samples = TRUE }, NULL);
+      g_autoptr (RsStackWeights) spans = weigh (kept, 0, RS_WEIGHT_TRACED),
+                                 samples = weigh (kept, 1, RS_WEIGHT_WALL);
+
+      g_assert_cmpuint (spans->n_stacks, >, 0);
+      for (guint32 i = 0; i < spans->n_stacks; i++)
+        g_assert_cmpfloat (samples->weight[spans->stacks[i]], ==, spans->weight[spans->stacks[i]]);
+    }
+}
+
+#define OVERHEAD                                                                                             \
+  "'profilerOverhead':{" TABLE ("samples", "'time':0,'threads':1", "[1500,2.5]") ",'statistics':{'n':1}}"
+
+static void
+test_overhead (void)
+{
+  g_autoptr (RsProfile) profile = load_text ("{" META (
+      "") ",'threads':[],'processes':[{'meta':{'startTime':1010}," OVERHEAD "," THREADS (SAMPLES ("")) "}]}");
+
+  g_assert_cmpstr (
+      rs_profile_get_property (profile, "profilerOverhead.1"), ==,
+      "{\"samples\":{\"time\":[11.5],\"locking\":[0],\"expiredMarkerCleaning\":[0],\"counters\":[0],"
+      "\"threads\":[2.5],\"length\":1},\"statistics\":{\"n\":1}}");
+  assert_survives (profile);
+}
+
+static void
+test_source_texts (void)
+{
+  g_autoptr (RsProfile) profile =
+      load_text ("{'meta':{'preprocessedProfileVersion':75},'threads':[{'samples':{}}],"
+                 "'shared':{'sources':{'filename':[1,0],'content':[null,'f()\\n']},"
+                 "'stringArray':['a.js','b.js']}}");
+
+  g_assert_cmpstr (rs_profile_get_property (profile, "source.a.js"), ==, "\"f()\\n\"");
+  g_assert_cmpuint (profile->properties.rows.length, ==, 1);
+  assert_survives (profile);
 }
 
 static void
@@ -345,6 +415,9 @@ main (int argc, char **argv)
                         test_seen_by_others);
   g_test_add_data_func ("/gecko/export/seen-by-others/raw", GUINT_TO_POINTER (RS_FORMAT_GECKO),
                         test_seen_by_others);
+  g_test_add_func ("/gecko/export/spans-as-samples", test_spans_as_samples);
+  g_test_add_func ("/gecko/export/overhead", test_overhead);
+  g_test_add_func ("/gecko/export/source-texts", test_source_texts);
   g_test_add_func ("/gecko/export/long-waits", test_long_waits);
   g_test_add_func ("/gecko/export/weights", test_weights);
   g_test_add_func ("/gecko/export/saved-again", test_saved_again);
