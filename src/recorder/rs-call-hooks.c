@@ -7,24 +7,14 @@
 #include "recorder/rs-calls.h"
 #include "recorder/rs-sampler.h"
 
-/* rs-call-trampoline.S repeats the shadow's layout for unwinders. */
 enum
 {
-  CHUNK_BITS = 24,
   ADDRESS_BITS = 47,
   /* Past this many tail calls in a row, each takes the place of the one before. */
   MAX_TAIL_CALLS = 16,
   JMP_BUF_STACK_POINTER = 6,
   LOWEST_STRING = 1 << 16,
 };
-
-typedef struct
-{
-  uintptr_t return_address;
-  uint32_t depth; /* Before the call. */
-} Shadow;
-
-_Static_assert(sizeof (Shadow) == 2 * sizeof (uintptr_t), "the unwind rule doubles the slot's offset");
 
 typedef struct
 {
@@ -38,7 +28,7 @@ typedef struct
   uintptr_t return_address;
 } Registers;
 
-Shadow *_Atomic *rs_shadow_chunks;
+RsShadow *_Atomic *rs_shadow_chunks;
 
 void rs_hook_return (void);
 bool rs_hook_enter (Registers *registers);
@@ -49,28 +39,38 @@ void rs_hook_leave (Registers *registers);
 bool
 rs_hooks_init (void)
 {
-  rs_shadow_chunks = rs_map_memory (sizeof *rs_shadow_chunks << (ADDRESS_BITS - CHUNK_BITS));
+  rs_shadow_chunks = rs_map_memory (sizeof *rs_shadow_chunks << (ADDRESS_BITS - RS_SHADOW_CHUNK_BITS));
+  rs_calls_describe_process (rs_process.local->slot);
   return rs_shadow_chunks != NULL;
 }
 
-static inline Shadow *
-find_shadow (uintptr_t slot)
+void
+rs_calls_describe_process (RsProcessSlot *slot)
 {
-  Shadow *chunk = slot >> ADDRESS_BITS == 0
-                      ? atomic_load_explicit (&rs_shadow_chunks[slot >> CHUNK_BITS], memory_order_relaxed)
-                      : NULL;
-
-  return chunk != NULL ? chunk + rs_low_bits (slot, CHUNK_BITS) / sizeof slot : NULL;
+  slot->shadow_chunks = (uintptr_t) rs_shadow_chunks;
+  slot->return_hook = rs_shadow_chunks != NULL ? RETURN_HOOK : 0;
 }
 
-__attribute__ ((noinline)) static Shadow *
+static inline RsShadow *
+find_shadow (uintptr_t slot)
+{
+  RsShadow *chunk =
+      slot >> ADDRESS_BITS == 0
+          ? atomic_load_explicit (&rs_shadow_chunks[slot >> RS_SHADOW_CHUNK_BITS], memory_order_relaxed)
+          : NULL;
+
+  return chunk != NULL ? chunk + rs_low_bits (slot, RS_SHADOW_CHUNK_BITS) / sizeof slot : NULL;
+}
+
+__attribute__ ((noinline)) static RsShadow *
 make_shadow (uintptr_t slot)
 {
-  size_t size = sizeof (Shadow) / sizeof slot << CHUNK_BITS;
-  Shadow *chunk = rs_max_call_depth != 0 && slot >> ADDRESS_BITS == 0 ? rs_calls_map_memory (size) : NULL,
-         *none = NULL;
+  size_t size = sizeof (RsShadow) / sizeof slot << RS_SHADOW_CHUNK_BITS;
+  RsShadow *chunk = rs_max_call_depth != 0 && slot >> ADDRESS_BITS == 0 ? rs_calls_map_memory (size) : NULL,
+           *none = NULL;
 
-  if (chunk != NULL && !atomic_compare_exchange_strong (&rs_shadow_chunks[slot >> CHUNK_BITS], &none, chunk))
+  if (chunk != NULL
+      && !atomic_compare_exchange_strong (&rs_shadow_chunks[slot >> RS_SHADOW_CHUNK_BITS], &none, chunk))
     rs_syscall (SYS_munmap, chunk, size);
   return find_shadow (slot);
 }
@@ -205,7 +205,7 @@ serve_role (RsSiteRole role, const Registers *registers)
 }
 
 static inline void
-make_way (const RsCallAccess *access, uintptr_t *slot, const Shadow *shadow)
+make_way (const RsCallAccess *access, uintptr_t *slot, const RsShadow *shadow)
 {
   RsCallStack *stack = access->stack;
 
@@ -224,7 +224,7 @@ rs_hook_enter (Registers *registers)
   const RsCallSite *site = &registers->stub->site;
   uintptr_t *slot =
       site->shape == RS_SITE_PROLOGUE ? (uintptr_t *) registers->rbp + 1 : &registers->return_address;
-  Shadow *shadow = find_shadow ((uintptr_t) slot);
+  RsShadow *shadow = find_shadow ((uintptr_t) slot);
   bool diverts = false;
   RsCallAccess access;
 
@@ -240,8 +240,8 @@ rs_hook_enter (Registers *registers)
     return false;
 
   make_way (&access, slot, shadow);
-  if (rs_likely (rs_calls_push (
-          &access, (RsOpenCall){ (uintptr_t) slot, site->has_result ? site : NULL, site->name })))
+  if (rs_likely (rs_calls_push (&access, (RsOpenCall){ (uintptr_t) slot, site->has_result ? site : NULL,
+                                                       site->name, true, site->shape == RS_SITE_MOVED })))
     {
       diverts = *slot != RETURN_HOOK;
       if (rs_likely (diverts))
@@ -261,7 +261,7 @@ void
 rs_hook_leave (Registers *registers)
 {
   uintptr_t slot = (uintptr_t) &registers->return_address;
-  Shadow shadow = *find_shadow (slot);
+  RsShadow shadow = *find_shadow (slot);
   RsCallAccess access;
 
   registers->return_address = shadow.return_address;
@@ -285,10 +285,15 @@ rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsFunctionTa
   uint32_t name = table->buckets[rs_function_table_find (table, function - table->bias)].name;
   uintptr_t position = (uintptr_t) __builtin_dwarf_cfa ();
   RsCallAccess access;
+  RsOpenCall *top;
 
   if (name == 0 || !rs_calls_acquire (&access, position))
     return;
-  rs_calls_push (&access, (RsOpenCall){ position, NULL, name });
+  top = access.stack->depth > 0 ? &access.stack->calls[access.stack->depth - 1] : NULL;
+  if (rs_unlikely (top != NULL && top->awaits_hook && top->name == name))
+    top->awaits_hook = false;
+  else
+    rs_calls_push (&access, (RsOpenCall){ position, NULL, name });
   rs_calls_release (&access);
 }
 
@@ -309,7 +314,7 @@ rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsFunctionTa
 static uintptr_t
 get_true_return (uintptr_t slot)
 {
-  const Shadow *shadow = find_shadow (slot);
+  const RsShadow *shadow = find_shadow (slot);
 
   return shadow != NULL ? shadow->return_address : RETURN_HOOK;
 }
@@ -346,6 +351,8 @@ rs_calls_mend_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS])
     registers[RS_SAMPLE_SP] += sizeof pc;
   if (stub->site.shape == RS_SITE_PROLOGUE && offset != RS_STUB_PROLOGUE && offset != RS_STUB_LEAVE_PROLOGUE)
     registers[RS_SAMPLE_SP] += sizeof pc;
-  registers[RS_SAMPLE_PC] = stub->site.shape <= RS_SITE_PROLOGUE ? stub->back - stub->site.size
-                                                                 : (uintptr_t) rs_hook_function_enter;
+  registers[RS_SAMPLE_PC] =
+      stub->site.shape <= RS_SITE_MOVED ? stub->back - stub->site.size : (uintptr_t) rs_hook_function_enter;
+  if (stub->site.shape == RS_SITE_MOVED && offset > RS_STUB_LANDING)
+    registers[RS_SAMPLE_PC] += offset - RS_STUB_LANDING;
 }

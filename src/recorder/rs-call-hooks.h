@@ -10,10 +10,10 @@
  *   RS_STUB_PROLOGUE   push back        for mcount, in the place of a return address
  *   RS_STUB_ENTRY      push self
  *   RS_STUB_JUMP       jmp *target
- *   RS_STUB_LANDING    on to the function, which the hook calls or jumps to */
+ *   RS_STUB_LANDING    any moved instructions, and on to the function, which the hook calls or jumps to */
 typedef struct RsStub
 {
-  uint8_t code[32];
+  uint8_t code[48];
   const struct RsStub *self;
   uintptr_t target;
   uintptr_t back; /* The instruction after the site. */
@@ -28,6 +28,10 @@ enum
   RS_STUB_LANDING = 18,
   RS_STUB_LEAVE_PROLOGUE = 23,
 };
+
+_Static_assert(sizeof (RsStub) == 128
+                   && RS_STUB_LANDING + RS_MAX_MOVED_SIZE + RS_JUMP_SIZE <= sizeof ((RsStub *) 0)->code,
+               "a stub has room for its code");
 
 /* The functions of one module that was built with -finstrument-functions: a hash table that never changes. */
 typedef struct

@@ -92,6 +92,20 @@ put_instruction (uint8_t *at, const char *opcode, uintptr_t target)
 
 static void on_loader_event (void);
 
+/* Returns their end. */
+static uint8_t *
+move_instructions (uint8_t *to, const RsStub *stub)
+{
+  size_t size = stub->site.size;
+  int32_t offset;
+
+  rs_copy_unchecked (to, (const uint8_t *) stub->back - size, size);
+  if (!stub->site.ends_in_offset)
+    return to + size;
+  rs_copy_unchecked (&offset, to + size - sizeof offset, sizeof offset);
+  return put_instruction (to + size - sizeof offset, "", stub->back + offset);
+}
+
 /* Returns where the site must lead. */
 static uintptr_t
 build_stub (RsStub *stub, const RsCallSite *site, const RsFunctionTable *functions)
@@ -123,6 +137,8 @@ build_stub (RsStub *stub, const RsCallSite *site, const RsFunctionTable *functio
     }
   if (site->shape == RS_SITE_ENTRY)
     put_instruction (code + RS_STUB_LANDING, JUMP, stub->back);
+  else if (site->shape == RS_SITE_MOVED)
+    put_instruction (move_instructions (code + RS_STUB_LANDING, stub), JUMP, stub->back);
   else
     put_instruction (code + RS_STUB_LANDING, JUMP_THROUGH, functions->bias + site->slot);
   return (uintptr_t) code + RS_STUB_ENTRY;

@@ -15,6 +15,7 @@ enum
   RS_MAX_VALUE_TEXT = 1024,
   RS_MAX_CALL_DEPTH = 1 << 16,
   RS_JUMP_SIZE = 5,
+  RS_MAX_MOVED_SIZE = 16,
 };
 
 /* The instruction at a site. */
@@ -22,6 +23,7 @@ typedef enum
 {
   RS_SITE_ENTRY,    /* No-ops or a call of __fentry__, before the function has touched the stack. */
   RS_SITE_PROLOGUE, /* A call of mcount, after the function has set its frame pointer. */
+  RS_SITE_MOVED,    /* The first instructions of an RS_SITE_FUNCTION, which move to the stub. */
   RS_SITE_JUMP,     /* A jump through a slot of the GOT, as in the PLT. */
   RS_SITE_CALL,     /* A call through one. */
   RS_SITE_FUNCTION, /* Nothing to patch: the function tells __cyg_profile_func_enter its address. */
@@ -58,6 +60,7 @@ typedef struct
   uint64_t slot;
   uint32_t name; /* For the event ring. */
   uint8_t shape, role, size;
+  uint8_t ends_in_offset; /* The last moved instruction has an operand relative to itself. */
   uint8_t n_arguments, has_result;
   RsValueSource result, arguments[RS_MAX_ARGUMENTS];
 } RsCallSite;
@@ -91,3 +94,15 @@ typedef struct
   char patterns[RS_MAX_PLAN_PATTERNS];
   RsCallSite sites[RS_MAX_PLAN_SITES];
 } RsCallPlan;
+
+/* Each word of a stack that holds the return hook has one of these, in an array for each chunk of the address
+ * space. rs-call-trampoline.S repeats the layout for unwinders. */
+typedef struct
+{
+  uint64_t return_address;
+  uint32_t depth; /* Before the call. */
+} RsShadow;
+
+#define RS_SHADOW_CHUNK_BITS 24
+
+_Static_assert(sizeof (RsShadow) == 2 * sizeof (uint64_t), "the unwind rule doubles the slot's offset");

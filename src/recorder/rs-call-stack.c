@@ -268,7 +268,7 @@ rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType
     return false;
   access->calls->last_serial++;
   if (size <= (size_t) (ring->limit - ring->cursor)
-      || ring->n_blocks - ring->ring->n_read_blocks < MAX_UNREAD_VALUE_BLOCKS)
+      || rs_ring_count_blocks (ring->ring) < MAX_UNREAD_VALUE_BLOCKS)
     record = rs_ring_writer_reserve (ring, size);
   if (record == NULL)
     {

@@ -20,6 +20,8 @@ typedef struct
   uintptr_t position;     /* The call is over once the stack pointer has passed this. */
   const RsCallSite *site; /* If it has a result to record. */
   uint32_t name;
+  /* A function that has both a patched site and the hooks of -finstrument-functions is told of twice. */
+  bool has_site, awaits_hook;
 } RsOpenCall;
 
 typedef struct
@@ -158,14 +160,17 @@ rs_calls_pop_to (const RsCallAccess *access, uint32_t depth)
   access->stack->depth = depth;
 }
 
-/* Ends the innermost call of @name and any within it. It does nothing if there is none. */
+/* Ends the innermost call of @name, unless its return will, and any within it. It does nothing if there is
+ * none. */
 static inline void
 rs_calls_pop_name (const RsCallAccess *access, uint32_t name)
 {
   for (uint32_t depth = access->stack->depth; depth-- > 0;)
     if (rs_likely (access->stack->calls[depth].name == name))
       {
-        rs_calls_pop_to (access, depth);
+        depth += access->stack->calls[depth].has_site;
+        if (rs_likely (depth < access->stack->depth))
+          rs_calls_pop_to (access, depth);
         return;
       }
 }

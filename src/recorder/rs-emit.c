@@ -39,7 +39,7 @@ try_reserve (RsRingWriter *writer, size_t size)
 {
   if (size <= (size_t) (writer->limit - writer->cursor))
     return writer->cursor;
-  if (writer->n_blocks - writer->ring->n_read_blocks >= MAX_UNREAD_BLOCKS)
+  if (rs_ring_count_blocks (writer->ring) >= MAX_UNREAD_BLOCKS)
     return NULL;
   if (rs_ring_writer_advance (writer, size) == NULL)
     return NULL;

@@ -56,6 +56,7 @@ claim_slot (RsSession *session, bool forked)
   slot->parent_pid = parent_pid;
   slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
   slot->forked = forked;
+  rs_calls_describe_process (slot);
 
   rs_process.local->slot = slot;
   rs_ring_writer_init (&rs_process.local->writer, session, &slot->ring);

@@ -67,8 +67,8 @@ typedef struct
 typedef struct
 {
   _Atomic uint32_t first_block;
-  _Atomic uint32_t lost; /* Records dropped, as when the pool was empty. */
-  _Atomic uint32_t n_read_blocks;
+  _Atomic uint32_t lost;                            /* Records dropped, as when the pool was empty. */
+  _Atomic uint16_t n_claimed_blocks, n_read_blocks; /* They wrap. */
 } RsRing;
 
 /* ---- Slots ---- */
@@ -93,8 +93,9 @@ typedef struct
   _Atomic uint32_t generation;
   uint64_t serial;
   int64_t start_ns;
-  _Atomic int32_t plan_request; /* The id of an RsCallPlan, plus 1. The collector clears it. */
-  uint32_t forked;              /* Made by fork, not by exec. */
+  _Atomic int32_t plan_request;        /* The id of an RsCallPlan, plus 1. The collector clears it. */
+  uint32_t forked;                     /* Made by fork, not by exec. */
+  uint64_t return_hook, shadow_chunks; /* 0 unless calls are traced. See RsShadow. */
   RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
   RsRing names; /* See rs-events.h. */
 } __attribute__ ((aligned (64))) RsProcessSlot;

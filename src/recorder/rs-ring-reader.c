@@ -91,11 +91,12 @@ rs_ring_reader_close (RsRingReader *self)
 {
   uint32_t owner = owner_of (self);
 
-  /* By owner, not along the chain: a writer may have died between claiming a block and linking it. */
-  for (uint32_t i = 0; i < RS_N_BLOCKS && (self->ring->first_block != 0 || self->broken); i++)
+  release_block (self);
+  /* Any others go by owner, not along the chain: a writer may have died between claiming a block and linking
+   * it. */
+  for (uint32_t i = 0; i < RS_N_BLOCKS && (self->broken || rs_ring_count_blocks (self->ring) > 0); i++)
     if (atomic_load_explicit (&self->session->block_owners[i], memory_order_relaxed) == owner)
       atomic_store_explicit (&self->session->block_owners[i], 0, memory_order_release);
-  self->block = NULL;
   self->broken = true;
 }
 

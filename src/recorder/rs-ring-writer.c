@@ -42,6 +42,7 @@ rs_ring_writer_advance (RsRingWriter *self, size_t size)
 
   if (!rs_session_is_served (self->session))
     return NULL;
+  self->ring->n_claimed_blocks++;
   for (int i = 0; i < RS_N_BLOCK_CLASSES && number == 0; i++)
     number = claim_block (self, (preferred + i) % RS_N_BLOCK_CLASSES, size);
 
@@ -57,6 +58,8 @@ rs_ring_writer_advance (RsRingWriter *self, size_t size)
       self->cursor = block->data;
       self->limit = block->data + capacity;
     }
+  else
+    self->ring->n_claimed_blocks--;
   if (block == NULL || filled_large_block)
     rs_session_ring_doorbell (self->session);
   return block != NULL ? self->cursor : NULL;

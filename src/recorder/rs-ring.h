@@ -13,6 +13,12 @@ rs_align8 (size_t size)
   return (size + 7) & ~(size_t) 7;
 }
 
+static inline uint16_t
+rs_ring_count_blocks (const RsRing *self)
+{
+  return self->n_claimed_blocks - self->n_read_blocks;
+}
+
 /* ---- Writing: safe in a signal handler, and never blocks ---- */
 
 typedef struct

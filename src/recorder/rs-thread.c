@@ -18,7 +18,7 @@ enum
   SIGNAL_STACK_SIZE = 256 << 10,
   STATE_OFFSET = RS_PAGE_SIZE + SIGNAL_STACK_SIZE,
   MAPPING_SIZE = STATE_OFFSET + sizeof (RsThreadState) + sizeof (RingsideOpenScopes_),
-  MAX_SPARE_STATES = 64,
+  MAX_WARM_STATES = 64,
   /* Room for the frames that libc and sanitizers have above a start routine. */
   START_FRAMES_SIZE = 1024,
   /* The kernel maps nothing else this close below the first thread's stack. */
@@ -39,7 +39,7 @@ static struct
 {
   RsLock lock;
   RsThreadState *running, *spare;
-  int n_spare;
+  _Atomic int n_spare;
 } threads;
 
 static RsThreadState *
@@ -75,22 +75,17 @@ new_state (void)
   return self;
 }
 
+/* It stays mapped, since unmapping makes every other thread wait. */
 static void
 free_state (RsThreadState *self)
 {
-  bool keep;
-
+  if (threads.n_spare >= MAX_WARM_STATES)
+    rs_syscall (SYS_madvise, self->signal_stack.ss_sp, SIGNAL_STACK_SIZE, MADV_DONTNEED);
   rs_lock (&threads.lock);
-  keep = threads.n_spare < MAX_SPARE_STATES;
-  if (keep)
-    {
-      self->next = threads.spare;
-      threads.spare = self;
-      threads.n_spare++;
-    }
+  self->next = threads.spare;
+  threads.spare = self;
+  threads.n_spare++;
   rs_unlock (&threads.lock);
-  if (!keep)
-    rs_syscall (SYS_munmap, (uint8_t *) self - STATE_OFFSET, MAPPING_SIZE);
 }
 
 static void

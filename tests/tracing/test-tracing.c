@@ -305,6 +305,24 @@ test_values (gconstpointer flags)
   assert_calls ("*;typed arg1=-3 arg2=-1 arg3=-1 arg4=héllo return=*", 3000);
 }
 
+/* For their values, functions with hooks are patched too. Each call must still be there once. */
+static void
+test_moved_instructions (gconstpointer flags)
+{
+  g_autoptr (RsProfile) profile = NULL;
+
+  build ("gcc -g -finstrument-functions", flags, "$SRC/calls.c");
+  RECORD ("--args '*' ./program fib 10", 0);
+  assert_calls (";main;*fib n=* return=*", 177);
+  assert_calls (";main;*fib n=8 return=21", 2);
+  assert_calls ("*", 178);
+  g_assert_false (has_warning (profile, "values"));
+
+  RECORD ("--args 'leaf()=i' --args 'jump_outer' ./program jumps", 0);
+  assert_calls (";main;jumps;tail_caller;tail_callee;leaf return=*", 1);
+  assert_calls ("*", 8);
+}
+
 static void
 test_bad_format (void)
 {
@@ -380,6 +398,9 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tracing/samples/pg", "-pg", test_samples);
   g_test_add_data_func ("/tracing/values/patchable", PATCHABLE, test_values);
   g_test_add_data_func ("/tracing/values/pg", "-pg", test_values);
+  g_test_add_data_func ("/tracing/values/hooks", "-finstrument-functions", test_values);
+  g_test_add_data_func ("/tracing/moved/optimised", "-fcf-protection", test_moved_instructions);
+  g_test_add_data_func ("/tracing/moved/unoptimised", "-O0 -fno-pie -no-pie", test_moved_instructions);
   g_test_add_func ("/tracing/bad-format", test_bad_format);
   g_test_add_func ("/tracing/runtime", test_runtime);
   g_test_add_func ("/tracing/python", test_python);

@@ -160,6 +160,13 @@ has_own_convention (const char *symbol)
          || strstr (symbol, ".part") != NULL;
 }
 
+/* Those of ringside.h would stand between a scope and its function. */
+static gboolean
+is_header_helper (const char *symbol)
+{
+  return g_pattern_match_simple ("ringside_*_", symbol) || g_pattern_match_simple ("_ZL??ringside_*", symbol);
+}
+
 static void
 plan_function (RsCallPlanner *self, RsModule *module, guint64 start, RsCallSite site, GArray *sites)
 {
@@ -168,20 +175,27 @@ plan_function (RsCallPlanner *self, RsModule *module, guint64 start, RsCallSite 
   gboolean needs_name =
       rs_module_find_symbol (module, start, &symbol) && (options->filters != NULL || options->args != NULL);
   g_autofree char *name = needs_name ? rs_demangle (symbol.name) : g_strdup ("");
-  /* The helpers of ringside.h would stand between a scope and its function. */
-  gboolean wanted = !g_pattern_match_simple ("ringside_*_", symbol.name)
-                    && !g_pattern_match_simple ("_ZL??ringside_*", symbol.name)
-                    && rs_trace_options_choose (options, name, rs_module_get_name (module)) != RS_CHOICE_NO;
-  const char *format = wanted ? rs_trace_options_get_format (options, name) : NULL;
-  gboolean has_values = site.shape != RS_SITE_FUNCTION && !has_own_convention (symbol.name);
+  gboolean wanted = rs_trace_options_choose (options, name, rs_module_get_name (module)) != RS_CHOICE_NO
+                    && !is_header_helper (symbol.name);
+  const char *format =
+      wanted && !has_own_convention (symbol.name) ? rs_trace_options_get_format (options, name) : NULL;
+  RsCallSite moved;
 
-  self->lacks_values |= format != NULL && site.shape == RS_SITE_FUNCTION;
   if (site.role == RS_ROLE_REMOVE)
     self->n_untraceable += wanted;
-  else if (wanted)
-    add_function (self, &site, (RsLocation){ module, start }, NULL, has_values ? format : NULL);
-  else
+  else if (!wanted)
     site.role = RS_ROLE_REMOVE;
+  else if (site.shape != RS_SITE_FUNCTION)
+    add_function (self, &site, (RsLocation){ module, start }, NULL, format);
+  else if (format == NULL || symbol.start != start
+           || !rs_find_moved_site (module, &symbol, &moved, &self->lacks_values))
+    add_function (self, &site, (RsLocation){ module, start }, NULL, NULL);
+  else
+    {
+      add_function (self, &moved, (RsLocation){ module, start }, NULL, format);
+      g_array_append_val (sites, moved);
+      site.name = moved.name;
+    }
   if (wanted || site.shape != RS_SITE_FUNCTION)
     g_array_append_val (sites, site);
 }

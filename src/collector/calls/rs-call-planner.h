@@ -36,7 +36,7 @@ const RsTracedFunction *rs_call_planner_get_function (const RsCallPlanner *self,
 /* How many functions were wanted and cannot be traced. */
 guint rs_call_planner_count_untraceable (const RsCallPlanner *self);
 
-/* Whether values were wanted of a function whose instrumentation gives none. */
+/* Whether values were wanted of a function whose first instructions cannot be moved. */
 gboolean rs_call_planner_lacks_values (const RsCallPlanner *self);
 
 G_END_DECLS

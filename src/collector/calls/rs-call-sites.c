@@ -3,6 +3,7 @@
 #include "collector/unwind/rs-unwind-rule.h"
 #include "symbols/rs-x86.h"
 
+#define ENTER_HOOK "__cyg_profile_func_enter"
 #define THROUGH_SLOT_SIZE 6
 /* Clang moves arguments to safety before it calls mcount. */
 #define MAX_PROLOGUE 256
@@ -34,7 +35,7 @@ rs_find_instrumentation (RsModule *module)
 
       if (is_mcount (name) || is_fentry (name))
         found |= RS_INSTRUMENTED_PROFILED;
-      else if (g_strcmp0 (name, "__cyg_profile_func_enter") == 0)
+      else if (g_strcmp0 (name, ENTER_HOOK) == 0)
         found |= RS_INSTRUMENTED_HOOKED;
     }
   return found;
@@ -112,6 +113,102 @@ rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, cons
   site->size = rs_x86_measure_nops (rs_slice_cut (code, 0, G_MAXUINT8), RS_JUMP_SIZE);
   return site->size > 0;
 }
+
+/* ---- The first instructions of a function that was built with -finstrument-functions ---- */
+
+/* Whether @function gives its own address to the hook. That comes first, so nothing jumps to before it. */
+static gboolean
+begins_with_hook (RsModule *module, const RsSymbol *function, RsSlice code)
+{
+  gboolean names_itself = FALSE;
+  guint8 size;
+
+  for (gsize offset = 0; offset < MIN (code.size, MAX_PROLOGUE); offset++)
+    {
+      guint64 operand = rs_x86_get_relative_operand (code, function->start, offset + 4);
+      RsCursor absolute = rs_cursor_at (code, offset);
+
+      if (g_strcmp0 (decode_import_call (module, function->start + offset, &size), ENTER_HOOK) == 0)
+        return names_itself;
+      names_itself |=
+          operand == function->start || rs_cursor_read (&absolute, 4) == function->start
+          || g_strcmp0 (rs_symbol_table_get_import (rs_module_get_symbols (module), operand), function->name)
+                 == 0;
+    }
+  return FALSE;
+}
+
+static gboolean
+is_one_of (guint byte, const char *set)
+{
+  return byte != 0 && strchr (set, (int) byte) != NULL;
+}
+
+/* Passes over a ModRM operand. Returns whether it is relative to the instruction. */
+static gboolean
+skip_operand (RsCursor *code)
+{
+  guint operand = rs_cursor_read (code, 1), mode = operand >> 6;
+  guint base = (mode != 3 && (operand & 7) == 4 ? rs_cursor_read (code, 1) : operand) & 7;
+
+  rs_cursor_take (code, mode == 1 ? 1 : mode == 2 || (mode == 0 && base == 5) ? 4 : 0);
+  return (operand & 0xc7) == 5;
+}
+
+/* Knows what prologues are made of: pushes, moves, and arithmetic with a constant. */
+static gboolean
+skip_movable (RsCursor *code, guint8 *out_ends_in_offset)
+{
+  guint opcode = rs_cursor_read (code, 1);
+  gboolean is_wide = FALSE, has_prefix = is_one_of (opcode, "\x66\xf2\xf3");
+
+  if (has_prefix)
+    opcode = rs_cursor_read (code, 1);
+  if (opcode >> 4 == 4) /* REX */
+    {
+      is_wide = (opcode & 8) != 0;
+      opcode = rs_cursor_read (code, 1);
+    }
+  if (opcode == 0x0f || opcode == 0xc5)
+    {
+      rs_cursor_take (code, opcode == 0xc5);
+      code->failed |=
+          !is_one_of (rs_cursor_read (code, 1), "\x10\x11\x28\x29\x6e\x6f\x7e\xd6\xb6\xb7\xbe\xbf");
+      *out_ends_in_offset = skip_operand (code);
+    }
+  else if (is_one_of (opcode, "\x31\x63\x88\x89\x8b\x8d"))
+    *out_ends_in_offset = skip_operand (code);
+  else if (!has_prefix && (opcode == 0x81 || opcode == 0x83) && !skip_operand (code))
+    rs_cursor_take (code, opcode == 0x81 ? 4 : 1);
+  else if (!has_prefix && opcode >> 3 == 0xb8 >> 3)
+    rs_cursor_take (code, is_wide ? 8 : 4);
+  else
+    return opcode >> 3 == 0x50 >> 3;
+  return !code->failed;
+}
+
+gboolean
+rs_find_moved_site (RsModule *module, const RsSymbol *symbol, RsCallSite *site, gboolean *out_is_refused)
+{
+  RsSlice whole = rs_slice_cut (rs_elf_get_loaded (rs_module_get_elf (module), symbol->start), 0,
+                                symbol->end - symbol->start);
+  gsize pad = rs_x86_measure_landing_pad (whole);
+  RsCursor code = rs_cursor_at (rs_slice_cut (whole, pad, RS_MAX_MOVED_SIZE), 0);
+
+  *site = (RsCallSite){ symbol->start + pad, .shape = RS_SITE_MOVED };
+  if (!begins_with_hook (module, symbol, whole))
+    return FALSE;
+  while (code.offset < RS_JUMP_SIZE)
+    if (!skip_movable (&code, &site->ends_in_offset))
+      {
+        *out_is_refused = TRUE;
+        return FALSE;
+      }
+  site->size = code.offset;
+  return TRUE;
+}
+
+/* ---- Calls into libraries ---- */
 
 /* Six bytes that name a wanted slot exactly are that instruction, so there is no need to decode the rest. */
 static void

@@ -20,6 +20,11 @@ RsInstrumentation rs_find_instrumentation (RsModule *module);
 gboolean rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, const RsExtent *function,
                                 RsCallSite *site);
 
+/* A site that sees the arguments of the RS_SITE_FUNCTION @symbol, whose hook comes too late for that. FALSE
+ * if it calls no hook, and also if it begins in an unusual way, which sets @out_is_refused. */
+gboolean rs_find_moved_site (RsModule *module, const RsSymbol *symbol, RsCallSite *site,
+                             gboolean *out_is_refused);
+
 /* Appends a site for each jump or call through a slot in @templates, which maps slots to the RsCallSite to
  * copy. */
 void rs_find_import_sites (RsModule *module, GHashTable *templates, GArray *sites);

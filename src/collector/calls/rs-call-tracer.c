@@ -206,8 +206,8 @@ rs_call_tracer_finish (RsCallTracer *self, const RsSession *session)
                             N_ ("Only calls into libraries were traced. For the program’s own functions, "
                                 "build it with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
   if (options->args != NULL && rs_call_planner_lacks_values (self->planner))
-    rs_builder_add_warning (self->builder, N_ ("-finstrument-functions gives no values. For --args, build "
-                                               "with -fpatchable-function-entry=5 or -pg"));
+    rs_builder_add_warning (self->builder, N_ ("Some functions begin in an unusual way, and have no values. "
+                                               "Building with -fpatchable-function-entry=5 would give them"));
   if (n_untraceable > 0)
     rs_builder_add_plural_warning (self->builder,
                                    "%u function realigns its stack and cannot be traced with -pg; "

@@ -336,7 +336,12 @@ static NOINLINE void
 churn (void)
 {
   for (int i = 0; i < 30000; i++)
-    free (realloc (allocate (20), 80));
+    {
+      void *block = realloc (allocate (20), 80);
+
+      KEEP (block);
+      free (block);
+    }
 }
 
 static NOINLINE void
@@ -345,6 +350,7 @@ keep_large (void)
   void *block;
 
   CHECK (posix_memalign (&block, 64, 5000000) == 0);
+  KEEP (block);
 }
 
 static void
