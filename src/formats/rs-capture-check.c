@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/rs-json.h"
+
 /* The loops have no early exit, so that they vectorise. */
 static gboolean
 indexes_are_below (const guint32 *cells, guint32 n_rows, guint32 limit, gboolean nullable)
@@ -176,5 +178,40 @@ rs_capture_check_rows (const RsProfile *profile, const RsThread *thread, const R
     return check_spans (level, (RsSpanTable *) table, place);
   if (layout == &rs_span_note_layout)
     return check_notes (thread, level, (RsSpanNoteTable *) table, place);
+  return NULL;
+}
+
+static gboolean
+is_json (const RsProfile *profile, RsStringIndex string, GArray *known)
+{
+  g_auto (RsJson) json = { 0 };
+
+  if (string >= known->len)
+    g_array_set_size (known, string + 1);
+  if (known->data[string])
+    return TRUE;
+  rs_json_init (&json, rs_profile_get_string (profile, string),
+                rs_profile_get_string_length (profile, string));
+  rs_json_skip (&json);
+  return known->data[string] = (char) rs_json_finish (&json, NULL);
+}
+
+const char *
+rs_capture_check_json (const RsProfile *profile, const RsRows *table, const RsTableLayout *layout,
+                       guint32 first, GArray *known)
+{
+  const RsSchemaFieldTable *declared = &profile->schema_fields;
+  const RsFieldTable *fields = (const RsFieldTable *) table;
+
+  for (guint32 i = first; layout == &rs_field_layout && i < table->length; i++)
+    if (fields->kind[i] == RS_VALUE_JSON && !is_json (profile, fields->value[i].string, known))
+      return "value";
+  for (guint32 i = first; layout == &rs_property_layout && i < table->length; i++)
+    if (!is_json (profile, profile->properties.json[i], known))
+      return "json";
+  for (guint32 i = first; layout == &rs_schema_field_layout && i < table->length; i++)
+    if (declared->format[i] == RS_FIELD_FORMAT_TABLE && declared->text[i] != RS_EMPTY_STRING
+        && !is_json (profile, declared->text[i], known))
+      return "text";
   return NULL;
 }

@@ -17,7 +17,8 @@ struct RsCaptureDecoder
   GByteArray *pending; /* The beginning of a header or chunk that a feed cut in two. */
   GByteArray *chunk;
   guint64 *scratch;
-  guint64 offset; /* Of the header or chunk being read. */
+  GArray *known_json; /* By string: whether it was found to be JSON. */
+  guint64 offset;     /* Of the header or chunk being read. */
   guint64 n_chunks;
   guint64 table_bytes;
   gboolean has_ended;
@@ -42,6 +43,7 @@ rs_capture_decoder_new (RsBuilder *builder)
   self->zstd = ZSTD_createDCtx ();
   self->pending = g_byte_array_new ();
   self->chunk = g_byte_array_new ();
+  self->known_json = g_array_new (FALSE, TRUE, 1);
   self->scratch = g_new (guint64, RS_CAPTURE_SECTION_ROWS);
   return self;
 }
@@ -50,6 +52,7 @@ void
 rs_capture_decoder_free (RsCaptureDecoder *self)
 {
   g_free (self->scratch);
+  g_array_unref (self->known_json);
   g_byte_array_unref (self->chunk);
   g_byte_array_unref (self->pending);
   ZSTD_freeDCtx (self->zstd);
@@ -242,7 +245,8 @@ read_rows (RsCaptureDecoder *self, const RsThread *thread, const RsSpanLevel *le
     }
 
   table->length = place.first + n_rows;
-  wrong = rs_capture_check_rows (self->profile, thread, level, table, layout, place);
+  wrong = rs_capture_check_rows (self->profile, thread, level, table, layout, place)
+              ?: rs_capture_check_json (self->profile, table, layout, place.first, self->known_json);
   table->length = wrong == NULL ? MAX (table->length, old_length) : old_length;
   if (wrong != NULL)
     fail (self, layout->name, wrong);

@@ -69,6 +69,10 @@ typedef struct
  * belongs to, or NULL. Returns the name of the column that is wrong, or NULL. */
 const char *rs_capture_check_rows (const RsProfile *profile, const RsThread *thread, const RsSpanLevel *level,
                                    RsRows *table, const RsTableLayout *layout, RsSectionPlace place);
+/* Then the texts that other formats' writers take for JSON. @known has a byte for each string, to check it
+ * once. */
+const char *rs_capture_check_json (const RsProfile *profile, const RsRows *table, const RsTableLayout *layout,
+                                   guint32 first, GArray *known);
 gboolean rs_capture_check_member (const RsProfile *profile, const RsColumn *member, guint64 value);
 
 G_END_DECLS

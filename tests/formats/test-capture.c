@@ -229,6 +229,27 @@ test_forged_chunks (void)
   g_assert_cmpuint (n_refused, >, 500);
 }
 
+/* Writers copy such text into their output as it is. */
+static void
+test_false_json (void)
+{
+  for (guint is_field = FALSE; is_field <= TRUE; is_field++)
+    {
+      g_autoptr (RsBuilder) builder = builder_with_thread ();
+      g_autoptr (GError) error = NULL;
+      g_autoptr (GBytes) bytes = NULL;
+
+      if (is_field)
+        rs_thread_add_field (rs_builder_get_thread (builder, 0), RS_EMPTY_STRING, RS_VALUE_JSON,
+                             (RsValue){ .string = rs_builder_intern_string (builder, "[],\"type\":[]", -1) });
+      else
+        rs_builder_set_property (builder, "pages", "[", -1);
+      bytes = encode (rs_builder_peek (builder));
+      g_assert_null (decode (g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), G_MAXINT, &error));
+      g_assert_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT);
+    }
+}
+
 static void
 test_late_names (void)
 {
@@ -291,6 +312,7 @@ main (int argc, char **argv)
   g_test_add_func ("/capture/cut-inside-calls", test_cut_inside_calls);
   g_test_add_func ("/capture/damage-is-noticed", test_damage_is_noticed);
   g_test_add_func ("/capture/forged-chunks", test_forged_chunks);
+  g_test_add_func ("/capture/false-json", test_false_json);
   g_test_add_func ("/capture/late-names", test_late_names);
   g_test_add_func ("/capture/version-1", test_version_1);
   return g_test_run ();

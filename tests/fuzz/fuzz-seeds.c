@@ -1,7 +1,7 @@
 #include <zstd.h>
 
 #include "formats/rs-capture-private.h"
-#include "formats/rs-save.h"
+#include "formats/rs-load.h"
 #include "fuzz.h"
 #include "rs-test-profiles.h"
 
@@ -71,6 +71,18 @@ list_written (RsSeedFunc add, gpointer user_data)
     }
 }
 
+/* An imported profile has what a generated one lacks, such as properties and fields that hold JSON. */
+static void
+list_converted (GBytes *source, RsSeedFunc add, gpointer user_data)
+{
+  g_autoptr (RsProfile) profile = rs_profile_load_bytes (source, NULL, NULL);
+  g_autoptr (GBytes) capture = rs_fuzz_write (profile, RS_FORMAT_CAPTURE), chunks = unpack_capture (capture);
+  g_autoptr (GBytes) processed = rs_fuzz_write (profile, RS_FORMAT_PROCESSED);
+
+  add ("capture", "capture-converted", chunks, user_data);
+  add ("load", "processed-converted", processed, user_data);
+}
+
 static void
 list_elf (RsSeedFunc add, gpointer user_data)
 {
@@ -127,6 +139,10 @@ rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
 
       g_assert_no_error (error);
       add ("load", name, bytes, user_data);
+      if (g_str_equal (name, "perf-chains.txt"))
+        add ("perf-data", "perfdata-chains", bytes, user_data);
+      if (g_str_equal (name, "gecko-31.json"))
+        list_converted (bytes, add, user_data);
     }
   list_written (add, user_data);
   list_elf (add, user_data);

@@ -2,6 +2,7 @@
 
 #include "formats/rs-capture.h"
 #include "formats/rs-load.h"
+#include "formats/rs-perf-data.h"
 #include "fuzz.h"
 
 void
@@ -50,14 +51,24 @@ rs_fuzz_capture (const guint8 *data, gsize size)
   rs_fuzz_load (capture->data, capture->len);
 }
 
+void
+rs_fuzz_perf_data (const guint8 *data, gsize size)
+{
+  g_autoptr (GString) file =
+      g_string_append_len (g_string_new (RS_PERF_DATA_MAGIC), (const char *) data, size);
+  g_autofree char *path = g_strdup (g_getenv ("PATH"));
+
+  g_setenv ("PATH", STAND_IN_FOLDER, TRUE);
+  rs_fuzz_load ((const guint8 *) file->str, file->len);
+  g_setenv ("PATH", path ?: "", TRUE);
+}
+
 const RsFuzzTarget *
 rs_fuzz_find_target (const char *name)
 {
   static const RsFuzzTarget targets[] = {
-    { "load", rs_fuzz_load },
-    { "capture", rs_fuzz_capture },
-    { "elf", rs_fuzz_elf },
-    { "ring", rs_fuzz_ring },
+    { "load", rs_fuzz_load }, { "capture", rs_fuzz_capture }, { "perf-data", rs_fuzz_perf_data },
+    { "elf", rs_fuzz_elf },   { "ring", rs_fuzz_ring },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (targets); i++)

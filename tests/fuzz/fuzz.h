@@ -10,6 +10,8 @@ void rs_fuzz_load (const guint8 *data, gsize size);
 /* Opens the bytes as the chunks of a capture, each after its size in two bytes. It packs and checksums them,
  * since no mutation of a real capture gets past that. */
 void rs_fuzz_capture (const guint8 *data, gsize size);
+/* Opens a perf.data file for which perf prints the bytes. perf itself is not under test. */
+void rs_fuzz_perf_data (const guint8 *data, gsize size);
 /* Takes the bytes as a module: unwinds through it, names its code and plans to trace it. */
 void rs_fuzz_elf (const guint8 *data, gsize size);
 /* Writes the bytes into the rings of a program, and has a collector read them. */

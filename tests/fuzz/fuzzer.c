@@ -6,14 +6,14 @@ int LLVMFuzzerTestOneInput (const guint8 *data, size_t size);
 
 static const RsFuzzTarget *target;
 
-/* A format's seeds have names that begin with its own. */
+/* A format's seeds have names that begin with its own and a hyphen. */
 static void
 add_seed (const char *target_name, const char *name, GBytes *bytes, gpointer format)
 {
   g_autofree char *path = g_build_filename (g_getenv ("RS_FUZZ_CORPUS"), name, NULL);
   g_autoptr (GError) error = NULL;
 
-  if (!g_str_has_prefix (name, format))
+  if (!g_str_has_prefix (name, format) || name[strlen (format)] != '-')
     return;
   target = rs_fuzz_find_target (target_name);
   g_file_set_contents (path, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), &error);
