@@ -81,15 +81,15 @@ fail (const GError *error)
 static int
 record_elsewhere (const RsRecordOptions *options, char **command)
 {
-  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsProfile) profile = NULL;
   g_autoptr (GError) error = NULL;
   int status;
 
-  if (!rs_relay_record (options, (const char *const *) command, builder, options->quiet ? say_errors : say,
+  if (!rs_relay_record (options, (const char *const *) command, options->quiet ? say_errors : say, &profile,
                         &status, &error))
     rs_cli_say ("%s", error->message);
   else if (!options->quiet)
-    tell_outcome (rs_builder_peek (builder), options->output, TRUE);
+    tell_outcome (profile, options->output, TRUE);
   return status;
 }
 

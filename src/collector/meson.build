@@ -4,6 +4,7 @@ subdir('unwind')
 
 collector_sources = files(
   'rs-cadence.c',
+  'rs-capture-series.c',
   'rs-collector-loop.c',
   'rs-collector.c',
   'rs-command-input.c',

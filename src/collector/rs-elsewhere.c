@@ -20,7 +20,8 @@ rs_records_elsewhere (const RsRecordOptions *options)
          || (!options->is_relayed && g_file_test (get_flatpak_info_path (), G_FILE_TEST_EXISTS));
 }
 
-/* What is kept, and where, stays our business. */
+/* What is kept, and where, stays our business. The other side forgets in step with us, unless a live view
+ * keeps everything. */
 static void
 add_record_arguments (GStrvBuilder *argv, const RsRecordOptions *options, const char *const *command,
                       const char *output)
@@ -30,7 +31,9 @@ add_record_arguments (GStrvBuilder *argv, const RsRecordOptions *options, const 
   there.output = (char *) output;
   there.control_fd = 4;
   there.stream_fd = 0;
-  there.keep_last = there.ssh_host = NULL;
+  there.ssh_host = NULL;
+  if (options->stream_fd != 0)
+    there.keep_last = NULL;
   there.quiet = there.is_relayed = TRUE;
   g_strv_builder_add (argv, "record");
   rs_record_options_add_arguments (&there, argv);

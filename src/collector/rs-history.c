@@ -218,9 +218,9 @@ add_earlier_events (RsBuilder *builder, const GList *first, const GList *last, G
     return FALSE;
 
   rs_copier_init (&copier, sorted, builder, RS_COPY_JOIN_FUNCS | RS_COPY_JOIN_STACKS);
-  for (guint32 i = 0; i < sorted->n_threads; i++)
+  for (guint32 i = 0; i < MIN (sorted->n_threads, to->n_threads); i++)
     rs_copy_thread_events (&copier, &times, sorted->threads[i], to->threads[i]);
-  for (guint32 i = 0; i < sorted->n_counters; i++)
+  for (guint32 i = 0; i < MIN (sorted->n_counters, to->n_counters); i++)
     rs_copy_counter_samples (&times, sorted->counters[i], to->counters[i]);
   rs_copier_clear (&copier);
   return TRUE;

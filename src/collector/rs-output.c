@@ -29,6 +29,7 @@ struct RsOutput
   RsSink *sink;
   RsSink *stream;
   RsHistory *history;
+  gboolean is_saved_elsewhere; /* By a relay, so the history only says what that has forgotten. */
   gint64 flushed_ns;
   gint64 n_bytes;
   RsCompleteFunc complete;
@@ -92,6 +93,7 @@ open_main (RsOutput *self, GError **error)
   gboolean exists = stat (path, &file) == 0;
 
   self->is_file = given < 0 && (!exists || S_ISREG (file.st_mode));
+  self->is_saved_elsewhere = options->is_relayed && given >= 0;
   if (options->keep_last != NULL || rs_format_for_path (path) != RS_FORMAT_CAPTURE
       || g_str_has_suffix (path, ".gz"))
     {
@@ -147,6 +149,12 @@ rs_output_free (RsOutput *self)
   g_free (self);
 }
 
+static gboolean
+writes_as_it_goes (const RsOutput *self)
+{
+  return self->history == NULL || self->is_saved_elsewhere;
+}
+
 static void
 send_names (RsOutput *self, GByteArray *array)
 {
@@ -154,15 +162,22 @@ send_names (RsOutput *self, GByteArray *array)
 
   if (self->stream != NULL)
     rs_sink_push (self->stream, bytes);
-  if (self->history == NULL)
+  if (writes_as_it_goes (self))
     rs_sink_push (self->sink, bytes);
+}
+
+static void
+send_header (RsOutput *self)
+{
+  GByteArray *header = g_byte_array_new ();
+
+  rs_capture_encode_header (header);
+  send_names (self, header);
 }
 
 void
 rs_output_begin (RsOutput *self)
 {
-  GByteArray *header = g_byte_array_new ();
-
   if (self->is_file && self->fd >= 0 && !self->created
       && (ftruncate (self->fd, 0) != 0 || (fchmod (self->fd, 0600) != 0 && errno != EPERM)))
     self->error = errno;
@@ -171,8 +186,7 @@ rs_output_begin (RsOutput *self)
     self->sink = rs_sink_new (self->fd);
   if (self->stream_fd != 0)
     self->stream = rs_sink_new (self->stream_fd);
-  rs_capture_encode_header (header);
-  send_names (self, header);
+  send_header (self);
 }
 
 void
@@ -225,7 +239,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
   GByteArray *array = g_byte_array_new ();
   g_autoptr (GBytes) events = NULL;
 
-  if (self->history == NULL || self->stream != NULL)
+  if (writes_as_it_goes (self) || self->stream != NULL)
     rs_capture_encode_names (self->encoder, profile, array);
   send_names (self, array);
   array = g_byte_array_new ();
@@ -236,7 +250,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
     push_events (self->stream, events);
   if (self->history != NULL)
     rs_history_add_events (self->history, events, profile, time_ns);
-  else if (!push_events (self->sink, events))
+  if (writes_as_it_goes (self) && !push_events (self->sink, events))
     {
       rs_builder_add_gap (builder, RS_GAP_LOST, RS_NONE, RS_NONE, (RsRange){ self->flushed_ns, time_ns });
       rs_builder_add_warning (builder,
@@ -251,6 +265,16 @@ RsHistory *
 rs_output_get_flight_history (const RsOutput *self)
 {
   return self->stream == NULL ? self->history : NULL;
+}
+
+void
+rs_output_change_names (RsOutput *self, const RsProfile *old, RsLateNames *late_names, RsBuilder *builder)
+{
+  self->builder = builder;
+  rs_history_add_names (self->history, old, late_names);
+  rs_capture_encoder_free (self->encoder);
+  self->encoder = rs_capture_encoder_new ();
+  send_header (self);
 }
 
 void
@@ -350,7 +374,7 @@ rs_output_finish (RsOutput *self, GError **error)
   if (self->sink == NULL)
     return self->options->serves || rs_output_save_snapshot (self, self->options->output, error);
 
-  if (self->history == NULL)
+  if (writes_as_it_goes (self))
     rs_sink_push (self->sink, end);
   else if (!send_history (self, error))
     return FALSE;

@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/rs-capture-series.h"
 #include "collector/rs-command-input.h"
 #include "collector/rs-elsewhere.h"
 #include "collector/rs-output.h"
-#include "formats/rs-capture.h"
 
 #define READ_BYTES (256 << 10)
 
@@ -29,9 +29,9 @@ typedef struct
   const RsRecordOptions *options;
   RsSayFunc say;
   RsTransport transport;
-  RsBuilder *builder;
+  RsBuilder *builder; /* The one that the output has. */
   RsOutput *output;
-  RsCaptureDecoder *decoder;
+  RsCaptureSeries *series;
   RsCommandInput commands;
   struct pollfd inputs[N_INPUTS];
   int control_fd;
@@ -52,7 +52,7 @@ relay_clear (Relay *self)
   if (self->control_fd >= 0)
     close (self->control_fd);
   g_clear_pointer (&self->output, rs_output_free);
-  rs_capture_decoder_free (self->decoder);
+  rs_capture_series_free (self->series);
   rs_transport_clear (&self->transport);
   rs_command_input_clear (&self->commands);
 }
@@ -63,9 +63,13 @@ static void
 on_batch (RsFrameIndex first_renamed, gpointer data)
 {
   Relay *self = data;
-  const RsProfile *profile = rs_builder_peek (self->builder);
+  RsBuilder *builder = rs_capture_series_get_builder (self->series);
+  const RsProfile *profile = rs_builder_peek (builder);
   guint32 n_gaps = profile->gaps.rows.length;
 
+  if (builder != self->builder)
+    rs_output_change_names (self->output, rs_builder_peek (self->builder), rs_late_names_new (), builder);
+  self->builder = builder;
   for (guint32 i = 0; i < profile->n_threads; i++)
     {
       const RsSampleTable *samples = &profile->threads[i]->samples;
@@ -180,7 +184,7 @@ pump (Relay *self, GError **error)
       n_read = read (self->inputs[CAPTURE].fd, buffer, READ_BYTES);
       if (n_read <= 0)
         break;
-      if (!rs_capture_decoder_feed (self->decoder, buffer, n_read, error))
+      if (!rs_capture_series_feed (self->series, buffer, n_read, error))
         return FALSE;
     }
   return TRUE;
@@ -199,37 +203,41 @@ wait_for_transport (Relay *self)
 }
 
 gboolean
-rs_relay_record (const RsRecordOptions *options, const char *const *command, RsBuilder *builder,
-                 RsSayFunc say, int *out_status, GError **error)
+rs_relay_record (const RsRecordOptions *options, const char *const *command, RsSayFunc say,
+                 RsProfile **out_profile, int *out_status, GError **error)
 {
-  g_auto (Relay) self = { options, say, .builder = builder, .control_fd = -1,
-                          .inputs = { { -1, POLLIN }, { -1, POLLIN }, { -1, POLLIN } } };
+  g_auto (Relay)
+      self = { options, say, .control_fd = -1, .inputs = { { -1, POLLIN }, { -1, POLLIN }, { -1, POLLIN } } };
   g_autoptr (GError) fault = NULL;
   gboolean is_whole;
 
   *out_status = RS_EXIT_RECORDING_FAILED;
-  self.decoder = rs_capture_decoder_new (builder);
-  rs_capture_decoder_watch_batches (self.decoder, on_batch, &self);
+  self.series =
+      rs_capture_series_new (options->keep_last != NULL && options->stream_fd == 0, on_batch, &self);
+  self.builder = rs_capture_series_get_builder (self.series);
   if (!rs_command_input_init (&self.commands, options->control_fd, error))
     return FALSE;
-  self.output = rs_output_new (options, builder, error);
+  self.output = rs_output_new (options, self.builder, error);
   if (self.output == NULL || !rs_transport_init (&self.transport, options, command, error)
       || !start (&self, error))
     return FALSE;
 
   if (!pump (&self, &fault))
     kill (self.pid, SIGTERM);
-  is_whole = rs_capture_decoder_has_ended (self.decoder);
+  is_whole = rs_capture_decoder_has_ended (rs_capture_series_get_decoder (self.series));
   if (self.has_begun)
     {
-      rs_capture_decoder_finish (self.decoder, NULL);
+      rs_capture_decoder_finish (rs_capture_series_get_decoder (self.series), NULL);
       on_batch (RS_NONE, &self);
       if (!rs_output_finish (self.output, error))
         return FALSE;
     }
   *out_status = wait_for_transport (&self);
   if (is_whole)
-    return TRUE;
+    {
+      *out_profile = rs_builder_snapshot (self.builder);
+      return TRUE;
+    }
 
   /* 126 and 127 say that the program, or the other ringside, could not be run. */
   if (self.has_begun || (*out_status != 126 && *out_status != 127))

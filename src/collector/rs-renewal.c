@@ -131,7 +131,7 @@ renew (RsCollector *self, RsHistory *history)
   renew_records (&copier);
   renew_threads (self, &copier);
   rs_events_renew (self->events, &copier);
-  rs_history_add_names (history, old, rs_namer_restart (self->namer, &copier));
+  rs_output_change_names (self->output, old, rs_namer_restart (self->namer, &copier), self->builder);
 
   /* Traced functions keep their numbers, and so their modules, for the whole run. */
   if (self->calls != NULL)

@@ -81,13 +81,15 @@ assert_what_stayed_open (const RsProfile *profile)
 
 /* The texts are five times the limit, but compress so well that no event has to go. */
 static void
-test_names_stay_intact (void)
+test_names_stay_intact (gconstpointer place)
 {
   RsTestChild child =
-      rs_test_start_recording ("--keep-last=8MB", rs_test_program ("churn"), G_STRINGIFY (N_STEPS));
+      rs_test_start_recording ("--keep-last=8MB", place, rs_test_program ("churn"), G_STRINGIFY (N_STEPS));
   g_autoptr (RsProfile) profile = NULL;
 
-  rs_test_child_expect_ok (&child);
+  /* A program elsewhere has no input to wait for, and its output goes another way. */
+  if (g_str_equal (place, "--"))
+    rs_test_child_expect_ok (&child);
   g_assert_cmpint (rs_test_child_finish (&child), ==, 0);
   profile = rs_test_load (rs_test_output ());
   assert_steps (profile, profile->threads[0]);
@@ -132,7 +134,11 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/flight/names-stay-intact", test_names_stay_intact);
+  /* In place of ssh, it runs its last argument here. */
+  g_setenv ("RINGSIDE_SSH", "sh -c 'shift 3; eval \"$1\"' sh", TRUE);
+  g_setenv ("RINGSIDE_REMOTE", g_getenv ("RINGSIDE_TEST_COMMAND"), TRUE);
+  g_test_add_data_func ("/flight/names-stay-intact", "--", test_names_stay_intact);
+  g_test_add_data_func ("/flight/names-stay-intact-elsewhere", "--ssh=here", test_names_stay_intact);
   g_test_add_func ("/flight/text-is-forgotten", test_text_is_forgotten);
   return g_test_run ();
 }
