@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <glib/gi18n.h>
 
+#include "collector/calls/rs-call-returns.h"
 #include "collector/rs-collector-private.h"
 #include "collector/rs-thread-rows.h"
 #include "collector/rs-wait-reasons.h"
@@ -337,6 +338,7 @@ copy_wait (RsLiveThread *self, Glimpse *glimpse)
   gsize length = rs_proc_read_memory (glimpse->call.stack_pointer, bytes, GLIMPSED_STACK_BYTES,
                                       GINT_TO_POINTER (self->tid));
 
+  rs_mend_traced_returns (self->process->image->slot, self->tid, glimpse->call.stack_pointer, bytes, length);
   as_now.call = glimpse->call;
   glimpse->clues = rs_lock_clues_read (&as_now);
   glimpse->is_waiting = is_still_asleep (self, &glimpse->reading);
