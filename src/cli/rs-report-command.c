@@ -1,4 +1,5 @@
 /* `ringside report`: its options, and the choice of what to print. */
+#include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
 
 #include "cli/rs-cli.h"
@@ -13,18 +14,20 @@ static gboolean
 print_folded (const RsReport *report, GError **error)
 {
   const RsScope *scope = &report->subject->scope;
-  g_autoptr (GString) out = g_string_new (NULL);
+  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
+  g_auto (RsJsonWriter) out = { 0 };
 
   if (report->shows_tree || report->shows_markers)
     return rs_cli_refuse (error, _ ("Folded stacks cannot be inverted, or show a tree or markers"));
+  rs_json_writer_init (&out, stream, NULL);
   for (guint32 i = 0; i < scope->n_threads; i++)
     {
       g_autoptr (RsStackWeights) weights = rs_report_weigh_thread (report, scope->threads[i]);
 
-      rs_folded_append_thread (out, report->paths, weights, scope->threads[i]);
-      if (!rs_cli_print (out, error))
-        return FALSE;
+      rs_folded_write_thread (&out, report->paths, weights, scope->threads[i]);
     }
+  if (!rs_json_writer_finish (&out, error))
+    return FALSE;
   rs_subject_say_warnings (report->subject);
   return TRUE;
 }

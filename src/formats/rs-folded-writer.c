@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "formats/rs-json-writer.h"
 #include "model/rs-sparse.h"
 #include "model/rs-weighed-paths.h"
 
@@ -65,14 +64,14 @@ take_microseconds (double ns, double *carry_ns)
 }
 
 static void
-append_line (GString *out, const GString *stack, double weight)
+write_line (RsJsonWriter *out, const GString *stack, double weight)
 {
   char figure[G_ASCII_DTOSTR_BUF_SIZE];
 
-  g_string_append_len (out, stack->str, stack->len);
-  g_string_append_c (out, ' ');
-  g_string_append (out, g_ascii_formatd (figure, sizeof figure, "%.16g", weight));
-  g_string_append_c (out, '\n');
+  rs_json_writer_append (out, stack->str, stack->len);
+  rs_json_writer_append (out, " ", 1);
+  rs_json_writer_append (out, g_ascii_formatd (figure, sizeof figure, "%.16g", weight), -1);
+  rs_json_writer_append (out, "\n", 1);
 }
 
 /* The item after @item in preorder, or 0. The names of the items that it leaves are cut from @stack. */
@@ -90,11 +89,10 @@ move_on (const RsWeighedPaths *tree, guint32 item, Names *names, GString *stack)
   return 0;
 }
 
-/* Walks the tree, with the names from the root down in @stack. If @writer is not NULL, @out is emptied into
- * it after each line. */
-static void
-append_thread (GString *out, RsJsonWriter *writer, const RsCallPaths *paths, const RsStackWeights *weights,
-               RsThreadIndex thread)
+/* Walks the tree, with the names from the root down in `stack`. */
+void
+rs_folded_write_thread (RsJsonWriter *out, const RsCallPaths *paths, const RsStackWeights *weights,
+                        RsThreadIndex thread)
 {
   g_auto (RsWeighedPaths) tree = rs_weighed_paths_make (paths, weights);
   g_autoptr (GString) stack = name_thread (paths->profile, paths->profile->threads[thread]);
@@ -102,7 +100,7 @@ append_thread (GString *out, RsJsonWriter *writer, const RsCallPaths *paths, con
   Names names = { paths, rs_sparse_new (GString *, paths->n_funcs), made };
   double carry_ns = 0;
 
-  for (guint32 item = tree.items[0].first_child; item != 0;)
+  for (guint32 item = tree.items[0].first_child; item != 0 && !rs_json_writer_failed (out);)
     {
       const GString *name = get_name (&names, tree.items[item].func);
       double weight = tree.items[item].self;
@@ -111,24 +109,10 @@ append_thread (GString *out, RsJsonWriter *writer, const RsCallPaths *paths, con
       if (weight != 0 && weights->unit == RS_UNIT_NANOSECONDS)
         weight = take_microseconds (weight, &carry_ns);
       if (weight != 0)
-        append_line (out, stack, weight);
-      if (writer != NULL)
-        {
-          rs_json_writer_append (writer, out->str, out->len);
-          g_string_truncate (out, 0);
-          if (rs_json_writer_failed (writer))
-            break;
-        }
+        write_line (out, stack, weight);
       item = move_on (&tree, item, &names, stack);
     }
   rs_sparse_free (names.by_func);
-}
-
-void
-rs_folded_append_thread (GString *out, const RsCallPaths *paths, const RsStackWeights *weights,
-                         RsThreadIndex thread)
-{
-  append_thread (out, NULL, paths, weights, thread);
 }
 
 gboolean
@@ -136,7 +120,6 @@ rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOp
                  GError **error)
 {
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
-  g_autoptr (GString) line = g_string_new (NULL);
   g_auto (RsJsonWriter) writer = { 0 };
 
   rs_json_writer_init (&writer, stream, options->cancellable);
@@ -145,7 +128,7 @@ rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOp
       RsScope scope = { &thread, 1, RS_RANGE_ALL, options->weight };
       g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &scope);
 
-      append_thread (line, &writer, paths, weights, thread);
+      rs_folded_write_thread (&writer, paths, weights, thread);
     }
   return rs_json_writer_finish (&writer, error);
 }

@@ -106,13 +106,13 @@ make_jslb (void)
   enum
   {
     BYTES = 1,
-    JSON = 10,
+    TEXT = 10,
     FIRST = 8 + 12 * sizeof (guint32),
     SECOND = FIRST + sizeof stacks,
     THIRD = SECOND + sizeof table - 1,
   };
   const guint32 header[] = {
-    1, 3, 2, BYTES, FIRST, sizeof stacks, JSON, SECOND, sizeof table - 1, JSON, THIRD, sizeof root - 1
+    1, 3, 2, BYTES, FIRST, sizeof stacks, TEXT, SECOND, sizeof table - 1, TEXT, THIRD, sizeof root - 1
   };
   GString *file = g_string_new_len ("\xdc\xdfJSLB\x01\x00", 8);
 

@@ -1,8 +1,7 @@
-#include <dlfcn.h>
-
 #include "rs-fixture.h"
 #include "rs-test-profiles.h"
 #include "symbols/rs-build-id.h"
+#include "symbols/rs-download.h"
 #include "symbols/rs-symbolicate.h"
 
 #define BUILD_ID "00112233445566778899aabbccddeeff01234567"
@@ -99,6 +98,7 @@ static void
 test_download (void)
 {
   g_autofree char *url = g_filename_to_uri (rs_test_scratch_path ("server"), NULL, NULL);
+  g_autoptr (RsDownloader) downloader = NULL;
   g_autoptr (RsProfile) profile = NULL;
   g_autoptr (GError) error = NULL;
 
@@ -107,14 +107,15 @@ test_download (void)
   rs_fixture_run ("mkdir -p server/buildid/" BUILD_ID "; mv lib.so server/buildid/" BUILD_ID "/debuginfo");
   g_assert_null (rs_profile_symbolicate (profile, &(RsSymbolOptions){ .download = TRUE }, NULL, &error));
   g_assert_nonnull (strstr (error->message, "DEBUGINFOD_URLS"));
-  if (dlopen ("libdebuginfod.so.1", RTLD_LAZY) == NULL)
-    {
-      g_test_skip ("libdebuginfod is not installed");
-      return;
-    }
 
   g_setenv ("DEBUGINFOD_URLS", url, TRUE);
   g_setenv ("DEBUGINFOD_CACHE_PATH", rs_test_scratch_path ("cache"), TRUE);
+  downloader = rs_downloader_new (NULL, NULL);
+  if (downloader == NULL)
+    {
+      g_test_skip ("libdebuginfod is not installed, or is elfutils' dummy");
+      return;
+    }
   assert_result (profile, NULL, UNNAMED);
   assert_result (profile, &(RsSymbolOptions){ .download = TRUE }, NAMED);
   assert_result (profile, NULL, NAMED);
