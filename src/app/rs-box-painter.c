@@ -3,7 +3,7 @@
 #include <math.h>
 
 #define PADDING 4
-#define MOST_NODES 1000
+#define MOST_NODES 400
 #define LEAST_HATCHED_WIDTH 8
 #define LEAST_FIGURE_ROOM 64
 #define N_CACHED_FILLS (1 << 17)
@@ -169,21 +169,23 @@ pack (const GdkRGBA *color)
 /* The slivers of one row, as one line of device pixels. */
 typedef struct
 {
-  cairo_surface_t *surface;
   guint32 *pixels;
   int height;
 } Scanline;
 
+/* Takes the line's pixels. */
 static void
-paint_scanline (cairo_t *cr, const Scanline *line, int y, int width, int scale)
+paint_scanline (GtkSnapshot *snapshot, const Scanline *line, int y, int width, int scale)
 {
-  cairo_surface_mark_dirty (line->surface);
-  cairo_surface_set_device_scale (line->surface, scale, scale);
-  cairo_set_source_surface (cr, line->surface, 0, 0);
-  cairo_pattern_set_extend (cairo_get_source (cr), CAIRO_EXTEND_REPEAT);
-  cairo_pattern_set_filter (cairo_get_source (cr), CAIRO_FILTER_NEAREST);
-  cairo_rectangle (cr, 0, y, width, line->height);
-  cairo_fill (cr);
+  gsize stride = (gsize) width * scale * sizeof (guint32);
+  g_autoptr (GBytes) bytes = g_bytes_new_take (line->pixels, stride);
+  g_autoptr (GdkTexture) texture =
+      gdk_memory_texture_new (width * scale, 1, GDK_MEMORY_DEFAULT, bytes, stride);
+  graphene_rect_t tile = GRAPHENE_RECT_INIT (0, y, width, 1);
+
+  gtk_snapshot_push_repeat (snapshot, &GRAPHENE_RECT_INIT (0, y, width, line->height), &tile);
+  gtk_snapshot_append_texture (snapshot, texture, &tile);
+  gtk_snapshot_pop (snapshot);
 }
 
 static void
@@ -192,7 +194,6 @@ paint_scanlines (RsBoxPainter *self)
   int scale = gtk_widget_get_scale_factor (self->view);
   int width = gtk_widget_get_width (self->view), height = gtk_widget_get_height (self->view);
   g_autofree Scanline *lines = g_new0 (Scanline, height + 1);
-  cairo_t *cr = gtk_snapshot_append_cairo (self->snapshot, &GRAPHENE_RECT_INIT (0, 0, width, height));
 
   for (guint i = 0; i < self->slivers->len; i++)
     {
@@ -205,22 +206,14 @@ paint_scanlines (RsBoxPainter *self)
 
       if (bottom <= top)
         continue;
-      if (line->surface == NULL)
-        {
-          line->surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, width * scale, 1);
-          line->pixels = (guint32 *) cairo_image_surface_get_data (line->surface);
-          line->height = bottom - top;
-        }
+      if (line->pixels == NULL)
+        *line = (Scanline){ g_new0 (guint32, (gsize) width * scale), bottom - top };
       for (int x = MAX (left, 0) * scale; x < right; x++)
         line->pixels[x] = pixel;
     }
   for (int y = 0; y <= height; y++)
-    if (lines[y].surface != NULL)
-      {
-        paint_scanline (cr, &lines[y], y, width, scale);
-        cairo_surface_destroy (lines[y].surface);
-      }
-  cairo_destroy (cr);
+    if (lines[y].pixels != NULL)
+      paint_scanline (self->snapshot, &lines[y], y, width, scale);
 }
 
 void

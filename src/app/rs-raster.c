@@ -14,7 +14,10 @@ rs_raster_new (int width, int height, int scale)
                     .height = CLAMP (height * scale, 1, MAX_SIDE),
                     .scale = scale };
 
-  self.pixels = g_new0 (guint32, (gsize) self.width * self.height);
+  self.surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, self.width, self.height);
+  self.pixels = (guint32 *) cairo_image_surface_get_data (self.surface);
+  if (self.pixels == NULL)
+    g_error ("%s", cairo_status_to_string (cairo_surface_status (self.surface)));
   return self;
 }
 
@@ -22,15 +25,12 @@ rs_raster_new (int width, int height, int scale)
 void
 rs_raster_finish (RsRaster *self, GtkSnapshot *snapshot, float x, float y)
 {
-  cairo_surface_t *surface =
-      cairo_image_surface_create_for_data ((guchar *) self->pixels, CAIRO_FORMAT_ARGB32, self->width,
-                                           self->height, self->width * sizeof (guint32));
+  cairo_surface_t *surface = self->surface;
   cairo_t *cr =
       gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (x, y, (float) self->width / self->scale,
                                                                 (float) self->height / self->scale));
-  static const cairo_user_data_key_t pixels_key;
 
-  cairo_surface_set_user_data (surface, &pixels_key, g_steal_pointer (&self->pixels), g_free);
+  cairo_surface_mark_dirty (surface);
   cairo_surface_set_device_scale (surface, self->scale, self->scale);
   cairo_set_source_surface (cr, surface, x, y);
   cairo_paint (cr);

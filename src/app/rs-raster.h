@@ -12,7 +12,8 @@ G_BEGIN_DECLS
 
 typedef struct
 {
-  guint32 *pixels; /* Premultiplied ARGB. */
+  cairo_surface_t *surface; /* Cairo would copy pixels that are not its own. */
+  guint32 *pixels;          /* Premultiplied ARGB. */
   int width, height;
   int scale; /* Device pixels to one of the widget's. */
 } RsRaster;

@@ -16,7 +16,9 @@
 #define MIN_BINNED_ROWS 100000
 #define MIN_BINNED_PARTS 16
 /* So many bins stay in a processor's cache while all parts add to them. */
-#define SLICE_BINS 1024
+#define SLICE_BINS 2048
+#define BATCH 256
+#define LEAST_BIN_SHARE (1.0 / 1024)
 
 struct RsStackColors
 {
@@ -361,6 +363,57 @@ rs_activity_index_measure (const RsActivityIndex *self, RsRange range, RsActivit
       add_rows (self->parts[i], &grid);
 }
 
+/* ---- Binning. A row adds the same to each bin that it covers, so only the changes from bin to bin are
+ * noted. They are whole nanoseconds, which cancel exactly. ---- */
+
+typedef guint64 Steps[RS_ACTIVITY_CHANNELS];
+
+/* From @start to @end, in bins, @channel has @per_bin more. */
+static inline void
+add_steps (Steps *steps, guint channel, double start, double end, double per_bin)
+{
+  int first = start, last = end;
+  gint64 whole = MIN (per_bin, RS_MAX_TIME);
+  gint64 head = whole * (first + 1 - start), tail = whole * (end - last);
+
+  steps[first][channel] += head;
+  steps[first + 1][channel] += whole - head;
+  steps[last][channel] += tail - whole;
+  steps[last + 1][channel] -= tail;
+}
+
+static void
+bin_rows (const RsActivityIndex *self, const Grid *grid, Steps *steps)
+{
+  const RsSampleTable *rows = &self->rows;
+  guint32 row = rs_times_lower_bound (rows->time_ns, rows->rows.length, grid->range.start_ns);
+  guint32 end_row = rs_times_lower_bound (rows->time_ns, rows->rows.length, grid->range.end_ns);
+
+  for (row -= row > 0; row < end_row;)
+    {
+      guint32 counted[BATCH], n_counted = 0;
+
+      /* A search's matches come at random, so they are picked out without a branch. */
+      for (guint32 end = MIN (row + BATCH, end_row); row < end; row++)
+        {
+          counted[n_counted] = row;
+          n_counted += get_color (self, row) != IGNORED;
+        }
+      for (guint32 *next = counted; next < counted + n_counted; next++)
+        {
+          double start = get_place (grid, rows->time_ns[*next]);
+          double end = MAX (get_place (grid, get_row_end (rows, *next)), start + LEAST_BIN_SHARE);
+          double share = 1 / (end - start);
+
+          start = CLAMP (start, 0, grid->n_columns);
+          end = CLAMP (end, 0, grid->n_columns);
+          add_steps (steps, get_color (self, *next), start, end, rows->cpu_ns[*next] * share);
+          add_steps (steps, RS_ACTIVITY_WAITS + rows->state[*next], start, end,
+                     get_wait (rows, *next) * share);
+        }
+    }
+}
+
 static void
 fill_slice (guint slice, gpointer data)
 {
@@ -369,9 +422,17 @@ fill_slice (guint slice, gpointer data)
   guint first = slice * SLICE_BINS, length = MIN (self->n_bins - first, SLICE_BINS);
   gint64 start_ns = self->binned.start_ns + first * bin_ns;
   Grid grid = { { start_ns, start_ns + length * bin_ns }, self->bins + first, length, 1.0 / bin_ns };
+  g_autofree Steps *steps = g_new0 (Steps, length + 2);
+  Steps sums = { 0 };
 
   for (guint i = 0; i < self->n_parts; i++)
-    add_rows (self->parts[i], &grid);
+    bin_rows (self->parts[i], &grid, steps);
+  for (guint bin = 0; bin < length; bin++)
+    for (guint channel = 0; channel < RS_ACTIVITY_CHANNELS; channel++)
+      {
+        sums[channel] += steps[bin][channel];
+        grid.columns[bin].ns[channel] = MAX ((gint64) sums[channel], 0);
+      }
 }
 
 RsActivityIndex *
@@ -396,7 +457,7 @@ rs_activity_index_new_sum (const RsProfile *profile, RsActivityIndex *const *par
       gint64 bin_ns = (range.end_ns - range.start_ns - 1) / n_bins + 1;
 
       self->binned = (RsRange){ range.start_ns, range.start_ns + bin_ns * n_bins };
-      self->bins = g_new0 (RsActivityColumn, n_bins);
+      self->bins = g_new (RsActivityColumn, n_bins);
       self->n_bins = n_bins;
       rs_parallel_for ((n_bins - 1) / SLICE_BINS + 1, fill_slice, self);
     }

@@ -333,6 +333,32 @@ reaches (const RsStackLanes *self, const Lane *lane, const RsStackBox *box, Run 
   return run->last >= sample;
 }
 
+/* Columns lie far apart in memory. In passes of their own, their cache misses overlap. */
+static void
+prefetch_columns (const RsStackLanes *self, const Lane *lane, const guint32 *found, guint32 length)
+{
+  const RsSampleTable *samples = &lane->thread->samples;
+
+  for (guint32 i = 0; i < length; i++)
+    if (found[i] != RS_NONE && samples->stack[found[i]] != RS_NONE)
+      {
+        __builtin_prefetch (&samples->state[found[i]]);
+        __builtin_prefetch (&self->paths->stack_path[samples->stack[found[i]]]);
+        __builtin_prefetch (&self->stack_numbers[samples->stack[found[i]]]);
+      }
+  for (guint32 i = 0; i < length; i++)
+    {
+      RsPathIndex path =
+          found[i] != RS_NONE ? get_sample_path (self->paths, lane->thread, found[i]) : RS_NONE;
+
+      if (path != RS_NONE)
+        {
+          __builtin_prefetch (&self->paths->depth[path]);
+          __builtin_prefetch (&self->jump[path]);
+        }
+    }
+}
+
 static void
 add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewport *viewport, GArray *boxes)
 {
@@ -349,6 +375,7 @@ add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewp
   count_started (&grid, lane->thread->samples.time_ns, lane->thread->samples.rows.length, found);
   for (guint32 i = 0; i < grid.length; i++)
     found[i] = find_sample (lane, found[i], get_column (&grid, i));
+  prefetch_columns (self, lane, found, grid.length);
 
   for (guint32 i = 0; i < grid.length; i++)
     {
