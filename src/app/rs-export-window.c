@@ -121,7 +121,7 @@ rs_export_window_new (RsDocument *document)
       g_strdup_printf (ngettext ("%s of %u thread", "%s of %u threads", scope.n_threads),
                        rs_format_duration (scope.range.end_ns - scope.range.start_ns).text, scope.n_threads);
 
-  self->profile = rs_profile_ref (rs_document_get_profile (document));
+  self->profile = rs_profile_ref (rs_profile_get_source (rs_document_get_profile (document)));
   adw_action_row_set_subtitle (self->selection_row, selection);
   g_signal_connect_object (self->format, "notify::selected", G_CALLBACK (update_losses), self,
                            G_CONNECT_SWAPPED);

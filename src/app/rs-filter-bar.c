@@ -4,7 +4,7 @@
 
 #include "app/rs-entry.h"
 #include "app/rs-selection-menu.h"
-#include "model/rs-tracks.h"
+#include "model/rs-marker-text.h"
 #include "model/rs-units.h"
 
 struct _RsFilterBar
@@ -118,10 +118,9 @@ update_total (RsFilterBar *self, RsDocument *document)
       gtk_label_set_text (self->total, "");
       return;
     }
-  threads =
-      scope.n_threads == 1
-          ? g_strdup (rs_profile_get_thread_label (rs_document_get_profile (document), scope.threads[0]))
-          : g_strdup_printf (ngettext ("%u thread", "%u threads", scope.n_threads), scope.n_threads);
+  threads = scope.n_threads == 1
+                ? g_strdup (rs_profile_get_thread_name (rs_document_get_profile (document), scope.threads[0]))
+                : g_strdup_printf (ngettext ("%u thread", "%u threads", scope.n_threads), scope.n_threads);
   /* Translators: as in “100% = 1.30 s in 4 threads”. */
   text = g_strdup_printf (_ ("100%% = %s in %s"),
                           rs_format_weight (rs_call_tree_get_node (tree, RS_NODE_TOP).total,

@@ -190,6 +190,9 @@ paint_box (RsFlameGraph *self, RsBoxPainter *painter, const RsFlameBox *box)
       rs_box_painter_fill (painter, &rect, &fill, FALSE);
       return;
     }
+  /* It is as wide on both sides, so it is only a heading. */
+  if (shows_side (self) && box->row == 0)
+    fill = palette->muted;
   /* The callers of what was zoomed to are wider than they look. */
   if (self->is_filled && box->row < get_node (self, self->anchor).depth)
     fill = rs_rgba_mix (&fill, &palette->background, 0.55f);

@@ -136,7 +136,7 @@ rs_info_window_new (const RsProfile *profile, const char *path)
 
   add_warnings (&(Section){ page, _ ("Warnings") }, profile);
   add_origin (&(Section){ page, _ ("Origin") }, profile, path);
-  add_contents (&(Section){ page, _ ("Contents") }, profile);
+  add_contents (&(Section){ page, _ ("Contents") }, rs_profile_get_source (profile));
   add_properties (&(Section){ page, _ ("Metadata") }, profile);
   adw_preferences_window_add (ADW_PREFERENCES_WINDOW (window), page);
   return window;

@@ -7,6 +7,7 @@
 #include "app/rs-workspace.h"
 #include "formats/rs-capture.h"
 #include "formats/rs-load.h"
+#include "model/rs-scope-markers.h"
 
 #define READ_SIZE (256 << 10)
 #define REPORT_MS 50
@@ -135,14 +136,7 @@ load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
   RsProfile *profile = self->path != NULL ? rs_profile_load (self->path, &options, &error)
                                           : read_stream (self, &options, &error);
 
-  if (profile == NULL)
-    {
-      g_task_return_error (task, error);
-      return;
-    }
-  if (!g_cancellable_is_cancelled (cancellable))
-    rs_workspace_prepare_profile (profile);
-  g_task_return_pointer (task, profile, (GDestroyNotify) rs_profile_unref);
+  rs_task_return_profile (task, profile, error);
 }
 
 static void
@@ -196,4 +190,21 @@ void
 rs_loader_abandon (RsLoader *self)
 {
   g_cancellable_cancel (self->cancellable);
+}
+
+void
+rs_task_return_profile (GTask *task, RsProfile *profile, GError *error)
+{
+  RsProfile *shown;
+
+  if (profile == NULL)
+    {
+      g_task_return_error (task, error);
+      return;
+    }
+  shown = rs_profile_with_scope_markers (profile, RS_MAX_SCOPE_MARKERS);
+  rs_profile_unref (profile);
+  if (!g_cancellable_is_cancelled (g_task_get_cancellable (task)))
+    rs_workspace_prepare_profile (shown);
+  g_task_return_pointer (task, shown, (GDestroyNotify) rs_profile_unref);
 }

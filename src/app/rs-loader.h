@@ -26,6 +26,10 @@ RsLoader *rs_load_stream (int fd);
 GCancellable *rs_loader_follow (RsLoader *self, const RsLoaderFuncs *funcs, gpointer owner);
 void rs_loader_abandon (RsLoader *self);
 
+/* Ends a worker's task with @profile, made ready to be shown, or if that is NULL with @error. Takes either.
+ */
+void rs_task_return_profile (GTask *task, RsProfile *profile, GError *error);
+
 static inline void
 rs_cancel_and_clear (GCancellable **cancellable)
 {

@@ -6,7 +6,19 @@
 
 #define MAX_DECODED 256
 #define MAX_URL_LENGTH (1 << 20)
+#define MAX_PIXELS (1 << 22)
 #define ASPECT 1.6
+
+/* A few bytes of JPEG can ask for gigabytes. The size is in the first frame header, 0xc0 to 0xc2. */
+static gboolean
+is_small_jpeg (const guchar *bytes, gsize size)
+{
+  for (gsize at = 2; at + 9 <= size && bytes[at] == 0xff; at += 2 + (bytes[at + 2] << 8 | bytes[at + 3]))
+    if (bytes[at + 1] >= 0xc0 && bytes[at + 1] <= 0xc2)
+      return (guint64) (bytes[at + 5] << 8 | bytes[at + 6]) * (bytes[at + 7] << 8 | bytes[at + 8])
+             <= MAX_PIXELS;
+  return FALSE;
+}
 
 static GdkTexture *
 decode_data_url (const char *url)
@@ -21,7 +33,7 @@ decode_data_url (const char *url)
     return NULL;
   decoded = g_base64_decode (strchr (data, ',') + 1, &size);
   bytes = g_bytes_new_take (decoded, size);
-  return gdk_texture_new_from_bytes (bytes, NULL);
+  return is_small_jpeg (decoded, size) ? gdk_texture_new_from_bytes (bytes, NULL) : NULL;
 }
 
 GdkTexture *

@@ -96,13 +96,7 @@ compare_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *ca
 
   if (request->before->path == NULL || load_side (request->before, &error))
     joined = rs_profile_new_comparison (&request->before->excerpt, 1, &request->after->excerpt, 1, &error);
-  if (joined == NULL)
-    {
-      g_task_return_error (task, error);
-      return;
-    }
-  rs_workspace_prepare_profile (joined);
-  g_task_return_pointer (task, joined, (GDestroyNotify) rs_profile_unref);
+  rs_task_return_profile (task, joined, error);
 }
 
 static void

@@ -71,15 +71,10 @@ name_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
   Naming *naming = data;
   RsSymbolOptions options = { (const char *const *) naming->folders, naming->download };
   GError *error = NULL;
-  RsProfile *named = rs_profile_symbolicate (naming->profile, &options, cancellable, &error);
+  RsProfile *named =
+      rs_profile_symbolicate (rs_profile_get_source (naming->profile), &options, cancellable, &error);
 
-  if (named == NULL)
-    {
-      g_task_return_error (task, error);
-      return;
-    }
-  rs_workspace_prepare_profile (named);
-  g_task_return_pointer (task, named, (GDestroyNotify) rs_profile_unref);
+  rs_task_return_profile (task, named, error);
 }
 
 static void
@@ -95,7 +90,7 @@ on_named (GObject *source, GAsyncResult *result, gpointer data)
   g_clear_object (&self->naming);
   if (named == NULL)
     rs_window_complain (self, _ ("Cannot Look Up Names"), error->message);
-  else if (named != naming->profile)
+  else if (rs_profile_get_source (named) != rs_profile_get_source (naming->profile))
     rs_window_set_profile (self, named);
   else if (naming->was_asked)
     rs_window_say (self, _ ("No file with a matching build id was found"));

@@ -109,7 +109,7 @@ save (RsWindow *self, const char *path, RsExportChoices choices)
   Saving *saving = g_new0 (Saving, 1);
   g_autoptr (GTask) task = NULL;
 
-  saving->profile = rs_profile_ref (rs_document_get_profile (document));
+  saving->profile = rs_profile_ref (rs_profile_get_source (rs_document_get_profile (document)));
   saving->path = g_strdup (path);
   saving->choices = choices;
   saving->scope = rs_document_get_scope (document);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/rs-marker-text.h"
 #include "model/rs-network.h"
 #include "model/rs-stalls.h"
 #include "model/rs-thread-load.h"
@@ -48,15 +49,6 @@ new_indexes (void)
   return g_array_new (FALSE, FALSE, sizeof (guint32));
 }
 
-const char *
-rs_profile_get_thread_label (const RsProfile *profile, RsThreadIndex index)
-{
-  const RsThread *thread = profile->threads[index];
-  RsStringIndex name = thread->name ?: profile->processes[thread->process]->name ?: thread->tid;
-
-  return name != RS_EMPTY_STRING ? rs_profile_get_string (profile, name) : _ ("Thread");
-}
-
 /* Takes @name. @detail tells a thread's tracks of one kind apart. */
 static RsTrack *
 add_track (Listing *listing, RsTrackKind kind, RsThreadIndex thread, guint32 detail, char *name)
@@ -93,8 +85,11 @@ find_idle_threads (Listing *listing)
       const RsThread *thread = profile->threads[index];
       gboolean is_main = (thread->flags & RS_THREAD_MAIN) && thread->process == 0;
       gboolean works = loads[index] > listing->most_busy_ns * IDLE_SHARE;
-      gboolean tells = (recorded || listing->most_busy_ns == 0)
-                       && (thread->markers.rows.length > 0 || thread->n_levels > 0);
+      /* Every recorded thread has markers for its start and its waits, but none of those is in its strip. */
+      gboolean tells =
+          recorded
+              ? thread->n_levels > 0 || rs_profile_get_lanes (profile, index, RS_LANES_STRIP)->n_lanes > 0
+              : listing->most_busy_ns == 0 && (thread->markers.rows.length > 0 || thread->n_levels > 0);
 
       listing->idle[index] = !is_main && !works && !tells && index > 0;
     }
@@ -142,7 +137,7 @@ find_pools (Listing *listing)
       const RsThread *thread = profile->threads[index];
       gboolean alone = listing->threads[thread->process]->len == 1;
       RsStringIndex process_name = profile->processes[thread->process]->name;
-      g_autofree char *stem = dup_stem (rs_profile_get_thread_label (profile, index));
+      g_autofree char *stem = dup_stem (rs_profile_get_thread_name (profile, index));
       g_autofree char *key =
           g_strdup_printf ("%d %u %s", alone, alone ? process_name : thread->process, stem);
 
@@ -261,13 +256,21 @@ add_thread (Listing *listing, RsThreadIndex index)
 {
   const RsProfile *profile = listing->profile;
   RsTrack *track =
-      add_track (listing, RS_TRACK_THREAD, index, 0, g_strdup (rs_profile_get_thread_label (profile, index)));
+      add_track (listing, RS_TRACK_THREAD, index, 0, g_strdup (rs_profile_get_thread_name (profile, index)));
 
   track->activity = listing->activities->pdata[index];
   track->lanes = rs_profile_get_lanes (profile, index, RS_LANES_STRIP);
   track->rows = listing->wait != RS_NONE ? list_markers (profile, index, listing->wait) : new_indexes ();
   track->leads = g_array_index (listing->threads[track->process], RsThreadIndex, 0) == index;
   return track;
+}
+
+/* The CPU use of a recorded process with one thread is in that thread's track. */
+static gboolean
+repeats_thread (Listing *listing, RsProcessIndex process, const RsCounter *counter)
+{
+  return (listing->profile->meta.flags & RS_PROFILE_RECORDED) && listing->threads[process]->len == 1
+         && g_str_equal (rs_profile_get_string (listing->profile, counter->category), "CPU");
 }
 
 static void
@@ -289,7 +292,8 @@ add_counters (Listing *listing, RsProcessIndex process, gboolean idle, const RsT
       track->pool = pool;
       track->series = rs_series_new_for_counter (
           counter, end_ns != RS_NO_TIME ? end_ns : rs_profile_get_range (profile).end_ns);
-      track->idle = idle || track->series->extent.low >= track->series->extent.high;
+      track->idle = idle || track->series->extent.low >= track->series->extent.high
+                    || repeats_thread (listing, process, counter);
     }
   g_array_set_size (counters, 0);
 }
@@ -298,10 +302,10 @@ add_counters (Listing *listing, RsProcessIndex process, gboolean idle, const RsT
 static char *
 dup_pool_name (const RsProfile *profile, GArray *threads)
 {
-  const char *name = rs_profile_get_thread_label (profile, g_array_index (threads, RsThreadIndex, 0));
+  const char *name = rs_profile_get_thread_name (profile, g_array_index (threads, RsThreadIndex, 0));
 
   for (guint i = 1; i < threads->len; i++)
-    if (!g_str_equal (name, rs_profile_get_thread_label (profile, g_array_index (threads, RsThreadIndex, i))))
+    if (!g_str_equal (name, rs_profile_get_thread_name (profile, g_array_index (threads, RsThreadIndex, i))))
       return dup_stem (name);
   return g_strdup (name);
 }

@@ -50,7 +50,4 @@ typedef struct
 /* Derived data: the first call reads every sample and marker, so make it off the main thread. */
 const RsTracks *rs_profile_get_tracks (const RsProfile *profile);
 
-/* The thread's name, or failing that its process's or its id. */
-const char *rs_profile_get_thread_label (const RsProfile *profile, RsThreadIndex index);
-
 G_END_DECLS

@@ -3,7 +3,9 @@
 
 #include "model/rs-func-map.h"
 #include "model/rs-short-names.h"
+#include "model/rs-tasks.h"
 #include "model/rs-tracks.h"
+#include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 
 #define N_ROUNDS 40
@@ -195,7 +197,11 @@ test_choice_of_tracks (void)
   rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
   add_thread (builder, "main", 1)->flags = RS_THREAD_MAIN;
   add_thread (builder, "busy", RS_NS_PER_S);
-  add_thread (builder, "idle", RS_NS_PER_MS);
+  rs_test_add_marker (builder, add_thread (builder, "idle", RS_NS_PER_MS), "Thread start",
+                      rs_builder_intern_task_schema (builder, RS_TASK_MARKER_RUN),
+                      (RsRange){ 0, RS_NS_PER_S });
+  rs_test_add_marker (builder, add_thread (builder, "marked", RS_NS_PER_MS), "Saved", RS_NONE,
+                      (RsRange){ 5, 5 });
   stalled = add_thread (builder, "stalled", RS_NS_PER_MS);
   rs_thread_add_sample (stalled, &(RsSample){ RS_NS_PER_MS, rs_test_intern_stack (builder, "main;read"),
                                               RS_NS_PER_S / 2, .state = RS_STATE_IO });
@@ -218,8 +224,8 @@ test_choice_of_tracks (void)
       if (track->pool == NULL)
         g_string_append_printf (listed, track->idle ? "(%s) " : "%s ", track->name);
     }
-  g_assert_cmpstr (listed->str, ==, "main busy (idle) stalled pool cc1 ");
-  g_assert_cmpuint (tracks->len, ==, 16);
+  g_assert_cmpstr (listed->str, ==, "main busy (idle) marked stalled pool cc1 ");
+  g_assert_cmpuint (tracks->len, ==, 17);
 }
 
 static void
