@@ -15,6 +15,7 @@ recorder_sources = files(
   'rs-emit.c',
   'rs-exec.c',
   'rs-file-io.c',
+  'rs-late-glib.c',
   'rs-limits.c',
   'rs-markers.c',
   'rs-memory.c',

@@ -44,14 +44,6 @@ is_executable (const char *path)
          && rs_syscall (SYS_access, path, X_OK) == 0;
 }
 
-static bool
-has_slash (const char *text)
-{
-  while (*text != '\0' && *text != '/')
-    text++;
-  return *text == '/';
-}
-
 /* Finds the file that libc is about to find. Not inlined, to give its buffer back. */
 __attribute__ ((noinline)) static void
 plan_by_search (RsInjection *injection, const char *name)
@@ -94,7 +86,7 @@ run_injected (const Launch *launch, char *const *environment)
   void *buffer;
   int error;
 
-  if (launch->searches_path && !has_slash (launch->path))
+  if (launch->searches_path && rs_text_get_file_name (launch->path) == launch->path)
     plan_by_search (&injection, launch->path);
   else
     rs_injection_plan (&injection, rs_process.session, launch->directory_fd, launch->path);

@@ -15,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -41,7 +42,7 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
   X (popen) X (posix_spawn) X (posix_spawnp) X (pread) X (prlimit) X (pthread_create) \
   X (pthread_key_create) X (pthread_setspecific) X (pwrite) X (read) X (sendfile) X (setrlimit) \
   X (sigaction) X (sigaltstack) X (signal) X (strnlen) X (system) X (thrd_create) X (timer_create) X (write) \
-  X (mlockall) X (prctl) X (syscall)
+  X (eventfd) X (mlockall) X (prctl) X (syscall)
 /* clang-format on */
 
 typedef enum

@@ -118,11 +118,8 @@ any_matches (RsPatternKind kind, const char *text, bool otherwise)
 static bool
 is_wanted (const char *name, const char *url)
 {
-  const char *file = url;
+  const char *file = rs_text_get_file_name (url);
 
-  for (; *url != '\0'; url++)
-    if (*url == '/')
-      file = url + 1;
   return any_matches (RS_PATTERN_FUNCTION, name, true) && !any_matches (RS_PATTERN_NOT_FUNCTION, name, false)
          && any_matches (RS_PATTERN_LIBRARY, file, true)
          && !any_matches (RS_PATTERN_NOT_LIBRARY, file, false);

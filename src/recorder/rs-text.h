@@ -33,6 +33,17 @@ rs_text_equal (const char *a, const char *b)
   return rest != NULL && *rest == '\0';
 }
 
+static inline const char *
+rs_text_get_file_name (const char *path)
+{
+  const char *name = path;
+
+  for (; *path != '\0'; path++)
+    if (*path == '/')
+      name = path + 1;
+  return name;
+}
+
 /* The append functions terminate the text and return the address of the terminator. */
 static inline char *
 rs_text_append_bounded (char *to, const char *text, size_t max_length)

@@ -2,6 +2,7 @@
 
 #include "recorder/rs-calls.h"
 #include "recorder/rs-emit.h"
+#include "recorder/rs-late-glib.h"
 #include "recorder/rs-lock.h"
 #include "recorder/rs-real.h"
 #include "recorder/rs-sampler.h"
@@ -357,6 +358,7 @@ prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *arg
   self->stack.high = size; /* Until the thread knows where its stack is. */
   self->start_routine = start_routine;
   self->start_argument = argument;
+  rs_late_glib_check ();
   rs_process.has_had_threads = true;
   self->start_task = rs_tasks_dispatch_start (RS_NAME_THREAD_START, start_routine);
   return self;

@@ -15,7 +15,13 @@ recorder_test_needs = [
   executable('print-environment', 'programs/print-environment.c', link_args: '-static', kwargs: program_options),
   executable('scribbler', 'programs/scribbler.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
   executable('glib-user', 'programs/glib-user.c', dependencies: gio_dep, kwargs: program_options),
+  shared_module('glib-user', 'programs/glib-user.c', dependencies: gio_dep, link_args: '-Wl,-z,now', kwargs: program_options),
+  executable('plugin-host', 'programs/plugin-host.c', kwargs: program_options),
 ]
+if get_option('gui')
+  recorder_test_needs += executable('gtk-user', 'programs/gtk-user.c', dependencies: dependency('gtk4', include_type: 'system'),
+                                    kwargs: program_options)
+endif
 
 gecko_test_deps = [test_support_dep, dependency('json-glib-1.0')]
 gecko_test_lib = static_library('gecko-test', 'gecko.c', dependencies: gecko_test_deps)

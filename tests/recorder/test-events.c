@@ -1,5 +1,7 @@
 /* What programs record through ringside.h, and what is recorded of them unasked, as the Gecko export has it.
  */
+#include <gio/gio.h>
+
 #include "gecko.h"
 
 #define record_scenario(...) gecko_record ("--", recorder_program ("events"), __VA_ARGS__)
@@ -177,9 +179,8 @@ test_automatic (void)
 }
 
 static void
-test_glib (void)
+check_glib (const Gecko *gecko)
 {
-  g_autoptr (Gecko) gecko = gecko_record ("--", recorder_program ("glib-user"));
   const GeckoMarker *timeout = get_task (gecko, "GeckoMain|on_timeout|*type=TaskDispatch*delay=*");
   const GeckoMarker *job = get_task (gecko, "GeckoMain|pool_job|*type=TaskDispatch*");
   const GeckoMarker *idle = get_task (gecko, "*|on_idle|*type=TaskDispatch*");
@@ -189,6 +190,62 @@ test_glib (void)
   g_assert_cmpstr (gecko_field (gecko_get_marker (gecko, "*|task_in_thread|*type=TaskDispatch*"), "parent"),
                    ==, gecko_field (idle, "task"));
   g_assert_cmpuint (gecko_count_markers (gecko, "*|never_called|*type=Task *"), ==, 0);
+}
+
+static void
+test_glib (void)
+{
+  g_autoptr (Gecko) gecko = gecko_record ("--", recorder_program ("glib-user"));
+
+  check_glib (gecko);
+}
+
+static void
+test_glib_in_plugin (void)
+{
+  g_autoptr (Gecko) gecko =
+      gecko_record ("--", recorder_program ("plugin-host"), recorder_program ("libglib-user.so"));
+
+  check_glib (gecko);
+}
+
+static guint
+count_within_frames (const Gecko *gecko, const char *pattern)
+{
+  GeckoMarker **markers = (GeckoMarker **) gecko->markers->pdata;
+  guint n = 0;
+
+  for (guint i = 0; i < gecko->markers->len; i++)
+    for (guint j = 0; j < gecko->markers->len && g_pattern_match_simple (pattern, markers[i]->line); j++)
+      n += g_pattern_match_simple ("*|Frame|GTK|interval|", markers[j]->line)
+           && markers[j]->start_ms <= markers[i]->start_ms && markers[j]->end_ms >= markers[i]->end_ms;
+  return n;
+}
+
+static void
+test_gtk (void)
+{
+  g_autoptr (GSubprocess) server = NULL;
+  g_autoptr (Gecko) gecko = NULL;
+  char display[32] = "DISPLAY=:";
+
+  if (!g_file_test (recorder_program ("gtk-user"), G_FILE_TEST_EXISTS))
+    {
+      g_test_skip ("This build has no GTK");
+      return;
+    }
+  server = g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, NULL, "Xvfb",
+                             "-displayfd", "1", "-nolisten", "tcp", "-terminate", NULL);
+  g_assert_nonnull (server);
+  for (char *end = display + strlen (display); !g_str_has_suffix (display, "\n"); end++)
+    g_assert_cmpint (g_input_stream_read (g_subprocess_get_stdout_pipe (server), end, 1, NULL, NULL), ==, 1);
+  gecko = gecko_record ("--", "env", g_strchomp (display), "GDK_BACKEND=x11", "GSK_RENDERER=cairo",
+                        "GTK_A11Y=none", "DBUS_SESSION_BUS_ADDRESS=disabled:", recorder_program ("gtk-user"));
+  g_subprocess_send_signal (server, SIGTERM);
+
+  g_assert_cmpuint (count_within_frames (gecko, "*|Update|GTK|interval|"), ==, 3);
+  g_assert_cmpuint (count_within_frames (gecko, "*|Layout|GTK|interval|"), >=, 3);
+  g_assert_cmpuint (count_within_frames (gecko, "*|Paint|GTK|interval|"), >=, 3);
 }
 
 static double
@@ -280,6 +337,8 @@ main (int argc, char **argv)
   g_test_add_func ("/forks", test_forks);
   g_test_add_func ("/automatic/io-and-waits", test_automatic);
   g_test_add_func ("/automatic/glib", test_glib);
+  g_test_add_func ("/automatic/glib-in-plugin", test_glib_in_plugin);
+  g_test_add_func ("/automatic/gtk", test_gtk);
   g_test_add_func ("/scribbled", test_scribbled);
   g_test_add_func ("/allocations", test_allocations);
   return g_test_run ();

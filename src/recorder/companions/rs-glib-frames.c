@@ -7,7 +7,7 @@
 #include <glib-object.h>
 
 /* GObject is not linked, since not every program that has GLib has it. */
-#define LOADED(name) ((__typeof__ (&name)) dlsym (RTLD_DEFAULT, #name))
+#define LOADED(name) ((__typeof__ (&name)) dlsym (gtk, #name))
 
 GType gdk_frame_clock_get_type (void);
 
@@ -58,7 +58,9 @@ on_phase (GSignalInvocationHint *hint, guint n_values, const GValue *values, gpo
 static gpointer
 add_hooks (gpointer unused)
 {
-  GType type = LOADED (gdk_frame_clock_get_type) != NULL ? LOADED (gdk_frame_clock_get_type) () : 0;
+  void *gtk =
+      dlopen ("libgtk-4.so.1", RTLD_LAZY | RTLD_NOLOAD) ?: dlopen ("libgdk-3.so.0", RTLD_LAZY | RTLD_NOLOAD);
+  GType type = gtk != NULL ? LOADED (gdk_frame_clock_get_type) () : 0;
 
   if (type == 0)
     {

@@ -209,7 +209,7 @@ start (void)
 EXPORT GSource *
 g_source_new (GSourceFuncs *functions, guint size)
 {
-  if (functions != NULL && waiting != NULL)
+  if (functions != NULL && waiting != NULL && ringside_get_state () != RINGSIDE_STOPPED)
     redirect (functions);
   return REAL (g_source_new) (functions, size);
 }
@@ -320,3 +320,26 @@ g_thread_pool_push (GThreadPool *pool, gpointer job, GError **error)
 
 WRAP_RUN_IN_THREAD (g_task_run_in_thread)
 WRAP_RUN_IN_THREAD (g_task_run_in_thread_sync)
+
+void *
+rs_glib_find_wrapper (const char *name)
+{
+#define WRAPPER(function)                                                                                    \
+  {                                                                                                          \
+#function, function                                                                                      \
+  }
+  static const struct
+  {
+    const char *name;
+    void *function;
+  } wrappers[] = { WRAPPER (g_idle_add),           WRAPPER (g_idle_add_full),
+                   WRAPPER (g_source_attach),      WRAPPER (g_source_new),
+                   WRAPPER (g_task_run_in_thread), WRAPPER (g_task_run_in_thread_sync),
+                   WRAPPER (g_thread_pool_push),   WRAPPER (g_timeout_add),
+                   WRAPPER (g_timeout_add_full) };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (wrappers) && name[0] == 'g'; i++)
+    if (strcmp (name, wrappers[i].name) == 0)
+      return wrappers[i].function;
+  return NULL;
+}
