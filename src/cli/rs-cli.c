@@ -1,8 +1,9 @@
 #include "cli/rs-cli.h"
 
-#include <errno.h>
 #include <glib/gi18n.h>
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "model/rs-tables.h"
 
@@ -20,18 +21,6 @@ rs_cli_append_text (GString *out, const char *text)
       else
         g_string_append_unichar (out, character);
     }
-}
-
-void
-rs_cli_append_padded (GString *out, const char *text, int width)
-{
-  gsize start = out->len;
-  glong missing;
-
-  rs_cli_append_text (out, text);
-  missing = ABS (width) - g_utf8_strlen (out->str + start, -1);
-  for (; missing > 0; missing--)
-    g_string_insert_c (out, width < 0 ? -1 : (gssize) start, ' ');
 }
 
 void
@@ -58,19 +47,21 @@ rs_cli_fail (const GError *error)
   return RS_EXIT_BAD_USAGE;
 }
 
-gboolean
-rs_cli_print (GString *text, GError **error)
+static void
+on_log (const char *domain, GLogLevelFlags level, const char *message, gpointer last_words)
 {
-  if (fwrite (text->str, 1, text->len, stdout) != text->len || fflush (stdout) != 0)
+  if (level & G_LOG_LEVEL_ERROR && strstr (message, "failed to allocate") != NULL)
     {
-      int cause = errno;
-
-      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause), _ ("Cannot write the output: %s"),
-                   g_strerror (cause));
-      return FALSE;
+      fprintf (stderr, "ringside: %s\n", (const char *) last_words);
+      _exit (RS_EXIT_BAD_FILE);
     }
-  g_string_truncate (text, 0);
-  return TRUE;
+  g_log_default_handler (domain, level, message, NULL);
+}
+
+void
+rs_cli_exit_when_out_of_memory (void)
+{
+  g_log_set_default_handler (on_log, _ ("There is not enough memory for this profile"));
 }
 
 gboolean
@@ -110,4 +101,11 @@ rs_cli_choose (const char *option, const char *word, const char *const *names, g
     return TRUE;
   choices = g_strjoinv (", ", (char **) names);
   return rs_cli_refuse (error, _ ("%s cannot be “%s”; it is one of: %s"), option, word, choices);
+}
+
+gboolean
+rs_cli_take_top (int top, guint *out_limit, GError **error)
+{
+  *out_limit = top == 0 ? G_MAXUINT : (guint) top;
+  return top >= 0 || rs_cli_refuse (error, _ ("--top cannot be negative"));
 }

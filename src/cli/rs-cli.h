@@ -5,6 +5,8 @@
 
 G_BEGIN_DECLS
 
+#define RS_DEFAULT_TOP 15
+
 enum
 {
   RS_EXIT_BAD_FILE = 1,
@@ -20,14 +22,12 @@ int rs_diff_command (int argc, char **argv);
 
 /* Appends @text with its control characters spelt out, so that a name cannot drive the terminal. */
 void rs_cli_append_text (GString *out, const char *text);
-/* The same, after spaces that bring it to @width columns; for a negative width, before them. */
-void rs_cli_append_padded (GString *out, const char *text, int width);
 /* Prints "ringside: " and the message on standard error. */
 void rs_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Prints @error and returns its status: bad usage for a GOptionError, else a bad file. */
 int rs_cli_fail (const GError *error);
-/* Writes @text to standard output and empties it. */
-gboolean rs_cli_print (GString *text, GError **error);
+/* Instead of GLib's abort: a message, and the status of a bad file. */
+void rs_cli_exit_when_out_of_memory (void);
 
 /* Sets a GOptionError and returns FALSE. */
 gboolean rs_cli_refuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
@@ -37,5 +37,7 @@ GOptionContext *rs_cli_context_new (const char *command, const char *parameters,
 /* Finds @word, the value of @option, in @names. A NULL word leaves *out_choice as it is. */
 gboolean rs_cli_choose (const char *option, const char *word, const char *const *names, guint *out_choice,
                         GError **error);
+/* The value of --top as a limit, in which 0 has become G_MAXUINT. */
+gboolean rs_cli_take_top (int top, guint *out_limit, GError **error);
 
 G_END_DECLS

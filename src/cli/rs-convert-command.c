@@ -1,5 +1,6 @@
 /* `ringside convert`. */
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #include "cli/rs-cli.h"
 #include "cli/rs-subject.h"
@@ -79,7 +80,7 @@ convert (int argc, char **argv, GError **error)
                           _ ("Save a profile in another format. - is standard input or output."), entries);
 
   rs_subject_options_add (&options, context);
-  if (!g_option_context_parse (context, &argc, &argv, error))
+  if (!g_option_context_parse (context, &argc, &argv, error) || !rs_subject_options_check (&options, error))
     return FALSE;
   if (files == NULL || g_strv_length (files) < 2)
     return rs_cli_refuse (error, _ ("Name the profile to read and the file to write"));
@@ -91,11 +92,15 @@ convert (int argc, char **argv, GError **error)
   if (!rs_cli_choose ("--format", format_name, rs_format_names, &format, error)
       || !rs_cli_choose ("--merge", alignment_name, rs_alignment_names, &alignment, error))
     return FALSE;
+  if (g_str_equal (files[n_inputs], "-") && (format == RS_FORMAT_CAPTURE || format == RS_FORMAT_PPROF)
+      && isatty (STDOUT_FILENO))
+    return rs_cli_refuse (error, _ ("This format is no text, so it is not written to a terminal"));
 
   whole = load_merged (files, n_inputs, &options, alignment, error);
   if (whole == NULL || !rs_subject_init (&subject, whole, &options, error))
     return FALSE;
   rs_subject_say_warnings (&subject);
+  rs_subject_say_if_weightless (&subject, &options);
   part = take_part (&subject, is_for_sharing, error);
   return part != NULL
          && save (part, files[n_inputs], &(RsSaveOptions){ .format = format, .weight = subject.scope.weight },
@@ -107,5 +112,6 @@ rs_convert_command (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
 
+  rs_cli_exit_when_out_of_memory ();
   return convert (argc, argv, &error) ? 0 : rs_cli_fail (error);
 }

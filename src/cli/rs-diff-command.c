@@ -10,7 +10,6 @@
 #include "collector/rs-paths.h"
 #include "formats/rs-save.h"
 
-#define DEFAULT_TOP 15
 #define MAX_REPEATS 1000
 #define SIDES_APART "vs"
 
@@ -22,7 +21,7 @@ typedef struct
   char *after_range;
   char *fail_above;
   char *output;
-  int top;
+  guint top;
   int repeats;
   GStrv words;
   GArray *runs[2]; /* RsSubject, before and after. */
@@ -47,9 +46,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, request_clear)
 static gboolean
 parse_request (Request *self, int argc, char **argv, GError **error)
 {
+  int top = RS_DEFAULT_TOP;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &self->format, N_ ("text or json"), N_ ("FORMAT") },
-    { "top", 0, 0, G_OPTION_ARG_INT, &self->top, N_ ("How many functions to list; 0 is all"), "N" },
+    { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many functions to list; 0 is all"), "N" },
     { "fail-above", 0, 0, G_OPTION_ARG_STRING, &self->fail_above,
       N_ ("Exit with 3 if the total grew by more than this, beyond noise"), N_ ("PERCENT") },
     { "repeat", 0, 0, G_OPTION_ARG_INT, &self->repeats,
@@ -67,10 +67,14 @@ parse_request (Request *self, int argc, char **argv, GError **error)
 
   rs_subject_options_add (&self->subject, context);
   rs_filter_options_add (&self->filter, context);
-  if (!g_option_context_parse (context, &argc, &argv, error))
+  if (!g_option_context_parse (context, &argc, &argv, error) || !rs_cli_take_top (top, &self->top, error)
+      || !rs_subject_options_check (&self->subject, error)
+      || !rs_subject_options_check (&(RsSubjectOptions){ .range = self->after_range }, error)
+      || !rs_filter_options_check (&self->filter, error))
     return FALSE;
-  if (self->top < 0)
-    return rs_cli_refuse (error, _ ("--top cannot be negative"));
+  if (g_strcmp0 (self->output, "-") == 0)
+    return rs_cli_refuse (error,
+                          _ ("--output takes a file, since standard output has the comparison’s text"));
   if (self->repeats < 0 || self->repeats > MAX_REPEATS)
     return rs_cli_refuse (error, _ ("--repeat takes a number from 1 to %d"), MAX_REPEATS);
   return TRUE;
@@ -96,6 +100,14 @@ load_run (Request *self, guint side, const char *path, GError **error)
   if (side == 1 && self->after_range != NULL)
     options.range = self->after_range;
   return rs_subject_load (&g_array_index (runs, RsSubject, runs->len - 1), path, &options, error);
+}
+
+static gboolean
+check_command (const char *command, GError **error)
+{
+  return g_shell_parse_argv (command, NULL, NULL, NULL)
+         || rs_cli_refuse (error, _ ("“%s” is not a command: it is empty, or a quote is not closed"),
+                           command);
 }
 
 /* The command's output is dropped, as it would mix with ours. */
@@ -154,7 +166,8 @@ gather_runs (Request *self, GError **error)
       g_array_set_clear_func (self->runs[side], (GDestroyNotify) rs_subject_clear);
     }
   if (n_words == 2 && self->repeats > 0)
-    return record_runs (self, error);
+    return check_command (self->words[0], error) && check_command (self->words[1], error)
+           && record_runs (self, error);
   if (n_words == 2)
     return load_run (self, 0, self->words[0], error) && load_run (self, 1, self->words[1], error);
   if (self->repeats > 0)
@@ -217,7 +230,7 @@ static gboolean
 compare (int argc, char **argv, gboolean *out_is_regression, GError **error)
 {
   static const char *const format_names[] = { "text", "json", NULL };
-  g_auto (Request) request = { .top = DEFAULT_TOP };
+  g_auto (Request) request = { 0 };
   g_auto (RsSubject) whole = { 0 };
   g_autoptr (RsProfile) joined = NULL;
   g_autoptr (RsCallPaths) paths = NULL;
@@ -241,16 +254,16 @@ compare (int argc, char **argv, gboolean *out_is_regression, GError **error)
 
   diff.unit = rs_scope_get_unit (&whole.scope, joined);
   diff.functions = functions = rs_comparison_list_functions (paths, &whole.scope, &diff.whole);
-  diff.top = request.top == 0 ? G_MAXUINT : (guint) request.top;
+  diff.top = request.top;
   diff.is_regression =
       diff.whole.verdict == RS_VERDICT_MORE && diff.whole.after > diff.whole.before * (1 + allowed);
   *out_is_regression = diff.is_regression && request.fail_above != NULL;
   rs_subject_say_warnings (&whole);
-  return (is_json ? rs_diff_print_json : rs_diff_print_text) (&diff, error)
-         && (request.output == NULL
-             || rs_profile_save (joined, request.output,
-                                 &(RsSaveOptions){ rs_format_for_path (request.output), diff.weight },
-                                 error));
+  /* Saving comes first, as a closed pipe ends the command. */
+  return (request.output == NULL
+          || rs_profile_save (joined, request.output,
+                              &(RsSaveOptions){ rs_format_for_path (request.output), diff.weight }, error))
+         && (is_json ? rs_diff_print_json : rs_diff_print_text) (&diff, error);
 }
 
 int
@@ -259,6 +272,7 @@ rs_diff_command (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   gboolean is_regression = FALSE;
 
+  rs_cli_exit_when_out_of_memory ();
   if (!compare (argc, argv, &is_regression, &error))
     return rs_cli_fail (error);
   return is_regression ? RS_EXIT_REGRESSION : 0;

@@ -1,11 +1,8 @@
 #include "cli/rs-diff.h"
 
-#include <gio/gunixoutputstream.h>
 #include <glib/gi18n.h>
-#include <unistd.h>
 
-#include "cli/rs-cli.h"
-#include "cli/rs-report.h"
+#include "cli/rs-print.h"
 #include "model/rs-units.h"
 
 #define FIGURE_WIDTH 12
@@ -25,12 +22,12 @@ append_change (GString *out, const RsDifference *change, RsUnit unit)
   g_autofree char *difference = format_difference (change, unit);
   g_autofree char *verdict = rs_difference_describe (change, unit);
 
-  rs_cli_append_padded (out, rs_format_weight (change->before, unit).text, FIGURE_WIDTH);
-  rs_cli_append_padded (out, rs_format_weight (change->after, unit).text, FIGURE_WIDTH);
-  rs_cli_append_padded (out, difference, FIGURE_WIDTH);
-  rs_cli_append_padded (out, rs_format_weight (change->noise, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_weight (change->before, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_weight (change->after, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, difference, FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_weight (change->noise, unit).text, FIGURE_WIDTH);
   g_string_append (out, "  ");
-  rs_cli_append_padded (out, verdict, -VERDICT_WIDTH);
+  rs_print_cell (out, verdict, -VERDICT_WIDTH);
 }
 
 static void
@@ -39,8 +36,8 @@ append_functions (GString *out, const RsDiff *diff)
   const char *titles[] = { _ ("Self before"), _ ("Self after"), _ ("Change"), _ ("Noise") };
 
   for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
-    rs_cli_append_padded (out, titles[i], FIGURE_WIDTH);
-  rs_cli_append_padded (out, "", VERDICT_WIDTH + 4);
+    rs_print_cell (out, titles[i], FIGURE_WIDTH);
+  rs_print_cell (out, "", VERDICT_WIDTH + 4);
   g_string_append_printf (out, "%s\n", _ ("Function"));
   for (guint i = 0; i < MIN (diff->functions->len, diff->top); i++)
     {
@@ -49,7 +46,7 @@ append_functions (GString *out, const RsDiff *diff)
       if (row->self.before == 0 && row->self.after == 0)
         continue;
       append_change (out, &row->self, diff->unit);
-      rs_report_append_func (out, diff->paths, row->func);
+      rs_print_func (out, diff->paths, row->func);
     }
 }
 
@@ -66,7 +63,7 @@ rs_diff_print_text (const RsDiff *self, GError **error)
                           rs_format_weight (self->whole.after, self->unit).text, difference,
                           rs_format_weight (self->whole.noise, self->unit).text, verdict, basis);
   append_functions (out, self);
-  return rs_cli_print (out, error);
+  return rs_print_text (out, error);
 }
 
 static void
@@ -76,25 +73,21 @@ write_change (RsJsonWriter *out, const char *key, const RsDifference *change, Rs
   static const char *const other_verdicts[] = { "same", "less", "more" };
 
   rs_json_open (rs_json_key (out, key), '{');
-  rs_report_write_weight (out, "before", change->before, unit);
-  rs_report_write_weight (out, "after", change->after, unit);
-  rs_report_write_weight (out, "change", change->after - change->before, unit);
-  rs_report_write_weight (out, "noise", change->noise, unit);
+  rs_print_json_weight (out, "before", change->before, unit);
+  rs_print_json_weight (out, "after", change->after, unit);
+  rs_print_json_weight (out, "change", change->after - change->before, unit);
+  rs_print_json_weight (out, "noise", change->noise, unit);
   rs_json_write_string (rs_json_key (out, "verdict"),
                         (rs_unit_is_time (unit) ? time_verdicts : other_verdicts)[change->verdict]);
   rs_json_close (out, '}');
 }
 
-gboolean
-rs_diff_print_json (const RsDiff *self, GError **error)
+static void
+write_diff (RsJsonWriter *out, gconstpointer data)
 {
+  const RsDiff *self = data;
   const RsComparison *comparison = rs_profile_get_comparison (self->paths->profile);
-  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
-  g_auto (RsJsonWriter) writer = { 0 };
-  RsJsonWriter *out = &writer;
 
-  rs_json_writer_init (out, stream, NULL);
-  rs_json_open (out, '{');
   rs_json_write_string (rs_json_key (out, "weight"), rs_weight_names[self->weight]);
   rs_json_write_uint (rs_json_key (out, "runs_before"), comparison->n_before);
   rs_json_write_uint (rs_json_key (out, "runs_after"), comparison->n_runs - comparison->n_before);
@@ -107,13 +100,16 @@ rs_diff_print_json (const RsDiff *self, GError **error)
       const RsFunctionDifference *row = &g_array_index (self->functions, RsFunctionDifference, i);
 
       rs_json_open (out, '{');
-      rs_report_write_func (out, self->paths, row->func);
+      rs_print_json_func (out, self->paths, row->func);
       write_change (out, "self", &row->self, self->unit);
       write_change (out, "total", &row->total, self->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
-  rs_json_close (out, '}');
-  rs_json_writer_append (out, "\n", -1);
-  return rs_json_writer_finish (out, error);
+}
+
+gboolean
+rs_diff_print_json (const RsDiff *self, GError **error)
+{
+  return rs_print_json_object (write_diff, self, error);
 }

@@ -1,6 +1,7 @@
 #include "cli/rs-filter-options.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 #include "cli/rs-cli.h"
 #include "model/rs-call-tree.h"
@@ -13,6 +14,8 @@ typedef struct
   RsCallPaths *paths; /* With the transforms so far. */
   GArray *transforms;
 } Chain;
+
+static const char *const frame_names[] = { "all", "js", "native", NULL };
 
 void
 rs_filter_options_add (RsFilterOptions *self, GOptionContext *context)
@@ -39,6 +42,32 @@ rs_filter_options_clear (RsFilterOptions *self)
   g_strfreev (self->transforms);
   g_free (self->frames);
   g_free (self->search);
+}
+
+/* Returns the name in @text, or NULL. */
+static const char *
+parse_transform (const char *text, guint *out_kind, GError **error)
+{
+  const char *colon = strchrnul (text, ':');
+  g_autofree char *kind = g_strndup (text, colon - text);
+
+  if (colon[0] == '\0' || colon[1] == '\0')
+    {
+      rs_cli_refuse (error, _ ("“%s” is not a transform such as merge-function:malloc"), text);
+      return NULL;
+    }
+  return rs_cli_choose ("--transform", kind, rs_transform_names, out_kind, error) ? colon + 1 : NULL;
+}
+
+gboolean
+rs_filter_options_check (const RsFilterOptions *self, GError **error)
+{
+  guint choice;
+
+  for (char **text = self->transforms; text != NULL && *text != NULL; text++)
+    if (parse_transform (*text, &choice, error) == NULL)
+      return FALSE;
+  return rs_cli_choose ("--frames", self->frames, frame_names, &choice, error);
 }
 
 static gboolean
@@ -111,19 +140,17 @@ add_functions (Chain *chain, RsTransform transform, const char *name, GError **e
 static gboolean
 add_transform (Chain *chain, RsTransform transform, const char *text, GError **error)
 {
-  g_auto (GStrv) parts = g_strsplit (text, ":", 2);
   guint kind = 0;
+  const char *name = parse_transform (text, &kind, error);
 
-  if (g_strv_length (parts) != 2 || parts[1][0] == '\0')
-    return rs_cli_refuse (error, _ ("“%s” is not a transform such as merge-function:malloc"), text);
-  if (!rs_cli_choose ("--transform", parts[0], rs_transform_names, &kind, error))
+  if (name == NULL)
     return FALSE;
   transform.kind = kind;
   if (kind == RS_TRANSFORM_FOCUS_CATEGORY)
-    return add_category (chain, transform, parts[1], error);
+    return add_category (chain, transform, name, error);
   if (kind == RS_TRANSFORM_FOCUS_SUBTREE || kind == RS_TRANSFORM_MERGE_NODE)
-    return add_node (chain, transform, parts[1], error);
-  return add_functions (chain, transform, parts[1], error);
+    return add_node (chain, transform, name, error);
+  return add_functions (chain, transform, name, error);
 }
 
 static RsCallPaths *
@@ -145,7 +172,6 @@ RsCallPaths *
 rs_filter_options_apply (const RsFilterOptions *self, const RsProfile *profile, const RsScope *scope,
                          GError **error)
 {
-  static const char *const frame_names[] = { "all", "js", "native", NULL };
   g_autoptr (GArray) transforms = g_array_new (FALSE, FALSE, sizeof (RsTransform));
   g_autoptr (RsStackWeights) weights =
       self->transforms != NULL ? rs_stack_weights_new (profile, scope) : NULL;

@@ -15,6 +15,8 @@ typedef struct
 } RsFilterOptions;
 
 void rs_filter_options_add (RsFilterOptions *self, GOptionContext *context);
+/* Refuses what no profile could make right, before any time is spent on one. */
+gboolean rs_filter_options_check (const RsFilterOptions *self, GError **error);
 void rs_filter_options_clear (RsFilterOptions *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsFilterOptions, rs_filter_options_clear)
 

@@ -4,11 +4,10 @@
 
 #include "cli/rs-cli.h"
 #include "cli/rs-filter-options.h"
-#include "cli/rs-report-summary.h"
 #include "cli/rs-report.h"
 #include "formats/rs-folded-writer.h"
-
-#define DEFAULT_TOP 15
+#include "model/rs-scope-markers.h"
+#include "model/rs-summary.h"
 
 static gboolean
 print_folded (const RsReport *report, GError **error)
@@ -17,8 +16,6 @@ print_folded (const RsReport *report, GError **error)
   g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
   g_auto (RsJsonWriter) out = { 0 };
 
-  if (report->shows_tree || report->shows_markers)
-    return rs_cli_refuse (error, _ ("Folded stacks cannot be inverted, or show a tree or markers"));
   rs_json_writer_init (&out, stream, NULL);
   for (guint32 i = 0; i < scope->n_threads; i++)
     {
@@ -32,56 +29,108 @@ print_folded (const RsReport *report, GError **error)
   return TRUE;
 }
 
+typedef enum
+{
+  FORMAT_TEXT,
+  FORMAT_JSON,
+  FORMAT_FOLDED,
+} Format;
+
+typedef struct
+{
+  RsSubjectOptions subject;
+  RsFilterOptions filter;
+  GStrv files;
+  guint format;
+  RsReport report;
+} Request;
+
+static void
+request_clear (Request *self)
+{
+  rs_subject_options_clear (&self->subject);
+  rs_filter_options_clear (&self->filter);
+  g_strfreev (self->files);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, request_clear)
+
 static gboolean
-report_file (int argc, char **argv, GError **error)
+parse_request (Request *self, int argc, char **argv, GError **error)
 {
   static const char *const format_names[] = { "text", "json", "folded", NULL };
-  static gboolean (*const printers[]) (const RsReport *, GError **) = { rs_report_print_text,
-                                                                        rs_report_print_json, print_folded };
-  g_auto (RsSubjectOptions) subject_options = { 0 };
-  g_auto (RsFilterOptions) filter = { 0 };
-  g_auto (RsSubject) subject = { 0 };
-  g_autoptr (RsCallPaths) paths = NULL;
+  RsReport *report = &self->report;
   g_autofree char *format_name = NULL;
-  g_auto (GStrv) files = NULL;
-  RsReport report = { &subject };
-  int top = DEFAULT_TOP;
-  guint format = 0;
+  int top = RS_DEFAULT_TOP;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_ ("text, json or folded"), N_ ("FORMAT") },
     { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many functions, branches or markers to list; 0 is all"),
       "N" },
-    { "functions", 0, 0, G_OPTION_ARG_NONE, &report.shows_functions, N_ ("List functions") },
-    { "tree", 0, 0, G_OPTION_ARG_NONE, &report.shows_tree, N_ ("Show the call tree") },
-    { "markers", 0, 0, G_OPTION_ARG_NONE, &report.shows_markers, N_ ("Show statistics of markers, by name") },
-    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &files },
+    { "functions", 0, 0, G_OPTION_ARG_NONE, &report->shows_functions, N_ ("List functions") },
+    { "tree", 0, 0, G_OPTION_ARG_NONE, &report->shows_tree, N_ ("Show the call tree") },
+    { "markers", 0, 0, G_OPTION_ARG_NONE, &report->shows_markers,
+      N_ ("Show statistics of markers, by name") },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->files },
     G_OPTION_ENTRY_NULL,
   };
   g_autoptr (GOptionContext) context = rs_cli_context_new (
       "report", _ ("FILE"), _ ("Print where the time went. A FILE of - is standard input."), entries);
 
-  rs_subject_options_add (&subject_options, context);
-  rs_filter_options_add (&filter, context);
+  rs_subject_options_add (&self->subject, context);
+  rs_filter_options_add (&self->filter, context);
   if (!g_option_context_parse (context, &argc, &argv, error)
-      || !rs_cli_choose ("--format", format_name, format_names, &format, error))
+      || !rs_cli_choose ("--format", format_name, format_names, &self->format, error)
+      || !rs_cli_take_top (top, &report->top, error) || !rs_subject_options_check (&self->subject, error)
+      || !rs_filter_options_check (&self->filter, error))
     return FALSE;
-  if (files == NULL || g_strv_length (files) != 1)
+  if (self->files == NULL || g_strv_length (self->files) != 1)
     return rs_cli_refuse (error, _ ("Name one profile to report on"));
-  if (top < 0)
-    return rs_cli_refuse (error, _ ("--top cannot be negative"));
+  report->search = self->filter.search;
+  report->inverted = self->filter.inverted;
+  report->shows_tree |= self->filter.inverted;
+  if (self->format == FORMAT_FOLDED && (report->shows_tree || report->shows_markers))
+    return rs_cli_refuse (error, _ ("Folded stacks cannot be inverted, or show a tree or markers"));
+  return TRUE;
+}
 
-  if (!rs_subject_load (&subject, files[0], &subject_options, error))
+static gboolean
+asks_for_summary (const Request *self)
+{
+  const RsReport *report = &self->report;
+
+  return self->format == FORMAT_TEXT && !report->shows_functions && !report->shows_tree
+         && !report->shows_markers && self->filter.search == NULL && self->filter.transforms == NULL
+         && self->filter.frames == NULL;
+}
+
+static gboolean
+report_file (int argc, char **argv, GError **error)
+{
+  static gboolean (*const printers[]) (const RsReport *, GError **) = {
+    [FORMAT_TEXT] = rs_report_print_text,
+    [FORMAT_JSON] = rs_report_print_json,
+    [FORMAT_FOLDED] = print_folded,
+  };
+  g_auto (RsSubject) subject = { 0 };
+  g_auto (Request) request = { .report.subject = &subject };
+  g_autoptr (RsCallPaths) paths = NULL;
+  g_autoptr (RsProfile) with_scopes = NULL;
+
+  if (!parse_request (&request, argc, argv, error)
+      || !rs_subject_load (&subject, request.files[0], &request.subject, error))
     return FALSE;
-  if (format == 0 && !(report.shows_functions || report.shows_tree || report.shows_markers || filter.inverted)
-      && filter.search == NULL && filter.transforms == NULL && filter.frames == NULL)
-    return rs_report_print_summary (&subject, subject_options.weight != NULL,
-                                    top == 0 ? G_MAXUINT : (guint) top, error);
-  report.paths = paths = rs_filter_options_apply (&filter, subject.profile, &subject.scope, error);
-  report.search = filter.search;
-  report.top = top == 0 ? G_MAXUINT : (guint) top;
-  report.inverted = filter.inverted;
-  report.shows_tree |= filter.inverted;
-  return paths != NULL && printers[format](&report, error);
+  rs_subject_say_if_weightless (&subject, &request.subject);
+  if (asks_for_summary (&request))
+    {
+      if (request.subject.weight == NULL)
+        subject.scope.weight = rs_summary_choose_weight (subject.profile);
+      return rs_report_print_summary (&request.report, error);
+    }
+  request.report.paths = paths =
+      rs_filter_options_apply (&request.filter, subject.profile, &subject.scope, error);
+  if (request.report.shows_markers)
+    request.report.with_scopes = with_scopes = rs_profile_with_scope_markers (subject.profile, G_MAXUINT64);
+  return paths != NULL && printers[request.format](&request.report, error);
 }
 
 int
@@ -89,5 +138,6 @@ rs_report_command (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
 
+  rs_cli_exit_when_out_of_memory ();
   return report_file (argc, argv, &error) ? 0 : rs_cli_fail (error);
 }

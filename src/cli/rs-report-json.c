@@ -1,32 +1,9 @@
 /* The report as JSON, thread by thread. Weights that are times are in microseconds. */
 #include "cli/rs-report.h"
 
-#include <gio/gunixoutputstream.h>
-#include <unistd.h>
-
+#include "cli/rs-print.h"
 #include "model/rs-function-list.h"
 #include "model/rs-marker-stats.h"
-
-void
-rs_report_write_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit)
-{
-  rs_json_write_double (rs_json_key (out, key), unit == RS_UNIT_NANOSECONDS ? weight / RS_NS_PER_US : weight);
-}
-
-void
-rs_report_write_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index)
-{
-  const RsProfile *profile = paths->profile;
-  RsFunc func = rs_call_paths_get_func (paths, index);
-
-  rs_json_write_interned (rs_json_key (out, "name"), profile, func.name);
-  if (func.lib != RS_NONE)
-    rs_json_write_interned (rs_json_key (out, "library"), profile, profile->libs.name[func.lib]);
-  if (func.file != RS_EMPTY_STRING)
-    rs_json_write_interned (rs_json_key (out, "file"), profile, func.file);
-  if (func.line != 0)
-    rs_json_write_uint (rs_json_key (out, "line"), func.line);
-}
 
 static void
 write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights)
@@ -36,7 +13,7 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
 
   for (guint i = 0; i < rows->len; i++)
     total += g_array_index (rows, RsFunctionRow, i).self;
-  rs_report_write_weight (out, "weight", total, weights->unit);
+  rs_print_json_weight (out, "weight", total, weights->unit);
 
   rs_json_open (rs_json_key (out, "functions"), '[');
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
@@ -44,9 +21,9 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
       rs_json_open (out, '{');
-      rs_report_write_func (out, report->paths, row->func);
-      rs_report_write_weight (out, "self", row->self, weights->unit);
-      rs_report_write_weight (out, "total", row->total, weights->unit);
+      rs_print_json_func (out, report->paths, row->func);
+      rs_print_json_weight (out, "self", row->self, weights->unit);
+      rs_print_json_weight (out, "total", row->total, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -66,9 +43,9 @@ write_tree (RsJsonWriter *out, const RsReport *report, RsStackWeights *weights)
 
       rs_json_open (out, '{');
       rs_json_write_uint (rs_json_key (out, "depth"), node.depth - 1);
-      rs_report_write_func (out, report->paths, node.func);
-      rs_report_write_weight (out, "self", node.self, weights->unit);
-      rs_report_write_weight (out, "total", node.total, weights->unit);
+      rs_print_json_func (out, report->paths, node.func);
+      rs_print_json_weight (out, "self", node.self, weights->unit);
+      rs_print_json_weight (out, "total", node.total, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -85,13 +62,13 @@ write_marker_stats (RsJsonWriter *out, const RsReport *report, RsThreadIndex thr
       const RsMarkerStats *row = &g_array_index (rows, RsMarkerStats, i);
 
       rs_json_open (out, '{');
-      rs_json_write_interned (rs_json_key (out, "name"), report->subject->profile, row->name);
+      rs_json_write_interned (rs_json_key (out, "name"), report->with_scopes, row->name);
       rs_json_write_uint (rs_json_key (out, "count"), row->count);
-      rs_report_write_weight (out, "total", row->durations.total_ns, RS_UNIT_NANOSECONDS);
-      rs_report_write_weight (out, "mean", row->durations.mean_ns, RS_UNIT_NANOSECONDS);
-      rs_report_write_weight (out, "median", row->durations.median_ns, RS_UNIT_NANOSECONDS);
-      rs_report_write_weight (out, "p95", row->durations.p95_ns, RS_UNIT_NANOSECONDS);
-      rs_report_write_weight (out, "max", row->durations.max_ns, RS_UNIT_NANOSECONDS);
+      rs_print_json_weight (out, "total", row->durations.total_ns, RS_UNIT_NANOSECONDS);
+      rs_print_json_weight (out, "mean", row->durations.mean_ns, RS_UNIT_NANOSECONDS);
+      rs_print_json_weight (out, "median", row->durations.median_ns, RS_UNIT_NANOSECONDS);
+      rs_print_json_weight (out, "p95", row->durations.p95_ns, RS_UNIT_NANOSECONDS);
+      rs_print_json_weight (out, "max", row->durations.max_ns, RS_UNIT_NANOSECONDS);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -159,17 +136,13 @@ write_counters (RsJsonWriter *out, const RsProfile *profile)
   rs_json_close (out, ']');
 }
 
-gboolean
-rs_report_print_json (const RsReport *self, GError **error)
+static void
+write_report (RsJsonWriter *out, gconstpointer data)
 {
+  const RsReport *self = data;
   const RsProfile *profile = self->subject->profile;
   const RsScope *scope = &self->subject->scope;
-  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
-  g_auto (RsJsonWriter) writer = { 0 };
-  RsJsonWriter *out = &writer;
 
-  rs_json_writer_init (out, stream, NULL);
-  rs_json_open (out, '{');
   rs_json_write_string (rs_json_key (out, "weight"), rs_weight_names[scope->weight]);
   rs_json_open (rs_json_key (out, "threads"), '[');
   for (guint32 i = 0; i < scope->n_threads && !rs_json_writer_failed (out); i++)
@@ -181,7 +154,10 @@ rs_report_print_json (const RsReport *self, GError **error)
   for (guint32 i = 0; i < profile->warnings.rows.length; i++)
     rs_json_write_interned (out, profile, profile->warnings.text[i]);
   rs_json_close (out, ']');
-  rs_json_close (out, '}');
-  rs_json_writer_append (out, "\n", -1);
-  return rs_json_writer_finish (out, error);
+}
+
+gboolean
+rs_report_print_json (const RsReport *self, GError **error)
+{
+  return rs_print_json_object (write_report, self, error);
 }

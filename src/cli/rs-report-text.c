@@ -4,8 +4,13 @@
 #include <glib/gi18n.h>
 
 #include "cli/rs-cli.h"
+#include "cli/rs-print.h"
+#include "model/rs-call-stats.h"
 #include "model/rs-function-list.h"
 #include "model/rs-marker-stats.h"
+#include "model/rs-recorded-names.h"
+#include "model/rs-scope-markers.h"
+#include "model/rs-summary.h"
 #include "model/rs-units.h"
 
 #define FIGURE_WIDTH 13
@@ -16,28 +21,33 @@
 static void
 append_weight (GString *out, double weight, double whole, RsUnit unit)
 {
-  rs_cli_append_padded (out, rs_format_weight (weight, unit).text, FIGURE_WIDTH);
-  rs_cli_append_padded (out, rs_format_share (weight, whole).text, SHARE_WIDTH);
-}
-
-void
-rs_report_append_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
-{
-  RsFunc func = rs_call_paths_get_func (paths, index);
-
-  g_string_append (out, "  ");
-  rs_cli_append_text (out, rs_profile_get_string (paths->profile, func.name));
-  if (func.lib != RS_NONE)
-    {
-      g_string_append (out, "  [");
-      rs_cli_append_text (out, rs_profile_get_string (paths->profile, paths->profile->libs.name[func.lib]));
-      g_string_append_c (out, ']');
-    }
-  g_string_append_c (out, '\n');
+  rs_print_cell (out, rs_format_weight (weight, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_share (weight, whole).text, SHARE_WIDTH);
 }
 
 static void
-append_heading (GString *out, const RsReport *report, RsCallTree *tree, const char *first, const char *second)
+append_cells (GString *out, const char *const *cells)
+{
+  for (; *cells != NULL; cells++)
+    rs_print_cell (out, *cells, FIGURE_WIDTH);
+}
+
+static void
+append_calls (GString *out, const RsCallFigures *figures)
+{
+  RsFigure count = rs_format_count ((double) figures->calls), mean = { "" }, max = { "" };
+
+  if (figures->calls > 0)
+    {
+      mean = rs_format_duration (figures->total_ns / (double) figures->calls);
+      max = rs_format_duration ((double) figures->max_ns);
+    }
+  append_cells (out, (const char *[]){ count.text, mean.text, max.text, NULL });
+}
+
+static void
+append_heading (GString *out, const RsReport *report, RsCallTree *tree, const char *first, const char *second,
+                gboolean counts_calls)
 {
   RsFigure total = rs_format_weight (rs_call_tree_get_node (tree, RS_NODE_TOP).total,
                                      rs_call_tree_get_weights (tree)->unit);
@@ -46,8 +56,10 @@ append_heading (GString *out, const RsReport *report, RsCallTree *tree, const ch
   g_string_append_printf (out, ngettext ("%s: %s in %u thread", "%s: %s in %u threads", n_threads),
                           rs_weight_get_label (report->subject->scope.weight), total.text, n_threads);
   g_string_append_c (out, '\n');
-  rs_cli_append_padded (out, first, FIGURE_WIDTH + SHARE_WIDTH);
-  rs_cli_append_padded (out, second, FIGURE_WIDTH + SHARE_WIDTH);
+  rs_print_cell (out, first, FIGURE_WIDTH + SHARE_WIDTH);
+  rs_print_cell (out, second, FIGURE_WIDTH + SHARE_WIDTH);
+  if (counts_calls)
+    append_cells (out, (const char *[]){ _ ("Calls"), _ ("Mean"), _ ("Maximum"), NULL });
   g_string_append_printf (out, "  %s\n", _ ("Function"));
 }
 
@@ -56,16 +68,20 @@ append_functions (GString *out, const RsReport *report, RsCallTree *tree)
 {
   const RsStackWeights *weights = rs_call_tree_get_weights (tree);
   g_autoptr (GArray) rows = rs_function_list_new (report->paths, weights);
+  g_autoptr (RsCallStats) calls =
+      weights->kind == RS_WEIGHT_TRACED ? rs_call_stats_new (report->paths, &report->subject->scope) : NULL;
   double whole = rs_call_tree_get_node (tree, RS_NODE_TOP).total;
 
-  append_heading (out, report, tree, _ ("Self"), _ ("Total"));
+  append_heading (out, report, tree, _ ("Self"), _ ("Total"), calls != NULL);
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
     {
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
       append_weight (out, row->self, whole, weights->unit);
       append_weight (out, row->total, whole, weights->unit);
-      rs_report_append_func (out, report->paths, row->func);
+      if (calls != NULL)
+        append_calls (out, &calls->funcs[row->func]);
+      rs_print_func (out, report->paths, row->func);
     }
 }
 
@@ -76,17 +92,17 @@ append_tree (GString *out, const RsReport *report, RsCallTree *tree)
   double whole = rs_call_tree_get_node (tree, RS_NODE_TOP).total;
   RsUnit unit = rs_call_tree_get_weights (tree)->unit;
 
-  append_heading (out, report, tree, _ ("Total"), _ ("Self"));
+  append_heading (out, report, tree, _ ("Total"), _ ("Self"), FALSE);
   for (guint i = 0; i < nodes->len; i++)
     {
       RsCallNode node = rs_call_tree_get_node (tree, g_array_index (nodes, RsNodeIndex, i));
 
       append_weight (out, node.total, whole, unit);
       append_weight (out, node.self, whole, unit);
-      rs_cli_append_padded (out, "", MIN (node.depth - 1, MAX_INDENT));
+      rs_print_cell (out, "", MIN (node.depth - 1, MAX_INDENT));
       if (node.depth - 1 > MAX_INDENT)
         g_string_append_printf (out, "  %u:", node.depth - 1);
-      rs_report_append_func (out, report->paths, node.func);
+      rs_print_func (out, report->paths, node.func);
     }
 }
 
@@ -95,10 +111,9 @@ append_markers (GString *out, const RsReport *report)
 {
   const RsScope *scope = &report->subject->scope;
   g_autoptr (GArray) rows = rs_report_list_markers (report, scope->threads, scope->n_threads);
-  const char *titles[] = { _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Median"), _ ("p95"), _ ("Maximum") };
 
-  for (guint i = 0; i < G_N_ELEMENTS (titles); i++)
-    rs_cli_append_padded (out, titles[i], FIGURE_WIDTH);
+  append_cells (out, (const char *[]){ _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Median"), _ ("p95"),
+                                       _ ("Maximum"), NULL });
   g_string_append_printf (out, "  %s\n", _ ("Marker"));
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
     {
@@ -107,12 +122,11 @@ append_markers (GString *out, const RsReport *report)
       const double figures[] = { stats->total_ns, stats->mean_ns, stats->median_ns, stats->p95_ns,
                                  stats->max_ns };
 
-      rs_cli_append_padded (out, rs_format_count (row->count).text, FIGURE_WIDTH);
+      rs_print_cell (out, rs_format_count (row->count).text, FIGURE_WIDTH);
       for (guint j = 0; j < G_N_ELEMENTS (figures); j++)
-        rs_cli_append_padded (out, stats->count > 0 ? rs_format_duration (figures[j]).text : "",
-                              FIGURE_WIDTH);
+        rs_print_cell (out, stats->count > 0 ? rs_format_duration (figures[j]).text : "", FIGURE_WIDTH);
       g_string_append (out, "  ");
-      rs_cli_append_text (out, rs_profile_get_string (report->subject->profile, row->name));
+      rs_cli_append_text (out, rs_profile_translate_name (report->with_scopes, row->name));
       g_string_append_c (out, '\n');
     }
 }
@@ -136,8 +150,19 @@ rs_report_print_text (const RsReport *self, GError **error)
     append_tree (next_part (out), self, tree);
   if (self->shows_markers)
     append_markers (next_part (out), self);
-  if (!rs_cli_print (out, error))
+  if (!rs_print_text (out, error))
     return FALSE;
   rs_subject_say_warnings (self->subject);
   return TRUE;
+}
+
+gboolean
+rs_report_print_summary (const RsReport *self, GError **error)
+{
+  g_autoptr (RsProfile) shown = rs_profile_with_scope_markers (self->subject->profile, RS_MAX_SCOPE_MARKERS);
+  g_autoptr (RsSummary) summary = rs_summary_new (shown, &self->subject->scope, self->top);
+  g_autoptr (GString) out = g_string_new (NULL);
+
+  rs_summary_append_text (summary, out, rs_cli_append_text);
+  return rs_print_text (out, error);
 }

@@ -79,7 +79,7 @@ GArray *
 rs_report_list_markers (const RsReport *self, const RsThreadIndex *threads, guint32 n_threads)
 {
   RsMarkerFilter filter = { threads, n_threads, self->subject->scope.range, self->search };
-  g_autoptr (RsMarkerSet) set = rs_marker_set_new (self->subject->profile, &filter, NULL);
+  g_autoptr (RsMarkerSet) set = rs_marker_set_new (self->with_scopes, &filter, NULL);
 
   return rs_marker_stats_new (set, NULL);
 }

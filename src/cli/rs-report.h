@@ -2,7 +2,6 @@
 #pragma once
 
 #include "cli/rs-subject.h"
-#include "formats/rs-json-writer.h"
 #include "model/rs-call-tree.h"
 
 G_BEGIN_DECLS
@@ -11,6 +10,7 @@ typedef struct
 {
   const RsSubject *subject;
   RsCallPaths *paths;
+  const RsProfile *with_scopes; /* If it shows markers: the subject's, with its scopes among them. */
   const char *search;
   guint top; /* How many functions, tree nodes or marker names to list. */
   gboolean inverted;
@@ -19,6 +19,8 @@ typedef struct
   gboolean shows_markers;
 } RsReport;
 
+/* The profile's warnings are part of it. */
+gboolean rs_report_print_summary (const RsReport *self, GError **error);
 gboolean rs_report_print_text (const RsReport *self, GError **error);
 gboolean rs_report_print_json (const RsReport *self, GError **error);
 
@@ -27,11 +29,5 @@ RsStackWeights *rs_report_weigh_thread (const RsReport *self, RsThreadIndex thre
 GArray *rs_report_list_nodes (const RsReport *self, RsCallTree *tree);
 /* RsMarkerStats of those threads. */
 GArray *rs_report_list_markers (const RsReport *self, const RsThreadIndex *threads, guint32 n_threads);
-
-/* Ends a line with the function's name and library. */
-void rs_report_append_func (GString *out, const RsCallPaths *paths, RsFuncIndex index);
-/* The members that say which function an object is about. */
-void rs_report_write_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
-void rs_report_write_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
 
 G_END_DECLS

@@ -85,27 +85,45 @@ choose_threads (RsSubject *self, char **patterns, GError **error)
   return TRUE;
 }
 
+/* An end that is left out stays as it is. */
 static gboolean
-parse_bound (const char *text, gint64 zero_ns, gint64 *bound_ns)
+parse_range (const char *text, RsRange *range, GError **error)
 {
-  if (*text == '\0')
-    return TRUE;
-  if (!rs_parse_duration (text, bound_ns))
-    return FALSE;
-  *bound_ns += zero_ns;
+  g_auto (GStrv) bounds = g_strsplit (text, "..", 2);
+
+  if (g_strv_length (bounds) != 2 || (*bounds[0] != '\0' && !rs_parse_duration (bounds[0], &range->start_ns))
+      || (*bounds[1] != '\0' && !rs_parse_duration (bounds[1], &range->end_ns))
+      || range->end_ns <= MAX (range->start_ns, 0))
+    return rs_cli_refuse (error, _ ("“%s” is not a range such as 1.5s..2s"), text);
   return TRUE;
+}
+
+gboolean
+rs_subject_options_check (const RsSubjectOptions *self, GError **error)
+{
+  guint weight;
+
+  for (char **folder = self->symbol_folders; folder != NULL && *folder != NULL; folder++)
+    if (!g_file_test (*folder, G_FILE_TEST_IS_DIR))
+      return rs_cli_refuse (error, _ ("There is no folder “%s”"), *folder);
+  return rs_cli_choose ("--weight", self->weight, rs_weight_names, &weight, error)
+         && (self->range == NULL || parse_range (self->range, &RS_RANGE_ALL, error));
 }
 
 static gboolean
 choose_range (RsSubject *self, const char *text, GError **error)
 {
-  g_auto (GStrv) bounds = g_strsplit (text, "..", 2);
-  gint64 zero_ns = rs_profile_get_range (self->profile).start_ns;
-  RsRange *range = &self->scope.range;
+  RsRange whole = rs_profile_get_range (self->profile), *range = &self->scope.range;
 
-  if (g_strv_length (bounds) != 2 || !parse_bound (bounds[0], zero_ns, &range->start_ns)
-      || !parse_bound (bounds[1], zero_ns, &range->end_ns) || range->end_ns <= range->start_ns)
-    return rs_cli_refuse (error, _ ("“%s” is not a range such as 1.5s..2s"), text);
+  if (!parse_range (text, range, error))
+    return FALSE;
+  if (range->start_ns >= whole.end_ns - whole.start_ns)
+    return rs_cli_refuse (error, _ ("The range “%s” begins after the profile’s end, at %s"), text,
+                          rs_format_duration ((double) (whole.end_ns - whole.start_ns)).text);
+  if (range->start_ns != RS_RANGE_ALL.start_ns)
+    range->start_ns += whole.start_ns;
+  if (range->end_ns != RS_RANGE_ALL.end_ns)
+    range->end_ns += whole.start_ns;
   return TRUE;
 }
 
@@ -152,4 +170,18 @@ rs_subject_say_warnings (const RsSubject *self)
 {
   for (guint32 i = 0; i < self->profile->warnings.rows.length; i++)
     rs_cli_say ("%s", rs_profile_translate (self->profile, self->profile->warnings.text[i]));
+}
+
+void
+rs_subject_say_if_weightless (const RsSubject *self, const RsSubjectOptions *options)
+{
+  g_autoptr (GString) others = g_string_new (NULL);
+
+  if (options->weight == NULL || rs_profile_has_weight (self->profile, self->scope.weight))
+    return;
+  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+    if (rs_profile_has_weight (self->profile, weight))
+      g_string_append_printf (others, "%s%s", others->len > 0 ? ", " : "", rs_weight_names[weight]);
+  if (others->len > 0)
+    rs_cli_say (_ ("The profile does not have the weight “%s”. It has: %s"), options->weight, others->str);
 }

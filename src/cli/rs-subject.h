@@ -16,6 +16,8 @@ typedef struct
 } RsSubjectOptions;
 
 void rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context);
+/* Refuses what no profile could make right, before any time is spent on one. */
+gboolean rs_subject_options_check (const RsSubjectOptions *self, GError **error);
 void rs_subject_options_clear (RsSubjectOptions *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsSubjectOptions, rs_subject_options_clear)
 
@@ -37,5 +39,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsSubject, rs_subject_clear)
 
 /* Prints the profile's warnings on standard error. */
 void rs_subject_say_warnings (const RsSubject *self);
+/* Says so there if the profile lacks the weight that was asked for, and has others. */
+void rs_subject_say_if_weightless (const RsSubject *self, const RsSubjectOptions *options);
 
 G_END_DECLS

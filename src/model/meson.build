@@ -1,7 +1,9 @@
 model_sources = files(
   'rs-activity-index.c',
   'rs-breakdown.c',
+  'rs-builder-code.c',
   'rs-builder-events.c',
+  'rs-builder-strings.c',
   'rs-builder-warnings.c',
   'rs-builder.c',
   'rs-call-paths.c',

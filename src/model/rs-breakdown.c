@@ -5,7 +5,7 @@
 static gboolean
 is_counted (const RsCallPaths *paths, const guint8 *stacks, RsStackIndex stack)
 {
-  return stack != RS_NONE && paths->stack_path[stack] != RS_NONE && (stacks == NULL || stacks[stack]);
+  return paths->stack_path[stack] != RS_NONE && (stacks == NULL || stacks[stack]);
 }
 
 static int
@@ -97,38 +97,42 @@ rs_breakdown_by_library (const RsCallPaths *paths, const RsStackWeights *weights
   return shares;
 }
 
-static void
-add_states (const RsCallPaths *paths, const RsSampleTable *samples, RsRange range, const guint8 *stacks,
-            double *sums)
+void
+rs_samples_split_time (const RsSampleTable *samples, RsRange range, const guint8 *stacks,
+                       double state_ns[RS_N_STATES])
 {
   guint32 first = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.start_ns);
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.end_ns);
+  double running_ns = 0;
 
-  for (guint32 i = first - (first > 0); i < end; i++)
+  for (guint32 row = first - (first > 0); row < end; row++)
     {
-      gint64 wall_ns = samples->wall_ns[i];
-      /* As for weights, only the samples at the ends are cut. */
-      gint64 inside_ns = i >= first && i + 1 < end ? wall_ns
-                                                   : MIN (samples->time_ns[i] + wall_ns, range.end_ns)
-                                                         - MAX (samples->time_ns[i], range.start_ns);
-      double cpu_ns = MIN (samples->cpu_ns[i], wall_ns);
+      gint64 wall_ns = samples->wall_ns[row], cpu_ns = samples->cpu_ns[row];
+      double share = 1;
 
-      if (inside_ns <= 0 || !is_counted (paths, stacks, samples->stack[i]))
+      if (stacks != NULL && (samples->stack[row] == RS_NONE || !stacks[samples->stack[row]]))
         continue;
-      if (inside_ns < wall_ns)
-        cpu_ns *= (double) inside_ns / wall_ns;
-      sums[RS_STATE_RUNNING] += cpu_ns;
-      sums[samples->state[i] == RS_STATE_RUNNING ? RS_STATE_BLOCKED : samples->state[i]] +=
-          inside_ns - cpu_ns;
+      /* As for weights, only the samples at the ends are cut. */
+      if (G_UNLIKELY (row < first || row + 1 == end))
+        share = rs_samples_get_share (samples, row, range);
+      running_ns += (double) cpu_ns * share;
+      if (wall_ns > cpu_ns)
+        state_ns[samples->state[row] == RS_STATE_RUNNING ? RS_STATE_BLOCKED : samples->state[row]] +=
+            (double) (wall_ns - cpu_ns) * share;
     }
+  state_ns[RS_STATE_RUNNING] += running_ns;
 }
 
 GArray *
 rs_breakdown_by_state (const RsCallPaths *paths, const RsScope *scope, const guint8 *stacks)
 {
+  const RsProfile *profile = paths->profile;
+  g_autofree guint8 *counted = g_new (guint8, profile->stacks.rows.length + 1);
   double sums[RS_N_STATES] = { 0 };
 
+  for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
+    counted[stack] = is_counted (paths, stacks, stack);
   for (guint32 i = 0; i < scope->n_threads; i++)
-    add_states (paths, &paths->profile->threads[scope->threads[i]]->samples, scope->range, stacks, sums);
+    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted, sums);
   return list_shares (sums, RS_N_STATES);
 }

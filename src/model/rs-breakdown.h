@@ -25,5 +25,8 @@ GArray *rs_breakdown_by_library (const RsCallPaths *paths, const RsStackWeights 
 /* Wall time in nanoseconds, whatever the scope's weight. What a running sample did not spend on a CPU counts
  * as RS_STATE_BLOCKED. */
 GArray *rs_breakdown_by_state (const RsCallPaths *paths, const RsScope *scope, const guint8 *stacks);
+/* Adds one thread's part of that to @state_ns. Without @stacks, samples that have no stack count too. */
+void rs_samples_split_time (const RsSampleTable *samples, RsRange range, const guint8 *stacks,
+                            double state_ns[RS_N_STATES]);
 
 G_END_DECLS

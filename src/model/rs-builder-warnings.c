@@ -1,7 +1,21 @@
 /* Warnings, which a profile holds in English. */
-#include "model/rs-builder.h"
+#include "model/rs-builder-private.h"
 
 #include <glib/gi18n.h>
+
+void
+rs_builder_add_warning_text (RsBuilder *self, const char *english)
+{
+  RsWarningTable *table = &self->profile.warnings;
+  RsStringIndex text = rs_builder_intern_string (self, english, -1);
+
+  if (find_name (self, INDEX_WARNINGS, &table->rows, table->text, text) == RS_NONE)
+    {
+      guint32 row = rs_table_append (&table->rows, &rs_warning_layout);
+
+      table->text[row] = text;
+    }
+}
 
 G_GNUC_PRINTF (2, 0)
 G_GNUC_PRINTF (3, 0)

@@ -1,8 +1,9 @@
 /* A normal node is one weighed path. An inverted node is a run of members: the paths with self weight
  * that end in its functions. Opening it moves each member one caller outwards and regroups the run:
  *
- *   members  [ A>C  B>C  A>D ]     roots  C = [ A>C  B>C ]   D = [ A>D ]     below C  A = [ A>C ]  B = [ B>C
- * ]
+ *   members  [ A>C  B>C  A>D ]
+ *   roots    C = [ A>C  B>C ]   D = [ A>D ]
+ *   below C  A = [ A>C ]        B = [ B>C ]
  */
 #include "model/rs-call-tree.h"
 

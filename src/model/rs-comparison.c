@@ -11,6 +11,8 @@
 #define PROPERTY "ringside.comparison"
 #define MAX_RUNS 10000
 
+static const char *const side_names[] = { N_ ("Before"), N_ ("After") };
+
 /* The length of @name without what a compiler adds, and changes from build to build. */
 static gsize
 stable_length (const char *name)
@@ -76,6 +78,15 @@ match_funcs (RsProfile *joined)
       }
 }
 
+static RsProfile *
+take_excerpt (const RsExcerpt *excerpt, GError **error)
+{
+  if ((excerpt->threads == NULL || excerpt->n_threads == excerpt->profile->n_threads)
+      && excerpt->range.start_ns < -RS_MAX_TIME && excerpt->range.end_ns > RS_MAX_TIME)
+    return rs_profile_ref (excerpt->profile);
+  return rs_profile_cut (excerpt->profile, excerpt->threads, excerpt->n_threads, excerpt->range, error);
+}
+
 RsProfile *
 rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExcerpt *after, guint n_after,
                            GError **error)
@@ -91,13 +102,12 @@ rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExce
   for (guint i = 0; i < n_runs; i++)
     {
       const RsExcerpt *excerpt = i < n_before ? &before[i] : &after[i - n_before];
-      RsProfile *run =
-          rs_profile_cut (excerpt->profile, excerpt->threads, excerpt->n_threads, excerpt->range, error);
+      RsProfile *run = take_excerpt (excerpt, error);
 
       if (run == NULL)
         return NULL;
       g_ptr_array_add (runs, run);
-      labels[i] = i < n_before ? _ ("Before") : _ ("After");
+      labels[i] = side_names[i >= n_before];
       for (guint32 thread = 0; thread < run->n_threads; thread++)
         g_string_append_printf (json, ",%u", i);
     }
@@ -138,6 +148,18 @@ const RsComparison *
 rs_profile_get_comparison (const RsProfile *profile)
 {
   return rs_profile_derive (profile, derive_comparison, 0, g_free);
+}
+
+char *
+rs_profile_dup_process_title (const RsProfile *profile, RsProcessIndex index)
+{
+  const RsProcess *process = profile->processes[index];
+  const char *name = rs_profile_get_string (profile, process->name ?: process->type);
+
+  for (guint side = 0; side < G_N_ELEMENTS (side_names); side++)
+    if (g_str_has_prefix (name, side_names[side]) && rs_profile_get_comparison (profile) != NULL)
+      return g_strconcat (_ (side_names[side]), name + strlen (side_names[side]), NULL);
+  return g_strdup (name);
 }
 
 RsStackWeights *

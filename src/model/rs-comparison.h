@@ -31,6 +31,8 @@ typedef struct
 
 /* NULL unless @profile is a comparison. */
 const RsComparison *rs_profile_get_comparison (const RsProfile *profile);
+/* The name or type of a process of any profile. In a comparison it begins with its side, translated. */
+char *rs_profile_dup_process_title (const RsProfile *profile, RsProcessIndex index);
 /* The weights of those threads of @scope that belong to @run. */
 RsStackWeights *rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint run);
 /* What an RsRunFigure of a run with these @weights has as its run_count. */

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/rs-comparison.h"
 #include "model/rs-network.h"
 #include "model/rs-short-names.h"
 
@@ -22,10 +23,11 @@ rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index)
   const RsThread *thread = profile->threads[index];
   const RsProcess *process = profile->processes[thread->process];
   const char *name = rs_profile_get_thread_name (profile, index);
+  g_autofree char *process_title = rs_profile_dup_process_title (profile, thread->process);
 
   if (profile->n_processes > 1 && process->name != RS_EMPTY_STRING && thread->name != RS_EMPTY_STRING
       && process->name != thread->name)
-    return g_strdup_printf (_ ("%s in %s"), name, rs_profile_get_string (profile, process->name));
+    return g_strdup_printf (_ ("%s in %s"), name, process_title);
   return g_strdup (name);
 }
 

@@ -22,7 +22,7 @@ rs_sparse_alloc (gsize n_items, gsize item_size)
                        : mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
   if (header == MAP_FAILED)
-    g_error ("Failed to allocate %" G_GSIZE_FORMAT " bytes", size);
+    g_error ("failed to allocate %" G_GSIZE_FORMAT " bytes", size);
   header->size = size;
   return header + 1;
 }

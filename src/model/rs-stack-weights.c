@@ -38,12 +38,9 @@ sample_time (const RsSampleTable *samples, guint32 row, RsWeight weight)
 static void
 add_cut_sample (RsStackWeights *self, const RsSampleTable *samples, guint32 row, const RsScope *scope)
 {
-  gint64 start_ns = samples->time_ns[row], wall_ns = samples->wall_ns[row];
-  gint64 inside_ns = MIN (start_ns + wall_ns, scope->range.end_ns) - MAX (start_ns, scope->range.start_ns);
-  double weight = sample_time (samples, row, scope->weight);
+  double weight =
+      (double) sample_time (samples, row, scope->weight) * rs_samples_get_share (samples, row, scope->range);
 
-  if (inside_ns < wall_ns)
-    weight = inside_ns > 0 ? weight * inside_ns / wall_ns : 0;
   if (weight > 0)
     add (self, samples->stack[row], weight);
 }

@@ -62,6 +62,16 @@ rs_stack_weights_are_dense (const RsStackWeights *self)
   return self->n_stacks > self->profile->stacks.rows.length / 32;
 }
 
+/* How much of a sample lies in @range, from 0 to 1. */
+static inline double
+rs_samples_get_share (const RsSampleTable *samples, guint32 row, RsRange range)
+{
+  gint64 start_ns = samples->time_ns[row], wall_ns = samples->wall_ns[row];
+  gint64 inside_ns = MIN (start_ns + wall_ns, range.end_ns) - MAX (start_ns, range.start_ns);
+
+  return inside_ns >= wall_ns ? 1 : inside_ns > 0 ? (double) inside_ns / (double) wall_ns : 0;
+}
+
 /* Time weights of samples and spans that straddle an end of the range are cut to it. */
 RsStackWeights *rs_stack_weights_new (const RsProfile *profile, const RsScope *scope);
 RsStackWeights *rs_stack_weights_ref (RsStackWeights *self);

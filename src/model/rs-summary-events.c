@@ -170,6 +170,12 @@ add_peak (RsSummary *self, const Candidate *peak)
                                  MAX (peak->time_ns, whole.start_ns + reach_ns) };
 }
 
+static gboolean
+has_ended (const RsProcess *process, gint64 time_ns)
+{
+  return process->end_ns != RS_NO_TIME && process->end_ns <= time_ns;
+}
+
 void
 rs_summary_add_memory (RsSummary *self, const RsScope *scope)
 {
@@ -186,6 +192,7 @@ rs_summary_add_memory (RsSummary *self, const RsScope *scope)
 
       if (counter->flags & RS_COUNTER_ACCUMULATED && counter->process < profile->n_processes
           && in_scope[counter->process]
+          && !has_ended (profile->processes[counter->process], scope->range.start_ns)
           && g_str_equal (rs_profile_get_string (profile, counter->unit), "bytes"))
         offer (best, MAX_COUNTERS, find_peak (&counter->samples, i, scope->range));
     }

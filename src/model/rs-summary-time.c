@@ -2,8 +2,8 @@
 #include "model/rs-summary-private.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
 
+#include "model/rs-breakdown.h"
 #include "model/rs-marker-text.h"
 #include "model/rs-stalls.h"
 
@@ -28,26 +28,9 @@ typedef struct
 static Split
 split_time (const RsProfile *profile, RsThreadIndex thread, RsRange range)
 {
-  const RsSampleTable *samples = &profile->threads[thread]->samples;
-  guint32 first = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.start_ns);
-  guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.end_ns);
   Split split = { thread };
 
-  for (guint32 row = first - (first > 0); row < end; row++)
-    {
-      gint64 wall_ns = samples->wall_ns[row];
-      gint64 inside_ns =
-          MIN (samples->time_ns[row] + wall_ns, range.end_ns) - MAX (samples->time_ns[row], range.start_ns);
-      double cpu_ns = (double) samples->cpu_ns[row];
-
-      if (inside_ns <= 0)
-        continue;
-      if (inside_ns < wall_ns)
-        cpu_ns *= (double) inside_ns / (double) wall_ns;
-      split.state_ns[RS_STATE_RUNNING] += cpu_ns;
-      split.state_ns[samples->state[row] == RS_STATE_RUNNING ? RS_STATE_BLOCKED : samples->state[row]] +=
-          MAX ((double) inside_ns - cpu_ns, 0);
-    }
+  rs_samples_split_time (&profile->threads[thread]->samples, range, NULL, split.state_ns);
   for (RsState state = 0; state < RS_N_STATES; state++)
     split.total_ns += split.state_ns[state];
   return split;

@@ -39,7 +39,7 @@ cells_try_new (gsize cells_size)
 G_NORETURN static void
 run_out_of_memory (const RsTableLayout *layout)
 {
-  g_error ("There is no memory for the %s table", layout->name);
+  g_error ("failed to allocate the %s table", layout->name);
 }
 
 static void

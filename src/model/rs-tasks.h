@@ -1,7 +1,8 @@
 /* Tasks: work that one thread dispatches and another runs. Each is two markers that share the field "task":
  *
- *   TaskDispatch  an instant; may have "parent" (a task), "source" and "sourceKind" (the event that it
- * descends from) and "delay" (milliseconds that it asked to wait) Task          the interval in which it ran
+ *   TaskDispatch  an instant, which may also have "parent" (a task), "source" and "sourceKind" (the event
+ *                 that it descends from) and "delay" (milliseconds that it asked to wait)
+ *   Task          the interval in which it ran
  *
  * Derived data: the first call takes time in proportion to the profile's markers. */
 #pragma once

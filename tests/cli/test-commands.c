@@ -126,6 +126,40 @@ test_statuses (void)
   assert_says (rs_test_ringside ("reprot", path), 1, "neither a file nor a command");
 }
 
+/* None of these may cost a recording first, or pass as a comparison of nothing. */
+static void
+test_hopeless_requests (void)
+{
+  const char *path = save ("a.ringside", STACKS), *absent = rs_test_scratch_path ("absent");
+  g_auto (RsTestRun) weightless = FOLDED (path, "--weight", "traced");
+
+  assert_says (rs_test_ringside ("report", absent, "--frames", "ruby"), 2, "all, js, native");
+  assert_says (rs_test_ringside ("report", path, "--symbols", absent), 2, "no folder");
+  assert_says (rs_test_ringside ("diff", "--repeat", "9", "--transform", "fold:x", "false", "false"), 2,
+               "fold");
+  assert_says (rs_test_ringside ("diff", "--repeat", "9", "--after-range", "3", "false", "false"), 2,
+               "not a range");
+  assert_says (rs_test_ringside ("diff", "--repeat", "9", "false", "'open"), 2, "not a command");
+  assert_says (rs_test_ringside ("diff", path, path, "--range", "5ms..", "--fail-above", "1"), 2, "5.00 ms");
+  assert_says (rs_test_ringside ("diff", path, path, "-o", "-"), 2, "--output");
+  g_assert_cmpint (weightless.status, ==, 0);
+  g_assert_nonnull (strstr (weightless.err, "It has: cpu, wait, wall, samples"));
+}
+
+static void
+test_slices (void)
+{
+  const char *path = rs_test_scratch_path ("trace.json");
+
+  g_assert_true (g_file_set_contents (path,
+                                      "[{\"ph\":\"X\",\"name\":\"Parse\",\"pid\":1,\"ts\":0,\"dur\":1000},"
+                                      "{\"ph\":\"X\",\"name\":\"Parse\",\"pid\":1,\"ts\":2000,\"dur\":3000}]",
+                                      -1, NULL));
+  assert_json (JSON (path, "--markers"), "$.threads[0].marker_stats[*].mean", "[2000]");
+  assert_says (rs_test_ringside ("report", path), 0, "Slowest markers\n   3.00 ms  Parse");
+  assert_says (rs_test_ringside ("report", path, "--functions"), 0, " 2      2.00 ms      3.00 ms  Parse");
+}
+
 static void
 test_convert (void)
 {
@@ -178,6 +212,8 @@ main (int argc, char **argv)
   g_test_add_func ("/commands/report-filters", test_report_filters);
   g_test_add_func ("/commands/names-stay-text", test_names_stay_text);
   g_test_add_func ("/commands/statuses", test_statuses);
+  g_test_add_func ("/commands/hopeless-requests", test_hopeless_requests);
+  g_test_add_func ("/commands/slices", test_slices);
   g_test_add_func ("/commands/convert", test_convert);
   g_test_add_func ("/commands/diff", test_diff);
   g_test_add_func ("/commands/diff-records", test_diff_records);

@@ -172,6 +172,24 @@ test_memory_and_caveats (void)
 }
 
 static void
+test_ended_process_has_no_memory (void)
+{
+  g_autoptr (RsBuilder) builder = new_game (0);
+  RsCounter *counter = rs_builder_add_counter (builder, 0, RS_EMPTY_STRING);
+  g_autoptr (RsSummary) during = NULL, after = NULL;
+
+  counter->flags = RS_COUNTER_ACCUMULATED;
+  counter->unit = rs_builder_intern_string (builder, "bytes", -1);
+  rs_counter_add_sample (counter, 0, 1e6, 0);
+  rs_builder_peek (builder)->processes[0]->end_ns = 100 * MS;
+  during = summarise (builder, (RsRange){ 50 * MS, 200 * MS });
+  after = summarise (builder, (RsRange){ 150 * MS, 200 * MS });
+
+  g_assert_cmpuint (during->lines[RS_SUMMARY_MEMORY]->len, ==, 1);
+  g_assert_cmpuint (after->lines[RS_SUMMARY_MEMORY]->len, ==, 0);
+}
+
+static void
 test_jank (void)
 {
   static const float delays_ms[] = { 0, 0, 60, 20, 170, 0, 10, 0 };
@@ -265,6 +283,7 @@ main (int argc, char **argv)
   g_test_add_func ("/summary/unknown-holder", test_unknown_holder);
   g_test_add_func ("/summary/range", test_range);
   g_test_add_func ("/summary/memory-and-caveats", test_memory_and_caveats);
+  g_test_add_func ("/summary/ended-process-has-no-memory", test_ended_process_has_no_memory);
   g_test_add_func ("/summary/jank", test_jank);
   g_test_add_func ("/summary/tasks", test_tasks);
   g_test_add_func ("/summary/any-profile", test_any_profile);

@@ -1,0 +1,91 @@
+#include "cli/rs-print.h"
+
+#include <errno.h>
+#include <gio/gunixoutputstream.h>
+#include <glib/gi18n.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/rs-cli.h"
+
+void
+rs_print_cell (GString *out, const char *text, int width)
+{
+  gsize start = out->len;
+  glong missing;
+
+  rs_cli_append_text (out, text);
+  missing = ABS (width) - g_utf8_strlen (out->str + start, -1);
+  for (; missing > 0; missing--)
+    g_string_insert_c (out, width < 0 ? -1 : (gssize) start, ' ');
+}
+
+void
+rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
+{
+  const RsProfile *profile = paths->profile;
+  RsFunc func = rs_call_paths_get_func (paths, index);
+
+  g_string_append (out, "  ");
+  rs_cli_append_text (out, rs_profile_get_string (profile, func.name));
+  if (func.lib != RS_NONE)
+    {
+      const char *lib = rs_profile_get_string (profile, profile->libs.name[func.lib]);
+      gboolean has_brackets = *lib == '['; /* As "[kernel]" has. */
+
+      g_string_append (out, has_brackets ? "  " : "  [");
+      rs_cli_append_text (out, lib);
+      g_string_append (out, has_brackets ? "" : "]");
+    }
+  g_string_append_c (out, '\n');
+}
+
+gboolean
+rs_print_text (const GString *text, GError **error)
+{
+  if (fwrite (text->str, 1, text->len, stdout) != text->len || fflush (stdout) != 0)
+    {
+      int cause = errno;
+
+      g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause), _ ("Cannot write the output: %s"),
+                   g_strerror (cause));
+      return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+rs_print_json_object (void (*write_members) (RsJsonWriter *out, gconstpointer data), gconstpointer data,
+                      GError **error)
+{
+  g_autoptr (GOutputStream) stream = g_unix_output_stream_new (STDOUT_FILENO, FALSE);
+  g_auto (RsJsonWriter) out = { 0 };
+
+  rs_json_writer_init (&out, stream, NULL);
+  rs_json_open (&out, '{');
+  write_members (&out, data);
+  rs_json_close (&out, '}');
+  rs_json_writer_append (&out, "\n", -1);
+  return rs_json_writer_finish (&out, error);
+}
+
+void
+rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit)
+{
+  rs_json_write_double (rs_json_key (out, key), unit == RS_UNIT_NANOSECONDS ? weight / RS_NS_PER_US : weight);
+}
+
+void
+rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index)
+{
+  const RsProfile *profile = paths->profile;
+  RsFunc func = rs_call_paths_get_func (paths, index);
+
+  rs_json_write_interned (rs_json_key (out, "name"), profile, func.name);
+  if (func.lib != RS_NONE)
+    rs_json_write_interned (rs_json_key (out, "library"), profile, profile->libs.name[func.lib]);
+  if (func.file != RS_EMPTY_STRING)
+    rs_json_write_interned (rs_json_key (out, "file"), profile, func.file);
+  if (func.line != 0)
+    rs_json_write_uint (rs_json_key (out, "line"), func.line);
+}

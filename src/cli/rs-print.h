@@ -1,0 +1,24 @@
+/* What `report` and `diff` share in writing to standard output. */
+#pragma once
+
+#include "formats/rs-json-writer.h"
+#include "model/rs-call-paths.h"
+
+G_BEGIN_DECLS
+
+/* Appends @text as rs_cli_append_text () does, after spaces that bring it to @width columns; for a negative
+ * width, before them. */
+void rs_print_cell (GString *out, const char *text, int width);
+/* Ends a line with the function's name and library. */
+void rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index);
+gboolean rs_print_text (const GString *text, GError **error);
+
+/* Prints one object and a newline. */
+gboolean rs_print_json_object (void (*write_members) (RsJsonWriter *out, gconstpointer data),
+                               gconstpointer data, GError **error);
+/* The members that say which function an object is about. */
+void rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
+/* A time is in microseconds. */
+void rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
+
+G_END_DECLS
