@@ -5,6 +5,7 @@
 
 #include "formats/rs-import.h"
 #include "formats/rs-lines.h"
+#include "formats/rs-source.h"
 
 #define SNIFFED_LINES 100
 /* So many lines keep their order, for the stack chart. Later ones are added up by stack, to bound memory. */
@@ -78,7 +79,7 @@ rs_folded_sniff (const char *data, gsize size)
 {
   RsText rest = { data, size };
   RsText line, stack;
-  guint n_good = 0, n_bad = 0;
+  guint n_good = 0, n_nested = 0, n_bad = 0;
   double count;
 
   while (n_good + n_bad < SNIFFED_LINES && rs_text_take_line (&rest, &line))
@@ -87,12 +88,19 @@ rs_folded_sniff (const char *data, gsize size)
         return FALSE;
       if (line.length == 0 || is_comment (line))
         continue;
-      if (parse_line (line, &stack, &count))
-        n_good++;
+      /* The head of a long file ends within a line. */
+      if (parse_line (line, &stack, &count)
+          || (rest.length == 0 && size >= RS_SOURCE_HEAD_SIZE
+              && memchr (line.data, ';', line.length) != NULL))
+        {
+          n_good++;
+          n_nested += memchr (line.data, ';', line.length) != NULL;
+        }
       else
         n_bad++;
     }
-  return n_good > 0 && n_good >= n_bad;
+  /* Many lines of a log end in a number too. */
+  return n_good > 0 && n_nested >= n_bad;
 }
 
 static RsFrameIndex

@@ -28,6 +28,28 @@ typedef struct
   gsize max_unpacked;
 } Loader;
 
+static gboolean
+refuse (const char *reason, GError **error)
+{
+  g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, reason);
+  return FALSE;
+}
+
+static gboolean
+refuse_unknown (gsize size, GError **error)
+{
+  return refuse (size == 0 ? _ ("The file is empty") : _ ("Not a profile in any format that Ringside reads"),
+                 error);
+}
+
+static gboolean
+refuse_speedscope (RsInput *input, RsBuilder *builder, GError **error)
+{
+  return refuse (
+      _ ("Ringside does not read speedscope’s format. Have the tool write folded stacks or a Chrome trace"),
+      error);
+}
+
 /* Replaces the loader's input by what it wraps. */
 typedef gboolean (*UnwrapFunc) (Loader *loader, GError **error);
 
@@ -42,9 +64,11 @@ typedef struct
   gsize length;
   RsReadFunc read;
   UnwrapFunc unwrap;
+  const char *refusal; /* Of what people may well try to open. */
 } Signature;
 
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1
+#define OTHERWISE_PACKED N_ ("It is packed, but not with gzip. Unpack it first")
 
 static const Signature signatures[] = {
   { MAGIC ("\x1f\x8b"), .unwrap = unwrap_gzip },
@@ -55,6 +79,11 @@ static const Signature signatures[] = {
   { MAGIC (RS_JSLB_MAGIC), .read = rs_jslb_read },
   { MAGIC (RS_PERF_DATA_MAGIC), .read = rs_perf_data_read },
   { MAGIC (RS_PERF_DATA_SWAPPED_MAGIC), .read = rs_perf_data_read },
+  { MAGIC ("\x28\xb5\x2f\xfd"), .refusal = OTHERWISE_PACKED },
+  { MAGIC ("\xfd\x37zXZ\0"), .refusal = OTHERWISE_PACKED },
+  { MAGIC ("BZh91AY&SY"), .refusal = OTHERWISE_PACKED },
+  { MAGIC ("PK\3\4"), .refusal = OTHERWISE_PACKED },
+  { MAGIC ("\177ELF"), .refusal = N_ ("It is a program, not a profile. To record it, use “ringside run”") },
   { NULL },
 };
 
@@ -64,9 +93,11 @@ static const struct
   const char *key;
   RsReadFunc read;
 } json_readers[] = {
-  { "meta", rs_gecko_read },       { "libs", rs_gecko_read },         { "threads", rs_gecko_read },
-  { "processes", rs_gecko_read },  { "traceEvents", rs_chrome_read }, { "stackFrames", rs_chrome_read },
-  { "nodes", rs_cpuprofile_read }, { "head", rs_cpuprofile_read },    { NULL },
+  { "meta", rs_gecko_read },         { "libs", rs_gecko_read },
+  { "threads", rs_gecko_read },      { "processes", rs_gecko_read },
+  { "traceEvents", rs_chrome_read }, { "stackFrames", rs_chrome_read },
+  { "nodes", rs_cpuprofile_read },   { "head", rs_cpuprofile_read },
+  { "profiles", refuse_speedscope }, { NULL },
 };
 
 /* Tried in order on the head of what is not JSON. */
@@ -121,19 +152,13 @@ starts_like_json (const char *data)
 }
 
 static gboolean
-fail_foreign (gsize size, GError **error)
-{
-  g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
-                       size == 0 ? _ ("The file is empty")
-                                 : _ ("Not a profile in any format that Ringside reads"));
-  return FALSE;
-}
-
-static gboolean
 check_head (const char *data, gsize size, GError **error)
 {
-  return find_signature (data, size) != NULL || starts_like_json (data) || sniff_text (data, size) != NULL
-         || fail_foreign (size, error);
+  const Signature *signature = find_signature (data, size);
+
+  if (signature != NULL)
+    return signature->refusal == NULL || refuse (_ (signature->refusal), error);
+  return starts_like_json (data) || sniff_text (data, size) != NULL || refuse_unknown (size, error);
 }
 
 static RsReadFunc
@@ -162,8 +187,7 @@ sniff_json (const RsInput *input, GError **error)
   rs_json_init_input (&json, &quiet);
   read = rs_json_peek (&json) == RS_JSON_ARRAY ? rs_chrome_read : sniff_members (&json, FALSE);
   if (read == NULL && rs_json_check (&json, error))
-    g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
-                         _ ("It is JSON, but not a profile in any format that Ringside reads"));
+    refuse (_ ("It is JSON, but not a profile in any format that Ringside reads"), error);
   return read;
 }
 
@@ -248,13 +272,14 @@ choose_reader (Loader *loader, GError **error)
                                _ ("It is packed too many times over"));
           return NULL;
         }
-      if (!signature->unwrap (loader, error))
+      if (!(signature->refusal != NULL ? refuse (_ (signature->refusal), error)
+                                       : signature->unwrap (loader, error)))
         return NULL;
     }
   if (starts_like_json (input->data))
     return sniff_json (input, error);
   if ((read = sniff_text (input->data, input->size)) == NULL)
-    fail_foreign (input->size, error);
+    refuse_unknown (input->size, error);
   return read;
 }
 

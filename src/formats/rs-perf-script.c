@@ -285,6 +285,12 @@ rs_perf_script_add_line (RsPerfScript *self, RsText line, GError **error)
 {
   RsPerfHeader header;
 
+  if (G_UNLIKELY (self->n_samples == 0 && rs_text_has_prefix (line, "CPU   THREAD ")))
+    {
+      g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
+                           _ ("It holds the totals of “perf stat”, and no samples"));
+      return FALSE;
+    }
   self->line_number++;
   if (line.length == 0)
     end_sample (self);

@@ -18,7 +18,7 @@ typedef struct
   guint8 is_idle;
   RsFrameIndex frame;
   gint64 parent_id;
-  gint64 hit_count;
+  gint64 hit_count; /* In a heap profile, bytes. */
 } Node;
 
 typedef struct
@@ -40,7 +40,8 @@ struct RsV8Profile
   gboolean has_timestamps; /* In the old form, in place of deltas. */
   gint64 start_ns;
   gint64 end_ns;
-  gboolean is_old; /* One nested "head", lines that count from 1, and a start in seconds. */
+  gboolean is_heap;
+  gboolean is_old; /* One nested "head", and a start in seconds. */
 };
 
 RsV8Profile *
@@ -100,24 +101,25 @@ read_numbers (RsV8Profile *self, RsJson *json, gint64 *const *column, guint32 *l
 /* ---- Nodes ---- */
 
 static guint32
-read_position (RsV8Profile *self, RsJson *json)
+read_position (RsJson *json, gboolean counts_from_0)
 {
   gint64 position = rs_json_read_int (json);
 
-  return position < 0 || position >= G_MAXINT32 ? 0 : position + !self->is_old;
+  return position < 0 || position >= G_MAXINT32 ? 0 : position + counts_from_0;
 }
 
+/* In the old form these are members of the node itself, and count from 1. */
 static gboolean
-read_call_frame_member (RsV8Profile *self, RsJson *json, RsText key, RsFunc *func)
+read_call_frame_member (RsV8Profile *self, RsJson *json, RsText key, gboolean is_nested, RsFunc *func)
 {
   if (rs_text_is (key, "functionName"))
     func->name = rs_json_read_interned (json, self->builder);
   else if (rs_text_is (key, "url"))
     func->file = rs_json_read_interned (json, self->builder);
   else if (rs_text_is (key, "lineNumber"))
-    func->line = read_position (self, json);
+    func->line = read_position (json, is_nested);
   else if (rs_text_is (key, "columnNumber"))
-    func->column = read_position (self, json);
+    func->column = read_position (json, is_nested);
   else
     return FALSE;
   return TRUE;
@@ -130,7 +132,7 @@ read_call_frame (RsV8Profile *self, RsJson *json, RsFunc *func)
 
   rs_json_enter_object (json);
   while (rs_json_next_member (json, &key))
-    if (!rs_json_read_null (json) && !read_call_frame_member (self, json, key, func))
+    if (!rs_json_read_null (json) && !read_call_frame_member (self, json, key, TRUE, func))
       rs_json_skip (json);
 }
 
@@ -207,9 +209,14 @@ read_node (RsV8Profile *self, RsJson *json, guint depth)
       node.parent_id = rs_json_read_int (json);
     else if (rs_text_is (key, "hitCount"))
       node.hit_count = rs_json_read_int (json);
+    else if (rs_text_is (key, "selfSize"))
+      {
+        self->is_heap = TRUE;
+        node.hit_count = rs_json_read_int (json);
+      }
     else if (rs_text_is (key, "children"))
       read_children (self, json, depth, &last_edge);
-    else if (!read_call_frame_member (self, json, key, &func))
+    else if (!read_call_frame_member (self, json, key, FALSE, &func))
       rs_json_skip (json);
 
   if (node.id == NO_ID && self->is_old)
@@ -249,6 +256,13 @@ read_times (RsV8Profile *self, RsJson *json, gboolean are_timestamps)
     }
 }
 
+/* A heap profile's samples are objects, which its nodes add up already. */
+static gboolean
+is_list_of_objects (RsJson *json)
+{
+  return rs_json_peek (json) == RS_JSON_ARRAY && json->at[1 + strspn (json->at + 1, " \t\r\n")] == '{';
+}
+
 /* The profile's members may lie within "data" and "cpuProfile", as in a trace, or "profile", as the DevTools
  * protocol gives them. */
 static void
@@ -267,7 +281,7 @@ read_members (RsV8Profile *self, RsJson *json, guint depth)
         self->is_old = TRUE;
         read_node (self, json, 0);
       }
-    else if (rs_text_is (key, "samples"))
+    else if (rs_text_is (key, "samples") && !is_list_of_objects (json))
       read_numbers (self, json, &self->samples.wall_ns, &self->n_samples, 0);
     else if (rs_text_is (key, "timeDeltas") || rs_text_is (key, "timestamps"))
       read_times (self, json, rs_text_is (key, "timestamps"));
@@ -495,6 +509,7 @@ add_hit_counts (RsV8Profile *self, RsThread *thread)
         rs_thread_add_sample (thread, &(RsSample){ .stack = get_sample_stack (self, node),
                                                    .weight = (double) node->hit_count });
     }
+  thread->weight_unit = self->is_heap ? RS_UNIT_BYTES : RS_UNIT_SAMPLES;
   rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
   rs_builder_peek (self->builder)->meta.flags |= RS_PROFILE_UNTIMED;
 }
@@ -507,7 +522,6 @@ rs_cpuprofile_read (RsInput *input, RsBuilder *builder, GError **error)
   RsThread *thread = rs_import_add_lone_thread (builder, "JavaScript");
   RsProfile *profile = rs_builder_peek (builder);
 
-  rs_import_set_source (builder, "V8 CPU profile");
   rs_json_init_input (&json, input);
   rs_v8_profile_read (self, &json);
   if (!rs_json_finish (&json, error))
@@ -517,6 +531,7 @@ rs_cpuprofile_read (RsInput *input, RsBuilder *builder, GError **error)
       g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT, _ ("The V8 profile has no nodes"));
       return FALSE;
     }
+  rs_import_set_source (builder, self->is_heap ? "V8 heap profile" : "V8 CPU profile");
   if (self->is_old)
     self->end_ns = RS_NO_TIME;
   if (!rs_v8_profile_finish (self, thread, NULL, error))

@@ -158,6 +158,17 @@ test_cpuprofile (void)
 }
 
 static void
+test_heap_profile (void)
+{
+  g_autoptr (RsProfile) profile = load_text (
+      "{'samples':[{'size':48,'nodeId':2}],'head':{'callFrame':{'functionName':'(root)'},'selfSize':0,'id':1,"
+      "'children':[{'callFrame':{'functionName':'f','url':'a.js','lineNumber':0},'selfSize':48,'id':2}]}}");
+
+  assert_stacks (profile, RS_WEIGHT_BYTES, "JavaScript;f 48");
+  g_assert_cmpuint (profile->funcs.line[0], ==, 1);
+}
+
+static void
 test_cut_short (void)
 {
   g_autoptr (RsProfile) unclosed = load_text ("[" SLICE ("a", 0, 1) "\n");
@@ -203,6 +214,7 @@ main (int argc, char **argv)
   g_test_add_func ("/chrome/counters", test_counters);
   g_test_add_func ("/chrome/samples", test_samples);
   g_test_add_func ("/chrome/cpuprofile", test_cpuprofile);
+  g_test_add_func ("/chrome/heap-profile", test_heap_profile);
   g_test_add_func ("/chrome/cut-short", test_cut_short);
   g_test_add_func ("/chrome/refusals", test_refusals);
   return g_test_run ();

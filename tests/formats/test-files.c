@@ -110,6 +110,10 @@ test_foreign (void)
 {
   assert_refused ("", RS_FORMAT_ERROR_FOREIGN, "empty");
   assert_refused ("<html></html>", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
+  assert_refused ("PK\3\4", RS_FORMAT_ERROR_FOREIGN, "Unpack it first");
+  assert_refused ("\177ELF", RS_FORMAT_ERROR_FOREIGN, "It is a program");
+  assert_refused ("{'shared':{},'profiles':[]}", RS_FORMAT_ERROR_FOREIGN, "speedscope");
+  assert_refused ("read(3) = 832\nclose(3) = 0\n+++ exited +++\n", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
   assert_refused ("{'name': 'a package'}", RS_FORMAT_ERROR_FOREIGN, "It is JSON, but");
   assert_refused ("{'meta': {'title': 'a page'}}", RS_FORMAT_ERROR_FOREIGN, "not a Gecko profile");
   assert_refused ("{'name': 'a pack", RS_FORMAT_ERROR_TRUNCATED, "truncated");

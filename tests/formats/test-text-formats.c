@@ -53,7 +53,7 @@ static void
 test_limits (void)
 {
   g_autoptr (GString) many = g_string_new (NULL);
-  g_autoptr (GString) folded = g_string_new ("a 1\n");
+  g_autoptr (GString) folded = g_string_new (NULL);
   g_autoptr (GString) perf = g_string_new ("a 7 5.1: \n");
   g_autoptr (RsProfile) profile = NULL;
 
@@ -66,7 +66,7 @@ test_limits (void)
   profile = load_text (many->str);
   assert_stacks (profile, RS_WEIGHT_SAMPLES, "all;a 1000000|all;b 2000000");
   g_assert_cmpuint (profile->threads[0]->samples.rows.length, <, 1100000);
-  assert_refused (g_string_append (folded, "a 1\n")->str, RS_FORMAT_ERROR_LIMIT, "Line 2");
+  assert_refused (g_string_append (folded, "a 1\n")->str, RS_FORMAT_ERROR_LIMIT, "Line 1");
   assert_refused (g_string_append (perf, "\t1\n")->str, RS_FORMAT_ERROR_LIMIT, "deep");
 }
 
@@ -169,7 +169,7 @@ static void
 test_perf_data (void)
 {
   const char *data = rs_test_scratch_path ("--odd name");
-  g_auto (RsTestRun) good = { 0 }, bad = { 0 }, missing = { 0 };
+  g_auto (RsTestRun) good = { 0 }, bad = { 0 }, totals = { 0 }, missing = { 0 };
 
   g_assert_true (g_file_set_contents (data, "PERFILE2", -1, NULL));
   good = report_with_perf ("for word; do case $word in --input=*) input=${word#*=};; esac; done\n"
@@ -180,6 +180,9 @@ test_perf_data (void)
   bad = report_with_perf ("echo 'incompatible file format' >&2; exit 1", data);
   g_assert_cmpint (bad.status, ==, 1);
   g_assert_nonnull (strstr (bad.err, "incompatible file format"));
+
+  totals = report_with_perf ("echo 'CPU   THREAD   VAL'; echo ' -1    7    9143532'", data);
+  g_assert_nonnull (strstr (totals.err, "perf stat"));
 
   missing = report_with_perf (NULL, data);
   g_assert_cmpint (missing.status, ==, 1);
