@@ -20,6 +20,7 @@ collector_sources = files(
   'rs-output.c',
   'rs-paths.c',
   'rs-perf.c',
+  'rs-phase-check.c',
   'rs-pool.c',
   'rs-preload.c',
   'rs-proc.c',

@@ -59,11 +59,17 @@ has_repeating_phases (const RsCadence *self)
   return matches > expected + 4 * sqrt (expected) + 3;
 }
 
+void
+rs_cadence_note_bias (RsCadence *self, gint64 cpu_ns)
+{
+  self->biased_until_ns = cpu_ns + VERDICT_TICKS * self->tick_ns;
+}
+
 static void
 judge (RsCadence *self, gint64 cpu_ns, gboolean biased)
 {
   if (biased || is_hit_unfairly (self, cpu_ns))
-    self->biased_until_ns = cpu_ns + VERDICT_TICKS * self->tick_ns;
+    rs_cadence_note_bias (self, cpu_ns);
   if (cpu_ns - self->window_cpu_ns > WINDOW_TICKS * self->tick_ns)
     {
       self->window_cpu_ns = cpu_ns;

@@ -30,6 +30,8 @@ typedef struct
 void rs_cadence_init (RsCadence *self, gint64 tick_ns, gint64 cpu_ns);
 void rs_cadence_note_wait (RsCadence *self, gint64 cpu_ns);
 void rs_cadence_note_hit (RsCadence *self, gint64 cpu_ns);
+/* For a bias that was found in another way. */
+void rs_cadence_note_bias (RsCadence *self, gint64 cpu_ns);
 
 static inline gboolean
 rs_cadence_is_biased (const RsCadence *self, gint64 cpu_ns)

@@ -51,14 +51,20 @@ check_cpu_time (gint64 cpu_ns)
   return CLAMP (cpu_ns, 0, RS_MAX_TIME);
 }
 
-static RsStackIndex
-intern_stack (RsPool *self, RsSlotReader *reader, const RsSampleRecord *sample, const guint8 *const *areas)
+static const RsWalk *
+walk_sample (RsSlotReader *reader, const RsSampleRecord *sample, const guint8 *const *areas)
 {
   const RsWalk *walk = rs_image_walk_record (reader->thread->process->image, sample, areas, FALSE);
 
   if (walk->end == RS_WALK_NO_MEMORY && (sample->flags & RS_SAMPLE_FOREIGN))
     reader->slot->foreign_stack_bytes = MIN (sample->areas[0].size * 4, RS_MAX_STACK_BYTES);
-  return rs_events_intern_walk (reader->thread, walk);
+  return walk;
+}
+
+static RsStackIndex
+intern_stack (RsSlotReader *reader, const RsSampleRecord *sample, const guint8 *const *areas)
+{
+  return rs_events_intern_walk (reader->thread, walk_sample (reader, sample, areas));
 }
 
 static void
@@ -68,11 +74,13 @@ take_sample (RsPool *self, RsSlotReader *reader, const void *record, RsRecordHea
   const guint8 *areas[RS_MAX_STACK_AREAS];
   RsSampleRecord sample;
   RsLedgerSample weighed;
+  RsStackArea stack;
 
   if (!rs_sample_record_parse (record, header.size, &sample, areas))
     return;
   sample.time_ns = check_time (self, sample.time_ns);
   sample.cpu_ns = check_cpu_time (sample.cpu_ns);
+  stack = (RsStackArea){ sample.areas[0].address, areas[0], sample.areas[0].size };
 
   if (header.type == RS_RECORD_CRASH)
     {
@@ -80,16 +88,19 @@ take_sample (RsPool *self, RsSlotReader *reader, const void *record, RsRecordHea
       rs_live_thread_note_clock (thread, sample.time_ns, sample.cpu_ns);
       rs_live_thread_close_off (thread, NULL);
       thread->exiting = TRUE;
-      thread->exit_stack = intern_stack (self, reader, &sample, areas);
+      thread->exit_stack = intern_stack (reader, &sample, areas);
       rs_markers_add_crash (thread, &sample, thread->exit_stack);
     }
-  else if (rs_sources_weigh_record (self->collector->sources, thread, &sample, &weighed)
+  else if (rs_sources_weigh_record (self->collector->sources, thread, &sample, &stack, &weighed)
            && rs_live_thread_is_recorded (thread))
     {
+      const RsWalk *walk = walk_sample (reader, &sample, areas);
+
+      rs_sources_note_walk (self->collector->sources, thread, walk, &stack);
       /* In case it is killed before the next poll. */
       reader->last_sample_ns = sample.time_ns;
       reader->last_sample_cpu_ns = sample.cpu_ns;
-      weighed.stack = intern_stack (self, reader, &sample, areas);
+      weighed.stack = rs_events_intern_walk (thread, walk);
       rs_live_thread_add_sample (thread, &weighed);
     }
 }
@@ -174,7 +185,7 @@ take_exit_stack (RsPool *self, RsSlotReader *reader)
     return;
   sample.time_ns = check_time (self, sample.time_ns);
   if (reader->thread->cpu_ns - check_cpu_time (sample.cpu_ns) >= NOTABLE_EXIT_NS)
-    reader->thread->exit_stack = intern_stack (self, reader, &sample, areas);
+    reader->thread->exit_stack = intern_stack (reader, &sample, areas);
 }
 
 void

@@ -125,14 +125,30 @@ returns_from_system_call (const RsSampleRecord *record)
   return record->registers[RS_REGISTER_RCX] == record->registers[RS_REGISTER_RIP];
 }
 
+static void
+check_phase (RsSourceState *state, const RsSampleRecord *record, const RsStackArea *stack)
+{
+  RsPhaseVerdict verdict;
+
+  rs_phase_check_note_tick (state->phase_check, record->time_ns, state->ran_through ? stack : NULL);
+  verdict = rs_phase_check_judge (state->phase_check);
+  if (verdict == RS_PHASE_BIASED)
+    rs_cadence_note_bias (&state->cadence, record->cpu_ns);
+  else if (verdict == RS_PHASE_FAIR)
+    g_clear_pointer (&state->phase_check, g_free);
+}
+
 /* 0 if the sample is not to be used. */
 static gint64
-weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record)
+weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record, const RsStackArea *stack)
 {
   gint64 cpu_ns = record->cpu_ns - state->tick_cpu_ns, wall_ns = record->time_ns - state->tick_ns;
   gboolean from_kernel = returns_from_system_call (record);
   gboolean unbroken = cpu_ns > wall_ns * 2 / 3 || state->waits_since_tick <= 1;
 
+  state->ran_through = cpu_ns > wall_ns - wall_ns / 10;
+  if (state->phase_check != NULL)
+    check_phase (state, record, stack);
   state->tick_ns = record->time_ns;
   state->tick_cpu_ns = record->cpu_ns;
   state->waits_since_tick = 0;
@@ -152,7 +168,7 @@ weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record)
 
 gboolean
 rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
-                         RsLedgerSample *out_sample)
+                         const RsStackArea *stack, RsLedgerSample *out_sample)
 {
   RsSourceState *state = &thread->source;
   gint64 weight_ns;
@@ -164,7 +180,7 @@ rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRe
     weight_ns =
         CLAMP (state->unclaimed_ns - 2 * self->tick_ns, self->period_ns, MAX_FAULT_PERIODS * self->period_ns);
   else
-    weight_ns = weigh_tick (self, state, record);
+    weight_ns = weigh_tick (self, state, record, stack);
   state->unclaimed_ns =
       state->kind == RS_SOURCE_PERF_SIGNAL ? MAX (state->unclaimed_ns - weight_ns, -2 * self->tick_ns) : 0;
 
@@ -173,6 +189,17 @@ rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRe
   state->deaf = FALSE;
   *out_sample = (RsLedgerSample){ .time_ns = record->time_ns, .weight_ns = weight_ns };
   return weight_ns > 0;
+}
+
+void
+rs_sources_note_walk (RsSources *self, RsLiveThread *thread, const RsWalk *walk, const RsStackArea *stack)
+{
+  RsSourceState *state = &thread->source;
+
+  /* Traced calls have other return addresses on the stack than in its copies. */
+  if (state->phase_check == NULL && state->ran_through && state->kind == RS_SOURCE_TIMER
+      && self->sampler == RS_SAMPLER_AUTO && self->collector->calls == NULL)
+    state->phase_check = rs_phase_check_new (walk, stack);
 }
 
 void
@@ -279,6 +306,7 @@ void
 rs_sources_reset (RsSources *self, RsLiveThread *thread)
 {
   fall_back_to_timer (self, thread);
+  g_free (thread->source.phase_check);
   thread->source = (RsSourceState){ .signal_cpu_ns = thread->cpu_ns,
                                     .silent_user_ns = -1,
                                     .tick_ns = thread->known_ns,
@@ -460,6 +488,13 @@ rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
   rs_sources_drain (self, thread);
   if (state->event != NULL)
     review_event (self, thread);
+  if (state->phase_check != NULL && state->ran_through && awake)
+    {
+      rs_phase_check_look (state->phase_check, rs_now_ns (), rs_proc_read_memory,
+                           GINT_TO_POINTER (thread->tid));
+      if (rs_phase_check_judge (state->phase_check) == RS_PHASE_SUSPECT)
+        self->round_interval_ns = MIN (self->round_interval_ns, self->tick_ns);
+    }
 
   if (state->kind == RS_SOURCE_PERF_BUFFER)
     {

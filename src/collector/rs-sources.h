@@ -7,6 +7,7 @@
 #include "collector/rs-collector.h"
 #include "collector/rs-ledger.h"
 #include "collector/rs-perf.h"
+#include "collector/rs-phase-check.h"
 #include "collector/rs-tracer.h"
 #include "recorder/rs-protocol.h"
 
@@ -31,6 +32,8 @@ typedef struct
   RsPerfEvent *event;
   gboolean has_timer;
   RsCadence cadence;
+  RsPhaseCheck *phase_check; /* Or NULL. */
+  gboolean ran_through;      /* From the tick before the last one to that. */
 
   gint64 signal_cpu_ns;  /* When libringside's handler last ran, */
   gint64 silent_user_ns; /* and the thread's user time when it seemed overdue; else negative. */
@@ -78,6 +81,9 @@ gint64 rs_sources_finish_round (RsSources *self, gint64 elapsed_ns);
 
 /* For every sample from libringside. FALSE if it is not to be used; else all but the stack is filled in. */
 gboolean rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
-                                  RsLedgerSample *out_sample);
+                                  const RsStackArea *stack, RsLedgerSample *out_sample);
+/* For one that is used, with the same @stack: the innermost part of its copy. */
+void rs_sources_note_walk (RsSources *self, RsLiveThread *thread, const RsWalk *walk,
+                           const RsStackArea *stack);
 
 G_END_DECLS

@@ -12,7 +12,7 @@ recorded_programs = [
   executable('many_threads_static', 'programs/many_threads.c', link_args: '-static', kwargs: recorded_options),
 ]
 foreach name : ['early_waits', 'forbid', 'hidden_threads', 'holders', 'interruptions', 'many_threads', 'phases',
-                'transfers']
+                'spinner', 'transfers']
   recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
 endforeach
 
@@ -22,7 +22,7 @@ recording_test_dep = declare_dependency(
 )
 recording_needs = [ringside_exe, recorder_lib, recorded_programs]
 
-foreach name : ['flight', 'ledger', 'record-command', 'sampling']
+foreach name : ['flight', 'ledger', 'phase-check', 'record-command', 'sampling']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
        suite: 'collector', depends: recording_needs, kwargs: test_options,
        is_parallel: name != 'sampling') # Its shares of time need a CPU to spare for the collector.

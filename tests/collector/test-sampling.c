@@ -251,6 +251,15 @@ test_threads_out_of_the_timers_reach (void)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn_in_library_thread"), >, 100);
 }
 
+static void
+test_spinning_in_step_with_the_tick (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("spinner"));
+
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main first_half"), >, 150);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main second_half"), >, 150);
+}
+
 /* On a busy machine the collector may get no CPU for the whole of a short wait. */
 static void
 test_early_waits (void)
@@ -283,5 +292,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sampling/many-short-processes", test_many_short_processes);
   g_test_add_func ("/sampling/deep-static-stack", test_deep_static_stack);
   g_test_add_func ("/sampling/threads-out-of-the-timers-reach", test_threads_out_of_the_timers_reach);
+  g_test_add_func ("/sampling/spinning-in-step-with-the-tick", test_spinning_in_step_with_the_tick);
   return g_test_run ();
 }
