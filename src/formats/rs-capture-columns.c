@@ -143,10 +143,22 @@ split_plane (guint8 *restrict plane, const guint64 *restrict coded, guint32 n_ro
 }
 
 static void
-join_plane (guint64 *restrict coded, const guint8 *restrict plane, guint32 n_rows, guint shift)
+join_planes (guint64 *restrict coded, const guint8 *restrict planes, guint32 n_rows, guint width)
 {
-  for (guint32 i = 0; i < n_rows; i++)
-    coded[i] |= (guint64) plane[i] << shift;
+  /* Nearly all columns are this narrow, and take one pass. */
+  const guint8 *second = planes + n_rows;
+
+  if (width == 0)
+    memset (coded, 0, n_rows * sizeof *coded);
+  else if (width == 1)
+    for (guint32 i = 0; i < n_rows; i++)
+      coded[i] = planes[i];
+  else
+    for (guint32 i = 0; i < n_rows; i++)
+      coded[i] = (guint16) (planes[i] | second[i] << 8);
+  for (guint plane = 2; plane < width; plane++)
+    for (gsize i = 0; i < n_rows; i++)
+      coded[i] |= (guint64) planes[(gsize) plane * n_rows + i] << plane * 8;
 }
 
 void
@@ -175,8 +187,6 @@ void
 rs_column_unpack (guint8 *cells, guint size, guint32 n_rows, guint8 packing, guint64 base,
                   const guint8 *planes, guint64 *scratch)
 {
-  memset (scratch, 0, n_rows * sizeof *scratch);
-  for (guint plane = 0; plane < (packing & RS_PACKED_WIDTH_MASK); plane++)
-    join_plane (scratch, planes + plane * n_rows, n_rows, plane * 8);
+  join_planes (scratch, planes, n_rows, packing & RS_PACKED_WIDTH_MASK);
   codings[size].decode (cells, scratch, n_rows, packing & RS_PACKED_DELTAS, base);
 }

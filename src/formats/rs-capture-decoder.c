@@ -23,6 +23,7 @@ struct RsCaptureDecoder
   guint64 table_bytes;
   gboolean has_ended;
   gboolean is_damaged;
+  gboolean lacks_memory;
   RsBatchFunc on_batch;
   gpointer user_data;
   RsFrameIndex first_renamed; /* Since the last batch. */
@@ -133,6 +134,13 @@ spend (RsCaptureDecoder *self, guint64 bytes)
   return self->table_bytes <= MAX_TABLE_BYTES || fail (self, "section", "size");
 }
 
+static gboolean
+reserve (RsCaptureDecoder *self, RsRows *table, const RsTableLayout *layout, guint32 n_rows)
+{
+  self->lacks_memory = !rs_table_try_reserve (table, layout, n_rows);
+  return !self->lacks_memory || fail (self, layout->name, "size");
+}
+
 static void
 read_strings (RsCaptureDecoder *self)
 {
@@ -141,14 +149,14 @@ read_strings (RsCaptureDecoder *self)
   guint32 size = read_below (self, RS_MAX_ROWS - text->rows.length, "size");
   const char *bytes = (const char *) read_bytes (self, size);
 
-  if (bytes == NULL || size == 0 || !spend (self, size))
+  if (bytes == NULL || size == 0 || !spend (self, size)
+      || !reserve (self, &text->rows, &rs_text_layout, size))
     return;
   if (bytes[size - 1] != '\0')
     {
       fail (self, "string", "size");
       return;
     }
-  rs_table_reserve (&text->rows, &rs_text_layout, size);
   for (const char *string = bytes; string < bytes + size;)
     {
       gsize length = strlen (string) + 1;
@@ -224,8 +232,8 @@ read_rows (RsCaptureDecoder *self, const RsThread *thread, const RsSpanLevel *le
     return;
   if (place.first < old_length)
     rs_table_unshare (table, layout);
-  if (place.first + n_rows > old_length)
-    rs_table_reserve (table, layout, place.first + n_rows - old_length);
+  if (place.first + n_rows > old_length && !reserve (self, table, layout, place.first + n_rows - old_length))
+    return;
 
   for (guint i = 0; i < layout->n_columns; i++)
     {
@@ -356,6 +364,9 @@ read_sections (RsCaptureDecoder *self, GError **error)
 
   if (self->table_bytes > MAX_TABLE_BYTES)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("The capture unpacks to more than 8 GB"));
+  else if (self->lacks_memory)
+    g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
+                         _ ("There is not enough memory for a file this large"));
   else if (has_failed (self))
     {
       g_autofree char *offset = g_strdup_printf ("%" G_GUINT64_FORMAT, self->offset);

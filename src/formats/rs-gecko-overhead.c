@@ -2,7 +2,6 @@
  * each process, in the processed form, whose times are milliseconds; the raw form has microseconds. */
 #include "formats/rs-gecko-reader.h"
 #include "formats/rs-gecko-writer.h"
-#include "formats/rs-import.h"
 
 enum
 {

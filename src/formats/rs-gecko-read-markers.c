@@ -396,8 +396,9 @@ rs_gecko_add_markers (RsGeckoReader *self, RsThread *thread)
   g_autofree Row *rows = NULL;
   RsRange extent;
 
-  if (!rs_gecko_reserve (self, &thread->markers.rows, &rs_marker_layout, n_rows)
-      || !rs_gecko_reserve (self, &thread->fields.rows, &rs_field_layout, self->scratch.fields.rows.length))
+  if (!rs_import_reserve (self->json, &thread->markers.rows, &rs_marker_layout, n_rows)
+      || !rs_import_reserve (self->json, &thread->fields.rows, &rs_field_layout,
+                             self->scratch.fields.rows.length))
     return;
   rows = g_new (Row, n_rows);
 

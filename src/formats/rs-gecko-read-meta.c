@@ -2,7 +2,6 @@
 #include <glib/gi18n-lib.h>
 
 #include "formats/rs-gecko-reader.h"
-#include "formats/rs-import.h"
 
 #define OLDEST_RAW 3
 #define NEWEST_RAW 36

@@ -3,7 +3,6 @@
 #include <glib/gi18n-lib.h>
 
 #include "formats/rs-gecko-reader.h"
-#include "formats/rs-import.h"
 
 /* Processed versions. */
 #define FIRST_WITH_PLAIN_NAMES 4

@@ -206,7 +206,7 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
       thread->flags |= rs_cell_table_has (table, SAMPLE_CPU_DELTA) ? RS_THREAD_HAS_CPU : 0;
       thread->flags |= rs_cell_table_has (table, delays) ? RS_THREAD_HAS_EVENT_DELAY : 0;
     }
-  rs_gecko_reserve (self, &thread->samples.rows, &rs_sample_layout, table->length);
+  rs_import_reserve (self->json, &thread->samples.rows, &rs_sample_layout, table->length);
   for (guint32 row = 0; row < table->length && !rs_json_failed (self->json); row++)
     {
       double cpu = rs_cell_get_real (table, SAMPLE_CPU_DELTA, row, UNMEASURED);
@@ -260,7 +260,7 @@ rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js
   gint64 time_ns = 0;
 
   rs_cell_table_read_columns (&table, columns, &self->source);
-  rs_gecko_reserve (self, &thread->allocations.rows, &rs_allocation_layout, table.length);
+  rs_import_reserve (self->json, &thread->allocations.rows, &rs_allocation_layout, table.length);
   for (guint32 row = 0; row < table.length && !rs_json_failed (self->json); row++)
     {
       RsAllocation allocation = {
@@ -300,7 +300,7 @@ rs_gecko_add_counter_samples (RsGeckoReader *self, const RsCellTable *table, gui
 
   if (rs_cell_table_has (table, COUNTER_NUMBER))
     counter->flags |= RS_COUNTER_HAS_OPERATIONS;
-  rs_gecko_reserve (self, &counter->samples.rows, &rs_counter_sample_layout, table->length);
+  rs_import_reserve (self->json, &counter->samples.rows, &rs_counter_sample_layout, table->length);
   for (guint32 row = 0; row < table->length && !rs_json_failed (self->json); row++)
     {
       gint64 time_ns = advance_time (self, table, row, &clock_ns);

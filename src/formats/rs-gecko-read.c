@@ -7,7 +7,6 @@
 
 #define MAX_PROCESS_DEPTH 16
 #define MAX_TRACKS 1000000
-#define LEAST_PROBED (32 << 20)
 /* From this processed version on, threads need `libs`, and from the next `shared` too. */
 #define FIRST_WITH_SHARED_LIBS 41
 #define FIRST_WITH_SHARED_STRINGS 56
@@ -69,24 +68,6 @@ rs_gecko_check_count (RsGeckoReader *self, guint32 count)
   if (count >= MAX_TRACKS)
     rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT,
                   _ ("There are more than %d threads, processes or counters"), MAX_TRACKS);
-  return !rs_json_failed (self->json);
-}
-
-gboolean
-rs_gecko_reserve (RsGeckoReader *self, RsRows *table, const RsTableLayout *layout, guint32 n_rows)
-{
-  g_autofree char *probe = NULL;
-  gsize size = 0;
-
-  for (guint i = 0; i < layout->n_columns; i++)
-    size += (gsize) n_rows * layout->columns[i].size;
-  /* Twice over, for what is held while the rows are made. */
-  if (size > LEAST_PROBED && (probe = g_try_malloc_n (size, 2)) == NULL)
-    rs_json_fail (self->json, RS_FORMAT_ERROR_LIMIT, _ ("There is not enough memory for a table of %u rows"),
-                  n_rows);
-  g_clear_pointer (&probe, g_free);
-  if (!rs_json_failed (self->json))
-    rs_table_reserve (table, layout, n_rows);
   return !rs_json_failed (self->json);
 }
 

@@ -6,6 +6,7 @@
 
 #include "formats/rs-gecko-private.h"
 #include "formats/rs-gecko-table.h"
+#include "formats/rs-import.h"
 
 G_BEGIN_DECLS
 
@@ -159,8 +160,6 @@ gint64 rs_gecko_read_time (RsGeckoReader *self);
 const char *rs_gecko_read_word (RsGeckoReader *self);
 /* Whether one more thread, process or counter is within the limit. If not, reading fails. */
 gboolean rs_gecko_check_count (RsGeckoReader *self, guint32 count);
-/* As rs_table_reserve (), but without the memory reading fails, not the program. */
-gboolean rs_gecko_reserve (RsGeckoReader *self, RsRows *table, const RsTableLayout *layout, guint32 n_rows);
 /* @place may be NULL, for where reading is. */
 void rs_gecko_fail (RsGeckoReader *self, const char *place, const char *format, ...) G_GNUC_PRINTF (3, 4);
 void rs_gecko_fail_index (RsGeckoReader *self, const RsCellTable *table, const char *target, gint64 index,

@@ -17,6 +17,15 @@ rs_import_fail_too_deep (guint line_number, GError **error)
   return FALSE;
 }
 
+gboolean
+rs_import_reserve (RsJson *json, RsRows *table, const RsTableLayout *layout, guint32 n_rows)
+{
+  if (!rs_json_failed (json) && !rs_table_try_reserve (table, layout, n_rows))
+    rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("There is not enough memory for a table of %u rows"),
+                  n_rows);
+  return !rs_json_failed (json);
+}
+
 void
 rs_import_set_source (RsBuilder *builder, const char *format_name)
 {

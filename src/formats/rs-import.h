@@ -23,6 +23,9 @@ rs_import_get_cell (GArray *cells, guint32 index)
   return &g_array_index (cells, guint32, index);
 }
 
+/* As rs_table_reserve (), but without the memory reading fails, not the program. */
+gboolean rs_import_reserve (RsJson *json, RsRows *table, const RsTableLayout *layout, guint32 n_rows);
+
 /* Says which format the profile comes from. */
 void rs_import_set_source (RsBuilder *builder, const char *format_name);
 /* Sets a property to the JSON that is written between these two calls. */

@@ -90,8 +90,8 @@ read_numbers (RsV8Profile *self, RsJson *json, gint64 *const *column, guint32 *l
       rs_json_fail (json, RS_FORMAT_ERROR_LIMIT, _ ("A thread has more than %u samples"), RS_MAX_ROWS);
       return;
     }
-  if (end > rows->length)
-    rs_table_reserve (rows, &rs_sample_layout, end - rows->length);
+  if (end > rows->length && !rs_import_reserve (json, rows, &rs_sample_layout, end - rows->length))
+    return;
   for (gint64 *cells = *column; rs_json_next_element (json) && row < end; row++)
     cells[row] = rs_json_read_scaled (json, decimals);
   *length = row;
