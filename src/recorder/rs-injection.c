@@ -20,6 +20,8 @@ enum
   MAX_LIBRARIES = 64,
 };
 
+static const char *const sanitizers[] = { "libasan.so", "libtsan.so", "liblsan.so", "libclang_rt.", NULL };
+
 static bool
 read_at (int fd, void *buffer, size_t size, uint64_t offset)
 {
@@ -56,7 +58,6 @@ begins_with_any (const char *name, const char *const *prefixes)
 static void
 note_library (RsInjection *self, const char *name, bool is_first)
 {
-  static const char *const sanitizers[] = { "libasan.so", "libtsan.so", "liblsan.so", "libclang_rt.", NULL };
   static const char *const glib_users[] = { "libglib-2.0.", "libgobject-2.0.", "libgio-2.0.",
                                             "libgtk-",      "libadwaita-",     NULL };
 
@@ -214,6 +215,14 @@ rs_injection_size (char *const *environment)
          + 128;
 }
 
+static bool
+names_sanitizer (const char *preload)
+{
+  while (*preload != '\0' && !begins_with_any (preload, sanitizers))
+    preload++;
+  return *preload != '\0';
+}
+
 static char *
 append_library (char *text, const char *path, bool is_optional)
 {
@@ -235,12 +244,13 @@ rs_injection_build (const RsInjection *self, const RsSession *session, uint64_t 
     entries[i] = environment[i];
 
   entries[n] = text;
-  text = rs_text_append (rs_text_append (text, PRELOAD_PREFIX), preload);
+  text = rs_text_append (text, PRELOAD_PREFIX);
+  /* Before any allocator that the user preloads. A sanitizer has the allocator to itself. */
+  if (self->first_library[0] == '\0' && !names_sanitizer (preload))
+    text = append_library (text, session->allocations_path, true);
+  text = rs_text_append (rs_text_append (text, ":"), preload);
   text = append_library (text, self->first_library, false);
   text = append_library (text, session->library_path, false);
-  /* A sanitizer has the allocator to itself. */
-  if (self->first_library[0] == '\0')
-    text = append_library (text, session->allocations_path, true);
   if (self->links_glib)
     text = append_library (text, session->glib_path, true);
   text++;

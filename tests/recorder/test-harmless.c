@@ -24,6 +24,7 @@ static const Case cases[] = {
   { "recovers", 0, { "*;recovers;burn*", "*;overflow;*;on_overflow;burn_in_handler*" } },
   { "guards_its_stack", 0, { "*;main;guards_its_stack;burn*" } },
   { "forbids_kernel_copies", 0, { "*;main;forbids_kernel_copies;guards_its_stack;burn*" } },
+  { "runs_fiber", 0, { "GeckoMain;run_on_stack;burn*" } },
   { "generates_code", 0, { "*;main;generates_code;[unknown code];[unknown code];burn*" } },
   { "crash_by_overflow", 128 + SIGSEGV, { NULL }, "*|Crash|*SIGSEGV*stack=*;overflow;overflow" },
   { "crash_by_abort", 128 + SIGABRT, { NULL }, "*|Crash|*SIGABRT*stack=*;main;crash_by_abort;*abort*" },

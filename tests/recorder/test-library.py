@@ -48,6 +48,17 @@ int main(void) {
 }
 """
 
+OWN_ALLOCATOR = """
+#include <stddef.h>
+void *__libc_malloc(size_t size);
+void *malloc(size_t size) { return __libc_malloc(size); }
+"""
+
+ALLOCATES = """
+#include <stdlib.h>
+int main(void) { void *volatile block = malloc(1000000); return block == NULL; }
+"""
+
 
 def run(*words: str | Path, cwd: Path | None = None) -> str:
     done = subprocess.run(words, cwd=cwd, capture_output=True, text=True, check=False)
@@ -106,6 +117,12 @@ class LibraryTest(unittest.TestCase):
             with self.subTest(example=example):
                 self.record(self.build(COMPILER, example, *LINK), "cpu")
                 run(self.build(COMPILER, example, "-DRINGSIDE_DISABLE"), cwd=self.folder)
+
+    def test_allocations_of_a_preloaded_allocator(self) -> None:
+        allocator = self.build(COMPILER, OWN_ALLOCATOR, "-shared", "-fPIC").rename(self.folder / "allocator.so")
+        run(COMMAND, "record", "--allocations", "-o", "out.ringside", "--", "env", f"LD_PRELOAD={allocator}",
+            self.build(COMPILER, ALLOCATES), cwd=self.folder)
+        self.assertIn(";main 1000000\n", run(COMMAND, "report", "out.ringside", "--format=folded", "--weight=bytes", cwd=self.folder))
 
     def test_sanitized_programs(self) -> None:
         for sanitizer in ("address", "thread"):

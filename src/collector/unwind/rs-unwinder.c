@@ -327,15 +327,16 @@ step_over_generated_code (Walker *walker)
   return rs_follows_call (caller) || stop (walker, RS_WALK_NO_RULE);
 }
 
-/* The bottom of a coroutine's stack is the first instruction of a function, which no call returns to. */
+/* The bottom of a coroutine's stack is an address that no call returns to: the first instruction of a
+ * function, or a place in code that was written by hand. */
 static gboolean
 is_made_up_return (RsLocation return_address)
 {
   RsFde fde;
 
   return return_address.module != NULL && !rs_follows_call (return_address)
-         && rs_module_find_fde (return_address.module, return_address.address, &fde)
-         && fde.start == return_address.address;
+         && (!rs_module_find_fde (return_address.module, return_address.address, &fde)
+             || fde.start == return_address.address);
 }
 
 static gboolean

@@ -411,6 +411,18 @@ forbids_kernel_copies (void)
   guards_its_stack ();
 }
 
+/* As Boost.Context starts one: the function returns to a place with no unwind table and no call before it. */
+void run_on_stack (void (*function) (void), void *top);
+__asm__(".text; .type run_on_stack, @function; run_on_stack: push %rbx; mov %rsp, %rbx; mov %rsi, %rsp;"
+        "lea 1f(%rip), %rax; push %rax; jmp *%rdi; 1: mov %rbx, %rsp; pop %rbx; ret; .size run_on_stack, . - "
+        "run_on_stack");
+
+static void
+runs_fiber (void)
+{
+  run_on_stack (burn, (char *) guarded_stack (1 << 16) + (1 << 16));
+}
+
 /* Two methods as the JVM compiles them, with no frame pointer. The inner one calls its argument. */
 static NOINLINE void
 generates_code (void)
@@ -456,4 +468,5 @@ SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARI
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
                SCENARIO (recovers), SCENARIO (guards_its_stack), SCENARIO (forbids_kernel_copies),
-               SCENARIO (generates_code), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
+               SCENARIO (runs_fiber), SCENARIO (generates_code), SCENARIO (crash_by_overflow),
+               SCENARIO (crash_by_abort))
