@@ -89,7 +89,8 @@ job_run (gpointer data)
                                      job->basis.comparison->n_before);
   job->costs = rs_line_costs_new (job->basis.paths, after != NULL ? after : job->basis.weights, job->func);
   if (job->folders != NULL)
-    job->file = rs_source_file_load (job->name, (const char *const *) job->folders, &job->error);
+    job->file = rs_source_file_load (job->basis.paths->profile, job->name, (const char *const *) job->folders,
+                                     &job->error);
 }
 
 /* ---- Lines ---- */

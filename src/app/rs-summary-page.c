@@ -42,7 +42,8 @@ run_job (gpointer data)
 {
   Job *job = data;
   g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, job->profile->n_threads);
-  RsScope scope = { threads, job->profile->n_threads, job->range, rs_summary_choose_weight (job->profile) };
+  RsScope scope = { threads, job->profile->n_threads, job->range,
+                    rs_profile_get_summary_weight (job->profile) };
 
   for (RsThreadIndex thread = 0; thread < scope.n_threads; thread++)
     threads[thread] = thread;

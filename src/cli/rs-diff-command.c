@@ -54,7 +54,7 @@ parse_request (Request *self, int argc, char **argv, GError **error)
       N_ ("Exit with 3 if the total grew by more than this, beyond noise"), N_ ("PERCENT") },
     { "repeat", 0, 0, G_OPTION_ARG_INT, &self->repeats,
       N_ ("BEFORE and AFTER are commands: record each N times, in turn"), "N" },
-    { "after-range", 0, 0, G_OPTION_ARG_STRING, &self->after_range,
+    { "after-range", 0, 0, G_OPTION_ARG_FILENAME, &self->after_range,
       N_ ("The range of AFTER, if not that of BEFORE"), N_ ("FROM..TO") },
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &self->output,
       N_ ("Also save the comparison, to open in the window"), N_ ("FILE") },

@@ -7,7 +7,6 @@
 #include "cli/rs-report.h"
 #include "formats/rs-folded-writer.h"
 #include "model/rs-scope-markers.h"
-#include "model/rs-summary.h"
 
 static gboolean
 print_folded (const RsReport *report, GError **error)
@@ -123,7 +122,7 @@ report_file (int argc, char **argv, GError **error)
   if (asks_for_summary (&request))
     {
       if (request.subject.weight == NULL)
-        subject.scope.weight = rs_summary_choose_weight (subject.profile);
+        subject.scope.weight = rs_profile_get_summary_weight (subject.profile);
       return rs_report_print_summary (&request.report, error);
     }
   request.report.paths = paths =

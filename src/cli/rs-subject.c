@@ -16,7 +16,7 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
       N_ ("What to count: cpu, wait, wall, traced, calls, bytes, retained or samples"), N_ ("WEIGHT") },
     { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
       N_ ("Only threads with this name or id; may have * and ?, and be repeated"), N_ ("NAME") },
-    { "range", 0, 0, G_OPTION_ARG_STRING, &self->range,
+    { "range", 0, 0, G_OPTION_ARG_FILENAME, &self->range,
       N_ ("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"), N_ ("FROM..TO") },
     { "no-symbolicate", 0, 0, G_OPTION_ARG_NONE, &self->keeps_names, N_ ("Keep names as the file has them") },
     { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->symbol_folders,

@@ -94,6 +94,6 @@ rs_difference_describe (const RsDifference *change, RsUnit unit)
   if (factor >= 2)
     return g_strdup_printf (is_more ? _ ("%.1f× more") : _ ("%.1f× less"), factor);
   if (is_time)
-    return g_strdup_printf (is_more ? _ ("%.0f%% slower") : _ ("%.0f%% faster"), percent);
-  return g_strdup_printf (is_more ? _ ("%.0f%% more") : _ ("%.0f%% less"), percent);
+    return g_strdup_printf (is_more ? _ ("%.*f%% slower") : _ ("%.*f%% faster"), percent < 1, percent);
+  return g_strdup_printf (is_more ? _ ("%.*f%% more") : _ ("%.*f%% less"), percent < 1, percent);
 }

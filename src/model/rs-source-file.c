@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
+#include <json-glib/json-glib.h>
 
 #include "model/rs-units.h"
 
@@ -62,12 +63,36 @@ tidy (const char *bytes, gsize length)
   return g_string_free (text, FALSE);
 }
 
-RsSourceFile *
-rs_source_file_load (const char *name, const char *const *folders, GError **error)
+static RsSourceFile *
+source_file_new (const char *path, const char *bytes, gsize length, gint64 modified_ms)
+{
+  RsSourceFile *self = g_new (RsSourceFile, 1);
+
+  *self = (RsSourceFile){ g_strdup (path), tidy (bytes, length), 1, modified_ms };
+  for (const char *end = self->text; (end = strchr (end, '\n')) != NULL; end++)
+    self->n_lines++;
+  return self;
+}
+
+static RsSourceFile *
+load_from_profile (const RsProfile *profile, const char *name)
+{
+  g_autofree char *key = g_strconcat (RS_SOURCE_PROPERTY_PREFIX, name, NULL);
+  const char *json = rs_profile_get_property (profile, key), *text;
+  g_autoptr (JsonNode) node = json != NULL && *json == '"' && strlen (json) <= RS_SOURCE_MAX_BYTES
+                                  ? json_from_string (json, NULL)
+                                  : NULL;
+
+  if (node == NULL || (text = json_node_get_string (node)) == NULL)
+    return NULL;
+  return source_file_new (name, text, strlen (text), 0);
+}
+
+static RsSourceFile *
+load_from_disk (const char *name, const char *const *folders, GError **error)
 {
   g_autofree char *path = locate (name, folders);
   g_autofree char *bytes = NULL;
-  RsSourceFile *self;
   GStatBuf status;
   gsize length = 0;
 
@@ -85,13 +110,14 @@ rs_source_file_load (const char *name, const char *const *folders, GError **erro
   /* The kernel's files also have no size, and some of them never end. */
   if (status.st_size > 0 && !g_file_get_contents (path, &bytes, &length, error))
     return NULL;
+  return source_file_new (path, bytes != NULL ? bytes : "", length,
+                          status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000);
+}
 
-  self = g_new (RsSourceFile, 1);
-  *self = (RsSourceFile){ g_steal_pointer (&path), tidy (bytes != NULL ? bytes : "", length), 1,
-                          status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000 };
-  for (const char *end = self->text; (end = strchr (end, '\n')) != NULL; end++)
-    self->n_lines++;
-  return self;
+RsSourceFile *
+rs_source_file_load (const RsProfile *profile, const char *name, const char *const *folders, GError **error)
+{
+  return load_from_profile (profile, name) ?: load_from_disk (name, folders, error);
 }
 
 static const char *

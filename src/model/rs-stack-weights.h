@@ -31,6 +31,9 @@ extern const char *const rs_weight_names[];
 gboolean rs_profile_has_weight (const RsProfile *profile, RsWeight weight);
 /* The weight to open with: wall time for a recording that mostly waits, else the best that it has. */
 RsWeight rs_profile_get_default_weight (const RsProfile *profile);
+/* The same for a summary, where waits have sections of their own: CPU time, if there is any, and not wall
+ * time. */
+RsWeight rs_profile_get_summary_weight (const RsProfile *profile);
 
 typedef struct
 {

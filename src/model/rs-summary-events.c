@@ -33,8 +33,10 @@ is_told_elsewhere (const RsProfile *profile, RsMarkerRef marker)
 {
   static const char *const types[] = { RS_WAIT_TYPE, RS_LONG_WAIT_TYPE, RS_SCREENSHOT_TYPE, "Awake",
                                        "Timer",      "CSSAnimation",    "CSSTransition",    NULL };
+  RsCategoryIndex category = profile->threads[marker.thread]->markers.category[marker.row];
 
-  return g_strv_contains (types, rs_marker_get_type_name (profile, marker))
+  return profile->categories.color[category] == RS_COLOR_TRANSPARENT
+         || g_strv_contains (types, rs_marker_get_type_name (profile, marker))
          || rs_profile_find_task (profile, marker) != NULL;
 }
 

@@ -141,14 +141,6 @@ rs_summary_free (RsSummary *self)
   g_free (self);
 }
 
-RsWeight
-rs_summary_choose_weight (const RsProfile *profile)
-{
-  RsWeight weight = rs_profile_get_default_weight (profile);
-
-  return weight == RS_WEIGHT_WALL ? RS_WEIGHT_CPU : weight;
-}
-
 static void
 append_plain (GString *text, const char *untrusted)
 {

@@ -87,9 +87,6 @@ RsSummary *rs_summary_new (const RsProfile *profile, const RsScope *scope, guint
 void rs_summary_free (RsSummary *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSummary, rs_summary_free)
 
-/* The weight that a summary is best read in. Waits have their own sections, so this is CPU time if there is
- * any. */
-RsWeight rs_summary_choose_weight (const RsProfile *profile);
 /* As plain text. @append adds each text that may come from the profile; NULL adds it as it is. */
 void rs_summary_append_text (const RsSummary *self, GString *text,
                              void (*append) (GString *text, const char *untrusted));

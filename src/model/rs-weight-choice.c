@@ -93,6 +93,26 @@ mostly_waits (const RsProfile *profile)
   return missing_ns > 0;
 }
 
+/* Go's profiles of locks and blocking have times, and all of them are waits. */
+static gboolean
+has_cpu_time (const RsProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_threads; i++)
+    for (guint32 row = 0; row < profile->threads[i]->samples.rows.length; row++)
+      if (profile->threads[i]->samples.cpu_ns[row] > 0)
+        return TRUE;
+  return FALSE;
+}
+
+static gboolean
+samples_weigh_bytes (const RsProfile *profile)
+{
+  for (guint32 i = 0; i < profile->n_threads; i++)
+    if (profile->threads[i]->samples.rows.length > 0)
+      return profile->threads[i]->weight_unit == RS_UNIT_BYTES;
+  return FALSE;
+}
+
 /* Firefox samples sleeping threads too, and their wall time would open on an event loop's poll. */
 static gboolean
 has_idle_samples (const RsProfile *profile)
@@ -111,10 +131,20 @@ rs_profile_get_default_weight (const RsProfile *profile)
     return RS_WEIGHT_TRACED;
   if (profile->meta.flags & RS_PROFILE_RECORDED && rs_profile_has_weight (profile, RS_WEIGHT_CPU))
     return mostly_waits (profile) ? RS_WEIGHT_WALL : RS_WEIGHT_CPU;
-  if (has_idle_samples (profile))
+  if (samples_weigh_bytes (profile))
+    return RS_WEIGHT_BYTES;
+  if (has_idle_samples (profile) && has_cpu_time (profile))
     return RS_WEIGHT_CPU;
   for (guint i = 0; i < G_N_ELEMENTS (preferred); i++)
     if (rs_profile_has_weight (profile, preferred[i]))
       return preferred[i];
   return RS_WEIGHT_SAMPLES;
+}
+
+RsWeight
+rs_profile_get_summary_weight (const RsProfile *profile)
+{
+  RsWeight weight = rs_profile_get_default_weight (profile);
+
+  return weight == RS_WEIGHT_WALL && has_cpu_time (profile) ? RS_WEIGHT_CPU : weight;
 }

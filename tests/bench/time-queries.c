@@ -158,7 +158,7 @@ time_stack_queries (const char *path)
   threads = g_new (RsThreadIndex, profile->n_threads);
   for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     threads[thread] = thread;
-  scope = (RsScope){ threads, profile->n_threads, RS_RANGE_ALL, rs_summary_choose_weight (profile) };
+  scope = (RsScope){ threads, profile->n_threads, RS_RANGE_ALL, rs_profile_get_summary_weight (profile) };
   lap (NULL);
   rs_summary_free (rs_summary_new (profile, &scope, 10));
   lap ("summary");

@@ -79,7 +79,7 @@ query (const RsProfile *profile)
 {
   g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
   RsScope scope = { threads, profile->n_threads, rs_profile_get_range (profile),
-                    rs_summary_choose_weight (profile) };
+                    rs_profile_get_summary_weight (profile) };
   g_autoptr (GString) text = g_string_new (NULL);
   g_autoptr (RsSummary) summary = NULL;
 

@@ -69,6 +69,7 @@ test_words (void)
 {
   assert_words (100, 10, RS_VERDICT_LESS, RS_UNIT_NANOSECONDS, "10.0× faster");
   assert_words (100, 120, RS_VERDICT_MORE, RS_UNIT_NANOSECONDS, "20% slower");
+  assert_words (1000, 1004, RS_VERDICT_MORE, RS_UNIT_NANOSECONDS, "0.4% slower");
   assert_words (100, 80, RS_VERDICT_LESS, RS_UNIT_BYTES, "20% less");
   assert_words (0, 80, RS_VERDICT_MORE, RS_UNIT_CALLS, "new");
   assert_words (100, 101, RS_VERDICT_SAME, RS_UNIT_CALLS, "within noise");

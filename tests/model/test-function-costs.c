@@ -325,14 +325,19 @@ test_source_files (void)
                   *path = g_build_filename (inner, "a.c", NULL);
   g_autofree char *namesake = g_build_filename (folder, "a.c", NULL);
   g_autoptr (GError) error = NULL;
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsProfile) profile = NULL;
+  g_autoptr (RsSourceFile) script = NULL;
 
+  rs_builder_set_property (builder, "source.https://example.org/a.c", "\"f();\\r\\n\\u00e4\"", -1);
+  profile = rs_builder_finish (builder, NULL);
   g_mkdir_with_parents (inner, 0700);
   g_file_set_contents (namesake, "wrong", -1, NULL);
   g_file_set_contents (path, "\xef\xbb\xbfone\r\ntw\xffo\rx\n", -1, NULL);
   for (guint i = 0; i < G_N_ELEMENTS (names); i++)
     {
       g_autoptr (RsSourceFile) file =
-          rs_source_file_load (names[i], (const char *[]){ folder, NULL }, &error);
+          rs_source_file_load (profile, names[i], (const char *[]){ folder, NULL }, &error);
       g_autofree char *first = rs_source_file_dup_lines (file, 1, 1),
                       *rest = rs_source_file_dup_lines (file, 2, 9);
 
@@ -340,7 +345,9 @@ test_source_files (void)
       g_assert_cmpstr (first, ==, "one");
       g_assert_cmpstr (rest, ==, "tw\uFFFDo x");
     }
-  g_assert_null (rs_source_file_load (inner, (const char *[]){ NULL }, &error));
+  script = rs_source_file_load (profile, "https://example.org/a.c", (const char *[]){ folder, NULL }, &error);
+  g_assert_cmpstr (script->text, ==, "f();\nä");
+  g_assert_null (rs_source_file_load (profile, inner, (const char *[]){ NULL }, &error));
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND);
 }
 

@@ -145,6 +145,24 @@ test_default_weight (void)
   g_assert_false (rs_profile_has_weight (busy, RS_WEIGHT_TRACED));
 }
 
+static void
+test_weight_of_sums (void)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  RsThread *thread = rs_builder_get_thread (
+      builder, rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0));
+  g_autoptr (RsProfile) waits = NULL, heap = NULL;
+
+  thread->flags = RS_THREAD_HAS_CPU;
+  rs_thread_add_sample (thread,
+                        &(RsSample){ 0, rs_test_intern_stack (builder, "lock"), RS_NS_PER_MS, .weight = 1 });
+  waits = rs_builder_snapshot (builder);
+  thread->weight_unit = RS_UNIT_BYTES;
+  heap = rs_builder_snapshot (builder);
+  g_assert_cmpint (rs_profile_get_summary_weight (waits), ==, RS_WEIGHT_WALL);
+  g_assert_cmpint (rs_profile_get_summary_weight (heap), ==, RS_WEIGHT_BYTES);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -152,5 +170,6 @@ main (int argc, char **argv)
   g_test_add_func ("/stack-weights/against-naive", test_against_naive);
   g_test_add_func ("/stack-weights/large", test_large);
   g_test_add_func ("/stack-weights/default-weight", test_default_weight);
+  g_test_add_func ("/stack-weights/weight-of-sums", test_weight_of_sums);
   return g_test_run ();
 }

@@ -61,7 +61,8 @@ summarise (RsBuilder *builder, RsRange range)
   g_autoptr (RsProfile) profile = rs_builder_finish (builder, NULL);
 
   return rs_summary_new (
-      profile, &(RsScope){ rs_test_threads, RS_TEST_THREADS, range, rs_summary_choose_weight (profile) }, 5);
+      profile, &(RsScope){ rs_test_threads, RS_TEST_THREADS, range, rs_profile_get_summary_weight (profile) },
+      5);
 }
 
 static const RsSummaryLine *
@@ -163,6 +164,10 @@ test_memory_and_caveats (void)
   spend (builder, MAIN, 10, RS_STATE_RUNNING, "[incomplete stack];jit", 0);
   rs_test_add_marker (builder, rs_builder_get_thread (builder, POOL), "Load", RS_NONE,
                       (RsRange){ 0, 25 * MS });
+  rs_test_add_marker (builder, rs_builder_get_thread (builder, WORKER), "Asleep", RS_NONE,
+                      (RsRange){ 0, 90 * MS });
+  rs_builder_get_thread (builder, WORKER)->markers.category[0] =
+      rs_builder_intern_category (builder, "Idle", RS_COLOR_TRANSPARENT);
   summary = summarise (builder, RS_RANGE_ALL);
 
   check_line (summary, RS_SUMMARY_MEMORY, 0, "5.00 MB", "RSS of 10, at 30.0 ms");
@@ -256,10 +261,11 @@ test_any_profile (void)
     {
       g_autoptr (RsProfile) profile = rs_test_profile_generate (
           &(RsTestShape){ seed, RS_TEST_THREADS, 20, 100, 30, seed * 100, seed * 30, 0, seed });
-      g_autoptr (RsSummary) summary = rs_summary_new (
-          profile,
-          &(RsScope){ rs_test_threads, RS_TEST_THREADS, RS_RANGE_ALL, rs_summary_choose_weight (profile) },
-          5);
+      g_autoptr (RsSummary) summary =
+          rs_summary_new (profile,
+                          &(RsScope){ rs_test_threads, RS_TEST_THREADS, RS_RANGE_ALL,
+                                      rs_profile_get_summary_weight (profile) },
+                          5);
 
       g_assert_true (seed == 0 || summary->lines[RS_SUMMARY_FUNCTIONS]->len > 0);
       for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
