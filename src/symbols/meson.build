@@ -15,6 +15,8 @@ symbols_sources = files(
   'rs-debug-file.c',
   'rs-demangle.c',
   'rs-download.c',
+  'rs-dwarf-reader.c',
+  'rs-dwarf-scopes.c',
   'rs-dwarf.c',
   'rs-elf.c',
   'rs-expansions.c',

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <elfutils/libdw.h>
+#include <gio/gio.h>
 
 #include "symbols/rs-elf.h"
 
@@ -29,6 +30,9 @@ void rs_dwarf_free (RsDwarf *self);
 /* Appends an RsSourceFrame for the function at @address and one for each call inlined there, outermost first.
  * Nothing, if the address is not described. */
 void rs_dwarf_describe (RsDwarf *self, guint64 address, GArray *frames);
+/* Describes many addresses on all processors, and keeps the results for rs_dwarf_describe (). */
+void rs_dwarf_prefetch (RsDwarf *self, const guint64 *addresses, gsize n_addresses,
+                        GCancellable *cancellable);
 gboolean rs_dwarf_find_function (RsDwarf *self, guint64 address, Dwarf_Die *out_function);
 
 G_END_DECLS

@@ -5,6 +5,7 @@
 #include "symbols/rs-build-id.h"
 #include "symbols/rs-debug-file.h"
 #include "symbols/rs-download.h"
+#include "symbols/rs-dwarf.h"
 #include "symbols/rs-expansions.h"
 #include "symbols/rs-namer.h"
 
@@ -23,7 +24,7 @@ typedef struct
   RsModuleCache *cache;
   RsBuilder *builder;
   RsNamer *namer;
-  GHashTable *modules; /* By RsLibIndex; NULL for one that was not found. */
+  GCancellable *cancellable;
   Expansion *expansions;
   GArray *outer_frames;
   gboolean changed;
@@ -128,29 +129,19 @@ download_missing (Job *job, RsElf *elf, const Wanted *wanted)
 }
 
 static RsModule *
-get_module (Job *job, RsLibIndex lib)
+open_module (Job *job, RsLibIndex lib)
 {
   const RsProfile *profile = job->profile;
-  g_autofree char *build_id = NULL;
-  gpointer module;
-  Wanted wanted;
-  RsElf *elf;
+  g_autofree char *build_id =
+      g_ascii_strdown (rs_profile_get_string (profile, profile->libs.code_id[lib]), -1);
+  Wanted wanted = { basename (rs_profile_get_string (profile, profile->libs.name[lib])),
+                    rs_profile_get_string (profile, profile->libs.path[lib]),
+                    rs_profile_get_string (profile, profile->libs.breakpad_id[lib]), build_id };
+  RsElf *elf = find_file (job, &wanted);
 
-  if (g_hash_table_lookup_extended (job->modules, GUINT_TO_POINTER (lib), NULL, &module))
-    return module;
-  build_id = g_ascii_strdown (rs_profile_get_string (profile, profile->libs.code_id[lib]), -1);
-  wanted = (Wanted){ basename (rs_profile_get_string (profile, profile->libs.name[lib])),
-                     rs_profile_get_string (profile, profile->libs.path[lib]),
-                     rs_profile_get_string (profile, profile->libs.breakpad_id[lib]), build_id };
-  elf = find_file (job, &wanted);
   if (job->downloader != NULL)
     elf = download_missing (job, elf, &wanted);
-
-  module = rs_module_cache_adopt (job->cache, elf);
-  if (module != NULL)
-    rs_namer_set_lib (job->namer, module, lib);
-  g_hash_table_insert (job->modules, GUINT_TO_POINTER (lib), module);
-  return module;
+  return rs_module_cache_adopt (job->cache, elf);
 }
 
 /* ---- Rewriting the profile ---- */
@@ -168,16 +159,11 @@ is_better (const Job *job, RsFuncIndex found, RsFuncIndex old)
 
 /* The frame's row becomes the innermost frame, so that it stays the leaf of its stacks. */
 static void
-name_frame (Job *job, RsFrameIndex index)
+name_frame (Job *job, RsFrameIndex index, const GArray *found)
 {
   RsFrame frame = rs_profile_get_frame (job->profile, index);
-  RsModule *module = get_module (job, job->profile->funcs.lib[frame.func]);
   RsFrameTable *table = &rs_builder_peek (job->builder)->frames;
-  const GArray *found;
 
-  if (module == NULL)
-    return;
-  found = rs_namer_describe (job->namer, module, frame.address + rs_module_get_elf (module)->base);
   if (!is_better (job, g_array_index (found, RsFrame, found->len - 1).func, frame.func))
     return;
 
@@ -199,6 +185,43 @@ name_frame (Job *job, RsFrameIndex index)
   table->column[index] = frame.column;
   table->inline_depth[index] = frame.inline_depth;
   job->changed = TRUE;
+}
+
+/* Each of @frames starts at the library's index, and has a frame as its value. */
+static void
+name_library (Job *job, const RsExtent *frames, gsize n_frames)
+{
+  RsModule *module = open_module (job, frames->start);
+  g_autofree guint64 *addresses = g_new (guint64, n_frames);
+
+  if (module == NULL)
+    return;
+  rs_namer_set_lib (job->namer, module, frames->start);
+  for (gsize i = 0; i < n_frames; i++)
+    addresses[i] = job->profile->frames.address[frames[i].value] + rs_module_get_elf (module)->base;
+  if (rs_module_get_dwarf (module) != NULL)
+    rs_dwarf_prefetch (rs_module_get_dwarf (module), addresses, n_frames, job->cancellable);
+  for (gsize i = 0; i < n_frames && !g_cancellable_is_cancelled (job->cancellable); i++)
+    name_frame (job, frames[i].value, rs_namer_describe (job->namer, module, addresses[i]));
+}
+
+static void
+name_frames (Job *job)
+{
+  const RsProfile *profile = job->profile;
+  RsExtents frames = { 0 };
+
+  for (RsFrameIndex frame = 0; frame < profile->frames.rows.length; frame++)
+    if (needs_name (profile, frame))
+      rs_extents_add (&frames, profile->funcs.lib[profile->frames.func[frame]], 0, frame);
+  rs_extents_sort (&frames);
+  for (gsize first = 0, end; first < frames.length && !g_cancellable_is_cancelled (job->cancellable);
+       first = end)
+    {
+      end = rs_extents_find_before (&frames, frames.items[first].start) + 1 - frames.items;
+      name_library (job, &frames.items[first], end - first);
+    }
+  rs_extents_clear (&frames);
 }
 
 static void
@@ -230,13 +253,16 @@ rs_profile_symbolicate (const RsProfile *profile, const RsSymbolOptions *options
   g_autoptr (RsModuleCache) cache = rs_module_cache_new ();
   g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (profile);
   g_autoptr (RsNamer) namer = rs_namer_new (builder);
-  g_autoptr (GHashTable) modules = g_hash_table_new (NULL, NULL);
   g_autoptr (GArray) outer_frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
   g_autofree Expansion *expansions = g_new0 (Expansion, profile->frames.rows.length);
-  Job job = {
-    profile,     options != NULL ? options->folders : NULL, NULL, cache, builder, namer, modules, expansions,
-    outer_frames
-  };
+  Job job = { .profile = profile,
+              .folders = options != NULL ? options->folders : NULL,
+              .cache = cache,
+              .builder = builder,
+              .namer = namer,
+              .cancellable = cancellable,
+              .expansions = expansions,
+              .outer_frames = outer_frames };
 
   if (options != NULL && options->download)
     {
@@ -246,10 +272,7 @@ rs_profile_symbolicate (const RsProfile *profile, const RsSymbolOptions *options
     }
   rs_module_cache_set_folders (cache, job.folders);
   rs_table_unshare (&rs_builder_peek (builder)->frames.rows, &rs_frame_layout);
-  for (RsFrameIndex frame = 0;
-       frame < profile->frames.rows.length && !g_cancellable_is_cancelled (cancellable); frame++)
-    if (needs_name (profile, frame))
-      name_frame (&job, frame);
+  name_frames (&job);
 
   if (g_cancellable_set_error_if_cancelled (cancellable, error))
     return NULL;

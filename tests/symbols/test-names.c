@@ -122,6 +122,19 @@ test_build (Fixture *fixture, gconstpointer data)
 }
 
 static void
+test_private_functions (Fixture *fixture, gconstpointer compiler)
+{
+  g_autofree char *build = g_strconcat (compiler, " -O2 -g -shared -fPIC $SRC/private.cpp -o lib.so", NULL);
+  g_autofree char *name = NULL;
+
+  rs_fixture_run (build);
+  name = name_place (fixture, "place_in_lambda");
+  g_assert_cmpstr (name, ==,
+                   "place_in_lambda:32;outer::(anonymous namespace)::Task::run:24;"
+                   "outer::(anonymous namespace)::Task::run::{lambda}::operator():24");
+}
+
+static void
 test_stripped (Fixture *fixture, gconstpointer data)
 {
   g_autofree char *host = NULL, *neighbour = NULL, *earlier = NULL;
@@ -396,6 +409,8 @@ main (int argc, char **argv)
 
       g_test_add (path, Fixture, &builds[i], set_up, test_build, tear_down);
     }
+  g_test_add ("/names/private/plain", Fixture, "g++", set_up, test_private_functions, tear_down);
+  g_test_add ("/names/private/lto", Fixture, "g++ -flto", set_up, test_private_functions, tear_down);
   g_test_add ("/names/stripped", Fixture, NULL, set_up, test_stripped, tear_down);
   g_test_add ("/names/plt", Fixture, NULL, set_up, test_plt, tear_down);
   g_test_add ("/names/own-process", Fixture, NULL, set_up, test_own_process, tear_down);

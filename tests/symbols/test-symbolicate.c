@@ -2,6 +2,7 @@
 #include "rs-test-profiles.h"
 #include "symbols/rs-build-id.h"
 #include "symbols/rs-download.h"
+#include "symbols/rs-dwarf.h"
 #include "symbols/rs-symbolicate.h"
 
 #define BUILD_ID "00112233445566778899aabbccddeeff01234567"
@@ -122,6 +123,47 @@ test_download (void)
   g_unsetenv ("DEBUGINFOD_URLS");
 }
 
+/* So many are shared out among threads. */
+static void
+test_many_addresses (void)
+{
+  g_autoptr (RsModuleCache) cache = rs_module_cache_new ();
+  g_autoptr (RsModuleCache) other_cache = rs_module_cache_new ();
+  RsModule *module = rs_module_cache_open (cache, "/proc/self/exe");
+  RsDwarf *prefetched = rs_module_get_dwarf (module);
+  RsDwarf *plain = rs_module_get_dwarf (rs_module_cache_open (other_cache, "/proc/self/exe"));
+  const Elf64_Shdr *text = rs_elf_find_section (rs_module_get_elf (module), ".text");
+  guint64 addresses[2000];
+  guint n_lines = 0;
+
+  if (plain == NULL)
+    {
+      g_test_skip ("This test was built without debug data");
+      return;
+    }
+  for (gsize i = 0; i < G_N_ELEMENTS (addresses); i++)
+    addresses[i] = text->sh_addr + text->sh_size * i / G_N_ELEMENTS (addresses);
+  rs_dwarf_prefetch (prefetched, addresses, G_N_ELEMENTS (addresses), NULL);
+  for (gsize i = 0; i < G_N_ELEMENTS (addresses); i++)
+    {
+      g_autoptr (GArray) ours = g_array_new (FALSE, FALSE, sizeof (RsSourceFrame));
+      g_autoptr (GArray) expected = g_array_copy (ours);
+
+      rs_dwarf_describe (prefetched, addresses[i], ours);
+      rs_dwarf_describe (plain, addresses[i], expected);
+      g_assert_cmpuint (ours->len, ==, expected->len);
+      for (guint depth = 0; depth < ours->len; depth++)
+        {
+          const RsSourceFrame *frame = &g_array_index (ours, RsSourceFrame, depth);
+
+          g_assert_cmpstr (frame->symbol, ==, g_array_index (expected, RsSourceFrame, depth).symbol);
+          g_assert_cmpuint (frame->line, ==, g_array_index (expected, RsSourceFrame, depth).line);
+          n_lines += frame->line > 0;
+        }
+    }
+  g_assert_cmpuint (n_lines, >, 100);
+}
+
 static void
 test_cancel (void)
 {
@@ -144,6 +186,7 @@ main (int argc, char **argv)
   g_test_add_func ("/symbolicate/matching", test_matching);
   g_test_add_func ("/symbolicate/folders", test_folders);
   g_test_add_func ("/symbolicate/download", test_download);
+  g_test_add_func ("/symbolicate/many-addresses", test_many_addresses);
   g_test_add_func ("/symbolicate/cancel", test_cancel);
   return g_test_run ();
 }
