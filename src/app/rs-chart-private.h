@@ -18,7 +18,8 @@ typedef struct
 {
   GtkAdjustment *hadjustment, *vadjustment;
   double content_height;
-  double wanted_top, wanted_height; /* To scroll to once there is a size. */
+  double wanted_top, wanted_height; /* What was last scrolled to. */
+  gboolean owes_scroll;             /* It had no size then. */
 
   /* The painting, and what it was made for. */
   GskRenderNode *painting;

@@ -203,11 +203,9 @@ rs_chart_scroll_to (gpointer chart, double top, double height)
 
   priv->wanted_top = top;
   priv->wanted_height = height;
-  if (priv->vadjustment != NULL && gtk_adjustment_get_page_size (priv->vadjustment) > 0)
-    {
-      priv->wanted_height = 0;
-      gtk_adjustment_clamp_page (priv->vadjustment, top, top + height);
-    }
+  priv->owes_scroll = priv->vadjustment == NULL || gtk_adjustment_get_page_size (priv->vadjustment) <= 0;
+  if (!priv->owes_scroll)
+    gtk_adjustment_clamp_page (priv->vadjustment, top, top + height);
 }
 
 void
@@ -220,13 +218,17 @@ static void
 rs_chart_size_allocate (GtkWidget *widget, int width, int height, int baseline)
 {
   RsChartPrivate *priv = rs_chart_get_private (RS_CHART (widget));
+  double wanted_y = priv->wanted_top - rs_chart_get_scroll (widget);
 
+  /* A pane that opens below must not cover the box that it is about. */
+  if (height < priv->height && wanted_y >= 0 && wanted_y + priv->wanted_height <= priv->height)
+    priv->owes_scroll = TRUE;
   if (width != priv->width || height != priv->height)
     priv->painted = FALSE;
   priv->width = width;
   priv->height = height;
   configure_adjustment (RS_CHART (widget));
-  if (priv->wanted_height > 0)
+  if (priv->owes_scroll)
     rs_chart_scroll_to (widget, priv->wanted_top, priv->wanted_height);
 
   for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;

@@ -17,7 +17,6 @@ struct _RsMarkerChart
 
   const RsMarkerRows *rows; /* NULL at first. */
   gboolean highlights;
-  int height;
   RsPlacedMarker selected;
   GArray *arrow_ends; /* RsPlacedMarker, in pairs. */
 };

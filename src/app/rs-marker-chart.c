@@ -268,20 +268,6 @@ rs_marker_chart_locate (RsMarkerChart *self, RsMarkerRef marker, graphene_rect_t
   return placed.row != RS_NONE;
 }
 
-/* The chain opens below when a marker is selected, and must not cover it. */
-static void
-rs_marker_chart_size_allocate (GtkWidget *widget, int width, int height, int baseline)
-{
-  RsMarkerChart *self = RS_MARKER_CHART (widget);
-  double top = (double) self->selected.row * RS_ROW_HEIGHT, scroll = rs_chart_get_scroll (self);
-  gboolean was_in_view = self->selected.row != RS_NONE && top >= scroll && top < scroll + self->height;
-
-  GTK_WIDGET_CLASS (rs_marker_chart_parent_class)->size_allocate (widget, width, height, baseline);
-  if (was_in_view && height < self->height)
-    rs_chart_scroll_to (self, top, RS_ROW_HEIGHT);
-  self->height = height;
-}
-
 static void
 rs_marker_chart_finalize (GObject *object)
 {
@@ -295,7 +281,7 @@ rs_marker_chart_class_init (RsMarkerChartClass *klass)
   RsChartClass *chart_class = RS_CHART_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->finalize = rs_marker_chart_finalize;
-  GTK_WIDGET_CLASS (klass)->size_allocate = rs_marker_chart_size_allocate;
+
   chart_class->has_time_axis = TRUE;
   chart_class->paint = rs_marker_chart_paint;
   chart_class->paint_overlay = rs_marker_chart_paint_overlay;

@@ -54,6 +54,8 @@ update_crumbs (RsNavigationBar *self)
                                  format_length (ranges[depth - 1]).text);
       else if (profile->meta.flags & RS_PROFILE_UNTIMED)
         label = g_strdup (_ ("Whole file"));
+      else if (profile->n_threads == 0)
+        label = g_strdup (_ ("Whole run"));
       else
         label = g_strdup_printf (_ ("Whole run, %s"), format_length (rs_profile_get_range (profile)).text);
       gtk_button_set_label (GTK_BUTTON (self->crumb[i]), label);

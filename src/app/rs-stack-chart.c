@@ -3,10 +3,13 @@
 #include <glib/gi18n.h>
 
 #include "app/rs-stack-navigation.h"
+#include "model/rs-thread-load.h"
 #include "model/rs-tree-walk.h"
 
 #define PICK_TOLERANCE 4
 #define LANE_GAP 6
+/* A later thread is opened at only if it ran this many times as long. */
+#define BUSIER_FACTOR 4
 
 G_DEFINE_FINAL_TYPE (RsStackChart, rs_stack_chart, RS_TYPE_CHART)
 
@@ -66,12 +69,21 @@ carry_cursor (RsStackChart *self, const RsChartContent *before)
                 == rs_document_get_selection (rs_view_get_document (self)).func;
 }
 
+/* One thread opens below its start-up frames, and several at the busiest: the first often only waits. */
 static void
-skip_startup_frames (RsStackChart *self)
+scroll_to_work (RsStackChart *self)
 {
-  guint32 n_frames = rs_call_tree_count_startup_frames (rs_document_get_tree (rs_view_get_document (self)));
+  const RsStackLanes *lanes = self->content->lanes;
+  const double *loads = rs_profile_get_thread_loads (self->content->basis.paths->profile);
+  guint32 n_lanes = rs_stack_lanes_get_length (lanes), busiest = 0, n_skipped = 0;
 
-  rs_chart_scroll_to (self, (double) n_frames * RS_BOX_HEIGHT, G_MAXINT);
+  for (guint32 lane = 1; lane < n_lanes; lane++)
+    if (loads[rs_stack_lanes_get_lane (lanes, lane).thread]
+        > BUSIER_FACTOR * loads[rs_stack_lanes_get_lane (lanes, busiest).thread])
+      busiest = lane;
+  if (n_lanes == 1 && !rs_stack_lanes_get_lane (lanes, 0).traced)
+    n_skipped = rs_call_tree_count_startup_frames (rs_document_get_tree (rs_view_get_document (self)));
+  rs_chart_scroll_to (self, self->content->tops[busiest] + (double) n_skipped * RS_BOX_HEIGHT, G_MAXINT);
 }
 
 static void
@@ -85,8 +97,8 @@ content_finish (gpointer view, gpointer data)
   self->has_cursor = had_cursor && carry_cursor (self, before);
   g_clear_pointer (&before, content_free);
   rs_chart_set_content_height (self, content->tops[n_lanes]);
-  if (is_first && n_lanes == 1 && !rs_stack_lanes_get_lane (content->lanes, 0).traced)
-    skip_startup_frames (self);
+  if (is_first)
+    scroll_to_work (self);
   rs_view_set_empty (self, n_lanes == 0 ? _ ("No Stacks") : NULL);
   if (!self->has_cursor)
     follow_selection (self, !had_cursor);

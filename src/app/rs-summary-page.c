@@ -5,6 +5,7 @@
 
 #include "app/rs-proof.h"
 #include "app/rs-worker.h"
+#include "model/rs-comparison.h"
 
 #define N_FUNCTIONS 6
 #define BAR_WIDTH 72
@@ -36,6 +37,12 @@ struct _RsSummaryPage
 };
 
 G_DEFINE_FINAL_TYPE (RsSummaryPage, rs_summary_page, RS_TYPE_VIEW)
+
+gboolean
+rs_summary_page_applies (const RsProfile *profile)
+{
+  return rs_profile_get_comparison (profile) == NULL;
+}
 
 static void
 run_job (gpointer data)

@@ -254,6 +254,18 @@ take_wanted_scroll (RsTableView *self, int page_height)
   return scroll;
 }
 
+/* A pane that opens below must not cover the row that it is about. */
+static void
+keep_selection_in_view (RsTableView *self, int page_height)
+{
+  double old_height = gtk_adjustment_get_page_size (self->adjustments[GTK_ORIENTATION_VERTICAL]);
+  double y =
+      (double) self->selected * RS_ROW_HEIGHT - rs_table_view_get_scroll (self, GTK_ORIENTATION_VERTICAL);
+
+  if (page_height < old_height && self->selected != RS_NONE && y >= 0 && y < old_height)
+    self->revealed = self->selected;
+}
+
 static void
 place_header (RsTableView *self, int content_width)
 {
@@ -271,6 +283,7 @@ rs_table_view_size_allocate (GtkWidget *widget, int width, int height, int basel
   int content_width;
   Visible visible;
 
+  keep_selection_in_view (self, page_height);
   configure (self, GTK_ORIENTATION_VERTICAL, take_wanted_scroll (self, page_height),
              (double) self->n_rows * RS_ROW_HEIGHT, page_height);
   visible = bind_rows (self, page_height);

@@ -2,6 +2,8 @@
 
 #include <glib/gi18n.h>
 
+#include "model/rs-comparison.h"
+
 #define NO_KEY G_MAXUINT64
 
 typedef enum
@@ -334,7 +336,7 @@ char *
 rs_track_dup_caption (const RsTrack *track, const RsProfile *profile)
 {
   const RsProcess *process = track->process != RS_NONE ? profile->processes[track->process] : NULL;
-  const char *process_name;
+  g_autofree char *process_name = NULL;
 
   if (track->kind == RS_TRACK_POOL)
     return g_strdup_printf (process != NULL ? ngettext ("%u thread", "%u threads", track->rows->len)
@@ -343,7 +345,7 @@ rs_track_dup_caption (const RsTrack *track, const RsProfile *profile)
   if (process == NULL)
     return g_strdup ("");
 
-  process_name = rs_profile_get_string (profile, process->name ?: process->type);
+  process_name = rs_profile_dup_process_title (profile, track->process);
   if (track->kind == RS_TRACK_THREAD && !track->leads)
     return g_strdup (rs_profile_get_string (profile, profile->threads[track->thread]->tid));
   if (*process_name == '\0' || g_str_equal (process_name, track->name))

@@ -6,6 +6,7 @@
 
 #include "app/rs-gaps.h"
 #include "app/rs-marker-look.h"
+#include "model/rs-comparison.h"
 #include "model/rs-marker-text.h"
 #include "model/rs-recorded-names.h"
 #include "model/rs-waits.h"
@@ -98,13 +99,13 @@ rs_track_chart_snap (RsChart *chart, gint64 time_ns, double y)
 /* ---- Tooltips ---- */
 
 static void
-describe_process (const Spot *spot, const RsProcess *process)
+describe_process (const Spot *spot, RsProcessIndex index)
 {
   const RsProfile *profile = spot->profile;
+  const RsProcess *process = profile->processes[index];
+  g_autofree char *title = rs_profile_dup_process_title (profile, index);
 
-  rs_tip_add_printf (spot->tip, _ ("Process"), "%s %s",
-                     rs_profile_get_string (profile, process->name ?: process->type),
-                     rs_profile_get_string (profile, process->pid));
+  rs_tip_add_printf (spot->tip, _ ("Process"), "%s %s", title, rs_profile_get_string (profile, process->pid));
   rs_tip_add_row (spot->tip, _ ("Command"), rs_profile_get_string (profile, process->command_line));
   if (process->exit_signal != 0)
     rs_tip_add_row (spot->tip, _ ("Ended by"), g_strsignal (process->exit_signal));
@@ -133,7 +134,7 @@ describe_name (const Spot *spot)
     rs_tip_add_row (spot->tip, NULL,
                     rs_profile_translate (profile, profile->counters[track->index]->description));
   if (track->process != RS_NONE)
-    describe_process (spot, profile->processes[track->process]);
+    describe_process (spot, track->process);
 }
 
 static void

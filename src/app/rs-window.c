@@ -128,7 +128,9 @@ rs_window_update (RsWindow *self)
       g_strconcat (self->is_unsaved && !is_recording ? "• " : "", self->title ?: _ ("Ringside"), NULL);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
-  gtk_widget_set_visible (GTK_WIDGET (self->title_label), self->workspace != NULL);
+  /* The buffer's fill takes the title's place. */
+  gtk_widget_set_visible (GTK_WIDGET (self->title_label),
+                          self->workspace != NULL && !(is_recording && self->plan->keeps_last));
   gtk_widget_set_visible (self->file_buttons, !is_recording);
   gtk_widget_set_visible (self->recording_buttons, is_recording);
   gtk_widget_set_visible (self->run_again, self->plan != NULL && self->workspace != NULL);
@@ -314,6 +316,9 @@ rs_window_show (GtkWidget *widget)
       && gtk_stack_get_visible_child (self->stack) != GTK_WIDGET (self->error_page))
     show_start_page (self);
   GTK_WIDGET_CLASS (rs_window_parent_class)->show (widget);
+  /* Not before: Weston answers that with a size of nothing, and disconnects when GTK takes another. */
+  if (g_settings_get_boolean (rs_settings_get (), "maximized"))
+    gtk_window_maximize (GTK_WINDOW (self));
 }
 
 static gboolean
@@ -327,19 +332,6 @@ rs_window_close_request (GtkWindow *window)
   rs_settings_set ("window-size", g_variant_new ("(ii)", width, height));
   rs_settings_set ("maximized", g_variant_new_boolean (gtk_window_is_maximized (window)));
   return GTK_WINDOW_CLASS (rs_window_parent_class)->close_request (window);
-}
-
-/* Not earlier, as construction sets "maximized" back to its default. */
-static void
-rs_window_constructed (GObject *object)
-{
-  int width, height;
-
-  G_OBJECT_CLASS (rs_window_parent_class)->constructed (object);
-  g_settings_get (rs_settings_get (), "window-size", "(ii)", &width, &height);
-  gtk_window_set_default_size (GTK_WINDOW (object), width, height);
-  if (g_settings_get_boolean (rs_settings_get (), "maximized"))
-    gtk_window_maximize (GTK_WINDOW (object));
 }
 
 static void
@@ -359,7 +351,6 @@ rs_window_class_init (RsWindowClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
-  G_OBJECT_CLASS (klass)->constructed = rs_window_constructed;
   G_OBJECT_CLASS (klass)->dispose = rs_window_dispose;
   widget_class->show = rs_window_show;
   widget_class->unmap = rs_window_unmap;
@@ -409,6 +400,7 @@ rs_window_init (RsWindow *self)
     { "information", on_information },
     { "shortcuts", on_shortcuts },
   };
+  int width, height;
 
   gtk_widget_init_template (GTK_WIDGET (self));
   gtk_menu_button_set_create_popup_func (self->menu_button, create_main_menu, NULL, NULL);
@@ -419,5 +411,7 @@ rs_window_init (RsWindow *self)
   rs_window_add_compare_actions (self);
   add_controllers (self);
 
+  g_settings_get (rs_settings_get (), "window-size", "(ii)", &width, &height);
+  gtk_window_set_default_size (GTK_WINDOW (self), width, height);
   rs_window_update (self);
 }

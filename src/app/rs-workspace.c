@@ -212,6 +212,7 @@ fit_timeline (RsWorkspace *self)
   int limit =
       self->timeline_limit ?: MAX (gtk_widget_get_height (GTK_WIDGET (self)) * 0.29, 4 * RULER_HEIGHT);
 
+  gtk_widget_set_visible (GTK_WIDGET (self->tracks), needed > RULER_HEIGHT);
   self->fitted_height = MIN (needed, limit);
   gtk_paned_set_position (self->timeline_paned, self->fitted_height);
 }

@@ -340,12 +340,23 @@ test_details (void)
 static void
 test_no_source (void)
 {
-  RsView *page;
-
-  page = open_page (make_source_profile ("work.c", 0), "tree");
+  RsView *page = open_page (make_source_profile ("work.c", 0), "tree");
   rs_test_press (page, "End shift+c");
   rs_test_press (page, "End Return");
   g_assert_nonnull (rs_test_find_label (get_window (page), "No Source Lines"));
+  rs_test_window_close (get_window (page));
+}
+
+static void
+test_source_leaves_the_row_in_view (void)
+{
+  RsView *page = open_page (make_long_list (FALSE), "tree");
+  RsTableView *table = find_table (page, "Call tree");
+  guint row = rs_table_view_get_page_rows (table) - 1;
+
+  click_row (table, row, 1, 2);
+  rs_test_await (rs_table_view_get_page_rows (table) < row);
+  g_assert_cmpuint (row - rs_table_view_get_top_row (table), <, rs_table_view_get_page_rows (table));
   rs_test_window_close (get_window (page));
 }
 
@@ -401,6 +412,7 @@ main (int argc, char **argv)
   g_test_add_func ("/functions/sort-and-walk", test_functions);
   g_test_add_data_func ("/functions/growth-keeps-the-place", "functions", test_growth_keeps_the_place);
   g_test_add_func ("/details/range-and-node", test_details);
+  g_test_add_func ("/source/leaves-the-row-in-view", test_source_leaves_the_row_in_view);
   g_test_add_func ("/source/none", test_no_source);
   g_test_add_func ("/source/find-and-step", test_source);
   return g_test_run ();

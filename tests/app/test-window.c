@@ -3,7 +3,6 @@
 
 #include "app/rs-empty-page.h"
 #include "app/rs-pages.h"
-#include "app/rs-settings.h"
 #include "app/rs-tip-layer.h"
 #include "app/rs-track-chart.h"
 #include "app/rs-track-list.h"
@@ -305,17 +304,6 @@ test_every_layout (void)
 }
 
 static void
-test_maximized_is_remembered (void)
-{
-  RsWindow *window;
-
-  rs_settings_set ("maximized", g_variant_new_boolean (TRUE));
-  window = rs_window_new (GTK_APPLICATION (g_application_get_default ()));
-  g_assert_true (gtk_window_is_maximized (GTK_WINDOW (window)));
-  rs_test_window_close (window);
-}
-
-static void
 test_closing_frees_the_document (void)
 {
   g_autoptr (RsProfile) profile = generate (3);
@@ -364,7 +352,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/tooltip", test_tooltip);
   g_test_add_func ("/window/tracks", test_tracks);
   g_test_add_func ("/window/every-layout", test_every_layout);
-  g_test_add_func ("/window/maximized-is-remembered", test_maximized_is_remembered);
+
   g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
   g_test_add_func ("/window/closing-with-the-track-chooser-open", test_closing_with_the_track_chooser_open);
   return g_test_run ();
