@@ -6,6 +6,8 @@
 /* Flushing this often keeps a flood of events within the processor's cache. */
 #define WORDS_PER_FLUSH (1 << 18)
 #define STACKS_PER_GENERATION (1 << 18)
+/* Each holds on to its names, which a flight recording would otherwise forget. */
+#define FLIGHT_STACKS_PER_GENERATION (1 << 14)
 #define CLOCK_READINGS 3
 
 /* Of a few readings, the one that was least interrupted. */
@@ -119,7 +121,11 @@ rs_events_end_pass (RsEvents *self)
 void
 rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack)
 {
-  if (g_hash_table_size (self->stacks[0]) >= STACKS_PER_GENERATION)
+  const RsRecordOptions *options = self->collector->options;
+  gboolean is_flight = options->keep_ns > 0 || options->keep_bytes > 0;
+
+  if (g_hash_table_size (self->stacks[0])
+      >= (is_flight ? FLIGHT_STACKS_PER_GENERATION : STACKS_PER_GENERATION))
     {
       g_hash_table_unref (self->stacks[1]);
       self->stacks[1] = self->stacks[0];
