@@ -1,15 +1,13 @@
 """The stack views in the real window, on the shapes that are hardest for them."""
 from collections.abc import Iterable
 
-from bench_viewer import drive, frames, generate, timed
+from bench_viewer import drive, frames, generate, slowest_query
 from harness import Context, Row, main
 
-QUERY_MS = 200  # For up to 10 M events.
-TRACED = "100 M traced calls"
 SHAPES = {
     "100,000 functions, 10 M samples": ["--functions=100000", "--stacks=300000", "--depth=60", "--samples=10000000"],
     "stacks 10,000 deep": ["--functions=1000", "--stacks=300000", "--depth=10000", "--samples=1000000"],
-    TRACED: ["--samples=0", "--spans=100000000"],
+    "100 M traced calls": ["--samples=0", "--spans=100000000"],
 }
 
 
@@ -19,9 +17,7 @@ def measure(context: Context) -> Iterable[Row]:
         figures = drive(context, "charts", path)
         yield frames(f"Pan, zoom and hover in the flame graph, p99 frame, {subject}", figures, "flame")
         yield frames(f"Pan, zoom and hover in the stack chart, p99 frame, {subject}", figures, "stacks")
-        slowest = max(["range", "inversion", "transform", "search", "sort"], key=lambda name: figures[name])
-        row = timed(f"Slowest query until painted, {subject}", figures[slowest], QUERY_MS, f" ({slowest})")
-        yield row if subject != TRACED else Row(row.measure, row.ours)
+        yield slowest_query(figures, subject)
 
 
 if __name__ == "__main__":

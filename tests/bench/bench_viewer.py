@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import Argv, Context, Row, main
 
 FRAME_MS = 16
+QUERY_MS = 200
 CHARTS = {"timeline": "timeline", "flame": "flame graph", "stacks": "stack chart", "markers": "marker chart"}
 QUERIES = ["range", "inversion", "transform", "search", "sort"]
 BUSY_PROGRAM = "import json\nwhile True: json.loads(json.dumps([{'n': n} for n in range(1000)]))"
@@ -40,6 +41,11 @@ def frames(measure: str, figures: dict[str, float], name: str) -> Row:
     return timed(measure, figures[f"{name} p99"], FRAME_MS, f" (median {figures[f'{name} p50']:.1f})")
 
 
+def slowest_query(figures: dict[str, float], subject: str) -> Row:
+    slowest = max(QUERIES, key=lambda name: figures[name])
+    return timed(f"Slowest query until painted, {subject}", figures[slowest], QUERY_MS, f" ({slowest})")
+
+
 def chart_rows(context: Context, path: Path, subject: str, query_ms: int) -> Iterable[Row]:
     figures = drive(context, "charts", path)
     for name, title in CHARTS.items():
@@ -58,7 +64,13 @@ def measure(context: Context) -> Iterable[Row]:
         yield from chart_rows(context, large, "large profile", 50)
 
     huge = generate(context, "huge.ringside", "--samples=10000000", "--markers=10000000", "--threads=1000")
-    yield from chart_rows(context, huge, "10 M samples, 10 M markers, 1,000 threads", 200)
+    yield from chart_rows(context, huge, "10 M samples, 10 M markers, 1,000 threads", QUERY_MS)
+
+    crowd = generate(context, "crowd.ringside", "--samples=5000000", "--markers=1000000", "--threads=5000")
+    figures = drive(context, "charts", crowd)
+    slowest = max(CHARTS, key=lambda name: figures[f"{name} p99"])
+    yield frames("Pan, zoom and hover in the slowest chart, p99 frame, 5,000 threads", figures, slowest)
+    yield slowest_query(figures, "5,000 threads")
 
     live = drive(context, "live", "--", sys.executable, "-c", BUSY_PROGRAM)
     yield Row("Live view, share of a core", f"{live['core']:.1f}%", target="10%", met=live["core"] <= 10)
