@@ -4,8 +4,9 @@
 
 #define HUGE_PAGE ((gsize) 2 << 20)
 #define SMALL_PAGE 4096
-/* A block is this much longer than asked, so that a new tail begins ahead of the writer. */
-#define HEAD_START (HUGE_PAGE / 4)
+/* A block of this size is made of whole huge pages. For a smaller one that would waste too much. */
+#define HUGE_BLOCK (8 * HUGE_PAGE)
+#define SMALL_STEP ((gsize) 32 << 10)
 
 /* The part of a block that has no pages yet. */
 typedef struct
@@ -15,25 +16,28 @@ typedef struct
 } Tail;
 
 static GMutex lock; /* For all of these. */
-static GCond page_done;
+static GCond piece_done;
 static GQueue tails; /* Newest first. */
 static gconstpointer busy_block;
 static gboolean has_helper;
 
-/* The kernel aligns a mapping of whole huge pages, so they stay whole when it moves. */
+/* A block is a little longer than asked, so that a new tail begins ahead of the writer. The kernel aligns a
+ * mapping of whole huge pages, so they stay whole when it moves. */
 static gsize
 round_up (gsize size)
 {
-  return (size + HEAD_START + HUGE_PAGE - 1) & ~(HUGE_PAGE - 1);
+  gsize step = size < HUGE_BLOCK ? SMALL_STEP : HUGE_PAGE;
+
+  return (size + size / 32 + step - 1) & ~(step - 1);
 }
 
 /* Adding 0 atomically loses nothing that the writer stores meanwhile. MADV_POPULATE_WRITE would lock all of
  * the address space, and so hold up the growth of other blocks. */
 static void
-touch (char *huge_page)
+touch (char *start, gsize size)
 {
-  for (gsize i = 0; i < HUGE_PAGE; i += SMALL_PAGE)
-    g_atomic_int_add ((int *) (huge_page + i), 0);
+  for (gsize i = 0; i < size; i += SMALL_PAGE)
+    g_atomic_int_add ((int *) (start + i), 0);
 }
 
 /* It works from the end of a tail, so that it meets the writer only once. */
@@ -43,16 +47,17 @@ supply_pages (gpointer unused)
   g_mutex_lock (&lock);
   for (Tail *tail; (tail = g_queue_peek_head (&tails)) != NULL;)
     {
-      char *page = tail->block + (tail->end -= HUGE_PAGE);
+      gsize size = MIN (tail->end - tail->start, HUGE_PAGE);
+      char *start = tail->block + (tail->end -= size);
 
       busy_block = tail->block;
       if (tail->end == tail->start)
         g_free (g_queue_pop_head (&tails));
       g_mutex_unlock (&lock);
-      touch (page);
+      touch (start, size);
       g_mutex_lock (&lock);
       busy_block = NULL;
-      g_cond_broadcast (&page_done);
+      g_cond_broadcast (&piece_done);
     }
   has_helper = FALSE;
   g_mutex_unlock (&lock);
@@ -88,7 +93,7 @@ drop_tail (gconstpointer block)
         break;
       }
   while (busy_block == block)
-    g_cond_wait (&page_done, &lock);
+    g_cond_wait (&piece_done, &lock);
 }
 
 gpointer

@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 /* Smaller blocks are better taken from malloc (). */
-#define RS_PAGES_LEAST_SIZE ((gsize) 2 << 20)
+#define RS_PAGES_LEAST_SIZE ((gsize) 1 << 20)
 
 /* These two return NULL if the system refuses. */
 gpointer rs_pages_new (gsize size);

@@ -114,7 +114,7 @@ choose_capacity (const RsRows *table, const RsTableLayout *layout)
   guint8 *cells = rs_table_get_column (table, &layout->columns[0]);
   gboolean is_cheap = cells_are_private (cells) && buffer_of (cells)->size >= RS_PAGES_LEAST_SIZE;
 
-  return MAX ((guint64) table->capacity + table->capacity / (is_cheap ? 8 : 1), 8);
+  return MAX ((guint64) table->capacity + table->capacity / (is_cheap ? 16 : 1), 8);
 }
 
 gboolean
