@@ -24,7 +24,6 @@ G_BEGIN_DECLS
 /* Of the keys of properties. */
 #define RS_GECKO_META_PREFIX "meta."
 #define RS_GECKO_OVERHEAD_PREFIX "profilerOverhead." /* Then a pid. */
-#define RS_GECKO_SOURCE_PREFIX "source."             /* Then a file's name. */
 
 /* From milliseconds to nanoseconds. */
 #define RS_GECKO_TIME_DECIMALS 6

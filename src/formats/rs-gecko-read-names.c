@@ -3,6 +3,7 @@
 #include <glib/gi18n-lib.h>
 
 #include "formats/rs-gecko-reader.h"
+#include "model/rs-source-file.h"
 
 /* Processed versions. */
 #define FIRST_WITH_PLAIN_NAMES 4
@@ -233,7 +234,7 @@ keep_source_texts (RsGeckoReader *self)
       if (content == RS_EMPTY_STRING)
         continue;
       name = rs_gecko_get_string (self, sources, rs_cell_get (sources, SOURCE_NAME, row, -1));
-      key = g_strconcat (RS_GECKO_SOURCE_PREFIX, rs_profile_get_string (self->profile, name), NULL);
+      key = g_strconcat (RS_SOURCE_PROPERTY_PREFIX, rs_profile_get_string (self->profile, name), NULL);
       rs_import_begin_property (&out);
       rs_json_write_interned (&out, self->profile, content);
       rs_import_end_property (self->builder, key, &out);

@@ -2,6 +2,9 @@
 #include "import-helpers.h"
 #include "model/rs-flows.h"
 
+/* The formatter would break JSON in the middle of words. */
+/* clang-format off */
+
 #define EVENT(phase, name, time) "{'ph':'" phase "','name':'" name "','pid':1,'tid':1,'ts':" #time "},"
 #define BEGIN(name, time) EVENT ("B", name, time)
 #define END(name, time) EVENT ("E", name, time)
@@ -70,11 +73,11 @@ test_slice_args (void)
 static void
 test_threads (void)
 {
-  g_autoptr (RsProfile) profile = load_text (
-      "{'traceEvents':[{'ph':'M','pid':12,'name':'thread_name','args':{'name':'worker'}},"
-      "{'ph':'X','name':'a','pid':1,'ts':0,'dur':1},{'ph':'X','name':'b','pid':1,'tid':12,'ts':0,'dur':2},"
-      "{'ph':'X','name':'c','pid':1,'tid':123,'ts':'0','dur':'3'},{'ph':'X','name':'d','pid':1,'tid':'io','"
-      "ts':0,'dur':4},"
+  g_autoptr (RsProfile) profile = load_text ("{'traceEvents':[{'ph':'M','pid':12,'name':'thread_name',"
+      "'args':{'name':'worker'}},{'ph':'X','name':'a','pid':1,'ts':0,'dur':1},"
+      "{'ph':'X','name':'b','pid':1,'tid':12,'ts':0,'dur':2},"
+      "{'ph':'X','name':'c','pid':1,'tid':123,'ts':'0','dur':'3'},"
+      "{'ph':'X','name':'d','pid':1,'tid':'io','ts':0,'dur':4},"
       "{'ph':'M','pid':1,'name':'process_name','args':{'name':'app'}},{}]}");
 
   assert_stacks (profile, RS_WEIGHT_TRACED, "123;c 3|app;a 1|io;d 4|worker;b 2");
@@ -84,14 +87,13 @@ test_threads (void)
 static void
 test_async_and_flows (void)
 {
-  g_autoptr (RsProfile) profile = load_text (
-      "[{'ph':'b','name':'op','pid':1,'ts':1,'id':7,'args':{'in':1}},{'ph':'b','name':'op','pid':2,'ts':2,'"
-      "id':7},"
-      "{'ph':'e','name':'op','pid':1,'ts':3,'id':7,'args':{'out':[1, "
-      "2]}},{'ph':'e','name':'op','pid':2,'ts':4,'id':7},"
-      "{'ph':'S','name':'far','pid':1,'ts':5,'id':8},{'ph':'F','name':'far','pid':2,'ts':6,'id':8},"
-      "{'ph':'b','name':'own','pid':1,'ts':7,'id2':{'local':9}},{'ph':'e','name':'own','pid':2,'ts':8,'id2':{"
-      "'local':9}},"
+  g_autoptr (RsProfile) profile = load_text ("[{'ph':'b','name':'op','pid':1,'ts':1,'id':7,'args':{'in':1}},"
+      "{'ph':'b','name':'op','pid':2,'ts':2,'id':7},"
+      "{'ph':'e','name':'op','pid':1,'ts':3,'id':7,'args':{'out':[1, 2]}},"
+      "{'ph':'e','name':'op','pid':2,'ts':4,'id':7},{'ph':'S','name':'far','pid':1,'ts':5,'id':8},"
+      "{'ph':'F','name':'far','pid':2,'ts':6,'id':8},"
+      "{'ph':'b','name':'own','pid':1,'ts':7,'id2':{'local':9}},"
+      "{'ph':'e','name':'own','pid':2,'ts':8,'id2':{'local':9}},"
       "{'ph':'s','name':'hop','pid':1,'ts':9,'id':1},{'ph':'f','name':'hop','pid':2,'ts':10,'id':1}]");
 
   assert_markers (profile, 0, "far 5-6|hop 9-9 flow=:1|op 1-3 in=1 out=[1,2]|own 7-10");
@@ -118,16 +120,13 @@ test_counters (void)
 static void
 test_samples (void)
 {
-  g_autoptr (RsProfile) chunks = load_text (
-      "[{'ph':'P','name':'ProfileChunk','pid':1,'tid':9,'id':1,'ts':90,'args':{'data':{'timeDeltas':[30,10],"
-      "'cpuProfile':{'samples':[3,44],'nodes':[" NODE (
-          3, "g", ",'parent':2") "]}}}},"
-                                 "{'ph':'P','name':'ProfileChunk','pid':1,'tid':9,'id':1,'ts':50,'args':{'"
-                                 "data':{'timeDeltas':[5],"
-                                 "'cpuProfile':{'samples':[2],'nodes':[" NODE (1, "(root)", "") "," NODE (
-                                     2, "f", ",'parent':1") "]}}}},"
-                                                            "{'ph':'P','name':'Profile','pid':1,'tid':2,'id':"
-                                                            "1,'ts':0,'args':{'data':{'startTime':0}}}]");
+  g_autoptr (RsProfile) chunks = load_text ("[{'ph':'P','name':'ProfileChunk','pid':1,'tid':9,'id':1,'ts':90,"
+      "'args':{'data':{'timeDeltas':[30,10],"
+      "'cpuProfile':{'samples':[3,44],'nodes':[" NODE (3, "g", ",'parent':2") "]}}}},"
+      "{'ph':'P','name':'ProfileChunk','pid':1,'tid':9,'id':1,'ts':50,"
+      "'args':{'data':{'timeDeltas':[5],"
+      "'cpuProfile':{'samples':[2],'nodes':[" NODE (1, "(root)", "") "," NODE (2, "f", ",'parent':1") "]}}}},"
+      "{'ph':'P','name':'Profile','pid':1,'tid':2,'id':1,'ts':0,'args':{'data':{'startTime':0}}}]");
   g_autoptr (RsProfile) frames =
       load_text ("{'stackFrames':{'2':{'name':'g','parent':'1'},'1':{'name':'f'}},"
                  "'samples':[{'tid':1,'ts':'1','sf':2,'weight':'3'},{'tid':1,'ts':2,'sf':1}]}");
@@ -140,12 +139,9 @@ test_samples (void)
 static void
 test_cpuprofile (void)
 {
-  g_autoptr (RsProfile) profile = load_text (
-      "{'samples':[2,9,3,2],'timeDeltas':[0,20,-5,15],'startTime':100,'endTime':135,'nodes':[" NODE (
-          9, "", "") "," NODE (1, "(root)",
-                               ",'children':[2,3]") "," NODE (2, "f", ",'children':[9]") "," NODE (3,
-                                                                                                   "(idle)",
-                                                                                                   "") "]}");
+  g_autoptr (RsProfile) profile = load_text ("{'samples':[2,9,3,2],'timeDeltas':[0,20,-5,15],'startTime':100,"
+      "'endTime':135,'nodes':[" NODE (9, "", "") "," NODE (1, "(root)", ",'children':[2,3]") "," NODE (2,
+      "f", ",'children':[9]") "," NODE (3, "(idle)", "") "]}");
   g_autoptr (RsProfile) old =
       load_text ("{'head':{'functionName':'(root)','children':[{'functionName':'f','id':2}],"
                  "'id':1},'startTime':1,'samples':[2,2],'timestamps':[1000000,1000007]}");

@@ -7,6 +7,9 @@
 #include "model/rs-scrub.h"
 #include "rs-test-profiles.h"
 
+/* The formatter would break JSON in the middle of words. */
+/* clang-format off */
+
 static RsProfile *
 generate (guint32 seed)
 {
@@ -36,13 +39,12 @@ get_total (const RsProfile *profile, RsThreadIndex thread, RsRange range, RsWeig
 static void
 test_chrome (void)
 {
-  g_autoptr (RsProfile) source = load_text (
-      "[{'ph':'X','name':'a\\'<','pid':1,'ts':1,'dur':9},{'ph':'X','name':'b','pid':1,'ts':1,'dur':9,'args':{"
-      "'n':1}},"
-      "{'ph':'b','name':'op','pid':1,'ts':2,'id':7,'args':{'in':{'a':1}}},{'ph':'e','name':'op','pid':1,'ts':"
-      "3,'id':7},"
-      "{'ph':'i','name':'m','pid':1,'ts':4.5},{'ph':'s','name':'hop','pid':1,'ts':5,'id':1},"
-      "{'ph':'f','name':'hop','pid':1,'ts':6,'id':1},{'ph':'C','name':'c','pid':1,'ts':1,'args':{'value':4}},"
+  g_autoptr (RsProfile) source = load_text ("[{'ph':'X','name':'a\\'<','pid':1,'ts':1,'dur':9},"
+      "{'ph':'X','name':'b','pid':1,'ts':1,'dur':9,'args':{'n':1}},"
+      "{'ph':'b','name':'op','pid':1,'ts':2,'id':7,'args':{'in':{'a':1}}},"
+      "{'ph':'e','name':'op','pid':1,'ts':3,'id':7},{'ph':'i','name':'m','pid':1,'ts':4.5},"
+      "{'ph':'s','name':'hop','pid':1,'ts':5,'id':1},{'ph':'f','name':'hop','pid':1,'ts':6,'id':1},"
+      "{'ph':'C','name':'c','pid':1,'ts':1,'args':{'value':4}},"
       "{'ph':'C','name':'c','pid':1,'ts':2,'args':{'value':1}}]");
   g_autoptr (RsProfile) saved = save_and_load (source, RS_FORMAT_CHROME, RS_WEIGHT_TRACED);
 
@@ -169,11 +171,10 @@ test_cut (void)
 static void
 test_cut_leaves_nothing_else (void)
 {
-  g_autoptr (RsProfile) source = load_text (
-      "[{'ph':'X','name':'early','pid':1,'ts':0,'dur':2},{'ph':'X','name':'other','pid':2,'ts':5,'dur':2},"
-      "{'ph':'i','name':'in','pid':1,'ts':6},{'ph':'i','name':'late','pid':1,'ts':8},"
-      "{'ph':'C','name':'c','pid':1,'ts':1,'args':{'value':4}},{'ph':'C','name':'c','pid':1,'ts':7,'args':{'"
-      "value':5}}]");
+  g_autoptr (RsProfile) source = load_text ("[{'ph':'X','name':'early','pid':1,'ts':0,'dur':2},"
+      "{'ph':'X','name':'other','pid':2,'ts':5,'dur':2},{'ph':'i','name':'in','pid':1,'ts':6},"
+      "{'ph':'i','name':'late','pid':1,'ts':8},{'ph':'C','name':'c','pid':1,'ts':1,'args':{'value':4}},"
+      "{'ph':'C','name':'c','pid':1,'ts':7,'args':{'value':5}}]");
   g_autoptr (RsProfile) cut =
       rs_profile_cut (source, &(RsThreadIndex){ 0 }, 1, (RsRange){ 4000, 8000 }, NULL);
 
@@ -218,12 +219,12 @@ static void
 test_strip (void)
 {
   static const char *const sources[] = {
-    "{'metadata':{'command_line':'app --secret'},'traceEvents':["
-    "{'ph':'X','name':'read /secret/a','pid':1,'ts':0,'dur':2,'args':{'secret':'secret'}},"
-    "{'ph':'i','name':'m','pid':1,'ts':1,'args':{'text':'secret','pin':1234,'data':{'a':'secret'}}},"
-    "{'ph':'s','name':'hop','pid':1,'ts':1,'id':'secret'},"
-    "{'ph':'O','name':'Screenshot','pid':1,'ts':1,'args':{'snapshot':'/9j/"
-    "wAARCAACAAMDASIAAhEBAxEBsecret'}}]}",
+    "{'metadata':{'command_line':'app --secret'},"
+        "'traceEvents':[{'ph':'X','name':'read /secret/a','pid':1,'ts':0,'dur':2,'args':{'secret':'secret'}},"
+        "{'ph':'i','name':'m','pid':1,'ts':1,'args':{'text':'secret','pin':1234,'data':{'a':'secret'}}},"
+        "{'ph':'s','name':'hop','pid':1,'ts':1,'id':'secret'},"
+        "{'ph':'O','name':'Screenshot','pid':1,'ts':1,"
+        "'args':{'snapshot':'/9j/wAARCAACAAMDASIAAhEBAxEBsecret'}}]}",
     "{'nodes':[{'id':1,'callFrame':{'functionName':'f','url':'secret.js'}}],'samples':[1],'timeDeltas':[1]}",
     "# cmdline : perf record secret\napp 7 5.1: 1 cycles: \n\t124c f (/secret/app)\n  secret.c:1\n",
   };

@@ -4,6 +4,9 @@
 #include "import-helpers.h"
 #include "rs-test-profiles.h"
 
+/* The formatter would break JSON in the middle of words. */
+/* clang-format off */
+
 /* Describes rows by what they refer to, as a saved file numbers them afresh. */
 typedef struct
 {
@@ -179,34 +182,22 @@ test_generated (void)
 static void
 test_imported (void)
 {
-  g_autoptr (RsProfile) profile = load_text ("{" META (
-      ",'oscpu':'Linux','extensions':{'schema':{'id':0},'data':[['e']]},'markerSchema':[{'name':'X','display'"
-      ":['marker-table'],"
-      "'tableLabel':'{marker.data.s}','graphs':[{'key':'n','type':'bar','color':'red'}],'data':[{'label':'"
-      "Note','value':'fixed'},"
-      "{'key':'s','format':'flow-id','searchable':true},{'key':'t','format':{'type':'table','columns':[{'"
-      "label':'a'}]}}]}]") ",'pages':[{'url':'a'}],'pausedRanges':[{'startTime':1,'endTime':null}],'threads':"
-                           "[{" NAMES "," TABLE (
-                               "samples", "'stack':0,'time':1,'eventDelay':2",
-                               "[1,2,0.125],[null,3,51.3]") "," MARKERS ("[2,1,0,0,2,{'type':'X','s':1,'t':[["
-                                                                         "1]],'n':0.1}],[2,1,2,1,0,{'type':5,"
-                                                                         "'cause':{'stack':0},'stack':null,'"
-                                                                         "ringside.a':'\\u0001'}],"
-                                                                         "[3,0,1,3],[3,2,0,2],[2,1,2,1,1,{'"
-                                                                         "type':'Network','id':1,'status':'"
-                                                                         "STATUS_START'}],"
-                                                                         "[2,2,6,1,1,{'type':'Network','id':"
-                                                                         "1,'status':'STATUS_STOP','"
-                                                                         "startTime':2}],[2,3,4,1,1,{'type':'"
-                                                                         "Network','id':1,'status':'STATUS_"
-                                                                         "START'}],"
-                                                                         "[3,4,0,0,1,{'type':'"
-                                                                         "CompositorScreenshot','url':0}],[3,"
-                                                                         "5,0,0,1,{'type':'Unknown','flag':"
-                                                                         "true}],"
-                                                                         "[3,5,0,0,1,{'type':'JS "
-                                                                         "allocation','size':8,'className':'"
-                                                                         "Map'}]") "}]}");
+  g_autoptr (RsProfile) profile = load_text ("{" META (",'oscpu':'Linux',"
+      "'extensions':{'schema':{'id':0},'data':[['e']]},"
+      "'markerSchema':[{'name':'X','display':['marker-table'],'tableLabel':'{marker.data.s}',"
+      "'graphs':[{'key':'n','type':'bar','color':'red'}],"
+      "'data':[{'label':'Note','value':'fixed'},{'key':'s','format':'flow-id','searchable':true},"
+      "{'key':'t','format':{'type':'table','columns':[{'label':'a'}]}}]}]")
+      ",'pages':[{'url':'a'}],'pausedRanges':[{'startTime':1,'endTime':null}],"
+      "'threads':[{" NAMES "," TABLE ("samples", "'stack':0,'time':1,'eventDelay':2",
+      "[1,2,0.125],[null,3,51.3]") ","
+      MARKERS ("[2,1,0,0,2,{'type':'X','s':1,'t':[[1]],'n':0.1}],"
+      "[2,1,2,1,0,{'type':5,'cause':{'stack':0},'stack':null,'ringside.a':'\\u0001'}],[3,0,1,3],[3,2,0,2],"
+      "[2,1,2,1,1,{'type':'Network','id':1,'status':'STATUS_START'}],"
+      "[2,2,6,1,1,{'type':'Network','id':1,'status':'STATUS_STOP','startTime':2}],"
+      "[2,3,4,1,1,{'type':'Network','id':1,'status':'STATUS_START'}],"
+      "[3,4,0,0,1,{'type':'CompositorScreenshot','url':0}],[3,5,0,0,1,{'type':'Unknown','flag':true}],"
+      "[3,5,0,0,1,{'type':'JS allocation','size':8,'className':'Map'}]") "}]}");
 
   assert_survives (profile);
 }
@@ -295,10 +286,9 @@ static void
 test_spans_as_samples (void)
 {
   g_autoptr (RsProfile) trace = load_text ("[{'ph':'X','name':'a','tid':1,'ts':0,'dur':9000},"
-                                           "{'ph':'X','name':'b','tid':1,'ts':0,'dur':2000},"
-                                           "{'ph':'X','name':'nothing','tid':1,'ts':3000,'dur':0},"
-                                           "{'ph':'X','name':'b','tid':1,'ts':6000,'dur':3000},"
-                                           "{'ph':'X','name':'c','tid':1,'ts':50000,'dur':1000}]");
+      "{'ph':'X','name':'b','tid':1,'ts':0,'dur':2000},{'ph':'X','name':'nothing','tid':1,'ts':3000,'dur':0},"
+      "{'ph':'X','name':'b','tid':1,'ts':6000,'dur':3000},"
+      "{'ph':'X','name':'c','tid':1,'ts':50000,'dur':1000}]");
   g_autoptr (RsProfile) processed = load_as_others_do (trace, RS_FORMAT_PROCESSED);
   g_autoptr (RsProfile) raw = load_as_others_do (trace, RS_FORMAT_GECKO);
 
@@ -327,8 +317,8 @@ test_spans_as_samples (void)
 static void
 test_overhead (void)
 {
-  g_autoptr (RsProfile) profile = load_text ("{" META (
-      "") ",'threads':[],'processes':[{'meta':{'startTime':1010}," OVERHEAD "," THREADS (SAMPLES ("")) "}]}");
+  g_autoptr (RsProfile) profile = load_text ("{" META ("")
+      ",'threads':[],'processes':[{'meta':{'startTime':1010}," OVERHEAD "," THREADS (SAMPLES ("")) "}]}");
 
   g_assert_cmpstr (
       rs_profile_get_property (profile, "profilerOverhead.1"), ==,
@@ -381,8 +371,8 @@ test_weights (void)
 static void
 test_collections (void)
 {
-  g_autoptr (RsProfile) profile = load_text (RAW (
-      NAMES "," MARKERS ("[2,1,2,1,0,{'type':'GCMajor','timings':{'mmu_20ms':50,'totals':{'mark':2}}}]")));
+  g_autoptr (RsProfile) profile = load_text (RAW (NAMES ","
+      MARKERS ("[2,1,2,1,0,{'type':'GCMajor','timings':{'mmu_20ms':50,'totals':{'mark':2}}}]")));
   g_autoptr (RsProfile) processed = save_and_load (profile, RS_FORMAT_PROCESSED, 0);
   g_autoptr (RsProfile) raw = save_and_load (processed, RS_FORMAT_GECKO, 0);
 

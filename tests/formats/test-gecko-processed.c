@@ -3,6 +3,9 @@
 #include "gecko-texts.h"
 #include "import-helpers.h"
 
+/* The formatter would break JSON in the middle of words. */
+/* clang-format off */
+
 #define PROCESSED(version, members)                                                                          \
   "{'meta':{'version':24,'interval':2,'preprocessedProfileVersion':" version "," CATEGORIES "}," members "}"
 #define LIBS "'libs':[{'name':'x','path':'/x'}]"
@@ -52,10 +55,10 @@ test_version (gconstpointer text)
 static void
 test_version_0 (void)
 {
-  g_autoptr (RsProfile) profile = load_text ("{'meta':{'version':3}," THREADS (
-      "'stringArray':['f (a.js:3)'],'stackTable':{'prefix':[null],'frame':[0]},'frameTable':{'func':[0]},"
-      "'funcTable':{'name':[0],'isJS':[true]},'samples':{'stack':[0],'time':[0]},'markers':{'name':[0],'time'"
-      ":[4],'data':[null]}") "}");
+  g_autoptr (RsProfile) profile = load_text ("{'meta':{'version':3},"
+      THREADS ("'stringArray':['f (a.js:3)'],'stackTable':{'prefix':[null],'frame':[0]},"
+      "'frameTable':{'func':[0]},'funcTable':{'name':[0],'isJS':[true]},'samples':{'stack':[0],'time':[0]},"
+      "'markers':{'name':[0],'time':[4],'data':[null]}") "}");
 
   assert_stacks (profile, RS_WEIGHT_SAMPLES, "T;f 1");
   assert_markers (profile, 0, "f (a.js:3) 4000-4000");
@@ -64,10 +67,10 @@ test_version_0 (void)
 static void
 test_weights (void)
 {
-  g_autoptr (RsProfile) profile = load_text (PROCESSED (
-      "75", LIBS "," TABLES_75 ("[0,1]") "," THREADS (
-                "'samples':{'stack':[1,0],'timeDeltas':[1,2],'weight':[1.5,4],'weightType':'tracing-ms'},"
-                "'jsAllocations':{'time':[1],'stack':[1],'weight':[48],'className':['Array']}")));
+  g_autoptr (RsProfile) profile = load_text (PROCESSED ("75",
+      LIBS "," TABLES_75 ("[0,1]") ","
+      THREADS ("'samples':{'stack':[1,0],'timeDeltas':[1,2],'weight':[1.5,4],'weightType':'tracing-ms'},"
+      "'jsAllocations':{'time':[1],'stack':[1],'weight':[48],'className':['Array']}")));
 
   assert_stacks (profile, RS_WEIGHT_WALL, "T;main 4000|T;main;0x20 1500");
   assert_stacks (profile, RS_WEIGHT_BYTES, "T;main;0x20 48");

@@ -4,6 +4,9 @@
 #include "model/rs-builder.h"
 #include "model/rs-marker.h"
 
+/* The formatter would break JSON in the middle of words. */
+/* clang-format off */
+
 static const char *
 text_of (const RsProfile *profile, RsStringIndex string)
 {
@@ -54,9 +57,9 @@ test_locations (void)
 static void
 test_functions_and_frames (void)
 {
-  g_autoptr (RsProfile) profile = load_text (RAW (
-      "'stringTable':['f (a.js:1)[0]','f (a.js:1)[1]','ion']," FRAMES ("[0],[0,2,1,2,9],[1]") "," STACKS (
-          "[null,0],[null,1],[null,2]") "," SAMPLES ("[0,1],[1,2],[2,3]")));
+  g_autoptr (RsProfile) profile = load_text (RAW ("'stringTable':['f (a.js:1)[0]','f (a.js:1)[1]','ion'],"
+      FRAMES ("[0],[0,2,1,2,9],[1]") "," STACKS ("[null,0],[null,1],[null,2]") ","
+      SAMPLES ("[0,1],[1,2],[2,3]")));
   RsFrame optimised = get_leaf (profile, 1);
 
   g_assert_cmpuint (get_leaf (profile, 0).func, ==, optimised.func);
@@ -84,10 +87,10 @@ assert_addresses (const RsProfile *profile)
 static void
 test_addresses (void)
 {
-  g_autoptr (RsProfile) profile = load_text (
-      "{'libs':[{'start':8192,'end':9000,'name':'other'},{'start':4096,'end':8192,'offset':256,'name':'x','"
-      "codeId':'abcd'}]," META ("") "," THREADS ("'stringTable':['0x1010','leaf']," FRAMES (
-          "[0],[1]") "," STACKS ("[null,0],[0,1]") "," SAMPLES ("[0,1],[1,2]")) "}");
+  g_autoptr (RsProfile) profile = load_text ("{'libs':[{'start':8192,'end':9000,'name':'other'},"
+      "{'start':4096,'end':8192,'offset':256,'name':'x','codeId':'abcd'}]," META ("") ","
+      THREADS ("'stringTable':['0x1010','leaf']," FRAMES ("[0],[1]") "," STACKS ("[null,0],[0,1]") ","
+      SAMPLES ("[0,1],[1,2]")) "}");
   g_autoptr (RsProfile) processed = save_and_load (profile, RS_FORMAT_PROCESSED, 0);
   g_autoptr (RsProfile) raw = save_and_load (profile, RS_FORMAT_GECKO, 0);
 
@@ -99,14 +102,13 @@ test_addresses (void)
 static void
 test_cpu_time (void)
 {
-  g_autoptr (RsProfile) measured =
-      load_text ("{" META (",'configuration':{},'sampleUnits':{'threadCPUDelta':'µs'}") "," THREADS (
-          NAMES "," SAMPLES ("[0,1,90000],[1,4,2500],[0,6,0],[0,9000,0]")) "}");
-  g_autoptr (RsProfile) cycles =
-      load_text ("{" META (",'sampleUnits':{'threadCPUDelta':'variable CPU cycles'}") "," THREADS (
-          NAMES "," SAMPLES ("[0,1,0],[1,2,3000],[0,3,750]")) "}");
-  g_autoptr (RsProfile) idle = load_text (RAW ("'stringTable':['main','wait']," FRAMES (
-      "[0],[1,0]") "," STACKS ("[null,0],[0,1]") "," SAMPLES ("[0,1],[1,2]")));
+  g_autoptr (RsProfile) measured = load_text ("{" META (",'configuration':{},"
+      "'sampleUnits':{'threadCPUDelta':'µs'}") ","
+      THREADS (NAMES "," SAMPLES ("[0,1,90000],[1,4,2500],[0,6,0],[0,9000,0]")) "}");
+  g_autoptr (RsProfile) cycles = load_text ("{" META (",'sampleUnits':{'threadCPUDelta':'variable CPU cycles'}") ","
+      THREADS (NAMES "," SAMPLES ("[0,1,0],[1,2,3000],[0,3,750]")) "}");
+  g_autoptr (RsProfile) idle = load_text (RAW ("'stringTable':['main','wait']," FRAMES ("[0],[1,0]") ","
+      STACKS ("[null,0],[0,1]") "," SAMPLES ("[0,1],[1,2]")));
 
   assert_stacks (measured, RS_WEIGHT_CPU, "T;main 1000|T;main;work 2500");
   assert_stacks (measured, RS_WEIGHT_WALL, "T;main 4000|T;main;work 3000");
@@ -117,9 +119,9 @@ test_cpu_time (void)
 static void
 test_pairing (void)
 {
-  g_autoptr (RsProfile) profile = load_text (RAW (NAMES "," SAMPLES ("[0,1],[0,19]") "," MARKERS (
-      "[2,0,9,3,1,{'type':'X','b':2,'c':2}],[2,3,0,2,1,{'type':'X','a':1,'b':1}],[2,4,null,2],[2,null,5,3],"
-      "[3,0,2,3],[3,12,0,2],[3,7,0,0],[3,7,8,1]")));
+  g_autoptr (RsProfile) profile = load_text (RAW (NAMES "," SAMPLES ("[0,1],[0,19]") ","
+      MARKERS ("[2,0,9,3,1,{'type':'X','b':2,'c':2}],[2,3,0,2,1,{'type':'X','a':1,'b':1}],[2,4,null,2],"
+      "[2,null,5,3],[3,0,2,3],[3,12,0,2],[3,7,0,0],[3,7,8,1]")));
 
   assert_markers (profile, 0,
                   "A 3000-9000 a=1 b=2 c=2|A 4000-5000|B 1000-2000|B 12000-20000|B 7000-7000|B 7000-8000");
@@ -146,14 +148,11 @@ test_network_and_screenshots (void)
 static void
 test_stacks_and_allocations (void)
 {
-  g_autoptr (RsProfile) profile = load_text (RAW (NAMES "," MARKERS ("[2,1,0,0,1,{" BACKTRACE (
-      "1") ",'type':'X'}],[3,1,0,0,1,{'stack':{'depth':3}}],"
-           "[2,2,0,0,1,{'type':'Native allocation','size':64,'memoryAddress':8," BACKTRACE (
-               "1") "}],"
-                    "[2,3,0,0,1,{'type':'Native allocation','size':10,'memoryAddress':16," BACKTRACE (
-                        "0") "}],"
-                             "[2,4,0,0,1,{'type':'Native "
-                             "allocation','size':-64,'memoryAddress':8," BACKTRACE ("0") "}]")));
+  g_autoptr (RsProfile) profile = load_text (RAW (NAMES ","
+      MARKERS ("[2,1,0,0,1,{" BACKTRACE ("1") ",'type':'X'}],[3,1,0,0,1,{'stack':{'depth':3}}],"
+      "[2,2,0,0,1,{'type':'Native allocation','size':64,'memoryAddress':8," BACKTRACE ("1") "}],"
+      "[2,3,0,0,1,{'type':'Native allocation','size':10,'memoryAddress':16," BACKTRACE ("0") "}],"
+      "[2,4,0,0,1,{'type':'Native allocation','size':-64,'memoryAddress':8," BACKTRACE ("0") "}]")));
 
   assert_markers (profile, 0, "A 1000-1000|B 1000-1000 stack={\"depth\":3}");
   g_assert_cmpstr (rs_profile_get_func_name (
@@ -198,15 +197,16 @@ test_subprocesses (gconstpointer text)
 static void
 test_version_3 (void)
 {
-  g_autoptr (RsProfile) profile = load_text (
-      "{'duration':1,'profile':{'meta':{'version':3,'startTime':5},'libs':'[{\\'name\\':\\'/lib/"
-      "x\\',\\'start\\':1,\\'end\\':99}]','threads':["
-      "'{\\'meta\\':{\\'startTime\\':6},\\'threads\\':[{\\'name\\':\\'Content\\',\\'samples\\':{\\'schema\\':"
-      "{\\'time\\':0},\\'data\\':[[1]]}}]}',"
-      "{'name':'T','stringTable':['0x10','A']," FRAMES ("[0,64]") "," STACKS ("[null,0]") "," SAMPLES (
-          "[0,1]") "," TABLE ("markers", "'name':0,'time':1,'data':2",
-                              "[1,1,{'type':'tracing','interval':'start'}],[1,2,{'type':'tracing','interval':"
-                              "'end'}],[1,9,{'startTime':3,'endTime':4}],[1,5]") "}]}}");
+  g_autoptr (RsProfile) profile = load_text ("{'duration':1,"
+      "'profile':{'meta':{'version':3,'startTime':5},"
+      "'libs':'[{\\'name\\':\\'/lib/x\\',\\'start\\':1,\\'end\\':99}]',"
+      "'threads':['{\\'meta\\':{\\'startTime\\':6},"
+      "\\'threads\\':[{\\'name\\':\\'Content\\',"
+      "\\'samples\\':{\\'schema\\':{\\'time\\':0},\\'data\\':[[1]]}}]}',"
+      "{'name':'T','stringTable':['0x10','A']," FRAMES ("[0,64]") "," STACKS ("[null,0]") ","
+      SAMPLES ("[0,1]") "," TABLE ("markers", "'name':0,'time':1,'data':2",
+      "[1,1,{'type':'tracing','interval':'start'}],[1,2,{'type':'tracing','interval':'end'}],"
+      "[1,9,{'startTime':3,'endTime':4}],[1,5]") "}]}}");
 
   g_assert_cmpstr (text_of (profile, profile->threads[1]->name), ==, "GeckoMain");
   g_assert_cmpint (profile->threads[1]->samples.time_ns[0], ==, 2 * RS_NS_PER_MS);
@@ -268,10 +268,9 @@ main (int argc, char **argv)
   g_test_add_func ("/gecko/raw/network-and-screenshots", test_network_and_screenshots);
   g_test_add_func ("/gecko/raw/stacks-and-allocations", test_stacks_and_allocations);
   g_test_add_data_func ("/gecko/raw/children/usual-order",
-                        "{'libs':[]," META (",'oscpu':'Linux'") ",'pages':[{'url':'a'}]," PARENT
-                                                                ",'processes':[{'libs':[]," CHILD_META
-                                                                "," CHILD_DETAILS "," CHILD_THREADS "}]}",
-                        test_subprocesses);
+      "{'libs':[]," META (",'oscpu':'Linux'") ",'pages':[{'url':'a'}],"
+      PARENT ",'processes':[{'libs':[]," CHILD_META "," CHILD_DETAILS "," CHILD_THREADS "}]}",
+      test_subprocesses);
   g_test_add_data_func ("/gecko/raw/children/reverse-order",
                         "{'processes':[{" CHILD_THREADS "," CHILD_DETAILS "," CHILD_META "}]," PARENT
                         ",'pages':[{'url':'a'}]," META (",'oscpu':'Linux'") "}",

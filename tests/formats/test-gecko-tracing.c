@@ -4,6 +4,9 @@
 #include "import-helpers.h"
 #include "model/rs-tasks.h"
 
+/* The formatter would break JSON in the middle of words. */
+/* clang-format off */
+
 #define SHAPES "[[\"Array\"],[\"Object\",\"a\",\"b\"],[\"Map\"],null,[\"Number\"]]"
 
 static void
@@ -90,12 +93,11 @@ get_argument (const RsProfile *profile, guint32 span)
 static void
 test_traced_calls (void)
 {
-  g_autoptr (RsProfile) profile = load_text (
-      RAW ("'stringTable':['main','work','ion','leaf']," FRAMES ("[0],[1],[1,null,null,2],[3]") "," STACKS (
-          "[null,0],[0,1],[0,2],[2,3]") ","
-                                        "'tracedValues':'AgAAAAEAAABh'," SAMPLES (
-                                            "[0,0,null,-2],[1,1,null,4],[0,3],[1,4,null,-1],[0,5],[1,6,null,-"
-                                            "2],[3,7,null,-2],[2,8],[0,10]")));
+  g_autoptr (RsProfile) profile = load_text (RAW ("'stringTable':['main','work','ion','leaf'],"
+      FRAMES ("[0],[1],[1,null,null,2],[3]") "," STACKS ("[null,0],[0,1],[0,2],[2,3]")
+      ",'tracedValues':'AgAAAAEAAABh',"
+      SAMPLES ("[0,0,null,-2],[1,1,null,4],[0,3],[1,4,null,-1],[0,5],[1,6,null,-2],[3,7,null,-2],[2,8],"
+      "[0,10]")));
   g_autoptr (RsProfile) reopened = save_and_load (profile, RS_FORMAT_PROCESSED, 0);
 
   assert_stacks (profile, RS_WEIGHT_TRACED, "T;main 3000|T;main;work 6000|T;main;work;leaf 1000");
@@ -108,12 +110,10 @@ test_traced_calls (void)
 static void
 test_tasks (void)
 {
-  g_autoptr (RsProfile) profile =
-      load_text ("{'libs':[{'name':'xul','start':4096,'end':8192}]," META ("") "," THREADS (
-          SAMPLES ("")) ",'tasktracer':{'data':["
-                        "'1 8 1005 1 3','4 8 0x1020','3 8 1006 \\'two words\\'','2 8 1007','nonsense',"
-                        "'0 7 1001 7 2 0','1 7 1001 1 2','0 8 1002 7 2 7','2 7 "
-                        "1003'],'threads':[{'name':'Worker','tid':3}]}}");
+  g_autoptr (RsProfile) profile = load_text ("{'libs':[{'name':'xul','start':4096,'end':8192}],"
+      META ("") "," THREADS (SAMPLES (""))
+      ",'tasktracer':{'data':['1 8 1005 1 3','4 8 0x1020','3 8 1006 \\'two words\\'','2 8 1007','nonsense',"
+      "'0 7 1001 7 2 0','1 7 1001 1 2','0 8 1002 7 2 7','2 7 1003'],'threads':[{'name':'Worker','tid':3}]}}");
   const RsTask *task = rs_profile_find_task (profile, (RsMarkerRef){ 1, 0 });
 
   assert_markers (profile, 0,
