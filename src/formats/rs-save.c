@@ -104,13 +104,24 @@ write_in_place (const Job *job, const char *path, GError **error)
   return done;
 }
 
-/* g_file_replace () would not do: it writes straight into a new file, and into one that has other links. */
+static gboolean
+give_name (int fd, const char *path)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", fd);
+
+  return linkat (AT_FDCWD, link, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* g_file_replace () would not do: it writes straight into a new file, and into one that has other links.
+ * Where the file system allows, the file has no name until it is whole, so an interrupted save leaves
+ * nothing. */
 static gboolean
 write_and_rename (const Job *job, const char *path, mode_t mode, GError **error)
 {
-  g_autofree char *folder = g_path_get_dirname (path);
-  g_autofree char *temporary = g_build_filename (folder, ".ringside-XXXXXX", NULL);
-  int fd = g_mkstemp_full (temporary, O_WRONLY | O_CLOEXEC, 0600);
+  g_autofree char *folder = g_path_get_dirname (path), *unique = g_uuid_string_random ();
+  g_autofree char *temporary = g_strconcat (folder, "/.ringside-", unique, NULL);
+  int unnamed = open (folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+  int fd = unnamed >= 0 ? unnamed : open (temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0600);
   gboolean done;
 
   if (fd < 0)
@@ -118,7 +129,8 @@ write_and_rename (const Job *job, const char *path, mode_t mode, GError **error)
   /* Some file systems have no modes, which is no reason to fail. */
   fchmod (fd, mode);
   done = write_to_fd (job, fd, error)
-         && ((fsync (fd) == 0 && rename (temporary, path) == 0) || rs_fail_with_errno (error));
+         && ((fsync (fd) == 0 && (unnamed < 0 || give_name (fd, temporary)) && rename (temporary, path) == 0)
+             || rs_fail_with_errno (error));
   if (!done)
     unlink (temporary);
   close (fd);

@@ -1,6 +1,8 @@
 /* Opening and saving files, whatever their format. */
+#include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include "formats/rs-source.h"
 #include "import-helpers.h"
@@ -270,6 +272,32 @@ test_failed_save (void)
 }
 
 static void
+test_killed_save (void)
+{
+  const char *path = rs_test_scratch_path ("killed.json");
+  g_autoptr (RsProfile) profile = generate_large ();
+  int status, probe = open (rs_test_scratch_path ("."), O_TMPFILE | O_WRONLY, 0600);
+  pid_t child;
+
+  if (probe < 0)
+    {
+      g_test_skip ("This file system has no unnamed files");
+      return;
+    }
+  close (probe);
+  child = fork ();
+  if (child == 0)
+    {
+      signal (SIGXFSZ, _exit);
+      setrlimit (RLIMIT_FSIZE, &(struct rlimit){ 1000, 1000 });
+      _exit (rs_profile_save (profile, path, &processed, NULL));
+    }
+  g_assert_cmpint (waitpid (child, &status, 0), ==, child);
+  g_assert_cmpint (WEXITSTATUS (status), ==, SIGXFSZ);
+  assert_only_file (path, NULL);
+}
+
+static void
 test_modes_and_links (void)
 {
   const char *path = rs_test_scratch_path ("saved.json"), *link = rs_test_scratch_path ("link.json");
@@ -314,6 +342,7 @@ main (int argc, char **argv)
   g_test_add_func ("/load/emptied-while-read", test_emptied_while_read);
   g_test_add_func ("/load/pipe", test_pipe);
   g_test_add_func ("/save/failure", test_failed_save);
+  g_test_add_func ("/save/killed", test_killed_save);
   g_test_add_func ("/save/modes-and-links", test_modes_and_links);
   g_test_add_func ("/save/names", test_names);
   return g_test_run ();
