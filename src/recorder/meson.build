@@ -18,7 +18,6 @@ recorder_sources = files(
   'rs-late-glib.c',
   'rs-limits.c',
   'rs-markers.c',
-  'rs-memory.c',
   'rs-modules.c',
   'rs-names.c',
   'rs-own-collector.c',
@@ -50,7 +49,7 @@ recorder_c_args = cc.get_supported_arguments(
 )
 
 # These run between a caller and its callee, so they must leave the vector registers alone.
-recorder_hooks = static_library('rs-call-hooks', 'rs-call-hooks.c', 'rs-call-stack.c',
+recorder_hooks = static_library('rs-call-hooks', 'rs-call-hooks.c', 'rs-call-stack.c', 'rs-memory.c',
   include_directories: src_include,
   c_args: [recorder_c_args, '-mgeneral-regs-only'],
   pic: true,

@@ -2,8 +2,6 @@
 
 #include "recorder/rs-calls.h"
 
-#include <sys/mman.h>
-
 enum
 {
   /* So that values never take the blocks that calls and samples need. */
@@ -38,13 +36,11 @@ stop_for_want_of_memory (void *unused)
 void *
 rs_calls_map_memory (size_t size)
 {
-  long address =
-      rs_syscall (SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+  void *memory = rs_map_memory (size);
 
-  if (address >= 0)
-    return (void *) address;
-  rs_call_keeping_vectors_on_stack (stop_for_want_of_memory, NULL);
-  return NULL;
+  if (memory == NULL)
+    rs_call_keeping_vectors_on_stack (stop_for_want_of_memory, NULL);
+  return memory;
 }
 
 static void

@@ -68,7 +68,7 @@ extern __attribute__ ((visibility ("hidden"))) uint32_t rs_max_call_depth;
 void rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void *data);
 /* The same, with them on the stack. */
 void rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data);
-/* As rs_map_memory (), but it keeps the vector registers. On failure it ends tracing. */
+/* rs_map_memory (), which on failure ends tracing. */
 void *rs_calls_map_memory (size_t size);
 
 RsCallAccess rs_calls_acquire_slowly (void);

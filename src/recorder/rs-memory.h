@@ -1,4 +1,5 @@
-/* Memory for the library, and reading the program's. All of it is safe in a signal handler. */
+/* Memory for the library, and reading the program's. All of it is safe in a signal handler, and keeps
+ * the vector registers. */
 #pragma once
 
 #include <stdbool.h>

@@ -133,6 +133,8 @@ class LibraryTest(unittest.TestCase):
                     self.skipTest("this sanitizer does not work here")
                 program = self.build(COMPILER, BUSY_THREADS, f"-fsanitize={sanitizer}", *LINK)
                 self.assertRegex(self.record(program, "cpu"), r"work;work")
+                run(COMMAND, "record", "--allocations", "-o", "out.ringside", "--", program, cwd=self.folder)
+                self.assertIn("No allocations were seen", run(COMMAND, "report", "out.ringside", "--format=json", cwd=self.folder))
 
 
 if __name__ == "__main__":

@@ -60,6 +60,7 @@ rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size)
 {
   RsAllocationEvent event;
 
+  self->events->has_seen_allocations = TRUE;
   if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size) || event.bytes == 0
       || fabs ((double) event.bytes) >= MAX_CHANGE)
     return;

@@ -203,6 +203,7 @@ struct RsEvents
   guint64 n_requests; /* Numbers the network markers. */
   guint64 n_words, n_words_at_flush;
   gint64 stalled_ns;
+  gboolean has_seen_allocations;
 };
 
 void rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack);

@@ -1,3 +1,4 @@
+#include <glib/gi18n.h>
 #include <json-glib/json-glib.h>
 #include <x86intrin.h>
 
@@ -149,6 +150,10 @@ rs_events_finish (RsEvents *self)
   rs_events_end_pass (self);
   rs_events_write_started (self, self->builder, get_end (self));
   g_hash_table_remove_all (self->started);
+  if (self->collector->options->allocations && !self->has_seen_allocations)
+    rs_builder_add_warning (self->builder,
+                            N_ ("No allocations were seen. Ringside cannot see a sanitizer’s allocator, "
+                                "or one that is linked into the program"));
   rs_events_describe_recording (self);
 }
 
