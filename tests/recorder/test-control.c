@@ -104,7 +104,8 @@ test_filters (gconstpointer data)
                     features == RINGSIDE_MARKERS_OF_ALL_THREADS);
   g_assert_cmpint (gecko_count_samples (gecko, "other;*;burn*") > 0, ==,
                    features == RINGSIDE_SAMPLES_OF_ALL_THREADS);
-  g_assert_cmpint (gecko_count_samples (gecko, "other*") > 0, ==,
+  /* The export makes samples of the scopes of a thread that has none. */
+  g_assert_cmpint (gecko_count_samples (gecko, "other*") > gecko_count_samples (gecko, "other;other"), ==,
                    (features & (RINGSIDE_SAMPLES_OF_ALL_THREADS | RINGSIDE_CPU_OF_ALL_THREADS)) != 0);
 }
 
