@@ -5,17 +5,17 @@
 #include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 
+#include "model/rs-pages.h"
 #include "symbols/rs-file-map.h"
 
 #define STEP_SIZE RS_SOURCE_HEAD_SIZE
 
-/* Mapped memory grows without copying, comes zeroed, and lets a refusal be an error. */
+/* Memory that grows without copying. */
 typedef struct
 {
   char *data;
   gsize size;
   gsize capacity;
-  GBytes *guard;
 } Region;
 
 gboolean
@@ -30,9 +30,8 @@ rs_fail_with_errno (GError **error)
 static void
 region_free (Region *region)
 {
-  g_bytes_unref (region->guard);
   if (region->data != NULL)
-    munmap (region->data, region->capacity);
+    rs_pages_free (region->data, region->capacity);
   g_free (region);
 }
 
@@ -41,17 +40,23 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Region, region_free)
 static GBytes *
 region_to_bytes (Region *region)
 {
-  region->data[region->size] = '\0';
+  rs_pages_rest ();
   return g_bytes_new_with_free_func (region->data, region->size, (GDestroyNotify) region_free, region);
 }
 
+/* Makes room for STEP_SIZE more bytes and the NUL. */
 static gboolean
-region_resize (Region *region, gsize capacity, int protection, GError **error)
+region_reserve (Region *region, GError **error)
 {
-  char *data = region->data == NULL ? mmap (NULL, capacity, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
-                                    : mremap (region->data, region->capacity, capacity, MREMAP_MAYMOVE);
+  gsize capacity =
+      region->size + STEP_SIZE * 3 / 2 + MIN (region->size, MAX (region->size / 16, 8 * STEP_SIZE));
+  char *data;
 
-  if (data == MAP_FAILED)
+  if (region->capacity - region->size > STEP_SIZE)
+    return TRUE;
+  data = region->data == NULL ? rs_pages_new (capacity)
+                              : rs_pages_grow (region->data, region->capacity, capacity);
+  if (data == NULL)
     {
       g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
                            _ ("There is not enough memory for a file this large"));
@@ -59,20 +64,6 @@ region_resize (Region *region, gsize capacity, int protection, GError **error)
     }
   region->data = data;
   region->capacity = capacity;
-  return TRUE;
-}
-
-/* Makes room for STEP_SIZE more bytes and the NUL. */
-static gboolean
-region_reserve (Region *region, GError **error)
-{
-  if (region->capacity - region->size > STEP_SIZE)
-    return TRUE;
-  if (!region_resize (region, (region->capacity / STEP_SIZE / 8 * 2 + 2) * STEP_SIZE + region->capacity,
-                      PROT_READ | PROT_WRITE, error))
-    return FALSE;
-  if (region->size > 0)
-    madvise (region->data, region->capacity, MADV_HUGEPAGE);
   return TRUE;
 }
 
@@ -93,25 +84,32 @@ region_grow (Region *region, gsize added, RsCheckHeadFunc check_head, GError **e
   return had_head || region->size < RS_SOURCE_HEAD_SIZE || check_head (region->data, region->size, error);
 }
 
+static void
+unmap (gpointer guard)
+{
+  gsize size;
+  gpointer start = (gpointer) g_bytes_get_data (guard, &size);
+
+  g_bytes_unref (guard);
+  munmap (start, size + 1);
+}
+
 GBytes *
 rs_source_map (int fd, gsize size, GError **error)
 {
-  g_autoptr (Region) region = g_new0 (Region, 1);
   gsize whole_pages = size - size % getpagesize ();
+  char *data = mmap (NULL, size + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  g_autoptr (GBytes) bytes =
+      data != MAP_FAILED ? g_bytes_new_with_free_func (data, size, unmap, rs_guard_mapping (data, size))
+                         : NULL;
 
   /* The last page is a copy, so the NUL stays whatever becomes of the file. */
-  if (!region_resize (region, size + 1, PROT_NONE, error))
-    return NULL;
-  region->size = size;
-  if (mmap (region->data, whole_pages, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) == MAP_FAILED
-      || mprotect (region->data + whole_pages, 1, PROT_READ | PROT_WRITE) != 0
-      || pread (fd, region->data + whole_pages, size - whole_pages, whole_pages) < 0)
-    {
-      rs_fail_with_errno (error);
-      return NULL;
-    }
-  region->guard = rs_guard_mapping (region->data, whole_pages);
-  return region_to_bytes (g_steal_pointer (&region));
+  if (bytes != NULL && mmap (data, whole_pages, PROT_READ, MAP_PRIVATE | MAP_FIXED, fd, 0) != MAP_FAILED
+      && mprotect (data + whole_pages, 1, PROT_READ | PROT_WRITE) == 0
+      && pread (fd, data + whole_pages, size - whole_pages, whole_pages) >= 0)
+    return g_steal_pointer (&bytes);
+  rs_fail_with_errno (error);
+  return NULL;
 }
 
 GBytes *
