@@ -285,7 +285,8 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
     for (GList *link = self->thread_list.head; link != NULL; link = link->next)
       if (flushes || ((RsLiveThread *) link->data)->last_run_ns > now_ns - SETTLE_INTERVAL_NS)
         rs_live_thread_settle (link->data);
-  if (flushes)
+  /* This round may have met a large file's code for the first time. */
+  if (flushes && rs_namer_catch_up (self->namer))
     {
       rs_collector_flush (self);
       forget_the_past (self);
