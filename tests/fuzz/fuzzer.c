@@ -20,6 +20,13 @@ add_seed (const char *target_name, const char *name, GBytes *bytes, gpointer for
   g_assert_no_error (error);
 }
 
+/* g_error () raises SIGTRAP, on which libFuzzer would not save the input. */
+static void
+turn_into_abort (int number)
+{
+  abort ();
+}
+
 int
 LLVMFuzzerInitialize (int *argc, char ***argv)
 {
@@ -27,6 +34,7 @@ LLVMFuzzerInitialize (int *argc, char ***argv)
 
   if (format == NULL)
     g_error ("Start this with tests/fuzz/run");
+  signal (SIGTRAP, turn_into_abort);
   g_log_set_always_fatal (G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
   rs_fuzz_list_seeds (g_getenv ("RS_FUZZ_SEEDS"), add_seed, (gpointer) format);
   if (target == NULL)
