@@ -45,10 +45,13 @@ check_time (const RsPool *self, gint64 time_ns)
   return CLAMP (time_ns, self->collector->origin_ns, now_ns);
 }
 
+/* No thread has run for longer than the machine. */
 static gint64
 check_cpu_time (gint64 cpu_ns)
 {
-  return CLAMP (cpu_ns, 0, RS_MAX_TIME);
+  gint64 now_ns = rs_now_ns ();
+
+  return CLAMP (cpu_ns, 0, now_ns);
 }
 
 static const RsWalk *
