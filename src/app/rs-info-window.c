@@ -131,13 +131,23 @@ GtkWindow *
 rs_info_window_new (const RsProfile *profile, const char *path)
 {
   AdwPreferencesPage *page = ADW_PREFERENCES_PAGE (adw_preferences_page_new ());
-  GtkWindow *window = g_object_new (ADW_TYPE_PREFERENCES_WINDOW, "title", _ ("Profile Information"),
-                                    "search-enabled", FALSE, "destroy-with-parent", TRUE, NULL);
+  GtkBox *content = GTK_BOX (gtk_box_new (GTK_ORIENTATION_VERTICAL, 0));
+  /* Not an AdwPreferencesWindow, which never frees its groups in libadwaita 1.2. */
+  GtkWindow *window =
+      g_object_new (ADW_TYPE_WINDOW, "title", _ ("Profile Information"), "content", content, "default-width",
+                    640, "default-height", 576, "modal", TRUE, "destroy-with-parent", TRUE, NULL);
+  GtkEventController *keys = gtk_shortcut_controller_new ();
 
   add_warnings (&(Section){ page, _ ("Warnings") }, profile);
   add_origin (&(Section){ page, _ ("Origin") }, profile, path);
   add_contents (&(Section){ page, _ ("Contents") }, rs_profile_get_source (profile));
   add_properties (&(Section){ page, _ ("Metadata") }, profile);
-  adw_preferences_window_add (ADW_PREFERENCES_WINDOW (window), page);
+  gtk_widget_set_vexpand (GTK_WIDGET (page), TRUE);
+  gtk_box_append (content, adw_header_bar_new ());
+  gtk_box_append (content, GTK_WIDGET (page));
+  gtk_shortcut_controller_add_shortcut (
+      GTK_SHORTCUT_CONTROLLER (keys),
+      gtk_shortcut_new (gtk_keyval_trigger_new (GDK_KEY_Escape, 0), gtk_named_action_new ("window.close")));
+  gtk_widget_add_controller (GTK_WIDGET (window), keys);
   return window;
 }

@@ -144,9 +144,8 @@ remove_menu (GtkWidget *widget)
   gtk_widget_unparent (popover);
 }
 
-/* The menu takes the release of the button, for which a gesture would wait for ever, holding its widget. */
-static void
-reset_gestures (GtkWidget *widget)
+void
+rs_reset_gestures (GtkWidget *widget)
 {
   g_autoptr (GListModel) controllers = gtk_widget_observe_controllers (widget);
 
@@ -157,6 +156,9 @@ reset_gestures (GtkWidget *widget)
       if (GTK_IS_GESTURE (controller))
         gtk_event_controller_reset (controller);
     }
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    rs_reset_gestures (child);
 }
 
 void
@@ -164,7 +166,7 @@ rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y)
 {
   GtkWidget *popover = gtk_popover_menu_new_from_model (menu);
 
-  reset_gestures (widget);
+  rs_reset_gestures (widget);
   remove_menu (widget);
   g_object_set_data (G_OBJECT (widget), MENU_KEY, popover);
   g_signal_connect (widget, "unrealize", G_CALLBACK (remove_menu), NULL);

@@ -22,6 +22,9 @@ void rs_menu_add (GMenu *menu, const char *label, const char *action, const char
 void rs_menu_add_text (GMenu *menu, const char *text, const char *action, GVariant *target);
 /* Opens @menu at a point of @widget. Its actions are sought from there. */
 void rs_popup_menu_at (GtkWidget *widget, GMenuModel *menu, double x, double y);
+/* A popover that opens on a press takes its release. The gesture then waits for ever, and keeps its widget
+ * alive. This frees those of @widget and of all that is in it. */
+void rs_reset_gestures (GtkWidget *widget);
 /* Closes every open popover in @widget. */
 void rs_close_popovers (GtkWidget *widget);
 

@@ -167,6 +167,7 @@ static void
 remove_workspace (RsWindow *self)
 {
   gtk_window_set_focus (GTK_WINDOW (self), NULL);
+  rs_reset_gestures (GTK_WIDGET (self->workspace_bin));
   gtk_widget_insert_action_group (GTK_WIDGET (self), "doc", NULL);
   adw_bin_set_child (self->workspace_bin, NULL);
   self->workspace = NULL;

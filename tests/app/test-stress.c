@@ -9,7 +9,7 @@
 #include "rs-test-window.h"
 
 #define STEPS_PER_ROUND 30
-#define MAX_GROWTH_PER_ROUND (256 << 10)
+#define MAX_GROWTH_PER_ROUND (96 << 10)
 #define WARM_ROUNDS 10
 
 /* None of these leads to the start page, where typing would run a command. */

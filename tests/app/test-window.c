@@ -3,6 +3,7 @@
 
 #include "app/rs-empty-page.h"
 #include "app/rs-pages.h"
+#include "app/rs-ruler.h"
 #include "app/rs-tip-layer.h"
 #include "app/rs-track-chart.h"
 #include "app/rs-track-list.h"
@@ -315,11 +316,32 @@ test_closing_frees_the_document (void)
     if (rs_page_applies (page, profile))
       rs_test_show_page (window, page->name);
   rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
-  rs_test_await (rs_test_find_label (window, "Pin to Top") != NULL);
+  g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
+  rs_test_press (window, "Escape");
+  rs_test_click (rs_test_find (window, RS_TYPE_RULER), 500, 10, 3, 1, NULL);
+  g_assert_nonnull (rs_test_find_label (window, "Reset"));
   rs_test_press (window, "Escape");
   g_object_add_weak_pointer (G_OBJECT (document), (gpointer *) &document);
   rs_test_window_close (window);
   rs_test_await (document == NULL);
+}
+
+static void
+test_information (void)
+{
+  RsWindow *window = show_text (TEN_SAMPLES);
+  GtkWidget *dialog, *row;
+
+  rs_test_press (window, "ctrl+i");
+  rs_test_await ((dialog = rs_test_find_toplevel (ADW_TYPE_WINDOW)) != NULL);
+  row = gtk_widget_get_parent (rs_test_find_label (dialog, "Samples"));
+  g_assert_nonnull (rs_test_find_label (row, "10"));
+  rs_test_screenshot (dialog, "information");
+
+  g_object_add_weak_pointer (G_OBJECT (row), (gpointer *) &row);
+  rs_test_press (dialog, "Escape");
+  rs_test_await (row == NULL);
+  rs_test_window_close (window);
 }
 
 static void
@@ -334,7 +356,7 @@ test_closing_with_the_track_chooser_open (void)
 
   window = rs_test_window_show (profile);
   rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
-  rs_test_await (rs_test_find_label (window, "Pin to Top") != NULL);
+  g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
   rs_test_press (window, "Escape");
   rs_test_window_close (window);
 }
@@ -353,6 +375,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/tracks", test_tracks);
   g_test_add_func ("/window/every-layout", test_every_layout);
 
+  g_test_add_func ("/window/information", test_information);
   g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
   g_test_add_func ("/window/closing-with-the-track-chooser-open", test_closing_with_the_track_chooser_open);
   return g_test_run ();
