@@ -58,6 +58,12 @@ get_buffer (RsSourcePane *self)
   return gtk_text_view_get_buffer (self->text_view);
 }
 
+static GtkSourceGutter *
+get_gutter (RsSourcePane *self)
+{
+  return gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self->text_view), GTK_TEXT_WINDOW_LEFT);
+}
+
 static void
 job_free (gpointer data)
 {
@@ -387,6 +393,19 @@ rs_source_pane_constructed (GObject *object)
   RS_SOURCE_PANE (object)->worker = rs_worker_new (object, &job_funcs);
 }
 
+/* The gutter holds its view from one painting until the next, so the last would keep both alive. Painting it
+ * without renderers lets go. */
+static void
+empty_gutter (RsSourcePane *self)
+{
+  GtkSourceGutter *gutter = get_gutter (self);
+  GtkSnapshot *snapshot = gtk_snapshot_new ();
+
+  gtk_source_gutter_remove (gutter, GTK_SOURCE_GUTTER_RENDERER (g_steal_pointer (&self->gutter)));
+  GTK_WIDGET_GET_CLASS (gutter)->snapshot (GTK_WIDGET (gutter), snapshot);
+  g_object_unref (snapshot);
+}
+
 static void
 rs_source_pane_dispose (GObject *object)
 {
@@ -395,6 +414,8 @@ rs_source_pane_dispose (GObject *object)
   g_clear_handle_id (&self->scroll_source, g_source_remove);
   g_clear_pointer (&self->worker, rs_worker_free);
   g_clear_pointer (&self->shown, job_free);
+  if (self->gutter != NULL)
+    empty_gutter (self);
   g_clear_pointer (&self->loaded_name, g_free);
   g_clear_pointer (&self->file, rs_source_file_free);
   G_OBJECT_CLASS (rs_source_pane_parent_class)->dispose (object);
@@ -432,9 +453,7 @@ rs_source_pane_init (RsSourcePane *self)
 
   gtk_widget_init_template (GTK_WIDGET (self));
   self->gutter = g_object_new (RS_TYPE_COST_GUTTER, NULL);
-  gtk_source_gutter_insert (
-      gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self->text_view), GTK_TEXT_WINDOW_LEFT),
-      GTK_SOURCE_GUTTER_RENDERER (self->gutter), 0);
+  gtk_source_gutter_insert (get_gutter (self), GTK_SOURCE_GUTTER_RENDERER (self->gutter), 0);
   gtk_text_buffer_set_enable_undo (get_buffer (self), FALSE);
   gtk_source_buffer_set_highlight_matching_brackets (GTK_SOURCE_BUFFER (get_buffer (self)), FALSE);
   g_signal_connect_object (get_buffer (self), "notify::cursor-position", G_CALLBACK (announce_line), self,

@@ -373,6 +373,7 @@ test_source (void)
   g_autofree char *lines = g_strnfill (9100, '\n');
   RsView *page = open_page (make_source_profile ("/no/such/<b>/work.c", 1000), "tree");
   RsWindow *window = get_window (page);
+  GtkWidget *text_view = NULL;
 
   g_assert_true (g_file_set_contents (rs_test_app_path ("work.c"), lines, -1, NULL));
   rs_test_press (page, "End Return");
@@ -389,12 +390,14 @@ test_source (void)
   rs_document_set_preview (rs_view_get_document (page), (RsRange){ 0, 3 * RS_NS_PER_MS });
   rs_test_settle (window);
   assert_line (window, "Line 9000: total 1.00 ms, self 1.00 ms");
-  gtk_widget_grab_focus (rs_test_find (window, GTK_TYPE_TEXT_VIEW));
+  g_set_weak_pointer (&text_view, rs_test_find (window, GTK_TYPE_TEXT_VIEW));
+  gtk_widget_grab_focus (text_view);
   rs_test_press (window, "comma");
   assert_line (window, "Line 2: total 1.00 ms, self 1.00 ms");
   rs_test_press (window, "Escape");
   g_assert_null (rs_test_find (window, RS_TYPE_SOURCE_PANE));
   rs_test_window_close (window);
+  rs_test_await (text_view == NULL);
 }
 
 int
