@@ -67,8 +67,7 @@ supply_pages (gpointer unused)
 static void
 add_tail (Tail tail)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
+  g_mutex_lock (&lock);
   if (!has_helper && g_get_num_processors () > 1)
     {
       g_autoptr (GThread) helper = g_thread_try_new ("pages", supply_pages, NULL, NULL);
@@ -77,14 +76,14 @@ add_tail (Tail tail)
     }
   if (has_helper)
     g_queue_push_head (&tails, g_memdup2 (&tail, sizeof tail));
+  g_mutex_unlock (&lock);
 }
 
 /* Afterwards the helper does not touch @block. */
 static void
 drop_tail (gconstpointer block)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
+  g_mutex_lock (&lock);
   for (GList *link = tails.head; link != NULL; link = link->next)
     if (((Tail *) link->data)->block == block)
       {
@@ -94,6 +93,7 @@ drop_tail (gconstpointer block)
       }
   while (busy_block == block)
     g_cond_wait (&piece_done, &lock);
+  g_mutex_unlock (&lock);
 }
 
 gpointer
@@ -132,7 +132,7 @@ rs_pages_free (gpointer block, gsize size)
 void
 rs_pages_rest (void)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&lock);
-
+  g_mutex_lock (&lock);
   g_queue_clear_full (&tails, g_free);
+  g_mutex_unlock (&lock);
 }

@@ -6,8 +6,9 @@
 
 #include "model/rs-units.h"
 
-char *
-rs_source_name_dup_path (const char *name)
+/* The path within @name, which may also be a URL or Gecko's "hg:repository:path:revision". */
+static char *
+dup_path (const char *name)
 {
   g_auto (GStrv) parts = g_strsplit (name, ":", 5);
   char *path = NULL;
@@ -23,7 +24,7 @@ rs_source_name_dup_path (const char *name)
 static char *
 locate (const char *name, const char *const *folders)
 {
-  g_autofree char *path = rs_source_name_dup_path (name);
+  g_autofree char *path = dup_path (name);
   gboolean is_local = g_str_equal (path, name) || g_str_has_prefix (name, "file://");
 
   for (const char *ending = path; ending != NULL; ending = strchr (ending + (*ending != '\0'), '/'))

@@ -19,9 +19,6 @@ typedef struct
   gint64 modified_ms; /* Since 1970; 0 for a text from the profile. */
 } RsSourceFile;
 
-/* The path within @name, which may also be a URL or Gecko's "hg:repository:path:revision". */
-char *rs_source_name_dup_path (const char *name);
-
 /* Takes the text from @profile if it is there. Otherwise it looks in each of @folders for the longest ending
  * of
  * @name's path, and then at the path itself if it is a local one. Fails with G_IO_ERROR_NOT_FOUND if it finds

@@ -109,6 +109,27 @@ test_search (void)
     }
 }
 
+/* Enough markers to be shared among processors. */
+static void
+test_large_search (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_markers_generate (5, 210000, RS_NS_PER_MS);
+  g_autoptr (GArray) all = rs_test_markers_list (profile);
+  g_autoptr (RsMarkerSet) set = rs_test_markers_filter (profile, RS_RANGE_ALL, "name:gc");
+  guint count = 0;
+
+  for (guint i = 0; i < all->len; i++)
+    {
+      RsMarkerRef marker = g_array_index (all, RsMarkerRef, i);
+      gboolean matches = g_str_equal (rs_marker_get_name (profile, marker), "GC");
+
+      g_assert_cmpint (rs_marker_set_contains (set, marker), ==, matches);
+      count += matches;
+    }
+  g_assert_cmpuint (set->count, ==, count);
+  g_assert_cmpuint (set->n_searched, ==, all->len);
+}
+
 static void
 test_filter (void)
 {
@@ -417,6 +438,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/markers/search", test_search);
+  g_test_add_func ("/markers/large-search", test_large_search);
   g_test_add_func ("/markers/filter", test_filter);
   g_test_add_func ("/markers/step", test_step);
   g_test_add_func ("/markers/sort", test_sort);
