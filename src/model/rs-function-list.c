@@ -77,7 +77,9 @@ collect (const RsCallPaths *paths, const RsStackWeights *weights, ListKind kind,
         }
       item = next;
     }
-  rs_sparse_free (tallies);
+  for (guint i = 0; i < list->len; i++)
+    tallies[g_array_index (list, RsFunctionRow, i).func].row = 0;
+  rs_sparse_recycle (tallies);
   return list;
 }
 

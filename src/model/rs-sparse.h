@@ -8,6 +8,9 @@ G_BEGIN_DECLS
 
 gpointer rs_sparse_alloc (gsize n_items, gsize item_size);
 void rs_sparse_free (gpointer items);
+/* Frees @items, which the caller has set to 0 again. A few such arrays are kept, so that a query for each of
+ * many threads does not clear or fault in the same pages every time. */
+void rs_sparse_recycle (gpointer items);
 
 #define rs_sparse_new(Type, n_items) ((Type *) rs_sparse_alloc ((n_items), sizeof (Type)))
 

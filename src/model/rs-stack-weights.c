@@ -116,8 +116,7 @@ weights_new (const RsProfile *profile, const RsScope *scope, gboolean is_dense)
   self->unit = rs_scope_get_unit (scope, profile);
   self->weight = rs_expect_dense (rs_sparse_new (double, length), is_dense * length * sizeof (double));
   self->count = rs_expect_dense (rs_sparse_new (guint32, length), is_dense * length * sizeof (guint32));
-  self->stacks =
-      rs_expect_dense (rs_sparse_new (RsStackIndex, length), is_dense * length * sizeof (RsStackIndex));
+  self->stacks = rs_expect_dense (g_new (RsStackIndex, length), is_dense * length * sizeof (RsStackIndex));
   return self;
 }
 
@@ -208,7 +207,7 @@ subtract_callees (RsStackWeights *self)
       RsStackIndex caller = self->profile->stacks.prefix[self->stacks[i]];
 
       /* While a recording runs, a caller that has not returned has no span to take from. */
-      if (caller != RS_NONE)
+      if (caller != RS_NONE && self->count[caller] > 0)
         self->weight[caller] = MAX (self->weight[caller] - totals[i], 0);
     }
 }
@@ -316,10 +315,14 @@ static void
 clear (gpointer data)
 {
   RsStackWeights *self = data;
+  RsStackIndex spare = self->profile->stacks.rows.length;
 
-  rs_sparse_free (self->weight);
-  rs_sparse_free (self->count);
-  rs_sparse_free (self->stacks);
+  for (guint32 i = 0; i < self->n_stacks; i++)
+    self->weight[self->stacks[i]] = self->count[self->stacks[i]] = 0;
+  self->weight[spare] = self->count[spare] = 0;
+  rs_sparse_recycle (self->weight);
+  rs_sparse_recycle (self->count);
+  g_free (self->stacks);
   rs_profile_unref (self->profile);
 }
 

@@ -46,17 +46,18 @@ rs_weighed_paths_make (const RsCallPaths *paths, const RsStackWeights *weights)
       item->total = item->self += weights->weight[stack];
       item->total_count = item->self_count += weights->count[stack];
     }
-  rs_sparse_free (path_item);
 
   for (guint32 i = self.n_items; i-- > 1;)
     {
       RsWeighedPath *item = &self.items[i], *parent = &self.items[item->parent];
 
+      path_item[item->path] = 0;
       parent->total += item->total;
       parent->total_count += item->total_count;
       item->next_sibling = parent->first_child;
       parent->first_child = i;
     }
+  rs_sparse_recycle (path_item);
   return self;
 }
 
