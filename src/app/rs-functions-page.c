@@ -105,4 +105,5 @@ static void
 rs_functions_page_init (RsFunctionsPage *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  rs_paned_lay_out_fully (self->paned);
 }

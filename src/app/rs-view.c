@@ -201,3 +201,9 @@ rs_box_remove_all (GtkBox *box)
   while ((child = gtk_widget_get_first_child (GTK_WIDGET (box))) != NULL)
     gtk_box_remove (box, child);
 }
+
+void
+rs_paned_lay_out_fully (GtkPaned *paned)
+{
+  g_signal_connect (paned, "notify::position", G_CALLBACK (gtk_widget_queue_resize), NULL);
+}

@@ -53,5 +53,8 @@ void rs_view_set_match_summary (gpointer view, const char *summary);
 const char *rs_view_get_match_summary (gpointer view);
 
 void rs_box_remove_all (GtkBox *box);
+/* A moved divider asks only for its own children to be placed again. If a scroll bar among them then comes or
+ * goes, GTK 4.8 can lose that request and leave the window blank. This makes it ask for a whole layout. */
+void rs_paned_lay_out_fully (GtkPaned *paned);
 
 G_END_DECLS

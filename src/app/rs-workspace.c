@@ -376,6 +376,9 @@ static void
 rs_workspace_init (RsWorkspace *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  rs_paned_lay_out_fully (self->timeline_paned);
+  rs_paned_lay_out_fully (self->page_paned);
+  rs_paned_lay_out_fully (self->lower_paned);
 }
 
 GActionGroup *

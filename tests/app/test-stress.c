@@ -9,8 +9,9 @@
 #include "rs-test-window.h"
 
 #define STEPS_PER_ROUND 30
-#define MAX_GROWTH_PER_ROUND (96 << 10)
-#define WARM_ROUNDS 10
+#define MAX_GROWTH_PER_ROUND (64 << 10)
+#define WARM_ROUNDS 15
+#define LAST_ROUNDS 4
 
 /* None of these leads to the start page, where typing would run a command. */
 static const char *const keys[] = {
@@ -199,7 +200,7 @@ test_stress (void)
 {
   guint seed = get_setting ("RINGSIDE_STRESS_SEED", 1), n_rounds = get_setting ("RINGSIDE_STRESS_ROUNDS", 3);
   G_GNUC_UNUSED g_autoptr (GRand) source = random_source = g_rand_new_with_seed (seed);
-  gint64 warm_size = 0;
+  gint64 warm_size = 0, last_size = G_MAXINT64;
 
   for (guint round = 0; round < n_rounds; round++)
     {
@@ -208,11 +209,13 @@ test_stress (void)
                       get_heap_size () / 1000);
       if (round == WARM_ROUNDS)
         warm_size = get_heap_size ();
+      /* A worker may still be freeing what its round left, so the least of a few counts. */
+      if (round + LAST_ROUNDS >= n_rounds)
+        last_size = MIN (last_size, get_heap_size ());
     }
   /* The toolkit's caches fill at first. */
   if (n_rounds >= 2 * WARM_ROUNDS)
-    g_assert_cmpint (get_heap_size () - warm_size, <=,
-                     (gint64) (n_rounds - WARM_ROUNDS) * MAX_GROWTH_PER_ROUND);
+    g_assert_cmpint (last_size - warm_size, <=, (gint64) (n_rounds - WARM_ROUNDS) * MAX_GROWTH_PER_ROUND);
 }
 
 int

@@ -304,6 +304,25 @@ test_every_layout (void)
   rs_test_window_close (window);
 }
 
+/* Scroll bars come and go during such a layout, while a bar above has changed too. Any warning fails it. */
+static void
+test_moving_the_divider (void)
+{
+  g_autoptr (RsProfile) profile = generate (3);
+  RsWindow *window = rs_test_window_show (profile);
+  GtkPaned *divider = rs_test_find (window, GTK_TYPE_PANED);
+
+  for (const RsPage *page = rs_pages; page->name != NULL; page++)
+    for (int step = 0; step < 3 && rs_page_applies (page, profile); step++)
+      {
+        rs_test_show_page (window, page->name);
+        gtk_paned_set_position (divider, step == 1 ? 520 : 40);
+        gtk_widget_queue_resize (rs_test_find_label (window, "Whole run"));
+        rs_test_await_frame (window);
+      }
+  rs_test_window_close (window);
+}
+
 static void
 test_closing_frees_the_document (void)
 {
@@ -376,6 +395,7 @@ main (int argc, char **argv)
   g_test_add_func ("/window/every-layout", test_every_layout);
 
   g_test_add_func ("/window/information", test_information);
+  g_test_add_func ("/window/moving-the-divider", test_moving_the_divider);
   g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
   g_test_add_func ("/window/closing-with-the-track-chooser-open", test_closing_with_the_track_chooser_open);
   return g_test_run ();
