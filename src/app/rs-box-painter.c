@@ -26,7 +26,7 @@ typedef struct
 {
   RsCallPaths *paths;
   const RsPalette *palette;
-  CachedFill slots[N_CACHED_FILLS];
+  CachedFill slots[]; /* One for RS_NONE and each function, up to N_CACHED_FILLS. */
 } FillCache;
 
 struct RsBoxPainter
@@ -55,7 +55,7 @@ ensure_fill_cache (gpointer view, RsCallPaths *paths)
 
   if (cache == NULL || cache->paths != paths || cache->palette != rs_palette_get ())
     {
-      cache = g_new0 (FillCache, 1);
+      cache = g_malloc0 (sizeof *cache + MIN (paths->n_funcs + 1, N_CACHED_FILLS) * sizeof (CachedFill));
       cache->paths = rs_call_paths_ref (paths);
       cache->palette = rs_palette_get ();
       g_object_set_data_full (view, "rs-fills", cache, fill_cache_free);
@@ -102,7 +102,7 @@ GdkRGBA
 rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
 {
   RsFuncIndex func = entry->sums.func;
-  CachedFill *cached = &self->fills->slots[func % N_CACHED_FILLS];
+  CachedFill *cached = &self->fills->slots[(RsFuncIndex) (func + 1) % N_CACHED_FILLS];
 
   if (self->is_searching)
     return rs_basis_matches (self->basis, rs_view_get_document (self->view), func) ? self->palette->match

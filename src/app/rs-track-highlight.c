@@ -137,7 +137,8 @@ rs_track_chart_update_highlight (RsTrackChart *self, RsChange changes)
   job->threads = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (RsThreadIndex)), scope.threads,
                                       scope.n_threads);
   job->func = selection.func;
-  if (matches != NULL)
+  /* A search for markers finds no function, and should not fade every track. */
+  if (matches != NULL && memchr (matches->stacks, TRUE, paths->profile->stacks.rows.length) != NULL)
     job->stacks = g_memdup2 (matches->stacks, paths->profile->stacks.rows.length);
   else if (selection.kind == RS_SELECTION_NODE)
     job->stacks = rs_call_tree_match_stacks (rs_document_get_tree (document), selection.node);
