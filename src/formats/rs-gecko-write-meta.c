@@ -12,7 +12,7 @@ find_meta_name (const RsGeckoWriter *self, const char *key)
   name = key + strlen (RS_GECKO_META_PREFIX);
   /* The property has the processed form. */
   if (g_str_equal (name, "extensions"))
-    return self->processed ? name : NULL;
+    return self->processed && *rs_profile_get_property (self->profile, key) == '{' ? name : NULL;
   return g_strv_contains (rs_gecko_structural_meta, name) ? NULL : name;
 }
 

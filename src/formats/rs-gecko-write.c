@@ -350,12 +350,13 @@ write_processed_members (RsGeckoWriter *self, const Group *groups)
 static void
 write_profile (RsGeckoWriter *self, const Group *groups)
 {
+  const char *pages = rs_profile_get_property (self->original, "pages");
   RsJsonWriter *out = self->out;
 
   rs_json_open (out, '{');
   rs_gecko_write_meta (self);
   rs_gecko_write_libs (self);
-  rs_json_write_raw (rs_json_key (out, "pages"), rs_profile_get_property (self->profile, "pages") ?: "[]");
+  rs_json_write_raw (rs_json_key (out, "pages"), pages != NULL && *pages == '[' ? pages : "[]");
   if (self->processed)
     write_processed_members (self, groups);
   else

@@ -340,6 +340,20 @@ test_source_texts (void)
   assert_survives (profile);
 }
 
+/* A capture may hold any JSON under any key. */
+static void
+test_odd_properties (void)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsProfile) profile = NULL, reopened = NULL;
+
+  rs_builder_set_property (builder, "pages", "5", -1);
+  rs_builder_set_property (builder, "meta.extensions", "5", -1);
+  profile = rs_builder_finish (builder, NULL);
+  reopened = save_and_load (profile, RS_FORMAT_PROCESSED, 0);
+  g_assert_cmpstr (rs_profile_get_property (reopened, "meta.extensions"), ==, "5");
+}
+
 static void
 test_long_waits (void)
 {
@@ -408,6 +422,7 @@ main (int argc, char **argv)
   g_test_add_func ("/gecko/export/spans-as-samples", test_spans_as_samples);
   g_test_add_func ("/gecko/export/overhead", test_overhead);
   g_test_add_func ("/gecko/export/source-texts", test_source_texts);
+  g_test_add_func ("/gecko/export/odd-properties", test_odd_properties);
   g_test_add_func ("/gecko/export/long-waits", test_long_waits);
   g_test_add_func ("/gecko/export/weights", test_weights);
   g_test_add_func ("/gecko/export/saved-again", test_saved_again);
