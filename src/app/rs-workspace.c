@@ -109,6 +109,17 @@ rs_workspace_get_page (RsWorkspace *self)
 
 /* ---- Panes ---- */
 
+/* Call before hiding @pane. GTK 4.8 would find another focus itself, but if two widgets around the old one
+ * are hidden in one frame it never frees the first. */
+static void
+leave_pane (RsWorkspace *self, GtkWidget *pane)
+{
+  if (!(gtk_widget_get_state_flags (pane) & GTK_STATE_FLAG_FOCUS_WITHIN))
+    return;
+  gtk_root_set_focus (gtk_widget_get_root (pane), NULL);
+  focus_page (self);
+}
+
 /* With no selection, a function's details describe the whole range. */
 static void
 update_details (RsWorkspace *self)
@@ -116,6 +127,8 @@ update_details (RsWorkspace *self)
   RsSelectionKind kind = rs_document_get_selection (rs_view_get_document (self)).kind;
   gboolean is_event = kind == RS_SELECTION_MARKER || kind == RS_SELECTION_SPAN;
 
+  if (!adw_flap_get_reveal_flap (self->flap))
+    leave_pane (self, self->details_pane);
   gtk_widget_set_visible (GTK_WIDGET (self->details), adw_flap_get_reveal_flap (self->flap));
   if (adw_flap_get_reveal_flap (self->flap))
     show_view (self, self->details, is_event ? RS_TYPE_MARKER_DETAILS : RS_TYPE_FUNCTION_DETAILS);
@@ -146,6 +159,8 @@ update_lower_pane (RsWorkspace *self)
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self->page_paned), orientation);
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self->lower_paned),
                                   beside ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+  if (!visible)
+    leave_pane (self, lower);
   gtk_widget_set_visible (lower, visible);
   if (visible && has_source)
     gtk_paned_set_position (self->page_paned,
@@ -176,7 +191,7 @@ update_source (RsWorkspace *self)
   if (!open && gtk_widget_get_visible (GTK_WIDGET (self->source)))
     {
       remember_source_share (self);
-      focus_page (self);
+      leave_pane (self, GTK_WIDGET (self->source));
     }
   gtk_widget_set_visible (GTK_WIDGET (self->source), open);
   update_lower_pane (self);

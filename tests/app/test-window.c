@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "app/rs-empty-page.h"
+#include "app/rs-function-details.h"
 #include "app/rs-pages.h"
 #include "app/rs-ruler.h"
 #include "app/rs-tip-layer.h"
@@ -337,6 +338,8 @@ test_closing_frees_the_document (void)
   rs_test_click (rs_test_find (window, RS_TYPE_TRACK_CHART), 500, 20, 3, 1, NULL);
   g_assert_nonnull (rs_test_find_label (window, "Pin to Top"));
   rs_test_press (window, "Escape");
+  gtk_widget_child_focus (rs_test_find (window, RS_TYPE_FUNCTION_DETAILS), GTK_DIR_TAB_FORWARD);
+  rs_test_press (window, "F9");
   rs_test_click (rs_test_find (window, RS_TYPE_RULER), 500, 10, 3, 1, NULL);
   g_assert_nonnull (rs_test_find_label (window, "Reset"));
   rs_test_press (window, "Escape");
