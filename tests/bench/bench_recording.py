@@ -97,10 +97,15 @@ def slowdown(context: Context) -> Row:
         return float(subprocess.check_output(argv))
 
     probe = program(context, "interruptions")
+    runs: list[Argv] = [[probe], record(context, probe)]
+    if perf_works():
+        runs.append(["perf", "record", "-q", "--no-buildid", "--no-bpf-event", "--call-graph", "dwarf", "-F",
+                     str(tick_hz()), "-o", context.scratch / "perf.data", probe])
     # A virtual machine's host takes time too, unevenly, so each recorded run is set against the one just before.
-    pairs = [(interrupted_share([probe]), interrupted_share(record(context, probe))) for _ in range(41)]
-    percent = statistics.median(((1 - alone) / (1 - recorded) - 1) * 100 for alone, recorded in pairs)
-    return Row("Slowdown of a busy thread", f"{percent:.2f}%", "", "1%", percent <= 1)
+    alone, *recorded = zip(*([interrupted_share(argv) for argv in runs] for _ in range(41)))
+    ours, *peer = (statistics.median(((1 - a) / (1 - b) - 1) * 100 for a, b in zip(alone, shares))
+                   for shares in recorded)
+    return Row("Slowdown of a busy thread", f"{ours:.2f}%", f"perf {peer[0]:.2f}%" if peer else "", "1%", ours <= 1)
 
 
 @dataclass(frozen=True)
@@ -116,13 +121,16 @@ def watch(argv: Argv, *moments_s: float) -> list[Usage]:
     usages = []
     with subprocess.Popen(argv, stdout=subprocess.DEVNULL) as collector:
         proc = Path(f"/proc/{collector.pid}")
-        for moment_s in moments_s:
-            time.sleep(max(0, start + moment_s - time.monotonic()))
-            cpu_ns = sum(int((task / "schedstat").read_text().split()[0]) for task in (proc / "task").iterdir())
-            status = dict(line.split(":", 1) for line in (proc / "status").read_text().splitlines())
-            private_kb = int(status["RssAnon"].split()[0]) + int(status["RssShmem"].split()[0])
-            usages.append(Usage(time.monotonic(), cpu_ns / 1e9, private_kb / 1000))
-        collector.terminate()
+        # Linux's clock of a process's CPU time, which also counts the threads that have ended.
+        cpu_clock = (~collector.pid << 3) | 2
+        try:
+            for moment_s in moments_s:
+                time.sleep(max(0, start + moment_s - time.monotonic()))
+                status = dict(line.split(":", 1) for line in (proc / "status").read_text().splitlines())
+                private_kb = int(status["RssAnon"].split()[0]) + int(status["RssShmem"].split()[0])
+                usages.append(Usage(time.monotonic(), time.clock_gettime(cpu_clock), private_kb / 1000))
+        finally:
+            collector.terminate()
     return usages
 
 
