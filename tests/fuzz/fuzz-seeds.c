@@ -119,7 +119,8 @@ make_jslb (void)
   for (gsize i = 0; i < G_N_ELEMENTS (header); i++)
     g_string_append_len (file, (const char *) &(guint32){ GUINT32_TO_LE (header[i]) }, sizeof header[i]);
   g_string_append_len (file, (const char *) stacks, sizeof stacks);
-  return g_string_free_to_bytes (g_string_append (g_string_append (file, table), root));
+  g_string_append (file, table);
+  return g_string_free_to_bytes (g_string_append (file, root));
 }
 
 void
