@@ -412,6 +412,9 @@ send_input (gpointer widget, const char *script, const char *last_word)
   g_assert_no_error (error);
   g_assert_cmpint (status, ==, 0);
   await_events ();
+  /* A motion stays queued until a frame begins, and the one that is under way may have begun before it came.
+   */
+  rs_test_await_frame (window);
   rs_test_settle (window);
 }
 
