@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "symbols/rs-die.h"
 #include "symbols/rs-dwarf-scopes.h"
 #include "symbols/rs-file-map.h"
 
@@ -191,16 +192,6 @@ get_text (Dwarf_Die *die, guint name)
   return dwarf_formstring (dwarf_attr_integrate (die, name, &attribute));
 }
 
-static guint32
-get_number (Dwarf_Die *die, guint name)
-{
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-
-  dwarf_formudata (dwarf_attr_integrate (die, name, &attribute), &value);
-  return value;
-}
-
 /* The attribute may come from another unit, and then counts in that one's table of files. */
 static const char *
 get_file (Dwarf_Die *die, guint name, const char **out_directory)
@@ -224,7 +215,8 @@ get_file (Dwarf_Die *die, guint name, const char **out_directory)
 static RsSourceFrame
 describe_function (Dwarf_Die *die, RsDwarfScopes *scopes)
 {
-  RsSourceFrame frame = { rs_dwarf_get_linkage_name (die), .first_line = get_number (die, DW_AT_decl_line) };
+  RsSourceFrame frame = { rs_dwarf_get_linkage_name (die),
+                          .first_line = rs_die_get_number (die, DW_AT_decl_line) };
 
   frame.file = get_file (die, DW_AT_decl_file, &frame.directory);
   if (frame.symbol == NULL && (frame.symbol = get_text (die, DW_AT_name)) != NULL && scopes != NULL)
@@ -287,7 +279,8 @@ rs_dwarf_reader_describe (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 ad
         if (dwarf_tag (&scope) == DW_TAG_inlined_subroutine)
           {
             place_frame (&frame, get_file (&scope, DW_AT_call_file, NULL),
-                         get_number (&scope, DW_AT_call_line), get_number (&scope, DW_AT_call_column));
+                         rs_die_get_number (&scope, DW_AT_call_line),
+                         rs_die_get_number (&scope, DW_AT_call_column));
             g_array_append_val (frames, frame);
             frame = describe_function (&scope, unit->is_cpp ? self->scopes : NULL);
           }

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "symbols/rs-die.h"
 #include "symbols/rs-dwarf.h"
 
 #define N_GUESSED_ARGUMENTS 4
@@ -155,16 +156,6 @@ rs_signature_find_format (const char *option)
 
 /* ---- DWARF ---- */
 
-static Dwarf_Word
-get_number (Dwarf_Die *die, guint name)
-{
-  Dwarf_Attribute attribute;
-  Dwarf_Word value = 0;
-
-  dwarf_formudata (dwarf_attr_integrate (die, name, &attribute), &value);
-  return value;
-}
-
 static gboolean
 follow (Dwarf_Die *die, guint name, Dwarf_Die *out_target)
 {
@@ -187,7 +178,7 @@ classify_pointer (Dwarf_Die *pointer)
 
   if (dwarf_tag (pointer) != DW_TAG_pointer_type || !get_type (pointer, &bare)
       || dwarf_tag (&bare) != DW_TAG_base_type || dwarf_bytesize (&bare) != 1
-      || get_number (&bare, DW_AT_encoding) == DW_ATE_boolean)
+      || rs_die_get_number (&bare, DW_AT_encoding) == DW_ATE_boolean)
     return RS_TYPE_POINTER;
   /* Other pointers to bytes often lead to binary data, or to a buffer that is yet to be filled. */
   return follow (pointer, DW_AT_type, &target) && dwarf_tag (&target) == DW_TAG_const_type
@@ -205,7 +196,8 @@ list_enumerators (Dwarf_Die *type, guint size)
   for (int done = dwarf_child (type, &child); done == 0; done = dwarf_siblingof (&child, &child))
     if (dwarf_tag (&child) == DW_TAG_enumerator)
       g_hash_table_insert (
-          names, GSIZE_TO_POINTER (get_number (&child, DW_AT_const_value) & G_MAXUINT64 >> (64 - 8 * size)),
+          names,
+          GSIZE_TO_POINTER (rs_die_get_number (&child, DW_AT_const_value) & G_MAXUINT64 >> (64 - 8 * size)),
           g_strdup (dwarf_diename (&child)));
   return names;
 }
@@ -233,12 +225,12 @@ describe_scalar (Dwarf_Die *type, RsValueSpec *out_spec)
       return TRUE;
     }
   if ((tag != DW_TAG_base_type && tag != DW_TAG_enumeration_type) || size < 1 || size > (int) WORD
-      || get_number (type, DW_AT_encoding) == DW_ATE_complex_float)
+      || rs_die_get_number (type, DW_AT_encoding) == DW_ATE_complex_float)
     return FALSE;
   if (tag == DW_TAG_enumeration_type)
     get_type (type, &base);
   *out_spec =
-      (RsValueSpec){ .type = classify_encoding (get_number (&base, DW_AT_encoding)),
+      (RsValueSpec){ .type = classify_encoding (rs_die_get_number (&base, DW_AT_encoding)),
                      .size = size,
                      .enumerators = tag == DW_TAG_enumeration_type ? list_enumerators (type, size) : NULL };
   return TRUE;
@@ -253,7 +245,7 @@ is_plain_integers (Dwarf_Die *type, guint depth)
   Dwarf_Die child, inner;
 
   if (tag == DW_TAG_base_type)
-    return get_number (type, DW_AT_encoding) != DW_ATE_float && dwarf_bytesize (type) <= (int) WORD;
+    return rs_die_get_number (type, DW_AT_encoding) != DW_ATE_float && dwarf_bytesize (type) <= (int) WORD;
   if (tag == DW_TAG_pointer_type || tag == DW_TAG_enumeration_type)
     return TRUE;
   if (depth == MAX_TYPE_DEPTH)
@@ -355,7 +347,7 @@ rs_signature_find (RsModule *module, guint64 address)
 
   if (dwarf != NULL && rs_dwarf_find_function (dwarf, address, &function) && has_types (&function))
     {
-      if (get_number (&function, DW_AT_calling_convention) != DW_CC_nocall)
+      if (rs_die_get_number (&function, DW_AT_calling_convention) != DW_CC_nocall)
         read_signature (self, &function);
       return self;
     }
