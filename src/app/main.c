@@ -5,7 +5,7 @@
 #include <locale.h>
 
 #include "app/rs-application.h"
-#include "collector/rs-paths.h"
+#include "collector/host/rs-paths.h"
 
 int
 main (int argc, char **argv)

@@ -6,8 +6,8 @@
 #include <glib-unix.h>
 #include <glib/gi18n.h>
 
-#include "app/rs-settings.h"
 #include "app/rs-window.h"
+#include "app/widgets/rs-settings.h"
 #include "src/app/rs-resources.h"
 
 #define EXIT_BAD_USAGE 2

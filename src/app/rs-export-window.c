@@ -2,8 +2,8 @@
 
 #include <glib/gi18n.h>
 
-#include "app/rs-view.h"
-#include "model/rs-units.h"
+#include "app/document/rs-view.h"
+#include "model/base/rs-units.h"
 
 struct _RsExportWindow
 {

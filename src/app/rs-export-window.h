@@ -4,7 +4,7 @@
 
 #include <adwaita.h>
 
-#include "app/rs-document.h"
+#include "app/document/rs-document.h"
 #include "formats/rs-save.h"
 
 G_BEGIN_DECLS

@@ -3,7 +3,7 @@
 #include <glib/gi18n.h>
 #include <json-glib/json-glib.h>
 
-#include "model/rs-units.h"
+#include "model/base/rs-units.h"
 
 #define MAX_ROWS 50
 #define MAX_VALUE_BYTES 2000

@@ -3,7 +3,7 @@
 
 #include <adwaita.h>
 
-#include "model/rs-profile.h"
+#include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS
 

@@ -4,10 +4,10 @@
 #include <gio/gunixinputstream.h>
 #include <poll.h>
 
-#include "app/rs-workspace.h"
-#include "formats/rs-capture.h"
+#include "app/workspace/rs-workspace.h"
+#include "formats/capture/rs-capture.h"
 #include "formats/rs-load.h"
-#include "model/rs-scope-markers.h"
+#include "model/markers/rs-scope-markers.h"
 
 #define READ_SIZE (256 << 10)
 #define REPORT_MS 50

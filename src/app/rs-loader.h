@@ -2,7 +2,7 @@
  * that it gives is ready to be shown. */
 #pragma once
 
-#include "model/rs-profile.h"
+#include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS
 

@@ -3,12 +3,12 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 
-#include "app/rs-draft.h"
-#include "app/rs-selection-menu.h"
-#include "app/rs-settings.h"
-#include "app/rs-target-picker.h"
+#include "app/document/rs-selection-menu.h"
+#include "app/recording/rs-target-picker.h"
+#include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-window.h"
-#include "model/rs-units.h"
+#include "app/widgets/rs-settings.h"
+#include "model/base/rs-units.h"
 
 #define MAX_LISTED_FILES 6
 #define MAX_LISTED_DRAFTS 20

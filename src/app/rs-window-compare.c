@@ -4,7 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "formats/rs-load.h"
-#include "model/rs-comparison.h"
+#include "model/analysis/rs-comparison.h"
 #include "symbols/rs-symbolicate.h"
 
 /* One side. It owns what its excerpt points to. */

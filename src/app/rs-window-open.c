@@ -3,8 +3,8 @@
 
 #include <glib/gi18n.h>
 
-#include "app/rs-selection-menu.h"
-#include "app/rs-settings.h"
+#include "app/document/rs-selection-menu.h"
+#include "app/widgets/rs-settings.h"
 #include "symbols/rs-symbolicate.h"
 
 /* ---- Choosing ---- */

@@ -1,8 +1,8 @@
 /* Shared by the window's files. */
 #pragma once
 
-#include "app/rs-draft.h"
-#include "app/rs-recording.h"
+#include "app/recording/rs-recording.h"
+#include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-window.h"
 
 G_BEGIN_DECLS

@@ -4,8 +4,8 @@
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 
-#include "app/rs-settings.h"
-#include "model/rs-units.h"
+#include "app/widgets/rs-settings.h"
+#include "model/base/rs-units.h"
 
 gboolean
 rs_window_is_recording (RsWindow *self)

@@ -4,8 +4,8 @@
 #include <glib/gi18n.h>
 
 #include "app/rs-export-window.h"
-#include "app/rs-settings.h"
-#include "model/rs-export.h"
+#include "app/widgets/rs-settings.h"
+#include "model/analysis/rs-excerpt.h"
 
 #define CHOICES_KEY "rs-export-choices"
 

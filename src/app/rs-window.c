@@ -3,12 +3,12 @@
 
 #include <glib/gi18n.h>
 
+#include "app/document/rs-selection-menu.h"
 #include "app/rs-info-window.h"
-#include "app/rs-page-tabs.h"
-#include "app/rs-selection-menu.h"
-#include "app/rs-settings.h"
 #include "app/rs-start-page.h"
-#include "app/rs-tip-layer.h"
+#include "app/widgets/rs-settings.h"
+#include "app/widgets/rs-tip-layer.h"
+#include "app/workspace/rs-page-tabs.h"
 
 #define MOUSE_BACK 8
 #define MOUSE_FORWARD 9

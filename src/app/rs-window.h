@@ -1,9 +1,9 @@
 /* A window: the start page, or one profile that is being loaded, recorded or looked at. */
 #pragma once
 
+#include "app/recording/rs-run-config.h"
 #include "app/rs-loader.h"
-#include "app/rs-plan.h"
-#include "app/rs-workspace.h"
+#include "app/workspace/rs-workspace.h"
 
 G_BEGIN_DECLS
 

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cli/rs-cli.h"
-#include "collector/rs-paths.h"
+#include "collector/host/rs-paths.h"
 
 static int
 open_viewer (int argc, char **argv)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "model/rs-tables.h"
+#include "model/profile/rs-profile-tables.h"
 
 void
 rs_cli_append_text (GString *out, const char *text)

@@ -5,7 +5,7 @@
 #include "cli/rs-cli.h"
 #include "cli/rs-subject.h"
 #include "formats/rs-save.h"
-#include "model/rs-export.h"
+#include "model/analysis/rs-excerpt.h"
 
 static gboolean
 save (const RsProfile *profile, const char *path, const RsSaveOptions *options, GError **error)

@@ -7,7 +7,7 @@
 #include "cli/rs-diff.h"
 #include "cli/rs-filter-options.h"
 #include "cli/rs-subject.h"
-#include "collector/rs-paths.h"
+#include "collector/host/rs-paths.h"
 #include "formats/rs-save.h"
 
 #define MAX_REPEATS 1000

@@ -3,7 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "cli/rs-print.h"
-#include "model/rs-units.h"
+#include "model/base/rs-units.h"
 
 #define FIGURE_WIDTH 12
 #define VERDICT_WIDTH 16

@@ -1,7 +1,7 @@
 /* The outcome of `ringside diff`, and its ways to print it. */
 #pragma once
 
-#include "model/rs-comparison.h"
+#include "model/analysis/rs-comparison.h"
 
 G_BEGIN_DECLS
 

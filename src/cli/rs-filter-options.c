@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "cli/rs-cli.h"
-#include "model/rs-call-tree.h"
-#include "model/rs-function-list.h"
+#include "model/stacks/rs-call-tree.h"
+#include "model/stacks/rs-function-list.h"
 
 typedef struct
 {

@@ -1,8 +1,8 @@
 /* The options that reshape stacks, and their translation from names to a profile's functions. */
 #pragma once
 
-#include "model/rs-call-paths.h"
-#include "model/rs-stack-weights.h"
+#include "model/stacks/rs-call-paths.h"
+#include "model/stacks/rs-stack-weights.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,8 @@
 /* What `report` and `diff` share in writing to standard output. */
 #pragma once
 
-#include "formats/rs-json-writer.h"
-#include "model/rs-call-paths.h"
+#include "formats/io/rs-json-writer.h"
+#include "model/stacks/rs-call-paths.h"
 
 G_BEGIN_DECLS
 

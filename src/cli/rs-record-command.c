@@ -3,12 +3,12 @@
 #include <glib/gstdio.h>
 
 #include "cli/rs-cli.h"
+#include "collector/host/rs-launch.h"
+#include "collector/host/rs-remote-command.h"
+#include "collector/output/rs-output.h"
 #include "collector/rs-collector.h"
-#include "collector/rs-elsewhere.h"
-#include "collector/rs-launch.h"
-#include "collector/rs-output.h"
 #include "collector/rs-relay.h"
-#include "model/rs-units.h"
+#include "model/base/rs-units.h"
 
 static void
 say (const char *message, gboolean is_error)

@@ -5,8 +5,8 @@
 #include "cli/rs-cli.h"
 #include "cli/rs-filter-options.h"
 #include "cli/rs-report.h"
-#include "formats/rs-folded-writer.h"
-#include "model/rs-scope-markers.h"
+#include "formats/text/rs-folded-writer.h"
+#include "model/markers/rs-scope-markers.h"
 
 static gboolean
 print_folded (const RsReport *report, GError **error)

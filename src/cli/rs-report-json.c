@@ -2,8 +2,8 @@
 #include "cli/rs-report.h"
 
 #include "cli/rs-print.h"
-#include "model/rs-function-list.h"
-#include "model/rs-marker-stats.h"
+#include "model/markers/rs-marker-stats.h"
+#include "model/stacks/rs-function-list.h"
 
 static void
 write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights)

@@ -5,13 +5,13 @@
 
 #include "cli/rs-cli.h"
 #include "cli/rs-print.h"
-#include "model/rs-call-stats.h"
-#include "model/rs-function-list.h"
-#include "model/rs-marker-stats.h"
-#include "model/rs-recorded-names.h"
-#include "model/rs-scope-markers.h"
-#include "model/rs-summary.h"
-#include "model/rs-units.h"
+#include "model/analysis/rs-summary.h"
+#include "model/base/rs-units.h"
+#include "model/markers/rs-marker-stats.h"
+#include "model/markers/rs-recorded-names.h"
+#include "model/markers/rs-scope-markers.h"
+#include "model/stacks/rs-call-stats.h"
+#include "model/stacks/rs-function-list.h"
 
 #define FIGURE_WIDTH 13
 #define SHARE_WIDTH 8

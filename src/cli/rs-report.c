@@ -1,6 +1,6 @@
 #include "cli/rs-report.h"
 
-#include "model/rs-marker-stats.h"
+#include "model/markers/rs-marker-stats.h"
 
 RsStackWeights *
 rs_report_weigh_thread (const RsReport *self, RsThreadIndex thread)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/rs-subject.h"
-#include "model/rs-call-tree.h"
+#include "model/stacks/rs-call-tree.h"
 
 G_BEGIN_DECLS
 

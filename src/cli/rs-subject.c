@@ -5,7 +5,7 @@
 
 #include "cli/rs-cli.h"
 #include "formats/rs-load.h"
-#include "model/rs-units.h"
+#include "model/base/rs-units.h"
 #include "symbols/rs-symbolicate.h"
 
 void

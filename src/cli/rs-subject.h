@@ -1,7 +1,7 @@
 /* The options that say which part of which profile a command works on. */
 #pragma once
 
-#include "model/rs-stack-weights.h"
+#include "model/stacks/rs-stack-weights.h"
 
 G_BEGIN_DECLS
 

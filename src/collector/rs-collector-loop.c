@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "collector/rs-collector-private.h"
-#include "collector/rs-control.h"
-#include "collector/rs-renewal.h"
-#include "symbols/rs-slow-work.h"
+#include "collector/rs-control-commands.h"
+#include "collector/rs-name-compaction.h"
+#include "symbols/rs-background-load.h"
 
 /* Rounds come at random times with these means, so that no program keeps step with them. The clocks give
  * exact totals at any pace, so the slow one does while no thread begins to wait. */

@@ -4,13 +4,13 @@
 
 #include "collector/calls/rs-call-tracer.h"
 #include "collector/events/rs-program-events.h"
-#include "collector/events/rs-requests.h"
+#include "collector/follow/rs-live-thread.h"
+#include "collector/host/rs-launch.h"
+#include "collector/output/rs-output.h"
+#include "collector/output/rs-row-reuse.h"
 #include "collector/rs-collector.h"
-#include "collector/rs-launch.h"
-#include "collector/rs-live-thread.h"
-#include "collector/rs-output.h"
-#include "collector/rs-pool.h"
-#include "collector/rs-recycler.h"
+#include "collector/rs-requests.h"
+#include "collector/rs-session-reader.h"
 
 G_BEGIN_DECLS
 
@@ -39,7 +39,7 @@ struct RsCollector
   GQueue thread_list;    /* The same, oldest first. */
   GPtrArray *active;     /* Those that may need a poll before the next survey, and NULL for ended ones. */
   GHashTable *kin;       /* Spare samples of short threads; see rs-thread-rows.h. */
-  gsize renewed_bytes;   /* What the names took after rs-renewal.c last ran. */
+  gsize renewed_bytes;   /* What the names took after rs-name-compaction.c last ran. */
   GArray *rows;          /* Scratch: RsLedgerRow. */
 
   pid_t root_pid;

@@ -8,12 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/host/rs-permission-hint.h"
 #include "collector/rs-collector-private.h"
-#include "collector/rs-control.h"
+#include "collector/rs-control-commands.h"
 #include "collector/rs-preload.h"
-#include "collector/rs-refusal.h"
-#include "formats/rs-source.h"
-#include "recorder/rs-injection.h"
+#include "formats/io/rs-file-bytes.h"
+#include "recorder/protocol/rs-injection.h"
 
 /* A thread that ptrace has asked to stop may be long in getting a CPU. Our exit lets go of it too. */
 #define RELEASE_PATIENCE_NS RS_NS_PER_S

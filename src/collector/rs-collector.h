@@ -2,7 +2,7 @@
  * signals and children, so that process does nothing else. */
 #pragma once
 
-#include "collector/rs-record-options.h"
+#include "collector/host/rs-record-options.h"
 
 G_BEGIN_DECLS
 

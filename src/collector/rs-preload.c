@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "collector/rs-paths.h"
-#include "recorder/rs-session.h"
+#include "collector/host/rs-paths.h"
+#include "recorder/protocol/rs-session.h"
 
 /* LD_PRELOAD has no way to quote, so an awkward folder is named by a descriptor, which stays open for good.
  */

@@ -1,8 +1,8 @@
 /* Makes the session, and names the libraries that are to be preloaded from it. */
 #pragma once
 
-#include "collector/rs-record-options.h"
-#include "recorder/rs-protocol.h"
+#include "collector/host/rs-record-options.h"
+#include "recorder/protocol/rs-protocol.h"
 
 G_BEGIN_DECLS
 

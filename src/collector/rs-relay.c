@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "collector/rs-capture-series.h"
-#include "collector/rs-command-input.h"
-#include "collector/rs-elsewhere.h"
-#include "collector/rs-output.h"
+#include "collector/host/rs-command-input.h"
+#include "collector/host/rs-remote-command.h"
+#include "collector/output/rs-capture-series.h"
+#include "collector/output/rs-output.h"
 
 #define READ_BYTES (256 << 10)
 

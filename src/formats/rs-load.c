@@ -5,16 +5,16 @@
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
 
-#include "formats/rs-capture.h"
-#include "formats/rs-chrome-reader.h"
-#include "formats/rs-folded-reader.h"
-#include "formats/rs-gecko.h"
-#include "formats/rs-json.h"
-#include "formats/rs-perf-data.h"
-#include "formats/rs-perf-script.h"
-#include "formats/rs-pprof.h"
-#include "formats/rs-source.h"
-#include "formats/rs-v8-profile.h"
+#include "formats/capture/rs-capture.h"
+#include "formats/chrome/rs-chrome-reader.h"
+#include "formats/chrome/rs-v8-profile.h"
+#include "formats/gecko/rs-gecko.h"
+#include "formats/io/rs-file-bytes.h"
+#include "formats/io/rs-json.h"
+#include "formats/perf/rs-perf-data.h"
+#include "formats/perf/rs-perf-script.h"
+#include "formats/pprof/rs-pprof.h"
+#include "formats/text/rs-folded-reader.h"
 
 /* A gzipped file with a byte-order mark, gzipped again by a browser, has three. */
 #define MAX_WRAPPERS 4

@@ -1,8 +1,8 @@
 /* Opens a profile of any format, recognised by content. Blocking; any thread may call it. */
 #pragma once
 
-#include "formats/rs-format-error.h"
-#include "model/rs-profile.h"
+#include "formats/io/rs-format-error.h"
+#include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS
 

@@ -5,15 +5,15 @@
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>
 
-#include "formats/rs-capture.h"
-#include "formats/rs-chrome-writer.h"
-#include "formats/rs-folded-writer.h"
-#include "formats/rs-gecko.h"
-#include "formats/rs-gzip-stream.h"
+#include "formats/capture/rs-capture.h"
+#include "formats/chrome/rs-chrome-writer.h"
+#include "formats/gecko/rs-gecko.h"
+#include "formats/io/rs-file-bytes.h"
+#include "formats/io/rs-gzip-stream.h"
+#include "formats/pprof/rs-pprof.h"
 #include "formats/rs-losses.h"
-#include "formats/rs-pprof.h"
-#include "formats/rs-source.h"
-#include "formats/rs-svg-writer.h"
+#include "formats/text/rs-folded-writer.h"
+#include "formats/text/rs-svg-writer.h"
 
 static gboolean
 write_capture (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)

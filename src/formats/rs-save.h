@@ -1,7 +1,7 @@
 /* Saves a profile in any format that Ringside writes. Blocking; any thread may call it. */
 #pragma once
 
-#include "model/rs-stack-weights.h"
+#include "model/stacks/rs-stack-weights.h"
 
 G_BEGIN_DECLS
 

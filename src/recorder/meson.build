@@ -1,38 +1,17 @@
-protocol_sources = files('rs-injection.c', 'rs-ring-writer.c', 'rs-session.c')
+protocol_sources = files('protocol/rs-injection.c', 'protocol/rs-ring-writer.c', 'protocol/rs-session.c')
 
 # The collector's copy of the protocol.
-protocol_lib = static_library('rs-protocol', protocol_sources, 'rs-ring-reader.c',
+protocol_lib = static_library('rs-protocol', protocol_sources, 'protocol/rs-ring-reader.c',
   include_directories: src_include,
   dependencies: dependency('threads'),
 )
 protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: src_include)
 
-recorder_sources = files(
-  'rs-call-patcher.c',
-  'rs-call-trampoline.S',
-  'rs-ask.c',
-  'rs-control.c',
-  'rs-emit.c',
-  'rs-exec.c',
-  'rs-file-io.c',
-  'rs-late-glib.c',
-  'rs-limits.c',
-  'rs-markers.c',
-  'rs-modules.c',
-  'rs-names.c',
-  'rs-own-collector.c',
-  'rs-process.c',
-  'rs-real.c',
-  'rs-sampler.c',
-  'rs-save.c',
-  'rs-scopes.c',
-  'rs-scripts.c',
-  'rs-seccomp.c',
-  'rs-shell.c',
-  'rs-signals.c',
-  'rs-tasks.c',
-  'rs-thread.c',
-)
+recorder_sources = []
+subdir('core')
+subdir('calls')
+subdir('api')
+subdir('interpose')
 
 recorder_c_args = cc.get_supported_arguments(
   # The wrappers take the plain names of libc's functions.
@@ -49,7 +28,7 @@ recorder_c_args = cc.get_supported_arguments(
 )
 
 # These run between a caller and its callee, so they must leave the vector registers alone.
-recorder_hooks = static_library('rs-call-hooks', 'rs-call-hooks.c', 'rs-call-stack.c', 'rs-memory.c',
+recorder_hooks = static_library('rs-call-hooks', 'calls/rs-call-hooks.c', 'calls/rs-call-stack.c', 'core/rs-memory.c',
   include_directories: src_include,
   c_args: [recorder_c_args, '-mgeneral-regs-only'],
   pic: true,
@@ -83,9 +62,9 @@ recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,
   override_options: ['b_sanitize=none', 'b_coverage=false', 'optimization=2'],
   install: true,
 )
-recorder_dep = declare_dependency(link_with: recorder_lib, include_directories: include_directories('.'))
+recorder_dep = declare_dependency(link_with: recorder_lib, include_directories: include_directories('include'))
 
-install_headers('ringside-runtime.h', 'ringside.h')
+install_headers('include/ringside-runtime.h', 'include/ringside.h')
 import('pkgconfig').generate(recorder_lib,
   name: 'ringside',
   description: 'Markers, scopes, counters and tasks for the Ringside profiler',

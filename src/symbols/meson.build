@@ -11,15 +11,16 @@ symbols_deps = [
 
 symbols_sources = files(
   'rs-address-space.c',
+  'rs-background-load.c',
   'rs-build-id.c',
   'rs-debug-file.c',
+  'rs-deferred-inlines.c',
   'rs-demangle.c',
   'rs-download.c',
   'rs-dwarf-reader.c',
   'rs-dwarf-scopes.c',
   'rs-dwarf.c',
   'rs-elf.c',
-  'rs-expansions.c',
   'rs-extents.c',
   'rs-fde-table.c',
   'rs-file-map.c',
@@ -28,10 +29,9 @@ symbols_sources = files(
   'rs-kernel-symbols.c',
   'rs-late-names.c',
   'rs-module.c',
-  'rs-namer.c',
-  'rs-slow-work.c',
   'rs-symbol-table.c',
   'rs-symbolicate.c',
+  'rs-symbolizer.c',
   'rs-x86.c',
 )
 

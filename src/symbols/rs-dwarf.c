@@ -1,6 +1,6 @@
 #include "symbols/rs-dwarf.h"
 
-#include "model/rs-parallel.h"
+#include "model/base/rs-parallel.h"
 #include "symbols/rs-dwarf-reader.h"
 
 #define LEAST_ADDRESSES_PER_WORKER 100

@@ -7,7 +7,7 @@
 #include <unistd.h>
 #include <zstd.h>
 
-#include "model/rs-sparse.h"
+#include "model/base/rs-sparse.h"
 #include "symbols/rs-file-map.h"
 
 #define COMPRESS_ZSTD 2 /* ELFCOMPRESS_ZSTD, which older headers lack. */

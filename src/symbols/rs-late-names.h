@@ -2,7 +2,7 @@
  * so only as it exits. */
 #pragma once
 
-#include "model/rs-copier.h"
+#include "model/profile/rs-copier.h"
 #include "symbols/rs-jit-map.h"
 
 G_BEGIN_DECLS

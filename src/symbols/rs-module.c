@@ -4,10 +4,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "symbols/rs-background-load.h"
 #include "symbols/rs-debug-file.h"
 #include "symbols/rs-dwarf.h"
 #include "symbols/rs-file-map.h"
-#include "symbols/rs-slow-work.h"
 
 /* A file that is written again in place keeps its inode, but not its time. */
 typedef struct

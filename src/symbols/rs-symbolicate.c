@@ -4,10 +4,10 @@
 
 #include "symbols/rs-build-id.h"
 #include "symbols/rs-debug-file.h"
+#include "symbols/rs-deferred-inlines.h"
 #include "symbols/rs-download.h"
 #include "symbols/rs-dwarf.h"
-#include "symbols/rs-expansions.h"
-#include "symbols/rs-namer.h"
+#include "symbols/rs-symbolizer.h"
 
 /* The frames that come above one of the profile's, which turned out to be inlined into them. */
 typedef struct

@@ -1,7 +1,7 @@
 /* Gives names to an imported profile that holds only addresses, as Firefox's and samply's do. */
 #pragma once
 
-#include "model/rs-profile.h"
+#include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS
 

@@ -6,7 +6,7 @@
 #include <sys/prctl.h>
 
 #include "app/rs-application.h"
-#include "app/rs-settings.h"
+#include "app/widgets/rs-settings.h"
 
 #ifdef __SANITIZE_ADDRESS__
 #include <sanitizer/lsan_interface.h>

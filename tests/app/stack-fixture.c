@@ -1,6 +1,6 @@
 #include "stack-fixture.h"
 
-#include "app/rs-tip-layer.h"
+#include "app/widgets/rs-tip-layer.h"
 
 #define HEADER_HEIGHT 24
 

@@ -2,14 +2,14 @@
 #include <glib/gstdio.h>
 #include <signal.h>
 
-#include "app/rs-draft.h"
+#include "app/recording/rs-target-picker.h"
+#include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-export-window.h"
-#include "app/rs-flame-graph.h"
-#include "app/rs-target-picker.h"
-#include "app/rs-track-chart.h"
+#include "app/stacks/rs-flame-graph.h"
+#include "app/timeline/rs-track-chart.h"
 #include "formats/rs-load.h"
-#include "model/rs-function-list.h"
-#include "model/rs-marker.h"
+#include "model/markers/rs-marker.h"
+#include "model/stacks/rs-function-list.h"
 #include "rs-test-profiles.h"
 #include "rs-test-window.h"
 

@@ -1,6 +1,6 @@
 /* The flame graph, the stack chart, traced calls and comparisons, as a user drives them. */
-#include "app/rs-box-painter.h"
-#include "app/rs-chart.h"
+#include "app/chart/rs-chart.h"
+#include "app/stacks/rs-box-painter.h"
 #include "formats/rs-save.h"
 #include "stack-fixture.h"
 

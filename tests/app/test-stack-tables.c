@@ -1,7 +1,7 @@
 /* The call tree, the function lists, the details and the source, as a user drives them. */
 
-#include "app/rs-empty-page.h"
-#include "app/rs-source-pane.h"
+#include "app/document/rs-empty-page.h"
+#include "app/stacks/rs-source-pane.h"
 #include "stack-fixture.h"
 
 enum

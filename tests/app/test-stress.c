@@ -3,7 +3,7 @@
  * runs. */
 #include <malloc.h>
 
-#include "app/rs-selection-menu.h"
+#include "app/document/rs-selection-menu.h"
 #include "formats/rs-save.h"
 #include "rs-test-profiles.h"
 #include "rs-test-window.h"

@@ -1,13 +1,13 @@
 /* The window as a user drives it: the timeline, the history, the search and the keys. */
 #include <math.h>
 
-#include "app/rs-empty-page.h"
-#include "app/rs-function-details.h"
-#include "app/rs-pages.h"
-#include "app/rs-ruler.h"
-#include "app/rs-tip-layer.h"
-#include "app/rs-track-chart.h"
-#include "app/rs-track-list.h"
+#include "app/document/rs-empty-page.h"
+#include "app/stacks/rs-function-details.h"
+#include "app/timeline/rs-ruler.h"
+#include "app/timeline/rs-track-chart.h"
+#include "app/timeline/rs-track-list.h"
+#include "app/widgets/rs-tip-layer.h"
+#include "app/workspace/rs-page-registry.h"
 #include "rs-test-profiles.h"
 #include "rs-test-window.h"
 

@@ -6,10 +6,10 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "app/chart/rs-chart.h"
 #include "app/rs-application.h"
-#include "app/rs-chart.h"
-#include "app/rs-table-view.h"
-#include "app/rs-track-chart.h"
+#include "app/timeline/rs-track-chart.h"
+#include "app/widgets/rs-table-view.h"
 #include "rs-test-window.h"
 
 #define WIDTH 1600

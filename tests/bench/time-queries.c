@@ -3,14 +3,14 @@
 #include <stdio.h>
 
 #include "formats/rs-load.h"
-#include "model/rs-builder.h"
-#include "model/rs-call-stats.h"
-#include "model/rs-call-tree.h"
-#include "model/rs-function-list.h"
-#include "model/rs-marker-list.h"
-#include "model/rs-marker-rows.h"
-#include "model/rs-marker-stats.h"
-#include "model/rs-summary.h"
+#include "model/analysis/rs-summary.h"
+#include "model/markers/rs-marker-list.h"
+#include "model/markers/rs-marker-rows.h"
+#include "model/markers/rs-marker-stats.h"
+#include "model/profile/rs-builder.h"
+#include "model/stacks/rs-call-stats.h"
+#include "model/stacks/rs-call-tree.h"
+#include "model/stacks/rs-function-list.h"
 
 #define N_MARKERS 10000000
 #define N_THREADS 4

@@ -1,7 +1,7 @@
 /* Runs `ringside record` for a test, and asks questions of the profile. */
 #pragma once
 
-#include "model/rs-profile.h"
+#include "model/profile/rs-profile.h"
 #include "rs-test-command.h"
 
 G_BEGIN_DECLS

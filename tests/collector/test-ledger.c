@@ -1,6 +1,6 @@
 /* The accounting and the detection of tick-locked loops, against a simulated scheduler. */
-#include "collector/rs-cadence.h"
-#include "collector/rs-ledger.h"
+#include "collector/account/rs-aliasing-by-waits.h"
+#include "collector/account/rs-ledger.h"
 
 #define TICK_NS (4 * RS_NS_PER_MS)
 #define STEP_NS (10 * RS_NS_PER_US)

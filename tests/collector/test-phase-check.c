@@ -1,5 +1,5 @@
 /* The check for ticks that keep step with a thread, on made-up stacks. */
-#include "collector/rs-phase-check.h"
+#include "collector/account/rs-aliasing-by-probes.h"
 
 #define BASE 0x7000
 #define N_WORDS 8

@@ -2,7 +2,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-#include "model/rs-builder.h"
+#include "model/profile/rs-builder.h"
 #include "recording.h"
 
 typedef struct

@@ -1,6 +1,6 @@
 #include "import-helpers.h"
 
-#include "model/rs-marker.h"
+#include "model/markers/rs-marker.h"
 
 static RsProfile *
 try_text (const char *text, GError **error)

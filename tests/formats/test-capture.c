@@ -1,10 +1,10 @@
 #include <string.h>
 #include <zstd.h>
 
-#include "formats/rs-capture.h"
-#include "formats/rs-format-error.h"
+#include "formats/capture/rs-capture.h"
+#include "formats/io/rs-format-error.h"
 #include "formats/rs-load.h"
-#include "model/rs-stack-weights.h"
+#include "model/stacks/rs-stack-weights.h"
 #include "rs-test-profiles.h"
 
 static GBytes *

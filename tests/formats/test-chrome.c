@@ -1,6 +1,6 @@
 /* Chrome traces and V8 profiles. */
 #include "import-helpers.h"
-#include "model/rs-flows.h"
+#include "model/markers/rs-flows.h"
 
 /* The formatter would break JSON in the middle of words. */
 /* clang-format off */

@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "import-helpers.h"
-#include "model/rs-export.h"
-#include "model/rs-marker.h"
-#include "model/rs-scrub.h"
+#include "model/analysis/rs-excerpt.h"
+#include "model/markers/rs-marker.h"
+#include "model/profile/rs-scrub.h"
 #include "rs-test-profiles.h"
 
 /* The formatter would break JSON in the middle of words. */

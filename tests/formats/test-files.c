@@ -4,7 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
-#include "formats/rs-source.h"
+#include "formats/io/rs-file-bytes.h"
 #include "import-helpers.h"
 #include "rs-test-command.h"
 #include "rs-test-profiles.h"

@@ -1,5 +1,5 @@
 /* Reading processed Gecko profiles, as JSON and as JSLB. */
-#include "formats/rs-gecko.h"
+#include "formats/gecko/rs-gecko.h"
 #include "gecko-texts.h"
 #include "import-helpers.h"
 

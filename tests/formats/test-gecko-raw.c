@@ -1,8 +1,8 @@
 /* Reading raw Gecko profiles. */
 #include "gecko-texts.h"
 #include "import-helpers.h"
-#include "model/rs-builder.h"
-#include "model/rs-marker.h"
+#include "model/markers/rs-marker.h"
+#include "model/profile/rs-builder.h"
 
 /* The formatter would break JSON in the middle of words. */
 /* clang-format off */

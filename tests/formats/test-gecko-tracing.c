@@ -1,8 +1,8 @@
 /* Reading what Firefox's tracers write: counted calls, traced calls with their values, and tasks. */
-#include "formats/rs-gecko-values.h"
+#include "formats/gecko/rs-gecko-values.h"
 #include "gecko-texts.h"
 #include "import-helpers.h"
-#include "model/rs-tasks.h"
+#include "model/markers/rs-tasks.h"
 
 /* The formatter would break JSON in the middle of words. */
 /* clang-format off */

@@ -2,8 +2,8 @@
 #include <json-glib/json-glib.h>
 #include <math.h>
 
-#include "formats/rs-json-writer.h"
-#include "formats/rs-json.h"
+#include "formats/io/rs-json-writer.h"
+#include "formats/io/rs-json.h"
 
 static char *
 make_text (GRand *random)

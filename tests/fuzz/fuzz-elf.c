@@ -1,6 +1,6 @@
 #include "collector/calls/rs-call-planner.h"
 #include "collector/calls/rs-call-values.h"
-#include "collector/rs-unwinder.h"
+#include "collector/unwind/rs-unwinder.h"
 #include "fuzz.h"
 
 #include <unistd.h>

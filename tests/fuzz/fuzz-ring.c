@@ -1,8 +1,8 @@
 /* Plays a program that writes anything into its rings, for a real collector to read. */
 #include "collector/rs-collector-private.h"
 #include "fuzz.h"
-#include "recorder/rs-call-events.h"
-#include "recorder/rs-events.h"
+#include "recorder/protocol/rs-call-events.h"
+#include "recorder/protocol/rs-events.h"
 
 /* No process has this id, so the collector finds nothing to read or to signal. */
 #define PID 0x7f000000

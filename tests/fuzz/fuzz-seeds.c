@@ -1,6 +1,6 @@
 #include <zstd.h>
 
-#include "formats/rs-capture-private.h"
+#include "formats/capture/rs-capture-private.h"
 #include "formats/rs-load.h"
 #include "fuzz.h"
 #include "rs-test-profiles.h"

@@ -1,8 +1,8 @@
 #include <zstd.h>
 
-#include "formats/rs-capture.h"
+#include "formats/capture/rs-capture.h"
+#include "formats/perf/rs-perf-data.h"
 #include "formats/rs-load.h"
-#include "formats/rs-perf-data.h"
 #include "fuzz.h"
 
 void

@@ -1,4 +1,4 @@
-#include "model/rs-units.h"
+#include "model/base/rs-units.h"
 #include "rs-test-profiles.h"
 
 static void

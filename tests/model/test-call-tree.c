@@ -1,8 +1,8 @@
 /* Compares transforms, trees and function lists with versions that work on each stack as a plain list. */
 #include <string.h>
 
-#include "model/rs-call-tree.h"
-#include "model/rs-function-list.h"
+#include "model/stacks/rs-call-tree.h"
+#include "model/stacks/rs-function-list.h"
 #include "rs-test-profiles.h"
 
 #define MAX_DEPTH 9

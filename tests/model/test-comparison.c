@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "model/rs-comparison.h"
+#include "model/analysis/rs-comparison.h"
 #include "rs-test-profiles.h"
 
 #define TRIALS 2000

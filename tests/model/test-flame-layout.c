@@ -1,10 +1,10 @@
 /* The flame layout and the walks of a call tree, against versions that visit every node. */
 #include <math.h>
 
-#include "model/rs-flame-layout.h"
-#include "model/rs-tree-pairing.h"
-#include "model/rs-tree-rows.h"
-#include "model/rs-tree-walk.h"
+#include "model/stacks/rs-flame-layout.h"
+#include "model/stacks/rs-tree-pairing.h"
+#include "model/stacks/rs-tree-rows.h"
+#include "model/stacks/rs-tree-walk.h"
 #include "rs-test-profiles.h"
 
 #define N_SEEDS 20

@@ -1,10 +1,10 @@
 /* Costs per line, breakdowns and the figures of traced calls, against sums over every event. */
 #include <glib/gstdio.h>
 
-#include "model/rs-breakdown.h"
-#include "model/rs-call-search.h"
-#include "model/rs-line-costs.h"
-#include "model/rs-source-file.h"
+#include "model/stacks/rs-breakdown.h"
+#include "model/stacks/rs-call-search.h"
+#include "model/stacks/rs-line-costs.h"
+#include "model/stacks/rs-source-file.h"
 #include "rs-test-command.h"
 #include "rs-test-profiles.h"
 

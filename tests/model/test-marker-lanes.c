@@ -1,6 +1,6 @@
 /* Lanes, their layout and flows, against naive versions. */
-#include "model/rs-flows.h"
-#include "model/rs-marker-rows.h"
+#include "model/markers/rs-flows.h"
+#include "model/markers/rs-marker-rows.h"
 #include "rs-test-markers.h"
 
 #define N_SEEDS 12

@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/rs-export.h"
-#include "model/rs-marker-list.h"
-#include "model/rs-marker-stats.h"
-#include "model/rs-marker-text.h"
-#include "model/rs-scope-markers.h"
+#include "model/analysis/rs-excerpt.h"
+#include "model/markers/rs-marker-list.h"
+#include "model/markers/rs-marker-stats.h"
+#include "model/markers/rs-marker-text.h"
+#include "model/markers/rs-scope-markers.h"
 #include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 

@@ -1,8 +1,8 @@
 /* Field formats, label templates and the phases of requests. */
 #include <string.h>
 
-#include "model/rs-marker-text.h"
-#include "model/rs-network.h"
+#include "model/markers/rs-marker-text.h"
+#include "model/markers/rs-network.h"
 #include "rs-test-markers.h"
 
 #define FIRST ((RsMarkerRef){ 0, 0 })

@@ -1,6 +1,6 @@
 /* The stack chart's layout, against a list of every call. */
-#include "model/rs-call-stats.h"
-#include "model/rs-stack-lanes.h"
+#include "model/stacks/rs-call-stats.h"
+#include "model/timeline/rs-stack-lanes.h"
 #include "rs-test-profiles.h"
 
 #define N_SEEDS 24

@@ -1,5 +1,5 @@
 /* Compares each weight with a sum that looks at every row. */
-#include "model/rs-stack-weights.h"
+#include "model/stacks/rs-stack-weights.h"
 #include "rs-test-profiles.h"
 
 static double

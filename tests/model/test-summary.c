@@ -1,10 +1,10 @@
 /* The summary, stalls, holders and tasks, on profiles whose story is known. */
 #include <string.h>
 
-#include "model/rs-chain.h"
-#include "model/rs-summary.h"
-#include "model/rs-tasks.h"
-#include "model/rs-waits.h"
+#include "model/analysis/rs-summary.h"
+#include "model/markers/rs-chain.h"
+#include "model/markers/rs-tasks.h"
+#include "model/markers/rs-waits.h"
 #include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 

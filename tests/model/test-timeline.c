@@ -1,10 +1,10 @@
 /* The timeline's indexes against plain loops, and its choice of tracks. */
 #include <math.h>
 
-#include "model/rs-func-map.h"
-#include "model/rs-short-names.h"
-#include "model/rs-tasks.h"
-#include "model/rs-tracks.h"
+#include "model/markers/rs-tasks.h"
+#include "model/profile/rs-func-map.h"
+#include "model/profile/rs-short-names.h"
+#include "model/timeline/rs-tracks.h"
 #include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 

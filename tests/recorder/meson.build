@@ -37,7 +37,7 @@ test('rings', executable('test-rings', 'test-rings.c', dependencies: [glib_dep, 
 if cc.has_multi_link_arguments('-fsanitize=thread')
   thread_sanitized = {'c_args': '-fsanitize=thread', 'link_args': '-fsanitize=thread', 'override_options': ['b_sanitize=none']}
   test('rings-thread-sanitizer',
-       executable('test-rings-sanitized', 'test-rings.c', protocol_sources, '../../src/recorder/rs-ring-reader.c',
+       executable('test-rings-sanitized', 'test-rings.c', protocol_sources, '../../src/recorder/protocol/rs-ring-reader.c',
                   include_directories: src_include, dependencies: [glib_dep, threads_dep], kwargs: thread_sanitized),
        suite: 'recorder', kwargs: test_options + {'args': ['--tap', '-p', '/rings/threads']})
 endif

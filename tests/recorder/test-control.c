@@ -1,6 +1,6 @@
 /* A program's control of its recording, with a collector of its own and under `ringside record`. */
 #include "gecko.h"
-#include "recorder/ringside.h"
+#include "recorder/include/ringside.h"
 
 /* Runs a scenario by itself, and loads what it saved. */
 static Gecko *

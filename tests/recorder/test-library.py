@@ -13,7 +13,7 @@ from pathlib import Path
 LIBRARY, OLD_LIBC_LIBRARY, COMMAND, SOURCE = (Path(word).resolve() for word in sys.argv[1:5])
 COMPILER = sys.argv[5:]
 STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wno-missing-field-initializers", "-Werror", "-O2", "-g"]
-INCLUDE = ["-I", str(SOURCE / "src/recorder")]
+INCLUDE = ["-I", str(SOURCE / "src/recorder/include")]
 LINK = [str(LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}"]
 OLDEST_GLIBC = (2, 17)
 

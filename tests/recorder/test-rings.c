@@ -3,7 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "recorder/rs-ring.h"
+#include "recorder/protocol/rs-ring.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSession, rs_session_destroy)
 

@@ -1,8 +1,8 @@
 /* Seeded random markers, for comparing queries with naive versions. */
 #pragma once
 
-#include "model/rs-builder.h"
-#include "model/rs-marker-set.h"
+#include "model/markers/rs-marker-set.h"
+#include "model/profile/rs-builder.h"
 
 #define RS_TEST_THREADS 3
 

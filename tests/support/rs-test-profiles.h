@@ -1,7 +1,7 @@
 /* Profiles for tests and benchmarks: written as text, or made up from a seed. */
 #pragma once
 
-#include "model/rs-builder.h"
+#include "model/profile/rs-builder.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "rs-test-command.h"
-#include "symbols/rs-namer.h"
+#include "symbols/rs-symbolizer.h"
 
 /* Runs @script in the test's scratch folder, with $SRC naming the folder of fixtures. */
 void rs_fixture_run (const char *script);

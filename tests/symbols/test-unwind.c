@@ -6,7 +6,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "collector/unwind/rs-full-step.h"
+#include "collector/unwind/rs-libunwind-step.h"
 #include "collector/unwind/rs-unwind-rule.h"
 #include "rs-fixture.h"
 #include "symbols/rs-x86.h"

@@ -3,7 +3,7 @@ traced_python = python_dep.found() ? python_dep.get_variable('exec_prefix') / 'b
 test_tracing = executable('test-tracing', 'test-tracing.c',
   c_args: [
     '-DPROGRAMS="@0@"'.format(meson.current_source_dir() / 'programs'),
-    '-DRECORDER_SOURCE="@0@"'.format(meson.project_source_root() / 'src/recorder'),
+    '-DRECORDER_SOURCE="@0@"'.format(meson.project_source_root() / 'src/recorder/include'),
     '-DRECORDER_BUILD="@0@"'.format(meson.project_build_root() / 'src/recorder'),
     '-DPYTHON="@0@"'.format(traced_python),
   ],

@@ -1,9 +1,8 @@
-calls_sources = files(
+collector_sources += files(
   'rs-call-planner.c',
   'rs-call-returns.c',
   'rs-call-sites.c',
   'rs-call-tracer.c',
   'rs-call-values.c',
-  'rs-trace-options.c',
   'rs-value-spec.c',
 )

@@ -1,7 +1,7 @@
 #include "collector/calls/rs-call-planner.h"
 
 #include "collector/calls/rs-call-sites.h"
-#include "recorder/rs-call-events.h"
+#include "recorder/protocol/rs-call-events.h"
 #include "symbols/rs-demangle.h"
 #include "symbols/rs-x86.h"
 

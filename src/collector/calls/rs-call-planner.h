@@ -1,8 +1,8 @@
 /* Decides which calls of a process to trace, and gives each traced function a number. */
 #pragma once
 
-#include "collector/calls/rs-trace-options.h"
 #include "collector/calls/rs-value-spec.h"
+#include "collector/host/rs-trace-options.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,8 @@
 #include "collector/calls/rs-call-returns.h"
 
-#include "collector/rs-proc.h"
-#include "recorder/rs-call-plan.h"
-#include "recorder/rs-events.h"
+#include "collector/host/rs-proc.h"
+#include "recorder/protocol/rs-call-plan.h"
+#include "recorder/protocol/rs-events.h"
 
 static gboolean
 read_word (pid_t tid, guint64 address, void *out_word)

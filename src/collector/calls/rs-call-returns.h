@@ -2,7 +2,7 @@
  * lasts. */
 #pragma once
 
-#include "recorder/rs-protocol.h"
+#include "recorder/protocol/rs-protocol.h"
 
 #include <glib.h>
 

@@ -1,7 +1,7 @@
 /* Finds the places in a module's machine code where calls can be caught. */
 #pragma once
 
-#include "recorder/rs-call-plan.h"
+#include "recorder/protocol/rs-call-plan.h"
 #include "symbols/rs-module.h"
 
 G_BEGIN_DECLS

@@ -8,8 +8,8 @@
 
 #include "collector/calls/rs-call-planner.h"
 #include "collector/calls/rs-call-values.h"
-#include "collector/rs-paths.h"
-#include "recorder/ringside-runtime.h"
+#include "collector/host/rs-paths.h"
+#include "recorder/include/ringside-runtime.h"
 
 struct RsCallTracer
 {

@@ -1,11 +1,11 @@
 /* The collector's side of call tracing: it tells programs what to patch, and makes frames and fields of what
- * they then write (see recorder/rs-call-events.h). */
+ * they then write (see recorder/protocol/rs-call-events.h). */
 #pragma once
 
-#include "collector/calls/rs-trace-options.h"
-#include "recorder/rs-call-events.h"
-#include "recorder/rs-ring.h"
-#include "symbols/rs-namer.h"
+#include "collector/host/rs-trace-options.h"
+#include "recorder/protocol/rs-call-events.h"
+#include "recorder/protocol/rs-ring.h"
+#include "symbols/rs-symbolizer.h"
 
 G_BEGIN_DECLS
 
@@ -16,7 +16,7 @@ RsCallTracer *rs_call_tracer_new (const RsTraceOptions *options, RsModuleCache *
                                   const char *program);
 void rs_call_tracer_free (RsCallTracer *self);
 
-/* Answers the request that process @pid has left in segment @id (see recorder/rs-call-plan.h). */
+/* Answers the request that process @pid has left in segment @id (see recorder/protocol/rs-call-plan.h). */
 void rs_call_tracer_answer (RsCallTracer *self, pid_t pid, int id, RsAddressSpace *space, gint64 time_ns);
 /* Adds a warning if nothing was traced, or not what the user may expect. */
 void rs_call_tracer_finish (RsCallTracer *self, const RsSession *session);

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "recorder/ringside-runtime.h"
+#include "recorder/include/ringside-runtime.h"
 
 #define ELLIPSIS "…"
 #define MIN_GUESSED_TEXT 3

@@ -2,7 +2,7 @@
  * user gave, or as a guess. */
 #pragma once
 
-#include "recorder/rs-call-plan.h"
+#include "recorder/protocol/rs-call-plan.h"
 #include "symbols/rs-module.h"
 
 G_BEGIN_DECLS

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "collector/events/rs-events-private.h"
-#include "formats/rs-json.h"
+#include "formats/io/rs-json.h"
 
 /* From a copy, since the program could change the text while the builder checks it. */
 G_GNUC_NO_INLINE static RsStringIndex

@@ -2,7 +2,7 @@
 #include <glib/gi18n.h>
 
 #include "collector/events/rs-events-private.h"
-#include "recorder/rs-text.h"
+#include "recorder/protocol/rs-text.h"
 
 /* Deeper spans are not shown. */
 #define MAX_DEPTH (1 << 16)

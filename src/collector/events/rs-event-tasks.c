@@ -1,6 +1,6 @@
-/* Tasks, as the pairs of markers that model/rs-tasks.h describes. */
+/* Tasks, as the pairs of markers that model/markers/rs-tasks.h describes. */
 #include "collector/events/rs-events-private.h"
-#include "recorder/rs-text.h"
+#include "recorder/protocol/rs-text.h"
 
 /* The places of the types' keys. */
 enum

@@ -2,8 +2,8 @@
 #include <glib/gi18n.h>
 
 #include "collector/events/rs-events-private.h"
-#include "formats/rs-json.h"
-#include "model/rs-tasks.h"
+#include "formats/io/rs-json.h"
+#include "model/markers/rs-tasks.h"
 
 G_STATIC_ASSERT ((int) RINGSIDE_FORMAT_FIXED == RS_FIELD_FORMAT_FIXED);
 G_STATIC_ASSERT ((int) RINGSIDE_DISPLAY_NETWORK == RS_DISPLAY_TIMELINE_NETWORK);

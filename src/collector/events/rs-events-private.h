@@ -3,7 +3,7 @@
 
 #include "collector/events/rs-program-events.h"
 #include "collector/rs-collector-private.h"
-#include "recorder/rs-events.h"
+#include "recorder/protocol/rs-events.h"
 
 G_BEGIN_DECLS
 

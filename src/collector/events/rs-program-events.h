@@ -2,9 +2,9 @@
  * are untrusted. All of it belongs to the collector's thread, and times are CLOCK_MONOTONIC. */
 #pragma once
 
-#include "collector/rs-live-thread.h"
-#include "model/rs-copier.h"
-#include "recorder/ringside.h"
+#include "collector/follow/rs-live-thread.h"
+#include "model/profile/rs-copier.h"
+#include "recorder/include/ringside.h"
 
 G_BEGIN_DECLS
 
@@ -28,7 +28,7 @@ void rs_events_complete_snapshot (RsBuilder *builder, gpointer events);
 /* Forgets the markers that were started, and never ended, by threads that ended before @time_ns, which is on
  * the profile's clock. */
 void rs_events_forget_started (RsEvents *self, gint64 time_ns);
-/* Brings back every name that it and the readers hold; see rs-renewal.h. */
+/* Brings back every name that it and the readers hold; see rs-name-compaction.h. */
 void rs_events_renew (RsEvents *self, RsCopier *copier);
 /* Puts the settings and the recorder's overhead into the profile. */
 void rs_events_describe_recording (RsEvents *self);

@@ -1,9 +1,9 @@
 unwinder_deps = [symbols_dep, dependency('libunwind-generic')]
 
 unwinder_sources = files(
-  'rs-frame-proof.c',
-  'rs-full-step.c',
+  'rs-frame-pointer-recovery.c',
   'rs-hotspot-frames.c',
+  'rs-libunwind-step.c',
   'rs-stack-memory.c',
   'rs-unwind-rule.c',
   'rs-unwinder.c',

@@ -2,7 +2,7 @@
  * other register, but each method's frame has one size, which its prologue tells. */
 #pragma once
 
-#include "collector/rs-unwinder.h"
+#include "collector/unwind/rs-unwinder.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* The memory that one walk may read: the sample's copies, then the process itself. */
 #pragma once
 
-#include "collector/rs-unwinder.h"
+#include "collector/unwind/rs-unwinder.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* Reduces the unwind table's row for one address to a few bytes, which nearly always say all there is. */
 #pragma once
 
-#include "collector/rs-registers.h"
+#include "collector/arch/rs-registers.h"
 #include "symbols/rs-module.h"
 
 G_BEGIN_DECLS

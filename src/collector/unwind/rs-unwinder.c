@@ -1,10 +1,10 @@
-#include "collector/rs-unwinder.h"
+#include "collector/unwind/rs-unwinder.h"
 
 #include <sys/ucontext.h>
 
-#include "collector/unwind/rs-frame-proof.h"
-#include "collector/unwind/rs-full-step.h"
+#include "collector/unwind/rs-frame-pointer-recovery.h"
 #include "collector/unwind/rs-hotspot-frames.h"
+#include "collector/unwind/rs-libunwind-step.h"
 #include "symbols/rs-x86.h"
 
 #define WORD sizeof (guint64)

@@ -3,8 +3,8 @@
  * Each thread counts down a random number of bytes, and the block that reaches zero stands for them all. A
  * block as large as the mean stands for itself. The mean grows while samples come fast, which bounds their
  * cost. */
-#include "recorder/ringside.h"
-#include "recorder/rs-arch.h"
+#include "recorder/include/ringside.h"
+#include "recorder/protocol/rs-arch.h"
 
 #include <dlfcn.h>
 #include <errno.h>

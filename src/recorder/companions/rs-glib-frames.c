@@ -1,7 +1,7 @@
 /* GTK's frames, from emission hooks on its frame clock. GTK's own Sysprof marks would need a descriptor and a
  * variable in the program, and make GTK take other paths. A phase lasts until the next begins. */
 #include "recorder/companions/rs-glib.h"
-#include "recorder/ringside.h"
+#include "recorder/include/ringside.h"
 
 #include <dlfcn.h>
 #include <glib-object.h>

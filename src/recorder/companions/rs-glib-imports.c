@@ -1,6 +1,6 @@
 /* When the companion is loaded late, the modules before it are bound to GLib already. */
 #include "recorder/companions/rs-glib.h"
-#include "recorder/rs-arch.h"
+#include "recorder/protocol/rs-arch.h"
 
 #include <link.h>
 #include <stdbool.h>

@@ -1,7 +1,7 @@
 /* GLib calls its own functions directly, so the main loop and the pools cannot be wrapped. Instead the
  * function pointers that they call through are pointed at thunks, one for each original. */
 #include "recorder/companions/rs-glib.h"
-#include "recorder/ringside.h"
+#include "recorder/include/ringside.h"
 
 #include <dlfcn.h>
 #include <gio/gio.h>

@@ -3,7 +3,7 @@
 
 #include <Python.h>
 
-#include "recorder/ringside-runtime.h"
+#include "recorder/include/ringside-runtime.h"
 
 /* It points into @string. */
 RingsideText rs_python_get_text (PyObject *string);

@@ -2,7 +2,7 @@
  * The argument is the seed. */
 #include <ringside.h>
 
-#include "recorder/rs-protocol.h"
+#include "recorder/protocol/rs-protocol.h"
 #include "work.h"
 
 enum

@@ -1,0 +1,6 @@
+app_sources += files(
+  'rs-chart-input.c',
+  'rs-chart.c',
+  'rs-gaps.c',
+  'rs-raster.c',
+)

@@ -1,0 +1,12 @@
+app_sources += files(
+  'rs-document-results.c',
+  'rs-document-selection.c',
+  'rs-document.c',
+  'rs-empty-page.c',
+  'rs-selection-menu.c',
+  'rs-stack-navigation.c',
+  'rs-summary-link.c',
+  'rs-view-state.c',
+  'rs-view.c',
+  'rs-worker.c',
+)

@@ -1,0 +1,266 @@
+#include "app/recording/rs-target-picker.h"
+
+#include <glib/gi18n.h>
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
+#include "app/document/rs-view.h"
+#include "app/recording/rs-run-config.h"
+#include "collector/host/rs-proc.h"
+#include "model/base/rs-units.h"
+
+#define MAX_ROWS 60
+#define MAX_COMMAND_BYTES 300
+
+typedef struct
+{
+  char *name;
+  char *command;
+  GIcon *icon;
+  int pid;
+  gint64 cpu_ns;
+} Target;
+
+struct _RsTargetPicker
+{
+  AdwWindow parent_instance;
+
+  GtkEditable *search;
+  GtkListBox *list;
+  GArray *targets;
+};
+
+G_DEFINE_FINAL_TYPE (RsTargetPicker, rs_target_picker, ADW_TYPE_WINDOW)
+
+static guint picked_signal;
+
+const char *
+rs_describe_abilities (void)
+{
+  struct perf_event_attr event = { .type = PERF_TYPE_SOFTWARE,
+                                   .size = sizeof event,
+                                   .config = PERF_COUNT_SW_TASK_CLOCK,
+                                   .disabled = 1,
+                                   .exclude_kernel = 1 };
+  int fd = syscall (SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  g_autofree char *scope = NULL;
+
+  if (fd >= 0)
+    close (fd);
+  if (geteuid () == 0 || !g_file_get_contents ("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL)
+      || *scope == '0')
+    return _ ("This computer lets you record what you start here, and what is running already.");
+  if (fd >= 0)
+    return _ ("This computer lets you record what you start here. For a running process, it hides the stacks "
+              "of waits.");
+  return _ ("This computer lets you record what you start here, but not what is running already.");
+}
+
+/* ---- Listing ---- */
+
+static void
+clear_target (gpointer data)
+{
+  Target *target = data;
+
+  g_free (target->name);
+  g_free (target->command);
+  g_clear_object (&target->icon);
+}
+
+/* Without the places for files, such as %U, and with %% as %. */
+static char *
+dup_application_command (GAppInfo *application)
+{
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_autoptr (GRegex) field_code = g_regex_new ("%(?:(%)|[a-zA-Z])", G_REGEX_RAW, 0, NULL);
+  g_auto (GStrv) words = NULL, command = NULL;
+
+  if (!g_shell_parse_argv (g_app_info_get_commandline (application) ?: "", NULL, &words, NULL))
+    return NULL;
+  for (GStrv word = words; *word != NULL; word++)
+    {
+      g_autofree char *plain = g_regex_replace (field_code, *word, -1, 0, "\\1", 0, NULL);
+
+      if (*plain != '\0' || **word == '\0')
+        g_strv_builder_add (builder, plain);
+    }
+  command = g_strv_builder_end (builder);
+  return rs_join_command ((const char *const *) command);
+}
+
+static void
+list_applications (GArray *targets)
+{
+  g_autolist (GAppInfo) applications = g_app_info_get_all ();
+
+  for (GList *link = applications; link != NULL; link = link->next)
+    {
+      Target target = { .command = g_app_info_should_show (link->data) ? dup_application_command (link->data)
+                                                                       : NULL };
+
+      if (target.command == NULL)
+        continue;
+      target.name = g_strdup (g_app_info_get_display_name (link->data));
+      g_set_object (&target.icon, g_app_info_get_icon (link->data));
+      g_array_append_val (targets, target);
+    }
+}
+
+/* A process whose program cannot be seen is a kernel thread, or not the user's to record. */
+static void
+add_process (GArray *targets, pid_t pid)
+{
+  g_autofree char *program = rs_proc_read_link (pid, "exe");
+  gsize length;
+  g_autofree char *words = program != NULL ? rs_proc_read_file (pid, "cmdline", &length) : NULL;
+  Target target = { .pid = pid };
+  struct timespec cpu;
+  clockid_t clock;
+
+  if (words == NULL)
+    return;
+  length = MIN (length, MAX_COMMAND_BYTES);
+  for (gsize i = 0; i < length; i++)
+    words[i] = g_ascii_iscntrl (words[i]) ? ' ' : words[i];
+  if (clock_getcpuclockid (pid, &clock) == 0 && clock_gettime (clock, &cpu) == 0)
+    target.cpu_ns = cpu.tv_sec * RS_NS_PER_S + cpu.tv_nsec;
+  target.name = g_filename_display_basename (program);
+  target.command = g_utf8_make_valid (words, length);
+  g_array_append_val (targets, target);
+}
+
+static void
+list_processes (GArray *targets)
+{
+  g_autoptr (GDir) dir = g_dir_open ("/proc", 0, NULL);
+  const char *name;
+  guint64 pid;
+
+  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
+    if (g_ascii_string_to_unsigned (name, 10, 1, G_MAXINT, &pid, NULL) && (pid_t) pid != getpid ())
+      add_process (targets, pid);
+}
+
+/* The busiest first, then by name. */
+static int
+compare_targets (gconstpointer a, gconstpointer b)
+{
+  const Target *first = a, *second = b;
+
+  if (first->cpu_ns != second->cpu_ns)
+    return first->cpu_ns < second->cpu_ns ? 1 : -1;
+  return g_utf8_collate (first->name, second->name);
+}
+
+/* ---- The window ---- */
+
+static GtkWidget *
+new_row (const Target *target)
+{
+  g_autofree char *title = g_markup_escape_text (target->name, -1);
+  g_autofree char *subtitle = g_markup_escape_text (target->command, -1);
+  AdwActionRow *row = g_object_new (ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle, "title-lines",
+                                    1, "subtitle-lines", 1, "activatable", TRUE, NULL);
+
+  if (target->pid != 0)
+    {
+      g_autofree char *figures = g_strdup_printf (_ ("Process %d\n%s of CPU time"), target->pid,
+                                                  rs_format_duration (target->cpu_ns).text);
+
+      adw_action_row_add_suffix (
+          row, g_object_new (GTK_TYPE_LABEL, "label", figures, "justify", GTK_JUSTIFY_RIGHT, "css-classes",
+                             (const char *[]){ "caption", "dim-label", "numeric", NULL }, NULL));
+    }
+  else
+    adw_action_row_add_prefix (row,
+                               g_object_new (GTK_TYPE_IMAGE, "gicon", target->icon, "pixel-size", 32, NULL));
+  g_object_set_data (G_OBJECT (row), "target", (gpointer) target);
+  return GTK_WIDGET (row);
+}
+
+static void
+fill (RsTargetPicker *self)
+{
+  g_autofree char *search = g_utf8_casefold (gtk_editable_get_text (self->search), -1);
+  GtkListBoxRow *row;
+  guint n_rows = 0;
+
+  while ((row = gtk_list_box_get_row_at_index (self->list, 0)) != NULL)
+    gtk_list_box_remove (self->list, GTK_WIDGET (row));
+  for (guint i = 0; i < self->targets->len && n_rows < MAX_ROWS; i++)
+    {
+      const Target *target = &g_array_index (self->targets, Target, i);
+      g_autofree char *text = g_strdup_printf ("%s %s %.0d", target->name, target->command, target->pid);
+      g_autofree char *folded = g_utf8_casefold (text, -1);
+
+      if (strstr (folded, search) != NULL)
+        gtk_list_box_insert (self->list, new_row (target), n_rows++);
+    }
+}
+
+static void
+on_row_activated (RsTargetPicker *self, GtkListBoxRow *row)
+{
+  const Target *target = g_object_get_data (G_OBJECT (row), "target");
+
+  g_signal_emit (self, picked_signal, 0, target->name, target->command, target->pid);
+  gtk_window_destroy (GTK_WINDOW (self));
+}
+
+static void
+on_search_activated (RsTargetPicker *self)
+{
+  fill (self);
+  if (gtk_list_box_get_row_at_index (self->list, 0) != NULL)
+    on_row_activated (self, gtk_list_box_get_row_at_index (self->list, 0));
+}
+
+static void
+rs_target_picker_finalize (GObject *object)
+{
+  g_array_unref (RS_TARGET_PICKER (object)->targets);
+  G_OBJECT_CLASS (rs_target_picker_parent_class)->finalize (object);
+}
+
+static void
+rs_target_picker_class_init (RsTargetPickerClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->finalize = rs_target_picker_finalize;
+
+  picked_signal = g_signal_new ("picked", RS_TYPE_TARGET_PICKER, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                                G_TYPE_NONE, 3, G_TYPE_STRING, G_TYPE_STRING, G_TYPE_INT);
+
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-target-picker.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsTargetPicker, search);
+  gtk_widget_class_bind_template_child (widget_class, RsTargetPicker, list);
+  gtk_widget_class_bind_template_callback (widget_class, fill);
+  gtk_widget_class_bind_template_callback (widget_class, on_row_activated);
+  gtk_widget_class_bind_template_callback (widget_class, on_search_activated);
+  gtk_widget_class_bind_template_callback (widget_class, gtk_window_close);
+  gtk_widget_class_add_binding_action (widget_class, GDK_KEY_Escape, 0, "window.close", NULL);
+}
+
+static void
+rs_target_picker_init (RsTargetPicker *self)
+{
+  self->targets = g_array_new (FALSE, FALSE, sizeof (Target));
+  g_array_set_clear_func (self->targets, clear_target);
+  gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+GtkWindow *
+rs_target_picker_new (RsTargets targets)
+{
+  RsTargetPicker *self = g_object_new (
+      RS_TYPE_TARGET_PICKER, "title",
+      targets == RS_TARGETS_PROCESSES ? _ ("Record a Running Process") : _ ("Choose an Application"), NULL);
+
+  (targets == RS_TARGETS_PROCESSES ? list_processes : list_applications) (self->targets);
+  g_array_sort (self->targets, compare_targets);
+  fill (self);
+  gtk_window_set_focus (GTK_WINDOW (self), GTK_WIDGET (self->search));
+  return GTK_WINDOW (self);
+}

@@ -1,0 +1,18 @@
+app_sources += files(
+  'rs-box-painter.c',
+  'rs-cost-gutter.c',
+  'rs-filter-bar.c',
+  'rs-flame-graph.c',
+  'rs-function-details.c',
+  'rs-function-facts.c',
+  'rs-function-table.c',
+  'rs-functions-page.c',
+  'rs-node-rows.c',
+  'rs-sides-page.c',
+  'rs-source-pane.c',
+  'rs-stack-chart-paint.c',
+  'rs-stack-chart.c',
+  'rs-stack-row-columns.c',
+  'rs-stack-row.c',
+  'rs-tree-page.c',
+)

@@ -1,0 +1,230 @@
+#include "app/stacks/rs-box-painter.h"
+
+#include <math.h>
+
+#define PADDING 4
+#define MOST_NODES 400
+#define LEAST_HATCHED_WIDTH 8
+#define LEAST_FIGURE_ROOM 64
+#define N_CACHED_FILLS (1 << 17)
+
+typedef struct
+{
+  graphene_rect_t box;
+  GdkRGBA fill;
+} Sliver;
+
+typedef struct
+{
+  RsFuncIndex func;
+  RsCategoryIndex category;
+  GdkRGBA fill; /* Transparent in an unused slot. */
+} CachedFill;
+
+/* A colour comes from hashing names, which is too slow for every box of every frame. The view keeps this. */
+typedef struct
+{
+  RsCallPaths *paths;
+  const RsPalette *palette;
+  CachedFill slots[]; /* One for RS_NONE and each function, up to N_CACHED_FILLS. */
+} FillCache;
+
+struct RsBoxPainter
+{
+  GtkWidget *view;
+  GtkSnapshot *snapshot;
+  const RsBasis *basis;
+  const RsPalette *palette;
+  RsLabels *labels;
+  GArray *slivers;
+  FillCache *fills;
+  gboolean is_searching;
+};
+
+static void
+fill_cache_free (gpointer data)
+{
+  rs_call_paths_unref (((FillCache *) data)->paths);
+  g_free (data);
+}
+
+static FillCache *
+ensure_fill_cache (gpointer view, RsCallPaths *paths)
+{
+  FillCache *cache = g_object_get_data (view, "rs-fills");
+
+  if (cache == NULL || cache->paths != paths || cache->palette != rs_palette_get ())
+    {
+      cache = g_malloc0 (sizeof *cache + MIN (paths->n_funcs + 1, N_CACHED_FILLS) * sizeof (CachedFill));
+      cache->paths = rs_call_paths_ref (paths);
+      cache->palette = rs_palette_get ();
+      g_object_set_data_full (view, "rs-fills", cache, fill_cache_free);
+    }
+  return cache;
+}
+
+RsBoxPainter *
+rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis)
+{
+  RsBoxPainter *self = g_new0 (RsBoxPainter, 1);
+  const RsMatches *matches = rs_document_get_matches (rs_view_get_document (view));
+
+  self->view = view;
+  self->snapshot = snapshot;
+  self->basis = basis;
+  self->palette = rs_palette_get ();
+  self->labels = rs_view_get_labels (view);
+  self->slivers = g_array_new (FALSE, FALSE, sizeof (Sliver));
+  self->fills = basis != NULL ? ensure_fill_cache (view, basis->paths) : NULL;
+  self->is_searching = matches != NULL && matches->n_funcs > 0;
+  return self;
+}
+
+graphene_rect_t
+rs_box_snap (double left, double right, double top, double row_height)
+{
+  float x = floor (left + 0.5), y = floor (top + 0.5);
+  float width = floor (right + 0.5) - x, height = floor (top + row_height + 0.5) - y;
+
+  return GRAPHENE_RECT_INIT (x, y, width > 3 ? width - 1 : MAX (width, 1), height > 2 ? height - 1 : height);
+}
+
+void
+rs_box_outline (GtkSnapshot *snapshot, const graphene_rect_t *box)
+{
+  graphene_rect_t around;
+
+  graphene_rect_inset_r (box, -1, -1, &around);
+  rs_snapshot_outline (snapshot, &rs_palette_get ()->accent, &around, 2);
+}
+
+GdkRGBA
+rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
+{
+  RsFuncIndex func = entry->sums.func;
+  CachedFill *cached = &self->fills->slots[(RsFuncIndex) (func + 1) % N_CACHED_FILLS];
+
+  if (self->is_searching)
+    return rs_basis_matches (self->basis, rs_view_get_document (self->view), func) ? self->palette->match
+                                                                                   : self->palette->muted;
+  if (entry->compared)
+    return rs_entry_get_fill (entry, self->basis);
+  if (cached->func != func || cached->category != entry->category || cached->fill.alpha == 0)
+    *cached = (CachedFill){ func, entry->category, rs_entry_get_fill (entry, self->basis) };
+  return cached->fill;
+}
+
+gboolean
+rs_box_painter_fill (RsBoxPainter *self, const graphene_rect_t *box, const GdkRGBA *fill, gboolean hatched)
+{
+  if (box->size.width < LEAST_HATCHED_WIDTH)
+    {
+      Sliver sliver = { *box, *fill };
+
+      g_array_append_val (self->slivers, sliver);
+      return FALSE;
+    }
+  gtk_snapshot_append_color (self->snapshot, fill, box);
+  if (hatched)
+    {
+      GdkRGBA lines = rs_rgba_mix (fill, &self->palette->text, 0.22f);
+
+      rs_snapshot_hatch (self->snapshot, &lines, box);
+    }
+  return box->size.width >= RS_LABEL_MIN_WIDTH + 2 * PADDING && box->size.height >= RS_BOX_HEIGHT - 1;
+}
+
+void
+rs_box_painter_label (RsBoxPainter *self, const graphene_rect_t *box, const char *name, const char *detail,
+                      const char *figure)
+{
+  GdkRGBA faint = rs_rgba_with_alpha (&self->palette->text, self->palette->high_contrast ? 1 : 0.7f);
+  graphene_rect_t room;
+  float taken;
+
+  graphene_rect_inset_r (box, PADDING, 0, &room);
+  taken = rs_labels_draw (self->labels, self->snapshot, name, RS_LABEL_FUNCTION | RS_LABEL_SMALL,
+                          &self->palette->text, &room);
+  if (taken == 0)
+    return;
+  room.origin.x += taken + 2 * PADDING;
+  room.size.width -= taken + 2 * PADDING;
+
+  if (figure != NULL && room.size.width >= LEAST_FIGURE_ROOM
+      && rs_labels_measure (self->labels, figure, RS_LABEL_SMALL) <= room.size.width)
+    room.size.width -=
+        rs_labels_draw (self->labels, self->snapshot, figure, RS_LABEL_END | RS_LABEL_SMALL, &faint, &room)
+        + 2 * PADDING;
+  if (detail != NULL && room.size.width >= RS_LABEL_MIN_WIDTH)
+    rs_labels_draw (self->labels, self->snapshot, detail, RS_LABEL_SMALL, &self->palette->text, &room);
+}
+
+static guint32
+pack (const GdkRGBA *color)
+{
+  return 0xff000000 | (guint32) (color->red * 255 + 0.5f) << 16 | (guint32) (color->green * 255 + 0.5f) << 8
+         | (guint32) (color->blue * 255 + 0.5f);
+}
+
+/* The slivers of one row, as one line of device pixels. */
+typedef struct
+{
+  guint32 *pixels;
+  int height;
+} Scanline;
+
+/* Takes the line's pixels. */
+static void
+paint_scanline (GtkSnapshot *snapshot, const Scanline *line, int y, int width, int scale)
+{
+  gsize stride = (gsize) width * scale * sizeof (guint32);
+  g_autoptr (GBytes) bytes = g_bytes_new_take (line->pixels, stride);
+  g_autoptr (GdkTexture) texture =
+      gdk_memory_texture_new (width * scale, 1, GDK_MEMORY_DEFAULT, bytes, stride);
+  graphene_rect_t tile = GRAPHENE_RECT_INIT (0, y, width, 1);
+
+  gtk_snapshot_push_repeat (snapshot, &GRAPHENE_RECT_INIT (0, y, width, line->height), &tile);
+  gtk_snapshot_append_texture (snapshot, texture, &tile);
+  gtk_snapshot_pop (snapshot);
+}
+
+static void
+paint_scanlines (RsBoxPainter *self)
+{
+  int scale = gtk_widget_get_scale_factor (self->view);
+  int width = gtk_widget_get_width (self->view), height = gtk_widget_get_height (self->view);
+  g_autofree Scanline *lines = g_new0 (Scanline, height + 1);
+
+  for (guint i = 0; i < self->slivers->len; i++)
+    {
+      const Sliver *sliver = &g_array_index (self->slivers, Sliver, i);
+      int left = sliver->box.origin.x, right = MIN (left + (int) sliver->box.size.width, width) * scale;
+      int top = CLAMP ((int) sliver->box.origin.y, 0, height),
+          bottom = sliver->box.origin.y + sliver->box.size.height;
+      guint32 pixel = pack (&sliver->fill);
+      Scanline *line = &lines[top];
+
+      if (bottom <= top)
+        continue;
+      if (line->pixels == NULL)
+        *line = (Scanline){ g_new0 (guint32, (gsize) width * scale), bottom - top };
+      for (int x = MAX (left, 0) * scale; x < right; x++)
+        line->pixels[x] = pixel;
+    }
+  for (int y = 0; y <= height; y++)
+    if (lines[y].pixels != NULL)
+      paint_scanline (self->snapshot, &lines[y], y, width, scale);
+}
+
+void
+rs_box_painter_finish (RsBoxPainter *self)
+{
+  if (self->slivers->len > MOST_NODES)
+    paint_scanlines (self);
+  else
+    for (guint i = 0; i < self->slivers->len; i++)
+      gtk_snapshot_append_color (self->snapshot, &g_array_index (self->slivers, Sliver, i).fill,
+                                 &g_array_index (self->slivers, Sliver, i).box);
+  g_array_unref (self->slivers);
+  g_free (self);
+}

@@ -1,0 +1,198 @@
+#include "app/stacks/rs-filter-bar.h"
+
+#include <glib/gi18n.h>
+
+#include "app/document/rs-selection-menu.h"
+#include "app/stacks/rs-stack-row.h"
+#include "model/base/rs-units.h"
+#include "model/markers/rs-marker-text.h"
+
+struct _RsFilterBar
+{
+  RsView parent_instance;
+
+  GtkWidget *weights;
+  GtkWidget *invert;
+  GtkWidget *frames;
+  GtkBox *chips;
+  GtkAdjustment *chip_scroll;
+  GtkLabel *total;
+
+  GtkWidget *weight[RS_N_WEIGHTS];
+  RsPageFlags flags;
+  gboolean has_scripts;
+  gboolean chips_are_stale;
+  guint scroll_source;
+};
+
+G_DEFINE_FINAL_TYPE (RsFilterBar, rs_filter_bar, RS_TYPE_VIEW)
+
+static const char *const weight_titles[RS_N_WEIGHTS] = {
+  [RS_WEIGHT_CPU] = N_ ("CPU"),           [RS_WEIGHT_WAIT] = N_ ("Waiting"),
+  [RS_WEIGHT_WALL] = N_ ("Wall"),         [RS_WEIGHT_TRACED] = N_ ("Traced"),
+  [RS_WEIGHT_CALLS] = N_ ("Calls"),       [RS_WEIGHT_BYTES] = N_ ("Allocated"),
+  [RS_WEIGHT_RETAINED] = N_ ("Retained"), [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
+};
+
+static void
+update_visibility (RsFilterBar *self)
+{
+  gtk_widget_set_visible (self->weights, self->flags & RS_PAGE_WEIGHT);
+  gtk_widget_set_visible (GTK_WIDGET (self->total), self->flags & RS_PAGE_WEIGHT);
+  gtk_widget_set_visible (self->invert, self->flags & RS_PAGE_INVERT);
+  gtk_widget_set_visible (self->frames, (self->flags & RS_PAGE_FRAMES) && self->has_scripts);
+}
+
+static void
+update_choices (RsFilterBar *self, const RsProfile *profile)
+{
+  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+    gtk_widget_set_visible (self->weight[weight], rs_profile_has_weight (profile, weight));
+  for (RsFuncIndex func = 0; !self->has_scripts && func < profile->funcs.rows.length; func++)
+    self->has_scripts = profile->funcs.flags[func] & RS_FUNC_JS;
+  update_visibility (self);
+}
+
+static GtkWidget *
+new_chip (const char *text, guint position)
+{
+  GtkWidget *content = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 4);
+  GtkWidget *chip = g_object_new (GTK_TYPE_BUTTON, "child", content, "focus-on-click", FALSE, NULL);
+  g_autofree char *purpose = g_strdup_printf (_ ("Remove “%s”"), text);
+
+  gtk_box_append (GTK_BOX (content), g_object_new (GTK_TYPE_LABEL, "label", text, "ellipsize",
+                                                   PANGO_ELLIPSIZE_END, "max-width-chars", 40, NULL));
+  gtk_box_append (GTK_BOX (content), gtk_image_new_from_icon_name ("window-close-symbolic"));
+  gtk_widget_add_css_class (chip, "chip");
+  gtk_widget_set_tooltip_text (chip, purpose);
+  gtk_accessible_update_property (GTK_ACCESSIBLE (chip), GTK_ACCESSIBLE_PROPERTY_LABEL, purpose, -1);
+  gtk_actionable_set_action_target (GTK_ACTIONABLE (chip), "i", position);
+  gtk_actionable_set_action_name (GTK_ACTIONABLE (chip), "doc.remove-transform");
+  return chip;
+}
+
+static void
+update_chips (RsFilterBar *self, RsDocument *document)
+{
+  guint n_transforms;
+  const RsTransform *transforms = rs_document_get_transforms (document, &n_transforms);
+
+  rs_box_remove_all (self->chips);
+  for (guint i = 0; i < n_transforms; i++)
+    {
+      g_autofree char *text = rs_transform_dup_label (&transforms[i], rs_document_get_paths (document));
+
+      gtk_box_append (self->chips, new_chip (text, i));
+    }
+}
+
+static gboolean
+show_newest_chip (gpointer data)
+{
+  RsFilterBar *self = data;
+
+  self->scroll_source = 0;
+  gtk_adjustment_set_value (self->chip_scroll, gtk_adjustment_get_upper (self->chip_scroll));
+  return G_SOURCE_REMOVE;
+}
+
+/* This comes during layout, which would not place the chips again. */
+static void
+on_chips_resized (RsFilterBar *self)
+{
+  if (self->scroll_source == 0)
+    self->scroll_source = g_idle_add (show_newest_chip, self);
+}
+
+/* What the percentages of the page are shares of. */
+static void
+update_total (RsFilterBar *self, RsDocument *document)
+{
+  RsCallTree *tree = rs_document_get_tree (document);
+  RsScope scope = rs_document_get_scope (document);
+  g_autofree char *threads = NULL, *text = NULL;
+
+  if (tree == NULL || scope.n_threads == 0
+      || rs_scope_get_comparison (&scope, rs_document_get_profile (document)) != NULL)
+    {
+      gtk_label_set_text (self->total, "");
+      return;
+    }
+  threads = scope.n_threads == 1
+                ? g_strdup (rs_profile_get_thread_name (rs_document_get_profile (document), scope.threads[0]))
+                : g_strdup_printf (ngettext ("%u thread", "%u threads", scope.n_threads), scope.n_threads);
+  /* Translators: as in “100% = 1.30 s in 4 threads”. */
+  text = g_strdup_printf (_ ("100%% = %s in %s"),
+                          rs_format_weight (rs_call_tree_get_node (tree, RS_NODE_TOP).total,
+                                            rs_call_tree_get_weights (tree)->unit)
+                              .text,
+                          threads);
+  gtk_label_set_text (self->total, text);
+}
+
+static void
+rs_filter_bar_changed (RsView *view, RsChange changes)
+{
+  RsFilterBar *self = RS_FILTER_BAR (view);
+  RsDocument *document = rs_view_get_document (self);
+
+  if (changes & RS_CHANGE_PROFILE)
+    update_choices (self, rs_document_get_profile (document));
+  if ((changes & RS_CHANGE_FILTER) || (self->chips_are_stale && (changes & RS_CHANGE_TREE)))
+    update_chips (self, document);
+  if (changes & RS_CHANGE_TREE)
+    update_total (self, document);
+
+  /* The chips' names come from paths that are still to be made. */
+  if (changes & (RS_CHANGE_FILTER | RS_CHANGE_PROFILE))
+    self->chips_are_stale = TRUE;
+  if (!rs_document_is_computing (document))
+    self->chips_are_stale = FALSE;
+}
+
+static void
+rs_filter_bar_dispose (GObject *object)
+{
+  G_OBJECT_CLASS (rs_filter_bar_parent_class)->dispose (object);
+  g_clear_handle_id (&RS_FILTER_BAR (object)->scroll_source, g_source_remove);
+}
+
+static void
+rs_filter_bar_class_init (RsFilterBarClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->dispose = rs_filter_bar_dispose;
+  RS_VIEW_CLASS (klass)->changed = rs_filter_bar_changed;
+
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-filter-bar.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, weights);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, invert);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, frames);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chips);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, total);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chip_scroll);
+  gtk_widget_class_bind_template_callback (widget_class, on_chips_resized);
+}
+
+static void
+rs_filter_bar_init (RsFilterBar *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+    {
+      self->weight[weight] = g_object_new (
+          GTK_TYPE_TOGGLE_BUTTON, "label", _ (weight_titles[weight]), "tooltip-text",
+          rs_weight_get_label (weight), "focus-on-click", FALSE, "visible", FALSE, "action-target",
+          g_variant_new_string (rs_weight_names[weight]), "action-name", "doc.weight", NULL);
+      gtk_box_append (GTK_BOX (self->weights), self->weight[weight]);
+    }
+}
+
+void
+rs_filter_bar_set_flags (RsFilterBar *self, RsPageFlags flags)
+{
+  self->flags = flags;
+  gtk_widget_set_visible (GTK_WIDGET (self), flags != 0);
+  update_visibility (self);
+}

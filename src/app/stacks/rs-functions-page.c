@@ -1,0 +1,109 @@
+#include "app/stacks/rs-functions-page.h"
+
+#include <glib/gi18n.h>
+
+#include "app/stacks/rs-function-table.h"
+
+struct _RsFunctionsPage
+{
+  RsView parent_instance;
+
+  GtkPaned *paned;
+  GtkBox *relatives;
+  GtkLabel *subject_label;
+  RsFunctionTable *functions;
+  RsFunctionTable *callers;
+  RsFunctionTable *callees;
+};
+
+G_DEFINE_FINAL_TYPE (RsFunctionsPage, rs_functions_page, RS_TYPE_VIEW)
+
+static void
+set_subject (RsFunctionsPage *self, RsFuncIndex func)
+{
+  const RsCallPaths *paths = rs_document_get_paths (rs_view_get_document (self));
+
+  gtk_label_set_text (self->subject_label,
+                      func != RS_NONE ? rs_call_paths_get_func_name (paths, func) : _ ("Select a function"));
+  gtk_widget_set_sensitive (GTK_WIDGET (self->subject_label), func != RS_NONE);
+  rs_function_table_set_subject (self->callers, func);
+  rs_function_table_set_subject (self->callees, func);
+}
+
+static void
+rs_functions_page_changed (RsView *view, RsChange changes)
+{
+  RsFunctionsPage *self = RS_FUNCTIONS_PAGE (view);
+  RsFuncIndex func = rs_document_get_selection (rs_view_get_document (view)).func;
+
+  /* The lists stay while the user moves within one of them, and Enter goes on to the function. */
+  if ((changes & RS_CHANGE_SELECTION)
+      && (func == RS_NONE
+          || (func != rs_function_table_get_selected (self->callers)
+              && func != rs_function_table_get_selected (self->callees))))
+    set_subject (self, func);
+}
+
+static void
+rs_functions_page_step_match (RsView *view, int direction)
+{
+  RsView *functions = RS_VIEW (RS_FUNCTIONS_PAGE (view)->functions);
+
+  RS_VIEW_GET_CLASS (functions)->step_match (functions, direction);
+}
+
+static gboolean
+rs_functions_page_grab_focus (GtkWidget *widget)
+{
+  return gtk_widget_grab_focus (GTK_WIDGET (RS_FUNCTIONS_PAGE (widget)->functions));
+}
+
+static RsFunctionTable *
+new_relatives (RsFunctionsPage *self, RsEntryTable kind)
+{
+  RsFunctionTable *table = rs_function_table_new (rs_view_get_document (self), kind);
+
+  gtk_widget_set_vexpand (GTK_WIDGET (table), TRUE);
+  g_signal_connect_swapped (table, "activated", G_CALLBACK (set_subject), self);
+  return table;
+}
+
+static void
+rs_functions_page_constructed (GObject *object)
+{
+  RsFunctionsPage *self = RS_FUNCTIONS_PAGE (object);
+  RsDocument *document = rs_view_get_document (self);
+
+  G_OBJECT_CLASS (rs_functions_page_parent_class)->constructed (object);
+  self->functions = rs_function_table_new (document, RS_TABLE_OF_FUNCTIONS);
+  g_signal_connect_swapped (self->functions, "activated", G_CALLBACK (rs_document_set_source), document);
+  gtk_paned_set_start_child (self->paned, GTK_WIDGET (self->functions));
+
+  self->callers = new_relatives (self, RS_TABLE_OF_CALLERS);
+  self->callees = new_relatives (self, RS_TABLE_OF_CALLEES);
+  gtk_box_prepend (self->relatives, GTK_WIDGET (self->callers));
+  gtk_box_append (self->relatives, GTK_WIDGET (self->callees));
+}
+
+static void
+rs_functions_page_class_init (RsFunctionsPageClass *klass)
+{
+  GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
+
+  G_OBJECT_CLASS (klass)->constructed = rs_functions_page_constructed;
+  widget_class->grab_focus = rs_functions_page_grab_focus;
+  RS_VIEW_CLASS (klass)->changed = rs_functions_page_changed;
+  RS_VIEW_CLASS (klass)->step_match = rs_functions_page_step_match;
+
+  gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-functions-page.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsFunctionsPage, paned);
+  gtk_widget_class_bind_template_child (widget_class, RsFunctionsPage, relatives);
+  gtk_widget_class_bind_template_child (widget_class, RsFunctionsPage, subject_label);
+}
+
+static void
+rs_functions_page_init (RsFunctionsPage *self)
+{
+  gtk_widget_init_template (GTK_WIDGET (self));
+  rs_paned_lay_out_fully (self->paned);
+}

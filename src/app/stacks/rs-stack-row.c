@@ -1,0 +1,349 @@
+#include "app/stacks/rs-stack-row.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+
+#include "model/markers/rs-recorded-names.h"
+
+/* From this share of waiting on, an entry is drawn as a wait. */
+#define WAITING_SHARE 0.9
+
+const RsComparison *
+rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile)
+{
+  const RsComparison *comparison = rs_profile_get_comparison (profile);
+  g_autofree guint8 *is_left_out = NULL;
+
+  if (comparison == NULL)
+    return NULL;
+  is_left_out = g_new0 (guint8, comparison->n_runs);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    is_left_out[comparison->thread_run[thread]] = TRUE;
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    is_left_out[comparison->thread_run[scope->threads[i]]] = FALSE;
+  return memchr (is_left_out, TRUE, comparison->n_runs) == NULL ? comparison : NULL;
+}
+
+void
+rs_basis_init (RsBasis *self, RsDocument *document)
+{
+  RsCallTree *tree = rs_document_get_tree (document);
+  RsScope scope = rs_document_get_scope (document);
+  RsCallPaths *paths = rs_call_tree_get_paths (tree);
+
+  /* A recording may have gained threads since the tree was made. */
+  while (scope.n_threads > 0 && scope.threads[scope.n_threads - 1] >= paths->profile->n_threads)
+    scope.n_threads--;
+  scope.threads = g_memdup2 (scope.threads, scope.n_threads * sizeof (RsThreadIndex));
+  *self = (RsBasis){ rs_call_paths_ref (paths), rs_stack_weights_ref (rs_call_tree_get_weights (tree)), scope,
+                     rs_call_tree_get_node (tree, RS_NODE_TOP).total,
+                     rs_scope_get_comparison (&scope, paths->profile) };
+}
+
+void
+rs_basis_clear (RsBasis *self)
+{
+  g_clear_pointer (&self->paths, rs_call_paths_unref);
+  g_clear_pointer (&self->weights, rs_stack_weights_unref);
+  g_free ((gpointer) g_steal_pointer (&self->scope.threads));
+}
+
+gboolean
+rs_basis_is_traced (const RsBasis *self)
+{
+  return self->scope.weight == RS_WEIGHT_TRACED
+         || (self->scope.weight == RS_WEIGHT_CALLS
+             && rs_profile_has_weight (self->paths->profile, RS_WEIGHT_TRACED));
+}
+
+gboolean
+rs_basis_is_estimated (const RsBasis *self)
+{
+  return self->weights->unit == RS_UNIT_NANOSECONDS && !rs_basis_is_traced (self);
+}
+
+gboolean
+rs_basis_has_calls (const RsBasis *self)
+{
+  return self->comparison == NULL && rs_basis_is_traced (self);
+}
+
+gboolean
+rs_basis_mixes_waits (const RsBasis *self)
+{
+  return self->comparison == NULL && self->scope.weight == RS_WEIGHT_WALL
+         && rs_profile_has_weight (self->paths->profile, RS_WEIGHT_WAIT);
+}
+
+RsStackWeights *
+rs_basis_weigh_waits (const RsBasis *self)
+{
+  RsScope scope = self->scope;
+
+  scope.weight = RS_WEIGHT_WAIT;
+  return rs_stack_weights_new (self->paths->profile, &scope);
+}
+
+gboolean
+rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func)
+{
+  const RsMatches *matches = rs_document_get_matches (document);
+
+  return matches != NULL && self->paths == rs_document_get_paths (document) && func != RS_NONE
+         && matches->funcs[func];
+}
+
+GPtrArray *
+rs_basis_weigh_runs (const RsBasis *self)
+{
+  GPtrArray *runs = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_stack_weights_unref);
+
+  for (guint run = 0; run < self->comparison->n_runs; run++)
+    g_ptr_array_add (runs, rs_comparison_weigh_run (self->paths->profile, &self->scope, run));
+  return runs;
+}
+
+RsFigure
+rs_basis_format_difference (const RsBasis *self, const RsDifference *difference)
+{
+  double amount = difference->after - difference->before;
+  RsFigure figure;
+
+  g_snprintf (figure.text, sizeof figure.text, "%s%s",
+              amount > 0   ? "+"
+              : amount < 0 ? "−"
+                           : "",
+              rs_format_weight (fabs (amount), self->weights->unit).text);
+  return figure;
+}
+
+const char *
+rs_basis_get_empty_title (const RsBasis *self)
+{
+  switch (self->scope.weight)
+    {
+    case RS_WEIGHT_TRACED:
+    case RS_WEIGHT_CALLS:
+      return _ ("No Traced Calls");
+    case RS_WEIGHT_BYTES:
+    case RS_WEIGHT_RETAINED:
+      return _ ("No Allocations");
+    case RS_WEIGHT_CPU:
+      return _ ("No CPU Time");
+    case RS_WEIGHT_WAIT:
+      return _ ("No Waits");
+    default:
+      return _ ("No Samples");
+    }
+}
+
+void
+rs_entry_compare (RsEntry *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums)
+{
+  guint n_before = basis->comparison->n_before, n_after = runs->len - n_before;
+  g_autofree RsRunFigure *totals = g_new (RsRunFigure, 2 * runs->len);
+  RsRunFigure *selves = totals + runs->len;
+
+  for (guint run = 0; run < runs->len; run++)
+    {
+      guint64 n_samples = rs_comparison_count_samples (runs->pdata[run], basis->scope.weight);
+
+      totals[run] = (RsRunFigure){ sums[run].total, sums[run].total_count, n_samples };
+      selves[run] = (RsRunFigure){ sums[run].self, sums[run].self_count, n_samples };
+    }
+  self->compared = TRUE;
+  self->total_difference = rs_difference_estimate (totals, n_before, totals + n_before, n_after);
+  self->self_difference = rs_difference_estimate (selves, n_before, selves + n_before, n_after);
+}
+
+GdkRGBA
+rs_difference_get_fill (const RsDifference *difference)
+{
+  const RsPalette *palette = rs_palette_get ();
+  double part =
+      fabs (difference->after - difference->before) / (fabs (difference->after) + fabs (difference->before));
+
+  if (difference->verdict == RS_VERDICT_SAME)
+    return palette->muted;
+  return rs_rgba_mix (&palette->muted,
+                      difference->verdict == RS_VERDICT_MORE ? &palette->slower : &palette->faster,
+                      0.35 + 0.65 * sqrt (part));
+}
+
+const char *
+rs_entry_get_name (const RsEntry *self, const RsBasis *basis)
+{
+  return self->sums.func == RS_NONE ? _ ("All stacks")
+                                    : rs_call_paths_get_func_name (basis->paths, self->sums.func);
+}
+
+GdkRGBA
+rs_entry_get_fill (const RsEntry *self, const RsBasis *basis)
+{
+  RsFunc func;
+
+  if (self->compared)
+    return rs_difference_get_fill (&self->total_difference);
+  if (self->sums.func == RS_NONE)
+    return rs_palette_get ()->muted;
+  func = rs_call_paths_get_func (basis->paths, self->sums.func);
+  return rs_palette_get_func_fill (rs_palette_get (), basis->paths->profile, &func, self->category);
+}
+
+gboolean
+rs_entry_is_waiting (const RsEntry *self)
+{
+  return self->wait > 0 && self->wait >= WAITING_SHARE * self->sums.total;
+}
+
+const char *
+rs_func_get_home (const RsCallPaths *paths, RsFuncIndex index)
+{
+  RsFunc func = rs_call_paths_get_func (paths, index);
+  const char *file = rs_profile_get_string (paths->profile, func.file);
+  const char *slash = strrchr (file, '/');
+
+  if (func.lib != RS_NONE)
+    return rs_profile_get_string (paths->profile, paths->profile->libs.name[func.lib]);
+  return slash != NULL && slash[1] != '\0' ? slash + 1 : file;
+}
+
+RsCategoryIndex *
+rs_call_paths_dup_func_categories (const RsCallPaths *paths)
+{
+  RsCategoryIndex *categories = g_new0 (RsCategoryIndex, paths->n_funcs);
+
+  for (RsPathIndex path = paths->n_paths; path-- > 0;)
+    categories[paths->func[path]] = paths->category[path];
+  return categories;
+}
+
+char *
+rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index)
+{
+  RsFunc func = rs_call_paths_get_func (paths, index);
+  const char *file = rs_profile_get_string (paths->profile, func.file);
+
+  if (func.file == RS_EMPTY_STRING)
+    return NULL;
+  return func.line > 0 ? g_strdup_printf ("%s:%u", file, func.line) : g_strdup (file);
+}
+
+static char *
+describe_sum (const RsBasis *basis, double weight)
+{
+  RsUnit unit = basis->weights->unit;
+
+  if (weight == 0)
+    return g_strdup (_ ("None"));
+  /* Translators: as in "≈ 12 ms · 4.5% of 267 ms". */
+  return g_strdup_printf (_ ("%s%s · %s of %s"), rs_basis_is_estimated (basis) ? "≈ " : "",
+                          rs_format_weight (weight, unit).text, rs_format_share (weight, basis->total).text,
+                          rs_format_weight (basis->total, unit).text);
+}
+
+static char *
+describe_samples (const RsFunctionRow *sums)
+{
+  if (sums->self_count == 0)
+    return g_strdup (rs_format_count (sums->total_count).text);
+  /* Translators: numbers of samples. */
+  return g_strdup_printf (_ ("%s · %s in self"), rs_format_count (sums->total_count).text,
+                          rs_format_count (sums->self_count).text);
+}
+
+static void
+list_difference (const RsBasis *basis, const char *label, const RsDifference *difference, RsFactFunc add,
+                 gpointer target)
+{
+  RsUnit unit = basis->weights->unit;
+  g_autofree char *verdict = rs_difference_describe (difference, unit);
+  g_autofree char *sides = g_strdup_printf ("%s → %s", rs_format_weight (difference->before, unit).text,
+                                            rs_format_weight (difference->after, unit).text);
+  g_autofree char *change =
+      g_strdup_printf ("%s ± %s · %s", rs_basis_format_difference (basis, difference).text,
+                       rs_format_weight (difference->noise, unit).text, verdict);
+
+  if (difference->before == 0 && difference->after == 0)
+    return;
+  add (target, label, sides);
+  add (target, _ ("Change"), change);
+}
+
+void
+rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
+{
+  g_autofree char *total = describe_sum (basis, self->sums.total);
+  g_autofree char *own = describe_sum (basis, self->sums.self);
+  g_autofree char *samples = describe_samples (&self->sums);
+
+  if (self->compared)
+    {
+      list_difference (basis, _ ("Total"), &self->total_difference, add, target);
+      list_difference (basis, _ ("Self"), &self->self_difference, add, target);
+      return;
+    }
+  add (target, _ ("Total"), total);
+  if (self->sums.func != RS_NONE)
+    add (target, _ ("Self"), own);
+  if (rs_basis_is_estimated (basis))
+    add (target, _ ("Samples"), samples);
+  if (self->wait > 0)
+    {
+      g_autofree char *wait = g_strdup_printf ("≈ %s · %s", rs_format_duration (self->wait).text,
+                                               rs_format_share (self->wait, self->sums.total).text);
+
+      add (target, _ ("Waiting"), wait);
+    }
+  if (self->calls != NULL && self->calls->calls > 0)
+    {
+      add (target, _ ("Calls"), rs_format_count (self->calls->calls).text);
+      add (target, _ ("Mean"), rs_format_duration (self->calls->total_ns / self->calls->calls).text);
+      add (target, _ ("Slowest"), rs_format_duration (self->calls->max_ns).text);
+    }
+}
+
+void
+rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
+{
+  const RsProfile *profile = basis->paths->profile;
+  g_autofree char *place = NULL;
+
+  if (self->sums.func == RS_NONE)
+    return;
+  place = rs_func_dup_place (basis->paths, self->sums.func);
+  if (rs_call_paths_get_func (basis->paths, self->sums.func).lib != RS_NONE)
+    add (target, _ ("Library"), rs_func_get_home (basis->paths, self->sums.func));
+  if (place != NULL)
+    add (target, _ ("File"), place);
+  if (self->category != RS_NONE && self->category != RS_CATEGORY_OTHER)
+    add (target, _ ("Category"), rs_profile_get_category_title (profile, self->category));
+  if (self->inlined)
+    add (target, _ ("Inlined"), _ ("Into its caller"));
+}
+
+void
+rs_entry_fill_tip (const RsEntry *self, const RsBasis *basis, RsTip *tip)
+{
+  GdkRGBA fill = rs_entry_get_fill (self, basis);
+
+  rs_tip_set_title (tip, rs_entry_get_name (self, basis), &fill);
+  rs_entry_list_figures (self, basis, (RsFactFunc) rs_tip_add_row, tip);
+  rs_entry_list_origin (self, basis, (RsFactFunc) rs_tip_add_row, tip);
+}
+
+static void
+append_fact (gpointer text, const char *label, const char *value)
+{
+  g_string_append_printf (text, "\t%s: %s", label, value);
+}
+
+char *
+rs_entry_dup_summary (const RsEntry *self, const RsBasis *basis)
+{
+  GString *text = g_string_new (rs_entry_get_name (self, basis));
+
+  rs_entry_list_figures (self, basis, append_fact, text);
+  rs_entry_list_origin (self, basis, append_fact, text);
+  return g_string_free (text, FALSE);
+}

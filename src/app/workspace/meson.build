@@ -1,0 +1,9 @@
+app_sources += files(
+  'rs-navigation-bar.c',
+  'rs-page-registry.c',
+  'rs-page-tabs.c',
+  'rs-status-bar.c',
+  'rs-summary-page.c',
+  'rs-workspace-actions.c',
+  'rs-workspace.c',
+)

@@ -1,0 +1,123 @@
+#include "collector/account/rs-aliasing-by-probes.h"
+
+#include <math.h>
+
+#define MAX_CALLS 32
+#define MAX_SPAN_BYTES (16 << 10)
+#define WORD_BYTES sizeof (guint64)
+/* Evidence is halved after this many pairs of a look and a tick, so that a verdict can change. */
+#define WINDOW_PAIRS 96
+/* A sample that raises no suspicion in this many is given up. */
+#define PATIENCE_PAIRS 16
+/* In standard deviations. */
+#define SUSPECT_EXCESS 1.7
+#define BIASED_EXCESS 4
+
+typedef struct
+{
+  guint64 address, value;
+  /* The pairs in which only the tick, or only the look, found this call and all those around it. */
+  guint n_tick_only, n_look_only;
+} Call;
+
+struct RsPhaseCheck
+{
+  Call calls[MAX_CALLS]; /* Outermost first, so at falling addresses. */
+  guint n_calls;
+  gint64 look_ns; /* Of the look that awaits its tick, or 0. */
+  guint look_depth;
+  guint n_pairs;
+  double excess;
+};
+
+static gboolean
+read_word (const RsStackArea *stack, guint64 address, guint64 *out_word)
+{
+  if (address < stack->address || address - stack->address + WORD_BYTES > stack->length)
+    return FALSE;
+  memcpy (out_word, stack->bytes + (address - stack->address), WORD_BYTES);
+  return TRUE;
+}
+
+RsPhaseCheck *
+rs_phase_check_new (const RsWalk *walk, const RsStackArea *stack)
+{
+  RsPhaseCheck check = { 0 };
+
+  for (guint i = walk->n_frames; i-- > 1 && check.n_calls < MAX_CALLS; check.n_calls++)
+    {
+      Call *call = &check.calls[check.n_calls];
+
+      call->address = walk->frames[i].stack_pointer - WORD_BYTES;
+      if (!read_word (stack, call->address, &call->value)
+          || (check.n_calls > 0 && call->address >= call[-1].address)
+          || check.calls[0].address - call->address > MAX_SPAN_BYTES - WORD_BYTES)
+        break;
+    }
+  return check.n_calls > 0 ? g_memdup2 (&check, sizeof check) : NULL;
+}
+
+static guint
+count_calls_in_place (const RsPhaseCheck *self, const RsStackArea *stack)
+{
+  guint depth = 0;
+  guint64 word;
+
+  while (depth < self->n_calls && read_word (stack, self->calls[depth].address, &word)
+         && word == self->calls[depth].value)
+    depth++;
+  return depth;
+}
+
+void
+rs_phase_check_look (RsPhaseCheck *self, gint64 time_ns, RsReadMemoryFunc read, gpointer user_data)
+{
+  guint8 bytes[MAX_SPAN_BYTES];
+  RsStackArea stack = { self->calls[self->n_calls - 1].address, bytes };
+
+  stack.length = self->calls[0].address + WORD_BYTES - stack.address;
+  if (self->look_ns == 0 && read (stack.address, bytes, stack.length, user_data) == stack.length)
+    {
+      self->look_ns = time_ns;
+      self->look_depth = count_calls_in_place (self, &stack);
+    }
+}
+
+/* A look and the next tick see the same phase of the program, so only the pairs that differ count. */
+static void
+add_pair (RsPhaseCheck *self, guint tick_depth)
+{
+  gboolean ends_window = ++self->n_pairs % WINDOW_PAIRS == 0;
+
+  self->excess = 0;
+  for (guint i = 0; i < self->n_calls; i++)
+    {
+      Call *call = &self->calls[i];
+
+      call->n_tick_only += i < tick_depth && i >= self->look_depth;
+      call->n_look_only += i >= tick_depth && i < self->look_depth;
+      if (call->n_tick_only > call->n_look_only)
+        self->excess = MAX (self->excess, (call->n_tick_only - call->n_look_only)
+                                              / sqrt (call->n_tick_only + call->n_look_only));
+      call->n_tick_only >>= ends_window;
+      call->n_look_only >>= ends_window;
+    }
+}
+
+void
+rs_phase_check_note_tick (RsPhaseCheck *self, gint64 time_ns, const RsStackArea *stack)
+{
+  if (self->look_ns == 0 || time_ns < self->look_ns)
+    return;
+  if (stack != NULL)
+    add_pair (self, count_calls_in_place (self, stack));
+  self->look_ns = 0;
+}
+
+RsPhaseVerdict
+rs_phase_check_judge (const RsPhaseCheck *self)
+{
+  if (self->excess >= SUSPECT_EXCESS)
+    return self->excess >= BIASED_EXCESS ? RS_PHASE_BIASED : RS_PHASE_SUSPECT;
+  return self->n_pairs >= PATIENCE_PAIRS ? RS_PHASE_FAIR : RS_PHASE_OPEN;
+}

@@ -1,0 +1,388 @@
+#include "collector/account/rs-ledger.h"
+
+#include <math.h>
+
+/* Lagging clocks have nearly always caught up after this long. */
+#define LAG_NS (20 * RS_NS_PER_MS)
+/* How long to hold back CPU time for its sample, which a long system call delays. */
+#define SAMPLE_PATIENCE_NS RS_NS_PER_S
+/* Shorter stretches off the CPU are carried forward until they are worth a row. */
+#define SLIVER_NS (100 * RS_NS_PER_US)
+/* Waits that fell between readings go to a wait that was seen this close by. */
+#define NEARBY_NS (100 * RS_NS_PER_MS)
+#define STOLEN_NS (2 * RS_NS_PER_MS)
+#define MAX_SPARE_SAMPLES 4
+
+/* Both totals only grow, and lag can only make them look too large. So a later, smaller value corrects an
+ * earlier one. They count from an arbitrary zero. */
+typedef struct
+{
+  gint64 time_ns;
+  gint64 off_cpu_ns;
+  gint64 blocked_ns;
+  guint64 turns;
+  RsThreadWait wait;
+} Point;
+
+struct RsLedger
+{
+  GArray *points; /* The first is where the rows so far end. */
+  GArray *samples;
+  gint64 off_cpu_ns; /* As much of the totals as the rows so far hold. */
+  gint64 blocked_ns;
+  Point last_blocked;
+  RsLedgerSample last_sample; /* Of those in rows. */
+  gint64 spare_ns;            /* What it may still explain. */
+  gint64 surplus_ns;
+};
+
+static gboolean
+is_blocked (const Point *point)
+{
+  return point->wait.state != RS_STATE_RUNNING;
+}
+
+static Point
+make_point (const RsReading *reading)
+{
+  gint64 off_cpu_ns = reading->time_ns - reading->cpu_ns;
+
+  return (Point){ reading->time_ns, off_cpu_ns, off_cpu_ns - MAX (reading->queued_ns, 0), reading->turns,
+                  reading->wait };
+}
+
+RsLedger *
+rs_ledger_new (const RsReading *first)
+{
+  RsLedger *self = g_new0 (RsLedger, 1);
+  Point point = make_point (first);
+
+  self->points = g_array_new (FALSE, FALSE, sizeof (Point));
+  self->samples = g_array_new (FALSE, FALSE, sizeof (RsLedgerSample));
+  self->off_cpu_ns = point.off_cpu_ns;
+  self->blocked_ns = point.blocked_ns;
+  self->last_blocked.wait = RS_NO_WAIT;
+  self->last_sample.stack = RS_NONE;
+  g_array_append_val (self->points, point);
+  return self;
+}
+
+void
+rs_ledger_free (RsLedger *self)
+{
+  g_array_unref (self->points);
+  g_array_unref (self->samples);
+  g_free (self);
+}
+
+void
+rs_ledger_add_reading (RsLedger *self, const RsReading *reading)
+{
+  Point *last = &g_array_index (self->points, Point, self->points->len - 1);
+  Point point = make_point (reading);
+
+  if (point.time_ns < last->time_ns)
+    return;
+
+  /* A thread that blocked and ran again would have had another turn. */
+  if (!is_blocked (last) && !is_blocked (&point) && (reading->queued_ns < 0 || point.turns == last->turns))
+    point.blocked_ns = MIN (point.blocked_ns, last->blocked_ns);
+  else if (reading->queued_ns < 0)
+    point.blocked_ns = last->blocked_ns + point.off_cpu_ns - last->off_cpu_ns;
+
+  if (is_blocked (&point) && self->points->len > 1 && last[-1].wait.serial == point.wait.serial)
+    *last = point;
+  else
+    g_array_append_val (self->points, point);
+}
+
+void
+rs_ledger_add_sample (RsLedger *self, const RsLedgerSample *sample)
+{
+  guint place = self->samples->len;
+
+  while (place > 0 && g_array_index (self->samples, RsLedgerSample, place - 1).time_ns > sample->time_ns)
+    place--;
+  g_array_insert_val (self->samples, place, *sample);
+}
+
+static void
+correct_lag (RsLedger *self)
+{
+  Point *points = (Point *) self->points->data;
+
+  for (guint i = self->points->len - 1; i-- > 0;)
+    {
+      points[i].off_cpu_ns = MIN (points[i].off_cpu_ns, points[i + 1].off_cpu_ns);
+      points[i].blocked_ns = MIN (points[i].blocked_ns, points[i + 1].blocked_ns);
+    }
+}
+
+static void
+append_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsThreadWait what)
+{
+  RsLedgerRow row = { *time_ns, wall_ns, what };
+
+  if (wall_ns > 0)
+    g_array_append_val (rows, row);
+  *time_ns += wall_ns;
+}
+
+static void
+extend_row (GArray *rows, gint64 *time_ns, gint64 wall_ns, RsThreadWait what)
+{
+  RsLedgerRow *last = rows->len > 0 ? &g_array_index (rows, RsLedgerRow, rows->len - 1) : NULL;
+
+  if (last == NULL || last->what.state != what.state || last->what.stack != what.stack
+      || last->what.serial != what.serial)
+    {
+      append_row (rows, time_ns, wall_ns, what);
+      return;
+    }
+  last->wall_ns += wall_ns;
+  *time_ns += wall_ns;
+}
+
+/* For time that seems blocked between two readings that both found the thread awake. With no wait to be seen
+ * nearby, a little of it is what a hypervisor or interrupts took, which no clock of the thread counts. */
+static RsThreadWait
+find_nearby_wait (const RsLedger *self, guint index, gint64 blocked_ns)
+{
+  const Point *points = (const Point *) self->points->data;
+  const Point *nearest = is_blocked (&self->last_blocked) ? &self->last_blocked : NULL;
+  gint64 time_ns = points[index].time_ns;
+  gint64 distance_ns = nearest != NULL ? MIN (time_ns - nearest->time_ns, NEARBY_NS) : NEARBY_NS;
+
+  if (distance_ns == NEARBY_NS)
+    nearest = NULL;
+  for (guint i = index; i < self->points->len && points[i].time_ns - time_ns < distance_ns; i++)
+    if (is_blocked (&points[i]))
+      {
+        nearest = &points[i];
+        break;
+      }
+
+  if (nearest == NULL)
+    return (RsThreadWait){ .state = blocked_ns < STOLEN_NS ? RS_STATE_RUNNABLE : RS_STATE_BLOCKED,
+                           .stack = RS_NONE };
+  return (RsThreadWait){ .state = nearest->wait.state, .stack = nearest->wait.stack };
+}
+
+/* Splits the time up to point @index by state. Rows that are not blocked have no stacks yet. */
+static void
+split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
+{
+  const Point *to = &g_array_index (self->points, Point, index), *from = to - 1;
+  gint64 time_ns = from->time_ns, wall_ns = to->time_ns - from->time_ns;
+  gint64 off_cpu_ns = CLAMP (to->off_cpu_ns - self->off_cpu_ns, 0, wall_ns);
+  gint64 blocked_ns = CLAMP (to->blocked_ns - self->blocked_ns, 0, off_cpu_ns);
+  gint64 before_ns;
+  RsThreadWait before = from->wait;
+
+  if (is_blocked (from))
+    self->last_blocked = *from;
+  if (is_blocked (from) || is_blocked (to))
+    {
+      if (off_cpu_ns - blocked_ns < SLIVER_NS)
+        blocked_ns = off_cpu_ns;
+    }
+  else if (off_cpu_ns < SLIVER_NS && !exactly)
+    off_cpu_ns = blocked_ns = 0;
+  else if (blocked_ns < SLIVER_NS)
+    blocked_ns = 0;
+  else
+    before = find_nearby_wait (self, index, blocked_ns);
+
+  if (!is_blocked (to) || to->wait.serial == from->wait.serial)
+    before_ns = blocked_ns;
+  else
+    before_ns = is_blocked (from) ? blocked_ns / 2 : 0;
+
+  extend_row (rows, &time_ns, before_ns, before);
+  extend_row (rows, &time_ns, off_cpu_ns - blocked_ns,
+              (RsThreadWait){ .state = RS_STATE_RUNNABLE, .stack = from->wait.stack });
+  extend_row (rows, &time_ns, wall_ns - off_cpu_ns, RS_NO_WAIT);
+  extend_row (rows, &time_ns, blocked_ns - before_ns, to->wait);
+  self->off_cpu_ns += off_cpu_ns;
+  self->blocked_ns += blocked_ns;
+}
+
+/* A stack, and the CPU time that it has yet to be given. */
+typedef struct
+{
+  RsStackIndex stack;
+  gint64 cpu_ns;
+} Share;
+
+static void
+add_share (GArray *shares, RsStackIndex stack, gint64 cpu_ns)
+{
+  Share share = { stack, cpu_ns };
+
+  if (cpu_ns > 0)
+    g_array_append_val (shares, share);
+}
+
+/* Scales the samples' weights to the clock, as far as chance explains the difference. Weighing each by the
+ * time since the one before would be simpler, and would slight short bursts that lie between long ones. */
+static void
+share_among_samples (RsLedger *self, guint n_samples, gint64 cpu_ns, GArray *shares)
+{
+  const RsLedgerSample *samples = (const RsLedgerSample *) self->samples->data;
+  gint64 total_ns = 0, period_ns = G_MAXINT64, explained_ns, weight_ns = 0, given_ns = 0, left_out_ns = 0;
+  double variance = 0;
+
+  for (guint i = 0; i < n_samples; i++)
+    {
+      total_ns += samples[i].weight_ns;
+      period_ns = MIN (period_ns, samples[i].weight_ns);
+      if (!samples[i].user_only)
+        variance += (double) samples[i].weight_ns * (double) samples[i].weight_ns;
+    }
+  explained_ns = MIN (cpu_ns, total_ns + total_ns / 50 + 2 * period_ns + (gint64) (2 * sqrt (variance)));
+
+  for (guint i = 0; i < n_samples; i++)
+    {
+      double part = (double) (weight_ns += samples[i].weight_ns) / (double) total_ns;
+      gint64 due_ns = (gint64) (part * (double) explained_ns) - given_ns;
+      gint64 unexplained_ns = (gint64) (part * (double) (cpu_ns - explained_ns)) - left_out_ns;
+
+      add_share (shares, samples[i].stack, due_ns);
+      given_ns += due_ns;
+      if (unexplained_ns >= period_ns || i == n_samples - 1)
+        {
+          add_share (shares, RS_NONE, unexplained_ns);
+          left_out_ns += unexplained_ns;
+        }
+    }
+
+  self->surplus_ns += total_ns - explained_ns;
+  self->last_sample = samples[n_samples - 1];
+  self->last_sample.weight_ns = period_ns;
+  self->spare_ns = CLAMP (self->spare_ns + total_ns - cpu_ns, 0, MAX_SPARE_SAMPLES * period_ns);
+}
+
+/* With no new sample, the last one explains the weight that it has left, and the time until the next is due.
+ */
+static void
+share_from_spare (RsLedger *self, gint64 cpu_ns, GArray *shares)
+{
+  gint64 explained_ns = CLAMP (self->spare_ns + self->last_sample.weight_ns, 0, cpu_ns);
+
+  add_share (shares, self->last_sample.stack, explained_ns);
+  add_share (shares, RS_NONE, cpu_ns - explained_ns);
+  self->spare_ns -= explained_ns;
+  self->surplus_ns -= explained_ns;
+}
+
+static void
+fill_in_stacks (const GArray *states, GArray *shares, RsStackIndex last_stack, GArray *rows)
+{
+  guint next = 0;
+
+  for (guint i = 0; i < states->len; i++)
+    {
+      RsLedgerRow row = g_array_index (states, RsLedgerRow, i);
+
+      while (row.what.state == RS_STATE_RUNNING && row.wall_ns > 0 && next < shares->len)
+        {
+          Share *share = &g_array_index (shares, Share, next);
+          gint64 cpu_ns = MIN (share->cpu_ns, row.wall_ns);
+
+          last_stack = share->stack;
+          append_row (rows, &row.time_ns, cpu_ns,
+                      (RsThreadWait){ .state = RS_STATE_RUNNING, .stack = last_stack });
+          row.wall_ns -= cpu_ns;
+          share->cpu_ns -= cpu_ns;
+          next += share->cpu_ns == 0;
+        }
+      if (row.what.state == RS_STATE_RUNNABLE && row.what.stack == RS_NONE)
+        row.what.stack = next < shares->len ? g_array_index (shares, Share, next).stack : last_stack;
+      append_row (rows, &row.time_ns, row.wall_ns, row.what);
+    }
+}
+
+static void
+settle_up_to (RsLedger *self, guint last_point, guint n_samples, gboolean exactly, GArray *rows)
+{
+  g_autoptr (GArray) states = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
+  g_autoptr (GArray) shares = g_array_new (FALSE, FALSE, sizeof (Share));
+  RsStackIndex last_stack = self->last_sample.stack;
+  gint64 cpu_ns = 0;
+
+  correct_lag (self);
+  for (guint i = 1; i <= last_point; i++)
+    split_interval (self, i, exactly && i == last_point, states);
+  for (guint i = 0; i < states->len; i++)
+    if (g_array_index (states, RsLedgerRow, i).what.state == RS_STATE_RUNNING)
+      cpu_ns += g_array_index (states, RsLedgerRow, i).wall_ns;
+
+  if (n_samples > 0)
+    share_among_samples (self, n_samples, cpu_ns, shares);
+  else
+    share_from_spare (self, cpu_ns, shares);
+  fill_in_stacks (states, shares, last_stack, rows);
+
+  g_array_remove_range (self->points, 0, last_point);
+  g_array_remove_range (self->samples, 0, n_samples);
+}
+
+void
+rs_ledger_settle (RsLedger *self, GArray *rows)
+{
+  const Point *points = (const Point *) self->points->data;
+  const RsLedgerSample *samples = (const RsLedgerSample *) self->samples->data;
+  guint last_point = self->points->len - 1, n_samples = self->samples->len;
+  gint64 now_ns = points[last_point].time_ns, until_ns = now_ns - LAG_NS;
+
+  if (now_ns - points[0].time_ns < SAMPLE_PATIENCE_NS)
+    until_ns = MIN (until_ns, n_samples > 0 ? samples[n_samples - 1].time_ns : points[0].time_ns);
+  while (last_point > 0 && !is_blocked (&points[last_point]) && points[last_point].time_ns > until_ns)
+    last_point--;
+  while (n_samples > 0 && samples[n_samples - 1].time_ns > points[last_point].time_ns)
+    n_samples--;
+  if (last_point > 0)
+    settle_up_to (self, last_point, n_samples, FALSE, rows);
+}
+
+void
+rs_ledger_settle_all (RsLedger *self, GArray *rows)
+{
+  settle_up_to (self, self->points->len - 1, self->samples->len, TRUE, rows);
+}
+
+gint64
+rs_ledger_get_settled_time (const RsLedger *self)
+{
+  return g_array_index (self->points, Point, 0).time_ns;
+}
+
+gint64
+rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack)
+{
+  gint64 surplus_ns = self->surplus_ns;
+
+  self->surplus_ns = 0;
+  *out_stack = self->last_sample.stack;
+  return surplus_ns;
+}
+
+void
+rs_thread_wait_renew (RsThreadWait *self, RsCopier *copier)
+{
+  self->stack = rs_copy_stack (copier, self->stack);
+  self->file = rs_copy_string (copier, self->file);
+}
+
+void
+rs_ledger_renew (RsLedger *self, RsCopier *copier)
+{
+  RsLedgerSample *samples = (RsLedgerSample *) self->samples->data;
+
+  for (guint i = 0; i < self->points->len; i++)
+    rs_thread_wait_renew (&g_array_index (self->points, Point, i).wait, copier);
+  for (guint i = 0; i < self->samples->len; i++)
+    samples[i].stack = rs_copy_stack (copier, samples[i].stack);
+  rs_thread_wait_renew (&self->last_blocked.wait, copier);
+  self->last_sample.stack = rs_copy_stack (copier, self->last_sample.stack);
+}

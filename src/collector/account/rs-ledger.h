@@ -1,0 +1,88 @@
+/* Turns what is known of one thread into rows that tile its life.
+ *
+ * Readings of the scheduler's clocks say how much time went to running, to waiting for a CPU and to being
+ * blocked. Samples say where the running time went. So totals are measured, and only shares are estimated.
+ * This is arithmetic alone: times may be on any one clock. */
+#pragma once
+
+#include "model/profile/rs-copier.h"
+
+G_BEGIN_DECLS
+
+/* The waits that are for someone in particular. */
+typedef enum
+{
+  RS_AWAITED_NOBODY,
+  RS_AWAITED_MUTEX,
+  RS_AWAITED_RWLOCK,
+  RS_AWAITED_JOIN,
+  RS_AWAITED_CHILD,
+} RsAwaited;
+
+typedef struct
+{
+  RsState state;      /* RS_STATE_RUNNING if the thread is not blocked. */
+  RsStackIndex stack; /* Or RS_NONE. */
+  guint32 serial;     /* The same in readings of one unbroken wait, and never 0 there. */
+  RsAwaited awaited;
+  gint32 holder_pid; /* 0 if unknown. */
+  gint32 holder_tid;
+  const char *file_operation; /* Static; NULL unless it waits for a regular file, */
+  RsStringIndex file;         /* which is this. */
+} RsThreadWait;
+
+#define RS_NO_WAIT ((RsThreadWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })
+
+void rs_thread_wait_renew (RsThreadWait *self, RsCopier *copier);
+
+/* The clocks of a thread that is not blocked may lag, as the kernel updates them at ticks and switches. */
+typedef struct
+{
+  gint64 time_ns;
+  gint64 cpu_ns;
+  gint64 queued_ns; /* Spent waiting for a CPU; negative if unknown. */
+  guint64 turns;    /* How often the thread was given a CPU. */
+  RsThreadWait wait;
+} RsReading;
+
+typedef struct
+{
+  gint64 time_ns;
+  gint64 wall_ns;
+  /* A running row is all CPU time. The stack is RS_NONE where nothing explains the time. */
+  RsThreadWait what;
+} RsLedgerRow;
+
+typedef struct RsLedger RsLedger;
+
+RsLedger *rs_ledger_new (const RsReading *first);
+void rs_ledger_free (RsLedger *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsLedger, rs_ledger_free)
+
+/* A reading that is older than the last one is ignored. */
+void rs_ledger_add_reading (RsLedger *self, const RsReading *reading);
+
+typedef struct
+{
+  gint64 time_ns;
+  gint64 weight_ns; /* The CPU time that such a sample stands for on average. */
+  RsStackIndex stack;
+  gboolean user_only; /* Its source is blind to system time, so it must not be stretched over that. */
+} RsLedgerSample;
+
+void rs_ledger_add_sample (RsLedger *self, const RsLedgerSample *sample);
+
+/* Appends to @rows, an array of RsLedgerRow, the time that later readings and samples are not expected to
+ * change. */
+void rs_ledger_settle (RsLedger *self, GArray *rows);
+/* The same for all the time up to the last reading. */
+void rs_ledger_settle_all (RsLedger *self, GArray *rows);
+/* Where the rows so far end. */
+gint64 rs_ledger_get_settled_time (const RsLedger *self);
+/* By how much the weight of the samples in rows exceeds the CPU time that they were given, since the last
+ * call. @out_stack is that of the last. */
+gint64 rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack);
+/* Brings back the stacks that it holds; see rs-name-compaction.h. */
+void rs_ledger_renew (RsLedger *self, RsCopier *copier);
+
+G_END_DECLS

@@ -1,0 +1,192 @@
+#include "collector/follow/rs-builtin-markers.h"
+
+#include <glib/gi18n.h>
+
+#include "collector/rs-collector-private.h"
+
+#define MAX_FIELDS 3
+#define LONG_WAIT_NS (50 * RS_NS_PER_MS)
+
+typedef struct
+{
+  const char *name;
+  const char *category;
+  const char *label;
+  RsColor color;
+  RsDisplay display;
+  struct
+  {
+    const char *key;
+    const char *label;
+    RsFieldFormat format;
+  } fields[MAX_FIELDS];
+} Type;
+
+static const Type wait_type = {
+  "Wait",
+  "Wait",
+  "{marker.data.reason}",
+  RS_COLOR_ORANGE,
+  0,
+  { { "reason", N_ ("Waited for"), RS_FIELD_FORMAT_STRING },
+    { "holderPid", N_ ("Holder’s process"), RS_FIELD_FORMAT_PID },
+    { "holderTid", N_ ("Holder’s thread"), RS_FIELD_FORMAT_TID } },
+};
+
+static const Type long_wait_type = {
+  "LongWait",      "Wait", "{marker.data.reason}",
+  RS_COLOR_ORANGE, 0,      { { "reason", N_ ("Reason"), RS_FIELD_FORMAT_STRING } },
+};
+
+/* Its schema is libringside's. */
+static const Type file_type = { "FileIO", "Other", .fields = { { "operation" }, { "filename" } } };
+
+static const Type crash_type = {
+  "Crash",
+  "Crash",
+  "{marker.data.signal}",
+  RS_COLOR_RED,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "signal", N_ ("Signal"), RS_FIELD_FORMAT_STRING },
+    { "description", N_ ("Description"), RS_FIELD_FORMAT_STRING },
+    { "address", N_ ("Address"), RS_FIELD_FORMAT_STRING } },
+};
+
+static const Type mark_type = {
+  "Mark",
+  "Mark",
+  "{marker.data.text}",
+  RS_COLOR_BLUE,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "text", N_ ("Text"), RS_FIELD_FORMAT_STRING } },
+};
+
+static const Type output_type = {
+  "Output",
+  "Output",
+  "{marker.data.text}",
+  RS_COLOR_GREY,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "text", N_ ("Text"), RS_FIELD_FORMAT_STRING } },
+};
+
+/* A field's value: a text, else a number, else absent. */
+typedef struct
+{
+  const char *text;
+  gint64 number;
+} Value;
+
+static RsSchemaIndex
+intern_type (RsBuilder *builder, const Type *type)
+{
+  RsStringIndex label = rs_builder_intern_string (builder, type->label, -1);
+  RsSchema schema = {
+    .name = rs_builder_intern_string (builder, type->name, -1),
+    .chart_label = label,
+    .table_label = label,
+    .display = RS_DISPLAY_MARKER_CHART | RS_DISPLAY_MARKER_TABLE | type->display,
+    .declared = TRUE,
+  };
+  RsSchemaField fields[MAX_FIELDS];
+  guint n = 0;
+
+  for (; n < MAX_FIELDS && type->fields[n].key != NULL; n++)
+    fields[n] = (RsSchemaField){ .key = rs_builder_intern_string (builder, type->fields[n].key, -1),
+                                 .label = rs_builder_intern_string (builder, type->fields[n].label, -1),
+                                 .format = type->fields[n].format,
+                                 .flags = RS_SCHEMA_FIELD_SEARCHABLE };
+  return rs_builder_intern_schema (builder, &schema, fields, n);
+}
+
+static void
+add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex stack,
+            const Value values[MAX_FIELDS])
+{
+  RsCollector *collector = live->process->collector;
+  RsBuilder *builder = collector->builder;
+  RsThread *thread = rs_builder_get_thread (builder, rs_live_thread_get_index (live));
+  RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, type->name, -1));
+
+  marker.start_ns = rs_collector_to_profile_time (collector, range.start_ns);
+  marker.end_ns = rs_collector_to_profile_time (collector, range.end_ns);
+  marker.phase = range.start_ns == range.end_ns ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
+  marker.category = rs_builder_intern_category (builder, type->category, type->color);
+  marker.schema = type == &file_type ? rs_events_get_builtin_schema (collector->events, RINGSIDE_TYPE_FILE_IO)
+                                     : intern_type (builder, type);
+  marker.stack = stack;
+  marker.first_field = thread->fields.rows.length;
+  for (guint i = 0; i < MAX_FIELDS; i++)
+    {
+      RsStringIndex key = rs_builder_intern_string (builder, type->fields[i].key, -1);
+
+      if (values[i].text != NULL)
+        rs_thread_add_field (thread, key, RS_VALUE_STRING,
+                             (RsValue){ .string = rs_builder_intern_string (builder, values[i].text, -1) });
+      else if (values[i].number != 0)
+        rs_thread_add_field (thread, key, RS_VALUE_INTEGER, (RsValue){ .integer = values[i].number });
+    }
+  marker.n_fields = thread->fields.rows.length - marker.first_field;
+  rs_thread_add_marker (thread, &marker);
+}
+
+static gboolean
+wants_automatic_markers (const RsCollector *collector)
+{
+  return !(collector->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS);
+}
+
+void
+rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
+{
+  static const char *const awaited_names[] = { [RS_AWAITED_MUTEX] = "mutex",
+                                               [RS_AWAITED_RWLOCK] = "rwlock",
+                                               [RS_AWAITED_JOIN] = "join",
+                                               [RS_AWAITED_CHILD] = "child" };
+  static const char *const state_names[RS_N_STATES] = {
+    [RS_STATE_BLOCKED] = "other", [RS_STATE_LOCK] = "lock", [RS_STATE_SLEEP] = "sleep",
+    [RS_STATE_IO] = "I/O",        [RS_STATE_POLL] = "poll", [RS_STATE_CHILD] = "child"
+  };
+  RsCollector *collector = thread->process->collector;
+  const RsThreadWait *what = &wait->what;
+  RsRange range = { wait->time_ns, wait->time_ns + wait->wall_ns };
+
+  if (what->awaited != RS_AWAITED_NOBODY)
+    add_marker (thread, &wait_type, range, what->stack,
+                (Value[MAX_FIELDS]){ { awaited_names[what->awaited] },
+                                     { .number = what->holder_pid },
+                                     { .number = what->holder_tid } });
+  else if (what->file_operation != NULL && wants_automatic_markers (collector))
+    {
+      /* The builder's text moves as it grows. */
+      g_autofree char *path =
+          g_strdup (rs_profile_get_string (rs_builder_peek (collector->builder), what->file));
+
+      add_marker (thread, &file_type, range, what->stack,
+                  (Value[MAX_FIELDS]){ { what->file_operation }, { path } });
+    }
+  else if (wait->wall_ns >= LONG_WAIT_NS && wants_automatic_markers (collector))
+    add_marker (thread, &long_wait_type, range, what->stack,
+                (Value[MAX_FIELDS]){ { state_names[what->state] } });
+}
+
+void
+rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack)
+{
+  g_autofree char *name = g_strconcat ("SIG", sigabbrev_np (crash->signal), NULL);
+  /* A signal that a process sent has no address. */
+  g_autofree char *address =
+      crash->signal_code > 0 ? g_strdup_printf ("0x%" G_GINT64_MODIFIER "x", crash->fault_address) : NULL;
+
+  add_marker (thread, &crash_type, (RsRange){ crash->time_ns, crash->time_ns }, stack,
+              (Value[MAX_FIELDS]){ { name }, { g_strsignal (crash->signal) }, { address } });
+}
+
+void
+rs_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text)
+{
+  gint64 time_ns = rs_now_ns ();
+
+  add_marker (thread, is_output ? &output_type : &mark_type, (RsRange){ time_ns, time_ns }, RS_NONE,
+              (Value[MAX_FIELDS]){ { text } });
+}

@@ -1,0 +1,191 @@
+#include "collector/follow/rs-image.h"
+
+#include "collector/rs-collector-private.h"
+
+/* Reading the maps in vain takes at most this part of the collector's time. */
+#define MAPS_COST_RATIO 200
+#define FREE_MAPS_READS 4
+
+G_STATIC_ASSERT ((int) RS_SAMPLE_N_REGISTERS == (int) RS_N_REGISTERS);
+
+RsImage *
+rs_image_new (RsCollector *collector, pid_t pid, RsProcessSlot *slot, gint64 start_ns)
+{
+  RsImage *self = g_new0 (RsImage, 1);
+
+  self->collector = collector;
+  self->pid = pid;
+  self->space = rs_address_space_new (collector->modules, pid);
+  self->generation_start_ns = start_ns;
+  self->slot = slot;
+  if (slot != NULL)
+    {
+      collector->process_slot_taken[slot - collector->session->processes] = TRUE;
+      self->forked = slot->forked != 0;
+      self->module_ends = g_hash_table_new (NULL, NULL);
+      rs_ring_reader_init (&self->ring, collector->session, &slot->ring);
+    }
+  return self;
+}
+
+void
+rs_image_free (RsImage *self, gboolean left)
+{
+  if (self->slot != NULL)
+    {
+      RsSession *session = self->collector->session;
+
+      rs_builder_peek (self->collector->builder)->meta.lost_records += self->slot->ring.lost;
+      rs_event_names_free (self->names, left);
+      if (left)
+        {
+          rs_ring_reader_close (&self->ring);
+          rs_session_free_process (session, self->slot - session->processes);
+          self->collector->process_slot_taken[self->slot - session->processes] = FALSE;
+        }
+      g_hash_table_unref (self->module_ends);
+    }
+  rs_address_space_free (self->space);
+  g_clear_pointer (&self->arguments, g_bytes_unref);
+  g_free (self->executable);
+  g_free (self);
+}
+
+static void
+take_command (RsImage *self, const guint8 *record, gsize size)
+{
+  RsCommandRecord command;
+
+  if (size < sizeof command)
+    return;
+  memcpy (&command, record, sizeof command);
+  if (command.length <= size - sizeof command && self->arguments == NULL)
+    self->arguments = g_bytes_new (record + sizeof command, command.length);
+}
+
+static void
+take_module (RsImage *self, const guint8 *record, gsize size)
+{
+  g_autofree char *path = NULL;
+  RsModuleRecord module;
+
+  if (size < sizeof module)
+    return;
+  memcpy (&module, record, sizeof module);
+  if (module.path_length > size - sizeof module || module.start >= module.end)
+    return;
+
+  path = g_strndup ((const char *) record + sizeof module, module.path_length);
+  self->generation = MAX (self->generation, module.generation);
+  g_hash_table_insert (self->module_ends, GSIZE_TO_POINTER (module.start), GSIZE_TO_POINTER (module.end));
+  rs_address_space_map (
+      self->space,
+      &(RsMapping){ .start = module.start,
+                    .end = module.end,
+                    .inode = module.inode,
+                    .path = (module.flags & RS_MODULE_VDSO) ? "[vdso]" : path,
+                    .has_bias = TRUE,
+                    .bias = module.bias,
+                    .build_id = { module.build_id, MIN (module.build_id_length, RS_MAX_BUILD_ID) } },
+      self->generation_start_ns);
+  if ((module.flags & RS_MODULE_EXECUTABLE) && self->executable == NULL)
+    self->executable = g_steal_pointer (&path);
+}
+
+static void
+take_unload (RsImage *self, const guint8 *record, gsize size)
+{
+  RsUnloadRecord unload;
+  gpointer end;
+
+  if (size < sizeof unload)
+    return;
+  memcpy (&unload, record, sizeof unload);
+  self->generation = unload.generation;
+  self->generation_start_ns = CLAMP (unload.time_ns, self->generation_start_ns, rs_now_ns ());
+  self->n_fruitless_reads = 0;
+  if (g_hash_table_steal_extended (self->module_ends, GSIZE_TO_POINTER (unload.start), NULL, &end))
+    rs_address_space_unmap (self->space, unload.start, GPOINTER_TO_SIZE (end), self->generation_start_ns);
+}
+
+void
+rs_image_drain (RsImage *self)
+{
+  RsRecordHeader header;
+  const guint8 *record;
+
+  while (self->slot != NULL && (record = rs_ring_reader_next (&self->ring, &header)) != NULL)
+    if (header.type == RS_RECORD_COMMAND)
+      take_command (self, record, header.size);
+    else if (header.type == RS_RECORD_MODULE)
+      take_module (self, record, header.size);
+    else if (header.type == RS_RECORD_UNLOAD)
+      take_unload (self, record, header.size);
+}
+
+static gboolean
+may_read_maps (const RsImage *self)
+{
+  return rs_now_ns () - self->maps_read_ns >= self->maps_cost_ns * MAPS_COST_RATIO;
+}
+
+static void
+read_maps (RsImage *self)
+{
+  gint64 start_ns = rs_now_ns ();
+  gsize length;
+  g_autofree char *text = rs_proc_read_file (self->pid, "maps", &length);
+  guint32 generation = self->generation;
+
+  /* An unload during the read makes it useless, and then the ring has listed the modules. */
+  rs_image_drain (self);
+  self->maps_read_ns = rs_now_ns ();
+  self->maps_cost_ns = MIN (self->maps_read_ns - start_ns, 5 * RS_NS_PER_MS);
+  if (text != NULL && generation == self->generation)
+    rs_address_space_parse_maps (self->space, text, length,
+                                 self->slot != NULL ? self->generation_start_ns : start_ns);
+}
+
+void
+rs_image_refresh (RsImage *self)
+{
+  if (self->slot == NULL && may_read_maps (self))
+    read_maps (self);
+}
+
+const RsWalk *
+rs_image_walk (RsImage *self, RsUnwindInput *input)
+{
+  const RsWalk *walk;
+
+  rs_image_drain (self);
+  input->space = self->space;
+  input->read_code = rs_proc_read_memory;
+  input->code_data = GINT_TO_POINTER (self->pid);
+  walk = rs_unwinder_walk (self->collector->unwinder, input);
+  if (walk->end == RS_WALK_UNMAPPED && input->time_ns > self->maps_read_ns
+      && (self->n_fruitless_reads < FREE_MAPS_READS || may_read_maps (self)))
+    {
+      read_maps (self);
+      walk = rs_unwinder_walk (self->collector->unwinder, input);
+      self->n_fruitless_reads = walk->end == RS_WALK_UNMAPPED ? self->n_fruitless_reads + 1 : 0;
+    }
+  self->collector->n_bad_rules += walk->end == RS_WALK_BAD_RULE;
+  return walk;
+}
+
+const RsWalk *
+rs_image_walk_record (RsImage *self, const RsSampleRecord *sample,
+                      const guint8 *const areas[RS_MAX_STACK_AREAS], gboolean after_call)
+{
+  RsStackArea copies[RS_MAX_STACK_AREAS];
+  RsUnwindInput input = {
+    .time_ns = sample->time_ns, .registers.known = RS_ALL_REGISTERS, .after_call = after_call, .areas = copies
+  };
+
+  memcpy (input.registers.value, sample->registers, sizeof sample->registers);
+  for (guint i = 0; i < RS_MAX_STACK_AREAS; i++)
+    if (sample->areas[i].size > 0)
+      copies[input.n_areas++] = (RsStackArea){ sample->areas[i].address, areas[i], sample->areas[i].size };
+  return rs_image_walk (self, &input);
+}

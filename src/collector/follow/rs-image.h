@@ -1,0 +1,47 @@
+/* What a process runs from one exec to the next: where its code lies, and so how to walk its stacks. */
+#pragma once
+
+#include "collector/rs-collector.h"
+#include "collector/unwind/rs-unwinder.h"
+#include "recorder/protocol/rs-ring.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  RsCollector *collector;
+  pid_t pid;
+  RsAddressSpace *space;
+  gint64 generation_start_ns; /* The last unload. What is mapped now may have been there since. */
+  gint64 maps_read_ns;
+  gint64 maps_cost_ns;
+  guint n_fruitless_reads;
+
+  /* NULL unless libringside is in the process. */
+  RsProcessSlot *slot;
+  RsRingReader ring;
+  struct RsEventNames *names; /* NULL until a thread needs them. */
+  gboolean forked;
+  guint32 generation;
+  GHashTable *module_ends; /* By start. */
+  GBytes *arguments;       /* Each ending in a NUL; NULL until the ring has told them. */
+  char *executable;        /* Or NULL. */
+} RsImage;
+
+/* @slot may be NULL. */
+RsImage *rs_image_new (RsCollector *collector, pid_t pid, RsProcessSlot *slot, gint64 start_ns);
+/* The slot goes back to the pool if the process has @left this image. */
+void rs_image_free (RsImage *self, gboolean left);
+
+/* Takes in what libringside has said of modules and arguments. */
+void rs_image_drain (RsImage *self);
+/* Catches up with the mappings of a process that libringside is not in. */
+void rs_image_refresh (RsImage *self);
+
+/* Fills in the input's space. The result lasts until the next walk. */
+const RsWalk *rs_image_walk (RsImage *self, RsUnwindInput *input);
+/* For a record that rs_sample_record_parse () accepted. */
+const RsWalk *rs_image_walk_record (RsImage *self, const RsSampleRecord *sample,
+                                    const guint8 *const areas[RS_MAX_STACK_AREAS], gboolean after_call);
+
+G_END_DECLS

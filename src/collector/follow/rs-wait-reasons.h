@@ -1,0 +1,26 @@
+/* Says why a thread is blocked, and for whom, from its system call and the C library's own records. Nothing
+ * is wrapped, so locks cost the program nothing more. */
+#pragma once
+
+#include "collector/follow/rs-live-thread.h"
+
+G_BEGIN_DECLS
+
+/* What a lock says of its holder. It counts only if the thread is found still asleep after it was read. */
+typedef struct
+{
+  pid_t mutex_owner; /* Each is 0 unless the memory could be such a thing. */
+  pid_t rwlock_writer;
+  pid_t joined_thread;
+} RsLockClues;
+
+RsLockClues rs_lock_clues_read (const RsLiveThread *thread);
+
+/* RS_STATE_BLOCKED for a system call that is not known to wait. */
+RsState rs_classify_call (gint64 call);
+/* Fills in all that follows from @wait's stack, which came from @walk, and the thread's call. */
+void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk, const RsLockClues *clues);
+/* A lock can pass on while this thread sleeps. TRUE if it has. */
+gboolean rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues);
+
+G_END_DECLS

@@ -1,0 +1,69 @@
+#include "collector/host/rs-permission-hint.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <unistd.h>
+
+#include "collector/host/rs-proc.h"
+
+static gint64
+read_setting (const char *path)
+{
+  g_autofree char *text = NULL;
+
+  return g_file_get_contents (path, &text, NULL, NULL) ? g_ascii_strtoll (text, NULL, 10) : 0;
+}
+
+static gboolean
+is_private (pid_t tid)
+{
+  g_autofree char *executable = rs_proc_read_link (tid, "exe");
+
+  return executable == NULL && errno == EACCES;
+}
+
+static char *
+describe_perf (int error)
+{
+  gint64 level = read_setting ("/proc/sys/kernel/perf_event_paranoid");
+
+  if (error == ENOMEM)
+    return g_strdup (_ ("perf events need more locked memory than “ulimit -l” allows"));
+  if (error != EACCES && error != EPERM)
+    return g_strdup_printf (_ ("perf events are not available (%s)"), g_strerror (error));
+  if (level > 2)
+    return g_strdup_printf (_ ("perf events need kernel.perf_event_paranoid at 2 or less, and it is %d"),
+                            (int) level);
+  return g_strdup (_ ("perf events are forbidden by a container or a security policy"));
+}
+
+static char *
+describe_ptrace (pid_t tid, int error)
+{
+  gint64 scope = read_setting ("/proc/sys/kernel/yama/ptrace_scope");
+  guint64 tracer = rs_proc_read_status (tid, "TracerPid", 10);
+
+  if (tracer != 0)
+    return g_strdup_printf (_ ("ptrace is taken by process %d"), (int) tracer);
+  if (error != EACCES && error != EPERM)
+    return g_strdup_printf (_ ("ptrace is not available (%s)"), g_strerror (error));
+  if (scope > 0)
+    return g_strdup_printf (_ ("ptrace needs kernel.yama.ptrace_scope at 0, and it is %d"), (int) scope);
+  return g_strdup (_ ("ptrace is forbidden by a container or a security policy"));
+}
+
+char *
+rs_describe_refusal (RsSampler sampler, pid_t tid, int perf_error, int ptrace_error)
+{
+  g_autofree char *perf = perf_error != 0 ? describe_perf (perf_error) : NULL;
+  g_autofree char *ptrace = ptrace_error != 0 ? describe_ptrace (tid, ptrace_error) : NULL;
+
+  if (sampler == RS_SAMPLER_TIMER)
+    return g_strdup (_ ("the timer needs libringside in the process; try --sampler auto"));
+  if (is_private (tid))
+    return g_strdup (
+        _ ("it belongs to another user or has made itself unreadable, which only root can pass"));
+  if (perf != NULL && ptrace != NULL)
+    return g_strconcat (perf, "; ", ptrace, NULL);
+  return perf != NULL ? g_steal_pointer (&perf) : g_steal_pointer (&ptrace);
+}

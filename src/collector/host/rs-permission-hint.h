@@ -1,0 +1,11 @@
+/* Says why the system refused a source of samples, and what would allow it. */
+#pragma once
+
+#include "collector/host/rs-record-options.h"
+
+G_BEGIN_DECLS
+
+/* A clause, already translated. An error of 0 is a source that was not tried. */
+char *rs_describe_refusal (RsSampler sampler, pid_t tid, int perf_error, int ptrace_error);
+
+G_END_DECLS

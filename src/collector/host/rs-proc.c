@@ -1,0 +1,269 @@
+#include "collector/host/rs-proc.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+/* A reading that took longer was interrupted, and is made again. */
+#define MAX_READING_NS (500 * RS_NS_PER_US)
+#define MAX_TRIES 4
+#define SPARE_DESCRIPTORS 32
+
+typedef struct
+{
+  char text[80];
+} Path;
+
+static Path
+make_path (pid_t pid, pid_t tid, const char *name)
+{
+  Path path;
+
+  if (tid == 0)
+    g_snprintf (path.text, sizeof path.text, "/proc/%d/%s", pid, name);
+  else
+    g_snprintf (path.text, sizeof path.text, "/proc/%d/task/%d/%s", pid, tid, name);
+  return path;
+}
+
+gint64
+rs_now_ns (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return now.tv_sec * RS_NS_PER_S + now.tv_nsec;
+}
+
+void
+rs_proc_file_close (RsProcFile *self)
+{
+  if (self->fd >= 0)
+    close (self->fd);
+  self->fd = -1;
+}
+
+/* Descriptors are handed out lowest first, so a high one means that few are left. */
+gboolean
+rs_can_keep_descriptor (int fd)
+{
+  static struct rlimit limit;
+
+  if (limit.rlim_cur == 0)
+    getrlimit (RLIMIT_NOFILE, &limit);
+  return (rlim_t) fd + SPARE_DESCRIPTORS < limit.rlim_cur;
+}
+
+/* Ends the text with a NUL. On failure errno says why. */
+static gboolean
+read_text (RsProcFile *file, char *text, gsize size)
+{
+  gboolean keep = TRUE;
+  gssize length;
+
+  if (file->fd < 0)
+    {
+      file->fd = open (make_path (file->pid, file->tid, file->name).text, O_RDONLY | O_CLOEXEC);
+      if (file->fd < 0)
+        return FALSE;
+      keep = rs_can_keep_descriptor (file->fd);
+    }
+  length = pread (file->fd, text, size - 1, 0);
+  if (!keep)
+    rs_proc_file_close (file);
+  if (length < 0)
+    return FALSE;
+  text[length] = '\0';
+  return TRUE;
+}
+
+gboolean
+rs_proc_read_schedstat (RsProcFile *file, RsReading *out_reading)
+{
+  char text[80], *next = text;
+
+  /* With the time taken afterwards, a short delay looks like lag, which the ledger corrects. */
+  for (guint n_tries = 0; n_tries < MAX_TRIES; n_tries++)
+    {
+      gint64 before_ns = rs_now_ns ();
+
+      if (!read_text (file, text, sizeof text))
+        return FALSE;
+      out_reading->time_ns = rs_now_ns ();
+      if (out_reading->time_ns - before_ns < MAX_READING_NS)
+        break;
+    }
+  out_reading->cpu_ns = strtoll (next, &next, 10);
+  out_reading->queued_ns = strtoll (next, &next, 10);
+  out_reading->turns = strtoull (next, &next, 10);
+  return TRUE;
+}
+
+RsActivity
+rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call)
+{
+  char text[256], *next = text;
+
+  if (!read_text (file, text, sizeof text))
+    return errno == ESRCH || errno == ENOENT ? RS_ACTIVITY_EXITED : RS_ACTIVITY_HIDDEN;
+  if (text[0] == 'r')
+    return RS_ACTIVITY_AWAKE;
+
+  *out_call = (RsSyscall){ .number = strtoll (next, &next, 10) };
+  for (guint i = 0; out_call->number >= 0 && i < G_N_ELEMENTS (out_call->arguments); i++)
+    out_call->arguments[i] = strtoull (next, &next, 16);
+  out_call->stack_pointer = strtoull (next, &next, 16);
+  out_call->instruction_pointer = strtoull (next, &next, 16);
+  return out_call->instruction_pointer != 0 ? RS_ACTIVITY_BLOCKED : RS_ACTIVITY_EXITED;
+}
+
+void
+rs_syscall_get_registers (const RsSyscall *call, RsRegisters *out_registers)
+{
+  static const RsRegister argument_registers[] = { RS_REGISTER_RDI, RS_REGISTER_RSI, RS_REGISTER_RDX,
+                                                   RS_REGISTER_R10, RS_REGISTER_R8,  RS_REGISTER_R9 };
+
+  *out_registers = (RsRegisters){ 0 };
+  for (guint i = 0; call->number >= 0 && i < G_N_ELEMENTS (argument_registers); i++)
+    rs_registers_set (out_registers, argument_registers[i], call->arguments[i]);
+  rs_registers_set (out_registers, RS_REGISTER_RSP, call->stack_pointer);
+  rs_registers_set (out_registers, RS_REGISTER_RIP, call->instruction_pointer);
+}
+
+gint64
+rs_proc_read_resident_bytes (RsProcFile *file)
+{
+  char text[160], *next = text;
+
+  if (!read_text (file, text, sizeof text) || strtoll (next, &next, 10) == 0)
+    return -1;
+  return strtoll (next, NULL, 10) * sysconf (_SC_PAGESIZE);
+}
+
+gboolean
+rs_proc_read_name (RsProcFile *file, char out_name[16])
+{
+  char text[18];
+
+  if (!read_text (file, text, sizeof text) || text[0] == '\0')
+    return FALSE;
+  text[strlen (text) - 1] = '\0';
+  g_strlcpy (out_name, text, 16);
+  return TRUE;
+}
+
+gboolean
+rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat)
+{
+  enum
+  {
+    FIELD_PARENT = 4,
+    FIELD_FLAGS = 9,
+    FIELD_USER_TIME = 14,
+    FLAG_EXITING = 4,
+  };
+  RsProcFile file = RS_PROC_FILE_INIT (pid, tid, "stat");
+  gint64 unit_ns = RS_NS_PER_S / sysconf (_SC_CLK_TCK);
+  char text[512];
+  /* The name may hold parentheses of its own. */
+  char *next = read_text (&file, text, sizeof text) ? strrchr (text, ')') : NULL;
+
+  rs_proc_file_close (&file);
+  if (next == NULL || strlen (next) < 4)
+    return FALSE;
+  out_stat->state = next[2];
+  next += 3;
+  for (int field = FIELD_PARENT; field <= FIELD_USER_TIME; field++)
+    {
+      gint64 value = strtoll (next, &next, 10);
+
+      if (field == FIELD_FLAGS)
+        out_stat->exiting = (value & FLAG_EXITING) != 0;
+      else if (field == FIELD_USER_TIME)
+        out_stat->user_ns = value * unit_ns;
+    }
+  return TRUE;
+}
+
+char *
+rs_proc_read_file (pid_t pid, const char *name, gsize *out_length)
+{
+  char *text = NULL;
+
+  g_file_get_contents (make_path (pid, 0, name).text, &text, out_length, NULL);
+  return text;
+}
+
+guint64
+rs_proc_read_status (pid_t tid, const char *key, guint base)
+{
+  g_autofree char *status = rs_proc_read_file (tid, "status", NULL);
+  g_autofree char *label = g_strconcat ("\n", key, ":", NULL);
+  const char *line = status != NULL ? strstr (status, label) : NULL;
+
+  return line != NULL ? g_ascii_strtoull (line + strlen (label), NULL, base) : 0;
+}
+
+char *
+rs_proc_read_link (pid_t pid, const char *name)
+{
+  return g_file_read_link (make_path (pid, 0, name).text, NULL);
+}
+
+gboolean
+rs_proc_is_descendant (pid_t pid)
+{
+  do
+    pid = (pid_t) rs_proc_read_status (pid, "PPid", 10);
+  while (pid != 0 && pid != getpid ());
+  return pid != 0;
+}
+
+void
+rs_proc_list_threads (pid_t pid, GArray *tids)
+{
+  g_autoptr (GDir) folder = g_dir_open (make_path (pid, 0, "task").text, 0, NULL);
+  const char *name;
+
+  while (folder != NULL && (name = g_dir_read_name (folder)) != NULL)
+    {
+      pid_t tid = strtol (name, NULL, 10);
+
+      g_array_append_val (tids, tid);
+    }
+}
+
+void
+rs_proc_list_children (pid_t pid, pid_t tid, GArray *pids)
+{
+  g_autofree char *text = NULL;
+  pid_t child;
+
+  if (!g_file_get_contents (make_path (pid, tid, "children").text, &text, NULL, NULL))
+    return;
+  for (char *next = text; (child = strtol (next, &next, 10)) > 0;)
+    g_array_append_val (pids, child);
+}
+
+guint
+rs_proc_count_threads (pid_t pid)
+{
+  struct stat folder;
+
+  return stat (make_path (pid, 0, "task").text, &folder) == 0 ? folder.st_nlink - 2 : 0;
+}
+
+gsize
+rs_proc_read_memory (guint64 address, void *buffer, gsize length, gpointer tid)
+{
+  struct iovec local = { buffer, length }, remote = { GSIZE_TO_POINTER (address), length };
+  gssize n_read = process_vm_readv (GPOINTER_TO_INT (tid), &local, 1, &remote, 1, 0);
+
+  return MAX (n_read, 0);
+}

@@ -1,0 +1,83 @@
+/* What /proc tells of processes and threads. Reading it disturbs nobody. A thread may end at any moment, so
+ * every call can fail. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "collector/account/rs-ledger.h"
+#include "collector/arch/rs-registers.h"
+
+G_BEGIN_DECLS
+
+/* CLOCK_MONOTONIC, the clock of everything in the collector. */
+gint64 rs_now_ns (void);
+
+/* Whether enough would be left for the files that are opened for a moment. */
+gboolean rs_can_keep_descriptor (int fd);
+
+/* A file that is read again and again. It stays open while there are descriptors to spare. */
+typedef struct
+{
+  pid_t pid;
+  pid_t tid;
+  const char *name;
+  int fd;
+} RsProcFile;
+
+#define RS_PROC_FILE_INIT(pid_, tid_, name_) ((RsProcFile){ (pid_), (tid_), (name_), -1 })
+
+void rs_proc_file_close (RsProcFile *self);
+/* Fills in the time and the clocks. */
+gboolean rs_proc_read_schedstat (RsProcFile *file, RsReading *out_reading);
+
+typedef struct
+{
+  gint64 number; /* Negative if the thread is blocked outside any call, as in a page fault. */
+  guint64 arguments[6];
+  guint64 stack_pointer;
+  guint64 instruction_pointer;
+} RsSyscall;
+
+typedef enum
+{
+  RS_ACTIVITY_AWAKE,
+  RS_ACTIVITY_BLOCKED,
+  RS_ACTIVITY_EXITED, /* It runs the program no more, though it may not have been reaped. */
+  RS_ACTIVITY_HIDDEN, /* We may not look. */
+} RsActivity;
+
+RsActivity rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call);
+void rs_syscall_get_registers (const RsSyscall *call, RsRegisters *out_registers);
+/* From "statm". Negative on failure. */
+gint64 rs_proc_read_resident_bytes (RsProcFile *file);
+/* From "comm". The name is any bytes. */
+gboolean rs_proc_read_name (RsProcFile *file, char out_name[16]);
+
+typedef struct
+{
+  char state;
+  gboolean exiting; /* Or has exited. */
+  gint64 user_ns;
+} RsProcStat;
+
+gboolean rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat);
+/* The whole of a file such as "cmdline" or "maps", or NULL. */
+char *rs_proc_read_file (pid_t pid, const char *name, gsize *out_length);
+/* A number from "status", such as "Tgid"; or 0. */
+guint64 rs_proc_read_status (pid_t tid, const char *key, guint base);
+/* The target of a link such as "exe" or "fd/3", or NULL. */
+char *rs_proc_read_link (pid_t pid, const char *name);
+
+/* Of this process. */
+gboolean rs_proc_is_descendant (pid_t pid);
+
+/* These append to an array of pid_t. */
+void rs_proc_list_threads (pid_t pid, GArray *tids);
+void rs_proc_list_children (pid_t pid, pid_t tid, GArray *pids);
+/* Far cheaper than listing them. 0 if the process is gone. */
+guint rs_proc_count_threads (pid_t pid);
+
+/* Reads up to @length bytes of the memory of @tid, a pid_t in a pointer, and returns how many it could. */
+gsize rs_proc_read_memory (guint64 address, void *buffer, gsize length, gpointer tid);
+
+G_END_DECLS

@@ -1,0 +1,126 @@
+#include "collector/output/rs-row-reuse.h"
+
+struct RsRecycler
+{
+  RsBuilder *builder;
+  RsProfile *profile;
+  GArray *processes; /* Free rows. */
+  GArray *threads;
+  GArray *counters;
+  RsProcessIndex parking; /* Owns the free counters. It has no threads, so it is never saved. */
+};
+
+RsRecycler *
+rs_recycler_new (RsBuilder *builder)
+{
+  RsRecycler recycler = { builder,
+                          rs_builder_peek (builder),
+                          g_array_new (FALSE, FALSE, sizeof (guint32)),
+                          g_array_new (FALSE, FALSE, sizeof (guint32)),
+                          g_array_new (FALSE, FALSE, sizeof (guint32)),
+                          RS_NONE };
+
+  return g_memdup2 (&recycler, sizeof recycler);
+}
+
+void
+rs_recycler_free (RsRecycler *self)
+{
+  g_array_unref (self->processes);
+  g_array_unref (self->threads);
+  g_array_unref (self->counters);
+  g_free (self);
+}
+
+static gboolean
+is_before (gint64 end_ns, gint64 time_ns)
+{
+  return end_ns != RS_NO_TIME && end_ns < time_ns;
+}
+
+void
+rs_recycler_collect (RsRecycler *self, gint64 time_ns)
+{
+  RsProfile *profile = self->profile;
+
+  if (self->parking == RS_NONE)
+    self->parking = rs_builder_add_process (self->builder, RS_EMPTY_STRING, RS_EMPTY_STRING);
+  g_array_set_size (self->processes, 0);
+  g_array_set_size (self->threads, 0);
+  g_array_set_size (self->counters, 0);
+
+  for (guint32 i = profile->n_processes; i-- > 0;)
+    {
+      RsProcess *process = profile->processes[i];
+
+      if (process->parent != RS_NONE && is_before (profile->processes[process->parent]->end_ns, time_ns))
+        process->parent = RS_NONE;
+      if (is_before (process->end_ns, time_ns))
+        g_array_append_val (self->processes, i);
+    }
+  for (guint32 i = profile->n_threads; i-- > 0;)
+    if (is_before (profile->threads[i]->end_ns, time_ns))
+      g_array_append_val (self->threads, i);
+  for (guint32 i = profile->n_counters; i-- > 0;)
+    {
+      RsCounter *counter = profile->counters[i];
+
+      /* It is parked for one flush first, in which the history forgets its sum. */
+      if (counter->process == self->parking)
+        g_array_append_val (self->counters, i);
+      else if (is_before (profile->processes[counter->process]->end_ns, time_ns))
+        *counter = (RsCounter){ .process = self->parking, .samples = counter->samples };
+    }
+}
+
+static guint32
+take_row (GArray *rows)
+{
+  guint32 row = rows->len > 0 ? g_array_index (rows, guint32, rows->len - 1) : RS_NONE;
+
+  if (row != RS_NONE)
+    g_array_set_size (rows, rows->len - 1);
+  return row;
+}
+
+RsProcessIndex
+rs_recycler_add_process (RsRecycler *self, RsStringIndex pid, RsStringIndex name)
+{
+  guint32 row = take_row (self->processes);
+
+  if (row == RS_NONE)
+    return rs_builder_add_process (self->builder, pid, name);
+  *self->profile->processes[row] = *self->profile->processes[self->parking];
+  self->profile->processes[row]->pid = pid;
+  self->profile->processes[row]->name = name;
+  return row;
+}
+
+RsThreadIndex
+rs_recycler_add_thread (RsRecycler *self, RsProcessIndex process, RsStringIndex tid, RsStringIndex name)
+{
+  guint32 row = take_row (self->threads);
+  RsThread *thread;
+
+  if (row == RS_NONE)
+    return rs_builder_add_thread (self->builder, process, tid, name);
+  thread = self->profile->threads[row];
+  thread->process = process;
+  thread->tid = tid;
+  thread->name = name;
+  thread->flags = 0;
+  thread->start_ns = thread->end_ns = RS_NO_TIME;
+  return row;
+}
+
+RsCounter *
+rs_recycler_add_counter (RsRecycler *self, RsProcessIndex process, RsStringIndex name)
+{
+  guint32 row = take_row (self->counters);
+
+  if (row == RS_NONE)
+    return rs_builder_add_counter (self->builder, process, name);
+  self->profile->counters[row]->process = process;
+  self->profile->counters[row]->name = name;
+  return self->profile->counters[row];
+}

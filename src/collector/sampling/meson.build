@@ -1,0 +1,5 @@
+collector_sources += files(
+  'rs-perf-event.c',
+  'rs-ptrace-sampler.c',
+  'rs-samplers.c',
+)

@@ -1,0 +1,31 @@
+/* The ptrace source: attaches to a running thread, stops it, and lets go of it at once. A stop acts on a
+ * system call as a signal would, so this undoes what the program could notice: it restarts calls that failed
+ * with EINTR and completes transfers that were cut short. x86-64 only. */
+#pragma once
+
+#include "collector/unwind/rs-unwinder.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsTracer RsTracer;
+
+/* Called while the thread is stopped. @call is the system call that it is leaving, or negative; @broken says
+ * that it was still waiting in it. */
+typedef void (*RsStopFunc) (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken,
+                            gpointer user_data);
+
+RsTracer *rs_tracer_new (RsStopFunc on_stop, gpointer user_data);
+void rs_tracer_free (RsTracer *self);
+
+/* Asks for a stop, which comes once the thread has a CPU. FALSE with errno set if that is refused. */
+gboolean rs_tracer_interrupt (RsTracer *self, pid_t tid);
+gboolean rs_tracer_holds (const RsTracer *self, pid_t tid);
+/* Those that have yet to stop. */
+guint rs_tracer_count_pending (const RsTracer *self);
+guint rs_tracer_count_held (const RsTracer *self);
+/* Every status from waitpid () must come here. */
+void rs_tracer_handle_status (RsTracer *self, pid_t tid, int status);
+/* Ends the transfers that are being completed, so that every thread soon reports and is let go. */
+void rs_tracer_hurry (RsTracer *self);
+
+G_END_DECLS

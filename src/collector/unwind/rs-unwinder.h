@@ -1,0 +1,75 @@
+/* Walks one thread's stack from its registers and memory. Every sampler uses it. Its input is untrusted: bad
+ * registers, memory or unwind tables end that walk and nothing else. It belongs to one thread. */
+#pragma once
+
+#include "collector/arch/rs-registers.h"
+#include "symbols/rs-symbolizer.h"
+
+G_BEGIN_DECLS
+
+/* A copy of the process's memory from @address on. */
+typedef struct
+{
+  guint64 address;
+  const guint8 *bytes;
+  gsize length;
+} RsStackArea;
+
+/* Reads up to @length bytes, and returns how many it could. */
+typedef gsize (*RsReadMemoryFunc) (guint64 address, void *buffer, gsize length, gpointer user_data);
+
+typedef struct
+{
+  RsAddressSpace *space;
+  gint64 time_ns;        /* On the clock of the space's mappings. */
+  RsRegisters registers; /* RIP and RSP must be known. A blocked thread needs no others. */
+  gboolean after_call;   /* RIP is a return address, as for a marker's stack; else it was interrupted. */
+  const RsStackArea *areas;
+  guint n_areas;
+  RsReadMemoryFunc read; /* For what the areas lack, a few pages at a time; or NULL. */
+  gpointer user_data;
+  RsReadMemoryFunc read_code; /* For generated code, or NULL. */
+  gpointer code_data;         /* Differs between processes. */
+} RsUnwindInput;
+
+typedef enum
+{
+  RS_WALK_ROOT,             /* The only whole stack. */
+  RS_WALK_UNMAPPED,         /* An address in no known code. Newer mappings may mend it. */
+  RS_WALK_NO_MEMORY,        /* The stack goes on past what can be read. */
+  RS_WALK_NO_RULE,          /* Code with neither an unwind table nor a frame pointer. */
+  RS_WALK_BAD_RULE,         /* Broken or unusual unwind data. */
+  RS_WALK_UNKNOWN_REGISTER, /* The step needs a register that is unknown and cannot be proved. */
+  RS_WALK_NO_PROGRESS,      /* The step did not move up the stack. */
+  RS_N_WALK_ENDS,
+} RsWalkEnd;
+
+typedef struct
+{
+  RsLocation location;   /* Return addresses are lowered by 1. */
+  guint64 stack_pointer; /* While this frame ran: its locals lie at and above it. */
+} RsWalkFrame;
+
+typedef struct
+{
+  const RsWalkFrame *frames; /* Innermost first; at least one. */
+  guint n_frames;
+  RsWalkEnd end;
+  RsAddressSpace *space;
+  gint64 time_ns;
+} RsWalk;
+
+typedef struct RsUnwinder RsUnwinder;
+
+RsUnwinder *rs_unwinder_new (void);
+void rs_unwinder_free (RsUnwinder *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsUnwinder, rs_unwinder_free)
+
+/* The result lasts until the next walk. */
+const RsWalk *rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input);
+
+/* The walk as a named stack. One that did not reach its root hangs under "[incomplete stack]". The frames of
+ * libringside's own wrappers are left out. */
+RsStackIndex rs_walk_intern (const RsWalk *walk, RsNamer *namer);
+
+G_END_DECLS

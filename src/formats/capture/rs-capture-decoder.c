@@ -1,0 +1,505 @@
+#include "formats/capture/rs-capture-private.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "formats/io/rs-format-error.h"
+
+#define MAX_TABLE_BYTES ((guint64) 8 << 30)
+#define MAX_SPAN_DEPTH (1 << 20)
+
+struct RsCaptureDecoder
+{
+  RsBuilder *builder;
+  RsProfile *profile;
+  ZSTD_DCtx *zstd;
+  GByteArray *pending; /* The beginning of a header or chunk that a feed cut in two. */
+  GByteArray *chunk;
+  guint64 *scratch;
+  GArray *known_json; /* By string: whether it was found to be JSON. */
+  guint64 offset;     /* Of the header or chunk being read. */
+  guint64 n_chunks;
+  guint64 table_bytes;
+  gboolean has_ended;
+  gboolean is_damaged;
+  gboolean lacks_memory;
+  RsBatchFunc on_batch;
+  gpointer user_data;
+  RsFrameIndex first_renamed; /* Since the last batch. */
+
+  /* Within the chunk. After a fault every read gives 0. */
+  const guint8 *at, *end;
+  const char *faulty_table, *faulty_column;
+};
+
+RsCaptureDecoder *
+rs_capture_decoder_new (RsBuilder *builder)
+{
+  RsCaptureDecoder *self = g_new0 (RsCaptureDecoder, 1);
+
+  self->builder = builder;
+  self->first_renamed = RS_NONE;
+  self->profile = rs_builder_peek (builder);
+  self->zstd = ZSTD_createDCtx ();
+  self->pending = g_byte_array_new ();
+  self->chunk = g_byte_array_new ();
+  self->known_json = g_array_new (FALSE, TRUE, 1);
+  self->scratch = g_new (guint64, RS_CAPTURE_SECTION_ROWS);
+  return self;
+}
+
+void
+rs_capture_decoder_free (RsCaptureDecoder *self)
+{
+  g_free (self->scratch);
+  g_array_unref (self->known_json);
+  g_byte_array_unref (self->chunk);
+  g_byte_array_unref (self->pending);
+  ZSTD_freeDCtx (self->zstd);
+  g_free (self);
+}
+
+void
+rs_capture_decoder_watch_batches (RsCaptureDecoder *self, RsBatchFunc on_batch, gpointer user_data)
+{
+  self->on_batch = on_batch;
+  self->user_data = user_data;
+}
+
+gboolean
+rs_capture_decoder_has_ended (const RsCaptureDecoder *self)
+{
+  return self->has_ended;
+}
+
+static gboolean
+fail (RsCaptureDecoder *self, const char *table, const char *column)
+{
+  if (self->faulty_table == NULL)
+    {
+      self->faulty_table = table;
+      self->faulty_column = column;
+    }
+  self->at = self->end;
+  return FALSE;
+}
+
+static gboolean
+has_failed (const RsCaptureDecoder *self)
+{
+  return self->faulty_table != NULL;
+}
+
+static guint64
+read_varint (RsCaptureDecoder *self)
+{
+  guint64 value = 0;
+
+  for (guint shift = 0; shift < 64 && self->at < self->end; shift += 7)
+    {
+      guint8 byte = *self->at++;
+
+      value |= (guint64) (byte & 0x7f) << shift;
+      if (byte < 0x80)
+        return value;
+    }
+  return fail (self, "section", "size");
+}
+
+static guint32
+read_below (RsCaptureDecoder *self, guint64 limit, const char *what)
+{
+  guint64 value = read_varint (self);
+
+  return value < limit ? value : (guint32) fail (self, "section", what);
+}
+
+static const guint8 *
+read_bytes (RsCaptureDecoder *self, guint64 size)
+{
+  if (has_failed (self) || size > (gsize) (self->end - self->at))
+    {
+      fail (self, "section", "size");
+      return NULL;
+    }
+  self->at += size;
+  return self->at - size;
+}
+
+static gboolean
+spend (RsCaptureDecoder *self, guint64 bytes)
+{
+  self->table_bytes += bytes;
+  return self->table_bytes <= MAX_TABLE_BYTES || fail (self, "section", "size");
+}
+
+static gboolean
+reserve (RsCaptureDecoder *self, RsRows *table, const RsTableLayout *layout, guint32 n_rows)
+{
+  self->lacks_memory = !rs_table_try_reserve (table, layout, n_rows);
+  return !self->lacks_memory || fail (self, layout->name, "size");
+}
+
+static void
+read_strings (RsCaptureDecoder *self)
+{
+  RsTextTable *text = &self->profile->text;
+  RsStringTable *strings = &self->profile->strings;
+  guint32 size = read_below (self, RS_MAX_ROWS - text->rows.length, "size");
+  const char *bytes = (const char *) read_bytes (self, size);
+
+  if (bytes == NULL || size == 0 || !spend (self, size)
+      || !reserve (self, &text->rows, &rs_text_layout, size))
+    return;
+  if (bytes[size - 1] != '\0')
+    {
+      fail (self, "string", "size");
+      return;
+    }
+  for (const char *string = bytes; string < bytes + size;)
+    {
+      gsize length = strlen (string) + 1;
+      guint32 row;
+
+      if (!g_utf8_validate_len (string, length - 1, NULL))
+        {
+          fail (self, "string", "UTF-8");
+          return;
+        }
+      row = rs_table_append (&strings->rows, &rs_string_layout);
+      strings->offset[row] = text->rows.length;
+      memcpy (text->byte + text->rows.length, string, length);
+      text->rows.length += length;
+      string += length;
+    }
+}
+
+static void
+read_record (RsCaptureDecoder *self)
+{
+  RsRecord kind = read_below (self, RS_N_RECORDS, "record");
+  const RsTableLayout *layout = &rs_record_layouts[kind];
+  guint32 count = rs_record_count (self->profile, kind);
+  guint32 index = read_below (self, kind == RS_RECORD_META ? 1 : count + 1, "record");
+  guint64 members[RS_RECORD_MAX_MEMBERS];
+  guint8 *record;
+
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      members[i] = read_varint (self);
+      if (!rs_capture_check_member (self->profile, &layout->columns[i], members[i]))
+        fail (self, layout->name, layout->columns[i].name);
+    }
+  if (has_failed (self) || (index == count && !spend (self, sizeof (RsThread))))
+    return;
+
+  if (index == count && kind == RS_RECORD_PROCESS)
+    rs_builder_add_process (self->builder, RS_EMPTY_STRING, RS_EMPTY_STRING);
+  else if (index == count && kind == RS_RECORD_THREAD)
+    rs_builder_add_thread (self->builder, 0, RS_EMPTY_STRING, RS_EMPTY_STRING);
+  else if (index == count)
+    rs_builder_add_counter (self->builder, 0, RS_EMPTY_STRING);
+  record = rs_record_get (self->profile, kind, index);
+  for (guint i = 0; i < layout->n_columns; i++)
+    memcpy (record + layout->columns[i].offset, &members[i], layout->columns[i].size);
+
+  /* Parents come first, which rules out cycles. */
+  if (kind == RS_RECORD_PROCESS && self->profile->processes[index]->parent >= index)
+    self->profile->processes[index]->parent = RS_NONE;
+}
+
+static const RsTableSlot *
+read_slot (RsCaptureDecoder *self, const RsTableSlot *slots)
+{
+  guint n_slots = 0;
+
+  while (slots[n_slots].layout != NULL)
+    n_slots++;
+  return &slots[read_below (self, n_slots, "table")];
+}
+
+/* Reads a row count and the columns into @table, from row @place.first on. */
+static void
+read_rows (RsCaptureDecoder *self, const RsThread *thread, const RsSpanLevel *level, RsRows *table,
+           const RsTableLayout *layout, RsSectionPlace place)
+{
+  guint32 n_rows = read_below (self, MIN (RS_CAPTURE_SECTION_ROWS, RS_MAX_ROWS - place.first) + 1, "rows");
+  guint32 old_length = table->length;
+  const char *wrong;
+
+  if (n_rows == 0)
+    return;
+  if (place.first < old_length)
+    rs_table_unshare (table, layout);
+  if (place.first + n_rows > old_length && !reserve (self, table, layout, place.first + n_rows - old_length))
+    return;
+
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      const RsColumn *column = &layout->columns[i];
+      guint8 packing = read_below (self, RS_PACKED_DELTAS * 2, "packing");
+      guint width = packing & RS_PACKED_WIDTH_MASK;
+      guint64 base = read_varint (self);
+      const guint8 *planes = read_bytes (self, (gsize) width * n_rows);
+
+      if (planes == NULL || width > column->size || !spend (self, (gsize) n_rows * column->size))
+        {
+          fail (self, layout->name, column->name);
+          return;
+        }
+      rs_column_unpack (rs_table_get_column (table, column) + (gsize) place.first * column->size,
+                        column->size, n_rows, packing, base, planes, self->scratch);
+    }
+
+  table->length = place.first + n_rows;
+  wrong = rs_capture_check_rows (self->profile, thread, level, table, layout, place)
+              ?: rs_capture_check_json (self->profile, table, layout, place.first, self->known_json);
+  table->length = wrong == NULL ? MAX (table->length, old_length) : old_length;
+  if (wrong != NULL)
+    fail (self, layout->name, wrong);
+}
+
+static gboolean
+can_be_renamed (const RsTableLayout *layout)
+{
+  return layout == &rs_func_layout || layout == &rs_frame_layout || layout == &rs_lib_layout;
+}
+
+static void
+read_shared_rows (RsCaptureDecoder *self)
+{
+  const RsTableSlot *slot = read_slot (self, rs_profile_slots + RS_FIRST_SHARED_SLOT);
+  RsRows *table = rs_table_slot_get (slot, self->profile);
+  RsSectionPlace place = { read_below (self, (guint64) table->length + 1, "first row") };
+
+  if (place.first < table->length && !can_be_renamed (slot->layout))
+    fail (self, slot->layout->name, "first row");
+  if (slot->layout == &rs_frame_layout)
+    self->first_renamed = MIN (self->first_renamed, place.first);
+  read_rows (self, NULL, NULL, table, slot->layout, place);
+}
+
+/* The writer's tables begin afresh with each batch, while ours go on. It has already sent all of @table
+ * for this batch, so its length there says where the batch begins here. */
+static guint32
+read_base (RsCaptureDecoder *self, const RsRows *table, gboolean is_used)
+{
+  guint32 length_there = read_below (self, is_used ? (guint64) table->length + 1 : RS_NONE, "base");
+
+  return is_used ? table->length - length_there : 0;
+}
+
+static void
+read_event_rows (RsCaptureDecoder *self, RsSection section)
+{
+  const RsTableSlot *slot = read_slot (self, section == RS_SECTION_THREAD_ROWS  ? rs_thread_slots
+                                             : section == RS_SECTION_LEVEL_ROWS ? rs_span_level_slots
+                                                                                : rs_counter_slots);
+  RsRecord kind = section == RS_SECTION_COUNTER_ROWS ? RS_RECORD_COUNTER : RS_RECORD_THREAD;
+  guint32 index = read_below (self, rs_record_count (self->profile, kind), rs_record_layouts[kind].name);
+  RsSectionPlace place = { 0 };
+  RsThread *thread = NULL;
+  RsSpanLevel *level = NULL;
+  gpointer holder;
+  RsRows *table;
+
+  if (has_failed (self))
+    return;
+  holder = rs_record_get (self->profile, kind, index);
+  if (kind == RS_RECORD_THREAD)
+    {
+      thread = holder;
+      place.field_base =
+          read_base (self, &thread->fields.rows,
+                     slot->layout == &rs_marker_layout || slot->layout == &rs_span_note_layout);
+    }
+  if (section == RS_SECTION_LEVEL_ROWS)
+    {
+      guint32 depth = read_below (self, MAX_SPAN_DEPTH, "depth");
+
+      if (depth >= thread->n_levels && !spend (self, (depth + 1 - thread->n_levels) * sizeof *level))
+        return;
+      holder = level = rs_thread_ensure_level (thread, depth);
+      place.level_base = read_base (self, &level->long_spans.rows, slot->layout == &rs_span_layout);
+      place.level_base += read_base (self, &level->spans.rows, slot->layout == &rs_span_note_layout);
+    }
+  table = rs_table_slot_get (slot, holder);
+  place.first = table->length;
+  read_rows (self, thread, level, table, slot->layout, place);
+}
+
+static void
+end_batch (RsCaptureDecoder *self)
+{
+  if (self->on_batch == NULL)
+    return;
+  self->on_batch (self->first_renamed, self->user_data);
+  self->first_renamed = RS_NONE;
+  self->table_bytes = 0; /* The watcher has taken the rows. */
+}
+
+static gboolean
+read_sections (RsCaptureDecoder *self, GError **error)
+{
+  self->at = self->chunk->data;
+  self->end = self->at + self->chunk->len;
+  while (self->at < self->end)
+    {
+      RsSection section = read_below (self, RS_N_SECTIONS, "kind");
+
+      if (section == RS_SECTION_END)
+        self->has_ended = !has_failed (self);
+      else if (section == RS_SECTION_BATCH_END)
+        end_batch (self);
+      else if (section == RS_SECTION_STRINGS)
+        read_strings (self);
+      else if (section == RS_SECTION_RECORD)
+        read_record (self);
+      else if (section == RS_SECTION_SHARED_ROWS)
+        read_shared_rows (self);
+      else
+        read_event_rows (self, section);
+    }
+
+  if (self->table_bytes > MAX_TABLE_BYTES)
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT, _ ("The capture unpacks to more than 8 GB"));
+  else if (self->lacks_memory)
+    g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
+                         _ ("There is not enough memory for a file this large"));
+  else if (has_failed (self))
+    {
+      g_autofree char *offset = g_strdup_printf ("%" G_GUINT64_FORMAT, self->offset);
+
+      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
+                   _ ("The chunk at byte %s has a “%s” whose “%s” is out of range"), offset,
+                   self->faulty_table, self->faulty_column);
+    }
+  return !has_failed (self);
+}
+
+static guint32
+read_u32 (const guint8 *bytes)
+{
+  guint32 value;
+
+  memcpy (&value, bytes, sizeof value);
+  return GUINT32_FROM_LE (value);
+}
+
+static gboolean
+read_header (const guint8 *header, GError **error)
+{
+  guint32 version = read_u32 (header + RS_CAPTURE_MAGIC_SIZE);
+
+  if (memcmp (header, RS_CAPTURE_MAGIC, RS_CAPTURE_MAGIC_SIZE) != 0)
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, _ ("This is not a Ringside capture"));
+  else if (version != RS_CAPTURE_VERSION)
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_VERSION,
+                 _ ("The capture has format version %u; this Ringside reads version %u"), version,
+                 RS_CAPTURE_VERSION);
+  else
+    return TRUE;
+  return FALSE;
+}
+
+static gboolean
+unpack_chunk (RsCaptureDecoder *self, const guint8 *frame, gsize size)
+{
+  unsigned long long unpacked = ZSTD_getFrameContentSize (frame, size);
+
+  if (unpacked == 0 || unpacked > RS_CAPTURE_MAX_CHUNK_SIZE)
+    return FALSE;
+  g_byte_array_set_size (self->chunk, unpacked);
+  return ZSTD_decompressDCtx (self->zstd, self->chunk->data, unpacked, frame, size) == unpacked;
+}
+
+/* How many bytes the next header or chunk takes, as far as its first @size bytes tell. */
+static gsize
+measure_piece (const RsCaptureDecoder *self, const guint8 *data, gsize size)
+{
+  if (self->offset == 0)
+    return RS_CAPTURE_HEADER_SIZE;
+  return size < 4 ? 4 : 4 + (gsize) read_u32 (data);
+}
+
+static gboolean
+read_piece (RsCaptureDecoder *self, const guint8 *piece, gsize size, GError **error)
+{
+  if (self->offset == 0)
+    {
+      if (!read_header (piece, error))
+        return FALSE;
+    }
+  else
+    {
+      self->is_damaged = self->has_ended || !unpack_chunk (self, piece + 4, size - 4);
+      if (self->is_damaged)
+        return TRUE;
+      if (!read_sections (self, error))
+        return FALSE;
+      self->n_chunks++;
+    }
+  self->offset += size;
+  return TRUE;
+}
+
+gboolean
+rs_capture_decoder_feed (RsCaptureDecoder *self, const guint8 *data, gsize size, GError **error)
+{
+  GByteArray *pending = self->pending;
+
+  while (size > 0 && !self->is_damaged)
+    {
+      gsize used = measure_piece (self, data, size);
+
+      if (pending->len == 0 && used <= size)
+        {
+          if (!read_piece (self, data, used, error))
+            return FALSE;
+        }
+      else
+        {
+          used = MIN (size, measure_piece (self, pending->data, pending->len) - pending->len);
+          g_byte_array_append (pending, data, used);
+          self->is_damaged = measure_piece (self, pending->data, pending->len) > RS_CAPTURE_MAX_CHUNK_SIZE;
+          if (pending->len == measure_piece (self, pending->data, pending->len))
+            {
+              if (!read_piece (self, pending->data, pending->len, error))
+                return FALSE;
+              g_byte_array_set_size (pending, 0);
+            }
+        }
+      data += used;
+      size -= used;
+    }
+  return TRUE;
+}
+
+gboolean
+rs_capture_decoder_finish (RsCaptureDecoder *self, GError **error)
+{
+  g_autofree char *offset = g_strdup_printf ("%" G_GUINT64_FORMAT, self->offset);
+
+  if (self->n_chunks == 0)
+    {
+      if (self->is_damaged)
+        g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
+                     _ ("The capture’s first chunk is damaged"));
+      else
+        g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
+                     _ ("The capture is truncated: it ends before its first whole chunk"));
+      return FALSE;
+    }
+  for (guint32 i = 0; !self->has_ended && i < self->profile->n_threads; i++)
+    rs_thread_close_spans (self->profile->threads[i], &self->profile->stacks);
+  if (self->is_damaged)
+    rs_builder_add_warning (
+        self->builder, N_ ("The capture is damaged at byte %s; only what comes before is shown."), offset);
+  else if (!self->has_ended)
+    rs_builder_add_warning (
+        self->builder,
+        N_ ("The capture is truncated after byte %s: the recording was cut short, and its end is missing."),
+        offset);
+  return TRUE;
+}

@@ -1,0 +1,68 @@
+/* What the readers and the writers of Gecko's formats agree on. */
+#pragma once
+
+#include <math.h>
+
+#include "formats/gecko/rs-gecko.h"
+#include "model/markers/rs-marker.h"
+
+G_BEGIN_DECLS
+
+/* The versions written. The Firefox Profiler raises them when it saves a file again, and renumbers rows, so a
+ * `ringside` member counts only in a file of one of these. */
+#define RS_GECKO_RAW_VERSION 31
+#define RS_GECKO_PROCESSED_VERSION 60
+
+#define RS_GECKO_MAIN_THREAD "GeckoMain"
+#define RS_GECKO_JS_ALLOCATION_TYPE "JS allocation"
+#define RS_GECKO_NATIVE_ALLOCATION_TYPE "Native allocation"
+/* The types under which spans, and markers that have fields but no type, are written. */
+#define RS_GECKO_SPAN_TYPE "RingsideSpan"
+#define RS_GECKO_UNTYPED_TYPE "RingsideFields"
+/* Goes before a field's key if the format has its own use for that key. */
+#define RS_GECKO_KEY_ESCAPE "ringside."
+/* Of the keys of properties. */
+#define RS_GECKO_META_PREFIX "meta."
+#define RS_GECKO_OVERHEAD_PREFIX "profilerOverhead." /* Then a pid. */
+
+/* From milliseconds to nanoseconds. */
+#define RS_GECKO_TIME_DECIMALS 6
+
+typedef enum
+{
+  RS_GECKO_INSTANT,
+  RS_GECKO_INTERVAL,
+  RS_GECKO_START,
+  RS_GECKO_END,
+  RS_GECKO_N_PHASES,
+} RsGeckoPhase;
+
+/* Members of `meta` that are no properties: the model holds them, or they would not survive a change. */
+extern const char *const rs_gecko_structural_meta[];
+
+static inline gboolean
+rs_gecko_format_is_string_index (RsFieldFormat format)
+{
+  return format == RS_FIELD_FORMAT_UNIQUE_STRING || format == RS_FIELD_FORMAT_FLOW_ID
+         || format == RS_FIELD_FORMAT_TERMINATING_FLOW_ID;
+}
+
+static inline gint64
+rs_gecko_round_duration (double ns)
+{
+  const gint64 longest_ns = RS_MAX_TIME / 2;
+
+  return ns > 0 ? (gint64) (MIN (ns, (double) longest_ns) + 0.5) : 0;
+}
+
+/* The time that a sample stands for, unless the file says more. */
+static inline gint64
+rs_gecko_nominal_time (RsUnit unit, double weight, gint64 interval_ns)
+{
+  if (unit == RS_UNIT_MILLISECONDS)
+    return rs_gecko_round_duration (weight * RS_NS_PER_MS);
+  return unit == RS_UNIT_SAMPLES && weight != 1 ? rs_gecko_round_duration (weight * interval_ns)
+                                                : interval_ns;
+}
+
+G_END_DECLS

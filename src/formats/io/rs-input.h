@@ -1,0 +1,32 @@
+/* What a format's reader is given: the whole file, unpacked, and as UTF-8 without a byte-order mark if it is
+ * text. rs-load.c picks the reader. */
+#pragma once
+
+#include "formats/rs-load.h"
+#include "model/profile/rs-builder.h"
+
+G_BEGIN_DECLS
+
+typedef struct
+{
+  const char *data; /* data[size] is a NUL. */
+  gsize size;
+  const char *path; /* The regular file that holds exactly these bytes, or NULL. */
+  RsLoadOptions options;
+
+  double progress_from; /* The share of the work that unpacking took. */
+  gsize reported;
+  gsize polled;
+  gboolean mapped; /* From a file, so that pages which were read can be given back. */
+} RsInput;
+
+/* Fills @builder, which is new. The loader finishes it, and adds the file's name to an error. */
+typedef gboolean (*RsReadFunc) (RsInput *input, RsBuilder *builder, GError **error);
+
+/* Readers call rs_input_poll () about this often. RsJson does it for them. */
+#define RS_INPUT_POLL_BYTES (1 << 20)
+
+/* Reports that reading has come to @offset. Fails if it was cancelled. */
+gboolean rs_input_poll (RsInput *input, gsize offset, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,6 @@
+formats_sources += files(
+  'rs-perf-chain.c',
+  'rs-perf-data.c',
+  'rs-perf-line.c',
+  'rs-perf-script.c',
+)

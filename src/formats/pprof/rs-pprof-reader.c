@@ -1,0 +1,441 @@
+#include "formats/pprof/rs-pprof.h"
+
+#include <glib/gi18n-lib.h>
+#include <math.h>
+
+#include "formats/io/rs-import.h"
+#include "formats/pprof/rs-pprof-wire.h"
+#include "model/base/rs-row-index.h"
+
+/* A location with many inlined calls, named by many samples, would be a bomb. */
+#define MAX_FRAMES_PER_BYTE 16
+#define NO_MEASURE G_MAXSIZE
+
+typedef struct
+{
+  guint32 first; /* In Reader.frames, outermost first. */
+  guint32 length;
+} FrameRun;
+
+typedef struct
+{
+  const RsPprof__Profile *file;
+  RsBuilder *builder;
+  RsStringIndex *strings;
+  GError *error;
+
+  /* From an id to 1 + its place in the file's list. */
+  GHashTable *mappings, *functions, *locations;
+  FrameRun *runs; /* Per location. */
+  GArray *frames;
+  guint64 n_frames_left;
+
+  GHashTable *processes;
+  RsRowIndex threads;
+  RsStringIndex label_keys[3];
+
+  /* Places in the list of measures. */
+  gsize weight_measure, wall_measure, cpu_measure;
+  RsUnit weight_unit;
+  guint8 state;
+} Reader;
+
+static void
+fail (Reader *self, RsFormatError code, const char *message)
+{
+  if (self->error == NULL)
+    self->error = g_error_new_literal (RS_FORMAT_ERROR, code, message);
+}
+
+static RsStringIndex
+get_string (Reader *self, gint64 index)
+{
+  if ((guint64) index < self->file->n_strings)
+    return self->strings[index];
+  fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file names a string that it does not have"));
+  return RS_EMPTY_STRING;
+}
+
+static const char *
+get_text (Reader *self, gint64 index)
+{
+  return rs_profile_get_string (rs_builder_peek (self->builder), get_string (self, index));
+}
+
+/* G_MAXSIZE if there is none. */
+static gsize
+find_place (GHashTable *places, guint64 id)
+{
+  return GPOINTER_TO_SIZE (g_hash_table_lookup (places, GSIZE_TO_POINTER (id))) - 1;
+}
+
+static void
+index_ids (Reader *self)
+{
+  const RsPprof__Profile *file = self->file;
+
+  for (gsize i = 0; i < file->n_mappings; i++)
+    g_hash_table_insert (self->mappings, GSIZE_TO_POINTER (file->mappings[i]->id), GSIZE_TO_POINTER (i + 1));
+  for (gsize i = 0; i < file->n_functions; i++)
+    g_hash_table_insert (self->functions, GSIZE_TO_POINTER (file->functions[i]->id),
+                         GSIZE_TO_POINTER (i + 1));
+  for (gsize i = 0; i < file->n_locations; i++)
+    g_hash_table_insert (self->locations, GSIZE_TO_POINTER (file->locations[i]->id),
+                         GSIZE_TO_POINTER (i + 1));
+}
+
+static RsLibIndex
+make_lib (Reader *self, const RsPprof__Mapping *mapping)
+{
+  ProtobufCBinaryData path;
+
+  if (get_string (self, mapping->path) == RS_EMPTY_STRING)
+    return RS_NONE;
+  path = self->file->strings[mapping->path];
+  return rs_import_intern_lib (self->builder, (RsText){ (const char *) path.data, path.len },
+                               get_string (self, mapping->build_id));
+}
+
+static guint32
+get_line (gint64 line)
+{
+  return line > 0 && line <= G_MAXINT32 ? line : 0;
+}
+
+static void
+add_frame (Reader *self, const RsFunc *func, gint64 line, gsize inline_depth)
+{
+  RsFrame frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, func));
+  RsFrameIndex index;
+
+  frame.line = get_line (line);
+  frame.inline_depth = MIN (inline_depth, G_MAXUINT16);
+  index = rs_builder_intern_frame (self->builder, &frame);
+  g_array_append_val (self->frames, index);
+}
+
+static void
+add_line (Reader *self, const RsPprof__Line *line, RsLibIndex lib, gsize inline_depth)
+{
+  gsize place = find_place (self->functions, line->function_id);
+  const RsPprof__Function *function;
+  RsFunc func = { .lib = lib };
+
+  if (place == G_MAXSIZE)
+    {
+      fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file names a function that it does not have"));
+      return;
+    }
+  function = self->file->functions[place];
+  func.name = get_string (self, function->name != 0 ? function->name : function->linker_name);
+  func.file = get_string (self, function->file);
+  func.line = get_line (function->first_line);
+  add_frame (self, &func, line->line, inline_depth);
+}
+
+static void
+make_frames (Reader *self)
+{
+  const RsPprof__Profile *file = self->file;
+  g_autofree RsLibIndex *libs = g_new (RsLibIndex, file->n_mappings);
+
+  for (gsize i = 0; i < file->n_mappings; i++)
+    libs[i] = make_lib (self, file->mappings[i]);
+  for (gsize i = 0; i < file->n_locations; i++)
+    {
+      const RsPprof__Location *location = file->locations[i];
+      gsize mapping = find_place (self->mappings, location->mapping_id);
+      RsLibIndex lib = mapping != G_MAXSIZE ? libs[mapping] : RS_NONE;
+
+      self->runs[i].first = self->frames->len;
+      for (gsize depth = 0; depth < location->n_lines; depth++)
+        add_line (self, location->lines[location->n_lines - 1 - depth], lib, depth);
+      if (location->n_lines == 0)
+        add_frame (self,
+                   &(RsFunc){ rs_builder_intern_printf (self->builder, "0x%" G_GINT64_MODIFIER "x",
+                                                        location->address),
+                              lib },
+                   0, 0);
+      self->runs[i].length = self->frames->len - self->runs[i].first;
+    }
+}
+
+static RsStackIndex
+make_stack (Reader *self, const RsPprof__Sample *sample)
+{
+  RsStackIndex stack = RS_NONE;
+
+  for (gsize i = sample->n_location_ids; i-- > 0 && self->error == NULL;)
+    {
+      gsize place = find_place (self->locations, sample->location_ids[i]);
+
+      if (place == G_MAXSIZE)
+        fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file names a location that it does not have"));
+      else if (self->runs[place].length > self->n_frames_left)
+        fail (self, RS_FORMAT_ERROR_LIMIT,
+              _ ("The pprof file has far more frames than its size can explain"));
+      else
+        {
+          FrameRun run = self->runs[place];
+
+          self->n_frames_left -= run.length;
+          for (guint32 j = run.first; j < run.first + run.length; j++)
+            stack =
+                rs_builder_intern_stack (self->builder, stack, g_array_index (self->frames, RsFrameIndex, j));
+        }
+    }
+  return stack;
+}
+
+/* ---- Measures ---- */
+
+/* Nanoseconds in the measure's unit, or 0 if it is no time. */
+static gint64
+get_time_scale (Reader *self, gsize measure)
+{
+  static const char *const units[] = { "nanoseconds", "microseconds", "milliseconds", "seconds" };
+  const char *unit = get_text (self, self->file->measures[measure]->unit);
+  gint64 scale = 1;
+
+  for (gsize i = 0; i < G_N_ELEMENTS (units); i++, scale *= 1000)
+    if (g_str_equal (unit, units[i]))
+      return scale;
+  return 0;
+}
+
+static gsize
+find_measure (Reader *self, const char *name, gboolean is_time)
+{
+  for (gsize i = 0; i < self->file->n_measures; i++)
+    if (g_str_equal (get_text (self, self->file->measures[i]->name), name)
+        && (get_time_scale (self, i) != 0) == is_time)
+      return i;
+  return NO_MEASURE;
+}
+
+static gsize
+find_default_measure (Reader *self)
+{
+  for (gsize i = 0; i < self->file->n_measures && self->file->default_measure != 0; i++)
+    if (get_string (self, self->file->measures[i]->name) == get_string (self, self->file->default_measure))
+      return i;
+  return self->file->n_measures - 1;
+}
+
+/* A sample has one weight, a wall time and a CPU time. The file's default measure decides what fills them. */
+static void
+choose_measures (Reader *self)
+{
+  gsize chosen = find_default_measure (self);
+  gsize wall = find_measure (self, "wall", TRUE), cpu = find_measure (self, "cpu", TRUE);
+  gsize count = find_measure (self, "samples", FALSE);
+  gboolean is_wait = g_str_equal (get_text (self, self->file->measures[chosen]->name), "delay");
+
+  self->weight_measure = chosen;
+  self->wall_measure = self->cpu_measure = NO_MEASURE;
+  if (chosen == wall || chosen == cpu || chosen == count
+      || (is_wait && wall != NO_MEASURE && cpu != NO_MEASURE))
+    {
+      self->wall_measure = wall != NO_MEASURE ? wall : cpu;
+      self->cpu_measure = cpu;
+      self->weight_measure = count != NO_MEASURE ? count : chosen;
+    }
+  else if (get_time_scale (self, chosen) != 0)
+    {
+      self->wall_measure = chosen;
+      self->state = is_wait ? RS_STATE_BLOCKED : RS_STATE_RUNNING;
+    }
+
+  if (get_time_scale (self, self->weight_measure) != 0)
+    self->weight_unit = RS_UNIT_MILLISECONDS;
+  else if (g_str_equal (get_text (self, self->file->measures[self->weight_measure]->unit), "bytes"))
+    self->weight_unit = RS_UNIT_BYTES;
+  else if (self->weight_measure == find_measure (self, "calls", FALSE))
+    self->weight_unit = RS_UNIT_CALLS;
+}
+
+static void
+warn_of_measures (Reader *self)
+{
+  const RsPprof__Profile *file = self->file;
+  g_autoptr (GString) left_out = g_string_new (NULL);
+  g_autofree char *shown = g_strdup (get_text (self, file->measures[self->weight_measure]->name));
+  gboolean has_waits = self->cpu_measure != NO_MEASURE && self->cpu_measure != self->wall_measure;
+
+  for (gsize i = 0; i < file->n_measures && left_out->len < 200; i++)
+    if (i != self->weight_measure && i != self->wall_measure && i != self->cpu_measure
+        && !(has_waits && g_str_equal (get_text (self, file->measures[i]->name), "delay")))
+      g_string_append_printf (left_out, "%s%s", left_out->len > 0 ? ", " : "",
+                              get_text (self, file->measures[i]->name));
+  if (left_out->len > 0)
+    rs_builder_add_warning (self->builder,
+                            N_ ("Samples weigh their “%s”. These measures of the file are not shown: %s."),
+                            shown, left_out->str);
+}
+
+/* ---- Samples ---- */
+
+static gboolean
+is_thread (gconstpointer key, guint32 row, gconstpointer table)
+{
+  const RsProfile *profile = table;
+  const RsThread *thread = profile->threads[row];
+  const RsStringIndex *labels = key;
+
+  return thread->name == labels[0] && profile->processes[thread->process]->pid == labels[1]
+         && thread->tid == labels[2];
+}
+
+static RsThread *
+find_thread (Reader *self, const RsPprof__Sample *sample, RsStringIndex default_name)
+{
+  RsStringIndex labels[3] = { default_name };
+  RsRowSlot *slot;
+  guint32 hash;
+
+  for (gsize i = 0; i < sample->n_labels; i++)
+    for (gsize j = 0; j < G_N_ELEMENTS (labels); j++)
+      if (get_string (self, sample->labels[i]->key) == self->label_keys[j])
+        labels[j] =
+            sample->labels[i]->text != 0
+                ? get_string (self, sample->labels[i]->text)
+                : rs_builder_intern_printf (self->builder, "%" G_GINT64_FORMAT, sample->labels[i]->number);
+  hash = rs_hash_add (rs_hash_pair (labels[0], labels[1]), labels[2]);
+  slot = rs_row_index_find (&self->threads, hash, is_thread, labels, rs_builder_peek (self->builder));
+  if (slot->row == RS_NONE)
+    {
+      RsProcessIndex process = rs_import_find_process (self->builder, self->processes, labels[1]);
+      RsThread *thread;
+
+      rs_row_index_fill (&self->threads, slot, hash,
+                         rs_builder_add_thread (self->builder, process, labels[2], labels[0]));
+      thread = rs_builder_get_thread (self->builder, slot->row);
+      thread->weight_unit = self->weight_unit;
+      thread->flags = labels[1] == labels[2] ? RS_THREAD_MAIN : 0;
+      if (self->state != RS_STATE_RUNNING
+          || (self->cpu_measure != NO_MEASURE && self->cpu_measure != self->wall_measure))
+        thread->flags |= RS_THREAD_HAS_CPU;
+    }
+  return rs_builder_get_thread (self->builder, slot->row);
+}
+
+static double
+get_time (Reader *self, const RsPprof__Sample *sample, gsize measure)
+{
+  return (double) sample->values[measure] * (double) get_time_scale (self, measure);
+}
+
+/* Samples are laid end to end. */
+static void
+add_sample (Reader *self, const RsPprof__Sample *source, RsThread *thread)
+{
+  const RsSampleTable *samples = &thread->samples;
+  guint32 n_samples = samples->rows.length;
+  RsSample sample = { .time_ns = n_samples > 0
+                                     ? samples->time_ns[n_samples - 1] + samples->wall_ns[n_samples - 1]
+                                     : 0,
+                      .stack = make_stack (self, source),
+                      .weight = (double) source->values[self->weight_measure],
+                      .state = self->state };
+
+  if (self->weight_unit == RS_UNIT_MILLISECONDS)
+    sample.weight = get_time (self, source, self->weight_measure) / RS_NS_PER_MS;
+  if (self->wall_measure != NO_MEASURE)
+    {
+      double wall_ns = fmax (get_time (self, source, self->wall_measure), 0);
+      double cpu_ns =
+          self->cpu_measure != NO_MEASURE ? fmax (get_time (self, source, self->cpu_measure), 0) : wall_ns;
+
+      if (fmax (wall_ns, cpu_ns) + (double) sample.time_ns > (double) RS_MAX_TIME / 2)
+        {
+          fail (self, RS_FORMAT_ERROR_LIMIT, _ ("The times in the pprof file add up to more than 36 years"));
+          return;
+        }
+      sample.wall_ns = (gint64) wall_ns;
+      sample.cpu_ns = self->state == RS_STATE_RUNNING ? (gint64) cpu_ns : 0;
+    }
+  if (sample.weight != 0 || sample.wall_ns != 0)
+    rs_thread_add_sample (thread, &sample);
+}
+
+static void
+add_samples (Reader *self, GCancellable *cancellable)
+{
+  const RsPprof__Profile *file = self->file;
+  RsProfile *profile = rs_builder_peek (self->builder);
+  RsStringIndex default_name = rs_builder_intern_string (self->builder, "all", -1);
+
+  self->label_keys[0] = rs_builder_intern_string (self->builder, RS_PPROF_THREAD_LABEL, -1);
+  self->label_keys[1] = rs_builder_intern_string (self->builder, RS_PPROF_PID_LABEL, -1);
+  self->label_keys[2] = rs_builder_intern_string (self->builder, RS_PPROF_TID_LABEL, -1);
+  for (gsize i = 0; i < file->n_samples && self->error == NULL; i++)
+    if (file->samples[i]->n_values != file->n_measures)
+      fail (self, RS_FORMAT_ERROR_CORRUPT,
+            _ ("A sample of the pprof file lacks a value, or has one too many"));
+    else if (!g_cancellable_set_error_if_cancelled (cancellable, &self->error))
+      add_sample (self, file->samples[i], find_thread (self, file->samples[i], default_name));
+
+  profile->meta.flags |= RS_PROFILE_UNTIMED | (self->wall_measure != NO_MEASURE ? RS_PROFILE_SUMMED : 0);
+  for (RsThreadIndex i = 0; i < profile->n_threads && self->wall_measure == NO_MEASURE; i++)
+    rs_import_lay_out_by_weight (profile->threads[i], RS_NS_PER_MS);
+}
+
+static void
+read_profile (Reader *self, GCancellable *cancellable)
+{
+  const RsPprof__Profile *file = self->file;
+  RsProfileMeta *meta = &rs_builder_peek (self->builder)->meta;
+
+  if (file->n_measures == 0)
+    {
+      fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file does not say what its samples measure"));
+      return;
+    }
+  for (gsize i = 0; i < file->n_strings; i++)
+    self->strings[i] =
+        rs_builder_intern_string (self->builder, (const char *) file->strings[i].data, file->strings[i].len);
+  rs_import_set_source (self->builder, "pprof");
+  meta->start_time_ms = (double) MAX (file->start_ns, 0) / RS_NS_PER_MS;
+  if (file->period_measure != NULL && g_str_equal (get_text (self, file->period_measure->unit), "nanoseconds")
+      && file->period > 0 && file->period <= RS_MAX_TIME)
+    meta->interval_ns = file->period;
+  index_ids (self);
+  make_frames (self);
+  choose_measures (self);
+  warn_of_measures (self);
+  add_samples (self, cancellable);
+}
+
+gboolean
+rs_pprof_read (RsInput *input, RsBuilder *builder, GError **error)
+{
+  RsPprof__Profile *file = rs_pprof_unpack (input, error);
+  Reader self = { .file = file,
+                  .builder = builder,
+                  .n_frames_left = MIN (input->size * MAX_FRAMES_PER_BYTE, RS_MAX_ROWS) };
+
+  if (file == NULL)
+    return FALSE;
+  self.strings = g_new (RsStringIndex, file->n_strings);
+  self.runs = g_new (FrameRun, file->n_locations);
+  self.frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
+  self.mappings = g_hash_table_new (NULL, NULL);
+  self.functions = g_hash_table_new (NULL, NULL);
+  self.locations = g_hash_table_new (NULL, NULL);
+  self.processes = g_hash_table_new (NULL, NULL);
+
+  read_profile (&self, input->options.cancellable);
+
+  g_free (self.strings);
+  g_free (self.runs);
+  g_array_unref (self.frames);
+  g_hash_table_unref (self.mappings);
+  g_hash_table_unref (self.functions);
+  g_hash_table_unref (self.locations);
+  g_hash_table_unref (self.processes);
+  rs_row_index_clear (&self.threads);
+  rs_pprof__profile__free_unpacked (file, NULL);
+  if (self.error != NULL)
+    g_propagate_error (error, self.error);
+  return self.error == NULL;
+}

@@ -1,0 +1,274 @@
+/* Encoded messages that follow one another merge into one. So each sample, location and function is written
+ * as a profile of its own, and nothing large is ever held in memory. */
+#include "formats/pprof/rs-pprof.h"
+
+#include <math.h>
+
+#include "formats/io/rs-json-writer.h"
+#include "formats/pprof/pprof.pb-c.h"
+#include "model/base/rs-sparse.h"
+
+/* Ids are those of the profile's own rows, plus this. Mapping 1 is for code of no library. */
+#define FIRST_ID 1
+#define FIRST_LIB_ID 2
+
+/* Names are those that Go and Parca use, where they have the measure. */
+static const char *const measure_names[RS_N_WEIGHTS] = {
+  [RS_WEIGHT_CPU] = "cpu",
+  [RS_WEIGHT_WAIT] = "delay",
+  [RS_WEIGHT_WALL] = "wall",
+  [RS_WEIGHT_TRACED] = "traced",
+  [RS_WEIGHT_CALLS] = "calls",
+  [RS_WEIGHT_BYTES] = "alloc_space",
+  [RS_WEIGHT_RETAINED] = "inuse_space",
+  [RS_WEIGHT_SAMPLES] = "samples",
+};
+
+static const char *const unit_names[] = {
+  [RS_UNIT_SAMPLES] = "count", [RS_UNIT_MILLISECONDS] = "nanoseconds", [RS_UNIT_BYTES] = "bytes",
+  [RS_UNIT_CALLS] = "count",   [RS_UNIT_NANOSECONDS] = "nanoseconds",
+};
+
+typedef struct
+{
+  ProtobufCBuffer buffer; /* First, so that the callback can find the rest. */
+  RsJsonWriter out;
+  const RsProfile *profile;
+  RsWeight weights[RS_N_WEIGHTS];
+  guint n_weights;
+
+  gint64 n_strings;
+  guint32 *strings; /* Per string of the profile: its index in the file, or 0. */
+  guint8 *has_location, *has_function, *has_mapping;
+  GArray *location_ids;
+} Writer;
+
+static void
+append_bytes (ProtobufCBuffer *buffer, size_t length, const uint8_t *data)
+{
+  rs_json_writer_append (&((Writer *) buffer)->out, (const char *) data, length);
+}
+
+#define WRITE_PART(self, ...)                                                                                \
+  rs_pprof__profile__pack_to_buffer (                                                                        \
+      &(RsPprof__Profile){ PROTOBUF_C_MESSAGE_INIT (&rs_pprof__profile__descriptor), __VA_ARGS__ },          \
+      &(self)->buffer)
+
+static gint64
+write_text (Writer *self, const char *text)
+{
+  WRITE_PART (self, .n_strings = 1, .strings = &(ProtobufCBinaryData){ strlen (text), (uint8_t *) text });
+  return self->n_strings++;
+}
+
+static gint64
+write_string (Writer *self, RsStringIndex string)
+{
+  if (string != RS_EMPTY_STRING && self->strings[string] == 0)
+    self->strings[string] = write_text (self, rs_profile_get_string (self->profile, string));
+  return self->strings[string];
+}
+
+/* It says that names are all there, so that pprof does not go looking for the binary. */
+static guint64
+write_mapping (Writer *self, RsLibIndex lib)
+{
+  const RsLibTable *libs = &self->profile->libs;
+  RsPprof__Mapping mapping = RS_PPROF__MAPPING__INIT;
+
+  mapping.id = lib != RS_NONE ? FIRST_LIB_ID + (guint64) lib : FIRST_ID;
+  if (self->has_mapping[mapping.id])
+    return mapping.id;
+  self->has_mapping[mapping.id] = TRUE;
+  if (lib != RS_NONE)
+    {
+      mapping.path =
+          write_string (self, libs->path[lib] != RS_EMPTY_STRING ? libs->path[lib] : libs->name[lib]);
+      mapping.build_id = write_string (self, libs->code_id[lib]);
+    }
+  mapping.has_functions = mapping.has_files = mapping.has_lines = mapping.has_inlined_calls = TRUE;
+  WRITE_PART (self, .n_mappings = 1, .mappings = &(RsPprof__Mapping *){ &mapping });
+  return mapping.id;
+}
+
+static guint64
+write_function (Writer *self, RsFuncIndex func)
+{
+  const RsFuncTable *funcs = &self->profile->funcs;
+  RsPprof__Function function = RS_PPROF__FUNCTION__INIT;
+
+  function.id = FIRST_ID + (guint64) func;
+  if (self->has_function[func])
+    return function.id;
+  self->has_function[func] = TRUE;
+  function.name = write_string (self, funcs->name[func]);
+  function.file = write_string (self, funcs->file[func]);
+  function.first_line = funcs->line[func];
+  WRITE_PART (self, .n_functions = 1, .functions = &(RsPprof__Function *){ &function });
+  return function.id;
+}
+
+static guint64
+write_location (Writer *self, RsFrameIndex frame)
+{
+  RsFuncIndex func = self->profile->frames.func[frame];
+  RsPprof__Location location = RS_PPROF__LOCATION__INIT;
+  RsPprof__Line line = RS_PPROF__LINE__INIT, *lines = &line;
+
+  location.id = FIRST_ID + (guint64) frame;
+  if (self->has_location[frame])
+    return location.id;
+  self->has_location[frame] = TRUE;
+  line.function_id = write_function (self, func);
+  line.line = self->profile->frames.line[frame];
+  location.mapping_id = write_mapping (self, self->profile->funcs.lib[func]);
+  location.n_lines = 1;
+  location.lines = &lines;
+  WRITE_PART (self, .n_locations = 1, .locations = &(RsPprof__Location *){ &location });
+  return location.id;
+}
+
+static gint64
+get_value (const RsStackWeights *weights, RsStackIndex stack)
+{
+  double value = weights->weight[stack] * (weights->unit == RS_UNIT_MILLISECONDS ? RS_NS_PER_MS : 1);
+
+  return llround (fmax (fmin (value, RS_MAX_TIME), -RS_MAX_TIME));
+}
+
+static void
+write_sample (Writer *self, RsStackWeights **weights, RsStackIndex stack, RsPprof__Sample sample)
+{
+  const RsStackTable *stacks = &self->profile->stacks;
+  int64_t values[RS_N_WEIGHTS];
+
+  for (guint i = 0; i < self->n_weights; i++)
+    values[i] = get_value (weights[i], stack);
+  g_array_set_size (self->location_ids, 0);
+  for (; stack != RS_NONE; stack = stacks->prefix[stack])
+    {
+      guint64 id = write_location (self, stacks->frame[stack]);
+
+      g_array_append_val (self->location_ids, id);
+    }
+  sample.n_values = self->n_weights;
+  sample.values = values;
+  sample.n_location_ids = self->location_ids->len;
+  sample.location_ids = (uint64_t *) self->location_ids->data;
+  WRITE_PART (self, .n_samples = 1, .samples = &(RsPprof__Sample *){ &sample });
+}
+
+static gboolean
+is_in_earlier_weights (RsStackWeights **weights, guint n_weights, RsStackIndex stack)
+{
+  for (guint i = 0; i < n_weights; i++)
+    if (weights[i]->count[stack] != 0)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+write_thread (Writer *self, RsThreadIndex index, const gint64 label_keys[3])
+{
+  const RsThread *thread = self->profile->threads[index];
+  RsStringIndex texts[] = { thread->name, self->profile->processes[thread->process]->pid, thread->tid };
+  RsPprof__Label labels[G_N_ELEMENTS (texts)], *label_list[G_N_ELEMENTS (texts)];
+  RsPprof__Sample sample = RS_PPROF__SAMPLE__INIT;
+  RsStackWeights *weights[RS_N_WEIGHTS];
+
+  sample.labels = label_list;
+  for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
+    if (texts[i] != RS_EMPTY_STRING)
+      {
+        rs_pprof__label__init (&labels[i]);
+        labels[i].key = label_keys[i];
+        labels[i].text = write_string (self, texts[i]);
+        label_list[sample.n_labels++] = &labels[i];
+      }
+
+  for (guint i = 0; i < self->n_weights; i++)
+    weights[i] =
+        rs_stack_weights_new (self->profile, &(RsScope){ &index, 1, RS_RANGE_ALL, self->weights[i] });
+  for (guint i = 0; i < self->n_weights; i++)
+    for (guint32 j = 0; j < weights[i]->n_stacks && !rs_json_writer_failed (&self->out); j++)
+      if (!is_in_earlier_weights (weights, i, weights[i]->stacks[j]))
+        write_sample (self, weights, weights[i]->stacks[j], sample);
+  for (guint i = 0; i < self->n_weights; i++)
+    rs_stack_weights_unref (weights[i]);
+}
+
+static RsUnit
+get_unit (const RsProfile *profile, RsWeight weight)
+{
+  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
+  g_autoptr (RsStackWeights) weights = NULL;
+
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    threads[i] = i;
+  weights = rs_stack_weights_new (profile, &(RsScope){ threads, profile->n_threads, { 0, 0 }, weight });
+  return weights->unit;
+}
+
+static void
+write_measure (Writer *self, RsWeight weight, gboolean is_default)
+{
+  RsPprof__Measure measure = RS_PPROF__MEASURE__INIT;
+
+  measure.name = write_text (self, measure_names[weight]);
+  measure.unit = write_text (self, unit_names[get_unit (self->profile, weight)]);
+  WRITE_PART (self, .n_measures = 1, .measures = &(RsPprof__Measure *){ &measure },
+              .default_measure = is_default ? measure.name : 0);
+  self->weights[self->n_weights++] = weight;
+}
+
+static void
+write_header (Writer *self, RsWeight chosen)
+{
+  const RsProfile *profile = self->profile;
+  RsRange range = rs_profile_get_range (profile);
+  double start_ns = profile->meta.start_time_ms * RS_NS_PER_MS + (double) range.start_ns;
+  RsPprof__Measure period = RS_PPROF__MEASURE__INIT;
+
+  write_text (self, "");
+  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+    if (weight == chosen || rs_profile_has_weight (profile, weight))
+      write_measure (self, weight, weight == chosen);
+  period.name = write_text (self, measure_names[RS_WEIGHT_CPU]);
+  period.unit = write_text (self, unit_names[RS_UNIT_NANOSECONDS]);
+  WRITE_PART (self, .period_measure = &period, .period = profile->meta.interval_ns);
+  if (!(profile->meta.flags & RS_PROFILE_UNTIMED))
+    WRITE_PART (self, .duration_ns = range.end_ns - range.start_ns,
+                .start_ns = profile->meta.start_time_ms > 0 && fabs (start_ns) < (double) G_MAXINT64
+                                ? (gint64) start_ns
+                                : 0);
+}
+
+gboolean
+rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
+{
+  g_autofree guint8 *has_location = g_new0 (guint8, profile->frames.rows.length);
+  g_autofree guint8 *has_function = g_new0 (guint8, profile->funcs.rows.length);
+  g_autofree guint8 *has_mapping = g_new0 (guint8, profile->libs.rows.length + FIRST_LIB_ID);
+  g_autoptr (GArray) location_ids = g_array_new (FALSE, FALSE, sizeof (guint64));
+  Writer self = { .buffer.append = append_bytes,
+                  .profile = profile,
+                  .strings = rs_sparse_new (guint32, profile->strings.rows.length),
+                  .has_location = has_location,
+                  .has_function = has_function,
+                  .has_mapping = has_mapping,
+                  .location_ids = location_ids };
+  gint64 label_keys[3];
+  gboolean ok;
+
+  rs_json_writer_init (&self.out, stream, options->cancellable);
+  write_header (&self, options->weight);
+  label_keys[0] = write_text (&self, RS_PPROF_THREAD_LABEL);
+  label_keys[1] = write_text (&self, RS_PPROF_PID_LABEL);
+  label_keys[2] = write_text (&self, RS_PPROF_TID_LABEL);
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    write_thread (&self, i, label_keys);
+  ok = rs_json_writer_finish (&self.out, error);
+  rs_json_writer_clear (&self.out);
+  rs_sparse_free (self.strings);
+  return ok;
+}

@@ -1,0 +1,11 @@
+/* Reads folded stacks: lines of `outermost;...;innermost COUNT`. */
+#pragma once
+
+#include "formats/io/rs-input.h"
+
+G_BEGIN_DECLS
+
+gboolean rs_folded_sniff (const char *data, gsize size);
+gboolean rs_folded_read (RsInput *input, RsBuilder *builder, GError **error);
+
+G_END_DECLS

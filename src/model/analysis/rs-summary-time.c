@@ -1,0 +1,234 @@
+/* The summary's account of wall time: its split, and the stalls. */
+#include "model/analysis/rs-summary-private.h"
+
+#include <glib/gi18n.h>
+
+#include "model/analysis/rs-stalls.h"
+#include "model/markers/rs-marker-text.h"
+#include "model/stacks/rs-breakdown.h"
+
+#define MAX_THREADS 4
+#define WAITER_FUNCS 2
+/* Some of these turn out to be delegation. */
+#define MAX_STALLS 50
+/* A shorter stall is left out if another is that many times longer. */
+#define NOTICEABLE_NS (50 * RS_NS_PER_MS)
+#define DWARFING_FACTOR 10
+/* Less than this share of a thread's time is not worth a mention. */
+#define MIN_SHARE 0.02
+
+typedef struct
+{
+  RsThreadIndex thread;
+  gboolean leads;
+  double state_ns[RS_N_STATES];
+  double total_ns;
+} Split;
+
+static Split
+split_time (const RsProfile *profile, RsThreadIndex thread, RsRange range)
+{
+  Split split = { thread };
+
+  rs_samples_split_time (&profile->threads[thread]->samples, range, NULL, split.state_ns);
+  for (RsState state = 0; state < RS_N_STATES; state++)
+    split.total_ns += split.state_ns[state];
+  return split;
+}
+
+static int
+compare_splits (gconstpointer a_data, gconstpointer b_data)
+{
+  const Split *a = a_data, *b = b_data;
+
+  return a->leads != b->leads ? b->leads - a->leads
+                              : RS_COMPARE (b->state_ns[RS_STATE_RUNNING], a->state_ns[RS_STATE_RUNNING]);
+}
+
+static void
+append_reasons (GString *text, const Split *split)
+{
+  guint n_reasons = 0;
+
+  for (RsState state = RS_STATE_BLOCKED + 1; state < RS_N_STATES; state++)
+    if (split->state_ns[state] >= split->total_ns * MIN_SHARE)
+      g_string_append_printf (text, "%s%s %s", n_reasons++ == 0 ? " (" : ", ", rs_state_get_label (state),
+                              rs_format_duration (split->state_ns[state]).text);
+  if (n_reasons > 0)
+    g_string_append_c (text, ')');
+}
+
+static void
+add_split (RsSummary *self, const Split *split)
+{
+  double running_ns = split->state_ns[RS_STATE_RUNNING], runnable_ns = split->state_ns[RS_STATE_RUNNABLE];
+  double blocked_ns = MAX (split->total_ns - running_ns - runnable_ns, 0);
+  GString *detail = g_string_new (NULL);
+  RsSummaryLine *line;
+
+  if (self->profile->meta.flags & RS_PROFILE_RECORDED)
+    g_string_printf (detail, _ ("%s running, %s waiting for a CPU, %s blocked"),
+                     rs_format_duration (running_ns).text, rs_format_duration (runnable_ns).text,
+                     rs_format_duration (blocked_ns).text);
+  else
+    g_string_printf (detail, _ ("%s running, %s not running"), rs_format_duration (running_ns).text,
+                     rs_format_duration (runnable_ns + blocked_ns).text);
+  append_reasons (detail, split);
+  line = rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
+                              rs_profile_dup_thread_title (self->profile, split->thread),
+                              g_string_free (detail, FALSE), RS_PROOF_FLAME);
+  line->parts[RS_TIME_RUNNING] = running_ns / split->total_ns;
+  line->parts[RS_TIME_RUNNABLE] = runnable_ns / split->total_ns;
+  line->parts[RS_TIME_BLOCKED] = blocked_ns / split->total_ns;
+  line->proof.thread = split->thread;
+  line->proof.weight = RS_WEIGHT_WALL;
+}
+
+static void
+write_headline (RsSummary *self, const RsScope *scope, double cpu_ns)
+{
+  const RsProfile *profile = self->profile;
+  const RsProcess *first = profile->n_processes > 0 ? profile->processes[0] : NULL;
+  RsRange range = rs_profile_get_range (profile);
+  gint64 elapsed_ns = MIN (range.end_ns, scope->range.end_ns) - MAX (range.start_ns, scope->range.start_ns);
+  GString *text = g_string_new (NULL);
+
+  if (!(profile->meta.flags & RS_PROFILE_UNTIMED))
+    g_string_append_printf (text, _ ("%s elapsed, "), rs_format_duration ((double) MAX (elapsed_ns, 0)).text);
+  if (cpu_ns > 0)
+    g_string_append_printf (text, _ ("%s of CPU time, "), rs_format_duration (cpu_ns).text);
+  g_string_append_printf (text, ngettext ("%u thread", "%u threads", scope->n_threads), scope->n_threads);
+  if (first != NULL && first->exit_signal != 0)
+    g_string_append_printf (text, _ (", ended by signal %d (%s)"), first->exit_signal,
+                            g_strsignal (first->exit_signal));
+  else if (first != NULL && first->exit_code > 0)
+    g_string_append_printf (text, _ (", exit status %d"), first->exit_code);
+  self->headline = g_string_free (text, FALSE);
+}
+
+/* Adding up all threads would let idle workers swamp the split, so it is given for the main thread and the
+ * busiest. */
+void
+rs_summary_add_time (RsSummary *self, const RsScope *scope)
+{
+  const RsProfile *profile = self->profile;
+  g_autoptr (GArray) splits = g_array_new (FALSE, FALSE, sizeof (Split));
+  gboolean has_leader = FALSE;
+  double cpu_ns = 0;
+
+  for (guint32 i = 0; i < scope->n_threads && !(profile->meta.flags & RS_PROFILE_UNTIMED); i++)
+    if (profile->threads[scope->threads[i]]->flags & RS_THREAD_HAS_CPU)
+      {
+        Split split = split_time (profile, scope->threads[i], scope->range);
+
+        if (split.total_ns == 0)
+          continue;
+        split.leads = !has_leader && profile->threads[split.thread]->flags & RS_THREAD_MAIN;
+        has_leader |= split.leads;
+        cpu_ns += split.state_ns[RS_STATE_RUNNING];
+        g_array_append_val (splits, split);
+      }
+  write_headline (self, scope, cpu_ns);
+  self->titles[RS_SUMMARY_TIME] = g_strdup (_ ("Wall time"));
+  g_array_sort (splits, compare_splits);
+  for (guint i = 0; i < MIN (splits->len, MAX_THREADS); i++)
+    if (i == 0 || g_array_index (splits, Split, i).state_ns[RS_STATE_RUNNING] > cpu_ns * MIN_SHARE)
+      add_split (self, &g_array_index (splits, Split, i));
+}
+
+static char *
+dup_stall_title (const RsProfile *profile, const RsStall *stall)
+{
+  static const char *const titles[] = {
+    /* Translators: a thread, then a function. */
+    [RS_WAIT_IDLE] = N_ ("%s waited for a condition in %s"),
+    [RS_WAIT_SLEEP] = N_ ("%s slept in %s"),
+    [RS_WAIT_IO] = N_ ("%s waited for I/O in %s"),
+    [RS_WAIT_OTHER] = N_ ("%s was blocked in %s"),
+    [RS_WAIT_LOCK] = N_ ("%s waited for a lock in %s"),
+    [RS_WAIT_JOIN] = N_ ("%s waited for a thread in %s"),
+    [RS_WAIT_CHILD] = N_ ("%s waited for a child process in %s"),
+  };
+  g_autofree char *thread = rs_profile_dup_thread_title (profile, stall->thread);
+  g_autofree char *name = rs_profile_dup_place (profile, stall->wait.waiter.stack, WAITER_FUNCS);
+
+  if (stall->is_jank)
+    return g_strdup_printf (_ ("%s did not answer events"), thread);
+  return g_strdup_printf (_ (titles[stall->wait.kind]), thread, name);
+}
+
+static char *
+dup_stall_detail (const RsProfile *profile, const RsStall *stall)
+{
+  g_autofree char *holder = rs_wait_dup_holder_text (profile, &stall->wait);
+  GString *text = g_string_new (holder);
+
+  if (holder != NULL)
+    g_string_append (text, ". ");
+  g_string_append_printf (
+      text, _ ("From %s"),
+      rs_format_duration ((double) MAX (stall->range.start_ns - rs_profile_get_range (profile).start_ns, 0))
+          .text);
+  if (stall->count > 1)
+    g_string_append_printf (text,
+                            ngettext ("; %u such wait took %s", "; %u such waits took %s", stall->count),
+                            stall->count, rs_format_duration ((double) stall->total_ns).text);
+  return g_string_free (text, FALSE);
+}
+
+/* It is no stall, but it explains the thread's wall time. */
+static void
+add_delegation (RsSummary *self, const RsStall *stall)
+{
+  for (guint i = 0; i < self->lines[RS_SUMMARY_TIME]->len; i++)
+    {
+      RsSummaryLine *line = &g_array_index (self->lines[RS_SUMMARY_TIME], RsSummaryLine, i);
+
+      if (line->proof.thread == stall->thread)
+        {
+          g_autofree char *holder = rs_wait_dup_holder_text (self->profile, &stall->wait);
+          g_autofree char *split = line->detail;
+
+          line->detail = g_strconcat (split, ". ", holder, NULL);
+        }
+    }
+}
+
+static void
+add_stall (RsSummary *self, const RsStall *stall)
+{
+  RsSummaryLine *line = rs_summary_add_line (
+      self, RS_SUMMARY_STALLS, rs_format_duration ((double) (stall->range.end_ns - stall->range.start_ns)),
+      dup_stall_title (self->profile, stall), dup_stall_detail (self->profile, stall), RS_PROOF_STACK_CHART);
+
+  line->proof.thread = stall->thread;
+  line->proof.other_thread = stall->wait.holder;
+  line->proof.range = stall->range;
+  line->proof.weight = RS_WEIGHT_WALL;
+  line->proof.marker = stall->marker;
+}
+
+gint64
+rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
+{
+  g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, MAX_STALLS);
+  gint64 longest_ns = 0;
+
+  self->titles[RS_SUMMARY_STALLS] = g_strdup (_ ("Longest stalls"));
+  for (guint i = 0; i < stalls->len; i++)
+    {
+      const RsStall *stall = &g_array_index (stalls, RsStall, i);
+      gint64 length_ns = stall->range.end_ns - stall->range.start_ns;
+
+      if (stall->delegates)
+        add_delegation (self, stall);
+      else if (self->lines[RS_SUMMARY_STALLS]->len < RS_SUMMARY_LINES
+               && length_ns >= MIN (NOTICEABLE_NS, longest_ns / DWARFING_FACTOR))
+        {
+          add_stall (self, stall);
+          if (stall->wait.kind < RS_WAIT_JOIN)
+            longest_ns = MAX (longest_ns, length_ns);
+        }
+    }
+  return longest_ns;
+}

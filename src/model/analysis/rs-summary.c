@@ -1,0 +1,185 @@
+#include "model/analysis/rs-summary-private.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "model/base/rs-parallel.h"
+
+#define FIGURE_COLUMNS 10
+
+static void
+clear_line (gpointer data)
+{
+  RsSummaryLine *line = data;
+
+  g_free (line->title);
+  g_free (line->detail);
+}
+
+RsSummaryLine *
+rs_summary_add_line (RsSummary *self, RsSummarySection section, RsFigure figure, char *title, char *detail,
+                     RsProofView view)
+{
+  RsSummaryLine line = { figure, title, detail, .proof = RS_PROOF_INIT (view) };
+
+  g_array_append_val (self->lines[section], line);
+  return &g_array_index (self->lines[section], RsSummaryLine, self->lines[section]->len - 1);
+}
+
+static void
+add_gap_caveat (RsSummary *self, const RsScope *scope, RsGapKind kind, const char *title, const char *remedy)
+{
+  const RsGapTable *gaps = &self->profile->gaps;
+  RsRange longest = { 0, 0 };
+  RsSummaryLine *line;
+
+  for (guint32 row = 0; row < gaps->rows.length; row++)
+    if (gaps->kind[row] == kind && gaps->start_ns[row] < scope->range.end_ns
+        && gaps->end_ns[row] >= scope->range.start_ns
+        && gaps->end_ns[row] - gaps->start_ns[row] > longest.end_ns - longest.start_ns)
+      longest = (RsRange){ gaps->start_ns[row], gaps->end_ns[row] };
+  if (longest.end_ns == longest.start_ns)
+    return;
+  line = rs_summary_add_line (self, RS_SUMMARY_CAVEATS,
+                              rs_format_duration ((double) (longest.end_ns - longest.start_ns)),
+                              g_strdup (title), g_strdup (remedy), RS_PROOF_STACK_CHART);
+  line->proof.range = longest;
+}
+
+static void
+add_losses (RsSummary *self, const RsScope *scope)
+{
+  const RsProfile *profile = self->profile;
+
+  if (profile->meta.lost_records > 0)
+    rs_summary_add_line (
+        self, RS_SUMMARY_CAVEATS, rs_format_count ((double) profile->meta.lost_records),
+        g_strdup (ngettext ("Record lost", "Records lost", profile->meta.lost_records)),
+        g_strdup (_ ("They came faster than they could be stored. Lower the rate, or trace less.")),
+        RS_PROOF_NONE);
+  add_gap_caveat (self, scope, RS_GAP_LOST, _ ("Longest stretch with lost data"), NULL);
+  add_gap_caveat (self, scope, RS_GAP_OVERWRITTEN, _ ("History overwritten"),
+                  _ ("Raise --keep-last to keep more."));
+  add_gap_caveat (self, scope, RS_GAP_PAUSED, _ ("Longest pause in the recording"), NULL);
+}
+
+typedef enum
+{
+  PART_FUNCTIONS,
+  PART_MARKERS,
+  PART_WAITS,
+  N_PARTS,
+} Part;
+
+typedef struct
+{
+  RsSummary *summary;
+  const RsScope *scope;
+  guint n_functions;
+  double hottest_ns;
+  gint64 stall_ns;
+} Job;
+
+/* No two parts write to the same section. */
+static void
+write_part (guint part, gpointer data)
+{
+  Job *job = data;
+
+  if (part == PART_FUNCTIONS)
+    job->hottest_ns = rs_summary_add_functions (job->summary, job->scope, job->n_functions);
+  else if (part == PART_MARKERS)
+    {
+      rs_summary_add_markers (job->summary, job->scope);
+      rs_summary_add_tasks (job->summary, job->scope);
+      rs_summary_add_memory (job->summary, job->scope);
+    }
+  else
+    {
+      rs_summary_add_time (job->summary, job->scope);
+      job->stall_ns = rs_summary_add_stalls (job->summary, job->scope);
+    }
+}
+
+RsSummary *
+rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_functions)
+{
+  RsSummary *self = g_new0 (RsSummary, 1);
+  Job job = { self, scope, n_functions };
+
+  self->profile = rs_profile_ref (profile);
+  for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
+    {
+      self->order[section] = section;
+      self->lines[section] = g_array_new (FALSE, FALSE, sizeof (RsSummaryLine));
+      g_array_set_clear_func (self->lines[section], clear_line);
+    }
+  self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
+  add_losses (self, scope);
+  rs_parallel_for (N_PARTS, write_part, &job);
+  for (guint32 row = 0; row < profile->warnings.rows.length; row++)
+    rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },
+                         g_strdup (rs_profile_translate (profile, profile->warnings.text[row])), NULL,
+                         RS_PROOF_NONE);
+  if ((double) job.stall_ns > job.hottest_ns)
+    memcpy (self->order + RS_SUMMARY_FUNCTIONS,
+            (RsSummarySection[]){ RS_SUMMARY_STALLS, RS_SUMMARY_FUNCTIONS, RS_SUMMARY_PATH },
+            3 * sizeof (RsSummarySection));
+  return self;
+}
+
+void
+rs_summary_free (RsSummary *self)
+{
+  for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
+    {
+      g_free (self->titles[section]);
+      g_array_unref (self->lines[section]);
+    }
+  g_free (self->headline);
+  rs_profile_unref (self->profile);
+  g_free (self);
+}
+
+static void
+append_plain (GString *text, const char *untrusted)
+{
+  g_string_append (text, untrusted);
+}
+
+static void
+append_row (GString *text, const char *figure, const char *words, void (*append) (GString *, const char *))
+{
+  g_string_append_printf (text, "%*s%s  ", (int) MAX (FIGURE_COLUMNS - g_utf8_strlen (figure, -1), 0), "",
+                          figure);
+  append (text, words);
+  g_string_append_c (text, '\n');
+}
+
+void
+rs_summary_append_text (const RsSummary *self, GString *text,
+                        void (*append) (GString *text, const char *untrusted))
+{
+  if (append == NULL)
+    append = append_plain;
+  append (text, self->headline);
+  g_string_append_c (text, '\n');
+  for (guint i = 0; i < RS_N_SUMMARY_SECTIONS; i++)
+    {
+      RsSummarySection section = self->order[i];
+
+      if (self->lines[section]->len > 0)
+        g_string_append_printf (text, "\n%s\n", self->titles[section]);
+      for (guint row = 0; row < self->lines[section]->len; row++)
+        {
+          const RsSummaryLine *line = &g_array_index (self->lines[section], RsSummaryLine, row);
+          gboolean is_brief = line->detail != NULL && rs_summary_section_is_brief (section);
+          g_autofree char *words =
+              is_brief ? g_strdup_printf ("%s  (%s)", line->title, line->detail) : g_strdup (line->title);
+
+          append_row (text, line->figure.text, words, append);
+          if (line->detail != NULL && !is_brief)
+            append_row (text, "", line->detail, append);
+        }
+    }
+}

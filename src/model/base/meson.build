@@ -1,0 +1,10 @@
+model_sources += files(
+  'rs-column-memory.c',
+  'rs-columns.c',
+  'rs-i18n.c',
+  'rs-parallel.c',
+  'rs-preorder.c',
+  'rs-row-index.c',
+  'rs-sparse.c',
+  'rs-units.c',
+)

@@ -1,0 +1,140 @@
+#include "model/base/rs-units.h"
+
+#include <glib/gi18n.h>
+#include <math.h>
+#include <stdio.h>
+
+G_GNUC_PRINTF (1, 2)
+static RsFigure
+figure (const char *format, ...)
+{
+  RsFigure result;
+  va_list arguments;
+
+  va_start (arguments, format);
+  vsnprintf (result.text, sizeof result.text, format, arguments);
+  va_end (arguments);
+  return result;
+}
+
+/* @units are each a thousand times the one before, and the first is never split. */
+static RsFigure
+scaled (double value, const char *const *units)
+{
+  guint unit = 0;
+
+  for (; fabs (value) >= 999.5 && units[unit + 1] != NULL; unit++)
+    value /= 1000;
+  if (unit == 0 || fabs (value) >= 99.95)
+    return figure ("%.0f %s", value, units[unit]);
+  return figure ("%.*f %s", fabs (value) >= 9.995 ? 1 : 2, value, units[unit]);
+}
+
+RsFigure
+rs_format_duration (double ns)
+{
+  static const char *const units[] = { "ns", "µs", "ms", "s", NULL };
+  double seconds = round (fabs (ns) / RS_NS_PER_S);
+  const char *sign = ns < 0 ? "-" : "";
+
+  if (ns == 0)
+    return figure ("0 s");
+  if (seconds >= 3600)
+    return figure ("%s%.0f h %.0f min", sign, floor (seconds / 3600), floor (fmod (seconds, 3600) / 60));
+  if (seconds >= 120)
+    return figure ("%s%.0f min %.0f s", sign, floor (seconds / 60), fmod (seconds, 60));
+  return scaled (ns, units);
+}
+
+RsFigure
+rs_format_bytes (double bytes)
+{
+  static const char *const units[] = { "B", "kB", "MB", "GB", "TB", "PB", NULL };
+
+  return scaled (bytes, units);
+}
+
+RsFigure
+rs_format_count (double count)
+{
+  if (fabs (count) >= 1e18)
+    return figure ("%.3g", count);
+  return figure ("%'.*f", count == round (count) ? 0 : 2, count);
+}
+
+RsFigure
+rs_format_share (double part, double whole)
+{
+  /* Translators: a percentage, such as 12.3%. */
+  return figure (_ ("%.1f%%"), whole != 0 ? 100 * part / whole : 0);
+}
+
+RsFigure
+rs_format_weight (double weight, RsUnit unit)
+{
+  switch (unit)
+    {
+    case RS_UNIT_NANOSECONDS:
+      return rs_format_duration (weight);
+    case RS_UNIT_MILLISECONDS:
+      return rs_format_duration (weight * RS_NS_PER_MS);
+    case RS_UNIT_BYTES:
+      return rs_format_bytes (weight);
+    default:
+      return rs_format_count (weight);
+    }
+}
+
+const char *
+rs_weight_get_label (RsWeight weight)
+{
+  static const char *const labels[RS_N_WEIGHTS] = {
+    [RS_WEIGHT_CPU] = N_ ("CPU time"),
+    [RS_WEIGHT_WAIT] = N_ ("Wait time"),
+    [RS_WEIGHT_WALL] = N_ ("Wall time"),
+    [RS_WEIGHT_TRACED] = N_ ("Traced time"),
+    [RS_WEIGHT_CALLS] = N_ ("Calls"),
+    [RS_WEIGHT_BYTES] = N_ ("Allocated bytes"),
+    [RS_WEIGHT_RETAINED] = N_ ("Retained bytes"),
+    [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
+  };
+
+  return _ (labels[weight]);
+}
+
+const char *
+rs_state_get_label (RsState state)
+{
+  static const char *const labels[RS_N_STATES] = {
+    [RS_STATE_RUNNING] = N_ ("Running"), [RS_STATE_RUNNABLE] = N_ ("Waiting for a CPU"),
+    [RS_STATE_BLOCKED] = N_ ("Blocked"), [RS_STATE_LOCK] = N_ ("Lock"),
+    [RS_STATE_SLEEP] = N_ ("Sleep"),     [RS_STATE_IO] = N_ ("I/O"),
+    [RS_STATE_POLL] = N_ ("Poll"),       [RS_STATE_CHILD] = N_ ("Child process"),
+  };
+
+  return _ (labels[state]);
+}
+
+gboolean
+rs_parse_duration (const char *text, gint64 *out_ns)
+{
+  static const struct
+  {
+    const char *suffix;
+    double ns;
+  } units[] = { { "", 1e9 },  { "ns", 1 },   { "us", 1e3 },   { "µs", 1e3 }, { "ms", 1e6 },
+                { "s", 1e9 }, { "m", 6e10 }, { "min", 6e10 }, { "h", 36e11 } };
+  char *suffix;
+  double value = g_ascii_strtod (text, &suffix);
+
+  if (suffix == text)
+    return FALSE;
+  suffix += *suffix == ' ';
+  for (guint i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_str_equal (suffix, units[i].suffix) && value >= 0 && value * units[i].ns < (double) RS_MAX_TIME)
+      {
+        *out_ns = llround (value * units[i].ns);
+        return TRUE;
+      }
+  return FALSE;
+}

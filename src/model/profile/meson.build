@@ -1,0 +1,17 @@
+model_sources += files(
+  'rs-builder-code.c',
+  'rs-builder-events.c',
+  'rs-builder-strings.c',
+  'rs-builder-warnings.c',
+  'rs-builder.c',
+  'rs-copier.c',
+  'rs-copy-events.c',
+  'rs-free-times.c',
+  'rs-func-map.c',
+  'rs-profile-lookup.c',
+  'rs-profile-tables.c',
+  'rs-profile.c',
+  'rs-scrub.c',
+  'rs-short-names.c',
+  'rs-span-sums.c',
+)

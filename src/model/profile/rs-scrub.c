@@ -1,0 +1,100 @@
+#include "model/profile/rs-scrub.h"
+
+#include <string.h>
+
+#include "model/markers/rs-marker.h"
+
+/* Later words belong to a path if a separator follows in them, as in "/home/Jo Smith/a.js". A closing bracket
+ * or quote at the very end does not. */
+#define PATH_REST "\\S*(?:(?:\\s+[^\\s/\\\\]+){0,4}?\\s+[^\\s/\\\\]+[/\\\\]\\S*){0,16}(?<![)\\]\"'])"
+#define SOURCE_SUFFIX                                                                                        \
+  "(?:[cm]?[jt]sx?|py|rb|php|lua|[ch](?:c|h|pp|xx)?|rs|go|java|kt|cs|swift|so|html|css|json|txt)"
+
+static const char pattern[] =
+    "(?<url>(?<![\\w+.-])(?:[a-z][a-z0-9+.-]{0,31}://|(?:data|blob|about|mailto|jar|view-source):(?=[^\\s:]))"
+    "\\S*(?<![)\\]\"']))"
+    /* From the root, a home, a drive or the working folder. */
+    "|(?<![\\w/\\\\>)\\].-])(?:(?:~\\w{0,32}|\\.\\.?)?/|(?<!:)[a-z]:[/\\\\]|\\\\\\\\)(?=[^\\s/"
+    "=(<*])" PATH_REST
+    /* A relative path is told from a Go package or a Java class by the kind of file at its end. */
+    "|(?<![\\w./\\\\@-])[\\w.@-]++[/\\\\][\\w./\\\\@-]{0,512}\\.(?-i:" SOURCE_SUFFIX ")(?![\\w.(])";
+
+static gboolean
+append_placeholder (const GMatchInfo *match, GString *result, gpointer user_data)
+{
+  int url_start = -1;
+
+  g_match_info_fetch_named_pos (match, "url", &url_start, NULL);
+  g_string_append (result, url_start >= 0 ? "<URL>" : "<path>");
+  return FALSE;
+}
+
+static gboolean
+may_be_private (const char *text)
+{
+  for (const char *at = text; (at = strpbrk (at, "/\\:")) != NULL; at += 2)
+    if (at[0] != ':' || at[1] != ':')
+      return TRUE;
+  return FALSE;
+}
+
+char *
+rs_scrub_text (const char *text)
+{
+  static GRegex *regex;
+  char *scrubbed;
+
+  if (!may_be_private (text))
+    return NULL;
+  if (g_once_init_enter (&regex))
+    g_once_init_leave (&regex, g_regex_new (pattern, G_REGEX_CASELESS, G_REGEX_MATCH_DEFAULT, NULL));
+  scrubbed = g_regex_replace_eval (regex, text, -1, 0, G_REGEX_MATCH_DEFAULT, append_placeholder, NULL, NULL);
+  /* A text that is too much for the matcher is not known to be harmless. */
+  return scrubbed != NULL ? scrubbed : g_strdup ("<path>");
+}
+
+gboolean
+rs_scrub_keeps_property (const char *key, const char *json)
+{
+  static const char *const of_the_machine[] = {
+    "meta.abi",      "meta.appBuildID", "meta.CPUName",       "meta.misc", "meta.oscpu",
+    "meta.platform", "meta.toolkit",    "meta.updateChannel", NULL,
+  };
+
+  return strchr ("\"[{", *json) == NULL || g_strv_contains (of_the_machine, key);
+}
+
+/* The words of fixed vocabularies, without which a request or a message cannot be drawn. */
+static gboolean
+is_structure (const char *type, const char *key)
+{
+  static const char *const network[] = {
+    "status", "cache", "httpVersion", "contentType", "redirectType", NULL
+  };
+  static const char *const ipc[] = { "direction", "messageType", "otherPid", "phase", "side", NULL };
+  static const char *const collections[] = { "GCMajor", "GCMinor", "GCSlice", NULL };
+
+  return (g_str_equal (type, RS_NETWORK_TYPE) && g_strv_contains (network, key))
+         || (g_str_equal (type, RS_IPC_TYPE) && g_strv_contains (ipc, key))
+         || g_strv_contains (collections, type);
+}
+
+RsScrubAction
+rs_scrub_judge_field (const char *type, const char *key, RsFieldFormat format, RsValueKind kind)
+{
+  gboolean is_measure = format >= RS_FIELD_FORMAT_DURATION && format <= RS_FIELD_FORMAT_PERCENTAGE
+                        && format != RS_FIELD_FORMAT_HEXADECIMAL;
+
+  if (is_structure (type, key))
+    return RS_SCRUB_KEEP;
+  if (format == RS_FIELD_FORMAT_FLOW_ID || format == RS_FIELD_FORMAT_TERMINATING_FLOW_ID)
+    return kind == RS_VALUE_STRING ? RS_SCRUB_RENUMBER
+           : kind == RS_VALUE_JSON ? RS_SCRUB_DROP
+                                   : RS_SCRUB_KEEP;
+  if (kind == RS_VALUE_STRING)
+    return RS_SCRUB_EMPTY;
+  if (kind == RS_VALUE_JSON)
+    return RS_SCRUB_DROP;
+  return is_measure || g_str_equal (type, RS_NETWORK_TYPE) || g_str_equal (type, RS_IPC_TYPE) ? RS_SCRUB_KEEP
+                                                                                              : RS_SCRUB_DROP;
+}

@@ -1,0 +1,138 @@
+#include "model/stacks/rs-breakdown.h"
+
+#include <math.h>
+
+static gboolean
+is_counted (const RsCallPaths *paths, const guint8 *stacks, RsStackIndex stack)
+{
+  return paths->stack_path[stack] != RS_NONE && (stacks == NULL || stacks[stack]);
+}
+
+static int
+compare_shares (gconstpointer a, gconstpointer b)
+{
+  const RsShare *left = a, *right = b;
+
+  return (fabs (left->weight) < fabs (right->weight)) - (fabs (left->weight) > fabs (right->weight));
+}
+
+static GArray *
+list_shares (const double *sums, guint32 length)
+{
+  GArray *shares = g_array_new (FALSE, FALSE, sizeof (RsShare));
+
+  for (guint32 key = 0; key < length; key++)
+    if (sums[key] != 0)
+      {
+        RsShare share = { key, RS_NONE, sums[key] };
+
+        g_array_append_val (shares, share);
+      }
+  g_array_sort (shares, compare_shares);
+  return shares;
+}
+
+GArray *
+rs_breakdown_by_category (const RsCallPaths *paths, const RsStackWeights *weights, const guint8 *stacks)
+{
+  const RsProfile *profile = paths->profile;
+  const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
+  g_autofree double *sums = g_new0 (double, profile->categories.rows.length);
+  g_autofree double *part_sums = g_new0 (double, profile->subcategories.rows.length);
+  g_autofree guint32 *subcategories = g_new (guint32, profile->stacks.rows.length);
+  g_autoptr (GArray) wholes = NULL;
+  g_autoptr (GArray) parts = NULL;
+  GArray *shares = g_array_new (FALSE, FALSE, sizeof (RsShare));
+
+  for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
+    {
+      RsFrameIndex frame = profile->stacks.frame[stack];
+      RsStackIndex caller = profile->stacks.prefix[stack];
+      gboolean inherits = profile->frames.category[frame] == RS_NONE && caller != RS_NONE;
+
+      subcategories[stack] = inherits ? subcategories[caller] : profile->frames.subcategory[frame];
+      if (!is_counted (paths, stacks, stack))
+        continue;
+      sums[categories[stack]] += weights->weight[stack];
+      if (subcategories[stack] != RS_NONE)
+        part_sums[subcategories[stack]] += weights->weight[stack];
+    }
+
+  wholes = list_shares (sums, profile->categories.rows.length);
+  parts = list_shares (part_sums, profile->subcategories.rows.length);
+  for (guint i = 0; i < wholes->len; i++)
+    {
+      RsShare whole = g_array_index (wholes, RsShare, i);
+
+      g_array_append_val (shares, whole);
+      for (guint j = 0; j < parts->len; j++)
+        {
+          const RsShare *part = &g_array_index (parts, RsShare, j);
+          RsShare share = { whole.key, part->key, part->weight };
+
+          if (profile->subcategories.category[part->key] == whole.key)
+            g_array_append_val (shares, share);
+        }
+    }
+  return shares;
+}
+
+GArray *
+rs_breakdown_by_library (const RsCallPaths *paths, const RsStackWeights *weights, const guint8 *stacks)
+{
+  const RsProfile *profile = paths->profile;
+  guint32 n_libs = profile->libs.rows.length;
+  g_autofree double *sums = g_new0 (double, n_libs + 1);
+  GArray *shares;
+
+  for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
+    if (weights->weight[stack] != 0 && is_counted (paths, stacks, stack))
+      sums[MIN (profile->funcs.lib[rs_profile_get_stack_func (profile, stack)], n_libs)] +=
+          weights->weight[stack];
+
+  shares = list_shares (sums, n_libs + 1);
+  for (guint i = 0; i < shares->len; i++)
+    if (g_array_index (shares, RsShare, i).key == n_libs)
+      g_array_index (shares, RsShare, i).key = RS_NONE;
+  return shares;
+}
+
+void
+rs_samples_split_time (const RsSampleTable *samples, RsRange range, const guint8 *stacks,
+                       double state_ns[RS_N_STATES])
+{
+  guint32 first = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.start_ns);
+  guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.end_ns);
+  double running_ns = 0;
+
+  for (guint32 row = first - (first > 0); row < end; row++)
+    {
+      gint64 wall_ns = samples->wall_ns[row], cpu_ns = samples->cpu_ns[row];
+      double share = 1;
+
+      if (stacks != NULL && (samples->stack[row] == RS_NONE || !stacks[samples->stack[row]]))
+        continue;
+      /* As for weights, only the samples at the ends are cut. */
+      if (G_UNLIKELY (row < first || row + 1 == end))
+        share = rs_samples_get_share (samples, row, range);
+      running_ns += (double) cpu_ns * share;
+      if (wall_ns > cpu_ns)
+        state_ns[samples->state[row] == RS_STATE_RUNNING ? RS_STATE_BLOCKED : samples->state[row]] +=
+            (double) (wall_ns - cpu_ns) * share;
+    }
+  state_ns[RS_STATE_RUNNING] += running_ns;
+}
+
+GArray *
+rs_breakdown_by_state (const RsCallPaths *paths, const RsScope *scope, const guint8 *stacks)
+{
+  const RsProfile *profile = paths->profile;
+  g_autofree guint8 *counted = g_new (guint8, profile->stacks.rows.length + 1);
+  double sums[RS_N_STATES] = { 0 };
+
+  for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
+    counted[stack] = is_counted (paths, stacks, stack);
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted, sums);
+  return list_shares (sums, RS_N_STATES);
+}

@@ -1,0 +1,110 @@
+#include "model/stacks/rs-line-costs.h"
+
+#include <math.h>
+
+#include "model/base/rs-preorder.h"
+
+/* A stack whose own frame is on a line of the file. */
+typedef struct
+{
+  guint32 line;
+  RsSubtree subtree;
+  RsStackIndex stack;
+} Hit;
+
+static int
+compare_hits (gconstpointer a, gconstpointer b)
+{
+  const Hit *left = a, *right = b;
+
+  if (left->line != right->line)
+    return left->line < right->line ? -1 : 1;
+  return (left->subtree.first > right->subtree.first) - (left->subtree.first < right->subtree.first);
+}
+
+static double
+get_own_weight (const RsCallPaths *paths, const RsStackWeights *weights, RsStackIndex stack)
+{
+  return paths->stack_path[stack] == RS_NONE ? 0 : weights->weight[stack];
+}
+
+GArray *
+rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func)
+{
+  const RsProfile *profile = paths->profile;
+  const RsStackTable *stacks = &profile->stacks;
+  g_autofree RsSubtree *subtrees = rs_preorder_new (stacks->prefix, stacks->rows.length);
+  g_autofree double *totals = g_new0 (double, stacks->rows.length);
+  g_autoptr (GArray) hits = g_array_new (FALSE, FALSE, sizeof (Hit));
+  GArray *costs = g_array_new (FALSE, FALSE, sizeof (RsLineCost));
+
+  for (RsStackIndex stack = stacks->rows.length; stack-- > 0;)
+    {
+      Hit hit = { profile->frames.line[stacks->frame[stack]], subtrees[stack], stack };
+
+      totals[stack] += get_own_weight (paths, weights, stack);
+      if (stacks->prefix[stack] != RS_NONE)
+        totals[stacks->prefix[stack]] += totals[stack];
+      if (hit.line != 0 && (totals[stack] != 0 || weights->weight[stack] != 0)
+          && profile->funcs.file[rs_profile_get_stack_func (profile, stack)] == profile->funcs.file[func])
+        g_array_append_val (hits, hit);
+    }
+  g_array_sort (hits, compare_hits);
+
+  /* A line's hits are in depth-first order, so one that lies within the last counted one is a recursion. */
+  for (guint i = 0; i < hits->len;)
+    {
+      RsLineCost cost = { g_array_index (hits, Hit, i).line };
+      guint32 counted_end = 0, func_counted_end = 0;
+
+      for (; i < hits->len && g_array_index (hits, Hit, i).line == cost.line; i++)
+        {
+          const Hit *hit = &g_array_index (hits, Hit, i);
+
+          cost.self += get_own_weight (paths, weights, hit->stack);
+          if (hit->subtree.first >= counted_end)
+            {
+              cost.total += totals[hit->stack];
+              counted_end = hit->subtree.end;
+            }
+          if (hit->subtree.first >= func_counted_end
+              && rs_profile_get_stack_func (profile, hit->stack) == func)
+            {
+              cost.func_total += totals[hit->stack];
+              func_counted_end = hit->subtree.end;
+            }
+        }
+      if (cost.total != 0 || cost.self != 0)
+        g_array_append_val (costs, cost);
+    }
+  return costs;
+}
+
+static int
+compare_lines (gconstpointer a, gconstpointer b)
+{
+  const RsLineCost *left = a, *right = b;
+
+  return (left->line > right->line) - (left->line < right->line);
+}
+
+const RsLineCost *
+rs_line_costs_find (GArray *costs, guint32 line)
+{
+  guint index;
+
+  if (!g_array_binary_search (costs, &(RsLineCost){ line }, compare_lines, &index))
+    return NULL;
+  return &g_array_index (costs, RsLineCost, index);
+}
+
+guint32
+rs_line_costs_get_hottest (GArray *costs)
+{
+  RsLineCost hottest = { 0 };
+
+  for (guint i = 0; i < costs->len; i++)
+    if (fabs (g_array_index (costs, RsLineCost, i).func_total) > fabs (hottest.func_total))
+      hottest = g_array_index (costs, RsLineCost, i);
+  return hottest.line;
+}

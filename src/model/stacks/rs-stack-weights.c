@@ -1,0 +1,333 @@
+#include "model/stacks/rs-stack-weights.h"
+
+#include "model/base/rs-parallel.h"
+#include "model/base/rs-sparse.h"
+#include "model/profile/rs-free-times.h"
+#include "model/profile/rs-span-sums.h"
+
+#define PREFETCH_ROWS 24
+/* A worker has sums of its own to clear and add up, so it also needs more samples than there are stacks. */
+#define LEAST_SHARE 200000
+
+static inline void
+add_many (RsStackWeights *self, RsStackIndex stack, guint32 count, double weight)
+{
+  if (self->count[stack] == 0)
+    self->stacks[self->n_stacks++] = stack;
+  self->count[stack] += count;
+  self->weight[stack] += weight;
+}
+
+static inline void
+add (RsStackWeights *self, RsStackIndex stack, double weight)
+{
+  if (stack != RS_NONE)
+    add_many (self, stack, 1, weight);
+}
+
+static inline gint64
+sample_time (const RsSampleTable *samples, guint32 row, RsWeight weight)
+{
+  if (weight == RS_WEIGHT_WALL)
+    return samples->wall_ns[row];
+  if (weight == RS_WEIGHT_CPU)
+    return samples->cpu_ns[row];
+  return MAX (samples->wall_ns[row] - samples->cpu_ns[row], 0);
+}
+
+static void
+add_cut_sample (RsStackWeights *self, const RsSampleTable *samples, guint32 row, const RsScope *scope)
+{
+  double weight =
+      (double) sample_time (samples, row, scope->weight) * rs_samples_get_share (samples, row, scope->range);
+
+  if (weight > 0)
+    add (self, samples->stack[row], weight);
+}
+
+/* The loop over 10 M samples. A branch that waited for a count to come from memory would cost five times the
+ * rest, so it has none: a row that weighs nothing goes to a spare cell past the last stack. */
+G_ALWAYS_INLINE static inline void
+add_whole_samples (RsStackWeights *self, RsSampleTable samples, guint32 first, guint32 end, RsWeight weight)
+{
+  RsStackIndex spare = self->profile->stacks.rows.length, *restrict listed = self->stacks;
+  guint32 *restrict counts = self->count, n_listed = self->n_stacks;
+  double *restrict sums = self->weight;
+
+  for (guint32 row = first; row < end; row++)
+    {
+      gint64 time_ns = weight == RS_WEIGHT_SAMPLES ? 1 : sample_time (&samples, row, weight);
+      RsStackIndex stack = MIN (samples.stack[row] | -(guint32) (time_ns <= 0), spare);
+      RsStackIndex coming = MIN (samples.stack[MIN (row + PREFETCH_ROWS, end - 1)], spare);
+
+      __builtin_prefetch (&counts[coming]);
+      __builtin_prefetch (&sums[coming]);
+      listed[n_listed] = stack;
+      n_listed += (counts[stack]++ == 0) & (stack != spare);
+      sums[stack] += weight == RS_WEIGHT_SAMPLES ? samples.weight[row] : time_ns;
+    }
+  self->n_stacks = n_listed;
+}
+
+/* One of several equal parts of each thread's samples. */
+typedef struct
+{
+  guint index;
+  guint count;
+} Part;
+
+static inline void
+add_part (RsStackWeights *self, const RsSampleTable *samples, guint32 first, guint32 end, RsWeight weight,
+          Part part)
+{
+  add_whole_samples (self, *samples, first + rs_part_start (end - first, part.index, part.count),
+                     first + rs_part_start (end - first, part.index + 1, part.count), weight);
+}
+
+static void
+add_samples (RsStackWeights *self, const RsThread *thread, const RsScope *scope, Part part)
+{
+  const RsSampleTable *samples = &thread->samples;
+  guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.end_ns);
+  guint32 first = rs_times_lower_bound (samples->time_ns, end, scope->range.start_ns);
+
+  if (scope->weight <= RS_WEIGHT_WALL)
+    {
+      if (part.index == 0 && first > 0)
+        add_cut_sample (self, samples, first - 1, scope);
+      if (part.index == 0 && first < end)
+        add_cut_sample (self, samples, end - 1, scope);
+      add_part (self, samples, first, end - (first < end), scope->weight, part);
+    }
+  else if (scope->weight == RS_WEIGHT_SAMPLES
+           || ((scope->weight == RS_WEIGHT_CALLS || scope->weight == RS_WEIGHT_BYTES)
+               && thread->weight_unit == self->unit))
+    add_part (self, samples, first, end, RS_WEIGHT_SAMPLES, part);
+}
+
+static RsStackWeights *
+weights_new (const RsProfile *profile, const RsScope *scope, gboolean is_dense)
+{
+  RsStackWeights *self = g_atomic_rc_box_new0 (RsStackWeights);
+  gsize length = profile->stacks.rows.length + 1;
+
+  self->profile = rs_profile_ref (profile);
+  self->kind = scope->weight;
+  self->unit = rs_scope_get_unit (scope, profile);
+  self->weight = rs_expect_dense (rs_sparse_new (double, length), is_dense * length * sizeof (double));
+  self->count = rs_expect_dense (rs_sparse_new (guint32, length), is_dense * length * sizeof (guint32));
+  self->stacks = rs_expect_dense (g_new (RsStackIndex, length), is_dense * length * sizeof (RsStackIndex));
+  return self;
+}
+
+typedef struct
+{
+  const RsProfile *profile;
+  const RsScope *scope;
+  guint n_parts;
+  RsStackWeights *parts[RS_MAX_WORKERS];
+} SampleJob;
+
+static void
+weigh_part (guint index, gpointer data)
+{
+  SampleJob *job = data;
+  RsStackWeights *part = job->parts[index] = weights_new (job->profile, job->scope, job->n_parts > 1);
+
+  for (guint32 i = 0; i < job->scope->n_threads; i++)
+    add_samples (part, job->profile->threads[job->scope->threads[i]], job->scope,
+                 (Part){ index, job->n_parts });
+}
+
+static RsStackWeights *
+weigh_samples (const RsProfile *profile, const RsScope *scope)
+{
+  SampleJob job = { profile, scope };
+  guint64 n_samples = 0;
+
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    {
+      const RsSampleTable *samples = &profile->threads[scope->threads[i]]->samples;
+      guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.end_ns);
+
+      n_samples += end - rs_times_lower_bound (samples->time_ns, end, scope->range.start_ns);
+    }
+  job.n_parts = rs_count_workers (n_samples, MAX (LEAST_SHARE, profile->stacks.rows.length));
+  rs_parallel_for (job.n_parts, weigh_part, &job);
+
+  for (guint i = 1; i < job.n_parts; i++)
+    {
+      g_autoptr (RsStackWeights) part = job.parts[i];
+
+      for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
+        if (part->count[stack] != 0)
+          add_many (job.parts[0], stack, part->count[stack], part->weight[stack]);
+    }
+  return job.parts[0];
+}
+
+static inline void
+add_span_time (RsSpanSum sum, gpointer self)
+{
+  add_many (self, sum.stack, sum.count, (double) sum.total_ns);
+}
+
+static void
+add_cut_span (RsStackWeights *self, const RsSpanLevel *level, guint32 span, RsRange range)
+{
+  add (self, level->spans.stack[span],
+       MIN (rs_span_level_get_end (level, span), range.end_ns)
+           - MAX (level->spans.start_ns[span], range.start_ns));
+}
+
+/* Adds whole durations. subtract_callees () makes them self times. */
+static void
+add_span_times (RsStackWeights *self, RsThreadIndex thread, guint32 depth, RsRange range)
+{
+  const RsSpanLevel *level = &self->profile->threads[thread]->levels[depth];
+  guint32 end = rs_times_lower_bound (level->spans.start_ns, level->spans.rows.length, range.end_ns);
+  guint32 first = rs_span_level_find (level, range.start_ns);
+
+  if (first < end)
+    add_cut_span (self, level, first++, range);
+  if (first < end)
+    add_cut_span (self, level, --end, range);
+  rs_spans_sum (self->profile, thread, depth, first, end, add_span_time, self);
+}
+
+static void
+subtract_callees (RsStackWeights *self)
+{
+  g_autofree double *totals = g_new (double, self->n_stacks);
+
+  for (guint32 i = 0; i < self->n_stacks; i++)
+    totals[i] = self->weight[self->stacks[i]];
+  for (guint32 i = 0; i < self->n_stacks; i++)
+    {
+      RsStackIndex caller = self->profile->stacks.prefix[self->stacks[i]];
+
+      /* While a recording runs, a caller that has not returned has no span to take from. */
+      if (caller != RS_NONE && self->count[caller] > 0)
+        self->weight[caller] = MAX (self->weight[caller] - totals[i], 0);
+    }
+}
+
+static inline void
+add_span_count (RsSpanSum sum, gpointer self)
+{
+  add_many (self, sum.stack, sum.count, sum.count);
+}
+
+static void
+add_span_entries (RsStackWeights *self, RsThreadIndex thread, guint32 depth, RsRange range)
+{
+  const RsSpanTable *spans = &self->profile->threads[thread]->levels[depth].spans;
+  guint32 end = rs_times_lower_bound (spans->start_ns, spans->rows.length, range.end_ns);
+
+  rs_spans_sum (self->profile, thread, depth, rs_times_lower_bound (spans->start_ns, end, range.start_ns),
+                end, add_span_count, self);
+}
+
+static void
+add_allocations (RsStackWeights *self, RsThreadIndex thread, const RsScope *scope)
+{
+  const RsAllocationTable *table = &self->profile->threads[thread]->allocations;
+  guint32 end = rs_times_lower_bound (table->time_ns, table->rows.length, scope->range.end_ns);
+  const gint64 *release_ns =
+      scope->weight == RS_WEIGHT_RETAINED ? rs_profile_get_release_times (self->profile, thread) : NULL;
+
+  for (guint32 row = rs_times_lower_bound (table->time_ns, end, scope->range.start_ns); row < end; row++)
+    if (table->bytes[row] > 0 && (release_ns == NULL || release_ns[row] >= scope->range.end_ns))
+      add (self, table->stack[row], table->bytes[row]);
+}
+
+static void
+add_other_events (RsStackWeights *self, RsThreadIndex thread, const RsScope *scope)
+{
+  if (scope->weight == RS_WEIGHT_BYTES || scope->weight == RS_WEIGHT_RETAINED)
+    add_allocations (self, thread, scope);
+  else if (scope->weight == RS_WEIGHT_TRACED || scope->weight == RS_WEIGHT_CALLS)
+    for (guint32 depth = 0; depth < self->profile->threads[thread]->n_levels; depth++)
+      (scope->weight == RS_WEIGHT_TRACED ? add_span_times : add_span_entries) (self, thread, depth,
+                                                                               scope->range);
+}
+
+RsUnit
+rs_scope_get_unit (const RsScope *scope, const RsProfile *profile)
+{
+  switch (scope->weight)
+    {
+    case RS_WEIGHT_CALLS:
+      return RS_UNIT_CALLS;
+    case RS_WEIGHT_BYTES:
+    case RS_WEIGHT_RETAINED:
+      return RS_UNIT_BYTES;
+    case RS_WEIGHT_SAMPLES:
+      for (guint32 i = 0; i < scope->n_threads; i++)
+        if (profile->threads[scope->threads[i]]->samples.rows.length > 0)
+          return profile->threads[scope->threads[i]]->weight_unit;
+      return RS_UNIT_SAMPLES;
+    default:
+      return RS_UNIT_NANOSECONDS;
+    }
+}
+
+/* What reads the list then walks every table forwards, and not at random. */
+static void
+order_stacks (RsStackWeights *self)
+{
+  guint32 n_listed = 0;
+
+  for (RsStackIndex stack = 0; n_listed < self->n_stacks; stack++)
+    {
+      self->stacks[n_listed] = stack;
+      n_listed += self->count[stack] != 0;
+    }
+}
+
+RsStackWeights *
+rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
+{
+  RsStackWeights *self = weigh_samples (profile, scope);
+
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    add_other_events (self, scope->threads[i], scope);
+  if (rs_stack_weights_are_dense (self))
+    order_stacks (self);
+  if (scope->weight == RS_WEIGHT_TRACED)
+    subtract_callees (self);
+
+  for (guint32 i = 0; i < self->n_stacks; i++)
+    {
+      self->total += self->weight[self->stacks[i]];
+      self->n_events += self->count[self->stacks[i]];
+    }
+  return self;
+}
+
+RsStackWeights *
+rs_stack_weights_ref (RsStackWeights *self)
+{
+  return g_atomic_rc_box_acquire (self);
+}
+
+static void
+clear (gpointer data)
+{
+  RsStackWeights *self = data;
+  RsStackIndex spare = self->profile->stacks.rows.length;
+
+  for (guint32 i = 0; i < self->n_stacks; i++)
+    self->weight[self->stacks[i]] = self->count[self->stacks[i]] = 0;
+  self->weight[spare] = self->count[spare] = 0;
+  rs_sparse_recycle (self->weight);
+  rs_sparse_recycle (self->count);
+  g_free (self->stacks);
+  rs_profile_unref (self->profile);
+}
+
+void
+rs_stack_weights_unref (RsStackWeights *self)
+{
+  g_atomic_rc_box_release_full (self, clear);
+}

@@ -1,0 +1,84 @@
+/* The first step of every query on stacks. The window and `ringside report` take the same ones:
+ *
+ *   profile + filter -> RsCallPaths    every stack's place in a tree of functions; slow part, reusable
+ *   profile + scope  -> RsStackWeights what each stack weighs in these threads and this range
+ *   both             -> RsCallTree, RsFunctionList
+ *
+ * Results are immutable unless noted, and any thread may make or read them. Each keeps its profile alive. */
+#pragma once
+
+#include "model/profile/rs-profile.h"
+
+G_BEGIN_DECLS
+
+typedef enum
+{
+  RS_WEIGHT_CPU,
+  RS_WEIGHT_WAIT,
+  RS_WEIGHT_WALL,
+  RS_WEIGHT_TRACED,
+  RS_WEIGHT_CALLS,
+  RS_WEIGHT_BYTES, /* Allocated. */
+  RS_WEIGHT_RETAINED,
+  RS_WEIGHT_SAMPLES,
+  RS_N_WEIGHTS,
+} RsWeight;
+
+/* "cpu", "wait" and so on, ending in NULL. */
+extern const char *const rs_weight_names[];
+
+/* Whether anything in the profile has this weight. */
+gboolean rs_profile_has_weight (const RsProfile *profile, RsWeight weight);
+/* The weight to open with: wall time for a recording that mostly waits, else the best that it has. */
+RsWeight rs_profile_get_default_weight (const RsProfile *profile);
+/* The same for a summary, where waits have sections of their own: CPU time, if there is any, and not wall
+ * time. */
+RsWeight rs_profile_get_summary_weight (const RsProfile *profile);
+
+typedef struct
+{
+  const RsThreadIndex *threads;
+  guint32 n_threads;
+  RsRange range;
+  RsWeight weight;
+} RsScope;
+
+RsUnit rs_scope_get_unit (const RsScope *scope, const RsProfile *profile);
+
+typedef struct
+{
+  RsProfile *profile;
+  RsWeight kind;
+  RsUnit unit;          /* RS_UNIT_NANOSECONDS for every weight that is a time. */
+  double *weight;       /* Per stack: its own, without its callees'. */
+  guint32 *count;       /* Per stack: samples, spans or allocations. */
+  RsStackIndex *stacks; /* Those whose count is not 0, in no order. */
+  guint32 n_stacks;
+  double total;
+  guint64 n_events;
+} RsStackWeights;
+
+/* Whether so many stacks have weight that going through all of them is the quicker way. */
+static inline gboolean
+rs_stack_weights_are_dense (const RsStackWeights *self)
+{
+  return self->n_stacks > self->profile->stacks.rows.length / 32;
+}
+
+/* How much of a sample lies in @range, from 0 to 1. */
+static inline double
+rs_samples_get_share (const RsSampleTable *samples, guint32 row, RsRange range)
+{
+  gint64 start_ns = samples->time_ns[row], wall_ns = samples->wall_ns[row];
+  gint64 inside_ns = MIN (start_ns + wall_ns, range.end_ns) - MAX (start_ns, range.start_ns);
+
+  return inside_ns >= wall_ns ? 1 : inside_ns > 0 ? (double) inside_ns / (double) wall_ns : 0;
+}
+
+/* Time weights of samples and spans that straddle an end of the range are cut to it. */
+RsStackWeights *rs_stack_weights_new (const RsProfile *profile, const RsScope *scope);
+RsStackWeights *rs_stack_weights_ref (RsStackWeights *self);
+void rs_stack_weights_unref (RsStackWeights *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsStackWeights, rs_stack_weights_unref)
+
+G_END_DECLS

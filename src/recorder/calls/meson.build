@@ -1,0 +1,4 @@
+recorder_sources += files(
+  'rs-call-patcher.c',
+  'rs-call-trampoline.S',
+)

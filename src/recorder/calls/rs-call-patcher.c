@@ -1,0 +1,370 @@
+/* Asks the collector what to trace in each module, and patches it. The loader's lock guards all of this. */
+#include "recorder/api/rs-scripts.h"
+#include "recorder/calls/rs-call-hooks.h"
+#include "recorder/calls/rs-call-stack.h"
+#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-modules.h"
+#include "recorder/core/rs-real.h"
+#include "recorder/protocol/rs-text.h"
+
+#include <linux/futex.h>
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+enum
+{
+  ANSWER_POLL_NS = 100 * 1000 * 1000,
+  JUMP_REACH = INT32_MAX,
+  SEARCH_STEP = 1 << 20,
+};
+
+typedef struct
+{
+  uintptr_t bias;
+  const Elf64_Phdr *segments;
+  uint32_t n_segments;
+  bool is_loaded;
+  uintptr_t start, end;
+  uint8_t *stubs;
+  size_t stubs_size;
+} Module;
+
+static Module *modules; /* In the loader's order. */
+static uint32_t n_modules;
+static char *runtime_module;
+
+/* ---- Stubs ---- */
+
+static bool
+is_within_reach (const Module *module, uintptr_t start, size_t size)
+{
+  return (start < module->start ? module->end - start : start + size - module->start) < JUMP_REACH;
+}
+
+static uint8_t *
+map_at (const Module *module, uintptr_t hint, size_t size)
+{
+  long address = rs_syscall (SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | (hint != 0 ? MAP_FIXED_NOREPLACE : 0), -1);
+
+  if (address < 0)
+    return NULL;
+  if (is_within_reach (module, address, size))
+    return (uint8_t *) address;
+  rs_syscall (SYS_munmap, address, size);
+  return NULL;
+}
+
+/* Just above a program is where its heap grows, so that is the last resort. */
+static uint8_t *
+map_near (const Module *module, size_t size)
+{
+  uint8_t *stubs = map_at (module, 0, size);
+
+  for (size_t gap = size; stubs == NULL && gap + SEARCH_STEP < module->start && gap < JUMP_REACH;
+       gap += SEARCH_STEP)
+    stubs = map_at (module, module->start - gap, size);
+  for (size_t gap = (size_t) JUMP_REACH + 1; stubs == NULL && gap > size; gap -= SEARCH_STEP)
+    stubs = map_at (module, module->start + gap - size, size);
+  return stubs;
+}
+
+/* An instruction that ends in the offset of @target. Returns its end. */
+static uint8_t *
+put_instruction (uint8_t *at, const char *opcode, uintptr_t target)
+{
+  size_t length = rs_text_length (opcode);
+  int32_t offset = target - (uintptr_t) (at + length + sizeof offset);
+
+  rs_copy_unchecked (at, opcode, length);
+  rs_copy_unchecked (at + length, &offset, sizeof offset);
+  return at + length + sizeof offset;
+}
+
+#define CALL "\xe8"
+#define JUMP "\xe9"
+#define JUMP_THROUGH "\xff\x25"
+#define PUSH_FROM "\xff\x35"
+#define LOAD_THIRD_ARGUMENT "\x48\x8d\x15" /* lea, into rdx */
+#define DROP_WORD "\x48\x8d\x64\x24\x08"   /* lea 8(%rsp), %rsp */
+#define NOP 0x90
+#define RETURN 0xc3
+
+static void on_loader_event (void);
+
+/* Returns their end. */
+static uint8_t *
+move_instructions (uint8_t *to, const RsStub *stub)
+{
+  size_t size = stub->site.size;
+  int32_t offset;
+
+  rs_copy_unchecked (to, (const uint8_t *) stub->back - size, size);
+  if (!stub->site.ends_in_offset)
+    return to + size;
+  rs_copy_unchecked (&offset, to + size - sizeof offset, sizeof offset);
+  return put_instruction (to + size - sizeof offset, "", stub->back + offset);
+}
+
+/* Returns where the site must lead. */
+static uintptr_t
+build_stub (RsStub *stub, const RsCallSite *site, const RsFunctionTable *functions)
+{
+  uint8_t *code = stub->code;
+
+  *stub = (RsStub){ .self = stub,
+                    .target = (uintptr_t) rs_hook_site,
+                    .back = functions->bias + site->address + site->size,
+                    .site = *site };
+  if (site->role == RS_ROLE_HOOK_ENTER || site->role == RS_ROLE_HOOK_LEAVE || site->role == RS_ROLE_LOADER)
+    {
+      stub->target = site->role == RS_ROLE_LOADER       ? (uintptr_t) on_loader_event
+                     : site->role == RS_ROLE_HOOK_ENTER ? (uintptr_t) rs_hook_function_enter
+                                                        : (uintptr_t) rs_hook_function_leave;
+      put_instruction (put_instruction (code, LOAD_THIRD_ARGUMENT, (uintptr_t) functions), JUMP_THROUGH,
+                       (uintptr_t) &stub->target);
+      return (uintptr_t) code;
+    }
+
+  put_instruction (code + RS_STUB_PROLOGUE, PUSH_FROM, (uintptr_t) &stub->back);
+  put_instruction (code + RS_STUB_ENTRY, PUSH_FROM, (uintptr_t) &stub->self);
+  put_instruction (code + RS_STUB_JUMP, JUMP_THROUGH, (uintptr_t) &stub->target);
+  if (site->shape == RS_SITE_PROLOGUE)
+    {
+      rs_copy_unchecked (code + RS_STUB_LANDING, DROP_WORD, sizeof DROP_WORD - 1);
+      put_instruction (code + RS_STUB_LEAVE_PROLOGUE, JUMP, stub->back);
+      return (uintptr_t) code + RS_STUB_PROLOGUE;
+    }
+  if (site->shape == RS_SITE_ENTRY)
+    put_instruction (code + RS_STUB_LANDING, JUMP, stub->back);
+  else if (site->shape == RS_SITE_MOVED)
+    put_instruction (move_instructions (code + RS_STUB_LANDING, stub), JUMP, stub->back);
+  else
+    put_instruction (code + RS_STUB_LANDING, JUMP_THROUGH, functions->bias + site->slot);
+  return (uintptr_t) code + RS_STUB_ENTRY;
+}
+
+static bool
+needs_stub (const RsCallSite *site)
+{
+  return site->shape != RS_SITE_FUNCTION && site->role != RS_ROLE_REMOVE;
+}
+
+/* Fills @entries with where each site leads. */
+static bool
+build_stubs (Module *module, const RsCallSite *sites, uint32_t n_sites, uintptr_t *entries)
+{
+  size_t n_stubs = 0, n_functions = 0, n_buckets = 1;
+  RsFunctionTable *functions;
+  RsStub *stub;
+
+  for (uint32_t i = 0; i < n_sites; i++)
+    {
+      n_stubs += needs_stub (&sites[i]);
+      n_functions += sites[i].shape == RS_SITE_FUNCTION;
+    }
+  while (n_buckets <= 2 * n_functions)
+    n_buckets *= 2;
+  module->stubs_size = (n_stubs * sizeof *stub + sizeof *functions + n_buckets * sizeof functions->buckets[0]
+                        + RS_PAGE_SIZE - 1)
+                       & -(size_t) RS_PAGE_SIZE;
+  module->stubs = map_near (module, module->stubs_size);
+  if (module->stubs == NULL)
+    return false;
+
+  stub = (RsStub *) module->stubs;
+  functions = (RsFunctionTable *) (stub + n_stubs);
+  *functions = (RsFunctionTable){ module->bias, n_buckets - 1 };
+  for (uint32_t i = 0; i < n_sites; i++)
+    if (needs_stub (&sites[i]))
+      entries[i] = build_stub (stub++, &sites[i], functions);
+    else if (sites[i].shape == RS_SITE_FUNCTION)
+      {
+        uint32_t bucket = rs_function_table_find (functions, sites[i].address);
+
+        functions->buckets[bucket].address = sites[i].address;
+        functions->buckets[bucket].name = sites[i].name;
+      }
+  return rs_syscall (SYS_mprotect, module->stubs, module->stubs_size, PROT_READ | PROT_EXEC) == 0;
+}
+
+/* ---- Sites ---- */
+
+static void
+patch_site (uint8_t *code, const RsCallSite *site, uintptr_t entry)
+{
+  /* A call must still return to the instruction after the site. */
+  uint32_t start = site->shape == RS_SITE_CALL ? site->size - RS_JUMP_SIZE : 0;
+
+  for (uint32_t i = 0; i < (site->role == RS_ROLE_REMOVE ? site->size : start); i++)
+    code[i] = NOP;
+  if (site->role != RS_ROLE_REMOVE)
+    put_instruction (code + start, site->shape == RS_SITE_CALL ? CALL : JUMP, entry);
+  else if (site->shape == RS_SITE_JUMP)
+    code[0] = RETURN;
+}
+
+static bool
+patch_segment (const Module *module, const Elf64_Phdr *segment, const RsCallSite *sites, uint32_t n_sites,
+               const uintptr_t *entries)
+{
+  uintptr_t start = (module->bias + segment->p_vaddr) & -(uintptr_t) RS_PAGE_SIZE;
+  size_t size = module->bias + segment->p_vaddr + segment->p_memsz - start;
+  int protection = PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0);
+
+  if (rs_syscall (SYS_mprotect, start, size, protection | PROT_WRITE) != 0)
+    return false;
+  for (uint32_t i = 0; i < n_sites; i++)
+    if (sites[i].shape != RS_SITE_FUNCTION && sites[i].address >= segment->p_vaddr
+        && sites[i].address + sites[i].size <= segment->p_vaddr + segment->p_memsz)
+      patch_site ((uint8_t *) module->bias + sites[i].address, &sites[i], entries[i]);
+  rs_syscall (SYS_mprotect, start, size, protection);
+  return true;
+}
+
+static bool
+patch_module (Module *module, const RsCallSite *sites, uint32_t n_sites)
+{
+  uintptr_t *entries = rs_map_memory (n_sites * sizeof *entries);
+  bool patched = entries != NULL && build_stubs (module, sites, n_sites, entries);
+
+  for (uint32_t i = 0; i < module->n_segments && patched; i++)
+    if (module->segments[i].p_type == PT_LOAD && (module->segments[i].p_flags & PF_X))
+      patched = patch_segment (module, &module->segments[i], sites, n_sites, entries);
+  if (entries != NULL)
+    rs_syscall (SYS_munmap, entries, n_sites * sizeof *entries);
+  return patched;
+}
+
+/* ---- Asking ---- */
+
+static int
+note_module (struct dl_phdr_info *info, size_t size, void *unused)
+{
+  Module module = { info->dlpi_addr, info->dlpi_phdr, info->dlpi_phnum, true, UINTPTR_MAX };
+
+  for (uint32_t i = 0; i < n_modules; i++)
+    if (modules[i].segments == info->dlpi_phdr)
+      {
+        modules[i].is_loaded = true;
+        return 0;
+      }
+  for (const Elf64_Phdr *segment = module.segments; segment < module.segments + module.n_segments; segment++)
+    if (segment->p_type == PT_LOAD)
+      {
+        if (module.start == UINTPTR_MAX)
+          module.start = (module.bias + segment->p_vaddr) & -(uintptr_t) RS_PAGE_SIZE;
+        module.end = module.bias + segment->p_vaddr + segment->p_memsz;
+      }
+  if (n_modules < RS_MAX_PLAN_MODULES && module.end != 0)
+    modules[n_modules++] = module;
+  return 0;
+}
+
+/* Returns how many of the modules were there before. */
+static uint32_t
+list_modules (void)
+{
+  uint32_t n_known = n_modules, n_kept = 0, n_listed;
+
+  for (uint32_t i = 0; i < n_modules; i++)
+    modules[i].is_loaded = false;
+  RS_REAL (dl_iterate_phdr) (note_module, NULL);
+  n_listed = n_modules;
+  for (uint32_t i = 0; i < n_listed; i++)
+    if (modules[i].is_loaded)
+      modules[n_kept++] = modules[i];
+    else if (modules[i].stubs != NULL)
+      rs_syscall (SYS_munmap, modules[i].stubs, modules[i].stubs_size);
+  n_modules = n_kept;
+  return n_known - (n_listed - n_kept);
+}
+
+static bool
+ask_collector (RsSession *session, RsCallPlan *plan, int id, uint32_t n_known)
+{
+  plan->n_modules = n_modules;
+  for (uint32_t i = 0; i < n_modules; i++)
+    plan->modules[i] = (RsPlanModule){ modules[i].start, i >= n_known };
+  rs_modules_update ();
+  rs_process.local->slot->plan_request = id + 1;
+  session->n_plan_requests++;
+  rs_session_ring_doorbell (session);
+  while (!plan->answered && rs_session_is_served (session))
+    rs_syscall (SYS_futex, &plan->answered, FUTEX_WAIT, 0, (&(struct timespec){ 0, ANSWER_POLL_NS }));
+  return plan->answered;
+}
+
+static void
+follow_plan (const RsCallPlan *plan)
+{
+  const RsCallSite *sites = plan->sites;
+
+  if (runtime_module == NULL)
+    {
+      runtime_module = (char *) (modules + RS_MAX_PLAN_MODULES);
+      rs_text_append_bounded (runtime_module, plan->runtime_module, RS_MAX_PATH - 1);
+      rs_scripts_set_patterns (plan->patterns);
+      rs_max_call_depth = plan->max_depth;
+    }
+  for (uint32_t i = 0; i < n_modules; sites += plan->modules[i++].n_sites)
+    if (plan->modules[i].n_sites > 0 && !patch_module (&modules[i], sites, plan->modules[i].n_sites))
+      rs_process.session->patches_refused++;
+}
+
+static void
+update (void)
+{
+  RsSession *session = rs_process.session;
+  uint32_t n_known = list_modules ();
+  long id, address;
+
+  if (n_known == n_modules || session == NULL || rs_process.local->slot == NULL)
+    return;
+  id = rs_syscall (SYS_shmget, IPC_PRIVATE, sizeof (RsCallPlan), SHM_NORESERVE | 0600);
+  address = id >= 0 ? rs_syscall (SYS_shmat, id) : id;
+  if (id >= 0)
+    rs_syscall (SYS_shmctl, id, IPC_RMID);
+  if (address < 0)
+    {
+      session->patches_refused++;
+      return;
+    }
+  if (ask_collector (session, (RsCallPlan *) address, id, n_known))
+    follow_plan ((const RsCallPlan *) address);
+  rs_syscall (SYS_shmdt, address);
+}
+
+/* In place of the empty function that the loader calls for debuggers. */
+static void
+on_loader_event (void)
+{
+  if (_r_debug.r_state == RT_CONSISTENT && !rs_process.confined)
+    update ();
+}
+
+void
+rs_calls_start (void)
+{
+  if (rs_process.session == NULL || !rs_process.session->traces_calls)
+    return;
+  modules = rs_map_memory (RS_MAX_PLAN_MODULES * sizeof *modules + RS_MAX_PATH);
+  if (modules != NULL && rs_hooks_init ())
+    update ();
+  else
+    rs_process.session->patches_refused++;
+}
+
+void
+rs_calls_stop (const char *reason)
+{
+  if (__atomic_exchange_n (&rs_max_call_depth, 0, __ATOMIC_RELAXED) != 0)
+    ringside_mark (ringside_name ("Call tracing stopped", 0), reason);
+}
+
+void
+rs_load_runtime_module (void *unused)
+{
+  if (dlopen (runtime_module, RTLD_NOW) == NULL)
+    rs_calls_stop (dlerror ());
+}

@@ -1,0 +1,304 @@
+#include "recorder/calls/rs-call-stack.h"
+
+#include "recorder/calls/rs-calls.h"
+
+enum
+{
+  /* So that values never take the blocks that calls and samples need. */
+  MAX_UNREAD_VALUE_BLOCKS = 256,
+};
+
+uint32_t rs_max_call_depth;
+
+/* The library's other code uses no AVX, so the upper halves of the registers stay as they are. */
+__attribute__ ((force_align_arg_pointer, noinline)) void
+rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void *data)
+{
+  __asm__ volatile("fxsave64 %0" : "=m"(*saved));
+  function (data);
+  __asm__ volatile("fxrstor64 %0" : : "m"(*saved) : "memory");
+}
+
+__attribute__ ((force_align_arg_pointer, noinline)) void
+rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data)
+{
+  RsSavedVectors saved;
+
+  rs_call_keeping_vectors (&saved, function, data);
+}
+
+static void
+stop_for_want_of_memory (void *unused)
+{
+  rs_calls_stop ("there is no more memory");
+}
+
+void *
+rs_calls_map_memory (size_t size)
+{
+  void *memory = rs_map_memory (size);
+
+  if (memory == NULL)
+    rs_call_keeping_vectors_on_stack (stop_for_want_of_memory, NULL);
+  return memory;
+}
+
+static void
+adopt_thread (void *unused)
+{
+  static __thread bool adopting;
+
+  /* This calls libc, whose calls may be traced. */
+  if (adopting)
+    return;
+  adopting = true;
+  rs_thread_adopt ();
+  adopting = false;
+}
+
+static void
+prepare_thread (void)
+{
+  RsThreadCalls *calls;
+
+  if (rs_current_thread == NULL)
+    rs_call_keeping_vectors_on_stack (adopt_thread, NULL);
+  calls = rs_current_thread != NULL && rs_current_thread->calls == NULL ? rs_calls_map_memory (sizeof *calls)
+                                                                        : NULL;
+  if (calls == NULL)
+    return;
+  calls->own.calls = calls->storage[0];
+  calls->aside.calls = calls->storage[1];
+  atomic_signal_fence (memory_order_seq_cst);
+  rs_current_thread->calls = calls;
+}
+
+RsCallAccess
+rs_calls_acquire_slowly (void)
+{
+  RsThreadState *thread;
+
+  if (rs_max_call_depth != 0)
+    prepare_thread ();
+  thread = rs_current_thread;
+  if (thread == NULL || thread->calls == NULL)
+    return (RsCallAccess){ 0 };
+  if (!atomic_exchange (&thread->emitting, true))
+    return (RsCallAccess){ thread, thread->calls, &thread->calls->own };
+  if (thread->calls->aside_busy)
+    return (RsCallAccess){ 0 };
+  thread->calls->aside_busy = true;
+  atomic_signal_fence (memory_order_seq_cst);
+  return (RsCallAccess){ thread, thread->calls, &thread->calls->aside };
+}
+
+/* ---- Events ---- */
+
+static bool
+is_recording (const RsThreadState *thread)
+{
+  return thread->writers->events.session != NULL && (rs_session_flags () & RS_SESSION_SCOPES);
+}
+
+static void
+put_aside (RsThreadState *thread, RsWordKind kind, uint64_t payload)
+{
+  RsThreadCalls *calls = thread->calls;
+  uint32_t room = RS_N_ASIDE_EVENTS - (calls->n_aside_written - calls->n_aside_read);
+
+  /* The last place is for the return that ends them all. */
+  if (room <= (kind == RS_WORD_RETURN && payload == 0 ? 0 : 1))
+    thread->writers->events.ring->lost++;
+  else
+    calls->aside_events[calls->n_aside_written++ % RS_N_ASIDE_EVENTS] =
+        (RsAsideEvent){ rs_read_ticks (), payload, kind };
+}
+
+/* The words are those of the ring, with the times at which they were put aside. */
+static void
+write_aside_events (RsThreadState *thread)
+{
+  RsThreadCalls *calls = thread->calls;
+  RsRingWriter *writer = &thread->writers->events;
+
+  for (; calls->n_aside_read != calls->n_aside_written; calls->n_aside_read++)
+    {
+      RsAsideEvent event = calls->aside_events[calls->n_aside_read % RS_N_ASIDE_EVENTS];
+      RsWord *words = rs_ring_writer_reserve (writer, 16);
+
+      if (words == NULL)
+        {
+          writer->ring->lost++;
+          thread->lost_events = true;
+          continue;
+        }
+      if (event.kind == RS_WORD_RETURN)
+        event.payload += calls->own.depth < rs_max_call_depth ? calls->own.depth : rs_max_call_depth;
+      words[0] = event.ticks << RS_WORD_KIND_BITS | RS_WORD_TIME;
+      words[1] = event.payload << RS_WORD_KIND_BITS | event.kind;
+      rs_ring_writer_commit (writer, 16);
+      thread->last_ticks = 0;
+    }
+}
+
+typedef struct
+{
+  RsThreadState *thread;
+  bool is_aside;
+  RsWordKind kind;
+  uint64_t payload;
+} Event;
+
+static void
+write_event (void *data)
+{
+  const Event *event = data;
+
+  if (event->is_aside)
+    {
+      put_aside (event->thread, event->kind, event->payload);
+      return;
+    }
+  write_aside_events (event->thread);
+  rs_emit_word (event->thread, event->kind, event->payload);
+}
+
+void
+rs_calls_write_slowly (RsThreadState *thread, RsCallStack *stack, RsWordKind kind, uint64_t payload)
+{
+  if (is_recording (thread))
+    rs_call_keeping_vectors (&stack->vectors, write_event,
+                             &(Event){ thread, stack != &thread->calls->own, kind, payload });
+}
+
+void
+rs_calls_emit_state (RsThreadState *thread)
+{
+  const RsThreadCalls *calls = thread->calls;
+
+  for (uint32_t i = 0; calls != NULL && i < calls->own.depth && i < rs_max_call_depth; i++)
+    rs_emit_word (thread, RS_WORD_CALL, calls->own.calls[i].name | RS_CALL_WAS_OPEN);
+}
+
+void
+rs_calls_end_thread (RsThreadState *thread)
+{
+  RsThreadCalls *calls = thread->calls;
+
+  if (calls == NULL)
+    return;
+  if (rs_emit_begin (thread, RS_SESSION_SCOPES))
+    {
+      rs_calls_write_slowly (thread, &calls->own, RS_WORD_RETURN, 0);
+      rs_emit_end (thread);
+    }
+  thread->calls = NULL;
+  atomic_signal_fence (memory_order_seq_cst);
+  rs_syscall (SYS_munmap, calls, sizeof *calls);
+}
+
+/* ---- Calls that end without returning ---- */
+
+void
+rs_calls_drop_dead (RsThreadState *thread, RsCallStack *stack, uintptr_t position)
+{
+  bool on_own_stack = rs_stack_contains (thread->stack, position);
+  uint32_t depth = stack->depth;
+
+  /* A coroutine's or a handler's stack may lie above the thread's own, and ends nothing there. */
+  while (depth > 0 && stack->calls[depth - 1].position <= position
+         && (on_own_stack || !rs_stack_contains (thread->stack, stack->calls[depth - 1].position)))
+    depth--;
+  if (depth < stack->depth)
+    rs_calls_pop_to (&(RsCallAccess){ thread, thread->calls, stack }, depth);
+}
+
+void
+rs_calls_jump (uintptr_t position)
+{
+  RsCallAccess access;
+  uint32_t depth;
+
+  if (!rs_calls_acquire (&access, position))
+    return;
+  if (!rs_stack_contains (access.thread->stack, position))
+    {
+      rs_calls_drop_dead (access.thread, access.stack, position);
+      rs_calls_release (&access);
+      return;
+    }
+  if (rs_calls_is_aside (&access) && position >= access.calls->busy_position)
+    {
+      rs_calls_pop_to (&access, 0);
+      rs_calls_release (&access);
+      access.stack = &access.calls->own;
+    }
+  /* Calls on other stacks, such as a handler's, are left too. */
+  for (depth = access.stack->depth; depth > 0; depth--)
+    if (access.stack->calls[depth - 1].position > position
+        && (access.stack->calls[depth - 1].position == UINTPTR_MAX
+            || rs_stack_contains (access.thread->stack, access.stack->calls[depth - 1].position)))
+      break;
+  rs_calls_pop_to (&access, depth);
+  rs_calls_release (&access);
+}
+
+/* ---- Values ---- */
+
+static void
+emit_serial (RsThreadState *thread)
+{
+  rs_emit_event (thread, RS_EVENT_VALUES, &thread->calls->last_serial, sizeof (uint64_t), NULL);
+}
+
+bool
+rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType type, size_t max_size)
+{
+  RsRingWriter *ring = &access->thread->writers->values;
+  uint32_t depth = access->stack->depth;
+  size_t size = rs_align8 (sizeof (RsValuesRecord) + max_size);
+  RsValuesRecord *record = NULL;
+
+  if (rs_calls_is_aside (access) || depth == 0 || depth > rs_max_call_depth || !is_recording (access->thread)
+      || !(rs_session_flags () & RS_SESSION_EVENTS))
+    return false;
+  access->calls->last_serial++;
+  if (size <= (size_t) (ring->limit - ring->cursor)
+      || rs_ring_count_blocks (ring->ring) < MAX_UNREAD_VALUE_BLOCKS)
+    record = rs_ring_writer_reserve (ring, size);
+  if (record == NULL)
+    {
+      emit_serial (access->thread);
+      return false;
+    }
+  *record = (RsValuesRecord){ .header.type = type,
+                              .serial = access->calls->last_serial,
+                              .name = access->stack->calls[depth - 1].name };
+  *writer = (RsValueWriter){ (uint8_t *) record, sizeof *record };
+  return true;
+}
+
+void
+rs_values_add (RsValueWriter *writer, const void *bytes, size_t size)
+{
+  if (writer->record != NULL)
+    rs_copy_unchecked (writer->record + writer->size, bytes, size);
+  writer->size += size;
+}
+
+void
+rs_values_add_number (RsValueWriter *writer, uint64_t number, size_t size)
+{
+  for (size_t i = 0; i < size && writer->record != NULL; i++)
+    writer->record[writer->size + i] = number >> 8 * i;
+  writer->size += size;
+}
+
+void
+rs_values_commit (const RsCallAccess *access, RsValueWriter *writer)
+{
+  rs_values_add_number (writer, RS_TAG_END, rs_align8 (writer->size) - writer->size);
+  ((RsValuesRecord *) writer->record)->header.size = writer->size;
+  rs_ring_writer_commit (&access->thread->writers->values, writer->size);
+  emit_serial (access->thread);
+}

@@ -1,0 +1,65 @@
+#include "recorder/core/rs-memory.h"
+
+#include "recorder/protocol/rs-arch.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+#include <sys/uio.h>
+
+void *
+rs_map_memory (size_t size)
+{
+  long address =
+      rs_syscall (SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+
+  return address < 0 ? NULL : (void *) address;
+}
+
+bool
+rs_grow_memory (uint8_t **memory, size_t *capacity, size_t needed, size_t first_capacity)
+{
+  while (*capacity < needed)
+    {
+      size_t size = *capacity != 0 ? 2 * *capacity : first_capacity;
+      long address = *capacity != 0 ? rs_syscall (SYS_mremap, *memory, *capacity, size, MREMAP_MAYMOVE)
+                                    : (long) rs_map_memory (size);
+
+      if (address <= 0)
+        return false;
+      *memory = (uint8_t *) address;
+      *capacity = size;
+    }
+  return true;
+}
+
+/* The kernel fetches a signal mask before it looks at what to do with it. */
+static bool
+is_readable (uintptr_t page)
+{
+  return rs_syscall (SYS_rt_sigprocmask, -1, page, NULL, sizeof (uint64_t)) == -EINVAL;
+}
+
+size_t
+rs_measure_readable (uintptr_t address, size_t size)
+{
+  size_t done = 0;
+
+  while (done < size && is_readable ((address + done) & -(uintptr_t) RS_PAGE_SIZE))
+    done += RS_PAGE_SIZE - (address + done) % RS_PAGE_SIZE;
+  return done < size ? done : size;
+}
+
+/* Only the kernel's copy is safe against a thread that protects a page meanwhile, but a sandbox may refuse
+ * it. */
+size_t
+rs_read_own_memory (void *to, uintptr_t address, size_t size)
+{
+  struct iovec local = { to, size }, remote = { (void *) address, size };
+  long n_read = rs_syscall (SYS_process_vm_readv, rs_syscall (SYS_gettid), &local, 1, &remote, 1, 0);
+
+  if (n_read >= 0 || n_read == -EFAULT)
+    return n_read > 0 ? n_read : 0;
+  size = rs_measure_readable (address, size);
+  rs_copy_unchecked (to, (void *) address, size);
+  return size;
+}

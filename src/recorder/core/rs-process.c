@@ -1,0 +1,252 @@
+#include "recorder/core/rs-process.h"
+
+#include "recorder/api/rs-api-control.h"
+#include "recorder/api/rs-start-tasks.h"
+#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-emit.h"
+#include "recorder/core/rs-modules.h"
+#include "recorder/core/rs-names.h"
+#include "recorder/core/rs-real.h"
+#include "recorder/core/rs-signals.h"
+#include "recorder/core/rs-thread.h"
+#include "recorder/interpose/rs-shell.h"
+#include "recorder/protocol/rs-injection.h"
+#include "recorder/protocol/rs-text.h"
+
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+enum
+{
+  MAX_COMMAND_BYTES = 6 << 10,
+  /* The session may take at most this fraction of a limited address space. */
+  ADDRESS_SPACE_SHARE = 32,
+};
+
+RsProcess rs_process;
+
+static void
+write_command (RsRingWriter *writer)
+{
+  RsCommandRecord *record = rs_ring_writer_reserve (writer, sizeof *record + MAX_COMMAND_BYTES + 8);
+  size_t length = 0;
+  char *text;
+
+  if (record == NULL)
+    return;
+  text = (char *) (record + 1);
+  for (char **argument = rs_process.arguments; *argument != NULL && length < MAX_COMMAND_BYTES; argument++)
+    length = rs_text_append_bounded (text + length, *argument, MAX_COMMAND_BYTES - length) + 1 - text;
+  *record = (RsCommandRecord){ { rs_align8 (sizeof *record + length), RS_RECORD_COMMAND }, length };
+  rs_ring_writer_commit (writer, rs_align8 (sizeof *record + length));
+}
+
+static bool
+claim_slot (RsSession *session, bool forked)
+{
+  int parent_pid = rs_syscall (SYS_getppid);
+  /* No visible parent means a new pid namespace, whose numbers would mislead a collector from outside it. */
+  bool is_outside = parent_pid == 0 && (forked || !rs_process.started);
+  RsProcessSlot *slot = is_outside ? NULL : rs_session_claim_process (session);
+
+  if (slot == NULL)
+    return false;
+  slot->pid = rs_process.pid;
+  slot->parent_pid = parent_pid;
+  slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
+  slot->forked = forked;
+  rs_calls_describe_process (slot);
+
+  rs_process.local->slot = slot;
+  rs_ring_writer_init (&rs_process.local->writer, session, &slot->ring);
+  rs_ring_writer_init (&rs_process.local->names, session, &slot->names);
+  write_command (&rs_process.local->writer);
+  rs_names_publish ();
+  if (forked)
+    rs_modules_list_inherited ();
+  else
+    rs_modules_update ();
+  atomic_store_explicit (&slot->state, RS_SLOT_LIVE, memory_order_release);
+  return true;
+}
+
+static bool
+has_room_for_session (void)
+{
+  struct rlimit limit = { RLIM_INFINITY };
+
+  rs_syscall (SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+  return limit.rlim_cur / ADDRESS_SPACE_SHARE >= rs_session_size ();
+}
+
+static bool
+map_fork_local (void)
+{
+  if (rs_process.local == NULL)
+    rs_process.local = rs_map_memory (sizeof (RsForkLocal));
+  return rs_process.local != NULL
+         && rs_syscall (SYS_madvise, rs_process.local, sizeof (RsForkLocal), MADV_WIPEONFORK) == 0;
+}
+
+bool
+rs_process_join (int session_id)
+{
+  RsSession *session = has_room_for_session () && map_fork_local () ? rs_session_attach (session_id) : NULL;
+
+  if (session == NULL)
+    return false;
+  if (!claim_slot (session, false))
+    {
+      rs_session_detach (session);
+      return false;
+    }
+  rs_signals_install (rs_process.started);
+  rs_process.uses_tsc = session->uses_tsc;
+  rs_threads_join (session);
+  rs_emit_set_session (session);
+  rs_session_ring_doorbell (session);
+  return true;
+}
+
+static void
+before_fork (void)
+{
+  if (rs_current_thread != NULL)
+    rs_current_thread->start_task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL);
+  rs_names_before_fork ();
+}
+
+static void
+after_fork_in_parent (void)
+{
+  rs_names_after_fork (false);
+}
+
+/* In a child that does not share its parent's memory. */
+static void
+after_fork_in_child (void)
+{
+  RsSession *session = rs_process.session;
+
+  rs_names_after_fork (true);
+  rs_shell_after_fork ();
+  rs_control_after_fork ();
+  if (rs_process.confined)
+    return;
+  rs_process.pid = rs_syscall (SYS_getpid);
+  rs_process.loader_lock_unsafe |= rs_process.has_had_threads;
+  if (session != NULL && !(rs_session_is_served (session) && claim_slot (session, true)))
+    {
+      rs_process.session = NULL;
+      rs_emit_set_session (NULL);
+      rs_session_detach (session);
+    }
+  rs_threads_after_fork ();
+}
+
+void
+rs_process_note_end (RsRecordType type)
+{
+  if (rs_process.session == NULL || rs_process.confined || rs_process_is_guest ())
+    return;
+  rs_modules_update_if_safe ();
+  rs_thread_write_end (type);
+}
+
+/* The library is linked to be initialised first, so no other code sees the environment before this. */
+__attribute__ ((constructor)) static void
+start_library (int n_arguments, char **arguments, char **environment)
+{
+  uint64_t task;
+  int session_id;
+
+  rs_real_resolve ();
+  rs_process.pid = rs_syscall (SYS_getpid);
+  rs_process.arguments = arguments;
+  rs_threads_init ();
+  RS_REAL (__register_atfork) (before_fork, after_fork_in_parent, after_fork_in_child, NULL);
+  if (rs_injection_remove (environment, &session_id, &task) && rs_process_join (session_id) && task != 0)
+    ringside_task_begin ((RingsideTask){ .id = task, .name = RS_NAME_PROCESS_START });
+  rs_process.started = true;
+  rs_calls_start ();
+}
+
+__attribute__ ((destructor)) static void
+end_library (void)
+{
+  rs_process_note_end (RS_RECORD_PROCESS_END);
+}
+
+RS_EXPORT void
+_exit (int status)
+{
+  rs_process_note_end (RS_RECORD_PROCESS_END);
+  RS_REAL (_exit) (status);
+  __builtin_unreachable ();
+}
+
+RS_EXPORT void
+_Exit (int status)
+{
+  _exit (status);
+}
+
+/* Unlike fork, this and clone run no atfork handlers. */
+RS_EXPORT pid_t
+_Fork (void)
+{
+  pid_t child;
+
+  before_fork ();
+  child = RS_REAL (_Fork) ();
+  if (child == 0)
+    after_fork_in_child ();
+  else
+    after_fork_in_parent ();
+  return child;
+}
+
+typedef struct
+{
+  int (*function) (void *);
+  void *argument;
+} CloneStart;
+
+static int
+start_cloned_process (void *data)
+{
+  CloneStart start = *(CloneStart *) data;
+  int status;
+
+  after_fork_in_child ();
+  status = start.function (start.argument);
+  rs_process_note_end (RS_RECORD_PROCESS_END);
+  return status;
+}
+
+RS_EXPORT int
+clone (int (*function) (void *), void *stack, int flags, void *argument, ...)
+{
+  CloneStart start = { function, argument };
+  void *parent_tid, *tls, *child_tid;
+  va_list rest;
+  int child;
+
+  va_start (rest, argument);
+  parent_tid = va_arg (rest, void *);
+  tls = va_arg (rest, void *);
+  child_tid = va_arg (rest, void *);
+  va_end (rest);
+
+  /* A child that runs beside its creator with the same thread-local variables would share its events ring. */
+  if ((flags & (CLONE_VM | CLONE_VFORK | CLONE_SETTLS)) == CLONE_VM && rs_current_thread != NULL)
+    rs_current_thread->emitting = true;
+  if (function == NULL || (flags & (CLONE_VM | CLONE_SETTLS)))
+    return RS_REAL (clone) (function, stack, flags, argument, parent_tid, tls, child_tid);
+
+  before_fork ();
+  child = RS_REAL (clone) (start_cloned_process, stack, flags, &start, parent_tid, tls, child_tid);
+  after_fork_in_parent ();
+  return child;
+}

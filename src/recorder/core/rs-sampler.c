@@ -1,0 +1,200 @@
+#include "recorder/core/rs-sampler.h"
+
+#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-signals.h"
+
+enum
+{
+  MAX_GUARD_PAGES = 512
+};
+
+bool
+rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
+{
+  /* Expiring at the very first tick gives a thread that lives for less than one its fair chance. */
+  struct itimerspec times = { { interval_ns / 1000000000, interval_ns % 1000000000 },
+                              { 0, interval_ns > 0 } };
+
+  return thread->timer >= 0 && rs_syscall (SYS_timer_settime, thread->timer, 0, &times, NULL) == 0;
+}
+
+bool
+rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns)
+{
+  struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+                            .sigev_signo = RS_SAMPLE_SIGNAL,
+                            ._sigev_un._tid = thread->tid };
+
+  return interval_ns > 0
+         && rs_syscall (SYS_timer_create, rs_thread_cpu_clock (thread->tid), &event, &thread->timer) == 0
+         && rs_sampler_set_timer (thread, interval_ns);
+}
+
+void
+rs_sampler_delete_timer (RsThreadState *thread)
+{
+  if (thread->timer >= 0)
+    rs_syscall (SYS_timer_delete, thread->timer);
+  thread->timer = -1;
+}
+
+/* From @sp to @end. An epilogue's unwind rules can point into the red zone. */
+static RsSampleArea
+plan_area (uintptr_t sp, uintptr_t end, size_t budget)
+{
+  uintptr_t start = (sp - RS_RED_ZONE) & ~(uintptr_t) 7;
+
+  return (RsSampleArea){ start, (end - start < budget ? end - start : budget) & ~(size_t) 7 };
+}
+
+/* A handler's frames are on an alternate stack, and their callers where the signal interrupted them. */
+static void
+plan_areas (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp)
+{
+  const stack_t *candidates[] = { kernel_stack, &thread->program_signal_stack };
+  size_t budget = RS_MAX_STACK_BYTES;
+
+  for (int i = 0; i < 2; i++)
+    {
+      RsStackBounds stack = rs_stack_bounds (candidates[i]);
+
+      if (!rs_stack_contains (stack, sp))
+        continue;
+      self->areas[self->n_areas] = plan_area (sp, stack.high, budget);
+      budget -= self->areas[self->n_areas++].size;
+      sp = rs_signals_find_interrupted_sp (stack, sp);
+      if (sp == 0)
+        return;
+    }
+  self->ends_abroad = !rs_stack_contains (thread->stack, sp);
+  self->areas[self->n_areas++] = plan_area (
+      sp, self->ends_abroad ? sp - RS_RED_ZONE + thread->slot->foreign_stack_bytes : thread->stack.high,
+      budget);
+}
+
+void
+rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack,
+                    RsSampleRecord *sample)
+{
+  *self = (RsStackCopy){ .size = sizeof *sample };
+  plan_areas (self, thread, kernel_stack, sample->registers[RS_SAMPLE_SP]);
+  if (self->ends_abroad)
+    sample->flags |= RS_SAMPLE_FOREIGN;
+  for (int i = 0; i < self->n_areas; i++)
+    self->size += self->areas[i].size;
+}
+
+/* No page is known to be readable. After an overflow the area starts in a guard, and a program may put guards
+ * within a live frame, by more ways than could be watched. Where the end is unknown, a guard is the end. */
+static RsSampleArea
+copy_around_guards (uint8_t *to, RsSampleArea area, bool end_is_known)
+{
+  size_t done = 0, n_copied = 0;
+
+  for (int i = 0; i < MAX_GUARD_PAGES; i++)
+    {
+      size_t n_read = rs_read_own_memory (to + done, area.address + done, area.size - done), skip;
+
+      done += n_read;
+      n_copied = n_read > 0 ? done : n_copied;
+      skip = RS_PAGE_SIZE - (area.address + done) % RS_PAGE_SIZE;
+      if (done + skip >= area.size || (done > 0 && !end_is_known))
+        break;
+      if (done > 0)
+        done += skip;
+      else
+        area = (RsSampleArea){ area.address + skip, area.size - skip };
+    }
+  return (RsSampleArea){ area.address, n_copied & ~(size_t) 7 };
+}
+
+size_t
+rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record)
+{
+  size_t size = sizeof *sample;
+
+  for (int i = 0; i < self->n_areas; i++)
+    {
+      uint8_t *to = (uint8_t *) record + size;
+      RsSampleArea area =
+          copy_around_guards (to, self->areas[i], i + 1 < self->n_areas || !self->ends_abroad);
+
+      rs_calls_mend_stack (to, area.address, area.size);
+      sample->areas[i] = area;
+      size += area.size;
+    }
+  sample->header.size = size;
+  sample->generation = rs_process.local->slot->generation;
+  rs_copy_unchecked (record, sample, sizeof *sample);
+  return size;
+}
+
+static void
+write_sample (RsThreadState *thread, RsSampleRecord *sample, const stack_t *kernel_stack)
+{
+  RsRingWriter *writer = &thread->writers->samples;
+  RsStackCopy copy;
+  void *record;
+
+  sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
+  sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
+  rs_stack_copy_plan (&copy, thread, kernel_stack, sample);
+  record = rs_ring_writer_reserve (writer, copy.size);
+  if (record != NULL)
+    rs_ring_writer_commit (writer, rs_stack_copy_fill (&copy, sample, record));
+  else
+    writer->ring->lost++;
+}
+
+static void
+write_interrupted (RsThreadState *thread, RsSampleRecord *sample, const ucontext_t *context)
+{
+  rs_read_registers (context, sample->registers);
+  rs_calls_mend_registers (sample->registers);
+  write_sample (thread, sample, &context->uc_stack);
+}
+
+void
+rs_sampler_record_exit (RsThreadState *thread)
+{
+  RsSampleRecord sample = { .header.type = RS_RECORD_EXIT_STACK };
+
+  rs_capture_registers (sample.registers);
+  write_sample (thread, &sample, &thread->signal_stack);
+}
+
+void
+rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context)
+{
+  RsSession *session = thread->writers->samples.session;
+  RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
+
+  if (session == NULL || rs_process.confined)
+    return;
+  if (!rs_session_is_served (session))
+    rs_sampler_delete_timer (thread);
+
+  if (info->si_code != SI_TIMER)
+    sample.flags = RS_SAMPLE_DESCRIPTOR;
+  else if (thread->timer < 0)
+    return;
+  if (session->flags & RS_SESSION_SAMPLING)
+    write_interrupted (thread, &sample, context);
+}
+
+void
+rs_sampler_record_crash (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context)
+{
+  RsSession *session = thread->writers->samples.session;
+  RsSampleRecord sample = {
+    .header.type = RS_RECORD_CRASH,
+    .signal = info->si_signo,
+    .signal_code = info->si_code,
+    .fault_address = info->si_code > 0 ? (uintptr_t) info->si_addr : 0,
+  };
+
+  if (session == NULL)
+    return;
+  write_interrupted (thread, &sample, context);
+  rs_session_ring_doorbell (session);
+}

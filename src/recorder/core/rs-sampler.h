@@ -1,0 +1,38 @@
+/* Copies a thread's registers and stack into its ring. All of it is safe in a signal handler. */
+#pragma once
+
+#include "recorder/core/rs-thread.h"
+
+#include <ucontext.h>
+
+/* As pthread_getcpuclockid () makes it. */
+static inline clockid_t
+rs_thread_cpu_clock (int tid)
+{
+  return (clockid_t) (~(unsigned) tid << 3 | 6);
+}
+
+typedef struct
+{
+  RsSampleArea areas[RS_MAX_STACK_AREAS];
+  int n_areas;
+  bool ends_abroad; /* The last area is on a stack whose end is unknown, such as a coroutine's. */
+  size_t size;      /* The most that the record will take. */
+} RsStackCopy;
+
+/* For @sample, whose type and registers are set. @kernel_stack is the alternate stack that the kernel knows.
+ */
+void rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack,
+                         RsSampleRecord *sample);
+/* Writes the record and returns its size. */
+size_t rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record);
+
+bool rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns);
+/* 0 stops it. */
+bool rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns);
+void rs_sampler_delete_timer (RsThreadState *thread);
+
+void rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context);
+/* With the sample signal blocked. */
+void rs_sampler_record_exit (RsThreadState *thread);
+void rs_sampler_record_crash (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context);

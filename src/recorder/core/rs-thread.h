@@ -1,0 +1,80 @@
+/* What the library keeps for each thread. Only that thread and its signal handlers touch it, except that
+ * the thread which joins a session gives slots to all that already run. */
+#pragma once
+
+#include "recorder/core/rs-process.h"
+#include "recorder/protocol/rs-events.h"
+
+#include <signal.h>
+
+typedef struct
+{
+  uintptr_t low, high;
+} RsStackBounds;
+
+static inline bool
+rs_stack_contains (RsStackBounds stack, uintptr_t address)
+{
+  return address >= stack.low && address < stack.high;
+}
+
+static inline RsStackBounds
+rs_stack_bounds (const stack_t *stack)
+{
+  if (stack->ss_flags & SS_DISABLE)
+    return (RsStackBounds){ 0 };
+  return (RsStackBounds){ (uintptr_t) stack->ss_sp, (uintptr_t) stack->ss_sp + stack->ss_size };
+}
+
+typedef struct RsThreadState RsThreadState;
+typedef struct RsThreadCalls RsThreadCalls;
+
+struct RsThreadState
+{
+  RsWriters *writers; /* Never NULL. Without a slot they have no room and no session. */
+  uint64_t last_ticks;
+  _Atomic bool emitting; /* An event is half written. */
+  bool lost_events;
+  RsThreadCalls *calls; /* NULL until it makes a traced call. */
+
+  RsThreadSlot *_Atomic slot;
+  int tid;
+  int timer; /* -1 if none. */
+
+  RingsideTask task;
+  RingsideTask start_task; /* Of this thread until it runs, and then of its latest forked child. */
+  uint64_t last_id;
+  RingsideName name;
+  int n_registrations;
+  bool unregistered, asleep;
+  RingsideScope sleep_scope;
+
+  RsStackBounds stack;
+  stack_t signal_stack; /* Ours, on which the kernel delivers signals while owns_signal_stack. */
+  bool owns_signal_stack;
+  bool keeps_signal_stack;      /* The program's must stay in the kernel. */
+  stack_t program_signal_stack; /* What the program then believes to be its alternate stack. */
+
+  void *(*start_routine) (void *);
+  void *start_argument;
+  int n_destructor_rounds;
+  RsThreadState *previous, *next;
+
+  RingsideOpenScopes_ scopes[]; /* One. Most of it is never touched. */
+};
+
+/* NULL in a thread that libc started by itself, and once a thread is ending. */
+extern __thread RsThreadState *rs_current_thread;
+
+/* Registers the calling thread, the first. */
+void rs_threads_init (void);
+void rs_threads_join (RsSession *session);
+/* While the session's scopes are off: rs_emit_thread_state () for every thread. */
+void rs_threads_emit_states (void);
+/* 0 stops them. */
+void rs_threads_set_timers (int64_t interval_ns);
+/* Registers a thread that the library did not see start. NULL if the thread is ending. */
+RsThreadState *rs_thread_adopt (void);
+void rs_threads_after_fork (void);
+
+void rs_thread_write_end (RsRecordType type);

@@ -1,0 +1,262 @@
+/* Carries the library into every program that this one starts. libc's own calls between these functions
+ * bypass the library, so each has to be wrapped. */
+#include "recorder/api/rs-start-tasks.h"
+#include "recorder/core/rs-process.h"
+#include "recorder/core/rs-real.h"
+#include "recorder/interpose/rs-limits.h"
+#include "recorder/protocol/rs-events.h"
+#include "recorder/protocol/rs-injection.h"
+#include "recorder/protocol/rs-text.h"
+
+#include <alloca.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/stat.h>
+
+enum
+{
+  MAX_STACK_BUFFER = 32 << 10
+};
+
+typedef struct Launch Launch;
+
+struct Launch
+{
+  /* Returns 0 or an error number. */
+  int (*run) (const Launch *self, char *const *environment);
+  bool searches_path;
+  int directory_fd, flags;
+  const char *path;
+  char *const *arguments;
+
+  pid_t *out_pid;
+  const posix_spawn_file_actions_t *file_actions;
+  const posix_spawnattr_t *attributes;
+};
+
+static bool
+is_executable (const char *path)
+{
+  struct stat status = { 0 };
+
+  return rs_syscall (SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 && S_ISREG (status.st_mode)
+         && rs_syscall (SYS_access, path, X_OK) == 0;
+}
+
+/* Finds the file that libc is about to find. Not inlined, to give its buffer back. */
+__attribute__ ((noinline)) static void
+plan_by_search (RsInjection *injection, const char *name)
+{
+  const char *folders = getenv ("PATH");
+  size_t name_length = rs_text_length (name);
+  char path[1024];
+
+  for (const char *folder = folders != NULL ? folders : "/bin:/usr/bin", *end;; folder = end + 1)
+    {
+      for (end = folder; *end != '\0' && *end != ':'; end++)
+        ;
+      if (end - folder + name_length + 2 > sizeof path)
+        return;
+      rs_text_append (
+          rs_text_append (rs_text_append_bounded (path, folder, end - folder), end > folder ? "/" : ""),
+          name);
+      if (is_executable (path))
+        rs_injection_plan (injection, rs_process.session, AT_FDCWD, path);
+      else if (*end != '\0')
+        continue;
+      return;
+    }
+}
+
+/* A recorder started by the program has already added its own entries, and the process is then its. */
+static bool
+can_follow (const Launch *launch, char *const *environment)
+{
+  return rs_process.session != NULL && !rs_process.confined && rs_session_is_served (rs_process.session)
+         && launch->path != NULL && !rs_injection_is_present (environment);
+}
+
+static int
+run_injected (const Launch *launch, char *const *environment)
+{
+  RsInjection injection = { false };
+  uint64_t task;
+  size_t size;
+  void *buffer;
+  int error;
+
+  if (launch->searches_path && rs_text_get_file_name (launch->path) == launch->path)
+    plan_by_search (&injection, launch->path);
+  else
+    rs_injection_plan (&injection, rs_process.session, launch->directory_fd, launch->path);
+  if (!injection.possible)
+    return launch->run (launch, environment);
+
+  /* The stack where possible: after vfork and exec, a mapping would stay behind in the parent. */
+  size = rs_injection_size (environment);
+  buffer = size <= MAX_STACK_BUFFER ? alloca (size) : rs_map_memory (size);
+  if (buffer == NULL)
+    return launch->run (launch, environment);
+  task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL).id;
+  error =
+      launch->run (launch, rs_injection_build (&injection, rs_process.session, task, environment, buffer));
+  if (size > MAX_STACK_BUFFER)
+    rs_syscall (SYS_munmap, buffer, size);
+  return error == E2BIG ? launch->run (launch, environment) : error;
+}
+
+/* ---- exec ---- */
+
+static int
+run_execve (const Launch *self, char *const *environment)
+{
+  (self->searches_path ? RS_REAL (execvpe) : RS_REAL (execve)) (self->path, self->arguments, environment);
+  return errno;
+}
+
+static int
+run_execveat (const Launch *self, char *const *environment)
+{
+  RS_REAL (execveat) (self->directory_fd, self->path, self->arguments, environment, self->flags);
+  return errno;
+}
+
+static int
+run_fexecve (const Launch *self, char *const *environment)
+{
+  RS_REAL (fexecve) (self->directory_fd, self->arguments, environment);
+  return errno;
+}
+
+/* A program that searches for another by itself fails many times, and must lose nothing by that. */
+static bool
+may_succeed (const Launch *launch)
+{
+  return rs_process.confined || launch->searches_path || launch->directory_fd != AT_FDCWD
+         || rs_syscall (SYS_access, launch->path, F_OK) != -ENOENT;
+}
+
+static int
+replace_process (Launch launch, char *const *environment)
+{
+  bool is_likely = rs_process.session != NULL && may_succeed (&launch);
+  bool is_followed = is_likely && can_follow (&launch, environment), lowered_limit;
+  int error;
+
+  if (is_followed)
+    rs_process_note_end (RS_RECORD_EXEC);
+  lowered_limit = is_likely && rs_limits_before_exec ();
+  error = is_followed ? run_injected (&launch, environment) : launch.run (&launch, environment);
+  if (lowered_limit)
+    rs_limits_after_failed_exec ();
+  if (is_followed)
+    rs_process_note_end (RS_RECORD_EXEC_FAILED);
+  errno = error;
+  return -1;
+}
+
+static int
+exec_path (const char *path, bool search, char *const *arguments, char *const *environment)
+{
+  return replace_process ((Launch){ run_execve, .searches_path = search, .directory_fd = AT_FDCWD,
+                                    .path = path, .arguments = arguments },
+                          environment);
+}
+
+static int
+exec_list (const char *path, bool search, bool has_environment, const char *first, va_list rest)
+{
+  size_t n = 1;
+  va_list counted;
+  char **arguments;
+
+  va_copy (counted, rest);
+  for (const char *argument = first; argument != NULL; argument = va_arg (counted, char *))
+    n++;
+  va_end (counted);
+
+  arguments = alloca (n * sizeof *arguments);
+  arguments[0] = (char *) first;
+  for (size_t i = 1; i < n; i++)
+    arguments[i] = va_arg (rest, char *);
+  return exec_path (path, search, arguments, has_environment ? va_arg (rest, char **) : environ);
+}
+
+RS_EXPORT int
+execve (const char *path, char *const arguments[], char *const environment[])
+{
+  return exec_path (path, false, arguments, environment);
+}
+
+RS_EXPORT int
+execv (const char *path, char *const arguments[])
+{
+  return exec_path (path, false, arguments, environ);
+}
+
+RS_EXPORT int
+execvpe (const char *name, char *const arguments[], char *const environment[])
+{
+  return exec_path (name, true, arguments, environment);
+}
+
+RS_EXPORT int
+execvp (const char *name, char *const arguments[])
+{
+  return exec_path (name, true, arguments, environ);
+}
+
+#define DEFINE_EXEC_LIST(name, search, has_environment)                                                      \
+  RS_EXPORT int name (const char *path, const char *first, ...)                                              \
+  {                                                                                                          \
+    va_list rest;                                                                                            \
+    int result;                                                                                              \
+                                                                                                             \
+    va_start (rest, first);                                                                                  \
+    result = exec_list (path, search, has_environment, first, rest);                                         \
+    va_end (rest);                                                                                           \
+    return result;                                                                                           \
+  }
+
+DEFINE_EXEC_LIST (execl, false, false)
+DEFINE_EXEC_LIST (execle, false, true)
+DEFINE_EXEC_LIST (execlp, true, false)
+
+RS_EXPORT int
+execveat (int directory_fd, const char *path, char *const arguments[], char *const environment[], int flags)
+{
+  return replace_process ((Launch){ run_execveat, .directory_fd = directory_fd, .flags = flags, .path = path,
+                                    .arguments = arguments },
+                          environment);
+}
+
+RS_EXPORT int
+fexecve (int fd, char *const arguments[], char *const environment[])
+{
+  return replace_process ((Launch){ run_fexecve, .directory_fd = fd, .path = "", .arguments = arguments },
+                          environment);
+}
+
+/* ---- posix_spawn ---- */
+
+static int
+run_spawn (const Launch *self, char *const *environment)
+{
+  return (self->searches_path ? RS_REAL (posix_spawnp) : RS_REAL (posix_spawn)) (
+      self->out_pid, self->path, self->file_actions, self->attributes, self->arguments, environment);
+}
+
+#define DEFINE_SPAWN(name, search)                                                                           \
+  RS_EXPORT int name (pid_t *out_pid, const char *path, const posix_spawn_file_actions_t *file_actions,      \
+                      const posix_spawnattr_t *attributes, char *const arguments[],                          \
+                      char *const environment[])                                                             \
+  {                                                                                                          \
+    Launch launch = { run_spawn, search, AT_FDCWD, 0, path, arguments, out_pid, file_actions, attributes };  \
+                                                                                                             \
+    return can_follow (&launch, environment) ? run_injected (&launch, environment)                           \
+                                             : run_spawn (&launch, environment);                             \
+  }
+
+DEFINE_SPAWN (posix_spawn, false)
+DEFINE_SPAWN (posix_spawnp, true)

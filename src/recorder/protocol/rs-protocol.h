@@ -1,0 +1,270 @@
+/* What libringside and the collector share: one System V segment, the session.
+ *
+ * The collector makes the segment and marks it for removal at once, so nothing is ever left behind, and a
+ * program attaches by number, without a descriptor or a file. rs-injection.h carries the number across exec.
+ *
+ * The session holds slots for processes and threads, and a pool of blocks. A ring has one writer and is a
+ * chain of blocks: the writer fills one and links the next, and the collector returns what it has read to
+ * the pool. So an idle thread costs one small block, and a record of 8 MB is still contiguous.
+ *
+ * Programs claim slots and blocks; only the collector frees them. Programs can write to all of it, so the
+ * collector copies a value before it checks it. Times are CLOCK_MONOTONIC unless they are called ticks. */
+#pragma once
+
+#include "recorder/protocol/rs-request.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define RS_SESSION_MAGIC UINT64_C (0x0131454449534752)
+
+/* The C library keeps this signal for itself (SIGSETXID): no program can catch, block or await it through
+ * libc. The library's handler passes libc's own uses on. It also takes a sample when a descriptor raises the
+ * signal (F_SETSIG on a perf event); the collector must then make sure that none arrives after an exec. */
+#define RS_SAMPLE_SIGNAL 33
+
+enum
+{
+  RS_MAX_PROCESSES = 2048,
+  RS_MAX_THREADS = 8192,
+  RS_MAX_STACK_BYTES = 8 << 20,
+  RS_MAX_STACK_AREAS = 3,
+  RS_DEFAULT_FOREIGN_STACK_BYTES = 32 << 10,
+  RS_MAX_BUILD_ID = 32,
+  RS_MAX_PATH = 4096,
+  RS_MAX_LIBRARY_PATH = 512,
+};
+
+/* ---- Rings ---- */
+
+/* Blocks are numbered from 1, smallest class first; 0 is none. */
+typedef struct
+{
+  uint32_t size, count;
+} RsBlockClass;
+
+#define RS_N_BLOCK_CLASSES 4
+/* A ring that has filled a block is busy, and takes one of this class next. */
+#define RS_BUSY_BLOCK_CLASS 1
+#define RS_N_BLOCKS (16384 + 1024 + 64 + 16)
+static const RsBlockClass rs_block_classes[RS_N_BLOCK_CLASSES] = {
+  { 8 << 10, 16384 },
+  { 256 << 10, 1024 },
+  { 2 << 20, 64 },
+  { RS_MAX_STACK_BYTES + (64 << 10), 16 },
+};
+
+typedef struct
+{
+  _Atomic uint32_t used; /* Bytes of whole records in data. Storing it commits them. */
+  _Atomic uint32_t next; /* Stored after the last store to used. */
+  uint8_t padding[56];
+  uint8_t data[];
+} RsBlock;
+
+typedef struct
+{
+  _Atomic uint32_t first_block;
+  _Atomic uint32_t lost;                            /* Records dropped, as when the pool was empty. */
+  _Atomic uint16_t n_claimed_blocks, n_read_blocks; /* They wrap. */
+} RsRing;
+
+/* ---- Slots ---- */
+
+typedef enum
+{
+  RS_SLOT_FREE,
+  RS_SLOT_CLAIMED, /* Being filled in. */
+  RS_SLOT_LIVE,
+  RS_SLOT_ENDED, /* Threads only: nothing more will be written. A killed thread stays LIVE. */
+} RsSlotState;
+
+/* One program image. After exec the same pid claims another slot, with a higher serial; the old image and
+ * its threads are then gone. A forked child claims its own and lists its modules again. */
+typedef struct
+{
+  _Atomic uint32_t state;
+  int32_t pid, parent_pid;
+  /* Rises whenever a module is unloaded, after the ring has said so. A module that the ring has not listed
+   * yet (it came by dlopen) is in /proc/PID/maps, which holds for a sample if this still equals the
+   * sample's generation after the file was read. If it does not, the ring now has the module. */
+  _Atomic uint32_t generation;
+  uint64_t serial;
+  int64_t start_ns;
+  _Atomic int32_t plan_request;        /* The id of an RsCallPlan, plus 1. The collector clears it. */
+  uint32_t forked;                     /* Made by fork, not by exec. */
+  uint64_t return_hook, shadow_chunks; /* 0 unless calls are traced. See RsShadow. */
+  RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
+  RsRing names; /* See rs-events.h. */
+} __attribute__ ((aligned (64))) RsProcessSlot;
+
+typedef struct
+{
+  _Atomic uint32_t state;
+  int32_t pid, tid;
+  uint32_t process; /* Index into processes. That slot went LIVE first. */
+  uint32_t has_timer;
+  uint64_t serial;
+  int64_t start_ns;
+  int64_t start_cpu_ns;   /* The thread's clock runs on across exec. */
+  char name[16];          /* At the start; not always terminated. */
+  uint64_t start_routine; /* 0 for a first thread. */
+
+  /* The collector writes these two. */
+  _Atomic uint32_t left_out; /* Its markers are not wanted. */
+  /* How much to copy of a stack whose end is unknown (a coroutine's). Raise it when a walk runs out. */
+  _Atomic uint32_t foreign_stack_bytes;
+
+  RsRing samples; /* SAMPLE, CRASH, EXEC, EXEC_FAILED, THREAD_END and PROCESS_END */
+  RsRing events;  /* See rs-events.h. */
+  RsRing values;  /* Arguments of traced calls. */
+} __attribute__ ((aligned (64))) RsThreadSlot;
+
+typedef enum
+{
+  RS_SESSION_SAMPLING = 1 << 0, /* Clear it to pause: timers keep firing but record nothing. */
+  RS_SESSION_EVENTS = 1 << 1,
+  RS_SESSION_SCOPES = 1 << 2, /* Stays set through a pause, so that the collector knows which are open. */
+  RS_SESSION_MARKER_STACKS = 1 << 3,
+  RS_SESSION_AUTOMATIC = 1 << 4, /* Markers that the program did not ask for. */
+  RS_SESSION_ALL = (1 << 5) - 1,
+} RsSessionFlags;
+
+typedef struct
+{
+  /* Set before any program starts. */
+  uint64_t magic;
+  int32_t id, collector_pid;
+  uint32_t owner_uid;
+  uint32_t traces_calls;
+  uint32_t uses_tsc;   /* For the ticks of events. */
+  int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
+  char library_path[RS_MAX_LIBRARY_PATH];
+  /* The companion libraries, or "" for none. */
+  char allocations_path[RS_MAX_LIBRARY_PATH], glib_path[RS_MAX_LIBRARY_PATH];
+  /* Robust, and held by the collector's thread for as long as it serves. */
+  pthread_mutex_t collector_lock;
+
+  _Alignas(64) _Atomic uint32_t flags;
+
+  /* A futex. Programs raise it when a process starts, crashes or ends, and when blocks or slots run low.
+   * Nobody rings for an ordinary record, so the collector also drains on a timer. */
+  _Alignas(64) _Atomic uint32_t doorbell;
+  _Atomic uint32_t collector_waiting;
+  _Atomic uint64_t last_serial;
+  _Atomic uint32_t last_id_range;          /* The upper half of the ids of tasks and stacks. */
+  _Atomic uint32_t n_processes, n_threads; /* No slot from these on has ever been claimed. */
+  _Atomic uint32_t n_plan_requests;
+  _Atomic uint32_t patches_refused; /* Modules whose calls could not be traced. */
+  _Atomic uint32_t slots_refused;   /* Threads and processes that found no slot. */
+
+  RsMailbox mailbox;
+
+  _Atomic uint32_t block_owners[RS_N_BLOCKS]; /* The offset of the RsRing in the session, or 0. */
+  RsProcessSlot processes[RS_MAX_PROCESSES];
+  RsThreadSlot threads[RS_MAX_THREADS];
+  /* The blocks follow. */
+} __attribute__ ((aligned (4096))) RsSession;
+
+/* ---- Records of the process and sample rings ---- */
+
+typedef enum
+{
+  RS_RECORD_COMMAND = 1, /* RsCommandRecord */
+  RS_RECORD_MODULE,      /* RsModuleRecord */
+  RS_RECORD_UNLOAD,      /* RsUnloadRecord */
+  RS_RECORD_SAMPLE,      /* RsSampleRecord */
+  RS_RECORD_CRASH,       /* RsSampleRecord */
+  RS_RECORD_EXEC,        /* RsEndRecord: the thread is about to exec. */
+  RS_RECORD_EXEC_FAILED, /* RsEndRecord: it goes on after all. */
+  RS_RECORD_THREAD_END,  /* RsEndRecord */
+  RS_RECORD_PROCESS_END, /* RsEndRecord: the thread called exit or _exit. */
+  RS_RECORD_EXIT_STACK,  /* RsSampleRecord, just before PROCESS_END. Its pc is no return address. */
+} RsRecordType;
+
+typedef struct
+{
+  uint32_t size; /* With this header; a multiple of 8. */
+  uint32_t type;
+} RsRecordHeader;
+
+/* Followed by the arguments, each with its NUL. */
+typedef struct
+{
+  RsRecordHeader header;
+  uint32_t length, padding;
+} RsCommandRecord;
+
+typedef enum
+{
+  RS_MODULE_EXECUTABLE = 1 << 0, /* /proc/PID/exe opens it even after it was deleted. */
+  RS_MODULE_VDSO = 1 << 1,
+} RsModuleFlags;
+
+/* Holds for samples from this generation on, until an UNLOAD. Followed by the absolute path, with no NUL. */
+typedef struct
+{
+  RsRecordHeader header;
+  uint64_t start, end, bias;
+  uint64_t file_offset;   /* Of start. */
+  uint64_t device, inode; /* Of the path, when the module was listed. Only set if there is no build id. */
+  uint32_t generation, flags;
+  uint32_t path_length, build_id_length;
+  uint8_t build_id[RS_MAX_BUILD_ID];
+} RsModuleRecord;
+
+/* The module at start is gone from this generation on. */
+typedef struct
+{
+  RsRecordHeader header;
+  uint64_t start;
+  uint32_t generation, padding;
+  int64_t time_ns; /* After it was unmapped. */
+} RsUnloadRecord;
+
+/* By DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip. */
+enum
+{
+  RS_SAMPLE_FP = 6,
+  RS_SAMPLE_SP = 7,
+  RS_SAMPLE_PC = 16,
+  RS_SAMPLE_N_REGISTERS,
+};
+
+typedef enum
+{
+  RS_SAMPLE_FOREIGN = 1 << 0,    /* The last area ends at foreign_stack_bytes, not at a known end. */
+  RS_SAMPLE_DESCRIPTOR = 1 << 1, /* Raised by a perf event, not by the timer. */
+} RsSampleFlags;
+
+typedef struct
+{
+  uint64_t address;
+  uint64_t size; /* A multiple of 8. */
+} RsSampleArea;
+
+/* Followed by the bytes of each area in turn. */
+typedef struct
+{
+  RsRecordHeader header;
+  int64_t time_ns;
+  int64_t cpu_ns; /* The thread's CPU clock. */
+  uint64_t registers[RS_SAMPLE_N_REGISTERS];
+  uint32_t generation, flags;
+  int32_t signal, signal_code; /* CRASH only, like fault_address. */
+  uint64_t fault_address;
+  RsSampleArea areas[RS_MAX_STACK_AREAS]; /* Unused ones are empty. */
+} RsSampleRecord;
+
+typedef struct
+{
+  RsRecordHeader header;
+  int64_t time_ns;
+  int64_t cpu_ns; /* The thread's CPU clock. */
+  char name[16];
+} RsEndRecord;
+
+_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 232,
+               "the layout is shared between builds");

@@ -1,0 +1,25 @@
+/* Replaces frames that only stood in for others. Whoever holds a stack with such a frame may go on using it:
+ * the events that get it are put right before they leave the builder. */
+#pragma once
+
+#include "model/profile/rs-copier.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsExpansions RsExpansions;
+
+RsExpansions *rs_expansions_new (void);
+void rs_expansions_free (RsExpansions *self);
+
+/* @frames are outermost first, and none of them is a stand-in. */
+void rs_expansions_add (RsExpansions *self, RsFrameIndex stand_in, const RsFrameIndex *frames,
+                        guint n_frames);
+/* For the stand-ins that @copier has copied. */
+RsExpansions *rs_expansions_copy (const RsExpansions *self, RsCopier *copier);
+/* Gives the events in @builder stacks without stand-ins. All that it has must have been added. */
+void rs_expansions_apply (RsExpansions *self, RsBuilder *builder);
+
+/* Replaces each stack of a builder's events by its entry in @new_index. */
+void rs_renumber_event_stacks (RsProfile *profile, const RsStackIndex *new_index);
+
+G_END_DECLS
