@@ -1,19 +1,65 @@
 #!/usr/bin/env python3
-"""Fails if a folder of src/ includes a header from one that comes after it."""
+"""Checks the shape of src/: which folder may include from which, their sizes, and that names are unique."""
 import re
 import sys
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-LAYERS = ["recorder", "model", "symbols", "formats", "collector", "cli", "app"]
+# A folder may include only from itself and from those before it. A layer's own files come after its folders.
+FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
+    "recorder": "include protocol core calls api interpose companions python old-libc",
+    "model": "base profile stacks markers timeline analysis",
+    "symbols": "",
+    "formats": "io capture gecko chrome perf pprof text",
+    "collector": "arch host unwind output account calls sampling follow events",
+    "cli": "",
+    "app": "widgets document chart stacks markers timeline workspace recording",
+}.items() for room in [*rooms.split(), ""]]
+# All that the other layers may see of the library that goes into programs.
+RECORDER_INTERFACE = ("recorder/include", "recorder/protocol")
+MAX_C_FILES = 30
+
+SOURCE = Path(__file__).resolve().parents[1] / "src"
+
+
+def folder_of(path: Path) -> str:
+    return path.parent.relative_to(SOURCE).as_posix()
+
+
+def check_includes(path: Path) -> Iterator[str]:
+    own = folder_of(path)
+    if own not in FOLDERS:
+        yield f"{own}/ has no place in the order of {Path(__file__).name}"
+        return
+    for folder, name in re.findall(r'^#include "([\w/-]+)/([^/"]+)"', path.read_text(), re.MULTILINE):
+        if folder in FOLDERS[FOLDERS.index(own) + 1:]:
+            yield f"{own}/{path.name} includes {folder}/{name}, which comes after it"
+        elif folder.startswith("recorder") and not own.startswith("recorder") and folder not in RECORDER_INTERFACE:
+            yield f"{own}/{path.name} includes {folder}/{name}, which is private to the library"
+
+
+def check_sizes(paths: list[Path]) -> Iterator[str]:
+    for folder in FOLDERS:
+        count = sum(path.suffix == ".c" and folder_of(path) == folder for path in paths)
+        if count > MAX_C_FILES:
+            yield f"{folder}/ has {count} C files, more than {MAX_C_FILES}"
+
+
+def check_names(paths: list[Path]) -> Iterator[str]:
+    places: dict[str, list[str]] = defaultdict(list)
+    for path in paths:
+        for name in {path.name, *re.findall(r"^(?:\} |struct _?)(Rs\w+);?$", path.read_text(), re.MULTILINE)}:
+            places[name].append(f"{folder_of(path)}/{path.name}")
+    for name, found in places.items():
+        if len(found) > 1 and name != "main.c":
+            yield f"{name} has two meanings: {', '.join(found)}"
 
 
 def main() -> int:
-    source = Path(__file__).resolve().parents[1] / "src"
-    faults = [f"{path}: includes from {folder}/"
-              for place, layer in enumerate(LAYERS)
-              for path in sorted((source / layer).rglob("*.[ch]"))
-              for folder in re.findall(r'^#include "(?:\.\./)?(\w+)/', path.read_text(), re.MULTILINE)
-              if folder in LAYERS[place + 1:]]
+    paths = sorted(SOURCE.rglob("*.[ch]"))
+    faults = [fault for path in paths for fault in check_includes(path)]
+    faults += [*check_sizes(paths), *check_names(paths)]
     print("\n".join(faults) or "The includes follow the layers.")
     return 1 if faults else 0
 

@@ -167,7 +167,7 @@ start_up (GApplication *application, GError **error)
 static gboolean
 run_program (GApplication *application, char **words, GError **error)
 {
-  g_autoptr (RsPlan) plan = rs_plan_new ((const char *const *) words, TRUE, error);
+  g_autoptr (RsRunConfig) plan = rs_run_config_new ((const char *const *) words, TRUE, error);
   RsWindow *window;
 
   if (plan == NULL || !start_up (application, error))

@@ -58,7 +58,7 @@ split_words (GtkEditable *field, GError **error)
 }
 
 static gboolean
-add_surroundings (RsStartPage *self, RsPlan *plan, GError **error)
+add_surroundings (RsStartPage *self, RsRunConfig *plan, GError **error)
 {
   const char *folder = gtk_editable_get_text (self->folder);
   g_autoptr (GFile) file = g_file_parse_name (folder);
@@ -84,12 +84,12 @@ add_surroundings (RsStartPage *self, RsPlan *plan, GError **error)
 }
 
 /* @target is "--" and a command, or an option that names a process. */
-static RsPlan *
+static RsRunConfig *
 make_plan (RsStartPage *self, const char *const *target, GError **error)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) options = split_words (self->options, error), words = NULL;
-  g_autoptr (RsPlan) plan = NULL;
+  g_autoptr (RsRunConfig) plan = NULL;
 
   if (options == NULL)
     return NULL;
@@ -104,7 +104,7 @@ make_plan (RsStartPage *self, const char *const *target, GError **error)
   g_strv_builder_addv (builder, (const char **) target);
   words = g_strv_builder_end (builder);
 
-  plan = rs_plan_new ((const char *const *) words, FALSE, error);
+  plan = rs_run_config_new ((const char *const *) words, FALSE, error);
   return plan != NULL && add_surroundings (self, plan, error) ? g_steal_pointer (&plan) : NULL;
 }
 
@@ -119,7 +119,7 @@ static void
 record (RsStartPage *self, const char *const *target, const char *title)
 {
   g_autoptr (GError) error = NULL;
-  RsPlan *plan = make_plan (self, target, &error);
+  RsRunConfig *plan = make_plan (self, target, &error);
 
   show_problem (self, plan == NULL ? error->message : NULL);
   if (plan == NULL)
@@ -289,7 +289,7 @@ fill_list (GtkListBox *list, GtkWidget *group, GStrv paths, gboolean are_drafts)
 static void
 list_files (RsStartPage *self)
 {
-  g_auto (GStrv) drafts = rs_list_drafts ();
+  g_auto (GStrv) drafts = rs_list_unsaved_recordings ();
   g_auto (GStrv) recent = g_settings_get_strv (rs_settings_get (), "recent-files");
 
   fill_list (self->drafts, self->draft_group, drafts, TRUE);
@@ -300,9 +300,10 @@ static void
 on_remove_file (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   const char *path = g_variant_get_bytestring (parameter);
-  RsDraft *draft = g_str_equal (action, "start.discard") ? rs_draft_claim (path) : NULL;
+  RsUnsavedRecording *draft =
+      g_str_equal (action, "start.discard") ? rs_unsaved_recording_claim (path) : NULL;
 
-  g_clear_pointer (&draft, rs_draft_discard);
+  g_clear_pointer (&draft, rs_unsaved_recording_discard);
   rs_settings_forget ("recent-files", path);
   list_files (RS_START_PAGE (widget));
 }

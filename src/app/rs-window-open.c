@@ -187,7 +187,7 @@ rs_window_follow (RsWindow *self, const char *path, RsLoader *loader)
   self->loading = rs_loader_follow (loader, &funcs, self);
   self->path = g_steal_pointer (&full_path);
   if (!is_input)
-    self->draft = rs_draft_claim (self->path);
+    self->draft = rs_unsaved_recording_claim (self->path);
 
   adw_status_page_set_description (self->loading_page, markup);
   gtk_progress_bar_set_fraction (self->progress, 0);

@@ -33,7 +33,7 @@ struct _RsWindow
   char *title;
   char *path; /* Of the file that holds what is shown, if there is one. */
   gboolean is_unsaved;
-  RsDraft *draft;
+  RsUnsavedRecording *draft;
 
   /* Each is there while that work goes on. */
   GCancellable *loading;
@@ -43,7 +43,7 @@ struct _RsWindow
   GtkNativeDialog *chooser;
   RsChosenFunc chosen;
 
-  RsPlan *plan;
+  RsRunConfig *plan;
   RsRecording *recording;
   RsProfile *previous_run;
   gint64 started_us;

@@ -45,7 +45,7 @@ get_elapsed_us (RsWindow *self)
 static char *
 dup_amount (RsWindow *self)
 {
-  const RsPlan *plan = self->plan;
+  const RsRunConfig *plan = self->plan;
   GStatBuf file;
 
   if (plan->keeps_last)
@@ -112,7 +112,7 @@ on_finished (gpointer data, RsProfile *profile, const GError *error)
   g_clear_handle_id (&self->clock_source, g_source_remove);
   if (profile == NULL && rs_document_get_profile (rs_window_get_document (self))->n_threads == 0)
     {
-      g_clear_pointer (&self->draft, rs_draft_discard);
+      g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
       rs_window_show_error (self, _ ("Cannot Record"), error->message);
       return;
     }
@@ -138,15 +138,15 @@ start (RsWindow *self, GError **error)
 {
   static const RsLoaderFuncs funcs = { NULL, on_grown, on_finished };
 
-  if (self->plan->output == NULL && (self->draft = rs_draft_new (self->title, error)) == NULL)
+  if (self->plan->output == NULL && (self->draft = rs_unsaved_recording_new (self->title, error)) == NULL)
     return FALSE;
-  self->path = g_strdup (self->plan->output ?: rs_draft_get_path (self->draft));
+  self->path = g_strdup (self->plan->output ?: rs_unsaved_recording_get_path (self->draft));
   self->recording = rs_recording_new (self->plan, self->path, &funcs, self, error);
   return self->recording != NULL;
 }
 
 void
-rs_window_record (RsWindow *self, RsPlan *plan)
+rs_window_record (RsWindow *self, RsRunConfig *plan)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsProfile) nothing_yet = NULL;
@@ -184,7 +184,7 @@ rs_window_record (RsWindow *self, RsPlan *plan)
 static void
 run_again (RsWindow *self, const char *const *more_options)
 {
-  RsPlan *plan = rs_plan_copy (self->plan);
+  RsRunConfig *plan = rs_run_config_copy (self->plan);
   g_autoptr (RsProfile) previous = rs_profile_ref (rs_document_get_profile (rs_window_get_document (self)));
   g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
 

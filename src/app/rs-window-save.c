@@ -63,8 +63,8 @@ save_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
 static void
 adopt_file (RsWindow *self, const char *path)
 {
-  if (self->draft != NULL && !g_str_equal (path, rs_draft_get_path (self->draft)))
-    g_clear_pointer (&self->draft, rs_draft_discard);
+  if (self->draft != NULL && !g_str_equal (path, rs_unsaved_recording_get_path (self->draft)))
+    g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
   self->is_unsaved = FALSE;
   g_free (self->path);
   self->path = g_strdup (path);
@@ -223,7 +223,7 @@ on_close_response (RsWindow *self, const char *response, GtkWindow *dialog)
   else if (!g_str_equal (response, "cancel"))
     {
       if (g_str_equal (response, "discard"))
-        g_clear_pointer (&self->draft, rs_draft_discard);
+        g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
       g_clear_pointer (&self->recording, rs_recording_free);
       rs_cancel_and_clear (&self->loading);
       self->is_unsaved = FALSE;

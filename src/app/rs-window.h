@@ -26,7 +26,7 @@ void rs_window_follow (RsWindow *self, const char *path, RsLoader *loader);
 /* For one that rs_workspace_prepare_profile () has seen. */
 void rs_window_show_profile (RsWindow *self, RsProfile *profile, const char *title);
 /* Takes @plan. */
-void rs_window_record (RsWindow *self, RsPlan *plan);
+void rs_window_record (RsWindow *self, RsRunConfig *plan);
 gboolean rs_window_is_recording (RsWindow *self);
 /* What was shown before Run Again, or NULL. */
 RsProfile *rs_window_get_previous_run (RsWindow *self);

@@ -37,7 +37,7 @@ poll_thread (RsCollector *self, RsLiveThread *thread, gint64 now_ns)
 
   if (!rs_live_thread_poll (thread))
     {
-      if (!rs_pool_has_news (self->pool, thread->process->pid))
+      if (!rs_session_reader_has_news (self->pool, thread->process->pid))
         rs_live_thread_end (thread, TRUE);
     }
   else if (thread->reading.wait.state == RS_STATE_RUNNING)
@@ -105,7 +105,7 @@ survey (RsCollector *self, gint64 now_ns)
 void
 rs_collector_catch_up (RsCollector *self)
 {
-  rs_pool_drain (self->pool);
+  rs_session_reader_drain (self->pool);
   for (GList *link = self->thread_list.head, *next; link != NULL; link = next)
     {
       next = link->next;
@@ -124,7 +124,7 @@ close_off_all (RsCollector *self)
 void
 rs_collector_flush (RsCollector *self)
 {
-  rs_namer_settle (self->namer);
+  rs_symbolizer_settle (self->symbolizer);
   rs_output_flush (self->output, rs_collector_to_profile_time (self, rs_now_ns ()));
 }
 
@@ -132,13 +132,13 @@ rs_collector_flush (RsCollector *self)
 static void
 forget_the_past (RsCollector *self)
 {
-  RsHistory *history = rs_output_get_flight_history (self->output);
-  gint64 horizon_ns = history != NULL ? rs_history_get_horizon (history) : RS_NO_TIME;
+  RsFlightBuffer *history = rs_output_get_flight_history (self->output);
+  gint64 horizon_ns = history != NULL ? rs_flight_buffer_get_horizon (history) : RS_NO_TIME;
 
   if (horizon_ns != RS_NO_TIME)
     {
       rs_events_forget_started (self->events, horizon_ns - RECYCLING_MARGIN_NS);
-      rs_recycler_collect (self->recycler, horizon_ns - RECYCLING_MARGIN_NS);
+      rs_row_reuse_collect (self->recycler, horizon_ns - RECYCLING_MARGIN_NS);
     }
   rs_collector_renew_if_due (self);
 }
@@ -172,7 +172,7 @@ rs_collector_reset_sources (RsCollector *self, gint64 now_ns)
       RsLiveThread *thread = link->data;
       gboolean has_timer = thread->source.has_timer;
 
-      rs_sources_reset (self->sources, thread);
+      rs_samplers_reset (self->sources, thread);
       thread->source.has_timer = has_timer;
       if (thread->reader != NULL)
         rs_event_reader_review (thread->reader->events, now_ns);
@@ -184,7 +184,7 @@ rs_collector_flush_all (RsCollector *self)
 {
   close_off_all (self);
   rs_events_describe_recording (self->events);
-  rs_output_resend_frames (self->output, rs_namer_apply_late_names (self->namer));
+  rs_output_resend_frames (self->output, rs_symbolizer_apply_late_names (self->symbolizer));
   rs_collector_flush (self);
 }
 
@@ -201,13 +201,13 @@ rs_collector_reap (RsCollector *self)
         {
           RsLiveThread *thread;
 
-          rs_pool_drain (self->pool);
+          rs_session_reader_drain (self->pool);
           if ((thread = rs_collector_find_thread (self, child.si_pid)) != NULL)
             rs_live_thread_poll (thread);
         }
       if (waitpid (child.si_pid, &status, WNOHANG | __WALL) <= 0)
         break;
-      rs_sources_handle_status (self->sources, child.si_pid, status);
+      rs_samplers_handle_status (self->sources, child.si_pid, status);
       if (child.si_pid == self->root_pid && !WIFSTOPPED (status) && !self->root_ended)
         {
           self->root_ended = TRUE;
@@ -263,9 +263,10 @@ static gint64
 do_round (RsCollector *self, Chores *chores, gint64 now_ns)
 {
   gint64 interval_ns, wanted_ns, flush_interval_ns = rs_output_get_interval (self->output);
-  gboolean flushes = rs_namer_catch_up (self->namer) && is_due (&chores->flush_ns, flush_interval_ns, now_ns);
+  gboolean flushes =
+      rs_symbolizer_catch_up (self->symbolizer) && is_due (&chores->flush_ns, flush_interval_ns, now_ns);
 
-  rs_pool_drain_active (self->pool);
+  rs_session_reader_drain_active (self->pool);
   now_ns = rs_now_ns ();
   visit_processes (self, rs_live_process_glance, now_ns);
   poll_active_threads (self, now_ns);
@@ -276,7 +277,7 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
 
   if (is_due (&chores->survey_ns, SURVEY_INTERVAL_NS, now_ns))
     {
-      rs_pool_drain (self->pool);
+      rs_session_reader_drain (self->pool);
       survey (self, now_ns);
       rs_control_obey_commands (self->control);
       self->stop_requested |= rs_output_has_failed (self->output);
@@ -286,7 +287,7 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
       if (flushes || ((RsLiveThread *) link->data)->last_run_ns > now_ns - SETTLE_INTERVAL_NS)
         rs_live_thread_settle (link->data);
   /* This round may have met a large file's code for the first time. */
-  if (flushes && rs_namer_catch_up (self->namer))
+  if (flushes && rs_symbolizer_catch_up (self->symbolizer))
     {
       rs_collector_flush (self);
       forget_the_past (self);
@@ -295,7 +296,7 @@ do_round (RsCollector *self, Chores *chores, gint64 now_ns)
   interval_ns = now_ns - self->last_new_wait_ns < CALM_AFTER_NS ? FAST_ROUND_NS : SLOW_ROUND_NS;
   interval_ns = CLAMP (chores->round_cost_ns * COST_RATIO, interval_ns, MAX_SPACING_NS);
   /* Last, so that no stopped thread waits for our other work. */
-  wanted_ns = rs_sources_finish_round (self->sources, now_ns - chores->round_ns);
+  wanted_ns = rs_samplers_finish_round (self->sources, now_ns - chores->round_ns);
   interval_ns = MIN (interval_ns, wanted_ns);
   chores->round_ns = now_ns;
   if (rs_requests_have_stopped (self->requests))
@@ -316,7 +317,7 @@ rs_collector_run_loop (RsCollector *self)
   gint64 next_round_ns = self->attached ? 0 : self->origin_ns + FAST_ROUND_NS / 2;
 
   ask_to_wake_on_time ();
-  rs_slow_work_set_meanwhile (glimpse_active_threads, self);
+  rs_background_load_set_meanwhile (glimpse_active_threads, self);
   self->last_new_wait_ns = self->origin_ns;
   while (!self->root_ended && !self->stop_requested && rs_now_ns () < end_ns)
     {
@@ -324,7 +325,7 @@ rs_collector_run_loop (RsCollector *self)
 
       rs_control_obey_signals (self->control);
       if (rung)
-        rs_pool_drain (self->pool);
+        rs_session_reader_drain (self->pool);
       rs_requests_serve (self->requests);
       if (!rs_collector_is_paused (self))
         next_round_ns = MIN (next_round_ns, chores.round_ns + 2 * SLOW_ROUND_NS);
@@ -336,5 +337,5 @@ rs_collector_run_loop (RsCollector *self)
       if (rs_now_ns () >= next_round_ns && !self->root_ended)
         next_round_ns = do_round (self, &chores, rs_now_ns ());
     }
-  rs_slow_work_set_meanwhile (NULL, NULL);
+  rs_background_load_set_meanwhile (NULL, NULL);
 }

@@ -20,17 +20,17 @@ struct RsCollector
   RsSayFunc say;
   RsOutput *output;
   RsBuilder *builder;
-  RsRecycler *recycler;
+  RsRowReuse *recycler;
   RsModuleCache *modules;
   RsUnwinder *unwinder;
-  RsNamer *namer;
+  RsSymbolizer *symbolizer;
   RsCallTracer *calls; /* NULL unless calls are traced. */
   RsSession *session;  /* NULL after attaching, and where shared memory is refused. */
-  RsPool *pool;
+  RsSessionReader *pool;
   RsEvents *events;
   RsRequests *requests;
   guint8 process_slot_taken[RS_MAX_PROCESSES]; /* By an RsImage. */
-  RsSources *sources;
+  RsSamplers *sources;
   struct RsControl *control;
   RsInheritance inheritance;
 

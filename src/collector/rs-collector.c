@@ -29,12 +29,12 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->options = options;
   self->say = say;
   self->builder = rs_builder_new ();
-  self->recycler = rs_recycler_new (self->builder);
+  self->recycler = rs_row_reuse_new (self->builder);
   self->modules = rs_module_cache_new ();
   self->unwinder = rs_unwinder_new ();
-  self->namer = rs_namer_new (self->builder);
-  rs_namer_limit_waiting (self->namer, RS_NAMER_QUICK_DWARF_SIZE);
-  self->sources = rs_sources_new (self);
+  self->symbolizer = rs_symbolizer_new (self->builder);
+  rs_symbolizer_limit_waiting (self->symbolizer, RS_SYMBOLIZER_QUICK_DWARF_SIZE);
+  self->sources = rs_samplers_new (self);
   self->events = rs_events_new (self);
   self->requests = rs_requests_new (self);
   self->processes = g_hash_table_new (NULL, NULL);
@@ -66,7 +66,7 @@ end_session (RsCollector *self)
   if (self->session == NULL)
     return;
   rs_control_forget_session (self->control);
-  g_clear_pointer (&self->pool, rs_pool_free);
+  g_clear_pointer (&self->pool, rs_session_reader_free);
   g_clear_pointer (&self->session, rs_session_destroy);
 }
 
@@ -83,12 +83,12 @@ rs_collector_free (RsCollector *self)
   g_hash_table_unref (self->processes);
   rs_requests_free (self->requests);
   rs_events_free (self->events);
-  rs_sources_free (self->sources);
+  rs_samplers_free (self->sources);
   g_clear_pointer (&self->calls, rs_call_tracer_free);
-  rs_namer_free (self->namer);
+  rs_symbolizer_free (self->symbolizer);
   rs_unwinder_free (self->unwinder);
   rs_module_cache_free (self->modules);
-  rs_recycler_free (self->recycler);
+  rs_row_reuse_free (self->recycler);
   rs_builder_free (self->builder);
   g_free (self);
 }
@@ -149,11 +149,11 @@ start_clock (RsCollector *self)
 static gboolean
 start_session (RsCollector *self, GError **error)
 {
-  if (!rs_preload_create_session (self->options, rs_sources_get_timer_interval (self->sources),
+  if (!rs_preload_create_session (self->options, rs_samplers_get_timer_interval (self->sources),
                                   &self->session, error))
     return FALSE;
   if (self->session != NULL)
-    self->pool = rs_pool_new (self);
+    self->pool = rs_session_reader_new (self);
   else
     rs_builder_add_warning (
         self->builder,
@@ -172,7 +172,7 @@ prepare_environment (RsCollector *self, const char *program, gpointer *out_buffe
 
   if (self->session != NULL && self->options->trace.enabled)
     {
-      self->calls = rs_call_tracer_new (&self->options->trace, self->modules, self->namer, path);
+      self->calls = rs_call_tracer_new (&self->options->trace, self->modules, self->symbolizer, path);
       self->session->traces_calls = TRUE;
     }
   if (self->session != NULL && path != NULL)
@@ -257,11 +257,11 @@ rs_collector_serve (RsCollector *self, pid_t pid, GError **error)
 static void
 release_tracees (RsCollector *self)
 {
-  RsTracer *tracer = rs_sources_get_tracer (self->sources);
+  RsPtraceSampler *tracer = rs_samplers_get_tracer (self->sources);
   gint64 deadline_ns = rs_now_ns () + RELEASE_PATIENCE_NS;
 
-  rs_tracer_hurry (tracer);
-  while (rs_tracer_count_held (tracer) > 0 && rs_now_ns () < deadline_ns)
+  rs_ptrace_sampler_hurry (tracer);
+  while (rs_ptrace_sampler_count_held (tracer) > 0 && rs_now_ns () < deadline_ns)
     {
       rs_control_sleep (self->control, deadline_ns);
       rs_control_obey_signals (self->control);
@@ -342,7 +342,7 @@ rs_collector_record (RsCollector *self, GError **error)
   rs_events_finish (self->events);
   rs_collector_set_paused (self, FALSE);
   note_outcome (self, rs_now_ns ());
-  rs_output_resend_frames (self->output, rs_namer_apply_late_names (self->namer));
+  rs_output_resend_frames (self->output, rs_symbolizer_apply_late_names (self->symbolizer));
   rs_collector_flush (self);
   end_session (self);
 

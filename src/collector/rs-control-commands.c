@@ -197,7 +197,7 @@ add_text_marker (RsCollector *collector, gboolean is_output, const char *text)
 
       if (thread->index != RS_NONE || link->next == NULL)
         {
-          rs_markers_add_text (thread, is_output, text);
+          rs_builtin_markers_add_text (thread, is_output, text);
           return;
         }
     }

@@ -119,7 +119,7 @@ close_unused_modules (RsCollector *self)
 }
 
 static void
-renew (RsCollector *self, RsHistory *history)
+renew (RsCollector *self, RsFlightBuffer *history)
 {
   g_autoptr (RsProfile) old = rs_builder_snapshot (self->builder);
   g_auto (RsCopier) copier = { 0 };
@@ -127,11 +127,12 @@ renew (RsCollector *self, RsHistory *history)
   rs_builder_drop_names (self->builder);
   rs_copier_init (&copier, old, self->builder, 0);
   renew_kinds (&copier);
-  renew_notes (&copier, rs_history_get_horizon (history));
+  renew_notes (&copier, rs_flight_buffer_get_horizon (history));
   renew_records (&copier);
   renew_threads (self, &copier);
   rs_events_renew (self->events, &copier);
-  rs_output_change_names (self->output, old, rs_namer_restart (self->namer, &copier), self->builder);
+  rs_output_change_names (self->output, old, rs_symbolizer_restart (self->symbolizer, &copier),
+                          self->builder);
 
   /* Traced functions keep their numbers, and so their modules, for the whole run. */
   if (self->calls != NULL)
@@ -143,10 +144,10 @@ renew (RsCollector *self, RsHistory *history)
 void
 rs_collector_renew_if_due (RsCollector *self)
 {
-  RsHistory *history = rs_output_get_flight_history (self->output);
+  RsFlightBuffer *history = rs_output_get_flight_history (self->output);
   gsize size = history != NULL ? measure_names (self) : 0;
 
-  if (size > 2 * self->renewed_bytes + LEAST_GAIN_BYTES && rs_history_wants_names (history, size))
+  if (size > 2 * self->renewed_bytes + LEAST_GAIN_BYTES && rs_flight_buffer_wants_names (history, size))
     {
       renew (self, history);
       self->renewed_bytes = measure_names (self);

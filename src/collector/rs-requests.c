@@ -126,8 +126,8 @@ configure (RsRequests *self, RingsideSettings *settings, GError **error)
     rs_output_restart (collector->output, &self->options, self->configured);
   self->configured = TRUE;
 
-  rs_sources_apply_rate (collector->sources);
-  session->interval_ns = rs_sources_get_timer_interval (collector->sources);
+  rs_samplers_apply_rate (collector->sources);
+  session->interval_ns = rs_samplers_get_timer_interval (collector->sources);
   set_flag (session, RS_SESSION_MARKER_STACKS, !(settings->features & RINGSIDE_NO_MARKER_STACKS));
   set_flag (session, RS_SESSION_AUTOMATIC, !(settings->features & RINGSIDE_NO_AUTOMATIC_MARKERS));
   for (GList *link = collector->thread_list.head; link != NULL; link = link->next)
@@ -222,7 +222,7 @@ answer (RsRequests *self, RsRequest *request, GError **error)
   RsCollector *collector = self->collector;
 
   release_profile (self);
-  rs_pool_drain (collector->pool);
+  rs_session_reader_drain (collector->pool);
   switch ((RsRequestKind) request->kind)
     {
     case RS_REQUEST_CONFIGURE:

@@ -8,7 +8,7 @@
 /* Less is not worth reading the symbols of a program that may have had no sample. */
 #define NOTABLE_EXIT_NS RS_NS_PER_MS
 
-struct RsPool
+struct RsSessionReader
 {
   RsCollector *collector;
   RsSession *session;
@@ -18,10 +18,10 @@ struct RsPool
   RsSlotReader *readers[RS_MAX_THREADS];
 };
 
-RsPool *
-rs_pool_new (RsCollector *collector)
+RsSessionReader *
+rs_session_reader_new (RsCollector *collector)
 {
-  RsPool *self = g_new0 (RsPool, 1);
+  RsSessionReader *self = g_new0 (RsSessionReader, 1);
 
   self->collector = collector;
   self->session = collector->session;
@@ -30,7 +30,7 @@ rs_pool_new (RsCollector *collector)
 }
 
 void
-rs_pool_free (RsPool *self)
+rs_session_reader_free (RsSessionReader *self)
 {
   g_free (self);
 }
@@ -38,7 +38,7 @@ rs_pool_free (RsPool *self)
 /* ---- Records ---- */
 
 static gint64
-check_time (const RsPool *self, gint64 time_ns)
+check_time (const RsSessionReader *self, gint64 time_ns)
 {
   gint64 now_ns = rs_now_ns ();
 
@@ -71,7 +71,7 @@ intern_stack (RsSlotReader *reader, const RsSampleRecord *sample, const guint8 *
 }
 
 static void
-take_sample (RsPool *self, RsSlotReader *reader, const void *record, RsRecordHeader header)
+take_sample (RsSessionReader *self, RsSlotReader *reader, const void *record, RsRecordHeader header)
 {
   RsLiveThread *thread = reader->thread;
   const guint8 *areas[RS_MAX_STACK_AREAS];
@@ -92,14 +92,14 @@ take_sample (RsPool *self, RsSlotReader *reader, const void *record, RsRecordHea
       rs_live_thread_close_off (thread, NULL);
       thread->exiting = TRUE;
       thread->exit_stack = intern_stack (reader, &sample, areas);
-      rs_markers_add_crash (thread, &sample, thread->exit_stack);
+      rs_builtin_markers_add_crash (thread, &sample, thread->exit_stack);
     }
-  else if (rs_sources_weigh_record (self->collector->sources, thread, &sample, &stack, &weighed)
+  else if (rs_samplers_weigh_record (self->collector->sources, thread, &sample, &stack, &weighed)
            && rs_live_thread_is_recorded (thread))
     {
       const RsWalk *walk = walk_sample (reader, &sample, areas);
 
-      rs_sources_note_walk (self->collector->sources, thread, walk, &stack);
+      rs_samplers_note_walk (self->collector->sources, thread, walk, &stack);
       /* In case it is killed before the next poll. */
       reader->last_sample_ns = sample.time_ns;
       reader->last_sample_cpu_ns = sample.cpu_ns;
@@ -109,7 +109,7 @@ take_sample (RsPool *self, RsSlotReader *reader, const void *record, RsRecordHea
 }
 
 static void
-take_end (RsPool *self, RsLiveThread *thread, const void *record, RsRecordHeader header)
+take_end (RsSessionReader *self, RsLiveThread *thread, const void *record, RsRecordHeader header)
 {
   RsEndRecord end;
 
@@ -127,7 +127,7 @@ take_end (RsPool *self, RsLiveThread *thread, const void *record, RsRecordHeader
 }
 
 static void
-count_losses (RsPool *self, RsSlotReader *reader, gint64 now_ns)
+count_losses (RsSessionReader *self, RsSlotReader *reader, gint64 now_ns)
 {
   RsCollector *collector = self->collector;
   RsLiveThread *thread = reader->thread;
@@ -146,7 +146,7 @@ count_losses (RsPool *self, RsSlotReader *reader, gint64 now_ns)
 }
 
 static void
-drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
+drain_thread (RsSessionReader *self, RsSlotReader *reader, gint64 now_ns)
 {
   RsRecordHeader header;
   const void *record;
@@ -169,7 +169,7 @@ drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
   if (rs_event_reader_has_news (reader->events))
     {
       /* Samples take their scopes from the events, so they must not fall behind them. */
-      rs_sources_drain (self->collector->sources, reader->thread);
+      rs_samplers_drain (self->collector->sources, reader->thread);
       rs_event_reader_advance (reader->events, now_ns);
     }
   count_losses (self, reader, now_ns);
@@ -177,7 +177,7 @@ drain_thread (RsPool *self, RsSlotReader *reader, gint64 now_ns)
 
 /* The kernel's work of taking a process down belongs to the call that asked for it. */
 static void
-take_exit_stack (RsPool *self, RsSlotReader *reader)
+take_exit_stack (RsSessionReader *self, RsSlotReader *reader)
 {
   g_autoptr (GBytes) record = g_steal_pointer (&reader->exit_record);
   const guint8 *areas[RS_MAX_STACK_AREAS];
@@ -192,7 +192,7 @@ take_exit_stack (RsPool *self, RsSlotReader *reader)
 }
 
 void
-rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
+rs_session_reader_close_thread (RsSessionReader *self, RsLiveThread *thread, gboolean exited)
 {
   RsSlotReader *reader = thread->reader;
   guint32 index;
@@ -219,17 +219,17 @@ rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited)
 }
 
 void
-rs_pool_close_process (RsPool *self, RsLiveProcess *process, gboolean exited)
+rs_session_reader_close_process (RsSessionReader *self, RsLiveProcess *process, gboolean exited)
 {
   for (guint32 i = 0; process->image->slot != NULL && i < self->n_readers; i++)
     if (self->readers[i] != NULL && self->readers[i]->thread->process == process)
-      rs_pool_close_thread (self, self->readers[i]->thread, exited);
+      rs_session_reader_close_thread (self, self->readers[i]->thread, exited);
 }
 
 /* ---- New slots ---- */
 
 static void
-adopt_process (RsPool *self, RsProcessSlot *slot)
+adopt_process (RsSessionReader *self, RsProcessSlot *slot)
 {
   RsCollector *collector = self->collector;
   pid_t pid = slot->pid;
@@ -247,7 +247,7 @@ adopt_process (RsPool *self, RsProcessSlot *slot)
 }
 
 static RsLiveThread *
-follow_thread (RsPool *self, RsLiveProcess *process, const RsThreadSlot *slot)
+follow_thread (RsSessionReader *self, RsLiveProcess *process, const RsThreadSlot *slot)
 {
   pid_t tid = slot->tid;
   gint64 start_ns = check_time (self, slot->start_ns), cpu_ns = check_cpu_time (slot->start_cpu_ns);
@@ -265,21 +265,21 @@ follow_thread (RsPool *self, RsLiveProcess *process, const RsThreadSlot *slot)
   thread->start_routine = slot->start_routine;
   thread->kin = NULL;
   thread->exiting = FALSE;
-  rs_sources_drain (self->collector->sources, thread);
+  rs_samplers_drain (self->collector->sources, thread);
   /* The kernel's clone or exec, and the dynamic loader, come before any timer. */
   if (thread->cpu_ns <= cpu_ns)
     {
       rs_live_thread_note_clock (thread, start_ns, cpu_ns);
       rs_live_thread_close_off (thread, "[start-up]");
     }
-  rs_sources_reset (self->collector->sources, thread);
+  rs_samplers_reset (self->collector->sources, thread);
   thread->source.has_timer = slot->has_timer != 0;
   return thread;
 }
 
 /* FALSE if its process has yet to be adopted. */
 static gboolean
-adopt_thread (RsPool *self, RsThreadSlot *slot)
+adopt_thread (RsSessionReader *self, RsThreadSlot *slot)
 {
   guint32 index = slot - self->session->threads, process_index = slot->process;
   RsLiveProcess *process = rs_collector_find_process (self->collector, slot->pid);
@@ -319,7 +319,7 @@ compare_arrivals (gconstpointer a, gconstpointer b)
 /* Processes come first: the threads of an image are then all seen before the exec that ends it. FALSE if
  * some slot is still being filled in. */
 static gboolean
-list_arrivals (RsPool *self, GArray *arrivals)
+list_arrivals (RsSessionReader *self, GArray *arrivals)
 {
   RsSession *session = self->session;
   gboolean complete = TRUE;
@@ -347,7 +347,7 @@ list_arrivals (RsPool *self, GArray *arrivals)
 }
 
 gboolean
-rs_pool_has_news (RsPool *self, pid_t pid)
+rs_session_reader_has_news (RsSessionReader *self, pid_t pid)
 {
   g_autoptr (GArray) arrivals = NULL;
 
@@ -366,7 +366,7 @@ rs_pool_has_news (RsPool *self, pid_t pid)
 }
 
 static void
-adopt_arrivals (RsPool *self)
+adopt_arrivals (RsSessionReader *self)
 {
   guint64 serial = self->session->last_serial;
   g_autoptr (GArray) arrivals = NULL;
@@ -391,7 +391,7 @@ adopt_arrivals (RsPool *self)
 
 /* A program that asks what to trace waits for the answer. */
 static void
-answer_plan_requests (RsPool *self)
+answer_plan_requests (RsSessionReader *self)
 {
   guint32 n_requests = self->session->n_plan_requests;
   GHashTableIter iter;
@@ -415,7 +415,7 @@ answer_plan_requests (RsPool *self)
 }
 
 void
-rs_pool_drain (RsPool *self)
+rs_session_reader_drain (RsSessionReader *self)
 {
   gint64 now_ns = rs_now_ns ();
 
@@ -431,7 +431,7 @@ rs_pool_drain (RsPool *self)
 }
 
 void
-rs_pool_drain_active (RsPool *self)
+rs_session_reader_drain_active (RsSessionReader *self)
 {
   gint64 now_ns = rs_now_ns ();
 

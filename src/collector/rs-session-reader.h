@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsPool RsPool;
+typedef struct RsSessionReader RsSessionReader;
 
 typedef struct RsSlotReader
 {
@@ -21,18 +21,18 @@ typedef struct RsSlotReader
   gint64 last_sample_cpu_ns;
 } RsSlotReader;
 
-RsPool *rs_pool_new (RsCollector *collector);
-void rs_pool_free (RsPool *self);
+RsSessionReader *rs_session_reader_new (RsCollector *collector);
+void rs_session_reader_free (RsSessionReader *self);
 
 /* Follows what is newly announced, and takes in every record. */
-void rs_pool_drain (RsPool *self);
+void rs_session_reader_drain (RsSessionReader *self);
 /* The same, but leaves out the rings of threads that have long been idle. */
-void rs_pool_drain_active (RsPool *self);
+void rs_session_reader_drain_active (RsSessionReader *self);
 /* Whether a slot of @pid has yet to be taken in. Until it is, the process must not be ended. */
-gboolean rs_pool_has_news (RsPool *self, pid_t pid);
+gboolean rs_session_reader_has_news (RsSessionReader *self, pid_t pid);
 
 /* These read the last records. Slots go back to the pool if their writers have @exited. */
-void rs_pool_close_thread (RsPool *self, RsLiveThread *thread, gboolean exited);
-void rs_pool_close_process (RsPool *self, RsLiveProcess *process, gboolean exited);
+void rs_session_reader_close_thread (RsSessionReader *self, RsLiveThread *thread, gboolean exited);
+void rs_session_reader_close_process (RsSessionReader *self, RsLiveProcess *process, gboolean exited);
 
 G_END_DECLS

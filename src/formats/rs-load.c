@@ -134,7 +134,7 @@ static RsReadFunc
 sniff_text (const char *data, gsize size)
 {
   for (guint i = 0; sniffers[i].sniff != NULL; i++)
-    if (sniffers[i].sniff (data, MIN (size, RS_SOURCE_HEAD_SIZE)))
+    if (sniffers[i].sniff (data, MIN (size, RS_FILE_BYTES_HEAD_SIZE)))
       return sniffers[i].read;
   return NULL;
 }
@@ -220,7 +220,7 @@ unwrap_gzip (Loader *loader, GError **error)
     packed.options.progress = packed.progress_from == 0 ? report_unpacking : NULL;
   packed.options.user_data = &loader->input.options;
   loader->input.progress_from = UNPACKING_SHARE;
-  return replace_bytes (loader, rs_source_gunzip (&packed, loader->max_unpacked, check_head, error));
+  return replace_bytes (loader, rs_file_bytes_gunzip (&packed, loader->max_unpacked, check_head, error));
 }
 
 static gboolean
@@ -287,7 +287,8 @@ choose_reader (Loader *loader, GError **error)
 static RsProfile *
 load (GBytes *bytes, RsInput input, GError **error)
 {
-  Loader loader = { input, bytes, MAX (RS_SOURCE_FREE_SIZE, g_bytes_get_size (bytes) * RS_SOURCE_MAX_RATIO) };
+  Loader loader = { input, bytes,
+                    MAX (RS_FILE_BYTES_FREE_SIZE, g_bytes_get_size (bytes) * RS_FILE_BYTES_MAX_RATIO) };
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   RsReadFunc read;
   gboolean done;
@@ -332,9 +333,9 @@ load_file (int fd, const struct stat *status, RsInput input, GError **error)
   GBytes *bytes;
 
   input.path = is_file ? input.path : NULL;
-  input.mapped = is_file && (gsize) status->st_size > RS_SOURCE_HEAD_SIZE;
-  bytes = input.mapped ? rs_source_map (fd, status->st_size, error)
-                       : rs_source_read (fd, check_head, input.options.cancellable, error);
+  input.mapped = is_file && (gsize) status->st_size > RS_FILE_BYTES_HEAD_SIZE;
+  bytes = input.mapped ? rs_file_bytes_map (fd, status->st_size, error)
+                       : rs_file_bytes_read (fd, check_head, input.options.cancellable, error);
   profile = bytes != NULL ? load (bytes, input, error) : NULL;
   if (!is_file || g_cancellable_is_cancelled (input.options.cancellable)
       || !was_rewritten (fd, status, profile != NULL))

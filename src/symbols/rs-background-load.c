@@ -2,7 +2,7 @@
 
 #define MEANWHILE_INTERVAL_US 3000
 
-struct RsSlowWork
+struct RsBackgroundLoad
 {
   GThreadFunc work;
   gpointer data;
@@ -15,7 +15,7 @@ static _Thread_local RsMeanwhileFunc meanwhile_func;
 static _Thread_local gpointer meanwhile_data;
 
 void
-rs_slow_work_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data)
+rs_background_load_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data)
 {
   meanwhile_func = meanwhile;
   meanwhile_data = user_data;
@@ -24,19 +24,19 @@ rs_slow_work_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data)
 static gpointer
 run (gpointer data)
 {
-  RsSlowWork *self = data;
+  RsBackgroundLoad *self = data;
 
   self->result = self->work (self->data);
   g_async_queue_push (self->done, self);
   return NULL;
 }
 
-RsSlowWork *
-rs_slow_work_start (GThreadFunc work, gpointer data)
+RsBackgroundLoad *
+rs_background_load_start (GThreadFunc work, gpointer data)
 {
-  RsSlowWork *self = g_new (RsSlowWork, 1);
+  RsBackgroundLoad *self = g_new (RsBackgroundLoad, 1);
 
-  *self = (RsSlowWork){ work, data, .done = g_async_queue_new () };
+  *self = (RsBackgroundLoad){ work, data, .done = g_async_queue_new () };
   self->thread = g_thread_try_new ("symbols", run, self, NULL);
   if (self->thread == NULL)
     run (self);
@@ -44,13 +44,13 @@ rs_slow_work_start (GThreadFunc work, gpointer data)
 }
 
 gboolean
-rs_slow_work_is_done (RsSlowWork *self)
+rs_background_load_is_done (RsBackgroundLoad *self)
 {
   return g_async_queue_length (self->done) > 0;
 }
 
 gpointer
-rs_slow_work_finish (RsSlowWork *self)
+rs_background_load_finish (RsBackgroundLoad *self)
 {
   gpointer result;
 

@@ -6,17 +6,17 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsSlowWork RsSlowWork;
+typedef struct RsBackgroundLoad RsBackgroundLoad;
 
 /* Runs in the middle of a look-up, so it must not use modules or namers. */
 typedef void (*RsMeanwhileFunc) (gpointer user_data);
 
 /* For the calling thread; NULL for none. */
-void rs_slow_work_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data);
+void rs_background_load_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data);
 
-RsSlowWork *rs_slow_work_start (GThreadFunc work, gpointer data);
-gboolean rs_slow_work_is_done (RsSlowWork *self);
+RsBackgroundLoad *rs_background_load_start (GThreadFunc work, gpointer data);
+gboolean rs_background_load_is_done (RsBackgroundLoad *self);
 /* Waits, frees @self, and returns what the work returned. */
-gpointer rs_slow_work_finish (RsSlowWork *self);
+gpointer rs_background_load_finish (RsBackgroundLoad *self);
 
 G_END_DECLS

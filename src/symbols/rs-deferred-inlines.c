@@ -1,15 +1,15 @@
 #include "symbols/rs-deferred-inlines.h"
 
-struct RsExpansions
+struct RsDeferredInlines
 {
   GHashTable *frames; /* A stand-in, to a GArray of RsFrameIndex. */
   GArray *stacks;     /* For each of the builder's that was seen, the one without stand-ins. */
 };
 
-RsExpansions *
-rs_expansions_new (void)
+RsDeferredInlines *
+rs_deferred_inlines_new (void)
 {
-  RsExpansions *self = g_new (RsExpansions, 1);
+  RsDeferredInlines *self = g_new (RsDeferredInlines, 1);
 
   self->frames = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_array_unref);
   self->stacks = g_array_new (FALSE, FALSE, sizeof (RsStackIndex));
@@ -17,7 +17,7 @@ rs_expansions_new (void)
 }
 
 void
-rs_expansions_free (RsExpansions *self)
+rs_deferred_inlines_free (RsDeferredInlines *self)
 {
   g_hash_table_unref (self->frames);
   g_array_unref (self->stacks);
@@ -25,16 +25,17 @@ rs_expansions_free (RsExpansions *self)
 }
 
 void
-rs_expansions_add (RsExpansions *self, RsFrameIndex stand_in, const RsFrameIndex *frames, guint n_frames)
+rs_deferred_inlines_add (RsDeferredInlines *self, RsFrameIndex stand_in, const RsFrameIndex *frames,
+                         guint n_frames)
 {
   g_hash_table_insert (self->frames, GUINT_TO_POINTER (stand_in),
                        g_array_append_vals (g_array_new (FALSE, FALSE, sizeof *frames), frames, n_frames));
 }
 
-RsExpansions *
-rs_expansions_copy (const RsExpansions *self, RsCopier *copier)
+RsDeferredInlines *
+rs_deferred_inlines_copy (const RsDeferredInlines *self, RsCopier *copier)
 {
-  RsExpansions *copy = rs_expansions_new ();
+  RsDeferredInlines *copy = rs_deferred_inlines_new ();
   GHashTableIter entries;
   gpointer stand_in, frames;
 
@@ -54,7 +55,7 @@ rs_expansions_copy (const RsExpansions *self, RsCopier *copier)
 }
 
 static RsStackIndex
-expand_stack (const RsExpansions *self, RsBuilder *builder, RsStackIndex stack)
+expand_stack (const RsDeferredInlines *self, RsBuilder *builder, RsStackIndex stack)
 {
   const RsStackTable *stacks = &rs_builder_peek (builder)->stacks;
   const GArray *frames = g_hash_table_lookup (self->frames, GUINT_TO_POINTER (stacks->frame[stack]));
@@ -71,7 +72,7 @@ expand_stack (const RsExpansions *self, RsBuilder *builder, RsStackIndex stack)
 }
 
 void
-rs_expansions_apply (RsExpansions *self, RsBuilder *builder)
+rs_deferred_inlines_apply (RsDeferredInlines *self, RsBuilder *builder)
 {
   RsProfile *profile = rs_builder_peek (builder);
 

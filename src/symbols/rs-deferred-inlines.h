@@ -6,18 +6,18 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsExpansions RsExpansions;
+typedef struct RsDeferredInlines RsDeferredInlines;
 
-RsExpansions *rs_expansions_new (void);
-void rs_expansions_free (RsExpansions *self);
+RsDeferredInlines *rs_deferred_inlines_new (void);
+void rs_deferred_inlines_free (RsDeferredInlines *self);
 
 /* @frames are outermost first, and none of them is a stand-in. */
-void rs_expansions_add (RsExpansions *self, RsFrameIndex stand_in, const RsFrameIndex *frames,
-                        guint n_frames);
+void rs_deferred_inlines_add (RsDeferredInlines *self, RsFrameIndex stand_in, const RsFrameIndex *frames,
+                              guint n_frames);
 /* For the stand-ins that @copier has copied. */
-RsExpansions *rs_expansions_copy (const RsExpansions *self, RsCopier *copier);
+RsDeferredInlines *rs_deferred_inlines_copy (const RsDeferredInlines *self, RsCopier *copier);
 /* Gives the events in @builder stacks without stand-ins. All that it has must have been added. */
-void rs_expansions_apply (RsExpansions *self, RsBuilder *builder);
+void rs_deferred_inlines_apply (RsDeferredInlines *self, RsBuilder *builder);
 
 /* Replaces each stack of a builder's events by its entry in @new_index. */
 void rs_renumber_event_stacks (RsProfile *profile, const RsStackIndex *new_index);

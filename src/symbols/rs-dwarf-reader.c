@@ -21,9 +21,9 @@ typedef enum
 
 typedef struct
 {
-  Dwarf_Die skeleton;  /* Has the line table. */
-  Dwarf_Die root;      /* The same, unless the rest is in a .dwo file. */
-  RsExtents functions; /* Values are offsets of DIEs. */
+  Dwarf_Die skeleton;      /* Has the line table. */
+  Dwarf_Die root;          /* The same, unless the rest is in a .dwo file. */
+  RsCodeExtents functions; /* Values are offsets of DIEs. */
   Reach reach;
   gboolean is_cpp;
   GBytes *split_file; /* Keeps a .dwo file that libdw has mapped from raising SIGBUS. */
@@ -73,7 +73,7 @@ rs_dwarf_reader_free (RsDwarfReader *self)
 }
 
 static void
-add_ranges (RsExtents *extents, Dwarf_Die *die)
+add_ranges (RsCodeExtents *extents, Dwarf_Die *die)
 {
   Dwarf_Addr base, start, end;
 
@@ -104,10 +104,10 @@ index_functions (Unit *unit, Dwarf_Die *parent, guint nesting)
 }
 
 /* Clang writes no .debug_aranges, so that is not used. */
-RsExtents
+RsCodeExtents
 rs_dwarf_reader_list_units (RsDwarfReader *self)
 {
-  RsExtents ranges = { 0 };
+  RsCodeExtents ranges = { 0 };
   Dwarf_CU *unit = NULL;
   Dwarf_Die die;
 
@@ -162,7 +162,7 @@ find_unit (RsDwarfReader *self, Dwarf_Off offset)
 static gboolean
 find_function (Unit *unit, guint64 address, Dwarf_Die *out_function)
 {
-  const RsExtent *found;
+  const RsCodeExtent *found;
 
   while ((found = rs_extents_find (&unit->functions, address)) == NULL && unit->reach < REACH_ALL)
     {

@@ -14,7 +14,7 @@ RsDwarfReader *rs_dwarf_reader_new (const RsElf *elf, const RsElf *shared);
 void rs_dwarf_reader_free (RsDwarfReader *self);
 
 /* The code of each unit, sorted, with the unit's offset. */
-RsExtents rs_dwarf_reader_list_units (RsDwarfReader *self);
+RsCodeExtents rs_dwarf_reader_list_units (RsDwarfReader *self);
 /* As in rs-dwarf.h, for an address in the unit at @unit_offset. */
 void rs_dwarf_reader_describe (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 address, GArray *frames);
 gboolean rs_dwarf_reader_find_function (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 address,

@@ -10,7 +10,7 @@
 /* An entry does not know its parent, so that is found from the top. Both tables go by an entry's address. */
 struct RsDwarfScopes
 {
-  GHashTable *children; /* RsExtents, which start at the children's offsets. */
+  GHashTable *children; /* RsCodeExtents, which start at the children's offsets. */
   GHashTable *names;
 };
 
@@ -39,15 +39,15 @@ rs_dwarf_scopes_free (RsDwarfScopes *self)
   g_free (self);
 }
 
-static const RsExtents *
+static const RsCodeExtents *
 get_children (RsDwarfScopes *self, Dwarf_Die *parent)
 {
-  RsExtents *children = g_hash_table_lookup (self->children, parent->addr);
+  RsCodeExtents *children = g_hash_table_lookup (self->children, parent->addr);
   Dwarf_Die child;
 
   if (children != NULL)
     return children;
-  g_hash_table_insert (self->children, parent->addr, children = g_new0 (RsExtents, 1));
+  g_hash_table_insert (self->children, parent->addr, children = g_new0 (RsCodeExtents, 1));
   for (int status = dwarf_child (parent, &child); status == 0; status = dwarf_siblingof (&child, &child))
     rs_extents_add (children, dwarf_dieoffset (&child), 0, 0);
   return children;
@@ -61,7 +61,7 @@ find_parent (RsDwarfScopes *self, Dwarf_Die *die, Dwarf_Die *out_parent)
 
   for (guint step = 0; scope != NULL && step < MAX_STEPS; step++)
     {
-      const RsExtent *child = rs_extents_find_before (get_children (self, scope), offset);
+      const RsCodeExtent *child = rs_extents_find_before (get_children (self, scope), offset);
 
       if (child == NULL || child->start == offset)
         return child != NULL && step > 0;

@@ -15,7 +15,7 @@ struct RsDwarf
 {
   DebugFile main;
   DebugFile shared;
-  RsExtents units;
+  RsCodeExtents units;
   RsDwarfReader *readers[RS_MAX_WORKERS]; /* All but the first only prefetch. */
   GHashTable *prefetched;                 /* An address, to a GArray of RsSourceFrame. */
 };
@@ -77,7 +77,7 @@ rs_dwarf_free (RsDwarf *self)
 gboolean
 rs_dwarf_find_function (RsDwarf *self, guint64 address, Dwarf_Die *out_function)
 {
-  const RsExtent *unit = rs_extents_find (&self->units, address);
+  const RsCodeExtent *unit = rs_extents_find (&self->units, address);
 
   return unit != NULL && rs_dwarf_reader_find_function (self->readers[0], unit->value, address, out_function);
 }
@@ -86,7 +86,7 @@ void
 rs_dwarf_describe (RsDwarf *self, guint64 address, GArray *frames)
 {
   const GArray *known = g_hash_table_lookup (self->prefetched, GSIZE_TO_POINTER (address));
-  const RsExtent *unit = known == NULL ? rs_extents_find (&self->units, address) : NULL;
+  const RsCodeExtent *unit = known == NULL ? rs_extents_find (&self->units, address) : NULL;
 
   if (known != NULL)
     g_array_append_vals (frames, known->data, known->len);
@@ -98,7 +98,7 @@ typedef struct
 {
   RsDwarf *dwarf;
   GCancellable *cancellable;
-  RsExtents places; /* Each starts at its unit's offset; the value is the address. */
+  RsCodeExtents places; /* Each starts at its unit's offset; the value is the address. */
   GArray **results;
   GMutex lock;
   gsize next;
@@ -109,7 +109,7 @@ static gsize
 take_unit (Prefetch *job, gsize *out_first)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&job->lock);
-  const RsExtent *places = job->places.items;
+  const RsCodeExtent *places = job->places.items;
 
   for (*out_first = job->next;
        job->next < job->places.length && places[job->next].start == places[*out_first].start;)
@@ -141,7 +141,7 @@ rs_dwarf_prefetch (RsDwarf *self, const guint64 *addresses, gsize n_addresses, G
     n_workers++;
   for (gsize i = 0; i < n_addresses; i++)
     {
-      const RsExtent *unit = rs_extents_find (&self->units, addresses[i]);
+      const RsCodeExtent *unit = rs_extents_find (&self->units, addresses[i]);
 
       if (unit != NULL)
         rs_extents_add (&job.places, unit->value, 0, addresses[i]);

@@ -5,18 +5,18 @@
 #define MAX_NESTED 32
 
 void
-rs_extents_add (RsExtents *self, guint64 start, guint64 end, guint64 value)
+rs_extents_add (RsCodeExtents *self, guint64 start, guint64 end, guint64 value)
 {
   if (self->length == self->capacity)
     {
       self->capacity = MAX (self->capacity * 2, 16);
-      self->items = g_renew (RsExtent, self->items, self->capacity);
+      self->items = g_renew (RsCodeExtent, self->items, self->capacity);
     }
-  self->items[self->length++] = (RsExtent){ start, end, value };
+  self->items[self->length++] = (RsCodeExtent){ start, end, value };
 }
 
 static void
-sort_by_digit (const RsExtent *from, RsExtent *to, gsize length, guint shift)
+sort_by_digit (const RsCodeExtent *from, RsCodeExtent *to, gsize length, guint shift)
 {
   gsize places[N_DIGITS + 1] = { 0 };
 
@@ -29,9 +29,9 @@ sort_by_digit (const RsExtent *from, RsExtent *to, gsize length, guint shift)
 }
 
 void
-rs_extents_sort (RsExtents *self)
+rs_extents_sort (RsCodeExtents *self)
 {
-  g_autofree RsExtent *spare = NULL;
+  g_autofree RsCodeExtent *spare = NULL;
   guint64 differing_bits = 0;
   gboolean sorted = TRUE;
 
@@ -43,12 +43,12 @@ rs_extents_sort (RsExtents *self)
   if (sorted)
     return;
 
-  spare = g_new (RsExtent, self->length);
+  spare = g_new (RsCodeExtent, self->length);
   self->capacity = self->length;
   for (guint shift = 0; shift < 64; shift += DIGIT_BITS)
     if ((differing_bits >> shift) % N_DIGITS != 0)
       {
-        RsExtent *unsorted = self->items;
+        RsCodeExtent *unsorted = self->items;
 
         sort_by_digit (unsorted, spare, self->length, shift);
         self->items = spare;
@@ -57,7 +57,7 @@ rs_extents_sort (RsExtents *self)
 }
 
 void
-rs_extents_drop_repeats (RsExtents *self)
+rs_extents_drop_repeats (RsCodeExtents *self)
 {
   gsize n_distinct = 0;
 
@@ -67,8 +67,8 @@ rs_extents_drop_repeats (RsExtents *self)
   self->length = n_distinct;
 }
 
-const RsExtent *
-rs_extents_find_before (const RsExtents *self, guint64 address)
+const RsCodeExtent *
+rs_extents_find_before (const RsCodeExtents *self, guint64 address)
 {
   gsize low = 0, high = self->length;
 
@@ -84,10 +84,10 @@ rs_extents_find_before (const RsExtents *self, guint64 address)
   return low > 0 ? &self->items[low - 1] : NULL;
 }
 
-const RsExtent *
-rs_extents_find (const RsExtents *self, guint64 address)
+const RsCodeExtent *
+rs_extents_find (const RsCodeExtents *self, guint64 address)
 {
-  const RsExtent *last = rs_extents_find_before (self, address);
+  const RsCodeExtent *last = rs_extents_find_before (self, address);
 
   for (gssize back = 0; last != NULL && back < MAX_NESTED && back <= last - self->items; back++)
     if (address < last[-back].end)
@@ -96,8 +96,8 @@ rs_extents_find (const RsExtents *self, guint64 address)
 }
 
 void
-rs_extents_clear (RsExtents *self)
+rs_extents_clear (RsCodeExtents *self)
 {
   g_free (self->items);
-  *self = (RsExtents){ 0 };
+  *self = (RsCodeExtents){ 0 };
 }

@@ -10,24 +10,24 @@ typedef struct
   guint64 start;
   guint64 end;
   guint64 value;
-} RsExtent;
+} RsCodeExtent;
 
 typedef struct
 {
-  RsExtent *items;
+  RsCodeExtent *items;
   gsize length;
   gsize capacity;
-} RsExtents;
+} RsCodeExtents;
 
-void rs_extents_add (RsExtents *self, guint64 start, guint64 end, guint64 value);
+void rs_extents_add (RsCodeExtents *self, guint64 start, guint64 end, guint64 value);
 /* By start, stably, in linear time. */
-void rs_extents_sort (RsExtents *self);
+void rs_extents_sort (RsCodeExtents *self);
 /* Of sorted ones that start together, keeps the first. */
-void rs_extents_drop_repeats (RsExtents *self);
+void rs_extents_drop_repeats (RsCodeExtents *self);
 /* The last one that starts at or before @address, or NULL. */
-const RsExtent *rs_extents_find_before (const RsExtents *self, guint64 address);
+const RsCodeExtent *rs_extents_find_before (const RsCodeExtents *self, guint64 address);
 /* The last one that holds @address, looking past a few that are nested in it; or NULL. */
-const RsExtent *rs_extents_find (const RsExtents *self, guint64 address);
-void rs_extents_clear (RsExtents *self);
+const RsCodeExtent *rs_extents_find (const RsCodeExtents *self, guint64 address);
+void rs_extents_clear (RsCodeExtents *self);
 
 G_END_DECLS

@@ -14,7 +14,7 @@ struct RsFdeTable
 
   RsSlice search_rows;
   guint64 header_address;
-  RsExtents scanned; /* In place of search_rows. Values are offsets in the section. */
+  RsCodeExtents scanned; /* In place of search_rows. Values are offsets in the section. */
 };
 
 /* @base is the address of the cursor's slice. */
@@ -149,7 +149,7 @@ read_fde (const RsFdeTable *self, guint64 offset, RsFde *fde)
 }
 
 void
-rs_fde_table_list (const RsFdeTable *self, RsExtents *functions)
+rs_fde_table_list (const RsFdeTable *self, RsCodeExtents *functions)
 {
   Entry entry;
   RsFde fde;
@@ -234,7 +234,7 @@ get_search_cell (const RsFdeTable *self, gsize row, guint column)
 static guint64
 find_entry (const RsFdeTable *self, guint64 address)
 {
-  const RsExtent *scanned = rs_extents_find (&self->scanned, address);
+  const RsCodeExtent *scanned = rs_extents_find (&self->scanned, address);
   gsize low = 0, high = self->search_rows.size / SEARCH_ROW_SIZE;
 
   if (scanned != NULL)

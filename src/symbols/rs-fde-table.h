@@ -29,6 +29,6 @@ void rs_fde_table_free (RsFdeTable *self);
 gboolean rs_fde_table_find (const RsFdeTable *self, guint64 address, RsFde *out_fde);
 
 /* Adds the code that each entry covers. */
-void rs_fde_table_list (const RsFdeTable *self, RsExtents *functions);
+void rs_fde_table_list (const RsFdeTable *self, RsCodeExtents *functions);
 
 G_END_DECLS

@@ -10,7 +10,7 @@
 struct RsKernelSymbols
 {
   char *text;
-  RsExtents functions; /* Values are offsets in the text. */
+  RsCodeExtents functions; /* Values are offsets in the text. */
 };
 
 RsKernelSymbols *
@@ -45,7 +45,7 @@ rs_kernel_symbols_free (RsKernelSymbols *self)
 const char *
 rs_kernel_symbols_find (const RsKernelSymbols *self, guint64 address)
 {
-  const RsExtent *function = rs_extents_find_before (&self->functions, address);
+  const RsCodeExtent *function = rs_extents_find_before (&self->functions, address);
 
   return function != NULL && address < function->end ? self->text + function->value : NULL;
 }

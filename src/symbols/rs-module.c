@@ -33,7 +33,7 @@ struct RsModule
   RsElf *debug;
   RsElf *shared_debug;
   RsDwarf *dwarf;
-  RsSlowWork *opening_dwarf;
+  RsBackgroundLoad *opening_dwarf;
   gboolean sought_debug;
   gboolean sought_dwarf;
 };
@@ -51,7 +51,7 @@ static void
 finish_opening_dwarf (RsModule *self)
 {
   if (self->opening_dwarf != NULL)
-    self->dwarf = rs_slow_work_finish (g_steal_pointer (&self->opening_dwarf));
+    self->dwarf = rs_background_load_finish (g_steal_pointer (&self->opening_dwarf));
 }
 
 static void
@@ -297,10 +297,10 @@ rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol)
   return TRUE;
 }
 
-RsExtents
+RsCodeExtents
 rs_module_list_functions (RsModule *self)
 {
-  RsExtents functions = { 0 };
+  RsCodeExtents functions = { 0 };
 
   rs_symbol_table_list (rs_module_get_symbols (self), &functions);
   rs_fde_table_list (get_eh_frame (self), &functions);
@@ -330,13 +330,13 @@ gboolean
 rs_module_prepare_dwarf (RsModule *self)
 {
   if (self->sought_dwarf)
-    return self->opening_dwarf == NULL || rs_slow_work_is_done (self->opening_dwarf);
+    return self->opening_dwarf == NULL || rs_background_load_is_done (self->opening_dwarf);
   self->sought_dwarf = TRUE;
   if (!rs_elf_is_intact (self->elf) || rs_module_measure_dwarf (self) == 0)
     return TRUE;
   self->shared_debug =
       rs_find_shared_debug_file (get_debug_elf (self), (const char *const *) self->cache->folders);
-  self->opening_dwarf = rs_slow_work_start (open_dwarf, self);
+  self->opening_dwarf = rs_background_load_start (open_dwarf, self);
   return FALSE;
 }
 

@@ -52,7 +52,7 @@ gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_s
 gboolean rs_module_find_go_function (const RsModule *self, guint64 address, RsGoFunction *out_function);
 RsSymbolTable *rs_module_get_symbols (RsModule *self);
 /* In order, from the symbols and the unwind table. */
-RsExtents rs_module_list_functions (RsModule *self);
+RsCodeExtents rs_module_list_functions (RsModule *self);
 /* The size of its debug data's entries, unpacked. */
 gsize rs_module_measure_dwarf (RsModule *self);
 /* Starts to open the debug data in the background. TRUE once getting it would not wait. */

@@ -22,10 +22,10 @@ struct RsSymbolTable
   RsSlice strings;
   RsSlice dynamic_symbols;
   RsSlice dynamic_strings;
-  RsExtents functions;
+  RsCodeExtents functions;
   gboolean has_functions;
 
-  RsExtents slots; /* Of the GOT; the value is the place of the relocation in the file. */
+  RsCodeExtents slots; /* Of the GOT; the value is the place of the relocation in the file. */
   gboolean has_slots;
   GHashTable *exports; /* Names to addresses. */
 };
@@ -58,7 +58,7 @@ add_symbols (RsSymbolTable *self, const RsElf *elf, const Elf64_Shdr *section, g
 
 /* A label ends at the next symbol, and within a function it names nothing. */
 static void
-bound_labels (RsExtents *functions)
+bound_labels (RsCodeExtents *functions)
 {
   guint64 covered = 0, next = G_MAXUINT64;
 
@@ -69,7 +69,7 @@ bound_labels (RsExtents *functions)
       functions->items[i].end = functions->items[i].start;
   for (gsize i = functions->length; i-- > 0;)
     {
-      RsExtent *function = &functions->items[i];
+      RsCodeExtent *function = &functions->items[i];
 
       if (i + 1 < functions->length && function[1].start > function->start)
         next = function[1].start;
@@ -133,12 +133,12 @@ rank_name (const char *name, guint64 flags)
 static gboolean
 find_function (const RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 {
-  const RsExtent *last = rs_extents_find (&self->functions, address);
+  const RsCodeExtent *last = rs_extents_find (&self->functions, address);
   guint64 best = G_MAXUINT64;
 
   for (gssize back = 0; last != NULL && back < MAX_ALIASES && back <= last - self->functions.items; back++)
     {
-      const RsExtent *alias = last - back;
+      const RsCodeExtent *alias = last - back;
       const char *name = rs_slice_get_string (
           alias->value & NAME_IN_DYNSTR ? self->dynamic_strings : self->strings, alias->value >> NAME_SHIFT);
 
@@ -177,7 +177,7 @@ index_slots (RsSymbolTable *self)
   self->has_slots = TRUE;
 }
 
-const RsExtents *
+const RsCodeExtents *
 rs_symbol_table_get_slots (RsSymbolTable *self)
 {
   if (!self->has_slots)
@@ -188,7 +188,7 @@ rs_symbol_table_get_slots (RsSymbolTable *self)
 static Elf64_Rela
 get_relocation (RsSymbolTable *self, guint64 slot)
 {
-  const RsExtent *found = rs_extents_find (rs_symbol_table_get_slots (self), slot);
+  const RsCodeExtent *found = rs_extents_find (rs_symbol_table_get_slots (self), slot);
   Elf64_Rela row = { 0 };
 
   if (found != NULL)
@@ -259,7 +259,7 @@ rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol
 }
 
 void
-rs_symbol_table_list (RsSymbolTable *self, RsExtents *functions)
+rs_symbol_table_list (RsSymbolTable *self, RsCodeExtents *functions)
 {
   index_functions (self);
   for (gsize i = 0; i < self->functions.length; i++)

@@ -25,10 +25,10 @@ void rs_symbol_table_free (RsSymbolTable *self);
 gboolean rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol);
 
 /* Adds each function whose size is known, once for each of its names. */
-void rs_symbol_table_list (RsSymbolTable *self, RsExtents *functions);
+void rs_symbol_table_list (RsSymbolTable *self, RsCodeExtents *functions);
 
 /* The slots of the GOT that hold imported symbols. */
-const RsExtents *rs_symbol_table_get_slots (RsSymbolTable *self);
+const RsCodeExtents *rs_symbol_table_get_slots (RsSymbolTable *self);
 /* The symbol that the loader binds @slot to, or NULL. */
 const char *rs_symbol_table_get_import (RsSymbolTable *self, guint64 slot);
 gboolean rs_symbol_table_is_plt_slot (RsSymbolTable *self, guint64 slot);

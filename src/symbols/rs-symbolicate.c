@@ -23,7 +23,7 @@ typedef struct
   RsDownloader *downloader;
   RsModuleCache *cache;
   RsBuilder *builder;
-  RsNamer *namer;
+  RsSymbolizer *symbolizer;
   GCancellable *cancellable;
   Expansion *expansions;
   GArray *outer_frames;
@@ -189,27 +189,27 @@ name_frame (Job *job, RsFrameIndex index, const GArray *found)
 
 /* Each of @frames starts at the library's index, and has a frame as its value. */
 static void
-name_library (Job *job, const RsExtent *frames, gsize n_frames)
+name_library (Job *job, const RsCodeExtent *frames, gsize n_frames)
 {
   RsModule *module = open_module (job, frames->start);
   g_autofree guint64 *addresses = g_new (guint64, n_frames);
 
   if (module == NULL)
     return;
-  rs_namer_set_lib (job->namer, module, frames->start);
+  rs_symbolizer_set_lib (job->symbolizer, module, frames->start);
   for (gsize i = 0; i < n_frames; i++)
     addresses[i] = job->profile->frames.address[frames[i].value] + rs_module_get_elf (module)->base;
   if (rs_module_get_dwarf (module) != NULL)
     rs_dwarf_prefetch (rs_module_get_dwarf (module), addresses, n_frames, job->cancellable);
   for (gsize i = 0; i < n_frames && !g_cancellable_is_cancelled (job->cancellable); i++)
-    name_frame (job, frames[i].value, rs_namer_describe (job->namer, module, addresses[i]));
+    name_frame (job, frames[i].value, rs_symbolizer_describe (job->symbolizer, module, addresses[i]));
 }
 
 static void
 name_frames (Job *job)
 {
   const RsProfile *profile = job->profile;
-  RsExtents frames = { 0 };
+  RsCodeExtents frames = { 0 };
 
   for (RsFrameIndex frame = 0; frame < profile->frames.rows.length; frame++)
     if (needs_name (profile, frame))
@@ -252,14 +252,14 @@ rs_profile_symbolicate (const RsProfile *profile, const RsSymbolOptions *options
   g_autoptr (RsDownloader) downloader = NULL;
   g_autoptr (RsModuleCache) cache = rs_module_cache_new ();
   g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (profile);
-  g_autoptr (RsNamer) namer = rs_namer_new (builder);
+  g_autoptr (RsSymbolizer) symbolizer = rs_symbolizer_new (builder);
   g_autoptr (GArray) outer_frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
   g_autofree Expansion *expansions = g_new0 (Expansion, profile->frames.rows.length);
   Job job = { .profile = profile,
               .folders = options != NULL ? options->folders : NULL,
               .cache = cache,
               .builder = builder,
-              .namer = namer,
+              .symbolizer = symbolizer,
               .cancellable = cancellable,
               .expansions = expansions,
               .outer_frames = outer_frames };

@@ -28,7 +28,7 @@ typedef struct
   RsStackIndex stack;
 } RecentStack;
 
-struct RsNamer
+struct RsSymbolizer
 {
   RsBuilder *builder;
   GHashTable *places;
@@ -41,7 +41,7 @@ struct RsNamer
   RsKernelSymbols *kernel;
   gsize most_awaited; /* Bytes of debug data. */
   GQueue stand_ins;   /* The places that are yet to be described in full. */
-  RsExpansions *expansions;
+  RsDeferredInlines *expansions;
   /* Most of a sample's stack was seen just before, and then a frame costs one probe. */
   RecentStack recent[1 << RECENT_BITS];
 };
@@ -62,10 +62,10 @@ place_equal (gconstpointer a, gconstpointer b)
   return first->owner == second->owner && first->address == second->address;
 }
 
-RsNamer *
-rs_namer_new (RsBuilder *builder)
+RsSymbolizer *
+rs_symbolizer_new (RsBuilder *builder)
 {
-  RsNamer *self = g_new0 (RsNamer, 1);
+  RsSymbolizer *self = g_new0 (RsSymbolizer, 1);
 
   self->builder = builder;
   self->places = g_hash_table_new_full (place_hash, place_equal, g_free, NULL);
@@ -74,14 +74,14 @@ rs_namer_new (RsBuilder *builder)
   self->jit_maps = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) rs_jit_map_unref, NULL);
   self->late_names = rs_late_names_new ();
   self->most_awaited = G_MAXSIZE;
-  self->expansions = rs_expansions_new ();
+  self->expansions = rs_deferred_inlines_new ();
   self->source_frames = g_array_new (FALSE, FALSE, sizeof (RsSourceFrame));
   self->frames = g_array_new (FALSE, FALSE, sizeof (RsFrame));
   return self;
 }
 
 void
-rs_namer_free (RsNamer *self)
+rs_symbolizer_free (RsSymbolizer *self)
 {
   g_hash_table_unref (self->places);
   g_hash_table_unref (self->libs);
@@ -89,7 +89,7 @@ rs_namer_free (RsNamer *self)
   g_hash_table_unref (self->jit_maps);
   rs_late_names_free (self->late_names);
   g_queue_clear (&self->stand_ins);
-  rs_expansions_free (self->expansions);
+  rs_deferred_inlines_free (self->expansions);
   g_array_unref (self->source_frames);
   g_array_unref (self->frames);
   g_clear_pointer (&self->kernel, rs_kernel_symbols_free);
@@ -97,13 +97,13 @@ rs_namer_free (RsNamer *self)
 }
 
 RsLateNames *
-rs_namer_restart (RsNamer *self, RsCopier *copier)
+rs_symbolizer_restart (RsSymbolizer *self, RsCopier *copier)
 {
   RsLateNames *old = self->late_names;
-  RsExpansions *expansions = rs_expansions_copy (self->expansions, copier);
+  RsDeferredInlines *expansions = rs_deferred_inlines_copy (self->expansions, copier);
 
   g_assert (g_queue_is_empty (&self->stand_ins));
-  rs_expansions_free (self->expansions);
+  rs_deferred_inlines_free (self->expansions);
   self->expansions = expansions;
   self->late_names = rs_late_names_copy (old, copier);
   g_hash_table_remove_all (self->places);
@@ -115,19 +115,19 @@ rs_namer_restart (RsNamer *self, RsCopier *copier)
 }
 
 RsBuilder *
-rs_namer_get_builder (const RsNamer *self)
+rs_symbolizer_get_builder (const RsSymbolizer *self)
 {
   return self->builder;
 }
 
 static const Place *
-find_place (const RsNamer *self, gconstpointer owner, guint64 address)
+find_place (const RsSymbolizer *self, gconstpointer owner, guint64 address)
 {
   return g_hash_table_lookup (self->places, &(Place){ owner, address });
 }
 
 static Place *
-add_place (RsNamer *self, gconstpointer owner, guint64 address, guint n_frames)
+add_place (RsSymbolizer *self, gconstpointer owner, guint64 address, guint n_frames)
 {
   Place *place = g_malloc (sizeof (Place) + n_frames * sizeof (RsFrameIndex));
 
@@ -137,7 +137,7 @@ add_place (RsNamer *self, gconstpointer owner, guint64 address, guint n_frames)
 }
 
 static RsStringIndex
-intern (RsNamer *self, const char *text)
+intern (RsSymbolizer *self, const char *text)
 {
   return rs_builder_intern_string (self->builder, text, -1);
 }
@@ -145,19 +145,19 @@ intern (RsNamer *self, const char *text)
 /* ---- Modules ---- */
 
 void
-rs_namer_set_lib (RsNamer *self, RsModule *module, RsLibIndex lib)
+rs_symbolizer_set_lib (RsSymbolizer *self, RsModule *module, RsLibIndex lib)
 {
   g_hash_table_insert (self->libs, module, GUINT_TO_POINTER (lib));
 }
 
 RsCategoryIndex
-rs_namer_get_native_category (RsNamer *self)
+rs_symbolizer_get_native_category (RsSymbolizer *self)
 {
   return rs_builder_intern_category (self->builder, "Native", RS_COLOR_YELLOW);
 }
 
 RsLibIndex
-rs_namer_intern_lib (RsNamer *self, RsModule *module)
+rs_symbolizer_intern_lib (RsSymbolizer *self, RsModule *module)
 {
   g_autofree char *breakpad_id = NULL;
   gpointer known;
@@ -171,12 +171,12 @@ rs_namer_intern_lib (RsNamer *self, RsModule *module)
   lib.breakpad_id = intern (self, breakpad_id);
   lib.code_id = intern (self, rs_module_get_build_id (module));
   lib.arch = intern (self, "x86_64");
-  rs_namer_set_lib (self, module, rs_builder_intern_lib (self->builder, &lib));
+  rs_symbolizer_set_lib (self, module, rs_builder_intern_lib (self->builder, &lib));
   return rs_builder_intern_lib (self->builder, &lib);
 }
 
 static RsStringIndex
-intern_symbol (RsNamer *self, const char *symbol)
+intern_symbol (RsSymbolizer *self, const char *symbol)
 {
   RsStringIndex name = GPOINTER_TO_UINT (g_hash_table_lookup (self->names, symbol));
 
@@ -191,7 +191,7 @@ intern_symbol (RsNamer *self, const char *symbol)
 }
 
 static RsStringIndex
-intern_file (RsNamer *self, const RsSourceFrame *source)
+intern_file (RsSymbolizer *self, const RsSourceFrame *source)
 {
   g_autofree char *path = NULL;
 
@@ -204,7 +204,7 @@ intern_file (RsNamer *self, const RsSourceFrame *source)
 /* Names the function that the machine code belongs to. The symbol table knows its public name; without one,
  * the bounds in the unwind table still tell it from its neighbours. */
 static void
-name_outer_function (RsNamer *self, RsModule *module, guint64 address, RsFunc *func)
+name_outer_function (RsSymbolizer *self, RsModule *module, guint64 address, RsFunc *func)
 {
   RsSymbol symbol;
   RsFde fde;
@@ -231,9 +231,9 @@ name_outer_function (RsNamer *self, RsModule *module, guint64 address, RsFunc *f
 }
 
 static const GArray *
-describe (RsNamer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
+describe (RsSymbolizer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
 {
-  RsLibIndex lib = rs_namer_intern_lib (self, module);
+  RsLibIndex lib = rs_symbolizer_intern_lib (self, module);
   GArray *sources = g_array_set_size (self->source_frames, 0);
 
   if (dwarf != NULL)
@@ -266,23 +266,23 @@ describe (RsNamer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
 }
 
 const GArray *
-rs_namer_describe (RsNamer *self, RsModule *module, guint64 address)
+rs_symbolizer_describe (RsSymbolizer *self, RsModule *module, guint64 address)
 {
   return describe (self, module, rs_module_get_dwarf (module), address);
 }
 
 /* It takes over from any earlier entry for the place. */
 static const Place *
-describe_place (RsNamer *self, RsLocation location)
+describe_place (RsSymbolizer *self, RsLocation location)
 {
-  const GArray *frames = rs_namer_describe (self, location.module, location.address);
+  const GArray *frames = rs_symbolizer_describe (self, location.module, location.address);
   Place *place = add_place (self, location.module, location.address, frames->len);
 
   for (guint i = 0; i < frames->len; i++)
     {
       RsFrame frame = g_array_index (frames, RsFrame, i);
 
-      frame.category = rs_namer_get_native_category (self);
+      frame.category = rs_symbolizer_get_native_category (self);
       place->frames[i] = rs_builder_intern_frame (self->builder, &frame);
     }
   return place;
@@ -290,7 +290,7 @@ describe_place (RsNamer *self, RsLocation location)
 
 /* Its frame has no category, so it equals none of a full description. */
 static const Place *
-add_stand_in (RsNamer *self, RsLocation location)
+add_stand_in (RsSymbolizer *self, RsLocation location)
 {
   Place *place = add_place (self, location.module, location.address, 1);
 
@@ -301,25 +301,25 @@ add_stand_in (RsNamer *self, RsLocation location)
 }
 
 static void
-replace_first_stand_in (RsNamer *self)
+replace_first_stand_in (RsSymbolizer *self)
 {
   const Place *place = g_queue_pop_head (&self->stand_ins);
   RsFrameIndex stand_in = place->frames[0];
 
   place = describe_place (self, (RsLocation){ (RsModule *) place->owner, place->address });
-  rs_expansions_add (self->expansions, stand_in, place->frames, place->n_frames);
+  rs_deferred_inlines_add (self->expansions, stand_in, place->frames, place->n_frames);
   if (g_queue_is_empty (&self->stand_ins))
     memset (self->recent, 0, sizeof self->recent);
 }
 
 void
-rs_namer_limit_waiting (RsNamer *self, gsize most_awaited)
+rs_symbolizer_limit_waiting (RsSymbolizer *self, gsize most_awaited)
 {
   self->most_awaited = most_awaited;
 }
 
 gboolean
-rs_namer_catch_up (RsNamer *self)
+rs_symbolizer_catch_up (RsSymbolizer *self)
 {
   gint64 end_us = g_get_monotonic_time () + CATCH_UP_SLICE_US;
   const Place *place;
@@ -331,15 +331,15 @@ rs_namer_catch_up (RsNamer *self)
 }
 
 void
-rs_namer_settle (RsNamer *self)
+rs_symbolizer_settle (RsSymbolizer *self)
 {
   while (!g_queue_is_empty (&self->stand_ins))
     replace_first_stand_in (self);
-  rs_expansions_apply (self->expansions, self->builder);
+  rs_deferred_inlines_apply (self->expansions, self->builder);
 }
 
 static const Place *
-add_native_place (RsNamer *self, RsLocation location)
+add_native_place (RsSymbolizer *self, RsLocation location)
 {
   if (rs_module_measure_dwarf (location.module) > self->most_awaited
       && !rs_module_prepare_dwarf (location.module))
@@ -348,7 +348,7 @@ add_native_place (RsNamer *self, RsLocation location)
 }
 
 static RsStackIndex
-append_native (RsNamer *self, RsStackIndex prefix, RsLocation location)
+append_native (RsSymbolizer *self, RsStackIndex prefix, RsLocation location)
 {
   guint64 hash =
       rs_location_hash ((RsLocation){ location.module, location.address + ((guint64) prefix << 28) });
@@ -371,7 +371,7 @@ append_native (RsNamer *self, RsStackIndex prefix, RsLocation location)
 /* ---- Generated code ---- */
 
 static RsFrameIndex
-intern_generated_frame (RsNamer *self, RsJitMap *map, guint64 address, gint64 time_ns)
+intern_generated_frame (RsSymbolizer *self, RsJitMap *map, guint64 address, gint64 time_ns)
 {
   const char *name = rs_jit_map_find (map, address, time_ns);
   gconstpointer owner = name != NULL ? (gconstpointer) name : map;
@@ -399,14 +399,14 @@ intern_generated_frame (RsNamer *self, RsJitMap *map, guint64 address, gint64 ti
 }
 
 RsFrameIndex
-rs_namer_apply_late_names (RsNamer *self)
+rs_symbolizer_apply_late_names (RsSymbolizer *self)
 {
   return rs_late_names_apply (self->late_names, self->builder);
 }
 
 RsStackIndex
-rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace *space, gint64 time_ns,
-                 RsLocation location)
+rs_symbolizer_append (RsSymbolizer *self, RsStackIndex prefix, RsAddressSpace *space, gint64 time_ns,
+                      RsLocation location)
 {
   if (G_LIKELY (location.module != NULL))
     return append_native (self, prefix, location);
@@ -419,7 +419,7 @@ rs_namer_append (RsNamer *self, RsStackIndex prefix, RsAddressSpace *space, gint
 
 /* The frame has no address, which would give away where the kernel is loaded. */
 static const Place *
-describe_kernel_place (RsNamer *self, guint64 address)
+describe_kernel_place (RsSymbolizer *self, guint64 address)
 {
   const char *symbol = rs_kernel_symbols_find (self->kernel, address);
   RsStringIndex kernel = intern (self, "[kernel]");
@@ -441,10 +441,11 @@ read_kernel_symbols (gpointer unused)
 }
 
 RsStackIndex
-rs_namer_append_kernel (RsNamer *self, RsStackIndex prefix, const guint64 *addresses, guint n_addresses)
+rs_symbolizer_append_kernel (RsSymbolizer *self, RsStackIndex prefix, const guint64 *addresses,
+                             guint n_addresses)
 {
   if (self->kernel == NULL && n_addresses > 0)
-    self->kernel = rs_slow_work_finish (rs_slow_work_start (read_kernel_symbols, NULL));
+    self->kernel = rs_background_load_finish (rs_background_load_start (read_kernel_symbols, NULL));
   for (guint i = n_addresses; i-- > 0;)
     {
       guint64 address = addresses[i] - (i > 0);

@@ -30,7 +30,7 @@ record (const char *const *words)
 {
   RsWindow *window = rs_test_window_new ();
 
-  rs_window_record (window, rs_plan_new (words, FALSE, NULL));
+  rs_window_record (window, rs_run_config_new (words, FALSE, NULL));
   return window;
 }
 
@@ -78,7 +78,7 @@ output_begins_with (RsWindow *window, const char *expected)
 static guint
 count_drafts (void)
 {
-  g_auto (GStrv) drafts = rs_list_drafts ();
+  g_auto (GStrv) drafts = rs_list_unsaved_recordings ();
 
   return g_strv_length (drafts);
 }
@@ -223,7 +223,8 @@ static void
 test_run_again (void)
 {
   RsWindow *window = rs_test_window_new ();
-  RsPlan *plan = rs_plan_new ((const char *[]){ "run", get_talker (), ".", "3", NULL }, FALSE, NULL);
+  RsRunConfig *plan =
+      rs_run_config_new ((const char *[]){ "run", get_talker (), ".", "3", NULL }, FALSE, NULL);
   g_auto (GStrv) drafts = NULL;
 
   plan->environment = g_strsplit ("GREETING=<b>&hello", " ", -1);
@@ -235,9 +236,9 @@ test_run_again (void)
   rs_test_await (!rs_window_is_recording (window) && output_begins_with (window, "<b>&hello"));
   discard (window);
 
-  drafts = rs_list_drafts ();
+  drafts = rs_list_unsaved_recordings ();
   g_assert_cmpuint (g_strv_length (drafts), ==, 1);
-  rs_draft_discard (rs_draft_claim (drafts[0]));
+  rs_unsaved_recording_discard (rs_unsaved_recording_claim (drafts[0]));
 }
 
 static void
@@ -308,7 +309,7 @@ test_killed_viewer (void)
   g_subprocess_send_signal (viewer, SIGKILL);
   rs_test_await (file_has (log, "50000\nafter"));
 
-  drafts = rs_list_drafts ();
+  drafts = rs_list_unsaved_recordings ();
   g_assert_cmpuint (g_strv_length (drafts), ==, 1);
   rs_test_await (is_whole (drafts[0]));
   window = rs_test_window_new ();

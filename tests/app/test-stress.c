@@ -139,10 +139,10 @@ open_something (RsWindow *window, guint round)
   if (round % 3 == 2)
     {
       rs_window_record (
-          window,
-          rs_plan_new ((const char *[]){ "run", g_test_get_filename (G_TEST_BUILT, "app", "talker", NULL),
-                                         "/never", NULL },
-                       FALSE, NULL));
+          window, rs_run_config_new (
+                      (const char *[]){ "run", g_test_get_filename (G_TEST_BUILT, "app", "talker", NULL),
+                                        "/never", NULL },
+                      FALSE, NULL));
       return;
     }
   profile = rs_test_profile_generate (&(RsTestShape){ .seed = pick (G_MAXINT32),

@@ -261,7 +261,7 @@ time_live (char **words)
   gint64 start_us, end_us;
   clock_t start_cpu, end_cpu;
 
-  rs_window_record (window, rs_plan_new ((const char *const *) words, FALSE, NULL));
+  rs_window_record (window, rs_run_config_new ((const char *const *) words, FALSE, NULL));
   start_us = g_get_monotonic_time ();
   rs_test_await (g_get_monotonic_time () - start_us > G_USEC_PER_SEC);
 

@@ -22,7 +22,7 @@ recording_test_dep = declare_dependency(
 )
 recording_needs = [ringside_exe, recorder_lib, recorded_programs]
 
-foreach name : ['flight', 'ledger', 'phase-check', 'record-command', 'sampling']
+foreach name : ['flight', 'ledger', 'probe-aliasing', 'record-command', 'sampling']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
        suite: 'collector', depends: recording_needs, kwargs: test_options,
        is_parallel: name != 'sampling') # Its shares of time need a CPU to spare for the collector.

@@ -23,7 +23,7 @@ typedef struct
 {
   GRand *random;
   RsLedger *ledger;
-  RsCadence cadence;
+  RsWaitAliasing cadence;
   GArray *rows;
   RsReading shown; /* Lagging, as /proc has it. */
   gint64 cpu_ns;
@@ -40,17 +40,17 @@ step (Simulation *self, const Stretch *stretch)
 
   self->true_ns[stretch->state][stretch->stack] += STEP_NS;
   self->cpu_ns += stretch->state == RS_STATE_RUNNING ? STEP_NS : 0;
-  self->biased_ns += rs_cadence_is_biased (&self->cadence, self->cpu_ns) ? STEP_NS : 0;
+  self->biased_ns += rs_wait_aliasing_is_biased (&self->cadence, self->cpu_ns) ? STEP_NS : 0;
   if (stretch->state == RS_STATE_RUNNING && time_ns % TICK_NS == 0)
     {
       self->shown.cpu_ns = self->cpu_ns;
       rs_ledger_add_sample (self->ledger, &(RsLedgerSample){ time_ns, TICK_NS, stretch->stack });
-      rs_cadence_note_hit (&self->cadence, self->cpu_ns);
+      rs_wait_aliasing_note_hit (&self->cadence, self->cpu_ns);
     }
   if (time_ns >= self->next_poll_ns)
     {
       if (self->shown.wait.serial > self->seen_serial)
-        rs_cadence_note_wait (&self->cadence, self->cpu_ns);
+        rs_wait_aliasing_note_wait (&self->cadence, self->cpu_ns);
       self->seen_serial = MAX (self->seen_serial, self->shown.wait.serial);
       rs_ledger_add_reading (self->ledger, &self->shown);
       self->next_poll_ns = time_ns + g_rand_int_range (self->random, 1500, 4500) * RS_NS_PER_US;
@@ -65,7 +65,7 @@ simulate (Simulation *self, guint32 seed, const Stretch *stretches, guint n_stre
   *self = (Simulation){ g_rand_new_with_seed (seed), .shown.wait = RS_NO_WAIT };
   self->ledger = rs_ledger_new (&self->shown);
   self->rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
-  rs_cadence_init (&self->cadence, TICK_NS, 0);
+  rs_wait_aliasing_init (&self->cadence, TICK_NS, 0);
 
   for (guint32 i = 0; self->shown.time_ns < length_ns; i++)
     {

@@ -211,8 +211,8 @@ static void
 test_whole_pages (void)
 {
   const char *path = rs_test_scratch_path ("padded");
-  g_autofree char *text =
-      g_strdup_printf ("%-*s", (int) (2 * RS_SOURCE_HEAD_SIZE), "{\"meta\":{\"version\":31},\"threads\":[]}");
+  g_autofree char *text = g_strdup_printf ("%-*s", (int) (2 * RS_FILE_BYTES_HEAD_SIZE),
+                                           "{\"meta\":{\"version\":31},\"threads\":[]}");
   g_autoptr (RsProfile) profile = NULL;
 
   g_assert_true (g_file_set_contents (path, text, -1, NULL));

@@ -12,7 +12,8 @@
 #define PLACES_PER_FUNCTION 6
 
 static void
-walk_from (RsUnwinder *unwinder, RsAddressSpace *space, RsNamer *namer, guint64 address, guint32 known)
+walk_from (RsUnwinder *unwinder, RsAddressSpace *space, RsSymbolizer *symbolizer, guint64 address,
+           guint32 known)
 {
   guint64 stack[N_STACK_WORDS];
   RsStackArea area = { STACK, (const guint8 *) stack, sizeof stack };
@@ -24,25 +25,25 @@ walk_from (RsUnwinder *unwinder, RsAddressSpace *space, RsNamer *namer, guint64 
   for (guint i = 0; i < RS_N_REGISTERS; i++)
     input.registers.value[i] = STACK;
   input.registers.value[RS_REGISTER_RIP] = address;
-  rs_walk_intern (rs_unwinder_walk (unwinder, &input), namer);
+  rs_walk_intern (rs_unwinder_walk (unwinder, &input), symbolizer);
 }
 
 static void
-exercise_module (RsModule *module, RsAddressSpace *space, RsNamer *namer)
+exercise_module (RsModule *module, RsAddressSpace *space, RsSymbolizer *symbolizer)
 {
   const RsTraceOptions options = { TRUE, .args = (char *[]){ "*", NULL } };
   g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
   RsCallPlanner *planner = rs_call_planner_new (&options);
-  RsExtents functions = rs_module_list_functions (module);
+  RsCodeExtents functions = rs_module_list_functions (module);
 
   for (gsize i = 0; i < MIN (functions.length, MAX_FUNCTIONS); i++)
     for (guint place = 0; place < PLACES_PER_FUNCTION; place++)
       {
-        const RsExtent *function = &functions.items[i];
+        const RsCodeExtent *function = &functions.items[i];
         guint64 address =
             BIAS + function->start + (function->end - function->start) / PLACES_PER_FUNCTION * place;
 
-        walk_from (unwinder, space, namer, address,
+        walk_from (unwinder, space, symbolizer, address,
                    place % 2 == 0 ? RS_ALL_REGISTERS : 1 << RS_REGISTER_RIP | 1 << RS_REGISTER_RSP);
       }
   rs_call_planner_get_sites (planner, &(RsPlannedProcess){ &module, 1, TRUE }, 0);
@@ -56,7 +57,7 @@ rs_fuzz_elf (const guint8 *data, gsize size)
   g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
   g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
   g_autoptr (RsBuilder) builder = rs_builder_new ();
-  g_autoptr (RsNamer) namer = rs_namer_new (builder);
+  g_autoptr (RsSymbolizer) symbolizer = rs_symbolizer_new (builder);
   g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (RsCallField));
   /* On the heap, where a sanitizer sees any read past its end. */
   RsModule *module =
@@ -68,5 +69,5 @@ rs_fuzz_elf (const guint8 *data, gsize size)
   rs_address_space_map (
       space,
       &(RsMapping){ BIAS, 2 * BIAS, .path = rs_module_get_path (module), .has_bias = TRUE, .bias = BIAS }, 0);
-  exercise_module (module, space, namer);
+  exercise_module (module, space, symbolizer);
 }

@@ -59,12 +59,12 @@ play (RsCollector *collector, const guint8 *data, gsize size)
 
       memcpy (words, data + at + 2, n_words * 8);
       if (piece == DRAIN)
-        rs_pool_drain (collector->pool);
+        rs_session_reader_drain (collector->pool);
       else if (n_words > 0)
         rs_ring_writer_append (&writers[piece], words, n_words * 8);
       at += 2 + n_words * 8;
     }
-  rs_pool_drain (collector->pool);
+  rs_session_reader_drain (collector->pool);
 }
 
 RsProfile *
@@ -84,8 +84,8 @@ rs_fuzz_decode_rings (const guint8 *data, gsize size)
   collector->session = rs_session_create ("", RS_NS_PER_MS);
   g_assert_nonnull (collector->session);
   collector->session->uses_tsc = FALSE;
-  collector->pool = rs_pool_new (collector);
-  collector->calls = rs_call_tracer_new (&options.trace, collector->modules, collector->namer, NULL);
+  collector->pool = rs_session_reader_new (collector);
+  collector->calls = rs_call_tracer_new (&options.trace, collector->modules, collector->symbolizer, NULL);
 
   play (collector, data, size);
   if ((process = rs_collector_find_process (collector, PID)) != NULL)

@@ -16,7 +16,7 @@ typedef struct
   RsModuleCache *modules;
   RsAddressSpace *space;
   RsBuilder *builder;
-  RsNamer *namer;
+  RsSymbolizer *symbolizer;
 } Fixture;
 
 static void
@@ -25,13 +25,13 @@ set_up (Fixture *fixture, gconstpointer data)
   fixture->modules = rs_module_cache_new ();
   fixture->space = rs_address_space_new (fixture->modules, getpid ());
   fixture->builder = rs_builder_new ();
-  fixture->namer = rs_namer_new (fixture->builder);
+  fixture->symbolizer = rs_symbolizer_new (fixture->builder);
 }
 
 static void
 tear_down (Fixture *fixture, gconstpointer data)
 {
-  rs_namer_free (fixture->namer);
+  rs_symbolizer_free (fixture->symbolizer);
   rs_builder_free (fixture->builder);
   rs_address_space_free (fixture->space);
   rs_module_cache_free (fixture->modules);
@@ -40,7 +40,7 @@ tear_down (Fixture *fixture, gconstpointer data)
 static char *
 name_location (Fixture *fixture, RsLocation location, gint64 time_ns)
 {
-  RsStackIndex stack = rs_namer_append (fixture->namer, RS_NONE, fixture->space, time_ns, location);
+  RsStackIndex stack = rs_symbolizer_append (fixture->symbolizer, RS_NONE, fixture->space, time_ns, location);
 
   return rs_fixture_format_stack (rs_builder_peek (fixture->builder), stack);
 }
@@ -245,7 +245,7 @@ assert_settled (Fixture *fixture, RsStackIndex stack)
 
   rs_builder_drop_events (fixture->builder);
   rs_thread_add_sample (thread, &(RsSample){ .stack = stack });
-  rs_namer_settle (fixture->namer);
+  rs_symbolizer_settle (fixture->symbolizer);
   name = rs_fixture_format_stack (rs_builder_peek (fixture->builder), thread->samples.stack[0]);
   g_assert_cmpstr (name, ==, WITH_INLINES ";" WITH_INLINES);
 }
@@ -264,22 +264,22 @@ test_stand_ins (Fixture *fixture, gconstpointer data)
   location = (RsLocation){ rs_module_cache_open (fixture->modules, rs_test_scratch_path ("lib.so")),
                            rs_fixture_find_place ("lib.so", "place_in_host") };
   rs_builder_add_thread (fixture->builder, rs_builder_add_process (fixture->builder, 0, 0), 0, 0);
-  rs_namer_limit_waiting (fixture->namer, 0);
-  stack = rs_namer_append (fixture->namer, RS_NONE, NULL, 0, location);
+  rs_symbolizer_limit_waiting (fixture->symbolizer, 0);
+  stack = rs_symbolizer_append (fixture->symbolizer, RS_NONE, NULL, 0, location);
   early = rs_fixture_format_stack (rs_builder_peek (fixture->builder), stack);
-  while (!rs_namer_catch_up (fixture->namer))
+  while (!rs_symbolizer_catch_up (fixture->symbolizer))
     g_usleep (1000);
   late = name_location (fixture, location, 0);
   g_assert_cmpstr (early, ==, "hidden_host");
   g_assert_cmpstr (late, ==, WITH_INLINES);
-  stack = rs_namer_append (fixture->namer, stack, NULL, 0, location);
+  stack = rs_symbolizer_append (fixture->symbolizer, stack, NULL, 0, location);
   assert_settled (fixture, stack);
 
   old = rs_builder_snapshot (fixture->builder);
   rs_builder_drop_names (fixture->builder);
   rs_copier_init (&copier, old, fixture->builder, 0);
   stack = rs_copy_stack (&copier, stack);
-  rs_late_names_free (rs_namer_restart (fixture->namer, &copier));
+  rs_late_names_free (rs_symbolizer_restart (fixture->symbolizer, &copier));
   assert_settled (fixture, stack);
 }
 
@@ -309,7 +309,7 @@ test_perf_map (Fixture *fixture, gconstpointer data)
   fputs (" line\n2000 10 newer\n", map);
   assert_name (fixture, 0x2000, now_ns (), "newer");
 
-  g_assert_cmpuint (rs_namer_apply_late_names (fixture->namer), ==, 0);
+  g_assert_cmpuint (rs_symbolizer_apply_late_names (fixture->symbolizer), ==, 0);
   g_assert_cmpstr (rs_profile_get_func_name (profile, profile->frames.func[3]), ==, "half a line");
   fclose (map);
   g_unlink (path);

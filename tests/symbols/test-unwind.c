@@ -36,7 +36,7 @@ make_up_registers (void)
 }
 
 static void
-compare_rule (RsFullStepper *stepper, RsLocation location, RsUnwindRule rule)
+compare_rule (RsLibunwindStepper *stepper, RsLocation location, RsUnwindRule rule)
 {
   const RsRegisters before = make_up_registers ();
   RsUnwindInput input = { .read = read_made_up };
@@ -46,7 +46,7 @@ compare_rule (RsFullStepper *stepper, RsLocation location, RsUnwindRule rule)
   guint64 cfa;
 
   rs_stack_memory_reset (&memory, &input);
-  if (!rs_full_stepper_step (stepper, &memory, location, location.address, &after, &end))
+  if (!rs_libunwind_stepper_step (stepper, &memory, location, location.address, &after, &end))
     g_error ("libunwind fails at %s+%#lx", rs_module_get_name (location.module), location.address);
   if (rule.kind != RS_RULE_SIMPLE)
     return;
@@ -61,7 +61,7 @@ compare_rule (RsFullStepper *stepper, RsLocation location, RsUnwindRule rule)
 }
 
 static void
-compare_module (RsFullStepper *stepper, RsModule *module, guint counts[])
+compare_module (RsLibunwindStepper *stepper, RsModule *module, guint counts[])
 {
   const RsElf *elf = rs_module_get_elf (module);
 
@@ -88,7 +88,7 @@ test_rules (void)
   static const char *const libraries[] = { "libc.so.6",      "libm.so.6",        "ld-linux-x86-64.so.2",
                                            "libstdc++.so.6", "libglib-2.0.so.0", "libzstd.so.1" };
   g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
-  g_autoptr (RsFullStepper) stepper = rs_full_stepper_new ();
+  g_autoptr (RsLibunwindStepper) stepper = rs_libunwind_stepper_new ();
   guint counts[RS_RULE_BROKEN + 1] = { 0 };
 
   for (gsize i = 0; i < G_N_ELEMENTS (libraries); i++)
@@ -256,14 +256,14 @@ test_frame_pointers (void)
   g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
   g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
   g_autoptr (RsBuilder) builder = rs_builder_new ();
-  g_autoptr (RsNamer) namer = rs_namer_new (builder);
+  g_autoptr (RsSymbolizer) symbolizer = rs_symbolizer_new (builder);
 
   rs_address_space_map (space, &(RsMapping){ 0x1000, 0x2000 }, 0);
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       const RsWalk *walk = walk_generated_code (unwinder, space, cases[i].stack, sizeof cases[i].stack);
       g_autofree char *text =
-          rs_fixture_format_stack (rs_builder_peek (builder), rs_walk_intern (walk, namer));
+          rs_fixture_format_stack (rs_builder_peek (builder), rs_walk_intern (walk, symbolizer));
 
       g_assert_cmpuint (walk->n_frames, ==, cases[i].n_frames);
       g_assert_cmpint (walk->end, ==, cases[i].end);

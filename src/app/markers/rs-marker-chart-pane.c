@@ -2,17 +2,17 @@
 
 #include "app/markers/rs-marker-look.h"
 
-struct _RsChartPane
+struct _RsMarkerChartPane
 {
   RsMarkerPane parent_instance;
 
   RsMarkerChart *chart;
 };
 
-G_DEFINE_FINAL_TYPE (RsChartPane, rs_chart_pane, RS_TYPE_MARKER_PANE)
+G_DEFINE_FINAL_TYPE (RsMarkerChartPane, rs_marker_chart_pane, RS_TYPE_MARKER_PANE)
 
 RsMarkerChart *
-rs_chart_pane_get_chart (RsChartPane *self)
+rs_marker_chart_pane_get_chart (RsMarkerChartPane *self)
 {
   return self->chart;
 }
@@ -25,27 +25,27 @@ arrange (RsMarkerJob *job)
 }
 
 static void
-rs_chart_pane_prepare (RsMarkerPane *pane, RsMarkerJob *job)
+rs_marker_chart_pane_prepare (RsMarkerPane *pane, RsMarkerJob *job)
 {
   job->arrange = arrange;
 }
 
 static void
-rs_chart_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
+rs_marker_chart_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
 {
   const RsMarkerJob *job = rs_marker_pane_get_job (pane);
 
-  rs_marker_chart_set_rows (RS_CHART_PANE (pane)->chart, job->arranged, job->matches != NULL);
+  rs_marker_chart_set_rows (RS_MARKER_CHART_PANE (pane)->chart, job->arranged, job->matches != NULL);
 }
 
 static void
-rs_chart_pane_show_selection (RsMarkerPane *pane)
+rs_marker_chart_pane_show_selection (RsMarkerPane *pane)
 {
-  rs_marker_chart_show_selection (RS_CHART_PANE (pane)->chart);
+  rs_marker_chart_show_selection (RS_MARKER_CHART_PANE (pane)->chart);
 }
 
 static void
-rs_chart_pane_step_match (RsView *view, int direction)
+rs_marker_chart_pane_step_match (RsView *view, int direction)
 {
   const RsMarkerJob *job = rs_marker_pane_get_job (view);
   RsDocument *document = rs_view_get_document (view);
@@ -62,29 +62,29 @@ rs_chart_pane_step_match (RsView *view, int direction)
 }
 
 static void
-rs_chart_pane_constructed (GObject *object)
+rs_marker_chart_pane_constructed (GObject *object)
 {
-  RsChartPane *self = RS_CHART_PANE (object);
+  RsMarkerChartPane *self = RS_MARKER_CHART_PANE (object);
 
-  G_OBJECT_CLASS (rs_chart_pane_parent_class)->constructed (object);
+  G_OBJECT_CLASS (rs_marker_chart_pane_parent_class)->constructed (object);
   self->chart = RS_MARKER_CHART (rs_view_new (RS_TYPE_MARKER_CHART, rs_view_get_document (self)));
   rs_marker_pane_set_content (self, self->chart);
 }
 
 static void
-rs_chart_pane_class_init (RsChartPaneClass *klass)
+rs_marker_chart_pane_class_init (RsMarkerChartPaneClass *klass)
 {
   RsMarkerPaneClass *pane_class = RS_MARKER_PANE_CLASS (klass);
 
-  G_OBJECT_CLASS (klass)->constructed = rs_chart_pane_constructed;
-  RS_VIEW_CLASS (klass)->step_match = rs_chart_pane_step_match;
+  G_OBJECT_CLASS (klass)->constructed = rs_marker_chart_pane_constructed;
+  RS_VIEW_CLASS (klass)->step_match = rs_marker_chart_pane_step_match;
   pane_class->has_time_axis = TRUE;
-  pane_class->prepare = rs_chart_pane_prepare;
-  pane_class->show = rs_chart_pane_show;
-  pane_class->show_selection = rs_chart_pane_show_selection;
+  pane_class->prepare = rs_marker_chart_pane_prepare;
+  pane_class->show = rs_marker_chart_pane_show;
+  pane_class->show_selection = rs_marker_chart_pane_show_selection;
 }
 
 static void
-rs_chart_pane_init (RsChartPane *self)
+rs_marker_chart_pane_init (RsMarkerChartPane *self)
 {
 }

@@ -31,7 +31,7 @@ typedef struct
   GArray *fields;        /* RsFieldColumn */
 } Lists;
 
-struct _RsListPane
+struct _RsMarkerListPane
 {
   RsMarkerPane parent_instance;
 
@@ -40,10 +40,10 @@ struct _RsListPane
   RsMarkerOrder order;
 };
 
-G_DEFINE_FINAL_TYPE (RsListPane, rs_list_pane, RS_TYPE_MARKER_PANE)
+G_DEFINE_FINAL_TYPE (RsMarkerListPane, rs_marker_list_pane, RS_TYPE_MARKER_PANE)
 
 static Lists *
-get_lists (RsListPane *self)
+get_lists (RsMarkerListPane *self)
 {
   return rs_marker_pane_get_job (self)->arranged;
 }
@@ -75,10 +75,10 @@ arrange (RsMarkerJob *job)
 }
 
 static void
-rs_list_pane_prepare (RsMarkerPane *pane, RsMarkerJob *job)
+rs_marker_list_pane_prepare (RsMarkerPane *pane, RsMarkerJob *job)
 {
   job->arrange = arrange;
-  job->order = RS_LIST_PANE (pane)->order;
+  job->order = RS_MARKER_LIST_PANE (pane)->order;
 }
 
 /* ---- Cells ---- */
@@ -143,7 +143,7 @@ fill_field_cell (const RsProfile *profile, RsMarkerRef marker, RsStringIndex key
 static void
 get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
 {
-  RsListPane *self = data;
+  RsMarkerListPane *self = data;
   const RsMarkerJob *job = rs_marker_pane_get_job (self);
   const RsProfile *profile = job->profile;
   RsMarkerRef marker = rs_marker_list_get (get_lists (self)->shown, row);
@@ -186,7 +186,7 @@ get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
 /* ---- Columns ---- */
 
 static void
-add_column (RsListPane *self, GArray *specs, Column column, const char *title, int width,
+add_column (RsMarkerListPane *self, GArray *specs, Column column, const char *title, int width,
             RsTableColumnFlags flags)
 {
   RsTableColumn spec = { title, NULL, width,
@@ -197,7 +197,7 @@ add_column (RsListPane *self, GArray *specs, Column column, const char *title, i
 }
 
 static void
-add_marker_columns (RsListPane *self, GArray *specs, const RsMarkerJob *job)
+add_marker_columns (RsMarkerListPane *self, GArray *specs, const RsMarkerJob *job)
 {
   const GArray *fields = get_lists (self)->fields;
 
@@ -220,7 +220,7 @@ add_marker_columns (RsListPane *self, GArray *specs, const RsMarkerJob *job)
 }
 
 static void
-add_task_columns (RsListPane *self, GArray *specs)
+add_task_columns (RsMarkerListPane *self, GArray *specs)
 {
   add_column (self, specs, (Column){ RS_MARKER_COLUMN_QUEUED }, _ ("Queued"), 84, RS_TABLE_COLUMN_NUMERIC);
   add_column (self, specs, (Column){ RS_MARKER_COLUMN_DURATION }, _ ("Ran"), 84, RS_TABLE_COLUMN_NUMERIC);
@@ -232,7 +232,7 @@ add_task_columns (RsListPane *self, GArray *specs)
 }
 
 static void
-update_columns (RsListPane *self, const RsMarkerJob *job)
+update_columns (RsMarkerListPane *self, const RsMarkerJob *job)
 {
   g_autoptr (GArray) specs = g_array_new (FALSE, FALSE, sizeof (RsTableColumn));
   guint sorted = RS_NONE;
@@ -254,15 +254,15 @@ update_columns (RsListPane *self, const RsMarkerJob *job)
 /* ---- Behaviour ---- */
 
 static guint32
-find_selection (RsListPane *self, RsMarkerList *list)
+find_selection (RsMarkerListPane *self, RsMarkerList *list)
 {
   return rs_marker_list_find (list, rs_document_get_marker (rs_view_get_document (self)));
 }
 
 static void
-rs_list_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
+rs_marker_list_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
 {
-  RsListPane *self = RS_LIST_PANE (pane);
+  RsMarkerListPane *self = RS_MARKER_LIST_PANE (pane);
   const RsMarkerJob *job = rs_marker_pane_get_job (pane);
   guint top = rs_table_view_get_top_row (self->table);
   gboolean keeps_order = previous != NULL && job->order.column == previous->order.column
@@ -280,17 +280,17 @@ rs_list_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
 }
 
 static void
-rs_list_pane_show_selection (RsMarkerPane *pane)
+rs_marker_list_pane_show_selection (RsMarkerPane *pane)
 {
-  RsListPane *self = RS_LIST_PANE (pane);
+  RsMarkerListPane *self = RS_MARKER_LIST_PANE (pane);
 
   rs_table_view_select (self->table, find_selection (self, get_lists (self)->shown));
 }
 
 static void
-rs_list_pane_step_match (RsView *view, int direction)
+rs_marker_list_pane_step_match (RsView *view, int direction)
 {
-  RsListPane *self = RS_LIST_PANE (view);
+  RsMarkerListPane *self = RS_MARKER_LIST_PANE (view);
   const RsMarkerJob *job = rs_marker_pane_get_job (self);
   RsMarkerList *list;
   guint64 length, position;
@@ -306,7 +306,7 @@ rs_list_pane_step_match (RsView *view, int direction)
 }
 
 static void
-row_selected (RsListPane *self, guint row)
+row_selected (RsMarkerListPane *self, guint row)
 {
   RsMarkerRef marker = rs_marker_list_get (get_lists (self)->shown, row);
 
@@ -314,7 +314,7 @@ row_selected (RsListPane *self, guint row)
 }
 
 static void
-sort_changed (RsListPane *self)
+sort_changed (RsMarkerListPane *self)
 {
   guint place = rs_table_view_get_sort (self->table, &self->order.descending);
 
@@ -324,11 +324,11 @@ sort_changed (RsListPane *self)
 }
 
 static void
-rs_list_pane_constructed (GObject *object)
+rs_marker_list_pane_constructed (GObject *object)
 {
-  RsListPane *self = RS_LIST_PANE (object);
+  RsMarkerListPane *self = RS_MARKER_LIST_PANE (object);
 
-  G_OBJECT_CLASS (rs_list_pane_parent_class)->constructed (object);
+  G_OBJECT_CLASS (rs_marker_list_pane_parent_class)->constructed (object);
   self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Markers"), get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (rs_marker_pane_show_in_chart), self);
@@ -337,25 +337,25 @@ rs_list_pane_constructed (GObject *object)
 }
 
 static void
-rs_list_pane_finalize (GObject *object)
+rs_marker_list_pane_finalize (GObject *object)
 {
-  g_array_unref (RS_LIST_PANE (object)->columns);
-  G_OBJECT_CLASS (rs_list_pane_parent_class)->finalize (object);
+  g_array_unref (RS_MARKER_LIST_PANE (object)->columns);
+  G_OBJECT_CLASS (rs_marker_list_pane_parent_class)->finalize (object);
 }
 
 static void
-rs_list_pane_class_init (RsListPaneClass *klass)
+rs_marker_list_pane_class_init (RsMarkerListPaneClass *klass)
 {
-  G_OBJECT_CLASS (klass)->constructed = rs_list_pane_constructed;
-  G_OBJECT_CLASS (klass)->finalize = rs_list_pane_finalize;
-  RS_VIEW_CLASS (klass)->step_match = rs_list_pane_step_match;
-  RS_MARKER_PANE_CLASS (klass)->prepare = rs_list_pane_prepare;
-  RS_MARKER_PANE_CLASS (klass)->show = rs_list_pane_show;
-  RS_MARKER_PANE_CLASS (klass)->show_selection = rs_list_pane_show_selection;
+  G_OBJECT_CLASS (klass)->constructed = rs_marker_list_pane_constructed;
+  G_OBJECT_CLASS (klass)->finalize = rs_marker_list_pane_finalize;
+  RS_VIEW_CLASS (klass)->step_match = rs_marker_list_pane_step_match;
+  RS_MARKER_PANE_CLASS (klass)->prepare = rs_marker_list_pane_prepare;
+  RS_MARKER_PANE_CLASS (klass)->show = rs_marker_list_pane_show;
+  RS_MARKER_PANE_CLASS (klass)->show_selection = rs_marker_list_pane_show_selection;
 }
 
 static void
-rs_list_pane_init (RsListPane *self)
+rs_marker_list_pane_init (RsMarkerListPane *self)
 {
   self->columns = g_array_new (FALSE, FALSE, sizeof (Column));
 }

@@ -46,12 +46,12 @@ static const struct
   guint variant;
   const char *type;
 } pane_kinds[] = {
-  { "chart", rs_chart_pane_get_type, RS_LANES_BY_NAME },
-  { "nested", rs_chart_pane_get_type, RS_LANES_NESTED },
-  { "table", rs_list_pane_get_type, RS_LIST_MARKERS },
-  { "statistics", rs_stats_pane_get_type },
-  { "network", rs_chart_pane_get_type, RS_LANES_NETWORK, RS_NETWORK_TYPE },
-  { "tasks", rs_list_pane_get_type, RS_LIST_TASKS, RS_TASK_TYPE },
+  { "chart", rs_marker_chart_pane_get_type, RS_LANES_BY_NAME },
+  { "nested", rs_marker_chart_pane_get_type, RS_LANES_NESTED },
+  { "table", rs_marker_list_pane_get_type, RS_LIST_MARKERS },
+  { "statistics", rs_marker_stats_pane_get_type },
+  { "network", rs_marker_chart_pane_get_type, RS_LANES_NETWORK, RS_NETWORK_TYPE },
+  { "tasks", rs_marker_list_pane_get_type, RS_LIST_TASKS, RS_TASK_TYPE },
 };
 
 gboolean
@@ -99,8 +99,8 @@ free_chain_job (gpointer data)
 static void
 show_arrows (RsMarkerPage *self)
 {
-  if (RS_IS_CHART_PANE (get_pane (self)))
-    rs_marker_chart_set_arrows (rs_chart_pane_get_chart (RS_CHART_PANE (get_pane (self))),
+  if (RS_IS_MARKER_CHART_PANE (get_pane (self)))
+    rs_marker_chart_set_arrows (rs_marker_chart_pane_get_chart (RS_MARKER_CHART_PANE (get_pane (self))),
                                 get_chain (self) != NULL ? get_chain (self)->arrows : NULL);
 }
 

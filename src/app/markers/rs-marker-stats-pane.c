@@ -20,7 +20,7 @@ enum
   COLUMN_HISTOGRAM,
 };
 
-struct _RsStatsPane
+struct _RsMarkerStatsPane
 {
   RsMarkerPane parent_instance;
 
@@ -28,16 +28,16 @@ struct _RsStatsPane
   double greatest_total_ns;
 };
 
-G_DEFINE_FINAL_TYPE (RsStatsPane, rs_stats_pane, RS_TYPE_MARKER_PANE)
+G_DEFINE_FINAL_TYPE (RsMarkerStatsPane, rs_marker_stats_pane, RS_TYPE_MARKER_PANE)
 
 static GArray *
-get_rows (RsStatsPane *self)
+get_rows (RsMarkerStatsPane *self)
 {
   return rs_marker_pane_get_job (self)->arranged;
 }
 
 static const RsMarkerStats *
-get_row (RsStatsPane *self, guint row)
+get_row (RsMarkerStatsPane *self, guint row)
 {
   return &g_array_index (get_rows (self), RsMarkerStats, row);
 }
@@ -78,11 +78,11 @@ arrange (RsMarkerJob *job)
 }
 
 static void
-rs_stats_pane_prepare (RsMarkerPane *pane, RsMarkerJob *job)
+rs_marker_stats_pane_prepare (RsMarkerPane *pane, RsMarkerJob *job)
 {
   job->arrange = arrange;
   job->hides_rest = TRUE;
-  job->order.key = rs_table_view_get_sort (RS_STATS_PANE (pane)->table, &job->order.descending);
+  job->order.key = rs_table_view_get_sort (RS_MARKER_STATS_PANE (pane)->table, &job->order.descending);
 }
 
 static void
@@ -97,7 +97,7 @@ paint_histogram (GtkSnapshot *snapshot, guint row, guint column, const graphene_
 static void
 get_cell (guint index, guint column, RsTableCell *cell, gpointer data)
 {
-  RsStatsPane *self = data;
+  RsMarkerStatsPane *self = data;
   const RsProfile *profile = rs_marker_pane_get_job (self)->profile;
   const RsMarkerStats *row = get_row (self, index);
 
@@ -124,7 +124,7 @@ get_cell (guint index, guint column, RsTableCell *cell, gpointer data)
 }
 
 static guint
-find_selection (RsStatsPane *self)
+find_selection (RsMarkerStatsPane *self)
 {
   const RsProfile *profile = rs_marker_pane_get_job (self)->profile;
   RsMarkerRef marker = rs_document_get_marker (rs_view_get_document (self));
@@ -141,9 +141,9 @@ find_selection (RsStatsPane *self)
 }
 
 static void
-rs_stats_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
+rs_marker_stats_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
 {
-  RsStatsPane *self = RS_STATS_PANE (pane);
+  RsMarkerStatsPane *self = RS_MARKER_STATS_PANE (pane);
 
   self->greatest_total_ns = 0;
   for (guint row = 0; row < get_rows (self)->len; row++)
@@ -152,30 +152,30 @@ rs_stats_pane_show (RsMarkerPane *pane, const RsMarkerJob *previous)
 }
 
 static void
-rs_stats_pane_show_selection (RsMarkerPane *pane)
+rs_marker_stats_pane_show_selection (RsMarkerPane *pane)
 {
-  rs_table_view_select (RS_STATS_PANE (pane)->table, find_selection (RS_STATS_PANE (pane)));
+  rs_table_view_select (RS_MARKER_STATS_PANE (pane)->table, find_selection (RS_MARKER_STATS_PANE (pane)));
 }
 
 /* A name is represented by its longest marker. */
 static void
-row_selected (RsStatsPane *self, guint row)
+row_selected (RsMarkerStatsPane *self, guint row)
 {
   rs_document_select_marker (rs_view_get_document (self), get_row (self, row)->longest.thread,
                              get_row (self, row)->longest.row);
 }
 
 static void
-row_activated (RsStatsPane *self, guint row)
+row_activated (RsMarkerStatsPane *self, guint row)
 {
   row_selected (self, row);
   rs_marker_pane_show_in_chart (self);
 }
 
 static void
-rs_stats_pane_step_match (RsView *view, int direction)
+rs_marker_stats_pane_step_match (RsView *view, int direction)
 {
-  RsStatsPane *self = RS_STATS_PANE (view);
+  RsMarkerStatsPane *self = RS_MARKER_STATS_PANE (view);
   guint length = rs_table_view_get_n_rows (self->table), row = rs_table_view_get_selected (self->table);
 
   if (row == RS_NONE)
@@ -185,17 +185,17 @@ rs_stats_pane_step_match (RsView *view, int direction)
 }
 
 static char *
-rs_stats_pane_copy_text (RsView *view)
+rs_marker_stats_pane_copy_text (RsView *view)
 {
-  RsTableView *table = RS_STATS_PANE (view)->table;
+  RsTableView *table = RS_MARKER_STATS_PANE (view)->table;
 
   return rs_table_view_get_row_text (table, rs_table_view_get_selected (table));
 }
 
 static void
-rs_stats_pane_constructed (GObject *object)
+rs_marker_stats_pane_constructed (GObject *object)
 {
-  RsStatsPane *self = RS_STATS_PANE (object);
+  RsMarkerStatsPane *self = RS_MARKER_STATS_PANE (object);
   const RsTableColumnFlags figure = RS_TABLE_COLUMN_NUMERIC | RS_TABLE_COLUMN_SORTABLE;
   const RsTableColumn columns[] = {
     { _ ("Name"), NULL, 200, RS_TABLE_COLUMN_SORTABLE | RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_FUNCTION },
@@ -208,7 +208,7 @@ rs_stats_pane_constructed (GObject *object)
     { _ ("Histogram"), _ ("From the shortest to the longest, on a logarithmic scale"), 176, 0 },
   };
 
-  G_OBJECT_CLASS (rs_stats_pane_parent_class)->constructed (object);
+  G_OBJECT_CLASS (rs_marker_stats_pane_parent_class)->constructed (object);
   self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Marker statistics"), get_cell, self));
   rs_table_view_set_columns (self->table, columns, G_N_ELEMENTS (columns));
   rs_table_view_set_sort (self->table, COLUMN_TOTAL, TRUE);
@@ -219,17 +219,17 @@ rs_stats_pane_constructed (GObject *object)
 }
 
 static void
-rs_stats_pane_class_init (RsStatsPaneClass *klass)
+rs_marker_stats_pane_class_init (RsMarkerStatsPaneClass *klass)
 {
-  G_OBJECT_CLASS (klass)->constructed = rs_stats_pane_constructed;
-  RS_VIEW_CLASS (klass)->step_match = rs_stats_pane_step_match;
-  RS_VIEW_CLASS (klass)->copy_text = rs_stats_pane_copy_text;
-  RS_MARKER_PANE_CLASS (klass)->prepare = rs_stats_pane_prepare;
-  RS_MARKER_PANE_CLASS (klass)->show = rs_stats_pane_show;
-  RS_MARKER_PANE_CLASS (klass)->show_selection = rs_stats_pane_show_selection;
+  G_OBJECT_CLASS (klass)->constructed = rs_marker_stats_pane_constructed;
+  RS_VIEW_CLASS (klass)->step_match = rs_marker_stats_pane_step_match;
+  RS_VIEW_CLASS (klass)->copy_text = rs_marker_stats_pane_copy_text;
+  RS_MARKER_PANE_CLASS (klass)->prepare = rs_marker_stats_pane_prepare;
+  RS_MARKER_PANE_CLASS (klass)->show = rs_marker_stats_pane_show;
+  RS_MARKER_PANE_CLASS (klass)->show_selection = rs_marker_stats_pane_show_selection;
 }
 
 static void
-rs_stats_pane_init (RsStatsPane *self)
+rs_marker_stats_pane_init (RsMarkerStatsPane *self)
 {
 }

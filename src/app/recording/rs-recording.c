@@ -140,7 +140,7 @@ on_exited (GObject *source, GAsyncResult *result, gpointer data)
 }
 
 static GStrv
-list_arguments (const RsPlan *plan, const char *path, GError **error)
+list_arguments (const RsRunConfig *plan, const char *path, GError **error)
 {
   g_autofree char *program = rs_find_part (RS_PART_COMMAND, error);
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
@@ -164,7 +164,7 @@ list_arguments (const RsPlan *plan, const char *path, GError **error)
 }
 
 static GSubprocessLauncher *
-new_launcher (const RsPlan *plan)
+new_launcher (const RsRunConfig *plan)
 {
   GSubprocessLauncher *launcher =
       g_subprocess_launcher_new (plan->uses_terminal ? G_SUBPROCESS_FLAGS_STDIN_INHERIT : 0);
@@ -200,7 +200,7 @@ connect_child (GSubprocessLauncher *launcher, int child_fd, GError **error)
 }
 
 static gboolean
-launch (RsRecording *self, const RsPlan *plan, GError **error)
+launch (RsRecording *self, const RsRunConfig *plan, GError **error)
 {
   g_autoptr (GSubprocessLauncher) launcher = new_launcher (plan);
   g_auto (GStrv) arguments = list_arguments (plan, self->path, error);
@@ -225,7 +225,7 @@ launch (RsRecording *self, const RsPlan *plan, GError **error)
 }
 
 RsRecording *
-rs_recording_new (const RsPlan *plan, const char *path, const RsLoaderFuncs *funcs, gpointer owner,
+rs_recording_new (const RsRunConfig *plan, const char *path, const RsLoaderFuncs *funcs, gpointer owner,
                   GError **error)
 {
   RsRecording *self = g_new (RsRecording, 1);

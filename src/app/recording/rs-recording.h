@@ -13,7 +13,7 @@ typedef struct RsRecording RsRecording;
 
 /* Writes to @path. @funcs are called as for a file that is loaded; if the program could not be recorded, the
  * error has the collector's words. */
-RsRecording *rs_recording_new (const RsPlan *plan, const char *path, const RsLoaderFuncs *funcs,
+RsRecording *rs_recording_new (const RsRunConfig *plan, const char *path, const RsLoaderFuncs *funcs,
                                gpointer owner, GError **error);
 /* It leaves the program alone. */
 void rs_recording_free (RsRecording *self);

@@ -24,15 +24,15 @@ parse (RsRecordOptions *options, GStrv *words, gboolean from_terminal, GError **
   return FALSE;
 }
 
-RsPlan *
-rs_plan_new (const char *const *words, gboolean from_terminal, GError **error)
+RsRunConfig *
+rs_run_config_new (const char *const *words, gboolean from_terminal, GError **error)
 {
   g_auto (RsRecordOptions) options = { 0 };
   g_auto (GStrv) rest = g_strdupv ((GStrv) words);
   g_autoptr (GStrvBuilder) arguments = g_strv_builder_new ();
   g_autofree char *output = NULL;
   GStrv command;
-  RsPlan *self;
+  RsRunConfig *self;
 
   if (!parse (&options, &rest, from_terminal, error))
     return NULL;
@@ -46,7 +46,7 @@ rs_plan_new (const char *const *words, gboolean from_terminal, GError **error)
 
   output = g_steal_pointer (&options.output);
   rs_record_options_add_arguments (&options, arguments);
-  self = g_new0 (RsPlan, 1);
+  self = g_new0 (RsRunConfig, 1);
   self->command = g_strdupv (command);
   self->options = g_strv_builder_end (arguments);
   self->title = command[0] != NULL ? g_filename_display_basename (command[0])
@@ -60,10 +60,10 @@ rs_plan_new (const char *const *words, gboolean from_terminal, GError **error)
   return self;
 }
 
-RsPlan *
-rs_plan_copy (const RsPlan *self)
+RsRunConfig *
+rs_run_config_copy (const RsRunConfig *self)
 {
-  RsPlan *copy = g_memdup2 (self, sizeof *self);
+  RsRunConfig *copy = g_memdup2 (self, sizeof *self);
 
   copy->command = g_strdupv (self->command);
   copy->options = g_strdupv (self->options);
@@ -75,7 +75,7 @@ rs_plan_copy (const RsPlan *self)
 }
 
 void
-rs_plan_free (RsPlan *self)
+rs_run_config_free (RsRunConfig *self)
 {
   g_strfreev (self->command);
   g_strfreev (self->options);

@@ -18,14 +18,14 @@ typedef struct
   guint64 keep_bytes;
   gboolean is_elsewhere;  /* The program has another machine's environment, or the host's. */
   gboolean uses_terminal; /* The program shares the viewer's standard streams. */
-} RsPlan;
+} RsRunConfig;
 
 /* From the words after `ringside run`, the first of which is ignored. Only words from the terminal may ask
  * for --help, which exits. Fails with a G_OPTION_ERROR. */
-RsPlan *rs_plan_new (const char *const *words, gboolean from_terminal, GError **error);
-RsPlan *rs_plan_copy (const RsPlan *self);
-void rs_plan_free (RsPlan *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsPlan, rs_plan_free)
+RsRunConfig *rs_run_config_new (const char *const *words, gboolean from_terminal, GError **error);
+RsRunConfig *rs_run_config_copy (const RsRunConfig *self);
+void rs_run_config_free (RsRunConfig *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsRunConfig, rs_run_config_free)
 
 /* The words of a command as typed into a shell. One that needs a shell, for a pipe, a variable or a
  * pattern, is given to it. */

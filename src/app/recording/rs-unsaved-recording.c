@@ -10,7 +10,7 @@
 #define SUFFIX ".ringside"
 #define MAX_TITLE_CHARS 40
 
-struct RsDraft
+struct RsUnsavedRecording
 {
   char *path;
   int lock_fd;
@@ -24,11 +24,11 @@ dup_root (void)
   return g_canonicalize_filename (root, NULL);
 }
 
-static RsDraft *
+static RsUnsavedRecording *
 lock (const char *path)
 {
   g_autofree char *folder = g_path_get_dirname (path);
-  RsDraft draft = { .lock_fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
+  RsUnsavedRecording draft = { .lock_fd = open (folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) };
 
   if (draft.lock_fd < 0)
     return NULL;
@@ -41,8 +41,8 @@ lock (const char *path)
   return g_memdup2 (&draft, sizeof draft);
 }
 
-RsDraft *
-rs_draft_new (const char *title, GError **error)
+RsUnsavedRecording *
+rs_unsaved_recording_new (const char *title, GError **error)
 {
   g_autoptr (GDateTime) now = g_date_time_new_now_utc ();
   g_autofree char *root = dup_root ();
@@ -50,7 +50,7 @@ rs_draft_new (const char *title, GError **error)
   g_autofree char *folder = g_build_filename (root, stamp, NULL);
   g_autofree char *name =
       g_strdelimit (g_utf8_substring (title, 0, MIN (g_utf8_strlen (title, -1), MAX_TITLE_CHARS)), "/", '-');
-  RsDraft *self = NULL;
+  RsUnsavedRecording *self = NULL;
 
   if (g_mkdir_with_parents (root, 0700) == 0 && g_mkdtemp (folder) != NULL)
     {
@@ -64,8 +64,8 @@ rs_draft_new (const char *title, GError **error)
   return self;
 }
 
-RsDraft *
-rs_draft_claim (const char *path)
+RsUnsavedRecording *
+rs_unsaved_recording_claim (const char *path)
 {
   g_autofree char *root = dup_root ();
   g_autofree char *above = g_canonicalize_filename ("../..", path);
@@ -74,7 +74,7 @@ rs_draft_claim (const char *path)
 }
 
 void
-rs_draft_free (RsDraft *self)
+rs_unsaved_recording_free (RsUnsavedRecording *self)
 {
   g_autofree char *folder = g_path_get_dirname (self->path);
 
@@ -86,14 +86,14 @@ rs_draft_free (RsDraft *self)
 }
 
 void
-rs_draft_discard (RsDraft *self)
+rs_unsaved_recording_discard (RsUnsavedRecording *self)
 {
   g_unlink (self->path);
-  rs_draft_free (self);
+  rs_unsaved_recording_free (self);
 }
 
 const char *
-rs_draft_get_path (const RsDraft *self)
+rs_unsaved_recording_get_path (const RsUnsavedRecording *self)
 {
   return self->path;
 }
@@ -107,7 +107,7 @@ list_folder (const char *folder, GPtrArray *paths)
   while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
     {
       g_autofree char *path = g_build_filename (folder, name, NULL);
-      g_autoptr (RsDraft) draft = g_str_has_suffix (name, SUFFIX) ? lock (path) : NULL;
+      g_autoptr (RsUnsavedRecording) draft = g_str_has_suffix (name, SUFFIX) ? lock (path) : NULL;
 
       if (draft != NULL)
         g_ptr_array_add (paths, g_steal_pointer (&path));
@@ -121,7 +121,7 @@ compare_descending (gconstpointer a, gconstpointer b)
 }
 
 GStrv
-rs_list_drafts (void)
+rs_list_unsaved_recordings (void)
 {
   GPtrArray *paths = g_ptr_array_new ();
   g_autofree char *root = dup_root ();

@@ -6,20 +6,20 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsDraft RsDraft;
+typedef struct RsUnsavedRecording RsUnsavedRecording;
 
-RsDraft *rs_draft_new (const char *title, GError **error);
+RsUnsavedRecording *rs_unsaved_recording_new (const char *title, GError **error);
 /* NULL unless @path is a draft that no window holds. */
-RsDraft *rs_draft_claim (const char *path);
+RsUnsavedRecording *rs_unsaved_recording_claim (const char *path);
 /* Lets go of it, and leaves the file. */
-void rs_draft_free (RsDraft *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsDraft, rs_draft_free)
+void rs_unsaved_recording_free (RsUnsavedRecording *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsUnsavedRecording, rs_unsaved_recording_free)
 /* Also removes the file. */
-void rs_draft_discard (RsDraft *self);
+void rs_unsaved_recording_discard (RsUnsavedRecording *self);
 
-const char *rs_draft_get_path (const RsDraft *self);
+const char *rs_unsaved_recording_get_path (const RsUnsavedRecording *self);
 
 /* The paths of the drafts that no window holds, newest first. */
-GStrv rs_list_drafts (void);
+GStrv rs_list_unsaved_recordings (void);
 
 G_END_DECLS

@@ -99,7 +99,7 @@ rs_box_outline (GtkSnapshot *snapshot, const graphene_rect_t *box)
 }
 
 GdkRGBA
-rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
+rs_box_painter_get_fill (RsBoxPainter *self, const RsStackRow *entry)
 {
   RsFuncIndex func = entry->sums.func;
   CachedFill *cached = &self->fills->slots[(RsFuncIndex) (func + 1) % N_CACHED_FILLS];
@@ -108,9 +108,9 @@ rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry)
     return rs_basis_matches (self->basis, rs_view_get_document (self->view), func) ? self->palette->match
                                                                                    : self->palette->muted;
   if (entry->compared)
-    return rs_entry_get_fill (entry, self->basis);
+    return rs_stack_row_get_fill (entry, self->basis);
   if (cached->func != func || cached->category != entry->category || cached->fill.alpha == 0)
-    *cached = (CachedFill){ func, entry->category, rs_entry_get_fill (entry, self->basis) };
+    *cached = (CachedFill){ func, entry->category, rs_stack_row_get_fill (entry, self->basis) };
   return cached->fill;
 }
 

@@ -21,7 +21,7 @@ graphene_rect_t rs_box_snap (double left, double right, double top, double row_h
 /* Marks the selected box, however narrow it is. */
 void rs_box_outline (GtkSnapshot *snapshot, const graphene_rect_t *box);
 /* The colour of a function, or during a search whether it is found. */
-GdkRGBA rs_box_painter_get_fill (RsBoxPainter *self, const RsEntry *entry);
+GdkRGBA rs_box_painter_get_fill (RsBoxPainter *self, const RsStackRow *entry);
 /* Returns whether the box is large enough for a label. */
 gboolean rs_box_painter_fill (RsBoxPainter *self, const graphene_rect_t *box, const GdkRGBA *fill,
                               gboolean hatched);

@@ -20,7 +20,7 @@ struct _RsFlameGraph
 {
   RsChart parent_instance;
 
-  RsNodeEntries *entries;
+  RsNodeRows *entries;
   RsFlameLayout *layout;
   GArray *boxes; /* As last painted, or NULL. */
 
@@ -39,7 +39,7 @@ G_DEFINE_FINAL_TYPE (RsFlameGraph, rs_flame_graph, RS_TYPE_CHART)
 static RsCallTree *
 get_tree (RsFlameGraph *self)
 {
-  return rs_node_entries_get_tree (self->entries);
+  return rs_node_rows_get_tree (self->entries);
 }
 
 static RsCallNode
@@ -55,7 +55,7 @@ shows_side (RsFlameGraph *self)
 }
 
 static double
-get_side (RsFlameGraph *self, const RsEntry *entry)
+get_side (RsFlameGraph *self, const RsStackRow *entry)
 {
   return self->side == RS_FLAME_BEFORE ? entry->total_difference.before : entry->total_difference.after;
 }
@@ -63,7 +63,7 @@ get_side (RsFlameGraph *self, const RsEntry *entry)
 static double
 get_greater_side (RsFlameGraph *self, RsNodeIndex node)
 {
-  RsDifference total = rs_node_entries_get (self->entries, node).total_difference;
+  RsDifference total = rs_node_rows_get (self->entries, node).total_difference;
 
   return MAX (fabs (total.before), fabs (total.after));
 }
@@ -73,7 +73,7 @@ static double
 weigh_side (RsNodeIndex node, gpointer data)
 {
   RsFlameGraph *self = data;
-  RsEntry entry = rs_node_entries_get (self->entries, node);
+  RsStackRow entry = rs_node_rows_get (self->entries, node);
 
   return node == RS_NODE_TOP ? get_greater_side (self, node) : get_side (self, &entry);
 }
@@ -132,7 +132,7 @@ update_rows (RsFlameGraph *self)
 /* ---- Painting ---- */
 
 static char *
-describe_difference (const RsEntry *entry, const RsBasis *basis)
+describe_difference (const RsStackRow *entry, const RsBasis *basis)
 {
   const RsDifference *difference = &entry->total_difference;
   RsUnit unit = basis->weights->unit;
@@ -146,9 +146,9 @@ describe_difference (const RsEntry *entry, const RsBasis *basis)
 }
 
 static void
-label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rect, const RsEntry *entry)
+label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rect, const RsStackRow *entry)
 {
-  const RsBasis *basis = rs_node_entries_get_basis (self->entries);
+  const RsBasis *basis = rs_node_rows_get_basis (self->entries);
   g_autofree char *note = NULL;
 
   if (shows_side (self))
@@ -158,21 +158,21 @@ label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rec
       if (self->side == RS_FLAME_AFTER && entry->total_difference.verdict != RS_VERDICT_SAME)
         note = rs_difference_describe (&entry->total_difference, basis->weights->unit);
       rs_box_painter_label (painter, rect,
-                            entry->sums.func == RS_NONE ? title : rs_entry_get_name (entry, basis), note,
+                            entry->sums.func == RS_NONE ? title : rs_stack_row_get_name (entry, basis), note,
                             rs_format_weight (get_side (self, entry), basis->weights->unit).text);
       return;
     }
   if (entry->compared)
     {
       note = describe_difference (entry, basis);
-      rs_box_painter_label (painter, rect, rs_entry_get_name (entry, basis), note,
+      rs_box_painter_label (painter, rect, rs_stack_row_get_name (entry, basis), note,
                             rs_basis_format_difference (basis, &entry->total_difference).text);
       return;
     }
   if (entry->sums.func == RS_NONE && self->n_folded > 0)
     note = g_strdup_printf (
         ngettext ("%u start-up frame folded", "%u start-up frames folded", self->n_folded), self->n_folded);
-  rs_box_painter_label (painter, rect, rs_entry_get_name (entry, basis), note,
+  rs_box_painter_label (painter, rect, rs_stack_row_get_name (entry, basis), note,
                         rs_format_weight (entry->sums.total, basis->weights->unit).text);
 }
 
@@ -181,7 +181,7 @@ paint_box (RsFlameGraph *self, RsBoxPainter *painter, const RsFlameBox *box)
 {
   const RsPalette *palette = rs_palette_get ();
   graphene_rect_t rect = place (self, box->row, box->x, box->x + box->width);
-  RsEntry entry = rs_node_entries_get (self->entries, box->node);
+  RsStackRow entry = rs_node_rows_get (self->entries, box->node);
   GdkRGBA fill = rs_box_painter_get_fill (painter, &entry);
 
   if (box->n_nodes > 1)
@@ -196,7 +196,7 @@ paint_box (RsFlameGraph *self, RsBoxPainter *painter, const RsFlameBox *box)
   /* The callers of what was zoomed to are wider than they look. */
   if (self->is_filled && box->row < get_node (self, self->anchor).depth)
     fill = rs_rgba_mix (&fill, &palette->background, 0.55f);
-  if (rs_box_painter_fill (painter, &rect, &fill, box->row > 0 && rs_entry_is_waiting (&entry)))
+  if (rs_box_painter_fill (painter, &rect, &fill, box->row > 0 && rs_stack_row_is_waiting (&entry)))
     label_box (self, painter, &rect, &entry);
 }
 
@@ -213,7 +213,7 @@ rs_flame_graph_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int heig
   if (self->layout == NULL)
     return;
   self->boxes = rs_flame_layout_get_boxes (self->layout, &viewport);
-  painter = rs_box_painter_new (self, snapshot, rs_node_entries_get_basis (self->entries));
+  painter = rs_box_painter_new (self, snapshot, rs_node_rows_get_basis (self->entries));
   for (guint i = 0; i < self->boxes->len; i++)
     paint_box (self, painter, &g_array_index (self->boxes, RsFlameBox, i));
   rs_box_painter_finish (painter);
@@ -357,9 +357,9 @@ rs_flame_graph_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
     }
   else
     {
-      RsEntry entry = rs_node_entries_get (self->entries, box->node);
+      RsStackRow entry = rs_node_rows_get (self->entries, box->node);
 
-      rs_entry_fill_tip (&entry, rs_node_entries_get_basis (self->entries), tip);
+      rs_stack_row_fill_tip (&entry, rs_node_rows_get_basis (self->entries), tip);
       if (is_folded (self, box->row))
         rs_tip_add_row (tip, _ ("Click"), _ ("Unfold the start-up frames"));
     }
@@ -448,12 +448,12 @@ static char *
 rs_flame_graph_copy_text (RsView *view)
 {
   RsFlameGraph *self = RS_FLAME_GRAPH (view);
-  RsEntry entry;
+  RsStackRow entry;
 
   if (self->selected == RS_NONE)
     return NULL;
-  entry = rs_node_entries_get (self->entries, self->selected);
-  return rs_entry_dup_summary (&entry, rs_node_entries_get_basis (self->entries));
+  entry = rs_node_rows_get (self->entries, self->selected);
+  return rs_stack_row_dup_summary (&entry, rs_node_rows_get_basis (self->entries));
 }
 
 static void
@@ -476,11 +476,11 @@ figures_completed (gpointer data)
 static void
 take_tree (RsFlameGraph *self)
 {
-  const RsBasis *basis = rs_node_entries_get_basis (self->entries);
+  const RsBasis *basis = rs_node_rows_get_basis (self->entries);
 
-  rs_node_entries_update (self->entries);
+  rs_node_rows_update (self->entries);
   lay_out (self);
-  self->selected = rs_node_entries_find_selection (self->entries);
+  self->selected = rs_node_rows_find_selection (self->entries);
   update_rows (self);
   if (shows_side (self) && basis->comparison == NULL)
     rs_view_set_empty (self, _ ("A Run Is Left Out"));
@@ -524,7 +524,7 @@ rs_flame_graph_changed (RsView *view, RsChange changes)
     rs_chart_invalidate (self);
   if (changes & RS_CHANGE_SELECTION)
     {
-      self->selected = rs_node_entries_find_selection (self->entries);
+      self->selected = rs_node_rows_find_selection (self->entries);
       if (self->selected != RS_NONE)
         reveal (self, self->selected);
       summary = rs_flame_graph_copy_text (view);
@@ -536,7 +536,7 @@ rs_flame_graph_changed (RsView *view, RsChange changes)
 static void
 rs_flame_graph_constructed (GObject *object)
 {
-  RS_FLAME_GRAPH (object)->entries = rs_node_entries_new (object, figures_completed);
+  RS_FLAME_GRAPH (object)->entries = rs_node_rows_new (object, figures_completed);
   G_OBJECT_CLASS (rs_flame_graph_parent_class)->constructed (object);
 }
 
@@ -545,7 +545,7 @@ rs_flame_graph_dispose (GObject *object)
 {
   RsFlameGraph *self = RS_FLAME_GRAPH (object);
 
-  g_clear_pointer (&self->entries, rs_node_entries_free);
+  g_clear_pointer (&self->entries, rs_node_rows_free);
   g_clear_pointer (&self->layout, rs_flame_layout_free);
   g_clear_pointer (&self->boxes, g_array_unref);
 

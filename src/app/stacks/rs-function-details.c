@@ -57,7 +57,8 @@ choose_swatch (const RsBasis *basis, const RsFact *fact)
       return fact->key == RS_NONE ? palette->muted : rs_palette_get_name_fill (palette, fact->text);
     case RS_FACT_FUNCTION:
     case RS_FACT_FRAME:
-      return rs_entry_get_fill (&(RsEntry){ .sums.func = fact->key, .category = fact->category }, basis);
+      return rs_stack_row_get_fill (&(RsStackRow){ .sums.func = fact->key, .category = fact->category },
+                                    basis);
     default:
       return (GdkRGBA){ 0 };
     }
@@ -122,7 +123,7 @@ list_figures (const RsFunctionFacts *facts, RsFactFunc add, gpointer target)
   const RsDurationStats *durations = &facts->calls.durations;
   const char *about = facts->calls.estimated ? "≈ " : "";
 
-  rs_entry_list_figures (&facts->entry, &facts->basis, add, target);
+  rs_stack_row_list_figures (&facts->entry, &facts->basis, add, target);
   if (durations->count > 0)
     {
       g_autofree char *calls =
@@ -135,7 +136,7 @@ list_figures (const RsFunctionFacts *facts, RsFactFunc add, gpointer target)
       add (target, _ ("Mean"), rs_format_duration (durations->mean_ns).text);
       add (target, _ ("Median"), spread);
     }
-  rs_entry_list_origin (&facts->entry, &facts->basis, add, target);
+  rs_stack_row_list_origin (&facts->entry, &facts->basis, add, target);
 }
 
 static void
@@ -157,7 +158,7 @@ show_facts (gpointer view, gpointer data)
   RsFunctionDetails *self = view;
   RsFunctionFacts *before = self->shown, *facts = self->shown = data;
 
-  gtk_label_set_text (self->title, rs_entry_get_name (&facts->entry, &facts->basis));
+  gtk_label_set_text (self->title, rs_stack_row_get_name (&facts->entry, &facts->basis));
   gtk_widget_set_visible (self->source_button,
                           facts->func != RS_NONE
                               && rs_call_paths_get_func (facts->basis.paths, facts->func).file

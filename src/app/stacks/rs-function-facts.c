@@ -141,7 +141,7 @@ weigh (RsFunctionFacts *self, const guint8 *stacks, RsPathIndex own_path)
   sums = g_new (RsFunctionRow, runs->len);
   for (guint run = 0; run < runs->len; run++)
     sums[run] = sum_stacks (self, runs->pdata[run], stacks, own_path);
-  rs_entry_compare (&self->entry, &self->basis, runs, sums);
+  rs_stack_row_compare (&self->entry, &self->basis, runs, sums);
 }
 
 static void
@@ -152,7 +152,7 @@ gather_node (RsFunctionFacts *self)
   g_autofree guint8 *stacks = rs_call_tree_match_stacks (tree, index);
   RsCallNode node = rs_call_tree_get_node (tree, index);
 
-  self->entry = rs_entry_from_node (node);
+  self->entry = rs_stack_row_from_node (node);
   weigh (self, stacks, node.path);
   add_fact (self, (RsFact){ RS_FACT_HEADING, self->inverted ? _ ("Stack, Outermost First") : _ ("Stack") });
   for (; node.depth > 0; node = rs_call_tree_get_node (tree, node.parent))

@@ -35,7 +35,7 @@ typedef struct
   GArray *path;     /* For a node; else NULL. */
   gboolean inverted;
 
-  RsEntry entry;
+  RsStackRow entry;
   RsCallDistribution calls; /* Of the function, wherever it is called from. */
   GArray *facts;            /* RsFact */
 } RsFunctionFacts;

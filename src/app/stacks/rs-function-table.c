@@ -9,17 +9,17 @@
 typedef struct
 {
   RsBasis basis;
-  RsEntryTable kind;
+  RsStackRowTable kind;
   RsFuncIndex subject;
 
-  GArray *entries; /* RsEntry */
+  GArray *entries; /* RsStackRow */
   RsCallStats *calls;
 } Listing;
 
 typedef struct
 {
   Listing *listing;
-  RsEntryColumn sort_column;
+  RsStackRowColumn sort_column;
   gboolean descending;
 
   RsSortKey *rows;
@@ -30,10 +30,10 @@ struct _RsFunctionTable
   RsView parent_instance;
 
   RsTableView *table;
-  RsEntryColumns columns;
+  RsStackRowColumns columns;
   RsWorker *worker;
   RsFuncIndex subject;
-  RsEntryColumn sort_column;
+  RsStackRowColumn sort_column;
   gboolean descending;
 
   Listing *latest;
@@ -108,7 +108,7 @@ add_differences (Listing *listing)
   for (guint i = 0; i < rows->len; i++)
     {
       const RsFunctionDifference *row = &g_array_index (rows, RsFunctionDifference, i);
-      RsEntry entry = { .sums.func = row->func, .compared = TRUE, row->total, row->self };
+      RsStackRow entry = { .sums.func = row->func, .compared = TRUE, row->total, row->self };
 
       g_array_append_val (listing->entries, entry);
     }
@@ -129,7 +129,7 @@ add_sums (Listing *listing)
 
   for (guint i = 0; i < rows->len; i++)
     {
-      RsEntry entry = { g_array_index (rows, RsFunctionRow, i) };
+      RsStackRow entry = { g_array_index (rows, RsFunctionRow, i) };
 
       entry.category = categories[entry.sums.func];
       entry.wait = waits != NULL ? waits[entry.sums.func] : 0;
@@ -141,7 +141,7 @@ add_sums (Listing *listing)
 static void
 listing_fill (Listing *listing)
 {
-  listing->entries = g_array_new (FALSE, FALSE, sizeof (RsEntry));
+  listing->entries = g_array_new (FALSE, FALSE, sizeof (RsStackRow));
   if (listing->kind != RS_TABLE_OF_FUNCTIONS && listing->subject >= listing->basis.paths->n_funcs)
     return;
   if (listing->basis.comparison != NULL)
@@ -160,8 +160,8 @@ job_run (gpointer data)
     listing_fill (listing);
   job->rows = g_new (RsSortKey, listing->entries->len);
   for (guint i = 0; i < listing->entries->len; i++)
-    job->rows[i] = rs_entry_get_sort_key (&g_array_index (listing->entries, RsEntry, i), &listing->basis,
-                                          job->sort_column, i);
+    job->rows[i] = rs_stack_row_get_sort_key (&g_array_index (listing->entries, RsStackRow, i),
+                                              &listing->basis, job->sort_column, i);
   rs_sort_keys (job->rows, listing->entries->len, job->descending);
 }
 
@@ -183,10 +183,10 @@ count_rows (RsFunctionTable *self)
   return self->shown != NULL ? self->shown->listing->entries->len : 0;
 }
 
-static const RsEntry *
+static const RsStackRow *
 get_entry (RsFunctionTable *self, guint row)
 {
-  return &g_array_index (self->shown->listing->entries, RsEntry, self->shown->rows[row].item);
+  return &g_array_index (self->shown->listing->entries, RsStackRow, self->shown->rows[row].item);
 }
 
 static RsFuncIndex
@@ -216,8 +216,8 @@ get_cell (guint row, guint place, RsTableCell *cell, gpointer data)
   RsFunctionTable *self = data;
   const RsBasis *basis = &self->shown->listing->basis;
 
-  rs_entry_columns_fill (&self->columns, place, get_entry (self, row), basis, cell);
-  cell->matched = self->columns.shown[place] == RS_ENTRY_NAME
+  rs_stack_row_columns_fill (&self->columns, place, get_entry (self, row), basis, cell);
+  cell->matched = self->columns.shown[place] == RS_STACK_ROW_NAME
                   && rs_basis_matches (basis, rs_view_get_document (self), get_func (self, row));
 }
 
@@ -242,8 +242,8 @@ job_finish (gpointer view, gpointer data)
                           && before->sort_column == job->sort_column && before->descending == job->descending;
 
   self->shown = job;
-  rs_entry_columns_update (&self->columns, &job->listing->basis, self->table);
-  rs_table_view_set_sort (self->table, rs_entry_columns_find (&self->columns, job->sort_column),
+  rs_stack_row_columns_update (&self->columns, &job->listing->basis, self->table);
+  rs_table_view_set_sort (self->table, rs_stack_row_columns_find (&self->columns, job->sort_column),
                           job->descending);
   rs_table_view_set_rows (self->table, count_rows (self), find_selection (self, own));
 
@@ -281,7 +281,7 @@ refresh (RsFunctionTable *self)
   self->latest->kind = self->columns.table;
   self->latest->subject = self->subject;
   self->sort_column =
-      rs_entry_columns_choose_sort (self->columns.table, &self->latest->basis, self->sort_column);
+      rs_stack_row_columns_choose_sort (self->columns.table, &self->latest->basis, self->sort_column);
   sort (self);
 }
 
@@ -399,7 +399,7 @@ rs_function_table_init (RsFunctionTable *self)
 }
 
 RsFunctionTable *
-rs_function_table_new (RsDocument *document, RsEntryTable kind)
+rs_function_table_new (RsDocument *document, RsStackRowTable kind)
 {
   static const RsJobFuncs job_funcs = { job_run, job_finish, job_free };
   RsFunctionTable *self = g_object_new (RS_TYPE_FUNCTION_TABLE, "document", document, NULL);
@@ -408,7 +408,7 @@ rs_function_table_new (RsDocument *document, RsEntryTable kind)
                                                    : _ ("Functions");
 
   self->columns.table = kind;
-  self->sort_column = RS_N_ENTRY_COLUMNS;
+  self->sort_column = RS_N_STACK_ROW_COLUMNS;
   self->worker = rs_worker_new (self, &job_funcs);
   self->table = RS_TABLE_VIEW (rs_table_view_new (name, get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);

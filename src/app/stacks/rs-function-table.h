@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 G_DECLARE_FINAL_TYPE (RsFunctionTable, rs_function_table, RS, FUNCTION_TABLE, RsView)
 
 /* Choosing a row selects its function in the document. The signal "activated" (guint func) is for Enter. */
-RsFunctionTable *rs_function_table_new (RsDocument *document, RsEntryTable kind);
+RsFunctionTable *rs_function_table_new (RsDocument *document, RsStackRowTable kind);
 
 /* Whose callers or callees to list; RS_NONE for nobody's. */
 void rs_function_table_set_subject (RsFunctionTable *self, RsFuncIndex func);

@@ -59,7 +59,7 @@ rs_functions_page_grab_focus (GtkWidget *widget)
 }
 
 static RsFunctionTable *
-new_relatives (RsFunctionsPage *self, RsEntryTable kind)
+new_relatives (RsFunctionsPage *self, RsStackRowTable kind)
 {
   RsFunctionTable *table = rs_function_table_new (rs_view_get_document (self), kind);
 

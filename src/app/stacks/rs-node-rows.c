@@ -8,14 +8,14 @@ typedef struct
 {
   RsBasis basis;
   gboolean inverted;
-  RsNodeEntries *owner; /* Not for the worker. */
+  RsNodeRows *owner; /* Not for the worker. */
 
   GPtrArray *weights; /* Of each run of a comparison, or of the waits alone; or NULL. */
   GPtrArray *trees;
   RsCallStats *calls;
 } Job;
 
-struct RsNodeEntries
+struct RsNodeRows
 {
   gpointer view;
   void (*completed) (gpointer view);
@@ -64,7 +64,7 @@ job_run (gpointer data)
 /* The extras of the tree before serve until the new ones come, so that colours and hatching do not flicker.
  */
 static void
-pair_trees (RsNodeEntries *self)
+pair_trees (RsNodeRows *self)
 {
   const Job *extras = self->extras;
 
@@ -80,7 +80,7 @@ pair_trees (RsNodeEntries *self)
 static void
 job_finish (gpointer view, gpointer data)
 {
-  RsNodeEntries *self = ((Job *) data)->owner;
+  RsNodeRows *self = ((Job *) data)->owner;
 
   g_clear_pointer (&self->extras, job_free);
   self->extras = data;
@@ -90,10 +90,10 @@ job_finish (gpointer view, gpointer data)
 
 static const RsJobFuncs job_funcs = { job_run, job_finish, job_free };
 
-RsNodeEntries *
-rs_node_entries_new (gpointer view, void (*completed) (gpointer view))
+RsNodeRows *
+rs_node_rows_new (gpointer view, void (*completed) (gpointer view))
 {
-  RsNodeEntries *self = g_new0 (RsNodeEntries, 1);
+  RsNodeRows *self = g_new0 (RsNodeRows, 1);
 
   self->view = view;
   self->completed = completed;
@@ -103,7 +103,7 @@ rs_node_entries_new (gpointer view, void (*completed) (gpointer view))
 }
 
 void
-rs_node_entries_free (RsNodeEntries *self)
+rs_node_rows_free (RsNodeRows *self)
 {
   rs_worker_free (self->worker);
   rs_basis_clear (&self->basis);
@@ -114,7 +114,7 @@ rs_node_entries_free (RsNodeEntries *self)
 }
 
 void
-rs_node_entries_update (RsNodeEntries *self)
+rs_node_rows_update (RsNodeRows *self)
 {
   RsDocument *document = rs_view_get_document (self->view);
 
@@ -137,19 +137,19 @@ rs_node_entries_update (RsNodeEntries *self)
 }
 
 RsCallTree *
-rs_node_entries_get_tree (const RsNodeEntries *self)
+rs_node_rows_get_tree (const RsNodeRows *self)
 {
   return self->tree;
 }
 
 const RsBasis *
-rs_node_entries_get_basis (const RsNodeEntries *self)
+rs_node_rows_get_basis (const RsNodeRows *self)
 {
   return &self->basis;
 }
 
 static const RsCallFigures *
-get_calls (const RsNodeEntries *self, const RsCallNode *node)
+get_calls (const RsNodeRows *self, const RsCallNode *node)
 {
   const Job *extras = self->extras;
 
@@ -162,20 +162,20 @@ get_calls (const RsNodeEntries *self, const RsCallNode *node)
 }
 
 static void
-compare_runs (RsNodeEntries *self, RsNodeIndex node, RsEntry *entry)
+compare_runs (RsNodeRows *self, RsNodeIndex node, RsStackRow *entry)
 {
   g_autofree RsFunctionRow *sums = g_new (RsFunctionRow, self->pairings->len);
 
   for (guint run = 0; run < self->pairings->len; run++)
-    sums[run] = rs_entry_from_node (rs_tree_pairing_get (self->pairings->pdata[run], node)).sums;
-  rs_entry_compare (entry, &self->basis, self->extras->weights, sums);
+    sums[run] = rs_stack_row_from_node (rs_tree_pairing_get (self->pairings->pdata[run], node)).sums;
+  rs_stack_row_compare (entry, &self->basis, self->extras->weights, sums);
 }
 
-RsEntry
-rs_node_entries_get (RsNodeEntries *self, RsNodeIndex index)
+RsStackRow
+rs_node_rows_get (RsNodeRows *self, RsNodeIndex index)
 {
   RsCallNode node = rs_call_tree_get_node (self->tree, index);
-  RsEntry entry = rs_entry_from_node (node);
+  RsStackRow entry = rs_stack_row_from_node (node);
 
   entry.calls = get_calls (self, &node);
   entry.compared = self->basis.comparison != NULL;
@@ -187,7 +187,7 @@ rs_node_entries_get (RsNodeEntries *self, RsNodeIndex index)
 }
 
 RsNodeIndex
-rs_node_entries_find_selection (RsNodeEntries *self)
+rs_node_rows_find_selection (RsNodeRows *self)
 {
   RsSelection selection = rs_document_get_selection (rs_view_get_document (self->view));
 

@@ -6,20 +6,20 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsNodeEntries RsNodeEntries;
+typedef struct RsNodeRows RsNodeRows;
 
 /* @completed is called with @view when the later figures have come. */
-RsNodeEntries *rs_node_entries_new (gpointer view, void (*completed) (gpointer view));
-void rs_node_entries_free (RsNodeEntries *self);
+RsNodeRows *rs_node_rows_new (gpointer view, void (*completed) (gpointer view));
+void rs_node_rows_free (RsNodeRows *self);
 
 /* Takes the document's tree, which it must have. */
-void rs_node_entries_update (RsNodeEntries *self);
+void rs_node_rows_update (RsNodeRows *self);
 /* NULL before the first update. */
-RsCallTree *rs_node_entries_get_tree (const RsNodeEntries *self);
-const RsBasis *rs_node_entries_get_basis (const RsNodeEntries *self);
-RsEntry rs_node_entries_get (RsNodeEntries *self, RsNodeIndex index);
+RsCallTree *rs_node_rows_get_tree (const RsNodeRows *self);
+const RsBasis *rs_node_rows_get_basis (const RsNodeRows *self);
+RsStackRow rs_node_rows_get (RsNodeRows *self, RsNodeIndex index);
 
 /* The node that stands for the document's selection, or RS_NONE. */
-RsNodeIndex rs_node_entries_find_selection (RsNodeEntries *self);
+RsNodeIndex rs_node_rows_find_selection (RsNodeRows *self);
 
 G_END_DECLS

@@ -57,14 +57,14 @@ rs_stack_chart_place (RsStackChart *self, const RsChartCall *call)
 
 /* ---- Words ---- */
 
-static RsEntry
+static RsStackRow
 get_entry (const RsChartContent *content, const RsStackBox *box)
 {
   const RsCallPaths *paths = content->basis.paths;
 
-  return (RsEntry){ .sums.func = paths->func[box->path],
-                    .category = paths->category[box->path],
-                    .inlined = paths->inlined[box->path] };
+  return (RsStackRow){ .sums.func = paths->func[box->path],
+                       .category = paths->category[box->path],
+                       .inlined = paths->inlined[box->path] };
 }
 
 static const char *
@@ -141,10 +141,10 @@ void
 rs_stack_chart_fill_tip (RsStackChart *self, const RsChartCall *call, RsTip *tip)
 {
   const RsChartContent *content = self->content;
-  RsEntry entry = get_entry (content, &call->box);
+  RsStackRow entry = get_entry (content, &call->box);
   gboolean waits = call->box.state != RS_STATE_RUNNING;
   GdkRGBA fill =
-      waits ? rs_palette_get ()->state[call->box.state] : rs_entry_get_fill (&entry, &content->basis);
+      waits ? rs_palette_get ()->state[call->box.state] : rs_stack_row_get_fill (&entry, &content->basis);
   g_autofree char *duration = describe_duration (content, call);
   RsSpanFlags flags = get_note (content, call).flags;
 
@@ -157,9 +157,9 @@ rs_stack_chart_fill_tip (RsStackChart *self, const RsChartCall *call, RsTip *tip
   if (flags & RS_SPAN_UNENDED)
     rs_tip_add_row (tip, _ ("End"), _ ("Still open when the data ends"));
   if (waits)
-    rs_tip_add_row (tip, _ ("In"), rs_entry_get_name (&entry, &content->basis));
+    rs_tip_add_row (tip, _ ("In"), rs_stack_row_get_name (&entry, &content->basis));
   list_values (content, call, (RsFactFunc) rs_tip_add_row, tip);
-  rs_entry_list_origin (&entry, &content->basis, (RsFactFunc) rs_tip_add_row, tip);
+  rs_stack_row_list_origin (&entry, &content->basis, (RsFactFunc) rs_tip_add_row, tip);
 }
 
 char *
@@ -188,7 +188,7 @@ has_value (const Painting *painting, const RsChartCall *call, RsRange starts)
 }
 
 static GdkRGBA
-choose_fill (const Painting *painting, const RsChartCall *call, const RsEntry *entry)
+choose_fill (const Painting *painting, const RsChartCall *call, const RsStackRow *entry)
 {
   const RsStackChart *self = painting->chart;
   const RsPalette *palette = painting->palette;
@@ -241,7 +241,7 @@ paint_call (const Painting *painting, const RsChartCall *call)
 {
   const RsPalette *palette = painting->palette;
   graphene_rect_t rect = place (painting->chart->content, &painting->axis, painting->scroll, call);
-  RsEntry entry = get_entry (painting->chart->content, &call->box);
+  RsStackRow entry = get_entry (painting->chart->content, &call->box);
   GdkRGBA fill = choose_fill (painting, call, &entry);
   gboolean waits = call->box.state != RS_STATE_RUNNING;
 

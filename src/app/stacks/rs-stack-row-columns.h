@@ -7,24 +7,24 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  RS_ENTRY_TOTAL,
-  RS_ENTRY_TOTAL_SHARE,
-  RS_ENTRY_SELF,
-  RS_ENTRY_SELF_SHARE,
-  RS_ENTRY_TOTAL_COUNT,
-  RS_ENTRY_SELF_COUNT,
-  RS_ENTRY_CALLS,
-  RS_ENTRY_MEAN,
-  RS_ENTRY_MAX,
-  RS_ENTRY_BEFORE,
-  RS_ENTRY_AFTER,
-  RS_ENTRY_CHANGE,
-  RS_ENTRY_VERDICT,
-  RS_ENTRY_SELF_CHANGE,
-  RS_ENTRY_NAME,
-  RS_ENTRY_HOME,
-  RS_N_ENTRY_COLUMNS,
-} RsEntryColumn;
+  RS_STACK_ROW_TOTAL,
+  RS_STACK_ROW_TOTAL_SHARE,
+  RS_STACK_ROW_SELF,
+  RS_STACK_ROW_SELF_SHARE,
+  RS_STACK_ROW_TOTAL_COUNT,
+  RS_STACK_ROW_SELF_COUNT,
+  RS_STACK_ROW_CALLS,
+  RS_STACK_ROW_MEAN,
+  RS_STACK_ROW_MAX,
+  RS_STACK_ROW_BEFORE,
+  RS_STACK_ROW_AFTER,
+  RS_STACK_ROW_CHANGE,
+  RS_STACK_ROW_VERDICT,
+  RS_STACK_ROW_SELF_CHANGE,
+  RS_STACK_ROW_NAME,
+  RS_STACK_ROW_HOME,
+  RS_N_STACK_ROW_COLUMNS,
+} RsStackRowColumn;
 
 typedef enum
 {
@@ -32,23 +32,24 @@ typedef enum
   RS_TABLE_OF_FUNCTIONS,
   RS_TABLE_OF_CALLERS,
   RS_TABLE_OF_CALLEES,
-} RsEntryTable;
+} RsStackRowTable;
 
 typedef struct
 {
-  RsEntryTable table;
-  RsEntryColumn shown[RS_N_ENTRY_COLUMNS];
+  RsStackRowTable table;
+  RsStackRowColumn shown[RS_N_STACK_ROW_COLUMNS];
   guint length;
-} RsEntryColumns;
+} RsStackRowColumns;
 
 /* Chooses the columns that suit @basis, and gives them to @view. */
-void rs_entry_columns_update (RsEntryColumns *self, const RsBasis *basis, RsTableView *view);
+void rs_stack_row_columns_update (RsStackRowColumns *self, const RsBasis *basis, RsTableView *view);
 /* @wanted if a table for @basis has that column, else its first. */
-RsEntryColumn rs_entry_columns_choose_sort (RsEntryTable table, const RsBasis *basis, RsEntryColumn wanted);
+RsStackRowColumn rs_stack_row_columns_choose_sort (RsStackRowTable table, const RsBasis *basis,
+                                                   RsStackRowColumn wanted);
 /* The place of @column, or RS_NONE. */
-guint rs_entry_columns_find (const RsEntryColumns *self, RsEntryColumn column);
-void rs_entry_columns_fill (const RsEntryColumns *self, guint place, const RsEntry *entry,
-                            const RsBasis *basis, RsTableCell *cell);
+guint rs_stack_row_columns_find (const RsStackRowColumns *self, RsStackRowColumn column);
+void rs_stack_row_columns_fill (const RsStackRowColumns *self, guint place, const RsStackRow *entry,
+                                const RsBasis *basis, RsTableCell *cell);
 typedef struct
 {
   guint32 item; /* The caller's number for the entry. */
@@ -56,8 +57,8 @@ typedef struct
   const char *text; /* NULL in a column of figures. */
 } RsSortKey;
 
-RsSortKey rs_entry_get_sort_key (const RsEntry *self, const RsBasis *basis, RsEntryColumn column,
-                                 guint32 item);
+RsSortKey rs_stack_row_get_sort_key (const RsStackRow *self, const RsBasis *basis, RsStackRowColumn column,
+                                     guint32 item);
 /* Equal keys keep their order. */
 void rs_sort_keys (RsSortKey *keys, guint32 length, gboolean descending);
 

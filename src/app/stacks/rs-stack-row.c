@@ -138,7 +138,7 @@ rs_basis_get_empty_title (const RsBasis *self)
 }
 
 void
-rs_entry_compare (RsEntry *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums)
+rs_stack_row_compare (RsStackRow *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums)
 {
   guint n_before = basis->comparison->n_before, n_after = runs->len - n_before;
   g_autofree RsRunFigure *totals = g_new (RsRunFigure, 2 * runs->len);
@@ -171,14 +171,14 @@ rs_difference_get_fill (const RsDifference *difference)
 }
 
 const char *
-rs_entry_get_name (const RsEntry *self, const RsBasis *basis)
+rs_stack_row_get_name (const RsStackRow *self, const RsBasis *basis)
 {
   return self->sums.func == RS_NONE ? _ ("All stacks")
                                     : rs_call_paths_get_func_name (basis->paths, self->sums.func);
 }
 
 GdkRGBA
-rs_entry_get_fill (const RsEntry *self, const RsBasis *basis)
+rs_stack_row_get_fill (const RsStackRow *self, const RsBasis *basis)
 {
   RsFunc func;
 
@@ -191,7 +191,7 @@ rs_entry_get_fill (const RsEntry *self, const RsBasis *basis)
 }
 
 gboolean
-rs_entry_is_waiting (const RsEntry *self)
+rs_stack_row_is_waiting (const RsStackRow *self)
 {
   return self->wait > 0 && self->wait >= WAITING_SHARE * self->sums.total;
 }
@@ -271,7 +271,7 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
 }
 
 void
-rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
+rs_stack_row_list_figures (const RsStackRow *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
   g_autofree char *total = describe_sum (basis, self->sums.total);
   g_autofree char *own = describe_sum (basis, self->sums.self);
@@ -304,7 +304,7 @@ rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add
 }
 
 void
-rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target)
+rs_stack_row_list_origin (const RsStackRow *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
   const RsProfile *profile = basis->paths->profile;
   g_autofree char *place = NULL;
@@ -323,13 +323,13 @@ rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add,
 }
 
 void
-rs_entry_fill_tip (const RsEntry *self, const RsBasis *basis, RsTip *tip)
+rs_stack_row_fill_tip (const RsStackRow *self, const RsBasis *basis, RsTip *tip)
 {
-  GdkRGBA fill = rs_entry_get_fill (self, basis);
+  GdkRGBA fill = rs_stack_row_get_fill (self, basis);
 
-  rs_tip_set_title (tip, rs_entry_get_name (self, basis), &fill);
-  rs_entry_list_figures (self, basis, (RsFactFunc) rs_tip_add_row, tip);
-  rs_entry_list_origin (self, basis, (RsFactFunc) rs_tip_add_row, tip);
+  rs_tip_set_title (tip, rs_stack_row_get_name (self, basis), &fill);
+  rs_stack_row_list_figures (self, basis, (RsFactFunc) rs_tip_add_row, tip);
+  rs_stack_row_list_origin (self, basis, (RsFactFunc) rs_tip_add_row, tip);
 }
 
 static void
@@ -339,11 +339,11 @@ append_fact (gpointer text, const char *label, const char *value)
 }
 
 char *
-rs_entry_dup_summary (const RsEntry *self, const RsBasis *basis)
+rs_stack_row_dup_summary (const RsStackRow *self, const RsBasis *basis)
 {
-  GString *text = g_string_new (rs_entry_get_name (self, basis));
+  GString *text = g_string_new (rs_stack_row_get_name (self, basis));
 
-  rs_entry_list_figures (self, basis, append_fact, text);
-  rs_entry_list_origin (self, basis, append_fact, text);
+  rs_stack_row_list_figures (self, basis, append_fact, text);
+  rs_stack_row_list_origin (self, basis, append_fact, text);
   return g_string_free (text, FALSE);
 }

@@ -57,24 +57,25 @@ typedef struct
   gboolean compared;
   RsDifference total_difference;
   RsDifference self_difference;
-} RsEntry;
+} RsStackRow;
 
-static inline RsEntry
-rs_entry_from_node (RsCallNode node)
+static inline RsStackRow
+rs_stack_row_from_node (RsCallNode node)
 {
-  return (RsEntry){ { node.func, node.self, node.total, node.self_count, node.total_count },
-                    node.category,
-                    node.inlined };
+  return (RsStackRow){ { node.func, node.self, node.total, node.self_count, node.total_count },
+                       node.category,
+                       node.inlined };
 }
 
 /* Sets the differences from the entry's @sums in each of @runs, which rs_basis_weigh_runs () gave. */
-void rs_entry_compare (RsEntry *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums);
+void rs_stack_row_compare (RsStackRow *self, const RsBasis *basis, GPtrArray *runs,
+                           const RsFunctionRow *sums);
 /* Orange for more, blue for less, the stronger the greater the change; grey within the noise. */
 GdkRGBA rs_difference_get_fill (const RsDifference *difference);
 
-const char *rs_entry_get_name (const RsEntry *self, const RsBasis *basis);
-GdkRGBA rs_entry_get_fill (const RsEntry *self, const RsBasis *basis);
-gboolean rs_entry_is_waiting (const RsEntry *self);
+const char *rs_stack_row_get_name (const RsStackRow *self, const RsBasis *basis);
+GdkRGBA rs_stack_row_get_fill (const RsStackRow *self, const RsBasis *basis);
+gboolean rs_stack_row_is_waiting (const RsStackRow *self);
 /* The name of a function's library, or else of its file. */
 const char *rs_func_get_home (const RsCallPaths *paths, RsFuncIndex index);
 /* Per function, the category of its first path. */
@@ -83,11 +84,12 @@ RsCategoryIndex *rs_call_paths_dup_func_categories (const RsCallPaths *paths);
 char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index);
 
 /* Calls @add for each figure of the entry. */
-void rs_entry_list_figures (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target);
+void rs_stack_row_list_figures (const RsStackRow *self, const RsBasis *basis, RsFactFunc add,
+                                gpointer target);
 /* The same for the function's library, file and category. */
-void rs_entry_list_origin (const RsEntry *self, const RsBasis *basis, RsFactFunc add, gpointer target);
-void rs_entry_fill_tip (const RsEntry *self, const RsBasis *basis, RsTip *tip);
+void rs_stack_row_list_origin (const RsStackRow *self, const RsBasis *basis, RsFactFunc add, gpointer target);
+void rs_stack_row_fill_tip (const RsStackRow *self, const RsBasis *basis, RsTip *tip);
 /* The name and the figures on one line, for the clipboard and for screen readers. */
-char *rs_entry_dup_summary (const RsEntry *self, const RsBasis *basis);
+char *rs_stack_row_dup_summary (const RsStackRow *self, const RsBasis *basis);
 
 G_END_DECLS

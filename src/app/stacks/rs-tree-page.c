@@ -18,11 +18,11 @@ struct _RsTreePage
   RsView parent_instance;
 
   RsTableView *table;
-  RsEntryColumns columns;
-  RsNodeEntries *entries;
+  RsStackRowColumns columns;
+  RsNodeRows *entries;
   RsTreeRows *rows;
-  RsNodeIndex selected;      /* Or RS_NONE. */
-  RsEntryColumn sort_column; /* RS_ENTRY_TOTAL, descending, is the tree's own order. */
+  RsNodeIndex selected;         /* Or RS_NONE. */
+  RsStackRowColumn sort_column; /* RS_STACK_ROW_TOTAL, descending, is the tree's own order. */
   gboolean descending;
   RsNodeIndex startup[RS_MAX_STARTUP_FRAMES]; /* From the root on. */
   guint32 n_startup;
@@ -36,21 +36,21 @@ G_DEFINE_FINAL_TYPE (RsTreePage, rs_tree_page, RS_TYPE_VIEW)
 static RsCallTree *
 get_tree (RsTreePage *self)
 {
-  return rs_node_entries_get_tree (self->entries);
+  return rs_node_rows_get_tree (self->entries);
 }
 
 static void
 get_cell (guint index, guint place, RsTableCell *cell, gpointer data)
 {
   RsTreePage *self = data;
-  const RsBasis *basis = rs_node_entries_get_basis (self->entries);
+  const RsBasis *basis = rs_node_rows_get_basis (self->entries);
   RsTreeRow row = rs_tree_rows_get (self->rows, index);
   RsCallNode node = rs_call_tree_get_node (get_tree (self), row.node);
-  RsEntry entry = rs_node_entries_get (self->entries, row.node);
+  RsStackRow entry = rs_node_rows_get (self->entries, row.node);
 
-  rs_entry_columns_fill (&self->columns, place, &entry, basis, cell);
+  rs_stack_row_columns_fill (&self->columns, place, &entry, basis, cell);
   cell->dimmed |= node.depth <= self->n_startup && self->startup[node.depth - 1] == row.node;
-  if (self->columns.shown[place] == RS_ENTRY_NAME)
+  if (self->columns.shown[place] == RS_STACK_ROW_NAME)
     {
       cell->depth = node.depth - 1;
       cell->expander = row.open            ? RS_EXPANDER_OPEN
@@ -78,10 +78,10 @@ sort_nodes (RsNodeIndex *nodes, guint32 length, gpointer data)
 
   for (guint32 i = 0; i < length; i++)
     {
-      RsEntry entry = rs_node_entries_get (self->entries, nodes[i]);
+      RsStackRow entry = rs_node_rows_get (self->entries, nodes[i]);
 
-      keys[i] = rs_entry_get_sort_key (&entry, rs_node_entries_get_basis (self->entries), self->sort_column,
-                                       nodes[i]);
+      keys[i] = rs_stack_row_get_sort_key (&entry, rs_node_rows_get_basis (self->entries), self->sort_column,
+                                           nodes[i]);
     }
   rs_sort_keys (keys, length, self->descending);
   for (guint32 i = 0; i < length; i++)
@@ -92,12 +92,12 @@ sort_nodes (RsNodeIndex *nodes, guint32 length, gpointer data)
 static void
 update_order (RsTreePage *self)
 {
-  guint place = rs_entry_columns_find (&self->columns, self->sort_column);
-  gboolean is_own = place == RS_NONE || (self->sort_column == RS_ENTRY_TOTAL && self->descending);
+  guint place = rs_stack_row_columns_find (&self->columns, self->sort_column);
+  gboolean is_own = place == RS_NONE || (self->sort_column == RS_STACK_ROW_TOTAL && self->descending);
 
   rs_tree_rows_set_order (self->rows, is_own ? NULL : sort_nodes, self);
   rs_table_view_set_sort (self->table,
-                          is_own ? rs_entry_columns_find (&self->columns, RS_ENTRY_TOTAL) : place,
+                          is_own ? rs_stack_row_columns_find (&self->columns, RS_STACK_ROW_TOTAL) : place,
                           is_own || self->descending);
 }
 
@@ -174,12 +174,12 @@ take_tree (RsTreePage *self)
 {
   Anchor anchor = drop_anchor (self);
   g_autoptr (GArray) path = anchor.path;
-  const RsBasis *basis = rs_node_entries_get_basis (self->entries);
+  const RsBasis *basis = rs_node_rows_get_basis (self->entries);
 
-  rs_node_entries_update (self->entries);
+  rs_node_rows_update (self->entries);
   rs_tree_rows_set_tree (self->rows, get_tree (self));
-  rs_entry_columns_update (&self->columns, basis, self->table);
-  self->selected = rs_node_entries_find_selection (self->entries);
+  rs_stack_row_columns_update (&self->columns, basis, self->table);
+  self->selected = rs_node_rows_find_selection (self->entries);
   update_order (self);
   self->n_startup = MIN (rs_call_tree_count_startup_frames (get_tree (self)), RS_MAX_STARTUP_FRAMES);
   for (guint32 i = 0; i < self->n_startup; i++)
@@ -201,7 +201,7 @@ take_tree (RsTreePage *self)
 static void
 reveal_selection (RsTreePage *self)
 {
-  self->selected = rs_node_entries_find_selection (self->entries);
+  self->selected = rs_node_rows_find_selection (self->entries);
   if (self->selected != RS_NONE)
     {
       rs_tree_rows_reveal (self->rows, self->selected);
@@ -298,7 +298,7 @@ rs_tree_page_constructed (GObject *object)
   GtkEventController *wheel = gtk_event_controller_scroll_new (GTK_EVENT_CONTROLLER_SCROLL_VERTICAL);
 
   G_OBJECT_CLASS (rs_tree_page_parent_class)->constructed (object);
-  self->entries = rs_node_entries_new (self, figures_completed);
+  self->entries = rs_node_rows_new (self, figures_completed);
   self->table = RS_TABLE_VIEW (rs_table_view_new (_ ("Call tree"), get_cell, self));
   g_signal_connect_swapped (self->table, "row-selected", G_CALLBACK (row_selected), self);
   g_signal_connect_swapped (self->table, "row-activated", G_CALLBACK (row_activated), self);
@@ -313,7 +313,7 @@ rs_tree_page_constructed (GObject *object)
 static void
 rs_tree_page_dispose (GObject *object)
 {
-  g_clear_pointer (&RS_TREE_PAGE (object)->entries, rs_node_entries_free);
+  g_clear_pointer (&RS_TREE_PAGE (object)->entries, rs_node_rows_free);
   g_clear_pointer (&RS_TREE_PAGE (object)->rows, rs_tree_rows_free);
   G_OBJECT_CLASS (rs_tree_page_parent_class)->dispose (object);
 }
@@ -335,6 +335,6 @@ rs_tree_page_init (RsTreePage *self)
   self->columns.table = RS_TABLE_OF_NODES;
   self->rows = rs_tree_rows_new ();
   self->selected = RS_NONE;
-  self->sort_column = RS_ENTRY_TOTAL;
+  self->sort_column = RS_STACK_ROW_TOTAL;
   self->descending = TRUE;
 }

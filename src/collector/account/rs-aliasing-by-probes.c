@@ -20,7 +20,7 @@ typedef struct
   guint n_tick_only, n_look_only;
 } Call;
 
-struct RsPhaseCheck
+struct RsProbeAliasing
 {
   Call calls[MAX_CALLS]; /* Outermost first, so at falling addresses. */
   guint n_calls;
@@ -39,10 +39,10 @@ read_word (const RsStackArea *stack, guint64 address, guint64 *out_word)
   return TRUE;
 }
 
-RsPhaseCheck *
-rs_phase_check_new (const RsWalk *walk, const RsStackArea *stack)
+RsProbeAliasing *
+rs_probe_aliasing_new (const RsWalk *walk, const RsStackArea *stack)
 {
-  RsPhaseCheck check = { 0 };
+  RsProbeAliasing check = { 0 };
 
   for (guint i = walk->n_frames; i-- > 1 && check.n_calls < MAX_CALLS; check.n_calls++)
     {
@@ -58,7 +58,7 @@ rs_phase_check_new (const RsWalk *walk, const RsStackArea *stack)
 }
 
 static guint
-count_calls_in_place (const RsPhaseCheck *self, const RsStackArea *stack)
+count_calls_in_place (const RsProbeAliasing *self, const RsStackArea *stack)
 {
   guint depth = 0;
   guint64 word;
@@ -70,7 +70,7 @@ count_calls_in_place (const RsPhaseCheck *self, const RsStackArea *stack)
 }
 
 void
-rs_phase_check_look (RsPhaseCheck *self, gint64 time_ns, RsReadMemoryFunc read, gpointer user_data)
+rs_probe_aliasing_look (RsProbeAliasing *self, gint64 time_ns, RsReadMemoryFunc read, gpointer user_data)
 {
   guint8 bytes[MAX_SPAN_BYTES];
   RsStackArea stack = { self->calls[self->n_calls - 1].address, bytes };
@@ -85,7 +85,7 @@ rs_phase_check_look (RsPhaseCheck *self, gint64 time_ns, RsReadMemoryFunc read, 
 
 /* A look and the next tick see the same phase of the program, so only the pairs that differ count. */
 static void
-add_pair (RsPhaseCheck *self, guint tick_depth)
+add_pair (RsProbeAliasing *self, guint tick_depth)
 {
   gboolean ends_window = ++self->n_pairs % WINDOW_PAIRS == 0;
 
@@ -105,7 +105,7 @@ add_pair (RsPhaseCheck *self, guint tick_depth)
 }
 
 void
-rs_phase_check_note_tick (RsPhaseCheck *self, gint64 time_ns, const RsStackArea *stack)
+rs_probe_aliasing_note_tick (RsProbeAliasing *self, gint64 time_ns, const RsStackArea *stack)
 {
   if (self->look_ns == 0 || time_ns < self->look_ns)
     return;
@@ -115,7 +115,7 @@ rs_phase_check_note_tick (RsPhaseCheck *self, gint64 time_ns, const RsStackArea 
 }
 
 RsPhaseVerdict
-rs_phase_check_judge (const RsPhaseCheck *self)
+rs_probe_aliasing_judge (const RsProbeAliasing *self)
 {
   if (self->excess >= SUSPECT_EXCESS)
     return self->excess >= BIASED_EXCESS ? RS_PHASE_BIASED : RS_PHASE_SUSPECT;

@@ -11,7 +11,7 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsPhaseCheck RsPhaseCheck;
+typedef struct RsProbeAliasing RsProbeAliasing;
 
 typedef enum
 {
@@ -22,12 +22,13 @@ typedef enum
 } RsPhaseVerdict;
 
 /* For a @walk of @stack. NULL if it has no return address there. Free it with g_free (). */
-RsPhaseCheck *rs_phase_check_new (const RsWalk *walk, const RsStackArea *stack);
+RsProbeAliasing *rs_probe_aliasing_new (const RsWalk *walk, const RsStackArea *stack);
 
 /* At a random time, while the thread runs. */
-void rs_phase_check_look (RsPhaseCheck *self, gint64 time_ns, RsReadMemoryFunc read, gpointer user_data);
+void rs_probe_aliasing_look (RsProbeAliasing *self, gint64 time_ns, RsReadMemoryFunc read,
+                             gpointer user_data);
 /* @stack is NULL unless the thread has run without a break since the tick before. */
-void rs_phase_check_note_tick (RsPhaseCheck *self, gint64 time_ns, const RsStackArea *stack);
-RsPhaseVerdict rs_phase_check_judge (const RsPhaseCheck *self);
+void rs_probe_aliasing_note_tick (RsProbeAliasing *self, gint64 time_ns, const RsStackArea *stack);
+RsPhaseVerdict rs_probe_aliasing_judge (const RsProbeAliasing *self);
 
 G_END_DECLS

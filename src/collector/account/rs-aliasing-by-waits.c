@@ -13,22 +13,23 @@
 #define NEAR_BINS 3
 
 void
-rs_cadence_init (RsCadence *self, gint64 tick_ns, gint64 cpu_ns)
+rs_wait_aliasing_init (RsWaitAliasing *self, gint64 tick_ns, gint64 cpu_ns)
 {
-  *self =
-      (RsCadence){ .tick_ns = tick_ns, .wait_cpu_ns = cpu_ns, .hit_cpu_ns = cpu_ns, .window_cpu_ns = cpu_ns };
+  *self = (RsWaitAliasing){
+    .tick_ns = tick_ns, .wait_cpu_ns = cpu_ns, .hit_cpu_ns = cpu_ns, .window_cpu_ns = cpu_ns
+  };
 }
 
 /* By chance, N ticks of CPU time pass without a hit once in e^N tries. A young thread has had just one. */
 static gboolean
-is_missed (const RsCadence *self, gint64 cpu_ns)
+is_missed (const RsWaitAliasing *self, gint64 cpu_ns)
 {
   return self->waits_since_hit >= MIN_WAITS
          && cpu_ns - self->hit_cpu_ns > (self->ever_hit ? 9 : 4) * self->tick_ns;
 }
 
 static gboolean
-is_hit_unfairly (const RsCadence *self, gint64 cpu_ns)
+is_hit_unfairly (const RsWaitAliasing *self, gint64 cpu_ns)
 {
   double expected = (double) (cpu_ns - self->window_cpu_ns) / (double) self->tick_ns;
 
@@ -36,9 +37,9 @@ is_hit_unfairly (const RsCadence *self, gint64 cpu_ns)
 }
 
 static gboolean
-has_repeating_phases (const RsCadence *self)
+has_repeating_phases (const RsWaitAliasing *self)
 {
-  guint n = MIN (self->n_phases, RS_CADENCE_PHASES), matches = 0, near_misses = 0;
+  guint n = MIN (self->n_phases, RS_WAIT_ALIASING_PHASES), matches = 0, near_misses = 0;
   gint64 span_ns = 0;
   double expected = n * (n - 1) / (double) PHASE_BINS;
 
@@ -60,16 +61,16 @@ has_repeating_phases (const RsCadence *self)
 }
 
 void
-rs_cadence_note_bias (RsCadence *self, gint64 cpu_ns)
+rs_wait_aliasing_note_bias (RsWaitAliasing *self, gint64 cpu_ns)
 {
   self->biased_until_ns = cpu_ns + VERDICT_TICKS * self->tick_ns;
 }
 
 static void
-judge (RsCadence *self, gint64 cpu_ns, gboolean biased)
+judge (RsWaitAliasing *self, gint64 cpu_ns, gboolean biased)
 {
   if (biased || is_hit_unfairly (self, cpu_ns))
-    rs_cadence_note_bias (self, cpu_ns);
+    rs_wait_aliasing_note_bias (self, cpu_ns);
   if (cpu_ns - self->window_cpu_ns > WINDOW_TICKS * self->tick_ns)
     {
       self->window_cpu_ns = cpu_ns;
@@ -78,7 +79,7 @@ judge (RsCadence *self, gint64 cpu_ns, gboolean biased)
 }
 
 void
-rs_cadence_note_wait (RsCadence *self, gint64 cpu_ns)
+rs_wait_aliasing_note_wait (RsWaitAliasing *self, gint64 cpu_ns)
 {
   self->burst_ns = cpu_ns - self->wait_cpu_ns;
   self->wait_cpu_ns = cpu_ns;
@@ -88,13 +89,13 @@ rs_cadence_note_wait (RsCadence *self, gint64 cpu_ns)
 }
 
 void
-rs_cadence_note_hit (RsCadence *self, gint64 cpu_ns)
+rs_wait_aliasing_note_hit (RsWaitAliasing *self, gint64 cpu_ns)
 {
   /* In a burst of many ticks, one more or less at either end matters little. */
   gboolean has_phase = self->waits_since_hit > 0 && self->burst_ns < MAX_BURST_TICKS * self->tick_ns;
 
   if (has_phase)
-    self->phases_ns[self->n_phases++ % RS_CADENCE_PHASES] = cpu_ns - self->wait_cpu_ns;
+    self->phases_ns[self->n_phases++ % RS_WAIT_ALIASING_PHASES] = cpu_ns - self->wait_cpu_ns;
   self->hit_cpu_ns = cpu_ns;
   self->waits_since_hit = 0;
   self->ever_hit = TRUE;

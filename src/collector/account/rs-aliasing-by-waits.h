@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-#define RS_CADENCE_PHASES 24
+#define RS_WAIT_ALIASING_PHASES 24
 
 typedef struct
 {
@@ -23,18 +23,18 @@ typedef struct
   guint window_hits;
   guint window_waits;
 
-  gint64 phases_ns[RS_CADENCE_PHASES]; /* How far into a burst the first tick came, in a circle. */
+  gint64 phases_ns[RS_WAIT_ALIASING_PHASES]; /* How far into a burst the first tick came, in a circle. */
   guint n_phases;
-} RsCadence;
+} RsWaitAliasing;
 
-void rs_cadence_init (RsCadence *self, gint64 tick_ns, gint64 cpu_ns);
-void rs_cadence_note_wait (RsCadence *self, gint64 cpu_ns);
-void rs_cadence_note_hit (RsCadence *self, gint64 cpu_ns);
+void rs_wait_aliasing_init (RsWaitAliasing *self, gint64 tick_ns, gint64 cpu_ns);
+void rs_wait_aliasing_note_wait (RsWaitAliasing *self, gint64 cpu_ns);
+void rs_wait_aliasing_note_hit (RsWaitAliasing *self, gint64 cpu_ns);
 /* For a bias that was found in another way. */
-void rs_cadence_note_bias (RsCadence *self, gint64 cpu_ns);
+void rs_wait_aliasing_note_bias (RsWaitAliasing *self, gint64 cpu_ns);
 
 static inline gboolean
-rs_cadence_is_biased (const RsCadence *self, gint64 cpu_ns)
+rs_wait_aliasing_is_biased (const RsWaitAliasing *self, gint64 cpu_ns)
 {
   return cpu_ns < self->biased_until_ns;
 }

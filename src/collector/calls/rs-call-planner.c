@@ -203,7 +203,7 @@ plan_function (RsCallPlanner *self, RsModule *module, guint64 start, RsCallSite 
 static void
 plan_functions (RsCallPlanner *self, RsModule *module, const ModulePlan *plan)
 {
-  RsExtents functions = rs_module_list_functions (module);
+  RsCodeExtents functions = rs_module_list_functions (module);
   RsCallSite site;
 
   for (gsize i = 0; i < functions.length; i++)
@@ -245,8 +245,8 @@ is_built_to_be_traced (RsCallPlanner *self, RsLocation callee)
   RsSymbol symbol;
 
   return instrumentation != 0 && rs_module_find_symbol (callee.module, callee.address, &symbol)
-         && rs_find_function_site (callee.module, instrumentation, &(RsExtent){ symbol.start, symbol.end },
-                                   &site);
+         && rs_find_function_site (callee.module, instrumentation,
+                                   &(RsCodeExtent){ symbol.start, symbol.end }, &site);
 }
 
 static gboolean
@@ -294,7 +294,7 @@ static void
 plan_imports (RsCallPlanner *self, const RsPlannedProcess *process, guint index, GArray *sites)
 {
   RsSymbolTable *symbols = rs_module_get_symbols (process->modules[index]);
-  const RsExtents *slots = rs_symbol_table_get_slots (symbols);
+  const RsCodeExtents *slots = rs_symbol_table_get_slots (symbols);
   g_autoptr (GHashTable) templates = g_hash_table_new_full (NULL, NULL, NULL, g_free);
 
   for (gsize i = 0; i < slots->length; i++)

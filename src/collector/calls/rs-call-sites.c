@@ -24,7 +24,7 @@ RsInstrumentation
 rs_find_instrumentation (RsModule *module)
 {
   RsSymbolTable *symbols = rs_module_get_symbols (module);
-  const RsExtents *slots = rs_symbol_table_get_slots (symbols);
+  const RsCodeExtents *slots = rs_symbol_table_get_slots (symbols);
   RsInstrumentation found = 0;
 
   if (rs_elf_find_section (rs_module_get_elf (module), "__patchable_function_entries") != NULL)
@@ -93,7 +93,7 @@ find_profiling_call (RsModule *module, guint64 start, RsSlice code, RsCallSite *
 }
 
 gboolean
-rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, const RsExtent *function,
+rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, const RsCodeExtent *function,
                        RsCallSite *site)
 {
   RsSlice whole = rs_slice_cut (rs_elf_get_loaded (rs_module_get_elf (module), function->start), 0,

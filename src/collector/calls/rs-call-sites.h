@@ -17,8 +17,8 @@ RsInstrumentation rs_find_instrumentation (RsModule *module);
 
 /* Sets the address, shape and size of @site for @function. FALSE if it was not built to be traced. A function
  * whose return cannot be caught gets RS_ROLE_REMOVE. */
-gboolean rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, const RsExtent *function,
-                                RsCallSite *site);
+gboolean rs_find_function_site (RsModule *module, RsInstrumentation instrumentation,
+                                const RsCodeExtent *function, RsCallSite *site);
 
 /* A site that sees the arguments of the RS_SITE_FUNCTION @symbol, whose hook comes too late for that. FALSE
  * if it calls no hook, and also if it begins in an unusual way, which sets @out_is_refused. */

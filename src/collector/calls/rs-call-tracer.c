@@ -14,7 +14,7 @@
 struct RsCallTracer
 {
   const RsTraceOptions *options;
-  RsNamer *namer;
+  RsSymbolizer *symbolizer;
   RsBuilder *builder;
   RsCallPlanner *planner;
   RsModule *program; /* NULL if the command is a script. */
@@ -26,15 +26,15 @@ struct RsCallTracer
 };
 
 RsCallTracer *
-rs_call_tracer_new (const RsTraceOptions *options, RsModuleCache *modules, RsNamer *namer,
+rs_call_tracer_new (const RsTraceOptions *options, RsModuleCache *modules, RsSymbolizer *symbolizer,
                     const char *program)
 {
   RsCallTracer *self = g_new0 (RsCallTracer, 1);
   g_autofree char *real_path = program != NULL ? realpath (program, NULL) : NULL;
 
   self->options = options;
-  self->namer = namer;
-  self->builder = rs_namer_get_builder (namer);
+  self->symbolizer = symbolizer;
+  self->builder = rs_symbolizer_get_builder (symbolizer);
   self->planner = rs_call_planner_new (options);
   self->program = real_path != NULL ? rs_module_cache_open (modules, real_path) : NULL;
   self->frames = g_array_new (FALSE, TRUE, sizeof (RsFrameIndex));
@@ -227,7 +227,8 @@ describe_function (RsCallTracer *self, const RsTracedFunction *function)
 
   if (function->location.address != 0)
     frame = g_array_index (
-        rs_namer_describe (self->namer, function->location.module, function->location.address), RsFrame, 0);
+        rs_symbolizer_describe (self->symbolizer, function->location.module, function->location.address),
+        RsFrame, 0);
   if (function->import == NULL)
     return frame;
 
@@ -235,7 +236,7 @@ describe_function (RsCallTracer *self, const RsTracedFunction *function)
   if (frame.func != RS_NONE)
     func = rs_profile_get_func (rs_builder_peek (self->builder), frame.func);
   else if (function->location.module != NULL)
-    func.lib = rs_namer_intern_lib (self->namer, function->location.module);
+    func.lib = rs_symbolizer_intern_lib (self->symbolizer, function->location.module);
   func.name = rs_builder_intern_string (self->builder, function->import, -1);
   func.flags = 0;
   frame.func = rs_builder_intern_func (self->builder, &func);
@@ -255,7 +256,7 @@ rs_call_tracer_get_frame (RsCallTracer *self, guint32 name)
   if (g_array_index (self->frames, RsFrameIndex, name) == 0)
     {
       frame = describe_function (self, function);
-      frame.category = rs_namer_get_native_category (self->namer);
+      frame.category = rs_symbolizer_get_native_category (self->symbolizer);
       g_array_index (self->frames, RsFrameIndex, name) = rs_builder_intern_frame (self->builder, &frame) + 1;
       self->has_calls = TRUE;
     }

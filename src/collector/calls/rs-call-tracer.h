@@ -12,8 +12,8 @@ G_BEGIN_DECLS
 typedef struct RsCallTracer RsCallTracer;
 
 /* @program is the path of the command that the user gave. */
-RsCallTracer *rs_call_tracer_new (const RsTraceOptions *options, RsModuleCache *modules, RsNamer *namer,
-                                  const char *program);
+RsCallTracer *rs_call_tracer_new (const RsTraceOptions *options, RsModuleCache *modules,
+                                  RsSymbolizer *symbolizer, const char *program);
 void rs_call_tracer_free (RsCallTracer *self);
 
 /* Answers the request that process @pid has left in segment @id (see recorder/protocol/rs-call-plan.h). */

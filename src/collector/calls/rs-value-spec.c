@@ -22,11 +22,11 @@ typedef struct
 static guint
 take_place (Places *places, gboolean is_float)
 {
-  if (is_float && places->n_floats < RS_SOURCE_STACK - RS_SOURCE_FLOAT)
-    return RS_SOURCE_FLOAT + places->n_floats++;
-  if (!is_float && places->n_integers < RS_SOURCE_FLOAT)
-    return RS_SOURCE_INTEGER + places->n_integers++;
-  return RS_SOURCE_STACK + places->n_stack_words++;
+  if (is_float && places->n_floats < RS_ARGUMENT_IN_STACK - RS_ARGUMENT_IN_FLOAT)
+    return RS_ARGUMENT_IN_FLOAT + places->n_floats++;
+  if (!is_float && places->n_integers < RS_ARGUMENT_IN_FLOAT)
+    return RS_ARGUMENT_IN_INTEGER + places->n_integers++;
+  return RS_ARGUMENT_IN_STACK + places->n_stack_words++;
 }
 
 static void
@@ -54,7 +54,7 @@ set_result (RsSignature *self, RsValueSpec spec)
 {
   self->result = spec;
   self->result.name = g_strdup ("return");
-  self->result.source = spec.type == RS_TYPE_FLOAT ? RS_SOURCE_FLOAT : RS_SOURCE_INTEGER;
+  self->result.source = spec.type == RS_TYPE_FLOAT ? RS_ARGUMENT_IN_FLOAT : RS_ARGUMENT_IN_INTEGER;
 }
 
 void
@@ -272,7 +272,7 @@ skip_aggregate (Places *places, Dwarf_Die *type)
 
   if (size <= 0 || n_words > MAX_STACK_WORDS || !is_plain_integers (type, 0))
     return FALSE;
-  if (size <= MAX_REGISTER_STRUCT && places->n_integers + n_words <= RS_SOURCE_FLOAT)
+  if (size <= MAX_REGISTER_STRUCT && places->n_integers + n_words <= RS_ARGUMENT_IN_FLOAT)
     places->n_integers += n_words;
   else
     places->n_stack_words += n_words;

@@ -10,7 +10,7 @@ renew_field (RsCopier *copier, RsStringIndex *key, RsValueKind kind, RsValue *va
 }
 
 void
-rs_draft_renew (RsDraft *self, RsCopier *copier)
+rs_pending_marker_renew (RsPendingMarker *self, RsCopier *copier)
 {
   self->marker.name = rs_copy_string (copier, self->marker.name);
   self->marker.stack = rs_copy_stack (copier, self->marker.stack);
@@ -78,7 +78,7 @@ rs_events_renew (RsEvents *self, RsCopier *copier)
   for (guint i = 0; i < RS_N_BUILTIN_TYPES; i++)
     renew_type (self->builtin_types[i], copier);
   for (guint i = 0; i < self->deferred->len; i++)
-    rs_draft_renew (self->deferred->pdata[i], copier);
+    rs_pending_marker_renew (self->deferred->pdata[i], copier);
   rs_events_renew_started (self, copier);
   for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
     renew_stacks (self->stacks[i], copier);

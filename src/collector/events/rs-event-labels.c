@@ -97,7 +97,7 @@ list_frames (const RsProfile *profile, RsStackIndex stack)
 RsStackIndex
 rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_ns)
 {
-  RsStackIndex plain = rs_walk_intern (walk, self->events->collector->namer);
+  RsStackIndex plain = rs_walk_intern (walk, self->events->collector->symbolizer);
   Merge merge = { self, self->events->builder, time_ns, 0, RS_NONE };
   const RsProfile *profile = rs_builder_peek (merge.builder);
   g_autoptr (GArray) list = NULL;
@@ -148,7 +148,7 @@ intern_with_scopes (RsLiveThread *thread, const RsWalk *walk)
   RsWalk kept = *walk;
 
   if (reader == NULL)
-    return rs_walk_intern (walk, collector->namer);
+    return rs_walk_intern (walk, collector->symbolizer);
   if (rs_event_reader_has_news (reader))
     {
       /* The events may hold stacks, whose walks would overwrite this one. */

@@ -132,7 +132,7 @@ take_number (Rest *rest, guint64 *out_number)
 }
 
 static inline gboolean
-read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, Rest rest)
+read_values (RsEventReader *self, RsPendingMarker *draft, const RsMarkerType *type, Rest rest)
 {
   guint64 number;
 
@@ -151,20 +151,21 @@ read_values (RsEventReader *self, RsDraft *draft, const RsMarkerType *type, Rest
           && kind <= RINGSIDE_VALUE_TIME)
         kind = RINGSIDE_VALUE_FLOW;
       stored_kind = read_value (self, kind, &value, rest.at);
-      rs_draft_add (draft, type->keys[i], stored_kind, stored_kind == RS_VALUE_NULL ? (RsValue){ 0 } : value);
+      rs_pending_marker_add (draft, type->keys[i], stored_kind,
+                             stored_kind == RS_VALUE_NULL ? (RsValue){ 0 } : value);
       rest.at += has_text ? number : 0;
     }
   return TRUE;
 }
 
 static void
-add_field (RsEventReader *self, RsDraft *draft, const char *key, RsValueKind kind, RsValue value)
+add_field (RsEventReader *self, RsPendingMarker *draft, const char *key, RsValueKind kind, RsValue value)
 {
-  rs_draft_add (draft, rs_builder_intern_string (self->events->builder, key, -1), kind, value);
+  rs_pending_marker_add (draft, rs_builder_intern_string (self->events->builder, key, -1), kind, value);
 }
 
 static void
-apply_extras (RsEventReader *self, RsDraft *draft, const guint64 extras[RS_N_EXTRAS])
+apply_extras (RsEventReader *self, RsPendingMarker *draft, const guint64 extras[RS_N_EXTRAS])
 {
   RsMarker *marker = &draft->marker;
 
@@ -184,7 +185,7 @@ apply_extras (RsEventReader *self, RsDraft *draft, const guint64 extras[RS_N_EXT
 
 /* What Gecko's readers expect of every request. */
 static void
-complete_request (RsEventReader *self, RsDraft *draft)
+complete_request (RsEventReader *self, RsPendingMarker *draft)
 {
   RsValue stopped = { .string = rs_builder_intern_string (self->events->builder, "STATUS_STOP", -1) };
 
@@ -205,7 +206,7 @@ complete_request (RsEventReader *self, RsDraft *draft)
 }
 
 static void
-apply_timing (RsDraft *draft, RingsideTiming timing)
+apply_timing (RsPendingMarker *draft, RingsideTiming timing)
 {
   RsMarker *marker = &draft->marker;
 
@@ -238,7 +239,7 @@ rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
   gboolean has_extras = take_number (&rest, &type_number) != 0;
   const RsMarkerType *type;
   const RsEventName *name;
-  RsDraft draft;
+  RsPendingMarker draft;
 
   for (guint i = 0; has_extras && i < RS_N_EXTRAS; i++)
     take_number (&rest, &extras[i]);
@@ -247,7 +248,7 @@ rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
   name = rs_event_names_get_text (self->names, name_number);
   type = find_type (self, type_number);
 
-  rs_draft_init (&draft, name, type, self->time_ns);
+  rs_pending_marker_init (&draft, name, type, self->time_ns);
   if (type != NULL && !read_values (self, &draft, type, rest))
     return;
   if (has_extras)
@@ -263,7 +264,7 @@ rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
 
   draft.thread = self->thread != NULL ? self->live->index : RS_NONE;
   if (draft.target != 0 || draft.stack != 0 || draft.timing >= RINGSIDE_START)
-    g_ptr_array_add (self->events->deferred, rs_draft_copy (&draft));
+    g_ptr_array_add (self->events->deferred, rs_pending_marker_copy (&draft));
   else
-    rs_draft_write_to (&draft, self->thread);
+    rs_pending_marker_write_to (&draft, self->thread);
 }

@@ -119,8 +119,8 @@ rs_event_names_add_counter (RsEventNames *self, const RsEventName *name)
   RsLiveProcess *process = rs_collector_find_process (self->events->collector, self->image->pid);
   const char *category = rs_event_name_next_text (name, name->texts);
   RsCounter *counter =
-      rs_recycler_add_counter (self->events->collector->recycler, rs_live_process_get_index (process),
-                               rs_builder_intern_string (builder, name->texts, -1));
+      rs_row_reuse_add_counter (self->events->collector->recycler, rs_live_process_get_index (process),
+                                rs_builder_intern_string (builder, name->texts, -1));
 
   counter->category = rs_builder_intern_string (builder, *category != '\0' ? category : "Other", -1);
   counter->description = rs_builder_intern_string (builder, rs_event_name_next_text (name, category), -1);
@@ -219,7 +219,7 @@ rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns
       input.registers.value[RS_REGISTER_RIP] = address;
       location = rs_image_walk (self->image, &input)->frames[0].location;
     }
-  stack = rs_namer_append (collector->namer, RS_NONE, self->image->space, time_ns, location);
+  stack = rs_symbolizer_append (collector->symbolizer, RS_NONE, self->image->space, time_ns, location);
   while (profile->stacks.prefix[stack] != RS_NONE)
     stack = profile->stacks.prefix[stack];
   name = GUINT_TO_POINTER (profile->funcs.name[rs_profile_get_stack_func (profile, stack)]);

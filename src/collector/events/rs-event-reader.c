@@ -221,17 +221,17 @@ add_own_marker (RsEventReader *self, const char *name, RsStringIndex text, gint6
 {
   const RsMarkerType *type =
       text != RS_EMPTY_STRING ? rs_events_get_builtin_type (self->events, RINGSIDE_TYPE_TEXT) : NULL;
-  RsDraft draft;
+  RsPendingMarker draft;
 
   if (self->thread == NULL)
     return;
-  rs_draft_init (&draft, rs_event_names_get_text (self->names, 0), type, start_ns);
+  rs_pending_marker_init (&draft, rs_event_names_get_text (self->names, 0), type, start_ns);
   draft.marker.name = rs_builder_intern_string (self->events->builder, name, -1);
   draft.thread = self->live->index;
   if (type != NULL)
-    rs_draft_add (&draft, type->keys[0], RS_VALUE_STRING, (RsValue){ .string = text });
-  rs_draft_write_until (&draft, self->events->builder, self->time_ns,
-                        start_ns < self->time_ns ? RS_MARKER_INTERVAL : RS_MARKER_INSTANT);
+    rs_pending_marker_add (&draft, type->keys[0], RS_VALUE_STRING, (RsValue){ .string = text });
+  rs_pending_marker_write_until (&draft, self->events->builder, self->time_ns,
+                                 start_ns < self->time_ns ? RS_MARKER_INTERVAL : RS_MARKER_INSTANT);
 }
 
 static void

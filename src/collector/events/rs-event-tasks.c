@@ -21,19 +21,19 @@ typedef struct
 {
   guint64 id;
   gboolean is_start; /* Of the thread or the process, so it ends with them. */
-  RsDraft *draft;
+  RsPendingMarker *draft;
 } Running;
 
 static void
-add_string (RsDraft *draft, RsStringIndex key, RsStringIndex string)
+add_string (RsPendingMarker *draft, RsStringIndex key, RsStringIndex string)
 {
   if (string != RS_EMPTY_STRING)
-    rs_draft_add (draft, key, RS_VALUE_STRING, (RsValue){ .string = string });
+    rs_pending_marker_add (draft, key, RS_VALUE_STRING, (RsValue){ .string = string });
 }
 
 /* The prefix sets them apart from the program's own flows. */
 static void
-add_id (RsEventReader *self, RsDraft *draft, RsStringIndex key, guint64 id)
+add_id (RsEventReader *self, RsPendingMarker *draft, RsStringIndex key, guint64 id)
 {
   char text[24] = "t";
 
@@ -44,12 +44,12 @@ add_id (RsEventReader *self, RsDraft *draft, RsStringIndex key, guint64 id)
 }
 
 static const RsMarkerType *
-draft_task (RsEventReader *self, RsDraft *draft, RingsideType type_number, const RingsideTask *task)
+draft_task (RsEventReader *self, RsPendingMarker *draft, RingsideType type_number, const RingsideTask *task)
 {
   const RsMarkerType *type = rs_events_get_builtin_type (self->events, type_number);
   RsStringIndex function = RS_EMPTY_STRING;
 
-  rs_draft_init (draft, rs_event_names_get_text (self->names, task->name), type, self->time_ns);
+  rs_pending_marker_init (draft, rs_event_names_get_text (self->names, task->name), type, self->time_ns);
   draft->thread = self->live->index;
   add_id (self, draft, type->keys[KEY_TASK], task->id);
   if (task->code != NULL)
@@ -67,7 +67,7 @@ draft_task (RsEventReader *self, RsDraft *draft, RingsideType type_number, const
 static void
 dispatch (RsEventReader *self, const RsTaskEvent *event)
 {
-  RsDraft draft;
+  RsPendingMarker draft;
   const RsStringIndex *keys = draft_task (self, &draft, RS_TYPE_TASK_DISPATCH, &event->task)->keys;
 
   add_id (self, &draft, keys[KEY_PARENT], event->parent);
@@ -75,20 +75,20 @@ dispatch (RsEventReader *self, const RsTaskEvent *event)
   add_string (&draft, keys[KEY_SOURCE_KIND],
               rs_event_names_get_text (self->names, event->task.source_kind)->string);
   if (event->delay_ns > 0)
-    rs_draft_add (&draft, keys[KEY_DELAY], RS_VALUE_REAL,
-                  (RsValue){ .real = (double) MIN (event->delay_ns, RS_MAX_TIME) / RS_NS_PER_MS });
-  rs_draft_write (&draft, self->events->builder);
+    rs_pending_marker_add (&draft, keys[KEY_DELAY], RS_VALUE_REAL,
+                           (RsValue){ .real = (double) MIN (event->delay_ns, RS_MAX_TIME) / RS_NS_PER_MS });
+  rs_pending_marker_write (&draft, self->events->builder);
 }
 
 static void
 label (RsEventReader *self, const RingsideTask *task, const guint8 *text, gsize size)
 {
-  RsDraft draft;
+  RsPendingMarker draft;
   const RsMarkerType *type = draft_task (self, &draft, RS_TYPE_TASK_LABEL, task);
 
   add_string (&draft, type->keys[KEY_LABEL],
               rs_events_intern_text (self->events, text, strnlen ((const char *) text, size)));
-  rs_draft_write (&draft, self->events->builder);
+  rs_pending_marker_write (&draft, self->events->builder);
 }
 
 static void
@@ -103,14 +103,15 @@ write_running (const RsEventReader *self, const Running *running, RsBuilder *bui
 {
   if (self->thread == NULL)
     end_ns = MIN (end_ns, self->hidden_since_ns);
-  rs_draft_write_until (running->draft, builder, end_ns, ended ? RS_MARKER_INTERVAL : RS_MARKER_UNENDED);
+  rs_pending_marker_write_until (running->draft, builder, end_ns,
+                                 ended ? RS_MARKER_INTERVAL : RS_MARKER_UNENDED);
 }
 
 static void
 begin (RsEventReader *self, const RingsideTask *task)
 {
   Running running = { task->id, task->name == RS_NAME_THREAD_START || task->name == RS_NAME_PROCESS_START };
-  RsDraft draft;
+  RsPendingMarker draft;
 
   if (self->tasks == NULL)
     {
@@ -124,7 +125,7 @@ begin (RsEventReader *self, const RingsideTask *task)
       g_array_remove_index (self->tasks, 0);
     }
   draft_task (self, &draft, RS_TYPE_TASK, task);
-  running.draft = rs_draft_copy (&draft);
+  running.draft = rs_pending_marker_copy (&draft);
   g_array_append_val (self->tasks, running);
 }
 
@@ -175,5 +176,5 @@ void
 rs_event_tasks_renew (RsEventReader *self, RsCopier *copier)
 {
   for (guint i = 0; self->tasks != NULL && i < self->tasks->len; i++)
-    rs_draft_renew (g_array_index (self->tasks, Running, i).draft, copier);
+    rs_pending_marker_renew (g_array_index (self->tasks, Running, i).draft, copier);
 }

@@ -118,7 +118,7 @@ typedef struct
   RsStringIndex key;
   RsValueKind kind;
   RsValue value;
-} RsDraftField;
+} RsPendingMarkerField;
 
 /* A marker on its way to a thread. A copy has room only for the fields that it holds. */
 typedef struct
@@ -130,13 +130,13 @@ typedef struct
   RsThreadIndex thread;
   pid_t target; /* Still to be looked up, or 0. */
   guint n_fields;
-  RsDraftField fields[RINGSIDE_MAX_FIELDS + 8];
-} RsDraft;
+  RsPendingMarkerField fields[RINGSIDE_MAX_FIELDS + 8];
+} RsPendingMarker;
 
 static inline void
-rs_draft_add (RsDraft *self, RsStringIndex key, RsValueKind kind, RsValue value)
+rs_pending_marker_add (RsPendingMarker *self, RsStringIndex key, RsValueKind kind, RsValue value)
 {
-  RsDraftField *field = &self->fields[self->n_fields++];
+  RsPendingMarkerField *field = &self->fields[self->n_fields++];
 
   field->key = key;
   field->kind = kind;
@@ -144,7 +144,8 @@ rs_draft_add (RsDraft *self, RsStringIndex key, RsValueKind kind, RsValue value)
 }
 
 static inline void
-rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type, gint64 time_ns)
+rs_pending_marker_init (RsPendingMarker *self, const RsEventName *name, const RsMarkerType *type,
+                        gint64 time_ns)
 {
   self->timing = RINGSIDE_INSTANT;
   self->stack = 0;
@@ -158,7 +159,7 @@ rs_draft_init (RsDraft *self, const RsEventName *name, const RsMarkerType *type,
 }
 
 static inline void
-rs_draft_write_to (RsDraft *self, RsThread *thread)
+rs_pending_marker_write_to (RsPendingMarker *self, RsThread *thread)
 {
   self->marker.first_field = thread->fields.rows.length;
   self->marker.n_fields = self->n_fields;
@@ -167,10 +168,11 @@ rs_draft_write_to (RsDraft *self, RsThread *thread)
   rs_thread_add_marker (thread, &self->marker);
 }
 
-RsDraft *rs_draft_copy (const RsDraft *self);
-void rs_draft_renew (RsDraft *self, RsCopier *copier);
-void rs_draft_write (RsDraft *self, RsBuilder *builder);
-void rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase);
+RsPendingMarker *rs_pending_marker_copy (const RsPendingMarker *self);
+void rs_pending_marker_renew (RsPendingMarker *self, RsCopier *copier);
+void rs_pending_marker_write (RsPendingMarker *self, RsBuilder *builder);
+void rs_pending_marker_write_until (const RsPendingMarker *self, RsBuilder *builder, gint64 end_ns,
+                                    RsMarkerPhase phase);
 
 /* A program waits for this thread's next stack. */
 typedef struct
@@ -189,7 +191,7 @@ struct RsEvents
   RsMarkerType *builtin_types[RS_N_BUILTIN_TYPES];
 
   /* What may depend on other threads' rings waits for the end of the pass. */
-  GPtrArray *deferred; /* RsDraft */
+  GPtrArray *deferred; /* RsPendingMarker */
   GArray *counts;      /* RsCount */
   GHashTable *started; /* By thread and name: a GPtrArray of the RsDrafts that await their ends. */
   guint n_started;

@@ -5,60 +5,62 @@
 #define MAX_STARTED (1 << 18)
 
 static void
-copy_to (RsDraft *to, const RsDraft *self)
+copy_to (RsPendingMarker *to, const RsPendingMarker *self)
 {
-  memcpy (to, self, offsetof (RsDraft, fields) + self->n_fields * sizeof (RsDraftField));
+  memcpy (to, self, offsetof (RsPendingMarker, fields) + self->n_fields * sizeof (RsPendingMarkerField));
 }
 
-RsDraft *
-rs_draft_copy (const RsDraft *self)
+RsPendingMarker *
+rs_pending_marker_copy (const RsPendingMarker *self)
 {
-  return g_memdup2 (self, offsetof (RsDraft, fields) + self->n_fields * sizeof (RsDraftField));
-}
-
-void
-rs_draft_write (RsDraft *self, RsBuilder *builder)
-{
-  rs_draft_write_to (self, rs_builder_get_thread (builder, self->thread));
+  return g_memdup2 (self,
+                    offsetof (RsPendingMarker, fields) + self->n_fields * sizeof (RsPendingMarkerField));
 }
 
 void
-rs_draft_write_until (const RsDraft *self, RsBuilder *builder, gint64 end_ns, RsMarkerPhase phase)
+rs_pending_marker_write (RsPendingMarker *self, RsBuilder *builder)
 {
-  RsDraft ended;
+  rs_pending_marker_write_to (self, rs_builder_get_thread (builder, self->thread));
+}
+
+void
+rs_pending_marker_write_until (const RsPendingMarker *self, RsBuilder *builder, gint64 end_ns,
+                               RsMarkerPhase phase)
+{
+  RsPendingMarker ended;
 
   copy_to (&ended, self);
   ended.marker.end_ns = MAX (end_ns, self->marker.start_ns);
   ended.marker.phase = phase;
-  rs_draft_write (&ended, builder);
+  rs_pending_marker_write (&ended, builder);
 }
 
 static gpointer
-get_pairing_key (const RsDraft *draft)
+get_pairing_key (const RsPendingMarker *draft)
 {
   return GSIZE_TO_POINTER ((gsize) draft->thread << 32 | draft->marker.name);
 }
 
 static void
-start (RsEvents *self, const RsDraft *draft)
+start (RsEvents *self, const RsPendingMarker *draft)
 {
   GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (draft));
 
   if (self->n_started >= MAX_STARTED)
     {
-      rs_draft_write_until (draft, self->builder, draft->marker.start_ns, RS_MARKER_UNENDED);
+      rs_pending_marker_write_until (draft, self->builder, draft->marker.start_ns, RS_MARKER_UNENDED);
       return;
     }
   if (open == NULL)
     g_hash_table_insert (self->started, get_pairing_key (draft),
                          open = g_ptr_array_new_with_free_func (g_free));
-  g_ptr_array_add (open, rs_draft_copy (draft));
+  g_ptr_array_add (open, rs_pending_marker_copy (draft));
   self->n_started++;
 }
 
 /* As in Gecko, the end's fields win. */
 static void
-merge_end (RsDraft *self, const RsDraft *end)
+merge_end (RsPendingMarker *self, const RsPendingMarker *end)
 {
   if (self->marker.schema == RS_NONE)
     self->marker.schema = end->marker.schema;
@@ -79,21 +81,21 @@ merge_end (RsDraft *self, const RsDraft *end)
 }
 
 static void
-end (RsEvents *self, RsDraft *draft)
+end (RsEvents *self, RsPendingMarker *draft)
 {
   GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (draft));
   gint64 end_ns = draft->marker.end_ns;
-  RsDraft paired;
+  RsPendingMarker paired;
 
   if (open == NULL)
     {
       draft->marker.start_ns = MIN (rs_builder_get_thread (self->builder, draft->thread)->start_ns, end_ns);
-      rs_draft_write_until (draft, self->builder, end_ns, RS_MARKER_UNSTARTED);
+      rs_pending_marker_write_until (draft, self->builder, end_ns, RS_MARKER_UNSTARTED);
       return;
     }
   copy_to (&paired, open->pdata[open->len - 1]);
   merge_end (&paired, draft);
-  rs_draft_write_until (&paired, self->builder, end_ns, RS_MARKER_INTERVAL);
+  rs_pending_marker_write_until (&paired, self->builder, end_ns, RS_MARKER_INTERVAL);
 
   self->n_started--;
   if (open->len > 1)
@@ -112,11 +114,11 @@ rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns)
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &open))
     for (guint i = 0; i < open->len; i++)
       {
-        const RsDraft *draft = open->pdata[i];
+        const RsPendingMarker *draft = open->pdata[i];
         gint64 thread_end_ns = rs_builder_get_thread (builder, draft->thread)->end_ns;
 
-        rs_draft_write_until (draft, builder, thread_end_ns != RS_NO_TIME ? thread_end_ns : end_ns,
-                              RS_MARKER_UNENDED);
+        rs_pending_marker_write_until (draft, builder, thread_end_ns != RS_NO_TIME ? thread_end_ns : end_ns,
+                                       RS_MARKER_UNENDED);
       }
 }
 
@@ -129,7 +131,8 @@ rs_events_forget_started (RsEvents *self, gint64 time_ns)
   g_hash_table_iter_init (&iter, self->started);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &open))
     {
-      gint64 end_ns = rs_builder_get_thread (self->builder, ((RsDraft *) open->pdata[0])->thread)->end_ns;
+      gint64 end_ns =
+          rs_builder_get_thread (self->builder, ((RsPendingMarker *) open->pdata[0])->thread)->end_ns;
 
       if (end_ns != RS_NO_TIME && end_ns < time_ns)
         {
@@ -150,14 +153,14 @@ rs_events_renew_started (RsEvents *self, RsCopier *copier)
       GPtrArray *open = link->data;
 
       for (guint i = 0; i < open->len; i++)
-        rs_draft_renew (open->pdata[i], copier);
+        rs_pending_marker_renew (open->pdata[i], copier);
       g_hash_table_insert (self->started, get_pairing_key (open->pdata[0]), open);
     }
 }
 
 /* A marker for a thread that was never seen stays with the one that wrote it. */
 static RsThreadIndex
-find_target (RsEvents *self, const RsDraft *draft)
+find_target (RsEvents *self, const RsPendingMarker *draft)
 {
   RsLiveThread *live = rs_collector_find_thread (self->collector, draft->target);
   const RsProfile *profile = rs_builder_peek (self->builder);
@@ -186,7 +189,8 @@ find_stack (RsEvents *self, RingsideStack id)
 static int
 compare_drafts (gconstpointer a, gconstpointer b)
 {
-  gint64 left = (*(RsDraft *const *) a)->written_ns, right = (*(RsDraft *const *) b)->written_ns;
+  gint64 left = (*(RsPendingMarker *const *) a)->written_ns,
+         right = (*(RsPendingMarker *const *) b)->written_ns;
 
   return (left > right) - (left < right);
 }
@@ -197,7 +201,7 @@ rs_events_place_deferred (RsEvents *self)
   g_ptr_array_sort (self->deferred, compare_drafts);
   for (guint i = 0; i < self->deferred->len; i++)
     {
-      g_autofree RsDraft *draft = self->deferred->pdata[i];
+      g_autofree RsPendingMarker *draft = self->deferred->pdata[i];
 
       if (draft->target != 0)
         draft->thread = find_target (self, draft);
@@ -211,7 +215,7 @@ rs_events_place_deferred (RsEvents *self)
       else if (draft->timing == RINGSIDE_END)
         end (self, draft);
       else
-        rs_draft_write (draft, self->builder);
+        rs_pending_marker_write (draft, self->builder);
     }
   g_ptr_array_set_size (self->deferred, 0);
 }

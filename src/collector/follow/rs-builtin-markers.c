@@ -137,7 +137,7 @@ wants_automatic_markers (const RsCollector *collector)
 }
 
 void
-rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
+rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
 {
   static const char *const awaited_names[] = { [RS_AWAITED_MUTEX] = "mutex",
                                                [RS_AWAITED_RWLOCK] = "rwlock",
@@ -171,7 +171,7 @@ rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
 }
 
 void
-rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack)
+rs_builtin_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack)
 {
   g_autofree char *name = g_strconcat ("SIG", sigabbrev_np (crash->signal), NULL);
   /* A signal that a process sent has no address. */
@@ -183,7 +183,7 @@ rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStack
 }
 
 void
-rs_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text)
+rs_builtin_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text)
 {
   gint64 time_ns = rs_now_ns ();
 

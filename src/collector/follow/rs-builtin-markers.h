@@ -7,10 +7,10 @@ G_BEGIN_DECLS
 
 /* For a wait that is over. One for someone has the schema "Wait": reason, and holderPid and holderTid where
  * they are known. One for a file is a "FileIO", and any other that was long is a "LongWait". */
-void rs_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait);
+void rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait);
 /* Schema "Crash": signal, description, and the address of a fault. */
-void rs_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack);
+void rs_builtin_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack);
 /* Schema "Mark" for the user's text, or "Output" for a line that the program wrote. */
-void rs_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text);
+void rs_builtin_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text);
 
 G_END_DECLS

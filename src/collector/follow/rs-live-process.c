@@ -147,8 +147,8 @@ rs_live_process_get_index (RsLiveProcess *self)
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index = rs_recycler_add_process (collector->recycler, rs_collector_intern_id (collector, self->pid),
-                                         rs_builder_intern_string (collector->builder, self->name, -1));
+  self->index = rs_row_reuse_add_process (collector->recycler, rs_collector_intern_id (collector, self->pid),
+                                          rs_builder_intern_string (collector->builder, self->name, -1));
   process = rs_builder_peek (collector->builder)->processes[self->index];
   process->command_line = rs_builder_intern_string (collector->builder, self->command_line, -1);
   process->parent = parent != NULL && parent != self ? parent->index : RS_NONE;
@@ -163,9 +163,9 @@ rs_live_process_replace_image (RsLiveProcess *self, RsProcessSlot *slot, gint64 
 {
   RsLiveThread *leader = rs_collector_find_thread (self->collector, self->pid);
 
-  rs_pool_close_process (self->collector->pool, self, TRUE);
+  rs_session_reader_close_process (self->collector->pool, self, TRUE);
   if (leader != NULL)
-    rs_sources_reset (self->collector->sources, leader);
+    rs_samplers_reset (self->collector->sources, leader);
   rs_image_free (self->image, TRUE);
   self->image = rs_image_new (self->collector, self->pid, slot, start_ns);
   self->described = self->closed_to_library = FALSE;
@@ -227,8 +227,8 @@ add_counter (RsLiveProcess *self, const char *name, const char *category, const 
              const char *description)
 {
   RsBuilder *builder = self->collector->builder;
-  RsCounter *counter = rs_recycler_add_counter (self->collector->recycler, rs_live_process_get_index (self),
-                                                rs_builder_intern_string (builder, name, -1));
+  RsCounter *counter = rs_row_reuse_add_counter (self->collector->recycler, rs_live_process_get_index (self),
+                                                 rs_builder_intern_string (builder, name, -1));
 
   counter->category = rs_builder_intern_string (builder, category, -1);
   counter->unit = rs_builder_intern_string (builder, unit, -1);
@@ -285,7 +285,8 @@ has_unknown_threads (const RsLiveProcess *self)
 void
 rs_live_process_glance (RsLiveProcess *self, gint64 now_ns)
 {
-  if (self->exec_ns != 0 && has_new_executable (self) && !rs_pool_has_news (self->collector->pool, self->pid))
+  if (self->exec_ns != 0 && has_new_executable (self)
+      && !rs_session_reader_has_news (self->collector->pool, self->pid))
     rs_live_process_replace_image (self, NULL, now_ns);
   rs_live_process_describe (self);
   if (self->closed_to_library && has_unknown_threads (self))
@@ -295,13 +296,14 @@ rs_live_process_glance (RsLiveProcess *self, gint64 now_ns)
 void
 rs_live_process_survey (RsLiveProcess *self, gint64 now_ns)
 {
-  if (self->has_run && has_new_executable (self) && !rs_pool_has_news (self->collector->pool, self->pid))
+  if (self->has_run && has_new_executable (self)
+      && !rs_session_reader_has_news (self->collector->pool, self->pid))
     rs_live_process_replace_image (self, NULL, now_ns);
   if (self->n_threads == 0 || has_unknown_threads (self))
     discover_threads (self);
   if (self->n_threads == 0)
     {
-      if (!rs_pool_has_news (self->collector->pool, self->pid))
+      if (!rs_session_reader_has_news (self->collector->pool, self->pid))
         rs_live_process_end (self, TRUE);
       return;
     }

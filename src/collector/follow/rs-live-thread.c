@@ -52,7 +52,7 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, gint64 start_ns, gint64 c
     .children_read_ns = start_ns,
   };
   self->ledger = rs_ledger_new (&self->reading);
-  rs_sources_reset (collector->sources, self);
+  rs_samplers_reset (collector->sources, self);
   g_hash_table_insert (collector->threads, GINT_TO_POINTER (tid), self);
   g_queue_push_tail_link (&collector->thread_list, &self->link);
   rs_live_thread_activate (self);
@@ -132,7 +132,7 @@ rs_live_thread_get_index (RsLiveThread *self)
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index = rs_recycler_add_thread (
+  self->index = rs_row_reuse_add_thread (
       collector->recycler, rs_live_process_get_index (self->process),
       rs_collector_intern_id (collector, self->tid),
       rs_builder_intern_string (collector->builder, self->own_name ?: self->name, -1));
@@ -246,7 +246,7 @@ begin_wait (RsLiveThread *self, RsReading *reading, const RsWalk *walk, const Rs
   reading->wait.stack = rs_events_intern_walk (self, walk);
   reading->wait.serial = ++self->last_serial;
   rs_wait_explain (&reading->wait, self, walk, clues);
-  rs_sources_note_wait (self, reading->cpu_ns);
+  rs_samplers_note_wait (self, reading->cpu_ns);
   self->process->collector->last_new_wait_ns = reading->time_ns;
 }
 
@@ -354,18 +354,18 @@ rs_live_thread_glimpse (RsLiveThread *self)
   Glimpse glimpse = { .reading.wait = RS_NO_WAIT };
   gboolean was_waiting = last != NULL ? last->is_waiting : self->reading.wait.state != RS_STATE_RUNNING;
 
-  if (rs_tracer_holds (rs_sources_get_tracer (self->process->collector->sources), self->tid)
+  if (rs_ptrace_sampler_holds (rs_samplers_get_tracer (self->process->collector->sources), self->tid)
       || !rs_proc_read_schedstat (&self->schedstat, &glimpse.reading))
     return;
   glimpse.is_waiting =
       was_waiting && has_not_run (last != NULL ? &last->reading : &self->reading, &glimpse.reading);
   if (!glimpse.is_waiting)
     {
-      RsActivity activity = rs_proc_read_syscall (&self->syscall, &glimpse.call);
+      RsProcActivity activity = rs_proc_read_syscall (&self->syscall, &glimpse.call);
 
-      if (activity >= RS_ACTIVITY_EXITED)
+      if (activity >= RS_PROC_EXITED)
         return;
-      if (activity == RS_ACTIVITY_BLOCKED)
+      if (activity == RS_PROC_BLOCKED)
         copy_wait (self, &glimpse);
     }
   g_queue_push_tail (&self->glimpses, g_memdup2 (&glimpse, sizeof glimpse));
@@ -438,22 +438,22 @@ rs_live_thread_poll (RsLiveThread *self)
     }
   else
     {
-      RsActivity activity = rs_proc_read_syscall (&self->syscall, &self->call);
+      RsProcActivity activity = rs_proc_read_syscall (&self->syscall, &self->call);
 
-      if (activity >= RS_ACTIVITY_EXITED && has_exited (self))
+      if (activity >= RS_PROC_EXITED && has_exited (self))
         {
           add_last_reading (self, &reading);
           return FALSE;
         }
-      if (activity == RS_ACTIVITY_BLOCKED && wants_wait (self, &reading))
+      if (activity == RS_PROC_BLOCKED && wants_wait (self, &reading))
         examine_wait (self, &reading);
-      else if (activity == RS_ACTIVITY_HIDDEN && rs_live_thread_is_recorded (self))
+      else if (activity == RS_PROC_HIDDEN && rs_live_thread_is_recorded (self))
         examine_hidden (self, &reading);
     }
 
   add_reading (self, &reading);
   self->reading = reading;
-  rs_sources_update (self->process->collector->sources, self, !still);
+  rs_samplers_update (self->process->collector->sources, self, !still);
   return TRUE;
 }
 
@@ -521,8 +521,8 @@ rs_live_thread_end (RsLiveThread *self, gboolean exited)
   RsCollector *collector = process->collector;
   gint64 end_ns;
 
-  rs_sources_drain (collector->sources, self);
-  rs_pool_close_thread (collector->pool, self, exited);
+  rs_samplers_drain (collector->sources, self);
+  rs_session_reader_close_thread (collector->pool, self, exited);
   if (self->reading.wait.state != RS_STATE_RUNNING && self->reading.time_ns == self->known_ns)
     {
       self->reading.time_ns = rs_now_ns ();
@@ -530,7 +530,7 @@ rs_live_thread_end (RsLiveThread *self, gboolean exited)
     }
   rs_live_thread_close_off (self, self->exiting ? "[exit]" : NULL);
 
-  rs_sources_reset (collector->sources, self);
+  rs_samplers_reset (collector->sources, self);
   end_ns = rs_ledger_get_settled_time (self->ledger);
   if (self->index != RS_NONE && exited)
     rs_builder_get_thread (collector->builder, self->index)->end_ns =

@@ -56,7 +56,7 @@ rs_thread_rows_end_wait (RsLiveThread *thread)
     return;
   if (wait->what.awaited == RS_AWAITED_CHILD && wait->what.holder_pid == 0)
     find_awaited_child (thread, wait);
-  rs_markers_add_wait (thread, wait);
+  rs_builtin_markers_add_wait (thread, wait);
   wait->what.serial = 0;
 }
 
@@ -154,7 +154,7 @@ void
 rs_thread_rows_share_with_kin (RsLiveThread *thread, GArray *rows)
 {
   RsCollector *collector = thread->process->collector;
-  gint64 period_ns = rs_sources_get_timer_period (collector->sources);
+  gint64 period_ns = rs_samplers_get_timer_period (collector->sources);
   RsStackIndex stack;
   gint64 surplus_ns = rs_ledger_take_surplus (thread->ledger, &stack);
   Kin *kin;

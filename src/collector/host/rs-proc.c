@@ -105,22 +105,22 @@ rs_proc_read_schedstat (RsProcFile *file, RsReading *out_reading)
   return TRUE;
 }
 
-RsActivity
+RsProcActivity
 rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call)
 {
   char text[256], *next = text;
 
   if (!read_text (file, text, sizeof text))
-    return errno == ESRCH || errno == ENOENT ? RS_ACTIVITY_EXITED : RS_ACTIVITY_HIDDEN;
+    return errno == ESRCH || errno == ENOENT ? RS_PROC_EXITED : RS_PROC_HIDDEN;
   if (text[0] == 'r')
-    return RS_ACTIVITY_AWAKE;
+    return RS_PROC_AWAKE;
 
   *out_call = (RsSyscall){ .number = strtoll (next, &next, 10) };
   for (guint i = 0; out_call->number >= 0 && i < G_N_ELEMENTS (out_call->arguments); i++)
     out_call->arguments[i] = strtoull (next, &next, 16);
   out_call->stack_pointer = strtoull (next, &next, 16);
   out_call->instruction_pointer = strtoull (next, &next, 16);
-  return out_call->instruction_pointer != 0 ? RS_ACTIVITY_BLOCKED : RS_ACTIVITY_EXITED;
+  return out_call->instruction_pointer != 0 ? RS_PROC_BLOCKED : RS_PROC_EXITED;
 }
 
 void

@@ -40,13 +40,13 @@ typedef struct
 
 typedef enum
 {
-  RS_ACTIVITY_AWAKE,
-  RS_ACTIVITY_BLOCKED,
-  RS_ACTIVITY_EXITED, /* It runs the program no more, though it may not have been reaped. */
-  RS_ACTIVITY_HIDDEN, /* We may not look. */
-} RsActivity;
+  RS_PROC_AWAKE,
+  RS_PROC_BLOCKED,
+  RS_PROC_EXITED, /* It runs the program no more, though it may not have been reaped. */
+  RS_PROC_HIDDEN, /* We may not look. */
+} RsProcActivity;
 
-RsActivity rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call);
+RsProcActivity rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call);
 void rs_syscall_get_registers (const RsSyscall *call, RsRegisters *out_registers);
 /* From "statm". Negative on failure. */
 gint64 rs_proc_read_resident_bytes (RsProcFile *file);

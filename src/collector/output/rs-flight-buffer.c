@@ -22,7 +22,7 @@ typedef struct
   RsLateNames *late_names;
 } Piece;
 
-struct RsHistory
+struct RsFlightBuffer
 {
   gint64 keep_ns;
   gint64 keep_bytes;
@@ -34,11 +34,11 @@ struct RsHistory
   GArray *counter_bases;    /* double */
 };
 
-RsHistory *
-rs_history_new (gint64 keep_ns, gint64 keep_bytes)
+RsFlightBuffer *
+rs_flight_buffer_new (gint64 keep_ns, gint64 keep_bytes)
 {
-  RsHistory history = { keep_ns, keep_bytes, .dropped_until_ns = RS_NO_TIME,
-                        .counter_bases = g_array_new (FALSE, TRUE, sizeof (double)) };
+  RsFlightBuffer history = { keep_ns, keep_bytes, .dropped_until_ns = RS_NO_TIME,
+                             .counter_bases = g_array_new (FALSE, TRUE, sizeof (double)) };
 
   return g_memdup2 (&history, sizeof history);
 }
@@ -56,7 +56,7 @@ free_piece (gpointer data)
 }
 
 void
-rs_history_free (RsHistory *self)
+rs_flight_buffer_free (RsFlightBuffer *self)
 {
   g_queue_clear_full (&self->pieces, free_piece);
   g_array_unref (self->counter_bases);
@@ -82,7 +82,7 @@ sum_changes (const RsProfile *profile)
 }
 
 static void
-drop_oldest (RsHistory *self)
+drop_oldest (RsFlightBuffer *self)
 {
   Piece *piece = g_queue_pop_head (&self->pieces);
 
@@ -103,27 +103,27 @@ drop_oldest (RsHistory *self)
 }
 
 void
-rs_history_set_limits (RsHistory *self, gint64 keep_ns, gint64 keep_bytes)
+rs_flight_buffer_set_limits (RsFlightBuffer *self, gint64 keep_ns, gint64 keep_bytes)
 {
   self->keep_ns = keep_ns;
   self->keep_bytes = keep_bytes;
 }
 
 void
-rs_history_drop_all (RsHistory *self)
+rs_flight_buffer_drop_all (RsFlightBuffer *self)
 {
   while (self->pieces.length > 0)
     drop_oldest (self);
 }
 
 gint64
-rs_history_get_size (const RsHistory *self)
+rs_flight_buffer_get_size (const RsFlightBuffer *self)
 {
   return self->n_bytes;
 }
 
 static gboolean
-holds_too_much (RsHistory *self, gint64 now_ns)
+holds_too_much (RsFlightBuffer *self, gint64 now_ns)
 {
   const Piece *oldest = g_queue_peek_head (&self->pieces);
 
@@ -132,7 +132,7 @@ holds_too_much (RsHistory *self, gint64 now_ns)
 }
 
 void
-rs_history_add_events (RsHistory *self, GBytes *events, const RsProfile *profile, gint64 time_ns)
+rs_flight_buffer_add_events (RsFlightBuffer *self, GBytes *events, const RsProfile *profile, gint64 time_ns)
 {
   /* A copy, since the encoder's buffer has room to spare. */
   Piece piece = { g_bytes_new (g_bytes_get_data (events, NULL), g_bytes_get_size (events)),
@@ -149,7 +149,7 @@ rs_history_add_events (RsHistory *self, GBytes *events, const RsProfile *profile
 }
 
 gint64
-rs_history_get_horizon (const RsHistory *self)
+rs_flight_buffer_get_horizon (const RsFlightBuffer *self)
 {
   return self->dropped_until_ns;
 }
@@ -166,13 +166,13 @@ encode_names (const RsProfile *names)
 }
 
 gboolean
-rs_history_wants_names (const RsHistory *self, gsize n_bytes)
+rs_flight_buffer_wants_names (const RsFlightBuffer *self, gsize n_bytes)
 {
   return self->has_spare_names || (self->keep_bytes > 0 && (gint64) n_bytes > self->keep_bytes / 4);
 }
 
 void
-rs_history_add_names (RsHistory *self, const RsProfile *names, RsLateNames *late_names)
+rs_flight_buffer_add_names (RsFlightBuffer *self, const RsProfile *names, RsLateNames *late_names)
 {
   if (self->last_named != NULL)
     self->n_bytes += (gint64) g_bytes_get_size (self->last_named->names);
@@ -228,7 +228,7 @@ add_earlier_events (RsBuilder *builder, const GList *first, const GList *last, G
 
 /* Leaves out the threads that had ended by then, and the names that only they used. */
 static RsProfile *
-cut_to_recent (RsHistory *self, const RsProfile *profile, GError **error)
+cut_to_recent (RsFlightBuffer *self, const RsProfile *profile, GError **error)
 {
   const Piece *newest = g_queue_peek_tail (&self->pieces);
   g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads + 1);
@@ -251,8 +251,8 @@ cut_to_recent (RsHistory *self, const RsProfile *profile, GError **error)
 }
 
 RsProfile *
-rs_history_to_profile (RsHistory *self, const RsProfile *names, RsCompleteFunc complete, gpointer user_data,
-                       GError **error)
+rs_flight_buffer_to_profile (RsFlightBuffer *self, const RsProfile *names, RsCompleteFunc complete,
+                             gpointer user_data, GError **error)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);

@@ -28,7 +28,7 @@ struct RsOutput
   int stream_fd;
   RsSink *sink;
   RsSink *stream;
-  RsHistory *history;
+  RsFlightBuffer *history;
   gboolean is_saved_elsewhere; /* By a relay, so the history only says what that has forgotten. */
   gint64 flushed_ns;
   gint64 n_bytes;
@@ -97,7 +97,7 @@ open_main (RsOutput *self, GError **error)
   if (options->keep_last != NULL || rs_format_for_path (path) != RS_FORMAT_CAPTURE
       || g_str_has_suffix (path, ".gz"))
     {
-      self->history = rs_history_new (options->keep_ns, options->keep_bytes);
+      self->history = rs_flight_buffer_new (options->keep_ns, options->keep_bytes);
       if (given < 0)
         return can_replace (path, error);
     }
@@ -125,7 +125,7 @@ rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GError **erro
   if (options->stream_fd != 0 && (self->stream_fd = rs_take_descriptor (options->stream_fd)) < 0)
     opened = fail ("--stream-fd", errno, error);
   else if (options->serves)
-    self->history = rs_history_new (0, 0);
+    self->history = rs_flight_buffer_new (0, 0);
   else
     opened = open_main (self, error);
   if (!opened)
@@ -144,7 +144,7 @@ rs_output_free (RsOutput *self)
     close (self->fd);
   if (self->stream != NULL)
     rs_sink_close (self->stream);
-  g_clear_pointer (&self->history, rs_history_free);
+  g_clear_pointer (&self->history, rs_flight_buffer_free);
   rs_capture_encoder_free (self->encoder);
   g_free (self);
 }
@@ -200,15 +200,15 @@ void
 rs_output_restart (RsOutput *self, const RsRecordOptions *options, gboolean forget)
 {
   self->options = options;
-  rs_history_set_limits (self->history, options->keep_ns, options->keep_bytes);
+  rs_flight_buffer_set_limits (self->history, options->keep_ns, options->keep_bytes);
   if (forget)
-    rs_history_drop_all (self->history);
+    rs_flight_buffer_drop_all (self->history);
 }
 
 gint64
 rs_output_get_size (const RsOutput *self)
 {
-  return self->history != NULL ? rs_history_get_size (self->history) : self->n_bytes;
+  return self->history != NULL ? rs_flight_buffer_get_size (self->history) : self->n_bytes;
 }
 
 gint64
@@ -249,7 +249,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
   if (self->stream != NULL)
     push_events (self->stream, events);
   if (self->history != NULL)
-    rs_history_add_events (self->history, events, profile, time_ns);
+    rs_flight_buffer_add_events (self->history, events, profile, time_ns);
   if (writes_as_it_goes (self) && !push_events (self->sink, events))
     {
       rs_builder_add_gap (builder, RS_GAP_LOST, RS_NONE, RS_NONE, (RsRange){ self->flushed_ns, time_ns });
@@ -261,7 +261,7 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
   self->n_bytes += (gint64) g_bytes_get_size (events);
 }
 
-RsHistory *
+RsFlightBuffer *
 rs_output_get_flight_history (const RsOutput *self)
 {
   return self->stream == NULL ? self->history : NULL;
@@ -271,7 +271,7 @@ void
 rs_output_change_names (RsOutput *self, const RsProfile *old, RsLateNames *late_names, RsBuilder *builder)
 {
   self->builder = builder;
-  rs_history_add_names (self->history, old, late_names);
+  rs_flight_buffer_add_names (self->history, old, late_names);
   rs_capture_encoder_free (self->encoder);
   self->encoder = rs_capture_encoder_new ();
   send_header (self);
@@ -317,8 +317,8 @@ rs_output_take_snapshot (RsOutput *self, GError **error)
 {
   if (self->history == NULL)
     return read_back (self, error);
-  return rs_history_to_profile (self->history, rs_builder_peek (self->builder), self->complete,
-                                self->complete_data, error);
+  return rs_flight_buffer_to_profile (self->history, rs_builder_peek (self->builder), self->complete,
+                                      self->complete_data, error);
 }
 
 gboolean

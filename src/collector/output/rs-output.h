@@ -28,7 +28,7 @@ gint64 rs_output_get_interval (const RsOutput *self);
 /* Takes all that is new in the builder, and empties it of events. @time_ns is on its clock. */
 void rs_output_flush (RsOutput *self, gint64 time_ns);
 /* The history, if what it forgets will never be seen again; else NULL. */
-RsHistory *rs_output_get_flight_history (const RsOutput *self);
+RsFlightBuffer *rs_output_get_flight_history (const RsOutput *self);
 /* For a flight history, right after a flush: the events so far use the names in @old, and those to come the
  * ones in @builder. It takes @late_names. */
 void rs_output_change_names (RsOutput *self, const RsProfile *old, RsLateNames *late_names,

@@ -1,6 +1,6 @@
 #include "collector/output/rs-row-reuse.h"
 
-struct RsRecycler
+struct RsRowReuse
 {
   RsBuilder *builder;
   RsProfile *profile;
@@ -10,10 +10,10 @@ struct RsRecycler
   RsProcessIndex parking; /* Owns the free counters. It has no threads, so it is never saved. */
 };
 
-RsRecycler *
-rs_recycler_new (RsBuilder *builder)
+RsRowReuse *
+rs_row_reuse_new (RsBuilder *builder)
 {
-  RsRecycler recycler = { builder,
+  RsRowReuse recycler = { builder,
                           rs_builder_peek (builder),
                           g_array_new (FALSE, FALSE, sizeof (guint32)),
                           g_array_new (FALSE, FALSE, sizeof (guint32)),
@@ -24,7 +24,7 @@ rs_recycler_new (RsBuilder *builder)
 }
 
 void
-rs_recycler_free (RsRecycler *self)
+rs_row_reuse_free (RsRowReuse *self)
 {
   g_array_unref (self->processes);
   g_array_unref (self->threads);
@@ -39,7 +39,7 @@ is_before (gint64 end_ns, gint64 time_ns)
 }
 
 void
-rs_recycler_collect (RsRecycler *self, gint64 time_ns)
+rs_row_reuse_collect (RsRowReuse *self, gint64 time_ns)
 {
   RsProfile *profile = self->profile;
 
@@ -84,7 +84,7 @@ take_row (GArray *rows)
 }
 
 RsProcessIndex
-rs_recycler_add_process (RsRecycler *self, RsStringIndex pid, RsStringIndex name)
+rs_row_reuse_add_process (RsRowReuse *self, RsStringIndex pid, RsStringIndex name)
 {
   guint32 row = take_row (self->processes);
 
@@ -97,7 +97,7 @@ rs_recycler_add_process (RsRecycler *self, RsStringIndex pid, RsStringIndex name
 }
 
 RsThreadIndex
-rs_recycler_add_thread (RsRecycler *self, RsProcessIndex process, RsStringIndex tid, RsStringIndex name)
+rs_row_reuse_add_thread (RsRowReuse *self, RsProcessIndex process, RsStringIndex tid, RsStringIndex name)
 {
   guint32 row = take_row (self->threads);
   RsThread *thread;
@@ -114,7 +114,7 @@ rs_recycler_add_thread (RsRecycler *self, RsProcessIndex process, RsStringIndex 
 }
 
 RsCounter *
-rs_recycler_add_counter (RsRecycler *self, RsProcessIndex process, RsStringIndex name)
+rs_row_reuse_add_counter (RsRowReuse *self, RsProcessIndex process, RsStringIndex name)
 {
   guint32 row = take_row (self->counters);
 

@@ -6,18 +6,18 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsRecycler RsRecycler;
+typedef struct RsRowReuse RsRowReuse;
 
-RsRecycler *rs_recycler_new (RsBuilder *builder);
-void rs_recycler_free (RsRecycler *self);
+RsRowReuse *rs_row_reuse_new (RsBuilder *builder);
+void rs_row_reuse_free (RsRowReuse *self);
 
 /* Frees the rows of all that ended before @time_ns. The builder must hold no events. */
-void rs_recycler_collect (RsRecycler *self, gint64 time_ns);
+void rs_row_reuse_collect (RsRowReuse *self, gint64 time_ns);
 
 /* As the builder's functions of these names. */
-RsProcessIndex rs_recycler_add_process (RsRecycler *self, RsStringIndex pid, RsStringIndex name);
-RsThreadIndex rs_recycler_add_thread (RsRecycler *self, RsProcessIndex process, RsStringIndex tid,
-                                      RsStringIndex name);
-RsCounter *rs_recycler_add_counter (RsRecycler *self, RsProcessIndex process, RsStringIndex name);
+RsProcessIndex rs_row_reuse_add_process (RsRowReuse *self, RsStringIndex pid, RsStringIndex name);
+RsThreadIndex rs_row_reuse_add_thread (RsRowReuse *self, RsProcessIndex process, RsStringIndex tid,
+                                       RsStringIndex name);
+RsCounter *rs_row_reuse_add_counter (RsRowReuse *self, RsProcessIndex process, RsStringIndex name);
 
 G_END_DECLS

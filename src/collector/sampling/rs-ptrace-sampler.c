@@ -36,7 +36,7 @@ typedef struct
   Registers result; /* As the cut call left them, with all bytes so far in rax. */
 } Tracee;
 
-struct RsTracer
+struct RsPtraceSampler
 {
   GHashTable *tracees;
   RsStopFunc on_stop;
@@ -44,23 +44,23 @@ struct RsTracer
   gboolean hurried;
 };
 
-RsTracer *
-rs_tracer_new (RsStopFunc on_stop, gpointer user_data)
+RsPtraceSampler *
+rs_ptrace_sampler_new (RsStopFunc on_stop, gpointer user_data)
 {
-  RsTracer tracer = { g_hash_table_new_full (NULL, NULL, NULL, g_free), on_stop, user_data };
+  RsPtraceSampler tracer = { g_hash_table_new_full (NULL, NULL, NULL, g_free), on_stop, user_data };
 
   return g_memdup2 (&tracer, sizeof tracer);
 }
 
 void
-rs_tracer_free (RsTracer *self)
+rs_ptrace_sampler_free (RsPtraceSampler *self)
 {
   g_hash_table_unref (self->tracees);
   g_free (self);
 }
 
 gboolean
-rs_tracer_interrupt (RsTracer *self, pid_t tid)
+rs_ptrace_sampler_interrupt (RsPtraceSampler *self, pid_t tid)
 {
   if (ptrace (PTRACE_SEIZE, tid, NULL, (long) PTRACE_O_TRACESYSGOOD) != 0)
     return FALSE;
@@ -70,13 +70,13 @@ rs_tracer_interrupt (RsTracer *self, pid_t tid)
 }
 
 gboolean
-rs_tracer_holds (const RsTracer *self, pid_t tid)
+rs_ptrace_sampler_holds (const RsPtraceSampler *self, pid_t tid)
 {
   return g_hash_table_contains (self->tracees, GINT_TO_POINTER (tid));
 }
 
 guint
-rs_tracer_count_pending (const RsTracer *self)
+rs_ptrace_sampler_count_pending (const RsPtraceSampler *self)
 {
   GHashTableIter iter;
   const Tracee *tracee;
@@ -89,13 +89,13 @@ rs_tracer_count_pending (const RsTracer *self)
 }
 
 guint
-rs_tracer_count_held (const RsTracer *self)
+rs_ptrace_sampler_count_held (const RsPtraceSampler *self)
 {
   return g_hash_table_size (self->tracees);
 }
 
 static void
-let_go (RsTracer *self, pid_t tid, int signal)
+let_go (RsPtraceSampler *self, pid_t tid, int signal)
 {
   ptrace (PTRACE_DETACH, tid, NULL, (long) signal);
   g_hash_table_remove (self->tracees, GINT_TO_POINTER (tid));
@@ -187,7 +187,7 @@ plan_rest (pid_t tid, const Registers *result, Registers *call)
 }
 
 static gboolean
-start_rest (RsTracer *self, Tracee *tracee)
+start_rest (RsPtraceSampler *self, Tracee *tracee)
 {
   Registers call;
 
@@ -201,7 +201,7 @@ start_rest (RsTracer *self, Tracee *tracee)
 }
 
 static void
-finish_transfer (RsTracer *self, Tracee *tracee, int signal)
+finish_transfer (RsPtraceSampler *self, Tracee *tracee, int signal)
 {
   ptrace (PTRACE_SETREGS, tracee->tid, NULL, &tracee->result);
   let_go (self, tracee->tid, signal);
@@ -215,7 +215,7 @@ has_handler (pid_t tid, int signal)
 
 /* Only a signal with a handler would have cut the transfer short without us. */
 static void
-handle_signal_in_transfer (RsTracer *self, Tracee *tracee, int signal)
+handle_signal_in_transfer (RsPtraceSampler *self, Tracee *tracee, int signal)
 {
   siginfo_t info;
 
@@ -229,7 +229,7 @@ handle_signal_in_transfer (RsTracer *self, Tracee *tracee, int signal)
 }
 
 static void
-handle_stop_in_transfer (RsTracer *self, Tracee *tracee, int status)
+handle_stop_in_transfer (RsPtraceSampler *self, Tracee *tracee, int status)
 {
   Registers now;
 
@@ -263,7 +263,7 @@ convert_registers (const Registers *r)
 }
 
 static void
-handle_first_stop (RsTracer *self, Tracee *tracee, int status)
+handle_first_stop (RsPtraceSampler *self, Tracee *tracee, int status)
 {
   gboolean is_event = status >> 16 != 0, is_ours = is_event && WSTOPSIG (status) == SIGTRAP;
   Registers *now = &tracee->result;
@@ -292,7 +292,7 @@ has_vanished (gpointer tid, gpointer tracee, gpointer user_data)
 }
 
 void
-rs_tracer_handle_status (RsTracer *self, pid_t tid, int status)
+rs_ptrace_sampler_handle_status (RsPtraceSampler *self, pid_t tid, int status)
 {
   Tracee *tracee = g_hash_table_lookup (self->tracees, GINT_TO_POINTER (tid));
 
@@ -311,7 +311,7 @@ rs_tracer_handle_status (RsTracer *self, pid_t tid, int status)
 }
 
 void
-rs_tracer_hurry (RsTracer *self)
+rs_ptrace_sampler_hurry (RsPtraceSampler *self)
 {
   GHashTableIter iter;
   Tracee *tracee;

@@ -28,11 +28,11 @@
 #define LEAST_USER_SHARE 0.6
 #define MAX_CUT_STACKS 3
 
-struct RsSources
+struct RsSamplers
 {
   RsCollector *collector;
   RsSampler sampler;
-  RsTracer *tracer;
+  RsPtraceSampler *tracer;
   gint64 tick_ns;
   gint64 timer_period_ns;
   gint64 period_ns; /* Of the other sources. */
@@ -50,7 +50,7 @@ static void on_stop (pid_t tid, const RsRegisters *registers, gint64 call, gbool
                      gpointer user_data);
 
 void
-rs_sources_apply_rate (RsSources *self)
+rs_samplers_apply_rate (RsSamplers *self)
 {
   RsCollector *collector = self->collector;
   int rate = collector->options->rate;
@@ -70,34 +70,34 @@ rs_sources_apply_rate (RsSources *self)
     self->period_ns = (gint64) ((double) self->tick_ns * OFF_TICK_RATIO);
 }
 
-RsSources *
-rs_sources_new (RsCollector *collector)
+RsSamplers *
+rs_samplers_new (RsCollector *collector)
 {
-  RsSources *self = g_new0 (RsSources, 1);
+  RsSamplers *self = g_new0 (RsSamplers, 1);
   struct timespec tick;
 
   clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
   self->collector = collector;
   self->sampler = collector->options->sampler;
-  self->tracer = rs_tracer_new (on_stop, self);
+  self->tracer = rs_ptrace_sampler_new (on_stop, self);
   self->tick_ns = tick.tv_nsec;
   self->max_stops = STOPS_PER_CPU * g_get_num_processors ();
   self->due = g_array_new (FALSE, FALSE, sizeof (pid_t));
   self->round_interval_ns = G_MAXINT64;
-  rs_sources_apply_rate (self);
+  rs_samplers_apply_rate (self);
   return self;
 }
 
 void
-rs_sources_free (RsSources *self)
+rs_samplers_free (RsSamplers *self)
 {
-  rs_tracer_free (self->tracer);
+  rs_ptrace_sampler_free (self->tracer);
   g_array_unref (self->due);
   g_free (self);
 }
 
 gint64
-rs_sources_get_timer_interval (const RsSources *self)
+rs_samplers_get_timer_interval (const RsSamplers *self)
 {
   if (self->sampler == RS_SAMPLER_KERNEL || self->sampler == RS_SAMPLER_PTRACE)
     return 0;
@@ -105,13 +105,13 @@ rs_sources_get_timer_interval (const RsSources *self)
 }
 
 gint64
-rs_sources_get_timer_period (const RsSources *self)
+rs_samplers_get_timer_period (const RsSamplers *self)
 {
   return self->timer_period_ns;
 }
 
-RsTracer *
-rs_sources_get_tracer (RsSources *self)
+RsPtraceSampler *
+rs_samplers_get_tracer (RsSamplers *self)
 {
   return self->tracer;
 }
@@ -130,17 +130,17 @@ check_phase (RsSourceState *state, const RsSampleRecord *record, const RsStackAr
 {
   RsPhaseVerdict verdict;
 
-  rs_phase_check_note_tick (state->phase_check, record->time_ns, state->ran_through ? stack : NULL);
-  verdict = rs_phase_check_judge (state->phase_check);
+  rs_probe_aliasing_note_tick (state->phase_check, record->time_ns, state->ran_through ? stack : NULL);
+  verdict = rs_probe_aliasing_judge (state->phase_check);
   if (verdict == RS_PHASE_BIASED)
-    rs_cadence_note_bias (&state->cadence, record->cpu_ns);
+    rs_wait_aliasing_note_bias (&state->cadence, record->cpu_ns);
   else if (verdict == RS_PHASE_FAIR)
     g_clear_pointer (&state->phase_check, g_free);
 }
 
 /* 0 if the sample is not to be used. */
 static gint64
-weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record, const RsStackArea *stack)
+weigh_tick (RsSamplers *self, RsSourceState *state, const RsSampleRecord *record, const RsStackArea *stack)
 {
   gint64 cpu_ns = record->cpu_ns - state->tick_cpu_ns, wall_ns = record->time_ns - state->tick_ns;
   gboolean from_kernel = returns_from_system_call (record);
@@ -153,7 +153,7 @@ weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record,
   state->tick_cpu_ns = record->cpu_ns;
   state->waits_since_tick = 0;
   if (self->timer_period_ns == self->tick_ns)
-    rs_cadence_note_hit (&state->cadence, record->cpu_ns);
+    rs_wait_aliasing_note_hit (&state->cadence, record->cpu_ns);
 
   /* Beside a perf signal, the timer makes up for the system calls that it cannot see. */
   if (state->kind == RS_SOURCE_PERF_SIGNAL
@@ -167,8 +167,8 @@ weigh_tick (RsSources *self, RsSourceState *state, const RsSampleRecord *record,
 }
 
 gboolean
-rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
-                         const RsStackArea *stack, RsLedgerSample *out_sample)
+rs_samplers_weigh_record (RsSamplers *self, RsLiveThread *thread, const RsSampleRecord *record,
+                          const RsStackArea *stack, RsLedgerSample *out_sample)
 {
   RsSourceState *state = &thread->source;
   gint64 weight_ns;
@@ -192,28 +192,28 @@ rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRe
 }
 
 void
-rs_sources_note_walk (RsSources *self, RsLiveThread *thread, const RsWalk *walk, const RsStackArea *stack)
+rs_samplers_note_walk (RsSamplers *self, RsLiveThread *thread, const RsWalk *walk, const RsStackArea *stack)
 {
   RsSourceState *state = &thread->source;
 
   /* Traced calls have other return addresses on the stack than in its copies. */
   if (state->phase_check == NULL && state->ran_through && state->kind == RS_SOURCE_TIMER
       && self->sampler == RS_SAMPLER_AUTO && self->collector->calls == NULL)
-    state->phase_check = rs_phase_check_new (walk, stack);
+    state->phase_check = rs_probe_aliasing_new (walk, stack);
 }
 
 void
-rs_sources_note_wait (RsLiveThread *thread, gint64 cpu_ns)
+rs_samplers_note_wait (RsLiveThread *thread, gint64 cpu_ns)
 {
   thread->source.waits_since_tick++;
   thread->source.at_stop = (RsReading){ 0 };
-  rs_cadence_note_wait (&thread->source.cadence, cpu_ns);
+  rs_wait_aliasing_note_wait (&thread->source.cadence, cpu_ns);
 }
 
 static void
-take_perf_sample (RsSources *self, RsLiveThread *thread, const RsPerfRecord *record)
+take_perf_sample (RsSamplers *self, RsLiveThread *thread, const RsPerfRecord *record)
 {
-  RsNamer *namer = self->collector->namer;
+  RsSymbolizer *symbolizer = self->collector->symbolizer;
   RsUnwindInput input = {
     .time_ns = record->time_ns, .registers = record->registers, .areas = &record->stack, .n_areas = 1
   };
@@ -223,13 +223,13 @@ take_perf_sample (RsSources *self, RsLiveThread *thread, const RsPerfRecord *rec
   thread->source.n_counted++;
   thread->source.n_cut += walk->end == RS_WALK_NO_MEMORY;
   if (record->n_kernel_frames > 0)
-    stack = rs_namer_append_kernel (namer, stack, record->kernel_frames, record->n_kernel_frames);
+    stack = rs_symbolizer_append_kernel (symbolizer, stack, record->kernel_frames, record->n_kernel_frames);
   rs_live_thread_add_sample (thread, &(RsLedgerSample){ record->time_ns, self->period_ns, stack,
                                                         !rs_perf_event_sees_kernel (thread->source.event) });
 }
 
 void
-rs_sources_drain (RsSources *self, RsLiveThread *thread)
+rs_samplers_drain (RsSamplers *self, RsLiveThread *thread)
 {
   RsImage *image = thread->process->image;
   RsPerfRecord record;
@@ -259,7 +259,7 @@ had_only_woken (const RsSourceState *state, gint64 call)
 static void
 on_stop (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken, gpointer user_data)
 {
-  RsSources *self = user_data;
+  RsSamplers *self = user_data;
   RsLiveThread *thread = rs_collector_find_thread (self->collector, tid);
   RsUnwindInput input = { .time_ns = rs_now_ns (),
                           .registers = *registers,
@@ -279,10 +279,10 @@ on_stop (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken, 
 }
 
 void
-rs_sources_handle_status (RsSources *self, pid_t tid, int status)
+rs_samplers_handle_status (RsSamplers *self, pid_t tid, int status)
 {
   self->stopped = NULL;
-  rs_tracer_handle_status (self->tracer, tid, status);
+  rs_ptrace_sampler_handle_status (self->tracer, tid, status);
   if (self->stopped != NULL)
     rs_live_thread_add_sample (
         self->stopped, &(RsLedgerSample){ self->stopped_walk->time_ns, self->stopped->source.stop_weight_ns,
@@ -292,18 +292,18 @@ rs_sources_handle_status (RsSources *self, pid_t tid, int status)
 /* ---- Choosing ---- */
 
 static void
-fall_back_to_timer (RsSources *self, RsLiveThread *thread)
+fall_back_to_timer (RsSamplers *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
 
-  rs_sources_drain (self, thread);
+  rs_samplers_drain (self, thread);
   self->n_buffers -= state->kind == RS_SOURCE_PERF_BUFFER;
   g_clear_pointer (&state->event, rs_perf_event_free);
   state->kind = RS_SOURCE_TIMER;
 }
 
 void
-rs_sources_reset (RsSources *self, RsLiveThread *thread)
+rs_samplers_reset (RsSamplers *self, RsLiveThread *thread)
 {
   fall_back_to_timer (self, thread);
   g_free (thread->source.phase_check);
@@ -311,12 +311,12 @@ rs_sources_reset (RsSources *self, RsLiveThread *thread)
                                     .silent_user_ns = -1,
                                     .tick_ns = thread->known_ns,
                                     .tick_cpu_ns = thread->cpu_ns };
-  rs_cadence_init (&thread->source.cadence, self->tick_ns, thread->cpu_ns);
+  rs_wait_aliasing_init (&thread->source.cadence, self->tick_ns, thread->cpu_ns);
 }
 
 /* A signal is also overdue during a long system call, or in bursts that the tick misses. */
 static void
-check_hearing (RsSources *self, RsLiveThread *thread)
+check_hearing (RsSamplers *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
   RsProcStat stat;
@@ -331,7 +331,7 @@ check_hearing (RsSources *self, RsLiveThread *thread)
 }
 
 static gboolean
-needs_other_source (RsSources *self, RsLiveThread *thread)
+needs_other_source (RsSamplers *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
 
@@ -348,11 +348,11 @@ needs_other_source (RsSources *self, RsLiveThread *thread)
     return FALSE;
   if (state->kind == RS_SOURCE_TIMER || state->kind == RS_SOURCE_PERF_SIGNAL)
     check_hearing (self, thread);
-  return self->above_tick || state->deaf || rs_cadence_is_biased (&state->cadence, thread->cpu_ns);
+  return self->above_tick || state->deaf || rs_wait_aliasing_is_biased (&state->cadence, thread->cpu_ns);
 }
 
 static char *
-dup_refusal (const RsSources *self, const RsLiveThread *thread, int ptrace_error)
+dup_refusal (const RsSamplers *self, const RsLiveThread *thread, int ptrace_error)
 {
   g_autofree char *cause =
       rs_describe_refusal (self->sampler, thread->tid, thread->source.perf_error, ptrace_error);
@@ -366,21 +366,21 @@ dup_refusal (const RsSources *self, const RsLiveThread *thread, int ptrace_error
 }
 
 static void
-refuse (RsSources *self, RsLiveThread *thread, int ptrace_error)
+refuse (RsSamplers *self, RsLiveThread *thread, int ptrace_error)
 {
   g_autofree char *translated = dup_refusal (self, thread, ptrace_error);
-  locale_t users = rs_language_enter_english ();
+  locale_t users = rs_i18n_enter_english ();
   g_autofree char *english = dup_refusal (self, thread, ptrace_error);
 
-  rs_language_leave_english (users);
-  rs_language_remember (english, translated);
+  rs_i18n_leave_english (users);
+  rs_i18n_remember (english, translated);
   rs_builder_add_warning_text (self->collector->builder, english);
   thread->source.kind = RS_SOURCE_REFUSED;
   self->collector->sampling_refused |= !thread->source.has_timer || thread->source.deaf;
 }
 
 static gsize
-choose_buffer_size (const RsSources *self)
+choose_buffer_size (const RsSamplers *self)
 {
   gsize wanted = (gsize) (BUFFERED_NS / self->period_ns + 1) << 16;
   gsize allowed = self->n_buffers == 0 || geteuid () == 0 ? 4 << 20
@@ -399,7 +399,7 @@ begin_stint (RsLiveThread *thread)
 }
 
 static void
-start_other_source (RsSources *self, RsLiveThread *thread)
+start_other_source (RsSamplers *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
 
@@ -434,7 +434,7 @@ start_other_source (RsSources *self, RsLiveThread *thread)
 }
 
 static void
-review_event (RsSources *self, RsLiveThread *thread)
+review_event (RsSamplers *self, RsLiveThread *thread)
 {
   RsSourceState *state = &thread->source;
   gint64 cpu_ns = thread->cpu_ns - state->stint_cpu_ns, seen_ns = state->n_counted * self->period_ns;
@@ -460,7 +460,7 @@ review_event (RsSources *self, RsLiveThread *thread)
 
 /* A thread that waits for a CPU would otherwise be stopped each time that it got one, and starve. */
 static gboolean
-has_got_on (const RsSources *self, const RsLiveThread *thread)
+has_got_on (const RsSamplers *self, const RsLiveThread *thread)
 {
   const RsReading *then = &thread->source.at_stop, *now = &thread->reading;
 
@@ -473,7 +473,7 @@ has_got_on (const RsSources *self, const RsLiveThread *thread)
 }
 
 void
-rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
+rs_samplers_update (RsSamplers *self, RsLiveThread *thread, gboolean has_run)
 {
   RsSourceState *state = &thread->source;
   gboolean awake = thread->reading.wait.state == RS_STATE_RUNNING;
@@ -485,14 +485,14 @@ rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
   else if (state->kind == RS_SOURCE_TIMER)
     start_other_source (self, thread);
 
-  rs_sources_drain (self, thread);
+  rs_samplers_drain (self, thread);
   if (state->event != NULL)
     review_event (self, thread);
   if (state->phase_check != NULL && state->ran_through && awake)
     {
-      rs_phase_check_look (state->phase_check, rs_now_ns (), rs_proc_read_memory,
-                           GINT_TO_POINTER (thread->tid));
-      if (rs_phase_check_judge (state->phase_check) == RS_PHASE_SUSPECT)
+      rs_probe_aliasing_look (state->phase_check, rs_now_ns (), rs_proc_read_memory,
+                              GINT_TO_POINTER (thread->tid));
+      if (rs_probe_aliasing_judge (state->phase_check) == RS_PHASE_SUSPECT)
         self->round_interval_ns = MIN (self->round_interval_ns, self->tick_ns);
     }
 
@@ -510,16 +510,16 @@ rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run)
 }
 
 static void
-stop_thread (RsSources *self, RsLiveThread *thread, gint64 weight_ns)
+stop_thread (RsSamplers *self, RsLiveThread *thread, gint64 weight_ns)
 {
   RsSourceState *state = &thread->source;
 
-  if (rs_tracer_holds (self->tracer, thread->tid))
+  if (rs_ptrace_sampler_holds (self->tracer, thread->tid))
     return;
   state->stop_weight_ns = weight_ns;
   state->before_stop = thread->reading;
   /* A thread that is exiting, or that a debugger holds for a moment, is refused in the same words. */
-  if (rs_tracer_interrupt (self->tracer, thread->tid))
+  if (rs_ptrace_sampler_interrupt (self->tracer, thread->tid))
     state->n_refusals = 0;
   else if (errno == ESRCH || ++state->n_refusals < MAX_REFUSALS)
     return;
@@ -530,7 +530,7 @@ stop_thread (RsSources *self, RsLiveThread *thread, gint64 weight_ns)
 }
 
 gint64
-rs_sources_finish_round (RsSources *self, gint64 elapsed_ns)
+rs_samplers_finish_round (RsSamplers *self, gint64 elapsed_ns)
 {
   gint64 interval_ns = self->round_interval_ns;
   /* Rounds come at least as often as waits need them, which may be more often than the rate asks. */
@@ -538,7 +538,8 @@ rs_sources_finish_round (RsSources *self, gint64 elapsed_ns)
   gboolean takes_samples = self->period_ns <= self->tick_ns || g_random_double () * weight_ns < elapsed_ns;
 
   /* More threads than that cannot all be running, and a stop sends a waiting one to the back of the queue. */
-  while (takes_samples && self->due->len > 0 && rs_tracer_count_pending (self->tracer) < self->max_stops)
+  while (takes_samples && self->due->len > 0
+         && rs_ptrace_sampler_count_pending (self->tracer) < self->max_stops)
     {
       guint i = g_random_int_range (0, (gint32) self->due->len);
       RsLiveThread *thread = rs_collector_find_thread (self->collector, g_array_index (self->due, pid_t, i));

@@ -14,7 +14,7 @@
 G_BEGIN_DECLS
 
 typedef struct RsLiveThread RsLiveThread;
-typedef struct RsSources RsSources;
+typedef struct RsSamplers RsSamplers;
 
 typedef enum
 {
@@ -31,9 +31,9 @@ typedef struct
   RsSourceKind kind;
   RsPerfEvent *event;
   gboolean has_timer;
-  RsCadence cadence;
-  RsPhaseCheck *phase_check; /* Or NULL. */
-  gboolean ran_through;      /* From the tick before the last one to that. */
+  RsWaitAliasing cadence;
+  RsProbeAliasing *phase_check; /* Or NULL. */
+  gboolean ran_through;         /* From the tick before the last one to that. */
 
   gint64 signal_cpu_ns;  /* When libringside's handler last ran, */
   gint64 silent_user_ns; /* and the thread's user time when it seemed overdue; else negative. */
@@ -55,35 +55,35 @@ typedef struct
   guint n_refusals;
 } RsSourceState;
 
-RsSources *rs_sources_new (RsCollector *collector);
-void rs_sources_free (RsSources *self);
+RsSamplers *rs_samplers_new (RsCollector *collector);
+void rs_samplers_free (RsSamplers *self);
 
 /* After the rate among the options has changed. */
-void rs_sources_apply_rate (RsSources *self);
+void rs_samplers_apply_rate (RsSamplers *self);
 /* For the session: see RsSession.interval_ns. */
-gint64 rs_sources_get_timer_interval (const RsSources *self);
+gint64 rs_samplers_get_timer_interval (const RsSamplers *self);
 /* The CPU time that a timer sample stands for. */
-gint64 rs_sources_get_timer_period (const RsSources *self);
-RsTracer *rs_sources_get_tracer (RsSources *self);
+gint64 rs_samplers_get_timer_period (const RsSamplers *self);
+RsPtraceSampler *rs_samplers_get_tracer (RsSamplers *self);
 
 /* Forgets all about the thread, and closes its event. */
-void rs_sources_reset (RsSources *self, RsLiveThread *thread);
+void rs_samplers_reset (RsSamplers *self, RsLiveThread *thread);
 /* Takes in what the thread's event has buffered. */
-void rs_sources_drain (RsSources *self, RsLiveThread *thread);
-void rs_sources_note_wait (RsLiveThread *thread, gint64 cpu_ns);
+void rs_samplers_drain (RsSamplers *self, RsLiveThread *thread);
+void rs_samplers_note_wait (RsLiveThread *thread, gint64 cpu_ns);
 /* After each poll of the thread. */
-void rs_sources_update (RsSources *self, RsLiveThread *thread, gboolean has_run);
+void rs_samplers_update (RsSamplers *self, RsLiveThread *thread, gboolean has_run);
 /* Every status from waitpid () must come here. */
-void rs_sources_handle_status (RsSources *self, pid_t tid, int status);
+void rs_samplers_handle_status (RsSamplers *self, pid_t tid, int status);
 /* Last in each round of polls, @elapsed_ns after the one before: stops the threads that ptrace samples.
  * Returns how soon, on average, the sources need the next round. */
-gint64 rs_sources_finish_round (RsSources *self, gint64 elapsed_ns);
+gint64 rs_samplers_finish_round (RsSamplers *self, gint64 elapsed_ns);
 
 /* For every sample from libringside. FALSE if it is not to be used; else all but the stack is filled in. */
-gboolean rs_sources_weigh_record (RsSources *self, RsLiveThread *thread, const RsSampleRecord *record,
-                                  const RsStackArea *stack, RsLedgerSample *out_sample);
+gboolean rs_samplers_weigh_record (RsSamplers *self, RsLiveThread *thread, const RsSampleRecord *record,
+                                   const RsStackArea *stack, RsLedgerSample *out_sample);
 /* For one that is used, with the same @stack: the innermost part of its copy. */
-void rs_sources_note_walk (RsSources *self, RsLiveThread *thread, const RsWalk *walk,
-                           const RsStackArea *stack);
+void rs_samplers_note_walk (RsSamplers *self, RsLiveThread *thread, const RsWalk *walk,
+                            const RsStackArea *stack);
 
 G_END_DECLS

@@ -191,8 +191,8 @@ measure_frame (RsLocation location, gboolean *out_fixed)
 }
 
 gboolean
-rs_prove_frame_pointer (RsStackMemory *memory, const RsWalkFrame *frame, RsPeekFunc peek, gpointer user_data,
-                        guint64 *out_frame_pointer)
+rs_recover_frame_pointer (RsStackMemory *memory, const RsWalkFrame *frame, RsPeekFunc peek,
+                          gpointer user_data, guint64 *out_frame_pointer)
 {
   gboolean fixed;
   guint64 least = frame->stack_pointer + measure_frame (frame->location, &fixed);

@@ -18,7 +18,7 @@ typedef guint (*RsPeekFunc) (RsRegisters registers, RsWalkFrame *out_frames, gui
                              gpointer user_data);
 
 /* @frame is in a function whose rule has its CFA two words above the frame pointer. */
-gboolean rs_prove_frame_pointer (RsStackMemory *memory, const RsWalkFrame *frame, RsPeekFunc peek,
-                                 gpointer user_data, guint64 *out_frame_pointer);
+gboolean rs_recover_frame_pointer (RsStackMemory *memory, const RsWalkFrame *frame, RsPeekFunc peek,
+                                   gpointer user_data, guint64 *out_frame_pointer);
 
 G_END_DECLS

@@ -12,7 +12,7 @@
 int UNW_OBJ (dwarf_search_unwind_table) (unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
                                          unw_proc_info_t *info, int need_unwind_info, void *data);
 
-struct RsFullStepper
+struct RsLibunwindStepper
 {
   unw_addr_space_t space;
 };
@@ -101,8 +101,8 @@ access_fpreg (unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, i
   return -UNW_EBADREG;
 }
 
-RsFullStepper *
-rs_full_stepper_new (void)
+RsLibunwindStepper *
+rs_libunwind_stepper_new (void)
 {
   static unw_accessors_t accessors = {
     .find_proc_info = find_proc_info,
@@ -112,7 +112,7 @@ rs_full_stepper_new (void)
     .access_reg = access_reg,
     .access_fpreg = access_fpreg,
   };
-  RsFullStepper *self = g_new (RsFullStepper, 1);
+  RsLibunwindStepper *self = g_new (RsLibunwindStepper, 1);
 
   self->space = unw_create_addr_space (&accessors, 0);
   /* Its cache goes by address alone, and we serve many processes. */
@@ -121,15 +121,15 @@ rs_full_stepper_new (void)
 }
 
 void
-rs_full_stepper_free (RsFullStepper *self)
+rs_libunwind_stepper_free (RsLibunwindStepper *self)
 {
   unw_destroy_addr_space (self->space);
   g_free (self);
 }
 
 gboolean
-rs_full_stepper_step (RsFullStepper *self, RsStackMemory *memory, RsLocation location, guint64 pc,
-                      RsRegisters *registers, RsWalkEnd *out_end)
+rs_libunwind_stepper_step (RsLibunwindStepper *self, RsStackMemory *memory, RsLocation location, guint64 pc,
+                           RsRegisters *registers, RsWalkEnd *out_end)
 {
   Step step = { memory, rs_module_get_elf (location.module), pc - location.address, .registers = *registers,
                 .failure = RS_WALK_BAD_RULE };

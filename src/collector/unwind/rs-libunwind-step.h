@@ -5,14 +5,14 @@
 
 G_BEGIN_DECLS
 
-typedef struct RsFullStepper RsFullStepper;
+typedef struct RsLibunwindStepper RsLibunwindStepper;
 
-RsFullStepper *rs_full_stepper_new (void);
-void rs_full_stepper_free (RsFullStepper *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsFullStepper, rs_full_stepper_free)
+RsLibunwindStepper *rs_libunwind_stepper_new (void);
+void rs_libunwind_stepper_free (RsLibunwindStepper *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsLibunwindStepper, rs_libunwind_stepper_free)
 
 /* Turns @registers into the caller's, by the rule at @location, which is @pc in the process. */
-gboolean rs_full_stepper_step (RsFullStepper *self, RsStackMemory *memory, RsLocation location, guint64 pc,
-                               RsRegisters *registers, RsWalkEnd *out_end);
+gboolean rs_libunwind_stepper_step (RsLibunwindStepper *self, RsStackMemory *memory, RsLocation location,
+                                    guint64 pc, RsRegisters *registers, RsWalkEnd *out_end);
 
 G_END_DECLS

@@ -28,7 +28,7 @@ struct RsUnwinder
   RsWalk walk;
   RsWalkFrame *frames;
   guint capacity;
-  RsFullStepper *full_stepper; /* Made when it is first needed, like the next. */
+  RsLibunwindStepper *full_stepper; /* Made when it is first needed, like the next. */
   RsHotspotFrames *hotspot_frames;
   RsStackMemory memory;
   CachedRule rules[1 << RULE_CACHE_BITS];
@@ -57,7 +57,7 @@ rs_unwinder_new (void)
 void
 rs_unwinder_free (RsUnwinder *self)
 {
-  g_clear_pointer (&self->full_stepper, rs_full_stepper_free);
+  g_clear_pointer (&self->full_stepper, rs_libunwind_stepper_free);
   g_clear_pointer (&self->hotspot_frames, rs_hotspot_frames_free);
   g_free (self->frames);
   g_free (self);
@@ -157,8 +157,8 @@ recover_cfa_register (Walker *walker, RsUnwindRule rule)
 
   if (!walker->may_prove || rule.cfa_register != RS_REGISTER_RBP || rule.cfa_offset != 2 * WORD
       || !has_whole_frame (walker)
-      || !rs_prove_frame_pointer (&walker->unwinder->memory, &walker->frame, peek, walker->unwinder,
-                                  &frame_pointer))
+      || !rs_recover_frame_pointer (&walker->unwinder->memory, &walker->frame, peek, walker->unwinder,
+                                    &frame_pointer))
     return FALSE;
   rs_registers_set (&walker->registers, RS_REGISTER_RBP, frame_pointer);
   return TRUE;
@@ -218,10 +218,10 @@ step_fully (Walker *walker, RsRuleKind kind)
   if (++walker->n_full_steps > MAX_FULL_STEPS)
     return stop (walker, RS_WALK_BAD_RULE);
   if (unwinder->full_stepper == NULL)
-    unwinder->full_stepper = rs_full_stepper_new ();
-  if (!rs_full_stepper_step (unwinder->full_stepper, &unwinder->memory, walker->frame.location,
-                             walker->registers.value[RS_REGISTER_RIP] - walker->after_call,
-                             &walker->registers, &failure))
+    unwinder->full_stepper = rs_libunwind_stepper_new ();
+  if (!rs_libunwind_stepper_step (unwinder->full_stepper, &unwinder->memory, walker->frame.location,
+                                  walker->registers.value[RS_REGISTER_RIP] - walker->after_call,
+                                  &walker->registers, &failure))
     return stop (walker, failure);
   walker->after_call = kind != RS_RULE_SIGNAL;
   if (kind == RS_RULE_HOLLOW)
@@ -447,9 +447,9 @@ is_ours (const RsWalkFrame *frame)
 }
 
 RsStackIndex
-rs_walk_intern (const RsWalk *walk, RsNamer *namer)
+rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
 {
-  RsBuilder *builder = rs_namer_get_builder (namer);
+  RsBuilder *builder = rs_symbolizer_get_builder (symbolizer);
   RsStackIndex stack = RS_NONE;
 
   if (walk->end != RS_WALK_ROOT)
@@ -459,6 +459,6 @@ rs_walk_intern (const RsWalk *walk, RsNamer *namer)
                                  RS_NONE));
   for (guint i = walk->n_frames; i-- > 0;)
     if (!is_ours (&walk->frames[i]) || (i == 0 && stack == RS_NONE))
-      stack = rs_namer_append (namer, stack, walk->space, walk->time_ns, walk->frames[i].location);
+      stack = rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);
   return stack;
 }

@@ -70,6 +70,6 @@ const RsWalk *rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input);
 
 /* The walk as a named stack. One that did not reach its root hangs under "[incomplete stack]". The frames of
  * libringside's own wrappers are left out. */
-RsStackIndex rs_walk_intern (const RsWalk *walk, RsNamer *namer);
+RsStackIndex rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer);
 
 G_END_DECLS

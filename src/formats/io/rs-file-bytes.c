@@ -8,7 +8,7 @@
 #include "model/base/rs-column-memory.h"
 #include "symbols/rs-file-map.h"
 
-#define STEP_SIZE RS_SOURCE_HEAD_SIZE
+#define STEP_SIZE RS_FILE_BYTES_HEAD_SIZE
 
 /* Memory that grows without copying. */
 typedef struct
@@ -31,7 +31,7 @@ static void
 region_free (Region *region)
 {
   if (region->data != NULL)
-    rs_pages_free (region->data, region->capacity);
+    rs_column_memory_free (region->data, region->capacity);
   g_free (region);
 }
 
@@ -40,7 +40,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (Region, region_free)
 static GBytes *
 region_to_bytes (Region *region)
 {
-  rs_pages_rest ();
+  rs_column_memory_rest ();
   return g_bytes_new_with_free_func (region->data, region->size, (GDestroyNotify) region_free, region);
 }
 
@@ -54,8 +54,8 @@ region_reserve (Region *region, GError **error)
 
   if (region->capacity - region->size > STEP_SIZE)
     return TRUE;
-  data = region->data == NULL ? rs_pages_new (capacity)
-                              : rs_pages_grow (region->data, region->capacity, capacity);
+  data = region->data == NULL ? rs_column_memory_new (capacity)
+                              : rs_column_memory_grow (region->data, region->capacity, capacity);
   if (data == NULL)
     {
       g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
@@ -70,18 +70,18 @@ region_reserve (Region *region, GError **error)
 static gboolean
 region_grow (Region *region, gsize added, RsCheckHeadFunc check_head, GError **error)
 {
-  gboolean had_head = region->size >= RS_SOURCE_HEAD_SIZE;
+  gboolean had_head = region->size >= RS_FILE_BYTES_HEAD_SIZE;
 
   region->size += added;
   region->data[region->size] = '\0';
-  if (region->size > RS_SOURCE_MAX_SIZE)
+  if (region->size > RS_FILE_BYTES_MAX_SIZE)
     {
       g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
                    _ ("It holds more than %zu GB, the limit for a pipe or a gzip file"),
-                   RS_SOURCE_MAX_SIZE >> 30);
+                   RS_FILE_BYTES_MAX_SIZE >> 30);
       return FALSE;
     }
-  return had_head || region->size < RS_SOURCE_HEAD_SIZE || check_head (region->data, region->size, error);
+  return had_head || region->size < RS_FILE_BYTES_HEAD_SIZE || check_head (region->data, region->size, error);
 }
 
 static void
@@ -95,7 +95,7 @@ unmap (gpointer guard)
 }
 
 GBytes *
-rs_source_map (int fd, gsize size, GError **error)
+rs_file_bytes_map (int fd, gsize size, GError **error)
 {
   gsize whole_pages = size - size % getpagesize ();
   char *data = mmap (NULL, size + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -113,7 +113,7 @@ rs_source_map (int fd, gsize size, GError **error)
 }
 
 GBytes *
-rs_source_read (int fd, RsCheckHeadFunc check_head, GCancellable *cancellable, GError **error)
+rs_file_bytes_read (int fd, RsCheckHeadFunc check_head, GCancellable *cancellable, GError **error)
 {
   g_autoptr (GInputStream) stream = g_unix_input_stream_new (fd, FALSE);
   g_autoptr (Region) region = g_new0 (Region, 1);
@@ -170,12 +170,12 @@ inflate_member (RsInput *packed, gsize *offset, Region *region, gsize max_size, 
       if (!check_inflated (status, starved, *offset, error)
           || !region_grow (region, STEP_SIZE - state->avail_out, check_head, error))
         return FALSE;
-      if (region->size > MIN (max_size, MAX (RS_SOURCE_FREE_SIZE, *offset * RS_SOURCE_MAX_RATIO)))
+      if (region->size > MIN (max_size, MAX (RS_FILE_BYTES_FREE_SIZE, *offset * RS_FILE_BYTES_MAX_RATIO)))
         {
           g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
                        _ ("It unpacks to more than %d times its size, as no profile does. If you trust it, "
                           "unpack it with gunzip first"),
-                       RS_SOURCE_MAX_RATIO);
+                       RS_FILE_BYTES_MAX_RATIO);
           return FALSE;
         }
     }
@@ -183,7 +183,7 @@ inflate_member (RsInput *packed, gsize *offset, Region *region, gsize max_size, 
 }
 
 GBytes *
-rs_source_gunzip (RsInput *packed, gsize max_size, RsCheckHeadFunc check_head, GError **error)
+rs_file_bytes_gunzip (RsInput *packed, gsize max_size, RsCheckHeadFunc check_head, GError **error)
 {
   g_autoptr (Region) region = g_new0 (Region, 1);
   gsize offset = 0;

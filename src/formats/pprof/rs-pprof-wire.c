@@ -33,7 +33,7 @@ rs_pprof_sniff (const char *data, gsize size)
       if (cursor.failed)
         return n_fields >= 8;
     }
-  return n_fields >= 3 && (size >= RS_SOURCE_HEAD_SIZE || memmem (data, size, "\x32", 2) != NULL);
+  return n_fields >= 3 && (size >= RS_FILE_BYTES_HEAD_SIZE || memmem (data, size, "\x32", 2) != NULL);
 }
 
 static void *

@@ -90,7 +90,7 @@ rs_folded_sniff (const char *data, gsize size)
         continue;
       /* The head of a long file ends within a line. */
       if (parse_line (line, &stack, &count)
-          || (rest.length == 0 && size >= RS_SOURCE_HEAD_SIZE
+          || (rest.length == 0 && size >= RS_FILE_BYTES_HEAD_SIZE
               && memchr (line.data, ';', line.length) != NULL))
         {
           n_good++;

@@ -222,7 +222,7 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   Graph graph = { &out, tree,
                   boxes->len > 0 ? g_array_index (boxes, RsFlameBox, boxes->len - 1).row + 1 : 0 };
   /* The figures and labels are those of the window, but a file does not depend on the locale. */
-  locale_t users = rs_language_enter_english ();
+  locale_t users = rs_i18n_enter_english ();
 
   rs_json_writer_init (&out, stream, options->cancellable);
   write_header (&graph, options->weight);
@@ -230,6 +230,6 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   for (guint i = 0; i < boxes->len && !rs_json_writer_failed (&out); i++)
     write_box (&graph, &g_array_index (boxes, RsFlameBox, i));
   rs_json_writer_printf (&out, "</g>\n%s</svg>\n", script);
-  rs_language_leave_english (users);
+  rs_i18n_leave_english (users);
   return rs_json_writer_finish (&out, error);
 }

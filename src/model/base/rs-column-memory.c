@@ -97,7 +97,7 @@ drop_tail (gconstpointer block)
 }
 
 gpointer
-rs_pages_new (gsize size)
+rs_column_memory_new (gsize size)
 {
   gpointer block = mmap (NULL, round_up (size), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -108,7 +108,7 @@ rs_pages_new (gsize size)
 }
 
 gpointer
-rs_pages_grow (gpointer block, gsize old_size, gsize size)
+rs_column_memory_grow (gpointer block, gsize old_size, gsize size)
 {
   Tail tail = { block, round_up (old_size), round_up (size) };
 
@@ -123,14 +123,14 @@ rs_pages_grow (gpointer block, gsize old_size, gsize size)
 }
 
 void
-rs_pages_free (gpointer block, gsize size)
+rs_column_memory_free (gpointer block, gsize size)
 {
   drop_tail (block);
   munmap (block, round_up (size));
 }
 
 void
-rs_pages_rest (void)
+rs_column_memory_rest (void)
 {
   g_mutex_lock (&lock);
   g_queue_clear_full (&tails, g_free);

@@ -7,15 +7,15 @@
 G_BEGIN_DECLS
 
 /* Smaller blocks are better taken from malloc (). */
-#define RS_PAGES_LEAST_SIZE ((gsize) 1 << 20)
+#define RS_COLUMN_MEMORY_LEAST_SIZE ((gsize) 1 << 20)
 
 /* These two return NULL if the system refuses. */
-gpointer rs_pages_new (gsize size);
+gpointer rs_column_memory_new (gsize size);
 /* May move the block, without copying it. All that it gains is expected to be filled soon. */
-gpointer rs_pages_grow (gpointer block, gsize old_size, gsize size);
-void rs_pages_free (gpointer block, gsize size);
+gpointer rs_column_memory_grow (gpointer block, gsize old_size, gsize size);
+void rs_column_memory_free (gpointer block, gsize size);
 
 /* Takes that expectation back, for every block. */
-void rs_pages_rest (void);
+void rs_column_memory_rest (void);
 
 G_END_DECLS

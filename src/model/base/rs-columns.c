@@ -27,7 +27,7 @@ static guint8 *
 cells_try_new (gsize cells_size)
 {
   gsize size = sizeof (Buffer) + cells_size;
-  Buffer *buffer = size < RS_PAGES_LEAST_SIZE ? g_try_malloc (size) : rs_pages_new (size);
+  Buffer *buffer = size < RS_COLUMN_MEMORY_LEAST_SIZE ? g_try_malloc (size) : rs_column_memory_new (size);
 
   if (buffer == NULL)
     return NULL;
@@ -47,10 +47,10 @@ cells_unref (guint8 *cells)
 {
   if (cells == NULL || !g_atomic_ref_count_dec (&buffer_of (cells)->references))
     return;
-  if (buffer_of (cells)->size < RS_PAGES_LEAST_SIZE)
+  if (buffer_of (cells)->size < RS_COLUMN_MEMORY_LEAST_SIZE)
     g_free (buffer_of (cells));
   else
-    rs_pages_free (buffer_of (cells), buffer_of (cells)->size);
+    rs_column_memory_free (buffer_of (cells), buffer_of (cells)->size);
 }
 
 static gboolean
@@ -68,11 +68,12 @@ cells_try_grow (guint8 *old, gsize used_size, gsize cells_size)
 
   if (cells_are_private (old) && buffer_of (old)->size >= size)
     return old;
-  if (cells_are_private (old) && (buffer_of (old)->size >= RS_PAGES_LEAST_SIZE || size < RS_PAGES_LEAST_SIZE))
+  if (cells_are_private (old)
+      && (buffer_of (old)->size >= RS_COLUMN_MEMORY_LEAST_SIZE || size < RS_COLUMN_MEMORY_LEAST_SIZE))
     {
-      Buffer *buffer = size < RS_PAGES_LEAST_SIZE
+      Buffer *buffer = size < RS_COLUMN_MEMORY_LEAST_SIZE
                            ? g_try_realloc (buffer_of (old), size)
-                           : rs_pages_grow (buffer_of (old), buffer_of (old)->size, size);
+                           : rs_column_memory_grow (buffer_of (old), buffer_of (old)->size, size);
 
       if (buffer == NULL)
         return NULL;
@@ -112,7 +113,7 @@ static guint64
 choose_capacity (const RsRows *table, const RsTableLayout *layout)
 {
   guint8 *cells = rs_table_get_column (table, &layout->columns[0]);
-  gboolean is_cheap = cells_are_private (cells) && buffer_of (cells)->size >= RS_PAGES_LEAST_SIZE;
+  gboolean is_cheap = cells_are_private (cells) && buffer_of (cells)->size >= RS_COLUMN_MEMORY_LEAST_SIZE;
 
   return MAX ((guint64) table->capacity + table->capacity / (is_cheap ? 16 : 1), 8);
 }

@@ -6,26 +6,26 @@
 static const char sentences;
 
 locale_t
-rs_language_enter_english (void)
+rs_i18n_enter_english (void)
 {
   return uselocale (newlocale (LC_ALL_MASK, "C", NULL));
 }
 
 void
-rs_language_leave_english (locale_t previous)
+rs_i18n_leave_english (locale_t previous)
 {
   freelocale (uselocale (previous));
 }
 
 void
-rs_language_remember (const char *english, const char *translated)
+rs_i18n_remember (const char *english, const char *translated)
 {
   if (!g_str_equal (english, translated))
     g_dataset_set_data (&sentences, english, (gpointer) g_intern_string (translated));
 }
 
 const char *
-rs_language_translate (const char *english)
+rs_i18n_translate (const char *english)
 {
   /* The empty string would give the catalogue's header. */
   if (*english == '\0')

@@ -7,13 +7,13 @@
 
 G_BEGIN_DECLS
 
-/* Until rs_language_leave_english (), the calling thread's messages and numbers are those of the C locale. */
-locale_t rs_language_enter_english (void);
-void rs_language_leave_english (locale_t previous);
+/* Until rs_i18n_leave_english (), the calling thread's messages and numbers are those of the C locale. */
+locale_t rs_i18n_enter_english (void);
+void rs_i18n_leave_english (locale_t previous);
 
 /* For a sentence with names or figures in it, which no catalogue has. It lasts as long as the process. */
-void rs_language_remember (const char *english, const char *translated);
+void rs_i18n_remember (const char *english, const char *translated);
 /* @english itself, if it is neither remembered nor in the catalogue. */
-const char *rs_language_translate (const char *english);
+const char *rs_i18n_translate (const char *english);
 
 G_END_DECLS

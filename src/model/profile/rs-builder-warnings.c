@@ -31,10 +31,10 @@ add_in_both_languages (RsBuilder *self, const char *english_format, const char *
   va_copy (copy, arguments);
   translated = g_strdup_vprintf (translated_format, copy);
   va_end (copy);
-  users = rs_language_enter_english ();
+  users = rs_i18n_enter_english ();
   english = g_strdup_vprintf (english_format, arguments);
-  rs_language_leave_english (users);
-  rs_language_remember (english, translated);
+  rs_i18n_leave_english (users);
+  rs_i18n_remember (english, translated);
   rs_builder_add_warning_text (self, english);
 }
 

@@ -78,7 +78,7 @@ rs_builder_finish (RsBuilder *self, GError **error)
 
       rs_table_sort (&samples->rows, &rs_counter_sample_layout, samples->time_ns);
     }
-  rs_pages_rest ();
+  rs_column_memory_rest ();
   return rs_builder_snapshot (self);
 }
 

@@ -170,7 +170,7 @@ rs_profile_get_string (const RsProfile *self, RsStringIndex string)
 static inline const char *
 rs_profile_translate (const RsProfile *self, RsStringIndex string)
 {
-  return rs_language_translate (rs_profile_get_string (self, string));
+  return rs_i18n_translate (rs_profile_get_string (self, string));
 }
 
 static inline gsize

@@ -18,7 +18,7 @@ enum
 
 typedef struct
 {
-  uint64_t arguments[RS_SOURCE_FLOAT];
+  uint64_t arguments[RS_ARGUMENT_IN_FLOAT];
   uint64_t rax, r10, r11, rbp;
   union
   {
@@ -89,7 +89,7 @@ typedef struct
 static uint64_t
 read_float_register (uint32_t number)
 {
-  uint64_t all[RS_SOURCE_STACK - RS_SOURCE_FLOAT];
+  uint64_t all[RS_ARGUMENT_IN_STACK - RS_ARGUMENT_IN_FLOAT];
 
   __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movq %%xmm\\n, 8 * \\n(%1); .endr"
                    : "=m"(all)
@@ -143,15 +143,15 @@ record_arguments (RsCallAccess access, const RsCallSite *site, const Registers *
       uint32_t source = site->arguments[i].source;
 
       /* A format may claim more arguments than the stack has room for. */
-      if (source >= RS_SOURCE_STACK)
+      if (source >= RS_ARGUMENT_IN_STACK)
         values.words[i] =
             rs_stack_contains (access.thread->stack, slot)
-                    || rs_low_bits (slot, 12) + 8 * (source - RS_SOURCE_STACK + 2) <= RS_PAGE_SIZE
-                ? ((const uint64_t *) slot)[1 + source - RS_SOURCE_STACK]
+                    || rs_low_bits (slot, 12) + 8 * (source - RS_ARGUMENT_IN_STACK + 2) <= RS_PAGE_SIZE
+                ? ((const uint64_t *) slot)[1 + source - RS_ARGUMENT_IN_STACK]
                 : 0;
       else
-        values.words[i] = source >= RS_SOURCE_FLOAT ? read_float_register (source - RS_SOURCE_FLOAT)
-                                                    : registers->arguments[source];
+        values.words[i] = source >= RS_ARGUMENT_IN_FLOAT ? read_float_register (source - RS_ARGUMENT_IN_FLOAT)
+                                                         : registers->arguments[source];
     }
   rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
 }
@@ -170,7 +170,8 @@ record_results (RsCallAccess access, uint32_t depth, const Registers *registers)
       if (i + 1 < access.stack->depth)
         rs_calls_pop_to (&access, i + 1);
       values.sources = &call->site->result;
-      values.words[0] = values.sources->source == RS_SOURCE_FLOAT ? read_float_register (0) : registers->rax;
+      values.words[0] =
+          values.sources->source == RS_ARGUMENT_IN_FLOAT ? read_float_register (0) : registers->rax;
       rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
     }
 }
@@ -280,7 +281,7 @@ rs_hook_leave (Registers *registers)
 /* ---- -finstrument-functions ---- */
 
 void
-rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsFunctionTable *table)
+rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsHookedFunctions *table)
 {
   uint32_t name = table->buckets[rs_function_table_find (table, function - table->bias)].name;
   uintptr_t position = (uintptr_t) __builtin_dwarf_cfa ();
@@ -298,7 +299,7 @@ rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsFunctionTa
 }
 
 void
-rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsFunctionTable *table)
+rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsHookedFunctions *table)
 {
   uint32_t name = table->buckets[rs_function_table_find (table, function - table->bias)].name;
   RsCallAccess access;

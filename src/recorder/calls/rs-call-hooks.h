@@ -43,10 +43,10 @@ typedef struct
     uint64_t address; /* 0 in a free bucket. */
     uint32_t name;
   } buckets[];
-} RsFunctionTable;
+} RsHookedFunctions;
 
 static inline uint32_t
-rs_function_table_find (const RsFunctionTable *table, uint64_t address)
+rs_function_table_find (const RsHookedFunctions *table, uint64_t address)
 {
   uint32_t bucket = (address * UINT64_C (0x9e3779b97f4a7c15)) >> 40 & table->mask;
 
@@ -60,8 +60,8 @@ bool rs_hooks_init (void);
 
 /* Jumped to with an RsStub on top of the return address. It keeps every register. */
 void rs_hook_site (void);
-void rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsFunctionTable *table);
-void rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsFunctionTable *table);
+void rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsHookedFunctions *table);
+void rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsHookedFunctions *table);
 
 /* Loads the module that the plan named for the process's language runtime. */
 void rs_load_runtime_module (void *unused);

@@ -108,7 +108,7 @@ move_instructions (uint8_t *to, const RsStub *stub)
 
 /* Returns where the site must lead. */
 static uintptr_t
-build_stub (RsStub *stub, const RsCallSite *site, const RsFunctionTable *functions)
+build_stub (RsStub *stub, const RsCallSite *site, const RsHookedFunctions *functions)
 {
   uint8_t *code = stub->code;
 
@@ -155,7 +155,7 @@ static bool
 build_stubs (Module *module, const RsCallSite *sites, uint32_t n_sites, uintptr_t *entries)
 {
   size_t n_stubs = 0, n_functions = 0, n_buckets = 1;
-  RsFunctionTable *functions;
+  RsHookedFunctions *functions;
   RsStub *stub;
 
   for (uint32_t i = 0; i < n_sites; i++)
@@ -173,8 +173,8 @@ build_stubs (Module *module, const RsCallSite *sites, uint32_t n_sites, uintptr_
     return false;
 
   stub = (RsStub *) module->stubs;
-  functions = (RsFunctionTable *) (stub + n_stubs);
-  *functions = (RsFunctionTable){ module->bias, n_buckets - 1 };
+  functions = (RsHookedFunctions *) (stub + n_stubs);
+  *functions = (RsHookedFunctions){ module->bias, n_buckets - 1 };
   for (uint32_t i = 0; i < n_sites; i++)
     if (needs_stub (&sites[i]))
       entries[i] = build_stub (stub++, &sites[i], functions);

@@ -24,7 +24,7 @@ enum
   ADDRESS_SPACE_SHARE = 32,
 };
 
-RsProcess rs_process;
+RsProcessState rs_process;
 
 static void
 write_command (RsRingWriter *writer)

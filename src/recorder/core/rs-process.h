@@ -33,9 +33,9 @@ typedef struct
   bool confined; /* By a seccomp filter, so the library makes no system call of its own. */
   /* Forked while other threads ran, any of which may have held the loader's lock. */
   bool loader_lock_unsafe;
-} RsProcess;
+} RsProcessState;
 
-extern RsProcess rs_process;
+extern RsProcessState rs_process;
 
 /* Joins the session and starts recording every thread that the library knows. */
 bool rs_process_join (int session_id);

@@ -43,9 +43,9 @@ typedef enum
 
 enum
 {
-  RS_SOURCE_INTEGER = 0, /* Six argument registers; for a result, rax. */
-  RS_SOURCE_FLOAT = 6,   /* Eight. */
-  RS_SOURCE_STACK = 14,  /* The words above the return address. */
+  RS_ARGUMENT_IN_INTEGER = 0, /* Six argument registers; for a result, rax. */
+  RS_ARGUMENT_IN_FLOAT = 6,   /* Eight. */
+  RS_ARGUMENT_IN_STACK = 14,  /* The words above the return address. */
 };
 
 typedef struct

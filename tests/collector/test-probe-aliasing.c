@@ -30,7 +30,7 @@ finds_bias (GRand *random, double true_share, double ticks_share, guint n_pairs)
   const RsWalkFrame frames[] = { { .stack_pointer = BASE },
                                  { .stack_pointer = BASE + 3 * 8 },
                                  { .stack_pointer = BASE + 7 * 8 } };
-  g_autofree RsPhaseCheck *check = NULL;
+  g_autofree RsProbeAliasing *check = NULL;
 
   for (gint64 time_ns = 1; time_ns <= n_pairs; time_ns++)
     {
@@ -38,15 +38,15 @@ finds_bias (GRand *random, double true_share, double ticks_share, guint n_pairs)
 
       if (check == NULL)
         {
-          check = rs_phase_check_new (&(RsWalk){ frames, G_N_ELEMENTS (frames) }, &tick);
+          check = rs_probe_aliasing_new (&(RsWalk){ frames, G_N_ELEMENTS (frames) }, &tick);
           continue;
         }
-      rs_phase_check_look (check, time_ns, read_words,
-                           (gpointer) (g_rand_double (random) < true_share ? in_first : in_second));
-      rs_phase_check_note_tick (check, time_ns, &tick);
-      if (rs_phase_check_judge (check) == RS_PHASE_BIASED)
+      rs_probe_aliasing_look (check, time_ns, read_words,
+                              (gpointer) (g_rand_double (random) < true_share ? in_first : in_second));
+      rs_probe_aliasing_note_tick (check, time_ns, &tick);
+      if (rs_probe_aliasing_judge (check) == RS_PHASE_BIASED)
         return TRUE;
-      if (rs_phase_check_judge (check) == RS_PHASE_FAIR)
+      if (rs_probe_aliasing_judge (check) == RS_PHASE_FAIR)
         g_clear_pointer (&check, g_free);
     }
   return FALSE;
