@@ -1,4 +1,4 @@
-/* The registers that unwinding needs, on x86-64. */
+/* The registers that unwinding needs. Code outside this folder uses only RS_REGISTER_PC, _SP and _FP. */
 #pragma once
 
 #include <glib.h>
@@ -26,6 +26,10 @@ typedef enum
   RS_REGISTER_R15,
   RS_REGISTER_RIP,
   RS_N_REGISTERS,
+
+  RS_REGISTER_PC = RS_REGISTER_RIP,
+  RS_REGISTER_SP = RS_REGISTER_RSP,
+  RS_REGISTER_FP = RS_REGISTER_RBP,
 } RsRegister;
 
 #define RS_ALL_REGISTERS ((1U << RS_N_REGISTERS) - 1)
