@@ -14,7 +14,7 @@ FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
     "formats": "io capture gecko chrome perf pprof text",
     "collector": "arch host unwind output account calls sampling follow events",
     "cli": "",
-    "app": "widgets document chart stacks markers timeline workspace recording",
+    "app": "widgets document chart table stacks markers timeline workspace recording",
 }.items() for room in [*rooms.split(), ""]]
 # All that the other layers may see of the library that goes into programs.
 RECORDER_INTERFACE = ("recorder/include", "recorder/protocol")

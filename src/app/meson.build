@@ -25,7 +25,6 @@ app_sources = files(
   'rs-application.c',
   'rs-export-window.c',
   'rs-info-window.c',
-  'rs-loader.c',
   'rs-start-page.c',
   'rs-window-compare.c',
   'rs-window-open.c',
@@ -36,6 +35,7 @@ app_sources = files(
 subdir('widgets')
 subdir('document')
 subdir('chart')
+subdir('table')
 subdir('stacks')
 subdir('markers')
 subdir('timeline')

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/recording/rs-run-config.h"
-#include "app/rs-loader.h"
+#include "app/workspace/rs-loader.h"
 #include "app/workspace/rs-workspace.h"
 
 G_BEGIN_DECLS

@@ -1,7 +1,7 @@
 /* What the tests of the stack views share. */
 #pragma once
 
-#include "app/widgets/rs-table-view.h"
+#include "app/table/rs-table-view.h"
 #include "rs-test-profiles.h"
 #include "rs-test-window.h"
 

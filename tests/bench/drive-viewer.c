@@ -8,8 +8,8 @@
 
 #include "app/chart/rs-chart.h"
 #include "app/rs-application.h"
+#include "app/table/rs-table-view.h"
 #include "app/timeline/rs-track-chart.h"
-#include "app/widgets/rs-table-view.h"
 #include "rs-test-window.h"
 
 #define WIDTH 1600

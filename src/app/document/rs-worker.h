@@ -23,4 +23,11 @@ void rs_worker_free (RsWorker *self);
 /* Takes @job. */
 void rs_worker_submit (RsWorker *self, gpointer job);
 
+static inline void
+rs_cancel_and_clear (GCancellable **cancellable)
+{
+  g_cancellable_cancel (*cancellable);
+  g_clear_object (cancellable);
+}
+
 G_END_DECLS

@@ -1,4 +1,4 @@
-#include "app/markers/rs-marker-pane-kinds.h"
+#include "app/markers/rs-marker-pane.h"
 
 #include "app/markers/rs-marker-look.h"
 

@@ -6,7 +6,7 @@
 #include "app/document/rs-worker.h"
 #include "app/markers/rs-chain-chart.h"
 #include "app/markers/rs-marker-look.h"
-#include "app/markers/rs-marker-pane-kinds.h"
+#include "app/markers/rs-marker-pane.h"
 #include "model/markers/rs-tasks.h"
 
 #define MAX_CHAIN_HEIGHT 126

@@ -4,7 +4,6 @@
 
 #include "app/document/rs-worker.h"
 #include "app/markers/rs-marker-look.h"
-#include "app/rs-loader.h"
 #include "model/markers/rs-marker-text.h"
 
 typedef struct

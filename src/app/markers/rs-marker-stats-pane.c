@@ -1,10 +1,10 @@
-#include "app/markers/rs-marker-pane-kinds.h"
+#include "app/markers/rs-marker-pane.h"
 
 #include <glib/gi18n.h>
 
 #include "app/markers/rs-marker-look.h"
+#include "app/table/rs-table-view.h"
 #include "app/widgets/rs-histogram.h"
-#include "app/widgets/rs-table-view.h"
 #include "model/markers/rs-marker-stats.h"
 #include "model/markers/rs-recorded-names.h"
 

@@ -5,7 +5,7 @@
 #include <gtk/gtk.h>
 
 #include "app/recording/rs-run-config.h"
-#include "app/rs-loader.h"
+#include "app/workspace/rs-loader.h"
 
 G_BEGIN_DECLS
 

@@ -3,7 +3,6 @@
 #include <glib/gi18n.h>
 
 #include "app/document/rs-worker.h"
-#include "app/rs-window.h"
 #include "app/stacks/rs-cost-gutter.h"
 #include "app/stacks/rs-stack-row.h"
 #include "app/widgets/rs-settings.h"
@@ -39,6 +38,7 @@ struct _RsSourcePane
   GtkTextView *text_view;
   AdwStatusPage *status;
   GtkWidget *folder_button;
+  GtkNativeDialog *chooser; /* While it is open. */
   RsCostGutter *gutter;
 
   RsWorker *worker;
@@ -339,19 +339,37 @@ rs_source_pane_add_folder (RsSourcePane *self, const char *folder)
 }
 
 static void
-folder_chosen (RsWindow *window, const char *path, GObject *chooser)
+close_chooser (RsSourcePane *self)
 {
-  rs_source_pane_add_folder (g_object_get_data (chooser, "pane"), path);
+  if (self->chooser != NULL)
+    gtk_native_dialog_destroy (self->chooser);
+  g_clear_object (&self->chooser);
+}
+
+static void
+on_chooser_response (RsSourcePane *self, int response)
+{
+  g_autoptr (GtkNativeDialog) chooser = g_steal_pointer (&self->chooser);
+  g_autoptr (GFile) folder =
+      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser)) : NULL;
+
+  if (folder != NULL && g_file_peek_path (folder) != NULL)
+    rs_source_pane_add_folder (self, g_file_peek_path (folder));
+  else if (folder != NULL)
+    adw_status_page_set_description (self->status, _ ("Choose a file on this computer."));
 }
 
 static void
 choose_folder (RsSourcePane *self)
 {
-  GObject *chooser = rs_window_choose_file (RS_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
-                                            _ ("Choose a Source Folder"),
-                                            GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, folder_chosen);
-
-  g_object_set_data (chooser, "pane", self);
+  close_chooser (self);
+  self->chooser = GTK_NATIVE_DIALOG (gtk_file_chooser_native_new (
+      _ ("Choose a Source Folder"), GTK_WINDOW (gtk_widget_get_root (GTK_WIDGET (self))),
+      GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER, NULL, NULL));
+  g_signal_connect_object (self->chooser, "response", G_CALLBACK (on_chooser_response), self,
+                           G_CONNECT_SWAPPED);
+  gtk_native_dialog_set_modal (self->chooser, TRUE);
+  gtk_native_dialog_show (self->chooser);
 }
 
 /* ---- The widget ---- */
@@ -411,6 +429,7 @@ rs_source_pane_dispose (GObject *object)
 {
   RsSourcePane *self = RS_SOURCE_PANE (object);
 
+  close_chooser (self);
   g_clear_handle_id (&self->scroll_source, g_source_remove);
   g_clear_pointer (&self->worker, rs_worker_free);
   g_clear_pointer (&self->shown, job_free);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "app/document/rs-view.h"
-#include "app/widgets/rs-table-view.h"
+#include "app/table/rs-table-view.h"
 #include "app/widgets/rs-tip.h"
 #include "model/analysis/rs-comparison.h"
 #include "model/base/rs-units.h"

@@ -1,4 +1,5 @@
 app_sources += files(
+  'rs-loader.c',
   'rs-navigation-bar.c',
   'rs-page-registry.c',
   'rs-page-tabs.c',

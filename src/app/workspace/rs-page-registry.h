@@ -1,17 +1,9 @@
 /* The views that the window hosts. Each is an RsView, made when it is first shown. */
 #pragma once
 
-#include "app/document/rs-view.h"
+#include "app/stacks/rs-filter-bar.h"
 
 G_BEGIN_DECLS
-
-typedef enum
-{
-  RS_PAGE_WEIGHT = 1 << 0, /* The bar above the page offers the choice of weight, */
-  RS_PAGE_INVERT = 1 << 1, /* inversion, */
-  RS_PAGE_FRAMES = 1 << 2, /* and the frame filter and the transforms' chips. */
-  RS_PAGE_STACKS = RS_PAGE_WEIGHT | RS_PAGE_INVERT | RS_PAGE_FRAMES,
-} RsPageFlags;
 
 typedef struct
 {

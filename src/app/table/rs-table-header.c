@@ -1,5 +1,5 @@
 /* The columns of an RsTableView: their headers, widths and sort order. */
-#include "app/widgets/rs-table-private.h"
+#include "app/table/rs-table-private.h"
 
 #include <math.h>
 

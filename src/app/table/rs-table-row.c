@@ -1,5 +1,5 @@
 /* One visible row of an RsTableView. It paints all its cells, so a screenful is a few dozen widgets. */
-#include "app/widgets/rs-table-private.h"
+#include "app/table/rs-table-private.h"
 
 #define SWATCH_SIZE 10
 #define GAP 6

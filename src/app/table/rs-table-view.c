@@ -1,4 +1,4 @@
-#include "app/widgets/rs-table-private.h"
+#include "app/table/rs-table-private.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* What the pointer and the keys do in an RsTableView. */
-#include "app/widgets/rs-table-private.h"
+#include "app/table/rs-table-private.h"
 
 #define SIDEWAYS_STEP 60
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "app/document/rs-view.h"
-#include "app/widgets/rs-table-view.h"
+#include "app/table/rs-table-view.h"
 
 G_BEGIN_DECLS
 

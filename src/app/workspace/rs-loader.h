@@ -2,6 +2,7 @@
  * that it gives is ready to be shown. */
 #pragma once
 
+#include "app/document/rs-worker.h"
 #include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS
@@ -29,12 +30,5 @@ void rs_loader_abandon (RsLoader *self);
 /* Ends a worker's task with @profile, made ready to be shown, or if that is NULL with @error. Takes either.
  */
 void rs_task_return_profile (GTask *task, RsProfile *profile, GError *error);
-
-static inline void
-rs_cancel_and_clear (GCancellable **cancellable)
-{
-  g_cancellable_cancel (*cancellable);
-  g_clear_object (cancellable);
-}
 
 G_END_DECLS

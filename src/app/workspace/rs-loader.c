@@ -1,4 +1,4 @@
-#include "app/rs-loader.h"
+#include "app/workspace/rs-loader.h"
 
 #include <fcntl.h>
 #include <gio/gunixinputstream.h>

@@ -1,0 +1,6 @@
+app_sources += files(
+  'rs-table-header.c',
+  'rs-table-input.c',
+  'rs-table-row.c',
+  'rs-table-view.c',
+)
