@@ -145,6 +145,44 @@ test_transforms (void)
 }
 
 static void
+get_long_cell (guint row, guint column, RsTableCell *cell, gpointer is_updating)
+{
+  g_assert_false (*(gboolean *) is_updating);
+  for (guint i = 0; i < 100; i++)
+    g_string_append (cell->text, "wide ");
+}
+
+/* In GTK 4.18, setting any tooltip queries the widget under the pointer at once. */
+static void
+test_tooltip_during_update (void)
+{
+  static const RsTableColumn columns[] = { { "Name", "Its tooltip", 100 }, { "More", NULL, 100 } };
+  static gboolean is_updating;
+  RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "tree");
+  RsTableView *table = RS_TABLE_VIEW (rs_table_view_new ("Long", get_long_cell, &is_updating));
+  g_autoptr (GtkTooltip) tooltip = g_object_new (GTK_TYPE_TOOLTIP, NULL);
+  gboolean has_tooltip = FALSE;
+  GtkWidget *row;
+
+  gtk_widget_set_parent (GTK_WIDGET (table), GTK_WIDGET (page));
+  rs_table_view_set_columns (table, columns, 1);
+  rs_table_view_set_rows (table, 3, RS_NONE);
+  rs_test_settle (get_window (page));
+  click_row (table, 2, 1, 1);
+  row = gtk_widget_get_focus_child (GTK_WIDGET (table));
+
+  is_updating = TRUE;
+  g_signal_emit_by_name (row, "query-tooltip", 30, 5, FALSE, tooltip, &has_tooltip);
+  g_assert_true (has_tooltip);
+  rs_table_view_set_columns (table, columns, 2);
+  g_signal_emit_by_name (row, "query-tooltip", 130, 5, FALSE, tooltip, &has_tooltip);
+  g_assert_false (has_tooltip);
+  is_updating = FALSE;
+  rs_table_view_set_rows (table, 1, RS_NONE);
+  rs_test_window_close (get_window (page));
+}
+
+static void
 test_empty_tree (void)
 {
   RsView *page = open_page (rs_test_profile_from_text (TEN_SAMPLES), "tree");
@@ -408,6 +446,7 @@ main (int argc, char **argv)
   g_test_add_func ("/tree/pointer", test_tree_pointer);
   g_test_add_func ("/tree/sorting", test_tree_sorting);
   g_test_add_func ("/tree/transforms", test_transforms);
+  g_test_add_func ("/tree/tooltip-during-update", test_tooltip_during_update);
   g_test_add_func ("/tree/empty", test_empty_tree);
   g_test_add_data_func ("/tree/growth-keeps-the-place", "tree", test_growth_keeps_the_place);
   g_test_add_func ("/tree/names-keep-the-place", test_names_keep_the_place);

@@ -34,6 +34,7 @@ struct _RsTableRow
   guint row; /* Or RS_NONE while it is spare. */
   guint depth;
   gboolean stale;
+  GArray *tooltips; /* One for each column, copied when the row was bound. */
 };
 
 struct _RsTableView

@@ -16,6 +16,13 @@ typedef struct
   guint row;
 } Painter;
 
+typedef struct
+{
+  char *text; /* NULL for a cell that paints itself. */
+  guint depth;
+  gboolean has_swatch;
+} CellTooltip;
+
 static RsTableView *
 get_table (RsTableRow *self)
 {
@@ -161,7 +168,8 @@ rs_table_row_state_flags_changed (GtkWidget *widget, GtkStateFlags previous)
   gtk_widget_queue_draw (widget);
 }
 
-/* Shows the whole of a text that its cell cuts short. */
+/* Shows the whole of a text that its cell cuts short. GTK may ask from within any widget's setter, while the
+ * table's owner is halfway through replacing its rows, so this must not ask the owner for a cell. */
 static gboolean
 rs_table_row_query_tooltip (GtkWidget *widget, int x, int y, gboolean from_keyboard, GtkTooltip *tooltip)
 {
@@ -169,23 +177,35 @@ rs_table_row_query_tooltip (GtkWidget *widget, int x, int y, gboolean from_keybo
   RsTableView *table = get_table (self);
   RsLabels *labels = rs_view_get_labels (gtk_widget_get_ancestor (widget, RS_TYPE_VIEW));
 
-  for (guint i = 0; i < table->columns->len && self->row < table->n_rows; i++)
+  for (guint i = 0; i < MIN (table->columns->len, self->tooltips->len); i++)
     {
       const RsPlacedColumn *column = rs_table_view_get_column (table, i);
-      RsTableCell cell;
+      const CellTooltip *cell = &g_array_index (self->tooltips, CellTooltip, i);
       int room = column->width - 2 * RS_TABLE_PADDING;
 
-      if (x < column->x || x >= column->x + column->width)
+      if (x < column->x || x >= column->x + column->width || cell->text == NULL)
         continue;
-      cell = rs_table_view_get_cell (table, self->row, i);
-      if (column->flags & RS_TABLE_COLUMN_TREE)
-        room -= rs_table_view_get_indent (table, cell.depth) + RS_TABLE_EXPANDER_WIDTH;
-      if (cell.swatch.alpha > 0)
+      if (i == table->tree_column)
+        room -= rs_table_view_get_indent (table, cell->depth) + RS_TABLE_EXPANDER_WIDTH;
+      if (cell->has_swatch)
         room -= SWATCH_SIZE + GAP;
-      gtk_tooltip_set_text (tooltip, cell.text->str);
-      return cell.paint == NULL && rs_labels_measure (labels, cell.text->str, RS_LABEL_PLAIN) > room;
+      gtk_tooltip_set_text (tooltip, cell->text);
+      return rs_labels_measure (labels, cell->text, RS_LABEL_PLAIN) > room;
     }
   return FALSE;
+}
+
+static void
+clear_tooltip (gpointer tooltip)
+{
+  g_free (((CellTooltip *) tooltip)->text);
+}
+
+static void
+rs_table_row_finalize (GObject *object)
+{
+  g_array_unref (RS_TABLE_ROW (object)->tooltips);
+  G_OBJECT_CLASS (rs_table_row_parent_class)->finalize (object);
 }
 
 static void
@@ -193,6 +213,7 @@ rs_table_row_class_init (RsTableRowClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->finalize = rs_table_row_finalize;
   widget_class->snapshot = rs_table_row_snapshot;
   widget_class->state_flags_changed = rs_table_row_state_flags_changed;
   widget_class->query_tooltip = rs_table_row_query_tooltip;
@@ -204,6 +225,8 @@ static void
 rs_table_row_init (RsTableRow *self)
 {
   self->row = RS_NONE;
+  self->tooltips = g_array_new (FALSE, FALSE, sizeof (CellTooltip));
+  g_array_set_clear_func (self->tooltips, clear_tooltip);
   gtk_widget_set_focusable (GTK_WIDGET (self), TRUE);
   gtk_widget_set_has_tooltip (GTK_WIDGET (self), TRUE);
 }
@@ -219,18 +242,22 @@ rs_table_row_new (RsTableView *table)
   return self;
 }
 
-/* Widens the numeric columns for the row's figures, and returns "Total: 3 ms, Function: main". */
+/* Copies the tooltips, widens the numeric columns, and returns "Total: 3 ms, Function: main". */
 static char *
-read_cells (RsTableView *table, guint row)
+read_cells (RsTableRow *self)
 {
+  RsTableView *table = get_table (self);
   GtkWidget *view = gtk_widget_get_ancestor (GTK_WIDGET (table), RS_TYPE_VIEW);
   GString *text = g_string_new (NULL);
 
   for (guint i = 0; i < table->columns->len; i++)
     {
       RsPlacedColumn *column = rs_table_view_get_column (table, i);
-      RsTableCell cell = rs_table_view_get_cell (table, row, i);
+      RsTableCell cell = rs_table_view_get_cell (table, self->row, i);
+      CellTooltip tooltip = { cell.paint == NULL ? g_strdup (cell.text->str) : NULL, cell.depth,
+                              cell.swatch.alpha > 0 };
 
+      g_array_append_val (self->tooltips, tooltip);
       if ((column->flags & RS_TABLE_COLUMN_NUMERIC) && cell.paint == NULL && cell.text->len <= LONGEST_FIGURE)
         {
           int width = rs_labels_measure (rs_view_get_labels (view), cell.text->str, RS_LABEL_END) + 1;
@@ -254,6 +281,7 @@ rs_table_row_bind (RsTableRow *self, guint row)
 
   self->row = row;
   self->stale = FALSE;
+  g_array_set_size (self->tooltips, 0);
   if (gtk_widget_get_child_visible (GTK_WIDGET (self)) != (row != RS_NONE))
     {
       gtk_widget_set_child_visible (GTK_WIDGET (self), row != RS_NONE);
@@ -262,7 +290,7 @@ rs_table_row_bind (RsTableRow *self, guint row)
   if (row == RS_NONE)
     return;
 
-  label = read_cells (table, row);
+  label = read_cells (self);
   if (table->tree_column != RS_NONE)
     cell = rs_table_view_get_cell (table, row, table->tree_column);
   self->depth = cell.depth;

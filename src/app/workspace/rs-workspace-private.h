@@ -4,6 +4,7 @@
 #include "app/stacks/rs-filter-bar.h"
 #include "app/timeline/rs-track-chooser.h"
 #include "app/workspace/rs-navigation-bar.h"
+#include "app/workspace/rs-page-registry.h"
 #include "app/workspace/rs-workspace.h"
 
 G_BEGIN_DECLS
