@@ -91,7 +91,7 @@ add_contents (Section *section, const RsProfile *profile)
     {
       const RsThread *thread = profile->threads[index];
 
-      n_samples += thread->samples.rows.length;
+      n_samples += rs_thread_count_samples (thread);
       n_markers += thread->markers.rows.length;
       n_allocations += thread->allocations.rows.length;
       for (guint32 depth = 0; depth < thread->n_levels; depth++)

@@ -82,10 +82,13 @@ write_counts (RsJsonWriter *out, const RsReport *report, RsThreadIndex index)
   g_autoptr (RsMarkerSet) markers = rs_marker_set_new (report->subject->profile, &filter, NULL);
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, filter.range.end_ns);
   guint32 first = rs_times_lower_bound (samples->time_ns, end, filter.range.start_ns);
-  guint32 n_samples = 0;
+  /* Another tool's timeline is counted as that tool does; what its rows stand for is in the weight. */
+  gboolean counts_rows = !(report->subject->profile->meta.flags & (RS_PROFILE_RECORDED | RS_PROFILE_UNTIMED));
+  guint64 n_samples = 0;
 
   for (guint32 row = first; row < end; row++)
-    n_samples += samples->stack[row] != RS_NONE;
+    if (samples->stack[row] != RS_NONE)
+      n_samples += counts_rows ? 1 : samples->count[row];
   rs_json_write_uint (rs_json_key (out, "samples"), n_samples);
   rs_json_write_uint (rs_json_key (out, "markers"), markers->count);
   rs_json_key (out, "first_sample_ms");
@@ -107,6 +110,8 @@ write_thread (RsJsonWriter *out, const RsReport *report, RsThreadIndex index)
   rs_json_write_interned (rs_json_key (out, "process"), profile, profile->processes[thread->process]->name);
   rs_json_write_id (rs_json_key (out, "pid"), profile, profile->processes[thread->process]->pid);
   rs_json_write_id (rs_json_key (out, "tid"), profile, thread->tid);
+  if (thread->samplers != RS_EMPTY_STRING)
+    rs_json_write_interned (rs_json_key (out, "samplers"), profile, thread->samplers);
   write_counts (out, report, index);
   write_functions (out, report, weights);
   if (report->shows_tree)

@@ -76,7 +76,8 @@ renew_records (RsCopier *copier)
       RENEW_STRINGS (copier, &process->pid, &process->name, &process->type, &process->command_line);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    RENEW_STRINGS (copier, &profile->threads[i]->tid, &profile->threads[i]->name);
+    RENEW_STRINGS (copier, &profile->threads[i]->tid, &profile->threads[i]->name,
+                   &profile->threads[i]->samplers);
   for (guint32 i = 0; i < profile->n_counters; i++)
     {
       RsCounter *counter = profile->counters[i];

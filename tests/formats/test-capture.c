@@ -4,6 +4,7 @@
 #include "formats/capture/rs-capture.h"
 #include "formats/io/rs-format-error.h"
 #include "formats/rs-load.h"
+#include "model/profile/rs-profile-records.h"
 #include "model/stacks/rs-stack-weights.h"
 #include "rs-test-profiles.h"
 
@@ -274,6 +275,113 @@ test_late_names (void)
   g_assert_cmpstr (rs_profile_get_func_name (early, 1), ==, "0x10");
 }
 
+/* A capture of one chunk with this content. */
+static RsProfile *
+decode_chunk (const guint8 *content, gsize size, GError **error)
+{
+  g_autoptr (GByteArray) stream = g_byte_array_new ();
+  guint8 packed[512];
+  guint32 length = ZSTD_compress (packed, sizeof packed, content, size, 1);
+
+  rs_capture_encode_header (stream);
+  g_byte_array_append (g_byte_array_append (stream, (guint8 *) &length, 4), packed, length);
+  return decode (stream->data, stream->len, G_MAXINT, error);
+}
+
+#define SECTION(kind, ...) kind, sizeof ((guint8[]){ __VA_ARGS__ }), __VA_ARGS__
+
+/* Written by hand from docs/capture.md, as a later Ringside might. Whatever has the number 99 is unknown. */
+static void
+test_later_writer (void)
+{
+  /* clang-format off */
+  const guint8 content[] = {
+    SECTION (99, 0, 0xff, 0xff),
+    SECTION (1, 'm', 'a', 'i', 'n', 0),
+    SECTION (3, 99, 0,  1, 0xff, 0x7f),
+    SECTION (3, 0, 0,  99, 0xff, 0x7f,  2, 2),  /* A process with a name alone. */
+    SECTION (3, 1, 0,  2, 2,  99, 1),           /* A thread. */
+    SECTION (2, 99, 0xff),
+    SECTION (4, 99, 0xff),
+    SECTION (5, 99, 0xff),
+    SECTION (6, 99, 0xff),
+    SECTION (4, 0, 0, 0, 2,                     /* Two samples: */
+             7, 1, 0, RS_STATE_SLEEP + 1, 99,   /* their states, */
+             99, 2, 0, 1, 2, 3, 4,
+             1, 17, 10, 0, 10),                 /* and their times, out of the usual order. */
+    7, 0,
+    0, 0,
+  };
+  /* clang-format on */
+  g_autoptr (RsProfile) read = decode_chunk (content, sizeof content, NULL);
+  const RsSampleTable *samples = &read->threads[0]->samples;
+
+  g_assert_cmpuint (read->warnings.rows.length, ==, 0);
+  g_assert_cmpstr (rs_profile_get_string (read, read->processes[0]->name), ==, "main");
+  g_assert_cmpint (read->processes[0]->exit_code, ==, -1);
+  g_assert_cmpstr (rs_profile_get_string (read, read->threads[0]->name), ==, "main");
+  g_assert_cmpint (read->threads[0]->start_ns, ==, RS_NO_TIME);
+  g_assert_cmpuint (samples->rows.length, ==, 2);
+  g_assert_cmpint (samples->time_ns[1], ==, 15);
+  g_assert_cmpuint (samples->state[0], ==, RS_STATE_SLEEP);
+  g_assert_cmpuint (samples->state[1], ==, RS_STATE_BLOCKED);
+  g_assert_cmpuint (samples->stack[1], ==, RS_NONE);
+  g_assert_cmpfloat (samples->weight[1], ==, 1);
+  g_assert_cmpuint (samples->count[1], ==, 1);
+}
+
+static void
+assert_corrupt (const guint8 *content, gsize size)
+{
+  g_autoptr (GError) error = NULL;
+
+  g_assert_null (decode_chunk (content, size, &error));
+  g_assert_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT);
+}
+
+static void
+test_wrong_sections (void)
+{
+  const guint8 past_the_chunk[] = { 99, 3, 0, 0 };
+  const guint8 past_the_section[] = { SECTION (2, 9, 0, 2, 99, 1, 0, 1), 0, 0 };
+  const guint8 column_twice[] = { SECTION (2, 9, 0, 1, 1, 1, 0, 1, 1, 1, 0, 1) };
+  const guint8 stack_without_frame[] = { SECTION (2, 5, 0, 1) };
+
+  assert_corrupt (past_the_chunk, sizeof past_the_chunk);
+  assert_corrupt (past_the_section, sizeof past_the_section);
+  assert_corrupt (column_twice, sizeof column_twice);
+  assert_corrupt (stack_without_frame, sizeof stack_without_frame);
+}
+
+/* What the decoder takes for granted of a layout. */
+static void
+assert_sound_layout (const RsTableLayout *layout, gboolean is_table)
+{
+  g_assert_cmpuint (layout->n_columns, <=, 64);
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      g_assert_true (!is_table || layout->columns[i].limit == 0 || layout->columns[i].size == 1);
+      for (guint j = 0; j < i; j++)
+        g_assert_cmpuint (layout->columns[i].id, !=, layout->columns[j].id);
+    }
+}
+
+static void
+test_distinct_ids (void)
+{
+  const RsTableSlot *lists[] = { rs_profile_slots, rs_thread_slots, rs_span_level_slots, rs_counter_slots };
+
+  for (guint i = 0; i < G_N_ELEMENTS (lists); i++)
+    for (const RsTableSlot *slot = lists[i]; slot->layout != NULL; slot++)
+      {
+        assert_sound_layout (slot->layout, TRUE);
+        for (const RsTableSlot *other = lists[i]; other < slot && slot->id != RS_NONE; other++)
+          g_assert_cmpuint (slot->id, !=, other->id);
+      }
+  for (RsRecord kind = 0; kind < RS_N_RECORDS; kind++)
+    assert_sound_layout (&rs_record_layouts[kind], FALSE);
+}
+
 /* That file stays as it is: what people have saved must open for ever. */
 static void
 test_version_1 (void)
@@ -314,6 +422,9 @@ main (int argc, char **argv)
   g_test_add_func ("/capture/forged-chunks", test_forged_chunks);
   g_test_add_func ("/capture/false-json", test_false_json);
   g_test_add_func ("/capture/late-names", test_late_names);
+  g_test_add_func ("/capture/later-writer", test_later_writer);
+  g_test_add_func ("/capture/wrong-sections", test_wrong_sections);
+  g_test_add_func ("/capture/distinct-ids", test_distinct_ids);
   g_test_add_func ("/capture/version-1", test_version_1);
   return g_test_run ();
 }

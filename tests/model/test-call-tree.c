@@ -222,7 +222,7 @@ check_node (const Case *self, RsCallTree *tree, RsNodeIndex index)
       g_assert_cmpint (matches[i], ==, has_path (&self->stacks[i], path, inverted));
       total += matches[i] * self->weights->weight[i];
       ends_here += matches[i] * (self->stacks[i].length == path->len) * self->weights->weight[i];
-      if (matches[i] && self->stacks[i].length == path->len && self->weights->count[i] > 0)
+      if (matches[i] && self->stacks[i].length == path->len && rs_stack_weights_has_stack (self->weights, i))
         g_assert_cmpuint (rs_call_tree_find_stack (tree, i), ==, index);
     }
   g_assert_cmpfloat (node.total, ==, total);

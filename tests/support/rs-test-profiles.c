@@ -38,7 +38,7 @@ rs_test_profile_from_text (const char *stacks)
   rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
   for (guint i = 0; parts[i] != NULL; i++)
     rs_thread_add_sample (thread, &(RsSample){ i * RS_NS_PER_MS, rs_test_intern_stack (builder, parts[i]),
-                                               RS_NS_PER_MS, RS_NS_PER_MS, 1 });
+                                               RS_NS_PER_MS, RS_NS_PER_MS, 1, .count = 1 });
   return rs_builder_finish (builder, NULL);
 }
 
@@ -142,7 +142,7 @@ add_schema (Generator *self)
 static void
 add_samples (Generator *self, RsThread *thread, guint count)
 {
-  RsSample sample = { .weight = 1 };
+  RsSample sample = { .weight = 1, .count = 1 };
 
   for (guint i = 0; i < count; i++)
     {
@@ -310,6 +310,7 @@ rs_test_assert_same_profile (const RsProfile *actual, const RsProfile *expected)
       const RsThread *ours = actual->threads[i], *theirs = expected->threads[i];
 
       g_assert_cmpmem (ours, offsetof (RsThread, weight_unit), theirs, offsetof (RsThread, weight_unit));
+      g_assert_cmpuint (ours->samplers, ==, theirs->samplers);
       assert_same_tables (ours, theirs, rs_thread_slots);
       g_assert_cmpuint (ours->n_levels, ==, theirs->n_levels);
       for (guint32 depth = 0; depth < ours->n_levels; depth++)

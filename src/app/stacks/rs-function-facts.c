@@ -115,11 +115,11 @@ sum_stacks (const RsFunctionFacts *self, const RsStackWeights *weights, const gu
       if (path == RS_NONE || (stacks != NULL && !stacks[stack]))
         continue;
       sums.total += weights->weight[stack];
-      sums.total_count += weights->count[stack];
+      sums.total_count += rs_stack_weights_get_count (weights, stack);
       if (own_path != RS_NONE ? path == own_path : has_self && paths->func[path] == self->func)
         {
           sums.self += weights->weight[stack];
-          sums.self_count += weights->count[stack];
+          sums.self_count += rs_stack_weights_get_count (weights, stack);
         }
     }
   return sums;

@@ -82,7 +82,7 @@ sum_own_waits (const RsBasis *basis)
   double *waits = g_new0 (double, basis->paths->n_funcs);
 
   for (RsStackIndex stack = 0; stack < weights->profile->stacks.rows.length; stack++)
-    if (weights->count[stack] > 0 && basis->paths->stack_path[stack] != RS_NONE)
+    if (rs_stack_weights_has_stack (weights, stack) && basis->paths->stack_path[stack] != RS_NONE)
       waits[basis->paths->func[basis->paths->stack_path[stack]]] += weights->weight[stack];
   return waits;
 }

@@ -125,7 +125,9 @@ describe_name (const Spot *spot)
       const RsThread *thread = profile->threads[track->thread];
 
       rs_tip_add_row (spot->tip, _ ("Thread"), rs_profile_get_string (profile, thread->tid));
-      rs_tip_add_row (spot->tip, _ ("Samples"), rs_format_count (thread->samples.rows.length).text);
+      rs_tip_add_row (spot->tip, _ ("Samples"), rs_format_count (rs_thread_count_samples (thread)).text);
+      if (thread->samplers != RS_EMPTY_STRING)
+        rs_tip_add_row (spot->tip, _ ("Sampled by"), rs_profile_get_string (profile, thread->samplers));
       rs_tip_add_row (spot->tip, _ ("Markers"), rs_format_count (thread->markers.rows.length).text);
     }
   else if (track->kind == RS_TRACK_POOL)

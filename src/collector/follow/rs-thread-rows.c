@@ -87,6 +87,7 @@ rs_thread_rows_write (RsLiveThread *thread, const GArray *rows)
         .wall_ns = row->wall_ns,
         .cpu_ns = row->what.state == RS_STATE_RUNNING ? row->wall_ns : 0,
         .weight = 1,
+        .count = 1,
         .state = row->what.state,
       };
 

@@ -3,4 +3,5 @@ formats_sources += files(
   'rs-capture-columns.c',
   'rs-capture-decoder.c',
   'rs-capture-encoder.c',
+  'rs-capture-upgrade.c',
 )

@@ -35,10 +35,8 @@ check_cells (const RsProfile *profile, const RsColumn *column, gconstpointer cel
   switch (column->kind)
     {
     case RS_COLUMN_PLAIN:
-      for (guint32 i = 0; column->limit != 0 && i < n_rows; i++)
-        right &=
-            (column->size == 1 ? ((const guint8 *) cells)[i] : ((const guint32 *) cells)[i]) < column->limit;
-      return right;
+    case RS_COLUMN_FIELD:
+      return TRUE;
     case RS_COLUMN_REAL:
       for (guint32 i = 0; i < n_rows; i++)
         right &= isfinite (column->size == 4 ? ((const float *) cells)[i] : ((const double *) cells)[i]) != 0;
@@ -47,8 +45,6 @@ check_cells (const RsProfile *profile, const RsColumn *column, gconstpointer cel
       return times_are_within (cells, n_rows, -RS_MAX_TIME);
     case RS_COLUMN_DURATION:
       return times_are_within (cells, n_rows, 0);
-    case RS_COLUMN_FIELD:
-      return TRUE;
     default:
       return indexes_are_below (cells, n_rows, rs_profile_count_rows (profile, column->kind),
                                 column->nullable);
@@ -66,6 +62,8 @@ rs_capture_check_member (const RsProfile *profile, const RsColumn *member, guint
   } cell;
 
   memcpy (&cell, &value, sizeof value);
+  if (member->limit != 0)
+    return value < member->limit;
   return (member->kind == RS_COLUMN_TIME && cell.time_ns == RS_NO_TIME)
          || check_cells (profile, member, &cell, 1);
 }

@@ -2,88 +2,46 @@
  * on: zstd then finds alike bytes together, and both directions are loops that the compiler vectorises. */
 #include "formats/capture/rs-capture-private.h"
 
-#define MEMBER(Type, member, kind, nullable, limit)                                                          \
-  {                                                                                                          \
-#member, offsetof(Type, member), sizeof(((Type *) NULL)->member), RS_COLUMN_##kind, nullable, limit      \
-  }
-#define REQUIRED(Type, member, kind) MEMBER (Type, member, kind, FALSE, 0)
-#define OPTIONAL(Type, member, kind) MEMBER (Type, member, kind, TRUE, 0)
+#include <string.h>
 
-static const RsColumn process_members[] = {
-  REQUIRED (RsProcess, pid, STRING),        REQUIRED (RsProcess, name, STRING),
-  REQUIRED (RsProcess, type, STRING),       REQUIRED (RsProcess, command_line, STRING),
-  OPTIONAL (RsProcess, parent, PLAIN),      REQUIRED (RsProcess, exit_code, PLAIN),
-  REQUIRED (RsProcess, exit_signal, PLAIN), OPTIONAL (RsProcess, start_ns, TIME),
-  OPTIONAL (RsProcess, end_ns, TIME),
-};
+#define MAX_VARINT_SIZE 10
 
-static const RsColumn thread_members[] = {
-  REQUIRED (RsThread, tid, STRING),
-  REQUIRED (RsThread, name, STRING),
-  REQUIRED (RsThread, process, PROCESS),
-  REQUIRED (RsThread, flags, PLAIN),
-  MEMBER (RsThread, weight_unit, PLAIN, FALSE, RS_UNIT_NANOSECONDS),
-  OPTIONAL (RsThread, start_ns, TIME),
-  OPTIONAL (RsThread, end_ns, TIME),
-};
-
-static const RsColumn counter_members[] = {
-  REQUIRED (RsCounter, name, STRING),        REQUIRED (RsCounter, category, STRING),
-  REQUIRED (RsCounter, description, STRING), REQUIRED (RsCounter, unit, STRING),
-  REQUIRED (RsCounter, color, STRING),       REQUIRED (RsCounter, process, PROCESS),
-  REQUIRED (RsCounter, flags, PLAIN),
-};
-
-static const RsColumn meta_members[] = {
-  REQUIRED (RsProfileMeta, product, STRING),       REQUIRED (RsProfileMeta, imported_from, STRING),
-  REQUIRED (RsProfileMeta, flags, PLAIN),          REQUIRED (RsProfileMeta, start_time_ms, REAL),
-  REQUIRED (RsProfileMeta, interval_ns, DURATION), OPTIONAL (RsProfileMeta, start_ns, TIME),
-  OPTIONAL (RsProfileMeta, end_ns, TIME),          REQUIRED (RsProfileMeta, lost_records, PLAIN),
-};
-
-G_STATIC_ASSERT (G_N_ELEMENTS (process_members) == RS_RECORD_MAX_MEMBERS);
-
-const RsTableLayout rs_record_layouts[RS_N_RECORDS] = {
-  [RS_RECORD_PROCESS] = { "process", process_members, G_N_ELEMENTS (process_members) },
-  [RS_RECORD_THREAD] = { "thread", thread_members, G_N_ELEMENTS (thread_members) },
-  [RS_RECORD_COUNTER] = { "counter", counter_members, G_N_ELEMENTS (counter_members) },
-  [RS_RECORD_META] = { "meta", meta_members, G_N_ELEMENTS (meta_members) },
-};
-
-guint32
-rs_record_count (const RsProfile *profile, RsRecord record)
+static guint
+encode_varint (guint8 *bytes, guint64 value)
 {
-  const guint32 counts[RS_N_RECORDS] = { profile->n_processes, profile->n_threads, profile->n_counters, 1 };
-
-  return counts[record];
-}
-
-guint8 *
-rs_record_get (const RsProfile *profile, RsRecord record, guint32 index)
-{
-  switch (record)
-    {
-    case RS_RECORD_PROCESS:
-      return (guint8 *) profile->processes[index];
-    case RS_RECORD_THREAD:
-      return (guint8 *) profile->threads[index];
-    case RS_RECORD_COUNTER:
-      return (guint8 *) profile->counters[index];
-    default:
-      return (guint8 *) &profile->meta;
-    }
-}
-
-void
-rs_varint_append (GByteArray *out, guint64 value)
-{
-  guint8 bytes[10];
   guint length = 0;
 
   for (; value >= 0x80; value >>= 7)
     bytes[length++] = value | 0x80;
   bytes[length++] = value;
-  g_byte_array_append (out, bytes, length);
+  return length;
+}
+
+void
+rs_varint_append (GByteArray *out, guint64 value)
+{
+  guint8 bytes[MAX_VARINT_SIZE];
+
+  g_byte_array_append (out, bytes, encode_varint (bytes, value));
+}
+
+gsize
+rs_section_open (GByteArray *chunk, RsSection section)
+{
+  rs_varint_append (chunk, section);
+  return chunk->len;
+}
+
+void
+rs_section_close (GByteArray *chunk, gsize start)
+{
+  gsize size = chunk->len - start;
+  guint8 bytes[MAX_VARINT_SIZE];
+  guint length = encode_varint (bytes, size);
+
+  g_byte_array_set_size (chunk, chunk->len + length);
+  memmove (chunk->data + start + length, chunk->data + start, size);
+  memcpy (chunk->data + start, bytes, length);
 }
 
 /* Plain values are stored plus 1, so that RS_NONE is a narrow 0; deltas are zigzag-coded. */

@@ -16,6 +16,8 @@ struct RsCaptureDecoder
   ZSTD_DCtx *zstd;
   GByteArray *pending; /* The beginning of a header or chunk that a feed cut in two. */
   GByteArray *chunk;
+  GByteArray *upgraded; /* The chunk, if it is of version 1. */
+  guint32 version;
   guint64 *scratch;
   GArray *known_json; /* By string: whether it was found to be JSON. */
   guint64 offset;     /* Of the header or chunk being read. */
@@ -28,7 +30,7 @@ struct RsCaptureDecoder
   gpointer user_data;
   RsFrameIndex first_renamed; /* Since the last batch. */
 
-  /* Within the chunk. After a fault every read gives 0. */
+  /* Within the section. After a fault every read gives 0. */
   const guint8 *at, *end;
   const char *faulty_table, *faulty_column;
 };
@@ -44,6 +46,7 @@ rs_capture_decoder_new (RsBuilder *builder)
   self->zstd = ZSTD_createDCtx ();
   self->pending = g_byte_array_new ();
   self->chunk = g_byte_array_new ();
+  self->upgraded = g_byte_array_new ();
   self->known_json = g_array_new (FALSE, TRUE, 1);
   self->scratch = g_new (guint64, RS_CAPTURE_SECTION_ROWS);
   return self;
@@ -55,6 +58,7 @@ rs_capture_decoder_free (RsCaptureDecoder *self)
   g_free (self->scratch);
   g_array_unref (self->known_json);
   g_byte_array_unref (self->chunk);
+  g_byte_array_unref (self->upgraded);
   g_byte_array_unref (self->pending);
   ZSTD_freeDCtx (self->zstd);
   g_free (self);
@@ -94,17 +98,9 @@ has_failed (const RsCaptureDecoder *self)
 static guint64
 read_varint (RsCaptureDecoder *self)
 {
-  guint64 value = 0;
+  guint64 value;
 
-  for (guint shift = 0; shift < 64 && self->at < self->end; shift += 7)
-    {
-      guint8 byte = *self->at++;
-
-      value |= (guint64) (byte & 0x7f) << shift;
-      if (byte < 0x80)
-        return value;
-    }
-  return fail (self, "section", "size");
+  return rs_varint_read (&self->at, self->end, &value) ? value : (guint64) fail (self, "section", "size");
 }
 
 static guint32
@@ -146,10 +142,12 @@ read_strings (RsCaptureDecoder *self)
 {
   RsTextTable *text = &self->profile->text;
   RsStringTable *strings = &self->profile->strings;
-  guint32 size = read_below (self, RS_MAX_ROWS - text->rows.length, "size");
-  const char *bytes = (const char *) read_bytes (self, size);
+  const char *bytes = (const char *) self->at;
+  guint32 size = self->end - self->at;
 
-  if (bytes == NULL || size == 0 || !spend (self, size)
+  if (size >= RS_MAX_ROWS - text->rows.length)
+    fail (self, "string", "size");
+  if (has_failed (self) || size == 0 || !spend (self, size)
       || !reserve (self, &text->rows, &rs_text_layout, size))
     return;
   if (bytes[size - 1] != '\0')
@@ -175,22 +173,40 @@ read_strings (RsCaptureDecoder *self)
     }
 }
 
-static void
-read_record (RsCaptureDecoder *self)
+/* NULL for an id that a later Ringside added. */
+static const RsColumn *
+read_column_id (RsCaptureDecoder *self, const RsTableLayout *layout)
 {
-  RsRecord kind = read_below (self, RS_N_RECORDS, "record");
+  guint64 id = read_varint (self);
+
+  for (guint i = 0; i < layout->n_columns; i++)
+    if (layout->columns[i].id == id)
+      return &layout->columns[i];
+  return NULL;
+}
+
+static void
+read_record (RsCaptureDecoder *self, RsRecord kind)
+{
   const RsTableLayout *layout = &rs_record_layouts[kind];
   guint32 count = rs_record_count (self->profile, kind);
   guint32 index = read_below (self, kind == RS_RECORD_META ? 1 : count + 1, "record");
-  guint64 members[RS_RECORD_MAX_MEMBERS];
+  guint64 members[RS_RECORD_MAX_MEMBERS] = { 0 };
   guint8 *record;
 
   for (guint i = 0; i < layout->n_columns; i++)
+    members[i] = layout->columns[i].fallback.bits;
+  while (self->at < self->end)
     {
-      members[i] = read_varint (self);
-      if (!rs_capture_check_member (self->profile, &layout->columns[i], members[i]))
-        fail (self, layout->name, layout->columns[i].name);
+      const RsColumn *member = read_column_id (self, layout);
+      guint64 value = read_varint (self);
+
+      if (member != NULL)
+        members[member - layout->columns] = value;
     }
+  for (guint i = 0; i < layout->n_columns; i++)
+    if (!rs_capture_check_member (self->profile, &layout->columns[i], members[i]))
+      fail (self, layout->name, layout->columns[i].name);
   if (has_failed (self) || (index == count && !spend (self, sizeof (RsThread))))
     return;
 
@@ -209,14 +225,64 @@ read_record (RsCaptureDecoder *self)
     self->profile->processes[index]->parent = RS_NONE;
 }
 
+/* NULL for a table that a later Ringside added. */
 static const RsTableSlot *
 read_slot (RsCaptureDecoder *self, const RsTableSlot *slots)
 {
-  guint n_slots = 0;
+  guint64 id = read_varint (self);
 
-  while (slots[n_slots].layout != NULL)
-    n_slots++;
-  return &slots[read_below (self, n_slots, "table")];
+  for (const RsTableSlot *slot = slots; slot->layout != NULL; slot++)
+    if (slot->id == id)
+      return slot;
+  return NULL;
+}
+
+/* An enum may have gained values since this Ringside was made. */
+static void
+replace_unknown_values (const RsColumn *column, guint8 *cells, guint32 n_rows)
+{
+  guint8 limit = column->limit, fallback = column->fallback.bits;
+
+  for (guint32 i = 0; i < n_rows; i++)
+    cells[i] = cells[i] < limit ? cells[i] : fallback;
+}
+
+/* Sets every cell of @n_rows rows from @first on, for which @table has room. */
+static void
+read_columns (RsCaptureDecoder *self, RsRows *table, const RsTableLayout *layout, guint32 first,
+              guint32 n_rows)
+{
+  guint64 were_read = 0; /* A bit for each column. */
+
+  while (self->at < self->end)
+    {
+      const RsColumn *column = read_column_id (self, layout);
+      guint8 packing = read_below (self, RS_PACKED_DELTAS * 2, "packing");
+      guint width = packing & RS_PACKED_WIDTH_MASK;
+      guint64 base = read_varint (self);
+      const guint8 *planes = read_bytes (self, (gsize) width * n_rows);
+      guint8 *cells;
+
+      if (column == NULL)
+        continue;
+      if (planes == NULL || width > column->size || were_read >> (column - layout->columns) & 1)
+        {
+          fail (self, layout->name, column->name);
+          return;
+        }
+      were_read |= G_GUINT64_CONSTANT (1) << (column - layout->columns);
+      cells = rs_table_get_column (table, column) + (gsize) first * column->size;
+      rs_column_unpack (cells, column->size, n_rows, packing, base, planes, self->scratch);
+      if (column->limit != 0)
+        replace_unknown_values (column, cells, n_rows);
+    }
+  for (guint i = 0; i < layout->n_columns; i++)
+    {
+      const RsColumn *column = &layout->columns[i];
+
+      if (spend (self, (gsize) n_rows * column->size) && !(were_read >> i & 1))
+        rs_column_fill (column, rs_table_get_column (table, column) + (gsize) first * column->size, n_rows);
+    }
 }
 
 /* Reads a row count and the columns into @table, from row @place.first on. */
@@ -235,22 +301,9 @@ read_rows (RsCaptureDecoder *self, const RsThread *thread, const RsSpanLevel *le
   if (place.first + n_rows > old_length && !reserve (self, table, layout, place.first + n_rows - old_length))
     return;
 
-  for (guint i = 0; i < layout->n_columns; i++)
-    {
-      const RsColumn *column = &layout->columns[i];
-      guint8 packing = read_below (self, RS_PACKED_DELTAS * 2, "packing");
-      guint width = packing & RS_PACKED_WIDTH_MASK;
-      guint64 base = read_varint (self);
-      const guint8 *planes = read_bytes (self, (gsize) width * n_rows);
-
-      if (planes == NULL || width > column->size || !spend (self, (gsize) n_rows * column->size))
-        {
-          fail (self, layout->name, column->name);
-          return;
-        }
-      rs_column_unpack (rs_table_get_column (table, column) + (gsize) place.first * column->size,
-                        column->size, n_rows, packing, base, planes, self->scratch);
-    }
+  read_columns (self, table, layout, place.first, n_rows);
+  if (has_failed (self))
+    return;
 
   table->length = place.first + n_rows;
   wrong = rs_capture_check_rows (self->profile, thread, level, table, layout, place)
@@ -267,9 +320,8 @@ can_be_renamed (const RsTableLayout *layout)
 }
 
 static void
-read_shared_rows (RsCaptureDecoder *self)
+read_shared_rows (RsCaptureDecoder *self, const RsTableSlot *slot)
 {
-  const RsTableSlot *slot = read_slot (self, rs_profile_slots + RS_FIRST_SHARED_SLOT);
   RsRows *table = rs_table_slot_get (slot, self->profile);
   RsSectionPlace place = { read_below (self, (guint64) table->length + 1, "first row") };
 
@@ -291,11 +343,8 @@ read_base (RsCaptureDecoder *self, const RsRows *table, gboolean is_used)
 }
 
 static void
-read_event_rows (RsCaptureDecoder *self, RsSection section)
+read_event_rows (RsCaptureDecoder *self, RsSection section, const RsTableSlot *slot)
 {
-  const RsTableSlot *slot = read_slot (self, section == RS_SECTION_THREAD_ROWS  ? rs_thread_slots
-                                             : section == RS_SECTION_LEVEL_ROWS ? rs_span_level_slots
-                                                                                : rs_counter_slots);
   RsRecord kind = section == RS_SECTION_COUNTER_ROWS ? RS_RECORD_COUNTER : RS_RECORD_THREAD;
   guint32 index = read_below (self, rs_record_count (self->profile, kind), rs_record_layouts[kind].name);
   RsSectionPlace place = { 0 };
@@ -339,27 +388,68 @@ end_batch (RsCaptureDecoder *self)
   self->table_bytes = 0; /* The watcher has taken the rows. */
 }
 
+/* What is not known is left unread, and so skipped. */
+static void
+read_section (RsCaptureDecoder *self, guint64 section)
+{
+  const RsTableSlot *slot;
+  guint64 kind;
+
+  switch (section)
+    {
+    case RS_SECTION_END:
+      self->has_ended = TRUE;
+      break;
+    case RS_SECTION_BATCH_END:
+      end_batch (self);
+      break;
+    case RS_SECTION_STRINGS:
+      read_strings (self);
+      break;
+    case RS_SECTION_RECORD:
+      kind = read_varint (self);
+      if (kind < RS_N_RECORDS)
+        read_record (self, kind);
+      break;
+    case RS_SECTION_SHARED_ROWS:
+      slot = read_slot (self, rs_profile_slots + RS_FIRST_SHARED_SLOT);
+      if (slot != NULL)
+        read_shared_rows (self, slot);
+      break;
+    case RS_SECTION_THREAD_ROWS:
+    case RS_SECTION_LEVEL_ROWS:
+    case RS_SECTION_COUNTER_ROWS:
+      slot = read_slot (self, section == RS_SECTION_THREAD_ROWS  ? rs_thread_slots
+                              : section == RS_SECTION_LEVEL_ROWS ? rs_span_level_slots
+                                                                 : rs_counter_slots);
+      if (slot != NULL)
+        read_event_rows (self, section, slot);
+      break;
+    default:
+      break;
+    }
+}
+
 static gboolean
 read_sections (RsCaptureDecoder *self, GError **error)
 {
-  self->at = self->chunk->data;
-  self->end = self->at + self->chunk->len;
-  while (self->at < self->end)
-    {
-      RsSection section = read_below (self, RS_N_SECTIONS, "kind");
+  const GByteArray *chunk = self->version == 1 ? g_byte_array_set_size (self->upgraded, 0) : self->chunk;
 
-      if (section == RS_SECTION_END)
-        self->has_ended = !has_failed (self);
-      else if (section == RS_SECTION_BATCH_END)
-        end_batch (self);
-      else if (section == RS_SECTION_STRINGS)
-        read_strings (self);
-      else if (section == RS_SECTION_RECORD)
-        read_record (self);
-      else if (section == RS_SECTION_SHARED_ROWS)
-        read_shared_rows (self);
-      else
-        read_event_rows (self, section);
+  if (self->version == 1 && !rs_capture_upgrade_chunk (self->chunk, self->upgraded))
+    fail (self, "section", "size");
+  for (const guint8 *next = chunk->data; !has_failed (self) && next < chunk->data + chunk->len;)
+    {
+      guint64 section, size;
+
+      self->at = next;
+      self->end = chunk->data + chunk->len;
+      section = read_varint (self);
+      size = read_varint (self);
+      if (read_bytes (self, size) == NULL)
+        break;
+      next = self->end = self->at;
+      self->at -= size;
+      read_section (self, section);
     }
 
   if (self->table_bytes > MAX_TABLE_BYTES)
@@ -388,15 +478,14 @@ read_u32 (const guint8 *bytes)
 }
 
 static gboolean
-read_header (const guint8 *header, GError **error)
+read_header (RsCaptureDecoder *self, const guint8 *header, GError **error)
 {
-  guint32 version = read_u32 (header + RS_CAPTURE_MAGIC_SIZE);
-
+  self->version = read_u32 (header + RS_CAPTURE_MAGIC_SIZE);
   if (memcmp (header, RS_CAPTURE_MAGIC, RS_CAPTURE_MAGIC_SIZE) != 0)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, _ ("This is not a Ringside capture"));
-  else if (version != RS_CAPTURE_VERSION)
+  else if (self->version == 0 || self->version > RS_CAPTURE_VERSION)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_VERSION,
-                 _ ("The capture has format version %u; this Ringside reads version %u"), version,
+                 _ ("The capture has format version %u; this Ringside reads up to version %u"), self->version,
                  RS_CAPTURE_VERSION);
   else
     return TRUE;
@@ -428,7 +517,7 @@ read_piece (RsCaptureDecoder *self, const guint8 *piece, gsize size, GError **er
 {
   if (self->offset == 0)
     {
-      if (!read_header (piece, error))
+      if (!read_header (self, piece, error))
         return FALSE;
     }
   else

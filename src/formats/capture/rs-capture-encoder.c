@@ -99,13 +99,25 @@ end_chunk (RsCaptureEncoder *self, GByteArray *out)
     }
 }
 
-static void
+/* @head is the kind of section and its first numbers. Returns what rs_section_close () takes. */
+static gsize
 begin_section (RsCaptureEncoder *self, GByteArray *out, const guint64 *head, guint length)
 {
+  gsize start;
+
   if (self->chunk->len >= CHUNK_SIZE)
     end_chunk (self, out);
-  for (guint i = 0; i < length; i++)
+  start = rs_section_open (self->chunk, head[0]);
+  for (guint i = 1; i < length; i++)
     rs_varint_append (self->chunk, head[i]);
+  return start;
+}
+
+static gboolean
+holds_only_fallback (const RsColumn *column, const guint8 *cells, guint32 n_rows)
+{
+  return memcmp (cells, &column->fallback, column->size) == 0
+         && memcmp (cells, cells + column->size, (gsize) (n_rows - 1) * column->size) == 0;
 }
 
 static gboolean
@@ -124,19 +136,24 @@ encode_rows (RsCaptureEncoder *self, GByteArray *out, const guint64 *head, guint
   for (; first < table->length && self->error == NULL; first += RS_CAPTURE_SECTION_ROWS)
     {
       guint32 n_rows = MIN (table->length - first, RS_CAPTURE_SECTION_ROWS);
+      gsize start = begin_section (self, out, head, head_length);
 
-      begin_section (self, out, head, head_length);
       if (is_shared)
         rs_varint_append (self->chunk, first);
       rs_varint_append (self->chunk, n_rows);
       for (guint i = 0; i < layout->n_columns; i++)
         {
           const RsColumn *column = &layout->columns[i];
+          const guint8 *cells = rs_table_get_column (table, column) + (gsize) first * column->size;
 
+          if (holds_only_fallback (column, cells, n_rows))
+            continue;
+          rs_varint_append (self->chunk, column->id);
           /* Shared rows mostly refer to rows that were made just before them. */
-          rs_column_pack (self->chunk, rs_table_get_column (table, column) + (gsize) first * column->size,
-                          column->size, n_rows, is_shared || suits_deltas (column), self->scratch);
+          rs_column_pack (self->chunk, cells, column->size, n_rows, is_shared || suits_deltas (column),
+                          self->scratch);
         }
+      rs_section_close (self->chunk, start);
     }
 }
 
@@ -146,12 +163,12 @@ encode_strings (RsCaptureEncoder *self, const RsProfile *profile, GByteArray *ou
   while (self->n_strings < profile->strings.rows.length)
     {
       const char *text = rs_profile_get_string (profile, self->n_strings);
-      guint64 head[] = { RS_SECTION_STRINGS, 0 };
+      gsize size = 0, start = begin_section (self, out, (guint64[]){ RS_SECTION_STRINGS }, 1);
 
-      while (self->n_strings < profile->strings.rows.length && head[1] < CHUNK_SIZE)
-        head[1] += rs_profile_get_string_length (profile, self->n_strings++) + 1;
-      begin_section (self, out, head, G_N_ELEMENTS (head));
-      g_byte_array_append (self->chunk, (const guint8 *) text, head[1]);
+      while (self->n_strings < profile->strings.rows.length && size < CHUNK_SIZE)
+        size += rs_profile_get_string_length (profile, self->n_strings++) + 1;
+      g_byte_array_append (self->chunk, (const guint8 *) text, size);
+      rs_section_close (self->chunk, start);
     }
 }
 
@@ -168,15 +185,21 @@ encode_records (RsCaptureEncoder *self, const RsProfile *profile, RsRecord kind,
       const guint8 *source = rs_record_get (profile, kind, index);
       guint64 head[] = { RS_SECTION_RECORD, kind, index };
       Record record = { 0 };
+      gsize start;
 
       for (guint i = 0; i < layout->n_columns; i++)
         memcpy (&record.members[i], source + layout->columns[i].offset, layout->columns[i].size);
       if (index < n_written && memcmp (&record, written, sizeof record) == 0)
         continue;
       *written = record;
-      begin_section (self, out, head, G_N_ELEMENTS (head));
+      start = begin_section (self, out, head, G_N_ELEMENTS (head));
       for (guint i = 0; i < layout->n_columns; i++)
-        rs_varint_append (self->chunk, record.members[i]);
+        if (record.members[i] != layout->columns[i].fallback.bits)
+          {
+            rs_varint_append (self->chunk, layout->columns[i].id);
+            rs_varint_append (self->chunk, record.members[i]);
+          }
+      rs_section_close (self->chunk, start);
     }
 }
 
@@ -198,7 +221,7 @@ rs_capture_encode_names (RsCaptureEncoder *self, const RsProfile *profile, GByte
   for (guint i = RS_FIRST_SHARED_SLOT; rs_profile_slots[i].layout != NULL; i++)
     {
       const RsRows *table = rs_table_slot_get (&rs_profile_slots[i], profile);
-      guint64 head[] = { RS_SECTION_SHARED_ROWS, i - RS_FIRST_SHARED_SLOT };
+      guint64 head[] = { RS_SECTION_SHARED_ROWS, rs_profile_slots[i].id };
 
       encode_rows (self, out, head, G_N_ELEMENTS (head), table, rs_profile_slots[i].layout,
                    self->n_shared_rows[i]);
@@ -207,14 +230,16 @@ rs_capture_encode_names (RsCaptureEncoder *self, const RsProfile *profile, GByte
   end_chunk (self, out);
 }
 
-/* The table's number goes into @head[1]. */
+/* The table's id goes into @head[1]. */
 static void
 encode_tables (RsCaptureEncoder *self, GByteArray *out, guint64 *head, guint head_length,
                gconstpointer holder, const RsTableSlot *slots)
 {
-  for (head[1] = 0; slots[head[1]].layout != NULL; head[1]++)
-    encode_rows (self, out, head, head_length, rs_table_slot_get (&slots[head[1]], holder),
-                 slots[head[1]].layout, 0);
+  for (const RsTableSlot *slot = slots; slot->layout != NULL; slot++)
+    {
+      head[1] = slot->id;
+      encode_rows (self, out, head, head_length, rs_table_slot_get (slot, holder), slot->layout, 0);
+    }
 }
 
 void
@@ -242,14 +267,14 @@ rs_capture_encode_events (RsCaptureEncoder *self, const RsProfile *profile, GByt
 
       encode_tables (self, out, head, G_N_ELEMENTS (head), profile->counters[i], rs_counter_slots);
     }
-  rs_varint_append (self->chunk, RS_SECTION_BATCH_END);
+  rs_section_close (self->chunk, rs_section_open (self->chunk, RS_SECTION_BATCH_END));
   end_chunk (self, out);
 }
 
 void
 rs_capture_encode_end (RsCaptureEncoder *self, GByteArray *out)
 {
-  rs_varint_append (self->chunk, RS_SECTION_END);
+  rs_section_close (self->chunk, rs_section_open (self->chunk, RS_SECTION_END));
   end_chunk (self, out);
 }
 

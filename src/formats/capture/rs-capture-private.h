@@ -2,10 +2,11 @@
 #pragma once
 
 #include "formats/capture/rs-capture.h"
+#include "model/profile/rs-profile-records.h"
 
 G_BEGIN_DECLS
 
-#define RS_CAPTURE_VERSION 1
+#define RS_CAPTURE_VERSION 2
 #define RS_CAPTURE_MAGIC_SIZE (sizeof RS_CAPTURE_MAGIC - 1)
 #define RS_CAPTURE_HEADER_SIZE (RS_CAPTURE_MAGIC_SIZE + 4)
 /* Packed or not. Only one very long string makes a chunk of more than a few MB. */
@@ -22,34 +23,39 @@ typedef enum
   RS_SECTION_LEVEL_ROWS,
   RS_SECTION_COUNTER_ROWS,
   RS_SECTION_BATCH_END,
-  RS_N_SECTIONS,
 } RsSection;
 
 /* The slots before this one are the strings, which have a section of their own. */
 #define RS_FIRST_SHARED_SLOT 2
-
-typedef enum
-{
-  RS_RECORD_PROCESS,
-  RS_RECORD_THREAD,
-  RS_RECORD_COUNTER,
-  RS_RECORD_META,
-  RS_N_RECORDS,
-} RsRecord;
-
-#define RS_RECORD_MAX_MEMBERS 9
-
-/* Here a column's offset is that of the member itself. */
-extern const RsTableLayout rs_record_layouts[RS_N_RECORDS];
-
-guint32 rs_record_count (const RsProfile *profile, RsRecord record);
-guint8 *rs_record_get (const RsProfile *profile, RsRecord record, guint32 index);
 
 /* A packed column is this byte, a base, and one plane of bytes for each byte of its width. */
 #define RS_PACKED_DELTAS 0x10
 #define RS_PACKED_WIDTH_MASK 0x0f
 
 void rs_varint_append (GByteArray *out, guint64 value);
+
+/* Moves *@at past the number. FALSE if it does not end before @end. */
+static inline gboolean
+rs_varint_read (const guint8 **at, const guint8 *end, guint64 *out_value)
+{
+  *out_value = 0;
+  for (guint shift = 0; shift < 64 && *at < end; shift += 7)
+    {
+      guint8 byte = *(*at)++;
+
+      *out_value |= (guint64) (byte & 0x7f) << shift;
+      if (byte < 0x80)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+/* Begins a section. Append its content, then give what this returns to rs_section_close (). */
+gsize rs_section_open (GByteArray *chunk, RsSection section);
+void rs_section_close (GByteArray *chunk, gsize start);
+
+/* Appends to @out the content of a chunk of version 1 as version 2 has it. FALSE if it is malformed. */
+gboolean rs_capture_upgrade_chunk (const GByteArray *chunk, GByteArray *out);
 
 /* @scratch holds RS_CAPTURE_SECTION_ROWS values, and @n_rows is from 1 to that. */
 void rs_column_pack (GByteArray *out, const guint8 *cells, guint size, guint32 n_rows, gboolean as_deltas,

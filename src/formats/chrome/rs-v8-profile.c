@@ -462,7 +462,7 @@ complete_samples (RsV8Profile *self, guint *out_n_orphans, GError **error)
   for (guint32 i = 0; i < length; i++)
     samples->time_ns[i] = time_ns = get_next_time (self, i, time_ns);
   for (guint32 i = 0; i < length; i++)
-    samples->weight[i] = 1;
+    samples->weight[i] = samples->count[i] = 1;
   memset (samples->event_delay_ms, 0, length * sizeof *samples->event_delay_ms);
   memset (samples->state, RS_STATE_RUNNING, length);
 
@@ -506,8 +506,11 @@ add_hit_counts (RsV8Profile *self, RsThread *thread)
       const Node *node = &g_array_index (self->nodes, Node, i);
 
       if (node->hit_count > 0)
-        rs_thread_add_sample (thread, &(RsSample){ .stack = get_sample_stack (self, node),
-                                                   .weight = (double) node->hit_count });
+        rs_thread_add_sample (
+            thread,
+            &(RsSample){ .stack = get_sample_stack (self, node),
+                         .weight = (double) node->hit_count,
+                         .count = self->is_heap ? 1 : rs_import_count_samples ((double) node->hit_count) });
     }
   thread->weight_unit = self->is_heap ? RS_UNIT_BYTES : RS_UNIT_SAMPLES;
   rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);

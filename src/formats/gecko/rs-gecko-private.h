@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "formats/gecko/rs-gecko.h"
+#include "formats/io/rs-import.h"
 #include "model/markers/rs-marker.h"
 
 G_BEGIN_DECLS
@@ -63,6 +64,13 @@ rs_gecko_nominal_time (RsUnit unit, double weight, gint64 interval_ns)
     return rs_gecko_round_duration (weight * RS_NS_PER_MS);
   return unit == RS_UNIT_SAMPLES && weight != 1 ? rs_gecko_round_duration (weight * interval_ns)
                                                 : interval_ns;
+}
+
+/* How many samples a row is taken to be. */
+static inline guint32
+rs_gecko_nominal_count (RsUnit unit, double weight)
+{
+  return unit == RS_UNIT_SAMPLES ? rs_import_count_samples (weight) : 1;
 }
 
 G_END_DECLS

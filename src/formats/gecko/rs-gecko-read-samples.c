@@ -31,6 +31,7 @@ enum
   SAMPLE_WALL,
   SAMPLE_CPU,
   SAMPLE_STATE,
+  SAMPLE_COUNT,
 };
 
 static const RsCellColumn sample_columns[] = {
@@ -46,6 +47,7 @@ static const RsCellColumn sample_columns[] = {
   { "wallTime", RS_CELL_TIME },
   { "cpuTime", RS_CELL_TIME },
   { "state" },
+  { "sampleCount" },
   { NULL },
 };
 
@@ -173,7 +175,9 @@ apply_own_times (RsGeckoReader *self, const RsSampleTable *samples)
       gint64 wall_ns = MAX (rs_cell_get (own, SAMPLE_WALL, row, samples->wall_ns[row]), 0);
       gint64 cpu_ns = rs_cell_get (own, SAMPLE_CPU, row, samples->cpu_ns[row]);
       gint64 state = rs_cell_get (own, SAMPLE_STATE, row, RS_STATE_RUNNING);
+      gint64 count = rs_cell_get (own, SAMPLE_COUNT, row, samples->count[row]);
 
+      samples->count[row] = CLAMP (count, 0, G_MAXUINT32);
       samples->wall_ns[row] = wall_ns;
       samples->cpu_ns[row] = cpu_ns >= 0 ? cpu_ns : wall_ns;
       if (rs_gecko_check_index (self, own, "state", state, RS_N_STATES))
@@ -220,6 +224,7 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
 
       sample.wall_ns =
           rs_gecko_nominal_time (thread->weight_unit, sample.weight, self->profile->meta.interval_ns);
+      sample.count = rs_gecko_nominal_count (thread->weight_unit, sample.weight);
       rs_thread_add_sample (thread, &sample);
     }
   if (self->own)

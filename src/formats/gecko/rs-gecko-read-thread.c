@@ -89,6 +89,8 @@ read_own_members (RsGeckoReader *self, Draft *draft)
       thread->flags = rs_json_read_int (self->json);
     else if (rs_text_is (key, "weightUnit"))
       thread->weight_unit = (guint64) rs_json_read_int (self->json) % RS_UNIT_NANOSECONDS;
+    else if (rs_text_is (key, "samplers"))
+      thread->samplers = rs_gecko_read_text (self);
     else if (rs_text_is (key, "tracedSamples"))
       draft->has_traced_samples = rs_json_read_flag (self->json);
     else if (rs_text_is (key, "samples"))

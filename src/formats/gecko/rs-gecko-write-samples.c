@@ -236,7 +236,7 @@ rs_gecko_write_samples (RsGeckoWriter *self, const RsThread *thread)
 /* What a reader could not work out from the rest. */
 typedef struct
 {
-  gboolean wall, cpu, state;
+  gboolean wall, cpu, state, count;
 } Needs;
 
 static Needs
@@ -247,6 +247,8 @@ find_needs (const RsGeckoWriter *self, const RsThread *thread)
   RsUnit unit = find_file_unit (self, thread);
   Needs needs = { .wall = !self->processed && is_weighed_by_time (self->profile, thread) };
 
+  /* Where rows are repeated by time, the file's weights say nothing of the samples taken. */
+  needs.count = needs.wall;
   for (guint32 row = 0; row < samples->rows.length; row++)
     {
       double weight = recorded ? (double) samples->wall_ns[row] / RS_NS_PER_MS : samples->weight[row];
@@ -254,6 +256,7 @@ find_needs (const RsGeckoWriter *self, const RsThread *thread)
       needs.wall |=
           samples->wall_ns[row] != rs_gecko_nominal_time (unit, weight, self->profile->meta.interval_ns);
       needs.cpu |= !(thread->flags & RS_THREAD_HAS_CPU) && samples->cpu_ns[row] != samples->wall_ns[row];
+      needs.count |= samples->count[row] != rs_gecko_nominal_count (unit, weight);
       needs.state |= samples->state[row] != RS_STATE_RUNNING;
     }
   return needs;
@@ -294,6 +297,8 @@ rs_gecko_write_own_samples (RsGeckoWriter *self, const RsThread *thread)
     RS_GECKO_WRITE_COLUMN (out, "cpuTime", n, rs_gecko_write_time (out, samples->cpu_ns[row]));
   if (needs.state)
     RS_GECKO_WRITE_COLUMN (out, "state", n, rs_json_write_uint (out, samples->state[row]));
+  if (needs.count)
+    RS_GECKO_WRITE_COLUMN (out, "sampleCount", n, rs_json_write_uint (out, samples->count[row]));
   rs_json_close (out, '}');
 }
 

@@ -19,8 +19,9 @@ static void
 add_wait_category (RsGeckoWriter *self)
 {
   static const char *const names[RS_N_STATES] = {
-    [RS_STATE_RUNNABLE] = "CPU", [RS_STATE_LOCK] = "Lock", [RS_STATE_SLEEP] = "Sleep",
-    [RS_STATE_IO] = "I/O",       [RS_STATE_POLL] = "Poll", [RS_STATE_CHILD] = "Child process",
+    [RS_STATE_RUNNABLE] = "CPU",    [RS_STATE_LOCK] = "Lock", [RS_STATE_SLEEP] = "Sleep",
+    [RS_STATE_IO] = "I/O",          [RS_STATE_POLL] = "Poll", [RS_STATE_CHILD] = "Child process",
+    [RS_STATE_STOPPED] = "Stopped",
   };
 
   self->wait_category = rs_builder_intern_category (self->builder, "Not running", RS_COLOR_TRANSPARENT);

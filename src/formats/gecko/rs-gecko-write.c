@@ -189,6 +189,7 @@ write_own_members (RsGeckoWriter *self, const RsThread *thread, gboolean has_tra
     rs_json_write_null (rs_json_key (out, "tid"));
   if (thread->start_ns == RS_NO_TIME)
     rs_json_write_null (rs_json_key (out, "startTime"));
+  rs_gecko_write_optional_text (self, "samplers", thread->samplers);
   if (has_traced_samples)
     rs_json_write_bool (rs_json_key (out, "tracedSamples"), TRUE);
   rs_gecko_write_own_samples (self, thread);

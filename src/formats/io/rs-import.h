@@ -11,6 +11,15 @@ G_BEGIN_DECLS
 /* Frames in one stack: more than the 8 MB that Ringside records can hold. */
 #define RS_MAX_IMPORTED_DEPTH 1000000
 
+/* The number of samples in a row that a file says is @weight samples. */
+static inline guint32
+rs_import_count_samples (double weight)
+{
+  double size = ABS (weight);
+
+  return size == 0 ? 0 : (guint32) CLAMP (size + 0.5, 1, G_MAXUINT32);
+}
+
 /* Returns FALSE. */
 gboolean rs_import_fail_too_deep (guint line_number, GError **error);
 

@@ -172,7 +172,7 @@ add_marker (RsPerfScript *self)
 static void
 end_sample (RsPerfScript *self)
 {
-  RsSample sample = { .time_ns = self->time_ns, .weight = 1 };
+  RsSample sample = { .time_ns = self->time_ns, .weight = 1, .count = 1 };
 
   if (self->thread == NULL)
     return;

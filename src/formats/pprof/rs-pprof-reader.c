@@ -338,6 +338,7 @@ add_sample (Reader *self, const RsPprof__Sample *source, RsThread *thread)
                       .weight = (double) source->values[self->weight_measure],
                       .state = self->state };
 
+  sample.count = self->weight_unit == RS_UNIT_SAMPLES ? rs_import_count_samples (sample.weight) : 1;
   if (self->weight_unit == RS_UNIT_MILLISECONDS)
     sample.weight = get_time (self, source, self->weight_measure) / RS_NS_PER_MS;
   if (self->wall_measure != NO_MEASURE)

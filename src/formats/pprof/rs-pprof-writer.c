@@ -162,7 +162,7 @@ static gboolean
 is_in_earlier_weights (RsStackWeights **weights, guint n_weights, RsStackIndex stack)
 {
   for (guint i = 0; i < n_weights; i++)
-    if (weights[i]->count[stack] != 0)
+    if (rs_stack_weights_has_stack (weights[i], stack))
       return TRUE;
   return FALSE;
 }

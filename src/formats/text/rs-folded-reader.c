@@ -215,6 +215,8 @@ rs_folded_read (RsInput *input, RsBuilder *builder, GError **error)
         first_bad = line_number;
     }
 
+  for (guint32 row = 0; row < thread->samples.rows.length; row++)
+    thread->samples.count[row] = rs_import_count_samples (thread->samples.weight[row]);
   rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
   if (n_bad > 0)
     rs_builder_add_plural_warning (builder, "%u line is not a stack with a count, and was left out: line %u.",

@@ -81,6 +81,7 @@ copy_thread (Part *part, RsThreadIndex index)
   thread = rs_builder_get_thread (copier->builder, part->threads[index]);
   thread->flags = source->flags;
   thread->weight_unit = source->weight_unit;
+  thread->samplers = rs_copy_string (copier, source->samplers);
   thread->start_ns = rs_copy_time (&part->times, source->start_ns);
   thread->end_ns = rs_copy_time (&part->times, source->end_ns);
   rs_copy_thread_events (copier, &part->times, source, thread);

@@ -178,6 +178,8 @@ is_idling (const RsProfile *profile, const Place *place)
     case RS_WAIT_IO:
     case RS_WAIT_OTHER: /* A helper that is still listening when the program ends. */
       return !is_main && samples->time_ns[samples->rows.length - 1] < place->stall.range.end_ns;
+    case RS_WAIT_STOPPED: /* All threads of a process stop together, and one says so for them. */
+      return !is_main;
     default:
       return FALSE;
     }

@@ -144,6 +144,7 @@ dup_stall_title (const RsProfile *profile, const RsStall *stall)
     [RS_WAIT_IDLE] = N_ ("%s waited for a condition in %s"),
     [RS_WAIT_SLEEP] = N_ ("%s slept in %s"),
     [RS_WAIT_IO] = N_ ("%s waited for I/O in %s"),
+    [RS_WAIT_STOPPED] = N_ ("%s was stopped in %s"),
     [RS_WAIT_OTHER] = N_ ("%s was blocked in %s"),
     [RS_WAIT_LOCK] = N_ ("%s waited for a lock in %s"),
     [RS_WAIT_JOIN] = N_ ("%s waited for a thread in %s"),

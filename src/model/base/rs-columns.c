@@ -118,6 +118,27 @@ choose_capacity (const RsRows *table, const RsTableLayout *layout)
   return MAX ((guint64) table->capacity + table->capacity / (is_cheap ? 16 : 1), 8);
 }
 
+static inline void
+fill (guint8 *cells, guint64 bits, gsize size, guint32 n_rows)
+{
+  for (gsize i = 0; i < n_rows; i++)
+    memcpy (cells + i * size, &bits, size);
+}
+
+void
+rs_column_fill (const RsColumn *column, guint8 *cells, guint32 n_rows)
+{
+  /* A constant size lets the loop vectorise. */
+  if (column->size == 8)
+    fill (cells, column->fallback.bits, 8, n_rows);
+  else if (column->size == 4)
+    fill (cells, column->fallback.bits, 4, n_rows);
+  else if (column->size == 2)
+    fill (cells, column->fallback.bits, 2, n_rows);
+  else
+    fill (cells, column->fallback.bits, 1, n_rows);
+}
+
 gboolean
 rs_table_try_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows)
 {

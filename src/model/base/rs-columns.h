@@ -39,17 +39,36 @@ typedef enum
   RS_COLUMN_SCHEMA,
   RS_COLUMN_PROCESS,
   RS_COLUMN_THREAD,
+  RS_COLUMN_WEIGHT,
   RS_COLUMN_FIELD,
 } RsColumnKind;
+
+/* Whether a column may stay in a profile that is stripped for sharing. */
+typedef enum
+{
+  RS_SHARING_PRIVATE,
+  RS_SHARING_PUBLIC,
+} RsSharing;
+
+/* The bits of a cell of any size, in the low bytes. */
+typedef union
+{
+  guint64 bits;
+  double real;
+} RsCellBits;
 
 typedef struct
 {
   const char *name;
+  guint16 id;     /* Names it in captures: it never changes, and is never used again in its table. */
   guint16 offset; /* Of the column's pointer in the table's struct. */
   guint8 size;    /* Of one cell. */
   guint8 kind;    /* RsColumnKind */
   guint8 nullable;
-  guint8 limit; /* If not 0, cells are an enum below it. */
+  guint8 limit;   /* If not 0, cells are an enum below it. */
+  guint8 sharing; /* RsSharing */
+  RsCellBits
+      fallback; /* For a capture without the column, so it never changes either; and for a private one. */
 } RsColumn;
 
 typedef struct
@@ -64,6 +83,9 @@ rs_table_get_column (const RsRows *table, const RsColumn *column)
 {
   return G_STRUCT_MEMBER (guint8 *, table, column->offset);
 }
+
+/* Sets @n_rows cells to the column's fallback. */
+void rs_column_fill (const RsColumn *column, guint8 *cells, guint32 n_rows);
 
 /* Makes room for @n_rows more. Column pointers may move. */
 void rs_table_reserve (RsRows *table, const RsTableLayout *layout, guint32 n_rows);

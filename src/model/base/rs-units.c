@@ -110,6 +110,7 @@ rs_state_get_label (RsState state)
     [RS_STATE_BLOCKED] = N_ ("Blocked"), [RS_STATE_LOCK] = N_ ("Lock"),
     [RS_STATE_SLEEP] = N_ ("Sleep"),     [RS_STATE_IO] = N_ ("I/O"),
     [RS_STATE_POLL] = N_ ("Poll"),       [RS_STATE_CHILD] = N_ ("Child process"),
+    [RS_STATE_STOPPED] = N_ ("Stopped"),
   };
 
   return _ (labels[state]);

@@ -195,6 +195,8 @@ rs_activity_get_wait_kind (const RsProfile *profile, RsActivity activity)
       return RS_WAIT_IDLE;
     case RS_STATE_CHILD:
       return RS_WAIT_CHILD;
+    case RS_STATE_STOPPED:
+      return RS_WAIT_STOPPED;
     default:
       return RS_WAIT_OTHER;
     }
@@ -291,6 +293,8 @@ rs_wait_dup_holder_text (const RsProfile *profile, const RsWait *wait)
   func = rs_profile_dup_place (profile, wait->holding.stack, HOLDER_FUNCS);
   if (wait->holding.state == RS_STATE_RUNNING || wait->holding.state == RS_STATE_RUNNABLE)
     return g_strdup_printf (_ ("%s, running in %s"), name, func);
+  if (wait->holding.state == RS_STATE_STOPPED)
+    return g_strdup_printf (_ ("%s, stopped in %s"), name, func);
   return g_strdup_printf (wait->holding.state == RS_STATE_SLEEP ? _ ("%s, asleep in %s")
                                                                 : _ ("%s, itself waiting in %s"),
                           name, func);

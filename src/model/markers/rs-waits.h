@@ -29,6 +29,7 @@ typedef enum
   RS_WAIT_IDLE, /* For events or work: poll, a condition variable, a semaphore. */
   RS_WAIT_SLEEP,
   RS_WAIT_IO,
+  RS_WAIT_STOPPED,
   RS_WAIT_OTHER,
   RS_WAIT_LOCK, /* From here on, there is a holder, known or not. */
   RS_WAIT_JOIN,

@@ -9,6 +9,7 @@ model_sources += files(
   'rs-free-times.c',
   'rs-func-map.c',
   'rs-profile-lookup.c',
+  'rs-profile-records.c',
   'rs-profile-tables.c',
   'rs-profile.c',
   'rs-scrub.c',

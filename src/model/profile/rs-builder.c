@@ -71,6 +71,7 @@ rs_builder_finish (RsBuilder *self, GError **error)
 
       rs_table_sort (&thread->samples.rows, &rs_sample_layout, thread->samples.time_ns);
       rs_table_sort (&thread->allocations.rows, &rs_allocation_layout, thread->allocations.time_ns);
+      rs_table_sort (&thread->amounts.rows, &rs_amount_layout, thread->amounts.time_ns);
     }
   for (guint32 i = 0; i < profile->n_counters; i++)
     {

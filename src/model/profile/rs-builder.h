@@ -136,6 +136,7 @@ typedef struct
   double weight;
   float event_delay_ms;
   guint8 state;
+  guint32 count;
 } RsSample;
 
 static inline void
@@ -151,6 +152,7 @@ rs_thread_add_sample (RsThread *thread, const RsSample *sample)
   samples->weight[row] = sample->weight;
   samples->event_delay_ms[row] = sample->event_delay_ms;
   samples->state[row] = sample->state;
+  samples->count[row] = sample->count;
 }
 
 /* A payload is a run of fields: note thread->fields.rows.length, add them, then add their marker or span. */

@@ -30,7 +30,7 @@ is_in_range (RsRange range, gint64 start_ns, gint64 end_ns)
   return start_ns < range.end_ns && (end_ns > range.start_ns || start_ns >= range.start_ns);
 }
 
-/* A sample that began before the range brings its time, but does not count as a sample. */
+/* A sample that began before the range brings its time, but not its weight. */
 static void
 copy_samples (const Copy *copy)
 {
@@ -52,7 +52,8 @@ copy_samples (const Copy *copy)
                           samples->cpu_ns[i],
                           start_ns == samples->time_ns[i] ? samples->weight[i] : 0,
                           samples->event_delay_ms[i],
-                          samples->state[i] };
+                          samples->state[i],
+                          samples->count[i] };
 
       if (sample.wall_ns < samples->wall_ns[i])
         sample.cpu_ns = (gint64) ((double) sample.cpu_ns * sample.wall_ns / samples->wall_ns[i] + 0.5);

@@ -35,6 +35,7 @@ rs_profile_count_rows (const RsProfile *self, RsColumnKind kind)
     [RS_COLUMN_SCHEMA] = self->schemas.rows.length,
     [RS_COLUMN_PROCESS] = self->n_processes,
     [RS_COLUMN_THREAD] = self->n_threads,
+    [RS_COLUMN_WEIGHT] = self->named_weights.rows.length,
   };
 
   return lengths[kind];
@@ -195,4 +196,14 @@ const RsCategoryIndex *
 rs_profile_get_stack_categories (const RsProfile *self)
 {
   return rs_profile_derive (self, derive_stack_categories, 0, g_free);
+}
+
+guint64
+rs_thread_count_samples (const RsThread *thread)
+{
+  guint64 count = 0;
+
+  for (guint32 row = 0; row < thread->samples.rows.length; row++)
+    count += thread->samples.count[row];
+  return count;
 }

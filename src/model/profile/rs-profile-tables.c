@@ -1,156 +1,179 @@
-/* The tables' layouts. The capture format stores columns in this order, so a change here is a new
- * version of it. */
+/* The tables' layouts. A new column takes the next id of its table and needs no new version of the capture
+ * format; docs/capture.md lists the ids. It is PUBLIC only if it can hold nothing of the user or their data,
+ * or if rs-scrub.h judges each of its cells. */
 #include "model/profile/rs-profile-tables.h"
 
-#define COLUMN(Table, member, kind, nullable, limit)                                                         \
+#define COLUMN(id_, Table, member, kind_, sharing_, ...)                                                     \
   {                                                                                                          \
-#member, offsetof(Table, member), sizeof(*((Table *) NULL)->member), kind, nullable, limit               \
+    .name = #member, .id = (id_), .offset = offsetof (Table, member),                                        \
+    .size = sizeof (*((Table *) NULL)->member), .kind = RS_COLUMN_##kind_, .sharing = RS_SHARING_##sharing_, \
+    __VA_ARGS__                                                                                              \
   }
-#define PLAIN(Table, member) COLUMN (Table, member, RS_COLUMN_PLAIN, FALSE, 0)
-#define ENUM(Table, member, limit) COLUMN (Table, member, RS_COLUMN_PLAIN, FALSE, limit)
-#define TYPED(Table, member, kind) COLUMN (Table, member, RS_COLUMN_##kind, FALSE, 0)
-#define NULLABLE(Table, member, kind) COLUMN (Table, member, RS_COLUMN_##kind, TRUE, 0)
+#define NULLABLE .nullable = TRUE, .fallback.bits = RS_NONE
 
 static const RsColumn string_columns[] = {
-  PLAIN (RsStringTable, offset),
+  COLUMN (1, RsStringTable, offset, PLAIN, PUBLIC),
 };
 
 static const RsColumn text_columns[] = {
-  PLAIN (RsTextTable, byte),
+  COLUMN (1, RsTextTable, byte, PLAIN, PUBLIC),
 };
 
 static const RsColumn category_columns[] = {
-  TYPED (RsCategoryTable, name, STRING),
-  ENUM (RsCategoryTable, color, RS_N_COLORS),
+  COLUMN (1, RsCategoryTable, name, STRING, PUBLIC),
+  COLUMN (2, RsCategoryTable, color, PLAIN, PUBLIC, .limit = RS_N_COLORS),
 };
 
 static const RsColumn subcategory_columns[] = {
-  TYPED (RsSubcategoryTable, category, CATEGORY),
-  TYPED (RsSubcategoryTable, name, STRING),
+  COLUMN (1, RsSubcategoryTable, category, CATEGORY, PUBLIC),
+  COLUMN (2, RsSubcategoryTable, name, STRING, PUBLIC),
 };
 
 static const RsColumn lib_columns[] = {
-  TYPED (RsLibTable, name, STRING),        TYPED (RsLibTable, path, STRING),
-  TYPED (RsLibTable, debug_name, STRING),  TYPED (RsLibTable, debug_path, STRING),
-  TYPED (RsLibTable, breakpad_id, STRING), TYPED (RsLibTable, code_id, STRING),
-  TYPED (RsLibTable, arch, STRING),
+  COLUMN (1, RsLibTable, name, STRING, PUBLIC),        COLUMN (2, RsLibTable, path, STRING, PRIVATE),
+  COLUMN (3, RsLibTable, debug_name, STRING, PUBLIC),  COLUMN (4, RsLibTable, debug_path, STRING, PRIVATE),
+  COLUMN (5, RsLibTable, breakpad_id, STRING, PUBLIC), COLUMN (6, RsLibTable, code_id, STRING, PUBLIC),
+  COLUMN (7, RsLibTable, arch, STRING, PUBLIC),
 };
 
 static const RsColumn func_columns[] = {
-  TYPED (RsFuncTable, name, STRING), NULLABLE (RsFuncTable, lib, LIB), TYPED (RsFuncTable, file, STRING),
-  PLAIN (RsFuncTable, line),         PLAIN (RsFuncTable, column),      PLAIN (RsFuncTable, flags),
+  COLUMN (1, RsFuncTable, name, STRING, PUBLIC),  COLUMN (2, RsFuncTable, lib, LIB, PUBLIC, NULLABLE),
+  COLUMN (3, RsFuncTable, file, STRING, PRIVATE), COLUMN (4, RsFuncTable, line, PLAIN, PUBLIC),
+  COLUMN (5, RsFuncTable, column, PLAIN, PUBLIC), COLUMN (6, RsFuncTable, flags, PLAIN, PUBLIC),
 };
 
 static const RsColumn frame_columns[] = {
-  TYPED (RsFrameTable, func, FUNC),
-  PLAIN (RsFrameTable, address),
-  PLAIN (RsFrameTable, line),
-  PLAIN (RsFrameTable, column),
-  NULLABLE (RsFrameTable, category, CATEGORY),
-  NULLABLE (RsFrameTable, subcategory, SUBCATEGORY),
-  TYPED (RsFrameTable, tier, STRING),
-  PLAIN (RsFrameTable, context_id),
-  PLAIN (RsFrameTable, inline_depth),
+  COLUMN (1, RsFrameTable, func, FUNC, PUBLIC),
+  COLUMN (2, RsFrameTable, address, PLAIN, PUBLIC, .fallback.bits = RS_NO_ADDRESS),
+  COLUMN (3, RsFrameTable, line, PLAIN, PUBLIC),
+  COLUMN (4, RsFrameTable, column, PLAIN, PUBLIC),
+  COLUMN (5, RsFrameTable, category, CATEGORY, PUBLIC, NULLABLE),
+  COLUMN (6, RsFrameTable, subcategory, SUBCATEGORY, PUBLIC, NULLABLE),
+  COLUMN (7, RsFrameTable, tier, STRING, PUBLIC),
+  COLUMN (8, RsFrameTable, context_id, PLAIN, PRIVATE),
+  COLUMN (9, RsFrameTable, inline_depth, PLAIN, PUBLIC),
 };
 
 static const RsColumn stack_columns[] = {
-  NULLABLE (RsStackTable, prefix, STACK),
-  TYPED (RsStackTable, frame, FRAME),
+  COLUMN (1, RsStackTable, prefix, STACK, PUBLIC, NULLABLE),
+  COLUMN (2, RsStackTable, frame, FRAME, PUBLIC),
 };
 
 static const RsColumn schema_columns[] = {
-  TYPED (RsSchemaTable, name, STRING),
-  TYPED (RsSchemaTable, description, STRING),
-  TYPED (RsSchemaTable, chart_label, STRING),
-  TYPED (RsSchemaTable, table_label, STRING),
-  TYPED (RsSchemaTable, tooltip_label, STRING),
-  TYPED (RsSchemaTable, color_field, STRING),
-  PLAIN (RsSchemaTable, display),
-  PLAIN (RsSchemaTable, stack_based),
-  PLAIN (RsSchemaTable, declared),
+  COLUMN (1, RsSchemaTable, name, STRING, PUBLIC),
+  COLUMN (2, RsSchemaTable, description, STRING, PUBLIC),
+  COLUMN (3, RsSchemaTable, chart_label, STRING, PUBLIC),
+  COLUMN (4, RsSchemaTable, table_label, STRING, PUBLIC),
+  COLUMN (5, RsSchemaTable, tooltip_label, STRING, PUBLIC),
+  COLUMN (6, RsSchemaTable, color_field, STRING, PUBLIC),
+  COLUMN (7, RsSchemaTable, display, PLAIN, PUBLIC),
+  COLUMN (8, RsSchemaTable, stack_based, PLAIN, PUBLIC),
+  COLUMN (9, RsSchemaTable, declared, PLAIN, PUBLIC),
 };
 
 static const RsColumn schema_field_columns[] = {
-  TYPED (RsSchemaFieldTable, schema, SCHEMA),
-  TYPED (RsSchemaFieldTable, key, STRING),
-  TYPED (RsSchemaFieldTable, label, STRING),
-  TYPED (RsSchemaFieldTable, text, STRING),
-  ENUM (RsSchemaFieldTable, format, RS_N_FIELD_FORMATS),
-  PLAIN (RsSchemaFieldTable, flags),
-  ENUM (RsSchemaFieldTable, graph, RS_N_GRAPHS),
-  TYPED (RsSchemaFieldTable, graph_color, STRING),
+  COLUMN (1, RsSchemaFieldTable, schema, SCHEMA, PUBLIC),
+  COLUMN (2, RsSchemaFieldTable, key, STRING, PUBLIC),
+  COLUMN (3, RsSchemaFieldTable, label, STRING, PUBLIC),
+  COLUMN (4, RsSchemaFieldTable, text, STRING, PUBLIC),
+  COLUMN (5, RsSchemaFieldTable, format, PLAIN, PUBLIC, .limit = RS_N_FIELD_FORMATS),
+  COLUMN (6, RsSchemaFieldTable, flags, PLAIN, PUBLIC),
+  COLUMN (7, RsSchemaFieldTable, graph, PLAIN, PUBLIC, .limit = RS_N_GRAPHS),
+  COLUMN (8, RsSchemaFieldTable, graph_color, STRING, PUBLIC),
 };
 
 static const RsColumn property_columns[] = {
-  TYPED (RsPropertyTable, key, STRING),
-  TYPED (RsPropertyTable, json, STRING),
+  COLUMN (1, RsPropertyTable, key, STRING, PUBLIC),
+  COLUMN (2, RsPropertyTable, json, STRING, PUBLIC),
 };
 
 static const RsColumn warning_columns[] = {
-  TYPED (RsWarningTable, text, STRING),
+  COLUMN (1, RsWarningTable, text, STRING, PRIVATE),
 };
 
 static const RsColumn gap_columns[] = {
-  TYPED (RsGapTable, start_ns, TIME),      TYPED (RsGapTable, end_ns, TIME),
-  NULLABLE (RsGapTable, process, PROCESS), NULLABLE (RsGapTable, thread, THREAD),
-  ENUM (RsGapTable, kind, RS_N_GAPS),
+  COLUMN (1, RsGapTable, start_ns, TIME, PUBLIC),
+  COLUMN (2, RsGapTable, end_ns, TIME, PUBLIC),
+  COLUMN (3, RsGapTable, process, PROCESS, PUBLIC, NULLABLE),
+  COLUMN (4, RsGapTable, thread, THREAD, PUBLIC, NULLABLE),
+  COLUMN (5, RsGapTable, kind, PLAIN, PUBLIC, .limit = RS_N_GAPS, .fallback.bits = RS_GAP_COLLECTING),
+};
+
+static const RsColumn named_weight_columns[] = {
+  COLUMN (1, RsNamedWeightTable, name, STRING, PUBLIC),
+  COLUMN (2, RsNamedWeightTable, unit, STRING, PUBLIC),
+  COLUMN (3, RsNamedWeightTable, stands_for, STRING, PUBLIC),
+  COLUMN (4, RsNamedWeightTable, flags, PLAIN, PUBLIC),
 };
 
 static const RsColumn sample_columns[] = {
-  TYPED (RsSampleTable, time_ns, TIME),     NULLABLE (RsSampleTable, stack, STACK),
-  TYPED (RsSampleTable, wall_ns, DURATION), TYPED (RsSampleTable, cpu_ns, DURATION),
-  TYPED (RsSampleTable, weight, REAL),      TYPED (RsSampleTable, event_delay_ms, REAL),
-  ENUM (RsSampleTable, state, RS_N_STATES),
+  COLUMN (1, RsSampleTable, time_ns, TIME, PUBLIC),
+  COLUMN (2, RsSampleTable, stack, STACK, PUBLIC, NULLABLE),
+  COLUMN (3, RsSampleTable, wall_ns, DURATION, PUBLIC),
+  COLUMN (4, RsSampleTable, cpu_ns, DURATION, PUBLIC),
+  COLUMN (5, RsSampleTable, weight, REAL, PUBLIC, .fallback.real = 1),
+  COLUMN (6, RsSampleTable, event_delay_ms, REAL, PUBLIC),
+  COLUMN (7, RsSampleTable, state, PLAIN, PUBLIC, .limit = RS_N_STATES, .fallback.bits = RS_STATE_BLOCKED),
+  COLUMN (8, RsSampleTable, count, PLAIN, PUBLIC, .fallback.bits = 1),
 };
 
 static const RsColumn marker_columns[] = {
-  TYPED (RsMarkerTable, start_ns, TIME),
-  TYPED (RsMarkerTable, end_ns, TIME),
-  TYPED (RsMarkerTable, name, STRING),
-  TYPED (RsMarkerTable, category, CATEGORY),
-  NULLABLE (RsMarkerTable, schema, SCHEMA),
-  NULLABLE (RsMarkerTable, stack, STACK),
-  TYPED (RsMarkerTable, first_field, FIELD),
-  PLAIN (RsMarkerTable, n_fields),
-  ENUM (RsMarkerTable, phase, RS_N_MARKER_PHASES),
+  COLUMN (1, RsMarkerTable, start_ns, TIME, PUBLIC),
+  COLUMN (2, RsMarkerTable, end_ns, TIME, PUBLIC),
+  COLUMN (3, RsMarkerTable, name, STRING, PUBLIC),
+  COLUMN (4, RsMarkerTable, category, CATEGORY, PUBLIC),
+  COLUMN (5, RsMarkerTable, schema, SCHEMA, PUBLIC, NULLABLE),
+  COLUMN (6, RsMarkerTable, stack, STACK, PUBLIC, NULLABLE),
+  COLUMN (7, RsMarkerTable, first_field, FIELD, PUBLIC),
+  COLUMN (8, RsMarkerTable, n_fields, PLAIN, PUBLIC),
+  COLUMN (9, RsMarkerTable, phase, PLAIN, PUBLIC, .limit = RS_N_MARKER_PHASES,
+          .fallback.bits = RS_MARKER_INTERVAL),
 };
 
 static const RsColumn field_columns[] = {
-  TYPED (RsFieldTable, key, STRING),
-  PLAIN (RsFieldTable, value),
-  ENUM (RsFieldTable, kind, RS_N_VALUE_KINDS),
+  COLUMN (1, RsFieldTable, key, STRING, PUBLIC),
+  COLUMN (2, RsFieldTable, value, PLAIN, PUBLIC),
+  COLUMN (3, RsFieldTable, kind, PLAIN, PUBLIC, .limit = RS_N_VALUE_KINDS),
 };
 
 static const RsColumn span_columns[] = {
-  TYPED (RsSpanTable, start_ns, TIME),
-  PLAIN (RsSpanTable, duration),
-  TYPED (RsSpanTable, stack, STACK),
+  COLUMN (1, RsSpanTable, start_ns, TIME, PUBLIC),
+  COLUMN (2, RsSpanTable, duration, PLAIN, PUBLIC),
+  COLUMN (3, RsSpanTable, stack, STACK, PUBLIC),
 };
 
 static const RsColumn long_span_columns[] = {
-  TYPED (RsLongSpanTable, end_ns, TIME),
+  COLUMN (1, RsLongSpanTable, end_ns, TIME, PUBLIC),
 };
 
 static const RsColumn span_note_columns[] = {
-  PLAIN (RsSpanNoteTable, span),
-  TYPED (RsSpanNoteTable, first_field, FIELD),
-  PLAIN (RsSpanNoteTable, n_fields),
-  PLAIN (RsSpanNoteTable, flags),
+  COLUMN (1, RsSpanNoteTable, span, PLAIN, PUBLIC),
+  COLUMN (2, RsSpanNoteTable, first_field, FIELD, PRIVATE),
+  COLUMN (3, RsSpanNoteTable, n_fields, PLAIN, PRIVATE),
+  COLUMN (4, RsSpanNoteTable, flags, PLAIN, PUBLIC),
 };
 
 static const RsColumn allocation_columns[] = {
-  TYPED (RsAllocationTable, time_ns, TIME),
-  NULLABLE (RsAllocationTable, stack, STACK),
-  PLAIN (RsAllocationTable, bytes),
-  PLAIN (RsAllocationTable, address),
-  TYPED (RsAllocationTable, class_name, STRING),
-  PLAIN (RsAllocationTable, is_js),
+  COLUMN (1, RsAllocationTable, time_ns, TIME, PUBLIC),
+  COLUMN (2, RsAllocationTable, stack, STACK, PUBLIC, NULLABLE),
+  COLUMN (3, RsAllocationTable, bytes, PLAIN, PUBLIC),
+  COLUMN (4, RsAllocationTable, address, PLAIN, PUBLIC),
+  COLUMN (5, RsAllocationTable, class_name, STRING, PUBLIC),
+  COLUMN (6, RsAllocationTable, is_js, PLAIN, PUBLIC),
+};
+
+static const RsColumn amount_columns[] = {
+  COLUMN (1, RsAmountTable, time_ns, TIME, PUBLIC),
+  COLUMN (2, RsAmountTable, stack, STACK, PUBLIC, NULLABLE),
+  COLUMN (3, RsAmountTable, weight, WEIGHT, PUBLIC),
+  COLUMN (4, RsAmountTable, value, REAL, PUBLIC),
+  COLUMN (5, RsAmountTable, count, PLAIN, PUBLIC, .fallback.bits = 1),
 };
 
 static const RsColumn counter_sample_columns[] = {
-  TYPED (RsCounterSampleTable, time_ns, TIME),
-  TYPED (RsCounterSampleTable, delta, REAL),
-  TYPED (RsCounterSampleTable, operations, REAL),
+  COLUMN (1, RsCounterSampleTable, time_ns, TIME, PUBLIC),
+  COLUMN (2, RsCounterSampleTable, delta, REAL, PUBLIC),
+  COLUMN (3, RsCounterSampleTable, operations, REAL, PUBLIC),
 };
 
 #define LAYOUT(name)                                                                                         \
@@ -171,6 +194,8 @@ const RsTableLayout rs_schema_field_layout = LAYOUT (schema_field);
 const RsTableLayout rs_property_layout = LAYOUT (property);
 const RsTableLayout rs_warning_layout = LAYOUT (warning);
 const RsTableLayout rs_gap_layout = LAYOUT (gap);
+const RsTableLayout rs_named_weight_layout = LAYOUT (named_weight);
+const RsTableLayout rs_amount_layout = LAYOUT (amount);
 const RsTableLayout rs_sample_layout = LAYOUT (sample);
 const RsTableLayout rs_marker_layout = LAYOUT (marker);
 const RsTableLayout rs_field_layout = LAYOUT (field);

@@ -249,6 +249,23 @@ typedef struct
   guint8 *kind;            /* RsGapKind */
 } RsGapTable;
 
+typedef enum
+{
+  RS_NAMED_WEIGHT_DEFAULT = 1 << 0,    /* The file asks to be opened with it. */
+  RS_NAMED_WEIGHT_IN_SAMPLES = 1 << 1, /* The samples' own weight column repeats it. */
+} RsNamedWeightFlags;
+
+/* The weights that a profile brings itself, such as a perf event or a sample type of pprof. Their values are
+ * in the threads' tables of amounts. */
+typedef struct
+{
+  RsRows rows;
+  RsStringIndex *name;
+  RsStringIndex *unit;       /* "nanoseconds", "bytes", "count" or another word. */
+  RsStringIndex *stands_for; /* The name of a built-in weight that includes this one, or empty. */
+  guint8 *flags;             /* RsNamedWeightFlags */
+} RsNamedWeightTable;
+
 /* ---- Per thread ---- */
 
 typedef enum
@@ -261,6 +278,7 @@ typedef enum
   RS_STATE_IO,
   RS_STATE_POLL,
   RS_STATE_CHILD,
+  RS_STATE_STOPPED, /* By Ctrl+Z, SIGSTOP or a debugger. */
   RS_N_STATES,
 } RsState;
 
@@ -275,6 +293,8 @@ typedef struct
   double *weight; /* What the file gives, in the thread's weight_unit; else 1. */
   float *event_delay_ms;
   guint8 *state; /* RsState */
+  guint32
+      *count; /* The samples taken: 0 if the row only continues one or is unsampled, many if it is a sum. */
 } RsSampleTable;
 
 typedef enum
@@ -403,6 +423,17 @@ typedef struct
   guint8 *is_js;
 } RsAllocationTable;
 
+/* What stacks add to the named weights. Ordered by time. */
+typedef struct
+{
+  RsRows rows;
+  gint64 *time_ns;
+  RsStackIndex *stack; /* Or RS_NONE. */
+  guint32 *weight;     /* A row of the named weights. */
+  double *value;       /* In its unit. */
+  guint32 *count;      /* The samples that the value rests on. */
+} RsAmountTable;
+
 /* ---- Per counter ---- */
 
 /* Ordered by time. */
@@ -417,7 +448,8 @@ typedef struct
 extern const RsTableLayout rs_string_layout, rs_text_layout, rs_category_layout, rs_subcategory_layout,
     rs_lib_layout, rs_func_layout, rs_frame_layout, rs_stack_layout, rs_schema_layout, rs_schema_field_layout,
     rs_property_layout, rs_warning_layout, rs_gap_layout, rs_sample_layout, rs_marker_layout, rs_field_layout,
-    rs_span_layout, rs_long_span_layout, rs_span_note_layout, rs_allocation_layout, rs_counter_sample_layout;
+    rs_span_layout, rs_long_span_layout, rs_span_note_layout, rs_allocation_layout, rs_named_weight_layout,
+    rs_amount_layout, rs_counter_sample_layout;
 
 /* Gecko's words for the enums above. Each list ends in NULL; a display's place is its bit number. */
 extern const char *const rs_color_names[];

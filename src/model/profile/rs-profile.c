@@ -5,39 +5,41 @@
 #include "model/base/rs-row-index.h"
 
 const RsTableSlot rs_profile_slots[] = {
-  { &rs_text_layout, offsetof (RsProfile, text) },
-  { &rs_string_layout, offsetof (RsProfile, strings) },
-  { &rs_category_layout, offsetof (RsProfile, categories) },
-  { &rs_subcategory_layout, offsetof (RsProfile, subcategories) },
-  { &rs_lib_layout, offsetof (RsProfile, libs) },
-  { &rs_func_layout, offsetof (RsProfile, funcs) },
-  { &rs_frame_layout, offsetof (RsProfile, frames) },
-  { &rs_stack_layout, offsetof (RsProfile, stacks) },
-  { &rs_schema_layout, offsetof (RsProfile, schemas) },
-  { &rs_schema_field_layout, offsetof (RsProfile, schema_fields) },
-  { &rs_property_layout, offsetof (RsProfile, properties) },
-  { &rs_warning_layout, offsetof (RsProfile, warnings) },
-  { &rs_gap_layout, offsetof (RsProfile, gaps) },
+  { &rs_text_layout, offsetof (RsProfile, text), RS_NONE },
+  { &rs_string_layout, offsetof (RsProfile, strings), RS_NONE },
+  { &rs_category_layout, offsetof (RsProfile, categories), 0 },
+  { &rs_subcategory_layout, offsetof (RsProfile, subcategories), 1 },
+  { &rs_lib_layout, offsetof (RsProfile, libs), 2 },
+  { &rs_func_layout, offsetof (RsProfile, funcs), 3 },
+  { &rs_frame_layout, offsetof (RsProfile, frames), 4 },
+  { &rs_stack_layout, offsetof (RsProfile, stacks), 5 },
+  { &rs_schema_layout, offsetof (RsProfile, schemas), 6 },
+  { &rs_schema_field_layout, offsetof (RsProfile, schema_fields), 7 },
+  { &rs_property_layout, offsetof (RsProfile, properties), 8 },
+  { &rs_warning_layout, offsetof (RsProfile, warnings), 9 },
+  { &rs_gap_layout, offsetof (RsProfile, gaps), 10 },
+  { &rs_named_weight_layout, offsetof (RsProfile, named_weights), 11 },
   { NULL },
 };
 
 const RsTableSlot rs_thread_slots[] = {
-  { &rs_sample_layout, offsetof (RsThread, samples) },
-  { &rs_field_layout, offsetof (RsThread, fields) },
-  { &rs_marker_layout, offsetof (RsThread, markers) },
-  { &rs_allocation_layout, offsetof (RsThread, allocations) },
+  { &rs_sample_layout, offsetof (RsThread, samples), 0 },
+  { &rs_field_layout, offsetof (RsThread, fields), 1 },
+  { &rs_marker_layout, offsetof (RsThread, markers), 2 },
+  { &rs_allocation_layout, offsetof (RsThread, allocations), 3 },
+  { &rs_amount_layout, offsetof (RsThread, amounts), 4 },
   { NULL },
 };
 
 const RsTableSlot rs_span_level_slots[] = {
-  { &rs_long_span_layout, offsetof (RsSpanLevel, long_spans) },
-  { &rs_span_layout, offsetof (RsSpanLevel, spans) },
-  { &rs_span_note_layout, offsetof (RsSpanLevel, notes) },
+  { &rs_long_span_layout, offsetof (RsSpanLevel, long_spans), 0 },
+  { &rs_span_layout, offsetof (RsSpanLevel, spans), 1 },
+  { &rs_span_note_layout, offsetof (RsSpanLevel, notes), 2 },
   { NULL },
 };
 
 const RsTableSlot rs_counter_slots[] = {
-  { &rs_counter_sample_layout, offsetof (RsCounter, samples) },
+  { &rs_counter_sample_layout, offsetof (RsCounter, samples), 0 },
   { NULL },
 };
 

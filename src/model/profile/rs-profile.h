@@ -78,11 +78,13 @@ typedef struct
   guint32 weight_unit; /* RsUnit */
   gint64 start_ns;     /* Or RS_NO_TIME. */
   gint64 end_ns;
+  RsStringIndex samplers; /* Of a recording: what took its samples, such as "timer" or "timer, perf". */
 
   RsSampleTable samples;
   RsMarkerTable markers;
   RsFieldTable fields;
   RsAllocationTable allocations;
+  RsAmountTable amounts;
   RsSpanLevel *levels; /* Outermost first. */
   guint32 n_levels;
 } RsThread;
@@ -123,6 +125,7 @@ typedef struct
   RsPropertyTable properties;
   RsWarningTable warnings;
   RsGapTable gaps;
+  RsNamedWeightTable named_weights;
 
   /* In file order. In a builder, the items keep their addresses as these arrays grow. */
   RsProcess **processes;
@@ -141,6 +144,7 @@ typedef struct
 {
   const RsTableLayout *layout;
   gsize offset;
+  guint id; /* Names the table in captures: it never changes, and is never used again in its list. */
 } RsTableSlot;
 
 extern const RsTableSlot rs_profile_slots[], rs_thread_slots[], rs_span_level_slots[], rs_counter_slots[];
@@ -194,8 +198,10 @@ rs_profile_get_stack_func (const RsProfile *self, RsStackIndex stack)
   return self->frames.func[self->stacks.frame[stack]];
 }
 
-/* The length of what a column of @kind, from RS_COLUMN_STRING to RS_COLUMN_THREAD, indexes. */
+/* The length of what a column of @kind, from RS_COLUMN_STRING to RS_COLUMN_WEIGHT, indexes. */
 guint32 rs_profile_count_rows (const RsProfile *self, RsColumnKind kind);
+/* How many samples were taken of @thread, which need not be its number of rows. */
+guint64 rs_thread_count_samples (const RsThread *thread);
 /* The index of @text, or RS_NONE. This scans the table: look a key up once, not once a row. */
 RsStringIndex rs_profile_find_string (const RsProfile *self, const char *text);
 /* The JSON text of a property, or NULL. */

@@ -182,7 +182,7 @@ rs_call_tree_new (RsCallPaths *paths, RsStackWeights *weights, gboolean inverted
   self->func_child = rs_sparse_new (RsNodeIndex, inverted ? paths->n_funcs : 0);
 
   for (guint32 i = 1; i < self->weighed.n_items; i++)
-    if (self->weighed.items[i].self_count > 0)
+    if (self->weighed.items[i].ends_stack)
       {
         self->max_depth = MAX (self->max_depth, paths->depth[self->weighed.items[i].path] + 1);
         if (inverted)

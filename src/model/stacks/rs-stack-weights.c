@@ -9,12 +9,18 @@
 /* A worker has sums of its own to clear and add up, so it also needs more samples than there are stacks. */
 #define LEAST_SHARE 200000
 
+static inline guint32
+raise_tally (guint32 tally, guint32 count)
+{
+  return MIN ((guint64) MAX (tally, 1) + count, G_MAXUINT32);
+}
+
 static inline void
 add_many (RsStackWeights *self, RsStackIndex stack, guint32 count, double weight)
 {
-  if (self->count[stack] == 0)
+  if (self->tally[stack] == 0)
     self->stacks[self->n_stacks++] = stack;
-  self->count[stack] += count;
+  self->tally[stack] = raise_tally (self->tally[stack], count);
   self->weight[stack] += weight;
 }
 
@@ -41,8 +47,8 @@ add_cut_sample (RsStackWeights *self, const RsSampleTable *samples, guint32 row,
   double weight =
       (double) sample_time (samples, row, scope->weight) * rs_samples_get_share (samples, row, scope->range);
 
-  if (weight > 0)
-    add (self, samples->stack[row], weight);
+  if (weight > 0 && samples->stack[row] != RS_NONE)
+    add_many (self, samples->stack[row], samples->count[row], weight);
 }
 
 /* The loop over 10 M samples. A branch that waited for a count to come from memory would cost five times the
@@ -51,19 +57,21 @@ G_ALWAYS_INLINE static inline void
 add_whole_samples (RsStackWeights *self, RsSampleTable samples, guint32 first, guint32 end, RsWeight weight)
 {
   RsStackIndex spare = self->profile->stacks.rows.length, *restrict listed = self->stacks;
-  guint32 *restrict counts = self->count, n_listed = self->n_stacks;
+  guint32 *restrict tallies = self->tally, n_listed = self->n_stacks;
   double *restrict sums = self->weight;
 
   for (guint32 row = first; row < end; row++)
     {
-      gint64 time_ns = weight == RS_WEIGHT_SAMPLES ? 1 : sample_time (&samples, row, weight);
+      gint64 time_ns = weight == RS_WEIGHT_SAMPLES ? (samples.count[row] != 0) | (samples.weight[row] != 0)
+                                                   : sample_time (&samples, row, weight);
       RsStackIndex stack = MIN (samples.stack[row] | -(guint32) (time_ns <= 0), spare);
       RsStackIndex coming = MIN (samples.stack[MIN (row + PREFETCH_ROWS, end - 1)], spare);
 
-      __builtin_prefetch (&counts[coming]);
+      __builtin_prefetch (&tallies[coming]);
       __builtin_prefetch (&sums[coming]);
       listed[n_listed] = stack;
-      n_listed += (counts[stack]++ == 0) & (stack != spare);
+      n_listed += (tallies[stack] == 0) & (stack != spare);
+      tallies[stack] = raise_tally (tallies[stack], samples.count[row]);
       sums[stack] += weight == RS_WEIGHT_SAMPLES ? samples.weight[row] : time_ns;
     }
   self->n_stacks = n_listed;
@@ -115,7 +123,7 @@ weights_new (const RsProfile *profile, const RsScope *scope, gboolean is_dense)
   self->kind = scope->weight;
   self->unit = rs_scope_get_unit (scope, profile);
   self->weight = rs_expect_dense (rs_sparse_new (double, length), is_dense * length * sizeof (double));
-  self->count = rs_expect_dense (rs_sparse_new (guint32, length), is_dense * length * sizeof (guint32));
+  self->tally = rs_expect_dense (rs_sparse_new (guint32, length), is_dense * length * sizeof (guint32));
   self->stacks = rs_expect_dense (g_new (RsStackIndex, length), is_dense * length * sizeof (RsStackIndex));
   return self;
 }
@@ -160,8 +168,8 @@ weigh_samples (const RsProfile *profile, const RsScope *scope)
       g_autoptr (RsStackWeights) part = job.parts[i];
 
       for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
-        if (part->count[stack] != 0)
-          add_many (job.parts[0], stack, part->count[stack], part->weight[stack]);
+        if (part->tally[stack] != 0)
+          add_many (job.parts[0], stack, rs_stack_weights_get_count (part, stack), part->weight[stack]);
     }
   return job.parts[0];
 }
@@ -207,7 +215,7 @@ subtract_callees (RsStackWeights *self)
       RsStackIndex caller = self->profile->stacks.prefix[self->stacks[i]];
 
       /* While a recording runs, a caller that has not returned has no span to take from. */
-      if (caller != RS_NONE && self->count[caller] > 0)
+      if (caller != RS_NONE && self->tally[caller] > 0)
         self->weight[caller] = MAX (self->weight[caller] - totals[i], 0);
     }
 }
@@ -281,7 +289,7 @@ order_stacks (RsStackWeights *self)
   for (RsStackIndex stack = 0; n_listed < self->n_stacks; stack++)
     {
       self->stacks[n_listed] = stack;
-      n_listed += self->count[stack] != 0;
+      n_listed += self->tally[stack] != 0;
     }
 }
 
@@ -300,7 +308,7 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
   for (guint32 i = 0; i < self->n_stacks; i++)
     {
       self->total += self->weight[self->stacks[i]];
-      self->n_events += self->count[self->stacks[i]];
+      self->n_events += rs_stack_weights_get_count (self, self->stacks[i]);
     }
   return self;
 }
@@ -318,10 +326,10 @@ clear (gpointer data)
   RsStackIndex spare = self->profile->stacks.rows.length;
 
   for (guint32 i = 0; i < self->n_stacks; i++)
-    self->weight[self->stacks[i]] = self->count[self->stacks[i]] = 0;
-  self->weight[spare] = self->count[spare] = 0;
+    self->weight[self->stacks[i]] = self->tally[self->stacks[i]] = 0;
+  self->weight[spare] = self->tally[spare] = 0;
   rs_sparse_recycle (self->weight);
-  rs_sparse_recycle (self->count);
+  rs_sparse_recycle (self->tally);
   g_free (self->stacks);
   rs_profile_unref (self->profile);
 }

@@ -51,12 +51,25 @@ typedef struct
   RsWeight kind;
   RsUnit unit;          /* RS_UNIT_NANOSECONDS for every weight that is a time. */
   double *weight;       /* Per stack: its own, without its callees'. */
-  guint32 *count;       /* Per stack: samples, spans or allocations. */
-  RsStackIndex *stacks; /* Those whose count is not 0, in no order. */
+  guint32 *tally;       /* Per stack: 0 unless it is listed, else 1 + its count, up to the most that fits. */
+  RsStackIndex *stacks; /* Those that occur, in no order. */
   guint32 n_stacks;
   double total;
   guint64 n_events;
 } RsStackWeights;
+
+static inline gboolean
+rs_stack_weights_has_stack (const RsStackWeights *self, RsStackIndex stack)
+{
+  return self->tally[stack] != 0;
+}
+
+/* Samples taken, spans or allocations. A stack can have weight and no count, as unsampled time has. */
+static inline guint32
+rs_stack_weights_get_count (const RsStackWeights *self, RsStackIndex stack)
+{
+  return MAX (self->tally[stack], 1) - 1;
+}
 
 /* Whether so many stacks have weight that going through all of them is the quicker way. */
 static inline gboolean

@@ -43,8 +43,9 @@ rs_weighed_paths_make (const RsCallPaths *paths, const RsStackWeights *weights)
       if (paths->stack_path[stack] == RS_NONE)
         continue;
       item = &self.items[ensure_item (&self, paths, path_item, paths->stack_path[stack])];
+      item->ends_stack = TRUE;
       item->total = item->self += weights->weight[stack];
-      item->total_count = item->self_count += weights->count[stack];
+      item->total_count = item->self_count += rs_stack_weights_get_count (weights, stack);
     }
 
   for (guint32 i = self.n_items; i-- > 1;)

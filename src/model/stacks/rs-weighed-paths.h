@@ -15,6 +15,7 @@ typedef struct
   guint32 parent;
   guint32 first_child;
   guint32 next_sibling;
+  gboolean ends_stack; /* Whether a stack that occurs ends here. */
   double self;
   double total;
   guint64 self_count;
