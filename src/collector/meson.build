@@ -15,6 +15,7 @@ subdir('output')
 subdir('account')
 subdir('calls')
 subdir('sampling')
+subdir('runtimes')
 subdir('follow')
 subdir('events')
 

@@ -32,6 +32,8 @@ struct RsAddressSpace
   GArray *replaced;  /* Region */
   guint last_hit;
   RsJitMap *jit_map;
+  RsModuleMappedFunc on_mapped;
+  gpointer on_mapped_data;
 };
 
 RsAddressSpace *
@@ -54,6 +56,13 @@ rs_address_space_free (RsAddressSpace *self)
   g_array_unref (self->replaced);
   g_clear_pointer (&self->jit_map, rs_jit_map_unref);
   g_free (self);
+}
+
+void
+rs_address_space_watch (RsAddressSpace *self, RsModuleMappedFunc func, gpointer user_data)
+{
+  self->on_mapped = func;
+  self->on_mapped_data = user_data;
 }
 
 RsJitMap *
@@ -268,6 +277,8 @@ rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 tim
     }
   index = make_room (self, &region);
   g_array_insert_val (self->current, index, region);
+  if (region.module != NULL && self->on_mapped != NULL)
+    self->on_mapped (region.module, region.bias, self->on_mapped_data);
 }
 
 void

@@ -16,6 +16,11 @@ RsAddressSpace *rs_address_space_new (RsModuleCache *modules, pid_t pid);
 void rs_address_space_free (RsAddressSpace *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsAddressSpace, rs_address_space_free)
 
+typedef void (*RsModuleMappedFunc) (RsModule *module, guint64 bias, gpointer user_data);
+
+/* Has @func called for each later mapping of a module. */
+void rs_address_space_watch (RsAddressSpace *self, RsModuleMappedFunc func, gpointer user_data);
+
 /* A line of /proc/PID/maps, a perf MMAP2 record, or a module of the loader. */
 typedef struct
 {

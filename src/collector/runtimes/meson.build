@@ -1,0 +1,9 @@
+collector_sources += files(
+  'rs-chain-reader.c',
+  'rs-cpython-code.c',
+  'rs-cpython-layout.c',
+  'rs-cpython.c',
+  'rs-exports.c',
+  'rs-function-parts.c',
+  'rs-runtime.c',
+)

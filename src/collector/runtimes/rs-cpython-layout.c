@@ -1,0 +1,219 @@
+#include "collector/runtimes/rs-cpython-layout.h"
+
+#include "collector/runtimes/rs-chain-reader.h"
+#include "collector/runtimes/rs-exports.h"
+
+#define ABSENT RS_CHAIN_ABSENT
+#define WORD 8
+#define FINAL_RELEASE 0xf
+#define RELEASE_CANDIDATE 0xc
+#define GIL_LAST_HOLDER 8
+
+/* In the order of the fields. They are the same in every release of a minor version. */
+static const RsCpythonLayout fixed_layouts[] = {
+  { 9, .runtime = { 32, 352 }, .interpreter = { 0, 8, ABSENT, 816 },
+    .thread = { 8, 16, 176, ABSENT, 24, ABSENT, ABSENT }, .frame = { 24, 32, 104, ABSENT, 360, ABSENT },
+    .code = { 112, 104, 120, 40, ABSENT, ABSENT }, .string = { 16, 32, 48, 72, 2 }, .bytes = { 16, 32 } },
+  { 10, .runtime = { 32, 352 }, .interpreter = { 0, 8, ABSENT, 816 },
+    .thread = { 8, 16, 176, ABSENT, 24, ABSENT, ABSENT }, .frame = { 24, 32, 96, ABSENT, 352, ABSENT },
+    .code = { 112, 104, 120, 40, ABSENT, ABSENT }, .string = { 16, 32, 48, 72, 2 }, .bytes = { 16, 32 } },
+  { 11, .runtime = { 40, 360 }, .interpreter = { 0, 16, ABSENT, 848 },
+    .thread = { 8, 16, 152, 160, 56, ABSENT, 8 }, .frame = { 48, 32, 56, ABSENT, 72, 68 },
+    .code = { 128, 112, 136, 72, 184, ABSENT }, .string = { 16, 32, 48, 72, 2 }, .bytes = { 16, 32 } },
+  { 12, .runtime = { 40, ABSENT }, .interpreter = { 0, 72, 384, 312 },
+    .thread = { 8, 16, 136, 144, 56, ABSENT, 0 }, .frame = { 8, 0, 56, ABSENT, 72, 70 },
+    .code = { 128, 112, 136, 68, 192, ABSENT }, .string = { 16, 32, 40, 56, 2 }, .bytes = { 16, 32 } },
+};
+
+/* _Py_DebugOffsets is an array of words with no names, in which each minor version moves things. These are
+ * the indexes of its groups, and of the members whose place within a group has changed. */
+typedef struct
+{
+  guint8 interpreter_gc, interpreter_gil, thread, thread_id, frame, code, bytes, string, gc;
+} DebugOffsetsShape;
+
+static const DebugOffsetsShape shapes[] = {
+  { 10, 14, 19, 24, 28, 34, 64, 67, 71 }, /* 3.13 */
+  { 11, 15, 22, 27, 31, 39, 74, 77, 81 },
+  { 11, 15, 22, 30, 39, 47, 86, 89, 94 },
+};
+
+G_STATIC_ASSERT (G_N_ELEMENTS (fixed_layouts) + G_N_ELEMENTS (shapes)
+                 == RS_CPYTHON_NEWEST_MINOR - RS_CPYTHON_OLDEST_MINOR + 1);
+
+static guint32
+get_entry (RsSlice offsets, guint index)
+{
+  return rs_object_get_field (offsets, index * WORD, WORD);
+}
+
+static void
+read_debug_offsets (RsCpythonLayout *self, RsSlice offsets, const DebugOffsetsShape *at)
+{
+  gboolean has_thread_bytecodes;
+
+  self->is_free_threaded = get_entry (offsets, 2) != 0;
+  has_thread_bytecodes = self->is_free_threaded && self->minor >= 14;
+  self->runtime.interpreters = get_entry (offsets, 5);
+  self->runtime.gil = ABSENT;
+
+  self->interpreter.next = get_entry (offsets, 8);
+  self->interpreter.threads = get_entry (offsets, 9);
+  self->interpreter.gil = get_entry (offsets, at->interpreter_gil);
+  self->interpreter.collecting = get_entry (offsets, at->interpreter_gc) + get_entry (offsets, at->gc + 1);
+
+  self->thread.next = get_entry (offsets, at->thread + 2);
+  self->thread.interpreter = get_entry (offsets, at->thread + 3);
+  self->thread.frame = get_entry (offsets, at->thread + 4);
+  self->thread.base_frame = self->minor >= 15 ? get_entry (offsets, at->thread + 5) : ABSENT;
+  self->thread.thread_id = get_entry (offsets, at->thread_id);
+  self->thread.native_thread_id = get_entry (offsets, at->thread_id + 1);
+  self->thread.frame_in_cframe = ABSENT;
+
+  self->frame.previous = get_entry (offsets, at->frame + 1);
+  self->frame.code = get_entry (offsets, at->frame + 2);
+  self->frame.instruction = get_entry (offsets, at->frame + 3);
+  self->frame.locals = get_entry (offsets, at->frame + 4);
+  self->frame.kind = get_entry (offsets, at->frame + 5);
+  self->frame.bytecode_index = has_thread_bytecodes ? get_entry (offsets, at->frame + 7) : ABSENT;
+
+  self->code.file = get_entry (offsets, at->code + 1);
+  self->code.name = get_entry (offsets, at->code + 3);
+  self->code.lines = get_entry (offsets, at->code + 4);
+  self->code.first_line = get_entry (offsets, at->code + 5);
+  self->code.bytecode = get_entry (offsets, at->code + 9);
+  self->code.thread_bytecodes = has_thread_bytecodes ? get_entry (offsets, at->code + 10) : ABSENT;
+
+  self->bytes.length = get_entry (offsets, at->bytes + 1);
+  self->bytes.data = get_entry (offsets, at->bytes + 2);
+
+  self->string.state = get_entry (offsets, at->string + 1);
+  self->string.length = get_entry (offsets, at->string + 2);
+  self->string.ascii_data = get_entry (offsets, at->string + 3);
+  self->string.wide_data = self->string.ascii_data + 2 * WORD;
+  self->string.kind_shift = has_thread_bytecodes ? 8 : 2;
+}
+
+/* As PY_VERSION_HEX, or 0. Before 3.11 only the functions that a version added tell it. */
+static guint32
+find_version (const RsElf *elf)
+{
+  guint64 address = rs_elf_find_export (elf, "Py_Version");
+
+  if (address != 0)
+    return rs_object_get_field (rs_elf_get_loaded (elf, address), 0, sizeof (guint32));
+  if (rs_elf_find_export (elf, "Py_NewRef") != 0)
+    return 0x030a00f0;
+  return rs_elf_find_export (elf, "PyCMethod_New") != 0 ? 0x030900f0 : 0;
+}
+
+gboolean
+rs_cpython_layout_init (RsCpythonLayout *self, const RsElf *elf)
+{
+  guint32 version = find_version (elf), minor = (version >> 16) & 0xff, level = (version >> 4) & 0xf;
+  guint index = minor - RS_CPYTHON_OLDEST_MINOR;
+  guint64 runtime = rs_elf_find_export (elf, "_PyRuntime");
+  RsSlice offsets = rs_elf_get_loaded (elf, runtime);
+
+  /* Layouts change between alphas and betas. */
+  if (version >> 24 != 3 || minor < RS_CPYTHON_OLDEST_MINOR || minor > RS_CPYTHON_NEWEST_MINOR
+      || (level != FINAL_RELEASE && level != RELEASE_CANDIDATE) || runtime == 0)
+    return FALSE;
+  if (index < G_N_ELEMENTS (fixed_layouts))
+    {
+      *self = fixed_layouts[index];
+      /* A build with Py_TRACE_REFS has two more words in every object. */
+      return rs_elf_find_export (elf, "_Py_ForgetReference") == 0;
+    }
+  *self = (RsCpythonLayout){ minor };
+  read_debug_offsets (self, offsets, &shapes[index - G_N_ELEMENTS (fixed_layouts)]);
+  return RS_SLICE_STARTS_WITH (offsets, "xdebugpy");
+}
+
+/* ---- The recipe ---- */
+
+/* The size that covers a word at each of the offsets. */
+static guint32
+measure (const guint32 *offsets, guint n_offsets)
+{
+  guint32 size = 0;
+
+  for (guint i = 0; i < n_offsets; i++)
+    if (offsets[i] != ABSENT)
+      size = MAX (size, offsets[i] + WORD);
+  return size;
+}
+
+static RsChainPart
+describe_string (const RsCpythonLayout *self, guint32 pointer, guint32 usual_length)
+{
+  return (RsChainPart){ .pointer = pointer,
+                        .length = self->string.length,
+                        .width_field = self->string.state,
+                        .width_shift = self->string.kind_shift,
+                        .width = 7,
+                        .header_size = self->string.wide_data,
+                        .usual_size = self->string.wide_data + usual_length };
+}
+
+static void
+describe_code (const RsCpythonLayout *self, RsChainRecipe *recipe)
+{
+  const guint32 fields[] = { self->code.name, self->code.file, self->code.lines, self->code.first_line,
+                             self->code.thread_bytecodes };
+
+  recipe->code_size = measure (fields, G_N_ELEMENTS (fields));
+  recipe->parts[RS_CPYTHON_NAME] = describe_string (self, self->code.name, 64);
+  recipe->parts[RS_CPYTHON_FILE] = describe_string (self, self->code.file, 128);
+  recipe->parts[RS_CPYTHON_LINES] = (RsChainPart){
+    self->code.lines, self->bytes.length, ABSENT, .width = 1, .header_size = self->bytes.data,
+    .usual_size = 512
+  };
+  recipe->parts[RS_CPYTHON_THREAD_BYTECODES] =
+      (RsChainPart){ self->code.thread_bytecodes, 0, ABSENT, .width = WORD, .header_size = WORD,
+                     .usual_size = 17 * WORD };
+  recipe->n_parts = RS_CPYTHON_THREAD_BYTECODES + (self->code.thread_bytecodes != ABSENT);
+}
+
+/* Whether garbage is being collected, and if so, the thread state that holds the GIL and is doing it. */
+static void
+describe_probes (const RsCpythonLayout *self, guint64 runtime_address, RsChainRecipe *recipe)
+{
+  recipe->n_probes = self->is_free_threaded ? 0 : 2;
+  recipe->probes[0] = (RsChainPath){ 0, 2, { self->thread.interpreter, self->interpreter.collecting } };
+  if (self->runtime.gil != ABSENT)
+    recipe->probes[1] = (RsChainPath){ runtime_address, 1, { self->runtime.gil + GIL_LAST_HOLDER } };
+  else
+    recipe->probes[1] =
+        (RsChainPath){ 0, 3, { self->thread.interpreter, self->interpreter.gil, GIL_LAST_HOLDER } };
+}
+
+RsChainRecipe
+rs_cpython_layout_make_recipe (const RsCpythonLayout *self, guint64 runtime_address)
+{
+  const guint32 fields[] = { self->frame.previous, self->frame.code, self->frame.instruction,
+                             self->frame.bytecode_index, self->frame.kind };
+  RsChainRecipe recipe = {
+    .interpreters_address = runtime_address + self->runtime.interpreters,
+    .next_interpreter = self->interpreter.next,
+    .first_state = self->interpreter.threads,
+    .next_state = self->thread.next,
+    .owner = self->thread.thread_id,
+    .top = { 0,
+             self->thread.frame_in_cframe != ABSENT ? 2 : 1,
+             { self->thread.frame, self->thread.frame_in_cframe } },
+    .bottom = self->thread.base_frame,
+    .frame_size = measure (fields, G_N_ELEMENTS (fields)),
+    .caller = self->frame.previous,
+    .code = self->frame.code,
+    .position = self->frame.instruction,
+    .variant = self->frame.bytecode_index,
+    .kind = self->frame.kind,
+    .code_tag_bits = 3,
+    .first_codeless_kind = RS_CPYTHON_ENTRY_OWNER,
+  };
+
+  describe_code (self, &recipe);
+  describe_probes (self, runtime_address, &recipe);
+  return recipe;
+}

@@ -1,0 +1,78 @@
+#include "collector/runtimes/rs-runtime.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "collector/runtimes/rs-cpython.h"
+
+/* glibc's list of robust mutexes lies less than this far into what pthread_self () points to. */
+#define MAX_ROBUST_LIST_OFFSET 1024
+
+static const RsRuntimeClass *const classes[] = { &rs_cpython_class };
+
+RsRuntime *
+rs_runtime_recognize (RsModule *module, guint64 bias, RsBuilder *builder)
+{
+  RsRuntime *self = NULL;
+
+  for (guint i = 0; self == NULL && i < G_N_ELEMENTS (classes); i++)
+    self = classes[i]->recognize (module, bias, builder);
+  return self;
+}
+
+void
+rs_runtime_free (RsRuntime *self)
+{
+  self->class->free (self);
+}
+
+/* The kernel knows where glibc's record of each thread is, also in another pid namespace. With another libc
+ * it takes a runtime that notes the thread's id. */
+static void
+identify_thread (RsChainThread *thread, pid_t tid)
+{
+  guint64 list = 0;
+  gsize size;
+
+  *thread = (RsChainThread){ tid, tid, tid };
+  if (syscall (SYS_get_robust_list, tid, &list, &size) == 0 && list > MAX_ROBUST_LIST_OFFSET)
+    *thread = (RsChainThread){ tid, list - MAX_ROBUST_LIST_OFFSET, list };
+}
+
+static gboolean
+is_known_by_id (const RsChainThread *thread)
+{
+  return thread->least_owner == thread->greatest_owner;
+}
+
+RsSlice
+rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *thread, GByteArray *buffer)
+{
+  RsChainRecipe recipe = self->recipe;
+  gsize size;
+
+  if (recipe.interpreters_address == 0)
+    return (RsSlice){ 0 };
+  /* A thread that has only just started has not told the kernel yet. */
+  if (thread->tid != tid || (is_known_by_id (thread) && thread->state_address == 0))
+    identify_thread (thread, tid);
+  if (is_known_by_id (thread))
+    recipe.owner = self->owner_tid;
+
+  do
+    {
+      g_byte_array_set_size (buffer, rs_chain_get_room (thread));
+      size = rs_chain_copy (&recipe, thread, buffer->data);
+    }
+  while (rs_chain_get_room (thread) > buffer->len);
+  return (RsSlice){ buffer->data, size };
+}
+
+void
+rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain, RsBuilder *builder,
+                        GArray *frames)
+{
+  RsChainReader reader = rs_chain_reader_open (chain);
+
+  self->class->list_frames (self, walk, &reader, builder, g_array_set_size (frames, 0));
+}

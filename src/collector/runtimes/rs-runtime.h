@@ -1,0 +1,54 @@
+/* A language's runtime in one process image: what turns a native walk, and the chain of frames that was
+ * copied with it, into the frames of the script. It belongs to the collector's thread. */
+#pragma once
+
+#include "collector/runtimes/rs-chain-reader.h"
+#include "collector/unwind/rs-unwinder.h"
+
+G_BEGIN_DECLS
+
+typedef struct RsRuntime RsRuntime;
+
+typedef struct
+{
+  RsFrameIndex frame;
+  /* The walk's frame that runs it, and so comes before it. The walk's n_frames if that was not reached. */
+  guint host;
+} RsScriptFrame;
+
+/* What each language provides. One whose frames lie on the native stack needs no recipe, and gets empty
+ * chains. */
+typedef struct
+{
+  /* NULL unless @module is this runtime. It warns of a version that it cannot read. */
+  RsRuntime *(*recognize) (RsModule *module, guint64 bias, RsBuilder *builder);
+  /* Appends RsScriptFrames, innermost first. */
+  void (*list_frames) (RsRuntime *self, const RsWalk *walk, const RsChainReader *chain, RsBuilder *builder,
+                       GArray *frames);
+  void (*free) (RsRuntime *self);
+} RsRuntimeClass;
+
+struct RsRuntime
+{
+  const RsRuntimeClass *class;
+  RsModule *module;
+  gboolean owns_module; /* All the module's code is the runtime's own, and none an embedding program's. */
+
+  RsChainRecipe recipe; /* Its owners are values of pthread_self (). All 0 if there is no chain. */
+  guint32 owner_tid;    /* The offset of the thread's id in its state, or RS_CHAIN_ABSENT. */
+};
+
+/* NULL unless @module, loaded with @bias, is a runtime that can be read. */
+RsRuntime *rs_runtime_recognize (RsModule *module, guint64 bias, RsBuilder *builder);
+void rs_runtime_free (RsRuntime *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsRuntime, rs_runtime_free)
+
+/* Copies the chain of @tid, which must stay blocked or stopped meanwhile. @thread starts as all 0, and is
+ * kept for the next call. The result lies in @buffer. */
+RsSlice rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *thread, GByteArray *buffer);
+
+/* Fills @frames with RsScriptFrames, innermost first. Their hosts never decrease. */
+void rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain, RsBuilder *builder,
+                             GArray *frames);
+
+G_END_DECLS
