@@ -6,13 +6,13 @@
 #include "recorder/calls/rs-call-stack.h"
 #include "recorder/calls/rs-calls.h"
 #include "recorder/core/rs-sampler.h"
+#include "recorder/protocol/rs-glibc.h"
 
 enum
 {
   ADDRESS_BITS = 47,
   /* Past this many tail calls in a row, each takes the place of the one before. */
   MAX_TAIL_CALLS = 16,
-  JMP_BUF_STACK_POINTER = 6,
   LOWEST_STRING = 1 << 16,
 };
 
@@ -184,23 +184,13 @@ is_open (const RsCallStack *stack, uint32_t depth, uintptr_t slot)
   return depth < stack->depth && stack->calls[depth].position == slot;
 }
 
-/* glibc keeps the pointers in a jmp_buf scrambled with a secret of the thread's. */
-static uintptr_t
-get_jump_target (const uint64_t *buffer)
-{
-  uint64_t scrambled = buffer[JMP_BUF_STACK_POINTER], secret;
-
-  __asm__("mov %%fs:0x30, %0" : "=r"(secret));
-  return (scrambled >> 17 | scrambled << 47) ^ secret;
-}
-
 __attribute__ ((noinline)) static void
 serve_role (RsSiteRole role, const Registers *registers)
 {
   if (role == RS_ROLE_START)
     rs_call_keeping_vectors_on_stack (rs_load_runtime_module, NULL);
   else if (role == RS_ROLE_LONGJMP)
-    rs_calls_jump (get_jump_target ((const uint64_t *) registers->arguments[0]) - sizeof (uintptr_t));
+    rs_calls_jump (rs_glibc_jump_target ((const uint64_t *) registers->arguments[0]) - sizeof (uintptr_t));
   else
     rs_calls_jump ((uintptr_t) &registers->return_address);
 }

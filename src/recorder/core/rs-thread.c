@@ -8,6 +8,7 @@
 #include "recorder/core/rs-sampler.h"
 #include "recorder/core/rs-signals.h"
 #include "recorder/interpose/rs-late-glib.h"
+#include "recorder/protocol/rs-glibc.h"
 
 #include <limits.h>
 #include <sys/mman.h>
@@ -25,8 +26,6 @@ enum
   /* The kernel maps nothing else this close below the first thread's stack. */
   MAIN_STACK_GAP = 120 << 20,
 };
-
-extern void *__libc_stack_end;
 
 __thread RsThreadState *rs_current_thread;
 __thread RingsideOpenScopes_ *ringside_scopes_;
@@ -236,7 +235,7 @@ rs_threads_init (void)
     return;
   if (rs_syscall (SYS_gettid) == rs_process.pid)
     {
-      self->stack.high = rs_align8 ((uintptr_t) __libc_stack_end + 2 * sizeof (void *));
+      self->stack.high = rs_glibc_main_stack_end ();
       self->stack.low = self->stack.high - MAIN_STACK_GAP;
     }
   register_current (self);
@@ -319,7 +318,7 @@ take_over (RsThreadState *prepared)
 __attribute__ ((noinline)) static void
 enter_thread (RsThreadState *self, uintptr_t frame)
 {
-  uintptr_t descriptor = (uintptr_t) pthread_self ();
+  uintptr_t descriptor = rs_glibc_thread_stack_end (pthread_self ());
   RingsideTask task = self->start_task;
   size_t size = self->stack.high;
 

@@ -2,6 +2,7 @@
  * several percent; if one blocks, the collector sees it from outside. */
 #include "recorder/core/rs-emit.h"
 #include "recorder/core/rs-real.h"
+#include "recorder/protocol/rs-glibc.h"
 #include "recorder/protocol/rs-text.h"
 
 #include <stdarg.h>
@@ -81,7 +82,7 @@ end_call (int64_t start_ns, const char *operation, int fd, int64_t n_bytes)
 static inline int
 get_descriptor (const FILE *stream)
 {
-  return stream != NULL ? stream->_fileno : -1;
+  return stream != NULL ? rs_glibc_stream_descriptor (stream) : -1;
 }
 
 /* clang-format off */

@@ -20,7 +20,27 @@ enum
 {
   RS_PAGE_SIZE = 4096,
   RS_RED_ZONE = 128,
+  /* For rs-glibc.h. */
+  RS_PTHREAD_TID_OFFSET = 0x2d0,
+  RS_JMP_BUF_STACK_POINTER = 6,
 };
+
+/* The processor's own counter, whose rate is not known. */
+static inline uint64_t
+rs_read_cpu_ticks (void)
+{
+  return __builtin_ia32_rdtsc ();
+}
+
+/* Undoes glibc's PTR_MANGLE. */
+static inline uintptr_t
+rs_demangle_pointer (uint64_t mangled)
+{
+  uint64_t guard;
+
+  __asm__("mov %%fs:0x30, %0" : "=r"(guard));
+  return (mangled >> 17 | mangled << 47) ^ guard;
+}
 
 static inline long
 rs_syscall6 (long number, long a, long b, long c, long d, long e, long f)

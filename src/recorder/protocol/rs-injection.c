@@ -94,23 +94,36 @@ read_libraries (RsInjection *self, int fd, const Elf64_Phdr *segments, int n_seg
     note_library (self, name, i == 0);
 }
 
-static void
+static RsObstacle
+check_loader (const char *path)
+{
+  if (rs_text_equal (path, RS_LOADER_PATH))
+    return RS_OBSTACLE_NONE;
+  return rs_text_after (rs_text_get_file_name (path), "ld-musl-") ? RS_OBSTACLE_MUSL
+                                                                  : RS_OBSTACLE_OTHER_LOADER;
+}
+
+static RsObstacle
 plan_for_elf (RsInjection *self, int fd, const Elf64_Ehdr *header)
 {
   Elf64_Phdr segments[MAX_SEGMENTS];
   int n_segments = header->e_phnum < MAX_SEGMENTS ? header->e_phnum : MAX_SEGMENTS;
+  RsObstacle obstacle = RS_OBSTACLE_STATIC;
   char loader[SCRIPT_LINE_SIZE];
 
-  if (header->e_ident[EI_CLASS] != ELFCLASS64 || header->e_machine != RS_ELF_MACHINE
-      || !read_at (fd, segments, n_segments * sizeof *segments, header->e_phoff))
-    return;
+  if (header->e_ident[EI_CLASS] != ELFCLASS64)
+    return RS_OBSTACLE_32_BITS;
+  if (header->e_machine != RS_ELF_MACHINE)
+    return RS_OBSTACLE_OTHER_MACHINE;
+  if (!read_at (fd, segments, n_segments * sizeof *segments, header->e_phoff))
+    return RS_OBSTACLE_UNREADABLE_PROGRAM;
 
   for (int i = 0; i < n_segments; i++)
     if (segments[i].p_type == PT_INTERP && read_text_at (fd, loader, sizeof loader, segments[i].p_offset))
-      /* A loader elsewhere brings its own libc, which may be too old for the library. */
-      self->possible = rs_text_equal (loader, RS_LOADER_PATH);
+      obstacle = check_loader (loader);
     else if (segments[i].p_type == PT_DYNAMIC)
       read_libraries (self, fd, segments, n_segments, &segments[i]);
+  return obstacle;
 }
 
 static bool
@@ -154,12 +167,17 @@ find_interpreter (char *line)
 
 /* The loader complains aloud about a library that it cannot open, as after chroot, and ignores it in a
  * process whose real and effective ids differ. */
-static bool
-can_load_library (const RsSession *session)
+static RsObstacle
+check_process (const RsSession *session)
 {
-  return rs_syscall (SYS_geteuid) == session->owner_uid && rs_syscall (SYS_getuid) == session->owner_uid
-         && rs_syscall (SYS_getegid) == rs_syscall (SYS_getgid)
-         && rs_syscall (SYS_access, session->library_path, R_OK) == 0;
+  long user = rs_syscall (SYS_geteuid);
+
+  if (user != rs_syscall (SYS_getuid) || rs_syscall (SYS_getegid) != rs_syscall (SYS_getgid))
+    return RS_OBSTACLE_SET_ID;
+  if (user != session->owner_uid)
+    return RS_OBSTACLE_OTHER_USER;
+  return rs_syscall (SYS_access, session->library_path, R_OK) == 0 ? RS_OBSTACLE_NONE
+                                                                   : RS_OBSTACLE_UNREADABLE_LIBRARY;
 }
 
 void
@@ -172,6 +190,7 @@ rs_injection_plan (RsInjection *self, const RsSession *session, int directory_fd
   } start;
 
   self->possible = self->links_glib = false;
+  self->obstacle = RS_OBSTACLE_UNREADABLE_PROGRAM;
   self->first_library[0] = '\0';
   for (int depth = 0; depth <= MAX_SCRIPT_DEPTH; depth++)
     {
@@ -181,9 +200,11 @@ rs_injection_plan (RsInjection *self, const RsSession *session, int directory_fd
       if (fd < 0)
         return;
       read_text_at (fd, start.line, sizeof start.line, 0);
-      if (rs_text_after (start.line, ELFMAG) && status.st_size >= (off_t) sizeof start.elf
-          && !gains_privileges (fd, &status) && can_load_library (session))
-        plan_for_elf (self, fd, &start.elf);
+      if (rs_text_after (start.line, ELFMAG) && status.st_size >= (off_t) sizeof start.elf)
+        self->obstacle = gains_privileges (fd, &status)
+                             ? RS_OBSTACLE_SET_ID
+                             : plan_for_elf (self, fd, &start.elf) ?: check_process (session);
+      self->possible = self->obstacle == RS_OBSTACLE_NONE;
       rs_syscall (SYS_close, fd);
 
       if (!rs_text_after (start.line, "#!"))

@@ -9,12 +9,13 @@
 typedef struct
 {
   bool possible;
+  RsObstacle obstacle; /* Why not. */
   bool links_glib;
   char first_library[64]; /* A sanitizer's runtime that insists on being loaded first, or "". */
 } RsInjection;
 
 /* Whether the file at @path (relative to @directory_fd; "" is that descriptor itself), or the interpreter of
- * its #! line, would load the library: not if it is static, set-id, or built for another machine or libc. */
+ * its #! line, would load the library if the calling process ran it. */
 void rs_injection_plan (RsInjection *self, const RsSession *session, int directory_fd, const char *path);
 
 /* The size of the buffer that rs_injection_build () needs. */

@@ -104,8 +104,12 @@ typedef struct
 {
   _Atomic uint32_t state;
   int32_t pid, tid;
-  uint32_t process; /* Index into processes. That slot went LIVE first. */
-  uint32_t has_timer;
+  uint32_t process;           /* Index into processes. That slot went LIVE first. */
+  _Atomic uint32_t has_timer; /* 0 for as long as the thread needs the sample signal for itself. */
+  /* The collector sets has_descriptor before it has a perf event raise the sample signal, and goes on only if
+   * refuses_descriptor is then clear. A thread that sets the latter, for good, rings the doorbell and waits
+   * for the collector to close the event and clear the former. */
+  _Atomic uint16_t has_descriptor, refuses_descriptor;
   uint64_t serial;
   int64_t start_ns;
   int64_t start_cpu_ns;   /* The thread's clock runs on across exec. */
@@ -121,6 +125,40 @@ typedef struct
   RsRing events;  /* See rs-events.h. */
   RsRing values;  /* Arguments of traced calls. */
 } __attribute__ ((aligned (64))) RsThreadSlot;
+
+/* ---- Processes that the library stays out of ---- */
+
+typedef enum
+{
+  RS_OBSTACLE_NONE,
+  RS_OBSTACLE_UNREADABLE_PROGRAM, /* Or it is neither ELF nor a script. */
+  RS_OBSTACLE_STATIC,
+  RS_OBSTACLE_SET_ID, /* Or it has file capabilities, or the process's real and effective ids differ. */
+  RS_OBSTACLE_32_BITS,
+  RS_OBSTACLE_OTHER_MACHINE,
+  RS_OBSTACLE_OTHER_LOADER, /* As under Nix and Guix. It brings its own libc, which may be too old. */
+  RS_OBSTACLE_MUSL,
+  RS_OBSTACLE_UNREADABLE_LIBRARY, /* As after chroot. */
+  RS_OBSTACLE_OTHER_USER,
+  RS_OBSTACLE_PID_NAMESPACE,
+  RS_OBSTACLE_IPC_NAMESPACE,
+  RS_OBSTACLE_TIME_NAMESPACE,
+  RS_OBSTACLE_ADDRESS_SPACE,
+  RS_OBSTACLE_SANDBOX, /* The library fell silent there, and does not enter that process's children. */
+  RS_OBSTACLE_NO_SLOT,
+  RS_N_OBSTACLES,
+} RsObstacle;
+
+#define RS_MAX_ABSENCES 64
+
+/* The processes of one name that met one obstacle. */
+typedef struct
+{
+  _Atomic uint32_t obstacle; /* Stored last. */
+  _Atomic uint32_t count;
+  int32_t pid;   /* Of the first, in the collector's namespace; or 0 if it could not know that. */
+  char name[52]; /* The program's file name. */
+} RsAbsence;
 
 typedef enum
 {
@@ -159,6 +197,9 @@ typedef struct
   _Atomic uint32_t n_plan_requests;
   _Atomic uint32_t patches_refused; /* Modules whose calls could not be traced. */
   _Atomic uint32_t slots_refused;   /* Threads and processes that found no slot. */
+
+  _Atomic uint32_t n_absences;
+  RsAbsence absences[RS_MAX_ABSENCES];
 
   RsMailbox mailbox;
 

@@ -1,6 +1,8 @@
 #include "recorder/protocol/rs-session.h"
 
 #include "recorder/protocol/rs-arch.h"
+#include "recorder/protocol/rs-glibc.h"
+#include "recorder/protocol/rs-text.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -158,7 +160,7 @@ bool
 rs_session_is_served (const RsSession *self)
 {
   /* The kernel clears the owner in a robust mutex's futex word when the owner dies. */
-  return __atomic_load_n (&self->collector_lock.__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+  return rs_glibc_mutex_futex_owner (&self->collector_lock) != 0;
 }
 
 uint32_t
@@ -267,4 +269,40 @@ void
 rs_session_free_process (RsSession *self, uint32_t index)
 {
   free_slot (&self->processes[index].state, sizeof (RsProcessSlot));
+}
+
+RsAbsence *
+rs_session_note_absence (RsSession *self, RsObstacle obstacle, int pid, const char *path)
+{
+  char name[sizeof self->absences[0].name];
+  RsAbsence *absence;
+  uint32_t index;
+
+  rs_text_append_label (name, rs_text_get_file_name (path), sizeof name - 1);
+  for (absence = self->absences; absence < self->absences + RS_MAX_ABSENCES; absence++)
+    if (absence->obstacle == obstacle && rs_text_equal (absence->name, name))
+      {
+        absence->count++;
+        return absence;
+      }
+  index = self->n_absences++;
+  if (index >= RS_MAX_ABSENCES)
+    return NULL;
+  absence = &self->absences[index];
+  rs_text_append (absence->name, name);
+  absence->pid = pid;
+  absence->count = 1;
+  absence->obstacle = obstacle;
+  return absence;
+}
+
+bool
+rs_session_read_absence (const RsSession *self, uint32_t index, RsAbsence *out_absence)
+{
+  if (index >= RS_MAX_ABSENCES || self->absences[index].obstacle == RS_OBSTACLE_NONE)
+    return false;
+  memcpy (out_absence, &self->absences[index], sizeof *out_absence);
+  out_absence->name[sizeof out_absence->name - 1] = '\0';
+  return out_absence->obstacle != RS_OBSTACLE_NONE && out_absence->obstacle < RS_N_OBSTACLES
+         && out_absence->count > 0;
 }

@@ -27,6 +27,9 @@ typedef struct
  * writers as much as their events do. Call it often while there is a backlog. */
 void rs_session_warm_pool (RsSession *self, RsPoolWarmth *warmth);
 
+/* Copies and checks an entry of the session's absences. False if it is unused or damaged. */
+bool rs_session_read_absence (const RsSession *self, uint32_t index, RsAbsence *out_absence);
+
 /* For slots whose writer has ended or died. Close their readers first. */
 void rs_session_free_thread (RsSession *self, uint32_t index);
 void rs_session_free_process (RsSession *self, uint32_t index);
@@ -37,6 +40,9 @@ RsSession *rs_session_attach (int id);
 void rs_session_detach (RsSession *self);
 bool rs_session_is_served (const RsSession *self);
 void rs_session_ring_doorbell (RsSession *self);
+
+/* Counts a process that runs the program at @path without the library. NULL if the table is full. */
+RsAbsence *rs_session_note_absence (RsSession *self, RsObstacle obstacle, int pid, const char *path);
 
 /* A CLAIMED slot with its serial set, or NULL. */
 RsThreadSlot *rs_session_claim_thread (RsSession *self);

@@ -1,0 +1,121 @@
+/* All that the library and the collector assume of glibc's insides; tests/recorder/test-glibc.c proves each
+ * assumption on the running glibc. The functions are pure. Those that take a program's memory take a copy,
+ * which may hold anything, and return 0 where it does not look the part. */
+#pragma once
+
+#include "recorder/protocol/rs-arch.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* ---- Who holds what a futex call waits for ---- */
+
+/* A mutex begins with its futex. This is its owner if it is robust or inherits priority. */
+static inline pid_t
+rs_glibc_mutex_futex_owner (const pthread_mutex_t *mutex)
+{
+  return __atomic_load_n (&mutex->__data.__lock, __ATOMIC_RELAXED) & FUTEX_TID_MASK;
+}
+
+/* For a FUTEX_WAIT on the start of @mutex that expects the value @expected. */
+static inline pid_t
+rs_glibc_mutex_owner (const pthread_mutex_t *mutex, uint32_t expected)
+{
+  const uint32_t contended = 2, n_kinds = 1024;
+
+  if ((expected != contended && !(expected & FUTEX_WAITERS)) || mutex->__data.__lock == 0
+      || mutex->__data.__nusers == 0 || (uint32_t) mutex->__data.__kind >= n_kinds)
+    return 0;
+  return mutex->__data.__owner;
+}
+
+/* Where the rwlock is whose reader or writer waits at @futex. */
+static inline uint64_t
+rs_glibc_rwlock_address (uint64_t futex)
+{
+  return futex
+         - (futex % _Alignof(pthread_rwlock_t) == 0 ? offsetof (pthread_rwlock_t, __data.__wrphase_futex)
+                                                    : offsetof (pthread_rwlock_t, __data.__writers_futex));
+}
+
+static inline pid_t
+rs_glibc_rwlock_writer (const pthread_rwlock_t *lock)
+{
+  return lock->__data.__cur_writer;
+}
+
+/* A join waits on a member of the thread's struct pthread: on its tid, or since 2.43 on one further in. This
+ * is the memory that ends with that member's cache line. */
+typedef struct
+{
+  uint64_t words[256];
+} RsGlibcJoinMemory;
+
+#define RS_GLIBC_THREAD_ALIGNMENT 64
+
+static inline uint64_t
+rs_glibc_join_memory_address (uint64_t futex)
+{
+  return (futex | (RS_GLIBC_THREAD_ALIGNMENT - 1)) + 1 - sizeof (RsGlibcJoinMemory);
+}
+
+/* The struct is known by its first and third words, which point to itself. */
+static inline pid_t
+rs_glibc_joined_thread (const RsGlibcJoinMemory *memory, uint64_t futex)
+{
+  uint64_t start = rs_glibc_join_memory_address (futex);
+
+  for (size_t offset = 0; offset + RS_PTHREAD_TID_OFFSET < sizeof *memory;
+       offset += RS_GLIBC_THREAD_ALIGNMENT)
+    if (memory->words[offset / 8] == start + offset && memory->words[offset / 8 + 2] == start + offset)
+      return (pid_t) memory->words[(offset + RS_PTHREAD_TID_OFFSET) / 8];
+  return 0;
+}
+
+/* ---- The calling process ---- */
+
+/* A thread's stack lies just below this, with its thread-local variables at the top. */
+static inline uintptr_t
+rs_glibc_thread_stack_end (pthread_t thread)
+{
+  return (uintptr_t) thread;
+}
+
+/* The first thread's frames all lie below this. */
+static inline uintptr_t
+rs_glibc_main_stack_end (void)
+{
+  extern void *__libc_stack_end;
+
+  return ((uintptr_t) __libc_stack_end + 2 * sizeof (void *) + 7) & ~(uintptr_t) 7;
+}
+
+/* The stack pointer that a longjmp to this jmp_buf restores. */
+static inline uintptr_t
+rs_glibc_jump_target (const uint64_t *buffer)
+{
+  return rs_demangle_pointer (buffer[RS_JMP_BUF_STACK_POINTER]);
+}
+
+/* As fileno (), but it never sets errno. */
+static inline int
+rs_glibc_stream_descriptor (const FILE *stream)
+{
+  return stream->_fileno;
+}
+
+/* A sigset_t begins with the kernel's mask. */
+static inline uint64_t *
+rs_glibc_kernel_mask (const sigset_t *set)
+{
+  return (uint64_t *) set->__val;
+}
+
+/* Whether libc keeps the signal for its own use between threads. */
+static inline bool
+rs_glibc_reserves_signal (int number)
+{
+  return number >= __SIGRTMIN && number < SIGRTMIN;
+}
