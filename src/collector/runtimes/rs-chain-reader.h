@@ -2,7 +2,7 @@
  * is copied before it is checked. */
 #pragma once
 
-#include "recorder/protocol/rs-chain.h"
+#include "recorder/protocol/rs-chain-copy.h"
 #include "symbols/rs-cursor.h"
 
 G_BEGIN_DECLS

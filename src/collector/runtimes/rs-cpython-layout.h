@@ -1,7 +1,7 @@
 /* Where a build of CPython keeps what we read. From 3.13 on it says so itself, in _Py_DebugOffsets. */
 #pragma once
 
-#include "recorder/protocol/rs-chain.h"
+#include "recorder/protocol/rs-chain-copy.h"
 #include "symbols/rs-elf.h"
 
 G_BEGIN_DECLS

@@ -46,7 +46,8 @@ def make_things() -> None:
 
 
 def generate() -> Iterator[None]:
-    yield pause()
+    pause()
+    yield
 
 
 def delegate() -> Iterator[None]:

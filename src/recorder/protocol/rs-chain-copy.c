@@ -1,4 +1,4 @@
-#include "recorder/protocol/rs-chain.h"
+#include "recorder/protocol/rs-chain-copy.h"
 
 #include "recorder/protocol/rs-arch.h"
 
