@@ -25,14 +25,15 @@ symbols_sources = files(
   'rs-fde-table.c',
   'rs-file-map.c',
   'rs-go-table.c',
+  'rs-isa-x86-64.c',
   'rs-jit-map.c',
   'rs-kernel-symbols.c',
   'rs-late-names.c',
+  'rs-location.c',
   'rs-module.c',
   'rs-symbol-table.c',
   'rs-symbolicate.c',
   'rs-symbolizer.c',
-  'rs-x86.c',
 )
 
 symbols_dep = declare_dependency(

@@ -31,6 +31,7 @@ struct RsAddressSpace
   GArray *current;   /* Region, by address, without overlaps. */
   GArray *replaced;  /* Region */
   guint last_hit;
+  gboolean is_jvm;
   RsJitMap *jit_map;
   RsModuleMappedFunc on_mapped;
   gpointer on_mapped_data;
@@ -71,6 +72,12 @@ rs_address_space_get_jit_map (RsAddressSpace *self)
   if (self->jit_map == NULL)
     self->jit_map = rs_jit_map_new (self->pid, self->created_us);
   return self->jit_map;
+}
+
+gboolean
+rs_address_space_is_jvm (const RsAddressSpace *self)
+{
+  return self->is_jvm;
 }
 
 static gboolean
@@ -200,6 +207,7 @@ make_region (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns)
       region.module = NULL;
       region.bias = 0;
     }
+  self->is_jvm |= region.module != NULL && g_str_equal (rs_module_get_name (region.module), "libjvm.so");
   return region;
 }
 

@@ -54,7 +54,9 @@ gboolean rs_address_space_locate (RsAddressSpace *self, guint64 address, gint64 
 
 /* The names of the process's generated code. */
 RsJitMap *rs_address_space_get_jit_map (RsAddressSpace *self);
-/* Adds those that it has, or remembers having had, to the set @modules. */
+/* Whether HotSpot has been mapped. */
+gboolean rs_address_space_is_jvm (const RsAddressSpace *self);
+/* Adds the modules that are mapped, or that are remembered from earlier mappings, to the set @modules. */
 void rs_address_space_list_modules (const RsAddressSpace *self, GHashTable *modules);
 
 G_END_DECLS

@@ -1,4 +1,5 @@
-/* A module's unwind table, .eh_frame or .debug_frame: finds the entry (FDE) for an address. */
+/* A module's call frame information (CFI), from .eh_frame or .debug_frame: finds the frame description entry
+ * (FDE) for an address. */
 #pragma once
 
 #include "symbols/rs-elf.h"

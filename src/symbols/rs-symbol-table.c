@@ -1,8 +1,7 @@
 #include "symbols/rs-symbol-table.h"
 
-#include "symbols/rs-x86.h"
+#include "symbols/rs-isa.h"
 
-#define PLT_ENTRY_SIZE 16
 #define MAX_ALIASES 64
 
 /* An extent's value is the offset of its name in a string table, above these bits. */
@@ -169,7 +168,8 @@ index_slots (RsSymbolTable *self)
 
           memcpy (&row, rows.data + offset, sizeof row);
           type = ELF64_R_TYPE (row.r_info);
-          if (type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT || type == R_X86_64_IRELATIVE)
+          if (type == RS_ISA_RELOCATION_JUMP_SLOT || type == RS_ISA_RELOCATION_GLOB_DAT
+              || type == RS_ISA_RELOCATION_IRELATIVE)
             rs_extents_add (&self->slots, row.r_offset, row.r_offset + 1, section->sh_offset + offset);
         }
     }
@@ -209,7 +209,7 @@ rs_symbol_table_get_import (RsSymbolTable *self, guint64 slot)
 gboolean
 rs_symbol_table_is_plt_slot (RsSymbolTable *self, guint64 slot)
 {
-  return ELF64_R_TYPE (get_relocation (self, slot).r_info) == R_X86_64_JUMP_SLOT;
+  return ELF64_R_TYPE (get_relocation (self, slot).r_info) == RS_ISA_RELOCATION_JUMP_SLOT;
 }
 
 static const char *
@@ -218,13 +218,13 @@ name_slot (RsSymbolTable *self, guint64 slot)
   Elf64_Rela row = get_relocation (self, slot);
   RsSymbol resolver;
 
-  if (ELF64_R_TYPE (row.r_info) != R_X86_64_IRELATIVE)
+  if (ELF64_R_TYPE (row.r_info) != RS_ISA_RELOCATION_IRELATIVE)
     return rs_symbol_table_get_import (self, slot);
   return find_function (self, row.r_addend, &resolver) ? resolver.name : NULL;
 }
 
 static gboolean
-find_stub (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
+find_plt_entry (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 {
   static const char *const names[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 
@@ -236,13 +236,11 @@ find_stub (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 
       if (section == NULL || address - section->sh_addr >= section->sh_size)
         continue;
-      /* Entries that cannot be bound lazily are a jump and two bytes of padding. */
-      size = RS_SLICE_STARTS_WITH (rs_elf_get_loaded (self->elf, section->sh_addr + 6), "\x66\x90")
-                 ? 8
-                 : PLT_ENTRY_SIZE;
+      size = rs_isa_measure_plt_entry (rs_elf_get_loaded (self->elf, section->sh_addr));
       start = address - (address - section->sh_addr) % size;
-      name = rs_x86_decode_stub (rs_elf_get_loaded (self->elf, start), start, &slot) ? name_slot (self, slot)
-                                                                                     : NULL;
+      name = rs_isa_decode_plt_entry (rs_elf_get_loaded (self->elf, start), start, &slot)
+                 ? name_slot (self, slot)
+                 : NULL;
       if (name != NULL)
         *out_symbol = (RsSymbol){ name, start, start + size, TRUE };
       return name != NULL;
@@ -255,7 +253,7 @@ rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol
 {
   index_functions (self);
   return find_function (self, address, out_symbol)
-         || (self->elf->machine == EM_X86_64 && find_stub (self, address, out_symbol));
+         || (self->elf->machine == RS_ISA_ELF_MACHINE && find_plt_entry (self, address, out_symbol));
 }
 
 void

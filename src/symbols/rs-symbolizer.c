@@ -5,6 +5,7 @@
 #include "symbols/rs-deferred-inlines.h"
 #include "symbols/rs-demangle.h"
 #include "symbols/rs-dwarf.h"
+#include "symbols/rs-isa.h"
 #include "symbols/rs-kernel-symbols.h"
 
 #define RECENT_BITS 13
@@ -170,7 +171,7 @@ rs_symbolizer_intern_lib (RsSymbolizer *self, RsModule *module)
   lib.path = lib.debug_path = intern (self, rs_module_get_path (module));
   lib.breakpad_id = intern (self, breakpad_id);
   lib.code_id = intern (self, rs_module_get_build_id (module));
-  lib.arch = intern (self, "x86_64");
+  lib.arch = intern (self, RS_ISA_NAME);
   rs_symbolizer_set_lib (self, module, rs_builder_intern_lib (self->builder, &lib));
   return rs_builder_intern_lib (self->builder, &lib);
 }

@@ -9,7 +9,7 @@
 #include "collector/unwind/rs-libunwind-step.h"
 #include "collector/unwind/rs-unwind-rule.h"
 #include "rs-fixture.h"
-#include "symbols/rs-x86.h"
+#include "symbols/rs-location.h"
 
 #define STACK G_GUINT64_CONSTANT (0x7f0000000000)
 #define MAX_DEPTH 64
@@ -51,12 +51,12 @@ compare_rule (RsLibunwindStepper *stepper, RsLocation location, RsUnwindRule rul
   if (rule.kind != RS_RULE_SIMPLE)
     return;
   cfa = before.value[rule.cfa_register] + rule.cfa_offset;
-  g_assert_cmphex (after.value[RS_REGISTER_RSP], ==, cfa);
-  g_assert_cmphex (after.value[RS_REGISTER_RIP], ==, ~(cfa - 8));
-  for (guint i = 0; i < RS_N_PRESERVED; i++)
+  g_assert_cmphex (after.value[RS_REGISTER_SP], ==, cfa);
+  g_assert_cmphex (after.value[RS_REGISTER_PC], ==, ~(cfa - rule.return_slot * 8));
+  for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
     if (rule.slots[i] != RS_SLOT_LOST)
-      g_assert_cmphex (after.value[rs_preserved_registers[i]], ==,
-                       rule.slots[i] == RS_SLOT_UNCHANGED ? before.value[rs_preserved_registers[i]]
+      g_assert_cmphex (after.value[rs_callee_saved_registers[i]], ==,
+                       rule.slots[i] == RS_SLOT_UNCHANGED ? before.value[rs_callee_saved_registers[i]]
                                                           : ~(cfa - rule.slots[i] * 8));
 }
 
@@ -157,16 +157,16 @@ compare_walks (Stepped *stepped)
     g_assert_cmphex (walk->frames[i].stack_pointer, ==, expected[i]);
 
   /* As for a blocked thread. The walk may end early, but has no false frame. */
-  input.registers.known = 1 << RS_REGISTER_RIP | 1 << RS_REGISTER_RSP;
-  input.registers.value[RS_REGISTER_RBP] = 0;
+  input.registers.known = RS_REGISTER_BIT (RS_REGISTER_PC) | RS_REGISTER_BIT (RS_REGISTER_SP);
+  input.registers.value[RS_REGISTER_FP] = 0;
   walk = rs_unwinder_walk (stepped->unwinder, &input);
   g_assert_cmpuint (walk->n_frames, <=, depth);
   for (guint i = 0; i < walk->n_frames; i++)
     if (walk->frames[i].stack_pointer != expected[i])
       g_error ("False caller of %s+%#lx", rs_module_get_name (walk->frames[i - 1].location.module),
                walk->frames[i - 1].location.address);
-  if (rs_x86_is_syscall (rs_elf_get_loaded (rs_module_get_elf (walk->frames[0].location.module),
-                                            walk->frames[0].location.address - RS_X86_SYSCALL_SIZE)))
+  if (rs_isa_is_syscall (rs_elf_get_loaded (rs_module_get_elf (walk->frames[0].location.module),
+                                            walk->frames[0].location.address - RS_ISA_SYSCALL_SIZE)))
     {
       stepped->n_waits++;
       stepped->n_whole_waits += walk->end == RS_WALK_ROOT;
@@ -226,15 +226,36 @@ test_stepped (gconstpointer flags)
 
 /* ---- Code without tables ---- */
 
-static const RsWalk *
-walk_generated_code (RsUnwinder *unwinder, RsAddressSpace *space, const guint64 *stack, gsize size)
-{
-  RsStackArea area = { STACK, (const guint8 *) stack, size };
-  RsUnwindInput input = { space, .areas = &area, .n_areas = 1 };
+#define CODE 0x1000
 
-  rs_registers_set (&input.registers, RS_REGISTER_RIP, 0x1000);
-  rs_registers_set (&input.registers, RS_REGISTER_RSP, STACK);
-  rs_registers_set (&input.registers, RS_REGISTER_RBP, STACK);
+/* Generated code with a HotSpot prologue for 32 bytes at CODE, and calls that return to 0x1100 and 0x1200. */
+static gsize
+read_generated_code (guint64 address, void *buffer, gsize length, gpointer has_ended)
+{
+  static const guint8 prologue[] = { 0x89, 0x84, 0x24, 0x00, 0xc0, 0xfe, 0xff, 0x55, 0x48, 0x83, 0xec, 0x10 };
+  static guint8 code[0x1000] = { [0xfb] = 0xe8, [0xff] = 0x70, [0x1fe] = 0xff, [0x1ff] = 0xd0 };
+  RsSlice wanted = rs_slice_cut ((RsSlice){ code, sizeof code }, address - CODE, length);
+
+  if (wanted.size == 0 || *(gboolean *) has_ended)
+    return 0;
+  memcpy (code, prologue, sizeof prologue);
+  memcpy (buffer, wanted.data, wanted.size);
+  return wanted.size;
+}
+
+static const RsWalk *
+walk_generated_code (RsUnwinder *unwinder, RsAddressSpace *space, const guint64 *stack, gsize size,
+                     gboolean has_ended)
+{
+  static gboolean process_has_ended;
+  RsStackArea area = { STACK, (const guint8 *) stack, size };
+  RsUnwindInput input = { space,        has_ended ? 10 * RS_NS_PER_S : 0, .areas = &area,
+                          .n_areas = 1, .read_code = read_generated_code, .code_data = &process_has_ended };
+
+  process_has_ended = has_ended;
+  rs_registers_set (&input.registers, RS_REGISTER_PC, CODE + 0x40);
+  rs_registers_set (&input.registers, RS_REGISTER_SP, STACK);
+  rs_registers_set (&input.registers, RS_REGISTER_FP, STACK);
   return rs_unwinder_walk (unwinder, &input);
 }
 
@@ -246,8 +267,12 @@ test_frame_pointers (void)
     guint64 stack[4];
     guint n_frames;
     RsWalkEnd end;
+    gboolean has_ended;
   } cases[] = {
+    { { STACK + 16, 0x1100, 0, 0x1200 }, 1, RS_WALK_NO_RULE, TRUE }, /* Its code was never seen. */
     { { STACK + 16, 0x1100, 0, 0x1200 }, 3, RS_WALK_ROOT },
+    { { STACK + 16, 0x1100, 0, 0x1200 }, 3, RS_WALK_ROOT, TRUE },
+    { { STACK + 16, 0x1100, 0, 0x1300 }, 2, RS_WALK_NO_RULE }, /* No call returns there. */
     { { STACK + 16, 0x1100, STACK + 16, 0x1200 }, 3, RS_WALK_NO_RULE },
     { { STACK + 16, 0x1100, 0, 0x9999 }, 2, RS_WALK_UNMAPPED },
     { { STACK + 4096, 0x1100 }, 2, RS_WALK_NO_RULE },
@@ -261,7 +286,8 @@ test_frame_pointers (void)
   rs_address_space_map (space, &(RsMapping){ 0x1000, 0x2000 }, 0);
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
     {
-      const RsWalk *walk = walk_generated_code (unwinder, space, cases[i].stack, sizeof cases[i].stack);
+      const RsWalk *walk =
+          walk_generated_code (unwinder, space, cases[i].stack, sizeof cases[i].stack, cases[i].has_ended);
       g_autofree char *text =
           rs_fixture_format_stack (rs_builder_peek (builder), rs_walk_intern (walk, symbolizer));
 
@@ -269,6 +295,48 @@ test_frame_pointers (void)
       g_assert_cmpint (walk->end, ==, cases[i].end);
       g_assert_cmpint (g_str_has_prefix (text, "[incomplete stack];"), ==, walk->end != RS_WALK_ROOT);
     }
+}
+
+static void
+test_hotspot (void)
+{
+  static const guint64 stack[] = { STACK + 16, 0x1100, 0, 0x1200 };
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
+  g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
+  const RsWalk *walk;
+
+  rs_address_space_map (space, &(RsMapping){ 0x1000, 0x2000 }, 0);
+  walk = walk_generated_code (unwinder, space, stack, sizeof stack, FALSE);
+  g_assert_cmphex (walk->frames[1].location.address, ==, 0x10ff);
+
+  rs_fixture_run ("gcc -shared -fPIC $SRC/library.c -o libjvm.so");
+  rs_address_space_map (space,
+                        &(RsMapping){ 0x10000, 0x20000, .path = rs_test_scratch_path ("libjvm.so"),
+                                      .has_bias = TRUE, .bias = 0x10000 },
+                        0);
+  walk = walk_generated_code (unwinder, space, stack, sizeof stack, FALSE);
+  g_assert_cmphex (walk->frames[1].location.address, ==, 0x11ff);
+  g_assert_cmphex (walk->frames[1].stack_pointer, ==, STACK + 32);
+}
+
+static void
+test_call_targets (void)
+{
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  RsLocation target;
+  RsModule *module;
+
+  rs_fixture_run ("printf '%s\\n' .cfi_startproc '.fill 8,1,0x90' 'call 1f' 'call *%rax' .cfi_endproc "
+                  "1: .cfi_startproc nop ret .cfi_endproc >calls.s; "
+                  "gcc -shared -nostdlib -Wl,-Ttext=0x1000 calls.s -o calls.so");
+  module = rs_module_cache_open (modules, rs_test_scratch_path ("calls.so"));
+  g_assert_true (rs_location_find_call_target ((RsLocation){ module, 0x100d }, &target));
+  g_assert_cmphex (target.address, ==, 0x100f);
+  g_assert_true (rs_locations_share_function (target, (RsLocation){ module, 0x1010 }));
+  g_assert_false (rs_locations_share_function (target, (RsLocation){ module, 0x100e }));
+  g_assert_false (rs_location_find_call_target ((RsLocation){ module, 0x100f }, &target));
+  g_assert_false (rs_location_find_call_target ((RsLocation){ NULL, 0x100d }, &target));
 }
 
 /* ---- Broken tables ---- */
@@ -304,7 +372,7 @@ test_broken_rules (void)
                               .read = read_made_up };
       const RsWalk *walk;
 
-      input.registers.value[RS_REGISTER_RIP] = 0x1001 + i;
+      input.registers.value[RS_REGISTER_PC] = 0x1001 + i;
       walk = rs_unwinder_walk (unwinder, &input);
       g_assert_cmpuint (walk->n_frames, ==, 1);
       g_assert_true (walk->end == RS_WALK_BAD_RULE || walk->end == RS_WALK_NO_PROGRESS);
@@ -321,6 +389,8 @@ main (int argc, char **argv)
                         "-O2 -fno-omit-frame-pointer -fstack-clash-protection -fcf-protection", test_stepped);
   g_test_add_data_func ("/unwind/stepped/unoptimised", "-O0 -fno-plt", test_stepped);
   g_test_add_func ("/unwind/frame-pointers", test_frame_pointers);
+  g_test_add_func ("/unwind/hotspot-only-in-a-jvm", test_hotspot);
+  g_test_add_func ("/unwind/call-targets", test_call_targets);
   g_test_add_func ("/unwind/broken-rules", test_broken_rules);
   return g_test_run ();
 }

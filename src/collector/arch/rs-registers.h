@@ -1,11 +1,11 @@
-/* The registers that unwinding needs. Code outside this folder uses only RS_REGISTER_PC, _SP and _FP. */
+/* The registers that unwinding needs. Code outside this folder uses only the neutral names at the end. */
 #pragma once
 
 #include <glib.h>
 
 G_BEGIN_DECLS
 
-/* In DWARF's order. */
+/* By DWARF number, which is also the order in a sample record and in libunwind. */
 typedef enum
 {
   RS_REGISTER_RAX,
@@ -30,21 +30,23 @@ typedef enum
   RS_REGISTER_PC = RS_REGISTER_RIP,
   RS_REGISTER_SP = RS_REGISTER_RSP,
   RS_REGISTER_FP = RS_REGISTER_RBP,
+  RS_REGISTER_RA = RS_REGISTER_RIP, /* The CFI column of the return address: the link register, if any. */
 } RsRegister;
 
-#define RS_ALL_REGISTERS ((1U << RS_N_REGISTERS) - 1)
+#define RS_REGISTER_BIT(which) (G_GUINT64_CONSTANT (1) << (which))
+#define RS_ALL_REGISTERS (RS_REGISTER_BIT (RS_N_REGISTERS) - 1)
 
 typedef struct
 {
   guint64 value[RS_N_REGISTERS];
-  guint32 known; /* A bit for each RsRegister. */
+  guint64 known; /* A bit for each RsRegister. */
 } RsRegisters;
 
 static inline void
 rs_registers_set (RsRegisters *self, RsRegister which, guint64 value)
 {
   self->value[which] = value;
-  self->known |= 1U << which;
+  self->known |= RS_REGISTER_BIT (which);
 }
 
 static inline gboolean

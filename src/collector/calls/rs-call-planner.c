@@ -3,7 +3,7 @@
 #include "collector/calls/rs-call-sites.h"
 #include "recorder/protocol/rs-call-events.h"
 #include "symbols/rs-demangle.h"
-#include "symbols/rs-x86.h"
+#include "symbols/rs-isa.h"
 
 typedef struct
 {
@@ -320,10 +320,10 @@ plan_loader (RsModule *module, GArray *sites)
   if (!g_str_has_prefix (rs_module_get_name (module), "ld-")
       || !rs_symbol_table_find_export (rs_module_get_symbols (module), "_dl_debug_state", &site.address))
     return FALSE;
-  site.address += rs_x86_measure_landing_pad (rs_elf_get_loaded (rs_module_get_elf (module), site.address));
+  site.address += rs_isa_measure_landing_pad (rs_elf_get_loaded (rs_module_get_elf (module), site.address));
   code = rs_elf_get_loaded (rs_module_get_elf (module), site.address);
   if (RS_SLICE_STARTS_WITH (code, "\xc3")
-      && rs_x86_measure_nops (rs_slice_cut (code, 1, G_MAXUINT8), RS_JUMP_SIZE - 1) > 0)
+      && rs_isa_measure_nops (rs_slice_cut (code, 1, G_MAXUINT8), RS_JUMP_SIZE - 1) > 0)
     g_array_append_val (sites, site);
   return TRUE;
 }

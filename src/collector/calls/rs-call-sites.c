@@ -1,7 +1,7 @@
 #include "collector/calls/rs-call-sites.h"
 
 #include "collector/unwind/rs-unwind-rule.h"
-#include "symbols/rs-x86.h"
+#include "symbols/rs-isa.h"
 
 #define ENTER_HOOK "__cyg_profile_func_enter"
 #define THROUGH_SLOT_SIZE 6
@@ -53,8 +53,8 @@ decode_import_call (RsModule *module, guint64 address, guint8 *out_size)
   if (!direct && !RS_SLICE_STARTS_WITH (code, "\xff\x15"))
     return NULL;
   *out_size = direct ? RS_JUMP_SIZE : THROUGH_SLOT_SIZE;
-  slot = rs_x86_get_relative_operand (code, address, *out_size);
-  if (direct && !rs_x86_decode_stub (rs_elf_get_loaded (elf, slot), slot, &slot))
+  slot = rs_isa_get_relative_operand (code, address, *out_size);
+  if (direct && !rs_isa_decode_plt_entry (rs_elf_get_loaded (elf, slot), slot, &slot))
     return NULL;
   return rs_symbol_table_get_import (rs_module_get_symbols (module), slot);
 }
@@ -98,7 +98,7 @@ rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, cons
 {
   RsSlice whole = rs_slice_cut (rs_elf_get_loaded (rs_module_get_elf (module), function->start), 0,
                                 function->end - function->start);
-  gsize pad = rs_x86_measure_landing_pad (whole);
+  gsize pad = rs_isa_measure_landing_pad (whole);
   RsSlice code = rs_slice_cut (whole, pad, G_MAXUINT64);
 
   *site = (RsCallSite){ function->start, .shape = RS_SITE_FUNCTION };
@@ -110,7 +110,7 @@ rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, cons
   *site = (RsCallSite){ function->start + pad, .shape = RS_SITE_ENTRY, .size = RS_JUMP_SIZE };
   if (!(instrumentation & RS_INSTRUMENTED_PATCHABLE))
     return FALSE;
-  site->size = rs_x86_measure_nops (rs_slice_cut (code, 0, G_MAXUINT8), RS_JUMP_SIZE);
+  site->size = rs_isa_measure_nops (rs_slice_cut (code, 0, G_MAXUINT8), RS_JUMP_SIZE);
   return site->size > 0;
 }
 
@@ -125,7 +125,7 @@ begins_with_hook (RsModule *module, const RsSymbol *function, RsSlice code)
 
   for (gsize offset = 0; offset < MIN (code.size, MAX_PROLOGUE); offset++)
     {
-      guint64 operand = rs_x86_get_relative_operand (code, function->start, offset + 4);
+      guint64 operand = rs_isa_get_relative_operand (code, function->start, offset + 4);
       RsCursor absolute = rs_cursor_at (code, offset);
 
       if (g_strcmp0 (decode_import_call (module, function->start + offset, &size), ENTER_HOOK) == 0)
@@ -192,7 +192,7 @@ rs_find_moved_site (RsModule *module, const RsSymbol *symbol, RsCallSite *site, 
 {
   RsSlice whole = rs_slice_cut (rs_elf_get_loaded (rs_module_get_elf (module), symbol->start), 0,
                                 symbol->end - symbol->start);
-  gsize pad = rs_x86_measure_landing_pad (whole);
+  gsize pad = rs_isa_measure_landing_pad (whole);
   RsCursor code = rs_cursor_at (rs_slice_cut (whole, pad, RS_MAX_MOVED_SIZE), 0);
 
   *site = (RsCallSite){ symbol->start + pad, .shape = RS_SITE_MOVED };
@@ -225,7 +225,7 @@ scan_for_imports (RsSlice code, guint64 address, GHashTable *templates, GArray *
 
       if (at[1] != 0x15 && at[1] != 0x25)
         continue;
-      slot = rs_x86_get_relative_operand ((RsSlice){ at, THROUGH_SLOT_SIZE }, here, THROUGH_SLOT_SIZE);
+      slot = rs_isa_get_relative_operand ((RsSlice){ at, THROUGH_SLOT_SIZE }, here, THROUGH_SLOT_SIZE);
       template = g_hash_table_lookup (templates, GSIZE_TO_POINTER (slot));
       if (template == NULL)
         continue;

@@ -1,8 +1,9 @@
 unwinder_deps = [symbols_dep, dependency('libunwind-generic')]
 
 unwinder_sources = files(
+  '../arch/rs-unwind-x86-64.c',
   'rs-frame-pointer-recovery.c',
-  'rs-hotspot-frames.c',
+  'rs-generated-code.c',
   'rs-libunwind-step.c',
   'rs-stack-memory.c',
   'rs-unwind-rule.c',

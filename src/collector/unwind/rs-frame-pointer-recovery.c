@@ -1,9 +1,8 @@
 #include "collector/unwind/rs-frame-pointer-recovery.h"
 
-#include "symbols/rs-x86.h"
+#include "symbols/rs-location.h"
 
 #define WORD sizeof (guint64)
-#define STACK_ALIGNMENT 16
 #define MAX_PUSHED_ARGUMENTS 256
 #define MAX_DYNAMIC_FRAME (1 << 20)
 #define MAX_CANDIDATES 64
@@ -11,6 +10,7 @@
 #define MAX_TAIL_CALLS 2
 #define MAX_JUMPS 256
 
+/* Whether a call leads to a given function. */
 typedef enum
 {
   LINK_REFUTED,
@@ -32,23 +32,6 @@ get_code (RsModule *module, guint64 start, guint64 end)
   return rs_slice_cut (rs_elf_get_loaded (rs_module_get_elf (module), start), 0, end - start);
 }
 
-static RsCallKind
-decode_call (RsLocation return_address, guint64 *out_operand)
-{
-  RsSlice before =
-      get_code (return_address.module, return_address.address - RS_X86_MAX_CALL_SIZE, return_address.address);
-
-  return rs_x86_decode_call (before, return_address.address, out_operand);
-}
-
-gboolean
-rs_follows_call (RsLocation return_address)
-{
-  guint64 operand;
-
-  return return_address.module == NULL || decode_call (return_address, &operand) != RS_CALL_NONE;
-}
-
 /* Whether a function or a PLT entry starts at @address. */
 static gboolean
 is_entry (RsModule *module, guint64 address)
@@ -58,7 +41,7 @@ is_entry (RsModule *module, guint64 address)
 
   return (rs_module_find_fde (module, address, &fde) && fde.start == address)
          || (address % WORD == 0
-             && rs_x86_decode_stub (get_code (module, address, G_MAXUINT64), address, &slot));
+             && rs_isa_decode_plt_entry (get_code (module, address, G_MAXUINT64), address, &slot));
 }
 
 static Link follow (Callee *callee, RsLocation target, guint64 bias, guint tail_calls);
@@ -92,14 +75,14 @@ follow (Callee *callee, RsLocation target, guint64 bias, guint tail_calls)
   if (tail_calls > MAX_TAIL_CALLS || callee->jumps_left == 0)
     return LINK_POSSIBLE;
   callee->jumps_left--;
-  if (rs_x86_decode_stub (get_code (target.module, target.address, G_MAXUINT64), target.address, &next))
+  if (rs_isa_decode_plt_entry (rs_location_get_code (target), target.address, &next))
     return follow_slot (callee, bias + next, tail_calls);
   if (!rs_module_find_fde (target.module, target.address, &fde))
     return LINK_POSSIBLE;
 
   code = get_code (target.module, fde.start, fde.end);
-  link = rs_x86_has_indirect_jump (code) ? LINK_POSSIBLE : LINK_REFUTED;
-  while (link != LINK_PROVED && rs_x86_next_jump (code, fde.start, &offset, &next))
+  link = rs_isa_has_indirect_jump (code) ? LINK_POSSIBLE : LINK_REFUTED;
+  while (link != LINK_PROVED && rs_isa_next_jump (code, fde.start, &offset, &next))
     if ((next < fde.start || next >= fde.end) && is_entry (target.module, next))
       {
         Link onward = follow (callee, (RsLocation){ target.module, next }, bias, tail_calls + 1);
@@ -111,21 +94,26 @@ follow (Callee *callee, RsLocation target, guint64 bias, guint tail_calls)
 
 /* Whether the call before @return_address led to the function at @location. */
 static Link
-check_link (RsStackMemory *memory, guint64 return_address, RsLocation location)
+check_link (const RsRecovery *recovery, guint64 return_address, RsLocation location)
 {
+  RsStackMemory *memory = recovery->memory;
   Callee callee = { memory, location.module, .jumps_left = MAX_JUMPS };
   RsLocation caller;
   guint64 operand, bias;
 
   if (!rs_address_space_locate (memory->input->space, return_address, memory->input->time_ns, &caller))
     return LINK_REFUTED;
+  if (caller.module == NULL)
+    return rs_generated_code_is_return_address (recovery->generated_code, memory->input, return_address)
+               ? LINK_POSSIBLE
+               : LINK_REFUTED;
   /* A traced function returns to libringside, wherever it was called from. */
-  if (caller.module == NULL || location.module == NULL || rs_module_is_recorder (caller.module)
+  if (location.module == NULL || rs_module_is_recorder (caller.module)
       || rs_module_is_recorder (location.module)
       || !rs_module_find_fde (location.module, location.address, &callee.function))
     return LINK_POSSIBLE;
   bias = return_address - caller.address;
-  switch (decode_call (caller, &operand))
+  switch (rs_location_decode_call (caller, &operand))
     {
     case RS_CALL_DIRECT:
       return follow (&callee, (RsLocation){ caller.module, operand }, bias, 0);
@@ -135,34 +123,34 @@ check_link (RsStackMemory *memory, guint64 return_address, RsLocation location)
       return LINK_POSSIBLE;
     default:
       /* Only the kernel and makecontext () enter a function without a call. */
-      return rs_x86_is_sigreturn (get_code (caller.module, caller.address, G_MAXUINT64))
-                     || is_entry (caller.module, caller.address)
+      return rs_isa_is_sigreturn (rs_location_get_code (caller)) || is_entry (caller.module, caller.address)
                  ? LINK_POSSIBLE
                  : LINK_REFUTED;
     }
 }
 
-/* A stale chain of frames ends in a slot that a later call has taken over, and there the link is wrong. */
+/* Frames left by earlier calls may still form a chain, but it ends in a return address that a later call has
+ * overwritten, and that one does not lead to its supposed callee. */
 static gboolean
-callers_fit (RsStackMemory *memory, guint64 frame_pointer, RsPeekFunc peek, gpointer user_data)
+callers_fit (const RsRecovery *recovery, guint64 frame_pointer)
 {
-  RsWalkFrame callers[CHECKED_CALLERS];
+  RsStackMemory *memory = recovery->memory;
+  RsTrialFrame callers[CHECKED_CALLERS];
   RsRegisters registers = { 0 };
   guint64 value;
   guint n_callers;
 
   if (!rs_stack_memory_read (memory, frame_pointer, &value))
     return FALSE;
-  rs_registers_set (&registers, RS_REGISTER_RBP, value);
+  rs_registers_set (&registers, RS_REGISTER_FP, value);
   if (!rs_stack_memory_read (memory, frame_pointer + WORD, &value))
     return FALSE;
-  rs_registers_set (&registers, RS_REGISTER_RIP, value);
-  rs_registers_set (&registers, RS_REGISTER_RSP, frame_pointer + 2 * WORD);
+  rs_registers_set (&registers, RS_REGISTER_PC, value);
+  rs_registers_set (&registers, RS_REGISTER_SP, frame_pointer + RS_FRAME_RECORD_SIZE);
 
-  n_callers = peek (registers, callers, G_N_ELEMENTS (callers), user_data);
+  n_callers = recovery->trial_walk (registers, callers, G_N_ELEMENTS (callers), recovery->user_data);
   for (guint i = 1; i < n_callers; i++)
-    if (!rs_stack_memory_read (memory, callers[i].stack_pointer - WORD, &value)
-        || check_link (memory, value, callers[i - 1].location) == LINK_REFUTED)
+    if (check_link (recovery, callers[i].return_address, callers[i - 1].location) == LINK_REFUTED)
       return FALSE;
   return n_callers > 0;
 }
@@ -180,38 +168,38 @@ measure_frame (RsLocation location, gboolean *out_fixed)
   if (!rs_module_find_fde (location.module, location.address, &fde))
     return 0;
   rule = rs_unwind_rule_from_fde (&fde, location.address, &since);
-  for (guint i = 0; i < RS_N_PRESERVED; i++)
-    if (rule.slots[i] != RS_SLOT_LOST && rule.slots[i] > 2)
+  for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
+    if (rule.slots[i] != RS_SLOT_LOST && rule.slots[i] > RS_FRAME_RECORD_SIZE / WORD)
       pushed++;
   /* A cold part of a function has its prologue elsewhere. */
   if (since <= fde.start)
     return pushed * WORD;
-  size = rs_x86_measure_locals (get_code (location.module, since, fde.end), out_fixed);
+  size = rs_isa_measure_locals (get_code (location.module, since, fde.end), out_fixed);
   return size + pushed * WORD;
 }
 
 gboolean
-rs_recover_frame_pointer (RsStackMemory *memory, const RsWalkFrame *frame, RsPeekFunc peek,
-                          gpointer user_data, guint64 *out_frame_pointer)
+rs_recover_frame_pointer (const RsRecovery *recovery, const RsWalkFrame *frame, guint64 *out_frame_pointer)
 {
   gboolean fixed;
   guint64 least = frame->stack_pointer + measure_frame (frame->location, &fixed);
-  guint64 first = (least + STACK_ALIGNMENT - 1) / STACK_ALIGNMENT * STACK_ALIGNMENT;
+  guint64 first = (least + RS_STACK_ALIGNMENT - 1) / RS_STACK_ALIGNMENT * RS_STACK_ALIGNMENT;
   guint64 reach = fixed ? MAX_PUSHED_ARGUMENTS : MAX_DYNAMIC_FRAME;
   guint64 return_address;
   guint n_candidates = 0;
 
-  for (guint64 distance = 0; distance <= reach && n_candidates < MAX_CANDIDATES
-                             && rs_stack_memory_read (memory, first + distance + WORD, &return_address);
-       distance += STACK_ALIGNMENT)
+  for (guint64 distance = 0;
+       distance <= reach && n_candidates < MAX_CANDIDATES
+       && rs_stack_memory_read (recovery->memory, first + distance + WORD, &return_address);
+       distance += RS_STACK_ALIGNMENT)
     {
       gboolean predicted = fixed && distance == 0;
-      Link link = check_link (memory, return_address, frame->location);
+      Link link = check_link (recovery, return_address, frame->location);
 
       if (link == LINK_REFUTED || (link == LINK_POSSIBLE && !predicted))
         continue;
       n_candidates++;
-      if ((predicted && link == LINK_PROVED) || callers_fit (memory, first + distance, peek, user_data))
+      if ((predicted && link == LINK_PROVED) || callers_fit (recovery, first + distance))
         {
           *out_frame_pointer = first + distance;
           return TRUE;

@@ -5,20 +5,34 @@
  * before the return address there must then lead to the function, and the callers must fit likewise. */
 #pragma once
 
+#include "collector/unwind/rs-generated-code.h"
 #include "collector/unwind/rs-stack-memory.h"
 #include "collector/unwind/rs-unwind-rule.h"
 
 G_BEGIN_DECLS
 
-/* Whether @return_address follows a call. For code without a module that cannot be seen, and it is TRUE. */
-gboolean rs_follows_call (RsLocation return_address);
+typedef struct
+{
+  RsLocation location;
+  guint64 return_address; /* Into this frame, in the process. */
+} RsTrialFrame;
 
-/* Walks on from @registers by the cached rules. Returns how many frames it wrote to @out_frames. */
-typedef guint (*RsPeekFunc) (RsRegisters registers, RsWalkFrame *out_frames, guint max_frames,
-                             gpointer user_data);
+/* Unwinds from @registers without any further recovery. Returns how many frames it wrote to @out_frames, and
+ * 0 if the walk runs into nonsense. */
+typedef guint (*RsTrialWalkFunc) (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames,
+                                  gpointer user_data);
 
-/* @frame is in a function whose rule has its CFA two words above the frame pointer. */
-gboolean rs_recover_frame_pointer (RsStackMemory *memory, const RsWalkFrame *frame, RsPeekFunc peek,
-                                   gpointer user_data, guint64 *out_frame_pointer);
+/* What a recovery borrows from the walk that needs it. */
+typedef struct
+{
+  RsStackMemory *memory;
+  RsGeneratedCode *generated_code;
+  RsTrialWalkFunc trial_walk;
+  gpointer user_data;
+} RsRecovery;
+
+/* @frame is in a function whose CFA is at the end of its frame record. */
+gboolean rs_recover_frame_pointer (const RsRecovery *recovery, const RsWalkFrame *frame,
+                                   guint64 *out_frame_pointer);
 
 G_END_DECLS

@@ -2,10 +2,10 @@
 
 #include <libunwind.h>
 
-/* libunwind finds an entry by searching a table in the process. We found it already, so we show it a table
- * of one row at an address that no process has. */
+/* libunwind finds an FDE by searching the process's .eh_frame_hdr. We have the FDE already, so we show it a
+ * search table of one row, at an address that no process has. */
 #define TABLE_ADDRESS G_GUINT64_CONSTANT (0x8000000000000000)
-/* An expression can loop. */
+/* A DWARF expression can loop. */
 #define MAX_READS 100000
 
 /* Exported for libunwind's own ptrace and core dump libraries, and in no header. */
@@ -135,7 +135,7 @@ rs_libunwind_stepper_step (RsLibunwindStepper *self, RsStackMemory *memory, RsLo
                 .failure = RS_WALK_BAD_RULE };
   unw_cursor_t cursor;
 
-  step.registers.value[RS_REGISTER_RIP] = pc;
+  step.registers.value[RS_REGISTER_PC] = pc;
   if (!rs_module_find_fde (location.module, location.address, &step.fde) || step.fde.address == 0
       || unw_init_remote (&cursor, self->space, &step) != 0 || unw_step (&cursor) < 0)
     {
@@ -152,5 +152,5 @@ rs_libunwind_stepper_step (RsLibunwindStepper *self, RsStackMemory *memory, RsLo
         rs_registers_set (registers, which, value);
     }
   *out_end = step.failure;
-  return rs_registers_has (registers, RS_REGISTER_RIP) && rs_registers_has (registers, RS_REGISTER_RSP);
+  return rs_registers_has (registers, RS_REGISTER_PC) && rs_registers_has (registers, RS_REGISTER_SP);
 }

@@ -7,25 +7,25 @@
 
 typedef enum
 {
-  PLACE_UNCHANGED,
-  PLACE_LOST,
-  PLACE_AT_OFFSET,
-  PLACE_SAME_STACK,
-  PLACE_OTHER,
-} PlaceKind;
+  SAME_VALUE,
+  UNDEFINED,
+  AT_OFFSET,
+  SAME_STACK_POINTER,
+  OTHER,
+} RegisterRuleKind;
 
 typedef struct
 {
-  PlaceKind kind;
+  RegisterRuleKind kind;
   guint64 offset;
-} Place;
+} RegisterRule;
 
 typedef struct
 {
   guint64 cfa_register;
   guint64 cfa_offset;
   gboolean cfa_is_expression;
-  Place places[RS_N_REGISTERS];
+  RegisterRule columns[RS_N_REGISTERS];
 } Row;
 
 typedef struct
@@ -38,206 +38,204 @@ typedef struct
   Row remembered[MAX_REMEMBERED];
   guint n_remembered;
   guint64 first_use[RS_N_REGISTERS]; /* Where each register first defined the CFA, or 0. */
-} Machine;
+} Interpreter;
 
 static guint64
-read_unsigned (Machine *machine)
+read_unsigned (Interpreter *self)
 {
-  return rs_cursor_read_uleb (&machine->program);
+  return rs_cursor_read_uleb (&self->program);
 }
 
 static guint64
-read_offset (Machine *machine, gboolean is_signed)
+read_offset (Interpreter *self, gboolean is_signed)
 {
-  return rs_cursor_read_leb (&machine->program, is_signed) * machine->fde->data_factor;
+  return rs_cursor_read_leb (&self->program, is_signed) * self->fde->data_factor;
 }
 
 static RsSlice
-read_expression (Machine *machine)
+read_expression (Interpreter *self)
 {
-  return rs_cursor_take (&machine->program, read_unsigned (machine));
+  return rs_cursor_take (&self->program, read_unsigned (self));
 }
 
 static void
-set_cfa_register (Machine *machine)
+set_cfa_register (Interpreter *self)
 {
-  guint64 number = read_unsigned (machine);
+  guint64 number = read_unsigned (self);
 
-  machine->row.cfa_register = number;
-  machine->row.cfa_is_expression = FALSE;
-  if (number < RS_N_REGISTERS && machine->first_use[number] == 0)
-    machine->first_use[number] = machine->location;
+  self->row.cfa_register = number;
+  self->row.cfa_is_expression = FALSE;
+  if (number < RS_N_REGISTERS && self->first_use[number] == 0)
+    self->first_use[number] = self->location;
 }
 
 static void
-run_register_instruction (Machine *machine, guint opcode, guint64 number)
+run_register_instruction (Interpreter *self, guint opcode, guint64 number)
 {
-  Place place = { PLACE_OTHER };
+  RegisterRule column = { OTHER };
 
   switch (opcode)
     {
     case DW_CFA_offset_extended:
     case DW_CFA_offset_extended_sf:
-      place = (Place){ PLACE_AT_OFFSET, read_offset (machine, opcode == DW_CFA_offset_extended_sf) };
+      column = (RegisterRule){ AT_OFFSET, read_offset (self, opcode == DW_CFA_offset_extended_sf) };
       break;
     case DW_CFA_GNU_negative_offset_extended:
-      place = (Place){ PLACE_AT_OFFSET, -read_offset (machine, FALSE) };
+      column = (RegisterRule){ AT_OFFSET, -read_offset (self, FALSE) };
       break;
     case DW_CFA_restore_extended:
-      place = machine->initial.places[number % RS_N_REGISTERS];
+      column = self->initial.columns[number % RS_N_REGISTERS];
       break;
     case DW_CFA_undefined:
-      place.kind = PLACE_LOST;
+      column.kind = UNDEFINED;
       break;
     case DW_CFA_same_value:
-      place.kind = PLACE_UNCHANGED;
+      column.kind = SAME_VALUE;
       break;
     case DW_CFA_register:
-      read_unsigned (machine);
+      read_unsigned (self);
       break;
     case DW_CFA_val_offset:
     case DW_CFA_val_offset_sf:
       /* Go spells out that the stack pointer is the CFA, which it is by definition. */
-      if (read_unsigned (machine) == 0 && number == RS_REGISTER_RSP)
-        place.kind = PLACE_UNCHANGED;
+      if (read_unsigned (self) == 0 && number == RS_REGISTER_SP)
+        column.kind = SAME_VALUE;
       break;
     case DW_CFA_expression:
-      read_expression (machine);
+      read_expression (self);
       break;
     case DW_CFA_val_expression:
-      if (RS_SLICE_STARTS_WITH (read_expression (machine), "\x77\0")
-          && number == RS_REGISTER_RSP) /* DW_OP_breg7 0 */
-        place.kind = PLACE_SAME_STACK;
+      if (rs_slice_has_prefix (read_expression (self), (guint8[]){ DW_OP_breg0 + RS_REGISTER_SP, 0 }, 2)
+          && number == RS_REGISTER_SP)
+        column.kind = SAME_STACK_POINTER;
       break;
     default:
-      machine->program.failed = TRUE;
+      self->program.failed = TRUE;
     }
   if (number < RS_N_REGISTERS)
-    machine->row.places[number] = place;
+    self->row.columns[number] = column;
 }
 
 static void
-run_extended_instruction (Machine *machine, guint opcode)
+run_extended_instruction (Interpreter *self, guint opcode)
 {
-  Row *row = &machine->row;
+  Row *row = &self->row;
 
   switch (opcode)
     {
     case DW_CFA_nop:
       break;
     case DW_CFA_GNU_args_size:
-      read_unsigned (machine);
+      read_unsigned (self);
       break;
     case DW_CFA_advance_loc1:
     case DW_CFA_advance_loc2:
     case DW_CFA_advance_loc4:
-      machine->location +=
-          rs_cursor_read (&machine->program, 1 << (opcode - DW_CFA_advance_loc1)) * machine->fde->code_factor;
+      self->location +=
+          rs_cursor_read (&self->program, 1 << (opcode - DW_CFA_advance_loc1)) * self->fde->code_factor;
       break;
     case DW_CFA_def_cfa:
     case DW_CFA_def_cfa_sf:
-      set_cfa_register (machine);
-      row->cfa_offset = opcode == DW_CFA_def_cfa ? read_unsigned (machine) : read_offset (machine, TRUE);
+      set_cfa_register (self);
+      row->cfa_offset = opcode == DW_CFA_def_cfa ? read_unsigned (self) : read_offset (self, TRUE);
       break;
     case DW_CFA_def_cfa_register:
-      set_cfa_register (machine);
+      set_cfa_register (self);
       break;
     case DW_CFA_def_cfa_offset:
     case DW_CFA_def_cfa_offset_sf:
-      row->cfa_offset =
-          opcode == DW_CFA_def_cfa_offset ? read_unsigned (machine) : read_offset (machine, TRUE);
+      row->cfa_offset = opcode == DW_CFA_def_cfa_offset ? read_unsigned (self) : read_offset (self, TRUE);
       break;
     case DW_CFA_def_cfa_expression:
       row->cfa_is_expression = TRUE;
-      read_expression (machine);
+      read_expression (self);
       break;
     case DW_CFA_remember_state:
-      machine->program.failed |= machine->n_remembered == MAX_REMEMBERED;
-      if (!machine->program.failed)
-        machine->remembered[machine->n_remembered++] = *row;
+      self->program.failed |= self->n_remembered == MAX_REMEMBERED;
+      if (!self->program.failed)
+        self->remembered[self->n_remembered++] = *row;
       break;
     case DW_CFA_restore_state:
-      machine->program.failed |= machine->n_remembered == 0;
-      if (!machine->program.failed)
-        *row = machine->remembered[--machine->n_remembered];
+      self->program.failed |= self->n_remembered == 0;
+      if (!self->program.failed)
+        *row = self->remembered[--self->n_remembered];
       break;
     default:
-      run_register_instruction (machine, opcode, read_unsigned (machine));
+      run_register_instruction (self, opcode, read_unsigned (self));
     }
 }
 
 static gboolean
-run (Machine *machine, RsSlice instructions, guint64 address)
+run (Interpreter *self, RsSlice instructions, guint64 address)
 {
-  machine->program = rs_cursor_at (instructions, 0);
-  while (machine->location <= address && rs_cursor_has_more (&machine->program) && !machine->program.failed)
+  self->program = rs_cursor_at (instructions, 0);
+  while (self->location <= address && rs_cursor_has_more (&self->program) && !self->program.failed)
     {
-      guint opcode = rs_cursor_read (&machine->program, 1);
+      guint opcode = rs_cursor_read (&self->program, 1);
       guint operand = opcode & ~PRIMARY_OPCODE_MASK;
 
       if ((opcode & PRIMARY_OPCODE_MASK) == DW_CFA_advance_loc)
-        machine->location += operand * machine->fde->code_factor;
+        self->location += operand * self->fde->code_factor;
       else if ((opcode & PRIMARY_OPCODE_MASK) == DW_CFA_offset)
-        run_register_instruction (machine, DW_CFA_offset_extended, operand);
+        run_register_instruction (self, DW_CFA_offset_extended, operand);
       else if ((opcode & PRIMARY_OPCODE_MASK) == DW_CFA_restore)
-        run_register_instruction (machine, DW_CFA_restore_extended, operand);
+        run_register_instruction (self, DW_CFA_restore_extended, operand);
       else
-        run_extended_instruction (machine, opcode);
+        run_extended_instruction (self, opcode);
     }
-  return !machine->program.failed;
+  return !self->program.failed;
 }
 
 static gboolean
-reduce_place (Place place, guint8 *out_slot)
+reduce_column (RegisterRule column, guint8 *out_slot)
 {
-  guint64 words = -place.offset / sizeof (guint64);
+  guint64 words = -column.offset / sizeof (guint64);
 
-  *out_slot = place.kind == PLACE_UNCHANGED ? RS_SLOT_UNCHANGED
-              : place.kind == PLACE_LOST    ? RS_SLOT_LOST
-                                            : words;
-  if (place.kind == PLACE_AT_OFFSET)
-    return place.offset % sizeof (guint64) == 0 && words > 0 && words < RS_SLOT_LOST;
-  return place.kind < PLACE_AT_OFFSET;
+  *out_slot = column.kind == SAME_VALUE ? RS_SLOT_UNCHANGED : column.kind == UNDEFINED ? RS_SLOT_LOST : words;
+  if (column.kind == AT_OFFSET)
+    return column.offset % sizeof (guint64) == 0 && words > 0 && words < RS_SLOT_LOST;
+  return column.kind < AT_OFFSET;
 }
 
 static gboolean
 reduce_row (const Row *row, RsUnwindRule *rule)
 {
-  gboolean simple = !row->cfa_is_expression && row->cfa_register < RS_REGISTER_RIP
+  gboolean simple = !row->cfa_is_expression && row->cfa_register < RS_N_REGISTERS
+                    && row->cfa_register != RS_REGISTER_PC
                     && (gint64) row->cfa_offset == (gint32) row->cfa_offset
-                    && row->places[RS_REGISTER_RSP].kind == PLACE_UNCHANGED;
-  guint8 return_slot;
+                    && row->columns[RS_REGISTER_SP].kind == SAME_VALUE;
 
   rule->cfa_register = row->cfa_register;
   rule->cfa_offset = row->cfa_offset;
-  for (guint i = 0; i < RS_N_PRESERVED; i++)
-    simple &= reduce_place (row->places[rs_preserved_registers[i]], &rule->slots[i]);
-  return simple && reduce_place (row->places[RS_REGISTER_RIP], &return_slot) && return_slot == 1;
+  for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
+    simple &= reduce_column (row->columns[rs_callee_saved_registers[i]], &rule->slots[i]);
+  return simple && reduce_column (row->columns[RS_REGISTER_RA], &rule->return_slot);
 }
 
 RsUnwindRule
 rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
 {
-  Machine machine = { .fde = fde, .location = fde->start, .row.cfa_register = RS_N_REGISTERS };
+  Interpreter interpreter = { .fde = fde, .location = fde->start, .row.cfa_register = RS_N_REGISTERS };
   RsUnwindRule rule = { .kind = RS_RULE_BROKEN };
 
-  if (fde->return_register != RS_REGISTER_RIP || !run (&machine, fde->initial_instructions, address))
+  if (fde->return_register != RS_REGISTER_RA || !run (&interpreter, fde->initial_instructions, address))
     return rule;
-  machine.initial = machine.row;
-  if (!run (&machine, fde->instructions, address))
+  interpreter.initial = interpreter.row;
+  if (!run (&interpreter, fde->instructions, address))
     return rule;
 
-  if (machine.row.places[RS_REGISTER_RIP].kind == PLACE_LOST)
+  if (interpreter.row.columns[RS_REGISTER_RA].kind == UNDEFINED)
     rule.kind = RS_RULE_ROOT;
-  else if (machine.row.places[RS_REGISTER_RIP].kind == PLACE_UNCHANGED)
-    rule.kind = RS_RULE_BROKEN;
-  else if (machine.row.places[RS_REGISTER_RSP].kind == PLACE_SAME_STACK)
-    rule.kind = RS_RULE_HOLLOW;
+  /* Only a link register can hold the return address unsaved. */
+  else if (interpreter.row.columns[RS_REGISTER_RA].kind == SAME_VALUE)
+    rule.kind = RS_CALL_PUSH_SIZE > 0 ? RS_RULE_BROKEN : RS_RULE_COMPLEX;
+  else if (interpreter.row.columns[RS_REGISTER_SP].kind == SAME_STACK_POINTER)
+    rule.kind = RS_RULE_TRAMPOLINE;
   else if (fde->is_signal_frame)
     rule.kind = RS_RULE_SIGNAL;
   else
-    rule.kind = reduce_row (&machine.row, &rule) ? RS_RULE_SIMPLE : RS_RULE_COMPLEX;
+    rule.kind = reduce_row (&interpreter.row, &rule) ? RS_RULE_SIMPLE : RS_RULE_COMPLEX;
   if (out_since != NULL && rule.kind == RS_RULE_SIMPLE)
-    *out_since = machine.first_use[rule.cfa_register];
+    *out_since = interpreter.first_use[rule.cfa_register];
   return rule;
 }

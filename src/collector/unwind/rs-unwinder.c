@@ -1,17 +1,18 @@
 #include "collector/unwind/rs-unwinder.h"
 
-#include <sys/ucontext.h>
-
 #include "collector/unwind/rs-frame-pointer-recovery.h"
-#include "collector/unwind/rs-hotspot-frames.h"
+#include "collector/unwind/rs-generated-code.h"
 #include "collector/unwind/rs-libunwind-step.h"
-#include "symbols/rs-x86.h"
+#include "symbols/rs-location.h"
 
 #define WORD sizeof (guint64)
+/* The slots of a frame record that ends at the CFA. */
+#define RETURN_SLOT 1
+#define FRAME_POINTER_SLOT 2
 #define RULE_CACHE_BITS 14
 /* As many as the largest copy of a stack can hold. */
 #define MAX_FRAMES (1 << 20)
-#define MAX_FULL_STEPS 16384
+#define MAX_LIBUNWIND_STEPS 16384
 #define MAX_STACK_SWITCHES 64
 #define MAX_ENTRY_CODE 128
 /* What the JVM's interpreter puts between a compiled caller and its own frame: arguments and locals. */
@@ -28,8 +29,8 @@ struct RsUnwinder
   RsWalk walk;
   RsWalkFrame *frames;
   guint capacity;
-  RsLibunwindStepper *full_stepper; /* Made when it is first needed, like the next. */
-  RsHotspotFrames *hotspot_frames;
+  RsLibunwindStepper *libunwind_stepper; /* Made when it is first needed. */
+  RsGeneratedCode *generated_code;
   RsStackMemory memory;
   CachedRule rules[1 << RULE_CACHE_BITS];
 };
@@ -41,9 +42,9 @@ typedef struct
   RsRegisters registers;
   RsWalkFrame frame;
   gboolean after_call;
-  gboolean by_frame_pointer; /* How it came to this frame. */
-  gboolean may_prove;
-  guint n_full_steps;
+  gboolean by_frame_pointer; /* The last step followed the frame pointer. */
+  gboolean may_recover_frame_pointer;
+  guint n_libunwind_steps;
   guint n_stack_switches;
   RsWalkEnd end;
 } Walker;
@@ -51,28 +52,24 @@ typedef struct
 RsUnwinder *
 rs_unwinder_new (void)
 {
-  return g_new0 (RsUnwinder, 1);
+  RsUnwinder *self = g_new0 (RsUnwinder, 1);
+
+  self->generated_code = rs_generated_code_new ();
+  return self;
 }
 
 void
 rs_unwinder_free (RsUnwinder *self)
 {
-  g_clear_pointer (&self->full_stepper, rs_libunwind_stepper_free);
-  g_clear_pointer (&self->hotspot_frames, rs_hotspot_frames_free);
+  g_clear_pointer (&self->libunwind_stepper, rs_libunwind_stepper_free);
+  rs_generated_code_free (self->generated_code);
   g_free (self->frames);
   g_free (self);
 }
 
 /* ---- Rules ---- */
 
-static RsSlice
-get_code (RsLocation location)
-{
-  return location.module != NULL ? rs_elf_get_loaded (rs_module_get_elf (location.module), location.address)
-                                 : (RsSlice){ 0 };
-}
-
-/* The loader's first instructions have no unwind table. */
+/* The loader's first instructions have no CFI. */
 static gboolean
 is_entry_code (RsLocation location)
 {
@@ -87,12 +84,23 @@ is_entry_code (RsLocation location)
   return TRUE;
 }
 
+/* For code whose frame size is known but not its CFI, so that its caller's other registers are lost. */
+static RsUnwindRule
+make_plain_rule (RsRegister cfa_register, int cfa_offset, guint8 frame_pointer_slot)
+{
+  RsUnwindRule rule = { cfa_offset, RS_RULE_SIMPLE, cfa_register, RETURN_SLOT };
+
+  memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
+  rule.slots[0] = frame_pointer_slot;
+  return rule;
+}
+
 static RsUnwindRule
 make_go_rule (const RsGoFunction *function)
 {
-  RsUnwindRule rule = { function->frame_size + WORD, RS_RULE_SIMPLE, RS_REGISTER_RSP };
+  RsUnwindRule rule = make_plain_rule (
+      RS_REGISTER_SP, (int) ((guint) function->frame_size + RS_CALL_PUSH_SIZE), RS_SLOT_LOST);
 
-  memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
   if (function->is_root)
     rule.kind = RS_RULE_ROOT;
   else if (function->frame_size < 0)
@@ -106,7 +114,7 @@ make_rule (RsLocation location)
   RsGoFunction go_function;
   RsFde fde;
 
-  /* A program may wait here for its first page, before its table says that there is no caller. */
+  /* A program may block on a page fault at its very first instruction, before its CFI marks the root. */
   if (location.address == rs_module_get_elf (location.module)->entry
       && rs_elf_find_segment (rs_module_get_elf (location.module), PT_INTERP) != NULL)
     return (RsUnwindRule){ .kind = RS_RULE_ROOT };
@@ -139,28 +147,31 @@ stop (Walker *walker, RsWalkEnd end)
   return FALSE;
 }
 
-static guint peek (RsRegisters registers, RsWalkFrame *out_frames, guint max_frames, gpointer user_data);
+static guint trial_walk (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames,
+                         gpointer user_data);
 
-/* Anywhere else a function may be in its prologue or epilogue, with only part of its frame. */
+/* A frame is complete at a call or a system call. Elsewhere, the function may be in its prologue or epilogue.
+ */
 static gboolean
 has_whole_frame (const Walker *walker)
 {
-  RsLocation before = { walker->frame.location.module, walker->frame.location.address - RS_X86_SYSCALL_SIZE };
+  RsLocation before = { walker->frame.location.module, walker->frame.location.address - RS_ISA_SYSCALL_SIZE };
 
-  return walker->after_call || rs_x86_is_syscall (get_code (before));
+  return walker->after_call || rs_isa_is_syscall (rs_location_get_code (before));
 }
 
 static gboolean
 recover_cfa_register (Walker *walker, RsUnwindRule rule)
 {
+  RsUnwinder *unwinder = walker->unwinder;
+  RsRecovery recovery = { &unwinder->memory, unwinder->generated_code, trial_walk, unwinder };
   guint64 frame_pointer;
 
-  if (!walker->may_prove || rule.cfa_register != RS_REGISTER_RBP || rule.cfa_offset != 2 * WORD
-      || !has_whole_frame (walker)
-      || !rs_recover_frame_pointer (&walker->unwinder->memory, &walker->frame, peek, walker->unwinder,
-                                    &frame_pointer))
+  if (!walker->may_recover_frame_pointer || rule.cfa_register != RS_REGISTER_FP
+      || rule.cfa_offset != RS_FRAME_RECORD_SIZE || !has_whole_frame (walker)
+      || !rs_recover_frame_pointer (&recovery, &walker->frame, &frame_pointer))
     return FALSE;
-  rs_registers_set (&walker->registers, RS_REGISTER_RBP, frame_pointer);
+  rs_registers_set (&walker->registers, RS_REGISTER_FP, frame_pointer);
   return TRUE;
 }
 
@@ -169,7 +180,7 @@ step_by_rule (Walker *walker, RsUnwindRule rule)
 {
   RsStackMemory *memory = &walker->unwinder->memory;
   RsRegisters *registers = &walker->registers;
-  guint32 known = 1U << RS_REGISTER_RIP | 1U << RS_REGISTER_RSP;
+  guint64 known = RS_REGISTER_BIT (RS_REGISTER_PC) | RS_REGISTER_BIT (RS_REGISTER_SP);
   guint64 cfa;
 
   if (G_UNLIKELY (!rs_registers_has (registers, rule.cfa_register)) && !recover_cfa_register (walker, rule))
@@ -178,122 +189,132 @@ step_by_rule (Walker *walker, RsUnwindRule rule)
   if (cfa <= walker->frame.stack_pointer)
     return stop (walker, RS_WALK_NO_PROGRESS);
 
-  for (guint i = 0; i < RS_N_PRESERVED; i++)
+  for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
     {
-      RsRegister which = rs_preserved_registers[i];
+      RsRegister which = rs_callee_saved_registers[i];
       guint64 address = cfa - rule.slots[i] * WORD;
 
       if (rule.slots[i] == RS_SLOT_LOST)
         continue;
       if (rule.slots[i] != RS_SLOT_UNCHANGED
           && rs_stack_memory_read (memory, address, &registers->value[which]))
-        known |= 1U << which;
-      /* In an epilogue the table still names the slots of registers that were popped. */
+        known |= RS_REGISTER_BIT (which);
+      /* In an epilogue the CFI still names the slots of registers that were popped. */
       else if (rule.slots[i] == RS_SLOT_UNCHANGED || address < walker->frame.stack_pointer)
-        known |= registers->known & 1U << which;
+        known |= registers->known & RS_REGISTER_BIT (which);
     }
   walker->after_call = TRUE;
   registers->known = known;
-  registers->value[RS_REGISTER_RSP] = cfa;
-  return rs_stack_memory_read (memory, cfa - WORD, &registers->value[RS_REGISTER_RIP])
+  registers->value[RS_REGISTER_SP] = cfa;
+  return rs_stack_memory_read (memory, cfa - rule.return_slot * WORD, &registers->value[RS_REGISTER_PC])
          || stop (walker, RS_WALK_NO_MEMORY);
 }
 
 static gboolean
 check_progress (Walker *walker, gboolean may_switch)
 {
-  if (walker->registers.value[RS_REGISTER_RSP] > walker->frame.stack_pointer)
+  if (walker->registers.value[RS_REGISTER_SP] > walker->frame.stack_pointer)
     return TRUE;
   return (may_switch && ++walker->n_stack_switches <= MAX_STACK_SWITCHES)
          || stop (walker, RS_WALK_NO_PROGRESS);
 }
 
 static gboolean
-step_fully (Walker *walker, RsRuleKind kind)
+step_by_libunwind (Walker *walker, RsRuleKind kind)
 {
   RsUnwinder *unwinder = walker->unwinder;
   gboolean was_interrupted = !walker->after_call;
   RsWalkEnd failure;
 
-  if (++walker->n_full_steps > MAX_FULL_STEPS)
+  if (++walker->n_libunwind_steps > MAX_LIBUNWIND_STEPS)
     return stop (walker, RS_WALK_BAD_RULE);
-  if (unwinder->full_stepper == NULL)
-    unwinder->full_stepper = rs_libunwind_stepper_new ();
-  if (!rs_libunwind_stepper_step (unwinder->full_stepper, &unwinder->memory, walker->frame.location,
-                                  walker->registers.value[RS_REGISTER_RIP] - walker->after_call,
+  if (unwinder->libunwind_stepper == NULL)
+    unwinder->libunwind_stepper = rs_libunwind_stepper_new ();
+  if (!rs_libunwind_stepper_step (unwinder->libunwind_stepper, &unwinder->memory, walker->frame.location,
+                                  walker->registers.value[RS_REGISTER_PC] - walker->after_call,
                                   &walker->registers, &failure))
     return stop (walker, failure);
   walker->after_call = kind != RS_RULE_SIGNAL;
-  if (kind == RS_RULE_HOLLOW)
+  if (kind == RS_RULE_TRAMPOLINE)
     {
-      /* libunwind takes the CFA for the stack pointer, whatever the table says. */
-      walker->registers.value[RS_REGISTER_RSP] = walker->frame.stack_pointer;
+      /* libunwind takes the CFA for the stack pointer, whatever the CFI says. */
+      walker->registers.value[RS_REGISTER_SP] = walker->frame.stack_pointer;
       return TRUE;
     }
-  /* A handler may have a stack of its own, and vfork () and longjmp () are caught between two. */
+  /* A signal handler may run on an alternate stack, and vfork () or longjmp () may be interrupted while they
+   * switch stacks. */
   return check_progress (walker, kind == RS_RULE_SIGNAL || was_interrupted);
 }
 
-/* The trampolines of musl and Go have no table that tells of the kernel's frame. */
+/* The sigreturn trampolines of musl and Go have no CFI for the kernel's frame. */
 static gboolean
 step_over_signal_frame (Walker *walker)
 {
-  static const int places[RS_N_REGISTERS] = { REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI,
-                                              REG_RBP, REG_RSP, REG_R8,  REG_R9,  REG_R10, REG_R11,
-                                              REG_R12, REG_R13, REG_R14, REG_R15, REG_RIP };
-  guint64 saved = walker->frame.stack_pointer + G_STRUCT_OFFSET (ucontext_t, uc_mcontext.gregs);
+  guint64 start = walker->frame.stack_pointer + RS_SIGNAL_CONTEXT_OFFSET;
+  guint64 saved[RS_SIGNAL_CONTEXT_SIZE / WORD];
 
-  for (guint i = 0; i < RS_N_REGISTERS; i++)
-    if (!rs_stack_memory_read (&walker->unwinder->memory, saved + places[i] * WORD,
-                               &walker->registers.value[i]))
+  for (gsize i = 0; i < G_N_ELEMENTS (saved); i++)
+    if (!rs_stack_memory_read (&walker->unwinder->memory, start + i * WORD, &saved[i]))
       return stop (walker, RS_WALK_NO_MEMORY);
-  walker->registers.known = RS_ALL_REGISTERS;
+  walker->registers = rs_registers_from_signal_context (saved);
   walker->after_call = FALSE;
   return check_progress (walker, TRUE);
 }
 
-/* Without a table the frame pointer may be any number, so what it leads to must look like a caller. */
+/* A step without CFI may have read any word, so it counts only if that word is a return address. */
+static gboolean
+check_caller (Walker *walker)
+{
+  const RsUnwindInput *input = walker->unwinder->memory.input;
+  guint64 pc = walker->registers.value[RS_REGISTER_PC], operand;
+  RsLocation caller;
+  gboolean is_caller;
+
+  if (!rs_address_space_locate (input->space, pc, input->time_ns, &caller))
+    return stop (walker, RS_WALK_UNMAPPED);
+  if (caller.module == NULL)
+    is_caller = rs_generated_code_is_return_address (walker->unwinder->generated_code, input, pc);
+  else
+    is_caller = rs_location_decode_call (caller, &operand) != RS_CALL_NONE
+                || rs_isa_is_sigreturn (rs_location_get_code (caller));
+  return is_caller || stop (walker, RS_WALK_NO_RULE);
+}
+
 static gboolean
 step_by_frame_pointer (Walker *walker)
 {
-  const RsUnwindInput *input = walker->unwinder->memory.input;
-  int return_slot = walker->after_call ? -1 : rs_x86_get_return_slot (get_code (walker->frame.location));
-  RsUnwindRule rule = { .cfa_register = RS_REGISTER_RSP, .cfa_offset = return_slot + WORD };
-  guint64 frame_pointer = walker->registers.value[RS_REGISTER_RBP];
-  RsLocation caller;
+  int frameless_offset =
+      walker->after_call ? -1
+                         : rs_isa_get_frameless_cfa_offset (rs_location_get_code (walker->frame.location));
+  RsUnwindRule rule = { frameless_offset, RS_RULE_SIMPLE, RS_REGISTER_SP, RETURN_SLOT };
+  guint64 frame_pointer = walker->registers.value[RS_REGISTER_FP];
 
-  if (return_slot < 0)
+  if (frameless_offset < 0)
     {
-      if (!rs_registers_has (&walker->registers, RS_REGISTER_RBP))
+      if (!rs_registers_has (&walker->registers, RS_REGISTER_FP))
         return stop (walker, RS_WALK_UNKNOWN_REGISTER);
       if (frame_pointer == 0 && walker->by_frame_pointer)
         return stop (walker, RS_WALK_ROOT);
       if (frame_pointer % WORD != 0 || frame_pointer < walker->frame.stack_pointer)
         return stop (walker, RS_WALK_NO_RULE);
-      rule = (RsUnwindRule){ .cfa_register = RS_REGISTER_RBP, .cfa_offset = 2 * WORD };
-      memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
-      rule.slots[0] = 2;
+      rule = make_plain_rule (RS_REGISTER_FP, RS_FRAME_RECORD_SIZE, FRAME_POINTER_SLOT);
     }
   if (!step_by_rule (walker, rule))
     return stop (walker, RS_WALK_NO_RULE);
-  if (!rs_address_space_locate (input->space, walker->registers.value[RS_REGISTER_RIP], input->time_ns,
-                                &caller))
-    return stop (walker, RS_WALK_UNMAPPED);
   walker->by_frame_pointer = TRUE;
-
-  return rs_follows_call (caller) || rs_x86_is_sigreturn (get_code (caller))
-         || stop (walker, RS_WALK_NO_RULE);
+  return check_caller (walker);
 }
 
+/* HotSpot's interpreter extends the frame of a compiled caller, and saves the caller's own stack pointer in
+ * the word below its frame record. */
 static guint64
 find_compiled_stack_pointer (Walker *walker)
 {
   guint64 stack_pointer = walker->frame.stack_pointer, saved;
 
-  /* An interpreted callee keeps the true one below its frame pointer. */
   if (walker->by_frame_pointer
-      && rs_stack_memory_read (&walker->unwinder->memory, stack_pointer - 3 * WORD, &saved)
-      && saved - stack_pointer < MAX_INTERPRETER_GAP && saved % (2 * WORD) == 0)
+      && rs_stack_memory_read (&walker->unwinder->memory, stack_pointer - RS_FRAME_RECORD_SIZE - WORD, &saved)
+      && saved - stack_pointer < MAX_INTERPRETER_GAP && saved % RS_STACK_ALIGNMENT == 0)
     return saved;
   return stack_pointer;
 }
@@ -302,39 +323,29 @@ static gboolean
 step_over_generated_code (Walker *walker)
 {
   RsUnwinder *unwinder = walker->unwinder;
-  const RsUnwindInput *input = unwinder->memory.input;
-  RsUnwindRule rule = { .cfa_register = RS_REGISTER_RSP };
-  RsLocation caller;
-  int return_slot;
+  int cfa_offset =
+      rs_generated_code_find_hotspot_cfa (unwinder->generated_code, unwinder->memory.input,
+                                          walker->registers.value[RS_REGISTER_PC], walker->after_call);
 
-  if (unwinder->hotspot_frames == NULL)
-    unwinder->hotspot_frames = rs_hotspot_frames_new ();
-  return_slot = rs_hotspot_frames_find_return_slot (
-      unwinder->hotspot_frames, input, walker->registers.value[RS_REGISTER_RIP], walker->after_call);
-  if (return_slot < 0)
+  if (cfa_offset < 0)
     return step_by_frame_pointer (walker);
-
-  rule.cfa_offset = return_slot + WORD;
-  memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
-  rule.slots[0] = return_slot > 0 ? 2 : RS_SLOT_UNCHANGED;
-  walker->registers.value[RS_REGISTER_RSP] = find_compiled_stack_pointer (walker);
+  walker->registers.value[RS_REGISTER_SP] = find_compiled_stack_pointer (walker);
   walker->by_frame_pointer = FALSE;
-  if (!step_by_rule (walker, rule))
-    return FALSE;
-  if (!rs_address_space_locate (input->space, walker->registers.value[RS_REGISTER_RIP], input->time_ns,
-                                &caller))
-    return stop (walker, RS_WALK_UNMAPPED);
-  return rs_follows_call (caller) || stop (walker, RS_WALK_NO_RULE);
+  return step_by_rule (walker, make_plain_rule (RS_REGISTER_SP, cfa_offset,
+                                                cfa_offset >= RS_FRAME_RECORD_SIZE ? FRAME_POINTER_SLOT
+                                                                                   : RS_SLOT_UNCHANGED))
+         && check_caller (walker);
 }
 
 /* The bottom of a coroutine's stack is an address that no call returns to: the first instruction of a
  * function, or a place in code that was written by hand. */
 static gboolean
-is_made_up_return (RsLocation return_address)
+is_sentinel_return (RsLocation return_address)
 {
+  guint64 operand;
   RsFde fde;
 
-  return return_address.module != NULL && !rs_follows_call (return_address)
+  return return_address.module != NULL && rs_location_decode_call (return_address, &operand) == RS_CALL_NONE
          && (!rs_module_find_fde (return_address.module, return_address.address, &fde)
              || fde.start == return_address.address);
 }
@@ -344,17 +355,17 @@ step_without_rule (Walker *walker)
 {
   RsLocation next = { walker->frame.location.module, walker->frame.location.address + walker->after_call };
 
-  if (rs_x86_is_sigreturn (get_code (next)))
+  if (rs_isa_is_sigreturn (rs_location_get_code (next)))
     {
       walker->frame.location = next;
       return step_over_signal_frame (walker);
     }
-  if (walker->after_call && is_made_up_return (next))
+  if (walker->after_call && is_sentinel_return (next))
     {
       walker->frame.location = next;
       return stop (walker, RS_WALK_ROOT);
     }
-  if (next.module == NULL && walker->unwinder->memory.input->read_code != NULL)
+  if (next.module == NULL)
     return step_over_generated_code (walker);
   return step_by_frame_pointer (walker);
 }
@@ -369,28 +380,28 @@ step (Walker *walker)
   walker->by_frame_pointer = FALSE;
   if (G_LIKELY (rule.kind == RS_RULE_SIMPLE))
     return step_by_rule (walker, rule);
-  if (rule.kind == RS_RULE_COMPLEX || rule.kind == RS_RULE_SIGNAL || rule.kind == RS_RULE_HOLLOW)
-    return step_fully (walker, rule.kind);
+  if (rule.kind == RS_RULE_COMPLEX || rule.kind == RS_RULE_SIGNAL || rule.kind == RS_RULE_TRAMPOLINE)
+    return step_by_libunwind (walker, rule.kind);
   return stop (walker, rule.kind == RS_RULE_ROOT ? RS_WALK_ROOT : RS_WALK_BAD_RULE);
 }
 
-/* Makes the frame that of the registers. */
+/* Locates the frame that the registers describe. */
 static inline gboolean
 enter_frame (Walker *walker)
 {
   const RsUnwindInput *input = walker->unwinder->memory.input;
-  guint64 pc = walker->registers.value[RS_REGISTER_RIP];
+  guint64 pc = walker->registers.value[RS_REGISTER_PC];
 
-  walker->frame.stack_pointer = walker->registers.value[RS_REGISTER_RSP];
+  walker->frame.stack_pointer = walker->registers.value[RS_REGISTER_SP];
   if (G_LIKELY (rs_address_space_locate (input->space, pc - walker->after_call, input->time_ns,
                                          &walker->frame.location)))
     return TRUE;
   return stop (walker, pc == 0 && walker->after_call ? RS_WALK_ROOT : RS_WALK_UNMAPPED);
 }
 
-/* A walk that runs into nonsense gives no frames. One that crosses a signal frame gives those before it. */
+/* An RsTrialWalkFunc. It stops at a signal frame, whose caller made no call that could be checked. */
 static guint
-peek (RsRegisters registers, RsWalkFrame *out_frames, guint max_frames, gpointer user_data)
+trial_walk (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames, gpointer user_data)
 {
   Walker walker = { user_data, registers, .after_call = TRUE };
   guint n_frames = 0;
@@ -399,7 +410,8 @@ peek (RsRegisters registers, RsWalkFrame *out_frames, guint max_frames, gpointer
     {
       if (!enter_frame (&walker))
         return walker.end == RS_WALK_ROOT ? n_frames : 0;
-      out_frames[n_frames++] = walker.frame;
+      out_frames[n_frames++] =
+          (RsTrialFrame){ walker.frame.location, walker.registers.value[RS_REGISTER_PC] };
       if (!step (&walker))
         return walker.end == RS_WALK_ROOT || walker.end == RS_WALK_NO_RULE ? n_frames : 0;
     }
@@ -420,8 +432,8 @@ add_frame (RsUnwinder *self, RsWalkFrame frame)
 const RsWalk *
 rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input)
 {
-  Walker walker = { self, input->registers, .after_call = input->after_call != FALSE, .may_prove = TRUE,
-                    .end = RS_WALK_NO_MEMORY };
+  Walker walker = { self, input->registers, .after_call = input->after_call != FALSE,
+                    .may_recover_frame_pointer = TRUE, .end = RS_WALK_NO_MEMORY };
   gboolean goes_on = TRUE;
 
   rs_stack_memory_reset (&self->memory, input);
@@ -441,7 +453,7 @@ rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input)
 }
 
 static gboolean
-is_ours (const RsWalkFrame *frame)
+is_in_recorder (const RsWalkFrame *frame)
 {
   return frame->location.module != NULL && rs_module_is_recorder (frame->location.module);
 }
@@ -458,7 +470,7 @@ rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
         rs_builder_intern_label (builder, rs_builder_intern_string (builder, "[incomplete stack]", -1),
                                  RS_NONE));
   for (guint i = walk->n_frames; i-- > 0;)
-    if (!is_ours (&walk->frames[i]) || (i == 0 && stack == RS_NONE))
+    if (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE))
       stack = rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);
   return stack;
 }

@@ -1,5 +1,5 @@
-/* Walks one thread's stack from its registers and memory. Every sampler uses it. Its input is untrusted: bad
- * registers, memory or unwind tables end that walk and nothing else. It belongs to one thread. */
+/* Unwinds one thread's stack from its registers and memory. Every sampler uses it. Its input is untrusted:
+ * bad registers, memory or CFI end that walk and nothing else. It belongs to one thread. */
 #pragma once
 
 #include "collector/arch/rs-registers.h"
@@ -22,8 +22,8 @@ typedef struct
 {
   RsAddressSpace *space;
   gint64 time_ns;        /* On the clock of the space's mappings. */
-  RsRegisters registers; /* RIP and RSP must be known. A blocked thread needs no others. */
-  gboolean after_call;   /* RIP is a return address, as for a marker's stack; else it was interrupted. */
+  RsRegisters registers; /* PC and SP must be known. A blocked thread needs no others. */
+  gboolean after_call;   /* PC is a return address, as for a marker's stack; else it was interrupted. */
   const RsStackArea *areas;
   guint n_areas;
   RsReadMemoryFunc read; /* For what the areas lack, a few pages at a time; or NULL. */
@@ -35,11 +35,11 @@ typedef struct
 typedef enum
 {
   RS_WALK_ROOT,             /* The only whole stack. */
-  RS_WALK_UNMAPPED,         /* An address in no known code. Newer mappings may mend it. */
+  RS_WALK_UNMAPPED,         /* An address in no known code. Newer mappings may explain it. */
   RS_WALK_NO_MEMORY,        /* The stack goes on past what can be read. */
-  RS_WALK_NO_RULE,          /* Code with neither an unwind table nor a frame pointer. */
-  RS_WALK_BAD_RULE,         /* Broken or unusual unwind data. */
-  RS_WALK_UNKNOWN_REGISTER, /* The step needs a register that is unknown and cannot be proved. */
+  RS_WALK_NO_RULE,          /* Code with neither CFI nor a frame pointer. */
+  RS_WALK_BAD_RULE,         /* Broken or unusual CFI. */
+  RS_WALK_UNKNOWN_REGISTER, /* The step needs a register that is unknown and cannot be recovered. */
   RS_WALK_NO_PROGRESS,      /* The step did not move up the stack. */
   RS_N_WALK_ENDS,
 } RsWalkEnd;
@@ -68,7 +68,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsUnwinder, rs_unwinder_free)
 /* The result lasts until the next walk. */
 const RsWalk *rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input);
 
-/* The walk as a named stack. One that did not reach its root hangs under "[incomplete stack]". The frames of
+/* Symbolizes the walk. One that did not reach its root hangs under "[incomplete stack]". The frames of
  * libringside's own wrappers are left out. */
 RsStackIndex rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer);
 

@@ -1,4 +1,4 @@
-#include "symbols/rs-x86.h"
+#include "symbols/rs-isa.h"
 
 #define ENDBR64 "\xf3\x0f\x1e\xfa"
 #define PROBE_INTERVAL 0x1000
@@ -21,27 +21,34 @@ read_signed (RsSlice code, gsize offset, gsize size)
 }
 
 guint64
-rs_x86_get_relative_operand (RsSlice code, guint64 address, gsize size)
+rs_isa_get_relative_operand (RsSlice code, guint64 address, gsize size)
 {
   return address + size + read_signed (code, size - 4, 4);
 }
 
 gsize
-rs_x86_measure_landing_pad (RsSlice code)
+rs_isa_measure_landing_pad (RsSlice code)
 {
   return RS_SLICE_STARTS_WITH (code, ENDBR64) ? strlen (ENDBR64) : 0;
 }
 
-gboolean
-rs_x86_decode_stub (RsSlice code, guint64 address, guint64 *out_slot)
+gsize
+rs_isa_measure_plt_entry (RsSlice plt)
 {
-  gsize offset = rs_x86_measure_landing_pad (code);
+  /* Entries that cannot be bound lazily are a jump and two bytes of padding. */
+  return RS_SLICE_STARTS_WITH (skip (plt, 6), "\x66\x90") ? 8 : 16;
+}
+
+gboolean
+rs_isa_decode_plt_entry (RsSlice code, guint64 address, guint64 *out_slot)
+{
+  gsize offset = rs_isa_measure_landing_pad (code);
 
   if (RS_SLICE_STARTS_WITH (skip (code, offset), "\x41\xbb")) /* mold: mov $index, %r11d */
     offset += 6;
   if (RS_SLICE_STARTS_WITH (skip (code, offset), "\xf2")) /* bnd */
     offset++;
-  *out_slot = rs_x86_get_relative_operand (code, address, offset + 6);
+  *out_slot = rs_isa_get_relative_operand (code, address, offset + 6);
   return RS_SLICE_STARTS_WITH (skip (code, offset), "\xff\x25");
 }
 
@@ -58,7 +65,7 @@ measure_operand (const guint8 *code, gsize room)
 }
 
 gsize
-rs_x86_measure_nops (RsSlice code, gsize wanted)
+rs_isa_measure_nops (RsSlice code, gsize wanted)
 {
   gsize size = 0;
 
@@ -77,20 +84,20 @@ rs_x86_measure_nops (RsSlice code, gsize wanted)
 }
 
 RsCallKind
-rs_x86_decode_call (RsSlice before, guint64 return_address, guint64 *out_operand)
+rs_isa_decode_call (RsSlice before, guint64 return_address, guint64 *out_operand)
 {
   const guint8 *end;
 
-  if (before.size < RS_X86_MAX_CALL_SIZE)
+  if (before.size < RS_ISA_MAX_CALL_SIZE)
     return RS_CALL_NONE;
-  end = before.data + RS_X86_MAX_CALL_SIZE;
-  *out_operand = return_address + read_signed (before, RS_X86_MAX_CALL_SIZE - 4, 4);
+  end = before.data + RS_ISA_MAX_CALL_SIZE;
+  *out_operand = return_address + read_signed (before, RS_ISA_MAX_CALL_SIZE - 4, 4);
   if (end[-6] == 0xff && end[-5] == 0x15)
     return RS_CALL_THROUGH_SLOT;
   /* No module is large enough for other high bytes, so those belong to a shorter call. */
   if (end[-5] == 0xe8 && (end[-1] < 0x20 || end[-1] >= 0xe0))
     return RS_CALL_DIRECT;
-  for (gssize size = 2; size <= RS_X86_MAX_CALL_SIZE; size++)
+  for (gssize size = 2; size <= RS_ISA_MAX_CALL_SIZE; size++)
     if (end[-size] == 0xff && (end[1 - size] & 0x38) == 0x10
         && measure_operand (end - size, size) == (gsize) size)
       return RS_CALL_INDIRECT;
@@ -98,7 +105,16 @@ rs_x86_decode_call (RsSlice before, guint64 return_address, guint64 *out_operand
 }
 
 gboolean
-rs_x86_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_target)
+rs_isa_ends_in_call (RsSlice before)
+{
+  guint64 operand;
+
+  return RS_SLICE_STARTS_WITH (skip (before, RS_ISA_MAX_CALL_SIZE - 5), "\xe8")
+         || rs_isa_decode_call (before, 0, &operand) != RS_CALL_NONE;
+}
+
+gboolean
+rs_isa_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_target)
 {
   while (*offset + 1 < code.size)
     {
@@ -108,7 +124,7 @@ rs_x86_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_tar
       if (opcode == 0xeb || (opcode & 0xf0) == 0x70)
         *out_target = address + at + 2 + read_signed (code, at + 1, 1);
       else if (opcode == 0xe9 || (at > 0 && code.data[at - 1] == 0x0f && (opcode & 0xf0) == 0x80))
-        *out_target = rs_x86_get_relative_operand (code, address, at + 5);
+        *out_target = rs_isa_get_relative_operand (code, address, at + 5);
       else
         continue;
       return TRUE;
@@ -117,7 +133,7 @@ rs_x86_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_tar
 }
 
 gboolean
-rs_x86_has_indirect_jump (RsSlice code)
+rs_isa_has_indirect_jump (RsSlice code)
 {
   for (gsize at = 0; at + 1 < code.size; at++)
     if (code.data[at] == 0xff && (code.data[at + 1] & 0x38) == 0x20)
@@ -126,26 +142,26 @@ rs_x86_has_indirect_jump (RsSlice code)
 }
 
 int
-rs_x86_get_return_slot (RsSlice code)
+rs_isa_get_frameless_cfa_offset (RsSlice code)
 {
   guint64 slot;
 
   if (RS_SLICE_STARTS_WITH (code, ENDBR64) || RS_SLICE_STARTS_WITH (code, "\x55") /* push %rbp */
       || RS_SLICE_STARTS_WITH (code, "\xc3")                                      /* ret */
-      || rs_x86_decode_stub (code, 0, &slot))
-    return 0;
-  return RS_SLICE_STARTS_WITH (code, "\x48\x89\xe5") ? 8 : -1; /* mov %rsp, %rbp */
+      || rs_isa_decode_plt_entry (code, 0, &slot))
+    return 8;
+  return RS_SLICE_STARTS_WITH (code, "\x48\x89\xe5") ? 16 : -1; /* mov %rsp, %rbp */
 }
 
 gboolean
-rs_x86_is_sigreturn (RsSlice code)
+rs_isa_is_sigreturn (RsSlice code)
 {
   return RS_SLICE_STARTS_WITH (code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05")
          || RS_SLICE_STARTS_WITH (code, "\xb8\x0f\0\0\0\x0f\x05");
 }
 
 gboolean
-rs_x86_is_syscall (RsSlice code)
+rs_isa_is_syscall (RsSlice code)
 {
   return RS_SLICE_STARTS_WITH (code, "\x0f\x05");
 }
@@ -178,7 +194,7 @@ moves_stack_freely (RsSlice code)
 }
 
 guint64
-rs_x86_measure_locals (RsSlice code, gboolean *out_fixed)
+rs_isa_measure_locals (RsSlice code, gboolean *out_fixed)
 {
   guint64 total = 0;
   gsize prologue_end = MAX_PROLOGUE;
