@@ -1,5 +1,7 @@
-/* The layout is that of pcHeader and _func in Go's runtime package. */
+/* The layout is that of pcHeader, moduledata and _func in Go's runtime package. */
 #include "symbols/rs-go-table.h"
+
+#include "symbols/rs-isa.h"
 
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
@@ -7,14 +9,18 @@
 
 enum
 {
+  HEADER_PC_QUANTUM = 6,
   HEADER_N_FUNCTIONS = 8,
   HEADER_TEXT = 24,
   HEADER_NAMES = 32,
-  HEADER_PROGRAMS = 56,
+  HEADER_PC_VALUES = 56,
   HEADER_FUNCTIONS = 64,
 
+  MODULE_HEADER = 0,
+  MODULE_TEXT = 176,
+
   FUNCTION_NAME = 4,
-  FUNCTION_FRAME_PROGRAM = 16,
+  FUNCTION_FRAME_SIZES = 16,
   FUNCTION_FLAGS_1_18 = 37,
   FUNCTION_FLAGS_1_20 = 41,
 
@@ -30,40 +36,78 @@ read_at (RsSlice slice, guint64 offset, gsize size)
   return rs_cursor_read (&cursor, size);
 }
 
+/* The pointer at @address, without the load bias. Some linkers leave it only in a relocation. */
+static guint64
+read_pointer (const RsElf *elf, guint64 address)
+{
+  guint64 stored = read_at (rs_elf_get_loaded (elf, address), 0, 8);
+
+  for (gsize i = 0; stored == 0 && i < elf->n_sections; i++)
+    {
+      RsSlice rows =
+          rs_elf_get_section (elf, elf->sections[i].sh_type == SHT_RELA ? &elf->sections[i] : NULL);
+      Elf64_Rela row;
+
+      for (gsize offset = 0; offset + sizeof row <= rows.size; offset += sizeof row)
+        {
+          memcpy (&row, rows.data + offset, sizeof row);
+          if (row.r_offset == address && ELF64_R_TYPE (row.r_info) == RS_ISA_RELOCATION_RELATIVE)
+            return row.r_addend;
+        }
+    }
+  return stored;
+}
+
+/* The address that the table counts from, or 0. With cgo that is not the start of .text, where C code comes
+ * first. Go 1.26 dropped it from the table's header, and gave the moduledata, which has it, a section. */
+static guint64
+find_text_start (const RsElf *elf, const Elf64_Shdr *table)
+{
+  const Elf64_Shdr *module = rs_elf_find_section (elf, ".go.module");
+
+  if (module != NULL && read_pointer (elf, module->sh_addr + MODULE_HEADER) == table->sh_addr)
+    return read_pointer (elf, module->sh_addr + MODULE_TEXT);
+  return read_pointer (elf, table->sh_addr + HEADER_TEXT);
+}
+
 RsGoTable
 rs_go_table_read (const RsElf *elf)
 {
-  const Elf64_Shdr *text = rs_elf_find_section (elf, ".text");
-  RsSlice all = rs_elf_get_section (elf, rs_elf_find_section (elf, ".gopclntab")
-                                             ?: rs_elf_find_section (elf, ".data.rel.ro.gopclntab"));
+  const Elf64_Shdr *section =
+      rs_elf_find_section (elf, ".gopclntab") ?: rs_elf_find_section (elf, ".data.rel.ro.gopclntab");
+  RsSlice all = rs_elf_get_section (elf, section);
   guint32 magic = read_at (all, 0, 4);
   RsGoTable table;
 
-  if (text == NULL || (magic != MAGIC_1_18 && magic != MAGIC_1_20))
+  if (section == NULL || (magic != MAGIC_1_18 && magic != MAGIC_1_20))
+    return (RsGoTable){ 0 };
+  table.text = find_text_start (elf, section);
+  if (table.text == 0)
     return (RsGoTable){ 0 };
   table.names = rs_slice_cut (all, read_at (all, HEADER_NAMES, 8), G_MAXUINT64);
-  table.programs = rs_slice_cut (all, read_at (all, HEADER_PROGRAMS, 8), G_MAXUINT64);
+  table.pc_values = rs_slice_cut (all, read_at (all, HEADER_PC_VALUES, 8), G_MAXUINT64);
   table.functions = rs_slice_cut (all, read_at (all, HEADER_FUNCTIONS, 8), G_MAXUINT64);
   table.n_functions = MIN (read_at (all, HEADER_N_FUNCTIONS, 8), table.functions.size / ROW_SIZE);
-  table.text = read_at (all, HEADER_TEXT, 8) ?: text->sh_addr;
+  table.pc_quantum = MAX (read_at (all, HEADER_PC_QUANTUM, 1), 1);
   table.flags_offset = magic == MAGIC_1_18 ? FUNCTION_FLAGS_1_18 : FUNCTION_FLAGS_1_20;
   return table;
 }
 
-/* A program is pairs of a zigzag change of the value and the bytes of code for which it then holds. */
+/* A PC-value table is pairs of a zigzag change of the value and the length of code for which it then holds.
+ * Lengths and @offset count in the PC quantum. */
 static gint32
-run_program (RsCursor program, guint64 offset)
+look_up_pc_value (RsCursor table, guint64 offset)
 {
   guint32 value = -1;
 
   for (guint64 end = 0; end <= offset;)
     {
-      guint32 change = rs_cursor_read_uleb (&program);
+      guint32 change = rs_cursor_read_uleb (&table);
 
-      if (program.failed || (change == 0 && end > 0))
+      if (table.failed || (change == 0 && end > 0))
         return -1;
       value += -(change & 1) ^ (change >> 1);
-      end += rs_cursor_read_uleb (&program);
+      end += rs_cursor_read_uleb (&table);
     }
   return value;
 }
@@ -94,11 +138,12 @@ rs_go_table_find (const RsGoTable *self, guint64 address, RsGoFunction *out_func
     .name = rs_slice_get_string (self->names, read_at (function, FUNCTION_NAME, 4)),
     .start = get_start (self, low),
     .end = get_start (self, high),
-    .frame_size = run_program (rs_cursor_at (self->programs, read_at (function, FUNCTION_FRAME_PROGRAM, 4)),
-                               address - get_start (self, low)),
+    .frame_size =
+        look_up_pc_value (rs_cursor_at (self->pc_values, read_at (function, FUNCTION_FRAME_SIZES, 4)),
+                          (address - get_start (self, low)) / self->pc_quantum),
     .is_root =
         (read_at (function, self->flags_offset, 1) & (FLAG_TOP_FRAME | FLAG_WRITES_STACK_POINTER)) != 0,
   };
   return out_function->name != NULL && out_function->name[0] != '\0'
-         && read_at (function, FUNCTION_FRAME_PROGRAM, 4) != 0;
+         && read_at (function, FUNCTION_FRAME_SIZES, 4) != 0;
 }

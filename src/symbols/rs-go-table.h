@@ -10,10 +10,11 @@ G_BEGIN_DECLS
 typedef struct
 {
   RsSlice names;
-  RsSlice programs;
+  RsSlice pc_values;
   RsSlice functions;
   guint64 n_functions;
   guint64 text;
+  guint pc_quantum; /* The size of the smallest instruction. */
   guint flags_offset;
 } RsGoTable;
 
