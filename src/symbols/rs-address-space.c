@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #include "symbols/rs-file-map.h"
+#include "symbols/rs-moved-text.h"
 
-#define DELETED " (deleted)"
+/* Linkers align segments to at most a huge page, and leave no larger gaps between them. */
+#define MAX_SEGMENT_GAP (4 << 20)
 
 typedef struct
 {
@@ -88,7 +90,7 @@ has_inode (int fd, guint64 inode, gboolean deleted)
 
   if (fstat (fd, &status) == 0 && (inode == 0 ? !deleted : status.st_ino == inode))
     return TRUE;
-  /* A mapping may show the inode of the layer below. */
+  /* On overlayfs, a mapping may show the inode of the layer below. */
   return !deleted && fstatfs (fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
@@ -131,7 +133,7 @@ open_program (RsAddressSpace *self, const Wanted *wanted)
 {
   g_autofree char *link = g_strdup_printf ("/proc/%d/exe", self->pid);
   g_autofree char *target = g_file_read_link (link, NULL);
-  g_autofree char *deleted_path = g_strconcat (wanted->path, DELETED, NULL);
+  g_autofree char *deleted_path = g_strconcat (wanted->path, RS_DELETED_SUFFIX, NULL);
 
   if (g_strcmp0 (target, wanted->path) != 0 && g_strcmp0 (target, deleted_path) != 0)
     return NULL;
@@ -141,9 +143,9 @@ open_program (RsAddressSpace *self, const Wanted *wanted)
 static RsModule *
 open_module (RsAddressSpace *self, const RsMapping *mapping)
 {
-  gboolean deleted = g_str_has_suffix (mapping->path, DELETED);
+  gboolean deleted = g_str_has_suffix (mapping->path, RS_DELETED_SUFFIX);
   g_autofree char *path =
-      g_strndup (mapping->path, strlen (mapping->path) - (deleted ? strlen (DELETED) : 0));
+      g_strndup (mapping->path, strlen (mapping->path) - (deleted ? strlen (RS_DELETED_SUFFIX) : 0));
   g_autofree char *build_id = rs_format_build_id (mapping->build_id);
   Wanted wanted = { path, mapping->inode, build_id };
   /* The process may see other mounts than we do. */
@@ -163,6 +165,16 @@ open_module (RsAddressSpace *self, const RsMapping *mapping)
              : check_build_id (rs_module_cache_recall (self->modules, path, mapping->inode), &wanted);
 }
 
+/* The load bias, if @mapping is of @segment. */
+static gboolean
+match_segment (const Elf64_Phdr *segment, const RsMapping *mapping, guint64 *out_bias)
+{
+  *out_bias = mapping->start - mapping->file_offset + segment->p_offset - segment->p_vaddr;
+  return segment->p_type == PT_LOAD
+         && segment->p_offset < mapping->file_offset + (mapping->end - mapping->start)
+         && mapping->file_offset < segment->p_offset + segment->p_filesz;
+}
+
 /* Segments may share a page of the file, so only executable ones count. */
 static gboolean
 find_bias (const RsElf *elf, const RsMapping *mapping, guint64 *out_bias)
@@ -171,15 +183,8 @@ find_bias (const RsElf *elf, const RsMapping *mapping, guint64 *out_bias)
   if (mapping->has_bias)
     return TRUE;
   for (gsize i = 0; i < elf->n_segments; i++)
-    {
-      const Elf64_Phdr *segment = &elf->segments[i];
-
-      *out_bias = mapping->start - mapping->file_offset + segment->p_offset - segment->p_vaddr;
-      if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X)
-          && segment->p_offset < mapping->file_offset + (mapping->end - mapping->start)
-          && mapping->file_offset < segment->p_offset + segment->p_filesz)
-        return TRUE;
-    }
+    if ((elf->segments[i].p_flags & PF_X) && match_segment (&elf->segments[i], mapping, out_bias))
+      return TRUE;
   return FALSE;
 }
 
@@ -237,7 +242,7 @@ get_overlap (const RsAddressSpace *self, guint index, guint64 end)
   return region != NULL && region->start < end ? region : NULL;
 }
 
-/* Clears the place of @region, and returns its index. */
+/* Cuts the addresses of @region out of the current regions, and returns the index that it should get. */
 static guint
 make_room (RsAddressSpace *self, Region *region)
 {
@@ -266,8 +271,53 @@ make_room (RsAddressSpace *self, Region *region)
   return index;
 }
 
-void
-rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns)
+/* ---- Text that was moved to anonymous memory ---- */
+
+static gboolean
+claim_moved_text (const RsAddressSpace *self, Region *region, RsModule *module, guint64 bias)
+{
+  if (module == NULL
+      || !rs_is_moved_text (self->pid, region->start, region->end, rs_module_get_elf (module), bias))
+    return FALSE;
+  region->module = module;
+  region->bias = bias;
+  return TRUE;
+}
+
+/* By the code that @region replaces or continues. */
+static gboolean
+claim_by_known_code (const RsAddressSpace *self, Region *region)
+{
+  const Region *known;
+
+  for (guint i = search (self, region->start - 1); (known = get_overlap (self, i, region->end)) != NULL; i++)
+    if (claim_moved_text (self, region, known->module, known->bias))
+      return TRUE;
+  return FALSE;
+}
+
+/* If all of a module's text has moved, only the mappings of its other segments tell of it. */
+static gboolean
+claim_by_neighbour (RsAddressSpace *self, Region *region, const RsMapping *neighbour)
+{
+  guint64 gap =
+      neighbour->start < region->start ? region->start - neighbour->end : neighbour->start - region->end;
+  RsModule *module = neighbour->inode != 0 && gap <= MAX_SEGMENT_GAP ? open_module (self, neighbour) : NULL;
+  guint64 bias;
+
+  for (gsize i = 0; module != NULL && i < rs_module_get_elf (module)->n_segments; i++)
+    if (match_segment (&rs_module_get_elf (module)->segments[i], neighbour, &bias)
+        && claim_moved_text (self, region, module, bias))
+      return TRUE;
+  return FALSE;
+}
+
+/* ---- Mapping ---- */
+
+/* @before and @after are the private mappings next to @mapping; all zeros if they are not known. */
+static void
+map_between (RsAddressSpace *self, const RsMapping *mapping, const RsMapping *before, const RsMapping *after,
+             gint64 time_ns)
 {
   const Region *newer;
   Region region;
@@ -276,6 +326,9 @@ rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 tim
   if (mapping->start >= mapping->end)
     return;
   region = make_region (self, mapping, time_ns);
+  if (region.module == NULL && !region.is_from_loader && !claim_by_known_code (self, &region)
+      && !claim_by_neighbour (self, &region, before))
+    claim_by_neighbour (self, &region, after);
   newer = get_overlap (self, search (self, region.start), region.end);
   if (newer != NULL && newer->from_ns > time_ns && newer->module != region.module)
     {
@@ -290,9 +343,15 @@ rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 tim
 }
 
 void
+rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns)
+{
+  map_between (self, mapping, &(RsMapping){ 0 }, &(RsMapping){ 0 }, time_ns);
+}
+
+void
 rs_address_space_unmap (RsAddressSpace *self, guint64 start, guint64 end, gint64 time_ns)
 {
-  /* Nothing has this bias, so all that lies there is kept as history. */
+  /* No region has this bias, so all that lies there counts as replaced. */
   if (start < end)
     make_room (self, &(Region){ start, end, .bias = G_MAXUINT64, .from_ns = time_ns });
 }
@@ -310,24 +369,34 @@ is_mapped (const RsAddressSpace *self, const RsMapping *mapping)
                                  : region->file_origin == mapping->start - mapping->file_offset);
 }
 
-/* "start-end perms offset major:minor inode   path" */
+/* "start-end perms offset major:minor inode   path", if perms has the letter @required. Only a newline is
+ * escaped in the path, and that is undone in place. */
 static gboolean
-parse_line (char *line, RsMapping *mapping)
+parse_line (char *line, char required, RsMapping *out_mapping)
 {
+  RsMapping mapping = { 0 };
   char *rest;
 
-  mapping->start = g_ascii_strtoull (line, &rest, 16);
+  if (line == NULL)
+    return FALSE;
+  mapping.start = g_ascii_strtoull (line, &rest, 16);
   if (*rest != '-')
     return FALSE;
-  mapping->end = g_ascii_strtoull (rest + 1, &rest, 16);
-  if (strnlen (rest, 6) < 6 || rest[3] != 'x')
+  mapping.end = g_ascii_strtoull (rest + 1, &rest, 16);
+  if (strnlen (rest, 6) < 6 || memchr (rest, required, 5) == NULL)
     return FALSE;
-  mapping->file_offset = g_ascii_strtoull (rest + 6, &rest, 16);
+  mapping.file_offset = g_ascii_strtoull (rest + 6, &rest, 16);
   rest = *rest == ' ' ? strchr (rest + 1, ' ') : NULL;
   if (rest == NULL)
     return FALSE;
-  mapping->inode = g_ascii_strtoull (rest, &rest, 10);
-  mapping->path = rest + strspn (rest, " ");
+  mapping.inode = g_ascii_strtoull (rest, &rest, 10);
+  mapping.path = rest + strspn (rest, " ");
+  while ((rest = strstr (rest, "\\012")) != NULL)
+    {
+      *rest = '\n';
+      memmove (rest + 1, rest + 4, strlen (rest + 4) + 1);
+    }
+  *out_mapping = mapping;
   return TRUE;
 }
 
@@ -335,19 +404,18 @@ void
 rs_address_space_parse_maps (RsAddressSpace *self, const char *text, gsize length, gint64 time_ns)
 {
   g_autofree char *copy = g_strndup (text, length);
-  char *rest = copy;
+  char *rest = copy, *previous = NULL, *next;
 
-  while (rest != NULL)
+  for (char *line = strsep (&rest, "\n"); line != NULL; previous = line, line = next)
     {
-      g_autoptr (GString) path = NULL;
-      RsMapping mapping = { 0 };
+      RsMapping mapping, before = { 0 }, after = { 0 };
 
-      if (!parse_line (strsep (&rest, "\n"), &mapping) || is_mapped (self, &mapping))
+      next = strsep (&rest, "\n");
+      if (!parse_line (line, 'x', &mapping) || is_mapped (self, &mapping))
         continue;
-      path = g_string_new (mapping.path);
-      g_string_replace (path, "\\012", "\n", 0);
-      mapping.path = path->str;
-      rs_address_space_map (self, &mapping, time_ns);
+      parse_line (previous, 'p', &before);
+      parse_line (next, 'p', &after);
+      map_between (self, &mapping, &before, &after, time_ns);
     }
 }
 

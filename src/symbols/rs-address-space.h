@@ -37,7 +37,8 @@ typedef struct
 } RsMapping;
 
 /* Replaces what lay there, from @time_ns on. The file is opened at once: by its path if that still has the
- * inode, else through /proc/PID, else as it was when another process mapped it. So call this early. */
+ * inode, else through /proc/PID, else as it was when another process mapped it. So call this early.
+ * Anonymous code that is a copy of a module's own text stays that module's. */
 void rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint64 time_ns);
 void rs_address_space_unmap (RsAddressSpace *self, guint64 start, guint64 end, gint64 time_ns);
 /* Maps what is new in @text, which has the form of /proc/PID/maps. */

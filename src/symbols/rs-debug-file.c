@@ -137,3 +137,25 @@ rs_find_shared_debug_file (const RsElf *debug, const char *const *folders)
   consider (&shared, build_id, g_canonicalize_filename (path, home));
   return shared;
 }
+
+static RsElf *
+open_package (const char *folder, const char *name)
+{
+  g_autofree char *path = g_strconcat (folder, "/", name, ".dwp", NULL);
+
+  return rs_elf_open (path);
+}
+
+RsElf *
+rs_find_dwarf_package (const RsElf *elf, const RsElf *debug, const char *const *folders)
+{
+  g_autofree char *home = g_path_get_dirname (elf->path), *debug_home = g_path_get_dirname (debug->path);
+  const char *name = basename (elf->path);
+  RsElf *package = open_package (home, name);
+
+  if (package == NULL && debug != elf)
+    package = open_package (debug_home, basename (debug->path)) ?: open_package (debug_home, name);
+  for (; package == NULL && folders != NULL && *folders != NULL; folders++)
+    package = open_package (*folders, name);
+  return package;
+}

@@ -14,5 +14,8 @@ RsElf *rs_find_debug_file (const RsElf *elf, const char *const *folders);
 /* The build id and the path that @debug has in .gnu_debugaltlink; both are empty without one. */
 char *rs_get_shared_debug_link (const RsElf *debug, const char **out_path);
 RsElf *rs_find_shared_debug_file (const RsElf *debug, const char *const *folders);
+/* The .dwp file that is named after @elf or its debug file. It has no build id; each unit in it has its own.
+ */
+RsElf *rs_find_dwarf_package (const RsElf *elf, const RsElf *debug, const char *const *folders);
 
 G_END_DECLS

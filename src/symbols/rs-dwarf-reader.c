@@ -21,8 +21,9 @@ typedef enum
 
 typedef struct
 {
-  Dwarf_Die skeleton;      /* Has the line table. */
-  Dwarf_Die root;          /* The same, unless the rest is in a .dwo file. */
+  Dwarf_Die skeleton; /* Has the line table. */
+  Dwarf_Die root;     /* The same, unless the rest is in a .dwo file or a package. */
+  RsPackagedUnit *packaged;
   RsCodeExtents functions; /* Values are offsets of DIEs. */
   Reach reach;
   gboolean is_cpp;
@@ -33,6 +34,7 @@ struct RsDwarfReader
 {
   Dwarf *handle;
   Dwarf *shared;
+  const RsDwarfPackage *package;
   GHashTable *units; /* By offset. */
   RsDwarfScopes *scopes;
 };
@@ -44,13 +46,14 @@ unit_free (gpointer data)
 
   rs_extents_clear (&unit->functions);
   g_bytes_unref (unit->split_file);
+  g_clear_pointer (&unit->packaged, rs_packaged_unit_free);
   g_free (unit);
 }
 
 RsDwarfReader *
-rs_dwarf_reader_new (const RsElf *elf, const RsElf *shared)
+rs_dwarf_reader_new (const RsElf *elf, const RsElf *shared, const RsDwarfPackage *package)
 {
-  RsDwarfReader self = { dwarf_begin_elf (elf->handle, DWARF_C_READ, NULL) };
+  RsDwarfReader self = { dwarf_begin_elf (elf->handle, DWARF_C_READ, NULL), .package = package };
 
   if (self.handle == NULL)
     return NULL;
@@ -72,13 +75,33 @@ rs_dwarf_reader_free (RsDwarfReader *self)
   g_free (self);
 }
 
+/* @packaged is the unit of @die if that is in a package, else NULL. */
+static ptrdiff_t
+next_range (const RsPackagedUnit *packaged, Dwarf_Die *die, ptrdiff_t offset, Dwarf_Addr *base,
+            Dwarf_Addr *out_start, Dwarf_Addr *out_end)
+{
+  return packaged != NULL ? rs_packaged_unit_next_range (packaged, die, offset, base, out_start, out_end)
+                          : dwarf_ranges (die, offset, base, out_start, out_end);
+}
+
+static gboolean
+has_address (const Unit *unit, Dwarf_Die *die, guint64 address)
+{
+  Dwarf_Addr base, start, end;
+
+  for (ptrdiff_t next = 0; (next = next_range (unit->packaged, die, next, &base, &start, &end)) > 0;)
+    if (start <= address && address < end)
+      return TRUE;
+  return FALSE;
+}
+
 static void
-add_ranges (RsCodeExtents *extents, Dwarf_Die *die)
+add_ranges (RsCodeExtents *extents, const RsPackagedUnit *packaged, Dwarf_Die *die)
 {
   Dwarf_Addr base, start, end;
 
   /* Code that the linker discarded starts at 0 or 1. */
-  for (ptrdiff_t next = 0; (next = dwarf_ranges (die, next, &base, &start, &end)) > 0;)
+  for (ptrdiff_t next = 0; (next = next_range (packaged, die, next, &base, &start, &end)) > 0;)
     if (start > 1 && start < end)
       rs_extents_add (extents, start, end, dwarf_dieoffset (die));
 }
@@ -96,7 +119,7 @@ index_functions (Unit *unit, Dwarf_Die *parent, guint nesting)
       Reach needed = tag == DW_TAG_namespace || tag == DW_TAG_module ? REACH_NAMESPACES : REACH_ALL;
 
       if (tag == DW_TAG_subprogram)
-        add_ranges (&unit->functions, &die);
+        add_ranges (&unit->functions, unit->packaged, &die);
       if (unit->reach >= needed && tag != DW_TAG_inlined_subroutine)
         index_functions (unit, &die, nesting + 1);
     }
@@ -113,7 +136,7 @@ rs_dwarf_reader_list_units (RsDwarfReader *self)
 
   while (dwarf_get_units (self->handle, unit, &unit, NULL, NULL, &die, NULL) == 0)
     if (die.addr != NULL)
-      add_ranges (&ranges, &die);
+      add_ranges (&ranges, NULL, &die);
   rs_extents_sort (&ranges);
   /* Each unit with a copy of an inline function claims the one that the linker kept, which is the first. */
   rs_extents_drop_repeats (&ranges);
@@ -128,14 +151,17 @@ is_cpp (int language)
 }
 
 static Unit *
-open_unit (const Dwarf_Die *die)
+open_unit (RsDwarfReader *self, const Dwarf_Die *die)
 {
   Unit *unit = g_new0 (Unit, 1);
   Dwarf_Die split = { 0 };
   guint8 type = 0;
 
   unit->skeleton = unit->root = *die;
-  dwarf_cu_info (die->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+  if (self->package != NULL)
+    unit->packaged = rs_dwarf_package_open_unit (self->package, &unit->skeleton, &unit->root);
+  if (unit->packaged == NULL)
+    dwarf_cu_info (die->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
   if (type == DW_UT_skeleton && split.addr != NULL)
     {
       gsize size = 0;
@@ -155,7 +181,7 @@ find_unit (RsDwarfReader *self, Dwarf_Off offset)
   Dwarf_Die die;
 
   if (unit == NULL && dwarf_offdie (self->handle, offset, &die) != NULL)
-    g_hash_table_insert (self->units, GSIZE_TO_POINTER (offset), unit = open_unit (&die));
+    g_hash_table_insert (self->units, GSIZE_TO_POINTER (offset), unit = open_unit (self, &die));
   return unit;
 }
 
@@ -194,31 +220,33 @@ get_text (Dwarf_Die *die, guint name)
 
 /* The attribute may come from another unit, and then counts in that one's table of files. */
 static const char *
-get_file (Dwarf_Die *die, guint name, const char **out_directory)
+get_file (const Unit *unit, Dwarf_Die *die, guint name, const char **out_directory)
 {
   Dwarf_Attribute attribute;
   Dwarf_Files *files;
   Dwarf_Word index;
   Dwarf_Half version;
-  Dwarf_Die unit;
+  Dwarf_Die owner;
 
   if (dwarf_formudata (dwarf_attr_integrate (die, name, &attribute), &index) != 0
-      || dwarf_cu_die (attribute.cu, &unit, &version, NULL, NULL, NULL, NULL, NULL) == NULL
-      || (index == 0 && version < 5) || dwarf_getsrcfiles (&unit, &files, NULL) != 0)
+      || dwarf_cu_die (attribute.cu == unit->root.cu ? unit->skeleton.cu : attribute.cu, &owner, &version,
+                       NULL, NULL, NULL, NULL, NULL)
+             == NULL
+      || (index == 0 && version < 5) || dwarf_getsrcfiles (&owner, &files, NULL) != 0)
     return NULL;
   if (out_directory != NULL)
-    *out_directory = get_text (&unit, DW_AT_comp_dir);
+    *out_directory = get_text (&owner, DW_AT_comp_dir);
   return dwarf_filesrc (files, index, NULL, NULL);
 }
 
 /* With @scopes, a name that is not mangled is qualified. */
 static RsSourceFrame
-describe_function (Dwarf_Die *die, RsDwarfScopes *scopes)
+describe_function (const Unit *unit, Dwarf_Die *die, RsDwarfScopes *scopes)
 {
   RsSourceFrame frame = { rs_dwarf_get_linkage_name (die),
                           .first_line = rs_die_get_number (die, DW_AT_decl_line) };
 
-  frame.file = get_file (die, DW_AT_decl_file, &frame.directory);
+  frame.file = get_file (unit, die, DW_AT_decl_file, &frame.directory);
   if (frame.symbol == NULL && (frame.symbol = get_text (die, DW_AT_name)) != NULL && scopes != NULL)
     frame.symbol = rs_dwarf_scopes_qualify (scopes, die);
   return frame;
@@ -238,7 +266,7 @@ place_frame (RsSourceFrame *frame, const char *file, guint32 line, guint32 colum
 
 /* Moves @scope to its block or inlined call that holds @address. */
 static gboolean
-enter_scope (Dwarf_Die *scope, guint64 address)
+enter_scope (const Unit *unit, Dwarf_Die *scope, guint64 address)
 {
   Dwarf_Die die;
 
@@ -250,7 +278,7 @@ enter_scope (Dwarf_Die *scope, guint64 address)
 
       if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block
            || tag == DW_TAG_catch_block)
-          && dwarf_haspc (&die, address) == 1)
+          && has_address (unit, &die, address))
         {
           *scope = die;
           return TRUE;
@@ -274,15 +302,15 @@ rs_dwarf_reader_describe (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 ad
   if (find_function (unit, address, &scope))
     {
       /* The symbol table has the full name of this one. */
-      frame = describe_function (&scope, NULL);
-      for (guint nesting = 0; nesting < MAX_NESTING && enter_scope (&scope, address); nesting++)
+      frame = describe_function (unit, &scope, NULL);
+      for (guint nesting = 0; nesting < MAX_NESTING && enter_scope (unit, &scope, address); nesting++)
         if (dwarf_tag (&scope) == DW_TAG_inlined_subroutine)
           {
-            place_frame (&frame, get_file (&scope, DW_AT_call_file, NULL),
+            place_frame (&frame, get_file (unit, &scope, DW_AT_call_file, NULL),
                          rs_die_get_number (&scope, DW_AT_call_line),
                          rs_die_get_number (&scope, DW_AT_call_column));
             g_array_append_val (frames, frame);
-            frame = describe_function (&scope, unit->is_cpp ? self->scopes : NULL);
+            frame = describe_function (unit, &scope, unit->is_cpp ? self->scopes : NULL);
           }
     }
   if (frame.file == NULL)

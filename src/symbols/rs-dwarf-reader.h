@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "symbols/rs-dwarf-package.h"
 #include "symbols/rs-dwarf.h"
 #include "symbols/rs-extents.h"
 
@@ -9,8 +10,8 @@ G_BEGIN_DECLS
 
 typedef struct RsDwarfReader RsDwarfReader;
 
-/* The files are not compressed, and @shared may be NULL. NULL if libdw refuses @elf. */
-RsDwarfReader *rs_dwarf_reader_new (const RsElf *elf, const RsElf *shared);
+/* The files are not compressed, and @shared and @package may be NULL. NULL if libdw refuses @elf. */
+RsDwarfReader *rs_dwarf_reader_new (const RsElf *elf, const RsElf *shared, const RsDwarfPackage *package);
 void rs_dwarf_reader_free (RsDwarfReader *self);
 
 /* The code of each unit, sorted, with the unit's offset. */

@@ -15,6 +15,7 @@ struct RsDwarf
 {
   DebugFile main;
   DebugFile shared;
+  RsDwarfPackage *package;
   RsCodeExtents units;
   RsDwarfReader *readers[RS_MAX_WORKERS]; /* All but the first only prefetch. */
   GHashTable *prefetched;                 /* An address, to a GArray of RsSourceFrame. */
@@ -27,12 +28,9 @@ open_debug_file (const RsElf *elf)
     ".debug_info",        ".debug_abbrev", ".debug_line",   ".debug_line_str", ".debug_str",
     ".debug_str_offsets", ".debug_addr",   ".debug_ranges", ".debug_rnglists", NULL
   };
-  gboolean must_unpack = rs_elf_find_section (elf, ".debug_info") == NULL;
   RsElf *unpacked;
 
-  for (gsize i = 0; i < elf->n_sections; i++)
-    must_unpack |= (elf->sections[i].sh_flags & SHF_COMPRESSED) != 0;
-  if (!must_unpack)
+  if (rs_elf_find_section (elf, ".debug_info") != NULL && !rs_elf_is_compressed (elf))
     return (DebugFile){ elf };
   unpacked = rs_elf_unpack (elf, needed);
   return (DebugFile){ unpacked, unpacked };
@@ -42,12 +40,12 @@ static gboolean
 ensure_reader (RsDwarf *self, guint index)
 {
   if (self->readers[index] == NULL && self->main.elf != NULL)
-    self->readers[index] = rs_dwarf_reader_new (self->main.elf, self->shared.elf);
+    self->readers[index] = rs_dwarf_reader_new (self->main.elf, self->shared.elf, self->package);
   return self->readers[index] != NULL;
 }
 
 RsDwarf *
-rs_dwarf_new (const RsElf *elf, const RsElf *shared)
+rs_dwarf_new (const RsElf *elf, const RsElf *shared, RsElf *package)
 {
   RsDwarf *self = g_new0 (RsDwarf, 1);
 
@@ -55,6 +53,8 @@ rs_dwarf_new (const RsElf *elf, const RsElf *shared)
   self->main = open_debug_file (elf);
   if (shared != NULL)
     self->shared = open_debug_file (shared);
+  if (package != NULL)
+    self->package = rs_dwarf_package_new (package, self->main.elf);
   if (ensure_reader (self, 0))
     self->units = rs_dwarf_reader_list_units (self->readers[0]);
   else
@@ -67,6 +67,7 @@ rs_dwarf_free (RsDwarf *self)
 {
   for (guint i = 0; i < RS_MAX_WORKERS; i++)
     g_clear_pointer (&self->readers[i], rs_dwarf_reader_free);
+  g_clear_pointer (&self->package, rs_dwarf_package_free);
   g_hash_table_unref (self->prefetched);
   rs_extents_clear (&self->units);
   g_clear_pointer (&self->main.unpacked, rs_elf_free);

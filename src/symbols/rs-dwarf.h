@@ -23,8 +23,9 @@ typedef struct
 } RsSourceFrame;
 
 /* NULL if the debug data of @elf cannot be read. @shared is the file that dwz moved common data to, or NULL.
- * Both must outlive the result. For a large program this takes a second or more. */
-RsDwarf *rs_dwarf_new (const RsElf *elf, const RsElf *shared);
+ * Both must outlive the result. It takes @package, the .dwp file or NULL. For a large program this takes a
+ * second or more. */
+RsDwarf *rs_dwarf_new (const RsElf *elf, const RsElf *shared, RsElf *package);
 void rs_dwarf_free (RsDwarf *self);
 
 /* Appends an RsSourceFrame for the function at @address and one for each call inlined there, outermost first.

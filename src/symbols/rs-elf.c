@@ -117,6 +117,31 @@ rs_elf_free (RsElf *self)
   g_free (self);
 }
 
+const char *
+rs_elf_get_soname (const RsElf *self)
+{
+  const Elf64_Shdr *section = rs_elf_find_section_of_type (self, SHT_DYNAMIC);
+  RsCursor entries = rs_cursor_at (rs_elf_get_section (self, section), 0);
+
+  while (rs_cursor_has_more (&entries))
+    {
+      guint64 tag = rs_cursor_read (&entries, 8), value = rs_cursor_read (&entries, 8);
+
+      if (tag == DT_SONAME)
+        return rs_slice_get_string (rs_elf_get_linked_section (self, section), value);
+    }
+  return NULL;
+}
+
+gboolean
+rs_elf_is_compressed (const RsElf *self)
+{
+  for (gsize i = 0; i < self->n_sections; i++)
+    if (self->sections[i].sh_flags & SHF_COMPRESSED)
+      return TRUE;
+  return FALSE;
+}
+
 gboolean
 rs_elf_is_intact (const RsElf *self)
 {
@@ -275,6 +300,23 @@ rs_elf_unpack (const RsElf *self, const char *const *names)
   memcpy (image + sizeof header, sections, table_size);
   memcpy (image + size - name_table->len, name_table->str, name_table->len);
   return rs_elf_new (g_bytes_new_take (image, size), self->path);
+}
+
+RsElf *
+rs_elf_new_view (const char *const *names, const RsSlice *contents)
+{
+  g_autoptr (RsElf) self = rs_elf_unpack (&(RsElf){ 0 }, names);
+
+  for (gsize i = 0; self != NULL && names[i] != NULL; i++)
+    {
+      Elf_Data *data = elf_getdata (elf_getscn (self->handle, i + 1), NULL);
+
+      if (data == NULL)
+        return NULL;
+      data->d_buf = (guint8 *) contents[i].data;
+      data->d_size = contents[i].size;
+    }
+  return g_steal_pointer (&self);
 }
 
 RsElf *

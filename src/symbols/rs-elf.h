@@ -32,6 +32,10 @@ void rs_elf_free (RsElf *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsElf, rs_elf_free)
 
 char *rs_format_build_id (RsSlice id);
+/* Or NULL. */
+const char *rs_elf_get_soname (const RsElf *self);
+/* Whether any section is. */
+gboolean rs_elf_is_compressed (const RsElf *self);
 /* FALSE once the file was overwritten in place by another build. */
 gboolean rs_elf_is_intact (const RsElf *self);
 
@@ -51,6 +55,8 @@ gsize rs_elf_get_unpacked_size (const RsElf *self, const Elf64_Shdr *section);
 gboolean rs_elf_unpack_section (const RsElf *self, const Elf64_Shdr *section, guint8 *out, gsize size);
 /* A file of just the named sections, decompressed; or NULL. */
 RsElf *rs_elf_unpack (const RsElf *self, const char *const *names);
+/* A file for libdw, whose handle gives @contents as the named sections without a copy of them; or NULL. */
+RsElf *rs_elf_new_view (const char *const *names, const RsSlice *contents);
 /* The file within .gnu_debugdata ("MiniDebugInfo"), or NULL. */
 RsElf *rs_elf_open_mini_debug (const RsElf *self);
 

@@ -23,6 +23,7 @@ struct RsModule
   RsModuleCache *cache;
   Identity identity;
   RsElf *elf;
+  char *name;
   RsGoTable go_table;
   gboolean is_recorder;
 
@@ -32,6 +33,7 @@ struct RsModule
   RsSymbolTable *symbols;
   RsElf *debug;
   RsElf *shared_debug;
+  RsElf *package; /* Until the DWARF is open, which takes it. */
   RsDwarf *dwarf;
   RsBackgroundLoad *opening_dwarf;
   gboolean sought_debug;
@@ -67,6 +69,7 @@ module_free (gpointer data)
   g_clear_pointer (&self->shared_debug, rs_elf_free);
   g_clear_pointer (&self->debug, rs_elf_free);
   rs_elf_free (self->elf);
+  g_free (self->name);
   g_free (self);
 }
 
@@ -89,7 +92,7 @@ rs_module_cache_new (void)
 
   self->modules = g_ptr_array_new_with_free_func (module_free);
   self->by_identity = g_hash_table_new (identity_hash, identity_equal);
-  self->by_path = g_hash_table_new (g_str_hash, g_str_equal);
+  self->by_path = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return self;
 }
 
@@ -110,6 +113,33 @@ rs_module_cache_set_folders (RsModuleCache *self, const char *const *folders)
   self->folders = g_strdupv ((GStrv) folders);
 }
 
+/* The loader knows a library by the link that is named after its soname, and the kernel by the file behind
+ * it. The link's name is the one that outlasts an update. */
+static char *
+choose_name (const RsElf *elf)
+{
+  const char *soname = rs_elf_get_soname (elf);
+  g_autofree char *home = g_path_get_dirname (elf->path);
+  g_autofree char *link = g_build_filename (home, soname, NULL);
+  g_autofree char *target = soname != NULL && strchr (soname, '/') == NULL ? realpath (link, NULL) : NULL;
+
+  return g_strdup (g_strcmp0 (target, elf->path) == 0 ? soname : basename (elf->path));
+}
+
+/* The path of @fd as /proc/PID/maps would show it, without symbolic links. */
+static char *
+resolve_path (int fd, const char *fallback)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/self/fd/%d", fd);
+  char *path = g_file_read_link (link, NULL);
+
+  if (path == NULL)
+    return g_strdup (fallback);
+  if (g_str_has_suffix (path, RS_DELETED_SUFFIX))
+    path[strlen (path) - strlen (RS_DELETED_SUFFIX)] = '\0';
+  return path;
+}
+
 RsModule *
 rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
 {
@@ -120,10 +150,11 @@ rs_module_cache_adopt (RsModuleCache *self, RsElf *elf)
   module = g_new0 (RsModule, 1);
   module->cache = self;
   module->elf = elf;
+  module->name = choose_name (elf);
   module->go_table = rs_go_table_read (elf);
   module->is_recorder = g_str_has_prefix (basename (elf->path), "libringside");
   g_ptr_array_add (self->modules, module);
-  g_hash_table_replace (self->by_path, elf->path, module);
+  g_hash_table_replace (self->by_path, g_strdup (elf->path), module);
   return module;
 }
 
@@ -138,15 +169,17 @@ rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path)
     return NULL;
   identity = (Identity){ status.st_dev, status.st_ino, status.st_size, status.st_mtim };
   module = g_hash_table_lookup (self->by_identity, &identity);
-  if (module != NULL)
-    return module;
-
-  module = rs_module_cache_adopt (self, rs_elf_new (rs_map_file (fd), path));
-  if (module != NULL)
+  if (module == NULL)
     {
+      g_autofree char *real_path = resolve_path (fd, path);
+
+      module = rs_module_cache_adopt (self, rs_elf_new (rs_map_file (fd), real_path));
+      if (module == NULL)
+        return NULL;
       module->identity = identity;
       g_hash_table_insert (self->by_identity, &module->identity, module);
     }
+  g_hash_table_replace (self->by_path, g_strdup (path), module);
   return module;
 }
 
@@ -177,6 +210,12 @@ rs_module_cache_count (const RsModuleCache *self)
   return self->modules->len;
 }
 
+static gboolean
+is_module (gpointer path, gpointer value, gpointer module)
+{
+  return value == module;
+}
+
 void
 rs_module_cache_keep_only (RsModuleCache *self, GHashTable *kept)
 {
@@ -187,8 +226,7 @@ rs_module_cache_keep_only (RsModuleCache *self, GHashTable *kept)
       if (module == self->vdso || g_hash_table_contains (kept, module))
         continue;
       g_hash_table_remove (self->by_identity, &module->identity);
-      if (g_hash_table_lookup (self->by_path, module->elf->path) == module)
-        g_hash_table_remove (self->by_path, module->elf->path);
+      g_hash_table_foreach_remove (self->by_path, is_module, module);
       g_ptr_array_remove_index_fast (self->modules, i);
     }
 }
@@ -215,7 +253,7 @@ rs_module_get_path (const RsModule *self)
 const char *
 rs_module_get_name (const RsModule *self)
 {
-  return basename (self->elf->path);
+  return self->name;
 }
 
 const char *
@@ -321,9 +359,10 @@ rs_module_measure_dwarf (RsModule *self)
 static gpointer
 open_dwarf (gpointer data)
 {
-  const RsModule *self = data;
+  RsModule *self = data;
 
-  return rs_dwarf_new (self->debug != NULL ? self->debug : self->elf, self->shared_debug);
+  return rs_dwarf_new (self->debug != NULL ? self->debug : self->elf, self->shared_debug,
+                       g_steal_pointer (&self->package));
 }
 
 gboolean
@@ -336,6 +375,8 @@ rs_module_prepare_dwarf (RsModule *self)
     return TRUE;
   self->shared_debug =
       rs_find_shared_debug_file (get_debug_elf (self), (const char *const *) self->cache->folders);
+  self->package =
+      rs_find_dwarf_package (self->elf, get_debug_elf (self), (const char *const *) self->cache->folders);
   self->opening_dwarf = rs_background_load_start (open_dwarf, self);
   return FALSE;
 }

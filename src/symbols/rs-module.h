@@ -1,5 +1,5 @@
 /* An ELF file that holds code: a program, a library or the vDSO. Opening one only maps it, so it is cheap,
- * and it stays readable after the file is deleted. Unwind tables, symbols and debug data are indexed when
+ * and it stays readable after the file is deleted. CFI, symbols and debug data are indexed when
  * they are first needed. A cache and its modules belong to one thread. */
 #pragma once
 
@@ -8,6 +8,9 @@
 #include "symbols/rs-symbol-table.h"
 
 G_BEGIN_DECLS
+
+/* What /proc appends to the path of a file that has been unlinked. */
+#define RS_DELETED_SUFFIX " (deleted)"
 
 /* Addresses "in a module" are the file's own virtual addresses, before the load bias is added. */
 typedef struct RsModule RsModule;
@@ -24,8 +27,8 @@ void rs_module_cache_set_folders (RsModuleCache *self, const char *const *folder
 
 /* Takes @elf, which may be NULL. */
 RsModule *rs_module_cache_adopt (RsModuleCache *self, RsElf *elf);
-/* The module for the open file @fd, which stays the caller's, or NULL if it is no ELF file. @path names it,
- * and says where its debug file may lie. */
+/* The module for the open file @fd, which stays the caller's, or NULL if it is no ELF file. @path is how
+ * the caller knows it, perhaps through symbolic links. */
 RsModule *rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path);
 RsModule *rs_module_cache_open (RsModuleCache *self, const char *path);
 /* The module that was last opened as @path, if it had @inode or that is 0: for a file that is gone. */
@@ -36,8 +39,9 @@ void rs_module_cache_keep_only (RsModuleCache *self, GHashTable *kept);
 /* The kernel gives every 64-bit process the same vDSO, so this is our own. */
 RsModule *rs_module_cache_get_vdso (RsModuleCache *self);
 
+/* Without symbolic links. */
 const char *rs_module_get_path (const RsModule *self);
-/* The last part of the path. */
+/* The soname if a link of that name lies beside the file, else the last part of the path. */
 const char *rs_module_get_name (const RsModule *self);
 /* In hex; empty if the file has none. */
 const char *rs_module_get_build_id (const RsModule *self);
@@ -51,7 +55,7 @@ gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
 gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);
 gboolean rs_module_find_go_function (const RsModule *self, guint64 address, RsGoFunction *out_function);
 RsSymbolTable *rs_module_get_symbols (RsModule *self);
-/* In order, from the symbols and the unwind table. */
+/* In order, from the symbols and the CFI. */
 RsCodeExtents rs_module_list_functions (RsModule *self);
 /* The size of its debug data's entries, unpacked. */
 gsize rs_module_measure_dwarf (RsModule *self);

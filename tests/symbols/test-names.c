@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <utime.h>
 
 #include "rs-fixture.h"
@@ -76,6 +77,10 @@ typedef struct
 #define SPLIT                                                                                                \
   "objcopy --only-keep-debug lib.so lib.debug; objcopy --strip-all --add-gnu-debuglink=lib.debug lib.so; "
 
+#define PACK(tool)                                                                                           \
+  " -gsplit-dwarf -fPIC -c $SRC/other-unit.c $SRC/library.c; gcc -shared other-unit.o library.o -o "         \
+  "lib.so; " tool " -e lib.so -o lib.so.dwp; rm *.dwo"
+
 static const Build builds[] = {
   { "symtab", "gcc", BUILD, "hidden_host" },
   { "dwarf-5", "gcc", BUILD "-g", WITH_INLINES },
@@ -84,6 +89,15 @@ static const Build builds[] = {
   { "zstd", "gcc", BUILD "-g; objcopy --compress-debug-sections=zstd lib.so", WITH_INLINES },
   { "lto", "gcc", BUILD "-g -flto", WITH_INLINES },
   { "split-dwarf", "gcc", BUILD "-g -gsplit-dwarf", WITH_INLINES },
+  { "dwp-4", "dwp", "gcc -O2 -gdwarf-4" PACK ("dwp"), WITH_INLINES },
+  { "dwp-5", "llvm-dwp", "clang -O2 -gdwarf-5" PACK ("llvm-dwp"), WITH_INLINES },
+  { "dwp-compressed", "dwp",
+    "gcc -O2 -gdwarf-4" PACK (
+        "dwp") "; objcopy --compress-debug-sections lib.so; objcopy --compress-debug-sections lib.so.dwp",
+    WITH_INLINES },
+  { "dwp-of-other-build", "dwp",
+    "gcc -O2 -gdwarf-4" PACK ("dwp") "; " BUILD "-gdwarf-4 -gsplit-dwarf -Dnote_caller=other; rm *.dwo",
+    "hidden_host:103" },
   { "clang", "clang", "clang -O2 -g -shared -fPIC $SRC/library.c -o lib.so", WITH_INLINES },
   { "dwz", "dwz", BUILD "-g; cp lib.so twin.so; dwz -m common.debug -r lib.so twin.so", WITH_INLINES },
   { "debuglink", "gcc", BUILD "-g; " SPLIT "mkdir .debug; mv lib.debug .debug", WITH_INLINES },
@@ -96,19 +110,25 @@ static const Build builds[] = {
     "hidden_host" },
 };
 
+static gboolean
+skip_without (const char *tool)
+{
+  g_autofree char *path = g_find_program_in_path (tool);
+
+  if (path == NULL)
+    g_test_skip_printf ("%s is not installed", tool);
+  return path == NULL;
+}
+
 static void
 test_build (Fixture *fixture, gconstpointer data)
 {
   const Build *build = data;
   const RsProfile *profile = rs_builder_peek (fixture->builder);
-  g_autofree char *tool = g_find_program_in_path (build->tool);
   g_autofree char *name = NULL;
 
-  if (tool == NULL)
-    {
-      g_test_skip_printf ("%s is not installed", build->tool);
-      return;
-    }
+  if (skip_without (build->tool))
+    return;
   rs_fixture_run (build->script);
   name = name_place (fixture, "place_in_host");
   if (!g_pattern_match_simple (build->expected, name))
@@ -119,6 +139,86 @@ test_build (Fixture *fixture, gconstpointer data)
       g_assert_cmpuint (profile->funcs.line[2], ==, 101);
       g_assert_cmpuint (profile->frames.inline_depth[2], ==, 2);
     }
+}
+
+static char *
+name_all_code (Fixture *fixture, const char *library)
+{
+  RsModule *module = rs_module_cache_open (fixture->modules, rs_test_scratch_path (library));
+  const Elf64_Shdr *text = rs_elf_find_section (rs_module_get_elf (module), ".text");
+  GString *names = g_string_new (NULL);
+
+  for (guint64 address = text->sh_addr; address < text->sh_addr + text->sh_size; address++)
+    {
+      g_autofree char *name = name_location (fixture, (RsLocation){ module, address }, 0);
+
+      g_string_append_printf (names, "%s\n", name);
+    }
+  return g_string_free (names, FALSE);
+}
+
+/* libdw reads .dwo files itself, so they are an independent reference, range lists included. */
+static void
+test_package_matches_dwo (Fixture *fixture, gconstpointer data)
+{
+  const Build *build = data;
+  g_autofree char *script = g_strconcat (
+      build->script,
+      " -O2 -gsplit-dwarf -fPIC -c $SRC/other-unit.c $SRC/library.c; gcc "
+      "-shared library.o other-unit.o -o lib.so; rm -f lib.so.dwp; mkdir -p packed; cp lib.so packed",
+      NULL);
+  g_autofree char *pack = g_strconcat (build->tool, " -e packed/lib.so -o packed/lib.so.dwp; rm *.dwo", NULL);
+  g_autofree char *loose = NULL, *packed = NULL;
+
+  if (skip_without (build->tool))
+    return;
+  rs_fixture_run (script);
+  loose = name_all_code (fixture, "lib.so");
+  rs_fixture_run (pack);
+  packed = name_all_code (fixture, "packed/lib.so");
+  g_assert_nonnull (strstr (loose, ";step:"));
+  g_assert_cmpstr (packed, ==, loose);
+}
+
+static const Build packages[] = {
+  { "gcc-4", "dwp", "gcc -gdwarf-4" },
+  { "gcc-4-sections", "dwp", "gcc -gdwarf-4 -ffunction-sections" },
+  { "clang-4", "llvm-dwp", "clang -gdwarf-4" },
+  { "clang-5", "llvm-dwp", "clang -gdwarf-5" },
+  { "clang-5-sections", "llvm-dwp", "clang -gdwarf-5 -ffunction-sections" },
+};
+
+/* Names from the table of a stripped program must be those that the linker gave. */
+static void
+test_go (Fixture *fixture, gconstpointer flags)
+{
+  g_autofree char *script = g_strdup_printf ("CC=gcc CGO_ENABLED=1 GOTOOLCHAIN=local GOPROXY=off go build %s "
+                                             "-o full $SRC/cgo.go; strip full -o stripped",
+                                             (const char *) flags);
+  RsModule *full, *stripped;
+  RsCodeExtents functions;
+  guint n_checked = 0;
+
+  if (skip_without ("go"))
+    return;
+  rs_fixture_run (script);
+  full = rs_module_cache_open (fixture->modules, rs_test_scratch_path ("full"));
+  stripped = rs_module_cache_open (fixture->modules, rs_test_scratch_path ("stripped"));
+  functions = rs_module_list_functions (full);
+  for (gsize i = 0; i < functions.length; i++)
+    {
+      RsSymbol expected, found;
+
+      if (!rs_symbol_table_find (rs_module_get_symbols (full), functions.items[i].start, &expected)
+          || !g_str_has_prefix (expected.name, "main."))
+        continue;
+      g_assert_true (rs_module_find_symbol (stripped, expected.start, &found));
+      g_assert_cmphex (found.start, ==, expected.start);
+      g_assert_true (g_str_has_prefix (expected.name, found.name));
+      n_checked++;
+    }
+  g_assert_cmpuint (n_checked, >=, 2);
+  rs_extents_clear (&functions);
 }
 
 static void
@@ -206,6 +306,68 @@ test_history (Fixture *fixture, gconstpointer data)
   assert_name (fixture, address, 35, "other_host");
   assert_name (fixture, address, 15, "hidden_host");
   assert_name (fixture, address, 25, "other_host");
+}
+
+static void
+test_library_name (void)
+{
+  static const char *const cases[][3] = {
+    { "libv.so.1", "libv.so.1", "libv.so.1.2" }, { "libv.so.1.2", "libv.so.1", "libv.so.1.2" },
+    { "libv.so", "libv.so.1", "libv.so.1.2" },   { "copy.so", "copy.so", "copy.so" },
+    { "link.so", "copy.so", "copy.so" },
+  };
+
+  rs_fixture_run (BUILD "-Wl,-soname,libv.so.1 -o libv.so.1.2; cp libv.so.1.2 copy.so; "
+                        "ln -s libv.so.1.2 libv.so.1; ln -s libv.so.1 libv.so; ln -s copy.so link.so");
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+      RsModule *module = rs_module_cache_open (modules, rs_test_scratch_path (cases[i][0]));
+
+      g_assert_cmpstr (rs_module_get_name (module), ==, cases[i][1]);
+      g_assert_cmpstr (basename (rs_module_get_path (module)), ==, cases[i][2]);
+    }
+}
+
+static void
+replace_page (guint8 *page, const guint8 *content)
+{
+  g_assert_true (
+      mmap (page, getpagesize (), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)
+      == page);
+  if (content != NULL)
+    memcpy (page, content, getpagesize ());
+  g_assert_cmpint (mprotect (page, getpagesize (), PROT_READ | PROT_EXEC), ==, 0);
+}
+
+static void
+test_moved_text (Fixture *fixture, gconstpointer flags)
+{
+  g_autofree char *build = g_strconcat (BUILD, flags, NULL);
+  g_autofree guint8 *text = NULL;
+  guint8 *function, *page;
+  RsMapping anonymous;
+  void *library;
+
+  rs_fixture_run (build);
+  library = dlopen (rs_test_scratch_path ("lib.so"), RTLD_NOW);
+  function = dlsym (library, "place_in_host");
+  page = function - (gsize) function % getpagesize ();
+  text = g_memdup2 (page, getpagesize ());
+  anonymous = (RsMapping){ (gsize) page, (gsize) page + getpagesize (), .path = "//anon" };
+
+  /* Attached after the move, and then told of another by perf. */
+  replace_page (page, text);
+  g_assert_true (rs_address_space_read_maps (fixture->space, 10));
+  assert_name (fixture, (gsize) function, 15, "place_in_host");
+  rs_address_space_map (fixture->space, &anonymous, 20);
+  assert_name (fixture, (gsize) function, 25, "place_in_host");
+
+  replace_page (page, NULL);
+  rs_address_space_map (fixture->space, &anonymous, 30);
+  assert_name (fixture, (gsize) function, 35, "[unknown code]");
+  replace_page (page, text);
+  dlclose (library);
 }
 
 static void
@@ -409,6 +571,20 @@ main (int argc, char **argv)
 
       g_test_add (path, Fixture, &builds[i], set_up, test_build, tear_down);
     }
+  for (gsize i = 0; i < G_N_ELEMENTS (packages); i++)
+    {
+      g_autofree char *path = g_strconcat ("/names/package/", packages[i].name, NULL);
+
+      g_test_add (path, Fixture, &packages[i], set_up, test_package_matches_dwo, tear_down);
+    }
+  g_test_add ("/names/go/cgo", Fixture, "", set_up, test_go, tear_down);
+  g_test_add ("/names/go/pie-by-lld", Fixture, "-buildmode=pie -ldflags=-extldflags=-fuse-ld=lld", set_up,
+              test_go, tear_down);
+  g_test_add ("/names/moved-text/ld", Fixture, "", set_up, test_moved_text, tear_down);
+  g_test_add ("/names/moved-text/lld", Fixture, "-fuse-ld=lld", set_up, test_moved_text, tear_down);
+  g_test_add ("/names/moved-text/first-segment", Fixture, "-Wl,-z,noseparate-code", set_up, test_moved_text,
+              tear_down);
+  g_test_add_func ("/names/library-name", test_library_name);
   g_test_add ("/names/private/plain", Fixture, "g++", set_up, test_private_functions, tear_down);
   g_test_add ("/names/private/lto", Fixture, "g++ -flto", set_up, test_private_functions, tear_down);
   g_test_add ("/names/stripped", Fixture, NULL, set_up, test_stripped, tear_down);
