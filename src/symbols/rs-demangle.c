@@ -8,7 +8,10 @@
 #include <setjmp.h>
 #include <string.h>
 
+#include "model/profile/rs-short-names.h"
+
 /* Back references let a short symbol expand without bound. */
+#define MAX_EXPANSION (1 << 20)
 #define MAX_NAME_LENGTH 16384
 /* libiberty's own limit is 1,024 characters, which real templates pass. It needs some 200 bytes of stack for
  * each. */
@@ -25,7 +28,7 @@ append_piece (const char *piece, size_t length, void *data)
 {
   Output *output = data;
 
-  if (output->text->len + length > MAX_NAME_LENGTH)
+  if (output->text->len + length > MAX_EXPANSION)
     longjmp (output->too_long, 1);
   g_string_append_len (output->text, piece, length);
 }
@@ -36,10 +39,7 @@ demangle_into (const char *symbol, GString *text)
   Output output = { text };
 
   if (setjmp (output.too_long) != 0)
-    {
-      g_string_append (text, "…");
-      return TRUE;
-    }
+    return TRUE;
   /* Rust's older scheme is a subset of C++'s, so it goes first. */
   if (rust_demangle_callback (symbol, 0, append_piece, &output))
     return TRUE;
@@ -61,6 +61,14 @@ is_clone_suffix (const char *suffix)
   return g_str_equal (suffix, ".cold") || g_str_equal (suffix, ".localalias");
 }
 
+static char *
+shorten (const GString *name)
+{
+  g_autofree char *valid = g_utf8_make_valid (name->str, -1);
+
+  return rs_fit_name (valid, MAX_NAME_LENGTH);
+}
+
 char *
 rs_demangle (const char *symbol)
 {
@@ -78,6 +86,7 @@ rs_demangle (const char *symbol)
   if (!g_str_has_prefix (bare, "_Z") && !g_str_has_prefix (bare, "_R"))
     return g_steal_pointer (&bare);
   text = g_string_new (NULL);
-  return demangle_into (bare, text) ? g_string_free (g_steal_pointer (&text), FALSE)
-                                    : g_steal_pointer (&bare);
+  if (!demangle_into (bare, text))
+    return g_steal_pointer (&bare);
+  return text->len > MAX_NAME_LENGTH ? shorten (text) : g_string_free (g_steal_pointer (&text), FALSE);
 }

@@ -6,7 +6,7 @@ symbols_test_dep = declare_dependency(
   dependencies: [test_support_dep, unwinder_dep, dependency('libunwind-ptrace')],
 )
 
-foreach name : ['names', 'symbolicate', 'unwind']
+foreach name : ['names', 'short-names', 'symbolicate', 'unwind']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: symbols_test_dep),
        suite: 'symbols', kwargs: test_options)
 endforeach

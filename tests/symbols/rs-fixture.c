@@ -13,6 +13,16 @@ rs_fixture_run (const char *script)
     g_error ("%s: %s", script, run.err);
 }
 
+gboolean
+rs_fixture_skip_without (const char *tool)
+{
+  g_autofree char *path = g_find_program_in_path (tool);
+
+  if (path == NULL)
+    g_test_skip_printf ("%s is not installed", tool);
+  return path == NULL;
+}
+
 guint64
 rs_fixture_find_place (const char *library, const char *function)
 {

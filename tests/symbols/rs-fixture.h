@@ -6,6 +6,8 @@
 
 /* Runs @script in the test's scratch folder, with $SRC naming the folder of fixtures. */
 void rs_fixture_run (const char *script);
+/* Marks the test as skipped, and returns TRUE, if @tool is not installed. */
+gboolean rs_fixture_skip_without (const char *tool);
 
 /* Loads the library and calls @function, which returns an address after a call. Gives the address of that
  * call in the library. */

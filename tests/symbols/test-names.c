@@ -110,16 +110,6 @@ static const Build builds[] = {
     "hidden_host" },
 };
 
-static gboolean
-skip_without (const char *tool)
-{
-  g_autofree char *path = g_find_program_in_path (tool);
-
-  if (path == NULL)
-    g_test_skip_printf ("%s is not installed", tool);
-  return path == NULL;
-}
-
 static void
 test_build (Fixture *fixture, gconstpointer data)
 {
@@ -127,7 +117,7 @@ test_build (Fixture *fixture, gconstpointer data)
   const RsProfile *profile = rs_builder_peek (fixture->builder);
   g_autofree char *name = NULL;
 
-  if (skip_without (build->tool))
+  if (rs_fixture_skip_without (build->tool))
     return;
   rs_fixture_run (build->script);
   name = name_place (fixture, "place_in_host");
@@ -170,7 +160,7 @@ test_package_matches_dwo (Fixture *fixture, gconstpointer data)
   g_autofree char *pack = g_strconcat (build->tool, " -e packed/lib.so -o packed/lib.so.dwp; rm *.dwo", NULL);
   g_autofree char *loose = NULL, *packed = NULL;
 
-  if (skip_without (build->tool))
+  if (rs_fixture_skip_without (build->tool))
     return;
   rs_fixture_run (script);
   loose = name_all_code (fixture, "lib.so");
@@ -199,7 +189,7 @@ test_go (Fixture *fixture, gconstpointer flags)
   RsCodeExtents functions;
   guint n_checked = 0;
 
-  if (skip_without ("go"))
+  if (rs_fixture_skip_without ("go"))
     return;
   rs_fixture_run (script);
   full = rs_module_cache_open (fixture->modules, rs_test_scratch_path ("full"));

@@ -4,6 +4,7 @@
 
 #include <math.h>
 
+#include "model/profile/rs-name-syntax.h"
 #include "model/profile/rs-short-names.h"
 
 #define N_FACES 4
@@ -204,8 +205,11 @@ rs_labels_fit (RsLabels *self, const char *text, RsLabelFlags flags, float width
       || is_address (text))
     return "";
   g_string_truncate (self->fitted, 0);
-  g_string_append_len (self->fitted, text, end - text);
-  return g_string_append_unichar (self->fitted, ELLIPSIS)->str;
+  if (flags & RS_LABEL_FUNCTION)
+    rs_name_append_elided (self->fitted, text, end);
+  else
+    g_string_append_unichar (g_string_append_len (self->fitted, text, end - text), ELLIPSIS);
+  return self->fitted->str;
 }
 
 float

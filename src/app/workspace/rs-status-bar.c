@@ -5,6 +5,7 @@
 #include "app/stacks/rs-stack-row.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-recorded-names.h"
+#include "model/profile/rs-short-names.h"
 #include "symbols/rs-symbolicate.h"
 
 /* Quicker work is over before a spinner could be noticed. */
@@ -84,10 +85,9 @@ update_selection (RsStatusBar *self)
 {
   g_autofree char *name = rs_selection_dup_name (rs_view_get_document (self));
   g_autofree char *figures = rs_selection_dup_figures (rs_view_get_document (self));
+  g_autofree char *fitted = rs_fit_name (name ?: "", MAX_NAME_CHARS);
 
-  if (name != NULL && g_utf8_strlen (name, -1) > MAX_NAME_CHARS)
-    *g_utf8_offset_to_pointer (name, MAX_NAME_CHARS) = '\0';
-  gtk_label_set_text (self->name, name ?: "");
+  gtk_label_set_text (self->name, fitted);
   gtk_label_set_text (self->figures,
                       figures
                           ?: name != NULL ? ""

@@ -2,6 +2,7 @@
 
 #include "formats/io/rs-json-writer.h"
 #include "model/base/rs-units.h"
+#include "model/profile/rs-short-names.h"
 #include "model/stacks/rs-flame-layout.h"
 
 #define GRAPH_WIDTH 1200
@@ -148,6 +149,7 @@ write_box (const Graph *graph, const RsFlameBox *box)
   guint shade = g_str_hash (name);
   guint y = (graph->n_rows - 1 - box->row) * ROW_HEIGHT;
   glong room = (glong) ((box->width - 2 * LABEL_INSET) / GLYPH_WIDTH);
+  g_autofree char *label = rs_fit_name (name, room >= 3 ? room : 0);
 
   rs_json_writer_append (out, "<g><title>", -1);
   write_text (out, name, G_MAXLONG);
@@ -161,7 +163,7 @@ write_box (const Graph *graph, const RsFlameBox *box)
                          64 + shade / 17 % 16, y + ROW_HEIGHT - 5);
   write_attribute (out, "x", box->x + LABEL_INSET);
   rs_json_writer_append (out, ">", 1);
-  write_text (out, name, room >= 3 ? room : 0);
+  write_text (out, label, G_MAXLONG);
   rs_json_writer_append (out, "</text></g>\n", -1);
 }
 

@@ -8,6 +8,7 @@ model_sources += files(
   'rs-copy-events.c',
   'rs-free-times.c',
   'rs-func-map.c',
+  'rs-name-syntax.c',
   'rs-profile-lookup.c',
   'rs-profile-records.c',
   'rs-profile-tables.c',

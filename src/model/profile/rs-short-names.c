@@ -2,63 +2,67 @@
 
 #include <string.h>
 
+#include "model/profile/rs-name-syntax.h"
+
 #define MIN_SHARERS 8
 #define MIN_PREFIX 3
 #define MAX_PREFIX 24
 #define ADDRESS_DIGITS 6
 #define MIN_REMAINDER 4
 
-static gboolean
-ends_with (const GString *text, const char *suffix)
-{
-  gsize length = strlen (suffix);
+/* ---- Arguments ---- */
 
-  return text->len >= length && g_str_equal (text->str + text->len - length, suffix);
-}
-
-/* The bracket that closes the one at @start, or NULL. */
 static const char *
-find_closing (const char *start, char close)
+skip_qualifiers (const char *at)
 {
-  int depth = 0;
+  static const char *const qualifiers[] = { " const", " volatile", " &&", " &" };
 
-  for (const char *p = start; *p != '\0'; p++)
-    if (*p == *start)
-      depth++;
-    else if (*p == close && !(close == '>' && p[-1] == '-') && --depth == 0)
-      return p;
-  return NULL;
+  for (gsize i = 0; i < G_N_ELEMENTS (qualifiers); i++)
+    if (g_str_has_prefix (at, qualifiers[i]) && !g_ascii_isalnum (at[strlen (qualifiers[i])]))
+      at += strlen (qualifiers[i]);
+  return at;
 }
 
-/* Brackets after a space, a dot or "::" are part of the name: "(anonymous namespace)", "main.(*T).Run". */
-static gboolean
-takes_arguments (const GString *before, const char *open)
+/* Where the arguments that open at @at end, or NULL if they are none. Rust puts "::" before a function's
+ * generic arguments, and the demangler a space after "operator<". */
+static const char *
+skip_arguments (const char *at, const char *brackets, gboolean after_name)
 {
-  char last = before->len > 0 ? before->str[before->len - 1] : ' ';
+  const char *open = at, *close;
 
-  if (ends_with (before, "operator") || (*open == '<' && ends_with (before, "operator<")))
-    return FALSE;
-  return strchr (" .:{(", last) == NULL;
+  if (!after_name)
+    return NULL;
+  if (g_str_has_prefix (at, "::<") && !g_str_has_prefix (at, "::<impl "))
+    open += 2;
+  else if (g_str_has_prefix (at, " <") && at[-1] == '<')
+    open++;
+  if (strchr (brackets, *open) == NULL || (close = rs_name_find_closing (open)) == NULL)
+    return NULL;
+  return *open == '(' ? skip_qualifiers (close + 1) : close + 1;
 }
 
+/* Drops the arguments in any of @brackets. Brackets after a space, a dot or "::" are part of the name:
+ * "(anonymous namespace)", "main.(*T).Run", "<T as Trait>::run". */
 static char *
-drop_groups (const char *name, char open, char close)
+drop_arguments (const char *name, const char *brackets)
 {
   GString *kept = g_string_new (NULL);
+  gboolean after_name = FALSE;
 
-  for (const char *p = name; *p != '\0'; p++)
+  for (const char *at = name, *next; *at != '\0'; at = next)
     {
-      const char *end;
-
-      if (*p != open || !takes_arguments (kept, p))
-        g_string_append_c (kept, *p);
-      else if ((end = find_closing (p, close)) != NULL)
-        p = open == '(' && g_str_has_prefix (end, ") const") ? end + strlen (" const") : end;
-      else
-        return g_string_free (g_string_append (kept, p), FALSE);
+      if ((next = skip_arguments (at, brackets, after_name)) != NULL)
+        continue;
+      /* Other arguments stay whole. */
+      next = after_name || (*at == '<' && strchr (brackets, '<') == NULL) ? rs_name_skip_group (at)
+                                                                          : rs_name_skip_token (at);
+      g_string_append_len (kept, at, next - at);
+      after_name = strchr (" .:,&*{([<", *at) == NULL;
     }
   return g_string_free (kept, FALSE);
 }
+
+/* ---- Scopes ---- */
 
 /* Dots separate scopes in Go, Java and scripts, but not in "parse.cold". */
 static gboolean
@@ -72,23 +76,71 @@ has_dotted_scopes (const char *name)
   return strpbrk (name, " +:") == NULL;
 }
 
-/* The end of @name that has its last @n_parts parts. */
+/* Whether the part of a name at @part means nothing without the one before: a closure, a shim, "<init>". */
+static gboolean
+is_anonymous (const char *part, const char *previous, gboolean dotted)
+{
+  const char *number = part + (g_str_has_prefix (part, "func") ? strlen ("func") : 0);
+
+  if (dotted)
+    return *part == '<' || g_ascii_isdigit (*number);
+  if (g_str_has_prefix (part, "operator()") || g_str_has_prefix (part, "_FUN")
+      || g_str_has_prefix (part, "__invoke"))
+    part = previous;
+  return *part == '{' || g_str_has_prefix (part, "$_") || g_str_has_prefix (part, "'lambda");
+}
+
+/* The end of @name from its function on, or from the scope around that. */
 static const char *
-keep_last_parts (const char *name, guint n_parts)
+drop_scopes (const char *name, gboolean keeps_one)
 {
   gboolean dotted = has_dotted_scopes (name);
-  int depth = 0;
+  const char *scope = name, *function = name, *previous = name;
 
-  for (const char *p = name + strlen (name); p-- > name;)
-    if (*p == ')' || *p == '}' || *p == ']')
-      depth++;
-    else if (*p == '(' || *p == '{' || *p == '[')
-      depth--;
-    else if (depth == 0 && p[1] != '\0' && p > name
-             && (dotted ? *p == '.' || *p == '/' : *p == ':' && p[-1] == ':') && --n_parts == 0)
-      return p + 1;
-  return name;
+  /* The type in "operator std::string" has scopes of its own. */
+  for (const char *at = name; *at != '\0' && !g_str_has_prefix (at, "operator ");
+       at = rs_name_skip_group (at))
+    {
+      const char *part = at + (dotted ? *at == '.' || *at == '/' : 2 * g_str_has_prefix (at, "::"));
+
+      if (part == at || at == name || *part == '\0')
+        continue;
+      if (!is_anonymous (part, previous, dotted))
+        {
+          scope = function;
+          function = part;
+        }
+      previous = part;
+    }
+  return keeps_one ? scope : function;
 }
+
+/* Rust names a method's scope by types: "<a::Vec as b::Drop>::drop" becomes "<Vec as Drop>::drop", and
+ * "<a::Mutex>::lock" becomes "Mutex::lock". */
+static char *
+shorten_impl (const char *name)
+{
+  const char *close = *name == '<' ? rs_name_find_closing (name) : NULL;
+  GString *types;
+
+  if (close == NULL || !g_str_has_prefix (close, ">::"))
+    return g_strdup (name);
+  types = g_string_new (NULL);
+  for (const char *at = name + 1, *next; at < close; at = next)
+    {
+      next = rs_name_skip_token (at);
+      if (g_ascii_isalnum (*at) && g_str_has_prefix (next, "::")
+          && (g_ascii_isalpha (next[2]) || next[2] == '_'))
+        next += 2;
+      else
+        g_string_append_len (types, at, next - at);
+    }
+  if (strchr (types->str, ' ') != NULL)
+    g_string_append_c (g_string_prepend_c (types, '<'), '>');
+  return g_string_free (g_string_append (types, close + 1), FALSE);
+}
+
+/* ---- First words ---- */
 
 /* The length of "sqlite3" in "sqlite3VdbeExec" and of "gtk_" in "gtk_widget_show"; or 0. */
 static gsize
@@ -149,6 +201,8 @@ drop_shared_word (const RsProfile *profile, const char *name)
   return g_strconcat ("…", name + length, NULL);
 }
 
+/* ---- Forms ---- */
+
 /* Takes @form, and returns the shortest form so far. */
 static const char *
 add_form (GPtrArray *forms, char *form)
@@ -167,17 +221,16 @@ rs_list_short_names (const RsProfile *profile, const char *name)
   const char *form = add_form (forms, g_strdup (name));
   const char *offset = strstr (name, "+0x");
 
-  if (offset != NULL)
+  if (offset != NULL && offset[3 + strspn (offset + 3, "0123456789abcdef")] == '\0')
     form = add_form (forms, g_strdup (offset));
   else if (g_str_has_prefix (name, "0x") && strlen (name) > 2 + ADDRESS_DIGITS && strchr (name, ' ') == NULL)
     form = add_form (
         forms,
         g_strconcat ("…", g_utf8_find_next_char (name + strlen (name) - ADDRESS_DIGITS - 1, NULL), NULL));
-  form = add_form (forms, drop_groups (form, '(', ')'));
-  form = add_form (forms, drop_groups (form, '<', '>'));
-  form = add_form (forms, g_strdup (keep_last_parts (form, 2)));
-  if (strstr (form, "{") == NULL)
-    form = add_form (forms, g_strdup (keep_last_parts (form, 1)));
+  form = add_form (forms, drop_arguments (form, "("));
+  form = add_form (forms, drop_arguments (form, "(<["));
+  form = add_form (forms, shorten_impl (drop_scopes (form, TRUE)));
+  form = add_form (forms, g_strdup (drop_scopes (form, FALSE)));
   if (profile != NULL && g_str_equal (form, name))
     add_form (forms, drop_shared_word (profile, form));
   return (GStrv) g_ptr_array_free (forms, FALSE);
@@ -192,4 +245,20 @@ rs_shorten_name (const char *name, guint max_chars)
   while (forms[form + 1] != NULL && g_utf8_strlen (forms[form], -1) > max_chars)
     form++;
   return g_strdup (forms[form]);
+}
+
+char *
+rs_fit_name (const char *name, guint max_chars)
+{
+  g_autofree char *shortest = NULL;
+  GString *elided;
+
+  if (max_chars == 0 || g_utf8_strlen (name, -1) <= max_chars)
+    return g_strdup (max_chars > 0 ? name : "");
+  shortest = rs_shorten_name (name, max_chars);
+  if (g_utf8_strlen (shortest, -1) <= max_chars)
+    return g_steal_pointer (&shortest);
+  elided = g_string_new (NULL);
+  rs_name_append_elided (elided, shortest, g_utf8_offset_to_pointer (shortest, max_chars - 1));
+  return g_string_free (elided, FALSE);
 }
