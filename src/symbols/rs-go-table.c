@@ -10,6 +10,7 @@
 enum
 {
   HEADER_PC_QUANTUM = 6,
+  HEADER_POINTER_SIZE = 7,
   HEADER_N_FUNCTIONS = 8,
   HEADER_TEXT = 24,
   HEADER_NAMES = 32,
@@ -61,27 +62,51 @@ read_pointer (const RsElf *elf, guint64 address)
 /* The address that the table counts from, or 0. With cgo that is not the start of .text, where C code comes
  * first. Go 1.26 dropped it from the table's header, and gave the moduledata, which has it, a section. */
 static guint64
-find_text_start (const RsElf *elf, const Elf64_Shdr *table)
+find_text_start (const RsElf *elf, guint64 table)
 {
   const Elf64_Shdr *module = rs_elf_find_section (elf, ".go.module");
 
-  if (module != NULL && read_pointer (elf, module->sh_addr + MODULE_HEADER) == table->sh_addr)
+  if (module != NULL && read_pointer (elf, module->sh_addr + MODULE_HEADER) == table)
     return read_pointer (elf, module->sh_addr + MODULE_TEXT);
-  return read_pointer (elf, table->sh_addr + HEADER_TEXT);
+  return read_pointer (elf, table + HEADER_TEXT);
+}
+
+static gboolean
+is_header (RsSlice bytes)
+{
+  guint64 magic = read_at (bytes, 0, 6); /* With its padding. */
+
+  return (magic == MAGIC_1_18 || magic == MAGIC_1_20) && read_at (bytes, HEADER_POINTER_SIZE, 1) == 8;
+}
+
+/* Before Go 1.26, the C linker merges the table of a position-independent file into another section. */
+static RsSlice
+find_table (const RsElf *elf, guint64 *out_address)
+{
+  const Elf64_Shdr *section =
+      rs_elf_find_section (elf, ".gopclntab") ?: rs_elf_find_section (elf, ".data.rel.ro.gopclntab");
+  RsSlice bytes;
+
+  if (section == NULL && rs_elf_find_section (elf, ".go.buildinfo") != NULL)
+    section = rs_elf_find_section (elf, ".data.rel.ro");
+  bytes = rs_elf_get_section (elf, section);
+  for (gsize offset = 0; offset < bytes.size; offset += 8)
+    if (is_header (rs_slice_cut (bytes, offset, 8)))
+      {
+        *out_address = section->sh_addr + offset;
+        return rs_slice_cut (bytes, offset, G_MAXUINT64);
+      }
+  return (RsSlice){ 0 };
 }
 
 RsGoTable
 rs_go_table_read (const RsElf *elf)
 {
-  const Elf64_Shdr *section =
-      rs_elf_find_section (elf, ".gopclntab") ?: rs_elf_find_section (elf, ".data.rel.ro.gopclntab");
-  RsSlice all = rs_elf_get_section (elf, section);
+  guint64 address = 0;
+  RsSlice all = find_table (elf, &address);
   guint32 magic = read_at (all, 0, 4);
-  RsGoTable table;
+  RsGoTable table = { .text = all.size > 0 ? find_text_start (elf, address) : 0 };
 
-  if (section == NULL || (magic != MAGIC_1_18 && magic != MAGIC_1_20))
-    return (RsGoTable){ 0 };
-  table.text = find_text_start (elf, section);
   if (table.text == 0)
     return (RsGoTable){ 0 };
   table.names = rs_slice_cut (all, read_at (all, HEADER_NAMES, 8), G_MAXUINT64);
