@@ -1,4 +1,15 @@
-unwinder_deps = [symbols_dep, dependency('libunwind-generic')]
+# build-aux/setup unpacks the development files there if LLVM's libunwind keeps them from being installed.
+unpacked_libunwind = meson.project_source_root() / 'build-aux/libunwind'
+if fs.exists(unpacked_libunwind / 'version')
+  libunwind_dep = declare_dependency(
+    compile_args: '-isystem' + unpacked_libunwind / 'include',
+    link_args: [unpacked_libunwind / 'lib/libunwind-generic.so', unpacked_libunwind / 'lib/libunwind.so'],
+  )
+else
+  libunwind_dep = dependency('libunwind-generic')
+endif
+
+unwinder_deps = [symbols_dep, libunwind_dep]
 
 unwinder_sources = files(
   '../arch/rs-unwind-x86-64.c',
