@@ -100,7 +100,7 @@ convert (int argc, char **argv, GError **error)
   if (whole == NULL || !rs_subject_init (&subject, whole, &options, error))
     return FALSE;
   rs_subject_say_warnings (&subject);
-  rs_subject_say_if_weightless (&subject, &options);
+  rs_subject_say_if_weightless (&subject);
   part = take_part (&subject, is_for_sharing, error);
   return part != NULL
          && save (part, files[n_inputs], &(RsSaveOptions){ .format = format, .weight = subject.scope.weight },

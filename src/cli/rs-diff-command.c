@@ -180,34 +180,48 @@ gather_runs (Request *self, GError **error)
   return TRUE;
 }
 
+/* Whether each run has a weight with the name and the unit that @weight has in @first. */
 static gboolean
-all_have_weight (const GArray *runs, RsWeight weight)
+all_have_weight (const GArray *runs, const RsProfile *first, RsWeight weight)
 {
   for (guint i = 0; i < runs->len; i++)
-    if (!rs_profile_has_weight (g_array_index (runs, RsSubject, i).profile, weight))
-      return FALSE;
+    {
+      const RsProfile *profile = g_array_index (runs, RsSubject, i).profile;
+      RsWeight own = rs_profile_find_weight (profile, rs_weight_get_name (first, weight));
+
+      if (!rs_profile_has_weight (profile, own)
+          || (own >= RS_N_BUILTIN_WEIGHTS
+              && !g_str_equal (rs_named_weight_get_unit_name (profile, own),
+                               rs_named_weight_get_unit_name (first, weight))))
+        return FALSE;
+    }
   return TRUE;
 }
 
 /* Samples of two profiles may stand for different times, so a time is chosen where both have one. Wall time
- * goes before CPU time if either side mostly waits. */
-static gboolean
-choose_weight (const Request *self, RsWeight *out_weight, GError **error)
+ * goes before CPU time if either side mostly waits. Gives the weight's name, or NULL. */
+static const char *
+choose_weight (const Request *self, GError **error)
 {
   const RsSubject *before = &g_array_index (self->runs[0], RsSubject, 0);
+  const RsProfile *after = g_array_index (self->runs[1], RsSubject, 0).profile;
   RsWeight first = rs_profile_get_default_weight (before->profile);
-  RsWeight second = rs_profile_get_default_weight (g_array_index (self->runs[1], RsSubject, 0).profile);
+  RsWeight second = rs_profile_find_weight (
+      before->profile, rs_weight_get_name (after, rs_profile_get_default_weight (after)));
   RsWeight choices[] = { MAX (first, second), MIN (first, second), RS_WEIGHT_SAMPLES };
+  RsWeight weight = RS_NONE;
 
   for (guint i = 0; i < G_N_ELEMENTS (choices); i++)
     {
-      *out_weight = self->subject.weight != NULL ? before->scope.weight : choices[i];
-      if (all_have_weight (self->runs[0], *out_weight) && all_have_weight (self->runs[1], *out_weight))
-        return TRUE;
+      weight = self->subject.weight != NULL ? before->scope.weight : choices[i];
+      if (weight != RS_NONE && all_have_weight (self->runs[0], before->profile, weight)
+          && all_have_weight (self->runs[1], before->profile, weight))
+        return rs_weight_get_name (before->profile, weight);
     }
   g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               _ ("Not every profile has the weight “%s” to compare"), rs_weight_names[*out_weight]);
-  return FALSE;
+               _ ("Not every profile has the weight “%s” to compare"),
+               rs_weight_get_name (before->profile, weight));
+  return NULL;
 }
 
 static RsProfile *
@@ -236,18 +250,20 @@ compare (int argc, char **argv, gboolean *out_is_regression, GError **error)
   g_autoptr (RsCallPaths) paths = NULL;
   g_autoptr (GArray) functions = NULL;
   RsDiff diff = { 0 };
+  const char *weight_name;
   double allowed = 0;
   guint is_json = FALSE;
 
   if (!parse_request (&request, argc, argv, error)
       || !rs_cli_choose ("--format", request.format, format_names, &is_json, error)
       || (request.fail_above != NULL && !parse_percent (request.fail_above, &allowed, error))
-      || !gather_runs (&request, error) || !choose_weight (&request, &diff.weight, error))
+      || !gather_runs (&request, error))
     return FALSE;
-  joined = join_runs (&request, error);
+  weight_name = choose_weight (&request, error);
+  joined = weight_name != NULL ? join_runs (&request, error) : NULL;
   if (joined == NULL || !rs_subject_init (&whole, joined, &(RsSubjectOptions){ 0 }, error))
     return FALSE;
-  whole.scope.weight = diff.weight;
+  whole.scope.weight = diff.weight = rs_profile_find_weight (joined, weight_name);
   diff.paths = paths = rs_filter_options_apply (&request.filter, joined, &whole.scope, error);
   if (paths == NULL)
     return FALSE;

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "cli/rs-cli.h"
 #include "cli/rs-print.h"
 #include "model/base/rs-units.h"
 
@@ -57,8 +58,10 @@ rs_diff_print_text (const RsDiff *self, GError **error)
   g_autofree char *difference = format_difference (&self->whole, self->unit);
   g_autofree char *verdict = rs_difference_describe (&self->whole, self->unit);
   g_autofree char *basis = rs_comparison_describe_noise (rs_profile_get_comparison (self->paths->profile));
+  g_autofree char *label = rs_weight_dup_label (self->paths->profile, self->weight);
 
-  g_string_append_printf (out, "%s: %s → %s (%s ± %s), %s\n%s\n\n", rs_weight_get_label (self->weight),
+  rs_cli_append_text (out, label);
+  g_string_append_printf (out, ": %s → %s (%s ± %s), %s\n%s\n\n",
                           rs_format_weight (self->whole.before, self->unit).text,
                           rs_format_weight (self->whole.after, self->unit).text, difference,
                           rs_format_weight (self->whole.noise, self->unit).text, verdict, basis);
@@ -88,7 +91,7 @@ write_diff (RsJsonWriter *out, gconstpointer data)
   const RsDiff *self = data;
   const RsComparison *comparison = rs_profile_get_comparison (self->paths->profile);
 
-  rs_json_write_string (rs_json_key (out, "weight"), rs_weight_names[self->weight]);
+  rs_print_json_weight_name (out, self->paths->profile, self->weight);
   rs_json_write_uint (rs_json_key (out, "runs_before"), comparison->n_before);
   rs_json_write_uint (rs_json_key (out, "runs_after"), comparison->n_runs - comparison->n_before);
   rs_json_write_string (rs_json_key (out, "noise_from"), comparison->n_runs > 2 ? "runs" : "sampling");

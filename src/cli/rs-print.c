@@ -76,6 +76,17 @@ rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit 
 }
 
 void
+rs_print_json_weight_name (RsJsonWriter *out, const RsProfile *profile, RsWeight weight)
+{
+  rs_json_write_string (rs_json_key (out, "weight"), rs_weight_get_name (profile, weight));
+  if (weight >= RS_N_BUILTIN_WEIGHTS)
+    rs_json_write_string (rs_json_key (out, "unit"),
+                          rs_named_weight_get_unit (profile, weight) == RS_UNIT_NANOSECONDS
+                              ? "microseconds"
+                              : rs_named_weight_get_unit_name (profile, weight));
+}
+
+void
 rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index)
 {
   const RsProfile *profile = paths->profile;

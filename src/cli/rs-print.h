@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/io/rs-json-writer.h"
+#include "model/profile/rs-weight.h"
 #include "model/stacks/rs-call-paths.h"
 
 G_BEGIN_DECLS
@@ -20,5 +21,7 @@ gboolean rs_print_json_object (void (*write_members) (RsJsonWriter *out, gconstp
 void rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
 /* A time is in microseconds. */
 void rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
+/* The member "weight", and "unit" for a named one. */
+void rs_print_json_weight_name (RsJsonWriter *out, const RsProfile *profile, RsWeight weight);
 
 G_END_DECLS

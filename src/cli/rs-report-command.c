@@ -118,7 +118,7 @@ report_file (int argc, char **argv, GError **error)
   if (!parse_request (&request, argc, argv, error)
       || !rs_subject_load (&subject, request.files[0], &request.subject, error))
     return FALSE;
-  rs_subject_say_if_weightless (&subject, &request.subject);
+  rs_subject_say_if_weightless (&subject);
   if (asks_for_summary (&request))
     {
       if (request.subject.weight == NULL)

@@ -148,7 +148,7 @@ write_report (RsJsonWriter *out, gconstpointer data)
   const RsProfile *profile = self->subject->profile;
   const RsScope *scope = &self->subject->scope;
 
-  rs_json_write_string (rs_json_key (out, "weight"), rs_weight_names[scope->weight]);
+  rs_print_json_weight_name (out, profile, scope->weight);
   rs_json_open (rs_json_key (out, "threads"), '[');
   for (guint32 i = 0; i < scope->n_threads && !rs_json_writer_failed (out); i++)
     write_thread (out, self, scope->threads[i]);

@@ -52,9 +52,11 @@ append_heading (GString *out, const RsReport *report, RsCallTree *tree, const ch
   RsFigure total = rs_format_weight (rs_call_tree_get_node (tree, RS_NODE_TOP).total,
                                      rs_call_tree_get_weights (tree)->unit);
   guint n_threads = report->subject->scope.n_threads;
+  g_autofree char *label = rs_weight_dup_label (report->subject->profile, report->subject->scope.weight);
+  g_autofree char *heading = g_strdup_printf (
+      ngettext ("%s: %s in %u thread", "%s: %s in %u threads", n_threads), label, total.text, n_threads);
 
-  g_string_append_printf (out, ngettext ("%s: %s in %u thread", "%s: %s in %u threads", n_threads),
-                          rs_weight_get_label (report->subject->scope.weight), total.text, n_threads);
+  rs_cli_append_text (out, heading);
   g_string_append_c (out, '\n');
   rs_print_cell (out, first, FIGURE_WIDTH + SHARE_WIDTH);
   rs_print_cell (out, second, FIGURE_WIDTH + SHARE_WIDTH);

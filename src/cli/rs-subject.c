@@ -13,7 +13,9 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
 {
   const GOptionEntry entries[] = {
     { "weight", 0, 0, G_OPTION_ARG_STRING, &self->weight,
-      N_ ("What to count: cpu, wait, wall, traced, calls, bytes, retained or samples"), N_ ("WEIGHT") },
+      N_ ("What to count: cpu, wait, wall, traced, calls, bytes, retained, samples, or a weight that the "
+          "profile names"),
+      N_ ("WEIGHT") },
     { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
       N_ ("Only threads with this name or id; may have * and ?, and be repeated"), N_ ("NAME") },
     { "range", 0, 0, G_OPTION_ARG_FILENAME, &self->range,
@@ -42,7 +44,7 @@ RsProfile *
 rs_subject_options_load (const RsSubjectOptions *self, const char *path, GError **error)
 {
   RsLoadOptions options = { .keeps_traced_samples =
-                                g_strcmp0 (self->weight, rs_weight_names[RS_WEIGHT_SAMPLES]) == 0 };
+                                g_strcmp0 (self->weight, rs_builtin_weight_names[RS_WEIGHT_SAMPLES]) == 0 };
   g_autoptr (RsProfile) profile = rs_profile_load (path, &options, error);
   RsSymbolOptions symbols = { .folders = (const char *const *) self->symbol_folders,
                               .download = self->downloads };
@@ -101,13 +103,10 @@ parse_range (const char *text, RsRange *range, GError **error)
 gboolean
 rs_subject_options_check (const RsSubjectOptions *self, GError **error)
 {
-  guint weight;
-
   for (char **folder = self->symbol_folders; folder != NULL && *folder != NULL; folder++)
     if (!g_file_test (*folder, G_FILE_TEST_IS_DIR))
       return rs_cli_refuse (error, _ ("There is no folder “%s”"), *folder);
-  return rs_cli_choose ("--weight", self->weight, rs_weight_names, &weight, error)
-         && (self->range == NULL || parse_range (self->range, &RS_RANGE_ALL, error));
+  return self->range == NULL || parse_range (self->range, &RS_RANGE_ALL, error);
 }
 
 static gboolean
@@ -131,20 +130,48 @@ choose_range (RsSubject *self, const char *text, GError **error)
 static RsWeight
 default_weight (const RsProfile *profile)
 {
+  RsWeight asked_for = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_DEFAULT);
+
+  if (asked_for != rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_IN_SAMPLES)
+      && asked_for != RS_NONE)
+    return asked_for;
   if (!(profile->meta.flags & RS_PROFILE_RECORDED) && rs_profile_has_weight (profile, RS_WEIGHT_SAMPLES))
     return RS_WEIGHT_SAMPLES;
   return rs_profile_get_default_weight (profile);
 }
 
+static char *
+describe_lacking_weight (const RsProfile *profile, const char *name)
+{
+  g_autoptr (GString) others = g_string_new (NULL);
+
+  for (RsWeight weight = 0; weight < rs_profile_count_weights (profile); weight++)
+    {
+      const char *other = rs_weight_get_name (profile, weight);
+
+      if (rs_profile_has_weight (profile, weight) && rs_profile_find_weight (profile, other) == weight)
+        g_string_append_printf (others, "%s%s", others->len > 0 ? ", " : "", other);
+    }
+  if (others->len == 0)
+    return g_strdup_printf (_ ("The profile does not have the weight “%s”, or any other"), name);
+  return g_strdup_printf (_ ("The profile does not have the weight “%s”. It has: %s"), name, others->str);
+}
+
 gboolean
 rs_subject_init (RsSubject *self, const RsProfile *profile, const RsSubjectOptions *options, GError **error)
 {
-  guint weight = options->weight == NULL ? default_weight (profile) : 0;
+  RsWeight weight =
+      options->weight == NULL ? default_weight (profile) : rs_profile_find_weight (profile, options->weight);
 
   self->profile = rs_profile_ref (profile);
+  self->weight_was_named = options->weight != NULL;
   self->is_whole = options->threads == NULL && options->range == NULL;
-  if (!rs_cli_choose ("--weight", options->weight, rs_weight_names, &weight, error))
-    return FALSE;
+  if (weight == RS_NONE)
+    {
+      g_autofree char *message = describe_lacking_weight (profile, options->weight);
+
+      return rs_cli_refuse (error, "%s", message);
+    }
   self->scope = (RsScope){ .range = RS_RANGE_ALL, .weight = weight };
   return choose_threads (self, options->threads, error)
          && (options->range == NULL || choose_range (self, options->range, error));
@@ -172,16 +199,19 @@ rs_subject_say_warnings (const RsSubject *self)
     rs_cli_say ("%s", rs_profile_translate (self->profile, self->profile->warnings.text[i]));
 }
 
-void
-rs_subject_say_if_weightless (const RsSubject *self, const RsSubjectOptions *options)
+char *
+rs_subject_describe_lacking_weight (const RsSubject *self)
 {
-  g_autoptr (GString) others = g_string_new (NULL);
+  if (!self->weight_was_named || rs_profile_has_weight (self->profile, self->scope.weight))
+    return NULL;
+  return describe_lacking_weight (self->profile, rs_weight_get_name (self->profile, self->scope.weight));
+}
 
-  if (options->weight == NULL || rs_profile_has_weight (self->profile, self->scope.weight))
-    return;
-  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
-    if (rs_profile_has_weight (self->profile, weight))
-      g_string_append_printf (others, "%s%s", others->len > 0 ? ", " : "", rs_weight_names[weight]);
-  if (others->len > 0)
-    rs_cli_say (_ ("The profile does not have the weight “%s”. It has: %s"), options->weight, others->str);
+void
+rs_subject_say_if_weightless (const RsSubject *self)
+{
+  g_autofree char *message = rs_subject_describe_lacking_weight (self);
+
+  if (message != NULL)
+    rs_cli_say ("%s", message);
 }

@@ -26,6 +26,7 @@ typedef struct
   RsProfile *profile;
   RsScope scope; /* Owns its threads. */
   gboolean is_whole;
+  gboolean weight_was_named;
 } RsSubject;
 
 /* Loads @path, gives it names and finds the threads, range and weight that were asked for. */
@@ -40,6 +41,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsSubject, rs_subject_clear)
 /* Prints the profile's warnings on standard error. */
 void rs_subject_say_warnings (const RsSubject *self);
 /* Says so there if the profile lacks the weight that was asked for, and has others. */
-void rs_subject_say_if_weightless (const RsSubject *self, const RsSubjectOptions *options);
+void rs_subject_say_if_weightless (const RsSubject *self);
+/* What that says, or NULL. */
+char *rs_subject_describe_lacking_weight (const RsSubject *self);
 
 G_END_DECLS

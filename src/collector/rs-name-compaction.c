@@ -30,6 +30,8 @@ renew_kinds (RsCopier *copier)
     rs_copy_subcategory (copier, i);
   for (RsSchemaIndex i = 0; i < old->schemas.rows.length; i++)
     rs_copy_schema (copier, i);
+  for (guint32 i = 0; i < old->named_weights.rows.length; i++)
+    rs_copy_named_weight (copier, i);
 }
 
 static void

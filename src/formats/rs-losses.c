@@ -74,7 +74,7 @@ list_one_weight_losses (const RsProfile *profile, GStrvBuilder *losses)
 {
   Contents contents = list_event_losses (profile, losses);
   guint n_weights = contents.waits + contents.allocations + rs_profile_has_weight (profile, RS_WEIGHT_SAMPLES)
-                    + rs_profile_has_weight (profile, RS_WEIGHT_TRACED);
+                    + rs_profile_has_weight (profile, RS_WEIGHT_TRACED) + profile->named_weights.rows.length;
 
   add_if (losses, n_weights > 1, _ ("Only the chosen weight is kept."));
   add_if (losses, has_places (profile),
@@ -113,6 +113,7 @@ rs_chrome_list_losses (const RsProfile *profile, GStrvBuilder *losses)
           _ ("Samples keep their wall time only, not their CPU time or why they waited."));
   add_if (losses, contents.weights, _ ("Each sample counts once. Its weight is kept only as its length."));
   add_if (losses, contents.allocations, _ ("Allocations are left out."));
+  add_if (losses, profile->named_weights.rows.length > 0, _ ("Weights other than time are left out."));
   add_if (losses, contents.marker_stacks, _ ("The stacks of markers are left out."));
   add_if (losses, contents.markers && profile->schema_fields.rows.length > 0,
           _ ("The fields of markers lose their labels and units."));

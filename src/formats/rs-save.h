@@ -1,37 +1,9 @@
 /* Saves a profile in any format that Ringside writes. Blocking; any thread may call it. */
 #pragma once
 
-#include "model/stacks/rs-stack-weights.h"
+#include "formats/io/rs-save-options.h"
 
 G_BEGIN_DECLS
-
-typedef enum
-{
-  RS_FORMAT_CAPTURE,
-  RS_FORMAT_PROCESSED,
-  RS_FORMAT_GECKO,
-  RS_FORMAT_FOLDED,
-  RS_FORMAT_CHROME,
-  RS_FORMAT_SVG,
-  RS_FORMAT_PPROF,
-  RS_N_FORMATS,
-} RsFormat;
-
-/* "capture", "processed" and so on, ending in NULL. */
-extern const char *const rs_format_names[];
-
-typedef struct
-{
-  RsFormat format;
-  RsWeight weight; /* For the formats that hold only one. */
-  GCancellable *cancellable;
-} RsSaveOptions;
-
-/* A format's writer. It leaves @stream open. */
-typedef gboolean (*RsWriteFunc) (const RsProfile *profile, GOutputStream *stream,
-                                 const RsSaveOptions *options, GError **error);
-/* Adds a sentence for each kind of thing in @profile that the format cannot hold. */
-typedef void (*RsListLossesFunc) (const RsProfile *profile, GStrvBuilder *losses);
 
 /* The format that a file's name asks for; a capture if it asks for none. */
 RsFormat rs_format_for_path (const char *path);

@@ -223,7 +223,7 @@ test_forged_chunks (void)
 
       n_refused += read == NULL;
       g_assert_true (read != NULL || error->domain == RS_FORMAT_ERROR);
-      for (RsWeight weight = 0; read != NULL && weight < RS_N_WEIGHTS; weight++)
+      for (RsWeight weight = 0; read != NULL && weight < RS_N_BUILTIN_WEIGHTS; weight++)
         rs_stack_weights_unref (rs_stack_weights_new (
             read, &(RsScope){ &(RsThreadIndex){ 0 }, read->n_threads > 0, RS_RANGE_ALL, weight }));
     }
@@ -386,7 +386,7 @@ test_distinct_ids (void)
 static void
 test_version_1 (void)
 {
-  static const double totals[RS_N_WEIGHTS] = {
+  static const double totals[RS_N_BUILTIN_WEIGHTS] = {
     [RS_WEIGHT_CPU] = 8999999742, [RS_WEIGHT_WAIT] = 999999649, [RS_WEIGHT_TRACED] = 8250000000,
     [RS_WEIGHT_CALLS] = 100,      [RS_WEIGHT_BYTES] = 5384,     [RS_WEIGHT_SAMPLES] = 20,
   };
@@ -400,7 +400,7 @@ test_version_1 (void)
   g_assert_cmpuint (read->threads[0]->markers.rows.length, ==, 10);
   g_assert_cmpstr (rs_profile_get_string (read, read->schemas.chart_label[0]), ==, "{marker.data.size}");
   g_assert_cmpfloat (read->counters[0]->samples.delta[0], ==, 1e7);
-  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+  for (RsWeight weight = 0; weight < RS_N_BUILTIN_WEIGHTS; weight++)
     {
       g_autoptr (RsStackWeights) weights =
           rs_stack_weights_new (read, &(RsScope){ &(RsThreadIndex){ 0 }, 1, RS_RANGE_ALL, weight });

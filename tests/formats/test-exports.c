@@ -122,7 +122,8 @@ test_pprof (void)
       g_assert_cmpfloat (get_total (saved, i, RS_RANGE_ALL, weight), ==,
                          get_total (source, i, RS_RANGE_ALL, weight));
   assert_same_stacks (heap, source, RS_WEIGHT_BYTES);
-  g_assert_true (has_warning (heap, "alloc_space"));
+  g_assert_cmpuint (rs_profile_get_default_weight (heap), ==, RS_WEIGHT_BYTES);
+  assert_same_stacks (heap, source, RS_WEIGHT_SAMPLES);
   g_assert_null (rs_profile_load_bytes (cut, NULL, &error));
   g_assert_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT);
 }

@@ -24,7 +24,7 @@ query_stacks (const RsProfile *profile, RsScope scope)
 {
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
 
-  for (scope.weight = 0; scope.weight < RS_N_WEIGHTS; scope.weight++)
+  for (scope.weight = 0; scope.weight < rs_profile_count_weights (profile); scope.weight++)
     if (rs_profile_has_weight (profile, scope.weight))
       {
         g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &scope);

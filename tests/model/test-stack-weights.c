@@ -21,10 +21,11 @@ weigh_samples (const RsSampleTable *samples, const RsScope *scope, double *weigh
     {
       double wall = overlap (samples->time_ns[i], samples->time_ns[i] + samples->wall_ns[i], scope->range);
       double cpu = wall * samples->cpu_ns[i] / samples->wall_ns[i];
-      double all[RS_N_WEIGHTS] = { [RS_WEIGHT_CPU] = cpu,
-                                   [RS_WEIGHT_WAIT] = wall - cpu,
-                                   [RS_WEIGHT_WALL] = wall,
-                                   [RS_WEIGHT_SAMPLES] = contains (scope->range, samples->time_ns[i]) };
+      double all[RS_N_BUILTIN_WEIGHTS] = { [RS_WEIGHT_CPU] = cpu,
+                                           [RS_WEIGHT_WAIT] = wall - cpu,
+                                           [RS_WEIGHT_WALL] = wall,
+                                           [RS_WEIGHT_SAMPLES] =
+                                               contains (scope->range, samples->time_ns[i]) };
 
       weights[samples->stack[i]] += all[scope->weight];
     }
@@ -111,7 +112,7 @@ test_against_naive (void)
                            { start_ns, start_ns + 1000 },
                            { start_ns, start_ns + 3 * RS_NS_PER_S } };
 
-      for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+      for (RsWeight weight = 0; weight < RS_N_BUILTIN_WEIGHTS; weight++)
         for (guint i = 0; i < G_N_ELEMENTS (ranges); i++)
           check_scope (profile, &(RsScope){ threads, 1 + seed % 3, ranges[i], weight });
     }
@@ -126,7 +127,7 @@ test_large (void)
   RsRange all = rs_profile_get_range (profile);
   RsRange most = { all.start_ns + (all.end_ns - all.start_ns) / 7, all.end_ns - 12345 };
 
-  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
+  for (RsWeight weight = 0; weight < RS_N_BUILTIN_WEIGHTS; weight++)
     check_scope (profile, &(RsScope){ (RsThreadIndex[]){ 1, 0 }, 2, most, weight });
 }
 

@@ -166,7 +166,8 @@ apply_defaults (RsDocument *self, gboolean choose_weight)
   RsViewState *state = rs_view_state_copy (self->state);
   RsChange changes;
 
-  if (choose_weight && self->profile->n_threads > 0)
+  if ((choose_weight && self->profile->n_threads > 0)
+      || state->weight >= rs_profile_count_weights (self->profile))
     state->weight = rs_profile_get_default_weight (self->profile);
   if (self->has_default_threads)
     {

@@ -45,7 +45,7 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
   rs_document_hold_step (document, TRUE);
   select_threads (document, proof);
   select_range (document, proof->range);
-  if (proof->weight != RS_N_WEIGHTS)
+  if (proof->weight != RS_NONE)
     rs_document_set_weight (document, proof->weight);
   if (proof->marker != RS_NONE)
     rs_document_select_marker (document, proof->thread, proof->marker);

@@ -15,4 +15,5 @@ app_sources += files(
   'rs-stack-row-columns.c',
   'rs-stack-row.c',
   'rs-tree-page.c',
+  'rs-weight-chooser.c',
 )

@@ -4,6 +4,7 @@
 
 #include "app/document/rs-selection-menu.h"
 #include "app/stacks/rs-stack-row.h"
+#include "app/stacks/rs-weight-chooser.h"
 #include "model/base/rs-units.h"
 #include "model/markers/rs-marker-text.h"
 
@@ -18,7 +19,6 @@ struct _RsFilterBar
   GtkAdjustment *chip_scroll;
   GtkLabel *total;
 
-  GtkWidget *weight[RS_N_WEIGHTS];
   RsPageFlags flags;
   gboolean has_scripts;
   gboolean chips_are_stale;
@@ -26,13 +26,6 @@ struct _RsFilterBar
 };
 
 G_DEFINE_FINAL_TYPE (RsFilterBar, rs_filter_bar, RS_TYPE_VIEW)
-
-static const char *const weight_titles[RS_N_WEIGHTS] = {
-  [RS_WEIGHT_CPU] = N_ ("CPU"),           [RS_WEIGHT_WAIT] = N_ ("Waiting"),
-  [RS_WEIGHT_WALL] = N_ ("Wall"),         [RS_WEIGHT_TRACED] = N_ ("Traced"),
-  [RS_WEIGHT_CALLS] = N_ ("Calls"),       [RS_WEIGHT_BYTES] = N_ ("Allocated"),
-  [RS_WEIGHT_RETAINED] = N_ ("Retained"), [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
-};
 
 static void
 update_visibility (RsFilterBar *self)
@@ -46,8 +39,6 @@ update_visibility (RsFilterBar *self)
 static void
 update_choices (RsFilterBar *self, const RsProfile *profile)
 {
-  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
-    gtk_widget_set_visible (self->weight[weight], rs_profile_has_weight (profile, weight));
   for (RsFuncIndex func = 0; !self->has_scripts && func < profile->funcs.rows.length; func++)
     self->has_scripts = profile->funcs.flags[func] & RS_FUNC_JS;
   update_visibility (self);
@@ -136,6 +127,9 @@ rs_filter_bar_changed (RsView *view, RsChange changes)
   RsFilterBar *self = RS_FILTER_BAR (view);
   RsDocument *document = rs_view_get_document (self);
 
+  if (changes & (RS_CHANGE_PROFILE | RS_CHANGE_WEIGHT))
+    rs_weight_chooser_update (RS_WEIGHT_CHOOSER (self->weights), rs_document_get_profile (document),
+                              rs_document_get_weight (document));
   if (changes & RS_CHANGE_PROFILE)
     update_choices (self, rs_document_get_profile (document));
   if ((changes & RS_CHANGE_FILTER) || (self->chips_are_stale && (changes & RS_CHANGE_TREE)))
@@ -165,6 +159,7 @@ rs_filter_bar_class_init (RsFilterBarClass *klass)
   G_OBJECT_CLASS (klass)->dispose = rs_filter_bar_dispose;
   RS_VIEW_CLASS (klass)->changed = rs_filter_bar_changed;
 
+  g_type_ensure (RS_TYPE_WEIGHT_CHOOSER);
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-filter-bar.ui");
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, weights);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, invert);
@@ -179,14 +174,6 @@ static void
 rs_filter_bar_init (RsFilterBar *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
-  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
-    {
-      self->weight[weight] = g_object_new (
-          GTK_TYPE_TOGGLE_BUTTON, "label", _ (weight_titles[weight]), "tooltip-text",
-          rs_weight_get_label (weight), "focus-on-click", FALSE, "visible", FALSE, "action-target",
-          g_variant_new_string (rs_weight_names[weight]), "action-name", "doc.weight", NULL);
-      gtk_box_append (GTK_BOX (self->weights), self->weight[weight]);
-    }
 }
 
 void

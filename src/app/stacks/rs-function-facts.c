@@ -88,7 +88,8 @@ add_breakdowns (RsFunctionFacts *self, const guint8 *stacks)
   const RsBasis *basis = &self->basis;
   RsLibIndex own = self->func != RS_NONE ? rs_call_paths_get_func (basis->paths, self->func).lib : RS_NONE;
 
-  if (basis->scope.weight <= RS_WEIGHT_WALL && rs_profile_has_weight (basis->paths->profile, RS_WEIGHT_WAIT))
+  if (rs_weight_is_sampled_time (basis->scope.weight)
+      && rs_profile_has_weight (basis->paths->profile, RS_WEIGHT_WAIT))
     add_shares (self, _ ("Wall Time by State"), RS_FACT_STATE,
                 rs_breakdown_by_state (basis->paths, &basis->scope, stacks), RS_STATE_RUNNING);
   add_shares (self, _ ("Categories"), RS_FACT_CATEGORY,

@@ -72,7 +72,7 @@ rs_selection_dup_figures (RsDocument *document)
     return NULL;
 
   figures = dup_node_figures (rs_document_get_tree (document), selection.node);
-  if (scope.weight != RS_WEIGHT_CPU && scope.weight != RS_WEIGHT_WAIT && scope.weight != RS_WEIGHT_WALL)
+  if (!rs_weight_is_sampled_time (scope.weight))
     return g_steal_pointer (&figures);
   n_samples = rs_call_tree_get_node (rs_document_get_tree (document), selection.node).total_count;
   return g_strdup_printf (

@@ -147,25 +147,25 @@ on_choose_tracks (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 on_weight (GSimpleAction *action, GVariant *state, gpointer self)
 {
-  rs_document_set_weight (get_document (self),
-                          rs_names_find (rs_weight_names, g_variant_get_string (state, NULL), RS_WEIGHT_CPU));
+  RsDocument *document = get_document (self);
+  RsWeight weight =
+      rs_profile_find_weight (rs_document_get_profile (document), g_variant_get_string (state, NULL));
+
+  if (weight != RS_NONE)
+    rs_document_set_weight (document, weight);
 }
 
 static void
 on_next_weight (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   RsDocument *document = get_document (self);
+  g_autoptr (GArray) weights = rs_profile_list_weights (rs_document_get_profile (document));
+  guint next = 0;
 
-  for (guint step = 1; step < RS_N_WEIGHTS; step++)
-    {
-      RsWeight weight = (rs_document_get_weight (document) + step) % RS_N_WEIGHTS;
-
-      if (rs_profile_has_weight (rs_document_get_profile (document), weight))
-        {
-          rs_document_set_weight (document, weight);
-          return;
-        }
-    }
+  while (next < weights->len && g_array_index (weights, RsWeight, next) <= rs_document_get_weight (document))
+    next++;
+  if (weights->len > 0)
+    rs_document_set_weight (document, g_array_index (weights, RsWeight, next % weights->len));
 }
 
 static void
@@ -426,7 +426,9 @@ rs_workspace_update_actions (RsWorkspace *self, RsChange changes)
   enable (self, "forward", rs_document_can_go_forward (document));
   if (changes & (RS_CHANGE_WEIGHT | RS_CHANGE_FILTER | RS_CHANGE_SEARCH))
     {
-      set_state (self, "weight", g_variant_new_string (rs_weight_names[rs_document_get_weight (document)]));
+      set_state (self, "weight",
+                 g_variant_new_string (rs_weight_get_name (rs_document_get_profile (document),
+                                                           rs_document_get_weight (document))));
       set_state (self, "invert", g_variant_new_boolean (rs_document_get_inverted (document)));
       set_state (self, "frames",
                  g_variant_new_string (frame_filter_names[rs_document_get_frames (document)]));

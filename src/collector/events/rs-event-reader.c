@@ -137,8 +137,8 @@ update_shown (RsEventReader *self, gint64 time_ns)
 static RsFrameIndex
 intern_scope_frame (RsBuilder *builder, const RsEventName *name, RsStringIndex text)
 {
-  RsFrame frame = rs_profile_get_frame (rs_builder_peek (builder),
-                                        rs_builder_intern_label (builder, text, name->category));
+  RsFrame frame = rs_profile_get_frame (
+      rs_builder_peek (builder), rs_builder_intern_scope (builder, name->string, text, name->category));
 
   frame.subcategory = name->subcategory;
   return rs_builder_intern_frame (builder, &frame);

@@ -1,8 +1,8 @@
 #include "collector/output/rs-flight-buffer.h"
 
 #include "formats/capture/rs-capture.h"
+#include "model/analysis/rs-copy-events.h"
 #include "model/analysis/rs-excerpt.h"
-#include "model/profile/rs-copy-events.h"
 
 /* Counters hold changes, so what is dropped of them has to be remembered as a sum. */
 typedef struct

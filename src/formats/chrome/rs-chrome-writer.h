@@ -1,7 +1,7 @@
 /* Writes Chrome's trace event format, which Perfetto, Chrome's DevTools and speedscope open. */
 #pragma once
 
-#include "formats/rs-save.h"
+#include "formats/io/rs-save-options.h"
 
 G_BEGIN_DECLS
 

@@ -141,6 +141,29 @@ read_own_processes (RsGeckoReader *self)
 }
 
 static void
+read_named_weights (RsGeckoReader *self)
+{
+  enum
+  {
+    NAME,
+    UNIT,
+    STANDS_FOR,
+    FLAGS
+  };
+  static const RsCellColumn columns[] = {
+    { "name", RS_CELL_TEXT }, { "unit", RS_CELL_TEXT }, { "standsFor", RS_CELL_TEXT }, { "flags" }, { NULL },
+  };
+  g_auto (RsCellTable) table = { 0 };
+
+  rs_cell_table_read_columns (&table, columns, &self->source);
+  for (guint32 row = 0; row < table.length && rs_gecko_check_count (self, row); row++)
+    rs_builder_add_named_weight (self->builder, &(RsNamedWeight){ rs_cell_get (&table, NAME, row, 0),
+                                                                  rs_cell_get (&table, UNIT, row, 0),
+                                                                  rs_cell_get (&table, STANDS_FOR, row, 0),
+                                                                  rs_cell_get (&table, FLAGS, row, 0) });
+}
+
+static void
 read_interval (RsGeckoReader *self)
 {
   gint64 interval_ns = rs_gecko_read_time (self);
@@ -169,6 +192,8 @@ read_own_member (RsGeckoReader *self, RsText key)
     self->n_own_threads = rs_json_read_int (json);
   else if (rs_text_is (key, "processes"))
     read_own_processes (self);
+  else if (rs_text_is (key, "weights"))
+    read_named_weights (self);
   else if (rs_text_is (key, "gaps"))
     self->own_gaps = rs_json_skip (json).data;
   else if (rs_text_is (key, "warnings") && rs_json_enter_array (json))

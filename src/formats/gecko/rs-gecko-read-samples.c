@@ -281,6 +281,40 @@ rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js
     }
 }
 
+void
+rs_gecko_read_own_amounts (RsGeckoReader *self, RsThread *thread)
+{
+  enum
+  {
+    STACK = N_TIME_COLUMNS,
+    WEIGHT,
+    VALUE,
+    COUNT
+  };
+  static const RsCellColumn columns[] = {
+    TIME_COLUMNS, { "stack" }, { "weight" }, { "value", RS_CELL_REAL }, { "sampleCount" }, { NULL },
+  };
+  g_auto (RsCellTable) table = { 0 };
+  gint64 time_ns = 0;
+
+  rs_cell_table_read_columns (&table, columns, &self->source);
+  rs_import_reserve (self->json, &thread->amounts.rows, &rs_amount_layout, table.length);
+  for (guint32 row = 0; row < table.length && !rs_json_failed (self->json); row++)
+    {
+      gint64 weight = rs_cell_get (&table, WEIGHT, row, 0), count = rs_cell_get (&table, COUNT, row, 1);
+      RsAmount amount = {
+        .time_ns = advance_time (self, &table, row, &time_ns),
+        .stack = rs_gecko_get_stack (self, &table, rs_cell_get (&table, STACK, row, -1), TRUE),
+        .weight = weight,
+        .value = rs_cell_get_real (&table, VALUE, row, 0),
+        .count = CLAMP (count, 0, G_MAXUINT32),
+      };
+
+      if (rs_gecko_check_index (self, &table, "weight", weight, self->profile->named_weights.rows.length))
+        rs_thread_add_amount (thread, &amount);
+    }
+}
+
 enum
 {
   COUNTER_COUNT = N_TIME_COLUMNS,

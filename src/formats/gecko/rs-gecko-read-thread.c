@@ -15,6 +15,7 @@ typedef struct
   gboolean states_main;
   gboolean has_traced_samples;
   const char *own, *pauses, *values, *shapes, *allocations[2];
+  const char *amounts;
 } Draft;
 
 static void
@@ -95,6 +96,8 @@ read_own_members (RsGeckoReader *self, Draft *draft)
       draft->has_traced_samples = rs_json_read_flag (self->json);
     else if (rs_text_is (key, "samples"))
       rs_gecko_read_own_samples (self);
+    else if (rs_text_is (key, "amounts"))
+      draft->amounts = rs_json_skip (self->json).data;
     else if (rs_text_is (key, "spans"))
       rs_gecko_read_own_spans (self);
     else if (rs_text_is (key, "funcTable") && !self->processed)
@@ -214,6 +217,11 @@ finish_thread (RsGeckoReader *self, Draft *draft)
         rs_json_seek (self->json, draft->allocations[is_js]);
         rs_gecko_read_allocations (self, draft->thread, is_js);
       }
+  if (draft->amounts != NULL)
+    {
+      rs_json_seek (self->json, draft->amounts);
+      rs_gecko_read_own_amounts (self, draft->thread);
+    }
 }
 
 void

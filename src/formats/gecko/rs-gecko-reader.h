@@ -277,6 +277,7 @@ gboolean rs_gecko_has_calls (const RsGeckoReader *self);
 gint64 rs_gecko_get_arguments (const RsGeckoReader *self, guint32 row);
 /* For a profile that counts CPU cycles, once all its threads are known. */
 void rs_gecko_convert_cycles (RsGeckoReader *self);
+void rs_gecko_read_own_amounts (RsGeckoReader *self, RsThread *thread);
 void rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js);
 void rs_gecko_read_counter_samples (RsGeckoReader *self, RsCellTable *table);
 /* Adds the rows from @first on, their counts multiplied by @scale. */

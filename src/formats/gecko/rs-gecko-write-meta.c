@@ -79,6 +79,22 @@ write_gaps (RsGeckoWriter *self)
 }
 
 static void
+write_named_weights (RsGeckoWriter *self)
+{
+  const RsProfile *profile = self->profile;
+  const RsNamedWeightTable *table = &profile->named_weights;
+  RsJsonWriter *out = self->out;
+  guint32 n = table->rows.length;
+
+  rs_json_open (rs_json_key (out, "weights"), '{');
+  RS_GECKO_WRITE_COLUMN (out, "name", n, rs_json_write_interned (out, profile, table->name[row]));
+  RS_GECKO_WRITE_COLUMN (out, "unit", n, rs_json_write_interned (out, profile, table->unit[row]));
+  RS_GECKO_WRITE_COLUMN (out, "standsFor", n, rs_json_write_interned (out, profile, table->stands_for[row]));
+  RS_GECKO_WRITE_COLUMN (out, "flags", n, rs_json_write_uint (out, table->flags[row]));
+  rs_gecko_close_columns (out, n);
+}
+
+static void
 write_own_meta (RsGeckoWriter *self)
 {
   const RsProfile *profile = self->profile;
@@ -95,6 +111,8 @@ write_own_meta (RsGeckoWriter *self)
   rs_json_write_uint (rs_json_key (out, "threadCount"), profile->n_threads);
   write_processes (self);
   write_gaps (self);
+  if (profile->named_weights.rows.length > 0)
+    write_named_weights (self);
   rs_json_open (rs_json_key (out, "properties"), '{');
   write_properties (self, FALSE);
   rs_json_close (out, '}');

@@ -193,6 +193,7 @@ write_own_members (RsGeckoWriter *self, const RsThread *thread, gboolean has_tra
   if (has_traced_samples)
     rs_json_write_bool (rs_json_key (out, "tracedSamples"), TRUE);
   rs_gecko_write_own_samples (self, thread);
+  rs_gecko_write_own_amounts (self, thread);
   rs_gecko_write_own_spans (self, thread);
   if (!self->processed)
     rs_gecko_write_own_funcs (self);
@@ -214,6 +215,9 @@ write_thread_with (RsGeckoWriter *self, RsThreadIndex index, const Group *groups
   else
     rs_gecko_write_samples (self, thread);
   rs_gecko_write_markers (self, thread);
+  /* The raw form's table of stacks comes before the amounts that use it. */
+  for (guint32 row = 0; row < thread->amounts.rows.length; row++)
+    rs_gecko_number_stack (self, thread->amounts.stack[row]);
   if (!self->processed)
     rs_gecko_write_raw_stacks (self);
   write_own_members (self, thread, traced != NULL);

@@ -176,6 +176,7 @@ void rs_gecko_write_raw_strings (RsGeckoWriter *self);
 void rs_gecko_prepare_samples (RsGeckoWriter *self);
 void rs_gecko_write_samples (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_own_samples (RsGeckoWriter *self, const RsThread *thread);
+void rs_gecko_write_own_amounts (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_counter (RsGeckoWriter *self, const RsCounter *counter, RsThreadIndex main_thread);
 
 /* With the spans and the allocations. */

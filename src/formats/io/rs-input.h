@@ -2,10 +2,22 @@
  * text. rs-load.c picks the reader. */
 #pragma once
 
-#include "formats/rs-load.h"
+#include "formats/io/rs-format-error.h"
 #include "model/profile/rs-builder.h"
 
 G_BEGIN_DECLS
+
+/* Called on a loading thread, with 0 to 1. */
+typedef void (*RsProgressFunc) (double fraction, gpointer user_data);
+
+typedef struct
+{
+  GCancellable *cancellable;
+  RsProgressFunc progress;
+  gpointer user_data;
+  /* A Gecko file that Ringside wrote repeats its spans as samples, for other tools. Read those too. */
+  gboolean keeps_traced_samples;
+} RsLoadOptions;
 
 typedef struct
 {

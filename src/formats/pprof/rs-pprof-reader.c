@@ -6,9 +6,11 @@
 #include "formats/io/rs-import.h"
 #include "formats/pprof/rs-pprof-wire.h"
 #include "model/base/rs-row-index.h"
+#include "model/profile/rs-weight.h"
 
 /* A location with many inlined calls, named by many samples, would be a bomb. */
 #define MAX_FRAMES_PER_BYTE 16
+#define MAX_MEASURES 1000
 #define NO_MEASURE G_MAXSIZE
 
 typedef struct
@@ -16,6 +18,12 @@ typedef struct
   guint32 first; /* In Reader.frames, outermost first. */
   guint32 length;
 } FrameRun;
+
+typedef struct
+{
+  gsize place;  /* In the list of measures. */
+  gint64 scale; /* From its unit to that of its weight. */
+} NamedMeasure;
 
 typedef struct
 {
@@ -35,7 +43,8 @@ typedef struct
   RsStringIndex label_keys[3];
 
   /* Places in the list of measures. */
-  gsize weight_measure, wall_measure, cpu_measure;
+  gsize weight_measure, wall_measure, cpu_measure, count_measure;
+  GArray *named; /* NamedMeasure, per row of the named weights. */
   RsUnit weight_unit;
   guint8 state;
 } Reader;
@@ -222,55 +231,88 @@ find_default_measure (Reader *self)
   return self->file->n_measures - 1;
 }
 
-/* A sample has one weight, a wall time and a CPU time. The file's default measure decides what fills them. */
+/* A sample has a wall time, a CPU time and one weight: the file's count of samples, or else its default
+ * measure. A file with neither time takes its default measure for the wall time, if that is a time. */
 static void
-choose_measures (Reader *self)
+choose_measures (Reader *self, gsize chosen)
 {
-  gsize chosen = find_default_measure (self);
   gsize wall = find_measure (self, "wall", TRUE), cpu = find_measure (self, "cpu", TRUE);
-  gsize count = find_measure (self, "samples", FALSE);
-  gboolean is_wait = g_str_equal (get_text (self, self->file->measures[chosen]->name), "delay");
 
-  self->weight_measure = chosen;
-  self->wall_measure = self->cpu_measure = NO_MEASURE;
-  if (chosen == wall || chosen == cpu || chosen == count
-      || (is_wait && wall != NO_MEASURE && cpu != NO_MEASURE))
-    {
-      self->wall_measure = wall != NO_MEASURE ? wall : cpu;
-      self->cpu_measure = cpu;
-      self->weight_measure = count != NO_MEASURE ? count : chosen;
-    }
-  else if (get_time_scale (self, chosen) != 0)
+  self->count_measure = find_measure (self, "samples", FALSE);
+  self->weight_measure = self->count_measure != NO_MEASURE ? self->count_measure : chosen;
+  self->wall_measure = wall != NO_MEASURE ? wall : cpu;
+  self->cpu_measure = cpu;
+  if (self->wall_measure == NO_MEASURE && get_time_scale (self, chosen) != 0)
     {
       self->wall_measure = chosen;
-      self->state = is_wait ? RS_STATE_BLOCKED : RS_STATE_RUNNING;
+      self->state = chosen == find_measure (self, "delay", TRUE) ? RS_STATE_BLOCKED : RS_STATE_RUNNING;
     }
 
   if (get_time_scale (self, self->weight_measure) != 0)
     self->weight_unit = RS_UNIT_MILLISECONDS;
-  else if (g_str_equal (get_text (self, self->file->measures[self->weight_measure]->unit), "bytes"))
+  else if (g_str_equal (get_text (self, self->file->measures[self->weight_measure]->unit),
+                        RS_UNIT_NAME_BYTES))
     self->weight_unit = RS_UNIT_BYTES;
   else if (self->weight_measure == find_measure (self, "calls", FALSE))
     self->weight_unit = RS_UNIT_CALLS;
 }
 
-static void
-warn_of_measures (Reader *self)
+/* The built-in weight that means the same as a measure, or RS_NONE. */
+static RsWeight
+find_builtin (const char *name, const char *unit, gboolean is_default)
 {
-  const RsPprof__Profile *file = self->file;
-  g_autoptr (GString) left_out = g_string_new (NULL);
-  g_autofree char *shown = g_strdup (get_text (self, file->measures[self->weight_measure]->name));
-  gboolean has_waits = self->cpu_measure != NO_MEASURE && self->cpu_measure != self->wall_measure;
+  static const struct
+  {
+    const char *name, *unit;
+    RsWeight weight;
+  } meanings[] = {
+    { "alloc_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_BYTES },
+    { "inuse_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_RETAINED },
+    { "calls", RS_UNIT_NAME_COUNT, RS_WEIGHT_CALLS },
+    { "traced", RS_UNIT_NAME_NANOSECONDS, RS_WEIGHT_TRACED },
+  };
 
-  for (gsize i = 0; i < file->n_measures && left_out->len < 200; i++)
-    if (i != self->weight_measure && i != self->wall_measure && i != self->cpu_measure
-        && !(has_waits && g_str_equal (get_text (self, file->measures[i]->name), "delay")))
-      g_string_append_printf (left_out, "%s%s", left_out->len > 0 ? ", " : "",
-                              get_text (self, file->measures[i]->name));
-  if (left_out->len > 0)
-    rs_builder_add_warning (self->builder,
-                            N_ ("Samples weigh their “%s”. These measures of the file are not shown: %s."),
-                            shown, left_out->str);
+  for (gsize i = 0; i < G_N_ELEMENTS (meanings); i++)
+    if ((g_str_equal (name, meanings[i].name)
+         || g_str_equal (name, rs_builtin_weight_names[meanings[i].weight]))
+        && g_str_equal (unit, meanings[i].unit))
+      return meanings[i].weight;
+  return is_default && g_str_equal (unit, RS_UNIT_NAME_BYTES) ? RS_WEIGHT_BYTES : RS_NONE;
+}
+
+/* Every measure becomes a named weight, but for those that the samples carry under the same name. */
+static void
+add_named_weights (Reader *self, gsize chosen)
+{
+  gsize wall = find_measure (self, "wall", TRUE);
+  guint32 taken_builtins = 0; /* A bit each: two measures must not add up in one. */
+
+  for (gsize i = 0; i < self->file->n_measures; i++)
+    {
+      const RsPprof__Measure *measure = self->file->measures[i];
+      g_autofree char *name = g_strdup (get_text (self, measure->name));
+      g_autofree char *unit = g_strdup (get_time_scale (self, i) != 0 ? RS_UNIT_NAME_NANOSECONDS
+                                                                      : get_text (self, measure->unit));
+      RsWeight builtin =
+          find_builtin (name, unit, i == chosen && find_measure (self, "alloc_space", FALSE) == NO_MEASURE);
+      RsNamedWeight weight = { .flags = (i == chosen ? RS_NAMED_WEIGHT_DEFAULT : 0)
+                                        | (i == self->weight_measure ? RS_NAMED_WEIGHT_IN_SAMPLES : 0) };
+
+      if (i == wall || i == self->cpu_measure || i == self->count_measure)
+        continue;
+      if (builtin != RS_NONE && !(taken_builtins >> builtin & 1))
+        {
+          taken_builtins |= 1u << builtin;
+          weight.stands_for = rs_builder_intern_string (self->builder, rs_builtin_weight_names[builtin], -1);
+        }
+      weight.unit = rs_builder_intern_string (self->builder, unit, -1);
+      weight.name =
+          weight.stands_for != RS_EMPTY_STRING && weight.stands_for == get_string (self, measure->name)
+              ? weight.stands_for
+              : rs_builder_choose_weight_name (self->builder, name);
+      rs_builder_add_named_weight (self->builder, &weight);
+      g_array_append_vals (self->named, &(NamedMeasure){ i, MAX (get_time_scale (self, i), 1) }, 1);
+    }
 }
 
 /* ---- Samples ---- */
@@ -325,6 +367,31 @@ get_time (Reader *self, const RsPprof__Sample *sample, gsize measure)
   return (double) sample->values[measure] * (double) get_time_scale (self, measure);
 }
 
+/* Until place_amounts (), their time is the row of the thread's samples that is to come next. */
+static void
+add_amounts (Reader *self, const RsPprof__Sample *source, const RsSample *sample, RsThread *thread)
+{
+  for (guint32 row = 0; row < self->named->len; row++)
+    {
+      NamedMeasure measure = g_array_index (self->named, NamedMeasure, row);
+      double value = (double) source->values[measure.place] * (double) measure.scale;
+
+      if (value != 0)
+        rs_thread_add_amount (thread, &(RsAmount){ thread->samples.rows.length, sample->stack, row, value,
+                                                   MAX (sample->count, 1) });
+    }
+}
+
+static void
+place_amounts (RsThread *thread)
+{
+  const RsSampleTable *samples = &thread->samples;
+  gint64 *times_ns = thread->amounts.time_ns;
+
+  for (guint32 i = 0; i < thread->amounts.rows.length && samples->rows.length > 0; i++)
+    times_ns[i] = samples->time_ns[MIN (times_ns[i], samples->rows.length - 1)];
+}
+
 /* Samples are laid end to end. */
 static void
 add_sample (Reader *self, const RsPprof__Sample *source, RsThread *thread)
@@ -355,7 +422,8 @@ add_sample (Reader *self, const RsPprof__Sample *source, RsThread *thread)
       sample.wall_ns = (gint64) wall_ns;
       sample.cpu_ns = self->state == RS_STATE_RUNNING ? (gint64) cpu_ns : 0;
     }
-  if (sample.weight != 0 || sample.wall_ns != 0)
+  add_amounts (self, source, &sample, thread);
+  if (sample.weight != 0 || sample.wall_ns != 0 || sample.cpu_ns != 0)
     rs_thread_add_sample (thread, &sample);
 }
 
@@ -377,8 +445,12 @@ add_samples (Reader *self, GCancellable *cancellable)
       add_sample (self, file->samples[i], find_thread (self, file->samples[i], default_name));
 
   profile->meta.flags |= RS_PROFILE_UNTIMED | (self->wall_measure != NO_MEASURE ? RS_PROFILE_SUMMED : 0);
-  for (RsThreadIndex i = 0; i < profile->n_threads && self->wall_measure == NO_MEASURE; i++)
-    rs_import_lay_out_by_weight (profile->threads[i], RS_NS_PER_MS);
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    {
+      if (self->wall_measure == NO_MEASURE)
+        rs_import_lay_out_by_weight (profile->threads[i], RS_NS_PER_MS);
+      place_amounts (profile->threads[i]);
+    }
 }
 
 static void
@@ -392,6 +464,11 @@ read_profile (Reader *self, GCancellable *cancellable)
       fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("The pprof file does not say what its samples measure"));
       return;
     }
+  if (file->n_measures > MAX_MEASURES)
+    {
+      fail (self, RS_FORMAT_ERROR_LIMIT, _ ("The pprof file has more than 1000 sample types"));
+      return;
+    }
   for (gsize i = 0; i < file->n_strings; i++)
     self->strings[i] =
         rs_builder_intern_string (self->builder, (const char *) file->strings[i].data, file->strings[i].len);
@@ -402,8 +479,8 @@ read_profile (Reader *self, GCancellable *cancellable)
     meta->interval_ns = file->period;
   index_ids (self);
   make_frames (self);
-  choose_measures (self);
-  warn_of_measures (self);
+  choose_measures (self, find_default_measure (self));
+  add_named_weights (self, find_default_measure (self));
   add_samples (self, cancellable);
 }
 
@@ -420,6 +497,7 @@ rs_pprof_read (RsInput *input, RsBuilder *builder, GError **error)
   self.strings = g_new (RsStringIndex, file->n_strings);
   self.runs = g_new (FrameRun, file->n_locations);
   self.frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
+  self.named = g_array_new (FALSE, FALSE, sizeof (NamedMeasure));
   self.mappings = g_hash_table_new (NULL, NULL);
   self.functions = g_hash_table_new (NULL, NULL);
   self.locations = g_hash_table_new (NULL, NULL);
@@ -430,6 +508,7 @@ rs_pprof_read (RsInput *input, RsBuilder *builder, GError **error)
   g_free (self.strings);
   g_free (self.runs);
   g_array_unref (self.frames);
+  g_array_unref (self.named);
   g_hash_table_unref (self.mappings);
   g_hash_table_unref (self.functions);
   g_hash_table_unref (self.locations);

@@ -13,7 +13,7 @@
 #define FIRST_LIB_ID 2
 
 /* Names are those that Go and Parca use, where they have the measure. */
-static const char *const measure_names[RS_N_WEIGHTS] = {
+static const char *const measure_names[RS_N_BUILTIN_WEIGHTS] = {
   [RS_WEIGHT_CPU] = "cpu",
   [RS_WEIGHT_WAIT] = "delay",
   [RS_WEIGHT_WALL] = "wall",
@@ -34,7 +34,8 @@ typedef struct
   ProtobufCBuffer buffer; /* First, so that the callback can find the rest. */
   RsJsonWriter out;
   const RsProfile *profile;
-  RsWeight weights[RS_N_WEIGHTS];
+  RsWeight *weights; /* Per measure of the file. */
+  int64_t *values;   /* Room for those of one sample. */
   guint n_weights;
 
   gint64 n_strings;
@@ -140,10 +141,9 @@ static void
 write_sample (Writer *self, RsStackWeights **weights, RsStackIndex stack, RsPprof__Sample sample)
 {
   const RsStackTable *stacks = &self->profile->stacks;
-  int64_t values[RS_N_WEIGHTS];
 
   for (guint i = 0; i < self->n_weights; i++)
-    values[i] = get_value (weights[i], stack);
+    self->values[i] = get_value (weights[i], stack);
   g_array_set_size (self->location_ids, 0);
   for (; stack != RS_NONE; stack = stacks->prefix[stack])
     {
@@ -152,7 +152,7 @@ write_sample (Writer *self, RsStackWeights **weights, RsStackIndex stack, RsPpro
       g_array_append_val (self->location_ids, id);
     }
   sample.n_values = self->n_weights;
-  sample.values = values;
+  sample.values = self->values;
   sample.n_location_ids = self->location_ids->len;
   sample.location_ids = (uint64_t *) self->location_ids->data;
   WRITE_PART (self, .n_samples = 1, .samples = &(RsPprof__Sample *){ &sample });
@@ -174,7 +174,7 @@ write_thread (Writer *self, RsThreadIndex index, const gint64 label_keys[3])
   RsStringIndex texts[] = { thread->name, self->profile->processes[thread->process]->pid, thread->tid };
   RsPprof__Label labels[G_N_ELEMENTS (texts)], *label_list[G_N_ELEMENTS (texts)];
   RsPprof__Sample sample = RS_PPROF__SAMPLE__INIT;
-  RsStackWeights *weights[RS_N_WEIGHTS];
+  g_autofree RsStackWeights **weights = g_new (RsStackWeights *, self->n_weights);
 
   sample.labels = label_list;
   for (guint i = 0; i < G_N_ELEMENTS (texts); i++)
@@ -197,28 +197,51 @@ write_thread (Writer *self, RsThreadIndex index, const gint64 label_keys[3])
     rs_stack_weights_unref (weights[i]);
 }
 
-static RsUnit
-get_unit (const RsProfile *profile, RsWeight weight)
+static const char *
+get_unit_name (const RsProfile *profile, RsWeight weight)
 {
-  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
-  g_autoptr (RsStackWeights) weights = NULL;
+  g_autofree RsThreadIndex *threads = NULL;
 
+  if (weight >= RS_N_BUILTIN_WEIGHTS)
+    return rs_named_weight_get_unit_name (profile, weight);
+  threads = g_new (RsThreadIndex, profile->n_threads);
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     threads[i] = i;
-  weights = rs_stack_weights_new (profile, &(RsScope){ threads, profile->n_threads, { 0, 0 }, weight });
-  return weights->unit;
+  return unit_names[rs_scope_get_unit (&(RsScope){ threads, profile->n_threads, .weight = weight }, profile)];
 }
 
-static void
-write_measure (Writer *self, RsWeight weight, gboolean is_default)
+static const char *
+get_measure_name (const RsProfile *profile, RsWeight weight)
 {
-  RsPprof__Measure measure = RS_PPROF__MEASURE__INIT;
+  return weight < RS_N_BUILTIN_WEIGHTS ? measure_names[weight] : rs_weight_get_name (profile, weight);
+}
 
-  measure.name = write_text (self, measure_names[weight]);
-  measure.unit = write_text (self, unit_names[get_unit (self->profile, weight)]);
-  WRITE_PART (self, .n_measures = 1, .measures = &(RsPprof__Measure *){ &measure },
-              .default_measure = is_default ? measure.name : 0);
-  self->weights[self->n_weights++] = weight;
+/* Each name once: a built-in weight includes the named one that was read from its measure. */
+static void
+write_measures (Writer *self, RsWeight chosen)
+{
+  const RsProfile *profile = self->profile;
+  g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
+  RsWeight in_samples = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_IN_SAMPLES);
+
+  if (chosen == RS_WEIGHT_SAMPLES && in_samples != RS_NONE)
+    chosen = in_samples;
+  for (RsWeight weight = 0; weight < rs_profile_count_weights (profile); weight++)
+    {
+      const char *name = get_measure_name (profile, weight);
+      RsPprof__Measure measure = RS_PPROF__MEASURE__INIT;
+
+      if ((weight != chosen && !rs_profile_has_weight (profile, weight))
+          || (weight == RS_WEIGHT_SAMPLES && in_samples != RS_NONE)
+          || !g_hash_table_add (written, (gpointer) name))
+        continue;
+      measure.name = write_text (self, name);
+      measure.unit = write_text (self, get_unit_name (profile, weight));
+      WRITE_PART (self, .n_measures = 1, .measures = &(RsPprof__Measure *){ &measure },
+                  .default_measure =
+                      g_str_equal (name, get_measure_name (profile, chosen)) ? measure.name : 0);
+      self->weights[self->n_weights++] = weight;
+    }
 }
 
 static void
@@ -230,9 +253,7 @@ write_header (Writer *self, RsWeight chosen)
   RsPprof__Measure period = RS_PPROF__MEASURE__INIT;
 
   write_text (self, "");
-  for (RsWeight weight = 0; weight < RS_N_WEIGHTS; weight++)
-    if (weight == chosen || rs_profile_has_weight (profile, weight))
-      write_measure (self, weight, weight == chosen);
+  write_measures (self, chosen);
   period.name = write_text (self, measure_names[RS_WEIGHT_CPU]);
   period.unit = write_text (self, unit_names[RS_UNIT_NANOSECONDS]);
   WRITE_PART (self, .period_measure = &period, .period = profile->meta.interval_ns);
@@ -250,8 +271,12 @@ rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOpt
   g_autofree guint8 *has_function = g_new0 (guint8, profile->funcs.rows.length);
   g_autofree guint8 *has_mapping = g_new0 (guint8, profile->libs.rows.length + FIRST_LIB_ID);
   g_autoptr (GArray) location_ids = g_array_new (FALSE, FALSE, sizeof (guint64));
+  g_autofree RsWeight *weights = g_new (RsWeight, rs_profile_count_weights (profile));
+  g_autofree int64_t *values = g_new (int64_t, rs_profile_count_weights (profile));
   Writer self = { .buffer.append = append_bytes,
                   .profile = profile,
+                  .weights = weights,
+                  .values = values,
                   .strings = rs_sparse_new (guint32, profile->strings.rows.length),
                   .has_location = has_location,
                   .has_function = has_function,

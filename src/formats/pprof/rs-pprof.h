@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/io/rs-input.h"
-#include "formats/rs-save.h"
+#include "formats/io/rs-save-options.h"
 
 G_BEGIN_DECLS
 

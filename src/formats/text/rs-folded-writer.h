@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/io/rs-json-writer.h"
-#include "formats/rs-save.h"
+#include "formats/io/rs-save-options.h"
 #include "model/stacks/rs-call-paths.h"
 
 G_BEGIN_DECLS

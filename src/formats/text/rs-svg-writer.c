@@ -180,9 +180,9 @@ write_header (const Graph *graph, RsWeight weight)
 {
   const RsStackWeights *weights = rs_call_tree_get_weights (graph->tree);
   const char *product = rs_profile_get_string (weights->profile, weights->profile->meta.product);
-  g_autofree char *heading =
-      g_strdup_printf ("%s%s%s, %s", product, *product != '\0' ? ": " : "", rs_weight_get_label (weight),
-                       rs_format_weight (weights->total, weights->unit).text);
+  g_autofree char *label = rs_weight_dup_label (weights->profile, weight);
+  g_autofree char *heading = g_strdup_printf ("%s%s%s, %s", product, *product != '\0' ? ": " : "", label,
+                                              rs_format_weight (weights->total, weights->unit).text);
   g_autofree char *note = graph->n_rows < MAX_ROWS
                               ? g_strdup ("Click a function to zoom in, and the bottom row to zoom out.")
                               : g_strdup_printf ("Calls more than %d deep are left out.", MAX_ROWS - 1);

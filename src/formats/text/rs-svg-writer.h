@@ -2,7 +2,7 @@
  * zooms and searches. */
 #pragma once
 
-#include "formats/rs-save.h"
+#include "formats/io/rs-save-options.h"
 
 G_BEGIN_DECLS
 

@@ -1,8 +1,10 @@
 model_sources += files(
   'rs-comparison.c',
+  'rs-copy-events.c',
   'rs-difference.c',
   'rs-excerpt.c',
-  'rs-stalls.c',
+  'rs-sharing-names.c',
+  'rs-sharing.c',
   'rs-summary-events.c',
   'rs-summary-functions.c',
   'rs-summary-time.c',

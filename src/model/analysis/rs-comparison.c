@@ -7,12 +7,6 @@
 #include "model/analysis/rs-excerpt.h"
 #include "model/stacks/rs-function-list.h"
 
-/* A JSON array of numbers: the runs before, all runs, then each thread's run. */
-#define PROPERTY "ringside.comparison"
-#define MAX_RUNS 10000
-
-static const char *const side_names[] = { N_ ("Before"), N_ ("After") };
-
 /* The length of @name without what a compiler adds, and changes from build to build. */
 static gsize
 stable_length (const char *name)
@@ -107,7 +101,7 @@ rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExce
       if (run == NULL)
         return NULL;
       g_ptr_array_add (runs, run);
-      labels[i] = side_names[i >= n_before];
+      labels[i] = rs_side_names[i >= n_before];
       for (guint32 thread = 0; thread < run->n_threads; thread++)
         g_string_append_printf (json, ",%u", i);
     }
@@ -116,50 +110,8 @@ rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExce
     return NULL;
   builder = rs_builder_new_from_profile (merged);
   match_funcs (rs_builder_peek (builder));
-  rs_builder_set_property (builder, PROPERTY, g_string_append_c (json, ']')->str, -1);
+  rs_builder_set_property (builder, RS_COMPARISON_PROPERTY, g_string_append_c (json, ']')->str, -1);
   return rs_builder_finish (builder, error);
-}
-
-/* A saved comparison may have been cut or edited since; it is then an ordinary profile. */
-static gpointer
-derive_comparison (const RsProfile *profile, guint32 unused)
-{
-  const char *json = rs_profile_get_property (profile, PROPERTY);
-  g_auto (GStrv) numbers = json != NULL && json[0] == '[' ? g_strsplit (json + 1, ",", -1) : NULL;
-  g_autofree RsComparison *self = NULL;
-
-  if (numbers == NULL || g_strv_length (numbers) != profile->n_threads + 2)
-    return NULL;
-  self = g_malloc (sizeof *self + profile->n_threads * sizeof (guint));
-  self->n_before = g_ascii_strtoull (numbers[0], NULL, 10);
-  self->n_runs = g_ascii_strtoull (numbers[1], NULL, 10);
-  if (self->n_before == 0 || self->n_before >= self->n_runs || self->n_runs > MAX_RUNS)
-    return NULL;
-  for (guint32 i = 0; i < profile->n_threads; i++)
-    {
-      self->thread_run[i] = g_ascii_strtoull (numbers[i + 2], NULL, 10);
-      if (self->thread_run[i] >= self->n_runs)
-        return NULL;
-    }
-  return g_steal_pointer (&self);
-}
-
-const RsComparison *
-rs_profile_get_comparison (const RsProfile *profile)
-{
-  return rs_profile_derive (profile, derive_comparison, 0, g_free);
-}
-
-char *
-rs_profile_dup_process_title (const RsProfile *profile, RsProcessIndex index)
-{
-  const RsProcess *process = profile->processes[index];
-  const char *name = rs_profile_get_string (profile, process->name ?: process->type);
-
-  for (guint side = 0; side < G_N_ELEMENTS (side_names); side++)
-    if (g_str_has_prefix (name, side_names[side]) && rs_profile_get_comparison (profile) != NULL)
-      return g_strconcat (_ (side_names[side]), name + strlen (side_names[side]), NULL);
-  return g_strdup (name);
 }
 
 RsStackWeights *

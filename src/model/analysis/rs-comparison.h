@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/analysis/rs-difference.h"
+#include "model/profile/rs-compared-runs.h"
 #include "model/stacks/rs-call-paths.h"
 #include "model/stacks/rs-stack-weights.h"
 
@@ -21,18 +22,6 @@ typedef struct
 RsProfile *rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExcerpt *after,
                                       guint n_after, GError **error);
 
-/* Runs are numbered from 0, those before the change first. */
-typedef struct
-{
-  guint n_before;
-  guint n_runs;
-  guint thread_run[]; /* Per thread. */
-} RsComparison;
-
-/* NULL unless @profile is a comparison. */
-const RsComparison *rs_profile_get_comparison (const RsProfile *profile);
-/* The name or type of a process of any profile. In a comparison it begins with its side, translated. */
-char *rs_profile_dup_process_title (const RsProfile *profile, RsProcessIndex index);
 /* The weights of those threads of @scope that belong to @run. */
 RsStackWeights *rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint run);
 /* What an RsRunFigure of a run with these @weights has as its run_count. */

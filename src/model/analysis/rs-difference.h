@@ -38,7 +38,7 @@ RsDifference rs_difference_estimate (const RsRunFigure *before, guint n_before, 
 static inline gboolean
 rs_unit_is_time (RsUnit unit)
 {
-  return unit != RS_UNIT_BYTES && unit != RS_UNIT_CALLS;
+  return unit == RS_UNIT_SAMPLES || unit == RS_UNIT_MILLISECONDS || unit == RS_UNIT_NANOSECONDS;
 }
 
 /* In words, translated: "10.2× faster", "21% slower", "12% more", "new", "within noise". */

@@ -3,8 +3,8 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-#include "model/profile/rs-copy-events.h"
-#include "model/profile/rs-scrub.h"
+#include "model/analysis/rs-copy-events.h"
+#include "model/analysis/rs-sharing.h"
 
 /* RS_ALIGN_AUTO goes by the clock unless that leaves more of the timeline empty than this. */
 #define MAX_IDLE_MS 60000
@@ -58,7 +58,7 @@ copy_process (Part *part, RsProcessIndex index)
   process.pid = copy_id (part, process.pid);
   process.name = copy_process_name (part, process.name);
   process.type = rs_copy_string (copier, process.type);
-  process.command_line = rs_copy_private_string (copier, process.command_line);
+  process.command_line = rs_copy_string (copier, process.command_line);
   process.parent = process.parent != RS_NONE ? part->processes[process.parent] : RS_NONE;
   process.start_ns = rs_copy_time (&part->times, process.start_ns);
   process.end_ns = rs_copy_time (&part->times, process.end_ns);
@@ -127,12 +127,8 @@ copy_warnings (Part *part)
   const RsProfile *source = part->copier.source;
 
   for (guint32 i = 0; i < source->warnings.rows.length; i++)
-    {
-      const char *text = rs_profile_get_string (source, source->warnings.text[i]);
-      g_autofree char *scrubbed = part->copier.flags & RS_COPY_STRIP ? rs_scrub_text (text) : NULL;
-
-      rs_builder_add_warning_text (part->copier.builder, scrubbed != NULL ? scrubbed : text);
-    }
+    rs_builder_add_warning_text (part->copier.builder,
+                                 rs_profile_get_string (source, source->warnings.text[i]));
 }
 
 /* All that belongs to @threads, or to all threads if that is NULL. */
@@ -146,6 +142,8 @@ copy_part (Part *part, const RsThreadIndex *threads, guint32 n_threads)
 
   part->processes = process_copies;
   part->threads = thread_copies;
+  for (guint32 row = 0; row < source->named_weights.rows.length; row++)
+    rs_copy_named_weight (&part->copier, row);
   for (RsProcessIndex i = 0; i < source->n_processes; i++)
     process_copies[i] = RS_NONE;
   for (RsProcessIndex i = 0; threads == NULL && i < source->n_processes; i++)
@@ -181,8 +179,7 @@ copy_meta (RsCopier *copier)
       const char *key = rs_profile_get_string (source, source->properties.key[i]);
       const char *json = rs_profile_get_string (source, source->properties.json[i]);
 
-      if (!(copier->flags & RS_COPY_STRIP) || rs_scrub_keeps_property (key, json))
-        rs_builder_set_property (copier->builder, key, json, -1);
+      rs_builder_set_property (copier->builder, key, json, -1);
     }
 }
 
@@ -210,9 +207,15 @@ RsProfile *
 rs_profile_strip (const RsProfile *profile, GError **error)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsBuilder) reduced = rs_builder_new_from_profile (rs_profile_get_source (profile));
+  g_autoptr (RsProfile) allowed = NULL;
   Part part = { .times.range = RS_RANGE_ALL };
 
-  rs_copier_init (&part.copier, rs_profile_get_source (profile), builder, RS_COPY_STRIP);
+  rs_sharing_remove_private (reduced);
+  allowed = rs_builder_finish (reduced, error);
+  if (allowed == NULL)
+    return NULL;
+  rs_copier_init (&part.copier, allowed, builder, RS_COPY_STRIP);
   copy_meta (&part.copier);
   copy_part (&part, NULL, 0);
   return rs_builder_finish (builder, error);

@@ -1,5 +1,6 @@
 /* Profiles made from others, to be saved: a part of one, one that is fit to share, or several in one. Each
- * holds only the names that it uses. Blocking; any thread may call these. */
+ * holds only the names that it uses. A part and a stripped profile number their weights as the source does.
+ * Blocking; any thread may call these. */
 #pragma once
 
 #include "model/profile/rs-profile.h"
@@ -11,8 +12,7 @@ G_BEGIN_DECLS
 RsProfile *rs_profile_cut (const RsProfile *profile, const RsThreadIndex *threads, guint32 n_threads,
                            RsRange range, GError **error);
 
-/* Without paths, URLs, command lines, marker text, screenshots and argument values. The names of functions,
- * libraries, threads and markers stay, less any path or URL in them. */
+/* With only what rs-sharing.h allows. */
 RsProfile *rs_profile_strip (const RsProfile *profile, GError **error);
 
 typedef enum

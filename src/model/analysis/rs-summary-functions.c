@@ -227,11 +227,11 @@ double
 rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions)
 {
   g_autoptr (RsStackWeights) weights = rs_stack_weights_new (self->profile, scope);
+  g_autofree char *label = rs_weight_dup_label (self->profile, scope->weight);
   const RsCallPaths *paths;
   g_autoptr (GArray) rows = NULL;
 
-  self->titles[RS_SUMMARY_FUNCTIONS] =
-      g_strdup_printf (_ ("Hottest functions (%s, without callees)"), rs_weight_get_label (scope->weight));
+  self->titles[RS_SUMMARY_FUNCTIONS] = g_strdup_printf (_ ("Hottest functions (%s, without callees)"), label);
   self->titles[RS_SUMMARY_PATH] = g_strdup (_ ("Hottest path, callers first"));
   if (scope->weight == RS_WEIGHT_CPU && !(self->profile->meta.flags & RS_PROFILE_RECORDED))
     drop_idle_stacks (weights);

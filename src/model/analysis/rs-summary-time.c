@@ -3,8 +3,8 @@
 
 #include <glib/gi18n.h>
 
-#include "model/analysis/rs-stalls.h"
 #include "model/markers/rs-marker-text.h"
+#include "model/markers/rs-stalls.h"
 #include "model/stacks/rs-breakdown.h"
 
 #define MAX_THREADS 4

@@ -169,7 +169,10 @@ rs_summary_append_text (const RsSummary *self, GString *text,
       RsSummarySection section = self->order[i];
 
       if (self->lines[section]->len > 0)
-        g_string_append_printf (text, "\n%s\n", self->titles[section]);
+        {
+          append (g_string_append_c (text, '\n'), self->titles[section]);
+          g_string_append_c (text, '\n');
+        }
       for (guint row = 0; row < self->lines[section]->len; row++)
         {
           const RsSummaryLine *line = &g_array_index (self->lines[section], RsSummaryLine, row);

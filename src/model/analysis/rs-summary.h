@@ -44,14 +44,14 @@ typedef struct
   RsThreadIndex thread; /* RS_NONE: all of the summary's. */
   RsThreadIndex other_thread;
   RsRange range;
-  RsWeight weight; /* RS_N_WEIGHTS where it does not matter. */
+  RsWeight weight;
   RsFuncIndex func;
   RsStackIndex stack;
   guint32 marker; /* In `thread`. */
 } RsProof;
 
 #define RS_PROOF_INIT(view_)                                                                                 \
-  ((RsProof){ (view_), RS_NONE, RS_NONE, { 0, 0 }, RS_N_WEIGHTS, RS_NONE, RS_NONE, RS_NONE })
+  ((RsProof){ (view_), RS_NONE, RS_NONE, { 0, 0 }, RS_NONE, RS_NONE, RS_NONE, RS_NONE })
 
 typedef enum
 {

@@ -85,37 +85,6 @@ rs_format_weight (double weight, RsUnit unit)
     }
 }
 
-const char *
-rs_weight_get_label (RsWeight weight)
-{
-  static const char *const labels[RS_N_WEIGHTS] = {
-    [RS_WEIGHT_CPU] = N_ ("CPU time"),
-    [RS_WEIGHT_WAIT] = N_ ("Wait time"),
-    [RS_WEIGHT_WALL] = N_ ("Wall time"),
-    [RS_WEIGHT_TRACED] = N_ ("Traced time"),
-    [RS_WEIGHT_CALLS] = N_ ("Calls"),
-    [RS_WEIGHT_BYTES] = N_ ("Allocated bytes"),
-    [RS_WEIGHT_RETAINED] = N_ ("Retained bytes"),
-    [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
-  };
-
-  return _ (labels[weight]);
-}
-
-const char *
-rs_state_get_label (RsState state)
-{
-  static const char *const labels[RS_N_STATES] = {
-    [RS_STATE_RUNNING] = N_ ("Running"), [RS_STATE_RUNNABLE] = N_ ("Waiting for a CPU"),
-    [RS_STATE_BLOCKED] = N_ ("Blocked"), [RS_STATE_LOCK] = N_ ("Lock"),
-    [RS_STATE_SLEEP] = N_ ("Sleep"),     [RS_STATE_IO] = N_ ("I/O"),
-    [RS_STATE_POLL] = N_ ("Poll"),       [RS_STATE_CHILD] = N_ ("Child process"),
-    [RS_STATE_STOPPED] = N_ ("Stopped"),
-  };
-
-  return _ (labels[state]);
-}
-
 gboolean
 rs_parse_duration (const char *text, gint64 *out_ns)
 {

@@ -1,9 +1,26 @@
-/* Figures as people read them, in the user's locale. Never for files. */
+/* Units, and figures as people read them, in the user's locale. Never for files. */
 #pragma once
 
-#include "model/stacks/rs-stack-weights.h"
+#include <glib.h>
 
 G_BEGIN_DECLS
+
+#define RS_NS_PER_US G_GINT64_CONSTANT (1000)
+#define RS_NS_PER_MS G_GINT64_CONSTANT (1000000)
+#define RS_NS_PER_S G_GINT64_CONSTANT (1000000000)
+/* Times and durations stay within this (73 years), so that sums and differences cannot overflow. A double
+ * holds it exactly. */
+#define RS_MAX_TIME ((G_GINT64_CONSTANT (1) << 61) - 1024)
+
+typedef enum
+{
+  RS_UNIT_SAMPLES,
+  RS_UNIT_MILLISECONDS,
+  RS_UNIT_BYTES,
+  RS_UNIT_CALLS,
+  RS_UNIT_NANOSECONDS, /* From here on, only of query results: files store the numbers of those before. */
+  RS_UNIT_COUNT,       /* Of anything else. */
+} RsUnit;
 
 /* Returned by value, so that a call can stand in an argument list: rs_format_duration (t).text */
 typedef struct
@@ -19,10 +36,6 @@ RsFigure rs_format_count (double count);
 /* @part of @whole, as "12.3%". */
 RsFigure rs_format_share (double part, double whole);
 RsFigure rs_format_weight (double weight, RsUnit unit);
-/* "CPU time" and so on, translated. */
-const char *rs_weight_get_label (RsWeight weight);
-/* "Lock", "Waiting for a CPU" and so on, translated. */
-const char *rs_state_get_label (RsState state);
 
 /* The other way, and in no locale: "1.5s", "250ms", "2min". A bare number is seconds. */
 gboolean rs_parse_duration (const char *text, gint64 *out_ns);

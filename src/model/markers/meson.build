@@ -18,6 +18,7 @@ model_sources += files(
   'rs-network.c',
   'rs-recorded-names.c',
   'rs-scope-markers.c',
+  'rs-stalls.c',
   'rs-tasks.c',
   'rs-waits.c',
 )

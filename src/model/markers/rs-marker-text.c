@@ -2,8 +2,8 @@
 
 #include <glib/gi18n.h>
 
-#include "model/analysis/rs-comparison.h"
 #include "model/markers/rs-network.h"
+#include "model/profile/rs-compared-runs.h"
 #include "model/profile/rs-short-names.h"
 
 #define MAX_TITLE_CHARS 56

@@ -1,7 +1,7 @@
 /* One marker: where it is, its fields, and its text as people read it. */
 #pragma once
 
-#include "model/base/rs-units.h"
+#include "model/profile/rs-builder.h"
 
 G_BEGIN_DECLS
 

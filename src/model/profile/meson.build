@@ -3,9 +3,10 @@ model_sources += files(
   'rs-builder-events.c',
   'rs-builder-strings.c',
   'rs-builder-warnings.c',
+  'rs-builder-weights.c',
   'rs-builder.c',
+  'rs-compared-runs.c',
   'rs-copier.c',
-  'rs-copy-events.c',
   'rs-free-times.c',
   'rs-func-map.c',
   'rs-name-syntax.c',
@@ -16,4 +17,5 @@ model_sources += files(
   'rs-scrub.c',
   'rs-short-names.c',
   'rs-span-sums.c',
+  'rs-weight.c',
 )

@@ -58,8 +58,8 @@ rs_profile_get_func (const RsProfile *profile, RsFuncIndex func)
 {
   const RsFuncTable *table = &profile->funcs;
 
-  return (RsFunc){ table->name[func], table->lib[func],    table->file[func],
-                   table->line[func], table->column[func], table->flags[func] };
+  return (RsFunc){ table->name[func],   table->lib[func],   table->file[func],      table->line[func],
+                   table->column[func], table->flags[func], table->scope_name[func] };
 }
 
 static guint32
@@ -85,7 +85,7 @@ func_equal (gconstpointer key, guint32 row, gconstpointer profile)
   RsFunc b = rs_profile_get_func (profile, row);
 
   return a->name == b.name && a->lib == b.lib && a->file == b.file && a->line == b.line
-         && a->column == b.column && a->flags == b.flags;
+         && a->column == b.column && a->flags == b.flags && a->scope_name == b.scope_name;
 }
 
 RsFuncIndex
@@ -100,6 +100,7 @@ rs_builder_add_func (RsBuilder *self, const RsFunc *func)
   table->line[row] = func->line;
   table->column[row] = func->column;
   table->flags[row] = func->flags;
+  table->scope_name[row] = func->scope_name;
   return row;
 }
 
@@ -199,12 +200,25 @@ rs_builder_intern_stack (RsBuilder *self, RsStackIndex prefix, RsFrameIndex fram
   return row != RS_NONE ? row : rs_builder_add_stack (self, prefix, frame);
 }
 
-RsFrameIndex
-rs_builder_intern_label (RsBuilder *self, RsStringIndex name, RsCategoryIndex category)
+static RsFrameIndex
+intern_label (RsBuilder *self, RsStringIndex name, RsStringIndex scope_name, RsCategoryIndex category)
 {
-  RsFunc func = { .name = name, .lib = RS_NONE, .flags = RS_FUNC_LABEL };
+  RsFunc func = { .name = name, .lib = RS_NONE, .flags = RS_FUNC_LABEL, .scope_name = scope_name };
   RsFrame frame = RS_FRAME_INIT (rs_builder_intern_func (self, &func));
 
   frame.category = category;
   return rs_builder_intern_frame (self, &frame);
+}
+
+RsFrameIndex
+rs_builder_intern_label (RsBuilder *self, RsStringIndex name, RsCategoryIndex category)
+{
+  return intern_label (self, name, RS_EMPTY_STRING, category);
+}
+
+RsFrameIndex
+rs_builder_intern_scope (RsBuilder *self, RsStringIndex name, RsStringIndex label, RsCategoryIndex category)
+{
+  /* An empty name would mean that it is not known where the text begins. */
+  return intern_label (self, label, name ?: rs_builder_intern_string (self, "Scope", -1), category);
 }

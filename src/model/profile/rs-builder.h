@@ -45,6 +45,7 @@ typedef struct
   RsStringIndex file;
   guint32 line, column;
   guint8 flags;
+  RsStringIndex scope_name;
 } RsFunc;
 
 typedef struct
@@ -77,6 +78,9 @@ RsStackIndex rs_builder_intern_stack (RsBuilder *self, RsStackIndex prefix, RsFr
 RsStackIndex rs_builder_add_stack (RsBuilder *self, RsStackIndex prefix, RsFrameIndex frame);
 /* The frame of an RS_FUNC_LABEL function. @category may be RS_NONE. */
 RsFrameIndex rs_builder_intern_label (RsBuilder *self, RsStringIndex name, RsCategoryIndex category);
+/* The same for a scope. @label is its @name, and then its text if it has one. */
+RsFrameIndex rs_builder_intern_scope (RsBuilder *self, RsStringIndex name, RsStringIndex label,
+                                      RsCategoryIndex category);
 
 typedef struct
 {
@@ -93,6 +97,19 @@ typedef struct
 /* Matched by name: the first one stays. So declare a file's schemas before its undeclared types. */
 RsSchemaIndex rs_builder_intern_schema (RsBuilder *self, const RsSchema *schema, const RsSchemaField *fields,
                                         guint n_fields);
+
+typedef struct
+{
+  RsStringIndex name, unit, stands_for;
+  guint8 flags;
+} RsNamedWeight;
+
+/* These two give a row of the named weights. Interning matches by name and unit; a weight that has another's
+ * name but not its unit gets a number after the name. */
+guint32 rs_builder_add_named_weight (RsBuilder *self, const RsNamedWeight *weight);
+guint32 rs_builder_intern_named_weight (RsBuilder *self, const RsNamedWeight *weight);
+/* @name, with a number after it if a weight, built-in or not, has it already. */
+RsStringIndex rs_builder_choose_weight_name (RsBuilder *self, const char *name);
 
 void rs_builder_set_property (RsBuilder *self, const char *key, const char *json, gssize length);
 /* A sentence for the user. A repeat is dropped. */
@@ -222,6 +239,17 @@ typedef struct
 } RsAllocation;
 
 void rs_thread_add_allocation (RsThread *thread, const RsAllocation *allocation);
+
+typedef struct
+{
+  gint64 time_ns;
+  RsStackIndex stack;
+  guint32 weight; /* A row of the named weights. */
+  double value;
+  guint32 count;
+} RsAmount;
+
+void rs_thread_add_amount (RsThread *thread, const RsAmount *amount);
 void rs_counter_add_sample (RsCounter *counter, gint64 time_ns, double delta, double operations);
 
 G_END_DECLS

@@ -17,6 +17,7 @@ rs_copier_init (RsCopier *self, const RsProfile *source, RsBuilder *builder, RsC
     .frames = rs_sparse_new (guint32, source->frames.rows.length),
     .stacks = rs_sparse_new (guint32, source->stacks.rows.length),
     .schemas = rs_sparse_new (guint32, source->schemas.rows.length),
+    .named_weights = rs_sparse_new (guint32, source->named_weights.rows.length),
     .pending_stacks = g_array_new (FALSE, FALSE, sizeof (RsStackIndex)),
   };
 }
@@ -31,6 +32,7 @@ rs_copier_clear (RsCopier *self)
   rs_sparse_free (self->frames);
   rs_sparse_free (self->stacks);
   rs_sparse_free (self->schemas);
+  rs_sparse_free (self->named_weights);
   g_array_unref (self->pending_stacks);
 }
 
@@ -57,12 +59,6 @@ RsStringIndex
 rs_copy_string (RsCopier *self, RsStringIndex string)
 {
   return copy_once (self, self->strings, string, make_string);
-}
-
-RsStringIndex
-rs_copy_private_string (RsCopier *self, RsStringIndex string)
-{
-  return self->flags & RS_COPY_STRIP ? RS_EMPTY_STRING : rs_copy_string (self, string);
 }
 
 /* The builder's own text may move while it interns. */
@@ -107,9 +103,9 @@ make_lib (RsCopier *self, RsLibIndex index)
   RsLib lib = rs_profile_get_lib (self->source, index);
 
   lib.name = rs_copy_string (self, lib.name);
-  lib.path = rs_copy_private_string (self, lib.path);
+  lib.path = rs_copy_string (self, lib.path);
   lib.debug_name = rs_copy_string (self, lib.debug_name);
-  lib.debug_path = rs_copy_private_string (self, lib.debug_path);
+  lib.debug_path = rs_copy_string (self, lib.debug_path);
   lib.breakpad_id = rs_copy_string (self, lib.breakpad_id);
   lib.code_id = rs_copy_string (self, lib.code_id);
   lib.arch = rs_copy_string (self, lib.arch);
@@ -123,9 +119,12 @@ make_func (RsCopier *self, RsFuncIndex index)
 
   func.name = rs_copy_string (self, func.name);
   func.lib = copy_once (self, self->libs, func.lib, make_lib);
-  func.file = rs_copy_private_string (self, func.file);
-  return self->flags & RS_COPY_JOIN_FUNCS ? rs_builder_intern_func (self->builder, &func)
-                                          : rs_builder_add_func (self->builder, &func);
+  func.file = rs_copy_string (self, func.file);
+  func.scope_name = rs_copy_string (self, func.scope_name);
+  /* Scopes that differed only in their texts are now one. */
+  if (self->flags & RS_COPY_JOIN_FUNCS || (self->flags & RS_COPY_STRIP && func.flags & RS_FUNC_LABEL))
+    return rs_builder_intern_func (self->builder, &func);
+  return rs_builder_add_func (self->builder, &func);
 }
 
 static RsFrameIndex
@@ -137,9 +136,6 @@ make_frame (RsCopier *self, RsFrameIndex index)
   frame.category = rs_copy_category (self, frame.category);
   frame.subcategory = rs_copy_subcategory (self, frame.subcategory);
   frame.tier = rs_copy_string (self, frame.tier);
-  /* It names a page, and the list of pages is private. */
-  if (self->flags & RS_COPY_STRIP)
-    frame.context_id = 0;
   return self->flags & RS_COPY_JOIN_STACKS ? rs_builder_intern_frame (self->builder, &frame)
                                            : rs_builder_add_frame (self->builder, &frame);
 }
@@ -223,4 +219,23 @@ RsSchemaIndex
 rs_copy_schema (RsCopier *self, RsSchemaIndex schema)
 {
   return copy_once (self, self->schemas, schema, make_schema);
+}
+
+static guint32
+make_named_weight (RsCopier *self, guint32 row)
+{
+  const RsNamedWeightTable *table = &self->source->named_weights;
+  RsNamedWeight weight = { .flags = table->flags[row] };
+
+  weight.name = rs_copy_string (self, table->name[row]);
+  weight.unit = rs_copy_string (self, table->unit[row]);
+  weight.stands_for = rs_copy_string (self, table->stands_for[row]);
+  return self->flags & RS_COPY_JOIN_FUNCS ? rs_builder_intern_named_weight (self->builder, &weight)
+                                          : rs_builder_add_named_weight (self->builder, &weight);
+}
+
+guint32
+rs_copy_named_weight (RsCopier *self, guint32 row)
+{
+  return copy_once (self, self->named_weights, row, make_named_weight);
 }

@@ -8,8 +8,8 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  RS_COPY_STRIP = 1 << 0,       /* Leave out what rs-scrub.h calls private. */
-  RS_COPY_JOIN_FUNCS = 1 << 1,  /* Use an equal function if the builder has one. */
+  RS_COPY_STRIP = 1 << 0,       /* Leave out URLs and paths in names, and private payloads. */
+  RS_COPY_JOIN_FUNCS = 1 << 1,  /* Use an equal function or named weight if the builder has one. */
   RS_COPY_JOIN_STACKS = 1 << 2, /* The same for frames and stacks. */
 } RsCopyFlags;
 
@@ -20,7 +20,7 @@ typedef struct
   RsCopyFlags flags;
 
   /* Per row of the source: 1 + its copy, or 0. */
-  guint32 *strings, *categories, *libs, *funcs, *frames, *stacks, *schemas;
+  guint32 *strings, *categories, *libs, *funcs, *frames, *stacks, *schemas, *named_weights;
   GArray *pending_stacks;
 } RsCopier;
 
@@ -29,12 +29,11 @@ void rs_copier_clear (RsCopier *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsCopier, rs_copier_clear)
 
 RsStringIndex rs_copy_string (RsCopier *self, RsStringIndex string);
-/* For a path or a command line, which stripping removes whole. */
-RsStringIndex rs_copy_private_string (RsCopier *self, RsStringIndex string);
 RsCategoryIndex rs_copy_category (RsCopier *self, RsCategoryIndex category);
 guint32 rs_copy_subcategory (RsCopier *self, guint32 subcategory);
 RsFrameIndex rs_copy_frame (RsCopier *self, RsFrameIndex frame);
 RsStackIndex rs_copy_stack (RsCopier *self, RsStackIndex stack);
 RsSchemaIndex rs_copy_schema (RsCopier *self, RsSchemaIndex schema);
+guint32 rs_copy_named_weight (RsCopier *self, guint32 row);
 
 G_END_DECLS

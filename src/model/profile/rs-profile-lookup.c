@@ -138,6 +138,7 @@ include_thread (RsRange *range, const RsThread *thread, gboolean with_markers)
         include (range, level->spans.start_ns[0], rs_span_level_get_end (level, length - 1));
     }
   include_instants (range, thread->allocations.time_ns, thread->allocations.rows.length);
+  include_instants (range, thread->amounts.time_ns, thread->amounts.rows.length);
 }
 
 static gpointer

@@ -5,8 +5,6 @@
 
 G_BEGIN_DECLS
 
-typedef void (*RsTableFunc) (RsRows *table, const RsTableLayout *layout);
-
 /* How many levels a thread that has @n_levels has room for. */
 static inline gsize
 rs_count_level_room (guint32 n_levels)

@@ -1,7 +1,9 @@
 /* The tables' layouts. A new column takes the next id of its table and needs no new version of the capture
  * format; docs/capture.md lists the ids. It is PUBLIC only if it can hold nothing of the user or their data,
- * or if rs-scrub.h judges each of its cells. */
+ * or if rs-sharing.h judges each of its cells. */
 #include "model/profile/rs-profile-tables.h"
+
+#include <glib/gi18n.h>
 
 #define COLUMN(id_, Table, member, kind_, sharing_, ...)                                                     \
   {                                                                                                          \
@@ -37,9 +39,10 @@ static const RsColumn lib_columns[] = {
 };
 
 static const RsColumn func_columns[] = {
-  COLUMN (1, RsFuncTable, name, STRING, PUBLIC),  COLUMN (2, RsFuncTable, lib, LIB, PUBLIC, NULLABLE),
-  COLUMN (3, RsFuncTable, file, STRING, PRIVATE), COLUMN (4, RsFuncTable, line, PLAIN, PUBLIC),
-  COLUMN (5, RsFuncTable, column, PLAIN, PUBLIC), COLUMN (6, RsFuncTable, flags, PLAIN, PUBLIC),
+  COLUMN (1, RsFuncTable, name, STRING, PUBLIC),       COLUMN (2, RsFuncTable, lib, LIB, PUBLIC, NULLABLE),
+  COLUMN (3, RsFuncTable, file, STRING, PRIVATE),      COLUMN (4, RsFuncTable, line, PLAIN, PUBLIC),
+  COLUMN (5, RsFuncTable, column, PLAIN, PUBLIC),      COLUMN (6, RsFuncTable, flags, PLAIN, PUBLIC),
+  COLUMN (7, RsFuncTable, scope_name, STRING, PUBLIC),
 };
 
 static const RsColumn frame_columns[] = {
@@ -244,6 +247,20 @@ const char *const rs_graph_names[] = { "none", "bar", "line", "line-filled", NUL
 G_STATIC_ASSERT (G_N_ELEMENTS (rs_color_names) == RS_N_COLORS + 1);
 G_STATIC_ASSERT (G_N_ELEMENTS (rs_field_format_names) == RS_N_FIELD_FORMATS + 1);
 G_STATIC_ASSERT (G_N_ELEMENTS (rs_graph_names) == RS_N_GRAPHS + 1);
+
+const char *
+rs_state_get_label (RsState state)
+{
+  static const char *const labels[RS_N_STATES] = {
+    [RS_STATE_RUNNING] = N_ ("Running"), [RS_STATE_RUNNABLE] = N_ ("Waiting for a CPU"),
+    [RS_STATE_BLOCKED] = N_ ("Blocked"), [RS_STATE_LOCK] = N_ ("Lock"),
+    [RS_STATE_SLEEP] = N_ ("Sleep"),     [RS_STATE_IO] = N_ ("I/O"),
+    [RS_STATE_POLL] = N_ ("Poll"),       [RS_STATE_CHILD] = N_ ("Child process"),
+    [RS_STATE_STOPPED] = N_ ("Stopped"),
+  };
+
+  return _ (labels[state]);
+}
 
 guint
 rs_names_find (const char *const *names, const char *name, guint fallback)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/base/rs-columns.h"
+#include "model/base/rs-units.h"
 
 G_BEGIN_DECLS
 
@@ -21,9 +22,6 @@ typedef guint32 RsThreadIndex;
 #define RS_NO_ADDRESS G_MAXUINT64
 /* An unknown start or end of a thread, a process or the recording. */
 #define RS_NO_TIME G_MININT64
-/* Times and durations stay within this (73 years), so that sums and differences cannot overflow. A double
- * holds it exactly. */
-#define RS_MAX_TIME ((G_GINT64_CONSTANT (1) << 61) - 1024)
 
 /* ---- Shared by all threads ---- */
 
@@ -106,7 +104,8 @@ typedef struct
   RsStringIndex *file; /* A path or URL. */
   guint32 *line;       /* Where the function begins. */
   guint32 *column;
-  guint8 *flags; /* RsFuncFlags */
+  guint8 *flags;             /* RsFuncFlags */
+  RsStringIndex *scope_name; /* Of a recorded scope: its name without the text that may follow it. */
 } RsFuncTable;
 
 typedef struct
@@ -281,6 +280,9 @@ typedef enum
   RS_STATE_STOPPED, /* By Ctrl+Z, SIGSTOP or a debugger. */
   RS_N_STATES,
 } RsState;
+
+/* "Lock", "Waiting for a CPU" and so on, translated. */
+const char *rs_state_get_label (RsState state);
 
 /* Ordered by time. A row stands for wall_ns from time_ns on, of which cpu_ns were spent running. */
 typedef struct

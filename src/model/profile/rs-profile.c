@@ -126,6 +126,13 @@ rs_profile_foreach_event_table (RsProfile *self, RsTableFunc func)
 }
 
 void
+rs_profile_foreach_table (RsProfile *self, RsTableFunc func)
+{
+  foreach_table (self, rs_profile_slots, func);
+  rs_profile_foreach_event_table (self, func);
+}
+
+void
 rs_profile_clear (RsProfile *self)
 {
   if (self->cache != NULL)
@@ -135,8 +142,7 @@ rs_profile_clear (RsProfile *self)
       g_mutex_clear (&self->cache->lock);
       g_free (self->cache);
     }
-  foreach_table (self, rs_profile_slots, rs_table_clear);
-  rs_profile_foreach_event_table (self, rs_table_clear);
+  rs_profile_foreach_table (self, rs_table_clear);
 
   for (guint32 i = 0; i < self->n_processes; i++)
     g_free (self->processes[i]);

@@ -8,10 +8,6 @@
 
 G_BEGIN_DECLS
 
-#define RS_NS_PER_US G_GINT64_CONSTANT (1000)
-#define RS_NS_PER_MS G_GINT64_CONSTANT (1000000)
-#define RS_NS_PER_S G_GINT64_CONSTANT (1000000000)
-
 /* From start_ns up to, and not including, end_ns. */
 typedef struct
 {
@@ -59,15 +55,6 @@ typedef enum
   RS_THREAD_HAS_CPU = 1 << 1, /* cpu_ns is measured; otherwise it is a copy of wall_ns, or 0 when idle. */
   RS_THREAD_HAS_EVENT_DELAY = 1 << 2,
 } RsThreadFlags;
-
-typedef enum
-{
-  RS_UNIT_SAMPLES,
-  RS_UNIT_MILLISECONDS,
-  RS_UNIT_BYTES,
-  RS_UNIT_CALLS,
-  RS_UNIT_NANOSECONDS, /* Of query results only. */
-} RsUnit;
 
 typedef struct
 {
@@ -154,6 +141,11 @@ rs_table_slot_get (const RsTableSlot *slot, gconstpointer holder)
 {
   return G_STRUCT_MEMBER_P (holder, slot->offset);
 }
+
+typedef void (*RsTableFunc) (RsRows *table, const RsTableLayout *layout);
+
+/* Calls @func for the shared tables and those of every thread and counter, of a builder's profile. */
+void rs_profile_foreach_table (RsProfile *self, RsTableFunc func);
 
 #define RS_TYPE_PROFILE (rs_profile_get_type ())
 GType rs_profile_get_type (void);

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "model/markers/rs-marker.h"
-
 /* Later words belong to a path if a separator follows in them, as in "/home/Jo Smith/a.js". A closing bracket
  * or quote at the very end does not. */
 #define PATH_REST "\\S*(?:(?:\\s+[^\\s/\\\\]+){0,4}?\\s+[^\\s/\\\\]+[/\\\\]\\S*){0,16}(?<![)\\]\"'])"
@@ -51,50 +49,4 @@ rs_scrub_text (const char *text)
   scrubbed = g_regex_replace_eval (regex, text, -1, 0, G_REGEX_MATCH_DEFAULT, append_placeholder, NULL, NULL);
   /* A text that is too much for the matcher is not known to be harmless. */
   return scrubbed != NULL ? scrubbed : g_strdup ("<path>");
-}
-
-gboolean
-rs_scrub_keeps_property (const char *key, const char *json)
-{
-  static const char *const of_the_machine[] = {
-    "meta.abi",      "meta.appBuildID", "meta.CPUName",       "meta.misc", "meta.oscpu",
-    "meta.platform", "meta.toolkit",    "meta.updateChannel", NULL,
-  };
-
-  return strchr ("\"[{", *json) == NULL || g_strv_contains (of_the_machine, key);
-}
-
-/* The words of fixed vocabularies, without which a request or a message cannot be drawn. */
-static gboolean
-is_structure (const char *type, const char *key)
-{
-  static const char *const network[] = {
-    "status", "cache", "httpVersion", "contentType", "redirectType", NULL
-  };
-  static const char *const ipc[] = { "direction", "messageType", "otherPid", "phase", "side", NULL };
-  static const char *const collections[] = { "GCMajor", "GCMinor", "GCSlice", NULL };
-
-  return (g_str_equal (type, RS_NETWORK_TYPE) && g_strv_contains (network, key))
-         || (g_str_equal (type, RS_IPC_TYPE) && g_strv_contains (ipc, key))
-         || g_strv_contains (collections, type);
-}
-
-RsScrubAction
-rs_scrub_judge_field (const char *type, const char *key, RsFieldFormat format, RsValueKind kind)
-{
-  gboolean is_measure = format >= RS_FIELD_FORMAT_DURATION && format <= RS_FIELD_FORMAT_PERCENTAGE
-                        && format != RS_FIELD_FORMAT_HEXADECIMAL;
-
-  if (is_structure (type, key))
-    return RS_SCRUB_KEEP;
-  if (format == RS_FIELD_FORMAT_FLOW_ID || format == RS_FIELD_FORMAT_TERMINATING_FLOW_ID)
-    return kind == RS_VALUE_STRING ? RS_SCRUB_RENUMBER
-           : kind == RS_VALUE_JSON ? RS_SCRUB_DROP
-                                   : RS_SCRUB_KEEP;
-  if (kind == RS_VALUE_STRING)
-    return RS_SCRUB_EMPTY;
-  if (kind == RS_VALUE_JSON)
-    return RS_SCRUB_DROP;
-  return is_measure || g_str_equal (type, RS_NETWORK_TYPE) || g_str_equal (type, RS_IPC_TYPE) ? RS_SCRUB_KEEP
-                                                                                              : RS_SCRUB_DROP;
 }

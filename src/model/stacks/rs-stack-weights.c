@@ -99,7 +99,7 @@ add_samples (RsStackWeights *self, const RsThread *thread, const RsScope *scope,
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.end_ns);
   guint32 first = rs_times_lower_bound (samples->time_ns, end, scope->range.start_ns);
 
-  if (scope->weight <= RS_WEIGHT_WALL)
+  if (rs_weight_is_sampled_time (scope->weight))
     {
       if (part.index == 0 && first > 0)
         add_cut_sample (self, samples, first - 1, scope);
@@ -109,7 +109,7 @@ add_samples (RsStackWeights *self, const RsThread *thread, const RsScope *scope,
     }
   else if (scope->weight == RS_WEIGHT_SAMPLES
            || ((scope->weight == RS_WEIGHT_CALLS || scope->weight == RS_WEIGHT_BYTES)
-               && thread->weight_unit == self->unit))
+               && rs_thread_samples_weigh (thread, self->unit)))
     add_part (self, samples, first, end, RS_WEIGHT_SAMPLES, part);
 }
 
@@ -260,9 +260,32 @@ add_other_events (RsStackWeights *self, RsThreadIndex thread, const RsScope *sco
                                                                                scope->range);
 }
 
+/* Of the scope's weight if it is a named one, or else of those that it includes. */
+static void
+add_amounts (RsStackWeights *self, const RsScope *scope)
+{
+  const RsProfile *profile = self->profile;
+  g_autofree guint8 *is_included = g_new (guint8, profile->named_weights.rows.length);
+
+  for (RsWeight named = RS_N_BUILTIN_WEIGHTS; named < rs_profile_count_weights (profile); named++)
+    is_included[named - RS_N_BUILTIN_WEIGHTS] =
+        named == scope->weight || rs_weight_get_builtin (profile, named) == scope->weight;
+  for (guint32 i = 0; i < scope->n_threads && is_included != NULL; i++)
+    {
+      const RsAmountTable *table = &profile->threads[scope->threads[i]]->amounts;
+      guint32 end = rs_times_lower_bound (table->time_ns, table->rows.length, scope->range.end_ns);
+
+      for (guint32 row = rs_times_lower_bound (table->time_ns, end, scope->range.start_ns); row < end; row++)
+        if (is_included[table->weight[row]] && table->stack[row] != RS_NONE)
+          add_many (self, table->stack[row], table->count[row], table->value[row]);
+    }
+}
+
 RsUnit
 rs_scope_get_unit (const RsScope *scope, const RsProfile *profile)
 {
+  if (scope->weight >= RS_N_BUILTIN_WEIGHTS)
+    return rs_named_weight_get_unit (profile, scope->weight);
   switch (scope->weight)
     {
     case RS_WEIGHT_CALLS:
@@ -300,10 +323,11 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
 
   for (guint32 i = 0; i < scope->n_threads; i++)
     add_other_events (self, scope->threads[i], scope);
-  if (rs_stack_weights_are_dense (self))
-    order_stacks (self);
   if (scope->weight == RS_WEIGHT_TRACED)
     subtract_callees (self);
+  add_amounts (self, scope);
+  if (rs_stack_weights_are_dense (self))
+    order_stacks (self);
 
   for (guint32 i = 0; i < self->n_stacks; i++)
     {

@@ -7,28 +7,22 @@
  * Results are immutable unless noted, and any thread may make or read them. Each keeps its profile alive. */
 #pragma once
 
-#include "model/profile/rs-profile.h"
+#include "model/profile/rs-weight.h"
 
 G_BEGIN_DECLS
 
-typedef enum
+/* Whether the weight column of the thread's samples counts as calls or bytes. Where there are named weights,
+ * they say what it is instead. */
+static inline gboolean
+rs_thread_samples_weigh (const RsThread *thread, RsUnit unit)
 {
-  RS_WEIGHT_CPU,
-  RS_WEIGHT_WAIT,
-  RS_WEIGHT_WALL,
-  RS_WEIGHT_TRACED,
-  RS_WEIGHT_CALLS,
-  RS_WEIGHT_BYTES, /* Allocated. */
-  RS_WEIGHT_RETAINED,
-  RS_WEIGHT_SAMPLES,
-  RS_N_WEIGHTS,
-} RsWeight;
-
-/* "cpu", "wait" and so on, ending in NULL. */
-extern const char *const rs_weight_names[];
+  return thread->samples.rows.length > 0 && thread->weight_unit == unit && thread->amounts.rows.length == 0;
+}
 
 /* Whether anything in the profile has this weight. */
 gboolean rs_profile_has_weight (const RsProfile *profile, RsWeight weight);
+/* RsWeight: what to offer for a choice. Where two weights give the same figures, only one is listed. */
+GArray *rs_profile_list_weights (const RsProfile *profile);
 /* The weight to open with: wall time for a recording that mostly waits, else the best that it has. */
 RsWeight rs_profile_get_default_weight (const RsProfile *profile);
 /* The same for a summary, where waits have sections of their own: CPU time, if there is any, and not wall

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-const char *const rs_weight_names[] = { "cpu",   "wait",     "wall",    "traced", "calls",
-                                        "bytes", "retained", "samples", NULL };
-
 static gboolean
 has_spans (const RsThread *thread)
 {
@@ -41,9 +38,9 @@ thread_has_weight (const RsProfile *profile, const RsThread *thread, RsWeight we
     case RS_WEIGHT_TRACED:
       return has_spans (thread);
     case RS_WEIGHT_CALLS:
-      return has_spans (thread) || (has_samples && thread->weight_unit == RS_UNIT_CALLS);
+      return has_spans (thread) || rs_thread_samples_weigh (thread, RS_UNIT_CALLS);
     case RS_WEIGHT_BYTES:
-      return thread->allocations.rows.length > 0 || (has_samples && thread->weight_unit == RS_UNIT_BYTES);
+      return thread->allocations.rows.length > 0 || rs_thread_samples_weigh (thread, RS_UNIT_BYTES);
     case RS_WEIGHT_RETAINED:
       return has_addresses (&thread->allocations);
     default:
@@ -54,10 +51,28 @@ thread_has_weight (const RsProfile *profile, const RsThread *thread, RsWeight we
 gboolean
 rs_profile_has_weight (const RsProfile *profile, RsWeight weight)
 {
+  if (weight >= RS_N_BUILTIN_WEIGHTS)
+    return weight < rs_profile_count_weights (profile);
   for (guint32 i = 0; i < profile->n_threads; i++)
     if (thread_has_weight (profile, profile->threads[i], weight))
       return TRUE;
+  for (RsWeight named = RS_N_BUILTIN_WEIGHTS; named < rs_profile_count_weights (profile); named++)
+    if (rs_weight_get_builtin (profile, named) == weight)
+      return TRUE;
   return FALSE;
+}
+
+GArray *
+rs_profile_list_weights (const RsProfile *profile)
+{
+  GArray *weights = g_array_new (FALSE, FALSE, sizeof (RsWeight));
+  gboolean samples_repeat = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_IN_SAMPLES) != RS_NONE;
+
+  for (RsWeight weight = 0; weight < rs_profile_count_weights (profile); weight++)
+    if (rs_profile_has_weight (profile, weight) && rs_weight_get_builtin (profile, weight) == weight
+        && !(weight == RS_WEIGHT_SAMPLES && samples_repeat))
+      g_array_append_val (weights, weight);
+  return weights;
 }
 
 /* Calls, as opposed to the scopes that a program may have besides its samples. */
@@ -126,7 +141,10 @@ rs_profile_get_default_weight (const RsProfile *profile)
 {
   static const RsWeight preferred[] = { RS_WEIGHT_WALL, RS_WEIGHT_SAMPLES, RS_WEIGHT_TRACED,
                                         RS_WEIGHT_BYTES };
+  RsWeight asked_for = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_DEFAULT);
 
+  if (asked_for != RS_NONE)
+    return rs_weight_get_builtin (profile, asked_for);
   if (has_traced_calls (profile))
     return RS_WEIGHT_TRACED;
   if (profile->meta.flags & RS_PROFILE_RECORDED && rs_profile_has_weight (profile, RS_WEIGHT_CPU))
@@ -138,7 +156,8 @@ rs_profile_get_default_weight (const RsProfile *profile)
   for (guint i = 0; i < G_N_ELEMENTS (preferred); i++)
     if (rs_profile_has_weight (profile, preferred[i]))
       return preferred[i];
-  return RS_WEIGHT_SAMPLES;
+  return profile->named_weights.rows.length > 0 ? rs_weight_get_builtin (profile, RS_N_BUILTIN_WEIGHTS)
+                                                : RS_WEIGHT_SAMPLES;
 }
 
 RsWeight

@@ -1,6 +1,6 @@
 #include "model/timeline/rs-thread-load.h"
 
-#include "model/analysis/rs-comparison.h"
+#include "model/profile/rs-compared-runs.h"
 
 /* A main thread is preferred to a helper that does up to this many times as much. */
 #define MAIN_THREAD_BONUS 10
@@ -44,7 +44,8 @@ rs_profile_find_leading_thread (const RsProfile *profile)
   for (RsThreadIndex index = 0; index < profile->n_threads; index++)
     {
       const RsThread *thread = profile->threads[index];
-      double score = loads[index] + thread->markers.rows.length + thread->allocations.rows.length;
+      double score = loads[index] + thread->markers.rows.length + thread->allocations.rows.length
+                     + thread->amounts.rows.length;
 
       if (thread->flags & RS_THREAD_MAIN)
         score *= MAIN_THREAD_BONUS;

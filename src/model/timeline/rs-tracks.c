@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/analysis/rs-stalls.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-network.h"
+#include "model/markers/rs-stalls.h"
 #include "model/timeline/rs-thread-load.h"
 
 #define MIN_POOL 5

@@ -1,4 +1,4 @@
-#include "model/analysis/rs-stalls.h"
+#include "model/markers/rs-stalls.h"
 
 #include "model/base/rs-sparse.h"
 #include "model/stacks/rs-call-paths.h"

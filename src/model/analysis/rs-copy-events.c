@@ -1,7 +1,7 @@
-#include "model/profile/rs-copy-events.h"
+#include "model/analysis/rs-copy-events.h"
 
+#include "model/analysis/rs-sharing.h"
 #include "model/markers/rs-marker.h"
-#include "model/profile/rs-scrub.h"
 
 typedef struct
 {
@@ -80,6 +80,23 @@ copy_allocations (const Copy *copy)
     }
 }
 
+static void
+copy_amounts (const Copy *copy)
+{
+  const RsAmountTable *table = &copy->source->amounts;
+  guint32 end = rs_times_lower_bound (table->time_ns, table->rows.length, copy->times->range.end_ns);
+
+  for (guint32 i = rs_times_lower_bound (table->time_ns, end, copy->times->range.start_ns); i < end; i++)
+    {
+      RsAmount amount = { shift (copy->times, table->time_ns[i]), .value = table->value[i],
+                          .count = table->count[i] };
+
+      amount.stack = rs_copy_stack (copy->copier, table->stack[i]);
+      amount.weight = rs_copy_named_weight (copy->copier, table->weight[i]);
+      rs_thread_add_amount (copy->thread, &amount);
+    }
+}
+
 /* ---- Payloads ---- */
 
 typedef struct
@@ -117,14 +134,14 @@ copy_field (const Copy *copy, RsSchemaIndex schema, guint32 row)
   RsCopier *copier = copy->copier;
   RsValueKind kind = fields->kind[row];
   RsValue value = fields->value[row];
-  RsScrubAction action = RS_SCRUB_KEEP;
+  RsFieldFate fate = RS_FIELD_KEEP;
 
   if (copier->flags & RS_COPY_STRIP || copy->times->shift_ns != 0)
     {
       FieldMeaning field = explain_field (copier->source, schema, fields->key[row]);
 
       if (copier->flags & RS_COPY_STRIP)
-        action = rs_scrub_judge_field (field.type, field.key, field.format, kind);
+        fate = rs_sharing_judge_field (field.type, field.key, field.format, kind);
       if (copy->times->shift_ns != 0 && (kind == RS_VALUE_INTEGER || kind == RS_VALUE_REAL)
           && is_time (field))
         {
@@ -133,11 +150,11 @@ copy_field (const Copy *copy, RsSchemaIndex schema, guint32 row)
         }
     }
 
-  if (action == RS_SCRUB_DROP)
+  if (fate == RS_FIELD_DROP)
     return;
-  if (action == RS_SCRUB_EMPTY)
+  if (fate == RS_FIELD_EMPTY)
     value.string = RS_EMPTY_STRING;
-  else if (action == RS_SCRUB_RENUMBER)
+  else if (fate == RS_FIELD_RENUMBER)
     value.string = rs_builder_intern_printf (copier->builder, "%x", (guint) value.string);
   else if (kind == RS_VALUE_STRING || kind == RS_VALUE_JSON)
     value.string = rs_copy_string (copier, value.string);
@@ -213,7 +230,7 @@ copy_level (const Copy *copy, guint32 depth)
         {
           flags |= notes->flags[note];
           first_field = notes->first_field[note];
-          n_fields = copy->copier->flags & RS_COPY_STRIP ? 0 : notes->n_fields[note];
+          n_fields = notes->n_fields[note];
           copy_fields (copy, RS_NONE, &first_field, &n_fields);
         }
       rs_span_level_add (level, rs_copy_time (copy->times, start_ns), rs_copy_time (copy->times, end_ns),
@@ -230,6 +247,7 @@ rs_copy_thread_events (RsCopier *copier, const RsCopyTimes *times, const RsThrea
 
   copy_samples (&copy);
   copy_allocations (&copy);
+  copy_amounts (&copy);
   copy_markers (&copy);
   for (guint32 depth = 0; depth < source->n_levels; depth++)
     copy_level (&copy, depth);
