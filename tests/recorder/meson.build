@@ -11,11 +11,16 @@ recorder_test_needs = [
   companion_libs,
   executable('control', 'programs/control.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
   executable('events', 'programs/events.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
+  executable('confined', 'programs/confined.c', dependencies: threads_dep, kwargs: program_options),
+  executable('urgent', 'programs/urgent.c', dependencies: threads_dep, kwargs: program_options),
   executable('harmless', 'programs/harmless.c', dependencies: threads_dep, kwargs: program_options),
   executable('print-environment', 'programs/print-environment.c', link_args: '-static', kwargs: program_options),
-  executable('scribbler', 'programs/scribbler.c', dependencies: [recorder_dep, threads_dep], kwargs: program_options),
+  executable('scribbler', 'programs/scribbler.c', '../../src/recorder/protocol/rs-pools.c',
+             dependencies: [recorder_dep, threads_dep], kwargs: program_options),
   executable('glib-user', 'programs/glib-user.c', dependencies: gio_dep, kwargs: program_options),
   shared_module('glib-user', 'programs/glib-user.c', dependencies: gio_dep, link_args: '-Wl,-z,now', kwargs: program_options),
+  # Only its name matters.
+  shared_module('jvm', 'programs/plugin-host.c', kwargs: program_options),
   executable('plugin-host', 'programs/plugin-host.c', kwargs: program_options),
 ]
 if get_option('gui')

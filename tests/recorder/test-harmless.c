@@ -7,6 +7,7 @@ typedef struct
   int status;
   const char *samples[8]; /* Each matches some sample. */
   const char *marker;
+  const char *program; /* If not harmless. */
 } Case;
 
 #define IN_CHILD "*;main;child;burn_in_child*"
@@ -25,16 +26,36 @@ static const Case cases[] = {
   { "guards_its_stack", 0, { "*;main;guards_its_stack;burn*" } },
   { "forbids_kernel_copies", 0, { "*;main;forbids_kernel_copies;guards_its_stack;burn*" } },
   { "runs_fiber", 0, { "GeckoMain;run_on_stack;burn*" } },
-  { "generates_code", 0, { "*;main;generates_code;[unknown code];[unknown code];burn*" } },
+  { "generates_code", 0, { "*[incomplete stack];[unknown code];burn*" } },
+  { "generates_code_in_jvm", 0, { "*;generates_code;[unknown code];[unknown code];burn*" } },
   { "crash_by_overflow", 128 + SIGSEGV, { NULL }, "*|Crash|*SIGSEGV*stack=*;overflow;overflow" },
   { "crash_by_abort", 128 + SIGABRT, { NULL }, "*|Crash|*SIGABRT*stack=*;main;crash_by_abort;*abort*" },
+  { "looks_like_go", 0, { "*;looks_like_go;*;on_signal_like_go;burn_in_handler*" } },
+  { "catches", 0, { "*;catches;burn_last*" }, .program = "urgent" },
+  { "has_other_sources", 0, { "*;has_other_sources;burn_last*" }, .program = "urgent" },
+  { "awaits", 0, { "*;awaits;burn_last*" }, .program = "urgent" },
+  { "changes_masks",
+    0,
+    { "*;describe_in_thread;burn*", "*;describe_in_handler;burn*" },
+    .program = "urgent" },
+  { "hands_on", 0, { "*;hands_on;burn_last*" }, .program = "urgent" },
+  { "signals_threads", 0, .program = "urgent" },
+  { "resets_all", 0, { "*;resets_all;burn_last*" }, .program = "urgent" },
+  { "lowers_limit_by_steps", 0, { "*;lowers_limit_by_steps;count" }, .program = "confined" },
+  { "locks_many_threads", 0, { "*;locks_many_threads;burn*" }, .program = "confined" },
+  { "spawns_on_small_stack", 0, .program = "confined" },
+  { "allows_few_calls", 0, { "*;allows_few_calls;count" }, .program = "confined" },
+  { "forbids_some_calls", 0, { "*;forbids_some_calls;burn*" }, .program = "confined" },
+  { "forbids_counter", 0, .program = "confined" },
+  { "traps_calls", 0, .program = "confined" },
 };
 
 static void
 test_case (gconstpointer data)
 {
   const Case *self = data;
-  const char *program = recorder_program ("harmless"), *capture = rs_test_scratch_path ("harmless.ringside");
+  const char *program = recorder_program (self->program ?: "harmless");
+  const char *capture = rs_test_scratch_path ("harmless.ringside");
   g_auto (RsTestRun) plain = rs_test_run ((const char *[]){ program, self->scenario, NULL });
   /* The timer alone, so that no other source makes up for a process that the library failed to enter. */
   g_auto (RsTestRun) recorded =

@@ -16,6 +16,11 @@ STRICT = ["-Wall", "-Wextra", "-Wshadow", "-Wno-missing-field-initializers", "-W
 INCLUDE = ["-I", str(SOURCE / "src/recorder/include")]
 LINK = [str(LIBRARY), f"-Wl,-rpath,{LIBRARY.parent}"]
 OLDEST_GLIBC = (2, 17)
+# These become __isoc23_* from glibc 2.38 on. The others have had new versions since 2.17.
+RENAMED_BY_NEWER_HEADERS = re.compile(r"(__isoc\d+_)?((str|wcs)to(u?ll?|[iu]max|u?q)(_l)?|ato(i|ll?)|v?[fs]?w?scanf)"
+                                      r"|fcntl|glob|(f|l)?stat(at)?|cf[gs]et[io]?speed")
+# The system calls of these follow from the program's own calls of the API, or are those that libc's popen makes.
+ONLY_WHEN_ASKED = {"rs-ask.c", "rs-own-collector.c", "rs-api-save.c", "rs-shell.c"}
 
 MACRO_USER = """
 #include <ringside.h>
@@ -71,6 +76,10 @@ def defined_symbols(library: Path) -> set[str]:
     return {line.split()[-1].split("@")[0] for line in run("nm", "-D", "--defined-only", library).splitlines()}
 
 
+def imported_symbols(library: Path) -> set[str]:
+    return {line.split()[-1].split("@")[0] for line in run("nm", "-D", "--undefined-only", library).splitlines()}
+
+
 class LibraryTest(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
@@ -89,6 +98,16 @@ class LibraryTest(unittest.TestCase):
         versions = re.findall(r"GLIBC_(\d+)\.(\d+)", run("objdump", "-p", OLD_LIBC_LIBRARY))
         self.assertLessEqual(max((int(major), int(minor)) for major, minor in versions), OLDEST_GLIBC)
         self.assertEqual(run("env", f"LD_PRELOAD={OLD_LIBC_LIBRARY}", "sh", "-c", "echo loaded 2>&1"), "loaded\n")
+
+    def test_calls_nothing_that_newer_headers_rename(self) -> None:
+        self.assertEqual({name for name in imported_symbols(LIBRARY) if RENAMED_BY_NEWER_HEADERS.fullmatch(name)}, set())
+
+    def test_sandbox_is_tried_on_every_system_call(self) -> None:
+        folder = SOURCE / "src/recorder"
+        made = {name for path in folder.rglob("*.[ch]") if path.name not in ONLY_WHEN_ASKED
+                for name in re.findall(r"rs_syscall \(\s*SYS_(\w+)", path.read_text())}
+        table = (folder / "interpose/rs-sandbox.c").read_text().split("own_calls[] = {")[1].split("}")[0]
+        self.assertEqual(set(re.findall(r"SYS_(\w+)", table)), made - {"name"} | {"rt_sigreturn"})
 
     def test_needs_only_libc(self) -> None:
         needed = set(re.findall(r"NEEDED\s+(\w[\w-]*)", run("objdump", "-p", LIBRARY)))

@@ -192,7 +192,6 @@ static void
 test_scribbled (void)
 {
   g_autoptr (RsSession) session = create_session ();
-  const guint8 *pool = (const guint8 *) (session + 1), *end = (const guint8 *) session + rs_session_size ();
   guint n_broken = 0;
 
   for (int round = 0; round < 300; round++)
@@ -212,7 +211,8 @@ test_scribbled (void)
       scribble (&ring, blocks);
       while ((record = rs_ring_reader_next (&ring.reader, &header)) != NULL)
         {
-          g_assert_true (record >= pool && record + header.size <= end);
+          g_assert_true (record >= ring.reader.block->data
+                         && record + header.size <= ring.reader.block->data + ring.reader.capacity);
           g_assert_cmpuint (n_bytes += header.size, <, rs_session_size ());
           if (rs_sample_record_parse (record, header.size, &sample, areas))
             g_assert_true (areas[RS_MAX_STACK_AREAS - 1] + sample.areas[RS_MAX_STACK_AREAS - 1].size

@@ -1,5 +1,5 @@
 /* Starting, stopping and questioning the recording. */
-#include "recorder/api/rs-api-control.h"
+#include "recorder/core/rs-hooks.h"
 
 #include "recorder/api/rs-ask.h"
 #include "recorder/core/rs-emit.h"

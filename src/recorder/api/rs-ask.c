@@ -55,6 +55,9 @@ check_served (void)
 {
   if (rs_process.session == NULL)
     return rs_fail ("Recording has not been started");
+  /* Its ids may belong to another pid namespace. */
+  if (!rs_process_has_slot ())
+    return rs_fail ("This process is not being recorded");
   return rs_session_is_served (rs_process.session) || rs_fail ("The collector has ended");
 }
 

@@ -3,6 +3,7 @@
 #include "recorder/api/rs-ask.h"
 #include "recorder/core/rs-process.h"
 #include "recorder/core/rs-real.h"
+#include "recorder/protocol/rs-text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -109,9 +110,10 @@ spawn_collector (char *command, int answer_fd)
 static bool
 join_by_answer (int fd)
 {
-  char answer[512], *end;
+  char answer[512];
+  const char *end = answer;
   size_t length = 0;
-  long session_id;
+  uint64_t session_id;
 
   for (long n_read = 1;
        length < sizeof answer - 1 && (n_read > 0 || n_read == -EINTR) && !memchr (answer, '\n', length);)
@@ -120,7 +122,7 @@ join_by_answer (int fd)
   answer[length] = '\0';
   answer[strcspn (answer, "\n")] = '\0';
 
-  session_id = strtol (answer, &end, 10);
+  session_id = rs_text_parse_number (&end);
   if (end == answer || *end != '\0')
     return rs_fail ("The collector did not start: %s", answer);
   return rs_process_join ((int) session_id) || rs_fail ("Cannot map the collector's memory");

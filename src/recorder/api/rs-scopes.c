@@ -1,7 +1,7 @@
 /* Scopes, and the names and sleeps of threads: all that a thread must remember while nothing records. */
 #include "recorder/core/rs-emit.h"
 
-#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-hooks.h"
 
 static bool
 emit_enter (RsThreadState *thread, const RingsideOpenScope_ *scope, bool was_open)

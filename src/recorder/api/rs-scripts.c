@@ -1,7 +1,7 @@
-#include "recorder/api/rs-scripts.h"
+#include "recorder/core/rs-hooks.h"
 
 #include "recorder/calls/rs-call-stack.h"
-#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-names.h"
 #include "recorder/include/ringside-runtime.h"
 #include "recorder/protocol/rs-text.h"
@@ -22,7 +22,7 @@ _Static_assert(RINGSIDE_UTF8 == 0
 static char patterns[RS_MAX_PLAN_PATTERNS];
 
 void
-rs_scripts_set_patterns (const char from[RS_MAX_PLAN_PATTERNS])
+rs_scripts_set_patterns (const char *from)
 {
   rs_copy_unchecked (patterns, from, sizeof patterns - 2);
 }

@@ -1,4 +1,4 @@
-#include "recorder/api/rs-start-tasks.h"
+#include "recorder/core/rs-hooks.h"
 
 #include "recorder/api/rs-api-markers.h"
 

@@ -4,7 +4,7 @@
 #include "recorder/calls/rs-call-hooks.h"
 
 #include "recorder/calls/rs-call-stack.h"
-#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-sampler.h"
 #include "recorder/protocol/rs-glibc.h"
 
@@ -317,7 +317,7 @@ rs_calls_read_return (uintptr_t slot)
 }
 
 void
-rs_calls_mend_stack (uint8_t *copy, uintptr_t address, size_t size)
+rs_calls_restore_stack (uint8_t *copy, uintptr_t address, size_t size)
 {
   for (size_t offset = 0; rs_shadow_chunks != NULL && offset < size; offset += sizeof (RsWord))
     if (*(RsWord *) (copy + offset) == RETURN_HOOK)
@@ -326,7 +326,7 @@ rs_calls_mend_stack (uint8_t *copy, uintptr_t address, size_t size)
 
 /* A stub has no unwind table, so a sample in one is moved to a place that has. */
 void
-rs_calls_mend_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS])
+rs_calls_restore_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS])
 {
   uintptr_t pc = registers[RS_SAMPLE_PC], offset = pc % sizeof (RsStub), self = 0;
   const RsStub *stub = (const RsStub *) (pc - offset);

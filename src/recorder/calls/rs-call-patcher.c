@@ -1,8 +1,7 @@
 /* Asks the collector what to trace in each module, and patches it. The loader's lock guards all of this. */
-#include "recorder/api/rs-scripts.h"
 #include "recorder/calls/rs-call-hooks.h"
 #include "recorder/calls/rs-call-stack.h"
-#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-modules.h"
 #include "recorder/core/rs-real.h"
 #include "recorder/protocol/rs-text.h"
@@ -321,7 +320,10 @@ update (void)
 
   if (n_known == n_modules || session == NULL || rs_process.local->slot == NULL)
     return;
-  id = rs_syscall (SYS_shmget, IPC_PRIVATE, sizeof (RsCallPlan), SHM_NORESERVE | 0600);
+  /* The collector would take an id from another namespace for one of its own. */
+  id = rs_session_check_reach (session) != RS_OBSTACLE_IPC_NAMESPACE
+           ? rs_syscall (SYS_shmget, IPC_PRIVATE, sizeof (RsCallPlan), SHM_NORESERVE | 0600)
+           : -1;
   address = id >= 0 ? rs_syscall (SYS_shmat, id) : id;
   if (id >= 0)
     rs_syscall (SYS_shmctl, id, IPC_RMID);
@@ -339,7 +341,7 @@ update (void)
 static void
 on_loader_event (void)
 {
-  if (_r_debug.r_state == RT_CONSISTENT && !rs_process.confined)
+  if (_r_debug.r_state == RT_CONSISTENT && !rs_process_check_confined ())
     update ();
 }
 

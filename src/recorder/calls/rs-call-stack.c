@@ -1,12 +1,6 @@
 #include "recorder/calls/rs-call-stack.h"
 
-#include "recorder/calls/rs-calls.h"
-
-enum
-{
-  /* So that values never take the blocks that calls and samples need. */
-  MAX_UNREAD_VALUE_BLOCKS = 256,
-};
+#include "recorder/core/rs-hooks.h"
 
 uint32_t rs_max_call_depth;
 
@@ -264,7 +258,7 @@ rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType
     return false;
   access->calls->last_serial++;
   if (size <= (size_t) (ring->limit - ring->cursor)
-      || rs_ring_count_blocks (ring->ring) < MAX_UNREAD_VALUE_BLOCKS)
+      || rs_ring_count_blocks (ring->ring) < rs_session_get_max_backlog ())
     record = rs_ring_writer_reserve (ring, size);
   if (record == NULL)
     {

@@ -149,7 +149,7 @@ choose_mean (void)
 static size_t
 draw_interval (size_t mean)
 {
-  sampler.random = (sampler.random ?: __builtin_ia32_rdtsc ()) * UINT64_C (6364136223846793005) + 1;
+  sampler.random = (sampler.random ?: (uintptr_t) &sampler) * UINT64_C (6364136223846793005) + 1;
   return mean / 2 + (sampler.random >> 20) % mean;
 }
 

@@ -8,8 +8,6 @@ enum
 {
   WAIT_STEP_NS = 1000 * 1000,
   MAX_WAIT_NS = 1000 * 1000 * 1000,
-  /* Keeps a flood of events from taking the blocks that samples need, and its memory warm. */
-  MAX_UNREAD_BLOCKS = 256,
 };
 
 _Static_assert(RS_SESSION_EVENTS == 2 && RS_SESSION_SCOPES == 4, "ringside.h tests these bits");
@@ -39,7 +37,7 @@ try_reserve (RsRingWriter *writer, size_t size)
 {
   if (size <= (size_t) (writer->limit - writer->cursor))
     return writer->cursor;
-  if (rs_ring_count_blocks (writer->ring) >= MAX_UNREAD_BLOCKS)
+  if (rs_ring_count_blocks (writer->ring) >= rs_session_get_max_backlog ())
     return NULL;
   if (rs_ring_writer_advance (writer, size) == NULL)
     return NULL;

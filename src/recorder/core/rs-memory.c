@@ -1,18 +1,30 @@
 #include "recorder/core/rs-memory.h"
 
-#include "recorder/protocol/rs-arch.h"
+#include "recorder/core/rs-process.h"
 
 #include <errno.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 
+bool rs_memory_is_locked_in_future;
+
 void *
 rs_map_memory (size_t size)
 {
-  long address =
-      rs_syscall (SYS_mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+  bool is_locked = rs_memory_is_locked_in_future;
+  /* The kernel would fill a locked mapping at once if it could be written. */
+  long address = rs_syscall (SYS_mmap, 0, size, is_locked ? PROT_NONE : PROT_READ | PROT_WRITE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 
-  return address < 0 ? NULL : (void *) address;
+  if (address < 0)
+    return NULL;
+  if (!is_locked)
+    return (void *) address;
+  rs_syscall (SYS_munlock, address, size);
+  if (rs_syscall (SYS_mprotect, address, size, PROT_READ | PROT_WRITE) == 0)
+    return (void *) address;
+  rs_syscall (SYS_munmap, address, size);
+  return NULL;
 }
 
 bool
@@ -49,17 +61,23 @@ rs_measure_readable (uintptr_t address, size_t size)
   return done < size ? done : size;
 }
 
-/* Only the kernel's copy is safe against a thread that protects a page meanwhile, but a sandbox may refuse
- * it. */
+size_t
+rs_read_own_stack (void *to, uintptr_t address, size_t size)
+{
+  size = rs_measure_readable (address, size);
+  rs_copy_unchecked (to, (void *) address, size);
+  return size;
+}
+
 size_t
 rs_read_own_memory (void *to, uintptr_t address, size_t size)
 {
   struct iovec local = { to, size }, remote = { (void *) address, size };
-  long n_read = rs_syscall (SYS_process_vm_readv, rs_syscall (SYS_gettid), &local, 1, &remote, 1, 0);
+  long n_read = rs_process_has_unknown_filter ()
+                    ? -EPERM
+                    : rs_syscall (SYS_process_vm_readv, rs_syscall (SYS_gettid), &local, 1, &remote, 1, 0);
 
   if (n_read >= 0 || n_read == -EFAULT)
     return n_read > 0 ? n_read : 0;
-  size = rs_measure_readable (address, size);
-  rs_copy_unchecked (to, (void *) address, size);
-  return size;
+  return rs_read_own_stack (to, address, size);
 }

@@ -218,14 +218,14 @@ update_locked (struct dl_phdr_info *module, size_t size, void *unused)
 void
 rs_modules_update (void)
 {
-  if (rs_process.local != NULL && rs_process.local->slot != NULL)
+  if (rs_process_has_slot ())
     RS_REAL (dl_iterate_phdr) (update_locked, NULL);
 }
 
 void
 rs_modules_update_if_safe (void)
 {
-  if (!rs_process.loader_lock_unsafe && !rs_process.confined && dlclose_depth == 0)
+  if (!rs_process.loader_lock_unsafe && dlclose_depth == 0 && !rs_process_check_confined ())
     rs_modules_update ();
 }
 

@@ -1,27 +1,22 @@
 #include "recorder/core/rs-process.h"
 
-#include "recorder/api/rs-api-control.h"
-#include "recorder/api/rs-start-tasks.h"
-#include "recorder/calls/rs-calls.h"
 #include "recorder/core/rs-emit.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-modules.h"
 #include "recorder/core/rs-names.h"
 #include "recorder/core/rs-real.h"
+#include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signals.h"
 #include "recorder/core/rs-thread.h"
-#include "recorder/interpose/rs-shell.h"
 #include "recorder/protocol/rs-injection.h"
 #include "recorder/protocol/rs-text.h"
 
 #include <stdarg.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 enum
 {
   MAX_COMMAND_BYTES = 6 << 10,
-  /* The session may take at most this fraction of a limited address space. */
-  ADDRESS_SPACE_SHARE = 32,
 };
 
 RsProcessState rs_process;
@@ -42,20 +37,31 @@ write_command (RsRingWriter *writer)
   rs_ring_writer_commit (writer, rs_align8 (sizeof *record + length));
 }
 
-static bool
-claim_slot (RsSession *session, bool forked)
+static void
+note_absence (RsSession *session, RsObstacle obstacle, int pid)
 {
-  int parent_pid = rs_syscall (SYS_getppid);
-  /* No visible parent means a new pid namespace, whose numbers would mislead a collector from outside it. */
-  bool is_outside = parent_pid == 0 && (forked || !rs_process.started);
-  RsProcessSlot *slot = is_outside ? NULL : rs_session_claim_process (session);
+  rs_session_note_absence (session, obstacle, pid, rs_process.arguments[0] ?: "");
+}
+
+/* With @obstacle, which says whether the process's ids and clocks are the collector's, it only reports that.
+ */
+static bool
+claim_slot (RsSession *session, bool forked, RsObstacle obstacle)
+{
+  RsProcessSlot *slot = obstacle == RS_OBSTACLE_NONE ? rs_session_claim_process (session) : NULL;
 
   if (slot == NULL)
-    return false;
+    {
+      bool knows_pid = obstacle == RS_OBSTACLE_NONE || obstacle == RS_OBSTACLE_TIME_NAMESPACE;
+
+      note_absence (session, obstacle ?: RS_OBSTACLE_NO_SLOT, knows_pid ? rs_process.pid : 0);
+      return false;
+    }
   slot->pid = rs_process.pid;
-  slot->parent_pid = parent_pid;
+  slot->parent_pid = rs_syscall (SYS_getppid);
   slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
   slot->forked = forked;
+  slot->own_address = (uintptr_t) slot;
   rs_calls_describe_process (slot);
 
   rs_process.local->slot = slot;
@@ -72,15 +78,6 @@ claim_slot (RsSession *session, bool forked)
 }
 
 static bool
-has_room_for_session (void)
-{
-  struct rlimit limit = { RLIM_INFINITY };
-
-  rs_syscall (SYS_prlimit64, 0, RLIMIT_AS, NULL, &limit);
-  return limit.rlim_cur / ADDRESS_SPACE_SHARE >= rs_session_size ();
-}
-
-static bool
 map_fork_local (void)
 {
   if (rs_process.local == NULL)
@@ -92,15 +89,17 @@ map_fork_local (void)
 bool
 rs_process_join (int session_id)
 {
-  RsSession *session = has_room_for_session () && map_fork_local () ? rs_session_attach (session_id) : NULL;
+  RsObstacle obstacle = RS_OBSTACLE_NONE;
+  RsSession *session = map_fork_local () ? rs_session_attach (session_id, &obstacle) : NULL;
 
   if (session == NULL)
     return false;
-  if (!claim_slot (session, false))
+  if (!claim_slot (session, false, obstacle))
     {
       rs_session_detach (session);
       return false;
     }
+  rs_sample_signal_take (!rs_process.started);
   rs_signals_install (rs_process.started);
   rs_process.uses_tsc = session->uses_tsc;
   rs_threads_join (session);
@@ -109,9 +108,19 @@ rs_process_join (int session_id)
   return true;
 }
 
+void
+rs_process_confine (void)
+{
+  rs_process.confined = true;
+  rs_emit_set_session (NULL);
+  if (rs_process.session != NULL)
+    note_absence (rs_process.session, RS_OBSTACLE_SANDBOX, rs_process_has_slot () ? rs_process.pid : 0);
+}
+
 static void
 before_fork (void)
 {
+  rs_process.parent_had_slot = rs_process_has_slot ();
   if (rs_current_thread != NULL)
     rs_current_thread->start_task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL);
   rs_names_before_fork ();
@@ -123,6 +132,16 @@ after_fork_in_parent (void)
   rs_names_after_fork (false);
 }
 
+/* A child shares its parent's pid namespace if it can see the parent. The kernel would not tell a process
+ * that has changed its user, or its IPC namespace, anything about the session. */
+static RsObstacle
+check_forked_child (const RsSession *session)
+{
+  if (!rs_process.parent_had_slot)
+    return rs_session_check_reach (session);
+  return rs_syscall (SYS_getppid) != 0 ? RS_OBSTACLE_NONE : RS_OBSTACLE_PID_NAMESPACE;
+}
+
 /* In a child that does not share its parent's memory. */
 static void
 after_fork_in_child (void)
@@ -132,11 +151,14 @@ after_fork_in_child (void)
   rs_names_after_fork (true);
   rs_shell_after_fork ();
   rs_control_after_fork ();
+  if (!rs_process.confined && rs_process_has_unknown_filter ())
+    rs_process_confine ();
   if (rs_process.confined)
     return;
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.loader_lock_unsafe |= rs_process.has_had_threads;
-  if (session != NULL && !(rs_session_is_served (session) && claim_slot (session, true)))
+  if (session != NULL
+      && !(rs_session_is_served (session) && claim_slot (session, true, check_forked_child (session))))
     {
       rs_process.session = NULL;
       rs_emit_set_session (NULL);
@@ -148,7 +170,7 @@ after_fork_in_child (void)
 void
 rs_process_note_end (RsRecordType type)
 {
-  if (rs_process.session == NULL || rs_process.confined || rs_process_is_guest ())
+  if (rs_process.session == NULL || rs_process_check_confined () || rs_process_is_vfork_child ())
     return;
   rs_modules_update_if_safe ();
   rs_thread_write_end (type);
@@ -164,9 +186,16 @@ start_library (int n_arguments, char **arguments, char **environment)
   rs_real_resolve ();
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.arguments = arguments;
+  rs_process.has_known_filter = rs_process_has_unknown_filter ();
   rs_threads_init ();
   RS_REAL (__register_atfork) (before_fork, after_fork_in_parent, after_fork_in_child, NULL);
-  if (rs_injection_remove (environment, &session_id, &task) && rs_process_join (session_id) && task != 0)
+  if (!rs_injection_remove (environment, &session_id, &task))
+    {
+      /* The program may record itself later, and its threads cannot be made to unblock the signal then. */
+      if (rs_real_is_interposed ())
+        rs_sample_signal_take (true);
+    }
+  else if (rs_process_join (session_id) && task != 0)
     ringside_task_begin ((RingsideTask){ .id = task, .name = RS_NAME_PROCESS_START });
   rs_process.started = true;
   rs_calls_start ();

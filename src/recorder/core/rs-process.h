@@ -5,12 +5,9 @@
 #include "recorder/protocol/rs-arch.h"
 #include "recorder/protocol/rs-ring.h"
 
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
 #include <time.h>
-
-typedef struct
-{
-  RsRingWriter samples, events, values;
-} __attribute__ ((aligned (64))) RsWriters;
 
 /* The kernel clears this in a child, so however the child was made it cannot write to its parent's rings. */
 typedef struct
@@ -18,7 +15,6 @@ typedef struct
   RsProcessSlot *slot;
   RsRingWriter writer, names;
   _Atomic uintptr_t populated_until; /* The highest block of events that has been mapped in whole. */
-  RsWriters threads[RS_MAX_THREADS];
 } RsForkLocal;
 
 typedef struct
@@ -30,7 +26,9 @@ typedef struct
   char **arguments;
   bool started; /* The constructor has finished. */
   bool has_had_threads;
-  bool confined; /* By a seccomp filter, so the library makes no system call of its own. */
+  bool parent_had_slot;
+  bool confined;         /* By a sandbox, so the library makes no system call of its own. */
+  bool has_known_filter; /* A seccomp filter that it started under, or one that allows its calls. */
   /* Forked while other threads ran, any of which may have held the loader's lock. */
   bool loader_lock_unsafe;
 } RsProcessState;
@@ -40,9 +38,34 @@ extern RsProcessState rs_process;
 /* Joins the session and starts recording every thread that the library knows. */
 bool rs_process_join (int session_id);
 
-/* True in a child of vfork or the like, which must leave the library's memory alone. */
+/* Whether the program has installed a seccomp filter without libc, which may forbid anything. */
 static inline bool
-rs_process_is_guest (void)
+rs_process_has_unknown_filter (void)
+{
+  return !rs_process.has_known_filter && rs_syscall (SYS_prctl, PR_GET_SECCOMP) != SECCOMP_MODE_DISABLED;
+}
+
+/* Ask before any work that makes system calls. */
+static inline bool
+rs_process_check_confined (void)
+{
+  return rs_process.confined || rs_process_has_unknown_filter ();
+}
+
+/* Ends recording from within this process. Makes no system call. */
+void rs_process_confine (void);
+
+/* Whether it has a slot of its own, as a child that was made without libc has not. */
+static inline bool
+rs_process_has_slot (void)
+{
+  return rs_process.local != NULL && rs_process.local->slot != NULL;
+}
+
+/* True in a child of vfork, or of any clone that libc did not make. It may share the library's memory with
+ * its parent, and must leave that alone. */
+static inline bool
+rs_process_is_vfork_child (void)
 {
   return !rs_process.confined && rs_syscall (SYS_getpid) != rs_process.pid;
 }

@@ -8,10 +8,8 @@ void *rs_real_functions[RS_N_REAL_FUNCTIONS];
 
 /* Before glibc 2.36, dlsym (RTLD_NEXT) gives a function's oldest version, and these differ from theirs. */
 static const char *const versions[RS_N_REAL_FUNCTIONS] = {
-  [RS_REAL_lio_listio] = "GLIBC_2.4",
   [RS_REAL_posix_spawn] = "GLIBC_2.15",
   [RS_REAL_posix_spawnp] = "GLIBC_2.15",
-  [RS_REAL_timer_create] = "GLIBC_2.3.3",
 };
 
 static bool
@@ -53,4 +51,10 @@ rs_real_resolve (void)
   for (int i = 0; i < RS_N_REAL_FUNCTIONS; i++, name += rs_text_length (name) + 1)
     if (rs_real_functions[i] == NULL)
       rs_real_functions[i] = find (name, versions[i]) ?: (void *) fail_as_missing;
+}
+
+bool
+rs_real_is_interposed (void)
+{
+  return dlsym (RTLD_DEFAULT, "sigsuspend") != (void *) RS_REAL (sigsuspend);
 }

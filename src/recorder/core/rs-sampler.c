@@ -1,16 +1,27 @@
 #include "recorder/core/rs-sampler.h"
 
-#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-hooks.h"
+#include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signals.h"
+
+#include <sys/param.h>
 
 enum
 {
-  MAX_GUARD_PAGES = 512
+  MAX_GUARD_PAGES = 512,
+  DESCRIPTOR_WAIT_NS = 250 * 1000,
+  MAX_DESCRIPTOR_WAITS = 800,
+  /* What a block must hold beside the stack. */
+  RECORD_OVERHEAD = 1024,
 };
 
-bool
-rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
+/* Tells the library's timers from the program's. */
+#define TIMER_TAG ((void *) &rs_process)
+
+static bool
+arm_timer (RsThreadState *thread)
 {
+  int64_t interval_ns = thread->is_suspended ? 0 : thread->interval_ns;
   /* Expiring at the very first tick gives a thread that lives for less than one its fair chance. */
   struct itimerspec times = { { interval_ns / 1000000000, interval_ns % 1000000000 },
                               { 0, interval_ns > 0 } };
@@ -18,16 +29,27 @@ rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
   return thread->timer >= 0 && rs_syscall (SYS_timer_settime, thread->timer, 0, &times, NULL) == 0;
 }
 
-bool
+void
+rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns)
+{
+  thread->interval_ns = interval_ns;
+  arm_timer (thread);
+}
+
+void
 rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns)
 {
   struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
                             .sigev_signo = RS_SAMPLE_SIGNAL,
+                            .sigev_value.sival_ptr = TIMER_TAG,
                             ._sigev_un._tid = thread->tid };
 
-  return interval_ns > 0
-         && rs_syscall (SYS_timer_create, rs_thread_cpu_clock (thread->tid), &event, &thread->timer) == 0
-         && rs_sampler_set_timer (thread, interval_ns);
+  thread->interval_ns = interval_ns;
+  thread->slot->refuses_descriptor = thread->is_suspended || rs_sample_signal_is_contested ();
+  thread->slot->has_timer =
+      interval_ns > 0 && !rs_sample_signal_is_contested ()
+      && rs_syscall (SYS_timer_create, rs_thread_cpu_clock (thread->tid), &event, &thread->timer) == 0
+      && arm_timer (thread) && !thread->is_suspended;
 }
 
 void
@@ -36,6 +58,59 @@ rs_sampler_delete_timer (RsThreadState *thread)
   if (thread->timer >= 0)
     rs_syscall (SYS_timer_delete, thread->timer);
   thread->timer = -1;
+}
+
+static void
+refuse_descriptor (RsThreadSlot *slot, RsSession *session)
+{
+  slot->has_timer = false;
+  if (atomic_exchange (&slot->refuses_descriptor, true))
+    return;
+  for (int i = 0; i < MAX_DESCRIPTOR_WAITS && slot->has_descriptor && rs_session_is_served (session); i++)
+    {
+      rs_session_ring_doorbell (session);
+      rs_syscall (SYS_nanosleep, (&(struct timespec){ 0, DESCRIPTOR_WAIT_NS }), NULL);
+    }
+}
+
+static bool
+change_suspension (RsThreadState *thread, bool is_suspended)
+{
+  if (thread == NULL || thread->is_suspended == is_suspended || rs_process.confined
+      || rs_process_is_vfork_child ())
+    return false;
+  thread->is_suspended = is_suspended;
+  arm_timer (thread);
+  return thread->writers->samples.session != NULL;
+}
+
+void
+rs_sampler_suspend (RsThreadState *thread)
+{
+  if (change_suspension (thread, true))
+    refuse_descriptor (thread->slot, thread->writers->samples.session);
+}
+
+void
+rs_sampler_resume (RsThreadState *thread)
+{
+  if (change_suspension (thread, false))
+    thread->slot->has_timer = thread->timer >= 0;
+}
+
+void
+rs_sampler_stop (RsThreadState *thread)
+{
+  rs_sampler_delete_timer (thread);
+  if (thread->writers->samples.session != NULL)
+    refuse_descriptor (thread->slot, thread->writers->samples.session);
+}
+
+bool
+rs_sampler_raised (const siginfo_t *info)
+{
+  return info->si_code == SI_TIMER ? info->si_value.sival_ptr == TIMER_TAG
+                                   : info->si_code == POLL_IN || info->si_code == POLL_HUP;
 }
 
 /* From @sp to @end. An epilogue's unwind rules can point into the red zone. */
@@ -52,7 +127,7 @@ static void
 plan_areas (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack, uintptr_t sp)
 {
   const stack_t *candidates[] = { kernel_stack, &thread->program_signal_stack };
-  size_t budget = RS_MAX_STACK_BYTES;
+  size_t budget = MIN (RS_MAX_STACK_BYTES, rs_session_get_max_record_size () - RECORD_OVERHEAD);
 
   for (int i = 0; i < 2; i++)
     {
@@ -66,9 +141,9 @@ plan_areas (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stac
       if (sp == 0)
         return;
     }
-  self->ends_abroad = !rs_stack_contains (thread->stack, sp);
+  self->end_is_unknown = !rs_stack_contains (thread->stack, sp);
   self->areas[self->n_areas++] = plan_area (
-      sp, self->ends_abroad ? sp - RS_RED_ZONE + thread->slot->foreign_stack_bytes : thread->stack.high,
+      sp, self->end_is_unknown ? sp - RS_RED_ZONE + thread->slot->foreign_stack_bytes : thread->stack.high,
       budget);
 }
 
@@ -78,7 +153,7 @@ rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *ker
 {
   *self = (RsStackCopy){ .size = sizeof *sample };
   plan_areas (self, thread, kernel_stack, sample->registers[RS_SAMPLE_SP]);
-  if (self->ends_abroad)
+  if (self->end_is_unknown)
     sample->flags |= RS_SAMPLE_FOREIGN;
   for (int i = 0; i < self->n_areas; i++)
     self->size += self->areas[i].size;
@@ -93,7 +168,10 @@ copy_around_guards (uint8_t *to, RsSampleArea area, bool end_is_known)
 
   for (int i = 0; i < MAX_GUARD_PAGES; i++)
     {
-      size_t n_read = rs_read_own_memory (to + done, area.address + done, area.size - done), skip;
+      /* Past the end of a coroutine's stack lies memory that another thread may be unmapping. */
+      size_t n_read = (end_is_known ? rs_read_own_stack : rs_read_own_memory) (to + done, area.address + done,
+                                                                               area.size - done);
+      size_t skip;
 
       done += n_read;
       n_copied = n_read > 0 ? done : n_copied;
@@ -117,9 +195,9 @@ rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *recor
     {
       uint8_t *to = (uint8_t *) record + size;
       RsSampleArea area =
-          copy_around_guards (to, self->areas[i], i + 1 < self->n_areas || !self->ends_abroad);
+          copy_around_guards (to, self->areas[i], i + 1 < self->n_areas || !self->end_is_unknown);
 
-      rs_calls_mend_stack (to, area.address, area.size);
+      rs_calls_restore_stack (to, area.address, area.size);
       sample->areas[i] = area;
       size += area.size;
     }
@@ -150,7 +228,7 @@ static void
 write_interrupted (RsThreadState *thread, RsSampleRecord *sample, const ucontext_t *context)
 {
   rs_read_registers (context, sample->registers);
-  rs_calls_mend_registers (sample->registers);
+  rs_calls_restore_registers (sample->registers);
   write_sample (thread, sample, &context->uc_stack);
 }
 
@@ -169,10 +247,15 @@ rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucon
   RsSession *session = thread->writers->samples.session;
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
 
-  if (session == NULL || rs_process.confined)
+  if (session == NULL)
     return;
-  if (!rs_session_is_served (session))
-    rs_sampler_delete_timer (thread);
+  if (rs_process.confined)
+    {
+      thread->slot->has_timer = false;
+      return;
+    }
+  if (!rs_session_is_served (session) || rs_sample_signal_is_contested ())
+    rs_sampler_stop (thread);
 
   if (info->si_code != SI_TIMER)
     sample.flags = RS_SAMPLE_DESCRIPTOR;

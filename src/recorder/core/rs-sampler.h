@@ -16,8 +16,8 @@ typedef struct
 {
   RsSampleArea areas[RS_MAX_STACK_AREAS];
   int n_areas;
-  bool ends_abroad; /* The last area is on a stack whose end is unknown, such as a coroutine's. */
-  size_t size;      /* The most that the record will take. */
+  bool end_is_unknown; /* The last area is on a stack whose end is unknown, such as a coroutine's. */
+  size_t size;         /* The most that the record will take. */
 } RsStackCopy;
 
 /* For @sample, whose type and registers are set. @kernel_stack is the alternate stack that the kernel knows.
@@ -27,11 +27,21 @@ void rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t
 /* Writes the record and returns its size. */
 size_t rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record);
 
-bool rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns);
+/* The thread must have its slot. */
+void rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns);
 /* 0 stops it. */
-bool rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns);
+void rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns);
 void rs_sampler_delete_timer (RsThreadState *thread);
 
+/* While the calling thread, which may be NULL, has the sample signal blocked: nothing raises it for a sample,
+ * and the collector samples from outside. */
+void rs_sampler_suspend (RsThreadState *thread);
+void rs_sampler_resume (RsThreadState *thread);
+/* The same for good, and for any thread. */
+void rs_sampler_stop (RsThreadState *thread);
+
+/* Whether a sample signal comes from the library's timer or the collector's perf event. */
+bool rs_sampler_raised (const siginfo_t *info);
 void rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context);
 /* With the sample signal blocked. */
 void rs_sampler_record_exit (RsThreadState *thread);

@@ -4,9 +4,13 @@
  * where the kernel would have put it. */
 #include "recorder/core/rs-signals.h"
 
-#include "recorder/calls/rs-calls.h"
+#include "recorder/core/rs-go.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-real.h"
+#include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-sampler.h"
+#include "recorder/core/rs-signal-mask.h"
+#include "recorder/protocol/rs-glibc.h"
 
 #include <errno.h>
 
@@ -18,27 +22,37 @@ enum
   MAX_SIGNAL_FRAME = 16 << 10,
 };
 
-typedef void (*Handler) (int, siginfo_t *, void *);
-
 static bool installed;
 static void *restorer;
-static Handler _Atomic libc_handler;
 /* What the program set, for each signal that has one of our handlers in the kernel. */
 static RsKernelAction program_actions[NSIG];
+/* The signals whose actions block the sample signal, although the kernel's do not. */
+static _Atomic uint64_t actions_with_hidden_mask;
 
-static long
-kernel_sigaction (int number, const RsKernelAction *action, RsKernelAction *out_old)
+/* Unwinders know libc's way back from a handler, which libc reveals in any action that it has set. */
+static void *
+get_restorer (void)
 {
-  return rs_syscall (SYS_rt_sigaction, number, action, out_old, sizeof action->mask);
+  RsKernelAction original = { 0 }, probe = { 0 };
+  struct sigaction action;
+
+  if (restorer != NULL)
+    return restorer;
+  rs_kernel_sigaction (SIGTRAP, NULL, &original);
+  RS_REAL (sigaction) (SIGTRAP, NULL, &action);
+  RS_REAL (sigaction) (SIGTRAP, &action, NULL);
+  rs_kernel_sigaction (SIGTRAP, &original, &probe);
+  return restorer = probe.restorer;
 }
 
-static void
-set_own_handler (int number, Handler handler)
+void
+rs_signals_set_own_handler (int number, RsSignalHandler handler, bool restarts_calls)
 {
-  RsKernelAction action = { handler, SA_SIGINFO | SA_ONSTACK | SA_RESTART | RS_SA_RESTORER, restorer,
-                            UINT64_MAX };
+  RsKernelAction action = { handler,
+                            SA_SIGINFO | SA_ONSTACK | RS_SA_RESTORER | (restarts_calls ? SA_RESTART : 0),
+                            get_restorer (), UINT64_MAX };
 
-  kernel_sigaction (number, &action, NULL);
+  rs_kernel_sigaction (number, &action, NULL);
 }
 
 /* ---- Signal stacks ---- */
@@ -63,9 +77,8 @@ rs_signals_release_stack (RsThreadState *thread)
   thread->program_signal_stack = (stack_t){ .ss_flags = SS_DISABLE };
 }
 
-/* A thread that ran before recording began gets our stack when its first sample returns. */
-static void
-take_stack_on_return (RsThreadState *thread, ucontext_t *context)
+void
+rs_signals_take_stack_on_return (RsThreadState *thread, ucontext_t *context)
 {
   if (!thread->owns_signal_stack && (context->uc_stack.ss_flags & SS_DISABLE) && !thread->keeps_signal_stack)
     {
@@ -119,7 +132,7 @@ sigaltstack (const stack_t *wanted, stack_t *out_old)
       thread->keeps_signal_stack = true;
       rs_signals_release_stack (thread);
     }
-  if (thread == NULL || !thread->owns_signal_stack || (wanted != NULL && rs_process_is_guest ()))
+  if (thread == NULL || !thread->owns_signal_stack || (wanted != NULL && rs_process_is_vfork_child ()))
     return RS_REAL (sigaltstack) (wanted, out_old);
 
   old = thread->program_signal_stack;
@@ -150,39 +163,22 @@ sigaltstack (const stack_t *wanted, stack_t *out_old)
 /* ---- Handlers ---- */
 
 static void
-on_sample_signal (int number, siginfo_t *info, void *context)
-{
-  RsThreadState *thread = rs_current_thread;
-
-  if (info->si_code == SI_TKILL)
-    {
-      if (libc_handler != NULL)
-        libc_handler (number, info, context);
-    }
-  else if (thread != NULL)
-    {
-      rs_sampler_take_sample (thread, info, context);
-      take_stack_on_return (thread, context);
-    }
-}
-
-static void
 on_fatal_signal (int number, siginfo_t *info, void *data)
 {
   ucontext_t *context = data;
 
-  if (rs_current_thread != NULL && !rs_process_is_guest ())
+  if (rs_current_thread != NULL && !rs_process_is_vfork_child ())
     rs_sampler_record_crash (rs_current_thread, info, context);
 
   /* The same signal kills the process as this returns, so a core file shows the original state. */
-  kernel_sigaction (number, &(RsKernelAction){ SIG_DFL }, NULL);
+  rs_kernel_sigaction (number, &(RsKernelAction){ SIG_DFL }, NULL);
   rs_syscall (SYS_rt_tgsigqueueinfo, rs_syscall (SYS_getpid), rs_syscall (SYS_gettid), number, info);
-  context->uc_sigmask.__val[0] &= ~(1UL << (number - 1));
+  *rs_glibc_kernel_mask (&context->uc_sigmask) &= ~RS_SIGNAL_BIT (number);
 }
 
 /* Below what address the kernel would have put this frame without us, or 0 to leave it where it is. */
 static uintptr_t
-find_program_stack (RsThreadState *thread, const ucontext_t *context)
+find_program_stack (RsThreadState *thread, bool on_stack, const ucontext_t *context)
 {
   RsStackBounds ours = rs_stack_bounds (&thread->signal_stack);
   RsStackBounds theirs = rs_stack_bounds (&thread->program_signal_stack);
@@ -190,23 +186,33 @@ find_program_stack (RsThreadState *thread, const ucontext_t *context)
 
   if (!rs_stack_contains (ours, (uintptr_t) context) || rs_stack_contains (ours, sp))
     return 0;
-  if (theirs.high == 0)
+  if (theirs.high == 0 || !on_stack)
     return sp - RS_RED_ZONE;
   top = rs_stack_contains (theirs, sp) ? sp - RS_RED_ZONE : theirs.high;
   return top > theirs.low + 64 + rs_signal_frame_end (context) - rs_signal_frame_start (context) ? top : 0;
 }
 
-static void
-on_program_signal (int number, siginfo_t *info, void *context)
+void
+rs_signals_enter_handler (RsSignalHandler handler, bool on_stack, int number, siginfo_t *info,
+                          ucontext_t *context)
 {
-  Handler handler = program_actions[number].handler;
-  bool called_by_kernel = __builtin_return_address (0) == restorer;
-  uintptr_t top =
-      called_by_kernel && rs_current_thread != NULL ? find_program_stack (rs_current_thread, context) : 0;
+  uintptr_t top = rs_current_thread != NULL ? find_program_stack (rs_current_thread, on_stack, context) : 0;
 
   if (top != 0)
     rs_signal_frame_move_and_enter (top, handler, number, info, context);
   handler (number, info, context);
+}
+
+static void
+on_program_signal (int number, siginfo_t *info, void *context)
+{
+  RsSignalHandler handler = program_actions[number].handler;
+
+  /* A handler that chains to this one needs it to return. */
+  if (__builtin_return_address (0) == restorer)
+    rs_signals_enter_handler (handler, true, number, info, context);
+  else
+    handler (number, info, context);
 }
 
 /* ---- The program's actions ---- */
@@ -218,146 +224,161 @@ is_crash_signal (int number)
          || number == SIGTRAP || number == SIGSYS;
 }
 
-/* Go asks the kernel directly for the alternate stack, adopts ours, and aborts if its handler runs anywhere
- * else. It is known by the exact flags and mask that it always uses. */
-static bool
-is_go_action (const RsKernelAction *action)
-{
-  const uint64_t standard_signals = 0x7fffffff & ~(1 << (SIGKILL - 1) | 1 << (SIGSTOP - 1));
-
-  return (action->flags & ~RS_SA_RESTORER) == (SA_SIGINFO | SA_ONSTACK | SA_RESTART)
-         && (action->mask & standard_signals) == standard_signals;
-}
-
 /* Puts a handler of ours in place of the signal's current action, if that needs one. */
 static void
 adopt_action (int number)
 {
   RsKernelAction action = { 0 };
 
-  if (kernel_sigaction (number, NULL, &action) < 0 || action.handler == SIG_IGN
+  if (rs_kernel_sigaction (number, NULL, &action) < 0 || action.handler == SIG_IGN
       || action.handler == on_program_signal || action.handler == on_fatal_signal)
     return;
   if (action.handler == SIG_DFL && is_crash_signal (number))
     {
       program_actions[number] = action;
-      set_own_handler (number, on_fatal_signal);
+      rs_signals_set_own_handler (number, on_fatal_signal, true);
     }
-  else if (action.handler != SIG_DFL && (action.flags & SA_ONSTACK) && !is_go_action (&action))
+  /* Go asks the kernel directly for the alternate stack, adopts ours, and aborts if it runs on another. */
+  else if (action.handler != SIG_DFL && (action.flags & SA_ONSTACK) && !rs_is_go_code (action.handler))
     {
       program_actions[number] = action;
       action.handler = on_program_signal;
-      kernel_sigaction (number, &action, NULL);
+      rs_kernel_sigaction (number, &action, NULL);
     }
 }
 
 static void
-after_action_changed (int number, bool on_stack)
+after_action_changed (int number, bool on_stack, bool hides_mask)
 {
-  if (installed && (on_stack || is_crash_signal (number)) && !rs_process_is_guest ())
+  bool adopts = installed && (on_stack || is_crash_signal (number));
+  bool mask_changes = hides_mask != ((actions_with_hidden_mask & RS_SIGNAL_BIT (number)) != 0);
+
+  if ((!adopts && !mask_changes) || rs_process_is_vfork_child ())
+    return;
+  if (mask_changes)
+    actions_with_hidden_mask ^= RS_SIGNAL_BIT (number);
+  if (adopts)
     adopt_action (number);
 }
 
-static sighandler_t
-after_signal (int number, sighandler_t old)
+static void
+export_action (const RsKernelAction *action, struct sigaction *out_action)
 {
-  if ((void *) old == on_fatal_signal || (void *) old == on_program_signal)
-    old = program_actions[number].handler;
-  if (old != SIG_ERR)
-    after_action_changed (number, false);
-  return old;
+  out_action->sa_sigaction = action->handler;
+  out_action->sa_flags = (int) action->flags;
+  out_action->sa_restorer = action->restorer;
+  *rs_glibc_kernel_mask (&out_action->sa_mask) = action->mask;
+}
+
+static bool
+change_sample_action (const struct sigaction *action, struct sigaction *out_old)
+{
+  RsKernelAction wanted = { 0 }, old;
+
+  if (action != NULL)
+    wanted = (RsKernelAction){ action->sa_sigaction, (unsigned) action->sa_flags | RS_SA_RESTORER, restorer,
+                               *rs_glibc_kernel_mask (&action->sa_mask) };
+  if (!rs_sample_signal_change_action (action != NULL ? &wanted : NULL, &old))
+    return false;
+  if (out_old != NULL)
+    export_action (&old, out_old);
+  return true;
+}
+
+/* So that a handler which blocks every signal is sampled too. Go's has no room for that on its stack. */
+static bool
+hide_mask (struct sigaction *action)
+{
+  uint64_t *mask = rs_glibc_kernel_mask (&action->sa_mask);
+
+  if (rs_mask_to_kernel (*mask) == *mask || action->sa_handler == SIG_DFL || action->sa_handler == SIG_IGN
+      || rs_process.confined || rs_process_is_vfork_child ()
+      || ((action->sa_flags & SA_ONSTACK) && rs_is_go_code (action->sa_sigaction)))
+    return false;
+  *mask = rs_mask_to_kernel (*mask);
+  return true;
 }
 
 RS_EXPORT int
 sigaction (int number, const struct sigaction *action, struct sigaction *out_old)
 {
-  bool on_stack = action != NULL && (action->sa_flags & SA_ONSTACK);
+  struct sigaction wanted;
+  bool hides_mask;
 
-  if (RS_REAL (sigaction) (number, action, out_old) < 0)
+  if (number == RS_SAMPLE_SIGNAL && change_sample_action (action, out_old))
+    return 0;
+  if (action != NULL)
+    rs_copy_unchecked (&wanted, action, sizeof wanted);
+  hides_mask = action != NULL && hide_mask (&wanted);
+  if (RS_REAL (sigaction) (number, action != NULL ? &wanted : NULL, out_old) < 0)
     return -1;
+
   if (out_old != NULL
       && (out_old->sa_sigaction == on_fatal_signal || out_old->sa_sigaction == on_program_signal))
-    {
-      out_old->sa_sigaction = program_actions[number].handler;
-      out_old->sa_flags = program_actions[number].flags;
-      out_old->sa_restorer = program_actions[number].restorer;
-      out_old->sa_mask.__val[0] = program_actions[number].mask;
-    }
+    export_action (&program_actions[number], out_old);
+  if (out_old != NULL && (actions_with_hidden_mask & RS_SIGNAL_BIT (number)))
+    *rs_glibc_kernel_mask (&out_old->sa_mask) |= RS_SAMPLE_SIGNAL_BIT;
   if (action != NULL)
-    after_action_changed (number, on_stack);
+    after_action_changed (number, wanted.sa_flags & SA_ONSTACK, hides_mask);
   return 0;
+}
+
+RS_ALIAS (__sigaction, sigaction);
+
+/* @flags are those that @real uses. */
+static sighandler_t
+change_handler (int number, sighandler_t handler, __typeof__ (&signal) real, unsigned flags)
+{
+  RsKernelAction action = { handler, flags | RS_SA_RESTORER, restorer,
+                            flags & SA_NODEFER ? 0 : RS_SAMPLE_SIGNAL_BIT };
+  sighandler_t old;
+
+  if (number == RS_SAMPLE_SIGNAL && handler != SIG_ERR && rs_sample_signal_change_action (&action, &action))
+    return action.handler;
+  old = real (number, handler);
+  if ((void *) old == on_fatal_signal || (void *) old == on_program_signal)
+    old = program_actions[number].handler;
+  if (old != SIG_ERR)
+    after_action_changed (number, false, false);
+  return old;
 }
 
 RS_EXPORT sighandler_t
 signal (int number, sighandler_t handler)
 {
-  return after_signal (number, RS_REAL (signal) (number, handler));
+  return change_handler (number, handler, RS_REAL (signal), SA_RESTART);
 }
 
 RS_EXPORT sighandler_t
 __sysv_signal (int number, sighandler_t handler)
 {
-  return after_signal (number, RS_REAL (__sysv_signal) (number, handler));
+  return change_handler (number, handler, RS_REAL (__sysv_signal), SA_RESETHAND | SA_NODEFER);
 }
 
+RS_ALIAS (bsd_signal, signal);
+RS_ALIAS (ssignal, signal);
+RS_ALIAS (sysv_signal, __sysv_signal);
+
+/* As POSIX defines it, since libc's would pass the wrappers by. */
 RS_EXPORT sighandler_t
-bsd_signal (int number, sighandler_t handler)
+sigset (int number, sighandler_t handler)
 {
-  return signal (number, handler);
-}
+  struct sigaction action = { .sa_handler = handler }, old;
+  sigset_t set = { 0 }, old_mask;
 
-RS_EXPORT sighandler_t
-sysv_signal (int number, sighandler_t handler)
-{
-  return __sysv_signal (number, handler);
-}
-
-static void
-claim_sample_signal (void)
-{
-  RsKernelAction current = { 0 };
-
-  kernel_sigaction (RS_SAMPLE_SIGNAL, NULL, &current);
-  if (current.handler == on_sample_signal)
-    return;
-  if (current.handler != SIG_DFL && current.handler != SIG_IGN)
-    libc_handler = current.handler;
-  set_own_handler (RS_SAMPLE_SIGNAL, on_sample_signal);
-}
-
-void
-rs_signals_reclaim (void)
-{
-  rs_process.has_had_threads = true;
-  if (installed && libc_handler == NULL)
-    claim_sample_signal ();
-}
-
-/* Unwinders know libc's way back from a handler, which libc reveals in any action that it has set. */
-static void *
-find_restorer (void)
-{
-  RsKernelAction original = { 0 }, probe = { 0 };
-  struct sigaction action;
-
-  kernel_sigaction (SIGTRAP, NULL, &original);
-  RS_REAL (sigaction) (SIGTRAP, NULL, &action);
-  RS_REAL (sigaction) (SIGTRAP, &action, NULL);
-  kernel_sigaction (SIGTRAP, &original, &probe);
-  return probe.restorer;
+  if (sigaddset (&set, number) < 0 || sigaction (number, handler != SIG_HOLD ? &action : NULL, &old) < 0
+      || sigprocmask (handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &set, &old_mask) < 0)
+    return SIG_ERR;
+  return sigismember (&old_mask, number) ? SIG_HOLD : old.sa_handler;
 }
 
 void
 rs_signals_install (bool program_has_run)
 {
-  uint64_t sample_signal = UINT64_C (1) << (RS_SAMPLE_SIGNAL - 1);
-
-  restorer = find_restorer ();
   for (int number = 1; number < NSIG; number++)
-    if (is_crash_signal (number) || (program_has_run && (number < __SIGRTMIN || number >= SIGRTMIN)))
+    if (is_crash_signal (number)
+        || (program_has_run && number != RS_SAMPLE_SIGNAL && !rs_glibc_reserves_signal (number)))
       adopt_action (number);
-  claim_sample_signal ();
-  rs_syscall (SYS_rt_sigprocmask, SIG_UNBLOCK, &sample_signal, NULL, sizeof sample_signal);
   installed = true;
 }
 
@@ -369,33 +390,8 @@ rs_signals_withdraw (void)
     {
       RsKernelAction action = { 0 };
 
-      if (is_crash_signal (number) && kernel_sigaction (number, NULL, &action) == 0
+      if (is_crash_signal (number) && rs_kernel_sigaction (number, NULL, &action) == 0
           && action.handler == on_fatal_signal)
-        kernel_sigaction (number, &program_actions[number], NULL);
+        rs_kernel_sigaction (number, &program_actions[number], NULL);
     }
 }
-
-/* ---- Calls with which libc may start its first thread ---- */
-
-#define RECLAIM_AFTER(name, real_name, parameters, arguments)                                                \
-  RS_EXPORT int name parameters                                                                              \
-  {                                                                                                          \
-    int result = RS_REAL (real_name) arguments;                                                              \
-                                                                                                             \
-    rs_signals_reclaim ();                                                                                   \
-    return result;                                                                                           \
-  }
-
-/* clang-format off */
-RECLAIM_AFTER (timer_create, timer_create, (clockid_t clock, struct sigevent *event, timer_t *timer), (clock, event, timer))
-RECLAIM_AFTER (mq_notify, mq_notify, (mqd_t queue, const struct sigevent *event), (queue, event))
-RECLAIM_AFTER (getaddrinfo_a, getaddrinfo_a, (int mode, struct gaicb *list[], int n, struct sigevent *event), (mode, list, n, event))
-RECLAIM_AFTER (aio_read, aio_read, (struct aiocb *request), (request))
-RECLAIM_AFTER (aio_read64, aio_read, (struct aiocb64 *request), ((void *) request))
-RECLAIM_AFTER (aio_write, aio_write, (struct aiocb *request), (request))
-RECLAIM_AFTER (aio_write64, aio_write, (struct aiocb64 *request), ((void *) request))
-RECLAIM_AFTER (aio_fsync, aio_fsync, (int mode, struct aiocb *request), (mode, request))
-RECLAIM_AFTER (aio_fsync64, aio_fsync, (int mode, struct aiocb64 *request), (mode, (void *) request))
-RECLAIM_AFTER (lio_listio, lio_listio, (int mode, struct aiocb *const list[], int n, struct sigevent *event), (mode, list, n, event))
-RECLAIM_AFTER (lio_listio64, lio_listio, (int mode, struct aiocb64 *const list[], int n, struct sigevent *event), (mode, (void *) list, n, event))
-/* clang-format on */

@@ -1,13 +1,12 @@
 #include "recorder/core/rs-thread.h"
 
-#include "recorder/api/rs-start-tasks.h"
-#include "recorder/calls/rs-calls.h"
 #include "recorder/core/rs-emit.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-lock.h"
 #include "recorder/core/rs-real.h"
 #include "recorder/core/rs-sampler.h"
+#include "recorder/core/rs-signal-mask.h"
 #include "recorder/core/rs-signals.h"
-#include "recorder/interpose/rs-late-glib.h"
 #include "recorder/protocol/rs-glibc.h"
 
 #include <limits.h>
@@ -18,8 +17,10 @@
 enum
 {
   SIGNAL_STACK_SIZE = 256 << 10,
-  STATE_OFFSET = RS_PAGE_SIZE + SIGNAL_STACK_SIZE,
-  MAPPING_SIZE = STATE_OFFSET + sizeof (RsThreadState) + sizeof (RingsideOpenScopes_),
+  /* Where address space or locked memory is scarce. Go, whose handlers run on it, needs half of this. */
+  SMALL_SIGNAL_STACK_SIZE = 64 << 10,
+  STATE_SIZE = sizeof (RsThreadState) + sizeof (RingsideOpenScopes_),
+  WRITERS_PER_MAPPING = 64,
   MAX_WARM_STATES = 64,
   /* Room for the frames that libc and sanitizers have above a start routine. */
   START_FRAMES_SIZE = 1024,
@@ -40,13 +41,51 @@ static struct
   RsLock lock;
   RsThreadState *running, *spare;
   _Atomic int n_spare;
+  RsWriters *unused_writers;
+  int n_unused_writers;
 } threads;
+
+static RsWriters *
+new_writers (void)
+{
+  RsWriters *writers = NULL;
+
+  rs_lock (&threads.lock);
+  if (threads.n_unused_writers == 0
+      && (threads.unused_writers = rs_map_memory (WRITERS_PER_MAPPING * sizeof *writers)) != NULL)
+    {
+      rs_syscall (SYS_madvise, threads.unused_writers, WRITERS_PER_MAPPING * sizeof *writers,
+                  MADV_WIPEONFORK);
+      threads.n_unused_writers = WRITERS_PER_MAPPING;
+    }
+  if (threads.n_unused_writers > 0)
+    writers = &threads.unused_writers[--threads.n_unused_writers];
+  rs_unlock (&threads.lock);
+  return writers;
+}
+
+static RsThreadState *
+map_state (void)
+{
+  size_t stack_size = rs_process.session != NULL && !rs_session_has_largest_pool () ? SMALL_SIGNAL_STACK_SIZE
+                                                                                    : SIGNAL_STACK_SIZE;
+  RsWriters *writers = new_writers ();
+  uint8_t *mapping = writers != NULL ? rs_map_memory (RS_PAGE_SIZE + stack_size + STATE_SIZE) : NULL;
+  RsThreadState *self;
+
+  if (mapping == NULL)
+    return NULL;
+  rs_syscall (SYS_mprotect, mapping, RS_PAGE_SIZE, PROT_NONE);
+  self = (RsThreadState *) (mapping + RS_PAGE_SIZE + stack_size);
+  self->signal_stack = (stack_t){ .ss_sp = mapping + RS_PAGE_SIZE, .ss_size = stack_size };
+  self->own_writers = writers;
+  return self;
+}
 
 static RsThreadState *
 new_state (void)
 {
   RsThreadState *self;
-  uint8_t *mapping;
 
   rs_lock (&threads.lock);
   self = threads.spare;
@@ -57,18 +96,13 @@ new_state (void)
     }
   rs_unlock (&threads.lock);
 
-  if (self == NULL)
-    {
-      mapping = rs_map_memory (MAPPING_SIZE);
-      if (mapping == NULL)
-        return NULL;
-      rs_syscall (SYS_mprotect, mapping, RS_PAGE_SIZE, PROT_NONE);
-      self = (RsThreadState *) (mapping + STATE_OFFSET);
-    }
+  if (self == NULL && (self = map_state ()) == NULL)
+    return NULL;
   *self = (RsThreadState){
     .writers = &no_writers,
+    .own_writers = self->own_writers,
     .timer = -1,
-    .signal_stack = { .ss_sp = (uint8_t *) self - SIGNAL_STACK_SIZE, .ss_size = SIGNAL_STACK_SIZE },
+    .signal_stack = self->signal_stack,
     .program_signal_stack.ss_flags = SS_DISABLE,
   };
   self->scopes->depth = 0;
@@ -80,7 +114,7 @@ static void
 free_state (RsThreadState *self)
 {
   if (threads.n_spare >= MAX_WARM_STATES)
-    rs_syscall (SYS_madvise, self->signal_stack.ss_sp, SIGNAL_STACK_SIZE, MADV_DONTNEED);
+    rs_syscall (SYS_madvise, self->signal_stack.ss_sp, self->signal_stack.ss_size, MADV_DONTNEED);
   rs_lock (&threads.lock);
   self->next = threads.spare;
   threads.spare = self;
@@ -92,6 +126,7 @@ static void
 start_recording (RsThreadState *self)
 {
   RsSession *session = rs_process.session;
+  RsWriters *writers = self->own_writers;
   RsThreadSlot *slot;
 
   if (session == NULL || rs_process.local->slot == NULL || !rs_session_is_served (session)
@@ -111,14 +146,13 @@ start_recording (RsThreadState *self)
       rs_signals_take_stack (self);
     }
 
-  RsWriters *writers = &rs_process.local->threads[slot - session->threads];
   rs_ring_writer_init (&writers->samples, session, &slot->samples);
   rs_ring_writer_init (&writers->events, session, &slot->events);
   rs_ring_writer_init (&writers->values, session, &slot->values);
-  __atomic_store_n (&self->writers, writers, __ATOMIC_RELEASE);
   self->slot = slot;
+  __atomic_store_n (&self->writers, writers, __ATOMIC_RELEASE);
 
-  slot->has_timer = rs_sampler_start_timer (self, session->interval_ns);
+  rs_sampler_start_timer (self, session->interval_ns);
   atomic_store_explicit (&slot->state, RS_SLOT_LIVE, memory_order_release);
 }
 
@@ -151,12 +185,15 @@ rs_thread_adopt (void)
 {
   RsThreadState *self;
 
-  if (was_registered || rs_process.pid == 0 || rs_process.confined)
+  if (was_registered || rs_process.pid == 0 || rs_process_check_confined ())
     return NULL;
   was_registered = true;
   self = new_state ();
   if (self != NULL)
-    register_current (self);
+    {
+      register_current (self);
+      rs_mask_adopt ();
+    }
   return self;
 }
 
@@ -197,14 +234,14 @@ end_thread (void *data)
 {
   RsThreadState *self = data;
 
-  if (rs_process.confined)
-    return;
   /* Stay until the last round, so that other destructors are sampled too. */
   if (++self->n_destructor_rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
     {
       RS_REAL (pthread_setspecific) (end_key, self);
       return;
     }
+  if (rs_process_check_confined ())
+    return;
 
   rs_lock (&threads.lock);
   *(self->previous != NULL ? &self->previous->next : &threads.running) = self->next;
@@ -274,6 +311,32 @@ rs_threads_set_timers (int64_t interval_ns)
 }
 
 void
+rs_threads_stop_sampling (void)
+{
+  rs_lock (&threads.lock);
+  for (RsThreadState *thread = threads.running; thread != NULL; thread = thread->next)
+    rs_sampler_stop (thread);
+  rs_unlock (&threads.lock);
+}
+
+static void
+unlock_states (const RsThreadState *first)
+{
+  for (const RsThreadState *thread = first; thread != NULL; thread = thread->next)
+    rs_syscall (SYS_munlock, (uint8_t *) thread->signal_stack.ss_sp - RS_PAGE_SIZE,
+                RS_PAGE_SIZE + thread->signal_stack.ss_size + STATE_SIZE);
+}
+
+void
+rs_threads_unlock_memory (void)
+{
+  rs_lock (&threads.lock);
+  unlock_states (threads.running);
+  unlock_states (threads.spare);
+  rs_unlock (&threads.lock);
+}
+
+void
 rs_threads_after_fork (void)
 {
   RsThreadState *self = rs_current_thread;
@@ -324,7 +387,9 @@ enter_thread (RsThreadState *self, uintptr_t frame)
 
   self->stack.high = frame + START_FRAMES_SIZE < descriptor ? frame + START_FRAMES_SIZE : descriptor;
   self->stack.low = descriptor + RS_PAGE_SIZE - size;
+  rs_mask_exempts_sample_signal = self->start_mask_exempts_sample_signal;
   take_over (self);
+  rs_mask_adopt ();
   ringside_task_begin (task);
 }
 
@@ -344,7 +409,7 @@ run_thread (void *data)
 static RsThreadState *
 prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *argument)
 {
-  RsThreadState *self = rs_process.pid != 0 && !rs_process.confined ? new_state () : NULL;
+  RsThreadState *self = rs_process.pid != 0 && !rs_process_check_confined () ? new_state () : NULL;
   pthread_attr_t defaults;
   size_t size = 0;
 
@@ -357,6 +422,7 @@ prepare_thread (const pthread_attr_t *attributes, void *start_routine, void *arg
   self->stack.high = size; /* Until the thread knows where its stack is. */
   self->start_routine = start_routine;
   self->start_argument = argument;
+  self->start_mask_exempts_sample_signal = rs_mask_exempts_sample_signal;
   rs_late_glib_check ();
   rs_process.has_had_threads = true;
   self->start_task = rs_tasks_dispatch_start (RS_NAME_THREAD_START, start_routine);
@@ -373,7 +439,6 @@ pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*sta
   if (self == NULL)
     return RS_REAL (pthread_create) (thread, attributes, start_routine, argument);
   error = RS_REAL (pthread_create) (thread, attributes, run_thread, self);
-  rs_signals_reclaim ();
   if (error != 0)
     free_state (self);
   return error;
@@ -388,7 +453,6 @@ thrd_create (thrd_t *thread, thrd_start_t start_routine, void *argument)
   if (self == NULL)
     return RS_REAL (thrd_create) (thread, start_routine, argument);
   result = RS_REAL (thrd_create) (thread, (thrd_start_t) (void *) run_thread, self);
-  rs_signals_reclaim ();
   if (result != thrd_success)
     free_state (self);
   return result;

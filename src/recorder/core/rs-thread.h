@@ -26,6 +26,11 @@ rs_stack_bounds (const stack_t *stack)
   return (RsStackBounds){ (uintptr_t) stack->ss_sp, (uintptr_t) stack->ss_sp + stack->ss_size };
 }
 
+typedef struct
+{
+  RsRingWriter samples, events, values;
+} __attribute__ ((aligned (64))) RsWriters;
+
 typedef struct RsThreadState RsThreadState;
 typedef struct RsThreadCalls RsThreadCalls;
 
@@ -40,6 +45,8 @@ struct RsThreadState
   RsThreadSlot *_Atomic slot;
   int tid;
   int timer; /* -1 if none. */
+  int64_t interval_ns;
+  bool is_suspended; /* The kernel has the sample signal blocked, so the timer rests. */
 
   RingsideTask task;
   RingsideTask start_task; /* Of this thread until it runs, and then of its latest forked child. */
@@ -57,6 +64,8 @@ struct RsThreadState
 
   void *(*start_routine) (void *);
   void *start_argument;
+  bool start_mask_exempts_sample_signal;
+  RsWriters *own_writers; /* Where they are while it has a slot. The kernel clears them in a child. */
   int n_destructor_rounds;
   RsThreadState *previous, *next;
 
@@ -73,6 +82,9 @@ void rs_threads_join (RsSession *session);
 void rs_threads_emit_states (void);
 /* 0 stops them. */
 void rs_threads_set_timers (int64_t interval_ns);
+void rs_threads_stop_sampling (void);
+/* After mlockall. */
+void rs_threads_unlock_memory (void);
 /* Registers a thread that the library did not see start. NULL if the thread is ending. */
 RsThreadState *rs_thread_adopt (void);
 void rs_threads_after_fork (void);

@@ -3,6 +3,8 @@ recorder_sources += files(
   'rs-file-io.c',
   'rs-late-glib.c',
   'rs-limits.c',
-  'rs-seccomp.c',
+  'rs-masked-waits.c',
+  'rs-sandbox.c',
   'rs-shell.c',
+  'rs-syscall.c',
 )

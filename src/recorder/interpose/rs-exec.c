@@ -1,9 +1,9 @@
 /* Carries the library into every program that this one starts. libc's own calls between these functions
  * bypass the library, so each has to be wrapped. */
-#include "recorder/api/rs-start-tasks.h"
+#include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-process.h"
 #include "recorder/core/rs-real.h"
-#include "recorder/interpose/rs-limits.h"
+#include "recorder/core/rs-sample-signal.h"
 #include "recorder/protocol/rs-events.h"
 #include "recorder/protocol/rs-injection.h"
 #include "recorder/protocol/rs-text.h"
@@ -16,7 +16,9 @@
 
 enum
 {
-  MAX_STACK_BUFFER = 32 << 10
+  MAX_STACK_BUFFER = 4 << 10,
+  /* After vfork and exec, a mapping would stay behind in the parent. */
+  MAX_VFORK_STACK_BUFFER = 32 << 10,
 };
 
 typedef struct Launch Launch;
@@ -73,14 +75,47 @@ plan_by_search (RsInjection *injection, const char *name)
 static bool
 can_follow (const Launch *launch, char *const *environment)
 {
-  return rs_process.session != NULL && !rs_process.confined && rs_session_is_served (rs_process.session)
-         && launch->path != NULL && !rs_injection_is_present (environment);
+  return rs_process.session != NULL && !rs_process_check_confined ()
+         && rs_session_is_served (rs_process.session) && launch->path != NULL
+         && !rs_injection_is_present (environment);
+}
+
+static int
+run (const Launch *launch, char *const *environment)
+{
+  RsSignalHandover handover = rs_sample_signal_before_exec ();
+  int error = launch->run (launch, environment);
+
+  rs_sample_signal_after_exec (handover);
+  return error;
+}
+
+/* An exec does not come back, so it is counted beforehand. */
+static int
+run_without_library (const Launch *launch, char *const *environment, RsObstacle obstacle)
+{
+  RsSession *session = rs_process.session;
+  bool knows_pids = rs_session_check_reach (session) == RS_OBSTACLE_NONE
+                    || (rs_process_has_slot () && !rs_process_is_vfork_child ());
+  RsAbsence *absence = NULL;
+  int error;
+
+  if (launch->out_pid == NULL)
+    absence =
+        rs_session_note_absence (session, obstacle, knows_pids ? rs_syscall (SYS_getpid) : 0, launch->path);
+  error = run (launch, environment);
+  if (absence != NULL)
+    absence->count--;
+  else if (error == 0 && launch->out_pid != NULL)
+    rs_session_note_absence (session, obstacle, knows_pids ? *launch->out_pid : 0, launch->path);
+  return error;
 }
 
 static int
 run_injected (const Launch *launch, char *const *environment)
 {
   RsInjection injection = { false };
+  bool is_on_stack;
   uint64_t task;
   size_t size;
   void *buffer;
@@ -90,20 +125,21 @@ run_injected (const Launch *launch, char *const *environment)
     plan_by_search (&injection, launch->path);
   else
     rs_injection_plan (&injection, rs_process.session, launch->directory_fd, launch->path);
+  if (!injection.possible && injection.obstacle != RS_OBSTACLE_NONE)
+    return run_without_library (launch, environment, injection.obstacle);
   if (!injection.possible)
-    return launch->run (launch, environment);
+    return run (launch, environment);
 
-  /* The stack where possible: after vfork and exec, a mapping would stay behind in the parent. */
   size = rs_injection_size (environment);
-  buffer = size <= MAX_STACK_BUFFER ? alloca (size) : rs_map_memory (size);
+  is_on_stack = size <= MAX_STACK_BUFFER || (size <= MAX_VFORK_STACK_BUFFER && rs_process_is_vfork_child ());
+  buffer = is_on_stack ? alloca (size) : rs_map_memory (size);
   if (buffer == NULL)
-    return launch->run (launch, environment);
+    return run_without_library (launch, environment, RS_OBSTACLE_ADDRESS_SPACE);
   task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL).id;
-  error =
-      launch->run (launch, rs_injection_build (&injection, rs_process.session, task, environment, buffer));
-  if (size > MAX_STACK_BUFFER)
+  error = run (launch, rs_injection_build (&injection, rs_process.session, task, environment, buffer));
+  if (!is_on_stack)
     rs_syscall (SYS_munmap, buffer, size);
-  return error == E2BIG ? launch->run (launch, environment) : error;
+  return error == E2BIG ? run (launch, environment) : error;
 }
 
 /* ---- exec ---- */
@@ -133,23 +169,19 @@ run_fexecve (const Launch *self, char *const *environment)
 static bool
 may_succeed (const Launch *launch)
 {
-  return rs_process.confined || launch->searches_path || launch->directory_fd != AT_FDCWD
+  return launch->searches_path || launch->directory_fd != AT_FDCWD
          || rs_syscall (SYS_access, launch->path, F_OK) != -ENOENT;
 }
 
 static int
 replace_process (Launch launch, char *const *environment)
 {
-  bool is_likely = rs_process.session != NULL && may_succeed (&launch);
-  bool is_followed = is_likely && can_follow (&launch, environment), lowered_limit;
+  bool is_followed = can_follow (&launch, environment) && may_succeed (&launch);
   int error;
 
   if (is_followed)
     rs_process_note_end (RS_RECORD_EXEC);
-  lowered_limit = is_likely && rs_limits_before_exec ();
-  error = is_followed ? run_injected (&launch, environment) : launch.run (&launch, environment);
-  if (lowered_limit)
-    rs_limits_after_failed_exec ();
+  error = is_followed ? run_injected (&launch, environment) : run (&launch, environment);
   if (is_followed)
     rs_process_note_end (RS_RECORD_EXEC_FAILED);
   errno = error;
@@ -252,10 +284,12 @@ run_spawn (const Launch *self, char *const *environment)
                       const posix_spawnattr_t *attributes, char *const arguments[],                          \
                       char *const environment[])                                                             \
   {                                                                                                          \
-    Launch launch = { run_spawn, search, AT_FDCWD, 0, path, arguments, out_pid, file_actions, attributes };  \
+    pid_t pid;                                                                                               \
+    Launch launch = { run_spawn, search,          AT_FDCWD,     0,         path,                             \
+                      arguments, out_pid ?: &pid, file_actions, attributes };                                \
                                                                                                              \
     return can_follow (&launch, environment) ? run_injected (&launch, environment)                           \
-                                             : run_spawn (&launch, environment);                             \
+                                             : run (&launch, environment);                                   \
   }
 
 DEFINE_SPAWN (posix_spawn, false)

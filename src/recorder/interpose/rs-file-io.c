@@ -47,7 +47,7 @@ add_marker (const char *operation, int fd, int64_t n_bytes, int64_t start_ns, in
                             end_ns,          RINGSIDE_STACK_HERE };
   char path[MAX_PATH_BYTES];
 
-  if (find_path (fd, path))
+  if (!rs_process_check_confined () && find_path (fd, path))
     ringside_marker (
         &marker,
         (RingsideValue[]){ ringside_text (operation), ringside_text (path), ringside_integer (n_bytes) },
@@ -91,6 +91,8 @@ WRAP (ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size),
 WRAP (ssize_t, pread, (int fd, void *data, size_t size, off_t at), (fd, data, size, at), size, "read", fd, result)
 WRAP (ssize_t, pwrite, (int fd, const void *data, size_t size, off_t at), (fd, data, size, at), size, "write", fd, result)
 WRAP (ssize_t, __read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room), size, "read", fd, result)
+WRAP (ssize_t, __pread_chk, (int fd, void *data, size_t size, off_t at, size_t room), (fd, data, size, at, room),
+      size, "read", fd, result)
 WRAP (ssize_t, copy_file_range, (int from, off64_t *from_at, int to, off64_t *to_at, size_t size, unsigned flags),
       (from, from_at, to, to_at, size, flags), size, "copy", to, result)
 WRAP (ssize_t, sendfile, (int to, int from, off_t *at, size_t size), (to, from, at, size), size, "send", from, result)
@@ -98,6 +100,8 @@ WRAP (int, fsync, (int fd), (fd), ALWAYS, "fsync", fd, -1)
 WRAP (int, fdatasync, (int fd), (fd), ALWAYS, "fdatasync", fd, -1)
 WRAP (FILE *, fopen, (const char *path, const char *mode), (path, mode), ALWAYS, "open", get_descriptor (result), -1)
 WRAP (size_t, fread, (void *data, size_t size, size_t n, FILE *stream), (data, size, n, stream),
+      size * n, "read", get_descriptor (stream), (int64_t) (size * result))
+WRAP (size_t, __fread_chk, (void *data, size_t room, size_t size, size_t n, FILE *stream), (data, room, size, n, stream),
       size * n, "read", get_descriptor (stream), (int64_t) (size * result))
 WRAP (size_t, fwrite, (const void *data, size_t size, size_t n, FILE *stream), (data, size, n, stream),
       size * n, "write", get_descriptor (stream), (int64_t) (size * result))
@@ -137,5 +141,6 @@ RS_ALIAS (open64, open);
 RS_ALIAS (openat64, openat);
 RS_ALIAS (fopen64, fopen);
 RS_ALIAS (pread64, pread);
+RS_ALIAS (__pread64_chk, __pread_chk);
 RS_ALIAS (pwrite64, pwrite);
 RS_ALIAS (sendfile64, sendfile);

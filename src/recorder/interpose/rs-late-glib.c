@@ -1,7 +1,7 @@
 /* To preload the companion everywhere would bring GLib into every program, or mix up the copies of it that
  * some carry. So it is loaded when GLib makes its first main context, or before the first thread starts.
  * After that it is not, since the loader's lock and one of the caller's could be taken in either order. */
-#include "recorder/interpose/rs-late-glib.h"
+#include "recorder/core/rs-hooks.h"
 
 #include "recorder/core/rs-process.h"
 #include "recorder/core/rs-real.h"

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <stdbool.h>
+#include "recorder/core/rs-real.h"
 
-/* Puts back the limit on address space that the program asked for. True if there is that to undo. */
-bool rs_limits_before_exec (void);
-/* Makes room for the session again, unless a hard limit now forbids it. */
-void rs_limits_after_failed_exec (void);
+/* Around a call that may set the limit of process @pid on @resource to @wanted. */
+void rs_limits_before_change (pid_t pid, int resource, const struct rlimit *wanted);
+/* Around mlockall. @flags is 0 if it failed. */
+void rs_limits_before_locking (void);
+void rs_limits_after_locking (int flags);

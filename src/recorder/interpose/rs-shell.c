@@ -1,6 +1,6 @@
 /* system and popen. libc's start the shell with the program's own environment and offer no way to add to it,
  * so while recording they are done here, by POSIX's rules, on top of the wrapped posix_spawn. */
-#include "recorder/interpose/rs-shell.h"
+#include "recorder/core/rs-hooks.h"
 
 #include "recorder/core/rs-lock.h"
 #include "recorder/core/rs-process.h"

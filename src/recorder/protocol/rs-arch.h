@@ -108,6 +108,16 @@ rs_context_sp (const ucontext_t *context)
   return context->uc_mcontext.gregs[REG_RSP];
 }
 
+/* Whether the signal came as thread @tid returned from sending it to itself with tgkill, as raise () does. */
+static inline _Bool
+rs_context_sent_signal (const ucontext_t *context, long tid, int number)
+{
+  const greg_t *registers = context->uc_mcontext.gregs;
+
+  return registers[REG_RCX] == registers[REG_RIP] && (int) registers[REG_RSI] == tid
+         && (int) registers[REG_RDX] == number;
+}
+
 static inline uintptr_t
 rs_signal_frame_start (const ucontext_t *context)
 {

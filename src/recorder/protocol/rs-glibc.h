@@ -117,5 +117,5 @@ rs_glibc_kernel_mask (const sigset_t *set)
 static inline bool
 rs_glibc_reserves_signal (int number)
 {
-  return number >= __SIGRTMIN && number < SIGRTMIN;
+  return number >= __SIGRTMIN && number < __SIGRTMIN + 2;
 }

@@ -1,6 +1,7 @@
 #include "recorder/protocol/rs-injection.h"
 
 #include "recorder/protocol/rs-arch.h"
+#include "recorder/protocol/rs-session.h"
 #include "recorder/protocol/rs-text.h"
 
 #include <elf.h>
@@ -170,12 +171,15 @@ find_interpreter (char *line)
 static RsObstacle
 check_process (const RsSession *session)
 {
-  long user = rs_syscall (SYS_geteuid);
+  RsObstacle obstacle = rs_session_check_reach (session);
 
-  if (user != rs_syscall (SYS_getuid) || rs_syscall (SYS_getegid) != rs_syscall (SYS_getgid))
+  if (obstacle != RS_OBSTACLE_NONE)
+    return obstacle;
+  if (rs_syscall (SYS_geteuid) != rs_syscall (SYS_getuid)
+      || rs_syscall (SYS_getegid) != rs_syscall (SYS_getgid))
     return RS_OBSTACLE_SET_ID;
-  if (user != session->owner_uid)
-    return RS_OBSTACLE_OTHER_USER;
+  if (rs_session_get_max_pool_size () < RS_MIN_ADDRESS_SPACE / RS_ADDRESS_SPACE_SHARE)
+    return RS_OBSTACLE_ADDRESS_SPACE;
   return rs_syscall (SYS_access, session->library_path, R_OK) == 0 ? RS_OBSTACLE_NONE
                                                                    : RS_OBSTACLE_UNREADABLE_LIBRARY;
 }

@@ -1,9 +1,9 @@
-/* What libringside and the collector share: one System V segment, the session.
+/* What libringside and the collector share: the session, in System V segments.
  *
- * The collector makes the segment and marks it for removal at once, so nothing is ever left behind, and a
+ * The collector makes each segment and marks it for removal at once, so nothing is ever left behind, and a
  * program attaches by number, without a descriptor or a file. rs-injection.h carries the number across exec.
  *
- * The session holds slots for processes and threads, and a pool of blocks. A ring has one writer and is a
+ * The session holds slots for processes and threads, and pools of blocks. A ring has one writer and is a
  * chain of blocks: the writer fills one and links the next, and the collector returns what it has read to
  * the pool. So an idle thread costs one small block, and a record of 8 MB is still contiguous.
  *
@@ -14,16 +14,17 @@
 #include "recorder/protocol/rs-request.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #define RS_SESSION_MAGIC UINT64_C (0x0131454449534752)
 
-/* The C library keeps this signal for itself (SIGSETXID): no program can catch, block or await it through
- * libc. The library's handler passes libc's own uses on. It also takes a sample when a descriptor raises the
- * signal (F_SETSIG on a perf event); the collector must then make sure that none arrives after an exec. */
-#define RS_SAMPLE_SIGNAL 33
+/* Its default action is to be ignored, so a program that resets it only loses samples; and unlike SIGWINCH it
+ * is hardly ever sent unasked. The handler also takes a sample when a descriptor raises it (F_SETSIG on a
+ * perf event). core/rs-sample-signal.c keeps the program's own use of it working. */
+#define RS_SAMPLE_SIGNAL SIGURG
 
 enum
 {
@@ -39,7 +40,6 @@ enum
 
 /* ---- Rings ---- */
 
-/* Blocks are numbered from 1, smallest class first; 0 is none. */
 typedef struct
 {
   uint32_t size, count;
@@ -48,12 +48,28 @@ typedef struct
 #define RS_N_BLOCK_CLASSES 4
 /* A ring that has filled a block is busy, and takes one of this class next. */
 #define RS_BUSY_BLOCK_CLASS 1
-#define RS_N_BLOCKS (16384 + 1024 + 64 + 16)
-static const RsBlockClass rs_block_classes[RS_N_BLOCK_CLASSES] = {
-  { 8 << 10, 16384 },
-  { 256 << 10, 1024 },
-  { 2 << 20, 64 },
-  { RS_MAX_STACK_BYTES + (64 << 10), 16 },
+#define RS_SMALL_BLOCK_SIZE (8 << 10)
+
+/* A process maps one pool: the largest that takes at most this fraction of the address space that it may use.
+ */
+#define RS_ADDRESS_SPACE_SHARE 32
+/* With less than this the library stays out. */
+#define RS_MIN_ADDRESS_SPACE (32 << 20)
+
+/* Of 1, 8, 64 and 641 MB. Blocks are numbered from 1 in this order; 0 is none. */
+#define RS_N_POOLS 4
+#define RS_N_BLOCKS ((48 + 12 + 2) + (256 + 64 + 4) + (2048 + 92 + 8 + 1) + (16384 + 1024 + 64 + 16))
+static const RsBlockClass rs_pools[RS_N_POOLS][RS_N_BLOCK_CLASSES] = {
+  { { RS_SMALL_BLOCK_SIZE, 48 }, { 32 << 10, 12 }, { 128 << 10, 2 }, { 128 << 10, 0 } },
+  { { RS_SMALL_BLOCK_SIZE, 256 }, { 64 << 10, 64 }, { 512 << 10, 4 }, { 512 << 10, 0 } },
+  { { RS_SMALL_BLOCK_SIZE, 2048 },
+    { 256 << 10, 92 },
+    { 2 << 20, 8 },
+    { RS_MAX_STACK_BYTES + (64 << 10), 1 } },
+  { { RS_SMALL_BLOCK_SIZE, 16384 },
+    { 256 << 10, 1024 },
+    { 2 << 20, 64 },
+    { RS_MAX_STACK_BYTES + (64 << 10), 16 } },
 };
 
 typedef struct
@@ -92,6 +108,8 @@ typedef struct
    * sample's generation after the file was read. If it does not, the ring now has the module. */
   _Atomic uint32_t generation;
   uint64_t serial;
+  uint64_t
+      own_address; /* Of this slot in the process. If the serial is not there, the process has exec'ed. */
   int64_t start_ns;
   _Atomic int32_t plan_request;        /* The id of an RsCallPlan, plus 1. The collector clears it. */
   uint32_t forked;                     /* Made by fork, not by exec. */
@@ -175,7 +193,8 @@ typedef struct
   /* Set before any program starts. */
   uint64_t magic;
   int32_t id, collector_pid;
-  uint32_t owner_uid;
+  int32_t pool_ids[RS_N_POOLS]; /* Of their segments, or -1. The first pool follows this struct. */
+  uint64_t time_namespace;
   uint32_t traces_calls;
   uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
@@ -206,7 +225,6 @@ typedef struct
   _Atomic uint32_t block_owners[RS_N_BLOCKS]; /* The offset of the RsRing in the session, or 0. */
   RsProcessSlot processes[RS_MAX_PROCESSES];
   RsThreadSlot threads[RS_MAX_THREADS];
-  /* The blocks follow. */
 } __attribute__ ((aligned (4096))) RsSession;
 
 /* ---- Records of the process and sample rings ---- */

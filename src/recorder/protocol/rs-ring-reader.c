@@ -29,12 +29,13 @@ static bool
 enter_block (RsRingReader *self, uint32_t number)
 {
   release_block (self);
-  if (number > RS_N_BLOCKS || self->session->block_owners[number - 1] != owner_of (self))
+  if (number <= RS_N_BLOCKS && self->session->block_owners[number - 1] == owner_of (self))
+    self->block = rs_session_get_block (number, &self->capacity);
+  if (self->block == NULL)
     {
       self->broken = true;
       return false;
     }
-  self->block = rs_session_get_block (self->session, number, &self->capacity);
   self->number = number;
   self->offset = 0;
   return true;

@@ -5,12 +5,12 @@
 #include "recorder/protocol/rs-text.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/param.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* Slots are taken lowest first, so a high index means that the collector should free some. */
@@ -18,49 +18,6 @@ enum
 {
   SLOTS_PER_DOORBELL = 256
 };
-
-size_t
-rs_session_size (void)
-{
-  size_t size = sizeof (RsSession);
-
-  for (int i = 0; i < RS_N_BLOCK_CLASSES; i++)
-    size += (size_t) rs_block_classes[i].size * rs_block_classes[i].count;
-  return size;
-}
-
-RsBlock *
-rs_session_get_block (RsSession *self, uint32_t number, uint32_t *out_capacity)
-{
-  uint8_t *base = (uint8_t *) (self + 1);
-  uint32_t index = number - 1;
-
-  for (int i = 0; i < RS_N_BLOCK_CLASSES; i++)
-    {
-      const RsBlockClass *class = &rs_block_classes[i];
-
-      if (index < class->count)
-        {
-          *out_capacity = class->size - sizeof (RsBlock);
-          return (RsBlock *) (base + (size_t) index * class->size);
-        }
-      index -= class->count;
-      base += (size_t) class->size * class->count;
-    }
-  return NULL;
-}
-
-static RsSession *
-map_segment (int id)
-{
-  long address = rs_syscall (SYS_shmat, id, 0, 0);
-
-  if (address < 0)
-    return NULL;
-  /* Other processes' stacks have no place in a core file. */
-  rs_syscall (SYS_madvise, address, rs_session_size (), MADV_DONTDUMP);
-  return (RsSession *) address;
-}
 
 static void
 take_collector_lock (RsSession *self)
@@ -91,6 +48,16 @@ kernel_trusts_tsc (void)
   return trusted;
 }
 
+/* 0 if it is not known. */
+static uint64_t
+get_time_namespace (void)
+{
+  struct stat status = { 0 };
+
+  rs_syscall (SYS_newfstatat, AT_FDCWD, "/proc/self/ns/time", &status, 0);
+  return status.st_ino;
+}
+
 RsSession *
 rs_session_create (const char *library_path, int64_t interval_ns)
 {
@@ -102,21 +69,15 @@ rs_session_create (const char *library_path, int64_t interval_ns)
       errno = ENAMETOOLONG;
       return NULL;
     }
-  id = shmget (IPC_PRIVATE, rs_session_size (), IPC_CREAT | SHM_NORESERVE | 0600);
-  if (id < 0)
-    return NULL;
-  self = map_segment (id);
-  shmctl (id, IPC_RMID, NULL);
+  self = rs_create_segment (rs_session_get_segment_size (), &id);
   if (self == NULL)
-    {
-      errno = ENOMEM;
-      return NULL;
-    }
+    return NULL;
 
+  rs_session_create_pools (self);
   self->magic = RS_SESSION_MAGIC;
   self->id = id;
   self->collector_pid = getpid ();
-  self->owner_uid = geteuid ();
+  self->time_namespace = get_time_namespace ();
   self->interval_ns = interval_ns;
   self->uses_tsc = kernel_trusts_tsc ();
   self->flags = RS_SESSION_ALL;
@@ -130,29 +91,61 @@ rs_session_destroy (RsSession *self)
 {
   self->flags = 0;
   pthread_mutex_unlock (&self->collector_lock);
-  /* A daemon that stays attached must not keep the pool's memory. */
-  madvise (self + 1, rs_session_size () - sizeof *self, MADV_REMOVE);
+  rs_session_empty_pools ();
   rs_session_detach (self);
 }
 
-RsSession *
-rs_session_attach (int id)
+/* The kernel gives the segment's creator as the caller's pid namespace sees it: as 0 from one further in. */
+static RsObstacle
+check_pid_namespace (const RsSession *self, const struct shmid_ds *status)
+{
+  return status->shm_cpid == self->collector_pid ? RS_OBSTACLE_NONE : RS_OBSTACLE_PID_NAMESPACE;
+}
+
+RsObstacle
+rs_session_check_reach (const RsSession *self)
 {
   struct shmid_ds status = { 0 };
+
+  if (rs_syscall (SYS_shmctl, self->id, IPC_STAT, &status) == -EACCES)
+    return RS_OBSTACLE_OTHER_USER;
+  if (status.shm_segsz != rs_session_get_segment_size ())
+    return RS_OBSTACLE_IPC_NAMESPACE;
+  /* Likewise it gives the owner as the caller's user namespace sees it. */
+  if (status.shm_perm.uid != rs_syscall (SYS_geteuid))
+    return RS_OBSTACLE_OTHER_USER;
+  return check_pid_namespace (self, &status);
+}
+
+RsSession *
+rs_session_attach (int id, RsObstacle *out_obstacle)
+{
+  struct shmid_ds status = { 0 };
+  uint64_t time_namespace;
   RsSession *self;
 
   /* In another IPC namespace the number may mean something else. */
   rs_syscall (SYS_shmctl, id, IPC_STAT, &status);
-  self = status.shm_segsz == rs_session_size () ? map_segment (id) : NULL;
-  if (self == NULL || (self->magic == RS_SESSION_MAGIC && rs_session_is_served (self)))
-    return self;
-  rs_session_detach (self);
-  return NULL;
+  self = status.shm_segsz == rs_session_get_segment_size () ? rs_map_segment (id, status.shm_segsz) : NULL;
+  if (self == NULL)
+    return NULL;
+  if (self->magic != RS_SESSION_MAGIC || !rs_session_is_served (self))
+    {
+      rs_syscall (SYS_shmdt, self);
+      return NULL;
+    }
+  rs_session_attach_pools (self);
+  time_namespace = self->time_namespace != 0 ? get_time_namespace () : 0;
+  *out_obstacle = check_pid_namespace (self, &status);
+  if (*out_obstacle == RS_OBSTACLE_NONE && time_namespace != 0 && time_namespace != self->time_namespace)
+    *out_obstacle = RS_OBSTACLE_TIME_NAMESPACE;
+  return self;
 }
 
 void
 rs_session_detach (RsSession *self)
 {
+  rs_session_detach_pools ();
   rs_syscall (SYS_shmdt, self);
 }
 
@@ -180,32 +173,6 @@ rs_session_ring_doorbell (RsSession *self)
   self->doorbell++;
   if (atomic_exchange (&self->collector_waiting, false))
     rs_syscall (SYS_futex, &self->doorbell, FUTEX_WAKE, 1);
-}
-
-void
-rs_session_warm_pool (RsSession *self, RsPoolWarmth *warmth)
-{
-  enum
-  {
-    MAX_WARM = 256,
-    MAX_AHEAD = 32,
-    AHEAD_PER_NEW_BLOCK = 8
-  };
-  _Static_assert(RS_BUSY_BLOCK_CLASS == 1, "one class lies before it");
-  uint32_t first = rs_block_classes[0].count, n_reached = MAX_WARM, n_ahead, capacity;
-
-  while (n_reached > warmth->n_reached
-         && atomic_load_explicit (&self->block_owners[first + n_reached - 1], memory_order_relaxed) == 0)
-    n_reached--;
-  /* One block more is what any ring needs now and then. */
-  n_ahead = n_reached > warmth->n_reached + 1
-                ? MIN (AHEAD_PER_NEW_BLOCK * (n_reached - warmth->n_reached), MAX_AHEAD)
-                : 0;
-  warmth->n_reached = n_reached;
-  for (warmth->n_warm = MAX (warmth->n_warm, n_reached); warmth->n_warm < MIN (n_reached + n_ahead, MAX_WARM);
-       warmth->n_warm++)
-    madvise (rs_session_get_block (self, first + warmth->n_warm + 1, &capacity),
-             rs_block_classes[RS_BUSY_BLOCK_CLASS].size, MADV_POPULATE_WRITE);
 }
 
 /* Both kinds of slot begin with their state. */

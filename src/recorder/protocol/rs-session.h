@@ -1,7 +1,8 @@
-/* Making, joining and waking a session. Uses libc only, since both sides link it. */
+/* Making, joining and waking a session. Uses libc only, since both sides link it. A process has one
+ * session at a time. */
 #pragma once
 
-#include "recorder/protocol/rs-protocol.h"
+#include "recorder/protocol/rs-pools.h"
 
 #include <stddef.h>
 
@@ -17,16 +18,6 @@ void rs_session_destroy (RsSession *self);
  * to be passed next time. */
 uint32_t rs_session_wait (RsSession *self, uint32_t seen, int64_t timeout_ns);
 
-/* How far into the pool busy rings have come. All zeros at first. */
-typedef struct
-{
-  uint32_t n_reached, n_warm;
-} RsPoolWarmth;
-
-/* Has the kernel supply the memory that busy rings are about to take, which would otherwise cost their
- * writers as much as their events do. Call it often while there is a backlog. */
-void rs_session_warm_pool (RsSession *self, RsPoolWarmth *warmth);
-
 /* Copies and checks an entry of the session's absences. False if it is unused or damaged. */
 bool rs_session_read_absence (const RsSession *self, uint32_t index, RsAbsence *out_absence);
 
@@ -36,7 +27,11 @@ void rs_session_free_process (RsSession *self, uint32_t index);
 
 /* ---- The programs' side: all safe in a signal handler ---- */
 
-RsSession *rs_session_attach (int id);
+/* Joining needs more than this: @out_obstacle is set if the caller's ids or clocks are not the collector's.
+ */
+RsSession *rs_session_attach (int id, RsObstacle *out_obstacle);
+/* Whether a program that the caller starts could attach, and would have ids that the collector knows. */
+RsObstacle rs_session_check_reach (const RsSession *self);
 void rs_session_detach (RsSession *self);
 bool rs_session_is_served (const RsSession *self);
 void rs_session_ring_doorbell (RsSession *self);
@@ -47,9 +42,3 @@ RsAbsence *rs_session_note_absence (RsSession *self, RsObstacle obstacle, int pi
 /* A CLAIMED slot with its serial set, or NULL. */
 RsThreadSlot *rs_session_claim_thread (RsSession *self);
 RsProcessSlot *rs_session_claim_process (RsSession *self);
-
-/* ---- Both ---- */
-
-/* NULL if there is no such block. @out_capacity is the size of its data. */
-RsBlock *rs_session_get_block (RsSession *self, uint32_t number, uint32_t *out_capacity);
-size_t rs_session_size (void);

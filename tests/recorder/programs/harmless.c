@@ -2,6 +2,7 @@
  */
 #include <aio.h>
 #include <dirent.h>
+#include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -349,6 +350,25 @@ full_signal_stack (void)
   CHECK (raise (SIGUSR1) == 0 && kept == (double) getpid () / 3);
 }
 
+static NOINLINE void
+on_signal_like_go (int number, siginfo_t *info, void *context)
+{
+  burn_in_handler ();
+  printf ("%d\n", is_on_own_stack ());
+}
+
+/* With the flags and the mask that Go's runtime uses. */
+static NOINLINE void
+looks_like_go (void)
+{
+  struct sigaction action = { .sa_sigaction = on_signal_like_go,
+                              .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART };
+
+  install_own_stack ();
+  sigfillset (&action.sa_mask);
+  CHECK (sigaction (SIGUSR1, &action, NULL) == 0 && raise (SIGUSR1) == 0);
+}
+
 static NOINLINE int
 overflow (volatile char *previous)
 {
@@ -441,6 +461,13 @@ generates_code (void)
   CHECK (usleep (200000) == 0);
 }
 
+static NOINLINE void
+generates_code_in_jvm (void)
+{
+  CHECK (dlopen ("$ORIGIN/libjvm.so", RTLD_NOW) != NULL);
+  generates_code ();
+}
+
 static void *
 overflow_in_thread (void *unused)
 {
@@ -467,6 +494,6 @@ crash_by_abort (void)
 SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARIO (clones),
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
-               SCENARIO (recovers), SCENARIO (guards_its_stack), SCENARIO (forbids_kernel_copies),
-               SCENARIO (runs_fiber), SCENARIO (generates_code), SCENARIO (crash_by_overflow),
-               SCENARIO (crash_by_abort))
+               SCENARIO (looks_like_go), SCENARIO (recovers), SCENARIO (guards_its_stack),
+               SCENARIO (forbids_kernel_copies), SCENARIO (runs_fiber), SCENARIO (generates_code), SCENARIO (generates_code_in_jvm),
+               SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))

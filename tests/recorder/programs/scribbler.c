@@ -2,7 +2,7 @@
  * The argument is the seed. */
 #include <ringside.h>
 
-#include "recorder/protocol/rs-protocol.h"
+#include "recorder/protocol/rs-pools.h"
 #include "work.h"
 
 enum
@@ -39,10 +39,9 @@ write_events (void *unused)
 }
 
 static void
-damage (RsSession *session, const RsRing *ring, int n_bytes)
+damage (const RsRing *ring, int n_bytes)
 {
-  RsBlock *block =
-      (RsBlock *) ((uint8_t *) (session + 1) + (size_t) (ring->first_block - 1) * rs_block_classes[0].size);
+  RsBlock *block = rs_session_get_block (ring->first_block, &(uint32_t){ 0 });
 
   for (int i = 0; i < n_bytes && ring->first_block != 0 && block->used != 0; i++)
     block->data[random () % block->used] = random () % 2 ? random () : random () % 16;
@@ -54,12 +53,13 @@ main (int argc, char **argv)
   RsSession *session = (RsSession *) ((char *) ringside_flags_ - offsetof (RsSession, flags));
 
   CHECK (argc == 2 && ringside_is_active () && kill (getppid (), SIGSTOP) == 0);
+  rs_session_attach_pools (session);
   srandom (atoi (argv[1]));
   for (int i = 0; i < N_THREADS; i++)
     join_thread (start_thread_at (write_events, NULL));
   for (uint32_t i = 1; i < session->n_threads; i++)
-    damage (session, &session->threads[i].events, 1 + i % 30);
-  damage (session, &session->processes[0].names, 2);
+    damage (&session->threads[i].events, 1 + i % 30);
+  damage (&session->processes[0].names, 2);
   CHECK (kill (getppid (), SIGCONT) == 0);
   return 0;
 }

@@ -1,0 +1,37 @@
+/* What the core calls in the folders after it: each has a part in the life of a process or a thread. */
+#pragma once
+
+#include "recorder/core/rs-thread.h"
+
+/* ---- calls/ ---- */
+
+/* Patches the process if its session traces calls, and again whenever a module is loaded. */
+void rs_calls_start (void);
+/* Ends tracing in this process, with a marker that gives @reason. The program runs on. */
+void rs_calls_stop (const char *reason);
+/* Tells the collector where true return addresses are kept. */
+void rs_calls_describe_process (RsProcessSlot *slot);
+/* After a RESET event: emits the calls that are open. */
+void rs_calls_emit_state (RsThreadState *thread);
+void rs_calls_end_thread (RsThreadState *thread);
+
+/* Traced calls return through the library. These restore what an unwinder expects. */
+uintptr_t rs_calls_read_return (uintptr_t slot);
+void rs_calls_restore_stack (uint8_t *copy, uintptr_t address, size_t size);
+void rs_calls_restore_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS]);
+
+/* ---- api/ ---- */
+
+/* The task that stands for the start of a thread or a process, if the session wants automatic markers. */
+RingsideTask rs_tasks_dispatch_start (RingsideName name, const void *code);
+/* Frees the locks of the control functions, which a thread that the child lacks may have held. */
+void rs_control_after_fork (void);
+/* Which script functions to trace: RsCallPlan's patterns. */
+void rs_scripts_set_patterns (const char *patterns);
+
+/* ---- interpose/ ---- */
+
+/* Frees the locks of system and popen, likewise. */
+void rs_shell_after_fork (void);
+/* Loads the companion for GLib, if the process has loaded GLib although its executable does not name it. */
+void rs_late_glib_check (void);
