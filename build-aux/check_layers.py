@@ -8,7 +8,7 @@ from pathlib import Path
 
 # A folder may include only from itself and from those before it. A layer's own files come after its folders.
 FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
-    "recorder": "include protocol core calls api interpose companions python old-libc",
+    "recorder": "include protocol arch core calls api interpose companions python old-libc",
     "model": "base profile stacks markers timeline analysis",
     "symbols": "",
     "formats": "io capture gecko chrome perf pprof text",

@@ -9,6 +9,7 @@ protocol_lib = static_library('rs-protocol', protocol_sources, 'protocol/rs-ring
 protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: src_include)
 
 recorder_sources = []
+subdir('arch')
 subdir('core')
 subdir('calls')
 subdir('api')

@@ -1,4 +1,3 @@
 recorder_sources += files(
   'rs-call-patcher.c',
-  'rs-call-trampoline.S',
 )

@@ -10,36 +10,19 @@
 
 enum
 {
-  ADDRESS_BITS = 47,
   /* Past this many tail calls in a row, each takes the place of the one before. */
   MAX_TAIL_CALLS = 16,
   LOWEST_STRING = 1 << 16,
 };
 
-typedef struct
-{
-  uint64_t arguments[RS_ARGUMENT_IN_FLOAT];
-  uint64_t rax, r10, r11, rbp;
-  union
-  {
-    const RsStub *stub;
-    const uint8_t *next; /* Where the hook goes on. */
-  };
-  uintptr_t return_address;
-} Registers;
-
 RsShadow *_Atomic *rs_shadow_chunks;
-
-void rs_hook_return (void);
-bool rs_hook_enter (Registers *registers);
-void rs_hook_leave (Registers *registers);
 
 #define RETURN_HOOK ((uintptr_t) rs_hook_return)
 
 bool
 rs_hooks_init (void)
 {
-  rs_shadow_chunks = rs_map_memory (sizeof *rs_shadow_chunks << (ADDRESS_BITS - RS_SHADOW_CHUNK_BITS));
+  rs_shadow_chunks = rs_map_memory (sizeof *rs_shadow_chunks << (RS_ADDRESS_BITS - RS_SHADOW_CHUNK_BITS));
   rs_calls_describe_process (rs_process.local->slot);
   return rs_shadow_chunks != NULL;
 }
@@ -55,7 +38,7 @@ static inline RsShadow *
 find_shadow (uintptr_t slot)
 {
   RsShadow *chunk =
-      slot >> ADDRESS_BITS == 0
+      slot >> RS_ADDRESS_BITS == 0
           ? atomic_load_explicit (&rs_shadow_chunks[slot >> RS_SHADOW_CHUNK_BITS], memory_order_relaxed)
           : NULL;
 
@@ -66,7 +49,8 @@ __attribute__ ((noinline)) static RsShadow *
 make_shadow (uintptr_t slot)
 {
   size_t size = sizeof (RsShadow) / sizeof slot << RS_SHADOW_CHUNK_BITS;
-  RsShadow *chunk = rs_max_call_depth != 0 && slot >> ADDRESS_BITS == 0 ? rs_calls_map_memory (size) : NULL,
+  RsShadow *chunk =
+               rs_max_call_depth != 0 && slot >> RS_ADDRESS_BITS == 0 ? rs_calls_map_memory (size) : NULL,
            *none = NULL;
 
   if (chunk != NULL
@@ -85,17 +69,6 @@ typedef struct
   uint32_t n_sources;
   uint64_t words[RS_MAX_ARGUMENTS];
 } Values;
-
-static uint64_t
-read_float_register (uint32_t number)
-{
-  uint64_t all[RS_ARGUMENT_IN_STACK - RS_ARGUMENT_IN_FLOAT];
-
-  __asm__ volatile(".irp n, 0, 1, 2, 3, 4, 5, 6, 7; movq %%xmm\\n, 8 * \\n(%1); .endr"
-                   : "=m"(all)
-                   : "r"(all));
-  return all[number];
-}
 
 /* The kernel does the reading, so a bad pointer only fails. */
 static void
@@ -134,7 +107,8 @@ write_values (void *data)
 }
 
 __attribute__ ((noinline)) static void
-record_arguments (RsCallAccess access, const RsCallSite *site, const Registers *registers, uintptr_t slot)
+record_arguments (RsCallAccess access, const RsCallSite *site, const RsHookRegisters *registers,
+                  uintptr_t slot)
 {
   Values values = { access, RS_VALUES_ARGUMENTS, site->arguments, site->n_arguments };
 
@@ -146,19 +120,20 @@ record_arguments (RsCallAccess access, const RsCallSite *site, const Registers *
       if (source >= RS_ARGUMENT_IN_STACK)
         values.words[i] =
             rs_stack_contains (access.thread->stack, slot)
-                    || rs_low_bits (slot, 12) + 8 * (source - RS_ARGUMENT_IN_STACK + 2) <= RS_PAGE_SIZE
+                    || slot % RS_PAGE_SIZE + 8 * (source - RS_ARGUMENT_IN_STACK + 2) <= RS_PAGE_SIZE
                 ? ((const uint64_t *) slot)[1 + source - RS_ARGUMENT_IN_STACK]
                 : 0;
       else
-        values.words[i] = source >= RS_ARGUMENT_IN_FLOAT ? read_float_register (source - RS_ARGUMENT_IN_FLOAT)
-                                                         : registers->arguments[source];
+        values.words[i] = source >= RS_ARGUMENT_IN_FLOAT
+                              ? rs_read_float_register (source - RS_ARGUMENT_IN_FLOAT)
+                              : registers->arguments[source];
     }
   rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
 }
 
 /* Functions that ended in a tail call return together, with the same result. */
 __attribute__ ((noinline)) static void
-record_results (RsCallAccess access, uint32_t depth, const Registers *registers)
+record_results (RsCallAccess access, uint32_t depth, const RsHookRegisters *registers)
 {
   for (uint32_t i = access.stack->depth; i-- > depth;)
     {
@@ -171,7 +146,7 @@ record_results (RsCallAccess access, uint32_t depth, const Registers *registers)
         rs_calls_pop_to (&access, i + 1);
       values.sources = &call->site->result;
       values.words[0] =
-          values.sources->source == RS_ARGUMENT_IN_FLOAT ? read_float_register (0) : registers->rax;
+          values.sources->source == RS_ARGUMENT_IN_FLOAT ? rs_read_float_register (0) : registers->result;
       rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
     }
 }
@@ -185,7 +160,7 @@ is_open (const RsCallStack *stack, uint32_t depth, uintptr_t slot)
 }
 
 __attribute__ ((noinline)) static void
-serve_role (RsSiteRole role, const Registers *registers)
+serve_role (RsSiteRole role, const RsHookRegisters *registers)
 {
   if (role == RS_ROLE_START)
     rs_call_keeping_vectors_on_stack (rs_load_runtime_module, NULL);
@@ -210,11 +185,10 @@ make_way (const RsCallAccess *access, uintptr_t *slot, const RsShadow *shadow)
 
 /* Returns whether the hook must call the function, and not just jump to it. */
 bool
-rs_hook_enter (Registers *registers)
+rs_hook_enter (RsHookRegisters *registers)
 {
   const RsCallSite *site = &registers->stub->site;
-  uintptr_t *slot =
-      site->shape == RS_SITE_PROLOGUE ? (uintptr_t *) registers->rbp + 1 : &registers->return_address;
+  uintptr_t *slot = rs_hook_find_return_slot (registers);
   RsShadow *shadow = find_shadow ((uintptr_t) slot);
   bool diverts = false;
   RsCallAccess access;
@@ -249,7 +223,7 @@ rs_hook_enter (Registers *registers)
 }
 
 void
-rs_hook_leave (Registers *registers)
+rs_hook_leave (RsHookRegisters *registers)
 {
   uintptr_t slot = (uintptr_t) &registers->return_address;
   RsShadow shadow = *find_shadow (slot);
@@ -328,22 +302,14 @@ rs_calls_restore_stack (uint8_t *copy, uintptr_t address, size_t size)
 void
 rs_calls_restore_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS])
 {
-  uintptr_t pc = registers[RS_SAMPLE_PC], offset = pc % sizeof (RsStub), self = 0;
-  const RsStub *stub = (const RsStub *) (pc - offset);
+  uintptr_t pc = registers[RS_SAMPLE_PC], self = 0;
+  const RsStub *stub = (const RsStub *) (pc - pc % sizeof (RsStub));
 
   if (rs_shadow_chunks == NULL)
     return;
   if (pc == RETURN_HOOK)
     registers[RS_SAMPLE_PC] = get_true_return (registers[RS_SAMPLE_SP] - sizeof pc);
-  if (offset >= sizeof stub->code || rs_read_own_memory (&self, (uintptr_t) &stub->self, sizeof self) == 0
-      || self != (uintptr_t) stub)
-    return;
-  if (offset == RS_STUB_JUMP)
-    registers[RS_SAMPLE_SP] += sizeof pc;
-  if (stub->site.shape == RS_SITE_PROLOGUE && offset != RS_STUB_PROLOGUE && offset != RS_STUB_LEAVE_PROLOGUE)
-    registers[RS_SAMPLE_SP] += sizeof pc;
-  registers[RS_SAMPLE_PC] =
-      stub->site.shape <= RS_SITE_MOVED ? stub->back - stub->site.size : (uintptr_t) rs_hook_function_enter;
-  if (stub->site.shape == RS_SITE_MOVED && offset > RS_STUB_LANDING)
-    registers[RS_SAMPLE_PC] += offset - RS_STUB_LANDING;
+  if (pc % sizeof *stub < sizeof stub->code
+      && rs_read_own_memory (&self, (uintptr_t) &stub->self, sizeof self) > 0 && self == (uintptr_t) stub)
+    rs_stub_move_sample (stub, registers, (uintptr_t) rs_hook_function_enter);
 }

@@ -13,7 +13,6 @@
 enum
 {
   ANSWER_POLL_NS = 100 * 1000 * 1000,
-  JUMP_REACH = INT32_MAX,
   SEARCH_STEP = 1 << 20,
 };
 
@@ -37,7 +36,7 @@ static char *runtime_module;
 static bool
 is_within_reach (const Module *module, uintptr_t start, size_t size)
 {
-  return (start < module->start ? module->end - start : start + size - module->start) < JUMP_REACH;
+  return (start < module->start ? module->end - start : start + size - module->start) < RS_JUMP_REACH;
 }
 
 static uint8_t *
@@ -60,57 +59,20 @@ map_near (const Module *module, size_t size)
 {
   uint8_t *stubs = map_at (module, 0, size);
 
-  for (size_t gap = size; stubs == NULL && gap + SEARCH_STEP < module->start && gap < JUMP_REACH;
+  for (size_t gap = size; stubs == NULL && gap + SEARCH_STEP < module->start && gap < RS_JUMP_REACH;
        gap += SEARCH_STEP)
     stubs = map_at (module, module->start - gap, size);
-  for (size_t gap = (size_t) JUMP_REACH + 1; stubs == NULL && gap > size; gap -= SEARCH_STEP)
+  for (size_t gap = (size_t) RS_JUMP_REACH + 1; stubs == NULL && gap > size; gap -= SEARCH_STEP)
     stubs = map_at (module, module->start + gap - size, size);
   return stubs;
 }
 
-/* An instruction that ends in the offset of @target. Returns its end. */
-static uint8_t *
-put_instruction (uint8_t *at, const char *opcode, uintptr_t target)
-{
-  size_t length = rs_text_length (opcode);
-  int32_t offset = target - (uintptr_t) (at + length + sizeof offset);
-
-  rs_copy_unchecked (at, opcode, length);
-  rs_copy_unchecked (at + length, &offset, sizeof offset);
-  return at + length + sizeof offset;
-}
-
-#define CALL "\xe8"
-#define JUMP "\xe9"
-#define JUMP_THROUGH "\xff\x25"
-#define PUSH_FROM "\xff\x35"
-#define LOAD_THIRD_ARGUMENT "\x48\x8d\x15" /* lea, into rdx */
-#define DROP_WORD "\x48\x8d\x64\x24\x08"   /* lea 8(%rsp), %rsp */
-#define NOP 0x90
-#define RETURN 0xc3
-
 static void on_loader_event (void);
-
-/* Returns their end. */
-static uint8_t *
-move_instructions (uint8_t *to, const RsStub *stub)
-{
-  size_t size = stub->site.size;
-  int32_t offset;
-
-  rs_copy_unchecked (to, (const uint8_t *) stub->back - size, size);
-  if (!stub->site.ends_in_offset)
-    return to + size;
-  rs_copy_unchecked (&offset, to + size - sizeof offset, sizeof offset);
-  return put_instruction (to + size - sizeof offset, "", stub->back + offset);
-}
 
 /* Returns where the site must lead. */
 static uintptr_t
 build_stub (RsStub *stub, const RsCallSite *site, const RsHookedFunctions *functions)
 {
-  uint8_t *code = stub->code;
-
   *stub = (RsStub){ .self = stub,
                     .target = (uintptr_t) rs_hook_site,
                     .back = functions->bias + site->address + site->size,
@@ -120,27 +82,10 @@ build_stub (RsStub *stub, const RsCallSite *site, const RsHookedFunctions *funct
       stub->target = site->role == RS_ROLE_LOADER       ? (uintptr_t) on_loader_event
                      : site->role == RS_ROLE_HOOK_ENTER ? (uintptr_t) rs_hook_function_enter
                                                         : (uintptr_t) rs_hook_function_leave;
-      put_instruction (put_instruction (code, LOAD_THIRD_ARGUMENT, (uintptr_t) functions), JUMP_THROUGH,
-                       (uintptr_t) &stub->target);
-      return (uintptr_t) code;
+      return rs_stub_write_redirection (stub, functions);
     }
 
-  put_instruction (code + RS_STUB_PROLOGUE, PUSH_FROM, (uintptr_t) &stub->back);
-  put_instruction (code + RS_STUB_ENTRY, PUSH_FROM, (uintptr_t) &stub->self);
-  put_instruction (code + RS_STUB_JUMP, JUMP_THROUGH, (uintptr_t) &stub->target);
-  if (site->shape == RS_SITE_PROLOGUE)
-    {
-      rs_copy_unchecked (code + RS_STUB_LANDING, DROP_WORD, sizeof DROP_WORD - 1);
-      put_instruction (code + RS_STUB_LEAVE_PROLOGUE, JUMP, stub->back);
-      return (uintptr_t) code + RS_STUB_PROLOGUE;
-    }
-  if (site->shape == RS_SITE_ENTRY)
-    put_instruction (code + RS_STUB_LANDING, JUMP, stub->back);
-  else if (site->shape == RS_SITE_MOVED)
-    put_instruction (move_instructions (code + RS_STUB_LANDING, stub), JUMP, stub->back);
-  else
-    put_instruction (code + RS_STUB_LANDING, JUMP_THROUGH, functions->bias + site->slot);
-  return (uintptr_t) code + RS_STUB_ENTRY;
+  return rs_stub_write_hook (stub, functions->bias + site->slot);
 }
 
 static bool
@@ -189,20 +134,6 @@ build_stubs (Module *module, const RsCallSite *sites, uint32_t n_sites, uintptr_
 
 /* ---- Sites ---- */
 
-static void
-patch_site (uint8_t *code, const RsCallSite *site, uintptr_t entry)
-{
-  /* A call must still return to the instruction after the site. */
-  uint32_t start = site->shape == RS_SITE_CALL ? site->size - RS_JUMP_SIZE : 0;
-
-  for (uint32_t i = 0; i < (site->role == RS_ROLE_REMOVE ? site->size : start); i++)
-    code[i] = NOP;
-  if (site->role != RS_ROLE_REMOVE)
-    put_instruction (code + start, site->shape == RS_SITE_CALL ? CALL : JUMP, entry);
-  else if (site->shape == RS_SITE_JUMP)
-    code[0] = RETURN;
-}
-
 static bool
 patch_segment (const Module *module, const Elf64_Phdr *segment, const RsCallSite *sites, uint32_t n_sites,
                const uintptr_t *entries)
@@ -216,7 +147,7 @@ patch_segment (const Module *module, const Elf64_Phdr *segment, const RsCallSite
   for (uint32_t i = 0; i < n_sites; i++)
     if (sites[i].shape != RS_SITE_FUNCTION && sites[i].address >= segment->p_vaddr
         && sites[i].address + sites[i].size <= segment->p_vaddr + segment->p_memsz)
-      patch_site ((uint8_t *) module->bias + sites[i].address, &sites[i], entries[i]);
+      rs_patch_site ((uint8_t *) module->bias + sites[i].address, &sites[i], entries[i]);
   rs_syscall (SYS_mprotect, start, size, protection);
   return true;
 }

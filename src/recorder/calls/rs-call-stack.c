@@ -4,16 +4,15 @@
 
 uint32_t rs_max_call_depth;
 
-/* The library's other code uses no AVX, so the upper halves of the registers stay as they are. */
-__attribute__ ((force_align_arg_pointer, noinline)) void
+__attribute__ ((noinline)) RS_ALIGNS_STACK void
 rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void *data)
 {
-  __asm__ volatile("fxsave64 %0" : "=m"(*saved));
+  rs_save_vectors (saved);
   function (data);
-  __asm__ volatile("fxrstor64 %0" : : "m"(*saved) : "memory");
+  rs_restore_vectors (saved);
 }
 
-__attribute__ ((force_align_arg_pointer, noinline)) void
+__attribute__ ((noinline)) RS_ALIGNS_STACK void
 rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data)
 {
   RsSavedVectors saved;

@@ -5,6 +5,7 @@
  * calls on a second stack and its events aside, and they join the ring with the next event. */
 #pragma once
 
+#include "recorder/arch/rs-call-arch.h"
 #include "recorder/core/rs-emit.h"
 #include "recorder/protocol/rs-call-events.h"
 #include "recorder/protocol/rs-call-plan.h"
@@ -23,11 +24,6 @@ typedef struct
   /* A function that has both a patched site and the hooks of -finstrument-functions is told of twice. */
   bool has_site, awaits_hook;
 } RsOpenCall;
-
-typedef struct
-{
-  _Alignas(16) uint8_t bytes[512];
-} RsSavedVectors;
 
 typedef struct
 {
@@ -119,7 +115,7 @@ rs_calls_write (const RsCallAccess *access, RsWordKind kind, uint64_t payload)
 {
   RsThreadState *thread = access->thread;
   RsRingWriter *writer = &thread->writers->events;
-  uint64_t now = __builtin_ia32_rdtsc (), delta = now - thread->last_ticks;
+  uint64_t now = rs_read_cpu_ticks (), delta = now - thread->last_ticks;
 
   /* A handler that came before the time was read must be written first. */
   atomic_signal_fence (memory_order_seq_cst);

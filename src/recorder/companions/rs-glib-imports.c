@@ -66,8 +66,8 @@ bind_all (const Importer *self, Elf64_Sxword table_tag, Elf64_Sxword size_tag)
   size_t n_relocations = get_entry (self, size_tag) / sizeof *relocations;
 
   for (const Elf64_Rela *relocation = relocations; relocation < relocations + n_relocations; relocation++)
-    if (ELF64_R_TYPE (relocation->r_info) == R_X86_64_JUMP_SLOT
-        || ELF64_R_TYPE (relocation->r_info) == R_X86_64_GLOB_DAT)
+    if (ELF64_R_TYPE (relocation->r_info) == RS_RELOCATION_JUMP_SLOT
+        || ELF64_R_TYPE (relocation->r_info) == RS_RELOCATION_GLOBAL_DATA)
       {
         void *wrapper = rs_glib_find_wrapper (names + symbols[ELF64_R_SYM (relocation->r_info)].st_name);
 

@@ -30,7 +30,7 @@ void rs_emit_set_session (RsSession *session);
 static inline uint64_t
 rs_read_ticks (void)
 {
-  return rs_likely (rs_process.uses_tsc) ? __builtin_ia32_rdtsc () : (uint64_t) ringside_now ();
+  return rs_likely (rs_process.uses_tsc) ? rs_read_cpu_ticks () : (uint64_t) ringside_now ();
 }
 
 /* Registers the thread if need be. NULL once it is ending. */
@@ -97,7 +97,7 @@ rs_emit_begin_with_word (RsThreadState *thread, RsWordKind kind, uint64_t payloa
     return false;
   atomic_store_explicit (&thread->emitting, true, memory_order_relaxed);
   atomic_signal_fence (memory_order_seq_cst);
-  now = __builtin_ia32_rdtsc ();
+  now = rs_read_cpu_ticks ();
   delta = now - thread->last_ticks;
   if (rs_unlikely (delta >> RS_WORD_DELTA_BITS != 0 || writer->cursor == writer->limit))
     {

@@ -1,5 +1,6 @@
 #include "recorder/core/rs-real.h"
 
+#include "recorder/protocol/rs-arch.h"
 #include "recorder/protocol/rs-text.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ find (const char *name, const char *version)
   void *function = dlsym (RTLD_NEXT, name);
 
   /* Another library's stand-in has no version, and must not be passed over. */
-  if (version != NULL && function != NULL && function == dlvsym (RTLD_NEXT, name, "GLIBC_2.2.5"))
+  if (version != NULL && function != NULL && function == dlvsym (RTLD_NEXT, name, RS_FIRST_GLIBC_VERSION))
     function = dlvsym (RTLD_NEXT, name, version);
   /* Nothing is next if the program lists libc before this library, and libc's are then the default. */
   if (function == NULL)

@@ -1,5 +1,6 @@
-/* What the recorder needs of x86-64. Nothing here goes through libc, whose functions set errno, can be
- * cancellation points, and may be replaced by a sanitizer's. */
+/* All that the recorder knows of x86-64, apart from the patching of calls, which is in ../arch/. Nothing here
+ * goes through libc, whose functions set errno, can be cancellation points, and may be replaced by a
+ * sanitizer's. */
 #pragma once
 
 #include <signal.h>
@@ -14,15 +15,40 @@
 
 #define RS_AUDIT_ARCH AUDIT_ARCH_X86_64
 #define RS_ELF_MACHINE EM_X86_64
+#define RS_RELOCATION_JUMP_SLOT R_X86_64_JUMP_SLOT
+#define RS_RELOCATION_GLOBAL_DATA R_X86_64_GLOB_DAT
+#define RS_CPU_CLOCKSOURCE "tsc"
+#define RS_FIRST_GLIBC_VERSION "GLIBC_2.2.5"
 #define RS_LOADER_PATH "/lib64/ld-linux-x86-64.so.2"
 
 enum
 {
   RS_PAGE_SIZE = 4096,
   RS_RED_ZONE = 128,
+  RS_ADDRESS_BITS = 47,
+  /* Of the instruction that a traced site gets, and of those that may move to make room for it. */
+  RS_JUMP_SIZE = 5,
+  RS_MAX_MOVED_SIZE = 16,
   /* For rs-glibc.h. */
   RS_PTHREAD_TID_OFFSET = 0x2d0,
   RS_JMP_BUF_STACK_POINTER = 6,
+};
+
+/* The registers of a sample, by DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip. */
+enum
+{
+  RS_SAMPLE_FP = 6,
+  RS_SAMPLE_SP = 7,
+  RS_SAMPLE_PC = 16,
+  RS_SAMPLE_N_REGISTERS,
+};
+
+/* Where an argument of a traced call is. */
+enum
+{
+  RS_ARGUMENT_IN_INTEGER = 0, /* Six argument registers; for a result, rax. */
+  RS_ARGUMENT_IN_FLOAT = 6,   /* Eight. */
+  RS_ARGUMENT_IN_STACK = 14,  /* The words above the return address. */
 };
 
 /* The processor's own counter, whose rate is not known. */

@@ -3,6 +3,8 @@
  * writes the places to patch. */
 #pragma once
 
+#include "recorder/protocol/rs-arch.h"
+
 #include <stdatomic.h>
 #include <stdint.h>
 
@@ -14,8 +16,6 @@ enum
   RS_MAX_ARGUMENTS = 8,
   RS_MAX_VALUE_TEXT = 1024,
   RS_MAX_CALL_DEPTH = 1 << 16,
-  RS_JUMP_SIZE = 5,
-  RS_MAX_MOVED_SIZE = 16,
 };
 
 /* The instruction at a site. */
@@ -40,13 +40,6 @@ typedef enum
   RS_ROLE_LOADER, /* _dl_debug_state: modules have come or gone. */
   RS_ROLE_START,  /* __libc_start_main: libc is ready, so a runtime's module can be loaded. */
 } RsSiteRole;
-
-enum
-{
-  RS_ARGUMENT_IN_INTEGER = 0, /* Six argument registers; for a result, rax. */
-  RS_ARGUMENT_IN_FLOAT = 6,   /* Eight. */
-  RS_ARGUMENT_IN_STACK = 14,  /* The words above the return address. */
-};
 
 typedef struct
 {
@@ -96,7 +89,7 @@ typedef struct
 } RsCallPlan;
 
 /* Each word of a stack that holds the return hook has one of these, in an array for each chunk of the address
- * space. rs-call-trampoline.S repeats the layout for unwinders. */
+ * space. The trampoline in arch/ repeats the layout for unwinders. */
 typedef struct
 {
   uint64_t return_address;

@@ -11,6 +11,7 @@
  * collector copies a value before it checks it. Times are CLOCK_MONOTONIC unless they are called ticks. */
 #pragma once
 
+#include "recorder/protocol/rs-arch.h"
 #include "recorder/protocol/rs-request.h"
 
 #include <pthread.h>
@@ -282,15 +283,6 @@ typedef struct
   uint32_t generation, padding;
   int64_t time_ns; /* After it was unmapped. */
 } RsUnloadRecord;
-
-/* By DWARF number: rax rdx rcx rbx rsi rdi rbp rsp r8-r15 rip. */
-enum
-{
-  RS_SAMPLE_FP = 6,
-  RS_SAMPLE_SP = 7,
-  RS_SAMPLE_PC = 16,
-  RS_SAMPLE_N_REGISTERS,
-};
 
 typedef enum
 {

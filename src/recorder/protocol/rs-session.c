@@ -43,7 +43,7 @@ kernel_trusts_tsc (void)
   if (list == NULL)
     return false;
   while (!trusted && fscanf (list, "%31s", name) == 1)
-    trusted = strcmp (name, "tsc") == 0;
+    trusted = strcmp (name, RS_CPU_CLOCKSOURCE) == 0;
   fclose (list);
   return trusted;
 }

@@ -1,6 +1,6 @@
-/* The way into and out of a traced function on x86-64; see rs-call-hooks.c. */
+/* The way into and out of a traced function on x86-64; see calls/rs-call-hooks.c. */
 
-/* As Registers in rs-call-hooks.c. A compiler may count on a function to keep even these. */
+/* As RsHookRegisters. A compiler may count on a function to keep even these. */
 .macro save_registers
 	.irp name, rbp, r11, r10, rax, r9, r8, rcx, rdx, rsi, rdi
 	push %\name

@@ -1,0 +1,4 @@
+recorder_sources += files(
+  'rs-x86-64-stubs.c',
+  'rs-x86-64-trampoline.S',
+)
