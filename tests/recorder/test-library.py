@@ -95,12 +95,16 @@ class LibraryTest(unittest.TestCase):
         return run(COMMAND, "report", "out.ringside", "--format", "folded", "--weight", weight, cwd=self.folder)
 
     def test_can_be_linked_for_an_old_libc(self) -> None:
-        versions = re.findall(r"GLIBC_(\d+)\.(\d+)", run("objdump", "-p", OLD_LIBC_LIBRARY))
-        self.assertLessEqual(max((int(major), int(minor)) for major, minor in versions), OLDEST_GLIBC)
+        for version in re.findall(r"GLIBC_(\S+)", run("objdump", "-p", OLD_LIBC_LIBRARY)):
+            self.assertRegex(version, r"^[\d.]+$")
+            self.assertLessEqual(tuple(map(int, version.split(".")[:2])), OLDEST_GLIBC, version)
         self.assertEqual(run("env", f"LD_PRELOAD={OLD_LIBC_LIBRARY}", "sh", "-c", "echo loaded 2>&1"), "loaded\n")
 
     def test_calls_nothing_that_newer_headers_rename(self) -> None:
-        self.assertEqual({name for name in imported_symbols(LIBRARY) if RENAMED_BY_NEWER_HEADERS.fullmatch(name)}, set())
+        companions = list((LIBRARY.parent / "companions").glob("*.so"))
+        self.assertGreaterEqual(len(companions), 2)
+        for library in [LIBRARY, *companions]:
+            self.assertEqual(set(filter(RENAMED_BY_NEWER_HEADERS.fullmatch, imported_symbols(library))), set(), library)
 
     def test_sandbox_is_tried_on_every_system_call(self) -> None:
         folder = SOURCE / "src/recorder"
@@ -111,7 +115,7 @@ class LibraryTest(unittest.TestCase):
 
     def test_needs_only_libc(self) -> None:
         needed = set(re.findall(r"NEEDED\s+(\w[\w-]*)", run("objdump", "-p", LIBRARY)))
-        self.assertLessEqual(needed, {"libc", "ld-linux-x86-64", "libpthread", "libdl", "librt", "libanl"})
+        self.assertLessEqual(needed, {"libc", "ld-linux-x86-64", "libpthread", "libdl"})
 
     def test_exports_only_its_api_and_names_of_libc(self) -> None:
         libc = Path(run(*COMPILER, "-print-file-name=libc.so.6").strip())

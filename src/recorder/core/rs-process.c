@@ -120,6 +120,7 @@ rs_process_confine (void)
 static void
 before_fork (void)
 {
+  rs_process.has_had_threads |= rs_real_has_had_threads ();
   rs_process.parent_had_slot = rs_process_has_slot ();
   if (rs_current_thread != NULL)
     rs_current_thread->start_task = rs_tasks_dispatch_start (RS_NAME_PROCESS_START, NULL);

@@ -1,4 +1,4 @@
-/* The functions that the library stands in for, as the next library defines them. Also a few that it calls
+/* The functions that the library wraps, as the next library defines them. Also a few that it calls
  * before a sanitizer, which replaces them, is ready. */
 #pragma once
 
@@ -63,6 +63,8 @@ extern void *rs_real_functions[RS_N_REAL_FUNCTIONS];
 /* Looks them all up at once, since dlsym is not safe in a signal handler. */
 void rs_real_resolve (void);
 
+/* Also knows of threads that libc started by itself, from glibc 2.32 on. */
+bool rs_real_has_had_threads (void);
 /* False if the program finds libc first, as when it has loaded the library with dlopen. */
 bool rs_real_is_interposed (void);
 

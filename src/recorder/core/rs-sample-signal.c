@@ -227,5 +227,5 @@ rs_sample_signal_after_exec (RsSignalHandover handover)
   if (handover.ignored)
     install_handler ();
   if (handover.revealed_mask)
-    rs_mask_adopt ();
+    rs_mask_hide ();
 }

@@ -1,8 +1,8 @@
 /* Masks are also saved and restored where no wrapper sees it: by longjmp, setcontext and the return from a
  * handler. So the kernel's own mask must say whether the program has blocked the sample signal. SIGSTKFLT
- * stands in for it: Linux never raises that, so it is only blocked along with everything else.
+ * is its proxy: Linux never raises that, so it is only blocked along with everything else.
  *
- * A mask that blocks the sample signal without the stand-in means just that signal. The kernel gets it as it
+ * A mask that blocks the sample signal without the proxy means just that signal. The kernel gets it as it
  * is, and the thread's timer rests meanwhile. Either way no sample is pending for sigwait or signalfd to
  * find.
  */
@@ -14,8 +14,8 @@
 
 #include <errno.h>
 
-#define STAND_IN_BIT RS_SIGNAL_BIT (SIGSTKFLT)
-#define BOTH_BITS (STAND_IN_BIT | RS_SAMPLE_SIGNAL_BIT)
+#define PROXY_BIT RS_SIGNAL_BIT (SIGSTKFLT)
+#define BOTH_BITS (PROXY_BIT | RS_SAMPLE_SIGNAL_BIT)
 
 __thread bool rs_mask_exempts_sample_signal;
 
@@ -31,14 +31,14 @@ rs_mask_set_hiding (bool wanted)
 uint64_t
 rs_mask_to_kernel (uint64_t mask)
 {
-  return hides && (mask & STAND_IN_BIT) ? mask & ~RS_SAMPLE_SIGNAL_BIT : mask;
+  return hides && (mask & PROXY_BIT) ? mask & ~RS_SAMPLE_SIGNAL_BIT : mask;
 }
 
 uint64_t
 rs_mask_to_program (uint64_t mask)
 {
-  return has_hidden && (mask & STAND_IN_BIT) && !rs_mask_exempts_sample_signal ? mask | RS_SAMPLE_SIGNAL_BIT
-                                                                               : mask;
+  return has_hidden && (mask & PROXY_BIT) && !rs_mask_exempts_sample_signal ? mask | RS_SAMPLE_SIGNAL_BIT
+                                                                            : mask;
 }
 
 static long
@@ -60,9 +60,9 @@ get_kernel_mask (void)
 static void
 prepare_change (uint64_t bits)
 {
-  bool exempts = bits == STAND_IN_BIT;
+  bool exempts = bits == PROXY_BIT;
 
-  if ((bits & STAND_IN_BIT) && exempts != rs_mask_exempts_sample_signal && !rs_process_is_vfork_child ())
+  if ((bits & PROXY_BIT) && exempts != rs_mask_exempts_sample_signal && !rs_process_is_vfork_child ())
     rs_mask_exempts_sample_signal = exempts;
   if (rs_mask_to_kernel (bits) & RS_SAMPLE_SIGNAL_BIT)
     rs_sampler_suspend (rs_current_thread);
@@ -103,7 +103,7 @@ rs_mask_change (int how, const uint64_t *set, uint64_t *out_old)
         rs_sampler_resume (rs_current_thread);
       result = change_kernel_mask (how, &wanted, &kernel_old);
       if (!has_old)
-        old = kernel_old | ((kernel_old & STAND_IN_BIT) && !exempted ? RS_SAMPLE_SIGNAL_BIT : 0);
+        old = kernel_old | ((kernel_old & PROXY_BIT) && !exempted ? RS_SAMPLE_SIGNAL_BIT : 0);
     }
   if (result == 0 && out_old != NULL)
     *out_old = old;
@@ -111,7 +111,7 @@ rs_mask_change (int how, const uint64_t *set, uint64_t *out_old)
 }
 
 void
-rs_mask_adopt (void)
+rs_mask_hide (void)
 {
   uint64_t mask = get_kernel_mask ();
 

@@ -17,8 +17,8 @@ uint64_t rs_mask_to_program (uint64_t mask);
 long rs_mask_change (int how, const uint64_t *set, uint64_t *out_old);
 
 /* Takes the kernel's mask for the calling thread as the program's, and hides what is to be hidden. */
-void rs_mask_adopt (void);
-/* Gives the kernel the mask that the program believes in. If that changes it, rs_mask_adopt () undoes that.
+void rs_mask_hide (void);
+/* Gives the kernel the mask that the program believes in. If that changes it, rs_mask_hide () undoes that.
  */
 bool rs_mask_reveal (void);
 

@@ -192,7 +192,7 @@ rs_thread_adopt (void)
   if (self != NULL)
     {
       register_current (self);
-      rs_mask_adopt ();
+      rs_mask_hide ();
     }
   return self;
 }
@@ -389,7 +389,7 @@ enter_thread (RsThreadState *self, uintptr_t frame)
   self->stack.low = descriptor + RS_PAGE_SIZE - size;
   rs_mask_exempts_sample_signal = self->start_mask_exempts_sample_signal;
   take_over (self);
-  rs_mask_adopt ();
+  rs_mask_hide ();
   ringside_task_begin (task);
 }
 

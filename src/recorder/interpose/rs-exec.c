@@ -32,7 +32,9 @@ struct Launch
   const char *path;
   char *const *arguments;
 
-  pid_t *out_pid;
+  __typeof__ (&posix_spawn) spawn;
+  pid_t *out_pid; /* Or a pidfd. */
+  bool gives_pidfd;
   const posix_spawn_file_actions_t *file_actions;
   const posix_spawnattr_t *attributes;
 };
@@ -107,7 +109,8 @@ run_without_library (const Launch *launch, char *const *environment, RsObstacle 
   if (absence != NULL)
     absence->count--;
   else if (error == 0 && launch->out_pid != NULL)
-    rs_session_note_absence (session, obstacle, knows_pids ? *launch->out_pid : 0, launch->path);
+    rs_session_note_absence (session, obstacle, knows_pids && !launch->gives_pidfd ? *launch->out_pid : 0,
+                             launch->path);
   return error;
 }
 
@@ -275,22 +278,30 @@ fexecve (int fd, char *const arguments[], char *const environment[])
 static int
 run_spawn (const Launch *self, char *const *environment)
 {
-  return (self->searches_path ? RS_REAL (posix_spawnp) : RS_REAL (posix_spawn)) (
-      self->out_pid, self->path, self->file_actions, self->attributes, self->arguments, environment);
+  return self->spawn (self->out_pid, self->path, self->file_actions, self->attributes, self->arguments,
+                      environment);
 }
 
-#define DEFINE_SPAWN(name, search)                                                                           \
+#define DEFINE_SPAWN(name, real, search, pidfd)                                                              \
   RS_EXPORT int name (pid_t *out_pid, const char *path, const posix_spawn_file_actions_t *file_actions,      \
                       const posix_spawnattr_t *attributes, char *const arguments[],                          \
                       char *const environment[])                                                             \
   {                                                                                                          \
     pid_t pid;                                                                                               \
-    Launch launch = { run_spawn, search,          AT_FDCWD,     0,         path,                             \
-                      arguments, out_pid ?: &pid, file_actions, attributes };                                \
+    Launch launch = { run_spawn,       search, AT_FDCWD,     0,         path, arguments, real,               \
+                      out_pid ?: &pid, pidfd,  file_actions, attributes };                                   \
                                                                                                              \
+    if (launch.spawn == NULL)                                                                                \
+      return ENOSYS;                                                                                         \
     return can_follow (&launch, environment) ? run_injected (&launch, environment)                           \
                                              : run (&launch, environment);                                   \
   }
 
-DEFINE_SPAWN (posix_spawn, false)
-DEFINE_SPAWN (posix_spawnp, true)
+DEFINE_SPAWN (posix_spawn, RS_REAL (posix_spawn), false, false)
+DEFINE_SPAWN (posix_spawnp, RS_REAL (posix_spawnp), true, false)
+
+/* Looked up late, since the libc that the library runs on may lack them, and a failed look-up allocates. */
+#if __GLIBC_PREREQ(2, 39)
+DEFINE_SPAWN (pidfd_spawn, dlsym (RTLD_NEXT, "pidfd_spawn"), false, true)
+DEFINE_SPAWN (pidfd_spawnp, dlsym (RTLD_NEXT, "pidfd_spawnp"), true, true)
+#endif

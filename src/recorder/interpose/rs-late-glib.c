@@ -24,8 +24,9 @@ rs_late_glib_check (void)
   int saved_errno = errno;
   void *companion;
 
-  if (has_tried || rs_process.has_had_threads || rs_process.session == NULL || rs_process.confined
-      || rs_process.session->glib_path[0] == '\0' || !RS_REAL (dl_iterate_phdr) (is_glib, NULL))
+  if (has_tried || rs_process.has_had_threads || rs_real_has_had_threads () || rs_process.session == NULL
+      || rs_process.confined || rs_process.session->glib_path[0] == '\0'
+      || !RS_REAL (dl_iterate_phdr) (is_glib, NULL))
     return;
   has_tried = true;
   /* The name is found if the companion was preloaded. */

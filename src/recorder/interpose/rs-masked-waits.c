@@ -12,7 +12,7 @@
     if (!(has_mask) || !rs_sample_signal_has_program_handler () || !rs_mask_reveal ())                       \
       return RS_REAL (name) arguments;                                                                       \
     result = RS_REAL (name) arguments;                                                                       \
-    rs_mask_adopt ();                                                                                        \
+    rs_mask_hide ();                                                                                         \
     return result;                                                                                           \
   }
 

@@ -192,7 +192,7 @@ describe_in_thread (void *unused)
   return unused;
 }
 
-/* Every order of changes to SIGURG and its stand-in, and the ways in which masks come back unseen. */
+/* Every order of changes to SIGURG and its proxy, and the ways in which masks come back unseen. */
 static NOINLINE void
 changes_masks (void)
 {
