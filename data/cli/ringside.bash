@@ -19,7 +19,7 @@ _ringside() {
     "diff --format") choices="text json" ;;
     *" --weight") choices="cpu wait wall traced calls bytes retained samples" ;;
     *" --sampler") choices="auto timer kernel ptrace" ;;
-    *" --frames") choices="all js native" ;;
+    *" --frames") choices="mixed all js native" ;;
     *" --merge") choices="auto clock start" ;;
     *" --pid" | *" -p") _pids; return ;;
     *" --ssh") _known_hosts_real -a -- "$cur"; return ;;

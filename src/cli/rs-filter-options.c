@@ -15,7 +15,7 @@ typedef struct
   GArray *transforms;
 } Chain;
 
-static const char *const frame_names[] = { "all", "js", "native", NULL };
+static const char *const frame_names[] = { "mixed", "all", "js", "native", NULL };
 
 void
 rs_filter_options_add (RsFilterOptions *self, GOptionContext *context)
@@ -25,8 +25,8 @@ rs_filter_options_add (RsFilterOptions *self, GOptionContext *context)
       N_ ("Only stacks, or markers, that match this text"), N_ ("TEXT") },
     { "invert", 0, 0, G_OPTION_ARG_NONE, &self->inverted,
       N_ ("Show the call tree from the innermost functions out") },
-    { "frames", 0, 0, G_OPTION_ARG_STRING, &self->frames, N_ ("Which frames to show: all, js or native"),
-      N_ ("KIND") },
+    { "frames", 0, 0, G_OPTION_ARG_STRING, &self->frames,
+      N_ ("Which frames to show: mixed, all, js or native"), N_ ("KIND") },
     { "transform", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->transforms,
       N_ ("Reshape the stacks, as in merge-function:malloc or focus-subtree:main;run; may be repeated"),
       N_ ("KIND:NAME") },
@@ -176,7 +176,7 @@ rs_filter_options_apply (const RsFilterOptions *self, const RsProfile *profile, 
   g_autoptr (RsStackWeights) weights =
       self->transforms != NULL ? rs_stack_weights_new (profile, scope) : NULL;
   Chain chain = { profile, weights, NULL, transforms };
-  guint frames = RS_FRAMES_ALL;
+  guint frames = RS_FRAMES_MIXED;
 
   g_array_set_clear_func (transforms, clear_transform);
   if (!rs_cli_choose ("--frames", self->frames, frame_names, &frames, error))

@@ -26,6 +26,7 @@ struct RsModule
   char *name;
   RsGoTable go_table;
   gboolean is_recorder;
+  gboolean is_interpreter;
 
   /* Each is made when it is first needed. */
   RsFdeTable *eh_frame;
@@ -278,6 +279,18 @@ gboolean
 rs_module_is_recorder (const RsModule *self)
 {
   return self->is_recorder;
+}
+
+void
+rs_module_mark_interpreter (RsModule *self)
+{
+  self->is_interpreter = TRUE;
+}
+
+gboolean
+rs_module_is_interpreter (const RsModule *self)
+{
+  return self->is_interpreter;
 }
 
 /* The file with the debug data: the module's own, unless there is a separate one. */

@@ -50,6 +50,9 @@ guint64 rs_module_get_inode (const RsModule *self);
 const RsElf *rs_module_get_elf (const RsModule *self);
 /* Whether it is libringside. */
 gboolean rs_module_is_recorder (const RsModule *self);
+/* Gives the functions that are named from now on RS_FUNC_INTERPRETER. */
+void rs_module_mark_interpreter (RsModule *self);
+gboolean rs_module_is_interpreter (const RsModule *self);
 
 gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
 gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);

@@ -197,6 +197,8 @@ name_library (Job *job, const RsCodeExtent *frames, gsize n_frames)
   if (module == NULL)
     return;
   rs_symbolizer_set_lib (job->symbolizer, module, frames->start);
+  if (job->profile->funcs.flags[job->profile->frames.func[frames->value]] & RS_FUNC_INTERPRETER)
+    rs_module_mark_interpreter (module);
   for (gsize i = 0; i < n_frames; i++)
     addresses[i] = job->profile->frames.address[frames[i].value] + rs_module_get_elf (module)->base;
   if (rs_module_get_dwarf (module) != NULL)

@@ -66,8 +66,11 @@ find_last (const Stack *stack, RsFuncIndex func)
 static gboolean
 shows (const RsCallPaths *paths, RsFrameFilter frames, Call call)
 {
-  gboolean is_script = rs_call_paths_get_func (paths, call.func).flags & RS_FUNC_JS;
+  guint8 flags = rs_call_paths_get_func (paths, call.func).flags;
+  gboolean is_script = flags & RS_FUNC_JS;
 
+  if (frames == RS_FRAMES_MIXED)
+    return !(flags & RS_FUNC_INTERPRETER);
   return frames == RS_FRAMES_ALL || is_script == (frames == RS_FRAMES_JS);
 }
 
@@ -320,8 +323,11 @@ test_transform (gconstpointer kind)
       g_autofree Stack *transformed = g_new (Stack, n_stacks), *shown = g_new (Stack, n_stacks);
       RsTransform transforms[3];
       RsFuncIndex nodes[3][MAX_DEPTH];
-      RsStackFilter filter = { transforms, 0, seed % 3, seed % 5 == 0 ? "STEP_1" : NULL };
+      RsStackFilter filter = { transforms, 0, seed / 4 % 4, seed % 5 == 0 ? "STEP_1" : NULL };
 
+      for (RsFuncIndex func = 0; func < profile->funcs.rows.length; func += 5)
+        if (profile->funcs.flags[func] == 0)
+          profile->funcs.flags[func] = RS_FUNC_INTERPRETER;
       for (guint n = 0;; n++)
         {
           g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, &filter);

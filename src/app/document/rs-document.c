@@ -554,7 +554,7 @@ rs_document_clear_filters (RsDocument *self)
   RsViewState *state = rs_view_state_copy (self->state);
 
   g_array_set_size (state->transforms, 0);
-  state->frames = RS_FRAMES_ALL;
+  state->frames = RS_FRAMES_MIXED;
   step_to (self, state, FALSE);
 }
 

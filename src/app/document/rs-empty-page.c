@@ -52,8 +52,8 @@ rs_empty_page_changed (RsView *view, RsChange changes)
 
   offer (self->clear_search, *search != '\0' && rs_document_get_search_filters (document), causes,
          g_strdup_printf (_ ("Only what matches “%s” is shown."), search));
-  offer (self->clear_filters, n_transforms > 0 || rs_document_get_frames (document) != RS_FRAMES_ALL, causes,
-         g_strdup (_ ("Transforms or the frame filter leave stacks out.")));
+  offer (self->clear_filters, n_transforms > 0 || rs_document_get_frames (document) != RS_FRAMES_MIXED,
+         causes, g_strdup (_ ("Transforms or the frame filter leave stacks out.")));
   offer (self->clear_range, n_ranges > 0 || rs_document_get_preview (document, NULL), causes,
          g_strdup_printf (_ ("The range is %s long."),
                           rs_format_duration (scope.range.end_ns - scope.range.start_ns).text));

@@ -15,6 +15,8 @@ struct _RsFilterBar
   GtkWidget *weights;
   GtkWidget *invert;
   GtkWidget *frames;
+  GtkButton *mixed_frames;
+  GtkWidget *all_frames;
   GtkBox *chips;
   GtkAdjustment *chip_scroll;
   GtkLabel *total;
@@ -39,8 +41,11 @@ update_visibility (RsFilterBar *self)
 static void
 update_choices (RsFilterBar *self, const RsProfile *profile)
 {
-  for (RsFuncIndex func = 0; !self->has_scripts && func < profile->funcs.rows.length; func++)
-    self->has_scripts = profile->funcs.flags[func] & RS_FUNC_JS;
+  gboolean has_interpreter = rs_profile_has_funcs (profile, RS_FUNC_INTERPRETER);
+
+  self->has_scripts = has_interpreter || rs_profile_has_funcs (profile, RS_FUNC_JS);
+  gtk_button_set_label (self->mixed_frames, has_interpreter ? _ ("Mixed") : _ ("All Frames"));
+  gtk_widget_set_visible (self->all_frames, has_interpreter);
   update_visibility (self);
 }
 
@@ -164,6 +169,8 @@ rs_filter_bar_class_init (RsFilterBarClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, weights);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, invert);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, frames);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, mixed_frames);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, all_frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chips);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, total);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chip_scroll);

@@ -125,9 +125,10 @@ rs_tip_add_stack (RsTip *self, const RsProfile *profile, RsStackIndex stack)
 {
   guint depth;
 
-  for (depth = 0; stack != RS_NONE; stack = profile->stacks.prefix[stack], depth++)
-    if (depth < MAX_FRAMES)
-      add_line (self, depth == 0 ? _ ("Stack") : NULL,
+  for (depth = 0; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+    if (!(profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER)
+        && depth++ < MAX_FRAMES)
+      add_line (self, depth == 1 ? _ ("Stack") : NULL,
                 rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
                 RS_LABEL_FUNCTION);
   if (depth > MAX_FRAMES)

@@ -7,7 +7,7 @@
 #include "app/workspace/rs-page-tabs.h"
 #include "model/markers/rs-marker-text.h"
 
-static const char *const frame_filter_names[] = { "all", "js", "native", NULL };
+static const char *const frame_filter_names[] = { "mixed", "all", "js", "native", NULL };
 
 static const struct
 {
@@ -179,7 +179,7 @@ on_frames (GSimpleAction *action, GVariant *state, gpointer self)
 {
   rs_document_set_frames (
       get_document (self),
-      rs_names_find (frame_filter_names, g_variant_get_string (state, NULL), RS_FRAMES_ALL));
+      rs_names_find (frame_filter_names, g_variant_get_string (state, NULL), RS_FRAMES_MIXED));
 }
 
 static void

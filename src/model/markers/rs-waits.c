@@ -130,7 +130,8 @@ rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
                                        "parking_lot", "[",      NULL };
   RsLibIndex lib = profile->funcs.lib[func];
 
-  return has_any_prefix (rs_profile_get_func_name (profile, func), names)
+  return (profile->funcs.flags[func] & RS_FUNC_INTERPRETER)
+         || has_any_prefix (rs_profile_get_func_name (profile, func), names)
          || (lib != RS_NONE
              && has_any_prefix (rs_profile_get_string (profile, profile->libs.name[lib]), libs));
 }
@@ -171,8 +172,9 @@ classify_futex (const RsProfile *profile, RsStackIndex stack)
   for (; stack != RS_NONE && rs_profile_is_runtime_func (profile, rs_profile_get_stack_func (profile, stack));
        stack = profile->stacks.prefix[stack])
     for (guint i = 0; i < G_N_ELEMENTS (words); i++)
-      if (strcasestr (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
-                      words[i].word))
+      if (!(profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER)
+          && strcasestr (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
+                         words[i].word))
         {
           kind = words[i].kind;
           break;

@@ -185,9 +185,12 @@ derive_stack_categories (const RsProfile *self, guint32 unused)
   for (RsStackIndex i = 0; i < self->stacks.rows.length; i++)
     {
       RsStackIndex prefix = self->stacks.prefix[i];
+      RsFrameIndex frame = self->stacks.frame[i];
 
-      categories[i] = self->frames.category[self->stacks.frame[i]];
-      if (categories[i] == RS_NONE)
+      categories[i] = self->frames.category[frame];
+      /* An interpreter works for the script. */
+      if (categories[i] == RS_NONE
+          || (prefix != RS_NONE && (self->funcs.flags[self->frames.func[frame]] & RS_FUNC_INTERPRETER)))
         categories[i] = prefix == RS_NONE ? RS_CATEGORY_OTHER : categories[prefix];
     }
   return categories;
@@ -197,6 +200,15 @@ const RsCategoryIndex *
 rs_profile_get_stack_categories (const RsProfile *self)
 {
   return rs_profile_derive (self, derive_stack_categories, 0, g_free);
+}
+
+gboolean
+rs_profile_has_funcs (const RsProfile *self, RsFuncFlags flag)
+{
+  for (RsFuncIndex i = 0; i < self->funcs.rows.length; i++)
+    if (self->funcs.flags[i] & flag)
+      return TRUE;
+  return FALSE;
 }
 
 guint64

@@ -91,8 +91,9 @@ typedef enum
 {
   RS_FUNC_JS = 1 << 0, /* Of any script language. */
   RS_FUNC_RELEVANT_FOR_JS = 1 << 1,
-  RS_FUNC_UNNAMED = 1 << 2, /* The name is only an address: symbols could mend it. */
-  RS_FUNC_LABEL = 1 << 3,   /* Not code: a scope, a slice, "[unsampled]". */
+  RS_FUNC_UNNAMED = 1 << 2,     /* The name is only an address: symbols could mend it. */
+  RS_FUNC_LABEL = 1 << 3,       /* Not code: a scope, a slice, "[unsampled]". */
+  RS_FUNC_INTERPRETER = 1 << 4, /* A script runtime's own native code, which is left out by default. */
 } RsFuncFlags;
 
 /* Lines and columns count from 1; 0 is unknown. */

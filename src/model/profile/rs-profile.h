@@ -219,5 +219,6 @@ gconstpointer rs_profile_derive (const RsProfile *self, RsDeriveFunc derive, gui
 RsRange rs_profile_get_range (const RsProfile *self);
 /* Each stack's category, with inheritance applied. */
 const RsCategoryIndex *rs_profile_get_stack_categories (const RsProfile *self);
+gboolean rs_profile_has_funcs (const RsProfile *self, RsFuncFlags flag);
 
 G_END_DECLS

@@ -113,7 +113,8 @@ make_paths (const RsProfile *profile, const RsStackFilter *filter)
 
   for (guint i = 0; i < filter->n_transforms; i++)
     rs_call_rows_transform (&rows, &filter->transforms[i]);
-  if (filter->frames != RS_FRAMES_ALL)
+  if (filter->frames == RS_FRAMES_MIXED ? rs_profile_has_funcs (profile, RS_FUNC_INTERPRETER)
+                                        : filter->frames != RS_FRAMES_ALL)
     rs_call_rows_filter_frames (&rows, filter->frames);
   merge_rows (&self, &rows);
   g_free (rows.rows);
@@ -172,7 +173,7 @@ rs_call_paths_new (const RsProfile *profile, const RsStackFilter *filter)
 {
   RsCallPaths *self = g_atomic_rc_box_new (RsCallPaths);
 
-  if (filter != NULL && (filter->n_transforms > 0 || filter->frames != RS_FRAMES_ALL))
+  if (filter != NULL && (filter->n_transforms > 0 || filter->frames != RS_FRAMES_MIXED))
     *self = make_paths (profile, filter);
   else
     {

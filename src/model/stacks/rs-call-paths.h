@@ -8,6 +8,7 @@ G_BEGIN_DECLS
 
 typedef enum
 {
+  RS_FRAMES_MIXED, /* All but an interpreter's own. */
   RS_FRAMES_ALL,
   RS_FRAMES_JS,
   RS_FRAMES_NATIVE,
@@ -75,7 +76,7 @@ typedef struct RsCallPaths
   const struct RsCallPaths *plain; /* Whose columns these are, or NULL. */
 } RsCallPaths;
 
-/* Those without a filter. Derived data, so do not ref them. */
+/* Those with the default filter. Derived data, so do not ref them. */
 const RsCallPaths *rs_profile_get_plain_paths (const RsProfile *profile);
 /* @filter may be NULL. */
 RsCallPaths *rs_call_paths_new (const RsProfile *profile, const RsStackFilter *filter);

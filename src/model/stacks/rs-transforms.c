@@ -43,6 +43,8 @@ is_shown (const RsCallPaths *paths, RsFuncIndex func, RsFrameFilter frames)
 {
   guint8 flags = frames == RS_FRAMES_ALL ? 0 : rs_call_paths_get_func (paths, func).flags;
 
+  if (frames == RS_FRAMES_MIXED)
+    return !(flags & RS_FUNC_INTERPRETER);
   if (frames == RS_FRAMES_JS)
     return (flags & (RS_FUNC_JS | RS_FUNC_RELEVANT_FOR_JS)) != 0;
   return !(flags & RS_FUNC_JS);
