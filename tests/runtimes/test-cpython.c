@@ -130,7 +130,21 @@ test_names (gconstpointer python)
           g_assert_cmpstr (actual, ==, scenes.expected[i + 1]);
         }
     }
-  g_assert_cmpuint (n_scenes, ==, 20);
+  g_assert_cmpuint (n_scenes, ==, 22);
+  scenes_finish (&scenes);
+}
+
+static void
+test_thread_names (gconstpointer python)
+{
+  Scenes scenes;
+
+  for (scenes_start (&scenes, python); scenes_next (&scenes);)
+    {
+      g_autofree char *name = rs_runtime_dup_thread_name (scenes.runtime, scenes.thread.tid, scenes.chain);
+
+      g_assert_cmpstr (name ?: "MainThread", ==, strchr (scenes.expected[0], ' ') + 1);
+    }
   scenes_finish (&scenes);
 }
 
@@ -205,6 +219,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   rs_test_add_for_each_python ("/cpython/names", test_names);
+  rs_test_add_for_each_python ("/cpython/thread-names", test_thread_names);
   rs_test_add_for_each_python ("/cpython/places", test_places);
   rs_test_add_for_each_python ("/cpython/damaged-chains", test_damaged_chains);
   return g_test_run ();

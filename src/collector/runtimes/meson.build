@@ -2,6 +2,7 @@ collector_sources += files(
   'rs-chain-reader.c',
   'rs-cpython-code.c',
   'rs-cpython-layout.c',
+  'rs-cpython-objects.c',
   'rs-cpython.c',
   'rs-exports.c',
   'rs-function-parts.c',

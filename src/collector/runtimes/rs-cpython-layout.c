@@ -7,7 +7,6 @@
 #define WORD 8
 #define FINAL_RELEASE 0xf
 #define RELEASE_CANDIDATE 0xc
-#define GIL_LAST_HOLDER 8
 
 /* In the order of the fields. They are the same in every release of a minor version. */
 static const RsCpythonLayout fixed_layouts[] = {
@@ -94,6 +93,25 @@ read_debug_offsets (RsCpythonLayout *self, RsSlice offsets, const DebugOffsetsSh
   self->string.kind_shift = has_thread_bytecodes ? 8 : 2;
 }
 
+/* No version publishes all of these. Without the GIL, every object's header is two words longer. */
+static void
+describe_objects (RsCpythonLayout *self)
+{
+  guint32 more = self->is_free_threaded ? 2 * WORD : 0;
+
+  self->object.type = 8 + more;
+  self->object.flags = 168 + more;
+  self->object.basic_size = 32 + more;
+  self->object.dict_offset = 288 + more;
+  self->object.shared_keys = (self->minor <= 11 ? 872 : self->minor <= 14 ? 880 : 888) + more;
+  self->object.keys = 32 + more;
+  self->object.values = 40 + more;
+
+  self->gil.last_holder = self->is_free_threaded ? 16 : 8;
+  self->gil.locked = self->gil.last_holder + WORD;
+  self->gil.size = self->gil.last_holder + 200;
+}
+
 /* As PY_VERSION_HEX, or 0. Before 3.11 only the functions that a version added tell it. */
 static guint32
 find_version (const RsElf *elf)
@@ -119,15 +137,16 @@ rs_cpython_layout_init (RsCpythonLayout *self, const RsElf *elf)
   if (version >> 24 != 3 || minor < RS_CPYTHON_OLDEST_MINOR || minor > RS_CPYTHON_NEWEST_MINOR
       || (level != FINAL_RELEASE && level != RELEASE_CANDIDATE) || runtime == 0)
     return FALSE;
-  if (index < G_N_ELEMENTS (fixed_layouts))
-    {
-      *self = fixed_layouts[index];
-      /* A build with Py_TRACE_REFS has two more words in every object. */
-      return rs_elf_find_export (elf, "_Py_ForgetReference") == 0;
-    }
   *self = (RsCpythonLayout){ minor };
-  read_debug_offsets (self, offsets, &shapes[index - G_N_ELEMENTS (fixed_layouts)]);
-  return RS_SLICE_STARTS_WITH (offsets, "xdebugpy");
+  /* A build with Py_TRACE_REFS had two more words in every object. */
+  if (index < G_N_ELEMENTS (fixed_layouts) && rs_elf_find_export (elf, "_Py_ForgetReference") == 0)
+    *self = fixed_layouts[index];
+  else if (index >= G_N_ELEMENTS (fixed_layouts) && RS_SLICE_STARTS_WITH (offsets, "xdebugpy"))
+    read_debug_offsets (self, offsets, &shapes[index - G_N_ELEMENTS (fixed_layouts)]);
+  else
+    return FALSE;
+  describe_objects (self);
+  return TRUE;
 }
 
 /* ---- The recipe ---- */
@@ -182,10 +201,10 @@ describe_probes (const RsCpythonLayout *self, guint64 runtime_address, RsChainRe
   recipe->n_probes = self->is_free_threaded ? 0 : 2;
   recipe->probes[0] = (RsChainPath){ 0, 2, { self->thread.interpreter, self->interpreter.collecting } };
   if (self->runtime.gil != ABSENT)
-    recipe->probes[1] = (RsChainPath){ runtime_address, 1, { self->runtime.gil + GIL_LAST_HOLDER } };
+    recipe->probes[1] = (RsChainPath){ runtime_address, 1, { self->runtime.gil + self->gil.last_holder } };
   else
     recipe->probes[1] =
-        (RsChainPath){ 0, 3, { self->thread.interpreter, self->interpreter.gil, GIL_LAST_HOLDER } };
+        (RsChainPath){ 0, 3, { self->thread.interpreter, self->interpreter.gil, self->gil.last_holder } };
 }
 
 RsChainRecipe

@@ -46,6 +46,15 @@ typedef struct
   {
     guint32 length, data;
   } bytes;
+  struct
+  {
+    guint32 type, flags, basic_size, dict_offset, shared_keys; /* All but the first are in the type. */
+    guint32 keys, values;                                      /* In a dict. */
+  } object;
+  struct
+  {
+    guint32 last_holder, locked, size;
+  } gil;
 } RsCpythonLayout;
 
 /* The parts of a code object in a chain. */

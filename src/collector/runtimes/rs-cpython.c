@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "collector/runtimes/rs-cpython-code.h"
+#include "collector/runtimes/rs-cpython-objects.h"
 #include "collector/runtimes/rs-exports.h"
 #include "collector/runtimes/rs-function-parts.h"
 
@@ -19,6 +20,7 @@ typedef struct
 {
   RsRuntime runtime;
   RsCpythonLayout layout;
+  guint64 address;      /* Of _PyRuntime. */
   RsFunctionParts loop; /* Found when it is first needed. */
   GArray *codes;
   GString *text;
@@ -56,12 +58,14 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
       return NULL;
     }
 
+  if (g_str_has_prefix (name, "python") || g_str_has_prefix (name, "libpython"))
+    rs_module_mark_interpreter (module);
   self = g_new0 (Cpython, 1);
+  self->address = bias + rs_elf_find_export (elf, "_PyRuntime");
   self->runtime = (RsRuntime){
     .class = &rs_cpython_class,
     .module = module,
-    .owns_module = g_str_has_prefix (name, "python") || g_str_has_prefix (name, "libpython"),
-    .recipe = rs_cpython_layout_make_recipe (&layout, bias + rs_elf_find_export (elf, "_PyRuntime")),
+    .recipe = rs_cpython_layout_make_recipe (&layout, self->address),
     .owner_tid = layout.thread.native_thread_id,
   };
   self->layout = layout;
@@ -118,13 +122,7 @@ add_frame (Listing *self, RsFrameIndex frame)
 static void
 add_label (Listing *self, const char *name, RsCategoryIndex category)
 {
-  RsFunc func = RS_FUNC_INIT (rs_builder_intern_string (self->builder, name, -1));
-  RsFrame frame;
-
-  func.flags = RS_FUNC_LABEL | RS_FUNC_RELEVANT_FOR_JS;
-  frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
-  frame.category = category;
-  add_frame (self, rs_builder_intern_frame (self->builder, &frame));
+  add_frame (self, rs_runtime_intern_label (self->builder, name, category));
 }
 
 static void
@@ -269,4 +267,43 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
   place_group (&self, find_loop (&self, self.next_host));
 }
 
-const RsRuntimeClass rs_cpython_class = { recognize, list_frames, free_runtime };
+/* ---- Threads ---- */
+
+static gboolean
+string_ends_with (Cpython *self, RsSlice object, const char *suffix)
+{
+  return rs_cpython_decode_string (&self->layout, object, self->text)
+         && g_str_has_suffix (self->text->str, suffix);
+}
+
+/* The outermost function of a threading.Thread is a method of it, and runs until the thread ends. */
+static char *
+dup_thread_name (RsRuntime *runtime, pid_t tid, const RsChainReader *chain)
+{
+  Cpython *self = (Cpython *) runtime;
+  RsChainFrame frame = { .code = RS_CHAIN_NO_CODE };
+  RsCopiedCode code;
+
+  for (guint i = chain->header.n_frames; i > 0 && frame.code == RS_CHAIN_NO_CODE; i--)
+    frame = rs_chain_reader_get_frame (chain, i - 1);
+  if (frame.code == RS_CHAIN_NO_CODE)
+    return NULL;
+  code = rs_chain_reader_get_code (chain, frame.code);
+  if (!string_ends_with (self, code.parts[RS_CPYTHON_NAME], "_bootstrap")
+      || !string_ends_with (self, code.parts[RS_CPYTHON_FILE], "threading.py"))
+    return NULL;
+  return rs_cpython_dup_text_of_self (&(RsCpythonMemory){ &self->layout, tid }, frame.address, "_name");
+}
+
+static const char *
+explain_futex (RsRuntime *runtime, pid_t tid, guint64 futex, pid_t *out_holder)
+{
+  Cpython *self = (Cpython *) runtime;
+
+  return rs_cpython_find_gil (&(RsCpythonMemory){ &self->layout, tid }, self->address, futex, out_holder)
+             ? "[waiting for the GIL]"
+             : NULL;
+}
+
+const RsRuntimeClass rs_cpython_class = { recognize, list_frames, dup_thread_name, explain_futex,
+                                          free_runtime };

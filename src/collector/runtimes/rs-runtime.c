@@ -68,6 +68,28 @@ rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *thread, 
   return (RsSlice){ buffer->data, size };
 }
 
+RsFrameIndex
+rs_runtime_intern_label (RsBuilder *builder, const char *name, RsCategoryIndex category)
+{
+  RsFunc func = RS_FUNC_INIT (rs_builder_intern_string (builder, name, -1));
+  RsFrame frame;
+
+  func.flags = RS_FUNC_LABEL | RS_FUNC_RELEVANT_FOR_JS;
+  frame = RS_FRAME_INIT (rs_builder_intern_func (builder, &func));
+  frame.category = category;
+  return rs_builder_intern_frame (builder, &frame);
+}
+
+/* The interpreter's functions are left out by default, so its time would seem to be its caller's. */
+static void
+label_bare_interpreter (RsRuntime *self, const RsWalk *walk, RsBuilder *builder, GArray *frames)
+{
+  for (guint i = 0; i < walk->n_frames && frames->len == 0; i++)
+    if (walk->frames[i].location.module == self->module && rs_module_is_interpreter (self->module))
+      g_array_append_val (
+          frames, ((RsScriptFrame){ rs_runtime_intern_label (builder, "[interpreter]", RS_NONE), i }));
+}
+
 void
 rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain, RsBuilder *builder,
                         GArray *frames)
@@ -75,4 +97,21 @@ rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain, RsBu
   RsChainReader reader = rs_chain_reader_open (chain);
 
   self->class->list_frames (self, walk, &reader, builder, g_array_set_size (frames, 0));
+  label_bare_interpreter (self, walk, builder, frames);
+}
+
+char *
+rs_runtime_dup_thread_name (RsRuntime *self, pid_t tid, RsSlice chain)
+{
+  RsChainReader reader = rs_chain_reader_open (chain);
+
+  return self->class->dup_thread_name != NULL ? self->class->dup_thread_name (self, tid, &reader) : NULL;
+}
+
+const char *
+rs_runtime_explain_futex (RsRuntime *self, pid_t tid, guint64 futex, pid_t *out_holder)
+{
+  *out_holder = 0;
+  return self->class->explain_futex != NULL ? self->class->explain_futex (self, tid, futex, out_holder)
+                                            : NULL;
 }

@@ -20,11 +20,15 @@ typedef struct
  * chains. */
 typedef struct
 {
-  /* NULL unless @module is this runtime. It warns of a version that it cannot read. */
+  /* NULL unless @module is this runtime. It warns of a version that it cannot read, and marks the module as
+   * an interpreter unless the runtime is only a part of it. */
   RsRuntime *(*recognize) (RsModule *module, guint64 bias, RsBuilder *builder);
   /* Appends RsScriptFrames, innermost first. */
   void (*list_frames) (RsRuntime *self, const RsWalk *walk, const RsChainReader *chain, RsBuilder *builder,
                        GArray *frames);
+  /* These two may be NULL. See the functions below. */
+  char *(*dup_thread_name) (RsRuntime *self, pid_t tid, const RsChainReader *chain);
+  const char *(*explain_futex) (RsRuntime *self, pid_t tid, guint64 futex, pid_t *out_holder);
   void (*free) (RsRuntime *self);
 } RsRuntimeClass;
 
@@ -32,7 +36,6 @@ struct RsRuntime
 {
   const RsRuntimeClass *class;
   RsModule *module;
-  gboolean owns_module; /* All the module's code is the runtime's own, and none an embedding program's. */
 
   RsChainRecipe recipe; /* Its owners are values of pthread_self (). All 0 if there is no chain. */
   guint32 owner_tid;    /* The offset of the thread's id in its state, or RS_CHAIN_ABSENT. */
@@ -50,5 +53,14 @@ RsSlice rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *
 /* Fills @frames with RsScriptFrames, innermost first. Their hosts never decrease. */
 void rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain, RsBuilder *builder,
                              GArray *frames);
+
+/* What the script calls @tid, or NULL. @chain is a recent one of that thread. */
+char *rs_runtime_dup_thread_name (RsRuntime *self, pid_t tid, RsSlice chain);
+/* If @futex, on which @tid sleeps, is part of a lock of the runtime's own, returns a label for that wait. The
+ * holder is an id in the process's own pid namespace, or 0. */
+const char *rs_runtime_explain_futex (RsRuntime *self, pid_t tid, guint64 futex, pid_t *out_holder);
+
+/* For the classes: a frame that is no function, but belongs among the script's. @category may be RS_NONE. */
+RsFrameIndex rs_runtime_intern_label (RsBuilder *builder, const char *name, RsCategoryIndex category);
 
 G_END_DECLS

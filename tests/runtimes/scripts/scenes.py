@@ -1,4 +1,4 @@
-"""Blocks in one situation after another. Before each it prints the thread's id and the stack that Python sees."""
+"""Blocks in one situation after another. Before each it prints the thread and the stack that Python sees."""
 from __future__ import annotations
 
 import asyncio
@@ -12,7 +12,7 @@ from typing import Any
 
 
 def announce(frame: FrameType | None) -> int:
-    fields = [str(threading.get_native_id())]
+    fields = [f"{threading.get_native_id()} {threading.current_thread().name}"]
     while frame is not None:
         code = frame.f_code
         name = getattr(code, "co_qualname", code.co_name)
@@ -83,7 +83,18 @@ def run_generated(name: str, file: str, body: str) -> None:
     names.pop(name)()
 
 
+class Renamed(threading.Thread):
+    def run(self) -> None:
+        self.name = "renamed to something long, déjà"
+        pause()
+        vars(self)[1] = "gives the object a dict, with keys of any type"  # type: ignore[index]
+        pause()
+
+
 def run_threads() -> None:
+    renamed = Renamed()
+    renamed.start()
+    renamed.join()
     done = threading.Event()
     thread = threading.Thread(target=lambda: (done.wait(), make_things()))  # type: ignore[func-returns-value]
     thread.start()
