@@ -106,7 +106,8 @@ intern_func (Listing *self, const RsCopiedCode *code)
 
   if (!intern_string (self, code->parts[RS_CPYTHON_NAME], &func.name)
       || !intern_string (self, code->parts[RS_CPYTHON_FILE], &func.file) || func.line > G_MAXINT32)
-    return RS_NONE;
+    func = (RsFunc){ rs_builder_intern_string (self->builder, "[unknown code]", -1), RS_NONE,
+                     .flags = RS_FUNC_JS };
   /* The interpreter's own shim, which checks what __init__ returns. */
   if (func.line == 0 && func.name == func.file)
     return RS_NONE;
