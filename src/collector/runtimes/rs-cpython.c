@@ -6,6 +6,7 @@
 #include "collector/runtimes/rs-cpython-objects.h"
 #include "collector/runtimes/rs-exports.h"
 #include "collector/runtimes/rs-function-parts.h"
+#include "model/markers/rs-waits.h"
 
 /* A code object of the chain that is being listed. Recursion meets it again, mostly at the same place. */
 typedef struct
@@ -302,7 +303,7 @@ explain_futex (RsRuntime *runtime, pid_t tid, guint64 futex, pid_t *out_holder)
   Cpython *self = (Cpython *) runtime;
 
   return rs_cpython_find_gil (&(RsCpythonMemory){ &self->layout, tid }, self->address, futex, out_holder)
-             ? "[waiting for the GIL]"
+             ? RS_GIL_LABEL
              : NULL;
 }
 

@@ -45,6 +45,10 @@ add_hottest (RsSummary *self, const RsStackWeights *weights, const GArray *rows,
         g_string_append_printf (
             detail, ", %s",
             rs_profile_get_string (profile, profile->libs.name[profile->funcs.lib[row->func]]));
+      else if ((profile->funcs.flags[row->func] & RS_FUNC_JS)
+               && profile->funcs.file[row->func] != RS_EMPTY_STRING)
+        g_string_append_printf (detail, ", %s",
+                                basename (rs_profile_get_string (profile, profile->funcs.file[row->func])));
       add_weighed_line (self, RS_SUMMARY_FUNCTIONS, weights, row->self,
                         rs_profile_dup_func_title (profile, row->func), g_string_free (detail, FALSE))
           ->proof.func = row->func;

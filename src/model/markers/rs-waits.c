@@ -169,6 +169,10 @@ classify_futex (const RsProfile *profile, RsStackIndex stack)
                 { "rwlock", RS_WAIT_LOCK }, { "rw_lock", RS_WAIT_LOCK }, { "lll_lock", RS_WAIT_LOCK } };
   RsWaitKind kind = RS_WAIT_IDLE;
 
+  if (stack != RS_NONE
+      && g_str_equal (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
+                      RS_GIL_LABEL))
+    return RS_WAIT_LOCK;
   for (; stack != RS_NONE && rs_profile_is_runtime_func (profile, rs_profile_get_stack_func (profile, stack));
        stack = profile->stacks.prefix[stack])
     for (guint i = 0; i < G_N_ELEMENTS (words); i++)

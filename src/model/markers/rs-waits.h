@@ -8,6 +8,8 @@
 G_BEGIN_DECLS
 
 #define RS_WAIT_TYPE "Wait"
+/* The innermost frame of such a wait, which is built from a condition variable. */
+#define RS_GIL_LABEL "[waiting for the GIL]"
 /* Any other wait that was long, idle ones included. */
 #define RS_LONG_WAIT_TYPE "LongWait"
 
