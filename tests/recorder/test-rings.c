@@ -215,7 +215,7 @@ test_scribbled (void)
                          && record + header.size <= ring.reader.block->data + ring.reader.capacity);
           g_assert_cmpuint (n_bytes += header.size, <, rs_session_size ());
           if (rs_sample_record_parse (record, header.size, &sample, areas))
-            g_assert_true (areas[RS_MAX_STACK_AREAS - 1] + sample.areas[RS_MAX_STACK_AREAS - 1].size
+            g_assert_true (rs_sample_record_get_chain (&sample, areas) + sample.chain_size
                            <= record + header.size);
         }
       n_broken += ring.reader.broken;

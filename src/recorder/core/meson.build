@@ -5,6 +5,7 @@ recorder_sources += files(
   'rs-names.c',
   'rs-process.c',
   'rs-real.c',
+  'rs-recipe.c',
   'rs-sample-signal.c',
   'rs-sampler.c',
   'rs-signal-mask.c',

@@ -148,18 +148,27 @@ bool
 rs_emit_stack (RsThreadState *thread, RingsideStack id)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
-  RsStackCopy copy;
-  RsWord *room;
+  size_t size = 0;
 
   if (thread->writers->events.session == NULL)
     return false;
   rs_capture_registers (sample.registers);
-  rs_stack_copy_plan (&copy, thread, &thread->signal_stack, &sample);
-  room = rs_emit_open (thread, RS_EVENT_STACK, sizeof id + copy.size);
-  if (room == NULL)
-    return false;
-  room[0] = id;
-  rs_emit_commit (thread, sizeof id + rs_stack_copy_fill (&copy, &sample, room + 1));
+  while (size == 0)
+    {
+      RsStackCopy copy;
+      RsWord *room;
+
+      rs_stack_copy_plan (&copy, thread, &thread->signal_stack, &sample);
+      room = rs_emit_open (thread, RS_EVENT_STACK, sizeof id + copy.size);
+      if (room == NULL)
+        return false;
+      room[0] = id;
+      size = rs_stack_copy_fill (&copy, &sample, room + 1);
+      /* The collector will not see this event's time, so the next must state its own in full. */
+      if (size == 0)
+        thread->last_ticks = 0;
+    }
+  rs_emit_commit (thread, sizeof id + size);
   return true;
 }
 

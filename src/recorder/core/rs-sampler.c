@@ -1,6 +1,7 @@
 #include "recorder/core/rs-sampler.h"
 
 #include "recorder/core/rs-hooks.h"
+#include "recorder/core/rs-recipe.h"
 #include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signals.h"
 
@@ -147,16 +148,36 @@ plan_areas (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stac
       budget);
 }
 
+static void
+plan_chain (RsStackCopy *self, RsThreadState *thread)
+{
+  const RsChainRecipe *recipe = rs_recipe_get ();
+
+  if (recipe == NULL || rs_process_check_confined ())
+    return;
+  self->chain = thread->chain;
+  self->chain.tid = thread->tid;
+  self->chain.least_owner = self->chain.greatest_owner = pthread_self ();
+  if (self->size + rs_chain_get_room (&self->chain) > rs_session_get_max_record_size () - RECORD_OVERHEAD)
+    {
+      thread->chain.room = 0;
+      return;
+    }
+  self->recipe = recipe;
+  self->size += rs_chain_get_room (&self->chain);
+}
+
 void
 rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack,
                     RsSampleRecord *sample)
 {
-  *self = (RsStackCopy){ .size = sizeof *sample };
+  *self = (RsStackCopy){ .size = sizeof *sample, .thread = thread };
   plan_areas (self, thread, kernel_stack, sample->registers[RS_SAMPLE_SP]);
   if (self->end_is_unknown)
     sample->flags |= RS_SAMPLE_FOREIGN;
   for (int i = 0; i < self->n_areas; i++)
     self->size += self->areas[i].size;
+  plan_chain (self, thread);
 }
 
 /* No page is known to be readable. After an overflow the area starts in a guard, and a program may put guards
@@ -186,8 +207,21 @@ copy_around_guards (uint8_t *to, RsSampleArea area, bool end_is_known)
   return (RsSampleArea){ area.address, n_copied & ~(size_t) 7 };
 }
 
+static bool
+fill_chain (RsStackCopy *self, RsSampleRecord *sample, void *to)
+{
+  size_t room = rs_chain_get_room (&self->chain);
+
+  sample->chain_size = 0;
+  if (self->recipe == NULL)
+    return true;
+  sample->chain_size = rs_chain_copy (self->recipe, &self->chain, to);
+  self->thread->chain = self->chain;
+  return rs_chain_get_room (&self->chain) <= room;
+}
+
 size_t
-rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record)
+rs_stack_copy_fill (RsStackCopy *self, RsSampleRecord *sample, void *record)
 {
   size_t size = sizeof *sample;
 
@@ -201,27 +235,51 @@ rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *recor
       sample->areas[i] = area;
       size += area.size;
     }
+  if (!fill_chain (self, sample, (uint8_t *) record + size))
+    return 0;
+  size += sample->chain_size;
   sample->header.size = size;
   sample->generation = rs_process.local->slot->generation;
   rs_copy_unchecked (record, sample, sizeof *sample);
   return size;
 }
 
+/* A sample without its chain is better than none. */
+static void *
+reserve_sample (RsRingWriter *writer, RsStackCopy *copy)
+{
+  void *record = rs_ring_writer_reserve (writer, copy->size);
+
+  if (record != NULL || copy->recipe == NULL)
+    return record;
+  copy->recipe = NULL;
+  copy->size -= rs_chain_get_room (&copy->chain);
+  return rs_ring_writer_reserve (writer, copy->size);
+}
+
 static void
 write_sample (RsThreadState *thread, RsSampleRecord *sample, const stack_t *kernel_stack)
 {
   RsRingWriter *writer = &thread->writers->samples;
-  RsStackCopy copy;
-  void *record;
+  size_t size = 0;
 
   sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
   sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
-  rs_stack_copy_plan (&copy, thread, kernel_stack, sample);
-  record = rs_ring_writer_reserve (writer, copy.size);
-  if (record != NULL)
-    rs_ring_writer_commit (writer, rs_stack_copy_fill (&copy, sample, record));
-  else
-    writer->ring->lost++;
+  while (size == 0)
+    {
+      RsStackCopy copy;
+      void *record;
+
+      rs_stack_copy_plan (&copy, thread, kernel_stack, sample);
+      record = reserve_sample (writer, &copy);
+      if (record == NULL)
+        {
+          writer->ring->lost++;
+          return;
+        }
+      size = rs_stack_copy_fill (&copy, sample, record);
+    }
+  rs_ring_writer_commit (writer, size);
 }
 
 static void

@@ -1,4 +1,5 @@
-/* Copies a thread's registers and stack into its ring. All of it is safe in a signal handler. */
+/* Copies a thread's registers, stack and chain of script frames into its ring. All of it is safe in a signal
+ * handler. */
 #pragma once
 
 #include "recorder/core/rs-thread.h"
@@ -18,14 +19,19 @@ typedef struct
   int n_areas;
   bool end_is_unknown; /* The last area is on a stack whose end is unknown, such as a coroutine's. */
   size_t size;         /* The most that the record will take. */
+
+  RsThreadState *thread;
+  const RsChainRecipe *recipe; /* NULL unless the record is to have a chain. */
+  RsChainThread chain;         /* The thread's own may change meanwhile, in a signal handler. */
 } RsStackCopy;
 
 /* For @sample, whose type and registers are set. @kernel_stack is the alternate stack that the kernel knows.
  */
 void rs_stack_copy_plan (RsStackCopy *self, RsThreadState *thread, const stack_t *kernel_stack,
                          RsSampleRecord *sample);
-/* Writes the record and returns its size. */
-size_t rs_stack_copy_fill (const RsStackCopy *self, RsSampleRecord *sample, void *record);
+/* Writes the record and returns its size; or 0 if the chain needs more room, which the next plan will have.
+ */
+size_t rs_stack_copy_fill (RsStackCopy *self, RsSampleRecord *sample, void *record);
 
 /* The thread must have its slot. */
 void rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns);

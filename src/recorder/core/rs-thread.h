@@ -56,6 +56,8 @@ struct RsThreadState
   bool unregistered, asleep;
   RingsideScope sleep_scope;
 
+  RsChainThread chain;
+
   RsStackBounds stack;
   stack_t signal_stack; /* Ours, on which the kernel delivers signals while owns_signal_stack. */
   bool owns_signal_stack;

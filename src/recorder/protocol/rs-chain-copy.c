@@ -389,5 +389,7 @@ rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
   copy_codes (&self, codes, header->n_codes);
   if (self.is_full && room < RS_CHAIN_MAX_ROOM)
     thread->room = 2 * room;
+  else if (self.used < room / 8 && room > RS_CHAIN_MIN_ROOM)
+    thread->room = room / 2;
   return self.used;
 }

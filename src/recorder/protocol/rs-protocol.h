@@ -12,6 +12,7 @@
 #pragma once
 
 #include "recorder/protocol/rs-arch.h"
+#include "recorder/protocol/rs-chain-copy.h"
 #include "recorder/protocol/rs-request.h"
 
 #include <pthread.h>
@@ -117,6 +118,10 @@ typedef struct
   uint64_t return_hook, shadow_chunks; /* 0 unless calls are traced. See RsShadow. */
   RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
   RsRing names; /* See rs-events.h. */
+
+  /* The collector writes the recipe and then sets the flag, once, if it finds a script's runtime. */
+  _Atomic uint32_t has_recipe;
+  RsChainRecipe recipe;
 } __attribute__ ((aligned (64))) RsProcessSlot;
 
 typedef struct
@@ -296,7 +301,7 @@ typedef struct
   uint64_t size; /* A multiple of 8. */
 } RsSampleArea;
 
-/* Followed by the bytes of each area in turn. */
+/* Followed by the bytes of each area in turn, and then by those of the chain (rs-chain-copy.h). */
 typedef struct
 {
   RsRecordHeader header;
@@ -307,6 +312,7 @@ typedef struct
   int32_t signal, signal_code; /* CRASH only, like fault_address. */
   uint64_t fault_address;
   RsSampleArea areas[RS_MAX_STACK_AREAS]; /* Unused ones are empty. */
+  uint64_t chain_size;
 } RsSampleRecord;
 
 typedef struct
@@ -317,5 +323,5 @@ typedef struct
   char name[16];
 } RsEndRecord;
 
-_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 232,
+_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 240,
                "the layout is shared between builds");

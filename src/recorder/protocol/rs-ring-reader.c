@@ -121,5 +121,5 @@ rs_sample_record_parse (const void *record, size_t size, RsSampleRecord *out_sam
       out_areas[i] = (const uint8_t *) record + offset;
       offset += area->size;
     }
-  return true;
+  return out_sample->chain_size <= size - offset;
 }

@@ -85,3 +85,10 @@ const void *rs_ring_reader_next (RsRingReader *self, RsRecordHeader *out_header)
 /* Copies the fixed part of a SAMPLE or CRASH and checks its areas. @out_areas gets each one's bytes. */
 bool rs_sample_record_parse (const void *record, size_t size, RsSampleRecord *out_sample,
                              const uint8_t *out_areas[RS_MAX_STACK_AREAS]);
+
+/* The chain of a record that was parsed. */
+static inline const uint8_t *
+rs_sample_record_get_chain (const RsSampleRecord *sample, const uint8_t *const areas[RS_MAX_STACK_AREAS])
+{
+  return areas[RS_MAX_STACK_AREAS - 1] + sample->areas[RS_MAX_STACK_AREAS - 1].size;
+}
