@@ -12,7 +12,7 @@ FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
     "model": "base profile stacks markers timeline analysis",
     "symbols": "",
     "formats": "io capture gecko chrome perf pprof text",
-    "collector": "arch host unwind output account calls sampling runtimes follow events",
+    "collector": "arch unwind account options host output calls runtimes follow events sampling lifecycle",
     "cli": "",
     "app": "widgets document chart table stacks markers timeline workspace recording",
 }.items() for room in [*rooms.split(), ""]]

@@ -118,6 +118,8 @@ rs_record_command (int argc, char **argv)
   gboolean saved;
   int status;
 
+  /* Standard output is the program's. */
+  g_log_writer_default_set_use_stderr (TRUE);
   if (!parse (&options, &arguments, &command, &error))
     return rs_cli_fail (error);
   if (options.serves)

@@ -8,16 +8,18 @@ collector_sources = files(
   'rs-preload.c',
   'rs-relay.c',
   'rs-requests.c',
-  'rs-session-reader.c',
 )
+subdir('arch')
+subdir('account')
+subdir('options')
 subdir('host')
 subdir('output')
-subdir('account')
 subdir('calls')
-subdir('sampling')
 subdir('runtimes')
 subdir('follow')
 subdir('events')
+subdir('sampling')
+subdir('lifecycle')
 
 collector_deps = [formats_dep, math_dep, protocol_dep, unwinder_dep]
 collector_lib = static_library('rs-collector', collector_sources, dependencies: collector_deps)

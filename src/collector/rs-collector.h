@@ -2,7 +2,7 @@
  * signals and children, so that process does nothing else. */
 #pragma once
 
-#include "collector/host/rs-record-options.h"
+#include "collector/output/rs-output.h"
 
 G_BEGIN_DECLS
 
@@ -10,9 +10,6 @@ G_BEGIN_DECLS
 #define RS_EXIT_RECORDING_FAILED 125
 
 typedef struct RsCollector RsCollector;
-
-/* For what the user should hear at once. */
-typedef void (*RsSayFunc) (const char *message, gboolean is_error);
 
 /* Opens the output. @options must have been checked, must name an output and must outlive the collector. */
 RsCollector *rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error);

@@ -1,6 +1,7 @@
 #include "collector/rs-name-compaction.h"
 
 #include "collector/rs-collector-private.h"
+#include "collector/sampling/rs-thread-sampler.h"
 
 /* Afterwards each place in the code is looked up again, which less than this would not be worth. */
 #define LEAST_GAIN_BYTES (256 << 10)
@@ -10,17 +11,17 @@
 static gsize
 measure_names (RsCollector *self)
 {
-  gsize size = (gsize) rs_module_cache_count (self->modules) * MODULE_BYTES;
+  gsize size = (gsize) rs_module_cache_count (self->images->modules) * MODULE_BYTES;
 
   for (const RsTableSlot *slot = rs_profile_slots; slot->layout != NULL; slot++)
     for (guint i = 0; i < slot->layout->n_columns; i++)
-      size += (gsize) rs_table_slot_get (slot, rs_builder_peek (self->builder))->length
+      size += (gsize) rs_table_slot_get (slot, rs_builder_peek (self->profile->builder))->length
               * slot->layout->columns[i].size;
   return size;
 }
 
 static void
-renew_kinds (RsCopier *copier)
+copy_kinds (RsCopier *copier)
 {
   const RsProfile *old = copier->source;
 
@@ -35,7 +36,7 @@ renew_kinds (RsCopier *copier)
 }
 
 static void
-renew_notes (RsCopier *copier, gint64 horizon_ns)
+copy_notes (RsCopier *copier, gint64 horizon_ns)
 {
   const RsProfile *old = copier->source;
   const RsGapTable *gaps = &old->gaps;
@@ -57,55 +58,47 @@ renew_notes (RsCopier *copier, gint64 horizon_ns)
 }
 
 static void
-renew_strings (RsCopier *copier, RsStringIndex *const *strings)
+copy_strings (RsCopier *copier, RsStringIndex *const *strings)
 {
   for (; *strings != NULL; strings++)
     **strings = rs_copy_string (copier, **strings);
 }
 
-#define RENEW_STRINGS(copier, ...) renew_strings (copier, (RsStringIndex *const[]){ __VA_ARGS__, NULL })
+#define COPY_STRINGS(copier, ...) copy_strings (copier, (RsStringIndex *const[]){ __VA_ARGS__, NULL })
 
 static void
-renew_records (RsCopier *copier)
+copy_records (RsCopier *copier)
 {
   RsProfile *profile = rs_builder_peek (copier->builder);
 
-  RENEW_STRINGS (copier, &profile->meta.product, &profile->meta.imported_from);
+  COPY_STRINGS (copier, &profile->meta.product, &profile->meta.imported_from);
   for (guint32 i = 0; i < profile->n_processes; i++)
     {
       RsProcess *process = profile->processes[i];
 
-      RENEW_STRINGS (copier, &process->pid, &process->name, &process->type, &process->command_line);
+      COPY_STRINGS (copier, &process->pid, &process->name, &process->type, &process->command_line);
     }
   for (guint32 i = 0; i < profile->n_threads; i++)
-    RENEW_STRINGS (copier, &profile->threads[i]->tid, &profile->threads[i]->name,
-                   &profile->threads[i]->samplers);
+    COPY_STRINGS (copier, &profile->threads[i]->tid, &profile->threads[i]->name,
+                  &profile->threads[i]->samplers);
   for (guint32 i = 0; i < profile->n_counters; i++)
     {
       RsCounter *counter = profile->counters[i];
 
-      RENEW_STRINGS (copier, &counter->name, &counter->category, &counter->description, &counter->unit,
-                     &counter->color);
+      COPY_STRINGS (copier, &counter->name, &counter->category, &counter->description, &counter->unit,
+                    &counter->color);
     }
 }
 
 static void
-renew_threads (RsCollector *self, RsCopier *copier)
+copy_threads (RsRoster *roster, RsCopier *copier)
 {
-  for (GList *link = self->thread_list.head; link != NULL; link = link->next)
-    {
-      RsLiveThread *thread = link->data;
-
-      thread->exit_stack = rs_copy_stack (copier, thread->exit_stack);
-      thread->kin = NULL;
-      rs_thread_wait_renew (&thread->reading.wait, copier);
-      rs_thread_wait_renew (&thread->open_wait.what, copier);
-      rs_ledger_renew (thread->ledger, copier);
-    }
-  g_hash_table_remove_all (self->kin);
+  for (GList *link = roster->thread_list.head; link != NULL; link = link->next)
+    rs_live_thread_copy_names (link->data, copier);
+  g_hash_table_remove_all (roster->siblings);
 }
 
-/* Call it once nothing but the address spaces and the unwinder refers to modules. */
+/* Call it once the symbolizer refers to no module. */
 static void
 close_unused_modules (RsCollector *self)
 {
@@ -113,29 +106,30 @@ close_unused_modules (RsCollector *self)
   GHashTableIter processes;
   RsLiveProcess *process;
 
-  g_hash_table_iter_init (&processes, self->processes);
+  for (GList *link = self->roster->thread_list.head; link != NULL; link = link->next)
+    rs_thread_sampler_forget_modules (((RsLiveThread *) link->data)->sampler);
+  g_hash_table_iter_init (&processes, self->roster->processes);
   while (g_hash_table_iter_next (&processes, NULL, (gpointer *) &process))
     rs_address_space_list_modules (process->image->space, used);
-  rs_unwinder_free (self->unwinder);
-  self->unwinder = rs_unwinder_new ();
-  rs_module_cache_keep_only (self->modules, used);
+  rs_image_set_keep_only (self->images, used);
 }
 
 static void
-renew (RsCollector *self, RsFlightBuffer *history)
+compact (RsCollector *self, RsFlightBuffer *buffer)
 {
-  g_autoptr (RsProfile) old = rs_builder_snapshot (self->builder);
+  RsLiveProfile *profile = self->profile;
+  g_autoptr (RsProfile) old = rs_builder_snapshot (profile->builder);
   g_auto (RsCopier) copier = { 0 };
 
-  rs_builder_drop_names (self->builder);
-  rs_copier_init (&copier, old, self->builder, 0);
-  renew_kinds (&copier);
-  renew_notes (&copier, rs_flight_buffer_get_horizon (history));
-  renew_records (&copier);
-  renew_threads (self, &copier);
-  rs_events_renew (self->events, &copier);
-  rs_output_change_names (self->output, old, rs_symbolizer_restart (self->symbolizer, &copier),
-                          self->builder);
+  rs_builder_drop_names (profile->builder);
+  rs_copier_init (&copier, old, profile->builder, 0);
+  copy_kinds (&copier);
+  copy_notes (&copier, rs_flight_buffer_get_horizon (buffer));
+  copy_records (&copier);
+  copy_threads (self->roster, &copier);
+  rs_events_copy_names (self->events, &copier);
+  rs_output_change_names (profile->output, old, rs_symbolizer_restart (profile->symbolizer, &copier),
+                          profile->builder);
 
   /* Traced functions keep their numbers, and so their modules, for the whole run. */
   if (self->calls != NULL)
@@ -145,14 +139,14 @@ renew (RsCollector *self, RsFlightBuffer *history)
 }
 
 void
-rs_collector_renew_if_due (RsCollector *self)
+rs_collector_compact_names_if_due (RsCollector *self, gsize *compacted_bytes)
 {
-  RsFlightBuffer *history = rs_output_get_flight_history (self->output);
-  gsize size = history != NULL ? measure_names (self) : 0;
+  RsFlightBuffer *buffer = rs_output_get_flight_buffer (self->profile->output);
+  gsize size = buffer != NULL ? measure_names (self) : 0;
 
-  if (size > 2 * self->renewed_bytes + LEAST_GAIN_BYTES && rs_flight_buffer_wants_names (history, size))
+  if (size > 2 * *compacted_bytes + LEAST_GAIN_BYTES && rs_flight_buffer_wants_names (buffer, size))
     {
-      renew (self, history);
-      self->renewed_bytes = measure_names (self);
+      compact (self, buffer);
+      *compacted_bytes = measure_names (self);
     }
 }

@@ -1,7 +1,7 @@
 /* Makes the session, and names the libraries that are to be preloaded from it. */
 #pragma once
 
-#include "collector/host/rs-record-options.h"
+#include "collector/options/rs-record-options.h"
 #include "recorder/protocol/rs-protocol.h"
 
 G_BEGIN_DECLS

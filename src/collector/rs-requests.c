@@ -4,8 +4,9 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
-#include "collector/events/rs-events-private.h"
+#include "collector/rs-collector-private.h"
 #include "formats/rs-save.h"
 
 #define DEFAULT_BUFFER_BYTES (64 << 20)
@@ -15,16 +16,16 @@ struct RsRequests
 {
   RsCollector *collector;
   const RsRecordOptions *given; /* On the command line. */
-  RsRecordOptions options;      /* Those, with the program's settings. It owns none of its strings. */
   GStrv thread_patterns;
   gboolean configured;
   int profile_fd;
+  gint64 stack_asked_ns; /* While a program waits for a stack; else 0. */
 };
 
 RsRequests *
-rs_requests_new (RsCollector *collector)
+rs_requests_new (RsCollector *collector, const RsRecordOptions *given)
 {
-  return g_memdup2 (&(RsRequests){ collector, collector->options, .profile_fd = -1 }, sizeof (RsRequests));
+  return g_memdup2 (&(RsRequests){ collector, given, .profile_fd = -1 }, sizeof (RsRequests));
 }
 
 static void
@@ -38,7 +39,6 @@ release_profile (RsRequests *self)
 void
 rs_requests_free (RsRequests *self)
 {
-  self->collector->options = self->given;
   release_profile (self);
   g_strfreev (self->thread_patterns);
   g_free (self);
@@ -49,7 +49,7 @@ rs_requests_have_stopped (const RsRequests *self)
 {
   const RsCollector *collector = self->collector;
 
-  return collector->session != NULL && rs_collector_is_paused (collector)
+  return collector->session != NULL && rs_live_profile_is_paused (collector->profile)
          && !(collector->session->flags & RS_SESSION_SCOPES);
 }
 
@@ -91,7 +91,7 @@ set_flag (RsSession *session, RsSessionFlags flag, gboolean on)
 static void
 take_settings (RsRequests *self, const RingsideSettings *settings)
 {
-  RsRecordOptions *options = &self->options;
+  RsRecordOptions *options = &self->collector->options;
 
   g_strfreev (self->thread_patterns);
   self->thread_patterns = split_patterns (settings->threads);
@@ -105,7 +105,6 @@ take_settings (RsRequests *self, const RingsideSettings *settings)
       options->keep_bytes = MIN (settings->buffer_bytes ?: DEFAULT_BUFFER_BYTES, RS_MAX_TIME);
       options->keep_ns = MIN (settings->duration_ns, RS_MAX_TIME);
     }
-  self->collector->options = options;
 }
 
 static gboolean
@@ -122,17 +121,17 @@ configure (RsRequests *self, RingsideSettings *settings, GError **error)
 
   rs_collector_flush_all (collector);
   take_settings (self, settings);
-  if (self->options.serves)
-    rs_output_restart (collector->output, &self->options, self->configured);
+  if (collector->options.serves)
+    rs_output_restart (collector->profile->output, self->configured);
   self->configured = TRUE;
 
-  rs_samplers_apply_rate (collector->sources);
-  session->interval_ns = rs_samplers_get_timer_interval (collector->sources);
+  rs_samplers_apply_rate (collector->samplers);
+  session->interval_ns = rs_samplers_get_timer_interval (collector->samplers);
   set_flag (session, RS_SESSION_MARKER_STACKS, !(settings->features & RINGSIDE_NO_MARKER_STACKS));
   set_flag (session, RS_SESSION_AUTOMATIC, !(settings->features & RINGSIDE_NO_AUTOMATIC_MARKERS));
-  for (GList *link = collector->thread_list.head; link != NULL; link = link->next)
+  for (GList *link = collector->roster->thread_list.head; link != NULL; link = link->next)
     rs_live_thread_apply_filter (link->data);
-  rs_collector_reset_sources (collector, rs_now_ns ());
+  rs_collector_reset_samplers (collector, rs_now_ns ());
   return TRUE;
 }
 
@@ -140,23 +139,23 @@ static void
 describe (RsRequests *self, RsRequest *request)
 {
   RsCollector *collector = self->collector;
-  const RsRecordOptions *options = collector->options;
-  const RsProfileMeta *meta = &rs_builder_peek (collector->builder)->meta;
+  const RsRecordOptions *options = &collector->options;
+  const RsProfileMeta *meta = &rs_builder_peek (collector->profile->builder)->meta;
   g_autofree char *threads =
       options->thread_patterns != NULL ? g_strjoinv (",", options->thread_patterns) : NULL;
 
-  rs_collector_flush (collector);
+  rs_live_profile_flush (collector->profile);
   request->settings =
       (RingsideSettings){ options->keep_bytes, options->keep_ns, meta->interval_ns, options->features };
   g_strlcpy (request->settings.threads, threads ?: "", sizeof request->settings.threads);
-  request->use =
-      (RingsideBufferUse){ rs_output_get_size (collector->output), options->keep_bytes, meta->lost_records };
+  request->use = (RingsideBufferUse){ rs_output_get_size (collector->profile->output), options->keep_bytes,
+                                      meta->lost_records };
 }
 
 static gboolean
 is_recorded (RsRequests *self, pid_t tid)
 {
-  RsLiveThread *thread = rs_collector_find_thread (self->collector, tid);
+  RsLiveThread *thread = rs_roster_find_thread (self->collector->roster, tid);
 
   if (thread == NULL)
     return FALSE;
@@ -168,26 +167,25 @@ is_recorded (RsRequests *self, pid_t tid)
 static gboolean
 find_stack (RsRequests *self, RsRequest *request, GError **error)
 {
-  RsEvents *events = self->collector->events;
-  RsStackWish *wish = &events->wish;
+  RsCollector *collector = self->collector;
   RsLiveThread *thread;
+  RsStackIndex stack;
 
-  if (wish->tid == 0)
+  if (self->stack_asked_ns == 0)
     {
-      *wish = (RsStackWish){ request->argument, rs_now_ns (), RS_NONE };
-      rs_collector_catch_up (self->collector);
+      self->stack_asked_ns = rs_now_ns ();
+      rs_collector_catch_up (collector);
     }
-  thread = rs_collector_find_thread (self->collector, wish->tid);
-  if (thread == NULL || !rs_live_thread_is_recorded (thread) || !rs_events_want_stacks (thread))
+  thread = rs_roster_find_thread (collector->roster, request->argument);
+  if (thread == NULL || !rs_live_thread_is_recorded (thread) || !rs_live_thread_wants_stacks (thread))
     return refuse (_ ("That thread is not being sampled"), error);
-  if (wish->stack == RS_NONE)
-    wish->stack = thread->reading.wait.stack;
-  if (wish->stack == RS_NONE)
-    return rs_now_ns () - wish->since_ns < STACK_PATIENCE_NS
+  stack = thread->last_stack_ns >= self->stack_asked_ns ? thread->last_stack : thread->reading.wait.stack;
+  if (stack == RS_NONE)
+    return rs_now_ns () - self->stack_asked_ns < STACK_PATIENCE_NS
            || refuse (_ ("That thread gave no sample in time"), error);
 
-  request->result = (guint64) ++self->collector->session->last_id_range << 32 | 1;
-  rs_events_remember_stack (events, request->result, wish->stack);
+  request->result = (guint64) ++collector->session->last_id_range << 32 | 1;
+  rs_events_remember_stack (collector->events, request->result, stack);
   return TRUE;
 }
 
@@ -206,7 +204,7 @@ make_profile (RsRequests *self, RsRequest *request, GError **error)
   options.format = request->argument >= 0 ? formats[request->argument] : rs_format_for_path (request->text);
 
   rs_collector_flush_all (self->collector);
-  profile = rs_output_take_snapshot (self->collector->output, error);
+  profile = rs_output_take_snapshot (self->collector->profile->output, error);
   if (profile == NULL)
     return FALSE;
   self->profile_fd = memfd_create ("profile", MFD_CLOEXEC);
@@ -222,7 +220,7 @@ answer (RsRequests *self, RsRequest *request, GError **error)
   RsCollector *collector = self->collector;
 
   release_profile (self);
-  rs_session_reader_drain (collector->pool);
+  rs_session_reader_drain (collector->session_reader);
   switch ((RsRequestKind) request->kind)
     {
     case RS_REQUEST_CONFIGURE:
@@ -262,7 +260,8 @@ rs_requests_serve (RsRequests *self)
 
   if (mailbox == NULL || n_asked == mailbox->n_answered)
     return;
-  rs_event_copy (&request, sizeof request, (const guint8 *) &mailbox->request, sizeof request);
+  request = mailbox->request;
+  atomic_signal_fence (memory_order_seq_cst);
   request.result = 0;
   request.failed = !answer (self, &request, &error);
   if (request.failed)
@@ -270,7 +269,7 @@ rs_requests_serve (RsRequests *self)
   else if (request.kind == RS_REQUEST_STACK && request.result == 0)
     return;
 
-  self->collector->events->wish.tid = 0;
+  self->stack_asked_ns = 0;
   mailbox->request = request;
   mailbox->n_answered = n_asked;
   syscall (SYS_futex, &mailbox->n_answered, FUTEX_WAKE, G_MAXINT);

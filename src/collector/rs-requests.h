@@ -7,7 +7,8 @@ G_BEGIN_DECLS
 
 typedef struct RsRequests RsRequests;
 
-RsRequests *rs_requests_new (RsCollector *collector);
+/* @given are the user's options, which the program's settings are laid over. */
+RsRequests *rs_requests_new (RsCollector *collector, const RsRecordOptions *given);
 void rs_requests_free (RsRequests *self);
 
 /* Whenever the collector wakes. */

@@ -1,25 +1,13 @@
 #include "symbols/rs-background-load.h"
 
-#define MEANWHILE_INTERVAL_US 3000
-
 struct RsBackgroundLoad
 {
   GThreadFunc work;
   gpointer data;
   gpointer result;
   GThread *thread; /* NULL if none could be started. */
-  GAsyncQueue *done;
+  gint is_done;
 };
-
-static _Thread_local RsMeanwhileFunc meanwhile_func;
-static _Thread_local gpointer meanwhile_data;
-
-void
-rs_background_load_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data)
-{
-  meanwhile_func = meanwhile;
-  meanwhile_data = user_data;
-}
 
 static gpointer
 run (gpointer data)
@@ -27,7 +15,7 @@ run (gpointer data)
   RsBackgroundLoad *self = data;
 
   self->result = self->work (self->data);
-  g_async_queue_push (self->done, self);
+  g_atomic_int_set (&self->is_done, TRUE);
   return NULL;
 }
 
@@ -36,7 +24,7 @@ rs_background_load_start (GThreadFunc work, gpointer data)
 {
   RsBackgroundLoad *self = g_new (RsBackgroundLoad, 1);
 
-  *self = (RsBackgroundLoad){ work, data, .done = g_async_queue_new () };
+  *self = (RsBackgroundLoad){ work, data };
   self->thread = g_thread_try_new ("symbols", run, self, NULL);
   if (self->thread == NULL)
     run (self);
@@ -46,7 +34,7 @@ rs_background_load_start (GThreadFunc work, gpointer data)
 gboolean
 rs_background_load_is_done (RsBackgroundLoad *self)
 {
-  return g_async_queue_length (self->done) > 0;
+  return g_atomic_int_get (&self->is_done);
 }
 
 gpointer
@@ -54,11 +42,8 @@ rs_background_load_finish (RsBackgroundLoad *self)
 {
   gpointer result;
 
-  while (meanwhile_func != NULL && g_async_queue_timeout_pop (self->done, MEANWHILE_INTERVAL_US) == NULL)
-    meanwhile_func (meanwhile_data);
   g_clear_pointer (&self->thread, g_thread_join);
   result = self->result;
-  g_async_queue_unref (self->done);
   g_free (self);
   return result;
 }

@@ -1,5 +1,5 @@
-/* Reading debug data for the first time can take long. A thread that must stay watchful has such work done on
- * another one, and is called back if it has to wait. */
+/* Work on a thread of its own. Opening debug data takes long, and a collector must go on watching meanwhile.
+ */
 #pragma once
 
 #include <glib.h>
@@ -7,12 +7,6 @@
 G_BEGIN_DECLS
 
 typedef struct RsBackgroundLoad RsBackgroundLoad;
-
-/* Runs in the middle of a look-up, so it must not use modules or namers. */
-typedef void (*RsMeanwhileFunc) (gpointer user_data);
-
-/* For the calling thread; NULL for none. */
-void rs_background_load_set_meanwhile (RsMeanwhileFunc meanwhile, gpointer user_data);
 
 RsBackgroundLoad *rs_background_load_start (GThreadFunc work, gpointer data);
 gboolean rs_background_load_is_done (RsBackgroundLoad *self);

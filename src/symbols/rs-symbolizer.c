@@ -1,6 +1,5 @@
 #include "symbols/rs-symbolizer.h"
 
-#include "symbols/rs-background-load.h"
 #include "symbols/rs-build-id.h"
 #include "symbols/rs-deferred-inlines.h"
 #include "symbols/rs-demangle.h"
@@ -42,7 +41,7 @@ struct RsSymbolizer
   RsKernelSymbols *kernel;
   gsize most_awaited; /* Bytes of debug data. */
   GQueue stand_ins;   /* The places that are yet to be described in full. */
-  RsDeferredInlines *expansions;
+  RsDeferredInlines *deferred_inlines;
   /* Most of a sample's stack was seen just before, and then a frame costs one probe. */
   RecentStack recent[1 << RECENT_BITS];
 };
@@ -75,7 +74,7 @@ rs_symbolizer_new (RsBuilder *builder)
   self->jit_maps = g_hash_table_new_full (NULL, NULL, (GDestroyNotify) rs_jit_map_unref, NULL);
   self->late_names = rs_late_names_new ();
   self->most_awaited = G_MAXSIZE;
-  self->expansions = rs_deferred_inlines_new ();
+  self->deferred_inlines = rs_deferred_inlines_new ();
   self->source_frames = g_array_new (FALSE, FALSE, sizeof (RsSourceFrame));
   self->frames = g_array_new (FALSE, FALSE, sizeof (RsFrame));
   return self;
@@ -90,7 +89,7 @@ rs_symbolizer_free (RsSymbolizer *self)
   g_hash_table_unref (self->jit_maps);
   rs_late_names_free (self->late_names);
   g_queue_clear (&self->stand_ins);
-  rs_deferred_inlines_free (self->expansions);
+  rs_deferred_inlines_free (self->deferred_inlines);
   g_array_unref (self->source_frames);
   g_array_unref (self->frames);
   g_clear_pointer (&self->kernel, rs_kernel_symbols_free);
@@ -101,11 +100,11 @@ RsLateNames *
 rs_symbolizer_restart (RsSymbolizer *self, RsCopier *copier)
 {
   RsLateNames *old = self->late_names;
-  RsDeferredInlines *expansions = rs_deferred_inlines_copy (self->expansions, copier);
+  RsDeferredInlines *deferred_inlines = rs_deferred_inlines_copy (self->deferred_inlines, copier);
 
   g_assert (g_queue_is_empty (&self->stand_ins));
-  rs_deferred_inlines_free (self->expansions);
-  self->expansions = expansions;
+  rs_deferred_inlines_free (self->deferred_inlines);
+  self->deferred_inlines = deferred_inlines;
   self->late_names = rs_late_names_copy (old, copier);
   g_hash_table_remove_all (self->places);
   g_hash_table_remove_all (self->libs);
@@ -308,7 +307,7 @@ replace_first_stand_in (RsSymbolizer *self)
   RsFrameIndex stand_in = place->frames[0];
 
   place = describe_place (self, (RsLocation){ (RsModule *) place->owner, place->address });
-  rs_deferred_inlines_add (self->expansions, stand_in, place->frames, place->n_frames);
+  rs_deferred_inlines_add (self->deferred_inlines, stand_in, place->frames, place->n_frames);
   if (g_queue_is_empty (&self->stand_ins))
     memset (self->recent, 0, sizeof self->recent);
 }
@@ -336,7 +335,7 @@ rs_symbolizer_settle (RsSymbolizer *self)
 {
   while (!g_queue_is_empty (&self->stand_ins))
     replace_first_stand_in (self);
-  rs_deferred_inlines_apply (self->expansions, self->builder);
+  rs_deferred_inlines_apply (self->deferred_inlines, self->builder);
 }
 
 static const Place *
@@ -435,18 +434,12 @@ describe_kernel_place (RsSymbolizer *self, guint64 address)
   return place;
 }
 
-static gpointer
-read_kernel_symbols (gpointer unused)
-{
-  return rs_kernel_symbols_new ("/proc/kallsyms");
-}
-
 RsStackIndex
 rs_symbolizer_append_kernel (RsSymbolizer *self, RsStackIndex prefix, const guint64 *addresses,
                              guint n_addresses)
 {
   if (self->kernel == NULL && n_addresses > 0)
-    self->kernel = rs_background_load_finish (rs_background_load_start (read_kernel_symbols, NULL));
+    self->kernel = rs_kernel_symbols_new ("/proc/kallsyms");
   for (guint i = n_addresses; i-- > 0;)
     {
       guint64 address = addresses[i] - (i > 0);

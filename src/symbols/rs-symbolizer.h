@@ -32,8 +32,8 @@ RsStackIndex rs_symbolizer_append (RsSymbolizer *self, RsStackIndex prefix, RsAd
 RsStackIndex rs_symbolizer_append_kernel (RsSymbolizer *self, RsStackIndex prefix, const guint64 *addresses,
                                           guint n_addresses);
 
-/* So much debug data opens in some tens of milliseconds. */
-#define RS_SYMBOLIZER_QUICK_DWARF_SIZE (16 << 20)
+/* So much debug data opens in about a millisecond. */
+#define RS_SYMBOLIZER_QUICK_DWARF_SIZE (256 << 10)
 
 /* For a thread that must not stall. While more than @most_awaited bytes of a module's debug data are being
  * opened, its frames are stand-ins from the symbol table. Settle before events leave the builder. */

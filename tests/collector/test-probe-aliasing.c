@@ -41,12 +41,12 @@ finds_bias (GRand *random, double true_share, double ticks_share, guint n_pairs)
           check = rs_probe_aliasing_new (&(RsWalk){ frames, G_N_ELEMENTS (frames) }, &tick);
           continue;
         }
-      rs_probe_aliasing_look (check, time_ns, read_words,
-                              (gpointer) (g_rand_double (random) < true_share ? in_first : in_second));
+      rs_probe_aliasing_probe (check, time_ns, read_words,
+                               (gpointer) (g_rand_double (random) < true_share ? in_first : in_second));
       rs_probe_aliasing_note_tick (check, time_ns, &tick);
-      if (rs_probe_aliasing_judge (check) == RS_PHASE_BIASED)
+      if (rs_probe_aliasing_judge (check) == RS_ALIASING_BIASED)
         return TRUE;
-      if (rs_probe_aliasing_judge (check) == RS_PHASE_FAIR)
+      if (rs_probe_aliasing_judge (check) == RS_ALIASING_FAIR)
         g_clear_pointer (&check, g_free);
     }
   return FALSE;
@@ -83,7 +83,7 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/phase-check/bias-is-found", test_bias_is_found);
-  g_test_add_func ("/phase-check/fair-ticks-pass", test_fair_ticks_pass);
+  g_test_add_func ("/probe-aliasing/bias-is-found", test_bias_is_found);
+  g_test_add_func ("/probe-aliasing/fair-ticks-pass", test_fair_ticks_pass);
   return g_test_run ();
 }

@@ -270,7 +270,8 @@ test_few_descriptors (void)
 
   g_assert_cmpint (run.status, ==, 0);
   g_assert_cmpuint (profile->n_threads, ==, 101);
-  g_assert_cmpuint (profile->warnings.rows.length, ==, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn_in_main"), >, 60);
+  g_assert_null (strstr (run.err, "could not be sampled"));
 }
 
 int

@@ -33,10 +33,10 @@ claim_slots (RsCollector *collector, RsRingWriter writers[N_RINGS])
   RsProcessSlot *process = rs_session_claim_process (session);
   RsThreadSlot *thread = rs_session_claim_thread (session);
   RsRing *rings[] = { &process->ring, &process->names, &thread->samples, &thread->events, &thread->values };
-  guint64 time_word = (guint64) collector->origin_ns << RS_WORD_KIND_BITS | RS_WORD_TIME;
+  guint64 time_word = (guint64) collector->profile->origin_ns << RS_WORD_KIND_BITS | RS_WORD_TIME;
 
   process->pid = thread->pid = thread->tid = PID;
-  process->start_ns = thread->start_ns = collector->origin_ns;
+  process->start_ns = thread->start_ns = collector->profile->origin_ns;
   thread->process = process - session->processes;
   thread->has_timer = TRUE;
   process->state = thread->state = RS_SLOT_LIVE;
@@ -59,12 +59,12 @@ play (RsCollector *collector, const guint8 *data, gsize size)
 
       memcpy (words, data + at + 2, n_words * 8);
       if (piece == DRAIN)
-        rs_session_reader_drain (collector->pool);
+        rs_session_reader_drain (collector->session_reader);
       else if (n_words > 0)
         rs_ring_writer_append (&writers[piece], words, n_words * 8);
       at += 2 + n_words * 8;
     }
-  rs_session_reader_drain (collector->pool);
+  rs_session_reader_drain (collector->session_reader);
 }
 
 RsProfile *
@@ -74,24 +74,26 @@ rs_fuzz_decode_rings (const guint8 *data, gsize size)
   g_autoptr (GError) error = NULL;
   g_autoptr (RsCollector) collector = NULL;
   RsLiveProcess *process;
+  RsSession *session;
 
   if (rs_record_options_check (&options, &error))
     collector = rs_collector_new (&options, say_nothing, &error);
   g_assert_no_error (error);
   /* It has blocked the signals that would stop the fuzzer. */
-  sigprocmask (SIG_SETMASK, &collector->inheritance.blocked_signals, NULL);
-  collector->origin_ns = rs_now_ns () - AGE_NS;
-  collector->session = rs_session_create ("", RS_NS_PER_MS);
-  g_assert_nonnull (collector->session);
-  collector->session->uses_tsc = FALSE;
-  collector->pool = rs_session_reader_new (collector);
-  collector->calls = rs_call_tracer_new (&options.trace, collector->modules, collector->symbolizer, NULL);
+  sigprocmask (SIG_SETMASK, &collector->program.inheritance.blocked_signals, NULL);
+  collector->profile->origin_ns = rs_now_ns () - AGE_NS;
+  session = rs_session_create ("", RS_NS_PER_MS);
+  g_assert_nonnull (session);
+  session->uses_tsc = FALSE;
+  collector->calls =
+      rs_call_tracer_new (&options.trace, collector->images->modules, collector->profile->symbolizer, NULL);
+  rs_collector_set_session (collector, session);
 
   play (collector, data, size);
-  if ((process = rs_collector_find_process (collector, PID)) != NULL)
-    rs_live_process_end (process, TRUE);
-  rs_events_finish (collector->events);
-  return rs_builder_finish (collector->builder, NULL);
+  if ((process = rs_roster_find_process (collector->roster, PID)) != NULL)
+    rs_process_end (process, TRUE);
+  rs_events_finish (collector->events, rs_now_ns ());
+  return rs_builder_finish (collector->profile->builder, NULL);
 }
 
 void

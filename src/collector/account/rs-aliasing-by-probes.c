@@ -5,7 +5,7 @@
 #define MAX_CALLS 32
 #define MAX_SPAN_BYTES (16 << 10)
 #define WORD_BYTES sizeof (guint64)
-/* Evidence is halved after this many pairs of a look and a tick, so that a verdict can change. */
+/* Evidence is halved after this many pairs of a probe and a tick, so that a verdict can change. */
 #define WINDOW_PAIRS 96
 /* A sample that raises no suspicion in this many is given up. */
 #define PATIENCE_PAIRS 16
@@ -16,16 +16,16 @@
 typedef struct
 {
   guint64 address, value;
-  /* The pairs in which only the tick, or only the look, found this call and all those around it. */
-  guint n_tick_only, n_look_only;
+  /* The pairs in which only the tick, or only the probe, found this call and all those around it. */
+  guint n_tick_only, n_probe_only;
 } Call;
 
 struct RsProbeAliasing
 {
   Call calls[MAX_CALLS]; /* Outermost first, so at falling addresses. */
   guint n_calls;
-  gint64 look_ns; /* Of the look that awaits its tick, or 0. */
-  guint look_depth;
+  gint64 probe_ns; /* Of the probe that awaits its tick, or 0. */
+  guint probe_depth;
   guint n_pairs;
   double excess;
 };
@@ -70,20 +70,20 @@ count_calls_in_place (const RsProbeAliasing *self, const RsStackArea *stack)
 }
 
 void
-rs_probe_aliasing_look (RsProbeAliasing *self, gint64 time_ns, RsReadMemoryFunc read, gpointer user_data)
+rs_probe_aliasing_probe (RsProbeAliasing *self, gint64 time_ns, RsReadMemoryFunc read, gpointer user_data)
 {
   guint8 bytes[MAX_SPAN_BYTES];
   RsStackArea stack = { self->calls[self->n_calls - 1].address, bytes };
 
   stack.length = self->calls[0].address + WORD_BYTES - stack.address;
-  if (self->look_ns == 0 && read (stack.address, bytes, stack.length, user_data) == stack.length)
+  if (self->probe_ns == 0 && read (stack.address, bytes, stack.length, user_data) == stack.length)
     {
-      self->look_ns = time_ns;
-      self->look_depth = count_calls_in_place (self, &stack);
+      self->probe_ns = time_ns;
+      self->probe_depth = count_calls_in_place (self, &stack);
     }
 }
 
-/* A look and the next tick see the same phase of the program, so only the pairs that differ count. */
+/* A probe and the next tick see the same phase of the program, so only the pairs that differ count. */
 static void
 add_pair (RsProbeAliasing *self, guint tick_depth)
 {
@@ -94,30 +94,30 @@ add_pair (RsProbeAliasing *self, guint tick_depth)
     {
       Call *call = &self->calls[i];
 
-      call->n_tick_only += i < tick_depth && i >= self->look_depth;
-      call->n_look_only += i >= tick_depth && i < self->look_depth;
-      if (call->n_tick_only > call->n_look_only)
-        self->excess = MAX (self->excess, (call->n_tick_only - call->n_look_only)
-                                              / sqrt (call->n_tick_only + call->n_look_only));
+      call->n_tick_only += i < tick_depth && i >= self->probe_depth;
+      call->n_probe_only += i >= tick_depth && i < self->probe_depth;
+      if (call->n_tick_only > call->n_probe_only)
+        self->excess = MAX (self->excess, (call->n_tick_only - call->n_probe_only)
+                                              / sqrt (call->n_tick_only + call->n_probe_only));
       call->n_tick_only >>= ends_window;
-      call->n_look_only >>= ends_window;
+      call->n_probe_only >>= ends_window;
     }
 }
 
 void
 rs_probe_aliasing_note_tick (RsProbeAliasing *self, gint64 time_ns, const RsStackArea *stack)
 {
-  if (self->look_ns == 0 || time_ns < self->look_ns)
+  if (self->probe_ns == 0 || time_ns < self->probe_ns)
     return;
   if (stack != NULL)
     add_pair (self, count_calls_in_place (self, stack));
-  self->look_ns = 0;
+  self->probe_ns = 0;
 }
 
-RsPhaseVerdict
+RsAliasingVerdict
 rs_probe_aliasing_judge (const RsProbeAliasing *self)
 {
   if (self->excess >= SUSPECT_EXCESS)
-    return self->excess >= BIASED_EXCESS ? RS_PHASE_BIASED : RS_PHASE_SUSPECT;
-  return self->n_pairs >= PATIENCE_PAIRS ? RS_PHASE_FAIR : RS_PHASE_OPEN;
+    return self->excess >= BIASED_EXCESS ? RS_ALIASING_BIASED : RS_ALIASING_SUSPECT;
+  return self->n_pairs >= PATIENCE_PAIRS ? RS_ALIASING_FAIR : RS_ALIASING_OPEN;
 }

@@ -1,5 +1,6 @@
-/* Notices when a thread's bursts of work keep step with the kernel's tick, so that the timer finds it always
- * at the same points of its work, or never. Arithmetic alone; all times are on the thread's CPU clock. */
+/* Detects aliasing from a thread's waits: its bursts of work have the period of the kernel's tick or a
+ * multiple of it, so the timer always finds it at the same points of its work, or never. Arithmetic alone;
+ * all times are on the thread's CPU clock. */
 #pragma once
 
 #include <glib.h>

@@ -10,8 +10,11 @@
 #define SLIVER_NS (100 * RS_NS_PER_US)
 /* Waits that fell between readings go to a wait that was seen this close by. */
 #define NEARBY_NS (100 * RS_NS_PER_MS)
+/* Up to this much time that no clock of the thread counts is put down to interrupts or a hypervisor. */
 #define STOLEN_NS (2 * RS_NS_PER_MS)
 #define MAX_SPARE_SAMPLES 4
+
+#define UNKNOWN_WAIT ((RsThreadWait){ .state = RS_STATE_BLOCKED, .stack = RS_NONE })
 
 /* Both totals only grow, and lag can only make them look too large. So a later, smaller value corrects an
  * earlier one. They count from an arbitrary zero. */
@@ -22,6 +25,7 @@ typedef struct
   gint64 blocked_ns;
   guint64 turns;
   RsThreadWait wait;
+  gboolean follows_gap; /* Nobody saw which waits lay between the point before and this one. */
 } Point;
 
 struct RsLedger
@@ -75,6 +79,16 @@ rs_ledger_free (RsLedger *self)
   g_free (self);
 }
 
+/* Whether all the blocked time between two readings must belong to a wait that one of them saw. Each wake-up
+ * takes a turn on a CPU. */
+static gboolean
+is_one_wait (const Point *from, const Point *to, gboolean knows_turns)
+{
+  if (is_blocked (from) && is_blocked (to))
+    return from->wait.serial == to->wait.serial;
+  return knows_turns && to->turns - from->turns <= (guint64) is_blocked (from);
+}
+
 void
 rs_ledger_add_reading (RsLedger *self, const RsReading *reading)
 {
@@ -85,13 +99,19 @@ rs_ledger_add_reading (RsLedger *self, const RsReading *reading)
     return;
 
   /* A thread that blocked and ran again would have had another turn. */
-  if (!is_blocked (last) && !is_blocked (&point) && (reading->queued_ns < 0 || point.turns == last->turns))
+  if (!is_blocked (last) && !is_blocked (&point)
+      && (reading->queued_ns < 0 ? !reading->is_late : point.turns == last->turns))
     point.blocked_ns = MIN (point.blocked_ns, last->blocked_ns);
   else if (reading->queued_ns < 0)
     point.blocked_ns = last->blocked_ns + point.off_cpu_ns - last->off_cpu_ns;
 
+  point.follows_gap = reading->is_late && !is_one_wait (last, &point, reading->queued_ns >= 0);
+
   if (is_blocked (&point) && self->points->len > 1 && last[-1].wait.serial == point.wait.serial)
-    *last = point;
+    {
+      point.follows_gap = last->follows_gap;
+      *last = point;
+    }
   else
     g_array_append_val (self->points, point);
 }
@@ -193,14 +213,17 @@ split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
   else
     before = find_nearby_wait (self, index, blocked_ns);
 
-  if (!is_blocked (to) || to->wait.serial == from->wait.serial)
+  if (to->follows_gap)
+    before = UNKNOWN_WAIT;
+  if (to->follows_gap || !is_blocked (to) || to->wait.serial == from->wait.serial)
     before_ns = blocked_ns;
   else
     before_ns = is_blocked (from) ? blocked_ns / 2 : 0;
 
   extend_row (rows, &time_ns, before_ns, before);
-  extend_row (rows, &time_ns, off_cpu_ns - blocked_ns,
-              (RsThreadWait){ .state = RS_STATE_RUNNABLE, .stack = from->wait.stack });
+  extend_row (
+      rows, &time_ns, off_cpu_ns - blocked_ns,
+      (RsThreadWait){ .state = RS_STATE_RUNNABLE, .stack = to->follows_gap ? RS_NONE : from->wait.stack });
   extend_row (rows, &time_ns, wall_ns - off_cpu_ns, RS_NO_WAIT);
   extend_row (rows, &time_ns, blocked_ns - before_ns, to->wait);
   self->off_cpu_ns += off_cpu_ns;
@@ -212,6 +235,7 @@ typedef struct
 {
   RsStackIndex stack;
   gint64 cpu_ns;
+  gboolean is_uncounted; /* It is a sample, and no row has counted it yet. */
 } Share;
 
 static void
@@ -223,8 +247,8 @@ add_share (GArray *shares, RsStackIndex stack, gint64 cpu_ns)
     g_array_append_val (shares, share);
 }
 
-/* Scales the samples' weights to the clock, as far as chance explains the difference. Weighing each by the
- * time since the one before would be simpler, and would slight short bursts that lie between long ones. */
+/* Scales the samples' weights to the CPU clock, up to two standard deviations; the rest is unsampled.
+ * Weighing each by the time since the one before would undercount short bursts that lie between long ones. */
 static void
 share_among_samples (RsLedger *self, guint n_samples, gint64 cpu_ns, GArray *shares)
 {
@@ -247,7 +271,7 @@ share_among_samples (RsLedger *self, guint n_samples, gint64 cpu_ns, GArray *sha
       gint64 due_ns = (gint64) (part * (double) explained_ns) - given_ns;
       gint64 unexplained_ns = (gint64) (part * (double) (cpu_ns - explained_ns)) - left_out_ns;
 
-      add_share (shares, samples[i].stack, due_ns);
+      g_array_append_val (shares, ((Share){ samples[i].stack, due_ns, TRUE }));
       given_ns += due_ns;
       if (unexplained_ns >= period_ns || i == n_samples - 1)
         {
@@ -262,8 +286,8 @@ share_among_samples (RsLedger *self, guint n_samples, gint64 cpu_ns, GArray *sha
   self->spare_ns = CLAMP (self->spare_ns + total_ns - cpu_ns, 0, MAX_SPARE_SAMPLES * period_ns);
 }
 
-/* With no new sample, the last one explains the weight that it has left, and the time until the next is due.
- */
+/* For CPU time in which no sample was taken. The last sample covers as much of it as its weight exceeded its
+ * share by, and one period more, since the next sample is not due before that. The rest is unsampled. */
 static void
 share_from_spare (RsLedger *self, gint64 cpu_ns, GArray *shares)
 {
@@ -275,31 +299,47 @@ share_from_spare (RsLedger *self, gint64 cpu_ns, GArray *shares)
   self->surplus_ns -= explained_ns;
 }
 
-static void
-fill_in_stacks (const GArray *states, GArray *shares, RsStackIndex last_stack, GArray *rows)
+/* Gives a share up to @limit_ns of CPU time, and returns how much it took. */
+static gint64
+append_share (GArray *rows, gint64 time_ns, Share *share, gint64 limit_ns)
 {
-  guint next = 0;
+  RsLedgerRow row = {
+    time_ns, MIN (share->cpu_ns, limit_ns), { RS_STATE_RUNNING, share->stack }, share->is_uncounted
+  };
+
+  g_array_append_val (rows, row);
+  share->cpu_ns -= row.wall_ns;
+  share->is_uncounted = FALSE;
+  return row.wall_ns;
+}
+
+/* Lays the shares end to end over the running rows of @states, which end at @end_ns. */
+static void
+fill_in_stacks (const GArray *states, gint64 end_ns, GArray *shares, RsStackIndex last_stack, GArray *rows)
+{
+  Share *next = (Share *) shares->data;
+  guint n_left = shares->len;
 
   for (guint i = 0; i < states->len; i++)
     {
       RsLedgerRow row = g_array_index (states, RsLedgerRow, i);
 
-      while (row.what.state == RS_STATE_RUNNING && row.wall_ns > 0 && next < shares->len)
+      while (row.what.state == RS_STATE_RUNNING && row.wall_ns > 0 && n_left > 0)
         {
-          Share *share = &g_array_index (shares, Share, next);
-          gint64 cpu_ns = MIN (share->cpu_ns, row.wall_ns);
+          gint64 cpu_ns = append_share (rows, row.time_ns, next, row.wall_ns);
 
-          last_stack = share->stack;
-          append_row (rows, &row.time_ns, cpu_ns,
-                      (RsThreadWait){ .state = RS_STATE_RUNNING, .stack = last_stack });
+          row.time_ns += cpu_ns;
           row.wall_ns -= cpu_ns;
-          share->cpu_ns -= cpu_ns;
-          next += share->cpu_ns == 0;
+          last_stack = next->stack;
+          n_left -= next->cpu_ns == 0;
+          next += next->cpu_ns == 0;
         }
       if (row.what.state == RS_STATE_RUNNABLE && row.what.stack == RS_NONE)
-        row.what.stack = next < shares->len ? g_array_index (shares, Share, next).stack : last_stack;
+        row.what.stack = n_left > 0 ? next->stack : last_stack;
       append_row (rows, &row.time_ns, row.wall_ns, row.what);
     }
+  for (; n_left > 0; n_left--)
+    append_share (rows, end_ns, next++, 0);
 }
 
 static void
@@ -321,7 +361,7 @@ settle_up_to (RsLedger *self, guint last_point, guint n_samples, gboolean exactl
     share_among_samples (self, n_samples, cpu_ns, shares);
   else
     share_from_spare (self, cpu_ns, shares);
-  fill_in_stacks (states, shares, last_stack, rows);
+  fill_in_stacks (states, g_array_index (self->points, Point, last_point).time_ns, shares, last_stack, rows);
 
   g_array_remove_range (self->points, 0, last_point);
   g_array_remove_range (self->samples, 0, n_samples);
@@ -368,21 +408,21 @@ rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack)
 }
 
 void
-rs_thread_wait_renew (RsThreadWait *self, RsCopier *copier)
+rs_thread_wait_copy_names (RsThreadWait *self, RsCopier *copier)
 {
   self->stack = rs_copy_stack (copier, self->stack);
   self->file = rs_copy_string (copier, self->file);
 }
 
 void
-rs_ledger_renew (RsLedger *self, RsCopier *copier)
+rs_ledger_copy_names (RsLedger *self, RsCopier *copier)
 {
   RsLedgerSample *samples = (RsLedgerSample *) self->samples->data;
 
   for (guint i = 0; i < self->points->len; i++)
-    rs_thread_wait_renew (&g_array_index (self->points, Point, i).wait, copier);
+    rs_thread_wait_copy_names (&g_array_index (self->points, Point, i).wait, copier);
   for (guint i = 0; i < self->samples->len; i++)
     samples[i].stack = rs_copy_stack (copier, samples[i].stack);
-  rs_thread_wait_renew (&self->last_blocked.wait, copier);
+  rs_thread_wait_copy_names (&self->last_blocked.wait, copier);
   self->last_sample.stack = rs_copy_stack (copier, self->last_sample.stack);
 }

@@ -33,7 +33,7 @@ typedef struct
 
 #define RS_NO_WAIT ((RsThreadWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })
 
-void rs_thread_wait_renew (RsThreadWait *self, RsCopier *copier);
+void rs_thread_wait_copy_names (RsThreadWait *self, RsCopier *copier);
 
 /* The clocks of a thread that is not blocked may lag, as the kernel updates them at ticks and switches. */
 typedef struct
@@ -43,6 +43,7 @@ typedef struct
   gint64 queued_ns; /* Spent waiting for a CPU; negative if unknown. */
   guint64 turns;    /* How often the thread was given a CPU. */
   RsThreadWait wait;
+  gboolean is_late; /* The collector was held up, so the thread may have done anything since the last one. */
 } RsReading;
 
 typedef struct
@@ -51,6 +52,7 @@ typedef struct
   gint64 wall_ns;
   /* A running row is all CPU time. The stack is RS_NONE where nothing explains the time. */
   RsThreadWait what;
+  guint n_samples; /* 1 in the first row of a sample, which may have no length; else 0. */
 } RsLedgerRow;
 
 typedef struct RsLedger RsLedger;
@@ -67,7 +69,7 @@ typedef struct
   gint64 time_ns;
   gint64 weight_ns; /* The CPU time that such a sample stands for on average. */
   RsStackIndex stack;
-  gboolean user_only; /* Its source is blind to system time, so it must not be stretched over that. */
+  gboolean user_only; /* Its sampler is blind to system time, so it must not be stretched over that. */
 } RsLedgerSample;
 
 void rs_ledger_add_sample (RsLedger *self, const RsLedgerSample *sample);
@@ -82,7 +84,7 @@ gint64 rs_ledger_get_settled_time (const RsLedger *self);
 /* By how much the weight of the samples in rows exceeds the CPU time that they were given, since the last
  * call. @out_stack is that of the last. */
 gint64 rs_ledger_take_surplus (RsLedger *self, RsStackIndex *out_stack);
-/* Brings back the stacks that it holds; see rs-name-compaction.h. */
-void rs_ledger_renew (RsLedger *self, RsCopier *copier);
+/* Copies the stacks that it holds into a compacted builder; see rs-name-compaction.h. */
+void rs_ledger_copy_names (RsLedger *self, RsCopier *copier);
 
 G_END_DECLS

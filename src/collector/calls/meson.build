@@ -4,5 +4,4 @@ collector_sources += files(
   'rs-call-sites.c',
   'rs-call-tracer.c',
   'rs-call-values.c',
-  'rs-value-spec.c',
 )

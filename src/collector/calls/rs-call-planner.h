@@ -1,8 +1,8 @@
 /* Decides which calls of a process to trace, and gives each traced function a number. */
 #pragma once
 
-#include "collector/calls/rs-value-spec.h"
-#include "collector/host/rs-trace-options.h"
+#include "collector/options/rs-trace-options.h"
+#include "collector/options/rs-value-spec.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
  * they then write (see recorder/protocol/rs-call-events.h). */
 #pragma once
 
-#include "collector/host/rs-trace-options.h"
+#include "collector/options/rs-trace-options.h"
 #include "recorder/protocol/rs-call-events.h"
 #include "recorder/protocol/rs-ring.h"
 #include "symbols/rs-symbolizer.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/calls/rs-call-tracer.h"
-#include "collector/calls/rs-value-spec.h"
+#include "collector/options/rs-value-spec.h"
 
 G_BEGIN_DECLS
 

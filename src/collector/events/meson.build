@@ -10,4 +10,5 @@ collector_sources += files(
   'rs-event-types.c',
   'rs-pending-markers.c',
   'rs-program-events.c',
+  'rs-recording-facts.c',
 )

@@ -20,7 +20,7 @@ find_cached (RsCachedCall *cache, RsStackIndex prefix, guint32 name)
 static RsFrameIndex
 find_frame (RsEventReader *self, guint32 number)
 {
-  RsCallTracer *tracer = self->events->collector->calls;
+  RsCallTracer *tracer = self->events->calls;
   const RsEventName *name = NULL;
   RsFrameIndex frame = RS_NONE;
 
@@ -38,7 +38,7 @@ rs_event_intern_script (RsEvents *events, const RsEventName *name)
 
   for (guint i = 1; i < RS_N_SCRIPT_TEXTS; i++)
     texts[i] = rs_event_name_next_text (name, texts[i - 1]);
-  return rs_call_tracer_intern_script (events->collector->calls, name->argument, texts);
+  return rs_call_tracer_intern_script (events->calls, name->argument, texts);
 }
 
 static void
@@ -89,7 +89,7 @@ gsize
 rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, gsize n_words, gint64 until_ns)
 {
   const RsTickClock clock = self->events->clock;
-  const gint64 min_ns = self->events->collector->options->trace.min_duration_ns;
+  const gint64 min_ns = self->events->options->trace.min_duration_ns;
   const guint32 n_scopes = self->n_scopes;
   RsCachedCall *cache = self->names->calls;
   RsOpenSpan *spans = self->spans;
@@ -150,7 +150,7 @@ rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, g
 void
 rs_event_read_values (RsEventReader *self, const guint8 *data, gsize size)
 {
-  RsCallTracer *tracer = self->events->collector->calls;
+  RsCallTracer *tracer = self->events->calls;
   RsOpenSpan *span = self->n_spans > 0 ? &self->spans[self->n_spans - 1] : NULL;
   guint64 serial;
   guint before;

@@ -1,8 +1,8 @@
-/* Brings back the names that the event decoder holds, and empties its caches of them. */
+/* Copies the names that the event decoder holds into a compacted builder, and empties its caches of them. */
 #include "collector/events/rs-events-private.h"
 
 static void
-renew_field (RsCopier *copier, RsStringIndex *key, RsValueKind kind, RsValue *value)
+copy_field (RsCopier *copier, RsStringIndex *key, RsValueKind kind, RsValue *value)
 {
   *key = rs_copy_string (copier, *key);
   if (kind == RS_VALUE_STRING || kind == RS_VALUE_JSON)
@@ -10,23 +10,23 @@ renew_field (RsCopier *copier, RsStringIndex *key, RsValueKind kind, RsValue *va
 }
 
 void
-rs_pending_marker_renew (RsPendingMarker *self, RsCopier *copier)
+rs_pending_marker_copy_names (RsPendingMarker *self, RsCopier *copier)
 {
   self->marker.name = rs_copy_string (copier, self->marker.name);
   self->marker.stack = rs_copy_stack (copier, self->marker.stack);
   for (guint i = 0; i < self->n_fields; i++)
-    renew_field (copier, &self->fields[i].key, self->fields[i].kind, &self->fields[i].value);
+    copy_field (copier, &self->fields[i].key, self->fields[i].kind, &self->fields[i].value);
 }
 
 static void
-renew_type (RsMarkerType *type, RsCopier *copier)
+copy_type (RsMarkerType *type, RsCopier *copier)
 {
   for (guint i = 0; type != NULL && i < type->n_keys; i++)
     type->keys[i] = rs_copy_string (copier, type->keys[i]);
 }
 
 static void
-renew_names (RsEventNames *self, RsCopier *copier)
+copy_names (RsEventNames *self, RsCopier *copier)
 {
   for (guint i = 0; i < self->names->len; i++)
     {
@@ -37,14 +37,14 @@ renew_names (RsEventNames *self, RsCopier *copier)
       name->string = rs_copy_string (copier, name->string);
       name->frame = rs_copy_frame (copier, name->frame);
       name->last_stack = RS_NONE;
-      renew_type (name->type, copier);
+      copy_type (name->type, copier);
     }
   g_hash_table_remove_all (self->functions);
   g_clear_pointer (&self->calls, g_free);
 }
 
 static void
-renew_reader (RsEventReader *self, RsCopier *copier)
+copy_reader (RsEventReader *self, RsCopier *copier)
 {
   for (guint32 i = 0; i < self->n_spans; i++)
     self->spans[i].stack = rs_copy_stack (copier, self->spans[i].stack);
@@ -52,14 +52,14 @@ renew_reader (RsEventReader *self, RsCopier *copier)
     {
       RsCallField *field = &g_array_index (self->call_fields, RsCallField, i);
 
-      renew_field (copier, &field->key, field->kind, &field->value);
+      copy_field (copier, &field->key, field->kind, &field->value);
     }
   self->last_stack = rs_copy_stack (copier, self->last_stack);
-  rs_event_tasks_renew (self, copier);
+  rs_event_tasks_copy_names (self, copier);
 }
 
 static void
-renew_stacks (GHashTable *stacks, RsCopier *copier)
+copy_stacks (GHashTable *stacks, RsCopier *copier)
 {
   GHashTableIter iter;
   gpointer stack;
@@ -70,26 +70,25 @@ renew_stacks (GHashTable *stacks, RsCopier *copier)
 }
 
 void
-rs_events_renew (RsEvents *self, RsCopier *copier)
+rs_events_copy_names (RsEvents *self, RsCopier *copier)
 {
   GHashTableIter processes;
   RsLiveProcess *process;
 
   for (guint i = 0; i < RS_N_BUILTIN_TYPES; i++)
-    renew_type (self->builtin_types[i], copier);
+    copy_type (self->builtin_types[i], copier);
   for (guint i = 0; i < self->deferred->len; i++)
-    rs_pending_marker_renew (self->deferred->pdata[i], copier);
-  rs_events_renew_started (self, copier);
+    rs_pending_marker_copy_names (self->deferred->pdata[i], copier);
+  rs_events_copy_started_names (self, copier);
   for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
-    renew_stacks (self->stacks[i], copier);
-  self->wish.stack = self->wish.tid != 0 ? rs_copy_stack (copier, self->wish.stack) : RS_NONE;
+    copy_stacks (self->stacks[i], copier);
   memset (self->recent_texts, 0, sizeof self->recent_texts);
 
-  g_hash_table_iter_init (&processes, self->collector->processes);
+  g_hash_table_iter_init (&processes, self->roster->processes);
   while (g_hash_table_iter_next (&processes, NULL, (gpointer *) &process))
     if (process->image->names != NULL)
-      renew_names (process->image->names, copier);
-  for (GList *link = self->collector->thread_list.head; link != NULL; link = link->next)
-    if (((RsLiveThread *) link->data)->reader != NULL)
-      renew_reader (((RsLiveThread *) link->data)->reader->events, copier);
+      copy_names (process->image->names, copier);
+  for (GList *link = self->roster->thread_list.head; link != NULL; link = link->next)
+    if (((RsLiveThread *) link->data)->event_reader != NULL)
+      copy_reader (((RsLiveThread *) link->data)->event_reader, copier);
 }

@@ -27,7 +27,7 @@ count (RsEventReader *self, RsCounter *counter, double change, double n_operatio
 static gboolean
 takes_counts (const RsEventReader *self)
 {
-  return self->live->process->wanted && !rs_collector_is_paused (self->events->collector);
+  return self->live->process->wanted && !rs_live_profile_is_paused (self->events->profile);
 }
 
 void

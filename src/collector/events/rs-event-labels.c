@@ -95,9 +95,9 @@ list_frames (const RsProfile *profile, RsStackIndex stack)
 }
 
 RsStackIndex
-rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_ns)
+rs_event_reader_symbolize (RsEventReader *self, const RsWalk *walk, gint64 time_ns)
 {
-  RsStackIndex plain = rs_walk_intern (walk, self->events->collector->symbolizer);
+  RsStackIndex plain = rs_walk_intern (walk, self->events->profile->symbolizer);
   Merge merge = { self, self->events->builder, time_ns, 0, RS_NONE };
   const RsProfile *profile = rs_builder_peek (merge.builder);
   g_autoptr (GArray) list = NULL;
@@ -128,47 +128,4 @@ rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_
   while (peek_scope (&merge) != NULL)
     append_scope (&merge);
   return merge.stack;
-}
-
-gboolean
-rs_events_want_stacks (const RsLiveThread *thread)
-{
-  guint32 features = thread->process->collector->options->features;
-
-  return !(features & RINGSIDE_NO_STACK_SAMPLING)
-         && (thread->wanted || (features & RINGSIDE_SAMPLES_OF_ALL_THREADS));
-}
-
-static RsStackIndex
-intern_with_scopes (RsLiveThread *thread, const RsWalk *walk)
-{
-  RsCollector *collector = thread->process->collector;
-  RsEventReader *reader = thread->reader != NULL ? thread->reader->events : NULL;
-  g_autofree RsWalkFrame *frames = NULL;
-  RsWalk kept = *walk;
-
-  if (reader == NULL)
-    return rs_walk_intern (walk, collector->symbolizer);
-  if (rs_event_reader_has_news (reader))
-    {
-      /* The events may hold stacks, whose walks would overwrite this one. */
-      kept.frames = frames = g_memdup2 (walk->frames, walk->n_frames * sizeof *frames);
-      rs_event_reader_advance (reader, kept.time_ns);
-    }
-  return rs_event_spans_label_walk (reader, &kept, rs_collector_to_profile_time (collector, kept.time_ns));
-}
-
-RsStackIndex
-rs_events_intern_walk (RsLiveThread *thread, const RsWalk *walk)
-{
-  RsCollector *collector = thread->process->collector;
-  RsStackWish *wish = &collector->events->wish;
-  gboolean is_wished = thread->tid == wish->tid && walk->time_ns >= wish->since_ns;
-  RsStackIndex stack = rs_events_want_stacks (thread)
-                           ? intern_with_scopes (thread, walk)
-                           : rs_collector_intern_label (collector, RS_NONE, "[unsampled]");
-
-  if (is_wished)
-    wish->stack = stack;
-  return stack;
 }

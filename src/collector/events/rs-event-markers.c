@@ -42,8 +42,8 @@ rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
   if (!rs_event_copy (&id, sizeof id, data, size)
       || !rs_sample_record_parse (data + sizeof id, size - sizeof id, &sample, areas))
     return;
-  sample.time_ns = self->time_ns + self->events->collector->origin_ns;
-  self->last_stack = rs_event_spans_label_walk (
+  sample.time_ns = self->time_ns + self->events->profile->origin_ns;
+  self->last_stack = rs_event_reader_symbolize (
       self, rs_image_walk_record (self->names->image, &sample, areas, FALSE), self->time_ns);
   if (id != RINGSIDE_STACK_HERE)
     rs_events_remember_stack (self->events, id, self->last_stack);
@@ -52,7 +52,7 @@ rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
 static gint64
 check_time (const RsEventReader *self, gint64 time_ns)
 {
-  return rs_collector_to_profile_time (self->events->collector, CLAMP (time_ns, 0, RS_MAX_TIME / 2));
+  return rs_live_profile_time (self->events->profile, CLAMP (time_ns, 0, RS_MAX_TIME / 2));
 }
 
 /* Broken JSON stays the text that it is. */
@@ -132,7 +132,7 @@ take_number (Rest *rest, guint64 *out_number)
 }
 
 static inline gboolean
-read_values (RsEventReader *self, RsPendingMarker *draft, const RsMarkerType *type, Rest rest)
+read_values (RsEventReader *self, RsPendingMarker *pending, const RsMarkerType *type, Rest rest)
 {
   guint64 number;
 
@@ -151,7 +151,7 @@ read_values (RsEventReader *self, RsPendingMarker *draft, const RsMarkerType *ty
           && kind <= RINGSIDE_VALUE_TIME)
         kind = RINGSIDE_VALUE_FLOW;
       stored_kind = read_value (self, kind, &value, rest.at);
-      rs_pending_marker_add (draft, type->keys[i], stored_kind,
+      rs_pending_marker_add (pending, type->keys[i], stored_kind,
                              stored_kind == RS_VALUE_NULL ? (RsValue){ 0 } : value);
       rest.at += has_text ? number : 0;
     }
@@ -159,15 +159,15 @@ read_values (RsEventReader *self, RsPendingMarker *draft, const RsMarkerType *ty
 }
 
 static void
-add_field (RsEventReader *self, RsPendingMarker *draft, const char *key, RsValueKind kind, RsValue value)
+add_field (RsEventReader *self, RsPendingMarker *pending, const char *key, RsValueKind kind, RsValue value)
 {
-  rs_pending_marker_add (draft, rs_builder_intern_string (self->events->builder, key, -1), kind, value);
+  rs_pending_marker_add (pending, rs_builder_intern_string (self->events->builder, key, -1), kind, value);
 }
 
 static void
-apply_extras (RsEventReader *self, RsPendingMarker *draft, const guint64 extras[RS_N_EXTRAS])
+apply_extras (RsEventReader *self, RsPendingMarker *pending, const guint64 extras[RS_N_EXTRAS])
 {
-  RsMarker *marker = &draft->marker;
+  RsMarker *marker = &pending->marker;
 
   if (extras[RS_EXTRA_START_NS] != 0)
     marker->start_ns = check_time (self, (gint64) extras[RS_EXTRA_START_NS]);
@@ -176,41 +176,41 @@ apply_extras (RsEventReader *self, RsPendingMarker *draft, const guint64 extras[
   if (extras[RS_EXTRA_STACK] == RINGSIDE_STACK_HERE)
     marker->stack = self->last_stack;
   else
-    draft->stack = extras[RS_EXTRA_STACK];
-  draft->target = (pid_t) extras[RS_EXTRA_THREAD];
+    pending->stack = extras[RS_EXTRA_STACK];
+  pending->target = (pid_t) extras[RS_EXTRA_THREAD];
   if (extras[RS_EXTRA_CONTEXT] != 0)
-    add_field (self, draft, "innerWindowID", RS_VALUE_INTEGER,
+    add_field (self, pending, "innerWindowID", RS_VALUE_INTEGER,
                (RsValue){ .integer = (gint64) extras[RS_EXTRA_CONTEXT] });
 }
 
 /* What Gecko's readers expect of every request. */
 static void
-complete_request (RsEventReader *self, RsPendingMarker *draft)
+complete_request (RsEventReader *self, RsPendingMarker *pending)
 {
   RsValue stopped = { .string = rs_builder_intern_string (self->events->builder, "STATUS_STOP", -1) };
 
-  if (draft->timing != RINGSIDE_END)
+  if (pending->timing != RINGSIDE_END)
     {
-      add_field (self, draft, "id", RS_VALUE_INTEGER,
+      add_field (self, pending, "id", RS_VALUE_INTEGER,
                  (RsValue){ .integer = (gint64) ++self->events->n_requests });
-      add_field (self, draft, "pri", RS_VALUE_INTEGER, (RsValue){ 0 });
-      add_field (self, draft, "startTime", RS_VALUE_REAL,
-                 (RsValue){ .real = (double) draft->marker.start_ns / RS_NS_PER_MS });
+      add_field (self, pending, "pri", RS_VALUE_INTEGER, (RsValue){ 0 });
+      add_field (self, pending, "startTime", RS_VALUE_REAL,
+                 (RsValue){ .real = (double) pending->marker.start_ns / RS_NS_PER_MS });
     }
-  if (draft->timing != RINGSIDE_START)
+  if (pending->timing != RINGSIDE_START)
     {
-      add_field (self, draft, "status", RS_VALUE_STRING, stopped);
-      add_field (self, draft, "endTime", RS_VALUE_REAL,
-                 (RsValue){ .real = (double) draft->marker.end_ns / RS_NS_PER_MS });
+      add_field (self, pending, "status", RS_VALUE_STRING, stopped);
+      add_field (self, pending, "endTime", RS_VALUE_REAL,
+                 (RsValue){ .real = (double) pending->marker.end_ns / RS_NS_PER_MS });
     }
 }
 
 static void
-apply_timing (RsPendingMarker *draft, RingsideTiming timing)
+apply_timing (RsPendingMarker *pending, RingsideTiming timing)
 {
-  RsMarker *marker = &draft->marker;
+  RsMarker *marker = &pending->marker;
 
-  draft->timing = timing;
+  pending->timing = timing;
   marker->phase = timing == RINGSIDE_INSTANT ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
   if (timing == RINGSIDE_END)
     marker->start_ns = marker->end_ns;
@@ -239,7 +239,7 @@ rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
   gboolean has_extras = take_number (&rest, &type_number) != 0;
   const RsMarkerType *type;
   const RsEventName *name;
-  RsPendingMarker draft;
+  RsPendingMarker pending;
 
   for (guint i = 0; has_extras && i < RS_N_EXTRAS; i++)
     take_number (&rest, &extras[i]);
@@ -248,23 +248,23 @@ rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size)
   name = rs_event_names_get_text (self->names, name_number);
   type = find_type (self, type_number);
 
-  rs_pending_marker_init (&draft, name, type, self->time_ns);
-  if (type != NULL && !read_values (self, &draft, type, rest))
+  rs_pending_marker_init (&pending, name, type, self->time_ns);
+  if (type != NULL && !read_values (self, &pending, type, rest))
     return;
   if (has_extras)
-    apply_extras (self, &draft, extras);
-  apply_timing (&draft, timing);
+    apply_extras (self, &pending, extras);
+  apply_timing (&pending, timing);
   if (name->subcategory != RS_NONE)
     add_field (
-        self, &draft, "subcategory", RS_VALUE_STRING,
+        self, &pending, "subcategory", RS_VALUE_STRING,
         (RsValue){ .string =
                        rs_builder_peek (self->events->builder)->subcategories.name[name->subcategory] });
   if (type_number == RINGSIDE_TYPE_NETWORK)
-    complete_request (self, &draft);
+    complete_request (self, &pending);
 
-  draft.thread = self->thread != NULL ? self->live->index : RS_NONE;
-  if (draft.target != 0 || draft.stack != 0 || draft.timing >= RINGSIDE_START)
-    g_ptr_array_add (self->events->deferred, rs_pending_marker_copy (&draft));
+  pending.thread = self->thread != NULL ? self->live->index : RS_NONE;
+  if (pending.target != 0 || pending.stack != 0 || pending.timing >= RINGSIDE_START)
+    g_ptr_array_add (self->events->deferred, rs_pending_marker_copy (&pending));
   else
-    rs_pending_marker_write_to (&draft, self->thread);
+    rs_pending_marker_write_to (&pending, self->thread);
 }

@@ -53,7 +53,7 @@ rs_event_names_new (RsEvents *events, RsImage *image)
   self->names = g_ptr_array_new_with_free_func (free_name);
   self->functions = g_hash_table_new (NULL, NULL);
   g_ptr_array_set_size (self->names, RS_FIRST_NAME);
-  rs_ring_reader_init (&self->ring, events->collector->session, &image->slot->names);
+  rs_ring_reader_init (&self->ring, self->events->session, &image->slot->names);
   return self;
 }
 
@@ -116,10 +116,10 @@ RsCounter *
 rs_event_names_add_counter (RsEventNames *self, const RsEventName *name)
 {
   RsBuilder *builder = self->events->builder;
-  RsLiveProcess *process = rs_collector_find_process (self->events->collector, self->image->pid);
+  RsLiveProcess *process = rs_roster_find_process (self->events->roster, self->image->pid);
   const char *category = rs_event_name_next_text (name, name->texts);
   RsCounter *counter =
-      rs_row_reuse_add_counter (self->events->collector->recycler, rs_live_process_get_index (process),
+      rs_row_reuse_add_counter (self->events->profile->rows, rs_live_process_get_index (process),
                                 rs_builder_intern_string (builder, name->texts, -1));
 
   counter->category = rs_builder_intern_string (builder, *category != '\0' ? category : "Other", -1);
@@ -197,8 +197,7 @@ rs_event_names_find (RsEventNames *self, guint32 number, RsNameKind kind)
 RsStringIndex
 rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns)
 {
-  RsCollector *collector = self->events->collector;
-  const RsProfile *profile = rs_builder_peek (collector->builder);
+  const RsProfile *profile = rs_builder_peek (self->events->builder);
   RsLocation location = { .address = address };
   RsStackIndex stack;
   gpointer name;
@@ -210,7 +209,7 @@ rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns
   if (g_hash_table_lookup_extended (self->functions, GSIZE_TO_POINTER (address), NULL, &name))
     return GPOINTER_TO_UINT (name);
 
-  time_ns += collector->origin_ns;
+  time_ns += self->events->profile->origin_ns;
   if (!rs_address_space_locate (self->image->space, address, time_ns, &location))
     {
       /* A walk looks for modules that are not yet known. */
@@ -219,7 +218,8 @@ rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns
       input.registers.value[RS_REGISTER_RIP] = address;
       location = rs_image_walk (self->image, &input)->frames[0].location;
     }
-  stack = rs_symbolizer_append (collector->symbolizer, RS_NONE, self->image->space, time_ns, location);
+  stack = rs_symbolizer_append (self->events->profile->symbolizer, RS_NONE, self->image->space, time_ns,
+                                location);
   while (profile->stacks.prefix[stack] != RS_NONE)
     stack = profile->stacks.prefix[stack];
   name = GUINT_TO_POINTER (profile->funcs.name[rs_profile_get_stack_func (profile, stack)]);

@@ -6,39 +6,37 @@
 
 /* Deeper spans are not shown. */
 #define MAX_DEPTH (1 << 16)
-/* An event that claims to be this far ahead is a scribble. */
+/* An event that claims to be this far ahead was overwritten by the program. */
 #define MAX_LEAD_NS RS_NS_PER_S
 /* The words are in the writer's cache, or in none. */
 #define READ_AHEAD 512
 
 RsEventReader *
-rs_event_reader_new (RsLiveThread *thread, RsThreadSlot *slot)
+rs_event_reader_new (RsEvents *events, RsLiveThread *thread, RsThreadSlot *slot)
 {
-  RsCollector *collector = thread->process->collector;
   RsImage *image = thread->process->image;
   RsEventReader *self = g_new0 (RsEventReader, 1);
 
   if (image->names == NULL)
-    image->names = rs_event_names_new (collector->events, image);
-  self->events = collector->events;
+    image->names = rs_event_names_new (events, image);
+  self->events = events;
   self->live = thread;
   self->names = image->names;
   self->slot = slot;
-  self->time_ns = self->advanced_ns = MAX (rs_collector_to_profile_time (collector, thread->start_ns), 0);
+  self->time_ns = self->advanced_ns = MAX (rs_live_profile_time (self->events->profile, thread->start_ns), 0);
   self->hidden_since_ns = self->time_ns;
   self->last_stack = RS_NONE;
-  rs_ring_reader_init (&self->ring, collector->session, &slot->events);
-  rs_ring_reader_init (&self->values, collector->session, &slot->values);
+  rs_ring_reader_init (&self->ring, self->events->session, &slot->events);
+  rs_ring_reader_init (&self->values, self->events->session, &slot->values);
   return self;
 }
 
 gboolean
 rs_events_are_wanted (const RsLiveThread *thread)
 {
-  const RsCollector *collector = thread->process->collector;
 
-  return (thread->wanted || (collector->options->features & RINGSIDE_MARKERS_OF_ALL_THREADS))
-         && !thread->unregistered && thread->process->wanted && !rs_collector_is_paused (collector);
+  return (thread->wanted || (thread->roster->options->features & RINGSIDE_MARKERS_OF_ALL_THREADS))
+         && !thread->unregistered && thread->process->wanted && !rs_live_profile_is_paused (thread->profile);
 }
 
 /* ---- Spans ---- */
@@ -83,7 +81,7 @@ rs_event_spans_grow (RsEventReader *self)
 static gboolean
 is_too_short (const RsEventReader *self, guint32 depth)
 {
-  return self->time_ns - self->spans[depth].start_ns < self->events->collector->options->trace.min_duration_ns
+  return self->time_ns - self->spans[depth].start_ns < self->events->options->trace.min_duration_ns
          && !rs_event_spans_has_child (self, depth);
 }
 
@@ -113,7 +111,7 @@ update_shown (RsEventReader *self, gint64 time_ns)
 {
   gboolean wanted = rs_events_are_wanted (self->live);
 
-  self->slot->left_out = !wanted && !rs_collector_is_paused (self->events->collector);
+  self->slot->left_out = !wanted && !rs_live_profile_is_paused (self->events->profile);
   if (wanted == (self->thread != NULL))
     return;
   self->time_ns = MAX (self->time_ns, time_ns);
@@ -221,16 +219,16 @@ add_own_marker (RsEventReader *self, const char *name, RsStringIndex text, gint6
 {
   const RsMarkerType *type =
       text != RS_EMPTY_STRING ? rs_events_get_builtin_type (self->events, RINGSIDE_TYPE_TEXT) : NULL;
-  RsPendingMarker draft;
+  RsPendingMarker pending;
 
   if (self->thread == NULL)
     return;
-  rs_pending_marker_init (&draft, rs_event_names_get_text (self->names, 0), type, start_ns);
-  draft.marker.name = rs_builder_intern_string (self->events->builder, name, -1);
-  draft.thread = self->live->index;
+  rs_pending_marker_init (&pending, rs_event_names_get_text (self->names, 0), type, start_ns);
+  pending.marker.name = rs_builder_intern_string (self->events->builder, name, -1);
+  pending.thread = self->live->index;
   if (type != NULL)
-    rs_pending_marker_add (&draft, type->keys[0], RS_VALUE_STRING, (RsValue){ .string = text });
-  rs_pending_marker_write_until (&draft, self->events->builder, self->time_ns,
+    rs_pending_marker_add (&pending, type->keys[0], RS_VALUE_STRING, (RsValue){ .string = text });
+  rs_pending_marker_write_until (&pending, self->events->builder, self->time_ns,
                                  start_ns < self->time_ns ? RS_MARKER_INTERVAL : RS_MARKER_INSTANT);
 }
 
@@ -329,7 +327,7 @@ read_words (RsEventReader *self, const volatile guint64 *words, gsize n_words, g
       if (G_UNLIKELY (time_ns > until_ns))
         {
           self->ring.broken =
-              time_ns > rs_collector_to_profile_time (self->events->collector, rs_now_ns ()) + MAX_LEAD_NS;
+              time_ns > rs_live_profile_time (self->events->profile, rs_now_ns ()) + MAX_LEAD_NS;
           return i;
         }
       self->ticks = ticks;
@@ -365,7 +363,7 @@ read_words (RsEventReader *self, const volatile guint64 *words, gsize n_words, g
 void
 rs_event_reader_review (RsEventReader *self, gint64 time_ns)
 {
-  update_shown (self, rs_collector_to_profile_time (self->events->collector, time_ns));
+  update_shown (self, rs_live_profile_time (self->events->profile, time_ns));
 }
 
 gboolean
@@ -377,7 +375,6 @@ rs_event_reader_has_news (RsEventReader *self)
 void
 rs_event_reader_advance (RsEventReader *self, gint64 until_ns)
 {
-  const RsCollector *collector = self->events->collector;
   const guint64 *words;
   size_t size;
 
@@ -386,7 +383,7 @@ rs_event_reader_advance (RsEventReader *self, gint64 until_ns)
     rs_live_thread_read_name (self->live);
   if (rs_events_are_wanted (self->live) != (self->thread != NULL) || !self->live->wanted)
     update_shown (self, self->advanced_ns);
-  until_ns = rs_collector_to_profile_time (collector, until_ns);
+  until_ns = rs_live_profile_time (self->events->profile, until_ns);
 
   /* A ring holds no more than the pool, so this bounds the stay with a writer whose clock stands still. */
   for (gsize budget = rs_session_size ();
@@ -407,20 +404,19 @@ rs_event_reader_advance (RsEventReader *self, gint64 until_ns)
 void
 rs_event_reader_close (RsEventReader *self, gboolean exited)
 {
-  RsCollector *collector = self->events->collector;
   gint64 end_ns;
 
   rs_event_reader_advance (self, rs_now_ns ());
-  end_ns = MAX (rs_collector_to_profile_time (collector, self->live->known_ns), self->time_ns);
+  end_ns = MAX (rs_live_profile_time (self->events->profile, self->live->known_ns), self->time_ns);
   /* Calls end with an exit or an exec, and stay open after a crash. */
   self->time_ns = end_ns;
   if ((self->live->exiting || self->live->process->exec_ns != 0) && self->live->process->crash_signal == 0)
     rs_event_calls_return (self, 0);
-  rs_event_spans_write_open (self, collector->builder, end_ns);
-  rs_event_tasks_write_running (self, collector->builder, end_ns, exited);
+  rs_event_spans_write_open (self, self->events->builder, end_ns);
+  rs_event_tasks_write_running (self, self->events->builder, end_ns, exited);
 
   if (self->ring.broken)
-    rs_builder_add_warning (collector->builder, N_ ("“%s” wrote over its own events, so some are missing"),
+    rs_builder_add_warning (self->events->builder, N_ ("“%s” wrote over its own events, so some are missing"),
                             self->live->process->name);
   if (exited)
     {

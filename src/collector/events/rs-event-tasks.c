@@ -21,80 +21,80 @@ typedef struct
 {
   guint64 id;
   gboolean is_start; /* Of the thread or the process, so it ends with them. */
-  RsPendingMarker *draft;
+  RsPendingMarker *pending;
 } Running;
 
 static void
-add_string (RsPendingMarker *draft, RsStringIndex key, RsStringIndex string)
+add_string (RsPendingMarker *pending, RsStringIndex key, RsStringIndex string)
 {
   if (string != RS_EMPTY_STRING)
-    rs_pending_marker_add (draft, key, RS_VALUE_STRING, (RsValue){ .string = string });
+    rs_pending_marker_add (pending, key, RS_VALUE_STRING, (RsValue){ .string = string });
 }
 
 /* The prefix sets them apart from the program's own flows. */
 static void
-add_id (RsEventReader *self, RsPendingMarker *draft, RsStringIndex key, guint64 id)
+add_id (RsEventReader *self, RsPendingMarker *pending, RsStringIndex key, guint64 id)
 {
   char text[24] = "t";
 
   if (id != 0)
     add_string (
-        draft, key,
+        pending, key,
         rs_builder_intern_string (self->events->builder, text, rs_text_append_number (text + 1, id) - text));
 }
 
 static const RsMarkerType *
-draft_task (RsEventReader *self, RsPendingMarker *draft, RingsideType type_number, const RingsideTask *task)
+draft_task (RsEventReader *self, RsPendingMarker *pending, RingsideType type_number, const RingsideTask *task)
 {
   const RsMarkerType *type = rs_events_get_builtin_type (self->events, type_number);
   RsStringIndex function = RS_EMPTY_STRING;
 
-  rs_pending_marker_init (draft, rs_event_names_get_text (self->names, task->name), type, self->time_ns);
-  draft->thread = self->live->index;
-  add_id (self, draft, type->keys[KEY_TASK], task->id);
+  rs_pending_marker_init (pending, rs_event_names_get_text (self->names, task->name), type, self->time_ns);
+  pending->thread = self->live->index;
+  add_id (self, pending, type->keys[KEY_TASK], task->id);
   if (task->code != NULL)
     function = rs_event_names_get_function (self->names, (guint64) task->code, self->time_ns);
 
-  if (draft->marker.name == RS_EMPTY_STRING)
-    draft->marker.name = function ?: rs_builder_intern_string (self->events->builder, "Task", -1);
+  if (pending->marker.name == RS_EMPTY_STRING)
+    pending->marker.name = function ?: rs_builder_intern_string (self->events->builder, "Task", -1);
   else if (type_number != RS_TYPE_TASK_LABEL)
-    add_string (draft, type->keys[KEY_FUNCTION], function);
-  if (draft->marker.category == RS_CATEGORY_OTHER)
-    draft->marker.category = rs_event_names_get_text (self->names, RS_NAME_THREAD_START)->category;
+    add_string (pending, type->keys[KEY_FUNCTION], function);
+  if (pending->marker.category == RS_CATEGORY_OTHER)
+    pending->marker.category = rs_event_names_get_text (self->names, RS_NAME_THREAD_START)->category;
   return type;
 }
 
 static void
 dispatch (RsEventReader *self, const RsTaskEvent *event)
 {
-  RsPendingMarker draft;
-  const RsStringIndex *keys = draft_task (self, &draft, RS_TYPE_TASK_DISPATCH, &event->task)->keys;
+  RsPendingMarker pending;
+  const RsStringIndex *keys = draft_task (self, &pending, RS_TYPE_TASK_DISPATCH, &event->task)->keys;
 
-  add_id (self, &draft, keys[KEY_PARENT], event->parent);
-  add_id (self, &draft, keys[KEY_SOURCE], event->task.source);
-  add_string (&draft, keys[KEY_SOURCE_KIND],
+  add_id (self, &pending, keys[KEY_PARENT], event->parent);
+  add_id (self, &pending, keys[KEY_SOURCE], event->task.source);
+  add_string (&pending, keys[KEY_SOURCE_KIND],
               rs_event_names_get_text (self->names, event->task.source_kind)->string);
   if (event->delay_ns > 0)
-    rs_pending_marker_add (&draft, keys[KEY_DELAY], RS_VALUE_REAL,
+    rs_pending_marker_add (&pending, keys[KEY_DELAY], RS_VALUE_REAL,
                            (RsValue){ .real = (double) MIN (event->delay_ns, RS_MAX_TIME) / RS_NS_PER_MS });
-  rs_pending_marker_write (&draft, self->events->builder);
+  rs_pending_marker_write (&pending, self->events->builder);
 }
 
 static void
 label (RsEventReader *self, const RingsideTask *task, const guint8 *text, gsize size)
 {
-  RsPendingMarker draft;
-  const RsMarkerType *type = draft_task (self, &draft, RS_TYPE_TASK_LABEL, task);
+  RsPendingMarker pending;
+  const RsMarkerType *type = draft_task (self, &pending, RS_TYPE_TASK_LABEL, task);
 
-  add_string (&draft, type->keys[KEY_LABEL],
+  add_string (&pending, type->keys[KEY_LABEL],
               rs_events_intern_text (self->events, text, strnlen ((const char *) text, size)));
-  rs_pending_marker_write (&draft, self->events->builder);
+  rs_pending_marker_write (&pending, self->events->builder);
 }
 
 static void
 clear_running (gpointer data)
 {
-  g_free (((Running *) data)->draft);
+  g_free (((Running *) data)->pending);
 }
 
 static void
@@ -103,7 +103,7 @@ write_running (const RsEventReader *self, const Running *running, RsBuilder *bui
 {
   if (self->thread == NULL)
     end_ns = MIN (end_ns, self->hidden_since_ns);
-  rs_pending_marker_write_until (running->draft, builder, end_ns,
+  rs_pending_marker_write_until (running->pending, builder, end_ns,
                                  ended ? RS_MARKER_INTERVAL : RS_MARKER_UNENDED);
 }
 
@@ -111,7 +111,7 @@ static void
 begin (RsEventReader *self, const RingsideTask *task)
 {
   Running running = { task->id, task->name == RS_NAME_THREAD_START || task->name == RS_NAME_PROCESS_START };
-  RsPendingMarker draft;
+  RsPendingMarker pending;
 
   if (self->tasks == NULL)
     {
@@ -124,8 +124,8 @@ begin (RsEventReader *self, const RingsideTask *task)
                      FALSE);
       g_array_remove_index (self->tasks, 0);
     }
-  draft_task (self, &draft, RS_TYPE_TASK, task);
-  running.draft = rs_pending_marker_copy (&draft);
+  draft_task (self, &pending, RS_TYPE_TASK, task);
+  running.pending = rs_pending_marker_copy (&pending);
   g_array_append_val (self->tasks, running);
 }
 
@@ -173,8 +173,8 @@ rs_event_tasks_write_running (const RsEventReader *self, RsBuilder *builder, gin
 }
 
 void
-rs_event_tasks_renew (RsEventReader *self, RsCopier *copier)
+rs_event_tasks_copy_names (RsEventReader *self, RsCopier *copier)
 {
   for (guint i = 0; self->tasks != NULL && i < self->tasks->len; i++)
-    rs_pending_marker_renew (g_array_index (self->tasks, Running, i).draft, copier);
+    rs_pending_marker_copy_names (g_array_index (self->tasks, Running, i).pending, copier);
 }

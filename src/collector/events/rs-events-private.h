@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collector/events/rs-program-events.h"
-#include "collector/rs-collector-private.h"
+#include "collector/follow/rs-marker-types.h"
 #include "recorder/protocol/rs-events.h"
 
 G_BEGIN_DECLS
@@ -34,14 +34,6 @@ enum
   RS_TYPE_TASK_LABEL,
   RS_N_BUILTIN_TYPES,
 };
-
-typedef struct
-{
-  RsSchemaIndex schema;
-  guint n_keys;
-  RsStringIndex keys[RINGSIDE_MAX_FIELDS]; /* Of the fields that take a value. */
-  guint8 formats[RINGSIDE_MAX_FIELDS];
-} RsMarkerType;
 
 typedef struct
 {
@@ -169,22 +161,18 @@ rs_pending_marker_write_to (RsPendingMarker *self, RsThread *thread)
 }
 
 RsPendingMarker *rs_pending_marker_copy (const RsPendingMarker *self);
-void rs_pending_marker_renew (RsPendingMarker *self, RsCopier *copier);
+void rs_pending_marker_copy_names (RsPendingMarker *self, RsCopier *copier);
 void rs_pending_marker_write (RsPendingMarker *self, RsBuilder *builder);
 void rs_pending_marker_write_until (const RsPendingMarker *self, RsBuilder *builder, gint64 end_ns,
                                     RsMarkerPhase phase);
 
-/* A program waits for this thread's next stack. */
-typedef struct
-{
-  pid_t tid;
-  gint64 since_ns; /* CLOCK_MONOTONIC */
-  RsStackIndex stack;
-} RsStackWish;
-
 struct RsEvents
 {
-  RsCollector *collector;
+  RsRoster *roster;
+  RsLiveProfile *profile;
+  const RsRecordOptions *options;
+  RsSession *session;  /* Or NULL. */
+  RsCallTracer *calls; /* NULL unless calls are traced. */
   RsBuilder *builder;
   gboolean uses_tsc;
   RsTickClock clock;
@@ -199,7 +187,6 @@ struct RsEvents
   GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */
 
   RsPoolWarmth warmth;
-  RsStackWish wish;
   RsStringIndex recent_texts[256];
 
   guint64 n_requests; /* Numbers the network markers. */
@@ -208,12 +195,11 @@ struct RsEvents
   gboolean has_seen_allocations;
 };
 
-void rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack);
 void rs_events_flush_if_full (RsEvents *self);
 void rs_events_place_deferred (RsEvents *self);
 /* Writes the starts that have no end to @builder, and keeps them. */
 void rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns);
-void rs_events_renew_started (RsEvents *self, RsCopier *copier);
+void rs_events_copy_started_names (RsEvents *self, RsCopier *copier);
 void rs_events_place_counts (RsEvents *self);
 
 /* ---- One thread ---- */
@@ -253,9 +239,6 @@ struct RsEventReader
   RsRingReader values;
   GArray *call_fields; /* The RsCallFields of the open spans in turn; or NULL. */
 };
-
-/* Whether markers and spans of the thread go into the profile now. */
-gboolean rs_events_are_wanted (const RsLiveThread *thread);
 
 /* Of the innermost open span, or RS_NONE. */
 static inline RsStackIndex
@@ -302,8 +285,6 @@ rs_event_spans_open (RsEventReader *self, RsOpenSpan span)
 /* The innermost. */
 void rs_event_spans_close (RsEventReader *self, RsSpanFlags flags);
 void rs_event_spans_write_open (const RsEventReader *self, RsBuilder *builder, gint64 end_ns);
-/* @walk as a stack, with the open scopes that began by @time_ns. */
-RsStackIndex rs_event_spans_label_walk (RsEventReader *self, const RsWalk *walk, gint64 time_ns);
 
 /* A CALL or RETURN word. */
 void rs_event_read_call (RsEventReader *self, RsWordKind kind, guint64 payload);
@@ -325,7 +306,7 @@ void rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *da
 /* Writes the tasks that run as ending then, and keeps them. A thread's own start ends if it has @exited. */
 void rs_event_tasks_write_running (const RsEventReader *self, RsBuilder *builder, gint64 end_ns,
                                    gboolean exited);
-void rs_event_tasks_renew (RsEventReader *self, RsCopier *copier);
+void rs_event_tasks_copy_names (RsEventReader *self, RsCopier *copier);
 
 /* Copies an event's fixed part out of the ring. */
 static inline gboolean

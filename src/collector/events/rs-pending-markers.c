@@ -36,25 +36,25 @@ rs_pending_marker_write_until (const RsPendingMarker *self, RsBuilder *builder, 
 }
 
 static gpointer
-get_pairing_key (const RsPendingMarker *draft)
+get_pairing_key (const RsPendingMarker *pending)
 {
-  return GSIZE_TO_POINTER ((gsize) draft->thread << 32 | draft->marker.name);
+  return GSIZE_TO_POINTER ((gsize) pending->thread << 32 | pending->marker.name);
 }
 
 static void
-start (RsEvents *self, const RsPendingMarker *draft)
+start (RsEvents *self, const RsPendingMarker *pending)
 {
-  GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (draft));
+  GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (pending));
 
   if (self->n_started >= MAX_STARTED)
     {
-      rs_pending_marker_write_until (draft, self->builder, draft->marker.start_ns, RS_MARKER_UNENDED);
+      rs_pending_marker_write_until (pending, self->builder, pending->marker.start_ns, RS_MARKER_UNENDED);
       return;
     }
   if (open == NULL)
-    g_hash_table_insert (self->started, get_pairing_key (draft),
+    g_hash_table_insert (self->started, get_pairing_key (pending),
                          open = g_ptr_array_new_with_free_func (g_free));
-  g_ptr_array_add (open, rs_pending_marker_copy (draft));
+  g_ptr_array_add (open, rs_pending_marker_copy (pending));
   self->n_started++;
 }
 
@@ -81,27 +81,28 @@ merge_end (RsPendingMarker *self, const RsPendingMarker *end)
 }
 
 static void
-end (RsEvents *self, RsPendingMarker *draft)
+end (RsEvents *self, RsPendingMarker *pending)
 {
-  GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (draft));
-  gint64 end_ns = draft->marker.end_ns;
+  GPtrArray *open = g_hash_table_lookup (self->started, get_pairing_key (pending));
+  gint64 end_ns = pending->marker.end_ns;
   RsPendingMarker paired;
 
   if (open == NULL)
     {
-      draft->marker.start_ns = MIN (rs_builder_get_thread (self->builder, draft->thread)->start_ns, end_ns);
-      rs_pending_marker_write_until (draft, self->builder, end_ns, RS_MARKER_UNSTARTED);
+      pending->marker.start_ns =
+          MIN (rs_builder_get_thread (self->builder, pending->thread)->start_ns, end_ns);
+      rs_pending_marker_write_until (pending, self->builder, end_ns, RS_MARKER_UNSTARTED);
       return;
     }
   copy_to (&paired, open->pdata[open->len - 1]);
-  merge_end (&paired, draft);
+  merge_end (&paired, pending);
   rs_pending_marker_write_until (&paired, self->builder, end_ns, RS_MARKER_INTERVAL);
 
   self->n_started--;
   if (open->len > 1)
     g_ptr_array_remove_index (open, open->len - 1);
   else
-    g_hash_table_remove (self->started, get_pairing_key (draft));
+    g_hash_table_remove (self->started, get_pairing_key (pending));
 }
 
 void
@@ -114,10 +115,10 @@ rs_events_write_started (RsEvents *self, RsBuilder *builder, gint64 end_ns)
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &open))
     for (guint i = 0; i < open->len; i++)
       {
-        const RsPendingMarker *draft = open->pdata[i];
-        gint64 thread_end_ns = rs_builder_get_thread (builder, draft->thread)->end_ns;
+        const RsPendingMarker *pending = open->pdata[i];
+        gint64 thread_end_ns = rs_builder_get_thread (builder, pending->thread)->end_ns;
 
-        rs_pending_marker_write_until (draft, builder, thread_end_ns != RS_NO_TIME ? thread_end_ns : end_ns,
+        rs_pending_marker_write_until (pending, builder, thread_end_ns != RS_NO_TIME ? thread_end_ns : end_ns,
                                        RS_MARKER_UNENDED);
       }
 }
@@ -143,7 +144,7 @@ rs_events_forget_started (RsEvents *self, gint64 time_ns)
 }
 
 void
-rs_events_renew_started (RsEvents *self, RsCopier *copier)
+rs_events_copy_started_names (RsEvents *self, RsCopier *copier)
 {
   g_autoptr (GList) lists = g_hash_table_get_values (self->started);
 
@@ -153,26 +154,26 @@ rs_events_renew_started (RsEvents *self, RsCopier *copier)
       GPtrArray *open = link->data;
 
       for (guint i = 0; i < open->len; i++)
-        rs_pending_marker_renew (open->pdata[i], copier);
+        rs_pending_marker_copy_names (open->pdata[i], copier);
       g_hash_table_insert (self->started, get_pairing_key (open->pdata[0]), open);
     }
 }
 
 /* A marker for a thread that was never seen stays with the one that wrote it. */
 static RsThreadIndex
-find_target (RsEvents *self, const RsPendingMarker *draft)
+find_target (RsEvents *self, const RsPendingMarker *pending)
 {
-  RsLiveThread *live = rs_collector_find_thread (self->collector, draft->target);
+  RsLiveThread *live = rs_roster_find_thread (self->roster, pending->target);
   const RsProfile *profile = rs_builder_peek (self->builder);
   RsStringIndex tid;
 
   if (live != NULL)
     return rs_events_are_wanted (live) ? rs_live_thread_get_index (live) : RS_NONE;
-  tid = rs_collector_intern_id (self->collector, draft->target);
+  tid = rs_live_profile_intern_id (self->profile, pending->target);
   for (guint32 i = profile->n_threads; i-- > 0;)
     if (profile->threads[i]->tid == tid)
       return i;
-  return draft->thread;
+  return pending->thread;
 }
 
 static RsStackIndex
@@ -201,21 +202,21 @@ rs_events_place_deferred (RsEvents *self)
   g_ptr_array_sort (self->deferred, compare_drafts);
   for (guint i = 0; i < self->deferred->len; i++)
     {
-      g_autofree RsPendingMarker *draft = self->deferred->pdata[i];
+      g_autofree RsPendingMarker *pending = self->deferred->pdata[i];
 
-      if (draft->target != 0)
-        draft->thread = find_target (self, draft);
-      if (draft->stack != 0)
-        draft->marker.stack = find_stack (self, draft->stack);
+      if (pending->target != 0)
+        pending->thread = find_target (self, pending);
+      if (pending->stack != 0)
+        pending->marker.stack = find_stack (self, pending->stack);
 
-      if (draft->thread == RS_NONE)
+      if (pending->thread == RS_NONE)
         continue;
-      if (draft->timing == RINGSIDE_START)
-        start (self, draft);
-      else if (draft->timing == RINGSIDE_END)
-        end (self, draft);
+      if (pending->timing == RINGSIDE_START)
+        start (self, pending);
+      else if (pending->timing == RINGSIDE_END)
+        end (self, pending);
       else
-        rs_pending_marker_write (draft, self->builder);
+        rs_pending_marker_write (pending, self->builder);
     }
   g_ptr_array_set_size (self->deferred, 0);
 }

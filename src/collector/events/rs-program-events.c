@@ -1,8 +1,7 @@
 #include <glib/gi18n.h>
-#include <json-glib/json-glib.h>
-#include <x86intrin.h>
 
 #include "collector/events/rs-events-private.h"
+#include "recorder/protocol/rs-arch.h"
 
 /* Flushing this often keeps a flood of events within the processor's cache. */
 #define WORDS_PER_FLUSH (1 << 18)
@@ -20,9 +19,9 @@ read_clocks (RsEvents *self)
 
   for (int i = 0; i < CLOCK_READINGS; i++)
     {
-      guint64 before = __rdtsc ();
+      guint64 before = rs_read_cpu_ticks ();
       gint64 now_ns = rs_now_ns ();
-      guint64 width = __rdtsc () - before;
+      guint64 width = rs_read_cpu_ticks () - before;
 
       if (width < narrowest)
         {
@@ -34,12 +33,14 @@ read_clocks (RsEvents *self)
 }
 
 RsEvents *
-rs_events_new (RsCollector *collector)
+rs_events_new (RsRoster *roster)
 {
   RsEvents *self = g_new0 (RsEvents, 1);
 
-  self->collector = collector;
-  self->builder = collector->builder;
+  self->roster = roster;
+  self->profile = roster->profile;
+  self->options = roster->options;
+  self->builder = roster->profile->builder;
   self->deferred = g_ptr_array_new ();
   self->counts = g_array_new (FALSE, FALSE, sizeof (RsCount));
   self->started = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
@@ -65,8 +66,10 @@ rs_events_free (RsEvents *self)
 }
 
 void
-rs_events_start (RsEvents *self, const RsSession *session)
+rs_events_start (RsEvents *self, RsSession *session, RsCallTracer *calls)
 {
+  self->session = session;
+  self->calls = calls;
   self->uses_tsc = session->uses_tsc;
   read_clocks (self);
   self->clock.first_ticks = self->clock.ticks;
@@ -90,24 +93,17 @@ rs_events_begin_pass (RsEvents *self)
       clock->first_ns = clock->ns - RS_NS_PER_S;
     }
   clock->scale = (gint64) (MIN (clock->ns_per_tick, 2) * 0x1p32);
-  clock->ns = rs_collector_to_profile_time (self->collector, clock->ns);
-}
-
-void
-rs_events_warm_pool (RsEvents *self)
-{
-  if (self->collector->session != NULL)
-    rs_session_warm_pool (self->collector->session, &self->warmth);
+  clock->ns = rs_live_profile_time (self->profile, clock->ns);
 }
 
 void
 rs_events_flush_if_full (RsEvents *self)
 {
-  if (self->n_words - self->n_words_at_flush > WORDS_PER_FLUSH && self->collector->recording)
+  if (self->n_words - self->n_words_at_flush > WORDS_PER_FLUSH && self->profile->is_recording)
     {
       self->n_words_at_flush = self->n_words;
-      rs_events_warm_pool (self);
-      rs_collector_flush (self->collector);
+      rs_session_warm_pool (self->session, &self->warmth);
+      rs_live_profile_try_flush (self->profile);
     }
 }
 
@@ -122,7 +118,7 @@ rs_events_end_pass (RsEvents *self)
 void
 rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack)
 {
-  const RsRecordOptions *options = self->collector->options;
+  const RsRecordOptions *options = self->options;
   gboolean is_flight = options->keep_ns > 0 || options->keep_bytes > 0;
 
   if (g_hash_table_size (self->stacks[0])
@@ -135,22 +131,21 @@ rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack)
   g_hash_table_insert (self->stacks[0], GSIZE_TO_POINTER (id), GUINT_TO_POINTER (stack));
 }
 
+/* What is open ends at a pause, if that came first. */
 static gint64
-get_end (const RsEvents *self)
+get_end (const RsEvents *self, gint64 end_ns)
 {
-  const RsCollector *collector = self->collector;
-
-  return rs_collector_to_profile_time (
-      collector, rs_collector_is_paused (collector) ? collector->paused_since_ns : rs_now_ns ());
+  return rs_live_profile_time (
+      self->profile, rs_live_profile_is_paused (self->profile) ? self->profile->paused_since_ns : end_ns);
 }
 
 void
-rs_events_finish (RsEvents *self)
+rs_events_finish (RsEvents *self, gint64 end_ns)
 {
   rs_events_end_pass (self);
-  rs_events_write_started (self, self->builder, get_end (self));
+  rs_events_write_started (self, self->builder, get_end (self, end_ns));
   g_hash_table_remove_all (self->started);
-  if (self->collector->options->allocations && !self->has_seen_allocations)
+  if (self->options->allocations && !self->has_seen_allocations)
     rs_builder_add_warning (self->builder,
                             N_ ("No allocations were seen. Ringside cannot see a sanitizer’s allocator, "
                                 "or one that is linked into the program"));
@@ -161,97 +156,17 @@ void
 rs_events_complete_snapshot (RsBuilder *builder, gpointer events)
 {
   RsEvents *self = events;
-  gint64 end_ns = get_end (self);
+  gint64 end_ns = get_end (self, rs_now_ns ());
 
-  for (GList *link = self->collector->thread_list.head; link != NULL; link = link->next)
+  for (GList *link = self->roster->thread_list.head; link != NULL; link = link->next)
     {
-      const RsSlotReader *reader = ((RsLiveThread *) link->data)->reader;
+      const RsEventReader *reader = ((RsLiveThread *) link->data)->event_reader;
 
       if (reader != NULL)
         {
-          rs_event_spans_write_open (reader->events, builder, end_ns);
-          rs_event_tasks_write_running (reader->events, builder, end_ns, FALSE);
+          rs_event_spans_write_open (reader, builder, end_ns);
+          rs_event_tasks_write_running (reader, builder, end_ns, FALSE);
         }
     }
   rs_events_write_started (self, builder, end_ns);
-}
-
-/* ---- The description of the recording ---- */
-
-static void
-set_property (RsEvents *self, const char *key, JsonBuilder *json)
-{
-  g_autoptr (JsonNode) root = json_builder_get_root (json);
-  g_autofree char *text = json_to_string (root, FALSE);
-
-  if (g_strcmp0 (text, rs_profile_get_property (rs_builder_peek (self->builder), key)) != 0)
-    rs_builder_set_property (self->builder, key, text, -1);
-}
-
-static void
-describe_settings (RsEvents *self)
-{
-  static const char *const feature_names[] = { "nostacksampling", "nomarkerstacks",     "noautomaticmarkers",
-                                               "cpuallthreads",   "samplingallthreads", "markersallthreads" };
-  const RsRecordOptions *options = self->collector->options;
-  g_autoptr (JsonBuilder) json = json_builder_begin_object (json_builder_new ());
-
-  json_builder_begin_array (json_builder_set_member_name (json, "features"));
-  for (guint i = 0; i < G_N_ELEMENTS (feature_names); i++)
-    if (options->features & (1U << i))
-      json_builder_add_string_value (json, feature_names[i]);
-  if (options->allocations)
-    json_builder_add_string_value (json, "nativeallocations");
-  json_builder_begin_array (json_builder_set_member_name (json_builder_end_array (json), "threads"));
-  for (GStrv pattern = options->thread_patterns; pattern != NULL && *pattern != NULL; pattern++)
-    {
-      g_autofree char *valid = g_utf8_make_valid (*pattern, -1);
-
-      json_builder_add_string_value (json, valid);
-    }
-  json_builder_end_array (json);
-
-  /* Gecko counts its buffer in entries of 8 bytes. */
-  json_builder_add_int_value (json_builder_set_member_name (json, "capacity"), options->keep_bytes / 8);
-  json_builder_add_double_value (json_builder_set_member_name (json, "interval"),
-                                 (double) rs_builder_peek (self->builder)->meta.interval_ns / RS_NS_PER_MS);
-  if (options->keep_ns > 0)
-    json_builder_add_double_value (json_builder_set_member_name (json, "duration"),
-                                   (double) options->keep_ns / RS_NS_PER_S);
-  set_property (self, "meta.configuration", json_builder_end_object (json));
-}
-
-static void
-add_figure (JsonBuilder *json, const char *label, const char *format, double value)
-{
-  json_builder_add_string_value (json_builder_set_member_name (json_builder_begin_object (json), "label"),
-                                 label);
-  json_builder_add_string_value (json_builder_set_member_name (json, "format"), format);
-  json_builder_end_object (
-      json_builder_add_double_value (json_builder_set_member_name (json, "value"), value));
-}
-
-static void
-describe_overhead (RsEvents *self)
-{
-  g_autoptr (JsonBuilder) json = json_builder_begin_object (json_builder_begin_array (json_builder_new ()));
-  struct timespec cpu;
-
-  clock_gettime (CLOCK_PROCESS_CPUTIME_ID, &cpu);
-  json_builder_add_string_value (json_builder_set_member_name (json, "label"), "Recorder overhead");
-  json_builder_begin_array (json_builder_set_member_name (json, "entries"));
-  add_figure (json, "Collector CPU time", "duration", (double) cpu.tv_sec * 1e3 + (double) cpu.tv_nsec / 1e6);
-  add_figure (json, "Samples taken", "integer", (double) self->collector->n_samples);
-  add_figure (json, "Events read", "bytes", (double) self->n_words * 8);
-  add_figure (json, "Time that threads waited for the collector", "duration",
-              (double) self->stalled_ns / RS_NS_PER_MS);
-  set_property (self, "meta.extra",
-                json_builder_end_array (json_builder_end_object (json_builder_end_array (json))));
-}
-
-void
-rs_events_describe_recording (RsEvents *self)
-{
-  describe_settings (self);
-  describe_overhead (self);
 }

@@ -3,6 +3,9 @@ collector_sources += files(
   'rs-image.c',
   'rs-live-process.c',
   'rs-live-thread.c',
+  'rs-marker-types.c',
+  'rs-roster.c',
+  'rs-sibling-estimates.c',
   'rs-thread-rows.c',
-  'rs-wait-reasons.c',
+  'rs-unseen-cpu.c',
 )

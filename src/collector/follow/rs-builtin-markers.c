@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "collector/rs-collector-private.h"
+#include "collector/follow/rs-marker-types.h"
 
 #define MAX_FIELDS 3
 #define LONG_WAIT_NS (50 * RS_NS_PER_MS)
@@ -99,21 +99,28 @@ intern_type (RsBuilder *builder, const Type *type)
   return rs_builder_intern_schema (builder, &schema, fields, n);
 }
 
+static RsSchemaIndex
+intern_file_type (RsBuilder *builder)
+{
+  g_autofree RsMarkerType *type =
+      rs_marker_type_new (builder, &rs_builtin_marker_types[RINGSIDE_TYPE_FILE_IO]);
+
+  return type->schema;
+}
+
 static void
 add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex stack,
             const Value values[MAX_FIELDS])
 {
-  RsCollector *collector = live->process->collector;
-  RsBuilder *builder = collector->builder;
+  RsBuilder *builder = live->profile->builder;
   RsThread *thread = rs_builder_get_thread (builder, rs_live_thread_get_index (live));
   RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, type->name, -1));
 
-  marker.start_ns = rs_collector_to_profile_time (collector, range.start_ns);
-  marker.end_ns = rs_collector_to_profile_time (collector, range.end_ns);
+  marker.start_ns = rs_live_profile_time (live->profile, range.start_ns);
+  marker.end_ns = rs_live_profile_time (live->profile, range.end_ns);
   marker.phase = range.start_ns == range.end_ns ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
   marker.category = rs_builder_intern_category (builder, type->category, type->color);
-  marker.schema = type == &file_type ? rs_events_get_builtin_schema (collector->events, RINGSIDE_TYPE_FILE_IO)
-                                     : intern_type (builder, type);
+  marker.schema = type == &file_type ? intern_file_type (builder) : intern_type (builder, type);
   marker.stack = stack;
   marker.first_field = thread->fields.rows.length;
   for (guint i = 0; i < MAX_FIELDS; i++)
@@ -131,9 +138,9 @@ add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex st
 }
 
 static gboolean
-wants_automatic_markers (const RsCollector *collector)
+wants_automatic_markers (const RsLiveThread *thread)
 {
-  return !(collector->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS);
+  return !(thread->roster->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS);
 }
 
 void
@@ -144,10 +151,10 @@ rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
                                                [RS_AWAITED_JOIN] = "join",
                                                [RS_AWAITED_CHILD] = "child" };
   static const char *const state_names[RS_N_STATES] = {
-    [RS_STATE_BLOCKED] = "other", [RS_STATE_LOCK] = "lock", [RS_STATE_SLEEP] = "sleep",
-    [RS_STATE_IO] = "I/O",        [RS_STATE_POLL] = "poll", [RS_STATE_CHILD] = "child"
+    [RS_STATE_BLOCKED] = "other",  [RS_STATE_LOCK] = "lock", [RS_STATE_SLEEP] = "sleep",
+    [RS_STATE_IO] = "I/O",         [RS_STATE_POLL] = "poll", [RS_STATE_CHILD] = "child",
+    [RS_STATE_STOPPED] = "stopped"
   };
-  RsCollector *collector = thread->process->collector;
   const RsThreadWait *what = &wait->what;
   RsRange range = { wait->time_ns, wait->time_ns + wait->wall_ns };
 
@@ -156,16 +163,16 @@ rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
                 (Value[MAX_FIELDS]){ { awaited_names[what->awaited] },
                                      { .number = what->holder_pid },
                                      { .number = what->holder_tid } });
-  else if (what->file_operation != NULL && wants_automatic_markers (collector))
+  else if (what->file_operation != NULL && wants_automatic_markers (thread))
     {
       /* The builder's text moves as it grows. */
       g_autofree char *path =
-          g_strdup (rs_profile_get_string (rs_builder_peek (collector->builder), what->file));
+          g_strdup (rs_profile_get_string (rs_builder_peek (thread->profile->builder), what->file));
 
       add_marker (thread, &file_type, range, what->stack,
                   (Value[MAX_FIELDS]){ { what->file_operation }, { path } });
     }
-  else if (wait->wall_ns >= LONG_WAIT_NS && wants_automatic_markers (collector))
+  else if (wait->wall_ns >= LONG_WAIT_NS && wants_automatic_markers (thread))
     add_marker (thread, &long_wait_type, range, what->stack,
                 (Value[MAX_FIELDS]){ { state_names[what->state] } });
 }

@@ -1,6 +1,6 @@
 #include "collector/follow/rs-image.h"
 
-#include "collector/rs-collector-private.h"
+#include "collector/host/rs-proc.h"
 
 /* Reading the maps in vain takes at most this part of the collector's time. */
 #define MAPS_COST_RATIO 200
@@ -8,22 +8,50 @@
 
 G_STATIC_ASSERT ((int) RS_SAMPLE_N_REGISTERS == (int) RS_N_REGISTERS);
 
+RsImageSet *
+rs_image_set_new (void)
+{
+  RsImageSet *self = g_new0 (RsImageSet, 1);
+
+  self->modules = rs_module_cache_new ();
+  self->unwinder = rs_unwinder_new ();
+  return self;
+}
+
+void
+rs_image_set_free (RsImageSet *self)
+{
+  rs_unwinder_free (self->unwinder);
+  rs_module_cache_free (self->modules);
+  g_free (self);
+}
+
+void
+rs_image_set_keep_only (RsImageSet *self, GHashTable *used)
+{
+  /* Its cache of rules goes by module. */
+  rs_unwinder_free (self->unwinder);
+  self->unwinder = rs_unwinder_new ();
+  rs_module_cache_keep_only (self->modules, used);
+}
+
 RsImage *
-rs_image_new (RsCollector *collector, pid_t pid, RsProcessSlot *slot, gint64 start_ns)
+rs_image_new (RsImageSet *set, pid_t pid, RsProcessSlot *slot, gint64 start_ns)
 {
   RsImage *self = g_new0 (RsImage, 1);
 
-  self->collector = collector;
+  self->set = set;
   self->pid = pid;
-  self->space = rs_address_space_new (collector->modules, pid);
+  self->is_go = -1;
+  self->space = rs_address_space_new (set->modules, pid);
   self->generation_start_ns = start_ns;
   self->slot = slot;
   if (slot != NULL)
     {
-      collector->process_slot_taken[slot - collector->session->processes] = TRUE;
+      set->slot_taken[slot - set->session->processes] = TRUE;
       self->forked = slot->forked != 0;
       self->module_ends = g_hash_table_new (NULL, NULL);
-      rs_ring_reader_init (&self->ring, collector->session, &slot->ring);
+      rs_ring_reader_init (&self->ring, set->session, &slot->ring);
     }
   return self;
 }
@@ -33,15 +61,13 @@ rs_image_free (RsImage *self, gboolean left)
 {
   if (self->slot != NULL)
     {
-      RsSession *session = self->collector->session;
+      RsSession *session = self->set->session;
 
-      rs_builder_peek (self->collector->builder)->meta.lost_records += self->slot->ring.lost;
-      rs_event_names_free (self->names, left);
       if (left)
         {
           rs_ring_reader_close (&self->ring);
           rs_session_free_process (session, self->slot - session->processes);
-          self->collector->process_slot_taken[self->slot - session->processes] = FALSE;
+          self->set->slot_taken[self->slot - session->processes] = FALSE;
         }
       g_hash_table_unref (self->module_ends);
     }
@@ -153,6 +179,19 @@ rs_image_refresh (RsImage *self)
     read_maps (self);
 }
 
+gboolean
+rs_image_is_go (RsImage *self)
+{
+  if (self->is_go < 0 && self->executable != NULL)
+    {
+      RsModule *module = rs_module_cache_recall (self->set->modules, self->executable, 0);
+
+      if (module != NULL)
+        self->is_go = rs_elf_find_section (rs_module_get_elf (module), ".go.buildinfo") != NULL;
+    }
+  return self->is_go > 0;
+}
+
 const RsWalk *
 rs_image_walk (RsImage *self, RsUnwindInput *input)
 {
@@ -162,15 +201,15 @@ rs_image_walk (RsImage *self, RsUnwindInput *input)
   input->space = self->space;
   input->read_code = rs_proc_read_memory;
   input->code_data = GINT_TO_POINTER (self->pid);
-  walk = rs_unwinder_walk (self->collector->unwinder, input);
+  walk = rs_unwinder_walk (self->set->unwinder, input);
   if (walk->end == RS_WALK_UNMAPPED && input->time_ns > self->maps_read_ns
       && (self->n_fruitless_reads < FREE_MAPS_READS || may_read_maps (self)))
     {
       read_maps (self);
-      walk = rs_unwinder_walk (self->collector->unwinder, input);
+      walk = rs_unwinder_walk (self->set->unwinder, input);
       self->n_fruitless_reads = walk->end == RS_WALK_UNMAPPED ? self->n_fruitless_reads + 1 : 0;
     }
-  self->collector->n_bad_rules += walk->end == RS_WALK_BAD_RULE;
+  self->set->n_bad_rules += walk->end == RS_WALK_BAD_RULE;
   return walk;
 }
 

@@ -1,15 +1,29 @@
 /* What a process runs from one exec to the next: where its code lies, and so how to walk its stacks. */
 #pragma once
 
-#include "collector/rs-collector.h"
 #include "collector/unwind/rs-unwinder.h"
 #include "recorder/protocol/rs-ring.h"
 
 G_BEGIN_DECLS
 
+/* What all images share. */
 typedef struct
 {
-  RsCollector *collector;
+  RsModuleCache *modules;
+  RsUnwinder *unwinder;
+  gulong n_bad_rules;                  /* Walks that broken unwind data ended. */
+  RsSession *session;                  /* NULL after attaching, and where shared memory is refused. */
+  guint8 slot_taken[RS_MAX_PROCESSES]; /* By an image. */
+} RsImageSet;
+
+RsImageSet *rs_image_set_new (void);
+void rs_image_set_free (RsImageSet *self);
+/* Closes the modules that are not in the set @used. Nothing else may refer to those. */
+void rs_image_set_keep_only (RsImageSet *self, GHashTable *used);
+
+typedef struct
+{
+  RsImageSet *set;
   pid_t pid;
   RsAddressSpace *space;
   gint64 generation_start_ns; /* The last unload. What is mapped now may have been there since. */
@@ -20,23 +34,27 @@ typedef struct
   /* NULL unless libringside is in the process. */
   RsProcessSlot *slot;
   RsRingReader ring;
-  struct RsEventNames *names; /* NULL until a thread needs them. */
+  struct RsEventNames *names; /* The event readers'; NULL until one needs them. */
   gboolean forked;
   guint32 generation;
   GHashTable *module_ends; /* By start. */
   GBytes *arguments;       /* Each ending in a NUL; NULL until the ring has told them. */
+  int is_go;               /* Negative until that is needed. */
   char *executable;        /* Or NULL. */
 } RsImage;
 
 /* @slot may be NULL. */
-RsImage *rs_image_new (RsCollector *collector, pid_t pid, RsProcessSlot *slot, gint64 start_ns);
-/* The slot goes back to the pool if the process has @left this image. */
+RsImage *rs_image_new (RsImageSet *set, pid_t pid, RsProcessSlot *slot, gint64 start_ns);
+/* Its names must have been freed. The slot goes back to the pool if the process has @left this image. */
 void rs_image_free (RsImage *self, gboolean left);
 
 /* Takes in what libringside has said of modules and arguments. */
 void rs_image_drain (RsImage *self);
 /* Catches up with the mappings of a process that libringside is not in. */
 void rs_image_refresh (RsImage *self);
+
+/* Whether the executable is a Go program. FALSE while it is unknown. */
+gboolean rs_image_is_go (RsImage *self);
 
 /* Fills in the input's space. The result lasts until the next walk. */
 const RsWalk *rs_image_walk (RsImage *self, RsUnwindInput *input);

@@ -1,8 +1,9 @@
-/* A process that is being followed: its row in the profile, its counters, and the search for the threads and
- * children that libringside does not announce. */
+/* A process that is being followed: its description, its row in the profile and its counters. */
 #pragma once
 
 #include "collector/follow/rs-image.h"
+#include "collector/follow/rs-roster.h"
+#include "collector/follow/rs-unseen-cpu.h"
 #include "collector/host/rs-proc.h"
 
 G_BEGIN_DECLS
@@ -20,9 +21,10 @@ typedef struct
   gint64 end_ns;
 } RsEndedChild;
 
-typedef struct
+struct RsLiveProcess
 {
-  RsCollector *collector;
+  RsRoster *roster;
+  RsLiveProfile *profile;
   pid_t pid;
   pid_t parent_pid;
   RsProcessIndex index; /* RS_NONE until something is recorded of it. */
@@ -36,7 +38,8 @@ typedef struct
   gboolean described; /* The name and command line are those of this image. */
   gboolean closed_to_library;
   gint64 exec_ns; /* When it began to leave this image, or 0. */
-  guint n_threads;
+  gint64 exit_ns; /* When one of its threads called exit, or 0. */
+  GQueue threads;
   gboolean leader_ended;
   gboolean has_run; /* Since the last survey. */
   int crash_signal;
@@ -45,25 +48,23 @@ typedef struct
   guint n_ended_children;
 
   RsProcFile statm;
-  gint64 cpu_ns;
+  gint64 cpu_ns; /* Of the threads that were followed. */
+  RsUnseenCpu unseen;
   RsGauge resident;
   RsGauge cpu;
-} RsLiveProcess;
+};
 
-/* It has no threads yet. @slot may be NULL. */
-RsLiveProcess *rs_live_process_new (RsCollector *collector, pid_t pid, pid_t parent_pid, RsProcessSlot *slot,
-                                    gint64 start_ns);
-/* The same for the program that we started. */
-RsLiveProcess *rs_live_process_new_launched (RsCollector *collector, const char *const *arguments);
-/* The same for one that was found in /proc, with its threads. NULL if it has ended. */
-RsLiveProcess *rs_live_process_discover (RsCollector *collector, pid_t pid, pid_t parent_pid);
-/* Stops following it and its threads, and frees it. Unless it has @exited, the profile gives it no end. */
-void rs_live_process_end (RsLiveProcess *self, gboolean exited);
+/* Takes @image. It has no threads yet, and its parent's description. */
+RsLiveProcess *rs_live_process_new (RsRoster *roster, pid_t parent_pid, RsImage *image, gint64 start_ns);
+/* Its threads must have been freed. Unless it has @exited, the profile gives it no end. */
+void rs_live_process_free (RsLiveProcess *self, gboolean exited);
 
-/* After an exec, or when libringside turns out to be in it. @slot may be NULL. */
-void rs_live_process_replace_image (RsLiveProcess *self, RsProcessSlot *slot, gint64 start_ns);
+/* After an exec, or when libringside turns out to be in it. Takes @image. */
+void rs_live_process_set_image (RsLiveProcess *self, RsImage *image);
 /* Takes the name and command line of the image, if they are known and new. */
 void rs_live_process_describe (RsLiveProcess *self);
+/* For the program that we started, which may be gone before /proc or libringside can describe it. */
+void rs_live_process_describe_launch (RsLiveProcess *self, const char *const *arguments);
 RsProcessIndex rs_live_process_get_index (RsLiveProcess *self);
 
 /* A second thread that calls exec takes the first one's id, with a clock that is already accounted for. */
@@ -73,11 +74,10 @@ rs_live_process_has_new_leader (const RsLiveProcess *self, pid_t tid)
   return tid == self->pid && self->leader_ended;
 }
 
-/* In every round: what cannot wait for a survey where libringside is absent. */
-void rs_live_process_glance (RsLiveProcess *self, gint64 now_ns);
-/* Looks for new threads and for an exec, and feeds the counters. It may end the process. */
-void rs_live_process_survey (RsLiveProcess *self, gint64 now_ns);
-/* Follows those children of a thread that are not yet known. */
-void rs_discover_children (RsCollector *collector, pid_t pid, pid_t tid);
+/* Whether the ids in its memory and its system calls are ours too, and not of another pid namespace. */
+gboolean rs_live_process_shares_our_ids (RsLiveProcess *self);
+
+/* At each survey. */
+void rs_live_process_feed_counters (RsLiveProcess *self, gint64 now_ns);
 
 G_END_DECLS

@@ -14,9 +14,4 @@ void rs_thread_rows_end_wait (RsLiveThread *thread);
 /* Gives @stack to all the time that was not blocked. */
 void rs_thread_rows_relabel (GArray *rows, RsStackIndex stack);
 
-/* Most threads that run for less than a period are not sampled in it, while each of the others gets a sample
- * that stands for more time than it has. So those give their spare weight to threads that began at the same
- * function, where it shows under "[estimated]". */
-void rs_thread_rows_share_with_kin (RsLiveThread *thread, GArray *rows);
-
 G_END_DECLS

@@ -1,11 +1,12 @@
 #include "collector/host/rs-command-input.h"
 
 #include <errno.h>
+#include <gio/gio.h>
 #include <glib/gi18n.h>
 #include <poll.h>
 #include <unistd.h>
 
-#include "collector/output/rs-output.h"
+#include "collector/host/rs-descriptors.h"
 
 /* A longer line is cut. */
 #define MAX_COMMAND_BYTES 8192

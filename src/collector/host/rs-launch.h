@@ -29,8 +29,12 @@ typedef struct
 /* Blocks @signals, adopts orphaned descendants and raises the limit on open files. */
 void rs_inheritance_set_aside (RsInheritance *self, const sigset_t *signals);
 
-/* Returns once the program has been executed, with its pid; or -1. */
+/* Runs while the child waits to exec. */
+typedef void (*RsBeforeExecFunc) (pid_t pid, gpointer user_data);
+
+/* @before_exec may be NULL. Returns once the program has been executed, with its pid; or -1. */
 pid_t rs_launch (const char *const *arguments, const char *const *environment,
-                 const RsInheritance *inheritance, GError **error);
+                 const RsInheritance *inheritance, RsBeforeExecFunc before_exec, gpointer user_data,
+                 GError **error);
 
 G_END_DECLS

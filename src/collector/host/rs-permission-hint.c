@@ -59,7 +59,7 @@ rs_describe_refusal (RsSampler sampler, pid_t tid, int perf_error, int ptrace_er
   g_autofree char *ptrace = ptrace_error != 0 ? describe_ptrace (tid, ptrace_error) : NULL;
 
   if (sampler == RS_SAMPLER_TIMER)
-    return g_strdup (_ ("the timer needs libringside in the process; try --sampler auto"));
+    return g_strdup (_ ("libringside’s timer does not run in it; try --sampler auto"));
   if (is_private (tid))
     return g_strdup (
         _ ("it belongs to another user or has made itself unreadable, which only root can pass"));

@@ -1,7 +1,7 @@
 /* Says why the system refused a source of samples, and what would allow it. */
 #pragma once
 
-#include "collector/host/rs-record-options.h"
+#include "collector/options/rs-record-options.h"
 
 G_BEGIN_DECLS
 

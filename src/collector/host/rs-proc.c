@@ -4,16 +4,16 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "collector/host/rs-descriptors.h"
+
 /* A reading that took longer was interrupted, and is made again. */
 #define MAX_READING_NS (500 * RS_NS_PER_US)
 #define MAX_TRIES 4
-#define SPARE_DESCRIPTORS 32
 
 typedef struct
 {
@@ -49,17 +49,6 @@ rs_proc_file_close (RsProcFile *self)
   self->fd = -1;
 }
 
-/* Descriptors are handed out lowest first, so a high one means that few are left. */
-gboolean
-rs_can_keep_descriptor (int fd)
-{
-  static struct rlimit limit;
-
-  if (limit.rlim_cur == 0)
-    getrlimit (RLIMIT_NOFILE, &limit);
-  return (rlim_t) fd + SPARE_DESCRIPTORS < limit.rlim_cur;
-}
-
 /* Ends the text with a NUL. On failure errno says why. */
 static gboolean
 read_text (RsProcFile *file, char *text, gsize size)
@@ -88,7 +77,7 @@ rs_proc_read_schedstat (RsProcFile *file, RsReading *out_reading)
 {
   char text[80], *next = text;
 
-  /* With the time taken afterwards, a short delay looks like lag, which the ledger corrects. */
+  /* With the time taken afterwards, a short delay looks like a lagging clock, which the ledger corrects. */
   for (guint n_tries = 0; n_tries < MAX_TRIES; n_tries++)
     {
       gint64 before_ns = rs_now_ns ();
@@ -123,19 +112,6 @@ rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call)
   return out_call->instruction_pointer != 0 ? RS_PROC_BLOCKED : RS_PROC_EXITED;
 }
 
-void
-rs_syscall_get_registers (const RsSyscall *call, RsRegisters *out_registers)
-{
-  static const RsRegister argument_registers[] = { RS_REGISTER_RDI, RS_REGISTER_RSI, RS_REGISTER_RDX,
-                                                   RS_REGISTER_R10, RS_REGISTER_R8,  RS_REGISTER_R9 };
-
-  *out_registers = (RsRegisters){ 0 };
-  for (guint i = 0; call->number >= 0 && i < G_N_ELEMENTS (argument_registers); i++)
-    rs_registers_set (out_registers, argument_registers[i], call->arguments[i]);
-  rs_registers_set (out_registers, RS_REGISTER_RSP, call->stack_pointer);
-  rs_registers_set (out_registers, RS_REGISTER_RIP, call->instruction_pointer);
-}
-
 gint64
 rs_proc_read_resident_bytes (RsProcFile *file)
 {
@@ -166,6 +142,8 @@ rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat)
     FIELD_PARENT = 4,
     FIELD_FLAGS = 9,
     FIELD_USER_TIME = 14,
+    FIELD_CHILDREN_USER_TIME = 16,
+    FIELD_CHILDREN_SYSTEM_TIME = 17,
     FLAG_EXITING = 4,
   };
   RsProcFile file = RS_PROC_FILE_INIT (pid, tid, "stat");
@@ -177,9 +155,9 @@ rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat)
   rs_proc_file_close (&file);
   if (next == NULL || strlen (next) < 4)
     return FALSE;
-  out_stat->state = next[2];
+  *out_stat = (RsProcStat){ .state = next[2] };
   next += 3;
-  for (int field = FIELD_PARENT; field <= FIELD_USER_TIME; field++)
+  for (int field = FIELD_PARENT; field <= FIELD_CHILDREN_SYSTEM_TIME; field++)
     {
       gint64 value = strtoll (next, &next, 10);
 
@@ -187,6 +165,8 @@ rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat)
         out_stat->exiting = (value & FLAG_EXITING) != 0;
       else if (field == FIELD_USER_TIME)
         out_stat->user_ns = value * unit_ns;
+      else if (field >= FIELD_CHILDREN_USER_TIME)
+        out_stat->children_cpu_ns += value * unit_ns;
     }
   return TRUE;
 }
@@ -208,6 +188,28 @@ rs_proc_read_status (pid_t tid, const char *key, guint base)
   const char *line = status != NULL ? strstr (status, label) : NULL;
 
   return line != NULL ? g_ascii_strtoull (line + strlen (label), NULL, base) : 0;
+}
+
+pid_t
+rs_proc_read_inner_id (pid_t tid)
+{
+  g_autofree char *status = rs_proc_read_file (tid, "status", NULL);
+  const char *line = status != NULL ? strstr (status, "\nNSpid:") : NULL;
+  const char *last = line != NULL ? memrchr (line, '\t', strchrnul (line + 1, '\n') - line) : NULL;
+
+  /* A kernel without namespaces has no such line. */
+  return last != NULL ? (pid_t) strtol (last, NULL, 10) : status != NULL ? tid : 0;
+}
+
+gint64
+rs_proc_read_cpu_clock (pid_t pid, RsCpuClock clock)
+{
+  struct timespec time;
+
+  /* The kernel's encoding, of which clock_getcpuclockid () offers only the exact clock. */
+  if (clock_gettime ((clockid_t) (~(guint) pid << 3 | clock), &time) != 0)
+    return -1;
+  return time.tv_sec * RS_NS_PER_S + time.tv_nsec;
 }
 
 char *

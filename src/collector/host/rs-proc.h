@@ -5,15 +5,12 @@
 #include <sys/types.h>
 
 #include "collector/account/rs-ledger.h"
-#include "collector/arch/rs-registers.h"
+#include "collector/arch/rs-system-calls.h"
 
 G_BEGIN_DECLS
 
 /* CLOCK_MONOTONIC, the clock of everything in the collector. */
 gint64 rs_now_ns (void);
-
-/* Whether enough would be left for the files that are opened for a moment. */
-gboolean rs_can_keep_descriptor (int fd);
 
 /* A file that is read again and again. It stays open while there are descriptors to spare. */
 typedef struct
@@ -30,14 +27,6 @@ void rs_proc_file_close (RsProcFile *self);
 /* Fills in the time and the clocks. */
 gboolean rs_proc_read_schedstat (RsProcFile *file, RsReading *out_reading);
 
-typedef struct
-{
-  gint64 number; /* Negative if the thread is blocked outside any call, as in a page fault. */
-  guint64 arguments[6];
-  guint64 stack_pointer;
-  guint64 instruction_pointer;
-} RsSyscall;
-
 typedef enum
 {
   RS_PROC_AWAKE,
@@ -47,7 +36,6 @@ typedef enum
 } RsProcActivity;
 
 RsProcActivity rs_proc_read_syscall (RsProcFile *file, RsSyscall *out_call);
-void rs_syscall_get_registers (const RsSyscall *call, RsRegisters *out_registers);
 /* From "statm". Negative on failure. */
 gint64 rs_proc_read_resident_bytes (RsProcFile *file);
 /* From "comm". The name is any bytes. */
@@ -58,6 +46,7 @@ typedef struct
   char state;
   gboolean exiting; /* Or has exited. */
   gint64 user_ns;
+  gint64 children_cpu_ns; /* Of the descendants that have been waited for. */
 } RsProcStat;
 
 gboolean rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat);
@@ -65,8 +54,20 @@ gboolean rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat);
 char *rs_proc_read_file (pid_t pid, const char *name, gsize *out_length);
 /* A number from "status", such as "Tgid"; or 0. */
 guint64 rs_proc_read_status (pid_t tid, const char *key, guint base);
+/* The id that the thread has in its own pid namespace; or 0. */
+pid_t rs_proc_read_inner_id (pid_t tid);
 /* The target of a link such as "exe" or "fd/3", or NULL. */
 char *rs_proc_read_link (pid_t pid, const char *name);
+
+typedef enum
+{
+  RS_CPU_CLOCK_TICKS,      /* User and system time, as the ticks have counted them. */
+  RS_CPU_CLOCK_USER_TICKS, /* The same without system time. */
+  RS_CPU_CLOCK_EXACT,
+} RsCpuClock;
+
+/* The CPU time of all threads that the process has had. Negative if it is gone. */
+gint64 rs_proc_read_cpu_clock (pid_t pid, RsCpuClock clock);
 
 /* Of this process. */
 gboolean rs_proc_is_descendant (pid_t pid);

@@ -1,7 +1,7 @@
 /* The commands that start a collector somewhere else: on another machine, or outside a Flatpak's sandbox. */
 #pragma once
 
-#include "collector/host/rs-record-options.h"
+#include "collector/options/rs-record-options.h"
 
 G_BEGIN_DECLS
 

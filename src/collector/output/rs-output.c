@@ -3,9 +3,11 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gi18n.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "collector/host/rs-descriptors.h"
 #include "collector/output/rs-sink.h"
 #include "formats/capture/rs-capture.h"
 #include "formats/rs-save.h"
@@ -28,8 +30,8 @@ struct RsOutput
   int stream_fd;
   RsSink *sink;
   RsSink *stream;
-  RsFlightBuffer *history;
-  gboolean is_saved_elsewhere; /* By a relay, so the history only says what that has forgotten. */
+  RsFlightBuffer *flight_buffer;
+  gboolean is_saved_elsewhere; /* By a relay, so the flight buffer only says what that has forgotten. */
   gint64 flushed_ns;
   gint64 n_bytes;
   RsCompleteFunc complete;
@@ -44,19 +46,6 @@ fail (const char *path, int cause, GError **error)
   g_set_error (error, G_IO_ERROR, g_io_error_from_errno (cause), _ ("Cannot write %s: %s"),
                g_str_equal (path, "-") ? _ ("to standard output") : name, g_strerror (cause));
   return FALSE;
-}
-
-int
-rs_take_descriptor (int fd)
-{
-  int copy;
-
-  if (fd > STDERR_FILENO)
-    return fcntl (fd, F_SETFD, FD_CLOEXEC) == 0 ? fd : -1;
-  copy = fcntl (fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  if (copy >= 0 && fd == STDOUT_FILENO)
-    dup2 (STDERR_FILENO, STDOUT_FILENO);
-  return copy;
 }
 
 /* The descriptor that @path names, or -1. */
@@ -97,7 +86,7 @@ open_main (RsOutput *self, GError **error)
   if (options->keep_last != NULL || rs_format_for_path (path) != RS_FORMAT_CAPTURE
       || g_str_has_suffix (path, ".gz"))
     {
-      self->history = rs_flight_buffer_new (options->keep_ns, options->keep_bytes);
+      self->flight_buffer = rs_flight_buffer_new (options->keep_ns, options->keep_bytes);
       if (given < 0)
         return can_replace (path, error);
     }
@@ -106,6 +95,14 @@ open_main (RsOutput *self, GError **error)
                         : open (path, (self->is_file ? O_RDWR | O_CREAT : O_WRONLY) | O_CLOEXEC, 0600);
   if (self->fd < 0)
     return fail (path, errno, error);
+  /* The lock lasts as long as the descriptor. A file system without locks does not stop a recording. */
+  if (self->is_file && flock (self->fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    {
+      g_autofree char *name = g_filename_display_name (path);
+
+      g_set_error (error, G_IO_ERROR, G_IO_ERROR_BUSY, _ ("Another recording is writing to %s"), name);
+      return FALSE;
+    }
   self->created = self->is_file && !exists;
   if (isatty (self->fd))
     {
@@ -125,7 +122,7 @@ rs_output_new (const RsRecordOptions *options, RsBuilder *builder, GError **erro
   if (options->stream_fd != 0 && (self->stream_fd = rs_take_descriptor (options->stream_fd)) < 0)
     opened = fail ("--stream-fd", errno, error);
   else if (options->serves)
-    self->history = rs_flight_buffer_new (0, 0);
+    self->flight_buffer = rs_flight_buffer_new (0, 0);
   else
     opened = open_main (self, error);
   if (!opened)
@@ -144,7 +141,7 @@ rs_output_free (RsOutput *self)
     close (self->fd);
   if (self->stream != NULL)
     rs_sink_close (self->stream);
-  g_clear_pointer (&self->history, rs_flight_buffer_free);
+  g_clear_pointer (&self->flight_buffer, rs_flight_buffer_free);
   rs_capture_encoder_free (self->encoder);
   g_free (self);
 }
@@ -152,7 +149,7 @@ rs_output_free (RsOutput *self)
 static gboolean
 writes_as_it_goes (const RsOutput *self)
 {
-  return self->history == NULL || self->is_saved_elsewhere;
+  return self->flight_buffer == NULL || self->is_saved_elsewhere;
 }
 
 static void
@@ -197,18 +194,19 @@ rs_output_set_completer (RsOutput *self, RsCompleteFunc complete, gpointer user_
 }
 
 void
-rs_output_restart (RsOutput *self, const RsRecordOptions *options, gboolean forget)
+rs_output_restart (RsOutput *self, gboolean forget)
 {
-  self->options = options;
-  rs_flight_buffer_set_limits (self->history, options->keep_ns, options->keep_bytes);
+  const RsRecordOptions *options = self->options;
+
+  rs_flight_buffer_set_limits (self->flight_buffer, options->keep_ns, options->keep_bytes);
   if (forget)
-    rs_flight_buffer_drop_all (self->history);
+    rs_flight_buffer_drop_all (self->flight_buffer);
 }
 
 gint64
 rs_output_get_size (const RsOutput *self)
 {
-  return self->history != NULL ? rs_flight_buffer_get_size (self->history) : self->n_bytes;
+  return self->flight_buffer != NULL ? rs_flight_buffer_get_size (self->flight_buffer) : self->n_bytes;
 }
 
 gint64
@@ -248,8 +246,8 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
 
   if (self->stream != NULL)
     push_events (self->stream, events);
-  if (self->history != NULL)
-    rs_flight_buffer_add_events (self->history, events, profile, time_ns);
+  if (self->flight_buffer != NULL)
+    rs_flight_buffer_add_events (self->flight_buffer, events, profile, time_ns);
   if (writes_as_it_goes (self) && !push_events (self->sink, events))
     {
       rs_builder_add_gap (builder, RS_GAP_LOST, RS_NONE, RS_NONE, (RsRange){ self->flushed_ns, time_ns });
@@ -262,16 +260,16 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
 }
 
 RsFlightBuffer *
-rs_output_get_flight_history (const RsOutput *self)
+rs_output_get_flight_buffer (const RsOutput *self)
 {
-  return self->stream == NULL ? self->history : NULL;
+  return self->stream == NULL ? self->flight_buffer : NULL;
 }
 
 void
 rs_output_change_names (RsOutput *self, const RsProfile *old, RsLateNames *late_names, RsBuilder *builder)
 {
   self->builder = builder;
-  rs_flight_buffer_add_names (self->history, old, late_names);
+  rs_flight_buffer_add_names (self->flight_buffer, old, late_names);
   rs_capture_encoder_free (self->encoder);
   self->encoder = rs_capture_encoder_new ();
   send_header (self);
@@ -315,9 +313,9 @@ read_back (RsOutput *self, GError **error)
 RsProfile *
 rs_output_take_snapshot (RsOutput *self, GError **error)
 {
-  if (self->history == NULL)
+  if (self->flight_buffer == NULL)
     return read_back (self, error);
-  return rs_flight_buffer_to_profile (self->history, rs_builder_peek (self->builder), self->complete,
+  return rs_flight_buffer_to_profile (self->flight_buffer, rs_builder_peek (self->builder), self->complete,
                                       self->complete_data, error);
 }
 
@@ -346,7 +344,7 @@ rs_output_save_snapshot_and_say (RsOutput *self, const char *path, RsSayFunc say
 }
 
 static gboolean
-send_history (RsOutput *self, GError **error)
+send_flight_buffer (RsOutput *self, GError **error)
 {
   g_autoptr (RsProfile) profile = rs_output_take_snapshot (self, error);
   g_autoptr (GOutputStream) memory = g_memory_output_stream_new_resizable ();
@@ -376,7 +374,7 @@ rs_output_finish (RsOutput *self, GError **error)
 
   if (writes_as_it_goes (self))
     rs_sink_push (self->sink, end);
-  else if (!send_history (self, error))
+  else if (!send_flight_buffer (self, error))
     return FALSE;
   self->fd = -1;
   cause = rs_sink_close (g_steal_pointer (&self->sink)) ?: self->error;

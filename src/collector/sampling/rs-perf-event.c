@@ -1,6 +1,5 @@
 #include "collector/sampling/rs-perf-event.h"
 
-#include <asm/perf_regs.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -9,6 +8,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collector/arch/rs-perf-registers.h"
+#include "collector/host/rs-descriptors.h"
 #include "collector/host/rs-proc.h"
 #include "recorder/protocol/rs-protocol.h"
 
@@ -17,22 +18,6 @@
 #define MAX_RECORD_BYTES 65536
 #define MIN_BUFFER_BYTES (256 << 10)
 #define MIN_CAPACITY 8
-
-/* In the kernel's order. */
-static const struct
-{
-  guint8 perf, ours;
-} registers[] = {
-  { PERF_REG_X86_AX, RS_REGISTER_RAX },  { PERF_REG_X86_BX, RS_REGISTER_RBX },
-  { PERF_REG_X86_CX, RS_REGISTER_RCX },  { PERF_REG_X86_DX, RS_REGISTER_RDX },
-  { PERF_REG_X86_SI, RS_REGISTER_RSI },  { PERF_REG_X86_DI, RS_REGISTER_RDI },
-  { PERF_REG_X86_BP, RS_REGISTER_RBP },  { PERF_REG_X86_SP, RS_REGISTER_RSP },
-  { PERF_REG_X86_IP, RS_REGISTER_RIP },  { PERF_REG_X86_R8, RS_REGISTER_R8 },
-  { PERF_REG_X86_R9, RS_REGISTER_R9 },   { PERF_REG_X86_R10, RS_REGISTER_R10 },
-  { PERF_REG_X86_R11, RS_REGISTER_R11 }, { PERF_REG_X86_R12, RS_REGISTER_R12 },
-  { PERF_REG_X86_R13, RS_REGISTER_R13 }, { PERF_REG_X86_R14, RS_REGISTER_R14 },
-  { PERF_REG_X86_R15, RS_REGISTER_R15 },
-};
 
 struct RsPerfEvent
 {
@@ -72,6 +57,15 @@ open_event (struct perf_event_attr *description, pid_t tid)
   return -1;
 }
 
+gboolean
+rs_perf_events_are_allowed (void)
+{
+  struct perf_event_attr description = describe_event (RS_NS_PER_S);
+  int fd = open_event (&description, 0);
+
+  return fd >= 0 && close (fd) == 0;
+}
+
 static RsPerfEvent *
 start (const RsPerfEvent *event)
 {
@@ -103,8 +97,8 @@ open_buffered (RsPerfEvent *self, pid_t tid, gint64 period_ns)
 
   description.sample_type =
       PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-  for (guint i = 0; i < G_N_ELEMENTS (registers); i++)
-    description.sample_regs_user |= G_GUINT64_CONSTANT (1) << registers[i].perf;
+  for (guint i = 0; i < G_N_ELEMENTS (rs_perf_registers); i++)
+    description.sample_regs_user |= G_GUINT64_CONSTANT (1) << rs_perf_registers[i].perf;
   description.sample_stack_user = self->stack_bytes;
   description.exclude_callchain_user = 1;
   description.mmap = description.mmap2 = description.sample_id_all = description.use_clockid = 1;
@@ -187,10 +181,10 @@ parse_sample (const guint64 *word, RsPerfRecord *record)
 
   if (*word++ != PERF_SAMPLE_REGS_ABI_64)
     return FALSE;
-  for (guint i = 0; i < G_N_ELEMENTS (registers); i++)
-    rs_registers_set (&record->registers, registers[i].ours, *word++);
+  for (guint i = 0; i < G_N_ELEMENTS (rs_perf_registers); i++)
+    rs_registers_set (&record->registers, rs_perf_registers[i].ours, *word++);
   stack_size = *word++;
-  record->stack = (RsStackArea){ record->registers.value[RS_REGISTER_RSP], (const guint8 *) word,
+  record->stack = (RsStackArea){ record->registers.value[RS_REGISTER_SP], (const guint8 *) word,
                                  stack_size > 0 ? word[stack_size / sizeof *word] : 0 };
   return TRUE;
 }

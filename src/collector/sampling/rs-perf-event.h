@@ -1,4 +1,4 @@
-/* The kernel source: a perf event on one thread's CPU clock, which is not tied to the tick. */
+/* A perf event on one thread's CPU clock, which is not tied to the tick. */
 #pragma once
 
 #include "collector/unwind/rs-unwinder.h"
@@ -6,6 +6,8 @@
 G_BEGIN_DECLS
 
 typedef struct RsPerfEvent RsPerfEvent;
+
+gboolean rs_perf_events_are_allowed (void);
 
 /* These return NULL with errno set. */
 

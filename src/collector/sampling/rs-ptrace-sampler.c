@@ -1,325 +1,505 @@
 #include "collector/sampling/rs-ptrace-sampler.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <signal.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
-#include <sys/user.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
+#include "collector/arch/rs-tracee.h"
 #include "collector/host/rs-proc.h"
-#include "recorder/protocol/rs-protocol.h"
+#include "collector/sampling/rs-safe-stop.h"
 
-/* The kernel's own error numbers, which only a tracer sees. With NO_HANDLER it restarts the call unless a
- * signal handler runs, and then returns EINTR. */
-enum
-{
-  RESTART_FIRST = 512,
-  RESTART_NO_HANDLER = 514,
-  RESTART_LAST = 516,
-};
-
-#define SYSCALL_STOP (SIGTRAP | 0x80)
-#define SYSCALL_INSTRUCTION_BYTES 2
-/* No single call moves more. */
-#define MAX_TRANSFER_BYTES 0x7ffff000
-
-typedef struct user_regs_struct Registers;
+/* The upper half of our timers' si_value. The lower half is a serial number. */
+#define TIMER_TAG 0x52696e67
+#define RECHECK_NS (50 * RS_NS_PER_MS)
+/* A process that has not stopped for this many ticks cannot be counted on to do so. */
+#define QUIET_TICKS 4
+/* A thread that is exiting, or that a debugger holds for a moment, is refused in the same words. */
+#define MAX_REFUSALS 3
+#define MAX_FAILURES 16
 
 typedef struct
 {
+  pid_t pid;
+  guint64 routine; /* 0 until it is installed. */
+  GPtrArray *threads;
+  gboolean is_go;
+  gboolean has_stale_timers;
+  gint64 last_stop_ns;
+  guint n_failures; /* Stops in a row that could not be used. */
+  RsTickWatch ticks;
+  RsPtraceStatus verdict; /* RS_PTRACE_SAMPLING, or a final one. */
+} Process;
+
+typedef struct
+{
+  Process *process;
   pid_t tid;
-  gboolean completing;
-  gboolean in_call;
-  Registers result; /* As the cut call left them, with all bytes so far in rax. */
-} Tracee;
+  gboolean is_wanted;
+  gboolean is_seized;
+  gboolean is_group_stopped;
+  int signal;
+  guint32 serial; /* Of its timer, or 0. */
+  RsPtraceStatus status;
+  gint64 checked_ns;
+  guint n_refusals;
+  int error;
+} Thread;
 
 struct RsPtraceSampler
 {
-  GHashTable *tracees;
-  RsStopFunc on_stop;
-  gpointer user_data;
-  gboolean hurried;
+  GHashTable *processes; /* By pid. */
+  GHashTable *threads;   /* By tid. */
+  gint64 tick_ns;
+  gint64 interval_ns;
+  guint32 last_serial;
+
+  /* The stop in hand. */
+  RsTracee tracee;
+  gboolean has_registers;
+  int event;
+  int signal;    /* To pass on, or 0. */
+  int own_timer; /* That raised it, or -1. */
 };
 
-RsPtraceSampler *
-rs_ptrace_sampler_new (RsStopFunc on_stop, gpointer user_data)
+static void
+process_free (gpointer data)
 {
-  RsPtraceSampler tracer = { g_hash_table_new_full (NULL, NULL, NULL, g_free), on_stop, user_data };
+  g_ptr_array_unref (((Process *) data)->threads);
+  g_free (data);
+}
 
-  return g_memdup2 (&tracer, sizeof tracer);
+RsPtraceSampler *
+rs_ptrace_sampler_new (gint64 tick_ns)
+{
+  RsPtraceSampler sampler = { g_hash_table_new_full (NULL, NULL, NULL, process_free),
+                              g_hash_table_new_full (NULL, NULL, NULL, g_free), tick_ns, 1,
+                              /* Unlike those of a collector that was killed. */
+                              g_random_int_range (0, G_MAXINT32) };
+
+  return g_memdup2 (&sampler, sizeof sampler);
 }
 
 void
 rs_ptrace_sampler_free (RsPtraceSampler *self)
 {
-  g_hash_table_unref (self->tracees);
+  g_hash_table_unref (self->threads);
+  g_hash_table_unref (self->processes);
   g_free (self);
 }
 
-gboolean
-rs_ptrace_sampler_interrupt (RsPtraceSampler *self, pid_t tid)
+void
+rs_ptrace_sampler_set_interval (RsPtraceSampler *self, gint64 interval_ns)
 {
-  if (ptrace (PTRACE_SEIZE, tid, NULL, (long) PTRACE_O_TRACESYSGOOD) != 0)
-    return FALSE;
-  ptrace (PTRACE_INTERRUPT, tid, NULL, NULL);
-  g_hash_table_insert (self->tracees, GINT_TO_POINTER (tid), g_memdup2 (&(Tracee){ tid }, sizeof (Tracee)));
-  return TRUE;
+  self->interval_ns = interval_ns;
+}
+
+/* ---- Threads ---- */
+
+static Thread *
+find_thread (const RsPtraceSampler *self, pid_t tid)
+{
+  return g_hash_table_lookup (self->threads, GINT_TO_POINTER (tid));
+}
+
+static Thread *
+get_thread (RsPtraceSampler *self, pid_t pid, pid_t tid)
+{
+  Thread *thread = find_thread (self, tid);
+  Process *process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid));
+
+  if (thread != NULL)
+    return thread;
+  if (process == NULL)
+    {
+      process = g_memdup2 (&(Process){ pid, .threads = g_ptr_array_new (), .has_stale_timers = TRUE },
+                           sizeof *process);
+      g_hash_table_insert (self->processes, GINT_TO_POINTER (pid), process);
+    }
+  thread = g_memdup2 (&(Thread){ process, tid, .status = RS_PTRACE_NO_SAFE_STOP }, sizeof *thread);
+  g_hash_table_insert (self->threads, GINT_TO_POINTER (tid), thread);
+  g_ptr_array_add (process->threads, thread);
+  return thread;
+}
+
+static void
+abandon_timer (Thread *thread)
+{
+  thread->process->has_stale_timers |= thread->serial != 0;
+  thread->serial = 0;
+  thread->checked_ns = 0;
+}
+
+void
+rs_ptrace_sampler_forget (RsPtraceSampler *self, pid_t tid)
+{
+  Thread *thread = find_thread (self, tid);
+  Process *process = thread != NULL ? thread->process : NULL;
+
+  if (thread == NULL)
+    return;
+  abandon_timer (thread);
+  g_ptr_array_remove_fast (process->threads, thread);
+  g_hash_table_remove (self->threads, GINT_TO_POINTER (tid));
+  if (process->threads->len == 0)
+    g_hash_table_remove (self->processes, GINT_TO_POINTER (process->pid));
+}
+
+void
+rs_ptrace_sampler_release (RsPtraceSampler *self, pid_t tid)
+{
+  Thread *thread = find_thread (self, tid);
+
+  if (thread != NULL)
+    thread->is_wanted = FALSE;
+  if (thread != NULL && !thread->is_seized)
+    rs_ptrace_sampler_forget (self, tid);
 }
 
 gboolean
 rs_ptrace_sampler_holds (const RsPtraceSampler *self, pid_t tid)
 {
-  return g_hash_table_contains (self->tracees, GINT_TO_POINTER (tid));
+  const Thread *thread = find_thread (self, tid);
+
+  return thread != NULL && thread->is_seized && !thread->is_group_stopped;
 }
 
-guint
-rs_ptrace_sampler_count_pending (const RsPtraceSampler *self)
-{
-  GHashTableIter iter;
-  const Tracee *tracee;
-  guint count = 0;
+/* ---- What is safe for a thread ---- */
 
-  g_hash_table_iter_init (&iter, self->tracees);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
-    count += !tracee->completing;
-  return count;
+static gboolean
+has_signal (guint64 set, int signal)
+{
+  return (set >> (signal - 1)) & 1;
 }
 
-guint
-rs_ptrace_sampler_count_held (const RsPtraceSampler *self)
+/* A filter may kill for a timer's system calls. Those that we run under ourselves were set for a whole
+ * container or session, and allow them. */
+static gboolean
+is_sandboxed (pid_t tid)
 {
-  return g_hash_table_size (self->tracees);
+  return rs_proc_read_status (tid, "Seccomp", 10) != 0
+         && (rs_proc_read_status (tid, "Seccomp_filters", 10) ?: G_MAXUINT64)
+                != rs_proc_read_status (getpid (), "Seccomp_filters", 10);
+}
+
+static gboolean
+discards_sigchld (pid_t tid)
+{
+  return !has_signal (rs_proc_read_status (tid, "SigCgt", 16) | rs_proc_read_status (tid, "SigBlk", 16),
+                      SIGCHLD);
+}
+
+static gboolean
+has_children (const Thread *thread)
+{
+  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+
+  rs_proc_list_children (thread->process->pid, thread->tid, children);
+  return children->len > 0;
+}
+
+/* 0 if none will do. Go loses a preemption if a SIGURG of ours is pending. */
+static int
+choose_signal (const Thread *thread)
+{
+  guint64 taken = rs_proc_read_status (thread->tid, "SigBlk", 16);
+
+  if (thread->process->is_go)
+    return has_signal (taken, SIGWINCH) ? 0 : SIGWINCH;
+  taken |= rs_proc_read_status (thread->tid, "SigCgt", 16);
+  return !has_signal (taken, SIGWINCH) ? SIGWINCH : !has_signal (taken, SIGURG) ? SIGURG : 0;
 }
 
 static void
-let_go (RsPtraceSampler *self, pid_t tid, int signal)
+check_thread (Thread *thread)
 {
-  ptrace (PTRACE_DETACH, tid, NULL, (long) signal);
-  g_hash_table_remove (self->tracees, GINT_TO_POINTER (tid));
+  thread->checked_ns = rs_now_ns ();
+  if (is_sandboxed (thread->tid))
+    thread->status = RS_PTRACE_SANDBOXED;
+  else if ((thread->signal = choose_signal (thread)) == 0)
+    thread->status = RS_PTRACE_NO_SIGNAL;
+  else if (has_children (thread) && discards_sigchld (thread->tid))
+    thread->status = RS_PTRACE_HAS_CHILDREN;
+  else
+    thread->status = RS_PTRACE_NO_SAFE_STOP;
 }
 
+/* Seizing does not stop it. It stops when it forks, so that it can be let go before the child ends. */
 static gboolean
-will_restart (const Registers *registers)
+seize (Thread *thread)
 {
-  return (gint64) registers->orig_rax >= 0 && -registers->rax >= RESTART_FIRST
-         && -registers->rax <= RESTART_LAST;
+  const long options = PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK;
+
+  if (thread->is_seized || ptrace (PTRACE_SEIZE, thread->tid, NULL, options) == 0)
+    return thread->is_seized = TRUE;
+  thread->error = errno;
+  if (errno != ESRCH && ++thread->n_refusals >= MAX_REFUSALS)
+    thread->process->verdict = RS_PTRACE_REFUSED;
+  return FALSE;
 }
 
-/* ---- Transfers that the stop cut short ---- */
-
-/* Elsewhere a short read is nothing unusual, and reading on could block. */
-static gboolean
-always_reads_fully (pid_t tid, int fd)
+static void
+interrupt (RsPtraceSampler *self, Process *process, pid_t tid, int *out_error)
 {
-  static const char *const devices[] = { "/dev/zero", "/dev/urandom", "/dev/random", "/dev/full", NULL };
-  g_autofree char *name = g_strdup_printf ("fd/%d", fd);
-  g_autofree char *path = rs_proc_read_link (tid, name);
+  Thread *thread = get_thread (self, process->pid, tid);
 
-  return path != NULL && g_strv_contains (devices, path);
+  process->last_stop_ns = rs_now_ns ();
+  if (seize (thread))
+    ptrace (PTRACE_INTERRUPT, tid, NULL, NULL);
+  *out_error = thread->error;
 }
 
-static struct iovec
-find_rest (pid_t tid, guint64 vectors, guint64 n_vectors, guint64 n_done)
+void
+rs_ptrace_sampler_await_exec (RsPtraceSampler *self, pid_t pid)
 {
-  struct iovec list[IOV_MAX];
-  gsize n_read =
-      rs_proc_read_memory (vectors, list, MIN (n_vectors, IOV_MAX) * sizeof *list, GINT_TO_POINTER (tid));
+  Thread *thread = get_thread (self, pid, pid);
 
-  for (gsize i = 0; i < n_read / sizeof *list; n_done -= list[i++].iov_len)
-    if (n_done < list[i].iov_len)
-      return (struct iovec){ (char *) list[i].iov_base + n_done, list[i].iov_len - n_done };
-  return (struct iovec){ 0 };
+  thread->is_wanted = TRUE;
+  seize (thread);
 }
 
-/* Sets up a call for the next part of the transfer. FALSE if there is none. */
-static gboolean
-plan_rest (pid_t tid, const Registers *result, Registers *call)
+/* Any stop in the process serves to give any of its threads a timer. */
+static void
+seek_stop (RsPtraceSampler *self, Thread *thread, gboolean is_running)
 {
-  guint64 n_done = result->rax;
-  struct iovec rest = { GSIZE_TO_POINTER (result->rsi + n_done), result->rdx - MIN (n_done, result->rdx) };
-  struct msghdr message = { 0 };
+  Process *process = thread->process;
+  pid_t sleeper;
 
-  *call = *result;
-  call->rip -= SYSCALL_INSTRUCTION_BYTES;
-  call->rax = result->orig_rax;
-  call->orig_rax = -1;
-  if ((gint64) n_done <= 0 || n_done >= MAX_TRANSFER_BYTES)
-    return FALSE;
+  if (rs_now_ns () - process->last_stop_ns < QUIET_TICKS * self->tick_ns)
+    return;
+  if ((sleeper = rs_safe_stop_find_sleeper (process->pid)) != 0)
+    interrupt (self, process, sleeper, &thread->error);
+  else if (is_running
+           && rs_safe_stop_await_user_tick (&process->ticks, process->pid, thread->tid, self->tick_ns))
+    interrupt (self, process, thread->tid, &thread->error);
+}
 
-  switch (result->orig_rax)
+RsPtraceStatus
+rs_ptrace_sampler_keep (RsPtraceSampler *self, const RsPtraceTarget *target)
+{
+  Thread *thread = get_thread (self, target->pid, target->tid);
+  gboolean is_due = rs_now_ns () - thread->checked_ns >= RECHECK_NS;
+
+  thread->is_wanted = TRUE;
+  thread->process->is_go = target->is_go;
+  /* It has had no tick of late, and may have blocked the signal. */
+  if (thread->serial != 0 && is_due && target->is_running)
     {
-    case SYS_getrandom:
-      call->rdi += n_done;
-      call->rsi -= n_done;
-      return n_done < result->rsi;
-    case SYS_read:
-      if (rest.iov_len == 0 || !always_reads_fully (tid, (int) result->rdi))
-        return FALSE;
-      break;
-    case SYS_recvfrom:
-      /* A datagram would have come with its sender's address, or be read without MSG_WAITALL. */
-      if (result->r10 != MSG_WAITALL || result->r8 != 0)
-        return FALSE;
-      break;
-    case SYS_writev:
-      call->rax = SYS_write;
-      rest = find_rest (tid, result->rsi, result->rdx, n_done);
-      break;
-    case SYS_sendmsg:
-      rs_proc_read_memory (result->rsi, &message, sizeof message, GINT_TO_POINTER (tid));
-      call->rax = SYS_sendto;
-      call->r10 = result->rdx;
-      call->r8 = call->r9 = 0;
-      rest = find_rest (tid, GPOINTER_TO_SIZE (message.msg_iov), message.msg_iovlen, n_done);
-      break;
-    case SYS_write:
-    case SYS_sendto:
-      break;
-    default:
-      return FALSE;
+      thread->checked_ns = rs_now_ns ();
+      if (has_signal (rs_proc_read_status (thread->tid, "SigBlk", 16), thread->signal))
+        abandon_timer (thread);
     }
-  call->rsi = GPOINTER_TO_SIZE (rest.iov_base);
-  call->rdx = MIN (rest.iov_len, MAX_TRANSFER_BYTES - n_done);
-  return rest.iov_len > 0;
+  if (thread->serial != 0)
+    return RS_PTRACE_SAMPLING;
+
+  if (is_due)
+    check_thread (thread);
+  if (thread->status == RS_PTRACE_NO_SAFE_STOP && thread->process->verdict == RS_PTRACE_SAMPLING)
+    seek_stop (self, thread, target->is_running);
+  errno = thread->error;
+  return thread->process->verdict ?: thread->status;
+}
+
+/* ---- Timers ---- */
+
+static guint64
+find_vdso (pid_t pid)
+{
+  gsize length = 0;
+  g_autofree Elf64_auxv_t *entries = (Elf64_auxv_t *) rs_proc_read_file (pid, "auxv", &length);
+
+  for (gsize i = 0; entries != NULL && i < length / sizeof *entries; i++)
+    if (entries[i].a_type == AT_SYSINFO_EHDR)
+      return entries[i].a_un.a_val;
+  return 0;
 }
 
 static gboolean
-start_rest (RsPtraceSampler *self, Tracee *tracee)
+is_in_use (const Process *process, guint32 serial)
 {
-  Registers call;
-
-  if (self->hurried || !plan_rest (tracee->tid, &tracee->result, &call))
-    return FALSE;
-  tracee->completing = TRUE;
-  tracee->in_call = FALSE;
-  ptrace (PTRACE_SETREGS, tracee->tid, NULL, &call);
-  ptrace (PTRACE_SYSCALL, tracee->tid, NULL, NULL);
-  return TRUE;
+  for (guint i = 0; i < process->threads->len; i++)
+    if (((const Thread *) process->threads->pdata[i])->serial == serial)
+      return TRUE;
+  return FALSE;
 }
 
+/* The id of a timer that Ringside made and no longer needs, or -1. Timers outlive their threads. */
+static int
+find_stale_timer (Process *process)
+{
+  g_autofree char *text = process->has_stale_timers ? rs_proc_read_file (process->pid, "timers", NULL) : NULL;
+
+  /* Each begins "ID: 0\nsignal: 28/52696e6700000001\n". */
+  for (char *at = text; at != NULL && (at = strstr (at, "ID: ")) != NULL; at++)
+    if (at == text || at[-1] == '\n')
+      {
+        const char *slash = strchr (at, '/');
+        guint64 value = slash != NULL ? g_ascii_strtoull (slash + 1, NULL, 16) : 0;
+
+        if (value >> 32 == TIMER_TAG && !is_in_use (process, (guint32) value))
+          return (int) g_ascii_strtoll (at + strlen ("ID: "), NULL, 10);
+      }
+  process->has_stale_timers = FALSE;
+  return -1;
+}
+
+/* It is seized first, since a timer whose signal is once ignored may fire no more. */
+static Thread *
+find_thread_without_timer (Process *process)
+{
+  for (guint i = 0; i < process->threads->len; i++)
+    {
+      Thread *thread = process->threads->pdata[i];
+
+      if (!thread->is_wanted || thread->serial != 0 || thread->status != RS_PTRACE_NO_SAFE_STOP)
+        continue;
+      check_thread (thread);
+      if (thread->status == RS_PTRACE_NO_SAFE_STOP && seize (thread))
+        return thread;
+    }
+  return NULL;
+}
+
+/* Has the stopped thread delete one timer and make another, as far as any is needed. */
 static void
-finish_transfer (RsPtraceSampler *self, Tracee *tracee, int signal)
+work_on_timers (RsPtraceSampler *self, Thread *stopped)
 {
-  ptrace (PTRACE_SETREGS, tracee->tid, NULL, &tracee->result);
-  let_go (self, tracee->tid, signal);
+  Process *process = stopped->process;
+  Thread *next = process->verdict == RS_PTRACE_SAMPLING ? find_thread_without_timer (process) : NULL;
+  RsTimerOrder order = { .old_timer = !stopped->is_wanted && self->own_timer >= 0
+                                          ? self->own_timer
+                                          : find_stale_timer (process) };
+
+  if ((next == NULL && order.old_timer < 0) || is_sandboxed (stopped->tid))
+    return;
+  if (process->routine == 0)
+    process->routine = rs_tracee_install_timer_routine (&self->tracee, find_vdso (process->pid));
+  if (process->routine == 0)
+    {
+      process->verdict = RS_PTRACE_UNSUPPORTED;
+      return;
+    }
+  if (next != NULL)
+    order = (RsTimerOrder){ order.old_timer, rs_proc_read_inner_id (next->tid), next->signal,
+                            (guint64) TIMER_TAG << 32 | ++self->last_serial, self->interval_ns };
+  if (rs_tracee_run_timer_routine (&self->tracee, process->routine, &order))
+    process->n_failures = 0;
+  else if (++process->n_failures >= MAX_FAILURES)
+    process->verdict = RS_PTRACE_UNSUPPORTED;
+  if (next != NULL && process->n_failures == 0)
+    next->serial = self->last_serial;
 }
 
-static gboolean
-has_handler (pid_t tid, int signal)
+gboolean
+rs_ptrace_sampler_tidy (RsPtraceSampler *self)
 {
-  return (rs_proc_read_status (tid, "SigCgt", 16) >> (signal - 1)) & 1;
+  g_autoptr (GList) processes = g_hash_table_get_values (self->processes);
+  gboolean expects_stop = FALSE;
+
+  for (GList *link = processes; link != NULL; link = link->next)
+    {
+      Process *process = link->data;
+      pid_t sleeper;
+
+      /* A timer that is left behind does nothing unless its signal is handled, as Go handles all. */
+      if (process->is_go && process->routine != 0)
+        {
+          for (guint i = 0; i < process->threads->len; i++)
+            abandon_timer (process->threads->pdata[i]);
+          if (find_stale_timer (process) >= 0 && (sleeper = rs_safe_stop_find_sleeper (process->pid)) != 0)
+            interrupt (self, process, sleeper, &(int){ 0 });
+        }
+      expects_stop |= rs_now_ns () - process->last_stop_ns < QUIET_TICKS * self->tick_ns;
+    }
+  return expects_stop;
 }
 
-/* Only a signal with a handler would have cut the transfer short without us. */
+/* ---- Stops ---- */
+
+/* An exec ends the other threads and all timers, and gives its caller the id of the process. */
 static void
-handle_signal_in_transfer (RsPtraceSampler *self, Tracee *tracee, int signal)
+start_over_after_exec (RsPtraceSampler *self, pid_t pid)
+{
+  gulong old_tid = pid;
+  const Thread *caller;
+  gboolean is_wanted;
+  Process *process;
+  Thread *thread;
+
+  ptrace (PTRACE_GETEVENTMSG, pid, NULL, &old_tid);
+  caller = find_thread (self, (pid_t) old_tid);
+  is_wanted = caller != NULL && caller->is_wanted;
+  while ((process = g_hash_table_lookup (self->processes, GINT_TO_POINTER (pid))) != NULL)
+    rs_ptrace_sampler_forget (self, ((Thread *) process->threads->pdata[0])->tid);
+  thread = get_thread (self, pid, pid);
+  thread->is_seized = TRUE;
+  thread->is_wanted = is_wanted;
+}
+
+RsStopKind
+rs_ptrace_sampler_begin_stop (RsPtraceSampler *self, pid_t tid, int status, RsRegisters *out_registers)
 {
   siginfo_t info;
 
-  if (signal == RS_SAMPLE_SIGNAL && ptrace (PTRACE_GETSIGINFO, tracee->tid, NULL, &info) == 0
-      && info.si_code != SI_TKILL)
-    ptrace (PTRACE_SYSCALL, tracee->tid, NULL, NULL);
-  else if (!has_handler (tracee->tid, signal))
-    ptrace (PTRACE_SYSCALL, tracee->tid, NULL, (long) signal);
-  else
-    finish_transfer (self, tracee, signal);
+  self->event = status >> 8;
+  self->signal = status & 0xff;
+  self->own_timer = -1;
+  self->has_registers = rs_tracee_init (&self->tracee, tid);
+  if (self->event == PTRACE_EVENT_EXEC)
+    {
+      start_over_after_exec (self, tid);
+      return RS_STOP_EXEC;
+    }
+  if (self->event != 0 || ptrace (PTRACE_GETSIGINFO, tid, NULL, &info) != 0 || info.si_code != SI_TIMER
+      || GPOINTER_TO_SIZE (info.si_value.sival_ptr) >> 32 != TIMER_TAG)
+    return RS_STOP_OTHER;
+  self->signal = 0;
+  self->own_timer = info.si_timerid;
+  *out_registers = rs_tracee_get_registers (&self->tracee);
+  return self->has_registers ? RS_STOP_TICK : RS_STOP_OTHER;
 }
 
+/* One that is still wanted has to begin again. Its timer stays on record, so that it can be deleted. */
 static void
-handle_stop_in_transfer (RsPtraceSampler *self, Tracee *tracee, int status)
+detach (Thread *thread, pid_t tid, int signal)
 {
-  Registers now;
-
-  if (status >> 16 != 0)
-    finish_transfer (self, tracee, 0);
-  else if (WSTOPSIG (status) != SYSCALL_STOP)
-    handle_signal_in_transfer (self, tracee, WSTOPSIG (status));
-  else if (!tracee->in_call)
-    {
-      tracee->in_call = TRUE;
-      ptrace (PTRACE_SYSCALL, tracee->tid, NULL, NULL);
-      if (self->hurried)
-        ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
-    }
-  else if (ptrace (PTRACE_GETREGS, tracee->tid, NULL, &now) == 0)
-    {
-      tracee->result.rax += MAX ((gint64) now.rax, 0);
-      if (!((gint64) now.rax > 0 || will_restart (&now)) || !start_rest (self, tracee))
-        finish_transfer (self, tracee, 0);
-    }
-}
-
-/* ---- The stop that we asked for ---- */
-
-static RsRegisters
-convert_registers (const Registers *r)
-{
-  return (RsRegisters){ { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi, r->rbp, r->rsp, r->r8, r->r9,
-                          r->r10, r->r11, r->r12, r->r13, r->r14, r->r15, r->rip },
-                        RS_ALL_REGISTERS };
-}
-
-static void
-handle_first_stop (RsPtraceSampler *self, Tracee *tracee, int status)
-{
-  gboolean is_event = status >> 16 != 0, is_ours = is_event && WSTOPSIG (status) == SIGTRAP;
-  Registers *now = &tracee->result;
-  RsRegisters registers;
-
-  if (is_ours && ptrace (PTRACE_GETREGS, tracee->tid, NULL, now) == 0)
-    {
-      /* An interrupted close () has closed the descriptor all the same. */
-      if ((gint64) now->rax == -EINTR && (gint64) now->orig_rax >= 0 && now->orig_rax != SYS_close)
-        {
-          now->rax = -RESTART_NO_HANDLER;
-          ptrace (PTRACE_SETREGS, tracee->tid, NULL, now);
-        }
-      registers = convert_registers (now);
-      self->on_stop (tracee->tid, &registers, (gint64) now->orig_rax, will_restart (now), self->user_data);
-      if (start_rest (self, tracee))
-        return;
-    }
-  let_go (self, tracee->tid, is_event ? 0 : WSTOPSIG (status));
-}
-
-static gboolean
-has_vanished (gpointer tid, gpointer tracee, gpointer user_data)
-{
-  return rs_proc_count_threads (GPOINTER_TO_INT (tid)) == 0;
+  ptrace (PTRACE_DETACH, tid, NULL, (long) signal);
+  if (thread == NULL)
+    return;
+  abandon_timer (thread);
+  thread->is_seized = FALSE;
 }
 
 void
-rs_ptrace_sampler_handle_status (RsPtraceSampler *self, pid_t tid, int status)
+rs_ptrace_sampler_end_stop (RsPtraceSampler *self)
 {
-  Tracee *tracee = g_hash_table_lookup (self->tracees, GINT_TO_POINTER (tid));
+  pid_t tid = self->tracee.tid;
+  Thread *thread = find_thread (self, tid);
+  gboolean is_interrupt = self->event == PTRACE_EVENT_STOP && self->signal == SIGTRAP;
+  gboolean has_forked = self->event == PTRACE_EVENT_FORK || self->event == PTRACE_EVENT_VFORK;
+  int signal = self->event == 0 ? self->signal : 0;
 
-  if (!WIFSTOPPED (status))
-    g_hash_table_remove (self->tracees, GINT_TO_POINTER (tid));
-  else if (tracee == NULL)
+  /* A tracee's new child, for one. */
+  if (thread == NULL || !thread->is_seized)
     {
-      /* A thread that calls exec takes over the id of its process. */
-      let_go (self, tid, status >> 16 != 0 ? 0 : WSTOPSIG (status));
-      g_hash_table_foreach_remove (self->tracees, has_vanished, NULL);
+      detach (NULL, tid, signal);
+      return;
     }
-  else if (tracee->completing)
-    handle_stop_in_transfer (self, tracee, status);
+  thread->is_group_stopped = self->event == PTRACE_EVENT_STOP && !is_interrupt;
+  if (self->own_timer >= 0)
+    thread->checked_ns = thread->process->last_stop_ns = rs_now_ns ();
+  /* Being traced, it is also woken by signals that it ignores. */
+  if (self->has_registers && (is_interrupt || signal != 0))
+    rs_tracee_resume_interrupted_call (&self->tracee);
+  if (self->has_registers && (is_interrupt || self->own_timer >= 0 || self->event == PTRACE_EVENT_EXEC))
+    work_on_timers (self, thread);
+  else if (!self->has_registers && errno != ESRCH)
+    thread->process->verdict = RS_PTRACE_UNSUPPORTED;
+
+  if (thread->serial == 0 || (!thread->is_wanted && self->own_timer >= 0)
+      || (has_forked && discards_sigchld (tid)))
+    detach (thread, tid, signal);
   else
-    handle_first_stop (self, tracee, status);
-}
-
-void
-rs_ptrace_sampler_hurry (RsPtraceSampler *self)
-{
-  GHashTableIter iter;
-  Tracee *tracee;
-
-  self->hurried = TRUE;
-  g_hash_table_foreach_remove (self->tracees, has_vanished, NULL);
-  g_hash_table_iter_init (&iter, self->tracees);
-  while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &tracee))
-    if (tracee->completing)
-      ptrace (PTRACE_INTERRUPT, tracee->tid, NULL, NULL);
+    ptrace (thread->is_group_stopped ? PTRACE_LISTEN : PTRACE_CONT, tid, NULL, (long) signal);
 }

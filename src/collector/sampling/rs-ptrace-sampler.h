@@ -1,31 +1,68 @@
-/* The ptrace source: attaches to a running thread, stops it, and lets go of it at once. A stop acts on a
- * system call as a signal would, so this undoes what the program could notice: it restarts calls that failed
- * with EINTR and completes transfers that were cut short. x86-64 only. */
+/* Samples threads that libringside does not serve, where perf events are refused.
+ *
+ * Each thread gets a CPU timer whose signal is ignored by default. The kernel raises such a signal only on
+ * the way back to user mode, so it cannot cut a system call short. As the thread's tracer we see it as a
+ * stop, read the stack and discard the signal. If we die, the signal is ignored. */
 #pragma once
 
-#include "collector/unwind/rs-unwinder.h"
+#include <sys/types.h>
+
+#include "collector/arch/rs-registers.h"
 
 G_BEGIN_DECLS
 
 typedef struct RsPtraceSampler RsPtraceSampler;
 
-/* Called while the thread is stopped. @call is the system call that it is leaving, or negative; @broken says
- * that it was still waiting in it. */
-typedef void (*RsStopFunc) (pid_t tid, const RsRegisters *registers, gint64 call, gboolean broken,
-                            gpointer user_data);
+typedef enum
+{
+  RS_PTRACE_SAMPLING,
+  /* These may pass. */
+  RS_PTRACE_NO_SAFE_STOP,
+  RS_PTRACE_NO_SIGNAL,    /* It blocks or handles each signal that could be used. */
+  RS_PTRACE_HAS_CHILDREN, /* A traced thread is interrupted even by the SIGCHLD that it ignores. */
+  /* These are final. */
+  RS_PTRACE_SANDBOXED,
+  RS_PTRACE_UNSUPPORTED,
+  RS_PTRACE_REFUSED,
+} RsPtraceStatus;
 
-RsPtraceSampler *rs_ptrace_sampler_new (RsStopFunc on_stop, gpointer user_data);
+typedef struct
+{
+  pid_t pid, tid;
+  gboolean is_go; /* Its runtime handles every signal, and passes over those that the program does not use. */
+  gboolean is_running;
+} RsPtraceTarget;
+
+RsPtraceSampler *rs_ptrace_sampler_new (gint64 tick_ns);
 void rs_ptrace_sampler_free (RsPtraceSampler *self);
+/* For the timers to come. 1 fires at every tick. */
+void rs_ptrace_sampler_set_interval (RsPtraceSampler *self, gint64 interval_ns);
 
-/* Asks for a stop, which comes once the thread has a CPU. FALSE with errno set if that is refused. */
-gboolean rs_ptrace_sampler_interrupt (RsPtraceSampler *self, pid_t tid);
+/* For a child that is about to exec, which is a harmless place for its first stop. */
+void rs_ptrace_sampler_await_exec (RsPtraceSampler *self, pid_t pid);
+/* Call it at each poll of a thread that is to be sampled. With RS_PTRACE_REFUSED, errno says why. */
+RsPtraceStatus rs_ptrace_sampler_keep (RsPtraceSampler *self, const RsPtraceTarget *target);
+/* It is let go at its next stop. Until then, being traced does nothing to it. */
+void rs_ptrace_sampler_release (RsPtraceSampler *self, pid_t tid);
+/* After it has exited. */
+void rs_ptrace_sampler_forget (RsPtraceSampler *self, pid_t tid);
+/* Whether a ptrace stop of @tid is ours, and will be over in a moment. */
 gboolean rs_ptrace_sampler_holds (const RsPtraceSampler *self, pid_t tid);
-/* Those that have yet to stop. */
-guint rs_ptrace_sampler_count_pending (const RsPtraceSampler *self);
-guint rs_ptrace_sampler_count_held (const RsPtraceSampler *self);
-/* Every status from waitpid () must come here. */
-void rs_ptrace_sampler_handle_status (RsPtraceSampler *self, pid_t tid, int status);
-/* Ends the transfers that are being completed, so that every thread soon reports and is let go. */
-void rs_ptrace_sampler_hurry (RsPtraceSampler *self);
+/* Once all are released: works on deleting their timers. FALSE if no stop is to be expected soon. */
+gboolean rs_ptrace_sampler_tidy (RsPtraceSampler *self);
+
+typedef enum
+{
+  RS_STOP_OTHER,
+  RS_STOP_TICK,
+  RS_STOP_EXEC,
+} RsStopKind;
+
+/* For each stop that waitid () reports, with its si_status. Leave the report unconsumed (WNOWAIT), so that
+ * the thread would get its signal even if we died. A tick comes with its registers. */
+RsStopKind rs_ptrace_sampler_begin_stop (RsPtraceSampler *self, pid_t tid, int status,
+                                         RsRegisters *out_registers);
+/* Lets that thread run on. */
+void rs_ptrace_sampler_end_stop (RsPtraceSampler *self);
 
 G_END_DECLS

@@ -14,12 +14,12 @@ typedef struct
   pid_t joined_thread;
 } RsLockClues;
 
-RsLockClues rs_lock_clues_read (const RsLiveThread *thread);
+RsLockClues rs_lock_clues_read (const RsLiveThread *thread, const RsSyscall *call);
 
-/* RS_STATE_BLOCKED for a system call that is not known to wait. */
-RsState rs_classify_call (gint64 call);
-/* Fills in all that follows from @wait's stack, which came from @walk, and the thread's call. */
-void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsWalk *walk, const RsLockClues *clues);
+/* Fills in all that follows from @wait's stack, which came from @walk, and @call. Its state stays where the
+ * call is not known to wait. */
+void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call, const RsWalk *walk,
+                      const RsLockClues *clues);
 /* A lock can pass on while this thread sleeps. TRUE if it has. */
 gboolean rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues);
 

@@ -1,4 +1,4 @@
-#include "collector/host/rs-record-options.h"
+#include "collector/options/rs-record-options.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

@@ -1,8 +1,8 @@
-#include "collector/host/rs-trace-options.h"
+#include "collector/options/rs-trace-options.h"
 
 #include <glib/gi18n.h>
 
-#include "collector/calls/rs-value-spec.h"
+#include "collector/options/rs-value-spec.h"
 #include "model/base/rs-units.h"
 
 gboolean

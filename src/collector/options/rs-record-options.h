@@ -1,7 +1,7 @@
 /* The options of a recording, for `ringside record` and for whoever starts it. */
 #pragma once
 
-#include "collector/host/rs-trace-options.h"
+#include "collector/options/rs-trace-options.h"
 #include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS

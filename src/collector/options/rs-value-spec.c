@@ -1,4 +1,4 @@
-#include "collector/calls/rs-value-spec.h"
+#include "collector/options/rs-value-spec.h"
 
 #include <dwarf.h>
 

@@ -1,0 +1,5 @@
+collector_sources += files(
+  'rs-record-options.c',
+  'rs-trace-options.c',
+  'rs-value-spec.c',
+)

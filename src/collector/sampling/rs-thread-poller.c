@@ -1,0 +1,196 @@
+#include "collector/sampling/rs-thread-poller.h"
+
+#include <errno.h>
+#include <glib/gi18n.h>
+#include <sys/syscall.h>
+
+#include "collector/sampling/rs-thread-sampler.h"
+#include "collector/sampling/rs-thread-stacks.h"
+#include "collector/sampling/rs-wait-reasons.h"
+
+/* Time for the new image to be noticed: the old one would give false frames. */
+#define EXEC_GRACE_NS (100 * RS_NS_PER_MS)
+
+struct RsThreadPoller
+{
+  RsLiveThread *thread;
+  RsProcFile syscall;
+  RsSyscall call;   /* Where it is blocked. */
+  gint64 last_call; /* What a restart_syscall would resume. */
+  guint32 last_serial;
+};
+
+RsThreadPoller *
+rs_thread_poller_new (RsLiveThread *thread)
+{
+  RsThreadPoller poller = { thread, RS_PROC_FILE_INIT (thread->process->pid, thread->tid, "syscall"),
+                            .last_call = -1 };
+
+  return g_memdup2 (&poller, sizeof poller);
+}
+
+void
+rs_thread_poller_free (RsThreadPoller *self)
+{
+  rs_proc_file_close (&self->syscall);
+  g_free (self);
+}
+
+static gboolean
+has_not_run (const RsReading *before, const RsReading *after)
+{
+  return before->turns == after->turns && before->cpu_ns == after->cpu_ns;
+}
+
+static gboolean
+is_still_asleep (RsLiveThread *thread, const RsReading *reading)
+{
+  RsReading now;
+
+  return rs_proc_read_schedstat (&thread->schedstat, &now) && has_not_run (reading, &now);
+}
+
+static void
+follow_holder (RsThreadPoller *self, RsReading *reading)
+{
+  RsLockClues clues = rs_lock_clues_read (self->thread, &self->call);
+  RsThreadWait wait = reading->wait;
+
+  if (rs_wait_update_holder (&wait, self->thread, &clues) && is_still_asleep (self->thread, reading))
+    {
+      reading->wait = wait;
+      reading->wait.serial = ++self->last_serial;
+    }
+}
+
+/* As far as the scheduler's state tells. A stop of the ptrace sampler's is no wait of the program's. */
+static RsState
+read_state (const RsLiveThread *thread)
+{
+  RsProcStat stat;
+
+  if (!rs_proc_read_stat (thread->process->pid, thread->tid, &stat) || stat.state == 'R'
+      || (stat.state == 't' && rs_thread_sampler_holds (thread->sampler)))
+    return RS_STATE_RUNNING;
+  if (stat.state == 'T' || stat.state == 't')
+    return RS_STATE_STOPPED;
+  return stat.state == 'D' ? RS_STATE_IO : RS_STATE_BLOCKED;
+}
+
+/* Leaves @reading as it is if the thread woke up meanwhile, since its stack may have changed under us. */
+static void
+examine_wait (RsThreadPoller *self, RsReading *reading)
+{
+  RsLiveThread *thread = self->thread;
+  RsState state = read_state (thread);
+  RsRegisters registers;
+  RsLockClues clues;
+  const RsWalk *walk;
+
+  if (self->call.number == SYS_restart_syscall)
+    self->call.number = self->last_call;
+  self->last_call = self->call.number;
+  if (state == RS_STATE_RUNNING)
+    return;
+  clues = rs_lock_clues_read (thread, &self->call);
+  rs_syscall_get_registers (&self->call, &registers);
+  walk = rs_thread_walk_in_place (thread, &registers, reading->time_ns);
+  if (!is_still_asleep (thread, reading))
+    return;
+
+  reading->wait = (RsThreadWait){ state, rs_thread_symbolize (thread, walk), ++self->last_serial };
+  if (state != RS_STATE_STOPPED)
+    rs_wait_explain (&reading->wait, thread, &self->call, walk, &clues);
+  rs_thread_sampler_note_wait (thread->sampler, reading, walk);
+}
+
+/* Where its system calls are hidden from us, its state still shows. */
+static void
+examine_hidden (RsThreadPoller *self, RsReading *reading)
+{
+  RsLiveThread *thread = self->thread;
+
+  thread->is_unreadable = TRUE;
+  if ((reading->wait.state = read_state (thread)) == RS_STATE_RUNNING)
+    return;
+  reading->wait.serial = ++self->last_serial;
+  rs_builder_add_warning (thread->profile->builder,
+                          N_ ("The waits of “%s” have no stacks, because the system does not let us read it"),
+                          thread->process->name);
+}
+
+/* A want of descriptors or memory says nothing of the thread. */
+static gboolean
+is_gone (int error)
+{
+  return error != EMFILE && error != ENFILE && error != ENOMEM;
+}
+
+static gboolean
+has_exited (const RsLiveThread *thread)
+{
+  RsProcStat stat;
+
+  if (!rs_proc_read_stat (thread->process->pid, thread->tid, &stat))
+    return is_gone (errno);
+  return stat.state == 'Z' || stat.state == 'X';
+}
+
+/* Nothing tells when a thread exited. Unless we have just seen it waiting, it is taken to have run on without
+ * a break, which is the earliest that it can have ended. */
+static void
+add_last_reading (RsLiveThread *thread, RsReading *reading)
+{
+  if (thread->reading.wait.state == RS_STATE_RUNNING || thread->exiting
+      || rs_live_thread_is_overdue (thread, reading->time_ns))
+    reading->time_ns = MIN (reading->time_ns, thread->known_ns + MAX (reading->cpu_ns - thread->cpu_ns, 0)
+                                                  + MAX (reading->queued_ns - thread->reading.queued_ns, 0));
+  rs_live_thread_add_reading (thread, reading);
+}
+
+RsPollResult
+rs_thread_poller_poll (RsThreadPoller *self)
+{
+  RsLiveThread *thread = self->thread;
+  RsReading reading = { .wait = RS_NO_WAIT };
+  guint32 serial = thread->reading.wait.serial;
+  gboolean has_run;
+
+  if (!rs_proc_read_schedstat (&thread->schedstat, &reading))
+    return is_gone (errno) ? RS_POLL_EXITED : RS_POLL_ALIVE;
+  has_run = !has_not_run (&thread->reading, &reading);
+  if (has_run)
+    {
+      thread->last_run_ns = reading.time_ns;
+      thread->process->has_run = TRUE;
+    }
+
+  if (!has_run && thread->reading.wait.state != RS_STATE_RUNNING)
+    {
+      reading.wait = thread->reading.wait;
+      if (reading.wait.awaited == RS_AWAITED_MUTEX || reading.wait.awaited == RS_AWAITED_RWLOCK)
+        follow_holder (self, &reading);
+    }
+  else
+    {
+      RsProcActivity activity = rs_proc_read_syscall (&self->syscall, &self->call);
+      gboolean is_recorded = rs_live_thread_is_recorded (thread);
+
+      if (activity >= RS_PROC_EXITED && has_exited (thread))
+        {
+          add_last_reading (thread, &reading);
+          return RS_POLL_EXITED;
+        }
+      if (activity == RS_PROC_BLOCKED && is_recorded
+          && reading.time_ns - thread->process->exec_ns > EXEC_GRACE_NS)
+        examine_wait (self, &reading);
+      else if (activity == RS_PROC_HIDDEN && is_recorded)
+        examine_hidden (self, &reading);
+    }
+
+  rs_live_thread_add_reading (thread, &reading);
+  thread->reading = reading;
+  rs_thread_sampler_update (thread->sampler, has_run);
+  return reading.wait.state == RS_STATE_CHILD && reading.wait.serial != serial ? RS_POLL_AWAITS_CHILD
+                                                                               : RS_POLL_ALIVE;
+}

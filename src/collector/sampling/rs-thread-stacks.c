@@ -1,0 +1,50 @@
+#include "collector/sampling/rs-thread-stacks.h"
+
+#include "collector/events/rs-program-events.h"
+
+static void
+take_in_events (RsLiveThread *thread, gint64 until_ns)
+{
+  if (thread->event_reader != NULL && rs_event_reader_has_news (thread->event_reader))
+    rs_event_reader_advance (thread->event_reader, until_ns);
+}
+
+const RsWalk *
+rs_thread_walk (RsLiveThread *thread, RsUnwindInput *input)
+{
+  take_in_events (thread, input->time_ns);
+  return rs_image_walk (thread->process->image, input);
+}
+
+const RsWalk *
+rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gint64 time_ns)
+{
+  RsUnwindInput input = { .time_ns = time_ns,
+                          .registers = *registers,
+                          .read = rs_proc_read_memory,
+                          .user_data = GINT_TO_POINTER (thread->tid) };
+
+  return rs_thread_walk (thread, &input);
+}
+
+const RsWalk *
+rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord *sample,
+                       const guint8 *const areas[RS_MAX_STACK_AREAS])
+{
+  take_in_events (thread, sample->time_ns);
+  return rs_image_walk_record (thread->process->image, sample, areas, FALSE);
+}
+
+RsStackIndex
+rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
+{
+  RsLiveProfile *profile = thread->profile;
+
+  if (!rs_live_thread_wants_stacks (thread))
+    return rs_live_profile_intern_label (profile, RS_NONE, "[unsampled]");
+  thread->last_stack_ns = walk->time_ns;
+  thread->last_stack = thread->event_reader != NULL ? rs_event_reader_symbolize (
+                           thread->event_reader, walk, rs_live_profile_time (profile, walk->time_ns))
+                                                    : rs_walk_intern (walk, profile->symbolizer);
+  return thread->last_stack;
+}

@@ -1,0 +1,22 @@
+/* The one way from a followed thread's registers and memory to a stack of the profile, in two steps.
+ *
+ * Walking first takes in the thread's events up to that time, which may walk other stacks and flush the
+ * output. Symbolizing does neither, so the walk stays as it is for as long as its caller reads it. */
+#pragma once
+
+#include "collector/follow/rs-live-thread.h"
+
+G_BEGIN_DECLS
+
+/* The result lasts until the next walk of any thread. */
+const RsWalk *rs_thread_walk (RsLiveThread *thread, RsUnwindInput *input);
+/* For a thread that is blocked or stopped, whose stack is read in place. */
+const RsWalk *rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gint64 time_ns);
+/* For a record that rs_sample_record_parse () accepted. */
+const RsWalk *rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord *sample,
+                                     const guint8 *const areas[RS_MAX_STACK_AREAS]);
+
+/* With the scopes that were open at the walk's time among the frames. */
+RsStackIndex rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk);
+
+G_END_DECLS

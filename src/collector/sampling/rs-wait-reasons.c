@@ -1,0 +1,236 @@
+#include "collector/sampling/rs-wait-reasons.h"
+
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "recorder/protocol/rs-glibc.h"
+
+/* How far up the stack the locking function may be, with inlined frames. */
+#define MAX_LOCK_DEPTH 8
+#define MAX_WRAPPER_DEPTH 4
+
+/* Newer than some kernels' headers. */
+#define FUTEX_COMMAND_LOCK_PI2 13
+
+static gboolean
+read_memory (const RsLiveThread *thread, guint64 address, void *buffer, gsize size)
+{
+  return rs_proc_read_memory (address, buffer, size, GINT_TO_POINTER (thread->tid)) == size;
+}
+
+/* Goes by the look of the memory, so that it works without symbols. */
+static pid_t
+read_mutex_owner (const RsLiveThread *thread, const RsSyscall *call)
+{
+  guint32 command = call->arguments[1] & FUTEX_CMD_MASK;
+  pthread_mutex_t mutex;
+
+  if (!read_memory (thread, call->arguments[0], &mutex, sizeof mutex))
+    return 0;
+  if (command == FUTEX_LOCK_PI || command == FUTEX_COMMAND_LOCK_PI2)
+    return rs_glibc_mutex_futex_owner (&mutex);
+  return rs_glibc_mutex_owner (&mutex, call->arguments[2]);
+}
+
+RsLockClues
+rs_lock_clues_read (const RsLiveThread *thread, const RsSyscall *call)
+{
+  guint64 futex = call->arguments[0];
+  RsLockClues clues = { 0 };
+  RsGlibcJoinMemory joined;
+  pthread_rwlock_t rwlock;
+
+  if (call->number != SYS_futex)
+    return clues;
+  clues.mutex_owner = read_mutex_owner (thread, call);
+  if (read_memory (thread, rs_glibc_rwlock_address (futex), &rwlock, sizeof rwlock))
+    clues.rwlock_writer = rs_glibc_rwlock_writer (&rwlock);
+  if (read_memory (thread, rs_glibc_join_memory_address (futex), &joined, sizeof joined))
+    clues.joined_thread = rs_glibc_joined_thread (&joined, futex);
+  return clues;
+}
+
+/* Our id of the thread that @process knows as @id; or 0. From another pid namespace, only its own threads can
+ * be told. */
+static pid_t
+translate_thread_id (RsLiveProcess *process, pid_t id)
+{
+  if (id <= 0 || rs_live_process_shares_our_ids (process))
+    return MAX (id, 0);
+  for (GList *link = process->threads.head; link != NULL; link = link->next)
+    if (rs_live_thread_get_inner_id (link->data) == id)
+      return ((RsLiveThread *) link->data)->tid;
+  return 0;
+}
+
+/* FALSE unless @id is a thread that we follow, or a new one of this process. */
+static gboolean
+set_holder (RsThreadWait *wait, const RsLiveThread *thread, pid_t id)
+{
+  pid_t tid = translate_thread_id (thread->process, id);
+  const RsLiveThread *holder = rs_roster_find_thread (thread->roster, tid);
+  RsProcStat stat;
+
+  if (holder == NULL && (tid == 0 || !rs_proc_read_stat (thread->process->pid, tid, &stat)))
+    return FALSE;
+  wait->holder_tid = tid;
+  wait->holder_pid = (holder ?: thread)->process->pid;
+  return TRUE;
+}
+
+static RsAwaited
+recognize_by_name (const RsProfile *profile, RsStackIndex stack)
+{
+  static const struct
+  {
+    const char *part;
+    RsAwaited awaited;
+  } names[] = {
+    { "pthread_rwlock_", RS_AWAITED_RWLOCK }, { "g_rw_lock_", RS_AWAITED_RWLOCK },
+    { "RwLock::", RS_AWAITED_RWLOCK },        { "pthread_mutex_", RS_AWAITED_MUTEX },
+    { "g_mutex_lock", RS_AWAITED_MUTEX },     { "Mutex::lock", RS_AWAITED_MUTEX },
+    { "pthread_join", RS_AWAITED_JOIN },      { "pthread_clockjoin", RS_AWAITED_JOIN },
+    { "pthread_timedjoin", RS_AWAITED_JOIN },
+  };
+
+  for (guint depth = 0; depth < MAX_LOCK_DEPTH && stack != RS_NONE; depth++)
+    {
+      const char *name = rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack));
+
+      for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+        if (strstr (name, names[i].part) != NULL)
+          return names[i].awaited;
+      stack = profile->stacks.prefix[stack];
+    }
+  return RS_AWAITED_NOBODY;
+}
+
+static void
+explain_futex (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
+{
+  wait->awaited = recognize_by_name (rs_builder_peek (thread->profile->builder), wait->stack);
+  if (wait->awaited == RS_AWAITED_RWLOCK)
+    set_holder (wait, thread, clues->rwlock_writer);
+  else if (wait->awaited != RS_AWAITED_JOIN && set_holder (wait, thread, clues->mutex_owner))
+    wait->awaited = RS_AWAITED_MUTEX;
+  else if (wait->awaited != RS_AWAITED_MUTEX && set_holder (wait, thread, clues->joined_thread))
+    wait->awaited = RS_AWAITED_JOIN;
+}
+
+/* Shells wait for their children with sigsuspend. */
+static gboolean
+has_children (const RsLiveThread *thread)
+{
+  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+
+  rs_proc_list_children (thread->process->pid, thread->tid, children);
+  return children->len > 0;
+}
+
+static void
+explain_child (RsThreadWait *wait, const RsLiveThread *thread, const RsSyscall *call)
+{
+  const guint64 *arguments = call->arguments;
+  pid_t child = call->number == SYS_wait4 ? (pid_t) arguments[0] : 0;
+
+  if (call->number == SYS_waitid && arguments[0] == P_PID)
+    child = (pid_t) arguments[1];
+  if (child > 0 && !rs_live_process_shares_our_ids (thread->process))
+    child = 0;
+  wait->state = RS_STATE_CHILD;
+  wait->awaited = RS_AWAITED_CHILD;
+  if (child <= 0 && thread->process->threads.length == 1)
+    {
+      g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+
+      rs_proc_list_children (thread->process->pid, thread->tid, children);
+      if (children->len == 1)
+        child = g_array_index (children, pid_t, 0);
+    }
+  wait->holder_pid = wait->holder_tid = MAX (child, 0);
+}
+
+static const char *
+name_file_operation (gint64 call)
+{
+  switch (call)
+    {
+    case SYS_read:
+    case SYS_readv:
+    case SYS_pread64:
+    case SYS_preadv:
+    case SYS_preadv2:
+      return "read";
+    case SYS_write:
+    case SYS_writev:
+    case SYS_pwrite64:
+    case SYS_pwritev:
+    case SYS_pwritev2:
+      return "write";
+    case SYS_fsync:
+    case SYS_fdatasync:
+    case SYS_sync_file_range:
+      return "fsync";
+    default:
+      return NULL;
+    }
+}
+
+/* libringside times the calls that it wraps exactly. */
+static gboolean
+is_in_wrapper (const RsWalk *walk)
+{
+  for (guint i = 0; i < MIN (walk->n_frames, MAX_WRAPPER_DEPTH); i++)
+    if (walk->frames[i].location.module != NULL
+        && g_str_has_prefix (rs_module_get_name (walk->frames[i].location.module), "libringside."))
+      return TRUE;
+  return FALSE;
+}
+
+static void
+explain_file (RsThreadWait *wait, const RsLiveThread *thread, const char *operation, int fd)
+{
+  g_autofree char *link = g_strdup_printf ("/proc/%d/fd/%d", thread->tid, fd);
+  g_autofree char *path = g_file_read_link (link, NULL);
+  struct statx file;
+
+  /* Asking a file server for fresh attributes could block us too. */
+  if (path == NULL || path[0] != '/' || statx (AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0
+      || !S_ISREG (file.stx_mode))
+    return;
+  wait->file_operation = operation;
+  wait->file = rs_builder_intern_string (thread->profile->builder, path, -1);
+}
+
+void
+rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call, const RsWalk *walk,
+                 const RsLockClues *clues)
+{
+  gint64 number = call->number;
+
+  if (rs_classify_call (number) != RS_STATE_BLOCKED)
+    wait->state = rs_classify_call (number);
+  if (number == SYS_futex)
+    explain_futex (wait, thread, clues);
+  else if (number == SYS_wait4 || number == SYS_waitid
+           || (number == SYS_rt_sigsuspend && has_children (thread)))
+    explain_child (wait, thread, call);
+  else if (name_file_operation (number) != NULL && !is_in_wrapper (walk))
+    explain_file (wait, thread, name_file_operation (number), (int) call->arguments[0]);
+}
+
+gboolean
+rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
+{
+  pid_t holder = wait->holder_tid;
+
+  if (wait->awaited == RS_AWAITED_MUTEX)
+    set_holder (wait, thread, clues->mutex_owner);
+  else if (wait->awaited == RS_AWAITED_RWLOCK)
+    set_holder (wait, thread, clues->rwlock_writer);
+  return wait->holder_tid != holder;
+}
