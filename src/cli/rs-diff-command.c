@@ -249,7 +249,7 @@ compare (int argc, char **argv, gboolean *out_is_regression, GError **error)
   g_autoptr (RsProfile) joined = NULL;
   g_autoptr (RsCallPaths) paths = NULL;
   g_autoptr (GArray) functions = NULL;
-  RsDiff diff = { 0 };
+  RsDiff diff = { .subject = &whole };
   const char *weight_name;
   double allowed = 0;
   guint is_json = FALSE;

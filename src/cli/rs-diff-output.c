@@ -9,23 +9,25 @@
 #define FIGURE_WIDTH 12
 #define VERDICT_WIDTH 16
 
-static char *
+static RsFigure
 format_difference (const RsDifference *change, RsUnit unit)
 {
   double difference = change->after - change->before;
+  RsFigure figure;
 
-  return g_strconcat (difference > 0 ? "+" : "", rs_format_weight (difference, unit).text, NULL);
+  g_snprintf (figure.text, sizeof figure.text, "%s%s", difference > 0 ? "+" : "",
+              rs_format_weight (difference, unit).text);
+  return rs_mark_estimate (figure, rs_difference_is_estimate (change));
 }
 
 static void
 append_change (GString *out, const RsDifference *change, RsUnit unit)
 {
-  g_autofree char *difference = format_difference (change, unit);
   g_autofree char *verdict = rs_difference_describe (change, unit);
 
-  rs_print_cell (out, rs_format_weight (change->before, unit).text, FIGURE_WIDTH);
-  rs_print_cell (out, rs_format_weight (change->after, unit).text, FIGURE_WIDTH);
-  rs_print_cell (out, difference, FIGURE_WIDTH);
+  rs_print_cell (out, rs_difference_format_before (change, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, rs_difference_format_after (change, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, format_difference (change, unit).text, FIGURE_WIDTH);
   rs_print_cell (out, rs_format_weight (change->noise, unit).text, FIGURE_WIDTH);
   g_string_append (out, "  ");
   rs_print_cell (out, verdict, -VERDICT_WIDTH);
@@ -55,7 +57,6 @@ gboolean
 rs_diff_print_text (const RsDiff *self, GError **error)
 {
   g_autoptr (GString) out = g_string_new (NULL);
-  g_autofree char *difference = format_difference (&self->whole, self->unit);
   g_autofree char *verdict = rs_difference_describe (&self->whole, self->unit);
   g_autofree char *basis = rs_comparison_describe_noise (rs_profile_get_comparison (self->paths->profile));
   g_autofree char *label = rs_weight_dup_label (self->paths->profile, self->weight);
@@ -63,9 +64,11 @@ rs_diff_print_text (const RsDiff *self, GError **error)
   rs_cli_append_text (out, label);
   g_string_append_printf (out, ": %s → %s (%s ± %s), %s\n%s\n\n",
                           rs_format_weight (self->whole.before, self->unit).text,
-                          rs_format_weight (self->whole.after, self->unit).text, difference,
+                          rs_format_weight (self->whole.after, self->unit).text,
+                          format_difference (&self->whole, self->unit).text,
                           rs_format_weight (self->whole.noise, self->unit).text, verdict, basis);
   append_functions (out, self);
+  rs_print_estimate_note (out, self->whole.before_estimated + self->whole.after_estimated, self->unit);
   return rs_print_text (out, error);
 }
 
@@ -78,6 +81,8 @@ write_change (RsJsonWriter *out, const char *key, const RsDifference *change, Rs
   rs_json_open (rs_json_key (out, key), '{');
   rs_print_json_weight (out, "before", change->before, unit);
   rs_print_json_weight (out, "after", change->after, unit);
+  rs_print_json_estimated (out, "before_estimated", change->before_estimated, unit);
+  rs_print_json_estimated (out, "after_estimated", change->after_estimated, unit);
   rs_print_json_weight (out, "change", change->after - change->before, unit);
   rs_print_json_weight (out, "noise", change->noise, unit);
   rs_json_write_string (rs_json_key (out, "verdict"),
@@ -109,6 +114,7 @@ write_diff (RsJsonWriter *out, gconstpointer data)
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  rs_print_json_warnings (out, self->subject);
 }
 
 gboolean

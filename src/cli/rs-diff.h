@@ -1,6 +1,7 @@
 /* The outcome of `ringside diff`, and its ways to print it. */
 #pragma once
 
+#include "cli/rs-subject.h"
 #include "model/analysis/rs-comparison.h"
 
 G_BEGIN_DECLS
@@ -8,6 +9,7 @@ G_BEGIN_DECLS
 typedef struct
 {
   const RsCallPaths *paths;
+  const RsSubject *subject; /* The comparison as one profile. */
   RsWeight weight;
   RsUnit unit;
   RsDifference whole;

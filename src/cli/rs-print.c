@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cli/rs-cli.h"
+#include "model/analysis/rs-summary.h"
 
 void
 rs_print_cell (GString *out, const char *text, int width)
@@ -38,6 +39,15 @@ rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
       g_string_append (out, has_brackets ? "" : "]");
     }
   g_string_append_c (out, '\n');
+}
+
+void
+rs_print_estimate_note (GString *out, double estimated, RsUnit unit)
+{
+  g_autofree char *note = estimated != 0 ? rs_summary_describe_estimate (estimated, unit) : NULL;
+
+  if (note != NULL)
+    g_string_append_printf (out, "\n%s\n", note);
 }
 
 gboolean
@@ -73,6 +83,32 @@ void
 rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit)
 {
   rs_json_write_double (rs_json_key (out, key), unit == RS_UNIT_NANOSECONDS ? weight / RS_NS_PER_US : weight);
+}
+
+void
+rs_print_json_estimated (RsJsonWriter *out, const char *key, double estimated, RsUnit unit)
+{
+  if (estimated != 0)
+    rs_print_json_weight (out, key, estimated, unit);
+}
+
+void
+rs_print_json_warnings (RsJsonWriter *out, const RsSubject *subject)
+{
+  const RsProfile *profile = subject->profile;
+  locale_t users = rs_i18n_enter_english ();
+  g_auto (GStrv) caveats = rs_summary_list_caveats (profile, &subject->scope);
+  g_autofree char *lacking = rs_subject_describe_lacking_weight (subject);
+
+  rs_i18n_leave_english (users);
+  rs_json_open (rs_json_key (out, "warnings"), '[');
+  for (guint32 i = 0; i < profile->warnings.rows.length; i++)
+    rs_json_write_interned (out, profile, profile->warnings.text[i]);
+  for (char **caveat = caveats; *caveat != NULL; caveat++)
+    rs_json_write_string (out, *caveat);
+  if (lacking != NULL)
+    rs_json_write_string (out, lacking);
+  rs_json_close (out, ']');
 }
 
 void

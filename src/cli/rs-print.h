@@ -1,6 +1,7 @@
 /* What `report` and `diff` share in writing to standard output. */
 #pragma once
 
+#include "cli/rs-subject.h"
 #include "formats/io/rs-json-writer.h"
 #include "model/profile/rs-weight.h"
 #include "model/stacks/rs-call-paths.h"
@@ -21,6 +22,12 @@ gboolean rs_print_json_object (void (*write_members) (RsJsonWriter *out, gconstp
 void rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
 /* A time is in microseconds. */
 void rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
+/* The same for the part of a weight whose stacks are estimated, if there is any. */
+void rs_print_json_estimated (RsJsonWriter *out, const char *key, double estimated, RsUnit unit);
+/* The member "warnings": all that a summary or standard error would say, in English. */
+void rs_print_json_warnings (RsJsonWriter *out, const RsSubject *subject);
+/* Explains the figures that are marked as estimates, unless @estimated is 0. */
+void rs_print_estimate_note (GString *out, double estimated, RsUnit unit);
 /* The member "weight", and "unit" for a named one. */
 void rs_print_json_weight_name (RsJsonWriter *out, const RsProfile *profile, RsWeight weight);
 

@@ -6,14 +6,27 @@
 #include "model/stacks/rs-function-list.h"
 
 static void
+write_sums (RsJsonWriter *out, double self, double total, RsEstimated estimated, RsUnit unit)
+{
+  rs_print_json_weight (out, "self", self, unit);
+  rs_print_json_weight (out, "total", total, unit);
+  rs_print_json_estimated (out, "self_estimated", estimated.self, unit);
+  rs_print_json_estimated (out, "total_estimated", estimated.total, unit);
+}
+
+static void
 write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights)
 {
   g_autoptr (GArray) rows = rs_function_list_new (report->paths, weights);
-  double total = 0;
+  double total = 0, estimated = 0;
 
   for (guint i = 0; i < rows->len; i++)
-    total += g_array_index (rows, RsFunctionRow, i).self;
+    {
+      total += g_array_index (rows, RsFunctionRow, i).self;
+      estimated += g_array_index (rows, RsFunctionRow, i).estimated.self;
+    }
   rs_print_json_weight (out, "weight", total, weights->unit);
+  rs_print_json_estimated (out, "weight_estimated", estimated, weights->unit);
 
   rs_json_open (rs_json_key (out, "functions"), '[');
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
@@ -22,8 +35,7 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
 
       rs_json_open (out, '{');
       rs_print_json_func (out, report->paths, row->func);
-      rs_print_json_weight (out, "self", row->self, weights->unit);
-      rs_print_json_weight (out, "total", row->total, weights->unit);
+      write_sums (out, row->self, row->total, row->estimated, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -44,8 +56,7 @@ write_tree (RsJsonWriter *out, const RsReport *report, RsStackWeights *weights)
       rs_json_open (out, '{');
       rs_json_write_uint (rs_json_key (out, "depth"), node.depth - 1);
       rs_print_json_func (out, report->paths, node.func);
-      rs_print_json_weight (out, "self", node.self, weights->unit);
-      rs_print_json_weight (out, "total", node.total, weights->unit);
+      write_sums (out, node.self, node.total, node.estimated, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -155,10 +166,7 @@ write_report (RsJsonWriter *out, gconstpointer data)
   rs_json_close (out, ']');
   write_counters (out, profile);
   rs_json_write_uint (rs_json_key (out, "lost_records"), profile->meta.lost_records);
-  rs_json_open (rs_json_key (out, "warnings"), '[');
-  for (guint32 i = 0; i < profile->warnings.rows.length; i++)
-    rs_json_write_interned (out, profile, profile->warnings.text[i]);
-  rs_json_close (out, ']');
+  rs_print_json_warnings (out, self->subject);
 }
 
 gboolean

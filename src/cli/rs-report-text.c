@@ -19,9 +19,9 @@
 #define MAX_INDENT 40
 
 static void
-append_weight (GString *out, double weight, double whole, RsUnit unit)
+append_weight (GString *out, double weight, double estimated, double whole, RsUnit unit)
 {
-  rs_print_cell (out, rs_format_weight (weight, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_estimate (weight, estimated, unit).text, FIGURE_WIDTH);
   rs_print_cell (out, rs_format_share (weight, whole).text, SHARE_WIDTH);
 }
 
@@ -79,8 +79,8 @@ append_functions (GString *out, const RsReport *report, RsCallTree *tree)
     {
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
-      append_weight (out, row->self, whole, weights->unit);
-      append_weight (out, row->total, whole, weights->unit);
+      append_weight (out, row->self, row->estimated.self, whole, weights->unit);
+      append_weight (out, row->total, row->estimated.total, whole, weights->unit);
       if (calls != NULL)
         append_calls (out, &calls->funcs[row->func]);
       rs_print_func (out, report->paths, row->func);
@@ -99,8 +99,8 @@ append_tree (GString *out, const RsReport *report, RsCallTree *tree)
     {
       RsCallNode node = rs_call_tree_get_node (tree, g_array_index (nodes, RsNodeIndex, i));
 
-      append_weight (out, node.total, whole, unit);
-      append_weight (out, node.self, whole, unit);
+      append_weight (out, node.total, node.estimated.total, whole, unit);
+      append_weight (out, node.self, node.estimated.self, whole, unit);
       rs_print_cell (out, "", MIN (node.depth - 1, MAX_INDENT));
       if (node.depth - 1 > MAX_INDENT)
         g_string_append_printf (out, "  %u:", node.depth - 1);
@@ -150,6 +150,8 @@ rs_report_print_text (const RsReport *self, GError **error)
     append_functions (next_part (out), self, tree);
   if (self->shows_tree)
     append_tree (next_part (out), self, tree);
+  if (out->len > 0)
+    rs_print_estimate_note (out, rs_call_tree_get_node (tree, RS_NODE_TOP).estimated.total, weights->unit);
   if (self->shows_markers)
     append_markers (next_part (out), self);
   if (!rs_print_text (out, error))

@@ -4,6 +4,7 @@
 
 #include "formats/rs-save.h"
 #include "rs-test-command.h"
+#include "rs-test-pprof.h"
 #include "rs-test-profiles.h"
 
 #define STACKS "main;parse;lex main;parse;lex main;parse main;draw;lex main;draw"
@@ -195,6 +196,74 @@ test_diff (void)
   assert_says (rs_test_ringside ("diff", base, slow, fast), 2, "vs");
 }
 
+static const char *
+save_pprof (const char *name, const char *types, const char *samples)
+{
+  g_autoptr (GBytes) bytes = rs_test_pprof_new (types, samples);
+  const char *path = rs_test_scratch_path (name);
+
+  g_assert_true (g_file_set_contents (path, g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes), NULL));
+  return path;
+}
+
+static void
+test_named_weights (void)
+{
+  const char *before = save_pprof ("before.pb", "gpu/milliseconds misses/count", "f 2 1000|g 1 500");
+  const char *after = save_pprof ("after.pb", "misses/count gpu/count", "f 4000 1");
+  const char *hostile = save_pprof ("hostile.pb", "\033[2J/count", "f 1");
+
+  assert_json (JSON (before, "--weight", "gpu"), "$.threads[0].functions[*].self", "[2000,1000]");
+  assert_json (JSON (before, "--weight", "gpu"), "$.unit", "[\"microseconds\"]");
+  assert_json (JSON (before), "$.threads[0].weight", "[1500]");
+  assert_says (rs_test_ringside ("report", before, "--weight", "gpu", "--functions"), 0, "gpu: 3.00 ms in");
+  assert_says (rs_test_ringside ("report", before, "--weight", "other"), 2, "It has: samples, gpu, misses");
+  assert_says (rs_test_ringside ("diff", before, after, "--weight", "misses"), 0, "2.7× more");
+  assert_says (rs_test_ringside ("diff", before, after, "--weight", "gpu"), 1, "Not every profile");
+  assert_says (rs_test_ringside ("report", hostile), 0, "(\\x1b[2J,");
+  assert_says (rs_test_ringside ("diff", hostile, hostile), 0, "\\x1b[2J: ");
+}
+
+static void
+test_estimates_are_marked (void)
+{
+  const char *path = save ("a.ringside", "main;work main;draw [estimated];main;work main;[estimated];work");
+  const char *measured = save ("b.ringside", "main;work main;draw");
+  const char *svg = rs_test_scratch_path ("a.svg");
+  g_autofree char *picture = NULL;
+
+  assert_says (rs_test_ringside ("report", path), 0, "~3.00 ms  work");
+  assert_says (rs_test_ringside ("report", path), 0, "   1.00 ms  draw");
+  assert_says (rs_test_ringside ("report", path), 0, "~2.00 ms  Time whose stacks are estimated");
+  assert_says (rs_test_ringside ("report", path, "--functions"), 0, "~3.00 ms   75.0%  work");
+  assert_says (rs_test_ringside ("report", path, "--tree", "--invert"), 0, "~3.00 ms   75.0%  work");
+  assert_says (rs_test_ringside ("report", path, "--tree"), 0, "are estimated: ~2.00 ms");
+  assert_json (JSON (path), "$.threads[0].weight_estimated", "[2000]");
+  assert_json (JSON (path), "$.threads[0].functions[0].self_estimated", "[2000]");
+  assert_json (JSON (path, "--transform", "focus-function:work", "--tree"),
+               "$.threads[0].tree[*].total_estimated", "[2000]");
+  assert_says (JSON (path), 0, "\"warnings\":[\"Time whose stacks are estimated: ~2.00 ms.");
+  assert_json (JSON (measured), "$.warnings", "[[]]");
+  assert_says (rs_test_ringside ("diff", measured, path), 0, "1.00 ms    ~3.00 ms   ~+2.00 ms");
+  assert_json (rs_test_ringside ("diff", measured, path, "--format", "json"), "$.total.after_estimated",
+               "[2000]");
+  assert_says (rs_test_ringside ("diff", measured, path, "--format", "json"), 0,
+               "\"warnings\":[\"Time whose");
+  assert_says (rs_test_ringside ("convert", path, svg), 0, "");
+  g_assert_true (g_file_get_contents (svg, &picture, NULL, NULL));
+  g_assert_nonnull (strstr (picture, "of which ~2.00 ms"));
+}
+
+static void
+test_json_has_caveats (void)
+{
+  const char *path = save_repeated ("a.ringside", "[unsampled] main;f", 20);
+
+  assert_says (rs_test_ringside ("report", path), 0, "20.0 ms  Time that no sample explains");
+  assert_says (JSON (path), 0, "\"Time that no sample explains: 20.0 ms. ");
+  assert_says (JSON (path, "--weight", "bytes"), 0, "\"The profile does not have the weight");
+}
+
 static void
 test_diff_records (void)
 {
@@ -216,6 +285,9 @@ main (int argc, char **argv)
   g_test_add_func ("/commands/slices", test_slices);
   g_test_add_func ("/commands/convert", test_convert);
   g_test_add_func ("/commands/diff", test_diff);
+  g_test_add_func ("/commands/named-weights", test_named_weights);
+  g_test_add_func ("/commands/estimates-are-marked", test_estimates_are_marked);
+  g_test_add_func ("/commands/json-has-caveats", test_json_has_caveats);
   g_test_add_func ("/commands/diff-records", test_diff_records);
   return g_test_run ();
 }

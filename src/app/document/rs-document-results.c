@@ -110,6 +110,7 @@ compute_matches (Job *job)
     if (matches->stacks[stack] && job->weights->weight[stack] != 0)
       {
         matches->weight += job->weights->weight[stack];
+        matches->estimated += rs_stack_weights_get_estimated (job->weights, stack);
         used_paths[paths->stack_path[stack]] = TRUE;
       }
   matches->n_funcs = count_matching_funcs (paths, matches->funcs, used_paths);

@@ -145,10 +145,11 @@ RsCallTree *rs_document_get_tree (RsDocument *self);
 
 typedef struct
 {
-  guint8 *funcs;   /* A flag per func of the paths. */
-  guint8 *stacks;  /* A flag per stack: its path has such a func. */
-  guint32 n_funcs; /* Those that match and have any weight. */
-  double weight;   /* Of the stacks that match. */
+  guint8 *funcs;    /* A flag per func of the paths. */
+  guint8 *stacks;   /* A flag per stack: its path has such a func. */
+  guint32 n_funcs;  /* Those that match and have any weight. */
+  double weight;    /* Of the stacks that match. */
+  double estimated; /* The part of that whose stacks are estimated. */
 } RsMatches;
 
 /* NULL without a search. */

@@ -30,8 +30,8 @@ get_labels (RsCostGutter *self)
 }
 
 static void
-paint_cost (RsCostGutter *self, GtkSnapshot *snapshot, double cost, double greatest, const GdkRGBA *bar,
-            graphene_rect_t cell)
+paint_cost (RsCostGutter *self, GtkSnapshot *snapshot, double cost, double estimated, double greatest,
+            const GdkRGBA *bar, graphene_rect_t cell)
 {
   float width;
 
@@ -40,7 +40,7 @@ paint_cost (RsCostGutter *self, GtkSnapshot *snapshot, double cost, double great
   width = ceil (fabs (cost) / greatest * (COLUMN_WIDTH - 4));
   rs_snapshot_fill (snapshot, bar, cell.origin.x + 2, cell.origin.y + 1, width, cell.size.height - 2);
   graphene_rect_inset (&cell, PADDING, 0);
-  rs_labels_draw (get_labels (self), snapshot, rs_format_weight (cost, self->unit).text,
+  rs_labels_draw (get_labels (self), snapshot, rs_format_estimate (cost, estimated, self->unit).text,
                   RS_LABEL_END | RS_LABEL_SMALL, &rs_palette_get ()->text, &cell);
 }
 
@@ -68,10 +68,10 @@ rs_cost_gutter_snapshot_line (GtkSourceGutterRenderer *renderer, GtkSnapshot *sn
                   &GRAPHENE_RECT_INIT (2 * COLUMN_WIDTH, y, NUMBER_WIDTH - PADDING, height));
   if (cost == NULL)
     return;
-  paint_cost (self, snapshot, cost->total, self->greatest_total, &total_bar,
+  paint_cost (self, snapshot, cost->total, cost->estimated.total, self->greatest_total, &total_bar,
               GRAPHENE_RECT_INIT (0, y, COLUMN_WIDTH, height));
-  paint_cost (self, snapshot, cost->self, self->greatest_self, &palette->fill[RS_COLOR_ORANGE],
-              GRAPHENE_RECT_INIT (COLUMN_WIDTH, y, COLUMN_WIDTH, height));
+  paint_cost (self, snapshot, cost->self, cost->estimated.self, self->greatest_self,
+              &palette->fill[RS_COLOR_ORANGE], GRAPHENE_RECT_INIT (COLUMN_WIDTH, y, COLUMN_WIDTH, height));
 }
 
 void

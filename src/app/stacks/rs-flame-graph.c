@@ -157,9 +157,11 @@ label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rec
 
       if (self->side == RS_FLAME_AFTER && entry->total_difference.verdict != RS_VERDICT_SAME)
         note = rs_difference_describe (&entry->total_difference, basis->weights->unit);
-      rs_box_painter_label (painter, rect,
-                            entry->sums.func == RS_NONE ? title : rs_stack_row_get_name (entry, basis), note,
-                            rs_format_weight (get_side (self, entry), basis->weights->unit).text);
+      rs_box_painter_label (
+          painter, rect, entry->sums.func == RS_NONE ? title : rs_stack_row_get_name (entry, basis), note,
+          (self->side == RS_FLAME_BEFORE ? rs_difference_format_before : rs_difference_format_after) (
+              &entry->total_difference, basis->weights->unit)
+              .text);
       return;
     }
   if (entry->compared)
@@ -172,8 +174,9 @@ label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rec
   if (entry->sums.func == RS_NONE && self->n_folded > 0)
     note = g_strdup_printf (
         ngettext ("%u start-up frame folded", "%u start-up frames folded", self->n_folded), self->n_folded);
-  rs_box_painter_label (painter, rect, rs_stack_row_get_name (entry, basis), note,
-                        rs_format_weight (entry->sums.total, basis->weights->unit).text);
+  rs_box_painter_label (
+      painter, rect, rs_stack_row_get_name (entry, basis), note,
+      rs_format_estimate (entry->sums.total, entry->sums.estimated.total, basis->weights->unit).text);
 }
 
 static void

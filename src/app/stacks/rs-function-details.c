@@ -85,7 +85,7 @@ get_cell (guint row, guint column, RsTableCell *cell, gpointer data)
         g_string_append (cell->detail, rs_func_get_home (basis->paths, fact->key));
     }
   else if (fact->whole != 0 && column == COLUMN_WEIGHT)
-    g_string_append (cell->text, rs_format_weight (fact->weight, unit).text);
+    g_string_append (cell->text, rs_format_estimate (fact->weight, fact->estimated, unit).text);
   else if (fact->whole != 0)
     {
       g_string_append (cell->text, rs_format_share (fact->weight, fact->whole).text);

@@ -77,7 +77,7 @@ add_shares (RsFunctionFacts *self, const char *heading, RsFactKind kind, GArray 
         add_fact (self, (RsFact){ RS_FACT_HEADING, heading });
       add_fact (self, (RsFact){ share->subcategory != RS_NONE ? RS_FACT_SUBCATEGORY : kind,
                                 name_share (self->basis.paths->profile, kind, share), share->key,
-                                .weight = share->weight, .whole = whole });
+                                .weight = share->weight, .estimated = share->estimated, .whole = whole });
     }
   g_array_unref (shares);
 }
@@ -116,10 +116,12 @@ sum_stacks (const RsFunctionFacts *self, const RsStackWeights *weights, const gu
       if (path == RS_NONE || (stacks != NULL && !stacks[stack]))
         continue;
       sums.total += weights->weight[stack];
+      sums.estimated.total += rs_stack_weights_get_estimated (weights, stack);
       sums.total_count += rs_stack_weights_get_count (weights, stack);
       if (own_path != RS_NONE ? path == own_path : has_self && paths->func[path] == self->func)
         {
           sums.self += weights->weight[stack];
+          sums.estimated.self += rs_stack_weights_get_estimated (weights, stack);
           sums.self_count += rs_stack_weights_get_count (weights, stack);
         }
     }
@@ -173,7 +175,7 @@ add_relatives (RsFunctionFacts *self, const char *heading, GArray *rows, const R
 
       add_fact (self, (RsFact){ RS_FACT_FUNCTION, rs_call_paths_get_func_name (self->basis.paths, row->func),
                                 row->func, categories[row->func], .weight = row->total,
-                                .whole = self->entry.sums.total });
+                                .estimated = row->estimated.total, .whole = self->entry.sums.total });
     }
   g_array_unref (rows);
 }

@@ -24,7 +24,8 @@ typedef struct
   RsCategoryIndex category;
   guint32 depth; /* Of a frame's node. */
   double weight;
-  double whole; /* What the weight is a share of. */
+  double estimated; /* The part of the weight whose stacks are estimated. */
+  double whole;     /* What the weight is a share of. */
 } RsFact;
 
 typedef struct

@@ -218,9 +218,10 @@ announce_line (RsSourcePane *self)
   g_autofree char *text = NULL;
 
   if (cost != NULL)
-    text = g_strdup_printf (_ ("Line %u: total %s, self %s"), cost->line,
-                            rs_format_weight (cost->total, self->shown->basis.weights->unit).text,
-                            rs_format_weight (cost->self, self->shown->basis.weights->unit).text);
+    text = g_strdup_printf (
+        _ ("Line %u: total %s, self %s"), cost->line,
+        rs_format_estimate (cost->total, cost->estimated.total, self->shown->basis.weights->unit).text,
+        rs_format_estimate (cost->self, cost->estimated.self, self->shown->basis.weights->unit).text);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->text_view), GTK_ACCESSIBLE_PROPERTY_DESCRIPTION,
                                   text != NULL ? text : "", -1);
 }

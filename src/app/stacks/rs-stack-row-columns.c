@@ -39,7 +39,7 @@ applies (RsStackRowColumn column, const RsBasis *basis)
     {
     case RS_STACK_ROW_TOTAL_COUNT:
     case RS_STACK_ROW_SELF_COUNT:
-      return rs_basis_is_estimated (basis) || basis->weights->unit == RS_UNIT_BYTES;
+      return rs_basis_is_sampled (basis) || basis->weights->unit == RS_UNIT_BYTES;
     case RS_STACK_ROW_CALLS:
     case RS_STACK_ROW_MEAN:
     case RS_STACK_ROW_MAX:
@@ -77,20 +77,20 @@ describe_column (RsStackRowColumn column, RsStackRowTable table, const RsBasis *
                  const char *share_title)
 {
   const RsTableColumnFlags number = RS_TABLE_COLUMN_NUMERIC;
-  gboolean estimated = rs_basis_is_estimated (basis);
+  gboolean is_sampled = rs_basis_is_sampled (basis);
   int width = basis->weights->unit == RS_UNIT_NANOSECONDS ? 80 : 108;
 
   switch (column)
     {
     case RS_STACK_ROW_TOTAL:
-      return (RsTableColumn){ estimated ? _ ("≈ Total") : _ ("Total"),
-                              estimated ? _ ("In the function and in what it calls, estimated from samples")
-                                        : _ ("In the function and in what it calls"),
+      return (RsTableColumn){ is_sampled ? _ ("≈ Total") : _ ("Total"),
+                              is_sampled ? _ ("In the function and in what it calls, estimated from samples")
+                                         : _ ("In the function and in what it calls"),
                               width, number };
     case RS_STACK_ROW_SELF:
-      return (RsTableColumn){ estimated ? _ ("≈ Self") : _ ("Self"),
-                              estimated ? _ ("In the function’s own code, estimated from samples")
-                                        : _ ("In the function’s own code"),
+      return (RsTableColumn){ is_sampled ? _ ("≈ Self") : _ ("Self"),
+                              is_sampled ? _ ("In the function’s own code, estimated from samples")
+                                         : _ ("In the function’s own code"),
                               width, number };
     case RS_STACK_ROW_TOTAL_SHARE:
     case RS_STACK_ROW_SELF_SHARE:
@@ -99,7 +99,7 @@ describe_column (RsStackRowColumn column, RsStackRowTable table, const RsBasis *
                               width + 6, number };
     case RS_STACK_ROW_TOTAL_COUNT:
     case RS_STACK_ROW_SELF_COUNT:
-      return (RsTableColumn){ estimated ? _ ("Samples") : _ ("Count"),
+      return (RsTableColumn){ is_sampled ? _ ("Samples") : _ ("Count"),
                               column == RS_STACK_ROW_SELF_COUNT ? _ ("How many events make up Self")
                                                                 : _ ("How many events make up the total"),
                               76, number };
@@ -218,15 +218,18 @@ fill_name (const RsStackRowColumns *self, const RsStackRow *entry, const RsBasis
 }
 
 static RsFigure
-format_value (RsStackRowColumn column, double value, const RsBasis *basis)
+format_value (const RsStackRow *entry, RsStackRowColumn column, double value, const RsBasis *basis)
 {
   switch (column)
     {
     case RS_STACK_ROW_TOTAL:
+      return rs_format_estimate (value, entry->sums.estimated.total, basis->weights->unit);
     case RS_STACK_ROW_SELF:
+      return rs_format_estimate (value, entry->sums.estimated.self, basis->weights->unit);
     case RS_STACK_ROW_BEFORE:
+      return rs_difference_format_before (&entry->total_difference, basis->weights->unit);
     case RS_STACK_ROW_AFTER:
-      return rs_format_weight (value, basis->weights->unit);
+      return rs_difference_format_after (&entry->total_difference, basis->weights->unit);
     case RS_STACK_ROW_TOTAL_SHARE:
     case RS_STACK_ROW_SELF_SHARE:
       return rs_format_share (value, basis->total);
@@ -274,7 +277,7 @@ rs_stack_row_columns_fill (const RsStackRowColumns *self, guint place, const RsS
   else if (column == RS_STACK_ROW_HOME)
     g_string_append (cell->text, rs_func_get_home (basis->paths, entry->sums.func));
   else if (value != 0)
-    g_string_append (cell->text, format_value (column, value, basis).text);
+    g_string_append (cell->text, format_value (entry, column, value, basis).text);
 
   if (is_sum && basis->total != 0)
     cell->bar = fabs (value / basis->total);

@@ -57,7 +57,7 @@ rs_basis_is_traced (const RsBasis *self)
 }
 
 gboolean
-rs_basis_is_estimated (const RsBasis *self)
+rs_basis_is_sampled (const RsBasis *self)
 {
   return self->weights->unit == RS_UNIT_NANOSECONDS && !rs_basis_is_traced (self);
 }
@@ -114,7 +114,7 @@ rs_basis_format_difference (const RsBasis *self, const RsDifference *difference)
               : amount < 0 ? "−"
                            : "",
               rs_format_weight (fabs (amount), self->weights->unit).text);
-  return figure;
+  return rs_mark_estimate (figure, rs_difference_is_estimate (difference));
 }
 
 const char *
@@ -148,8 +148,10 @@ rs_stack_row_compare (RsStackRow *self, const RsBasis *basis, GPtrArray *runs, c
     {
       guint64 n_samples = rs_comparison_count_samples (runs->pdata[run], basis->scope.weight);
 
-      totals[run] = (RsRunFigure){ sums[run].total, sums[run].total_count, n_samples };
-      selves[run] = (RsRunFigure){ sums[run].self, sums[run].self_count, n_samples };
+      totals[run] =
+          (RsRunFigure){ sums[run].total, sums[run].total_count, n_samples, sums[run].estimated.total };
+      selves[run] =
+          (RsRunFigure){ sums[run].self, sums[run].self_count, n_samples, sums[run].estimated.self };
     }
   self->compared = TRUE;
   self->total_difference = rs_difference_estimate (totals, n_before, totals + n_before, n_after);
@@ -230,16 +232,17 @@ rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index)
 }
 
 static char *
-describe_sum (const RsBasis *basis, double weight)
+describe_sum (const RsBasis *basis, double weight, double estimated)
 {
   RsUnit unit = basis->weights->unit;
 
   if (weight == 0)
     return g_strdup (_ ("None"));
   /* Translators: as in "≈ 12 ms · 4.5% of 267 ms". */
-  return g_strdup_printf (_ ("%s%s · %s of %s"), rs_basis_is_estimated (basis) ? "≈ " : "",
-                          rs_format_weight (weight, unit).text, rs_format_share (weight, basis->total).text,
-                          rs_format_weight (basis->total, unit).text);
+  return g_strdup_printf (
+      _ ("%s%s · %s of %s"), rs_basis_is_sampled (basis) && !rs_is_estimate (weight, estimated) ? "≈ " : "",
+      rs_format_estimate (weight, estimated, unit).text, rs_format_share (weight, basis->total).text,
+      rs_format_weight (basis->total, unit).text);
 }
 
 static char *
@@ -258,8 +261,8 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
 {
   RsUnit unit = basis->weights->unit;
   g_autofree char *verdict = rs_difference_describe (difference, unit);
-  g_autofree char *sides = g_strdup_printf ("%s → %s", rs_format_weight (difference->before, unit).text,
-                                            rs_format_weight (difference->after, unit).text);
+  g_autofree char *sides = g_strdup_printf ("%s → %s", rs_difference_format_before (difference, unit).text,
+                                            rs_difference_format_after (difference, unit).text);
   g_autofree char *change =
       g_strdup_printf ("%s ± %s · %s", rs_basis_format_difference (basis, difference).text,
                        rs_format_weight (difference->noise, unit).text, verdict);
@@ -270,23 +273,37 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
   add (target, _ ("Change"), change);
 }
 
+static void
+list_estimate (const RsBasis *basis, double estimated, RsFactFunc add, gpointer target)
+{
+  /* Translators: as in "Estimated: ~12 ms with inferred stacks". */
+  g_autofree char *text = g_strdup_printf (
+      _ ("%s with inferred stacks"), rs_format_estimate (estimated, estimated, basis->weights->unit).text);
+
+  if (estimated != 0)
+    add (target, _ ("Estimated"), text);
+}
+
 void
 rs_stack_row_list_figures (const RsStackRow *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
-  g_autofree char *total = describe_sum (basis, self->sums.total);
-  g_autofree char *own = describe_sum (basis, self->sums.self);
+  g_autofree char *total = describe_sum (basis, self->sums.total, self->sums.estimated.total);
+  g_autofree char *own = describe_sum (basis, self->sums.self, self->sums.estimated.self);
   g_autofree char *samples = describe_samples (&self->sums);
 
   if (self->compared)
     {
       list_difference (basis, _ ("Total"), &self->total_difference, add, target);
       list_difference (basis, _ ("Self"), &self->self_difference, add, target);
+      list_estimate (basis, self->total_difference.before_estimated + self->total_difference.after_estimated,
+                     add, target);
       return;
     }
   add (target, _ ("Total"), total);
   if (self->sums.func != RS_NONE)
     add (target, _ ("Self"), own);
-  if (rs_basis_is_estimated (basis))
+  list_estimate (basis, self->sums.estimated.total, add, target);
+  if (rs_basis_is_sampled (basis))
     add (target, _ ("Samples"), samples);
   if (self->wait > 0)
     {

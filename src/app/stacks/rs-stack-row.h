@@ -31,7 +31,7 @@ void rs_basis_clear (RsBasis *self);
 /* Whether the weights come from traced calls, and so are exact. */
 gboolean rs_basis_is_traced (const RsBasis *self);
 /* Whether they are times that come from samples. */
-gboolean rs_basis_is_estimated (const RsBasis *self);
+gboolean rs_basis_is_sampled (const RsBasis *self);
 /* Whether entries have the figures of their calls. */
 gboolean rs_basis_has_calls (const RsBasis *self);
 /* Whether entries have a waiting part. */
@@ -62,9 +62,10 @@ typedef struct
 static inline RsStackRow
 rs_stack_row_from_node (RsCallNode node)
 {
-  return (RsStackRow){ { node.func, node.self, node.total, node.self_count, node.total_count },
-                       node.category,
-                       node.inlined };
+  return (
+      RsStackRow){ { node.func, node.self, node.total, node.self_count, node.total_count, node.estimated },
+                   node.category,
+                   node.inlined };
 }
 
 /* Sets the differences from the entry's @sums in each of @runs, which rs_basis_weigh_runs () gave. */

@@ -92,7 +92,9 @@ update_matches (RsNavigationBar *self)
         ngettext ("%s function, %s", "%s functions, %s", matches->n_funcs),
         rs_format_count (matches->n_funcs).text,
         rs_document_get_search_filters (document)
-            ? rs_format_weight (matches->weight, rs_document_get_weights (document)->unit).text
+            ? rs_format_estimate (matches->weight, matches->estimated,
+                                  rs_document_get_weights (document)->unit)
+                  .text
             : rs_format_share (matches->weight, rs_document_get_weights (document)->total).text);
   gtk_label_set_text (self->matches, summary ?: "");
   gtk_widget_set_visible (self->search_tools, searching);

@@ -48,9 +48,10 @@ dup_node_figures (RsCallTree *tree, RsNodeIndex index)
   RsCallNode node = rs_call_tree_get_node (tree, index);
   RsUnit unit = rs_call_tree_get_weights (tree)->unit;
 
-  return g_strdup_printf (_ ("Total %s (%s) · Self %s"), rs_format_weight (node.total, unit).text,
+  return g_strdup_printf (_ ("Total %s (%s) · Self %s"),
+                          rs_format_estimate (node.total, node.estimated.total, unit).text,
                           rs_format_share (node.total, rs_call_tree_get_node (tree, RS_NODE_TOP).total).text,
-                          rs_format_weight (node.self, unit).text);
+                          rs_format_estimate (node.self, node.estimated.self, unit).text);
 }
 
 char *

@@ -21,8 +21,9 @@ typedef struct
 
 typedef struct
 {
-  gsize place;  /* In the list of measures. */
-  gint64 scale; /* From its unit to that of its weight. */
+  gsize place;             /* In the list of measures. */
+  gint64 scale;            /* From its unit to that of its weight. */
+  gboolean counts_samples; /* It counts events, and the file has no other count of samples. */
 } NamedMeasure;
 
 typedef struct
@@ -311,7 +312,11 @@ add_named_weights (Reader *self, gsize chosen)
               ? weight.stands_for
               : rs_builder_choose_weight_name (self->builder, name);
       rs_builder_add_named_weight (self->builder, &weight);
-      g_array_append_vals (self->named, &(NamedMeasure){ i, MAX (get_time_scale (self, i), 1) }, 1);
+      g_array_append_vals (
+          self->named,
+          &(NamedMeasure){ i, MAX (get_time_scale (self, i), 1),
+                           self->count_measure == NO_MEASURE && g_str_equal (unit, RS_UNIT_NAME_COUNT) },
+          1);
     }
 }
 
@@ -375,10 +380,11 @@ add_amounts (Reader *self, const RsPprof__Sample *source, const RsSample *sample
     {
       NamedMeasure measure = g_array_index (self->named, NamedMeasure, row);
       double value = (double) source->values[measure.place] * (double) measure.scale;
+      guint32 count = measure.counts_samples ? rs_import_count_samples (value) : MAX (sample->count, 1);
 
       if (value != 0)
-        rs_thread_add_amount (thread, &(RsAmount){ thread->samples.rows.length, sample->stack, row, value,
-                                                   MAX (sample->count, 1) });
+        rs_thread_add_amount (thread,
+                              &(RsAmount){ thread->samples.rows.length, sample->stack, row, value, count });
     }
 }
 

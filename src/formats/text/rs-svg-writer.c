@@ -154,7 +154,9 @@ write_box (const Graph *graph, const RsFlameBox *box)
   rs_json_writer_append (out, "<g><title>", -1);
   write_text (out, name, G_MAXLONG);
   rs_json_writer_append (out, "\n", 1);
-  write_text (out, rs_format_weight (total, weights->unit).text, G_MAXLONG);
+  write_text (out,
+              rs_format_estimate (total, box->n_nodes > 1 ? 0 : node.estimated.total, weights->unit).text,
+              G_MAXLONG);
   rs_json_writer_printf (out, " (%s)</title><rect", rs_format_share (total, whole).text);
   write_attribute (out, "x", box->x);
   write_attribute (out, "width", box->width);
@@ -181,8 +183,14 @@ write_header (const Graph *graph, RsWeight weight)
   const RsStackWeights *weights = rs_call_tree_get_weights (graph->tree);
   const char *product = rs_profile_get_string (weights->profile, weights->profile->meta.product);
   g_autofree char *label = rs_weight_dup_label (weights->profile, weight);
-  g_autofree char *heading = g_strdup_printf ("%s%s%s, %s", product, *product != '\0' ? ": " : "", label,
-                                              rs_format_weight (weights->total, weights->unit).text);
+  g_autofree char *estimate =
+      weights->total_estimated != 0 ? g_strdup_printf (
+          ", of which %s has estimated stacks",
+          rs_format_estimate (weights->total_estimated, weights->total_estimated, weights->unit).text)
+                                    : g_strdup ("");
+  g_autofree char *heading =
+      g_strdup_printf ("%s%s%s, %s%s", product, *product != '\0' ? ": " : "", label,
+                       rs_format_weight (weights->total, weights->unit).text, estimate);
   g_autofree char *note = graph->n_rows < MAX_ROWS
                               ? g_strdup ("Click a function to zoom in, and the bottom row to zoom out.")
                               : g_strdup_printf ("Calls more than %d deep are left out.", MAX_ROWS - 1);

@@ -5,6 +5,7 @@ model_sources += files(
   'rs-excerpt.c',
   'rs-sharing-names.c',
   'rs-sharing.c',
+  'rs-summary-caveats.c',
   'rs-summary-events.c',
   'rs-summary-functions.c',
   'rs-summary-time.c',

@@ -188,11 +188,14 @@ list_differences (const RsCallPaths *paths, const RsScope *scope, ListFunc list,
         {
           const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
-          selves[row->func * n_runs + run] = (RsRunFigure){ row->self, row->self_count };
-          totals[row->func * n_runs + run] = (RsRunFigure){ row->total, row->total_count };
+          selves[row->func * n_runs + run] =
+              (RsRunFigure){ row->self, row->self_count, .estimated = row->estimated.self };
+          totals[row->func * n_runs + run] =
+              (RsRunFigure){ row->total, row->total_count, .estimated = row->estimated.total };
           occurs[row->func] = TRUE;
           wholes[run].weight += row->self;
           wholes[run].count += row->self_count;
+          wholes[run].estimated += row->estimated.self;
         }
     }
   for (RsFuncIndex func = 0; func < paths->n_funcs; func++)

@@ -8,6 +8,7 @@
 typedef struct
 {
   double mean;
+  double estimated;
   double run_variance;      /* Between runs. */
   double sampling_variance; /* Of the mean. */
 } Side;
@@ -31,6 +32,7 @@ measure (const RsRunFigure *runs, guint n_runs)
   for (guint i = 0; i < n_runs; i++)
     {
       side.mean += runs[i].weight / n_runs;
+      side.estimated += runs[i].estimated / n_runs;
       side.sampling_variance += sampling_variance (&runs[i]) / n_runs / n_runs;
     }
   for (guint i = 0; n_runs > 1 && i < n_runs; i++)
@@ -65,8 +67,8 @@ RsDifference
 rs_difference_estimate (const RsRunFigure *before, guint n_before, const RsRunFigure *after, guint n_after)
 {
   Side old = measure (before, n_before), new = measure (after, n_after);
-  RsDifference change = { old.mean, new.mean,
-                          NORMAL_95 *sqrt (old.sampling_variance + new.sampling_variance) };
+  RsDifference change = { old.mean, new.mean, NORMAL_95 *sqrt (old.sampling_variance + new.sampling_variance),
+                          .before_estimated = old.estimated, .after_estimated = new.estimated };
 
   if (n_before + n_after > 2)
     change.noise = fmax (change.noise, noise_between_runs (old, n_before, new, n_after));

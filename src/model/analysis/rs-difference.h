@@ -11,6 +11,7 @@ typedef struct
   double weight;
   guint64 count;     /* The samples that make it up. */
   guint64 run_count; /* All the samples of the run; 0 if the weight is exact and not sampled. */
+  double estimated;  /* The part of the weight whose stacks are estimated. */
 } RsRunFigure;
 
 typedef enum
@@ -26,7 +27,29 @@ typedef struct
   double after;
   double noise; /* after - before is known to within this, with 95% confidence. */
   RsVerdict verdict;
+  double before_estimated; /* The parts of the means whose stacks are estimated. */
+  double after_estimated;
 } RsDifference;
+
+static inline RsFigure
+rs_difference_format_before (const RsDifference *self, RsUnit unit)
+{
+  return rs_format_estimate (self->before, self->before_estimated, unit);
+}
+
+static inline RsFigure
+rs_difference_format_after (const RsDifference *self, RsUnit unit)
+{
+  return rs_format_estimate (self->after, self->after_estimated, unit);
+}
+
+/* Whether the change rests on an estimate, on either side. */
+static inline gboolean
+rs_difference_is_estimate (const RsDifference *self)
+{
+  return rs_is_estimate (self->before, self->before_estimated)
+         || rs_is_estimate (self->after, self->after_estimated);
+}
 
 /* With one run a side nothing shows how runs vary. This much is then assumed, besides the sampling error. */
 #define RS_ASSUMED_VARIATION 0.05

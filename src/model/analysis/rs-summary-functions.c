@@ -1,4 +1,4 @@
-/* The summary's hottest functions and path, and the time that has no good name. */
+/* The summary's hottest functions and path. */
 #include "model/analysis/rs-summary-private.h"
 
 #include <glib/gi18n.h>
@@ -11,20 +11,19 @@
 #define MAX_PATH_LINES 6
 /* The path goes on while a callee has this share of the whole. */
 #define MIN_PATH_SHARE 0.1
-#define MIN_CAVEAT_SHARE 0.01
-#define MIN_CAVEAT_NS 1e7
-#define MAX_UNNAMED_LIBS 3
+/* A caller that keeps less than this share of the whole only passes time on. */
+#define MIN_KEPT_SHARE 0.01
 
 static RsSummaryLine *
 add_weighed_line (RsSummary *self, RsSummarySection section, const RsStackWeights *weights, double weight,
-                  char *title, char *detail)
+                  double estimated, char *title, char *detail)
 {
   RsSummaryLine *line =
-      rs_summary_add_line (self, section, rs_format_weight (weight, weights->unit), title, detail,
-                           section == RS_SUMMARY_PATH ? RS_PROOF_FLAME : RS_PROOF_FUNCTIONS);
+      rs_summary_add_line (self, section, rs_format_estimate (weight, estimated, weights->unit), title,
+                           detail, section == RS_SUMMARY_PATH ? RS_PROOF_FLAME : RS_PROOF_FUNCTIONS);
 
   line->proof.weight = weights->kind;
-  line->share = section == RS_SUMMARY_CAVEATS ? 0 : CLAMP (weight / weights->total, 0, 1);
+  line->share = CLAMP (weight / weights->total, 0, 1);
   return line;
 }
 
@@ -40,7 +39,7 @@ add_hottest (RsSummary *self, const RsStackWeights *weights, const GArray *rows,
 
       if (row->total > row->self * 1.01)
         g_string_append_printf (detail, _ (", %s with callees"),
-                                rs_format_weight (row->total, weights->unit).text);
+                                rs_format_estimate (row->total, row->estimated.total, weights->unit).text);
       if (profile->funcs.lib[row->func] != RS_NONE)
         g_string_append_printf (
             detail, ", %s",
@@ -49,7 +48,7 @@ add_hottest (RsSummary *self, const RsStackWeights *weights, const GArray *rows,
                && profile->funcs.file[row->func] != RS_EMPTY_STRING)
         g_string_append_printf (detail, ", %s",
                                 basename (rs_profile_get_string (profile, profile->funcs.file[row->func])));
-      add_weighed_line (self, RS_SUMMARY_FUNCTIONS, weights, row->self,
+      add_weighed_line (self, RS_SUMMARY_FUNCTIONS, weights, row->self, row->estimated.self,
                         rs_profile_dup_func_title (profile, row->func), g_string_free (detail, FALSE))
           ->proof.func = row->func;
     }
@@ -93,7 +92,7 @@ shorten_path (GArray *path, const RsWeighedPath *items)
           double kept = items[g_array_index (path, guint32, i)].total
                         - items[g_array_index (path, guint32, i + 1)].total;
 
-          kept = kept > items[0].total * MIN_CAVEAT_SHARE ? kept : 0;
+          kept = kept > items[0].total * MIN_KEPT_SHARE ? kept : 0;
           if (kept < least)
             {
               least = kept;
@@ -133,82 +132,11 @@ add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weigh
       g_autofree char *name = rs_profile_dup_func_title (self->profile, item->func);
       char *title = g_strconcat (item->parent != parent ? "… " : "", name, NULL);
 
-      add_weighed_line (self, RS_SUMMARY_PATH, weights, item->total, title, NULL)->proof.stack =
-          find_stack (paths, item->path);
+      add_weighed_line (self, RS_SUMMARY_PATH, weights, item->total,
+                        rs_weighed_paths_get_estimated (&weighed, g_array_index (path, guint32, i)).total,
+                        title, NULL)
+          ->proof.stack = find_stack (paths, item->path);
       parent = g_array_index (path, guint32, i);
-    }
-}
-
-static void
-add_unnamed (RsSummary *self, const RsStackWeights *weights, const GArray *rows)
-{
-  const RsProfile *profile = self->profile;
-  guint32 n_libs = profile->libs.rows.length;
-  g_autofree RsFunctionRow *libs = g_new0 (RsFunctionRow, n_libs + 1);
-
-  for (guint i = rows->len; i-- > 0;)
-    {
-      const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
-
-      if (profile->funcs.flags[row->func] & RS_FUNC_UNNAMED)
-        {
-          libs[MIN (profile->funcs.lib[row->func], n_libs)].self += row->self;
-          libs[MIN (profile->funcs.lib[row->func], n_libs)].func = row->func;
-        }
-    }
-  for (guint n = 0; n < MAX_UNNAMED_LIBS; n++)
-    {
-      guint32 worst = 0;
-      char *title, *remedy;
-
-      for (guint32 lib = 0; lib <= n_libs; lib++)
-        if (libs[lib].self > libs[worst].self)
-          worst = lib;
-      if (libs[worst].self < weights->total * MIN_CAVEAT_SHARE)
-        return;
-      if (worst < n_libs)
-        {
-          title = g_strdup_printf (_ ("Functions without names in %s"),
-                                   rs_profile_get_string (profile, profile->libs.name[worst]));
-          remedy = g_strdup (
-              _ ("Install its debug symbols (a -dbgsym or -debuginfo package), or build it unstripped."));
-        }
-      else
-        {
-          title = g_strdup (_ ("Code without names, in no library"));
-          remedy =
-              g_strdup (_ ("Have the runtime write a perf map: node --perf-basic-prof, python -X perf."));
-        }
-      add_weighed_line (self, RS_SUMMARY_CAVEATS, weights, libs[worst].self, title, remedy)->proof.func =
-          libs[worst].func;
-      libs[worst].self = 0;
-    }
-}
-
-static void
-add_placeholders (RsSummary *self, const RsStackWeights *weights, const GArray *rows)
-{
-  static const struct
-  {
-    const char *name, *title, *remedy;
-  } placeholders[] = {
-    { "[incomplete stack]", N_ ("Stacks that do not reach their root"),
-      N_ ("Some code has no unwind tables. Build it with -fasynchronous-unwind-tables.") },
-    { "[unsampled]", N_ ("Time that no sample explains"),
-      N_ ("It passed in stretches shorter than the sampling interval. Raise --rate.") },
-  };
-  double least =
-      MAX (weights->total * MIN_CAVEAT_SHARE, weights->unit == RS_UNIT_NANOSECONDS ? MIN_CAVEAT_NS : 0);
-
-  for (guint i = 0; i < rows->len; i++)
-    {
-      const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
-
-      for (guint j = 0; row->total >= least && j < G_N_ELEMENTS (placeholders); j++)
-        if (g_str_equal (rs_profile_get_func_name (self->profile, row->func), placeholders[j].name))
-          add_weighed_line (self, RS_SUMMARY_CAVEATS, weights, row->total,
-                            g_strdup (_ (placeholders[j].title)), g_strdup (_ (placeholders[j].remedy)))
-              ->proof.func = row->func;
     }
 }
 
@@ -227,26 +155,33 @@ drop_idle_stacks (RsStackWeights *weights)
       }
 }
 
+RsStackWeights *
+rs_summary_weigh (const RsProfile *profile, const RsScope *scope)
+{
+  RsStackWeights *weights = rs_stack_weights_new (profile, scope);
+
+  if (scope->weight == RS_WEIGHT_CPU && !(profile->meta.flags & RS_PROFILE_RECORDED))
+    drop_idle_stacks (weights);
+  return weights;
+}
+
 double
 rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions)
 {
-  g_autoptr (RsStackWeights) weights = rs_stack_weights_new (self->profile, scope);
+  g_autoptr (RsStackWeights) weights = rs_summary_weigh (self->profile, scope);
   g_autofree char *label = rs_weight_dup_label (self->profile, scope->weight);
   const RsCallPaths *paths;
   g_autoptr (GArray) rows = NULL;
 
   self->titles[RS_SUMMARY_FUNCTIONS] = g_strdup_printf (_ ("Hottest functions (%s, without callees)"), label);
   self->titles[RS_SUMMARY_PATH] = g_strdup (_ ("Hottest path, callers first"));
-  if (scope->weight == RS_WEIGHT_CPU && !(self->profile->meta.flags & RS_PROFILE_RECORDED))
-    drop_idle_stacks (weights);
   if (!(weights->total > 0))
     return 0;
   paths = rs_profile_get_plain_paths (self->profile);
   rows = rs_function_list_new (paths, weights);
   add_hottest (self, weights, rows, n_functions);
   add_path (self, paths, weights);
-  add_unnamed (self, weights, rows);
-  add_placeholders (self, weights, rows);
+  rs_summary_add_stack_caveats (self, weights);
   return weights->unit == RS_UNIT_NANOSECONDS && rows->len > 0 ? g_array_index (rows, RsFunctionRow, 0).self
                                                                : 0;
 }

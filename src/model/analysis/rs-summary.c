@@ -26,43 +26,6 @@ rs_summary_add_line (RsSummary *self, RsSummarySection section, RsFigure figure,
   return &g_array_index (self->lines[section], RsSummaryLine, self->lines[section]->len - 1);
 }
 
-static void
-add_gap_caveat (RsSummary *self, const RsScope *scope, RsGapKind kind, const char *title, const char *remedy)
-{
-  const RsGapTable *gaps = &self->profile->gaps;
-  RsRange longest = { 0, 0 };
-  RsSummaryLine *line;
-
-  for (guint32 row = 0; row < gaps->rows.length; row++)
-    if (gaps->kind[row] == kind && gaps->start_ns[row] < scope->range.end_ns
-        && gaps->end_ns[row] >= scope->range.start_ns
-        && gaps->end_ns[row] - gaps->start_ns[row] > longest.end_ns - longest.start_ns)
-      longest = (RsRange){ gaps->start_ns[row], gaps->end_ns[row] };
-  if (longest.end_ns == longest.start_ns)
-    return;
-  line = rs_summary_add_line (self, RS_SUMMARY_CAVEATS,
-                              rs_format_duration ((double) (longest.end_ns - longest.start_ns)),
-                              g_strdup (title), g_strdup (remedy), RS_PROOF_STACK_CHART);
-  line->proof.range = longest;
-}
-
-static void
-add_losses (RsSummary *self, const RsScope *scope)
-{
-  const RsProfile *profile = self->profile;
-
-  if (profile->meta.lost_records > 0)
-    rs_summary_add_line (
-        self, RS_SUMMARY_CAVEATS, rs_format_count ((double) profile->meta.lost_records),
-        g_strdup (ngettext ("Record lost", "Records lost", profile->meta.lost_records)),
-        g_strdup (_ ("They came faster than they could be stored. Lower the rate, or trace less.")),
-        RS_PROOF_NONE);
-  add_gap_caveat (self, scope, RS_GAP_LOST, _ ("Longest stretch with lost data"), NULL);
-  add_gap_caveat (self, scope, RS_GAP_OVERWRITTEN, _ ("History overwritten"),
-                  _ ("Raise --keep-last to keep more."));
-  add_gap_caveat (self, scope, RS_GAP_PAUSED, _ ("Longest pause in the recording"), NULL);
-}
-
 typedef enum
 {
   PART_FUNCTIONS,
@@ -102,10 +65,9 @@ write_part (guint part, gpointer data)
 }
 
 RsSummary *
-rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_functions)
+rs_summary_new_empty (const RsProfile *profile)
 {
   RsSummary *self = g_new0 (RsSummary, 1);
-  Job job = { self, scope, n_functions };
 
   self->profile = rs_profile_ref (profile);
   for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
@@ -114,8 +76,17 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
       self->lines[section] = g_array_new (FALSE, FALSE, sizeof (RsSummaryLine));
       g_array_set_clear_func (self->lines[section], clear_line);
     }
+  return self;
+}
+
+RsSummary *
+rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_functions)
+{
+  RsSummary *self = rs_summary_new_empty (profile);
+  Job job = { self, scope, n_functions };
+
   self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
-  add_losses (self, scope);
+  rs_summary_add_losses (self, scope);
   rs_parallel_for (N_PARTS, write_part, &job);
   for (guint32 row = 0; row < profile->warnings.rows.length; row++)
     rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },

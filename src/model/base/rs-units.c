@@ -4,6 +4,9 @@
 #include <math.h>
 #include <stdio.h>
 
+/* Figures have three digits. */
+#define LEAST_MARKED_SHARE 0.001
+
 G_GNUC_PRINTF (1, 2)
 static RsFigure
 figure (const char *format, ...)
@@ -83,6 +86,24 @@ rs_format_weight (double weight, RsUnit unit)
     default:
       return rs_format_count (weight);
     }
+}
+
+gboolean
+rs_is_estimate (double weight, double estimated)
+{
+  return estimated != 0 && fabs (estimated) >= fabs (weight) * LEAST_MARKED_SHARE;
+}
+
+RsFigure
+rs_mark_estimate (RsFigure unmarked, gboolean is_estimate)
+{
+  return is_estimate ? figure ("~%s", unmarked.text) : unmarked;
+}
+
+RsFigure
+rs_format_estimate (double weight, double estimated, RsUnit unit)
+{
+  return rs_mark_estimate (rs_format_weight (weight, unit), rs_is_estimate (weight, estimated));
 }
 
 gboolean

@@ -37,6 +37,13 @@ RsFigure rs_format_count (double count);
 RsFigure rs_format_share (double part, double whole);
 RsFigure rs_format_weight (double weight, RsUnit unit);
 
+/* Whether enough of @weight has estimated stacks to show in its digits. */
+gboolean rs_is_estimate (double weight, double estimated);
+/* @unmarked with "~" before it if @is_estimate. */
+RsFigure rs_mark_estimate (RsFigure unmarked, gboolean is_estimate);
+/* A weight of which the part @estimated has estimated stacks. */
+RsFigure rs_format_estimate (double weight, double estimated, RsUnit unit);
+
 /* The other way, and in no locale: "1.5s", "250ms", "2min". A bare number is seconds. */
 gboolean rs_parse_duration (const char *text, gint64 *out_ns);
 

@@ -10,6 +10,7 @@ model_sources += files(
   'rs-free-times.c',
   'rs-func-map.c',
   'rs-name-syntax.c',
+  'rs-placeholders.c',
   'rs-profile-lookup.c',
   'rs-profile-records.c',
   'rs-profile-tables.c',

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/profile/rs-placeholders.h"
+
 static gboolean
 is_counted (const RsCallPaths *paths, const guint8 *stacks, RsStackIndex stack)
 {
@@ -16,15 +18,28 @@ compare_shares (gconstpointer a, gconstpointer b)
   return (fabs (left->weight) < fabs (right->weight)) - (fabs (left->weight) > fabs (right->weight));
 }
 
+typedef struct
+{
+  double weight;
+  double estimated;
+} Sum;
+
+static inline void
+add_stack (Sum *sum, const RsStackWeights *weights, RsStackIndex stack)
+{
+  sum->weight += weights->weight[stack];
+  sum->estimated += rs_stack_weights_get_estimated (weights, stack);
+}
+
 static GArray *
-list_shares (const double *sums, guint32 length)
+list_shares (const Sum *sums, guint32 length)
 {
   GArray *shares = g_array_new (FALSE, FALSE, sizeof (RsShare));
 
   for (guint32 key = 0; key < length; key++)
-    if (sums[key] != 0)
+    if (sums[key].weight != 0)
       {
-        RsShare share = { key, RS_NONE, sums[key] };
+        RsShare share = { key, RS_NONE, sums[key].weight, sums[key].estimated };
 
         g_array_append_val (shares, share);
       }
@@ -37,8 +52,8 @@ rs_breakdown_by_category (const RsCallPaths *paths, const RsStackWeights *weight
 {
   const RsProfile *profile = paths->profile;
   const RsCategoryIndex *categories = rs_profile_get_stack_categories (profile);
-  g_autofree double *sums = g_new0 (double, profile->categories.rows.length);
-  g_autofree double *part_sums = g_new0 (double, profile->subcategories.rows.length);
+  g_autofree Sum *sums = g_new0 (Sum, profile->categories.rows.length);
+  g_autofree Sum *part_sums = g_new0 (Sum, profile->subcategories.rows.length);
   g_autofree guint32 *subcategories = g_new (guint32, profile->stacks.rows.length);
   g_autoptr (GArray) wholes = NULL;
   g_autoptr (GArray) parts = NULL;
@@ -53,9 +68,9 @@ rs_breakdown_by_category (const RsCallPaths *paths, const RsStackWeights *weight
       subcategories[stack] = inherits ? subcategories[caller] : profile->frames.subcategory[frame];
       if (!is_counted (paths, stacks, stack))
         continue;
-      sums[categories[stack]] += weights->weight[stack];
+      add_stack (&sums[categories[stack]], weights, stack);
       if (subcategories[stack] != RS_NONE)
-        part_sums[subcategories[stack]] += weights->weight[stack];
+        add_stack (&part_sums[subcategories[stack]], weights, stack);
     }
 
   wholes = list_shares (sums, profile->categories.rows.length);
@@ -68,7 +83,7 @@ rs_breakdown_by_category (const RsCallPaths *paths, const RsStackWeights *weight
       for (guint j = 0; j < parts->len; j++)
         {
           const RsShare *part = &g_array_index (parts, RsShare, j);
-          RsShare share = { whole.key, part->key, part->weight };
+          RsShare share = { whole.key, part->key, part->weight, part->estimated };
 
           if (profile->subcategories.category[part->key] == whole.key)
             g_array_append_val (shares, share);
@@ -82,13 +97,13 @@ rs_breakdown_by_library (const RsCallPaths *paths, const RsStackWeights *weights
 {
   const RsProfile *profile = paths->profile;
   guint32 n_libs = profile->libs.rows.length;
-  g_autofree double *sums = g_new0 (double, n_libs + 1);
+  g_autofree Sum *sums = g_new0 (Sum, n_libs + 1);
   GArray *shares;
 
   for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
     if (weights->weight[stack] != 0 && is_counted (paths, stacks, stack))
-      sums[MIN (profile->funcs.lib[rs_profile_get_stack_func (profile, stack)], n_libs)] +=
-          weights->weight[stack];
+      add_stack (&sums[MIN (profile->funcs.lib[rs_profile_get_stack_func (profile, stack)], n_libs)], weights,
+                 stack);
 
   shares = list_shares (sums, n_libs + 1);
   for (guint i = 0; i < shares->len; i++)
@@ -128,11 +143,20 @@ rs_breakdown_by_state (const RsCallPaths *paths, const RsScope *scope, const gui
 {
   const RsProfile *profile = paths->profile;
   g_autofree guint8 *counted = g_new (guint8, profile->stacks.rows.length + 1);
-  double sums[RS_N_STATES] = { 0 };
+  const guint8 *estimated = rs_profile_get_estimated_stacks (profile);
+  double state_ns[RS_N_STATES] = { 0 }, estimated_ns[RS_N_STATES] = { 0 };
+  Sum sums[RS_N_STATES];
 
   for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
     counted[stack] = is_counted (paths, stacks, stack);
   for (guint32 i = 0; i < scope->n_threads; i++)
-    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted, sums);
+    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted, state_ns);
+  for (RsStackIndex stack = 0; estimated != NULL && stack < profile->stacks.rows.length; stack++)
+    counted[stack] = counted[stack] && estimated[stack];
+  for (guint32 i = 0; estimated != NULL && i < scope->n_threads; i++)
+    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted,
+                           estimated_ns);
+  for (RsState state = 0; state < RS_N_STATES; state++)
+    sums[state] = (Sum){ state_ns[state], estimated_ns[state] };
   return list_shares (sums, RS_N_STATES);
 }

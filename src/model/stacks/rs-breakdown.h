@@ -12,6 +12,7 @@ typedef struct
   guint32 key;         /* A category; a library, or RS_NONE for code without one; or an RsState. */
   guint32 subcategory; /* RS_NONE in the row of the whole. */
   double weight;
+  double estimated; /* The part of it whose stacks are estimated. */
 } RsShare;
 
 /* Each returns RsShare, heaviest first, without those that weigh nothing. */

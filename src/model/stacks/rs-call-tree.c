@@ -71,6 +71,7 @@ add_callees (RsCallTree *self, RsNodeIndex parent)
       child->shown.total = items[i].total;
       child->shown.self_count = items[i].self_count;
       child->shown.total_count = items[i].total_count;
+      child->shown.estimated = rs_weighed_paths_get_estimated (&self->weighed, i);
       child->shown.has_children = items[i].first_child != 0;
     }
 }
@@ -91,6 +92,7 @@ count_member (RsCallTree *self, RsNodeIndex parent, Member member)
   child->n_members++;
   child->shown.total += leaf->self;
   child->shown.total_count += leaf->self_count;
+  child->shown.estimated.total += rs_weighed_paths_get_estimated (&self->weighed, member.leaf).self;
   child->shown.has_children |= caller->parent != 0;
   child->shown.inlined &= self->paths->inlined[caller->path];
   if (child->shown.category != self->paths->category[caller->path])
@@ -130,6 +132,7 @@ add_callers (RsCallTree *self, RsNodeIndex parent)
         {
           child->self = child->total;
           child->self_count = child->total_count;
+          child->estimated.self = child->estimated.total;
         }
     }
 }
@@ -190,6 +193,7 @@ rs_call_tree_new (RsCallPaths *paths, RsStackWeights *weights, gboolean inverted
       }
   top.shown.total = self->weighed.items[0].total;
   top.shown.total_count = self->weighed.items[0].total_count;
+  top.shown.estimated = rs_weighed_paths_get_estimated (&self->weighed, 0);
   top.shown.has_children = self->weighed.n_items > 1;
   g_array_append_val (self->nodes, top);
 

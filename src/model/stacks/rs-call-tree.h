@@ -23,6 +23,7 @@ typedef struct
   double total;
   guint64 self_count; /* Samples, spans or allocations. */
   guint64 total_count;
+  RsEstimated estimated;
   guint8 has_children;
   guint8 inlined;
 } RsCallNode;

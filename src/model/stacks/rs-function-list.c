@@ -32,7 +32,7 @@ credited_func (const RsWeighedPath *items, guint32 item, ListKind kind, RsFuncIn
 }
 
 static void
-enter (GArray *list, Tally *tally, RsFuncIndex func, const RsWeighedPath *item)
+enter (GArray *list, Tally *tally, RsFuncIndex func, const RsWeighedPath *item, RsEstimated estimated)
 {
   RsFunctionRow *row;
 
@@ -45,10 +45,12 @@ enter (GArray *list, Tally *tally, RsFuncIndex func, const RsWeighedPath *item)
   row = &g_array_index (list, RsFunctionRow, tally->row - 1);
   row->self += item->self;
   row->self_count += item->self_count;
+  row->estimated.self += estimated.self;
   if (tally->depth++ == 0)
     {
       row->total += item->total;
       row->total_count += item->total_count;
+      row->estimated.total += estimated.total;
     }
 }
 
@@ -67,7 +69,8 @@ collect (const RsCallPaths *paths, const RsStackWeights *weights, ListKind kind,
       guint32 next = items[item].first_child;
 
       if (credited != RS_NONE)
-        enter (list, &tallies[credited], credited, &items[item]);
+        enter (list, &tallies[credited], credited, &items[item],
+               rs_weighed_paths_get_estimated (&weighed, item));
       for (; next == 0 && item != 0; item = items[item].parent)
         {
           credited = credited_func (items, item, kind, func);

@@ -13,6 +13,7 @@ typedef struct
   double total;
   guint64 self_count;
   guint64 total_count;
+  RsEstimated estimated;
 } RsFunctionRow;
 
 /* Each returns RsFunctionRow, for the functions that occur, heaviest first. */

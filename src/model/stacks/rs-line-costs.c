@@ -35,6 +35,7 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
   const RsStackTable *stacks = &profile->stacks;
   g_autofree RsSubtree *subtrees = rs_preorder_new (stacks->prefix, stacks->rows.length);
   g_autofree double *totals = g_new0 (double, stacks->rows.length);
+  g_autofree double *estimated = g_new0 (double, weights->total_estimated != 0 ? stacks->rows.length : 0);
   g_autoptr (GArray) hits = g_array_new (FALSE, FALSE, sizeof (Hit));
   GArray *costs = g_array_new (FALSE, FALSE, sizeof (RsLineCost));
 
@@ -45,6 +46,10 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
       totals[stack] += get_own_weight (paths, weights, stack);
       if (stacks->prefix[stack] != RS_NONE)
         totals[stacks->prefix[stack]] += totals[stack];
+      if (estimated != NULL && weights->estimated_stacks[stack])
+        estimated[stack] = totals[stack];
+      if (estimated != NULL && stacks->prefix[stack] != RS_NONE)
+        estimated[stacks->prefix[stack]] += estimated[stack];
       if (hit.line != 0 && (totals[stack] != 0 || weights->weight[stack] != 0)
           && profile->funcs.file[rs_profile_get_stack_func (profile, stack)] == profile->funcs.file[func])
         g_array_append_val (hits, hit);
@@ -62,9 +67,12 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
           const Hit *hit = &g_array_index (hits, Hit, i);
 
           cost.self += get_own_weight (paths, weights, hit->stack);
+          if (paths->stack_path[hit->stack] != RS_NONE)
+            cost.estimated.self += rs_stack_weights_get_estimated (weights, hit->stack);
           if (hit->subtree.first >= counted_end)
             {
               cost.total += totals[hit->stack];
+              cost.estimated.total += estimated != NULL ? estimated[hit->stack] : 0;
               counted_end = hit->subtree.end;
             }
           if (hit->subtree.first >= func_counted_end

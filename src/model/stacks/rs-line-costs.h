@@ -12,6 +12,7 @@ typedef struct
   double self;
   double total;
   double func_total; /* The part of the total that is spent in, or below, the chosen function's frames. */
+  RsEstimated estimated;
 } RsLineCost;
 
 /* RsLineCost for the lines of @func's file that have any weight, in ascending order. Of the transforms only

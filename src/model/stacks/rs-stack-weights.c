@@ -3,6 +3,7 @@
 #include "model/base/rs-parallel.h"
 #include "model/base/rs-sparse.h"
 #include "model/profile/rs-free-times.h"
+#include "model/profile/rs-placeholders.h"
 #include "model/profile/rs-span-sums.h"
 
 #define PREFETCH_ROWS 24
@@ -329,9 +330,11 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
   if (rs_stack_weights_are_dense (self))
     order_stacks (self);
 
+  self->estimated_stacks = rs_profile_get_estimated_stacks (profile);
   for (guint32 i = 0; i < self->n_stacks; i++)
     {
       self->total += self->weight[self->stacks[i]];
+      self->total_estimated += rs_stack_weights_get_estimated (self, self->stacks[i]);
       self->n_events += rs_stack_weights_get_count (self, self->stacks[i]);
     }
   return self;

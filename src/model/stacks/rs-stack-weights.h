@@ -11,6 +11,13 @@
 
 G_BEGIN_DECLS
 
+/* The parts of a self and a total weight whose stacks are estimated. */
+typedef struct
+{
+  double self;
+  double total;
+} RsEstimated;
+
 /* Whether the weight column of the thread's samples counts as calls or bytes. Where there are named weights,
  * they say what it is instead. */
 static inline gboolean
@@ -50,6 +57,8 @@ typedef struct
   guint32 n_stacks;
   double total;
   guint64 n_events;
+  const guint8 *estimated_stacks; /* The profile's: see rs-placeholders.h. May be NULL. */
+  double total_estimated;
 } RsStackWeights;
 
 static inline gboolean
@@ -63,6 +72,13 @@ static inline guint32
 rs_stack_weights_get_count (const RsStackWeights *self, RsStackIndex stack)
 {
   return MAX (self->tally[stack], 1) - 1;
+}
+
+/* The stack's weight if the stack is estimated, else 0. */
+static inline double
+rs_stack_weights_get_estimated (const RsStackWeights *self, RsStackIndex stack)
+{
+  return self->estimated_stacks != NULL && self->estimated_stacks[stack] ? self->weight[stack] : 0;
 }
 
 /* Whether so many stacks have weight that going through all of them is the quicker way. */

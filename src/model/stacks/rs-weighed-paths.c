@@ -23,6 +23,24 @@ ensure_item (RsWeighedPaths *self, const RsCallPaths *paths, guint32 *path_item,
   return path_item[path];
 }
 
+static RsEstimated *
+sum_estimated (const RsWeighedPaths *self, const RsCallPaths *paths, const RsStackWeights *weights,
+               const guint32 *path_item)
+{
+  RsEstimated *sums = g_new0 (RsEstimated, self->n_items);
+
+  for (guint32 i = 0; i < weights->n_stacks; i++)
+    if (weights->estimated_stacks[weights->stacks[i]] && paths->stack_path[weights->stacks[i]] != RS_NONE)
+      {
+        RsEstimated *sum = &sums[path_item[paths->stack_path[weights->stacks[i]]]];
+
+        sum->total = sum->self += weights->weight[weights->stacks[i]];
+      }
+  for (guint32 i = self->n_items; i-- > 1;)
+    sums[self->items[i].parent].total += sums[i].total;
+  return sums;
+}
+
 RsWeighedPaths
 rs_weighed_paths_make (const RsCallPaths *paths, const RsStackWeights *weights)
 {
@@ -47,6 +65,8 @@ rs_weighed_paths_make (const RsCallPaths *paths, const RsStackWeights *weights)
       item->total = item->self += weights->weight[stack];
       item->total_count = item->self_count += rs_stack_weights_get_count (weights, stack);
     }
+  if (weights->total_estimated != 0)
+    self.estimated = sum_estimated (&self, paths, weights, path_item);
 
   for (guint32 i = self.n_items; i-- > 1;)
     {
@@ -66,4 +86,5 @@ void
 rs_weighed_paths_clear (RsWeighedPaths *self)
 {
   g_clear_pointer (&self->items, g_free);
+  g_clear_pointer (&self->estimated, g_free);
 }

@@ -26,7 +26,14 @@ typedef struct
 {
   RsWeighedPath *items;
   guint32 n_items;
+  RsEstimated *estimated; /* Per item, or NULL: most profiles have none, and need not pay for it. */
 } RsWeighedPaths;
+
+static inline RsEstimated
+rs_weighed_paths_get_estimated (const RsWeighedPaths *self, guint32 item)
+{
+  return self->estimated != NULL ? self->estimated[item] : (RsEstimated){ 0 };
+}
 
 RsWeighedPaths rs_weighed_paths_make (const RsCallPaths *paths, const RsStackWeights *weights);
 void rs_weighed_paths_clear (RsWeighedPaths *self);

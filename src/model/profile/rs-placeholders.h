@@ -1,0 +1,40 @@
+/* The labels that the collector puts in a stack which is not simply what a sample showed. They go by name, so
+ * they mean the same after any conversion. */
+#pragma once
+
+#include "model/profile/rs-profile.h"
+
+G_BEGIN_DECLS
+
+#define RS_UNSAMPLED_LABEL "[unsampled]"
+#define RS_INCOMPLETE_LABEL "[incomplete stack]"
+/* The time is measured, but the stack is inferred. */
+#define RS_ESTIMATED_LABEL "[estimated]"
+
+typedef enum
+{
+  RS_PLACEHOLDER_UNSAMPLED,
+  RS_PLACEHOLDER_INCOMPLETE,
+  RS_PLACEHOLDER_ESTIMATED,
+  RS_N_PLACEHOLDERS,
+} RsPlaceholder;
+
+typedef struct
+{
+  RsFuncIndex func; /* The first with that name. */
+  guint8 stacks[];  /* Per stack: whether it has the label anywhere. Transforms do not change that. */
+} RsPlaceholderUse;
+
+/* Derived data; NULL if no function has the label. */
+const RsPlaceholderUse *rs_profile_get_placeholder (const RsProfile *profile, RsPlaceholder placeholder);
+
+/* A flag per stack, or NULL if none is estimated. */
+static inline const guint8 *
+rs_profile_get_estimated_stacks (const RsProfile *profile)
+{
+  const RsPlaceholderUse *use = rs_profile_get_placeholder (profile, RS_PLACEHOLDER_ESTIMATED);
+
+  return use != NULL ? use->stacks : NULL;
+}
+
+G_END_DECLS
