@@ -169,13 +169,15 @@ static void
 apply_own_times (RsGeckoReader *self, const RsSampleTable *samples)
 {
   const RsCellTable *own = &self->own_samples;
+  /* A recording's weights in this format are times, and say nothing of the samples taken. */
+  gboolean is_recorded = self->profile->meta.flags & RS_PROFILE_RECORDED;
 
   for (guint32 row = 0; row < samples->rows.length; row++)
     {
       gint64 wall_ns = MAX (rs_cell_get (own, SAMPLE_WALL, row, samples->wall_ns[row]), 0);
       gint64 cpu_ns = rs_cell_get (own, SAMPLE_CPU, row, samples->cpu_ns[row]);
       gint64 state = rs_cell_get (own, SAMPLE_STATE, row, RS_STATE_RUNNING);
-      gint64 count = rs_cell_get (own, SAMPLE_COUNT, row, samples->count[row]);
+      gint64 count = rs_cell_get (own, SAMPLE_COUNT, row, is_recorded ? 1 : samples->count[row]);
 
       samples->count[row] = CLAMP (count, 0, G_MAXUINT32);
       samples->wall_ns[row] = wall_ns;
