@@ -34,7 +34,7 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   if ((self->control = rs_control_new (self, error)) == NULL
       || (self->profile = rs_live_profile_new (&self->options, error)) == NULL)
     return NULL;
-  self->images = rs_image_set_new ();
+  self->images = rs_image_set_new (self->profile->builder);
   self->roster = rs_roster_new (&self->options, self->profile);
   self->events = rs_events_new (self->roster);
   self->samplers = rs_samplers_new (self->roster);

@@ -4,7 +4,9 @@ runtimes_test_dep = declare_dependency(
   dependencies: recording_test_dep,
 )
 
-foreach name : ['chain', 'cpython']
+future_python = executable('python3.99', 'future_python.c', export_dynamic: true, kwargs: recorded_options)
+
+foreach name : ['chain', 'cpython', 'python-recording']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: runtimes_test_dep),
-       suite: 'runtimes', depends: recording_needs, kwargs: test_options)
+       suite: 'runtimes', depends: [recording_needs, future_python], kwargs: test_options)
 endforeach

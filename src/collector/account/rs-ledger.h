@@ -17,6 +17,7 @@ typedef enum
   RS_AWAITED_RWLOCK,
   RS_AWAITED_JOIN,
   RS_AWAITED_CHILD,
+  RS_AWAITED_INTERPRETER_LOCK,
 } RsAwaited;
 
 typedef struct

@@ -63,8 +63,8 @@ belongs_further_in (const Merge *merge, const RsOpenSpan *scope, const RsFrameIn
   return FALSE;
 }
 
-/* @frames are a function and those inlined into it, which share one stack pointer. A scope follows the one in
- * whose source it was written. */
+/* @frames are a function, those inlined into it and the script frames that it runs, which share one stack
+ * pointer. A scope follows the one in whose source it was written. */
 static void
 merge_function (Merge *merge, const RsFrameIndex *frames, guint n_frames, guint64 stack_pointer)
 {
@@ -94,6 +94,17 @@ list_frames (const RsProfile *profile, RsStackIndex stack)
   return frames;
 }
 
+/* Takes the script frames of @host from the @n_left that remain, and returns how many they are. */
+static guint
+take_hosted (const RsWalk *walk, guint host, guint *n_left)
+{
+  guint before = *n_left;
+
+  while (*n_left > 0 && walk->script_frames[*n_left - 1].host >= host)
+    --*n_left;
+  return before - *n_left;
+}
+
 RsStackIndex
 rs_event_reader_symbolize (RsEventReader *self, const RsWalk *walk, gint64 time_ns)
 {
@@ -102,14 +113,15 @@ rs_event_reader_symbolize (RsEventReader *self, const RsWalk *walk, gint64 time_
   const RsProfile *profile = rs_builder_peek (merge.builder);
   g_autoptr (GArray) list = NULL;
   const RsFrameIndex *frames;
-  guint at = 0;
+  guint at = 0, n_script_frames = walk->n_script_frames;
 
   if (self->n_scopes == 0 || peek_scope (&merge) == NULL)
     return plain;
   list = list_frames (profile, plain);
   frames = (const RsFrameIndex *) list->data;
-  if (walk->end != RS_WALK_ROOT)
-    merge.stack = rs_builder_intern_stack (merge.builder, RS_NONE, frames[at++]);
+  for (guint n = (walk->end != RS_WALK_ROOT) + take_hosted (walk, walk->n_frames, &n_script_frames); at < n;
+       at++)
+    merge.stack = rs_builder_intern_stack (merge.builder, merge.stack, frames[at]);
 
   for (guint i = walk->n_frames; i-- > 0 && at < list->len;)
     {
@@ -120,6 +132,7 @@ rs_event_reader_symbolize (RsEventReader *self, const RsWalk *walk, gint64 time_
         continue;
       while (at + n < list->len && profile->frames.inline_depth[frames[at + n]] > 0)
         n++;
+      n += take_hosted (walk, i, &n_script_frames);
       merge_function (&merge, frames + at, n, walk->frames[i].stack_pointer);
       at += n;
     }

@@ -37,14 +37,16 @@ rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
   const guint8 *areas[RS_MAX_STACK_AREAS];
   RsSampleRecord sample;
   RingsideStack id;
+  RsWalk walk;
 
   self->last_stack = RS_NONE;
   if (!rs_event_copy (&id, sizeof id, data, size)
       || !rs_sample_record_parse (data + sizeof id, size - sizeof id, &sample, areas))
     return;
   sample.time_ns = self->time_ns + self->events->profile->origin_ns;
-  self->last_stack = rs_event_reader_symbolize (
-      self, rs_image_walk_record (self->names->image, &sample, areas, FALSE), self->time_ns);
+  walk = rs_image_add_script_frames (self->names->image,
+                                     rs_image_walk_record (self->names->image, &sample, areas, FALSE));
+  self->last_stack = rs_event_reader_symbolize (self, &walk, self->time_ns);
   if (id != RINGSIDE_STACK_HERE)
     rs_events_remember_stack (self->events, id, self->last_stack);
 }

@@ -149,7 +149,8 @@ rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
   static const char *const awaited_names[] = { [RS_AWAITED_MUTEX] = "mutex",
                                                [RS_AWAITED_RWLOCK] = "rwlock",
                                                [RS_AWAITED_JOIN] = "join",
-                                               [RS_AWAITED_CHILD] = "child" };
+                                               [RS_AWAITED_CHILD] = "child",
+                                               [RS_AWAITED_INTERPRETER_LOCK] = "GIL" };
   static const char *const state_names[RS_N_STATES] = {
     [RS_STATE_BLOCKED] = "other",  [RS_STATE_LOCK] = "lock", [RS_STATE_SLEEP] = "sleep",
     [RS_STATE_IO] = "I/O",         [RS_STATE_POLL] = "poll", [RS_STATE_CHILD] = "child",

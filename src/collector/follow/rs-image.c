@@ -9,12 +9,15 @@
 G_STATIC_ASSERT ((int) RS_SAMPLE_N_REGISTERS == (int) RS_N_REGISTERS);
 
 RsImageSet *
-rs_image_set_new (void)
+rs_image_set_new (RsBuilder *builder)
 {
   RsImageSet *self = g_new0 (RsImageSet, 1);
 
   self->modules = rs_module_cache_new ();
   self->unwinder = rs_unwinder_new ();
+  self->builder = builder;
+  self->chain = g_byte_array_new ();
+  self->script_frames = g_array_new (FALSE, FALSE, sizeof (RsScriptFrame));
   return self;
 }
 
@@ -23,6 +26,8 @@ rs_image_set_free (RsImageSet *self)
 {
   rs_unwinder_free (self->unwinder);
   rs_module_cache_free (self->modules);
+  g_byte_array_unref (self->chain);
+  g_array_unref (self->script_frames);
   g_free (self);
 }
 
@@ -33,6 +38,21 @@ rs_image_set_keep_only (RsImageSet *self, GHashTable *used)
   rs_unwinder_free (self->unwinder);
   self->unwinder = rs_unwinder_new ();
   rs_module_cache_keep_only (self->modules, used);
+}
+
+static void
+look_for_runtime (RsModule *module, guint64 bias, gpointer user_data)
+{
+  RsImage *self = user_data;
+
+  if (self->runtime != NULL)
+    return;
+  self->runtime = rs_runtime_recognize (module, bias, self->set->builder);
+  if (self->runtime != NULL && self->slot != NULL && self->runtime->recipe.interpreters_address != 0)
+    {
+      self->slot->recipe = self->runtime->recipe;
+      self->slot->has_recipe = TRUE;
+    }
 }
 
 RsImage *
@@ -46,6 +66,7 @@ rs_image_new (RsImageSet *set, pid_t pid, RsProcessSlot *slot, gint64 start_ns)
   self->space = rs_address_space_new (set->modules, pid);
   self->generation_start_ns = start_ns;
   self->slot = slot;
+  rs_address_space_watch (self->space, look_for_runtime, self);
   if (slot != NULL)
     {
       set->slot_taken[slot - set->session->processes] = TRUE;
@@ -71,6 +92,7 @@ rs_image_free (RsImage *self, gboolean left)
         }
       g_hash_table_unref (self->module_ends);
     }
+  g_clear_pointer (&self->runtime, rs_runtime_free);
   rs_address_space_free (self->space);
   g_clear_pointer (&self->arguments, g_bytes_unref);
   g_free (self->executable);
@@ -219,7 +241,11 @@ rs_image_walk_record (RsImage *self, const RsSampleRecord *sample,
 {
   RsStackArea copies[RS_MAX_STACK_AREAS];
   RsUnwindInput input = {
-    .time_ns = sample->time_ns, .registers.known = RS_ALL_REGISTERS, .after_call = after_call, .areas = copies
+    .time_ns = sample->time_ns,
+    .registers.known = RS_ALL_REGISTERS,
+    .after_call = after_call,
+    .areas = copies,
+    .chain = { rs_sample_record_get_chain (sample, areas), sample->chain_size },
   };
 
   memcpy (input.registers.value, sample->registers, sizeof sample->registers);
@@ -227,4 +253,26 @@ rs_image_walk_record (RsImage *self, const RsSampleRecord *sample,
     if (sample->areas[i].size > 0)
       copies[input.n_areas++] = (RsStackArea){ sample->areas[i].address, areas[i], sample->areas[i].size };
   return rs_image_walk (self, &input);
+}
+
+RsSlice
+rs_image_copy_chain (RsImage *self, pid_t tid, RsChainThread *thread)
+{
+  rs_image_drain (self);
+  return self->runtime != NULL ? rs_runtime_copy_chain (self->runtime, tid, thread, self->set->chain)
+                               : (RsSlice){ 0 };
+}
+
+RsWalk
+rs_image_add_script_frames (RsImage *self, const RsWalk *walk)
+{
+  GArray *frames = self->set->script_frames;
+  RsWalk mixed = *walk;
+
+  if (self->runtime == NULL)
+    return mixed;
+  rs_runtime_list_frames (self->runtime, walk, walk->chain, self->set->builder, frames);
+  mixed.script_frames = (const RsScriptFrame *) frames->data;
+  mixed.n_script_frames = frames->len;
+  return mixed;
 }

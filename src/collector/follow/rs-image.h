@@ -1,7 +1,7 @@
 /* What a process runs from one exec to the next: where its code lies, and so how to walk its stacks. */
 #pragma once
 
-#include "collector/unwind/rs-unwinder.h"
+#include "collector/runtimes/rs-runtime.h"
 #include "recorder/protocol/rs-ring.h"
 
 G_BEGIN_DECLS
@@ -11,12 +11,16 @@ typedef struct
 {
   RsModuleCache *modules;
   RsUnwinder *unwinder;
+  RsBuilder *builder;
+  GByteArray *chain; /* The latest that was copied from outside. */
+  GArray *script_frames;
   gulong n_bad_rules;                  /* Walks that broken unwind data ended. */
   RsSession *session;                  /* NULL after attaching, and where shared memory is refused. */
   guint8 slot_taken[RS_MAX_PROCESSES]; /* By an image. */
 } RsImageSet;
 
-RsImageSet *rs_image_set_new (void);
+/* @builder must outlive it. */
+RsImageSet *rs_image_set_new (RsBuilder *builder);
 void rs_image_set_free (RsImageSet *self);
 /* Closes the modules that are not in the set @used. Nothing else may refer to those. */
 void rs_image_set_keep_only (RsImageSet *self, GHashTable *used);
@@ -26,6 +30,7 @@ typedef struct
   RsImageSet *set;
   pid_t pid;
   RsAddressSpace *space;
+  RsRuntime *runtime;         /* The first that was mapped, or NULL. */
   gint64 generation_start_ns; /* The last unload. What is mapped now may have been there since. */
   gint64 maps_read_ns;
   gint64 maps_cost_ns;
@@ -61,5 +66,10 @@ const RsWalk *rs_image_walk (RsImage *self, RsUnwindInput *input);
 /* For a record that rs_sample_record_parse () accepted. */
 const RsWalk *rs_image_walk_record (RsImage *self, const RsSampleRecord *sample,
                                     const guint8 *const areas[RS_MAX_STACK_AREAS], gboolean after_call);
+/* The chain of a thread that is blocked or stopped, if the image has a runtime. It lasts until the next. */
+RsSlice rs_image_copy_chain (RsImage *self, pid_t tid, RsChainThread *thread);
+/* @walk with its script frames, which last until the next call. This adds their names to the profile, so call
+ * it only for a walk that is known to be sound. */
+RsWalk rs_image_add_script_frames (RsImage *self, const RsWalk *walk);
 
 G_END_DECLS

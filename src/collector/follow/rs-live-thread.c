@@ -6,6 +6,7 @@
 
 /* A clock that is off by more than this has been swapped, as when a second thread calls exec. */
 #define MAX_CLOCK_ERROR_NS (50 * RS_NS_PER_MS)
+#define MAX_SCRIPT_NAME_INTERVAL_NS (2 * RS_NS_PER_S)
 
 RsLiveThread *
 rs_live_thread_new (RsLiveProcess *process, pid_t tid, const RsReading *first)
@@ -74,6 +75,7 @@ rs_live_thread_free (RsLiveThread *self, gboolean exited)
   rs_proc_file_close (&self->schedstat);
   rs_proc_file_close (&self->comm);
   g_free (self->own_name);
+  g_free (self->script_name);
   rs_ledger_free (self->ledger);
   g_free (self);
 }
@@ -106,6 +108,19 @@ rs_live_thread_get_inner_id (RsLiveThread *self)
   return self->inner_tid;
 }
 
+/* A name that the program gave the kernel wins over the runtime's, unless it is the same one cut short. */
+static const char *
+get_name (const RsLiveThread *self)
+{
+  if (self->own_name != NULL)
+    return self->own_name;
+  if (self->script_name != NULL
+      && (g_str_has_prefix (self->script_name, self->name)
+          || g_strcmp0 (self->name, self->process->name) == 0))
+    return self->script_name;
+  return self->name;
+}
+
 RsThreadIndex
 rs_live_thread_get_index (RsLiveThread *self)
 {
@@ -114,10 +129,10 @@ rs_live_thread_get_index (RsLiveThread *self)
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index = rs_row_reuse_add_thread (
-      self->profile->rows, rs_live_process_get_index (self->process),
-      rs_live_profile_intern_id (self->profile, self->tid),
-      rs_builder_intern_string (self->profile->builder, self->own_name ?: self->name, -1));
+  self->index =
+      rs_row_reuse_add_thread (self->profile->rows, rs_live_process_get_index (self->process),
+                               rs_live_profile_intern_id (self->profile, self->tid),
+                               rs_builder_intern_string (self->profile->builder, get_name (self), -1));
   thread = rs_builder_get_thread (self->profile->builder, self->index);
   thread->flags = RS_THREAD_HAS_CPU | (self->tid == self->process->pid ? RS_THREAD_MAIN : 0);
   thread->start_ns = rs_live_profile_time (self->profile, self->start_ns);
@@ -127,9 +142,11 @@ rs_live_thread_get_index (RsLiveThread *self)
 void
 rs_live_thread_apply_filter (RsLiveThread *self)
 {
-  const char *name = self->own_name ?: self->name;
+  const char *name = get_name (self);
 
-  self->wanted = rs_filter_accepts (self->roster->options->thread_patterns, name, self->tid);
+  self->wanted = rs_filter_accepts (self->roster->options->thread_patterns, name, self->tid)
+                 || (name == self->script_name
+                     && rs_filter_accepts (self->roster->options->thread_patterns, self->name, self->tid));
   if (self->index != RS_NONE && (self->wanted || self->roster->options->features != 0))
     rs_builder_get_thread (self->profile->builder, self->index)->name =
         rs_builder_intern_string (self->profile->builder, name, -1);
@@ -167,6 +184,30 @@ rs_live_thread_read_name (RsLiveThread *self)
 
   if (rs_proc_read_name (&self->comm, name))
     rs_live_thread_set_name (self, name);
+  /* A thread that the filter leaves out has no stacks that would lead to its name. */
+  if (!self->wanted && self->process->image->runtime != NULL && rs_now_ns () >= self->script_name_due_ns)
+    rs_live_thread_read_script_name (self,
+                                     rs_image_copy_chain (self->process->image, self->tid, &self->chain));
+}
+
+void
+rs_live_thread_read_script_name (RsLiveThread *self, RsSlice chain)
+{
+  RsRuntime *runtime = self->process->image->runtime;
+  g_autofree char *name = NULL;
+  gint64 now_ns;
+
+  if (runtime == NULL || chain.size == 0 || self->tid == self->process->pid
+      || (now_ns = rs_now_ns ()) < self->script_name_due_ns)
+    return;
+  /* Most threads that are renamed are young. */
+  self->script_name_due_ns = now_ns + MIN (now_ns - self->start_ns, MAX_SCRIPT_NAME_INTERVAL_NS);
+  name = rs_runtime_dup_thread_name (runtime, self->tid, chain);
+  if (name == NULL || name[0] == '\0' || g_strcmp0 (name, self->script_name) == 0)
+    return;
+  g_free (self->script_name);
+  self->script_name = g_steal_pointer (&name);
+  rs_live_thread_apply_filter (self);
 }
 
 /* ---- Time ---- */

@@ -32,6 +32,10 @@ struct RsLiveThread
   RsStackIndex last_stack; /* The latest that was walked, */
   gint64 last_stack_ns;    /* and when; or 0. */
 
+  RsChainThread chain;
+  char *script_name; /* What its runtime calls it; or NULL. */
+  gint64 script_name_due_ns;
+
   RsProcFile schedstat;
   RsReading reading; /* The last from /proc. */
   gint64 cpu_ns;     /* The highest that its clock has shown, */
@@ -70,6 +74,8 @@ pid_t rs_live_thread_get_inner_id (RsLiveThread *self);
 /* @name need not end in a NUL. */
 void rs_live_thread_set_name (RsLiveThread *self, const char name[16]);
 void rs_live_thread_read_name (RsLiveThread *self);
+/* Asks its runtime now and then. @chain is a recent one of this thread, or empty. */
+void rs_live_thread_read_script_name (RsLiveThread *self, RsSlice chain);
 void rs_live_thread_set_own_name (RsLiveThread *self, const char *name);
 void rs_live_thread_set_unregistered (RsLiveThread *self, gboolean unregistered);
 /* After its name or the filter has changed. */

@@ -2,6 +2,7 @@
 
 #include "collector/host/rs-proc.h"
 #include "collector/runtimes/rs-cpython-code.h"
+#include "recorder/protocol/rs-glibc.h"
 
 #define WORD G_GUINT64_CONSTANT (8)
 #define REFERENCE_TAG_BITS 3
@@ -9,8 +10,6 @@
 #define MAX_STRING_SIZE 1024
 #define MAX_ATTRIBUTES 64
 #define MAX_INTERPRETERS 64
-/* In glibc's struct pthread on x86-64. */
-#define PTHREAD_TID_OFFSET 0x2d0
 
 /* The attributes of an object. Objects of one class share their keys, and then the values lie apart. */
 typedef struct
@@ -135,7 +134,7 @@ read_gil_holder (const RsCpythonMemory *self, guint64 gil)
     return 0;
   if (layout->thread.native_thread_id != RS_CHAIN_ABSENT)
     return (pid_t) read_word (self, state + layout->thread.native_thread_id);
-  return (pid_t) read_word (self, read_word (self, state + layout->thread.thread_id) + PTHREAD_TID_OFFSET);
+  return (pid_t) read_word (self, read_word (self, state + layout->thread.thread_id) + RS_PTHREAD_TID_OFFSET);
 }
 
 gboolean

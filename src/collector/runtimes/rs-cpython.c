@@ -107,7 +107,7 @@ intern_func (Listing *self, const RsCopiedCode *code)
 
   if (!intern_string (self, code->parts[RS_CPYTHON_NAME], &func.name)
       || !intern_string (self, code->parts[RS_CPYTHON_FILE], &func.file) || func.line > G_MAXINT32)
-    func = (RsFunc){ rs_builder_intern_string (self->builder, "[unknown code]", -1), RS_NONE,
+    func = (RsFunc){ rs_builder_intern_string (self->builder, "[Python code]", -1), RS_NONE,
                      .flags = RS_FUNC_JS };
   /* The interpreter's own shim, which checks what __init__ returns. */
   if (func.line == 0 && func.name == func.file)
@@ -246,7 +246,14 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
   Listing self = { (Cpython *) runtime, walk, chain, builder, RS_FRAME_INIT (RS_NONE), frames };
 
   if (chain->header.n_frames == 0)
-    return;
+    {
+      guint loop = find_loop (&self, 0);
+
+      if (loop < walk->n_frames)
+        add_label (&self, "[Python code]", RS_NONE);
+      place_group (&self, loop);
+      return;
+    }
   self.interpreted.tier = rs_builder_intern_string (builder, "interpreter", -1);
   self.interpreted.category = rs_builder_intern_category (builder, "Interpreter", RS_COLOR_MAGENTA);
   g_array_set_size (g_array_set_size (self.python->codes, 0), chain->header.n_codes);

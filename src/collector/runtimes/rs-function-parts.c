@@ -1,8 +1,9 @@
 #include "collector/runtimes/rs-function-parts.h"
 
+#include "symbols/rs-isa.h"
+
 /* Bytes in the middle of other instructions can look like a jump, but not like so many into one function. */
 #define MIN_JUMPS 8
-#define JUMP_SIZE 6
 
 gboolean
 rs_function_parts_contain (const RsFunctionParts *self, guint64 address)
@@ -20,23 +21,13 @@ add_part (RsFunctionParts *self, const RsFde *fde)
   self->parts[self->n_parts++].end = fde->end;
 }
 
-/* The target of the conditional jump at @address, or 0. */
-static guint64
-get_jump_target (const guint8 *code, guint64 address)
-{
-  gint32 distance;
-
-  if (code[0] != 0x0f || (code[1] & 0xf0) != 0x80)
-    return 0;
-  memcpy (&distance, code + 2, sizeof distance);
-  return address + JUMP_SIZE + distance;
-}
-
 RsFunctionParts
 rs_function_parts_find (RsModule *module, guint64 address)
 {
   g_autoptr (GHashTable) jumps = g_hash_table_new (NULL, NULL); /* Their number, by the part's start. */
   RsFunctionParts self = { 0 };
+  gsize offset = 0;
+  guint64 target;
   RsSlice code;
   RsFde fde;
 
@@ -45,14 +36,13 @@ rs_function_parts_find (RsModule *module, guint64 address)
   add_part (&self, &fde);
   code = rs_slice_cut (rs_elf_get_loaded (rs_module_get_elf (module), address), 0, fde.end - address);
 
-  for (gsize i = 0; i + JUMP_SIZE <= code.size && self.n_parts < RS_MAX_FUNCTION_PARTS; i++)
+  while (self.n_parts < RS_MAX_FUNCTION_PARTS && rs_isa_next_jump (code, address, &offset, &target))
     {
-      guint64 target = get_jump_target (code.data + i, address + i);
       guint n_jumps;
 
       /* A jump to the start of a function is a tail call. */
-      if (target == 0 || rs_function_parts_contain (&self, target)
-          || !rs_module_find_fde (module, target, &fde) || target == fde.start)
+      if (rs_function_parts_contain (&self, target) || !rs_module_find_fde (module, target, &fde)
+          || target == fde.start)
         continue;
       n_jumps = GPOINTER_TO_UINT (g_hash_table_lookup (jumps, GSIZE_TO_POINTER (fde.start))) + 1;
       g_hash_table_insert (jumps, GSIZE_TO_POINTER (fde.start), GUINT_TO_POINTER (n_jumps));

@@ -29,20 +29,22 @@ rs_runtime_free (RsRuntime *self)
 /* The kernel knows where glibc's record of each thread is, also in another pid namespace. With another libc
  * it takes a runtime that notes the thread's id. */
 static void
-identify_thread (RsChainThread *thread, pid_t tid)
+identify_thread (const RsRuntime *self, pid_t tid, RsChainThread *thread, RsChainRecipe *recipe)
 {
   guint64 list = 0;
   gsize size;
 
-  *thread = (RsChainThread){ tid, tid, tid };
+  thread->tid = tid;
   if (syscall (SYS_get_robust_list, tid, &list, &size) == 0 && list > MAX_ROBUST_LIST_OFFSET)
-    *thread = (RsChainThread){ tid, list - MAX_ROBUST_LIST_OFFSET, list };
-}
-
-static gboolean
-is_known_by_id (const RsChainThread *thread)
-{
-  return thread->least_owner == thread->greatest_owner;
+    {
+      thread->least_owner = list - MAX_ROBUST_LIST_OFFSET;
+      thread->greatest_owner = list;
+    }
+  else
+    {
+      thread->least_owner = thread->greatest_owner = tid;
+      recipe->owner = self->owner_tid;
+    }
 }
 
 RsSlice
@@ -53,12 +55,9 @@ rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *thread, 
 
   if (recipe.interpreters_address == 0)
     return (RsSlice){ 0 };
-  /* A thread that has only just started has not told the kernel yet. */
-  if (thread->tid != tid || (is_known_by_id (thread) && thread->state_address == 0))
-    identify_thread (thread, tid);
-  if (is_known_by_id (thread))
-    recipe.owner = self->owner_tid;
-
+  if (thread->tid != tid)
+    *thread = (RsChainThread){ 0 };
+  identify_thread (self, tid, thread, &recipe);
   do
     {
       g_byte_array_set_size (buffer, rs_chain_get_room (thread));

@@ -9,13 +9,6 @@ G_BEGIN_DECLS
 
 typedef struct RsRuntime RsRuntime;
 
-typedef struct
-{
-  RsFrameIndex frame;
-  /* The walk's frame that runs it, and so comes before it. The walk's n_frames if that was not reached. */
-  guint host;
-} RsScriptFrame;
-
 /* What each language provides. One whose frames lie on the native stack needs no recipe, and gets empty
  * chains. */
 typedef struct

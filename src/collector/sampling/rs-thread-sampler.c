@@ -205,6 +205,8 @@ gather_facts (RsThreadSampler *self)
   RsLiveThread *thread = self->thread;
   const RsRecordOptions *options = thread->roster->options;
   gboolean has_timer = self->slot != NULL && self->slot->has_timer;
+  /* A copy of the stack lacks the return addresses of traced calls, and a script's frames. */
+  gboolean stack_is_not_enough = options->trace.enabled || thread->process->image->runtime != NULL;
 
   if (has_timer)
     check_signal (self);
@@ -221,9 +223,8 @@ gather_facts (RsThreadSampler *self)
     .is_above_tick = self->rate->is_above_tick,
     .is_aliased = rs_wait_aliasing_is_biased (&self->wait_aliasing, thread->cpu_ns),
     .is_idle = thread->reading.time_ns - thread->last_run_ns > IDLE_NS,
-    /* The kernel's copy of a stack lacks the return addresses of traced calls. */
-    .needs_live_memory = options->trace.enabled || self->n_cut_stacks >= MAX_CUT_STACKS,
-    .can_be_probed = !options->trace.enabled && !thread->is_unreadable,
+    .needs_live_memory = stack_is_not_enough || self->n_cut_stacks >= MAX_CUT_STACKS,
+    .can_be_probed = !stack_is_not_enough && !thread->is_unreadable,
     .perf_is_refused = self->perf_error != 0,
     .ptrace_is_refused = self->ptrace_status >= RS_PTRACE_SANDBOXED,
     .ptrace_is_stuck = thread->cpu_ns - self->ptrace_cpu_ns > PTRACE_PATIENCE_NS && self->ptrace_tries > 0,

@@ -23,8 +23,19 @@ rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gin
                           .registers = *registers,
                           .read = rs_proc_read_memory,
                           .user_data = GINT_TO_POINTER (thread->tid) };
+  RsImage *image = thread->process->image;
+  gboolean had_runtime = image->runtime != NULL;
+  const RsWalk *walk;
 
-  return rs_thread_walk (thread, &input);
+  input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
+  walk = rs_thread_walk (thread, &input);
+  /* The walk has read the mappings, as the first after attaching does. */
+  if (!had_runtime && image->runtime != NULL)
+    {
+      input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
+      walk = rs_thread_walk (thread, &input);
+    }
+  return walk;
 }
 
 const RsWalk *
@@ -39,12 +50,15 @@ RsStackIndex
 rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
 {
   RsLiveProfile *profile = thread->profile;
+  RsWalk mixed;
 
+  rs_live_thread_read_script_name (thread, walk->chain);
   if (!rs_live_thread_wants_stacks (thread))
     return rs_live_profile_intern_label (profile, RS_NONE, "[unsampled]");
+  mixed = rs_image_add_script_frames (thread->process->image, walk);
   thread->last_stack_ns = walk->time_ns;
   thread->last_stack = thread->event_reader != NULL ? rs_event_reader_symbolize (
-                           thread->event_reader, walk, rs_live_profile_time (profile, walk->time_ns))
-                                                    : rs_walk_intern (walk, profile->symbolizer);
+                           thread->event_reader, &mixed, rs_live_profile_time (profile, walk->time_ns))
+                                                    : rs_walk_intern (&mixed, profile->symbolizer);
   return thread->last_stack;
 }

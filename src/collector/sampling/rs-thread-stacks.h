@@ -16,7 +16,7 @@ const RsWalk *rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *
 const RsWalk *rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord *sample,
                                      const guint8 *const areas[RS_MAX_STACK_AREAS]);
 
-/* With the scopes that were open at the walk's time among the frames. */
+/* With the script's frames, and the scopes that were open at the walk's time, among the frames. */
 RsStackIndex rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk);
 
 G_END_DECLS

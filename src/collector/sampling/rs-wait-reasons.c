@@ -40,11 +40,16 @@ RsLockClues
 rs_lock_clues_read (const RsLiveThread *thread, const RsSyscall *call)
 {
   guint64 futex = call->arguments[0];
+  RsRuntime *runtime = thread->process->image->runtime;
   RsLockClues clues = { 0 };
   RsGlibcJoinMemory joined;
   pthread_rwlock_t rwlock;
 
   if (call->number != SYS_futex)
+    return clues;
+  if (runtime != NULL)
+    clues.runtime_lock = rs_runtime_explain_futex (runtime, thread->tid, futex, &clues.runtime_lock_holder);
+  if (clues.runtime_lock != NULL)
     return clues;
   clues.mutex_owner = read_mutex_owner (thread, call);
   if (read_memory (thread, rs_glibc_rwlock_address (futex), &rwlock, sizeof rwlock))
@@ -119,6 +124,19 @@ explain_futex (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues
     wait->awaited = RS_AWAITED_MUTEX;
   else if (wait->awaited != RS_AWAITED_MUTEX && set_holder (wait, thread, clues->joined_thread))
     wait->awaited = RS_AWAITED_JOIN;
+}
+
+/* The holder may still be this thread, which has only just let go. */
+static void
+explain_runtime_lock (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
+{
+  RsBuilder *builder = thread->profile->builder;
+
+  wait->awaited = RS_AWAITED_INTERPRETER_LOCK;
+  wait->stack = rs_builder_intern_stack (builder, wait->stack,
+                                         rs_runtime_intern_label (builder, clues->runtime_lock, RS_NONE));
+  if (translate_thread_id (thread->process, clues->runtime_lock_holder) != thread->tid)
+    set_holder (wait, thread, clues->runtime_lock_holder);
 }
 
 /* Shells wait for their children with sigsuspend. */
@@ -214,7 +232,9 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call
 
   if (rs_classify_call (number) != RS_STATE_BLOCKED)
     wait->state = rs_classify_call (number);
-  if (number == SYS_futex)
+  if (clues->runtime_lock != NULL)
+    explain_runtime_lock (wait, thread, clues);
+  else if (number == SYS_futex)
     explain_futex (wait, thread, clues);
   else if (number == SYS_wait4 || number == SYS_waitid
            || (number == SYS_rt_sigsuspend && has_children (thread)))

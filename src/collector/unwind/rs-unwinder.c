@@ -437,7 +437,8 @@ rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input)
   gboolean goes_on = TRUE;
 
   rs_stack_memory_reset (&self->memory, input);
-  self->walk = (RsWalk){ self->frames, .space = input->space, .time_ns = input->time_ns };
+  self->walk =
+      (RsWalk){ self->frames, .space = input->space, .time_ns = input->time_ns, .chain = input->chain };
   while (goes_on && self->walk.n_frames < MAX_FRAMES && enter_frame (&walker))
     {
       goes_on = step (&walker);
@@ -458,19 +459,34 @@ is_in_recorder (const RsWalkFrame *frame)
   return frame->location.module != NULL && rs_module_is_recorder (frame->location.module);
 }
 
+/* @n_left counts the script frames that are not on the stack yet. */
+static RsStackIndex
+append_hosted (const RsWalk *walk, guint host, guint *n_left, RsBuilder *builder, RsStackIndex stack)
+{
+  while (*n_left > 0 && walk->script_frames[*n_left - 1].host >= host)
+    stack = rs_builder_intern_stack (builder, stack, walk->script_frames[--*n_left].frame);
+  return stack;
+}
+
 RsStackIndex
 rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
 {
   RsBuilder *builder = rs_symbolizer_get_builder (symbolizer);
   RsStackIndex stack = RS_NONE;
+  guint n_left = walk->n_script_frames;
 
   if (walk->end != RS_WALK_ROOT)
     stack = rs_builder_intern_stack (
         builder, RS_NONE,
         rs_builder_intern_label (builder, rs_builder_intern_string (builder, "[incomplete stack]", -1),
                                  RS_NONE));
+  stack = append_hosted (walk, walk->n_frames, &n_left, builder, stack);
   for (guint i = walk->n_frames; i-- > 0;)
-    if (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE))
-      stack = rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);
+    {
+      if (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE))
+        stack =
+            rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);
+      stack = append_hosted (walk, i, &n_left, builder, stack);
+    }
   return stack;
 }

@@ -30,6 +30,7 @@ typedef struct
   gpointer user_data;
   RsReadMemoryFunc read_code; /* For generated code, or NULL. */
   gpointer code_data;         /* Differs between processes. */
+  RsSlice chain;              /* Of script frames, if one was copied with the stack. */
 } RsUnwindInput;
 
 typedef enum
@@ -52,11 +53,21 @@ typedef struct
 
 typedef struct
 {
+  RsFrameIndex frame;
+  guint host; /* The native frame that runs it, or the walk's n_frames if that was not reached. */
+} RsScriptFrame;
+
+typedef struct
+{
   const RsWalkFrame *frames; /* Innermost first; at least one. */
   guint n_frames;
   RsWalkEnd end;
   RsAddressSpace *space;
   gint64 time_ns;
+
+  RsSlice chain;                      /* The input's. */
+  const RsScriptFrame *script_frames; /* Innermost first. None until a runtime has added them. */
+  guint n_script_frames;
 } RsWalk;
 
 typedef struct RsUnwinder RsUnwinder;
@@ -68,8 +79,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsUnwinder, rs_unwinder_free)
 /* The result lasts until the next walk. */
 const RsWalk *rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input);
 
-/* Symbolizes the walk. One that did not reach its root hangs under "[incomplete stack]". The frames of
- * libringside's own wrappers are left out. */
+/* Symbolizes the walk, with each script frame after its host. One that did not reach its root hangs under
+ * "[incomplete stack]". The frames of libringside's own wrappers are left out. */
 RsStackIndex rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer);
 
 G_END_DECLS

@@ -1,0 +1,220 @@
+/* Records Python programs with the command. The bounds only ask that most of a known time is found. */
+#include "interpreters.h"
+#include "model/markers/rs-marker-text.h"
+#include "model/markers/rs-waits.h"
+#include "model/stacks/rs-call-paths.h"
+#include "recording.h"
+
+#define record_work(python, work, ...)                                                                       \
+  rs_test_record (__VA_ARGS__, "--", python, "-I", rs_test_script ("work.py"), work)
+
+/* From 3.11 on a name tells where the function was defined. */
+static double
+sum_lambda_ms (const RsProfile *profile)
+{
+  return rs_test_cpu_ms (profile, "mixed <lambda> burn")
+         + rs_test_cpu_ms (profile, "mixed mixed.<locals>.<lambda> burn");
+}
+
+static gboolean
+shows (const RsProfile *profile, RsFrameFilter frames, const char *name)
+{
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, &(RsStackFilter){ .frames = frames });
+
+  for (RsPathIndex i = 0; i < paths->n_paths; i++)
+    if (g_str_equal (rs_call_paths_get_func_name (paths, paths->func[i]), name))
+      return TRUE;
+  return FALSE;
+}
+
+static void
+check_mixed (const RsProfile *profile)
+{
+  g_assert_cmpfloat (sum_lambda_ms (profile), >, 100);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "<module> mixed compress deflate"), >, 100);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "<module> mixed rest", RS_N_STATES), >, 50);
+  g_assert_true (shows (profile, RS_FRAMES_MIXED, "deflate"));
+  g_assert_false (shows (profile, RS_FRAMES_MIXED, "_PyEval_EvalFrameDefault"));
+  g_assert_true (shows (profile, RS_FRAMES_ALL, "_PyEval_EvalFrameDefault"));
+  g_assert_false (shows (profile, RS_FRAMES_JS, "deflate"));
+}
+
+static void
+test_mixed (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = record_work (python, "mixed", "-q");
+
+  check_mixed (profile);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "<module> mixed in_child burn"), >, 100);
+}
+
+static void
+test_ptrace (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = record_work (python, "mixed", "--sampler", "ptrace");
+
+  check_mixed (profile);
+}
+
+/* The functions run one after another, each from a file of its own name, and are gone when they are named. */
+static void
+test_freed_code (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = record_work (python, "generated", "--sampler", "timer");
+  const RsSampleTable *samples = &profile->threads[0]->samples;
+  const char *last = "";
+  guint n_names = 0;
+
+  for (guint32 row = 0; row < samples->rows.length; row++)
+    for (RsStackIndex stack = samples->stack[row]; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+      {
+        RsFunc func = rs_profile_get_func (profile, rs_profile_get_stack_func (profile, stack));
+        const char *name = rs_profile_get_string (profile, func.name);
+
+        if (!g_str_has_prefix (name, "made_") || samples->count[row] == 0)
+          continue;
+        g_assert_cmpuint (func.name, ==, func.file);
+        g_assert_cmpstr (name, >=, last);
+        n_names += name != last;
+        last = name;
+      }
+  g_assert_cmpuint (n_names, >, 20);
+}
+
+static void
+test_deep (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = record_work (python, "deep", "-q");
+  g_autoptr (GString) names = g_string_new ("<module> deep");
+
+  for (guint i = 0; i <= 900; i++)
+    g_string_append (names, " recurse");
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, g_string_append (names, " burn")->str), >, 100);
+  g_assert_cmpuint (profile->meta.lost_records, ==, 0);
+}
+
+static gboolean
+has_gil (const char *python)
+{
+  g_auto (RsTestRun) run = rs_test_run ((const char *[]){ python, "-VV", NULL });
+
+  if (strstr (run.out, "free-threading") == NULL)
+    return TRUE;
+  g_test_skip ("This build has no GIL");
+  return FALSE;
+}
+
+static void
+test_gil (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = NULL;
+  guint n_named = 0;
+
+  if (!has_gil (python))
+    return;
+  profile = record_work (python, "contend", "-q");
+  g_assert_cmpuint (profile->n_threads, ==, 3);
+  g_assert_cmpstr (rs_profile_get_thread_name (profile, 1), ==, "a long name for burner 0");
+  for (guint32 row = 0; row < profile->threads[1]->markers.rows.length; row++)
+    {
+      RsWait wait;
+
+      if (!rs_marker_get_wait (profile, (RsMarkerRef){ 1, row }, &wait)
+          || !rs_test_stack_has (profile, wait.waiter.stack, "burn"))
+        continue;
+      g_assert_cmpstr (
+          rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, wait.waiter.stack)), ==,
+          "[waiting for the GIL]");
+      g_assert_cmpint (rs_activity_get_wait_kind (profile, wait.waiter), ==, RS_WAIT_LOCK);
+      g_assert_cmpuint (wait.holder, !=, 1);
+      n_named += wait.holder == 2;
+    }
+  g_assert_cmpuint (n_named, >, 0);
+}
+
+static void
+test_garbage_collection (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = NULL;
+  const RsSampleTable *samples;
+  gint64 collecting_ns = 0;
+
+  if (!has_gil (python))
+    return;
+  profile = record_work (python, "collect", "-q");
+  samples = &profile->threads[0]->samples;
+  for (guint32 row = 0; row < samples->rows.length; row++)
+    if (rs_test_stack_has (profile, samples->stack[row], "collect"))
+      {
+        RsCategoryIndex category = rs_profile_get_stack_categories (profile)[samples->stack[row]];
+
+        if (g_str_equal (rs_profile_get_string (profile, profile->categories.name[category]), "GC"))
+          collecting_ns += samples->cpu_ns[row];
+      }
+  g_assert_cmpint (collecting_ns, >, 100 * RS_NS_PER_MS);
+}
+
+static gboolean
+any_stack_has (const RsProfile *profile, const RsStackIndex *stacks, guint32 n_stacks, const char *names)
+{
+  for (guint32 i = 0; i < n_stacks; i++)
+    if (rs_test_stack_has (profile, stacks[i], names))
+      return TRUE;
+  return FALSE;
+}
+
+static void
+test_allocations_and_crash (gconstpointer python)
+{
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "--allocations", "-o", rs_test_output (), "--", python,
+                                             "-I", rs_test_script ("work.py"), "crash");
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+  const RsThread *thread = profile->threads[0];
+
+  g_assert_cmpint (run.status, ==, 128 + SIGSEGV);
+  g_assert_true (any_stack_has (profile, thread->allocations.stack, thread->allocations.rows.length,
+                                "<module> crash allocate"));
+  g_assert_true (any_stack_has (profile, thread->markers.stack, thread->markers.rows.length,
+                                "<module> crash string_at"));
+}
+
+static void
+test_attach (gconstpointer python)
+{
+  RsTestChild server = rs_test_child_start (python, "-I", rs_test_script ("work.py"), "serve");
+  g_autofree char *pid = g_strdup_printf ("%d", server.pid);
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_test_child_expect_ok (&server);
+  profile = rs_test_record ("--pid", pid, "--duration", "0.5");
+  g_assert_cmpint (rs_test_child_finish (&server), ==, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "<module> serve burn"), >, rs_test_cpu_ms (profile, "") / 2);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "<module> serve", RS_STATE_POLL), >, 0);
+}
+
+static void
+test_unknown_version (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_record (g_test_get_filename (G_TEST_BUILT, "runtimes", "python3.99", NULL));
+
+  g_assert_cmpuint (profile->warnings.rows.length, ==, 1);
+  g_assert_true (g_str_has_prefix (rs_profile_get_string (profile, profile->warnings.text[0]),
+                                   "Python functions are not shown for “python3.99”"));
+}
+
+int
+main (int argc, char **argv)
+{
+  g_test_init (&argc, &argv, NULL);
+  rs_test_add_for_each_python ("/python/mixed", test_mixed);
+  rs_test_add_for_each_python ("/python/ptrace", test_ptrace);
+  rs_test_add_for_each_python ("/python/freed-code", test_freed_code);
+  rs_test_add_for_each_python ("/python/deep", test_deep);
+  rs_test_add_for_each_python ("/python/gil", test_gil);
+  rs_test_add_for_each_python ("/python/garbage-collection", test_garbage_collection);
+  rs_test_add_for_each_python ("/python/allocations-and-crash", test_allocations_and_crash);
+  rs_test_add_for_each_python ("/python/attach", test_attach);
+  g_test_add_func ("/python/unknown-version", test_unknown_version);
+  return g_test_run ();
+}
