@@ -102,15 +102,16 @@ run_without_library (const Launch *launch, char *const *environment, RsObstacle 
   RsAbsence *absence = NULL;
   int error;
 
-  if (launch->out_pid == NULL)
+  if (launch->spawn == NULL)
     absence =
         rs_session_note_absence (session, obstacle, knows_pids ? rs_syscall (SYS_getpid) : 0, launch->path);
   error = run (launch, environment);
   if (absence != NULL)
     absence->count--;
-  else if (error == 0 && launch->out_pid != NULL)
-    rs_session_note_absence (session, obstacle, knows_pids && !launch->gives_pidfd ? *launch->out_pid : 0,
-                             launch->path);
+  else if (error == 0 && launch->spawn != NULL)
+    rs_session_note_absence (
+        session, obstacle,
+        knows_pids && launch->out_pid != NULL && !launch->gives_pidfd ? *launch->out_pid : 0, launch->path);
   return error;
 }
 
@@ -287,9 +288,8 @@ run_spawn (const Launch *self, char *const *environment)
                       const posix_spawnattr_t *attributes, char *const arguments[],                          \
                       char *const environment[])                                                             \
   {                                                                                                          \
-    pid_t pid;                                                                                               \
-    Launch launch = { run_spawn,       search, AT_FDCWD,     0,         path, arguments, real,               \
-                      out_pid ?: &pid, pidfd,  file_actions, attributes };                                   \
+    Launch launch = { run_spawn, search, AT_FDCWD,     0,         path, arguments, real,                     \
+                      out_pid,   pidfd,  file_actions, attributes };                                         \
                                                                                                              \
     if (launch.spawn == NULL)                                                                                \
       return ENOSYS;                                                                                         \
