@@ -35,6 +35,8 @@ foreach name : ['control', 'events', 'harmless']
        suite: 'recorder', depends: recorder_test_needs, kwargs: test_options)
 endforeach
 
+test('absences', executable('test-absences', 'test-absences.c', dependencies: [glib_dep, protocol_dep]),
+     suite: 'recorder', depends: recorder_test_needs, kwargs: test_options)
 test('glibc', executable('test-glibc', 'test-glibc.c', dependencies: [glib_dep, protocol_dep, threads_dep]),
      suite: 'recorder', kwargs: test_options)
 test('rings', executable('test-rings', 'test-rings.c', dependencies: [glib_dep, protocol_dep]),

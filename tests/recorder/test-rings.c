@@ -138,6 +138,44 @@ test_full (void)
   g_assert_false (write_record (&ring, 2 * RS_MAX_STACK_BYTES));
 }
 
+/* A ring that is under way goes on in its block, and then in the smaller pool. */
+static void
+test_smaller_pool (void)
+{
+  g_autoptr (RsSession) session = create_session ();
+  Ring ring = open_ring (session);
+  pid_t writer = fork ();
+  int status;
+
+  if (writer == 0)
+    {
+      for (gsize size = rs_session_size (); size > 0; size /= 8)
+        {
+          rs_session_choose_pool (session, size, &session->processes[0]);
+          g_assert_cmpuint (rs_session_get_pool_size (), <=, MAX (size, 1 << 20));
+          for (int i = 0; i < 100; i++)
+            g_assert_true (write_record (&ring, 1000));
+        }
+      _exit ((int) ring.n_written / 100);
+    }
+  waitpid (writer, &status, 0);
+  g_assert_true (WIFEXITED (status));
+  while (read_record (&ring))
+    ;
+  g_assert_cmpuint (ring.n_read, ==, 100L * WEXITSTATUS (status));
+}
+
+static void
+test_block_numbers (void)
+{
+  g_autoptr (RsSession) session = create_session ();
+  guint32 capacity;
+
+  g_assert_null (rs_session_get_block (0, &capacity));
+  g_assert_nonnull (rs_session_get_block (RS_N_BLOCKS, &capacity));
+  g_assert_null (rs_session_get_block (RS_N_BLOCKS + 1, &capacity));
+}
+
 static void
 test_killed_writer (void)
 {
@@ -266,6 +304,8 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/rings/wrap", test_wrap);
   g_test_add_func ("/rings/full", test_full);
+  g_test_add_func ("/rings/smaller-pool", test_smaller_pool);
+  g_test_add_func ("/rings/block-numbers", test_block_numbers);
   g_test_add_func ("/rings/killed-writer", test_killed_writer);
   g_test_add_func ("/rings/scribbled", test_scribbled);
   g_test_add_func ("/rings/threads", test_threads);

@@ -1,6 +1,7 @@
 /* Limits and confines itself. What it prints must be the same when recorded. */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sched.h>
 #include <spawn.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -201,6 +202,17 @@ traps_calls (void)
   selector = SYSCALL_DISPATCH_FILTER_ALLOW;
 }
 
-SCENARIO_MAIN (SCENARIO (lowers_limit_by_steps), SCENARIO (locks_many_threads),
+/* As bubblewrap does. The second child has the id 2, and a parent that it can see. */
+static void
+forks_in_namespace (void)
+{
+  pid_t child = (pid_t) syscall (SYS_clone, CLONE_NEWUSER | CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL);
+
+  if (child == 0 && (child = fork ()) == 0)
+    _exit (0);
+  join_process (child);
+}
+
+SCENARIO_MAIN (SCENARIO (forks_in_namespace), SCENARIO (lowers_limit_by_steps), SCENARIO (locks_many_threads),
                SCENARIO (spawns_on_small_stack), SCENARIO (allows_few_calls), SCENARIO (forbids_some_calls),
                SCENARIO (forbids_counter), SCENARIO (traps_calls))
