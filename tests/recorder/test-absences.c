@@ -90,6 +90,7 @@ static const Case cases[] = {
   { "address-space", "ulimit -v 20000; /bin/true", RS_OBSTACLE_ADDRESS_SPACE, "true", TRUE },
   { "small-address-space", "ulimit -v 40000; /bin/true" },
   { "sandbox", "./harmless confines_itself", RS_OBSTACLE_SANDBOX, "harmless", TRUE },
+  { "traced", "./urgent traces_child", RS_OBSTACLE_TRACED, "urgent", TRUE },
   { "user-namespace", "unshare -Ur /bin/true" },
   { "ipc-namespace", "unshare -Uri /bin/true", RS_OBSTACLE_IPC_NAMESPACE, "true", TRUE },
   { "time-namespace", "unshare -UrTf /bin/true", RS_OBSTACLE_TIME_NAMESPACE, "true", TRUE },

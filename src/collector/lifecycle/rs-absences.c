@@ -22,6 +22,8 @@ static const char *const warnings[RS_N_OBSTACLES] = {
   [RS_OBSTACLE_ADDRESS_SPACE] =
       N_ ("“%s” was watched from outside, because its address space is too limited"),
   [RS_OBSTACLE_SANDBOX] = N_ ("“%s” was watched from outside once it had entered a sandbox"),
+  [RS_OBSTACLE_LOCKED_MEMORY] = N_ ("“%s” was watched from outside once it had locked its memory"),
+  [RS_OBSTACLE_TRACED] = N_ ("“%s” was watched from outside, because another process traces it"),
   [RS_OBSTACLE_NO_SLOT] = N_ ("“%s” was watched from outside, because there were too many processes at once"),
 };
 

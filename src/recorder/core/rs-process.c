@@ -109,6 +109,27 @@ rs_process_join (int session_id)
 }
 
 void
+rs_process_leave (RsObstacle reason)
+{
+  RsSession *session = rs_process.session;
+  uint64_t all_signals = UINT64_MAX, mask;
+
+  rs_modules_update_if_safe ();
+  rs_calls_stop ("the library had to leave the process");
+  rs_threads_stop_sampling ();
+  note_absence (session, reason, rs_process.pid);
+
+  rs_syscall (SYS_rt_sigprocmask, SIG_BLOCK, &all_signals, &mask, sizeof mask);
+  rs_emit_set_session (NULL);
+  rs_thread_leave_slot ();
+  rs_process.local->slot->own_address = 0;
+  *rs_process.local = (RsForkLocal){ NULL };
+  rs_process.session = NULL;
+  rs_session_detach (session);
+  rs_syscall (SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+void
 rs_process_confine (void)
 {
   rs_process.confined = true;

@@ -19,7 +19,7 @@ typedef struct
 
 typedef struct
 {
-  RsSession *session; /* NULL until the process joins one. It never leaves. */
+  RsSession *session; /* NULL until the process joins one. */
   RsForkLocal *local;
   int pid;
   bool uses_tsc;
@@ -27,6 +27,7 @@ typedef struct
   bool started; /* The constructor has finished. */
   bool has_had_threads;
   bool parent_had_slot;
+  int traced_pid;        /* Of this process or a child of vfork, once that has asked to be traced. */
   bool confined;         /* By a sandbox, so the library makes no system call of its own. */
   bool has_known_filter; /* A seccomp filter that it started under, or one that allows its calls. */
   /* Forked while other threads ran, any of which may have held the loader's lock. */
@@ -37,6 +38,9 @@ extern RsProcessState rs_process;
 
 /* Joins the session and starts recording every thread that the library knows. */
 bool rs_process_join (int session_id);
+
+/* Unmaps the session. The caller must be the only thread. */
+void rs_process_leave (RsObstacle reason);
 
 /* Whether the program has installed a seccomp filter without libc, which may forbid anything. */
 static inline bool

@@ -18,6 +18,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/sendfile.h>
@@ -41,13 +42,14 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
 /* clang-format off */
 #define RS_REAL_FUNCTIONS(X) \
   X (_Fork) X (__fread_chk) X (__ppoll_chk) X (__pread_chk) X (__read_chk) X (__register_atfork) \
-  X (__sysv_signal) X (_exit) X (clock_gettime) X (clone) X (copy_file_range) X (dl_iterate_phdr) X (dlclose) \
-  X (epoll_pwait) X (epoll_pwait2) X (eventfd) X (execve) X (execveat) X (execvpe) X (fclose) X (fdatasync) \
-  X (fexecve) X (fopen) X (fread) X (fsync) X (fwrite) X (memcpy) X (mlockall) X (open) X (openat) X (pclose) \
-  X (popen) X (posix_spawn) X (posix_spawnp) X (ppoll) X (prctl) X (pread) X (prlimit) X (pselect) \
-  X (pthread_create) X (pthread_key_create) X (pthread_setspecific) X (pthread_sigmask) X (pwrite) X (read) \
-  X (sendfile) X (setrlimit) X (sigaction) X (sigaltstack) X (signal) X (sigsuspend) X (strnlen) X (syscall) \
-  X (system) X (thrd_create) X (write)
+  X (__sysv_signal) X (_exit) X (clock_gettime) X (clone) X (copy_file_range) X (dl_iterate_phdr) \
+  X (dlclose) X (epoll_pwait) X (epoll_pwait2) X (eventfd) X (execve) X (execveat) X (execvpe) X (fclose) \
+  X (fdatasync) X (fexecve) X (fopen) X (fread) X (fsync) X (fwrite) X (memcpy) X (mlockall) X (open) \
+  X (openat) X (pclose) X (popen) X (posix_spawn) X (posix_spawnp) X (ppoll) X (prctl) X (pread) \
+  X (prlimit) X (pselect) X (pthread_create) X (pthread_key_create) X (pthread_setspecific) \
+  X (pthread_sigmask) X (ptrace) X (pwrite) X (read) X (sendfile) X (setrlimit) X (sigaction) \
+  X (sigaltstack) X (signal) X (sigpending) X (sigsuspend) X (sigtimedwait) X (sigwait) X (sigwaitinfo) \
+  X (strnlen) X (syscall) X (system) X (thrd_create) X (write)
 /* clang-format on */
 
 typedef enum

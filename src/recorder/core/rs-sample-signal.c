@@ -54,19 +54,43 @@ ignore (void)
 
 /* ---- Signals that are the program's ---- */
 
-/* Leaves the signal pending, for another thread or for later, as if it had been blocked all along. */
 static void
-put_back (siginfo_t *info, ucontext_t *context)
+send_again (siginfo_t *info)
 {
   long tid = rs_syscall (SYS_gettid);
 
-  rs_sampler_suspend (rs_current_thread);
-  *rs_glibc_kernel_mask (&context->uc_sigmask) |= RS_SAMPLE_SIGNAL_BIT;
   /* Any sender may be named to the caller's own id, which in the second call stands for its process. */
   if (info->si_code == SI_TKILL)
     rs_syscall (SYS_rt_tgsigqueueinfo, rs_syscall (SYS_getpid), tid, RS_SAMPLE_SIGNAL, info);
   else
     rs_syscall (SYS_rt_sigqueueinfo, tid, RS_SAMPLE_SIGNAL, info);
+}
+
+/* Leaves the signal pending, for another thread or for later, as if it had been blocked all along. */
+static void
+put_back (siginfo_t *info, ucontext_t *context)
+{
+  rs_sampler_suspend (rs_current_thread);
+  *rs_glibc_kernel_mask (&context->uc_sigmask) |= RS_SAMPLE_SIGNAL_BIT;
+  send_again (info);
+}
+
+void
+rs_sample_signal_discard_pending (void)
+{
+  RsThreadState *thread = rs_current_thread;
+  uint64_t mask = 0, wanted = RS_SAMPLE_SIGNAL_BIT;
+  siginfo_t info = { 0 };
+
+  if (thread == NULL || thread->timer < 0 || thread->is_suspended || rs_process.confined)
+    return;
+  rs_syscall (SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
+  if (!(mask & wanted))
+    return;
+  rs_sampler_suspend (thread);
+  if (rs_syscall (SYS_rt_sigtimedwait, &wanted, &info, &(struct timespec){ 0 }, sizeof wanted) > 0
+      && !rs_sampler_raised (&info))
+    send_again (&info);
 }
 
 /* Does what the kernel would have done for the program's action. */
@@ -88,7 +112,7 @@ run_program_handler (int number, siginfo_t *info, void *data)
     rs_sampler_resume (rs_current_thread);
 }
 
-/* The kernel's mask is the one from before a wait such as sigsuspend, if it blocks the signal. */
+/* False if the context's own mask blocks it: a wait such as sigsuspend has then let it through. */
 static bool
 program_blocks_signal (const ucontext_t *context)
 {

@@ -16,6 +16,9 @@ bool rs_sample_signal_has_program_handler (void);
  * theirs while one of ours is pending. */
 bool rs_sample_signal_is_contested (void);
 
+/* If the calling thread has the signal blocked: suspends its sampling, and takes back a pending sample. */
+void rs_sample_signal_discard_pending (void);
+
 /* Around an exec or a spawn, so that the new program inherits what the old one believes in. */
 typedef struct
 {

@@ -359,19 +359,6 @@ RS_ALIAS (bsd_signal, signal);
 RS_ALIAS (ssignal, signal);
 RS_ALIAS (sysv_signal, __sysv_signal);
 
-/* As POSIX defines it, since libc's would pass the wrappers by. */
-RS_EXPORT sighandler_t
-sigset (int number, sighandler_t handler)
-{
-  struct sigaction action = { .sa_handler = handler }, old;
-  sigset_t set = { 0 }, old_mask;
-
-  if (sigaddset (&set, number) < 0 || sigaction (number, handler != SIG_HOLD ? &action : NULL, &old) < 0
-      || sigprocmask (handler == SIG_HOLD ? SIG_BLOCK : SIG_UNBLOCK, &set, &old_mask) < 0)
-    return SIG_ERR;
-  return sigismember (&old_mask, number) ? SIG_HOLD : old.sa_handler;
-}
-
 void
 rs_signals_install (bool program_has_run)
 {

@@ -337,6 +337,15 @@ rs_threads_unlock_memory (void)
 }
 
 void
+rs_thread_leave_slot (void)
+{
+  if (rs_current_thread == NULL)
+    return;
+  rs_current_thread->writers = &no_writers;
+  rs_current_thread->slot = NULL;
+}
+
+void
 rs_threads_after_fork (void)
 {
   RsThreadState *self = rs_current_thread;
@@ -344,8 +353,7 @@ rs_threads_after_fork (void)
   threads = (__typeof__ (threads)){ 0 };
   if (self == NULL)
     return;
-  self->writers = &no_writers;
-  self->slot = NULL;
+  rs_thread_leave_slot ();
   self->timer = -1;
   self->start_routine = NULL;
   self->last_id = self->last_ticks = 0;

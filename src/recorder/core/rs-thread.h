@@ -90,5 +90,7 @@ void rs_threads_unlock_memory (void);
 /* Registers a thread that the library did not see start. NULL if the thread is ending. */
 RsThreadState *rs_thread_adopt (void);
 void rs_threads_after_fork (void);
+/* The calling thread writes no more. */
+void rs_thread_leave_slot (void);
 
 void rs_thread_write_end (RsRecordType type);

@@ -3,8 +3,9 @@ recorder_sources += files(
   'rs-file-io.c',
   'rs-late-glib.c',
   'rs-limits.c',
-  'rs-masked-waits.c',
+  'rs-old-signal-calls.c',
   'rs-sandbox.c',
   'rs-shell.c',
+  'rs-signal-waits.c',
   'rs-syscall.c',
 )

@@ -129,6 +129,9 @@ run_injected (const Launch *launch, char *const *environment)
     plan_by_search (&injection, launch->path);
   else
     rs_injection_plan (&injection, rs_process.session, launch->directory_fd, launch->path);
+  if (injection.possible && rs_process.traced_pid != 0 && rs_process.traced_pid == rs_syscall (SYS_getpid)
+      && launch->spawn == NULL)
+    return run_without_library (launch, environment, RS_OBSTACLE_TRACED);
   if (!injection.possible && injection.obstacle != RS_OBSTACLE_NONE)
     return run_without_library (launch, environment, injection.obstacle);
   if (!injection.possible)

@@ -8,6 +8,7 @@
 #include "recorder/core/rs-modules.h"
 #include "recorder/core/rs-real.h"
 #include "recorder/core/rs-sample-signal.h"
+#include "recorder/core/rs-sampler.h"
 #include "recorder/core/rs-signals.h"
 
 #include <linux/audit.h>
@@ -17,6 +18,7 @@
 /* All that the library makes unasked; tests/recorder/test-library.py compares this with the source. */
 static const uint16_t own_calls[] = {
   SYS_access,
+  SYS_capget,
   SYS_clock_gettime,
   SYS_close,
   SYS_fgetxattr,
@@ -48,6 +50,7 @@ static const uint16_t own_calls[] = {
   SYS_rt_sigprocmask,
   SYS_rt_sigqueueinfo,
   SYS_rt_sigreturn,
+  SYS_rt_sigtimedwait,
   SYS_rt_tgsigqueueinfo,
   SYS_shmat,
   SYS_shmctl,
@@ -163,7 +166,18 @@ rs_sandbox_before_prctl (int option, long a, long b)
     fall_silent ();
 }
 
-/* It is variadic in libc, which passes the arguments in the same way. */
+/* A tracer is told of every signal, even an ignored one. */
+void
+rs_sandbox_before_ptrace (long request)
+{
+  if (request != PTRACE_TRACEME || rs_process.session == NULL || rs_process_check_confined ())
+    return;
+  rs_process.traced_pid = (int) rs_syscall (SYS_getpid);
+  if (rs_process.traced_pid == rs_process.pid && rs_current_thread != NULL)
+    rs_sampler_stop (rs_current_thread);
+}
+
+/* These two are variadic in libc, which passes the arguments in the same way. */
 RS_EXPORT int rs_wrap_prctl (int option, long a, long b, long c, long d) __asm__("prctl");
 
 int
@@ -171,4 +185,13 @@ rs_wrap_prctl (int option, long a, long b, long c, long d)
 {
   rs_sandbox_before_prctl (option, a, b);
   return RS_REAL (prctl) (option, a, b, c, d);
+}
+
+RS_EXPORT long rs_wrap_ptrace (int request, pid_t pid, void *address, void *data) __asm__("ptrace");
+
+long
+rs_wrap_ptrace (int request, pid_t pid, void *address, void *data)
+{
+  rs_sandbox_before_ptrace (request);
+  return RS_REAL (ptrace) (request, pid, address, data);
 }

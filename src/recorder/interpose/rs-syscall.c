@@ -38,7 +38,7 @@ watch_call (long number, long a, long b, long c, long d, long e, long f)
       rs_sample_signal_after_exec (handover);
       return result;
     case SYS_mlockall:
-      rs_limits_before_locking ();
+      rs_limits_before_locking ((int) a);
       result = RS_REAL (syscall) (number, a, b, c, d, e, f);
       rs_limits_after_locking (result == 0 ? (int) a : 0);
       return result;
@@ -50,6 +50,9 @@ watch_call (long number, long a, long b, long c, long d, long e, long f)
       break;
     case SYS_prctl:
       rs_sandbox_before_prctl ((int) a, b, c);
+      break;
+    case SYS_ptrace:
+      rs_sandbox_before_ptrace (a);
       break;
     case SYS_seccomp:
       rs_sandbox_before_seccomp (a, b, (void *) c);

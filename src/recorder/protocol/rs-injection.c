@@ -166,6 +166,17 @@ find_interpreter (char *line)
   return start;
 }
 
+/* A security module may refuse what access () allows. */
+static bool
+can_open (const char *path)
+{
+  long fd = rs_syscall (SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+
+  if (fd >= 0)
+    rs_syscall (SYS_close, fd);
+  return fd >= 0;
+}
+
 /* The loader complains aloud about a library that it cannot open, as after chroot, and ignores it in a
  * process whose real and effective ids differ. */
 static RsObstacle
@@ -180,8 +191,7 @@ check_process (const RsSession *session)
     return RS_OBSTACLE_SET_ID;
   if (rs_session_get_max_pool_size () < RS_MIN_ADDRESS_SPACE / RS_ADDRESS_SPACE_SHARE)
     return RS_OBSTACLE_ADDRESS_SPACE;
-  return rs_syscall (SYS_access, session->library_path, R_OK) == 0 ? RS_OBSTACLE_NONE
-                                                                   : RS_OBSTACLE_UNREADABLE_LIBRARY;
+  return can_open (session->library_path) ? RS_OBSTACLE_NONE : RS_OBSTACLE_UNREADABLE_LIBRARY;
 }
 
 void
@@ -251,7 +261,7 @@ names_sanitizer (const char *preload)
 static char *
 append_library (char *text, const char *path, bool is_optional)
 {
-  if (path[0] == '\0' || (is_optional && rs_syscall (SYS_access, path, R_OK) != 0))
+  if (path[0] == '\0' || (is_optional && !can_open (path)))
     return text;
   return rs_text_append_bounded (rs_text_append (text, ":"), path, RS_MAX_LIBRARY_PATH);
 }

@@ -170,6 +170,8 @@ typedef enum
   RS_OBSTACLE_ADDRESS_SPACE,
   RS_OBSTACLE_SANDBOX, /* The library fell silent there, and does not enter that process's children. */
   RS_OBSTACLE_NO_SLOT,
+  RS_OBSTACLE_LOCKED_MEMORY, /* The library left, since mlockall would have failed with it there. */
+  RS_OBSTACLE_TRACED,
   RS_N_OBSTACLES,
 } RsObstacle;
 

@@ -71,19 +71,36 @@ idle (void *unused)
   return unused;
 }
 
-static NOINLINE void
-locks_many_threads (void)
+static void
+lock_all_memory (void)
 {
   struct rlimit limit;
-  pthread_attr_t attributes;
-  pthread_t thread;
-  int n = 0;
 
   CHECK (getrlimit (RLIMIT_MEMLOCK, &limit) == 0);
   limit.rlim_cur = limit.rlim_max < 8 << 20 ? limit.rlim_max : 8 << 20;
   /* Root has no limit. */
   CHECK (setrlimit (RLIMIT_MEMLOCK, &limit) == 0 && (getuid () != 0 || setuid (65534) == 0));
   printf ("%d\n", mlockall (MCL_CURRENT | MCL_FUTURE));
+}
+
+/* That leaves no room for the session. */
+static NOINLINE void
+locks_most_of_allowance (void)
+{
+  CHECK (mmap (NULL, 4 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+  burn ();
+  lock_all_memory ();
+  CHECK (fopen ("/dev/null", "re") != NULL && system ("true") == 0);
+}
+
+static NOINLINE void
+locks_many_threads (void)
+{
+  pthread_attr_t attributes;
+  pthread_t thread;
+  int n = 0;
+
+  lock_all_memory ();
   pthread_attr_init (&attributes);
   pthread_attr_setstacksize (&attributes, 64 << 10);
   while (n < 60 && pthread_create (&thread, &attributes, idle, NULL) == 0)
@@ -214,5 +231,6 @@ forks_in_namespace (void)
 }
 
 SCENARIO_MAIN (SCENARIO (forks_in_namespace), SCENARIO (lowers_limit_by_steps), SCENARIO (locks_many_threads),
-               SCENARIO (spawns_on_small_stack), SCENARIO (allows_few_calls), SCENARIO (forbids_some_calls),
-               SCENARIO (forbids_counter), SCENARIO (traps_calls))
+               SCENARIO (locks_most_of_allowance), SCENARIO (spawns_on_small_stack),
+               SCENARIO (allows_few_calls), SCENARIO (forbids_some_calls), SCENARIO (forbids_counter),
+               SCENARIO (traps_calls))

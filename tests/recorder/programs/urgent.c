@@ -4,9 +4,11 @@
 #include <setjmp.h>
 #include <spawn.h>
 #include <stdatomic.h>
+#include <sys/ptrace.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <ucontext.h>
 
 #include "scenario.h"
 
@@ -175,6 +177,66 @@ awaits (void)
   burn_last ();
 }
 
+static void
+await_nothing (void)
+{
+  sigset_t set = everything ();
+
+  describe ();
+  CHECK (sigtimedwait (&set, NULL, &(struct timespec){ 0 }) < 0);
+  change_mask (SIG_UNBLOCK, set);
+}
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+static NOINLINE void
+blocks_in_other_ways (void)
+{
+  volatile int has_switched = 0;
+  ucontext_t context;
+
+  sigblock (~0);
+  burn_last ();
+  printf ("%x\n", sigsetmask (0));
+  CHECK (sigset (SIGURG, SIG_HOLD) == SIG_DFL);
+  burn ();
+  await_nothing ();
+
+  getcontext (&context);
+  context.uc_sigmask = everything ();
+  if (has_switched++ == 0)
+    setcontext (&context);
+  burn ();
+  await_nothing ();
+}
+
+static void
+run_traced (const char *program)
+{
+  pid_t child = fork ();
+  int status;
+
+  if (child == 0)
+    {
+      CHECK (ptrace (PTRACE_TRACEME, 0, NULL, NULL) == 0);
+      burn ();
+      _exit (execl (program, program, "burn", NULL));
+    }
+  while (waitpid (child, &status, 0) == child && WIFSTOPPED (status))
+    {
+      printf ("stopped by %d\n", WSTOPSIG (status));
+      ptrace (PTRACE_CONT, child, NULL, NULL);
+    }
+  printf ("%x\n", status);
+}
+
+static NOINLINE void
+traces_child (void)
+{
+  run_traced (realpath ("/proc/self/exe", NULL));
+  burn_last ();
+}
+
 static sigjmp_buf jump;
 
 static void
@@ -296,6 +358,6 @@ resets_all (void)
   describe ();
 }
 
-SCENARIO_MAIN (SCENARIO (describe), SCENARIO (catches), SCENARIO (has_other_sources), SCENARIO (awaits),
-               SCENARIO (changes_masks), SCENARIO (hands_on), SCENARIO (signals_threads),
-               SCENARIO (resets_all))
+SCENARIO_MAIN (SCENARIO (describe), SCENARIO (burn), SCENARIO (blocks_in_other_ways), SCENARIO (traces_child),
+               SCENARIO (catches), SCENARIO (has_other_sources), SCENARIO (awaits), SCENARIO (changes_masks),
+               SCENARIO (hands_on), SCENARIO (signals_threads), SCENARIO (resets_all))

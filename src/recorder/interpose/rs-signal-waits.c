@@ -1,9 +1,10 @@
-/* Waits that unblock signals for as long as they last. The handler of the sample signal only learns the mask
- * from before such a wait, so that must be the true one if the program has a handler of its own to be run. */
+/* The calls with which a program waits for signals, or looks for them. */
 #include "recorder/core/rs-real.h"
 #include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signal-mask.h"
 
+/* These unblock signals for as long as they last. The handler of the sample signal only learns the mask from
+ * before such a wait, so that must be the true one if the program has a handler of its own to be run. */
 #define WRAP(name, parameters, arguments, has_mask)                                                          \
   RS_EXPORT int name parameters                                                                              \
   {                                                                                                          \
@@ -28,4 +29,19 @@ WRAP (epoll_pwait, (int fd, struct epoll_event *events, int n, int timeout, cons
       (fd, events, n, timeout, mask), mask != NULL)
 WRAP (epoll_pwait2, (int fd, struct epoll_event *events, int n, const struct timespec *timeout, const sigset_t *mask),
       (fd, events, n, timeout, mask), mask != NULL)
+/* clang-format on */
+
+/* A sample may be pending if the thread has blocked signals where no wrapper saw it. */
+#define WRAP_SEARCH(name, parameters, arguments)                                                             \
+  RS_EXPORT int name parameters                                                                              \
+  {                                                                                                          \
+    rs_sample_signal_discard_pending ();                                                                     \
+    return RS_REAL (name) arguments;                                                                         \
+  }
+
+/* clang-format off */
+WRAP_SEARCH (sigpending, (sigset_t *set), (set))
+WRAP_SEARCH (sigwait, (const sigset_t *set, int *number), (set, number))
+WRAP_SEARCH (sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info))
+WRAP_SEARCH (sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *timeout), (set, info, timeout))
 /* clang-format on */
