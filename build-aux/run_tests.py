@@ -6,21 +6,12 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-# These observe real programs and a real window, so the scheduler has a say in what they see.
-SCHEDULED_SUITES = ("app", "cli", "collector", "recorder", "shipping", "tracing")
-NEVER_CHANCE = re.compile(r"Sanitizer|runtime error:|CRITICAL|Gtk-WARNING")
 
-
-def run(build: Path, arguments: list[str]) -> dict[str, dict[str, str]]:
+def run(build: Path, arguments: list[str]) -> list[dict[str, str]]:
     log = build / "meson-logs/testlog.json"
     log.unlink(missing_ok=True)
     subprocess.run(["meson", "test", "-C", str(build), "--no-rebuild", "--print-errorlogs", *arguments], check=False)
-    return {program["name"]: program for program in map(json.loads, log.read_text().splitlines())}
-
-
-def deserves_second_try(program: dict[str, str]) -> bool:
-    return (count(program)["failed"] > 0 and program["name"].split(" / ")[0].endswith(SCHEDULED_SUITES)
-            and not NEVER_CHANCE.search(program.get("stderr", "") + program.get("stdout", "")))
+    return [json.loads(line) for line in log.read_text().splitlines()]
 
 
 def count(program: dict[str, str]) -> Counter[str]:
@@ -41,11 +32,7 @@ def count(program: dict[str, str]) -> Counter[str]:
 def main() -> int:
     build = Path(sys.argv[1])
     programs = run(build, sys.argv[2:])
-    again = [name.split(" / ")[1] for name, program in programs.items() if deserves_second_try(program)]
-    if again:
-        print(f"Trying again, with the machine to themselves: {', '.join(again)}", flush=True)
-        programs |= run(build, ["--num-processes=1", *again])
-    total = sum(map(count, programs.values()), Counter[str]())
+    total = sum(map(count, programs), Counter[str]())
     skipped = f", {total['skipped']} skipped" if total["skipped"] else ""
     print(f"{total['passed']} passed, {total['failed']} failed{skipped}")
     return 1 if total["failed"] or not total["passed"] else 0

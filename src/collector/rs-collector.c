@@ -183,8 +183,13 @@ stop_following (RsCollector *self)
   rs_program_warn_of_survivors (&self->program);
   rs_collector_catch_up (self);
   processes = g_hash_table_get_values (self->roster->processes);
+  /* Those that have exited come first, since their time is in their parents' totals. */
   for (GList *link = processes; link != NULL; link = link->next)
-    rs_process_end (link->data, g_queue_is_empty (&((RsLiveProcess *) link->data)->threads));
+    if (g_queue_is_empty (&((RsLiveProcess *) link->data)->threads))
+      rs_process_end (g_steal_pointer (&link->data), TRUE);
+  for (GList *link = processes; link != NULL; link = link->next)
+    if (link->data != NULL)
+      rs_process_end (link->data, FALSE);
   return rs_live_profile_is_paused (self->profile)
              ? rs_now_ns ()
              : MAX (self->roster->last_end_ns, self->profile->origin_ns + 1);

@@ -9,10 +9,13 @@ recorded_programs = [
              kwargs: recorded_options),
   executable('churn', 'programs/churn.c', kwargs: recorded_options + {'dependencies': [recorder_dep, dependency('threads')]}),
   executable('end_segv', '../programs/end_segv.c', kwargs: recorded_options),
-  executable('many_threads_static', 'programs/many_threads.c', link_args: '-static', kwargs: recorded_options),
 ]
-foreach name : ['early_waits', 'forbid', 'hidden_threads', 'holders', 'interruptions', 'many_threads', 'phases',
-                'spinner', 'transfers']
+foreach name : ['brood', 'many_threads', 'registers', 'transfers']
+  recorded_programs += executable(name + '_static', 'programs' / name + '.c', link_args: '-static',
+                                  kwargs: recorded_options)
+endforeach
+foreach name : ['early_waits', 'forbid', 'forking_server', 'hidden_threads', 'holders', 'interruptions', 'many_threads',
+                'naps', 'phases', 'raw_exec', 'spinner', 'transfers']
   recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
 endforeach
 
@@ -22,10 +25,11 @@ recording_test_dep = declare_dependency(
 )
 recording_needs = [ringside_exe, recorder_lib, recorded_programs]
 
-foreach name : ['flight', 'ledger', 'probe-aliasing', 'record-command', 'sampling']
+foreach name : ['flight', 'ledger', 'ownership', 'probe-aliasing', 'ptrace', 'record-command', 'sampler-policy',
+                'sampling', 'true-time']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
        suite: 'collector', depends: recording_needs, kwargs: test_options,
-       is_parallel: name != 'sampling') # Its shares of time need a CPU to spare for the collector.
+       is_parallel: name not in ['ptrace', 'sampling', 'true-time']) # Their shares of time need a CPU to spare for the collector.
 endforeach
 
 known_programs = executable('test-known-programs', 'test-known-programs.c',

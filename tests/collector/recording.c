@@ -30,13 +30,15 @@ rs_test_load (const char *path)
   return profile;
 }
 
-RsProfile *
-rs_test_recordv (const char *const *arguments)
+static RsProfile *
+record (gboolean forbids_perf, const char *const *arguments)
 {
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_auto (GStrv) argv = NULL;
   g_auto (RsTestRun) run = { 0 };
 
+  if (forbids_perf)
+    g_strv_builder_add_many (builder, rs_test_program ("forbid"), "perf", NULL);
   g_strv_builder_add_many (builder, g_getenv ("RINGSIDE_TEST_COMMAND"), "record", "-o", rs_test_output (),
                            NULL);
   g_strv_builder_addv (builder, (const char **) arguments);
@@ -47,11 +49,24 @@ rs_test_recordv (const char *const *arguments)
   return rs_test_load (rs_test_output ());
 }
 
+RsProfile *
+rs_test_recordv (const char *const *arguments)
+{
+  return record (FALSE, arguments);
+}
+
+RsProfile *
+rs_test_record_without_perfv (const char *const *arguments)
+{
+  return record (TRUE, arguments);
+}
+
 /* The tests may have been started in the background, where SIGINT is ignored. */
 static void
 restore_interrupts (gpointer unused)
 {
   signal (SIGINT, SIG_DFL);
+  signal (SIGTSTP, SIG_DFL);
   setpgid (0, 0);
 }
 
@@ -148,6 +163,15 @@ rs_test_assert_tiled (const RsProfile *profile)
       if (thread->end_ns != RS_NO_TIME)
         g_assert_cmpint (thread->end_ns, ==, time_ns);
     }
+}
+
+gboolean
+rs_test_has_warning (const RsProfile *profile, const char *part)
+{
+  for (guint32 i = 0; i < profile->warnings.rows.length; i++)
+    if (strstr (rs_profile_get_string (profile, profile->warnings.text[i]), part) != NULL)
+      return TRUE;
+  return FALSE;
 }
 
 RsProfile *

@@ -15,6 +15,9 @@ RsProfile *rs_test_load (const char *path);
 /* Runs `ringside record -o OUTPUT` with these arguments, which must succeed, and loads the profile. */
 RsProfile *rs_test_recordv (const char *const *arguments);
 #define rs_test_record(...) rs_test_recordv ((const char *[]){ __VA_ARGS__, NULL })
+/* The same where perf events are refused, as on most users' systems. */
+RsProfile *rs_test_record_without_perfv (const char *const *arguments);
+#define rs_test_record_without_perf(...) rs_test_record_without_perfv ((const char *[]){ __VA_ARGS__, NULL })
 
 /* A command with pipes for its standard input and output, and for descriptor 3, which it reads. */
 typedef struct
@@ -46,6 +49,7 @@ double rs_test_sum_ms (const RsProfile *profile, const char *names, RsState stat
 #define rs_test_cpu_ms(profile, names) rs_test_sum_ms (profile, names, RS_STATE_RUNNING)
 /* Each thread's rows must follow one another from its start to its end. */
 void rs_test_assert_tiled (const RsProfile *profile);
+gboolean rs_test_has_warning (const RsProfile *profile, const char *part);
 /* Loads @path again and again, until some time has been spent in such a stack. */
 RsProfile *rs_test_await_stack (const char *path, const char *names);
 

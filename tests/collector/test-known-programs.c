@@ -5,8 +5,9 @@
 #include "recording.h"
 
 #define TOLERANCE 0.25
-/* Sampling is statistical. A disturbed program or a false frame fails at once. */
-#define TRIES 5
+/* Sampling is statistical, so times that are off are judged once more, on the mean of this many runs with the
+ * first among them. A disturbed program or a false frame fails at once. */
+#define POOLED_RUNS 4
 
 static RsTestRun
 run_in_scratch (const char *script, const char *const *words)
@@ -34,13 +35,12 @@ get_strings (JsonObject *object, const char *member)
   return g_strv_builder_end (builder);
 }
 
-static gboolean
-is_as_expected (const RsProfile *profile, JsonObject *expected, GStrv false_frames)
+static double
+measure_ms (const RsProfile *profile, JsonObject *expected, GStrv false_frames)
 {
   g_auto (GStrv) stack = get_strings (expected, "stack");
   g_autofree char *names = g_strjoinv (" ", stack);
   gboolean is_cpu = g_str_equal (json_object_get_string_member (expected, "kind"), "cpu");
-  double true_ms = json_object_get_double_member (expected, "ms");
   double ms = rs_test_sum_ms (profile, names, is_cpu ? RS_STATE_RUNNING : RS_N_STATES);
 
   for (GStrv frame = false_frames; *frame != NULL; frame++)
@@ -49,12 +49,13 @@ is_as_expected (const RsProfile *profile, JsonObject *expected, GStrv false_fram
 
       g_assert_cmpfloat (rs_test_sum_ms (profile, above, RS_N_STATES), ==, 0);
     }
-  g_test_message ("%s: %.0f ms for %.0f", names, ms, true_ms);
-  return ABS (ms - true_ms) <= TOLERANCE * true_ms;
+  g_test_message ("%s: %.0f ms for %.0f", names, ms, json_object_get_double_member (expected, "ms"));
+  return ms;
 }
 
-static gboolean
-record_once (JsonObject *test)
+/* Adds to the total of each expectation. */
+static void
+record_once (JsonObject *test, double *totals_ms)
 {
   g_auto (GStrv) words = get_strings (test, "run");
   g_auto (GStrv) false_frames = get_strings (test, "never");
@@ -64,7 +65,6 @@ record_once (JsonObject *test)
   g_auto (RsTestRun) run = run_in_scratch (script, (const char *const *) words);
   JsonArray *expectations = json_object_get_array_member (test, "expect");
   g_autoptr (RsProfile) profile = NULL;
-  gboolean right = TRUE;
 
   g_assert_cmpint (run.status, ==, json_object_get_int_member (test, "exit"));
   g_assert_cmpstr (run.out, ==, json_object_get_string_member (test, "stdout"));
@@ -72,8 +72,20 @@ record_once (JsonObject *test)
   rs_test_assert_tiled (profile);
   g_assert_cmpuint (profile->meta.lost_records, ==, 0);
   for (guint i = 0; i < json_array_get_length (expectations); i++)
-    right &= is_as_expected (profile, json_array_get_object_element (expectations, i), false_frames);
-  return right;
+    totals_ms[i] += measure_ms (profile, json_array_get_object_element (expectations, i), false_frames);
+}
+
+static gboolean
+are_as_expected (JsonArray *expectations, const double *totals_ms, guint n_runs)
+{
+  for (guint i = 0; i < json_array_get_length (expectations); i++)
+    {
+      double true_ms = json_object_get_double_member (json_array_get_object_element (expectations, i), "ms");
+
+      if (ABS (totals_ms[i] / n_runs - true_ms) > TOLERANCE * true_ms)
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static void
@@ -83,12 +95,17 @@ test_program (gconstpointer data)
   g_auto (GStrv) commands = get_strings (test, "build");
   g_autofree char *script = g_strjoinv (" && ", commands);
   g_auto (RsTestRun) build = run_in_scratch (script, (const char *[]){ NULL });
-  guint n_tries = 1;
+  JsonArray *expectations = json_object_get_array_member (test, "expect");
+  g_autofree double *totals_ms = g_new0 (double, json_array_get_length (expectations));
 
   if (build.status != 0)
     g_error ("%s", build.err);
-  while (!record_once (test))
-    g_assert_cmpuint (n_tries++, <, TRIES);
+  record_once (test, totals_ms);
+  if (are_as_expected (expectations, totals_ms, 1))
+    return;
+  for (guint run = 1; run < POOLED_RUNS; run++)
+    record_once (test, totals_ms);
+  g_assert_true (are_as_expected (expectations, totals_ms, POOLED_RUNS));
 }
 
 int

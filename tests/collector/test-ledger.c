@@ -23,7 +23,7 @@ typedef struct
 {
   GRand *random;
   RsLedger *ledger;
-  RsWaitAliasing cadence;
+  RsWaitAliasing aliasing;
   GArray *rows;
   RsReading shown; /* Lagging, as /proc has it. */
   gint64 cpu_ns;
@@ -40,17 +40,17 @@ step (Simulation *self, const Stretch *stretch)
 
   self->true_ns[stretch->state][stretch->stack] += STEP_NS;
   self->cpu_ns += stretch->state == RS_STATE_RUNNING ? STEP_NS : 0;
-  self->biased_ns += rs_wait_aliasing_is_biased (&self->cadence, self->cpu_ns) ? STEP_NS : 0;
+  self->biased_ns += rs_wait_aliasing_is_biased (&self->aliasing, self->cpu_ns) ? STEP_NS : 0;
   if (stretch->state == RS_STATE_RUNNING && time_ns % TICK_NS == 0)
     {
       self->shown.cpu_ns = self->cpu_ns;
       rs_ledger_add_sample (self->ledger, &(RsLedgerSample){ time_ns, TICK_NS, stretch->stack });
-      rs_wait_aliasing_note_hit (&self->cadence, self->cpu_ns);
+      rs_wait_aliasing_note_hit (&self->aliasing, self->cpu_ns);
     }
   if (time_ns >= self->next_poll_ns)
     {
       if (self->shown.wait.serial > self->seen_serial)
-        rs_wait_aliasing_note_wait (&self->cadence, self->cpu_ns);
+        rs_wait_aliasing_note_wait (&self->aliasing, self->cpu_ns);
       self->seen_serial = MAX (self->seen_serial, self->shown.wait.serial);
       rs_ledger_add_reading (self->ledger, &self->shown);
       self->next_poll_ns = time_ns + g_rand_int_range (self->random, 1500, 4500) * RS_NS_PER_US;
@@ -65,7 +65,7 @@ simulate (Simulation *self, guint32 seed, const Stretch *stretches, guint n_stre
   *self = (Simulation){ g_rand_new_with_seed (seed), .shown.wait = RS_NO_WAIT };
   self->ledger = rs_ledger_new (&self->shown);
   self->rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
-  rs_wait_aliasing_init (&self->cadence, TICK_NS, 0);
+  rs_wait_aliasing_init (&self->aliasing, TICK_NS, 0);
 
   for (guint32 i = 0; self->shown.time_ns < length_ns; i++)
     {
@@ -198,7 +198,7 @@ judge_loop (guint32 seed, gint64 offset_us, gint64 work_us, gint64 period_us, do
 }
 
 static void
-test_cadence (void)
+test_wait_aliasing (void)
 {
   static const gint64 loops_us[][2] = { { 4000, 20000 }, { 2000, 10000 }, { 500, 8000 }, { 1000, 4000 },
                                         { 6000, 16000 }, { 2000, 5000 },  { 300, 2000 } };
@@ -215,6 +215,82 @@ test_cadence (void)
   g_assert_cmpfloat (false_alarms / n_judged, <, 0.1);
 }
 
+#define MS RS_NS_PER_MS
+
+static gint64
+sum_blocked (const GArray *rows, RsStackIndex stack)
+{
+  gint64 total_ns = 0;
+
+  for (guint i = 0; i < rows->len; i++)
+    if (g_array_index (rows, RsLedgerRow, i).what.state >= RS_STATE_BLOCKED && g_array_index (rows, RsLedgerRow, i).what.stack == stack)
+      total_ns += g_array_index (rows, RsLedgerRow, i).wall_ns;
+  return total_ns;
+}
+
+/* A wait in stack 1 is seen for 10 ms. The next reading comes a second late. */
+static void
+test_late_reading (void)
+{
+  static const struct
+  {
+    guint64 turns;
+    RsThreadWait wait;
+    gint64 first_ms, unknown_ms;
+  } cases[] = {
+    { 1, { RS_STATE_SLEEP, 1, 1 }, 1010, 0 },       /* It slept on. */
+    { 2, { RS_STATE_RUNNING, RS_NONE }, 1010, 0 },  /* It woke once, and still runs. */
+    { 2, { RS_STATE_SLEEP, 2, 2 }, 10, 1000 },      /* Nobody saw where one wait gave way to the other. */
+    { 40, { RS_STATE_RUNNING, RS_NONE }, 10, 1000 },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (RsLedger) ledger = rs_ledger_new (&(RsReading){ .turns = 1, .wait = { RS_STATE_SLEEP, 1, 1 } });
+      g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
+
+      rs_ledger_add_reading (ledger, &(RsReading){ 10 * MS, 0, 0, 1, { RS_STATE_SLEEP, 1, 1 } });
+      rs_ledger_add_reading (ledger, &(RsReading){ 1010 * MS, 0, 0, cases[i].turns, cases[i].wait, TRUE });
+      rs_ledger_settle_all (ledger, rows);
+      g_assert_cmpint (sum_blocked (rows, 1), ==, cases[i].first_ms * MS);
+      g_assert_cmpint (sum_blocked (rows, 2), ==, 0);
+      g_assert_cmpint (sum_blocked (rows, RS_NONE), ==, cases[i].unknown_ms * MS);
+    }
+}
+
+/* However the clock cuts samples into rows, or leaves them no time at all. */
+static void
+test_each_sample_counts_once (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (7);
+  g_autoptr (RsLedger) ledger = rs_ledger_new (&(RsReading){ .wait = RS_NO_WAIT });
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
+  RsReading reading = { .wait = RS_NO_WAIT };
+  guint taken[N_STACKS] = { 0 }, counted[N_STACKS] = { 0 };
+
+  for (guint i = 0; i < 5000; i++)
+    {
+      RsStackIndex stack = g_rand_int_range (random, 0, N_STACKS);
+
+      reading.time_ns += 3 * MS;
+      reading.cpu_ns += i % 500 < 100 ? 0 : g_rand_int_range (random, 0, 3 * MS);
+      reading.turns++;
+      if (g_rand_boolean (random))
+        {
+          rs_ledger_add_sample (ledger, &(RsLedgerSample){ reading.time_ns, TICK_NS, stack });
+          taken[stack]++;
+        }
+      rs_ledger_add_reading (ledger, &reading);
+      if (i % 37 == 0)
+        rs_ledger_settle (ledger, rows);
+    }
+  rs_ledger_settle_all (ledger, rows);
+  for (guint i = 0; i < rows->len; i++)
+    if (g_array_index (rows, RsLedgerRow, i).n_samples > 0)
+      counted[g_array_index (rows, RsLedgerRow, i).what.stack] += g_array_index (rows, RsLedgerRow, i).n_samples;
+  g_assert_cmpmem (counted, sizeof counted, taken, sizeof taken);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -222,6 +298,8 @@ main (int argc, char **argv)
   g_test_add_func ("/ledger/totals-and-tiling", test_totals_and_tiling);
   g_test_add_func ("/ledger/short-bursts-between-long-ones", test_short_bursts_between_long_ones);
   g_test_add_func ("/ledger/time-without-samples", test_time_without_samples);
-  g_test_add_func ("/ledger/cadence", test_cadence);
+  g_test_add_func ("/ledger/wait-aliasing", test_wait_aliasing);
+  g_test_add_func ("/ledger/late-reading", test_late_reading);
+  g_test_add_func ("/ledger/each-sample-counts-once", test_each_sample_counts_once);
   return g_test_run ();
 }

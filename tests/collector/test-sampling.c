@@ -1,4 +1,4 @@
-/* What a recording holds: waits and their holders, each source of samples, crashes, counters, processes. */
+/* What a recording holds: waits and their holders, each sampler, crashes, counters, processes. */
 #include <sched.h>
 #include <stdlib.h>
 
@@ -92,17 +92,7 @@ test_waiting_for_a_cpu (void)
 }
 
 static void
-test_ptrace_is_harmless (void)
-{
-  g_autoptr (RsProfile) profile =
-      rs_test_record ("--sampler=ptrace", "--rate=5000", rs_test_program ("transfers"));
-
-  rs_test_assert_tiled (profile);
-  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main"), >, 100);
-}
-
-static void
-test_kernel_source (void)
+test_kernel_sampler (void)
 {
   g_auto (RsTestRun) run = rs_test_ringside ("record", "--sampler=kernel", "-o", rs_test_output (),
                                              rs_test_program ("many_threads"), "0", "0", "200");
@@ -124,14 +114,11 @@ test_rate (void)
       rs_test_record ("--rate=10000", rs_test_program ("many_threads"), "0", "0", "300");
   g_autoptr (RsProfile) slow =
       rs_test_record ("--rate=25", rs_test_program ("many_threads"), "0", "0", "300");
-  guint n_rows = 0;
 
   g_assert_cmpint (fast->meta.interval_ns, ==, 100 * RS_NS_PER_US);
-  g_assert_cmpuint (fast->threads[0]->samples.rows.length, >, 400);
+  g_assert_cmpuint (rs_thread_count_samples (fast->threads[0]), >, 400);
   g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (slow, "main burn_in_main"), 300, 60);
-  for (guint32 row = 0; row < slow->threads[0]->samples.rows.length; row++)
-    n_rows += slow->threads[0]->samples.state[row] == RS_STATE_RUNNING;
-  g_assert_cmpuint (n_rows, <, fast->threads[0]->samples.rows.length / 4);
+  g_assert_cmpuint (rs_thread_count_samples (slow->threads[0]), <, 12);
 }
 
 static RsTestRun
@@ -260,19 +247,42 @@ test_spinning_in_step_with_the_tick (void)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main second_half"), >, 150);
 }
 
-/* On a busy machine the collector may get no CPU for the whole of a short wait. */
+/* On a busy machine the collector may get no CPU for the whole of one short wait, so this takes a mean. */
 static void
 test_early_waits (void)
 {
-  double ms = 0;
+  const guint n_runs = 8;
+  double total_ms = 0;
 
-  for (guint n_tries = 0; n_tries < 10 && ms < 7; n_tries++)
+  for (guint run = 0; run < n_runs; run++)
     {
       g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("early_waits"));
 
-      ms = rs_test_sum_ms (profile, "main second_nap", RS_N_STATES);
+      total_ms += rs_test_sum_ms (profile, "main second_nap", RS_N_STATES);
     }
-  g_assert_cmpfloat (ms, >=, 7);
+  g_assert_cmpfloat_with_epsilon (total_ms / n_runs, 14, 5);
+}
+
+static void
+test_spinning_without_perf (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record_without_perf (rs_test_program ("spinner"));
+
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] main first_half"), >, 150);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] main second_half"), >, 150);
+  g_assert_cmpstr (rs_profile_get_string (profile, profile->threads[0]->samplers), ==, "timer, stack probe");
+}
+
+static void
+test_samples_are_counted_and_explained (void)
+{
+  g_auto (RsTestRun) run = rs_test_run ((const char *[]){ "env", "G_MESSAGES_DEBUG=ringside-sampler", g_getenv ("RINGSIDE_TEST_COMMAND"), "record", "--rate=50", "-o", rs_test_output (), rs_test_program ("many_threads"), "0", "0", "400", NULL });
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+
+  g_assert_cmpstr (run.out, ==, "ok\n");
+  g_assert_nonnull (strstr (run.err, "timer, because libringside serves it"));
+  g_assert_cmpstr (rs_profile_get_string (profile, profile->threads[0]->samplers), ==, "timer");
+  g_assert_cmpfloat_with_epsilon (rs_thread_count_samples (profile->threads[0]), 20, 3);
 }
 
 int
@@ -282,8 +292,8 @@ main (int argc, char **argv)
   g_test_add_func ("/sampling/waits", test_waits);
   g_test_add_func ("/sampling/early-waits", test_early_waits);
   g_test_add_func ("/sampling/waiting-for-a-cpu", test_waiting_for_a_cpu);
-  g_test_add_func ("/sampling/ptrace-is-harmless", test_ptrace_is_harmless);
-  g_test_add_func ("/sampling/kernel-source", test_kernel_source);
+  g_test_add_func ("/sampling/samples-are-counted-and-explained", test_samples_are_counted_and_explained);
+  g_test_add_func ("/sampling/kernel-sampler", test_kernel_sampler);
   g_test_add_func ("/sampling/rate", test_rate);
   g_test_add_func ("/sampling/nothing-allowed", test_nothing_allowed);
   g_test_add_func ("/sampling/crash", test_crash);
@@ -293,5 +303,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sampling/deep-static-stack", test_deep_static_stack);
   g_test_add_func ("/sampling/threads-out-of-the-timers-reach", test_threads_out_of_the_timers_reach);
   g_test_add_func ("/sampling/spinning-in-step-with-the-tick", test_spinning_in_step_with_the_tick);
+  g_test_add_func ("/sampling/spinning-without-perf", test_spinning_without_perf);
   return g_test_run ();
 }

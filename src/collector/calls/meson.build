@@ -1,7 +1,6 @@
 collector_sources += files(
   'rs-call-planner.c',
   'rs-call-returns.c',
-  'rs-call-sites.c',
   'rs-call-tracer.c',
   'rs-call-values.c',
 )

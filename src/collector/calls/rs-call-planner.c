@@ -1,9 +1,9 @@
 #include "collector/calls/rs-call-planner.h"
 
-#include "collector/calls/rs-call-sites.h"
+#include "collector/arch/rs-call-sites.h"
+#include "collector/unwind/rs-unwind-rule.h"
 #include "recorder/protocol/rs-call-events.h"
 #include "symbols/rs-demangle.h"
-#include "symbols/rs-isa.h"
 
 typedef struct
 {
@@ -200,6 +200,19 @@ plan_function (RsCallPlanner *self, RsModule *module, guint64 start, RsCallSite 
     g_array_append_val (sites, site);
 }
 
+/* A function that realigns its stack has only a copy of its return address above the frame pointer. */
+static gboolean
+has_plain_frame (RsModule *module, guint64 start, guint64 address)
+{
+  RsUnwindRule rule;
+  RsFde fde;
+
+  if (!rs_module_find_fde (module, address, &fde))
+    return rs_begins_with_frame_record (module, start);
+  rule = rs_unwind_rule_from_fde (&fde, address, NULL);
+  return rule.kind == RS_RULE_SIMPLE && rule.cfa_register == RS_REGISTER_FP && rule.cfa_offset == RS_FRAME_RECORD_SIZE;
+}
+
 static void
 plan_functions (RsCallPlanner *self, RsModule *module, const ModulePlan *plan)
 {
@@ -208,7 +221,11 @@ plan_functions (RsCallPlanner *self, RsModule *module, const ModulePlan *plan)
 
   for (gsize i = 0; i < functions.length; i++)
     if (rs_find_function_site (module, plan->instrumentation, &functions.items[i], &site))
-      plan_function (self, module, functions.items[i].start, site, plan->sites);
+      {
+        if (site.shape == RS_SITE_PROLOGUE && !has_plain_frame (module, functions.items[i].start, site.address))
+          site.role = RS_ROLE_REMOVE;
+        plan_function (self, module, functions.items[i].start, site, plan->sites);
+      }
   rs_extents_clear (&functions);
 }
 
@@ -309,22 +326,21 @@ plan_imports (RsCallPlanner *self, const RsPlannedProcess *process, guint index,
   rs_find_import_sites (process->modules[index], templates, sites);
 }
 
-/* The loader is known by the empty function that it calls for debuggers. The padding after it has room for a
- * jump. */
+/* The loader is known by the empty function that it calls for debuggers. */
 static gboolean
 plan_loader (RsModule *module, GArray *sites)
 {
-  RsCallSite site = { .shape = RS_SITE_JUMP, .role = RS_ROLE_LOADER, .size = RS_JUMP_SIZE };
-  RsSlice code;
+  RsCallSite site;
+  guint64 address;
 
   if (!g_str_has_prefix (rs_module_get_name (module), "ld-")
-      || !rs_symbol_table_find_export (rs_module_get_symbols (module), "_dl_debug_state", &site.address))
+      || !rs_symbol_table_find_export (rs_module_get_symbols (module), "_dl_debug_state", &address))
     return FALSE;
-  site.address += rs_isa_measure_landing_pad (rs_elf_get_loaded (rs_module_get_elf (module), site.address));
-  code = rs_elf_get_loaded (rs_module_get_elf (module), site.address);
-  if (RS_SLICE_STARTS_WITH (code, "\xc3")
-      && rs_isa_measure_nops (rs_slice_cut (code, 1, G_MAXUINT8), RS_JUMP_SIZE - 1) > 0)
-    g_array_append_val (sites, site);
+  if (rs_find_empty_function_site (module, address, &site))
+    {
+      site.role = RS_ROLE_LOADER;
+      g_array_append_val (sites, site);
+    }
   return TRUE;
 }
 

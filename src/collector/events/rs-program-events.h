@@ -18,7 +18,8 @@ void rs_events_free (RsEvents *self);
 
 /* @calls is NULL unless calls are traced. */
 void rs_events_start (RsEvents *self, RsSession *session, RsCallTracer *calls);
-/* Around each pass over the rings, in which every reader is advanced to the pass's start. */
+/* Around each pass over the rings, in which every reader is advanced to the pass's start. The first sets
+ * the clock, so no event may be read before it. */
 void rs_events_begin_pass (RsEvents *self);
 void rs_events_end_pass (RsEvents *self);
 /* After the last reader has closed. */

@@ -99,7 +99,9 @@ rs_unseen_cpu_finish (RsLiveProcess *process, RsLiveProcess *parent, gboolean ex
 {
   RsUnseenCpu *self = &process->unseen;
 
-  if (self->checked_ns[1] != 0)
+  if (self->checked_ns[1] != 0 && !exited)
+    write_up_to (process, read_total (process), process->end_ns);
+  else if (self->checked_ns[1] != 0)
     write_up_to (process, self->totals_ns[1], MIN (self->checked_ns[1], process->end_ns));
   if (parent != NULL && exited)
     parent->unseen.explained_ns += self->explained_ns + process->cpu_ns;

@@ -225,6 +225,7 @@ rs_session_reader_drain_active (RsSessionReader *self)
 
   if (self == NULL)
     return;
+  rs_events_begin_pass (self->follower->events);
   adopt_arrivals (self);
   for (guint i = 0; i < self->roster->active->len; i++)
     {

@@ -211,11 +211,27 @@ choose_signal (const Thread *thread)
   return !has_signal (taken, SIGWINCH) ? SIGWINCH : !has_signal (taken, SIGURG) ? SIGURG : 0;
 }
 
+/* Seizing cannot be undone without a stop, so this asks with calls that do nothing. */
+static gboolean
+is_refused (Thread *thread)
+{
+  gulong message;
+  char byte;
+
+  if ((ptrace (PTRACE_GETEVENTMSG, thread->tid, NULL, &message) == 0 || errno == ESRCH)
+      && (rs_proc_read_memory (0, &byte, 1, GINT_TO_POINTER (thread->tid)) == 1 || errno != EPERM))
+    return FALSE;
+  thread->error = errno;
+  return TRUE;
+}
+
 static void
 check_thread (Thread *thread)
 {
   thread->checked_ns = rs_now_ns ();
-  if (is_sandboxed (thread->tid))
+  if (is_refused (thread))
+    thread->status = RS_PTRACE_REFUSED;
+  else if (is_sandboxed (thread->tid))
     thread->status = RS_PTRACE_SANDBOXED;
   else if ((thread->signal = choose_signal (thread)) == 0)
     thread->status = RS_PTRACE_NO_SIGNAL;

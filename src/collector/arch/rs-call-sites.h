@@ -15,10 +15,15 @@ typedef enum
 
 RsInstrumentation rs_find_instrumentation (RsModule *module);
 
-/* Sets the address, shape and size of @site for @function. FALSE if it was not built to be traced. A function
- * whose return cannot be caught gets RS_ROLE_REMOVE. */
+/* Sets the address, shape and size of @site for @function. FALSE if it was not built to be traced. One
+ * whose __fentry__ call comes too late gets RS_ROLE_REMOVE. */
 gboolean rs_find_function_site (RsModule *module, RsInstrumentation instrumentation,
                                 const RsCodeExtent *function, RsCallSite *site);
+
+/* Whether the function at @start first pushes the frame pointer and sets it. */
+gboolean rs_begins_with_frame_record (RsModule *module, guint64 start);
+/* For a function that only returns. FALSE unless the padding after it has room for a jump. */
+gboolean rs_find_empty_function_site (RsModule *module, guint64 start, RsCallSite *site);
 
 /* A site that sees the arguments of the RS_SITE_FUNCTION @symbol, whose hook comes too late for that. FALSE
  * if it calls no hook, and also if it begins in an unusual way, which sets @out_is_refused. */

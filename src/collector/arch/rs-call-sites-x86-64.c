@@ -1,6 +1,5 @@
-#include "collector/calls/rs-call-sites.h"
+#include "collector/arch/rs-call-sites.h"
 
-#include "collector/unwind/rs-unwind-rule.h"
 #include "symbols/rs-isa.h"
 
 #define ENTER_HOOK "__cyg_profile_func_enter"
@@ -59,18 +58,12 @@ decode_import_call (RsModule *module, guint64 address, guint8 *out_size)
   return rs_symbol_table_get_import (rs_module_get_symbols (module), slot);
 }
 
-/* A function that realigns its stack has only a copy of its return address above the frame pointer. */
-static gboolean
-has_plain_frame (RsModule *module, guint64 address, RsSlice entry)
+gboolean
+rs_begins_with_frame_record (RsModule *module, guint64 start)
 {
-  RsUnwindRule rule;
-  RsFde fde;
+  RsSlice code = rs_elf_get_loaded (rs_module_get_elf (module), start);
 
-  if (!rs_module_find_fde (module, address, &fde))
-    return RS_SLICE_STARTS_WITH (entry, "\x55\x48\x89\xe5");
-  rule = rs_unwind_rule_from_fde (&fde, address, NULL);
-  return rule.kind == RS_RULE_SIMPLE && rule.cfa_register == RS_REGISTER_RBP
-         && rule.cfa_offset == 2 * sizeof (guint64);
+  return RS_SLICE_STARTS_WITH (rs_slice_cut (code, rs_isa_measure_landing_pad (code), G_MAXUINT8), "\x55\x48\x89\xe5");
 }
 
 static gboolean
@@ -85,7 +78,7 @@ find_profiling_call (RsModule *module, guint64 start, RsSlice code, RsCallSite *
         continue;
       site->address = start + offset;
       site->shape = is_fentry (name) ? RS_SITE_ENTRY : RS_SITE_PROLOGUE;
-      if (is_fentry (name) ? offset > 0 : !has_plain_frame (module, site->address, code))
+      if (is_fentry (name) && offset > 0)
         site->role = RS_ROLE_REMOVE;
       return TRUE;
     }
@@ -112,6 +105,17 @@ rs_find_function_site (RsModule *module, RsInstrumentation instrumentation, cons
     return FALSE;
   site->size = rs_isa_measure_nops (rs_slice_cut (code, 0, G_MAXUINT8), RS_JUMP_SIZE);
   return site->size > 0;
+}
+
+gboolean
+rs_find_empty_function_site (RsModule *module, guint64 start, RsCallSite *site)
+{
+  RsSlice code;
+
+  start += rs_isa_measure_landing_pad (rs_elf_get_loaded (rs_module_get_elf (module), start));
+  code = rs_elf_get_loaded (rs_module_get_elf (module), start);
+  *site = (RsCallSite){ start, .shape = RS_SITE_JUMP, .size = RS_JUMP_SIZE };
+  return RS_SLICE_STARTS_WITH (code, "\xc3") && rs_isa_measure_nops (rs_slice_cut (code, 1, G_MAXUINT8), RS_JUMP_SIZE - 1) > 0;
 }
 
 /* ---- The first instructions of a function that was built with -finstrument-functions ---- */
