@@ -80,7 +80,7 @@ def collect() -> None:
 
 def allocate() -> None:
     for _ in range(20):
-        bytearray(4 << 20)
+        ctypes.CDLL(None).malloc(4 << 20)
 
 
 def crash() -> None:
