@@ -41,6 +41,7 @@ struct RsLiveThread
   gint64 cpu_ns;     /* The highest that its clock has shown, */
   gint64 known_ns;   /* and when we last heard of it. */
   gint64 last_run_ns;
+  gint64 queued_since_ns; /* If it waits for the GIL: the first of the polls in a row that found it so. */
   gint64 name_read_ns;
   gint64 children_read_ns;
   gboolean is_unreadable; /* The system does not let us read its memory. */

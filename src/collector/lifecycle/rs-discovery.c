@@ -9,6 +9,9 @@
  * or this much time for each thread that there is. A sample or an event from it brings the poll forward. */
 #define IDLE_POLL_DIVISOR 2
 #define IDLE_POLL_NS_PER_THREAD (250 * RS_NS_PER_US)
+/* The same for one that keeps waiting for the GIL, which wakes all the time and so is dearer to poll. */
+#define QUEUED_POLL_NS_PER_THREAD (2 * RS_NS_PER_MS)
+#define MAX_EAGERLY_POLLED_THREADS 8
 /* Shorter delays are not worth skipping a round for. */
 #define POLL_LEAD_NS (3 * RS_NS_PER_MS)
 #define SURVEY_NS_PER_THREAD (2 * RS_NS_PER_MS)
@@ -137,6 +140,14 @@ check_image (RsDiscovery *self, RsLiveProcess *process, gint64 now_ns)
 
 /* ---- Rounds ---- */
 
+static gint64
+get_queued_poll_delay (const RsLiveThread *thread, gint64 now_ns)
+{
+  gint64 n_more = (gint64) thread->process->threads.length - MAX_EAGERLY_POLLED_THREADS;
+
+  return MIN ((now_ns - thread->queued_since_ns) / IDLE_POLL_DIVISOR, n_more * QUEUED_POLL_NS_PER_THREAD);
+}
+
 static void
 poll_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
 {
@@ -154,6 +165,8 @@ poll_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
     add_children (self, thread->process->pid, thread->tid);
   if (thread->reading.wait.state == RS_STATE_RUNNING)
     thread->next_poll_ns = 0;
+  else if (thread->reading.wait.awaited == RS_AWAITED_INTERPRETER_LOCK)
+    thread->next_poll_ns = now_ns + get_queued_poll_delay (thread, now_ns) - POLL_LEAD_NS;
   else
     thread->next_poll_ns =
         now_ns + MIN ((now_ns - thread->last_run_ns) / IDLE_POLL_DIVISOR, longest_ns) - POLL_LEAD_NS;

@@ -109,6 +109,7 @@ describe_objects (RsCpythonLayout *self)
 
   self->gil.last_holder = self->is_free_threaded ? 16 : 8;
   self->gil.locked = self->gil.last_holder + WORD;
+  self->gil.switch_number = self->gil.locked + WORD;
   self->gil.size = self->gil.last_holder + 200;
 }
 

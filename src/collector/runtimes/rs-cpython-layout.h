@@ -53,7 +53,7 @@ typedef struct
   } object;
   struct
   {
-    guint32 last_holder, locked, size;
+    guint32 last_holder, locked, switch_number, size;
   } gil;
 } RsCpythonLayout;
 

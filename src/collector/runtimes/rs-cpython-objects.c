@@ -2,6 +2,7 @@
 
 #include "collector/host/rs-proc.h"
 #include "collector/runtimes/rs-cpython-code.h"
+#include "model/markers/rs-waits.h"
 #include "recorder/protocol/rs-glibc.h"
 
 #define WORD G_GUINT64_CONSTANT (8)
@@ -137,8 +138,8 @@ read_gil_holder (const RsCpythonMemory *self, guint64 gil)
   return (pid_t) read_word (self, read_word (self, state + layout->thread.thread_id) + RS_PTHREAD_TID_OFFSET);
 }
 
-gboolean
-rs_cpython_find_gil (const RsCpythonMemory *self, guint64 runtime_address, guint64 address, pid_t *out_holder)
+RsRuntimeLock
+rs_cpython_find_gil (const RsCpythonMemory *self, guint64 runtime_address, guint64 address)
 {
   const RsCpythonLayout *layout = self->layout;
   guint64 gil = 0;
@@ -152,7 +153,7 @@ rs_cpython_find_gil (const RsCpythonMemory *self, guint64 runtime_address, guint
       gil = read_word (self, interpreter + layout->interpreter.gil);
 
   if (address - gil >= layout->gil.size)
-    return FALSE;
-  *out_holder = read_gil_holder (self, gil);
-  return TRUE;
+    return (RsRuntimeLock){ 0 };
+  return (RsRuntimeLock){ RS_GIL_LABEL, read_gil_holder (self, gil),
+                          read_word (self, gil + layout->gil.switch_number) };
 }

@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include "collector/runtimes/rs-cpython-layout.h"
+#include "collector/runtimes/rs-runtime.h"
 
 G_BEGIN_DECLS
 
@@ -16,8 +17,7 @@ typedef struct
 
 /* The str in the attribute @name of the first argument of the frame at @frame_address, or NULL. */
 char *rs_cpython_dup_text_of_self (const RsCpythonMemory *self, guint64 frame_address, const char *name);
-/* Whether @address lies within the GIL of any interpreter. The holder is 0 if there is none. */
-gboolean rs_cpython_find_gil (const RsCpythonMemory *self, guint64 runtime_address, guint64 address,
-                              pid_t *out_holder);
+/* The GIL of whichever interpreter has one at @address. */
+RsRuntimeLock rs_cpython_find_gil (const RsCpythonMemory *self, guint64 runtime_address, guint64 address);
 
 G_END_DECLS

@@ -6,7 +6,7 @@
 #include "collector/runtimes/rs-cpython-objects.h"
 #include "collector/runtimes/rs-exports.h"
 #include "collector/runtimes/rs-function-parts.h"
-#include "model/markers/rs-waits.h"
+#include "model/profile/rs-placeholders.h"
 
 /* A code object of the chain that is being listed. Recursion meets it again, mostly at the same place. */
 typedef struct
@@ -272,7 +272,7 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
         end_group (&self, frame.address);
     }
   if (chain->header.is_cut)
-    add_label (&self, "[incomplete stack]", RS_NONE);
+    add_label (&self, RS_INCOMPLETE_LABEL, RS_NONE);
   place_group (&self, find_loop (&self, self.next_host));
 }
 
@@ -304,15 +304,12 @@ dup_thread_name (RsRuntime *runtime, pid_t tid, const RsChainReader *chain)
   return rs_cpython_dup_text_of_self (&(RsCpythonMemory){ &self->layout, tid }, frame.address, "_name");
 }
 
-static const char *
-explain_futex (RsRuntime *runtime, pid_t tid, guint64 futex, pid_t *out_holder)
+static RsRuntimeLock
+find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
 {
   Cpython *self = (Cpython *) runtime;
 
-  return rs_cpython_find_gil (&(RsCpythonMemory){ &self->layout, tid }, self->address, futex, out_holder)
-             ? RS_GIL_LABEL
-             : NULL;
+  return rs_cpython_find_gil (&(RsCpythonMemory){ &self->layout, tid }, self->address, futex);
 }
 
-const RsRuntimeClass rs_cpython_class = { recognize, list_frames, dup_thread_name, explain_futex,
-                                          free_runtime };
+const RsRuntimeClass rs_cpython_class = { recognize, list_frames, dup_thread_name, find_lock, free_runtime };

@@ -107,10 +107,8 @@ rs_runtime_dup_thread_name (RsRuntime *self, pid_t tid, RsSlice chain)
   return self->class->dup_thread_name != NULL ? self->class->dup_thread_name (self, tid, &reader) : NULL;
 }
 
-const char *
-rs_runtime_explain_futex (RsRuntime *self, pid_t tid, guint64 futex, pid_t *out_holder)
+RsRuntimeLock
+rs_runtime_find_lock (RsRuntime *self, pid_t tid, guint64 futex)
 {
-  *out_holder = 0;
-  return self->class->explain_futex != NULL ? self->class->explain_futex (self, tid, futex, out_holder)
-                                            : NULL;
+  return self->class->find_lock != NULL ? self->class->find_lock (self, tid, futex) : (RsRuntimeLock){ 0 };
 }

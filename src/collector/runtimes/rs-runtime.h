@@ -9,6 +9,14 @@ G_BEGIN_DECLS
 
 typedef struct RsRuntime RsRuntime;
 
+/* A lock of the runtime's own, such as the GIL. */
+typedef struct
+{
+  const char *label; /* Of a wait for it; NULL if there is no such lock. */
+  pid_t holder;      /* In the process's own pid namespace; or 0. */
+  guint64 n_handovers;
+} RsRuntimeLock;
+
 /* What each language provides. One whose frames lie on the native stack needs no recipe, and gets empty
  * chains. */
 typedef struct
@@ -21,7 +29,7 @@ typedef struct
                        GArray *frames);
   /* These two may be NULL. See the functions below. */
   char *(*dup_thread_name) (RsRuntime *self, pid_t tid, const RsChainReader *chain);
-  const char *(*explain_futex) (RsRuntime *self, pid_t tid, guint64 futex, pid_t *out_holder);
+  RsRuntimeLock (*find_lock) (RsRuntime *self, pid_t tid, guint64 futex);
   void (*free) (RsRuntime *self);
 } RsRuntimeClass;
 
@@ -49,9 +57,8 @@ void rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain,
 
 /* What the script calls @tid, or NULL. @chain is a recent one of that thread. */
 char *rs_runtime_dup_thread_name (RsRuntime *self, pid_t tid, RsSlice chain);
-/* If @futex, on which @tid sleeps, is part of a lock of the runtime's own, returns a label for that wait. The
- * holder is an id in the process's own pid namespace, or 0. */
-const char *rs_runtime_explain_futex (RsRuntime *self, pid_t tid, guint64 futex, pid_t *out_holder);
+/* The one that @futex, on which @tid sleeps, is part of. */
+RsRuntimeLock rs_runtime_find_lock (RsRuntime *self, pid_t tid, guint64 futex);
 
 /* For the classes: a frame that is no function, but belongs among the script's. @category may be RS_NONE. */
 RsFrameIndex rs_runtime_intern_label (RsBuilder *builder, const char *name, RsCategoryIndex category);

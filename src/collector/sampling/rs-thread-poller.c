@@ -10,6 +10,7 @@
 
 /* Time for the new image to be noticed: the old one would give false frames. */
 #define EXEC_GRACE_NS (100 * RS_NS_PER_MS)
+#define MAX_UNSEEN_TURNS 2
 
 struct RsThreadPoller
 {
@@ -18,6 +19,7 @@ struct RsThreadPoller
   RsSyscall call;   /* Where it is blocked. */
   gint64 last_call; /* What a restart_syscall would resume. */
   guint32 last_serial;
+  RsRuntimeLock runtime_lock; /* As it was when the thread's last wait was examined. */
 };
 
 RsThreadPoller *
@@ -77,6 +79,17 @@ read_state (const RsLiveThread *thread)
   return stat.state == 'D' ? RS_STATE_IO : RS_STATE_BLOCKED;
 }
 
+/* A thread that waits for the GIL wakes every few milliseconds to ask for it again. */
+static gboolean
+awaits_same_holder (const RsThreadPoller *self, const RsRuntimeLock *lock)
+{
+  const RsThreadWait *before = &self->thread->reading.wait;
+
+  return before->awaited == RS_AWAITED_INTERPRETER_LOCK && lock->label != NULL && lock->holder != 0
+         && lock->holder != rs_live_thread_get_inner_id (self->thread)
+         && lock->holder == self->runtime_lock.holder && lock->n_handovers == self->runtime_lock.n_handovers;
+}
+
 /* Leaves @reading as it is if the thread woke up meanwhile, since its stack may have changed under us. */
 static void
 examine_wait (RsThreadPoller *self, RsReading *reading)
@@ -93,6 +106,17 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   if (state == RS_STATE_RUNNING)
     return;
   clues = rs_lock_clues_read (thread, &self->call);
+  if (state != RS_STATE_STOPPED && awaits_same_holder (self, &clues.runtime_lock))
+    {
+      reading->wait = thread->reading.wait;
+      if (rs_wait_update_holder (&reading->wait, thread, &clues))
+        reading->wait.serial = ++self->last_serial;
+      return;
+    }
+  self->runtime_lock = clues.runtime_lock;
+  /* The GIL may have passed through many hands since the last poll. */
+  if (reading->turns - thread->reading.turns > MAX_UNSEEN_TURNS)
+    clues.runtime_lock.holder = 0;
   rs_syscall_get_registers (&self->call, &registers);
   walk = rs_thread_walk_in_place (thread, &registers, reading->time_ns);
   if (!is_still_asleep (thread, reading))
@@ -188,6 +212,8 @@ rs_thread_poller_poll (RsThreadPoller *self)
         examine_hidden (self, &reading);
     }
 
+  if (thread->reading.wait.awaited != RS_AWAITED_INTERPRETER_LOCK)
+    thread->queued_since_ns = reading.time_ns;
   rs_live_thread_add_reading (thread, &reading);
   thread->reading = reading;
   rs_thread_sampler_update (thread->sampler, has_run);

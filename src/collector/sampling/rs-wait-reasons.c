@@ -48,8 +48,8 @@ rs_lock_clues_read (const RsLiveThread *thread, const RsSyscall *call)
   if (call->number != SYS_futex)
     return clues;
   if (runtime != NULL)
-    clues.runtime_lock = rs_runtime_explain_futex (runtime, thread->tid, futex, &clues.runtime_lock_holder);
-  if (clues.runtime_lock != NULL)
+    clues.runtime_lock = rs_runtime_find_lock (runtime, thread->tid, futex);
+  if (clues.runtime_lock.label != NULL)
     return clues;
   clues.mutex_owner = read_mutex_owner (thread, call);
   if (read_memory (thread, rs_glibc_rwlock_address (futex), &rwlock, sizeof rwlock))
@@ -133,10 +133,10 @@ explain_runtime_lock (RsThreadWait *wait, const RsLiveThread *thread, const RsLo
   RsBuilder *builder = thread->profile->builder;
 
   wait->awaited = RS_AWAITED_INTERPRETER_LOCK;
-  wait->stack = rs_builder_intern_stack (builder, wait->stack,
-                                         rs_runtime_intern_label (builder, clues->runtime_lock, RS_NONE));
-  if (translate_thread_id (thread->process, clues->runtime_lock_holder) != thread->tid)
-    set_holder (wait, thread, clues->runtime_lock_holder);
+  wait->stack = rs_builder_intern_stack (
+      builder, wait->stack, rs_runtime_intern_label (builder, clues->runtime_lock.label, RS_NONE));
+  if (translate_thread_id (thread->process, clues->runtime_lock.holder) != thread->tid)
+    set_holder (wait, thread, clues->runtime_lock.holder);
 }
 
 /* Shells wait for their children with sigsuspend. */
@@ -232,7 +232,7 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call
 
   if (rs_classify_call (number) != RS_STATE_BLOCKED)
     wait->state = rs_classify_call (number);
-  if (clues->runtime_lock != NULL)
+  if (clues->runtime_lock.label != NULL)
     explain_runtime_lock (wait, thread, clues);
   else if (number == SYS_futex)
     explain_futex (wait, thread, clues);
@@ -252,5 +252,7 @@ rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsL
     set_holder (wait, thread, clues->mutex_owner);
   else if (wait->awaited == RS_AWAITED_RWLOCK)
     set_holder (wait, thread, clues->rwlock_writer);
+  else if (wait->awaited == RS_AWAITED_INTERPRETER_LOCK)
+    set_holder (wait, thread, clues->runtime_lock.holder);
   return wait->holder_tid != holder;
 }

@@ -12,8 +12,7 @@ typedef struct
   pid_t mutex_owner; /* Each is 0 unless the memory could be such a thing. */
   pid_t rwlock_writer;
   pid_t joined_thread;
-  const char *runtime_lock; /* The label of a wait for it, or NULL. */
-  pid_t runtime_lock_holder;
+  RsRuntimeLock runtime_lock;
 } RsLockClues;
 
 RsLockClues rs_lock_clues_read (const RsLiveThread *thread, const RsSyscall *call);

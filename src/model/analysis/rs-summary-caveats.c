@@ -78,7 +78,7 @@ add_unnamed (RsSummary *self, const RsStackWeights *weights)
       Unnamed *lib = &libs[MIN (profile->funcs.lib[func], n_libs)];
       double weight = weights->weight[weights->stacks[i]];
 
-      if (profile->funcs.flags[func] & RS_FUNC_UNNAMED)
+      if ((profile->funcs.flags[func] & (RS_FUNC_UNNAMED | RS_FUNC_INTERPRETER)) == RS_FUNC_UNNAMED)
         *lib = (Unnamed){ lib->weight + weight, MAX (lib->heaviest, weight),
                           weight > lib->heaviest ? func : lib->func };
     }

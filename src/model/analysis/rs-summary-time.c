@@ -155,6 +155,8 @@ dup_stall_title (const RsProfile *profile, const RsStall *stall)
 
   if (stall->is_jank)
     return g_strdup_printf (_ ("%s did not answer events"), thread);
+  if (rs_stack_awaits_gil (profile, stall->wait.waiter.stack))
+    return g_strdup_printf (_ ("%s waited for the GIL in %s"), thread, name);
   return g_strdup_printf (_ (titles[stall->wait.kind]), thread, name);
 }
 

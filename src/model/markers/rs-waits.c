@@ -155,6 +155,14 @@ rs_profile_dup_place (const RsProfile *profile, RsStackIndex stack, guint n_func
                         : rs_profile_dup_func_title (profile, rs_profile_get_stack_func (profile, stack));
 }
 
+gboolean
+rs_stack_awaits_gil (const RsProfile *profile, RsStackIndex stack)
+{
+  return stack != RS_NONE
+         && g_str_equal (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
+                         RS_GIL_LABEL);
+}
+
 /* Locks, joins and condition variables are all one system call, so only the runtime's frames tell them apart.
  * The outermost decides, since one is often built from another. */
 static RsWaitKind
@@ -169,9 +177,7 @@ classify_futex (const RsProfile *profile, RsStackIndex stack)
                 { "rwlock", RS_WAIT_LOCK }, { "rw_lock", RS_WAIT_LOCK }, { "lll_lock", RS_WAIT_LOCK } };
   RsWaitKind kind = RS_WAIT_IDLE;
 
-  if (stack != RS_NONE
-      && g_str_equal (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
-                      RS_GIL_LABEL))
+  if (rs_stack_awaits_gil (profile, stack))
     return RS_WAIT_LOCK;
   for (; stack != RS_NONE && rs_profile_is_runtime_func (profile, rs_profile_get_stack_func (profile, stack));
        stack = profile->stacks.prefix[stack])
@@ -288,6 +294,8 @@ rs_wait_dup_holder_text (const RsProfile *profile, const RsWait *wait)
 
   if (wait->kind < RS_WAIT_LOCK)
     return NULL;
+  if (wait->holder_id == 0 && rs_stack_awaits_gil (profile, wait->waiter.stack))
+    return g_strdup (_ ("It was passing from thread to thread"));
   if (wait->holder_id == 0)
     return g_strdup (wait->kind == RS_WAIT_LOCK
                          ? _ ("The holder is not known: this lock does not say who has it")

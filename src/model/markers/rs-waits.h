@@ -22,6 +22,8 @@ typedef struct
 
 /* Whether @func belongs to the C library or another runtime that programs start in and wait through. */
 gboolean rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func);
+/* @stack may be RS_NONE. */
+gboolean rs_stack_awaits_gil (const RsProfile *profile, RsStackIndex stack);
 /* Where the program was: the innermost @n_funcs functions of @stack that are its own, as "load › read_file".
  */
 char *rs_profile_dup_place (const RsProfile *profile, RsStackIndex stack, guint n_funcs);
