@@ -93,7 +93,8 @@ static const Case cases[] = {
   { "traced", "./urgent traces_child", RS_OBSTACLE_TRACED, "urgent", TRUE },
   { "user-namespace", "unshare -Ur /bin/true" },
   { "ipc-namespace", "unshare -Uri /bin/true", RS_OBSTACLE_IPC_NAMESPACE, "true", TRUE },
-  { "time-namespace", "unshare -UrTf /bin/true", RS_OBSTACLE_TIME_NAMESPACE, "true", TRUE },
+  { "time-namespace", "unshare -UrTf --monotonic 100 /bin/true", RS_OBSTACLE_TIME_NAMESPACE, "unshare",
+    TRUE },
   { "pid-namespace", "unshare -Urpf /bin/true", RS_OBSTACLE_PID_NAMESPACE, "unshare" },
   { "raw-pid-namespace", "./confined forks_in_namespace", RS_OBSTACLE_PID_NAMESPACE, "confined" },
 };

@@ -180,7 +180,8 @@ after_fork_in_child (void)
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.loader_lock_unsafe |= rs_process.has_had_threads;
   if (session != NULL
-      && !(rs_session_is_served (session) && claim_slot (session, true, check_forked_child (session))))
+      && !(rs_session_is_served (session)
+           && claim_slot (session, true, check_forked_child (session) ?: rs_session_check_clock (session))))
     {
       rs_process.session = NULL;
       rs_emit_set_session (NULL);

@@ -7,7 +7,6 @@
 
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
-#include <time.h>
 
 /* The kernel clears this in a child, so however the child was made it cannot write to its parent's rings. */
 typedef struct
@@ -76,12 +75,3 @@ rs_process_is_vfork_child (void)
 
 /* Writes an RsEndRecord for the calling thread, after listing any modules that the ring lacks. */
 void rs_process_note_end (RsRecordType type);
-
-static inline int64_t
-rs_read_clock (clockid_t clock)
-{
-  struct timespec now = { 0 };
-
-  rs_syscall (SYS_clock_gettime, clock, &now);
-  return now.tv_sec * INT64_C (1000000000) + now.tv_nsec;
-}

@@ -203,6 +203,7 @@ typedef struct
   int32_t id, collector_pid;
   int32_t pool_ids[RS_N_POOLS]; /* Of their segments, or -1. The first pool follows this struct. */
   uint64_t time_namespace;
+  int64_t clock_offset_ns; /* Of CLOCK_REALTIME from CLOCK_MONOTONIC. */
   uint32_t traces_calls;
   uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */

@@ -13,10 +13,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Slots are taken lowest first, so a high index means that the collector should free some. */
 enum
 {
-  SLOTS_PER_DOORBELL = 256
+  /* Slots are taken lowest first, so a high index means that the collector should free some. */
+  SLOTS_PER_DOORBELL = 256,
+  CLOCK_TOLERANCE_NS = 100 * 1000,
 };
 
 static void
@@ -58,6 +59,25 @@ get_time_namespace (void)
   return status.st_ino;
 }
 
+static int64_t
+read_clock_offset (void)
+{
+  return rs_read_clock (CLOCK_REALTIME) - rs_read_clock (CLOCK_MONOTONIC);
+}
+
+/* The offset also changes when the time is set, but it is far quicker to read than the namespace. */
+RsObstacle
+rs_session_check_clock (const RsSession *self)
+{
+  int64_t change_ns = read_clock_offset () - self->clock_offset_ns;
+  uint64_t namespace =
+      change_ns < -CLOCK_TOLERANCE_NS || change_ns > CLOCK_TOLERANCE_NS ? get_time_namespace () : 0;
+
+  return namespace != 0 && self->time_namespace != 0 && namespace != self->time_namespace
+             ? RS_OBSTACLE_TIME_NAMESPACE
+             : RS_OBSTACLE_NONE;
+}
+
 RsSession *
 rs_session_create (const char *library_path, int64_t interval_ns)
 {
@@ -78,6 +98,7 @@ rs_session_create (const char *library_path, int64_t interval_ns)
   self->id = id;
   self->collector_pid = getpid ();
   self->time_namespace = get_time_namespace ();
+  self->clock_offset_ns = read_clock_offset ();
   self->interval_ns = interval_ns;
   self->uses_tsc = kernel_trusts_tsc ();
   self->flags = RS_SESSION_ALL;
@@ -121,7 +142,6 @@ RsSession *
 rs_session_attach (int id, RsObstacle *out_obstacle)
 {
   struct shmid_ds status = { 0 };
-  uint64_t time_namespace;
   RsSession *self;
 
   /* In another IPC namespace the number may mean something else. */
@@ -135,10 +155,7 @@ rs_session_attach (int id, RsObstacle *out_obstacle)
       return NULL;
     }
   rs_session_attach_pools (self);
-  time_namespace = self->time_namespace != 0 ? get_time_namespace () : 0;
-  *out_obstacle = check_pid_namespace (self, &status);
-  if (*out_obstacle == RS_OBSTACLE_NONE && time_namespace != 0 && time_namespace != self->time_namespace)
-    *out_obstacle = RS_OBSTACLE_TIME_NAMESPACE;
+  *out_obstacle = check_pid_namespace (self, &status) ?: rs_session_check_clock (self);
   return self;
 }
 

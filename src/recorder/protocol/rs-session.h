@@ -5,6 +5,16 @@
 #include "recorder/protocol/rs-pools.h"
 
 #include <stddef.h>
+#include <time.h>
+
+static inline int64_t
+rs_read_clock (clockid_t clock)
+{
+  struct timespec now = { 0 };
+
+  rs_syscall (SYS_clock_gettime, clock, &now);
+  return now.tv_sec * INT64_C (1000000000) + now.tv_nsec;
+}
 
 /* ---- The collector's side ---- */
 
@@ -32,6 +42,8 @@ void rs_session_free_process (RsSession *self, uint32_t index);
 RsSession *rs_session_attach (int id, RsObstacle *out_obstacle);
 /* Whether a program that the caller starts could attach, and would have ids that the collector knows. */
 RsObstacle rs_session_check_reach (const RsSession *self);
+/* Whether the caller's CLOCK_MONOTONIC is the collector's. */
+RsObstacle rs_session_check_clock (const RsSession *self);
 void rs_session_detach (RsSession *self);
 bool rs_session_is_served (const RsSession *self);
 void rs_session_ring_doorbell (RsSession *self);
