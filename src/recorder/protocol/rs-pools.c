@@ -232,8 +232,9 @@ rs_session_create_pools (RsSession *self)
   for (int pool = 0; pool < RS_N_POOLS; pool++)
     {
       self->pool_ids[pool] = -1;
-      if (pool > 0 && get_size (pool) <= rs_session_get_max_pool_size ()
-          && (bases[pool] = rs_create_segment (get_size (pool), &self->pool_ids[pool])) != NULL)
+      if (pool > 0 && get_size (pool) <= rs_session_get_max_pool_size ())
+        bases[pool] = (uint8_t *) rs_create_segment (get_size (pool), &self->pool_ids[pool]);
+      if (self->pool_ids[pool] >= 0)
         {
           is_mapped[pool] = true;
           current_pool = pool;
