@@ -8,7 +8,7 @@
 #define PTRACE RS_SAMPLER_KIND_PTRACE
 #define LIBRARY .has_timer = TRUE
 #define NO_PERF .perf_is_refused = TRUE
-#define ALIASED .is_aliased = TRUE, .can_be_probed = TRUE
+#define ALIASED .is_aliased = TRUE, .can_be_probed = TRUE, .probes_disagree = TRUE
 
 static void
 test_table (void)
@@ -26,6 +26,7 @@ test_table (void)
     { { LIBRARY, ALIASED }, SIGNAL },
     { { LIBRARY, ALIASED, .signal_is_private = TRUE }, BUFFER },
     { { LIBRARY, ALIASED, NO_PERF }, TIMER, .probes = TRUE },
+    { { LIBRARY, .is_aliased = TRUE, .can_be_probed = TRUE, NO_PERF }, TIMER },
     { { LIBRARY, .is_aliased = TRUE, NO_PERF }, TIMER, RS_SHORTFALL_ALIASED },
     { { LIBRARY, .is_above_tick = TRUE }, SIGNAL },
     { { LIBRARY, .is_above_tick = TRUE, .is_idle = TRUE }, TIMER },
@@ -73,10 +74,11 @@ test_table (void)
 static void
 test_nothing_refused_is_chosen (void)
 {
-  for (guint bits = 0; bits < 1 << 14; bits++)
+  for (guint bits = 0; bits < 1 << 15; bits++)
     {
 #define BIT(n) ((bits >> (n)) & 1)
-      RsSamplerFacts facts = { bits >> 12, TRUE, BIT (0), BIT (1), BIT (2), BIT (3), BIT (4), BIT (5), BIT (6), BIT (7), BIT (8), BIT (9), BIT (10), BIT (11) };
+      RsSamplerFacts facts = { bits >> 13, TRUE,    BIT (0), BIT (1), BIT (2),  BIT (3),  BIT (4), BIT (5),
+                               BIT (6),    BIT (7), BIT (8), BIT (9), BIT (10), BIT (11), BIT (12) };
       RsSamplerChoice choice = rs_choose_sampler (&facts);
 
       g_assert_nonnull (choice.reason);

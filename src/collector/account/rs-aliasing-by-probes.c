@@ -11,6 +11,7 @@
 #define PATIENCE_PAIRS 16
 /* In standard deviations. */
 #define SUSPECT_EXCESS 1.7
+#define LIKELY_EXCESS 2.2
 #define BIASED_EXCESS 4
 
 typedef struct
@@ -26,6 +27,7 @@ struct RsProbeAliasing
   guint n_calls;
   gint64 probe_ns; /* Of the probe that awaits its tick, or 0. */
   guint probe_depth;
+  guint n_probes; /* Since the last tick. Each has the same chance to be that one. */
   guint n_pairs;
   double excess;
 };
@@ -76,7 +78,8 @@ rs_probe_aliasing_probe (RsProbeAliasing *self, gint64 time_ns, RsReadMemoryFunc
   RsStackArea stack = { self->calls[self->n_calls - 1].address, bytes };
 
   stack.length = self->calls[0].address + WORD_BYTES - stack.address;
-  if (self->probe_ns == 0 && read (stack.address, bytes, stack.length, user_data) == stack.length)
+  if (g_random_int_range (0, (gint32) ++self->n_probes) == 0
+      && read (stack.address, bytes, stack.length, user_data) == stack.length)
     {
       self->probe_ns = time_ns;
       self->probe_depth = count_calls_in_place (self, &stack);
@@ -111,13 +114,15 @@ rs_probe_aliasing_note_tick (RsProbeAliasing *self, gint64 time_ns, const RsStac
     return;
   if (stack != NULL)
     add_pair (self, count_calls_in_place (self, stack));
-  self->probe_ns = 0;
+  self->probe_ns = self->n_probes = 0;
 }
 
 RsAliasingVerdict
 rs_probe_aliasing_judge (const RsProbeAliasing *self)
 {
+  if (self->excess >= LIKELY_EXCESS)
+    return self->excess >= BIASED_EXCESS ? RS_ALIASING_BIASED : RS_ALIASING_LIKELY;
   if (self->excess >= SUSPECT_EXCESS)
-    return self->excess >= BIASED_EXCESS ? RS_ALIASING_BIASED : RS_ALIASING_SUSPECT;
+    return RS_ALIASING_SUSPECT;
   return self->n_pairs >= PATIENCE_PAIRS ? RS_ALIASING_FAIR : RS_ALIASING_OPEN;
 }

@@ -1,4 +1,5 @@
-/* Detects aliasing in a thread that never blocks, such as one that spins until a deadline.
+/* Detects aliasing in a thread that never blocks, such as one that spins until a deadline, and confirms it in
+ * one that does.
  *
  * It keeps the return addresses of one sample, and where on the stack they lay. The collector can read those
  * words at any moment without disturbing the thread. If ticks find them in place more often than probes at
@@ -17,6 +18,7 @@ typedef enum
 {
   RS_ALIASING_OPEN,
   RS_ALIASING_SUSPECT, /* More probes would soon tell. */
+  RS_ALIASING_LIKELY,  /* Enough where the thread's waits say the same. */
   RS_ALIASING_BIASED,
   RS_ALIASING_FAIR, /* As far as this sample can show, so another should be tried. */
 } RsAliasingVerdict;
@@ -27,7 +29,7 @@ RsProbeAliasing *rs_probe_aliasing_new (const RsWalk *walk, const RsStackArea *s
 /* At a random time, while the thread runs. */
 void rs_probe_aliasing_probe (RsProbeAliasing *self, gint64 time_ns, RsReadMemoryFunc read,
                               gpointer user_data);
-/* @stack is NULL unless the thread has run without a break since the tick before. */
+/* @stack is NULL if the tick is not to be compared with the probe before it. */
 void rs_probe_aliasing_note_tick (RsProbeAliasing *self, gint64 time_ns, const RsStackArea *stack);
 RsAliasingVerdict rs_probe_aliasing_judge (const RsProbeAliasing *self);
 

@@ -20,9 +20,10 @@ rs_wait_aliasing_init (RsWaitAliasing *self, gint64 tick_ns, gint64 cpu_ns)
   };
 }
 
-/* By chance, N ticks of CPU time pass without a hit once in e^N tries. A young thread has had just one. */
-static gboolean
-is_missed (const RsWaitAliasing *self, gint64 cpu_ns)
+/* By chance, N ticks of CPU time pass without a hit once in e^N tries. A thread that was never hit has had
+ * only one try, so less proves it. */
+gboolean
+rs_wait_aliasing_misses_ticks (const RsWaitAliasing *self, gint64 cpu_ns)
 {
   return self->waits_since_hit >= MIN_WAITS
          && cpu_ns - self->hit_cpu_ns > (self->ever_hit ? 9 : 4) * self->tick_ns;
@@ -85,7 +86,7 @@ rs_wait_aliasing_note_wait (RsWaitAliasing *self, gint64 cpu_ns)
   self->wait_cpu_ns = cpu_ns;
   self->waits_since_hit++;
   self->window_waits++;
-  judge (self, cpu_ns, is_missed (self, cpu_ns));
+  judge (self, cpu_ns, rs_wait_aliasing_misses_ticks (self, cpu_ns));
 }
 
 void

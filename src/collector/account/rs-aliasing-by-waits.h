@@ -33,6 +33,8 @@ void rs_wait_aliasing_note_wait (RsWaitAliasing *self, gint64 cpu_ns);
 void rs_wait_aliasing_note_hit (RsWaitAliasing *self, gint64 cpu_ns);
 /* For a bias that was found in another way. */
 void rs_wait_aliasing_note_bias (RsWaitAliasing *self, gint64 cpu_ns);
+/* Whether the ticks have long fallen between its bursts. */
+gboolean rs_wait_aliasing_misses_ticks (const RsWaitAliasing *self, gint64 cpu_ns);
 
 static inline gboolean
 rs_wait_aliasing_is_biased (const RsWaitAliasing *self, gint64 cpu_ns)

@@ -12,11 +12,12 @@ give_up (const char *reason)
 static RsSamplerChoice
 keep_to_tick (const RsSamplerFacts *facts, RsSamplerKind kind, const char *reason)
 {
-  RsSamplerChoice choice = { kind, reason, .probes = facts->is_aliased && facts->can_be_probed };
+  RsSamplerChoice choice = { kind, reason,
+                             .probes = facts->is_aliased && facts->can_be_probed && facts->probes_disagree };
 
   if (kind == RS_SAMPLER_KIND_PTRACE && facts->ptrace_is_stuck)
     choice.shortfall = RS_SHORTFALL_UNSAMPLED;
-  else if (facts->is_aliased && !choice.probes)
+  else if (facts->is_aliased && !facts->can_be_probed)
     choice.shortfall = RS_SHORTFALL_ALIASED;
   else if (facts->is_above_tick)
     choice.shortfall = RS_SHORTFALL_TICK_RATE;

@@ -30,6 +30,8 @@ typedef struct
   gboolean is_idle;
   gboolean needs_live_memory; /* A copy of 64 KB of its stack is not enough. */
   gboolean can_be_probed;
+  gboolean
+      probes_disagree; /* With the ticks, or there are no ticks. Aliasing often leaves the shares right. */
   gboolean perf_is_refused;
   gboolean ptrace_is_refused;
   gboolean ptrace_is_stuck; /* It has given no timer for long, though it still may. */

@@ -41,6 +41,7 @@ struct RsThreadSampler
 
 /* Reads the running thread's stack from outside, as far as aliasing is suspected or found. */
 void rs_thread_sampler_probe (RsThreadSampler *self);
+gboolean rs_thread_sampler_probes_disagree (const RsThreadSampler *self);
 void rs_thread_sampler_drain_buffer (RsThreadSampler *self);
 /* Names a sampler in the thread's row. RS_N_SAMPLER_KINDS stands for probes. */
 void rs_thread_sampler_note_use (RsThreadSampler *self, RsSamplerKind kind);

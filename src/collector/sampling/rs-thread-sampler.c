@@ -225,6 +225,7 @@ gather_facts (RsThreadSampler *self)
     .is_idle = thread->reading.time_ns - thread->last_run_ns > IDLE_NS,
     .needs_live_memory = stack_is_not_enough || self->n_cut_stacks >= MAX_CUT_STACKS,
     .can_be_probed = !stack_is_not_enough && !thread->is_unreadable,
+    .probes_disagree = rs_thread_sampler_probes_disagree (self),
     .perf_is_refused = self->perf_error != 0,
     .ptrace_is_refused = self->ptrace_status >= RS_PTRACE_SANDBOXED,
     .ptrace_is_stuck = thread->cpu_ns - self->ptrace_cpu_ns > PTRACE_PATIENCE_NS && self->ptrace_tries > 0,

@@ -14,6 +14,26 @@ add_sample (RsThreadSampler *self, RsSamplerKind kind, const RsLedgerSample *sam
 
 /* ---- Ticks of a CPU timer ---- */
 
+/* A thread that blocks is probed only once its waits suggest aliasing, and no perf event settles the matter.
+ */
+static gboolean
+is_worth_probing (const RsThreadSampler *self)
+{
+  return self->weigher.ran_through
+         || (self->event == NULL && rs_wait_aliasing_is_biased (&self->wait_aliasing, self->thread->cpu_ns));
+}
+
+gboolean
+rs_thread_sampler_probes_disagree (const RsThreadSampler *self)
+{
+  RsAliasingVerdict verdict =
+      self->probe_aliasing != NULL ? rs_probe_aliasing_judge (self->probe_aliasing) : RS_ALIASING_OPEN;
+
+  return verdict == RS_ALIASING_LIKELY || verdict == RS_ALIASING_BIASED
+         || (verdict == RS_ALIASING_SUSPECT && self->probe != NULL)
+         || rs_wait_aliasing_misses_ticks (&self->wait_aliasing, self->thread->cpu_ns);
+}
+
 static void
 test_tick_for_aliasing (RsThreadSampler *self, gint64 time_ns, gint64 cpu_ns, const RsStackArea *stack)
 {
@@ -23,7 +43,7 @@ test_tick_for_aliasing (RsThreadSampler *self, gint64 time_ns, gint64 cpu_ns, co
     rs_wait_aliasing_note_hit (&self->wait_aliasing, cpu_ns);
   if (self->probe_aliasing == NULL)
     return;
-  rs_probe_aliasing_note_tick (self->probe_aliasing, time_ns, self->weigher.ran_through ? stack : NULL);
+  rs_probe_aliasing_note_tick (self->probe_aliasing, time_ns, is_worth_probing (self) ? stack : NULL);
   verdict = rs_probe_aliasing_judge (self->probe_aliasing);
   if (verdict == RS_ALIASING_BIASED)
     rs_wait_aliasing_note_bias (&self->wait_aliasing, cpu_ns);
@@ -38,7 +58,7 @@ use_tick (RsThreadSampler *self, RsSamplerKind kind, const RsWalk *walk, const R
   const RsRecordOptions *options = self->thread->roster->options;
 
   /* Traced calls have other return addresses on the stack than in its copies. */
-  if (self->probe_aliasing == NULL && self->weigher.ran_through && self->event == NULL
+  if (self->probe_aliasing == NULL && is_worth_probing (self) && self->event == NULL
       && options->sampler != RS_SAMPLER_TIMER && !options->trace.enabled)
     self->probe_aliasing = rs_probe_aliasing_new (walk, stack);
   if (self->probe != NULL)
@@ -179,17 +199,21 @@ take_probe (RsThreadSampler *self)
 void
 rs_thread_sampler_probe (RsThreadSampler *self)
 {
-  gboolean is_awake = self->thread->reading.wait.state == RS_STATE_RUNNING;
+  const RsReading *reading = &self->thread->reading;
+  /* The clock of a thread that waits for a CPU stands still for longer than a tick. */
+  gboolean is_running = reading->wait.state == RS_STATE_RUNNING
+                        && reading->time_ns - self->thread->last_run_ns <= self->rate->tick_ns;
 
-  if (self->probe_aliasing != NULL && self->weigher.ran_through && is_awake)
+  if (self->probe_aliasing != NULL && is_worth_probing (self) && is_running)
     {
       rs_probe_aliasing_probe (self->probe_aliasing, rs_now_ns (), rs_proc_read_memory,
                                GINT_TO_POINTER (self->thread->tid));
-      if (rs_probe_aliasing_judge (self->probe_aliasing) == RS_ALIASING_SUSPECT)
+      if (rs_probe_aliasing_judge (self->probe_aliasing) == RS_ALIASING_SUSPECT
+          || rs_probe_aliasing_judge (self->probe_aliasing) == RS_ALIASING_LIKELY)
         rs_samplers_hasten_round (self->samplers, self->rate->tick_ns);
     }
   if (self->probe != NULL)
     rs_samplers_hasten_round (self->samplers, MIN (self->rate->period_ns, self->rate->tick_ns));
-  if (self->probe != NULL && is_awake)
+  if (self->probe != NULL && is_running)
     take_probe (self);
 }
