@@ -133,6 +133,21 @@ test_whole (World *self, gconstpointer unused)
 }
 
 static void
+test_too_long (World *self, gconstpointer unused)
+{
+  g_autofree Frame *frames = g_new0 (Frame, RS_CHAIN_MAX_FRAMES + 1);
+  RsChainReader chain;
+
+  for (guint i = 0; i < RS_CHAIN_MAX_FRAMES; i++)
+    frames[i] = (Frame){ &frames[i + 1], self->codes };
+  self->states[9].top = frames;
+  chain = copy (self);
+  g_assert_cmpuint (chain.header.n_frames, ==, RS_CHAIN_MAX_FRAMES);
+  g_assert_true (chain.header.is_cut);
+  g_assert_cmpuint (get_name (&chain, 0).size, ==, 3);
+}
+
+static void
 test_new_state (World *self, gconstpointer unused)
 {
   copy (self);
@@ -152,26 +167,25 @@ test_unreadable (World *self, gconstpointer unused)
   g_assert_no_errno (mprotect (pages + PAGE, PAGE, PROT_NONE));
   self->codes[0].name = memcpy (pages + PAGE - 16, &self->names[0], 16);
   self->frames[1].code = (const Code *) (pages + PAGE);
-  self->frames[3].caller = (Frame *) (pages + PAGE - 8);
+  self->frames[3].caller = NULL;
   chain = copy (self);
 
   g_assert_cmpuint (chain.header.n_frames, ==, 4);
-  g_assert_true (chain.header.is_cut);
   g_assert_cmpmem (get_name (&chain, 0).data, get_name (&chain, 0).size, "aaa", 3);
   g_assert_cmpuint (get_name (&chain, 1).size, ==, 0);
   g_assert_cmpuint (get_name (&chain, 3).size, ==, 900);
+
+  self->frames[3].caller = (Frame *) (pages + PAGE - 8);
+  g_assert_cmpuint (copy (self).header.n_frames, ==, 0);
   munmap (pages, 2 * PAGE);
 }
 
 static void
 test_cycles (World *self, gconstpointer unused)
 {
-  RsChainReader chain;
-
-  self->frames[7].caller = self->frames;
-  chain = copy (self);
-  g_assert_cmpuint (chain.header.n_frames, ==, RS_CHAIN_MAX_FRAMES);
-  g_assert_true (chain.header.is_cut);
+  self->frames[70].caller = &self->frames[5];
+  g_assert_cmpuint (copy (self).header.n_frames, ==, 0);
+  self->frames[70].caller = NULL;
 
   self->states[3].next = self->states;
   self->thread = (RsChainThread){ getpid (), OWNER, OWNER };
@@ -199,6 +213,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add ("/chain/whole", World, NULL, world_set_up, test_whole, world_tear_down);
+  g_test_add ("/chain/too-long", World, NULL, world_set_up, test_too_long, world_tear_down);
   g_test_add ("/chain/new-state", World, NULL, world_set_up, test_new_state, world_tear_down);
   g_test_add ("/chain/unreadable", World, NULL, world_set_up, test_unreadable, world_tear_down);
   g_test_add ("/chain/cycles", World, NULL, world_set_up, test_cycles, world_tear_down);

@@ -188,6 +188,29 @@ test_places (gconstpointer python)
   scenes_finish (&scenes);
 }
 
+/* So it may look for an instant while a call is being linked in: the innermost frames, without their callers.
+ */
+static void
+test_torn_chain (gconstpointer python)
+{
+  Scenes scenes;
+
+  for (scenes_start (&scenes, python); scenes_next (&scenes);)
+    if (g_str_has_prefix (scenes.expected[2], "generate "))
+      {
+        RsChainHeader *header = (RsChainHeader *) scenes.buffer->data;
+        g_autofree char *actual = NULL;
+
+        header->n_frames = 1;
+        header->n_codes = 0;
+        rs_runtime_list_frames (scenes.runtime, scenes.walk, scenes.chain, scenes.builder, scenes.frames);
+        g_assert_cmpuint (scenes.frames->len, ==, 1);
+        actual = describe_frame (&scenes, 0);
+        g_assert_cmpstr (actual, ==, "[Python code] :0 at 0");
+      }
+  scenes_finish (&scenes);
+}
+
 /* A program can write anything over its ring. */
 static void
 test_damaged_chains (gconstpointer python)
@@ -221,6 +244,7 @@ main (int argc, char **argv)
   rs_test_add_for_each_python ("/cpython/names", test_names);
   rs_test_add_for_each_python ("/cpython/thread-names", test_thread_names);
   rs_test_add_for_each_python ("/cpython/places", test_places);
+  rs_test_add_for_each_python ("/cpython/torn-chain", test_torn_chain);
   rs_test_add_for_each_python ("/cpython/damaged-chains", test_damaged_chains);
   return g_test_run ();
 }

@@ -195,16 +195,19 @@ describe_code (const RsCpythonLayout *self, RsChainRecipe *recipe)
   recipe->n_parts = RS_CPYTHON_THREAD_BYTECODES + (self->code.thread_bytecodes != ABSENT);
 }
 
-/* Whether garbage is being collected, and if so, the thread state that holds the GIL and is doing it. */
+/* Without the GIL nothing tells which thread is collecting garbage. */
 static void
 describe_probes (const RsCpythonLayout *self, guint64 runtime_address, RsChainRecipe *recipe)
 {
-  recipe->n_probes = self->is_free_threaded ? 0 : 2;
-  recipe->probes[0] = (RsChainPath){ 0, 2, { self->thread.interpreter, self->interpreter.collecting } };
+  recipe->n_probes = self->is_free_threaded ? 1 : 3;
+  recipe->probes[RS_CPYTHON_TOP_LINK] = (RsChainPath){ 0, 1, { self->thread.frame } };
+  recipe->probes[RS_CPYTHON_COLLECTING] =
+      (RsChainPath){ 0, 2, { self->thread.interpreter, self->interpreter.collecting } };
   if (self->runtime.gil != ABSENT)
-    recipe->probes[1] = (RsChainPath){ runtime_address, 1, { self->runtime.gil + self->gil.last_holder } };
+    recipe->probes[RS_CPYTHON_GIL_HOLDER] =
+        (RsChainPath){ runtime_address, 1, { self->runtime.gil + self->gil.last_holder } };
   else
-    recipe->probes[1] =
+    recipe->probes[RS_CPYTHON_GIL_HOLDER] =
         (RsChainPath){ 0, 3, { self->thread.interpreter, self->interpreter.gil, self->gil.last_holder } };
 }
 

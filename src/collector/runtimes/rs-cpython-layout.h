@@ -66,6 +66,14 @@ enum
   RS_CPYTHON_THREAD_BYTECODES,
 };
 
+/* The probes of a chain. */
+enum
+{
+  RS_CPYTHON_TOP_LINK, /* In 3.11 and 3.12, the address of the innermost _PyCFrame. */
+  RS_CPYTHON_COLLECTING,
+  RS_CPYTHON_GIL_HOLDER, /* Its thread state. */
+};
+
 /* From this owner on, a frame lies on the C stack and only marks an entry into the interpreter's loop. */
 #define RS_CPYTHON_ENTRY_OWNER 3
 

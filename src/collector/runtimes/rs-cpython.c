@@ -4,9 +4,11 @@
 
 #include "collector/runtimes/rs-cpython-code.h"
 #include "collector/runtimes/rs-cpython-objects.h"
+#include "collector/runtimes/rs-cpython-placement.h"
 #include "collector/runtimes/rs-exports.h"
-#include "collector/runtimes/rs-function-parts.h"
 #include "model/profile/rs-placeholders.h"
+
+#define UNKNOWN_CODE "[Python code]"
 
 /* A code object of the chain that is being listed. Recursion meets it again, mostly at the same place. */
 typedef struct
@@ -21,8 +23,9 @@ typedef struct
 {
   RsRuntime runtime;
   RsCpythonLayout layout;
-  guint64 address;      /* Of _PyRuntime. */
-  RsFunctionParts loop; /* Found when it is first needed. */
+  guint64 address; /* Of _PyRuntime. */
+  RsCpythonLoop loop;
+  GArray *hosts;
   GArray *codes;
   GString *text;
 } Cpython;
@@ -31,13 +34,10 @@ typedef struct
 typedef struct
 {
   Cpython *python;
-  const RsWalk *walk;
   const RsChainReader *chain;
   RsBuilder *builder;
   RsFrame interpreted; /* What all its frames have in common. */
   GArray *frames;
-  guint n_placed; /* The others have no host yet. */
-  guint next_host;
 } Listing;
 
 static RsRuntime *
@@ -70,6 +70,8 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
     .owner_tid = layout.thread.native_thread_id,
   };
   self->layout = layout;
+  self->loop = (RsCpythonLoop){ module, layout.minor };
+  self->hosts = g_array_new (FALSE, FALSE, sizeof (guint));
   self->codes = g_array_new (FALSE, TRUE, sizeof (Code));
   self->text = g_string_new (NULL);
   return &self->runtime;
@@ -80,12 +82,13 @@ free_runtime (RsRuntime *runtime)
 {
   Cpython *self = (Cpython *) runtime;
 
+  g_array_unref (self->hosts);
   g_array_unref (self->codes);
   g_string_free (self->text, TRUE);
   g_free (self);
 }
 
-/* ---- Names ---- */
+/* ---- Frames ---- */
 
 static gboolean
 intern_string (Listing *self, RsSlice object, RsStringIndex *out_string)
@@ -107,8 +110,8 @@ intern_func (Listing *self, const RsCopiedCode *code)
 
   if (!intern_string (self, code->parts[RS_CPYTHON_NAME], &func.name)
       || !intern_string (self, code->parts[RS_CPYTHON_FILE], &func.file) || func.line > G_MAXINT32)
-    func = (RsFunc){ rs_builder_intern_string (self->builder, "[Python code]", -1), RS_NONE,
-                     .flags = RS_FUNC_JS };
+    func =
+        (RsFunc){ rs_builder_intern_string (self->builder, UNKNOWN_CODE, -1), RS_NONE, .flags = RS_FUNC_JS };
   /* The interpreter's own shim, which checks what __init__ returns. */
   if (func.line == 0 && func.name == func.file)
     return RS_NONE;
@@ -116,19 +119,19 @@ intern_func (Listing *self, const RsCopiedCode *code)
 }
 
 static void
-add_frame (Listing *self, RsFrameIndex frame)
+add_frame (Listing *self, RsFrameIndex frame, guint host)
 {
-  g_array_append_val (self->frames, ((RsScriptFrame){ frame }));
+  g_array_append_val (self->frames, ((RsScriptFrame){ frame, host }));
 }
 
 static void
-add_label (Listing *self, const char *name, RsCategoryIndex category)
+add_label (Listing *self, const char *name, RsCategoryIndex category, guint host)
 {
-  add_frame (self, rs_runtime_intern_label (self->builder, name, category));
+  add_frame (self, rs_runtime_intern_label (self->builder, name, category), host);
 }
 
 static void
-add_script_frame (Listing *self, const RsChainFrame *frame)
+add_script_frame (Listing *self, const RsChainFrame *frame, guint host)
 {
   Code *code = &g_array_index (self->python->codes, Code, frame->code);
 
@@ -143,137 +146,51 @@ add_script_frame (Listing *self, const RsChainFrame *frame)
                       row.func != RS_NONE ? rs_builder_intern_frame (self->builder, &row) : RS_NONE };
     }
   if (code->frame != RS_NONE)
-    add_frame (self, code->frame);
-}
-
-/* ---- Places. One call of the loop runs a group of frames, the outermost of which is its entry. ---- */
-
-static gboolean
-is_entry (const Listing *self, const RsChainFrame *frame)
-{
-  guint minor = self->python->layout.minor;
-
-  return minor <= 10 || frame->kind >= (minor == 11 ? 1 : RS_CPYTHON_ENTRY_OWNER);
-}
-
-static void
-place_group (Listing *self, guint host)
-{
-  for (; self->n_placed < self->frames->len; self->n_placed++)
-    g_array_index (self->frames, RsScriptFrame, self->n_placed).host = host;
-}
-
-/* From 3.12 on, an entry is a local variable of the loop. */
-static guint
-find_host_by_address (Listing *self, guint64 address)
-{
-  const RsWalk *walk = self->walk;
-
-  for (guint i = self->next_host; i + 1 < walk->n_frames; i++)
-    if (address >= walk->frames[i].stack_pointer && address < walk->frames[i + 1].stack_pointer
-        && walk->frames[i].location.module == self->python->runtime.module)
-      return self->next_host = i;
-  /* The walk ended before it. */
-  return self->next_host = walk->n_frames;
-}
-
-static guint
-find_loop (Listing *self, guint from)
-{
-  Cpython *python = self->python;
-
-  for (guint i = from; i < self->walk->n_frames; i++)
-    {
-      RsLocation location = self->walk->frames[i].location;
-
-      if (location.module != python->runtime.module)
-        continue;
-      if (python->loop.n_parts == 0)
-        python->loop =
-            rs_function_parts_find (location.module, rs_elf_find_export (rs_module_get_elf (location.module),
-                                                                         "_PyEval_EvalFrameDefault"));
-      if (rs_function_parts_contain (&python->loop, location.address))
-        return i;
-    }
-  return self->walk->n_frames;
-}
-
-/* Before that, the calls of the loop and the entries are counted off against each other. */
-static guint
-take_next_loop (Listing *self)
-{
-  guint host = find_loop (self, self->next_host);
-
-  self->next_host = host + 1;
-  return host;
-}
-
-/* The innermost call has no entry while it is starting or returning. */
-static void
-skip_idle_loop (Listing *self)
-{
-  int surplus = 0;
-
-  for (guint i = find_loop (self, 0); i < self->walk->n_frames; i = find_loop (self, i + 1))
-    surplus++;
-  for (guint i = 0; i < self->chain->header.n_frames; i++)
-    {
-      RsChainFrame frame = rs_chain_reader_get_frame (self->chain, i);
-
-      surplus -= is_entry (self, &frame);
-    }
-  if (surplus == 1 && !self->chain->header.is_cut)
-    take_next_loop (self);
-}
-
-static void
-end_group (Listing *self, guint64 entry_address)
-{
-  place_group (self, self->python->layout.minor >= 12 ? find_host_by_address (self, entry_address)
-                                                      : take_next_loop (self));
+    add_frame (self, code->frame, host);
 }
 
 static gboolean
 is_collecting_garbage (const RsChainHeader *header)
 {
-  return (guint32) header->probes[0] != 0 && header->probes[1] == header->state_address;
+  return (guint32) header->probes[RS_CPYTHON_COLLECTING] != 0
+         && header->probes[RS_CPYTHON_GIL_HOLDER] == header->state_address;
+}
+
+static void
+add_chain (Listing *self, const guint *hosts)
+{
+  const RsChainHeader *header = &self->chain->header;
+
+  self->interpreted.tier = rs_builder_intern_string (self->builder, "interpreter", -1);
+  self->interpreted.category = rs_builder_intern_category (self->builder, "Interpreter", RS_COLOR_MAGENTA);
+  g_array_set_size (g_array_set_size (self->python->codes, 0), header->n_codes);
+  if (is_collecting_garbage (header))
+    add_label (self, "[garbage collection]",
+               rs_builder_intern_category (self->builder, "GC", RS_COLOR_ORANGE), hosts[0]);
+  for (guint i = 0; i < header->n_frames; i++)
+    {
+      RsChainFrame frame = rs_chain_reader_get_frame (self->chain, i);
+
+      if (frame.code != RS_CHAIN_NO_CODE)
+        add_script_frame (self, &frame, hosts[i]);
+    }
+  if (header->is_cut)
+    add_label (self, RS_INCOMPLETE_LABEL, RS_NONE, hosts[header->n_frames - 1]);
 }
 
 static void
 list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain, RsBuilder *builder,
              GArray *frames)
 {
-  Listing self = { (Cpython *) runtime, walk, chain, builder, RS_FRAME_INIT (RS_NONE), frames };
+  Cpython *python = (Cpython *) runtime;
+  Listing self = { python, chain, builder, RS_FRAME_INIT (RS_NONE), frames };
+  guint *hosts = (guint *) g_array_set_size (python->hosts, chain->header.n_frames)->data;
+  guint loop;
 
-  if (chain->header.n_frames == 0)
-    {
-      guint loop = find_loop (&self, 0);
-
-      if (loop < walk->n_frames)
-        add_label (&self, "[Python code]", RS_NONE);
-      place_group (&self, loop);
-      return;
-    }
-  self.interpreted.tier = rs_builder_intern_string (builder, "interpreter", -1);
-  self.interpreted.category = rs_builder_intern_category (builder, "Interpreter", RS_COLOR_MAGENTA);
-  g_array_set_size (g_array_set_size (self.python->codes, 0), chain->header.n_codes);
-  if (self.python->layout.minor < 12)
-    skip_idle_loop (&self);
-  if (is_collecting_garbage (&chain->header))
-    add_label (&self, "[garbage collection]", rs_builder_intern_category (builder, "GC", RS_COLOR_ORANGE));
-
-  for (guint i = 0; i < chain->header.n_frames; i++)
-    {
-      RsChainFrame frame = rs_chain_reader_get_frame (chain, i);
-
-      if (frame.code != RS_CHAIN_NO_CODE)
-        add_script_frame (&self, &frame);
-      if (is_entry (&self, &frame))
-        end_group (&self, frame.address);
-    }
-  if (chain->header.is_cut)
-    add_label (&self, RS_INCOMPLETE_LABEL, RS_NONE);
-  place_group (&self, find_loop (&self, self.next_host));
+  if (rs_cpython_place_frames (&python->loop, walk, chain, hosts))
+    add_chain (&self, hosts);
+  else if ((loop = rs_cpython_find_loop (&python->loop, walk, 0)) < walk->n_frames)
+    add_label (&self, UNKNOWN_CODE, RS_NONE, loop);
 }
 
 /* ---- Threads ---- */

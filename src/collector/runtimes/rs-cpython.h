@@ -1,4 +1,4 @@
-/* CPython: names the frames of a chain, and finds the call of the interpreter's loop that runs each. */
+/* CPython: recognises it, and names its frames and threads. */
 #pragma once
 
 #include "collector/runtimes/rs-runtime.h"

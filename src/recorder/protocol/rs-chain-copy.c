@@ -204,25 +204,31 @@ typedef struct
   uint64_t code_address;
 } RawFrame;
 
-static void
+/* A frame that is just being linked in may point anywhere. False if the chain leads nowhere, or in a circle.
+ */
+static bool
 copy_frames (Copier *self, RsChainHeader *header, uint64_t address)
 {
   const RsChainRecipe *recipe = self->recipe;
   size_t size = at_most (recipe->frame_size, MAX_FRAME_SIZE);
-  uint64_t bottom = get_state_word (self, recipe->bottom);
+  uint64_t bottom = get_state_word (self, recipe->bottom), checkpoint = 0;
 
   for (int i = 0; i < N_WINDOWS; i++)
     self->scratch->windows[i].address = self->scratch->windows[i].size = 0;
   while (address != 0 && address != bottom)
     {
-      const uint8_t *bytes = header->n_frames < RS_CHAIN_MAX_FRAMES ? peek_frame (self, address, size) : NULL;
-      RawFrame *raw = bytes != NULL ? allocate (self, sizeof *raw) : NULL;
+      const uint8_t *bytes = peek_frame (self, address, size);
+      RawFrame *raw;
 
-      if (raw == NULL)
-        {
-          header->is_cut = true;
-          return;
-        }
+      if (bytes == NULL || address == checkpoint)
+        return false;
+      /* Brent's method: any circle comes back to the frame at some power of two. */
+      if ((header->n_frames & (header->n_frames - 1)) == 0)
+        checkpoint = address;
+      raw = header->n_frames < RS_CHAIN_MAX_FRAMES ? allocate (self, sizeof *raw) : NULL;
+      header->is_cut = raw == NULL;
+      if (header->is_cut)
+        break;
       raw->frame = (RsChainFrame){ .address = address,
                                    .position = get_word (bytes, size, recipe->position),
                                    .variant = get_field (bytes, size, recipe->variant, sizeof (uint32_t)),
@@ -234,6 +240,7 @@ copy_frames (Copier *self, RsChainHeader *header, uint64_t address)
       header->n_frames++;
       address = get_word (bytes, size, recipe->caller);
     }
+  return true;
 }
 
 /* ---- Codes ---- */
@@ -384,7 +391,8 @@ rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
     if (i == 0 || (uint32_t) header->probes[i - 1] != 0)
       header->probes[i] = follow_path (&self, &recipe->probes[i]);
 
-  copy_frames (&self, header, top);
+  if (!copy_frames (&self, header, top))
+    return 0;
   codes = list_codes (&self, header);
   copy_codes (&self, codes, header->n_codes);
   if (self.is_full && room < RS_CHAIN_MAX_ROOM)

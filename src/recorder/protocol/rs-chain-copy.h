@@ -19,7 +19,7 @@
 enum
 {
   RS_CHAIN_MAX_PARTS = 4,
-  RS_CHAIN_MAX_PROBES = 2,
+  RS_CHAIN_MAX_PROBES = 3,
   RS_CHAIN_MAX_STEPS = 3,
   RS_CHAIN_MAX_FRAMES = 16384,
   RS_CHAIN_NO_CODE = UINT16_MAX,
@@ -126,6 +126,6 @@ rs_chain_get_room (const RsChainThread *thread)
 }
 
 /* @to is aligned to 8 and has rs_chain_get_room () bytes, all of which may be written. Returns the size of
- * the copy, a multiple of 8, or 0 if the thread has no frames. If the room has grown, the copy did not fit:
- * call again. */
+ * the copy, a multiple of 8, or 0 if the thread has no frames or its chain is broken. If the room has grown,
+ * the copy did not fit: call again. */
 size_t rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to);
