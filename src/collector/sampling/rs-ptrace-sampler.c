@@ -510,7 +510,7 @@ rs_ptrace_sampler_end_stop (RsPtraceSampler *self)
     rs_tracee_resume_interrupted_call (&self->tracee);
   if (self->has_registers && (is_interrupt || self->own_timer >= 0 || self->event == PTRACE_EVENT_EXEC))
     work_on_timers (self, thread);
-  else if (!self->has_registers && errno != ESRCH)
+  else if (!self->has_registers)
     thread->process->verdict = RS_PTRACE_UNSUPPORTED;
 
   if (thread->serial == 0 || (!thread->is_wanted && self->own_timer >= 0)
