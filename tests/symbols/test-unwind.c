@@ -228,17 +228,15 @@ test_stepped (gconstpointer flags)
 
 #define CODE 0x1000
 
-/* Generated code with a HotSpot prologue for 32 bytes at CODE, and calls that return to 0x1100 and 0x1200. */
+/* Generated code at CODE, with calls that return to 0x1100 and 0x1200. */
 static gsize
 read_generated_code (guint64 address, void *buffer, gsize length, gpointer has_ended)
 {
-  static const guint8 prologue[] = { 0x89, 0x84, 0x24, 0x00, 0xc0, 0xfe, 0xff, 0x55, 0x48, 0x83, 0xec, 0x10 };
-  static guint8 code[0x1000] = { [0xfb] = 0xe8, [0xff] = 0x70, [0x1fe] = 0xff, [0x1ff] = 0xd0 };
+  static const guint8 code[0x1000] = { [0xfb] = 0xe8, [0xff] = 0x70, [0x1fe] = 0xff, [0x1ff] = 0xd0 };
   RsSlice wanted = rs_slice_cut ((RsSlice){ code, sizeof code }, address - CODE, length);
 
   if (wanted.size == 0 || *(gboolean *) has_ended)
     return 0;
-  memcpy (code, prologue, sizeof prologue);
   memcpy (buffer, wanted.data, wanted.size);
   return wanted.size;
 }
@@ -295,29 +293,6 @@ test_frame_pointers (void)
       g_assert_cmpint (walk->end, ==, cases[i].end);
       g_assert_cmpint (g_str_has_prefix (text, "[incomplete stack];"), ==, walk->end != RS_WALK_ROOT);
     }
-}
-
-static void
-test_hotspot (void)
-{
-  static const guint64 stack[] = { STACK + 16, 0x1100, 0, 0x1200 };
-  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
-  g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
-  g_autoptr (RsUnwinder) unwinder = rs_unwinder_new ();
-  const RsWalk *walk;
-
-  rs_address_space_map (space, &(RsMapping){ 0x1000, 0x2000 }, 0);
-  walk = walk_generated_code (unwinder, space, stack, sizeof stack, FALSE);
-  g_assert_cmphex (walk->frames[1].location.address, ==, 0x10ff);
-
-  rs_fixture_run ("gcc -shared -fPIC $SRC/library.c -o libjvm.so");
-  rs_address_space_map (space,
-                        &(RsMapping){ 0x10000, 0x20000, .path = rs_test_scratch_path ("libjvm.so"),
-                                      .has_bias = TRUE, .bias = 0x10000 },
-                        0);
-  walk = walk_generated_code (unwinder, space, stack, sizeof stack, FALSE);
-  g_assert_cmphex (walk->frames[1].location.address, ==, 0x11ff);
-  g_assert_cmphex (walk->frames[1].stack_pointer, ==, STACK + 32);
 }
 
 static void
@@ -389,7 +364,6 @@ main (int argc, char **argv)
                         "-O2 -fno-omit-frame-pointer -fstack-clash-protection -fcf-protection", test_stepped);
   g_test_add_data_func ("/unwind/stepped/unoptimised", "-O0 -fno-plt", test_stepped);
   g_test_add_func ("/unwind/frame-pointers", test_frame_pointers);
-  g_test_add_func ("/unwind/hotspot-only-in-a-jvm", test_hotspot);
   g_test_add_func ("/unwind/call-targets", test_call_targets);
   g_test_add_func ("/unwind/broken-rules", test_broken_rules);
   return g_test_run ();

@@ -32,22 +32,48 @@ static const RsRegister rs_callee_saved_registers[RS_N_CALLEE_SAVED] = { RS_REGI
 
 RsRegisters rs_registers_from_signal_context (const guint64 *saved);
 
-/* ---- HotSpot's compiled methods ---- */
+/* ---- HotSpot's compiled methods. The code cache has the size of a frame, but not when it is there. ---- */
 
-#define RS_HOTSPOT_MAX_PROLOGUE 16
-/* The check of the receiver's class, which has no frame, lies within this many bytes before a prologue. */
-#define RS_HOTSPOT_MAX_ENTRY_CHECK 48
+#define RS_HOTSPOT_MAX_PROLOGUE 32
 
-typedef struct
+typedef enum
 {
-  guint size;
-  guint pushed_at; /* From this offset to its end, only a frame record is on the stack. */
-  int cfa_offset;  /* From the stack pointer, in the method's body; -1 if it keeps a frame pointer. */
-} RsHotspotPrologue;
+  RS_HOTSPOT_FRAME_NONE,      /* Only the return address. */
+  RS_HOTSPOT_FRAME_RECORD,    /* And the frame pointer. */
+  RS_HOTSPOT_FRAME_ALLOCATED, /* All of its size, but the frame pointer is not saved yet. */
+  RS_HOTSPOT_FRAME_WHOLE,
+} RsHotspotFrameState;
 
-gboolean rs_hotspot_decode_prologue (RsSlice code, RsHotspotPrologue *out_prologue);
-/* The distance from the stack pointer up to the CFA, @offset bytes after the start of @prologue; or -1. */
-int rs_hotspot_get_cfa_offset (RsHotspotPrologue prologue, gint64 offset, RsSlice code_at_pc,
-                               gboolean after_call);
+/* @done is the code from the method's entry up to an instruction, and @next is the code from there on. */
+RsHotspotFrameState rs_hotspot_decode_prologue (RsSlice done, RsSlice next);
+/* For any instruction after the prologue. */
+RsHotspotFrameState rs_hotspot_decode_epilogue (RsSlice next);
+gboolean rs_hotspot_is_safepoint_poll (RsSlice code);
+/* @before is the RS_ISA_MAX_CALL_SIZE bytes before @return_address. */
+gboolean rs_hotspot_decode_direct_call (RsSlice before, guint64 return_address, guint64 *out_target);
+
+/* ---- HotSpot's interpreter ---- */
+
+/* In words from the frame pointer. Of these, the JVM publishes only the first. */
+#define RS_HOTSPOT_SLOT_CALLER_SP (-1)
+#define RS_HOTSPOT_SLOT_METHOD (-3)
+#define RS_HOTSPOT_SLOT_BYTECODE (-8)
+
+#define RS_HOTSPOT_REGISTER_BYTECODE RS_REGISTER_R13
+/* While a method is being entered, and while it is being left. */
+#define RS_HOTSPOT_REGISTER_CALLER_SP RS_REGISTER_R13
+#define RS_HOTSPOT_REGISTER_ENTRY_RETURN RS_REGISTER_RAX
+#define RS_HOTSPOT_REGISTER_EXIT_SP RS_REGISTER_RBX
+#define RS_HOTSPOT_REGISTER_EXIT_RETURN RS_REGISTER_R13
+
+/* Where the return address is, once the frame pointer is the caller's again. */
+typedef enum
+{
+  RS_HOTSPOT_EXIT_NONE,
+  RS_HOTSPOT_EXIT_ON_STACK,
+  RS_HOTSPOT_EXIT_IN_REGISTER,
+} RsHotspotExitState;
+
+RsHotspotExitState rs_hotspot_decode_interpreter_exit (RsSlice next);
 
 G_END_DECLS

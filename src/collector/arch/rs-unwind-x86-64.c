@@ -2,10 +2,8 @@
 
 #include "recorder/protocol/rs-arch.h"
 
-#define WORD ((int) sizeof (guint64))
-#define MAX_FRAME_SIZE (1 << 20)
-#define STACK_PROBE_SIZE 7
-#define POP_RBP "\x5d"
+#define PUSH_RBP 0x55
+#define CALL_SIZE 5
 
 RsRegisters
 rs_registers_from_signal_context (const guint64 *saved)
@@ -20,79 +18,67 @@ rs_registers_from_signal_context (const guint64 *saved)
 
 /* ---- HotSpot ---- */
 
-/* sub $size, %rsp. Returns the size, or 0. */
-static guint
-read_stack_adjustment (RsCursor *code)
+/* A prologue is "push %rbp; sub $size, %rsp", perhaps with probes of the stack before it and "mov %rsp, %rbp"
+ * within; or else "sub $size, %rsp; mov %rbp, offset(%rsp)". */
+RsHotspotFrameState
+rs_hotspot_decode_prologue (RsSlice done, RsSlice next)
 {
-  guint opcode = rs_cursor_read (code, 3);
-  guint size = opcode == 0xec8348   ? rs_cursor_read (code, 1)
-               : opcode == 0xec8148 ? rs_cursor_read (code, 4)
-                                    : 0;
-
-  return size % WORD == 0 && size < MAX_FRAME_SIZE ? size : 0;
+  for (gsize i = 0; i < done.size; i++)
+    if (RS_SLICE_STARTS_WITH (rs_slice_cut (done, i, 3), "\x48\x83\xec")
+        || RS_SLICE_STARTS_WITH (rs_slice_cut (done, i, 3), "\x48\x81\xec"))
+      return RS_SLICE_STARTS_WITH (next, "\x48\x89\x6c\x24")
+                     || RS_SLICE_STARTS_WITH (next, "\x48\x89\xac\x24")
+                     || RS_SLICE_STARTS_WITH (next, "\x48\x89\x2c\x24")
+                 ? RS_HOTSPOT_FRAME_ALLOCATED
+                 : RS_HOTSPOT_FRAME_WHOLE;
+  if ((done.size > 0 && done.data[done.size - 1] == PUSH_RBP)
+      || RS_SLICE_STARTS_WITH (rs_slice_cut (done, done.size - 4, 4), "\x55\x48\x8b\xec"))
+    return RS_HOTSPOT_FRAME_RECORD;
+  return RS_HOTSPOT_FRAME_NONE;
 }
 
-/* mov %rbp, offset(%rsp) */
-static gboolean
-read_frame_pointer_store (RsCursor *code, guint offset)
+/* An epilogue is: add to %rsp; pop %rbp; cmp offset(%r15), %rsp; ja; ret. */
+RsHotspotFrameState
+rs_hotspot_decode_epilogue (RsSlice next)
 {
-  guint opcode = rs_cursor_read (code, 4);
+  gsize jump = RS_SLICE_STARTS_WITH (next, "\x49\x3b\xa7")   ? 7
+               : RS_SLICE_STARTS_WITH (next, "\x49\x3b\x67") ? 4
+                                                             : 0;
 
-  if (opcode == 0x242c8948)
-    return offset == 0;
-  return (opcode == 0x246c8948 || opcode == 0x24ac8948)
-         && rs_cursor_read (code, opcode == 0x246c8948 ? 1 : 4) == offset;
+  if (RS_SLICE_STARTS_WITH (next, "\x5d"))
+    return RS_HOTSPOT_FRAME_RECORD;
+  if (RS_SLICE_STARTS_WITH (rs_slice_cut (next, jump, 2), "\x0f\x87"))
+    next = rs_slice_cut (next, jump + 6, 1);
+  return RS_SLICE_STARTS_WITH (next, "\xc3") ? RS_HOTSPOT_FRAME_NONE : RS_HOTSPOT_FRAME_WHOLE;
+}
+
+/* test %eax, (register) */
+gboolean
+rs_hotspot_is_safepoint_poll (RsSlice code)
+{
+  if (RS_SLICE_STARTS_WITH (code, "\x41"))
+    code = rs_slice_cut (code, 1, 2);
+  return code.size >= 2 && code.data[0] == 0x85 && (code.data[1] & 0xb8) == 0;
 }
 
 gboolean
-rs_hotspot_decode_prologue (RsSlice code, RsHotspotPrologue *out_prologue)
+rs_hotspot_decode_direct_call (RsSlice before, guint64 return_address, guint64 *out_target)
 {
-  RsCursor cursor = rs_cursor_at (code, 0);
-  guint size;
+  RsCursor call = rs_cursor_at (before, before.size - CALL_SIZE);
+  gboolean is_call = rs_cursor_read (&call, 1) == 0xe8;
 
-  if (RS_SLICE_STARTS_WITH (code, "\x55\x48\x89\xe5") || RS_SLICE_STARTS_WITH (code, "\x55\x48\x8b\xec"))
-    {
-      *out_prologue = (RsHotspotPrologue){ 4, 1, -1 };
-      return TRUE;
-    }
-  /* mov %eax, -far(%rsp); push %rbp; sub */
-  if (RS_SLICE_STARTS_WITH (code, "\x89\x84\x24")
-      && RS_SLICE_STARTS_WITH (rs_slice_cut (code, STACK_PROBE_SIZE - 1, 2), "\xff\x55"))
-    {
-      cursor = rs_cursor_at (code, STACK_PROBE_SIZE + 1);
-      size = read_stack_adjustment (&cursor);
-      *out_prologue =
-          (RsHotspotPrologue){ cursor.offset, STACK_PROBE_SIZE + 1, (int) size + RS_FRAME_RECORD_SIZE };
-      return size > 0;
-    }
-  /* A small frame needs no probe. */
-  size = RS_SLICE_STARTS_WITH (code, "\x48\x81\xec") ? read_stack_adjustment (&cursor) : 0;
-  *out_prologue = (RsHotspotPrologue){ cursor.offset, cursor.offset, (int) size + RS_CALL_PUSH_SIZE };
-  return size > 0 && read_frame_pointer_store (&cursor, size - WORD);
+  *out_target = return_address + (gint32) rs_cursor_read (&call, 4);
+  return is_call;
 }
 
-/* An epilogue is: add to %rsp; pop %rbp; cmp offset(%r15), %rsp; ja; ret. Returns the CFA's offset, or -1
- * unless @code is past the add. */
-static int
-decode_epilogue (RsSlice code)
+/* After "leave" come: pop %r13; mov %rbx, %rsp; jmp *%r13. */
+RsHotspotExitState
+rs_hotspot_decode_interpreter_exit (RsSlice next)
 {
-  gsize jump = RS_SLICE_STARTS_WITH (code, "\x49\x3b\xa7")   ? 7
-               : RS_SLICE_STARTS_WITH (code, "\x49\x3b\x67") ? 4
-                                                             : 0;
-
-  if (RS_SLICE_STARTS_WITH (code, POP_RBP))
-    return RS_FRAME_RECORD_SIZE;
-  if (RS_SLICE_STARTS_WITH (rs_slice_cut (code, jump, 2), "\x0f\x87"))
-    code = rs_slice_cut (code, jump + 6, 1);
-  return RS_SLICE_STARTS_WITH (code, "\xc3") ? RS_CALL_PUSH_SIZE : -1;
-}
-
-int
-rs_hotspot_get_cfa_offset (RsHotspotPrologue prologue, gint64 offset, RsSlice code_at_pc, gboolean after_call)
-{
-  int in_epilogue = after_call ? -1 : decode_epilogue (code_at_pc);
-
-  if (offset < prologue.size)
-    return offset < prologue.pushed_at ? RS_CALL_PUSH_SIZE : RS_FRAME_RECORD_SIZE;
-  return in_epilogue >= 0 ? in_epilogue : prologue.cfa_offset;
+  if (RS_SLICE_STARTS_WITH (next, "\x41\x5d\x48\x8b\xe3"))
+    return RS_HOTSPOT_EXIT_ON_STACK;
+  return RS_SLICE_STARTS_WITH (next, "\x48\x8b\xe3\x41\xff\xe5")
+                 || RS_SLICE_STARTS_WITH (next, "\x41\xff\xe5")
+             ? RS_HOTSPOT_EXIT_IN_REGISTER
+             : RS_HOTSPOT_EXIT_NONE;
 }

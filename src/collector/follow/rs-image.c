@@ -214,6 +214,13 @@ rs_image_is_go (RsImage *self)
   return self->is_go > 0;
 }
 
+static const RsWalk *
+unwind (RsImage *self, RsUnwindInput *input)
+{
+  input->stepper = self->runtime != NULL ? self->runtime->stepper : NULL;
+  return rs_unwinder_walk (self->set->unwinder, input);
+}
+
 const RsWalk *
 rs_image_walk (RsImage *self, RsUnwindInput *input)
 {
@@ -223,12 +230,12 @@ rs_image_walk (RsImage *self, RsUnwindInput *input)
   input->space = self->space;
   input->read_code = rs_proc_read_memory;
   input->code_data = GINT_TO_POINTER (self->pid);
-  walk = rs_unwinder_walk (self->set->unwinder, input);
+  walk = unwind (self, input);
   if (walk->end == RS_WALK_UNMAPPED && input->time_ns > self->maps_read_ns
       && (self->n_fruitless_reads < FREE_MAPS_READS || may_read_maps (self)))
     {
       read_maps (self);
-      walk = rs_unwinder_walk (self->set->unwinder, input);
+      walk = unwind (self, input);
       self->n_fruitless_reads = walk->end == RS_WALK_UNMAPPED ? self->n_fruitless_reads + 1 : 0;
     }
   self->set->n_bad_rules += walk->end == RS_WALK_BAD_RULE;

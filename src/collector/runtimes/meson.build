@@ -7,5 +7,12 @@ collector_sources += files(
   'rs-cpython.c',
   'rs-exports.c',
   'rs-function-parts.c',
+  'rs-hotspot-code.c',
+  'rs-hotspot-epoch.c',
+  'rs-hotspot-frames.c',
+  'rs-hotspot-layout.c',
+  'rs-hotspot-methods.c',
+  'rs-hotspot-scopes.c',
+  'rs-hotspot.c',
   'rs-runtime.c',
 )

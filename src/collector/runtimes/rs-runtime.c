@@ -4,11 +4,12 @@
 #include <unistd.h>
 
 #include "collector/runtimes/rs-cpython.h"
+#include "collector/runtimes/rs-hotspot.h"
 
 /* glibc's list of robust mutexes lies less than this far into what pthread_self () points to. */
 #define MAX_ROBUST_LIST_OFFSET 1024
 
-static const RsRuntimeClass *const classes[] = { &rs_cpython_class };
+static const RsRuntimeClass *const classes[] = { &rs_cpython_class, &rs_hotspot_class };
 
 RsRuntime *
 rs_runtime_recognize (RsModule *module, guint64 bias, RsBuilder *builder)

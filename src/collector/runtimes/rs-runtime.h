@@ -40,6 +40,8 @@ struct RsRuntime
 
   RsChainRecipe recipe; /* Its owners are values of pthread_self (). All 0 if there is no chain. */
   guint32 owner_tid;    /* The offset of the thread's id in its state, or RS_CHAIN_ABSENT. */
+
+  RsFrameStepper *stepper; /* NULL unless its generated code needs one. */
 };
 
 /* NULL unless @module, loaded with @bias, is a runtime that can be read. */

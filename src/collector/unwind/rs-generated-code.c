@@ -1,14 +1,11 @@
 #include "collector/unwind/rs-generated-code.h"
 
-#include "collector/arch/rs-unwind-arch.h"
+#include "collector/unwind/rs-frame-stepper.h"
 #include "symbols/rs-isa.h"
 
-/* Code is read in aligned blocks, each of which is readable as a whole or not at all. */
-#define BLOCK_SIZE 4096
 #define CACHE_BITS 12
 /* A JIT reuses the memory of code that it has thrown away, though not this soon. */
 #define CACHE_NS RS_NS_PER_S
-#define MAX_METHOD_SIZE (64 << 10)
 
 typedef struct
 {
@@ -20,9 +17,7 @@ typedef struct
 
 struct RsGeneratedCode
 {
-  CacheEntry cfa_offsets[1 << CACHE_BITS];
   CacheEntry return_addresses[1 << CACHE_BITS];
-  guint8 block[BLOCK_SIZE + RS_HOTSPOT_MAX_ENTRY_CHECK + RS_HOTSPOT_MAX_PROLOGUE];
 };
 
 RsGeneratedCode *
@@ -71,7 +66,9 @@ rs_generated_code_is_return_address (RsGeneratedCode *self, const RsUnwindInput 
   guint8 buffer[RS_ISA_MAX_CALL_SIZE];
   RsSlice before;
 
-  /* HotSpot's interpreter pushes a return address of its choice, and jumps. */
+  if (rs_frame_stepper_owns (input, return_address))
+    return input->stepper->is_return_address (input->stepper, input, return_address);
+  /* Also in a version that cannot be read, HotSpot's interpreter pushes a return address and jumps. */
   if (rs_address_space_is_jvm (input->space))
     return TRUE;
   if (is_fresh (entry, input, return_address))
@@ -82,43 +79,4 @@ rs_generated_code_is_return_address (RsGeneratedCode *self, const RsUnwindInput 
     *entry = (CacheEntry){ input->code_data, return_address, input->time_ns, rs_isa_ends_in_call (before) };
   /* A process's last samples are unwound after it has ended, by what was read before. */
   return is_entry_for (entry, input, return_address) && entry->answer;
-}
-
-/* Goes by the nearest prologue before @pc. */
-static int
-search_hotspot_method (RsGeneratedCode *self, const RsUnwindInput *input, guint64 pc, gboolean after_call)
-{
-  guint64 end = after_call ? pc : pc + RS_HOTSPOT_MAX_ENTRY_CHECK;
-  guint8 buffer[RS_HOTSPOT_MAX_PROLOGUE];
-  RsSlice at_pc = read_code (input, pc, buffer, sizeof buffer);
-  RsHotspotPrologue prologue;
-
-  for (guint64 start = pc - pc % BLOCK_SIZE; at_pc.size > 0 && pc - start < MAX_METHOD_SIZE;
-       end = start, start -= BLOCK_SIZE)
-    {
-      RsSlice code = read_code (input, start, self->block, end - start + RS_HOTSPOT_MAX_PROLOGUE);
-
-      if (code.size == 0)
-        break;
-      for (gsize at = MIN (end - start, code.size); at-- > 0;)
-        /* Small stubs that keep a frame pointer lie too close together to have an entry check before them. */
-        if (rs_hotspot_decode_prologue (rs_slice_cut (code, at, RS_HOTSPOT_MAX_PROLOGUE), &prologue)
-            && (start + at <= pc || prologue.cfa_offset >= 0))
-          return rs_hotspot_get_cfa_offset (prologue, (gint64) (pc - start - at), at_pc, after_call);
-    }
-  return -1;
-}
-
-int
-rs_generated_code_find_hotspot_cfa (RsGeneratedCode *self, const RsUnwindInput *input, guint64 pc,
-                                    gboolean after_call)
-{
-  CacheEntry *entry = get_entry (self->cfa_offsets, pc);
-
-  if (!rs_address_space_is_jvm (input->space))
-    return -1;
-  if (!is_fresh (entry, input, pc - after_call))
-    *entry = (CacheEntry){ input->code_data, pc - after_call, input->time_ns,
-                           search_hotspot_method (self, input, pc, after_call) };
-  return entry->answer;
 }

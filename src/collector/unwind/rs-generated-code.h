@@ -15,10 +15,4 @@ void rs_generated_code_free (RsGeneratedCode *self);
 gboolean rs_generated_code_is_return_address (RsGeneratedCode *self, const RsUnwindInput *input,
                                               guint64 return_address);
 
-/* HotSpot's compiled methods use the frame pointer as any other register, but each has one frame size, which
- * its prologue tells. Returns the distance from the stack pointer up to the CFA at @pc, or -1 for other code,
- * and always outside a JVM. */
-int rs_generated_code_find_hotspot_cfa (RsGeneratedCode *self, const RsUnwindInput *input, guint64 pc,
-                                        gboolean after_call);
-
 G_END_DECLS

@@ -1,6 +1,7 @@
 #include "collector/unwind/rs-unwinder.h"
 
 #include "collector/unwind/rs-frame-pointer-recovery.h"
+#include "collector/unwind/rs-frame-stepper.h"
 #include "collector/unwind/rs-generated-code.h"
 #include "collector/unwind/rs-libunwind-step.h"
 #include "symbols/rs-location.h"
@@ -15,8 +16,6 @@
 #define MAX_LIBUNWIND_STEPS 16384
 #define MAX_STACK_SWITCHES 64
 #define MAX_ENTRY_CODE 128
-/* What the JVM's interpreter puts between a compiled caller and its own frame: arguments and locals. */
-#define MAX_INTERPRETER_GAP (16 << 10)
 
 typedef struct
 {
@@ -305,36 +304,21 @@ step_by_frame_pointer (Walker *walker)
   return check_caller (walker);
 }
 
-/* HotSpot's interpreter extends the frame of a compiled caller, and saves the caller's own stack pointer in
- * the word below its frame record. */
-static guint64
-find_compiled_stack_pointer (Walker *walker)
-{
-  guint64 stack_pointer = walker->frame.stack_pointer, saved;
-
-  if (walker->by_frame_pointer
-      && rs_stack_memory_read (&walker->unwinder->memory, stack_pointer - RS_FRAME_RECORD_SIZE - WORD, &saved)
-      && saved - stack_pointer < MAX_INTERPRETER_GAP && saved % RS_STACK_ALIGNMENT == 0)
-    return saved;
-  return stack_pointer;
-}
-
 static gboolean
 step_over_generated_code (Walker *walker)
 {
-  RsUnwinder *unwinder = walker->unwinder;
-  int cfa_offset =
-      rs_generated_code_find_hotspot_cfa (unwinder->generated_code, unwinder->memory.input,
-                                          walker->registers.value[RS_REGISTER_PC], walker->after_call);
+  RsStackMemory *memory = &walker->unwinder->memory;
+  RsFrameStepper *stepper = memory->input->stepper;
+  gboolean after_call = walker->after_call;
 
-  if (cfa_offset < 0)
+  if (!rs_frame_stepper_owns (memory->input, walker->registers.value[RS_REGISTER_PC]))
     return step_by_frame_pointer (walker);
-  walker->registers.value[RS_REGISTER_SP] = find_compiled_stack_pointer (walker);
   walker->by_frame_pointer = FALSE;
-  return step_by_rule (walker, make_plain_rule (RS_REGISTER_SP, cfa_offset,
-                                                cfa_offset >= RS_FRAME_RECORD_SIZE ? FRAME_POINTER_SLOT
-                                                                                   : RS_SLOT_UNCHANGED))
-         && check_caller (walker);
+  walker->after_call = TRUE;
+  if (!stepper->step (stepper, memory, &walker->registers, after_call, &walker->frame.note))
+    return stop (walker, RS_WALK_NO_RULE);
+  /* Code that was interrupted may hold its return address in a register, and nothing on the stack. */
+  return !after_call || check_progress (walker, FALSE);
 }
 
 /* The bottom of a coroutine's stack is an address that no call returns to: the first instruction of a
@@ -393,6 +377,7 @@ enter_frame (Walker *walker)
   guint64 pc = walker->registers.value[RS_REGISTER_PC];
 
   walker->frame.stack_pointer = walker->registers.value[RS_REGISTER_SP];
+  walker->frame.note = NULL;
   if (G_LIKELY (rs_address_space_locate (input->space, pc - walker->after_call, input->time_ns,
                                          &walker->frame.location)))
     return TRUE;
@@ -483,7 +468,8 @@ rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
   stack = append_hosted (walk, walk->n_frames, &n_left, builder, stack);
   for (guint i = walk->n_frames; i-- > 0;)
     {
-      if (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE))
+      if (walk->frames[i].note == NULL
+          && (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE)))
         stack =
             rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);
       stack = append_hosted (walk, i, &n_left, builder, stack);

@@ -18,6 +18,8 @@ typedef struct
 /* Reads up to @length bytes, and returns how many it could. */
 typedef gsize (*RsReadMemoryFunc) (guint64 address, void *buffer, gsize length, gpointer user_data);
 
+typedef struct RsFrameStepper RsFrameStepper;
+
 typedef struct
 {
   RsAddressSpace *space;
@@ -31,6 +33,7 @@ typedef struct
   RsReadMemoryFunc read_code; /* For generated code, or NULL. */
   gpointer code_data;         /* Differs between processes. */
   RsSlice chain;              /* Of script frames, if one was copied with the stack. */
+  RsFrameStepper *stepper;    /* The runtime's, or NULL. */
 } RsUnwindInput;
 
 typedef enum
@@ -49,6 +52,7 @@ typedef struct
 {
   RsLocation location;   /* Return addresses are lowered by 1. */
   guint64 stack_pointer; /* While this frame ran: its locals lie at and above it. */
+  gconstpointer note;    /* The stepper's. The runtime's frames take the place of a frame that has one. */
 } RsWalkFrame;
 
 typedef struct
