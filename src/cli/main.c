@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cli/rs-cli.h"
+#include "cli/rs-out-of-memory.h"
 #include "collector/host/rs-paths.h"
 
 static int
@@ -80,6 +81,7 @@ main (int argc, char **argv)
   bindtextdomain (GETTEXT_PACKAGE, locales);
   bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
   textdomain (GETTEXT_PACKAGE);
+  rs_exit_when_out_of_memory ();
 
   for (guint i = 0; argc > 1 && i < G_N_ELEMENTS (commands); i++)
     if (g_str_equal (argv[1], commands[i].name))

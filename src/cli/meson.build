@@ -5,6 +5,7 @@ cli_sources = files(
   'rs-diff-command.c',
   'rs-diff-output.c',
   'rs-filter-options.c',
+  'rs-out-of-memory.c',
   'rs-print.c',
   'rs-record-command.c',
   'rs-report-command.c',

@@ -2,8 +2,6 @@
 
 #include <glib/gi18n.h>
 #include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "model/profile/rs-profile-tables.h"
 
@@ -45,23 +43,6 @@ rs_cli_fail (const GError *error)
     return RS_EXIT_BAD_FILE;
   rs_cli_say (_ ("“%s --help” lists the options."), g_get_prgname ());
   return RS_EXIT_BAD_USAGE;
-}
-
-static void
-on_log (const char *domain, GLogLevelFlags level, const char *message, gpointer last_words)
-{
-  if (level & G_LOG_LEVEL_ERROR && strstr (message, "failed to allocate") != NULL)
-    {
-      fprintf (stderr, "ringside: %s\n", (const char *) last_words);
-      _exit (RS_EXIT_BAD_FILE);
-    }
-  g_log_default_handler (domain, level, message, NULL);
-}
-
-void
-rs_cli_exit_when_out_of_memory (void)
-{
-  g_log_set_default_handler (on_log, _ ("There is not enough memory for this profile"));
 }
 
 gboolean

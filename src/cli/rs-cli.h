@@ -26,8 +26,6 @@ void rs_cli_append_text (GString *out, const char *text);
 void rs_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Prints @error and returns its status: bad usage for a GOptionError, else a bad file. */
 int rs_cli_fail (const GError *error);
-/* Instead of GLib's abort: a message, and the status of a bad file. */
-void rs_cli_exit_when_out_of_memory (void);
 
 /* Sets a GOptionError and returns FALSE. */
 gboolean rs_cli_refuse (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -112,6 +112,5 @@ rs_convert_command (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
 
-  rs_cli_exit_when_out_of_memory ();
   return convert (argc, argv, &error) ? 0 : rs_cli_fail (error);
 }

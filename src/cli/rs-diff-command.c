@@ -288,7 +288,6 @@ rs_diff_command (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   gboolean is_regression = FALSE;
 
-  rs_cli_exit_when_out_of_memory ();
   if (!compare (argc, argv, &is_regression, &error))
     return rs_cli_fail (error);
   return is_regression ? RS_EXIT_REGRESSION : 0;

@@ -137,6 +137,5 @@ rs_report_command (int argc, char **argv)
 {
   g_autoptr (GError) error = NULL;
 
-  rs_cli_exit_when_out_of_memory ();
   return report_file (argc, argv, &error) ? 0 : rs_cli_fail (error);
 }

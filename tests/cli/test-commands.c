@@ -264,6 +264,49 @@ test_json_has_caveats (void)
   assert_says (JSON (path, "--weight", "bytes"), 0, "\"The profile does not have the weight");
 }
 
+/* Each command is given more and more address space, from too little to start in until it has enough. */
+static void
+test_out_of_memory (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_profile_generate (&(RsTestShape){ 1, 2, 500, 20000, 20, 50000, 20000, 20000, 5000 });
+  const char *capture = rs_test_scratch_path ("a.ringside"), *pprof = rs_test_scratch_path ("a.pb");
+  const char *gecko = rs_test_scratch_path ("a.json"), *out = rs_test_scratch_path ("out.ringside");
+  const char *commands[][3] = { { "report", capture, "--tree" },
+                                { "report", pprof, "--format=json" },
+                                { "convert", gecko, out },
+                                { "diff", capture, capture } };
+
+#ifdef __SANITIZE_ADDRESS__
+  g_test_skip ("The address sanitizer cannot start under such a limit");
+  return;
+#endif
+  g_assert_true (rs_profile_save (profile, capture, &(RsSaveOptions){ RS_FORMAT_CAPTURE }, NULL));
+  g_assert_true (rs_profile_save (profile, pprof, &(RsSaveOptions){ RS_FORMAT_PPROF }, NULL));
+  g_assert_true (rs_profile_save (profile, gecko, &(RsSaveOptions){ RS_FORMAT_PROCESSED }, NULL));
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    {
+      guint n_refused = 0;
+
+      for (guint kilobytes = 8000;; kilobytes += kilobytes / 16)
+        {
+          g_autofree char *script = g_strdup_printf (
+              "ulimit -v %u; \"$0\" --version >/dev/null 2>&1 || exit 99; exec \"$0\" \"$@\"", kilobytes);
+          g_auto (RsTestRun) run = rs_test_run (
+              (const char *[]){ "env", "LC_ALL=C", "sh", "-c", script, g_getenv ("RINGSIDE_TEST_COMMAND"),
+                                commands[i][0], commands[i][1], commands[i][2], NULL });
+
+          if (run.status == 0)
+            break;
+          g_assert_cmpuint (kilobytes, <, 4000000);
+          if (run.status != 99 && (run.status != 1 || strstr (run.err, "memory") == NULL))
+            g_error ("%s in %u kB ended with %d: %s", commands[i][0], kilobytes, run.status, run.err);
+          n_refused += run.status == 1;
+        }
+      g_assert_cmpuint (n_refused, >, 0);
+    }
+}
+
 static void
 test_diff_records (void)
 {
@@ -288,6 +331,7 @@ main (int argc, char **argv)
   g_test_add_func ("/commands/named-weights", test_named_weights);
   g_test_add_func ("/commands/estimates-are-marked", test_estimates_are_marked);
   g_test_add_func ("/commands/json-has-caveats", test_json_has_caveats);
+  g_test_add_func ("/commands/out-of-memory", test_out_of_memory);
   g_test_add_func ("/commands/diff-records", test_diff_records);
   return g_test_run ();
 }

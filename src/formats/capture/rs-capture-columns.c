@@ -145,6 +145,11 @@ void
 rs_column_unpack (guint8 *cells, guint size, guint32 n_rows, guint8 packing, guint64 base,
                   const guint8 *planes, guint64 *scratch)
 {
+  if (packing == RS_PACKED_DELTAS)
+    {
+      rs_column_fill (&(RsColumn){ .size = size, .fallback.bits = base }, cells, n_rows);
+      return;
+    }
   join_planes (scratch, planes, n_rows, packing & RS_PACKED_WIDTH_MASK);
   codings[size].decode (cells, scratch, n_rows, packing & RS_PACKED_DELTAS, base);
 }

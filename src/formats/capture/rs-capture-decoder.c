@@ -44,6 +44,8 @@ rs_capture_decoder_new (RsBuilder *builder)
   self->first_renamed = RS_NONE;
   self->profile = rs_builder_peek (builder);
   self->zstd = ZSTD_createDCtx ();
+  if (self->zstd == NULL)
+    g_error ("failed to allocate a decompressor");
   self->pending = g_byte_array_new ();
   self->chunk = g_byte_array_new ();
   self->upgraded = g_byte_array_new ();

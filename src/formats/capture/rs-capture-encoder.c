@@ -42,6 +42,8 @@ rs_capture_encoder_new (void)
   RsCaptureEncoder *self = g_new0 (RsCaptureEncoder, 1);
 
   self->zstd = ZSTD_createCCtx ();
+  if (self->zstd == NULL)
+    g_error ("failed to allocate a compressor");
   ZSTD_CCtx_setParameter (self->zstd, ZSTD_c_compressionLevel, 1);
   ZSTD_CCtx_setParameter (self->zstd, ZSTD_c_checksumFlag, 1);
   self->chunk = g_byte_array_new ();
@@ -85,7 +87,9 @@ end_chunk (RsCaptureEncoder *self, GByteArray *out)
   g_byte_array_set_size (out, start + sizeof size + room);
   size =
       ZSTD_compress2 (self->zstd, out->data + start + sizeof size, room, self->chunk->data, self->chunk->len);
-  g_assert (size <= room);
+  /* With room for the worst case, only memory can lack. */
+  if (size > room)
+    g_error ("failed to allocate memory to compress a chunk");
   g_byte_array_set_size (out, start + sizeof size + size);
   size = GUINT32_TO_LE (size);
   memcpy (out->data + start, &size, sizeof size);

@@ -4,6 +4,7 @@
 #include "formats/capture/rs-capture-private.h"
 
 #define MAX_TABLES 11
+#define PADDED_BYTES 5
 
 static const struct
 {
@@ -75,6 +76,14 @@ copy_columns (Upgrade *self, RsSection section)
     }
 }
 
+/* A number may have more bytes than it needs. That saves moving the section once its size is known. */
+static void
+write_padded_size (guint8 *bytes, gsize size)
+{
+  for (guint i = 0; i < PADDED_BYTES; i++, size >>= 7)
+    bytes[i] = (size & 0x7f) | (i + 1 < PADDED_BYTES ? 0x80 : 0);
+}
+
 gboolean
 rs_capture_upgrade_chunk (const GByteArray *chunk, GByteArray *out)
 {
@@ -85,14 +94,15 @@ rs_capture_upgrade_chunk (const GByteArray *chunk, GByteArray *out)
       guint64 section = read_number (&self);
       gsize start;
 
-      if (section > RS_SECTION_BATCH_END)
+      if (section > RS_SECTION_BATCH_END || out->len > RS_CAPTURE_MAX_CHUNK_SIZE)
         return FALSE;
-      start = rs_section_open (out, section);
+      rs_varint_append (out, section);
+      start = g_byte_array_set_size (out, out->len + PADDED_BYTES)->len;
       if (section == RS_SECTION_STRINGS)
         copy_bytes (&self, read_number (&self));
       else if (section != RS_SECTION_END && section != RS_SECTION_BATCH_END)
         copy_columns (&self, section);
-      rs_section_close (out, start);
+      write_padded_size (out->data + start - PADDED_BYTES, out->len - start);
     }
   return !self.failed;
 }

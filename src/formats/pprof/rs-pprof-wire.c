@@ -36,13 +36,24 @@ rs_pprof_sniff (const char *data, gsize size)
   return n_fields >= 3 && (size >= RS_FILE_BYTES_HEAD_SIZE || memmem (data, size, "\x32", 2) != NULL);
 }
 
-static void *
-allocate (void *budget, size_t size)
+typedef struct
 {
-  gssize *left = budget;
+  gssize left;
+  gboolean lacks_memory;
+} Budget;
 
-  *left -= (gssize) size;
-  return *left >= 0 ? malloc (size) : NULL;
+static void *
+allocate (void *data, size_t size)
+{
+  Budget *budget = data;
+  void *memory;
+
+  budget->left -= (gssize) size;
+  if (budget->left < 0)
+    return NULL;
+  memory = malloc (size);
+  budget->lacks_memory |= memory == NULL;
+  return memory;
 }
 
 static void
@@ -54,7 +65,7 @@ release (void *budget, void *memory)
 RsPprof__Profile *
 rs_pprof_unpack (const RsInput *input, GError **error)
 {
-  gssize budget = MIN_BUDGET + input->size * MAX_GROWTH;
+  Budget budget = { MIN_BUDGET + input->size * MAX_GROWTH };
   ProtobufCAllocator allocator = { allocate, release, &budget };
   g_autofree guint8 *copy = NULL;
   RsPprof__Profile *file;
@@ -67,7 +78,10 @@ rs_pprof_unpack (const RsInput *input, GError **error)
   /* protobuf-c counts a list and then reads it, so the bytes must not change in between, as a file's may. */
   copy = input->mapped ? g_memdup2 (input->data, input->size) : NULL;
   file = rs_pprof__profile__unpack (&allocator, input->size, copy ?: (const guint8 *) input->data);
-  if (file == NULL && budget < 0)
+  if (file == NULL && budget.lacks_memory)
+    g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
+                         _ ("There is not enough memory for a file this large"));
+  else if (file == NULL && budget.left < 0)
     g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
                  _ ("The pprof file would take more than %d times its size in memory"), MAX_GROWTH);
   else if (file == NULL)
