@@ -68,7 +68,7 @@ convert (int argc, char **argv, GError **error)
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name,
       N_ ("The format to write, if not that of OUT’s name"), formats },
     { "share", 0, 0, G_OPTION_ARG_NONE, &is_for_sharing,
-      N_ ("Remove paths, URLs, command lines, marker text and argument values") },
+      N_ ("Remove paths, URLs, command lines, titles, thread names, texts and argument values") },
     { "merge", 0, 0, G_OPTION_ARG_STRING, &alignment_name,
       N_ ("Put several profiles on one timeline, by their clocks or with their starts together"),
       "auto|clock|start" },

@@ -63,12 +63,14 @@ rs_diff_print_text (const RsDiff *self, GError **error)
 
   rs_cli_append_text (out, label);
   g_string_append_printf (out, ": %s → %s (%s ± %s), %s\n%s\n\n",
-                          rs_format_weight (self->whole.before, self->unit).text,
-                          rs_format_weight (self->whole.after, self->unit).text,
+                          rs_difference_format_before (&self->whole, self->unit).text,
+                          rs_difference_format_after (&self->whole, self->unit).text,
                           format_difference (&self->whole, self->unit).text,
                           rs_format_weight (self->whole.noise, self->unit).text, verdict, basis);
   append_functions (out, self);
-  rs_print_estimate_note (out, self->whole.before_estimated + self->whole.after_estimated, self->unit);
+  if (self->whole.before_estimated != 0 || self->whole.after_estimated != 0)
+    rs_print_estimate_note (out, rs_format_estimated_sides (self->whole.before_estimated,
+                                                            self->whole.after_estimated, self->unit));
   return rs_print_text (out, error);
 }
 

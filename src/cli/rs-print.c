@@ -42,12 +42,11 @@ rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
 }
 
 void
-rs_print_estimate_note (GString *out, double estimated, RsUnit unit)
+rs_print_estimate_note (GString *out, RsFigure estimated)
 {
-  g_autofree char *note = estimated != 0 ? rs_summary_describe_estimate (estimated, unit) : NULL;
+  g_autofree char *note = rs_summary_describe_estimate (estimated);
 
-  if (note != NULL)
-    g_string_append_printf (out, "\n%s\n", note);
+  g_string_append_printf (out, "\n%s\n", note);
 }
 
 gboolean

@@ -26,8 +26,8 @@ void rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, Rs
 void rs_print_json_estimated (RsJsonWriter *out, const char *key, double estimated, RsUnit unit);
 /* The member "warnings": all that a summary or standard error would say, in English. */
 void rs_print_json_warnings (RsJsonWriter *out, const RsSubject *subject);
-/* Explains the figures that are marked as estimates, unless @estimated is 0. */
-void rs_print_estimate_note (GString *out, double estimated, RsUnit unit);
+/* Explains the figures that are marked as estimates. @estimated is the whole of such weight. */
+void rs_print_estimate_note (GString *out, RsFigure estimated);
 /* The member "weight", and "unit" for a named one. */
 void rs_print_json_weight_name (RsJsonWriter *out, const RsProfile *profile, RsWeight weight);
 

@@ -145,13 +145,14 @@ rs_report_print_text (const RsReport *self, GError **error)
   g_autoptr (GString) out = g_string_new (NULL);
   g_autoptr (RsStackWeights) weights = rs_stack_weights_new (self->subject->profile, &self->subject->scope);
   g_autoptr (RsCallTree) tree = rs_call_tree_new (self->paths, weights, self->inverted);
+  double estimated = rs_call_tree_get_node (tree, RS_NODE_TOP).estimated.total;
 
   if (self->shows_functions || !(self->shows_tree || self->shows_markers))
     append_functions (next_part (out), self, tree);
   if (self->shows_tree)
     append_tree (next_part (out), self, tree);
-  if (out->len > 0)
-    rs_print_estimate_note (out, rs_call_tree_get_node (tree, RS_NODE_TOP).estimated.total, weights->unit);
+  if (out->len > 0 && estimated != 0)
+    rs_print_estimate_note (out, rs_format_estimate (estimated, estimated, weights->unit));
   if (self->shows_markers)
     append_markers (next_part (out), self);
   if (!rs_print_text (out, error))

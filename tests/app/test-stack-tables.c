@@ -330,6 +330,43 @@ test_functions (void)
   rs_test_window_close (get_window (page));
 }
 
+static void
+test_estimates (void)
+{
+  RsView *page = open_page (
+      rs_test_profile_from_text ("main;work main;draw [estimated];main;work [estimated];main;work"),
+      "functions");
+  RsTableView *table = find_table (page, "Functions");
+
+  assert_text (dup_column (table, LIST_NAME), "work draw main [estimated]");
+  assert_text (dup_cell (table, 0, 0), "~3.00 ms");
+  assert_text (dup_cell (table, 1, 0), "1.00 ms");
+  click_row (table, 0, 1, 1);
+  assert_text (dup_column (find_table (page, "Callers"), 0), "~3.00 ms");
+  rs_test_window_close (get_window (page));
+}
+
+static void
+test_named_weights (void)
+{
+  g_autoptr (RsProfile) base = rs_test_profile_from_text (TEN_SAMPLES);
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (base);
+  guint32 faults = rs_builder_add_named_weight (
+      builder, &(RsNamedWeight){ rs_builder_intern_string (builder, "page_faults", -1) });
+  RsView *page;
+
+  rs_thread_add_amount (rs_builder_get_thread (builder, 0),
+                        &(RsAmount){ 0, rs_test_intern_stack (builder, "main;touch"), faults, 700, 7 });
+  page = open_page (rs_builder_finish (builder, NULL), "functions");
+  g_assert_nonnull (rs_test_find_label (get_window (page), "More"));
+  rs_test_activate (page, "doc.weight::page_faults");
+  g_assert_nonnull (rs_test_find_label (get_window (page), "page_faults"));
+  assert_text (dup_cell (find_table (page, "Functions"), 0, 0), "700");
+  rs_test_activate (page, "doc.next-weight");
+  g_assert_cmpuint (rs_document_get_weight (rs_view_get_document (page)), ==, RS_WEIGHT_CPU);
+  rs_test_window_close (get_window (page));
+}
+
 /* work () is in @file and in libwork, and spends 1 ms on line 2 and 3 ms on line 9000. */
 static RsProfile *
 make_source_profile (const char *file, double start_time_ms)
@@ -453,6 +490,8 @@ main (int argc, char **argv)
   g_test_add_func ("/tree/deep-stack", test_deep_stack);
   g_test_add_func ("/functions/sort-and-walk", test_functions);
   g_test_add_data_func ("/functions/growth-keeps-the-place", "functions", test_growth_keeps_the_place);
+  g_test_add_func ("/functions/estimates", test_estimates);
+  g_test_add_func ("/functions/named-weights", test_named_weights);
   g_test_add_func ("/details/range-and-node", test_details);
   g_test_add_func ("/source/leaves-the-row-in-view", test_source_leaves_the_row_in_view);
   g_test_add_func ("/source/none", test_no_source);

@@ -410,6 +410,28 @@ test_version_1 (void)
     }
 }
 
+/* Nor does this file change. It is the first with all that version 2 added. */
+static void
+test_version_2 (void)
+{
+  g_autoptr (RsProfile) first =
+      rs_profile_load (g_test_get_filename (G_TEST_DIST, "formats", "version-1.ringside", NULL), NULL, NULL);
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (first);
+  RsThread *thread = rs_builder_get_thread (builder, 1);
+  RsStringIndex bytes = rs_builder_intern_string (builder, "bytes", -1);
+  RsNamedWeight weight = { rs_builder_intern_string (builder, "mapped", -1), bytes, bytes,
+                           RS_NAMED_WEIGHT_DEFAULT };
+  g_autoptr (RsProfile) read = NULL;
+
+  thread->samplers = rs_builder_intern_string (builder, "timer, perf", -1);
+  rs_builder_intern_scope (builder, bytes, rs_builder_intern_string (builder, "bytes of text", -1), RS_NONE);
+  rs_thread_add_sample (thread, &(RsSample){ 20 * RS_NS_PER_S, 1, 5, .state = RS_STATE_STOPPED });
+  rs_thread_add_amount (thread, &(RsAmount){ 7, 2, rs_builder_add_named_weight (builder, &weight), 4096, 3 });
+  read =
+      rs_profile_load (g_test_get_filename (G_TEST_DIST, "formats", "version-2.ringside", NULL), NULL, NULL);
+  rs_test_assert_same_profile (read, rs_builder_peek (builder));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -426,5 +448,6 @@ main (int argc, char **argv)
   g_test_add_func ("/capture/wrong-sections", test_wrong_sections);
   g_test_add_func ("/capture/distinct-ids", test_distinct_ids);
   g_test_add_func ("/capture/version-1", test_version_1);
+  g_test_add_func ("/capture/version-2", test_version_2);
   return g_test_run ();
 }

@@ -141,8 +141,8 @@ describe_difference (const RsStackRow *entry, const RsBasis *basis)
   if (entry->sums.func != RS_NONE)
     return difference->verdict != RS_VERDICT_SAME ? g_steal_pointer (&verdict) : NULL;
   return g_strdup_printf (_ ("%s → %s, %s · Widths add both sides; orange grew, blue shrank"),
-                          rs_format_weight (difference->before, unit).text,
-                          rs_format_weight (difference->after, unit).text, verdict);
+                          rs_difference_format_before (difference, unit).text,
+                          rs_difference_format_after (difference, unit).text, verdict);
 }
 
 static void

@@ -274,14 +274,21 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
 }
 
 static void
-list_estimate (const RsBasis *basis, double estimated, RsFactFunc add, gpointer target)
+list_estimate (const RsStackRow *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
-  /* Translators: as in "Estimated: ~12 ms with inferred stacks". */
-  g_autofree char *text = g_strdup_printf (
-      _ ("%s with inferred stacks"), rs_format_estimate (estimated, estimated, basis->weights->unit).text);
+  const RsDifference *sides = &self->total_difference;
+  double estimated = self->sums.estimated.total;
+  RsUnit unit = basis->weights->unit;
+  g_autofree char *text = NULL;
 
-  if (estimated != 0)
-    add (target, _ ("Estimated"), text);
+  if (self->compared ? sides->before_estimated == 0 && sides->after_estimated == 0 : estimated == 0)
+    return;
+  /* Translators: as in "Estimated: ~12 ms has inferred stacks". */
+  text = g_strdup_printf (
+      _ ("%s has inferred stacks"),
+      self->compared ? rs_format_estimated_sides (sides->before_estimated, sides->after_estimated, unit).text
+                     : rs_format_estimate (estimated, estimated, unit).text);
+  add (target, _ ("Estimated"), text);
 }
 
 void
@@ -295,14 +302,13 @@ rs_stack_row_list_figures (const RsStackRow *self, const RsBasis *basis, RsFactF
     {
       list_difference (basis, _ ("Total"), &self->total_difference, add, target);
       list_difference (basis, _ ("Self"), &self->self_difference, add, target);
-      list_estimate (basis, self->total_difference.before_estimated + self->total_difference.after_estimated,
-                     add, target);
+      list_estimate (self, basis, add, target);
       return;
     }
   add (target, _ ("Total"), total);
   if (self->sums.func != RS_NONE)
     add (target, _ ("Self"), own);
-  list_estimate (basis, self->sums.estimated.total, add, target);
+  list_estimate (self, basis, add, target);
   if (rs_basis_is_sampled (basis))
     add (target, _ ("Samples"), samples);
   if (self->wait > 0)

@@ -154,14 +154,13 @@ dup_sentences (const char *title, RsFigure figure, const char *remedy)
 }
 
 char *
-rs_summary_describe_estimate (double estimated, RsUnit unit)
+rs_summary_describe_estimate (RsFigure estimated)
 {
-  return dup_sentences (_ (placeholder_texts[RS_PLACEHOLDER_ESTIMATED].title),
-                        rs_format_estimate (estimated, estimated, unit),
+  return dup_sentences (_ (placeholder_texts[RS_PLACEHOLDER_ESTIMATED].title), estimated,
                         _ (placeholder_texts[RS_PLACEHOLDER_ESTIMATED].remedy));
 }
 
-/* It costs far less than weighing does. */
+/* This check costs far less than weighing the stacks. */
 static gboolean
 may_have_stack_caveats (const RsProfile *profile)
 {

@@ -90,7 +90,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSummary, rs_summary_free)
 /* The summary's caveats alone, as sentences, and without the profile's own warnings. */
 GStrv rs_summary_list_caveats (const RsProfile *profile, const RsScope *scope);
 /* The caveat for figures that are marked as estimates; @estimated is the whole of such weight. */
-char *rs_summary_describe_estimate (double estimated, RsUnit unit);
+char *rs_summary_describe_estimate (RsFigure estimated);
 
 /* As plain text. @append adds each text that may come from the profile; NULL adds it as it is. */
 void rs_summary_append_text (const RsSummary *self, GString *text,

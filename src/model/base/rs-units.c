@@ -106,6 +106,13 @@ rs_format_estimate (double weight, double estimated, RsUnit unit)
   return rs_mark_estimate (rs_format_weight (weight, unit), rs_is_estimate (weight, estimated));
 }
 
+RsFigure
+rs_format_estimated_sides (double before, double after, RsUnit unit)
+{
+  return figure ("%s → %s", rs_format_estimate (before, before, unit).text,
+                 rs_format_estimate (after, after, unit).text);
+}
+
 gboolean
 rs_parse_duration (const char *text, gint64 *out_ns)
 {

@@ -44,6 +44,9 @@ RsFigure rs_mark_estimate (RsFigure unmarked, gboolean is_estimate);
 /* A weight of which the part @estimated has estimated stacks. */
 RsFigure rs_format_estimate (double weight, double estimated, RsUnit unit);
 
+/* The estimated parts of the two sides of a comparison: "~12.0 ms → 0 s". */
+RsFigure rs_format_estimated_sides (double before, double after, RsUnit unit);
+
 /* The other way, and in no locale: "1.5s", "250ms", "2min". A bare number is seconds. */
 gboolean rs_parse_duration (const char *text, gint64 *out_ns);
 
