@@ -16,7 +16,7 @@
 #include "formats/pprof/rs-pprof.h"
 #include "formats/text/rs-folded-reader.h"
 
-/* A gzipped file with a byte-order mark, gzipped again by a browser, has three. */
+/* A gzipped file with a byte-order mark, gzipped again by a browser, has three wrappers. */
 #define MAX_WRAPPERS 4
 /* The share of the progress that unpacking takes. */
 #define UNPACKING_SHARE 0.25
@@ -64,7 +64,7 @@ typedef struct
   gsize length;
   RsReadFunc read;
   UnwrapFunc unwrap;
-  const char *refusal; /* Of what people may well try to open. */
+  const char *refusal; /* The error for a kind of file that we recognise and do not read. */
 } Signature;
 
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1

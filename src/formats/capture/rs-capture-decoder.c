@@ -334,8 +334,8 @@ read_shared_rows (RsCaptureDecoder *self, const RsTableSlot *slot)
   read_rows (self, NULL, NULL, table, slot->layout, place);
 }
 
-/* The writer's tables begin afresh with each batch, while ours go on. It has already sent all of @table
- * for this batch, so its length there says where the batch begins here. */
+/* The row of @table at which this batch began. The writer numbers rows from 0 in each batch and has already
+ * sent all of the batch's rows of @table, so that is our length less the writer's. */
 static guint32
 read_base (RsCaptureDecoder *self, const RsRows *table, gboolean is_used)
 {
@@ -387,7 +387,8 @@ end_batch (RsCaptureDecoder *self)
     return;
   self->on_batch (self->first_renamed, self->user_data);
   self->first_renamed = RS_NONE;
-  self->table_bytes = 0; /* The watcher has taken the rows. */
+  self->table_bytes =
+      0; /* The batch callback has dropped the rows, so they no longer count towards the limit. */
 }
 
 /* What is not known is left unread, and so skipped. */

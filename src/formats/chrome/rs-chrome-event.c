@@ -56,7 +56,8 @@ read_id (RsChrome *self, RsChromeIds *recent, guint which)
   RsText *text = &recent->text[which];
   const char *start;
 
-  /* The recent text includes the byte after the value, so it is no mere prefix of this one. */
+  /* The remembered text includes the byte after its value, so a longer value with the same prefix cannot
+   * match. */
   rs_json_peek_char (json);
   start = json->at;
   if (text->length > 0 && (gsize) (json->end - start) >= text->length

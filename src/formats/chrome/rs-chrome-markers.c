@@ -12,7 +12,7 @@ typedef struct
 {
   RsChromeEdge edge;
   RsThread *thread;
-  /* What the two halves share. */
+  /* What the begin and the end event of a pair have in common. */
   RsStringIndex pid, category_name, id, id_scope;
   gboolean id_is_local;
 } AsyncEdge;
@@ -79,7 +79,7 @@ add_typed_marker (RsChrome *self, RsThread *thread, const RsChromeSlice *slice, 
   rs_thread_add_marker (thread, &marker);
 }
 
-/* It gets its schema at the end, when all keys are known. */
+/* The marker gets its schema at the end of the file, when all keys are known. */
 void
 rs_chrome_add_marker (RsChrome *self, RsThread *thread, const RsChromeSlice *slice, RsMarkerPhase phase)
 {
@@ -198,7 +198,7 @@ get_flow_schema (RsChrome *self, gboolean terminates)
   return *schema;
 }
 
-/* A bind_id is unique by itself. A flow event's id is so within its category. */
+/* A bind_id is unique in the file. A flow event's id is unique only within its category. */
 static RsStringIndex
 name_flow (RsChrome *self, const RsChromeEvent *event)
 {

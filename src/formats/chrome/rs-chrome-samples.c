@@ -24,7 +24,7 @@ typedef struct
   gint64 time_ns;
   RsThread *thread;
   const char *args;
-  gboolean is_chunk; /* Otherwise it begins a profile. */
+  gboolean is_chunk; /* If not, the event begins a profile. */
 } V8Part;
 
 typedef struct
@@ -82,7 +82,7 @@ is_counter (gconstpointer key, guint32 row, gconstpointer table)
   return memcmp (key, &g_array_index ((const GArray *) table, CounterKey, row), sizeof (CounterKey)) == 0;
 }
 
-/* "NAME[ID] SERIES", less what says nothing. */
+/* "NAME[ID] SERIES", without the parts that are empty or redundant. */
 static RsStringIndex
 name_counter (RsBuilder *builder, const CounterKey *key)
 {

@@ -215,10 +215,11 @@ typedef struct
 {
   Caller *callers;
   guint32 depth;
-  gint64 earliest_ns; /* Starts never go back, though one may have been moved on. */
+  gint64 earliest_ns; /* Starts must stay in order, even if an earlier slice's start was moved later. */
 } Nesting;
 
-/* Leaves the callers that @slice comes after, and fits it into the next. Fails if the two overlap. */
+/* Closes the open slices that end before @slice, and nests it in the innermost one left. Fails if it only
+ * partly overlaps that one. */
 static gboolean
 fit_slice (Nesting *nesting, RsChromeSlice *slice)
 {

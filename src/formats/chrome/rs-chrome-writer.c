@@ -286,7 +286,8 @@ write_new_nodes (Writer *self, RsStackIndex stack)
     }
 }
 
-/* A V8 sample lasts until the next. So where a thread went unsampled, an idle one ends the one before. */
+/* A V8 sample lasts until the next. So an idle sample is inserted where a gap in the thread's samples begins.
+ */
 static gboolean
 is_before_gap (const Writer *self, const RsSampleTable *samples, guint32 row)
 {

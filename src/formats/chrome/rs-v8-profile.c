@@ -32,8 +32,8 @@ struct RsV8Profile
   RsBuilder *builder;
   GArray *nodes;
   GArray *edges;
-  /* Until the end, wall_ns holds the ids of nodes and time_ns the file's times or deltas. Fresh memory is
-   * most of what a sample costs, so they get none of their own. */
+  /* While the file is read, wall_ns holds node ids and time_ns the file's times or deltas. Page faults are
+   * most of what a sample costs, so these reuse the columns and have no arrays of their own. */
   RsSampleTable samples;
   guint32 n_samples;
   guint32 n_times;

@@ -31,7 +31,7 @@ static const RsCellColumn span_columns[] = { { "depth" }, { "stack" }, { "flags"
 
 typedef struct
 {
-  RsRange range; /* What is not known yet is a copy of the other end. */
+  RsRange range; /* Until a start or an end is known, it equals the other. */
   const RsGeckoPayload *payload;
   RsStringIndex name;
   guint32 link;  /* Of a start: the end that closes it; while it is open, the one opened before it. */
@@ -176,7 +176,7 @@ get_key (const RsGeckoReader *self, const Row *row, RsGeckoWord key)
   return field != RS_NONE ? self->scratch.fields.value[field].integer : 0;
 }
 
-/* A request is a row until it is sent, and another from then on. */
+/* A network request has two rows: one for the time before it is sent, and one for after. */
 static void
 pair_request (RsGeckoReader *self, const Pairing *pairing, Row *row)
 {
@@ -262,7 +262,8 @@ pair_rows (RsGeckoReader *self, Row *rows, guint32 n_rows)
     }
 }
 
-/* Ringside writes whole markers, so its halves are lone ones. Only a request is two rows, side by side. */
+/* Ringside writes a paired marker as one row, so a start or end row in its files has no partner. Only a
+ * network request is two rows, side by side. */
 static void
 pair_own_rows (RsGeckoReader *self, Row *rows, guint32 n_rows)
 {

@@ -417,7 +417,7 @@ rs_gecko_close_pauses (RsGeckoReader *self)
 
       if (gaps->start_ns[row] == RS_NO_TIME)
         gaps->start_ns[row] = MIN (gaps->end_ns[row], all.start_ns != RS_NO_TIME ? all.start_ns : 0);
-      /* A pause from before the first sample has ended, whatever the file says. */
+      /* A pause that began before the first sample must have ended, even if the file gives it no end. */
       if (gaps->end_ns[row] == RS_NO_TIME)
         gaps->end_ns[row] = own.start_ns != RS_MAX_TIME && own.start_ns > gaps->start_ns[row]
                                 ? own.start_ns

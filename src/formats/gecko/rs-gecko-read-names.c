@@ -275,7 +275,8 @@ rs_gecko_names_prepare_thread (RsGeckoReader *self)
     prepare_tables (self);
 }
 
-/* Equal functions of different threads or processes are one. Within one, a different @tag makes another. */
+/* Equal functions of different threads or processes are merged. Within one thread, a different @tag keeps
+ * them apart. */
 static RsFuncIndex
 intern_tagged_func (RsGeckoReader *self, const RsFunc *func, guint32 tag)
 {
@@ -300,7 +301,7 @@ typedef struct
 {
   const RsCellTable *table;
   guint32 row;
-  gint64 flags; /* All set where the table has none. */
+  gint64 flags; /* Every flag is set if the table has no column of flags. */
 } Row;
 
 static gint64

@@ -1,4 +1,4 @@
-/* One thread of a Gecko profile, and the process that it tells of. */
+/* One thread of a Gecko profile, and the process that its members describe. */
 #include <glib/gi18n-lib.h>
 
 #include "formats/gecko/rs-gecko-reader.h"
@@ -68,7 +68,7 @@ read_member (RsGeckoReader *self, Draft *draft, RsText key)
     rs_json_skip (self->json);
 }
 
-/* It is read last, as it overrides. */
+/* The `ringside` member is read last, since it overrides the standard ones. */
 static void
 read_own_members (RsGeckoReader *self, Draft *draft)
 {

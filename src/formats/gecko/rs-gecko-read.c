@@ -207,7 +207,7 @@ read_scope_pauses (RsGeckoReader *self)
   rs_gecko_read_pauses (self, self->scope.first_process);
 }
 
-/* Reads those of the small members that have been passed since the last call. */
+/* Reads the small members that the parser has skipped since the last call. */
 static void
 read_details (RsGeckoReader *self, Members *members)
 {
@@ -245,7 +245,8 @@ is_read_later (const RsGeckoReader *self, const Members *members, const char *co
   return place == &members->threads || (place == &members->shared && self->processed && !members->prepared);
 }
 
-/* Reads what can be read at once, which in a file as Firefox writes it is all that is large. */
+/* Reads each member whose prerequisites have come. In the order that Firefox writes, that is every large one.
+ */
 static void
 read_members (RsGeckoReader *self, Members *members)
 {

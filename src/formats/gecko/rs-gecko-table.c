@@ -6,7 +6,7 @@
 #include "formats/io/rs-import.h"
 #include "model/markers/rs-marker.h"
 
-/* No version has a column this far along a row. */
+/* No version of the format has this many columns in a row. */
 #define MAX_POSITIONS 64
 #define NO_COLUMN G_MAXUINT8
 

@@ -195,7 +195,7 @@ write_measurements (RsJsonWriter *out, const RsThread *thread)
                            write_delay (out, samples->event_delay_ms[row]));
 }
 
-/* Of the weights that reading the file gives. */
+/* The unit that the weights will have when the file is read back. */
 static RsUnit
 find_file_unit (const RsGeckoWriter *self, const RsThread *thread)
 {

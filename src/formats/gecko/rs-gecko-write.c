@@ -240,7 +240,7 @@ write_thread (RsGeckoWriter *self, RsThreadIndex index, const Group *groups)
   write_thread_with (self, index, groups, thread->n_levels > 0 && !needs_twin (thread) ? thread : NULL);
 }
 
-/* A thread has one table of samples. Where it is taken, the spans get a thread of their own. */
+/* A Gecko thread has one table of samples. If it has real samples, its spans get a thread of their own. */
 static void
 write_twins (RsGeckoWriter *self, const Group *groups)
 {

@@ -20,7 +20,7 @@ deflate_input (RsGzipStream *self, GCancellable *cancellable, GError **error)
     {
       self->state->next_out = self->packed;
       self->state->avail_out = PACKED_SIZE;
-      /* It fails only on wrong settings. */
+      /* The compressor fails only on invalid settings. */
       if (isal_deflate (self->state) != COMP_OK)
         g_assert_not_reached ();
       if (!g_output_stream_write_all (G_FILTER_OUTPUT_STREAM (self)->base_stream, self->packed,

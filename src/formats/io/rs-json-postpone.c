@@ -49,7 +49,7 @@ pass_block (Nesting *nesting, const char *block)
     quoted ^= quoted << shift;
   quoted ^= -(guint64) nesting->in_string;
 
-  /* A square bracket is a brace but for one bit. */
+  /* '[' and '{' differ in one bit, so one comparison finds both. */
   closers = find_bytes (block, '}', 0x20);
   for (brackets = (find_bytes (block, '{', 0x20) | closers) & ~quoted; brackets != 0;
        brackets &= brackets - 1)
@@ -93,7 +93,7 @@ rs_json_postpone (RsJson *self)
     }
   if (nesting.depth == 0)
     return start;
-  /* It never ends, and checking it tells why. */
+  /* The value is not closed. Parsing it in full gives the right error. */
   rs_json_seek (self, start);
   return rs_json_skip (self).data;
 }

@@ -123,8 +123,8 @@ forget_times (RsProfile *profile)
     }
 }
 
-/* Whether the sample being read has a length. All do while no event tells the time. On a hybrid processor
- * each kind of core has its own cycles event, and they all do. */
+/* Whether the sample being read stands for time. Every sample does if no event measures time. A hybrid
+ * processor has a cycles event for each kind of core, and the samples of all of those do. */
 static gboolean
 is_timing_sample (RsPerfScript *self)
 {

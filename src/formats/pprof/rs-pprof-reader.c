@@ -8,7 +8,8 @@
 #include "model/base/rs-row-index.h"
 #include "model/profile/rs-weight.h"
 
-/* A location with many inlined calls, named by many samples, would be a bomb. */
+/* A location with many inlined calls, named by many samples, would let a small file take any amount of
+ * memory. */
 #define MAX_FRAMES_PER_BYTE 16
 #define MAX_MEASURES 1000
 #define NO_MEASURE G_MAXSIZE

@@ -70,7 +70,7 @@ write_string (Writer *self, RsStringIndex string)
   return self->strings[string];
 }
 
-/* It says that names are all there, so that pprof does not go looking for the binary. */
+/* The mapping is marked as symbolized, so that pprof does not look for the binary. */
 static guint64
 write_mapping (Writer *self, RsLibIndex lib)
 {
@@ -216,7 +216,7 @@ get_measure_name (const RsProfile *profile, RsWeight weight)
   return weight < RS_N_BUILTIN_WEIGHTS ? measure_names[weight] : rs_weight_get_name (profile, weight);
 }
 
-/* Each name once: a built-in weight includes the named one that was read from its measure. */
+/* Writes each name once. A built-in weight already includes the named weight that has its pprof name. */
 static void
 write_measures (Writer *self, RsWeight chosen)
 {

@@ -8,7 +8,8 @@
 #include "formats/io/rs-lines.h"
 
 #define SNIFFED_LINES 100
-/* So many lines keep their order, for the stack chart. Later ones are added up by stack, to bound memory. */
+/* This many lines keep their order, for the stack chart. Later ones are added up by stack, to bound memory.
+ */
 #define MAX_ORDERED_LINES (1 << 20)
 
 /* A frame of the line before. Lines are mostly sorted, so the next one begins with the same frames. */

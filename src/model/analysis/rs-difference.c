@@ -13,7 +13,8 @@ typedef struct
   double sampling_variance; /* Of the mean. */
 } Side;
 
-/* A sample either falls on the figure or not, so the count is binomial; and it is at best right to 1. */
+/* Each sample either counts towards the figure or not, so the count is binomial. One more is added for
+ * rounding to whole samples. */
 static double
 sampling_variance (const RsRunFigure *run)
 {

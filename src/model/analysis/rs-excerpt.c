@@ -270,7 +270,8 @@ merge_meta (RsBuilder *builder, const RsProfile *profile, const RsCopyTimes *tim
   meta->end_ns = is_first ? end_ns : MAX (meta->end_ns, end_ns);
   if (is_first)
     return;
-  /* One profile without times makes the timeline untrue, and every sum of times unless it has those. */
+  /* One profile without timestamps makes the merged timeline a mere order. Sums of times stay valid only if
+   * every profile has real ones. */
   if ((meta->flags ^ profile->meta.flags) & RS_PROFILE_UNTIMED)
     rs_builder_add_warning (
         builder, N_ ("One of the merged profiles has no times, so the timeline is only an order."));

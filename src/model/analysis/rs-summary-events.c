@@ -111,7 +111,7 @@ add_task (RsSummary *self, const RsTask *task, double total_ns)
 void
 rs_summary_add_tasks (RsSummary *self, const RsScope *scope)
 {
-  /* These last as long as what they start, however idle it is. */
+  /* These markers last as long as the thread or process that they start, however idle it is. */
   static const char *const lifetimes[] = { "Thread start", "Process start", NULL };
   const RsTasks *tasks = rs_profile_get_tasks (self->profile);
   g_autofree guint8 *in_scope = g_malloc0 (self->profile->n_threads);

@@ -9,7 +9,7 @@
 
 #define MAX_THREADS 4
 #define WAITER_FUNCS 2
-/* Some of these turn out to be delegation. */
+/* More than are shown, as some turn out to be waits for a busy child or thread, which are not stalls. */
 #define MAX_STALLS 50
 /* A shorter stall is left out if another is that many times longer. */
 #define NOTICEABLE_NS (50 * RS_NS_PER_MS)
@@ -179,7 +179,7 @@ dup_stall_detail (const RsProfile *profile, const RsStall *stall)
   return g_string_free (text, FALSE);
 }
 
-/* It is no stall, but it explains the thread's wall time. */
+/* A wait for a busy child or thread is not a stall, but it explains the waiting thread's wall time. */
 static void
 add_delegation (RsSummary *self, const RsStall *stall)
 {

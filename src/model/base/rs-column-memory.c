@@ -40,7 +40,8 @@ touch (char *start, gsize size)
     g_atomic_int_add ((int *) (start + i), 0);
 }
 
-/* It works from the end of a tail, so that it meets the writer only once. */
+/* The helper thread faults pages in from the end of a tail, so that it crosses the writer's path only once.
+ */
 static gpointer
 supply_pages (gpointer unused)
 {

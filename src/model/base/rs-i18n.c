@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-/* Its address names the dataset of remembered sentences. */
+/* This variable's address is the key of the GLib dataset that holds remembered translations. */
 static const char sentences;
 
 locale_t

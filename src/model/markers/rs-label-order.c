@@ -30,7 +30,7 @@ typedef struct
   KeyUse recent_keys[N_RECENT_KEYS];
 } Worker;
 
-/* It may err towards TRUE, which costs only time. */
+/* A false positive is harmless: it costs only time. */
 static inline gboolean
 template_shows (Worker *worker, guint32 schema_place, RsStringIndex key)
 {

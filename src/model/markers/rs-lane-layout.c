@@ -137,7 +137,7 @@ rs_lane_layout (const RsLane *lane, const RsMarkerTable *markers, RsRange view, 
 {
   double ns_per_pixel = (double) (view.end_ns - view.start_ns) / width;
   Layout layout = { lane, markers, view.start_ns, 1 / ns_per_pixel, width, 0, 1 };
-  guint32 run_stride = 0; /* That with which the last box began, if it is narrow. */
+  guint32 run_stride = 0; /* The stride at which the last box began, if that box is narrow. */
 
   if (width < 1 || ns_per_pixel <= 0)
     return;

@@ -5,8 +5,9 @@
 
 #include "model/markers/rs-tasks.h"
 
-/* A key is the bits of a double, which order as it does, or lies above those of infinity. Its lowest bits are
- * nearly always 0, which leaves room to break ties by time when markers are dealt. */
+/* A sort key is the bits of a double, which sort as the number does, or else a value above those of infinity.
+ * Its lowest bits are nearly always 0, which leaves room to break ties by time when markers are put into
+ * buckets. */
 #define TIE_BITS 20
 #define TIE_MASK ((1 << TIE_BITS) - 1)
 #define FIRST_TEXT_KEY (G_GINT64_CONSTANT (0x7ff0000000000000) + TIE_MASK + 1)

@@ -12,7 +12,7 @@
 #define SAMPLES_PER_BUCKET 16
 #define BATCH_LENGTH 8
 #define KEYS_AT_ONCE 512
-/* Dealing is shared among processors, each taking at least this many markers. */
+/* Putting markers into buckets ("dealing") is shared among processors, each taking at least this many. */
 #define LEAST_SHARE 10000
 
 typedef struct
@@ -224,7 +224,7 @@ rs_marker_list_new (const RsMarkerSet *set, RsMarkerOrder order, GCancellable *c
   choose_limits (self);
   deal (self);
 
-  /* Many equal keys make a bucket too long to leave to the reader. */
+  /* Many equal keys make a bucket too long to sort later on the main thread, so it is sorted here. */
   for (guint bucket = 0; bucket < self->n_buckets; bucket++)
     if (self->starts[bucket + 1] - self->starts[bucket]
         > 4 * MAX (BUCKET_LENGTH, set->count / self->n_buckets))

@@ -1,6 +1,6 @@
 #include "model/markers/rs-marker-rows.h"
 
-/* Fewer are packed sooner than another thread starts. */
+/* Packing fewer markers than this takes less time than starting a thread. */
 #define LEAST_SHARED_MARKERS 20000
 
 static RsLane

@@ -2,7 +2,8 @@
 
 #include <glib/gi18n.h>
 
-/* A context of their own keeps the window's other words from translating a program's markers. */
+/* These have a gettext context of their own, so that a program's marker is not translated just because it
+ * matches a word of the window. */
 static const char *const names[] = {
   NC_ ("recorded name", "Asleep"),       NC_ ("recorded name", "Baseline"),
   NC_ ("recorded name", "Built-in"),     NC_ ("recorded name", "Crash"),

@@ -52,7 +52,7 @@ add_place (Finder *finder)
   return &g_array_index (finder->places, Place, finder->places->len - 1);
 }
 
-/* It goes by functions alone: a compiler may copy one call to several addresses. */
+/* Stacks are compared by their functions alone: a compiler may copy one call to several addresses. */
 static Place *
 ensure_place (Finder *finder, RsStackIndex stack)
 {
@@ -147,8 +147,8 @@ add_jank (Finder *finder, const RsSampleTable *samples)
       }
 }
 
-/* Before any of the program's own code, such a wait is the recorder's, for the collector's word on what to
- * trace. */
+/* A wait with none of the program's own code in its stack is the recorder library waiting for the collector
+ * to say what to trace. */
 static gboolean
 is_in_runtime_alone (const RsProfile *profile, RsStackIndex stack)
 {
@@ -178,7 +178,8 @@ is_idling (const RsProfile *profile, const Place *place)
     case RS_WAIT_IO:
     case RS_WAIT_OTHER: /* A helper that is still listening when the program ends. */
       return !is_main && samples->time_ns[samples->rows.length - 1] < place->stall.range.end_ns;
-    case RS_WAIT_STOPPED: /* All threads of a process stop together, and one says so for them. */
+    case RS_WAIT_STOPPED: /* All threads of a process stop together, so only the main thread's stop is listed.
+                           */
       return !is_main;
     default:
       return FALSE;

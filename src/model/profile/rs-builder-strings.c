@@ -45,7 +45,8 @@ add_string (RsBuilder *self, const char *text, gsize length)
   if (!rs_table_try_reserve (&table->rows, &rs_text_layout, length + 1)
       || !rs_table_try_reserve (&self->profile.strings.rows, &rs_string_layout, 1))
     return refuse_string (self, N_ ("There is not enough memory for the profile’s text"));
-  if (own_offset < table->rows.length) /* Part of one of our strings, which may have just moved. */
+  if (own_offset < table->rows.length) /* The text lies within the builder's own strings, which may have just
+                                          been reallocated. */
     text = table->byte + own_offset;
 
   row = rs_table_append (&self->profile.strings.rows, &rs_string_layout);

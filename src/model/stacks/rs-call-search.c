@@ -11,11 +11,12 @@ typedef enum
 
 typedef struct
 {
-  char *whole; /* Folded. It is looked for in every text, as "a=b" may just be part of one. */
+  char *whole; /* The whole term, case-folded. It is searched for in every text, as "a=b" may just be part of
+                  one. */
   char *key;   /* NULL for any. */
   char *text;
   Order orders;
-  long double number; /* Or NAN. It holds every 64-bit integer. */
+  long double number; /* Or NAN. A long double holds every 64-bit integer exactly. */
   guint8 *strings;    /* Per string of the profile: StringFlags. */
 } Term;
 

@@ -52,8 +52,8 @@ add_cut_sample (RsStackWeights *self, const RsSampleTable *samples, guint32 row,
     add_many (self, samples->stack[row], samples->count[row], weight);
 }
 
-/* The loop over 10 M samples. A branch that waited for a count to come from memory would cost five times the
- * rest, so it has none: a row that weighs nothing goes to a spare cell past the last stack. */
+/* The hot loop, over as many as 10 M samples. A branch on a tally that is not in the cache would cost five
+ * times the rest, so there is none: a row that weighs nothing goes to a spare cell past the last stack. */
 G_ALWAYS_INLINE static inline void
 add_whole_samples (RsStackWeights *self, RsSampleTable samples, guint32 first, guint32 end, RsWeight weight)
 {
@@ -304,7 +304,7 @@ rs_scope_get_unit (const RsScope *scope, const RsProfile *profile)
     }
 }
 
-/* What reads the list then walks every table forwards, and not at random. */
+/* Sorts the list of stacks, so that its users walk every table forwards and not at random. */
 static void
 order_stacks (RsStackWeights *self)
 {

@@ -30,7 +30,8 @@ typedef struct
 {
   const RsTransform *transform;
   const RsCallPaths *paths;
-  RsCallRow *rows; /* The new rows overwrite the old, which they never outrun. */
+  RsCallRow
+      *rows; /* The table is rewritten in place: a new row is never written past the old one being read. */
   guint32 n_rows;
   RsFunc library; /* For COLLAPSE_LIBRARY: a function of it, and the one that replaces them all. */
   RsFuncIndex library_func;

@@ -2,7 +2,7 @@
 
 #include "model/base/rs-sparse.h"
 
-/* No node but the top has the top for its partner. */
+/* Only the top node pairs with the top, so its index can mean "not looked up yet". */
 #define UNKNOWN RS_NODE_TOP
 
 struct RsTreePairing

@@ -152,7 +152,7 @@ rs_tree_rows_set_order (RsTreeRows *self, RsNodeSortFunc sort, gpointer user_dat
   self->sort_data = user_data;
 }
 
-/* The first of them ends up last, where it is taken first. */
+/* Children are pushed in reverse, so that the first is popped first. */
 static void
 push_children (RsTreeRows *self, GArray *pending, RsNodeIndex node, guint32 mark)
 {

@@ -7,7 +7,8 @@
 #define HOT_LEAST_SHARE 0.05
 
 #define TRUNK_SHARE 0.95
-/* In a tree deeper than DEEP_TREE, a trunk is start-up whatever its names, but for its last KEPT_FRAMES. */
+/* In a tree deeper than DEEP_TREE, the unbranched chain from the root counts as start-up frames whatever
+ * their names, except for its last KEPT_FRAMES. */
 #define DEEP_TREE 24
 #define KEPT_FRAMES 3
 
@@ -54,7 +55,7 @@ rs_call_tree_get_next (RsCallTree *self, RsNodeIndex node, RsNodeIndex root)
   return next;
 }
 
-/* Before the top comes the last node. */
+/* Going back from the top wraps round to the last node. */
 static RsNodeIndex
 get_previous (RsCallTree *self, RsNodeIndex node)
 {

@@ -15,7 +15,7 @@
 /* A sum of fewer rows and parts than this is quick enough without bins. */
 #define MIN_BINNED_ROWS 100000
 #define MIN_BINNED_PARTS 16
-/* So many bins stay in a processor's cache while all parts add to them. */
+/* This many bins fit in a processor's cache while all parts add to them. */
 #define SLICE_BINS 2048
 #define BATCH 256
 #define LEAST_BIN_SHARE (1.0 / 1024)

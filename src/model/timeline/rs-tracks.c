@@ -85,7 +85,7 @@ find_idle_threads (Listing *listing)
       const RsThread *thread = profile->threads[index];
       gboolean is_main = (thread->flags & RS_THREAD_MAIN) && thread->process == 0;
       gboolean works = loads[index] > listing->most_busy_ns * IDLE_SHARE;
-      /* Every recorded thread has markers for its start and its waits, but none of those is in its strip. */
+      /* Every recorded thread has markers for its start and its waits, but its track draws none of those. */
       gboolean tells =
           recorded
               ? thread->n_levels > 0 || rs_profile_get_lanes (profile, index, RS_LANES_STRIP)->n_lanes > 0
@@ -95,7 +95,7 @@ find_idle_threads (Listing *listing)
     }
 }
 
-/* A thread that is stalled uses no CPU, and neither need the one that holds it up. */
+/* A stalled thread uses no CPU, and the one that holds it up may use none either, but both must be shown. */
 static void
 keep_stalled_threads (Listing *listing)
 {
@@ -380,7 +380,7 @@ add_processes (Listing *listing)
       add_process (listing, process);
 }
 
-/* Counters of no process are listed under one more. */
+/* Counters that belong to no process are listed under an extra one. */
 static void
 group_by_process (Listing *listing)
 {
