@@ -8,5 +8,5 @@ future_python = executable('python3.99', 'future_python.c', export_dynamic: true
 
 foreach name : ['chain', 'cpython', 'python-recording']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: runtimes_test_dep),
-       suite: 'runtimes', depends: [recording_needs, future_python], kwargs: test_options)
+       suite: 'runtimes', depends: [recording_needs, companion_libs, future_python], kwargs: test_options)
 endforeach
