@@ -4,11 +4,12 @@
 static void
 test_signals_to_own_group (void)
 {
-  RsTestChild child = rs_test_start_recording ("sh", "-c",
-                                               "trap : HUP TERM USR1 USR2 ALRM\n"
-                                               "for s in HUP TERM USR1 USR2 ALRM; do kill -$s 0; done; sleep 0.6\n"
-                                               "kill -HUP 0; kill -TERM 0; \"$0\" 0 0 100",
-                                               rs_test_program ("many_threads"));
+  RsTestChild child =
+      rs_test_start_recording ("sh", "-c",
+                               "trap : HUP TERM USR1 USR2 ALRM\n"
+                               "for s in HUP TERM USR1 USR2 ALRM; do kill -$s 0; done; sleep 0.6\n"
+                               "kill -HUP 0; kill -TERM 0; \"$0\" 0 0 100",
+                               rs_test_program ("many_threads"));
   g_autoptr (RsProfile) profile = NULL;
 
   rs_test_child_expect_ok (&child);
@@ -21,7 +22,8 @@ test_signals_to_own_group (void)
 static void
 test_raw_exec (void)
 {
-  g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("raw_exec"), rs_test_program ("many_threads"), "0", "0", "300");
+  g_autoptr (RsProfile) profile =
+      rs_test_record (rs_test_program ("raw_exec"), rs_test_program ("many_threads"), "0", "0", "300");
 
   g_assert_cmpstr (rs_profile_get_string (profile, profile->processes[0]->name), ==, "many_threads");
   g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 300, 30);
@@ -30,7 +32,8 @@ test_raw_exec (void)
 static void
 test_daemon_is_followed (void)
 {
-  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", rs_test_output (), "sh", "-c", "setsid \"$0\" 0 0 200 &", rs_test_program ("many_threads"));
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", rs_test_output (), "sh", "-c",
+                                             "setsid \"$0\" 0 0 200 &", rs_test_program ("many_threads"));
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
 
   g_assert_cmpint (run.status, ==, 0);
@@ -39,9 +42,19 @@ test_daemon_is_followed (void)
 }
 
 static void
+test_child_that_ends_at_once_is_no_daemon (void)
+{
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", rs_test_output (), "sh", "-c", "sleep 0.005 &");
+
+  g_assert_cmpint (run.status, ==, 0);
+  g_assert_null (strstr (run.err, "background"));
+}
+
+static void
 test_stop_leaves_daemon_running (void)
 {
-  RsTestChild child = rs_test_start_recording ("sh", "-c", "exec 4<&0; \"$0\" <&4 &", rs_test_program ("phases"));
+  RsTestChild child =
+      rs_test_start_recording ("sh", "-c", "exec 4<&0; \"$0\" <&4 &", rs_test_program ("phases"));
 
   rs_test_child_expect_ok (&child);
   kill (child.pid, SIGTERM);
@@ -59,7 +72,8 @@ test_stop_leaves_daemon_running (void)
 static void
 test_survivor_is_named (void)
 {
-  RsTestChild child = rs_test_start_recording ("sh", "-c", "exec 4<&0; cat <&4 & \"$0\" 0 0 150", rs_test_program ("many_threads"));
+  RsTestChild child = rs_test_start_recording ("sh", "-c", "exec 4<&0; cat <&4 & \"$0\" 0 0 150",
+                                               rs_test_program ("many_threads"));
   g_autoptr (RsProfile) profile = NULL;
   int input = dup (child.input);
 
@@ -110,8 +124,11 @@ test_ids_of_another_namespace (void)
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     for (guint32 row = 0; row < profile->threads[i]->markers.rows.length; row++)
       {
-        guint32 field = rs_thread_find_marker_field (profile->threads[i], row, rs_profile_find_string (profile, "holderTid"));
-        g_autofree char *tid = field != RS_NONE ? g_strdup_printf ("%d", (int) profile->threads[i]->fields.value[field].integer) : NULL;
+        guint32 field = rs_thread_find_marker_field (profile->threads[i], row,
+                                                     rs_profile_find_string (profile, "holderTid"));
+        g_autofree char *tid =
+            field != RS_NONE ? g_strdup_printf ("%d", (int) profile->threads[i]->fields.value[field].integer)
+                             : NULL;
 
         g_assert_true (tid == NULL || rs_profile_find_string (profile, tid) != RS_NONE);
         n_holders += tid != NULL;
@@ -126,6 +143,8 @@ main (int argc, char **argv)
   g_test_add_func ("/ownership/signals-to-own-group", test_signals_to_own_group);
   g_test_add_func ("/ownership/raw-exec", test_raw_exec);
   g_test_add_func ("/ownership/daemon-is-followed", test_daemon_is_followed);
+  g_test_add_func ("/ownership/child-that-ends-at-once-is-no-daemon",
+                   test_child_that_ends_at_once_is_no_daemon);
   g_test_add_func ("/ownership/stop-leaves-daemon-running", test_stop_leaves_daemon_running);
   g_test_add_func ("/ownership/survivor-is-named", test_survivor_is_named);
   g_test_add_func ("/ownership/second-recording-is-refused", test_second_recording_is_refused);

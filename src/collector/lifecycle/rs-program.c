@@ -14,6 +14,8 @@
 /* A program that ends within these has done next to nothing. An interpreter needs about that to start. */
 #define BACKGROUND_ELAPSED_NS (500 * RS_NS_PER_MS)
 #define BACKGROUND_CPU_NS (100 * RS_NS_PER_MS)
+/* A descendant that ends within this was only tidying up, as a sandbox's first process does. */
+#define BACKGROUND_NOTICE_NS (100 * RS_NS_PER_MS)
 /* The last process of a pipeline, or one that was just told to end, needs a moment more than the program. */
 #define SURVIVOR_GRACE_NS (20 * RS_NS_PER_MS)
 #define MAX_NAMED_SURVIVORS 8
@@ -170,12 +172,18 @@ has_children (void)
 gboolean
 rs_program_follow_into_background (RsProgram *self)
 {
-  if (!self->has_exited || self->has_gone_to_background || self->status != 0 || !has_children ()
-      || rs_now_ns () - self->roster->profile->origin_ns > BACKGROUND_ELAPSED_NS
-      || get_children_cpu_ns () - self->earlier_children_cpu_ns > BACKGROUND_CPU_NS)
+  if (self->has_exited && !self->has_gone_to_background && self->status == 0 && has_children ()
+      && rs_now_ns () - self->roster->profile->origin_ns <= BACKGROUND_ELAPSED_NS
+      && get_children_cpu_ns () - self->earlier_children_cpu_ns <= BACKGROUND_CPU_NS)
+    {
+      rs_discovery_add_orphans (self->discovery);
+      self->has_gone_to_background = TRUE;
+      self->notice_due_ns = rs_now_ns () + BACKGROUND_NOTICE_NS;
+    }
+  if (self->notice_due_ns == 0 || rs_now_ns () < self->notice_due_ns || !has_children ())
     return FALSE;
-  rs_discovery_add_orphans (self->discovery);
-  return self->has_gone_to_background = TRUE;
+  self->notice_due_ns = 0;
+  return TRUE;
 }
 
 gboolean

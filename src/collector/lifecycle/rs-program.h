@@ -16,6 +16,7 @@ typedef struct
   gboolean has_exited;            /* The process that we launched, */
   int status;                     /* and what waitpid () said of it. */
   gboolean has_gone_to_background;
+  gint64 notice_due_ns; /* When to tell the user of that, or 0. */
 } RsProgram;
 
 /* Blocks the signals of rs-signal-inbox.h. */
@@ -29,8 +30,8 @@ gboolean rs_program_attach (RsProgram *self, pid_t pid, GError **error);
 
 /* After a SIGCHLD: takes the ptrace stops, and the ends of children. */
 void rs_program_reap (RsProgram *self);
-/* Whether the process that we launched has put itself in the background: it has just ended at once, having
- * done next to nothing, and a descendant runs on. If so, the program is from now on its descendants. */
+/* If the process that we launched has just ended at once, having done next to nothing, and a descendant runs
+ * on, then the program is from now on its descendants. Returns TRUE once, when it is time to say so. */
 gboolean rs_program_follow_into_background (RsProgram *self);
 gboolean rs_program_is_over (const RsProgram *self);
 /* Whether a request to stop is for the program to act on. If not, it only ends the recording. */
