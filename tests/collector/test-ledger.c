@@ -223,7 +223,8 @@ sum_blocked (const GArray *rows, RsStackIndex stack)
   gint64 total_ns = 0;
 
   for (guint i = 0; i < rows->len; i++)
-    if (g_array_index (rows, RsLedgerRow, i).what.state >= RS_STATE_BLOCKED && g_array_index (rows, RsLedgerRow, i).what.stack == stack)
+    if (g_array_index (rows, RsLedgerRow, i).what.state >= RS_STATE_BLOCKED
+        && g_array_index (rows, RsLedgerRow, i).what.stack == stack)
       total_ns += g_array_index (rows, RsLedgerRow, i).wall_ns;
   return total_ns;
 }
@@ -238,15 +239,16 @@ test_late_reading (void)
     RsThreadWait wait;
     gint64 first_ms, unknown_ms;
   } cases[] = {
-    { 1, { RS_STATE_SLEEP, 1, 1 }, 1010, 0 },       /* It slept on. */
-    { 2, { RS_STATE_RUNNING, RS_NONE }, 1010, 0 },  /* It woke once, and still runs. */
-    { 2, { RS_STATE_SLEEP, 2, 2 }, 10, 1000 },      /* Nobody saw where one wait gave way to the other. */
+    { 1, { RS_STATE_SLEEP, 1, 1 }, 1010, 0 },      /* It slept on. */
+    { 2, { RS_STATE_RUNNING, RS_NONE }, 1010, 0 }, /* It woke once, and still runs. */
+    { 2, { RS_STATE_SLEEP, 2, 2 }, 10, 1000 },     /* Nobody saw where one wait gave way to the other. */
     { 40, { RS_STATE_RUNNING, RS_NONE }, 10, 1000 },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (cases); i++)
     {
-      g_autoptr (RsLedger) ledger = rs_ledger_new (&(RsReading){ .turns = 1, .wait = { RS_STATE_SLEEP, 1, 1 } });
+      g_autoptr (RsLedger) ledger =
+          rs_ledger_new (&(RsReading){ .turns = 1, .wait = { RS_STATE_SLEEP, 1, 1 } });
       g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
 
       rs_ledger_add_reading (ledger, &(RsReading){ 10 * MS, 0, 0, 1, { RS_STATE_SLEEP, 1, 1 } });
@@ -287,7 +289,8 @@ test_each_sample_counts_once (void)
   rs_ledger_settle_all (ledger, rows);
   for (guint i = 0; i < rows->len; i++)
     if (g_array_index (rows, RsLedgerRow, i).n_samples > 0)
-      counted[g_array_index (rows, RsLedgerRow, i).what.stack] += g_array_index (rows, RsLedgerRow, i).n_samples;
+      counted[g_array_index (rows, RsLedgerRow, i).what.stack] +=
+          g_array_index (rows, RsLedgerRow, i).n_samples;
   g_assert_cmpmem (counted, sizeof counted, taken, sizeof taken);
 }
 

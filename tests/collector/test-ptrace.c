@@ -32,7 +32,8 @@ test_transfers (gconstpointer program)
 static void
 test_threads_keep_their_registers (void)
 {
-  g_autoptr (RsProfile) profile = rs_test_record_without_perf (rs_test_program ("registers_static"), "200", "3");
+  g_autoptr (RsProfile) profile =
+      rs_test_record_without_perf (rs_test_program ("registers_static"), "200", "3");
 
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "hold_registers"), >, 400);
   g_assert_true (rs_test_has_warning (profile, "linked statically"));

@@ -276,7 +276,9 @@ test_spinning_without_perf (void)
 static void
 test_samples_are_counted_and_explained (void)
 {
-  g_auto (RsTestRun) run = rs_test_run ((const char *[]){ "env", "G_MESSAGES_DEBUG=ringside-sampler", g_getenv ("RINGSIDE_TEST_COMMAND"), "record", "--rate=50", "-o", rs_test_output (), rs_test_program ("many_threads"), "0", "0", "400", NULL });
+  g_auto (RsTestRun) run = rs_test_run ((const char *[]){
+      "env", "G_MESSAGES_DEBUG=ringside-sampler", g_getenv ("RINGSIDE_TEST_COMMAND"), "record", "--rate=50",
+      "-o", rs_test_output (), rs_test_program ("many_threads"), "0", "0", "400", NULL });
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
 
   g_assert_cmpstr (run.out, ==, "ok\n");

@@ -63,7 +63,8 @@ rs_begins_with_frame_record (RsModule *module, guint64 start)
 {
   RsSlice code = rs_elf_get_loaded (rs_module_get_elf (module), start);
 
-  return RS_SLICE_STARTS_WITH (rs_slice_cut (code, rs_isa_measure_landing_pad (code), G_MAXUINT8), "\x55\x48\x89\xe5");
+  return RS_SLICE_STARTS_WITH (rs_slice_cut (code, rs_isa_measure_landing_pad (code), G_MAXUINT8),
+                               "\x55\x48\x89\xe5");
 }
 
 static gboolean
@@ -115,7 +116,8 @@ rs_find_empty_function_site (RsModule *module, guint64 start, RsCallSite *site)
   start += rs_isa_measure_landing_pad (rs_elf_get_loaded (rs_module_get_elf (module), start));
   code = rs_elf_get_loaded (rs_module_get_elf (module), start);
   *site = (RsCallSite){ start, .shape = RS_SITE_JUMP, .size = RS_JUMP_SIZE };
-  return RS_SLICE_STARTS_WITH (code, "\xc3") && rs_isa_measure_nops (rs_slice_cut (code, 1, G_MAXUINT8), RS_JUMP_SIZE - 1) > 0;
+  return RS_SLICE_STARTS_WITH (code, "\xc3")
+         && rs_isa_measure_nops (rs_slice_cut (code, 1, G_MAXUINT8), RS_JUMP_SIZE - 1) > 0;
 }
 
 /* ---- The first instructions of a function that was built with -finstrument-functions ---- */

@@ -210,7 +210,8 @@ has_plain_frame (RsModule *module, guint64 start, guint64 address)
   if (!rs_module_find_fde (module, address, &fde))
     return rs_begins_with_frame_record (module, start);
   rule = rs_unwind_rule_from_fde (&fde, address, NULL);
-  return rule.kind == RS_RULE_SIMPLE && rule.cfa_register == RS_REGISTER_FP && rule.cfa_offset == RS_FRAME_RECORD_SIZE;
+  return rule.kind == RS_RULE_SIMPLE && rule.cfa_register == RS_REGISTER_FP
+         && rule.cfa_offset == RS_FRAME_RECORD_SIZE;
 }
 
 static void
@@ -222,7 +223,8 @@ plan_functions (RsCallPlanner *self, RsModule *module, const ModulePlan *plan)
   for (gsize i = 0; i < functions.length; i++)
     if (rs_find_function_site (module, plan->instrumentation, &functions.items[i], &site))
       {
-        if (site.shape == RS_SITE_PROLOGUE && !has_plain_frame (module, functions.items[i].start, site.address))
+        if (site.shape == RS_SITE_PROLOGUE
+            && !has_plain_frame (module, functions.items[i].start, site.address))
           site.role = RS_ROLE_REMOVE;
         plan_function (self, module, functions.items[i].start, site, plan->sites);
       }

@@ -8,6 +8,9 @@ main (int argc, char **argv)
 {
   long result;
 
-  __asm__ volatile("syscall" : "=a"(result) : "a"(SYS_execve), "D"(argv[1]), "S"(argv + 1), "d"(environ) : "rcx", "r11", "memory");
+  __asm__ volatile("syscall"
+                   : "=a"(result)
+                   : "a"(SYS_execve), "D"(argv[1]), "S"(argv + 1), "d"(environ)
+                   : "rcx", "r11", "memory");
   return result != 0;
 }

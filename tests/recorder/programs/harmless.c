@@ -495,5 +495,5 @@ SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARI
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
                SCENARIO (looks_like_go), SCENARIO (recovers), SCENARIO (guards_its_stack),
-               SCENARIO (forbids_kernel_copies), SCENARIO (runs_fiber), SCENARIO (generates_code), SCENARIO (generates_code_in_jvm),
-               SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
+               SCENARIO (forbids_kernel_copies), SCENARIO (runs_fiber), SCENARIO (generates_code),
+               SCENARIO (generates_code_in_jvm), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
