@@ -311,11 +311,11 @@ rs_thread_sampler_update (RsThreadSampler *self, gboolean has_run)
   if (facts.wants_stacks)
     self->thread->tick_period_ns = facts.has_timer && !facts.signal_is_lost ? self->rate->timer_period_ns : 0;
 
+  self->samplers->has_been_refused |=
+      self->choice.shortfall == RS_SHORTFALL_UNSAMPLED && is_refused_by_system (self);
   if (self->choice.shortfall != RS_SHORTFALL_NONE && self->choice.shortfall != self->reported)
     {
       self->reported = self->choice.shortfall;
-      self->samplers->has_been_refused |=
-          self->reported == RS_SHORTFALL_UNSAMPLED && is_refused_by_system (self);
       rs_warn_of_shortfall (self->thread, self->reported, self->perf_error, self->ptrace_status,
                             self->ptrace_error);
     }
