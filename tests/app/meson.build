@@ -23,9 +23,12 @@ foreach name : ['stack-charts', 'stack-tables']
   test(name, executable('test-' + name, 'test-' + name + '.c', 'stack-fixture.c', dependencies: test_window_dep),
        suite: 'app', depends: [viewer_exe, compiled_schema], kwargs: test_options)
 endforeach
+# The project has no home page to name, which AppStream asks for from 1.0 on.
+appstream = find_program('appstreamcli', required: false, version: '>=1.0')
+no_home_page = appstream.found() ? ['--override', 'url-homepage-missing=info'] : []
 data_checks = {
   'desktop-file': ['desktop-file-validate', [desktop_file]],
-  'metainfo': ['appstreamcli', ['validate', '--no-net', metainfo_file]],
+  'metainfo': ['appstreamcli', ['validate', '--no-net', no_home_page, metainfo_file]],
   'settings-schema': ['glib-compile-schemas', ['--strict', '--dry-run', meson.project_source_root() / 'data']],
 }
 foreach name, check : data_checks

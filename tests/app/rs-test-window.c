@@ -128,10 +128,22 @@ rs_test_app_start (void)
                 "gtk-font-name", "Cantarell 11", NULL);
 }
 
+/* Warnings are fatal in tests, and libadwaita 1.7 gives this one for any message dialog. */
+static GLogWriterOutput
+drop_dialog_warning (GLogLevelFlags level, const GLogField *fields, gsize n_fields, gpointer data)
+{
+  for (gsize i = 0; i < n_fields && adw_get_minor_version () >= 7; i++)
+    if (g_str_equal (fields[i].key, "MESSAGE")
+        && g_str_has_prefix (fields[i].value, "Trying to measure GtkLabel"))
+      return G_LOG_WRITER_HANDLED;
+  return g_log_writer_default (level, fields, n_fields, data);
+}
+
 void
 rs_test_app_init (int *argc, char ***argv)
 {
   g_test_init (argc, argv, NULL);
+  g_log_set_writer_func (drop_dialog_warning, NULL, NULL);
   rs_test_app_start ();
 }
 
