@@ -4,12 +4,10 @@
 static void
 test_signals_to_own_group (void)
 {
-  RsTestChild child =
-      rs_test_start_recording ("sh", "-c",
-                               "trap : HUP TERM USR1 USR2 ALRM\n"
-                               "for s in HUP TERM USR1 USR2 ALRM; do kill -$s 0; done; sleep 0.6\n"
-                               "kill -HUP 0; kill -TERM 0; \"$0\" 0 0 100",
-                               rs_test_program ("many_threads"));
+  const char *script = "trap : HUP TERM USR1 USR2 ALRM\n"
+                       "for s in HUP TERM USR1 USR2 ALRM; do kill -$s 0; done; sleep 0.6\n"
+                       "kill -HUP 0; kill -TERM 0; \"$0\" 0 0 100";
+  RsTestChild child = rs_test_start_recording ("sh", "-c", script, rs_test_program ("many_threads"));
   g_autoptr (RsProfile) profile = NULL;
 
   rs_test_child_expect_ok (&child);

@@ -127,7 +127,8 @@ rs_signal_inbox_take (RsReceivedSignal *out_signal)
           {
             *out_signal =
                 (RsReceivedSignal){ handled_signals[index], MAX (sender - 1, 0), sender == FROM_KERNEL };
-            return has_mail = TRUE;
+            has_mail = TRUE;
+            return TRUE;
           }
       }
   return FALSE;

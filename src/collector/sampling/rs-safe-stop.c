@@ -85,7 +85,8 @@ rs_safe_stop_await_user_tick (RsTickWatch *watch, pid_t pid, pid_t tid, gint64 t
   now_ns = rs_now_ns ();
   if (streak_ns < (USER_TICKS_IN_A_ROW - 1) * tick_ns || now_ns < watch->next_try_ns)
     return FALSE;
-  watch->next_try_ns = now_ns + MIN (watch->n_tries++ / TRIES_PER_BACKOFF, MAX_BACKOFF_TICKS) * tick_ns;
+  watch->next_try_ns = now_ns + MIN (watch->n_tries / TRIES_PER_BACKOFF, MAX_BACKOFF_TICKS) * tick_ns;
+  watch->n_tries++;
 
   next_tick_ns = now_ns + tick_ns - (now_ns - phase_ns) % tick_ns;
   wake_ns = next_tick_ns + TICK_HANDLER_NS;

@@ -1,5 +1,3 @@
-#include "recorder/core/rs-hooks.h"
-
 #include "recorder/calls/rs-call-stack.h"
 #include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-names.h"
