@@ -136,6 +136,19 @@ test_unknown_holder (void)
 }
 
 static void
+test_stop_is_not_among_sleeps (void)
+{
+  g_autoptr (RsBuilder) builder = new_game (0);
+  g_autoptr (RsSummary) summary = NULL;
+  const RsSummaryLine *line;
+
+  spend (builder, MAIN, 30, RS_STATE_STOPPED, "main;__nanosleep", 0);
+  summary = summarise (builder, RS_RANGE_ALL);
+  line = check_line (summary, RS_SUMMARY_STALLS, 1, "30.0 ms", "game was stopped in main");
+  g_assert_cmpstr (line->detail, ==, "From 600 ms");
+}
+
+static void
 test_range (void)
 {
   g_autoptr (RsBuilder) builder = new_game (10 + WORKER);
@@ -287,6 +300,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/summary/holder", test_holder);
   g_test_add_func ("/summary/unknown-holder", test_unknown_holder);
+  g_test_add_func ("/summary/stop-is-not-among-sleeps", test_stop_is_not_among_sleeps);
   g_test_add_func ("/summary/range", test_range);
   g_test_add_func ("/summary/memory-and-caveats", test_memory_and_caveats);
   g_test_add_func ("/summary/ended-process-has-no-memory", test_ended_process_has_no_memory);

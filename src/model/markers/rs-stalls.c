@@ -11,7 +11,7 @@
 #define PACING_SPREAD 3
 #define DELEGATING_SHARE 0.8
 
-/* The waits of one thread in one stack. */
+/* The waits of one thread in one stack. Stops have places of their own, as they can fall into any wait. */
 typedef struct
 {
   RsStall stall; /* Of those in the scope. */
@@ -27,7 +27,8 @@ typedef struct
   RsThreadIndex thread;
   GArray *places;
   const RsPathIndex *stack_path; /* NULL until a wait needs it. */
-  guint32 *place_of_path;        /* Counting from 1. The first is for waits without a stack. */
+  guint32 (
+      *place_of_path)[2]; /* Of waits and of stops, from 1. The first pair is for those without a stack. */
 } Finder;
 
 static gint64
@@ -54,13 +55,15 @@ add_place (Finder *finder)
 
 /* Stacks are compared by their functions alone: a compiler may copy one call to several addresses. */
 static Place *
-ensure_place (Finder *finder, RsStackIndex stack)
+ensure_place (Finder *finder, RsActivity activity)
 {
+  RsStackIndex stack = activity.stack;
   guint32 *index;
 
   if (finder->stack_path == NULL)
     finder->stack_path = rs_profile_get_plain_paths (finder->profile)->stack_path;
-  index = &finder->place_of_path[stack == RS_NONE ? 0 : finder->stack_path[stack] + 1];
+  index = &finder->place_of_path[stack == RS_NONE ? 0 : finder->stack_path[stack] + 1]
+                                [activity.state == RS_STATE_STOPPED];
   if (*index == 0 || g_array_index (finder->places, Place, *index - 1).stall.thread != finder->thread)
     {
       add_place (finder);
@@ -72,7 +75,7 @@ ensure_place (Finder *finder, RsStackIndex stack)
 static void
 add_wait (Finder *finder, RsRange range, RsActivity activity, guint32 marker)
 {
-  Place *place = ensure_place (finder, activity.stack);
+  Place *place = ensure_place (finder, activity);
 
   if (place->has_markers && marker == RS_NONE)
     return;
@@ -178,8 +181,7 @@ is_idling (const RsProfile *profile, const Place *place)
     case RS_WAIT_IO:
     case RS_WAIT_OTHER: /* A helper that is still listening when the program ends. */
       return !is_main && samples->time_ns[samples->rows.length - 1] < place->stall.range.end_ns;
-    case RS_WAIT_STOPPED: /* All threads of a process stop together, so only the main thread's stop is listed.
-                           */
+    case RS_WAIT_STOPPED: /* All threads stop together, so only the main thread's stop is listed. */
       return !is_main;
     default:
       return FALSE;
@@ -230,7 +232,8 @@ rs_stalls_find (const RsProfile *profile, const RsScope *scope, guint max_stalls
   RsSchemaIndex schema = rs_profile_find_schema (profile, RS_WAIT_TYPE);
   g_autoptr (GArray) places = g_array_new (FALSE, FALSE, sizeof (Place));
   Finder finder = { profile, scope->range, .places = places,
-                    .place_of_path = rs_sparse_new (guint32, profile->stacks.rows.length + 1) };
+                    .place_of_path =
+                        rs_sparse_alloc (profile->stacks.rows.length + 1, sizeof *finder.place_of_path) };
   g_autoptr (GPtrArray) order = NULL;
   GArray *stalls = g_array_new (FALSE, FALSE, sizeof (RsStall));
 
