@@ -142,9 +142,9 @@ test_stop_is_not_among_sleeps (void)
   g_autoptr (RsSummary) summary = NULL;
   const RsSummaryLine *line;
 
-  spend (builder, MAIN, 30, RS_STATE_STOPPED, "main;__nanosleep", 0);
+  spend (builder, MAIN, 300, RS_STATE_STOPPED, "main;__nanosleep", 0);
   summary = summarise (builder, RS_RANGE_ALL);
-  line = check_line (summary, RS_SUMMARY_STALLS, 1, "30.0 ms", "game was stopped in main");
+  line = check_line (summary, RS_SUMMARY_STALLS, 1, "300 ms", "game was stopped in main");
   g_assert_cmpstr (line->detail, ==, "From 600 ms");
 }
 
