@@ -1,4 +1,6 @@
 /* The ptrace sampler sees threads that have no libringside, and changes nothing in them. */
+#include <sys/ptrace.h>
+
 #include "recording.h"
 
 static RsTestChild
@@ -65,6 +67,22 @@ test_attaching_leaves_nothing_behind (void)
 }
 
 static void
+test_other_tracer_is_named (void)
+{
+  RsTestChild program = rs_test_child_start (rs_test_program ("registers_static"), "800");
+  g_autoptr (RsProfile) profile = NULL;
+  RsTestChild collector;
+
+  rs_test_child_expect_ok (&program);
+  g_assert_no_errno ((int) ptrace (PTRACE_SEIZE, program.pid, NULL, NULL));
+  collector = attach (program.pid, "--duration=500ms");
+  g_assert_cmpint (rs_test_child_finish (&collector), ==, 0);
+  g_assert_cmpint (rs_test_child_finish (&program), ==, 0);
+  profile = rs_test_load (rs_test_output ());
+  g_assert_true (rs_test_has_warning (profile, "another tracer"));
+}
+
+static void
 test_collector_dies_at_any_moment (void)
 {
   g_autoptr (GRand) random = g_rand_new_with_seed (3);
@@ -92,6 +110,7 @@ main (int argc, char **argv)
   g_test_add_func ("/ptrace/threads-keep-their-registers", test_threads_keep_their_registers);
   g_test_add_func ("/ptrace/ignored-sigchld-stays-unnoticed", test_ignored_sigchld_stays_unnoticed);
   g_test_add_func ("/ptrace/attaching-leaves-nothing-behind", test_attaching_leaves_nothing_behind);
+  g_test_add_func ("/ptrace/other-tracer-is-named", test_other_tracer_is_named);
   g_test_add_func ("/ptrace/collector-dies-at-any-moment", test_collector_dies_at_any_moment);
   return g_test_run ();
 }

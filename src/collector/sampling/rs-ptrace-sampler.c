@@ -231,6 +231,8 @@ check_thread (Thread *thread)
   thread->checked_ns = rs_now_ns ();
   if (is_refused (thread))
     thread->status = RS_PTRACE_REFUSED;
+  else if (!thread->is_seized && rs_proc_read_status (thread->tid, "TracerPid", 10) != 0)
+    thread->status = RS_PTRACE_OTHER_TRACER;
   else if (is_sandboxed (thread->tid))
     thread->status = RS_PTRACE_SANDBOXED;
   else if ((thread->signal = choose_signal (thread)) == 0)

@@ -20,6 +20,7 @@ typedef enum
   RS_PTRACE_NO_SAFE_STOP,
   RS_PTRACE_NO_SIGNAL,    /* It blocks or handles each signal that could be used. */
   RS_PTRACE_HAS_CHILDREN, /* A traced thread is interrupted even by the SIGCHLD that it ignores. */
+  RS_PTRACE_OTHER_TRACER,
   /* These are final. */
   RS_PTRACE_SANDBOXED,
   RS_PTRACE_UNSUPPORTED,

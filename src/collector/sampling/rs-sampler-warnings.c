@@ -12,6 +12,7 @@ rs_ptrace_status_describe (RsPtraceStatus status)
         N_ ("ptrace found no moment at which to stop it without cutting a system call short"),
     [RS_PTRACE_NO_SIGNAL] = N_ ("ptrace needs SIGWINCH or SIGURG, and it blocks or handles both"),
     [RS_PTRACE_HAS_CHILDREN] = N_ ("under ptrace, the end of one of its children would interrupt it"),
+    [RS_PTRACE_OTHER_TRACER] = N_ ("ptrace is in use by a debugger or another tracer"),
     [RS_PTRACE_SANDBOXED] = N_ ("its seccomp filter might punish the timer that ptrace needs"),
     [RS_PTRACE_UNSUPPORTED] = N_ ("ptrace cannot give this kind of process a timer"),
     [RS_PTRACE_REFUSED] = N_ ("ptrace is refused"),
