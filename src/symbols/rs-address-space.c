@@ -488,3 +488,9 @@ rs_address_space_locate (RsAddressSpace *self, guint64 address, gint64 time_ns, 
       region != NULL ? (RsLocation){ region->module, address - region->bias } : (RsLocation){ NULL, address };
   return region != NULL;
 }
+
+pid_t
+rs_address_space_get_pid (const RsAddressSpace *self)
+{
+  return self->pid;
+}

@@ -60,4 +60,6 @@ gboolean rs_address_space_is_jvm (const RsAddressSpace *self);
 /* Adds the modules that are mapped, or that are remembered from earlier mappings, to the set @modules. */
 void rs_address_space_list_modules (const RsAddressSpace *self, GHashTable *modules);
 
+pid_t rs_address_space_get_pid (const RsAddressSpace *self);
+
 G_END_DECLS

@@ -27,6 +27,7 @@ struct RsModule
   RsGoTable go_table;
   gboolean is_recorder;
   gboolean is_interpreter;
+  const char *const *interpreter_prefixes;
 
   /* Each is made when it is first needed. */
   RsFdeTable *eh_frame;
@@ -290,6 +291,24 @@ rs_module_mark_interpreter (RsModule *self)
 gboolean
 rs_module_is_interpreter (const RsModule *self)
 {
+  return self->is_interpreter;
+}
+
+void
+rs_module_mark_interpreter_symbols (RsModule *self, const char *const *prefixes)
+{
+  self->interpreter_prefixes = prefixes;
+}
+
+gboolean
+rs_module_is_interpreter_at (RsModule *self, guint64 address)
+{
+  RsSymbol symbol;
+
+  if (self->interpreter_prefixes != NULL && rs_module_find_symbol (self, address, &symbol))
+    for (const char *const *prefix = self->interpreter_prefixes; *prefix != NULL; prefix++)
+      if (g_str_has_prefix (symbol.name, *prefix))
+        return TRUE;
   return self->is_interpreter;
 }
 

@@ -53,6 +53,9 @@ gboolean rs_module_is_recorder (const RsModule *self);
 /* Gives the functions that are named from now on RS_FUNC_INTERPRETER. */
 void rs_module_mark_interpreter (RsModule *self);
 gboolean rs_module_is_interpreter (const RsModule *self);
+/* The same for only those whose symbols begin with one of the static @prefixes, which end in NULL. */
+void rs_module_mark_interpreter_symbols (RsModule *self, const char *const *prefixes);
+gboolean rs_module_is_interpreter_at (RsModule *self, guint64 address);
 
 gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
 gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);

@@ -255,7 +255,7 @@ describe (RsSymbolizer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
       else if (func.name == RS_EMPTY_STRING)
         continue;
 
-      if (rs_module_is_interpreter (module))
+      if (rs_module_is_interpreter_at (module, address))
         func.flags |= RS_FUNC_INTERPRETER;
       frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
       frame.address = address - rs_module_get_elf (module)->base;

@@ -48,7 +48,8 @@ look_for_runtime (RsModule *module, guint64 bias, gpointer user_data)
   if (self->runtime != NULL)
     return;
   self->runtime = rs_runtime_recognize (module, bias, self->set->builder);
-  if (self->runtime != NULL && self->slot != NULL && self->runtime->recipe.interpreters_address != 0)
+  if (self->runtime != NULL && self->slot != NULL
+      && (self->runtime->recipe.interpreters_address != 0 || self->runtime->recipe.v8.map_type != 0))
     {
       self->slot->recipe = self->runtime->recipe;
       self->slot->has_recipe = TRUE;
@@ -268,6 +269,19 @@ rs_image_copy_chain (RsImage *self, pid_t tid, RsChainThread *thread)
   rs_image_drain (self);
   return self->runtime != NULL ? rs_runtime_copy_chain (self->runtime, tid, thread, self->set->chain)
                                : (RsSlice){ 0 };
+}
+
+const RsWalk *
+rs_image_complete_walk (RsImage *self, pid_t tid, const RsWalk *walk, RsChainThread *thread)
+{
+  RsImageSet *set = self->set;
+
+  if (self->runtime == NULL || self->runtime->class->copy_walked == NULL)
+    return walk;
+  set->completed_walk = *walk;
+  set->completed_walk.chain =
+      self->runtime->class->copy_walked (self->runtime, tid, walk, thread, set->chain);
+  return &set->completed_walk;
 }
 
 RsWalk

@@ -17,6 +17,7 @@ typedef struct
   gulong n_bad_rules;                  /* Walks that broken unwind data ended. */
   RsSession *session;                  /* NULL after attaching, and where shared memory is refused. */
   guint8 slot_taken[RS_MAX_PROCESSES]; /* By an image. */
+  RsWalk completed_walk;
 } RsImageSet;
 
 /* @builder must outlive it. */
@@ -68,6 +69,8 @@ const RsWalk *rs_image_walk_record (RsImage *self, const RsSampleRecord *sample,
                                     const guint8 *const areas[RS_MAX_STACK_AREAS], gboolean after_call);
 /* The chain of a thread that is blocked or stopped, if the image has a runtime. It lasts until the next. */
 RsSlice rs_image_copy_chain (RsImage *self, pid_t tid, RsChainThread *thread);
+/* Adds the chain to @walk, if the runtime can copy it only now. @tid has not run since the walk. */
+const RsWalk *rs_image_complete_walk (RsImage *self, pid_t tid, const RsWalk *walk, RsChainThread *thread);
 /* @walk with its script frames, which last until the next call. This adds their names to the profile, so call
  * it only for a walk that is known to be sound. */
 RsWalk rs_image_add_script_frames (RsImage *self, const RsWalk *walk);

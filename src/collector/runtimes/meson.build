@@ -15,4 +15,9 @@ collector_sources += files(
   'rs-hotspot-scopes.c',
   'rs-hotspot.c',
   'rs-runtime.c',
+  'rs-v8-code.c',
+  'rs-v8-functions.c',
+  'rs-v8-heap.c',
+  'rs-v8-layout.c',
+  'rs-v8.c',
 )

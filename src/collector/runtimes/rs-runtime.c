@@ -5,11 +5,12 @@
 
 #include "collector/runtimes/rs-cpython.h"
 #include "collector/runtimes/rs-hotspot.h"
+#include "collector/runtimes/rs-v8.h"
 
 /* glibc's list of robust mutexes lies less than this far into what pthread_self () points to. */
 #define MAX_ROBUST_LIST_OFFSET 1024
 
-static const RsRuntimeClass *const classes[] = { &rs_cpython_class, &rs_hotspot_class };
+static const RsRuntimeClass *const classes[] = { &rs_cpython_class, &rs_hotspot_class, &rs_v8_class };
 
 RsRuntime *
 rs_runtime_recognize (RsModule *module, guint64 bias, RsBuilder *builder)

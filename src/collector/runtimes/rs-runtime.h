@@ -31,6 +31,9 @@ typedef struct
   char *(*dup_thread_name) (RsRuntime *self, pid_t tid, const RsChainReader *chain);
   RsRuntimeLock (*find_lock) (RsRuntime *self, pid_t tid, guint64 futex);
   void (*free) (RsRuntime *self);
+  /* May be NULL. Like rs_runtime_copy_chain (), for a runtime that must know the native frames first. */
+  RsSlice (*copy_walked) (RsRuntime *self, pid_t tid, const RsWalk *walk, RsChainThread *thread,
+                          GByteArray *buffer);
 } RsRuntimeClass;
 
 struct RsRuntime

@@ -35,7 +35,7 @@ rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gin
       input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
       walk = rs_thread_walk (thread, &input);
     }
-  return walk;
+  return rs_image_complete_walk (image, thread->tid, walk, &thread->chain);
 }
 
 const RsWalk *

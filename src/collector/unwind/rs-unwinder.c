@@ -453,6 +453,14 @@ append_hosted (const RsWalk *walk, guint host, guint *n_left, RsBuilder *builder
   return stack;
 }
 
+static gboolean
+is_replaced (const RsWalk *walk, guint host, guint n_left)
+{
+  const RsScriptFrame *next = n_left > 0 ? &walk->script_frames[n_left - 1] : NULL;
+
+  return walk->frames[host].note != NULL || (next != NULL && next->host == host && next->replaces_host);
+}
+
 RsStackIndex
 rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
 {
@@ -468,7 +476,7 @@ rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
   stack = append_hosted (walk, walk->n_frames, &n_left, builder, stack);
   for (guint i = walk->n_frames; i-- > 0;)
     {
-      if (walk->frames[i].note == NULL
+      if (!is_replaced (walk, i, n_left)
           && (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE)))
         stack =
             rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);

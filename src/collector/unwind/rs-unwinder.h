@@ -58,7 +58,8 @@ typedef struct
 typedef struct
 {
   RsFrameIndex frame;
-  guint host; /* The native frame that runs it, or the walk's n_frames if that was not reached. */
+  guint host;             /* The native frame that runs it, or the walk's n_frames if that was not reached. */
+  gboolean replaces_host; /* The host is code that was generated for it. */
 } RsScriptFrame;
 
 typedef struct

@@ -4,6 +4,7 @@
 #include "recorder/core/rs-recipe.h"
 #include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signals.h"
+#include "recorder/protocol/rs-v8-copy.h"
 
 #include <sys/param.h>
 
@@ -207,6 +208,18 @@ copy_around_guards (uint8_t *to, RsSampleArea area, bool end_is_known)
   return (RsSampleArea){ area.address, n_copied & ~(size_t) 7 };
 }
 
+/* The last area of the stack ends where the chain begins. */
+static size_t
+copy_chain (RsStackCopy *self, const RsSampleRecord *sample, void *to)
+{
+  RsSampleArea area = sample->areas[self->n_areas - 1];
+
+  if (self->recipe->v8.map_type == 0)
+    return rs_chain_copy (self->recipe, &self->chain, to);
+  return rs_v8_copy (&self->recipe->v8, &self->chain, (uint64_t *) to - area.size / 8, area.size / 8,
+                     area.address, sample->registers[RS_SAMPLE_SP], to);
+}
+
 static bool
 fill_chain (RsStackCopy *self, RsSampleRecord *sample, void *to)
 {
@@ -215,7 +228,7 @@ fill_chain (RsStackCopy *self, RsSampleRecord *sample, void *to)
   sample->chain_size = 0;
   if (self->recipe == NULL)
     return true;
-  sample->chain_size = rs_chain_copy (self->recipe, &self->chain, to);
+  sample->chain_size = copy_chain (self, sample, to);
   self->thread->chain = self->chain;
   return rs_chain_get_room (&self->chain) <= room;
 }

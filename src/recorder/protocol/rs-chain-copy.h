@@ -49,6 +49,17 @@ typedef struct
   uint32_t steps[RS_CHAIN_MAX_STEPS];
 } RsChainPath;
 
+/* V8 has no chain on the heap, and is copied by rs-v8-copy.h. */
+typedef struct
+{
+  uint32_t map_type;
+  uint32_t first_function_type, last_function_type, function_shared;
+  uint32_t shared_type, shared_scope, shared_script;
+  uint32_t scope_type, scope_flags_shift, scope_locals;
+  uint32_t script_type, script_name;
+  uint32_t debug_info_type, debug_info_script;
+} RsV8Recipe;
+
 typedef struct
 {
   /* A list of interpreters, each with a list of the states of its threads. */
@@ -70,6 +81,8 @@ typedef struct
   /* What the runtime is doing. Each is read only if the low half of the one before is not 0. */
   uint32_t n_probes;
   RsChainPath probes[RS_CHAIN_MAX_PROBES];
+
+  RsV8Recipe v8; /* In place of all the rest, or all 0. */
 } RsChainRecipe;
 
 /* ---- The copy: this header, the frames from the innermost on, the codes, and the bytes of their spans ----
