@@ -10,3 +10,7 @@ foreach name : ['chain', 'cpython', 'python-recording']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: runtimes_test_dep),
        suite: 'runtimes', depends: [recording_needs, companion_libs, future_python], kwargs: test_options)
 endforeach
+
+future_node = executable('future-node', 'future_node.c', export_dynamic: true, kwargs: recorded_options)
+test('node-recording', executable('test-node-recording', 'test-node-recording.c', dependencies: runtimes_test_dep),
+     suite: 'runtimes', depends: [recording_needs, future_node], kwargs: test_options)

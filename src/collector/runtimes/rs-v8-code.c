@@ -321,7 +321,7 @@ recall_code (RsV8Codes *self, guint64 address, gint64 time_ns)
   return NULL;
 }
 
-const RsV8Code *
+RsV8Code *
 rs_v8_codes_find (RsV8Codes *self, guint64 address, gint64 time_ns)
 {
   RsV8Code *code = recall_code (self, address, time_ns);

@@ -25,7 +25,7 @@ typedef struct
 typedef struct
 {
   RsV8Tier tier;
-  RsV8Function *function; /* Of optimized code. */
+  RsV8Function *function; /* Baseline code does not name it, so it is set when a frame does. */
   guint64 data;           /* The bytecode of baseline code. */
 
   guint64 start, size, table;
@@ -44,7 +44,7 @@ typedef struct
 void rs_v8_codes_init (RsV8Codes *self, RsV8Functions *functions);
 void rs_v8_codes_clear (RsV8Codes *self);
 /* The code that has @address, as seen no earlier than @time_ns; or NULL. It lasts until the next call. */
-const RsV8Code *rs_v8_codes_find (RsV8Codes *self, guint64 address, gint64 time_ns);
+RsV8Code *rs_v8_codes_find (RsV8Codes *self, guint64 address, gint64 time_ns);
 
 /* Of baseline code. -1 is the function's entry, and less is unknown. */
 gint32 rs_v8_code_find_bytecode_offset (const RsV8Code *self, guint64 address);

@@ -101,6 +101,28 @@ get_export (const RsElf *elf, const char *name)
   return address != 0 ? rs_elf_get_loaded (elf, address) : (RsSlice){ 0 };
 }
 
+/* Newer builds keep it to themselves. Only symbols of its size are compared, which spares reading the names.
+ */
+static RsSlice
+find_bytecode_sizes (const RsElf *elf, gsize size)
+{
+  static const char name[] = "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE";
+  const Elf64_Shdr *section = rs_elf_find_section_of_type (elf, SHT_SYMTAB);
+  RsSlice found = get_export (elf, name),
+          symbols = section != NULL ? rs_elf_get_section (elf, section) : (RsSlice){ 0 };
+  Elf64_Sym symbol;
+
+  for (gsize at = 0; found.size == 0 && at + sizeof symbol <= symbols.size; at += sizeof symbol)
+    {
+      memcpy (&symbol, symbols.data + at, sizeof symbol);
+      if (symbol.st_size == size
+          && g_strcmp0 (rs_slice_get_string (rs_elf_get_linked_section (elf, section), symbol.st_name), name)
+                 == 0)
+        found = rs_elf_get_loaded (elf, symbol.st_value);
+    }
+  return rs_slice_cut (found, 0, size);
+}
+
 /* 0 if there is none. */
 static guint32
 read_constant (const RsElf *elf, const char *prefix, const char *name)
@@ -160,8 +182,6 @@ rs_v8_layout_init (RsV8Layout *self, const RsElf *elf)
   self->shared_literal_id += sizeof (guint32);
   self->wrapper_shared = read_constant (
       elf, "v8dbg_", "class_SharedFunctionInfoWrapper__shared_info__Tagged_SharedFunctionInfo_");
-  self->bytecode_sizes =
-      rs_slice_cut (get_export (elf, "_ZN2v88internal11interpreter9Bytecodes14kBytecodeSizesE"), 0,
-                    (guint64) N_OPERAND_WIDTHS * version->n_bytecodes);
+  self->bytecode_sizes = find_bytecode_sizes (elf, (gsize) N_OPERAND_WIDTHS * version->n_bytecodes);
   return TRUE;
 }

@@ -49,8 +49,8 @@ typedef struct
 } Listing;
 
 static const char *const engine_prefixes[] = {
-  "Builtins_", "_ZN2v8",    "_ZNK2v8",  "_ZZN2v8",   "_ZN4node",
-  "_ZNK4node", "_ZZN4node", "_ZN4heap", "_ZN5cppgc", NULL,
+  "Builtins_", "_ZN2v8",   "_ZNK2v8",   "_ZZN2v8",          "_ZN4node", "_ZNK4node",
+  "_ZZN4node", "_ZN4heap", "_ZN5cppgc", "PushAllRegisters", NULL,
 };
 
 static const struct
@@ -298,12 +298,14 @@ static RsV8Tier
 list_compiled_places (Listing *self, const RsV8Frame *frame, RsV8Function *function, guint64 shared,
                       guint64 pc)
 {
-  const RsV8Code *code =
-      function != NULL ? rs_v8_codes_find (&self->v8->codes, pc, self->walk->time_ns) : NULL;
+  RsV8Code *code = function != NULL ? rs_v8_codes_find (&self->v8->codes, pc, self->walk->time_ns) : NULL;
 
   if (code != NULL && code->tier == RS_V8_BASELINE && code->data == frame->bytecode)
-    list_bytecode_place (self, function, shared, rs_v8_code_find_bytecode_offset (code, pc));
-  else if (code != NULL && code->function == function)
+    {
+      code->function = function;
+      list_bytecode_place (self, function, shared, rs_v8_code_find_bytecode_offset (code, pc));
+    }
+  else if (code != NULL && code->tier > RS_V8_BASELINE && code->function == function)
     rs_v8_code_list_places (code, pc, self->v8->places);
   else
     return RS_V8_UNKNOWN_TIER;

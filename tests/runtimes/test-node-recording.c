@@ -1,0 +1,195 @@
+/* Records JavaScript with the system's Node.js, and those that RINGSIDE_TEST_NODES lists with colons between.
+ * The bounds only ask that a good part of a known time is found. */
+#include "interpreters.h"
+#include "model/stacks/rs-call-paths.h"
+#include "recording.h"
+
+#define SCRIPT rs_test_script ("work.js")
+
+static gboolean
+shows (const RsProfile *profile, RsFrameFilter frames, const char *prefix)
+{
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, &(RsStackFilter){ .frames = frames });
+
+  for (RsPathIndex i = 0; i < paths->n_paths; i++)
+    if (g_str_has_prefix (rs_call_paths_get_func_name (paths, paths->func[i]), prefix))
+      return TRUE;
+  return FALSE;
+}
+
+static void
+check_mixed (const RsProfile *profile)
+{
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed größe burn"), >, 50);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed compress zlibBufferSync"), >, 50);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "mixed rest", RS_N_STATES), >, 100);
+  g_assert_true (shows (profile, RS_FRAMES_ALL, "v8::"));
+  g_assert_false (shows (profile, RS_FRAMES_MIXED, "v8::"));
+  g_assert_true (shows (profile, RS_FRAMES_MIXED, "deflate"));
+}
+
+static void
+test_mixed (gconstpointer node)
+{
+  g_autoptr (RsProfile) profile = rs_test_record_without_perf ("--", node, SCRIPT, "mixed");
+
+  check_mixed (profile);
+}
+
+static void
+test_children_and_workers (gconstpointer node)
+{
+  g_autoptr (RsProfile) profile = rs_test_record ("--", node, SCRIPT, "others");
+
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "inChild burn"), >, 50);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "inWorker burn"), >, 50);
+}
+
+/* Whether some frame of that function and tier is at @line. Any other must be within the function. */
+static gboolean
+has_frame (const RsProfile *profile, const char *name, const char *tier, guint32 line, gboolean is_inlined)
+{
+  gboolean found = FALSE;
+
+  for (RsFrameIndex i = 0; i < profile->frames.rows.length; i++)
+    {
+      RsFrame frame = rs_profile_get_frame (profile, i);
+      RsFunc func = rs_profile_get_func (profile, frame.func);
+
+      if (!(func.flags & RS_FUNC_JS) || !g_str_equal (rs_profile_get_string (profile, func.name), name))
+        continue;
+      g_assert_true (g_str_has_suffix (rs_profile_get_string (profile, func.file), "/work.js"));
+      g_assert_cmpuint (func.line, ==, line - 1);
+      g_assert_true (frame.line == 0 || (frame.line >= line - 1 && frame.line <= line + 1));
+      found |= frame.line == line && (frame.inline_depth > 0) == is_inlined
+               && g_str_equal (rs_profile_get_string (profile, frame.tier), tier);
+    }
+  return found;
+}
+
+static void
+test_tiers (gconstpointer node)
+{
+  g_autoptr (RsProfile) interpreted = rs_test_record ("--", node, "--max-opt=0", SCRIPT, "hot");
+  g_autoptr (RsProfile) baseline =
+      rs_test_record ("--", node, "--always-sparkplug", "--max-opt=1", SCRIPT, "hot");
+  g_autoptr (RsProfile) optimized =
+      rs_test_record ("--", node, "--no-concurrent-recompilation", "--no-maglev", SCRIPT, "hot");
+
+  g_assert_true (has_frame (interpreted, "burn", "interpreter", 24, FALSE));
+  g_assert_true (has_frame (interpreted, "spin", "interpreter", 20, FALSE));
+  g_assert_true (has_frame (baseline, "burn", "baseline", 24, FALSE));
+  g_assert_true (has_frame (baseline, "spin", "baseline", 20, FALSE));
+  g_assert_true (has_frame (optimized, "step", "turbofan", 16, TRUE));
+  g_assert_cmpfloat (rs_test_cpu_ms (optimized, "hot burn spin step"), >, 30);
+}
+
+/* The functions run one after another, each from a file of its own name, and are gone when they are named. */
+static void
+test_freed_code (gconstpointer node)
+{
+  g_autoptr (RsProfile) profile = rs_test_record ("--sampler", "timer", "--", node, "--expose-gc",
+                                                  "--no-compilation-cache", SCRIPT, "generated");
+  const RsSampleTable *samples = &profile->threads[0]->samples;
+  const char *last = "";
+  guint n_names = 0;
+
+  for (guint32 row = 0; row < samples->rows.length; row++)
+    for (RsStackIndex stack = samples->stack[row]; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+      {
+        RsFunc func = rs_profile_get_func (profile, rs_profile_get_stack_func (profile, stack));
+        const char *name = rs_profile_get_string (profile, func.name);
+
+        if (!g_str_has_prefix (name, "made_") || samples->count[row] == 0)
+          continue;
+        g_assert_cmpuint (func.name, ==, func.file);
+        g_assert_cmpstr (name, >=, last);
+        n_names += name != last;
+        last = name;
+      }
+  g_assert_cmpuint (n_names, >, 5);
+  g_assert_true (shows (profile, RS_FRAMES_MIXED, "[garbage collection]"));
+}
+
+static void
+test_deep (gconstpointer node)
+{
+  g_autoptr (RsProfile) profile = rs_test_record ("--", node, SCRIPT, "deep");
+  g_autoptr (GString) names = g_string_new ("deep");
+
+  for (guint i = 0; i <= 900; i++)
+    g_string_append (names, " descend");
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, names->str), >, 50);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, g_string_append (names, " descend")->str), ==, 0);
+}
+
+static void
+test_attach (gconstpointer node)
+{
+  RsTestChild server = rs_test_child_start (node, SCRIPT, "serve");
+  g_autofree char *pid = g_strdup_printf ("%d", server.pid);
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_test_child_expect_ok (&server);
+  profile = rs_test_record ("--pid", pid, "--duration", "0.7");
+  g_assert_cmpint (rs_test_child_finish (&server), ==, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "tick burn"), >, 0);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "tick rest", RS_N_STATES), >, 0);
+}
+
+static void
+test_unknown_version (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_record (g_test_get_filename (G_TEST_BUILT, "runtimes", "future-node", NULL));
+
+  g_assert_true (rs_test_has_warning (profile, "JavaScript functions are not shown for “future-node”"));
+}
+
+static void
+test_without_node (void)
+{
+  g_test_skip ("There is no Node.js 20, 22 or 24 for x86-64");
+}
+
+static gboolean
+is_supported (const char *node)
+{
+  const char *argv[] = { node, "-p", "process.arch + process.version", NULL };
+  g_autofree char *output = NULL;
+
+  return g_spawn_sync (NULL, (char **) argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL, NULL, NULL)
+         && g_regex_match_simple ("^x64v2[024]\\.", output, 0, 0);
+}
+
+int
+main (int argc, char **argv)
+{
+  static const struct
+  {
+    const char *name;
+    GTestDataFunc func;
+  } tests[] = {
+    { "mixed", test_mixed }, { "children-and-workers", test_children_and_workers },
+    { "tiers", test_tiers }, { "freed-code", test_freed_code },
+    { "deep", test_deep },   { "attach", test_attach },
+  };
+  g_autofree char *list = g_strjoin (":", "node", g_getenv ("RINGSIDE_TEST_NODES"), NULL);
+  g_auto (GStrv) nodes = g_strsplit (list, ":", -1);
+  gboolean has_node = FALSE;
+
+  g_test_init (&argc, &argv, NULL);
+  for (guint i = 0; nodes[i] != NULL; i++)
+    if (is_supported (nodes[i]))
+      for (guint j = 0; j < G_N_ELEMENTS (tests); j++)
+        {
+          g_autofree char *path = g_strdup_printf ("/node/%u/%s", i, tests[j].name);
+
+          g_test_add_data_func (path, nodes[i], tests[j].func);
+          has_node = TRUE;
+        }
+  if (!has_node)
+    g_test_add_func ("/node/any", test_without_node);
+  g_test_add_func ("/node/unknown-version", test_unknown_version);
+  return g_test_run ();
+}
