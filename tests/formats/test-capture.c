@@ -189,7 +189,7 @@ forge (const guint8 *data, gsize size, guint target, GRand *random)
   GByteArray *forged = g_byte_array_new ();
   static guint8 plain[1 << 16], packed[1 << 17];
 
-  rs_capture_encode_header (forged);
+  g_byte_array_append (forged, data, strlen (RS_CAPTURE_MAGIC) + sizeof (guint32));
   for (gsize at = forged->len, number = 0; at < size; number++)
     {
       guint32 length;
@@ -207,10 +207,10 @@ forge (const guint8 *data, gsize size, guint target, GRand *random)
 }
 
 static void
-test_forged_chunks (void)
+test_forged_chunks (gconstpointer name)
 {
-  g_autoptr (RsProfile) profile = rs_test_profile_generate (&(RsTestShape){ 1, 1, 4, 10, 4, 10, 10, 10, 10 });
-  g_autoptr (GBytes) bytes = encode (profile);
+  g_autoptr (GFile) file = g_file_new_for_path (g_test_get_filename (G_TEST_DIST, "formats", name, NULL));
+  g_autoptr (GBytes) bytes = g_file_load_bytes (file, NULL, NULL, NULL);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   guint n_refused = 0;
 
@@ -223,7 +223,7 @@ test_forged_chunks (void)
 
       n_refused += read == NULL;
       g_assert_true (read != NULL || error->domain == RS_FORMAT_ERROR);
-      for (RsWeight weight = 0; read != NULL && weight < RS_N_BUILTIN_WEIGHTS; weight++)
+      for (RsWeight weight = 0; read != NULL && weight < rs_profile_count_weights (read); weight++)
         rs_stack_weights_unref (rs_stack_weights_new (
             read, &(RsScope){ &(RsThreadIndex){ 0 }, read->n_threads > 0, RS_RANGE_ALL, weight }));
     }
@@ -441,7 +441,8 @@ main (int argc, char **argv)
   g_test_add_func ("/capture/cut-anywhere", test_cut_anywhere);
   g_test_add_func ("/capture/cut-inside-calls", test_cut_inside_calls);
   g_test_add_func ("/capture/damage-is-noticed", test_damage_is_noticed);
-  g_test_add_func ("/capture/forged-chunks", test_forged_chunks);
+  g_test_add_data_func ("/capture/forged-chunks/version-1", "version-1.ringside", test_forged_chunks);
+  g_test_add_data_func ("/capture/forged-chunks/version-2", "version-2.ringside", test_forged_chunks);
   g_test_add_func ("/capture/false-json", test_false_json);
   g_test_add_func ("/capture/late-names", test_late_names);
   g_test_add_func ("/capture/later-writer", test_later_writer);

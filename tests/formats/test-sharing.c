@@ -157,8 +157,9 @@ add_thread (RsBuilder *builder, const char *name, RsFrameIndex frame)
   RsThreadIndex thread =
       rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, string), 0, string);
 
-  rs_thread_add_sample (rs_builder_get_thread (builder, thread),
-                        &(RsSample){ 0, rs_builder_intern_stack (builder, RS_NONE, frame), 1, 1, 1 });
+  rs_thread_add_sample (
+      rs_builder_get_thread (builder, thread),
+      &(RsSample){ 0, rs_builder_intern_stack (builder, RS_NONE, frame), RS_NS_PER_MS, RS_NS_PER_MS, 1 });
 }
 
 static RsFrameIndex

@@ -5,6 +5,7 @@
 
 #include "app/chart/rs-gaps.h"
 #include "model/markers/rs-marker-text.h"
+#include "model/profile/rs-placeholders.h"
 
 #define STEP_PIXELS 2
 #define GUTTER_PADDING 8
@@ -97,12 +98,30 @@ get_note (const RsChartContent *content, const RsChartCall *call)
                  level->notes.flags[note] };
 }
 
+/* Whether the box begins with a sample whose stack is estimated. */
+static gboolean
+is_estimate (const RsChartContent *content, const RsChartCall *call)
+{
+  const RsProfile *profile = content->basis.paths->profile;
+  const guint8 *estimated = rs_profile_get_estimated_stacks (profile);
+  const RsSampleTable *samples =
+      &profile->threads[rs_stack_lanes_get_lane (content->lanes, call->lane).thread]->samples;
+  guint32 next;
+
+  if (estimated == NULL)
+    return FALSE;
+  next = rs_times_lower_bound (samples->time_ns, samples->rows.length, call->box.range.start_ns + 1);
+  return next > 0 && samples->stack[next - 1] != RS_NONE && estimated[samples->stack[next - 1]];
+}
+
 static char *
 describe_duration (const RsChartContent *content, const RsChartCall *call)
 {
   RsFigure duration = rs_format_duration (call->box.range.end_ns - call->box.range.start_ns);
   gboolean traced = rs_stack_lanes_get_lane (content->lanes, call->lane).traced;
 
+  if (!traced && is_estimate (content, call))
+    return g_strdup (rs_mark_estimate (duration, TRUE).text);
   return g_strconcat (!traced ? "≈ " : get_note (content, call).flags != 0 ? "≥ " : "", duration.text, NULL);
 }
 
