@@ -159,6 +159,21 @@ test_new_state (World *self, gconstpointer unused)
 }
 
 static void
+test_newer_interpreter (World *self, gconstpointer unused)
+{
+  g_autofree World *newer = g_new0 (World, 1);
+  State state = { NULL, OWNER, &self->frames[G_N_ELEMENTS (self->frames) - 5] };
+
+  copy (self);
+  newer->next_interpreter = self;
+  newer->first_state = &state;
+  self->first_interpreter = newer;
+  g_assert_cmpuint (copy (self).header.n_frames, ==, 5);
+  state.top = NULL;
+  g_assert_cmpuint (copy (self).header.n_frames, ==, G_N_ELEMENTS (self->frames));
+}
+
+static void
 test_unreadable (World *self, gconstpointer unused)
 {
   guint8 *pages = mmap (NULL, 2 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -215,6 +230,7 @@ main (int argc, char **argv)
   g_test_add ("/chain/whole", World, NULL, world_set_up, test_whole, world_tear_down);
   g_test_add ("/chain/too-long", World, NULL, world_set_up, test_too_long, world_tear_down);
   g_test_add ("/chain/new-state", World, NULL, world_set_up, test_new_state, world_tear_down);
+  g_test_add ("/chain/newer-interpreter", World, NULL, world_set_up, test_newer_interpreter, world_tear_down);
   g_test_add ("/chain/unreadable", World, NULL, world_set_up, test_unreadable, world_tear_down);
   g_test_add ("/chain/cycles", World, NULL, world_set_up, test_cycles, world_tear_down);
   g_test_add ("/chain/damaged-recipes", World, NULL, world_set_up, test_damaged_recipes, world_tear_down);

@@ -13,7 +13,7 @@ enum
   /* A new thread's state is at the head of its list, so most searches look no further than a few. */
   SHORT_SEARCH = 4,
   FULL_SEARCH = 16384,
-  COPIES_PER_FULL_SEARCH = 64,
+  MISSES_PER_FULL_SEARCH = 64,
   N_WINDOWS = 3,
   BATCH_LENGTH = 128,
   RECENT_CODE_BITS = 8,
@@ -143,13 +143,14 @@ open_state (Copier *self, uint64_t address)
   return top != get_state_word (self, self->recipe->bottom) ? top : 0;
 }
 
+/* In the interpreters that are newer than @oldest, or in all if that is 0. */
 static uint64_t
-search_states (Copier *self, int budget)
+search_states (Copier *self, uint64_t oldest, int budget)
 {
   const RsChainRecipe *recipe = self->recipe;
 
   for (uint64_t interpreter = read_word (self, recipe->interpreters_address);
-       interpreter != 0 && budget-- > 0;
+       interpreter != 0 && interpreter != oldest && budget-- > 0;
        interpreter = read_word (self, interpreter + recipe->next_interpreter))
     for (uint64_t state = read_word (self, interpreter + recipe->first_state); state != 0 && budget-- > 0;
          state = get_state_word (self, recipe->next_state))
@@ -158,6 +159,7 @@ search_states (Copier *self, int budget)
 
         if (top != 0)
           {
+            self->thread->interpreter_address = interpreter;
             self->thread->state_address = state;
             return top;
           }
@@ -165,18 +167,21 @@ search_states (Copier *self, int budget)
   return 0;
 }
 
-/* The full search also notices a thread that has entered a newer interpreter. */
+/* A thread that has entered a newer interpreter has frames in both, and the inner ones are wanted. */
 static uint64_t
 find_top_frame (Copier *self)
 {
   RsChainThread *thread = self->thread;
   uint64_t top = 0;
 
-  if (thread->n_copies++ % COPIES_PER_FULL_SEARCH == 0)
-    top = search_states (self, FULL_SEARCH);
-  if (top == 0 && thread->state_address != 0)
-    top = open_state (self, thread->state_address);
-  return top != 0 ? top : search_states (self, SHORT_SEARCH);
+  if (thread->state_address != 0)
+    top = search_states (self, thread->interpreter_address, FULL_SEARCH)
+              ?: open_state (self, thread->state_address);
+  if (top == 0)
+    top =
+        search_states (self, 0, thread->n_misses % MISSES_PER_FULL_SEARCH == 0 ? FULL_SEARCH : SHORT_SEARCH);
+  thread->n_misses = top == 0 ? thread->n_misses + 1 : 0;
+  return top;
 }
 
 /* ---- Frames ---- */

@@ -127,9 +127,9 @@ typedef struct
   int32_t tid;
   uint64_t least_owner, greatest_owner; /* Its state is the one with such an owner. */
 
-  uint64_t state_address;
-  uint32_t n_copies;
-  uint32_t room; /* Use rs_chain_get_room (). */
+  uint64_t interpreter_address, state_address;
+  uint32_t n_misses; /* In a row. */
+  uint32_t room;     /* Use rs_chain_get_room (). */
 } RsChainThread;
 
 static inline size_t
