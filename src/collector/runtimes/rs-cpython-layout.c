@@ -8,21 +8,55 @@
 #define FINAL_RELEASE 0xf
 #define RELEASE_CANDIDATE 0xc
 
-/* In the order of the fields. They are the same in every release of a minor version. */
+/* The offsets are the same in every release of a minor version. */
+/* clang-format off */
 static const RsCpythonLayout fixed_layouts[] = {
-  { 9, .runtime = { 32, 352 }, .interpreter = { 0, 8, ABSENT, 816 },
-    .thread = { 8, 16, 176, ABSENT, 24, ABSENT, ABSENT }, .frame = { 24, 32, 104, ABSENT, 360, ABSENT },
-    .code = { 112, 104, 120, 40, ABSENT, ABSENT }, .string = { 16, 32, 48, 72, 2 }, .bytes = { 16, 32 } },
-  { 10, .runtime = { 32, 352 }, .interpreter = { 0, 8, ABSENT, 816 },
-    .thread = { 8, 16, 176, ABSENT, 24, ABSENT, ABSENT }, .frame = { 24, 32, 96, ABSENT, 352, ABSENT },
-    .code = { 112, 104, 120, 40, ABSENT, ABSENT }, .string = { 16, 32, 48, 72, 2 }, .bytes = { 16, 32 } },
-  { 11, .runtime = { 40, 360 }, .interpreter = { 0, 16, ABSENT, 848 },
-    .thread = { 8, 16, 152, 160, 56, ABSENT, 8 }, .frame = { 48, 32, 56, ABSENT, 72, 68 },
-    .code = { 128, 112, 136, 72, 184, ABSENT }, .string = { 16, 32, 48, 72, 2 }, .bytes = { 16, 32 } },
-  { 12, .runtime = { 40, ABSENT }, .interpreter = { 0, 72, 384, 312 },
-    .thread = { 8, 16, 136, 144, 56, ABSENT, 0 }, .frame = { 8, 0, 56, ABSENT, 72, 70 },
-    .code = { 128, 112, 136, 68, 192, ABSENT }, .string = { 16, 32, 40, 56, 2 }, .bytes = { 16, 32 } },
+  { .minor = 9,
+    .runtime = { .interpreters = 32, .gil = 352 },
+    .interpreter = { .next = 0, .threads = 8, .gil = ABSENT, .collecting = 816 },
+    .thread = { .next = 8, .interpreter = 16, .thread_id = 176, .native_thread_id = ABSENT, .frame = 24,
+                .base_frame = ABSENT, .frame_in_cframe = ABSENT },
+    .frame = { .previous = 24, .code = 32, .instruction = 104, .bytecode_index = ABSENT, .locals = 360,
+               .kind = ABSENT },
+    .code = { .name = 112, .file = 104, .lines = 120, .first_line = 40, .bytecode = ABSENT,
+              .thread_bytecodes = ABSENT },
+    .string = { .length = 16, .state = 32, .ascii_data = 48, .wide_data = 72, .kind_shift = 2 },
+    .bytes = { .length = 16, .data = 32 } },
+  { .minor = 10,
+    .runtime = { .interpreters = 32, .gil = 352 },
+    .interpreter = { .next = 0, .threads = 8, .gil = ABSENT, .collecting = 816 },
+    .thread = { .next = 8, .interpreter = 16, .thread_id = 176, .native_thread_id = ABSENT, .frame = 24,
+                .base_frame = ABSENT, .frame_in_cframe = ABSENT },
+    .frame = { .previous = 24, .code = 32, .instruction = 96, .bytecode_index = ABSENT, .locals = 352,
+               .kind = ABSENT },
+    .code = { .name = 112, .file = 104, .lines = 120, .first_line = 40, .bytecode = ABSENT,
+              .thread_bytecodes = ABSENT },
+    .string = { .length = 16, .state = 32, .ascii_data = 48, .wide_data = 72, .kind_shift = 2 },
+    .bytes = { .length = 16, .data = 32 } },
+  { .minor = 11,
+    .runtime = { .interpreters = 40, .gil = 360 },
+    .interpreter = { .next = 0, .threads = 16, .gil = ABSENT, .collecting = 848 },
+    .thread = { .next = 8, .interpreter = 16, .thread_id = 152, .native_thread_id = 160, .frame = 56,
+                .base_frame = ABSENT, .frame_in_cframe = 8 },
+    .frame = { .previous = 48, .code = 32, .instruction = 56, .bytecode_index = ABSENT, .locals = 72,
+               .kind = 68 },
+    .code = { .name = 128, .file = 112, .lines = 136, .first_line = 72, .bytecode = 184,
+              .thread_bytecodes = ABSENT },
+    .string = { .length = 16, .state = 32, .ascii_data = 48, .wide_data = 72, .kind_shift = 2 },
+    .bytes = { .length = 16, .data = 32 } },
+  { .minor = 12,
+    .runtime = { .interpreters = 40, .gil = ABSENT },
+    .interpreter = { .next = 0, .threads = 72, .gil = 384, .collecting = 312 },
+    .thread = { .next = 8, .interpreter = 16, .thread_id = 136, .native_thread_id = 144, .frame = 56,
+                .base_frame = ABSENT, .frame_in_cframe = 0 },
+    .frame = { .previous = 8, .code = 0, .instruction = 56, .bytecode_index = ABSENT, .locals = 72,
+               .kind = 70 },
+    .code = { .name = 128, .file = 112, .lines = 136, .first_line = 68, .bytecode = 192,
+              .thread_bytecodes = ABSENT },
+    .string = { .length = 16, .state = 32, .ascii_data = 40, .wide_data = 56, .kind_shift = 2 },
+    .bytes = { .length = 16, .data = 32 } },
 };
+/* clang-format on */
 
 /* _Py_DebugOffsets is an array of words with no names, in which each minor version moves things. These are
  * the indexes of its groups, and of the members whose place within a group has changed. */
