@@ -32,7 +32,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Query, query_clear)
 
 /* Every other one drops a function. */
 static Query
-generate_query (guint32 seed)
+generate_query (guint32 seed, gboolean has_interpreter)
 {
   RsProfile *profile =
       rs_test_profile_generate (&(RsTestShape){ seed, .n_threads = 2, .n_funcs = 12, .n_stacks = 300,
@@ -42,6 +42,8 @@ generate_query (guint32 seed)
   RsScope scope = { threads, 2, { all.start_ns + margin_ns, all.end_ns - margin_ns }, RS_WEIGHT_WALL };
   RsTransform drop = { RS_TRANSFORM_DROP_FUNCTION, 5 };
 
+  if (has_interpreter)
+    profile->funcs.flags[11] = RS_FUNC_INTERPRETER;
   return (Query){ profile, rs_call_paths_new (profile, &(RsStackFilter){ &drop, seed % 2 }),
                   rs_stack_weights_new (profile, &scope), scope };
 }
@@ -60,7 +62,7 @@ sum_line (const Query *query, RsFuncIndex func, guint32 line)
 
   for (RsStackIndex leaf = 0; leaf < profile->stacks.rows.length; leaf++)
     {
-      gboolean in_file = FALSE, in_func = FALSE;
+      gboolean in_file = FALSE, in_func = FALSE, is_self = TRUE;
 
       for (RsStackIndex stack = leaf; stack != RS_NONE; stack = profile->stacks.prefix[stack])
         {
@@ -68,7 +70,8 @@ sum_line (const Query *query, RsFuncIndex func, guint32 line)
           gboolean is_hit = profile->frames.line[profile->stacks.frame[stack]] == line
                             && profile->funcs.file[own] == profile->funcs.file[func];
 
-          cost.self += is_hit && stack == leaf ? get_weight (query, leaf) : 0;
+          cost.self += is_hit && is_self ? get_weight (query, leaf) : 0;
+          is_self &= profile->funcs.flags[own] == RS_FUNC_INTERPRETER;
           in_file |= is_hit;
           in_func |= is_hit && own == func;
         }
@@ -85,7 +88,7 @@ test_line_costs (void)
 
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
-      g_auto (Query) query = generate_query (seed);
+      g_auto (Query) query = generate_query (seed, TRUE);
       g_autoptr (GArray) costs = rs_line_costs_new (query.paths, query.weights, seed);
 
       for (RsFrameIndex frame = 0; frame < query.profile->frames.rows.length; frame++)
@@ -108,7 +111,7 @@ test_categories_and_libraries (void)
 {
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
-      g_auto (Query) query = generate_query (seed);
+      g_auto (Query) query = generate_query (seed, FALSE);
       const RsCategoryIndex *categories = rs_profile_get_stack_categories (query.profile);
       g_autofree guint8 *stacks = g_new (guint8, query.profile->stacks.rows.length);
 
@@ -158,7 +161,7 @@ test_states (void)
 {
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
-      g_auto (Query) query = generate_query (seed);
+      g_auto (Query) query = generate_query (seed, FALSE);
       g_autoptr (GArray) shares = rs_breakdown_by_state (query.paths, &query.scope, NULL);
       double sums[2] = { 0 };
 
@@ -208,7 +211,7 @@ test_call_figures (void)
 
   for (guint32 seed = 0; seed < N_SEEDS; seed++)
     {
-      g_auto (Query) query = generate_query (seed);
+      g_auto (Query) query = generate_query (seed, FALSE);
       g_autoptr (RsCallStats) stats = rs_call_stats_new (query.paths, &query.scope);
 
       for (RsFuncIndex func = 0; func < query.paths->n_funcs; func++)

@@ -28,6 +28,17 @@ get_own_weight (const RsCallPaths *paths, const RsStackWeights *weights, RsStack
   return paths->stack_path[stack] == RS_NONE ? 0 : weights->weight[stack];
 }
 
+/* An interpreter that is not shown works for the line that it runs. */
+static gboolean
+is_folded (const RsCallPaths *paths, RsStackIndex stack)
+{
+  const RsProfile *profile = paths->profile;
+  RsStackIndex prefix = profile->stacks.prefix[stack];
+
+  return prefix != RS_NONE && paths->stack_path[stack] == paths->stack_path[prefix]
+         && (profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
+}
+
 GArray *
 rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func)
 {
@@ -35,6 +46,7 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
   const RsStackTable *stacks = &profile->stacks;
   g_autofree RsSubtree *subtrees = rs_preorder_new (stacks->prefix, stacks->rows.length);
   g_autofree double *totals = g_new0 (double, stacks->rows.length);
+  g_autofree double *selves = g_new0 (double, stacks->rows.length);
   g_autofree double *estimated = g_new0 (double, weights->total_estimated != 0 ? stacks->rows.length : 0);
   g_autoptr (GArray) hits = g_array_new (FALSE, FALSE, sizeof (Hit));
   GArray *costs = g_array_new (FALSE, FALSE, sizeof (RsLineCost));
@@ -43,6 +55,9 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
     {
       Hit hit = { profile->frames.line[stacks->frame[stack]], subtrees[stack], stack };
 
+      selves[stack] += get_own_weight (paths, weights, stack);
+      if (is_folded (paths, stack))
+        selves[stacks->prefix[stack]] += selves[stack];
       totals[stack] += get_own_weight (paths, weights, stack);
       if (stacks->prefix[stack] != RS_NONE)
         totals[stacks->prefix[stack]] += totals[stack];
@@ -66,9 +81,9 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
         {
           const Hit *hit = &g_array_index (hits, Hit, i);
 
-          cost.self += get_own_weight (paths, weights, hit->stack);
-          if (paths->stack_path[hit->stack] != RS_NONE)
-            cost.estimated.self += rs_stack_weights_get_estimated (weights, hit->stack);
+          cost.self += selves[hit->stack];
+          if (estimated != NULL && weights->estimated_stacks[hit->stack])
+            cost.estimated.self += selves[hit->stack];
           if (hit->subtree.first >= counted_end)
             {
               cost.total += totals[hit->stack];
