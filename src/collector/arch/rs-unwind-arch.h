@@ -75,5 +75,8 @@ typedef enum
 } RsHotspotExitState;
 
 RsHotspotExitState rs_hotspot_decode_interpreter_exit (RsSlice next);
+/* Unless this is -1, @next follows the call that finds an exception's handler in the caller. That many words
+ * above the stack pointer lie the return address, then the exception, then the caller's frame. */
+int rs_hotspot_decode_interpreter_unwinding (RsSlice next);
 
 G_END_DECLS

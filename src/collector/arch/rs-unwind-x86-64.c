@@ -82,3 +82,14 @@ rs_hotspot_decode_interpreter_exit (RsSlice next)
              ? RS_HOTSPOT_EXIT_IN_REGISTER
              : RS_HOTSPOT_EXIT_NONE;
 }
+
+/* The call may need the stack aligned. Then come: mov %rax, %rbx; pop %rdx; pop %rax; jmp *%rbx. */
+int
+rs_hotspot_decode_interpreter_unwinding (RsSlice next)
+{
+  static const char ending[] = "\x48\x8b\xd8\x5a\x58\xff\xe3";
+
+  if (next.size == 0 || memmem (next.data, next.size, ending, sizeof ending - 1) == NULL)
+    return -1;
+  return RS_SLICE_STARTS_WITH (next, "\x48\x83\xc4\x08") ? 1 : 0;
+}

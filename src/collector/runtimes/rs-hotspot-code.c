@@ -319,7 +319,7 @@ rs_hotspot_blob_get_code (RsHotspotBlob *self, const RsUnwindInput *input, guint
   RsSlice code = rs_slice_cut (self->bytes, address - self->start, size);
 
   /* Stubs are added to a blob after it was made. */
-  if (self->kind != RS_HOTSPOT_BLOB_METHOD && code.size > 0)
+  if (self->kind == RS_HOTSPOT_BLOB_STUB && code.size > 0)
     rs_hotspot_copy (input, address, (guint8 *) code.data, code.size);
   return code;
 }

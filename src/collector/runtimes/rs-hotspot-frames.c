@@ -10,6 +10,7 @@
 #define MAX_STUB_FRAME_SIZE 8192
 #define MAX_STUB_PUSHES 8
 #define NO_ENTRY_BCI (-1)
+#define RETRY_NS (100 * RS_NS_PER_MS)
 
 /* One step in progress. */
 typedef struct
@@ -189,12 +190,18 @@ static gboolean
 step_over_interpreter (Step *step, RsHotspotBlob *blob, gconstpointer *out_note)
 {
   guint64 fp = get_register (step, RS_REGISTER_FP), caller_sp, bci = G_MAXUINT32;
+  RsSlice next = rs_hotspot_blob_get_code (blob, step->input, step->pc, RS_HOTSPOT_MAX_PROLOGUE);
+  int unwinding_slot = rs_hotspot_decode_interpreter_unwinding (next);
   const RsHotspotMethod *method;
 
+  /* An exception has removed the frame, and the interpreter asks where the caller handles it. */
+  if (unwinding_slot >= 0)
+    return step->after_call
+           && return_to (step, read_slot (step, step->sp, unwinding_slot),
+                         step->sp + (unwinding_slot + 2) * WORD, fp);
   if (!step->after_call)
     {
-      RsHotspotExitState state = rs_hotspot_decode_interpreter_exit (
-          rs_hotspot_blob_get_code (blob, step->input, step->pc, RS_HOTSPOT_MAX_PROLOGUE));
+      RsHotspotExitState state = rs_hotspot_decode_interpreter_exit (next);
 
       if (state != RS_HOTSPOT_EXIT_NONE)
         return step_out_of_exit (step, state);
@@ -221,31 +228,39 @@ step_over_interpreter (Step *step, RsHotspotBlob *blob, gconstpointer *out_note)
 
 /* ---- Stubs ---- */
 
-/* An adapter moves the return address about, as the interpreter's entry does. The register that then holds
- * the caller's stack pointer may be left from an outer call, but then it points past the caller's frame. */
+static gboolean
+ends_in_return_address (const Step *step, guint64 cfa)
+{
+  return cfa % RS_STACK_ALIGNMENT == 0
+         && is_return_address (&step->frames->stepper, step->input, read_slot (step, cfa, -1));
+}
+
+/* An adapter moves the return address about, as the interpreter's entry does. A compiled caller's stack
+ * pointer is at first right above it, and then in a register, which until then may hold that of an outer
+ * call. */
 static gboolean
 step_over_adapter (Step *step)
 {
-  guint64 caller_sp = get_register (step, RS_HOTSPOT_REGISTER_CALLER_SP);
-  guint64 candidates[] = { read_slot (step, step->sp, 0),
-                           get_register (step, RS_HOTSPOT_REGISTER_ENTRY_RETURN) };
+  guint64 saved_sp = get_register (step, RS_HOTSPOT_REGISTER_CALLER_SP), sp = step->sp + RS_CALL_PUSH_SIZE;
+  guint64 pc = read_slot (step, step->sp, 0);
+  gboolean is_on_stack = is_return_address (&step->frames->stepper, step->input, pc);
+  const RsHotspotBlob *caller;
 
-  for (guint i = 0; i < G_N_ELEMENTS (candidates); i++)
+  if (!is_on_stack)
+    pc = get_register (step, RS_HOTSPOT_REGISTER_ENTRY_RETURN);
+  caller = find_blob (step, pc);
+  if (caller != NULL && caller->kind == RS_HOTSPOT_BLOB_METHOD && saved_sp != sp)
     {
-      const RsHotspotBlob *caller = find_blob (step, candidates[i]);
-      guint64 sp = step->sp + RS_CALL_PUSH_SIZE;
+      guint64 size = caller->frame_size;
+      gboolean fits_first = is_on_stack && ends_in_return_address (step, sp + size);
+      gboolean fits_saved =
+          saved_sp - step->sp < MAX_STUB_FRAME_SIZE && ends_in_return_address (step, saved_sp + size);
 
-      if (caller == NULL)
-        continue;
-      if (caller->kind == RS_HOTSPOT_BLOB_METHOD && caller_sp - step->sp <= caller->frame_size)
-        sp = caller_sp;
-      else if (caller->kind == RS_HOTSPOT_BLOB_METHOD
-               && (i > 0 || caller_sp - step->sp < MAX_STUB_FRAME_SIZE))
+      if (fits_first == fits_saved)
         return FALSE;
-      if (return_to (step, candidates[i], sp, get_register (step, RS_REGISTER_FP)))
-        return TRUE;
+      sp = fits_saved ? saved_sp : sp;
     }
-  return FALSE;
+  return return_to (step, pc, sp, get_register (step, RS_REGISTER_FP));
 }
 
 /* Whether the call before @return_address leads into @stub; or may, if @accept_indirect. */
@@ -278,11 +293,17 @@ step_over_stub (Step *step, RsHotspotBlob stub)
 
   if (step->after_call && step->pc == step->frames->call_stub_return)
     return fp >= step->sp && pop_frame (step, fp + RS_FRAME_RECORD_SIZE);
+  /* The barrier at a method's entry pushes -1 before its frame record. */
+  if (is_near && read_slot (step, fp, 1) == G_MAXUINT64)
+    return return_to (step, read_slot (step, fp, 2), fp + RS_FRAME_RECORD_SIZE + WORD,
+                      read_slot (step, fp, 0));
   if (step->after_call)
     return (stub.frame_size > 0 && pop_frame (step, step->sp + stub.frame_size))
            || (is_near && pop_frame (step, fp + RS_FRAME_RECORD_SIZE));
 
-  if (is_near && calls_into (step, read_slot (step, fp, 1), &stub, FALSE))
+  if (is_near
+      && (fp + RS_FRAME_RECORD_SIZE == step->sp + stub.frame_size
+          || calls_into (step, read_slot (step, fp, 1), &stub, FALSE)))
     return pop_frame (step, fp + RS_FRAME_RECORD_SIZE);
   if (pop_return_address (step, step->sp + RS_CALL_PUSH_SIZE))
     return TRUE;
@@ -326,8 +347,9 @@ step_frame (RsFrameStepper *stepper, RsStackMemory *memory, RsRegisters *registe
 static void
 try_to_start (RsHotspotFrames *self, const RsUnwindInput *input)
 {
-  if (!self->has_layout)
+  if (!self->has_layout && input->time_ns >= self->next_try_ns)
     {
+      self->next_try_ns = input->time_ns + RETRY_NS;
       self->has_layout = rs_hotspot_layout_init (&self->layout, self->elf, self->bias, input);
       self->is_unknown_version = !self->has_layout && self->layout.version != 0;
     }

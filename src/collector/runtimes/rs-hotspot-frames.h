@@ -14,6 +14,7 @@ typedef struct
   const RsElf *elf;
   guint64 bias;
   gboolean has_layout;
+  gint64 next_try_ns; /* For the layout. */
   gboolean is_unknown_version;
   RsHotspotLayout layout;
   RsHotspotEpoch epoch;
