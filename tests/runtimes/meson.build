@@ -14,3 +14,7 @@ endforeach
 future_node = executable('future-node', 'future_node.c', export_dynamic: true, kwargs: recorded_options)
 test('node-recording', executable('test-node-recording', 'test-node-recording.c', dependencies: runtimes_test_dep),
      suite: 'runtimes', depends: [recording_needs, future_node], kwargs: test_options)
+
+future_jvm = executable('future-jvm', 'future_jvm.c', export_dynamic: true, kwargs: recorded_options)
+test('java-recording', executable('test-java-recording', 'test-java-recording.c', dependencies: runtimes_test_dep),
+     suite: 'runtimes', depends: [recording_needs, future_jvm], kwargs: test_options)

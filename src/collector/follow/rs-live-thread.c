@@ -197,8 +197,8 @@ rs_live_thread_read_script_name (RsLiveThread *self, RsSlice chain)
   g_autofree char *name = NULL;
   gint64 now_ns;
 
-  if (runtime == NULL || chain.size == 0 || self->tid == self->process->pid
-      || (now_ns = rs_now_ns ()) < self->script_name_due_ns)
+  if (runtime == NULL || (chain.size == 0 && runtime->recipe.interpreters_address != 0)
+      || self->tid == self->process->pid || (now_ns = rs_now_ns ()) < self->script_name_due_ns)
     return;
   /* Most threads that are renamed are young. */
   self->script_name_due_ns = now_ns + MIN (now_ns - self->start_ns, MAX_SCRIPT_NAME_INTERVAL_NS);

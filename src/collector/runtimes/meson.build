@@ -13,6 +13,7 @@ collector_sources += files(
   'rs-hotspot-layout.c',
   'rs-hotspot-methods.c',
   'rs-hotspot-scopes.c',
+  'rs-hotspot-threads.c',
   'rs-hotspot.c',
   'rs-runtime.c',
   'rs-v8-code.c',

@@ -91,10 +91,33 @@ static const struct
   NEEDED (perf.entry_length, "PerfDataEntry::entry_length"),
   NEEDED (perf.name, "PerfDataEntry::name_offset"),
   NEEDED (perf.data, "PerfDataEntry::data_offset"),
-  NEEDED (class_name, "Klass::_name"),
+  NEEDED (class.name, "Klass::_name"),
   NEEDED (symbol_length, "Symbol::_length"),
   NEEDED (symbol_body, "Symbol::_body"),
   NEEDED (total_collections, "CollectedHeap::_total_collections"),
+
+  /* Without these, only the names of threads are missing. */
+  OPTIONAL (statics.threads, "ThreadsSMRSupport::_java_thread_list"),
+  OPTIONAL (statics.thread_class, "vmClasses::_klasses[static_cast<int>(vmClassID::Thread_klass_knum)]"),
+  OPTIONAL (statics.string_class, "vmClasses::_klasses[static_cast<int>(vmClassID::String_klass_knum)]"),
+  OPTIONAL (statics.narrow_base, "CompressedOops::_narrow_oop._base"),
+  OPTIONAL (statics.narrow_base, "CompressedOops::_base"),
+  OPTIONAL (statics.narrow_shift, "CompressedOops::_narrow_oop._shift"),
+  OPTIONAL (statics.narrow_shift, "CompressedOops::_shift"),
+  OPTIONAL (statics.flags, "JVMFlag::flags"),
+  OPTIONAL (statics.n_flags, "JVMFlag::numFlags"),
+  OPTIONAL (flag.name, "JVMFlag::_name"),
+  OPTIONAL (flag.address, "JVMFlag::_addr"),
+  OPTIONAL (class.constants, "InstanceKlass::_constants"),
+  OPTIONAL (class.fields, "InstanceKlass::_fields"),
+  OPTIONAL (class.n_fields, "InstanceKlass::_java_fields_count"),
+  OPTIONAL (class.packed_fields, "InstanceKlass::_fieldinfo_stream"),
+  OPTIONAL (thread.list_length, "ThreadsList::_length"),
+  OPTIONAL (thread.list_data, "ThreadsList::_threads"),
+  OPTIONAL (thread.os_thread, "JavaThread::_osthread"),
+  OPTIONAL (thread.os_thread, "Thread::_osthread"),
+  OPTIONAL (thread.pthread, "OSThread::_pthread_id"),
+  OPTIONAL (thread.object, "JavaThread::_threadObj"),
 };
 
 gint64
@@ -111,6 +134,18 @@ rs_hotspot_read (const RsUnwindInput *input, guint64 object, RsHotspotField fiel
   guint64 value = 0;
 
   return rs_hotspot_copy (input, object + field.offset, &value, field.size) ? value : 0;
+}
+
+char *
+rs_hotspot_dup_symbol (const RsHotspotLayout *self, const RsUnwindInput *input, guint64 address)
+{
+  guint16 length = rs_hotspot_read (input, address, self->symbol_length);
+  g_autofree char *text = g_malloc0 (length + 1);
+
+  if (length == 0 || !rs_hotspot_copy (input, address + self->symbol_body.offset, text, length)
+      || strlen (text) != length)
+    return NULL;
+  return g_steal_pointer (&text);
 }
 
 /* Each byte counts 64 times the one before it, and one below 192 is the last. From 20 on no byte is 0. */
@@ -258,6 +293,7 @@ rs_hotspot_layout_init (RsHotspotLayout *self, const RsElf *elf, guint64 bias, c
   *self = (RsHotspotLayout){ 0 };
   take_fields (self, &structs, sizes);
   self->version = rs_hotspot_read (input, 0, self->statics.version);
+  self->flag.size = look_up (sizes, "JVMFlag");
   self->method.has_lines = look_up (constants, "ConstMethod::_has_linenumber_table")
                            | look_up (constants, "ConstMethodFlags::_misc_has_linenumber_table");
   for (gsize i = 0; i < G_N_ELEMENTS (wanted_fields); i++)

@@ -23,6 +23,7 @@ typedef struct
   struct
   {
     RsHotspotField version, heaps, call_stub_return, heap, perf_start, perf_top;
+    RsHotspotField threads, thread_class, string_class, narrow_base, narrow_shift, flags, n_flags;
   } statics;
   struct
   {
@@ -64,7 +65,20 @@ typedef struct
   {
     RsHotspotField first_entry, entry_length, name, data;
   } perf;
-  RsHotspotField class_name, symbol_length, symbol_body, total_collections;
+  struct
+  {
+    RsHotspotField name, constants, fields, n_fields, packed_fields;
+  } class;
+  struct
+  {
+    RsHotspotField list_length, list_data, os_thread, pthread, object;
+  } thread;
+  struct
+  {
+    RsHotspotField name, address;
+    guint64 size;
+  } flag;
+  RsHotspotField symbol_length, symbol_body, total_collections;
 } RsHotspotLayout;
 
 /* The tables are filled in as the JVM loads, so they are read from the process. FALSE if that fails, or if
@@ -91,6 +105,9 @@ rs_hotspot_copy (const RsUnwindInput *input, guint64 address, void *buffer, gsiz
 
 /* From the process; @object is 0 for a static field. 0 if it cannot be read. */
 guint64 rs_hotspot_read (const RsUnwindInput *input, guint64 object, RsHotspotField field);
+
+/* The text of a Symbol, or NULL. */
+char *rs_hotspot_dup_symbol (const RsHotspotLayout *self, const RsUnwindInput *input, guint64 address);
 
 /* A number in the UNSIGNED5 coding of HotSpot's debug information. */
 guint32 rs_hotspot_decode_number (const RsHotspotLayout *self, RsCursor *cursor);

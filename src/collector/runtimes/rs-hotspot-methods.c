@@ -68,26 +68,15 @@ rs_hotspot_methods_free (RsHotspotMethods *self)
 
 /* ---- Names ---- */
 
-static char *
-dup_symbol (RsHotspotMethods *self, const RsUnwindInput *input, guint64 address)
-{
-  guint16 length = rs_hotspot_read (input, address, self->layout->symbol_length);
-  g_autofree char *text = g_malloc0 (length + 1);
-
-  if (length == 0 || !rs_hotspot_copy (input, address + self->layout->symbol_body.offset, text, length)
-      || strlen (text) != length)
-    return NULL;
-  return g_steal_pointer (&text);
-}
-
 /* The entries of a constant pool follow its header, a word each. */
 static char *
 dup_constant (RsHotspotMethods *self, const RsUnwindInput *input, guint64 pool, RsSlice header, guint64 index)
 {
   if (index == 0 || index >= rs_hotspot_get (header, self->layout->pool.length))
     return NULL;
-  return dup_symbol (self, input,
-                     rs_hotspot_read (input, pool + header.size, (RsHotspotField){ index * WORD, WORD }));
+  return rs_hotspot_dup_symbol (
+      self->layout, input,
+      rs_hotspot_read (input, pool + header.size, (RsHotspotField){ index * WORD, WORD }));
 }
 
 static gboolean
@@ -102,8 +91,9 @@ read_names (RsHotspotMethods *self, const RsUnwindInput *input, RsSlice const_me
 
   if (!rs_hotspot_copy (input, pool, bytes, header.size))
     return FALSE;
-  class = dup_symbol (
-      self, input, rs_hotspot_read (input, rs_hotspot_get (header, layout->pool.holder), layout->class_name));
+  class = rs_hotspot_dup_symbol (
+      self->layout, input,
+      rs_hotspot_read (input, rs_hotspot_get (header, layout->pool.holder), layout->class.name));
   name = dup_constant (self, input, pool, header, rs_hotspot_get (const_method, layout->method.name_index));
   if (class == NULL || name == NULL)
     return FALSE;

@@ -4,6 +4,7 @@
 
 #include "collector/runtimes/rs-exports.h"
 #include "collector/runtimes/rs-hotspot-frames.h"
+#include "collector/runtimes/rs-hotspot-threads.h"
 
 /* What a thread of the JVM's own is for shows within this many frames of its root. */
 #define MAX_DUTY_DEPTH 12
@@ -12,6 +13,7 @@ typedef struct
 {
   RsRuntime runtime;
   RsHotspotFrames frames;
+  RsHotspotThreads *threads;
   gboolean has_warned;
 } Hotspot;
 
@@ -28,6 +30,7 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
                                .owner_tid = RS_CHAIN_ABSENT,
                                .stepper = &self->frames.stepper };
   rs_hotspot_frames_init (&self->frames, rs_module_get_elf (module), bias);
+  self->threads = rs_hotspot_threads_new (&self->frames.layout);
   if (g_str_has_prefix (rs_module_get_name (module), "libjvm"))
     rs_module_mark_interpreter (module);
   return &self->runtime;
@@ -36,8 +39,11 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
 static void
 free_runtime (RsRuntime *runtime)
 {
-  rs_hotspot_frames_clear (&((Hotspot *) runtime)->frames);
-  g_free (runtime);
+  Hotspot *self = (Hotspot *) runtime;
+
+  rs_hotspot_threads_free (self->threads);
+  rs_hotspot_frames_clear (&self->frames);
+  g_free (self);
 }
 
 static RsFrameIndex
@@ -132,10 +138,18 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
   for (guint i = 0; i < walk->n_frames; i++)
     for (const RsHotspotPlace *place = walk->frames[i].note; place != NULL; place = place->inlined_in)
       g_array_append_val (frames, ((RsScriptFrame){ intern_frame (builder, place), i }));
-  if (frames->len == 0)
+  if (frames->len == 0 && rs_module_is_interpreter (runtime->module))
     label_duty (runtime, walk, builder, frames);
 }
 
-const RsRuntimeClass rs_hotspot_class = { .recognize = recognize,
-                                          .list_frames = list_frames,
-                                          .free = free_runtime };
+static char *
+dup_thread_name (RsRuntime *runtime, pid_t tid, const RsChainReader *chain)
+{
+  Hotspot *self = (Hotspot *) runtime;
+
+  return self->frames.has_layout ? rs_hotspot_threads_dup_name (self->threads, tid) : NULL;
+}
+
+const RsRuntimeClass rs_hotspot_class = {
+  .recognize = recognize, .list_frames = list_frames, .dup_thread_name = dup_thread_name, .free = free_runtime
+};

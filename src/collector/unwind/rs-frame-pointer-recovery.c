@@ -1,5 +1,6 @@
 #include "collector/unwind/rs-frame-pointer-recovery.h"
 
+#include "collector/unwind/rs-frame-stepper.h"
 #include "symbols/rs-location.h"
 
 #define WORD sizeof (guint64)
@@ -101,7 +102,8 @@ check_link (const RsRecovery *recovery, guint64 return_address, RsLocation locat
   RsLocation caller;
   guint64 operand, bias;
 
-  if (!rs_address_space_locate (memory->input->space, return_address, memory->input->time_ns, &caller))
+  if (!rs_address_space_locate (memory->input->space, return_address, memory->input->time_ns, &caller)
+      && !rs_frame_stepper_owns (memory->input, return_address))
     return LINK_REFUTED;
   if (caller.module == NULL)
     return rs_generated_code_is_return_address (recovery->generated_code, memory->input, return_address)

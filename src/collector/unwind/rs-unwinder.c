@@ -381,7 +381,9 @@ enter_frame (Walker *walker)
   if (G_LIKELY (rs_address_space_locate (input->space, pc - walker->after_call, input->time_ns,
                                          &walker->frame.location)))
     return TRUE;
-  return stop (walker, pc == 0 && walker->after_call ? RS_WALK_ROOT : RS_WALK_UNMAPPED);
+  /* A code cache grows all the time, and its mappings may not have been read since. */
+  return rs_frame_stepper_owns (input, pc)
+         || stop (walker, pc == 0 && walker->after_call ? RS_WALK_ROOT : RS_WALK_UNMAPPED);
 }
 
 /* An RsTrialWalkFunc. It stops at a signal frame, whose caller made no call that could be checked. */
