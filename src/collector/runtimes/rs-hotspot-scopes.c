@@ -1,9 +1,11 @@
 #include "collector/runtimes/rs-hotspot-scopes.h"
 
 #include "collector/arch/rs-unwind-arch.h"
+#include "symbols/rs-isa.h"
 
 #define WORD 8
 #define MAX_SCOPES 128
+#define MAX_LOOP_END 128
 #define C2_LEVEL 4
 #define UNKNOWN_BCI G_MAXINT32
 
@@ -97,8 +99,31 @@ keep_common (Chain *chain, const Chain *other)
   chain->length = MIN (chain->length, length);
 }
 
-/* Code that is not described belongs to the loop whose poll follows it. Failing that, it is known to be only
- * in the methods that the descriptions on both sides of it share. */
+static gboolean
+is_poll (const RsHotspotBlob *blob, guint64 pc)
+{
+  return rs_hotspot_is_safepoint_poll (rs_slice_cut (blob->bytes, pc - blob->start, WORD));
+}
+
+/* Whether @pc is in the end of a loop that has descriptor @index as its poll, and no other before that. */
+static gboolean
+follows_poll_in_loop (const RsHotspotLayout *layout, const RsHotspotBlob *blob, guint64 pc, guint index)
+{
+  guint64 poll = get_pc (layout, blob, index), target;
+  RsSlice rest =
+      rs_slice_cut (blob->bytes, pc - blob->start, MIN (get_pc (layout, blob, index + 1) - pc, MAX_LOOP_END));
+  gsize offset = 0;
+
+  if (index == 0 || !is_poll (blob, poll))
+    return FALSE;
+  while (rs_isa_next_jump (rest, pc, &offset, &target))
+    if (target <= poll && target > get_pc (layout, blob, index - 1))
+      return TRUE;
+  return FALSE;
+}
+
+/* Code that is not described belongs to the loop whose poll is next to it. Failing that, it is known to be
+ * only in the methods that the descriptions on both sides of it share. */
 static void
 find_chain (const RsHotspotLayout *layout, const RsHotspotBlob *blob, guint64 pc, gboolean after_call,
             Chain *chain)
@@ -107,15 +132,19 @@ find_chain (const RsHotspotLayout *layout, const RsHotspotBlob *blob, guint64 pc
   guint64 next_pc = get_pc (layout, blob, index);
   Chain previous = { .length = 0 };
 
+  /* A call is described at its end, and a poll at its start. */
+  if (next_pc == pc && !after_call && !is_poll (blob, pc))
+    next_pc = get_pc (layout, blob, ++index);
   decode_chain (layout, blob, index, chain);
-  if ((after_call && next_pc == pc)
-      || rs_hotspot_is_safepoint_poll (rs_slice_cut (blob->bytes, next_pc - blob->start, WORD)))
+  if (next_pc == pc || index == 0)
     return;
-  if (next_pc == pc)
-    decode_chain (layout, blob, ++index, chain);
-  if (index > 0)
-    decode_chain (layout, blob, index - 1, &previous);
-  keep_common (chain, &previous);
+  decode_chain (layout, blob, index - 1, &previous);
+  if (follows_poll_in_loop (layout, blob, pc, index - 1))
+    *chain = previous;
+  else if (chain->length == 0)
+    *chain = (Chain){ { previous.scopes[0] }, MIN (previous.length, 1) };
+  else if (!is_poll (blob, next_pc))
+    keep_common (chain, &previous);
 }
 
 const RsHotspotPlace *

@@ -205,8 +205,10 @@ gather_facts (RsThreadSampler *self)
   RsLiveThread *thread = self->thread;
   const RsRecordOptions *options = thread->roster->options;
   gboolean has_timer = self->slot != NULL && self->slot->has_timer;
-  /* A copy of the stack lacks the return addresses of traced calls, and a script's frames. */
-  gboolean stack_is_not_enough = options->trace.enabled || thread->process->image->runtime != NULL;
+  const RsRuntime *runtime = thread->process->image->runtime;
+  /* A copy of the stack lacks the return addresses of traced calls, and frames that a script keeps elsewhere.
+   */
+  gboolean stack_is_not_enough = options->trace.enabled || (runtime != NULL && runtime->stepper == NULL);
 
   if (has_timer)
     check_signal (self);
@@ -224,7 +226,7 @@ gather_facts (RsThreadSampler *self)
     .is_aliased = rs_wait_aliasing_is_biased (&self->wait_aliasing, thread->cpu_ns),
     .is_idle = thread->reading.time_ns - thread->last_run_ns > IDLE_NS,
     .needs_live_memory = stack_is_not_enough || self->n_cut_stacks >= MAX_CUT_STACKS,
-    .can_be_probed = !stack_is_not_enough && !thread->is_unreadable,
+    .can_be_probed = !stack_is_not_enough && runtime == NULL && !thread->is_unreadable,
     .probes_disagree = rs_thread_sampler_probes_disagree (self),
     .perf_is_refused = self->perf_error != 0,
     .ptrace_is_refused = self->ptrace_status >= RS_PTRACE_SANDBOXED,

@@ -53,7 +53,7 @@ public class Work {
         try (InputStream stream = Work.class.getResourceAsStream("Work$Made_000.class")) {
             template = new String(stream.readAllBytes(), StandardCharsets.ISO_8859_1);
         }
-        for (int i = 100; i < 160; i++) {
+        for (int i = 100; i < 140; i++) {
             runOnce(template.replace("Made_000", "Made_" + i).getBytes(StandardCharsets.ISO_8859_1), i % 6 == 0 ? 40 : 3);
             System.gc();
         }
@@ -79,7 +79,7 @@ public class Work {
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "mixed" -> mixed();
-            case "burn" -> burn(400);
+            case "burn" -> burn(250);
             case "generated" -> generated();
             default -> serve();
         }
