@@ -37,7 +37,8 @@ rs_hotspot_decode_prologue (RsSlice done, RsSlice next)
   return RS_HOTSPOT_FRAME_NONE;
 }
 
-/* An epilogue is: add to %rsp; pop %rbp; cmp offset(%r15), %rsp; ja; ret. */
+/* An epilogue is: add to %rsp; pop %rbp; cmp offset(%r15), %rsp; ja; ret. Before 16 the poll
+ * between them is: mov offset(%r15), %r10; test %eax, (%r10). */
 RsHotspotFrameState
 rs_hotspot_decode_epilogue (RsSlice next)
 {
@@ -47,6 +48,9 @@ rs_hotspot_decode_epilogue (RsSlice next)
 
   if (RS_SLICE_STARTS_WITH (next, "\x5d"))
     return RS_HOTSPOT_FRAME_RECORD;
+  if (RS_SLICE_STARTS_WITH (rs_slice_cut (next, RS_SLICE_STARTS_WITH (next, "\x4d\x8b\x97") ? 7 : 0, 4),
+                            "\x41\x85\x02\xc3"))
+    return RS_HOTSPOT_FRAME_NONE;
   if (RS_SLICE_STARTS_WITH (rs_slice_cut (next, jump, 2), "\x0f\x87"))
     next = rs_slice_cut (next, jump + 6, 1);
   return RS_SLICE_STARTS_WITH (next, "\xc3") ? RS_HOTSPOT_FRAME_NONE : RS_HOTSPOT_FRAME_WHOLE;

@@ -203,6 +203,7 @@ read_blob (RsHotspotCode *self, const RsUnwindInput *input, guint64 start)
   g_autoptr (RsHotspotBlob) blob = g_new0 (RsHotspotBlob, 1);
   guint8 buffer[2 * RS_HOTSPOT_MAX_OBJECT_SIZE], *bytes;
   char name[MAX_NAME] = "";
+  gint64 complete;
   RsSlice header;
 
   blob->start = start;
@@ -217,6 +218,8 @@ read_blob (RsHotspotCode *self, const RsUnwindInput *input, guint64 start)
                          : start + rs_hotspot_get (header, layout->blob.code_offset);
   blob->code_end = start + MIN (rs_hotspot_get (header, layout->blob.data_offset), blob->bytes.size);
   blob->frame_size = MAX (rs_hotspot_get_signed (header, layout->blob.frame_size), 0) * WORD;
+  complete = rs_hotspot_get_signed (header, layout->blob.frame_complete);
+  blob->frame_complete = complete >= 0 ? blob->code_start + complete : blob->code_end;
   if (blob->kind == RS_HOTSPOT_BLOB_METHOD)
     {
       /* It is still being installed. */

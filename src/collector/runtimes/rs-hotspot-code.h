@@ -20,7 +20,8 @@ typedef struct
   RsSlice bytes;
   RsHotspotBlobKind kind;
   guint64 code_start, code_end;
-  guint64 frame_size; /* With the return address; 0 if it has no fixed one. */
+  guint64 frame_size;     /* With the return address; 0 if it has no fixed one. */
+  guint64 frame_complete; /* The address from which the frame has that size; code_end if that is unknown. */
   const RsHotspotPlace *stub;
   gint64 valid_from_ns, seen_ns;
 

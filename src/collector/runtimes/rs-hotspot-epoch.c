@@ -19,7 +19,8 @@ static void
 find_perf_counters (RsHotspotEpoch *self, const RsHotspotLayout *layout, const RsUnwindInput *input,
                     guint64 start)
 {
-  gsize size = MIN (rs_hotspot_read (input, 0, layout->statics.perf_top) - start, MAX_PERF_MEMORY);
+  guint64 top = rs_hotspot_read (input, 0, layout->statics.perf_top);
+  gsize size = MIN (top - start, MAX_PERF_MEMORY);
   g_autofree guint8 *bytes = g_malloc (size);
   RsSlice memory = { bytes, input->read_code (start, bytes, size, input->code_data) };
   guint64 length = 1;

@@ -9,6 +9,7 @@
 #define MAX_LOCALS_SIZE (65536 * WORD)
 #define MAX_STUB_FRAME_SIZE 8192
 #define MAX_STUB_PUSHES 8
+#define MAX_ENTRY_SIZE 256
 #define NO_ENTRY_BCI (-1)
 #define RETRY_NS (100 * RS_NS_PER_MS)
 
@@ -89,7 +90,13 @@ is_return_address (RsFrameStepper *stepper, const RsUnwindInput *input, guint64 
 static gboolean
 return_to (Step *step, guint64 pc, guint64 sp, guint64 fp)
 {
+  const RsHotspotBlob *caller;
+
   if (sp < step->sp || !is_return_address (&step->frames->stepper, step->input, pc))
+    return FALSE;
+  /* Compiled code keeps the stack aligned, so this word was left by an earlier call. */
+  if (sp % RS_STACK_ALIGNMENT != 0 && (caller = find_blob (step, pc)) != NULL
+      && caller->kind == RS_HOTSPOT_BLOB_METHOD)
     return FALSE;
   step->registers->known = 0;
   rs_registers_set (step->registers, RS_REGISTER_PC, pc);
@@ -119,7 +126,7 @@ static RsHotspotFrameState
 find_frame_state (const Step *step, RsHotspotBlob *blob)
 {
   const RsHotspotLayout *layout = &step->frames->layout;
-  guint64 complete = blob->code_start + rs_hotspot_get_signed (blob->bytes, layout->blob.frame_complete);
+  guint64 complete = blob->frame_complete;
   guint64 entry = layout->nmethod.verified_entry.size > 0
                       ? rs_hotspot_get (blob->bytes, layout->nmethod.verified_entry)
                       : blob->code_start + rs_hotspot_get (blob->bytes, layout->nmethod.verified_offset);
@@ -131,7 +138,7 @@ find_frame_state (const Step *step, RsHotspotBlob *blob)
       entry = rs_hotspot_get (blob->bytes, layout->nmethod.osr_entry);
       complete = step->pc >= entry ? entry + RS_HOTSPOT_MAX_PROLOGUE : 0;
     }
-  if (step->pc >= complete)
+  if (step->pc >= MIN (complete, entry + MAX_ENTRY_SIZE))
     return rs_hotspot_decode_epilogue (code);
   return rs_hotspot_decode_prologue (
       rs_hotspot_blob_get_code (blob, step->input, entry, step->pc > entry ? step->pc - entry : 0), code);
@@ -310,7 +317,8 @@ step_over_stub (Step *step, RsHotspotBlob stub)
   if (read_slot (step, step->sp, 0) == fp && pop_frame (step, step->sp + RS_FRAME_RECORD_SIZE))
     return TRUE;
   if (stub.frame_size > 0
-      && calls_into (step, read_slot (step, step->sp + stub.frame_size, -1), &stub, FALSE))
+      && (step->pc >= stub.frame_complete
+          || calls_into (step, read_slot (step, step->sp + stub.frame_size, -1), &stub, FALSE)))
     return pop_frame (step, step->sp + stub.frame_size);
   for (int i = 1; i <= MAX_STUB_PUSHES; i++)
     if (calls_into (step, read_slot (step, step->sp, i), &stub, FALSE))

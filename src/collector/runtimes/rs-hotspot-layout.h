@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-#define RS_HOTSPOT_OLDEST_VERSION 17
+#define RS_HOTSPOT_OLDEST_VERSION 11
 #define RS_HOTSPOT_NEWEST_VERSION 25
 /* No size in a layout is greater. */
 #define RS_HOTSPOT_MAX_OBJECT_SIZE 1024
@@ -67,7 +67,7 @@ typedef struct
   } perf;
   struct
   {
-    RsHotspotField name, constants, fields, n_fields, packed_fields;
+    RsHotspotField name, source_file_index, constants, fields, n_fields, packed_fields;
   } class;
   struct
   {

@@ -87,18 +87,21 @@ read_names (RsHotspotMethods *self, const RsUnwindInput *input, RsSlice const_me
   guint8 bytes[RS_HOTSPOT_MAX_OBJECT_SIZE];
   RsSlice header = { bytes, layout->pool.size };
   g_autofree char *class = NULL, *name = NULL, *source = NULL, *full_name = NULL;
+  guint64 holder;
   char *end;
 
   if (!rs_hotspot_copy (input, pool, bytes, header.size))
     return FALSE;
-  class = rs_hotspot_dup_symbol (
-      self->layout, input,
-      rs_hotspot_read (input, rs_hotspot_get (header, layout->pool.holder), layout->class.name));
+  holder = rs_hotspot_get (header, layout->pool.holder);
+  class = rs_hotspot_dup_symbol (self->layout, input, rs_hotspot_read (input, holder, layout->class.name));
   name = dup_constant (self, input, pool, header, rs_hotspot_get (const_method, layout->method.name_index));
   if (class == NULL || name == NULL)
     return FALSE;
 
-  source = dup_constant (self, input, pool, header, rs_hotspot_get (header, layout->pool.source_file_index));
+  source = dup_constant (self, input, pool, header,
+                         layout->pool.source_file_index.size > 0
+                             ? rs_hotspot_get (header, layout->pool.source_file_index)
+                             : rs_hotspot_read (input, holder, layout->class.source_file_index));
   if (source != NULL)
     {
       /* A source file lies in its package's folder. */

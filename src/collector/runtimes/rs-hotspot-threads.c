@@ -73,11 +73,12 @@ static guint64
 search_list (const RsHotspotThreads *self, guint64 robust_list)
 {
   guint64 list = read_field (self, 0, self->layout->statics.threads);
-  gsize length = MIN (read_field (self, list, self->layout->thread.list_length), MAX_THREADS);
-  g_autofree guint64 *threads = g_new (guint64, length);
+  gsize length = read_field (self, list, self->layout->thread.list_length);
+  g_autofree guint64 *threads = g_new (guint64, MIN (length, MAX_THREADS));
 
-  if (!rs_hotspot_copy (&self->process, read_field (self, list, self->layout->thread.list_data), threads,
-                        length * WORD))
+  if (length > MAX_THREADS
+      || !rs_hotspot_copy (&self->process, read_field (self, list, self->layout->thread.list_data), threads,
+                           length * WORD))
     return 0;
   while (length-- > 0)
     if (has_robust_list (self, threads[length], robust_list))
@@ -175,10 +176,10 @@ uses_compressed_oops (const RsHotspotThreads *self)
   static const char wanted[] = "UseCompressedOops";
   const RsHotspotLayout *layout = self->layout;
   guint64 flag = read_field (self, 0, layout->statics.flags);
-  guint64 n_flags = MIN (read_field (self, 0, layout->statics.n_flags), MAX_FLAGS);
+  guint64 n_flags = read_field (self, 0, layout->statics.n_flags);
   char name[sizeof wanted];
 
-  for (guint64 i = 0; i < n_flags; i++, flag += layout->flag.size)
+  for (guint64 i = 0; i < MIN (n_flags, MAX_FLAGS); i++, flag += layout->flag.size)
     if (rs_hotspot_copy (&self->process, read_field (self, flag, layout->flag.name), name, sizeof name)
         && memcmp (name, wanted, sizeof name) == 0)
       return read_number (self, read_field (self, flag, layout->flag.address), 1) != 0;
