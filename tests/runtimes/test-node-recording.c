@@ -23,6 +23,7 @@ check_mixed (const RsProfile *profile)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed größe burn"), >, 50);
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed compress zlibBufferSync"), >, 50);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "mixed rest", RS_N_STATES), >, 100);
+  g_assert_true (shows (profile, RS_FRAMES_JS, "[regular expression]"));
   g_assert_true (shows (profile, RS_FRAMES_ALL, "v8::"));
   g_assert_false (shows (profile, RS_FRAMES_MIXED, "v8::"));
   g_assert_true (shows (profile, RS_FRAMES_MIXED, "deflate"));

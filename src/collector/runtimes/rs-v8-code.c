@@ -9,6 +9,7 @@
 #define MAX_MISSES 65536
 #define MAX_INLININGS 4096
 #define RETRY_NS (200 * RS_NS_PER_MS)
+#define REGEXP_KIND 3
 #define ENTRY_OFFSET (-1)
 #define UNKNOWN_OFFSET (-2)
 /* The first two bytecodes are prefixes that widen the operands of the next. */
@@ -202,14 +203,16 @@ read_description (const RsV8Heap *heap, guint64 start, RsV8Code *out_code)
       rs_v8_read_object (heap, start - layout->stream_start + RS_V8_OBJECT_TAG, layout->stream_code);
   guint8 bytes[64];
   RsSlice fields = { bytes, sizeof bytes };
-  guint32 rank;
+  guint32 kind, rank;
 
   if (!rs_v8_read (heap, object, 0, bytes, sizeof bytes)
       || rs_object_get_field (fields, layout->code_start, 8) != start)
     return FALSE;
-  rank = (rs_object_get_field (fields, layout->code_flags, 2) & layout->kind_mask) - layout->baseline_kind;
+  kind = rs_object_get_field (fields, layout->code_flags, 2) & layout->kind_mask;
+  rank = kind - layout->baseline_kind;
   *out_code = (RsV8Code){
     .tier = rank <= RS_V8_TURBOFAN - RS_V8_BASELINE ? RS_V8_BASELINE + rank : RS_V8_UNKNOWN_TIER,
+    .is_regexp = kind == REGEXP_KIND,
     .data = rs_object_get_field (fields, layout->code_data, 8),
     .start = start,
     .size = rs_object_get_field (fields, layout->code_size, 4),

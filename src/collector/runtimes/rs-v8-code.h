@@ -25,6 +25,7 @@ typedef struct
 typedef struct
 {
   RsV8Tier tier;
+  gboolean is_regexp;
   RsV8Function *function; /* Baseline code does not name it, so it is set when a frame does. */
   guint64 data;           /* The bytecode of baseline code. */
 

@@ -168,20 +168,24 @@ read_parts (const RsV8Heap *heap, Part whole)
       guint32 type = rs_v8_get_type (heap, part->string), form = type & RS_V8_STRING_FORM;
 
       if (part->length == 0)
-        n_pending--;
-      else if (type >= RS_V8_FIRST_NONSTRING_TYPE
-               || (guint64) part->start + part->length
-                      > rs_v8_read_int (heap, part->string, RS_V8_STRING_LENGTH))
+        {
+          n_pending--;
+          continue;
+        }
+      if (type >= RS_V8_FIRST_NONSTRING_TYPE
+          || (guint64) part->start + part->length > rs_v8_read_int (heap, part->string, RS_V8_STRING_LENGTH))
         return FALSE;
-      else if (form == RS_V8_CONS)
+      if (form == RS_V8_CONS)
         pending[n_pending++] = split_cons (heap, part);
       else if (form == RS_V8_THIN || form == RS_V8_SLICED)
         {
           part->start += form == RS_V8_SLICED ? rs_v8_read_smi (heap, part->string, RS_V8_STRING_SECOND) : 0;
           part->string = rs_v8_read_object (heap, part->string, RS_V8_STRING_FIRST);
         }
-      else if (!read_characters (heap, pending[--n_pending], type))
-        return FALSE;
+      else if (read_characters (heap, *part, type))
+        n_pending--;
+      else
+        break;
     }
   return n_pending == 0;
 }

@@ -324,20 +324,26 @@ list_interpreted_place (Listing *self, const RsV8Frame *frame, RsV8Function *fun
   return is_interpreted ? RS_V8_INTERPRETER : RS_V8_UNKNOWN_TIER;
 }
 
-/* Code that has not made its frame yet, or has left it, is known only by its address. */
-static gboolean
-add_frameless (Listing *self, guint host)
+/* For code that no frame names: a regular expression, or a function that has not made its frame yet or has
+ * left it. */
+static void
+add_by_address (Listing *self, guint host)
 {
   RsLocation location = self->walk->frames[host].location;
-  const RsV8Code *code = location.module == NULL && host == 0
+  const RsV8Code *code = location.module == NULL
                              ? rs_v8_codes_find (&self->v8->codes, location.address, self->walk->time_ns)
                              : NULL;
 
-  if (code == NULL || code->tier == RS_V8_UNKNOWN_TIER)
-    return FALSE;
-  g_array_append_val (self->v8->places, ((RsV8Place){ code->function, -1 }));
-  add_places (self, code->tier, host, TRUE);
-  return TRUE;
+  if (code != NULL && code->is_regexp)
+    g_array_append_val (
+        self->frames,
+        ((RsScriptFrame){ rs_runtime_intern_label (self->builder, "[regular expression]", RS_NONE), host,
+                          TRUE }));
+  else if (code != NULL && code->tier != RS_V8_UNKNOWN_TIER)
+    {
+      g_array_append_val (self->v8->places, ((RsV8Place){ code->function, -1 }));
+      add_places (self, code->tier, host, TRUE);
+    }
 }
 
 static const RsV8Frame *
@@ -376,34 +382,29 @@ add_hosted (Listing *self, guint host)
   RsLocation location = self->walk->frames[host].location;
   const RsV8Frame *frame = take_candidate (self, host);
   RsV8Tier tier = RS_V8_UNKNOWN_TIER;
+  guint n_before = self->frames->len;
   RsV8Function *function;
   guint64 shared;
 
   if (frame == NULL || !find_function (self, frame, &function, &shared))
     {
-      add_frameless (self, host);
+      add_by_address (self, host);
       return;
     }
   if (location.module == NULL)
     tier = list_compiled_places (self, frame, function, shared, location.address);
-  if (tier != RS_V8_UNKNOWN_TIER)
-    {
-      add_places (self, tier, host, TRUE);
-      return;
-    }
-  if (host > 0)
-    {
-      add_places (self, list_interpreted_place (self, frame, function, shared), host,
-                  location.module == NULL);
-      return;
-    }
-
   /* The innermost code may have no frame of its own, and then this one is its caller's. */
-  add_frameless (self, host);
-  tier = list_compiled_places (self, frame, function, shared, self->header.top_of_stack - 1);
-  if (tier == RS_V8_UNKNOWN_TIER)
+  if (tier == RS_V8_UNKNOWN_TIER && host == 0)
+    {
+      add_by_address (self, host);
+      tier = list_compiled_places (self, frame, function, shared, self->header.top_of_stack - 1);
+    }
+  /* Code that took over a running loop keeps the interpreter's slots, which are stale. */
+  if (tier == RS_V8_UNKNOWN_TIER && location.module == NULL && self->frames->len == n_before)
+    g_array_append_val (self->v8->places, ((RsV8Place){ function, -1 }));
+  else if (tier == RS_V8_UNKNOWN_TIER)
     tier = list_interpreted_place (self, frame, function, shared);
-  add_places (self, tier, location.module == NULL ? host : host + 1, location.module == NULL);
+  add_places (self, tier, host == 0 && location.module != NULL ? 1 : host, location.module == NULL);
 }
 
 /* Returns the first frame after the label's host. */

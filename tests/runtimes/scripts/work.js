@@ -42,6 +42,7 @@ const works = {
     [200].forEach(function größe(ms) { burn(ms); });
     compress();
     rest(300);
+    for (const end = cpuMs() + 100; cpuMs() < end; ) /(a+)+b/.test('a'.repeat(18));
   },
   others() {
     execFileSync(process.execPath, [__filename, 'inChild']);
