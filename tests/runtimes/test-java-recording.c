@@ -172,16 +172,16 @@ test_inlined (void)
   g_assert_cmpfloat (sum_frame_ms (profile, "Work.spin", SPIN_LINE, "baseline"), >, 100);
 }
 
-/* The classes run one after another, so a name that was read too late would be out of order with the rest. */
+/* The classes run one after another, from two callers in turn, so a name of the wrong time would not fit. */
 static void
-test_unloaded_classes (void)
+test_unloaded_classes (gconstpointer option)
 {
   g_autoptr (RsProfile) profile = NULL;
   guint n_names = 0;
 
   if (!compile_work ())
     return;
-  profile = rs_test_record ("--", "java", "-XX:+UseSerialGC", "-cp", classes, "Work", "generated");
+  profile = rs_test_record ("--", "java", option, "-cp", classes, "Work", "generated");
   for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     {
       const RsSampleTable *samples = &profile->threads[thread]->samples;
@@ -197,6 +197,10 @@ test_unloaded_classes (void)
                 || samples->count[row] == 0)
               continue;
             g_assert_cmpstr (name, >=, last);
+            g_assert_true (
+                rs_test_stack_has (profile, stack,
+                                   strchr (name, '.')[-1] % 2 == 0 ? "Work.runEven" : "Work.runOdd")
+                || !rs_test_stack_has (profile, stack, "Work.generated"));
             n_names += name != last;
             last = name;
           }
@@ -242,7 +246,8 @@ main (int argc, char **argv)
   g_test_add_func ("/java/mixed", test_mixed);
   g_test_add_func ("/java/tiers", test_tiers);
   g_test_add_func ("/java/inlined", test_inlined);
-  g_test_add_func ("/java/unloaded-classes", test_unloaded_classes);
+  g_test_add_data_func ("/java/unloaded-classes/counted", "-XX:+UsePerfData", test_unloaded_classes);
+  g_test_add_data_func ("/java/unloaded-classes/uncounted", "-XX:-UsePerfData", test_unloaded_classes);
   g_test_add_func ("/java/attach", test_attach);
   g_test_add_func ("/java/unknown-version", test_unknown_version);
   status = g_test_run ();

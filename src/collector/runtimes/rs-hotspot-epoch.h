@@ -1,6 +1,7 @@
 /* A sample is read some time after it was taken, and by then the JVM may have put another method at one of
  * its addresses. The JVM frees methods and their code only after certain garbage collections, which it
- * counts. An epoch is a time in which that count stays the same: what is read in it holds for all of it. */
+ * counts. An epoch is a time in which that count stays the same: what was on a stack in it stays for all of
+ * it. */
 #pragma once
 
 #include "collector/runtimes/rs-hotspot-layout.h"

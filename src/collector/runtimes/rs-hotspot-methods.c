@@ -1,7 +1,5 @@
 #include "collector/runtimes/rs-hotspot-methods.h"
 
-#include "collector/host/rs-proc.h"
-
 #define WORD 8
 #define MAX_LINE_TABLE_SIZE (256 << 10)
 #define LONG_LINE_ENTRY 0xff
@@ -198,7 +196,6 @@ static RsHotspotMethod *
 refresh_method (RsHotspotMethods *self, const RsUnwindInput *input, guint64 address,
                 const RsHotspotMethod *known)
 {
-  gint64 start_ns = rs_now_ns ();
   RsHotspotMethod *method = read_method (self, input, address);
 
   if (method == NULL)
@@ -208,7 +205,9 @@ refresh_method (RsHotspotMethods *self, const RsUnwindInput *input, guint64 addr
       free_method (method);
       return NULL;
     }
-  method->seen_ns = start_ns;
+  /* Not the time of this read: a method that has been unloaded stays in memory until another takes its place.
+   */
+  method->seen_ns = input->time_ns;
   method->valid_from_ns = known != NULL && known->name == method->name && known->bytecode == method->bytecode
                               ? known->valid_from_ns
                               : self->epoch->since_ns;

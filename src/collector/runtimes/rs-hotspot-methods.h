@@ -32,7 +32,8 @@ typedef struct
   guint32 bytecode_size;
   GArray *lines;
   guint32 first_line;
-  gint64 valid_from_ns, seen_ns;
+  gint64 valid_from_ns;
+  gint64 seen_ns; /* When it was on a stack. */
 } RsHotspotMethod;
 
 typedef struct RsHotspotMethods RsHotspotMethods;

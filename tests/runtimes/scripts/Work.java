@@ -54,10 +54,18 @@ public class Work {
             template = new String(stream.readAllBytes(), StandardCharsets.ISO_8859_1);
         }
         for (int i = 100; i < 140; i++) {
-            runOnce(template.replace("Made_000", "Made_" + i).getBytes(StandardCharsets.ISO_8859_1), i % 6 == 0 ? 40 : 3);
+            byte[] code = template.replace("Made_000", "Made_" + i).getBytes(StandardCharsets.ISO_8859_1);
+            int ms = i % 5 == 0 ? 50 : 4;
+            if (i % 2 == 0)
+                runEven(code, ms);
+            else
+                runOdd(code, ms);
             System.gc();
         }
     }
+
+    static void runEven(byte[] code, int ms) throws Exception { runOnce(code, ms); }
+    static void runOdd(byte[] code, int ms) throws Exception { runOnce(code, ms); }
 
     static void runOnce(byte[] code, int ms) throws Exception {
         Class<?> made = new ClassLoader() {
