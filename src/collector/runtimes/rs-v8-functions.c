@@ -6,7 +6,6 @@
 
 struct RsV8Script
 {
-  /* A thread may run several heaps, each with its own numbers, so the address counts too. */
   struct
   {
     guint64 thread, address, id;
@@ -23,12 +22,15 @@ hash_script (gconstpointer script)
   return ((const RsV8Script *) script)->key.id;
 }
 
+/* A thread may run several heaps, each with its own numbers, so the address or the name must match too. */
 static gboolean
 equal_scripts (gconstpointer a, gconstpointer b)
 {
   const RsV8Script *first = a, *second = b;
 
-  return memcmp (&first->key, &second->key, sizeof first->key) == 0;
+  return first->key.thread == second->key.thread && first->key.id == second->key.id
+         && (first->key.address == second->key.address
+             || (first->name != NULL && g_strcmp0 (first->name, second->name) == 0));
 }
 
 static void
@@ -116,8 +118,18 @@ find_script (RsV8Functions *self, const RsV8Heap *heap, guint64 address)
 
   if (script != NULL)
     return script;
+  wanted.name = dup_file_name (heap, address);
+  script = g_hash_table_lookup (self->scripts, &wanted);
+  if (script != NULL)
+    {
+      /* It was moved. */
+      g_free (wanted.name);
+      script->key.address = address;
+      if (script->line_starts == NULL)
+        script->line_starts = read_line_starts (&self->process, script);
+      return script;
+    }
   script = g_memdup2 (&wanted, sizeof wanted);
-  script->name = dup_file_name (heap, address);
   script->line_offset = rs_v8_read_smi (heap, address, heap->layout->script_line_offset);
   script->line_starts = read_line_starts (&self->process, script);
   script->functions = g_hash_table_new_full (NULL, NULL, NULL, free_function);
