@@ -193,6 +193,10 @@ classify (const char *name)
     return RS_HOTSPOT_BLOB_METHOD;
   if (g_str_equal (name, "Interpreter"))
     return RS_HOTSPOT_BLOB_INTERPRETER;
+  if (g_str_equal (name, "vtable chunks"))
+    return RS_HOTSPOT_BLOB_DISPATCH;
+  if (strstr (name, "slow_subtype_check") != NULL)
+    return RS_HOTSPOT_BLOB_SUBTYPE_CHECK;
   return g_str_has_prefix (name, "I2C/C2I") ? RS_HOTSPOT_BLOB_ADAPTER : RS_HOTSPOT_BLOB_STUB;
 }
 

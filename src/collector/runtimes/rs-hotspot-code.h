@@ -9,7 +9,9 @@ G_BEGIN_DECLS
 typedef enum
 {
   RS_HOTSPOT_BLOB_STUB,
-  RS_HOTSPOT_BLOB_ADAPTER, /* Moves arguments between the interpreter and compiled code. */
+  RS_HOTSPOT_BLOB_ADAPTER,       /* Moves arguments between the interpreter and compiled code. */
+  RS_HOTSPOT_BLOB_DISPATCH,      /* Jumps on to a virtual method, without a frame. */
+  RS_HOTSPOT_BLOB_SUBTYPE_CHECK, /* A stub for which the caller pushes two words beyond its frame. */
   RS_HOTSPOT_BLOB_INTERPRETER,
   RS_HOTSPOT_BLOB_METHOD,
 } RsHotspotBlobKind;

@@ -306,7 +306,8 @@ step_over_stub (Step *step, RsHotspotBlob stub)
                       read_slot (step, fp, 0));
   if (step->after_call)
     return (stub.frame_size > 0 && pop_frame (step, step->sp + stub.frame_size))
-           || (is_near && pop_frame (step, fp + RS_FRAME_RECORD_SIZE));
+           || (is_near && calls_into (step, read_slot (step, fp, 1), &stub, TRUE)
+               && pop_frame (step, fp + RS_FRAME_RECORD_SIZE));
 
   if (is_near
       && (fp + RS_FRAME_RECORD_SIZE == step->sp + stub.frame_size
@@ -325,6 +326,16 @@ step_over_stub (Step *step, RsHotspotBlob stub)
       return pop_return_address (step, step->sp + (i + 1) * WORD);
   return is_near && calls_into (step, read_slot (step, fp, 1), &stub, TRUE)
          && pop_frame (step, fp + RS_FRAME_RECORD_SIZE);
+}
+
+static gboolean
+step_over_subtype_check (Step *step, RsHotspotBlob stub)
+{
+  for (int i = 0; i <= MAX_STUB_PUSHES; i++)
+    if (calls_into (step, read_slot (step, step->sp, i), &stub, FALSE))
+      return return_to (step, read_slot (step, step->sp, i), step->sp + (i + 3) * WORD,
+                        get_register (step, RS_REGISTER_FP));
+  return FALSE;
 }
 
 /* ---- The stepper ---- */
@@ -348,6 +359,10 @@ step_frame (RsFrameStepper *stepper, RsStackMemory *memory, RsRegisters *registe
     return step_over_interpreter (&step, blob, out_note);
   if (blob->kind == RS_HOTSPOT_BLOB_ADAPTER && !after_call)
     return step_over_adapter (&step);
+  if (blob->kind == RS_HOTSPOT_BLOB_DISPATCH)
+    return pop_return_address (&step, step.sp + RS_CALL_PUSH_SIZE);
+  if (blob->kind == RS_HOTSPOT_BLOB_SUBTYPE_CHECK)
+    return step_over_subtype_check (&step, *blob);
   return step_over_stub (&step, *blob);
 }
 
