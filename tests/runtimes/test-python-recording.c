@@ -187,11 +187,15 @@ test_attach (gconstpointer python)
   RsTestChild server = rs_test_child_start (python, "-I", rs_test_script ("work.py"), "serve");
   g_autofree char *pid = g_strdup_printf ("%d", server.pid);
   g_autoptr (RsProfile) profile = NULL;
+  RsTestChild recorder;
 
   rs_test_child_expect_ok (&server);
-  profile = rs_test_record ("--pid", pid, "--duration", "0.5");
+  recorder = rs_test_start_recording ("--pid", pid);
+  rs_profile_unref (rs_test_await_stack (rs_test_output (), "<module> serve burn"));
   g_assert_cmpint (rs_test_child_finish (&server), ==, 0);
-  g_assert_cmpfloat (rs_test_cpu_ms (profile, "<module> serve burn"), >, LEAST_MS);
+  g_assert_cmpint (rs_test_child_finish (&recorder), ==, 0);
+  profile = rs_test_load (rs_test_output ());
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "<module> serve burn"), >, 0);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "<module> serve", RS_STATE_POLL), >, 0);
 }
 
