@@ -54,7 +54,8 @@ read_ticks (RsTickWatch *watch, pid_t pid)
   return user_ns - watch->user_ns;
 }
 
-/* The coarse clock moves at each tick. Negative if we were preempted just then. */
+/* The coarse clock moves at each tick. On a busy machine that tick often preempts us until a later one, which
+ * does no harm. Negative if we were away for any other time. */
 static gint64
 find_tick_phase (gint64 tick_ns)
 {
@@ -69,7 +70,8 @@ find_tick_phase (gint64 tick_ns)
       clock_gettime (CLOCK_MONOTONIC_COARSE, &coarse);
     }
   while (coarse.tv_nsec == first.tv_nsec);
-  return rs_now_ns () - before_ns < MAX_TICK_AGE_NS ? now_ns % tick_ns : -1;
+  now_ns = rs_now_ns ();
+  return (now_ns - before_ns) % tick_ns < MAX_TICK_AGE_NS ? now_ns % tick_ns : -1;
 }
 
 gboolean
