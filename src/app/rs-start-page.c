@@ -7,6 +7,7 @@
 #include "app/recording/rs-target-picker.h"
 #include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-window.h"
+#include "app/widgets/rs-action-row.h"
 #include "app/widgets/rs-settings.h"
 #include "model/base/rs-units.h"
 
@@ -243,7 +244,7 @@ static GtkWidget *
 new_file_row (const char *path, gboolean is_draft)
 {
   g_autofree char *name = g_filename_display_basename (path);
-  g_autofree char *folder = g_path_get_dirname (path), *place = NULL, *title = NULL, *subtitle = NULL;
+  g_autofree char *folder = g_path_get_dirname (path), *place = NULL, *subtitle = NULL;
   g_autoptr (GDateTime) time = NULL;
   GtkWidget *row, *button;
   GStatBuf file;
@@ -252,11 +253,9 @@ new_file_row (const char *path, gboolean is_draft)
     return NULL;
   time = g_date_time_new_from_unix_local (file.st_mtime);
   place = is_draft && time != NULL ? g_date_time_format (time, "%x %X") : g_filename_display_name (folder);
-  subtitle = g_markup_printf_escaped ("%s · %s", rs_format_bytes (file.st_size).text, place);
-  title = g_markup_escape_text (name, -1);
-  row = g_object_new (ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle, "title-lines", 1,
-                      "subtitle-lines", 1, "activatable", TRUE, "action-target",
-                      g_variant_new_bytestring (path), "action-name", "win.open-path", NULL);
+  subtitle = g_strdup_printf ("%s · %s", rs_format_bytes (file.st_size).text, place);
+  row = GTK_WIDGET (rs_action_row_new (name, subtitle));
+  g_object_set (row, "action-target", g_variant_new_bytestring (path), "action-name", "win.open-path", NULL);
   button =
       g_object_new (GTK_TYPE_BUTTON, "icon-name", is_draft ? "user-trash-symbolic" : "window-close-symbolic",
                     "tooltip-text", is_draft ? _ ("Discard") : _ ("Remove From the List"), "has-frame", FALSE,

@@ -6,6 +6,7 @@
 #include "app/timeline/rs-ruler.h"
 #include "app/timeline/rs-track-chart.h"
 #include "app/timeline/rs-track-list.h"
+#include "app/widgets/rs-action-row.h"
 #include "app/widgets/rs-tip-layer.h"
 #include "app/workspace/rs-page-registry.h"
 #include "rs-test-profiles.h"
@@ -383,6 +384,22 @@ test_closing_with_the_track_chooser_open (void)
   rs_test_window_close (window);
 }
 
+/* GTK's warning would be fatal. */
+static void
+test_row_of_narrow_texts (void)
+{
+  GtkWidget *list = gtk_list_box_new (), *title;
+  GtkWindow *window = g_object_new (GTK_TYPE_WINDOW, "child", list, NULL);
+  int least, natural;
+
+  gtk_list_box_append (GTK_LIST_BOX (list), GTK_WIDGET (rs_action_row_new ("i", "<")));
+  gtk_window_present (window);
+  rs_test_await ((title = rs_test_find_label (window, "i")) != NULL);
+  gtk_widget_measure (title, GTK_ORIENTATION_HORIZONTAL, 18, &least, &natural, NULL, NULL);
+  g_assert_cmpint (least, <=, natural);
+  gtk_window_destroy (window);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -401,5 +418,6 @@ main (int argc, char **argv)
   g_test_add_func ("/window/moving-the-divider", test_moving_the_divider);
   g_test_add_func ("/window/closing-frees-the-document", test_closing_frees_the_document);
   g_test_add_func ("/window/closing-with-the-track-chooser-open", test_closing_with_the_track_chooser_open);
+  g_test_add_func ("/window/row-of-narrow-texts", test_row_of_narrow_texts);
   return g_test_run ();
 }

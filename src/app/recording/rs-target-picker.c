@@ -6,6 +6,7 @@
 
 #include "app/document/rs-view.h"
 #include "app/recording/rs-run-config.h"
+#include "app/widgets/rs-action-row.h"
 #include "collector/host/rs-proc.h"
 #include "model/base/rs-units.h"
 
@@ -158,10 +159,7 @@ compare_targets (gconstpointer a, gconstpointer b)
 static GtkWidget *
 new_row (const Target *target)
 {
-  g_autofree char *title = g_markup_escape_text (target->name, -1);
-  g_autofree char *subtitle = g_markup_escape_text (target->command, -1);
-  AdwActionRow *row = g_object_new (ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle, "title-lines",
-                                    1, "subtitle-lines", 1, "activatable", TRUE, NULL);
+  AdwActionRow *row = rs_action_row_new (target->name, target->command);
 
   if (target->pid != 0)
     {

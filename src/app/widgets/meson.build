@@ -1,4 +1,5 @@
 app_sources += files(
+  'rs-action-row.c',
   'rs-histogram.c',
   'rs-labels.c',
   'rs-palette.c',
