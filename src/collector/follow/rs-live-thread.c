@@ -158,6 +158,7 @@ rs_live_thread_set_name (RsLiveThread *self, const char name[16])
   if (name[0] == '\0' || strncmp (self->name, name, sizeof self->name - 1) == 0)
     return;
   memcpy (self->name, name, sizeof self->name - 1);
+  self->siblings = NULL;
   rs_live_thread_apply_filter (self);
 }
 

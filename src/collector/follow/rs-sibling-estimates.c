@@ -11,6 +11,7 @@ typedef struct RsSiblings
   gint64 surplus_ns;
 } Siblings;
 
+/* A runtime starts all its threads at one function, so their names must agree too, up to a pool's numbers. */
 static Siblings *
 find_siblings (RsLiveThread *thread)
 {
@@ -22,8 +23,9 @@ find_siblings (RsLiveThread *thread)
 
   if (thread->start_routine != 0)
     rs_address_space_locate (image->space, thread->start_routine, thread->start_ns, &routine);
-  key = g_strdup_printf ("%p %" G_GINT64_MODIFIER "x %d %s", (gpointer) routine.module, routine.address,
-                         image->forked, image->executable ?: "");
+  key = g_strdup_printf ("%p %" G_GINT64_MODIFIER "x %d %s %.*s", (gpointer) routine.module, routine.address,
+                         image->forked, image->executable ?: "", (int) strcspn (thread->name, "0123456789"),
+                         thread->name);
   siblings = g_hash_table_lookup (table, key);
   if (siblings == NULL)
     g_hash_table_insert (table, g_steal_pointer (&key),

@@ -2,7 +2,7 @@
  *
  * Most threads that run for less than a period get no sample, while each of the others gets one that stands
  * for more time than the thread used. That surplus goes to their siblings, the threads that began at the same
- * function, where it shows under "[estimated]". */
+ * function and have the same name, where it shows under "[estimated]". */
 #pragma once
 
 #include "collector/follow/rs-live-thread.h"
