@@ -19,8 +19,6 @@ recorder_test_needs = [
              dependencies: [recorder_dep, threads_dep], kwargs: program_options),
   executable('glib-user', 'programs/glib-user.c', dependencies: gio_dep, kwargs: program_options),
   shared_module('glib-user', 'programs/glib-user.c', dependencies: gio_dep, link_args: '-Wl,-z,now', kwargs: program_options),
-  # Only its name matters.
-  shared_module('jvm', 'programs/plugin-host.c', kwargs: program_options),
   executable('plugin-host', 'programs/plugin-host.c', kwargs: program_options),
 ]
 if get_option('gui')

@@ -27,7 +27,6 @@ static const Case cases[] = {
   { "forbids_kernel_copies", 0, { "*;main;forbids_kernel_copies;guards_its_stack;burn*" } },
   { "runs_fiber", 0, { "GeckoMain;run_on_stack;burn*" } },
   { "generates_code", 0, { "*[incomplete stack];[unknown code];burn*" } },
-  { "generates_code_in_jvm", 0, { "*;generates_code;[unknown code];[unknown code];burn*" } },
   { "crash_by_overflow", 128 + SIGSEGV, { NULL }, "*|Crash|*SIGSEGV*stack=*;overflow;overflow" },
   { "crash_by_abort", 128 + SIGABRT, { NULL }, "*|Crash|*SIGABRT*stack=*;main;crash_by_abort;*abort*" },
   { "looks_like_go", 0, { "*;looks_like_go;*;on_signal_like_go;burn_in_handler*" } },

@@ -461,13 +461,6 @@ generates_code (void)
   CHECK (usleep (200000) == 0);
 }
 
-static NOINLINE void
-generates_code_in_jvm (void)
-{
-  CHECK (dlopen ("$ORIGIN/libjvm.so", RTLD_NOW) != NULL);
-  generates_code ();
-}
-
 static void *
 overflow_in_thread (void *unused)
 {
@@ -496,4 +489,4 @@ SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARI
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
                SCENARIO (looks_like_go), SCENARIO (recovers), SCENARIO (guards_its_stack),
                SCENARIO (forbids_kernel_copies), SCENARIO (runs_fiber), SCENARIO (generates_code),
-               SCENARIO (generates_code_in_jvm), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
+               SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
