@@ -168,7 +168,7 @@ test_smaller_pool (void)
 static void
 test_block_numbers (void)
 {
-  g_autoptr (RsSession) session = create_session ();
+  G_GNUC_UNUSED g_autoptr (RsSession) session = create_session ();
   guint32 capacity;
 
   g_assert_null (rs_session_get_block (0, &capacity));
