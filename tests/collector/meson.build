@@ -10,7 +10,7 @@ recorded_programs = [
   executable('churn', 'programs/churn.c', kwargs: recorded_options + {'dependencies': [recorder_dep, dependency('threads')]}),
   executable('end_segv', '../programs/end_segv.c', kwargs: recorded_options),
 ]
-foreach name : ['brood', 'many_threads', 'registers', 'transfers']
+foreach name : ['brood', 'many_threads', 'registers', 'stack_edge', 'transfers']
   recorded_programs += executable(name + '_static', 'programs' / name + '.c', link_args: '-static',
                                   kwargs: recorded_options)
 endforeach

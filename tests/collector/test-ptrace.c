@@ -42,6 +42,15 @@ test_threads_keep_their_registers (void)
 }
 
 static void
+test_stack_that_must_grow (void)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_record_without_perf ("sh", "-c", "\"$0\"; exit", rs_test_program ("stack_edge_static"));
+
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "work_at_edge"), >, 200);
+}
+
+static void
 test_ignored_sigchld_stays_unnoticed (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record_without_perf (rs_test_program ("brood_static"));
@@ -108,6 +117,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/ptrace/transfers", "transfers", test_transfers);
   g_test_add_data_func ("/ptrace/static-transfers", "transfers_static", test_transfers);
   g_test_add_func ("/ptrace/threads-keep-their-registers", test_threads_keep_their_registers);
+  g_test_add_func ("/ptrace/stack-that-must-grow", test_stack_that_must_grow);
   g_test_add_func ("/ptrace/ignored-sigchld-stays-unnoticed", test_ignored_sigchld_stays_unnoticed);
   g_test_add_func ("/ptrace/attaching-leaves-nothing-behind", test_attaching_leaves_nothing_behind);
   g_test_add_func ("/ptrace/other-tracer-is-named", test_other_tracer_is_named);

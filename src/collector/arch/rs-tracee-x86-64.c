@@ -206,6 +206,8 @@ rs_tracee_run_timer_routine (RsTracee *self, guint64 routine, const RsTimerOrder
     r.r11,
     r.rip,
   };
+  /* Unlike the write, a peek grows a stack to its next page; but the write respects a guard page. */
+  ptrace (PTRACE_PEEKDATA, self->tid, address, NULL);
   if (process_vm_writev (self->tid, &(struct iovec){ &frame, sizeof frame }, 1,
                          &(struct iovec){ GSIZE_TO_POINTER (address), sizeof frame }, 1, 0)
       != sizeof frame)
