@@ -11,9 +11,10 @@ foreach name : ['chain', 'cpython', 'python-recording']
        suite: 'runtimes', depends: [recording_needs, companion_libs, future_python], kwargs: test_options)
 endforeach
 
+open_scope = shared_module('open-scope', 'open_scope.c', kwargs: recorded_options + {'dependencies': recorder_dep})
 future_node = executable('future-node', 'future_node.c', export_dynamic: true, kwargs: recorded_options)
 test('node-recording', executable('test-node-recording', 'test-node-recording.c', dependencies: runtimes_test_dep),
-     suite: 'runtimes', depends: [recording_needs, future_node], kwargs: test_options)
+     suite: 'runtimes', depends: [recording_needs, future_node, open_scope], kwargs: test_options)
 
 future_jvm = executable('future-jvm', 'future_jvm.c', export_dynamic: true, kwargs: recorded_options)
 test('java-recording', executable('test-java-recording', 'test-java-recording.c', dependencies: runtimes_test_dep),

@@ -37,6 +37,22 @@ test_mixed (gconstpointer node)
   check_mixed (profile);
 }
 
+/* Generated code has no native frame of its own beside the script's. */
+static void
+test_scope (gconstpointer node)
+{
+  g_autofree char *preload = g_strconcat (
+      "LD_PRELOAD=", g_test_get_filename (G_TEST_BUILT, "runtimes", "libopen-scope.so", NULL), NULL);
+  g_autoptr (RsProfile) profile = rs_test_record ("--", "env", preload, node, SCRIPT, "deep");
+  g_autoptr (GString) names = g_string_new ("open deep");
+
+  for (guint i = 0; i <= 900; i++)
+    g_string_append (names, " descend");
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, names->str), >, 50);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn _start"), ==, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, g_string_append (names, " descend")->str), ==, 0);
+}
+
 static void
 test_children_and_workers (gconstpointer node)
 {
@@ -174,6 +190,7 @@ main (int argc, char **argv)
     { "mixed", test_mixed }, { "children-and-workers", test_children_and_workers },
     { "tiers", test_tiers }, { "freed-code", test_freed_code },
     { "deep", test_deep },   { "attach", test_attach },
+    { "scope", test_scope },
   };
   g_autofree char *list = g_strjoin (":", "node", g_getenv ("RINGSIDE_TEST_NODES"), NULL);
   g_auto (GStrv) nodes = g_strsplit (list, ":", -1);

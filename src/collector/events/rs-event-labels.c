@@ -79,65 +79,41 @@ merge_function (Merge *merge, const RsFrameIndex *frames, guint n_frames, guint6
     }
 }
 
-/* Outermost first. */
-static GArray *
-list_frames (const RsProfile *profile, RsStackIndex stack)
+/* Fills @frames with those of @stack that lie within @callers, outermost first. */
+static void
+list_frames (const RsProfile *profile, RsStackIndex stack, RsStackIndex callers, GArray *frames)
 {
-  GArray *frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
   guint n = 0;
 
-  for (RsStackIndex at = stack; at != RS_NONE; at = profile->stacks.prefix[at])
+  for (RsStackIndex at = stack; at != callers; at = profile->stacks.prefix[at])
     n++;
   g_array_set_size (frames, n);
-  for (RsStackIndex at = stack; at != RS_NONE; at = profile->stacks.prefix[at])
+  for (RsStackIndex at = stack; at != callers; at = profile->stacks.prefix[at])
     g_array_index (frames, RsFrameIndex, --n) = profile->stacks.frame[at];
-  return frames;
-}
-
-/* Takes the script frames of @host from the @n_left that remain, and returns how many they are. */
-static guint
-take_hosted (const RsWalk *walk, guint host, guint *n_left)
-{
-  guint before = *n_left;
-
-  while (*n_left > 0 && walk->script_frames[*n_left - 1].host >= host)
-    --*n_left;
-  return before - *n_left;
 }
 
 RsStackIndex
 rs_event_reader_symbolize (RsEventReader *self, const RsWalk *walk, gint64 time_ns)
 {
-  RsStackIndex plain = rs_walk_intern (walk, self->events->profile->symbolizer);
-  Merge merge = { self, self->events->builder, time_ns, 0, RS_NONE };
-  const RsProfile *profile = rs_builder_peek (merge.builder);
-  g_autoptr (GArray) list = NULL;
-  const RsFrameIndex *frames;
-  guint at = 0, n_script_frames = walk->n_script_frames;
+  RsSymbolizer *symbolizer = self->events->profile->symbolizer;
+  Merge merge = { self, self->events->builder, time_ns };
+  g_autofree RsStackIndex *stacks =
+      NULL; /* That ends at each of the walk's frames, and then what is outside all. */
+  g_autoptr (GArray) frames = NULL;
 
   if (self->n_scopes == 0 || peek_scope (&merge) == NULL)
-    return plain;
-  list = list_frames (profile, plain);
-  frames = (const RsFrameIndex *) list->data;
-  for (guint n = (walk->end != RS_WALK_ROOT) + take_hosted (walk, walk->n_frames, &n_script_frames); at < n;
-       at++)
-    merge.stack = rs_builder_intern_stack (merge.builder, merge.stack, frames[at]);
+    return rs_walk_intern (walk, symbolizer);
+  stacks = g_new (RsStackIndex, walk->n_frames + 1);
+  stacks[0] = rs_walk_intern_steps (walk, symbolizer, stacks + 1);
+  frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
 
-  for (guint i = walk->n_frames; i-- > 0 && at < list->len;)
+  merge.stack = stacks[walk->n_frames];
+  for (guint i = walk->n_frames; i-- > 0;)
     {
-      RsModule *module = walk->frames[i].location.module;
-      guint n = 1;
-
-      if (module != NULL && rs_module_is_recorder (module))
-        continue;
-      while (at + n < list->len && profile->frames.inline_depth[frames[at + n]] > 0)
-        n++;
-      n += take_hosted (walk, i, &n_script_frames);
-      merge_function (&merge, frames + at, n, walk->frames[i].stack_pointer);
-      at += n;
+      list_frames (rs_builder_peek (merge.builder), stacks[i], stacks[i + 1], frames);
+      merge_function (&merge, (const RsFrameIndex *) frames->data, frames->len,
+                      walk->frames[i].stack_pointer);
     }
-  for (; at < list->len; at++)
-    merge.stack = rs_builder_intern_stack (merge.builder, merge.stack, frames[at]);
   while (peek_scope (&merge) != NULL)
     append_scope (&merge);
   return merge.stack;

@@ -464,7 +464,7 @@ is_replaced (const RsWalk *walk, guint host, guint n_left)
 }
 
 RsStackIndex
-rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
+rs_walk_intern_steps (const RsWalk *walk, RsSymbolizer *symbolizer, RsStackIndex *out_callers)
 {
   RsBuilder *builder = rs_symbolizer_get_builder (symbolizer);
   RsStackIndex stack = RS_NONE;
@@ -478,6 +478,8 @@ rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
   stack = append_hosted (walk, walk->n_frames, &n_left, builder, stack);
   for (guint i = walk->n_frames; i-- > 0;)
     {
+      if (out_callers != NULL)
+        out_callers[i] = stack;
       if (!is_replaced (walk, i, n_left)
           && (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE)))
         stack =

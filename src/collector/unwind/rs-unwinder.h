@@ -85,7 +85,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsUnwinder, rs_unwinder_free)
 const RsWalk *rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input);
 
 /* Symbolizes the walk, with each script frame after its host. One that did not reach its root hangs under
- * "[incomplete stack]". The frames of libringside's own wrappers are left out. */
-RsStackIndex rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer);
+ * "[incomplete stack]". The frames of libringside's own wrappers are left out. @out_callers, unless it is
+ * NULL, gets for each of the walk's frames the stack of all that lies outside it. */
+RsStackIndex rs_walk_intern_steps (const RsWalk *walk, RsSymbolizer *symbolizer, RsStackIndex *out_callers);
+
+static inline RsStackIndex
+rs_walk_intern (const RsWalk *walk, RsSymbolizer *symbolizer)
+{
+  return rs_walk_intern_steps (walk, symbolizer, NULL);
+}
 
 G_END_DECLS
