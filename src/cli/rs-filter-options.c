@@ -15,8 +15,6 @@ typedef struct
   GArray *transforms;
 } Chain;
 
-static const char *const frame_names[] = { "mixed", "all", "js", "native", NULL };
-
 void
 rs_filter_options_add (RsFilterOptions *self, GOptionContext *context)
 {
@@ -67,7 +65,7 @@ rs_filter_options_check (const RsFilterOptions *self, GError **error)
   for (char **text = self->transforms; text != NULL && *text != NULL; text++)
     if (parse_transform (*text, &choice, error) == NULL)
       return FALSE;
-  return rs_cli_choose ("--frames", self->frames, frame_names, &choice, error);
+  return rs_cli_choose ("--frames", self->frames, rs_frame_filter_names, &choice, error);
 }
 
 static gboolean
@@ -179,7 +177,7 @@ rs_filter_options_apply (const RsFilterOptions *self, const RsProfile *profile, 
   guint frames = RS_FRAMES_MIXED;
 
   g_array_set_clear_func (transforms, clear_transform);
-  if (!rs_cli_choose ("--frames", self->frames, frame_names, &frames, error))
+  if (!rs_cli_choose ("--frames", self->frames, rs_frame_filter_names, &frames, error))
     return NULL;
   for (char **text = self->transforms; text != NULL && *text != NULL; text++)
     {

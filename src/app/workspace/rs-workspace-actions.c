@@ -7,8 +7,6 @@
 #include "app/workspace/rs-page-tabs.h"
 #include "model/markers/rs-marker-text.h"
 
-static const char *const frame_filter_names[] = { "mixed", "all", "js", "native", NULL };
-
 static const struct
 {
   const char *keys;
@@ -179,7 +177,7 @@ on_frames (GSimpleAction *action, GVariant *state, gpointer self)
 {
   rs_document_set_frames (
       get_document (self),
-      rs_names_find (frame_filter_names, g_variant_get_string (state, NULL), RS_FRAMES_MIXED));
+      rs_names_find (rs_frame_filter_names, g_variant_get_string (state, NULL), RS_FRAMES_MIXED));
 }
 
 static void
@@ -431,7 +429,7 @@ rs_workspace_update_actions (RsWorkspace *self, RsChange changes)
                                                            rs_document_get_weight (document))));
       set_state (self, "invert", g_variant_new_boolean (rs_document_get_inverted (document)));
       set_state (self, "frames",
-                 g_variant_new_string (frame_filter_names[rs_document_get_frames (document)]));
+                 g_variant_new_string (rs_frame_filter_names[rs_document_get_frames (document)]));
       set_state (self, "search-filters", g_variant_new_boolean (rs_document_get_search_filters (document)));
     }
   if (changes & (RS_CHANGE_SELECTION | RS_CHANGE_TREE))

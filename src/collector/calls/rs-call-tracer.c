@@ -9,6 +9,7 @@
 #include "collector/calls/rs-call-planner.h"
 #include "collector/calls/rs-call-values.h"
 #include "collector/host/rs-paths.h"
+#include "collector/output/rs-script-tiers.h"
 #include "recorder/include/ringside-runtime.h"
 
 struct RsCallTracer
@@ -273,19 +274,7 @@ RsFrameIndex
 rs_call_tracer_intern_script (RsCallTracer *self, guint32 argument,
                               const char *const texts[RS_N_SCRIPT_TEXTS])
 {
-  static const struct
-  {
-    const char *category, *tier;
-    RsColor color;
-  } tiers[] = {
-    [RINGSIDE_TIER_LABEL] = { "Runtime", "", RS_COLOR_BROWN },
-    [RINGSIDE_TIER_INTERPRETER] = { "Interpreter", "interpreter", RS_COLOR_MAGENTA },
-    [RINGSIDE_TIER_BASELINE] = { "Baseline", "baseline", RS_COLOR_BLUE },
-    [RINGSIDE_TIER_OPTIMISED] = { "Optimised", "optimised", RS_COLOR_GREEN },
-    [RINGSIDE_TIER_WASM] = { "Wasm", "wasm", RS_COLOR_PURPLE },
-    [RINGSIDE_TIER_BUILTIN] = { "Built-in", "builtin", RS_COLOR_LIGHTBLUE },
-  };
-  guint tier = argument < G_N_ELEMENTS (tiers) ? argument : RINGSIDE_TIER_LABEL;
+  RingsideTier tier = argument <= RINGSIDE_TIER_BUILTIN ? argument : RINGSIDE_TIER_LABEL;
   RsFunc func = RS_FUNC_INIT (rs_builder_intern_string (self->builder, texts[RS_SCRIPT_NAME], -1));
   RsFrame frame;
   char *column;
@@ -298,8 +287,7 @@ rs_call_tracer_intern_script (RsCallTracer *self, guint32 argument,
   frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
   frame.line = func.line;
   frame.column = func.column;
-  frame.tier = rs_builder_intern_string (self->builder, tiers[tier].tier, -1);
-  frame.category = rs_builder_intern_category (self->builder, tiers[tier].category, tiers[tier].color);
+  rs_frame_set_tier (&frame, self->builder, tier);
   self->has_calls = TRUE;
   return rs_builder_intern_frame (self->builder, &frame);
 }

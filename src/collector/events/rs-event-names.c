@@ -215,7 +215,7 @@ rs_event_names_get_function (RsEventNames *self, guint64 address, gint64 time_ns
       /* A walk looks for modules that are not yet known. */
       RsUnwindInput input = { .time_ns = time_ns, .registers.known = RS_ALL_REGISTERS };
 
-      input.registers.value[RS_REGISTER_RIP] = address;
+      input.registers.value[RS_REGISTER_PC] = address;
       location = rs_image_walk (self->image, &input)->frames[0].location;
     }
   stack = rs_symbolizer_append (self->events->profile->symbolizer, RS_NONE, self->image->space, time_ns,

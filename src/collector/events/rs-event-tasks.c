@@ -44,7 +44,8 @@ add_id (RsEventReader *self, RsPendingMarker *pending, RsStringIndex key, guint6
 }
 
 static const RsMarkerType *
-draft_task (RsEventReader *self, RsPendingMarker *pending, RingsideType type_number, const RingsideTask *task)
+init_task_marker (RsEventReader *self, RsPendingMarker *pending, RingsideType type_number,
+                  const RingsideTask *task)
 {
   const RsMarkerType *type = rs_events_get_builtin_type (self->events, type_number);
   RsStringIndex function = RS_EMPTY_STRING;
@@ -68,7 +69,7 @@ static void
 dispatch (RsEventReader *self, const RsTaskEvent *event)
 {
   RsPendingMarker pending;
-  const RsStringIndex *keys = draft_task (self, &pending, RS_TYPE_TASK_DISPATCH, &event->task)->keys;
+  const RsStringIndex *keys = init_task_marker (self, &pending, RS_TYPE_TASK_DISPATCH, &event->task)->keys;
 
   add_id (self, &pending, keys[KEY_PARENT], event->parent);
   add_id (self, &pending, keys[KEY_SOURCE], event->task.source);
@@ -84,7 +85,7 @@ static void
 label (RsEventReader *self, const RingsideTask *task, const guint8 *text, gsize size)
 {
   RsPendingMarker pending;
-  const RsMarkerType *type = draft_task (self, &pending, RS_TYPE_TASK_LABEL, task);
+  const RsMarkerType *type = init_task_marker (self, &pending, RS_TYPE_TASK_LABEL, task);
 
   add_string (&pending, type->keys[KEY_LABEL],
               rs_events_intern_text (self->events, text, strnlen ((const char *) text, size)));
@@ -124,7 +125,7 @@ begin (RsEventReader *self, const RingsideTask *task)
                      FALSE);
       g_array_remove_index (self->tasks, 0);
     }
-  draft_task (self, &pending, RS_TYPE_TASK, task);
+  init_task_marker (self, &pending, RS_TYPE_TASK, task);
   running.pending = rs_pending_marker_copy (&pending);
   g_array_append_val (self->tasks, running);
 }

@@ -181,7 +181,7 @@ struct RsEvents
   /* What may depend on other threads' rings waits for the end of the pass. */
   GPtrArray *deferred; /* RsPendingMarker */
   GArray *counts;      /* RsCount */
-  GHashTable *started; /* By thread and name: a GPtrArray of the RsDrafts that await their ends. */
+  GHashTable *started; /* By thread and name: a GPtrArray of the RsPendingMarkers that await their ends. */
   guint n_started;
   GHashTable *counter_ends; /* By RsCounter: the time of its last row. */
   GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */

@@ -188,7 +188,7 @@ find_stack (RsEvents *self, RingsideStack id)
 }
 
 static int
-compare_drafts (gconstpointer a, gconstpointer b)
+compare_pending (gconstpointer a, gconstpointer b)
 {
   gint64 left = (*(RsPendingMarker *const *) a)->written_ns,
          right = (*(RsPendingMarker *const *) b)->written_ns;
@@ -199,7 +199,7 @@ compare_drafts (gconstpointer a, gconstpointer b)
 void
 rs_events_place_deferred (RsEvents *self)
 {
-  g_ptr_array_sort (self->deferred, compare_drafts);
+  g_ptr_array_sort (self->deferred, compare_pending);
   for (guint i = 0; i < self->deferred->len; i++)
     {
       g_autofree RsPendingMarker *pending = self->deferred->pdata[i];

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "collector/follow/rs-builtin-markers.h"
+#include "model/profile/rs-placeholders.h"
 
 /* How far apart a child's end and the end of the wait for it may be seen. */
 #define CHILD_END_TOLERANCE_NS (50 * RS_NS_PER_MS)
@@ -85,7 +86,7 @@ rs_thread_rows_write (RsLiveThread *thread, const GArray *rows)
       };
 
       if (sample.stack == RS_NONE)
-        sample.stack = rs_live_profile_intern_label (thread->profile, RS_NONE, "[unsampled]");
+        sample.stack = rs_live_profile_intern_label (thread->profile, RS_NONE, RS_UNSAMPLED_LABEL);
       rs_thread_add_sample (
           rs_builder_get_thread (thread->profile->builder, rs_live_thread_get_index (thread)), &sample);
       follow_wait (thread, row);

@@ -1,6 +1,7 @@
 #include "collector/follow/rs-unseen-cpu.h"
 
 #include "collector/follow/rs-live-process.h"
+#include "model/profile/rs-placeholders.h"
 
 /* A total is used only at the check after next. By then the ends of the children in it have been noticed. */
 #define CHECK_INTERVAL_NS (50 * RS_NS_PER_MS)
@@ -67,7 +68,7 @@ write_up_to (RsLiveProcess *process, gint64 total_ns, gint64 time_ns)
       gint64 cpu_ns = MIN (unseen_ns, time_ns - self->written_until_ns);
       RsSample row = {
         .time_ns = rs_live_profile_time (process->profile, time_ns - cpu_ns),
-        .stack = rs_live_profile_intern_label (process->profile, RS_NONE, "[unsampled]"),
+        .stack = rs_live_profile_intern_label (process->profile, RS_NONE, RS_UNSAMPLED_LABEL),
         .wall_ns = cpu_ns,
         .cpu_ns = cpu_ns,
         .state = RS_STATE_RUNNING,

@@ -253,6 +253,15 @@ rs_proc_list_children (pid_t pid, pid_t tid, GArray *pids)
     g_array_append_val (pids, child);
 }
 
+gboolean
+rs_proc_has_children (pid_t pid, pid_t tid)
+{
+  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
+
+  rs_proc_list_children (pid, tid, children);
+  return children->len > 0;
+}
+
 guint
 rs_proc_count_threads (pid_t pid)
 {

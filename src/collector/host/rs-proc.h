@@ -75,6 +75,7 @@ gboolean rs_proc_is_descendant (pid_t pid);
 /* These append to an array of pid_t. */
 void rs_proc_list_threads (pid_t pid, GArray *tids);
 void rs_proc_list_children (pid_t pid, pid_t tid, GArray *pids);
+gboolean rs_proc_has_children (pid_t pid, pid_t tid);
 /* Far cheaper than listing them. 0 if the process is gone. */
 guint rs_proc_count_threads (pid_t pid);
 

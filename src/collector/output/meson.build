@@ -4,5 +4,6 @@ collector_sources += files(
   'rs-live-profile.c',
   'rs-output.c',
   'rs-row-reuse.c',
+  'rs-script-tiers.c',
   'rs-sink.c',
 )

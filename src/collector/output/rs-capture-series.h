@@ -1,5 +1,6 @@
 /* Reads what a relayed collector sends: a capture, which in a flight recording begins again with a header
- * whenever the collector has renewed its names (rs-name-compaction.h). Threads and counters keep their rows.
+ * whenever the collector has compacted its names (rs-name-compaction.h). Threads and counters keep their
+ * rows.
  */
 #pragma once
 

@@ -37,10 +37,10 @@ struct RsFlightBuffer
 RsFlightBuffer *
 rs_flight_buffer_new (gint64 keep_ns, gint64 keep_bytes)
 {
-  RsFlightBuffer history = { keep_ns, keep_bytes, .dropped_until_ns = RS_NO_TIME,
-                             .counter_bases = g_array_new (FALSE, TRUE, sizeof (double)) };
+  RsFlightBuffer buffer = { keep_ns, keep_bytes, .dropped_until_ns = RS_NO_TIME,
+                            .counter_bases = g_array_new (FALSE, TRUE, sizeof (double)) };
 
-  return g_memdup2 (&history, sizeof history);
+  return g_memdup2 (&buffer, sizeof buffer);
 }
 
 static void

@@ -1,6 +1,7 @@
 #include "collector/output/rs-live-profile.h"
 
 #include "collector/host/rs-proc.h"
+#include "model/profile/rs-placeholders.h"
 
 RsLiveProfile *
 rs_live_profile_new (const RsRecordOptions *options, GError **error)
@@ -53,7 +54,7 @@ rs_live_profile_mark_estimated (RsLiveProfile *self, RsStackIndex stack)
 {
   const RsStackTable *stacks = &rs_builder_peek (self->builder)->stacks;
   g_autoptr (GArray) frames = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
-  RsStackIndex marked = rs_live_profile_intern_label (self, RS_NONE, "[estimated]");
+  RsStackIndex marked = rs_live_profile_intern_label (self, RS_NONE, RS_ESTIMATED_LABEL);
 
   for (; stack != RS_NONE; stack = stacks->prefix[stack])
     g_array_append_val (frames, stacks->frame[stack]);

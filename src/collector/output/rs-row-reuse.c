@@ -13,14 +13,14 @@ struct RsRowReuse
 RsRowReuse *
 rs_row_reuse_new (RsBuilder *builder)
 {
-  RsRowReuse recycler = { builder,
-                          rs_builder_peek (builder),
-                          g_array_new (FALSE, FALSE, sizeof (guint32)),
-                          g_array_new (FALSE, FALSE, sizeof (guint32)),
-                          g_array_new (FALSE, FALSE, sizeof (guint32)),
-                          RS_NONE };
+  RsRowReuse reuse = { builder,
+                       rs_builder_peek (builder),
+                       g_array_new (FALSE, FALSE, sizeof (guint32)),
+                       g_array_new (FALSE, FALSE, sizeof (guint32)),
+                       g_array_new (FALSE, FALSE, sizeof (guint32)),
+                       RS_NONE };
 
-  return g_memdup2 (&recycler, sizeof recycler);
+  return g_memdup2 (&reuse, sizeof reuse);
 }
 
 void
@@ -65,7 +65,7 @@ rs_row_reuse_collect (RsRowReuse *self, gint64 time_ns)
     {
       RsCounter *counter = profile->counters[i];
 
-      /* It is parked for one flush first, in which the history forgets its sum. */
+      /* It is parked for one flush first, in which the flight buffer forgets its sum. */
       if (counter->process == self->parking)
         g_array_append_val (self->counters, i);
       else if (is_before (profile->processes[counter->process]->end_ns, time_ns))

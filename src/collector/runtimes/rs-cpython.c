@@ -2,13 +2,12 @@
 
 #include <glib/gi18n.h>
 
+#include "collector/output/rs-script-tiers.h"
 #include "collector/runtimes/rs-cpython-code.h"
 #include "collector/runtimes/rs-cpython-objects.h"
 #include "collector/runtimes/rs-cpython-placement.h"
 #include "collector/runtimes/rs-exports.h"
 #include "model/profile/rs-placeholders.h"
-
-#define UNKNOWN_CODE "[Python code]"
 
 /* A code object of the chain that is being listed. Recursion meets it again, mostly at the same place. */
 typedef struct
@@ -110,8 +109,8 @@ intern_func (Listing *self, const RsCopiedCode *code)
 
   if (!intern_string (self, code->parts[RS_CPYTHON_NAME], &func.name)
       || !intern_string (self, code->parts[RS_CPYTHON_FILE], &func.file) || func.line > G_MAXINT32)
-    func =
-        (RsFunc){ rs_builder_intern_string (self->builder, UNKNOWN_CODE, -1), RS_NONE, .flags = RS_FUNC_JS };
+    func = (RsFunc){ rs_builder_intern_string (self->builder, RS_PYTHON_CODE_LABEL, -1), RS_NONE,
+                     .flags = RS_FUNC_JS };
   /* The interpreter's own shim, which checks what __init__ returns. */
   if (func.line == 0 && func.name == func.file)
     return RS_NONE;
@@ -122,12 +121,6 @@ static void
 add_frame (Listing *self, RsFrameIndex frame, guint host)
 {
   g_array_append_val (self->frames, ((RsScriptFrame){ frame, host }));
-}
-
-static void
-add_label (Listing *self, const char *name, RsCategoryIndex category, guint host)
-{
-  add_frame (self, rs_runtime_intern_label (self->builder, name, category), host);
 }
 
 static void
@@ -161,12 +154,10 @@ add_chain (Listing *self, const guint *hosts)
 {
   const RsChainHeader *header = &self->chain->header;
 
-  self->interpreted.tier = rs_builder_intern_string (self->builder, "interpreter", -1);
-  self->interpreted.category = rs_builder_intern_category (self->builder, "Interpreter", RS_COLOR_MAGENTA);
+  rs_frame_set_tier (&self->interpreted, self->builder, RINGSIDE_TIER_INTERPRETER);
   g_array_set_size (g_array_set_size (self->python->codes, 0), header->n_codes);
   if (is_collecting_garbage (header))
-    add_label (self, "[garbage collection]",
-               rs_builder_intern_category (self->builder, "GC", RS_COLOR_ORANGE), hosts[0]);
+    add_frame (self, rs_runtime_intern_gc_label (self->builder), hosts[0]);
   for (guint i = 0; i < header->n_frames; i++)
     {
       RsChainFrame frame = rs_chain_reader_get_frame (self->chain, i);
@@ -175,7 +166,8 @@ add_chain (Listing *self, const guint *hosts)
         add_script_frame (self, &frame, hosts[i]);
     }
   if (header->is_cut)
-    add_label (self, RS_INCOMPLETE_LABEL, RS_NONE, hosts[header->n_frames - 1]);
+    add_frame (self, rs_runtime_intern_label (self->builder, RS_INCOMPLETE_LABEL),
+               hosts[header->n_frames - 1]);
 }
 
 static void
@@ -190,7 +182,7 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
   if (rs_cpython_place_frames (&python->loop, walk, chain, hosts))
     add_chain (&self, hosts);
   else if ((loop = rs_cpython_find_loop (&python->loop, walk, 0)) < walk->n_frames)
-    add_label (&self, UNKNOWN_CODE, RS_NONE, loop);
+    add_frame (&self, rs_runtime_intern_label (builder, RS_PYTHON_CODE_LABEL), loop);
 }
 
 /* ---- Threads ---- */

@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "collector/output/rs-script-tiers.h"
 #include "collector/runtimes/rs-exports.h"
 #include "collector/runtimes/rs-hotspot-frames.h"
 #include "collector/runtimes/rs-hotspot-threads.h"
@@ -49,15 +50,11 @@ free_runtime (RsRuntime *runtime)
 static RsFrameIndex
 intern_frame (RsBuilder *builder, const RsHotspotPlace *place)
 {
-  static const struct
-  {
-    const char *category, *tier;
-    RsColor color;
-  } tiers[] = {
-    [RS_HOTSPOT_TIER_INTERPRETER] = { "Interpreter", "interpreter", RS_COLOR_MAGENTA },
-    [RS_HOTSPOT_TIER_C1] = { "Baseline", "baseline", RS_COLOR_BLUE },
-    [RS_HOTSPOT_TIER_C2] = { "Optimised", "optimised", RS_COLOR_GREEN },
-    [RS_HOTSPOT_TIER_NATIVE] = { "Built-in", "builtin", RS_COLOR_LIGHTBLUE },
+  static const RingsideTier tiers[] = {
+    [RS_HOTSPOT_TIER_INTERPRETER] = RINGSIDE_TIER_INTERPRETER,
+    [RS_HOTSPOT_TIER_C1] = RINGSIDE_TIER_BASELINE,
+    [RS_HOTSPOT_TIER_C2] = RINGSIDE_TIER_OPTIMISED,
+    [RS_HOTSPOT_TIER_NATIVE] = RINGSIDE_TIER_BUILTIN,
   };
   RsFunc func = RS_FUNC_INIT (rs_builder_intern_string (builder, place->name ?: "[Java code]", -1));
   RsFrame frame;
@@ -68,11 +65,7 @@ intern_frame (RsBuilder *builder, const RsHotspotPlace *place)
   frame = RS_FRAME_INIT (rs_builder_intern_func (builder, &func));
   frame.line = place->line;
   if (place->tier != RS_HOTSPOT_TIER_STUB)
-    {
-      frame.tier = rs_builder_intern_string (builder, tiers[place->tier].tier, -1);
-      frame.category =
-          rs_builder_intern_category (builder, tiers[place->tier].category, tiers[place->tier].color);
-    }
+    rs_frame_set_tier (&frame, builder, tiers[place->tier]);
   return rs_builder_intern_frame (builder, &frame);
 }
 
@@ -87,12 +80,10 @@ intern_duty (RsBuilder *builder, const char *symbol)
   const char *class = symbol + strspn (symbol, "_ZN0123456789");
 
   if (strstr (symbol, "invoke_compiler_on_method") != NULL)
-    return rs_runtime_intern_label (builder, "[JIT compilation]",
-                                    rs_builder_intern_category (builder, "JIT compilation", RS_COLOR_YELLOW));
+    return rs_runtime_intern_jit_label (builder);
   for (gsize i = 0; i < G_N_ELEMENTS (collectors); i++)
     if (g_str_has_prefix (class, collectors[i]))
-      return rs_runtime_intern_label (builder, "[garbage collection]",
-                                      rs_builder_intern_category (builder, "GC", RS_COLOR_ORANGE));
+      return rs_runtime_intern_gc_label (builder);
   return RS_NONE;
 }
 
@@ -117,7 +108,7 @@ label_duty (RsRuntime *runtime, const RsWalk *walk, RsBuilder *builder, GArray *
   if (label.host == walk->n_frames)
     return;
   if (label.frame == RS_NONE)
-    label.frame = rs_runtime_intern_label (builder, "[JVM]", RS_NONE);
+    label.frame = rs_runtime_intern_label (builder, "[JVM]");
   g_array_append_val (frames, label);
 }
 

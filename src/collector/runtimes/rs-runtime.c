@@ -6,6 +6,7 @@
 #include "collector/runtimes/rs-cpython.h"
 #include "collector/runtimes/rs-hotspot.h"
 #include "collector/runtimes/rs-v8.h"
+#include "model/profile/rs-placeholders.h"
 
 /* glibc's list of robust mutexes lies less than this far into what pthread_self () points to. */
 #define MAX_ROBUST_LIST_OFFSET 1024
@@ -69,8 +70,8 @@ rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *thread, 
   return (RsSlice){ buffer->data, size };
 }
 
-RsFrameIndex
-rs_runtime_intern_label (RsBuilder *builder, const char *name, RsCategoryIndex category)
+static RsFrameIndex
+intern_label (RsBuilder *builder, const char *name, RsCategoryIndex category)
 {
   RsFunc func = RS_FUNC_INIT (rs_builder_intern_string (builder, name, -1));
   RsFrame frame;
@@ -81,14 +82,32 @@ rs_runtime_intern_label (RsBuilder *builder, const char *name, RsCategoryIndex c
   return rs_builder_intern_frame (builder, &frame);
 }
 
+RsFrameIndex
+rs_runtime_intern_label (RsBuilder *builder, const char *name)
+{
+  return intern_label (builder, name, RS_NONE);
+}
+
+RsFrameIndex
+rs_runtime_intern_gc_label (RsBuilder *builder)
+{
+  return intern_label (builder, RS_GC_LABEL, rs_builder_intern_category (builder, "GC", RS_COLOR_ORANGE));
+}
+
+RsFrameIndex
+rs_runtime_intern_jit_label (RsBuilder *builder)
+{
+  return intern_label (builder, RS_JIT_LABEL,
+                       rs_builder_intern_category (builder, "JIT compilation", RS_COLOR_YELLOW));
+}
+
 /* The interpreter's functions are left out by default, so its time would seem to be its caller's. */
 static void
 label_bare_interpreter (RsRuntime *self, const RsWalk *walk, RsBuilder *builder, GArray *frames)
 {
   for (guint i = 0; i < walk->n_frames && frames->len == 0; i++)
     if (walk->frames[i].location.module == self->module && rs_module_is_interpreter (self->module))
-      g_array_append_val (
-          frames, ((RsScriptFrame){ rs_runtime_intern_label (builder, "[interpreter]", RS_NONE), i }));
+      g_array_append_val (frames, ((RsScriptFrame){ rs_runtime_intern_label (builder, "[interpreter]"), i }));
 }
 
 void

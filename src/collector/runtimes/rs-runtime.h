@@ -65,7 +65,10 @@ char *rs_runtime_dup_thread_name (RsRuntime *self, pid_t tid, RsSlice chain);
 /* The one that @futex, on which @tid sleeps, is part of. */
 RsRuntimeLock rs_runtime_find_lock (RsRuntime *self, pid_t tid, guint64 futex);
 
-/* For the classes: a frame that is no function, but belongs among the script's. @category may be RS_NONE. */
-RsFrameIndex rs_runtime_intern_label (RsBuilder *builder, const char *name, RsCategoryIndex category);
+/* For the classes: a frame that is no function, but belongs among the script's. */
+RsFrameIndex rs_runtime_intern_label (RsBuilder *builder, const char *name);
+/* The same, with their categories. */
+RsFrameIndex rs_runtime_intern_gc_label (RsBuilder *builder);
+RsFrameIndex rs_runtime_intern_jit_label (RsBuilder *builder);
 
 G_END_DECLS

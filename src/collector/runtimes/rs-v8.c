@@ -5,6 +5,7 @@
 #include "collector/host/rs-proc.h"
 #include "collector/runtimes/rs-exports.h"
 #include "collector/runtimes/rs-v8-code.h"
+#include "model/profile/rs-placeholders.h"
 
 #define FRAME_RECORD_SIZE 16
 #define MAX_STACK_SIZE (8 << 20)
@@ -240,10 +241,9 @@ prepare_caches (V8 *self, const RsWalk *walk)
 /* ---- Script frames ---- */
 
 static void
-add_label (Listing *self, const char *name, RsCategoryIndex category, guint host)
+add_label (Listing *self, RsFrameIndex label, guint host)
 {
-  g_array_append_val (self->frames,
-                      ((RsScriptFrame){ rs_runtime_intern_label (self->builder, name, category), host }));
+  g_array_append_val (self->frames, ((RsScriptFrame){ label, host }));
 }
 
 static RsFuncIndex
@@ -251,7 +251,8 @@ intern_func (RsBuilder *builder, const RsV8Function *function)
 {
   RsFunc func = { .lib = RS_NONE, .flags = RS_FUNC_JS };
 
-  func.name = rs_builder_intern_string (builder, function != NULL ? function->name : "[JavaScript code]", -1);
+  func.name =
+      rs_builder_intern_string (builder, function != NULL ? function->name : RS_JAVASCRIPT_CODE_LABEL, -1);
   if (function != NULL)
     {
       func.file = rs_builder_intern_string (builder, function->file, -1);
@@ -337,8 +338,7 @@ add_by_address (Listing *self, guint host)
   if (code != NULL && code->is_regexp)
     g_array_append_val (
         self->frames,
-        ((RsScriptFrame){ rs_runtime_intern_label (self->builder, "[regular expression]", RS_NONE), host,
-                          TRUE }));
+        ((RsScriptFrame){ rs_runtime_intern_label (self->builder, "[regular expression]"), host, TRUE }));
   else if (code != NULL && code->tier != RS_V8_UNKNOWN_TIER)
     {
       g_array_append_val (self->v8->places, ((RsV8Place){ code->function, -1 }));
@@ -423,11 +423,9 @@ label_activity (Listing *self)
   if (host == walk->n_frames)
     return 0;
   if (get_role (self->v8, walk->frames[host].location) == ROLE_GC)
-    add_label (self, "[garbage collection]",
-               rs_builder_intern_category (self->builder, "GC", RS_COLOR_ORANGE), host);
+    add_label (self, rs_runtime_intern_gc_label (self->builder), host);
   else
-    add_label (self, "[JIT compilation]",
-               rs_builder_intern_category (self->builder, "JIT compilation", RS_COLOR_YELLOW), host);
+    add_label (self, rs_runtime_intern_jit_label (self->builder), host);
   return host + 1;
 }
 
@@ -441,7 +439,10 @@ label_bare_engine (Listing *self)
         Role role = get_role (self->v8, self->walk->frames[i].location);
 
         if (role != ROLE_LIBRARY)
-          add_label (self, role == ROLE_BUILTIN ? "[JavaScript code]" : "[interpreter]", RS_NONE, i);
+          add_label (self,
+                     rs_runtime_intern_label (self->builder, role == ROLE_BUILTIN ? RS_JAVASCRIPT_CODE_LABEL
+                                                                                  : "[interpreter]"),
+                     i);
         return;
       }
 }

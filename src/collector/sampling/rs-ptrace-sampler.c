@@ -190,15 +190,6 @@ discards_sigchld (pid_t tid)
                       SIGCHLD);
 }
 
-static gboolean
-has_children (const Thread *thread)
-{
-  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
-
-  rs_proc_list_children (thread->process->pid, thread->tid, children);
-  return children->len > 0;
-}
-
 /* 0 if none will do. Go loses a preemption if a SIGURG of ours is pending. */
 static int
 choose_signal (const Thread *thread)
@@ -237,7 +228,7 @@ check_thread (Thread *thread)
     thread->status = RS_PTRACE_SANDBOXED;
   else if ((thread->signal = choose_signal (thread)) == 0)
     thread->status = RS_PTRACE_NO_SIGNAL;
-  else if (has_children (thread) && discards_sigchld (thread->tid))
+  else if (rs_proc_has_children (thread->process->pid, thread->tid) && discards_sigchld (thread->tid))
     thread->status = RS_PTRACE_HAS_CHILDREN;
   else
     thread->status = RS_PTRACE_NO_SAFE_STOP;

@@ -43,7 +43,7 @@ void rs_ptrace_sampler_set_interval (RsPtraceSampler *self, gint64 interval_ns);
 void rs_ptrace_sampler_await_exec (RsPtraceSampler *self, pid_t pid);
 /* Call it at each poll of a thread that is to be sampled. With RS_PTRACE_REFUSED, errno says why. */
 RsPtraceStatus rs_ptrace_sampler_keep (RsPtraceSampler *self, const RsPtraceTarget *target);
-/* It is let go at its next stop. Until then, being traced does nothing to it. */
+/* It is let go at its next stop. */
 void rs_ptrace_sampler_release (RsPtraceSampler *self, pid_t tid);
 /* After it has exited. */
 void rs_ptrace_sampler_forget (RsPtraceSampler *self, pid_t tid);

@@ -23,7 +23,6 @@ struct RsThreadSampler
   RsSampleWeigher weigher;
   RsPerfEvent *event;
   RsStackProbe *probe;
-  gint64 probed_ns;
 
   /* Evidence for the choice. */
   RsWaitAliasing wait_aliasing;

@@ -1,6 +1,7 @@
 #include "collector/sampling/rs-thread-stacks.h"
 
 #include "collector/events/rs-program-events.h"
+#include "model/profile/rs-placeholders.h"
 
 static void
 take_in_events (RsLiveThread *thread, gint64 until_ns)
@@ -54,7 +55,7 @@ rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
 
   rs_live_thread_read_script_name (thread, walk->chain);
   if (!rs_live_thread_wants_stacks (thread))
-    return rs_live_profile_intern_label (profile, RS_NONE, "[unsampled]");
+    return rs_live_profile_intern_label (profile, RS_NONE, RS_UNSAMPLED_LABEL);
   mixed = rs_image_add_script_frames (thread->process->image, walk);
   thread->last_stack_ns = walk->time_ns;
   thread->last_stack = thread->event_reader != NULL ? rs_event_reader_symbolize (

@@ -133,20 +133,10 @@ explain_runtime_lock (RsThreadWait *wait, const RsLiveThread *thread, const RsLo
   RsBuilder *builder = thread->profile->builder;
 
   wait->awaited = RS_AWAITED_INTERPRETER_LOCK;
-  wait->stack = rs_builder_intern_stack (
-      builder, wait->stack, rs_runtime_intern_label (builder, clues->runtime_lock.label, RS_NONE));
+  wait->stack = rs_builder_intern_stack (builder, wait->stack,
+                                         rs_runtime_intern_label (builder, clues->runtime_lock.label));
   if (translate_thread_id (thread->process, clues->runtime_lock.holder) != thread->tid)
     set_holder (wait, thread, clues->runtime_lock.holder);
-}
-
-/* Shells wait for their children with sigsuspend. */
-static gboolean
-has_children (const RsLiveThread *thread)
-{
-  g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
-
-  rs_proc_list_children (thread->process->pid, thread->tid, children);
-  return children->len > 0;
 }
 
 static void
@@ -236,8 +226,9 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call
     explain_runtime_lock (wait, thread, clues);
   else if (number == SYS_futex)
     explain_futex (wait, thread, clues);
+  /* Shells wait for their children with sigsuspend. */
   else if (number == SYS_wait4 || number == SYS_waitid
-           || (number == SYS_rt_sigsuspend && has_children (thread)))
+           || (number == SYS_rt_sigsuspend && rs_proc_has_children (thread->process->pid, thread->tid)))
     explain_child (wait, thread, call);
   else if (name_file_operation (number) != NULL && !is_in_wrapper (walk))
     explain_file (wait, thread, name_file_operation (number), (int) call->arguments[0]);

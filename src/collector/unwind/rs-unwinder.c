@@ -4,6 +4,7 @@
 #include "collector/unwind/rs-frame-stepper.h"
 #include "collector/unwind/rs-generated-code.h"
 #include "collector/unwind/rs-libunwind-step.h"
+#include "model/profile/rs-placeholders.h"
 #include "symbols/rs-location.h"
 
 #define WORD sizeof (guint64)
@@ -473,7 +474,7 @@ rs_walk_intern_steps (const RsWalk *walk, RsSymbolizer *symbolizer, RsStackIndex
   if (walk->end != RS_WALK_ROOT)
     stack = rs_builder_intern_stack (
         builder, RS_NONE,
-        rs_builder_intern_label (builder, rs_builder_intern_string (builder, "[incomplete stack]", -1),
+        rs_builder_intern_label (builder, rs_builder_intern_string (builder, RS_INCOMPLETE_LABEL, -1),
                                  RS_NONE));
   stack = append_hosted (walk, walk->n_frames, &n_left, builder, stack);
   for (guint i = walk->n_frames; i-- > 0;)

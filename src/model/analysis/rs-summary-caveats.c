@@ -164,9 +164,8 @@ rs_summary_describe_estimate (RsFigure estimated)
 static gboolean
 may_have_stack_caveats (const RsProfile *profile)
 {
-  for (RsFuncIndex func = 0; func < profile->funcs.rows.length; func++)
-    if (profile->funcs.flags[func] & RS_FUNC_UNNAMED)
-      return TRUE;
+  if (rs_profile_has_funcs (profile, RS_FUNC_UNNAMED))
+    return TRUE;
   for (RsPlaceholder placeholder = 0; placeholder < RS_N_PLACEHOLDERS; placeholder++)
     if (rs_profile_get_placeholder (profile, placeholder) != NULL)
       return TRUE;

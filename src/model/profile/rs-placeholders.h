@@ -10,6 +10,11 @@ G_BEGIN_DECLS
 #define RS_INCOMPLETE_LABEL "[incomplete stack]"
 /* The time is measured, but the stack is inferred. */
 #define RS_ESTIMATED_LABEL "[estimated]"
+/* Of a script's runtime. */
+#define RS_GC_LABEL "[garbage collection]"
+#define RS_JIT_LABEL "[JIT compilation]"
+#define RS_PYTHON_CODE_LABEL "[Python code]"
+#define RS_JAVASCRIPT_CODE_LABEL "[JavaScript code]"
 
 typedef enum
 {

@@ -6,6 +6,8 @@
 #include "model/base/rs-sparse.h"
 #include "model/stacks/rs-transforms-private.h"
 
+const char *const rs_frame_filter_names[] = { "mixed", "all", "js", "native", NULL };
+
 static RsCallRows
 rows_from_stacks (RsCallPaths *self)
 {

@@ -14,6 +14,9 @@ typedef enum
   RS_FRAMES_NATIVE,
 } RsFrameFilter;
 
+/* By RsFrameFilter, and then NULL. */
+extern const char *const rs_frame_filter_names[];
+
 typedef enum
 {
   RS_TRANSFORM_FOCUS_FUNCTION,
