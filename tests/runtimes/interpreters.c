@@ -1,5 +1,7 @@
 #include "interpreters.h"
 
+#include "model/profile/rs-builder.h"
+
 void
 rs_test_add_for_each_python (const char *path, GTestDataFunc func)
 {
@@ -20,4 +22,27 @@ const char *
 rs_test_script (const char *name)
 {
   return g_test_get_filename (G_TEST_DIST, "runtimes", "scripts", name, NULL);
+}
+
+guint
+rs_test_count_made_functions (const RsProfile *profile)
+{
+  const RsSampleTable *samples = &profile->threads[0]->samples;
+  const char *last = "";
+  guint n_names = 0;
+
+  for (guint32 row = 0; row < samples->rows.length; row++)
+    for (RsStackIndex stack = samples->stack[row]; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+      {
+        RsFunc func = rs_profile_get_func (profile, rs_profile_get_stack_func (profile, stack));
+        const char *name = rs_profile_get_string (profile, func.name);
+
+        if (!g_str_has_prefix (name, "made_") || samples->count[row] == 0)
+          continue;
+        g_assert_cmpuint (func.name, ==, func.file);
+        g_assert_cmpstr (name, >=, last);
+        n_names += name != last;
+        last = name;
+      }
+  return n_names;
 }

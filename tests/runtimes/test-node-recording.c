@@ -101,30 +101,13 @@ test_tiers (gconstpointer node)
   g_assert_cmpfloat (rs_test_cpu_ms (optimized, "hot burn spin step"), >, 30);
 }
 
-/* The functions run one after another, each from a file of its own name, and are gone when they are named. */
 static void
 test_freed_code (gconstpointer node)
 {
   g_autoptr (RsProfile) profile = rs_test_record ("--sampler", "timer", "--", node, "--expose-gc",
                                                   "--no-compilation-cache", SCRIPT, "generated");
-  const RsSampleTable *samples = &profile->threads[0]->samples;
-  const char *last = "";
-  guint n_names = 0;
 
-  for (guint32 row = 0; row < samples->rows.length; row++)
-    for (RsStackIndex stack = samples->stack[row]; stack != RS_NONE; stack = profile->stacks.prefix[stack])
-      {
-        RsFunc func = rs_profile_get_func (profile, rs_profile_get_stack_func (profile, stack));
-        const char *name = rs_profile_get_string (profile, func.name);
-
-        if (!g_str_has_prefix (name, "made_") || samples->count[row] == 0)
-          continue;
-        g_assert_cmpuint (func.name, ==, func.file);
-        g_assert_cmpstr (name, >=, last);
-        n_names += name != last;
-        last = name;
-      }
-  g_assert_cmpuint (n_names, >, 5);
+  g_assert_cmpuint (rs_test_count_made_functions (profile), >, 5);
   g_assert_true (shows (profile, RS_FRAMES_MIXED, "[garbage collection]"));
 }
 

@@ -59,29 +59,12 @@ test_ptrace (gconstpointer python)
   check_mixed (profile);
 }
 
-/* The functions run one after another, each from a file of its own name, and are gone when they are named. */
 static void
 test_freed_code (gconstpointer python)
 {
   g_autoptr (RsProfile) profile = record_work (python, "generated", "--sampler", "timer");
-  const RsSampleTable *samples = &profile->threads[0]->samples;
-  const char *last = "";
-  guint n_names = 0;
 
-  for (guint32 row = 0; row < samples->rows.length; row++)
-    for (RsStackIndex stack = samples->stack[row]; stack != RS_NONE; stack = profile->stacks.prefix[stack])
-      {
-        RsFunc func = rs_profile_get_func (profile, rs_profile_get_stack_func (profile, stack));
-        const char *name = rs_profile_get_string (profile, func.name);
-
-        if (!g_str_has_prefix (name, "made_") || samples->count[row] == 0)
-          continue;
-        g_assert_cmpuint (func.name, ==, func.file);
-        g_assert_cmpstr (name, >=, last);
-        n_names += name != last;
-        last = name;
-      }
-  g_assert_cmpuint (n_names, >, 10);
+  g_assert_cmpuint (rs_test_count_made_functions (profile), >, 10);
 }
 
 static void
