@@ -213,22 +213,24 @@ rs_module_cache_count (const RsModuleCache *self)
 }
 
 static gboolean
-is_module (gpointer path, gpointer value, gpointer module)
+is_dropped (gpointer path, gpointer value, gpointer kept)
 {
-  return value == module;
+  const RsModule *module = value;
+
+  return module != module->cache->vdso && !g_hash_table_contains (kept, module);
 }
 
 void
 rs_module_cache_keep_only (RsModuleCache *self, GHashTable *kept)
 {
+  g_hash_table_foreach_remove (self->by_path, is_dropped, kept);
   for (guint i = self->modules->len; i-- > 0;)
     {
       RsModule *module = self->modules->pdata[i];
 
-      if (module == self->vdso || g_hash_table_contains (kept, module))
+      if (!is_dropped (NULL, module, kept))
         continue;
       g_hash_table_remove (self->by_identity, &module->identity);
-      g_hash_table_foreach_remove (self->by_path, is_module, module);
       g_ptr_array_remove_index_fast (self->modules, i);
     }
 }

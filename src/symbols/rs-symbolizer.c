@@ -235,6 +235,7 @@ describe (RsSymbolizer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
 {
   RsLibIndex lib = rs_symbolizer_intern_lib (self, module);
   GArray *sources = g_array_set_size (self->source_frames, 0);
+  gboolean is_interpreter = rs_module_is_interpreter_at (module, address);
 
   if (dwarf != NULL)
     rs_dwarf_describe (dwarf, address, sources);
@@ -255,7 +256,7 @@ describe (RsSymbolizer *self, RsModule *module, RsDwarf *dwarf, guint64 address)
       else if (func.name == RS_EMPTY_STRING)
         continue;
 
-      if (rs_module_is_interpreter_at (module, address))
+      if (is_interpreter)
         func.flags |= RS_FUNC_INTERPRETER;
       frame = RS_FRAME_INIT (rs_builder_intern_func (self->builder, &func));
       frame.address = address - rs_module_get_elf (module)->base;
