@@ -179,6 +179,27 @@ test_stacks (void)
   pthread_join (thread, NULL);
 }
 
+static void *
+check_robust_list (void *unused)
+{
+  guintptr list;
+  gsize size;
+
+  g_assert_no_errno ((int) syscall (SYS_get_robust_list, 0, &list, &size));
+  g_assert_cmpuint (list - pthread_self (), <, RS_GLIBC_MAX_ROBUST_LIST_OFFSET);
+  return unused;
+}
+
+static void
+test_robust_list (void)
+{
+  pthread_t thread;
+
+  check_robust_list (NULL);
+  g_assert_cmpint (pthread_create (&thread, NULL, check_robust_list, NULL), ==, 0);
+  pthread_join (thread, NULL);
+}
+
 static void
 test_jump (void)
 {
@@ -217,6 +238,7 @@ main (int argc, char **argv)
   g_test_add_func ("/glibc/rwlock", test_rwlock);
   g_test_add_func ("/glibc/join", test_join);
   g_test_add_func ("/glibc/stacks", test_stacks);
+  g_test_add_func ("/glibc/robust-list", test_robust_list);
   g_test_add_func ("/glibc/jump", test_jump);
   g_test_add_func ("/glibc/streams", test_streams);
   g_test_add_func ("/glibc/signals", test_signals);

@@ -1,5 +1,7 @@
 #include "collector/arch/rs-tracee.h"
 
+#include "recorder/protocol/rs-arch.h"
+
 #include <elf.h>
 #include <errno.h>
 #include <signal.h>
@@ -8,7 +10,6 @@
 #include <sys/uio.h>
 
 #define CODE_SEGMENT_64 0x33
-#define PAGE_BYTES 4096
 #define RED_ZONE_BYTES 128
 #define SYSCALL_BYTES 2
 #define ROUTINE_BYTES 96
@@ -110,7 +111,7 @@ rs_tracee_install_timer_routine (const RsTracee *self, guint64 vdso)
   if (!read_memory (self, vdso, &header, sizeof header))
     return 0;
   image_end = vdso + header.e_shoff + (guint64) header.e_shnum * header.e_shentsize;
-  address = ((image_end - 1) | (PAGE_BYTES - 1)) + 1 - ROUTINE_BYTES;
+  address = ((image_end - 1) | (RS_PAGE_SIZE - 1)) + 1 - ROUTINE_BYTES;
   if (address < image_end || !read_memory (self, address, present, sizeof present))
     return 0;
   if (memcmp (present, rs_timer_routine, sizeof present) == 0)
@@ -195,8 +196,7 @@ rs_tracee_run_timer_routine (RsTracee *self, guint64 routine, const RsTimerOrder
     .new_timer = -1,
     /* Expiring at the very first tick gives a short thread its fair chance. */
     .times = { { order->interval_ns / 1000000000, order->interval_ns % 1000000000 }, { 0, 1 } },
-    /* As pthread_getcpuclockid () makes it. */
-    .clock = order->tid != 0 ? (gint32) (~(guint32) order->tid << 3 | 6) : NO_CLOCK,
+    .clock = order->tid != 0 ? rs_thread_cpu_clock (order->tid) : NO_CLOCK,
     .old_timer = order->old_timer,
     r.rcx,
     r.rdx,

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "collector/host/rs-descriptors.h"
+#include "recorder/protocol/rs-glibc.h"
 
 /* A reading that took longer was interrupted, and is made again. */
 #define MAX_READING_NS (500 * RS_NS_PER_US)
@@ -210,6 +211,17 @@ rs_proc_read_cpu_clock (pid_t pid, RsCpuClock clock)
   if (clock_gettime ((clockid_t) (~(guint) pid << 3 | clock), &time) != 0)
     return -1;
   return time.tv_sec * RS_NS_PER_S + time.tv_nsec;
+}
+
+guint64
+rs_proc_find_robust_list (pid_t tid)
+{
+  guint64 list = 0;
+  gsize size;
+
+  return syscall (SYS_get_robust_list, tid, &list, &size) == 0 && list > RS_GLIBC_MAX_ROBUST_LIST_OFFSET
+             ? list
+             : 0;
 }
 
 char *

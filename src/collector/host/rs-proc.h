@@ -56,6 +56,8 @@ char *rs_proc_read_file (pid_t pid, const char *name, gsize *out_length);
 guint64 rs_proc_read_status (pid_t tid, const char *key, guint base);
 /* The id that the thread has in its own pid namespace; or 0. */
 pid_t rs_proc_read_inner_id (pid_t tid);
+/* The address of the thread's list of robust mutexes, which tells glibc's record of it; or 0. */
+guint64 rs_proc_find_robust_list (pid_t tid);
 /* The target of a link such as "exe" or "fd/3", or NULL. */
 char *rs_proc_read_link (pid_t pid, const char *name);
 

@@ -1,17 +1,13 @@
 #include "collector/runtimes/rs-hotspot-threads.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include "collector/host/rs-proc.h"
+#include "recorder/protocol/rs-glibc.h"
 
 #define WORD 8
 #define MAX_THREADS 65536
 #define MAX_FLAGS 8192
 #define MAX_FIELDS_SIZE 4096
 #define MAX_NAME_SIZE 1024
-/* glibc's list of robust mutexes lies less than this far into what pthread_self () points to. */
-#define MAX_ROBUST_LIST_OFFSET 1024
 /* Before this, the elements of an array start at a whole word. */
 #define FIRST_VERSION_WITH_PACKED_ARRAYS 23
 
@@ -65,7 +61,8 @@ has_robust_list (const RsHotspotThreads *self, guint64 thread, guint64 robust_li
 {
   guint64 os_thread = read_field (self, thread, self->layout->thread.os_thread);
 
-  return robust_list - read_field (self, os_thread, self->layout->thread.pthread) < MAX_ROBUST_LIST_OFFSET;
+  return robust_list - read_field (self, os_thread, self->layout->thread.pthread)
+         < RS_GLIBC_MAX_ROBUST_LIST_OFFSET;
 }
 
 /* Newest first, since a thread is mostly looked for when it is new. */
@@ -89,11 +86,10 @@ search_list (const RsHotspotThreads *self, guint64 robust_list)
 static guint64
 find_thread (RsHotspotThreads *self, pid_t tid)
 {
-  guint64 robust_list = 0,
-          thread = GPOINTER_TO_SIZE (g_hash_table_lookup (self->by_tid, GINT_TO_POINTER (tid)));
-  gsize size;
+  guint64 robust_list = rs_proc_find_robust_list (tid);
+  guint64 thread = GPOINTER_TO_SIZE (g_hash_table_lookup (self->by_tid, GINT_TO_POINTER (tid)));
 
-  if (syscall (SYS_get_robust_list, tid, &robust_list, &size) != 0 || robust_list < MAX_ROBUST_LIST_OFFSET)
+  if (robust_list == 0)
     return 0;
   if (has_robust_list (self, thread, robust_list))
     return thread;

@@ -1,15 +1,11 @@
 #include "collector/runtimes/rs-runtime.h"
 
-#include <sys/syscall.h>
-#include <unistd.h>
-
+#include "collector/host/rs-proc.h"
 #include "collector/runtimes/rs-cpython.h"
 #include "collector/runtimes/rs-hotspot.h"
 #include "collector/runtimes/rs-v8.h"
 #include "model/profile/rs-placeholders.h"
-
-/* glibc's list of robust mutexes lies less than this far into what pthread_self () points to. */
-#define MAX_ROBUST_LIST_OFFSET 1024
+#include "recorder/protocol/rs-glibc.h"
 
 static const RsRuntimeClass *const classes[] = { &rs_cpython_class, &rs_hotspot_class, &rs_v8_class };
 
@@ -34,13 +30,12 @@ rs_runtime_free (RsRuntime *self)
 static void
 identify_thread (const RsRuntime *self, pid_t tid, RsChainThread *thread, RsChainRecipe *recipe)
 {
-  guint64 list = 0;
-  gsize size;
+  guint64 list = rs_proc_find_robust_list (tid);
 
   thread->tid = tid;
-  if (syscall (SYS_get_robust_list, tid, &list, &size) == 0 && list > MAX_ROBUST_LIST_OFFSET)
+  if (list != 0)
     {
-      thread->least_owner = list - MAX_ROBUST_LIST_OFFSET;
+      thread->least_owner = list - RS_GLIBC_MAX_ROBUST_LIST_OFFSET;
       thread->greatest_owner = list;
     }
   else

@@ -6,13 +6,6 @@
 
 #include <ucontext.h>
 
-/* As pthread_getcpuclockid () makes it. */
-static inline clockid_t
-rs_thread_cpu_clock (int tid)
-{
-  return (clockid_t) (~(unsigned) tid << 3 | 6);
-}
-
 typedef struct
 {
   RsSampleArea areas[RS_MAX_STACK_AREAS];

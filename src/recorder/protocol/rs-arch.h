@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <ucontext.h>
 
 #ifndef __x86_64__
@@ -194,3 +195,10 @@ typedef struct
 } RsKernelAction;
 
 #define RS_SA_RESTORER 0x04000000
+
+/* As pthread_getcpuclockid () makes it. */
+static inline clockid_t
+rs_thread_cpu_clock (int tid)
+{
+  return (clockid_t) (~(unsigned) tid << 3 | 6);
+}

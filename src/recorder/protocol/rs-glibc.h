@@ -83,6 +83,10 @@ rs_glibc_thread_stack_end (pthread_t thread)
   return (uintptr_t) thread;
 }
 
+/* A thread's list of robust mutexes, which the kernel knows, lies less than this far into what pthread_self
+ * () points to. */
+#define RS_GLIBC_MAX_ROBUST_LIST_OFFSET 1024
+
 /* The first thread's frames all lie below this. */
 static inline uintptr_t
 rs_glibc_main_stack_end (void)
