@@ -197,11 +197,31 @@ test_titles_and_scopes (void)
     g_assert_false (tells_secret (stripped, format));
 }
 
+static void
+test_runtime_labels (void)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsProfile) recorded = NULL, stripped = NULL;
+  const char *const labels[] = { "[waiting for the GIL]", "[JIT compilation]", "[Python code]",
+                                 "[JavaScript code]", "[Query " SECRET "]" };
+
+  rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
+  for (guint i = 0; i < G_N_ELEMENTS (labels); i++)
+    add_thread (builder, "main", intern_scope (builder, NULL, labels[i]));
+  recorded = rs_builder_finish (builder, NULL);
+  stripped = rs_profile_strip (recorded, NULL);
+
+  assert_stacks (stripped, RS_WEIGHT_SAMPLES,
+                 "main;[JIT compilation] 1|main;[JavaScript code] 1|main;[Python code] 1|main;[Query 1|"
+                 "main;[waiting for the GIL] 1");
+}
+
 int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/sharing/every-text", test_every_text);
   g_test_add_func ("/sharing/titles-and-scopes", test_titles_and_scopes);
+  g_test_add_func ("/sharing/runtime-labels", test_runtime_labels);
   return g_test_run ();
 }

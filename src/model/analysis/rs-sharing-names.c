@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#include "model/markers/rs-waits.h"
+#include "model/profile/rs-placeholders.h"
+
 /* Of browsers and of our own readers. Viewers know a thread's or a process's role by some of them. */
 static const char *const public_words[] = {
   "",           "After",
@@ -77,11 +80,15 @@ replace_id (Namer *self, RsStringIndex id)
                                                      : rs_builder_intern_printf (self->builder, "0.%u", id);
 }
 
-/* As the collector's "[incomplete stack]" is. */
+/* The collector's labels are in brackets and in lower case, but for these. */
 static gboolean
 is_placeholder (const char *name)
 {
-  return name[0] == '[' && g_str_equal (name + 1 + strspn (name + 1, "abcdefghijklmnopqrstuvwxyz "), "]");
+  static const char *const with_capitals[] = { RS_GIL_LABEL, RS_JIT_LABEL, RS_PYTHON_CODE_LABEL,
+                                               RS_JAVASCRIPT_CODE_LABEL, NULL };
+
+  return (name[0] == '[' && g_str_equal (name + 1 + strspn (name + 1, "abcdefghijklmnopqrstuvwxyz "), "]"))
+         || g_strv_contains (with_capitals, name);
 }
 
 /* Where a recording does not say how much of a label is the scope's name, only the first word surely is. */
