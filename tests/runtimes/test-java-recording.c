@@ -158,6 +158,16 @@ test_tiers (void)
 }
 
 /* Work.burn is compiled at once, with Work.spin within it, of which there is no other compiled code. */
+static gboolean
+is_ever_inlined (const RsProfile *profile, const char *name)
+{
+  for (RsFrameIndex i = 0; i < profile->frames.rows.length; i++)
+    if (profile->frames.inline_depth[i] > 0
+        && g_str_equal (rs_profile_get_func_name (profile, profile->frames.func[i]), name))
+      return TRUE;
+  return FALSE;
+}
+
 static void
 test_inlined (void)
 {
@@ -170,6 +180,8 @@ test_inlined (void)
                             "-XX:CompileCommand=inline,Work::spin", "-cp", classes, "Work", "burn");
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "Work.main Work.burn Work.spin"), >, 100);
   g_assert_cmpfloat (sum_frame_ms (profile, "Work.spin", SPIN_LINE, "baseline"), >, 100);
+  g_assert_true (is_ever_inlined (profile, "Work.spin"));
+  g_assert_false (is_ever_inlined (profile, "Work.burn"));
 }
 
 /* The classes run one after another, from two callers in turn, so a name of the wrong time would not fit. */

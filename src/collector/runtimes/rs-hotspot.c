@@ -64,6 +64,8 @@ intern_frame (RsBuilder *builder, const RsHotspotPlace *place)
   func.flags = place->tier == RS_HOTSPOT_TIER_STUB ? RS_FUNC_INTERPRETER : RS_FUNC_JS;
   frame = RS_FRAME_INIT (rs_builder_intern_func (builder, &func));
   frame.line = place->line;
+  for (const RsHotspotPlace *outer = place->inlined_in; outer != NULL; outer = outer->inlined_in)
+    frame.inline_depth++;
   if (place->tier != RS_HOTSPOT_TIER_STUB)
     rs_frame_set_tier (&frame, builder, tiers[place->tier]);
   return rs_builder_intern_frame (builder, &frame);
