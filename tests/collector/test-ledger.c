@@ -171,6 +171,27 @@ test_short_bursts_between_long_ones (void)
   assert_share (&simulation, RS_STATE_RUNNING, 1, 0.1);
 }
 
+static double
+sum_first_wait (guint64 turns)
+{
+  g_autoptr (RsLedger) ledger = rs_ledger_new (&(RsReading){ .wait = RS_NO_WAIT });
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
+
+  rs_ledger_add_reading (
+      ledger,
+      &(RsReading){ 100 * RS_NS_PER_MS, RS_NS_PER_MS, 0, turns, { RS_STATE_LOCK, 2, 1 }, .is_late = TRUE });
+  rs_ledger_settle_all (ledger, rows);
+  return sum_rows (rows, RS_STATE_LOCK, 2);
+}
+
+/* A thread that has had only one turn on a CPU can have waited only once. */
+static void
+test_late_first_reading (void)
+{
+  g_assert_cmpfloat (sum_first_wait (1), ==, 99 * RS_NS_PER_MS);
+  g_assert_cmpfloat (sum_first_wait (2), ==, 0);
+}
+
 static void
 test_time_without_samples (void)
 {
@@ -304,5 +325,6 @@ main (int argc, char **argv)
   g_test_add_func ("/ledger/wait-aliasing", test_wait_aliasing);
   g_test_add_func ("/ledger/late-reading", test_late_reading);
   g_test_add_func ("/ledger/each-sample-counts-once", test_each_sample_counts_once);
+  g_test_add_func ("/ledger/late-first-reading", test_late_first_reading);
   return g_test_run ();
 }

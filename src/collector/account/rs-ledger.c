@@ -80,13 +80,13 @@ rs_ledger_free (RsLedger *self)
 }
 
 /* Whether all the blocked time between two readings must belong to a wait that one of them saw. Each wake-up
- * takes a turn on a CPU. */
+ * takes a turn on a CPU, and so does a thread's start. */
 static gboolean
 is_one_wait (const Point *from, const Point *to, gboolean knows_turns)
 {
   if (is_blocked (from) && is_blocked (to))
     return from->wait.serial == to->wait.serial;
-  return knows_turns && to->turns - from->turns <= (guint64) is_blocked (from);
+  return knows_turns && to->turns - from->turns <= (guint64) (is_blocked (from) || from->turns == 0);
 }
 
 void
