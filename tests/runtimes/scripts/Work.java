@@ -55,12 +55,15 @@ public class Work {
         }
         for (int i = 100; i < 140; i++) {
             byte[] code = template.replace("Made_000", "Made_" + i).getBytes(StandardCharsets.ISO_8859_1);
-            int ms = i % 5 == 0 ? 50 : 4;
+            // A method that is first read just after a collection has no name, so both callers run before any.
+            boolean warmsUp = i < 102;
+            int ms = warmsUp || i % 5 == 0 || i == 102 ? 50 : 4;
             if (i % 2 == 0)
                 runEven(code, ms);
             else
                 runOdd(code, ms);
-            System.gc();
+            if (!warmsUp)
+                System.gc();
         }
     }
 
