@@ -203,7 +203,7 @@ test_runtime_labels (void)
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsProfile) recorded = NULL, stripped = NULL;
   const char *const labels[] = { "[waiting for the GIL]", "[JIT compilation]", "[Python code]",
-                                 "[JavaScript code]", "[Query " SECRET "]" };
+                                 "[JavaScript code]", ("[Query " SECRET "]") };
 
   rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
   for (guint i = 0; i < G_N_ELEMENTS (labels); i++)
