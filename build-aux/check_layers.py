@@ -8,11 +8,13 @@ from pathlib import Path
 
 # A folder may include only from itself and from those before it. A layer's own files come after its folders.
 FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
-    "recorder": "include protocol arch core calls api interpose companions python old-libc",
-    "model": "base profile stacks markers timeline analysis",
+    "recorder": "include protocol arch core calls api interpose waits syscalls companions heap python old-libc",
+    "model": "base profile stacks markers waits memory timeline analysis compare",
     "symbols": "",
-    "formats": "io capture gecko chrome perf pprof text",
-    "collector": "arch unwind account options host output calls runtimes follow events sampling lifecycle",
+    "formats": "io capture gecko chrome perf pprof text speedscope dhat callgraph jfr perfetto sysprof simpleperf",
+    "collector": "arch unwind account options host output calls runtimes/core runtimes/cpython runtimes/v8 "
+                 "runtimes/hotspot runtimes/ruby runtimes/php runtimes/perl runtimes follow events waits sampling "
+                 "lifecycle",
     "cli": "",
     "app": "widgets document chart table stacks markers timeline workspace recording",
 }.items() for room in [*rooms.split(), ""]]

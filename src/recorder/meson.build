@@ -14,6 +14,7 @@ subdir('core')
 subdir('calls')
 subdir('api')
 subdir('interpose')
+subdir('syscalls')
 
 recorder_c_args = cc.get_supported_arguments(
   # The wrappers take the plain names of libc's functions.
@@ -75,3 +76,4 @@ import('pkgconfig').generate(recorder_lib,
 subdir('python')
 
 subdir('companions')
+subdir('heap')

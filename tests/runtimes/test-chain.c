@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "collector/runtimes/rs-chain-reader.h"
+#include "collector/runtimes/core/rs-chain-reader.h"
 
 #define PAGE 4096
 #define OWNER 77

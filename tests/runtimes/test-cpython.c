@@ -3,7 +3,8 @@
 #include <sys/syscall.h>
 
 #include "collector/host/rs-proc.h"
-#include "collector/runtimes/rs-runtime.h"
+#include "collector/runtimes/core/rs-runtime.h"
+#include "collector/runtimes/rs-runtimes.h"
 #include "interpreters.h"
 #include "recording.h"
 

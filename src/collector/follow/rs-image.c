@@ -1,6 +1,7 @@
 #include "collector/follow/rs-image.h"
 
 #include "collector/host/rs-proc.h"
+#include "collector/runtimes/rs-runtimes.h"
 
 /* Reading the maps in vain takes at most this part of the collector's time. */
 #define MAPS_COST_RATIO 200

@@ -1,7 +1,7 @@
 /* What a process runs from one exec to the next: where its code lies, and so how to walk its stacks. */
 #pragma once
 
-#include "collector/runtimes/rs-runtime.h"
+#include "collector/runtimes/core/rs-runtime.h"
 #include "recorder/protocol/rs-ring.h"
 
 G_BEGIN_DECLS

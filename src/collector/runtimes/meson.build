@@ -1,24 +1,5 @@
-collector_sources += files(
-  'rs-chain-reader.c',
-  'rs-cpython-code.c',
-  'rs-cpython-layout.c',
-  'rs-cpython-objects.c',
-  'rs-cpython-placement.c',
-  'rs-cpython.c',
-  'rs-exports.c',
-  'rs-function-parts.c',
-  'rs-hotspot-code.c',
-  'rs-hotspot-epoch.c',
-  'rs-hotspot-frames.c',
-  'rs-hotspot-layout.c',
-  'rs-hotspot-methods.c',
-  'rs-hotspot-scopes.c',
-  'rs-hotspot-threads.c',
-  'rs-hotspot.c',
-  'rs-runtime.c',
-  'rs-v8-code.c',
-  'rs-v8-functions.c',
-  'rs-v8-heap.c',
-  'rs-v8-layout.c',
-  'rs-v8.c',
-)
+collector_sources += files('rs-runtimes.c')
+subdir('core')
+subdir('cpython')
+subdir('v8')
+subdir('hotspot')

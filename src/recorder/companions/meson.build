@@ -12,7 +12,6 @@ companion_options = {
 }
 
 companion_libs = [
-  shared_library('ringside-allocations', 'rs-allocations.c', kwargs: companion_options),
   shared_library('ringside-glib', 'rs-glib-frames.c', 'rs-glib-imports.c', 'rs-glib-tasks.c',
     dependencies: [glib_dep, gio_dep.partial_dependency(compile_args: true)],
     kwargs: companion_options,

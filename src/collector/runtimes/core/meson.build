@@ -1,0 +1,6 @@
+collector_sources += files(
+  'rs-chain-reader.c',
+  'rs-exports.c',
+  'rs-function-parts.c',
+  'rs-runtime.c',
+)

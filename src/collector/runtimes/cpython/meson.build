@@ -1,0 +1,7 @@
+collector_sources += files(
+  'rs-cpython-code.c',
+  'rs-cpython-layout.c',
+  'rs-cpython-objects.c',
+  'rs-cpython-placement.c',
+  'rs-cpython.c',
+)

@@ -1,0 +1,7 @@
+collector_sources += files(
+  'rs-v8-code.c',
+  'rs-v8-functions.c',
+  'rs-v8-heap.c',
+  'rs-v8-layout.c',
+  'rs-v8.c',
+)

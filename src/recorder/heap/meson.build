@@ -1,0 +1,1 @@
+companion_libs += shared_library('ringside-allocations', 'rs-allocations.c', kwargs: companion_options)
