@@ -13,6 +13,9 @@ G_BEGIN_DECLS
 /* Any other wait that was long, idle ones included. */
 #define RS_LONG_WAIT_TYPE "LongWait"
 
+/* An interval in which an event loop was busy: from the end of one poll to the start of the next. */
+#define RS_LOOP_TURN_TYPE "LoopTurn"
+
 /* What a thread did for most of a range. */
 typedef struct
 {

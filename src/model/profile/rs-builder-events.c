@@ -102,3 +102,33 @@ rs_counter_add_sample (RsCounter *counter, gint64 time_ns, double delta, double 
   table->delta[row] = delta;
   table->operations[row] = operations;
 }
+
+void
+rs_thread_add_wait (RsThread *thread, const RsWaitRow *wait)
+{
+  RsWaitTable *table = &thread->waits;
+  guint32 row = rs_table_append (&table->rows, &rs_wait_layout);
+
+  table->start_ns[row] = wait->start_ns;
+  table->end_ns[row] = wait->end_ns;
+  table->delay_ns[row] = wait->delay_ns;
+  table->stack[row] = wait->stack;
+  table->object[row] = wait->object;
+  table->waker[row] = wait->waker;
+  table->waker_stack[row] = wait->waker_stack;
+  table->target[row] = wait->target;
+  table->wake[row] = wait->wake;
+  table->flags[row] = wait->flags;
+}
+
+void
+rs_thread_add_syscalls (RsThread *thread, gint64 time_ns, RsStringIndex name, guint32 count, gint64 total_ns)
+{
+  RsSyscallTable *table = &thread->syscalls;
+  guint32 row = rs_table_append (&table->rows, &rs_syscall_layout);
+
+  table->time_ns[row] = time_ns;
+  table->name[row] = name;
+  table->count[row] = count;
+  table->total_ns[row] = total_ns;
+}

@@ -72,6 +72,8 @@ rs_builder_finish (RsBuilder *self, GError **error)
       rs_table_sort (&thread->samples.rows, &rs_sample_layout, thread->samples.time_ns);
       rs_table_sort (&thread->allocations.rows, &rs_allocation_layout, thread->allocations.time_ns);
       rs_table_sort (&thread->amounts.rows, &rs_amount_layout, thread->amounts.time_ns);
+      rs_table_sort (&thread->waits.rows, &rs_wait_layout, thread->waits.start_ns);
+      rs_table_sort (&thread->syscalls.rows, &rs_syscall_layout, thread->syscalls.time_ns);
     }
   for (guint32 i = 0; i < profile->n_counters; i++)
     {
@@ -225,9 +227,12 @@ RsThreadIndex
 rs_builder_add_thread (RsBuilder *self, RsProcessIndex process, RsStringIndex tid, RsStringIndex name)
 {
   RsProfile *profile = &self->profile;
-  RsThread thread = {
-    .tid = tid, .name = name, .process = process, .start_ns = RS_NO_TIME, .end_ns = RS_NO_TIME
-  };
+  RsThread thread = { .tid = tid,
+                      .name = name,
+                      .process = process,
+                      .start_ns = RS_NO_TIME,
+                      .end_ns = RS_NO_TIME,
+                      .creator = RS_NONE };
 
   profile->threads = grow_list (profile->threads, profile->n_threads, &self->thread_capacity);
   profile->threads[profile->n_threads] = g_memdup2 (&thread, sizeof thread);

@@ -250,6 +250,22 @@ typedef struct
 } RsAmount;
 
 void rs_thread_add_amount (RsThread *thread, const RsAmount *amount);
+
+typedef struct
+{
+  gint64 start_ns, end_ns, delay_ns;
+  RsStackIndex stack;
+  RsStringIndex object;
+  RsThreadIndex waker;
+  RsStackIndex waker_stack;
+  guint8 target, wake, flags;
+} RsWaitRow;
+
+#define RS_WAIT_ROW_INIT ((RsWaitRow){ .stack = RS_NONE, .waker = RS_NONE, .waker_stack = RS_NONE })
+
+void rs_thread_add_wait (RsThread *thread, const RsWaitRow *wait);
+void rs_thread_add_syscalls (RsThread *thread, gint64 time_ns, RsStringIndex name, guint32 count,
+                             gint64 total_ns);
 void rs_counter_add_sample (RsCounter *counter, gint64 time_ns, double delta, double operations);
 
 G_END_DECLS

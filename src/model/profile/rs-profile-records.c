@@ -19,6 +19,11 @@ static const RsColumn process_members[] = {
   MEMBER (7, RsProcess, exit_signal, PLAIN, PUBLIC),
   MEMBER (8, RsProcess, start_ns, TIME, PUBLIC, NO_TIME),
   MEMBER (9, RsProcess, end_ns, TIME, PUBLIC, NO_TIME),
+  MEMBER (10, RsProcess, usage.user_ns, DURATION, PUBLIC),
+  MEMBER (11, RsProcess, usage.system_ns, DURATION, PUBLIC),
+  MEMBER (12, RsProcess, usage.minor_faults, PLAIN, PUBLIC),
+  MEMBER (13, RsProcess, usage.major_faults, PLAIN, PUBLIC),
+  MEMBER (14, RsProcess, peak_resident_bytes, PLAIN, PUBLIC),
 };
 
 static const RsColumn thread_members[] = {
@@ -30,6 +35,11 @@ static const RsColumn thread_members[] = {
   MEMBER (6, RsThread, start_ns, TIME, PUBLIC, NO_TIME),
   MEMBER (7, RsThread, end_ns, TIME, PUBLIC, NO_TIME),
   MEMBER (8, RsThread, samplers, STRING, PUBLIC),
+  MEMBER (9, RsThread, creator, THREAD, PUBLIC, .nullable = TRUE, .fallback.bits = RS_NONE),
+  MEMBER (10, RsThread, usage.user_ns, DURATION, PUBLIC),
+  MEMBER (11, RsThread, usage.system_ns, DURATION, PUBLIC),
+  MEMBER (12, RsThread, usage.minor_faults, PLAIN, PUBLIC),
+  MEMBER (13, RsThread, usage.major_faults, PLAIN, PUBLIC),
 };
 
 static const RsColumn counter_members[] = {

@@ -15,7 +15,7 @@ typedef enum
   RS_N_RECORDS,
 } RsRecord;
 
-#define RS_RECORD_MAX_MEMBERS 12
+#define RS_RECORD_MAX_MEMBERS 24
 
 /* Here a column's offset is that of the member itself. */
 extern const RsTableLayout rs_record_layouts[RS_N_RECORDS];

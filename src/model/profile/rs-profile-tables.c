@@ -173,6 +173,26 @@ static const RsColumn amount_columns[] = {
   COLUMN (5, RsAmountTable, count, PLAIN, PUBLIC, .fallback.bits = 1),
 };
 
+static const RsColumn wait_columns[] = {
+  COLUMN (1, RsWaitTable, start_ns, TIME, PUBLIC),
+  COLUMN (2, RsWaitTable, end_ns, TIME, PUBLIC),
+  COLUMN (3, RsWaitTable, delay_ns, DURATION, PUBLIC),
+  COLUMN (4, RsWaitTable, stack, STACK, PUBLIC, NULLABLE),
+  COLUMN (5, RsWaitTable, object, STRING, PRIVATE),
+  COLUMN (6, RsWaitTable, waker, THREAD, PUBLIC, NULLABLE),
+  COLUMN (7, RsWaitTable, waker_stack, STACK, PUBLIC, NULLABLE),
+  COLUMN (8, RsWaitTable, target, PLAIN, PUBLIC, .limit = RS_N_WAIT_TARGETS),
+  COLUMN (9, RsWaitTable, wake, PLAIN, PUBLIC, .limit = RS_N_WAKES),
+  COLUMN (10, RsWaitTable, flags, PLAIN, PUBLIC),
+};
+
+static const RsColumn syscall_columns[] = {
+  COLUMN (1, RsSyscallTable, time_ns, TIME, PUBLIC),
+  COLUMN (2, RsSyscallTable, name, STRING, PUBLIC),
+  COLUMN (3, RsSyscallTable, count, PLAIN, PUBLIC),
+  COLUMN (4, RsSyscallTable, total_ns, DURATION, PUBLIC),
+};
+
 static const RsColumn counter_sample_columns[] = {
   COLUMN (1, RsCounterSampleTable, time_ns, TIME, PUBLIC),
   COLUMN (2, RsCounterSampleTable, delta, REAL, PUBLIC),
@@ -199,6 +219,8 @@ const RsTableLayout rs_warning_layout = LAYOUT (warning);
 const RsTableLayout rs_gap_layout = LAYOUT (gap);
 const RsTableLayout rs_named_weight_layout = LAYOUT (named_weight);
 const RsTableLayout rs_amount_layout = LAYOUT (amount);
+const RsTableLayout rs_wait_layout = LAYOUT (wait);
+const RsTableLayout rs_syscall_layout = LAYOUT (syscall);
 const RsTableLayout rs_sample_layout = LAYOUT (sample);
 const RsTableLayout rs_marker_layout = LAYOUT (marker);
 const RsTableLayout rs_field_layout = LAYOUT (field);

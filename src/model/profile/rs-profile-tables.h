@@ -300,6 +300,76 @@ typedef struct
       *count; /* The samples taken: 0 if the row only continues one or is unsampled, many if it is a sum. */
 } RsSampleTable;
 
+/* What a thread waited on. */
+typedef enum
+{
+  RS_WAIT_ON_OTHER,
+  RS_WAIT_ON_MUTEX,
+  RS_WAIT_ON_RWLOCK,
+  RS_WAIT_ON_RUNTIME_LOCK, /* The GIL, Ruby's lock or a Java monitor. */
+  RS_WAIT_ON_FILE_LOCK,
+  RS_WAIT_ON_CONDITION,
+  RS_WAIT_ON_SEMAPHORE,
+  RS_WAIT_ON_BARRIER,
+  RS_WAIT_ON_CHANNEL,
+  RS_WAIT_ON_FUTEX, /* One that is known as none of the above. */
+  RS_WAIT_ON_JOIN,
+  RS_WAIT_ON_CHILD,
+  RS_WAIT_ON_PIPE,
+  RS_WAIT_ON_SOCKET,
+  RS_WAIT_ON_EVENTFD,
+  RS_WAIT_ON_SIGNAL,
+  RS_WAIT_ON_TERMINAL,
+  RS_WAIT_ON_TIMER,
+  RS_WAIT_ON_DISK,
+  RS_WAIT_ON_DESCRIPTORS, /* A poll, where it is not known which of them became ready. */
+  RS_N_WAIT_TARGETS,
+} RsWaitTarget;
+
+typedef enum
+{
+  RS_WAKE_UNKNOWN, /* Also for a wait that had not ended when the data did. */
+  RS_WAKE_THREAD,  /* The row's waker. */
+  RS_WAKE_TIMEOUT,
+  RS_WAKE_OUTSIDE, /* A device, the network, or a process that is not recorded. */
+  RS_N_WAKES,
+} RsWake;
+
+typedef enum
+{
+  RS_WAIT_IN_POLL = 1 << 0, /* In poll, epoll_wait or select. The target is then what became ready. */
+  RS_WAIT_ROUGH = 1 << 1,   /* Seen from outside: its times are good to some milliseconds. */
+  RS_WAIT_UNENDED = 1 << 2,
+} RsWaitFlags;
+
+/* Single waits, ordered by time and not overlapping. They explain the thread's samples and add no time of
+ * their own: the samples also hold the waits that were too short or too many to be kept here. */
+typedef struct
+{
+  RsRows rows;
+  gint64 *start_ns;
+  gint64 *end_ns;        /* When the thread ran again. */
+  gint64 *delay_ns;      /* How long before the end the waker acted; 0 if there is none. */
+  RsStackIndex *stack;   /* Or RS_NONE. */
+  RsStringIndex *object; /* "queue_lock", "0x55d0c0a012c0", "pipe:[4711]": unique in its process; or empty. */
+  RsThreadIndex
+      *waker; /* Or RS_NONE. For a lock it is the holder; for a join or a child, the one that ended. */
+  RsStackIndex *waker_stack; /* Or RS_NONE. */
+  guint8 *target;            /* RsWaitTarget */
+  guint8 *wake;              /* RsWake */
+  guint8 *flags;             /* RsWaitFlags */
+} RsWaitTable;
+
+/* System calls of one name that ended since the thread's previous row of that name. Ordered by time. */
+typedef struct
+{
+  RsRows rows;
+  gint64 *time_ns;
+  RsStringIndex *name;
+  guint32 *count;
+  gint64 *total_ns;
+} RsSyscallTable;
+
 typedef enum
 {
   RS_MARKER_INSTANT, /* end_ns == start_ns */
@@ -452,7 +522,7 @@ extern const RsTableLayout rs_string_layout, rs_text_layout, rs_category_layout,
     rs_lib_layout, rs_func_layout, rs_frame_layout, rs_stack_layout, rs_schema_layout, rs_schema_field_layout,
     rs_property_layout, rs_warning_layout, rs_gap_layout, rs_sample_layout, rs_marker_layout, rs_field_layout,
     rs_span_layout, rs_long_span_layout, rs_span_note_layout, rs_allocation_layout, rs_named_weight_layout,
-    rs_amount_layout, rs_counter_sample_layout;
+    rs_amount_layout, rs_wait_layout, rs_syscall_layout, rs_counter_sample_layout;
 
 /* Gecko's words for the enums above. Each list ends in NULL; a display's place is its bit number. */
 extern const char *const rs_color_names[];

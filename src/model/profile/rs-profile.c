@@ -28,6 +28,8 @@ const RsTableSlot rs_thread_slots[] = {
   { &rs_marker_layout, offsetof (RsThread, markers), 2 },
   { &rs_allocation_layout, offsetof (RsThread, allocations), 3 },
   { &rs_amount_layout, offsetof (RsThread, amounts), 4 },
+  { &rs_wait_layout, offsetof (RsThread, waits), 5 },
+  { &rs_syscall_layout, offsetof (RsThread, syscalls), 6 },
   { NULL },
 };
 

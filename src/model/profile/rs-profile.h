@@ -36,6 +36,15 @@ typedef struct
   guint64 lost_records;
 } RsProfileMeta;
 
+/* The kernel's totals for a thread or a process, while it was recorded. All 0 if they are unknown. */
+typedef struct
+{
+  gint64 user_ns;
+  gint64 system_ns;
+  guint64 minor_faults;
+  guint64 major_faults;
+} RsUsage;
+
 typedef struct
 {
   RsStringIndex pid; /* Ids are text, as files have ones like "21077.1". */
@@ -47,6 +56,8 @@ typedef struct
   gint32 exit_signal;    /* Or 0. */
   gint64 start_ns;       /* Or RS_NO_TIME. */
   gint64 end_ns;
+  RsUsage usage;               /* Without its children. */
+  guint64 peak_resident_bytes; /* 0 if unknown. */
 } RsProcess;
 
 typedef enum
@@ -66,12 +77,16 @@ typedef struct
   gint64 start_ns;     /* Or RS_NO_TIME. */
   gint64 end_ns;
   RsStringIndex samplers; /* Of a recording: what took its samples, such as "timer" or "timer, perf". */
+  RsThreadIndex creator;  /* What started it, or forked its process: an earlier thread, or RS_NONE. */
+  RsUsage usage;
 
   RsSampleTable samples;
   RsMarkerTable markers;
   RsFieldTable fields;
   RsAllocationTable allocations;
   RsAmountTable amounts;
+  RsWaitTable waits;
+  RsSyscallTable syscalls;
   RsSpanLevel *levels; /* Outermost first. */
   guint32 n_levels;
 } RsThread;

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "collector/runtimes/cpython/rs-cpython-layout.h"
 #include "collector/runtimes/core/rs-runtime.h"
+#include "collector/runtimes/cpython/rs-cpython-layout.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 #include "collector/runtimes/cpython/rs-cpython-placement.h"
 
-#include "collector/runtimes/cpython/rs-cpython-layout.h"
 #include "collector/runtimes/core/rs-exports.h"
+#include "collector/runtimes/cpython/rs-cpython-layout.h"
 
 guint
 rs_cpython_find_loop (RsCpythonLoop *self, const RsWalk *walk, guint from)

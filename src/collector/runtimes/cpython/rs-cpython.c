@@ -3,10 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "collector/output/rs-script-tiers.h"
+#include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/cpython/rs-cpython-code.h"
 #include "collector/runtimes/cpython/rs-cpython-objects.h"
 #include "collector/runtimes/cpython/rs-cpython-placement.h"
-#include "collector/runtimes/core/rs-exports.h"
 #include "model/profile/rs-placeholders.h"
 
 /* A code object of the chain that is being listed. Recursion meets it again, mostly at the same place. */
