@@ -5,15 +5,14 @@
 #include <glib/gi18n-lib.h>
 #include <sys/stat.h>
 
-#include "formats/capture/rs-capture.h"
 #include "formats/chrome/rs-chrome-reader.h"
 #include "formats/chrome/rs-v8-profile.h"
 #include "formats/gecko/rs-gecko.h"
 #include "formats/io/rs-file-bytes.h"
 #include "formats/io/rs-json.h"
-#include "formats/perf/rs-perf-data.h"
 #include "formats/perf/rs-perf-script.h"
 #include "formats/pprof/rs-pprof.h"
+#include "formats/rs-readers.h"
 #include "formats/text/rs-folded-reader.h"
 
 /* A gzipped file with a byte-order mark, gzipped again by a browser, has three wrappers. */
@@ -56,13 +55,11 @@ typedef gboolean (*UnwrapFunc) (Loader *loader, GError **error);
 static gboolean unwrap_gzip (Loader *loader, GError **error);
 static gboolean unwrap_utf8 (Loader *loader, GError **error);
 static gboolean unwrap_utf16 (Loader *loader, GError **error);
-static gboolean read_capture (RsInput *input, RsBuilder *builder, GError **error);
 
 typedef struct
 {
   const char *magic;
   gsize length;
-  RsReadFunc read;
   UnwrapFunc unwrap;
   const char *refusal; /* The error for a kind of file that we recognise and do not read. */
 } Signature;
@@ -75,10 +72,6 @@ static const Signature signatures[] = {
   { MAGIC ("\xef\xbb\xbf"), .unwrap = unwrap_utf8 },
   { MAGIC ("\xff\xfe"), .unwrap = unwrap_utf16 },
   { MAGIC ("\xfe\xff"), .unwrap = unwrap_utf16 },
-  { MAGIC (RS_CAPTURE_MAGIC), .read = read_capture },
-  { MAGIC (RS_JSLB_MAGIC), .read = rs_jslb_read },
-  { MAGIC (RS_PERF_DATA_MAGIC), .read = rs_perf_data_read },
-  { MAGIC (RS_PERF_DATA_SWAPPED_MAGIC), .read = rs_perf_data_read },
   { MAGIC ("\x28\xb5\x2f\xfd"), .refusal = OTHERWISE_PACKED },
   { MAGIC ("\xfd\x37zXZ\0"), .refusal = OTHERWISE_PACKED },
   { MAGIC ("BZh91AY&SY"), .refusal = OTHERWISE_PACKED },
@@ -158,7 +151,8 @@ check_head (const char *data, gsize size, GError **error)
 
   if (signature != NULL)
     return signature->refusal == NULL || refuse (_ (signature->refusal), error);
-  return starts_like_json (data) || sniff_text (data, size) != NULL || refuse_unknown (size, error);
+  return rs_readers_find (data, MIN (size, RS_FILE_BYTES_HEAD_SIZE)) != NULL || starts_like_json (data)
+         || sniff_text (data, size) != NULL || refuse_unknown (size, error);
 }
 
 static RsReadFunc
@@ -242,19 +236,6 @@ unwrap_utf16 (Loader *loader, GError **error)
   return text != NULL && replace_bytes (loader, g_bytes_new_take (text, size));
 }
 
-static gboolean
-read_capture (RsInput *input, RsBuilder *builder, GError **error)
-{
-  g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
-
-  for (gsize offset = 0; offset < input->size; offset += RS_INPUT_POLL_BYTES)
-    if (!rs_input_poll (input, offset, error)
-        || !rs_capture_decoder_feed (decoder, (const guint8 *) input->data + offset,
-                                     MIN (input->size - offset, RS_INPUT_POLL_BYTES), error))
-      return FALSE;
-  return rs_capture_decoder_finish (decoder, error);
-}
-
 static RsReadFunc
 choose_reader (Loader *loader, GError **error)
 {
@@ -264,8 +245,6 @@ choose_reader (Loader *loader, GError **error)
 
   for (guint n_wrappers = 0; (signature = find_signature (input->data, input->size)) != NULL; n_wrappers++)
     {
-      if (signature->read != NULL)
-        return signature->read;
       if (n_wrappers == MAX_WRAPPERS)
         {
           g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
@@ -276,6 +255,8 @@ choose_reader (Loader *loader, GError **error)
                                        : signature->unwrap (loader, error)))
         return NULL;
     }
+  if ((read = rs_readers_find (input->data, MIN (input->size, RS_FILE_BYTES_HEAD_SIZE))) != NULL)
+    return read;
   if (starts_like_json (input->data))
     return sniff_json (input, error);
   if ((read = sniff_text (input->data, input->size)) == NULL)

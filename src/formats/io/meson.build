@@ -1,4 +1,5 @@
 formats_sources += files(
+  '../rs-readers.c',
   'rs-file-bytes.c',
   'rs-gzip-stream.c',
   'rs-import.c',

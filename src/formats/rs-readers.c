@@ -1,0 +1,48 @@
+#include "formats/rs-readers.h"
+
+#include <string.h>
+
+#include "formats/capture/rs-capture.h"
+#include "formats/gecko/rs-gecko.h"
+#include "formats/perf/rs-perf-data.h"
+
+static gboolean
+read_capture (RsInput *input, RsBuilder *builder, GError **error)
+{
+  g_autoptr (RsCaptureDecoder) decoder = rs_capture_decoder_new (builder);
+
+  for (gsize offset = 0; offset < input->size; offset += RS_INPUT_POLL_BYTES)
+    if (!rs_input_poll (input, offset, error)
+        || !rs_capture_decoder_feed (decoder, (const guint8 *) input->data + offset,
+                                     MIN (input->size - offset, RS_INPUT_POLL_BYTES), error))
+      return FALSE;
+  return rs_capture_decoder_finish (decoder, error);
+}
+
+/* A format has either a signature or a function that looks at the start of a file. */
+typedef struct
+{
+  RsReadFunc read;
+  const char *magic;
+  gsize length;
+  gboolean (*sniff) (const char *data, gsize size);
+} Reader;
+
+#define MAGIC(bytes) .magic = (bytes), .length = sizeof (bytes) - 1
+
+static const Reader readers[] = {
+  { read_capture, MAGIC (RS_CAPTURE_MAGIC) },
+  { rs_jslb_read, MAGIC (RS_JSLB_MAGIC) },
+  { rs_perf_data_read, MAGIC (RS_PERF_DATA_MAGIC) },
+  { rs_perf_data_read, MAGIC (RS_PERF_DATA_SWAPPED_MAGIC) },
+};
+
+RsReadFunc
+rs_readers_find (const char *data, gsize size)
+{
+  for (const Reader *row = readers; row < readers + G_N_ELEMENTS (readers); row++)
+    if (row->sniff != NULL ? row->sniff (data, size)
+                           : size >= row->length && memcmp (data, row->magic, row->length) == 0)
+      return row->read;
+  return NULL;
+}
