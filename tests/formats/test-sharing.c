@@ -43,6 +43,7 @@ static const char *const vocabulary[] = {
   "schema_field.label",
   "schema_field.text",
   "subcategory.name",
+  "syscall.name",
   "thread.samplers",
   NULL,
 };
@@ -99,6 +100,8 @@ make_secretive_profile (void)
   rs_thread_add_amount (
       thread,
       &(RsAmount){ .weight = rs_builder_add_named_weight (builder, &(RsNamedWeight){ 0 }), .value = 1 });
+  rs_thread_add_wait (thread, &(RsWaitRow){ .end_ns = 1000, .waker = RS_NONE, .waker_stack = RS_NONE });
+  rs_thread_add_syscalls (thread, 0, RS_EMPTY_STRING, 1, 1000);
 
   plant_in_tables (builder, profile, rs_profile_slots);
   plant_in_tables (builder, thread, rs_thread_slots);

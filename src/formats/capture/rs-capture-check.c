@@ -118,6 +118,19 @@ check_markers (const RsThread *thread, RsMarkerTable *markers, RsSectionPlace pl
   return place_payloads (thread, markers->first_field, markers->n_fields, markers->rows.length, place);
 }
 
+/* Their order is settled when the builder finishes. A waker may have acted just before the wait began. */
+static const char *
+check_waits (RsWaitTable *waits, guint32 first)
+{
+  for (guint32 i = first; i < waits->rows.length; i++)
+    {
+      if (waits->end_ns[i] < waits->start_ns[i])
+        return "end_ns";
+      waits->delay_ns[i] = MIN (waits->delay_ns[i], waits->end_ns[i] - waits->start_ns[i]);
+    }
+  return NULL;
+}
+
 static const char *
 check_spans (const RsSpanLevel *level, RsSpanTable *spans, RsSectionPlace place)
 {
@@ -172,6 +185,8 @@ rs_capture_check_rows (const RsProfile *profile, const RsThread *thread, const R
     return check_fields (profile, &thread->fields, place.first);
   if (layout == &rs_marker_layout)
     return check_markers (thread, (RsMarkerTable *) table, place);
+  if (layout == &rs_wait_layout)
+    return check_waits ((RsWaitTable *) table, place.first);
   if (layout == &rs_span_layout)
     return check_spans (level, (RsSpanTable *) table, place);
   if (layout == &rs_span_note_layout)

@@ -203,7 +203,8 @@ read_record (RsCaptureDecoder *self, RsRecord kind)
       const RsColumn *member = read_column_id (self, layout);
       guint64 value = read_varint (self);
 
-      if (member != NULL)
+      /* A creator comes before its thread, which rules out cycles. */
+      if (member != NULL && (member->kind != RS_COLUMN_THREAD || value < index))
         members[member - layout->columns] = value;
     }
   for (guint i = 0; i < layout->n_columns; i++)

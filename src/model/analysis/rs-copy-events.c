@@ -97,6 +97,45 @@ copy_amounts (const Copy *copy)
     }
 }
 
+/* A wait that the range cuts keeps its waker, which held it up until then. */
+void
+rs_copy_thread_waits (RsCopier *copier, const RsCopyTimes *times, const RsThreadIndex *thread_copies,
+                      const RsThread *source, RsThread *thread)
+{
+  const RsWaitTable *table = &source->waits;
+  guint32 end = rs_times_lower_bound (table->start_ns, table->rows.length, times->range.end_ns);
+
+  for (guint32 i = rs_times_lower_bound (table->end_ns, end, times->range.start_ns + 1); i < end; i++)
+    {
+      RsWaitRow wait = rs_thread_get_wait (source, i);
+      gint64 woken_ns = rs_copy_time (times, wait.end_ns - wait.delay_ns);
+
+      wait.flags |= wait.end_ns > times->range.end_ns ? RS_WAIT_UNENDED : 0;
+      wait.start_ns = rs_copy_time (times, wait.start_ns);
+      wait.end_ns = rs_copy_time (times, wait.end_ns);
+      wait.delay_ns = wait.end_ns - woken_ns;
+      wait.stack = rs_copy_stack (copier, wait.stack);
+      wait.object = rs_copy_string (copier, wait.object);
+      wait.waker = wait.waker != RS_NONE ? thread_copies[wait.waker] : RS_NONE;
+      wait.waker_stack = wait.waker != RS_NONE ? rs_copy_stack (copier, wait.waker_stack) : RS_NONE;
+      if (wait.waker == RS_NONE && wait.wake == RS_WAKE_THREAD)
+        wait.wake = RS_WAKE_OUTSIDE;
+      rs_thread_add_wait (thread, &wait);
+    }
+}
+
+static void
+copy_syscalls (const Copy *copy)
+{
+  const RsSyscallTable *table = &copy->source->syscalls;
+  guint32 end = rs_times_lower_bound (table->time_ns, table->rows.length, copy->times->range.end_ns);
+
+  for (guint32 i = rs_times_lower_bound (table->time_ns, end, copy->times->range.start_ns); i < end; i++)
+    rs_thread_add_syscalls (copy->thread, shift (copy->times, table->time_ns[i]),
+                            rs_copy_string (copy->copier, table->name[i]), table->count[i],
+                            table->total_ns[i]);
+}
+
 /* ---- Payloads ---- */
 
 typedef struct
@@ -248,6 +287,7 @@ rs_copy_thread_events (RsCopier *copier, const RsCopyTimes *times, const RsThrea
   copy_samples (&copy);
   copy_allocations (&copy);
   copy_amounts (&copy);
+  copy_syscalls (&copy);
   copy_markers (&copy);
   for (guint32 depth = 0; depth < source->n_levels; depth++)
     copy_level (&copy, depth);

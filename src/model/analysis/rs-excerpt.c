@@ -47,6 +47,16 @@ copy_process_name (Part *part, RsStringIndex name)
                                    rs_profile_get_string (part->copier.source, name));
 }
 
+/* The kernel's totals are for a whole life, and would be wrong for a part of it. */
+static gboolean
+keeps_whole_life (const Part *part, gint64 start_ns, gint64 end_ns)
+{
+  RsRange whole = rs_profile_get_range (part->copier.source);
+
+  return part->times.range.start_ns <= MAX (start_ns, whole.start_ns)
+         && part->times.range.end_ns >= (end_ns != RS_NO_TIME ? MIN (end_ns, whole.end_ns) : whole.end_ns);
+}
+
 static RsProcessIndex
 copy_process (Part *part, RsProcessIndex index)
 {
@@ -60,6 +70,8 @@ copy_process (Part *part, RsProcessIndex index)
   process.type = rs_copy_string (copier, process.type);
   process.command_line = rs_copy_string (copier, process.command_line);
   process.parent = process.parent != RS_NONE ? part->processes[process.parent] : RS_NONE;
+  if (!keeps_whole_life (part, process.start_ns, process.end_ns))
+    process.usage = (RsUsage){ 0 };
   process.start_ns = rs_copy_time (&part->times, process.start_ns);
   process.end_ns = rs_copy_time (&part->times, process.end_ns);
   part->processes[index] = rs_builder_add_process (copier->builder, process.pid, process.name);
@@ -82,6 +94,9 @@ copy_thread (Part *part, RsThreadIndex index)
   thread->flags = source->flags;
   thread->weight_unit = source->weight_unit;
   thread->samplers = rs_copy_string (copier, source->samplers);
+  thread->creator = source->creator < index ? part->threads[source->creator] : RS_NONE;
+  if (keeps_whole_life (part, source->start_ns, source->end_ns))
+    thread->usage = source->usage;
   thread->start_ns = rs_copy_time (&part->times, source->start_ns);
   thread->end_ns = rs_copy_time (&part->times, source->end_ns);
   rs_copy_thread_events (copier, &part->times, source, thread);
@@ -156,6 +171,10 @@ copy_part (Part *part, const RsThreadIndex *threads, guint32 n_threads)
       copy_thread (part, i);
     else
       thread_copies[i] = RS_NONE;
+  for (RsThreadIndex i = 0; i < source->n_threads; i++)
+    if (thread_copies[i] != RS_NONE)
+      rs_copy_thread_waits (&part->copier, &part->times, thread_copies, source->threads[i],
+                            rs_builder_get_thread (part->copier.builder, thread_copies[i]));
   for (guint32 i = 0; i < source->n_counters; i++)
     if (process_copies[source->counters[i]->process] != RS_NONE)
       copy_counter (part, source->counters[i]);

@@ -110,6 +110,23 @@ remove_scope_texts (Namer *self)
       }
 }
 
+/* An object's name may be a path or a peer's address. Only which waits were for the same one matters. */
+static void
+number_wait_objects (Namer *self, GHashTable *replaced, RsWaitTable *waits)
+{
+  rs_table_unshare (&waits->rows, &rs_wait_layout);
+  for (guint32 row = 0; row < waits->rows.length; row++)
+    if (waits->object[row] != RS_EMPTY_STRING)
+      {
+        gpointer key = GUINT_TO_POINTER (waits->object[row]);
+
+        waits->object[row] =
+            GPOINTER_TO_UINT (g_hash_table_lookup (replaced, key))
+                ?: rs_builder_intern_printf (self->builder, "#%u", g_hash_table_size (replaced) + 1);
+        g_hash_table_insert (replaced, key, GUINT_TO_POINTER (waits->object[row]));
+      }
+}
+
 void
 rs_sharing_replace_names (RsBuilder *builder)
 {
@@ -117,6 +134,7 @@ rs_sharing_replace_names (RsBuilder *builder)
   g_autoptr (GHashTable) func_names = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) process_names = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) thread_names = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) objects = g_hash_table_new (NULL, NULL);
   Namer self = { builder, profile, func_names };
 
   remove_scope_texts (&self);
@@ -138,5 +156,6 @@ rs_sharing_replace_names (RsBuilder *builder)
 
       thread->tid = replace_id (&self, thread->tid);
       thread->name = replace_name (&self, thread_names, "Thread", thread->name);
+      number_wait_objects (&self, objects, &thread->waits);
     }
 }

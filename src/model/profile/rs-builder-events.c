@@ -121,6 +121,16 @@ rs_thread_add_wait (RsThread *thread, const RsWaitRow *wait)
   table->flags[row] = wait->flags;
 }
 
+RsWaitRow
+rs_thread_get_wait (const RsThread *thread, guint32 row)
+{
+  const RsWaitTable *table = &thread->waits;
+
+  return (RsWaitRow){ table->start_ns[row], table->end_ns[row], table->delay_ns[row],    table->stack[row],
+                      table->object[row],   table->waker[row],  table->waker_stack[row], table->target[row],
+                      table->wake[row],     table->flags[row] };
+}
+
 void
 rs_thread_add_syscalls (RsThread *thread, gint64 time_ns, RsStringIndex name, guint32 count, gint64 total_ns)
 {

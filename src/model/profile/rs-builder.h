@@ -264,6 +264,7 @@ typedef struct
 #define RS_WAIT_ROW_INIT ((RsWaitRow){ .stack = RS_NONE, .waker = RS_NONE, .waker_stack = RS_NONE })
 
 void rs_thread_add_wait (RsThread *thread, const RsWaitRow *wait);
+RsWaitRow rs_thread_get_wait (const RsThread *thread, guint32 row);
 void rs_thread_add_syscalls (RsThread *thread, gint64 time_ns, RsStringIndex name, guint32 count,
                              gint64 total_ns);
 void rs_counter_add_sample (RsCounter *counter, gint64 time_ns, double delta, double operations);

@@ -139,6 +139,9 @@ include_thread (RsRange *range, const RsThread *thread, gboolean with_markers)
     }
   include_instants (range, thread->allocations.time_ns, thread->allocations.rows.length);
   include_instants (range, thread->amounts.time_ns, thread->amounts.rows.length);
+  if (thread->waits.rows.length > 0)
+    include (range, thread->waits.start_ns[0], thread->waits.end_ns[thread->waits.rows.length - 1]);
+  include_instants (range, thread->syscalls.time_ns, thread->syscalls.rows.length);
 }
 
 static gpointer

@@ -178,7 +178,7 @@ static const RsColumn wait_columns[] = {
   COLUMN (2, RsWaitTable, end_ns, TIME, PUBLIC),
   COLUMN (3, RsWaitTable, delay_ns, DURATION, PUBLIC),
   COLUMN (4, RsWaitTable, stack, STACK, PUBLIC, NULLABLE),
-  COLUMN (5, RsWaitTable, object, STRING, PRIVATE),
+  COLUMN (5, RsWaitTable, object, STRING, PUBLIC),
   COLUMN (6, RsWaitTable, waker, THREAD, PUBLIC, NULLABLE),
   COLUMN (7, RsWaitTable, waker_stack, STACK, PUBLIC, NULLABLE),
   COLUMN (8, RsWaitTable, target, PLAIN, PUBLIC, .limit = RS_N_WAIT_TARGETS),
