@@ -7,6 +7,7 @@
 void
 rs_runtime_free (RsRuntime *self)
 {
+  g_clear_pointer (&self->pauses, g_array_unref);
   self->class->free (self);
 }
 
@@ -112,4 +113,30 @@ RsRuntimeLock
 rs_runtime_find_lock (RsRuntime *self, pid_t tid, guint64 futex)
 {
   return self->class->find_lock != NULL ? self->class->find_lock (self, tid, futex) : (RsRuntimeLock){ 0 };
+}
+
+const char *
+rs_runtime_name_lock (RsRuntime *self, pid_t tid, const RsWalk *walk, guint64 address)
+{
+  return self->class->name_lock != NULL ? self->class->name_lock (self, tid, walk, address)
+                                        : rs_runtime_find_lock (self, tid, address).label;
+}
+
+void
+rs_runtime_list_pauses (RsRuntime *self, pid_t tid, const RsWalk *walk)
+{
+  RsChainReader reader = rs_chain_reader_open (walk->chain);
+
+  if (self->pauses == NULL)
+    self->pauses = g_array_new (FALSE, FALSE, sizeof (RsPause));
+  if (self->class->list_pauses != NULL)
+    self->class->list_pauses (self, tid, walk->time_ns, &reader, self->pauses);
+}
+
+guint64
+rs_runtime_identify_pause (RsRuntime *self, const RsWalk *walk)
+{
+  RsChainReader reader = rs_chain_reader_open (walk->chain);
+
+  return self->class->identify_pause != NULL ? self->class->identify_pause (self, &reader) : 0;
 }

@@ -17,6 +17,17 @@ typedef struct
   guint64 n_handovers;
 } RsRuntimeLock;
 
+/* A collection of garbage that held the script up, as the runtime itself timed it. */
+typedef struct
+{
+  RsRange range;
+  const char *kind;      /* In the runtime's words. Static or interned, like the next. */
+  const char *cause;     /* Or NULL. */
+  guint count;           /* More than 1 if only their total length is known. */
+  gboolean is_estimated; /* Its length is exact, but not its place. */
+  pid_t tid;             /* 0 if it holds up the whole process. */
+} RsPause;
+
 /* What each language provides. One whose frames lie on the native stack needs no recipe, and gets empty
  * chains. */
 typedef struct
@@ -34,6 +45,14 @@ typedef struct
   /* May be NULL. Like rs_runtime_copy_chain (), for a runtime that must know the native frames first. */
   RsSlice (*copy_walked) (RsRuntime *self, pid_t tid, const RsWalk *walk, RsChainThread *thread,
                           GByteArray *buffer);
+  /* May be NULL, and then find_lock () must go by the address alone. See rs_runtime_name_lock (). */
+  const char *(*name_lock) (RsRuntime *self, pid_t tid, const RsWalk *walk, guint64 address);
+  /* May be NULL. Appends the RsPauses that have ended since the last call. It follows list_frames () for a
+   * stack that @tid had at @time_ns, and need not look if it has done so since. */
+  void (*list_pauses) (RsRuntime *self, pid_t tid, gint64 time_ns, const RsChainReader *chain,
+                       GArray *pauses);
+  /* May be NULL. For a chain that was copied in a pause: a number that differs in the next pause. */
+  guint64 (*identify_pause) (RsRuntime *self, const RsChainReader *chain);
 } RsRuntimeClass;
 
 struct RsRuntime
@@ -45,6 +64,7 @@ struct RsRuntime
   guint32 owner_tid;    /* The offset of the thread's id in its state, or RS_CHAIN_ABSENT. */
 
   RsFrameStepper *stepper; /* NULL unless its generated code needs one. */
+  GArray *pauses;          /* RsPauses that have no marker yet; NULL until some were looked for. */
 };
 
 void rs_runtime_free (RsRuntime *self);
@@ -62,6 +82,13 @@ void rs_runtime_list_frames (RsRuntime *self, const RsWalk *walk, RsSlice chain,
 char *rs_runtime_dup_thread_name (RsRuntime *self, pid_t tid, RsSlice chain);
 /* The one that @futex, on which @tid sleeps, is part of. */
 RsRuntimeLock rs_runtime_find_lock (RsRuntime *self, pid_t tid, guint64 futex);
+/* The label of a wait that is over, or NULL unless it was for such a lock. It was on the condition, mutex or
+ * futex at @address, with the stack @walk. @tid is any thread of the process. */
+const char *rs_runtime_name_lock (RsRuntime *self, pid_t tid, const RsWalk *walk, guint64 address);
+
+/* Both follow rs_runtime_list_frames (). The first adds to the runtime's pauses. */
+void rs_runtime_list_pauses (RsRuntime *self, pid_t tid, const RsWalk *walk);
+guint64 rs_runtime_identify_pause (RsRuntime *self, const RsWalk *walk);
 
 /* For the classes: a frame that is no function, but belongs among the script's. */
 RsFrameIndex rs_runtime_intern_label (RsBuilder *builder, const char *name);
