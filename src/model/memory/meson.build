@@ -1,2 +1,3 @@
 model_sources += files(
+  'rs-allocation-weights.c',
 )
