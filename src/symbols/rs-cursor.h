@@ -81,6 +81,15 @@ rs_cursor_read (RsCursor *self, gsize size)
   return GUINT64_FROM_LE (value);
 }
 
+/* The @size bytes at @offset, or 0 if they lie outside. */
+static inline guint64
+rs_slice_get_field (RsSlice slice, guint64 offset, gsize size)
+{
+  RsCursor cursor = rs_cursor_at (slice, offset);
+
+  return rs_cursor_read (&cursor, size);
+}
+
 static inline guint64
 rs_cursor_read_leb (RsCursor *self, gboolean is_signed)
 {

@@ -15,6 +15,10 @@ G_BEGIN_DECLS
 #define RS_JIT_LABEL "[JIT compilation]"
 #define RS_PYTHON_CODE_LABEL "[Python code]"
 #define RS_JAVASCRIPT_CODE_LABEL "[JavaScript code]"
+#define RS_RUBY_CODE_LABEL "[Ruby code]"
+#define RS_PHP_CODE_LABEL "[PHP code]"
+#define RS_PERL_CODE_LABEL "[Perl code]"
+#define RS_GVL_LABEL "[waiting for the GVL]"
 
 typedef enum
 {

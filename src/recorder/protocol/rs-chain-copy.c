@@ -393,7 +393,7 @@ rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
     return 0;
   *header = (RsChainHeader){ .state_address = thread->state_address };
   for (unsigned i = 0; i < at_most (recipe->n_probes, RS_CHAIN_MAX_PROBES); i++)
-    if (i == 0 || (uint32_t) header->probes[i - 1] != 0)
+    if (i <= RS_CHAIN_GATE_PROBE || (uint32_t) header->probes[RS_CHAIN_GATE_PROBE] != 0)
       header->probes[i] = follow_path (&self, &recipe->probes[i]);
 
   if (!copy_frames (&self, header, top))

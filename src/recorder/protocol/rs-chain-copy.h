@@ -19,7 +19,8 @@
 enum
 {
   RS_CHAIN_MAX_PARTS = 4,
-  RS_CHAIN_MAX_PROBES = 3,
+  RS_CHAIN_MAX_PROBES = 6,
+  RS_CHAIN_GATE_PROBE = 1,
   RS_CHAIN_MAX_STEPS = 3,
   RS_CHAIN_MAX_FRAMES = 16384,
   RS_CHAIN_NO_CODE = UINT16_MAX,
@@ -78,7 +79,7 @@ typedef struct
   uint32_t n_parts;
   RsChainPart parts[RS_CHAIN_MAX_PARTS];
 
-  /* What the runtime is doing. Each is read only if the low half of the one before is not 0. */
+  /* What the runtime is doing. Those after RS_CHAIN_GATE_PROBE are read only if its low half is not 0. */
   uint32_t n_probes;
   RsChainPath probes[RS_CHAIN_MAX_PROBES];
 
@@ -121,11 +122,12 @@ typedef struct
 
 /* ---- Copying ---- */
 
-/* One thread. Set the first three, and keep the rest, which starts as 0, from one copy to the next. */
+/* One thread. Set the first four, and keep the rest, which starts as 0, from one copy to the next. */
 typedef struct
 {
   int32_t tid;
   uint64_t least_owner, greatest_owner; /* Its state is the one with such an owner. */
+  const uint64_t *registers;            /* By DWARF number, if it was interrupted; else NULL. */
 
   uint64_t interpreter_address, state_address;
   uint32_t n_misses; /* In a row. */
