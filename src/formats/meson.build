@@ -10,10 +10,13 @@ subdir('chrome')
 subdir('perf')
 subdir('pprof')
 subdir('text')
+subdir('speedscope')
+subdir('dhat')
 
 formats_deps = [
   symbols_dep,
   dependency('json-glib-1.0'),
+  dependency('libarchive').partial_dependency(compile_args: true),
   dependency('libisal'),
   dependency('libprotobuf-c'),
   dependency('libzstd'),
