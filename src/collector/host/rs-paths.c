@@ -17,7 +17,7 @@ static const struct
   [RS_PART_VIEWER] = { "src/app/ringside-viewer", RS_PKGLIBDIR "/ringside-viewer" },
   [RS_PART_RECORDER] = { "src/recorder/libringside.so", RS_LIBDIR "/libringside.so.0" },
   [RS_PART_RUNTIMES] = { "src/recorder/python", RS_PKGLIBDIR },
-  [RS_PART_ALLOCATIONS] = { "src/recorder/companions/libringside-allocations.so",
+  [RS_PART_ALLOCATIONS] = { "src/recorder/heap/libringside-allocations.so",
                             RS_PKGLIBDIR "/libringside-allocations.so" },
   [RS_PART_GLIB] = { "src/recorder/companions/libringside-glib.so", RS_PKGLIBDIR "/libringside-glib.so" },
   [RS_PART_LOCALES] = { "po", RS_LOCALEDIR },

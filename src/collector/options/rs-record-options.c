@@ -23,6 +23,8 @@ static const GOptionEntry entries[] = {
     N_ ("Start recording after TIME, such as 500ms or 2s"), N_ ("TIME") },
   { "duration", 'd', 0, G_OPTION_ARG_STRING, MEMBER (duration),
     N_ ("Save after TIME, and let the program run on"), N_ ("TIME") },
+  { "repeat", 0, 0, G_OPTION_ARG_INT, MEMBER (repeats), N_ ("Run the program N times, into one profile"),
+    N_ ("N") },
   { "keep-last", 0, 0, G_OPTION_ARG_STRING, MEMBER (keep_last),
     N_ ("Keep only the recent past, such as 30s or 20MB"), N_ ("TIME|SIZE") },
   { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (thread_patterns),
@@ -42,8 +44,11 @@ static const GOptionEntry entries[] = {
   { "args", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, MEMBER (trace.args),
     N_ ("Record arguments and results, perhaps by a format as in open(path:s,i)=i; may be repeated"),
     N_ ("PATTERN") },
+  /* An optional value would swallow the program's name. GLib takes the first entry that fits. */
+  { "allocations=exact", 0, 0, G_OPTION_ARG_NONE, MEMBER (exact_allocations),
+    N_ ("Record every block that is allocated") },
   { "allocations", 0, 0, G_OPTION_ARG_NONE, MEMBER (allocations),
-    N_ ("Sample malloc and free, to show what was allocated and what was kept") },
+    N_ ("Sample what is allocated, held at the peak and never freed") },
   { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
     N_ ("HOST") },
   { "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (serves) },
@@ -164,8 +169,15 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
     return FALSE;
   if (self->pid != 0 && self->trace.enabled)
     return refuse ("--trace-calls", _ ("a command to start, and cannot attach with --pid"), error);
+  self->allocations |= self->exact_allocations;
   if (self->pid != 0 && self->allocations)
     return refuse ("--allocations", _ ("a program to run, not --pid"), error);
+  if (self->repeats < 0 || self->repeats > RS_MAX_REPEATS)
+    return refuse ("--repeat", _ ("a number from 1 to 1000"), error);
+  if (self->repeats > 1 && self->pid != 0)
+    return refuse ("--repeat", _ ("a program to run, not --pid"), error);
+  if (self->repeats > 1 && self->keep_last != NULL)
+    return refuse ("--repeat", _ ("whole runs, which --keep-last does not keep"), error);
   if (self->rate < 0 || self->rate > RS_MAX_RATE)
     return refuse ("--rate", _ ("a number from 1 to 10000"), error);
   if (!parse_time (self->delay, 0, &self->delay_ns))

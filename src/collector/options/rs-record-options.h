@@ -7,6 +7,7 @@
 G_BEGIN_DECLS
 
 #define RS_MAX_RATE 10000
+#define RS_MAX_REPEATS 1000
 
 typedef enum
 {
@@ -29,6 +30,7 @@ typedef struct
   int rate;
   char *delay;
   char *duration;
+  int repeats; /* 0 or 1 for a single run. */
   char *keep_last;
   GStrv thread_patterns;
   GStrv process_patterns;
@@ -37,6 +39,8 @@ typedef struct
   gboolean quiet;
   RsTraceOptions trace;
   gboolean allocations;
+  gboolean exact_allocations; /* Checking then sets the former too. */
+  gboolean syscalls;
   gboolean serves; /* The program at pid started this collector, and saves what it wants by itself. */
   char *ssh_host;
   gboolean is_relayed;
