@@ -6,6 +6,7 @@ collector_sources += files(
   'rs-marker-types.c',
   'rs-roster.c',
   'rs-sibling-estimates.c',
+  'rs-thread-pauses.c',
   'rs-thread-rows.c',
   'rs-unseen-cpu.c',
 )

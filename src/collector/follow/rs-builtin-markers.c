@@ -20,6 +20,7 @@ typedef struct
     const char *label;
     RsFieldFormat format;
   } fields[MAX_FIELDS];
+  const char *marker_name; /* NULL if it is the type's. */
 } Type;
 
 static const Type wait_type = {
@@ -70,6 +71,17 @@ static const Type output_type = {
   { { "text", N_ ("Text"), RS_FIELD_FORMAT_STRING } },
 };
 
+static const Type pause_type = {
+  "Pause",
+  "GC",
+  "{marker.data.kind}",
+  RS_COLOR_ORANGE,
+  RS_DISPLAY_TIMELINE_OVERVIEW,
+  { { "kind", N_ ("Kind"), RS_FIELD_FORMAT_STRING },
+    { "cause", N_ ("Cause"), RS_FIELD_FORMAT_STRING },
+    { "count", N_ ("Pauses"), RS_FIELD_FORMAT_INTEGER } },
+};
+
 /* A field's value: a text, else a number, else absent. */
 typedef struct
 {
@@ -114,7 +126,7 @@ add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex st
 {
   RsBuilder *builder = live->profile->builder;
   RsThread *thread = rs_builder_get_thread (builder, rs_live_thread_get_index (live));
-  RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, type->name, -1));
+  RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, type->marker_name ?: type->name, -1));
 
   marker.start_ns = rs_live_profile_time (live->profile, range.start_ns);
   marker.end_ns = rs_live_profile_time (live->profile, range.end_ns);
@@ -176,6 +188,25 @@ rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
   else if (wait->wall_ns >= LONG_WAIT_NS && wants_automatic_markers (thread))
     add_marker (thread, &long_wait_type, range, what->stack,
                 (Value[MAX_FIELDS]){ { state_names[what->state] } });
+}
+
+void
+rs_builtin_markers_add_pause (RsLiveThread *thread, gboolean compiles, const RsPause *pause,
+                              RsStackIndex stack)
+{
+  static const char *const names[2][2] = { { "Garbage collection", "Garbage collection (estimated)" },
+                                           { "JIT compilation", "JIT compilation (estimated)" } };
+  Type type = pause_type;
+
+  type.marker_name = names[compiles][pause->is_estimated];
+  if (compiles)
+    {
+      type.category = "JIT compilation";
+      type.color = RS_COLOR_YELLOW;
+    }
+  add_marker (thread, &type, pause->range, stack,
+              (Value[MAX_FIELDS]){
+                  { pause->kind }, { pause->cause }, { .number = pause->count > 1 ? pause->count : 0 } });
 }
 
 void

@@ -12,5 +12,8 @@ void rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
 void rs_builtin_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack);
 /* Schema "Mark" for the user's text, or "Output" for a line that the program wrote. */
 void rs_builtin_markers_add_text (RsLiveThread *thread, gboolean is_output, const char *text);
+/* For garbage collection, unless the runtime @compiles. */
+void rs_builtin_markers_add_pause (RsLiveThread *thread, gboolean compiles, const RsPause *pause,
+                                   RsStackIndex stack);
 
 G_END_DECLS

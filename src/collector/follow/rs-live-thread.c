@@ -1,6 +1,7 @@
 #include "collector/follow/rs-live-thread.h"
 
 #include "collector/follow/rs-sibling-estimates.h"
+#include "collector/follow/rs-thread-pauses.h"
 #include "collector/follow/rs-thread-rows.h"
 #include "recorder/include/ringside.h"
 
@@ -29,6 +30,7 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, const RsReading *first)
     .start_ns = first->time_ns,
     .exit_stack = RS_NONE,
     .last_stack = RS_NONE,
+    .pause.stack = RS_NONE,
     .reading = *first,
     .cpu_ns = first->cpu_ns,
     .known_ns = first->time_ns,
@@ -308,6 +310,7 @@ rs_live_thread_close_off (RsLiveThread *self, const char *label)
     rs_estimate_from_siblings (self, rows);
   rs_thread_rows_write (self, rows);
   rs_thread_rows_end_wait (self);
+  rs_thread_pauses_close_off (self);
   self->n_samples = 0;
 }
 
@@ -316,6 +319,7 @@ rs_live_thread_copy_names (RsLiveThread *self, RsCopier *copier)
 {
   self->exit_stack = rs_copy_stack (copier, self->exit_stack);
   self->last_stack = rs_copy_stack (copier, self->last_stack);
+  self->pause.stack = rs_copy_stack (copier, self->pause.stack);
   self->siblings = NULL;
   rs_thread_wait_copy_names (&self->reading.wait, copier);
   rs_thread_wait_copy_names (&self->open_wait.what, copier);

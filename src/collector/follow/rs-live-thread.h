@@ -6,6 +6,16 @@
 
 G_BEGIN_DECLS
 
+/* The samples in a row that found a thread in one pause of its runtime; see rs-thread-pauses.h. */
+typedef struct
+{
+  guint n_samples; /* 0 if it is in none. */
+  RsStackIndex stack;
+  guint64 identity;
+  gint64 before_ns, first_ns, last_ns; /* Of the stack before the run, its first, and the latest of all. */
+  gint64 resumed_ns;                   /* When the recording last was. */
+} RsPauseRun;
+
 struct RsLiveThread
 {
   GList link; /* In the roster's list. */
@@ -35,6 +45,7 @@ struct RsLiveThread
   RsChainThread chain;
   char *script_name; /* What its runtime calls it; or NULL. */
   gint64 script_name_due_ns;
+  RsPauseRun pause;
 
   RsProcFile schedstat;
   RsReading reading; /* The last from /proc. */

@@ -1,0 +1,159 @@
+#include "collector/follow/rs-thread-pauses.h"
+
+#include "collector/follow/rs-builtin-markers.h"
+#include "model/profile/rs-builder.h"
+#include "model/profile/rs-placeholders.h"
+#include "recorder/include/ringside.h"
+
+/* By then the samples that were taken in a pause have been read. */
+#define SAMPLE_PATIENCE_NS (250 * RS_NS_PER_MS)
+
+static gboolean
+has_name (const RsProfile *profile, RsFrameIndex frame, const char *name)
+{
+  return g_str_equal (rs_profile_get_func_name (profile, profile->frames.func[frame]), name);
+}
+
+/* @stack up to the label of a pause, or RS_NONE. With no script frames outside it, the label is that of a
+ * thread which works in the background. */
+static RsStackIndex
+find_paused_stack (const RsProfile *profile, const RsWalk *walk, RsStackIndex stack)
+{
+  RsFrameIndex label = walk->n_script_frames > 1 ? walk->script_frames[0].frame : RS_NONE;
+
+  if (label == RS_NONE
+      || !(has_name (profile, label, RS_GC_LABEL) || has_name (profile, label, RS_JIT_LABEL)))
+    return RS_NONE;
+  while (stack != RS_NONE && profile->stacks.frame[stack] != label)
+    stack = profile->stacks.prefix[stack];
+  return stack;
+}
+
+static void
+add_marker (RsLiveThread *thread, gboolean compiles, const RsPause *pause, RsStackIndex stack)
+{
+  /* A runtime also remembers pauses from before the recording. */
+  if (rs_live_thread_is_recorded (thread)
+      && pause->range.start_ns >= MAX (thread->profile->origin_ns, thread->pause.resumed_ns))
+    rs_builtin_markers_add_pause (thread, compiles, pause, stack);
+}
+
+/* ---- The runtime's own times ---- */
+
+static GArray *
+get_timed_pauses (const RsLiveThread *thread)
+{
+  const RsRuntime *runtime = thread->process->image->runtime;
+
+  return runtime != NULL ? runtime->pauses : NULL;
+}
+
+/* Gives the run's stack to the pauses that it has a sample of. FALSE if there are none. */
+static gboolean
+write_sampled (RsLiveThread *thread, const RsPauseRun *run)
+{
+  GArray *pauses = get_timed_pauses (thread);
+  gboolean is_timed = FALSE;
+
+  for (guint i = 0; pauses != NULL && i < pauses->len;)
+    {
+      const RsPause *pause = &g_array_index (pauses, RsPause, i++);
+
+      if ((pause->tid == 0 || pause->tid == thread->tid) && pause->range.start_ns <= run->last_ns
+          && pause->range.end_ns >= run->first_ns)
+        {
+          add_marker (thread, FALSE, pause, run->stack);
+          g_array_remove_index (pauses, --i);
+          is_timed = TRUE;
+        }
+    }
+  return is_timed;
+}
+
+/* Those of a whole process go to its first thread. */
+static void
+write_unsampled (RsLiveThread *thread, gint64 before_ns)
+{
+  GArray *pauses = get_timed_pauses (thread);
+  guint n_written = 0;
+
+  for (; pauses != NULL && n_written < pauses->len; n_written++)
+    {
+      const RsPause *pause = &g_array_index (pauses, RsPause, n_written);
+      RsLiveThread *owner = pause->tid != 0 ? rs_roster_find_thread (thread->roster, pause->tid)
+                                            : g_queue_peek_head (&thread->process->threads);
+
+      if (pause->range.end_ns >= before_ns)
+        break;
+      if (owner != NULL)
+        add_marker (owner, FALSE, pause, RS_NONE);
+    }
+  if (n_written > 0)
+    g_array_remove_range (pauses, 0, n_written);
+}
+
+/* ---- Runs of samples ---- */
+
+/* Each end lies anywhere between a sample in the pause and the nearest outside, which may be at @next_ns. */
+static RsPause
+estimate (const RsPauseRun *run, gint64 next_ns)
+{
+  gint64 period_ns = (run->last_ns - run->first_ns) / (run->n_samples - 1);
+
+  return (RsPause){ { run->first_ns - MIN (period_ns, run->first_ns - run->before_ns) / 2,
+                      run->last_ns + CLAMP (next_ns - run->last_ns, 0, period_ns) / 2 },
+                    .is_estimated = TRUE };
+}
+
+static void
+end_run (RsLiveThread *thread, gint64 next_ns)
+{
+  const RsProfile *profile = rs_builder_peek (thread->profile->builder);
+  RsPauseRun *run = &thread->pause;
+  gboolean compiles;
+
+  if (run->n_samples == 0)
+    return;
+  compiles = has_name (profile, profile->stacks.frame[run->stack], RS_JIT_LABEL);
+  if ((compiles || !write_sampled (thread, run)) && run->n_samples > 1)
+    {
+      RsPause pause = estimate (run, next_ns);
+
+      add_marker (thread, compiles, &pause, run->stack);
+    }
+  run->n_samples = 0;
+}
+
+void
+rs_thread_pauses_note_stack (RsLiveThread *thread, const RsWalk *walk, RsStackIndex stack)
+{
+  RsRuntime *runtime = thread->process->image->runtime;
+  RsPauseRun *run = &thread->pause;
+  guint64 identity;
+
+  if (thread->roster->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS)
+    return;
+  stack = find_paused_stack (rs_builder_peek (thread->profile->builder), walk, stack);
+  identity = stack != RS_NONE ? rs_runtime_identify_pause (runtime, walk) : 0;
+  rs_runtime_list_pauses (runtime, thread->tid, walk);
+  if (stack != run->stack || identity != run->identity)
+    end_run (thread, walk->time_ns);
+  if (stack != RS_NONE && run->n_samples++ == 0)
+    {
+      run->stack = stack;
+      run->identity = identity;
+      run->before_ns = run->last_ns;
+      run->first_ns = walk->time_ns;
+    }
+  run->last_ns = MAX (run->last_ns, walk->time_ns);
+  write_unsampled (thread, walk->time_ns - SAMPLE_PATIENCE_NS);
+}
+
+void
+rs_thread_pauses_close_off (RsLiveThread *thread)
+{
+  end_run (thread, thread->known_ns);
+  write_unsampled (thread, G_MAXINT64);
+  if (rs_live_profile_is_paused (thread->profile))
+    thread->pause.resumed_ns = rs_now_ns ();
+}
