@@ -8,8 +8,8 @@ from pathlib import Path
 
 # A folder may include only from itself and from those before it. A layer's own files come after its folders.
 FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
-    "recorder": "include protocol arch core calls api interpose waits syscalls companions heap python old-libc",
-    "model": "base profile stacks markers waits memory timeline analysis compare",
+    "recorder": "include protocol arch core calls api waits interpose syscalls companions heap python old-libc",
+    "model": "base profile memory stacks markers waits timeline analysis compare",
     "symbols": "",
     "formats": "io capture gecko chrome perf pprof text speedscope dhat callgraph jfr perfetto sysprof simpleperf",
     "collector": "arch unwind account options host output calls runtimes/core runtimes/cpython runtimes/v8 "

@@ -1,5 +1,4 @@
-protocol_sources = files('protocol/rs-chain-copy.c', 'protocol/rs-injection.c', 'protocol/rs-pools.c', 'protocol/rs-ring-writer.c',
-                         'protocol/rs-session.c', 'protocol/rs-v8-copy.c')
+subdir('protocol')
 
 # The collector's copy of the protocol.
 protocol_lib = static_library('rs-protocol', protocol_sources, 'protocol/rs-ring-reader.c',

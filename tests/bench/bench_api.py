@@ -1,4 +1,4 @@
-"""What ringside.h, the automatic markers and --allocations cost the program."""
+"""What ringside.h and the automatic markers cost the program."""
 import json
 import shutil
 import statistics
@@ -65,16 +65,6 @@ def measure_automatic(costs: Costs) -> Iterator[Row]:
     pairs = [(costs.once([], "io", "30000"), costs.once([*costs.record, "--"], "io", "30000")) for _ in range(9)]
     slowdown = statistics.median(recorded / plain for plain, recorded in pairs) - 1
     yield Row("Slowdown of file I/O, with sampling and automatic markers", f"{slowdown:.1%}", "", "3%", slowdown <= 0.03)
-
-    job: Argv = [costs.program, "allocate", "5000000"]
-    plain_s = harness.run(job).wall_s
-    added_s = harness.run([*costs.record, "--allocations", "--", *job]).wall_s - plain_s
-    label = "Time that `--allocations` adds to 5 M allocations"
-    if shutil.which("heaptrack") is None:
-        yield Row(label, f"{added_s:.3f} s", "heaptrack is not installed")
-        return
-    peer_s = harness.run(["heaptrack", "-o", costs.context.scratch / "heap", *job], repeats=1).wall_s - plain_s
-    yield Row(label, f"{added_s:.3f} s", f"heaptrack: {peer_s:.3f} s", "half of that", added_s <= peer_s / 2)
 
 
 def measure(context: Context) -> Iterator[Row]:

@@ -101,7 +101,7 @@ class LibraryTest(unittest.TestCase):
         self.assertEqual(run("env", f"LD_PRELOAD={OLD_LIBC_LIBRARY}", "sh", "-c", "echo loaded 2>&1"), "loaded\n")
 
     def test_calls_nothing_that_newer_headers_rename(self) -> None:
-        companions = list((LIBRARY.parent / "companions").glob("*.so"))
+        companions = [path for folder in ("companions", "heap") for path in (LIBRARY.parent / folder).glob("*.so")]
         self.assertGreaterEqual(len(companions), 2)
         for library in [LIBRARY, *companions]:
             self.assertEqual(set(filter(RENAMED_BY_NEWER_HEADERS.fullmatch, imported_symbols(library))), set(), library)

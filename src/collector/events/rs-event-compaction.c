@@ -28,6 +28,7 @@ copy_type (RsMarkerType *type, RsCopier *copier)
 static void
 copy_names (RsEventNames *self, RsCopier *copier)
 {
+  rs_heap_copy_names (self->allocations, copier);
   for (guint i = 0; i < self->names->len; i++)
     {
       RsEventName *name = self->names->pdata[i];

@@ -62,6 +62,7 @@ rs_event_names_free (RsEventNames *self, gboolean left)
 {
   if (self == NULL)
     return;
+  rs_heap_free (self->allocations);
   if (left)
     rs_ring_reader_close (&self->ring);
   g_ptr_array_unref (self->names);

@@ -299,6 +299,9 @@ read_event (RsEventReader *self, RsEventType type, const guint8 *data, gsize siz
     case RS_EVENT_VALUES:
       rs_event_read_values (self, data, size);
       break;
+    case RS_EVENT_HEAP:
+      rs_event_read_heap (self, data, size);
+      break;
     case RS_EVENT_STALL:
       read_stall (self, data, size, previous_ns);
       break;
@@ -407,6 +410,7 @@ rs_event_reader_close (RsEventReader *self, gboolean exited)
   gint64 end_ns;
 
   rs_event_reader_advance (self, rs_now_ns ());
+  rs_event_heap_close_thread (self);
   end_ns = MAX (rs_live_profile_time (self->events->profile, self->live->known_ns), self->time_ns);
   /* Calls end with an exit or an exec, and stay open after a crash. */
   self->time_ns = end_ns;

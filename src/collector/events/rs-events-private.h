@@ -1,6 +1,7 @@
 /* What the parts of the event decoder share. Times here are on the profile's clock. */
 #pragma once
 
+#include "collector/events/rs-event-heap.h"
 #include "collector/events/rs-program-events.h"
 #include "collector/follow/rs-marker-types.h"
 #include "recorder/protocol/rs-events.h"
@@ -73,6 +74,7 @@ struct RsEventNames
   guint32 functions_generation;
   RsCachedCall *calls; /* NULL until a call is traced. */
   RsCounter *heap;     /* Or NULL. */
+  RsHeap *allocations; /* Or NULL. */
 };
 
 RsEventNames *rs_event_names_new (RsEvents *events, RsImage *image);
@@ -192,6 +194,7 @@ struct RsEvents
   guint64 n_requests; /* Numbers the network markers. */
   guint64 n_words, n_words_at_flush;
   gint64 stalled_ns;
+  gint64 adopted_ns; /* Every thread that began before this has its reader. */
   gboolean has_seen_allocations;
 };
 
@@ -235,6 +238,8 @@ struct RsEventReader
   guint32 n_too_deep[2]; /* Calls, then scopes. */
   GArray *tasks;         /* Those that run, outermost first; or NULL. */
   RsStackIndex last_stack;
+
+  RsHeapThread *heap_thread; /* Or NULL. */
 
   RsRingReader values;
   GArray *call_fields; /* The RsCallFields of the open spans in turn; or NULL. */

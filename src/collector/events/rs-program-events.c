@@ -97,6 +97,12 @@ rs_events_begin_pass (RsEvents *self)
 }
 
 void
+rs_events_note_arrivals (RsEvents *self, gint64 time_ns)
+{
+  self->adopted_ns = rs_live_profile_time (self->profile, time_ns);
+}
+
+void
 rs_events_flush_if_full (RsEvents *self)
 {
   if (self->n_words - self->n_words_at_flush > WORDS_PER_FLUSH && self->profile->is_recording)
@@ -111,6 +117,7 @@ void
 rs_events_end_pass (RsEvents *self)
 {
   rs_events_place_deferred (self);
+  rs_events_settle_heaps (self);
   rs_events_place_counts (self);
   rs_events_flush_if_full (self);
 }
@@ -148,7 +155,7 @@ rs_events_finish (RsEvents *self, gint64 end_ns)
   if (self->options->allocations && !self->has_seen_allocations)
     rs_builder_add_warning (self->builder,
                             N_ ("No allocations were seen. Ringside cannot see a sanitizer’s allocator, "
-                                "or one that is linked into the program"));
+                                "or that of a static program"));
   rs_events_describe_recording (self);
 }
 

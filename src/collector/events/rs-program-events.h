@@ -22,6 +22,8 @@ void rs_events_start (RsEvents *self, RsSession *session, RsCallTracer *calls);
  * the clock, so no event may be read before it. */
 void rs_events_begin_pass (RsEvents *self);
 void rs_events_end_pass (RsEvents *self);
+/* Every thread that began before that time has been given its reader. */
+void rs_events_note_arrivals (RsEvents *self, gint64 time_ns);
 /* After the last reader has closed. */
 void rs_events_finish (RsEvents *self, gint64 end_ns);
 /* An RsCompleteFunc: adds the spans, tasks and markers that are still open. */

@@ -1,5 +1,6 @@
 recorder_sources += files(
   'rs-api-control.c',
+  'rs-api-heap.c',
   'rs-api-markers.c',
   'rs-api-save.c',
   'rs-ask.c',

@@ -214,6 +214,7 @@ copy_chain (RsStackCopy *self, const RsSampleRecord *sample, void *to)
 {
   RsSampleArea area = sample->areas[self->n_areas - 1];
 
+  self->chain.registers = sample->registers;
   if (self->recipe->v8.map_type == 0)
     return rs_chain_copy (self->recipe, &self->chain, to);
   return rs_v8_copy (&self->recipe->v8, &self->chain, (uint64_t *) to - area.size / 8, area.size / 8,

@@ -59,6 +59,7 @@ typedef enum
   RS_EVENT_REGISTER,      /* RsRegisterEvent */
   RS_EVENT_STALL,         /* The ticks at which the thread began to wait for room in this ring. */
   RS_EVENT_VALUES,        /* The tracer's. */
+  RS_EVENT_HEAP,          /* See rs-heap-events.h. */
 } RsEventType;
 
 /* A text that follows an event fills it, and is padded with NULs. */

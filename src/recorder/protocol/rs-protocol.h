@@ -205,6 +205,7 @@ typedef struct
   uint64_t time_namespace;
   int64_t clock_offset_ns; /* Of CLOCK_REALTIME from CLOCK_MONOTONIC. */
   uint32_t traces_calls;
+  uint32_t records_every_allocation;
   uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
   char library_path[RS_MAX_LIBRARY_PATH];

@@ -1,0 +1,1 @@
+#include "recorder/api/rs-api-markers.h"
