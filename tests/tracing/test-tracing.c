@@ -1,6 +1,7 @@
 #include <glib/gstdio.h>
 
 #include "formats/rs-load.h"
+#include "interpreters.h"
 #include "rs-test-command.h"
 
 /* Builds a program from programs/ in the scratch folder, which becomes the working folder. */
@@ -360,18 +361,21 @@ test_runtime (void)
 }
 
 static void
-test_python (void)
+test_python (gconstpointer python)
 {
+  g_autofree char *words = g_strconcat ("--args take ", python, " -I " PROGRAMS "/script.py", NULL);
   g_autoptr (RsProfile) profile = NULL;
 
-  if (PYTHON[0] == '\0')
+  if (!TRACES_PYTHON)
     {
       g_test_skip ("The Python module is not built");
       return;
     }
   g_assert_cmpint (g_chdir (rs_test_scratch_path (".")), ==, 0);
-  profile = record ("--args take " PYTHON " " PROGRAMS "/script.py", 0);
-  assert_calls (";Thread._bootstrap;*;fib", 177);
+  profile = record (words, 0);
+  assert_calls (";*_bootstrap;*;fib", 177);
+  assert_calls (";<module>;count", 3);
+  assert_calls (";<module>;count;list.append", 2);
   assert_calls (";<module>;take;fail", 2);
   assert_calls (";<module>;take;len", 2);
   assert_calls (";<module>;take text=é😀 items=[null, 1.5, set {…1}, <class Loud>] table={\"a\": 1} "
@@ -403,6 +407,6 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tracing/moved/unoptimised", "-O0 -fno-pie -no-pie", test_moved_instructions);
   g_test_add_func ("/tracing/bad-format", test_bad_format);
   g_test_add_func ("/tracing/runtime", test_runtime);
-  g_test_add_func ("/tracing/python", test_python);
+  rs_test_add_for_each_python ("/tracing/python", test_python);
   return g_test_run ();
 }

@@ -12,6 +12,9 @@
 #include "collector/output/rs-script-tiers.h"
 #include "recorder/include/ringside-runtime.h"
 
+#define OLDEST_PYTHON 0x0309
+#define NEWEST_PYTHON 0x030f
+
 struct RsCallTracer
 {
   const RsTraceOptions *options;
@@ -52,7 +55,7 @@ rs_call_tracer_free (RsCallTracer *self)
 
 /* ---- Plans ---- */
 
-/* As 0xMMmm, from the constant that Python exports since 3.11; 1 for an older one, 0 if it is no Python. */
+/* As 0xMMmm; 0 if it is no Python. Before 3.11 only the functions that a version added tell it. */
 static guint
 find_python_version (const RsPlannedProcess *process)
 {
@@ -61,16 +64,15 @@ find_python_version (const RsPlannedProcess *process)
       RsSymbolTable *symbols =
           process->modules[i] != NULL ? rs_module_get_symbols (process->modules[i]) : NULL;
       guint64 address;
-      RsCursor value;
 
       if (symbols == NULL
           || (i > 0 && !g_str_has_prefix (rs_module_get_name (process->modules[i]), "libpython"))
           || !rs_symbol_table_find_export (symbols, "PyEval_SetProfile", &address))
         continue;
       if (!rs_symbol_table_find_export (symbols, "Py_Version", &address))
-        return 1;
-      value = rs_cursor_at (rs_elf_get_loaded (rs_module_get_elf (process->modules[i]), address), 0);
-      return rs_cursor_read (&value, 4) >> 16;
+        return rs_symbol_table_find_export (symbols, "PyCMethod_New", &address) ? OLDEST_PYTHON : 1;
+      return rs_slice_get_field (rs_elf_get_loaded (rs_module_get_elf (process->modules[i]), address), 0, 4)
+             >> 16;
     }
   return 0;
 }
@@ -83,13 +85,16 @@ choose_runtime (RsCallTracer *self, const RsPlannedProcess *process, RsCallPlan 
 
   if (version == 0)
     return FALSE;
-  g_snprintf (plan->runtime_module, sizeof plan->runtime_module, "%s/python-%u.%u.so", folder ?: "",
-              version >> 8, version & 0xff);
-  if (g_file_test (plan->runtime_module, G_FILE_TEST_IS_REGULAR))
+  g_snprintf (plan->runtime_module, sizeof plan->runtime_module, "%s/python.so", folder ?: "");
+  if (version < OLDEST_PYTHON || version > NEWEST_PYTHON)
+    rs_builder_add_warning (self->builder,
+                            N_ ("Python functions were not traced: that takes CPython 3.%d to 3.%d"),
+                            OLDEST_PYTHON & 0xff, NEWEST_PYTHON & 0xff);
+  else if (!g_file_test (plan->runtime_module, G_FILE_TEST_IS_REGULAR))
+    rs_builder_add_warning (self->builder, N_ ("Python functions were not traced: “%s” is missing"),
+                            plan->runtime_module);
+  else
     return TRUE;
-  rs_builder_add_warning (
-      self->builder,
-      N_ ("Python functions were not traced: Ringside was not built for this version of Python"));
   return FALSE;
 }
 

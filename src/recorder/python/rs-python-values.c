@@ -1,52 +1,96 @@
-#include "rs-python-values.h"
+#include "recorder/python/rs-python-values.h"
+
+#include <stdio.h>
+#include <string.h>
 
 #define LITERAL(text) ((RingsideText){ text, sizeof (text) - 1 })
 
 enum
 {
   MAX_DECIMAL_BITS = 512,
-  N_DECIMALS = 16,
+  TAKES_MORE_POSITIONALS = 4,
+  TAKES_MORE_KEYWORDS = 8,
+  /* Two more than are kept, so that the tracer sees where it must cut, also before a surrogate pair. */
+  TEXT_LENGTH = RINGSIDE_MAX_TEXT + 2,
+  /* A name, a value, and the keys and values of a dict. */
+  OBJECTS_PER_VALUE = 2 + 2 * RINGSIDE_MAX_ITEMS,
+  MAX_OBJECTS = RINGSIDE_MAX_ARGUMENTS * OBJECTS_PER_VALUE,
 };
 
-/* What summaries point into. It is too large for a thread's stack. */
-static struct
+/* What the summaries of one call point into. Without a GIL, another thread may drop a collection's items. */
+typedef struct
 {
-  RingsideSummary items[RINGSIDE_MAX_ARGUMENTS][2 * RINGSIDE_MAX_ITEMS];
-  PyObject *decimals[N_DECIMALS];
-  size_t n_decimals;
-} scratch;
+  size_t n_items, n_units;
+  RingsideSummary items[MAX_OBJECTS];
+  PyObject *owned_items[MAX_OBJECTS];
+  uint16_t units[MAX_OBJECTS * TEXT_LENGTH];
+} Scratch;
+
+/* It is too large for a thread's stack. A thread gets one when it first needs it. */
+static _Thread_local Scratch scratch;
 
 RingsideText
-rs_python_get_text (PyObject *string)
+rs_python_copy_text (PyObject *string, uint16_t *units, size_t capacity)
 {
-  RingsideText text = { PyUnicode_DATA (string), PyUnicode_GET_LENGTH (string), RINGSIDE_LATIN1 };
-  Py_ssize_t size;
+  ssize_t n_characters = PyUnicode_GetLength (string);
+  size_t length = 0;
 
-  if (PyUnicode_KIND (string) == PyUnicode_2BYTE_KIND)
-    text.encoding = RINGSIDE_UTF16;
-  if (PyUnicode_KIND (string) != PyUnicode_4BYTE_KIND)
-    return text;
-  text.units = PyUnicode_AsUTF8AndSize (string, &size);
-  if (text.units != NULL)
-    return (RingsideText){ text.units, size, RINGSIDE_UTF8 };
-  PyErr_Clear ();
-  return LITERAL ("…");
+  for (ssize_t i = 0; i < n_characters && length + 1 < capacity; i++)
+    {
+      uint32_t character = PyUnicode_ReadChar (string, i);
+
+      if (character > UINT16_MAX)
+        {
+          units[length++] = 0xd800 | (character - 0x10000) >> 10;
+          character = 0xdc00 | (character & 0x3ff);
+        }
+      units[length++] = character;
+    }
+  return (RingsideText){ units, length, RINGSIDE_UTF16 };
 }
 
-PyTypeObject *
-rs_python_find_owner (PyTypeObject *type, const PyMethodDef *method)
+long
+rs_python_get_number (PyObject *object, const char *name)
 {
-  for (PyTypeObject *base = type; base != NULL; base = base->tp_base)
-    for (const PyMethodDef *own = base->tp_methods; own != NULL && own->ml_name != NULL; own++)
-      if (own == method)
-        return base;
-  return type;
+  PyObject *attribute = PyObject_GetAttrString (object, name);
+  long number = attribute != NULL ? PyLong_AsLongLongAndOverflow (attribute, &(int){ 0 }) : 0;
+
+  Py_DecRef (attribute);
+  PyErr_Clear ();
+  return number;
+}
+
+static RingsideText
+keep_text (PyObject *string)
+{
+  RingsideText text = rs_python_copy_text (string, scratch.units + scratch.n_units, TEXT_LENGTH);
+
+  scratch.n_units += text.length;
+  return text;
+}
+
+/* @string, which may be NULL, is a new reference. */
+static RingsideText
+take_text (PyObject *string, RingsideText otherwise)
+{
+  RingsideText text = string != NULL ? keep_text (string) : otherwise;
+
+  Py_DecRef (string);
+  return text;
 }
 
 static RingsideText
 get_class (PyObject *object)
 {
-  return (RingsideText){ Py_TYPE (object)->tp_name, strlen (Py_TYPE (object)->tp_name) };
+  const char *name = rs_python_describe_type (object)->name;
+
+  return (RingsideText){ name, strlen (name) };
+}
+
+static bool
+is_instance (PyObject *object, PyObject *type)
+{
+  return PyType_IsSubtype (rs_python_get_type (object), type);
 }
 
 static size_t
@@ -54,145 +98,181 @@ describe_object (const void *host, char *buffer, size_t size)
 {
   PyObject *object = (PyObject *) host;
 
-  if (PyBytes_Check (object))
-    return snprintf (buffer, size, "<%zd bytes>", PyBytes_GET_SIZE (object));
-  if (PyType_Check (object))
-    return snprintf (buffer, size, "<class %s>", ((PyTypeObject *) object)->tp_name);
-  return snprintf (buffer, size, "<%s at %p>", Py_TYPE (object)->tp_name, host);
+  if (rs_python_is (object, PY_BYTES))
+    return snprintf (buffer, size, "<%zd bytes>", PyBytes_Size (object));
+  if (rs_python_is (object, PY_TYPE))
+    return snprintf (buffer, size, "<class %s>", ((const RsPythonType *) rs_python_get_body (object))->name);
+  return snprintf (buffer, size, "<%s at %p>", rs_python_describe_type (object)->name, host);
 }
 
 static RingsideSummary
 summarise_integer (PyObject *integer)
 {
+  const RsPythonType *type = rs_python_get_body (&PyLong_Type);
   int overflow;
   long long value = PyLong_AsLongLongAndOverflow (integer, &overflow);
-  PyObject *decimal = NULL;
 
   if (overflow == 0)
     return (RingsideSummary){ RINGSIDE_SUMMARY_INTEGER, .integer = value };
-  if (scratch.n_decimals < N_DECIMALS && _PyLong_NumBits (integer) <= MAX_DECIMAL_BITS)
-    decimal = PyLong_Type.tp_repr (integer);
-  if (decimal != NULL)
-    scratch.decimals[scratch.n_decimals++] = decimal;
-  return (RingsideSummary){ RINGSIDE_SUMMARY_BIG_INTEGER, .text = decimal != NULL
-                                                                      ? rs_python_get_text (decimal)
-                                                                      : LITERAL ("<large int>") };
+  return (RingsideSummary){ RINGSIDE_SUMMARY_BIG_INTEGER,
+                            .text = take_text (
+                                _PyLong_NumBits (integer) <= MAX_DECIMAL_BITS ? type->repr (integer) : NULL,
+                                LITERAL ("<large int>")) };
 }
 
-static RingsideSummary summarise (PyObject *object, RingsideSummary *items);
+/* ---- Collections ---- */
 
-/* @items is NULL within another collection. */
-static RingsideSummary
-summarise_collection (PyObject *object, RingsideSummary *items)
+static void
+keep_item (PyObject *item)
 {
-  RingsideSummary summary = { RINGSIDE_SUMMARY_ARRAY, .text = get_class (object), .items = items };
-  Py_ssize_t position = 0;
+  Py_IncRef (item);
+  scratch.owned_items[scratch.n_items++] = item;
+}
+
+static void
+keep_set_items (PyObject *set)
+{
+  const RsPythonType *type = rs_python_get_body (&PySet_Type);
+  PyObject *iterator = type->iterate (set), *item;
+
+  for (int i = 0; iterator != NULL && i < RINGSIDE_MAX_ITEMS && (item = PyIter_Next (iterator)) != NULL; i++)
+    scratch.owned_items[scratch.n_items++] = item;
+  Py_DecRef (iterator);
+}
+
+static void
+keep_items (PyObject *object, const RingsideSummary *summary)
+{
   PyObject *key, *value;
+  PyCriticalSection section;
+  ssize_t position = 0;
 
-  if (PyList_CheckExact (object) || PyDict_CheckExact (object))
-    summary.text = (RingsideText){ 0 };
-  if (PyDict_Check (object))
+  if (summary->kind == RINGSIDE_SUMMARY_SET)
     {
-      summary.kind = RINGSIDE_SUMMARY_MAP;
-      summary.length = PyDict_GET_SIZE (object);
-      for (; items != NULL && summary.n_items < RINGSIDE_MAX_ITEMS
-             && PyDict_Next (object, &position, &key, &value);
-           summary.n_items++)
-        {
-          *items++ = summarise (key, NULL);
-          *items++ = summarise (value, NULL);
-        }
+      keep_set_items (object);
+      return;
     }
-  else if (PyAnySet_Check (object))
-    {
-      const PySetObject *set = (PySetObject *) object;
+  if (PyCriticalSection_Begin != NULL)
+    PyCriticalSection_Begin (&section, object);
+  for (ssize_t i = 0; i < RINGSIDE_MAX_ITEMS && i < (ssize_t) summary->length; i++)
+    if (summary->kind == RINGSIDE_SUMMARY_ARRAY)
+      {
+        value = (rs_python_is (object, PY_LIST) ? PyList_GetItem : PyTuple_GetItem) (object, i);
+        if (value != NULL)
+          keep_item (value);
+      }
+    else if (PyDict_Next (object, &position, &key, &value))
+      {
+        keep_item (key);
+        keep_item (value);
+      }
+  if (PyCriticalSection_End != NULL)
+    PyCriticalSection_End (&section);
+}
 
-      summary.kind = RINGSIDE_SUMMARY_SET;
-      summary.length = PySet_GET_SIZE (object);
-      for (; items != NULL && summary.n_items < RINGSIDE_MAX_ITEMS && position <= set->mask; position++)
-        if (set->table[position].key != NULL && set->table[position].hash != -1)
-          items[summary.n_items++] = summarise (set->table[position].key, NULL);
-    }
-  else
-    {
-      summary.length = PySequence_Fast_GET_SIZE (object);
-      for (; items != NULL && summary.n_items < RINGSIDE_MAX_ITEMS && summary.n_items < summary.length;
-           summary.n_items++)
-        items[summary.n_items] = summarise (PySequence_Fast_GET_ITEM (object, summary.n_items), NULL);
-    }
+static RingsideSummary summarise (PyObject *object, bool is_nested);
+
+static RingsideSummary
+summarise_collection (PyObject *object, RingsideSummaryKind kind, ssize_t length, bool is_nested)
+{
+  PyObject *type = rs_python_get_type (object);
+  size_t first = scratch.n_items;
+  RingsideSummary summary = { kind, .length = length, .items = scratch.items + first };
+
+  if (type != &PyList_Type && type != &PyDict_Type)
+    summary.text = get_class (object);
+  if (!is_nested)
+    keep_items (object, &summary);
+  PyErr_Clear ();
+  for (size_t i = first; i < scratch.n_items; i++)
+    scratch.items[i] = summarise (scratch.owned_items[i], true);
+  summary.n_items = (scratch.n_items - first) / (kind == RINGSIDE_SUMMARY_MAP ? 2 : 1);
   return summary;
 }
 
 static RingsideSummary
-summarise (PyObject *object, RingsideSummary *items)
+summarise (PyObject *object, bool is_nested)
 {
   if (object == NULL)
     return (RingsideSummary){ RINGSIDE_SUMMARY_UNDEFINED };
-  if (object == Py_None)
+  if (object == &_Py_NoneStruct)
     return (RingsideSummary){ RINGSIDE_SUMMARY_NULL };
-  if (PyBool_Check (object))
-    return (RingsideSummary){ RINGSIDE_SUMMARY_BOOL, .integer = object == Py_True };
-  if (PyLong_Check (object))
+  if (object == &_Py_TrueStruct || object == &_Py_FalseStruct)
+    return (RingsideSummary){ RINGSIDE_SUMMARY_BOOL, .integer = object == &_Py_TrueStruct };
+  if (rs_python_is (object, PY_INTEGER))
     return summarise_integer (object);
-  if (PyFloat_Check (object))
-    return (RingsideSummary){ RINGSIDE_SUMMARY_DOUBLE, .real = PyFloat_AS_DOUBLE (object) };
-  if (PyUnicode_Check (object))
-    return (RingsideSummary){ RINGSIDE_SUMMARY_STRING, .text = rs_python_get_text (object) };
-  if (PyList_Check (object) || PyTuple_Check (object) || PyDict_Check (object) || PyAnySet_Check (object))
-    return summarise_collection (object, items);
-  if (PyFunction_Check (object))
-    return (RingsideSummary){ RINGSIDE_SUMMARY_FUNCTION,
-                              .text = rs_python_get_text (((PyFunctionObject *) object)->func_qualname) };
-  if (PyExceptionInstance_Check (object))
+  if (rs_python_is (object, PY_STRING))
+    return (RingsideSummary){ RINGSIDE_SUMMARY_STRING, .text = keep_text (object) };
+  if (rs_python_is (object, PY_LIST | PY_TUPLE))
+    return summarise_collection (object, RINGSIDE_SUMMARY_ARRAY,
+                                 (rs_python_is (object, PY_LIST) ? PyList_Size : PyTuple_Size) (object),
+                                 is_nested);
+  if (rs_python_is (object, PY_DICT))
+    return summarise_collection (object, RINGSIDE_SUMMARY_MAP, PyDict_Size (object), is_nested);
+  if (rs_python_is (object, PY_EXCEPTION))
     return (RingsideSummary){ RINGSIDE_SUMMARY_ERROR, .text = get_class (object) };
+  if (is_instance (object, &PyFloat_Type))
+    return (RingsideSummary){ RINGSIDE_SUMMARY_DOUBLE, .real = PyFloat_AsDouble (object) };
+  if (is_instance (object, &PySet_Type) || is_instance (object, &PyFrozenSet_Type))
+    return summarise_collection (object, RINGSIDE_SUMMARY_SET, PySet_Size (object), is_nested);
+  if (rs_python_get_type (object) == &PyFunction_Type)
+    return (RingsideSummary){ RINGSIDE_SUMMARY_FUNCTION,
+                              .text =
+                                  take_text (PyObject_GetAttrString (object, "__qualname__"), LITERAL ("")) };
   return (RingsideSummary){ RINGSIDE_SUMMARY_HOST, .host = object, .describe = describe_object };
 }
 
-static void
-write_values (RingsideFunction function, const RingsideText *names, PyObject *const *objects, size_t n_values)
-{
-  RingsideArgument values[RINGSIDE_MAX_ARGUMENTS];
+/* ---- Calls ---- */
 
-  for (size_t i = 0; i < n_values; i++)
-    values[i] = (RingsideArgument){ names[i], summarise (objects[i], scratch.items[i]) };
+static void
+write_values (RingsideFunction function, const RingsideArgument *values, size_t n_values)
+{
   ringside_function_values (function, values, n_values);
-  while (scratch.n_decimals > 0)
-    Py_DECREF (scratch.decimals[--scratch.n_decimals]);
+  while (scratch.n_items > 0)
+    Py_DecRef (scratch.owned_items[--scratch.n_items]);
+  scratch.n_units = 0;
+  PyErr_Clear ();
 }
 
-static void
-record_arguments (RingsideFunction function, PyFrameObject *frame, PyCodeObject *code)
+static size_t
+count_arguments (PyObject *code)
 {
-  size_t n_declared = code->co_argcount + code->co_kwonlyargcount + !!(code->co_flags & CO_VARARGS)
-                      + !!(code->co_flags & CO_VARKEYWORDS);
-  size_t n_values = n_declared < RINGSIDE_MAX_ARGUMENTS ? n_declared : RINGSIDE_MAX_ARGUMENTS;
-  PyObject *locals = n_values > 0 ? PyFrame_GetLocals (frame) : NULL;
-  RingsideText names[RINGSIDE_MAX_ARGUMENTS];
-  PyObject *objects[RINGSIDE_MAX_ARGUMENTS];
+  long flags = rs_python_get_number (code, "co_flags");
+  long count = rs_python_get_number (code, "co_argcount") + rs_python_get_number (code, "co_kwonlyargcount")
+               + !!(flags & TAKES_MORE_POSITIONALS) + !!(flags & TAKES_MORE_KEYWORDS);
 
-  if (locals == NULL)
-    return;
-  for (size_t i = 0; i < n_values; i++)
-    {
-      PyObject *name = PyTuple_GET_ITEM (code->co_localsplusnames, i);
-
-      names[i] = rs_python_get_text (name);
-      objects[i] = PyObject_GetItem (locals, name);
-      PyErr_Clear ();
-    }
-  write_values (function, names, objects, n_values);
-  for (size_t i = 0; i < n_values; i++)
-    Py_XDECREF (objects[i]);
-  Py_DECREF (locals);
+  return count < RINGSIDE_MAX_ARGUMENTS ? count : RINGSIDE_MAX_ARGUMENTS;
 }
 
 void
-rs_python_record_values (RingsideFunction function, PyFrameObject *frame, PyCodeObject *code, bool is_entry,
-                         PyObject *result)
+rs_python_record_arguments (RingsideFunction function, PyObject *code)
 {
-  if (is_entry)
-    record_arguments (function, frame, code);
-  else if (result != NULL)
-    write_values (function, &LITERAL ("return"), &result, 1);
-  PyErr_Clear ();
+  size_t n_values = count_arguments (code);
+  PyObject *frame = n_values > 0 ? PyEval_GetFrame () : NULL;
+  PyObject *locals = frame != NULL ? PyObject_GetAttrString (frame, "f_locals") : NULL;
+  PyObject *names = locals != NULL ? PyObject_GetAttrString (code, "co_varnames") : NULL;
+  RingsideArgument values[RINGSIDE_MAX_ARGUMENTS];
+  PyObject *objects[RINGSIDE_MAX_ARGUMENTS];
+
+  if (names == NULL || PyTuple_Size (names) < (ssize_t) n_values)
+    n_values = 0;
+  for (size_t i = 0; i < n_values; i++)
+    {
+      PyObject *name = PyTuple_GetItem (names, (ssize_t) i);
+
+      objects[i] = PyObject_GetItem (locals, name);
+      PyErr_Clear ();
+      values[i] = (RingsideArgument){ keep_text (name), summarise (objects[i], false) };
+    }
+  write_values (function, values, n_values);
+  for (size_t i = 0; i < n_values; i++)
+    Py_DecRef (objects[i]);
+  Py_DecRef (names);
+  Py_DecRef (locals);
+}
+
+void
+rs_python_record_result (RingsideFunction function, PyObject *result)
+{
+  write_values (function, &(RingsideArgument){ LITERAL ("return"), summarise (result, false) }, 1);
 }

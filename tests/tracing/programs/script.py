@@ -1,5 +1,6 @@
 """Makes known calls, on two threads."""
 import threading
+from collections.abc import Iterator
 
 
 class Loud:
@@ -23,6 +24,14 @@ def take(text: str, items: list[object], *, table: dict[str, int]) -> int:
     return len(items) << 70
 
 
+def count(seen: list[int]) -> Iterator[int]:
+    for number in (1, 2):
+        seen.append(number)
+        yield number
+
+
+for _ in count([]):
+    pass
 thread = threading.Thread(target=fib, args=(10,))
 thread.start()
 thread.join()
