@@ -113,7 +113,7 @@ get_name (const RsChainReader *chain, guint frame)
 {
   RsSlice name = rs_chain_reader_get_code (chain, rs_chain_reader_get_frame (chain, frame).code).parts[0];
 
-  return rs_slice_cut (name, 8, rs_object_get_field (name, 0, 8));
+  return rs_slice_cut (name, 8, rs_slice_get_field (name, 0, 8));
 }
 
 static void

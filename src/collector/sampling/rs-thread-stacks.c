@@ -1,6 +1,7 @@
 #include "collector/sampling/rs-thread-stacks.h"
 
 #include "collector/events/rs-program-events.h"
+#include "collector/follow/rs-thread-pauses.h"
 #include "model/profile/rs-placeholders.h"
 
 static void
@@ -28,6 +29,7 @@ rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gin
   gboolean had_runtime = image->runtime != NULL;
   const RsWalk *walk;
 
+  thread->chain.registers = registers->known == RS_ALL_REGISTERS ? registers->value : NULL;
   input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
   walk = rs_thread_walk (thread, &input);
   /* The walk has read the mappings, as the first after attaching does. */
@@ -36,6 +38,7 @@ rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gin
       input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
       walk = rs_thread_walk (thread, &input);
     }
+  thread->chain.registers = NULL;
   return rs_image_complete_walk (image, thread->tid, walk, &thread->chain);
 }
 
@@ -61,5 +64,7 @@ rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
   thread->last_stack = thread->event_reader != NULL ? rs_event_reader_symbolize (
                            thread->event_reader, &mixed, rs_live_profile_time (profile, walk->time_ns))
                                                     : rs_walk_intern (&mixed, profile->symbolizer);
+  if (thread->process->image->runtime != NULL)
+    rs_thread_pauses_note_stack (thread, &mixed, thread->last_stack);
   return thread->last_stack;
 }

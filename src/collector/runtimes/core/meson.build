@@ -2,5 +2,6 @@ collector_sources += files(
   'rs-chain-reader.c',
   'rs-exports.c',
   'rs-function-parts.c',
+  'rs-pause-tally.c',
   'rs-runtime.c',
 )

@@ -40,7 +40,7 @@ rs_runtime_copy_chain (const RsRuntime *self, pid_t tid, RsChainThread *thread, 
   if (recipe.interpreters_address == 0)
     return (RsSlice){ 0 };
   if (thread->tid != tid)
-    *thread = (RsChainThread){ 0 };
+    *thread = (RsChainThread){ .registers = thread->registers };
   identify_thread (self, tid, thread, &recipe);
   do
     {

@@ -8,8 +8,8 @@
 gboolean
 rs_cpython_decode_string (const RsCpythonLayout *layout, RsSlice object, GString *text)
 {
-  guint32 state = rs_object_get_field (object, layout->string.state, 4) >> layout->string.kind_shift;
-  guint64 length = rs_object_get_field (object, layout->string.length, WORD), width = state & 7;
+  guint32 state = rs_slice_get_field (object, layout->string.state, 4) >> layout->string.kind_shift;
+  guint64 length = rs_slice_get_field (object, layout->string.length, WORD), width = state & 7;
   RsCursor cursor =
       rs_cursor_at (object, (state & STRING_ASCII) ? layout->string.ascii_data : layout->string.wide_data);
 
@@ -116,22 +116,22 @@ get_instruction_offset (const RsCpythonLayout *layout, const RsCopiedCode *code,
     return (gint64) (gint32) frame->position * (layout->minor == 10 ? CODE_UNIT : 1);
   /* Without the GIL each thread specialises a copy of its own. */
   if (frame->variant != 0)
-    bytecode = rs_object_get_field (code->parts[RS_CPYTHON_THREAD_BYTECODES],
-                                    (frame->variant + G_GUINT64_CONSTANT (1)) * WORD, WORD);
+    bytecode = rs_slice_get_field (code->parts[RS_CPYTHON_THREAD_BYTECODES],
+                                   (frame->variant + G_GUINT64_CONSTANT (1)) * WORD, WORD);
   return (gint64) (frame->position - bytecode);
 }
 
 guint32
 rs_cpython_get_first_line (const RsCpythonLayout *layout, const RsCopiedCode *code)
 {
-  return rs_object_get_field (code->object, layout->code.first_line, 4);
+  return rs_slice_get_field (code->object, layout->code.first_line, 4);
 }
 
 guint32
 rs_cpython_find_line (const RsCpythonLayout *layout, const RsCopiedCode *code, const RsChainFrame *frame)
 {
   RsSlice object = code->parts[RS_CPYTHON_LINES];
-  guint64 length = rs_object_get_field (object, layout->bytes.length, WORD);
+  guint64 length = rs_slice_get_field (object, layout->bytes.length, WORD);
   RsCursor table = rs_cursor_at (rs_slice_cut (object, layout->bytes.data, length), 0);
   gint64 offset = get_instruction_offset (layout, code, frame);
   guint32 line = rs_cpython_get_first_line (layout, code);

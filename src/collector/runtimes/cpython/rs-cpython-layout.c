@@ -1,10 +1,10 @@
 #include "collector/runtimes/cpython/rs-cpython-layout.h"
 
-#include "collector/runtimes/core/rs-chain-reader.h"
 #include "collector/runtimes/core/rs-exports.h"
 
 #define ABSENT RS_CHAIN_ABSENT
 #define WORD 8
+#define GENERATION_STATS_SIZE 24
 #define FINAL_RELEASE 0xf
 #define RELEASE_CANDIDATE 0xc
 
@@ -77,7 +77,7 @@ G_STATIC_ASSERT (G_N_ELEMENTS (fixed_layouts) + G_N_ELEMENTS (shapes)
 static guint32
 get_entry (RsSlice offsets, guint index)
 {
-  return rs_object_get_field (offsets, index * WORD, WORD);
+  return rs_slice_get_field (offsets, index * WORD, WORD);
 }
 
 static void
@@ -125,6 +125,12 @@ read_debug_offsets (RsCpythonLayout *self, RsSlice offsets, const DebugOffsetsSh
   self->string.ascii_data = get_entry (offsets, at->string + 3);
   self->string.wide_data = self->string.ascii_data + 2 * WORD;
   self->string.kind_shift = has_thread_bytecodes ? 8 : 2;
+
+  if (self->minor >= 15)
+    {
+      self->gc.timed_stats_size = get_entry (offsets, at->gc + 3);
+      self->gc.stats = get_entry (offsets, at->interpreter_gc) + get_entry (offsets, at->gc + 4);
+    }
 }
 
 /* No version publishes all of these. Without the GIL, every object's header is two words longer. */
@@ -145,6 +151,11 @@ describe_objects (RsCpythonLayout *self)
   self->gil.locked = self->gil.last_holder + WORD;
   self->gil.switch_number = self->gil.locked + WORD;
   self->gil.size = self->gil.last_holder + 200;
+
+  if (self->gc.timed_stats_size == 0)
+    self->gc.stats = self->interpreter.collecting - RS_CPYTHON_N_GENERATIONS * GENERATION_STATS_SIZE;
+  /* In a release that has moved it, no thread finds its own state there. */
+  self->gc.world_stopper = self->minor == 13 ? 10760 : 10864;
 }
 
 /* As PY_VERSION_HEX, or 0. Before 3.11 only the functions that a version added tell it. */
@@ -154,7 +165,7 @@ find_version (const RsElf *elf)
   guint64 address = rs_elf_find_export (elf, "Py_Version");
 
   if (address != 0)
-    return rs_object_get_field (rs_elf_get_loaded (elf, address), 0, sizeof (guint32));
+    return rs_slice_get_field (rs_elf_get_loaded (elf, address), 0, sizeof (guint32));
   if (rs_elf_find_export (elf, "Py_NewRef") != 0)
     return 0x030a00f0;
   return rs_elf_find_export (elf, "PyCMethod_New") != 0 ? 0x030900f0 : 0;
@@ -229,20 +240,30 @@ describe_code (const RsCpythonLayout *self, RsChainRecipe *recipe)
   recipe->n_parts = RS_CPYTHON_THREAD_BYTECODES + (self->code.thread_bytecodes != ABSENT);
 }
 
-/* Without the GIL nothing tells which thread is collecting garbage. */
+static RsChainPath
+describe_interpreter_field (const RsCpythonLayout *self, guint32 offset)
+{
+  return (RsChainPath){ 0, 2, { self->thread.interpreter, offset } };
+}
+
 static void
 describe_probes (const RsCpythonLayout *self, guint64 runtime_address, RsChainRecipe *recipe)
 {
-  recipe->n_probes = self->is_free_threaded ? 1 : 3;
+  RsChainPath *collector = &recipe->probes[RS_CPYTHON_COLLECTOR];
+
   recipe->probes[RS_CPYTHON_TOP_LINK] = (RsChainPath){ 0, 1, { self->thread.frame } };
-  recipe->probes[RS_CPYTHON_COLLECTING] =
-      (RsChainPath){ 0, 2, { self->thread.interpreter, self->interpreter.collecting } };
-  if (self->runtime.gil != ABSENT)
-    recipe->probes[RS_CPYTHON_GIL_HOLDER] =
-        (RsChainPath){ runtime_address, 1, { self->runtime.gil + self->gil.last_holder } };
+  recipe->probes[RS_CPYTHON_COLLECTING] = describe_interpreter_field (self, self->interpreter.collecting);
+  if (self->is_free_threaded)
+    *collector = describe_interpreter_field (self, self->gc.world_stopper);
+  else if (self->runtime.gil != ABSENT)
+    *collector = (RsChainPath){ runtime_address, 1, { self->runtime.gil + self->gil.last_holder } };
   else
-    recipe->probes[RS_CPYTHON_GIL_HOLDER] =
+    *collector =
         (RsChainPath){ 0, 3, { self->thread.interpreter, self->interpreter.gil, self->gil.last_holder } };
+  recipe->n_probes = RS_CPYTHON_N_COLLECTIONS;
+  for (guint i = 0; i < RS_CPYTHON_N_GENERATIONS && self->gc.timed_stats_size == 0; i++)
+    recipe->probes[recipe->n_probes++] =
+        describe_interpreter_field (self, self->gc.stats + i * GENERATION_STATS_SIZE);
 }
 
 RsChainRecipe

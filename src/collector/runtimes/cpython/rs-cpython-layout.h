@@ -8,6 +8,7 @@ G_BEGIN_DECLS
 
 #define RS_CPYTHON_OLDEST_MINOR 9
 #define RS_CPYTHON_NEWEST_MINOR 15
+#define RS_CPYTHON_N_GENERATIONS 3
 
 /* The offsets of fields, or RS_CHAIN_ABSENT. */
 typedef struct
@@ -55,6 +56,12 @@ typedef struct
   {
     guint32 last_holder, locked, switch_number, size;
   } gil;
+  struct
+  {
+    guint32 stats;            /* In the interpreter, like the next. They lie elsewhere if they are timed. */
+    guint32 world_stopper;    /* Without the GIL: the state of the thread that holds all others up. */
+    guint32 timed_stats_size; /* Or 0. */
+  } gc;
 } RsCpythonLayout;
 
 /* The parts of a code object in a chain. */
@@ -71,7 +78,8 @@ enum
 {
   RS_CPYTHON_TOP_LINK, /* In 3.11 and 3.12, the address of the innermost _PyCFrame. */
   RS_CPYTHON_COLLECTING,
-  RS_CPYTHON_GIL_HOLDER, /* Its thread state. */
+  RS_CPYTHON_COLLECTOR,     /* The state of the only thread that may run meanwhile. */
+  RS_CPYTHON_N_COLLECTIONS, /* One for each generation, unless they are timed. */
 };
 
 /* From this owner on, a frame lies on the C stack and only marks an entry into the interpreter's loop. */

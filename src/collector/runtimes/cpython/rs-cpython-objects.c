@@ -25,9 +25,8 @@ typedef struct
   guint64 stride, count;
 } Entries;
 
-/* 0 if it cannot be read. */
-static guint64
-read_word (const RsCpythonMemory *self, guint64 address)
+guint64
+rs_cpython_read_word (const RsCpythonMemory *self, guint64 address)
 {
   guint64 word = 0;
 
@@ -54,8 +53,9 @@ get_first_value (const RsCpythonMemory *self, guint64 values)
 static Attributes
 open_dict (const RsCpythonMemory *self, guint64 dict)
 {
-  return (Attributes){ read_word (self, dict + self->layout->object.keys),
-                       get_first_value (self, read_word (self, dict + self->layout->object.values)) };
+  return (
+      Attributes){ rs_cpython_read_word (self, dict + self->layout->object.keys),
+                   get_first_value (self, rs_cpython_read_word (self, dict + self->layout->object.values)) };
 }
 
 /* From 3.11 on an object has no dict until one is asked for, and what it has instead differs by version. */
@@ -63,35 +63,38 @@ static Attributes
 open_object (const RsCpythonMemory *self, guint64 object)
 {
   const RsCpythonLayout *layout = self->layout;
-  guint64 type = read_word (self, object + layout->object.type), dict, values = 0;
+  guint64 type = rs_cpython_read_word (self, object + layout->object.type), dict, values = 0;
 
   if (layout->minor <= 10)
-    return open_dict (self, read_word (self, object + read_word (self, type + layout->object.dict_offset)));
+    return open_dict (
+        self,
+        rs_cpython_read_word (self, object + rs_cpython_read_word (self, type + layout->object.dict_offset)));
 
-  dict = read_word (self, object - (layout->is_free_threaded ? 1 : 3) * WORD);
+  dict = rs_cpython_read_word (self, object - (layout->is_free_threaded ? 1 : 3) * WORD);
   if (layout->minor == 11)
-    values = read_word (self, object - 4 * WORD);
+    values = rs_cpython_read_word (self, object - 4 * WORD);
   else if (layout->minor == 12)
     values = (dict & 1) ? dict + 1 : 0;
-  else if (dict == 0 && (read_word (self, type + layout->object.flags) & TYPE_HAS_INLINE_VALUES))
-    values = object + read_word (self, type + layout->object.basic_size);
+  else if (dict == 0 && (rs_cpython_read_word (self, type + layout->object.flags) & TYPE_HAS_INLINE_VALUES))
+    values = object + rs_cpython_read_word (self, type + layout->object.basic_size);
   if (values == 0)
     return open_dict (self, dict);
-  return (Attributes){ read_word (self, type + layout->object.shared_keys), get_first_value (self, values) };
+  return (Attributes){ rs_cpython_read_word (self, type + layout->object.shared_keys),
+                       get_first_value (self, values) };
 }
 
 /* The entries follow a hash table of indexes. An entry starts with a hash, unless all keys are strings. */
 static Entries
 find_entries (const RsCpythonMemory *self, guint64 keys)
 {
-  guint64 shape = read_word (self, keys + WORD), hashes;
+  guint64 shape = rs_cpython_read_word (self, keys + WORD), hashes;
 
   if (self->layout->minor <= 10)
     return (Entries){ keys + 5 * WORD + shape * (shape <= G_MAXUINT8 ? 1 : 2) + WORD, 3 * WORD,
-                      read_word (self, keys + 4 * WORD) };
+                      rs_cpython_read_word (self, keys + 4 * WORD) };
   hashes = ((shape >> 16) & 0xff) == 0 ? WORD : 0;
   return (Entries){ keys + 4 * WORD + (G_GUINT64_CONSTANT (1) << ((shape >> 8) & 0x3f)) + hashes,
-                    2 * WORD + hashes, read_word (self, keys + 3 * WORD) };
+                    2 * WORD + hashes, rs_cpython_read_word (self, keys + 3 * WORD) };
 }
 
 static guint64
@@ -105,8 +108,9 @@ find_attribute (const RsCpythonMemory *self, guint64 object, const char *name)
     {
       guint64 key = entries.first_key + i * entries.stride;
 
-      if (read_string (self, read_word (self, key), text) && g_str_equal (text->str, name))
-        return read_word (self, attributes.values != 0 ? attributes.values + i * WORD : key + WORD);
+      if (read_string (self, rs_cpython_read_word (self, key), text) && g_str_equal (text->str, name))
+        return rs_cpython_read_word (self,
+                                     attributes.values != 0 ? attributes.values + i * WORD : key + WORD);
     }
   return 0;
 }
@@ -115,27 +119,43 @@ char *
 rs_cpython_dup_text_of_self (const RsCpythonMemory *self, guint64 frame_address, const char *name)
 {
   g_autoptr (GString) text = g_string_new (NULL);
-  guint64 local = frame_address + self->layout->frame.locals, reference = read_word (self, local);
+  guint64 local = frame_address + self->layout->frame.locals, reference = rs_cpython_read_word (self, local);
   guint64 value = find_attribute (self, reference & ~(guint64) REFERENCE_TAG_BITS, name);
 
-  if (!read_string (self, value, text) || read_word (self, local) != reference)
+  if (!read_string (self, value, text) || rs_cpython_read_word (self, local) != reference)
     return NULL;
   return g_utf8_make_valid (text->str, text->len);
 }
 
-/* ---- The GIL ---- */
+/* ---- Interpreters and their GILs ---- */
+
+/* The list has the newest first. */
+guint64
+rs_cpython_find_main_interpreter (const RsCpythonMemory *self, guint64 runtime_address)
+{
+  guint64 next = rs_cpython_read_word (self, runtime_address + self->layout->runtime.interpreters),
+          oldest = 0;
+
+  for (guint n = 0; next != 0 && n < MAX_INTERPRETERS; n++)
+    {
+      oldest = next;
+      next = rs_cpython_read_word (self, oldest + self->layout->interpreter.next);
+    }
+  return oldest;
+}
 
 static pid_t
 read_gil_holder (const RsCpythonMemory *self, guint64 gil)
 {
   const RsCpythonLayout *layout = self->layout;
-  guint64 state = read_word (self, gil + layout->gil.last_holder);
+  guint64 state = rs_cpython_read_word (self, gil + layout->gil.last_holder);
 
-  if ((gint32) read_word (self, gil + layout->gil.locked) != 1 || state == 0)
+  if ((gint32) rs_cpython_read_word (self, gil + layout->gil.locked) != 1 || state == 0)
     return 0;
   if (layout->thread.native_thread_id != RS_CHAIN_ABSENT)
-    return (pid_t) read_word (self, state + layout->thread.native_thread_id);
-  return (pid_t) read_word (self, read_word (self, state + layout->thread.thread_id) + RS_PTHREAD_TID_OFFSET);
+    return (pid_t) rs_cpython_read_word (self, state + layout->thread.native_thread_id);
+  return (pid_t) rs_cpython_read_word (self, rs_cpython_read_word (self, state + layout->thread.thread_id)
+                                                 + RS_PTHREAD_TID_OFFSET);
 }
 
 RsRuntimeLock
@@ -147,13 +167,14 @@ rs_cpython_find_gil (const RsCpythonMemory *self, guint64 runtime_address, guint
   if (layout->runtime.gil != RS_CHAIN_ABSENT)
     gil = runtime_address + layout->runtime.gil;
   else
-    for (guint64 interpreter = read_word (self, runtime_address + layout->runtime.interpreters), n = 0;
+    for (guint64 interpreter = rs_cpython_read_word (self, runtime_address + layout->runtime.interpreters),
+                 n = 0;
          interpreter != 0 && n < MAX_INTERPRETERS && address - gil >= layout->gil.size;
-         interpreter = read_word (self, interpreter + layout->interpreter.next), n++)
-      gil = read_word (self, interpreter + layout->interpreter.gil);
+         interpreter = rs_cpython_read_word (self, interpreter + layout->interpreter.next), n++)
+      gil = rs_cpython_read_word (self, interpreter + layout->interpreter.gil);
 
   if (address - gil >= layout->gil.size)
     return (RsRuntimeLock){ 0 };
   return (RsRuntimeLock){ RS_GIL_LABEL, read_gil_holder (self, gil),
-                          read_word (self, gil + layout->gil.switch_number) };
+                          rs_cpython_read_word (self, gil + layout->gil.switch_number) };
 }

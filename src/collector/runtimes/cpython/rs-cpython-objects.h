@@ -15,6 +15,9 @@ typedef struct
   pid_t tid; /* Nothing can be read once this thread has ended. */
 } RsCpythonMemory;
 
+/* 0 if it cannot be read, like the next. */
+guint64 rs_cpython_read_word (const RsCpythonMemory *self, guint64 address);
+guint64 rs_cpython_find_main_interpreter (const RsCpythonMemory *self, guint64 runtime_address);
 /* The str in the attribute @name of the first argument of the frame at @frame_address, or NULL. */
 char *rs_cpython_dup_text_of_self (const RsCpythonMemory *self, guint64 frame_address, const char *name);
 /* The GIL of whichever interpreter has one at @address. */

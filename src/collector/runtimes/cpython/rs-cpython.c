@@ -5,7 +5,7 @@
 #include "collector/output/rs-script-tiers.h"
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/cpython/rs-cpython-code.h"
-#include "collector/runtimes/cpython/rs-cpython-objects.h"
+#include "collector/runtimes/cpython/rs-cpython-pauses.h"
 #include "collector/runtimes/cpython/rs-cpython-placement.h"
 #include "model/profile/rs-placeholders.h"
 
@@ -24,6 +24,7 @@ typedef struct
   RsCpythonLayout layout;
   guint64 address; /* Of _PyRuntime. */
   RsCpythonLoop loop;
+  RsCpythonPauses pauses;
   GArray *hosts;
   GArray *codes;
   GString *text;
@@ -146,7 +147,7 @@ static gboolean
 is_collecting_garbage (const RsChainHeader *header)
 {
   return (guint32) header->probes[RS_CPYTHON_COLLECTING] != 0
-         && header->probes[RS_CPYTHON_GIL_HOLDER] == header->state_address;
+         && header->probes[RS_CPYTHON_COLLECTOR] == header->state_address;
 }
 
 static void
@@ -221,4 +222,33 @@ find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
   return rs_cpython_find_gil (&(RsCpythonMemory){ &self->layout, tid }, self->address, futex);
 }
 
-const RsRuntimeClass rs_cpython_class = { recognize, list_frames, dup_thread_name, find_lock, free_runtime };
+/* ---- Pauses ---- */
+
+static void
+list_pauses (RsRuntime *runtime, pid_t tid, gint64 time_ns, const RsChainReader *chain, GArray *pauses)
+{
+  Cpython *self = (Cpython *) runtime;
+
+  if (time_ns > self->pauses.read_ns)
+    rs_cpython_pauses_list (&self->pauses, &(RsCpythonMemory){ &self->layout, tid }, self->address, pauses);
+}
+
+static guint64
+identify_pause (RsRuntime *runtime, const RsChainReader *chain)
+{
+  guint64 n_collections = 0;
+
+  for (guint i = 0; i < RS_CPYTHON_N_GENERATIONS; i++)
+    n_collections += chain->header.probes[RS_CPYTHON_N_COLLECTIONS + i];
+  return n_collections;
+}
+
+const RsRuntimeClass rs_cpython_class = {
+  .recognize = recognize,
+  .list_frames = list_frames,
+  .dup_thread_name = dup_thread_name,
+  .find_lock = find_lock,
+  .free = free_runtime,
+  .list_pauses = list_pauses,
+  .identify_pause = identify_pause,
+};

@@ -120,6 +120,22 @@ static const struct
   OPTIONAL (thread.os_thread, "Thread::_osthread"),
   OPTIONAL (thread.pthread, "OSThread::_pthread_id"),
   OPTIONAL (thread.object, "JavaThread::_threadObj"),
+
+  /* Without these, only the holders of monitors are. */
+  OPTIONAL (thread.id, "OSThread::_thread_id"),
+  OPTIONAL (thread.pending_monitor, "Thread::_current_pending_monitor"),
+  OPTIONAL (thread.pending_monitor, "JavaThread::_current_pending_monitor"),
+  OPTIONAL (thread.owner_id, "JavaThread::_monitor_owner_id"),
+  OPTIONAL (thread.stack_base, "JavaThread::_stack_base"),
+  OPTIONAL (thread.stack_base, "Thread::_stack_base"),
+  OPTIONAL (thread.stack_size, "JavaThread::_stack_size"),
+  OPTIONAL (thread.stack_size, "Thread::_stack_size"),
+  OPTIONAL (thread.lock_stack, "JavaThread::_lock_stack"),
+  OPTIONAL (lock_stack.top, "LockStack::_top"),
+  OPTIONAL (lock_stack.base, "LockStack::_base[0]"),
+  OPTIONAL (monitor.owner, "ObjectMonitor::_owner"),
+  OPTIONAL (monitor.stack_locker, "ObjectMonitor::_stack_locker"),
+  OPTIONAL (monitor.object, "ObjectMonitor::_object"),
 };
 
 gint64

@@ -71,8 +71,17 @@ typedef struct
   } class;
   struct
   {
-    RsHotspotField list_length, list_data, os_thread, pthread, object;
+    RsHotspotField list_length, list_data, os_thread, pthread, id, object;
+    RsHotspotField pending_monitor, owner_id, stack_base, stack_size, lock_stack;
   } thread;
+  struct
+  {
+    RsHotspotField owner, stack_locker, object;
+  } monitor;
+  struct
+  {
+    RsHotspotField top, base;
+  } lock_stack;
   struct
   {
     RsHotspotField name, address;
@@ -90,9 +99,7 @@ gboolean rs_hotspot_layout_init (RsHotspotLayout *self, const RsElf *elf, guint6
 static inline guint64
 rs_hotspot_get (RsSlice object, RsHotspotField field)
 {
-  RsCursor cursor = rs_cursor_at (object, field.offset);
-
-  return rs_cursor_read (&cursor, field.size);
+  return rs_slice_get_field (object, field.offset, field.size);
 }
 
 gint64 rs_hotspot_get_signed (RsSlice object, RsHotspotField field);

@@ -1,10 +1,13 @@
 #include "collector/runtimes/hotspot/rs-hotspot-threads.h"
 
 #include "collector/host/rs-proc.h"
+#include "collector/runtimes/hotspot/rs-hotspot-monitors.h"
 #include "recorder/protocol/rs-glibc.h"
 
 #define WORD 8
 #define MAX_THREADS 65536
+/* The garbage collector's threads are in no list. */
+#define MAX_MISSES 16
 #define MAX_FLAGS 8192
 #define MAX_FIELDS_SIZE 4096
 #define MAX_NAME_SIZE 1024
@@ -15,7 +18,8 @@ struct RsHotspotThreads
 {
   const RsHotspotLayout *layout;
   RsUnwindInput process;
-  GHashTable *by_tid; /* Where each JavaThread was last found. */
+  GHashTable *by_tid;  /* Where each JavaThread was last found; or how often it was not. */
+  guint64 last_holder; /* Of a monitor. */
 
   /* Offsets in Java objects, found when they are first needed. */
   guint64 name, value, coder, header_size;
@@ -65,9 +69,11 @@ has_robust_list (const RsHotspotThreads *self, guint64 thread, guint64 robust_li
          < RS_GLIBC_MAX_ROBUST_LIST_OFFSET;
 }
 
+typedef gboolean (*ThreadTest) (const RsHotspotThreads *self, guint64 thread, guint64 wanted);
+
 /* Newest first, since a thread is mostly looked for when it is new. */
 static guint64
-search_list (const RsHotspotThreads *self, guint64 robust_list)
+search_list (const RsHotspotThreads *self, ThreadTest test, guint64 wanted)
 {
   guint64 list = read_field (self, 0, self->layout->statics.threads);
   gsize length = read_field (self, list, self->layout->thread.list_length);
@@ -78,7 +84,7 @@ search_list (const RsHotspotThreads *self, guint64 robust_list)
                            length * WORD))
     return 0;
   while (length-- > 0)
-    if (has_robust_list (self, threads[length], robust_list))
+    if (test (self, threads[length], wanted))
       return threads[length];
   return 0;
 }
@@ -86,18 +92,45 @@ search_list (const RsHotspotThreads *self, guint64 robust_list)
 static guint64
 find_thread (RsHotspotThreads *self, pid_t tid)
 {
-  guint64 robust_list = rs_proc_find_robust_list (tid);
-  guint64 thread = GPOINTER_TO_SIZE (g_hash_table_lookup (self->by_tid, GINT_TO_POINTER (tid)));
+  guint64 known = GPOINTER_TO_SIZE (g_hash_table_lookup (self->by_tid, GINT_TO_POINTER (tid)));
+  guint64 robust_list = known != MAX_MISSES ? rs_proc_find_robust_list (tid) : 0, thread;
 
   if (robust_list == 0)
     return 0;
-  if (has_robust_list (self, thread, robust_list))
-    return thread;
+  if (known > MAX_MISSES && has_robust_list (self, known, robust_list))
+    return known;
   if (g_hash_table_size (self->by_tid) >= MAX_THREADS)
     g_hash_table_remove_all (self->by_tid);
-  thread = search_list (self, robust_list);
-  g_hash_table_insert (self->by_tid, GINT_TO_POINTER (tid), GSIZE_TO_POINTER (thread));
+  thread = search_list (self, has_robust_list, robust_list);
+  g_hash_table_insert (self->by_tid, GINT_TO_POINTER (tid),
+                       GSIZE_TO_POINTER (thread
+                                             ?: known < MAX_MISSES ? known + 1
+                                                                   : 1));
   return thread;
+}
+
+static gboolean
+owns_monitor (const RsHotspotThreads *self, guint64 thread, guint64 monitor)
+{
+  return rs_hotspot_owns_monitor (self->layout, &self->process, thread, monitor);
+}
+
+gboolean
+rs_hotspot_threads_awaits_monitor (RsHotspotThreads *self, pid_t tid, pid_t *out_holder)
+{
+  const RsHotspotLayout *layout = self->layout;
+  guint64 thread, monitor;
+
+  self->process.code_data = GINT_TO_POINTER (tid);
+  thread = find_thread (self, tid);
+  monitor = thread != 0 ? rs_hotspot_find_awaited_monitor (layout, &self->process, thread) : 0;
+  if (monitor == 0)
+    return FALSE;
+  if (self->last_holder == 0 || !owns_monitor (self, self->last_holder, monitor))
+    self->last_holder = search_list (self, owns_monitor, monitor);
+  *out_holder = (pid_t) read_field (self, read_field (self, self->last_holder, layout->thread.os_thread),
+                                    layout->thread.id);
+  return TRUE;
 }
 
 /* ---- The fields of Java classes ---- */

@@ -1,6 +1,4 @@
-/* Reads the names of a JVM's threads from their java.lang.Thread objects. The kernel has only 15 bytes of
- * each.
- */
+/* Reads a JVM's threads: their names, of which the kernel has only 15 bytes, and whom they wait for. */
 #pragma once
 
 #include "collector/runtimes/hotspot/rs-hotspot-layout.h"
@@ -14,5 +12,7 @@ void rs_hotspot_threads_free (RsHotspotThreads *self);
 
 /* NULL if @tid is no Java thread, or its name cannot be read now. */
 char *rs_hotspot_threads_dup_name (RsHotspotThreads *self, pid_t tid);
+/* FALSE unless @tid waits to enter a monitor. Its holder's id is the process's own, or 0. */
+gboolean rs_hotspot_threads_awaits_monitor (RsHotspotThreads *self, pid_t tid, pid_t *out_holder);
 
 G_END_DECLS

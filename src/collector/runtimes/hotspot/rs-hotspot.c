@@ -2,19 +2,26 @@
 
 #include <glib/gi18n.h>
 
+#include "collector/host/rs-proc.h"
 #include "collector/output/rs-script-tiers.h"
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/hotspot/rs-hotspot-frames.h"
+#include "collector/runtimes/hotspot/rs-hotspot-monitors.h"
+#include "collector/runtimes/hotspot/rs-hotspot-pauses.h"
 #include "collector/runtimes/hotspot/rs-hotspot-threads.h"
+#include "model/markers/rs-waits.h"
 
 /* What a thread of the JVM's own is for shows within this many frames of its root. */
 #define MAX_DUTY_DEPTH 12
+#define RS_MONITOR_LABEL "[waiting for a monitor]"
 
 typedef struct
 {
   RsRuntime runtime;
   RsHotspotFrames frames;
   RsHotspotThreads *threads;
+  RsHotspotPauses pauses;
+  guint64 n_monitor_waits;
   gboolean has_warned;
 } Hotspot;
 
@@ -143,6 +150,40 @@ dup_thread_name (RsRuntime *runtime, pid_t tid, const RsChainReader *chain)
   return self->frames.has_layout ? rs_hotspot_threads_dup_name (self->threads, tid) : NULL;
 }
 
+/* A monitor does not count its handovers, so every wait that is examined is a new one. */
+static RsRuntimeLock
+find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
+{
+  Hotspot *self = (Hotspot *) runtime;
+  pid_t holder;
+
+  if (!self->frames.has_layout || !rs_hotspot_threads_awaits_monitor (self->threads, tid, &holder))
+    return (RsRuntimeLock){ 0 };
+  return (RsRuntimeLock){ RS_MONITOR_LABEL, holder, ++self->n_monitor_waits };
+}
+
+static const char *
+name_lock (RsRuntime *runtime, pid_t tid, const RsWalk *walk, guint64 address)
+{
+  return rs_hotspot_is_entering_monitor (walk, runtime->module) ? RS_MONITOR_LABEL : NULL;
+}
+
+static void
+list_pauses (RsRuntime *runtime, pid_t tid, gint64 time_ns, const RsChainReader *chain, GArray *pauses)
+{
+  Hotspot *self = (Hotspot *) runtime;
+  RsUnwindInput process = { .read_code = rs_proc_read_memory, .code_data = GINT_TO_POINTER (tid) };
+
+  if (self->frames.code != NULL && time_ns > self->pauses.read_ns)
+    rs_hotspot_pauses_list (&self->pauses, &self->frames.layout, &process, pauses);
+}
+
 const RsRuntimeClass rs_hotspot_class = {
-  .recognize = recognize, .list_frames = list_frames, .dup_thread_name = dup_thread_name, .free = free_runtime
+  .recognize = recognize,
+  .list_frames = list_frames,
+  .dup_thread_name = dup_thread_name,
+  .find_lock = find_lock,
+  .free = free_runtime,
+  .name_lock = name_lock,
+  .list_pauses = list_pauses,
 };

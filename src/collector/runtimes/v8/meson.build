@@ -3,5 +3,6 @@ collector_sources += files(
   'rs-v8-functions.c',
   'rs-v8-heap.c',
   'rs-v8-layout.c',
+  'rs-v8-pauses.c',
   'rs-v8.c',
 )

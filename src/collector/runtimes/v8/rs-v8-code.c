@@ -1,7 +1,6 @@
 #include "collector/runtimes/v8/rs-v8-code.h"
 
 #include "collector/host/rs-proc.h"
-#include "collector/runtimes/core/rs-chain-reader.h"
 
 #define BLOCK_SIZE 4096
 #define CODE_ALIGNMENT 32
@@ -206,17 +205,17 @@ read_description (const RsV8Heap *heap, guint64 start, RsV8Code *out_code)
   guint32 kind, rank;
 
   if (!rs_v8_read (heap, object, 0, bytes, sizeof bytes)
-      || rs_object_get_field (fields, layout->code_start, 8) != start)
+      || rs_slice_get_field (fields, layout->code_start, 8) != start)
     return FALSE;
-  kind = rs_object_get_field (fields, layout->code_flags, 2) & layout->kind_mask;
+  kind = rs_slice_get_field (fields, layout->code_flags, 2) & layout->kind_mask;
   rank = kind - layout->baseline_kind;
   *out_code = (RsV8Code){
     .tier = rank <= RS_V8_TURBOFAN - RS_V8_BASELINE ? RS_V8_BASELINE + rank : RS_V8_UNKNOWN_TIER,
     .is_regexp = kind == REGEXP_KIND,
-    .data = rs_object_get_field (fields, layout->code_data, 8),
+    .data = rs_slice_get_field (fields, layout->code_data, 8),
     .start = start,
-    .size = rs_object_get_field (fields, layout->code_size, 4),
-    .table = rs_object_get_field (fields, layout->code_positions, 8),
+    .size = rs_slice_get_field (fields, layout->code_size, 4),
+    .table = rs_slice_get_field (fields, layout->code_positions, 8),
   };
   return TRUE;
 }

@@ -25,7 +25,11 @@ static const Version versions[] = {
       .code_positions = 24,
       .code_start = 40,
       .code_flags = 48,
-      .code_size = 56 } },
+      .code_size = 56,
+      .page_heap = 16,
+      .event_size = 1456,
+      .event_start = 24,
+      .has_times_in_ms = TRUE } },
   { 12,
     4,
     203,
@@ -33,7 +37,10 @@ static const Version versions[] = {
       COMMON_FIELDS,
       .bytecode_positions = 24,
       .code_data = 8,
-      .code_positions = 16 } },
+      .code_positions = 16,
+      .page_heap = 24,
+      .event_size = 1536,
+      .event_start = 24 } },
   { 13,
     6,
     208,
@@ -42,7 +49,11 @@ static const Version versions[] = {
       .scope_start = 32,
       .bytecode_positions = 24,
       .code_data = 8,
-      .code_positions = 16 } },
+      .code_positions = 16,
+      .page_metadata = 8,
+      .page_heap = 64,
+      .event_size = 1624,
+      .event_start = 32 } },
 };
 
 /* A field's symbol ends in its type, which changes from version to version. */
@@ -128,9 +139,8 @@ static guint32
 read_constant (const RsElf *elf, const char *prefix, const char *name)
 {
   g_autofree char *symbol = g_strconcat (prefix, name, NULL);
-  RsCursor cursor = rs_cursor_at (get_export (elf, symbol), 0);
 
-  return rs_cursor_read (&cursor, sizeof (guint32));
+  return rs_slice_get_field (get_export (elf, symbol), 0, sizeof (guint32));
 }
 
 static const Version *

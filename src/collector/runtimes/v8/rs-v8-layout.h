@@ -23,6 +23,11 @@ typedef struct
   guint32 literals_index, shared_index, inlinings_index;
   guint32 wrapper_shared; /* 0 if optimized code points straight to its function. */
 
+  guint32 page_metadata; /* 0 if a page's header points straight to its heap. */
+  guint32 page_heap;
+  guint32 event_size, event_start; /* Of the GCTracer's. The end follows the start. */
+  gboolean has_times_in_ms;        /* As doubles; else they are microseconds. */
+
   RsSlice bytecode_sizes; /* A row for each width of operands, or empty. It lies in the file. */
 } RsV8Layout;
 

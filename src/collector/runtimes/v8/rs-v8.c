@@ -5,6 +5,7 @@
 #include "collector/host/rs-proc.h"
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/v8/rs-v8-code.h"
+#include "collector/runtimes/v8/rs-v8-pauses.h"
 #include "model/profile/rs-placeholders.h"
 
 #define FRAME_RECORD_SIZE 16
@@ -28,6 +29,7 @@ typedef struct
   RsV8Layout layout;
   RsV8Functions functions;
   RsV8Codes codes;
+  RsV8Pauses *pauses;
   GHashTable *roles; /* By address. */
   GByteArray *stack;
 
@@ -35,6 +37,7 @@ typedef struct
   GByteArray *copy;
   GHashTable *chunks;
   GArray *places;
+  guint64 object; /* Any that it refers to, or 0. */
 } V8;
 
 typedef struct
@@ -107,6 +110,7 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
   self = g_new0 (V8, 1);
   self->runtime = (RsRuntime){ .class = &rs_v8_class, .module = module, .recipe.v8 = layout.recipe };
   self->layout = layout;
+  self->pauses = rs_v8_pauses_new (&self->layout);
   self->roles = g_hash_table_new (NULL, NULL);
   self->stack = g_byte_array_new ();
   self->copy = g_byte_array_new ();
@@ -122,6 +126,7 @@ free_runtime (RsRuntime *runtime)
 
   rs_v8_codes_clear (&self->codes);
   rs_v8_functions_clear (&self->functions);
+  rs_v8_pauses_free (self->pauses);
   g_hash_table_unref (self->roles);
   g_byte_array_unref (self->stack);
   g_byte_array_unref (self->copy);
@@ -210,6 +215,7 @@ open_copy (Listing *self, RsSlice bytes)
   const RsV8Chunk *chunks;
 
   g_hash_table_remove_all (v8->chunks);
+  v8->object = 0;
   if (bytes.size < sizeof *header)
     return;
   header =
@@ -370,6 +376,7 @@ find_function (Listing *self, const RsV8Frame *frame, RsV8Function **out_functio
 
   if (type < recipe->first_function_type || type > recipe->last_function_type)
     return FALSE;
+  self->v8->object = object;
   *out_shared = rs_v8_read_object (heap, object, recipe->function_shared);
   *out_function = rs_v8_functions_find (&self->v8->functions, heap, *out_shared);
   type = rs_v8_get_type (heap, rs_v8_read_object (heap, *out_shared, recipe->shared_script));
@@ -463,6 +470,18 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
     label_bare_engine (&self);
 }
 
+static void
+list_pauses (RsRuntime *runtime, pid_t tid, gint64 time_ns, const RsChainReader *chain, GArray *pauses)
+{
+  V8 *self = (V8 *) runtime;
+
+  rs_v8_pauses_list (self->pauses, tid, time_ns, self->object, pauses);
+}
+
 const RsRuntimeClass rs_v8_class = {
-  .recognize = recognize, .list_frames = list_frames, .free = free_runtime, .copy_walked = copy_walked
+  .recognize = recognize,
+  .list_frames = list_frames,
+  .free = free_runtime,
+  .copy_walked = copy_walked,
+  .list_pauses = list_pauses,
 };
