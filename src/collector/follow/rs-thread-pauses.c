@@ -48,6 +48,26 @@ get_timed_pauses (const RsLiveThread *thread)
   return runtime != NULL ? runtime->pauses : NULL;
 }
 
+static gboolean
+is_sampled (const RsLiveThread *thread, const RsPause *pause)
+{
+  return (pause->tid == 0 || pause->tid == thread->tid) && pause->range.start_ns <= thread->pause.last_ns
+         && pause->range.end_ns >= thread->pause.first_ns;
+}
+
+/* Whether the thread's run is of a pause that had ended by then. */
+static gboolean
+has_ended (const RsLiveThread *thread, gint64 time_ns)
+{
+  GArray *pauses = get_timed_pauses (thread);
+
+  for (guint i = 0; thread->pause.n_samples > 0 && i < pauses->len; i++)
+    if (is_sampled (thread, &g_array_index (pauses, RsPause, i))
+        && g_array_index (pauses, RsPause, i).range.end_ns < time_ns)
+      return TRUE;
+  return FALSE;
+}
+
 /* Gives the run's stack to the pauses that it has a sample of. FALSE if there are none. */
 static gboolean
 write_sampled (RsLiveThread *thread, const RsPauseRun *run)
@@ -59,8 +79,7 @@ write_sampled (RsLiveThread *thread, const RsPauseRun *run)
     {
       const RsPause *pause = &g_array_index (pauses, RsPause, i++);
 
-      if ((pause->tid == 0 || pause->tid == thread->tid) && pause->range.start_ns <= run->last_ns
-          && pause->range.end_ns >= run->first_ns)
+      if (is_sampled (thread, pause))
         {
           add_marker (thread, FALSE, pause, run->stack);
           g_array_remove_index (pauses, --i);
@@ -136,7 +155,7 @@ rs_thread_pauses_note_stack (RsLiveThread *thread, const RsWalk *walk, RsStackIn
   stack = find_paused_stack (rs_builder_peek (thread->profile->builder), walk, stack);
   identity = stack != RS_NONE ? rs_runtime_identify_pause (runtime, walk) : 0;
   rs_runtime_list_pauses (runtime, thread->tid, walk);
-  if (stack != run->stack || identity != run->identity)
+  if (stack != run->stack || identity != run->identity || has_ended (thread, walk->time_ns))
     end_run (thread, walk->time_ns);
   if (stack != RS_NONE && run->n_samples++ == 0)
     {

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -23,6 +24,7 @@ struct RsPerfEvent
 {
   int fd;
   gboolean sees_kernel;
+  gboolean announces_samples;
   struct perf_event_mmap_page *page; /* NULL if it signals. */
   const guint8 *data;
   gsize data_size;
@@ -73,6 +75,13 @@ start (const RsPerfEvent *event)
   return g_memdup2 (event, sizeof *event);
 }
 
+static gboolean
+signal_samples (int fd, pid_t tid, int number)
+{
+  return fcntl (fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tid }) == 0
+         && fcntl (fd, F_SETSIG, number) == 0 && fcntl (fd, F_SETFL, O_ASYNC) == 0;
+}
+
 RsPerfEvent *
 rs_perf_event_new_signalling (pid_t tid, gint64 period_ns)
 {
@@ -83,8 +92,7 @@ rs_perf_event_new_signalling (pid_t tid, gint64 period_ns)
   fd = open_event (&description, tid);
   if (fd < 0)
     return NULL;
-  if (fcntl (fd, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_TID, tid }) == 0
-      && fcntl (fd, F_SETSIG, RS_SAMPLE_SIGNAL) == 0 && fcntl (fd, F_SETFL, O_ASYNC) == 0)
+  if (signal_samples (fd, tid, RS_SAMPLE_SIGNAL))
     return start (&(RsPerfEvent){ .fd = fd });
   close (fd);
   return NULL;
@@ -146,6 +154,13 @@ rs_perf_event_free (RsPerfEvent *self)
   close (self->fd);
   g_free (self->joined);
   g_free (self);
+}
+
+void
+rs_perf_event_announce_samples (RsPerfEvent *self)
+{
+  if (!self->announces_samples)
+    self->announces_samples = signal_samples (self->fd, gettid (), SIGCHLD);
 }
 
 void

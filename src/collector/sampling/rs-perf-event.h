@@ -18,6 +18,8 @@ RsPerfEvent *rs_perf_event_new_signalling (pid_t tid, gint64 period_ns);
 RsPerfEvent *rs_perf_event_new_buffered (pid_t tid, gint64 period_ns, gsize buffer_bytes);
 void rs_perf_event_free (RsPerfEvent *self);
 
+/* From now on each sample in the buffer raises SIGCHLD in us, as a stop of the ptrace sampler does. */
+void rs_perf_event_announce_samples (RsPerfEvent *self);
 /* Starts a new period of this length. */
 void rs_perf_event_set_period (RsPerfEvent *self, gint64 period_ns);
 /* How many samples the buffer holds. */

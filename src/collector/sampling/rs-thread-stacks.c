@@ -4,6 +4,9 @@
 #include "collector/follow/rs-thread-pauses.h"
 #include "model/profile/rs-placeholders.h"
 
+/* A chain that is read later than this says too little of a sample. */
+#define MAX_CHAIN_DELAY_NS (2 * RS_NS_PER_MS)
+
 static void
 take_in_events (RsLiveThread *thread, gint64 until_ns)
 {
@@ -11,11 +14,27 @@ take_in_events (RsLiveThread *thread, gint64 until_ns)
     rs_event_reader_advance (thread->event_reader, until_ns);
 }
 
-const RsWalk *
-rs_thread_walk (RsLiveThread *thread, RsUnwindInput *input)
+static const RsWalk *
+walk_input (RsLiveThread *thread, RsUnwindInput *input)
 {
   take_in_events (thread, input->time_ns);
   return rs_image_walk (thread->process->image, input);
+}
+
+const RsWalk *
+rs_thread_walk (RsLiveThread *thread, RsUnwindInput *input)
+{
+  RsImage *image = thread->process->image;
+  RsWalk *late = &image->set->completed_walk;
+
+  take_in_events (thread, input->time_ns);
+  if (image->runtime != NULL && rs_now_ns () - input->time_ns < MAX_CHAIN_DELAY_NS)
+    input->chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
+  if (input->chain.size == 0)
+    return rs_image_complete_walk (image, thread->tid, rs_image_walk (image, input), &thread->chain);
+  *late = *rs_image_walk (image, input);
+  late->is_chain_late = TRUE;
+  return late;
 }
 
 const RsWalk *
@@ -31,12 +50,12 @@ rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gin
 
   thread->chain.registers = registers->known == RS_ALL_REGISTERS ? registers->value : NULL;
   input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
-  walk = rs_thread_walk (thread, &input);
+  walk = walk_input (thread, &input);
   /* The walk has read the mappings, as the first after attaching does. */
   if (!had_runtime && image->runtime != NULL)
     {
       input.chain = rs_image_copy_chain (image, thread->tid, &thread->chain);
-      walk = rs_thread_walk (thread, &input);
+      walk = walk_input (thread, &input);
     }
   thread->chain.registers = NULL;
   return rs_image_complete_walk (image, thread->tid, walk, &thread->chain);
@@ -66,5 +85,7 @@ rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
                                                     : rs_walk_intern (&mixed, profile->symbolizer);
   if (thread->process->image->runtime != NULL)
     rs_thread_pauses_note_stack (thread, &mixed, thread->last_stack);
+  if (walk->is_chain_late)
+    thread->last_stack = rs_live_profile_mark_estimated (profile, thread->last_stack);
   return thread->last_stack;
 }

@@ -8,7 +8,8 @@
 
 G_BEGIN_DECLS
 
-/* The result lasts until the next walk of any thread. */
+/* For a stack that the kernel has copied, and that the thread has left since. A script's frames are added as
+ * far as they can still be told. The result lasts until the next walk of any thread. */
 const RsWalk *rs_thread_walk (RsLiveThread *thread, RsUnwindInput *input);
 /* For a thread that is blocked or stopped, whose stack is read in place. */
 const RsWalk *rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gint64 time_ns);

@@ -427,6 +427,8 @@ rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input)
   rs_stack_memory_reset (&self->memory, input);
   self->walk =
       (RsWalk){ self->frames, .space = input->space, .time_ns = input->time_ns, .chain = input->chain };
+  if (input->n_areas > 0)
+    self->walk.copied_stack = input->areas[0];
   while (goes_on && self->walk.n_frames < MAX_FRAMES && enter_frame (&walker))
     {
       goes_on = step (&walker);

@@ -70,7 +70,9 @@ typedef struct
   RsAddressSpace *space;
   gint64 time_ns;
 
+  RsStackArea copied_stack;           /* The input's first area, or empty. */
   RsSlice chain;                      /* The input's. */
+  gboolean is_chain_late;             /* It was read after the stack, while the thread ran on. */
   const RsScriptFrame *script_frames; /* Innermost first. None until a runtime has added them. */
   guint n_script_frames;
 } RsWalk;

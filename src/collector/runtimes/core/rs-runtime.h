@@ -42,7 +42,8 @@ typedef struct
   char *(*dup_thread_name) (RsRuntime *self, pid_t tid, const RsChainReader *chain);
   RsRuntimeLock (*find_lock) (RsRuntime *self, pid_t tid, guint64 futex);
   void (*free) (RsRuntime *self);
-  /* May be NULL. Like rs_runtime_copy_chain (), for a runtime that must know the native frames first. */
+  /* May be NULL. Like rs_runtime_copy_chain (), for a runtime that must know the native frames first. If the
+   * walk has a copied stack, the thread has run on since. */
   RsSlice (*copy_walked) (RsRuntime *self, pid_t tid, const RsWalk *walk, RsChainThread *thread,
                           GByteArray *buffer);
   /* May be NULL, and then find_lock () must go by the address alone. See rs_runtime_name_lock (). */

@@ -178,12 +178,13 @@ may_run_script (V8 *self, RsLocation location)
 
 /* ---- Copies ---- */
 
-static RsSlice
-copy_walked (RsRuntime *runtime, pid_t tid, const RsWalk *walk, RsChainThread *thread, GByteArray *buffer)
+/* The part of the walk's stack that may have JavaScript frames. */
+static RsStackArea
+read_script_stack (V8 *self, pid_t tid, const RsWalk *walk)
 {
-  V8 *self = (V8 *) runtime;
+  const RsStackArea *copied = &walk->copied_stack;
   guint64 start = 0, end = 0;
-  gsize n_words, size;
+  RsSlice bytes;
 
   for (guint i = 0; i + 1 < walk->n_frames; i++)
     if (may_run_script (self, walk->frames[i].location))
@@ -191,18 +192,44 @@ copy_walked (RsRuntime *runtime, pid_t tid, const RsWalk *walk, RsChainThread *t
         start = start != 0 ? start : walk->frames[i].stack_pointer;
         end = walk->frames[i + 1].stack_pointer;
       }
-  if (end <= start)
-    return (RsSlice){ 0 };
-  g_byte_array_set_size (self->stack, MIN (end - start, MAX_STACK_SIZE));
-  n_words = rs_proc_read_memory (start, self->stack->data, self->stack->len, GINT_TO_POINTER (tid)) / 8;
-  thread->tid = tid;
-  do
+  if (end <= start || start % 8 != 0)
+    return (RsStackArea){ 0 };
+  if (copied->length > 0)
+    bytes = rs_slice_cut ((RsSlice){ copied->bytes, copied->length }, start - copied->address, end - start);
+  else
     {
-      g_byte_array_set_size (buffer, rs_chain_get_room (thread));
-      size = rs_v8_copy (&self->layout.recipe, thread, (gconstpointer) self->stack->data, n_words, start,
-                         start, buffer->data);
+      bytes.data = g_byte_array_set_size (self->stack, MIN (end - start, MAX_STACK_SIZE))->data;
+      bytes.size = rs_proc_read_memory (start, self->stack->data, self->stack->len, GINT_TO_POINTER (tid));
     }
-  while (rs_chain_get_room (thread) > buffer->len);
+  return (RsStackArea){ start, bytes.data, bytes.size };
+}
+
+/* The outermost is the surest to be a real one. */
+static guint64
+get_any_function (const RsV8Header *header)
+{
+  return ((const RsV8Frame *) (header + 1))[header->n_frames - 1].function;
+}
+
+static RsSlice
+copy_walked (RsRuntime *runtime, pid_t tid, const RsWalk *walk, RsChainThread *thread, GByteArray *buffer)
+{
+  V8 *self = (V8 *) runtime;
+  RsStackArea stack = read_script_stack (self, tid, walk);
+  gsize size = 0;
+
+  thread->tid = tid;
+  for (gsize room = 0; stack.length > 0 && rs_chain_get_room (thread) > room;)
+    {
+      room = g_byte_array_set_size (buffer, rs_chain_get_room (thread))->len;
+      size = rs_v8_copy (&self->layout.recipe, thread, (gconstpointer) stack.bytes, stack.length / 8,
+                         stack.address, stack.address, buffer->data);
+    }
+  /* The thread has run on since a stack was copied, but only a collection moves or frees its functions. */
+  if (size > 0 && walk->copied_stack.length > 0
+      && !rs_v8_pauses_have_spared (self->pauses, tid, walk->time_ns,
+                                    get_any_function ((gconstpointer) buffer->data)))
+    size = 0;
   return (RsSlice){ buffer->data, size };
 }
 
