@@ -6,6 +6,7 @@
 #include "collector/host/rs-command-input.h"
 #include "collector/host/rs-signal-inbox.h"
 #include "collector/rs-collector-private.h"
+#include "collector/sampling/rs-thread-sampler.h"
 
 /* Tools such as timeout send one request twice, to the process and to its group. */
 #define SAME_REQUEST_NS (500 * RS_NS_PER_MS)
@@ -20,6 +21,18 @@ struct RsControl
   gboolean wants_stop;
   RsCommandInput commands;
 };
+
+/* One may have announced a sample. */
+static void
+drain_perf_buffers (RsCollector *collector)
+{
+  GPtrArray *active = collector->roster->active;
+
+  for (guint i = 0; collector->profile->is_recording && collector->samplers->n_buffers > 0 && i < active->len;
+       i++)
+    if (active->pdata[i] != NULL)
+      rs_thread_sampler_drain (((RsLiveThread *) active->pdata[i])->sampler);
+}
 
 RsControl *
 rs_control_new (RsCollector *collector, GError **error)
@@ -82,7 +95,10 @@ obey_signal (RsControl *self, const RsReceivedSignal *signal)
   gboolean is_recording = collector->profile->is_recording;
 
   if (signal->number == SIGCHLD)
-    rs_program_reap (&collector->program);
+    {
+      rs_program_reap (&collector->program);
+      drain_perf_buffers (collector);
+    }
   /* Also when the program sent it, as an editor does: the shell waits for us to stop. */
   else if (signal->number == SIGTSTP)
     rs_collector_suspend (collector);

@@ -78,7 +78,7 @@ static const Type pause_type = {
   RS_COLOR_ORANGE,
   RS_DISPLAY_TIMELINE_OVERVIEW,
   { { "kind", N_ ("Kind"), RS_FIELD_FORMAT_STRING },
-    { "cause", N_ ("Cause"), RS_FIELD_FORMAT_STRING },
+    { "trigger", N_ ("Cause"), RS_FIELD_FORMAT_STRING },
     { "count", N_ ("Pauses"), RS_FIELD_FORMAT_INTEGER } },
 };
 

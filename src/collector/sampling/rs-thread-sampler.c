@@ -74,6 +74,7 @@ static void
 tend_event (RsThreadSampler *self)
 {
   const RsSamplingRate *rate = self->rate;
+  const RsRuntime *runtime = self->thread->process->image->runtime;
 
   rs_thread_sampler_drain_buffer (self);
   if (self->thread->cpu_ns - self->period_cpu_ns
@@ -83,8 +84,12 @@ tend_event (RsThreadSampler *self)
                                 (gint64) ((double) rate->period_ns * g_random_double_range (0.94, 1.03)));
       self->period_cpu_ns = self->thread->cpu_ns;
     }
-  if (self->choice.kind == RS_SAMPLER_KIND_PERF_BUFFER)
-    rs_samplers_hasten_round (self->samplers, rate->period_ns * rs_perf_event_get_capacity (self->event) / 3);
+  if (self->choice.kind != RS_SAMPLER_KIND_PERF_BUFFER)
+    return;
+  rs_samplers_hasten_round (self->samplers, rate->period_ns * rs_perf_event_get_capacity (self->event) / 3);
+  /* The frames that a script keeps outside its stack must be read at once. */
+  if (runtime != NULL && runtime->stepper == NULL)
+    rs_perf_event_announce_samples (self->event);
 }
 
 void
