@@ -261,6 +261,19 @@ step_over_signal_frame (Walker *walker)
   return check_progress (walker, TRUE);
 }
 
+/* Code that builds frames by hand, as V8 does to leave optimized code, returns to the start of a routine. */
+static gboolean
+is_continuation (const Walker *walker, RsLocation caller)
+{
+  RsSymbol symbol;
+  RsFde fde;
+
+  return caller.module == walker->frame.location.module
+         && rs_module_is_interpreter_at (caller.module, caller.address)
+         && !rs_module_find_fde (caller.module, caller.address, &fde)
+         && rs_module_find_symbol (caller.module, caller.address, &symbol) && symbol.start == caller.address;
+}
+
 /* A step without CFI may have read any word, so it counts only if that word is a return address. */
 static gboolean
 check_caller (Walker *walker)
@@ -277,6 +290,11 @@ check_caller (Walker *walker)
   else
     is_caller = rs_location_decode_call (caller, &operand) != RS_CALL_NONE
                 || rs_isa_is_sigreturn (rs_location_get_code (caller));
+  if (!is_caller && caller.module != NULL && is_continuation (walker, caller))
+    {
+      walker->after_call = FALSE;
+      return TRUE;
+    }
   return is_caller || stop (walker, RS_WALK_NO_RULE);
 }
 
