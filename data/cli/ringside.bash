@@ -17,7 +17,7 @@ _ringside() {
     "report --format") choices="text json folded" ;;
     "convert --format") choices="capture processed gecko folded chrome svg pprof" ;;
     "diff --format") choices="text json" ;;
-    *" --weight") choices="cpu wait wall traced calls bytes retained samples" ;;
+    *" --weight") choices="cpu wait wall critical traced calls bytes retained peak allocations samples" ;;
     *" --sampler") choices="auto timer kernel ptrace" ;;
     *" --frames") choices="mixed all js native" ;;
     *" --merge") choices="auto clock start" ;;

@@ -13,8 +13,8 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
 {
   const GOptionEntry entries[] = {
     { "weight", 0, 0, G_OPTION_ARG_STRING, &self->weight,
-      N_ ("What to count: cpu, wait, wall, traced, calls, bytes, retained, samples, or a weight that the "
-          "profile names"),
+      N_ ("What to count: cpu, wait, wall, critical, traced, calls, bytes, retained, peak, allocations, "
+          "samples, or a weight that the profile names"),
       N_ ("WEIGHT") },
     { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
       N_ ("Only threads with this name or id; may have * and ?, and be repeated"), N_ ("NAME") },

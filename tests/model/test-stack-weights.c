@@ -79,6 +79,10 @@ check_scope (const RsProfile *profile, const RsScope *scope)
   g_autofree double *expected = g_new0 (double, profile->stacks.rows.length);
   double total = 0;
 
+  /* These have tests of their own. */
+  if (scope->weight == RS_WEIGHT_CRITICAL || scope->weight == RS_WEIGHT_PEAK
+      || scope->weight == RS_WEIGHT_ALLOCATIONS)
+    return;
   for (guint32 i = 0; i < scope->n_threads; i++)
     {
       const RsThread *thread = profile->threads[scope->threads[i]];

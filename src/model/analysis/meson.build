@@ -8,6 +8,7 @@ model_sources += files(
   'rs-summary-caveats.c',
   'rs-summary-events.c',
   'rs-summary-functions.c',
+  'rs-summary-memory.c',
   'rs-summary-time.c',
   'rs-summary.c',
 )

@@ -72,7 +72,10 @@ copy_allocations (const Copy *copy)
       RsAllocation allocation = { .time_ns = shift (copy->times, table->time_ns[i]),
                                   .bytes = table->bytes[i],
                                   .address = table->address[i],
-                                  .is_js = table->is_js[i] };
+                                  .is_js = table->is_js[i],
+                                  .count = table->count[i],
+                                  .error = table->error[i],
+                                  .is_remainder = table->count[i] == 0 };
 
       allocation.stack = rs_copy_stack (copy->copier, table->stack[i]);
       allocation.class_name = rs_copy_string (copy->copier, table->class_name[i]);

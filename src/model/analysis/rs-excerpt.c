@@ -312,6 +312,26 @@ take_ids (const RsProfile *merged, RsProcessIndex first_process, RsThreadIndex f
     g_hash_table_add (taken_ids, GUINT_TO_POINTER (merged->threads[i]->tid));
 }
 
+static void
+merge_part (RsBuilder *builder, const RsProfile *profile, Part *part, RsCopyFlags flags)
+{
+  rs_copier_init (&part->copier, rs_profile_get_source (profile), builder, flags);
+  if (part->place == 0)
+    copy_meta (&part->copier);
+  merge_meta (builder, profile, &part->times, part->place == 0);
+  copy_part (part, NULL, 0);
+}
+
+void
+rs_builder_append_profile (RsBuilder *builder, const RsProfile *profile, gint64 shift_ns, guint place)
+{
+  g_autoptr (GHashTable) taken_ids = g_hash_table_new (NULL, NULL);
+  Part part = { .times = { RS_RANGE_ALL, shift_ns }, .taken_ids = taken_ids, .place = place };
+
+  take_ids (rs_builder_peek (builder), 0, 0, taken_ids);
+  merge_part (builder, profile, &part, RS_COPY_JOIN_FUNCS | RS_COPY_JOIN_STACKS);
+}
+
 RsProfile *
 rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, guint n_profiles,
                   RsAlignment alignment, GError **error)
@@ -329,11 +349,7 @@ rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, g
                     .taken_ids = taken_ids,
                     .place = i };
 
-      rs_copier_init (&part.copier, rs_profile_get_source (profiles[i]), builder, RS_COPY_JOIN_FUNCS);
-      if (i == 0)
-        copy_meta (&part.copier);
-      merge_meta (builder, profiles[i], &part.times, i == 0);
-      copy_part (&part, NULL, 0);
+      merge_part (builder, profiles[i], &part, RS_COPY_JOIN_FUNCS);
       take_ids (merged, merged->n_processes - profiles[i]->n_processes,
                 merged->n_threads - profiles[i]->n_threads, taken_ids);
     }

@@ -3,7 +3,7 @@
  * Blocking; any thread may call these. */
 #pragma once
 
-#include "model/profile/rs-profile.h"
+#include "model/profile/rs-builder.h"
 
 G_BEGIN_DECLS
 
@@ -29,5 +29,8 @@ extern const char *const rs_alignment_names[];
  * each goes before the names of its profile's processes. An id that an earlier profile has gets a suffix. */
 RsProfile *rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, guint n_profiles,
                              RsAlignment alignment, GError **error);
+/* Adds all of @profile, moved by @shift_ns, to a merge in @builder, of which it is number @place. Number 0
+ * gives the meta and the properties. Equal stacks are shared. */
+void rs_builder_append_profile (RsBuilder *builder, const RsProfile *profile, gint64 shift_ns, guint place);
 
 G_END_DECLS

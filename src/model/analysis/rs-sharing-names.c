@@ -84,8 +84,15 @@ replace_id (Namer *self, RsStringIndex id)
 static gboolean
 is_placeholder (const char *name)
 {
-  static const char *const with_capitals[] = { RS_GIL_LABEL, RS_JIT_LABEL, RS_PYTHON_CODE_LABEL,
-                                               RS_JAVASCRIPT_CODE_LABEL, NULL };
+  static const char *const with_capitals[] = { RS_GIL_LABEL,
+                                               RS_GVL_LABEL,
+                                               RS_JIT_LABEL,
+                                               RS_PYTHON_CODE_LABEL,
+                                               RS_JAVASCRIPT_CODE_LABEL,
+                                               RS_RUBY_CODE_LABEL,
+                                               RS_PHP_CODE_LABEL,
+                                               RS_PERL_CODE_LABEL,
+                                               NULL };
 
   return (name[0] == '[' && g_str_equal (name + 1 + strspn (name + 1, "abcdefghijklmnopqrstuvwxyz "), "]"))
          || g_strv_contains (with_capitals, name);

@@ -2,14 +2,18 @@
 
 #include <glib/gi18n.h>
 
-#include "model/markers/rs-marker.h"
+#include "model/markers/rs-waits.h"
+#include "model/profile/rs-compared-runs.h"
 #include "model/profile/rs-profile-records.h"
+#include "model/profile/rs-runs.h"
 
-/* They describe the machine or the build. */
+/* They describe the machine or the build, or are only numbers. */
 static const char *const public_properties[] = {
-  "meta.abi",          "meta.appBuildID",  "meta.asyncstack", "meta.CPUName",       "meta.debug",
-  "meta.gcpoison",     "meta.logicalCPUs", "meta.mainMemory", "meta.misc",          "meta.oscpu",
-  "meta.physicalCPUs", "meta.platform",    "meta.toolkit",    "meta.updateChannel", NULL,
+  "meta.abi",     "meta.appBuildID",    "meta.asyncstack",      "meta.CPUName",
+  "meta.debug",   "meta.gcpoison",      "meta.logicalCPUs",     "meta.mainMemory",
+  "meta.misc",    "meta.oscpu",         "meta.physicalCPUs",    "meta.platform",
+  "meta.toolkit", "meta.updateChannel", RS_COMPARISON_PROPERTY, RS_RUNS_PROPERTY,
+  NULL,
 };
 
 static void
@@ -80,8 +84,10 @@ is_structure (const char *type, const char *key)
   };
   static const char *const ipc[] = { "direction", "messageType", "otherPid", "phase", "side", NULL };
   static const char *const collections[] = { "GCMajor", "GCMinor", "GCSlice", NULL };
+  static const char *const pause[] = { "kind", "trigger", NULL };
 
-  return (g_str_equal (type, RS_NETWORK_TYPE) && g_strv_contains (network, key))
+  return (g_str_equal (type, RS_PAUSE_TYPE) && g_strv_contains (pause, key))
+         || (g_str_equal (type, RS_NETWORK_TYPE) && g_strv_contains (network, key))
          || (g_str_equal (type, RS_IPC_TYPE) && g_strv_contains (ipc, key))
          || g_strv_contains (collections, type);
 }

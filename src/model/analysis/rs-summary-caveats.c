@@ -3,6 +3,7 @@
 
 #include <glib/gi18n.h>
 
+#include "model/analysis/rs-summary-memory.h"
 #include "model/profile/rs-placeholders.h"
 
 #define MIN_CAVEAT_SHARE 0.01
@@ -181,6 +182,7 @@ rs_summary_list_caveats (const RsProfile *profile, const RsScope *scope)
   GStrv sentences;
 
   rs_summary_add_losses (summary, scope);
+  rs_summary_add_heap_caveats (summary, scope);
   if (weights != NULL)
     rs_summary_add_stack_caveats (summary, weights);
   sentences = g_new0 (char *, summary->lines[RS_SUMMARY_CAVEATS]->len + 1);

@@ -178,6 +178,15 @@ has_ended (const RsProcess *process, gint64 time_ns)
   return process->end_ns != RS_NO_TIME && process->end_ns <= time_ns;
 }
 
+/* rs_summary_add_heap () has a line for it. */
+static gboolean
+is_recorded_heap (const RsProfile *profile, const RsCounter *counter)
+{
+  return profile->meta.flags & RS_PROFILE_RECORDED
+         && g_str_equal (rs_profile_get_string (profile, counter->name), "Heap")
+         && rs_profile_has_weight (profile, RS_WEIGHT_BYTES);
+}
+
 void
 rs_summary_add_memory (RsSummary *self, const RsScope *scope)
 {
@@ -193,7 +202,7 @@ rs_summary_add_memory (RsSummary *self, const RsScope *scope)
       const RsCounter *counter = profile->counters[i];
 
       if (counter->flags & RS_COUNTER_ACCUMULATED && counter->process < profile->n_processes
-          && in_scope[counter->process]
+          && in_scope[counter->process] && !is_recorded_heap (profile, counter)
           && !has_ended (profile->processes[counter->process], scope->range.start_ns)
           && g_str_equal (rs_profile_get_string (profile, counter->unit), "bytes"))
         offer (best, MAX_COUNTERS, find_peak (&counter->samples, i, scope->range));

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
+#include "model/analysis/rs-summary-memory.h"
 #include "model/base/rs-parallel.h"
 
 #define FIGURE_COLUMNS 10
@@ -56,6 +57,7 @@ write_part (guint part, gpointer data)
       rs_summary_add_markers (job->summary, job->scope);
       rs_summary_add_tasks (job->summary, job->scope);
       rs_summary_add_memory (job->summary, job->scope);
+      rs_summary_add_heap (job->summary, job->scope);
     }
   else
     {
@@ -83,10 +85,13 @@ RsSummary *
 rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_functions)
 {
   RsSummary *self = rs_summary_new_empty (profile);
-  Job job = { self, scope, n_functions };
+  RsScope own = *scope;
+  G_GNUC_UNUSED g_autofree RsThreadIndex *threads = rs_scope_drop_totals (&own, profile);
+  Job job = { self, &own, n_functions };
 
   self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
   rs_summary_add_losses (self, scope);
+  rs_summary_add_heap_caveats (self, scope);
   rs_parallel_for (N_PARTS, write_part, &job);
   for (guint32 row = 0; row < profile->warnings.rows.length; row++)
     rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },

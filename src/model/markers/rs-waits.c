@@ -109,33 +109,6 @@ find_activity (const RsProfile *profile, RsThreadIndex thread, RsRange range)
   return activity;
 }
 
-static gboolean
-has_any_prefix (const char *text, const char *const *prefixes)
-{
-  for (; *prefixes != NULL; prefixes++)
-    if (g_str_has_prefix (text, *prefixes))
-      return TRUE;
-  return FALSE;
-}
-
-gboolean
-rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
-{
-  static const char *const libs[] = { "libc.so",    "libc-",  "libpthread", "ld-",
-                                      "libstdc++",  "libc++", "libglib-",   "libringside",
-                                      "linux-vdso", "[vdso]", NULL };
-  /* These are inlined or linked into the program. */
-  static const char *const names[] = { "std::",       "<std::", "core::",     "__",       "pthread_",
-                                       "_start",      "(root)", "void std::", "runtime.", "sync.",
-                                       "parking_lot", "[",      NULL };
-  RsLibIndex lib = profile->funcs.lib[func];
-
-  return (profile->funcs.flags[func] & RS_FUNC_INTERPRETER)
-         || has_any_prefix (rs_profile_get_func_name (profile, func), names)
-         || (lib != RS_NONE
-             && has_any_prefix (rs_profile_get_string (profile, profile->libs.name[lib]), libs));
-}
-
 char *
 rs_profile_dup_place (const RsProfile *profile, RsStackIndex stack, guint n_funcs)
 {

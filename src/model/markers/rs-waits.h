@@ -4,17 +4,20 @@
 #pragma once
 
 #include "model/markers/rs-marker.h"
+#include "model/profile/rs-func-origin.h"
+#include "model/stacks/rs-wait-targets.h"
 
 G_BEGIN_DECLS
 
 #define RS_WAIT_TYPE "Wait"
-/* The innermost frame of such a wait, which is built from a condition variable. */
-#define RS_GIL_LABEL "[waiting for the GIL]"
 /* Any other wait that was long, idle ones included. */
 #define RS_LONG_WAIT_TYPE "LongWait"
 
 /* An interval in which an event loop was busy: from the end of one poll to the start of the next. */
 #define RS_LOOP_TURN_TYPE "LoopTurn"
+/* An interval in which a runtime collected garbage or compiled. Its "count", if it has one, says that it
+ * stands for several, whose total length it has. */
+#define RS_PAUSE_TYPE "Pause"
 
 /* What a thread did for most of a range. */
 typedef struct
@@ -23,8 +26,6 @@ typedef struct
   RsState state;
 } RsActivity;
 
-/* Whether @func belongs to the C library or another runtime that programs start in and wait through. */
-gboolean rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func);
 /* @stack may be RS_NONE. */
 gboolean rs_stack_awaits_gil (const RsProfile *profile, RsStackIndex stack);
 /* Where the program was: the innermost @n_funcs functions of @stack that are its own, as "load › read_file".

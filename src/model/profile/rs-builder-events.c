@@ -90,6 +90,8 @@ rs_thread_add_allocation (RsThread *thread, const RsAllocation *allocation)
   table->address[row] = allocation->address;
   table->class_name[row] = allocation->class_name;
   table->is_js[row] = allocation->is_js;
+  table->count[row] = allocation->is_remainder ? 0 : MAX (allocation->count, 1);
+  table->error[row] = allocation->error;
 }
 
 void

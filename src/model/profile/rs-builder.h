@@ -236,6 +236,9 @@ typedef struct
   guint64 address;
   RsStringIndex class_name;
   guint8 is_js;
+  guint32 count; /* 0 is taken as 1. */
+  float error;
+  gboolean is_remainder; /* Of a block that was partly unmapped: it is not new, so its count is 0. */
 } RsAllocation;
 
 void rs_thread_add_allocation (RsThread *thread, const RsAllocation *allocation);

@@ -163,6 +163,8 @@ static const RsColumn allocation_columns[] = {
   COLUMN (4, RsAllocationTable, address, PLAIN, PUBLIC),
   COLUMN (5, RsAllocationTable, class_name, STRING, PUBLIC),
   COLUMN (6, RsAllocationTable, is_js, PLAIN, PUBLIC),
+  COLUMN (7, RsAllocationTable, count, PLAIN, PUBLIC, .fallback.bits = 1),
+  COLUMN (8, RsAllocationTable, error, REAL, PUBLIC, .fallback.bits = 0x3f800000 /* 1.0 */),
 };
 
 static const RsColumn amount_columns[] = {

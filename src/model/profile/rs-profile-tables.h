@@ -253,6 +253,8 @@ typedef enum
 {
   RS_NAMED_WEIGHT_DEFAULT = 1 << 0,    /* The file asks to be opened with it. */
   RS_NAMED_WEIGHT_IN_SAMPLES = 1 << 1, /* The samples' own weight column repeats it. */
+  RS_NAMED_WEIGHT_IN_TIMES =
+      1 << 2, /* The samples' times repeat it, so it adds nothing to what it stands for. */
 } RsNamedWeightFlags;
 
 /* The weights that a profile brings itself, such as a perf event or a sample type of pprof. Their values are
@@ -494,6 +496,8 @@ typedef struct
   guint64 *address;    /* 0 if unknown; such an allocation is never counted as retained. */
   RsStringIndex *class_name;
   guint8 *is_js;
+  guint32 *count; /* The blocks that the row stands for; 0 for what a partly unmapped block leaves. */
+  float *error;   /* The standard error that sampling gives bytes and count, as a share of them. */
 } RsAllocationTable;
 
 /* What stacks add to the named weights. Ordered by time. */

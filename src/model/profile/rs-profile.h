@@ -65,6 +65,10 @@ typedef enum
   RS_THREAD_MAIN = 1 << 0,
   RS_THREAD_HAS_CPU = 1 << 1, /* cpu_ns is measured; otherwise it is a copy of wall_ns, or 0 when idle. */
   RS_THREAD_HAS_EVENT_DELAY = 1 << 2,
+  /* The file lacks that kind of time. The samples' column of it only gives them a size in the timeline. */
+  RS_THREAD_LACKS_CPU = 1 << 3,
+  RS_THREAD_LACKS_WALL = 1 << 4,
+  RS_THREAD_TOTALS = 1 << 5, /* It only repeats sums of other threads, as clang's "Total" threads do. */
 } RsThreadFlags;
 
 typedef struct

@@ -2,17 +2,16 @@
 
 #include <glib/gi18n.h>
 
-const char *const rs_builtin_weight_names[] = { "cpu",   "wait",     "wall",    "traced", "calls",
-                                                "bytes", "retained", "samples", NULL };
+const char *const rs_builtin_weight_names[] = { "cpu",    "wait",        "wall",    "critical",
+                                                "traced", "calls",       "bytes",   "retained",
+                                                "peak",   "allocations", "samples", NULL };
 
 static const char *const builtin_labels[RS_N_BUILTIN_WEIGHTS] = {
-  [RS_WEIGHT_CPU] = N_ ("CPU time"),
-  [RS_WEIGHT_WAIT] = N_ ("Wait time"),
-  [RS_WEIGHT_WALL] = N_ ("Wall time"),
-  [RS_WEIGHT_TRACED] = N_ ("Traced time"),
-  [RS_WEIGHT_CALLS] = N_ ("Calls"),
-  [RS_WEIGHT_BYTES] = N_ ("Allocated bytes"),
-  [RS_WEIGHT_RETAINED] = N_ ("Retained bytes"),
+  [RS_WEIGHT_CPU] = N_ ("CPU time"),           [RS_WEIGHT_WAIT] = N_ ("Wait time"),
+  [RS_WEIGHT_WALL] = N_ ("Wall time"),         [RS_WEIGHT_CRITICAL] = N_ ("Time on the critical path"),
+  [RS_WEIGHT_TRACED] = N_ ("Traced time"),     [RS_WEIGHT_CALLS] = N_ ("Calls"),
+  [RS_WEIGHT_BYTES] = N_ ("Allocated bytes"),  [RS_WEIGHT_RETAINED] = N_ ("Retained bytes"),
+  [RS_WEIGHT_PEAK] = N_ ("Bytes at the peak"), [RS_WEIGHT_ALLOCATIONS] = N_ ("Allocations"),
   [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
 };
 

@@ -15,10 +15,13 @@ enum
   RS_WEIGHT_CPU,
   RS_WEIGHT_WAIT,
   RS_WEIGHT_WALL,
+  RS_WEIGHT_CRITICAL, /* The wall time on the path of rs-critical-path.h. */
   RS_WEIGHT_TRACED,
   RS_WEIGHT_CALLS,
   RS_WEIGHT_BYTES, /* Allocated. */
   RS_WEIGHT_RETAINED,
+  RS_WEIGHT_PEAK,
+  RS_WEIGHT_ALLOCATIONS,
   RS_WEIGHT_SAMPLES,
   RS_N_BUILTIN_WEIGHTS,
 };
@@ -36,6 +39,13 @@ static inline gboolean
 rs_weight_is_sampled_time (RsWeight weight)
 {
   return weight == RS_WEIGHT_CPU || weight == RS_WEIGHT_WAIT || weight == RS_WEIGHT_WALL;
+}
+
+static inline gboolean
+rs_thread_lacks_time (const RsThread *thread, RsWeight weight)
+{
+  return (weight == RS_WEIGHT_CPU && thread->flags & RS_THREAD_LACKS_CPU)
+         || (weight == RS_WEIGHT_WALL && thread->flags & RS_THREAD_LACKS_WALL);
 }
 
 /* Every RsWeight of @profile is below this, whether or not anything has it. */

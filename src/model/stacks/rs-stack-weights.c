@@ -2,9 +2,11 @@
 
 #include "model/base/rs-parallel.h"
 #include "model/base/rs-sparse.h"
-#include "model/profile/rs-free-times.h"
+#include "model/memory/rs-allocation-weights.h"
 #include "model/profile/rs-placeholders.h"
+#include "model/profile/rs-runs.h"
 #include "model/profile/rs-span-sums.h"
+#include "model/stacks/rs-path-pieces.h"
 
 #define PREFETCH_ROWS 24
 /* A worker has sums of its own to clear and add up, so it also needs more samples than there are stacks. */
@@ -100,6 +102,8 @@ add_samples (RsStackWeights *self, const RsThread *thread, const RsScope *scope,
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.end_ns);
   guint32 first = rs_times_lower_bound (samples->time_ns, end, scope->range.start_ns);
 
+  if (rs_thread_lacks_time (thread, scope->weight))
+    return;
   if (rs_weight_is_sampled_time (scope->weight))
     {
       if (part.index == 0 && first > 0)
@@ -238,23 +242,47 @@ add_span_entries (RsStackWeights *self, RsThreadIndex thread, guint32 depth, RsR
 }
 
 static void
-add_allocations (RsStackWeights *self, RsThreadIndex thread, const RsScope *scope)
+add_heap_share (const RsHeapShare *share, gpointer self)
 {
-  const RsAllocationTable *table = &self->profile->threads[thread]->allocations;
-  guint32 end = rs_times_lower_bound (table->time_ns, table->rows.length, scope->range.end_ns);
-  const gint64 *release_ns =
-      scope->weight == RS_WEIGHT_RETAINED ? rs_profile_get_release_times (self->profile, thread) : NULL;
+  add_many (self, share->stack, share->n_blocks, share->weight);
+}
 
-  for (guint32 row = rs_times_lower_bound (table->time_ns, end, scope->range.start_ns); row < end; row++)
-    if (table->bytes[row] > 0 && (release_ns == NULL || release_ns[row] >= scope->range.end_ns))
-      add (self, table->stack[row], table->bytes[row]);
+static void
+add_heap_variance (const RsHeapShare *share, gpointer self)
+{
+  add_many (self, share->stack, share->n_blocks, share->variance);
+}
+
+static void
+add_heap (RsStackWeights *self, const RsScope *scope, RsHeapShareFunc add_share)
+{
+  rs_allocations_weigh (self->profile,
+                        &(RsHeapQuery){ scope->threads, scope->n_threads, scope->range, scope->weight },
+                        add_share, self);
+}
+
+static void
+add_path_piece (const RsPathPiece *piece, gpointer self)
+{
+  if (piece->stack != RS_NONE)
+    add_many (self, piece->stack, piece->count, (double) piece->wall_ns);
+}
+
+/* The path is that of the whole run, so that the parts of its threads add up to it. */
+static void
+add_critical_time (RsStackWeights *self, RsThreadIndex thread, RsRange range)
+{
+  g_autoptr (RsCriticalPath) path =
+      rs_critical_path_find (self->profile, rs_profile_get_runs (self->profile)->thread_run[thread], range);
+
+  rs_critical_path_visit (path, self->profile, thread, add_path_piece, self);
 }
 
 static void
 add_other_events (RsStackWeights *self, RsThreadIndex thread, const RsScope *scope)
 {
-  if (scope->weight == RS_WEIGHT_BYTES || scope->weight == RS_WEIGHT_RETAINED)
-    add_allocations (self, thread, scope);
+  if (scope->weight == RS_WEIGHT_CRITICAL)
+    add_critical_time (self, thread, scope->range);
   else if (scope->weight == RS_WEIGHT_TRACED || scope->weight == RS_WEIGHT_CALLS)
     for (guint32 depth = 0; depth < self->profile->threads[thread]->n_levels; depth++)
       (scope->weight == RS_WEIGHT_TRACED ? add_span_times : add_span_entries) (self, thread, depth,
@@ -270,7 +298,9 @@ add_amounts (RsStackWeights *self, const RsScope *scope)
 
   for (RsWeight named = RS_N_BUILTIN_WEIGHTS; named < rs_profile_count_weights (profile); named++)
     is_included[named - RS_N_BUILTIN_WEIGHTS] =
-        named == scope->weight || rs_weight_get_builtin (profile, named) == scope->weight;
+        named == scope->weight
+        || (rs_weight_get_builtin (profile, named) == scope->weight
+            && !(profile->named_weights.flags[named - RS_N_BUILTIN_WEIGHTS] & RS_NAMED_WEIGHT_IN_TIMES));
   for (guint32 i = 0; i < scope->n_threads && is_included != NULL; i++)
     {
       const RsAmountTable *table = &profile->threads[scope->threads[i]]->amounts;
@@ -293,7 +323,10 @@ rs_scope_get_unit (const RsScope *scope, const RsProfile *profile)
       return RS_UNIT_CALLS;
     case RS_WEIGHT_BYTES:
     case RS_WEIGHT_RETAINED:
+    case RS_WEIGHT_PEAK:
       return RS_UNIT_BYTES;
+    case RS_WEIGHT_ALLOCATIONS:
+      return RS_UNIT_COUNT;
     case RS_WEIGHT_SAMPLES:
       for (guint32 i = 0; i < scope->n_threads; i++)
         if (profile->threads[scope->threads[i]]->samples.rows.length > 0)
@@ -317,20 +350,32 @@ order_stacks (RsStackWeights *self)
     }
 }
 
-RsStackWeights *
-rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
+RsThreadIndex *
+rs_scope_drop_totals (RsScope *self, const RsProfile *profile)
 {
-  RsStackWeights *self = weigh_samples (profile, scope);
+  RsThreadIndex *kept;
+  guint32 n_kept = 0;
 
-  for (guint32 i = 0; i < scope->n_threads; i++)
-    add_other_events (self, scope->threads[i], scope);
-  if (scope->weight == RS_WEIGHT_TRACED)
-    subtract_callees (self);
-  add_amounts (self, scope);
+  for (guint32 i = 0; i < self->n_threads; i++)
+    n_kept += !(profile->threads[self->threads[i]]->flags & RS_THREAD_TOTALS);
+  if (n_kept == 0 || n_kept == self->n_threads)
+    return NULL;
+  kept = g_new (RsThreadIndex, n_kept);
+  n_kept = 0;
+  for (guint32 i = 0; i < self->n_threads; i++)
+    if (!(profile->threads[self->threads[i]]->flags & RS_THREAD_TOTALS))
+      kept[n_kept++] = self->threads[i];
+  self->threads = kept;
+  self->n_threads = n_kept;
+  return kept;
+}
+
+static RsStackWeights *
+add_up (RsStackWeights *self)
+{
   if (rs_stack_weights_are_dense (self))
     order_stacks (self);
-
-  self->estimated_stacks = rs_profile_get_estimated_stacks (profile);
+  self->estimated_stacks = rs_profile_get_estimated_stacks (self->profile);
   for (guint32 i = 0; i < self->n_stacks; i++)
     {
       self->total += self->weight[self->stacks[i]];
@@ -338,6 +383,31 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
       self->n_events += rs_stack_weights_get_count (self, self->stacks[i]);
     }
   return self;
+}
+
+RsStackWeights *
+rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
+{
+  RsScope own = *scope;
+  G_GNUC_UNUSED g_autofree RsThreadIndex *threads = rs_scope_drop_totals (&own, profile);
+  RsStackWeights *self = weigh_samples (profile, &own);
+
+  for (guint32 i = 0; i < own.n_threads; i++)
+    add_other_events (self, own.threads[i], &own);
+  if (own.weight == RS_WEIGHT_TRACED)
+    subtract_callees (self);
+  add_heap (self, &own, add_heap_share);
+  add_amounts (self, &own);
+  return add_up (self);
+}
+
+RsStackWeights *
+rs_stack_weights_new_heap_variances (const RsProfile *profile, const RsScope *scope)
+{
+  RsStackWeights *self = weights_new (profile, scope, FALSE);
+
+  add_heap (self, scope, add_heap_variance);
+  return add_up (self);
 }
 
 RsStackWeights *

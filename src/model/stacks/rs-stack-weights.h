@@ -45,6 +45,9 @@ typedef struct
 } RsScope;
 
 RsUnit rs_scope_get_unit (const RsScope *scope, const RsProfile *profile);
+/* Leaves out the threads that only repeat the sums of others, unless there are no others. Returns the scope's
+ * new list, to be freed after it, or NULL. */
+RsThreadIndex *rs_scope_drop_totals (RsScope *self, const RsProfile *profile);
 
 typedef struct
 {
@@ -100,6 +103,8 @@ rs_samples_get_share (const RsSampleTable *samples, guint32 row, RsRange range)
 
 /* Time weights of samples and spans that straddle an end of the range are cut to it. */
 RsStackWeights *rs_stack_weights_new (const RsProfile *profile, const RsScope *scope);
+/* Its weights are the variances that sampling gives the scope's weight of memory. */
+RsStackWeights *rs_stack_weights_new_heap_variances (const RsProfile *profile, const RsScope *scope);
 RsStackWeights *rs_stack_weights_ref (RsStackWeights *self);
 void rs_stack_weights_unref (RsStackWeights *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsStackWeights, rs_stack_weights_unref)

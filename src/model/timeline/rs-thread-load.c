@@ -1,6 +1,6 @@
 #include "model/timeline/rs-thread-load.h"
 
-#include "model/profile/rs-compared-runs.h"
+#include "model/profile/rs-runs.h"
 
 /* A main thread is preferred to a helper that does up to this many times as much. */
 #define MAIN_THREAD_BONUS 10
@@ -65,7 +65,7 @@ rs_profile_list_default_threads (const RsProfile *profile, RsWeight weight)
   gboolean adds_up =
       (profile->meta.flags & RS_PROFILE_RECORDED) && weight != RS_WEIGHT_WALL && weight != RS_WEIGHT_WAIT;
 
-  if (adds_up || rs_profile_get_comparison (profile) != NULL)
+  if (adds_up || rs_profile_get_runs (profile)->n_runs > 1)
     {
       for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
         g_array_append_val (threads, thread);
