@@ -1,4 +1,4 @@
-/* Tells formats apart by their content: by a signature, by a key of a JSON object, or by the look of text. */
+/* Takes the wrappers off a file, and gives it to the reader that rs-recognise.h names. */
 #include "formats/rs-load.h"
 
 #include <fcntl.h>
@@ -6,183 +6,82 @@
 #include <sys/stat.h>
 
 #include "formats/chrome/rs-chrome-reader.h"
-#include "formats/chrome/rs-v8-profile.h"
-#include "formats/gecko/rs-gecko.h"
 #include "formats/io/rs-file-bytes.h"
-#include "formats/io/rs-json.h"
-#include "formats/perf/rs-perf-script.h"
-#include "formats/pprof/rs-pprof.h"
-#include "formats/rs-readers.h"
-#include "formats/text/rs-folded-reader.h"
+#include "formats/io/rs-json-mend.h"
+#include "formats/io/rs-unpacking.h"
+#include "formats/rs-recognise.h"
 
-/* A gzipped file with a byte-order mark, gzipped again by a browser, has three wrappers. */
+/* A gzipped file with a byte-order mark and old line ends, gzipped again by a browser, has four wrappers. */
 #define MAX_WRAPPERS 4
-/* The share of the progress that unpacking takes. */
+/* The share of the progress that unpacking takes, where it comes before reading. */
 #define UNPACKING_SHARE 0.25
 
 typedef struct
 {
   RsInput input;
-  GBytes *bytes; /* Owns input.data. */
+  GBytes *bytes; /* Owns input.data, unless input.unpacking does. */
   gsize max_unpacked;
+  RsUnpacking *unpacking;
 } Loader;
-
-static gboolean
-refuse (const char *reason, GError **error)
-{
-  g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN, reason);
-  return FALSE;
-}
-
-static gboolean
-refuse_unknown (gsize size, GError **error)
-{
-  return refuse (size == 0 ? _ ("The file is empty") : _ ("Not a profile in any format that Ringside reads"),
-                 error);
-}
-
-static gboolean
-refuse_speedscope (RsInput *input, RsBuilder *builder, GError **error)
-{
-  return refuse (
-      _ ("Ringside does not read speedscope’s format. Have the tool write folded stacks or a Chrome trace"),
-      error);
-}
 
 /* Replaces the loader's input by what it wraps. */
 typedef gboolean (*UnwrapFunc) (Loader *loader, GError **error);
 
-static gboolean unwrap_gzip (Loader *loader, GError **error);
 static gboolean unwrap_utf8 (Loader *loader, GError **error);
 static gboolean unwrap_utf16 (Loader *loader, GError **error);
+static gboolean unwrap_lone_returns (Loader *loader, GError **error);
 
 typedef struct
 {
   const char *magic;
   gsize length;
+  RsUnpackerNewFunc new_unpacker;
   UnwrapFunc unwrap;
-  const char *refusal; /* The error for a kind of file that we recognise and do not read. */
-} Signature;
+} Wrapper;
 
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1
-#define OTHERWISE_PACKED N_ ("It is packed, but not with gzip. Unpack it first")
 
-static const Signature signatures[] = {
-  { MAGIC ("\x1f\x8b"), .unwrap = unwrap_gzip },
+static const Wrapper wrappers[] = {
+  { MAGIC ("\x1f\x8b"), rs_gzip_unpacker_new },
+  { MAGIC ("\x28\xb5\x2f\xfd"), rs_stream_unpacker_new }, /* zstd */
+  { MAGIC ("\x50\x2a\x4d\x18"), rs_stream_unpacker_new }, /* pzstd */
+  { MAGIC ("\xfd\x37zXZ\0"), rs_stream_unpacker_new },
+  { MAGIC ("\x04\x22\x4d\x18"), rs_stream_unpacker_new }, /* lz4 */
+  { MAGIC ("BZh91AY&SY"), rs_stream_unpacker_new },
+  { MAGIC ("PK\3\4"), rs_zip_unpacker_new },
   { MAGIC ("\xef\xbb\xbf"), .unwrap = unwrap_utf8 },
   { MAGIC ("\xff\xfe"), .unwrap = unwrap_utf16 },
   { MAGIC ("\xfe\xff"), .unwrap = unwrap_utf16 },
-  { MAGIC ("\x28\xb5\x2f\xfd"), .refusal = OTHERWISE_PACKED },
-  { MAGIC ("\xfd\x37zXZ\0"), .refusal = OTHERWISE_PACKED },
-  { MAGIC ("BZh91AY&SY"), .refusal = OTHERWISE_PACKED },
-  { MAGIC ("PK\3\4"), .refusal = OTHERWISE_PACKED },
-  { MAGIC ("\177ELF"), .refusal = N_ ("It is a program, not a profile. To record it, use “ringside run”") },
-  { NULL },
 };
 
-/* The first of these keys in the top object decides; a member "profile" is looked into. */
-static const struct
+/* Whether it is text whose first line ends in CR alone. */
+static gboolean
+has_lone_returns (const char *data, gsize size)
 {
-  const char *key;
-  RsReadFunc read;
-} json_readers[] = {
-  { "meta", rs_gecko_read },         { "libs", rs_gecko_read },
-  { "threads", rs_gecko_read },      { "processes", rs_gecko_read },
-  { "traceEvents", rs_chrome_read }, { "stackFrames", rs_chrome_read },
-  { "nodes", rs_cpuprofile_read },   { "head", rs_cpuprofile_read },
-  { "profiles", refuse_speedscope }, { NULL },
-};
+  gsize head_size = MIN (size, RS_FILE_BYTES_HEAD_SIZE);
+  const char *end;
 
-/* Tried in order on the head of what is not JSON. */
-static const struct
-{
-  gboolean (*sniff) (const char *data, gsize size);
-  RsReadFunc read;
-} sniffers[] = {
-  { rs_pprof_sniff, rs_pprof_read },
-  { rs_perf_script_sniff, rs_perf_script_read },
-  { rs_folded_sniff, rs_folded_read },
-  { NULL },
-};
+  if (rs_recognise_json (data, size) || memchr (data, '\0', head_size) != NULL)
+    return FALSE;
+  end = memchr (data, '\r', head_size);
+  return end != NULL && memchr (data, '\n', end - data) == NULL && end[strspn (end, "\r")] != '\n';
+}
 
-static const Signature *
-find_signature (const char *data, gsize size)
+static const Wrapper *
+find_wrapper (const char *data, gsize size)
 {
-  for (const Signature *row = signatures; row->magic != NULL; row++)
+  static const Wrapper lone_returns = { .unwrap = unwrap_lone_returns };
+
+  for (const Wrapper *row = wrappers; row < wrappers + G_N_ELEMENTS (wrappers); row++)
     if (size >= row->length && memcmp (data, row->magic, row->length) == 0)
       return row;
-  return NULL;
-}
-
-static RsReadFunc
-find_json_reader (RsText key)
-{
-  for (guint i = 0; json_readers[i].key != NULL; i++)
-    if (rs_text_is (key, json_readers[i].key))
-      return json_readers[i].read;
-  return NULL;
-}
-
-static RsReadFunc
-sniff_text (const char *data, gsize size)
-{
-  for (guint i = 0; sniffers[i].sniff != NULL; i++)
-    if (sniffers[i].sniff (data, MIN (size, RS_FILE_BYTES_HEAD_SIZE)))
-      return sniffers[i].read;
-  return NULL;
-}
-
-/* A folded stack may begin with a bracket too, as in "[unknown];main 1". */
-static gboolean
-starts_like_json (const char *data)
-{
-  static const char space[] = " \t\r\n";
-  const char *first = data + strspn (data, space);
-  const char *second = *first != '\0' ? first + 1 + strspn (first + 1, space) : first;
-
-  return (*first == '{' && strchr ("\"}", *second) != NULL)
-         || (*first == '[' && strchr ("{]", *second) != NULL);
+  return has_lone_returns (data, size) ? &lone_returns : NULL;
 }
 
 static gboolean
-check_head (const char *data, gsize size, GError **error)
+check_head (const char *data, gsize size, gpointer unused, GError **error)
 {
-  const Signature *signature = find_signature (data, size);
-
-  if (signature != NULL)
-    return signature->refusal == NULL || refuse (_ (signature->refusal), error);
-  return rs_readers_find (data, MIN (size, RS_FILE_BYTES_HEAD_SIZE)) != NULL || starts_like_json (data)
-         || sniff_text (data, size) != NULL || refuse_unknown (size, error);
-}
-
-static RsReadFunc
-sniff_members (RsJson *json, gboolean nested)
-{
-  RsReadFunc read = NULL;
-  RsText key;
-
-  rs_json_enter_object (json);
-  while (read == NULL && rs_json_next_member (json, &key))
-    if (!nested && rs_text_is (key, "profile") && rs_json_peek (json) == RS_JSON_OBJECT)
-      read = sniff_members (json, TRUE);
-    else if ((read = find_json_reader (key)) == NULL)
-      rs_json_skip (json);
-  return read;
-}
-
-static RsReadFunc
-sniff_json (const RsInput *input, GError **error)
-{
-  RsInput quiet = *input;
-  g_auto (RsJson) json;
-  RsReadFunc read;
-
-  quiet.options.progress = NULL;
-  rs_json_init_input (&json, &quiet);
-  read = rs_json_peek (&json) == RS_JSON_ARRAY ? rs_chrome_read : sniff_members (&json, FALSE);
-  if (read == NULL && rs_json_check (&json, error))
-    refuse (_ ("It is JSON, but not a profile in any format that Ringside reads"), error);
-  return read;
+  return find_wrapper (data, size) != NULL || rs_recognise_head (data, size, error);
 }
 
 static gboolean
@@ -191,6 +90,7 @@ replace_bytes (Loader *loader, GBytes *bytes)
   if (bytes == NULL)
     return FALSE;
   g_bytes_unref (loader->bytes);
+  g_clear_pointer (&loader->unpacking, rs_unpacking_free);
   loader->bytes = bytes;
   loader->input = (RsInput){ .options = loader->input.options, .progress_from = loader->input.progress_from };
   loader->input.data = g_bytes_get_data (bytes, &loader->input.size);
@@ -206,15 +106,31 @@ report_unpacking (double fraction, gpointer user_data)
 }
 
 static gboolean
-unwrap_gzip (Loader *loader, GError **error)
+check_unpacked_head (const char *data, gsize size, gpointer user_data, GError **error)
+{
+  Loader *loader = user_data;
+
+  if (rs_recognise_json (data, size))
+    return !rs_unpacking_start (loader->unpacking, data, size, &loader->input);
+  return check_head (data, size, NULL, error);
+}
+
+static gboolean
+unpack (Loader *loader, RsUnpackerNewFunc new_unpacker, GError **error)
 {
   RsInput packed = loader->input;
+  RsUnpacker *unpacker = new_unpacker (packed.data, packed.size, error);
 
+  if (unpacker == NULL)
+    return FALSE;
   if (packed.options.progress != NULL)
     packed.options.progress = packed.progress_from == 0 ? report_unpacking : NULL;
   packed.options.user_data = &loader->input.options;
   loader->input.progress_from = UNPACKING_SHARE;
-  return replace_bytes (loader, rs_file_bytes_gunzip (&packed, loader->max_unpacked, check_head, error));
+  loader->unpacking = rs_unpacking_new (unpacker, &packed, loader->bytes, loader->max_unpacked);
+  return replace_bytes (loader, rs_file_bytes_gather (rs_unpacking_read, loader->unpacking,
+                                                      check_unpacked_head, loader, error))
+         || loader->input.unpacking != NULL;
 }
 
 static gboolean
@@ -236,32 +152,78 @@ unwrap_utf16 (Loader *loader, GError **error)
   return text != NULL && replace_bytes (loader, g_bytes_new_take (text, size));
 }
 
-static RsReadFunc
-choose_reader (Loader *loader, GError **error)
+static gboolean
+unwrap_lone_returns (Loader *loader, GError **error)
+{
+  char *text = g_memdup2 (loader->input.data, loader->input.size + 1);
+
+  return replace_bytes (loader, g_bytes_new_take (g_strdelimit (text, "\r", '\n'), loader->input.size));
+}
+
+static gboolean
+unwrap_all (Loader *loader, GError **error)
 {
   const RsInput *input = &loader->input;
-  const Signature *signature;
-  RsReadFunc read;
+  const Wrapper *wrapper;
 
-  for (guint n_wrappers = 0; (signature = find_signature (input->data, input->size)) != NULL; n_wrappers++)
+  for (guint n_wrappers = 0;
+       input->unpacking == NULL && (wrapper = find_wrapper (input->data, input->size)) != NULL; n_wrappers++)
     {
       if (n_wrappers == MAX_WRAPPERS)
         {
           g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
                                _ ("It is packed too many times over"));
-          return NULL;
+          return FALSE;
         }
-      if (!(signature->refusal != NULL ? refuse (_ (signature->refusal), error)
-                                       : signature->unwrap (loader, error)))
-        return NULL;
+      if (!(wrapper->unwrap != NULL ? wrapper->unwrap (loader, error)
+                                    : unpack (loader, wrapper->new_unpacker, error)))
+        return FALSE;
     }
-  if ((read = rs_readers_find (input->data, MIN (input->size, RS_FILE_BYTES_HEAD_SIZE))) != NULL)
-    return read;
-  if (starts_like_json (input->data))
-    return sniff_json (input, error);
-  if ((read = sniff_text (input->data, input->size)) == NULL)
-    refuse_unknown (input->size, error);
-  return read;
+  return TRUE;
+}
+
+static RsBuilder *
+read_with (RsReadFunc read, RsInput *input, GError **error)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+
+  if (read (input, builder, error) && rs_input_poll (input, input->size, error))
+    return g_steal_pointer (&builder);
+  return NULL;
+}
+
+/* Tracers print their JSON by hand, so a trace that is not valid is mended and read again. NULL without an
+ * error if that is not what the file is. */
+static RsBuilder *
+read_mended_trace (Loader *loader, GError **error)
+{
+  RsInput *input = &loader->input;
+  RsBuilder *builder;
+
+  input->options.progress = NULL;
+  if (!rs_input_poll (input, input->size, error) || !rs_recognise_json (input->data, input->size)
+      || !replace_bytes (loader, rs_json_mend ((RsText){ input->data, input->size }))
+      || rs_recognise (input, NULL) != rs_chrome_read)
+    return NULL;
+  builder = read_with (rs_chrome_read, input, error);
+  if (builder != NULL)
+    rs_chrome_warn_of_invalid_json (builder);
+  return builder;
+}
+
+static RsBuilder *
+read_unwrapped (Loader *loader, GError **error)
+{
+  g_autoptr (GError) first = NULL, second = NULL;
+  RsReadFunc read = rs_recognise (&loader->input, &first);
+  RsBuilder *builder = read != NULL ? read_with (read, &loader->input, &first) : NULL;
+
+  if (g_error_matches (first, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT)
+      && (read == NULL || read == rs_chrome_read))
+    builder = read_mended_trace (loader, &second);
+  if (builder == NULL)
+    g_propagate_error (error, second != NULL ? g_steal_pointer (&second) : g_steal_pointer (&first));
+  return builder;
 }
 
 /* Takes @bytes. @input has all but the data. */
@@ -269,16 +231,14 @@ static RsProfile *
 load (GBytes *bytes, RsInput input, GError **error)
 {
   Loader loader = { input, bytes,
-                    MAX (RS_FILE_BYTES_FREE_SIZE, g_bytes_get_size (bytes) * RS_FILE_BYTES_MAX_RATIO) };
-  g_autoptr (RsBuilder) builder = rs_builder_new ();
-  RsReadFunc read;
-  gboolean done;
+                    MAX (RS_UNPACKING_FREE_SIZE, g_bytes_get_size (bytes) * RS_UNPACKING_MAX_RATIO) };
+  g_autoptr (RsBuilder) builder = NULL;
 
   loader.input.data = g_bytes_get_data (bytes, &loader.input.size);
-  done = (read = choose_reader (&loader, error)) != NULL && read (&loader.input, builder, error)
-         && rs_input_poll (&loader.input, loader.input.size, error);
+  builder = unwrap_all (&loader, error) ? read_unwrapped (&loader, error) : NULL;
+  g_clear_pointer (&loader.unpacking, rs_unpacking_free);
   g_bytes_unref (loader.bytes);
-  return done ? rs_builder_finish (builder, error) : NULL;
+  return builder != NULL ? rs_builder_finish (builder, error) : NULL;
 }
 
 RsProfile *

@@ -4,7 +4,7 @@
 
 typedef struct
 {
-  gboolean markers, marker_stacks, span_args, allocations, waits, weights;
+  gboolean markers, marker_stacks, span_args, allocations, waits, weights, single_waits, syscalls;
   guint n_threads_with_stacks;
 } Contents;
 
@@ -15,6 +15,8 @@ survey_thread (const RsThread *thread, Contents *contents)
 
   contents->markers |= thread->markers.rows.length > 0;
   contents->allocations |= thread->allocations.rows.length > 0;
+  contents->single_waits |= thread->waits.rows.length > 0;
+  contents->syscalls |= thread->syscalls.rows.length > 0;
   contents->n_threads_with_stacks +=
       samples->rows.length > 0 || thread->n_levels > 0 || thread->allocations.rows.length > 0;
   for (guint32 i = 0; i < thread->markers.rows.length && !contents->marker_stacks; i++)
@@ -46,6 +48,13 @@ add_if (GStrvBuilder *losses, gboolean applies, const char *sentence)
     g_strv_builder_add (losses, sentence);
 }
 
+static void
+list_kernel_losses (const Contents *contents, GStrvBuilder *losses)
+{
+  add_if (losses, contents->single_waits, _ ("Single waits, and who ended them, are left out."));
+  add_if (losses, contents->syscalls, _ ("The counts of system calls are left out."));
+}
+
 /* For the formats that hold only a sum for each stack. */
 static Contents
 list_event_losses (const RsProfile *profile, GStrvBuilder *losses)
@@ -57,6 +66,7 @@ list_event_losses (const RsProfile *profile, GStrvBuilder *losses)
   add_if (losses, contents.markers, _ ("Markers are left out."));
   add_if (losses, profile->n_counters > 0, _ ("Counters are left out."));
   add_if (losses, contents.span_args, _ ("The arguments of spans are left out."));
+  list_kernel_losses (&contents, losses);
   return contents;
 }
 
@@ -73,10 +83,9 @@ static Contents
 list_one_weight_losses (const RsProfile *profile, GStrvBuilder *losses)
 {
   Contents contents = list_event_losses (profile, losses);
-  guint n_weights = contents.waits + contents.allocations + rs_profile_has_weight (profile, RS_WEIGHT_SAMPLES)
-                    + rs_profile_has_weight (profile, RS_WEIGHT_TRACED) + profile->named_weights.rows.length;
+  g_autoptr (GArray) weights = rs_profile_list_weights (profile);
 
-  add_if (losses, n_weights > 1, _ ("Only the chosen weight is kept."));
+  add_if (losses, weights->len > 1, _ ("Only the chosen weight is kept."));
   add_if (losses, has_places (profile),
           _ ("Functions keep only their names, without library, file or line."));
   return contents;
@@ -112,6 +121,7 @@ rs_chrome_list_losses (const RsProfile *profile, GStrvBuilder *losses)
   add_if (losses, contents.waits,
           _ ("Samples keep their wall time only, not their CPU time or why they waited."));
   add_if (losses, contents.weights, _ ("Each sample counts once. Its weight is kept only as its length."));
+  list_kernel_losses (&contents, losses);
   add_if (losses, contents.allocations, _ ("Allocations are left out."));
   add_if (losses, profile->named_weights.rows.length > 0, _ ("Weights other than time are left out."));
   add_if (losses, contents.marker_stacks, _ ("The stacks of markers are left out."));

@@ -9,6 +9,8 @@
 
 /* Joining compares every key with every other, so it only drops repeats from payloads of a usual size. */
 #define MAX_COMPARED_FIELDS 64
+/* A time that is NaN or infinite. */
+#define NO_NUMBER (RS_NO_TIME + 1)
 
 /* Hermes, for one, puts its numbers in quotes. */
 static double
@@ -25,13 +27,31 @@ read_quoted_number (RsJson *json, double limit)
   return 0;
 }
 
+/* Quotes keep nanoseconds that a double would lose, so these digits pass through none. */
+static gint64
+read_quoted_time (RsJson *json)
+{
+  RsText text = rs_text_trim (rs_json_read_string (json));
+  g_autofree char *digits = g_strndup (text.data, text.length);
+  g_auto (RsJson) number;
+  gint64 time_ns;
+
+  rs_json_init (&number, digits, strlen (digits));
+  time_ns = rs_json_read_scaled (&number, 3);
+  if (rs_json_finish (&number, NULL))
+    return time_ns;
+  if (*digits != '\0' && isfinite (g_ascii_strtod (digits, NULL)))
+    rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
+  return NO_NUMBER;
+}
+
 static gint64
 read_time (RsJson *json)
 {
   switch (rs_json_peek (json))
     {
     case RS_JSON_STRING:
-      return llroundl ((long double) read_quoted_number (json, (double) RS_MAX_TIME / 1001) * RS_NS_PER_US);
+      return read_quoted_time (json);
     case RS_JSON_NULL:
       rs_json_skip (json);
       return RS_NO_TIME;
@@ -146,6 +166,8 @@ rs_chrome_parse_event (RsChrome *self, RsChromeIds *recent, RsChromeEvent *out, 
       }
     else
       parse_rare_member (self, key, out);
+  if (out->time_ns == NO_NUMBER || out->duration_ns == NO_NUMBER)
+    out->time_ns = RS_NO_TIME;
 }
 
 RsChromeArgs

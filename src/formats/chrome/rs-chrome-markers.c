@@ -318,7 +318,7 @@ finish_async (RsChrome *self)
     {
       const AsyncEdge *async = &g_array_index (edges, AsyncEdge, i);
       const RsChromeEdge *edge = &async->edge;
-      RsChromeSlice slice = { edge->is_end ? self->start_ns : edge->time_ns,
+      RsChromeSlice slice = { edge->is_end ? MIN (self->start_ns, edge->time_ns) : edge->time_ns,
                               edge->is_end ? edge->time_ns : self->end_ns, edge->name, edge->category,
                               edge->args };
 

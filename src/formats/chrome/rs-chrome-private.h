@@ -77,13 +77,14 @@ typedef struct
   RsBuilder *builder;
   RsInput *input;
   RsJson json;
-  gint64 start_ns, end_ns; /* Of all events. */
+  gint64 start_ns, end_ns; /* Of all events but stale ones. */
 
   GArray *newest_open; /* For pairing: per string, 1 + the innermost open begin of that name. All 0 between
                           uses. */
   GArray *frames;      /* Per string: 1 + the frame that a slice of that name last had, or 0. */
   guint n_lone_ends;
-  guint n_overlapping;
+  guint n_overlapping; /* Slices that went to a further lane. */
+  guint n_crowded;     /* Those for which no lane was left. */
 
   RsChromeMarkers *markers;
   RsChromeSamples *samples;

@@ -7,6 +7,10 @@
 
 /* The Firefox Profiler keeps a category in a byte. */
 #define MAX_CATEGORIES 200
+/* Processes begin to trace at slightly different times, and so some before the stated start. */
+#define MAX_EARLY_NS RS_NS_PER_S
+/* Where no start is stated, markers may well come this long before the first slice. */
+#define MAX_QUIET_NS (60 * RS_NS_PER_S)
 
 typedef struct
 {
@@ -21,6 +25,9 @@ typedef struct
   guint32 n_events;          /* Objects that have a phase, and samples. */
   guint n_untimed;
   guint n_unknown;
+  gint64 stated_start_ns; /* These two are RS_MAX_TIME until there is one. */
+  gint64 first_slice_ns;
+  RsStringIndex start_names[2];
 } Reader;
 
 /* ---- Threads ---- */
@@ -257,8 +264,19 @@ read_event (Reader *self, char phase)
       event.category = find_category (self, event.category_name);
       chrome->start_ns = MIN (chrome->start_ns, event.time_ns);
       chrome->end_ns = MAX (chrome->end_ns, event.time_ns);
+      if (event.name == self->start_names[0] || event.name == self->start_names[1])
+        self->stated_start_ns = MIN (self->stated_start_ns, event.time_ns);
+      if (event.phase == 'X' || event.phase == 'B' || event.phase == 'P')
+        self->first_slice_ns = MIN (self->first_slice_ns, event.time_ns);
       dispatch (self, &event);
     }
+}
+
+void
+rs_chrome_warn_of_invalid_json (RsBuilder *builder)
+{
+  rs_builder_add_warning (builder, N_ ("The trace is not valid JSON: it has inf or NaN, control characters "
+                                       "in strings, or a trailing comma. It was read all the same."));
 }
 
 /* The format lets a writer that may be killed put a comma after every event, and never close the list.
@@ -270,12 +288,13 @@ read_events (Reader *self, char phase)
 
   if (!rs_json_enter_array (json))
     return FALSE;
-  for (;;)
+  for (char last = '[', next;; last = next)
     {
-      char next = rs_json_peek_char (json);
-
+      next = rs_json_peek_char (json);
       if (json->at == json->end)
         return FALSE;
+      if (next == ']' && last == ',')
+        rs_chrome_warn_of_invalid_json (self->chrome.builder);
       if (next == ']' || next == ',')
         rs_json_seek (json, json->at + 1);
       else
@@ -377,20 +396,44 @@ add_warnings (Reader *self)
                                    chrome->n_lone_ends, chrome->n_lone_ends);
   if (chrome->n_overlapping > 0)
     rs_builder_add_plural_warning (
+        chrome->builder, "%u slice overlaps another without nesting, and is shown in a further thread.",
+        "%u slices overlap others without nesting, and are shown in further threads.", chrome->n_overlapping,
+        chrome->n_overlapping);
+  if (chrome->n_crowded > 0)
+    rs_builder_add_plural_warning (
         chrome->builder,
-        "%u slice overlaps another without nesting. It is shown as a marker, and is not in traced time.",
-        "%u slices overlap others without nesting. They are shown as markers, and are not in traced "
-        "time.",
-        chrome->n_overlapping, chrome->n_overlapping);
+        "%u slice overlaps too many others. It is shown as a marker, and is not in traced time.",
+        "%u slices overlap too many others. They are shown as markers, and are not in traced time.",
+        chrome->n_crowded, chrome->n_crowded);
   if (n_left_out > 0)
     rs_builder_add_plural_warning (
         chrome->builder, "%u event has no time or is of a kind that Ringside does not show.",
         "%u events have no time or are of kinds that Ringside does not show.", n_left_out, n_left_out);
 }
 
+/* Chromium reports when a page began to load or a task was queued, though that was hours before tracing. */
+static void
+settle_start (Reader *self)
+{
+  RsChrome *chrome = &self->chrome;
+  gboolean is_stated = self->stated_start_ns != RS_MAX_TIME;
+  gint64 start_ns = is_stated ? self->stated_start_ns : self->first_slice_ns;
+  gint64 length_ns = chrome->end_ns - start_ns;
+
+  if (length_ns <= 0
+      || start_ns - chrome->start_ns
+             <= (is_stated ? MIN (MAX_EARLY_NS, length_ns) : MAX (MAX_QUIET_NS, length_ns)))
+    return;
+  rs_builder_peek (chrome->builder)->meta.start_ns = chrome->start_ns = start_ns;
+  rs_builder_add_warning (
+      chrome->builder,
+      N_ ("Some events date from long before tracing began. The timeline does not reach back to them."));
+}
+
 static gboolean
 finish (Reader *self, GError **error)
 {
+  settle_start (self);
   for (guint i = 0; i < self->tracks->len; i++)
     {
       RsChromeTrack *track = g_ptr_array_index (self->tracks, i);
@@ -419,6 +462,10 @@ rs_chrome_read (RsInput *input, RsBuilder *builder, GError **error)
                 .frames = g_array_new (FALSE, TRUE, sizeof (guint32)),
                 .markers = rs_chrome_markers_new (),
                 .samples = rs_chrome_samples_new () },
+    .stated_start_ns = RS_MAX_TIME,
+    .first_slice_ns = RS_MAX_TIME,
+    .start_names = { rs_builder_intern_string (builder, "TracingStartedInBrowser", -1),
+                     rs_builder_intern_string (builder, "TracingStartedInPage", -1) },
     .tracks = g_ptr_array_new_with_free_func (free_track),
     .processes = g_hash_table_new (NULL, NULL),
     .process_names = g_hash_table_new (NULL, NULL),

@@ -11,5 +11,7 @@ G_BEGIN_DECLS
 #define RS_CHROME_FLOW_KEY "flow"
 
 gboolean rs_chrome_read (RsInput *input, RsBuilder *builder, GError **error);
+/* For a trace that was read although it is not valid JSON. */
+void rs_chrome_warn_of_invalid_json (RsBuilder *builder);
 
 G_END_DECLS

@@ -327,6 +327,7 @@ finish_frame_samples (RsChrome *self, guint *n_orphans, GError **error)
           return FALSE;
         }
       *n_orphans += stack == RS_NONE;
+      sample->thread->flags |= RS_THREAD_LACKS_CPU;
       rs_thread_add_sample (sample->thread, &(RsSample){ sample->time_ns, stack, RS_UNKNOWN_LENGTH,
                                                          .weight = sample->weight, .count = 1 });
     }

@@ -1,4 +1,5 @@
-/* Pairs begin and end events, and nests a thread's slices as spans. */
+/* Pairs begin and end events, and nests a thread's slices as spans. Spans cannot overlap, so slices that do
+ * go to further threads, here called lanes. */
 #include "formats/chrome/rs-chrome-private.h"
 
 #include <glib/gi18n-lib.h>
@@ -7,6 +8,7 @@
 #include "model/markers/rs-marker.h"
 
 #define MAX_DEPTH 100000
+#define MAX_LANES 256
 /* Writers round a start and a duration to microseconds separately, so slices may cross by this much. */
 #define ROUNDING_NS RS_NS_PER_US
 
@@ -114,8 +116,8 @@ sort_unless_sorted (GArray *array, GCompareFunc compare)
 static void
 add_lone_end (RsChrome *self, RsThread *thread, const RsChromeEdge *edge, gboolean is_leading)
 {
-  RsChromeSlice slice = { is_leading ? self->start_ns : edge->time_ns, edge->time_ns, edge->name,
-                          edge->category, edge->args };
+  RsChromeSlice slice = { is_leading ? MIN (self->start_ns, edge->time_ns) : edge->time_ns, edge->time_ns,
+                          edge->name, edge->category, edge->args };
 
   rs_chrome_add_marker (self, thread, &slice, is_leading ? RS_MARKER_UNSTARTED : RS_MARKER_INSTANT);
   self->n_lone_ends++;
@@ -206,29 +208,40 @@ reverse_if_in_order_of_ends (GArray *array)
 
 typedef struct
 {
-  gint64 end_ns;
+  gint64 start_ns, end_ns;
   guint32 end_order;
   RsStackIndex stack;
 } Caller;
 
 typedef struct
 {
+  RsThread *thread;
   Caller *callers;
-  guint32 depth;
+  guint32 depth, capacity;
   gint64 earliest_ns; /* Starts must stay in order, even if an earlier slice's start was moved later. */
-} Nesting;
+} Lane;
 
-/* Closes the open slices that end before @slice, and nests it in the innermost one left. Fails if it only
- * partly overlaps that one. */
-static gboolean
-fit_slice (Nesting *nesting, RsChromeSlice *slice)
+/* Where a slice would lie in a lane. */
+typedef struct
 {
-  gint64 start_ns = MAX (slice->start_ns, nesting->earliest_ns);
-  gint64 end_ns = MAX (slice->end_ns, start_ns);
+  Lane *lane;
+  guint32 depth;
+  gint64 start_ns, end_ns;
+} Fit;
 
-  for (; nesting->depth > 0; nesting->depth--)
+/* Finds the innermost open slice that does not end before @slice. Fails if they only partly overlap. */
+static gboolean
+fit_slice (Lane *lane, const RsChromeSlice *slice, Fit *out)
+{
+  gint64 start_ns = MAX (slice->start_ns, lane->earliest_ns);
+  gint64 end_ns = MAX (slice->end_ns, start_ns);
+  guint32 depth;
+
+  while (lane->depth > 0 && lane->callers[lane->depth - 1].end_ns < slice->start_ns)
+    lane->depth--;
+  for (depth = lane->depth; depth > 0; depth--)
     {
-      const Caller *caller = &nesting->callers[nesting->depth - 1];
+      const Caller *caller = &lane->callers[depth - 1];
       gint64 inside_ns = caller->end_ns - start_ns, beyond_ns = end_ns - caller->end_ns;
 
       if (inside_ns < 0 || (inside_ns == 0 && (beyond_ns > 0 || slice->order >= caller->end_order)))
@@ -240,11 +253,49 @@ fit_slice (Nesting *nesting, RsChromeSlice *slice)
         }
       if (inside_ns > ROUNDING_NS)
         return FALSE;
-      start_ns = nesting->earliest_ns = caller->end_ns;
+      start_ns = caller->end_ns;
     }
-  slice->start_ns = start_ns;
-  slice->end_ns = end_ns;
+  *out = (Fit){ lane, depth, start_ns, end_ns };
   return TRUE;
+}
+
+static gint64
+get_caller_start (const Fit *fit)
+{
+  return fit->depth > 0 ? fit->lane->callers[fit->depth - 1].start_ns : G_MININT64;
+}
+
+/* A slice belongs to the caller that began last, in whichever lane; without one, to the first free lane. */
+static Fit
+choose_lane (GArray *lanes, const RsChromeSlice *slice)
+{
+  Fit best = { NULL }, fit;
+
+  for (guint i = 0; i < lanes->len; i++)
+    if (fit_slice (&g_array_index (lanes, Lane, i), slice, &fit)
+        && (best.lane == NULL || get_caller_start (&fit) > get_caller_start (&best)))
+      best = fit;
+  return best;
+}
+
+static void
+clear_lane (gpointer lane)
+{
+  g_free (((Lane *) lane)->callers);
+}
+
+static void
+add_lane (RsChrome *self, GArray *lanes, const RsThread *first)
+{
+  const RsProfile *profile = rs_builder_peek (self->builder);
+  g_autofree char *tid = g_strdup_printf ("%s.%u", rs_profile_get_string (profile, first->tid), lanes->len);
+  g_autofree char *name = g_strdup_printf ("%s (overlapping)", rs_profile_get_string (profile, first->name));
+  RsThreadIndex index =
+      rs_builder_add_thread (self->builder, first->process, rs_builder_intern_string (self->builder, tid, -1),
+                             rs_builder_intern_string (self->builder, name, -1));
+  Lane lane = { rs_builder_get_thread (self->builder, index), .earliest_ns = -RS_MAX_TIME };
+
+  g_array_append_val (lanes, lane);
 }
 
 static RsFrameIndex
@@ -257,41 +308,53 @@ find_frame (RsChrome *self, const RsChromeSlice *slice)
   return *cell - 1;
 }
 
+/* The slice's args are in the fields of @owner. */
 static void
-add_span (RsChrome *self, RsThread *thread, Nesting *nesting, const RsChromeSlice *slice)
+add_span (RsChrome *self, const RsThread *owner, const Fit *fit, const RsChromeSlice *slice)
 {
-  RsStackIndex caller = nesting->depth > 0 ? nesting->callers[nesting->depth - 1].stack : RS_NONE;
+  Lane *lane = fit->lane;
+  RsStackIndex caller = fit->depth > 0 ? lane->callers[fit->depth - 1].stack : RS_NONE;
   RsStackIndex stack = rs_builder_intern_stack (self->builder, caller, find_frame (self, slice));
-  RsSpanLevel *level;
+  RsChromeArgs args = lane->thread == owner
+                          ? slice->args
+                          : rs_chrome_join_args (lane->thread, (RsChromeArgs){ 0, 0 }, owner, slice->args);
+  RsSpanLevel *level = rs_thread_ensure_level (lane->thread, fit->depth);
 
-  level = rs_thread_ensure_level (thread, nesting->depth);
-  rs_span_level_add (level, slice->start_ns, slice->end_ns, stack);
-  if (slice->args.length > 0 || slice->unended)
-    rs_span_level_add_note (level, slice->args.first, slice->args.length,
-                            slice->unended ? RS_SPAN_UNENDED : 0);
-  nesting->callers[nesting->depth++] = (Caller){ slice->end_ns, slice->end_order, stack };
+  rs_span_level_add (level, fit->start_ns, fit->end_ns, stack);
+  if (args.length > 0 || slice->unended)
+    rs_span_level_add_note (level, args.first, args.length, slice->unended ? RS_SPAN_UNENDED : 0);
+  if (fit->depth == lane->capacity)
+    lane->callers = g_renew (Caller, lane->callers, lane->capacity = lane->capacity * 2 + 16);
+  lane->callers[fit->depth] = (Caller){ fit->start_ns, fit->end_ns, slice->end_order, stack };
+  lane->depth = fit->depth + 1;
+  lane->earliest_ns = fit->start_ns;
+  self->n_overlapping += lane->thread != owner && fit->depth == 0;
 }
 
 static gboolean
 nest_slices (RsChrome *self, RsChromeTrack *track, GError **error)
 {
-  g_autofree Caller *callers = g_new (Caller, MIN (track->slices->len, MAX_DEPTH));
-  Nesting nesting = { callers, 0, -RS_MAX_TIME };
+  g_autoptr (GArray) lanes = g_array_new (FALSE, FALSE, sizeof (Lane));
 
+  g_array_set_clear_func (lanes, clear_lane);
+  g_array_append_vals (lanes, &(Lane){ track->thread, .earliest_ns = -RS_MAX_TIME }, 1);
   for (guint i = 0; i < track->slices->len; i++)
     {
       RsChromeSlice *slice = &g_array_index (track->slices, RsChromeSlice, i);
+      Fit fit;
 
       slice->end_ns = MIN (slice->end_ns, self->end_ns);
       if (slice->name == RS_EMPTY_STRING)
         slice->name = rs_builder_intern_string (self->builder, "(unnamed)", -1);
-      if (!fit_slice (&nesting, slice))
+      while ((fit = choose_lane (lanes, slice)).lane == NULL && lanes->len < MAX_LANES)
+        add_lane (self, lanes, track->thread);
+      if (fit.lane == NULL)
         {
           rs_chrome_add_marker (self, track->thread, slice, RS_MARKER_INTERVAL);
-          self->n_overlapping++;
+          self->n_crowded++;
         }
-      else if (nesting.depth < MAX_DEPTH)
-        add_span (self, track->thread, &nesting, slice);
+      else if (fit.depth < MAX_DEPTH)
+        add_span (self, track->thread, &fit, slice);
       else
         {
           g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
@@ -300,6 +363,21 @@ nest_slices (RsChrome *self, RsChromeTrack *track, GError **error)
         }
     }
   return TRUE;
+}
+
+/* clang ends a trace with a thread for each kind of slice, whose one slice is as long as all of that kind. */
+static gboolean
+holds_a_total (RsChrome *self, const RsChromeTrack *track)
+{
+  const RsProfile *profile = rs_builder_peek (self->builder);
+  const RsChromeSlice *slice = (const RsChromeSlice *) track->slices->data;
+
+  if (track->slices->len != 1 || !g_str_has_prefix (rs_profile_get_string (profile, slice->name), "Total "))
+    return FALSE;
+  for (guint32 i = slice->args.first; i < slice->args.first + slice->args.length; i++)
+    if (g_str_has_prefix (rs_profile_get_string (profile, track->thread->fields.key[i]), "avg "))
+      return TRUE;
+  return slice->start_ns == 0 && track->name == RS_EMPTY_STRING && track->thread != profile->threads[0];
 }
 
 gboolean
@@ -314,6 +392,8 @@ rs_chrome_finish_slices (RsChrome *self, RsChromeTrack *track, GError **error)
   g_clear_pointer (&track->edges, g_array_unref);
   if (!has_callers_first (track->slices))
     g_array_sort (track->slices, compare_slices);
+  if (holds_a_total (self, track))
+    track->thread->flags |= RS_THREAD_TOTALS;
   ok = nest_slices (self, track, error);
   g_clear_pointer (&track->slices, g_array_unref);
   return ok;

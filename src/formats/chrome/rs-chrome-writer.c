@@ -3,6 +3,7 @@
 #include "formats/chrome/rs-chrome-writer.h"
 
 #include "formats/chrome/rs-chrome-reader.h"
+#include "formats/chrome/rs-v8-profile.h"
 #include "formats/io/rs-json-writer.h"
 #include "model/base/rs-sparse.h"
 #include "model/markers/rs-flows.h"
@@ -333,13 +334,50 @@ write_sample_nodes (Writer *self, const RsSampleTable *samples, guint32 first, g
   rs_json_close (out, '}');
 }
 
+static gboolean
+needs_counts (const Writer *self, const RsSampleTable *samples)
+{
+  for (guint32 i = 0; i < samples->rows.length; i++)
+    if (samples->count[i] != 1 || is_before_gap (self, samples, i))
+      return TRUE;
+  return FALSE;
+}
+
 static void
-write_chunk (Writer *self, const RsSampleTable *samples, guint32 first, guint32 end, gint64 *previous_ns)
+write_counts (Writer *self, const RsSampleTable *samples, guint32 first, guint32 end)
+{
+  rs_json_open (rs_json_key (&self->out, RS_V8_COUNTS_KEY), '[');
+  for (guint32 i = first; i < end; i++)
+    {
+      rs_json_write_uint (&self->out, samples->count[i]);
+      if (is_before_gap (self, samples, i))
+        rs_json_write_uint (&self->out, 0);
+    }
+  rs_json_close (&self->out, ']');
+}
+
+/* A sample's length is all that the format keeps, so it is no CPU time in a thread that waited. */
+static guint32
+find_lacking_times (const RsThread *thread)
+{
+  const RsSampleTable *samples = &thread->samples;
+  gboolean waited =
+      thread->flags & RS_THREAD_HAS_CPU
+      && memcmp (samples->cpu_ns, samples->wall_ns, samples->rows.length * sizeof (gint64)) != 0;
+
+  return (thread->flags & (RS_THREAD_LACKS_CPU | RS_THREAD_LACKS_WALL)) | (waited ? RS_THREAD_LACKS_CPU : 0);
+}
+
+static void
+write_chunk (Writer *self, const RsSampleTable *samples, guint32 first, guint32 end, gint64 *previous_ns,
+             gboolean with_counts)
 {
   RsJsonWriter *out = &self->out;
 
   begin_profile_event (self, "ProfileChunk", samples->time_ns[end - 1]);
   write_sample_nodes (self, samples, first, end);
+  if (with_counts)
+    write_counts (self, samples, first, end);
   rs_json_open (rs_json_key (out, "timeDeltas"), '[');
   for (guint32 i = first; i < end; i++)
     {
@@ -359,16 +397,20 @@ write_chunk (Writer *self, const RsSampleTable *samples, guint32 first, guint32 
 }
 
 static void
-write_samples (Writer *self, const RsSampleTable *samples)
+write_samples (Writer *self, const RsThread *thread)
 {
+  const RsSampleTable *samples = &thread->samples;
+  gboolean with_counts = needs_counts (self, samples);
   gint64 previous_ns = samples->time_ns[0];
 
   begin_profile_event (self, "Profile", previous_ns);
   rs_json_write_scaled (rs_json_key (&self->out, "startTime"), previous_ns, 3);
+  rs_json_write_uint (rs_json_key (&self->out, RS_V8_LACKS_KEY), find_lacking_times (thread));
   APPEND (self, "}}");
   end_event (self);
   for (guint32 i = 0; i < samples->rows.length && !rs_json_writer_failed (&self->out); i += SAMPLES_PER_CHUNK)
-    write_chunk (self, samples, i, MIN (samples->rows.length, i + SAMPLES_PER_CHUNK), &previous_ns);
+    write_chunk (self, samples, i, MIN (samples->rows.length, i + SAMPLES_PER_CHUNK), &previous_ns,
+                 with_counts);
 
   for (guint i = 0; i < self->node_stacks->len; i++)
     self->nodes[g_array_index (self->node_stacks, RsStackIndex, i)] = 0;
@@ -416,7 +458,7 @@ write_thread (Writer *self, const guint8 *schema_has_flows)
   for (guint32 row = 0; row < thread->markers.rows.length && !rs_json_writer_failed (&self->out); row++)
     write_marker (self, row, schema_has_flows);
   if (thread->samples.rows.length > 0)
-    write_samples (self, &thread->samples);
+    write_samples (self, thread);
 }
 
 static void

@@ -40,6 +40,8 @@ struct RsV8Profile
   gboolean has_timestamps; /* In the old form, in place of deltas. */
   gint64 start_ns;
   gint64 end_ns;
+  GArray *counts; /* guint32; empty if each sample counts once. */
+  guint32 thread_flags;
   gboolean is_heap;
   gboolean is_old; /* One nested "head", and a start in seconds. */
 };
@@ -52,6 +54,7 @@ rs_v8_profile_new (RsBuilder *builder, gint64 start_ns)
   self->builder = builder;
   self->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
   self->edges = g_array_new (FALSE, FALSE, sizeof (Edge));
+  self->counts = g_array_new (FALSE, FALSE, sizeof (guint32));
   self->start_ns = start_ns;
   self->end_ns = RS_NO_TIME;
   return self;
@@ -62,6 +65,7 @@ rs_v8_profile_free (RsV8Profile *self)
 {
   g_array_unref (self->nodes);
   g_array_unref (self->edges);
+  g_array_unref (self->counts);
   rs_table_clear (&self->samples.rows, &rs_sample_layout);
   g_free (self);
 }
@@ -289,6 +293,11 @@ read_members (RsV8Profile *self, RsJson *json, guint depth)
       self->start_ns = rs_json_read_scaled (json, 3);
     else if (rs_text_is (key, "endTime"))
       self->end_ns = rs_json_read_scaled (json, 3);
+    else if (rs_text_is (key, RS_V8_LACKS_KEY))
+      self->thread_flags = rs_json_read_int (json) & (RS_THREAD_LACKS_CPU | RS_THREAD_LACKS_WALL);
+    else if (rs_text_is (key, RS_V8_COUNTS_KEY) && rs_json_enter_array (json))
+      while (rs_json_next_element (json))
+        g_array_append_vals (self->counts, &(guint32){ rs_json_read_int (json) }, 1);
     else if (depth < 2 && rs_json_peek (json) == RS_JSON_OBJECT
              && (rs_text_is (key, "data") || rs_text_is (key, "cpuProfile") || rs_text_is (key, "profile")))
       read_members (self, json, depth + 1);
@@ -462,7 +471,8 @@ complete_samples (RsV8Profile *self, guint *out_n_orphans, GError **error)
   for (guint32 i = 0; i < length; i++)
     samples->time_ns[i] = time_ns = get_next_time (self, i, time_ns);
   for (guint32 i = 0; i < length; i++)
-    samples->weight[i] = samples->count[i] = 1;
+    samples->weight[i] = samples->count[i] =
+        i < self->counts->len ? g_array_index (self->counts, guint32, i) : 1;
   memset (samples->event_delay_ms, 0, length * sizeof *samples->event_delay_ms);
   memset (samples->state, RS_STATE_RUNNING, length);
 
@@ -485,6 +495,7 @@ rs_v8_profile_finish (RsV8Profile *self, RsThread *thread, guint *out_n_orphans,
     }
   if (!make_stacks (self, error) || (self->n_samples > 0 && !complete_samples (self, out_n_orphans, error)))
     return FALSE;
+  thread->flags |= self->thread_flags;
   if (self->n_samples > 0 && rows->length > 0)
     rs_table_append_rows (rows, &self->samples.rows, &rs_sample_layout, 0, self->n_samples);
   else if (self->n_samples > 0)

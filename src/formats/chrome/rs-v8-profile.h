@@ -6,6 +6,11 @@
 
 G_BEGIN_DECLS
 
+/* Members that Ringside adds to a profile in a trace: the RsThreadFlags of the times that it lacks, and how
+ * many samples each entry stands for. */
+#define RS_V8_LACKS_KEY "ringsideLacks"
+#define RS_V8_COUNTS_KEY "ringsideCounts"
+
 gboolean rs_cpuprofile_read (RsInput *input, RsBuilder *builder, GError **error);
 
 typedef struct RsV8Profile RsV8Profile;

@@ -1,11 +1,17 @@
 formats_sources += files(
   '../rs-readers.c',
+  '../rs-recognise.c',
   'rs-file-bytes.c',
+  'rs-foreign.c',
   'rs-gzip-stream.c',
   'rs-import.c',
   'rs-input.c',
+  'rs-json-mend.c',
   'rs-json-number.c',
   'rs-json-postpone.c',
   'rs-json-writer.c',
   'rs-json.c',
+  'rs-unpacker-archive.c',
+  'rs-unpacker-gzip.c',
+  'rs-unpacking.c',
 )

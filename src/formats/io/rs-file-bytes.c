@@ -2,7 +2,6 @@
 
 #include <gio/gunixinputstream.h>
 #include <glib/gi18n-lib.h>
-#include <isa-l/igzip_lib.h>
 #include <sys/mman.h>
 
 #include "model/base/rs-column-memory.h"
@@ -67,21 +66,14 @@ region_reserve (Region *region, GError **error)
   return TRUE;
 }
 
-static gboolean
-region_grow (Region *region, gsize added, RsCheckHeadFunc check_head, GError **error)
+gboolean
+rs_file_bytes_check_size (gsize size, GError **error)
 {
-  gboolean had_head = region->size >= RS_FILE_BYTES_HEAD_SIZE;
-
-  region->size += added;
-  region->data[region->size] = '\0';
-  if (region->size > RS_FILE_BYTES_MAX_SIZE)
-    {
-      g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                   _ ("It holds more than %zu GB, the limit for a pipe or a gzip file"),
-                   RS_FILE_BYTES_MAX_SIZE >> 30);
-      return FALSE;
-    }
-  return had_head || region->size < RS_FILE_BYTES_HEAD_SIZE || check_head (region->data, region->size, error);
+  if (size > RS_FILE_BYTES_MAX_SIZE)
+    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
+                 _ ("It holds more than %zu GB, the limit for a pipe or a packed file"),
+                 RS_FILE_BYTES_MAX_SIZE >> 30);
+  return size <= RS_FILE_BYTES_MAX_SIZE;
 }
 
 static void
@@ -113,84 +105,48 @@ rs_file_bytes_map (int fd, gsize size, GError **error)
 }
 
 GBytes *
-rs_file_bytes_read (int fd, RsCheckHeadFunc check_head, GCancellable *cancellable, GError **error)
+rs_file_bytes_gather (RsFillFunc fill, gpointer source, RsCheckHeadFunc check_head, gpointer user_data,
+                      GError **error)
 {
-  g_autoptr (GInputStream) stream = g_unix_input_stream_new (fd, FALSE);
   g_autoptr (Region) region = g_new0 (Region, 1);
   gssize n_read;
 
   do
-    if (!region_reserve (region, error)
-        || (n_read = g_input_stream_read (stream, region->data + region->size, STEP_SIZE, cancellable, error))
-               < 0
-        || !region_grow (region, n_read, check_head, error))
-      return NULL;
+    {
+      gboolean had_head = region->size >= RS_FILE_BYTES_HEAD_SIZE;
+
+      if (!region_reserve (region, error)
+          || (n_read = fill (source, region->data + region->size, STEP_SIZE, error)) < 0)
+        return NULL;
+      region->size += n_read;
+      region->data[region->size] = '\0';
+      if (!rs_file_bytes_check_size (region->size, error)
+          || (!had_head && region->size >= RS_FILE_BYTES_HEAD_SIZE
+              && !check_head (region->data, region->size, user_data, error)))
+        return NULL;
+    }
   while (n_read > 0);
   return region_to_bytes (g_steal_pointer (&region));
 }
 
-static gboolean
-check_inflated (int status, gboolean starved, gsize offset, GError **error)
+typedef struct
 {
-  if (status == ISAL_INCORRECT_CHECKSUM)
-    g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                         _ ("The gzip data is damaged: its checksum is wrong"));
-  else if (status != ISAL_DECOMP_OK)
-    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_CORRUPT,
-                 _ ("The gzip data is damaged near byte %zu"), offset);
-  else if (starved)
-    g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_TRUNCATED,
-                 _ ("The gzip data is truncated: it ends after %zu bytes"), offset);
-  return status == ISAL_DECOMP_OK && !starved;
-}
+  GInputStream *stream;
+  GCancellable *cancellable;
+} Pipe;
 
-/* Unpacks one gzip member, and moves @offset past it. */
-static gboolean
-inflate_member (RsInput *packed, gsize *offset, Region *region, gsize max_size, RsCheckHeadFunc check_head,
-                GError **error)
+static gssize
+read_pipe (gpointer source, char *buffer, gsize size, GError **error)
 {
-  g_autofree struct inflate_state *state = g_new (struct inflate_state, 1);
+  const Pipe *pipe = source;
 
-  isal_inflate_init (state);
-  state->crc_flag = ISAL_GZIP;
-  while (state->block_state != ISAL_BLOCK_FINISH)
-    {
-      gboolean starved;
-      int status;
-
-      if (!region_reserve (region, error) || !rs_input_poll (packed, *offset, error))
-        return FALSE;
-      state->next_in = (guint8 *) packed->data + *offset;
-      state->avail_in = MIN (packed->size - *offset, G_MAXINT32);
-      state->next_out = (guint8 *) region->data + region->size;
-      state->avail_out = STEP_SIZE;
-      status = isal_inflate (state);
-      *offset = (const char *) state->next_in - packed->data;
-      starved = *offset == packed->size && state->avail_out > 0 && state->block_state != ISAL_BLOCK_FINISH;
-      if (!check_inflated (status, starved, *offset, error)
-          || !region_grow (region, STEP_SIZE - state->avail_out, check_head, error))
-        return FALSE;
-      if (region->size > MIN (max_size, MAX (RS_FILE_BYTES_FREE_SIZE, *offset * RS_FILE_BYTES_MAX_RATIO)))
-        {
-          g_set_error (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_LIMIT,
-                       _ ("It unpacks to more than %d times its size, as no profile does. If you trust it, "
-                          "unpack it with gunzip first"),
-                       RS_FILE_BYTES_MAX_RATIO);
-          return FALSE;
-        }
-    }
-  return TRUE;
+  return g_input_stream_read (pipe->stream, buffer, size, pipe->cancellable, error);
 }
 
 GBytes *
-rs_file_bytes_gunzip (RsInput *packed, gsize max_size, RsCheckHeadFunc check_head, GError **error)
+rs_file_bytes_read (int fd, RsCheckHeadFunc check_head, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (Region) region = g_new0 (Region, 1);
-  gsize offset = 0;
+  g_autoptr (GInputStream) stream = g_unix_input_stream_new (fd, FALSE);
 
-  do
-    if (!inflate_member (packed, &offset, region, max_size, check_head, error))
-      return NULL;
-  while (strncmp (packed->data + offset, "\x1f\x8b", 2) == 0);
-  return region_to_bytes (g_steal_pointer (&region));
+  return rs_file_bytes_gather (read_pipe, &(Pipe){ stream, cancellable }, check_head, NULL, error);
 }

@@ -177,6 +177,7 @@ rs_import_lay_out_by_weight (RsThread *thread, gint64 ns_per_weight)
   double scale;
   gint64 time_ns = 0;
 
+  thread->flags |= RS_THREAD_LACKS_CPU | RS_THREAD_LACKS_WALL;
   for (guint32 i = 0; i < samples->rows.length; i++)
     total += fabs (samples->weight[i]);
   scale = MIN ((double) ns_per_weight, (double) RS_MAX_TIME / 2 / MAX (total, 1));

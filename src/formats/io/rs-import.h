@@ -57,7 +57,8 @@ RsProcessIndex rs_import_find_process (RsBuilder *builder, GHashTable *processes
  * unknown length then runs for the interval, or until the next if that comes sooner. Samples without length
  * count for neither. */
 void rs_import_settle_samples (RsProfile *profile, gint64 interval_ns);
-/* For a format without times: lays the samples end to end, each as long as it is heavy. */
+/* For a format without times: lays the samples end to end, each as long as it is heavy. The thread then
+ * lacks CPU and wall time. */
 void rs_import_lay_out_by_weight (RsThread *thread, gint64 ns_per_weight);
 
 G_END_DECLS

@@ -19,6 +19,8 @@ typedef struct
   gboolean keeps_traced_samples;
 } RsLoadOptions;
 
+typedef struct RsUnpacking RsUnpacking;
+
 typedef struct
 {
   const char *data; /* data[size] is a NUL. */
@@ -30,6 +32,11 @@ typedef struct
   gsize reported;
   gsize polled;
   gboolean mapped; /* From a file, so that pages which were read can be given back. */
+
+  /* Of JSON that is still being unpacked, which only RsJson may read. Until it is whole, size is too large.
+   */
+  RsUnpacking *unpacking;
+  gsize ready; /* RsJson must poll when it gets here. */
 } RsInput;
 
 /* Fills @builder, which is new. The loader finishes it, and adds the file's name to an error. */
@@ -40,5 +47,7 @@ typedef gboolean (*RsReadFunc) (RsInput *input, RsBuilder *builder, GError **err
 
 /* Reports that reading has come to @offset. Fails if it was cancelled. */
 gboolean rs_input_poll (RsInput *input, gsize offset, GError **error);
+/* A reader may say that it will not come back to these bytes, which may then become zeros. */
+void rs_input_discard (RsInput *input, const char *from, const char *to);
 
 G_END_DECLS

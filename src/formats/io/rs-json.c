@@ -114,13 +114,27 @@ rs_json_skip_space (RsJson *self)
 gboolean
 rs_json_poll (RsJson *self)
 {
-  if (self->input == NULL || rs_json_failed (self))
+  RsInput *input = self->input;
+  gsize offset = self->at - self->start;
+
+  if (input == NULL || rs_json_failed (self))
     return !rs_json_failed (self);
-  self->next_poll = self->at + MIN (self->end - self->at, RS_INPUT_POLL_BYTES);
-  if (rs_input_poll (self->input, self->at - self->start, &self->error))
-    return TRUE;
-  self->at = self->end;
-  return FALSE;
+  if (!rs_input_poll (input, offset, &self->error))
+    {
+      self->at = self->end;
+      return FALSE;
+    }
+  self->end = self->start + input->size;
+  self->next_poll =
+      self->start + MIN (offset + RS_INPUT_POLL_BYTES, input->unpacking != NULL ? input->ready : input->size);
+  return TRUE;
+}
+
+void
+rs_json_discard (RsJson *self, const char *from)
+{
+  if (self->input != NULL && !rs_json_failed (self))
+    rs_input_discard (self->input, from, self->at);
 }
 
 gboolean

@@ -111,6 +111,9 @@ rs_json_seek (RsJson *self, const char *at)
   self->first = FALSE;
 }
 
+/* Says that nothing from @from up to here will be read again. */
+void rs_json_discard (RsJson *self, const char *from);
+
 static inline gboolean
 rs_json_enter_array (RsJson *self)
 {

@@ -6,6 +6,7 @@
 #include "formats/io/rs-file-bytes.h"
 #include "formats/io/rs-import.h"
 #include "formats/io/rs-lines.h"
+#include "model/profile/rs-compared-runs.h"
 
 #define SNIFFED_LINES 100
 /* This many lines keep their order, for the stack chart. Later ones are added up by stack, to bound memory.
@@ -24,7 +25,8 @@ typedef struct
   RsBuilder *builder;
   GArray *steps;
   GArray *frames; /* For the string of a name as the file has it: its RsFrameIndex + 1, or 0. */
-  GArray *rows;   /* For a stack: the sample that holds its sum, or 0. */
+  GArray *rows;   /* For a stack and a side: the sample that holds its sum, or 0. */
+  guint n_sides;  /* The counts in a line, and the threads that they go to. */
 } Reader;
 
 /* The marks that FlameGraph's scripts and async-profiler put after a name. */
@@ -67,12 +69,25 @@ parse_count (RsText word, double *out_count)
 }
 
 static gboolean
-parse_line (RsText line, RsText *out_stack, double *out_count)
+parse_line (RsText line, guint n_counts, RsText *out_stack, double *out_counts)
 {
-  RsText count = rs_text_take_last_word (&line);
-
+  while (n_counts-- > 0)
+    if (!parse_count (rs_text_take_last_word (&line), &out_counts[n_counts]))
+      return FALSE;
   *out_stack = rs_text_trim (line);
-  return out_stack->length > 0 && parse_count (count, out_count);
+  return out_stack->length > 0;
+}
+
+/* Whether a stack without a semicolon is the name of one function, and no sentence or row of figures. */
+static gboolean
+is_lone_name (RsText stack)
+{
+  RsText word = rs_text_take_word (&stack);
+  double count;
+
+  stack = rs_text_trim (stack);
+  return !g_ascii_isdigit (*word.data) && !rs_text_has_suffix (word, ":") && !rs_text_has_suffix (word, "=")
+         && !rs_text_has_suffix (word, ",") && (stack.length == 0 || parse_count (stack, &count));
 }
 
 gboolean
@@ -80,28 +95,47 @@ rs_folded_sniff (const char *data, gsize size)
 {
   RsText rest = { data, size };
   RsText line, stack;
-  guint n_good = 0, n_nested = 0, n_bad = 0;
+  guint n_nested = 0, n_lone = 0, n_doubtful = 0, n_bad = 0;
   double count;
 
-  while (n_good + n_bad < SNIFFED_LINES && rs_text_take_line (&rest, &line))
+  while (n_nested + n_lone + n_doubtful + n_bad < SNIFFED_LINES && rs_text_take_line (&rest, &line))
     {
       if (!rs_text_is_one_line (line))
         return FALSE;
       if (line.length == 0 || is_comment (line))
         continue;
       /* The head of a long file ends within a line. */
-      if (parse_line (line, &stack, &count)
-          || (rest.length == 0 && size >= RS_FILE_BYTES_HEAD_SIZE
-              && memchr (line.data, ';', line.length) != NULL))
-        {
-          n_good++;
-          n_nested += memchr (line.data, ';', line.length) != NULL;
-        }
-      else
+      if (rest.length == 0 && size >= RS_FILE_BYTES_HEAD_SIZE && memchr (line.data, ';', line.length) != NULL)
+        n_nested++;
+      else if (!parse_line (line, 1, &stack, &count))
         n_bad++;
+      else
+        (*(memchr (stack.data, ';', stack.length) != NULL ? &n_nested
+           : is_lone_name (stack)                         ? &n_lone
+                                                          : &n_doubtful))++;
     }
   /* Many lines of a log end in a number too. */
-  return n_good > 0 && n_nested >= n_bad;
+  return n_nested + n_lone > 0 && n_nested >= n_bad && n_nested + (n_nested > 0 ? n_lone : 0) >= n_doubtful;
+}
+
+/* Names may end in a number too, as "step 1" and "step 2" do. But not all of them, and then a stack without
+ * its number would come twice. */
+static gboolean
+has_two_counts (RsText rest)
+{
+  g_autoptr (GHashTable) seen =
+      g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+  RsText line, stack;
+  double counts[2];
+
+  while (rs_text_take_line (&rest, &line))
+    if (line.length == 0 || is_comment (line) || !parse_line (line, 1, &stack, counts))
+      continue;
+    else if (!parse_line (line, 2, &stack, counts)
+             || (g_hash_table_size (seen) < SNIFFED_LINES
+                 && !g_hash_table_add (seen, g_bytes_new_static (stack.data, stack.length))))
+      return FALSE;
+  return g_hash_table_size (seen) > 0;
 }
 
 static RsFrameIndex
@@ -165,11 +199,13 @@ read_stack (Reader *self, RsText text)
 }
 
 static void
-add_sample (Reader *self, RsThread *thread, const RsSample *sample)
+add_sample (Reader *self, guint side, const RsSample *sample)
 {
+  RsThread *thread = rs_builder_get_thread (self->builder, side);
+
   if (thread->samples.rows.length >= MAX_ORDERED_LINES)
     {
-      guint32 *row = rs_import_get_cell (self->rows, sample->stack);
+      guint32 *row = rs_import_get_cell (self->rows, sample->stack * self->n_sides + side);
 
       if (*row != 0)
         {
@@ -181,44 +217,67 @@ add_sample (Reader *self, RsThread *thread, const RsSample *sample)
   rs_thread_add_sample (thread, sample);
 }
 
+static void
+add_threads (Reader *self)
+{
+  RsProfile *profile = rs_builder_peek (self->builder);
+
+  for (guint side = 0; side < self->n_sides; side++)
+    rs_import_add_lone_thread (self->builder, "all");
+  if (self->n_sides == 1)
+    return;
+  for (guint side = 0; side < self->n_sides; side++)
+    profile->processes[side]->name = rs_builder_intern_string (self->builder, rs_side_names[side], -1);
+  rs_builder_set_property (self->builder, RS_COMPARISON_PROPERTY, "[1,2,0,1]", -1);
+}
+
+static void
+finish_thread (RsThread *thread)
+{
+  for (guint32 row = 0; row < thread->samples.rows.length; row++)
+    thread->samples.count[row] = rs_import_count_samples (thread->samples.weight[row]);
+  rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
+}
+
 gboolean
 rs_folded_read (RsInput *input, RsBuilder *builder, GError **error)
 {
   g_autoptr (GArray) steps = g_array_new (FALSE, TRUE, sizeof (Step));
   g_autoptr (GArray) frames = g_array_new (FALSE, TRUE, sizeof (guint32));
   g_autoptr (GArray) rows = g_array_new (FALSE, TRUE, sizeof (guint32));
-  Reader reader = { builder, steps, frames, rows };
-  RsThread *thread = rs_import_add_lone_thread (builder, "all");
   RsText rest = { input->data, input->size };
+  Reader reader = { builder, steps, frames, rows, has_two_counts (rest) ? 2 : 1 };
   RsText line, stack;
   guint line_number = 0, first_bad = 0, n_bad = 0;
   gsize next_poll = 0;
 
   rs_import_set_source (builder, "Folded stacks");
   rs_builder_peek (builder)->meta.flags |= RS_PROFILE_UNTIMED;
+  add_threads (&reader);
   while (rs_text_take_line (&rest, &line))
     {
-      RsSample sample = { 0 };
+      double counts[2];
 
       line_number++;
       if (!rs_input_poll_at (input, line.data, &next_poll, error))
         return FALSE;
       if (line.length == 0 || is_comment (line))
         continue;
-      if (parse_line (line, &stack, &sample.weight))
+      if (parse_line (line, reader.n_sides, &stack, counts))
         {
-          sample.stack = read_stack (&reader, stack);
-          if (sample.stack == RS_NONE)
+          RsStackIndex index = read_stack (&reader, stack);
+
+          if (index == RS_NONE)
             return rs_import_fail_too_deep (line_number, error);
-          add_sample (&reader, thread, &sample);
+          for (guint side = 0; side < reader.n_sides; side++)
+            add_sample (&reader, side, &(RsSample){ .stack = index, .weight = counts[side] });
         }
       else if (n_bad++ == 0)
         first_bad = line_number;
     }
 
-  for (guint32 row = 0; row < thread->samples.rows.length; row++)
-    thread->samples.count[row] = rs_import_count_samples (thread->samples.weight[row]);
-  rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
+  for (guint side = 0; side < reader.n_sides; side++)
+    finish_thread (rs_builder_get_thread (builder, side));
   if (n_bad > 0)
     rs_builder_add_plural_warning (builder, "%u line is not a stack with a count, and was left out: line %u.",
                                    "%u lines are not a stack with a count, and were left out. The first "

@@ -1,4 +1,5 @@
-/* Reads folded stacks: lines of `outermost;...;innermost COUNT`. */
+/* Reads folded stacks: lines of `outermost;...;innermost COUNT`. With two counts a line, as difffolded.pl
+ * writes them, the file is a comparison. */
 #pragma once
 
 #include "formats/io/rs-input.h"
