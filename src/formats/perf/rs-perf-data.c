@@ -163,6 +163,9 @@ rs_perf_data_read (RsInput *input, RsBuilder *builder, GError **error)
   if (complaints_fd < 0)
     return FALSE;
   ok = run_perf (input, builder, complaints_fd, error);
+  /* perf gives the date of the file that it reads, which here is a copy. */
+  if (input->path == NULL)
+    rs_builder_peek (builder)->meta.start_time_ms = 0;
   close (complaints_fd);
   return ok;
 }

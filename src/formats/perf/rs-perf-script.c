@@ -1,23 +1,16 @@
 #include "formats/perf/rs-perf-script.h"
 
 #include <glib/gi18n-lib.h>
+#include <locale.h>
+#include <time.h>
 
 #include "formats/io/rs-import.h"
 #include "formats/io/rs-lines.h"
 #include "formats/perf/rs-perf-chain.h"
+#include "formats/perf/rs-perf-events.h"
 #include "formats/perf/rs-perf-line.h"
 
 #define SNIFFED_LINES 20
-/* So that the sum of a thread's periods cannot overflow. */
-#define MAX_PERIOD_NS RS_NS_PER_S
-
-/* What an event's samples say about time. Of several events, the first of the best kind is believed. */
-typedef enum
-{
-  TIMING_NONE,    /* Page faults, tracepoints. */
-  TIMING_REGULAR, /* Cycles: they come evenly while a thread runs. */
-  TIMING_CLOCK,   /* The period is in nanoseconds. */
-} Timing;
 
 struct RsPerfScript
 {
@@ -25,10 +18,10 @@ struct RsPerfScript
   RsPerfChain *chain;
   GHashTable *threads;   /* The string of a tid, else of a name, to an RsThread. */
   GHashTable *processes; /* The string of a pid, to an RsProcessIndex. */
-  GHashTable *events;    /* The strings of those that have samples. */
-  RsStringIndex timing_event;
-  Timing timing;
-  gint64 period_ns;
+  RsPerfEvents *events;
+  GError *error;
+  gint64 captured_s; /* Since 1970, or 0. */
+  gint64 latest_ns;
   guint64 n_samples;
   gboolean timed;
   guint line_number, first_bad_line, n_bad_lines;
@@ -50,7 +43,7 @@ rs_perf_script_new (RsBuilder *builder)
   self->chain = rs_perf_chain_new (builder);
   self->threads = g_hash_table_new (NULL, NULL);
   self->processes = g_hash_table_new (NULL, NULL);
-  self->events = g_hash_table_new (NULL, NULL);
+  self->events = rs_perf_events_new (builder);
   self->details = g_string_new (NULL);
   rs_import_set_source (builder, "perf");
   return self;
@@ -62,7 +55,8 @@ rs_perf_script_free (RsPerfScript *self)
   rs_perf_chain_free (self->chain);
   g_hash_table_unref (self->threads);
   g_hash_table_unref (self->processes);
-  g_hash_table_unref (self->events);
+  rs_perf_events_free (self->events);
+  g_clear_error (&self->error);
   g_string_free (self->details, TRUE);
   g_free (self);
 }
@@ -101,52 +95,6 @@ find_thread (RsPerfScript *self, const RsPerfHeader *header)
   return thread;
 }
 
-static Timing
-classify_event (const char *event)
-{
-  if (g_str_has_prefix (event, "cpu-clock") || g_str_has_prefix (event, "task-clock"))
-    return TIMING_CLOCK;
-  return *event == '\0' || (strstr (event, "cycles") != NULL && strstr (event, "stalled") == NULL)
-             ? TIMING_REGULAR
-             : TIMING_NONE;
-}
-
-static void
-forget_times (RsProfile *profile)
-{
-  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    {
-      RsSampleTable *samples = &profile->threads[i]->samples;
-
-      for (guint32 row = 0; row < samples->rows.length; row++)
-        samples->wall_ns[row] = samples->cpu_ns[row] = 0;
-    }
-}
-
-/* Whether the sample being read stands for time. Every sample does if no event measures time. A hybrid
- * processor has a cycles event for each kind of core, and the samples of all of those do. */
-static gboolean
-is_timing_sample (RsPerfScript *self)
-{
-  RsProfile *profile = rs_builder_peek (self->builder);
-  const char *name;
-  Timing timing;
-
-  if (self->timing != TIMING_NONE && self->event == self->timing_event)
-    return TRUE;
-  name = rs_profile_get_string (profile, self->event);
-  timing = classify_event (name);
-  g_hash_table_add (self->events, GUINT_TO_POINTER (self->event));
-  if (self->timing == TIMING_NONE && timing == TIMING_NONE)
-    return TRUE;
-  if (timing <= self->timing)
-    return timing == TIMING_REGULAR && self->timing == timing && g_str_has_prefix (name, "cpu_");
-  forget_times (profile);
-  self->timing = timing;
-  self->timing_event = self->event;
-  return TRUE;
-}
-
 /* An event with no stack, such as a tracepoint recorded without call chains. */
 static void
 add_marker (RsPerfScript *self)
@@ -172,23 +120,28 @@ add_marker (RsPerfScript *self)
 static void
 end_sample (RsPerfScript *self)
 {
-  RsSample sample = { .time_ns = self->time_ns, .weight = 1, .count = 1 };
+  RsStackIndex stack;
 
   if (self->thread == NULL)
     return;
-  sample.stack = rs_perf_chain_take_stack (self->chain);
-  if (sample.stack == RS_NONE && self->details->len > 0 && self->event != RS_EMPTY_STRING)
+  stack = rs_perf_chain_take_stack (self->chain);
+  if (stack == RS_NONE && self->details->len > 0 && self->event != RS_EMPTY_STRING)
     add_marker (self);
-  else
-    {
-      if (is_timing_sample (self))
-        sample.wall_ns = RS_UNKNOWN_LENGTH;
-      if (sample.wall_ns != 0 && self->timing == TIMING_CLOCK && self->period > 0)
-        sample.wall_ns = sample.cpu_ns = self->period_ns = MIN (self->period, MAX_PERIOD_NS);
-      rs_thread_add_sample (self->thread, &sample);
-    }
+  else if (self->error == NULL)
+    rs_perf_events_add_sample (self->events, self->thread, self->time_ns, stack, self->event, self->period,
+                               &self->error);
+  self->latest_ns = MAX (self->latest_ns, self->time_ns);
   self->thread = NULL;
   self->n_samples++;
+}
+
+static gboolean
+check_events (RsPerfScript *self, GError **error)
+{
+  if (G_LIKELY (self->error == NULL))
+    return TRUE;
+  g_propagate_error (error, g_error_copy (self->error));
+  return FALSE;
 }
 
 /* Side-band records, which the --show options print. */
@@ -223,6 +176,20 @@ begin_sample (RsPerfScript *self, const RsPerfHeader *header)
   self->has_own_frame = header->frame.length > 0 && rs_perf_chain_add_frame (self->chain, header->frame);
 }
 
+/* "# captured on : Sat Jan  2 03:59:23 2027" is when the file was last written, in local time. */
+static void
+read_date (RsPerfScript *self, RsText line)
+{
+  g_autofree char *text = g_strndup (line.data, line.length);
+  const char *colon = strchr (text, ':');
+  locale_t english = newlocale (LC_ALL_MASK, "C", NULL);
+  struct tm date = { .tm_isdst = -1 };
+
+  if (colon != NULL && strptime_l (colon, ": %a %b %d %T %Y", &date, english) != NULL)
+    self->captured_s = mktime (&date);
+  freelocale (english);
+}
+
 static void
 read_comment (RsPerfScript *self, RsText line)
 {
@@ -236,6 +203,8 @@ read_comment (RsPerfScript *self, RsText line)
     { "# cmdline : ", "meta.arguments" },
   };
 
+  if (rs_text_has_prefix (line, "# captured on"))
+    read_date (self, line);
   for (gsize i = 0; i < G_N_ELEMENTS (facts); i++)
     if (rs_text_has_prefix (line, facts[i].prefix))
       rs_import_set_text_property (
@@ -302,26 +271,14 @@ rs_perf_script_add_line (RsPerfScript *self, RsText line, GError **error)
     begin_sample (self, &header);
   else if (!read_other_line (self, line) && self->n_bad_lines++ == 0)
     self->first_bad_line = self->line_number;
-  return rs_perf_chain_get_length (self->chain) <= RS_MAX_IMPORTED_DEPTH
-         || rs_import_fail_too_deep (self->line_number, error);
+  if (rs_perf_chain_get_length (self->chain) > RS_MAX_IMPORTED_DEPTH)
+    return rs_import_fail_too_deep (self->line_number, error);
+  return check_events (self, error);
 }
 
 static void
 add_warnings (RsPerfScript *self)
 {
-  const RsProfile *profile = rs_builder_peek (self->builder);
-  guint n_events = g_hash_table_size (self->events);
-  g_autofree char *timing_event = g_strdup (rs_profile_get_string (profile, self->timing_event));
-
-  if (n_events > 1 && self->timing != TIMING_NONE)
-    rs_builder_add_warning (
-        self->builder,
-        N_ ("The samples are of %u different events. Sample counts add them up; times come "
-            "from %s."),
-        n_events, timing_event);
-  else if (n_events > 1)
-    rs_builder_add_warning (self->builder, N_ ("The samples are of %u different events, which are added up."),
-                            n_events);
   if (self->n_bad_lines > 0)
     rs_builder_add_plural_warning (self->builder,
                                    "%u line is not part of a sample, and was left out: line %u.",
@@ -342,12 +299,13 @@ rs_perf_script_finish (RsPerfScript *self, GError **error)
       return FALSE;
     }
 
-  /* Counts of page faults or of system calls must not pass for time. */
-  if (!self->timed || (self->timing == TIMING_NONE && g_hash_table_size (self->events) > 0))
+  if (!self->timed)
     profile->meta.flags |= RS_PROFILE_UNTIMED;
-  rs_import_settle_samples (profile, self->period_ns);
+  if (self->captured_s > 0)
+    profile->meta.start_time_ms = (double) self->captured_s * 1000 - (double) self->latest_ns / RS_NS_PER_MS;
+  rs_perf_events_finish (self->events);
   add_warnings (self);
-  return TRUE;
+  return check_events (self, error);
 }
 
 gboolean
@@ -365,20 +323,32 @@ rs_perf_script_read (RsInput *input, RsBuilder *builder, GError **error)
   return rs_perf_script_finish (self, error);
 }
 
+/* Logs and tables have times and wide columns of numbers too. So a line tells only if it has two of perf's
+ * own forms: an id and a time with an event, or an address with a symbol. */
 static gboolean
 is_telling_line (RsText line)
 {
   RsPerfHeader header;
   RsPerfFrame frame;
+  gint64 number;
 
   if (rs_perf_parse_timed_header (line, &header))
-    return header.tid.length > 0 || header.frame.length > 0;
+    return header.frame.length > 0
+           || (header.tid.length > 0 && (header.event.length > 0 || header.details.length == 0));
   if (*line.data == '\t')
     return rs_perf_parse_frame (line, &frame) && frame.address.length > 0
            && rs_text_end (frame.address) - line.data == 17;
   rs_perf_parse_untimed_header (line, &header);
-  return header.frame.length > 0 && rs_perf_parse_frame (header.frame, &frame)
-         && frame.symbol.length + frame.object.length > 0;
+  if (header.frame.length == 0 || !rs_perf_parse_frame (header.frame, &frame)
+      || frame.symbol.length + frame.object.length == 0)
+    return FALSE;
+  if (frame.object.length > 0 && strchr ("/[", *frame.object.data) != NULL)
+    return TRUE;
+  /* A column of decimal figures is no column of addresses, and only a signature has spaces. */
+  return frame.address.length >= 6 && *frame.address.data != '0'
+         && (header.tid.length > 0 || !rs_perf_parse_number (frame.address, &number))
+         && (memchr (frame.symbol.data, ' ', frame.symbol.length) == NULL
+             || memchr (frame.symbol.data, '(', frame.symbol.length) != NULL);
 }
 
 gboolean

@@ -45,10 +45,11 @@ typedef struct
   RsStringIndex label_keys[3];
 
   /* Places in the list of measures. */
-  gsize weight_measure, wall_measure, cpu_measure, count_measure;
+  gsize weight_measure, length_measure, wall_measure, cpu_measure, count_measure;
   GArray *named; /* NamedMeasure, per row of the named weights. */
   RsUnit weight_unit;
   guint8 state;
+  guint32 thread_flags;
 } Reader;
 
 static void
@@ -233,22 +234,28 @@ find_default_measure (Reader *self)
   return self->file->n_measures - 1;
 }
 
-/* A sample has a wall time, a CPU time and one weight: the file's count of samples, or else its default
- * measure. A file with neither time takes its default measure for the wall time, if that is a time. */
+/* A sample has a length, a CPU time and one weight: the file's count of samples, or else its default measure.
+ * The length is the wall time, or else whichever time the file has. */
 static void
 choose_measures (Reader *self, gsize chosen)
 {
   gsize wall = find_measure (self, "wall", TRUE), cpu = find_measure (self, "cpu", TRUE);
 
+  /* As Datadog's profilers call them. */
+  wall = wall != NO_MEASURE ? wall : find_measure (self, "wall-time", TRUE);
+  cpu = cpu != NO_MEASURE ? cpu : find_measure (self, "cpu-time", TRUE);
   self->count_measure = find_measure (self, "samples", FALSE);
   self->weight_measure = self->count_measure != NO_MEASURE ? self->count_measure : chosen;
-  self->wall_measure = wall != NO_MEASURE ? wall : cpu;
+  self->wall_measure = wall;
   self->cpu_measure = cpu;
-  if (self->wall_measure == NO_MEASURE && get_time_scale (self, chosen) != 0)
-    {
-      self->wall_measure = chosen;
-      self->state = chosen == find_measure (self, "delay", TRUE) ? RS_STATE_BLOCKED : RS_STATE_RUNNING;
-    }
+  self->length_measure = wall != NO_MEASURE ? wall : cpu;
+  self->thread_flags =
+      (wall == NO_MEASURE ? RS_THREAD_LACKS_WALL : 0) | (cpu == NO_MEASURE ? RS_THREAD_LACKS_CPU : 0);
+  if (self->length_measure == NO_MEASURE
+      && (self->length_measure = find_measure (self, "delay", TRUE)) != NO_MEASURE)
+    self->state = RS_STATE_BLOCKED;
+  if (self->state == RS_STATE_BLOCKED || self->thread_flags == 0)
+    self->thread_flags |= RS_THREAD_HAS_CPU;
 
   if (get_time_scale (self, self->weight_measure) != 0)
     self->weight_unit = RS_UNIT_MILLISECONDS;
@@ -261,32 +268,45 @@ choose_measures (Reader *self, gsize chosen)
 
 /* The built-in weight that means the same as a measure, or RS_NONE. */
 static RsWeight
-find_builtin (const char *name, const char *unit, gboolean is_default)
+find_builtin (const char *name, const char *unit)
 {
   static const struct
   {
     const char *name, *unit;
-    RsWeight weight;
+    RsWeight builtin;
   } meanings[] = {
-    { "alloc_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_BYTES },
-    { "inuse_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_RETAINED },
-    { "calls", RS_UNIT_NAME_COUNT, RS_WEIGHT_CALLS },
+    { "cpu-time", RS_UNIT_NAME_NANOSECONDS, RS_WEIGHT_CPU },
+    { "wall-time", RS_UNIT_NAME_NANOSECONDS, RS_WEIGHT_WALL },
+    { "delay", RS_UNIT_NAME_NANOSECONDS, RS_WEIGHT_WAIT },
     { "traced", RS_UNIT_NAME_NANOSECONDS, RS_WEIGHT_TRACED },
+    { "critical", RS_UNIT_NAME_NANOSECONDS, RS_WEIGHT_CRITICAL },
+    { "calls", RS_UNIT_NAME_COUNT, RS_WEIGHT_CALLS },
+    { "alloc_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_BYTES },
+    { "alloc_objects", RS_UNIT_NAME_COUNT, RS_WEIGHT_ALLOCATIONS },
+    { "inuse_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_RETAINED },
+    { "peak_space", RS_UNIT_NAME_BYTES, RS_WEIGHT_PEAK },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (meanings); i++)
     if ((g_str_equal (name, meanings[i].name)
-         || g_str_equal (name, rs_builtin_weight_names[meanings[i].weight]))
+         || g_str_equal (name, rs_builtin_weight_names[meanings[i].builtin]))
         && g_str_equal (unit, meanings[i].unit))
-      return meanings[i].weight;
-  return is_default && g_str_equal (unit, RS_UNIT_NAME_BYTES) ? RS_WEIGHT_BYTES : RS_NONE;
+      return meanings[i].builtin;
+  return RS_NONE;
+}
+
+/* Whether the samples' own times add up to the built-in weight. */
+static gboolean
+is_in_times (const Reader *self, RsWeight builtin)
+{
+  return builtin == RS_WEIGHT_WAIT ? (self->thread_flags & RS_THREAD_HAS_CPU) != 0
+                                   : rs_weight_is_sampled_time (builtin);
 }
 
 /* Every measure becomes a named weight, but for those that the samples carry under the same name. */
 static void
 add_named_weights (Reader *self, gsize chosen)
 {
-  gsize wall = find_measure (self, "wall", TRUE);
   guint32 taken_builtins = 0; /* A bit each: two measures must not add up in one. */
 
   for (gsize i = 0; i < self->file->n_measures; i++)
@@ -295,17 +315,21 @@ add_named_weights (Reader *self, gsize chosen)
       g_autofree char *name = g_strdup (get_text (self, measure->name));
       g_autofree char *unit = g_strdup (get_time_scale (self, i) != 0 ? RS_UNIT_NAME_NANOSECONDS
                                                                       : get_text (self, measure->unit));
-      RsWeight builtin =
-          find_builtin (name, unit, i == chosen && find_measure (self, "alloc_space", FALSE) == NO_MEASURE);
+      RsWeight builtin = find_builtin (name, unit);
+      gboolean is_time_of_samples = i == self->wall_measure || i == self->cpu_measure;
       RsNamedWeight weight = { .flags = (i == chosen ? RS_NAMED_WEIGHT_DEFAULT : 0)
                                         | (i == self->weight_measure ? RS_NAMED_WEIGHT_IN_SAMPLES : 0) };
 
-      if (i == wall || i == self->cpu_measure || i == self->count_measure)
+      if (i == self->count_measure
+          || (is_time_of_samples && i != self->weight_measure
+              && g_strv_contains (rs_builtin_weight_names, name)))
         continue;
-      if (builtin != RS_NONE && !(taken_builtins >> builtin & 1))
+      if (builtin != RS_NONE && !(taken_builtins >> builtin & 1)
+          && (is_time_of_samples || (builtin != RS_WEIGHT_CPU && builtin != RS_WEIGHT_WALL)))
         {
           taken_builtins |= 1u << builtin;
           weight.stands_for = rs_builder_intern_string (self->builder, rs_builtin_weight_names[builtin], -1);
+          weight.flags |= is_in_times (self, builtin) ? RS_NAMED_WEIGHT_IN_TIMES : 0;
         }
       weight.unit = rs_builder_intern_string (self->builder, unit, -1);
       weight.name =
@@ -359,10 +383,7 @@ find_thread (Reader *self, const RsPprof__Sample *sample, RsStringIndex default_
                          rs_builder_add_thread (self->builder, process, labels[2], labels[0]));
       thread = rs_builder_get_thread (self->builder, slot->row);
       thread->weight_unit = self->weight_unit;
-      thread->flags = labels[1] == labels[2] ? RS_THREAD_MAIN : 0;
-      if (self->state != RS_STATE_RUNNING
-          || (self->cpu_measure != NO_MEASURE && self->cpu_measure != self->wall_measure))
-        thread->flags |= RS_THREAD_HAS_CPU;
+      thread->flags = self->thread_flags | (labels[1] == labels[2] ? RS_THREAD_MAIN : 0);
     }
   return rs_builder_get_thread (self->builder, slot->row);
 }
@@ -415,9 +436,9 @@ add_sample (Reader *self, const RsPprof__Sample *source, RsThread *thread)
   sample.count = self->weight_unit == RS_UNIT_SAMPLES ? rs_import_count_samples (sample.weight) : 1;
   if (self->weight_unit == RS_UNIT_MILLISECONDS)
     sample.weight = get_time (self, source, self->weight_measure) / RS_NS_PER_MS;
-  if (self->wall_measure != NO_MEASURE)
+  if (self->length_measure != NO_MEASURE)
     {
-      double wall_ns = fmax (get_time (self, source, self->wall_measure), 0);
+      double wall_ns = fmax (get_time (self, source, self->length_measure), 0);
       double cpu_ns =
           self->cpu_measure != NO_MEASURE ? fmax (get_time (self, source, self->cpu_measure), 0) : wall_ns;
 
@@ -451,10 +472,10 @@ add_samples (Reader *self, GCancellable *cancellable)
     else if (!g_cancellable_set_error_if_cancelled (cancellable, &self->error))
       add_sample (self, file->samples[i], find_thread (self, file->samples[i], default_name));
 
-  profile->meta.flags |= RS_PROFILE_UNTIMED | (self->wall_measure != NO_MEASURE ? RS_PROFILE_SUMMED : 0);
+  profile->meta.flags |= RS_PROFILE_UNTIMED | (self->length_measure != NO_MEASURE ? RS_PROFILE_SUMMED : 0);
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     {
-      if (self->wall_measure == NO_MEASURE)
+      if (self->length_measure == NO_MEASURE)
         rs_import_lay_out_by_weight (profile->threads[i], RS_NS_PER_MS);
       place_amounts (profile->threads[i]);
     }

@@ -12,21 +12,18 @@
 #define FIRST_ID 1
 #define FIRST_LIB_ID 2
 
-/* Names are those that Go and Parca use, where they have the measure. */
+/* Where Go and Parca have another name for a weight. */
 static const char *const measure_names[RS_N_BUILTIN_WEIGHTS] = {
-  [RS_WEIGHT_CPU] = "cpu",
   [RS_WEIGHT_WAIT] = "delay",
-  [RS_WEIGHT_WALL] = "wall",
-  [RS_WEIGHT_TRACED] = "traced",
-  [RS_WEIGHT_CALLS] = "calls",
   [RS_WEIGHT_BYTES] = "alloc_space",
   [RS_WEIGHT_RETAINED] = "inuse_space",
-  [RS_WEIGHT_SAMPLES] = "samples",
+  [RS_WEIGHT_PEAK] = "peak_space",
+  [RS_WEIGHT_ALLOCATIONS] = "alloc_objects",
 };
 
 static const char *const unit_names[] = {
   [RS_UNIT_SAMPLES] = "count", [RS_UNIT_MILLISECONDS] = "nanoseconds", [RS_UNIT_BYTES] = "bytes",
-  [RS_UNIT_CALLS] = "count",   [RS_UNIT_NANOSECONDS] = "nanoseconds",
+  [RS_UNIT_CALLS] = "count",   [RS_UNIT_NANOSECONDS] = "nanoseconds",  [RS_UNIT_COUNT] = "count",
 };
 
 typedef struct
@@ -213,33 +210,38 @@ get_unit_name (const RsProfile *profile, RsWeight weight)
 static const char *
 get_measure_name (const RsProfile *profile, RsWeight weight)
 {
-  return weight < RS_N_BUILTIN_WEIGHTS ? measure_names[weight] : rs_weight_get_name (profile, weight);
+  return (weight < RS_N_BUILTIN_WEIGHTS ? measure_names[weight] : NULL)
+             ?: rs_weight_get_name (profile, weight);
 }
 
-/* Writes each name once. A built-in weight already includes the named weight that has its pprof name. */
+/* Writes the weights that a menu would offer, each under one name. */
 static void
 write_measures (Writer *self, RsWeight chosen)
 {
   const RsProfile *profile = self->profile;
+  g_autoptr (GArray) weights = rs_profile_list_weights (profile);
   g_autoptr (GHashTable) written = g_hash_table_new (g_str_hash, g_str_equal);
   RsWeight in_samples = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_IN_SAMPLES);
 
-  if (chosen == RS_WEIGHT_SAMPLES && in_samples != RS_NONE)
-    chosen = in_samples;
-  for (RsWeight weight = 0; weight < rs_profile_count_weights (profile); weight++)
+  chosen = rs_weight_get_builtin (profile,
+                                  chosen == RS_WEIGHT_SAMPLES && in_samples != RS_NONE ? in_samples : chosen);
+  if (!rs_profile_has_weight (profile, chosen))
+    chosen = rs_profile_get_default_weight (profile);
+  /* A file must measure something. */
+  if (weights->len == 0)
+    g_array_append_val (weights, chosen);
+  for (guint i = 0; i < weights->len; i++)
     {
+      RsWeight weight = g_array_index (weights, RsWeight, i);
       const char *name = get_measure_name (profile, weight);
       RsPprof__Measure measure = RS_PPROF__MEASURE__INIT;
 
-      if ((weight != chosen && !rs_profile_has_weight (profile, weight))
-          || (weight == RS_WEIGHT_SAMPLES && in_samples != RS_NONE)
-          || !g_hash_table_add (written, (gpointer) name))
+      if (!g_hash_table_add (written, (gpointer) name))
         continue;
       measure.name = write_text (self, name);
       measure.unit = write_text (self, get_unit_name (profile, weight));
       WRITE_PART (self, .n_measures = 1, .measures = &(RsPprof__Measure *){ &measure },
-                  .default_measure =
-                      g_str_equal (name, get_measure_name (profile, chosen)) ? measure.name : 0);
+                  .default_measure = weight == chosen ? measure.name : 0);
       self->weights[self->n_weights++] = weight;
     }
 }
@@ -250,13 +252,17 @@ write_header (Writer *self, RsWeight chosen)
   const RsProfile *profile = self->profile;
   RsRange range = rs_profile_get_range (profile);
   double start_ns = profile->meta.start_time_ms * RS_NS_PER_MS + (double) range.start_ns;
+  RsWeight clock = rs_profile_has_weight (profile, RS_WEIGHT_CPU) ? RS_WEIGHT_CPU : RS_WEIGHT_WALL;
   RsPprof__Measure period = RS_PPROF__MEASURE__INIT;
 
   write_text (self, "");
   write_measures (self, chosen);
-  period.name = write_text (self, measure_names[RS_WEIGHT_CPU]);
-  period.unit = write_text (self, unit_names[RS_UNIT_NANOSECONDS]);
-  WRITE_PART (self, .period_measure = &period, .period = profile->meta.interval_ns);
+  if (rs_profile_has_weight (profile, clock))
+    {
+      period.name = write_text (self, get_measure_name (profile, clock));
+      period.unit = write_text (self, unit_names[RS_UNIT_NANOSECONDS]);
+      WRITE_PART (self, .period_measure = &period, .period = profile->meta.interval_ns);
+    }
   if (!(profile->meta.flags & RS_PROFILE_UNTIMED))
     WRITE_PART (self, .duration_ns = range.end_ns - range.start_ns,
                 .start_ns = profile->meta.start_time_ms > 0 && fabs (start_ns) < (double) G_MAXINT64

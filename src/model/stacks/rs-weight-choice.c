@@ -32,7 +32,7 @@ thread_has_weight (const RsProfile *profile, const RsThread *thread, RsWeight we
     {
     case RS_WEIGHT_CPU:
     case RS_WEIGHT_WALL:
-      return is_timed;
+      return is_timed && !rs_thread_lacks_time (thread, weight);
     case RS_WEIGHT_WAIT:
       return is_timed && thread->flags & RS_THREAD_HAS_CPU;
     case RS_WEIGHT_TRACED:
@@ -41,6 +41,12 @@ thread_has_weight (const RsProfile *profile, const RsThread *thread, RsWeight we
       return has_spans (thread) || rs_thread_samples_weigh (thread, RS_UNIT_CALLS);
     case RS_WEIGHT_BYTES:
       return thread->allocations.rows.length > 0 || rs_thread_samples_weigh (thread, RS_UNIT_BYTES);
+    case RS_WEIGHT_CRITICAL:
+      return has_samples && !(profile->meta.flags & RS_PROFILE_UNTIMED)
+             && (profile->meta.flags & RS_PROFILE_RECORDED || thread->waits.rows.length > 0);
+    case RS_WEIGHT_ALLOCATIONS:
+      return thread->allocations.rows.length > 0;
+    case RS_WEIGHT_PEAK:
     case RS_WEIGHT_RETAINED:
       return has_addresses (&thread->allocations);
     default:
@@ -108,14 +114,14 @@ mostly_waits (const RsProfile *profile)
   return missing_ns > 0;
 }
 
-/* Go's profiles of locks and blocking have times, and all of them are waits. */
 static gboolean
 has_cpu_time (const RsProfile *profile)
 {
   for (guint32 i = 0; i < profile->n_threads; i++)
-    for (guint32 row = 0; row < profile->threads[i]->samples.rows.length; row++)
-      if (profile->threads[i]->samples.cpu_ns[row] > 0)
-        return TRUE;
+    if (thread_has_weight (profile, profile->threads[i], RS_WEIGHT_CPU))
+      for (guint32 row = 0; row < profile->threads[i]->samples.rows.length; row++)
+        if (profile->threads[i]->samples.cpu_ns[row] > 0)
+          return TRUE;
   return FALSE;
 }
 
@@ -139,7 +145,7 @@ has_idle_samples (const RsProfile *profile)
 RsWeight
 rs_profile_get_default_weight (const RsProfile *profile)
 {
-  static const RsWeight preferred[] = { RS_WEIGHT_WALL, RS_WEIGHT_SAMPLES, RS_WEIGHT_TRACED,
+  static const RsWeight preferred[] = { RS_WEIGHT_WALL, RS_WEIGHT_CPU, RS_WEIGHT_SAMPLES, RS_WEIGHT_TRACED,
                                         RS_WEIGHT_BYTES };
   RsWeight asked_for = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_DEFAULT);
 
