@@ -112,3 +112,52 @@ has_warning (const RsProfile *profile, const char *part)
       return TRUE;
   return FALSE;
 }
+
+void
+assert_named (const RsProfile *profile, const char *name, const char *stacks)
+{
+  g_assert_true (rs_profile_has_weight (profile, rs_profile_find_weight (profile, name)));
+  assert_stacks (profile, rs_profile_find_weight (profile, name), stacks);
+}
+
+static char *
+describe_weights (const RsProfile *profile, gboolean with_stacks)
+{
+  g_autoptr (GArray) weights = rs_profile_list_weights (profile);
+  GString *text = g_string_new (NULL);
+
+  for (guint i = 0; i < weights->len; i++)
+    {
+      RsWeight weight = g_array_index (weights, RsWeight, i);
+      g_autofree char *label = rs_weight_dup_label (profile, weight);
+      g_autofree char *stacks = with_stacks ? describe_stacks (profile, weight) : NULL;
+
+      g_string_append_printf (text, "%s%s%s", i > 0 ? "|" : "", label, stacks ?: "");
+    }
+  return g_string_free (text, FALSE);
+}
+
+void
+assert_offered (const RsProfile *profile, const char *expected)
+{
+  g_autofree char *labels = describe_weights (profile, FALSE);
+
+  g_assert_cmpstr (labels, ==, expected);
+}
+
+void
+assert_weights_survive (const RsProfile *profile)
+{
+  static const RsFormat formats[] = { RS_FORMAT_CAPTURE, RS_FORMAT_PROCESSED, RS_FORMAT_GECKO,
+                                      RS_FORMAT_PPROF };
+  g_autofree char *expected = describe_weights (profile, TRUE);
+
+  for (guint i = 0; i < G_N_ELEMENTS (formats); i++)
+    {
+      g_autoptr (RsProfile) saved =
+          save_and_load (profile, formats[i], rs_profile_get_default_weight (profile));
+      g_autofree char *actual = describe_weights (saved, TRUE);
+
+      g_assert_cmpstr (actual, ==, expected);
+    }
+}

@@ -20,6 +20,12 @@ char *describe_stacks (const RsProfile *profile, RsWeight weight);
 char *describe_markers (const RsProfile *profile, RsThreadIndex thread);
 gboolean has_warning (const RsProfile *profile, const char *part);
 
+/* The labels of the weights that a menu has, with "|" between them. */
+void assert_offered (const RsProfile *profile, const char *expected);
+void assert_named (const RsProfile *profile, const char *name, const char *stacks);
+/* Each format that has room for several weights gives back the same ones, with the same figures. */
+void assert_weights_survive (const RsProfile *profile);
+
 #define assert_stacks(profile, weight, expected)                                                             \
   G_STMT_START                                                                                               \
   {                                                                                                          \

@@ -34,7 +34,10 @@ test_slices (void)
     /* Rounding by a microsecond is no overlap. */
     { "[" SLICE ("a", 0, 10) SLICE ("b", 5, 6) SLICE ("c", 20, 10) SLICE ("d", 29, 11),
       "1;a 5|1;a;b 5|1;c 10|1;d 10", "" },
-    { "[" SLICE ("a", 0, 10) SLICE ("b", 5, 10), "1;a 10", "b 5-15" },
+    { "[" SLICE ("a", 0, 10) SLICE ("b", 5, 10), "1 (overlapping);b 10|1;a 10", "" },
+    /* A slice that overlaps takes its callees along. */
+    { "[" SLICE ("a", 0, 10) SLICE ("b", 5, 20) SLICE ("in", 12, 3) SLICE ("c", 30, 1),
+      "1 (overlapping);b 17|1 (overlapping);b;in 3|1;a 10|1;c 1", "" },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
@@ -68,6 +71,69 @@ test_slice_args (void)
   g_assert_cmpuint (thread->levels[0].notes.n_fields[0], ==, 2);
   g_assert_cmpint (thread->fields.value[first].integer, ==, 1);
   g_assert_cmpint (thread->fields.value[first + 1].integer, ==, 3);
+}
+
+static void
+test_quoted_times (void)
+{
+  g_autoptr (RsProfile) profile = load_text ("[{'ph':'X','name':'a','ts':'1790000000000000.125','dur':'0.125'}]");
+
+  g_assert_cmpint (profile->threads[0]->levels[0].spans.start_ns[0], ==, G_GINT64_CONSTANT (1790000000000000125));
+}
+
+static void
+test_invalid_json (void)
+{
+  static const char *const texts[] = {
+    "{'rate':NaN,'traceEvents':[" SLICE ("a", 0, 5) "{}]}",
+    "[" SLICE ("a", 0, 5) "]",
+    "[{'ph':'X','name':'a','tid':1,'ts':0,'dur':5,'args':{'x':[inf,-Infinity,],'y':'\1\n C:\\dir',},}]",
+    "[" SLICE ("a", 0, 5) "{'ph':'X','name':'b','ts':1,'dur':nan}]",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    {
+      g_autoptr (RsProfile) profile = load_text (texts[i]);
+
+      assert_stacks (profile, RS_WEIGHT_TRACED, "1;a 5");
+      g_assert_true (has_warning (profile, "not valid JSON"));
+      assert_weights_survive (profile);
+    }
+  assert_refused ("{'x':NaN,'nodes':[]}", RS_FORMAT_ERROR_CORRUPT, "Line 1, column 6");
+}
+
+static void
+test_stale_events (void)
+{
+  g_autoptr (RsProfile) stated = load_text ("[" SLICE ("old", 0, 1) EVENT ("I", "TracingStartedInBrowser", 9000000)
+      SLICE ("a", 9000100, 900));
+  g_autoptr (RsProfile) unstated = load_text ("[" EVENT ("R", "navigationStart", 0) SLICE ("a", 90000000, 900));
+  g_autoptr (RsProfile) slept = load_text ("[" EVENT ("i", "begin", 0) SLICE ("a", 9000000, 900));
+
+  g_assert_cmpint (rs_profile_get_range (stated).start_ns, ==, 9 * RS_NS_PER_S);
+  g_assert_cmpint (rs_profile_get_range (unstated).start_ns, ==, 90 * RS_NS_PER_S);
+  g_assert_cmpint (rs_profile_get_range (slept).start_ns, ==, 0);
+}
+
+static void
+test_totals (void)
+{
+  g_autoptr (RsProfile) profile = load_text ("[" SLICE ("Total cost", 0, 9)
+      "{'ph':'X','name':'Total Source','pid':1,'tid':2,'ts':0,'dur':5,'args':{'count':2,'avg ms':0}}]");
+
+  g_assert_false (profile->threads[0]->flags & RS_THREAD_TOTALS);
+  g_assert_true (profile->threads[1]->flags & RS_THREAD_TOTALS);
+}
+
+/* The format gives every sample a length, also those of a profile that has no times. */
+static void
+test_export_makes_up_no_time (void)
+{
+  g_autoptr (RsProfile) folded = load_text ("a;b 1000\na 7\n");
+  g_autoptr (RsProfile) saved = save_and_load (folded, RS_FORMAT_CHROME, RS_WEIGHT_SAMPLES);
+
+  assert_offered (saved, "Samples");
+  assert_stacks (saved, RS_WEIGHT_SAMPLES, "all;a 7|all;a;b 1000");
 }
 
 static void
@@ -205,6 +271,11 @@ main (int argc, char **argv)
   g_test_add_func ("/chrome/slices", test_slices);
   g_test_add_func ("/chrome/slices-without-length", test_slices_without_length);
   g_test_add_func ("/chrome/slice-args", test_slice_args);
+  g_test_add_func ("/chrome/quoted-times", test_quoted_times);
+  g_test_add_func ("/chrome/invalid-json", test_invalid_json);
+  g_test_add_func ("/chrome/stale-events", test_stale_events);
+  g_test_add_func ("/chrome/totals", test_totals);
+  g_test_add_func ("/chrome/export-makes-up-no-time", test_export_makes_up_no_time);
   g_test_add_func ("/chrome/threads", test_threads);
   g_test_add_func ("/chrome/async-and-flows", test_async_and_flows);
   g_test_add_func ("/chrome/counters", test_counters);

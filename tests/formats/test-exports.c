@@ -65,7 +65,10 @@ test_chrome_samples (void)
                                             "a 7 5.100: 1000000 cpu-clock: \n\t3 h\n\n");
   g_autoptr (RsProfile) saved = save_and_load (source, RS_FORMAT_CHROME, RS_WEIGHT_CPU);
 
-  assert_stacks (saved, RS_WEIGHT_WALL, "a;(idle) 98000|a;f 1000|a;f;g 1000|a;h 1000");
+  g_assert_cmpint (saved->threads[0]->samples.wall_ns[2], ==, 98 * RS_NS_PER_MS);
+  assert_offered (saved, "CPU time|Samples");
+  assert_stacks (saved, RS_WEIGHT_CPU, "a;f 1000|a;f;g 1000|a;h 1000");
+  assert_stacks (saved, RS_WEIGHT_SAMPLES, "a;f 1|a;f;g 1|a;h 1");
 }
 
 static void

@@ -1,4 +1,6 @@
 /* Opening and saving files, whatever their format. */
+#include <archive.h>
+#include <archive_entry.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
 #include <sys/resource.h>
@@ -76,6 +78,47 @@ test_wrappers (void)
   assert_opens (gzip (encode (TEXT, "UTF-8"), 4), "main;wörk 12");
 }
 
+/* @text in as many files as @n_files, or in one stream. */
+static GBytes *
+pack (const char *text, int filter, guint n_files)
+{
+  struct archive *archive = archive_write_new ();
+  gsize room = strlen (text) * n_files + 4096, size = 0;
+  char *packed = g_malloc (room);
+
+  archive_write_set_format (archive, filter == ARCHIVE_FILTER_NONE ? ARCHIVE_FORMAT_ZIP : ARCHIVE_FORMAT_RAW);
+  archive_write_add_filter (archive, filter);
+  archive_write_open_memory (archive, packed, room, &size);
+  for (guint i = 0; i < n_files; i++)
+    {
+      struct archive_entry *entry = archive_entry_new ();
+
+      archive_entry_set_pathname (entry, "profile");
+      archive_entry_set_filetype (entry, AE_IFREG);
+      g_assert_cmpint (archive_write_header (archive, entry), ==, ARCHIVE_OK);
+      archive_write_data (archive, text, strlen (text));
+      archive_entry_free (entry);
+    }
+  archive_write_free (archive);
+  return g_bytes_new_take (packed, size);
+}
+
+static void
+test_other_packings (void)
+{
+  static const int filters[] = { ARCHIVE_FILTER_NONE, ARCHIVE_FILTER_ZSTD, ARCHIVE_FILTER_XZ,
+                                 ARCHIVE_FILTER_BZIP2 };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (filters); i++)
+    {
+      g_autoptr (GBytes) whole = pack (TEXT, filters[i], 1);
+
+      assert_opens (g_bytes_ref (whole), "main;wörk 3");
+      assert_fails (g_bytes_new_from_bytes (whole, 0, 14), RS_FORMAT_ERROR_CORRUPT, "cut short");
+    }
+  assert_fails (pack (TEXT, ARCHIVE_FILTER_NONE, 2), RS_FORMAT_ERROR_FOREIGN, "several files");
+}
+
 static void
 test_damaged_gzip (void)
 {
@@ -112,7 +155,7 @@ test_foreign (void)
 {
   assert_refused ("", RS_FORMAT_ERROR_FOREIGN, "empty");
   assert_refused ("<html></html>", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
-  assert_refused ("PK\3\4", RS_FORMAT_ERROR_FOREIGN, "Unpack it first");
+  assert_refused ("PK\3\4", RS_FORMAT_ERROR_CORRUPT, "cut short");
   assert_refused ("\177ELF", RS_FORMAT_ERROR_FOREIGN, "It is a program");
   assert_refused ("{'shared':{},'profiles':[]}", RS_FORMAT_ERROR_FOREIGN, "speedscope");
   assert_refused ("read(3) = 832\nclose(3) = 0\n+++ exited +++\n", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
@@ -139,6 +182,35 @@ static RsProfile *
 generate_large (void)
 {
   return rs_test_profile_generate (&(RsTestShape){ 1, 4, 100, 1000, 20, 60000, 30000 });
+}
+
+/* Large JSON is parsed while it is unpacked, and the text of threads that were read is dropped. */
+static void
+test_parsed_while_unpacked (void)
+{
+  const char *path = rs_test_scratch_path ("streamed.json.gz");
+  g_autoptr (RsProfile) profile =
+      rs_test_profile_generate (&(RsTestShape){ 2, 12, 100, 1000, 20, 120000, 60000 });
+  static const RsFormat formats[] = { RS_FORMAT_GECKO, RS_FORMAT_PROCESSED, RS_FORMAT_CHROME };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
+    {
+      g_autoptr (RsProfile) plain = save_and_load (profile, formats[i], 0), streamed = NULL;
+      g_autoptr (GBytes) expected = write_bytes (plain, RS_FORMAT_CAPTURE, 0), actual = NULL;
+      g_autoptr (GError) error = NULL;
+      GStatBuf status;
+
+      g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ formats[i] }, NULL));
+      streamed = rs_profile_load (path, NULL, &error);
+      g_assert_no_error (error);
+      actual = write_bytes (streamed, RS_FORMAT_CAPTURE, 0);
+      g_assert_true (g_bytes_equal (actual, expected));
+
+      g_assert_no_errno (g_stat (path, &status));
+      g_assert_no_errno (truncate (path, status.st_size - 100));
+      g_assert_null (rs_profile_load (path, NULL, &error));
+      g_assert_nonnull (strstr (error->message, "gzip data is truncated"));
+    }
 }
 
 typedef struct
@@ -332,6 +404,8 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/load/wrappers", test_wrappers);
+  g_test_add_func ("/load/other-packings", test_other_packings);
+  g_test_add_func ("/load/parsed-while-unpacked", test_parsed_while_unpacked);
   g_test_add_func ("/load/damaged-gzip", test_damaged_gzip);
   g_test_add_func ("/load/bombs", test_bombs);
   g_test_add_func ("/load/foreign", test_foreign);

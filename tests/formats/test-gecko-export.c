@@ -2,6 +2,7 @@
  */
 #include "gecko-texts.h"
 #include "import-helpers.h"
+#include "model/profile/rs-profile-records.h"
 #include "rs-test-profiles.h"
 
 /* The formatter would break JSON in the middle of words. */
@@ -165,6 +166,50 @@ assert_survives (const RsProfile *profile)
 
   assert_same (processed, profile);
   assert_same (raw, profile);
+}
+
+/* Gives each member that is written by its layout a value. */
+static void
+set_members (const RsProfile *profile, RsRecord record, guint32 index, guint first_id)
+{
+  const RsTableLayout *layout = &rs_record_layouts[record];
+
+  for (const RsColumn *member = layout->columns; member < layout->columns + layout->n_columns; member++)
+    if (member->id >= first_id)
+      memcpy (rs_record_get (profile, record, index) + member->offset,
+              &(guint64){ member->kind <= RS_COLUMN_DURATION && member->limit == 0 ? member->id : 0 }, member->size);
+}
+
+static void
+test_own_columns (void)
+{
+  g_autoptr (RsProfile) base = rs_test_profile_generate (&(RsTestShape){ 1, 2, 30, 60, 5, 20 });
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (base);
+  RsStringIndex name = rs_builder_intern_string (builder, "name", -1);
+  RsThread *thread = rs_builder_get_thread (builder, 1);
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_thread_add_wait (thread, &(RsWaitRow){ 10, 2000001, 7, rs_test_intern_stack (builder, "only;waits"), name, 0,
+      rs_test_intern_stack (builder, "only;wakes"), RS_WAIT_ON_PIPE, RS_WAKE_THREAD, RS_WAIT_IN_POLL });
+  rs_thread_add_wait (thread, &(RsWaitRow){ 3000000, 4000000, 0, RS_NONE, 0, RS_NONE, RS_NONE });
+  rs_thread_add_syscalls (thread, 5, name, 3, 999);
+  set_members (rs_builder_peek (builder), RS_RECORD_THREAD, 1, 9);
+  set_members (rs_builder_peek (builder), RS_RECORD_PROCESS, 0, 10);
+  profile = rs_builder_finish (builder, NULL);
+  assert_survives (profile);
+  for (RsFormat format = RS_FORMAT_PROCESSED; format <= RS_FORMAT_GECKO; format++)
+    {
+      g_autoptr (RsProfile) saved = save_and_load (profile, format, 0);
+      g_autoptr (GBytes) written = write_bytes (profile, format, 0);
+      g_autoptr (GString) text = g_string_new_len (g_bytes_get_data (written, NULL), g_bytes_get_size (written));
+
+      g_assert_cmpuint (saved->threads[1]->creator, ==, 0);
+      g_assert_cmpmem (&saved->threads[1]->usage, sizeof (RsUsage), &thread->usage, sizeof (RsUsage));
+      g_assert_cmpmem (&saved->processes[0]->usage, sizeof (RsUsage), &profile->processes[0]->usage, sizeof (RsUsage));
+      g_assert_cmpuint (saved->processes[0]->peak_resident_bytes, ==, 14);
+      g_assert_cmpuint (g_string_replace (text, "\"waker\":[0", "\"waker\":[2", 0), ==, 1);
+      assert_refused (text->str, RS_FORMAT_ERROR_CORRUPT, "waker");
+    }
 }
 
 static void
@@ -414,6 +459,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/gecko/export/generated", test_generated);
+  g_test_add_func ("/gecko/export/own-columns", test_own_columns);
   g_test_add_func ("/gecko/export/imported", test_imported);
   g_test_add_data_func ("/gecko/export/seen-by-others/processed", GUINT_TO_POINTER (RS_FORMAT_PROCESSED),
                         test_seen_by_others);

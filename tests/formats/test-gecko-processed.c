@@ -64,6 +64,33 @@ test_version_0 (void)
   assert_markers (profile, 0, "f (a.js:3) 4000-4000");
 }
 
+#define SHOT(more) "{'type':'CompositorScreenshot','windowID':'1'" more "}"
+
+static void
+test_screenshot_pairs (void)
+{
+  g_autoptr (RsProfile) profile = load_text (PROCESSED ("77",
+      LIBS ",'shared':{'stringArray':['CompositorScreenshot 1','data:a','data:b']},"
+      THREADS ("'markers':{'name':[0,0,0,0],'phase':[2,3,2,3],'startTime':[1,null,2,0],'endTime':[null,2,0,5],"
+      "'data':[" SHOT (",'url':1,'windowSize':{'width':8,'height':6}") "," SHOT ("") "," SHOT (",'url':2") ","
+      SHOT ("") "]}")));
+
+  assert_markers (profile, 0, "CompositorScreenshot 1 1000-2000 url=data:a windowWidth=8 windowHeight=6 windowID=1|"
+                              "CompositorScreenshot 1 2000-5000 url=data:b windowID=1");
+  g_assert_cmpuint (profile->warnings.rows.length, ==, 0);
+}
+
+static void
+test_lacking_times (void)
+{
+  g_autoptr (RsProfile) timed = load_text (PROCESSED ("75", LIBS "," TABLES_75 ("[0,1]") "," THREADS (TWO_SAMPLES)));
+  g_autoptr (RsProfile) sized = load_text (PROCESSED ("75", LIBS "," TABLES_75 ("[0,1]") ","
+      THREADS ("'samples':{'stack':[1],'time':[1],'weight':[64],'weightType':'bytes'}")));
+
+  assert_offered (timed, "Wall time|Samples");
+  g_assert_false (rs_profile_has_weight (sized, RS_WEIGHT_WALL));
+}
+
 static void
 test_weights (void)
 {
@@ -190,5 +217,7 @@ main (int argc, char **argv)
   g_test_add_func ("/gecko/processed/function-identity", test_function_identity);
   g_test_add_func ("/gecko/processed/bad-input", test_bad_input);
   g_test_add_func ("/gecko/processed/jslb", test_jslb);
+  g_test_add_func ("/gecko/processed/screenshot-pairs", test_screenshot_pairs);
+  g_test_add_func ("/gecko/processed/lacking-times", test_lacking_times);
   return g_test_run ();
 }

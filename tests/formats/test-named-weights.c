@@ -20,31 +20,9 @@ load_pprof (const char *types, const char *samples)
 }
 
 static void
-assert_named (const RsProfile *profile, const char *name, const char *stacks)
-{
-  g_assert_true (rs_profile_has_weight (profile, rs_profile_find_weight (profile, name)));
-  assert_stacks (profile, rs_profile_find_weight (profile, name), stacks);
-}
-
-static void
-assert_offered (const RsProfile *profile, const char *expected)
-{
-  g_autoptr (GArray) weights = rs_profile_list_weights (profile);
-  g_autoptr (GString) labels = g_string_new (NULL);
-
-  for (guint i = 0; i < weights->len; i++)
-    {
-      g_autofree char *label = rs_weight_dup_label (profile, g_array_index (weights, RsWeight, i));
-
-      g_string_append_printf (labels, "%s%s", i > 0 ? "|" : "", label);
-    }
-  g_assert_cmpstr (labels->str, ==, expected);
-}
-
-static void
 assert_heap (const RsProfile *profile)
 {
-  assert_offered (profile, "Allocated bytes|Retained bytes|alloc_objects|inuse_objects");
+  assert_offered (profile, "Allocated bytes|Retained bytes|Allocations|inuse_objects");
   assert_named (profile, "alloc_objects", "all;churn 50|all;leak 2");
   assert_named (profile, "alloc_space", "all;churn 9000|all;leak 700");
   assert_named (profile, "bytes", "all;churn 9000|all;leak 700");
@@ -82,7 +60,7 @@ test_units_and_clashes (void)
       load_pprof ("cpu/nanoseconds gpu/milliseconds energy/joules energy/joules wait/count none/count",
                   "f 3000 2 5 6 7 0");
 
-  assert_offered (profile, "CPU time|Wall time|gpu|energy (joules)|energy-2 (joules)|wait-2|none");
+  assert_offered (profile, "CPU time|gpu|energy (joules)|energy-2 (joules)|wait-2|none");
   assert_named (profile, "cpu", "all;f 3");
   assert_named (profile, "gpu", "all;f 2000");
   assert_named (profile, "energy", "all;f 5");
@@ -90,6 +68,35 @@ test_units_and_clashes (void)
   assert_named (profile, "wait-2", "all;f 7");
   assert_named (profile, "none", "");
   g_assert_cmpuint (rs_profile_find_weight (profile, "other"), ==, RS_NONE);
+}
+
+static void
+test_no_time_is_made_up (void)
+{
+  static const struct
+  {
+    const char *types, *samples, *offered;
+  } cases[] = {
+    { "samples/count wall/nanoseconds", "f 2 9000", "Wall time|Samples" },
+    { "samples/count cpu/nanoseconds", "f 2 9000", "CPU time|Samples" },
+    { "cpu/nanoseconds", "f 9000", "CPU time" },
+    { "contentions/count delay/nanoseconds", "f 2 9000", "Wait time|contentions" },
+    { "samples/count cpu/nanoseconds delay/nanoseconds", "f 2 10 9000", "CPU time|Wait time|Samples" },
+    { "cpu-time/nanoseconds wall-time/nanoseconds", "f 2000 9000", "CPU time|Wait time|Wall time" },
+    { "gpu/nanoseconds", "f 9000", "gpu" },
+    { "size/bytes", "f 9000", "size" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (RsProfile) profile = load_pprof (cases[i].types, cases[i].samples);
+
+      assert_offered (profile, cases[i].offered);
+      assert_weights_survive (profile);
+      for (RsWeight weight = RS_WEIGHT_CPU; weight <= RS_WEIGHT_WALL; weight++)
+        if (!rs_profile_has_weight (profile, weight))
+          assert_stacks (profile, weight, "");
+    }
 }
 
 /* Weights are matched by name and unit, not by their places. */
@@ -175,6 +182,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/named-weights/heap", test_heap);
   g_test_add_func ("/named-weights/units-and-clashes", test_units_and_clashes);
+  g_test_add_func ("/named-weights/no-time-is-made-up", test_no_time_is_made_up);
   g_test_add_func ("/named-weights/merge-and-compare", test_merge_and_compare);
   g_test_add_func ("/counts/rows-of-many", test_rows_of_many);
   g_test_add_func ("/counts/recorded", test_recorded_counts);

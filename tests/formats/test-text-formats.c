@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 
 #include "import-helpers.h"
+#include "model/profile/rs-compared-runs.h"
 #include "rs-test-command.h"
 #include "rs-test-profiles.h"
 
@@ -16,8 +17,63 @@ test_folded (void)
                  "all;[unknown];a b 1.5|all;[unknown];a b;c 2|all;[unknown];a b;c;d 103");
   g_assert_true (has_warning (profile, "line 6"));
   g_assert_false (rs_profile_has_weight (profile, RS_WEIGHT_CPU));
-  assert_refused ("a;b 1\ra;c 2\r", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
   assert_refused ("Dear reader,\nthis is page 1\nof a letter.\n", RS_FORMAT_ERROR_FOREIGN, "Not a profile");
+}
+
+static void
+test_folded_forms (void)
+{
+  static const struct
+  {
+    const char *text, *stacks;
+  } cases[] = {
+    { "a;b 1\ra;c 2\r", "all;a;b 1|all;a;c 2" },
+    { "[];b 1\n", "all;[];b 1" },
+    { "[] 1\n{};b 2\n", "all;[] 1|all;{};b 2" },
+    { "[{closure}];b 1\n", "all;[{closure}];b 1" },
+    { "a;step 1 5\na;step 2 6\n", "all;a;step 1 5|all;a;step 2 6" },
+    { "a;step 1 5\na;b 6\n", "all;a;b 6|all;a;step 1 5" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (RsProfile) profile = load_text (cases[i].text);
+
+      assert_stacks (profile, RS_WEIGHT_SAMPLES, cases[i].stacks);
+      g_assert_null (rs_profile_get_comparison (profile));
+    }
+}
+
+static void
+test_folded_difference (void)
+{
+  g_autoptr (RsProfile) profile = load_text ("main;parse 100 40\nmain;draw 0 70\n");
+
+  g_assert_cmpuint (rs_profile_get_comparison (profile)->n_before, ==, 1);
+  g_assert_cmpuint (rs_profile_get_comparison (profile)->thread_run[1], ==, 1);
+  assert_stacks (profile, RS_WEIGHT_SAMPLES, "all;main;draw 70|all;main;parse 100|all;main;parse 40");
+  g_assert_cmpfloat (profile->threads[1]->samples.weight[0], ==, 40);
+}
+
+static void
+test_other_text (void)
+{
+  static const char *const texts[] = {
+    "step took 5\nthe next took 6\n",
+    "1 2 3\n4 5 6\n",
+    "MemTotal: 100\nMemFree: 50\n",
+    "worker 7 12.500: started the job\n",
+    "                100 apples and pears\n          123456789 bytes in all\n",
+    "ffffffff81000000 T _text\nffffffff81000040 t verify_cpu\n",
+    "desc: LL cache:         536870912 B, 64 B, 2-way associative\n",
+    "12 1700000000.5: read(3) = 832\n",
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
+    assert_refused (texts[i], RS_FORMAT_ERROR_FOREIGN, "Not a profile");
+  assert_refused ("Flat profile:\n\n 50.00 0.01 0.01 27 0.37 0.37 f\n", RS_FORMAT_ERROR_FOREIGN, "gprof");
+  assert_refused ("v 10400 3\nx 1;2 3\n", RS_FORMAT_ERROR_FOREIGN, "heaptrack_print");
+  assert_refused ("{'snapshot':{},'nodes':[1]}", RS_FORMAT_ERROR_FOREIGN, "--heap-prof");
 }
 
 /* A line that is shorter than the one before must not leave frames behind for the next. */
@@ -143,9 +199,37 @@ test_perf_times (void)
   assert_markers (mixed, 0, "sched:sched_wakeup 5.004e+06-5.004e+06 details=pid=8");
   g_assert_true (has_warning (mixed, "cpu-clock"));
   g_assert_cmpuint (mixed->meta.lost_records, ==, 4);
-  /* The seconds in which the thread did not run belong to no sample. */
-  assert_stacks (cycles, RS_WEIGHT_CPU, "a;main;leaf(int) 8000");
-  g_assert_false (rs_profile_has_weight (faults, RS_WEIGHT_CPU));
+  assert_offered (mixed, "CPU time|Samples|page-faults");
+  assert_named (mixed, "page-faults", "a;main;leaf(int) 40");
+  assert_named (mixed, "cpu-clock", "a;main;leaf(int) 250");
+  g_assert_cmpuint (rs_profile_get_default_weight (mixed), ==, RS_WEIGHT_CPU);
+  assert_offered (cycles, "Samples|cycles");
+  assert_stacks (cycles, rs_profile_get_default_weight (cycles), "a;main;leaf(int) 36");
+  assert_offered (faults, "Samples|page-faults");
+  assert_weights_survive (mixed);
+  assert_weights_survive (cycles);
+}
+
+static void
+test_perf_event_names (void)
+{
+  g_autoptr (RsProfile) profile =
+      load_text ("a 7 5.0: 1 cycles:u: \n" CHAIN "a 7 5.1: 2 cycles:k: \n" CHAIN
+                 "a 7 5.2: 3 instructions:ppp: \n" CHAIN "a 7 5.3: 4 faults/period=4/u: \n" CHAIN
+                 "a 7 5.4: 5 cpu/event=0x3c/: \n" CHAIN "a 7 5.5: sched:sched_switch: x=1\n" CHAIN);
+
+  assert_offered (
+      profile, "Samples|cycles:u|cycles:k|instructions|faults|cpu/event=0x3c/|sched:sched_switch (samples)");
+}
+
+static void
+test_perf_date (void)
+{
+  g_autoptr (RsProfile) profile =
+      load_text ("# captured on    : Sat Jan  2 03:59:23 2027\na 7 500.0: cycles: \n" CHAIN);
+  g_autoptr (GDateTime) date = g_date_time_new_local (2027, 1, 2, 3, 59, 23);
+
+  g_assert_cmpfloat (profile->meta.start_time_ms / 1000 + 500, ==, (double) g_date_time_to_unix (date));
 }
 
 /* A stand-in for perf, since a real one may not be allowed to record. @body is shell. */
@@ -194,12 +278,17 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/folded/read", test_folded);
+  g_test_add_func ("/folded/forms", test_folded_forms);
+  g_test_add_func ("/folded/difference", test_folded_difference);
+  g_test_add_func ("/text/other", test_other_text);
   g_test_add_func ("/folded/shared-frames", test_folded_shared_frames);
   g_test_add_func ("/folded/write", test_folded_writer);
   g_test_add_func ("/text/limits", test_limits);
   g_test_add_func ("/perf/layouts", test_perf_layouts);
   g_test_add_func ("/perf/sources", test_perf_sources);
   g_test_add_func ("/perf/times", test_perf_times);
+  g_test_add_func ("/perf/event-names", test_perf_event_names);
+  g_test_add_func ("/perf/date", test_perf_date);
   g_test_add_func ("/perf/data", test_perf_data);
   return g_test_run ();
 }

@@ -1,6 +1,7 @@
 formats_sources += files(
   'rs-gecko-overhead.c',
   'rs-gecko-read-calls.c',
+  'rs-gecko-read-columns.c',
   'rs-gecko-read-counters.c',
   'rs-gecko-read-libs.c',
   'rs-gecko-read-location.c',
@@ -15,6 +16,7 @@ formats_sources += files(
   'rs-gecko-read.c',
   'rs-gecko-table.c',
   'rs-gecko-values.c',
+  'rs-gecko-write-columns.c',
   'rs-gecko-write-gc.c',
   'rs-gecko-write-markers.c',
   'rs-gecko-write-meta.c',

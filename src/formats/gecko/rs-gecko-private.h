@@ -6,6 +6,7 @@
 #include "formats/gecko/rs-gecko.h"
 #include "formats/io/rs-import.h"
 #include "model/markers/rs-marker.h"
+#include "model/profile/rs-profile-records.h"
 
 G_BEGIN_DECLS
 
@@ -40,6 +41,36 @@ typedef enum
 
 /* Members of `meta` that are no properties: the model holds them, or they would not survive a change. */
 extern const char *const rs_gecko_structural_meta[];
+
+/* Whether a column of a thread's table, or a member of a thread or a process, is written by its layout. The
+ * first few have a place of their own in the file. New ones take higher ids, and so need no code. */
+static inline gboolean
+rs_gecko_is_own_column (const RsTableLayout *layout, const RsColumn *column)
+{
+  const struct
+  {
+    const RsTableLayout *layout;
+    guint last_id;
+  } placed[] = {
+    { &rs_sample_layout, 8 },
+    { &rs_marker_layout, 9 },
+    { &rs_field_layout, 3 },
+    { &rs_allocation_layout, 6 },
+    { &rs_record_layouts[RS_RECORD_THREAD], 8 },
+    { &rs_record_layouts[RS_RECORD_PROCESS], 9 },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (placed); i++)
+    if (layout == placed[i].layout)
+      return column->id > placed[i].last_id;
+  return TRUE;
+}
+
+static inline gboolean
+rs_gecko_has_own_columns (const RsTableLayout *layout)
+{
+  return rs_gecko_is_own_column (layout, &layout->columns[layout->n_columns - 1]);
+}
 
 static inline gboolean
 rs_gecko_format_is_string_index (RsFieldFormat format)

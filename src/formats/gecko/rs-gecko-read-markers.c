@@ -189,6 +189,8 @@ pair_request (RsGeckoReader *self, const Pairing *pairing, Row *row)
     join (pairing, start, row);
 }
 
+/* A screenshot lasts until the next of its window. Newer files instead have a start and an end row for each,
+ * with the window in their name. */
 static void
 pair_screenshot (RsGeckoReader *self, const Pairing *pairing, Row *row)
 {
@@ -255,7 +257,8 @@ pair_rows (RsGeckoReader *self, Row *rows, guint32 n_rows)
 
       if (has_type (self, row, RS_WORD_NETWORK))
         pair_request (self, &pairing, row);
-      else if (has_type (self, row, RS_WORD_SCREENSHOT))
+      else if (has_type (self, row, RS_WORD_SCREENSHOT)
+               && (row->phase < RS_GECKO_START || row->name == self->words[RS_WORD_SCREENSHOT]))
         pair_screenshot (self, &pairing, row);
       else
         pair_halves (&pairing, row);

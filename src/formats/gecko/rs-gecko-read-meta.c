@@ -4,8 +4,8 @@
 #include "formats/gecko/rs-gecko-reader.h"
 
 #define OLDEST_RAW 3
-#define NEWEST_RAW 36
-#define NEWEST_PROCESSED 75
+#define NEWEST_RAW 37
+#define NEWEST_PROCESSED 77
 
 const char *const rs_gecko_structural_meta[] = {
   "version",
@@ -61,6 +61,8 @@ read_sample_units (RsGeckoReader *self)
 
         self->cpu_unit_ns = g_str_equal (unit, "ns") ? 1 : strstr (unit, "cycles") != NULL ? 0 : RS_NS_PER_US;
       }
+    else if (rs_text_is (key, "time"))
+      self->measures_size = g_str_equal (rs_gecko_read_word (self), "bytes");
     else
       rs_json_skip (self->json);
 }
@@ -140,6 +142,14 @@ read_own_processes (RsGeckoReader *self)
     }
 }
 
+void
+rs_gecko_read_own_process_members (RsGeckoReader *self)
+{
+  rs_json_enter_array (self->json);
+  for (RsProcessIndex i = 0; i < self->profile->n_processes && rs_json_next_element (self->json); i++)
+    rs_gecko_read_own_record (self, RS_RECORD_PROCESS, self->profile->processes[i]);
+}
+
 static void
 read_named_weights (RsGeckoReader *self)
 {
@@ -194,6 +204,8 @@ read_own_member (RsGeckoReader *self, RsText key)
     read_own_processes (self);
   else if (rs_text_is (key, "weights"))
     read_named_weights (self);
+  else if (rs_text_is (key, "processMembers"))
+    self->own_process_members = rs_json_skip (json).data;
   else if (rs_text_is (key, "gaps"))
     self->own_gaps = rs_json_skip (json).data;
   else if (rs_text_is (key, "warnings") && rs_json_enter_array (json))

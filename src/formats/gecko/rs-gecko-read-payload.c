@@ -196,6 +196,32 @@ convert_number (RsGeckoReader *self, const GArray *specials, RsStringIndex key, 
   return RS_VALUE_REAL;
 }
 
+/* Newer files give a screenshot's size as one object. The model has the two fields of the versions written.
+ */
+static void
+add_window_size (RsGeckoReader *self, RsThread *thread, RsStringIndex size)
+{
+  g_autofree char *text = g_strdup (rs_profile_get_string (self->profile, size));
+  g_auto (RsJson) json;
+  RsValue value;
+  RsText key;
+
+  rs_json_init (&json, text, strlen (text));
+  rs_json_enter_object (&json);
+  while (rs_json_next_member (&json, &key))
+    if ((rs_text_is (key, "width") || rs_text_is (key, "height")) && rs_json_peek (&json) == RS_JSON_NUMBER)
+      {
+        RsValueKind kind = rs_json_read_number (&json, &value);
+
+        rs_thread_add_field (
+            thread,
+            rs_builder_intern_string (self->builder, *key.data == 'w' ? "windowWidth" : "windowHeight", -1),
+            kind, value);
+      }
+    else
+      rs_json_skip (&json);
+}
+
 void
 rs_gecko_add_fields (RsGeckoReader *self, RsThread *thread, const RsGeckoPayload *payload,
                      const RsGeckoPayload *newer)
@@ -216,6 +242,10 @@ rs_gecko_add_fields (RsGeckoReader *self, RsThread *thread, const RsGeckoPayload
         continue;
       if (kind == RS_VALUE_INTEGER || kind == RS_VALUE_REAL)
         kind = convert_number (self, specials, key, kind, &value);
-      rs_thread_add_field (thread, key, kind, value);
+      if (G_UNLIKELY (key == self->words[RS_WORD_WINDOW_SIZE]) && kind == RS_VALUE_JSON
+          && payload->type == self->words[RS_WORD_SCREENSHOT] && !self->own)
+        add_window_size (self, thread, value.string);
+      else
+        rs_thread_add_field (thread, key, kind, value);
     }
 }

@@ -78,8 +78,8 @@ rs_gecko_read_own_samples (RsGeckoReader *self)
   rs_cell_table_read_columns (&self->own_samples, sample_columns, &self->source);
 }
 
-static RsUnit
-find_unit (RsGeckoReader *self)
+RsUnit
+rs_gecko_find_sample_unit (RsGeckoReader *self)
 {
   const char *type =
       rs_profile_get_string (self->profile, rs_cell_get (&self->samples, SAMPLE_WEIGHT_TYPE, 0, 0));
@@ -128,7 +128,10 @@ settle_times (RsGeckoReader *self, RsThread *thread)
       if (by_stretch && stretch_ns > 0 && stretch_ns / MAX_STRETCH <= wall_ns)
         wall_ns = MIN (stretch_ns, RS_MAX_TIME);
       if (cpu_ns == UNMEASURED)
-        cpu_ns = stack != RS_NONE && idle[stack] ? 0 : wall_ns;
+        {
+          cpu_ns = stack != RS_NONE && idle[stack] ? 0 : wall_ns;
+          self->has_idle_samples |= cpu_ns != wall_ns;
+        }
       else if (row == 0)
         cpu_ns = MIN (cpu_ns, wall_ns);
       samples->wall_ns[row] = MAX (wall_ns, cpu_ns);
@@ -162,6 +165,21 @@ rs_gecko_convert_cycles (RsGeckoReader *self)
         if (samples->cpu_ns[row] != UNMEASURED)
           samples->cpu_ns[row] = rs_gecko_round_duration (samples->cpu_ns[row] / highest_rate);
       settle_times (self, profile->threads[i]);
+    }
+}
+
+/* Without CPU deltas, only idle samples tell running from waiting. */
+void
+rs_gecko_mark_lacking_times (RsGeckoReader *self)
+{
+  for (RsThreadIndex i = 0; i < self->profile->n_threads; i++)
+    {
+      RsThread *thread = self->profile->threads[i];
+
+      if (thread->weight_unit == RS_UNIT_BYTES || self->measures_size)
+        thread->flags |= RS_THREAD_LACKS_CPU | RS_THREAD_LACKS_WALL;
+      else if (!(thread->flags & RS_THREAD_HAS_CPU) && !self->has_idle_samples)
+        thread->flags |= RS_THREAD_LACKS_CPU;
     }
 }
 
@@ -208,7 +226,7 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
 
   if (!self->own)
     {
-      thread->weight_unit = find_unit (self);
+      thread->weight_unit = rs_gecko_find_sample_unit (self);
       thread->flags |= rs_cell_table_has (table, SAMPLE_CPU_DELTA) ? RS_THREAD_HAS_CPU : 0;
       thread->flags |= rs_cell_table_has (table, delays) ? RS_THREAD_HAS_EVENT_DELAY : 0;
     }
@@ -280,40 +298,6 @@ rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js
       };
 
       rs_thread_add_allocation (thread, &allocation);
-    }
-}
-
-void
-rs_gecko_read_own_amounts (RsGeckoReader *self, RsThread *thread)
-{
-  enum
-  {
-    STACK = N_TIME_COLUMNS,
-    WEIGHT,
-    VALUE,
-    COUNT
-  };
-  static const RsCellColumn columns[] = {
-    TIME_COLUMNS, { "stack" }, { "weight" }, { "value", RS_CELL_REAL }, { "sampleCount" }, { NULL },
-  };
-  g_auto (RsCellTable) table = { 0 };
-  gint64 time_ns = 0;
-
-  rs_cell_table_read_columns (&table, columns, &self->source);
-  rs_import_reserve (self->json, &thread->amounts.rows, &rs_amount_layout, table.length);
-  for (guint32 row = 0; row < table.length && !rs_json_failed (self->json); row++)
-    {
-      gint64 weight = rs_cell_get (&table, WEIGHT, row, 0), count = rs_cell_get (&table, COUNT, row, 1);
-      RsAmount amount = {
-        .time_ns = advance_time (self, &table, row, &time_ns),
-        .stack = rs_gecko_get_stack (self, &table, rs_cell_get (&table, STACK, row, -1), TRUE),
-        .weight = weight,
-        .value = rs_cell_get_real (&table, VALUE, row, 0),
-        .count = CLAMP (count, 0, G_MAXUINT32),
-      };
-
-      if (rs_gecko_check_index (self, &table, "weight", weight, self->profile->named_weights.rows.length))
-        rs_thread_add_amount (thread, &amount);
     }
 }
 

@@ -164,6 +164,11 @@ read_format (RsGeckoReader *self, RsSchemaField *field)
 
       if (is_columns)
         field->text = rs_builder_intern_string (self->builder, value.data, value.length);
+      else if (rs_text_is (value, "\"screenshot-data-url\""))
+        {
+          field->format = RS_FIELD_FORMAT_UNIQUE_STRING;
+          field->flags |= RS_SCHEMA_FIELD_HIDDEN;
+        }
     }
 }
 

@@ -15,7 +15,7 @@ typedef struct
   gboolean states_main;
   gboolean has_traced_samples;
   const char *own, *pauses, *values, *shapes, *allocations[2];
-  const char *amounts;
+  const char *tables;
 } Draft;
 
 static void
@@ -96,8 +96,10 @@ read_own_members (RsGeckoReader *self, Draft *draft)
       draft->has_traced_samples = rs_json_read_flag (self->json);
     else if (rs_text_is (key, "samples"))
       rs_gecko_read_own_samples (self);
-    else if (rs_text_is (key, "amounts"))
-      draft->amounts = rs_json_skip (self->json).data;
+    else if (rs_text_is (key, "members"))
+      rs_gecko_read_own_record (self, RS_RECORD_THREAD, thread);
+    else if (rs_text_is (key, "tables"))
+      draft->tables = rs_json_postpone (self->json);
     else if (rs_text_is (key, "spans"))
       rs_gecko_read_own_spans (self);
     else if (rs_text_is (key, "funcTable") && !self->processed)
@@ -203,7 +205,7 @@ finish_thread (RsGeckoReader *self, Draft *draft)
     join_process (self, draft);
 
   if (draft->has_traced_samples && self->keeps_traced_samples)
-    draft->thread->weight_unit = self->processed ? RS_UNIT_MILLISECONDS : RS_UNIT_SAMPLES;
+    draft->thread->weight_unit = rs_gecko_find_sample_unit (self);
   else if (draft->has_traced_samples)
     rs_cell_table_reset (&self->samples);
   rs_gecko_names_prepare_thread (self);
@@ -217,10 +219,10 @@ finish_thread (RsGeckoReader *self, Draft *draft)
         rs_json_seek (self->json, draft->allocations[is_js]);
         rs_gecko_read_allocations (self, draft->thread, is_js);
       }
-  if (draft->amounts != NULL)
+  if (draft->tables != NULL)
     {
-      rs_json_seek (self->json, draft->amounts);
-      rs_gecko_read_own_amounts (self, draft->thread);
+      rs_json_seek (self->json, draft->tables);
+      rs_gecko_read_own_tables (self, draft->thread);
     }
 }
 

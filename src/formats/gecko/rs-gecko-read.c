@@ -25,6 +25,7 @@ static const char *const word_texts[RS_N_WORDS] = {
   [RS_WORD_STATUS_START] = "STATUS_START",
   [RS_WORD_SCREENSHOT] = RS_SCREENSHOT_TYPE,
   [RS_WORD_WINDOW_ID] = "windowID",
+  [RS_WORD_WINDOW_SIZE] = "windowSize",
   [RS_WORD_WINDOW_DESTROYED] = "CompositorScreenshotWindowDestroyed",
   [RS_WORD_JS_ALLOCATION] = RS_GECKO_JS_ALLOCATION_TYPE,
   [RS_WORD_NATIVE_ALLOCATION] = RS_GECKO_NATIVE_ALLOCATION_TYPE,
@@ -169,6 +170,8 @@ can_read_threads (const RsGeckoReader *self, const Members *members)
 static void
 read_threads (RsGeckoReader *self, Members *members)
 {
+  const char *start = self->json->at;
+
   /* In Ringside's own files, the top profile's libraries serve all. */
   if (!members->prepared && (!self->own || self->scope.depth == 0))
     {
@@ -184,7 +187,11 @@ read_threads (RsGeckoReader *self, Members *members)
     else if (self->profile->n_threads >= self->n_own_threads && !self->keeps_traced_samples)
       rs_json_skip (self->json);
     else
-      rs_gecko_read_thread (self);
+      {
+        rs_gecko_read_thread (self);
+        if (members->quoted_children->len == 0)
+          rs_json_discard (self->json, start);
+      }
 }
 
 static void
@@ -196,9 +203,14 @@ read_quoted_child (RsGeckoReader *self)
 static void
 read_children (RsGeckoReader *self)
 {
+  const char *start = self->json->at;
+
   if (rs_gecko_enter_list (self))
     while (rs_json_next_element (self->json))
-      (rs_json_peek (self->json) == RS_JSON_STRING ? read_quoted_child : read_child) (self);
+      {
+        (rs_json_peek (self->json) == RS_JSON_STRING ? read_quoted_child : read_child) (self);
+        rs_json_discard (self->json, start);
+      }
 }
 
 static void
@@ -400,10 +412,12 @@ finish_profile (RsGeckoReader *self)
 {
   rs_gecko_resolve_types (self);
   rs_gecko_read_at (self, self->own_gaps, rs_gecko_read_own_gaps);
+  rs_gecko_read_at (self, self->own_process_members, rs_gecko_read_own_process_members);
   if (!self->own)
     rs_gecko_close_pauses (self);
   if (self->cpu_unit_ns == 0)
     rs_gecko_convert_cycles (self);
+  (self->own ? rs_gecko_check_own_columns : rs_gecko_mark_lacking_times) (self);
   if (self->pages->len > 0)
     rs_builder_set_property (self->builder, "pages", g_string_append_c (self->pages, ']')->str, -1);
 }

@@ -26,6 +26,7 @@ typedef enum
   RS_WORD_STATUS_START,
   RS_WORD_SCREENSHOT,
   RS_WORD_WINDOW_ID,
+  RS_WORD_WINDOW_SIZE,
   RS_WORD_WINDOW_DESTROYED,
   RS_WORD_JS_ALLOCATION,
   RS_WORD_NATIVE_ALLOCATION,
@@ -122,13 +123,15 @@ typedef struct
   double cpu_unit_ns; /* 0 for cycles. */
   gboolean samples_sleepers;
   gboolean counts_calls;
+  gboolean measures_size;     /* Its "times" are places in a file, in bytes. */
   GArray *categories;         /* RsGeckoCategory; empty in old files. */
   GArray *subcategories;      /* guint32 */
   GHashTable *special_fields; /* From a type to those of its fields that need converting. */
   GHashTable *process_of_pid;
   GArray *idle_stacks; /* guint8, for as many of the model's stacks as were asked about. */
   GString *pages;
-  const char *own_gaps;
+  const char *own_gaps, *own_process_members;
+  gboolean has_idle_samples;
 
   RsGeckoScope scope;
   RsGeckoNames names;
@@ -196,6 +199,7 @@ void rs_gecko_read_child_meta (RsGeckoReader *self);
 void rs_gecko_read_pages (RsGeckoReader *self);
 void rs_gecko_read_pauses (RsGeckoReader *self, RsProcessIndex process);
 void rs_gecko_read_own_gaps (RsGeckoReader *self);
+void rs_gecko_read_own_process_members (RsGeckoReader *self);
 /* Gives an end to the pauses that the file leaves open. */
 void rs_gecko_close_pauses (RsGeckoReader *self);
 
@@ -270,14 +274,17 @@ RsProcessIndex rs_gecko_ensure_process (RsGeckoReader *self, RsStringIndex key, 
 
 void rs_gecko_read_samples (RsGeckoReader *self);
 void rs_gecko_read_own_samples (RsGeckoReader *self);
+/* That of the standard table's weights. */
+RsUnit rs_gecko_find_sample_unit (RsGeckoReader *self);
 void rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread);
 /* Whether the samples are those of execution tracing. */
 gboolean rs_gecko_has_calls (const RsGeckoReader *self);
 /* Where the arguments of the call that a sample enters are; RS_CELL_NULL if it enters none. */
 gint64 rs_gecko_get_arguments (const RsGeckoReader *self, guint32 row);
+/* For a profile of another tool, once all its threads are known: marks the times that it does not have. */
+void rs_gecko_mark_lacking_times (RsGeckoReader *self);
 /* For a profile that counts CPU cycles, once all its threads are known. */
 void rs_gecko_convert_cycles (RsGeckoReader *self);
-void rs_gecko_read_own_amounts (RsGeckoReader *self, RsThread *thread);
 void rs_gecko_read_allocations (RsGeckoReader *self, RsThread *thread, gboolean is_js);
 void rs_gecko_read_counter_samples (RsGeckoReader *self, RsCellTable *table);
 /* Adds the rows from @first on, their counts multiplied by @scale. */
@@ -299,6 +306,14 @@ guint32 rs_gecko_find_field (const RsGeckoReader *self, const RsGeckoPayload *pa
 /* Adds the fields of @payload to @thread, as the model holds them, but for those that @newer has too. */
 void rs_gecko_add_fields (RsGeckoReader *self, RsThread *thread, const RsGeckoPayload *payload,
                           const RsGeckoPayload *newer);
+
+/* ---- rs-gecko-read-columns.c ---- */
+
+void rs_gecko_read_own_record (RsGeckoReader *self, RsRecord record, gpointer holder);
+/* After the thread's standard tables. */
+void rs_gecko_read_own_tables (RsGeckoReader *self, RsThread *thread);
+/* Once all threads are known. */
+void rs_gecko_check_own_columns (RsGeckoReader *self);
 
 /* ---- rs-gecko-read-calls.c and -tasks.c, and rs-gecko-overhead.c ---- */
 

@@ -110,6 +110,8 @@ write_own_meta (RsGeckoWriter *self)
                          rs_json_write_interned (out, profile, profile->warnings.text[row]));
   rs_json_write_uint (rs_json_key (out, "threadCount"), profile->n_threads);
   write_processes (self);
+  RS_GECKO_WRITE_COLUMN (out, "processMembers", profile->n_processes,
+                         rs_gecko_write_own_record (self, RS_RECORD_PROCESS, profile->processes[row]));
   write_gaps (self);
   if (profile->named_weights.rows.length > 0)
     write_named_weights (self);

@@ -302,25 +302,6 @@ rs_gecko_write_own_samples (RsGeckoWriter *self, const RsThread *thread)
   rs_json_close (out, '}');
 }
 
-void
-rs_gecko_write_own_amounts (RsGeckoWriter *self, const RsThread *thread)
-{
-  const RsAmountTable *table = &thread->amounts;
-  RsJsonWriter *out = self->out;
-  guint32 n = table->rows.length;
-
-  if (n == 0)
-    return;
-  rs_json_open (rs_json_key (out, "amounts"), '{');
-  write_time_deltas (out, table->time_ns, n);
-  RS_GECKO_WRITE_COLUMN (out, "stack", n,
-                         rs_gecko_write_index (out, rs_gecko_number_stack (self, table->stack[row])));
-  RS_GECKO_WRITE_COLUMN (out, "weight", n, rs_json_write_uint (out, table->weight[row]));
-  RS_GECKO_WRITE_COLUMN (out, "value", n, rs_json_write_double (out, table->value[row]));
-  RS_GECKO_WRITE_COLUMN (out, "sampleCount", n, rs_json_write_uint (out, table->count[row]));
-  rs_gecko_close_columns (out, n);
-}
-
 /* A counter's rows, after a row of zeros if @padded: the Firefox Profiler drops the first row's count. */
 typedef struct
 {

@@ -1,6 +1,8 @@
 /* The Firefox Profiler builds its call tree from samples alone. So a thread's spans are also written as
- * samples: one for each stretch in which the innermost span stays the same, weighing its length. */
+ * samples: one for each stretch in which the innermost span stays the same, weighing its length. So are
+ * the sums of a thread that has nothing else. */
 #include "formats/gecko/rs-gecko-writer.h"
+#include "model/stacks/rs-stack-weights.h"
 
 typedef struct
 {
@@ -148,4 +150,35 @@ rs_gecko_write_traced_samples (RsGeckoWriter *self, const RsThread *thread)
   write_column (self, thread, "weight", COLUMN_WEIGHT);
   rs_json_write_string (rs_json_key (self->out, "weightType"), "tracing-ms");
   rs_gecko_close_columns (self->out, n_rows);
+}
+
+static void
+sample_thread (RsGeckoWriter *self, RsThreadIndex index, RsWeight weight)
+{
+  g_autoptr (RsStackWeights) sums =
+      rs_stack_weights_new (self->original, &(RsScope){ &index, 1, RS_RANGE_ALL, weight });
+  RsThread *thread = self->profile->threads[index];
+  gboolean is_time = sums->unit == RS_UNIT_NANOSECONDS;
+
+  thread->weight_unit = is_time                       ? RS_UNIT_MILLISECONDS
+                        : sums->unit == RS_UNIT_BYTES ? RS_UNIT_BYTES
+                                                      : RS_UNIT_SAMPLES;
+  for (guint32 i = 0; i < sums->n_stacks; i++)
+    rs_thread_add_sample (thread,
+                          &(RsSample){ .stack = sums->stacks[i],
+                                       .weight = sums->weight[sums->stacks[i]] / (is_time ? RS_NS_PER_MS : 1),
+                                       .count = 1 });
+  rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
+}
+
+void
+rs_gecko_sample_amounts (RsGeckoWriter *self)
+{
+  const RsProfile *profile = self->original;
+  RsWeight weight = rs_profile_find_flagged_weight (profile, RS_NAMED_WEIGHT_DEFAULT);
+
+  for (RsThreadIndex i = 0; i < profile->n_threads && weight != RS_NONE; i++)
+    if (profile->threads[i]->amounts.rows.length > 0 && profile->threads[i]->samples.rows.length == 0
+        && profile->threads[i]->n_levels == 0)
+      sample_thread (self, i, weight);
 }

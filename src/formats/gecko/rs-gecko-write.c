@@ -193,7 +193,9 @@ write_own_members (RsGeckoWriter *self, const RsThread *thread, gboolean has_tra
   if (has_traced_samples)
     rs_json_write_bool (rs_json_key (out, "tracedSamples"), TRUE);
   rs_gecko_write_own_samples (self, thread);
-  rs_gecko_write_own_amounts (self, thread);
+  rs_json_key (out, "members");
+  rs_gecko_write_own_record (self, RS_RECORD_THREAD, thread);
+  rs_gecko_write_own_tables (self, thread);
   rs_gecko_write_own_spans (self, thread);
   if (!self->processed)
     rs_gecko_write_own_funcs (self);
@@ -205,6 +207,7 @@ static void
 write_thread_with (RsGeckoWriter *self, RsThreadIndex index, const Group *groups, const RsThread *traced)
 {
   const RsThread *thread = self->profile->threads[index];
+  const RsThread *original = index < self->original->n_threads ? self->original->threads[index] : thread;
 
   if (rs_json_writer_failed (self->out))
     return;
@@ -215,12 +218,11 @@ write_thread_with (RsGeckoWriter *self, RsThreadIndex index, const Group *groups
   else
     rs_gecko_write_samples (self, thread);
   rs_gecko_write_markers (self, thread);
-  /* The raw form's table of stacks comes before the amounts that use it. */
-  for (guint32 row = 0; row < thread->amounts.rows.length; row++)
-    rs_gecko_number_stack (self, thread->amounts.stack[row]);
+  rs_gecko_number_own_stacks (self, thread);
   if (!self->processed)
     rs_gecko_write_raw_stacks (self);
-  write_own_members (self, thread, traced != NULL);
+  write_own_members (self, original,
+                     traced != NULL || thread->samples.rows.length > original->samples.rows.length);
   if (!self->processed)
     rs_gecko_write_raw_strings (self);
   rs_json_close (self->out, '}');
@@ -398,6 +400,7 @@ write_form (const RsProfile *profile, gboolean processed, GOutputStream *stream,
   groups = make_groups (self.profile);
   order_threads (&self, groups);
   rs_gecko_numberings_init (&self);
+  rs_gecko_sample_amounts (&self);
   rs_gecko_prepare_samples (&self);
   rs_gecko_prepare_categories (&self);
   rs_gecko_prepare_types (&self);

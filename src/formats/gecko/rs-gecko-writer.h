@@ -176,15 +176,24 @@ void rs_gecko_write_raw_strings (RsGeckoWriter *self);
 void rs_gecko_prepare_samples (RsGeckoWriter *self);
 void rs_gecko_write_samples (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_own_samples (RsGeckoWriter *self, const RsThread *thread);
-void rs_gecko_write_own_amounts (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_counter (RsGeckoWriter *self, const RsCounter *counter, RsThreadIndex main_thread);
 
 /* With the spans and the allocations. */
 void rs_gecko_write_markers (RsGeckoWriter *self, const RsThread *thread);
 void rs_gecko_write_own_spans (RsGeckoWriter *self, const RsThread *thread);
 
+/* ---- rs-gecko-write-columns.c ---- */
+
+/* An object with those members of a thread or a process that are set. */
+void rs_gecko_write_own_record (RsGeckoWriter *self, RsRecord record, gconstpointer holder);
+void rs_gecko_write_own_tables (RsGeckoWriter *self, const RsThread *thread);
+/* The raw form's table of stacks comes before those tables, which use it. */
+void rs_gecko_number_own_stacks (RsGeckoWriter *self, const RsThread *thread);
+
 /* ---- rs-gecko-write-traced.c ---- */
 
+/* Gives the writer's copy of each thread that has only amounts samples, made from the default weight. */
+void rs_gecko_sample_amounts (RsGeckoWriter *self);
 double rs_gecko_sum_traced_time (const RsThread *thread);
 /* The table `samples`, made from the spans, of which @thread must have some. */
 void rs_gecko_write_traced_samples (RsGeckoWriter *self, const RsThread *thread);
