@@ -111,7 +111,6 @@ test_gil (gconstpointer python)
       g_assert_cmpstr (
           rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, wait.waiter.stack)), ==,
           "[waiting for the GIL]");
-      g_assert_cmpint (rs_activity_get_wait_kind (profile, wait.waiter), ==, RS_WAIT_LOCK);
       g_assert_cmpuint (wait.holder, !=, 1);
       n_named += wait.holder == 2;
     }

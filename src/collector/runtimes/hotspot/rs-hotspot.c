@@ -9,11 +9,10 @@
 #include "collector/runtimes/hotspot/rs-hotspot-monitors.h"
 #include "collector/runtimes/hotspot/rs-hotspot-pauses.h"
 #include "collector/runtimes/hotspot/rs-hotspot-threads.h"
-#include "model/markers/rs-waits.h"
+#include "model/stacks/rs-wait-targets.h"
 
 /* What a thread of the JVM's own is for shows within this many frames of its root. */
 #define MAX_DUTY_DEPTH 12
-#define RS_MONITOR_LABEL "[waiting for a monitor]"
 
 typedef struct
 {
