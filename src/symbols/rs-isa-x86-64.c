@@ -133,6 +133,38 @@ rs_isa_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_tar
 }
 
 gboolean
+rs_isa_next_far_branch (RsSlice code, guint64 address, gsize *offset, guint64 *out_target)
+{
+  while (*offset + 5 <= code.size)
+    if ((code.data[(*offset)++] & 0xfe) == 0xe8)
+      {
+        *out_target = rs_isa_get_relative_operand (code, address, *offset + 4);
+        return TRUE;
+      }
+  return FALSE;
+}
+
+gboolean
+rs_isa_next_field_load (RsSlice code, gsize *offset, guint32 *out_field)
+{
+  for (; *offset + 2 < code.size; ++*offset)
+    {
+      const guint8 *at = code.data + *offset;
+      gboolean is_load =
+          at[0] == 0x8b || (*offset > 0 && at[-1] == 0x0f && (at[0] & 0xfe) == 0xb6); /* movzx */
+      guint mode = at[1] >> 6;
+
+      if (is_load && (mode == 1 || mode == 2) && (at[1] & 7) != 4)
+        {
+          *out_field = read_signed (code, *offset + 2, mode == 1 ? 1 : 4);
+          *offset += measure_operand (at, code.size - *offset);
+          return TRUE;
+        }
+    }
+  return FALSE;
+}
+
+gboolean
 rs_isa_has_indirect_jump (RsSlice code)
 {
   for (gsize at = 0; at + 1 < code.size; at++)

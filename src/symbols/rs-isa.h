@@ -48,6 +48,10 @@ gboolean rs_isa_ends_in_call (RsSlice before);
 
 /* The next thing that looks like a relative jump, from *@offset on in @code. It misses none. */
 gboolean rs_isa_next_jump (RsSlice code, guint64 address, gsize *offset, guint64 *out_target);
+/* The same for a relative call, or a jump that always goes and can leave the function. */
+gboolean rs_isa_next_far_branch (RsSlice code, guint64 address, gsize *offset, guint64 *out_target);
+/* The next thing that looks like a load of a field other than the first, through a pointer in a register. */
+gboolean rs_isa_next_field_load (RsSlice code, gsize *offset, guint32 *out_field);
 /* Whether @code may jump through a pointer. It misses none. */
 gboolean rs_isa_has_indirect_jump (RsSlice code);
 

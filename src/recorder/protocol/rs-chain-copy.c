@@ -1,8 +1,11 @@
 #include "recorder/protocol/rs-chain-copy.h"
 
 #include "recorder/protocol/rs-arch.h"
+#include "recorder/protocol/rs-perl-copy.h"
+#include "recorder/protocol/rs-php-copy.h"
+#include "recorder/protocol/rs-ruby-copy.h"
 
-#include <sys/uio.h>
+#include <errno.h>
 
 enum
 {
@@ -76,19 +79,25 @@ get_word (const uint8_t *bytes, size_t size, uint32_t offset)
   return get_field (bytes, size, offset, sizeof (uint64_t));
 }
 
-/* The kernel stops at the first page that it cannot read. */
-static size_t
-read_sources (const Copier *self, struct iovec to, const struct iovec *sources, size_t n_sources)
+/* The kernel pins each page of the remote side, which takes longer than copying. So within one process the
+ * scattered sources are the local side. */
+size_t
+rs_chain_read (const RsChainThread *thread, struct iovec to, const struct iovec *sources, size_t n_sources)
 {
-  long n_read = rs_syscall (SYS_process_vm_readv, self->thread->tid, &to, 1, sources, n_sources, 0);
+  long n_read = thread->is_own && n_sources > 1
+                    ? rs_syscall (SYS_process_vm_writev, thread->tid, sources, n_sources, &to, 1, 0)
+                    : -EPERM;
 
+  if (n_read < 0 && n_read != -EFAULT)
+    n_read = rs_syscall (SYS_process_vm_readv, thread->tid, &to, 1, sources, n_sources, 0);
   return n_read > 0 ? n_read : 0;
 }
 
 static size_t
 read_bytes (const Copier *self, void *to, uint64_t address, size_t size)
 {
-  return read_sources (self, (struct iovec){ to, size }, &(struct iovec){ (void *) address, size }, 1);
+  return rs_chain_read (self->thread, (struct iovec){ to, size }, &(struct iovec){ (void *) address, size },
+                        1);
 }
 
 static uint64_t
@@ -296,8 +305,9 @@ read_batch (Copier *self)
   for (unsigned i = 0; i < self->n_batched;)
     {
       size_t offset = scratch->spans[i]->offset;
-      size_t n_read = read_sources (self, (struct iovec){ self->start + offset, self->used - offset },
-                                    scratch->sources + i, self->n_batched - i);
+      size_t n_read =
+          rs_chain_read (self->thread, (struct iovec){ self->start + offset, self->used - offset },
+                         scratch->sources + i, self->n_batched - i);
 
       for (; i < self->n_batched && n_read >= scratch->spans[i]->size; i++)
         n_read -= scratch->spans[i]->size;
@@ -380,8 +390,8 @@ copy_codes (Copier *self, RsChainCode *codes, uint32_t n_codes)
         codes[i].parts[part] = codes[i - 1].parts[part];
 }
 
-size_t
-rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
+static size_t
+copy_linked_frames (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
 {
   size_t room = rs_chain_get_room (thread), capacity = room - sizeof (Scratch);
   RsChainHeader *header = to;
@@ -405,4 +415,20 @@ rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
   else if (self.used < room / 8 && room > RS_CHAIN_MIN_ROOM)
     thread->room = room / 2;
   return self.used;
+}
+
+size_t
+rs_chain_copy (const RsChainRecipe *recipe, RsChainThread *thread, void *to)
+{
+  switch (recipe->site_language)
+    {
+    case RS_SITES_RUBY:
+      return rs_ruby_copy (&recipe->ruby, thread, to);
+    case RS_SITES_PHP:
+      return rs_php_copy (&recipe->php, thread, to);
+    case RS_SITES_PERL:
+      return rs_perl_copy (&recipe->perl, thread, to);
+    default:
+      return copy_linked_frames (recipe, thread, to);
+    }
 }

@@ -5,13 +5,14 @@
  * and it can be read after the process has gone.
  *
  * The signal handler copies its own thread's chain, and the collector that of a blocked or stopped thread.
- * All memory is read with process_vm_readv, the only system call here, so no pointer and no recipe can cause
- * a fault. Nothing is locked or allocated. */
+ * All memory is read by the kernel, through rs_chain_read (), so no pointer and no recipe can cause a
+ * fault. Nothing is locked or allocated. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/uio.h>
 
 /* As an offset: there is no such field. */
 #define RS_CHAIN_ABSENT UINT32_MAX
@@ -61,6 +62,50 @@ typedef struct
   uint32_t debug_info_type, debug_info_script;
 } RsV8Recipe;
 
+/* These are copied by rs-site-copy.h. What is the same in all versions is in the header of each language. */
+typedef enum
+{
+  RS_SITES_NONE,
+  RS_SITES_RUBY,
+  RS_SITES_PHP,
+  RS_SITES_PERL,
+} RsSiteLanguage;
+
+/* Where, in the block of a module's thread-local variables, the one that is wanted may lie. */
+typedef struct
+{
+  uint32_t offset, size;
+} RsThreadLocal;
+
+typedef struct
+{
+  RsThreadLocal context;
+  uint32_t context_thread, thread_context;
+  uint32_t frame_size;
+  uint32_t body_lines, line_entry_size;
+  uint32_t first_line_shift;
+  uint32_t embedded_text;
+  uint32_t class_path, class_attached, singleton_flag; /* All 0 if classes cannot be named. */
+  uint32_t ractor_context;
+  uint32_t vm_heap, heap_flags, heap_count; /* All 0 if collections cannot be seen. */
+} RsRubyRecipe;
+
+typedef struct
+{
+  /* In a thread-safe build the globals lie in each thread's storage, at the offset that is kept here. */
+  uint64_t globals_address, globals_offset_address;
+  RsThreadLocal storage;
+  uint32_t globals_frame;
+  uint32_t n_instructions, instructions, file, handler;
+} RsPhpRecipe;
+
+typedef struct
+{
+  uint64_t stack_address, statement_address; /* 0 in a build with threads, */
+  RsThreadLocal interpreter;                 /* which has them in here. */
+  uint32_t statement_type;
+} RsPerlRecipe;
+
 typedef struct
 {
   /* A list of interpreters, each with a list of the states of its threads. */
@@ -84,6 +129,15 @@ typedef struct
   RsChainPath probes[RS_CHAIN_MAX_PROBES];
 
   RsV8Recipe v8; /* In place of all the rest, or all 0. */
+
+  /* Likewise, but interpreters_address is not 0. */
+  uint32_t site_language;
+  union
+  {
+    RsRubyRecipe ruby;
+    RsPhpRecipe php;
+    RsPerlRecipe perl;
+  };
 } RsChainRecipe;
 
 /* ---- The copy: this header, the frames from the innermost on, the codes, and the bytes of their spans ----
@@ -122,12 +176,13 @@ typedef struct
 
 /* ---- Copying ---- */
 
-/* One thread. Set the first four, and keep the rest, which starts as 0, from one copy to the next. */
+/* One thread. Set the first five, and keep the rest, which starts as 0, from one copy to the next. */
 typedef struct
 {
   int32_t tid;
   uint64_t least_owner, greatest_owner; /* Its state is the one with such an owner. */
   const uint64_t *registers;            /* By DWARF number, if it was interrupted; else NULL. */
+  bool is_own;                          /* The copy is made by the thread itself. */
 
   uint64_t interpreter_address, state_address;
   uint32_t n_misses; /* In a row. */
@@ -139,6 +194,10 @@ rs_chain_get_room (const RsChainThread *thread)
 {
   return thread->room != 0 ? thread->room : RS_CHAIN_MIN_ROOM;
 }
+
+/* Gathers @sources into @to, up to the first page that cannot be read. Returns how many bytes it got. */
+size_t rs_chain_read (const RsChainThread *thread, struct iovec to, const struct iovec *sources,
+                      size_t n_sources);
 
 /* @to is aligned to 8 and has rs_chain_get_room () bytes, all of which may be written. Returns the size of
  * the copy, a multiple of 8, or 0 if the thread has no frames or its chain is broken. If the room has grown,

@@ -26,13 +26,4 @@ RsChainReader rs_chain_reader_open (RsSlice bytes);
 RsChainFrame rs_chain_reader_get_frame (const RsChainReader *self, guint index);
 RsCopiedCode rs_chain_reader_get_code (const RsChainReader *self, guint index);
 
-/* A field of @size bytes in a copied object, or 0 if it lies outside. */
-static inline guint64
-rs_object_get_field (RsSlice object, guint64 offset, gsize size)
-{
-  RsCursor cursor = rs_cursor_at (object, offset);
-
-  return rs_cursor_read (&cursor, size);
-}
-
 G_END_DECLS

@@ -1,0 +1,5 @@
+collector_sources += files(
+  'rs-ruby-layout.c',
+  'rs-ruby-objects.c',
+  'rs-ruby.c',
+)
