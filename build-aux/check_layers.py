@@ -13,7 +13,7 @@ FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
     "symbols": "",
     "formats": "io capture gecko chrome perf pprof text speedscope dhat callgraph jfr perfetto sysprof simpleperf",
     "collector": "arch unwind account options host output calls runtimes/core runtimes/cpython runtimes/v8 "
-                 "runtimes/hotspot runtimes/ruby runtimes/php runtimes/perl runtimes follow events waits sampling "
+                 "runtimes/hotspot runtimes/ruby runtimes/php runtimes/perl runtimes follow events sampling "
                  "lifecycle",
     "cli": "",
     "app": "widgets document chart table stacks markers timeline workspace recording",

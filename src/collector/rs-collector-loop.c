@@ -94,6 +94,7 @@ void
 rs_collector_flush_all (RsCollector *self)
 {
   close_off_all (self);
+  rs_wait_log_write (self->roster->waits, G_MAXINT64);
   rs_events_describe_recording (self->events);
   rs_live_profile_flush_for_saving (self->profile);
 }
@@ -187,6 +188,8 @@ write_rows (RsCollector *self, Chores *chores, gint64 now_ns)
     for (GList *link = self->roster->thread_list.head; link != NULL; link = link->next)
       if (flushes || ((RsLiveThread *) link->data)->last_run_ns > now_ns - SETTLE_INTERVAL_NS)
         rs_live_thread_settle (link->data);
+  if (chores->settle_ns == now_ns)
+    rs_wait_log_write (self->roster->waits, chores->survey_ns - RS_SURVEY_INTERVAL_NS);
   if (flushes && rs_live_profile_try_flush (profile))
     forget_the_past (self, chores);
 }

@@ -244,6 +244,7 @@ rs_collector_record (RsCollector *self, GError **error)
 
   end_ns = stop_following (self);
   release_tracees (self);
+  rs_wait_log_write (self->roster->waits, G_MAXINT64);
   rs_events_finish (self->events, end_ns);
   rs_collector_set_paused (self, FALSE);
   rs_builder_peek (profile->builder)->meta.end_ns = rs_live_profile_time (profile, end_ns);

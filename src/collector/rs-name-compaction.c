@@ -95,6 +95,7 @@ copy_threads (RsRoster *roster, RsCopier *copier)
 {
   for (GList *link = roster->thread_list.head; link != NULL; link = link->next)
     rs_live_thread_copy_names (link->data, copier);
+  rs_wait_log_copy_names (roster->waits, copier);
   g_hash_table_remove_all (roster->siblings);
 }
 

@@ -12,6 +12,7 @@ subdir('arch')
 subdir('core')
 subdir('calls')
 subdir('api')
+subdir('waits')
 subdir('interpose')
 subdir('syscalls')
 

@@ -22,7 +22,9 @@ struct RsSymbolTable
   RsSlice dynamic_symbols;
   RsSlice dynamic_strings;
   RsCodeExtents functions;
+  RsCodeExtents variables;
   gboolean has_functions;
+  gboolean has_sorted_variables;
 
   RsCodeExtents slots; /* Of the GOT; the value is the place of the relocation in the file. */
   gboolean has_slots;
@@ -42,6 +44,10 @@ add_symbols (RsSymbolTable *self, const RsElf *elf, const Elf64_Shdr *section, g
 
       memcpy (&symbol, rows.data + offset, sizeof symbol);
       type = ELF64_ST_TYPE (symbol.st_info);
+      if (type == STT_OBJECT && symbol.st_size > 0 && symbol.st_shndx < elf->n_sections
+          && (elf->sections[symbol.st_shndx].sh_flags & SHF_WRITE))
+        rs_extents_add (&self->variables, symbol.st_value, symbol.st_value + symbol.st_size,
+                        (guint64) symbol.st_name << NAME_SHIFT | flags);
       if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol.st_name == 0
           || symbol.st_shndx >= elf->n_sections)
         continue;
@@ -116,6 +122,7 @@ rs_symbol_table_free (RsSymbolTable *self)
 {
   g_clear_pointer (&self->mini_debug, rs_elf_free);
   rs_extents_clear (&self->functions);
+  rs_extents_clear (&self->variables);
   rs_extents_clear (&self->slots);
   g_clear_pointer (&self->exports, g_hash_table_unref);
   g_free (self);
@@ -129,6 +136,13 @@ rank_name (const char *name, guint64 flags)
          | strcspn (name, "@");
 }
 
+static const char *
+get_name (const RsSymbolTable *self, const RsCodeExtent *extent)
+{
+  return rs_slice_get_string (extent->value & NAME_IN_DYNSTR ? self->dynamic_strings : self->strings,
+                              extent->value >> NAME_SHIFT);
+}
+
 static gboolean
 find_function (const RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 {
@@ -138,8 +152,7 @@ find_function (const RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
   for (gssize back = 0; last != NULL && back < MAX_ALIASES && back <= last - self->functions.items; back++)
     {
       const RsCodeExtent *alias = last - back;
-      const char *name = rs_slice_get_string (
-          alias->value & NAME_IN_DYNSTR ? self->dynamic_strings : self->strings, alias->value >> NAME_SHIFT);
+      const char *name = get_name (self, alias);
 
       if (alias->start != last->start)
         break;
@@ -254,6 +267,21 @@ rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol
   index_functions (self);
   return find_function (self, address, out_symbol)
          || (self->elf->machine == RS_ISA_ELF_MACHINE && find_plt_entry (self, address, out_symbol));
+}
+
+gboolean
+rs_symbol_table_find_variable (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
+{
+  const RsCodeExtent *variable;
+
+  index_functions (self);
+  if (!self->has_sorted_variables)
+    rs_extents_sort (&self->variables);
+  self->has_sorted_variables = TRUE;
+  variable = rs_extents_find (&self->variables, address);
+  if (variable != NULL)
+    *out_symbol = (RsSymbol){ get_name (self, variable), variable->start, variable->end };
+  return variable != NULL && out_symbol->name != NULL;
 }
 
 void

@@ -1,4 +1,4 @@
-/* The functions that a module's symbol tables and PLT name, by address. */
+/* The functions and variables that a module's symbol tables and PLT name, by address. */
 #pragma once
 
 #include "symbols/rs-elf.h"
@@ -23,6 +23,8 @@ void rs_symbol_table_free (RsSymbolTable *self);
 
 /* Of several names for one function, it gives the public one. */
 gboolean rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol);
+/* One that can be written, such as a lock. */
+gboolean rs_symbol_table_find_variable (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol);
 
 /* Adds each function whose size is known, once for each of its names. */
 void rs_symbol_table_list (RsSymbolTable *self, RsCodeExtents *functions);

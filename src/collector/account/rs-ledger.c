@@ -13,6 +13,8 @@
 /* Up to this much time that no clock of the thread counts is put down to interrupts or a hypervisor. */
 #define STOLEN_NS (2 * RS_NS_PER_MS)
 #define MAX_SPARE_SAMPLES 4
+/* A timed wait lacks the CPU time of its call, so a reading may have found it this much earlier. */
+#define WAIT_EDGE_NS (100 * RS_NS_PER_US)
 
 #define UNKNOWN_WAIT ((RsThreadWait){ .state = RS_STATE_BLOCKED, .stack = RS_NONE })
 
@@ -28,13 +30,23 @@ typedef struct
   gboolean follows_gap; /* Nobody saw which waits lay between the point before and this one. */
 } Point;
 
+typedef struct
+{
+  RsRange range; /* Empty for a sample of brief waits. */
+  RsState state;
+  RsStackIndex stack;
+} KnownWait;
+
 struct RsLedger
 {
   GArray *points; /* The first is where the rows so far end. */
   GArray *samples;
-  gint64 off_cpu_ns; /* As much of the totals as the rows so far hold. */
+  GArray *waits;                    /* KnownWait: timed, and not yet in rows; or NULL. */
+  GArray *brief_waits;              /* The same for samples. */
+  guint next_wait, next_brief_wait; /* While settling: the first that the rows have not passed. */
+  gint64 off_cpu_ns;                /* As much of the totals as the rows so far hold. */
   gint64 blocked_ns;
-  Point last_blocked;
+  KnownWait last_seen;        /* The latest that a reading or a sample found, of those in rows. */
   RsLedgerSample last_sample; /* Of those in rows. */
   gint64 spare_ns;            /* What it may still explain. */
   gint64 surplus_ns;
@@ -65,7 +77,7 @@ rs_ledger_new (const RsReading *first)
   self->samples = g_array_new (FALSE, FALSE, sizeof (RsLedgerSample));
   self->off_cpu_ns = point.off_cpu_ns;
   self->blocked_ns = point.blocked_ns;
-  self->last_blocked.wait = RS_NO_WAIT;
+  self->last_seen = (KnownWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE };
   self->last_sample.stack = RS_NONE;
   g_array_append_val (self->points, point);
   return self;
@@ -76,6 +88,8 @@ rs_ledger_free (RsLedger *self)
 {
   g_array_unref (self->points);
   g_array_unref (self->samples);
+  g_clear_pointer (&self->waits, g_array_unref);
+  g_clear_pointer (&self->brief_waits, g_array_unref);
   g_free (self);
 }
 
@@ -126,6 +140,56 @@ rs_ledger_add_sample (RsLedger *self, const RsLedgerSample *sample)
   g_array_insert_val (self->samples, place, *sample);
 }
 
+static guint
+count_waits (const GArray *waits)
+{
+  return waits != NULL ? waits->len : 0;
+}
+
+static KnownWait *
+get_wait (const GArray *waits, guint index)
+{
+  return index < count_waits (waits) ? &g_array_index (waits, KnownWait, index) : NULL;
+}
+
+static void
+append_wait (GArray **waits, KnownWait wait)
+{
+  if (*waits == NULL)
+    *waits = g_array_new (FALSE, FALSE, sizeof wait);
+  g_array_append_val (*waits, wait);
+}
+
+static gboolean
+is_within_wait (gint64 time_ns, RsRange wait)
+{
+  return time_ns >= wait.start_ns - WAIT_EDGE_NS && time_ns <= wait.end_ns;
+}
+
+void
+rs_ledger_add_wait (RsLedger *self, RsRange range, RsState state, RsStackIndex stack)
+{
+  const KnownWait *last = get_wait (self->waits, count_waits (self->waits) - 1);
+  Point *points = (Point *) self->points->data;
+
+  /* Readings that found this wait say nothing of any other. */
+  for (guint i = self->points->len; i-- > 0 && points[i].time_ns >= range.start_ns - WAIT_EDGE_NS;)
+    if (is_within_wait (points[i].time_ns, range) && points[i].wait.state != RS_STATE_STOPPED)
+      points[i].wait = RS_NO_WAIT;
+  if (is_within_wait (self->last_seen.range.start_ns, range))
+    self->last_seen.state = RS_STATE_RUNNING;
+
+  range.start_ns = MAX (range.start_ns, last != NULL ? last->range.end_ns : points[0].time_ns);
+  if (range.start_ns < range.end_ns)
+    append_wait (&self->waits, (KnownWait){ range, state, stack });
+}
+
+void
+rs_ledger_add_brief_wait (RsLedger *self, gint64 time_ns, RsState state, RsStackIndex stack)
+{
+  append_wait (&self->brief_waits, (KnownWait){ { time_ns, time_ns }, state, stack });
+}
+
 static void
 correct_lag (RsLedger *self)
 {
@@ -169,23 +233,68 @@ static RsThreadWait
 find_nearby_wait (const RsLedger *self, guint index, gint64 blocked_ns)
 {
   const Point *points = (const Point *) self->points->data;
-  const Point *nearest = is_blocked (&self->last_blocked) ? &self->last_blocked : NULL;
-  gint64 time_ns = points[index].time_ns;
-  gint64 distance_ns = nearest != NULL ? MIN (time_ns - nearest->time_ns, NEARBY_NS) : NEARBY_NS;
+  const KnownWait *brief = get_wait (self->brief_waits, self->next_brief_wait);
+  gint64 time_ns = points[index].time_ns, distance_ns = NEARBY_NS;
+  RsThreadWait nearest = { .state = blocked_ns < STOLEN_NS ? RS_STATE_RUNNABLE : RS_STATE_BLOCKED,
+                           .stack = RS_NONE };
 
-  if (distance_ns == NEARBY_NS)
-    nearest = NULL;
+  for (const KnownWait *const *seen = (const KnownWait *[]){ &self->last_seen, brief, NULL }; *seen != NULL;
+       seen++)
+    if ((*seen)->state != RS_STATE_RUNNING && ABS ((*seen)->range.start_ns - time_ns) < distance_ns)
+      {
+        distance_ns = ABS ((*seen)->range.start_ns - time_ns);
+        nearest = (RsThreadWait){ .state = (*seen)->state, .stack = (*seen)->stack };
+      }
   for (guint i = index; i < self->points->len && points[i].time_ns - time_ns < distance_ns; i++)
     if (is_blocked (&points[i]))
-      {
-        nearest = &points[i];
-        break;
-      }
+      return (RsThreadWait){ .state = points[i].wait.state, .stack = points[i].wait.stack };
+  return nearest;
+}
 
-  if (nearest == NULL)
-    return (RsThreadWait){ .state = blocked_ns < STOLEN_NS ? RS_STATE_RUNNABLE : RS_STATE_BLOCKED,
-                           .stack = RS_NONE };
-  return (RsThreadWait){ .state = nearest->wait.state, .stack = nearest->wait.stack };
+/* How much of the time between two readings lies in timed waits. */
+static gint64
+measure_timed_waits (const RsLedger *self, gint64 start_ns, gint64 end_ns)
+{
+  const KnownWait *wait;
+  gint64 total_ns = 0;
+
+  for (guint i = self->next_wait; (wait = get_wait (self->waits, i)) != NULL && wait->range.start_ns < end_ns;
+       i++)
+    total_ns += MIN (wait->range.end_ns, end_ns) - MAX (wait->range.start_ns, start_ns);
+  return total_ns;
+}
+
+/* Adds @wall_ns of @what around the timed waits, and those too as far as they come before @end_ns. */
+static void
+lay_rows (RsLedger *self, GArray *rows, gint64 *time_ns, gint64 end_ns, gint64 wall_ns, RsThreadWait what)
+{
+  const KnownWait *wait;
+
+  while ((wait = get_wait (self->waits, self->next_wait)) != NULL && *time_ns < end_ns
+         && wait->range.start_ns <= *time_ns + wall_ns && wait->range.start_ns < end_ns)
+    {
+      gint64 before_ns = MAX (wait->range.start_ns - *time_ns, 0);
+
+      extend_row (rows, time_ns, before_ns, what);
+      wall_ns -= before_ns;
+      extend_row (rows, time_ns, MIN (wait->range.end_ns, end_ns) - *time_ns,
+                  (RsThreadWait){ .state = wait->state, .stack = wait->stack });
+      self->next_wait += wait->range.end_ns <= end_ns;
+    }
+  extend_row (rows, time_ns, wall_ns, what);
+}
+
+static void
+pass_seen_waits (RsLedger *self, const Point *from, const Point *to)
+{
+  const KnownWait *brief;
+
+  if (is_blocked (from))
+    self->last_seen = (KnownWait){ { from->time_ns }, from->wait.state, from->wait.stack };
+  for (; (brief = get_wait (self->brief_waits, self->next_brief_wait)) != NULL
+         && brief->range.start_ns <= to->time_ns;
+       self->next_brief_wait++)
+    self->last_seen = *brief;
 }
 
 /* Splits the time up to point @index by state. Rows that are not blocked have no stacks yet. */
@@ -193,14 +302,17 @@ static void
 split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
 {
   const Point *to = &g_array_index (self->points, Point, index), *from = to - 1;
-  gint64 time_ns = from->time_ns, wall_ns = to->time_ns - from->time_ns;
-  gint64 off_cpu_ns = CLAMP (to->off_cpu_ns - self->off_cpu_ns, 0, wall_ns);
-  gint64 blocked_ns = CLAMP (to->blocked_ns - self->blocked_ns, 0, off_cpu_ns);
-  gint64 before_ns;
+  gint64 time_ns = from->time_ns, timed_ns = measure_timed_waits (self, from->time_ns, to->time_ns);
+  gint64 wall_ns = to->time_ns - from->time_ns - timed_ns, off_cpu_ns, blocked_ns, before_ns;
   RsThreadWait before = from->wait;
 
-  if (is_blocked (from))
-    self->last_blocked = *from;
+  /* The end of a timed wait may have been spent waiting for a CPU. */
+  self->off_cpu_ns += timed_ns;
+  self->blocked_ns += CLAMP (to->blocked_ns - self->blocked_ns, 0, timed_ns);
+  off_cpu_ns = CLAMP (to->off_cpu_ns - self->off_cpu_ns, 0, wall_ns);
+  blocked_ns = CLAMP (to->blocked_ns - self->blocked_ns, 0, off_cpu_ns);
+
+  pass_seen_waits (self, from, to);
   if (is_blocked (from) || is_blocked (to))
     {
       if (off_cpu_ns - blocked_ns < SLIVER_NS)
@@ -220,12 +332,12 @@ split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
   else
     before_ns = is_blocked (from) ? blocked_ns / 2 : 0;
 
-  extend_row (rows, &time_ns, before_ns, before);
-  extend_row (
-      rows, &time_ns, off_cpu_ns - blocked_ns,
+  lay_rows (self, rows, &time_ns, to->time_ns, before_ns, before);
+  lay_rows (
+      self, rows, &time_ns, to->time_ns, off_cpu_ns - blocked_ns,
       (RsThreadWait){ .state = RS_STATE_RUNNABLE, .stack = to->follows_gap ? RS_NONE : from->wait.stack });
-  extend_row (rows, &time_ns, wall_ns - off_cpu_ns, RS_NO_WAIT);
-  extend_row (rows, &time_ns, blocked_ns - before_ns, to->wait);
+  lay_rows (self, rows, &time_ns, to->time_ns, wall_ns - off_cpu_ns, RS_NO_WAIT);
+  lay_rows (self, rows, &time_ns, to->time_ns, blocked_ns - before_ns, to->wait);
   self->off_cpu_ns += off_cpu_ns;
   self->blocked_ns += blocked_ns;
 }
@@ -343,6 +455,14 @@ fill_in_stacks (const GArray *states, gint64 end_ns, GArray *shares, RsStackInde
 }
 
 static void
+drop_waits (GArray *waits, guint *n_passed)
+{
+  if (*n_passed > 0)
+    g_array_remove_range (waits, 0, *n_passed);
+  *n_passed = 0;
+}
+
+static void
 settle_up_to (RsLedger *self, guint last_point, guint n_samples, gboolean exactly, GArray *rows)
 {
   g_autoptr (GArray) states = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow));
@@ -365,6 +485,8 @@ settle_up_to (RsLedger *self, guint last_point, guint n_samples, gboolean exactl
 
   g_array_remove_range (self->points, 0, last_point);
   g_array_remove_range (self->samples, 0, n_samples);
+  drop_waits (self->waits, &self->next_wait);
+  drop_waits (self->brief_waits, &self->next_brief_wait);
 }
 
 void
@@ -411,7 +533,14 @@ void
 rs_thread_wait_copy_names (RsThreadWait *self, RsCopier *copier)
 {
   self->stack = rs_copy_stack (copier, self->stack);
-  self->file = rs_copy_string (copier, self->file);
+  self->object = rs_copy_string (copier, self->object);
+}
+
+static void
+copy_wait_names (GArray *waits, RsCopier *copier)
+{
+  for (guint i = 0; i < count_waits (waits); i++)
+    get_wait (waits, i)->stack = rs_copy_stack (copier, get_wait (waits, i)->stack);
 }
 
 void
@@ -423,6 +552,8 @@ rs_ledger_copy_names (RsLedger *self, RsCopier *copier)
     rs_thread_wait_copy_names (&g_array_index (self->points, Point, i).wait, copier);
   for (guint i = 0; i < self->samples->len; i++)
     samples[i].stack = rs_copy_stack (copier, samples[i].stack);
-  rs_thread_wait_copy_names (&self->last_blocked.wait, copier);
+  copy_wait_names (self->waits, copier);
+  copy_wait_names (self->brief_waits, copier);
+  self->last_seen.stack = rs_copy_stack (copier, self->last_seen.stack);
   self->last_sample.stack = rs_copy_stack (copier, self->last_sample.stack);
 }

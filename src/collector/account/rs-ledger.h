@@ -1,35 +1,25 @@
 /* Turns what is known of one thread into rows that tile its life.
  *
  * Readings of the scheduler's clocks say how much time went to running, to waiting for a CPU and to being
- * blocked. Samples say where the running time went. So totals are measured, and only shares are estimated.
- * This is arithmetic alone: times may be on any one clock. */
+ * blocked. Timed waits say where the blocked time went, and samples the running time. So totals are measured,
+ * and only shares are estimated. This is arithmetic alone: times may be on any one clock. */
 #pragma once
 
 #include "model/profile/rs-copier.h"
 
 G_BEGIN_DECLS
 
-/* The waits that are for someone in particular. */
-typedef enum
-{
-  RS_AWAITED_NOBODY,
-  RS_AWAITED_MUTEX,
-  RS_AWAITED_RWLOCK,
-  RS_AWAITED_JOIN,
-  RS_AWAITED_CHILD,
-  RS_AWAITED_INTERPRETER_LOCK,
-} RsAwaited;
+#define RS_AWAITED_INTERPRETER_LOCK RS_WAIT_ON_RUNTIME_LOCK
 
 typedef struct
 {
   RsState state;      /* RS_STATE_RUNNING if the thread is not blocked. */
   RsStackIndex stack; /* Or RS_NONE. */
   guint32 serial;     /* The same in readings of one unbroken wait, and never 0 there. */
-  RsAwaited awaited;
-  gint32 holder_pid; /* 0 if unknown. */
-  gint32 holder_tid;
-  const char *file_operation; /* Static; NULL unless it waits for a regular file, */
-  RsStringIndex file;         /* which is this. */
+  RsWaitTarget awaited;
+  RsStringIndex object;
+  gint32 holder_tid;          /* 0 if unknown. */
+  const char *file_operation; /* Static; NULL unless the object is a regular file. */
 } RsThreadWait;
 
 #define RS_NO_WAIT ((RsThreadWait){ .state = RS_STATE_RUNNING, .stack = RS_NONE })
@@ -64,6 +54,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsLedger, rs_ledger_free)
 
 /* A reading that is older than the last one is ignored. */
 void rs_ledger_add_reading (RsLedger *self, const RsReading *reading);
+
+/* A stretch that is known to have been spent in one wait, the delay after its wake-up included. They must
+ * come in order. What lies before the rows so far is ignored. */
+void rs_ledger_add_wait (RsLedger *self, RsRange range, RsState state, RsStackIndex stack);
+/* A sample of the waits that are not added singly. It explains blocked time that no reading does. */
+void rs_ledger_add_brief_wait (RsLedger *self, gint64 time_ns, RsState state, RsStackIndex stack);
 
 typedef struct
 {

@@ -9,6 +9,7 @@ collector_sources += files(
   'rs-event-reader.c',
   'rs-event-tasks.c',
   'rs-event-types.c',
+  'rs-event-waits.c',
   'rs-heap-blocks.c',
   'rs-heap-ledger.c',
   'rs-heap-mappings.c',

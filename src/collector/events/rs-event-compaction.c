@@ -59,17 +59,6 @@ copy_reader (RsEventReader *self, RsCopier *copier)
   rs_event_tasks_copy_names (self, copier);
 }
 
-static void
-copy_stacks (GHashTable *stacks, RsCopier *copier)
-{
-  GHashTableIter iter;
-  gpointer stack;
-
-  g_hash_table_iter_init (&iter, stacks);
-  while (g_hash_table_iter_next (&iter, NULL, &stack))
-    g_hash_table_iter_replace (&iter, GUINT_TO_POINTER (rs_copy_stack (copier, GPOINTER_TO_UINT (stack))));
-}
-
 void
 rs_events_copy_names (RsEvents *self, RsCopier *copier)
 {
@@ -81,8 +70,7 @@ rs_events_copy_names (RsEvents *self, RsCopier *copier)
   for (guint i = 0; i < self->deferred->len; i++)
     rs_pending_marker_copy_names (self->deferred->pdata[i], copier);
   rs_events_copy_started_names (self, copier);
-  for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
-    copy_stacks (self->stacks[i], copier);
+  rs_recent_map_copy_stacks (&self->stacks, copier);
   memset (self->recent_texts, 0, sizeof self->recent_texts);
 
   g_hash_table_iter_init (&processes, self->roster->processes);

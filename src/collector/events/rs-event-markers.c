@@ -31,21 +31,30 @@ rs_events_intern_text (RsEvents *self, const guint8 *data, gsize size)
   return *recent;
 }
 
-void
-rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
+gboolean
+rs_event_reader_walk (RsEventReader *self, const guint8 *data, gsize size, RsWalk *out_walk)
 {
   const guint8 *areas[RS_MAX_STACK_AREAS];
   RsSampleRecord sample;
+
+  if (!rs_sample_record_parse (data, size, &sample, areas))
+    return FALSE;
+  sample.time_ns = self->time_ns + self->events->profile->origin_ns;
+  *out_walk = rs_image_add_script_frames (self->names->image,
+                                          rs_image_walk_record (self->names->image, &sample, areas, FALSE));
+  return TRUE;
+}
+
+void
+rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size)
+{
   RingsideStack id;
   RsWalk walk;
 
   self->last_stack = RS_NONE;
   if (!rs_event_copy (&id, sizeof id, data, size)
-      || !rs_sample_record_parse (data + sizeof id, size - sizeof id, &sample, areas))
+      || !rs_event_reader_walk (self, data + sizeof id, size - sizeof id, &walk))
     return;
-  sample.time_ns = self->time_ns + self->events->profile->origin_ns;
-  walk = rs_image_add_script_frames (self->names->image,
-                                     rs_image_walk_record (self->names->image, &sample, areas, FALSE));
   self->last_stack = rs_event_reader_symbolize (self, &walk, self->time_ns);
   if (id != RINGSIDE_STACK_HERE)
     rs_events_remember_stack (self->events, id, self->last_stack);

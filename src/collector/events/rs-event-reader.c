@@ -302,6 +302,15 @@ read_event (RsEventReader *self, RsEventType type, const guint8 *data, gsize siz
     case RS_EVENT_HEAP:
       rs_event_read_heap (self, data, size);
       break;
+    case RS_EVENT_WAIT:
+      rs_event_read_wait (self, data, size);
+      break;
+    case RS_EVENT_WAKE:
+      rs_event_read_wake (self, data, size);
+      break;
+    case RS_EVENT_TURN:
+      rs_event_read_turn (self, data, size);
+      break;
     case RS_EVENT_STALL:
       read_stall (self, data, size, previous_ns);
       break;

@@ -108,10 +108,16 @@ write_running (const RsEventReader *self, const Running *running, RsBuilder *bui
                                  ended ? RS_MARKER_INTERVAL : RS_MARKER_UNENDED);
 }
 
+static gboolean
+is_start (const RingsideTask *task)
+{
+  return task->name == RS_NAME_THREAD_START || task->name == RS_NAME_PROCESS_START;
+}
+
 static void
 begin (RsEventReader *self, const RingsideTask *task)
 {
-  Running running = { task->id, task->name == RS_NAME_THREAD_START || task->name == RS_NAME_PROCESS_START };
+  Running running = { task->id, is_start (task) };
   RsPendingMarker pending;
 
   if (self->tasks == NULL)
@@ -150,6 +156,9 @@ rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *data, g
 
   if (!rs_event_copy (&event, sizeof event, data, size))
     return;
+  if (self->thread != NULL && (type == RS_EVENT_TASK_DISPATCH || type == RS_EVENT_TASK_BEGIN)
+      && is_start (&event.task))
+    rs_wait_log_note_start (self->events->roster->waits, event.task.id, self->live->index);
   if (type == RS_EVENT_TASK_END)
     end (self, event.task.id);
   else if (self->thread == NULL)

@@ -1,6 +1,7 @@
 /* What the parts of the event decoder share. Times here are on the profile's clock. */
 #pragma once
 
+#include "collector/account/rs-recent-map.h"
 #include "collector/events/rs-event-heap.h"
 #include "collector/events/rs-program-events.h"
 #include "collector/follow/rs-marker-types.h"
@@ -186,7 +187,7 @@ struct RsEvents
   GHashTable *started; /* By thread and name: a GPtrArray of the RsPendingMarkers that await their ends. */
   guint n_started;
   GHashTable *counter_ends; /* By RsCounter: the time of its last row. */
-  GHashTable *stacks[2];    /* RsStackIndex by RingsideStack; the newer first. */
+  RsRecentMap stacks;       /* By RingsideStack. */
 
   RsPoolWarmth warmth;
   RsStringIndex recent_texts[256];
@@ -301,9 +302,15 @@ void rs_event_calls_return (RsEventReader *self, guint64 n_staying);
 void rs_event_calls_write_fields (const RsEventReader *self, RsThread *thread, guint32 depth);
 RsFrameIndex rs_event_intern_script (RsEvents *events, const RsEventName *name);
 
+/* Walks the RsSampleRecord that ends an event, with its script frames. */
+gboolean rs_event_reader_walk (RsEventReader *self, const guint8 *data, gsize size, RsWalk *out_walk);
+
 /* These take what follows an event's first word. Its size is a multiple of 8. */
 void rs_event_read_marker (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_stack (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_wait (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_wake (RsEventReader *self, const guint8 *data, gsize size);
+void rs_event_read_turn (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_values (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size);
 void rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size);

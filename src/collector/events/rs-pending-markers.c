@@ -176,17 +176,6 @@ find_target (RsEvents *self, const RsPendingMarker *pending)
   return pending->thread;
 }
 
-static RsStackIndex
-find_stack (RsEvents *self, RingsideStack id)
-{
-  gpointer stack;
-
-  for (guint i = 0; i < G_N_ELEMENTS (self->stacks); i++)
-    if (g_hash_table_lookup_extended (self->stacks[i], GSIZE_TO_POINTER (id), NULL, &stack))
-      return GPOINTER_TO_UINT (stack);
-  return RS_NONE;
-}
-
 static int
 compare_pending (gconstpointer a, gconstpointer b)
 {
@@ -207,7 +196,7 @@ rs_events_place_deferred (RsEvents *self)
       if (pending->target != 0)
         pending->thread = find_target (self, pending);
       if (pending->stack != 0)
-        pending->marker.stack = find_stack (self, pending->stack);
+        pending->marker.stack = rs_recent_map_lookup (&self->stacks, pending->stack);
 
       if (pending->thread == RS_NONE)
         continue;

@@ -45,8 +45,7 @@ rs_events_new (RsRoster *roster)
   self->counts = g_array_new (FALSE, FALSE, sizeof (RsCount));
   self->started = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) g_ptr_array_unref);
   self->counter_ends = g_hash_table_new (NULL, NULL);
-  self->stacks[0] = g_hash_table_new (NULL, NULL);
-  self->stacks[1] = g_hash_table_new (NULL, NULL);
+  self->stacks = rs_recent_map_new (STACKS_PER_GENERATION);
   return self;
 }
 
@@ -60,8 +59,7 @@ rs_events_free (RsEvents *self)
   g_array_unref (self->counts);
   g_hash_table_unref (self->started);
   g_hash_table_unref (self->counter_ends);
-  g_hash_table_unref (self->stacks[0]);
-  g_hash_table_unref (self->stacks[1]);
+  rs_recent_map_clear (&self->stacks);
   g_free (self);
 }
 
@@ -128,14 +126,8 @@ rs_events_remember_stack (RsEvents *self, RingsideStack id, RsStackIndex stack)
   const RsRecordOptions *options = self->options;
   gboolean is_flight = options->keep_ns > 0 || options->keep_bytes > 0;
 
-  if (g_hash_table_size (self->stacks[0])
-      >= (is_flight ? FLIGHT_STACKS_PER_GENERATION : STACKS_PER_GENERATION))
-    {
-      g_hash_table_unref (self->stacks[1]);
-      self->stacks[1] = self->stacks[0];
-      self->stacks[0] = g_hash_table_new (NULL, NULL);
-    }
-  g_hash_table_insert (self->stacks[0], GSIZE_TO_POINTER (id), GUINT_TO_POINTER (stack));
+  self->stacks.capacity = is_flight ? FLIGHT_STACKS_PER_GENERATION : STACKS_PER_GENERATION;
+  rs_recent_map_insert (&self->stacks, id, stack);
 }
 
 /* What is open ends at a pause, if that came first. */

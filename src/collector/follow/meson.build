@@ -8,5 +8,7 @@ collector_sources += files(
   'rs-sibling-estimates.c',
   'rs-thread-pauses.c',
   'rs-thread-rows.c',
+  'rs-thread-waits.c',
   'rs-unseen-cpu.c',
+  'rs-wait-log.c',
 )

@@ -3,8 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "collector/follow/rs-marker-types.h"
+#include "model/markers/rs-waits.h"
 
 #define MAX_FIELDS 3
+#define NOTABLE_WAIT_NS RS_NS_PER_MS
 #define LONG_WAIT_NS (50 * RS_NS_PER_MS)
 
 typedef struct
@@ -38,6 +40,9 @@ static const Type long_wait_type = {
   "LongWait",      "Wait", "{marker.data.reason}",
   RS_COLOR_ORANGE, 0,      { { "reason", N_ ("Reason"), RS_FIELD_FORMAT_STRING } },
 };
+
+static const Type turn_type = { RS_LOOP_TURN_TYPE, "Event loop", "", RS_COLOR_LIGHTBLUE,
+                                .marker_name = "Event loop turn" };
 
 /* Its schema is libringside's. */
 static const Type file_type = { "FileIO", "Other", .fields = { { "operation" }, { "filename" } } };
@@ -121,15 +126,15 @@ intern_file_type (RsBuilder *builder)
 }
 
 static void
-add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex stack,
-            const Value values[MAX_FIELDS])
+add_marker_to (RsLiveProfile *profile, RsThreadIndex index, const Type *type, RsRange range,
+               RsStackIndex stack, const Value values[MAX_FIELDS])
 {
-  RsBuilder *builder = live->profile->builder;
-  RsThread *thread = rs_builder_get_thread (builder, rs_live_thread_get_index (live));
+  RsBuilder *builder = profile->builder;
+  RsThread *thread = rs_builder_get_thread (builder, index);
   RsMarker marker = RS_MARKER_INIT (rs_builder_intern_string (builder, type->marker_name ?: type->name, -1));
 
-  marker.start_ns = rs_live_profile_time (live->profile, range.start_ns);
-  marker.end_ns = rs_live_profile_time (live->profile, range.end_ns);
+  marker.start_ns = rs_live_profile_time (profile, range.start_ns);
+  marker.end_ns = rs_live_profile_time (profile, range.end_ns);
   marker.phase = range.start_ns == range.end_ns ? RS_MARKER_INSTANT : RS_MARKER_INTERVAL;
   marker.category = rs_builder_intern_category (builder, type->category, type->color);
   marker.schema = type == &file_type ? intern_file_type (builder) : intern_type (builder, type);
@@ -149,45 +154,84 @@ add_marker (RsLiveThread *live, const Type *type, RsRange range, RsStackIndex st
   rs_thread_add_marker (thread, &marker);
 }
 
-static gboolean
-wants_automatic_markers (const RsLiveThread *thread)
+static void
+add_marker (RsLiveThread *thread, const Type *type, RsRange range, RsStackIndex stack,
+            const Value values[MAX_FIELDS])
 {
-  return !(thread->roster->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS);
+  add_marker_to (thread->profile, rs_live_thread_get_index (thread), type, range, stack, values);
+}
+
+static gboolean
+wants_automatic_markers (const RsRoster *roster)
+{
+  return !(roster->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS);
+}
+
+static gint64
+parse_id (const RsProfile *profile, RsStringIndex id)
+{
+  return g_ascii_strtoll (rs_profile_get_string (profile, id), NULL, 10);
+}
+
+static const char *
+name_reason (const RsProfile *profile, const RsWaitRow *wait)
+{
+  static const char *const names[RS_N_WAIT_TARGETS] = {
+    [RS_WAIT_ON_MUTEX] = "mutex", [RS_WAIT_ON_RWLOCK] = "rwlock", [RS_WAIT_ON_RUNTIME_LOCK] = "runtime lock",
+    [RS_WAIT_ON_JOIN] = "join",   [RS_WAIT_ON_CHILD] = "child",
+  };
+
+  if (wait->target == RS_WAIT_ON_RUNTIME_LOCK && wait->stack != RS_NONE
+      && g_str_equal (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, wait->stack)),
+                      RS_GIL_LABEL))
+    return "GIL";
+  return names[wait->target];
 }
 
 void
-rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait)
+rs_builtin_markers_add_wait (RsRoster *roster, const RsEndedWait *wait, RsThreadIndex waker)
 {
-  static const char *const awaited_names[] = { [RS_AWAITED_MUTEX] = "mutex",
-                                               [RS_AWAITED_RWLOCK] = "rwlock",
-                                               [RS_AWAITED_JOIN] = "join",
-                                               [RS_AWAITED_CHILD] = "child",
-                                               [RS_AWAITED_INTERPRETER_LOCK] = "GIL" };
   static const char *const state_names[RS_N_STATES] = {
     [RS_STATE_BLOCKED] = "other",  [RS_STATE_LOCK] = "lock", [RS_STATE_SLEEP] = "sleep",
     [RS_STATE_IO] = "I/O",         [RS_STATE_POLL] = "poll", [RS_STATE_CHILD] = "child",
     [RS_STATE_STOPPED] = "stopped"
   };
-  const RsThreadWait *what = &wait->what;
-  RsRange range = { wait->time_ns, wait->time_ns + wait->wall_ns };
+  const RsProfile *profile = rs_builder_peek (roster->profile->builder);
+  const RsThread *holder = waker != RS_NONE ? profile->threads[waker] : NULL;
+  RsRange range = { wait->row.start_ns, wait->row.end_ns };
+  const char *reason;
 
-  if (what->awaited != RS_AWAITED_NOBODY)
-    add_marker (thread, &wait_type, range, what->stack,
-                (Value[MAX_FIELDS]){ { awaited_names[what->awaited] },
-                                     { .number = what->holder_pid },
-                                     { .number = what->holder_tid } });
-  else if (what->file_operation != NULL && wants_automatic_markers (thread))
-    {
-      /* The builder's text moves as it grows. */
-      g_autofree char *path =
-          g_strdup (rs_profile_get_string (rs_builder_peek (thread->profile->builder), what->file));
+  if (range.end_ns - range.start_ns < NOTABLE_WAIT_NS || wait->row.target == RS_WAIT_ON_DISK)
+    return;
+  reason = name_reason (profile, &wait->row);
+  if (reason != NULL)
+    add_marker_to (
+        roster->profile, wait->thread, &wait_type, range, wait->row.stack,
+        (Value[MAX_FIELDS]){
+            { reason },
+            { .number = holder != NULL ? parse_id (profile, profile->processes[holder->process]->pid) : 0 },
+            { .number = holder != NULL ? parse_id (profile, holder->tid) : wait->waker_id } });
+  else if (range.end_ns - range.start_ns >= LONG_WAIT_NS && wants_automatic_markers (roster))
+    add_marker_to (roster->profile, wait->thread, &long_wait_type, range, wait->row.stack,
+                   (Value[MAX_FIELDS]){ { state_names[wait->state] } });
+}
 
-      add_marker (thread, &file_type, range, what->stack,
-                  (Value[MAX_FIELDS]){ { what->file_operation }, { path } });
-    }
-  else if (wait->wall_ns >= LONG_WAIT_NS && wants_automatic_markers (thread))
-    add_marker (thread, &long_wait_type, range, what->stack,
-                (Value[MAX_FIELDS]){ { state_names[what->state] } });
+void
+rs_builtin_markers_add_file_wait (RsLiveThread *thread, const RsLedgerRow *wait)
+{
+  /* The builder's text moves as it grows. */
+  g_autofree char *path =
+      g_strdup (rs_profile_get_string (rs_builder_peek (thread->profile->builder), wait->what.object));
+
+  if (wants_automatic_markers (thread->roster))
+    add_marker (thread, &file_type, (RsRange){ wait->time_ns, wait->time_ns + wait->wall_ns },
+                wait->what.stack, (Value[MAX_FIELDS]){ { wait->what.file_operation }, { path } });
+}
+
+void
+rs_builtin_markers_add_turn (RsLiveThread *thread, RsRange range)
+{
+  add_marker (thread, &turn_type, range, RS_NONE, (Value[MAX_FIELDS]){ { NULL } });
 }
 
 void

@@ -5,9 +5,13 @@
 
 G_BEGIN_DECLS
 
-/* For a wait that is over. One for someone has the schema "Wait": reason, and holderPid and holderTid where
- * they are known. One for a file is a "FileIO", and any other that was long is a "LongWait". */
-void rs_builtin_markers_add_wait (RsLiveThread *thread, const RsLedgerRow *wait);
+/* A notable wait for someone has the schema "Wait": reason, and holderPid and holderTid where they are known.
+ * Any other that was long is a "LongWait". */
+void rs_builtin_markers_add_wait (RsRoster *roster, const RsEndedWait *wait, RsThreadIndex waker);
+/* A "FileIO" that libringside did not time. */
+void rs_builtin_markers_add_file_wait (RsLiveThread *thread, const RsLedgerRow *wait);
+/* A "LoopTurn". */
+void rs_builtin_markers_add_turn (RsLiveThread *thread, RsRange range);
 /* Schema "Crash": signal, description, and the address of a fault. */
 void rs_builtin_markers_add_crash (RsLiveThread *thread, const RsSampleRecord *crash, RsStackIndex stack);
 /* Schema "Mark" for the user's text, or "Output" for a line that the program wrote. */

@@ -3,6 +3,7 @@
 #include "collector/follow/rs-sibling-estimates.h"
 #include "collector/follow/rs-thread-pauses.h"
 #include "collector/follow/rs-thread-rows.h"
+#include "collector/follow/rs-thread-waits.h"
 #include "recorder/include/ringside.h"
 
 /* A clock that is off by more than this has been swapped, as when a second thread calls exec. */
@@ -38,6 +39,7 @@ rs_live_thread_new (RsLiveProcess *process, pid_t tid, const RsReading *first)
     .children_read_ns = first->time_ns,
     .ledger = rs_ledger_new (first),
     .open_wait.what = RS_NO_WAIT,
+    .last_exact_wait.row = RS_WAIT_ROW_INIT,
   };
   g_hash_table_insert (roster->threads, GINT_TO_POINTER (tid), self);
   g_queue_push_tail_link (&roster->thread_list, &self->link);
@@ -64,6 +66,8 @@ rs_live_thread_free (RsLiveThread *self, gboolean exited)
   if (self->index != RS_NONE && exited)
     rs_builder_get_thread (self->profile->builder, self->index)->end_ns =
         rs_live_profile_time (self->profile, end_ns);
+  if (self->index != RS_NONE)
+    rs_wait_log_note_thread_end (roster->waits, self->tid, self->index);
   process->end_ns = MAX (process->end_ns, end_ns);
   process->has_run = TRUE;
   process->leader_ended |= self->tid == process->pid;
@@ -78,6 +82,7 @@ rs_live_thread_free (RsLiveThread *self, gboolean exited)
   rs_proc_file_close (&self->comm);
   g_free (self->own_name);
   g_free (self->script_name);
+  g_clear_pointer (&self->exact_waits, g_array_unref);
   rs_ledger_free (self->ledger);
   g_free (self);
 }
@@ -123,6 +128,21 @@ get_name (const RsLiveThread *self)
   return self->name;
 }
 
+/* libringside tells of the creator later, where it is there. Without it, only a sole candidate is certain. */
+static RsThreadIndex
+find_only_creator (const RsLiveThread *self)
+{
+  RsLiveProcess *process = self->tid != self->process->pid
+                               ? self->process
+                               : rs_roster_find_process (self->roster, self->process->parent_pid);
+  const RsLiveThread *first = process != NULL ? g_queue_peek_head (&process->threads) : NULL;
+
+  if (first == NULL || first->index >= self->index || first->start_ns >= self->start_ns
+      || process->threads.length != (process == self->process ? 2 : 1))
+    return RS_NONE;
+  return first->index;
+}
+
 RsThreadIndex
 rs_live_thread_get_index (RsLiveThread *self)
 {
@@ -138,6 +158,7 @@ rs_live_thread_get_index (RsLiveThread *self)
   thread = rs_builder_get_thread (self->profile->builder, self->index);
   thread->flags = RS_THREAD_HAS_CPU | (self->tid == self->process->pid ? RS_THREAD_MAIN : 0);
   thread->start_ns = rs_live_profile_time (self->profile, self->start_ns);
+  thread->creator = find_only_creator (self);
   return self->index;
 }
 
@@ -296,6 +317,7 @@ rs_live_thread_settle (RsLiveThread *self)
   rs_ledger_settle (self->ledger, rows);
   rs_estimate_from_siblings (self, rows);
   rs_thread_rows_write (self, rows);
+  rs_thread_waits_release (self, FALSE);
 }
 
 void
@@ -309,7 +331,7 @@ rs_live_thread_close_off (RsLiveThread *self, const char *label)
   else
     rs_estimate_from_siblings (self, rows);
   rs_thread_rows_write (self, rows);
-  rs_thread_rows_end_wait (self);
+  rs_thread_waits_release (self, TRUE);
   rs_thread_pauses_close_off (self);
   self->n_samples = 0;
 }
@@ -323,5 +345,9 @@ rs_live_thread_copy_names (RsLiveThread *self, RsCopier *copier)
   self->siblings = NULL;
   rs_thread_wait_copy_names (&self->reading.wait, copier);
   rs_thread_wait_copy_names (&self->open_wait.what, copier);
+  for (guint i = 0; self->exact_waits != NULL && i < self->exact_waits->len; i++)
+    rs_ended_wait_copy_names (&g_array_index (self->exact_waits, RsEndedWait, i), copier);
+  rs_ended_wait_copy_names (&self->last_exact_wait, copier);
+  self->address_name = RS_EMPTY_STRING;
   rs_ledger_copy_names (self->ledger, copier);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/follow/rs-live-process.h"
+#include "collector/follow/rs-wait-log.h"
 
 G_BEGIN_DECLS
 
@@ -62,7 +63,14 @@ struct RsLiveThread
   guint n_samples;             /* Since it began or was last closed off. */
   guint n_new_samples;         /* Since rows were last written. */
   struct RsSiblings *siblings; /* Or NULL. */
-  RsLedgerRow open_wait;       /* The wait that the rows so far end in; else its serial is 0. */
+
+  /* rs-thread-waits.c has these. */
+  RsLedgerRow open_wait; /* The rough wait that the rows so far end in; else its serial is 0. */
+  GArray *exact_waits;   /* RsEndedWait: those that the rows have yet to pass; or NULL. */
+  RsEndedWait last_exact_wait;
+  gint64 waits_logged_ns;
+  guint64 named_address;      /* The last that it waited on, */
+  RsStringIndex address_name; /* and its name. */
 
   /* Each belongs to the part of the collector that defines it. The first two are NULL without libringside. */
   struct RsSlotReader *slot_reader;

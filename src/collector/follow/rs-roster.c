@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "collector/account/rs-ledger.h"
+#include "collector/follow/rs-wait-log.h"
 
 RsRoster *
 rs_roster_new (const RsRecordOptions *options, RsLiveProfile *profile)
@@ -17,13 +18,16 @@ rs_roster_new (const RsRecordOptions *options, RsLiveProfile *profile)
     .siblings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free),
     .rows = g_array_new (FALSE, FALSE, sizeof (RsLedgerRow)),
   };
+  RsRoster *self = g_memdup2 (&roster, sizeof roster);
 
-  return g_memdup2 (&roster, sizeof roster);
+  self->waits = rs_wait_log_new (self);
+  return self;
 }
 
 void
 rs_roster_free (RsRoster *self)
 {
+  rs_wait_log_free (self->waits);
   g_array_unref (self->rows);
   g_hash_table_unref (self->siblings);
   g_ptr_array_unref (self->active);

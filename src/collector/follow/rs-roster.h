@@ -8,6 +8,7 @@ G_BEGIN_DECLS
 
 typedef struct RsLiveProcess RsLiveProcess;
 typedef struct RsLiveThread RsLiveThread;
+typedef struct RsWaitLog RsWaitLog;
 
 typedef struct
 {
@@ -31,6 +32,7 @@ typedef struct
   gint64 poll_due_ns; /* By when the collector means to poll the active threads again. */
   gint64 resumed_ns;  /* When it last came to that late, as after being stopped. */
 
+  RsWaitLog *waits;
   GHashTable *siblings; /* See rs-sibling-estimates.h. */
   GArray *rows;         /* Scratch: RsLedgerRow. */
 } RsRoster;

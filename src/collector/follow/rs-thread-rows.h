@@ -1,4 +1,4 @@
-/* Writes a thread's ledger into the profile, as sample rows and "Wait" markers. */
+/* Writes a thread's ledger into the profile, as sample rows. */
 #pragma once
 
 #include "collector/follow/rs-live-thread.h"
@@ -8,8 +8,6 @@ G_BEGIN_DECLS
 /* Each @rows is an array of RsLedgerRow. */
 
 void rs_thread_rows_write (RsLiveThread *thread, const GArray *rows);
-/* Writes the marker of a wait that the rows so far left open. */
-void rs_thread_rows_end_wait (RsLiveThread *thread);
 
 /* Gives @stack to all the time that was not blocked. */
 void rs_thread_rows_relabel (GArray *rows, RsStackIndex stack);

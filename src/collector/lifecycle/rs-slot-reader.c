@@ -122,6 +122,8 @@ take_end (RsLiveThread *thread, const void *record, RsRecordHeader header)
     thread->process->exec_ns = header.type == RS_RECORD_EXEC ? thread->known_ns : 0;
   if (header.type == RS_RECORD_PROCESS_END)
     thread->process->exit_ns = end.time_ns;
+  if (header.type == RS_RECORD_PROCESS_END && thread->index != RS_NONE)
+    rs_wait_log_note_exit (thread->roster->waits, thread->process->pid, thread->index);
   thread->exiting = header.type == RS_RECORD_THREAD_END || header.type == RS_RECORD_PROCESS_END;
 }
 

@@ -59,8 +59,14 @@ rs_row_reuse_collect (RsRowReuse *self, gint64 time_ns)
         g_array_append_val (self->processes, i);
     }
   for (guint32 i = profile->n_threads; i-- > 0;)
-    if (is_before (profile->threads[i]->end_ns, time_ns))
-      g_array_append_val (self->threads, i);
+    {
+      RsThread *thread = profile->threads[i];
+
+      if (thread->creator != RS_NONE && is_before (profile->threads[thread->creator]->end_ns, time_ns))
+        thread->creator = RS_NONE;
+      if (is_before (thread->end_ns, time_ns))
+        g_array_append_val (self->threads, i);
+    }
   for (guint32 i = profile->n_counters; i-- > 0;)
     {
       RsCounter *counter = profile->counters[i];
@@ -109,6 +115,8 @@ rs_row_reuse_add_thread (RsRowReuse *self, RsProcessIndex process, RsStringIndex
   thread->tid = tid;
   thread->name = name;
   thread->flags = 0;
+  thread->creator = RS_NONE;
+  thread->usage = (RsUsage){ 0 };
   thread->start_ns = thread->end_ns = RS_NO_TIME;
   return row;
 }

@@ -4,6 +4,8 @@
 #include <glib/gi18n.h>
 #include <sys/syscall.h>
 
+#include "collector/events/rs-program-events.h"
+#include "collector/follow/rs-thread-waits.h"
 #include "collector/sampling/rs-thread-sampler.h"
 #include "collector/sampling/rs-thread-stacks.h"
 #include "collector/sampling/rs-wait-reasons.h"
@@ -85,9 +87,24 @@ awaits_same_holder (const RsThreadPoller *self, const RsRuntimeLock *lock)
 {
   const RsThreadWait *before = &self->thread->reading.wait;
 
-  return before->awaited == RS_AWAITED_INTERPRETER_LOCK && lock->label != NULL && lock->holder != 0
+  return before->awaited == RS_WAIT_ON_RUNTIME_LOCK && lock->label != NULL && lock->holder != 0
          && lock->holder != rs_live_thread_get_inner_id (self->thread)
          && lock->holder == self->runtime_lock.holder && lock->n_handovers == self->runtime_lock.n_handovers;
+}
+
+/* A wait that libringside is timing gets the stack that it will have then, which ends with @function. */
+static RsStackIndex
+symbolize_wait (RsLiveThread *thread, const RsWalk *walk, guint64 function)
+{
+  guint depth = function != 0 ? rs_walk_find_wrapper (walk) : RS_NONE;
+  RsWalk outer = *walk;
+
+  if (depth == RS_NONE || !rs_live_thread_wants_stacks (thread))
+    return rs_thread_symbolize (thread, walk);
+  outer.frames += depth;
+  outer.n_frames -= depth;
+  return rs_thread_waits_append_function (thread, rs_thread_symbolize (thread, &outer), function,
+                                          walk->time_ns);
 }
 
 /* Leaves @reading as it is if the thread woke up meanwhile, since its stack may have changed under us. */
@@ -99,6 +116,7 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   RsRegisters registers;
   RsLockClues clues;
   const RsWalk *walk;
+  guint64 function;
 
   if (self->call.number == SYS_restart_syscall)
     self->call.number = self->last_call;
@@ -119,10 +137,11 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
     clues.runtime_lock.holder = 0;
   rs_syscall_get_registers (&self->call, &registers);
   walk = rs_thread_walk_in_place (thread, &registers, reading->time_ns);
+  function = thread->event_reader != NULL ? rs_event_reader_get_timed_function (thread->event_reader) : 0;
   if (!is_still_asleep (thread, reading))
     return;
 
-  reading->wait = (RsThreadWait){ state, rs_thread_symbolize (thread, walk), ++self->last_serial };
+  reading->wait = (RsThreadWait){ state, symbolize_wait (thread, walk, function), ++self->last_serial };
   if (state != RS_STATE_STOPPED)
     rs_wait_explain (&reading->wait, thread, &self->call, walk, &clues);
   rs_thread_sampler_note_wait (thread->sampler, reading, walk);
@@ -188,11 +207,15 @@ rs_thread_poller_poll (RsThreadPoller *self)
       thread->last_run_ns = reading.time_ns;
       thread->process->has_run = TRUE;
     }
+  /* The ledger must have the timed waits that came before a reading. */
+  if (has_run && thread->event_reader != NULL && rs_event_reader_has_news (thread->event_reader))
+    rs_event_reader_advance (thread->event_reader, reading.time_ns);
 
   if (!has_run && thread->reading.wait.state != RS_STATE_RUNNING)
     {
       reading.wait = thread->reading.wait;
-      if (reading.wait.awaited == RS_AWAITED_MUTEX || reading.wait.awaited == RS_AWAITED_RWLOCK)
+      if (reading.wait.awaited == RS_WAIT_ON_MUTEX || reading.wait.awaited == RS_WAIT_ON_RWLOCK
+          || reading.wait.awaited == RS_WAIT_ON_RUNTIME_LOCK)
         follow_holder (self, &reading);
     }
   else
@@ -212,7 +235,7 @@ rs_thread_poller_poll (RsThreadPoller *self)
         examine_hidden (self, &reading);
     }
 
-  if (thread->reading.wait.awaited != RS_AWAITED_INTERPRETER_LOCK)
+  if (thread->reading.wait.awaited != RS_WAIT_ON_RUNTIME_LOCK)
     thread->queued_since_ns = reading.time_ns;
   rs_live_thread_add_reading (thread, &reading);
   thread->reading = reading;

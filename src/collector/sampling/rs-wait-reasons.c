@@ -7,11 +7,12 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "collector/follow/rs-thread-waits.h"
 #include "recorder/protocol/rs-glibc.h"
 
 /* How far up the stack the locking function may be, with inlined frames. */
 #define MAX_LOCK_DEPTH 8
-#define MAX_WRAPPER_DEPTH 4
+#define MAX_WRAPPER_DEPTH 6
 
 /* Newer than some kernels' headers. */
 #define FUTEX_COMMAND_LOCK_PI2 13
@@ -83,23 +84,22 @@ set_holder (RsThreadWait *wait, const RsLiveThread *thread, pid_t id)
   if (holder == NULL && (tid == 0 || !rs_proc_read_stat (thread->process->pid, tid, &stat)))
     return FALSE;
   wait->holder_tid = tid;
-  wait->holder_pid = (holder ?: thread)->process->pid;
   return TRUE;
 }
 
-static RsAwaited
+static RsWaitTarget
 recognize_by_name (const RsProfile *profile, RsStackIndex stack)
 {
   static const struct
   {
     const char *part;
-    RsAwaited awaited;
+    RsWaitTarget awaited;
   } names[] = {
-    { "pthread_rwlock_", RS_AWAITED_RWLOCK }, { "g_rw_lock_", RS_AWAITED_RWLOCK },
-    { "RwLock::", RS_AWAITED_RWLOCK },        { "pthread_mutex_", RS_AWAITED_MUTEX },
-    { "g_mutex_lock", RS_AWAITED_MUTEX },     { "Mutex::lock", RS_AWAITED_MUTEX },
-    { "pthread_join", RS_AWAITED_JOIN },      { "pthread_clockjoin", RS_AWAITED_JOIN },
-    { "pthread_timedjoin", RS_AWAITED_JOIN },
+    { "pthread_rwlock_", RS_WAIT_ON_RWLOCK }, { "g_rw_lock_", RS_WAIT_ON_RWLOCK },
+    { "RwLock::", RS_WAIT_ON_RWLOCK },        { "pthread_mutex_", RS_WAIT_ON_MUTEX },
+    { "g_mutex_lock", RS_WAIT_ON_MUTEX },     { "Mutex::lock", RS_WAIT_ON_MUTEX },
+    { "pthread_join", RS_WAIT_ON_JOIN },      { "pthread_clockjoin", RS_WAIT_ON_JOIN },
+    { "pthread_timedjoin", RS_WAIT_ON_JOIN },
   };
 
   for (guint depth = 0; depth < MAX_LOCK_DEPTH && stack != RS_NONE; depth++)
@@ -111,19 +111,19 @@ recognize_by_name (const RsProfile *profile, RsStackIndex stack)
           return names[i].awaited;
       stack = profile->stacks.prefix[stack];
     }
-  return RS_AWAITED_NOBODY;
+  return RS_WAIT_ON_FUTEX;
 }
 
 static void
 explain_futex (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
 {
   wait->awaited = recognize_by_name (rs_builder_peek (thread->profile->builder), wait->stack);
-  if (wait->awaited == RS_AWAITED_RWLOCK)
+  if (wait->awaited == RS_WAIT_ON_RWLOCK)
     set_holder (wait, thread, clues->rwlock_writer);
-  else if (wait->awaited != RS_AWAITED_JOIN && set_holder (wait, thread, clues->mutex_owner))
-    wait->awaited = RS_AWAITED_MUTEX;
-  else if (wait->awaited != RS_AWAITED_MUTEX && set_holder (wait, thread, clues->joined_thread))
-    wait->awaited = RS_AWAITED_JOIN;
+  else if (wait->awaited != RS_WAIT_ON_JOIN && set_holder (wait, thread, clues->mutex_owner))
+    wait->awaited = RS_WAIT_ON_MUTEX;
+  else if (wait->awaited != RS_WAIT_ON_MUTEX && set_holder (wait, thread, clues->joined_thread))
+    wait->awaited = RS_WAIT_ON_JOIN;
 }
 
 /* The holder may still be this thread, which has only just let go. */
@@ -132,7 +132,7 @@ explain_runtime_lock (RsThreadWait *wait, const RsLiveThread *thread, const RsLo
 {
   RsBuilder *builder = thread->profile->builder;
 
-  wait->awaited = RS_AWAITED_INTERPRETER_LOCK;
+  wait->awaited = RS_WAIT_ON_RUNTIME_LOCK;
   wait->stack = rs_builder_intern_stack (builder, wait->stack,
                                          rs_runtime_intern_label (builder, clues->runtime_lock.label));
   if (translate_thread_id (thread->process, clues->runtime_lock.holder) != thread->tid)
@@ -150,7 +150,7 @@ explain_child (RsThreadWait *wait, const RsLiveThread *thread, const RsSyscall *
   if (child > 0 && !rs_live_process_shares_our_ids (thread->process))
     child = 0;
   wait->state = RS_STATE_CHILD;
-  wait->awaited = RS_AWAITED_CHILD;
+  wait->awaited = RS_WAIT_ON_CHILD;
   if (child <= 0 && thread->process->threads.length == 1)
     {
       g_autoptr (GArray) children = g_array_new (FALSE, FALSE, sizeof (pid_t));
@@ -159,7 +159,7 @@ explain_child (RsThreadWait *wait, const RsLiveThread *thread, const RsSyscall *
       if (children->len == 1)
         child = g_array_index (children, pid_t, 0);
     }
-  wait->holder_pid = wait->holder_tid = MAX (child, 0);
+  wait->holder_tid = MAX (child, 0);
 }
 
 static const char *
@@ -188,30 +188,43 @@ name_file_operation (gint64 call)
     }
 }
 
-/* libringside times the calls that it wraps exactly. */
-static gboolean
-is_in_wrapper (const RsWalk *walk)
+guint
+rs_walk_find_wrapper (const RsWalk *walk)
 {
   for (guint i = 0; i < MIN (walk->n_frames, MAX_WRAPPER_DEPTH); i++)
-    if (walk->frames[i].location.module != NULL
-        && g_str_has_prefix (rs_module_get_name (walk->frames[i].location.module), "libringside."))
-      return TRUE;
-  return FALSE;
+    if (walk->frames[i].location.module != NULL && rs_module_is_recorder (walk->frames[i].location.module))
+      return i;
+  return RS_NONE;
 }
 
+/* @operation is NULL unless the call is to get a marker if it is on a regular file. */
 static void
-explain_file (RsThreadWait *wait, const RsLiveThread *thread, const char *operation, int fd)
+explain_descriptor (RsThreadWait *wait, const RsLiveThread *thread, const char *operation, int fd)
 {
   g_autofree char *link = g_strdup_printf ("/proc/%d/fd/%d", thread->tid, fd);
   g_autofree char *path = g_file_read_link (link, NULL);
   struct statx file;
 
   /* Asking a file server for fresh attributes could block us too. */
-  if (path == NULL || path[0] != '/' || statx (AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0
-      || !S_ISREG (file.stx_mode))
+  if (path == NULL || statx (AT_FDCWD, link, AT_STATX_DONT_SYNC, STATX_TYPE, &file) != 0)
     return;
-  wait->file_operation = operation;
-  wait->file = rs_builder_intern_string (thread->profile->builder, path, -1);
+  if (S_ISREG (file.stx_mode) && path[0] == '/')
+    {
+      wait->awaited = RS_WAIT_ON_DISK;
+      wait->file_operation = operation;
+    }
+  else if (S_ISFIFO (file.stx_mode) || S_ISSOCK (file.stx_mode))
+    wait->awaited = S_ISFIFO (file.stx_mode) ? RS_WAIT_ON_PIPE : RS_WAIT_ON_SOCKET;
+  else
+    return;
+  wait->object = rs_builder_intern_string (thread->profile->builder, path, -1);
+}
+
+static gboolean
+is_socket_call (gint64 call)
+{
+  return call == SYS_recvfrom || call == SYS_recvmsg || call == SYS_sendto || call == SYS_sendmsg
+         || call == SYS_accept || call == SYS_accept4 || call == SYS_connect;
 }
 
 void
@@ -230,8 +243,17 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call
   else if (number == SYS_wait4 || number == SYS_waitid
            || (number == SYS_rt_sigsuspend && rs_proc_has_children (thread->process->pid, thread->tid)))
     explain_child (wait, thread, call);
-  else if (name_file_operation (number) != NULL && !is_in_wrapper (walk))
-    explain_file (wait, thread, name_file_operation (number), (int) call->arguments[0]);
+  /* libringside has its own markers for the calls that it wraps. */
+  else if (name_file_operation (number) != NULL || is_socket_call (number))
+    explain_descriptor (wait, thread,
+                        rs_walk_find_wrapper (walk) == RS_NONE ? name_file_operation (number) : NULL,
+                        (int) call->arguments[0]);
+  else if (number == SYS_nanosleep || number == SYS_clock_nanosleep)
+    wait->awaited = RS_WAIT_ON_TIMER;
+  else if (wait->state == RS_STATE_SLEEP || wait->state == RS_STATE_POLL)
+    wait->awaited = wait->state == RS_STATE_POLL ? RS_WAIT_ON_DESCRIPTORS : RS_WAIT_ON_SIGNAL;
+  if (number == SYS_futex && wait->awaited != RS_WAIT_ON_JOIN)
+    wait->object = rs_thread_waits_name_address (thread, call->arguments[0], walk->time_ns);
 }
 
 gboolean
@@ -239,11 +261,11 @@ rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsL
 {
   pid_t holder = wait->holder_tid;
 
-  if (wait->awaited == RS_AWAITED_MUTEX)
+  if (wait->awaited == RS_WAIT_ON_MUTEX)
     set_holder (wait, thread, clues->mutex_owner);
-  else if (wait->awaited == RS_AWAITED_RWLOCK)
+  else if (wait->awaited == RS_WAIT_ON_RWLOCK)
     set_holder (wait, thread, clues->rwlock_writer);
-  else if (wait->awaited == RS_AWAITED_INTERPRETER_LOCK)
+  else if (wait->awaited == RS_WAIT_ON_RUNTIME_LOCK)
     set_holder (wait, thread, clues->runtime_lock.holder);
   return wait->holder_tid != holder;
 }

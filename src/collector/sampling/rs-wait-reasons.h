@@ -1,5 +1,5 @@
-/* Says why a thread is blocked, and for whom, from its system call and the C library's own records. Nothing
- * is wrapped, so locks cost the program nothing more. */
+/* Says why a thread is blocked, and for whom, from its system call and the C library's own records. It
+ * serves for the waits that libringside does not time, and for those that never end. */
 #pragma once
 
 #include "collector/follow/rs-live-thread.h"
@@ -21,6 +21,8 @@ RsLockClues rs_lock_clues_read (const RsLiveThread *thread, const RsSyscall *cal
  * call is not known to wait. */
 void rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call, const RsWalk *walk,
                       const RsLockClues *clues);
+/* The depth of libringside's wrapper around the call in which @walk ends, or RS_NONE. */
+guint rs_walk_find_wrapper (const RsWalk *walk);
 /* A lock can pass on while this thread sleeps. TRUE if it has. */
 gboolean rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues);
 

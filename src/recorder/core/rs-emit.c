@@ -6,6 +6,7 @@
 
 enum
 {
+  N_SPARE_WORDS = 3, /* For the time and a stall, which may have to come before an event. */
   WAIT_STEP_NS = 1000 * 1000,
   MAX_WAIT_NS = 1000 * 1000 * 1000,
 };
@@ -48,6 +49,15 @@ try_reserve (RsRingWriter *writer, size_t size)
       rs_syscall (SYS_madvise, writer->block, writer->limit - (uint8_t *) writer->block, MADV_POPULATE_READ);
     }
   return writer->cursor;
+}
+
+bool
+rs_emit_has_room (RsThreadState *thread, size_t size)
+{
+  RsRingWriter *writer = &thread->writers->events;
+
+  return writer->session != NULL && !thread->lost_events
+         && try_reserve (writer, rs_align8 (size) + 8 * (1 + N_SPARE_WORDS)) != NULL;
 }
 
 static void *
@@ -103,7 +113,7 @@ RsWord *
 rs_emit_prepare (RsThreadState *thread, size_t n_words)
 {
   RsRingWriter *writer = &thread->writers->events;
-  size_t size = 8 * (n_words + 3);
+  size_t size = 8 * (n_words + N_SPARE_WORDS);
   uint64_t stalled_since = 0;
 
   if (writer->session == NULL)
@@ -144,32 +154,47 @@ rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, size_
   return true;
 }
 
-bool
-rs_emit_stack (RsThreadState *thread, RingsideStack id)
+static size_t
+emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size_t head_size, bool may_wait)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
   size_t size = 0;
 
   if (thread->writers->events.session == NULL)
-    return false;
+    return 0;
   rs_capture_registers (sample.registers);
   while (size == 0)
     {
       RsStackCopy copy;
-      RsWord *room;
+      uint8_t *room;
 
       rs_stack_copy_plan (&copy, thread, &thread->signal_stack, &sample);
-      room = rs_emit_open (thread, RS_EVENT_STACK, sizeof id + copy.size);
+      if (!may_wait && !rs_emit_has_room (thread, head_size + copy.size))
+        return 0;
+      room = rs_emit_open (thread, type, head_size + copy.size);
       if (room == NULL)
-        return false;
-      room[0] = id;
-      size = rs_stack_copy_fill (&copy, &sample, room + 1);
+        return 0;
+      for (size_t i = 0; i < head_size / 8; i++)
+        ((RsWord *) room)[i] = ((const RsWord *) head)[i];
+      size = rs_stack_copy_fill (&copy, &sample, room + head_size);
       /* The collector will not see this event's time, so the next must state its own in full. */
       if (size == 0)
         thread->last_ticks = 0;
     }
-  rs_emit_commit (thread, sizeof id + size);
-  return true;
+  rs_emit_commit (thread, head_size + size);
+  return size;
+}
+
+bool
+rs_emit_stack (RsThreadState *thread, RingsideStack id)
+{
+  return emit_with_stack (thread, RS_EVENT_STACK, &id, sizeof id, true) > 0;
+}
+
+size_t
+rs_emit_with_stack_if_room (RsThreadState *thread, RsEventType type, const void *head, size_t size)
+{
+  return emit_with_stack (thread, type, head, size, false);
 }
 
 uint64_t

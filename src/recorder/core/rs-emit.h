@@ -65,6 +65,22 @@ rs_emit_begin (RsThreadState *thread, RsSessionFlags flag)
   return true;
 }
 
+/* Whether an event of @size bytes can be written without waiting for the collector. */
+bool rs_emit_has_room (RsThreadState *thread, size_t size);
+
+/* Begins, for an event of @size bytes that is better left out than waited for or counted as lost. */
+static inline bool
+rs_emit_try_begin (RsThreadState *thread, size_t size)
+{
+  if (atomic_load_explicit (&thread->emitting, memory_order_relaxed)
+      || !rs_emit_begin (thread, RS_SESSION_EVENTS))
+    return false;
+  if (rs_emit_has_room (thread, size))
+    return true;
+  rs_emit_end (thread);
+  return false;
+}
+
 /* Makes room for @n_words and writes a TIME word. It waits for a living collector if the pool is empty; if
  * that does not help it counts the loss and returns NULL. */
 RsWord *rs_emit_prepare (RsThreadState *thread, size_t n_words);
@@ -166,6 +182,9 @@ bool rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, 
                     const char *label);
 /* The caller's stack, as a STACK event. */
 bool rs_emit_stack (RsThreadState *thread, RingsideStack id);
+/* An event of @size bytes of @head and then that stack, unless it would have to wait. Returns the size of the
+ * stack, or 0. */
+size_t rs_emit_with_stack_if_room (RsThreadState *thread, RsEventType type, const void *head, size_t size);
 
 /* An id that no other thread of the session makes. */
 uint64_t rs_emit_new_id (RsThreadState *thread);

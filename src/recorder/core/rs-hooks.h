@@ -29,6 +29,14 @@ void rs_control_after_fork (void);
 /* Which script functions to trace: RsCallPlan's patterns. */
 void rs_scripts_set_patterns (const char *patterns);
 
+/* ---- waits/ ---- */
+
+/* Once it has joined a session. */
+void rs_waits_start_process (void);
+/* These tell those who wait for the calling thread, or its process, who ends their waits. */
+void rs_waits_end_thread (void);
+void rs_waits_end_process (void);
+
 /* ---- interpose/ ---- */
 
 /* Frees the locks of system and popen, likewise. */

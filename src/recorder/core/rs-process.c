@@ -104,6 +104,7 @@ rs_process_join (int session_id)
   rs_process.uses_tsc = session->uses_tsc;
   rs_threads_join (session);
   rs_emit_set_session (session);
+  rs_waits_start_process ();
   rs_session_ring_doorbell (session);
   return true;
 }

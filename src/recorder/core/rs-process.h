@@ -29,6 +29,8 @@ typedef struct
   int traced_pid;        /* Of this process or a child of vfork, once that has asked to be traced. */
   bool confined;         /* By a sandbox, so the library makes no system call of its own. */
   bool has_known_filter; /* A seccomp filter that it started under, or one that allows its calls. */
+  bool expects_filter; /* It has given up privileges, as one must for a filter, and libc has seen none since.
+                        */
   /* Forked while other threads ran, any of which may have held the loader's lock. */
   bool loader_lock_unsafe;
 } RsProcessState;

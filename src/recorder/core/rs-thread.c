@@ -207,6 +207,8 @@ rs_thread_write_end (RsRecordType type)
   if (self == NULL || self->writers->samples.session == NULL)
     return;
 
+  if (type == RS_RECORD_PROCESS_END)
+    rs_waits_end_process ();
   /* The handler writes to the same ring. */
   rs_syscall (SYS_rt_sigprocmask, SIG_BLOCK, &all_signals, &mask, sizeof mask);
   if (type == RS_RECORD_PROCESS_END && (rs_session_flags () & RS_SESSION_SAMPLING))
@@ -249,6 +251,7 @@ end_thread (void *data)
     self->next->previous = self->previous;
   rs_unlock (&threads.lock);
 
+  rs_waits_end_thread ();
   rs_calls_end_thread (self);
   ringside_scopes_ = NULL;
   rs_thread_write_end (RS_RECORD_THREAD_END);
@@ -357,6 +360,7 @@ rs_threads_after_fork (void)
   self->timer = -1;
   self->start_routine = NULL;
   self->last_id = self->last_ticks = 0;
+  self->waits = (RsThreadWaits){ 0 };
   register_current (self);
   if ((self->scopes->depth > 0 || self->name != 0 || self->calls != NULL)
       && rs_emit_begin (self, RS_SESSION_SCOPES))

@@ -31,6 +31,20 @@ typedef struct
   RsRingWriter samples, events, values;
 } __attribute__ ((aligned (64))) RsWriters;
 
+/* What waits/ keeps from one wait of the thread to the next. */
+typedef struct
+{
+  int64_t off_cpu_ns; /* The clock less the thread's CPU time, */
+  long n_blocks;      /* and how often it had blocked, when they were last read. */
+  int64_t brief_ns;   /* In waits that were not kept, since one was last sampled. */
+  int64_t turn_start_ns;
+
+  const void
+      *retried_wait; /* Its place on the stack, if the last wait timed out and may be taken up again. */
+  uint64_t retried_key;
+  int64_t retry_start_ns, retry_end_ns;
+} RsThreadWaits;
+
 typedef struct RsThreadState RsThreadState;
 typedef struct RsThreadCalls RsThreadCalls;
 
@@ -57,6 +71,7 @@ struct RsThreadState
   RingsideScope sleep_scope;
 
   RsChainThread chain;
+  RsThreadWaits waits;
 
   RsStackBounds stack;
   stack_t signal_stack; /* Ours, on which the kernel delivers signals while owns_signal_stack. */

@@ -1,11 +1,15 @@
 recorder_sources += files(
+  'rs-channels.c',
   'rs-exec.c',
   'rs-file-io.c',
   'rs-late-glib.c',
   'rs-limits.c',
+  'rs-lock-waits.c',
   'rs-old-signal-calls.c',
+  'rs-polls.c',
   'rs-sandbox.c',
   'rs-shell.c',
   'rs-signal-waits.c',
+  'rs-sleeps.c',
   'rs-syscall.c',
 )

@@ -3,10 +3,9 @@
 #include "recorder/core/rs-emit.h"
 #include "recorder/core/rs-real.h"
 #include "recorder/protocol/rs-glibc.h"
-#include "recorder/protocol/rs-text.h"
+#include "recorder/waits/rs-transfers.h"
 
 #include <stdarg.h>
-#include <sys/stat.h>
 
 enum
 {
@@ -23,60 +22,63 @@ begin_call (size_t size)
   return size >= MIN_TIMED_BYTES && rs_session_wants_automatic_markers () ? ringside_now () : 0;
 }
 
-static bool
-find_path (int fd, char *path)
-{
-  struct stat status = { 0 };
-  char link[48];
-  long length;
-
-  if (rs_syscall (SYS_fstat, fd, &status) < 0
-      || !(S_ISREG (status.st_mode) || S_ISBLK (status.st_mode) || S_ISDIR (status.st_mode)))
-    return false;
-  rs_text_append_number (rs_text_append (link, "/proc/thread-self/fd/"), fd);
-  length = rs_syscall (SYS_readlink, link, path, MAX_PATH_BYTES - 1);
-  path[length > 0 ? length : 0] = '\0';
-  return true;
-}
-
 /* Not inlined, so that the wrappers take little of the program's stack. */
 __attribute__ ((noinline)) static void
-add_marker (const char *operation, int fd, int64_t n_bytes, int64_t start_ns, int64_t end_ns)
+add_marker (const void *function, const char *operation, int fd, int64_t n_bytes, int64_t start_ns,
+            int64_t end_ns)
 {
   RingsideMarker marker = { RS_NAME_FILE_IO, RINGSIDE_TYPE_FILE_IO, RINGSIDE_INTERVAL, start_ns,
                             end_ns,          RINGSIDE_STACK_HERE };
   char path[MAX_PATH_BYTES];
+  RsTimedWait wait;
 
-  if (!rs_process_check_confined () && find_path (fd, path))
-    ringside_marker (
-        &marker,
-        (RingsideValue[]){ ringside_text (operation), ringside_text (path), ringside_integer (n_bytes) },
-        n_bytes >= 0 ? 3 : 2);
+  if (rs_process_check_confined () || !rs_endpoint_find_path (fd, path, sizeof path))
+    return;
+  if (rs_timed_wait_after_call (&wait, function, start_ns))
+    rs_timed_wait_write_with_text (&wait, RS_BLOCKER_FILE, 0, path, RS_REAL (strnlen) (path, sizeof path));
+  ringside_marker (
+      &marker,
+      (RingsideValue[]){ ringside_text (operation), ringside_text (path), ringside_integer (n_bytes) },
+      n_bytes >= 0 ? 3 : 2);
 }
 
 /* @n_bytes is negative if there is no such figure. */
 static inline void
-end_call (int64_t start_ns, const char *operation, int fd, int64_t n_bytes)
+end_call (const void *function, int64_t start_ns, const char *operation, int fd, int64_t n_bytes)
 {
   int64_t end_ns = ringside_now ();
 
   if (end_ns - start_ns >= MIN_DURATION_NS)
-    add_marker (operation, fd, n_bytes, start_ns, end_ns);
+    add_marker (function, operation, fd, n_bytes, start_ns, end_ns);
 }
 
 /* An untimed call is a tail call. @fd and @n_bytes may use result. */
-#define TIME_CALL(call, size, operation, fd, n_bytes)                                                        \
+#define TIME_CALL(name, arguments, size, operation, fd, n_bytes)                                             \
   int64_t start_ns = begin_call (size);                                                                      \
-  __typeof__ (call) result;                                                                                  \
+  __typeof__ (name arguments) result;                                                                        \
                                                                                                              \
   if (start_ns == 0)                                                                                         \
-    return call;                                                                                             \
-  result = call;                                                                                             \
-  end_call (start_ns, operation, fd, n_bytes);                                                               \
+    return RS_REAL (name) arguments;                                                                         \
+  result = RS_REAL (name) arguments;                                                                         \
+  end_call (RS_REAL (name), start_ns, operation, fd, n_bytes);                                               \
   return result
 
 #define WRAP(type, name, parameters, arguments, size, operation, fd, n_bytes)                                \
-  RS_EXPORT type name parameters { TIME_CALL (RS_REAL (name) arguments, size, operation, fd, n_bytes); }
+  RS_EXPORT type name parameters { TIME_CALL (name, arguments, size, operation, fd, n_bytes); }
+
+/* For the calls that also serve pipes, sockets and terminals. */
+#define WRAP_TRANSFER(name, parameters, arguments, operation, direction)                                     \
+  __attribute__ ((noinline)) static ssize_t transfer_##name parameters                                       \
+  {                                                                                                          \
+    RS_TIME_TRANSFER (RS_REAL (name), arguments, fd, direction, 0);                                          \
+  }                                                                                                          \
+  RS_EXPORT ssize_t name parameters                                                                          \
+  {                                                                                                          \
+    if (!rs_endpoint_is_known_file (fd) && rs_endpoint_get (fd) != NULL)                                     \
+      return transfer_##name arguments;                                                                      \
+    TIME_CALL (name, arguments, size, operation, fd, result);                                                \
+  }
+
 #define ALWAYS SIZE_MAX
 
 static inline int
@@ -86,11 +88,11 @@ get_descriptor (const FILE *stream)
 }
 
 /* clang-format off */
-WRAP (ssize_t, read, (int fd, void *data, size_t size), (fd, data, size), size, "read", fd, result)
-WRAP (ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size), size, "write", fd, result)
+WRAP_TRANSFER (read, (int fd, void *data, size_t size), (fd, data, size), "read", RS_TRANSFER_IN)
+WRAP_TRANSFER (write, (int fd, const void *data, size_t size), (fd, data, size), "write", RS_TRANSFER_OUT)
 WRAP (ssize_t, pread, (int fd, void *data, size_t size, off_t at), (fd, data, size, at), size, "read", fd, result)
 WRAP (ssize_t, pwrite, (int fd, const void *data, size_t size, off_t at), (fd, data, size, at), size, "write", fd, result)
-WRAP (ssize_t, __read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room), size, "read", fd, result)
+WRAP_TRANSFER (__read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room), "read", RS_TRANSFER_IN)
 WRAP (ssize_t, __pread_chk, (int fd, void *data, size_t size, off_t at, size_t room), (fd, data, size, at, room),
       size, "read", fd, result)
 WRAP (ssize_t, copy_file_range, (int from, off64_t *from_at, int to, off64_t *to_at, size_t size, unsigned flags),
@@ -98,7 +100,8 @@ WRAP (ssize_t, copy_file_range, (int from, off64_t *from_at, int to, off64_t *to
 WRAP (ssize_t, sendfile, (int to, int from, off_t *at, size_t size), (to, from, at, size), size, "send", from, result)
 WRAP (int, fsync, (int fd), (fd), ALWAYS, "fsync", fd, -1)
 WRAP (int, fdatasync, (int fd), (fd), ALWAYS, "fdatasync", fd, -1)
-WRAP (FILE *, fopen, (const char *path, const char *mode), (path, mode), ALWAYS, "open", get_descriptor (result), -1)
+WRAP (FILE *, fopen, (const char *path, const char *mode), (path, mode), ALWAYS, "open",
+      rs_endpoint_note_opened (get_descriptor (result)), -1)
 WRAP (size_t, fread, (void *data, size_t size, size_t n, FILE *stream), (data, size, n, stream),
       size * n, "read", get_descriptor (stream), (int64_t) (size * result))
 WRAP (size_t, __fread_chk, (void *data, size_t room, size_t size, size_t n, FILE *stream), (data, room, size, n, stream),
@@ -122,7 +125,7 @@ open (const char *path, int flags, ...)
   va_start (rest, flags);
   mode = take_mode (flags, rest);
   va_end (rest);
-  TIME_CALL (RS_REAL (open) (path, flags, mode), ALWAYS, "open", result, -1);
+  TIME_CALL (open, (path, flags, mode), ALWAYS, "open", rs_endpoint_note_opened (result), -1);
 }
 
 RS_EXPORT int
@@ -134,7 +137,7 @@ openat (int directory_fd, const char *path, int flags, ...)
   va_start (rest, flags);
   mode = take_mode (flags, rest);
   va_end (rest);
-  TIME_CALL (RS_REAL (openat) (directory_fd, path, flags, mode), ALWAYS, "open", result, -1);
+  TIME_CALL (openat, (directory_fd, path, flags, mode), ALWAYS, "open", rs_endpoint_note_opened (result), -1);
 }
 
 RS_ALIAS (open64, open);

@@ -36,11 +36,3 @@ rs_late_glib_check (void)
   dlerror ();
   errno = saved_errno;
 }
-
-/* Each main context has one. */
-RS_EXPORT int
-eventfd (unsigned count, int flags)
-{
-  rs_late_glib_check ();
-  return RS_REAL (eventfd) (count, flags);
-}

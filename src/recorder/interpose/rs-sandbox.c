@@ -21,6 +21,7 @@ static const uint16_t own_calls[] = {
   SYS_capget,
   SYS_clock_gettime,
   SYS_close,
+  SYS_fcntl,
   SYS_fgetxattr,
   SYS_fstat,
   SYS_futex,
@@ -28,8 +29,12 @@ static const uint16_t own_calls[] = {
   SYS_getegid,
   SYS_geteuid,
   SYS_getgid,
+  SYS_getpeername,
   SYS_getpid,
   SYS_getppid,
+  SYS_getrusage,
+  SYS_getsockname,
+  SYS_getsockopt,
   SYS_gettid,
   SYS_getuid,
   SYS_madvise,
@@ -140,6 +145,7 @@ before_filter (const struct sock_fprog *filter)
 {
   if (filter == NULL || filter->filter == NULL)
     return;
+  rs_process.expects_filter = false;
   if (punishes_library (filter))
     fall_silent ();
   else if (!rs_process_check_confined ())
@@ -158,7 +164,9 @@ rs_sandbox_before_seccomp (unsigned operation, unsigned flags, const void *argum
 void
 rs_sandbox_before_prctl (int option, long a, long b)
 {
-  if (option == PR_SET_SECCOMP && (int) a == SECCOMP_MODE_FILTER)
+  if (option == PR_SET_NO_NEW_PRIVS)
+    rs_process.expects_filter = true;
+  else if (option == PR_SET_SECCOMP && (int) a == SECCOMP_MODE_FILTER)
     before_filter ((void *) b);
   else if ((option == PR_SET_SECCOMP && (int) a == SECCOMP_MODE_STRICT)
            || (option == PR_SET_TSC && (int) a == PR_TSC_SIGSEGV)

@@ -5,6 +5,8 @@
 #include "recorder/core/rs-lock.h"
 #include "recorder/core/rs-process.h"
 #include "recorder/core/rs-real.h"
+#include "recorder/protocol/rs-glibc.h"
+#include "recorder/waits/rs-endpoints.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -271,5 +273,6 @@ pclose (FILE *stream)
 RS_EXPORT int
 fclose (FILE *stream)
 {
+  rs_endpoint_forget (stream != NULL ? rs_glibc_stream_descriptor (stream) : -1);
   return close_stream (stream, RS_REAL (fclose));
 }

@@ -1,47 +1,72 @@
-/* The calls with which a program waits for signals, or looks for them. */
-#include "recorder/core/rs-real.h"
-#include "recorder/core/rs-sample-signal.h"
-#include "recorder/core/rs-signal-mask.h"
+/* The calls with which a program sends signals, waits for them, or looks for them. */
+#include "recorder/interpose/rs-signal-waits.h"
 
-/* These unblock signals for as long as they last. The handler of the sample signal only learns the mask from
- * before such a wait, so that must be the true one if the program has a handler of its own to be run. */
-#define WRAP(name, parameters, arguments, has_mask)                                                          \
+#include "recorder/core/rs-real.h"
+#include "recorder/waits/rs-timed-wait.h"
+
+static void
+end_wait (RsTimedWait *wait, bool has_timed_out)
+{
+  if (rs_timed_wait_end (wait, has_timed_out ? RS_WAIT_EVENT_TIMED_OUT : RS_WAIT_EVENT_INTERRUPTED))
+    rs_timed_wait_write (wait, RS_BLOCKER_SIGNAL, 0);
+}
+
+#define WRAP_WAIT(name, parameters, arguments, preparation)                                                  \
   RS_EXPORT int name parameters                                                                              \
   {                                                                                                          \
+    bool is_revealed = preparation;                                                                          \
+    RsTimedWait wait;                                                                                        \
     int result;                                                                                              \
                                                                                                              \
-    if (!(has_mask) || !rs_sample_signal_has_program_handler () || !rs_mask_reveal ())                       \
-      return RS_REAL (name) arguments;                                                                       \
+    rs_timed_wait_begin (&wait, RS_REAL (name), 0);                                                          \
     result = RS_REAL (name) arguments;                                                                       \
-    rs_mask_hide ();                                                                                         \
+    rs_masked_wait_end (is_revealed);                                                                        \
+    end_wait (&wait, result < 0 && errno == EAGAIN);                                                         \
     return result;                                                                                           \
   }
 
-/* clang-format off */
-WRAP (sigsuspend, (const sigset_t *mask), (mask), true)
-WRAP (ppoll, (struct pollfd *fds, nfds_t n, const struct timespec *timeout, const sigset_t *mask),
-      (fds, n, timeout, mask), mask != NULL)
-WRAP (__ppoll_chk, (struct pollfd *fds, nfds_t n, const struct timespec *timeout, const sigset_t *mask, size_t room),
-      (fds, n, timeout, mask, room), mask != NULL)
-WRAP (pselect, (int n, fd_set *in, fd_set *out, fd_set *urgent, const struct timespec *timeout, const sigset_t *mask),
-      (n, in, out, urgent, timeout, mask), mask != NULL)
-WRAP (epoll_pwait, (int fd, struct epoll_event *events, int n, int timeout, const sigset_t *mask),
-      (fd, events, n, timeout, mask), mask != NULL)
-WRAP (epoll_pwait2, (int fd, struct epoll_event *events, int n, const struct timespec *timeout, const sigset_t *mask),
-      (fd, events, n, timeout, mask), mask != NULL)
-/* clang-format on */
-
 /* A sample may be pending if the thread has blocked signals where no wrapper saw it. */
-#define WRAP_SEARCH(name, parameters, arguments)                                                             \
-  RS_EXPORT int name parameters                                                                              \
-  {                                                                                                          \
-    rs_sample_signal_discard_pending ();                                                                     \
-    return RS_REAL (name) arguments;                                                                         \
-  }
+static bool
+begin_search (void)
+{
+  rs_sample_signal_discard_pending ();
+  return false;
+}
 
 /* clang-format off */
-WRAP_SEARCH (sigpending, (sigset_t *set), (set))
-WRAP_SEARCH (sigwait, (const sigset_t *set, int *number), (set, number))
-WRAP_SEARCH (sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info))
-WRAP_SEARCH (sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *timeout), (set, info, timeout))
+WRAP_WAIT (pause, (void), (), false)
+WRAP_WAIT (sigsuspend, (const sigset_t *mask), (mask), rs_masked_wait_begin (mask))
+WRAP_WAIT (sigwait, (const sigset_t *set, int *number), (set, number), begin_search ())
+WRAP_WAIT (sigwaitinfo, (const sigset_t *set, siginfo_t *info), (set, info), begin_search ())
+WRAP_WAIT (sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct timespec *timeout), (set, info, timeout),
+           begin_search ())
 /* clang-format on */
+
+RS_EXPORT int
+sigpending (sigset_t *set)
+{
+  begin_search ();
+  return RS_REAL (sigpending) (set);
+}
+
+/* Signal 0 only asks whether the process is there. */
+static void
+note_signal (pid_t pid, int number)
+{
+  if (pid > 0 && number != 0)
+    rs_wake_unawaited (rs_key_for_signals (pid), 0);
+}
+
+RS_EXPORT int
+kill (pid_t pid, int number)
+{
+  note_signal (pid, number);
+  return RS_REAL (kill) (pid, number);
+}
+
+RS_EXPORT int
+sigqueue (pid_t pid, int number, union sigval value)
+{
+  note_signal (pid, number);
+  return RS_REAL (sigqueue) (pid, number, value);
+}

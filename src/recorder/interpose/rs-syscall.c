@@ -3,7 +3,9 @@
 #include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signal-mask.h"
 #include "recorder/interpose/rs-limits.h"
+#include "recorder/interpose/rs-lock-waits.h"
 #include "recorder/interpose/rs-sandbox.h"
+#include "recorder/waits/rs-endpoints.h"
 
 /* A bad address is for the kernel to refuse. */
 static bool
@@ -48,6 +50,9 @@ watch_call (long number, long a, long b, long c, long d, long e, long f)
     case SYS_prlimit64:
       rs_limits_before_change ((pid_t) a, (int) b, (void *) c);
       break;
+    case SYS_pidfd_open:
+      return rs_endpoint_note_anonymous ((int) RS_REAL (syscall) (number, a, b), RS_BLOCKER_CHILD,
+                                         rs_key_make (RS_KEY_PROCESS_END, 0, (pid_t) a));
     case SYS_prctl:
       rs_sandbox_before_prctl ((int) a, b, c);
       break;
@@ -67,10 +72,8 @@ watch_call (long number, long a, long b, long c, long d, long e, long f)
 RS_EXPORT long rs_wrap_syscall (long number, long a, long b, long c, long d, long e,
                                 long f) __asm__("syscall");
 
-/* Runtimes make their futex calls through this, so it must end in a tail call and cost nothing. */
 long
 rs_wrap_syscall (long number, long a, long b, long c, long d, long e, long f)
 {
-  return number == SYS_futex ? RS_REAL (syscall) (number, a, b, c, d, e, f)
-                             : watch_call (number, a, b, c, d, e, f);
+  return number == SYS_futex ? rs_futex_call (a, b, c, d, e, f) : watch_call (number, a, b, c, d, e, f);
 }

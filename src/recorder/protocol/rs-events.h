@@ -60,6 +60,9 @@ typedef enum
   RS_EVENT_STALL,         /* The ticks at which the thread began to wait for room in this ring. */
   RS_EVENT_VALUES,        /* The tracer's. */
   RS_EVENT_HEAP,          /* See rs-heap-events.h. */
+  RS_EVENT_WAIT,          /* RsWaitEvent */
+  RS_EVENT_WAKE,          /* RsWakeEvent */
+  RS_EVENT_TURN,          /* RsTurnEvent */
 } RsEventType;
 
 /* A text that follows an event fills it, and is padded with NULs. */

@@ -7,6 +7,7 @@
 
 #include <linux/futex.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -74,7 +75,83 @@ rs_glibc_joined_thread (const RsGlibcJoinMemory *memory, uint64_t futex)
   return 0;
 }
 
+/* ---- Whether a call on a lock may block or wake. Each is only a glance, since the lock is not held. ---- */
+
+#define RS_GLANCE(member) __atomic_load_n (&(member), __ATOMIC_RELAXED)
+
+static inline bool
+rs_glibc_mutex_is_held (const pthread_mutex_t *mutex)
+{
+  return RS_GLANCE (mutex->__data.__lock) != 0;
+}
+
+static inline pid_t
+rs_glibc_mutex_get_owner (const pthread_mutex_t *mutex)
+{
+  return RS_GLANCE (mutex->__data.__owner);
+}
+
+/* The word is 2 in a plain mutex, and has FUTEX_WAITERS beside the owner's id in the others. */
+static inline bool
+rs_glibc_mutex_has_waiters (const pthread_mutex_t *mutex)
+{
+  return (uint32_t) RS_GLANCE (mutex->__data.__lock) > 1;
+}
+
+static inline bool
+rs_glibc_mutex_is_shared (const pthread_mutex_t *mutex)
+{
+  return RS_GLANCE (mutex->__data.__kind) & 128;
+}
+
+/* The word of the readers has a bit for a writer that holds or wants the lock, and counts them from bit 3. */
+static inline bool
+rs_glibc_rwlock_has_writer (const pthread_rwlock_t *lock)
+{
+  return RS_GLANCE (lock->__data.__readers) & 2;
+}
+
+static inline bool
+rs_glibc_rwlock_may_block (const pthread_rwlock_t *lock, bool writes)
+{
+  return rs_glibc_rwlock_has_writer (lock) || (writes && RS_GLANCE (lock->__data.__readers) >> 3 != 0);
+}
+
+static inline bool
+rs_glibc_rwlock_is_shared (const pthread_rwlock_t *lock)
+{
+  return lock->__data.__shared != 0;
+}
+
+/* A semaphore's words are its value, the number of its waiters, and whether it is shared. */
+static inline bool
+rs_glibc_semaphore_is_zero (const sem_t *semaphore)
+{
+  return RS_GLANCE (((const uint32_t *) semaphore)[0]) == 0;
+}
+
+static inline bool
+rs_glibc_semaphore_has_waiters (const sem_t *semaphore)
+{
+  return RS_GLANCE (((const uint32_t *) semaphore)[1]) != 0;
+}
+
+static inline bool
+rs_glibc_semaphore_is_shared (const sem_t *semaphore)
+{
+  return ((const uint32_t *) semaphore)[2] != 0;
+}
+
+static inline bool
+rs_glibc_barrier_is_shared (const pthread_barrier_t *barrier)
+{
+  return ((const uint32_t *) barrier)[3] != 0;
+}
+
 /* ---- The calling process ---- */
+
+/* The word of a stream's table of functions that holds the one to read. The one to write follows it. */
+#define RS_GLIBC_STREAM_READ_ENTRY 14
 
 /* A thread's stack lies just below this, with its thread-local variables at the top. */
 static inline uintptr_t

@@ -14,6 +14,7 @@
 #include "recorder/protocol/rs-arch.h"
 #include "recorder/protocol/rs-chain-copy.h"
 #include "recorder/protocol/rs-request.h"
+#include "recorder/protocol/rs-wait-events.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -136,9 +137,10 @@ typedef struct
   _Atomic uint16_t has_descriptor, refuses_descriptor;
   uint64_t serial;
   int64_t start_ns;
-  int64_t start_cpu_ns;   /* The thread's clock runs on across exec. */
-  char name[16];          /* At the start; not always terminated. */
-  uint64_t start_routine; /* 0 for a first thread. */
+  int64_t start_cpu_ns;        /* The thread's clock runs on across exec. */
+  char name[16];               /* At the start; not always terminated. */
+  uint64_t start_routine;      /* 0 for a first thread. */
+  _Atomic uint64_t waiting_in; /* The function of libc whose wait it is timing, or 0. */
 
   /* The collector writes these two. */
   _Atomic uint32_t left_out; /* Its markers are not wanted. */
@@ -231,6 +233,7 @@ typedef struct
   RsAbsence absences[RS_MAX_ABSENCES];
 
   RsMailbox mailbox;
+  RsWakeTable wakes;
 
   _Atomic uint32_t block_owners[RS_N_BLOCKS]; /* The offset of the RsRing in the session, or 0. */
   RsProcessSlot processes[RS_MAX_PROCESSES];
