@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collector/events/rs-syscall-reader.h"
 #include "collector/host/rs-signal-inbox.h"
 #include "collector/rs-collector-private.h"
 #include "collector/rs-control-commands.h"
@@ -52,6 +53,8 @@ static void
 close_off_all (RsCollector *self)
 {
   rs_collector_catch_up (self);
+  rs_syscall_reader_drain (self->roster->syscalls);
+  rs_usage_check_all (self->roster);
   for (GList *link = self->roster->thread_list.head; link != NULL; link = link->next)
     rs_live_thread_close_off (link->data, NULL);
 }
@@ -212,6 +215,7 @@ do_round (RsCollector *self, Chores *chores)
   if (is_due (&chores->survey_ns, RS_SURVEY_INTERVAL_NS, now_ns))
     {
       rs_session_reader_drain (self->session_reader);
+      rs_syscall_reader_drain_if_due (self->roster->syscalls, now_ns);
       rs_discovery_survey (&self->discovery, now_ns);
       rs_control_obey_commands (self->control);
     }

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "collector/events/rs-syscall-reader.h"
 #include "collector/host/rs-signal-inbox.h"
 #include "collector/lifecycle/rs-absences.h"
 #include "collector/rs-collector-private.h"
@@ -51,6 +52,8 @@ end_session (RsCollector *self)
   rs_signal_inbox_forget_session ();
   self->discovery.session = NULL;
   g_clear_pointer (&self->session_reader, rs_session_reader_free);
+  if (self->roster != NULL)
+    g_clear_pointer (&self->roster->syscalls, rs_syscall_reader_free);
   g_clear_pointer (&self->session, rs_session_destroy);
 }
 
@@ -90,6 +93,12 @@ start_session (RsCollector *self, const char *program, GError **error)
   if (!rs_preload_create_session (&self->options, rs_samplers_get_timer_interval (self->samplers), &session,
                                   error))
     return FALSE;
+  if (self->options.syscalls
+      && (self->roster->syscalls = rs_syscall_reader_new (self->roster, session, error)) == NULL)
+    {
+      g_clear_pointer (&session, rs_session_destroy);
+      return FALSE;
+    }
   if (session == NULL)
     {
       rs_builder_add_warning (

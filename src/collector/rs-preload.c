@@ -36,6 +36,7 @@ rs_preload_create_session (const RsRecordOptions *options, gint64 interval_ns, R
   *out_session = session = rs_session_create (library, interval_ns);
   if (session != NULL)
     {
+      session->records_every_allocation = options->exact_allocations;
       g_strlcpy (session->glib_path, glib ?: "", sizeof session->glib_path);
       g_strlcpy (session->allocations_path, allocations ?: "", sizeof session->allocations_path);
     }

@@ -20,6 +20,7 @@ OLDEST_GLIBC = (2, 17)
 RENAMED_BY_NEWER_HEADERS = re.compile(r"(__isoc\d+_)?((str|wcs)to(u?ll?|[iu]max|u?q)(_l)?|ato(i|ll?)|v?[fs]?w?scanf)"
                                       r"|fcntl|glob|(f|l)?stat(at)?|cf[gs]et[io]?speed")
 # The system calls of these follow from the program's own calls of the API, or are those that libc's popen makes.
+# The folder syscalls makes none once a filter has been installed.
 ONLY_WHEN_ASKED = {"rs-ask.c", "rs-own-collector.c", "rs-api-save.c", "rs-shell.c"}
 
 MACRO_USER = """
@@ -109,6 +110,7 @@ class LibraryTest(unittest.TestCase):
     def test_sandbox_is_tried_on_every_system_call(self) -> None:
         folder = SOURCE / "src/recorder"
         made = {name for path in folder.rglob("*.[ch]") if path.name not in ONLY_WHEN_ASKED
+                and path.parent.name != "syscalls"
                 for name in re.findall(r"rs_syscall \(\s*SYS_(\w+)", path.read_text())}
         table = (folder / "interpose/rs-sandbox.c").read_text().split("own_calls[] = {")[1].split("}")[0]
         self.assertEqual(set(re.findall(r"SYS_(\w+)", table)), made - {"name"} | {"rt_sigreturn"})

@@ -16,4 +16,6 @@ collector_sources += files(
   'rs-pending-markers.c',
   'rs-program-events.c',
   'rs-recording-facts.c',
+  'rs-syscall-names.c',
+  'rs-syscall-reader.c',
 )

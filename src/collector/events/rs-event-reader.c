@@ -2,6 +2,7 @@
 #include <glib/gi18n.h>
 
 #include "collector/events/rs-events-private.h"
+#include "collector/events/rs-syscall-reader.h"
 #include "recorder/protocol/rs-text.h"
 
 /* Deeper spans are not shown. */
@@ -310,6 +311,9 @@ read_event (RsEventReader *self, RsEventType type, const guint8 *data, gsize siz
       break;
     case RS_EVENT_TURN:
       rs_event_read_turn (self, data, size);
+      break;
+    case RS_EVENT_SYSCALL:
+      rs_syscall_reader_read_event (self->events->roster->syscalls, self, data, size);
       break;
     case RS_EVENT_STALL:
       read_stall (self, data, size, previous_ns);

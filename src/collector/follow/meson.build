@@ -10,5 +10,6 @@ collector_sources += files(
   'rs-thread-rows.c',
   'rs-thread-waits.c',
   'rs-unseen-cpu.c',
+  'rs-usage.c',
   'rs-wait-log.c',
 )

@@ -105,6 +105,7 @@ rs_live_process_new (RsRoster *roster, pid_t parent_pid, RsImage *image, gint64 
     .image = image,
     .has_run = TRUE,
     .statm = RS_PROC_FILE_INIT (image->pid, 0, "statm"),
+    .usage = RS_PROCESS_USAGE_INIT,
     .cpu.time_ns = start_ns,
   };
   g_hash_table_insert (roster->processes, GINT_TO_POINTER (self->pid), self);
@@ -123,6 +124,16 @@ rs_live_process_describe_launch (RsLiveProcess *self, const char *const *argumen
   self->described = FALSE;
 }
 
+/* A parent may be gone before its child is heard of. */
+static RsProcessIndex
+find_ended_row (const RsRoster *roster, pid_t pid)
+{
+  for (guint i = 0; i < G_N_ELEMENTS (roster->recently_ended) && i < roster->n_ended; i++)
+    if (roster->recently_ended[i] == pid && rs_now_ns () - roster->recent_rows[i].ended_ns < RS_NS_PER_S)
+      return roster->recent_rows[i].index;
+  return RS_NONE;
+}
+
 RsProcessIndex
 rs_live_process_get_index (RsLiveProcess *self)
 {
@@ -137,7 +148,8 @@ rs_live_process_get_index (RsLiveProcess *self)
                                 rs_builder_intern_string (self->profile->builder, self->name, -1));
   process = rs_builder_peek (self->profile->builder)->processes[self->index];
   process->command_line = rs_builder_intern_string (self->profile->builder, self->command_line, -1);
-  process->parent = parent != NULL && parent != self ? parent->index : RS_NONE;
+  process->parent =
+      parent != NULL && parent != self ? parent->index : find_ended_row (self->roster, self->parent_pid);
   process->start_ns = rs_live_profile_time (self->profile, self->start_ns);
   if (self->pid == self->roster->root_pid)
     self->roster->root_process = self->index;
@@ -155,6 +167,7 @@ free_image (RsLiveProcess *self, gboolean left)
 void
 rs_live_process_set_image (RsLiveProcess *self, RsImage *image)
 {
+  rs_usage_leave_image (self);
   free_image (self, TRUE);
   self->image = image;
   self->described = self->closed_to_library = FALSE;
@@ -245,16 +258,15 @@ rs_live_process_free (RsLiveProcess *self, gboolean exited)
   if (self->cpu.counter != NULL && !rs_live_profile_is_paused (self->profile))
     feed_cpu_gauge (self, self->end_ns);
   if (self->index != RS_NONE && exited)
-    {
-      RsProcess *process = rs_builder_peek (self->profile->builder)->processes[self->index];
-
-      process->end_ns = rs_live_profile_time (self->profile, self->end_ns);
-      process->exit_signal = self->crash_signal;
-    }
+    rs_builder_peek (self->profile->builder)->processes[self->index]->end_ns =
+        rs_live_profile_time (self->profile, self->end_ns);
+  rs_usage_finish_process (self, exited);
   if (parent != NULL && exited)
     parent->ended_children[parent->n_ended_children++ % G_N_ELEMENTS (parent->ended_children)] =
         (RsEndedChild){ self->pid, self->end_ns };
 
+  roster->recent_rows[roster->n_ended % G_N_ELEMENTS (roster->recent_rows)] =
+      (RsEndedRow){ self->index, rs_now_ns () };
   roster->recently_ended[roster->n_ended++ % G_N_ELEMENTS (roster->recently_ended)] = self->pid;
   g_hash_table_remove (roster->processes, GINT_TO_POINTER (self->pid));
   free_image (self, exited);

@@ -4,6 +4,7 @@
 #include "collector/follow/rs-image.h"
 #include "collector/follow/rs-roster.h"
 #include "collector/follow/rs-unseen-cpu.h"
+#include "collector/follow/rs-usage.h"
 #include "collector/host/rs-proc.h"
 
 G_BEGIN_DECLS
@@ -50,6 +51,7 @@ struct RsLiveProcess
   RsProcFile statm;
   gint64 cpu_ns; /* Of the threads that were followed. */
   RsUnseenCpu unseen;
+  RsProcessUsage usage;
   RsGauge resident;
   RsGauge cpu;
 };

@@ -62,6 +62,7 @@ rs_live_thread_free (RsLiveThread *self, gboolean exited)
   gint64 end_ns;
 
   rs_live_thread_close_off (self, self->exiting ? "[exit]" : NULL);
+  rs_usage_finish_thread (self, exited);
   end_ns = rs_ledger_get_settled_time (self->ledger);
   if (self->index != RS_NONE && exited)
     rs_builder_get_thread (self->profile->builder, self->index)->end_ns =

@@ -58,6 +58,7 @@ struct RsLiveThread
   gint64 children_read_ns;
   gboolean is_unreadable; /* The system does not let us read its memory. */
 
+  RsUsageMeter usage;
   RsLedger *ledger;
   gint64 tick_period_ns;       /* What a sample at a tick stands for; 0 if it gets none. */
   guint n_samples;             /* Since it began or was last closed off. */

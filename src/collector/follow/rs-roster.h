@@ -10,6 +10,13 @@ typedef struct RsLiveProcess RsLiveProcess;
 typedef struct RsLiveThread RsLiveThread;
 typedef struct RsWaitLog RsWaitLog;
 
+/* A flight recording gives the row to another process after a few seconds. */
+typedef struct
+{
+  RsProcessIndex index;
+  gint64 ended_ns;
+} RsEndedRow;
+
 typedef struct
 {
   const RsRecordOptions *options;
@@ -23,7 +30,8 @@ typedef struct
   pid_t root_pid;              /* The program that was launched or attached to. */
   RsProcessIndex root_process; /* Its row, or RS_NONE. */
   gboolean is_attached;
-  pid_t recently_ended[64]; /* In a circle. */
+  pid_t recently_ended[64];   /* In a circle. */
+  RsEndedRow recent_rows[64]; /* Theirs. */
   guint n_ended;
   gint64 last_end_ns; /* Of any thread. */
   gint64 cpu_ns;      /* Of all that was followed. */
@@ -31,6 +39,8 @@ typedef struct
 
   gint64 poll_due_ns; /* By when the collector means to poll the active threads again. */
   gint64 resumed_ns;  /* When it last came to that late, as after being stopped. */
+
+  struct RsSyscallReader *syscalls; /* NULL unless they are counted. */
 
   RsWaitLog *waits;
   GHashTable *siblings; /* See rs-sibling-estimates.h. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
@@ -15,6 +16,7 @@
 /* A reading that took longer was interrupted, and is made again. */
 #define MAX_READING_NS (500 * RS_NS_PER_US)
 #define MAX_TRIES 4
+#define PIDFD_HAS_EXIT (1 << 3)
 
 typedef struct
 {
@@ -142,14 +144,19 @@ rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat)
   {
     FIELD_PARENT = 4,
     FIELD_FLAGS = 9,
+    FIELD_MINOR_FAULTS = 10,
+    FIELD_CHILDREN_MINOR_FAULTS = 11,
+    FIELD_MAJOR_FAULTS = 12,
     FIELD_USER_TIME = 14,
+    FIELD_SYSTEM_TIME = 15,
     FIELD_CHILDREN_USER_TIME = 16,
     FIELD_CHILDREN_SYSTEM_TIME = 17,
+    FIELD_EXIT_STATUS = 52,
     FLAG_EXITING = 4,
   };
   RsProcFile file = RS_PROC_FILE_INIT (pid, tid, "stat");
   gint64 unit_ns = RS_NS_PER_S / sysconf (_SC_CLK_TCK);
-  char text[512];
+  char text[1280];
   /* The name may hold parentheses of its own. */
   char *next = read_text (&file, text, sizeof text) ? strrchr (text, ')') : NULL;
 
@@ -158,18 +165,73 @@ rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat)
     return FALSE;
   *out_stat = (RsProcStat){ .state = next[2] };
   next += 3;
-  for (int field = FIELD_PARENT; field <= FIELD_CHILDREN_SYSTEM_TIME; field++)
+  for (int field = FIELD_PARENT; field <= FIELD_EXIT_STATUS; field++)
     {
       gint64 value = strtoll (next, &next, 10);
 
       if (field == FIELD_FLAGS)
         out_stat->exiting = (value & FLAG_EXITING) != 0;
+      else if (field == FIELD_MINOR_FAULTS)
+        out_stat->usage.minor_faults = value;
+      else if (field == FIELD_CHILDREN_MINOR_FAULTS)
+        out_stat->has_reaped = value != 0;
+      else if (field == FIELD_MAJOR_FAULTS)
+        out_stat->usage.major_faults = value;
       else if (field == FIELD_USER_TIME)
-        out_stat->user_ns = value * unit_ns;
-      else if (field >= FIELD_CHILDREN_USER_TIME)
+        out_stat->usage.user_ns = value * unit_ns;
+      else if (field == FIELD_SYSTEM_TIME)
+        out_stat->usage.system_ns = value * unit_ns;
+      else if (field == FIELD_CHILDREN_USER_TIME || field == FIELD_CHILDREN_SYSTEM_TIME)
         out_stat->children_cpu_ns += value * unit_ns;
+      else if (field == FIELD_EXIT_STATUS)
+        out_stat->exit_status = (int) value;
     }
   return TRUE;
+}
+
+static guint64
+find_in_status (const char *status, const char *key, guint base)
+{
+  g_autofree char *label = g_strconcat ("\n", key, ":", NULL);
+  const char *line = status != NULL ? strstr (status, label) : NULL;
+
+  return line != NULL ? g_ascii_strtoull (line + strlen (label), NULL, base) : 0;
+}
+
+gboolean
+rs_proc_read_memory_use (pid_t pid, guint64 *out_resident_bytes, guint64 *out_peak_bytes)
+{
+  g_autofree char *status = rs_proc_read_file (pid, "status", NULL);
+
+  *out_resident_bytes = find_in_status (status, "VmRSS", 10) * 1024;
+  *out_peak_bytes = find_in_status (status, "VmHWM", 10) * 1024;
+  return *out_peak_bytes != 0;
+}
+
+int
+rs_proc_open_pidfd (pid_t pid)
+{
+  int fd = (int) syscall (SYS_pidfd_open, pid, 0);
+
+  if (fd < 0 || rs_can_keep_descriptor (fd))
+    return fd;
+  close (fd);
+  return -1;
+}
+
+int
+rs_proc_read_pidfd_status (int pidfd)
+{
+  /* The kernel's struct pidfd_info, which is newer than most systems' headers. */
+  struct
+  {
+    guint64 mask, cgroup;
+    guint32 ids[11];
+    gint32 exit_status;
+  } info = { PIDFD_HAS_EXIT };
+
+  return ioctl (pidfd, _IOWR (0xff, 11, info), &info) == 0 && (info.mask & PIDFD_HAS_EXIT) ? info.exit_status
+                                                                                           : -1;
 }
 
 char *
@@ -185,10 +247,8 @@ guint64
 rs_proc_read_status (pid_t tid, const char *key, guint base)
 {
   g_autofree char *status = rs_proc_read_file (tid, "status", NULL);
-  g_autofree char *label = g_strconcat ("\n", key, ":", NULL);
-  const char *line = status != NULL ? strstr (status, label) : NULL;
 
-  return line != NULL ? g_ascii_strtoull (line + strlen (label), NULL, base) : 0;
+  return find_in_status (status, key, base);
 }
 
 pid_t

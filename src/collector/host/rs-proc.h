@@ -6,6 +6,7 @@
 
 #include "collector/account/rs-ledger.h"
 #include "collector/arch/rs-system-calls.h"
+#include "model/profile/rs-profile.h"
 
 G_BEGIN_DECLS
 
@@ -44,12 +45,20 @@ gboolean rs_proc_read_name (RsProcFile *file, char out_name[16]);
 typedef struct
 {
   char state;
-  gboolean exiting; /* Or has exited. */
-  gint64 user_ns;
+  gboolean exiting;       /* Or has exited. */
+  RsUsage usage;          /* Its times are rounded down to 10 ms. */
   gint64 children_cpu_ns; /* Of the descendants that have been waited for. */
+  gboolean has_reaped;
+  int exit_status; /* Of a zombie, as from wait (). */
 } RsProcStat;
 
 gboolean rs_proc_read_stat (pid_t pid, pid_t tid, RsProcStat *out_stat);
+/* FALSE for a zombie. */
+gboolean rs_proc_read_memory_use (pid_t pid, guint64 *out_resident_bytes, guint64 *out_peak_bytes);
+/* Negative on failure, or if there is no descriptor to spare. */
+int rs_proc_open_pidfd (pid_t pid);
+/* As from wait (), once anybody has reaped the process. Negative until then, and before Linux 6.15. */
+int rs_proc_read_pidfd_status (int pidfd);
 /* The whole of a file such as "cmdline" or "maps", or NULL. */
 char *rs_proc_read_file (pid_t pid, const char *name, gsize *out_length);
 /* A number from "status", such as "Tgid"; or 0. */

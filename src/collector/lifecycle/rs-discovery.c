@@ -26,6 +26,7 @@ add_thread (RsDiscovery *self, RsLiveProcess *process, pid_t tid)
   const RsRoster *roster = self->follower->roster;
   RsProcFile schedstat = RS_PROC_FILE_INIT (process->pid, tid, "schedstat");
   RsReading reading = { .wait = RS_NO_WAIT };
+  RsLiveThread *thread;
   RsProcStat stat;
   gboolean is_alive = rs_proc_read_schedstat (&schedstat, &reading)
                       && rs_proc_read_stat (process->pid, tid, &stat) && !stat.exiting;
@@ -38,7 +39,10 @@ add_thread (RsDiscovery *self, RsLiveProcess *process, pid_t tid)
   if ((!roster->is_attached || (self->has_surveyed && latest_birth_ns > origin_ns))
       && !rs_live_process_has_new_leader (process, tid))
     reading = *RS_FIRST_READING (MAX (latest_birth_ns, origin_ns), 0);
-  rs_live_thread_read_name (rs_thread_begin (self->follower, process, tid, &reading));
+  thread = rs_thread_begin (self->follower, process, tid, &reading);
+  rs_live_thread_read_name (thread);
+  if (reading.cpu_ns > 0)
+    rs_usage_skip_thread_past (thread);
 }
 
 static void
@@ -66,7 +70,10 @@ rs_discovery_add_process (RsDiscovery *self, pid_t pid, pid_t parent_pid)
   add_threads (self, process);
   first = g_queue_peek_head (&process->threads);
   if (first != NULL && first->cpu_ns > 0)
-    rs_unseen_cpu_skip_past (process);
+    {
+      rs_unseen_cpu_skip_past (process);
+      rs_usage_skip_process_past (process);
+    }
   return process;
 }
 
@@ -216,6 +223,7 @@ survey_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
   gint64 spacing_ns =
       thread->tid == thread->process->pid ? 0 : roster->thread_list.length * SURVEY_NS_PER_THREAD;
 
+  rs_usage_check_thread (thread, now_ns);
   /* Only a thread that runs can fork, but another can rename it. */
   if (thread->children_read_ns <= thread->last_run_ns && now_ns - thread->children_read_ns >= spacing_ns)
     {
@@ -251,6 +259,7 @@ survey_process (RsDiscovery *self, RsLiveProcess *process, gint64 now_ns)
     rs_address_space_forget (process->image->space, now_ns - MAPS_HISTORY_NS);
   if (process->closed_to_library)
     rs_unseen_cpu_check (process, now_ns);
+  rs_usage_check_process (process, now_ns);
   rs_live_process_feed_counters (process, now_ns);
   process->has_run = FALSE;
 }

@@ -1,5 +1,6 @@
 #include "collector/lifecycle/rs-lifecycle.h"
 
+#include "collector/events/rs-syscall-reader.h"
 #include "collector/lifecycle/rs-slot-reader.h"
 #include "collector/sampling/rs-thread-poller.h"
 #include "collector/sampling/rs-thread-sampler.h"
@@ -36,6 +37,7 @@ rs_thread_end (RsLiveThread *thread, gboolean exited)
   if (thread->slot_reader != NULL)
     rs_slot_reader_close (thread->slot_reader, exited);
   end_last_wait (thread);
+  rs_syscall_reader_end_thread (thread->roster->syscalls, thread, exited);
   rs_thread_poller_free (thread->poller);
   rs_thread_sampler_free (thread->sampler, exited);
   rs_live_thread_free (thread, exited);

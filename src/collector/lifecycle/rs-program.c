@@ -130,15 +130,29 @@ take_stop (RsProgram *self, pid_t tid, int status)
 static gboolean
 take_exit (RsProgram *self, pid_t tid)
 {
+  RsLiveProcess *process;
   RsLiveThread *thread;
+  struct rusage usage, own_usage;
+  RsProcStat stat;
+  gboolean had_children;
   int status;
 
   /* Until it is reaped, its clocks can be read for the last time. */
   rs_session_reader_drain (self->discovery->session);
   if ((thread = rs_roster_find_thread (self->roster, tid)) != NULL)
-    rs_thread_poller_poll (thread->poller);
-  if (waitpid (tid, &status, WNOHANG | __WALL) <= 0)
+    {
+      rs_thread_poller_poll (thread->poller);
+      rs_usage_read_zombie (thread);
+    }
+  had_children = !rs_proc_read_stat (tid, 0, &stat) || stat.has_reaped;
+  if (wait4 (tid, &status, WNOHANG | __WALL, &usage) <= 0)
     return FALSE;
+  /* The kernel's figure also covers the children that it reaped, and the copy of us that it began as. */
+  getrusage (RUSAGE_SELF, &own_usage);
+  if (had_children || tid != self->roster->root_pid || usage.ru_maxrss <= own_usage.ru_maxrss)
+    usage.ru_maxrss = 0;
+  if ((process = rs_roster_find_process (self->roster, tid)) != NULL)
+    rs_usage_note_reaped (process, status, usage.ru_maxrss * 1024);
   rs_ptrace_sampler_forget (self->discovery->follower->samplers->ptrace, tid);
   if (tid == self->roster->root_pid && !self->roster->is_attached && !self->has_exited)
     {

@@ -115,6 +115,7 @@ take_end (RsLiveThread *thread, const void *record, RsRecordHeader header)
   end.time_ns = rs_check_time (thread->profile, end.time_ns);
   rs_live_thread_set_name (thread, end.name);
   rs_live_process_describe (thread->process);
+  rs_usage_take_record (thread, &end);
   rs_live_thread_note_clock (thread, end.time_ns, rs_check_cpu_time (end.cpu_ns));
   if (header.type != RS_RECORD_EXEC_FAILED)
     rs_live_thread_close_off (thread, thread->exiting ? "[exit]" : NULL);

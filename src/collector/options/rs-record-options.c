@@ -49,6 +49,7 @@ static const GOptionEntry entries[] = {
     N_ ("Record every block that is allocated") },
   { "allocations", 0, 0, G_OPTION_ARG_NONE, MEMBER (allocations),
     N_ ("Sample what is allocated, held at the peak and never freed") },
+  { "syscalls", 0, 0, G_OPTION_ARG_NONE, MEMBER (syscalls), N_ ("Count and time every system call") },
   { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
     N_ ("HOST") },
   { "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (serves) },
@@ -172,6 +173,10 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
   self->allocations |= self->exact_allocations;
   if (self->pid != 0 && self->allocations)
     return refuse ("--allocations", _ ("a program to run, not --pid"), error);
+  if (self->pid != 0 && self->syscalls)
+    return refuse ("--syscalls", _ ("a program to run, not --pid"), error);
+  if (self->sampler == RS_SAMPLER_PTRACE && self->syscalls)
+    return refuse ("--syscalls", _ ("another sampler than ptrace, which would stop at every call"), error);
   if (self->repeats < 0 || self->repeats > RS_MAX_REPEATS)
     return refuse ("--repeat", _ ("a number from 1 to 1000"), error);
   if (self->repeats > 1 && self->pid != 0)

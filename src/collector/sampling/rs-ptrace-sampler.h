@@ -23,6 +23,7 @@ typedef enum
   RS_PTRACE_OTHER_TRACER,
   /* These are final. */
   RS_PTRACE_SANDBOXED,
+  RS_PTRACE_COUNTS_CALLS, /* Each of its system calls raises a signal, which would be a stop. */
   RS_PTRACE_UNSUPPORTED,
   RS_PTRACE_REFUSED,
 } RsPtraceStatus;

@@ -14,6 +14,7 @@ rs_ptrace_status_describe (RsPtraceStatus status)
     [RS_PTRACE_HAS_CHILDREN] = N_ ("under ptrace, the end of one of its children would interrupt it"),
     [RS_PTRACE_OTHER_TRACER] = N_ ("ptrace is in use by a debugger or another tracer"),
     [RS_PTRACE_SANDBOXED] = N_ ("its seccomp filter might punish the timer that ptrace needs"),
+    [RS_PTRACE_COUNTS_CALLS] = N_ ("ptrace cannot be used while its system calls are counted"),
     [RS_PTRACE_UNSUPPORTED] = N_ ("ptrace cannot give this kind of process a timer"),
     [RS_PTRACE_REFUSED] = N_ ("ptrace is refused"),
   };

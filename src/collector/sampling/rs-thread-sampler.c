@@ -200,8 +200,8 @@ check_signal (RsThreadSampler *self)
       || !rs_proc_read_stat (thread->process->pid, thread->tid, &stat))
     return;
   if (self->silent_user_ns < 0)
-    self->silent_user_ns = stat.user_ns;
-  self->signal_is_lost = stat.user_ns - self->silent_user_ns >= MAX (USER_TIME_PROOF_NS, 2 * period_ns);
+    self->silent_user_ns = stat.usage.user_ns;
+  self->signal_is_lost = stat.usage.user_ns - self->silent_user_ns >= MAX (USER_TIME_PROOF_NS, 2 * period_ns);
 }
 
 static RsSamplerFacts
@@ -269,6 +269,11 @@ tend_ptrace (RsThreadSampler *self, const RsSamplerFacts *facts)
       if (!facts->library_may_come || !facts->wants_stacks)
         rs_ptrace_sampler_release (self->samplers->ptrace, thread->tid);
       self->ptrace_status = MAX (before, RS_PTRACE_NO_SAFE_STOP);
+      return;
+    }
+  if (thread->roster->options->syscalls && thread->process->image->slot != NULL)
+    {
+      self->ptrace_status = RS_PTRACE_COUNTS_CALLS;
       return;
     }
   self->ptrace_status = rs_ptrace_sampler_keep (

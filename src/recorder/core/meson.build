@@ -3,6 +3,7 @@ recorder_sources += files(
   'rs-go.c',
   'rs-modules.c',
   'rs-names.c',
+  'rs-own-usage.c',
   'rs-process.c',
   'rs-real.c',
   'rs-recipe.c',

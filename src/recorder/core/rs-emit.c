@@ -155,14 +155,14 @@ rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, size_
 }
 
 static size_t
-emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size_t head_size, bool may_wait)
+emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size_t head_size, const uint64_t *registers, bool may_wait)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
   size_t size = 0;
 
   if (thread->writers->events.session == NULL)
     return 0;
-  rs_capture_registers (sample.registers);
+  rs_copy_unchecked (sample.registers, registers, sizeof sample.registers);
   while (size == 0)
     {
       RsStackCopy copy;
@@ -186,15 +186,27 @@ emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size
 }
 
 bool
-rs_emit_stack (RsThreadState *thread, RingsideStack id)
+rs_emit_stack_at (RsThreadState *thread, RingsideStack id, const uint64_t *registers)
 {
-  return emit_with_stack (thread, RS_EVENT_STACK, &id, sizeof id, true) > 0;
+  return emit_with_stack (thread, RS_EVENT_STACK, &id, sizeof id, registers, true) > 0;
 }
 
 size_t
 rs_emit_with_stack_if_room (RsThreadState *thread, RsEventType type, const void *head, size_t size)
 {
-  return emit_with_stack (thread, type, head, size, false);
+  uint64_t registers[RS_SAMPLE_N_REGISTERS] = { 0 };
+
+  rs_capture_registers (registers);
+  return emit_with_stack (thread, type, head, size, registers, false);
+}
+
+bool
+rs_emit_stack (RsThreadState *thread, RingsideStack id)
+{
+  uint64_t registers[RS_SAMPLE_N_REGISTERS] = { 0 };
+
+  rs_capture_registers (registers);
+  return rs_emit_stack_at (thread, id, registers);
 }
 
 uint64_t

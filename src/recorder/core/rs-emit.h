@@ -182,6 +182,8 @@ bool rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, 
                     const char *label);
 /* The caller's stack, as a STACK event. */
 bool rs_emit_stack (RsThreadState *thread, RingsideStack id);
+/* The same for the code that has these registers, such as what a signal interrupted. */
+bool rs_emit_stack_at (RsThreadState *thread, RingsideStack id, const uint64_t *registers);
 /* An event of @size bytes of @head and then that stack, unless it would have to wait. Returns the size of the
  * stack, or 0. */
 size_t rs_emit_with_stack_if_room (RsThreadState *thread, RsEventType type, const void *head, size_t size);

@@ -4,6 +4,7 @@
 #include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-modules.h"
 #include "recorder/core/rs-names.h"
+#include "recorder/core/rs-own-usage.h"
 #include "recorder/core/rs-real.h"
 #include "recorder/core/rs-sample-signal.h"
 #include "recorder/core/rs-signals.h"
@@ -21,6 +22,9 @@ enum
 
 RsProcessState rs_process;
 
+/* The process that made this one, or 0. The kernel forgets it when it ends. */
+static int creator_pid;
+
 static void
 write_command (RsRingWriter *writer)
 {
@@ -33,6 +37,8 @@ write_command (RsRingWriter *writer)
   text = (char *) (record + 1);
   for (char **argument = rs_process.arguments; *argument != NULL && length < MAX_COMMAND_BYTES; argument++)
     length = rs_text_append_bounded (text + length, *argument, MAX_COMMAND_BYTES - length) + 1 - text;
+  if (length >= MAX_COMMAND_BYTES)
+    length = rs_text_append (text + length - 1, "…") + 1 - text;
   *record = (RsCommandRecord){ { rs_align8 (sizeof *record + length), RS_RECORD_COMMAND }, length };
   rs_ring_writer_commit (writer, rs_align8 (sizeof *record + length));
 }
@@ -58,11 +64,12 @@ claim_slot (RsSession *session, bool forked, RsObstacle obstacle)
       return false;
     }
   slot->pid = rs_process.pid;
-  slot->parent_pid = rs_syscall (SYS_getppid);
+  slot->parent_pid = creator_pid ?: rs_syscall (SYS_getppid);
   slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
   slot->forked = forked;
   slot->own_address = (uintptr_t) slot;
   rs_calls_describe_process (slot);
+  rs_own_usage_start (forked);
 
   rs_process.local->slot = slot;
   rs_ring_writer_init (&rs_process.local->writer, session, &slot->ring);
@@ -178,6 +185,7 @@ after_fork_in_child (void)
     rs_process_confine ();
   if (rs_process.confined)
     return;
+  creator_pid = rs_process.parent_had_slot ? rs_process.pid : 0;
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.loader_lock_unsafe |= rs_process.has_had_threads;
   if (session != NULL
@@ -200,6 +208,13 @@ rs_process_note_end (RsRecordType type)
   rs_thread_write_end (type);
 }
 
+static void
+note_exit_code (int code, void *unused)
+{
+  if (rs_process_has_slot () && !rs_process_check_confined () && !rs_process_is_vfork_child ())
+    rs_process.local->slot->exit_code_plus_one = (code & 0xff) + 1;
+}
+
 /* The library is linked to be initialised first, so no other code sees the environment before this. */
 __attribute__ ((constructor)) static void
 start_library (int n_arguments, char **arguments, char **environment)
@@ -213,7 +228,8 @@ start_library (int n_arguments, char **arguments, char **environment)
   rs_process.has_known_filter = rs_process_has_unknown_filter ();
   rs_threads_init ();
   RS_REAL (__register_atfork) (before_fork, after_fork_in_parent, after_fork_in_child, NULL);
-  if (!rs_injection_remove (environment, &session_id, &task))
+  RS_REAL (on_exit) (note_exit_code, NULL);
+  if (!rs_injection_remove (environment, &session_id, &task, &creator_pid))
     {
       /* The program may record itself later, and its threads cannot be made to unblock the signal then. */
       if (rs_real_is_interposed ())
@@ -223,6 +239,7 @@ start_library (int n_arguments, char **arguments, char **environment)
     ringside_task_begin ((RingsideTask){ .id = task, .name = RS_NAME_PROCESS_START });
   rs_process.started = true;
   rs_calls_start ();
+  rs_dispatch_start ();
 }
 
 __attribute__ ((destructor)) static void
@@ -235,6 +252,7 @@ RS_EXPORT void
 _exit (int status)
 {
   rs_process_note_end (RS_RECORD_PROCESS_END);
+  note_exit_code (status, NULL);
   RS_REAL (_exit) (status);
   __builtin_unreachable ();
 }
@@ -275,6 +293,7 @@ start_cloned_process (void *data)
   after_fork_in_child ();
   status = start.function (start.argument);
   rs_process_note_end (RS_RECORD_PROCESS_END);
+  note_exit_code (status, NULL);
   return status;
 }
 

@@ -59,7 +59,7 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
   X (dl_iterate_phdr) X (dlclose) X (dup2) X (dup3) X (epoll_ctl) X (epoll_pwait) X (epoll_pwait2) \
   X (epoll_wait) X (eventfd) X (eventfd_read) X (eventfd_write) X (execve) X (execveat) X (execvpe) \
   X (fclose) X (fdatasync) X (fdopen) X (fexecve) X (flock) X (fopen) X (fread) X (fsync) X (fwrite) \
-  X (kill) X (memcpy) X (mlockall) X (nanosleep) X (open) X (openat) X (pause) X (pclose) X (poll) \
+  X (kill) X (memcpy) X (mlockall) X (nanosleep) X (on_exit) X (open) X (openat) X (pause) X (pclose) X (poll) \
   X (popen) X (posix_spawn) X (posix_spawnp) X (ppoll) X (prctl) X (pread) X (prlimit) X (pselect) \
   X (pthread_barrier_wait) X (pthread_clockjoin_np) X (pthread_cond_broadcast) X (pthread_cond_clockwait) \
   X (pthread_cond_destroy) X (pthread_cond_signal) X (pthread_cond_timedwait) X (pthread_cond_wait) \

@@ -54,25 +54,13 @@ ignore (void)
 
 /* ---- Signals that are the program's ---- */
 
-static void
-send_again (siginfo_t *info)
-{
-  long tid = rs_syscall (SYS_gettid);
-
-  /* Any sender may be named to the caller's own id, which in the second call stands for its process. */
-  if (info->si_code == SI_TKILL)
-    rs_syscall (SYS_rt_tgsigqueueinfo, rs_syscall (SYS_getpid), tid, RS_SAMPLE_SIGNAL, info);
-  else
-    rs_syscall (SYS_rt_sigqueueinfo, tid, RS_SAMPLE_SIGNAL, info);
-}
-
 /* Leaves the signal pending, for another thread or for later, as if it had been blocked all along. */
 static void
 put_back (siginfo_t *info, ucontext_t *context)
 {
   rs_sampler_suspend (rs_current_thread);
   *rs_glibc_kernel_mask (&context->uc_sigmask) |= RS_SAMPLE_SIGNAL_BIT;
-  send_again (info);
+  rs_signals_send_again (info);
 }
 
 void
@@ -90,7 +78,7 @@ rs_sample_signal_discard_pending (void)
   rs_sampler_suspend (thread);
   if (rs_syscall (SYS_rt_sigtimedwait, &wanted, &info, &(struct timespec){ 0 }, sizeof wanted) > 0
       && !rs_sampler_raised (&info))
-    send_again (&info);
+    rs_signals_send_again (&info);
 }
 
 /* Does what the kernel would have done for the program's action. */
@@ -106,7 +94,7 @@ run_program_handler (int number, siginfo_t *info, void *data)
   if (action.flags & SA_RESETHAND)
     program_action.handler = SIG_DFL;
   rs_sampler_suspend (rs_current_thread);
-  rs_syscall (SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+  rs_kernel_sigprocmask (SIG_SETMASK, &mask, NULL);
   ((RsSignalHandler) action.handler) (number, info, data);
   if (!(*interrupted_mask & RS_SAMPLE_SIGNAL_BIT))
     rs_sampler_resume (rs_current_thread);
@@ -159,6 +147,7 @@ on_sample_signal (int number, siginfo_t *info, void *context)
    * dropped in favour of ours would never be sent again. */
   if (program_is_go && is_sent_between_threads && !program_blocks_signal (context))
     ((RsSignalHandler) program_action.handler) (number, info, context);
+  rs_end_own_signal (context);
 }
 
 /* ---- The program's action ---- */
@@ -176,6 +165,7 @@ note_action (RsKernelAction action)
 bool
 rs_sample_signal_change_action (const RsKernelAction *action, RsKernelAction *out_old)
 {
+  uint64_t start_ticks = rs_stand_in_begin ();
   RsKernelAction old = { 0 };
 
   if (!is_taken)
@@ -196,6 +186,7 @@ rs_sample_signal_change_action (const RsKernelAction *action, RsKernelAction *ou
     }
   if (out_old != NULL)
     *out_old = old;
+  rs_stand_in_end (SYS_rt_sigaction, start_ticks);
   return true;
 }
 

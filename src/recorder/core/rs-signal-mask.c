@@ -10,6 +10,7 @@
 
 #include "recorder/core/rs-real.h"
 #include "recorder/core/rs-sampler.h"
+#include "recorder/core/rs-signal-calls.h"
 #include "recorder/protocol/rs-glibc.h"
 
 #include <errno.h>
@@ -41,18 +42,12 @@ rs_mask_to_program (uint64_t mask)
                                                                             : mask;
 }
 
-static long
-change_kernel_mask (int how, const uint64_t *set, uint64_t *out_old)
-{
-  return rs_syscall (SYS_rt_sigprocmask, how, set, out_old, sizeof *set);
-}
-
 static uint64_t
 get_kernel_mask (void)
 {
   uint64_t mask = 0;
 
-  change_kernel_mask (SIG_BLOCK, NULL, &mask);
+  rs_kernel_sigprocmask (SIG_BLOCK, NULL, &mask);
   return mask;
 }
 
@@ -78,7 +73,7 @@ rs_mask_change (int how, const uint64_t *set, uint64_t *out_old)
   if (set == NULL
       || (how != SIG_SETMASK && ((how != SIG_BLOCK && how != SIG_UNBLOCK) || !(wanted & BOTH_BITS))))
     {
-      result = change_kernel_mask (how, set, &kernel_old);
+      result = rs_kernel_sigprocmask (how, set, &kernel_old);
       old = rs_mask_to_program (kernel_old);
     }
   else
@@ -101,12 +96,22 @@ rs_mask_change (int how, const uint64_t *set, uint64_t *out_old)
       /* The handler suspends it again if a signal of the program's is pending. */
       if (how != SIG_BLOCK && !(rs_mask_to_kernel (bits) & RS_SAMPLE_SIGNAL_BIT))
         rs_sampler_resume (rs_current_thread);
-      result = change_kernel_mask (how, &wanted, &kernel_old);
+      result = rs_kernel_sigprocmask (how, &wanted, &kernel_old);
       if (!has_old)
         old = kernel_old | ((kernel_old & PROXY_BIT) && !exempted ? RS_SAMPLE_SIGNAL_BIT : 0);
     }
   if (result == 0 && out_old != NULL)
     *out_old = old;
+  return result;
+}
+
+long
+rs_mask_change_for_program (int how, const uint64_t *set, uint64_t *out_old)
+{
+  uint64_t start_ticks = rs_stand_in_begin ();
+  long result = rs_mask_change (how, set, out_old);
+
+  rs_stand_in_end (SYS_rt_sigprocmask, start_ticks);
   return result;
 }
 
@@ -127,7 +132,7 @@ rs_mask_reveal (void)
   if (revealed == mask)
     return false;
   rs_sampler_suspend (rs_current_thread);
-  change_kernel_mask (SIG_SETMASK, &revealed, NULL);
+  rs_kernel_sigprocmask (SIG_SETMASK, &revealed, NULL);
   return true;
 }
 
@@ -141,8 +146,8 @@ pthread_sigmask (int how, const sigset_t *set, sigset_t *out_old)
   wanted = set != NULL ? *rs_glibc_kernel_mask (set) : 0;
   for (int number = __SIGRTMIN; rs_glibc_reserves_signal (number); number++)
     wanted &= ~RS_SIGNAL_BIT (number);
-  return (int) -rs_mask_change (how, set != NULL ? &wanted : NULL,
-                                out_old != NULL ? rs_glibc_kernel_mask (out_old) : NULL);
+  return (int) -rs_mask_change_for_program (how, set != NULL ? &wanted : NULL,
+                                            out_old != NULL ? rs_glibc_kernel_mask (out_old) : NULL);
 }
 
 RS_EXPORT int

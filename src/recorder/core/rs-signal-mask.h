@@ -15,6 +15,8 @@ uint64_t rs_mask_to_program (uint64_t mask);
 
 /* As the system call. */
 long rs_mask_change (int how, const uint64_t *set, uint64_t *out_old);
+/* The same in place of one that the program has asked for. */
+long rs_mask_change_for_program (int how, const uint64_t *set, uint64_t *out_old);
 
 /* Takes the kernel's mask for the calling thread as the program's, and hides what is to be hidden. */
 void rs_mask_hide (void);

@@ -29,9 +29,9 @@ static RsKernelAction program_actions[NSIG];
 /* The signals whose actions block the sample signal, although the kernel's do not. */
 static _Atomic uint64_t actions_with_hidden_mask;
 
-/* Unwinders know libc's way back from a handler, which libc reveals in any action that it has set. */
-static void *
-get_restorer (void)
+/* libc reveals it in any action that it has set. */
+void *
+rs_signals_get_restorer (void)
 {
   RsKernelAction original = { 0 }, probe = { 0 };
   struct sigaction action;
@@ -50,9 +50,21 @@ rs_signals_set_own_handler (int number, RsSignalHandler handler, bool restarts_c
 {
   RsKernelAction action = { handler,
                             SA_SIGINFO | SA_ONSTACK | RS_SA_RESTORER | (restarts_calls ? SA_RESTART : 0),
-                            get_restorer (), UINT64_MAX };
+                            rs_signals_get_restorer (), UINT64_MAX };
 
   rs_kernel_sigaction (number, &action, NULL);
+}
+
+void
+rs_signals_send_again (siginfo_t *info)
+{
+  long tid = rs_syscall (SYS_gettid);
+
+  /* Any sender may be named to the caller's own id, which in the second call stands for its process. */
+  if (info->si_code == SI_TKILL)
+    rs_syscall (SYS_rt_tgsigqueueinfo, rs_syscall (SYS_getpid), tid, info->si_signo, info);
+  else
+    rs_syscall (SYS_rt_sigqueueinfo, tid, info->si_signo, info);
 }
 
 /* ---- Signal stacks ---- */
@@ -135,6 +147,7 @@ sigaltstack (const stack_t *wanted, stack_t *out_old)
   if (thread == NULL || !thread->owns_signal_stack || (wanted != NULL && rs_process_is_vfork_child ()))
     return RS_REAL (sigaltstack) (wanted, out_old);
 
+  rs_stand_in_end (SYS_sigaltstack, rs_stand_in_begin ());
   old = thread->program_signal_stack;
   if (rs_stack_contains (rs_stack_bounds (&old), (uintptr_t) __builtin_frame_address (0)))
     old.ss_flags = SS_ONSTACK;
@@ -174,6 +187,7 @@ on_fatal_signal (int number, siginfo_t *info, void *data)
   rs_kernel_sigaction (number, &(RsKernelAction){ SIG_DFL }, NULL);
   rs_syscall (SYS_rt_tgsigqueueinfo, rs_syscall (SYS_getpid), rs_syscall (SYS_gettid), number, info);
   *rs_glibc_kernel_mask (&context->uc_sigmask) &= ~RS_SIGNAL_BIT (number);
+  rs_end_own_signal (context);
 }
 
 /* Below what address the kernel would have put this frame without us, or 0 to leave it where it is. */

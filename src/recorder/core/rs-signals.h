@@ -1,15 +1,15 @@
 /* The library's signal handlers and signal stacks, and the hiding of both from the program. */
 #pragma once
 
+#include "recorder/core/rs-signal-calls.h"
 #include "recorder/core/rs-thread.h"
 
 typedef void (*RsSignalHandler) (int, siginfo_t *, void *);
 
-static inline long
-rs_kernel_sigaction (int number, const RsKernelAction *action, RsKernelAction *out_old)
-{
-  return rs_syscall (SYS_rt_sigaction, number, action, out_old, sizeof action->mask);
-}
+/* libc's way back from a handler, which unwinders know. */
+void *rs_signals_get_restorer (void);
+/* Queues a signal that the calling thread has taken, for that thread or its process as it was before. */
+void rs_signals_send_again (siginfo_t *info);
 
 /* It runs on the library's stack, with every signal blocked. */
 void rs_signals_set_own_handler (int number, RsSignalHandler handler, bool restarts_calls);

@@ -3,6 +3,7 @@
 #include "recorder/core/rs-emit.h"
 #include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-lock.h"
+#include "recorder/core/rs-own-usage.h"
 #include "recorder/core/rs-real.h"
 #include "recorder/core/rs-sampler.h"
 #include "recorder/core/rs-signal-mask.h"
@@ -222,6 +223,7 @@ rs_thread_write_end (RsRecordType type)
         .cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID),
       };
       rs_syscall (SYS_prctl, PR_GET_NAME, record->name);
+      rs_own_usage_read (record);
       rs_ring_writer_commit (&self->writers->samples, sizeof *record);
     }
   else

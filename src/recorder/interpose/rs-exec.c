@@ -137,6 +137,8 @@ run_injected (const Launch *launch, char *const *environment)
   if (!injection.possible)
     return run (launch, environment);
 
+  if (rs_process_has_slot () && (launch->spawn != NULL || rs_process_is_vfork_child ()))
+    injection.creator_pid = rs_process.pid;
   size = rs_injection_size (environment);
   is_on_stack = size <= MAX_STACK_BUFFER || (size <= MAX_VFORK_STACK_BUFFER && rs_process_is_vfork_child ());
   buffer = is_on_stack ? alloca (size) : rs_map_memory (size);

@@ -24,10 +24,12 @@ WRAP_SLEEP (unsigned, sleep, (unsigned time), (time))
 
 /* ---- Children ---- */
 
-/* @child is negative if the call failed, and 0 if it is not known. */
+/* @child is negative if the call failed, and 0 if none has ended. */
 static void
-end_child_wait (RsTimedWait *wait, pid_t child)
+end_child_wait (RsTimedWait *wait, pid_t child, int status)
 {
+  if (child > 0 && (WIFEXITED (status) || WIFSIGNALED (status)) && rs_process_has_slot ())
+    rs_session_note_exit (rs_process.session, child, status);
   if (rs_timed_wait_end (wait, rs_wait_flags_for_result (child)))
     rs_timed_wait_write (wait, RS_BLOCKER_CHILD, child > 0 ? child : 0);
 }
@@ -43,7 +45,7 @@ end_child_wait (RsTimedWait *wait, pid_t child)
     if (!((options) &WNOHANG))                                                                               \
       rs_timed_wait_begin (&timed, RS_REAL (name), 0);                                                       \
     child = RS_REAL (name) arguments;                                                                        \
-    end_child_wait (&timed, child);                                                                          \
+    end_child_wait (&timed, child, child > 0 ? *status : 0);                                                                          \
     return child;                                                                                            \
   }
 
@@ -53,6 +55,14 @@ WRAP_REAPER (waitpid, (pid_t pid, int *status, int options), (pid, status, optio
 WRAP_REAPER (wait3, (int *status, int options, struct rusage *usage), (status, options, usage), options)
 WRAP_REAPER (wait4, (pid_t pid, int *status, int options, struct rusage *usage), (pid, status, options, usage), options)
 /* clang-format on */
+
+static int
+make_status (const siginfo_t *info)
+{
+  if (info->si_code == CLD_EXITED)
+    return W_EXITCODE (info->si_status, 0);
+  return info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED ? W_EXITCODE (0, info->si_status) : W_STOPCODE (info->si_status);
+}
 
 RS_EXPORT int
 waitid (idtype_t type, id_t id, siginfo_t *info, int options)
@@ -65,7 +75,7 @@ waitid (idtype_t type, id_t id, siginfo_t *info, int options)
   if (!(options & WNOHANG))
     rs_timed_wait_begin (&timed, RS_REAL (waitid), 0);
   result = RS_REAL (waitid) (type, id, info, options);
-  end_child_wait (&timed, result < 0 ? result : info->si_pid);
+  end_child_wait (&timed, result < 0 ? result : info->si_pid, result < 0 ? 0 : make_status (info));
   return result;
 }
 

@@ -30,7 +30,7 @@ watch_call (long number, long a, long b, long c, long d, long e, long f)
       break;
     case SYS_rt_sigprocmask:
       if (d == sizeof (uint64_t) && are_usable (b, c, d)
-          && rs_mask_change ((int) a, (void *) b, (void *) c) == 0)
+          && rs_mask_change_for_program ((int) a, (void *) b, (void *) c) == 0)
         return 0;
       break;
     case SYS_execve:

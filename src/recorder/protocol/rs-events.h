@@ -63,6 +63,7 @@ typedef enum
   RS_EVENT_WAIT,          /* RsWaitEvent */
   RS_EVENT_WAKE,          /* RsWakeEvent */
   RS_EVENT_TURN,          /* RsTurnEvent */
+  RS_EVENT_SYSCALL,       /* RsSyscallEvent */
 } RsEventType;
 
 /* A text that follows an event fills it, and is padded with NULs. */

@@ -292,7 +292,8 @@ rs_injection_build (const RsInjection *self, const RsSession *session, uint64_t 
 
   entries[n + 1] = text;
   text = rs_text_append_number (rs_text_append (text, SESSION_PREFIX), (uint32_t) session->id);
-  rs_text_append_number (rs_text_append (text, ","), task);
+  text = rs_text_append_number (rs_text_append (text, ","), task);
+  rs_text_append_number (rs_text_append (text, ","), (uint32_t) self->creator_pid);
 
   entries[n + 2] = NULL;
   return entries;
@@ -309,7 +310,7 @@ rs_injection_is_present (char *const *environment)
 }
 
 bool
-rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task)
+rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task, int *out_creator_pid)
 {
   const char *preload, *value;
   size_t n = count_entries (environment, &preload);
@@ -320,6 +321,8 @@ rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task
   *out_session_id = rs_text_parse_number (&value);
   value += *value == ',';
   *out_task = rs_text_parse_number (&value);
+  value += *value == ',';
+  *out_creator_pid = (int) rs_text_parse_number (&value);
 
   /* /proc/self/environ shows the original bytes. */
   for (size_t i = n - 2; i < n; i++)

@@ -11,6 +11,7 @@ typedef struct
   bool possible;
   RsObstacle obstacle; /* Why not. */
   bool links_glib;
+  int creator_pid;        /* For the caller to set: the process that makes the new one, or 0. */
   char first_library[64]; /* A sanitizer's runtime that insists on being loaded first, or "". */
 } RsInjection;
 
@@ -27,4 +28,4 @@ char **rs_injection_build (const RsInjection *self, const RsSession *session, ui
 
 bool rs_injection_is_present (char *const *environment);
 /* Undoes rs_injection_build () in a new process's initial environment. False if there was nothing to undo. */
-bool rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task);
+bool rs_injection_remove (char **environment, int *out_session_id, uint64_t *out_task, int *out_creator_pid);

@@ -116,6 +116,7 @@ typedef struct
   int64_t start_ns;
   _Atomic int32_t plan_request;        /* The id of an RsCallPlan, plus 1. The collector clears it. */
   uint32_t forked;                     /* Made by fork, not by exec. */
+  uint32_t exit_code_plus_one;         /* Set as it exits. */
   uint64_t return_hook, shadow_chunks; /* 0 unless calls are traced. See RsShadow. */
   RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
   RsRing names; /* See rs-events.h. */
@@ -208,6 +209,8 @@ typedef struct
   int64_t clock_offset_ns; /* Of CLOCK_REALTIME from CLOCK_MONOTONIC. */
   uint32_t traces_calls;
   uint32_t records_every_allocation;
+  uint32_t counts_syscalls;
+  int32_t tallies_id;  /* The segment of rs-syscall-tally.h, if it does. */
   uint32_t uses_tsc;   /* For the ticks of events. */
   int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
   char library_path[RS_MAX_LIBRARY_PATH];
@@ -231,6 +234,8 @@ typedef struct
 
   _Atomic uint32_t n_absences;
   RsAbsence absences[RS_MAX_ABSENCES];
+
+  _Atomic uint32_t fatal_signals[1024]; /* See rs_session_note_exit (). */
 
   RsMailbox mailbox;
   RsWakeTable wakes;
@@ -324,10 +329,18 @@ typedef struct
 
 typedef struct
 {
+  uint64_t user_us, system_us, minor_faults, major_faults;
+} RsKernelUsage;
+
+typedef struct
+{
   RsRecordHeader header;
   int64_t time_ns;
   int64_t cpu_ns; /* The thread's CPU clock. */
   char name[16];
+  RsKernelUsage thread_usage;
+  RsKernelUsage process_usage;  /* EXEC and PROCESS_END only, like the next. */
+  uint64_t peak_resident_bytes; /* Of this image; or 0. */
 } RsEndRecord;
 
 _Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 240,

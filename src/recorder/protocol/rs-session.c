@@ -11,12 +11,14 @@
 #include <string.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum
 {
   /* Slots are taken lowest first, so a high index means that the collector should free some. */
   SLOTS_PER_DOORBELL = 256,
+  SIGNAL_BITS = 7,
   CLOCK_TOLERANCE_NS = 100 * 1000,
 };
 
@@ -253,6 +255,31 @@ void
 rs_session_free_process (RsSession *self, uint32_t index)
 {
   free_slot (&self->processes[index].state, sizeof (RsProcessSlot));
+}
+
+/* An entry holds the id above the signal. Ids are given out in turn, so it lasts for as many processes. */
+static _Atomic uint32_t *
+find_fatal_signal (RsSession *self, int pid)
+{
+  return &self->fatal_signals[(uint32_t) pid % (sizeof self->fatal_signals / sizeof *self->fatal_signals)];
+}
+
+void
+rs_session_note_exit (RsSession *self, int pid, int wait_status)
+{
+  if (WIFSIGNALED (wait_status))
+    *find_fatal_signal (self, pid) = (uint32_t) pid << SIGNAL_BITS | WTERMSIG (wait_status);
+}
+
+int
+rs_session_take_fatal_signal (RsSession *self, int pid)
+{
+  uint32_t entry = *find_fatal_signal (self, pid);
+
+  if (entry >> SIGNAL_BITS != (uint32_t) pid)
+    return 0;
+  *find_fatal_signal (self, pid) = 0;
+  return (int) (entry % (1 << SIGNAL_BITS) % NSIG);
 }
 
 RsAbsence *

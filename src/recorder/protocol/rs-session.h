@@ -31,6 +31,9 @@ uint32_t rs_session_wait (RsSession *self, uint32_t seen, int64_t timeout_ns);
 /* Copies and checks an entry of the session's absences. False if it is unused or damaged. */
 bool rs_session_read_absence (const RsSession *self, uint32_t index, RsAbsence *out_absence);
 
+/* The signal that rs_session_note_exit () was told of, once; or 0. */
+int rs_session_take_fatal_signal (RsSession *self, int pid);
+
 /* For slots whose writer has ended or died. Close their readers first. */
 void rs_session_free_thread (RsSession *self, uint32_t index);
 void rs_session_free_process (RsSession *self, uint32_t index);
@@ -50,6 +53,9 @@ void rs_session_ring_doorbell (RsSession *self);
 
 /* Counts a process that runs the program at @path without the library. NULL if the table is full. */
 RsAbsence *rs_session_note_absence (RsSession *self, RsObstacle obstacle, int pid, const char *path);
+
+/* For a child that the caller has reaped, which could not report it by itself if a signal killed it. */
+void rs_session_note_exit (RsSession *self, int pid, int wait_status);
 
 /* A CLAIMED slot with its serial set, or NULL. */
 RsThreadSlot *rs_session_claim_thread (RsSession *self);

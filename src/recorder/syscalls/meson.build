@@ -1,0 +1,7 @@
+recorder_sources += files(
+  'rs-dispatch-births.c',
+  'rs-dispatch-signals.c',
+  'rs-dispatch.c',
+  'rs-slow-syscalls.c',
+  'rs-tally.c',
+)
