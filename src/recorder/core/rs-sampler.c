@@ -158,6 +158,7 @@ plan_chain (RsStackCopy *self, RsThreadState *thread)
     return;
   self->chain = thread->chain;
   self->chain.tid = thread->tid;
+  self->chain.is_own = true;
   self->chain.least_owner = self->chain.greatest_owner = pthread_self ();
   if (self->size + rs_chain_get_room (&self->chain) > rs_session_get_max_record_size () - RECORD_OVERHEAD)
     {

@@ -50,6 +50,7 @@ static const uint16_t own_calls[] = {
   SYS_pread64,
   SYS_prlimit64,
   SYS_process_vm_readv,
+  SYS_process_vm_writev,
   SYS_readlink,
   SYS_rt_sigaction,
   SYS_rt_sigprocmask,
