@@ -81,13 +81,16 @@ typedef struct
 {
   RsThreadLocal context;
   uint32_t context_thread, thread_context;
+  uint32_t thread_native; /* 0 if the native thread's fields are the thread's own. */
+  uint32_t native_condition, thread_queue;
+  uint32_t thread_unblock; /* 0 if a thread stays in the queue until it has woken. */
   uint32_t frame_size;
   uint32_t body_lines, line_entry_size;
   uint32_t first_line_shift;
   uint32_t embedded_text;
   uint32_t class_path, class_attached, singleton_flag; /* All 0 if classes cannot be named. */
   uint32_t ractor_context;
-  uint32_t vm_heap, heap_flags, heap_count; /* All 0 if collections cannot be seen. */
+  uint32_t vm_heap, heap_flags, heap_count; /* The first is 0 if collections cannot be seen. */
 } RsRubyRecipe;
 
 typedef struct

@@ -19,9 +19,13 @@ enum
   CONTEXT_STACK = 0,
   CONTEXT_STACK_LENGTH = 8,
   CONTEXT_FRAME = 16,
+  CONTEXT_INTERRUPTS = 32,
   CONTEXT_SIZE = 64,
+  MAX_STACK_LENGTH = 1 << 30,
+  INTERRUPTS_THAT_WAKE = 2 | 8,
 
   THREAD_VM = 32,
+  THREAD_SIZE = 352,
   HEAP_IS_COLLECTING = 1 << 5,
 
   /* rb_control_frame_t. Its environment points to the last of three words. */
@@ -264,20 +268,23 @@ add_frame (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched frame, Rs
   return rs_site_copier_add_frame (copier, key, flags & FRAME_IS_ENTRY) != NULL;
 }
 
-/* 0 unless the current frame lies in the stack. */
+/* 0 unless the current frame is one of that stack. */
 static uint64_t
-find_stack_end (RsFetched context)
+find_stack_end (const RsRubyRecipe *recipe, RsFetched context)
 {
-  uint64_t start = rs_fetched_get_word (context, CONTEXT_STACK);
-  uint64_t size = rs_fetched_get_word (context, CONTEXT_STACK_LENGTH) * WORD;
+  uint64_t start = rs_fetched_get_word (context, CONTEXT_STACK),
+           frame = rs_fetched_get_word (context, CONTEXT_FRAME);
+  uint64_t length = rs_fetched_get_word (context, CONTEXT_STACK_LENGTH), end = start + length * WORD;
 
-  return rs_fetched_get_word (context, CONTEXT_FRAME) - start < size ? start + size : 0;
+  if (length > MAX_STACK_LENGTH || frame < start || frame >= end || recipe->frame_size == 0)
+    return 0;
+  return (end - frame) % recipe->frame_size == 0 ? end : 0;
 }
 
 static void
 list_frames (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched context)
 {
-  uint64_t address = rs_fetched_get_word (context, CONTEXT_FRAME), end = find_stack_end (context);
+  uint64_t address = rs_fetched_get_word (context, CONTEXT_FRAME), end = find_stack_end (recipe, context);
 
   /* Some frames are not listed, so the room alone would not end a walk through garbage. */
   for (unsigned n = 0; address < end && n < 4 * RS_CHAIN_MAX_FRAMES; n++, address += recipe->frame_size)
@@ -299,17 +306,15 @@ is_context (RsSiteCopier *copier, uint64_t address, const void *data)
   RsFetched context = rs_site_copier_read (copier, address, CONTEXT_SIZE);
   uint64_t thread = rs_fetched_get_word (context, recipe->context_thread);
 
-  return find_stack_end (context) != 0
+  return find_stack_end (recipe, context) != 0
          && rs_site_copier_read_word (copier, thread + recipe->thread_context) == address;
 }
 
 /* A thread that has let go of the lock may run on while another collects. */
 static void
-probe_collection (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched context)
+probe_collection (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched context, RsFetched thread)
 {
   uint64_t *probes = copier->header->chain.probes;
-  RsFetched thread =
-      rs_site_copier_peek (copier, rs_fetched_get_word (context, recipe->context_thread), THREAD_VM + WORD);
   uint64_t heap =
       rs_site_copier_peek_word (copier, rs_fetched_get_word (thread, THREAD_VM) + recipe->vm_heap);
   uint64_t ractor = rs_fetched_get_word (thread, RS_RUBY_THREAD_RACTOR);
@@ -319,6 +324,34 @@ probe_collection (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched co
   probes[RS_RUBY_IS_COLLECTING] =
       rs_site_copier_peek_word (copier, ractor + recipe->ractor_context) == context.address;
   probes[RS_RUBY_N_COLLECTIONS] = rs_site_copier_peek_word (copier, heap + recipe->heap_count);
+}
+
+/* A thread sleeps on the condition on which it waits for the lock. Where the waker takes it out of the queue,
+ * a sleep shows afterwards by its means of being ended, or by the interrupt that has used those. */
+static uint64_t
+find_lock_condition (const RsRubyRecipe *recipe, RsFetched context, RsFetched thread)
+{
+  uint64_t next = rs_fetched_get_word (thread, recipe->thread_queue);
+  bool is_queued = next != 0 && next != thread.address + recipe->thread_queue;
+  bool may_have_slept = recipe->thread_unblock == 0
+                        || rs_fetched_get_word (thread, recipe->thread_unblock) != 0
+                        || (rs_fetched_get_int (context, CONTEXT_INTERRUPTS) & INTERRUPTS_THAT_WAKE);
+
+  if (thread.size == 0 || (!is_queued && may_have_slept))
+    return 0;
+  return (recipe->thread_native != 0 ? rs_fetched_get_word (thread, recipe->thread_native) : thread.address)
+         + recipe->native_condition;
+}
+
+static void
+probe_thread (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched context)
+{
+  RsFetched thread =
+      rs_site_copier_peek (copier, rs_fetched_get_word (context, recipe->context_thread), THREAD_SIZE);
+
+  copier->header->chain.probes[RS_RUBY_LOCK_CONDITION] = find_lock_condition (recipe, context, thread);
+  if (recipe->vm_heap != 0)
+    probe_collection (copier, recipe, context, thread);
 }
 
 size_t
@@ -333,8 +366,7 @@ rs_ruby_copy (const RsRubyRecipe *recipe, RsChainThread *thread, void *to)
   copier.header->chain.state_address = context.address;
   list_frames (&copier, recipe, context);
   do
-    if (recipe->vm_heap != 0)
-      probe_collection (&copier, recipe, context);
+    probe_thread (&copier, recipe, context);
   while (rs_site_copier_describe (&copier, describe_site, recipe));
   return rs_site_copier_finish (&copier);
 }

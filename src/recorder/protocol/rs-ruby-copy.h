@@ -25,6 +25,7 @@ enum
 {
   RS_RUBY_IS_COLLECTING, /* This thread is. */
   RS_RUBY_N_COLLECTIONS,
+  RS_RUBY_LOCK_CONDITION, /* A wait on the condition at this address is, or just was, for the lock. */
 };
 
 /* Where the bytes of the String @object are. False for any other object. */

@@ -169,6 +169,17 @@ read_frames (RsSiteLister *self, RsSlice copy)
 
 /* ---- Placing ---- */
 
+/* It may only start the interpreter, which is a library. */
+static void
+mark_program (RsSiteLister *self)
+{
+  RsModule *module = self->walk->frames[self->walk->n_frames - 1].location.module;
+
+  if (module != NULL && self->walk->end == RS_WALK_ROOT
+      && g_str_has_prefix (rs_module_get_name (module), self->language->program))
+    rs_module_mark_interpreter (module);
+}
+
 static void
 read_roles (RsSiteLister *self)
 {
@@ -334,6 +345,7 @@ rs_site_lister_list (RsSiteLister *self, const RsWalk *walk, RsSlice copy, RsBui
 {
   self->walk = walk;
   self->builder = builder;
+  mark_program (self);
   read_roles (self);
   read_frames (self, copy);
   if (self->frames->len > 0)

@@ -29,6 +29,7 @@ typedef struct
 
 typedef struct
 {
+  const char *program; /* How the name of its executable begins. */
   const char *unreadable_label;
   /* If not NULL, the outermost frame is shown only where this says that the thread runs it. */
   gboolean (*runs_outermost) (RsRuntime *runtime, const RsWalk *walk);

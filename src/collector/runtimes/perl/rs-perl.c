@@ -159,7 +159,8 @@ make_recipe (RsModule *module, guint64 bias, int minor)
 static RsRuntime *
 recognize (RsModule *module, guint64 bias, RsBuilder *builder)
 {
-  static const RsSiteLanguageClass language = { RS_PERL_CODE_LABEL, runs_outermost, get_role, write_name };
+  static const RsSiteLanguageClass language = { "perl", RS_PERL_CODE_LABEL, runs_outermost, get_role,
+                                                write_name };
   const RsElf *elf = rs_module_get_elf (module);
   const char *name = rs_module_get_name (module);
   guint64 run = rs_elf_find_export (elf, "perl_run");

@@ -117,7 +117,7 @@ make_recipe (RsPhpRecipe recipe, RsModule *module, guint64 bias)
 static RsRuntime *
 recognize (RsModule *module, guint64 bias, RsBuilder *builder)
 {
-  static const RsSiteLanguageClass language = { RS_PHP_CODE_LABEL, .get_role = get_role,
+  static const RsSiteLanguageClass language = { "php", RS_PHP_CODE_LABEL, .get_role = get_role,
                                                 .write_name = write_name };
   const RsElf *elf = rs_module_get_elf (module);
   const char *name = rs_module_get_name (module);

@@ -4,23 +4,44 @@
 #include "collector/runtimes/core/rs-site-lister.h"
 #include "symbols/rs-isa.h"
 
-/* Each row holds from its release to the next row of the same minor version. */
+#define SINCE_3_3                                                                                            \
+  .context_thread = 48, .thread_context = 48, .thread_native = 40, .native_condition = 40,                   \
+  .thread_queue = 72, .frame_size = 56, .body_lines = 112, .line_entry_size = 12, .embedded_text = 24,       \
+  .class_path = 152
+
+/* Each holds from its release to the next of the same minor version. */
+/* clang-format off */
 static const struct
 {
   guint8 major, minor, patch;
-  guint16 context_thread, thread_context, frame_size, body_lines, line_entry_size;
-  guint16 class_path, class_attached, singleton_flag;
-  guint16 ractor_context, heap_flags;
-  guint16 thread_name, thread_queue, thread_native, native_id;
+  RsRubyLayout layout;
 } versions[] = {
-  { 3, 0, 0, 56, 40, 56, 120, 8, 0, 0, 0, 520, 16, 384, 96, 0, 0 },
-  { 3, 1, 0, 48, 40, 64, 120, 12, 0, 0, 0, 520, 16, 352, 104, 0, 88 },
-  { 3, 2, 0, 48, 48, 64, 112, 12, 0, 0, 0, 520, 16, 304, 56, 40, 16 },
-  { 3, 3, 0, 48, 48, 56, 112, 12, 152, 128, 0x1000, 384, 16, 432, 72, 40, 24 },
-  { 3, 4, 0, 48, 48, 56, 112, 12, 152, 128, 0x2000, 384, 20, 448, 72, 40, 24 },
-  { 4, 0, 0, 48, 48, 56, 112, 12, 152, 136, 0x2000, 312, 28, 448, 72, 40, 24 },
-  { 4, 0, 6, 48, 48, 56, 112, 12, 152, 136, 0x2000, 320, 28, 456, 72, 40, 24 },
+  { 3, 0, 0, { { .context_thread = 56, .thread_context = 40, .native_condition = 112, .thread_queue = 96,
+                 .frame_size = 56, .body_lines = 120, .line_entry_size = 8, .first_line_shift = 1,
+                 .embedded_text = 16, .ractor_context = 520, .heap_flags = 16 },
+               .thread_name = 384 } },
+  { 3, 1, 0, { { .context_thread = 48, .thread_context = 40, .native_condition = 120, .thread_queue = 104,
+                 .frame_size = 64, .body_lines = 120, .line_entry_size = 12, .first_line_shift = 1,
+                 .embedded_text = 16, .ractor_context = 520, .heap_flags = 16 },
+               .thread_name = 352, .native_id = 88 } },
+  { 3, 2, 0, { { .context_thread = 48, .thread_context = 48, .thread_native = 40, .native_condition = 32,
+                 .thread_queue = 56, .frame_size = 64, .body_lines = 112, .line_entry_size = 12,
+                 .embedded_text = 24, .ractor_context = 520, .heap_flags = 16 },
+               .thread_name = 304, .native_id = 16 } },
+  { 3, 3, 0, { { SINCE_3_3, .thread_unblock = 328, .class_attached = 128, .singleton_flag = 0x1000,
+                 .ractor_context = 384, .heap_flags = 16 },
+               .thread_name = 432, .native_id = 24 } },
+  { 3, 4, 0, { { SINCE_3_3, .thread_unblock = 328, .class_attached = 128, .singleton_flag = 0x2000,
+                 .ractor_context = 384, .heap_flags = 20 },
+               .thread_name = 448, .native_id = 24 } },
+  { 4, 0, 0, { { SINCE_3_3, .thread_unblock = 336, .class_attached = 136, .singleton_flag = 0x2000,
+                 .ractor_context = 312, .heap_flags = 28 },
+               .thread_name = 448, .native_id = 24 } },
+  { 4, 0, 6, { { SINCE_3_3, .thread_unblock = 344, .class_attached = 136, .singleton_flag = 0x2000,
+                 .ractor_context = 320, .heap_flags = 28 },
+               .thread_name = 456, .native_id = 24 } },
 };
+/* clang-format on */
 
 static RsSlice
 get_exported_code (RsModule *module, const char *name, guint64 *out_address)
@@ -52,16 +73,15 @@ find_last_loads (RsModule *module, const char *name, guint32 out_offsets[2])
 
 /* The VM and its heap are too large for their offsets to hold from one build to the next. */
 static void
-describe_heap (RsModule *module, guint32 expected_flags, RsRubyRecipe *recipe)
+describe_heap (RsModule *module, RsRubyRecipe *recipe)
 {
   guint32 flags[2], count[2];
 
   find_last_loads (module, "rb_during_gc", flags);
   find_last_loads (module, "rb_gc_count", count);
-  if (flags[1] != expected_flags)
+  if (flags[1] != recipe->heap_flags)
     return;
   recipe->vm_heap = flags[0];
-  recipe->heap_flags = flags[1];
   recipe->heap_count = count[1];
 }
 
@@ -90,30 +110,12 @@ gboolean
 rs_ruby_layout_init (RsRubyLayout *self, RsModule *module)
 {
   int i = find_version (rs_module_get_elf (module));
-  gboolean is_before_3_2;
 
   if (i < 0)
     return FALSE;
-  is_before_3_2 = versions[i].major == 3 && versions[i].minor < 2;
-  *self = (RsRubyLayout){
-    .recipe = { .context = rs_module_get_thread_locals (module),
-                .context_thread = versions[i].context_thread,
-                .thread_context = versions[i].thread_context,
-                .frame_size = versions[i].frame_size,
-                .body_lines = versions[i].body_lines,
-                .line_entry_size = versions[i].line_entry_size,
-                .first_line_shift = is_before_3_2,
-                .embedded_text = is_before_3_2 ? RS_RUBY_LENGTH : RS_RUBY_STRING_POINTER,
-                .class_path = versions[i].class_path,
-                .class_attached = versions[i].class_attached,
-                .singleton_flag = versions[i].singleton_flag,
-                .ractor_context = versions[i].ractor_context },
-    .thread_name = versions[i].thread_name,
-    .thread_queue = versions[i].thread_queue,
-    .thread_native = versions[i].thread_native,
-    .native_id = versions[i].native_id,
-  };
-  describe_heap (module, versions[i].heap_flags, &self->recipe);
+  *self = versions[i].layout;
+  self->recipe.context = rs_module_get_thread_locals (module);
+  describe_heap (module, &self->recipe);
   return TRUE;
 }
 

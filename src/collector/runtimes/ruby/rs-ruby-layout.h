@@ -14,11 +14,8 @@ typedef struct
 {
   RsRubyRecipe recipe;
 
-  /* In rb_thread_t. */
   guint32 thread_name;
-  guint32 thread_queue;  /* Its node in the queue for the lock. */
-  guint32 thread_native; /* 0 if the native thread's fields are its own. */
-  guint32 native_id;     /* 0 if it has none. */
+  guint32 native_id; /* 0 if there is none. */
 } RsRubyLayout;
 
 /* FALSE for a version that is not known. */

@@ -1,7 +1,6 @@
 #include "collector/runtimes/ruby/rs-ruby-objects.h"
 
 #include "collector/host/rs-proc.h"
-#include "model/profile/rs-placeholders.h"
 
 #define WORD sizeof (guint64)
 
@@ -119,20 +118,14 @@ rs_ruby_dup_thread_name (const RsRubyMemory *self, guint64 context)
   return dup_string (self, read_field (self, find_thread (self, context), self->layout->thread_name));
 }
 
-RsRuntimeLock
-rs_ruby_find_lock (const RsRubyMemory *self, guint64 context)
+pid_t
+rs_ruby_find_lock_holder (const RsRubyMemory *self, guint64 context)
 {
   const RsRubyLayout *layout = self->layout;
-  guint64 thread = find_thread (self, context), node = thread + layout->thread_queue;
-  guint64 next = read_field (self, thread, layout->thread_queue), holder;
+  guint64 ractor = read_field (self, find_thread (self, context), RS_RUBY_THREAD_RACTOR);
+  guint64 holder = find_thread (self, read_field (self, ractor, layout->recipe.ractor_context));
 
-  /* A node that is in no list points to itself. */
-  if (next == node || read_field (self, next, WORD) != node)
-    return (RsRuntimeLock){ 0 };
-  holder = find_thread (self, read_field (self, read_field (self, thread, RS_RUBY_THREAD_RACTOR),
-                                          layout->recipe.ractor_context));
-  if (layout->thread_native != 0)
-    holder = read_field (self, holder, layout->thread_native);
-  return (RsRuntimeLock){ RS_GVL_LABEL,
-                          layout->native_id != 0 ? (pid_t) read_field (self, holder, layout->native_id) : 0 };
+  if (layout->recipe.thread_native != 0)
+    holder = read_field (self, holder, layout->recipe.thread_native);
+  return layout->native_id != 0 ? (pid_t) read_field (self, holder, layout->native_id) : 0;
 }

@@ -1,7 +1,6 @@
 /* Reads what no copy holds from the running process: the names of symbols, and its threads. */
 #pragma once
 
-#include "collector/runtimes/core/rs-runtime.h"
 #include "collector/runtimes/ruby/rs-ruby-layout.h"
 
 G_BEGIN_DECLS
@@ -19,6 +18,7 @@ char *rs_ruby_dup_symbol_name (const RsRubyMemory *self, guint64 symbols, guint6
 
 /* These take the state of a copy. */
 char *rs_ruby_dup_thread_name (const RsRubyMemory *self, guint64 context);
-RsRuntimeLock rs_ruby_find_lock (const RsRubyMemory *self, guint64 context);
+/* The thread that has the lock which this one needs, in the process's own pid namespace; or 0. */
+pid_t rs_ruby_find_lock_holder (const RsRubyMemory *self, guint64 context);
 
 G_END_DECLS

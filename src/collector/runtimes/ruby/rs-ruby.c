@@ -1,6 +1,7 @@
 #include "collector/runtimes/ruby/rs-ruby.h"
 
 #include <glib/gi18n.h>
+#include <pthread.h>
 
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/core/rs-searching-stepper.h"
@@ -114,6 +115,22 @@ dup_thread_name (RsRuntime *runtime, pid_t tid, const RsChainReader *chain)
                                   chain->header.state_address);
 }
 
+static gboolean
+is_lock (const RsChainReader *chain, guint64 address)
+{
+  guint64 condition = chain->header.probes[RS_RUBY_LOCK_CONDITION];
+
+  return condition != 0 && address - condition < sizeof (pthread_cond_t);
+}
+
+static const char *
+name_lock (RsRuntime *runtime, pid_t tid, const RsWalk *walk, guint64 address)
+{
+  RsChainReader chain = rs_chain_reader_open (walk->chain);
+
+  return is_lock (&chain, address) ? RS_GVL_LABEL : NULL;
+}
+
 static RsRuntimeLock
 find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
 {
@@ -121,7 +138,10 @@ find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
   RsChainReader chain =
       rs_chain_reader_open (rs_runtime_copy_chain (runtime, tid, &(RsChainThread){ 0 }, self->copy));
 
-  return rs_ruby_find_lock (&(RsRubyMemory){ &self->layout, tid }, chain.header.state_address);
+  if (!is_lock (&chain, futex))
+    return (RsRuntimeLock){ 0 };
+  return (RsRuntimeLock){ RS_GVL_LABEL, rs_ruby_find_lock_holder (&(RsRubyMemory){ &self->layout, tid },
+                                                                  chain.header.state_address) };
 }
 
 /* ---- The class ---- */
@@ -129,7 +149,7 @@ find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
 static RsRuntime *
 recognize (RsModule *module, guint64 bias, RsBuilder *builder)
 {
-  static const RsSiteLanguageClass language = { RS_RUBY_CODE_LABEL, .get_role = get_role,
+  static const RsSiteLanguageClass language = { "ruby", RS_RUBY_CODE_LABEL, .get_role = get_role,
                                                 .write_name = write_name };
   guint64 version = rs_elf_find_export (rs_module_get_elf (module), "ruby_version");
   const char *name = rs_module_get_name (module);
@@ -185,6 +205,7 @@ const RsRuntimeClass rs_ruby_class = {
   .list_frames = list_frames,
   .dup_thread_name = dup_thread_name,
   .find_lock = find_lock,
+  .name_lock = name_lock,
   .identify_pause = identify_pause,
   .free = free_runtime,
 };
