@@ -148,9 +148,13 @@ open_module (RsAddressSpace *self, const RsMapping *mapping)
       g_strndup (mapping->path, strlen (mapping->path) - (deleted ? strlen (RS_DELETED_SUFFIX) : 0));
   g_autofree char *build_id = rs_format_build_id (mapping->build_id);
   Wanted wanted = { path, mapping->inode, build_id };
-  /* The process may see other mounts than we do. */
-  RsModule *module = open_as (self, g_strdup_printf ("/proc/%d/root%s", self->pid, path), &wanted, deleted);
+  /* A build id proves it to be a file that is open already, as libc is for all but the first process. */
+  RsModule *module =
+      build_id[0] != '\0' ? check_build_id (rs_module_cache_recall (self->modules, path, 0), &wanted) : NULL;
 
+  /* The process may see other mounts than we do. */
+  if (module == NULL)
+    module = open_as (self, g_strdup_printf ("/proc/%d/root%s", self->pid, path), &wanted, deleted);
   if (module == NULL)
     module = open_as (self, g_strdup (path), &wanted, deleted);
   if (module == NULL)
