@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <glib/gi18n-lib.h>
+#include <malloc.h>
 #include <sys/stat.h>
 
 #include "formats/chrome/rs-chrome-reader.h"
@@ -10,11 +11,15 @@
 #include "formats/io/rs-json-mend.h"
 #include "formats/io/rs-unpacking.h"
 #include "formats/rs-recognise.h"
+#include "model/base/rs-sparse.h"
 
 /* A gzipped file with a byte-order mark and old line ends, gzipped again by a browser, has four wrappers. */
 #define MAX_WRAPPERS 4
 /* The share of the progress that unpacking takes, where it comes before reading. */
 #define UNPACKING_SHARE 0.25
+/* From this size on, a file is worth huge pages for the heap. */
+#define LARGE_FILE_SIZE (4 << 20)
+#define HUGE_HEAP_SIZE (128 << 20)
 
 typedef struct
 {
@@ -266,6 +271,21 @@ was_rewritten (int fd, const struct stat *before, gboolean was_read)
          || memcmp (&after.st_mtim, &before->st_mtim, sizeof after.st_mtim) != 0;
 }
 
+/* The columns of hundreds of threads are each too small for a huge page. Faulting them in a page at a time
+ * takes a seventh of the time of a report, so the heap that they share gets huge pages. */
+static void
+grow_huge_heap (void)
+{
+  char *start = sbrk (0);
+
+  mallopt (M_MMAP_THRESHOLD, HUGE_HEAP_SIZE / 4);
+  mallopt (M_TRIM_THRESHOLD, 2 * HUGE_HEAP_SIZE);
+  mallopt (M_TOP_PAD, HUGE_HEAP_SIZE);
+  g_free (g_try_malloc (LARGE_FILE_SIZE));
+  mallopt (M_TOP_PAD, 128 << 10);
+  rs_expect_dense (start, (char *) sbrk (0) - start);
+}
+
 static RsProfile *
 load_file (int fd, const struct stat *status, RsInput input, GError **error)
 {
@@ -273,6 +293,8 @@ load_file (int fd, const struct stat *status, RsInput input, GError **error)
   g_autoptr (RsProfile) profile = NULL;
   GBytes *bytes;
 
+  if (input.options.owns_heap && status->st_size >= LARGE_FILE_SIZE)
+    grow_huge_heap ();
   input.path = is_file ? input.path : NULL;
   input.mapped = is_file && (gsize) status->st_size > RS_FILE_BYTES_HEAD_SIZE;
   bytes = input.mapped ? rs_file_bytes_map (fd, status->st_size, error)

@@ -3,6 +3,10 @@
 
 #include "formats/gecko/rs-gecko-reader.h"
 
+/* Of the row of a backtrace. */
+#define ROW_BYTES "0123456789.,"
+#define MAX_ROW_SIZE 48
+
 void
 rs_gecko_fail_fields (RsGeckoReader *self)
 {
@@ -43,19 +47,67 @@ leave_object (RsJson *json)
     rs_json_skip (json);
 }
 
+/* A thread's backtraces are some 350 bytes each, and differ only in their one row. @start is where the one
+ * that was just read begins. */
+static void
+learn_backtrace (RsGeckoReader *self, const char *start)
+{
+  static const char schema[] = "{\"schema\":{\"stack\":0,", data[] = "},\"data\":[[";
+  const char *table = self->backtrace.place, *end = self->json->at, *row;
+
+  g_string_truncate (self->backtrace_head, 0);
+  if (rs_json_failed (self->json) || self->backtrace.length != 1 || !g_str_has_prefix (table, schema)
+      || (row = memchr (table, '}', end - table)) == NULL || !g_str_has_prefix (row, data))
+    return;
+  row += strlen (data);
+  g_string_append_len (self->backtrace_head, start, row - start);
+  row += strspn (row, ROW_BYTES);
+  g_string_append_len (g_string_truncate (self->backtrace_tail, 0), row, end - row);
+  if (*row != ']')
+    g_string_truncate (self->backtrace_head, 0);
+}
+
+static gboolean
+follow_backtrace (RsGeckoReader *self, gint32 *out_stack)
+{
+  const GString *head = self->backtrace_head, *tail = self->backtrace_tail;
+  RsJson *json = self->json;
+  const char *row, *row_end;
+
+  if (head->len == 0 || json->next_poll - json->at <= (gssize) (head->len + MAX_ROW_SIZE + tail->len)
+      || memcmp (json->at, head->str, head->len) != 0)
+    return FALSE;
+  row = json->at + head->len;
+  row_end = memchr (row, ']', MAX_ROW_SIZE);
+  if (row_end == NULL || !g_ascii_isdigit (*row) || memcmp (row_end, tail->str, tail->len) != 0)
+    return FALSE;
+  rs_json_seek (json, row);
+  *out_stack = read_stack_index (json);
+  while (rs_json_next_element (json))
+    rs_json_skip (json);
+  if (json->at == row_end + 1)
+    rs_json_seek (json, row_end + tail->len);
+  return json->at == row_end + tail->len;
+}
+
 /* A miniature thread, whose first sample has the stack. */
 static gboolean
 read_backtrace (RsGeckoReader *self, gint32 *out_stack)
 {
   static const RsCellColumn columns[] = { { "stack" }, { NULL } };
+  const char *start = self->json->at;
   gint64 stack;
 
+  if (follow_backtrace (self, out_stack))
+    return TRUE;
+  rs_json_seek (self->json, start);
   if (!enter_member (self->json, "samples") || rs_json_peek (self->json) != RS_JSON_OBJECT)
     return FALSE;
   rs_cell_table_read_rows (&self->backtrace, columns, &self->source);
   stack = rs_cell_get (&self->backtrace, 0, 0, -1);
   *out_stack = CLAMP (stack, -1, G_MAXINT32);
   leave_object (self->json);
+  learn_backtrace (self, start);
   return TRUE;
 }
 
@@ -82,12 +134,35 @@ try_stack (RsGeckoReader *self, gboolean is_cause, gint32 *out_stack)
   return FALSE;
 }
 
+/* Payloads repeat a few words. The builder's index of strings is too large to stay in the cache. */
+static inline RsStringIndex
+read_repeated_string (RsGeckoReader *self)
+{
+  RsText text = rs_json_read_string (self->json);
+  const guchar *bytes = (const guchar *) text.data;
+  RsStringIndex *recent;
+
+  if (text.length == 0)
+    return RS_EMPTY_STRING;
+  recent = &self->recent_values[(text.length * 131 + bytes[0] * 37 + bytes[text.length / 2] * 7
+                                 + bytes[text.length - 1])
+                                % G_N_ELEMENTS (self->recent_values)];
+  if (rs_profile_get_string_length (self->profile, *recent) != text.length
+      || memcmp (rs_profile_get_string (self->profile, *recent), text.data, text.length) != 0)
+    *recent = rs_builder_intern_string (self->builder, text.data, text.length);
+  return *recent;
+}
+
 static void
 read_field (RsGeckoReader *self, RsStringIndex key)
 {
   RsValue value;
-  RsValueKind kind = rs_json_read_value (self->json, self->builder, &value);
+  RsValueKind kind = RS_VALUE_STRING;
 
+  if (*self->json->at == '"')
+    value.string = read_repeated_string (self);
+  else
+    kind = rs_json_read_value (self->json, self->builder, &value);
   rs_thread_add_field (&self->scratch, key, kind, value);
 }
 
@@ -137,7 +212,7 @@ rs_gecko_read_payload (gpointer reader)
   rs_json_enter_object (json);
   for (guint position = 0; (key = next_key (self, payload.type, position)) != NULL; position++)
     if (key->role == RS_GECKO_KEY_TYPE && rs_json_peek (json) == RS_JSON_STRING)
-      payload.type = rs_gecko_read_text (self);
+      payload.type = read_repeated_string (self);
     else if (key->role <= RS_GECKO_KEY_TYPE
              || !try_stack (self, key->role == RS_GECKO_KEY_CAUSE, &payload.stack))
       {

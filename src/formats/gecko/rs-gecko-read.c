@@ -379,6 +379,8 @@ reader_init (RsGeckoReader *self, RsJson *json, RsSlabs *slabs, RsBuilder *build
     .pages = g_string_new (NULL),
     .scope = { .shutdown_ns = RS_NO_TIME, .parent = RS_NONE, .first_process = RS_NONE },
     .keys = g_new0 (RsGeckoKey, RS_GECKO_N_KEYS),
+    .backtrace_head = g_string_new (NULL),
+    .backtrace_tail = g_string_new (NULL),
     .payloads = g_array_new (FALSE, FALSE, sizeof (RsGeckoPayload)),
   };
   for (guint i = 0; i < RS_N_WORDS; i++)
@@ -404,6 +406,8 @@ reader_clear (RsGeckoReader *self)
   rs_cell_table_clear (&self->backtrace);
   g_array_unref (self->payloads);
   g_free (self->keys);
+  g_string_free (self->backtrace_head, TRUE);
+  g_string_free (self->backtrace_tail, TRUE);
   rs_table_clear (&self->scratch.fields.rows, &rs_field_layout);
 }
 

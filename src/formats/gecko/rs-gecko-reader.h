@@ -141,6 +141,8 @@ typedef struct
   GArray *payloads; /* RsGeckoPayload */
   RsThread scratch;
   RsGeckoKey *keys;
+  GString *backtrace_head, *backtrace_tail; /* The text around the one row of the last backtrace. */
+  RsStringIndex recent_values[1024];
 } RsGeckoReader;
 
 /* ---- rs-gecko-read.c ---- */

@@ -9,6 +9,7 @@
 /* No version of the format has this many columns in a row. */
 #define MAX_POSITIONS 64
 #define NO_COLUMN G_MAXUINT8
+#define TIME_DECIMALS 6
 
 void
 rs_cell_table_reset (RsCellTable *self)
@@ -83,7 +84,7 @@ read_cell (RsCellKind kind, const RsCellSource *source)
       return (RsValue){ rs_json_peek (json) == RS_JSON_BOOL ? rs_json_read_bool (json)
                                                             : rs_json_read_int (json) };
     case RS_CELL_TIME:
-      return (RsValue){ rs_json_read_scaled (json, 6) };
+      return (RsValue){ rs_json_read_scaled (json, TIME_DECIMALS) };
     case RS_CELL_REAL:
       return real_cell (rs_json_read_double (json), json);
     case RS_CELL_TEXT:
@@ -132,6 +133,74 @@ count_row (RsCellTable *self, guint32 row, RsJson *json)
   return row < RS_MAX_ROWS;
 }
 
+/* Nearly all cells are null, or short numbers without a sign. Returns what follows such a cell, if that is a
+ * comma or the end of the row; else NULL. It looks at 24 bytes at most. */
+G_ALWAYS_INLINE static inline const char *
+take_plain_cell (const char *at, RsCellKind kind, RsValue *out_value)
+{
+  guint64 digits, fraction;
+  guint n_whole, n_decimals = 0;
+
+  if (memcmp (at, "null", 4) == 0)
+    {
+      out_value->integer = RS_CELL_NULL;
+      return at[4] == ',' || at[4] == ']' ? at + 4 : NULL;
+    }
+  n_whole = rs_json_take_digits (at, &digits) & 7;
+  if (n_whole == 0 || (*at == '0' && n_whole > 1) || kind > RS_CELL_REAL)
+    return NULL;
+  at += n_whole;
+  if (*at == '.')
+    {
+      n_decimals = rs_json_take_digits (at + 1, &fraction);
+      if (n_decimals == 0 || n_decimals > TIME_DECIMALS || kind == RS_CELL_INTEGER)
+        return NULL;
+      digits = digits * rs_json_powers[n_decimals] + fraction;
+      at += 1 + n_decimals;
+    }
+  if (kind == RS_CELL_REAL)
+    out_value->real = n_decimals == 0 ? (double) (gint64) digits
+                                      : (double) (gint64) digits / (double) rs_json_powers[n_decimals];
+  else
+    out_value->integer =
+        (gint64) (kind == RS_CELL_TIME ? digits * rs_json_powers[TIME_DECIMALS - n_decimals] : digits);
+  return *at == ',' || *at == ']' ? at : NULL;
+}
+
+/* Takes the plain cells at the start of a row that was entered. Returns the position of the next. */
+G_ALWAYS_INLINE static inline gsize
+take_plain_cells (RsCellTable *self, guint32 row, const RsCellColumn *columns, const guint8 *column_at,
+                  RsJson *json)
+{
+  const char *at = json->at, *taken = at, *end = json->end;
+  gsize position = 0;
+
+  while (position < MAX_POSITIONS && column_at[position] != NO_COLUMN && end - at >= 24)
+    {
+      RsCells *cells = &self->columns[column_at[position]];
+      RsValue value;
+
+      if ((at = take_plain_cell (at, columns[column_at[position]].kind, &value)) == NULL)
+        break;
+      if (value.integer != RS_CELL_NULL)
+        {
+          if (G_UNLIKELY (row >= cells->capacity))
+            break;
+          for (guint32 skipped = cells->length; skipped < row; skipped++)
+            cells->cells[skipped].integer = RS_CELL_NULL;
+          cells->cells[row] = value;
+          cells->length = row + 1;
+        }
+      position++;
+      taken = at;
+      if (*at++ == ']')
+        break;
+    }
+  json->at = taken;
+  json->first = position == 0;
+  return position;
+}
+
 static void
 read_data (RsCellTable *self, const RsCellColumn *columns, const guint8 *column_at,
            const RsCellSource *source)
@@ -141,8 +210,10 @@ read_data (RsCellTable *self, const RsCellColumn *columns, const guint8 *column_
   rs_json_enter_array (json);
   for (guint32 row = self->length; rs_json_next_element (json) && count_row (self, row, json); row++)
     {
-      rs_json_enter_array (json);
-      for (gsize position = 0; rs_json_next_element (json); position++)
+      if (!rs_json_enter_array (json))
+        break;
+      for (gsize position = take_plain_cells (self, row, columns, column_at, json);
+           rs_json_next_element (json); position++)
         {
           guint column = position < MAX_POSITIONS ? column_at[position] : NO_COLUMN;
 

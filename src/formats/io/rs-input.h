@@ -17,6 +17,8 @@ typedef struct
   gpointer user_data;
   /* A Gecko file that Ringside wrote repeats its spans as samples, for other tools. Read those too. */
   gboolean keeps_traced_samples;
+  /* The process does nothing but work on the profile, so the loader may tune malloc () for that. */
+  gboolean owns_heap;
 } RsLoadOptions;
 
 typedef struct RsUnpacking RsUnpacking;

@@ -245,7 +245,7 @@ rs_json_take_short_whole (const RsJson *self, guint64 *out_value)
 
 /* The number times ten to the @decimals, rounded, without passing through a double: 3 turns microseconds into
  * nanoseconds. A result beyond RS_MAX_TIME is an error. */
-static inline gint64
+G_ALWAYS_INLINE static inline gint64
 rs_json_read_scaled (RsJson *self, int decimals)
 {
   guint64 whole = 0, fraction = 0;
