@@ -5,8 +5,6 @@
 #include "formats/io/rs-import.h"
 #include "formats/io/rs-lines.h"
 
-/* The Firefox Profiler keeps a category in a byte. */
-#define MAX_CATEGORIES 200
 /* Processes begin to trace at slightly different times, and so some before the stated start. */
 #define MAX_EARLY_NS RS_NS_PER_S
 /* Where no start is stated, markers may well come this long before the first slice. */
@@ -122,20 +120,14 @@ name_thread (Reader *self, const RsChromeTrack *track)
 static RsCategoryIndex
 find_category (Reader *self, RsStringIndex name)
 {
-  static const RsColor colors[] = { RS_COLOR_BLUE,    RS_COLOR_GREEN, RS_COLOR_PURPLE,   RS_COLOR_LIGHTBLUE,
-                                    RS_COLOR_MAGENTA, RS_COLOR_BROWN, RS_COLOR_LIGHTRED, RS_COLOR_ORANGE };
-  guint n_known = g_hash_table_size (self->categories);
-  g_autofree char *text = NULL;
   gpointer category = NULL;
 
-  if (name == RS_EMPTY_STRING
-      || g_hash_table_lookup_extended (self->categories, GUINT_TO_POINTER (name), NULL, &category)
-      || n_known == MAX_CATEGORIES)
-    return GPOINTER_TO_UINT (category);
-  text = g_strdup (rs_profile_get_string (rs_builder_peek (self->chrome.builder), name));
-  category = GUINT_TO_POINTER (
-      rs_builder_intern_category (self->chrome.builder, text, colors[n_known % G_N_ELEMENTS (colors)]));
-  g_hash_table_insert (self->categories, GUINT_TO_POINTER (name), category);
+  if (name != RS_EMPTY_STRING
+      && !g_hash_table_lookup_extended (self->categories, GUINT_TO_POINTER (name), NULL, &category))
+    {
+      category = GUINT_TO_POINTER (rs_import_intern_category (self->chrome.builder, name));
+      g_hash_table_insert (self->categories, GUINT_TO_POINTER (name), category);
+    }
   return GPOINTER_TO_UINT (category);
 }
 

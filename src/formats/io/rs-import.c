@@ -8,6 +8,8 @@
 
 /* A median needs no more, and sorting millions would show in the loading time. */
 #define MAX_GAPS_PER_THREAD 1024
+/* The Firefox Profiler keeps a category in a byte. */
+#define MAX_CATEGORIES 200
 
 gboolean
 rs_import_fail_too_deep (guint line_number, GError **error)
@@ -86,6 +88,24 @@ rs_import_intern_lib (RsBuilder *builder, RsText path, RsStringIndex build_id)
   lib.name = lib.debug_name = rs_builder_intern_string (builder, name.data, name.length);
   lib.path = lib.debug_path = rs_builder_intern_string (builder, path.data, path.length);
   return rs_builder_intern_lib (builder, &lib);
+}
+
+RsCategoryIndex
+rs_import_intern_category (RsBuilder *builder, RsStringIndex name)
+{
+  static const RsColor colors[] = { RS_COLOR_BLUE,    RS_COLOR_GREEN, RS_COLOR_PURPLE,   RS_COLOR_LIGHTBLUE,
+                                    RS_COLOR_MAGENTA, RS_COLOR_BROWN, RS_COLOR_LIGHTRED, RS_COLOR_ORANGE };
+  const RsProfile *profile = rs_builder_peek (builder);
+  guint32 n_known = profile->categories.rows.length;
+  g_autofree char *text = NULL;
+
+  for (RsCategoryIndex category = 0; category < n_known; category++)
+    if (profile->categories.name[category] == name)
+      return category;
+  if (name == RS_EMPTY_STRING || n_known > MAX_CATEGORIES)
+    return RS_CATEGORY_OTHER;
+  text = g_strdup (rs_profile_get_string (profile, name));
+  return rs_builder_intern_category (builder, text, colors[(n_known - 1) % G_N_ELEMENTS (colors)]);
 }
 
 RsProcessIndex

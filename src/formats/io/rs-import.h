@@ -46,6 +46,8 @@ void rs_import_set_text_property (RsBuilder *builder, const char *key, RsText te
 RsThread *rs_import_add_lone_thread (RsBuilder *builder, const char *name);
 /* A library that is known only by its path. */
 RsLibIndex rs_import_intern_lib (RsBuilder *builder, RsText path, RsStringIndex build_id);
+/* The category of that name, with the next colour if it is new. Other for no name, and after the 200th. */
+RsCategoryIndex rs_import_intern_category (RsBuilder *builder, RsStringIndex name);
 
 /* @processes remembers them, by the string of the pid. */
 RsProcessIndex rs_import_find_process (RsBuilder *builder, GHashTable *processes, RsStringIndex pid);
