@@ -42,6 +42,7 @@ typedef struct
   gsize length;
   RsUnpackerNewFunc new_unpacker;
   UnwrapFunc unwrap;
+  gsize offset; /* Of the magic. */
 } Wrapper;
 
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1
@@ -51,9 +52,11 @@ static const Wrapper wrappers[] = {
   { MAGIC ("\x28\xb5\x2f\xfd"), rs_stream_unpacker_new }, /* zstd */
   { MAGIC ("\x50\x2a\x4d\x18"), rs_stream_unpacker_new }, /* pzstd */
   { MAGIC ("\xfd\x37zXZ\0"), rs_stream_unpacker_new },
-  { MAGIC ("\x04\x22\x4d\x18"), rs_stream_unpacker_new }, /* lz4 */
-  { MAGIC ("BZh91AY&SY"), rs_stream_unpacker_new },
-  { MAGIC ("PK\3\4"), rs_zip_unpacker_new },
+  { MAGIC ("\x04\x22\x4d\x18"), rs_stream_unpacker_new },    /* lz4 */
+  { MAGIC ("1AY&SY"), rs_stream_unpacker_new, .offset = 4 }, /* bzip2 */
+  { MAGIC ("PK\3\4"), rs_archive_unpacker_new },
+  { MAGIC ("ustar\0"), rs_archive_unpacker_new, .offset = 257 },
+  { MAGIC ("ustar  \0"), rs_archive_unpacker_new, .offset = 257 },
   { MAGIC ("\xef\xbb\xbf"), .unwrap = unwrap_utf8 },
   { MAGIC ("\xff\xfe"), .unwrap = unwrap_utf16 },
   { MAGIC ("\xfe\xff"), .unwrap = unwrap_utf16 },
@@ -78,7 +81,7 @@ find_wrapper (const char *data, gsize size)
   static const Wrapper lone_returns = { .unwrap = unwrap_lone_returns };
 
   for (const Wrapper *row = wrappers; row < wrappers + G_N_ELEMENTS (wrappers); row++)
-    if (size >= row->length && memcmp (data, row->magic, row->length) == 0)
+    if (size >= row->offset + row->length && memcmp (data + row->offset, row->magic, row->length) == 0)
       return row;
   return has_lone_returns (data, size) ? &lone_returns : NULL;
 }

@@ -60,6 +60,7 @@ test_other_text (void)
 {
   static const char *const texts[] = {
     "step took 5\nthe next took 6\n",
+    "nr_free_pages 5\nnr_mlock 0\n",
     "1 2 3\n4 5 6\n",
     "MemTotal: 100\nMemFree: 50\n",
     "worker 7 12.500: started the job\n",

@@ -56,7 +56,7 @@ drop_archive (Archive *self)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Archive, drop_archive)
 
 static Archive *
-open_archive (const char *data, gsize size, gboolean is_zip, GError **error)
+open_archive (const char *data, gsize size, gboolean has_files, GError **error)
 {
   void *library = dlopen (LIBRARY, RTLD_LAZY);
   g_autoptr (Archive) self = NULL;
@@ -70,8 +70,11 @@ open_archive (const char *data, gsize size, gboolean is_zip, GError **error)
   self = g_new (Archive, 1);
   *self = (Archive){ { read_archive, free_archive }, library };
   self->archive = CALL (self, archive_read_new, );
-  if (is_zip)
-    CALL (self, archive_read_support_format_zip, self->archive);
+  if (has_files)
+    {
+      CALL (self, archive_read_support_format_zip, self->archive);
+      CALL (self, archive_read_support_format_tar, self->archive);
+    }
   else
     {
       CALL (self, archive_read_support_filter_zstd, self->archive);
@@ -104,9 +107,9 @@ find_file (Archive *self)
 }
 
 static RsUnpacker *
-open_first_file (const char *data, gsize size, gboolean is_zip, GError **error)
+open_first_file (const char *data, gsize size, gboolean has_files, GError **error)
 {
-  g_autoptr (Archive) self = open_archive (data, size, is_zip, error);
+  g_autoptr (Archive) self = open_archive (data, size, has_files, error);
   int status;
 
   if (self == NULL)
@@ -127,7 +130,7 @@ rs_stream_unpacker_new (const char *data, gsize size, GError **error)
 }
 
 RsUnpacker *
-rs_zip_unpacker_new (const char *data, gsize size, GError **error)
+rs_archive_unpacker_new (const char *data, gsize size, GError **error)
 {
   g_autoptr (Archive) listing = (Archive *) open_first_file (data, size, TRUE, error);
 
@@ -136,6 +139,6 @@ rs_zip_unpacker_new (const char *data, gsize size, GError **error)
   if (find_file (listing) != ARCHIVE_OK)
     return open_first_file (data, size, TRUE, error);
   g_set_error_literal (error, RS_FORMAT_ERROR, RS_FORMAT_ERROR_FOREIGN,
-                       _ ("The zip file holds several files. Unpack the one that you want to open"));
+                       _ ("The archive holds several files. Unpack the one that you want to open"));
   return NULL;
 }

@@ -21,7 +21,7 @@ typedef RsUnpacker *(*RsUnpackerNewFunc) (const char *data, gsize size, GError *
 RsUnpacker *rs_gzip_unpacker_new (const char *data, gsize size, GError **error);
 /* For zstd, xz, bzip2 and lz4. */
 RsUnpacker *rs_stream_unpacker_new (const char *data, gsize size, GError **error);
-/* For a zip file. It must hold one file. */
-RsUnpacker *rs_zip_unpacker_new (const char *data, gsize size, GError **error);
+/* For a zip or tar file. It must hold one file. */
+RsUnpacker *rs_archive_unpacker_new (const char *data, gsize size, GError **error);
 
 G_END_DECLS

@@ -109,12 +109,14 @@ rs_folded_sniff (const char *data, gsize size)
         n_nested++;
       else if (!parse_line (line, 1, &stack, &count))
         n_bad++;
+      else if (memchr (stack.data, ';', stack.length) != NULL)
+        n_nested++;
+      else if (count != 0 && is_lone_name (stack))
+        n_lone++;
       else
-        (*(memchr (stack.data, ';', stack.length) != NULL ? &n_nested
-           : is_lone_name (stack)                         ? &n_lone
-                                                          : &n_doubtful))++;
+        n_doubtful++;
     }
-  /* Many lines of a log end in a number too. */
+  /* Many lines of a log or of a table of counters end in a number too. */
   return n_nested + n_lone > 0 && n_nested >= n_bad && n_nested + (n_nested > 0 ? n_lone : 0) >= n_doubtful;
 }
 
