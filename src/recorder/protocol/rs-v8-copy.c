@@ -1,7 +1,5 @@
 #include "recorder/protocol/rs-v8-copy.h"
 
-#include "recorder/protocol/rs-arch.h"
-
 #include <sys/uio.h>
 
 enum
@@ -21,18 +19,20 @@ enum
 /* It lies at the end of the room, since the caller may have little stack. */
 typedef struct
 {
-  struct iovec sources[BATCH_LENGTH], targets[BATCH_LENGTH];
+  struct iovec sources[BATCH_LENGTH];
+  uint8_t bytes[BATCH_LENGTH][RS_V8_CHUNK_SIZE];
   uint16_t recent[1 << RECENT_BITS];
 } Scratch;
 
 typedef struct
 {
   const RsV8Recipe *recipe;
-  int32_t tid;
+  const RsChainThread *thread;
   Scratch *scratch;
   RsV8Chunk *chunks;
   uint32_t n_chunks, n_read, capacity;
   bool is_full;
+  uint64_t function;
 } Copier;
 
 uint64_t
@@ -71,7 +71,7 @@ add_chunk (Copier *self, uint64_t address)
   return &self->chunks[*recent];
 }
 
-/* The kernel stops at the first page that it cannot read. */
+/* A read stops at the first page that cannot be read. */
 static void
 read_chunks (Copier *self)
 {
@@ -79,21 +79,20 @@ read_chunks (Copier *self)
 
   while (self->n_read < self->n_chunks)
     {
-      uint32_t n = 0, end;
-      long left;
+      RsV8Chunk *chunks = &self->chunks[self->n_read];
+      size_t n = 0, left;
 
       for (; n < BATCH_LENGTH && self->n_read + n < self->n_chunks; n++)
+        scratch->sources[n] =
+            (struct iovec){ (void *) (chunks[n].address & ~UINT64_C (7)), RS_V8_CHUNK_SIZE };
+      left = rs_chain_read (self->thread, (struct iovec){ scratch->bytes, n * RS_V8_CHUNK_SIZE },
+                            scratch->sources, n);
+      for (size_t i = 0; i < n && (i == 0 || chunks[i - 1].size == RS_V8_CHUNK_SIZE); i++, self->n_read++)
         {
-          RsV8Chunk *chunk = &self->chunks[self->n_read + n];
-
-          scratch->sources[n] = (struct iovec){ (void *) (chunk->address & ~UINT64_C (7)), RS_V8_CHUNK_SIZE };
-          scratch->targets[n] = (struct iovec){ chunk->words, RS_V8_CHUNK_SIZE };
+          chunks[i].size = left < RS_V8_CHUNK_SIZE ? left : RS_V8_CHUNK_SIZE;
+          __builtin_memcpy (chunks[i].words, scratch->bytes[i], RS_V8_CHUNK_SIZE);
+          left -= chunks[i].size;
         }
-      left = rs_syscall (SYS_process_vm_readv, self->tid, scratch->targets, n, scratch->sources, n, 0);
-      for (end = self->n_read + n; self->n_read < end && left >= RS_V8_CHUNK_SIZE; left -= RS_V8_CHUNK_SIZE)
-        self->chunks[self->n_read++].size = RS_V8_CHUNK_SIZE;
-      if (self->n_read < end)
-        self->chunks[self->n_read++].size = left > 0 ? left : 0;
     }
 }
 
@@ -180,7 +179,10 @@ follow_object (Copier *self, const RsV8Chunk *object)
   if (type < RS_V8_FIRST_NONSTRING_TYPE)
     follow_string (self, object, type);
   else if (type >= recipe->first_function_type && type <= recipe->last_function_type)
-    follow (self, object, recipe->function_shared);
+    {
+      self->function = object->address;
+      follow (self, object, recipe->function_shared);
+    }
   else if (type == recipe->shared_type)
     {
       follow (self, object, recipe->shared_scope);
@@ -230,7 +232,7 @@ rs_v8_copy (const RsV8Recipe *recipe, RsChainThread *thread, const uint64_t *sta
   size_t n_below = (stack_pointer - stack_address) / 8, used;
   RsV8Header *header = to;
   RsV8Frame *frames = (RsV8Frame *) (header + 1);
-  Copier self = { recipe, thread->tid, (Scratch *) ((uint8_t *) frames + capacity) };
+  Copier self = { recipe, thread, (Scratch *) ((uint8_t *) frames + capacity) };
   uint32_t max_frames = capacity / 2 / sizeof *frames, n_frames;
 
   /* What lies below the stack pointer is left over from earlier calls. */
@@ -246,9 +248,11 @@ rs_v8_copy (const RsV8Recipe *recipe, RsChainThread *thread, const uint64_t *sta
   for (uint32_t i = 0; i < n_frames; i++)
     add_chunk (&self, frames[i].function);
   copy_objects (&self);
-  *header = (RsV8Header){
-    .n_frames = n_frames, .n_chunks = self.n_chunks, .thread = thread->tid, .top_of_stack = stack[n_below]
-  };
+  *header = (RsV8Header){ .n_frames = n_frames,
+                          .n_chunks = self.n_chunks,
+                          .thread = thread->tid,
+                          .top_of_stack = stack[n_below],
+                          .function = self.function };
 
   used = (uint8_t *) (self.chunks + self.n_chunks) - (uint8_t *) to;
   if (self.is_full && room < RS_CHAIN_MAX_ROOM)

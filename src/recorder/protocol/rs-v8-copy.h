@@ -4,7 +4,7 @@
  * cannot do so while their thread is in the signal handler, blocked or stopped, so the copy is made then.
  * Whatever looks like a frame is listed: the collector knows from its walk which ones are real.
  *
- * The heap is read with process_vm_readv, the only system call here. Nothing is locked or allocated. */
+ * The heap is read with rs_chain_read (), which cannot fault. Nothing is locked or allocated. */
 #pragma once
 
 #include "recorder/protocol/rs-chain-copy.h"
@@ -47,6 +47,7 @@ typedef struct
   uint32_t n_frames, n_chunks;
   uint64_t thread;       /* Tells the threads of a process apart, and with them its heaps. */
   uint64_t top_of_stack; /* The return address, if the innermost code has no frame. */
+  uint64_t function;     /* Any that is certain to be one, or 0. */
 } RsV8Header;
 
 typedef struct
