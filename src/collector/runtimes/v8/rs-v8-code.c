@@ -1,6 +1,7 @@
 #include "collector/runtimes/v8/rs-v8-code.h"
 
 #include "collector/host/rs-proc.h"
+#include "collector/runtimes/v8/rs-v8-maglev.h"
 
 #define BLOCK_SIZE 4096
 #define CODE_ALIGNMENT 32
@@ -14,18 +15,10 @@
 /* The first two bytecodes are prefixes that widen the operands of the next. */
 #define N_PREFIXES 2
 
-/* From @offset in some code on. */
-typedef struct
-{
-  gint32 offset;
-  gint32 position; /* In a script; for baseline code, in its bytecode. */
-  gint32 inlining; /* Or -1. */
-} Position;
-
 typedef struct
 {
   RsV8Function *function;
-  Position call;
+  RsV8Position call;
 } Inlining;
 
 /* ---- Tables of positions ---- */
@@ -33,9 +26,7 @@ typedef struct
 static RsCursor
 open_bytes (GBytes *bytes)
 {
-  return rs_cursor_at (bytes != NULL ? (RsSlice){ g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) }
-                                     : (RsSlice){ 0 },
-                       0);
+  return rs_cursor_at (rs_v8_slice_bytes (bytes), 0);
 }
 
 static gint64
@@ -47,11 +38,11 @@ read_zigzag (RsCursor *cursor)
 }
 
 /* V8's SourcePosition. Its lowest bit marks a place in V8's own source. */
-static Position
+static RsV8Position
 unpack_position (gint32 offset, guint64 bits)
 {
-  return (Position){ offset, bits & 1 ? -1 : (gint32) (bits >> 1 & 0x3fffffff) - 1,
-                     (gint32) (bits >> 31 & 0xffff) - 1 };
+  return (RsV8Position){ offset, bits & 1 ? -1 : (gint32) (bits >> 1 & 0x3fffffff) - 1,
+                         (gint32) (bits >> 31 & 0xffff) - 1 };
 }
 
 /* Each entry has the differences from the one before. The first one's sign tells statements from expressions.
@@ -60,7 +51,7 @@ static GArray *
 read_positions (const RsV8Heap *heap, guint64 table)
 {
   g_autoptr (GBytes) bytes = rs_v8_read_bytes (heap, table, heap->layout->array_start);
-  GArray *positions = g_array_new (FALSE, FALSE, sizeof (Position));
+  GArray *positions = g_array_new (FALSE, FALSE, sizeof (RsV8Position));
   RsCursor cursor = open_bytes (bytes);
   guint32 offset = ENTRY_OFFSET;
   guint64 bits = 0;
@@ -68,7 +59,7 @@ read_positions (const RsV8Heap *heap, guint64 table)
   while (rs_cursor_has_more (&cursor))
     {
       gint64 step = read_zigzag (&cursor);
-      Position position;
+      RsV8Position position;
 
       offset += step >= 0 ? step : ~step;
       bits += read_zigzag (&cursor);
@@ -86,11 +77,11 @@ read_baseline_positions (const RsV8Heap *heap, const RsV8Code *code)
   gsize n_bytecodes = sizes.size / (N_PREFIXES + 1);
   g_autoptr (GBytes) table = rs_v8_read_bytes (heap, code->table, heap->layout->array_start);
   g_autoptr (GBytes) bytecode = rs_v8_read_bytes (heap, code->data, heap->layout->bytecode_start);
-  GArray *positions = g_array_new (FALSE, FALSE, sizeof (Position));
+  GArray *positions = g_array_new (FALSE, FALSE, sizeof (RsV8Position));
   RsCursor steps = open_bytes (table), bytecodes = open_bytes (bytecode);
   guint32 offset = rs_cursor_read_uleb (&steps), position = 0;
 
-  g_array_append_val (positions, ((Position){ 0, ENTRY_OFFSET }));
+  g_array_append_val (positions, ((RsV8Position){ 0, ENTRY_OFFSET }));
   while (rs_cursor_has_more (&steps) && rs_cursor_has_more (&bytecodes))
     {
       guint first = rs_cursor_read (&bytecodes, 1), row = first < N_PREFIXES ? first + 1 : 0;
@@ -99,7 +90,7 @@ read_baseline_positions (const RsV8Heap *heap, const RsV8Code *code)
 
       if (size == 0)
         break;
-      g_array_append_val (positions, ((Position){ (gint32) offset, (gint32) position }));
+      g_array_append_val (positions, ((RsV8Position){ (gint32) offset, (gint32) position }));
       rs_cursor_take (&bytecodes, size - 1);
       position += size + (row > 0);
       offset += rs_cursor_read_uleb (&steps);
@@ -110,8 +101,8 @@ read_baseline_positions (const RsV8Heap *heap, const RsV8Code *code)
   return positions;
 }
 
-static const Position *
-search_positions (const GArray *positions, gint64 offset)
+const RsV8Position *
+rs_v8_search_positions (const GArray *positions, gint64 offset)
 {
   guint low = 0, high = positions != NULL ? positions->len : 0;
 
@@ -119,12 +110,12 @@ search_positions (const GArray *positions, gint64 offset)
     {
       guint middle = low + (high - low) / 2;
 
-      if (g_array_index (positions, Position, middle).offset <= offset)
+      if (g_array_index (positions, RsV8Position, middle).offset <= offset)
         low = middle + 1;
       else
         high = middle;
     }
-  return low > 0 ? &g_array_index (positions, Position, low - 1) : NULL;
+  return low > 0 ? &g_array_index (positions, RsV8Position, low - 1) : NULL;
 }
 
 static guint64
@@ -144,7 +135,7 @@ gint32
 rs_v8_find_bytecode_position (RsV8Functions *functions, RsV8Function *function, guint64 shared, gint32 offset)
 {
   const RsV8Heap *heap = &functions->process;
-  const Position *found;
+  const RsV8Position *found;
 
   /* V8 may make the table only later. */
   if (function->positions == NULL && rs_now_ns () - function->positions_read_ns > RETRY_NS)
@@ -157,7 +148,7 @@ rs_v8_find_bytecode_position (RsV8Functions *functions, RsV8Function *function, 
           && rs_v8_functions_find (functions, heap, shared) == function)
         function->positions = g_steal_pointer (&positions);
     }
-  found = search_positions (function->positions, offset);
+  found = rs_v8_search_positions (function->positions, offset);
   return found != NULL ? found->position : -1;
 }
 
@@ -180,9 +171,9 @@ compare_addresses (gconstpointer a, gconstpointer b, gpointer user_data)
 }
 
 void
-rs_v8_codes_init (RsV8Codes *self, RsV8Functions *functions)
+rs_v8_codes_init (RsV8Codes *self, RsV8Functions *functions, RsV8Collections *collections)
 {
-  *self = (RsV8Codes){ functions, g_tree_new_full (compare_addresses, NULL, NULL, free_code),
+  *self = (RsV8Codes){ functions, collections, g_tree_new_full (compare_addresses, NULL, NULL, free_code),
                        g_hash_table_new (NULL, NULL) };
 }
 
@@ -276,6 +267,18 @@ read_inlinings (RsV8Functions *functions, RsV8Code *code)
     }
 }
 
+/* Whether no full collection has ended since the stack's epoch was found. */
+static gboolean
+is_same_epoch (RsV8Codes *self)
+{
+  gint64 now_ns = rs_now_ns ();
+  const RsV8Tracer *tracer =
+      self->has_epochs ? rs_v8_collections_find (self->collections, self->functions->thread, 0, now_ns)
+                       : NULL;
+
+  return tracer == NULL || rs_v8_tracer_find_epoch (tracer, now_ns).serial == self->epoch.serial;
+}
+
 static RsV8Code *
 read_code (RsV8Codes *self, guint64 address)
 {
@@ -287,13 +290,17 @@ read_code (RsV8Codes *self, guint64 address)
     return NULL;
   code = g_memdup2 (&description, sizeof description);
   code->checked_ns = now_ns;
+  code->epoch = self->epoch.serial;
   code->inlinings = g_array_new (FALSE, FALSE, sizeof (Inlining));
-  code->positions = code->tier == RS_V8_BASELINE
-                        ? read_baseline_positions (heap, code)
-                        : read_positions (heap, code->tier != RS_V8_UNKNOWN_TIER ? code->table : 0);
+  if (code->tier == RS_V8_BASELINE)
+    code->positions = read_baseline_positions (heap, code);
+  else if (code->tier == RS_V8_MAGLEV)
+    code->positions = rs_v8_read_maglev_positions (heap, code);
+  else
+    code->positions = read_positions (heap, code->tier == RS_V8_TURBOFAN ? code->table : 0);
   if (code->tier > RS_V8_BASELINE)
     read_inlinings (self->functions, code);
-  if (!is_unchanged (heap, code))
+  if (!is_unchanged (heap, code) || !is_same_epoch (self))
     {
       free_code (code);
       return NULL;
@@ -302,34 +309,46 @@ read_code (RsV8Codes *self, guint64 address)
   return code;
 }
 
+/* Without epochs, all that can be done is to compare it with the process, unless that has ended. */
+static gboolean
+seems_unchanged (const RsV8Heap *heap, RsV8Code *code, gint64 time_ns)
+{
+  guint8 byte;
+
+  if (code->checked_ns >= time_ns)
+    return TRUE;
+  code->checked_ns = rs_now_ns ();
+  return is_unchanged (heap, code) || !rs_v8_read (heap, code->start + RS_V8_OBJECT_TAG, 0, &byte, 1);
+}
+
 static RsV8Code *
 recall_code (RsV8Codes *self, guint64 address, gint64 time_ns)
 {
-  const RsV8Heap *heap = &self->functions->process;
   GTreeNode *next = g_tree_upper_bound (self->by_start, GSIZE_TO_POINTER (address));
   GTreeNode *node = next != NULL ? g_tree_node_previous (next) : g_tree_node_last (self->by_start);
   RsV8Code *code = node != NULL ? g_tree_node_value (node) : NULL;
-  guint8 byte;
 
-  if (code == NULL || address - code->start >= code->size)
+  if (code == NULL)
     return NULL;
-  if (code->checked_ns >= time_ns)
-    return code;
-  code->checked_ns = rs_now_ns ();
-  /* A process's last samples are read after it has ended. */
-  if (is_unchanged (heap, code) || !rs_v8_read (heap, code->start + RS_V8_OBJECT_TAG, 0, &byte, 1))
-    return code;
-  g_tree_remove (self->by_start, GSIZE_TO_POINTER (code->start));
+  if (self->has_epochs ? code->epoch == self->epoch.serial
+                       : seems_unchanged (&self->functions->process, code, time_ns))
+    return address - code->start < code->size ? code : NULL;
+  /* It would hide newer code that starts before it. */
+  if (!self->has_epochs || self->epoch.is_current)
+    g_tree_remove (self->by_start, GSIZE_TO_POINTER (code->start));
   return NULL;
 }
 
 RsV8Code *
 rs_v8_codes_find (RsV8Codes *self, guint64 address, gint64 time_ns)
 {
-  RsV8Code *code = recall_code (self, address, time_ns);
+  RsV8Code *code;
   gpointer missed_ns;
 
-  if (code != NULL
+  if (self->has_epochs && self->epoch.serial == 0)
+    return NULL;
+  code = recall_code (self, address, time_ns);
+  if (code != NULL || (self->has_epochs && !self->epoch.is_current)
       || (g_hash_table_lookup_extended (self->misses, GSIZE_TO_POINTER (address), NULL, &missed_ns)
           && time_ns - (gint64) GPOINTER_TO_SIZE (missed_ns) < RETRY_NS))
     return code;
@@ -344,7 +363,7 @@ rs_v8_codes_find (RsV8Codes *self, guint64 address, gint64 time_ns)
 gint32
 rs_v8_code_find_bytecode_offset (const RsV8Code *self, guint64 address)
 {
-  const Position *found = search_positions (self->positions, (gint64) (address - self->start));
+  const RsV8Position *found = rs_v8_search_positions (self->positions, (gint64) (address - self->start));
 
   return found != NULL ? found->position : UNKNOWN_OFFSET;
 }
@@ -352,7 +371,7 @@ rs_v8_code_find_bytecode_offset (const RsV8Code *self, guint64 address)
 void
 rs_v8_code_list_places (const RsV8Code *self, guint64 address, GArray *places)
 {
-  const Position *at = search_positions (self->positions, (gint64) (address - self->start));
+  const RsV8Position *at = rs_v8_search_positions (self->positions, (gint64) (address - self->start));
 
   /* A caller is listed before its callees. */
   for (guint limit = self->inlinings->len; at != NULL && (guint) at->inlining < limit;)

@@ -2,6 +2,7 @@
  * come with a stack, so they are read from the process and kept. */
 #pragma once
 
+#include "collector/runtimes/v8/rs-v8-collections.h"
 #include "collector/runtimes/v8/rs-v8-functions.h"
 
 G_BEGIN_DECLS
@@ -21,6 +22,17 @@ typedef struct
   gint32 position; /* In its script, or -1. */
 } RsV8Place;
 
+/* From @offset in some code on. */
+typedef struct
+{
+  gint32 offset;
+  gint32 position; /* In a script; for baseline code, in its bytecode. */
+  gint32 inlining; /* Or -1. */
+} RsV8Position;
+
+/* The last that starts at or before @offset, or NULL. */
+const RsV8Position *rs_v8_search_positions (const GArray *positions, gint64 offset);
+
 /* What was compiled for one function. */
 typedef struct
 {
@@ -30,6 +42,7 @@ typedef struct
   guint64 data;           /* The bytecode of baseline code. */
 
   guint64 start, size, table;
+  guint64 epoch;
   gint64 checked_ns;
   GArray *positions;
   GArray *inlinings;
@@ -38,13 +51,18 @@ typedef struct
 typedef struct
 {
   RsV8Functions *functions;
+  RsV8Collections *collections;
   GTree *by_start;
   GHashTable *misses; /* When an address was last found to be in none. */
+
+  /* Of the stack that is being listed. */
+  gboolean has_epochs;
+  RsV8Epoch epoch;
 } RsV8Codes;
 
-void rs_v8_codes_init (RsV8Codes *self, RsV8Functions *functions);
+void rs_v8_codes_init (RsV8Codes *self, RsV8Functions *functions, RsV8Collections *collections);
 void rs_v8_codes_clear (RsV8Codes *self);
-/* The code that has @address, as seen no earlier than @time_ns; or NULL. It lasts until the next call. */
+/* The code that had @address at @time_ns, or NULL. It lasts until the next call. */
 RsV8Code *rs_v8_codes_find (RsV8Codes *self, guint64 address, gint64 time_ns);
 
 /* Of baseline code. -1 is the function's entry, and less is unknown. */

@@ -115,6 +115,13 @@ rs_v8_read_bytes (const RsV8Heap *heap, guint64 array, guint32 start)
   return g_bytes_new_take (g_steal_pointer (&bytes), size);
 }
 
+RsSlice
+rs_v8_slice_bytes (GBytes *bytes)
+{
+  return bytes != NULL ? (RsSlice){ g_bytes_get_data (bytes, NULL), g_bytes_get_size (bytes) }
+                       : (RsSlice){ 0 };
+}
+
 /* ---- Strings ---- */
 
 /* A range of a string's characters, and where they go. */

@@ -29,6 +29,8 @@ guint32 rs_v8_get_type (const RsV8Heap *heap, guint64 object);
 
 /* The contents of an array of bytes that begin at @start, or NULL. */
 GBytes *rs_v8_read_bytes (const RsV8Heap *heap, guint64 array, guint32 start);
+/* @bytes may be NULL. */
+RsSlice rs_v8_slice_bytes (GBytes *bytes);
 /* Its gunichar2s, or NULL. */
 GArray *rs_v8_read_string (const RsV8Heap *heap, guint64 string, guint32 max_length);
 /* In UTF-8, or NULL. */

@@ -11,7 +11,8 @@ typedef struct
   RsV8Layout unpublished;
 } Version;
 
-#define COMMON_FIELDS .shared_data = 8, .script_line_offset = 24, .script_id = 64, .stream_code = 8
+#define COMMON_FIELDS                                                                                        \
+  .shared_data = 8, .script_line_offset = 24, .script_id = 64, .stream_code = 8, .stream_relocations = 16
 
 /* Node.js 20, 22 and 24. */
 static const Version versions[] = {
@@ -28,6 +29,7 @@ static const Version versions[] = {
       .code_size = 56,
       .page_heap = 16,
       .event_size = 1456,
+      .tracer_full_cycle = 2932,
       .event_start = 24,
       .has_times_in_ms = TRUE } },
   { 12,
@@ -39,7 +41,9 @@ static const Version versions[] = {
       .code_data = 8,
       .code_positions = 16,
       .page_heap = 24,
+      .script_offset_mode = 15,
       .event_size = 1536,
+      .tracer_full_cycle = 3100,
       .event_start = 24 } },
   { 13,
     6,
@@ -52,7 +56,10 @@ static const Version versions[] = {
       .code_positions = 16,
       .page_metadata = 8,
       .page_heap = 64,
+      .script_offset_mode = 17,
+      .safepoint_count = 4,
       .event_size = 1624,
+      .tracer_full_cycle = 3276,
       .event_start = 32 } },
 };
 

@@ -18,7 +18,10 @@ typedef struct
   guint32 array_length, array_start;
 
   guint32 code_type, code_data, code_positions, code_start, code_flags, code_size;
-  guint32 stream_code, stream_start;
+  guint32 stream_code, stream_relocations, stream_start;
+  guint32
+      script_offset_mode;  /* Of the relocation that starts the description of a way out of Maglev; or 0. */
+  guint32 safepoint_count; /* In Maglev's table of them. */
   guint32 kind_mask, baseline_kind;
   guint32 literals_index, shared_index, inlinings_index;
   guint32 wrapper_shared; /* 0 if optimized code points straight to its function. */
@@ -26,7 +29,8 @@ typedef struct
   guint32 page_metadata; /* 0 if a page's header points straight to its heap. */
   guint32 page_heap;
   guint32 event_size, event_start; /* Of the GCTracer's. The end follows the start. */
-  gboolean has_times_in_ms;        /* As doubles; else they are microseconds. */
+  guint32 tracer_full_cycle;
+  gboolean has_times_in_ms; /* As doubles; else they are microseconds. */
 
   RsSlice bytecode_sizes; /* A row for each width of operands, or empty. It lies in the file. */
 } RsV8Layout;

@@ -5,7 +5,6 @@
 #include "collector/host/rs-proc.h"
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/v8/rs-v8-code.h"
-#include "collector/runtimes/v8/rs-v8-pauses.h"
 #include "model/profile/rs-placeholders.h"
 
 #define FRAME_RECORD_SIZE 16
@@ -29,15 +28,15 @@ typedef struct
   RsV8Layout layout;
   RsV8Functions functions;
   RsV8Codes codes;
-  RsV8Pauses *pauses;
-  GHashTable *roles; /* By address. */
+  RsV8Collections *collections; /* NULL until it has a stack. */
+  GHashTable *roles;            /* By address. */
   GByteArray *stack;
 
   /* Of the stack that is being listed. */
   GByteArray *copy;
   GHashTable *chunks;
   GArray *places;
-  guint64 object; /* Any that it refers to, or 0. */
+  RsV8Tracer *tracer; /* Or NULL. */
 } V8;
 
 typedef struct
@@ -110,7 +109,6 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
   self = g_new0 (V8, 1);
   self->runtime = (RsRuntime){ .class = &rs_v8_class, .module = module, .recipe.v8 = layout.recipe };
   self->layout = layout;
-  self->pauses = rs_v8_pauses_new (&self->layout);
   self->roles = g_hash_table_new (NULL, NULL);
   self->stack = g_byte_array_new ();
   self->copy = g_byte_array_new ();
@@ -126,7 +124,7 @@ free_runtime (RsRuntime *runtime)
 
   rs_v8_codes_clear (&self->codes);
   rs_v8_functions_clear (&self->functions);
-  rs_v8_pauses_free (self->pauses);
+  g_clear_pointer (&self->collections, rs_v8_collections_free);
   g_hash_table_unref (self->roles);
   g_byte_array_unref (self->stack);
   g_byte_array_unref (self->copy);
@@ -143,11 +141,12 @@ find_role (RsLocation location)
   static const char internal[] = "_ZN2v88internal";
   RsSymbol symbol;
   RsFde fde;
+  gboolean is_named = rs_module_find_symbol (location.module, location.address, &symbol);
 
+  /* The garbage collector calls itself through that one, which is written in assembly. */
   if (!rs_module_find_fde (location.module, location.address, &fde))
-    return ROLE_BUILTIN;
-  if (rs_module_find_symbol (location.module, location.address, &symbol)
-      && g_str_has_prefix (symbol.name, internal))
+    return is_named && g_str_has_prefix (symbol.name, "PushAllRegisters") ? ROLE_ENGINE : ROLE_BUILTIN;
+  if (is_named && g_str_has_prefix (symbol.name, internal))
     for (guint i = 0; i < G_N_ELEMENTS (activities); i++)
       if (g_str_has_prefix (symbol.name + strlen (internal), activities[i].prefix))
         return activities[i].role;
@@ -178,6 +177,23 @@ may_run_script (V8 *self, RsLocation location)
 
 /* ---- Copies ---- */
 
+/* A program that makes new code without end must not fill the collector's memory. */
+static void
+prepare_caches (V8 *self, const RsWalk *walk)
+{
+  pid_t pid = rs_address_space_get_pid (walk->space);
+
+  if (self->collections == NULL)
+    self->collections = rs_v8_collections_new (&self->layout, pid);
+  else if (g_hash_table_size (self->functions.scripts) < MAX_SCRIPTS
+           && g_tree_nnodes (self->codes.by_start) < MAX_CODES)
+    return;
+  rs_v8_codes_clear (&self->codes);
+  rs_v8_functions_clear (&self->functions);
+  rs_v8_functions_init (&self->functions, &(RsV8Heap){ &self->layout, NULL, pid });
+  rs_v8_codes_init (&self->codes, &self->functions, self->collections);
+}
+
 /* The part of the walk's stack that may have JavaScript frames. */
 static RsStackArea
 read_script_stack (V8 *self, pid_t tid, const RsWalk *walk)
@@ -204,11 +220,14 @@ read_script_stack (V8 *self, pid_t tid, const RsWalk *walk)
   return (RsStackArea){ start, bytes.data, bytes.size };
 }
 
-/* The outermost is the surest to be a real one. */
-static guint64
-get_any_function (const RsV8Header *header)
+/* The thread has run on since a stack was copied, but only a collection moves or frees its functions. */
+static gboolean
+is_heap_unchanged (V8 *self, const RsWalk *walk, const RsV8Header *copy)
 {
-  return ((const RsV8Frame *) (header + 1))[header->n_frames - 1].function;
+  gint64 now_ns = rs_now_ns ();
+  const RsV8Tracer *tracer = rs_v8_collections_find (self->collections, copy->thread, copy->function, now_ns);
+
+  return tracer != NULL && rs_v8_tracer_is_idle (tracer, (RsRange){ walk->time_ns, now_ns });
 }
 
 static RsSlice
@@ -218,6 +237,7 @@ copy_walked (RsRuntime *runtime, pid_t tid, const RsWalk *walk, RsChainThread *t
   RsStackArea stack = read_script_stack (self, tid, walk);
   gsize size = 0;
 
+  prepare_caches (self, walk);
   thread->tid = tid;
   for (gsize room = 0; stack.length > 0 && rs_chain_get_room (thread) > room;)
     {
@@ -225,10 +245,8 @@ copy_walked (RsRuntime *runtime, pid_t tid, const RsWalk *walk, RsChainThread *t
       size = rs_v8_copy (&self->layout.recipe, thread, (gconstpointer) stack.bytes, stack.length / 8,
                          stack.address, stack.address, buffer->data);
     }
-  /* The thread has run on since a stack was copied, but only a collection moves or frees its functions. */
   if (size > 0 && walk->copied_stack.length > 0
-      && !rs_v8_pauses_have_spared (self->pauses, tid, walk->time_ns,
-                                    get_any_function ((gconstpointer) buffer->data)))
+      && !is_heap_unchanged (self, walk, (gconstpointer) buffer->data))
     size = 0;
   return (RsSlice){ buffer->data, size };
 }
@@ -242,7 +260,7 @@ open_copy (Listing *self, RsSlice bytes)
   const RsV8Chunk *chunks;
 
   g_hash_table_remove_all (v8->chunks);
-  v8->object = 0;
+  v8->tracer = NULL;
   if (bytes.size < sizeof *header)
     return;
   header =
@@ -255,20 +273,11 @@ open_copy (Listing *self, RsSlice bytes)
   for (guint i = 0; i < header->n_chunks; i++)
     g_hash_table_insert (v8->chunks, GSIZE_TO_POINTER (chunks[i].address), (gpointer) &chunks[i]);
   v8->functions.thread = header->thread;
-}
-
-/* A program that makes new code without end must not fill the collector's memory. */
-static void
-prepare_caches (V8 *self, const RsWalk *walk)
-{
-  if (self->functions.scripts != NULL && g_hash_table_size (self->functions.scripts) < MAX_SCRIPTS
-      && g_tree_nnodes (self->codes.by_start) < MAX_CODES)
-    return;
-  rs_v8_codes_clear (&self->codes);
-  rs_v8_functions_clear (&self->functions);
-  rs_v8_functions_init (&self->functions,
-                        &(RsV8Heap){ &self->layout, NULL, rs_address_space_get_pid (walk->space) });
-  rs_v8_codes_init (&self->codes, &self->functions);
+  v8->tracer =
+      rs_v8_collections_find (v8->collections, header->thread, header->function, self->walk->time_ns);
+  v8->codes.has_epochs = v8->tracer != NULL;
+  v8->codes.epoch =
+      v8->tracer != NULL ? rs_v8_tracer_find_epoch (v8->tracer, self->walk->time_ns) : (RsV8Epoch){ 0 };
 }
 
 /* ---- Script frames ---- */
@@ -403,7 +412,6 @@ find_function (Listing *self, const RsV8Frame *frame, RsV8Function **out_functio
 
   if (type < recipe->first_function_type || type > recipe->last_function_type)
     return FALSE;
-  self->v8->object = object;
   *out_shared = rs_v8_read_object (heap, object, recipe->function_shared);
   *out_function = rs_v8_functions_find (&self->v8->functions, heap, *out_shared);
   type = rs_v8_get_type (heap, rs_v8_read_object (heap, *out_shared, recipe->shared_script));
@@ -501,8 +509,10 @@ static void
 list_pauses (RsRuntime *runtime, pid_t tid, gint64 time_ns, const RsChainReader *chain, GArray *pauses)
 {
   V8 *self = (V8 *) runtime;
+  RsV8Tracer *tracer = self->tracer ?: rs_v8_collections_find (self->collections, tid, 0, time_ns);
 
-  rs_v8_pauses_list (self->pauses, tid, time_ns, self->object, pauses);
+  if (tracer != NULL)
+    rs_v8_tracer_list_pauses (tracer, tid, pauses);
 }
 
 const RsRuntimeClass rs_v8_class = {
