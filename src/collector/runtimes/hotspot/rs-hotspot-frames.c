@@ -10,6 +10,7 @@
 #define MAX_STUB_FRAME_SIZE 8192
 #define MAX_STUB_PUSHES 8
 #define MAX_ENTRY_SIZE 256
+#define MAX_PLACES 65536
 #define NO_ENTRY_BCI (-1)
 #define RETRY_NS (100 * RS_NS_PER_MS)
 
@@ -404,4 +405,18 @@ rs_hotspot_frames_clear (RsHotspotFrames *self)
 {
   g_clear_pointer (&self->code, rs_hotspot_code_free);
   g_clear_pointer (&self->methods, rs_hotspot_methods_free);
+  g_clear_pointer (&self->retired_methods, rs_hotspot_methods_free);
+}
+
+void
+rs_hotspot_frames_limit_memory (RsHotspotFrames *self)
+{
+  RsHotspotMethods *methods = self->methods;
+
+  if (rs_hotspot_methods_count_places (methods) < MAX_PLACES)
+    return;
+  self->methods = NULL;
+  rs_hotspot_frames_clear (self);
+  self->retired_methods = methods;
+  self->methods = rs_hotspot_methods_new (&self->layout, &self->epoch);
 }

@@ -19,12 +19,16 @@ typedef struct
   RsHotspotLayout layout;
   RsHotspotEpoch epoch;
   RsHotspotMethods *methods;
-  RsHotspotCode *code; /* NULL until the JVM has started. */
+  RsHotspotMethods *retired_methods; /* Or NULL. A walk may still refer to their places. */
+  RsHotspotCode *code;               /* NULL until the JVM has started. */
   guint64 call_stub_return;
 } RsHotspotFrames;
 
 /* @elf is libjvm.so. */
 void rs_hotspot_frames_init (RsHotspotFrames *self, const RsElf *elf, guint64 bias);
 void rs_hotspot_frames_clear (RsHotspotFrames *self);
+/* Between walks. Forgets all methods if there are too many, as in a program that makes classes without end.
+ */
+void rs_hotspot_frames_limit_memory (RsHotspotFrames *self);
 
 G_END_DECLS

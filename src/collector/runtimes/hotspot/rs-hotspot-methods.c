@@ -64,6 +64,12 @@ rs_hotspot_methods_free (RsHotspotMethods *self)
   g_free (self);
 }
 
+guint
+rs_hotspot_methods_count_places (const RsHotspotMethods *self)
+{
+  return g_hash_table_size (self->places);
+}
+
 /* ---- Names ---- */
 
 /* The entries of a constant pool follow its header, a word each. */

@@ -41,6 +41,9 @@ typedef struct RsHotspotMethods RsHotspotMethods;
 RsHotspotMethods *rs_hotspot_methods_new (const RsHotspotLayout *layout, RsHotspotEpoch *epoch);
 void rs_hotspot_methods_free (RsHotspotMethods *self);
 
+/* Each of its names belongs to one. */
+guint rs_hotspot_methods_count_places (const RsHotspotMethods *self);
+
 /* The method that lay at @address when the stack of @input was taken, or NULL if that is not certain. It
  * lasts until the next call. */
 const RsHotspotMethod *rs_hotspot_methods_find (RsHotspotMethods *self, const RsUnwindInput *input,

@@ -1,5 +1,7 @@
 #include "collector/runtimes/hotspot/rs-hotspot-monitors.h"
 
+#include "model/stacks/rs-wait-targets.h"
+
 #define WORD 8
 /* From the wait to the function that says what it is for. */
 #define MAX_WAIT_DEPTH 12
@@ -7,28 +9,39 @@
 /* The monitor was made by a thread that found the object locked, and the holder has yet to notice. */
 #define ANONYMOUS_OWNER 1
 
-gboolean
-rs_hotspot_is_entering_monitor (const RsWalk *walk, RsModule *jvm)
+/* Whether @symbol is of a method of the mangled @class whose name starts with @verb, in either case. */
+static gboolean
+is_method (const char *symbol, const char *class, const char *verb)
 {
-  static const char class[] = "_ZN13ObjectMonitor";
-  static const char *const verbs[] = { "enter", "reenter" };
+  if (!g_str_has_prefix (symbol, class))
+    return FALSE;
+  symbol += strlen (class);
+  return g_ascii_strncasecmp (symbol + strspn (symbol, "0123456789"), verb, strlen (verb)) == 0;
+}
+
+const char *
+rs_hotspot_name_wait (const RsWalk *walk, RsModule *jvm)
+{
+  static const struct
+  {
+    const char *class, *verb, *label;
+  } waits[] = {
+    { "_ZN13ObjectMonitor", "enter", RS_MONITOR_LABEL },
+    { "_ZN13ObjectMonitor", "reenter", RS_MONITOR_LABEL },
+    { "_ZN13CompileBroker", "wait_for_completion", "[waiting for the compiler]" },
+  };
 
   for (guint i = 0; i < MIN (walk->n_frames, MAX_WAIT_DEPTH) && walk->frames[i].note == NULL; i++)
     {
-      const char *method;
       RsSymbol symbol;
 
-      if (walk->frames[i].location.module != jvm
-          || !rs_module_find_symbol (jvm, walk->frames[i].location.address, &symbol)
-          || !g_str_has_prefix (symbol.name, class))
-        continue;
-      method = symbol.name + strlen (class);
-      method += strspn (method, "0123456789");
-      for (guint j = 0; j < G_N_ELEMENTS (verbs); j++)
-        if (g_ascii_strncasecmp (method, verbs[j], strlen (verbs[j])) == 0)
-          return TRUE;
+      if (walk->frames[i].location.module == jvm
+          && rs_module_find_symbol (jvm, walk->frames[i].location.address, &symbol))
+        for (guint j = 0; j < G_N_ELEMENTS (waits); j++)
+          if (is_method (symbol.name, waits[j].class, waits[j].verb))
+            return waits[j].label;
     }
-  return FALSE;
+  return NULL;
 }
 
 guint64

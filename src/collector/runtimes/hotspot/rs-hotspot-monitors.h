@@ -6,8 +6,9 @@
 
 G_BEGIN_DECLS
 
-/* @jvm is libjvm.so, which must have its symbols. */
-gboolean rs_hotspot_is_entering_monitor (const RsWalk *walk, RsModule *jvm);
+/* The label of a wait for a monitor, or for the compiler as with -Xbatch; else NULL. @jvm is libjvm.so, which
+ * must have its symbols. */
+const char *rs_hotspot_name_wait (const RsWalk *walk, RsModule *jvm);
 
 /* The monitor that the JavaThread @thread now waits to enter, or 0. */
 guint64 rs_hotspot_find_awaited_monitor (const RsHotspotLayout *layout, const RsUnwindInput *input,

@@ -139,6 +139,7 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
       g_array_append_val (frames, ((RsScriptFrame){ intern_frame (builder, place), i }));
   if (frames->len == 0 && rs_module_is_interpreter (runtime->module))
     label_duty (runtime, walk, builder, frames);
+  rs_hotspot_frames_limit_memory (&self->frames);
 }
 
 static char *
@@ -164,7 +165,7 @@ find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
 static const char *
 name_lock (RsRuntime *runtime, pid_t tid, const RsWalk *walk, guint64 address)
 {
-  return rs_hotspot_is_entering_monitor (walk, runtime->module) ? RS_MONITOR_LABEL : NULL;
+  return rs_hotspot_name_wait (walk, runtime->module);
 }
 
 static void
