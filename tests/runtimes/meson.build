@@ -1,5 +1,6 @@
 runtimes_test_dep = declare_dependency(
-  link_with: static_library('interpreters', 'interpreters.c', dependencies: recording_test_dep),
+  link_with: static_library('interpreters', 'interpreters.c', include_directories: '../collector',
+                            dependencies: recording_test_dep),
   include_directories: include_directories('.', '../collector'),
   dependencies: recording_test_dep,
 )

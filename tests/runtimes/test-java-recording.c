@@ -5,6 +5,7 @@
 #include "interpreters.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/profile/rs-builder.h"
+#include "model/stacks/rs-wait-targets.h"
 #include "recording.h"
 
 #define SPIN_LINE 14
@@ -220,6 +221,87 @@ test_unloaded_classes (gconstpointer option)
   g_assert_cmpuint (n_names, >, 0);
 }
 
+/* The program times its collections. */
+static void
+test_pauses (void)
+{
+  g_autoptr (RsProfile) profile = NULL;
+  RsTestPauses pauses;
+  double timed_ms;
+
+  if (!compile_work ())
+    return;
+  profile = rs_test_record_timed (
+      (const char *[]){ "java", "-XX:+UseSerialGC", "-Xmn100m", "-cp", classes, "Work", "pause", NULL },
+      &timed_ms);
+  pauses = rs_test_sum_pauses (profile, "Garbage collection", "", NULL, NULL);
+  g_assert_cmpuint (pauses.count, ==, 3);
+  g_assert_cmpfloat (pauses.total_ms, >, timed_ms / 4);
+  g_assert_cmpfloat (pauses.total_ms, <, timed_ms);
+  g_assert_cmpuint (rs_test_sum_pauses (profile, "Garbage collection", "", "trigger", "System.gc()").count, >,
+                    0);
+}
+
+static void
+check_monitor (const RsProfile *profile)
+{
+  g_assert_cmpuint (
+      rs_test_count_lock_waits (profile, "Work.contend Work.enter", RS_MONITOR_LABEL, "main", "holder"), >,
+      0);
+  g_assert_cmpuint (rs_test_count_lock_waits (profile, "Work.contend java.lang.Object.wait", RS_MONITOR_LABEL,
+                                              "main", "holder"),
+                    ==, 0);
+}
+
+static void
+test_monitor (void)
+{
+  g_autoptr (RsProfile) profile = NULL;
+
+  if (!compile_work ())
+    return;
+  profile = rs_test_record ("--", "java", "-cp", classes, "Work", "contend");
+  check_monitor (profile);
+}
+
+/* Without libringside, the holder is read from the JVM. */
+static void
+test_polled_monitor (void)
+{
+  g_autoptr (RsProfile) profile = NULL;
+  g_autofree char *pid = NULL;
+  RsTestChild server, recorder;
+
+  if (!compile_work ())
+    return;
+  server = rs_test_child_start ("java", "-cp", classes, "Work", "contendLater");
+  pid = g_strdup_printf ("%d", server.pid);
+  rs_test_child_expect_ok (&server);
+  recorder = rs_test_start_recording ("--pid", pid);
+  rs_profile_unref (rs_test_await_stack (rs_test_output (), "Work.main"));
+  g_assert_cmpint (rs_test_child_finish (&server), ==, 0);
+  g_assert_cmpint (rs_test_child_finish (&recorder), ==, 0);
+  profile = rs_test_load (rs_test_output ());
+  check_monitor (profile);
+}
+
+static void
+test_allocations_and_crash (void)
+{
+  g_autofree char *report = g_strconcat ("-XX:ErrorFile=", rs_test_scratch_path ("crash.log"), NULL);
+  g_autoptr (RsProfile) profile = NULL;
+  g_auto (RsTestRun) run = { 0 };
+
+  if (!compile_work ())
+    return;
+  run = rs_test_ringside ("record", "--allocations", "-o", rs_test_output (), "--", "java", report, "-cp",
+                          classes, "Work", "crash");
+  profile = rs_test_load (rs_test_output ());
+  g_assert_cmpint (run.status, ==, 128 + SIGABRT);
+  g_assert_true (rs_test_has_allocation (profile, "Work.crash java.nio.ByteBuffer.allocateDirect"));
+  g_assert_true (rs_test_has_marker (profile, "Crash", "Work.main Work.crash"));
+}
+
 static void
 test_attach (void)
 {
@@ -260,6 +342,10 @@ main (int argc, char **argv)
   g_test_add_func ("/java/inlined", test_inlined);
   g_test_add_data_func ("/java/unloaded-classes/counted", "-XX:+UsePerfData", test_unloaded_classes);
   g_test_add_data_func ("/java/unloaded-classes/uncounted", "-XX:-UsePerfData", test_unloaded_classes);
+  g_test_add_func ("/java/pauses", test_pauses);
+  g_test_add_func ("/java/monitor/launched", test_monitor);
+  g_test_add_func ("/java/monitor/polled", test_polled_monitor);
+  g_test_add_func ("/java/allocations-and-crash", test_allocations_and_crash);
   g_test_add_func ("/java/attach", test_attach);
   g_test_add_func ("/java/unknown-version", test_unknown_version);
   status = g_test_run ();

@@ -102,6 +102,86 @@ test_tiers (gconstpointer node)
 }
 
 static void
+test_maglev (gconstpointer node)
+{
+  g_auto (RsTestRun) run =
+      rs_test_run ((const char *[]){ node, "-p", "process.config.variables.v8_enable_maglev", NULL });
+  g_autoptr (RsProfile) profile = NULL;
+
+  if (!g_str_has_prefix (run.out, "1"))
+    {
+      g_test_skip ("This build has no Maglev");
+      return;
+    }
+  profile =
+      rs_test_record ("--", node, "--maglev", "--max-opt=2", "--no-concurrent-recompilation", SCRIPT, "hot");
+  g_assert_true (has_frame (profile, "step", "maglev", 16, TRUE));
+  g_assert_true (has_frame (profile, "spin", "maglev", 20, FALSE)
+                 || has_frame (profile, "spin", "maglev", 20, TRUE));
+}
+
+/* One function is optimized again and again, each time with another inlined, which is gone by the next. */
+static void
+test_recompiled (gconstpointer node)
+{
+  g_autoptr (RsProfile) profile =
+      rs_test_record ("--sampler", "timer", "--", node, "--expose-gc", "--allow-natives-syntax",
+                      "--no-compilation-cache", SCRIPT, "recompiled");
+  const RsSampleTable *samples = &profile->threads[0]->samples;
+
+  g_assert_cmpuint (rs_test_count_made_functions (profile), >, 0);
+  for (guint32 row = 0; row < samples->rows.length; row++)
+    for (RsStackIndex stack = samples->stack[row]; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+      {
+        const char *name = rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack));
+
+        if (g_str_has_prefix (name, "made_"))
+          g_assert_false (
+              rs_test_stack_has (profile, stack, name[strlen (name) - 1] % 2 == 0 ? "runOdd" : "runEven"));
+      }
+}
+
+/* The script times its collections. */
+static void
+test_pauses (gconstpointer node)
+{
+  double timed_ms;
+  g_autoptr (RsProfile) profile =
+      rs_test_record_timed ((const char *[]){ node, "--expose-gc", SCRIPT, "pause", NULL }, &timed_ms);
+  RsTestPauses pauses =
+      rs_test_sum_pauses (profile, "Garbage collection", "pause collect", "kind", "Mark-Compact");
+
+  g_assert_cmpuint (pauses.count, ==, 3);
+  g_assert_cmpfloat (pauses.total_ms, >, timed_ms / 4);
+  g_assert_cmpfloat (pauses.total_ms, <, timed_ms);
+  g_assert_cmpuint (
+      rs_test_sum_pauses (profile, "JIT compilation (estimated)", "pause compile", NULL, NULL).count, >, 0);
+}
+
+static void
+test_perf_buffer (gconstpointer node)
+{
+  g_autoptr (RsProfile) profile = NULL;
+
+  if (!rs_test_needs_perf_events ())
+    return;
+  profile = rs_test_record ("--sampler", "kernel", "--", node, SCRIPT, "hot");
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "hot burn spin"), >, 50);
+}
+
+static void
+test_allocations_and_crash (gconstpointer node)
+{
+  g_auto (RsTestRun) run =
+      rs_test_ringside ("record", "--allocations", "-o", rs_test_output (), "--", node, SCRIPT, "crash");
+  g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
+
+  g_assert_cmpint (run.status, ==, 128 + SIGABRT);
+  g_assert_true (rs_test_has_allocation (profile, "crash allocate"));
+  g_assert_true (rs_test_has_marker (profile, "Crash", "crash die"));
+}
+
+static void
 test_freed_code (gconstpointer node)
 {
   g_autoptr (RsProfile) profile = rs_test_record ("--sampler", "timer", "--", node, "--expose-gc",
@@ -170,10 +250,18 @@ main (int argc, char **argv)
     const char *name;
     GTestDataFunc func;
   } tests[] = {
-    { "mixed", test_mixed }, { "children-and-workers", test_children_and_workers },
-    { "tiers", test_tiers }, { "freed-code", test_freed_code },
-    { "deep", test_deep },   { "attach", test_attach },
+    { "mixed", test_mixed },
+    { "children-and-workers", test_children_and_workers },
+    { "tiers", test_tiers },
+    { "freed-code", test_freed_code },
+    { "deep", test_deep },
+    { "attach", test_attach },
     { "scope", test_scope },
+    { "maglev", test_maglev },
+    { "recompiled", test_recompiled },
+    { "pauses", test_pauses },
+    { "perf-buffer", test_perf_buffer },
+    { "allocations-and-crash", test_allocations_and_crash },
   };
   g_autofree char *list = g_strjoin (":", "node", g_getenv ("RINGSIDE_TEST_NODES"), NULL);
   g_auto (GStrv) nodes = g_strsplit (list, ":", -1);

@@ -1,8 +1,7 @@
 /* Records Python programs with the command. These tests are about names, not times. */
 #include "interpreters.h"
-#include "model/markers/rs-marker-text.h"
-#include "model/markers/rs-waits.h"
 #include "model/stacks/rs-call-paths.h"
+#include "model/stacks/rs-wait-targets.h"
 #include "recording.h"
 
 /* Of the 150 that each piece of work takes. On a busy machine much of it can go unsampled. */
@@ -94,27 +93,14 @@ static void
 test_gil (gconstpointer python)
 {
   g_autoptr (RsProfile) profile = NULL;
-  guint n_named = 0;
+  const char *first = "a long name for burner 0", *second = "a long name for burner 1";
 
   if (!has_gil (python))
     return;
   profile = record_work (python, "contend", "-q");
   g_assert_cmpuint (profile->n_threads, ==, 3);
-  g_assert_cmpstr (rs_profile_get_thread_name (profile, 1), ==, "a long name for burner 0");
-  for (guint32 row = 0; row < profile->threads[1]->markers.rows.length; row++)
-    {
-      RsWait wait;
-
-      if (!rs_marker_get_wait (profile, (RsMarkerRef){ 1, row }, &wait)
-          || !rs_test_stack_has (profile, wait.waiter.stack, "burn"))
-        continue;
-      g_assert_cmpstr (
-          rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, wait.waiter.stack)), ==,
-          "[waiting for the GIL]");
-      g_assert_cmpuint (wait.holder, !=, 1);
-      n_named += wait.holder == 2;
-    }
-  g_assert_cmpuint (n_named, >, 0);
+  g_assert_cmpuint (rs_test_count_lock_waits (profile, "burn", RS_GIL_LABEL, first, second), >, 0);
+  g_assert_cmpuint (rs_test_count_lock_waits (profile, "burn", RS_GIL_LABEL, first, first), ==, 0);
 }
 
 static void
@@ -124,8 +110,6 @@ test_garbage_collection (gconstpointer python)
   const RsSampleTable *samples;
   gint64 collecting_ns = 0;
 
-  if (!has_gil (python))
-    return;
   profile = record_work (python, "collect", "-q");
   samples = &profile->threads[0]->samples;
   for (guint32 row = 0; row < samples->rows.length; row++)
@@ -139,13 +123,35 @@ test_garbage_collection (gconstpointer python)
   g_assert_cmpint (collecting_ns, >, LEAST_MS * RS_NS_PER_MS);
 }
 
-static gboolean
-any_stack_has (const RsProfile *profile, const RsStackIndex *stacks, guint32 n_stacks, const char *names)
+/* The script times its collections. They follow each other at once, from one place. */
+static void
+test_pauses (gconstpointer python)
 {
-  for (guint32 i = 0; i < n_stacks; i++)
-    if (rs_test_stack_has (profile, stacks[i], names))
-      return TRUE;
-  return FALSE;
+  double timed_ms;
+  g_autoptr (RsProfile) profile = rs_test_record_timed (
+      (const char *[]){ python, "-I", rs_test_script ("work.py"), "pause", NULL }, &timed_ms);
+  g_auto (RsTestRun) run = rs_test_run ((const char *[]){ python, "-V", NULL });
+  gboolean is_exact = g_ascii_strtoull (run.out + strlen ("Python 3."), NULL, 10) >= 15;
+  RsTestPauses pauses =
+      rs_test_sum_pauses (profile, is_exact ? "Garbage collection" : "Garbage collection (estimated)",
+                          "<module> pause", NULL, NULL);
+
+  g_assert_cmpuint (pauses.count, ==, 3);
+  g_assert_cmpfloat (pauses.total_ms, >, timed_ms / 2);
+  g_assert_cmpfloat (pauses.total_ms, <, timed_ms * 1.5);
+}
+
+static void
+test_perf_buffer (gconstpointer python)
+{
+  g_autoptr (RsProfile) profile = NULL;
+
+  if (!rs_test_needs_perf_events ())
+    return;
+  profile = record_work (python, "mixed", "--sampler", "kernel");
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] <module> mixed compress deflate"), >, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "<module> mixed compress deflate"), ==,
+                     rs_test_cpu_ms (profile, "[estimated] <module> mixed compress deflate"));
 }
 
 static void
@@ -154,13 +160,10 @@ test_allocations_and_crash (gconstpointer python)
   g_auto (RsTestRun) run = rs_test_ringside ("record", "--allocations", "-o", rs_test_output (), "--", python,
                                              "-I", rs_test_script ("work.py"), "crash");
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
-  const RsThread *thread = profile->threads[0];
 
   g_assert_cmpint (run.status, ==, 128 + SIGSEGV);
-  g_assert_true (any_stack_has (profile, thread->allocations.stack, thread->allocations.rows.length,
-                                "<module> crash allocate"));
-  g_assert_true (any_stack_has (profile, thread->markers.stack, thread->markers.rows.length,
-                                "<module> crash string_at"));
+  g_assert_true (rs_test_has_allocation (profile, "<module> crash allocate"));
+  g_assert_true (rs_test_has_marker (profile, "Crash", "<module> crash string_at"));
 }
 
 static void
@@ -202,6 +205,8 @@ main (int argc, char **argv)
   rs_test_add_for_each_python ("/python/deep", test_deep);
   rs_test_add_for_each_python ("/python/gil", test_gil);
   rs_test_add_for_each_python ("/python/garbage-collection", test_garbage_collection);
+  rs_test_add_for_each_python ("/python/pauses", test_pauses);
+  rs_test_add_for_each_python ("/python/perf-buffer", test_perf_buffer);
   rs_test_add_for_each_python ("/python/allocations-and-crash", test_allocations_and_crash);
   rs_test_add_for_each_python ("/python/attach", test_attach);
   g_test_add_func ("/python/unknown-version", test_unknown_version);

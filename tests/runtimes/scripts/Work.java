@@ -79,6 +79,41 @@ public class Work {
             work.run();
     }
 
+    static void pause() throws InterruptedException {
+        Object[] list = null;
+        for (int i = 0; i < 500_000; i++)
+            list = new Object[] { list };
+        for (int i = 0; i < 3; i++) {
+            long start = System.nanoTime();
+            System.gc();
+            System.out.println((System.nanoTime() - start) / 1e6);
+            Thread.sleep(60);
+        }
+        sink += list.length;
+    }
+
+    static volatile boolean isHeld;
+
+    static synchronized void hold() { isHeld = true; burn(200); }
+    static synchronized void enter() { sink++; }
+
+    static void contend() throws InterruptedException {
+        Thread holder = new Thread(() -> { hold(); burn(100); }, "holder");
+        holder.start();
+        while (!isHeld)
+            Thread.sleep(1);
+        enter();
+        holder.join();
+    }
+
+    static void crash() throws Exception {
+        java.lang.reflect.Field field = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+        field.setAccessible(true);
+        for (int i = 0; i < 50; i++)
+            java.nio.ByteBuffer.allocateDirect(1_000_000);
+        field.getType().getMethod("putAddress", long.class, long.class).invoke(field.get(null), 8, 1);
+    }
+
     static void serve() throws Exception {
         Thread worker = new Thread(() -> { while (true) burn(100); });
         worker.setDaemon(true);
@@ -92,6 +127,10 @@ public class Work {
             case "mixed" -> mixed();
             case "burn" -> burn(250);
             case "generated" -> generated();
+            case "pause" -> pause();
+            case "contend" -> contend();
+            case "contendLater" -> { System.out.println("ok"); System.in.read(); contend(); }
+            case "crash" -> crash();
             default -> serve();
         }
     }

@@ -37,6 +37,18 @@ function descend(depth) {
   return depth > 0 ? descend(depth - 1) + 1 : (burn(200), 0);
 }
 
+function collect() {
+  const start = performance.now();
+  gc();
+  return performance.now() - start;
+}
+
+function compile() { return new vm.Script('var x = function () { return [1, 2, 3]; };'.repeat(60000)); }
+function allocate() { return Array.from({ length: 50 }, () => Buffer.alloc(1e6)); }
+function die() { process.abort(); }
+function runEven(work) { for (const end = cpuMs() + 12; cpuMs() < end; ) work(); }
+function runOdd(work) { for (const end = cpuMs() + 12; cpuMs() < end; ) work(); }
+
 const works = {
   mixed() {
     [200].forEach(function größe(ms) { burn(ms); });
@@ -60,6 +72,32 @@ const works = {
       gc();
     }
   },
+  recompiled() {
+    const optimize = new Function('f', '%PrepareFunctionForOptimization(f); f(); %OptimizeFunctionOnNextCall(f); f();');
+    const forget = new Function('f', '%DeoptimizeFunction(f); %ClearFunctionFeedback(f);');
+    let callee;
+    function caller() { for (let i = 0; i < 100; i++) sink = callee(sink); }
+    for (let i = 1000; i < 1030; i++) {
+      const name = `made_${i}`;
+      callee = vm.runInThisContext(`(function ${name}(x) { for (let k = 0; k < 200; k++) x = (x * 31 + k) | 0; return x; })`,
+                                   { filename: name });
+      new Function('f', '%PrepareFunctionForOptimization(f)')(callee);
+      optimize(caller);
+      (i % 2 === 0 ? runEven : runOdd)(caller);
+      forget(caller);
+      gc();
+    }
+  },
+  pause() {
+    const kept = Array.from({ length: 600000 }, (_, i) => ({ next: [i] }));
+    for (let i = 0; i < 3; i++) {
+      console.log(collect());
+      rest(60);
+    }
+    compile();
+    sink = kept.length;
+  },
+  crash() { die(allocate()); },
   serve() {
     console.log('ok');
     const timer = setInterval(function tick() { burn(20); rest(20); }, 1);

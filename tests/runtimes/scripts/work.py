@@ -78,6 +78,17 @@ def collect() -> None:
         gc.collect()
 
 
+def pause() -> None:
+    gc.disable()
+    kept: list[list[int]] = [[] for _ in range(1_500_000)]
+    for _ in range(3):
+        start = time.monotonic()
+        gc.collect()
+        print((time.monotonic() - start) * 1000, flush=bool(kept))
+    time.sleep(0.06)
+    os._exit(0)
+
+
 def allocate() -> None:
     for _ in range(20):
         ctypes.CDLL(None).malloc(4 << 20)
