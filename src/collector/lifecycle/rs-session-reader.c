@@ -212,6 +212,7 @@ rs_session_reader_drain (RsSessionReader *self)
   rs_events_begin_pass (self->follower->events);
   answer_plan_requests (self);
   adopt_arrivals (self);
+  rs_events_note_arrivals (self->follower->events, now_ns);
   for (GList *link = self->roster->thread_list.head; link != NULL; link = link->next)
     if (((RsLiveThread *) link->data)->slot_reader != NULL)
       rs_slot_reader_drain (((RsLiveThread *) link->data)->slot_reader, now_ns);
@@ -227,6 +228,7 @@ rs_session_reader_drain_active (RsSessionReader *self)
     return;
   rs_events_begin_pass (self->follower->events);
   adopt_arrivals (self);
+  rs_events_note_arrivals (self->follower->events, now_ns);
   for (guint i = 0; i < self->roster->active->len; i++)
     {
       RsLiveThread *thread = self->roster->active->pdata[i];
