@@ -41,12 +41,12 @@ load_merged (char **paths, guint n_paths, const RsSubjectOptions *options, RsAli
 }
 
 static RsProfile *
-take_part (const RsSubject *subject, gboolean is_for_sharing, GError **error)
+take_part (const RsSubject *subject, gboolean stays_whole, gboolean is_for_sharing, GError **error)
 {
   const RsScope *scope = &subject->scope;
-  g_autoptr (RsProfile) part = subject->is_whole ? rs_profile_ref (subject->profile)
-                                                 : rs_profile_cut (subject->profile, scope->threads,
-                                                                   scope->n_threads, scope->range, error);
+  g_autoptr (RsProfile) part =
+      stays_whole ? rs_profile_ref (subject->profile)
+                  : rs_profile_cut (subject->profile, scope->threads, scope->n_threads, scope->range, error);
 
   return part != NULL && is_for_sharing ? rs_profile_strip (part, error) : g_steal_pointer (&part);
 }
@@ -63,6 +63,7 @@ convert (int argc, char **argv, GError **error)
   g_autofree char *formats = g_strjoinv ("|", (char **) rs_format_names);
   g_auto (GStrv) files = NULL;
   gboolean is_for_sharing = FALSE;
+  RsSaveOptions saving;
   guint format, n_inputs, alignment = RS_ALIGN_AUTO;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name,
@@ -101,10 +102,12 @@ convert (int argc, char **argv, GError **error)
     return FALSE;
   rs_subject_say_warnings (&subject);
   rs_subject_say_if_weightless (&subject);
-  part = take_part (&subject, is_for_sharing, error);
-  return part != NULL
-         && save (part, files[n_inputs], &(RsSaveOptions){ .format = format, .weight = subject.scope.weight },
-                  error);
+  saving = (RsSaveOptions){ format, subject.scope.weight };
+  /* Once cut out, a part has a critical path of its own. What is asked for is its share of the whole one. */
+  if (!subject.is_whole && saving.weight == RS_WEIGHT_CRITICAL && rs_format_holds_sums (format))
+    saving.part = &subject.scope;
+  part = take_part (&subject, subject.is_whole || saving.part != NULL, is_for_sharing, error);
+  return part != NULL && save (part, files[n_inputs], &saving, error);
 }
 
 int

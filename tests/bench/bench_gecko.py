@@ -56,18 +56,17 @@ def report(context: Context, file: Path, repeats: int = 5) -> Cost:
     return harness.run([context.ringside, "report", "--no-symbolicate", file], repeats)
 
 
-def measure_opening(context: Context, file: Path) -> Iterator[Row]:
+def measure_opening(context: Context, file: Path, name: str, times_faster: int, most_mb: int) -> Iterator[Row]:
     ours = report(context, file)
-    name = f"a Firefox profile of {file.stat().st_size / MB:.0f} MB"
     if not shutil.which("profiler-cli"):
         yield Row(f"Report on {name}", f"{ours.wall_s:.2f} s, {ours.peak_mb:.0f} MB", "profiler-cli is not installed")
         return
     loads = [load_in_peer_patiently(file, context.scratch) for _ in range(3)]
     peer_s, peer_mb = statistics.median(c.wall_s for c in loads), statistics.median(c.peak_mb for c in loads)
-    yield Row(f"Report on {name}: time", f"{ours.wall_s:.2f} s", f"profiler-cli load: {peer_s:.2f} s", "1/8",
-              ours.wall_s <= peer_s / 8)
-    yield Row(f"Report on {name}: memory", f"{ours.peak_mb:.0f} MB", f"profiler-cli load: {peer_mb:.0f} MB", "1/4",
-              ours.peak_mb <= peer_mb / 4)
+    yield Row(f"Report on {name}: time", f"{ours.wall_s:.2f} s", f"profiler-cli load: {peer_s:.2f} s",
+              f"1/{times_faster}", ours.wall_s <= peer_s / times_faster)
+    yield Row(f"Report on {name}: memory", f"{ours.peak_mb:.0f} MB", f"profiler-cli load: {peer_mb:.0f} MB",
+              f"{most_mb} MB", ours.peak_mb <= most_mb)
 
 
 def convert(context: Context, source: Path, target: Path | str, form: str) -> list[str | Path]:
@@ -113,9 +112,8 @@ def measure(context: Context) -> Iterator[Row]:
         capture = context.scratch / "large.ringside"
         with gzip.open(packed) as source, file.open("wb") as target:
             shutil.copyfileobj(source, target)
-        yield from measure_opening(context, file)
-        cost = report(context, packed)
-        yield Row("Report on the same, gzipped", f"{cost.wall_s:.2f} s, {cost.peak_mb:.0f} MB")
+        yield from measure_opening(context, file, f"a Firefox profile of {file.stat().st_size / MB:.0f} MB", 8, 200)
+        yield from measure_opening(context, packed, "the same, gzipped", 15, 200)
         harness.run_once(convert(context, file, capture, "capture"))
     else:
         capture = generate(context, 5)

@@ -9,6 +9,7 @@ from harness import Context, Row, main, run
 
 SMALL_MB = 15
 READ_TARGET_MB_S = 200
+DENSE_TARGET_MB_S = 100
 WRITE_TARGET_MB_S = 300
 
 Writer = Callable[[Path, int], None]
@@ -92,13 +93,56 @@ def write_cpuprofile(path: Path, size: int) -> None:
     path.write_text(f'{{"nodes":[{nodes}],"startTime":0,"samples":[{samples}],"timeDeltas":[{deltas}]}}')
 
 
+SPEEDSCOPE_HEAD = '{"shared":{"frames":[%s]},"profiles":[{"name":"main","unit":"seconds",' % ",".join(
+    f'{{"name":"method_{n}","file":"/app/module{n % 50}.py","line":{n % 900}}}' for n in range(4000))
+
+
+def number_stacks(count: int) -> list[list[int]]:
+    return [[int(name.rpartition("_")[2]) for name in stack[2:]] for stack in make_stacks(count)[1:]]
+
+
+def write_speedscope_samples(path: Path, size: int) -> None:
+    """As py-spy writes them, but each unlike the one before."""
+    stacks = [str(stack).replace(" ", "") for stack in number_stacks(20000)]
+    samples = random.Random(5).choices(stacks, k=size * len(stacks) // sum(len(stack) + 6 for stack in stacks))
+    path.write_text(f'{SPEEDSCOPE_HEAD}"type":"sampled","samples":[{",".join(samples)}],'
+                    f'"weights":[{",".join(["0.01"] * len(samples))}]}}]}}')
+
+
+def write_speedscope_events(path: Path, size: int) -> None:
+    def calls() -> Iterator[str]:
+        chance, stacks = random.Random(6), number_stacks(2000)
+        for turn in range(size):
+            stack = chance.choice(stacks)
+            edges = [*(("O", frame) for frame in stack), *(("C", frame) for frame in reversed(stack))]
+            yield ("," if turn else "") + ",".join(f'{{"type":"{kind}","at":{turn + n / 1000:.6f},"frame":{frame}}}'
+                                                   for n, (kind, frame) in enumerate(edges))
+
+    fill(path, size, calls(), SPEEDSCOPE_HEAD + '"type":"evented","events":[', "]}]}")
+
+
+def write_dhat(path: Path, size: int) -> None:
+    """Every point is another stack, cut to Valgrind's twelve frames."""
+    frames = ",".join(f'"0x{n * 64:X}: method_{n} (module{n % 50}.c:{n % 900})"' for n in range(4000))
+    stacks = [",".join(map(str, stack[:-12:-1])) for stack in number_stacks(20000)]
+    points = (f'{"," if n else ""}{{"tb":{n * 8},"tbk":{n % 99 + 1},"tl":{n * 977},"mb":{n},"mbk":1,"gb":0,"gbk":0,'
+              f'"eb":0,"ebk":0,"rb":{n * 3},"wb":{n * 2},"fs":[{n // len(stacks)},{stacks[n % len(stacks)]}]}}\n'
+              for n in range(size))
+    fill(path, size, points, '{"dhatFileVersion":2,"mode":"heap","pps":[', f'],"ftbl":[{frames}]}}')
+
+
 READERS: dict[str, Writer] = {
     "folded stacks": write_folded,
     "`perf script` text": write_perf,
     "a V8 profile": write_cpuprofile,
     "a Chrome trace of calls": write_slices,
     "a Chrome trace of a browser": write_browser_trace,
+    "speedscope's samples": write_speedscope_samples,
+    "speedscope's events": write_speedscope_events,
+    "a DHAT profile": write_dhat,
 }
+# Nearly every number in these is a frame to look up.
+DENSE = (write_speedscope_samples, write_speedscope_events, write_dhat)
 
 
 def megabytes(path: Path) -> float:
@@ -115,8 +159,9 @@ def measure_reader(context: Context, name: str, path: Path) -> Iterator[Row]:
         READERS[name](path, size_mb * 1_000_000)
         speeds.append(megabytes(path) / load_seconds(context, path))
     growth = 10 * speeds[0] / speeds[1]
+    target = DENSE_TARGET_MB_S if READERS[name] in DENSE else READ_TARGET_MB_S
     yield Row(f"Read {name}, {megabytes(path):.0f} MB (CPU time)", f"{speeds[1]:.0f} MB/s",
-              target=f"{READ_TARGET_MB_S} MB/s", met=speeds[1] >= READ_TARGET_MB_S)
+              target=f"{target} MB/s", met=speeds[1] >= target)
     yield Row(f"Cost of {name} ten times the size", f"{growth:.1f}×", target="11×", met=growth <= 11)
 
 
@@ -152,7 +197,7 @@ def measure(context: Context) -> Iterator[Row]:
             yield measure_writer(context, path, name, "folded")
         elif writer is write_perf:
             yield from measure_pprof(context, path)
-        elif writer is not write_cpuprofile:
+        elif writer in (write_slices, write_browser_trace):
             yield measure_writer(context, path, name, "chrome")
 
 

@@ -5,6 +5,7 @@
 #include "model/analysis/rs-excerpt.h"
 #include "model/markers/rs-marker.h"
 #include "model/profile/rs-scrub.h"
+#include "rs-test-command.h"
 #include "rs-test-profiles.h"
 
 /* The formatter would break JSON in the middle of words. */
@@ -69,6 +70,21 @@ test_chrome_samples (void)
   assert_offered (saved, "CPU time|Samples");
   assert_stacks (saved, RS_WEIGHT_CPU, "a;f 1000|a;f;g 1000|a;h 1000");
   assert_stacks (saved, RS_WEIGHT_SAMPLES, "a;f 1|a;f;g 1|a;h 1");
+}
+
+static void
+test_part (void)
+{
+  g_autoptr (RsProfile) profile = load_text ("a 7 5.000: 1000000 cpu-clock: \n\t1 f\n\n"
+                                             "b 8 5.001: 1000000 cpu-clock: \n\t2 g\n\n"
+                                             "b 8 5.100: 1000000 cpu-clock: \n\t3 h\n\n");
+  RsScope part = { &(RsThreadIndex){ 1 }, 1, { 0, 5050 * RS_NS_PER_MS }, RS_WEIGHT_CPU };
+  const char *path = rs_test_scratch_path ("part");
+  g_autoptr (RsProfile) saved = NULL;
+
+  g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ RS_FORMAT_PPROF, RS_WEIGHT_CPU, .part = &part }, NULL));
+  saved = rs_profile_load (path, NULL, NULL);
+  assert_stacks (saved, RS_WEIGHT_CPU, "b;g 1000");
 }
 
 static void
@@ -288,5 +304,6 @@ main (int argc, char **argv)
   g_test_add_func ("/export/scrub", test_scrub);
   g_test_add_func ("/export/strip", test_strip);
   g_test_add_func ("/export/merge", test_merge);
+  g_test_add_func ("/export/part", test_part);
   return g_test_run ();
 }

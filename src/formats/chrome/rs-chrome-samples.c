@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "formats/chrome/rs-v8-profile.h"
+#include "formats/io/rs-gauge.h"
 #include "formats/io/rs-import.h"
 #include "model/markers/rs-marker.h"
 
@@ -133,7 +134,6 @@ get_counter_value (const RsProfile *profile, const RsFieldTable *fields, guint32
   return end > text && *end == '\0' ? value : NAN;
 }
 
-/* Until finish_counters (), a row's delta is the value itself. */
 void
 rs_chrome_add_counters (RsChrome *self, const RsChromeEvent *event)
 {
@@ -148,19 +148,6 @@ rs_chrome_add_counters (RsChrome *self, const RsChromeEvent *event)
         rs_counter_add_sample (find_counter (self, event, fields->key[row]), event->time_ns, value, 0);
     }
   fields->rows.length -= args.length;
-}
-
-static void
-finish_counters (RsProfile *profile)
-{
-  for (guint32 i = 0; i < profile->n_counters; i++)
-    {
-      RsCounterSampleTable *samples = &profile->counters[i]->samples;
-
-      rs_table_sort (&samples->rows, &rs_counter_sample_layout, samples->time_ns);
-      for (guint32 row = samples->rows.length; row-- > 1;)
-        samples->delta[row] -= samples->delta[row - 1];
-    }
 }
 
 /* ---- V8 profiles ---- */
@@ -339,7 +326,7 @@ rs_chrome_finish_samples (RsChrome *self, GError **error)
 {
   guint n_orphans = 0;
 
-  finish_counters (rs_builder_peek (self->builder));
+  rs_gauges_finish (self->builder);
   if (!finish_v8_profiles (self, &n_orphans, error) || !finish_frame_samples (self, &n_orphans, error))
     return FALSE;
   rs_import_settle_samples (rs_builder_peek (self->builder), 0);

@@ -25,7 +25,34 @@ typedef struct
   RsFormat format;
   RsWeight weight; /* For the formats that hold only one. */
   GCancellable *cancellable;
+  /* For the formats that hold sums: the threads and the range to add up, with that weight; or NULL for all.
+   */
+  const RsScope *part;
 } RsSaveOptions;
+
+static inline gboolean
+rs_format_holds_sums (RsFormat format)
+{
+  return format == RS_FORMAT_FOLDED || format == RS_FORMAT_SVG || format == RS_FORMAT_PPROF;
+}
+
+static inline guint32
+rs_save_options_count_threads (const RsSaveOptions *self, const RsProfile *profile)
+{
+  return self->part != NULL ? self->part->n_threads : profile->n_threads;
+}
+
+static inline RsThreadIndex
+rs_save_options_get_thread (const RsSaveOptions *self, guint32 place)
+{
+  return self->part != NULL ? self->part->threads[place] : place;
+}
+
+static inline RsRange
+rs_save_options_get_range (const RsSaveOptions *self)
+{
+  return self->part != NULL ? self->part->range : RS_RANGE_ALL;
+}
 
 /* A format's writer. It leaves @stream open. */
 typedef gboolean (*RsWriteFunc) (const RsProfile *profile, GOutputStream *stream,

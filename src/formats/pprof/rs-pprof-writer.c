@@ -165,7 +165,7 @@ is_in_earlier_weights (RsStackWeights **weights, guint n_weights, RsStackIndex s
 }
 
 static void
-write_thread (Writer *self, RsThreadIndex index, const gint64 label_keys[3])
+write_thread (Writer *self, RsThreadIndex index, RsRange range, const gint64 label_keys[3])
 {
   const RsThread *thread = self->profile->threads[index];
   RsStringIndex texts[] = { thread->name, self->profile->processes[thread->process]->pid, thread->tid };
@@ -184,8 +184,7 @@ write_thread (Writer *self, RsThreadIndex index, const gint64 label_keys[3])
       }
 
   for (guint i = 0; i < self->n_weights; i++)
-    weights[i] =
-        rs_stack_weights_new (self->profile, &(RsScope){ &index, 1, RS_RANGE_ALL, self->weights[i] });
+    weights[i] = rs_stack_weights_new (self->profile, &(RsScope){ &index, 1, range, self->weights[i] });
   for (guint i = 0; i < self->n_weights; i++)
     for (guint32 j = 0; j < weights[i]->n_stacks && !rs_json_writer_failed (&self->out); j++)
       if (!is_in_earlier_weights (weights, i, weights[i]->stacks[j]))
@@ -296,8 +295,9 @@ rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOpt
   label_keys[0] = write_text (&self, RS_PPROF_THREAD_LABEL);
   label_keys[1] = write_text (&self, RS_PPROF_PID_LABEL);
   label_keys[2] = write_text (&self, RS_PPROF_TID_LABEL);
-  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    write_thread (&self, i, label_keys);
+  for (guint32 i = 0; i < rs_save_options_count_threads (options, profile); i++)
+    write_thread (&self, rs_save_options_get_thread (options, i), rs_save_options_get_range (options),
+                  label_keys);
   ok = rs_json_writer_finish (&self.out, error);
   rs_json_writer_clear (&self.out);
   rs_sparse_free (self.strings);

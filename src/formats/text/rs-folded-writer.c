@@ -123,9 +123,10 @@ rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOp
   g_auto (RsJsonWriter) writer = { 0 };
 
   rs_json_writer_init (&writer, stream, options->cancellable);
-  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+  for (guint32 i = 0; i < rs_save_options_count_threads (options, profile); i++)
     {
-      RsScope scope = { &thread, 1, RS_RANGE_ALL, options->weight };
+      RsThreadIndex thread = rs_save_options_get_thread (options, i);
+      RsScope scope = { &thread, 1, rs_save_options_get_range (options), options->weight };
       g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &scope);
 
       rs_folded_write_thread (&writer, paths, weights, thread);

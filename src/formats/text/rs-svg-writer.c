@@ -209,7 +209,7 @@ write_header (const Graph *graph, RsWeight weight)
 }
 
 static RsCallTree *
-make_tree (const RsProfile *profile, RsWeight weight)
+make_tree (const RsProfile *profile, const RsSaveOptions *options)
 {
   g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
@@ -217,14 +217,15 @@ make_tree (const RsProfile *profile, RsWeight weight)
 
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     threads[i] = i;
-  weights = rs_stack_weights_new (profile, &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, weight });
+  weights = rs_stack_weights_new (
+      profile, options->part ?: &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, options->weight });
   return rs_call_tree_new (paths, weights, FALSE);
 }
 
 gboolean
 rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
 {
-  g_autoptr (RsCallTree) tree = make_tree (profile, options->weight);
+  g_autoptr (RsCallTree) tree = make_tree (profile, options);
   g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
   RsFlameViewport viewport = { RS_FLAME_EXTENT_ALL, GRAPH_WIDTH, MIN_BOX_WIDTH, 0, MAX_ROWS };
   g_autoptr (GArray) boxes = rs_flame_layout_get_boxes (layout, &viewport);
