@@ -10,7 +10,9 @@ cli_sources = files(
   'rs-record-command.c',
   'rs-report-command.c',
   'rs-report-json.c',
+  'rs-report-processes.c',
   'rs-report-text.c',
+  'rs-report-waits.c',
   'rs-report.c',
   'rs-subject.c',
 )

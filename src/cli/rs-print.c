@@ -22,6 +22,26 @@ rs_print_cell (GString *out, const char *text, int width)
 }
 
 void
+rs_print_cells (GString *out, const char *const *cells)
+{
+  for (; *cells != NULL; cells++)
+    rs_print_cell (out, *cells, RS_FIGURE_WIDTH);
+}
+
+void
+rs_print_line (GString *out, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+  va_list arguments;
+
+  va_start (arguments, format);
+  text = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+  rs_cli_append_text (out, text);
+  g_string_append_c (out, '\n');
+}
+
+void
 rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
 {
   const RsProfile *profile = paths->profile;
@@ -134,4 +154,19 @@ rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex ind
     rs_json_write_interned (rs_json_key (out, "file"), profile, func.file);
   if (func.line != 0)
     rs_json_write_uint (rs_json_key (out, "line"), func.line);
+}
+
+void
+rs_print_json_stack (RsJsonWriter *out, const RsProfile *profile, RsStackIndex stack)
+{
+  const RsCallPaths *paths = rs_profile_get_plain_paths (profile);
+  g_autoptr (GArray) funcs = g_array_new (FALSE, FALSE, sizeof (RsFuncIndex));
+
+  for (RsPathIndex path = stack != RS_NONE ? paths->stack_path[stack] : RS_NONE; path != RS_NONE;
+       path = paths->prefix[path])
+    g_array_append_val (funcs, paths->func[path]);
+  rs_json_open (rs_json_key (out, "stack"), '[');
+  for (guint i = funcs->len; i-- > 0;)
+    rs_json_write_string (out, rs_call_paths_get_func_name (paths, g_array_index (funcs, RsFuncIndex, i)));
+  rs_json_close (out, ']');
 }

@@ -11,6 +11,11 @@ G_BEGIN_DECLS
 /* Appends @text as rs_cli_append_text () does, after spaces that bring it to @width columns; for a negative
  * width, before them. */
 void rs_print_cell (GString *out, const char *text, int width);
+#define RS_FIGURE_WIDTH 13
+/* The same for figures, up to a NULL. */
+void rs_print_cells (GString *out, const char *const *cells);
+/* Ends a line with a text that may come from the profile. */
+void rs_print_line (GString *out, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* Ends a line with the function's name and library. */
 void rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index);
 gboolean rs_print_text (const GString *text, GError **error);
@@ -20,6 +25,8 @@ gboolean rs_print_json_object (void (*write_members) (RsJsonWriter *out, gconstp
                                gconstpointer data, GError **error);
 /* The members that say which function an object is about. */
 void rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
+/* The member "stack": the names of its functions, outermost first. @stack may be RS_NONE. */
+void rs_print_json_stack (RsJsonWriter *out, const RsProfile *profile, RsStackIndex stack);
 /* A time is in microseconds. */
 void rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
 /* The same for the part of a weight whose stacks are estimated, if there is any. */

@@ -60,15 +60,24 @@ parse_request (Request *self, int argc, char **argv, GError **error)
   static const char *const format_names[] = { "text", "json", "folded", NULL };
   RsReport *report = &self->report;
   g_autofree char *format_name = NULL;
-  int top = RS_DEFAULT_TOP;
+  int top = G_MININT;
   const GOptionEntry entries[] = {
     { "format", 0, 0, G_OPTION_ARG_STRING, &format_name, N_ ("text, json or folded"), N_ ("FORMAT") },
-    { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many functions, branches or markers to list; 0 is all"),
-      "N" },
+    { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many rows or branches to list; 0 is all"), "N" },
     { "functions", 0, 0, G_OPTION_ARG_NONE, &report->shows_functions, N_ ("List functions") },
     { "tree", 0, 0, G_OPTION_ARG_NONE, &report->shows_tree, N_ ("Show the call tree") },
     { "markers", 0, 0, G_OPTION_ARG_NONE, &report->shows_markers,
       N_ ("Show statistics of markers, by name") },
+    { "processes", 0, 0, G_OPTION_ARG_NONE, &report->shows_processes,
+      N_ ("List processes, with their times, memory and status") },
+    { "threads", 0, 0, G_OPTION_ARG_NONE, &report->shows_threads,
+      N_ ("List threads, with their user and system time and page faults") },
+    { "locks", 0, 0, G_OPTION_ARG_NONE, &report->shows_locks,
+      N_ ("List locks, with their waiters and holders") },
+    { "latency", 0, 0, G_OPTION_ARG_NONE, &report->shows_latency,
+      N_ ("List the longest busy stretches of event loops, and frame times") },
+    { "syscalls", 0, 0, G_OPTION_ARG_NONE, &report->shows_syscalls,
+      N_ ("List the system calls that were counted") },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->files },
     G_OPTION_ENTRY_NULL,
   };
@@ -79,16 +88,17 @@ parse_request (Request *self, int argc, char **argv, GError **error)
   rs_filter_options_add (&self->filter, context);
   if (!g_option_context_parse (context, &argc, &argv, error)
       || !rs_cli_choose ("--format", format_name, format_names, &self->format, error)
-      || !rs_cli_take_top (top, &report->top, error) || !rs_subject_options_check (&self->subject, error)
-      || !rs_filter_options_check (&self->filter, error))
+      || !rs_cli_take_top (top != G_MININT ? top : RS_DEFAULT_TOP, &report->top, error)
+      || !rs_subject_options_check (&self->subject, error) || !rs_filter_options_check (&self->filter, error))
     return FALSE;
   if (self->files == NULL || g_strv_length (self->files) != 1)
     return rs_cli_refuse (error, _ ("Name one profile to report on"));
+  report->top_was_named = top != G_MININT;
   report->search = self->filter.search;
   report->inverted = self->filter.inverted;
   report->shows_tree |= self->filter.inverted;
-  if (self->format == FORMAT_FOLDED && (report->shows_tree || report->shows_markers))
-    return rs_cli_refuse (error, _ ("Folded stacks cannot be inverted, or show a tree or markers"));
+  if (self->format == FORMAT_FOLDED && (report->shows_tree || rs_report_shows_tables (report)))
+    return rs_cli_refuse (error, _ ("Folded stacks cannot be inverted, or show a tree or a table"));
   return TRUE;
 }
 
@@ -98,7 +108,7 @@ asks_for_summary (const Request *self)
   const RsReport *report = &self->report;
 
   return self->format == FORMAT_TEXT && !report->shows_functions && !report->shows_tree
-         && !report->shows_markers && self->filter.search == NULL && self->filter.transforms == NULL
+         && !rs_report_shows_tables (report) && self->filter.search == NULL && self->filter.transforms == NULL
          && self->filter.frames == NULL;
 }
 
@@ -119,16 +129,14 @@ report_file (int argc, char **argv, GError **error)
       || !rs_subject_load (&subject, request.files[0], &request.subject, error))
     return FALSE;
   rs_subject_say_if_weightless (&subject);
+  if (request.report.shows_markers || request.report.shows_latency || request.format == FORMAT_JSON
+      || asks_for_summary (&request))
+    request.report.with_scopes = with_scopes = rs_profile_with_scope_markers (
+        subject.profile, request.report.shows_markers ? G_MAXUINT64 : RS_MAX_SCOPE_MARKERS);
   if (asks_for_summary (&request))
-    {
-      if (request.subject.weight == NULL)
-        subject.scope.weight = rs_profile_get_summary_weight (subject.profile);
-      return rs_report_print_summary (&request.report, error);
-    }
+    return rs_report_print_summary (&request.report, error);
   request.report.paths = paths =
       rs_filter_options_apply (&request.filter, subject.profile, &subject.scope, error);
-  if (request.report.shows_markers)
-    request.report.with_scopes = with_scopes = rs_profile_with_scope_markers (subject.profile, G_MAXUINT64);
   return paths != NULL && printers[request.format](&request.report, error);
 }
 

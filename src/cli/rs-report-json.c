@@ -3,6 +3,7 @@
 
 #include "cli/rs-print.h"
 #include "model/markers/rs-marker-stats.h"
+#include "model/profile/rs-runs.h"
 #include "model/stacks/rs-function-list.h"
 
 static void
@@ -14,8 +15,10 @@ write_sums (RsJsonWriter *out, double self, double total, RsEstimated estimated,
   rs_print_json_estimated (out, "total_estimated", estimated.total, unit);
 }
 
+/* Their sum goes under the two keys. */
 static void
-write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights)
+write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights, const char *key,
+                 const char *estimated_key)
 {
   g_autoptr (GArray) rows = rs_function_list_new (report->paths, weights);
   double total = 0, estimated = 0;
@@ -25,8 +28,8 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
       total += g_array_index (rows, RsFunctionRow, i).self;
       estimated += g_array_index (rows, RsFunctionRow, i).estimated.self;
     }
-  rs_print_json_weight (out, "weight", total, weights->unit);
-  rs_print_json_estimated (out, "weight_estimated", estimated, weights->unit);
+  rs_print_json_weight (out, key, total, weights->unit);
+  rs_print_json_estimated (out, estimated_key, estimated, weights->unit);
 
   rs_json_open (rs_json_key (out, "functions"), '[');
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
@@ -124,7 +127,8 @@ write_thread (RsJsonWriter *out, const RsReport *report, RsThreadIndex index)
   if (thread->samplers != RS_EMPTY_STRING)
     rs_json_write_interned (rs_json_key (out, "samplers"), profile, thread->samplers);
   write_counts (out, report, index);
-  write_functions (out, report, weights);
+  rs_report_write_usage (&thread->usage, out);
+  write_functions (out, report, weights, "weight", "weight_estimated");
   if (report->shows_tree)
     write_tree (out, report, weights);
   if (report->shows_markers)
@@ -153,6 +157,43 @@ write_counters (RsJsonWriter *out, const RsProfile *profile)
 }
 
 static void
+write_runs (RsJsonWriter *out, const RsRuns *runs)
+{
+  rs_json_open (rs_json_key (out, "runs"), '[');
+  for (guint i = 0; i < runs->n_runs; i++)
+    {
+      rs_json_open (out, '{');
+      rs_print_json_weight (out, "elapsed_us", rs_run_get_elapsed (&runs->runs[i]), RS_UNIT_NANOSECONDS);
+      if (runs->runs[i].status >= 0)
+        rs_json_write_int (rs_json_key (out, "exit_code"), runs->runs[i].status);
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+}
+
+/* What holds for all the chosen threads together. */
+static void
+write_whole (RsJsonWriter *out, const RsReport *report)
+{
+  const RsProfile *profile = report->subject->profile;
+  g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &report->subject->scope);
+  g_autoptr (GString) summary = g_string_new (NULL);
+  locale_t users = rs_i18n_enter_english ();
+
+  rs_report_append_summary (report, summary, NULL);
+  rs_i18n_leave_english (users);
+  if (profile->meta.flags & RS_PROFILE_UNTIMED)
+    rs_json_write_null (rs_json_key (out, "elapsed_us"));
+  else
+    rs_print_json_weight (out, "elapsed_us", rs_scope_get_elapsed (&report->subject->scope, profile),
+                          RS_UNIT_NANOSECONDS);
+  if (rs_profile_get_runs (profile)->n_runs > 1)
+    write_runs (out, rs_profile_get_runs (profile));
+  rs_json_write_string (rs_json_key (out, "summary"), summary->str);
+  write_functions (out, report, weights, "total", "total_estimated");
+}
+
+static void
 write_report (RsJsonWriter *out, gconstpointer data)
 {
   const RsReport *self = data;
@@ -160,10 +201,18 @@ write_report (RsJsonWriter *out, gconstpointer data)
   const RsScope *scope = &self->subject->scope;
 
   rs_print_json_weight_name (out, profile, scope->weight);
+  write_whole (out, self);
   rs_json_open (rs_json_key (out, "threads"), '[');
   for (guint32 i = 0; i < scope->n_threads && !rs_json_writer_failed (out); i++)
     write_thread (out, self, scope->threads[i]);
   rs_json_close (out, ']');
+  if (self->shows_processes)
+    rs_report_write_processes (self, out);
+  if (self->shows_locks)
+    rs_report_write_locks (self, out);
+  if (self->shows_latency)
+    rs_report_write_latency (self, out);
+  rs_report_write_syscalls (self, out);
   write_counters (out, profile);
   rs_json_write_uint (rs_json_key (out, "lost_records"), profile->meta.lost_records);
   rs_print_json_warnings (out, self->subject);

@@ -9,11 +9,9 @@
 #include "model/base/rs-units.h"
 #include "model/markers/rs-marker-stats.h"
 #include "model/markers/rs-recorded-names.h"
-#include "model/markers/rs-scope-markers.h"
 #include "model/stacks/rs-call-stats.h"
 #include "model/stacks/rs-function-list.h"
 
-#define FIGURE_WIDTH 13
 #define SHARE_WIDTH 8
 /* Deeper rows state their depth, or a recursion would push its names off the screen. */
 #define MAX_INDENT 40
@@ -21,15 +19,8 @@
 static void
 append_weight (GString *out, double weight, double estimated, double whole, RsUnit unit)
 {
-  rs_print_cell (out, rs_format_estimate (weight, estimated, unit).text, FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_estimate (weight, estimated, unit).text, RS_FIGURE_WIDTH);
   rs_print_cell (out, rs_format_share (weight, whole).text, SHARE_WIDTH);
-}
-
-static void
-append_cells (GString *out, const char *const *cells)
-{
-  for (; *cells != NULL; cells++)
-    rs_print_cell (out, *cells, FIGURE_WIDTH);
 }
 
 static void
@@ -42,7 +33,7 @@ append_calls (GString *out, const RsCallFigures *figures)
       mean = rs_format_duration (figures->total_ns / (double) figures->calls);
       max = rs_format_duration ((double) figures->max_ns);
     }
-  append_cells (out, (const char *[]){ count.text, mean.text, max.text, NULL });
+  rs_print_cells (out, (const char *[]){ count.text, mean.text, max.text, NULL });
 }
 
 static void
@@ -58,10 +49,10 @@ append_heading (GString *out, const RsReport *report, RsCallTree *tree, const ch
 
   rs_cli_append_text (out, heading);
   g_string_append_c (out, '\n');
-  rs_print_cell (out, first, FIGURE_WIDTH + SHARE_WIDTH);
-  rs_print_cell (out, second, FIGURE_WIDTH + SHARE_WIDTH);
+  rs_print_cell (out, first, RS_FIGURE_WIDTH + SHARE_WIDTH);
+  rs_print_cell (out, second, RS_FIGURE_WIDTH + SHARE_WIDTH);
   if (counts_calls)
-    append_cells (out, (const char *[]){ _ ("Calls"), _ ("Mean"), _ ("Maximum"), NULL });
+    rs_print_cells (out, (const char *[]){ _ ("Calls"), _ ("Mean"), _ ("Maximum"), NULL });
   g_string_append_printf (out, "  %s\n", _ ("Function"));
 }
 
@@ -114,8 +105,8 @@ append_markers (GString *out, const RsReport *report)
   const RsScope *scope = &report->subject->scope;
   g_autoptr (GArray) rows = rs_report_list_markers (report, scope->threads, scope->n_threads);
 
-  append_cells (out, (const char *[]){ _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Median"), _ ("p95"),
-                                       _ ("Maximum"), NULL });
+  rs_print_cells (out, (const char *[]){ _ ("Count"), _ ("Total"), _ ("Mean"), _ ("Median"), _ ("p95"),
+                                         _ ("Maximum"), NULL });
   g_string_append_printf (out, "  %s\n", _ ("Marker"));
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
     {
@@ -124,9 +115,9 @@ append_markers (GString *out, const RsReport *report)
       const double figures[] = { stats->total_ns, stats->mean_ns, stats->median_ns, stats->p95_ns,
                                  stats->max_ns };
 
-      rs_print_cell (out, rs_format_count (row->count).text, FIGURE_WIDTH);
+      rs_print_cell (out, rs_format_count (row->count).text, RS_FIGURE_WIDTH);
       for (guint j = 0; j < G_N_ELEMENTS (figures); j++)
-        rs_print_cell (out, stats->count > 0 ? rs_format_duration (figures[j]).text : "", FIGURE_WIDTH);
+        rs_print_cell (out, stats->count > 0 ? rs_format_duration (figures[j]).text : "", RS_FIGURE_WIDTH);
       g_string_append (out, "  ");
       rs_cli_append_text (out, rs_profile_translate_name (report->with_scopes, row->name));
       g_string_append_c (out, '\n');
@@ -139,35 +130,65 @@ next_part (GString *out)
   return out->len > 0 ? g_string_append_c (out, '\n') : out;
 }
 
+static void
+append_stacks (GString *out, const RsReport *report)
+{
+  g_autoptr (RsStackWeights) weights =
+      rs_stack_weights_new (report->subject->profile, &report->subject->scope);
+  g_autoptr (RsCallTree) tree = rs_call_tree_new (report->paths, weights, report->inverted);
+  double estimated = rs_call_tree_get_node (tree, RS_NODE_TOP).estimated.total;
+
+  if (report->shows_functions || !report->shows_tree)
+    append_functions (next_part (out), report, tree);
+  if (report->shows_tree)
+    append_tree (next_part (out), report, tree);
+  if (estimated != 0)
+    rs_print_estimate_note (out, rs_format_estimate (estimated, estimated, weights->unit));
+}
+
 gboolean
 rs_report_print_text (const RsReport *self, GError **error)
 {
   g_autoptr (GString) out = g_string_new (NULL);
-  g_autoptr (RsStackWeights) weights = rs_stack_weights_new (self->subject->profile, &self->subject->scope);
-  g_autoptr (RsCallTree) tree = rs_call_tree_new (self->paths, weights, self->inverted);
-  double estimated = rs_call_tree_get_node (tree, RS_NODE_TOP).estimated.total;
 
-  if (self->shows_functions || !(self->shows_tree || self->shows_markers))
-    append_functions (next_part (out), self, tree);
-  if (self->shows_tree)
-    append_tree (next_part (out), self, tree);
-  if (out->len > 0 && estimated != 0)
-    rs_print_estimate_note (out, rs_format_estimate (estimated, estimated, weights->unit));
+  if (self->shows_functions || self->shows_tree || !rs_report_shows_tables (self))
+    append_stacks (out, self);
   if (self->shows_markers)
     append_markers (next_part (out), self);
+  if (self->shows_processes)
+    rs_report_append_processes (self, next_part (out));
+  if (self->shows_threads)
+    rs_report_append_threads (self, next_part (out));
+  if (self->shows_locks)
+    rs_report_append_locks (self, next_part (out));
+  if (self->shows_latency)
+    rs_report_append_latency (self, next_part (out));
+  if (self->shows_syscalls)
+    rs_report_append_syscalls (self, next_part (out));
   if (!rs_print_text (out, error))
     return FALSE;
   rs_subject_say_warnings (self->subject);
   return TRUE;
 }
 
+void
+rs_report_append_summary (const RsReport *self, GString *out,
+                          void (*append) (GString *out, const char *untrusted))
+{
+  RsScope scope = self->subject->scope;
+  g_autoptr (RsSummary) summary = NULL;
+
+  if (!self->subject->weight_was_named)
+    scope.weight = rs_profile_get_summary_weight (self->subject->profile);
+  summary = rs_summary_new (self->with_scopes, &scope, self->top);
+  rs_summary_append_text (summary, out, append);
+}
+
 gboolean
 rs_report_print_summary (const RsReport *self, GError **error)
 {
-  g_autoptr (RsProfile) shown = rs_profile_with_scope_markers (self->subject->profile, RS_MAX_SCOPE_MARKERS);
-  g_autoptr (RsSummary) summary = rs_summary_new (shown, &self->subject->scope, self->top);
   g_autoptr (GString) out = g_string_new (NULL);
 
-  rs_summary_append_text (summary, out, rs_cli_append_text);
+  rs_report_append_summary (self, out, rs_cli_append_text);
   return rs_print_text (out, error);
 }

@@ -6,6 +6,7 @@
 #include "cli/rs-cli.h"
 #include "formats/rs-load.h"
 #include "model/base/rs-units.h"
+#include "model/profile/rs-process-labels.h"
 #include "symbols/rs-symbolicate.h"
 
 void
@@ -17,7 +18,9 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
           "samples, or a weight that the profile names"),
       N_ ("WEIGHT") },
     { "thread", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->threads,
-      N_ ("Only threads with this name or id; may have * and ?, and be repeated"), N_ ("NAME") },
+      N_ ("Only threads with this name or id, or of processes with this label; may have * and ?, and be "
+          "repeated"),
+      N_ ("NAME") },
     { "range", 0, 0, G_OPTION_ARG_FILENAME, &self->range,
       N_ ("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"), N_ ("FROM..TO") },
     { "no-symbolicate", 0, 0, G_OPTION_ARG_NONE, &self->keeps_names, N_ ("Keep names as the file has them") },
@@ -54,13 +57,19 @@ rs_subject_options_load (const RsSubjectOptions *self, const char *path, GError 
   return rs_profile_symbolicate (profile, &symbols, NULL, error);
 }
 
+/* A label chooses all threads of its process, unless the pattern only names the program, as it does a main
+ * thread. */
 static gboolean
 thread_matches (const RsProfile *profile, const RsThread *thread, const char *pattern)
 {
+  const RsProcess *process = profile->processes[thread->process];
   g_autofree char *valid = g_utf8_make_valid (pattern, -1);
 
   return g_pattern_match_simple (valid, rs_profile_get_string (profile, thread->name))
-         || g_str_equal (pattern, rs_profile_get_string (profile, thread->tid));
+         || g_str_equal (pattern, rs_profile_get_string (profile, thread->tid))
+         || (process->command_line != RS_EMPTY_STRING
+             && !g_pattern_match_simple (valid, rs_profile_get_string (profile, process->name))
+             && g_pattern_match_simple (valid, rs_profile_get_process_label (profile, thread->process)));
 }
 
 static gboolean

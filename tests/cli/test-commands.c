@@ -144,7 +144,7 @@ test_hopeless_requests (void)
   assert_says (rs_test_ringside ("diff", path, path, "--range", "5ms..", "--fail-above", "1"), 2, "5.00 ms");
   assert_says (rs_test_ringside ("diff", path, path, "-o", "-"), 2, "--output");
   g_assert_cmpint (weightless.status, ==, 0);
-  g_assert_nonnull (strstr (weightless.err, "It has: cpu, wait, wall, samples"));
+  g_assert_nonnull (strstr (weightless.err, "It has: cpu, wait, wall, critical, samples"));
 }
 
 static void

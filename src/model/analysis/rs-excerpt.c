@@ -47,16 +47,6 @@ copy_process_name (Part *part, RsStringIndex name)
                                    rs_profile_get_string (part->copier.source, name));
 }
 
-/* The kernel's totals are for a whole life, and would be wrong for a part of it. */
-static gboolean
-keeps_whole_life (const Part *part, gint64 start_ns, gint64 end_ns)
-{
-  RsRange whole = rs_profile_get_range (part->copier.source);
-
-  return part->times.range.start_ns <= MAX (start_ns, whole.start_ns)
-         && part->times.range.end_ns >= (end_ns != RS_NO_TIME ? MIN (end_ns, whole.end_ns) : whole.end_ns);
-}
-
 static RsProcessIndex
 copy_process (Part *part, RsProcessIndex index)
 {
@@ -70,7 +60,8 @@ copy_process (Part *part, RsProcessIndex index)
   process.type = rs_copy_string (copier, process.type);
   process.command_line = rs_copy_string (copier, process.command_line);
   process.parent = process.parent != RS_NONE ? part->processes[process.parent] : RS_NONE;
-  if (!keeps_whole_life (part, process.start_ns, process.end_ns))
+  /* The kernel's totals would be wrong for a part of a life. */
+  if (!rs_range_holds_life (part->times.range, copier->source, process.start_ns, process.end_ns))
     process.usage = (RsUsage){ 0 };
   process.start_ns = rs_copy_time (&part->times, process.start_ns);
   process.end_ns = rs_copy_time (&part->times, process.end_ns);
@@ -95,7 +86,7 @@ copy_thread (Part *part, RsThreadIndex index)
   thread->weight_unit = source->weight_unit;
   thread->samplers = rs_copy_string (copier, source->samplers);
   thread->creator = source->creator < index ? part->threads[source->creator] : RS_NONE;
-  if (keeps_whole_life (part, source->start_ns, source->end_ns))
+  if (rs_range_holds_life (part->times.range, copier->source, source->start_ns, source->end_ns))
     thread->usage = source->usage;
   thread->start_ns = rs_copy_time (&part->times, source->start_ns);
   thread->end_ns = rs_copy_time (&part->times, source->end_ns);

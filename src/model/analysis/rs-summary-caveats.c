@@ -2,6 +2,7 @@
 #include "model/analysis/rs-summary-private.h"
 
 #include <glib/gi18n.h>
+#include <string.h>
 
 #include "model/analysis/rs-summary-memory.h"
 #include "model/profile/rs-placeholders.h"
@@ -110,8 +111,7 @@ static const struct
   const char *title, *remedy;
 } placeholder_texts[RS_N_PLACEHOLDERS] = {
   [RS_PLACEHOLDER_UNSAMPLED] = { N_ ("Time that no sample explains"),
-                                 N_ ("It passed in stretches shorter than the sampling interval. Raise "
-                                     "--rate.") },
+                                 N_ ("It passed in stretches shorter than the sampling interval.") },
   [RS_PLACEHOLDER_INCOMPLETE] = { N_ ("Stacks that do not reach their root"),
                                   N_ ("Some code has no unwind tables. Build it with "
                                       "-fasynchronous-unwind-tables.") },
@@ -119,6 +119,24 @@ static const struct
                                  N_ ("The time is measured, but where it went is inferred. Figures that "
                                      "include some begin with ~.") },
 };
+
+/* Only perf events can sample faster than the kernel's tick, and most users are refused them. */
+static gboolean
+could_raise_rate (const RsProfile *profile)
+{
+  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
+    if (strstr (rs_profile_get_string (profile, profile->threads[i]->samplers), "perf") != NULL)
+      return TRUE;
+  return FALSE;
+}
+
+static const char *
+get_remedy (const RsProfile *profile, RsPlaceholder placeholder)
+{
+  if (placeholder == RS_PLACEHOLDER_UNSAMPLED && could_raise_rate (profile))
+    return _ ("It passed in stretches shorter than the sampling interval. Raise --rate.");
+  return _ (placeholder_texts[placeholder].remedy);
+}
 
 static void
 add_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceholder placeholder)
@@ -135,7 +153,7 @@ add_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceholder p
   if (use != NULL && weight > 0 && (weight >= least || is_estimate))
     add_weighed_caveat (self, weights,
                         rs_mark_estimate (rs_format_weight (weight, weights->unit), is_estimate), use->func,
-                        _ (placeholder_texts[placeholder].title), _ (placeholder_texts[placeholder].remedy));
+                        _ (placeholder_texts[placeholder].title), get_remedy (self->profile, placeholder));
 }
 
 void

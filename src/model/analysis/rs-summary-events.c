@@ -8,6 +8,7 @@
 #include "model/markers/rs-recorded-names.h"
 #include "model/markers/rs-tasks.h"
 #include "model/markers/rs-waits.h"
+#include "model/profile/rs-process-labels.h"
 
 #define MAX_TASKS 3
 #define MAX_COUNTERS 3
@@ -31,8 +32,17 @@ compare_longest (gconstpointer a, gconstpointer b)
 static gboolean
 is_told_elsewhere (const RsProfile *profile, RsMarkerRef marker)
 {
-  static const char *const types[] = { RS_WAIT_TYPE, RS_LONG_WAIT_TYPE, RS_SCREENSHOT_TYPE, "Awake",
-                                       "Timer",      "CSSAnimation",    "CSSTransition",    NULL };
+  static const char *const types[] = { RS_WAIT_TYPE,
+                                       RS_LONG_WAIT_TYPE,
+                                       RS_LOOP_TURN_TYPE,
+                                       RS_PAUSE_TYPE,
+                                       RS_SYSCALL_TYPE,
+                                       RS_SCREENSHOT_TYPE,
+                                       "Awake",
+                                       "Timer",
+                                       "CSSAnimation",
+                                       "CSSTransition",
+                                       NULL };
   RsCategoryIndex category = profile->threads[marker.thread]->markers.category[marker.row];
 
   return profile->categories.color[category] == RS_COLOR_TRANSPARENT
@@ -156,15 +166,13 @@ add_peak (RsSummary *self, const Candidate *peak)
 {
   const RsProfile *profile = self->profile;
   const RsCounter *counter = profile->counters[peak->index];
-  const RsProcess *process = profile->processes[counter->process];
   RsRange whole = rs_profile_get_range (profile);
   gint64 reach_ns = (whole.end_ns - whole.start_ns) / 20 + 1;
   RsSummaryLine *line = rs_summary_add_line (
       self, RS_SUMMARY_MEMORY, rs_format_bytes (peak->figure),
-      g_strdup_printf (
-          _ ("%s of %s, at %s"), rs_profile_get_string (profile, counter->name),
-          rs_profile_get_string (profile, process->name != RS_EMPTY_STRING ? process->name : process->pid),
-          rs_format_duration ((double) MAX (peak->time_ns - whole.start_ns, 0)).text),
+      g_strdup_printf (_ ("%s of %s, at %s"), rs_profile_get_string (profile, counter->name),
+                       rs_profile_get_process_label (profile, counter->process),
+                       rs_format_duration ((double) MAX (peak->time_ns - whole.start_ns, 0)).text),
       NULL, RS_PROOF_FLAME);
 
   /* What led up to the peak. */

@@ -4,7 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "model/markers/rs-marker-text.h"
-#include "model/markers/rs-waits.h"
+#include "model/profile/rs-func-origin.h"
 #include "model/stacks/rs-function-list.h"
 #include "model/stacks/rs-weighed-paths.h"
 
@@ -165,7 +165,7 @@ rs_summary_weigh (const RsProfile *profile, const RsScope *scope)
   return weights;
 }
 
-double
+void
 rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions)
 {
   g_autoptr (RsStackWeights) weights = rs_summary_weigh (self->profile, scope);
@@ -176,12 +176,10 @@ rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functio
   self->titles[RS_SUMMARY_FUNCTIONS] = g_strdup_printf (_ ("Hottest functions (%s, without callees)"), label);
   self->titles[RS_SUMMARY_PATH] = g_strdup (_ ("Hottest path, callers first"));
   if (!(weights->total > 0))
-    return 0;
+    return;
   paths = rs_profile_get_plain_paths (self->profile);
   rows = rs_function_list_new (paths, weights);
   add_hottest (self, weights, rows, n_functions);
   add_path (self, paths, weights);
   rs_summary_add_stack_caveats (self, weights);
-  return weights->unit == RS_UNIT_NANOSECONDS && rows->len > 0 ? g_array_index (rows, RsFunctionRow, 0).self
-                                                               : 0;
 }

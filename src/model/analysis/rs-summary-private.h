@@ -16,13 +16,21 @@ RsStackWeights *rs_summary_weigh (const RsProfile *profile, const RsScope *scope
 RsSummaryLine *rs_summary_add_line (RsSummary *self, RsSummarySection section, RsFigure figure, char *title,
                                     char *detail, RsProofView view);
 
+/* How long after the profile's start. */
+RsFigure rs_summary_format_time (const RsSummary *self, gint64 time_ns);
+
+void rs_summary_add_causes (RsSummary *self, const RsScope *scope);
+/* These return the greatest time that they tell, or 0. */
+double rs_summary_add_jobs (RsSummary *self, const RsScope *scope);
+double rs_summary_add_stalls (RsSummary *self, const RsScope *scope);
+double rs_summary_add_frames (RsSummary *self, const RsScope *scope);
+double rs_summary_add_turns (RsSummary *self, const RsScope *scope);
+double rs_summary_add_pauses (RsSummary *self, const RsScope *scope);
 /* Also writes the headline. */
 void rs_summary_add_time (RsSummary *self, const RsScope *scope);
-/* Returns the length of the longest that was not a wait for other work to end. */
-gint64 rs_summary_add_stalls (RsSummary *self, const RsScope *scope);
-/* The hottest functions and path, and the caveats about their stacks. Returns the hottest function's own
- * time, or 0 if the weight is no time. */
-double rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions);
+/* The hottest functions and path, and the caveats about their stacks. */
+void rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions);
+void rs_summary_add_kernel (RsSummary *self, const RsScope *scope);
 void rs_summary_add_losses (RsSummary *self, const RsScope *scope);
 void rs_summary_add_stack_caveats (RsSummary *self, const RsStackWeights *weights);
 void rs_summary_add_markers (RsSummary *self, const RsScope *scope);

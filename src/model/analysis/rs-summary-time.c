@@ -1,19 +1,14 @@
-/* The summary's account of wall time: its split, and the stalls. */
+/* The summary's account of wall time: the headline, and how threads split theirs. */
 #include "model/analysis/rs-summary-private.h"
 
 #include <glib/gi18n.h>
 
 #include "model/markers/rs-marker-text.h"
-#include "model/markers/rs-stalls.h"
+#include "model/profile/rs-compared-runs.h"
+#include "model/profile/rs-runs.h"
 #include "model/stacks/rs-breakdown.h"
 
 #define MAX_THREADS 4
-#define WAITER_FUNCS 2
-/* More than are shown, as some turn out to be waits for a busy child or thread, which are not stalls. */
-#define MAX_STALLS 50
-/* A shorter stall is left out if another is that many times longer. */
-#define NOTICEABLE_NS (50 * RS_NS_PER_MS)
-#define DWARFING_FACTOR 10
 /* Less than this share of a thread's time is not worth a mention. */
 #define MIN_SHARE 0.02
 
@@ -89,12 +84,18 @@ write_headline (RsSummary *self, const RsScope *scope, double cpu_ns)
 {
   const RsProfile *profile = self->profile;
   const RsProcess *first = profile->n_processes > 0 ? profile->processes[0] : NULL;
-  RsRange range = rs_profile_get_range (profile);
-  gint64 elapsed_ns = MIN (range.end_ns, scope->range.end_ns) - MAX (range.start_ns, scope->range.start_ns);
+  const RsRuns *runs = rs_profile_get_runs (profile);
   GString *text = g_string_new (NULL);
 
+  if (runs->n_runs > 1 && rs_profile_get_comparison (profile) == NULL)
+    {
+      g_autofree char *description = rs_runs_describe (runs);
+
+      g_string_append_printf (text, _ ("%s; in all "), description);
+    }
   if (!(profile->meta.flags & RS_PROFILE_UNTIMED))
-    g_string_append_printf (text, _ ("%s elapsed, "), rs_format_duration ((double) MAX (elapsed_ns, 0)).text);
+    g_string_append_printf (text, _ ("%s elapsed, "),
+                            rs_format_duration (rs_scope_get_elapsed (scope, profile)).text);
   if (cpu_ns > 0)
     g_string_append_printf (text, _ ("%s of CPU time, "), rs_format_duration (cpu_ns).text);
   g_string_append_printf (text, ngettext ("%u thread", "%u threads", scope->n_threads), scope->n_threads);
@@ -134,104 +135,4 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
   for (guint i = 0; i < MIN (splits->len, MAX_THREADS); i++)
     if (i == 0 || g_array_index (splits, Split, i).state_ns[RS_STATE_RUNNING] > cpu_ns * MIN_SHARE)
       add_split (self, &g_array_index (splits, Split, i));
-}
-
-static char *
-dup_stall_title (const RsProfile *profile, const RsStall *stall)
-{
-  static const char *const titles[] = {
-    /* Translators: a thread, then a function. */
-    [RS_WAIT_IDLE] = N_ ("%s waited for a condition in %s"),
-    [RS_WAIT_SLEEP] = N_ ("%s slept in %s"),
-    [RS_WAIT_IO] = N_ ("%s waited for I/O in %s"),
-    [RS_WAIT_STOPPED] = N_ ("%s was stopped in %s"),
-    [RS_WAIT_OTHER] = N_ ("%s was blocked in %s"),
-    [RS_WAIT_LOCK] = N_ ("%s waited for a lock in %s"),
-    [RS_WAIT_JOIN] = N_ ("%s waited for a thread in %s"),
-    [RS_WAIT_CHILD] = N_ ("%s waited for a child process in %s"),
-  };
-  g_autofree char *thread = rs_profile_dup_thread_title (profile, stall->thread);
-  g_autofree char *name = rs_profile_dup_place (profile, stall->wait.waiter.stack, WAITER_FUNCS);
-
-  if (stall->is_jank)
-    return g_strdup_printf (_ ("%s did not answer events"), thread);
-  if (rs_stack_awaits_gil (profile, stall->wait.waiter.stack))
-    return g_strdup_printf (_ ("%s waited for the GIL in %s"), thread, name);
-  return g_strdup_printf (_ (titles[stall->wait.kind]), thread, name);
-}
-
-static char *
-dup_stall_detail (const RsProfile *profile, const RsStall *stall)
-{
-  g_autofree char *holder = rs_wait_dup_holder_text (profile, &stall->wait);
-  GString *text = g_string_new (holder);
-
-  if (holder != NULL)
-    g_string_append (text, ". ");
-  g_string_append_printf (
-      text, _ ("From %s"),
-      rs_format_duration ((double) MAX (stall->range.start_ns - rs_profile_get_range (profile).start_ns, 0))
-          .text);
-  if (stall->count > 1)
-    g_string_append_printf (text,
-                            ngettext ("; %u such wait took %s", "; %u such waits took %s", stall->count),
-                            stall->count, rs_format_duration ((double) stall->total_ns).text);
-  return g_string_free (text, FALSE);
-}
-
-/* A wait for a busy child or thread is not a stall, but it explains the waiting thread's wall time. */
-static void
-add_delegation (RsSummary *self, const RsStall *stall)
-{
-  for (guint i = 0; i < self->lines[RS_SUMMARY_TIME]->len; i++)
-    {
-      RsSummaryLine *line = &g_array_index (self->lines[RS_SUMMARY_TIME], RsSummaryLine, i);
-
-      if (line->proof.thread == stall->thread)
-        {
-          g_autofree char *holder = rs_wait_dup_holder_text (self->profile, &stall->wait);
-          g_autofree char *split = line->detail;
-
-          line->detail = g_strconcat (split, ". ", holder, NULL);
-        }
-    }
-}
-
-static void
-add_stall (RsSummary *self, const RsStall *stall)
-{
-  RsSummaryLine *line = rs_summary_add_line (
-      self, RS_SUMMARY_STALLS, rs_format_duration ((double) (stall->range.end_ns - stall->range.start_ns)),
-      dup_stall_title (self->profile, stall), dup_stall_detail (self->profile, stall), RS_PROOF_STACK_CHART);
-
-  line->proof.thread = stall->thread;
-  line->proof.other_thread = stall->wait.holder;
-  line->proof.range = stall->range;
-  line->proof.weight = RS_WEIGHT_WALL;
-  line->proof.marker = stall->marker;
-}
-
-gint64
-rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
-{
-  g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, MAX_STALLS);
-  gint64 longest_ns = 0;
-
-  self->titles[RS_SUMMARY_STALLS] = g_strdup (_ ("Longest stalls"));
-  for (guint i = 0; i < stalls->len; i++)
-    {
-      const RsStall *stall = &g_array_index (stalls, RsStall, i);
-      gint64 length_ns = stall->range.end_ns - stall->range.start_ns;
-
-      if (stall->delegates)
-        add_delegation (self, stall);
-      else if (self->lines[RS_SUMMARY_STALLS]->len < RS_SUMMARY_LINES
-               && length_ns >= MIN (NOTICEABLE_NS, longest_ns / DWARFING_FACTOR))
-        {
-          add_stall (self, stall);
-          if (stall->wait.kind < RS_WAIT_JOIN)
-            longest_ns = MAX (longest_ns, length_ns);
-        }
-    }
-  return longest_ns;
 }

@@ -1,7 +1,8 @@
 #include "model/analysis/rs-summary-private.h"
 
 #include <glib/gi18n.h>
-#include <string.h>
+#include <math.h>
+#include <stdlib.h>
 
 #include "model/analysis/rs-summary-memory.h"
 #include "model/base/rs-parallel.h"
@@ -27,10 +28,17 @@ rs_summary_add_line (RsSummary *self, RsSummarySection section, RsFigure figure,
   return &g_array_index (self->lines[section], RsSummaryLine, self->lines[section]->len - 1);
 }
 
+RsFigure
+rs_summary_format_time (const RsSummary *self, gint64 time_ns)
+{
+  return rs_format_duration ((double) MAX (time_ns - rs_profile_get_range (self->profile).start_ns, 0));
+}
+
 typedef enum
 {
   PART_FUNCTIONS,
   PART_MARKERS,
+  PART_CAUSES,
   PART_WAITS,
   N_PARTS,
 } Part;
@@ -40,18 +48,35 @@ typedef struct
   RsSummary *summary;
   const RsScope *scope;
   guint n_functions;
-  double hottest_ns;
-  gint64 stall_ns;
+  locale_t locale; /* The caller's, which may be English for the moment. */
+  double greatest_ns[RS_N_SUMMARY_SECTIONS];
 } Job;
+
+static void
+write_waits (Job *job)
+{
+  RsSummary *self = job->summary;
+  double *latency_ns = &job->greatest_ns[RS_SUMMARY_LATENCY];
+
+  self->titles[RS_SUMMARY_STALLS] = g_strdup (_ ("Longest stalls"));
+  self->titles[RS_SUMMARY_LATENCY] = g_strdup (_ ("Latency"));
+  job->greatest_ns[RS_SUMMARY_STALLS] = rs_summary_add_stalls (self, job->scope);
+  *latency_ns = rs_summary_add_frames (self, job->scope);
+  *latency_ns = fmax (*latency_ns, rs_summary_add_turns (self, job->scope));
+  *latency_ns = fmax (*latency_ns, rs_summary_add_pauses (self, job->scope));
+  rs_summary_add_time (self, job->scope);
+  rs_summary_add_kernel (self, job->scope);
+}
 
 /* No two parts write to the same section. */
 static void
 write_part (guint part, gpointer data)
 {
   Job *job = data;
+  locale_t own = uselocale (job->locale);
 
   if (part == PART_FUNCTIONS)
-    job->hottest_ns = rs_summary_add_functions (job->summary, job->scope, job->n_functions);
+    rs_summary_add_functions (job->summary, job->scope, job->n_functions);
   else if (part == PART_MARKERS)
     {
       rs_summary_add_markers (job->summary, job->scope);
@@ -59,11 +84,22 @@ write_part (guint part, gpointer data)
       rs_summary_add_memory (job->summary, job->scope);
       rs_summary_add_heap (job->summary, job->scope);
     }
-  else
+  else if (part == PART_WAITS)
+    write_waits (job);
+  else if (rs_profile_has_weight (job->summary->profile, RS_WEIGHT_CRITICAL))
     {
-      rs_summary_add_time (job->summary, job->scope);
-      job->stall_ns = rs_summary_add_stalls (job->summary, job->scope);
+      rs_summary_add_causes (job->summary, job->scope);
+      job->greatest_ns[RS_SUMMARY_JOBS] = rs_summary_add_jobs (job->summary, job->scope);
     }
+  uselocale (own);
+}
+
+static int
+compare_sections (const void *a, const void *b, void *data)
+{
+  const double *greatest_ns = data;
+
+  return RS_COMPARE (greatest_ns[*(const RsSummarySection *) b], greatest_ns[*(const RsSummarySection *) a]);
 }
 
 RsSummary *
@@ -87,7 +123,7 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
   RsSummary *self = rs_summary_new_empty (profile);
   RsScope own = *scope;
   G_GNUC_UNUSED g_autofree RsThreadIndex *threads = rs_scope_drop_totals (&own, profile);
-  Job job = { self, &own, n_functions };
+  Job job = { self, &own, n_functions, uselocale ((locale_t) 0) };
 
   self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
   rs_summary_add_losses (self, scope);
@@ -97,10 +133,8 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
     rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },
                          g_strdup (rs_profile_translate (profile, profile->warnings.text[row])), NULL,
                          RS_PROOF_NONE);
-  if ((double) job.stall_ns > job.hottest_ns)
-    memcpy (self->order + RS_SUMMARY_FUNCTIONS,
-            (RsSummarySection[]){ RS_SUMMARY_STALLS, RS_SUMMARY_FUNCTIONS, RS_SUMMARY_PATH },
-            3 * sizeof (RsSummarySection));
+  qsort_r (self->order + RS_SUMMARY_JOBS, RS_SUMMARY_TIME - RS_SUMMARY_JOBS, sizeof *self->order,
+           compare_sections, job.greatest_ns);
   return self;
 }
 

@@ -9,10 +9,14 @@ G_BEGIN_DECLS
 
 typedef enum
 {
+  RS_SUMMARY_CAUSES,
+  RS_SUMMARY_JOBS,
+  RS_SUMMARY_STALLS,
+  RS_SUMMARY_LATENCY,
   RS_SUMMARY_TIME,
   RS_SUMMARY_FUNCTIONS,
   RS_SUMMARY_PATH,
-  RS_SUMMARY_STALLS,
+  RS_SUMMARY_KERNEL,
   RS_SUMMARY_MARKERS,
   RS_SUMMARY_TASKS,
   RS_SUMMARY_MEMORY,
@@ -24,7 +28,8 @@ typedef enum
 static inline gboolean
 rs_summary_section_is_brief (RsSummarySection section)
 {
-  return section == RS_SUMMARY_FUNCTIONS || section == RS_SUMMARY_PATH || section == RS_SUMMARY_MARKERS
+  return section == RS_SUMMARY_CAUSES || section == RS_SUMMARY_JOBS || section == RS_SUMMARY_KERNEL
+         || section == RS_SUMMARY_FUNCTIONS || section == RS_SUMMARY_PATH || section == RS_SUMMARY_MARKERS
          || section == RS_SUMMARY_MEMORY;
 }
 
@@ -78,7 +83,7 @@ typedef struct
   char *headline; /* Elapsed and CPU time, threads, and how the program ended. */
   char *titles[RS_N_SUMMARY_SECTIONS];
   GArray *lines[RS_N_SUMMARY_SECTIONS]; /* RsSummaryLine; a section may be empty. */
-  /* Stalls come before functions if one cost more than the hottest function. */
+  /* Jobs, stalls and latency go by their greatest figures. */
   RsSummarySection order[RS_N_SUMMARY_SECTIONS];
 } RsSummary;
 

@@ -1,4 +1,5 @@
 model_sources += files(
+  'rs-activity.c',
   'rs-chain.c',
   'rs-field-text.c',
   'rs-flows.c',
@@ -18,7 +19,6 @@ model_sources += files(
   'rs-network.c',
   'rs-recorded-names.c',
   'rs-scope-markers.c',
-  'rs-stalls.c',
   'rs-tasks.c',
   'rs-waits.c',
 )

@@ -3,7 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "model/markers/rs-network.h"
-#include "model/profile/rs-compared-runs.h"
+#include "model/profile/rs-process-labels.h"
 #include "model/profile/rs-short-names.h"
 
 #define MAX_TITLE_CHARS 56
@@ -14,6 +14,8 @@ rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread)
   const RsThread *info = profile->threads[thread];
   RsStringIndex name = info->name ?: profile->processes[info->process]->name ?: info->tid;
 
+  if (rs_thread_goes_by_process (profile, thread))
+    return rs_profile_get_process_label (profile, info->process);
   return name != RS_EMPTY_STRING ? rs_profile_get_string (profile, name) : _ ("Thread");
 }
 
@@ -23,11 +25,10 @@ rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index)
   const RsThread *thread = profile->threads[index];
   const RsProcess *process = profile->processes[thread->process];
   const char *name = rs_profile_get_thread_name (profile, index);
-  g_autofree char *process_title = rs_profile_dup_process_title (profile, thread->process);
 
   if (profile->n_processes > 1 && process->name != RS_EMPTY_STRING && thread->name != RS_EMPTY_STRING
-      && process->name != thread->name)
-    return g_strdup_printf (_ ("%s in %s"), name, process_title);
+      && process->name != thread->name && !rs_thread_goes_by_process (profile, index))
+    return g_strdup_printf (_ ("%s in %s"), name, rs_profile_get_process_label (profile, thread->process));
   return g_strdup (name);
 }
 

@@ -20,7 +20,7 @@ typedef struct
   guint32 field; /* The row that it shows, or RS_NONE. */
 } RsMarkerDetail;
 
-/* Its name, or failing that its process's or its id. */
+/* Its name, or failing that its process's or its id; or its process's label, if it goes by that. */
 const char *rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread);
 /* With its process, where there are several. */
 char *rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index);

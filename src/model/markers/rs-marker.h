@@ -74,15 +74,6 @@ const char *rs_marker_get_string (const RsProfile *profile, RsMarkerRef marker, 
 /* NAN unless the field is there and holds a number. */
 double rs_marker_get_number (const RsProfile *profile, RsMarkerRef marker, const char *key);
 
-/* NAN unless the field holds a number. */
-static inline double
-rs_field_get_number (const RsFieldTable *fields, guint32 field)
-{
-  if (fields->kind[field] == RS_VALUE_INTEGER)
-    return (double) fields->value[field].integer;
-  return fields->kind[field] == RS_VALUE_REAL ? fields->value[field].real : __builtin_nan ("");
-}
-
 /* As in JavaScript. @field may be RS_NONE. */
 static inline gboolean
 rs_field_is_truthy (const RsFieldTable *fields, guint32 field)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/base/rs-column-memory.h"
+#include "model/profile/rs-marked-waits.h"
 #include "model/profile/rs-profile-private.h"
 
 static void
@@ -88,6 +89,7 @@ rs_builder_finish (RsBuilder *self, GError **error)
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NO_SPACE, _ (self->text_error));
       return NULL;
     }
+  rs_profile_fill_waits_from_markers (profile);
   for (guint32 i = 0; i < profile->n_threads; i++)
     {
       RsThread *thread = profile->threads[i];

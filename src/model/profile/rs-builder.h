@@ -21,8 +21,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsBuilder, rs_builder_free)
 RsProfile *rs_builder_peek (RsBuilder *self);
 /* The profile so far, in time proportional to its threads. Samples must have been added in order. */
 RsProfile *rs_builder_snapshot (RsBuilder *self);
-/* Sorts the tables that must be in time order, and takes the last snapshot. Fails if the strings passed
- * their limit of 2 GB, or found no memory. */
+/* Sorts the tables that must be in time order, settles the waits, and takes the last snapshot. Fails if the
+ * strings passed their limit of 2 GB, or found no memory. */
 RsProfile *rs_builder_finish (RsBuilder *self, GError **error);
 
 /* Any bytes: what is not UTF-8, and NUL, becomes U+FFFD. A negative @length means up to a NUL. NULL is "". */

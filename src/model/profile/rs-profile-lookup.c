@@ -180,6 +180,25 @@ rs_profile_get_range (const RsProfile *self)
   return *(const RsRange *) rs_profile_derive (self, derive_range, 0, g_free);
 }
 
+gboolean
+rs_range_holds_life (RsRange range, const RsProfile *profile, gint64 start_ns, gint64 end_ns)
+{
+  RsRange whole = rs_profile_get_range (profile);
+
+  return range.start_ns <= MAX (start_ns, whole.start_ns)
+         && range.end_ns >= (end_ns != RS_NO_TIME ? MIN (end_ns, whole.end_ns) : whole.end_ns);
+}
+
+RsThreadIndex *
+rs_profile_list_threads (const RsProfile *self)
+{
+  RsThreadIndex *threads = g_new (RsThreadIndex, self->n_threads);
+
+  for (RsThreadIndex i = 0; i < self->n_threads; i++)
+    threads[i] = i;
+  return threads;
+}
+
 static gpointer
 derive_stack_categories (const RsProfile *self, guint32 unused)
 {

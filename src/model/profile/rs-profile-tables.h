@@ -423,6 +423,15 @@ typedef struct
   guint8 *kind; /* RsValueKind */
 } RsFieldTable;
 
+/* NAN unless the field holds a number. */
+static inline double
+rs_field_get_number (const RsFieldTable *fields, guint32 field)
+{
+  if (fields->kind[field] == RS_VALUE_INTEGER)
+    return (double) fields->value[field].integer;
+  return fields->kind[field] == RS_VALUE_REAL ? fields->value[field].real : __builtin_nan ("");
+}
+
 /* In a span's duration: the other bits are a row of the level's long_spans. */
 #define RS_SPAN_LONG ((guint32) 1 << 31)
 

@@ -17,6 +17,27 @@ typedef struct
 
 #define RS_RANGE_ALL ((RsRange){ -RS_MAX_TIME * 2, RS_MAX_TIME * 2 })
 
+static inline gint64
+rs_range_get_length (RsRange self)
+{
+  return self.end_ns - self.start_ns;
+}
+
+static inline gboolean
+rs_ranges_overlap (RsRange a, RsRange b)
+{
+  return a.start_ns < b.end_ns && b.start_ns < a.end_ns;
+}
+
+/* Empty if they do not overlap. */
+static inline RsRange
+rs_ranges_intersect (RsRange a, RsRange b)
+{
+  gint64 start_ns = MAX (a.start_ns, b.start_ns), end_ns = MIN (a.end_ns, b.end_ns);
+
+  return (RsRange){ start_ns, MAX (end_ns, start_ns) };
+}
+
 typedef enum
 {
   RS_PROFILE_RECORDED = 1 << 0, /* By Ringside: wall time, CPU time and states are all measured. */
@@ -236,6 +257,10 @@ gconstpointer rs_profile_derive (const RsProfile *self, RsDeriveFunc derive, gui
 
 /* What to show at first: the file's own range, else that of the data. It is never empty. */
 RsRange rs_profile_get_range (const RsProfile *self);
+/* Whether @range holds all that was recorded of a thread or a process with that start and end. */
+gboolean rs_range_holds_life (RsRange range, const RsProfile *profile, gint64 start_ns, gint64 end_ns);
+/* Each index from 0 to n_threads, to be freed. */
+RsThreadIndex *rs_profile_list_threads (const RsProfile *self);
 /* Each stack's category, with inheritance applied. */
 const RsCategoryIndex *rs_profile_get_stack_categories (const RsProfile *self);
 gboolean rs_profile_has_funcs (const RsProfile *self, RsFuncFlags flag);

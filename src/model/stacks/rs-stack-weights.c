@@ -350,6 +350,12 @@ order_stacks (RsStackWeights *self)
     }
 }
 
+double
+rs_scope_get_elapsed (const RsScope *scope, const RsProfile *profile)
+{
+  return (double) rs_range_get_length (rs_ranges_intersect (scope->range, rs_profile_get_range (profile)));
+}
+
 RsThreadIndex *
 rs_scope_drop_totals (RsScope *self, const RsProfile *profile)
 {

@@ -45,6 +45,8 @@ typedef struct
 } RsScope;
 
 RsUnit rs_scope_get_unit (const RsScope *scope, const RsProfile *profile);
+/* The length of the profile within the scope's range. */
+double rs_scope_get_elapsed (const RsScope *scope, const RsProfile *profile);
 /* Leaves out the threads that only repeat the sums of others, unless there are no others. Returns the scope's
  * new list, to be freed after it, or NULL. */
 RsThreadIndex *rs_scope_drop_totals (RsScope *self, const RsProfile *profile);

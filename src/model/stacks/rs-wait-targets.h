@@ -40,6 +40,12 @@ rs_waits_get_wake_time (const RsWaitTable *waits, guint32 row)
   return MAX (waits->end_ns[row] - waits->delay_ns[row], waits->start_ns[row]);
 }
 
+static inline RsRange
+rs_waits_cut (const RsWaitTable *waits, guint32 row, RsRange range)
+{
+  return rs_ranges_intersect ((RsRange){ waits->start_ns[row], waits->end_ns[row] }, range);
+}
+
 /* The row of the wait that covers @time_ns, or RS_NONE. */
 guint32 rs_waits_find (const RsWaitTable *waits, gint64 time_ns);
 /* The rows that overlap @range: returns the first, and puts the one after the last in @out_end. */

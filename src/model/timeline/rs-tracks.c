@@ -6,8 +6,9 @@
 
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-network.h"
-#include "model/markers/rs-stalls.h"
+#include "model/profile/rs-process-labels.h"
 #include "model/timeline/rs-thread-load.h"
+#include "model/waits/rs-stalls.h"
 
 #define MIN_POOL 5
 #define OVERVIEW_BINS 4096
@@ -108,10 +109,19 @@ keep_stalled_threads (Listing *listing)
     {
       const RsStall *stall = &g_array_index (stalls, RsStall, i);
 
-      listing->idle[stall->thread] = FALSE;
+      listing->idle[stall->longest.thread] = FALSE;
       if (stall->wait.holder != RS_NONE)
         listing->idle[stall->wait.holder] = FALSE;
     }
+}
+
+/* Without the arguments in a process's label, which pool members do not share. */
+static const char *
+get_bare_name (const RsProfile *profile, RsThreadIndex index)
+{
+  if (rs_thread_goes_by_process (profile, index))
+    return rs_profile_get_string (profile, profile->processes[profile->threads[index]->process]->name);
+  return rs_profile_get_thread_name (profile, index);
 }
 
 /* "Worker #12" and "pool-3" without their numbers. */
@@ -137,7 +147,7 @@ find_pools (Listing *listing)
       const RsThread *thread = profile->threads[index];
       gboolean alone = listing->threads[thread->process]->len == 1;
       RsStringIndex process_name = profile->processes[thread->process]->name;
-      g_autofree char *stem = dup_stem (rs_profile_get_thread_name (profile, index));
+      g_autofree char *stem = dup_stem (get_bare_name (profile, index));
       g_autofree char *key =
           g_strdup_printf ("%d %u %s", alone, alone ? process_name : thread->process, stem);
 
@@ -302,10 +312,10 @@ add_counters (Listing *listing, RsProcessIndex process, gboolean idle, const RsT
 static char *
 dup_pool_name (const RsProfile *profile, GArray *threads)
 {
-  const char *name = rs_profile_get_thread_name (profile, g_array_index (threads, RsThreadIndex, 0));
+  const char *name = get_bare_name (profile, g_array_index (threads, RsThreadIndex, 0));
 
   for (guint i = 1; i < threads->len; i++)
-    if (!g_str_equal (name, rs_profile_get_thread_name (profile, g_array_index (threads, RsThreadIndex, i))))
+    if (!g_str_equal (name, get_bare_name (profile, g_array_index (threads, RsThreadIndex, i))))
       return dup_stem (name);
   return g_strdup (name);
 }

@@ -1,0 +1,328 @@
+/* Time is named after the innermost function that has enough of it. What is too thin for that passes to the
+ * callers, until it adds up. */
+#include "model/waits/rs-causes.h"
+
+#include <glib/gi18n.h>
+
+#include "model/base/rs-sparse.h"
+#include "model/markers/rs-marker-text.h"
+#include "model/profile/rs-func-origin.h"
+#include "model/profile/rs-runs.h"
+#include "model/stacks/rs-call-paths.h"
+#include "model/stacks/rs-path-pieces.h"
+
+/* Enough is this share of the whole path, or else half of all that is of its kind. */
+#define ENOUGH_SHARE 0.08
+/* Less of one kind than this share is not told by function. */
+#define LEAST_SHARE 0.01
+#define MOST 0.8
+
+/* The pieces of one thread with one stack and one doing. */
+typedef struct
+{
+  RsThreadIndex thread;
+  RsStackIndex stack;
+  RsDoing doing;
+  guint32 next; /* With the same stack, from 1. */
+  double total_ns, holding_ns;
+  RsWaitRef held_up;
+} Sum;
+
+typedef struct
+{
+  const RsProfile *profile;
+  const RsCallPaths *paths;
+  GArray *sums;      /* Those of one thread are together. */
+  guint32 *by_stack; /* From 1; the first is for pieces without a stack. */
+  double doing_ns[RS_N_DOINGS];
+  guint8 *can_name;       /* Per path. */
+  const guint8 **targets; /* Per thread, once they are needed. */
+} Finder;
+
+static Sum *
+ensure_sum (Finder *self, RsThreadIndex thread, RsStackIndex stack, RsDoing doing)
+{
+  guint32 *first = &self->by_stack[(guint32) (stack + 1)];
+  Sum fresh = { thread, stack, doing, *first };
+
+  for (guint32 at = *first; at != 0 && g_array_index (self->sums, Sum, at - 1).thread == thread;
+       at = g_array_index (self->sums, Sum, at - 1).next)
+    if (g_array_index (self->sums, Sum, at - 1).doing == doing)
+      return &g_array_index (self->sums, Sum, at - 1);
+  *first = g_array_append_val (self->sums, fresh)->len;
+  return &g_array_index (self->sums, Sum, *first - 1);
+}
+
+static RsWaitTarget
+get_target (Finder *self, RsWaitRef wait)
+{
+  if (self->targets[wait.thread] == NULL)
+    self->targets[wait.thread] = rs_profile_get_wait_targets (self->profile, wait.thread);
+  return self->targets[wait.thread][wait.row];
+}
+
+static void
+add_piece (const RsPathPiece *piece, gpointer data)
+{
+  Finder *self = data;
+  const RsStretch *stretch = piece->stretch;
+  RsDoing doing = stretch->wait != RS_NONE && piece->state != RS_STATE_RUNNABLE
+                      ? rs_wait_get_doing (get_target (self, (RsWaitRef){ stretch->thread, stretch->wait }),
+                                           self->profile->threads[stretch->thread]->waits.wake[stretch->wait])
+                      : rs_state_get_doing (piece->state);
+  Sum *sum = ensure_sum (self, stretch->thread, piece->stack, doing);
+
+  sum->total_ns += (double) piece->wall_ns;
+  self->doing_ns[doing] += (double) piece->wall_ns;
+  if (stretch->held_up.thread != RS_NONE && rs_wait_target_is_lock (get_target (self, stretch->held_up)))
+    {
+      sum->holding_ns += (double) piece->wall_ns;
+      sum->held_up = stretch->held_up;
+    }
+}
+
+/* What a library does is named after the program's function that asked for it, unless that is only its main
+ * (). */
+static guint8 *
+find_nameable_paths (const RsCallPaths *paths)
+{
+  enum
+  {
+    UNASKED,
+    SILENT,
+    LIBRARY,
+    OWN
+  };
+  g_autofree guint8 *origins = g_new0 (guint8, paths->n_funcs);
+  g_autofree guint8 *n_own = g_new (guint8, paths->n_paths);
+  guint8 *can_name = g_new (guint8, paths->n_paths);
+
+  for (RsPathIndex path = 0; path < paths->n_paths; path++)
+    {
+      RsFuncIndex func = paths->func[path];
+
+      if (origins[func] == UNASKED)
+        origins[func] = !rs_profile_is_telling_func (paths->profile, func) ? SILENT
+                        : rs_profile_is_own_func (paths->profile, func)    ? OWN
+                                                                           : LIBRARY;
+      n_own[path] =
+          MIN ((paths->prefix[path] != RS_NONE ? n_own[paths->prefix[path]] : 0) + (origins[func] == OWN), 2);
+      can_name[path] = origins[func] == OWN || (origins[func] == LIBRARY && n_own[path] < 2);
+    }
+  return can_name;
+}
+
+static RsPathIndex
+get_path (const Finder *self, const Sum *sum)
+{
+  return sum->stack != RS_NONE ? self->paths->stack_path[sum->stack] : RS_NONE;
+}
+
+/* The time of one doing, on its way to causes. */
+typedef struct
+{
+  double *path_ns;       /* Per path: its own, and what its callees passed on. */
+  double *func_ns;       /* Per function: what it is the innermost name for. */
+  guint8 *has_inner;     /* Per path: whether a callee is a cause. */
+  RsPathIndex *named_by; /* Per path: the one that names its time, or RS_NONE. */
+} Sharing;
+
+static void
+share_out (const Finder *self, RsDoing doing, double enough_ns, Sharing *sharing)
+{
+  const RsCallPaths *paths = self->paths;
+
+  for (guint i = 0; i < self->sums->len; i++)
+    {
+      const Sum *sum = &g_array_index (self->sums, Sum, i);
+      RsPathIndex path = sum->doing == doing ? get_path (self, sum) : RS_NONE;
+
+      while (path != RS_NONE && !self->can_name[path])
+        path = paths->prefix[path];
+      if (path != RS_NONE)
+        {
+          sharing->path_ns[path] += sum->total_ns;
+          sharing->func_ns[paths->func[path]] += sum->total_ns;
+        }
+    }
+  for (RsPathIndex path = paths->n_paths; path-- > 0;)
+    {
+      gboolean names = sharing->path_ns[path] > 0 && self->can_name[path]
+                       && MAX (sharing->path_ns[path], sharing->func_ns[paths->func[path]]) >= enough_ns;
+
+      sharing->named_by[path] = names ? path : RS_NONE;
+      if (paths->prefix[path] != RS_NONE && (sharing->path_ns[path] > 0 || sharing->has_inner[path]))
+        {
+          sharing->path_ns[paths->prefix[path]] += names ? 0 : sharing->path_ns[path];
+          sharing->has_inner[paths->prefix[path]] |= names || sharing->has_inner[path];
+        }
+    }
+  for (RsPathIndex path = 0; path < paths->n_paths; path++)
+    if (sharing->named_by[path] == RS_NONE && paths->prefix[path] != RS_NONE)
+      sharing->named_by[path] = sharing->named_by[paths->prefix[path]];
+}
+
+/* A cause while sums are added to it. */
+typedef struct
+{
+  RsCause cause;
+  double path_ns, leaf_ns, holding_ns, most_holding_ns;
+  RsThreadIndex latest_thread;
+  double latest_thread_ns, thread_ns;
+} Draft;
+
+static void
+add_sum (const Finder *self, Draft *draft, const Sum *sum)
+{
+  const guint8 *estimated = rs_profile_get_estimated_stacks (self->profile);
+  RsCause *cause = &draft->cause;
+
+  cause->total_ns += sum->total_ns;
+  cause->estimated_ns +=
+      estimated != NULL && sum->stack != RS_NONE && estimated[sum->stack] ? sum->total_ns : 0;
+  if (cause->n_threads == 0 || draft->latest_thread != sum->thread)
+    {
+      cause->n_threads++;
+      draft->latest_thread = sum->thread;
+      draft->latest_thread_ns = 0;
+    }
+  draft->latest_thread_ns += sum->total_ns;
+  if (draft->latest_thread_ns > draft->thread_ns)
+    {
+      draft->thread_ns = draft->latest_thread_ns;
+      cause->thread = sum->thread;
+    }
+  if (sum->total_ns > draft->leaf_ns)
+    {
+      draft->leaf_ns = sum->total_ns;
+      cause->leaf = sum->stack;
+    }
+  draft->holding_ns += sum->holding_ns;
+  if (sum->holding_ns > draft->most_holding_ns)
+    {
+      draft->most_holding_ns = sum->holding_ns;
+      cause->held_up = sum->held_up;
+    }
+}
+
+static void
+take_place (const Finder *self, Draft *draft, const Sharing *sharing, RsPathIndex path, RsStackIndex stack)
+{
+  while (stack != RS_NONE
+         && (self->paths->stack_path[stack] != path
+             || rs_profile_get_stack_func (self->profile, stack) != self->paths->func[path]))
+    stack = self->profile->stacks.prefix[stack];
+  draft->cause.stack = stack;
+  draft->cause.is_rest =
+      sharing->has_inner[path] && sharing->func_ns[self->paths->func[path]] < sharing->path_ns[path] / 2;
+  draft->path_ns = sharing->path_ns[path];
+}
+
+/* Without @sharing, they make one cause. */
+static void
+add_causes (const Finder *self, RsDoing doing, const Sharing *sharing, GArray *causes)
+{
+  g_autoptr (GHashTable) by_func = g_hash_table_new (NULL, NULL);
+  g_autoptr (GPtrArray) drafts = g_ptr_array_new_with_free_func (g_free);
+
+  for (guint i = 0; i < self->sums->len; i++)
+    {
+      const Sum *sum = &g_array_index (self->sums, Sum, i);
+      RsPathIndex path = sharing != NULL ? get_path (self, sum) : RS_NONE;
+      gpointer func;
+      Draft *draft;
+
+      if (sum->doing != doing)
+        continue;
+      path = path != RS_NONE ? sharing->named_by[path] : RS_NONE;
+      func = GUINT_TO_POINTER (path != RS_NONE ? self->paths->func[path] : RS_NONE);
+      draft = g_hash_table_lookup (by_func, func);
+      if (draft == NULL)
+        {
+          draft = g_memdup2 (&(Draft){ { doing, RS_NONE, RS_NONE } }, sizeof (Draft));
+          g_hash_table_insert (by_func, func, draft);
+          g_ptr_array_add (drafts, draft);
+        }
+      add_sum (self, draft, sum);
+      if (path != RS_NONE && sharing->path_ns[path] > draft->path_ns)
+        take_place (self, draft, sharing, path, sum->stack);
+    }
+  for (guint i = 0; i < drafts->len; i++)
+    {
+      Draft *draft = drafts->pdata[i];
+
+      draft->cause.has_one_caller = draft->path_ns >= draft->cause.total_ns * MOST;
+      draft->cause.is_rest |= draft->cause.stack == RS_NONE && drafts->len > 1;
+      if (draft->holding_ns <= draft->cause.total_ns / 2)
+        draft->cause.held_up = RS_NO_WAIT_REF;
+      g_array_append_val (causes, draft->cause);
+    }
+}
+
+static void
+add_named_causes (const Finder *self, RsDoing doing, double enough_ns, GArray *causes)
+{
+  g_autofree double *path_ns = g_new0 (double, self->paths->n_paths);
+  g_autofree double *func_ns = g_new0 (double, self->paths->n_funcs);
+  g_autofree guint8 *has_inner = g_new0 (guint8, self->paths->n_paths);
+  g_autofree RsPathIndex *named_by = g_new (RsPathIndex, self->paths->n_paths);
+  Sharing sharing = { path_ns, func_ns, has_inner, named_by };
+
+  share_out (self, doing, enough_ns, &sharing);
+  add_causes (self, doing, &sharing, causes);
+}
+
+static int
+compare_causes (gconstpointer a, gconstpointer b)
+{
+  return RS_COMPARE (((const RsCause *) b)->total_ns, ((const RsCause *) a)->total_ns);
+}
+
+GArray *
+rs_causes_find (const RsProfile *profile, const RsScope *scope)
+{
+  const RsCallPaths *paths = rs_profile_get_plain_paths (profile);
+  g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (Sum));
+  g_autofree guint8 *can_name = find_nameable_paths (paths);
+  g_autofree const guint8 **targets = g_new0 (const guint8 *, profile->n_threads);
+  Finder self = { profile,
+                  paths,
+                  sums,
+                  rs_sparse_new (guint32, profile->stacks.rows.length + 1),
+                  .can_name = can_name,
+                  .targets = targets };
+  GArray *causes = g_array_new (FALSE, FALSE, sizeof (RsCause));
+  double whole_ns = 0;
+
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    {
+      g_autoptr (RsCriticalPath) path = rs_critical_path_find (
+          profile, rs_profile_get_runs (profile)->thread_run[scope->threads[i]], scope->range);
+
+      rs_critical_path_visit (path, profile, scope->threads[i], add_piece, &self);
+    }
+  rs_sparse_free (self.by_stack);
+  for (RsDoing doing = 0; doing < RS_N_DOINGS; doing++)
+    whole_ns += self.doing_ns[doing];
+  /* Where a thread lacked a CPU says nothing about why. */
+  for (RsDoing doing = 0; doing < RS_N_DOINGS; doing++)
+    if (self.doing_ns[doing] > whole_ns * LEAST_SHARE && doing != RS_DOING_RUNNABLE)
+      add_named_causes (&self, doing, MIN (whole_ns * ENOUGH_SHARE, self.doing_ns[doing] / 2), causes);
+    else if (self.doing_ns[doing] > 0)
+      add_causes (&self, doing, NULL, causes);
+  g_array_sort (causes, compare_causes);
+  return causes;
+}
+
+char *
+rs_cause_dup_text (const RsProfile *profile, const RsCause *cause)
+{
+  g_autofree char *doing = rs_doing_dup_text (profile, cause->doing, cause->leaf);
+  g_autofree char *name = NULL;
+
+  if (cause->stack == RS_NONE)
+    /* Translators: follows "computing" or "asleep". */
+    return cause->is_rest ? g_strdup_printf (_ ("%s elsewhere"), doing) : g_steal_pointer (&doing);
+  name = rs_profile_dup_func_title (profile, rs_profile_get_stack_func (profile, cause->stack));
+  return g_strdup_printf (cause->is_rest ? _ ("%s elsewhere in %s") : _ ("%s in %s"), doing, name);
+}
