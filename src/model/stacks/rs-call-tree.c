@@ -31,6 +31,7 @@ struct RsCallTree
   RsStackWeights *weights;
   gboolean inverted;
   guint32 max_depth;
+  RsCategoryIndex inferred_category; /* Or RS_NONE. */
   RsWeighedPaths weighed;
   GArray *nodes;
   Member *members;
@@ -41,6 +42,26 @@ static Node *
 get_node (const RsCallTree *self, RsNodeIndex node)
 {
   return &g_array_index (self->nodes, Node, node);
+}
+
+static RsEstimated
+get_estimated (const RsCallTree *self, guint32 index)
+{
+  const RsWeighedPath *item = &self->weighed.items[index];
+
+  if (self->paths->category[item->path] == self->inferred_category)
+    return (RsEstimated){ item->self, item->total };
+  return rs_weighed_paths_get_estimated (&self->weighed, index);
+}
+
+static RsCategoryIndex
+find_inferred_category (const RsProfile *profile)
+{
+  for (RsCategoryIndex category = 0; category < profile->categories.rows.length; category++)
+    if (g_str_equal (rs_profile_get_string (profile, profile->categories.name[category]),
+                     RS_INFERRED_CATEGORY))
+      return category;
+  return RS_NONE;
 }
 
 static Node *
@@ -71,7 +92,7 @@ add_callees (RsCallTree *self, RsNodeIndex parent)
       child->shown.total = items[i].total;
       child->shown.self_count = items[i].self_count;
       child->shown.total_count = items[i].total_count;
-      child->shown.estimated = rs_weighed_paths_get_estimated (&self->weighed, i);
+      child->shown.estimated = get_estimated (self, i);
       child->shown.has_children = items[i].first_child != 0;
     }
 }
@@ -92,7 +113,9 @@ count_member (RsCallTree *self, RsNodeIndex parent, Member member)
   child->n_members++;
   child->shown.total += leaf->self;
   child->shown.total_count += leaf->self_count;
-  child->shown.estimated.total += rs_weighed_paths_get_estimated (&self->weighed, member.leaf).self;
+  child->shown.estimated.total += parent == RS_NODE_TOP
+                                      ? rs_weighed_paths_get_estimated (&self->weighed, member.leaf).self
+                                      : get_estimated (self, member.leaf).self;
   child->shown.has_children |= caller->parent != 0;
   child->shown.inlined &= self->paths->inlined[caller->path];
   if (child->shown.category != self->paths->category[caller->path])
@@ -179,6 +202,7 @@ rs_call_tree_new (RsCallPaths *paths, RsStackWeights *weights, gboolean inverted
   self->paths = rs_call_paths_ref (paths);
   self->weights = rs_stack_weights_ref (weights);
   self->inverted = inverted;
+  self->inferred_category = find_inferred_category (weights->profile);
   self->weighed = rs_weighed_paths_make (paths, weights);
   self->nodes = g_array_new (FALSE, FALSE, sizeof (Node));
   self->members = g_new (Member, inverted ? self->weighed.n_items : 0);

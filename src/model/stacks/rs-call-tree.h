@@ -7,6 +7,10 @@
 
 G_BEGIN_DECLS
 
+/* Of frames whose place in the tree is inferred from a call graph. Their nodes count as estimated, though the
+ * figures of their functions are exact. It goes by name, so it means the same after any conversion. */
+#define RS_INFERRED_CATEGORY "Inferred"
+
 typedef guint32 RsNodeIndex;
 
 /* Stands above the roots. It has no func, and its total is that of the whole tree. */
