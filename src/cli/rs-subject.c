@@ -46,7 +46,8 @@ rs_subject_options_clear (RsSubjectOptions *self)
 RsProfile *
 rs_subject_options_load (const RsSubjectOptions *self, const char *path, GError **error)
 {
-  RsLoadOptions options = { .keeps_traced_samples =
+  RsLoadOptions options = { .owns_heap = TRUE,
+                            .keeps_traced_samples =
                                 g_strcmp0 (self->weight, rs_builtin_weight_names[RS_WEIGHT_SAMPLES]) == 0 };
   g_autoptr (RsProfile) profile = rs_profile_load (path, &options, error);
   RsSymbolOptions symbols = { .folders = (const char *const *) self->symbol_folders,

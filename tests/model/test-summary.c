@@ -35,7 +35,7 @@ new_recording (void)
   return builder;
 }
 
-/* Adds to the end of a thread's story. A wait for a mutex gets its Wait marker. */
+/* Adds to the end of a thread's story. A wait for a mutex gets only a Wait marker, as in older captures. */
 static void
 spend (RsBuilder *builder, RsThreadIndex index, gint64 length_ms, RsState state, const char *stack,
        int holder)
@@ -111,7 +111,10 @@ test_holder (void)
   g_assert_cmpint (line->proof.range.start_ns, ==, 160 * MS);
   /* Pacing, polling, a worker's sleep and an idle pool are no stalls. */
   g_assert_cmpuint (summary->lines[RS_SUMMARY_STALLS]->len, ==, 1);
+  g_assert_cmpint (summary->order[0], ==, RS_SUMMARY_CAUSES);
   g_assert_cmpint (summary->order[1], ==, RS_SUMMARY_STALLS);
+  check_line (summary, RS_SUMMARY_CAUSES, 0, "400 ms",
+              "asleep in load_level, holding the lock that game needs");
 
   line = check_line (summary, RS_SUMMARY_TIME, 0, "600 ms", "game");
   g_assert_true (
@@ -140,12 +143,11 @@ test_stop_is_not_among_sleeps (void)
 {
   g_autoptr (RsBuilder) builder = new_game (0);
   g_autoptr (RsSummary) summary = NULL;
-  const RsSummaryLine *line;
 
   spend (builder, MAIN, 300, RS_STATE_STOPPED, "main;__nanosleep", 0);
   summary = summarise (builder, RS_RANGE_ALL);
-  line = check_line (summary, RS_SUMMARY_STALLS, 1, "300 ms", "game was stopped in main");
-  g_assert_cmpstr (line->detail, ==, "From 600 ms");
+  check_line (summary, RS_SUMMARY_CAUSES, 1, "300 ms", "stopped in main");
+  check_line (summary, RS_SUMMARY_CAUSES, 2, "140 ms", "asleep in main");
 }
 
 static void

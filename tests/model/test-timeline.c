@@ -205,6 +205,8 @@ test_choice_of_tracks (void)
   stalled = add_thread (builder, "stalled", RS_NS_PER_MS);
   rs_thread_add_sample (stalled, &(RsSample){ RS_NS_PER_MS, rs_test_intern_stack (builder, "main;read"),
                                               RS_NS_PER_S / 2, .state = RS_STATE_IO });
+  rs_thread_add_wait (stalled, &(RsWaitRow){ RS_NS_PER_MS, RS_NS_PER_S / 2, .waker = RS_NONE,
+                                             .waker_stack = RS_NONE, .target = RS_WAIT_ON_DISK });
   rs_thread_add_sample (stalled, &(RsSample){ RS_NS_PER_S * 0.6, rs_test_intern_stack (builder, "main"),
                                               RS_NS_PER_MS, RS_NS_PER_MS });
   for (guint i = 1; i <= 5; i++)

@@ -100,7 +100,10 @@ add_startup (RsSummary *self, const RsScope *scope, RsThreadIndex thread, RsRang
   GString *detail = g_string_new (NULL);
   RsSummaryLine *line;
 
-  for (guint i = 0; i < MIN (causes->len, STARTUP_CAUSES); i++)
+  for (guint i = 0; i < MIN (causes->len, STARTUP_CAUSES)
+                    && g_array_index (causes, RsCause, i).total_ns * DWARFING_FACTOR
+                           >= g_array_index (causes, RsCause, 0).total_ns;
+       i++)
     {
       const RsCause *cause = &g_array_index (causes, RsCause, i);
       g_autofree char *text = rs_cause_dup_text (self->profile, cause);

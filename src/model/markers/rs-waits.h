@@ -8,10 +8,7 @@
 
 G_BEGIN_DECLS
 
-/* The collector's types of interval besides RS_WAIT_TYPE. Any other wait that was long, idle ones included:
- */
-#define RS_LONG_WAIT_TYPE "LongWait"
-/* An event loop was busy, from the end of one poll to the start of the next. */
+/* A type of interval: an event loop was busy, from the end of one poll to the start of the next. */
 #define RS_LOOP_TURN_TYPE "LoopTurn"
 /* A runtime collected garbage or compiled. Its "count", if it has one, says that it stands for several
  * pauses, whose total length it has. */

@@ -10,18 +10,20 @@ typedef struct
   RsThreadIndex *earlier; /* Per thread: the one before it with the same id, or RS_NONE. */
 } Filler;
 
+/* Returns @fallback for any other reason. */
 static RsWaitTarget
-read_target (const Filler *self, const RsThread *thread, guint32 marker)
+read_target (const Filler *self, const RsThread *thread, guint32 marker, RsWaitTarget fallback)
 {
-  static const char *const reasons[] = { "mutex", "rwlock", "GIL", "join", "child", NULL };
+  static const char *const reasons[] = { "mutex", "rwlock", "GIL", "join", "child", "lock", NULL };
   static const RsWaitTarget targets[] = { RS_WAIT_ON_MUTEX, RS_WAIT_ON_RWLOCK, RS_WAIT_ON_RUNTIME_LOCK,
-                                          RS_WAIT_ON_JOIN, RS_WAIT_ON_CHILD };
+                                          RS_WAIT_ON_JOIN,  RS_WAIT_ON_CHILD,  RS_WAIT_ON_FUTEX };
   guint32 field = rs_thread_find_marker_field (thread, marker, self->reason);
+  guint reason = RS_NONE;
 
-  if (field == RS_NONE || thread->fields.kind[field] != RS_VALUE_STRING)
-    return RS_WAIT_ON_MUTEX;
-  return targets[rs_names_find (
-      reasons, rs_profile_get_string (self->profile, thread->fields.value[field].string), 0)];
+  if (field != RS_NONE && thread->fields.kind[field] == RS_VALUE_STRING)
+    reason = rs_names_find (
+        reasons, rs_profile_get_string (self->profile, thread->fields.value[field].string), RS_NONE);
+  return reason != RS_NONE ? targets[reason] : fallback;
 }
 
 /* 0 if there is none. */
@@ -35,7 +37,7 @@ read_id (const RsThread *thread, guint32 marker, RsStringIndex key)
 }
 
 static void
-add_wait (const Filler *self, RsThread *thread, guint32 marker)
+add_wait (const Filler *self, RsThread *thread, guint32 marker, RsWaitTarget fallback)
 {
   /* A process's main thread has its id. */
   guint32 id = read_id (thread, marker, self->holder_tid) ?: read_id (thread, marker, self->holder_pid);
@@ -44,7 +46,9 @@ add_wait (const Filler *self, RsThread *thread, guint32 marker)
   wait.start_ns = thread->markers.start_ns[marker];
   wait.end_ns = thread->markers.end_ns[marker];
   wait.stack = thread->markers.stack[marker];
-  wait.target = read_target (self, thread, marker);
+  wait.target = read_target (self, thread, marker, fallback);
+  if (wait.target == RS_WAIT_ON_OTHER) /* The samples say as much. */
+    return;
   wait.flags = RS_WAIT_ROUGH;
   if (id != 0)
     {
@@ -58,7 +62,7 @@ add_wait (const Filler *self, RsThread *thread, guint32 marker)
 }
 
 static void
-fill_waits (RsProfile *profile, RsSchemaIndex schema)
+fill_waits (RsProfile *profile, RsSchemaIndex schema, RsWaitTarget fallback)
 {
   g_autoptr (GHashTable) latest = g_hash_table_new (NULL, NULL);
   g_autofree RsThreadIndex *earlier = g_new (RsThreadIndex, profile->n_threads);
@@ -79,7 +83,7 @@ fill_waits (RsProfile *profile, RsSchemaIndex schema)
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     for (guint32 marker = 0; marker < profile->threads[i]->markers.rows.length; marker++)
       if (profile->threads[i]->markers.schema[marker] == schema)
-        add_wait (&self, profile->threads[i], marker);
+        add_wait (&self, profile->threads[i], marker, fallback);
 }
 
 void
@@ -90,5 +94,7 @@ rs_profile_fill_waits_from_markers (RsProfile *profile)
       return;
   for (RsSchemaIndex schema = 0; schema < profile->schemas.rows.length; schema++)
     if (g_str_equal (rs_profile_get_string (profile, profile->schemas.name[schema]), RS_WAIT_TYPE))
-      fill_waits (profile, schema);
+      fill_waits (profile, schema, RS_WAIT_ON_MUTEX);
+    else if (g_str_equal (rs_profile_get_string (profile, profile->schemas.name[schema]), RS_LONG_WAIT_TYPE))
+      fill_waits (profile, schema, RS_WAIT_ON_OTHER);
 }

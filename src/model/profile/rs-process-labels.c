@@ -87,8 +87,9 @@ find_rarest (const Namesakes *namesakes, char **words, gboolean of_sources)
 static void
 append_word (GString *label, const char *word)
 {
-  g_autofree char *name =
-      *word != '-' && strchr (word, ' ') == NULL ? g_path_get_basename (word) : g_strdup (word);
+  g_autofree char *name = is_source (word) || (*word != '-' && strchr (word, ' ') == NULL)
+                              ? g_path_get_basename (word)
+                              : g_strdup (word);
   gboolean is_long = g_utf8_strlen (name, -1) > MAX_WORD_CHARS;
 
   g_strdelimit (name, "\t\n", ' ');
