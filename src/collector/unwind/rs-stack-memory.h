@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-#define RS_STACK_WINDOW_SIZE 4096
+#define RS_STACK_WINDOW_SIZE (64 << 10)
 
 typedef struct
 {
