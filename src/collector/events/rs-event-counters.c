@@ -1,4 +1,4 @@
-/* Counters, and allocations with the heap's counter. */
+/* The program's counters. */
 #include <math.h>
 
 #include "collector/events/rs-events-private.h"
@@ -42,33 +42,6 @@ rs_event_read_count (RsEventReader *self, const guint8 *data, gsize size)
   name = rs_event_names_get (self->names, event.counter, RS_NAME_COUNTER);
   if (name != NULL)
     count (self, name->counter, event.change, event.n_operations);
-}
-
-static RsCounter *
-get_heap (RsEventReader *self)
-{
-  static const char texts[] = "Heap\0Memory\0Bytes allocated and not yet freed";
-
-  if (self->names->heap == NULL)
-    self->names->heap = rs_event_names_add_counter (
-        self->names, &(RsEventName){ .texts = (char *) texts, .length = sizeof texts - 1 });
-  return self->names->heap;
-}
-
-void
-rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size)
-{
-  RsAllocationEvent event;
-
-  self->events->has_seen_allocations = TRUE;
-  if (!takes_counts (self) || !rs_event_copy (&event, sizeof event, data, size) || event.bytes == 0
-      || fabs ((double) event.bytes) >= MAX_CHANGE)
-    return;
-  count (self, get_heap (self), (double) event.bytes, 1);
-  if (self->thread != NULL)
-    rs_thread_add_allocation (self->thread,
-                              &(RsAllocation){ self->time_ns, event.bytes > 0 ? self->last_stack : RS_NONE,
-                                               event.bytes, event.address });
 }
 
 static int

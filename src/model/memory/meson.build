@@ -1,3 +1,6 @@
 model_sources += files(
   'rs-allocation-weights.c',
+  'rs-allocator-frames.c',
+  'rs-heap-history.c',
+  'rs-heap-peak.c',
 )

@@ -13,6 +13,9 @@ typedef struct
   RsWeight weight;
 } RsHeapQuery;
 
+/* Whether any of its threads has allocations at all. */
+gboolean rs_heap_query_has_rows (const RsHeapQuery *query, const RsProfile *profile);
+
 /* One row's part in the weight. */
 typedef struct
 {

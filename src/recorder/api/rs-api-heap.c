@@ -1,1 +1,148 @@
-#include "recorder/api/rs-api-markers.h"
+#include "recorder/api/rs-api-heap.h"
+
+#include "recorder/core/rs-emit.h"
+#include "recorder/core/rs-recipe.h"
+
+#include <sys/mman.h>
+
+enum
+{
+  RECIPE_WAIT_NS = 100 * 1000,
+  MAX_RECIPE_WAITS = 2000,
+};
+
+bool
+ringside_heap_look_ (RsHeapView *out_view)
+{
+  RsThreadState *thread = ringside_is_active () ? rs_emit_get_thread () : NULL;
+  const RsSession *session = thread != NULL ? thread->writers->events.session : NULL;
+  const RsThreadSlot *slot = session != NULL ? thread->slot : NULL;
+  const RsChainRecipe *recipe;
+
+  if (slot == NULL)
+    return false;
+  recipe = rs_recipe_get ();
+  *out_view = (RsHeapView){
+    .slot_index = slot - session->threads,
+    .generation = rs_process.local->slot->generation,
+    .serial = slot->serial,
+    .records_every_allocation = session->records_every_allocation != 0,
+    .stack = thread->stack,
+    .recipe = recipe != NULL && recipe->v8.map_type == 0 ? recipe : NULL,
+    .scopes = thread->scopes,
+  };
+  return true;
+}
+
+/* An event in the writing. */
+typedef struct
+{
+  RsThreadState *thread;
+  uint8_t *block, *limit; /* Where its ring was. */
+} Report;
+
+/* What is given back during a pause is reported too, or it would seem to have leaked. */
+static inline bool
+begin (Report *self)
+{
+  self->thread = rs_session_flags () & RS_SESSION_SCOPES ? rs_emit_get_thread () : NULL;
+  if (self->thread == NULL || !rs_emit_begin (self->thread, RS_SESSION_SCOPES))
+    return false;
+  self->block = (uint8_t *) self->thread->writers->events.block;
+  self->limit = self->thread->writers->events.limit;
+  return true;
+}
+
+/* The ring's pages would count as resident, in the very program whose memory is being measured. */
+__attribute__ ((noinline)) static void
+swap_pages (const Report *self, const RsRingWriter *writer)
+{
+  rs_syscall (SYS_madvise, self->block, self->limit - self->block, MADV_DONTNEED);
+  rs_syscall (SYS_madvise, writer->block, writer->limit - (uint8_t *) writer->block, MADV_POPULATE_READ);
+}
+
+static inline void
+end (const Report *self)
+{
+  const RsRingWriter *writer = &self->thread->writers->events;
+
+  if (rs_unlikely (writer->limit != self->limit) && self->block != NULL && writer->block != NULL)
+    swap_pages (self, writer);
+  rs_emit_end (self->thread);
+}
+
+/* Room for @size bytes, of which the first word is written; or NULL. */
+static inline RsWord *
+open_event (const Report *self, RsHeapEventKind kind, uint64_t address, size_t size)
+{
+  RsWord *words = rs_emit_open (self->thread, RS_EVENT_HEAP, size);
+
+  if (words != NULL)
+    words[0] = address << RS_HEAP_KIND_BITS | kind;
+  return words;
+}
+
+void
+ringside_heap_report_ (RsHeapEventKind kind, uintptr_t address, size_t size, uint32_t site, uint32_t count)
+{
+  Report report;
+  RsWord *words;
+
+  if (!begin (&report))
+    return;
+  words = open_event (&report, kind, address, sizeof (RsHeapEvent));
+  if (words != NULL)
+    {
+      words[1] = size;
+      words[2] = site | (uint64_t) count << 32;
+      rs_emit_commit (report.thread, sizeof (RsHeapEvent));
+    }
+  end (&report);
+}
+
+void
+ringside_heap_report_free_ (uintptr_t address)
+{
+  Report report;
+
+  if (!begin (&report))
+    return;
+  if (open_event (&report, RS_HEAP_FREE, address, sizeof (RsWord)) != NULL)
+    rs_emit_commit (report.thread, sizeof (RsWord));
+  end (&report);
+}
+
+bool
+ringside_heap_define_site_ (uint32_t site, const RsHeapFrame *frames, size_t n_frames)
+{
+  size_t size = sizeof (RsWord) + n_frames * sizeof *frames;
+  RsWord *words = NULL;
+  Report report;
+
+  if (!begin (&report))
+    return false;
+  if (n_frames > 0 || rs_emit_stack (report.thread, RINGSIDE_STACK_HERE))
+    words = open_event (&report, RS_HEAP_SITE, site, size);
+  if (words != NULL)
+    {
+      rs_copy_unchecked (words + 1, frames, n_frames * sizeof *frames);
+      rs_emit_commit (report.thread, size);
+    }
+  end (&report);
+  return words != NULL;
+}
+
+void
+ringside_heap_await_recipe_ (void)
+{
+  for (int i = 0; i < MAX_RECIPE_WAITS && rs_process_has_slot () && rs_recipe_get () == NULL
+                  && rs_session_is_served (rs_process.session);
+       i++)
+    rs_syscall (SYS_nanosleep, (&(struct timespec){ 0, RECIPE_WAIT_NS }), NULL);
+}
+
+void *
+ringside_heap_map_ (size_t size)
+{
+  return rs_map_memory (size);
+}

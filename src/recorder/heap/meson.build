@@ -1,1 +1,15 @@
-companion_libs += shared_library('ringside-allocations', 'rs-allocations.c', kwargs: companion_options)
+companion_libs += shared_library('ringside-allocations',
+  'rs-allocator-calls.c',
+  'rs-detour-x86-64.c',
+  'rs-frame-rule.c',
+  'rs-heap-sampler.c',
+  'rs-heap-sites.c',
+  'rs-instruction-x86-64.c',
+  'rs-linked-allocators.c',
+  'rs-malloc.c',
+  'rs-mmap.c',
+  'rs-python-heap.c',
+  'rs-reported-blocks.c',
+  'rs-return-chain.c',
+  kwargs: companion_options,
+)
