@@ -9,8 +9,8 @@
 /* A thread with a backlog settles this often, which keeps its queue in the processor's cache. */
 #define EVENTS_PER_SETTLING (1 << 13)
 #define PREFETCH_EVENTS 12
-/* Past this a double no longer counts exactly, so the size is a mistake. */
-#define MAX_BYTES (G_GUINT64_CONSTANT (1) << 53)
+/* A terabyte. Anything larger is only address space. */
+#define MAX_BYTES (G_GUINT64_CONSTANT (1) << RS_HEAP_BYTES_BITS)
 
 typedef struct
 {
@@ -97,12 +97,15 @@ get_thread (RsEventReader *self)
 static void
 apply_to_pages (RsHeap *self, RsHeapThread *thread, const Event *event)
 {
-  guint64 start = event->address, end = start + event->bytes;
+  guint64 start = event->address,
+          end = MIN (start + event->bytes, (G_GUINT64_CONSTANT (1) << RS_HEAP_ADDRESS_BITS) - 1);
   RsPagesState state = event->kind == RS_HEAP_MAP || event->kind == RS_HEAP_COMMIT ? RS_PAGES_USABLE
                        : event->kind == RS_HEAP_UNMAP                              ? RS_PAGES_UNKNOWN
                        : event->kind == RS_HEAP_REMAP                              ? thread->last_unmapped
                                                                                    : RS_PAGES_RESERVED;
 
+  if (state == RS_PAGES_USABLE && event->bytes >= MAX_BYTES)
+    state = RS_PAGES_RESERVED;
   if (event->kind == RS_HEAP_UNMAP)
     thread->last_unmapped = rs_heap_mappings_get_state (self->mappings, start);
   if (event->kind == RS_HEAP_COMMIT || event->kind == RS_HEAP_DECOMMIT)
@@ -280,6 +283,7 @@ enqueue (RsEventReader *self, RsHeapEventKind kind, guint64 address, guint64 byt
 {
   RsHeapThread *thread = self->heap_thread;
 
+  address = rs_low_bits (address, RS_HEAP_ADDRESS_BITS);
   if (G_UNLIKELY (thread->end == thread->capacity))
     make_room (self, thread);
   thread->queue[thread->end++] =
@@ -352,7 +356,8 @@ rs_event_read_heap (RsEventReader *self, const guint8 *data, gsize size)
   else if (event.kind == RS_HEAP_SITE)
     read_site (self, event.address, data + sizeof (guint64), size - sizeof (guint64));
   else if (rs_event_copy (&event, sizeof event, data, size) && event.kind < RS_N_HEAP_KINDS && event.count > 0
-           && event.count <= RS_MAX_HEAP_COUNT && (unsigned __int128) event.size * event.count < MAX_BYTES)
+           && event.count <= RS_MAX_HEAP_COUNT && event.size >> RS_HEAP_ADDRESS_BITS == 0
+           && (event.kind != RS_HEAP_BLOCK || event.size * event.count < MAX_BYTES))
     enqueue (self, event.kind, event.size > 0 ? event.address : 0, event.size * event.count, event.count,
              event.site < sites->len ? g_array_index (sites, RsStackIndex, event.site) - 1 : RS_NONE);
 }

@@ -3,11 +3,14 @@
 #include "model/base/rs-sparse.h"
 
 #define FIRST_BITS 10
+/* A smaller table is kept sparse, so that the processor can foresee where a search ends. */
+#define CROWDED_BITS 17
 
 static void
 make_places (RsHeapBlocks *self, guint n_bits)
 {
   self->n_places = (gsize) 1 << n_bits;
+  self->max_blocks = n_bits < CROWDED_BITS ? self->n_places / 8 : self->n_places / 4 * 3;
   self->shift = 64 - n_bits;
   self->places =
       rs_expect_dense (g_new0 (RsHeapBlock, self->n_places), self->n_places * sizeof (RsHeapBlock));
@@ -42,7 +45,7 @@ void
 rs_heap_blocks_add (RsHeapBlocks *self, RsHeapBlock *place, RsHeapBlock block)
 {
   *place = block;
-  if (++self->n_blocks > self->n_places / 2)
+  if (++self->n_blocks > self->max_blocks)
     grow (self);
 }
 

@@ -5,18 +5,26 @@
 
 G_BEGIN_DECLS
 
+enum
+{
+  RS_HEAP_ADDRESS_BITS = 48,
+  RS_HEAP_BYTES_BITS = 40,
+  RS_HEAP_CHANGE_BITS = 16,
+};
+
+/* There may be millions, and fresh memory costs more than all that is done with them. */
 typedef struct
 {
-  guint64 address; /* 0 marks an empty place. */
-  gint64 bytes;
-  guint32 serial; /* Of the change that made it. */
-  guint32 thread;
+  guint64 address : RS_HEAP_ADDRESS_BITS; /* 0 marks an empty place. */
+  guint64 change : RS_HEAP_CHANGE_BITS;   /* That made it, within the window of that time. */
+  guint64 bytes : RS_HEAP_BYTES_BITS;
+  guint64 thread : 64 - RS_HEAP_BYTES_BITS; /* Plus 1, so that RS_NONE is 0. */
 } RsHeapBlock;
 
 typedef struct
 {
   RsHeapBlock *places;
-  gsize n_places, n_blocks;
+  gsize n_places, n_blocks, max_blocks;
   guint shift;
 } RsHeapBlocks;
 

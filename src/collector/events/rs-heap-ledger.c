@@ -2,10 +2,8 @@
 
 #include <math.h>
 
-#include "collector/events/rs-heap-blocks.h"
-
 #define WINDOW_NS (4 * RS_NS_PER_MS)
-#define MAX_CHANGES (1 << 17)
+#define MAX_CHANGES (1 << RS_HEAP_CHANGE_BITS)
 #define LEVEL_STEP_NS (100 * RS_NS_PER_US)
 #define SUM_BITS 12
 
@@ -37,8 +35,8 @@ struct RsHeapLedger
 
   Change *changes;
   guint32 n_changes, capacity;
-  guint32 first_serial; /* Of the changes. Serials wrap. */
-  guint32 window;       /* From 1. */
+
+  guint32 window; /* From 1. */
   gint64 last_ns;
   Sum sums[1 << SUM_BITS];
 };
@@ -129,8 +127,7 @@ add_to_sum (RsHeapLedger *self, RsThread *thread, const Change *change)
   double variance = (double) change->bytes * (double) change->bytes * get_relative_variance (change->count);
 
   if (sum->window != self->window || sum->stack != origin->stack || sum->thread != origin->thread
-      || rows->count[sum->row] > G_MAXUINT32 - change->count
-      || rows->bytes[sum->row] > G_MAXINT64 - change->bytes)
+      || rows->count[sum->row] > G_MAXUINT32 - change->count)
     {
       *sum = (Sum){ self->window, origin->thread, origin->stack, rows->rows.length, variance };
       add_row (thread, change, 0);
@@ -167,7 +164,7 @@ rs_heap_ledger_flush (RsHeapLedger *self)
       else
         add_row (thread, change, change->address);
     }
-  self->first_serial += self->n_changes;
+
   self->n_changes = 0;
   self->window++;
 }
@@ -199,7 +196,7 @@ add_change (RsHeapLedger *self, const RsHeapOrigin *origin)
 static inline Change *
 find_beginning (const RsHeapLedger *self, const RsHeapBlock *block)
 {
-  guint32 index = block->serial - self->first_serial;
+  guint32 index = block->change;
 
   return index < self->n_changes && self->changes[index].address == block->address
                  && self->changes[index].bytes > 0
@@ -211,10 +208,11 @@ find_beginning (const RsHeapLedger *self, const RsHeapBlock *block)
 static inline void
 add_end (RsHeapLedger *self, gint64 time_ns, const RsHeapBlock *block)
 {
-  Change *end = add_change (self, &(RsHeapOrigin){ time_ns, block->thread, RS_NONE }), *beginning;
+  Change *end = add_change (self, &(RsHeapOrigin){ time_ns, (RsThreadIndex) block->thread - 1, RS_NONE }),
+         *beginning;
 
   end->address = block->address;
-  end->bytes = -block->bytes;
+  end->bytes = -(gint64) block->bytes;
   end->count = 1;
   beginning = find_beginning (self, block);
   if (beginning == NULL)
@@ -239,7 +237,7 @@ rs_heap_ledger_begin_block (RsHeapLedger *self, const RsHeapOrigin *origin, guin
   change->count = count;
   if (place == NULL)
     return;
-  block = (RsHeapBlock){ address, bytes, self->first_serial + self->n_changes - 1, origin->thread };
+  block = (RsHeapBlock){ address, self->n_changes - 1, bytes, origin->thread + 1 };
   if (place->address != 0)
     *place = block;
   else

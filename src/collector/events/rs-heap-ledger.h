@@ -5,6 +5,7 @@
  * the window's highest point stay apart, which keeps the peak exact. */
 #pragma once
 
+#include "collector/events/rs-heap-blocks.h"
 #include "model/profile/rs-copier.h"
 
 G_BEGIN_DECLS
@@ -27,7 +28,7 @@ void rs_heap_ledger_free (RsHeapLedger *self);
 void rs_heap_ledger_copy_names (RsHeapLedger *self, RsCopier *copier);
 
 /* @count blocks have @bytes in all, of which one was seen; a count of 0 is what is left of an older block. It
- * ends any other block at @address. */
+ * ends any other block at @address. Both numbers must fit an RsHeapBlock. */
 void rs_heap_ledger_begin_block (RsHeapLedger *self, const RsHeapOrigin *origin, guint64 address,
                                  gint64 bytes, guint32 count);
 /* There need be none. */

@@ -4,15 +4,13 @@
 #include "recorder/api/rs-api-heap.h"
 #include "recorder/arch/rs-call-arch.h"
 #include "recorder/heap/rs-allocator-calls.h"
+#include "recorder/heap/rs-reported-blocks.h"
 #include "recorder/protocol/rs-text.h"
 
 #include <fcntl.h>
 #include <link.h>
 #include <sys/mman.h>
-#include <sys/single_threaded.h>
 #include <sys/stat.h>
-
-#pragma weak __libc_single_threaded
 
 enum
 {
@@ -245,6 +243,6 @@ visit_module (struct dl_phdr_info *module, size_t info_size, void *unused)
 __attribute__ ((constructor)) static void
 start (void)
 {
-  if (&__libc_single_threaded != NULL && __libc_single_threaded)
+  if (rs_heap_is_single_threaded ())
     dl_iterate_phdr (visit_module, NULL);
 }

@@ -2,6 +2,10 @@
 
 #include "recorder/api/rs-api-heap.h"
 
+#include <sys/single_threaded.h>
+
+#pragma weak __libc_single_threaded
+
 #define REGION_SIZE (((size_t) 1 << RS_BLOCK_REGION_BITS >> RS_BLOCK_ALIGNMENT_BITS) / 8)
 
 _Atomic uint8_t *_Atomic rs_block_regions[RS_N_BLOCK_REGIONS];
@@ -18,17 +22,35 @@ map_region (uintptr_t address)
 }
 
 bool
+rs_heap_is_single_threaded (void)
+{
+  return &__libc_single_threaded != NULL && __libc_single_threaded;
+}
+
+/* A locked instruction would cost as much as the allocator itself. */
+static inline void
+flip (_Atomic uint8_t *bits, uintptr_t address)
+{
+  _Atomic uint8_t *byte = &bits[rs_block_byte (address)];
+
+  if (rs_heap_is_single_threaded ())
+    atomic_store_explicit (byte, *byte ^ rs_block_bit (address), memory_order_relaxed);
+  else
+    *byte ^= rs_block_bit (address);
+}
+
+bool
 rs_reported_blocks_add (uintptr_t address)
 {
   _Atomic uint8_t *bits = *rs_block_region (address) ?: map_region (address);
 
-  if (bits != NULL)
-    bits[rs_block_byte (address)] |= rs_block_bit (address);
+  if (bits != NULL && !(bits[rs_block_byte (address)] & rs_block_bit (address)))
+    flip (bits, address);
   return bits != NULL;
 }
 
 void
 rs_reported_blocks_remove (uintptr_t address)
 {
-  (*rs_block_region (address))[rs_block_byte (address)] &= ~rs_block_bit (address);
+  flip (*rs_block_region (address), address);
 }

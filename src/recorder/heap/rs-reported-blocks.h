@@ -44,6 +44,9 @@ rs_reported_blocks_contain (uintptr_t address)
                 & rs_block_bit (address);
 }
 
+/* False also where libc is too old to tell. */
+bool rs_heap_is_single_threaded (void);
+
 /* False if there is no memory for it. */
 bool rs_reported_blocks_add (uintptr_t address);
 /* It must be there. */
