@@ -1,0 +1,1 @@
+#include "collector/events/rs-event-heap.h"
