@@ -67,12 +67,15 @@ static gboolean
 has_lone_returns (const char *data, gsize size)
 {
   gsize head_size = MIN (size, RS_FILE_BYTES_HEAD_SIZE);
-  const char *end;
+  const char *end = memchr (data, '\r', head_size);
 
-  if (rs_recognise_json (data, size) || memchr (data, '\0', head_size) != NULL)
+  if (end == NULL || memchr (data, '\n', end - data) != NULL || end[strspn (end, "\r")] == '\n'
+      || rs_recognise_json (data, size))
     return FALSE;
-  end = memchr (data, '\r', head_size);
-  return end != NULL && memchr (data, '\n', end - data) == NULL && end[strspn (end, "\r")] != '\n';
+  for (gsize i = 0; i < head_size; i++)
+    if ((guchar) data[i] < ' ' && !g_ascii_isspace (data[i]))
+      return FALSE;
+  return TRUE;
 }
 
 static const Wrapper *

@@ -12,22 +12,7 @@
 /* A time that is NaN or infinite. */
 #define NO_NUMBER (RS_NO_TIME + 1)
 
-/* Hermes, for one, puts its numbers in quotes. */
-static double
-read_quoted_number (RsJson *json, double limit)
-{
-  RsText text = rs_json_read_string (json);
-  g_autofree char *digits = g_strndup (text.data, text.length);
-  char *end;
-  double value = g_ascii_strtod (digits, &end);
-
-  if (*end == '\0' && fabs (value) <= limit)
-    return value;
-  rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
-  return 0;
-}
-
-/* Quotes keep nanoseconds that a double would lose, so these digits pass through none. */
+/* Hermes, for one, puts its numbers in quotes. Others do so to keep nanoseconds that a double would lose. */
 static gint64
 read_quoted_time (RsJson *json)
 {
@@ -35,13 +20,19 @@ read_quoted_time (RsJson *json)
   g_autofree char *digits = g_strndup (text.data, text.length);
   g_auto (RsJson) number;
   gint64 time_ns;
+  double value;
+  char *end;
 
   rs_json_init (&number, digits, strlen (digits));
   time_ns = rs_json_read_scaled (&number, 3);
   if (rs_json_finish (&number, NULL))
     return time_ns;
-  if (*digits != '\0' && isfinite (g_ascii_strtod (digits, NULL)))
+  /* Such as "007" or ".5", which are no numbers in JSON. */
+  value = g_ascii_strtod (digits, &end);
+  if (*end != '\0' || (isfinite (value) && fabs (value) > (double) RS_MAX_TIME / 1001))
     rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
+  else if (isfinite (value))
+    return llround (value * RS_NS_PER_US);
   return NO_NUMBER;
 }
 
@@ -63,10 +54,16 @@ read_time (RsJson *json)
 static double
 read_weight (RsJson *json)
 {
-  double weight = rs_json_peek (json) == RS_JSON_STRING ? read_quoted_number (json, RS_MAX_IMPORTED_WEIGHT)
-                                                        : rs_json_read_double (json);
+  gboolean is_quoted = rs_json_peek (json) == RS_JSON_STRING;
+  RsText text = is_quoted ? rs_json_read_string (json) : rs_json_skip (json);
+  g_autofree char *digits = g_strndup (text.data, text.length);
+  char *end;
+  double weight = g_ascii_strtod (digits, &end);
 
-  return CLAMP (weight, -RS_MAX_IMPORTED_WEIGHT, RS_MAX_IMPORTED_WEIGHT);
+  if (*end == '\0' && isfinite (weight))
+    return CLAMP (weight, -RS_MAX_IMPORTED_WEIGHT, RS_MAX_IMPORTED_WEIGHT);
+  rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
+  return 0;
 }
 
 static RsStringIndex
