@@ -186,6 +186,26 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
     add_frame (&self, rs_runtime_intern_label (builder, RS_PYTHON_CODE_LABEL), loop);
 }
 
+gboolean
+rs_cpython_find_hosts (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain, guint *out_hosts)
+{
+  return rs_cpython_place_frames (&((Cpython *) runtime)->loop, walk, chain, out_hosts);
+}
+
+RsFrameIndex
+rs_cpython_intern_frame (RsRuntime *runtime, const RsCopiedCode *code, const RsChainFrame *frame,
+                         RsBuilder *builder)
+{
+  Listing self = { (Cpython *) runtime, .builder = builder };
+  RsFrame row = RS_FRAME_INIT (intern_func (&self, code));
+
+  if (row.func == RS_NONE)
+    return RS_NONE;
+  rs_frame_set_tier (&row, builder, RINGSIDE_TIER_INTERPRETER);
+  row.line = rs_cpython_find_line (&self.python->layout, code, frame);
+  return rs_builder_intern_frame (builder, &row);
+}
+
 /* ---- Threads ---- */
 
 static gboolean
