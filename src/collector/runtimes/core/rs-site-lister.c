@@ -299,6 +299,7 @@ place_frames (RsSiteLister *self, GArray *frames)
   guint host = find_host (self, self->is_cut ? loop : loop - 1), n_unlabelled = self->walk->n_frames;
   RingsideTier tier = RINGSIDE_TIER_INTERPRETER;
 
+  add_labels (self, &n_unlabelled, host + 1, frames);
   if (self->is_cut)
     g_array_append_val (
         frames, ((RsScriptFrame){ rs_runtime_intern_label (self->builder, RS_INCOMPLETE_LABEL), host }));

@@ -81,14 +81,23 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
 
 /* ---- The class ---- */
 
-/* Only a header for HTTP has the version in every release. Previews have a suffix. */
+/* What follows the last @prefix, in a string of @data. */
+static const char *
+find_last_text (RsSlice data, const char *prefix)
+{
+  for (const guint8 *at = data.data + data.size;
+       (at = memrchr (data.data, prefix[0], at - data.data)) != NULL;)
+    if (rs_slice_has_prefix (rs_slice_cut (data, at - data.data, G_MAXUINT64), prefix, strlen (prefix)))
+      return rs_slice_get_string (data, at - data.data + strlen (prefix));
+  return NULL;
+}
+
+/* Only a header for HTTP has the version in every release. It lies after the megabytes of the extensions. */
 static const RsPhpRecipe *
 find_version (const RsElf *elf)
 {
-  static const char prefix[] = "X-Powered-By: PHP/8.";
   RsSlice data = rs_elf_get_section (elf, rs_elf_find_section (elf, ".rodata"));
-  const guint8 *header = data.size > 0 ? memmem (data.data, data.size, prefix, strlen (prefix)) : NULL;
-  const char *text = header != NULL ? rs_slice_get_string (data, header - data.data + strlen (prefix)) : NULL;
+  const char *text = data.size > 0 ? find_last_text (data, "X-Powered-By: PHP/8.") : NULL;
   char *end;
   guint64 minor = g_ascii_strtoull (text ?: "", &end, 10);
 
