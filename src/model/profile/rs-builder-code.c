@@ -194,9 +194,12 @@ RsStackIndex
 rs_builder_intern_stack (RsBuilder *self, RsStackIndex prefix, RsFrameIndex frame)
 {
   RsStackTable *table = &self->profile.stacks;
-  RsStackIndex row =
-      find_pair (self, INDEX_STACKS, &table->rows, (Pair){ table->prefix, table->frame, prefix, frame });
+  RsStackIndex row = prefix + 1;
 
+  /* A deep stack was mostly added in one go, and following it spares a cache miss for each frame. */
+  if (row < table->rows.length && table->prefix[row] == prefix && table->frame[row] == frame)
+    return row;
+  row = find_pair (self, INDEX_STACKS, &table->rows, (Pair){ table->prefix, table->frame, prefix, frame });
   return row != RS_NONE ? row : rs_builder_add_stack (self, prefix, frame);
 }
 
