@@ -7,7 +7,6 @@ model_sources += files(
   'rs-builder.c',
   'rs-compared-runs.c',
   'rs-copier.c',
-  'rs-free-times.c',
   'rs-func-map.c',
   'rs-func-origin.c',
   'rs-marked-waits.c',
