@@ -160,28 +160,26 @@ append_wait (GArray **waits, KnownWait wait)
   g_array_append_val (*waits, wait);
 }
 
-static gboolean
-is_within_wait (gint64 time_ns, RsRange wait)
-{
-  return time_ns >= wait.start_ns - WAIT_EDGE_NS && time_ns <= wait.end_ns;
-}
-
-void
+gboolean
 rs_ledger_add_wait (RsLedger *self, RsRange range, RsState state, RsStackIndex stack)
 {
   const KnownWait *last = get_wait (self->waits, count_waits (self->waits) - 1);
   Point *points = (Point *) self->points->data;
+  guint first = self->points->len;
 
+  while (first > 0 && points[first - 1].time_ns >= range.start_ns - WAIT_EDGE_NS)
+    if (points[--first].wait.state == RS_STATE_STOPPED)
+      return FALSE;
   /* Readings that found this wait say nothing of any other. */
-  for (guint i = self->points->len; i-- > 0 && points[i].time_ns >= range.start_ns - WAIT_EDGE_NS;)
-    if (is_within_wait (points[i].time_ns, range) && points[i].wait.state != RS_STATE_STOPPED)
-      points[i].wait = RS_NO_WAIT;
-  if (is_within_wait (self->last_seen.range.start_ns, range))
+  for (guint i = first; i < self->points->len && points[i].time_ns <= range.end_ns; i++)
+    points[i].wait = RS_NO_WAIT;
+  if (self->last_seen.range.start_ns >= range.start_ns - WAIT_EDGE_NS)
     self->last_seen.state = RS_STATE_RUNNING;
 
   range.start_ns = MAX (range.start_ns, last != NULL ? last->range.end_ns : points[0].time_ns);
   if (range.start_ns < range.end_ns)
     append_wait (&self->waits, (KnownWait){ range, state, stack });
+  return TRUE;
 }
 
 void

@@ -56,8 +56,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsLedger, rs_ledger_free)
 void rs_ledger_add_reading (RsLedger *self, const RsReading *reading);
 
 /* A stretch that is known to have been spent in one wait, the delay after its wake-up included. They must
- * come in order. What lies before the rows so far is ignored. */
-void rs_ledger_add_wait (RsLedger *self, RsRange range, RsState state, RsStackIndex stack);
+ * come in order. What lies before the rows so far is ignored. FALSE if the thread was stopped meanwhile,
+ * which only the readings tell. */
+gboolean rs_ledger_add_wait (RsLedger *self, RsRange range, RsState state, RsStackIndex stack);
 /* A sample of the waits that are not added singly. It explains blocked time that no reading does. */
 void rs_ledger_add_brief_wait (RsLedger *self, gint64 time_ns, RsState state, RsStackIndex stack);
 

@@ -55,8 +55,9 @@ rs_thread_waits_add_exact (RsLiveThread *thread, const RsEndedWait *wait, gboole
       whole.row.object = thread->last_exact_wait.row.object;
     }
   thread->last_exact_wait = whole;
-  rs_ledger_add_wait (thread->ledger, (RsRange){ whole.row.start_ns, whole.row.end_ns }, whole.state,
-                      whole.row.stack);
+  if (!rs_ledger_add_wait (thread->ledger, (RsRange){ whole.row.start_ns, whole.row.end_ns }, whole.state,
+                           whole.row.stack))
+    return;
 
   if (is_resumed && last != NULL && whole.row.target == RS_WAIT_ON_RUNTIME_LOCK)
     {

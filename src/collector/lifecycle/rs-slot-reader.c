@@ -77,6 +77,7 @@ take_crash (RsLiveThread *thread, const RsSampleRecord *crash, const guint8 *con
 {
   thread->process->crash_signal = CLAMP (crash->signal, 1, SIGRTMAX);
   thread->process->exit_ns = crash->time_ns;
+  rs_event_reader_advance (thread->event_reader, crash->time_ns);
   rs_live_thread_note_clock (thread, crash->time_ns, crash->cpu_ns);
   rs_live_thread_close_off (thread, NULL);
   thread->exiting = TRUE;
@@ -113,6 +114,7 @@ take_end (RsLiveThread *thread, const void *record, RsRecordHeader header)
     return;
   memcpy (&end, record, sizeof end);
   end.time_ns = rs_check_time (thread->profile, end.time_ns);
+  rs_event_reader_advance (thread->event_reader, end.time_ns);
   rs_live_thread_set_name (thread, end.name);
   rs_live_process_describe (thread->process);
   rs_usage_take_record (thread, &end);

@@ -247,10 +247,13 @@ hang_up (const RsEndpoint *self, RsStampFlags flags)
 {
   RsWakeCell *cell = self->inode != 0 ? rs_wakes_find (rs_wakes_get_table (), self->out_key) : NULL;
 
-  if (cell != NULL && (flags & RS_STAMP_EXIT))
-    rs_wake_unawaited (self->out_key, flags);
-  else if (cell != NULL)
-    rs_wakes_stamp (cell, flags);
+  if (cell == NULL)
+    return;
+  rs_wakes_stamp (cell, flags);
+  /* The reader may be busy with the last data now, and begin to wait before the kernel has closed the pipe.
+   */
+  if (flags & RS_STAMP_EXIT)
+    rs_wake_unawaited (rs_key_make (RS_KEY_HANGUP, self->out_key, 0), flags);
 }
 
 void
@@ -290,6 +293,8 @@ rs_endpoint_write_wait (RsTimedWait *wait, int fd)
   const RsEndpoint *self = rs_endpoint_get (fd);
   Address peer;
 
+  if (self != NULL && wait->event.stamp == 0)
+    rs_timed_wait_consider (wait, rs_key_make (RS_KEY_HANGUP, self->in_key, 0));
   if (self == NULL)
     rs_timed_wait_write (wait, RS_BLOCKER_DESCRIPTORS, 0);
   else if (self->blocker == RS_BLOCKER_SOCKET && read_address (fd, true, &peer))

@@ -96,6 +96,14 @@ put_stamp (RsWakeCell *cell, RsStamp stamp)
   atomic_store_explicit (&cell->is_stamped, true, memory_order_relaxed);
 }
 
+/* To a waiter that has been woken already, and has yet to run. */
+static bool
+adds_nothing (RsStamp stamp, const RsThreadState *thread, int64_t now_ns, RsStampFlags flags)
+{
+  return (flags & RS_STAMP_HANGUP)
+         || (rs_stamp_get_tid (stamp) == thread->tid && rs_stamp_get_age (stamp, now_ns) < REPEAT_NS);
+}
+
 /* @waiting is the one of the two whose waiter has the best claim to a stack. */
 static void
 stamp_cells (RsWakeCell *cell, RsWakeCell *watcher, const RsWakeCell *waiting, RsStampFlags flags)
@@ -105,9 +113,8 @@ stamp_cells (RsWakeCell *cell, RsWakeCell *watcher, const RsWakeCell *waiting, R
   RsStamp stamp;
 
   if (thread == NULL
-      || (flags == 0 && is_awaited (waiting) && waiting->is_stamped
-          && rs_stamp_get_tid (waiting->stamp) == thread->tid
-          && rs_stamp_get_age (waiting->stamp, now_ns) < REPEAT_NS))
+      || (is_awaited (waiting) && waiting->is_stamped
+          && adds_nothing (waiting->stamp, thread, now_ns, flags)))
     return;
   stamp = rs_stamp_make (thread->tid, now_ns, flags);
   /* First, so that the collector has the stack by the time it reads the wait. */
