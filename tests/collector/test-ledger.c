@@ -12,6 +12,7 @@ typedef struct
   RsStackIndex stack;
   gint64 length_us;
   double jitter;
+  gboolean is_timed;
 } Stretch;
 
 enum
@@ -81,6 +82,9 @@ simulate (Simulation *self, guint32 seed, const Stretch *stretches, guint n_stre
       while (self->shown.time_ns
              < start_ns + (gint64) (factor * (double) (stretch->length_us * RS_NS_PER_US)))
         step (self, stretch);
+      if (stretch->is_timed)
+        rs_ledger_add_wait (self->ledger, (RsRange){ start_ns, self->shown.time_ns }, stretch->state,
+                            stretch->stack);
       self->shown.queued_ns += stretch->state == RS_STATE_RUNNABLE ? self->shown.time_ns - start_ns : 0;
       self->shown.turns += stretch->state != RS_STATE_RUNNING;
     }
@@ -315,6 +319,35 @@ test_each_sample_counts_once (void)
   g_assert_cmpmem (counted, sizeof counted, taken, sizeof taken);
 }
 
+/* Readings nearly always find the long wait, and hardly ever the short one. */
+static void
+test_timed_waits (void)
+{
+  static const Stretch life[] = {
+    { RS_STATE_RUNNING, 0, 700, 0.9 }, { RS_STATE_SLEEP, 1, 100, 0.9, TRUE },
+    { RS_STATE_RUNNING, 0, 300, 0.9 }, { RS_STATE_RUNNABLE, 0, 400, 0.9 },
+    { RS_STATE_RUNNING, 0, 300, 0.9 }, { RS_STATE_LOCK, 2, 6000, 0.9, TRUE },
+  };
+
+  for (guint32 seed = 1; seed <= 10; seed++)
+    {
+      g_auto (Simulation) simulation;
+      gint64 time_ns = 0;
+
+      simulate (&simulation, seed, life, G_N_ELEMENTS (life), 5 * RS_NS_PER_S);
+      for (guint i = 0; i < simulation.rows->len; i++)
+        {
+          g_assert_cmpint (g_array_index (simulation.rows, RsLedgerRow, i).time_ns, ==, time_ns);
+          time_ns += g_array_index (simulation.rows, RsLedgerRow, i).wall_ns;
+        }
+      g_assert_cmpint (time_ns, ==, simulation.shown.time_ns);
+      assert_share (&simulation, RS_STATE_SLEEP, 1, 0.001);
+      assert_share (&simulation, RS_STATE_LOCK, 2, 0.005);
+      g_assert_cmpfloat_with_epsilon (sum_rows (simulation.rows, RS_STATE_RUNNING, N_STACKS),
+                                      simulation.cpu_ns, simulation.cpu_ns / 500.0);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -326,5 +359,6 @@ main (int argc, char **argv)
   g_test_add_func ("/ledger/late-reading", test_late_reading);
   g_test_add_func ("/ledger/each-sample-counts-once", test_each_sample_counts_once);
   g_test_add_func ("/ledger/late-first-reading", test_late_first_reading);
+  g_test_add_func ("/ledger/timed-waits", test_timed_waits);
   return g_test_run ();
 }

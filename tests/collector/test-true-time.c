@@ -19,9 +19,9 @@ get_longest_marker_ms (const RsProfile *profile, const char *stack)
 
 /* The program ends while the collector is stopped. */
 static void
-test_stopped_collector (void)
+test_stopped_collector (gconstpointer hidden)
 {
-  RsTestChild child = rs_test_start_recording (rs_test_program ("naps"));
+  RsTestChild child = rs_test_start_recording (rs_test_program ("naps"), hidden);
   gint64 start_us = g_get_monotonic_time (), run_us;
   g_autoptr (RsProfile) profile = NULL;
 
@@ -37,7 +37,10 @@ test_stopped_collector (void)
   profile = rs_test_load (rs_test_output ());
   rs_test_assert_tiled (profile);
   g_assert_cmpfloat (get_longest_marker_ms (profile, "nap"), <, 100);
-  g_assert_cmpfloat (rs_test_sum_ms (profile, "[unsampled]", RS_STATE_BLOCKED), >, 150);
+  if (hidden != NULL)
+    g_assert_cmpfloat (rs_test_sum_ms (profile, "[unsampled]", RS_STATE_BLOCKED), >, 150);
+  else
+    g_assert_cmpfloat (rs_test_sum_ms (profile, "nap", RS_STATE_SLEEP), >, 440);
   g_assert_cmpint (profile->meta.end_ns, >, 450 * RS_NS_PER_MS);
   g_assert_cmpint (profile->meta.end_ns, <, run_us * RS_NS_PER_US + 50 * RS_NS_PER_MS);
 }
@@ -90,7 +93,8 @@ int
 main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
-  g_test_add_func ("/true-time/stopped-collector", test_stopped_collector);
+  g_test_add_data_func ("/true-time/stopped-collector", "hidden", test_stopped_collector);
+  g_test_add_data_func ("/true-time/stopped-collector-timed", NULL, test_stopped_collector);
   g_test_add_func ("/true-time/suspended-job", test_suspended_job);
   g_test_add_func ("/true-time/attached-to-short-lived-work", test_attached_to_short_lived_work);
   return g_test_run ();

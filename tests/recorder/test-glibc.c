@@ -1,6 +1,7 @@
 /* Proves what rs-glibc.h assumes, on threads that really wait. */
 #include "recorder/protocol/rs-glibc.h"
 
+#include <dlfcn.h>
 #include <glib.h>
 #include <setjmp.h>
 #include <unistd.h>
@@ -230,6 +231,76 @@ test_signals (void)
     }
 }
 
+static void
+take_semaphore (void *semaphore)
+{
+  sem_wait (semaphore);
+}
+
+static void
+test_glances (gconstpointer data)
+{
+  int sharing = GPOINTER_TO_INT (data);
+  pthread_mutexattr_t mutex_kind;
+  pthread_rwlockattr_t rwlock_kind;
+  pthread_barrierattr_t barrier_kind;
+  pthread_mutex_t mutex;
+  pthread_rwlock_t rwlock;
+  pthread_barrier_t barrier;
+  sem_t semaphore;
+  Waiter locker = { pass_mutex, &mutex }, taker = { take_semaphore, &semaphore };
+
+  pthread_mutexattr_init (&mutex_kind);
+  pthread_mutexattr_setpshared (&mutex_kind, sharing);
+  pthread_mutex_init (&mutex, &mutex_kind);
+  g_assert_cmpint (rs_glibc_mutex_is_shared (&mutex), ==, sharing);
+  g_assert_false (rs_glibc_mutex_is_held (&mutex));
+  pthread_mutex_lock (&mutex);
+  g_assert_true (rs_glibc_mutex_is_held (&mutex) && !rs_glibc_mutex_has_waiters (&mutex));
+  g_assert_cmpint (rs_glibc_mutex_get_owner (&mutex), ==, gettid ());
+  start_waiter (&locker, sizeof mutex);
+  g_assert_true (rs_glibc_mutex_has_waiters (&mutex));
+  pthread_mutex_unlock (&mutex);
+  pthread_join (locker.thread, NULL);
+
+  pthread_rwlockattr_init (&rwlock_kind);
+  pthread_rwlockattr_setpshared (&rwlock_kind, sharing);
+  pthread_rwlock_init (&rwlock, &rwlock_kind);
+  g_assert_cmpint (rs_glibc_rwlock_is_shared (&rwlock), ==, sharing);
+  g_assert_false (rs_glibc_rwlock_may_block (&rwlock, true));
+  pthread_rwlock_rdlock (&rwlock);
+  g_assert_true (rs_glibc_rwlock_may_block (&rwlock, true) && !rs_glibc_rwlock_may_block (&rwlock, false));
+  pthread_rwlock_unlock (&rwlock);
+  pthread_rwlock_wrlock (&rwlock);
+  g_assert_true (rs_glibc_rwlock_has_writer (&rwlock));
+  pthread_rwlock_unlock (&rwlock);
+
+  sem_init (&semaphore, sharing, 1);
+  g_assert_cmpint (rs_glibc_semaphore_is_shared (&semaphore), ==, sharing);
+  g_assert_false (rs_glibc_semaphore_is_zero (&semaphore));
+  sem_wait (&semaphore);
+  g_assert_true (rs_glibc_semaphore_is_zero (&semaphore) && !rs_glibc_semaphore_has_waiters (&semaphore));
+  start_waiter (&taker, sizeof semaphore);
+  g_assert_true (rs_glibc_semaphore_has_waiters (&semaphore));
+  sem_post (&semaphore);
+  pthread_join (taker.thread, NULL);
+
+  pthread_barrierattr_init (&barrier_kind);
+  pthread_barrierattr_setpshared (&barrier_kind, sharing);
+  pthread_barrier_init (&barrier, &barrier_kind, 2);
+  g_assert_cmpint (rs_glibc_barrier_is_shared (&barrier), ==, sharing);
+}
+
+static void
+test_stream_calls (void)
+{
+  const RsGlibcStreamCalls *calls = dlsym (RTLD_DEFAULT, "_IO_file_jumps");
+
+  g_assert_true (calls->read == dlsym (RTLD_DEFAULT, "_IO_file_read"));
+  g_assert_true (calls->write == dlsym (RTLD_DEFAULT, "_IO_file_write"));
+  g_assert_true (calls->close == dlsym (RTLD_DEFAULT, "_IO_file_close"));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -237,6 +308,9 @@ main (int argc, char **argv)
   g_test_add_func ("/glibc/mutex", test_mutex);
   g_test_add_func ("/glibc/rwlock", test_rwlock);
   g_test_add_func ("/glibc/join", test_join);
+  g_test_add_data_func ("/glibc/private-locks", GINT_TO_POINTER (PTHREAD_PROCESS_PRIVATE), test_glances);
+  g_test_add_data_func ("/glibc/shared-locks", GINT_TO_POINTER (PTHREAD_PROCESS_SHARED), test_glances);
+  g_test_add_func ("/glibc/stream-calls", test_stream_calls);
   g_test_add_func ("/glibc/stacks", test_stacks);
   g_test_add_func ("/glibc/robust-list", test_robust_list);
   g_test_add_func ("/glibc/jump", test_jump);

@@ -93,6 +93,17 @@ rs_ledger_free (RsLedger *self)
   g_free (self);
 }
 
+void
+rs_ledger_backdate (RsLedger *self, gint64 time_ns)
+{
+  Point *first = &g_array_index (self->points, Point, 0);
+  gint64 shift_ns = first->time_ns - time_ns;
+
+  first->time_ns = time_ns;
+  self->off_cpu_ns = first->off_cpu_ns -= shift_ns;
+  self->blocked_ns = first->blocked_ns -= shift_ns;
+}
+
 /* Whether all the blocked time between two readings must belong to a wait that one of them saw. Each wake-up
  * takes a turn on a CPU, and so does a thread's start. */
 static gboolean

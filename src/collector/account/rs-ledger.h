@@ -52,6 +52,8 @@ RsLedger *rs_ledger_new (const RsReading *first);
 void rs_ledger_free (RsLedger *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsLedger, rs_ledger_free)
 
+/* Moves the first reading back to that time, with the same clocks. No rows may have been settled. */
+void rs_ledger_backdate (RsLedger *self, gint64 time_ns);
 /* A reading that is older than the last one is ignored. */
 void rs_ledger_add_reading (RsLedger *self, const RsReading *reading);
 

@@ -209,7 +209,7 @@ rs_event_read_turn (RsEventReader *self, const guint8 *data, gsize size)
 }
 
 guint64
-rs_event_reader_get_timed_function (const RsEventReader *self)
+rs_event_reader_get_timed_call (const RsEventReader *self)
 {
   return self->slot->waiting_in;
 }

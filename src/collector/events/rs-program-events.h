@@ -45,8 +45,8 @@ RsEventReader *rs_event_reader_new (RsEvents *events, RsLiveThread *thread, RsTh
 /* Reads the rest, ends what is open and frees the reader. The ring's blocks are freed if it has @exited. */
 void rs_event_reader_close (RsEventReader *self, gboolean exited);
 gboolean rs_event_reader_has_news (RsEventReader *self);
-/* The address of the function whose wait the thread is timing, or 0. */
-guint64 rs_event_reader_get_timed_function (const RsEventReader *self);
+/* RsThreadSlot.waiting_in */
+guint64 rs_event_reader_get_timed_call (const RsEventReader *self);
 /* After recording or the filter was switched at that time. */
 void rs_event_reader_review (RsEventReader *self, gint64 time_ns);
 /* Takes in the events up to that time. It may walk stacks and flush the output. */

@@ -238,6 +238,19 @@ rs_live_thread_read_script_name (RsLiveThread *self, RsSlice chain)
 /* ---- Time ---- */
 
 void
+rs_live_thread_backdate (RsLiveThread *self, gint64 start_ns)
+{
+  if (start_ns >= self->start_ns || start_ns < self->profile->origin_ns || self->roster->is_attached
+      || rs_ledger_get_settled_time (self->ledger) != self->start_ns)
+    return;
+  rs_ledger_backdate (self->ledger, start_ns);
+  self->start_ns = start_ns;
+  if (self->index != RS_NONE)
+    rs_builder_get_thread (self->profile->builder, self->index)->start_ns =
+        rs_live_profile_time (self->profile, start_ns);
+}
+
+void
 rs_live_thread_activate (RsLiveThread *self)
 {
   GPtrArray *active = self->roster->active;

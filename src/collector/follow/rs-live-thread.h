@@ -102,6 +102,8 @@ void rs_live_thread_set_unregistered (RsLiveThread *self, gboolean unregistered)
 /* After its name or the filter has changed. */
 void rs_live_thread_apply_filter (RsLiveThread *self);
 
+/* A thread that was found through /proc may have slept before that, and so be older than it seemed. */
+void rs_live_thread_backdate (RsLiveThread *self, gint64 start_ns);
 /* Has it polled in every round, until the next survey. */
 void rs_live_thread_activate (RsLiveThread *self);
 /* Whether a poll of it was due well before that time, and did not come. */

@@ -159,8 +159,13 @@ rs_thread_waits_follow_row (RsLiveThread *thread, const RsLedgerRow *row)
   if (row->what.serial != 0 && row->what.serial == thread->open_wait.what.serial)
     {
       thread->open_wait.wall_ns = row->time_ns + row->wall_ns - thread->open_wait.time_ns;
+      thread->open_wait.what.holder_tid = row->what.holder_tid;
       return;
     }
+  /* It woke for a moment, within a wait that still goes on. */
+  if (row->what.serial == 0 && thread->open_wait.what.serial == thread->reading.wait.serial
+      && peek_exact (thread, 0) == NULL)
+    return;
   end_rough (thread, TRUE);
   if (row->what.serial != 0)
     thread->open_wait = *row;

@@ -81,17 +81,18 @@ rs_wait_log_note_start (RsWaitLog *self, guint64 task, RsThreadIndex thread)
   if (other == RS_NONE)
     rs_recent_map_insert (&self->starts, task, thread);
   else if (other != thread
-           && threads[MIN (thread, other)]->start_ns <= threads[MAX (thread, other)]->start_ns)
+           && threads[MIN (thread, other)]->start_ns <= threads[MAX (thread, other)]->start_ns + RS_NS_PER_S)
     threads[MAX (thread, other)]->creator = MIN (thread, other);
 }
 
-/* Ids, and in a flight recording rows, are used again: so the thread must have been there before the end. */
+/* Ids, and in a flight recording rows, are used again: so the thread must have been there at about that time.
+ */
 static RsThreadIndex
 check_waker (const RsWaitLog *self, RsThreadIndex waker, const RsWaitRow *row)
 {
   const RsThread *thread = waker != RS_NONE ? get_profile (self)->threads[waker] : NULL;
 
-  return thread != NULL && thread->start_ns <= row->end_ns
+  return thread != NULL && thread->start_ns <= row->end_ns + RS_NS_PER_S
                  && (thread->end_ns == RS_NO_TIME || thread->end_ns >= row->start_ns - RS_NS_PER_S)
              ? waker
              : RS_NONE;

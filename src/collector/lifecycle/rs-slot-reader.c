@@ -54,6 +54,8 @@ rs_slot_reader_open (RsLiveThread *thread, RsThreadSlot *slot, RsEvents *events,
                           is_taken,
                           .drained_ns = thread->start_ns };
 
+  if (thread->tid != thread->process->pid)
+    rs_live_thread_backdate (thread, rs_check_time (thread->profile, slot->start_ns));
   rs_ring_reader_init (&reader.samples, reader.session, &slot->samples);
   *is_taken = TRUE;
   thread->slot_reader = g_memdup2 (&reader, sizeof reader);

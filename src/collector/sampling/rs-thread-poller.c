@@ -9,6 +9,7 @@
 #include "collector/sampling/rs-thread-sampler.h"
 #include "collector/sampling/rs-thread-stacks.h"
 #include "collector/sampling/rs-wait-reasons.h"
+#include "recorder/protocol/rs-events.h"
 
 /* Time for the new image to be noticed: the old one would give false frames. */
 #define EXEC_GRACE_NS (100 * RS_NS_PER_MS)
@@ -21,6 +22,7 @@ struct RsThreadPoller
   RsSyscall call;   /* Where it is blocked. */
   gint64 last_call; /* What a restart_syscall would resume. */
   guint32 last_serial;
+  guint64 timed_call;         /* The one that libringside was timing when the last wait was examined, or 0. */
   RsRuntimeLock runtime_lock; /* As it was when the thread's last wait was examined. */
 };
 
@@ -54,6 +56,14 @@ is_still_asleep (RsLiveThread *thread, const RsReading *reading)
   return rs_proc_read_schedstat (&thread->schedstat, &now) && has_not_run (reading, &now);
 }
 
+/* A call that libringside times stays one wait, whatever happens meanwhile. */
+static void
+note_new_holder (RsThreadPoller *self, RsThreadWait *wait)
+{
+  if (self->timed_call == 0)
+    wait->serial = ++self->last_serial;
+}
+
 static void
 follow_holder (RsThreadPoller *self, RsReading *reading)
 {
@@ -63,7 +73,7 @@ follow_holder (RsThreadPoller *self, RsReading *reading)
   if (rs_wait_update_holder (&wait, self->thread, &clues) && is_still_asleep (self->thread, reading))
     {
       reading->wait = wait;
-      reading->wait.serial = ++self->last_serial;
+      note_new_holder (self, &reading->wait);
     }
 }
 
@@ -116,7 +126,8 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   RsRegisters registers;
   RsLockClues clues;
   const RsWalk *walk;
-  guint64 function;
+  guint64 timed_call =
+      thread->event_reader != NULL ? rs_event_reader_get_timed_call (thread->event_reader) : 0;
 
   if (self->call.number == SYS_restart_syscall)
     self->call.number = self->last_call;
@@ -124,11 +135,13 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   if (state == RS_STATE_RUNNING)
     return;
   clues = rs_lock_clues_read (thread, &self->call);
-  if (state != RS_STATE_STOPPED && awaits_same_holder (self, &clues.runtime_lock))
+  if (state != RS_STATE_STOPPED
+      && (awaits_same_holder (self, &clues.runtime_lock)
+          || (timed_call != 0 && timed_call == self->timed_call && thread->reading.wait.serial != 0)))
     {
       reading->wait = thread->reading.wait;
       if (rs_wait_update_holder (&reading->wait, thread, &clues))
-        reading->wait.serial = ++self->last_serial;
+        note_new_holder (self, &reading->wait);
       return;
     }
   self->runtime_lock = clues.runtime_lock;
@@ -137,11 +150,13 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
     clues.runtime_lock.holder = 0;
   rs_syscall_get_registers (&self->call, &registers);
   walk = rs_thread_walk_in_place (thread, &registers, reading->time_ns);
-  function = thread->event_reader != NULL ? rs_event_reader_get_timed_function (thread->event_reader) : 0;
   if (!is_still_asleep (thread, reading))
     return;
 
-  reading->wait = (RsThreadWait){ state, symbolize_wait (thread, walk, function), ++self->last_serial };
+  reading->wait =
+      (RsThreadWait){ state, symbolize_wait (thread, walk, rs_low_bits (timed_call, RS_ADDRESS_BITS)),
+                      ++self->last_serial };
+  self->timed_call = state != RS_STATE_STOPPED && rs_walk_find_wrapper (walk) != RS_NONE ? timed_call : 0;
   if (state != RS_STATE_STOPPED)
     rs_wait_explain (&reading->wait, thread, &self->call, walk, &clues);
   rs_thread_sampler_note_wait (thread->sampler, reading, walk);

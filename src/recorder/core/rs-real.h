@@ -45,6 +45,7 @@ int __ppoll_chk (struct pollfd *fds, nfds_t n, const struct timespec *timeout, c
                  size_t room);
 int __poll_chk (struct pollfd *fds, nfds_t n, int timeout, size_t room);
 ssize_t __recv_chk (int fd, void *data, size_t size, size_t room, int flags);
+int _IO_file_close (FILE *stream);
 ssize_t _IO_file_read (FILE *stream, void *data, ssize_t size);
 ssize_t _IO_file_write (FILE *stream, const void *data, ssize_t size);
 sighandler_t bsd_signal (int number, sighandler_t handler);
@@ -52,7 +53,7 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
 /* The locks come first, since an allocator may need them while a later name is looked up. */
 /* clang-format off */
 #define RS_REAL_FUNCTIONS(X) \
-  X (pthread_mutex_lock) X (pthread_mutex_unlock) X (pthread_cond_init) X (_Fork) X (_IO_file_jumps) \
+  X (pthread_mutex_lock) X (pthread_mutex_unlock) X (pthread_cond_init) X (_Fork) X (_IO_file_close) X (_IO_file_jumps) \
   X (_IO_file_read) X (_IO_file_write) X (__fread_chk) X (__poll_chk) X (__ppoll_chk) X (__pread_chk) \
   X (__read_chk) X (__recv_chk) X (__register_atfork) X (__sysv_signal) X (_exit) X (accept) X (accept4) \
   X (clock_gettime) X (clock_nanosleep) X (clone) X (close) X (connect) X (copy_file_range) \

@@ -38,6 +38,7 @@ typedef struct
   long n_blocks;      /* and how often it had blocked, when they were last read. */
   int64_t brief_ns;   /* In waits that were not kept, since one was last sampled. */
   int64_t turn_start_ns;
+  uint64_t n_calls;
 
   const void
       *retried_wait; /* Its place on the stack, if the last wait timed out and may be taken up again. */

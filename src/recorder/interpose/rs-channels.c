@@ -105,14 +105,23 @@ close (int fd)
   return RS_REAL (close) (fd);
 }
 
+static int
+note_replaced (int fd)
+{
+  rs_endpoint_forget (fd);
+  if (fd >= STDIN_FILENO && fd <= STDERR_FILENO)
+    rs_streams_follow (fd);
+  return fd;
+}
+
 RS_EXPORT int
 dup2 (int from, int to)
 {
-  return rs_endpoint_forget (RS_REAL (dup2) (from, to));
+  return note_replaced (RS_REAL (dup2) (from, to));
 }
 
 RS_EXPORT int
 dup3 (int from, int to, int flags)
 {
-  return rs_endpoint_forget (RS_REAL (dup3) (from, to, flags));
+  return note_replaced (RS_REAL (dup3) (from, to, flags));
 }

@@ -61,10 +61,7 @@ write_poll (Poll *self, int fd, bool has_descriptors)
   RsTimedWait *wait = &self->wait;
 
   if (!has_descriptors)
-    {
-      wait->event.flags &= ~RS_WAIT_EVENT_POLL;
-      rs_timed_wait_write (wait, RS_BLOCKER_TIMER, 0);
-    }
+    rs_timed_wait_write (wait, RS_BLOCKER_TIMER, 0);
   else if (wait->event.flags & RS_WAIT_EVENT_INTERRUPTED)
     rs_timed_wait_write (wait, RS_BLOCKER_SIGNAL, 0);
   else

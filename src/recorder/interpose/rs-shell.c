@@ -273,6 +273,9 @@ pclose (FILE *stream)
 RS_EXPORT int
 fclose (FILE *stream)
 {
-  rs_endpoint_forget (stream != NULL ? rs_glibc_stream_descriptor (stream) : -1);
-  return close_stream (stream, RS_REAL (fclose));
+  int fd = stream != NULL ? rs_glibc_stream_descriptor (stream) : -1;
+  int result = close_stream (stream, RS_REAL (fclose));
+
+  rs_endpoint_forget (fd);
+  return result;
 }

@@ -150,8 +150,15 @@ rs_glibc_barrier_is_shared (const pthread_barrier_t *barrier)
 
 /* ---- The calling process ---- */
 
-/* The word of a stream's table of functions that holds the one to read. The one to write follows it. */
-#define RS_GLIBC_STREAM_READ_ENTRY 14
+/* The table of functions that a stream on a descriptor has: _IO_file_jumps. */
+typedef struct
+{
+  void *earlier[14];
+  ssize_t (*read) (FILE *stream, void *data, ssize_t size);
+  ssize_t (*write) (FILE *stream, const void *data, ssize_t size);
+  void *seek;
+  int (*close) (FILE *stream);
+} RsGlibcStreamCalls;
 
 /* A thread's stack lies just below this, with its thread-local variables at the top. */
 static inline uintptr_t

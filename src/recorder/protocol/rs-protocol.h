@@ -138,10 +138,11 @@ typedef struct
   _Atomic uint16_t has_descriptor, refuses_descriptor;
   uint64_t serial;
   int64_t start_ns;
-  int64_t start_cpu_ns;        /* The thread's clock runs on across exec. */
-  char name[16];               /* At the start; not always terminated. */
-  uint64_t start_routine;      /* 0 for a first thread. */
-  _Atomic uint64_t waiting_in; /* The function of libc whose wait it is timing, or 0. */
+  int64_t start_cpu_ns;   /* The thread's clock runs on across exec. */
+  char name[16];          /* At the start; not always terminated. */
+  uint64_t start_routine; /* 0 for a first thread. */
+  /* The function of libc whose wait it is timing, and above the address a count of such calls; or 0. */
+  _Atomic uint64_t waiting_in;
 
   /* The collector writes these two. */
   _Atomic uint32_t left_out; /* Its markers are not wanted. */

@@ -1,5 +1,5 @@
 /* The waits and wakes of stdio. */
 #pragma once
 
-/* For a descriptor that a stream is on. Not safe in a signal handler. */
+/* For a descriptor that a stream may be on. */
 void rs_streams_follow (int fd);

@@ -41,7 +41,8 @@ rs_timed_wait_begin (RsTimedWait *self, const void *function, uint64_t key)
   self->stamp_fd = -1;
   self->event.function = (uintptr_t) function;
   self->event.start_ns = ringside_now ();
-  self->outer_function = announce_function (self->thread, (uintptr_t) function);
+  self->outer_function = announce_function (
+      self->thread, (uintptr_t) function | ++self->thread->waits.n_calls << RS_ADDRESS_BITS);
   self->old_stamp = rs_wakes_enter (key, self->event.start_ns);
 }
 
