@@ -201,7 +201,7 @@ main (int argc, char **argv)
 {
   int status;
 
-  g_test_init (&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+  g_test_init (&argc, &argv, NULL);
   for (const Pair *pair = pairs; pair < pairs + G_N_ELEMENTS (pairs); pair++)
     {
       g_autofree char *path = g_strconcat ("/waits/waker/", pair->kind, NULL);

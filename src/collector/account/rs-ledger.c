@@ -27,6 +27,7 @@ typedef struct
   gint64 blocked_ns;
   guint64 turns;
   RsThreadWait wait;
+  gboolean may_lag; /* The thread was not blocked. */
   gboolean follows_gap; /* Nobody saw which waits lay between the point before and this one. */
 } Point;
 
@@ -64,7 +65,7 @@ make_point (const RsReading *reading)
   gint64 off_cpu_ns = reading->time_ns - reading->cpu_ns;
 
   return (Point){ reading->time_ns, off_cpu_ns, off_cpu_ns - MAX (reading->queued_ns, 0), reading->turns,
-                  reading->wait };
+                  reading->wait, reading->wait.state == RS_STATE_RUNNING };
 }
 
 RsLedger *
@@ -199,15 +200,33 @@ rs_ledger_add_brief_wait (RsLedger *self, gint64 time_ns, RsState state, RsStack
   append_wait (&self->brief_waits, (KnownWait){ { time_ns, time_ns }, state, stack });
 }
 
+/* How much of the time between two readings lies in the timed waits from @first on. */
+static gint64
+measure_timed_waits (const RsLedger *self, guint first, const Point *from)
+{
+  const KnownWait *wait;
+  gint64 total_ns = 0;
+
+  for (guint i = first; (wait = get_wait (self->waits, i)) != NULL && wait->range.start_ns < from[1].time_ns; i++)
+    total_ns += MIN (wait->range.end_ns, from[1].time_ns) - MAX (wait->range.start_ns, from->time_ns);
+  return total_ns;
+}
+
 static void
 correct_lag (RsLedger *self)
 {
   Point *points = (Point *) self->points->data;
+  guint first_wait = count_waits (self->waits);
 
   for (guint i = self->points->len - 1; i-- > 0;)
     {
-      points[i].off_cpu_ns = MIN (points[i].off_cpu_ns, points[i + 1].off_cpu_ns);
-      points[i].blocked_ns = MIN (points[i].blocked_ns, points[i + 1].blocked_ns);
+      gint64 timed_ns;
+
+      while (first_wait > 0 && get_wait (self->waits, first_wait - 1)->range.end_ns > points[i].time_ns)
+        first_wait--;
+      timed_ns = points[i].may_lag ? measure_timed_waits (self, first_wait, &points[i]) : 0;
+      points[i].off_cpu_ns = MIN (points[i].off_cpu_ns, points[i + 1].off_cpu_ns - timed_ns);
+      points[i].blocked_ns = MIN (points[i].blocked_ns, points[i + 1].blocked_ns - timed_ns);
     }
 }
 
@@ -260,19 +279,6 @@ find_nearby_wait (const RsLedger *self, guint index, gint64 blocked_ns)
   return nearest;
 }
 
-/* How much of the time between two readings lies in timed waits. */
-static gint64
-measure_timed_waits (const RsLedger *self, gint64 start_ns, gint64 end_ns)
-{
-  const KnownWait *wait;
-  gint64 total_ns = 0;
-
-  for (guint i = self->next_wait; (wait = get_wait (self->waits, i)) != NULL && wait->range.start_ns < end_ns;
-       i++)
-    total_ns += MIN (wait->range.end_ns, end_ns) - MAX (wait->range.start_ns, start_ns);
-  return total_ns;
-}
-
 /* Adds @wall_ns of @what around the timed waits, and those too as far as they come before @end_ns. */
 static void
 lay_rows (RsLedger *self, GArray *rows, gint64 *time_ns, gint64 end_ns, gint64 wall_ns, RsThreadWait what)
@@ -311,7 +317,7 @@ static void
 split_interval (RsLedger *self, guint index, gboolean exactly, GArray *rows)
 {
   const Point *to = &g_array_index (self->points, Point, index), *from = to - 1;
-  gint64 time_ns = from->time_ns, timed_ns = measure_timed_waits (self, from->time_ns, to->time_ns);
+  gint64 time_ns = from->time_ns, timed_ns = measure_timed_waits (self, self->next_wait, from);
   gint64 wall_ns = to->time_ns - from->time_ns - timed_ns, off_cpu_ns, blocked_ns, before_ns;
   RsThreadWait before = from->wait;
 

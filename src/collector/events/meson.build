@@ -13,6 +13,7 @@ collector_sources += files(
   'rs-heap-blocks.c',
   'rs-heap-ledger.c',
   'rs-heap-mappings.c',
+  'rs-heap-stacks.c',
   'rs-pending-markers.c',
   'rs-program-events.c',
   'rs-recording-facts.c',
