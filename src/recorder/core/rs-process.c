@@ -112,7 +112,7 @@ rs_process_join (int session_id)
   rs_threads_join (session);
   rs_emit_set_session (session);
   rs_waits_start_process ();
-  rs_session_ring_doorbell (session);
+  rs_session_announce_start (session, rs_process.local->slot->start_ns);
   return true;
 }
 
@@ -222,7 +222,7 @@ start_library (int n_arguments, char **arguments, char **environment)
   uint64_t task;
   int session_id;
 
-  rs_real_resolve ();
+  rs_real_init ();
   rs_process.pid = rs_syscall (SYS_getpid);
   rs_process.arguments = arguments;
   rs_process.has_known_filter = rs_process_has_unknown_filter ();

@@ -86,8 +86,10 @@ typedef enum
 
 extern void *rs_real_functions[RS_N_REAL_FUNCTIONS];
 
-/* Looks them all up at once, since dlsym is not safe in a signal handler. */
-void rs_real_resolve (void);
+/* From the constructor. */
+void rs_real_init (void);
+/* Safe in a signal handler, and before the constructor. */
+void rs_real_resolve (RsRealFunction function);
 
 /* Also knows of threads that libc started by itself, from glibc 2.32 on. */
 bool rs_real_has_had_threads (void);
@@ -98,7 +100,7 @@ static inline void *
 rs_real_get (RsRealFunction function)
 {
   if (__builtin_expect (rs_real_functions[function] == NULL, 0))
-    rs_real_resolve ();
+    rs_real_resolve (function);
   return rs_real_functions[function];
 }
 

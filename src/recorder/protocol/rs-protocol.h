@@ -226,6 +226,7 @@ typedef struct
    * Nobody rings for an ordinary record, so the collector also drains on a timer. */
   _Alignas(64) _Atomic uint32_t doorbell;
   _Atomic uint32_t collector_waiting;
+  _Atomic int64_t announced_ns; /* When it last rang for a new image. */
   _Atomic uint64_t last_serial;
   _Atomic uint32_t last_id_range;          /* The upper half of the ids of tasks and stacks. */
   _Atomic uint32_t n_processes, n_threads; /* No slot from these on has ever been claimed. */

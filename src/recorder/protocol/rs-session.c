@@ -18,6 +18,7 @@ enum
 {
   /* Slots are taken lowest first, so a high index means that the collector should free some. */
   SLOTS_PER_DOORBELL = 256,
+  ANNOUNCEMENT_INTERVAL_NS = 4 * 1000 * 1000,
   SIGNAL_BITS = 7,
   CLOCK_TOLERANCE_NS = 100 * 1000,
 };
@@ -192,6 +193,15 @@ rs_session_ring_doorbell (RsSession *self)
   self->doorbell++;
   if (atomic_exchange (&self->collector_waiting, false))
     rs_syscall (SYS_futex, &self->doorbell, FUTEX_WAKE, 1);
+}
+
+void
+rs_session_announce_start (RsSession *self, int64_t now_ns)
+{
+  if (now_ns - self->announced_ns < ANNOUNCEMENT_INTERVAL_NS)
+    return;
+  self->announced_ns = now_ns;
+  rs_session_ring_doorbell (self);
 }
 
 /* Both kinds of slot begin with their state. */

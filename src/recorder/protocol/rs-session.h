@@ -50,6 +50,8 @@ RsObstacle rs_session_check_clock (const RsSession *self);
 void rs_session_detach (RsSession *self);
 bool rs_session_is_served (const RsSession *self);
 void rs_session_ring_doorbell (RsSession *self);
+/* For a new image. Among many, most are left for the collector's next round. */
+void rs_session_announce_start (RsSession *self, int64_t now_ns);
 
 /* Counts a process that runs the program at @path without the library. NULL if the table is full. */
 RsAbsence *rs_session_note_absence (RsSession *self, RsObstacle obstacle, int pid, const char *path);
