@@ -5,6 +5,7 @@ import shutil
 import statistics
 import subprocess
 from collections.abc import Iterator
+from pathlib import Path
 
 from harness import Argv, Context, Row, main, run, run_once
 
@@ -20,8 +21,8 @@ void print_sorted_%d(char **words, int n) { qsort(words, n, sizeof *words, compa
 """
 
 
-def record(context: Context, *words: str | os.PathLike[str]) -> Argv:
-    return [context.ringside, "record", "-q", "-o", context.scratch / "out.ringside", *map(os.fspath, words)]
+def record(context: Context, *words: str | Path) -> Argv:
+    return [context.ringside, "record", "-q", "-o", context.scratch / "out.ringside", *words]
 
 
 def slowdown(context: Context, what: str, argv: list[str], limit: float) -> Row:

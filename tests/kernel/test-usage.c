@@ -58,6 +58,7 @@ test_short_children (void)
   g_assert_cmpint (small->exit_code, ==, 3);
   g_assert_cmpint (execed->exit_code, ==, 5);
   g_assert_cmpint (killed->exit_code, ==, -1);
+  g_assert_cmpint (killed->exit_signal, ==, SIGTERM);
   g_assert_true (profile->processes[small->parent] == parent && profile->processes[killed->parent] == parent);
   g_assert_cmpint (parent->start_ns, <, small->start_ns);
   g_assert_cmpint (small->start_ns, <, small->end_ns);

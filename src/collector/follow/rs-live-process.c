@@ -215,6 +215,9 @@ feed_memory_gauge (RsLiveProcess *self, gint64 now_ns)
 
   if (bytes <= 0 || bytes == self->resident.value)
     return;
+  /* Between an exec and the news of it, the memory is another image's. */
+  if (self->exec_ns == 0)
+    rs_usage_note_resident (self, bytes);
   if (self->resident.counter == NULL)
     {
       self->resident.counter = add_counter (self, "RSS", "Memory", "bytes", N_ ("Resident memory"));
@@ -242,7 +245,7 @@ rs_live_process_feed_counters (RsLiveProcess *self, gint64 now_ns)
       self->cpu.value = self->cpu_ns;
       return;
     }
-  if (self->has_run || self->resident.counter == NULL)
+  if (self->exit_ns == 0 && (self->has_run || self->resident.counter == NULL))
     feed_memory_gauge (self, now_ns);
   if (now_ns - self->cpu.time_ns >= CPU_GAUGE_INTERVAL_NS)
     feed_cpu_gauge (self, now_ns);

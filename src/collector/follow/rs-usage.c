@@ -8,6 +8,8 @@
 /* A reading is due after this part of its subject's age, within these bounds. */
 #define AGE_DIVISOR 8
 #define MIN_INTERVAL_NS (15 * RS_NS_PER_MS)
+/* With libringside a reading serves only if the process is killed. */
+#define MIN_INTERVAL_WITH_LIBRARY_NS (60 * RS_NS_PER_MS)
 #define MAX_INTERVAL_NS (250 * RS_NS_PER_MS)
 #define INTERVAL_NS_PER_THREAD (2 * RS_NS_PER_MS)
 
@@ -52,12 +54,14 @@ scale_to_clock (RsUsage usage, gint64 cpu_ns)
 }
 
 static gboolean
-is_due (const RsUsageMeter *self, const RsRoster *roster, gint64 start_ns, gint64 now_ns)
+is_due (const RsUsageMeter *self, const RsLiveProcess *process, gint64 start_ns, gint64 now_ns)
 {
-  gint64 interval_ns = CLAMP ((now_ns - start_ns) / AGE_DIVISOR, MIN_INTERVAL_NS, MAX_INTERVAL_NS);
+  gboolean is_served = process->image->slot != NULL && process->threads.length == 1;
+  gint64 interval_ns = CLAMP ((now_ns - start_ns) / AGE_DIVISOR,
+                              is_served ? MIN_INTERVAL_WITH_LIBRARY_NS : MIN_INTERVAL_NS, MAX_INTERVAL_NS);
 
   return now_ns - MAX (self->read_ns, start_ns)
-         >= MAX (interval_ns, roster->thread_list.length * INTERVAL_NS_PER_THREAD);
+         >= MAX (interval_ns, process->roster->thread_list.length * INTERVAL_NS_PER_THREAD);
 }
 
 /* ---- Threads ---- */
@@ -91,7 +95,7 @@ void
 rs_usage_check_thread (RsLiveThread *thread, gint64 now_ns)
 {
   if (!thread->exiting && thread->usage.read_ns <= thread->last_run_ns
-      && is_due (&thread->usage, thread->roster, thread->start_ns, now_ns))
+      && is_due (&thread->usage, thread->process, thread->start_ns, now_ns))
     read_thread (thread, rs_live_thread_is_recorded (thread));
 }
 
@@ -170,8 +174,14 @@ rs_usage_check_process (RsLiveProcess *process, gint64 now_ns)
   gboolean is_urgent = process->image->slot == NULL && meter->read_ns == 0;
 
   if (process->exit_ns == 0 && process->cpu_ns != process->usage.read_cpu_ns
-      && (is_urgent || is_due (meter, process->roster, process->start_ns, now_ns)))
+      && (is_urgent || is_due (meter, process, process->start_ns, now_ns)))
     read_process (process, is_process_recorded (process));
+}
+
+void
+rs_usage_note_resident (RsLiveProcess *process, guint64 bytes)
+{
+  note_memory (&process->usage, bytes, 0, TRUE);
 }
 
 void

@@ -234,13 +234,30 @@ rs_proc_read_pidfd_status (int pidfd)
                                                                                            : -1;
 }
 
+/* g_file_get_contents () takes twice as many system calls for a file without a size. */
+static char *
+read_whole (Path path, gsize *out_length)
+{
+  int fd = open (path.text, O_RDONLY | O_CLOEXEC);
+  GString *text;
+  char part[4096];
+  gssize length;
+
+  if (fd < 0)
+    return NULL;
+  text = g_string_new (NULL);
+  while ((length = read (fd, part, sizeof part)) > 0)
+    g_string_append_len (text, part, length);
+  close (fd);
+  if (out_length != NULL)
+    *out_length = length == 0 ? text->len : 0;
+  return g_string_free (text, length < 0);
+}
+
 char *
 rs_proc_read_file (pid_t pid, const char *name, gsize *out_length)
 {
-  char *text = NULL;
-
-  g_file_get_contents (make_path (pid, 0, name).text, &text, out_length, NULL);
-  return text;
+  return read_whole (make_path (pid, 0, name), out_length);
 }
 
 guint64
@@ -316,10 +333,10 @@ rs_proc_list_threads (pid_t pid, GArray *tids)
 void
 rs_proc_list_children (pid_t pid, pid_t tid, GArray *pids)
 {
-  g_autofree char *text = NULL;
+  g_autofree char *text = read_whole (make_path (pid, tid, "children"), NULL);
   pid_t child;
 
-  if (!g_file_get_contents (make_path (pid, tid, "children").text, &text, NULL, NULL))
+  if (text == NULL)
     return;
   for (char *next = text; (child = strtol (next, &next, 10)) > 0;)
     g_array_append_val (pids, child);

@@ -16,6 +16,8 @@
 #define POLL_LEAD_NS (3 * RS_NS_PER_MS)
 #define SURVEY_NS_PER_THREAD (2 * RS_NS_PER_MS)
 #define NAME_INTERVAL_NS (100 * RS_NS_PER_MS)
+/* What libringside should have announced is still looked for this often, in case a program went round it. */
+#define RECHECK_INTERVAL_NS (100 * RS_NS_PER_MS)
 #define MAPS_HISTORY_NS (10 * RS_NS_PER_S)
 
 /* ---- New threads and processes ---- */
@@ -100,6 +102,16 @@ rs_discovery_add_orphans (RsDiscovery *self)
     add_children (self, getpid (), getpid ());
 }
 
+/* Whether its threads, children and execs can be expected to come to us through the session. Go goes round
+ * libc. */
+static gboolean
+announces_itself (const RsLiveProcess *process)
+{
+  RsImage *image = process->image;
+
+  return image->slot != NULL && image->set->session->n_absences == 0 && !rs_image_is_go (image);
+}
+
 static gboolean
 has_unknown_threads (const RsLiveProcess *process)
 {
@@ -168,7 +180,7 @@ poll_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
       return;
     }
   /* The child may be one that libringside cannot enter, and too short-lived for a survey. */
-  if (result == RS_POLL_AWAITS_CHILD)
+  if (result == RS_POLL_AWAITS_CHILD && !announces_itself (thread->process))
     add_children (self, thread->process->pid, thread->tid);
   if (thread->reading.wait.state == RS_STATE_RUNNING)
     thread->next_poll_ns = 0;
@@ -225,7 +237,9 @@ survey_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
 
   rs_usage_check_thread (thread, now_ns);
   /* Only a thread that runs can fork, but another can rename it. */
-  if (thread->children_read_ns <= thread->last_run_ns && now_ns - thread->children_read_ns >= spacing_ns)
+  if (thread->children_read_ns <= thread->last_run_ns && !thread->exiting
+      && now_ns - thread->children_read_ns
+             >= MAX (spacing_ns, announces_itself (thread->process) ? RECHECK_INTERVAL_NS : 0))
     {
       thread->children_read_ns = now_ns;
       add_children (self, thread->process->pid, thread->tid);
@@ -242,9 +256,12 @@ survey_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
 static void
 survey_process (RsDiscovery *self, RsLiveProcess *process, gint64 now_ns)
 {
-  if (process->has_run)
+  gboolean is_young = announces_itself (process) && now_ns - process->start_ns < RECHECK_INTERVAL_NS;
+
+  if (process->has_run && !is_young && process->exit_ns == 0)
     check_image (self, process, now_ns);
-  if (g_queue_is_empty (&process->threads) || has_unknown_threads (process))
+  if (g_queue_is_empty (&process->threads) ? process->exit_ns == 0
+                                           : !is_young && has_unknown_threads (process))
     add_threads (self, process);
   if (g_queue_is_empty (&process->threads))
     {
@@ -261,7 +278,8 @@ survey_process (RsDiscovery *self, RsLiveProcess *process, gint64 now_ns)
     rs_unseen_cpu_check (process, now_ns);
   rs_usage_check_process (process, now_ns);
   rs_live_process_feed_counters (process, now_ns);
-  process->has_run = FALSE;
+  /* What it did while it was young is still to be looked at. */
+  process->has_run &= is_young;
 }
 
 void

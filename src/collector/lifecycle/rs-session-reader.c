@@ -61,6 +61,9 @@ follow_thread (RsSessionReader *self, RsLiveProcess *process, const RsThreadSlot
     thread = rs_thread_begin (self->follower, process, tid, RS_FIRST_READING (start_ns, cpu_ns));
 
   rs_live_thread_set_name (thread, slot->name);
+  /* A new thread is often named at once, but a new program hardly ever. */
+  if (tid == process->pid)
+    thread->name_read_ns = start_ns;
   thread->start_routine = slot->start_routine;
   thread->siblings = NULL;
   thread->exiting = FALSE;
