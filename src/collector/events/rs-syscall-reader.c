@@ -206,7 +206,9 @@ rs_syscall_reader_end_thread (RsSyscallReader *self, RsLiveThread *thread, gbool
                && rs_roster_find_thread (self->roster, tid) == NULL && has_ended (owner))
         bequeath (self, i, thread, thread->known_ns);
     }
-  if (!had_tally && thread->tid == thread->process->pid && thread->process->wanted)
+  /* With the library, any process but the first had a tally, which may have gone to its creator. */
+  if (!had_tally && thread->tid == thread->process->pid && thread->process->wanted
+      && (thread->process->image->slot == NULL || thread->tid == self->roster->root_pid))
     warn_of_uncounted (self, thread->process->name);
   if (atomic_exchange (&self->tallies->n_refused, 0) > 0)
     rs_builder_add_warning (self->builder,

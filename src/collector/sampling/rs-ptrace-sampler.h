@@ -21,9 +21,9 @@ typedef enum
   RS_PTRACE_NO_SIGNAL,    /* It blocks or handles each signal that could be used. */
   RS_PTRACE_HAS_CHILDREN, /* A traced thread is interrupted even by the SIGCHLD that it ignores. */
   RS_PTRACE_OTHER_TRACER,
+  RS_PTRACE_COUNTS_CALLS, /* Each of its system calls raises a signal, which would be a stop. */
   /* These are final. */
   RS_PTRACE_SANDBOXED,
-  RS_PTRACE_COUNTS_CALLS, /* Each of its system calls raises a signal, which would be a stop. */
   RS_PTRACE_UNSUPPORTED,
   RS_PTRACE_REFUSED,
 } RsPtraceStatus;

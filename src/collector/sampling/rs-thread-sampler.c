@@ -272,14 +272,12 @@ tend_ptrace (RsThreadSampler *self, const RsSamplerFacts *facts)
       return;
     }
   if (thread->roster->options->syscalls && thread->process->image->slot != NULL)
-    {
-      self->ptrace_status = RS_PTRACE_COUNTS_CALLS;
-      return;
-    }
-  self->ptrace_status = rs_ptrace_sampler_keep (
-      self->samplers->ptrace,
-      &(RsPtraceTarget){ thread->process->pid, thread->tid, rs_image_is_go (thread->process->image),
-                         thread->reading.wait.state == RS_STATE_RUNNING });
+    self->ptrace_status = RS_PTRACE_COUNTS_CALLS;
+  else
+    self->ptrace_status = rs_ptrace_sampler_keep (
+        self->samplers->ptrace,
+        &(RsPtraceTarget){ thread->process->pid, thread->tid, rs_image_is_go (thread->process->image),
+                           thread->reading.wait.state == RS_STATE_RUNNING });
   self->ptrace_error = errno;
   if (self->ptrace_status == RS_PTRACE_SAMPLING || self->ptrace_tries++ == 0)
     self->ptrace_cpu_ns = thread->cpu_ns;
