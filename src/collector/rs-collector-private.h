@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/lifecycle/rs-program.h"
+#include "collector/lifecycle/rs-run-facts.h"
 #include "collector/rs-collector.h"
 
 G_BEGIN_DECLS
@@ -22,6 +23,7 @@ struct RsCollector
   RsSessionReader *session_reader; /* Likewise. */
   RsDiscovery discovery;
   RsProgram program;
+  RsLoadMeter load;
   struct RsRequests *requests;
   struct RsControl *control;
 };

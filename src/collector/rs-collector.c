@@ -118,6 +118,7 @@ start_session (RsCollector *self, const char *program, GError **error)
 static void
 start_clock (RsCollector *self)
 {
+  rs_load_meter_start (&self->load);
   rs_live_profile_start_clock (self->profile);
   if (self->options.delay_ns > 0)
     rs_collector_set_paused (self, TRUE);
@@ -147,6 +148,7 @@ rs_collector_launch (RsCollector *self, const char *const *arguments, GError **e
                || injection.obstacle == RS_OBSTACLE_MUSL || injection.obstacle == RS_OBSTACLE_OTHER_LOADER)
               && rs_samplers_will_need_ptrace (self->samplers, injection.possible);
 
+  rs_note_launch (self->profile->builder, &self->options, arguments);
   start_clock (self);
   return rs_program_launch (&self->program, arguments, (const char *const *) environment, is_traced, error);
 }
@@ -238,6 +240,15 @@ add_last_warnings (RsCollector *self)
     rs_builder_add_warning (builder, N_ ("Nothing was recorded, because the program ended during the delay"));
 }
 
+/* Or -1 if the program did not come to its own end while it was recorded. */
+static int
+get_own_exit_code (const RsProgram *program)
+{
+  return program->has_exited && rs_program_is_over (program) && WIFEXITED (program->status)
+             ? WEXITSTATUS (program->status)
+             : -1;
+}
+
 gboolean
 rs_collector_record (RsCollector *self, GError **error)
 {
@@ -258,6 +269,7 @@ rs_collector_record (RsCollector *self, GError **error)
   rs_collector_set_paused (self, FALSE);
   rs_builder_peek (profile->builder)->meta.end_ns = rs_live_profile_time (profile, end_ns);
   rs_program_note_outcome (&self->program);
+  rs_note_run (profile->builder, &self->load, self->roster->cpu_ns, get_own_exit_code (&self->program));
   add_last_warnings (self);
   rs_live_profile_flush_for_saving (profile);
   end_session (self);

@@ -11,6 +11,7 @@
 
 #include "collector/host/rs-command-input.h"
 #include "collector/host/rs-remote-command.h"
+#include "collector/lifecycle/rs-run-facts.h"
 #include "collector/output/rs-capture-series.h"
 #include "collector/output/rs-output.h"
 
@@ -228,6 +229,9 @@ rs_relay_record (const RsRecordOptions *options, const char *const *command, RsS
   if (self.has_begun)
     {
       rs_capture_decoder_finish (rs_capture_series_get_decoder (self.series), NULL);
+      /* The other side does not know that it was reached through ssh. */
+      if (command[0] != NULL)
+        rs_note_launch (rs_capture_series_get_builder (self.series), options, command);
       on_batch (RS_NONE, &self);
       if (!rs_output_finish (self.output, error))
         return FALSE;
