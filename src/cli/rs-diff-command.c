@@ -1,17 +1,14 @@
-/* `ringside diff`: gathers the runs of both sides, from files or by recording them, and judges the change. */
+/* `ringside diff`: its options, and what it judges. */
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
 #include <string.h>
 
 #include "cli/rs-cli.h"
-#include "cli/rs-diff.h"
+#include "cli/rs-diff-output.h"
+#include "cli/rs-diff-sides.h"
 #include "cli/rs-filter-options.h"
 #include "cli/rs-subject.h"
-#include "collector/host/rs-paths.h"
+#include "collector/options/rs-record-options.h"
 #include "formats/rs-save.h"
-
-#define MAX_REPEATS 1000
-#define SIDES_APART "vs"
 
 typedef struct
 {
@@ -24,7 +21,6 @@ typedef struct
   guint top;
   int repeats;
   GStrv words;
-  GArray *runs[2]; /* RsSubject, before and after. */
 } Request;
 
 static void
@@ -37,8 +33,6 @@ request_clear (Request *self)
   g_free (self->fail_above);
   g_free (self->output);
   g_strfreev (self->words);
-  g_clear_pointer (&self->runs[0], g_array_unref);
-  g_clear_pointer (&self->runs[1], g_array_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, request_clear)
@@ -51,7 +45,8 @@ parse_request (Request *self, int argc, char **argv, GError **error)
     { "format", 0, 0, G_OPTION_ARG_STRING, &self->format, N_ ("text or json"), N_ ("FORMAT") },
     { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many functions to list; 0 is all"), "N" },
     { "fail-above", 0, 0, G_OPTION_ARG_STRING, &self->fail_above,
-      N_ ("Exit with 3 if the total grew by more than this, beyond noise"), N_ ("PERCENT") },
+      N_ ("Exit with 3 if elapsed time, or the chosen weight, grew by more than this, beyond noise"),
+      N_ ("PERCENT") },
     { "repeat", 0, 0, G_OPTION_ARG_INT, &self->repeats,
       N_ ("BEFORE and AFTER are commands: record each N times, in turn"), "N" },
     { "after-range", 0, 0, G_OPTION_ARG_FILENAME, &self->after_range,
@@ -75,8 +70,8 @@ parse_request (Request *self, int argc, char **argv, GError **error)
   if (g_strcmp0 (self->output, "-") == 0)
     return rs_cli_refuse (error,
                           _ ("--output takes a file, since standard output has the comparison’s text"));
-  if (self->repeats < 0 || self->repeats > MAX_REPEATS)
-    return rs_cli_refuse (error, _ ("--repeat takes a number from 1 to %d"), MAX_REPEATS);
+  if (self->repeats < 0 || self->repeats > RS_MAX_REPEATS)
+    return rs_cli_refuse (error, _ ("--repeat takes a number from 1 to %d"), RS_MAX_REPEATS);
   return TRUE;
 }
 
@@ -92,152 +87,54 @@ parse_percent (const char *text, double *out_share, GError **error)
 }
 
 static gboolean
-load_run (Request *self, guint side, const char *path, GError **error)
+has_filter (const RsFilterOptions *filter)
 {
-  RsSubjectOptions options = self->subject;
-  GArray *runs = g_array_set_size (self->runs[side], self->runs[side]->len + 1);
-
-  if (side == 1 && self->after_range != NULL)
-    options.range = self->after_range;
-  return rs_subject_load (&g_array_index (runs, RsSubject, runs->len - 1), path, &options, error);
+  return filter->search != NULL || filter->transforms != NULL || filter->frames != NULL;
 }
 
-static gboolean
-check_command (const char *command, GError **error)
+/* The choice rests on the options and on the kind of the profiles, and never on their figures. Elapsed time
+ * cannot be filtered, but its critical path can. */
+static void
+choose_measure (RsDiff *diff, const Request *request, RsScope *scope)
 {
-  return g_shell_parse_argv (command, NULL, NULL, NULL)
-         || rs_cli_refuse (error, _ ("“%s” is not a command: it is empty, or a quote is not closed"),
-                           command);
+  gboolean has_whole_runs = rs_comparison_has_whole_runs (diff->subject->profile, scope);
+
+  if (request->subject.weight != NULL)
+    return;
+  diff->judges_elapsed = has_whole_runs && !has_filter (&request->filter);
+  if (has_whole_runs && rs_profile_has_weight (diff->subject->profile, RS_WEIGHT_CRITICAL))
+    scope->weight = RS_WEIGHT_CRITICAL;
 }
 
-/* The command's output is dropped, as it would mix with ours. */
+/* A gate that saw nothing must not pass. */
 static gboolean
-record (const char *command, const char *path, GError **error)
+check_matches (const RsDiff *diff, const Request *request, GError **error)
 {
-  g_autofree char *ringside = rs_find_part (RS_PART_COMMAND, error);
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_auto (GStrv) words = NULL;
-  g_auto (GStrv) argv = NULL;
-  g_autofree char *complaint = NULL;
-  int status;
+  const RsWeightComparison *change = diff->change;
 
-  if (ringside == NULL || !g_shell_parse_argv (command, NULL, &words, error))
-    return FALSE;
-  g_strv_builder_add_many (builder, ringside, "record", "-o", path, "--", NULL);
-  g_strv_builder_addv (builder, (const char **) words);
-  argv = g_strv_builder_end (builder);
-  if (!g_spawn_sync (NULL, argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &complaint, &status,
-                     error))
-    return FALSE;
-  if (g_spawn_check_wait_status (status, error))
+  if (change->functions->len > 0 || diff->judges_elapsed)
     return TRUE;
-  fputs (complaint, stderr);
-  g_prefix_error (error, "%s: ", command);
-  return FALSE;
-}
-
-/* In turn, so that a machine that slows down over time does so for both sides. */
-static gboolean
-record_runs (Request *self, GError **error)
-{
-  g_autofree char *folder = g_dir_make_tmp ("ringside-XXXXXX", error);
-  g_autofree char *path = folder != NULL ? g_build_filename (folder, "run.ringside", NULL) : NULL;
-  gboolean done = folder != NULL;
-
-  for (int i = 0; done && i < self->repeats * 2; i++)
-    done = record (self->words[i % 2], path, error) && load_run (self, i % 2, path, error);
-  if (folder != NULL)
-    {
-      g_unlink (path);
-      g_rmdir (folder);
-    }
-  return done;
-}
-
-static gboolean
-gather_runs (Request *self, GError **error)
-{
-  guint n_words = self->words != NULL ? g_strv_length (self->words) : 0;
-  guint apart = n_words > 2 ? rs_names_find ((const char *const *) self->words, SIDES_APART, 0) : 0;
-
-  for (guint side = 0; side < 2; side++)
-    {
-      self->runs[side] = g_array_new (FALSE, TRUE, sizeof (RsSubject));
-      g_array_set_clear_func (self->runs[side], (GDestroyNotify) rs_subject_clear);
-    }
-  if (n_words == 2 && self->repeats > 0)
-    return check_command (self->words[0], error) && check_command (self->words[1], error)
-           && record_runs (self, error);
-  if (n_words == 2)
-    return load_run (self, 0, self->words[0], error) && load_run (self, 1, self->words[1], error);
-  if (self->repeats > 0)
-    return rs_cli_refuse (error, _ ("With --repeat, give two commands, each in quotes"));
-  if (apart == 0 || apart == n_words - 1)
-    return rs_cli_refuse (error, _ ("Name two profiles, or several on each side of “vs”"));
-  for (guint i = 0; i < n_words; i++)
-    if (i != apart && !load_run (self, i > apart, self->words[i], error))
-      return FALSE;
+  if (has_filter (&request->filter))
+    return rs_cli_refuse (error, _ ("The filter matches nothing on either side, by the weight “%s”"),
+                          rs_weight_get_name (change->paths->profile, change->weight));
+  if (request->fail_above != NULL || request->subject.threads != NULL || request->subject.range != NULL)
+    return rs_cli_refuse (error, _ ("Neither side has anything to compare, by the weight “%s”"),
+                          rs_weight_get_name (change->paths->profile, change->weight));
   return TRUE;
 }
 
-/* Whether each run has a weight with the name and the unit that @weight has in @first. */
-static gboolean
-all_have_weight (const GArray *runs, const RsProfile *first, RsWeight weight)
+/* By the critical path, if elapsed time changed and the table is of something else. */
+static RsWeightComparison *
+explain_elapsed (const RsDiff *diff)
 {
-  for (guint i = 0; i < runs->len; i++)
-    {
-      const RsProfile *profile = g_array_index (runs, RsSubject, i).profile;
-      RsWeight own = rs_profile_find_weight (profile, rs_weight_get_name (first, weight));
+  const RsCostComparison *costs = &diff->change->costs;
+  RsScope scope = diff->subject->scope;
 
-      if (!rs_profile_has_weight (profile, own)
-          || (own >= RS_N_BUILTIN_WEIGHTS
-              && !g_str_equal (rs_named_weight_get_unit_name (profile, own),
-                               rs_named_weight_get_unit_name (first, weight))))
-        return FALSE;
-    }
-  return TRUE;
-}
-
-/* Samples of two profiles may stand for different times, so a time is chosen where both have one. Wall time
- * goes before CPU time if either side mostly waits. Gives the weight's name, or NULL. */
-static const char *
-choose_weight (const Request *self, GError **error)
-{
-  const RsSubject *before = &g_array_index (self->runs[0], RsSubject, 0);
-  const RsProfile *after = g_array_index (self->runs[1], RsSubject, 0).profile;
-  RsWeight first = rs_profile_get_default_weight (before->profile);
-  RsWeight second = rs_profile_find_weight (
-      before->profile, rs_weight_get_name (after, rs_profile_get_default_weight (after)));
-  RsWeight choices[] = { MAX (first, second), MIN (first, second), RS_WEIGHT_SAMPLES };
-  RsWeight weight = RS_NONE;
-
-  for (guint i = 0; i < G_N_ELEMENTS (choices); i++)
-    {
-      weight = self->subject.weight != NULL ? before->scope.weight : choices[i];
-      if (weight != RS_NONE && all_have_weight (self->runs[0], before->profile, weight)
-          && all_have_weight (self->runs[1], before->profile, weight))
-        return rs_weight_get_name (before->profile, weight);
-    }
-  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
-               _ ("Not every profile has the weight “%s” to compare"),
-               rs_weight_get_name (before->profile, weight));
-  return NULL;
-}
-
-static RsProfile *
-join_runs (const Request *self, GError **error)
-{
-  guint n_before = self->runs[0]->len, n_after = self->runs[1]->len;
-  g_autofree RsExcerpt *excerpts = g_new (RsExcerpt, n_before + n_after);
-
-  for (guint i = 0; i < n_before + n_after; i++)
-    {
-      const RsSubject *run =
-          &g_array_index (self->runs[i >= n_before], RsSubject, i < n_before ? i : i - n_before);
-
-      excerpts[i] = (RsExcerpt){ run->profile, run->scope.threads, run->scope.n_threads, run->scope.range };
-    }
-  return rs_profile_new_comparison (excerpts, n_before, excerpts + n_before, n_after, error);
+  if (scope.weight == RS_WEIGHT_CRITICAL || costs->changes[RS_COST_ELAPSED].verdict == RS_VERDICT_SAME
+      || !rs_profile_has_weight (diff->subject->profile, RS_WEIGHT_CRITICAL))
+    return NULL;
+  scope.weight = RS_WEIGHT_CRITICAL;
+  return rs_weight_comparison_new (diff->change->paths, &scope);
 }
 
 static gboolean
@@ -246,39 +143,38 @@ compare (int argc, char **argv, gboolean *out_is_regression, GError **error)
   static const char *const format_names[] = { "text", "json", NULL };
   g_auto (Request) request = { 0 };
   g_auto (RsSubject) whole = { 0 };
-  g_autoptr (RsProfile) joined = NULL;
   g_autoptr (RsCallPaths) paths = NULL;
-  g_autoptr (GArray) functions = NULL;
+  g_autoptr (RsWeightComparison) change = NULL, explanation = NULL;
   RsDiff diff = { .subject = &whole };
-  const char *weight_name;
-  double allowed = 0;
+  const RsDifference *judged;
   guint is_json = FALSE;
 
   if (!parse_request (&request, argc, argv, error)
       || !rs_cli_choose ("--format", request.format, format_names, &is_json, error)
-      || (request.fail_above != NULL && !parse_percent (request.fail_above, &allowed, error))
-      || !gather_runs (&request, error))
+      || (request.fail_above != NULL && !parse_percent (request.fail_above, &diff.allowed_growth, error))
+      || !rs_gather_sides (&whole, request.words, request.repeats, &request.subject, request.after_range,
+                           error))
     return FALSE;
-  weight_name = choose_weight (&request, error);
-  joined = weight_name != NULL ? join_runs (&request, error) : NULL;
-  if (joined == NULL || !rs_subject_init (&whole, joined, &(RsSubjectOptions){ 0 }, error))
-    return FALSE;
-  whole.scope.weight = diff.weight = rs_profile_find_weight (joined, weight_name);
-  diff.paths = paths = rs_filter_options_apply (&request.filter, joined, &whole.scope, error);
+  choose_measure (&diff, &request, &whole.scope);
+  paths = rs_filter_options_apply (&request.filter, whole.profile, &whole.scope, error);
   if (paths == NULL)
     return FALSE;
+  diff.change = change = rs_weight_comparison_new (paths, &whole.scope);
+  if (!check_matches (&diff, &request, error))
+    return FALSE;
 
-  diff.unit = rs_scope_get_unit (&whole.scope, joined);
-  diff.functions = functions = rs_comparison_list_functions (paths, &whole.scope, &diff.whole);
+  diff.explanation = explanation = is_json ? NULL : explain_elapsed (&diff);
   diff.top = request.top;
+  diff.is_gate = request.fail_above != NULL;
+  judged = rs_diff_get_judged (&diff);
   diff.is_regression =
-      diff.whole.verdict == RS_VERDICT_MORE && diff.whole.after > diff.whole.before * (1 + allowed);
-  *out_is_regression = diff.is_regression && request.fail_above != NULL;
+      judged->verdict == RS_VERDICT_MORE && judged->after > judged->before * (1 + diff.allowed_growth);
+  *out_is_regression = diff.is_regression && diff.is_gate;
   rs_subject_say_warnings (&whole);
   /* Saving comes first, as a closed pipe ends the command. */
   return (request.output == NULL
-          || rs_profile_save (joined, request.output,
-                              &(RsSaveOptions){ rs_format_for_path (request.output), diff.weight }, error))
+          || rs_profile_save (whole.profile, request.output,
+                              &(RsSaveOptions){ rs_format_for_path (request.output), change->weight }, error))
          && (is_json ? rs_diff_print_json : rs_diff_print_text) (&diff, error);
 }
 

@@ -3,12 +3,14 @@
 #include <glib/gstdio.h>
 
 #include "cli/rs-cli.h"
+#include "cli/rs-repeat.h"
 #include "collector/host/rs-launch.h"
 #include "collector/host/rs-remote-command.h"
 #include "collector/output/rs-output.h"
 #include "collector/rs-collector.h"
 #include "collector/rs-relay.h"
 #include "model/base/rs-units.h"
+#include "model/profile/rs-runs.h"
 
 static void
 say (const char *message, gboolean is_error)
@@ -94,6 +96,22 @@ record_elsewhere (const RsRecordOptions *options, char **command)
 }
 
 static int
+record_repeatedly (const RsRecordOptions *options, char **command)
+{
+  g_autoptr (RsProfile) profile = NULL;
+  g_autofree char *runs = NULL;
+  int status = rs_record_repeatedly (options, (const char *const *) command,
+                                     options->quiet ? say_errors : say, &profile);
+
+  if (profile == NULL || options->quiet)
+    return status;
+  if (rs_profile_get_runs (profile)->n_runs > 1)
+    rs_cli_say ("%s", runs = rs_runs_describe (rs_profile_get_runs (profile)));
+  tell_outcome (profile, options->output, TRUE);
+  return status;
+}
+
+static int
 serve (const RsRecordOptions *options)
 {
   g_autoptr (RsCollector) collector = NULL;
@@ -124,6 +142,8 @@ rs_record_command (int argc, char **argv)
     return rs_cli_fail (error);
   if (options.serves)
     return serve (&options);
+  if (options.repeats > 1)
+    return record_repeatedly (&options, command);
   if (rs_records_elsewhere (&options))
     return record_elsewhere (&options, command);
   collector = rs_collector_new (&options, options.quiet ? say_errors : say, &error);

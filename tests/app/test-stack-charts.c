@@ -258,7 +258,9 @@ test_compare_with_file (void)
   rs_test_hover (page, get_flame_x (page, 0.2), get_y (2));
   assert_holds (dup_tip (page), "500 ms → 1.00 s");
 
-  g_assert_false (rs_workspace_show_page (rs_window_get_workspace (other), "summary"));
+  page = rs_test_show_page (other, "summary");
+  g_assert_nonnull (rs_test_find_label (page, "Elapsed time: 1.50 s → 1.10 s, 27% faster"));
+  g_assert_nonnull (rs_test_find_label (page, "10.0× faster"));
   check_sides (rs_test_show_page (other, "sides"));
 
   /* One side alone is no comparison. */

@@ -1,7 +1,7 @@
 /* Weights that a profile names itself, and counts of samples: from a file, through copies, to a file. */
 #include "import-helpers.h"
-#include "model/analysis/rs-comparison.h"
 #include "model/analysis/rs-excerpt.h"
+#include "model/compare/rs-weight-comparison.h"
 #include "model/stacks/rs-call-tree.h"
 #include "rs-test-pprof.h"
 #include "rs-test-profiles.h"
@@ -112,15 +112,14 @@ test_merge_and_compare (void)
                                  &(RsExcerpt){ second, .range = RS_RANGE_ALL }, 1, NULL);
   RsScope scope = { (RsThreadIndex[]){ 0, 1 }, 2, RS_RANGE_ALL, rs_profile_find_weight (compared, "misses") };
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (compared, NULL);
-  RsDifference whole;
+  g_autoptr (RsWeightComparison) change = rs_weight_comparison_new (paths, &scope);
 
   assert_named (merged, "misses", "all;f 100|all;g 400");
   assert_named (merged, "faults", "all;g 30");
   assert_named (merged, "size", "all;f 10");
   assert_named (merged, "size-2", "all;g 20");
-  g_array_unref (rs_comparison_list_functions (paths, &scope, &whole));
-  g_assert_cmpfloat (whole.before, ==, 100);
-  g_assert_cmpfloat (whole.after, ==, 400);
+  g_assert_cmpfloat (change->whole.before, ==, 100);
+  g_assert_cmpfloat (change->whole.after, ==, 400);
 }
 
 static guint64

@@ -131,7 +131,7 @@ sum_stacks (const RsFunctionFacts *self, const RsStackWeights *weights, const gu
 static void
 weigh (RsFunctionFacts *self, const guint8 *stacks, RsPathIndex own_path)
 {
-  g_autoptr (GPtrArray) runs = NULL;
+  g_autoptr (RsWeightComparison) change = NULL;
   g_autofree RsFunctionRow *sums = NULL;
 
   self->entry.sums = sum_stacks (self, self->basis.weights, stacks, own_path);
@@ -140,11 +140,11 @@ weigh (RsFunctionFacts *self, const guint8 *stacks, RsPathIndex own_path)
       add_breakdowns (self, stacks);
       return;
     }
-  runs = rs_basis_weigh_runs (&self->basis);
-  sums = g_new (RsFunctionRow, runs->len);
-  for (guint run = 0; run < runs->len; run++)
-    sums[run] = sum_stacks (self, runs->pdata[run], stacks, own_path);
-  rs_stack_row_compare (&self->entry, &self->basis, runs, sums);
+  change = rs_weight_comparison_new (self->basis.paths, &self->basis.scope);
+  sums = g_new (RsFunctionRow, change->layers->len);
+  for (guint layer = 0; layer < change->layers->len; layer++)
+    sums[layer] = sum_stacks (self, change->layers->pdata[layer], stacks, own_path);
+  rs_stack_row_compare (&self->entry, change, sums);
 }
 
 static void

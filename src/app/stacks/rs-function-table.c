@@ -90,14 +90,14 @@ sum_own_waits (const RsBasis *basis)
 static GArray *
 list_differences (const Listing *listing)
 {
-  const RsBasis *basis = &listing->basis;
-  RsDifference whole;
+  g_autoptr (RsWeightComparison) change =
+      rs_weight_comparison_new (listing->basis.paths, &listing->basis.scope);
 
   if (listing->kind == RS_TABLE_OF_FUNCTIONS)
-    return rs_comparison_list_functions (basis->paths, &basis->scope, &whole);
+    return g_array_ref (change->functions);
   if (listing->kind == RS_TABLE_OF_CALLERS)
-    return rs_comparison_list_callers (basis->paths, &basis->scope, listing->subject);
-  return rs_comparison_list_callees (basis->paths, &basis->scope, listing->subject);
+    return rs_weight_comparison_list_callers (change, listing->subject);
+  return rs_weight_comparison_list_callees (change, listing->subject);
 }
 
 static void

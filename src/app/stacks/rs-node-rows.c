@@ -10,7 +10,8 @@ typedef struct
   gboolean inverted;
   RsNodeRows *owner; /* Not for the worker. */
 
-  GPtrArray *weights; /* Of each run of a comparison, or of the waits alone; or NULL. */
+  RsWeightComparison *change; /* Or NULL. */
+  GPtrArray *weights;         /* Its layers, or the waits alone; or NULL. */
   GPtrArray *trees;
   RsCallStats *calls;
 } Job;
@@ -33,6 +34,7 @@ job_free (gpointer data)
   Job *job = data;
 
   rs_basis_clear (&job->basis);
+  g_clear_pointer (&job->change, rs_weight_comparison_free);
   g_clear_pointer (&job->weights, g_ptr_array_unref);
   g_clear_pointer (&job->trees, g_ptr_array_unref);
   g_clear_pointer (&job->calls, rs_call_stats_free);
@@ -50,7 +52,10 @@ job_run (gpointer data)
       return;
     }
   if (job->basis.comparison != NULL)
-    job->weights = rs_basis_weigh_runs (&job->basis);
+    {
+      job->change = rs_weight_comparison_new (job->basis.paths, &job->basis.scope);
+      job->weights = g_ptr_array_ref (job->change->layers);
+    }
   else
     {
       job->weights = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_stack_weights_unref);
@@ -166,9 +171,9 @@ compare_runs (RsNodeRows *self, RsNodeIndex node, RsStackRow *entry)
 {
   g_autofree RsFunctionRow *sums = g_new (RsFunctionRow, self->pairings->len);
 
-  for (guint run = 0; run < self->pairings->len; run++)
-    sums[run] = rs_stack_row_from_node (rs_tree_pairing_get (self->pairings->pdata[run], node)).sums;
-  rs_stack_row_compare (entry, &self->basis, self->extras->weights, sums);
+  for (guint layer = 0; layer < self->pairings->len; layer++)
+    sums[layer] = rs_stack_row_from_node (rs_tree_pairing_get (self->pairings->pdata[layer], node)).sums;
+  rs_stack_row_compare (entry, self->extras->change, sums);
 }
 
 RsStackRow

@@ -2,7 +2,7 @@
 
 #include "app/document/rs-stack-navigation.h"
 #include "app/stacks/rs-flame-graph.h"
-#include "model/analysis/rs-comparison.h"
+#include "model/compare/rs-comparison.h"
 
 #define SPACING 8
 

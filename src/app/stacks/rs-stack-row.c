@@ -8,22 +8,6 @@
 /* From this share of waiting on, an entry is drawn as a wait. */
 #define WAITING_SHARE 0.9
 
-const RsComparison *
-rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile)
-{
-  const RsComparison *comparison = rs_profile_get_comparison (profile);
-  g_autofree guint8 *is_left_out = NULL;
-
-  if (comparison == NULL)
-    return NULL;
-  is_left_out = g_new0 (guint8, comparison->n_runs);
-  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
-    is_left_out[comparison->thread_run[thread]] = TRUE;
-  for (guint32 i = 0; i < scope->n_threads; i++)
-    is_left_out[comparison->thread_run[scope->threads[i]]] = FALSE;
-  return memchr (is_left_out, TRUE, comparison->n_runs) == NULL ? comparison : NULL;
-}
-
 void
 rs_basis_init (RsBasis *self, RsDocument *document)
 {
@@ -93,16 +77,6 @@ rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func)
          && matches->funcs[func];
 }
 
-GPtrArray *
-rs_basis_weigh_runs (const RsBasis *self)
-{
-  GPtrArray *runs = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_stack_weights_unref);
-
-  for (guint run = 0; run < self->comparison->n_runs; run++)
-    g_ptr_array_add (runs, rs_comparison_weigh_run (self->paths->profile, &self->scope, run));
-  return runs;
-}
-
 RsFigure
 rs_basis_format_difference (const RsBasis *self, const RsDifference *difference)
 {
@@ -138,24 +112,13 @@ rs_basis_get_empty_title (const RsBasis *self)
 }
 
 void
-rs_stack_row_compare (RsStackRow *self, const RsBasis *basis, GPtrArray *runs, const RsFunctionRow *sums)
+rs_stack_row_compare (RsStackRow *self, const RsWeightComparison *change, const RsFunctionRow *sums)
 {
-  guint n_before = basis->comparison->n_before, n_after = runs->len - n_before;
-  g_autofree RsRunFigure *totals = g_new (RsRunFigure, 2 * runs->len);
-  RsRunFigure *selves = totals + runs->len;
+  RsFunctionDifference difference = rs_weight_comparison_judge (change, self->sums.func, sums);
 
-  for (guint run = 0; run < runs->len; run++)
-    {
-      guint64 n_samples = rs_comparison_count_samples (runs->pdata[run], basis->scope.weight);
-
-      totals[run] =
-          (RsRunFigure){ sums[run].total, sums[run].total_count, n_samples, sums[run].estimated.total };
-      selves[run] =
-          (RsRunFigure){ sums[run].self, sums[run].self_count, n_samples, sums[run].estimated.self };
-    }
   self->compared = TRUE;
-  self->total_difference = rs_difference_estimate (totals, n_before, totals + n_before, n_after);
-  self->self_difference = rs_difference_estimate (selves, n_before, selves + n_before, n_after);
+  self->total_difference = difference.total;
+  self->self_difference = difference.self;
 }
 
 GdkRGBA
@@ -265,7 +228,7 @@ list_difference (const RsBasis *basis, const char *label, const RsDifference *di
                                             rs_difference_format_after (difference, unit).text);
   g_autofree char *change =
       g_strdup_printf ("%s ± %s · %s", rs_basis_format_difference (basis, difference).text,
-                       rs_format_weight (difference->noise, unit).text, verdict);
+                       rs_difference_format_noise (difference, unit).text, verdict);
 
   if (difference->before == 0 && difference->after == 0)
     return;

@@ -4,16 +4,12 @@
 #include "app/document/rs-view.h"
 #include "app/table/rs-table-view.h"
 #include "app/widgets/rs-tip.h"
-#include "model/analysis/rs-comparison.h"
 #include "model/base/rs-units.h"
+#include "model/compare/rs-weight-comparison.h"
 #include "model/stacks/rs-call-stats.h"
 #include "model/stacks/rs-function-list.h"
 
 G_BEGIN_DECLS
-
-/* NULL unless @profile is a comparison and @scope has a thread of every run. Without that, differences would
- * be false, and the threads are shown as those of any profile. */
-const RsComparison *rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile);
 
 /* The document's results at one moment. It holds references, and any thread may read it. */
 typedef struct
@@ -40,8 +36,6 @@ gboolean rs_basis_mixes_waits (const RsBasis *self);
 RsStackWeights *rs_basis_weigh_waits (const RsBasis *self);
 /* Whether the search finds @func. While a view lags behind the document, nothing is found. */
 gboolean rs_basis_matches (const RsBasis *self, RsDocument *document, RsFuncIndex func);
-/* For a comparison: the RsStackWeights of each run. */
-GPtrArray *rs_basis_weigh_runs (const RsBasis *self);
 /* "+12.0 ms" */
 RsFigure rs_basis_format_difference (const RsBasis *self, const RsDifference *difference);
 /* The title of a view that has nothing to show. */
@@ -68,9 +62,8 @@ rs_stack_row_from_node (RsCallNode node)
                    node.inlined };
 }
 
-/* Sets the differences from the entry's @sums in each of @runs, which rs_basis_weigh_runs () gave. */
-void rs_stack_row_compare (RsStackRow *self, const RsBasis *basis, GPtrArray *runs,
-                           const RsFunctionRow *sums);
+/* Sets the differences from the entry's @sums in each layer of @change. */
+void rs_stack_row_compare (RsStackRow *self, const RsWeightComparison *change, const RsFunctionRow *sums);
 /* Orange for more, blue for less, the stronger the greater the change; grey within the noise. */
 GdkRGBA rs_difference_get_fill (const RsDifference *difference);
 

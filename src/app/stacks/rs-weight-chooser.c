@@ -21,10 +21,17 @@ struct _RsWeightChooser
 G_DEFINE_FINAL_TYPE (RsWeightChooser, rs_weight_chooser, GTK_TYPE_BOX)
 
 static const char *const weight_titles[RS_N_BUILTIN_WEIGHTS] = {
-  [RS_WEIGHT_CPU] = N_ ("CPU"),           [RS_WEIGHT_WAIT] = N_ ("Waiting"),
-  [RS_WEIGHT_WALL] = N_ ("Wall"),         [RS_WEIGHT_TRACED] = N_ ("Traced"),
-  [RS_WEIGHT_CALLS] = N_ ("Calls"),       [RS_WEIGHT_BYTES] = N_ ("Allocated"),
-  [RS_WEIGHT_RETAINED] = N_ ("Retained"), [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
+  [RS_WEIGHT_CPU] = N_ ("CPU"),
+  [RS_WEIGHT_WAIT] = N_ ("Waiting"),
+  [RS_WEIGHT_WALL] = N_ ("Wall"),
+  [RS_WEIGHT_TRACED] = N_ ("Traced"),
+  [RS_WEIGHT_CALLS] = N_ ("Calls"),
+  [RS_WEIGHT_BYTES] = N_ ("Allocated"),
+  [RS_WEIGHT_RETAINED] = N_ ("Retained"),
+  [RS_WEIGHT_SAMPLES] = N_ ("Samples"),
+  [RS_WEIGHT_CRITICAL] = N_ ("Critical"),
+  [RS_WEIGHT_PEAK] = N_ ("Peak"),
+  [RS_WEIGHT_ALLOCATIONS] = N_ ("Allocations"),
 };
 
 static void

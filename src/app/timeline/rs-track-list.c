@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "model/analysis/rs-comparison.h"
+#include "model/compare/rs-comparison.h"
 
 #define NO_KEY G_MAXUINT64
 

@@ -25,7 +25,9 @@ GdkRGBA
 rs_track_get_color (const RsTrack *track, const RsProfile *profile)
 {
   const RsCounter *counter = track->kind == RS_TRACK_COUNTER ? profile->counters[track->index] : NULL;
-  RsStringIndex name = counter != NULL ? counter->color : profile->schema_fields.graph_color[track->index];
+  RsStringIndex name = counter != NULL                 ? counter->color
+                       : track->kind == RS_TRACK_GRAPH ? profile->schema_fields.graph_color[track->index]
+                                                       : RS_EMPTY_STRING;
   gboolean is_memory =
       counter != NULL && g_str_equal (rs_profile_get_string (profile, counter->unit), "bytes");
   RsColor color = rs_names_find (rs_color_names, rs_profile_get_string (profile, name),

@@ -6,7 +6,7 @@
 
 #include "app/chart/rs-gaps.h"
 #include "app/markers/rs-marker-look.h"
-#include "model/analysis/rs-comparison.h"
+#include "model/compare/rs-comparison.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-recorded-names.h"
 #include "model/markers/rs-waits.h"

@@ -12,7 +12,7 @@
 
 /* clang-format off */
 const RsPage rs_pages[] = {
-  { "summary", N_("Summary"), rs_summary_page_get_type, 0, rs_summary_page_applies },
+  { "summary", N_("Summary"), rs_summary_page_get_type, 0 },
   { "tree", N_("Tree"), rs_tree_page_get_type, RS_PAGE_STACKS },
   { "flame", N_("Flame"), rs_flame_graph_get_type, RS_PAGE_STACKS },
   { "sides", N_("Side by Side"), rs_sides_page_get_type, RS_PAGE_STACKS, rs_sides_page_applies },

@@ -5,7 +5,7 @@
 
 #include "app/document/rs-summary-link.h"
 #include "app/document/rs-worker.h"
-#include "model/analysis/rs-comparison.h"
+#include "model/compare/rs-comparison-summary.h"
 
 #define N_FUNCTIONS 6
 #define BAR_WIDTH 72
@@ -38,12 +38,6 @@ struct _RsSummaryPage
 
 G_DEFINE_FINAL_TYPE (RsSummaryPage, rs_summary_page, RS_TYPE_VIEW)
 
-gboolean
-rs_summary_page_applies (const RsProfile *profile)
-{
-  return rs_profile_get_comparison (profile) == NULL;
-}
-
 static void
 run_job (gpointer data)
 {
@@ -54,7 +48,10 @@ run_job (gpointer data)
 
   for (RsThreadIndex thread = 0; thread < scope.n_threads; thread++)
     threads[thread] = thread;
-  job->summary = rs_summary_new (job->profile, &scope, N_FUNCTIONS);
+  if (rs_profile_get_comparison (job->profile) != NULL)
+    job->summary = rs_summary_new_for_comparison (job->profile, &scope, N_FUNCTIONS);
+  else
+    job->summary = rs_summary_new (job->profile, &scope, N_FUNCTIONS);
 }
 
 static void
@@ -116,6 +113,8 @@ static GtkWidget *
 new_row (const RsSummaryLine *line, RsSummarySection section)
 {
   gboolean is_brief = rs_summary_section_is_brief (section);
+  gboolean is_split =
+      line->parts[RS_TIME_RUNNING] + line->parts[RS_TIME_RUNNABLE] + line->parts[RS_TIME_BLOCKED] > 0;
   GtkBox *box = GTK_BOX (gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 10));
   GtkBox *words = g_object_new (GTK_TYPE_BOX, "orientation",
                                 is_brief ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, "spacing",
@@ -138,8 +137,8 @@ new_row (const RsSummaryLine *line, RsSummarySection section)
       gtk_box_append (words, detail);
     }
   gtk_box_append (box, GTK_WIDGET (words));
-  if (line->share > 0 || section == RS_SUMMARY_TIME)
-    gtk_box_append (box, new_bar (line, section == RS_SUMMARY_TIME ? SPLIT_WIDTH : BAR_WIDTH));
+  if (line->share > 0 || is_split)
+    gtk_box_append (box, new_bar (line, is_split ? SPLIT_WIDTH : BAR_WIDTH));
   if (line->proof.view != RS_PROOF_NONE)
     gtk_box_append (box, gtk_image_new_from_icon_name ("go-next-symbolic"));
   gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL, spoken, -1);

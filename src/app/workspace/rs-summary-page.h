@@ -8,7 +8,4 @@ G_BEGIN_DECLS
 #define RS_TYPE_SUMMARY_PAGE (rs_summary_page_get_type ())
 G_DECLARE_FINAL_TYPE (RsSummaryPage, rs_summary_page, RS, SUMMARY_PAGE, RsView)
 
-/* Not to a comparison, whose sides it would add up. */
-gboolean rs_summary_page_applies (const RsProfile *profile);
-
 G_END_DECLS

@@ -9,7 +9,7 @@
 #include "app/timeline/rs-track-list.h"
 #include "app/widgets/rs-settings.h"
 #include "app/workspace/rs-page-tabs.h"
-#include "model/analysis/rs-comparison.h"
+#include "model/compare/rs-comparison.h"
 #include "model/profile/rs-short-names.h"
 
 #define RULER_HEIGHT (RS_ROW_HEIGHT + 1)
@@ -96,7 +96,7 @@ show_first_page (RsWorkspace *self)
   gboolean is_comparison =
       rs_profile_get_comparison (rs_document_get_profile (rs_view_get_document (self))) != NULL;
 
-  if (!rs_workspace_show_page (self, is_comparison ? "flame" : last))
+  if (!rs_workspace_show_page (self, is_comparison ? "summary" : last))
     for (const RsPage *page = rs_pages; page->name != NULL && self->page == NULL; page++)
       rs_workspace_show_page (self, page->name);
 }

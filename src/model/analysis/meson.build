@@ -1,7 +1,5 @@
 model_sources += files(
-  'rs-comparison.c',
   'rs-copy-events.c',
-  'rs-difference.c',
   'rs-excerpt.c',
   'rs-sharing-names.c',
   'rs-sharing.c',

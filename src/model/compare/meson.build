@@ -1,2 +1,7 @@
 model_sources += files(
+  'rs-comparison-summary.c',
+  'rs-comparison.c',
+  'rs-difference.c',
+  'rs-run-costs.c',
+  'rs-weight-comparison.c',
 )

@@ -3,7 +3,7 @@
 #include <glib/gi18n.h>
 #include <string.h>
 
-#define MAX_RUNS 10000
+#include "model/profile/rs-runs.h"
 
 const char *const rs_side_names[2] = { N_ ("Before"), N_ ("After") };
 
@@ -20,7 +20,7 @@ derive_comparison (const RsProfile *profile, guint32 unused)
   self = g_malloc (sizeof *self + profile->n_threads * sizeof (guint));
   self->n_before = g_ascii_strtoull (numbers[0], NULL, 10);
   self->n_runs = g_ascii_strtoull (numbers[1], NULL, 10);
-  if (self->n_before == 0 || self->n_before >= self->n_runs || self->n_runs > MAX_RUNS)
+  if (self->n_before == 0 || self->n_before >= self->n_runs || self->n_runs > RS_MAX_RUNS)
     return NULL;
   for (guint32 i = 0; i < profile->n_threads; i++)
     {

@@ -1,4 +1,4 @@
-/* Which run each thread of a comparison belongs to. analysis/rs-comparison.h makes and judges comparisons. */
+/* Which run each thread of a comparison belongs to. compare/rs-comparison.h makes and judges comparisons. */
 #pragma once
 
 #include "model/profile/rs-profile.h"

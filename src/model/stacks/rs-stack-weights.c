@@ -417,6 +417,25 @@ rs_stack_weights_new_heap_variances (const RsProfile *profile, const RsScope *sc
 }
 
 RsStackWeights *
+rs_stack_weights_new_for_states (const RsProfile *profile, const RsScope *scope, guint32 states)
+{
+  RsScope waits = { scope->threads, scope->n_threads, scope->range, RS_WEIGHT_WAIT };
+  RsStackWeights *self = weights_new (profile, &waits, FALSE);
+
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    {
+      const RsSampleTable *samples = &profile->threads[scope->threads[i]]->samples;
+      guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, scope->range.end_ns);
+      guint32 first = rs_times_lower_bound (samples->time_ns, end, scope->range.start_ns);
+
+      for (guint32 row = first - (first > 0); row < end; row++)
+        if (states & 1U << samples->state[row])
+          add_cut_sample (self, samples, row, &waits);
+    }
+  return add_up (self);
+}
+
+RsStackWeights *
 rs_stack_weights_ref (RsStackWeights *self)
 {
   return g_atomic_rc_box_acquire (self);

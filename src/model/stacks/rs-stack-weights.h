@@ -107,6 +107,9 @@ rs_samples_get_share (const RsSampleTable *samples, guint32 row, RsRange range)
 RsStackWeights *rs_stack_weights_new (const RsProfile *profile, const RsScope *scope);
 /* Its weights are the variances that sampling gives the scope's weight of memory. */
 RsStackWeights *rs_stack_weights_new_heap_variances (const RsProfile *profile, const RsScope *scope);
+/* The time off the CPU in samples whose state has its bit in @states, whatever the scope's weight. */
+RsStackWeights *rs_stack_weights_new_for_states (const RsProfile *profile, const RsScope *scope,
+                                                 guint32 states);
 RsStackWeights *rs_stack_weights_ref (RsStackWeights *self);
 void rs_stack_weights_unref (RsStackWeights *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsStackWeights, rs_stack_weights_unref)

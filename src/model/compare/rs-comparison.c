@@ -1,0 +1,234 @@
+#include "model/compare/rs-comparison.h"
+
+#include <glib/gi18n.h>
+#include <string.h>
+
+#include "model/analysis/rs-excerpt.h"
+
+/* The length of @name without what a compiler adds, and changes from build to build. */
+static gsize
+stable_length (const char *name)
+{
+  static const char *const suffixes[] = { ".isra.", ".constprop.", ".part.",  ".cold",
+                                          ".llvm.", ".lto_priv.",  " [clone " };
+  gsize length = strlen (name);
+
+  if (length > 19 && g_str_has_prefix (name + length - 19, "::h")
+      && strspn (name + length - 16, "0123456789abcdef") == 16)
+    length -= 19; /* Rust's hash. */
+  for (guint i = 0; i < G_N_ELEMENTS (suffixes); i++)
+    {
+      const char *suffix = strstr (name, suffixes[i]);
+
+      if (suffix != NULL)
+        length = MIN (length, (gsize) (suffix - name));
+    }
+  return length;
+}
+
+/* Paths, lines, addresses and even a binary's name change with a rebuild; a function's name does not.
+ * Script functions repeat their names from file to file, and an address means something only in its library.
+ */
+char *
+rs_func_dup_identity (const RsProfile *profile, RsFunc func)
+{
+  const char *name = rs_profile_get_string (profile, func.name), *place = "";
+  gsize length = func.flags & RS_FUNC_JS ? strlen (name) : stable_length (name);
+
+  if (func.flags & RS_FUNC_JS)
+    {
+      place = rs_profile_get_string (profile, func.file);
+      place = strrchr (place, '/') != NULL ? strrchr (place, '/') + 1 : place;
+    }
+  else if (func.flags & RS_FUNC_UNNAMED && func.lib != RS_NONE)
+    place = rs_profile_get_string (profile, profile->libs.name[func.lib]);
+  return g_strdup_printf ("%.*s\n%.*s", (int) length, name, (int) strcspn (place, "?#"), place);
+}
+
+/* Gives the frames of functions that match to the last of them, which is from after the change. */
+static void
+match_funcs (RsProfile *joined)
+{
+  g_autoptr (GHashTable) known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autofree RsFuncIndex *matches = g_new (RsFuncIndex, joined->funcs.rows.length);
+
+  for (RsFuncIndex func = joined->funcs.rows.length; func-- > 0;)
+    {
+      g_autofree char *key = rs_func_dup_identity (joined, rs_profile_get_func (joined, func));
+      const RsFuncIndex *match = g_hash_table_lookup (known, key);
+
+      matches[func] = match != NULL ? *match : func;
+      if (match == NULL)
+        g_hash_table_insert (known, g_steal_pointer (&key), &matches[func]);
+    }
+  rs_table_unshare (&joined->frames.rows, &rs_frame_layout);
+  for (RsFrameIndex frame = 0; frame < joined->frames.rows.length; frame++)
+    if (matches[joined->frames.func[frame]] != joined->frames.func[frame])
+      {
+        joined->frames.func[frame] = matches[joined->frames.func[frame]];
+        joined->frames.address[frame] = RS_NO_ADDRESS;
+      }
+}
+
+static RsProfile *
+take_excerpt (const RsExcerpt *excerpt, GError **error)
+{
+  if ((excerpt->threads == NULL || excerpt->n_threads == excerpt->profile->n_threads)
+      && excerpt->range.start_ns < -RS_MAX_TIME && excerpt->range.end_ns > RS_MAX_TIME)
+    return rs_profile_ref (excerpt->profile);
+  return rs_profile_cut (excerpt->profile, excerpt->threads, excerpt->n_threads, excerpt->range, error);
+}
+
+gboolean
+rs_profile_split_runs (const RsProfile *profile, GPtrArray *parts, GError **error)
+{
+  const RsRuns *runs = rs_profile_get_runs (profile);
+
+  if (rs_profile_get_comparison (profile) != NULL)
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA,
+                           _ ("A comparison cannot be one side of another"));
+      return FALSE;
+    }
+  for (const RsRun *run = runs->runs; run < runs->runs + runs->n_runs; run++)
+    {
+      RsProfile *part = runs->n_runs == 1
+                            ? rs_profile_ref (profile)
+                            : rs_profile_cut (profile, run->threads, run->n_threads, run->range, error);
+
+      if (part == NULL)
+        return FALSE;
+      g_ptr_array_add (parts, part);
+    }
+  return TRUE;
+}
+
+/* Appends the profile and the RsRun of each run that @excerpt has. */
+static gboolean
+add_runs (const RsExcerpt *excerpt, GPtrArray *profiles, GArray *runs, GError **error)
+{
+  g_autoptr (RsProfile) taken = take_excerpt (excerpt, error);
+
+  if (taken == NULL || !rs_profile_split_runs (taken, profiles, error))
+    return FALSE;
+  for (guint i = runs->len; i < profiles->len; i++)
+    {
+      RsRun run = rs_profile_get_runs (profiles->pdata[i])->runs[0];
+      gint64 shift_ns = rs_profile_get_range (profiles->pdata[0]).start_ns - run.range.start_ns;
+
+      run.range = (RsRange){ run.range.start_ns + shift_ns, run.range.end_ns + shift_ns };
+      if (taken->n_threads < excerpt->profile->n_threads)
+        run.status = -1;
+      g_array_append_val (runs, run);
+    }
+  if (runs->len <= RS_MAX_RUNS)
+    return TRUE;
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _ ("A comparison can have at most %d runs"),
+               RS_MAX_RUNS);
+  return FALSE;
+}
+
+static RsProfile *
+join (const GPtrArray *profiles, const GArray *runs, guint n_before, GError **error)
+{
+  g_autofree const char **labels = g_new (const char *, runs->len);
+  g_autoptr (GString) json = g_string_new (NULL);
+  g_autoptr (RsProfile) merged = NULL;
+  g_autoptr (RsBuilder) builder = NULL;
+
+  g_string_printf (json, "[%u,%u", n_before, runs->len);
+  for (guint i = 0; i < runs->len; i++)
+    {
+      labels[i] = rs_side_names[i >= n_before];
+      for (guint32 thread = 0; thread < g_array_index (runs, RsRun, i).n_threads; thread++)
+        g_string_append_printf (json, ",%u", i);
+    }
+  merged =
+      rs_profile_merge ((const RsProfile *const *) profiles->pdata, labels, runs->len, RS_ALIGN_START, error);
+  if (merged == NULL)
+    return NULL;
+  builder = rs_builder_new_from_profile (merged);
+  g_clear_pointer (&merged, rs_profile_unref);
+  match_funcs (rs_builder_peek (builder));
+  rs_builder_set_property (builder, RS_COMPARISON_PROPERTY, g_string_append_c (json, ']')->str, -1);
+  rs_builder_set_runs (builder, (const RsRun *) runs->data, runs->len);
+  return rs_builder_finish (builder, error);
+}
+
+RsProfile *
+rs_profile_new_comparison (const RsExcerpt *before, guint n_before, const RsExcerpt *after, guint n_after,
+                           GError **error)
+{
+  g_autoptr (GPtrArray) profiles = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_profile_unref);
+  g_autoptr (GArray) runs = g_array_new (FALSE, FALSE, sizeof (RsRun));
+  guint n_runs_before;
+
+  for (guint i = 0; i < n_before; i++)
+    if (!add_runs (&before[i], profiles, runs, error))
+      return NULL;
+  n_runs_before = runs->len;
+  for (guint i = 0; i < n_after; i++)
+    if (!add_runs (&after[i], profiles, runs, error))
+      return NULL;
+  return join (profiles, runs, n_runs_before, error);
+}
+
+const RsComparison *
+rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile)
+{
+  const RsComparison *comparison = rs_profile_get_comparison (profile);
+  g_autofree guint8 *is_left_out = NULL;
+
+  if (comparison == NULL)
+    return NULL;
+  is_left_out = g_new0 (guint8, comparison->n_runs);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    is_left_out[comparison->thread_run[thread]] = TRUE;
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    is_left_out[comparison->thread_run[scope->threads[i]]] = FALSE;
+  return memchr (is_left_out, TRUE, comparison->n_runs) == NULL ? comparison : NULL;
+}
+
+static int
+compare_threads (gconstpointer a, gconstpointer b)
+{
+  RsThreadIndex first = *(const RsThreadIndex *) a, second = *(const RsThreadIndex *) b;
+
+  return (first > second) - (first < second);
+}
+
+RsScope
+rs_scope_dup_for_run (const RsScope *scope, const RsProfile *profile, guint run)
+{
+  const RsRun *own = &rs_profile_get_runs (profile)->runs[run];
+  RsThreadIndex *threads = g_new (RsThreadIndex, own->n_threads);
+  RsScope part = { threads, 0, scope->range, scope->weight };
+
+  for (guint32 i = 0; i < own->n_threads; i++)
+    if (scope->n_threads > 0
+        && bsearch (&own->threads[i], scope->threads, scope->n_threads, sizeof *threads, compare_threads))
+      threads[part.n_threads++] = own->threads[i];
+  return part;
+}
+
+RsStackWeights *
+rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint run)
+{
+  RsScope own = rs_scope_dup_for_run (scope, profile, run);
+  RsStackWeights *weights = rs_stack_weights_new (profile, &own);
+
+  g_free ((gpointer) own.threads);
+  return weights;
+}
+
+gboolean
+rs_comparison_has_whole_runs (const RsProfile *profile, const RsScope *scope)
+{
+  const RsRuns *runs = rs_profile_get_runs (profile);
+
+  for (const RsRun *run = runs->runs; run < runs->runs + runs->n_runs; run++)
+    if (run->status < 0 || scope->range.start_ns > run->range.start_ns
+        || scope->range.end_ns < run->range.end_ns)
+      return FALSE;
+  return scope->n_threads == profile->n_threads;
+}
