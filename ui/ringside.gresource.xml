@@ -7,6 +7,7 @@
     <file>rs-filter-bar.ui</file>
     <file>rs-main-menu.ui</file>
     <file>rs-navigation-bar.ui</file>
+    <file>rs-past-runs.ui</file>
     <file>rs-shortcuts.ui</file>
     <file>rs-start-page.ui</file>
     <file>rs-status-bar.ui</file>

@@ -35,6 +35,7 @@ static const struct
   { "win.information", { "<Control>i" } },
   { "win.shortcuts", { "<Control>question", "F1" } },
   { "win.run-again", { "<Control>r", "F5" } },
+  { "win.run-several", { "<Control><Shift>r" } },
   { "win.stop", { "<Control>period" } },
   { "win.pause", { "<Control>p" } },
   { "win.mark", { "<Control>m" } },

@@ -1,18 +1,12 @@
 #include "app/rs-start-page.h"
 
 #include <glib/gi18n.h>
-#include <glib/gstdio.h>
 
 #include "app/document/rs-selection-menu.h"
 #include "app/recording/rs-target-picker.h"
-#include "app/recording/rs-unsaved-recording.h"
+#include "app/rs-past-runs.h"
 #include "app/rs-window.h"
-#include "app/widgets/rs-action-row.h"
 #include "app/widgets/rs-settings.h"
-#include "model/base/rs-units.h"
-
-#define MAX_LISTED_FILES 6
-#define MAX_LISTED_DRAFTS 20
 
 struct _RsStartPage
 {
@@ -20,6 +14,7 @@ struct _RsStartPage
 
   GtkEditable *command;
   GtkMenuButton *history;
+  GtkSpinButton *repeats;
   GtkLabel *problem;
   GtkLabel *abilities;
   GtkEditable *folder;
@@ -28,10 +23,6 @@ struct _RsStartPage
   GtkEditable *options;
   GtkSwitch *trace_calls;
   GtkSwitch *allocations;
-  GtkWidget *draft_group;
-  GtkListBox *drafts;
-  GtkWidget *recent_group;
-  GtkListBox *recent;
 
   int history_position; /* -1 for what is being typed. */
 };
@@ -84,7 +75,7 @@ add_surroundings (RsStartPage *self, RsRunConfig *plan, GError **error)
   return plan->environment != NULL;
 }
 
-/* @target is "--" and a command, or an option that names a process. */
+/* @target is a command after its options and "--", or an option that names a process. */
 static RsRunConfig *
 make_plan (RsStartPage *self, const char *const *target, GError **error)
 {
@@ -140,6 +131,7 @@ on_record (RsStartPage *self)
   g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
   g_autoptr (GError) error = NULL;
   g_auto (GStrv) command = rs_split_command (line, &error), target = NULL;
+  g_autofree char *repeats = NULL;
 
   if (command == NULL)
     {
@@ -148,6 +140,10 @@ on_record (RsStartPage *self)
       gtk_widget_grab_focus (GTK_WIDGET (self->command));
       return;
     }
+  gtk_spin_button_update (self->repeats);
+  repeats = g_strdup_printf ("--repeat=%d", gtk_spin_button_get_value_as_int (self->repeats));
+  if (gtk_spin_button_get_value_as_int (self->repeats) > 1)
+    g_strv_builder_add (builder, repeats);
   g_strv_builder_add (builder, "--");
   g_strv_builder_addv (builder, (const char **) command);
   target = g_strv_builder_end (builder);
@@ -237,76 +233,6 @@ list_commands (RsStartPage *self)
   self->history_position = -1;
 }
 
-/* ---- Profiles to open ---- */
-
-/* NULL if the file has gone. */
-static GtkWidget *
-new_file_row (const char *path, gboolean is_draft)
-{
-  g_autofree char *name = g_filename_display_basename (path);
-  g_autofree char *folder = g_path_get_dirname (path), *place = NULL, *subtitle = NULL;
-  g_autoptr (GDateTime) time = NULL;
-  GtkWidget *row, *button;
-  GStatBuf file;
-
-  if (g_stat (path, &file) != 0)
-    return NULL;
-  time = g_date_time_new_from_unix_local (file.st_mtime);
-  place = is_draft && time != NULL ? g_date_time_format (time, "%x %X") : g_filename_display_name (folder);
-  subtitle = g_strdup_printf ("%s · %s", rs_format_bytes (file.st_size).text, place);
-  row = GTK_WIDGET (rs_action_row_new (name, subtitle));
-  g_object_set (row, "action-target", g_variant_new_bytestring (path), "action-name", "win.open-path", NULL);
-  button =
-      g_object_new (GTK_TYPE_BUTTON, "icon-name", is_draft ? "user-trash-symbolic" : "window-close-symbolic",
-                    "tooltip-text", is_draft ? _ ("Discard") : _ ("Remove From the List"), "has-frame", FALSE,
-                    "valign", GTK_ALIGN_CENTER, "action-target", g_variant_new_bytestring (path),
-                    "action-name", is_draft ? "start.discard" : "start.forget", NULL);
-  gtk_accessible_update_property (GTK_ACCESSIBLE (button), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  gtk_widget_get_tooltip_text (button), -1);
-  adw_action_row_add_suffix (ADW_ACTION_ROW (row), button);
-  return row;
-}
-
-static void
-fill_list (GtkListBox *list, GtkWidget *group, GStrv paths, gboolean are_drafts)
-{
-  guint n_rows = 0;
-  GtkWidget *row;
-
-  while ((row = GTK_WIDGET (gtk_list_box_get_row_at_index (list, 0))) != NULL)
-    gtk_list_box_remove (list, row);
-  for (GStrv path = paths; *path != NULL && n_rows < (are_drafts ? MAX_LISTED_DRAFTS : MAX_LISTED_FILES);
-       path++)
-    if ((row = new_file_row (*path, are_drafts)) != NULL)
-      {
-        gtk_list_box_append (list, row);
-        n_rows++;
-      }
-  gtk_widget_set_visible (group, n_rows > 0);
-}
-
-static void
-list_files (RsStartPage *self)
-{
-  g_auto (GStrv) drafts = rs_list_unsaved_recordings ();
-  g_auto (GStrv) recent = g_settings_get_strv (rs_settings_get (), "recent-files");
-
-  fill_list (self->drafts, self->draft_group, drafts, TRUE);
-  fill_list (self->recent, self->recent_group, recent, FALSE);
-}
-
-static void
-on_remove_file (GtkWidget *widget, const char *action, GVariant *parameter)
-{
-  const char *path = g_variant_get_bytestring (parameter);
-  RsUnsavedRecording *draft =
-      g_str_equal (action, "start.discard") ? rs_unsaved_recording_claim (path) : NULL;
-
-  g_clear_pointer (&draft, rs_unsaved_recording_discard);
-  rs_settings_forget ("recent-files", path);
-  list_files (RS_START_PAGE (widget));
-}
-
 /* ---- The object ---- */
 
 static void
@@ -315,7 +241,6 @@ rs_start_page_map (GtkWidget *widget)
   RsStartPage *self = RS_START_PAGE (widget);
 
   list_commands (self);
-  list_files (self);
   GTK_WIDGET_CLASS (rs_start_page_parent_class)->map (widget);
   gtk_widget_grab_focus (GTK_WIDGET (self->command));
 }
@@ -327,6 +252,7 @@ rs_start_page_class_init (RsStartPageClass *klass)
 
   widget_class->map = rs_start_page_map;
 
+  g_type_ensure (RS_TYPE_PAST_RUNS);
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-start-page.ui");
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, command);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, history);
@@ -338,18 +264,13 @@ rs_start_page_class_init (RsStartPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, options);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, trace_calls);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, allocations);
-  gtk_widget_class_bind_template_child (widget_class, RsStartPage, draft_group);
-  gtk_widget_class_bind_template_child (widget_class, RsStartPage, drafts);
-  gtk_widget_class_bind_template_child (widget_class, RsStartPage, recent_group);
-  gtk_widget_class_bind_template_child (widget_class, RsStartPage, recent);
+  gtk_widget_class_bind_template_child (widget_class, RsStartPage, repeats);
   gtk_widget_class_bind_template_callback (widget_class, on_record);
   gtk_widget_class_bind_template_callback (widget_class, on_choose_folder);
   gtk_widget_class_bind_template_callback (widget_class, on_command_key);
   gtk_widget_class_install_action (widget_class, "start.pick-application", NULL, on_pick);
   gtk_widget_class_install_action (widget_class, "start.pick-process", NULL, on_pick);
   gtk_widget_class_install_action (widget_class, "start.use-command", "s", on_use_command);
-  gtk_widget_class_install_action (widget_class, "start.discard", "ay", on_remove_file);
-  gtk_widget_class_install_action (widget_class, "start.forget", "ay", on_remove_file);
 }
 
 static void

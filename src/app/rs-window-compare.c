@@ -1,17 +1,18 @@
-/* Compares what a window shows with a file, the previous run or a baseline, in a new window. */
+/* Compares what a window shows with files, the previous run or a baseline, in a new window; or files with
+ * files. */
 #include "app/rs-window-private.h"
 
 #include <glib/gi18n.h>
 
 #include "formats/rs-load.h"
-#include "model/analysis/rs-comparison.h"
+#include "model/compare/rs-comparison.h"
 #include "symbols/rs-symbolicate.h"
 
 /* One side. It owns what its excerpt points to. */
 typedef struct
 {
   RsExcerpt excerpt;
-  char *path; /* To load, if there is no profile yet. */
+  GStrv paths; /* To load, if there is no profile. */
   char *title;
 } Side;
 
@@ -19,7 +20,7 @@ typedef struct
 {
   Side *before;
   Side *after;
-  RsDocument *document; /* Busy meanwhile. */
+  RsDocument *document; /* Busy meanwhile; NULL if the window is vacant, and waits for the comparison. */
 } Request;
 
 static void
@@ -30,7 +31,7 @@ side_clear (gpointer data)
   if (side->excerpt.profile != NULL)
     rs_profile_unref ((RsProfile *) side->excerpt.profile);
   g_free ((gpointer) side->excerpt.threads);
-  g_free (side->path);
+  g_strfreev (side->paths);
   g_free (side->title);
 }
 
@@ -48,6 +49,19 @@ side_new (const RsProfile *profile, const char *title)
 
   side->excerpt = (RsExcerpt){ profile != NULL ? rs_profile_ref (profile) : NULL, .range = RS_RANGE_ALL };
   side->title = g_strdup (title);
+  return side;
+}
+
+static Side *
+side_new_files (GStrv paths)
+{
+  guint n_files = g_strv_length (paths);
+  g_autofree char *title = n_files == 1
+                               ? g_filename_display_basename (paths[0])
+                               : g_strdup_printf (ngettext ("%u profile", "%u profiles", n_files), n_files);
+  Side *side = side_new (NULL, title);
+
+  side->paths = g_strdupv (paths);
   return side;
 }
 
@@ -75,28 +89,59 @@ request_free (gpointer data)
   g_free (request);
 }
 
-static gboolean
-load_side (Side *side, GError **error)
+static RsProfile *
+load (const char *path, GCancellable *cancellable, GError **error)
 {
-  g_autoptr (RsProfile) loaded = rs_profile_load (side->path, NULL, error);
+  g_autoptr (RsProfile) loaded = rs_profile_load (path, &(RsLoadOptions){ cancellable }, error);
+  g_autofree char *name = g_filename_display_basename (path);
 
-  if (loaded != NULL && rs_profile_get_comparison (loaded) != NULL)
-    g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _ ("“%s” is itself a comparison"), side->title);
-  else if (loaded != NULL)
-    side->excerpt.profile = rs_profile_symbolicate (loaded, &(RsSymbolOptions){ 0 }, NULL, error);
-  return side->excerpt.profile != NULL;
+  if (loaded == NULL)
+    return NULL;
+  if (rs_profile_get_comparison (loaded) == NULL)
+    return rs_profile_symbolicate (loaded, &(RsSymbolOptions){ 0 }, cancellable, error);
+  g_set_error (error, G_IO_ERROR, G_IO_ERROR_INVALID_DATA, _ ("“%s” is itself a comparison"), name);
+  return NULL;
+}
+
+/* Appends RsExcerpt to @excerpts, and the profiles that it loads for them to @loaded. */
+static gboolean
+gather (const Side *side, GArray *excerpts, GPtrArray *loaded, GCancellable *cancellable, GError **error)
+{
+  if (side->paths == NULL)
+    g_array_append_vals (excerpts, &side->excerpt, 1);
+  for (GStrv path = side->paths; path != NULL && *path != NULL; path++)
+    {
+      RsExcerpt excerpt = { load (*path, cancellable, error), .range = RS_RANGE_ALL };
+
+      if (excerpt.profile == NULL)
+        return FALSE;
+      g_ptr_array_add (loaded, (gpointer) excerpt.profile);
+      g_array_append_val (excerpts, excerpt);
+    }
+  return TRUE;
 }
 
 static void
 compare_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   Request *request = data;
+  g_autoptr (GPtrArray) loaded = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_profile_unref);
+  g_autoptr (GArray) before = g_array_new (FALSE, FALSE, sizeof (RsExcerpt));
+  g_autoptr (GArray) after = g_array_new (FALSE, FALSE, sizeof (RsExcerpt));
   RsProfile *joined = NULL;
   GError *error = NULL;
 
-  if (request->before->path == NULL || load_side (request->before, &error))
-    joined = rs_profile_new_comparison (&request->before->excerpt, 1, &request->after->excerpt, 1, &error);
+  if (gather (request->before, before, loaded, cancellable, &error)
+      && gather (request->after, after, loaded, cancellable, &error))
+    joined = rs_profile_new_comparison ((const RsExcerpt *) before->data, before->len,
+                                        (const RsExcerpt *) after->data, after->len, &error);
   rs_task_return_profile (task, joined, error);
+}
+
+static char *
+dup_title (const Request *request)
+{
+  return g_strdup_printf ("%s → %s", request->before->title, request->after->title);
 }
 
 static void
@@ -107,27 +152,45 @@ on_compared (GObject *source, GAsyncResult *result, gpointer data)
   g_autoptr (RsDocument) document = g_steal_pointer (&request->document);
   g_autoptr (GError) error = NULL;
   g_autoptr (RsProfile) joined = g_task_propagate_pointer (G_TASK (result), &error);
-  g_autofree char *title = g_strdup_printf ("%s → %s", request->before->title, request->after->title);
-  gboolean is_open = gtk_window_get_application (GTK_WINDOW (self)) != NULL;
+  g_autofree char *title = dup_title (request);
+  gboolean is_wanted = gtk_window_get_application (GTK_WINDOW (self)) != NULL
+                       && !g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED);
 
-  if (is_open && joined == NULL)
-    rs_window_complain (self, _ ("Cannot Compare"), error->message);
-  else if (is_open)
-    rs_window_show_profile (rs_window_find_room (self), joined, title);
-  rs_document_end_work (document);
+  if (is_wanted && joined != NULL)
+    rs_window_show_profile (document != NULL ? rs_window_find_room (self) : self, joined, title);
+  else if (is_wanted)
+    (document != NULL ? rs_window_complain : rs_window_show_error) (self, _ ("Cannot Compare"),
+                                                                    error->message);
+  if (document != NULL)
+    rs_document_end_work (document);
 }
 
 /* Takes both sides. */
 static void
 compare (RsWindow *self, Side *before, Side *after)
 {
-  g_autoptr (GTask) task = g_task_new (NULL, NULL, on_compared, g_object_ref (self));
   Request *request = g_new (Request, 1);
+  g_autoptr (GTask) task = NULL;
+  g_autofree char *title = NULL;
 
-  *request = (Request){ before, after, g_object_ref (rs_window_get_document (self)) };
-  rs_document_begin_work (request->document);
+  *request = (Request){ before, after };
+  if (self->workspace != NULL)
+    rs_document_begin_work (request->document = g_object_ref (rs_window_get_document (self)));
+  else
+    {
+      rs_window_reset (self, title = dup_title (request));
+      self->loading = g_cancellable_new ();
+      rs_window_show_loading (self);
+    }
+  task = g_task_new (NULL, self->workspace != NULL ? NULL : self->loading, on_compared, g_object_ref (self));
   g_task_set_task_data (task, request, request_free);
   g_task_run_in_thread (task, compare_in_thread);
+}
+
+void
+rs_window_compare_files (RsWindow *self, GStrv before, GStrv after)
+{
+  compare (self, side_new_files (before), side_new_files (after));
 }
 
 static const RsProfile *
@@ -150,30 +213,42 @@ check_comparable (RsWindow *self)
 }
 
 static void
-on_file_chosen (RsWindow *self, const char *path, GObject *chooser)
+compare_with_files (RsWindow *self, GStrv paths)
 {
-  g_autofree char *title = g_filename_display_basename (path);
-  Side *before;
+  if (check_comparable (self))
+    compare (self, side_new_files (paths), side_new (get_profile (self), self->title));
+}
 
-  if (!check_comparable (self))
-    return;
-  before = side_new (NULL, title);
-  before->path = g_strdup (path);
-  compare (self, before, side_new (get_profile (self), self->title));
+static void
+on_files_chosen (RsWindow *self, const char *first, GObject *chooser)
+{
+  g_autoptr (GListModel) files = gtk_file_chooser_get_files (GTK_FILE_CHOOSER (chooser));
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) paths = NULL;
+
+  g_strv_builder_add (builder, first);
+  for (guint i = 1; i < g_list_model_get_n_items (files); i++)
+    {
+      g_autoptr (GFile) file = g_list_model_get_item (files, i);
+
+      if (g_file_peek_path (file) != NULL)
+        g_strv_builder_add (builder, g_file_peek_path (file));
+    }
+  paths = g_strv_builder_end (builder);
+  compare_with_files (self, paths);
 }
 
 static void
 on_compare_file (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   if (check_comparable (self))
-    rs_window_choose_file (self, _ ("Choose the Earlier Profile"), GTK_FILE_CHOOSER_ACTION_OPEN, NULL,
-                           on_file_chosen);
+    rs_window_choose_files (self, _ ("Choose the Earlier Profiles"), on_files_chosen);
 }
 
 static void
 on_compare_path (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  on_file_chosen (self, g_variant_get_bytestring (parameter), NULL);
+  compare_with_files (self, (char *[]){ (char *) g_variant_get_bytestring (parameter), NULL });
 }
 
 static void

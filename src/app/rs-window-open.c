@@ -4,6 +4,8 @@
 #include <glib/gi18n.h>
 
 #include "app/document/rs-selection-menu.h"
+#include "app/recording/rs-noted-launch.h"
+#include "app/recording/rs-run-history.h"
 #include "app/widgets/rs-settings.h"
 #include "symbols/rs-symbolicate.h"
 
@@ -13,8 +15,9 @@ static void
 on_chooser_response (RsWindow *self, int response)
 {
   g_autoptr (GtkNativeDialog) chooser = g_steal_pointer (&self->chooser);
-  g_autoptr (GFile) file =
-      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_file (GTK_FILE_CHOOSER (chooser)) : NULL;
+  g_autoptr (GListModel) files =
+      response == GTK_RESPONSE_ACCEPT ? gtk_file_chooser_get_files (GTK_FILE_CHOOSER (chooser)) : NULL;
+  g_autoptr (GFile) file = files != NULL ? g_list_model_get_item (files, 0) : NULL;
 
   if (file != NULL && g_file_peek_path (file) != NULL)
     {
@@ -26,23 +29,39 @@ on_chooser_response (RsWindow *self, int response)
     rs_window_complain (self, _ ("Cannot Use That Place"), _ ("Choose a file on this computer."));
 }
 
+static GObject *
+show_chooser (RsWindow *self, GtkFileChooserNative *chooser, RsChosenFunc chosen)
+{
+  if (self->chooser != NULL)
+    gtk_native_dialog_destroy (self->chooser);
+  g_clear_object (&self->chooser);
+  self->chooser = GTK_NATIVE_DIALOG (chooser);
+  self->chosen = chosen;
+  g_signal_connect_object (chooser, "response", G_CALLBACK (on_chooser_response), self, G_CONNECT_SWAPPED);
+  gtk_native_dialog_set_modal (self->chooser, TRUE);
+  gtk_native_dialog_show (self->chooser);
+  return G_OBJECT (chooser);
+}
+
 GObject *
 rs_window_choose_file (RsWindow *self, const char *title, GtkFileChooserAction action, const char *name,
                        RsChosenFunc chosen)
 {
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new (title, GTK_WINDOW (self), action, NULL, NULL);
 
-  if (self->chooser != NULL)
-    gtk_native_dialog_destroy (self->chooser);
-  g_clear_object (&self->chooser);
-  self->chooser = GTK_NATIVE_DIALOG (chooser);
-  self->chosen = chosen;
   if (name != NULL)
     gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), name);
-  g_signal_connect_object (chooser, "response", G_CALLBACK (on_chooser_response), self, G_CONNECT_SWAPPED);
-  gtk_native_dialog_set_modal (self->chooser, TRUE);
-  gtk_native_dialog_show (self->chooser);
-  return G_OBJECT (chooser);
+  return show_chooser (self, chooser, chosen);
+}
+
+void
+rs_window_choose_files (RsWindow *self, const char *title, RsChosenFunc chosen)
+{
+  GtkFileChooserNative *chooser =
+      gtk_file_chooser_native_new (title, GTK_WINDOW (self), GTK_FILE_CHOOSER_ACTION_OPEN, NULL, NULL);
+
+  gtk_file_chooser_set_select_multiple (GTK_FILE_CHOOSER (chooser), TRUE);
+  show_chooser (self, chooser, chosen);
 }
 
 /* ---- Names ---- */
@@ -168,9 +187,23 @@ on_loaded (gpointer data, RsProfile *profile, const GError *error)
     {
       rs_window_set_profile (self, profile);
       rs_document_restore_defaults (rs_window_get_document (self));
+      self->noted_plan = rs_run_config_new_from_profile (profile);
+      if (self->path != NULL)
+        rs_run_history_note (self->path, profile);
       if (!(profile->meta.flags & RS_PROFILE_RECORDED) && rs_profile_needs_symbols (profile))
         rs_window_find_names (self, FALSE, FALSE);
     }
+  rs_window_update (self);
+}
+
+void
+rs_window_show_loading (RsWindow *self)
+{
+  g_autofree char *markup = g_markup_escape_text (self->title, -1);
+
+  adw_status_page_set_description (self->loading_page, markup);
+  gtk_progress_bar_set_fraction (self->progress, 0);
+  gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->loading_page));
   rs_window_update (self);
 }
 
@@ -181,18 +214,13 @@ rs_window_follow (RsWindow *self, const char *path, RsLoader *loader)
   gboolean is_input = g_str_equal (path, "-");
   g_autofree char *title = is_input ? g_strdup (_ ("Standard Input")) : g_filename_display_basename (path);
   g_autofree char *full_path = is_input ? NULL : g_canonicalize_filename (path, NULL);
-  g_autofree char *markup = g_markup_escape_text (title, -1);
 
   rs_window_reset (self, title);
   self->loading = rs_loader_follow (loader, &funcs, self);
   self->path = g_steal_pointer (&full_path);
   if (!is_input)
     self->draft = rs_unsaved_recording_claim (self->path);
-
-  adw_status_page_set_description (self->loading_page, markup);
-  gtk_progress_bar_set_fraction (self->progress, 0);
-  gtk_stack_set_visible_child (self->stack, GTK_WIDGET (self->loading_page));
-  rs_window_update (self);
+  rs_window_show_loading (self);
 }
 
 void

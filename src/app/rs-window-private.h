@@ -1,6 +1,7 @@
 /* Shared by the window's files. */
 #pragma once
 
+#include "app/recording/rs-kept-view.h"
 #include "app/recording/rs-recording.h"
 #include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-window.h"
@@ -44,7 +45,9 @@ struct _RsWindow
   RsChosenFunc chosen;
 
   RsRunConfig *plan;
+  RsRunConfig *noted_plan; /* What an opened file says that it recorded. */
   RsRecording *recording;
+  RsKeptView *kept_view; /* Of the previous run, until this one ends. */
   RsProfile *previous_run;
   gint64 started_us;
   guint clock_source;
@@ -63,6 +66,9 @@ void rs_window_show_error (RsWindow *self, const char *title, const char *messag
 void rs_window_update (RsWindow *self);
 
 /* rs-window-open.c */
+/* To open several. @chosen gets the first, and the chooser has them all. */
+void rs_window_choose_files (RsWindow *self, const char *title, RsChosenFunc chosen);
+void rs_window_show_loading (RsWindow *self);
 void rs_window_add_open_actions (RsWindow *self);
 void rs_window_find_names (RsWindow *self, gboolean download, gboolean was_asked);
 
@@ -73,6 +79,11 @@ gboolean rs_window_guard_close (RsWindow *self);
 
 /* rs-window-compare.c */
 void rs_window_add_compare_actions (RsWindow *self);
+
+/* rs-window-again.c */
+void rs_window_add_again_actions (RsWindow *self);
+/* What Run Again would record, or NULL. */
+const RsRunConfig *rs_window_get_next_plan (RsWindow *self);
 
 /* rs-window-record.c */
 void rs_window_add_record_actions (RsWindow *self);

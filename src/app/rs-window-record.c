@@ -1,9 +1,10 @@
-/* Recording in the window, and running again. */
+/* Recording in the window. */
 #include "app/rs-window-private.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
 
+#include "app/recording/rs-run-history.h"
 #include "app/widgets/rs-settings.h"
 #include "model/base/rs-units.h"
 
@@ -58,13 +59,26 @@ dup_amount (RsWindow *self)
   return g_strdup (rs_format_bytes (file.st_size).text);
 }
 
+/* Each run brings one process that has no parent, when it has ended. */
+static char *
+dup_progress (RsWindow *self)
+{
+  const RsProfile *profile =
+      self->workspace != NULL ? rs_document_get_profile (rs_window_get_document (self)) : NULL;
+  int run = 1;
+
+  for (RsProcessIndex i = 0; profile != NULL && i < profile->n_processes; i++)
+    run += profile->processes[i]->parent == RS_NONE;
+  return g_strdup_printf (_ ("run %d of %d"), MIN (run, self->plan->repeats), self->plan->repeats);
+}
+
 static gboolean
 update_clock (gpointer data)
 {
   RsWindow *self = data;
   int seconds = (get_elapsed_us (self) + G_USEC_PER_SEC / 2) / G_USEC_PER_SEC;
   g_autofree char *time = g_strdup_printf ("%d:%02d", seconds / 60, seconds % 60);
-  g_autofree char *amount = dup_amount (self);
+  g_autofree char *amount = self->plan->repeats > 1 ? dup_progress (self) : dup_amount (self);
   g_autofree char *text = g_strjoin (" · ", time, amount, NULL);
 
   gtk_label_set_text (self->elapsed, text);
@@ -76,12 +90,19 @@ update_clock (gpointer data)
 }
 
 static void
+suggest_page (RsWindow *self, const char *name)
+{
+  rs_workspace_suggest_page (self->workspace,
+                             self->kept_view != NULL ? rs_kept_view_get_page (self->kept_view) : name);
+}
+
+static void
 on_grown (gpointer data, RsProfile *snapshot)
 {
   RsWindow *self = data;
 
   rs_window_set_profile (self, snapshot);
-  rs_workspace_suggest_page (self->workspace, "flame");
+  suggest_page (self, "flame");
 }
 
 static void
@@ -120,7 +141,13 @@ on_finished (gpointer data, RsProfile *profile, const GError *error)
   if (profile != NULL)
     rs_window_set_profile (self, profile);
   rs_document_restore_defaults (rs_window_get_document (self));
-  rs_workspace_suggest_page (self->workspace, "summary");
+  suggest_page (self, "summary");
+  /* What the user has chosen meanwhile counts for more. */
+  if (self->kept_view != NULL && !rs_document_can_go_back (rs_window_get_document (self)))
+    rs_kept_view_restore (g_steal_pointer (&self->kept_view), rs_window_get_document (self));
+  g_clear_pointer (&self->kept_view, rs_kept_view_free);
+  if (profile != NULL)
+    rs_run_history_note (self->path, profile);
   self->is_unsaved = self->draft != NULL || error != NULL;
   if (!self->is_unsaved)
     rs_settings_remember ("recent-files", self->path);
@@ -169,6 +196,8 @@ rs_window_record (RsWindow *self, RsRunConfig *plan)
   update_clock (self);
   g_simple_action_set_state (G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self), "pause")),
                              g_variant_new_boolean (FALSE));
+  if (*line != '\0' && self->draft != NULL)
+    rs_run_history_note_start (self->path, line);
   if (*line != '\0')
     rs_settings_remember ("recent-commands", line);
 
@@ -178,44 +207,6 @@ rs_window_record (RsWindow *self, RsRunConfig *plan)
   output = rs_recording_get_output (self->recording);
   rs_workspace_set_output (self->workspace, output);
   g_signal_connect_object (output, "changed", G_CALLBACK (on_first_output), self, G_CONNECT_SWAPPED);
-}
-
-/* The run that is shown stays on the start page if it is unsaved, and keeps its file if it has one. */
-static void
-run_again (RsWindow *self, const char *const *more_options)
-{
-  RsRunConfig *plan = rs_run_config_copy (self->plan);
-  g_autoptr (RsProfile) previous = rs_profile_ref (rs_document_get_profile (rs_window_get_document (self)));
-  g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
-
-  g_strv_builder_addv (options, (const char **) plan->options);
-  g_strv_builder_addv (options, (const char **) more_options);
-  g_strfreev (plan->options);
-  plan->options = g_strv_builder_end (options);
-  g_clear_pointer (&plan->output, g_free);
-
-  rs_window_record (self, plan);
-  if (self->workspace != NULL)
-    self->previous_run = g_steal_pointer (&previous);
-}
-
-static void
-on_run_again (GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-  run_again (self, (const char *[]){ NULL });
-}
-
-static void
-on_trace_selection (GSimpleAction *action, GVariant *parameter, gpointer self)
-{
-  RsDocument *document = rs_window_get_document (self);
-  g_autofree char *name =
-      rs_document_get_selection (document).func != RS_NONE ? rs_selection_dup_name (document) : NULL;
-
-  if (name != NULL)
-    run_again (self, (const char *[]){ "--trace-filter", name, "--args", name, NULL });
-  else
-    rs_window_say (self, _ ("Select the function to trace first"));
 }
 
 static void
@@ -249,8 +240,8 @@ void
 rs_window_add_record_actions (RsWindow *self)
 {
   static const GActionEntry entries[] = {
-    { "run-again", on_run_again }, { "trace-selection", on_trace_selection },
-    { "stop", on_stop },           { "pause", NULL, NULL, "false", on_pause },
+    { "stop", on_stop },
+    { "pause", NULL, NULL, "false", on_pause },
     { "mark", on_mark },
   };
 

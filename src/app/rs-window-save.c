@@ -3,6 +3,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/recording/rs-run-history.h"
 #include "app/rs-export-window.h"
 #include "app/widgets/rs-settings.h"
 #include "model/analysis/rs-excerpt.h"
@@ -90,6 +91,8 @@ on_saved (GObject *source, GAsyncResult *result, gpointer application)
     adopt_file (self, saving->path);
   if (saved && saving->choices.format != RS_FORMAT_SVG)
     rs_settings_remember ("recent-files", saving->path);
+  if (saved && saving->is_whole)
+    rs_run_history_note (saving->path, saving->profile);
   rs_window_update (self);
 
   if (!saved)

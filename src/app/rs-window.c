@@ -106,6 +106,7 @@ update_actions (RsWindow *self)
 {
   gboolean is_recording = rs_window_is_recording (self), has_profile = self->workspace != NULL;
   gboolean is_settled = has_profile && !is_recording && self->loading == NULL;
+  const RsRunConfig *next = is_settled ? rs_window_get_next_plan (self) : NULL;
 
   enable (self, "save", is_settled && self->saving == NULL);
   enable (self, "export", has_profile && self->saving == NULL);
@@ -113,10 +114,11 @@ update_actions (RsWindow *self)
   enable (self, "information", has_profile);
   enable (self, "add-symbol-folder", is_settled);
   enable (self, "download-symbols", is_settled);
-  enable (self, "run-again", self->plan != NULL && !is_recording);
+  enable (self, "run-again", next != NULL);
+  enable (self, "run-several", next != NULL && next->command[0] != NULL && !next->keeps_last);
   enable (self, "trace-selection", self->plan != NULL && !is_recording && self->plan->command[0] != NULL);
   enable (self, "stop", is_recording);
-  enable (self, "pause", is_recording);
+  enable (self, "pause", is_recording && self->plan->repeats <= 1);
   enable (self, "mark", is_recording);
 }
 
@@ -133,7 +135,7 @@ rs_window_update (RsWindow *self)
                           self->workspace != NULL && !(is_recording && self->plan->keeps_last));
   gtk_widget_set_visible (self->file_buttons, !is_recording);
   gtk_widget_set_visible (self->recording_buttons, is_recording);
-  gtk_widget_set_visible (self->run_again, self->plan != NULL && self->workspace != NULL);
+  gtk_widget_set_visible (self->run_again, rs_window_get_next_plan (self) != NULL);
   gtk_widget_set_visible (self->save, self->is_unsaved && !is_recording);
   gtk_widget_set_visible (self->details, self->workspace != NULL);
   if (self->workspace != NULL)
@@ -156,6 +158,8 @@ end_work (RsWindow *self)
   g_clear_pointer (&self->draft, rs_unsaved_recording_free);
   g_clear_pointer (&self->previous_run, rs_profile_unref);
   g_clear_pointer (&self->plan, rs_run_config_free);
+  g_clear_pointer (&self->noted_plan, rs_run_config_free);
+  g_clear_pointer (&self->kept_view, rs_kept_view_free);
   g_clear_pointer (&self->path, g_free);
   g_clear_pointer (&self->title, g_free);
   if (self->chooser != NULL)
@@ -409,6 +413,7 @@ rs_window_init (RsWindow *self)
   rs_window_add_open_actions (self);
   rs_window_add_save_actions (self);
   rs_window_add_record_actions (self);
+  rs_window_add_again_actions (self);
   rs_window_add_compare_actions (self);
   add_controllers (self);
 

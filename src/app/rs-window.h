@@ -25,6 +25,8 @@ void rs_window_open (RsWindow *self, const char *path);
 void rs_window_follow (RsWindow *self, const char *path, RsLoader *loader);
 /* For one that rs_workspace_prepare_profile () has seen. */
 void rs_window_show_profile (RsWindow *self, RsProfile *profile, const char *title);
+/* Shows the comparison of the runs in these files. Each side has at least one. */
+void rs_window_compare_files (RsWindow *self, GStrv before, GStrv after);
 /* Takes @plan. */
 void rs_window_record (RsWindow *self, RsRunConfig *plan);
 gboolean rs_window_is_recording (RsWindow *self);

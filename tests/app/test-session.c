@@ -314,7 +314,7 @@ test_killed_viewer (void)
   rs_test_await (is_whole (drafts[0]));
   window = rs_test_window_new ();
   rs_test_screenshot (window, "recovery");
-  rs_test_click (rs_test_find_label (window, "sh.ringside"), 5, 5, 1, 1, NULL);
+  rs_test_click (rs_test_find_label (window, "echo before; while"), 5, 5, 1, 1, NULL);
   rs_test_await (rs_window_get_workspace (window) != NULL);
   g_assert_cmpuint (get_profile (window)->n_processes, >, 1);
   discard (window);

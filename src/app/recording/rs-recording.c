@@ -143,6 +143,7 @@ static GStrv
 list_arguments (const RsRunConfig *plan, const char *path, GError **error)
 {
   g_autofree char *program = rs_find_part (RS_PART_COMMAND, error);
+  g_autofree char *repeats = g_strdup_printf ("--repeat=%d", plan->repeats);
   g_autoptr (GStrvBuilder) words = g_strv_builder_new ();
 
   if (program == NULL)
@@ -151,6 +152,8 @@ list_arguments (const RsRunConfig *plan, const char *path, GError **error)
                            G_STRINGIFY (CONTROL_FD), NULL);
   if (!plan->keeps_last)
     g_strv_builder_add_many (words, "--stream-fd", G_STRINGIFY (STREAM_FD), NULL);
+  if (plan->repeats > 1)
+    g_strv_builder_add (words, repeats);
   g_strv_builder_addv (words, (const char **) plan->options);
   g_strv_builder_add (words, "--");
   if (plan->is_elsewhere && plan->command[0] != NULL && plan->environment != NULL

@@ -45,8 +45,10 @@ rs_run_config_new (const char *const *words, gboolean from_terminal, GError **er
     }
 
   output = g_steal_pointer (&options.output);
-  rs_record_options_add_arguments (&options, arguments);
   self = g_new0 (RsRunConfig, 1);
+  self->repeats = options.repeats;
+  options.repeats = 0;
+  rs_record_options_add_arguments (&options, arguments);
   self->command = g_strdupv (command);
   self->options = g_strv_builder_end (arguments);
   self->title = command[0] != NULL ? g_filename_display_basename (command[0])

@@ -11,6 +11,7 @@ typedef struct
   GStrv options;     /* Words for `ringside record`. */
   GStrv environment; /* NAME=VALUE, on top of the viewer's own. */
   char *folder;      /* NULL for the viewer's own. */
+  int repeats;       /* 0 or 1 for a single run. It is not among the options. */
   char *title;
   char *output;        /* Where the user wants the file; NULL leaves it unsaved. */
   gboolean keeps_last; /* Memory must stay bounded, so nothing is shown until the end. */

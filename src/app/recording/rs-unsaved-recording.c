@@ -7,6 +7,8 @@
 #include <glib/gstdio.h>
 #include <sys/file.h>
 
+#include "app/recording/rs-run-history.h"
+
 #define SUFFIX ".ringside"
 #define MAX_TITLE_CHARS 40
 
@@ -89,6 +91,7 @@ void
 rs_unsaved_recording_discard (RsUnsavedRecording *self)
 {
   g_unlink (self->path);
+  rs_run_history_forget (self->path);
   rs_unsaved_recording_free (self);
 }
 
