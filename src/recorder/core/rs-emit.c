@@ -158,6 +158,7 @@ static size_t
 emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size_t head_size, const uint64_t *registers, bool may_wait)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
+  RsStackCopy copy;
   size_t size = 0;
 
   if (thread->writers->events.session == NULL)
@@ -165,7 +166,6 @@ emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size
   rs_copy_unchecked (sample.registers, registers, sizeof sample.registers);
   while (size == 0)
     {
-      RsStackCopy copy;
       uint8_t *room;
 
       rs_stack_copy_plan (&copy, thread, &thread->signal_stack, &sample);
@@ -182,6 +182,7 @@ emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size
         thread->last_ticks = 0;
     }
   rs_emit_commit (thread, head_size + size);
+  rs_ring_writer_leave_large_block (&thread->writers->events, head_size + copy.size);
   return size;
 }
 

@@ -276,13 +276,13 @@ static void
 write_sample (RsThreadState *thread, RsSampleRecord *sample, const stack_t *kernel_stack)
 {
   RsRingWriter *writer = &thread->writers->samples;
+  RsStackCopy copy;
   size_t size = 0;
 
   sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
   sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
   while (size == 0)
     {
-      RsStackCopy copy;
       void *record;
 
       rs_stack_copy_plan (&copy, thread, kernel_stack, sample);
@@ -295,6 +295,7 @@ write_sample (RsThreadState *thread, RsSampleRecord *sample, const stack_t *kern
       size = rs_stack_copy_fill (&copy, sample, record);
     }
   rs_ring_writer_commit (writer, size);
+  rs_ring_writer_leave_large_block (writer, copy.size);
 }
 
 static void
