@@ -5,3 +5,4 @@ if get_option('gui')
 endif
 executable('api-costs', 'api-costs.c', dependencies: [recorder_dep, dependency('threads')],
            override_options: ['b_sanitize=none', 'optimization=2'])
+executable('locks', 'locks.c', dependencies: dependency('threads'), override_options: ['b_sanitize=none', 'optimization=2'])
