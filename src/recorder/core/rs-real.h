@@ -84,7 +84,7 @@ typedef enum
       RS_N_REAL_FUNCTIONS
 } RsRealFunction;
 
-extern void *rs_real_functions[RS_N_REAL_FUNCTIONS];
+extern __attribute__ ((visibility ("hidden"))) void *rs_real_functions[RS_N_REAL_FUNCTIONS];
 
 /* From the constructor. */
 void rs_real_init (void);

@@ -8,16 +8,22 @@
 #define DEADLINE const struct timespec *deadline
 #define CLOCK_DEADLINE clockid_t clock, DEADLINE
 
-/* A free lock costs one test and a tail call. One that is taken just after the test is waited for unseen. */
+/* A free lock costs two tests and a tail call, with no register to save. One that is taken just after the
+ * test is waited for unseen. */
+#define WRAP_QUICKLY(name, parameters, arguments, is_busy)                                                   \
+  RS_EXPORT int name parameters                                                                              \
+  {                                                                                                          \
+    __typeof__ (&name) real = rs_real_functions[RS_REAL_##name];                                             \
+                                                                                                             \
+    return rs_unlikely (real == NULL || (is_busy)) ? observe_##name arguments : real arguments;              \
+  }
+
 #define WRAP_LOCK(name, parameters, arguments, may_block, is_shared, flags, blocker)                         \
-  __attribute__ ((noinline)) static int time_##name parameters                                               \
+  __attribute__ ((noinline)) static int observe_##name parameters                                            \
   {                                                                                                          \
     RS_TIME_WAIT (name, arguments, rs_key_for_memory (lock, is_shared), flags, blocker, (uintptr_t) lock);   \
   }                                                                                                          \
-  RS_EXPORT int name parameters                                                                              \
-  {                                                                                                          \
-    return rs_unlikely (may_block) ? time_##name arguments : RS_REAL (name) arguments;                       \
-  }
+  WRAP_QUICKLY (name, parameters, arguments, may_block)
 
 #define WRAP_MUTEX(name, parameters, arguments)                                                              \
   WRAP_LOCK (name, parameters, arguments, rs_glibc_mutex_is_held (lock) && !is_own (lock),                   \
@@ -30,15 +36,12 @@
              rs_glibc_semaphore_is_shared (lock), rs_wait_flags_for_result (result), RS_BLOCKER_SEMAPHORE)
 
 #define WRAP_RELEASE(name, Type, has_waiters)                                                                \
-  __attribute__ ((noinline)) static int wake_##name (Type *lock)                                             \
+  __attribute__ ((noinline)) static int observe_##name (Type *lock)                                          \
   {                                                                                                          \
     rs_wake_memory (lock);                                                                                   \
     return RS_REAL (name) (lock);                                                                            \
   }                                                                                                          \
-  RS_EXPORT int name (Type *lock)                                                                            \
-  {                                                                                                          \
-    return rs_unlikely (has_waiters) ? wake_##name (lock) : RS_REAL (name) (lock);                           \
-  }
+  WRAP_QUICKLY (name, (Type * lock), (lock), has_waiters)
 
 /* As a recursive mutex may be. */
 static inline bool
