@@ -9,7 +9,9 @@
 #include "app/timeline/rs-track-chart.h"
 #include "formats/rs-load.h"
 #include "model/markers/rs-marker.h"
+#include "model/profile/rs-runs.h"
 #include "model/stacks/rs-function-list.h"
+#include "rs-test-command.h"
 #include "rs-test-profiles.h"
 #include "rs-test-window.h"
 
@@ -242,6 +244,120 @@ test_run_again (void)
 }
 
 static void
+await_end (RsWindow *window)
+{
+  rs_test_await (!rs_window_is_recording (window));
+  rs_test_settle (window);
+}
+
+static void
+discard_drafts (void)
+{
+  g_auto (GStrv) drafts = rs_list_unsaved_recordings ();
+
+  for (GStrv path = drafts; *path != NULL; path++)
+    rs_unsaved_recording_discard (rs_unsaved_recording_claim (*path));
+}
+
+static void
+test_run_again_keeps_view (void)
+{
+  RsWindow *window = record ((const char *[]){ "run", "sleep", "0.1", NULL });
+  g_autoptr (GVariant) page = NULL;
+  g_autofree char *before = NULL, *after = NULL;
+  RsDocument *document;
+  RsNodeIndex heaviest;
+  guint n_transforms;
+
+  await_end (window);
+  document = rs_test_get_document (window);
+  rs_test_show_page (window, "tree");
+  rs_test_activate (window, "doc.weight::wait");
+  rs_test_activate (window, "doc.invert");
+  rs_call_tree_get_children (rs_document_get_tree (document), RS_NODE_TOP, &heaviest);
+  rs_document_select_node (document, heaviest);
+  rs_document_transform_selection (document, RS_TRANSFORM_COLLAPSE_RECURSION);
+  rs_document_set_search (document, "sleep");
+  rs_test_settle (window);
+  before = rs_selection_dup_name (document);
+
+  rs_test_activate (window, "win.run-several");
+  respond (window, "run");
+  await_end (window);
+  document = rs_test_get_document (window);
+  g_assert_cmpuint (rs_profile_get_runs (get_profile (window))->n_runs, ==, 5);
+  page = g_action_group_get_action_state (rs_workspace_get_actions (rs_window_get_workspace (window)), "page");
+  g_assert_cmpstr (g_variant_get_string (page, NULL), ==, "tree");
+  g_assert_cmpuint (rs_document_get_weight (document), ==, RS_WEIGHT_WAIT);
+  g_assert_true (rs_document_get_inverted (document));
+  g_assert_cmpstr (rs_document_get_search (document), ==, "sleep");
+  g_assert_cmpstr (rs_profile_get_func_name (get_profile (window),
+                                             rs_document_get_transforms (document, &n_transforms)->func),
+                   ==, before);
+  g_assert_cmpstr (after = rs_selection_dup_name (document), ==, before);
+  discard (window);
+  discard_drafts ();
+}
+
+static void
+test_reopened_command_is_shown (void)
+{
+  const char *path = rs_test_app_path ("reopened.ringside"), *trace = rs_test_app_path ("it\nran");
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", path, "--", "touch", trace);
+  RsWindow *window = rs_test_window_new ();
+
+  g_assert_cmpint (g_unlink (trace), ==, 0);
+  rs_window_open (window, path);
+  rs_test_settle (window);
+  rs_test_activate (window, "win.run-again");
+  rs_test_await (rs_test_find_label (rs_test_find_toplevel (ADW_TYPE_MESSAGE_DIALOG), "it\\nran'") != NULL);
+  respond (window, "cancel");
+  g_assert_false (rs_window_is_recording (window));
+
+  rs_test_activate (window, "win.run-again");
+  g_assert_false (g_file_test (trace, G_FILE_TEST_EXISTS));
+  respond (window, "run");
+  await_end (window);
+  g_assert_true (g_file_test (trace, G_FILE_TEST_EXISTS));
+  g_assert_nonnull (rs_window_get_previous_run (window));
+  discard (window);
+}
+
+static void
+test_compare_past_runs (void)
+{
+  const char *const titles[] = { "sleep 0.01", "sleep 0.02", "sleep 0.03" };
+  const char *const commands[][5] = { { "run", "--repeat=2", "sleep", "0.01" }, { "run", "sleep", "0.02" },
+                                      { "run", "sleep", "0.03" } };
+  RsWindow *window = rs_test_window_new ();
+
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    {
+      rs_window_record (window, rs_run_config_new (commands[i], FALSE, NULL));
+      await_end (window);
+    }
+  /* The last run stays on the start page too. */
+  rs_window_open (window, "/dev/null");
+  rs_test_settle (window);
+  rs_test_window_close (window);
+
+  window = rs_test_window_new ();
+  g_assert_nonnull (rs_test_find_label (window, "2 runs of"));
+  for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
+    {
+      GtkWidget *row = gtk_widget_get_ancestor (rs_test_find_label (window, titles[i]), GTK_TYPE_LIST_BOX_ROW);
+
+      gtk_toggle_button_set_active (
+          GTK_TOGGLE_BUTTON (gtk_widget_get_parent (rs_test_find_label (row, i < 2 ? "Before" : "After"))), TRUE);
+    }
+  rs_test_activate (rs_test_find_label (window, "Compare"), "past.compare");
+  rs_test_await (rs_test_find_label (window, "3 before, 1 after") != NULL);
+  g_assert_nonnull (rs_test_find_label (window, "Elapsed time: "));
+  rs_test_window_close (window);
+  discard_drafts ();
+}
+
+static void
 test_attach (void)
 {
   const char *done = rs_test_app_path ("attached");
@@ -386,6 +502,9 @@ main (int argc, char **argv)
 {
   rs_test_app_init (&argc, &argv);
   g_test_add_func ("/session/run-again", test_run_again);
+  g_test_add_func ("/session/run-again-keeps-view", test_run_again_keeps_view);
+  g_test_add_func ("/session/reopened-command-is-shown", test_reopened_command_is_shown);
+  g_test_add_func ("/session/compare-past-runs", test_compare_past_runs);
   g_test_add_func ("/session/keep-last", test_keep_last);
   g_test_add_func ("/session/attach", test_attach);
   g_test_add_func ("/session/killed-viewer", test_killed_viewer);

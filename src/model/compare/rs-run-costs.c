@@ -7,6 +7,8 @@
 
 /* A side that lost this share of its elapsed time ran on an overloaded machine. */
 #define OVERLOAD_SHARE 0.05
+/* What other programs use is counted in ticks, and this much of it can go unseen. */
+#define UNSEEN_LOAD_NS (30.0 * RS_NS_PER_MS)
 /* Code that shares its CPU and its caches all the time takes up to this much more CPU time. */
 #define INTERFERENCE 0.25
 /* The kernel counts resident pages in batches, and maps a file's pages in groups that fall differently. */
@@ -30,12 +32,12 @@ rs_run_costs_bound_delay (const RsRunCosts *self, double wait_ns)
 /* Threads also wait for a CPU behind each other, and after every wake-up. Other programs are to blame for no
  * more than the CPU time that they had. */
 static double
-find_delay (const RsRunCosts *self, const RsRun *run)
+find_delay (const RsRunCosts *self, const RsRun *run, double unseen_ns)
 {
   double delay_ns = fmin (self->runnable_ns,
                           self->elapsed_ns * self->runnable_ns / fmax (self->runnable_ns + self->cpu_ns, 1));
 
-  return run->other_load >= 0 ? fmin (delay_ns, self->elapsed_ns * run->other_load / 1000) : delay_ns;
+  return run->other_load >= 0 ? fmin (delay_ns, self->elapsed_ns * run->other_load / 1000 + unseen_ns) : delay_ns;
 }
 
 static double
@@ -98,7 +100,8 @@ measure_run (const RsProfile *profile, const RsScope *scope, guint index, const 
   g_free ((gpointer) own.threads);
   costs.cpu_ns = state_ns[RS_STATE_RUNNING];
   costs.runnable_ns = state_ns[RS_STATE_RUNNABLE];
-  costs.delay_ns = find_delay (&costs, run);
+  costs.delay_ns = find_delay (&costs, run, UNSEEN_LOAD_NS);
+  costs.proven_delay_ns = find_delay (&costs, run, 0);
   return costs;
 }
 
@@ -123,6 +126,7 @@ rs_cost_comparison_init (RsCostComparison *self, const RsProfile *profile, const
   const RsComparison *comparison = rs_profile_get_comparison (profile);
   g_autofree double *process_peaks = dup_process_peaks (profile, scope);
   RsFigureSums sums[RS_N_COSTS][2] = { 0 };
+  double proven_delay_ns[2] = { 0 };
   guint n_peaks = 0;
 
   *self = (RsCostComparison){
@@ -133,6 +137,7 @@ rs_cost_comparison_init (RsCostComparison *self, const RsProfile *profile, const
   for (guint run = 0; run < comparison->n_runs; run++)
     {
       self->runs[run] = measure_run (profile, scope, run, process_peaks);
+      proven_delay_ns[run >= comparison->n_before] += self->runs[run].proven_delay_ns;
       n_peaks += self->runs[run].peak_bytes > 0;
       for (RsCost cost = 0; cost < RS_N_COSTS; cost++)
         {
@@ -142,9 +147,12 @@ rs_cost_comparison_init (RsCostComparison *self, const RsProfile *profile, const
         }
     }
   for (guint side = 0; side < 2; side++)
-    self->delay_share[side] =
-        sums[RS_COST_ELAPSED][side].delay / fmax (sums[RS_COST_ELAPSED][side].weight, 1);
-  self->criteria.is_overloaded = fmax (self->delay_share[0], self->delay_share[1]) >= OVERLOAD_SHARE;
+    {
+      double elapsed_ns = fmax (sums[RS_COST_ELAPSED][side].weight, 1);
+
+      self->delay_share[side] = sums[RS_COST_ELAPSED][side].delay / elapsed_ns;
+      self->criteria.is_overloaded |= proven_delay_ns[side] >= OVERLOAD_SHARE * elapsed_ns;
+    }
   for (RsCost cost = 0; cost < RS_N_COSTS; cost++)
     {
       self->changes[cost] = rs_difference_estimate (sums[cost], &self->criteria);
