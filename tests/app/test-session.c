@@ -286,7 +286,8 @@ test_run_again_keeps_view (void)
   await_end (window);
   document = rs_test_get_document (window);
   g_assert_cmpuint (rs_profile_get_runs (get_profile (window))->n_runs, ==, 5);
-  page = g_action_group_get_action_state (rs_workspace_get_actions (rs_window_get_workspace (window)), "page");
+  page =
+      g_action_group_get_action_state (rs_workspace_get_actions (rs_window_get_workspace (window)), "page");
   g_assert_cmpstr (g_variant_get_string (page, NULL), ==, "tree");
   g_assert_cmpuint (rs_document_get_weight (document), ==, RS_WEIGHT_WAIT);
   g_assert_true (rs_document_get_inverted (document));
@@ -327,7 +328,8 @@ static void
 test_compare_past_runs (void)
 {
   const char *const titles[] = { "sleep 0.01", "sleep 0.02", "sleep 0.03" };
-  const char *const commands[][5] = { { "run", "--repeat=2", "sleep", "0.01" }, { "run", "sleep", "0.02" },
+  const char *const commands[][5] = { { "run", "--repeat=2", "sleep", "0.01" },
+                                      { "run", "sleep", "0.02" },
                                       { "run", "sleep", "0.03" } };
   RsWindow *window = rs_test_window_new ();
 
@@ -345,10 +347,12 @@ test_compare_past_runs (void)
   g_assert_nonnull (rs_test_find_label (window, "2 runs of"));
   for (guint i = 0; i < G_N_ELEMENTS (commands); i++)
     {
-      GtkWidget *row = gtk_widget_get_ancestor (rs_test_find_label (window, titles[i]), GTK_TYPE_LIST_BOX_ROW);
+      GtkWidget *row =
+          gtk_widget_get_ancestor (rs_test_find_label (window, titles[i]), GTK_TYPE_LIST_BOX_ROW);
 
       gtk_toggle_button_set_active (
-          GTK_TOGGLE_BUTTON (gtk_widget_get_parent (rs_test_find_label (row, i < 2 ? "Before" : "After"))), TRUE);
+          GTK_TOGGLE_BUTTON (gtk_widget_get_parent (rs_test_find_label (row, i < 2 ? "Before" : "After"))),
+          TRUE);
     }
   rs_test_activate (rs_test_find_label (window, "Compare"), "past.compare");
   rs_test_await (rs_test_find_label (window, "3 before, 1 after") != NULL);

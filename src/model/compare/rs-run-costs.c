@@ -37,7 +37,8 @@ find_delay (const RsRunCosts *self, const RsRun *run, double unseen_ns)
   double delay_ns = fmin (self->runnable_ns,
                           self->elapsed_ns * self->runnable_ns / fmax (self->runnable_ns + self->cpu_ns, 1));
 
-  return run->other_load >= 0 ? fmin (delay_ns, self->elapsed_ns * run->other_load / 1000 + unseen_ns) : delay_ns;
+  return run->other_load >= 0 ? fmin (delay_ns, self->elapsed_ns * run->other_load / 1000 + unseen_ns)
+                              : delay_ns;
 }
 
 static double

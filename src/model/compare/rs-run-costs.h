@@ -10,10 +10,10 @@ typedef struct
 {
   double elapsed_ns; /* 0 if the profile has no times. */
   double cpu_ns;
-  double runnable_ns; /* Its threads' waits for a CPU, added up. */
-  double delay_ns;    /* The elapsed time that it lost to other programs, as far as can be told, */
+  double runnable_ns;     /* Its threads' waits for a CPU, added up. */
+  double delay_ns;        /* The elapsed time that it lost to other programs, as far as can be told, */
   double proven_delay_ns; /* and the part of that for which their load was seen. */
-  double peak_bytes;  /* The resident size of its largest process, or 0. */
+  double peak_bytes;      /* The resident size of its largest process, or 0. */
   gboolean is_recorded;
 } RsRunCosts;
 

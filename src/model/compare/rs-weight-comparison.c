@@ -183,7 +183,8 @@ static GArray *
 sum_functions (const RsWeightComparison *self, ListFunc list, RsFuncIndex chosen, FunctionSums *whole)
 {
   g_autofree guint32 *places = g_new0 (guint32, self->paths->n_funcs);
-  GArray *sums = g_array_new (FALSE, FALSE, sizeof (FunctionSums));
+  GArray *sums =
+      g_array_sized_new (FALSE, FALSE, sizeof (FunctionSums), chosen == RS_NONE ? self->paths->n_funcs : 0);
 
   for (guint layer = 0; layer < self->layers->len; layer++)
     {
