@@ -110,7 +110,7 @@ sniff_other (const char *data, gsize size, GError **error)
     return read;
   if (rs_pprof_sniff (data, size))
     return rs_pprof_read;
-  if (g_str_has_prefix (data, "\177ELF"))
+  if (strncmp (data, "\177ELF", 4) == 0)
     return refuse (_ ("It is a program, not a profile. To record it, use “ringside run”"), error);
   if (!rs_foreign_check_head (data, size, error))
     return NULL;
