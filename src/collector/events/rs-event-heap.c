@@ -3,8 +3,8 @@
  * ticks. */
 #include "collector/events/rs-events-private.h"
 #include "collector/events/rs-heap-mappings.h"
+#include "collector/events/rs-heap-stacks.h"
 #include "model/memory/rs-heap-peak.h"
-#include "recorder/protocol/rs-heap-events.h"
 
 /* A thread with a backlog settles this often, which keeps its queue in the processor's cache. */
 #define EVENTS_PER_SETTLING (1 << 13)
@@ -26,7 +26,7 @@ struct RsHeapThread
   RsEventReader *reader; /* NULL once it is closed. */
   Event *queue;
   gsize first, end, capacity;
-  GArray *sites; /* RsStackIndex plus 1, so that RS_NONE is 0. */
+  RsHeapStacks *stacks;
   RsPagesState last_unmapped;
 };
 
@@ -37,8 +37,8 @@ struct RsHeap
   RsHeapLedger *ledger;
   RsHeapMappings *mappings;
   GPtrArray *threads; /* RsHeapThread */
-  GArray *frames;     /* RsWalkFrame */
-  gint64 exec_ns;     /* When the image was replaced, or 0. */
+
+  gint64 exec_ns; /* When the image was replaced, or 0. */
 };
 
 static void
@@ -58,7 +58,7 @@ free_thread (gpointer data)
 {
   RsHeapThread *thread = data;
 
-  g_array_unref (thread->sites);
+  rs_heap_stacks_free (thread->stacks);
   g_free (thread->queue);
   g_free (thread);
 }
@@ -73,7 +73,7 @@ heap_new (const RsEventReader *reader)
   self->ledger = rs_heap_ledger_new (reader->events->builder, count_level, self);
   self->mappings = rs_heap_mappings_new (self->ledger);
   self->threads = g_ptr_array_new_with_free_func (free_thread);
-  self->frames = g_array_new (FALSE, FALSE, sizeof (RsWalkFrame));
+
   return self;
 }
 
@@ -87,7 +87,7 @@ get_thread (RsEventReader *self)
   self->events->has_seen_allocations = TRUE;
   self->heap_thread = g_new0 (RsHeapThread, 1);
   self->heap_thread->reader = self;
-  self->heap_thread->sites = g_array_new (FALSE, TRUE, sizeof (RsStackIndex));
+  self->heap_thread->stacks = rs_heap_stacks_new ();
   g_ptr_array_add (self->names->allocations->threads, self->heap_thread);
   return self->heap_thread;
 }
@@ -237,7 +237,7 @@ rs_heap_free (RsHeap *self)
   rs_heap_mappings_free (self->mappings);
   rs_heap_ledger_free (self->ledger);
   g_ptr_array_unref (self->threads);
-  g_array_unref (self->frames);
+
   g_free (self);
 }
 
@@ -251,12 +251,10 @@ rs_heap_copy_names (RsHeap *self, RsCopier *copier)
   for (guint i = 0; i < self->threads->len; i++)
     {
       RsHeapThread *thread = self->threads->pdata[i];
-      RsStackIndex *sites = (RsStackIndex *) thread->sites->data;
 
       for (gsize j = thread->first; j < thread->end; j++)
         thread->queue[j].origin.stack = rs_copy_stack (copier, thread->queue[j].origin.stack);
-      for (guint j = 0; j < thread->sites->len; j++)
-        sites[j] = rs_copy_stack (copier, sites[j] - 1) + 1;
+      rs_heap_stacks_copy_names (thread->stacks, copier);
     }
 }
 
@@ -283,6 +281,8 @@ enqueue (RsEventReader *self, RsHeapEventKind kind, guint64 address, guint64 byt
 {
   RsHeapThread *thread = self->heap_thread;
 
+  if (!self->live->process->wanted)
+    return;
   address = rs_low_bits (address, RS_HEAP_ADDRESS_BITS);
   if (G_UNLIKELY (thread->end == thread->capacity))
     make_room (self, thread);
@@ -292,74 +292,32 @@ enqueue (RsEventReader *self, RsHeapEventKind kind, guint64 address, guint64 byt
                count,       kind };
 }
 
-/* A library that came by dlopen is only found by a walk that meets it. */
-static gboolean
-locate (RsImage *image, guint64 address, gint64 time_ns, RsLocation *out_location)
+static inline gboolean
+is_sound (const RsHeapEvent *event)
 {
-  RsUnwindInput probe = { .time_ns = time_ns };
-
-  if (G_LIKELY (rs_address_space_locate (image->space, address, time_ns, out_location)))
-    return TRUE;
-  rs_registers_set (&probe.registers, RS_REGISTER_PC, address);
-  rs_registers_set (&probe.registers, RS_REGISTER_SP, 0);
-  rs_image_walk (image, &probe);
-  return rs_address_space_locate (image->space, address, time_ns, out_location);
-}
-
-static RsStackIndex
-read_frames (RsEventReader *self, const guint8 *data, gsize n_frames)
-{
-  RsImage *image = self->names->image;
-  RsWalkFrame *frames = (RsWalkFrame *) g_array_set_size (self->names->allocations->frames, n_frames)->data;
-  RsWalk walk = { frames, .space = image->space,
-                  .time_ns = self->time_ns + self->events->profile->origin_ns };
-
-  rs_image_drain (image);
-  while (walk.n_frames < n_frames && walk.end == RS_WALK_ROOT)
-    {
-      RsWalkFrame *frame = &frames[walk.n_frames];
-      RsHeapFrame sent;
-
-      memcpy (&sent, data + walk.n_frames++ * sizeof sent, sizeof sent);
-      *frame = (RsWalkFrame){ .stack_pointer = sent.stack_pointer };
-      if (!locate (image, sent.return_address - 1, walk.time_ns, &frame->location))
-        walk.end = RS_WALK_UNMAPPED;
-    }
-  walk = rs_image_add_script_frames (image, &walk);
-  return rs_event_reader_symbolize (self, &walk, self->time_ns);
-}
-
-G_GNUC_NO_INLINE static void
-read_site (RsEventReader *self, guint64 number, const guint8 *data, gsize size)
-{
-  GArray *sites = self->heap_thread->sites;
-  gsize n_frames = size / sizeof (RsHeapFrame);
-
-  if (number >= RS_MAX_HEAP_SITES || n_frames > RS_MAX_HEAP_FRAMES)
-    return;
-  if (number >= sites->len)
-    g_array_set_size (sites, number + 1);
-  g_array_index (sites, RsStackIndex, number) =
-      (n_frames > 0 ? read_frames (self, data, n_frames) : self->last_stack) + 1;
+  if (event->size >> RS_HEAP_ADDRESS_BITS != 0)
+    return FALSE;
+  if (event->kind == RS_HEAP_BLOCK)
+    return event->count > 0 && event->count <= RS_MAX_HEAP_COUNT && event->size * event->count < MAX_BYTES;
+  return event->kind < RS_HEAP_FRAMES && event->count == 1;
 }
 
 void
 rs_event_read_heap (RsEventReader *self, const guint8 *data, gsize size)
 {
-  const GArray *sites = get_thread (self)->sites;
+  RsHeapStacks *stacks = get_thread (self)->stacks;
   RsHeapEvent event = { 0 };
 
-  if (!self->live->process->wanted || !rs_event_copy (&event, sizeof (guint64), data, size))
+  if (!rs_event_copy (&event, sizeof (guint64), data, size))
     return;
-  if (event.kind == RS_HEAP_FREE)
+  if (event.kind >= RS_HEAP_FRAMES)
+    rs_heap_stacks_read (stacks, self, event.kind, event.address,
+                         (RsSlice){ data + sizeof (guint64), size - sizeof (guint64) });
+  else if (event.kind == RS_HEAP_FREE)
     enqueue (self, RS_HEAP_FREE, event.address, 0, 1, RS_NONE);
-  else if (event.kind == RS_HEAP_SITE)
-    read_site (self, event.address, data + sizeof (guint64), size - sizeof (guint64));
-  else if (rs_event_copy (&event, sizeof event, data, size) && event.kind < RS_N_HEAP_KINDS && event.count > 0
-           && event.count <= RS_MAX_HEAP_COUNT && event.size >> RS_HEAP_ADDRESS_BITS == 0
-           && (event.kind != RS_HEAP_BLOCK || event.size * event.count < MAX_BYTES))
+  else if (rs_event_copy (&event, sizeof event, data, size) && is_sound (&event))
     enqueue (self, event.kind, event.size > 0 ? event.address : 0, event.size * event.count, event.count,
-             event.site < sites->len ? g_array_index (sites, RsStackIndex, event.site) - 1 : RS_NONE);
+             rs_heap_stacks_get_site (stacks, event.site));
 }
 
 void
@@ -368,7 +326,7 @@ rs_event_read_allocation (RsEventReader *self, const guint8 *data, gsize size)
   RsAllocationEvent event;
 
   get_thread (self);
-  if (!self->live->process->wanted || !rs_event_copy (&event, sizeof event, data, size))
+  if (!rs_event_copy (&event, sizeof event, data, size))
     return;
   if (event.bytes > 0 && (guint64) event.bytes < MAX_BYTES)
     enqueue (self, RS_HEAP_BLOCK, event.address, event.bytes, 1, self->last_stack);

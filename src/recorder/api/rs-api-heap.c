@@ -112,20 +112,35 @@ ringside_heap_report_free_ (uintptr_t address)
   end (&report);
 }
 
-bool
-ringside_heap_define_site_ (uint32_t site, const RsHeapFrame *frames, size_t n_frames)
+static void
+gather (uint8_t *to, const struct iovec *parts, size_t n_parts, bool may_overrun)
 {
-  size_t size = sizeof (RsWord) + n_frames * sizeof *frames;
+  for (const struct iovec *part = parts; part < parts + n_parts; to += part++->iov_len)
+    if (may_overrun)
+      rs_read_own_stack (to, (uintptr_t) part->iov_base, part->iov_len);
+    else
+      for (size_t i = 0; i < part->iov_len / 8; i++)
+        ((RsWord *) to)[i] = ((const RsWord *) part->iov_base)[i];
+}
+
+bool
+ringside_heap_send_ (RsHeapEventKind kind, uint64_t address, const struct iovec *parts, size_t n_parts,
+                     bool may_overrun)
+{
+  size_t size = sizeof (RsWord);
   RsWord *words = NULL;
   Report report;
 
+  for (size_t i = 0; i < n_parts; i++)
+    size += parts[i].iov_len;
   if (!begin (&report))
     return false;
-  if (n_frames > 0 || rs_emit_stack (report.thread, RINGSIDE_STACK_HERE))
-    words = open_event (&report, RS_HEAP_SITE, site, size);
+  if (size < rs_session_get_max_record_size () / 2
+      && (kind != RS_HEAP_COPIED_SITE || rs_emit_stack (report.thread, RINGSIDE_STACK_HERE)))
+    words = open_event (&report, kind, address, size);
   if (words != NULL)
     {
-      rs_copy_unchecked (words + 1, frames, n_frames * sizeof *frames);
+      gather ((uint8_t *) (words + 1), parts, n_parts, may_overrun);
       rs_emit_commit (report.thread, size);
     }
   end (&report);

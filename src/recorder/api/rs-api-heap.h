@@ -24,8 +24,10 @@ bool ringside_heap_look_ (RsHeapView *out_view);
 void ringside_heap_report_ (RsHeapEventKind kind, uintptr_t address, size_t size, uint32_t site,
                             uint32_t count);
 void ringside_heap_report_free_ (uintptr_t address);
-/* Without frames, the stack is copied as for a marker. */
-bool ringside_heap_define_site_ (uint32_t site, const RsHeapFrame *frames, size_t n_frames);
+/* Any other event, with the bytes of @parts after its first word. Their sizes are multiples of 8. With
+ * @may_overrun they may end in memory that cannot be read. */
+bool ringside_heap_send_ (RsHeapEventKind kind, uint64_t address, const struct iovec *parts, size_t n_parts,
+                          bool may_overrun);
 /* Gives the collector a moment to say how script frames are found. */
 void ringside_heap_await_recipe_ (void);
 /* As rs_map_memory (). */

@@ -1,6 +1,6 @@
 #include "recorder/heap/rs-heap-sites.h"
 
-#include "recorder/heap/rs-python-heap.h"
+#include "recorder/heap/rs-python-frames.h"
 
 enum
 {
@@ -27,18 +27,14 @@ add_scopes (const RingsideOpenScopes_ *scopes, uint64_t *fingerprint)
 RsHeapSite
 rs_heap_sites_find (RsHeapSites *self, const RsHeapView *view, const RsFrameRecord *frame)
 {
-  uint64_t fingerprint = rs_fingerprint_add (rs_fingerprint_add (1, view->serial), view->generation);
-  RsScriptFrames script = RS_SCRIPT_FRAMES_NONE;
-  RsHeapSiteState state;
+  uint64_t fingerprint = rs_fingerprint_begin (view);
   uint32_t number;
 
-  if (view->recipe != NULL)
-    script = rs_python_heap_add_frames (view->recipe, &fingerprint);
-  if (script == RS_SCRIPT_FRAMES_UNKNOWN || !rs_return_chain_add (view, frame, &fingerprint))
+  if ((view->recipe != NULL && !rs_python_frames_add (view->recipe, &fingerprint))
+      || !rs_return_chain_add (view, frame, &fingerprint))
     return (RsHeapSite){ .state = RS_SITE_COSTLY };
-  state = script == RS_SCRIPT_FRAMES_NONE ? RS_SITE_NEW : RS_SITE_COSTLY;
   if (!add_scopes (view->scopes, &fingerprint))
-    return (RsHeapSite){ .state = state };
+    return (RsHeapSite){ .state = RS_SITE_NEW };
 
   /* Each has two places, so that two busy sites seldom keep pushing each other out. */
   number = (fingerprint >> 32) & (self->mask | FIRST_MASK);
@@ -48,15 +44,14 @@ rs_heap_sites_find (RsHeapSites *self, const RsHeapView *view, const RsFrameReco
     return (RsHeapSite){ fingerprint, number ^ 1, RS_SITE_KNOWN };
   if (self->fingerprints[number] != 0)
     number ^= self->fingerprints[number ^ 1] == 0 || self->n_defined % 2 == 0;
-  return (RsHeapSite){ fingerprint, number, state };
+  return (RsHeapSite){ fingerprint, number, RS_SITE_NEW };
 }
 
 bool
 rs_heap_sites_define (RsHeapSites *self, const RsHeapView *view, const RsFrameRecord *frame, RsHeapSite site)
 {
-  size_t n_frames = site.state == RS_SITE_NEW ? rs_return_chain_list (view, frame, self->frames) : 0;
-
-  if (!ringside_heap_define_site_ (site.number, self->frames, n_frames))
+  if ((site.state == RS_SITE_COSTLY || !rs_sent_stack_define_site (&self->sent, view, frame, site.number))
+      && !ringside_heap_send_ (RS_HEAP_COPIED_SITE, site.number, NULL, 0, false))
     return false;
   self->fingerprints[site.number] = site.fingerprint;
   if (site.fingerprint != 0 && ++self->n_defined > (self->mask | FIRST_MASK) / GROWTH)

@@ -2,20 +2,20 @@
  * so an allocation from a known stack costs a number and no copy. */
 #pragma once
 
-#include "recorder/heap/rs-return-chain.h"
+#include "recorder/heap/rs-sent-stack.h"
 
 typedef struct
 {
   uint32_t mask;      /* The part of the table in use grows, */
   uint32_t n_defined; /* when this passes a part of it. */
   uint64_t fingerprints[RS_MAX_HEAP_SITES];
-  RsHeapFrame frames[RS_MAX_HEAP_FRAMES];
+  RsSentStack sent;
 } RsHeapSites;
 
 typedef enum
 {
   RS_SITE_KNOWN,
-  RS_SITE_NEW,    /* Its return addresses say all. */
+  RS_SITE_NEW,    /* Its frames can be listed. */
   RS_SITE_COSTLY, /* It is new, and the collector needs a copy of the stack. */
 } RsHeapSiteState;
 

@@ -1,16 +1,8 @@
 #include "recorder/heap/rs-python-heap.h"
 
 #include "recorder/heap/rs-heap-sampler.h"
-
-/* PyMemAllocatorEx */
-typedef struct
-{
-  void *context;
-  void *(*malloc) (void *context, size_t size);
-  void *(*calloc) (void *context, size_t n, size_t size);
-  void *(*realloc) (void *context, void *address, size_t size);
-  void (*free) (void *context, void *address);
-} Allocator;
+#include "recorder/heap/rs-python-abi.h"
+#include "recorder/heap/rs-python-frames.h"
 
 enum
 {
@@ -20,41 +12,17 @@ enum
   MAX_WRAPPINGS = 2,
   /* An object's type is its second word, or without the GIL its fourth. */
   MAX_TYPE_WORD = 3,
-  CODE_HASH_BITS = 12,
 };
-
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
-#define FROM_PYTHON extern __attribute__ ((weak, visibility ("default")))
-FROM_PYTHON void PyMem_GetAllocator (int domain, Allocator *out_allocator);
-FROM_PYTHON void PyMem_SetAllocator (int domain, Allocator *allocator);
-FROM_PYTHON int Py_IsInitialized (void);
-FROM_PYTHON void *PyGILState_GetThisThreadState (void);
-FROM_PYTHON void *PyThreadState_GetUnchecked (void); /* From 3.13 on. */
-FROM_PYTHON void *_PyThreadState_UncheckedGet (void);
-FROM_PYTHON const void *const PyCode_Type[MAX_TYPE_WORD + 1], *const PyType_Type[], *const _PyRuntime[];
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp,readability-identifier-naming) */
 
 bool rs_python_is_starting;
 
-static Allocator wrapped[MAX_WRAPPINGS][2];
+static RsPythonAllocator wrapped[MAX_WRAPPINGS][2];
 static unsigned n_wrappings, type_word;
-static void *(*get_running_state) (void);
-
-/* One rises when a code object is freed, since another function may get its address. */
-static _Atomic uint32_t code_versions[1 << CODE_HASH_BITS];
-
-static inline _Atomic uint32_t *
-find_code_version (uintptr_t code)
-{
-  return &code_versions[rs_fingerprint_add (0, code) >> (64 - CODE_HASH_BITS)];
-}
-
-/* ---- The allocator ---- */
 
 static void *
 on_malloc (void *context, size_t size)
 {
-  const Allocator *real = context;
+  const RsPythonAllocator *real = context;
 
   if (!rs_heap_enter (RS_OWN_FRAME))
     return real->malloc (real->context, size);
@@ -64,7 +32,7 @@ on_malloc (void *context, size_t size)
 static void *
 on_calloc (void *context, size_t n, size_t size)
 {
-  const Allocator *real = context;
+  const RsPythonAllocator *real = context;
 
   if (!rs_heap_enter (RS_OWN_FRAME))
     return real->calloc (real->context, n, size);
@@ -74,7 +42,7 @@ on_calloc (void *context, size_t n, size_t size)
 static void *
 on_realloc (void *context, void *address, size_t size)
 {
-  const Allocator *real = context;
+  const RsPythonAllocator *real = context;
 
   rs_heap_note_free (address);
   if (!rs_heap_enter (RS_OWN_FRAME))
@@ -93,10 +61,10 @@ may_be_code (const void *const *block)
 static void
 on_free (void *context, void *address)
 {
-  const Allocator *real = context;
+  const RsPythonAllocator *real = context;
 
   if (address != NULL && may_be_code (address))
-    ++*find_code_version ((uintptr_t) address);
+    rs_python_frames_forget_code ((uintptr_t) address);
   rs_heap_note_free (address);
   real->free (real->context, address);
 }
@@ -106,10 +74,10 @@ wrap_allocators (void)
 {
   for (int domain = DOMAIN_MEMORY; domain <= DOMAIN_OBJECTS; domain++)
     {
-      Allocator *real = &wrapped[n_wrappings][domain - DOMAIN_MEMORY];
+      RsPythonAllocator *real = &wrapped[n_wrappings][domain - DOMAIN_MEMORY];
 
       PyMem_GetAllocator (domain, real);
-      PyMem_SetAllocator (domain, &(Allocator){ real, on_malloc, on_calloc, on_realloc, on_free });
+      PyMem_SetAllocator (domain, &(RsPythonAllocator){ real, on_malloc, on_calloc, on_realloc, on_free });
     }
   n_wrappings++;
 }
@@ -118,7 +86,7 @@ wrap_allocators (void)
 void
 rs_python_heap_restore_hooks (void)
 {
-  Allocator current;
+  RsPythonAllocator current;
 
   rs_python_is_starting = !Py_IsInitialized ();
   if (!rs_python_is_starting)
@@ -132,61 +100,12 @@ rs_python_heap_restore_hooks (void)
 __attribute__ ((constructor)) static void
 start (void)
 {
-  get_running_state = PyThreadState_GetUnchecked ?: _PyThreadState_UncheckedGet;
-  if (PyMem_SetAllocator == NULL || PyCode_Type == NULL || get_running_state == NULL
-      || !ringside_is_active ())
+  if (PyMem_SetAllocator == NULL || PyCode_Type == NULL || !ringside_is_active ())
     return;
   while (type_word < MAX_TYPE_WORD && PyCode_Type[type_word] != PyType_Type)
     type_word++;
   ringside_heap_await_recipe_ ();
   wrap_allocators ();
+  rs_python_frames_start ();
   rs_python_is_starting = true;
-}
-
-/* ---- Frames ---- */
-
-static inline uintptr_t
-get_word (uintptr_t object, uint32_t offset)
-{
-  return *(const uintptr_t *) (object + offset);
-}
-
-/* While a thread runs in the interpreter, its frames are sound at every allocation: tracemalloc reads them
- * there too. Without the GIL they may be freed under it, as the interpreter ends. */
-RsScriptFrames
-rs_python_heap_add_frames (const RsChainRecipe *recipe, uint64_t *fingerprint)
-{
-  uintptr_t state, frame, bottom;
-  uint64_t sum = *fingerprint;
-  size_t n_frames = 0;
-
-  /* The recipe may be another language's. */
-  if (n_wrappings == 0 || recipe->interpreters_address - (uintptr_t) _PyRuntime >= RS_PAGE_SIZE)
-    return RS_SCRIPT_FRAMES_UNKNOWN;
-  state = (uintptr_t) PyGILState_GetThisThreadState ();
-  if (state == 0)
-    return RS_SCRIPT_FRAMES_NONE;
-  if (state != (uintptr_t) get_running_state ())
-    return RS_SCRIPT_FRAMES_UNKNOWN;
-
-  frame = state;
-  for (uint32_t i = 0; i < recipe->top.n_steps && frame != 0; i++)
-    frame = get_word (frame, recipe->top.steps[i]);
-  bottom = recipe->bottom != RS_CHAIN_ABSENT ? get_word (state, recipe->bottom) : 0;
-  for (; frame != 0 && frame != bottom; frame = get_word (frame, recipe->caller))
-    {
-      uintptr_t code;
-
-      if (n_frames++ == RS_CHAIN_MAX_FRAMES)
-        return RS_SCRIPT_FRAMES_UNKNOWN;
-      if (recipe->kind != RS_CHAIN_ABSENT
-          && ((const uint8_t *) frame)[recipe->kind] >= recipe->first_codeless_kind)
-        continue;
-      code = get_word (frame, recipe->code) & ~(uintptr_t) recipe->code_tag_bits;
-      sum = rs_fingerprint_add (sum, code);
-      sum = rs_fingerprint_add (sum, (uint64_t) *find_code_version (code) << 32
-                                         | (uint32_t) get_word (frame, recipe->position));
-    }
-  *fingerprint = sum;
-  return n_frames > 0 ? RS_SCRIPT_FRAMES_ADDED : RS_SCRIPT_FRAMES_NONE;
 }
