@@ -147,6 +147,10 @@ end_rough (RsLiveThread *thread, gboolean has_ended)
   if (seen.wall_ns < MIN_ROUGH_NS
       || (next != NULL && seen.wall_ns < thread->open_wait.wall_ns && next->row.stack == seen.what.stack))
     return;
+  /* An exit takes the other threads out of their waits. */
+  if (thread->process->exit_ns != 0
+      && seen.time_ns + seen.wall_ns > thread->process->exit_ns - RS_POLL_GRACE_NS)
+    has_ended = FALSE;
   wait = describe_rough (thread, &seen, has_ended);
   log_wait (thread, &wait);
   if (seen.what.file_operation != NULL)

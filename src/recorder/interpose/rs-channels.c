@@ -87,8 +87,8 @@ eventfd (unsigned count, int flags)
 RS_EXPORT int
 signalfd (int fd, const sigset_t *mask, int flags)
 {
-  return rs_endpoint_note_anonymous (RS_REAL (signalfd) (fd, mask, flags), RS_BLOCKER_SIGNAL,
-                                     rs_key_for_signals (rs_process.pid));
+  return rs_signal_descriptor = rs_endpoint_note_anonymous (
+             RS_REAL (signalfd) (fd, mask, flags), RS_BLOCKER_SIGNAL, rs_key_for_signals (rs_process.pid));
 }
 
 RS_EXPORT FILE *

@@ -260,8 +260,15 @@ end_epoll (Poll *self, const struct epoll_event *events, int n_ready)
 {
   bool has_hangup = n_ready > 0 && (events[0].events & (EPOLLHUP | EPOLLRDHUP));
 
-  if (end_poll (self, n_ready, has_hangup))
-    write_poll (self, self->wait.event.stamp != 0 ? self->wait.stamp_fd : -1, true);
+  if (!end_poll (self, n_ready, has_hangup))
+    return;
+  /* A key has one watcher, and PostgreSQL has its signalfd in several sets. */
+  if (self->wait.event.stamp == 0 && rs_signal_descriptor >= 0)
+    {
+      rs_timed_wait_consider (&self->wait, rs_key_for_signals (rs_process.pid));
+      self->wait.stamp_fd = rs_signal_descriptor;
+    }
+  write_poll (self, self->wait.event.stamp != 0 ? self->wait.stamp_fd : -1, true);
 }
 
 #define WRAP_EPOLL(name, parameters, arguments, may_block, mask)                                             \

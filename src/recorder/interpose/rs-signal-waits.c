@@ -49,11 +49,12 @@ sigpending (sigset_t *set)
   return RS_REAL (sigpending) (set);
 }
 
-/* Signal 0 only asks whether the process is there. */
+/* Signal 0 only asks whether the process is there. A handler that signals its own process passes on the
+ * signal that ended its wait, whose sender is the one to keep. */
 static void
 note_signal (pid_t pid, int number)
 {
-  if (pid > 0 && number != 0)
+  if (pid > 0 && number != 0 && (pid != rs_process.pid || !rs_timed_wait_is_open ()))
     rs_wake_unawaited (rs_key_for_signals (pid), 0);
 }
 

@@ -29,6 +29,7 @@ typedef struct
 } Address;
 
 RsEndpoint rs_endpoints[RS_MAX_ENDPOINTS];
+int rs_signal_descriptor = -1;
 static int n_used_endpoints;
 
 static RsEndpoint *

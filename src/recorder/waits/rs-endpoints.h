@@ -23,6 +23,8 @@ enum
 };
 
 extern RsEndpoint rs_endpoints[RS_MAX_ENDPOINTS];
+/* The latest signalfd, or -1. */
+extern int rs_signal_descriptor;
 
 /* NULL unless waits are recorded, and @fd may be more than a file. */
 const RsEndpoint *rs_endpoint_get (int fd);

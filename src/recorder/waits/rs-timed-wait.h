@@ -25,6 +25,9 @@ typedef struct
   RsWaitEvent event;
 } RsTimedWait;
 
+/* Whether the caller is a signal handler that has interrupted a timed call. */
+bool rs_timed_wait_is_open (void);
+
 /* @key is 0 if no waker can be known. */
 void rs_timed_wait_begin (RsTimedWait *self, const void *function, uint64_t key);
 /* Whether the thread did block, and the wait is to be written. @flags are RsWaitEventFlags. */

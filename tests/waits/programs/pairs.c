@@ -82,7 +82,8 @@ STEP (make_full_pipe, make_pipe (); CHECK (write (ends[1], bytes, fcntl (ends[1]
 STEP (make_pair, CHECK (socketpair (AF_UNIX, SOCK_STREAM, 0, ends) == 0))
 STEP (make_eventfd, ends[0] = ends[1] = eventfd (0, 0))
 STEP (make_watched_pair, make_pair (); watch (ends[0]))
-STEP (make_signalfd, sigset_t set = block_signal (); watch (ends[0] = signalfd (-1, &set, 0)))
+STEP (make_signalfd, sigset_t set = block_signal (); watch (ends[0] = signalfd (-1, &set, 0));
+      epoll_ctl (epoll_create1 (0), EPOLL_CTL_ADD, ends[0], &(struct epoll_event){ EPOLLIN }))
 STEP (make_barrier, pthread_barrier_init (&barrier, NULL, 2))
 STEP (make_file, ends[0] = open ("/proc/self/exe", O_RDONLY); ends[1] = open ("/proc/self/exe", O_RDONLY))
 STEP (listen_locally, listen_at (&(sa_family_t){ AF_UNIX }, sizeof (sa_family_t)))
