@@ -11,6 +11,7 @@ typedef struct
 static const Case cases[] = {
   { "threads", 1000 },
   { "children", 500 },
+  { "raw_exec", 100 },
   { "cancel", 7 },
   { "interruptions", 1 },
   { "storm", 100000 },

@@ -1,5 +1,6 @@
 recorder_sources += files(
   'rs-dispatch-births.c',
+  'rs-dispatch-exec.c',
   'rs-dispatch-signals.c',
   'rs-dispatch.c',
   'rs-slow-syscalls.c',

@@ -76,6 +76,11 @@ bool rs_dispatch_begin_birth (const RsCall *call, ucontext_t *context);
 /* In both the parent and the child. */
 void rs_dispatch_end_birth (ucontext_t *context);
 
+/* ---- rs-dispatch-exec.c ---- */
+
+/* Makes the call, and returns its error. */
+long rs_dispatch_exec (const RsCall *call, ucontext_t *context);
+
 /* ---- rs-slow-syscalls.c ---- */
 
 /* @context is the program's, at the call. */

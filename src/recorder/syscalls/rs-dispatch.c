@@ -1,5 +1,4 @@
 /* The handler of SIGSYS, which decides how each trapped call is made. */
-#include "recorder/protocol/rs-text.h"
 #include "recorder/syscalls/rs-dispatch-private.h"
 
 #include <linux/audit.h>
@@ -129,36 +128,6 @@ make_call (const RsCall *call)
   return rs_syscall6 (call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-static void
-note_program (uintptr_t address)
-{
-  RsTallyOwner *owner = rs_dispatch_task.owner;
-  char path[512];
-
-  if (owner == NULL)
-    return;
-  path[rs_read_own_stack (path, address, sizeof path - 1)] = '\0';
-  rs_text_append_label (owner->program, rs_text_get_file_name (path), sizeof owner->program - 1);
-}
-
-/* It is counted beforehand, since it may not come back. */
-static long
-replace_program (const RsCall *call, ucontext_t *context)
-{
-  uint64_t start_ticks;
-  long result;
-
-  note_program (call->arguments[call->number == SYS_execveat]);
-  rs_tally_set_uncounted (RS_UNCOUNTED_EXEC);
-  rs_dispatch_count (call->number, 0);
-  start_ticks = rs_read_cpu_ticks ();
-  result = rs_dispatch_signals_call_revealed (call, context);
-  rs_tally_get_sum (call->number)->ticks += rs_read_cpu_ticks () - start_ticks;
-  if (rs_dispatch_selector)
-    rs_tally_set_uncounted (RS_UNCOUNTED_NONE);
-  return result;
-}
-
 /* The program may be at the very end of its stack. */
 static bool
 has_room_for_gate (const ucontext_t *context)
@@ -209,7 +178,7 @@ dispatch (const RsCall *call, ucontext_t *context)
       break;
     case SYS_execve:
     case SYS_execveat:
-      rs_context_set_result (context, replace_program (call, context));
+      rs_context_set_result (context, rs_dispatch_exec (call, context));
       break;
     case SYS_clone:
     case SYS_clone3:

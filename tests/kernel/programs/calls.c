@@ -146,6 +146,16 @@ children (void)
 }
 
 static void
+raw_exec (void)
+{
+  char *arguments[] = { self, "blocked", NULL };
+
+  change_all (SIG_BLOCK);
+  CHECK (syscall (SYS_execve, 8, arguments, 8) < 0 && errno == EFAULT);
+  CHECK (syscall (SYS_execve, self, arguments, environ) == 0);
+}
+
+static void
 note_cleanup (void *unused)
 {
   call (7);
@@ -347,7 +357,8 @@ main (int argc, char **argv)
     void (*run) (void);
   } cases[] = { CASE (threads),   CASE (blocked),    CASE (children),       CASE (cancel),
                 CASE (storm),     CASE (own_sigsys), CASE (pending_sigsys), CASE (sandbox),
-                CASE (stack_end), CASE (slow_open),  CASE (interruptions),  CASE (many) };
+                CASE (stack_end), CASE (slow_open),  CASE (interruptions),  CASE (raw_exec),
+                CASE (many) };
 
   self = argv[0];
   CHECK (argc == 2 && pipe (channel) == 0);
