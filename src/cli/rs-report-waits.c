@@ -23,7 +23,8 @@ append_parties (GString *out, const RsProfile *profile, const GArray *parties, g
       const RsLockParty *party = &g_array_index (parties, RsLockParty, i);
       g_autofree char *thread =
           party->thread != RS_NONE ? rs_profile_dup_thread_title (profile, party->thread) : NULL;
-      g_autofree char *place = rs_profile_dup_place (profile, party->stack, PLACE_FUNCS);
+      g_autofree char *place =
+          rs_profile_dup_place (profile, rs_stack_skip_waiting (profile, party->stack), PLACE_FUNCS);
 
       rs_print_cells (out, (const char *[]){ rs_format_duration (party->total_ns).text,
                                              rs_format_count (party->count).text, "", NULL });

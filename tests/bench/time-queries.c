@@ -165,10 +165,28 @@ time_stack_queries (const char *path)
   time_trees (profile, scope);
 }
 
+static void
+time_wait_queries (void)
+{
+  g_autoptr (RsProfile) profile = rs_story_generate_turns (1000000, RS_WAIT_ON_MUTEX);
+  RsScope scope = { (RsThreadIndex[]){ 0, 1 }, 2, RS_RANGE_ALL, RS_WEIGHT_CRITICAL };
+
+  lap (NULL);
+  rs_stack_weights_unref (rs_stack_weights_new (profile, &scope));
+  lap ("critical path");
+  g_array_unref (rs_locks_list (profile, &scope));
+  lap ("locks");
+  scope.weight = RS_WEIGHT_CPU;
+  rs_summary_free (rs_summary_new (profile, &scope, 10));
+  lap ("summary");
+}
+
 int
 main (int argc, char **argv)
 {
-  if (argc > 1)
+  if (argc > 1 && g_str_equal (argv[1], "--waits"))
+    time_wait_queries ();
+  else if (argc > 1)
     time_stack_queries (argv[1]);
   else
     time_marker_queries ();

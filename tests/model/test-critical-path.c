@@ -167,6 +167,41 @@ test_worker_exits (void)
   assert_path (story, "serve 500");
 }
 
+static void
+test_unexplained_wait_ends_with_the_join (void)
+{
+  g_autoptr (RsBuilder) story = new_story (1, 0);
+
+  rs_story_work (story, MAIN, 490, "compute");
+  rs_story_wait (story, MAIN, 10, "join", RS_WAIT_ON_JOIN, FIRST);
+  rs_story_wait (story, FIRST, 495, "idle", RS_WAIT_ON_FUTEX, RS_NONE);
+  rs_builder_get_thread (story, FIRST)->waits.wake[0] = RS_WAKE_UNKNOWN;
+  rs_story_work (story, FIRST, 5, "clean");
+  assert_path (story, "clean 5, compute 490, idle 5");
+}
+
+static void
+test_wait_in_pieces (void)
+{
+  g_autoptr (RsBuilder) story = new_story (1, 0);
+  RsWaitTable *waits = &rs_builder_get_thread (story, MAIN)->waits;
+
+  rs_story_wait (story, MAIN, 299, "await", RS_WAIT_ON_OTHER, RS_NONE);
+  waits->wake[0] = RS_WAKE_UNKNOWN;
+  waits->flags[0] = RS_WAIT_ROUGH;
+  rs_story_wait (story, MAIN, 1, "await", RS_WAIT_ON_MUTEX, FIRST);
+  rs_story_work (story, FIRST, 300, "hold");
+  assert_path (story, "hold 300");
+}
+
+static void
+test_turns (void)
+{
+  g_autoptr (RsProfile) profile = rs_story_generate_turns (2000, RS_WAIT_ON_SEMAPHORE);
+
+  assert_weights (profile, RS_NONE, RS_RANGE_ALL, "await 4, request 18, serve 58");
+}
+
 /* Each thread's rows sum up 50 turns: first all the work, then all the waiting. */
 static void
 test_turns_within_rows (void)
@@ -285,6 +320,10 @@ main (int argc, char **argv)
   g_test_add_func ("/critical-path/brush-with-a-busy-thread", test_brush_with_a_busy_thread);
   g_test_add_func ("/critical-path/tick", test_tick);
   g_test_add_func ("/critical-path/worker-exits", test_worker_exits);
+  g_test_add_func ("/critical-path/unexplained-wait-ends-with-the-join",
+                   test_unexplained_wait_ends_with_the_join);
+  g_test_add_func ("/critical-path/wait-in-pieces", test_wait_in_pieces);
+  g_test_add_func ("/critical-path/turns", test_turns);
   g_test_add_func ("/critical-path/turns-within-rows", test_turns_within_rows);
   g_test_add_func ("/critical-path/frames-tell-targets", test_frames_tell_targets);
   g_test_add_func ("/critical-path/any-waits-tile-the-range", test_any_waits_tile_the_range);

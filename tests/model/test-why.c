@@ -6,6 +6,7 @@
 #include "model/markers/rs-waits.h"
 #include "model/profile/rs-process-labels.h"
 #include "model/timeline/rs-jobs.h"
+#include "model/timeline/rs-tracks.h"
 #include "model/waits/rs-frame-times.h"
 #include "model/waits/rs-locks.h"
 #include "model/waits/rs-loop-turns.h"
@@ -308,11 +309,16 @@ test_frames (void)
 {
   g_autoptr (RsBuilder) story = new_story ("app");
   g_autoptr (RsProfile) profile = NULL;
+  const RsTrack *track;
 
   rs_story_work (story, MAIN, 800, "main;load_catalogue");
   for (guint i = 0; i < 10; i++)
     work_marked (story, "Frame", i == 5 ? 40 : 10, i == 5 ? "main;relayout" : "main;draw");
   profile = rs_builder_finish (story, NULL);
+  track = rs_profile_get_tracks (profile)->tracks->pdata[1];
+  g_assert_cmpint (track->kind, ==, RS_TRACK_FRAMES);
+  g_assert_cmpfloat (track->series->value[rs_series_find (track->series, 920 * MS)], ==, 40);
+  g_assert_cmpfloat (track->series->value[rs_series_find (track->series, 945 * MS)], ==, 0);
   assert_section (profile, RS_SUMMARY_LATENCY, TRUE,
                   "810 ms until app had drawn its first frame: 800 ms computing in load_catalogue | "
                   "1 of 10 frames of app missed the budget of 16.7 ms: The longest took 40.0 ms, from 900 "

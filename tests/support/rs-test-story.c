@@ -98,3 +98,23 @@ rs_story_wait (RsBuilder *story, RsThreadIndex index, double ms, const char *sta
   wait.flags = target == RS_WAIT_ON_DESCRIPTORS ? RS_WAIT_IN_POLL : 0;
   rs_thread_add_wait (thread, &wait);
 }
+
+RsProfile *
+rs_story_generate_turns (guint n_waits, RsWaitTarget target)
+{
+  g_autoptr (RsBuilder) story = rs_story_new ();
+  RsThreadIndex client = rs_story_start_process (story, "client", RS_NONE, 0);
+  RsThreadIndex server = rs_story_start_thread (story, "server", client, 0);
+  RsWaitTable *asks = &rs_builder_get_thread (story, client)->waits,
+              *idles = &rs_builder_get_thread (story, server)->waits;
+
+  for (guint turn = 0; turn < n_waits / 2; turn++)
+    {
+      rs_story_work (story, client, 0.018, "request");
+      rs_story_wait (story, server, 0.022 - 0.002 * (turn == 0), "await", target, client);
+      rs_story_work (story, server, 0.058, "serve");
+      rs_story_wait (story, client, 0.062, "await", target, server);
+      asks->delay_ns[turn] = idles->delay_ns[turn] = 2 * RS_NS_PER_US;
+    }
+  return rs_builder_finish (story, NULL);
+}

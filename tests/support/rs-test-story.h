@@ -20,4 +20,7 @@ void rs_story_work (RsBuilder *story, RsThreadIndex thread, double ms, const cha
 void rs_story_wait (RsBuilder *story, RsThreadIndex thread, double ms, const char *stack, RsWaitTarget target,
                     RsThreadIndex waker);
 
+/* Two threads that take turns of 20 and 60 µs, each waking the other, until they have @n_waits together. */
+RsProfile *rs_story_generate_turns (guint n_waits, RsWaitTarget target);
+
 G_END_DECLS

@@ -15,6 +15,7 @@
 #define WAITER_FUNCS 2
 /* Less than this share of the path is not worth a line. */
 #define MIN_SHARE 0.03
+#define NOTABLE_RUNNABLE_SHARE 0.1
 /* A stall that costs less is left out if it is also this many times below the costliest. */
 #define NOTICEABLE_NS (50 * RS_NS_PER_MS)
 #define DWARFING_FACTOR 10
@@ -67,6 +68,9 @@ dup_cause_detail (const RsProfile *profile, const RsCause *cause, double whole_n
           ? rs_profile_dup_callers (profile, profile->stacks.prefix[cause->stack], CALLER_FUNCS)
           : NULL;
 
+  if (cause->runnable_ns >= cause->total_ns * NOTABLE_RUNNABLE_SHARE)
+    g_string_append_printf (text, _ (", %s of it without a CPU"),
+                            rs_format_duration (cause->runnable_ns).text);
   if (profile->n_threads > 1)
     g_string_append_printf (text, ", %s", threads);
   if (callers != NULL)
@@ -171,7 +175,7 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
                            : NULL;
   RsRange range = rs_ranges_intersect (scope->range, rs_profile_get_range (profile));
   g_autoptr (GArray) chain = NULL;
-  gint64 chain_ns = 0, longest_ns;
+  gint64 chain_ns = 0, in_one_go_ns = 0, longest_ns;
   guint n_chained, n_shown = 0;
 
   if (jobs == NULL || jobs->n_jobs < 2 || rs_profile_get_runs (profile)->n_runs > 1)
@@ -179,8 +183,14 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
   chain = rs_jobs_find_chain (profile, 0, scope->range);
   n_chained = chain->len;
   for (guint i = 0; i < chain->len; i++)
-    chain_ns += g_array_index (chain, RsChainedJob, i).critical_ns;
-  if (chain_ns <= rs_range_get_length (range) / 2)
+    {
+      const RsChainedJob *link = &g_array_index (chain, RsChainedJob, i);
+
+      chain_ns += link->critical_ns;
+      in_one_go_ns += link->n_visits == 1 ? link->critical_ns : 0;
+    }
+  /* A server and its clients take turns, and make no chain. */
+  if (in_one_go_ns <= rs_range_get_length (range) / 2)
     return 0;
   g_array_sort (chain, compare_critical_times);
   longest_ns = g_array_index (chain, RsChainedJob, 0).critical_ns;
@@ -209,7 +219,8 @@ static char *
 dup_stall_title (const RsProfile *profile, const RsStall *stall)
 {
   g_autofree char *threads = dup_threads_title (profile, stall->longest.thread, stall->n_threads);
-  g_autofree char *place = rs_profile_dup_place (profile, stall->wait.waiter.stack, WAITER_FUNCS);
+  g_autofree char *place =
+      rs_profile_dup_place (profile, rs_stack_skip_waiting (profile, stall->wait.waiter.stack), WAITER_FUNCS);
 
   /* Translators: threads, a noun such as "a lock", and a function. */
   return g_strdup_printf (

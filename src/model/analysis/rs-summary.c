@@ -86,7 +86,8 @@ write_part (guint part, gpointer data)
     }
   else if (part == PART_WAITS)
     write_waits (job);
-  else if (rs_profile_has_weight (job->summary->profile, RS_WEIGHT_CRITICAL))
+  else if (rs_profile_has_weight (job->summary->profile, RS_WEIGHT_CRITICAL)
+           && !(job->summary->profile->meta.flags & RS_PROFILE_UNTIMED))
     {
       rs_summary_add_causes (job->summary, job->scope);
       job->greatest_ns[RS_SUMMARY_JOBS] = rs_summary_add_jobs (job->summary, job->scope);

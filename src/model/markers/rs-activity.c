@@ -13,7 +13,7 @@ RsDoing
 rs_state_get_doing (RsState state)
 {
   static const RsDoing doings[RS_N_STATES] = {
-    [RS_STATE_RUNNING] = RS_DOING_WORK,       [RS_STATE_RUNNABLE] = RS_DOING_RUNNABLE,
+    [RS_STATE_RUNNING] = RS_DOING_WORK,       [RS_STATE_RUNNABLE] = RS_DOING_WORK,
     [RS_STATE_BLOCKED] = RS_WAIT_ON_OTHER,    [RS_STATE_LOCK] = RS_WAIT_ON_FUTEX,
     [RS_STATE_SLEEP] = RS_WAIT_ON_TIMER,      [RS_STATE_IO] = RS_DOING_IO,
     [RS_STATE_POLL] = RS_WAIT_ON_DESCRIPTORS, [RS_STATE_CHILD] = RS_WAIT_ON_CHILD,
@@ -41,7 +41,7 @@ rs_doing_dup_text (const RsProfile *profile, RsDoing doing, RsStackIndex stack)
       /* Translators: these say what a thread did, as in "2 s computing in main". */
       return g_strdup (_ ("computing"));
     case RS_DOING_RUNNABLE:
-      return g_strdup (_ ("waiting for a CPU"));
+      return g_strdup (_ ("waiting for a CPU after a wake-up"));
     case RS_DOING_STOPPED:
       return g_strdup (_ ("stopped"));
     case RS_DOING_IO:
@@ -197,6 +197,7 @@ char *
 rs_profile_dup_callers (const RsProfile *profile, RsStackIndex stack, guint n_funcs)
 {
   g_autoptr (GString) place = g_string_new (NULL);
+  RsStringIndex inner_name = RS_NONE;
   gboolean has_own = FALSE;
 
   for (guint n_found = 0; stack != RS_NONE && (n_found < n_funcs || !has_own);
@@ -205,8 +206,9 @@ rs_profile_dup_callers (const RsProfile *profile, RsStackIndex stack, guint n_fu
       RsFuncIndex func = rs_profile_get_stack_func (profile, stack);
       gboolean is_own;
 
-      if (!rs_profile_is_telling_func (profile, func))
+      if (!rs_profile_is_telling_func (profile, func) || profile->funcs.name[func] == inner_name)
         continue;
+      inner_name = profile->funcs.name[func];
       is_own = rs_profile_is_own_func (profile, func);
       if (n_found < n_funcs || is_own)
         {

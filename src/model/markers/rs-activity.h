@@ -11,7 +11,7 @@ typedef guint RsDoing;
 enum
 {
   RS_DOING_WORK = RS_N_WAIT_TARGETS,
-  RS_DOING_RUNNABLE,
+  RS_DOING_RUNNABLE, /* After a wake-up. Preempted work is still work, or a busy machine would hide it. */
   RS_DOING_STOPPED,
   RS_DOING_IO, /* Of a sample, which does not say on what. */
   RS_N_DOINGS,

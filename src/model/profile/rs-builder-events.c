@@ -1,5 +1,5 @@
 /* Rows of a thread's or a counter's own tables. */
-#include "model/profile/rs-builder.h"
+#include "model/profile/rs-builder-private.h"
 
 #include <string.h>
 
@@ -131,6 +131,53 @@ rs_thread_get_wait (const RsThread *thread, guint32 row)
   return (RsWaitRow){ table->start_ns[row], table->end_ns[row], table->delay_ns[row],    table->stack[row],
                       table->object[row],   table->waker[row],  table->waker_stack[row], table->target[row],
                       table->wake[row],     table->flags[row] };
+}
+
+/* The collector writes what it has seen so far of a long wait, and only the last piece knows how it ended. */
+static gboolean
+is_continued (const RsWaitTable *waits, guint32 row)
+{
+  return row + 1 < waits->rows.length && waits->flags[row] & (RS_WAIT_ROUGH | RS_WAIT_UNENDED)
+         && waits->wake[row] == RS_WAKE_UNKNOWN && waits->end_ns[row] >= waits->start_ns[row + 1]
+         && waits->stack[row] == waits->stack[row + 1];
+}
+
+static gboolean
+is_settled (const RsWaitTable *waits)
+{
+  for (guint32 row = 0; row < waits->rows.length; row++)
+    if (waits->delay_ns[row] > waits->end_ns[row] - waits->start_ns[row] || is_continued (waits, row)
+        || (row > 0 && waits->start_ns[row] < waits->end_ns[row - 1]))
+      return FALSE;
+  return TRUE;
+}
+
+void
+rs_waits_settle (RsWaitTable *waits)
+{
+  g_autofree guint32 *kept = NULL;
+  guint32 n_kept = 0;
+
+  rs_table_sort (&waits->rows, &rs_wait_layout, waits->start_ns);
+  if (is_settled (waits))
+    return;
+  rs_table_unshare (&waits->rows, &rs_wait_layout);
+  kept = g_new (guint32, waits->rows.length);
+  for (guint32 row = 0; row < waits->rows.length; row++)
+    if (is_continued (waits, row))
+      waits->start_ns[row + 1] = waits->start_ns[row];
+    else
+      {
+        /* A wait that was seen from outside may seem to last into the next. */
+        gint64 limit_ns = row + 1 < waits->rows.length ? waits->start_ns[row + 1] : G_MAXINT64;
+        gint64 woken_ns = waits->end_ns[row] - waits->delay_ns[row];
+
+        waits->end_ns[row] = CLAMP (waits->end_ns[row], waits->start_ns[row], limit_ns);
+        waits->delay_ns[row] =
+            waits->end_ns[row] - CLAMP (woken_ns, waits->start_ns[row], waits->end_ns[row]);
+        kept[n_kept++] = row;
+      }
+  rs_table_select (&waits->rows, &rs_wait_layout, kept, n_kept);
 }
 
 void

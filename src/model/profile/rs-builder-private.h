@@ -117,5 +117,7 @@ find_name (RsBuilder *self, IndexId id, const RsRows *table, const RsStringIndex
 {
   return find_pair (self, id, table, (Pair){ column, column, name, name });
 }
+/* Establishes the table's order and bounds. */
+void rs_waits_settle (RsWaitTable *waits);
 
 G_END_DECLS

@@ -56,29 +56,6 @@ rs_builder_snapshot (RsBuilder *self)
   return rs_profile_new_snapshot (&self->profile);
 }
 
-/* A wait that was seen from outside may seem to last into the next. */
-static void
-order_waits (RsWaitTable *waits)
-{
-  gboolean is_shared = TRUE;
-
-  rs_table_sort (&waits->rows, &rs_wait_layout, waits->start_ns);
-  for (guint32 row = 0; row < waits->rows.length; row++)
-    {
-      gint64 limit_ns = row + 1 < waits->rows.length ? waits->start_ns[row + 1] : G_MAXINT64;
-      gint64 end_ns = CLAMP (waits->end_ns[row], waits->start_ns[row], limit_ns);
-      gint64 woken_ns = CLAMP (waits->end_ns[row] - waits->delay_ns[row], waits->start_ns[row], end_ns);
-
-      if (end_ns == waits->end_ns[row] && end_ns - woken_ns == waits->delay_ns[row])
-        continue;
-      if (is_shared)
-        rs_table_unshare (&waits->rows, &rs_wait_layout);
-      is_shared = FALSE;
-      waits->end_ns[row] = end_ns;
-      waits->delay_ns[row] = end_ns - woken_ns;
-    }
-}
-
 RsProfile *
 rs_builder_finish (RsBuilder *self, GError **error)
 {
@@ -97,7 +74,7 @@ rs_builder_finish (RsBuilder *self, GError **error)
       rs_table_sort (&thread->samples.rows, &rs_sample_layout, thread->samples.time_ns);
       rs_table_sort (&thread->allocations.rows, &rs_allocation_layout, thread->allocations.time_ns);
       rs_table_sort (&thread->amounts.rows, &rs_amount_layout, thread->amounts.time_ns);
-      order_waits (&thread->waits);
+      rs_waits_settle (&thread->waits);
       rs_table_sort (&thread->syscalls.rows, &rs_syscall_layout, thread->syscalls.time_ns);
     }
   for (guint32 i = 0; i < profile->n_counters; i++)

@@ -19,12 +19,16 @@ rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
                                       "linux-vdso", "[vdso]",    "[kernel",    NULL };
   /* These are inlined or linked into the program. */
   static const char *const names[] = {
-    "std::",  "<std::",     "core::",   "<core::", "alloc::",     "<alloc::",  "__", "pthread_", "_start",
-    "(root)", "void std::", "runtime.", "sync.",   "parking_lot", "crossbeam", "[",  NULL
+    "std::",       "<std::",    "core::", "<core::",    "alloc::",  "<alloc::", "__",
+    "pthread_",    "_start",    "(root)", "void std::", "runtime.", "sync.",    "Thread._bootstrap",
+    "parking_lot", "crossbeam", "[",      NULL
   };
+  static const char *const files[] = { "/rustc/", "library/std/", "library/core/", "/usr/include/c++/",
+                                       NULL };
   RsLibIndex lib = profile->funcs.lib[func];
 
-  return (profile->funcs.flags[func] & RS_FUNC_INTERPRETER)
+  return has_any_prefix (rs_profile_get_string (profile, profile->funcs.file[func]), files)
+         || (profile->funcs.flags[func] & RS_FUNC_INTERPRETER)
          || has_any_prefix (rs_profile_get_func_name (profile, func), names)
          || (lib != RS_NONE
              && has_any_prefix (rs_profile_get_string (profile, profile->libs.name[lib]), libs));

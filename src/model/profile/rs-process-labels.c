@@ -67,7 +67,7 @@ is_temporary (const char *word)
   return strstr (word, "/tmp/cc") != NULL;
 }
 
-/* The first that is rarest, with operands before options; or NULL. */
+/* The first that is rarest, with words before options and numbers; or NULL. */
 static const char *
 find_rarest (const Namesakes *namesakes, char **words, gboolean of_sources)
 {
@@ -75,12 +75,15 @@ find_rarest (const Namesakes *namesakes, char **words, gboolean of_sources)
   guint least = G_MAXUINT;
 
   for (char **word = words; *word != NULL; word++)
-    if (**word != '\0' && !is_temporary (*word) && (!of_sources || is_source (*word))
-        && 2 * count_uses (namesakes, *word) + (**word == '-') < least)
-      {
-        best = *word;
-        least = 2 * count_uses (namesakes, best) + (*best == '-');
-      }
+    {
+      guint rank = 2 * count_uses (namesakes, *word) + (**word == '-' || g_ascii_isdigit (**word));
+
+      if (**word != '\0' && !is_temporary (*word) && (!of_sources || is_source (*word)) && rank < least)
+        {
+          best = *word;
+          least = rank;
+        }
+    }
   return best;
 }
 
@@ -110,7 +113,7 @@ append_arguments (GString *label, const Namesakes *namesakes, char **arguments)
   if (rarest != NULL && count_uses (namesakes, rarest) < to_beat)
     append_word (label, rarest);
   else if (source == NULL && rarest != NULL && *arguments[0] != '-') /* As in "git status". */
-    append_word (label, rarest);
+    append_word (label, arguments[0]);
 }
 
 static void

@@ -93,7 +93,7 @@ static RsThreadIndex
 choose_thread (Walk *self)
 {
   RsThreadIndex latest = RS_NONE;
-  gint64 latest_ns = G_MININT64;
+  gint64 latest_ns = G_MININT64, main_ns = G_MININT64;
 
   for (guint32 i = 0; i < self->run->n_threads; i++)
     {
@@ -102,6 +102,12 @@ choose_thread (Walk *self)
 
       if (self->profile->threads[index]->flags & RS_THREAD_MAIN && active_ns >= self->time_ns - EXIT_SLACK_NS)
         return index;
+      /* An idle thread may be the last of a process to be taken down. */
+      if (self->profile->threads[index]->flags & RS_THREAD_MAIN && active_ns > main_ns)
+        {
+          self->other_leash = (Leash){ index, active_ns, G_MININT64 };
+          main_ns = active_ns;
+        }
       if (active_ns > latest_ns)
         {
           latest = index;
@@ -139,10 +145,10 @@ add_stretch (Walk *self, gint64 start_ns, guint32 wait)
   self->visit++;
 }
 
-/* The same, unless that strains @leash. The path then stays only while the waiter waited, and returns to it.
- */
+/* Returns FALSE unless such a stretch would strain @leash. If it would, the path stays only while the waiter
+ * waited, and then returns to it. A wait whose end is unexplained has no slack at all. */
 static gboolean
-add_leashed_stretch (Walk *self, Leash leash, gint64 start_ns, guint32 wait, gboolean is_unexplained)
+pull_back (Walk *self, Leash leash, gint64 start_ns, guint32 wait, gboolean is_unexplained)
 {
   if (leash.waiter == RS_NONE || start_ns >= (is_unexplained ? leash.start_ns : leash.limit_ns))
     return FALSE;
@@ -165,8 +171,8 @@ follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget ta
 
   if (rs_wait_target_is_lock (target))
     self->lock_leash = leash;
-  else if (rs_wait_target_is_exit (target))
-    self->other_leash.waiter = RS_NONE;
+  else if (rs_wait_target_is_exit (target)) /* That is a wait for all that the other did. */
+    self->other_leash = (Leash){ leash.waiter, leash.start_ns, G_MININT64 };
   else
     self->other_leash = leash;
   /* What a lock's holder waits for in turn also keeps the lock held. */
@@ -193,8 +199,8 @@ pass_wait (Walk *self, guint32 row, RsWaitTarget target)
       else
         follow_waker (self, waits, row, target);
     }
-  else if (!add_leashed_stretch (self, self->lock_leash, waits->start_ns[row], row, is_unexplained)
-           && !add_leashed_stretch (self, self->other_leash, waits->start_ns[row], row, is_unexplained))
+  else if (!pull_back (self, self->lock_leash, waits->start_ns[row], row, is_unexplained)
+           && !pull_back (self, self->other_leash, waits->start_ns[row], row, is_unexplained))
     add_stretch (self, waits->start_ns[row], row);
 }
 
@@ -224,7 +230,7 @@ take_step (Walk *self)
 
   if (since_ns < self->time_ns)
     {
-      if (!add_leashed_stretch (self, self->lock_leash, since_ns, RS_NONE, FALSE))
+      if (!pull_back (self, self->lock_leash, since_ns, RS_NONE, FALSE))
         add_stretch (self, since_ns, RS_NONE);
     }
   else if (row != RS_NONE)

@@ -281,7 +281,8 @@ add_critical_time (RsStackWeights *self, RsThreadIndex thread, RsRange range)
 static void
 add_other_events (RsStackWeights *self, RsThreadIndex thread, const RsScope *scope)
 {
-  if (scope->weight == RS_WEIGHT_CRITICAL)
+  if (scope->weight == RS_WEIGHT_CRITICAL && !(self->profile->meta.flags & RS_PROFILE_UNTIMED)
+      && !rs_thread_lacks_time (self->profile->threads[thread], RS_WEIGHT_WALL))
     add_critical_time (self, thread, scope->range);
   else if (scope->weight == RS_WEIGHT_TRACED || scope->weight == RS_WEIGHT_CALLS)
     for (guint32 depth = 0; depth < self->profile->threads[thread]->n_levels; depth++)

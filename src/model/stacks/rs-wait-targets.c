@@ -78,6 +78,7 @@ static const struct
   { "Queue.put", RS_WAIT_ON_CHANNEL },
   /* PostgreSQL, which sleeps on a latch or a semaphore. */
   { "ProcSleep", RS_WAIT_ON_MUTEX },
+  { "LockAcquire*", RS_WAIT_ON_MUTEX },
   { "LWLockAcquire*", RS_WAIT_ON_RWLOCK },
 };
 
@@ -125,12 +126,14 @@ known_free (gpointer data)
 }
 
 static RsWaitTarget
-match_func (const RsProfile *profile, RsFuncIndex func)
+match_func (const RsProfile *profile, Known *known, RsFuncIndex func)
 {
-  for (guint i = 0; i < G_N_ELEMENTS (frame_targets); i++)
-    if (g_pattern_match_simple (frame_targets[i].pattern, rs_profile_get_func_name (profile, func)))
-      return frame_targets[i].target;
-  return RS_WAIT_ON_OTHER;
+  for (guint i = 0; known->funcs[func] == 0; i++)
+    if (i == G_N_ELEMENTS (frame_targets))
+      known->funcs[func] = 1 + RS_WAIT_ON_OTHER;
+    else if (g_pattern_match_simple (frame_targets[i].pattern, rs_profile_get_func_name (profile, func)))
+      known->funcs[func] = 1 + frame_targets[i].target;
+  return known->funcs[func] - 1;
 }
 
 static RsWaitTarget
@@ -141,14 +144,26 @@ match_stack (const RsProfile *profile, Known *known, RsStackIndex stack)
   for (guint depth = 0; stack != RS_NONE && depth < MAX_FRAMES && target != RS_WAIT_ON_RUNTIME_LOCK;
        stack = profile->stacks.prefix[stack], depth++)
     {
-      RsFuncIndex func = rs_profile_get_stack_func (profile, stack);
+      RsWaitTarget match = match_func (profile, known, rs_profile_get_stack_func (profile, stack));
 
-      if (known->funcs[func] == 0)
-        known->funcs[func] = match_func (profile, func) + 1;
-      if (known->funcs[func] - 1 != RS_WAIT_ON_OTHER)
-        target = known->funcs[func] - 1;
+      target = match != RS_WAIT_ON_OTHER ? match : target;
     }
   return target;
+}
+
+RsStackIndex
+rs_stack_skip_waiting (const RsProfile *profile, RsStackIndex stack)
+{
+  Known *known = (Known *) rs_profile_derive (profile, derive_known, 0, known_free);
+  RsStackIndex at = stack;
+
+  g_mutex_lock (&known->lock);
+  for (guint depth = 0; at != RS_NONE && depth < MAX_FRAMES; at = profile->stacks.prefix[at], depth++)
+    if (profile->stacks.prefix[at] != RS_NONE
+        && match_func (profile, known, rs_profile_get_stack_func (profile, at)) != RS_WAIT_ON_OTHER)
+      stack = profile->stacks.prefix[at];
+  g_mutex_unlock (&known->lock);
+  return stack;
 }
 
 static gboolean

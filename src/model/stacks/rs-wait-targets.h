@@ -61,6 +61,10 @@ rs_wait_get_target (const RsProfile *profile, RsWaitRef wait)
   return rs_profile_get_wait_targets (profile, wait.thread)[wait.row];
 }
 
+/* @stack without the frames that tell its target and all within them, if it has any: the place of the call.
+ */
+RsStackIndex rs_stack_skip_waiting (const RsProfile *profile, RsStackIndex stack);
+
 /* Whether the waker is then the holder. */
 static inline gboolean
 rs_wait_target_is_lock (RsWaitTarget target)

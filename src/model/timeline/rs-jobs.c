@@ -169,19 +169,22 @@ rs_jobs_find_chain (const RsProfile *profile, guint run, RsRange range)
 {
   const RsJobs *jobs = rs_profile_get_jobs (profile);
   g_autoptr (RsCriticalPath) path = rs_critical_path_find (profile, run, range);
-  g_autofree gint64 *critical_ns = g_new0 (gint64, jobs->n_jobs);
+  g_autofree RsChainedJob *links = g_new0 (RsChainedJob, jobs->n_jobs);
   GArray *chain = g_array_new (FALSE, FALSE, sizeof (RsChainedJob));
 
-  for (guint32 i = 0; i < path->n_stretches && jobs->n_jobs > 0; i++)
+  for (guint32 i = 0, previous = RS_NONE; i < path->n_stretches && jobs->n_jobs > 0; i++)
     {
       const RsStretch *stretch = &path->stretches[i];
       guint32 job = jobs->process_job[profile->threads[stretch->thread]->process];
 
-      if (job != RS_NONE)
-        critical_ns[job] += stretch->end_ns - stretch->start_ns;
+      if (job == RS_NONE)
+        continue;
+      links[job] = (RsChainedJob){ job, links[job].critical_ns + stretch->end_ns - stretch->start_ns,
+                                   links[job].n_visits + (job != previous) };
+      previous = job;
     }
   for (guint32 job = 0; job < jobs->n_jobs; job++)
-    if (critical_ns[job] > 0)
-      g_array_append_val (chain, ((RsChainedJob){ job, critical_ns[job] }));
+    if (links[job].n_visits > 0)
+      g_array_append_val (chain, links[job]);
   return chain;
 }

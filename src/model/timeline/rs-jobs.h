@@ -33,6 +33,7 @@ typedef struct
 {
   guint32 job;
   gint64 critical_ns; /* How long the critical path stays in it. */
+  guint32 n_visits;   /* How often it comes there from another job. */
 } RsChainedJob;
 
 /* RsChainedJob: the jobs that decided when @range of @run ended, in the order of their starts. */

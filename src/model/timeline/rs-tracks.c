@@ -7,6 +7,7 @@
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-network.h"
 #include "model/profile/rs-process-labels.h"
+#include "model/stacks/rs-critical-path.h"
 #include "model/timeline/rs-thread-load.h"
 #include "model/waits/rs-stalls.h"
 
@@ -112,6 +113,22 @@ keep_stalled_threads (Listing *listing)
       listing->idle[stall->longest.thread] = FALSE;
       if (stall->wait.holder != RS_NONE)
         listing->idle[stall->wait.holder] = FALSE;
+    }
+}
+
+/* So must one that has a good part of the critical path, though it only sleeps. */
+static void
+keep_critical_threads (Listing *listing)
+{
+  const RsProfile *profile = listing->profile;
+  g_autoptr (RsCriticalPath) path = rs_critical_path_find (profile, 0, RS_RANGE_ALL);
+  g_autofree double *critical_ns = g_new0 (double, profile->n_threads);
+  double least_ns = (double) rs_range_get_length (rs_profile_get_range (profile)) * IDLE_SHARE;
+
+  for (const RsStretch *stretch = path->stretches; stretch < path->stretches + path->n_stretches; stretch++)
+    {
+      critical_ns[stretch->thread] += (double) (stretch->end_ns - stretch->start_ns);
+      listing->idle[stretch->thread] &= critical_ns[stretch->thread] <= least_ns;
     }
 }
 
@@ -230,13 +247,44 @@ add_graphs (Listing *listing, RsThreadIndex index, guint32 field)
     }
 }
 
+/* It is 0 between frames. */
+static void
+add_frames (Listing *listing, RsThreadIndex index, const RsFrameTimes *times)
+{
+  RsTrack *track = add_track (listing, RS_TRACK_FRAMES, index, 0, g_strdup (_ ("Frame time")));
+  gint64 *time_ns = g_new (gint64, 2 * (gsize) times->n_frames);
+  double *value = g_new (double, 2 * (gsize) times->n_frames);
+  guint32 length = 0;
+
+  track->frames = times;
+  track->rows = new_indexes ();
+  track->idle = FALSE;
+  for (guint32 i = 0; i < times->n_frames; i++)
+    {
+      RsRange range = times->frames[i].range;
+
+      g_array_append_val (track->rows, times->frames[i].marker);
+      time_ns[length] = range.start_ns;
+      value[length++] = (double) rs_range_get_length (range) / RS_NS_PER_MS;
+      if (i + 1 == times->n_frames || times->frames[i + 1].range.start_ns > range.end_ns)
+        {
+          time_ns[length] = range.end_ns;
+          value[length++] = 0;
+        }
+    }
+  track->series = rs_series_new (time_ns, value, length);
+}
+
 static void
 add_marker_tracks (Listing *listing, RsThreadIndex index)
 {
   const RsProfile *profile = listing->profile;
   const RsMarkerTable *markers = &profile->threads[index]->markers;
+  const RsFrameTimes *frames = rs_profile_get_frame_times (profile, index);
   g_autofree guint8 *used = NULL;
 
+  if (frames != NULL)
+    add_frames (listing, index, frames);
   if (listing->network == RS_NONE && listing->screenshot == RS_NONE && listing->graphs->len == 0)
     return;
   used = g_new0 (guint8, profile->schemas.rows.length);
@@ -442,7 +490,11 @@ derive_tracks (const RsProfile *profile, guint32 unused)
   group_by_process (&listing);
   find_idle_threads (&listing);
   if (profile->n_threads > 0 && memchr (idle, TRUE, profile->n_threads) != NULL)
-    keep_stalled_threads (&listing);
+    {
+      keep_stalled_threads (&listing);
+      if (profile->meta.flags & RS_PROFILE_RECORDED)
+        keep_critical_threads (&listing);
+    }
   pool_table = find_pools (&listing);
   add_processes (&listing);
 

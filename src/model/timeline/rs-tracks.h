@@ -4,6 +4,7 @@
 #include "model/markers/rs-marker-lanes.h"
 #include "model/timeline/rs-activity-index.h"
 #include "model/timeline/rs-series.h"
+#include "model/waits/rs-frame-times.h"
 
 G_BEGIN_DECLS
 
@@ -15,6 +16,7 @@ typedef enum
   RS_TRACK_GRAPH, /* A field of markers. */
   RS_TRACK_NETWORK,
   RS_TRACK_SCREENSHOTS,
+  RS_TRACK_FRAMES, /* How long each took, in milliseconds. */
 } RsTrackKind;
 
 typedef struct RsTrack RsTrack;
@@ -33,7 +35,8 @@ struct RsTrack
 
   RsActivityIndex *activity; /* Of a thread or pool. */
   const RsLanes *lanes;      /* A thread's strip of markers, or its requests. */
-  RsSeries *series;          /* Of a counter or graph. */
+  RsSeries *series;          /* Of a counter, a graph or frames. */
+  const RsFrameTimes *frames;
   GArray
       *rows; /* A pool's threads; by time, the markers of a graph, of screenshots or of a thread's waits. */
 };

@@ -24,7 +24,7 @@ typedef struct
   RsStackIndex stack;
   RsDoing doing;
   guint32 next; /* With the same stack, from 1. */
-  double total_ns, holding_ns;
+  double total_ns, runnable_ns, holding_ns;
   RsWaitRef held_up;
 } Sum;
 
@@ -61,18 +61,29 @@ get_target (Finder *self, RsWaitRef wait)
   return self->targets[wait.thread][wait.row];
 }
 
+static RsDoing
+get_doing (Finder *self, const RsPathPiece *piece)
+{
+  RsWaitRef wait = { piece->stretch->thread, piece->stretch->wait };
+
+  if (wait.row == RS_NONE)
+    return rs_state_get_doing (piece->state);
+  if (piece->state == RS_STATE_RUNNABLE)
+    return RS_DOING_RUNNABLE;
+  return rs_wait_get_doing (get_target (self, wait), rs_wait_get_table (self->profile, wait)->wake[wait.row]);
+}
+
 static void
 add_piece (const RsPathPiece *piece, gpointer data)
 {
   Finder *self = data;
   const RsStretch *stretch = piece->stretch;
-  RsDoing doing = stretch->wait != RS_NONE && piece->state != RS_STATE_RUNNABLE
-                      ? rs_wait_get_doing (get_target (self, (RsWaitRef){ stretch->thread, stretch->wait }),
-                                           self->profile->threads[stretch->thread]->waits.wake[stretch->wait])
-                      : rs_state_get_doing (piece->state);
+  RsDoing doing = get_doing (self, piece);
   Sum *sum = ensure_sum (self, stretch->thread, piece->stack, doing);
 
   sum->total_ns += (double) piece->wall_ns;
+  if (doing == RS_DOING_WORK && piece->state == RS_STATE_RUNNABLE)
+    sum->runnable_ns += (double) piece->wall_ns;
   self->doing_ns[doing] += (double) piece->wall_ns;
   if (stretch->held_up.thread != RS_NONE && rs_wait_target_is_lock (get_target (self, stretch->held_up)))
     {
@@ -178,6 +189,7 @@ add_sum (const Finder *self, Draft *draft, const Sum *sum)
   RsCause *cause = &draft->cause;
 
   cause->total_ns += sum->total_ns;
+  cause->runnable_ns += sum->runnable_ns;
   cause->estimated_ns +=
       estimated != NULL && sum->stack != RS_NONE && estimated[sum->stack] ? sum->total_ns : 0;
   if (cause->n_threads == 0 || draft->latest_thread != sum->thread)
@@ -253,7 +265,7 @@ add_causes (const Finder *self, RsDoing doing, const Sharing *sharing, GArray *c
 
       draft->cause.has_one_caller = draft->path_ns >= draft->cause.total_ns * MOST;
       draft->cause.is_rest |= draft->cause.stack == RS_NONE && drafts->len > 1;
-      if (draft->holding_ns <= draft->cause.total_ns / 2)
+      if (draft->holding_ns <= draft->cause.total_ns / 2 || doing == RS_DOING_RUNNABLE)
         draft->cause.held_up = RS_NO_WAIT_REF;
       g_array_append_val (causes, draft->cause);
     }
@@ -304,7 +316,7 @@ rs_causes_find (const RsProfile *profile, const RsScope *scope)
   rs_sparse_free (self.by_stack);
   for (RsDoing doing = 0; doing < RS_N_DOINGS; doing++)
     whole_ns += self.doing_ns[doing];
-  /* Where a thread lacked a CPU says nothing about why. */
+  /* Where a thread was slow to wake says nothing about why. */
   for (RsDoing doing = 0; doing < RS_N_DOINGS; doing++)
     if (self.doing_ns[doing] > whole_ns * LEAST_SHARE && doing != RS_DOING_RUNNABLE)
       add_named_causes (&self, doing, MIN (whole_ns * ENOUGH_SHARE, self.doing_ns[doing] / 2), causes);

@@ -15,6 +15,7 @@ typedef struct
   gboolean is_rest;        /* Other causes lie within the function, or beside a cause that has none. */
   gboolean has_one_caller; /* Most of it has the callers of `stack`. */
   double total_ns;
+  double runnable_ns; /* The part of work in which the thread lacked a CPU. */
   double estimated_ns;
   RsThreadIndex thread; /* That has most of it. */
   guint32 n_threads;

@@ -207,6 +207,6 @@ rs_contended_lock_dup_name (const RsProfile *profile, const RsContendedLock *loc
     return g_strdup (rs_profile_get_string (profile, lock->object));
   if (lock->target == RS_WAIT_ON_RUNTIME_LOCK)
     return g_strdup (noun);
-  place = rs_profile_dup_place (profile, stack, NAME_FUNCS);
+  place = rs_profile_dup_place (profile, rs_stack_skip_waiting (profile, stack), NAME_FUNCS);
   return g_strdup_printf (_ ("%s in %s"), noun, place);
 }

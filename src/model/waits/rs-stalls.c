@@ -2,7 +2,6 @@
 
 #include "model/base/rs-sparse.h"
 #include "model/profile/rs-runs.h"
-#include "model/stacks/rs-call-paths.h"
 
 #define MIN_STALL_NS (5 * RS_NS_PER_MS)
 #define MAX_DEPTH 16
@@ -15,7 +14,7 @@ struct Place
   RsWaitTarget target;
   gint64 longest_ns;
   GArray *waits; /* RsWaitRef */
-  Place *next;   /* With the same path. */
+  Place *next;   /* With the same key. */
 };
 
 typedef struct
@@ -23,8 +22,8 @@ typedef struct
   const RsProfile *profile;
   guint8 *in_scope;
   GPtrArray *places;
-  const RsPathIndex *stack_path; /* NULL until a wait needs it. */
-  Place **by_path;               /* From 1; the first is for waits without a stack. */
+  guint32 *stack_keys; /* Per stack, once it is asked for: 1 + the function that waited. */
+  Place **by_key;      /* The first is for waits without a stack. */
 } Finder;
 
 static void
@@ -34,15 +33,25 @@ place_free (gpointer data)
   g_free (data);
 }
 
-/* Stacks are compared by their functions alone: a compiler may copy one call to several addresses. */
+/* Waits are one stall if the same function made them, whoever called it. */
+static guint32
+make_key (const RsProfile *profile, RsStackIndex stack)
+{
+  for (RsStackIndex at = rs_stack_skip_waiting (profile, stack); at != RS_NONE;
+       at = profile->stacks.prefix[at])
+    if (rs_profile_is_telling_func (profile, rs_profile_get_stack_func (profile, at)))
+      return rs_profile_get_stack_func (profile, at) + 1;
+  return rs_profile_get_stack_func (profile, stack) + 1;
+}
+
 static Place *
 ensure_place (Finder *self, RsStackIndex stack, RsWaitTarget target)
 {
   Place **link;
 
-  if (self->stack_path == NULL)
-    self->stack_path = rs_profile_get_plain_paths (self->profile)->stack_path;
-  link = &self->by_path[stack == RS_NONE ? 0 : (guint32) (self->stack_path[stack] + 1)];
+  if (stack != RS_NONE && self->stack_keys[stack] == 0)
+    self->stack_keys[stack] = make_key (self->profile, stack);
+  link = &self->by_key[stack != RS_NONE ? self->stack_keys[stack] : 0];
   while (*link != NULL && (*link)->target != target)
     link = &(*link)->next;
   if (*link == NULL)
@@ -102,45 +111,71 @@ delegates (RsWaitTarget target)
   return rs_wait_target_is_exit (target) || target == RS_WAIT_ON_SIGNAL;
 }
 
-/* Goes through the waits of @thread in @range, during which @n_behind others waited for it. Returns how much
- * of that time is in stalls. */
-static gint64
-follow_waits (Finder *self, RsThreadIndex thread, RsRange range, guint n_behind,
-              guint depth) // NOLINT(misc-no-recursion)
+/* A thread, and those that wait for it. */
+typedef struct Link
 {
-  const RsWaitTable *waits = &self->profile->threads[thread]->waits;
+  RsThreadIndex thread;
+  const struct Link *waiter; /* Or NULL. */
+  guint depth;
+  guint n_behind; /* Those of them that have not delegated. */
+} Link;
+
+/* A server and a client with several requests under way each seem to wait for the other. */
+static gboolean
+can_follow (const Link *link, RsThreadIndex waker)
+{
+  if (waker == RS_NONE || link->depth == MAX_DEPTH)
+    return FALSE;
+  while (link != NULL && link->thread != waker)
+    link = link->waiter;
+  return link == NULL;
+}
+
+static gboolean
+is_stall_with_waker (const Link *link, RsWaitTarget target, RsWaitFlags flags)
+{
+  return !rs_wait_target_is_exit (target)
+         && (link->n_behind > 0 || !(delegates (target) || flags & RS_WAIT_IN_POLL));
+}
+
+/* Returns how much of @range the link's thread spent in stalls, or behind them. */
+static gint64
+follow_waits (Finder *self, const Link *link, RsRange range)
+{
+  const RsWaitTable *waits = &self->profile->threads[link->thread]->waits;
   guint32 end, first = rs_waits_find_range (waits, range, &end);
-  const guint8 *targets = first < end ? rs_profile_get_wait_targets (self->profile, thread) : NULL;
+  const guint8 *targets = first < end ? rs_profile_get_wait_targets (self->profile, link->thread) : NULL;
   gint64 stalled_ns = 0;
 
   for (guint32 row = first; row < end; row++)
     {
       RsRange part = rs_waits_cut (waits, row, range);
-      RsRange before_wake = { part.start_ns, MIN (part.end_ns, rs_waits_get_wake_time (waits, row)) };
-      gboolean is_sure = is_always_stall (targets[row]), has_waker = waits->waker[row] != RS_NONE;
-      gboolean may_idle = delegates (targets[row]) || waits->flags[row] & RS_WAIT_IN_POLL;
+      gboolean is_sure = is_always_stall (targets[row]);
       gint64 further_ns = 0, own_ns;
+      Place *place;
 
-      if (!is_sure && has_waker && depth < MAX_DEPTH && before_wake.start_ns < before_wake.end_ns)
-        further_ns = follow_waits (self, waits->waker[row], before_wake, n_behind + !delegates (targets[row]),
-                                   depth + 1);
-      own_ns = part.end_ns - part.start_ns - further_ns;
-      stalled_ns += further_ns;
       range.start_ns = part.end_ns;
-      if (own_ns > 0
-          && (is_sure
-              || (has_waker && !rs_wait_target_is_exit (targets[row]) && (n_behind > 0 || !may_idle))))
+      if (!is_sure)
         {
-          stalled_ns += own_ns;
-          if (self->in_scope[thread])
-            {
-              Place *place = ensure_place (self, waits->stack[row], targets[row]);
-
-              place->stall.cost_ns += (double) own_ns * n_behind;
-              if (!is_sure)
-                add_wait (place, (RsWaitRef){ thread, row }, own_ns);
-            }
+          part.end_ns = MIN (part.end_ns, rs_waits_get_wake_time (waits, row));
+          if (part.end_ns <= part.start_ns || !can_follow (link, waits->waker[row]))
+            continue;
+          further_ns = follow_waits (
+              self,
+              &(Link){ waits->waker[row], link, link->depth + 1, link->n_behind + !delegates (targets[row]) },
+              part);
+          stalled_ns += further_ns;
         }
+      own_ns = rs_range_get_length (part) - further_ns;
+      if (own_ns <= 0 || !(is_sure || is_stall_with_waker (link, targets[row], waits->flags[row])))
+        continue;
+      stalled_ns += own_ns;
+      if (!self->in_scope[link->thread])
+        continue;
+      place = ensure_place (self, waits->stack[row], targets[row]);
+      place->stall.cost_ns += (double) own_ns * link->n_behind;
+      if (!is_sure)
+        add_wait (place, (RsWaitRef){ link->thread, row }, own_ns);
     }
   return stalled_ns;
 }
@@ -164,6 +199,7 @@ explain (const RsProfile *profile, Place *place)
   stall.n_threads = g_hash_table_size (threads);
   stall.count = place->waits->len;
   stall.wait = rs_waits_explain (profile, waits, stall.count);
+  stall.wait.waiter.stack = rs_wait_get_table (profile, stall.longest)->stack[stall.longest.row];
   return stall;
 }
 
@@ -174,8 +210,8 @@ rs_stalls_find (const RsProfile *profile, const RsScope *scope, guint max_stalls
   g_autofree guint8 *in_scope = g_new0 (guint8, profile->n_threads);
   g_autofree guint8 *is_followed = g_new0 (guint8, runs->n_runs);
   g_autoptr (GPtrArray) places = g_ptr_array_new_with_free_func (place_free);
-  Finder finder = { profile, in_scope, places,
-                    .by_path = rs_sparse_new (Place *, profile->stacks.rows.length + 1) };
+  Finder finder = { profile, in_scope, places, rs_sparse_new (guint32, profile->stacks.rows.length),
+                    rs_sparse_new (Place *, profile->funcs.rows.length + 1) };
   GArray *stalls = g_array_new (FALSE, FALSE, sizeof (RsStall));
 
   for (guint32 i = 0; i < scope->n_threads; i++)
@@ -185,10 +221,11 @@ rs_stalls_find (const RsProfile *profile, const RsScope *scope, guint max_stalls
       {
         add_sure_stalls (&finder, thread, scope->range);
         if (!is_followed[runs->thread_run[thread]])
-          follow_waits (&finder, thread, scope->range, 0, 0);
+          follow_waits (&finder, &(Link){ thread }, scope->range);
         is_followed[runs->thread_run[thread]] = TRUE;
       }
-  rs_sparse_free (finder.by_path);
+  rs_sparse_free (finder.stack_keys);
+  rs_sparse_free (finder.by_key);
   g_ptr_array_sort (places, compare_places);
   for (guint i = 0; i < places->len && stalls->len < max_stalls; i++)
     if (((Place *) places->pdata[i])->stall.total_ns >= MIN_STALL_NS)
