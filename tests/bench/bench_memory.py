@@ -10,7 +10,7 @@ from pathlib import Path
 import harness
 from harness import Argv, Context, Row
 
-# heaptrack loads libstdc++, which takes this much, and has it and libc free their own caches at the end.
+# heaptrack loads libstdc++, has it and libc free their own caches at the end, and misses what is freed after that.
 RUNTIME_BYTES = 100_000
 # heaptrack prints as few as three digits.
 TOLERANCE = 0.01
@@ -37,13 +37,12 @@ class Figures:
 
 
 def list_real_programs(context: Context) -> Iterator[tuple[str, Argv]]:
-    records, source = context.scratch / "records.json", context.scratch / "source.c"
+    records, source = context.scratch / "records.json", context.scratch / "source.cpp"
     records.write_text(json.dumps([{"id": i, "name": f"user{i % 977}", "tags": [i % 7, str(i)]} for i in range(60_000)]))
-    model = Path(__file__).resolve().parents[2] / "src/model/stacks"
-    source.write_text("".join(path.read_text() for path in sorted(model.glob("*.c"))))
+    source.write_text('#include <regex>\nint main() { return std::regex_match("a", std::regex("a*")); }\n')
     yield "jq", ["jq", "group_by(.name) | map({name: .[0].name, tags: map(.tags | tostring)})", records]
     yield "sqlite3", ["sqlite3", ":memory:", QUERY]
-    yield "clang-format", ["clang-format", "--style=LLVM", source]
+    yield "clang++", ["clang++", "-fsyntax-only", source]
 
 
 def read_ours(context: Context, capture: Path) -> Figures:
@@ -66,7 +65,7 @@ def read_heaptrack(stem: Path) -> Figures:
 def measure_program(context: Context, name: str, job: Argv, is_real: bool) -> Iterator[Row]:
     capture, stem = context.scratch / "heap.ringside", context.scratch / "heaptrack"
     plain_s = harness.run(job, repeats=3).wall_s
-    peer_s = harness.run(["heaptrack", "-o", stem, *job], repeats=1).wall_s - plain_s
+    peer_s = harness.run(["heaptrack", "-o", stem, *job], repeats=3).wall_s - plain_s
     for option, target, share in (("--allocations", "a fifth", 0.2), ("--allocations=exact", "half", 0.5)):
         added_s = harness.run([context.ringside, "record", "-o", capture, option, "--", *job], repeats=3).wall_s - plain_s
         yield Row(f"Time that `{option}` adds to {name}", f"{added_s:.3f} s", f"heaptrack: {peer_s:.3f} s",

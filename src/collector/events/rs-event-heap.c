@@ -206,9 +206,10 @@ rs_events_settle_heaps (RsEvents *self)
     if (process->image->names != NULL && process->image->names->allocations != NULL)
       {
         RsHeap *heap = process->image->names->allocations;
+        gint64 horizon_ns = find_horizon (heap, NULL);
 
-        settle (heap, find_horizon (heap, NULL));
-        rs_heap_ledger_flush (heap->ledger);
+        settle (heap, horizon_ns);
+        rs_heap_ledger_flush_unless_busy (heap->ledger, horizon_ns);
       }
 }
 

@@ -4,6 +4,7 @@
 
 #define WINDOW_NS (4 * RS_NS_PER_MS)
 #define MAX_CHANGES (1 << RS_HEAP_CHANGE_BITS)
+#define BUSY_CHANGES 1024
 #define LEVEL_STEP_NS (100 * RS_NS_PER_US)
 #define SUM_BITS 12
 
@@ -167,6 +168,13 @@ rs_heap_ledger_flush (RsHeapLedger *self)
 
   self->n_changes = 0;
   self->window++;
+}
+
+void
+rs_heap_ledger_flush_unless_busy (RsHeapLedger *self, gint64 time_ns)
+{
+  if (self->n_changes < BUSY_CHANGES || time_ns - self->changes[0].origin.time_ns >= WINDOW_NS)
+    rs_heap_ledger_flush (self);
 }
 
 /* ---- Changes ---- */

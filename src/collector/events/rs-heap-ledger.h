@@ -41,5 +41,7 @@ void rs_heap_ledger_prefetch (const RsHeapLedger *self, guint64 address);
 
 /* Writes the rows that are held. */
 void rs_heap_ledger_flush (RsHeapLedger *self);
+/* The same, unless there are many and their window is still open at @time_ns. */
+void rs_heap_ledger_flush_unless_busy (RsHeapLedger *self, gint64 time_ns);
 
 G_END_DECLS

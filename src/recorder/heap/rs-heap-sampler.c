@@ -7,9 +7,9 @@
 enum
 {
   /* No report stands for more than one part in so many of its thread's blocks, or bytes. A site with 1% of
-   * them then has 4,000 reports and more, so its standard error is a third of 5%, however it is mixed with
-   * others. */
-  THREAD_PARTS = 400 * 1000,
+   * them then has 3,000 reports at worst and usually twice that, so 5% are three or four standard errors,
+   * however it is mixed with others. */
+  THREAD_PARTS = 300 * 1000,
   /* Nor of its stratum, so that a small leak shows beside any amount of churn. */
   STRATUM_PARTS = 512,
   /* Nor for more than these, so that a small heap keeps its shape in a long run. */
