@@ -91,6 +91,15 @@ test_static (void)
 }
 
 static void
+test_title (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record (get_program ("family"), "server");
+
+  g_assert_true (profile->processes[find_process (profile, "family: worker")->parent]
+                 == find_process (profile, " server"));
+}
+
+static void
 test_attached (void)
 {
   RsTestChild program = rs_test_child_start (get_program ("family"), "phases"), recorder;
@@ -119,6 +128,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/usage/threads", "family", test_threads);
   g_test_add_data_func ("/usage/threads-from-outside", "family_static", test_threads);
   g_test_add_func ("/usage/static", test_static);
+  g_test_add_func ("/usage/title", test_title);
   g_test_add_func ("/usage/attached", test_attached);
   return g_test_run ();
 }

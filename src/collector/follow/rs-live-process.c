@@ -8,6 +8,7 @@
 
 /* Clocks lag by a tick, which would make a finer graph jitter. */
 #define CPU_GAUGE_INTERVAL_NS (100 * RS_NS_PER_MS)
+#define TITLE_AGE_NS RS_NS_PER_S
 #define MAX_COMMAND_LINE_BYTES (32 << 10)
 
 static void
@@ -86,6 +87,26 @@ rs_live_process_describe (RsLiveProcess *self)
                            g_bytes_get_size (self->image->arguments));
   else if (self->image->slot == NULL)
     describe_from_proc (self);
+}
+
+/* The children of a server write their roles over their arguments, as in "postgres: checkpointer". */
+void
+rs_live_process_read_title (RsLiveProcess *self, gint64 now_ns)
+{
+  g_autofree char *name = NULL, *title = NULL;
+  const char *arguments;
+  gsize size;
+
+  if (self->title_was_read || now_ns - self->start_ns < TITLE_AGE_NS || !self->image->forked
+      || self->image->arguments == NULL || self->exec_ns != 0)
+    return;
+  self->title_was_read = TRUE;
+  arguments = g_bytes_get_data (self->image->arguments, &size);
+  title = rs_proc_read_file (self->pid, "cmdline", NULL);
+  if (title == NULL || size == 0 || strncmp (title, arguments, size) == 0 || g_strchomp (title)[0] == '\0')
+    return;
+  name = g_strdup (self->name);
+  set_description (self, name, title);
 }
 
 RsLiveProcess *

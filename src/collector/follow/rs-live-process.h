@@ -37,6 +37,7 @@ struct RsLiveProcess
 
   RsImage *image;
   gboolean described; /* The name and command line are those of this image. */
+  gboolean title_was_read;
   gboolean closed_to_library;
   gint64 exec_ns; /* When it began to leave this image, or 0. */
   gint64 exit_ns; /* When one of its threads called exit, or 0. */
@@ -80,6 +81,7 @@ rs_live_process_has_new_leader (const RsLiveProcess *self, pid_t tid)
 gboolean rs_live_process_shares_our_ids (RsLiveProcess *self);
 
 /* At each survey. */
+void rs_live_process_read_title (RsLiveProcess *self, gint64 now_ns);
 void rs_live_process_feed_counters (RsLiveProcess *self, gint64 now_ns);
 
 G_END_DECLS

@@ -276,6 +276,7 @@ survey_process (RsDiscovery *self, RsLiveProcess *process, gint64 now_ns)
     rs_address_space_forget (process->image->space, now_ns - MAPS_HISTORY_NS);
   if (process->closed_to_library)
     rs_unseen_cpu_check (process, now_ns);
+  rs_live_process_read_title (process, now_ns);
   rs_usage_check_process (process, now_ns);
   rs_live_process_feed_counters (process, now_ns);
   /* What it did while it was young is still to be looked at. */

@@ -106,6 +106,13 @@ main (int argc, char **argv)
       touch (4 * MB, 0);
       _exit (5);
     }
+  else if (strcmp (role, "server") == 0 && fork () == 0)
+    {
+      strncpy (argv[0], "family: worker", strlen (argv[0]));
+      usleep (1500000);
+    }
+  else if (strcmp (role, "server") == 0)
+    wait (NULL);
   else if (strcmp (role, "large") == 0)
     touch (96 * MB, 0);
   else if (strcmp (role, "threads") == 0)
