@@ -73,13 +73,11 @@ def measure_native(context: Context) -> Iterator[Row]:
 
 
 def measure_python(context: Context) -> Iterator[Row]:
-    def ask(*options: str) -> str:
-        return subprocess.check_output(["pkg-config", *options, "python3"], text=True).strip()
-
-    if not any((context.build / "src/recorder/python").glob("*.so")):
+    python = "/usr/bin/python3"
+    headers = subprocess.check_output([python, "-c", "import sysconfig; print(sysconfig.get_path('include'))"], text=True).strip()
+    if not (context.build / "src/recorder/python/python.so").exists() or not Path(headers, "Python.h").exists():
         return
-    python = f"{ask('--variable=exec_prefix')}/bin/python{ask('--modversion')}"
-    build(context, "clock-hook.c", "-O2", "-shared", "-fPIC", *ask("--cflags").split()).rename(context.scratch / "clock_hook.so")
+    build(context, "clock-hook.c", "-O2", "-shared", "-fPIC", f"-I{headers}").rename(context.scratch / "clock_hook.so")
     (context.scratch / "plain.py").write_text(SCRIPT)
     (context.scratch / "hooked.py").write_text("import clock_hook\n" + SCRIPT)
 
