@@ -17,6 +17,8 @@
 #define MAX_LIBUNWIND_STEPS 16384
 #define MAX_STACK_SWITCHES 64
 #define MAX_ENTRY_CODE 128
+#define LEAST_DEEP_FRAMES 256
+#define APPENDED_BITS 7
 
 typedef struct
 {
@@ -484,13 +486,54 @@ is_replaced (const RsWalk *walk, guint host, guint n_left)
   return walk->frames[host].note != NULL || (next != NULL && next->host == host && next->replaces_host);
 }
 
+/* What a native frame added to a stack, further out in the same walk. */
+typedef struct
+{
+  RsLocation location;
+  RsStackIndex before, after;
+} Appended;
+
+static RsStackIndex
+append_again (RsBuilder *builder, const RsStackTable *stacks, RsStackIndex stack, RsStackIndex before,
+              RsStackIndex after)
+{
+  if (after == before)
+    return stack;
+  stack = append_again (builder, stacks, stack, before, stacks->prefix[after]);
+  return rs_builder_intern_stack (builder, stack, stacks->frame[after]);
+}
+
+/* A recursion has the same few places over and over, and would push all else out of the symbolizer's cache.
+ */
+static RsStackIndex
+append_native (const RsWalk *walk, guint index, RsSymbolizer *symbolizer, RsStackIndex stack,
+               Appended *recent)
+{
+  RsLocation location = walk->frames[index].location;
+  Appended *known = &recent[rs_location_hash (location) >> (64 - APPENDED_BITS)];
+
+  if (location.module != NULL && known->location.module == location.module
+      && known->location.address == location.address)
+    {
+      RsBuilder *builder = rs_symbolizer_get_builder (symbolizer);
+
+      return append_again (builder, &rs_builder_peek (builder)->stacks, stack, known->before, known->after);
+    }
+  *known = (Appended){ location, stack,
+                       rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, location) };
+  return known->after;
+}
+
 RsStackIndex
 rs_walk_intern_steps (const RsWalk *walk, RsSymbolizer *symbolizer, RsStackIndex *out_callers)
 {
   RsBuilder *builder = rs_symbolizer_get_builder (symbolizer);
   RsStackIndex stack = RS_NONE;
   guint n_left = walk->n_script_frames;
+  Appended recent[1 << APPENDED_BITS];
 
+  if (walk->n_frames >= LEAST_DEEP_FRAMES)
+    memset (recent, 0, sizeof recent);
   if (walk->end != RS_WALK_ROOT)
     stack = rs_builder_intern_stack (
         builder, RS_NONE,
@@ -503,8 +546,10 @@ rs_walk_intern_steps (const RsWalk *walk, RsSymbolizer *symbolizer, RsStackIndex
         out_callers[i] = stack;
       if (!is_replaced (walk, i, n_left)
           && (!is_in_recorder (&walk->frames[i]) || (i == 0 && stack == RS_NONE)))
-        stack =
-            rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns, walk->frames[i].location);
+        stack = walk->n_frames >= LEAST_DEEP_FRAMES
+                    ? append_native (walk, i, symbolizer, stack, recent)
+                    : rs_symbolizer_append (symbolizer, stack, walk->space, walk->time_ns,
+                                            walk->frames[i].location);
       stack = append_hosted (walk, i, &n_left, builder, stack);
     }
   return stack;

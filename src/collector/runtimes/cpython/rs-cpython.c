@@ -37,7 +37,8 @@ typedef struct
   const RsChainReader *chain;
   RsBuilder *builder;
   RsFrame interpreted; /* What all its frames have in common. */
-  GArray *frames;
+  RsScriptFrame *frames;
+  guint n_frames;
 } Listing;
 
 static RsRuntime *
@@ -121,7 +122,7 @@ intern_func (Listing *self, const RsCopiedCode *code)
 static void
 add_frame (Listing *self, RsFrameIndex frame, guint host)
 {
-  g_array_append_val (self->frames, ((RsScriptFrame){ frame, host }));
+  self->frames[self->n_frames++] = (RsScriptFrame){ frame, host };
 }
 
 static void
@@ -176,7 +177,9 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
              GArray *frames)
 {
   Cpython *python = (Cpython *) runtime;
-  Listing self = { python, chain, builder, RS_FRAME_INIT (RS_NONE), frames };
+  /* There may be a label at each end. */
+  Listing self = { python, chain, builder, RS_FRAME_INIT (RS_NONE),
+                   (RsScriptFrame *) g_array_set_size (frames, chain->header.n_frames + 2)->data };
   guint *hosts = (guint *) g_array_set_size (python->hosts, chain->header.n_frames)->data;
   guint loop;
 
@@ -184,6 +187,7 @@ list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain,
     add_chain (&self, hosts);
   else if ((loop = rs_cpython_find_loop (&python->loop, walk, 0)) < walk->n_frames)
     add_frame (&self, rs_runtime_intern_label (builder, RS_PYTHON_CODE_LABEL), loop);
+  g_array_set_size (frames, self.n_frames);
 }
 
 gboolean
