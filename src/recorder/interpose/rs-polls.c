@@ -265,7 +265,7 @@ end_epoll (Poll *self, const struct epoll_event *events, int n_ready)
   /* A key has one watcher, and PostgreSQL has its signalfd in several sets. */
   if (self->wait.event.stamp == 0 && rs_signal_descriptor >= 0)
     {
-      rs_timed_wait_consider (&self->wait, rs_key_for_signals (rs_process.pid));
+      rs_timed_wait_consider_signals (&self->wait);
       self->wait.stamp_fd = rs_signal_descriptor;
     }
   write_poll (self, self->wait.event.stamp != 0 ? self->wait.stamp_fd : -1, true);

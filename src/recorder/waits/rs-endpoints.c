@@ -294,7 +294,9 @@ rs_endpoint_write_wait (RsTimedWait *wait, int fd)
   const RsEndpoint *self = rs_endpoint_get (fd);
   Address peer;
 
-  if (self != NULL && wait->event.stamp == 0)
+  if (self != NULL && wait->event.stamp == 0 && self->blocker == RS_BLOCKER_SIGNAL)
+    rs_timed_wait_consider_signals (wait);
+  else if (self != NULL && wait->event.stamp == 0)
     rs_timed_wait_consider (wait, rs_key_make (RS_KEY_HANGUP, self->in_key, 0));
   if (self == NULL)
     rs_timed_wait_write (wait, RS_BLOCKER_DESCRIPTORS, 0);

@@ -85,6 +85,14 @@ rs_timed_wait_consider (RsTimedWait *self, uint64_t key)
     self->event.stamp = stamp;
 }
 
+void
+rs_timed_wait_consider_signals (RsTimedWait *self)
+{
+  rs_timed_wait_consider (self, rs_key_for_signals (rs_process.pid));
+  if (self->event.stamp == 0)
+    rs_timed_wait_consider (self, rs_key_make (RS_KEY_CHILD_END, 0, rs_process.pid));
+}
+
 static int64_t
 to_ns (struct timeval time)
 {
@@ -177,7 +185,7 @@ rs_timed_wait_end (RsTimedWait *self, unsigned flags)
   if (flags & RS_WAIT_EVENT_INTERRUPTED)
     {
       event->stamp = 0;
-      rs_timed_wait_consider (self, rs_key_for_signals (rs_process.pid));
+      rs_timed_wait_consider_signals (self);
     }
   return self->blocked_ns > 0;
 }

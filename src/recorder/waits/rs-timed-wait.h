@@ -36,6 +36,8 @@ bool rs_timed_wait_end (RsTimedWait *self, unsigned flags);
 bool rs_timed_wait_after_call (RsTimedWait *self, const void *function, int64_t start_ns);
 /* After the end: a later stamp at @key takes the place of the wait's own. */
 void rs_timed_wait_consider (RsTimedWait *self, uint64_t key);
+/* The same for a signal: its sender, or else a child that has exited. */
+void rs_timed_wait_consider_signals (RsTimedWait *self);
 void rs_timed_wait_write_with_text (RsTimedWait *self, RsBlocker blocker, uint64_t object, const void *text,
                                     size_t length);
 

@@ -4,6 +4,8 @@
 
 /* A thread that wakes the same waiter again within this time adds nothing. */
 #define REPEAT_NS 200000
+/* How long someone who takes no cell is taken to have waited. */
+#define UNANNOUNCED_WAIT_NS 1000000
 
 /* Waiters keep their cells longest, and then what a poll watches. */
 static int
@@ -119,7 +121,7 @@ stamp_cells (RsWakeCell *cell, RsWakeCell *watcher, const RsWakeCell *waiting, R
   stamp = rs_stamp_make (thread->tid, now_ns, flags);
   /* First, so that the collector has the stack by the time it reads the wait. */
   if (!(flags & RS_STAMP_EXIT))
-    rs_wait_stacks_write_wake (thread, stamp, now_ns, now_ns - waiting->since_ns);
+    rs_wait_stacks_write_wake (thread, stamp, now_ns, is_awaited (waiting) ? now_ns - waiting->since_ns : UNANNOUNCED_WAIT_NS);
   put_stamp (cell, stamp);
   if (watcher != NULL)
     {

@@ -18,6 +18,7 @@ typedef enum
   RS_KEY_FILE_LOCK,
   RS_KEY_PROCESS_END,
   RS_KEY_HANGUP,
+  RS_KEY_CHILD_END,
 } RsKeyKind;
 
 /* Never 0, and even: see rs_key_for_room (). */
