@@ -1,5 +1,6 @@
 /* The document's choices and their history. */
 #include "app/document/rs-document-private.h"
+#include "model/profile/rs-compared-runs.h"
 #include "model/timeline/rs-thread-load.h"
 
 #define MAX_HISTORY 200
@@ -159,6 +160,18 @@ rs_document_init (RsDocument *self)
   self->source = RS_NONE;
 }
 
+/* A sum over threads can shrink while the run gets slower. */
+static RsWeight
+choose_first_weight (const RsProfile *profile)
+{
+  RsWeight weight = rs_profile_get_default_weight (profile);
+
+  return rs_profile_get_comparison (profile) != NULL && rs_weight_is_sampled_time (weight)
+                 && rs_profile_has_weight (profile, RS_WEIGHT_CRITICAL)
+             ? RS_WEIGHT_CRITICAL
+             : weight;
+}
+
 /* Runs while the user has chosen nothing else. */
 static RsChange
 apply_defaults (RsDocument *self, gboolean choose_weight)
@@ -168,7 +181,7 @@ apply_defaults (RsDocument *self, gboolean choose_weight)
 
   if ((choose_weight && self->profile->n_threads > 0)
       || state->weight >= rs_profile_count_weights (self->profile))
-    state->weight = rs_profile_get_default_weight (self->profile);
+    state->weight = choose_first_weight (self->profile);
   if (self->has_default_threads)
     {
       g_array_unref (state->threads);
