@@ -13,6 +13,7 @@
 #include "model/stacks/rs-function-list.h"
 
 #define SHARE_WIDTH 8
+#define SUMMARY_FUNCTIONS 8
 /* Deeper rows state their depth, or a recursion would push its names off the screen. */
 #define MAX_INDENT 40
 
@@ -180,7 +181,7 @@ rs_report_append_summary (const RsReport *self, GString *out,
 
   if (!self->subject->weight_was_named)
     scope.weight = rs_profile_get_summary_weight (self->subject->profile);
-  summary = rs_summary_new (self->with_scopes, &scope, self->top);
+  summary = rs_summary_new (self->with_scopes, &scope, self->top_was_named ? self->top : SUMMARY_FUNCTIONS);
   rs_summary_append_text (summary, out, append);
 }
 

@@ -1,6 +1,7 @@
-"""The stack views in the real window, on the shapes that are hardest for them."""
+"""The stack views in the real window, on the shapes that are hardest for them, and the critical path."""
 from collections.abc import Iterable
 
+from bench_markers import list_rows
 from bench_viewer import drive, frames, generate, slowest_query
 from harness import Context, Row, main
 
@@ -12,6 +13,7 @@ SHAPES = {
 
 
 def measure(context: Context) -> Iterable[Row]:
+    yield from list_rows("1 M waits", [context.build / "tests/bench/time-queries", "--waits"])
     for subject, options in SHAPES.items():
         path = generate(context, "shape.ringside", "--threads=1", "--markers=10", *options)
         figures = drive(context, "charts", path)

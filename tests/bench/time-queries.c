@@ -1,5 +1,5 @@
-/* Times the marker queries on ten million generated markers, or the queries on the stacks of a given file.
- * Prints "milliseconds<TAB>what". */
+/* Times the marker queries on ten million generated markers, those on a million waits (--waits), or those on
+ * the stacks of a given file. Prints "milliseconds<TAB>what". */
 #include <stdio.h>
 
 #include "formats/rs-load.h"
@@ -11,6 +11,8 @@
 #include "model/stacks/rs-call-stats.h"
 #include "model/stacks/rs-call-tree.h"
 #include "model/stacks/rs-function-list.h"
+#include "model/waits/rs-locks.h"
+#include "rs-test-story.h"
 
 #define N_MARKERS 10000000
 #define N_THREADS 4

@@ -8,7 +8,6 @@
 #include "model/profile/rs-runs.h"
 #include "model/timeline/rs-jobs.h"
 #include "model/waits/rs-causes.h"
-#include "model/waits/rs-locks.h"
 #include "model/waits/rs-stalls.h"
 
 #define CALLER_FUNCS 2
@@ -16,7 +15,9 @@
 /* Less than this share of the path is not worth a line. */
 #define MIN_SHARE 0.03
 #define NOTABLE_RUNNABLE_SHARE 0.1
-/* A stall that costs less is left out if it is also this many times below the costliest. */
+#define MAX_STALLS 4
+/* A stall that costs less is left out if it is also this many times below the costliest, or too small a
+ * share. */
 #define NOTICEABLE_NS (50 * RS_NS_PER_MS)
 #define DWARFING_FACTOR 10
 
@@ -31,31 +32,34 @@ dup_threads_title (const RsProfile *profile, RsThreadIndex thread, guint n_threa
                           title, n_threads - 1);
 }
 
+/* An address would tell nothing. */
+static const char *
+name_lock (const RsProfile *profile, RsWaitRef wait)
+{
+  RsWaitTarget target = rs_wait_get_target (profile, wait);
+  const char *object = rs_profile_get_string (profile, rs_wait_get_lock (profile, wait, target));
+
+  if (target == RS_WAIT_ON_RUNTIME_LOCK)
+    return rs_wait_target_get_noun (profile, target, rs_wait_get_table (profile, wait)->stack[wait.row]);
+  return g_ascii_isalpha (*object) ? object : _ ("the lock");
+}
+
 static char *
-dup_cause_title (const RsProfile *profile, const RsCause *cause, const GArray *locks)
+dup_cause_title (const RsProfile *profile, const RsCause *cause)
 {
   g_autofree char *text = rs_cause_dup_text (profile, cause);
-  const RsContendedLock *lock =
-      cause->held_up.thread != RS_NONE ? rs_locks_find (profile, locks, cause->held_up) : NULL;
   g_autofree char *waiter = NULL;
-  const char *name;
 
-  if (lock == NULL)
+  if (cause->n_held_up == 0)
     return g_steal_pointer (&text);
-  if (lock->target == RS_WAIT_ON_RUNTIME_LOCK)
-    name = rs_wait_target_get_noun (profile, lock->target,
-                                    rs_wait_get_table (profile, cause->held_up)->stack[cause->held_up.row]);
-  else if (g_ascii_isalpha (*rs_profile_get_string (profile, lock->object)))
-    name = rs_profile_get_string (profile, lock->object);
-  else
-    name = _ ("the lock");
-  if (lock->n_waiting_threads > 1)
+  if (cause->n_held_up > 1)
     /* Translators: "asleep in flush, holding the lock that 3 threads need". */
     return g_strdup_printf (ngettext ("%s, holding %s that %u thread needs",
-                                      "%s, holding %s that %u threads need", lock->n_waiting_threads),
-                            text, name, lock->n_waiting_threads);
+                                      "%s, holding %s that %u threads need", cause->n_held_up),
+                            text, name_lock (profile, cause->held_up), cause->n_held_up);
   waiter = rs_profile_dup_thread_title (profile, cause->held_up.thread);
-  return g_strdup_printf (_ ("%s, holding %s that %s needs"), text, name, waiter);
+  return g_strdup_printf (_ ("%s, holding %s that %s needs"), text, name_lock (profile, cause->held_up),
+                          waiter);
 }
 
 static char *
@@ -78,21 +82,11 @@ dup_cause_detail (const RsProfile *profile, const RsCause *cause, double whole_n
   return g_string_free (text, FALSE);
 }
 
-/* Those of all threads, as the waiters need not be in the scope. */
-static GArray *
-list_all_locks (const RsProfile *profile, RsRange range)
-{
-  g_autofree RsThreadIndex *threads = rs_profile_list_threads (profile);
-
-  return rs_locks_list (profile, &(RsScope){ threads, profile->n_threads, range });
-}
-
 void
 rs_summary_add_causes (RsSummary *self, const RsScope *scope)
 {
   const RsProfile *profile = self->profile;
   g_autoptr (GArray) causes = rs_causes_find (profile, scope);
-  g_autoptr (GArray) locks = NULL;
   double whole_ns = 0;
 
   for (guint i = 0; i < causes->len; i++)
@@ -110,13 +104,10 @@ rs_summary_add_causes (RsSummary *self, const RsScope *scope)
       const RsCause *cause = &g_array_index (causes, RsCause, i);
       RsSummaryLine *line;
 
-      if (cause->held_up.thread != RS_NONE && locks == NULL)
-        locks = list_all_locks (profile, scope->range);
-      line =
-          rs_summary_add_line (self, RS_SUMMARY_CAUSES,
-                               rs_format_estimate (cause->total_ns, cause->estimated_ns, RS_UNIT_NANOSECONDS),
-                               dup_cause_title (profile, cause, locks),
-                               dup_cause_detail (profile, cause, whole_ns), RS_PROOF_FLAME);
+      line = rs_summary_add_line (
+          self, RS_SUMMARY_CAUSES,
+          rs_format_estimate (cause->total_ns, cause->estimated_ns, RS_UNIT_NANOSECONDS),
+          dup_cause_title (profile, cause), dup_cause_detail (profile, cause, whole_ns), RS_PROOF_FLAME);
       line->share = cause->total_ns / whole_ns;
       line->proof.weight = RS_WEIGHT_CRITICAL;
       line->proof.stack = cause->stack;
@@ -255,13 +246,12 @@ dup_stall_detail (const RsSummary *self, const RsStall *stall)
 double
 rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
 {
-  g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, RS_SUMMARY_LINES);
+  g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, MAX_STALLS);
   double most_ns = stalls->len > 0 ? g_array_index (stalls, RsStall, 0).cost_ns : 0;
+  double least_ns = MIN (NOTICEABLE_NS, MAX (most_ns / DWARFING_FACTOR,
+                                             rs_scope_get_elapsed (scope, self->profile) * MIN_SHARE));
 
-  for (guint i = 0;
-       i < stalls->len
-       && g_array_index (stalls, RsStall, i).cost_ns >= MIN (NOTICEABLE_NS, most_ns / DWARFING_FACTOR);
-       i++)
+  for (guint i = 0; i < stalls->len && g_array_index (stalls, RsStall, i).cost_ns >= least_ns; i++)
     {
       const RsStall *stall = &g_array_index (stalls, RsStall, i);
       RsSummaryLine *line = rs_summary_add_line (

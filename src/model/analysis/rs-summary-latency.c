@@ -6,20 +6,21 @@
 
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-waits.h"
+#include "model/stacks/rs-breakdown.h"
 #include "model/waits/rs-causes.h"
 #include "model/waits/rs-frame-times.h"
 #include "model/waits/rs-loop-turns.h"
 
-#define MIN_TURN_NS (5 * RS_NS_PER_MS)
+#define MIN_TURN_NS (8 * RS_NS_PER_MS)
 /* Turns that do the same make one line, so more are looked at than are shown. */
 #define MAX_TURNS 32
 #define MAX_TURN_LINES 3
 #define DWARFING_FACTOR 10
 #define MAX_DRAWING_THREADS 2
 #define STARTUP_CAUSES 2
-/* Pauses matter if they take this share of the time, or one is this long. */
+/* Pauses matter if they take this share of the time, or if one is noticeable. */
 #define MIN_PAUSE_SHARE 0.02
-#define NOTICEABLE_PAUSE_NS (50 * RS_NS_PER_MS)
+#define NOTICEABLE_NS (50 * RS_NS_PER_MS)
 
 static void
 point_at (RsSummaryLine *line, RsThreadIndex thread, RsRange range, guint32 marker)
@@ -61,20 +62,47 @@ add_turn (RsSummary *self, const RsLoopTurn *turn, const char *activity, guint c
             turn->thread, turn->range, turn->marker);
 }
 
+/* A busy machine makes any turn long. */
+static gboolean
+is_long_by_itself (const RsProfile *profile, const RsLoopTurn *turn)
+{
+  double state_ns[RS_N_STATES] = { 0 };
+
+  rs_samples_split_time (&profile->threads[turn->thread]->samples, turn->range, NULL, state_ns);
+  return (double) rs_range_get_length (turn->range) - state_ns[RS_STATE_RUNNABLE] >= MIN_TURN_NS;
+}
+
+/* The line about frames names the slowest. */
+static gboolean
+draws_frame (const RsProfile *profile, const RsLoopTurn *turn)
+{
+  const RsFrameTimes *times = rs_profile_get_frame_times (profile, turn->thread);
+  RsFrameStats stats;
+
+  if (times == NULL)
+    return FALSE;
+  rs_frame_stats_compute (&stats, times, turn->range);
+  return stats.durations.total_ns > (double) rs_range_get_length (turn->range) / 2;
+}
+
 double
 rs_summary_add_turns (RsSummary *self, const RsScope *scope)
 {
   g_autoptr (GArray) found = rs_loop_turns_find (self->profile, scope, MAX_TURNS);
   g_autoptr (GPtrArray) activities = g_ptr_array_new_with_free_func (g_free);
-  const RsLoopTurn *turns = (const RsLoopTurn *) found->data;
-  gint64 longest_ns = found->len > 0 ? rs_range_get_length (turns[0].range) : 0;
+  RsLoopTurn *turns = (RsLoopTurn *) found->data;
   gboolean is_told[MAX_TURNS] = { FALSE };
 
-  for (guint i = 0; i < found->len && rs_range_get_length (turns[i].range) >= MIN_TURN_NS; i++)
-    g_ptr_array_add (activities, describe_range (self->profile, turns[i].thread, turns[i].range));
+  for (guint i = 0; i < found->len; i++)
+    if (is_long_by_itself (self->profile, &turns[i]) && !draws_frame (self->profile, &turns[i]))
+      {
+        turns[activities->len] = turns[i];
+        g_ptr_array_add (activities, describe_range (self->profile, turns[i].thread, turns[i].range));
+      }
   for (guint i = 0, n_lines = 0; i < activities->len && n_lines < MAX_TURN_LINES; i++)
     if (!is_told[i]
-        && rs_range_get_length (turns[i].range) >= MIN (NOTICEABLE_PAUSE_NS, longest_ns / DWARFING_FACTOR))
+        && rs_range_get_length (turns[i].range)
+               >= MIN (NOTICEABLE_NS, rs_range_get_length (turns[0].range) / 2))
       {
         guint count = 0;
 
@@ -88,7 +116,7 @@ rs_summary_add_turns (RsSummary *self, const RsScope *scope)
         add_turn (self, &turns[i], activities->pdata[i], count);
         n_lines++;
       }
-  return activities->len > 0 ? (double) longest_ns : 0;
+  return activities->len > 0 ? (double) rs_range_get_length (turns[0].range) : 0;
 }
 
 static void
@@ -237,7 +265,7 @@ rs_summary_add_pauses (RsSummary *self, const RsScope *scope)
                          rs_ranges_intersect (rs_marker_get_range (profile, marker), scope->range)));
     }
   for (RsCategoryIndex category = 0; category < profile->categories.rows.length; category++)
-    if (all[category].total_ns > least_ns || all[category].longest_ns >= NOTICEABLE_PAUSE_NS)
+    if (all[category].total_ns > least_ns || all[category].longest_ns >= NOTICEABLE_NS)
       {
         add_pauses_line (self, &all[category], category);
         most_ns = MAX (most_ns, all[category].total_ns);

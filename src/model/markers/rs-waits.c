@@ -7,12 +7,10 @@
 /* Bad data may have waiters that hold each other's locks. */
 #define MAX_QUEUE 256
 
-/* The thread that hands a lock on may have queued for it too, for most of the time. */
-static RsThreadIndex
-find_holder (const RsProfile *profile, RsWaitRef wait, gint64 time_ns)
+RsThreadIndex
+rs_wait_find_holder (const RsProfile *profile, RsWaitRef wait, gint64 time_ns)
 {
   RsThreadIndex holder = rs_wait_get_table (profile, wait)->waker[wait.row];
-  RsStringIndex object = rs_wait_get_table (profile, wait)->object[wait.row];
   RsWaitTarget target = rs_wait_get_target (profile, wait);
 
   for (guint i = 0; holder != RS_NONE && rs_wait_target_is_lock (target) && i < MAX_QUEUE; i++)
@@ -22,7 +20,8 @@ find_holder (const RsProfile *profile, RsWaitRef wait, gint64 time_ns)
 
       if (row == RS_NONE || waits->waker[row] == RS_NONE || time_ns >= rs_waits_get_wake_time (waits, row)
           || rs_wait_get_target (profile, (RsWaitRef){ holder, row }) != target
-          || (waits->object[row] != object && !(waits->flags[row] & RS_WAIT_IN_POLL)))
+          || rs_wait_get_lock (profile, (RsWaitRef){ holder, row }, target)
+                 != rs_wait_get_lock (profile, wait, target))
         break;
       holder = waits->waker[row];
     }
@@ -54,7 +53,7 @@ place_probes (const RsProfile *profile, const RsWaitRef *waits, guint n_waits, R
       while (i + 1 < n_waits && before_ns + get_length (profile, waits[i]) <= offset_ns)
         before_ns += get_length (profile, waits[i++]);
       time_ns = rs_wait_get_range (profile, waits[i]).start_ns + (gint64) (offset_ns - before_ns);
-      probes[n_probes] = (RsProbe){ find_holder (profile, waits[i], time_ns), time_ns };
+      probes[n_probes] = (RsProbe){ rs_wait_find_holder (profile, waits[i], time_ns), time_ns };
       n_probes += probes[n_probes].thread != RS_NONE;
     }
   return n_probes;

@@ -24,6 +24,9 @@ typedef struct
   RsActivity holding;   /* The holder's, during the wait. */
 } RsWait;
 
+/* Who kept @wait from ending at @time_ns, or RS_NONE. That is its waker, unless that was itself queuing for
+ * the lock. */
+RsThreadIndex rs_wait_find_holder (const RsProfile *profile, RsWaitRef wait, gint64 time_ns);
 /* For several waits, which should be alike, it gives what holds for most of their time. @n_waits is at
  * least 1. */
 RsWait rs_waits_explain (const RsProfile *profile, const RsWaitRef *waits, guint n_waits);

@@ -18,11 +18,26 @@ rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
                                       "libgcc_s",   "libstdc++", "libc++",     "libglib-", "libringside",
                                       "linux-vdso", "[vdso]",    "[kernel",    NULL };
   /* These are inlined or linked into the program. */
-  static const char *const names[] = {
-    "std::",       "<std::",    "core::", "<core::",    "alloc::",  "<alloc::", "__",
-    "pthread_",    "_start",    "(root)", "void std::", "runtime.", "sync.",    "Thread._bootstrap",
-    "parking_lot", "crossbeam", "[",      NULL
-  };
+  static const char *const names[] = { "std::",
+                                       "<std::",
+                                       "core::",
+                                       "<core::",
+                                       "alloc::",
+                                       "<alloc::",
+                                       "__",
+                                       "pthread_",
+                                       "_start",
+                                       "(root)",
+                                       "void std::",
+                                       "runtime.",
+                                       "sync.",
+                                       "Thread._bootstrap",
+                                       "WaitEventSetWait",
+                                       "WaitLatch",
+                                       "parking_lot",
+                                       "crossbeam",
+                                       "[",
+                                       NULL };
   static const char *const files[] = { "/rustc/", "library/std/", "library/core/", "/usr/include/c++/",
                                        NULL };
   RsLibIndex lib = profile->funcs.lib[func];

@@ -37,7 +37,6 @@ typedef struct
   RsThreadIndex thread;
   gint64 time_ns;
   guint64 visit; /* Threads with this number were met since time last moved: going there again is a cycle. */
-  RsWaitRef held_up;
   Leash lock_leash;  /* Whatever the holder did. */
   Leash other_leash; /* Only against a wait without a waker: work that leads up to a wake-up is its cause. */
 } Walk;
@@ -123,24 +122,13 @@ add_stretch (Walk *self, gint64 start_ns, guint32 wait)
 {
   RsCriticalPath *path = self->path;
 
-  if (self->held_up.thread != RS_NONE)
-    {
-      gint64 held_since_ns = rs_wait_get_range (self->profile, self->held_up).start_ns;
-
-      /* The rest of the stretch follows as one of its own. */
-      if (held_since_ns < self->time_ns)
-        start_ns = MAX (start_ns, held_since_ns);
-      else
-        self->held_up = RS_NO_WAIT_REF;
-    }
   if (path->n_stretches == self->capacity)
     {
       self->capacity *= 2;
       path->stretches = g_renew (RsStretch, path->stretches, self->capacity);
     }
   start_ns = MAX (start_ns, self->start_ns);
-  path->stretches[path->n_stretches++] =
-      (RsStretch){ start_ns, self->time_ns, self->thread, wait, self->held_up };
+  path->stretches[path->n_stretches++] = (RsStretch){ start_ns, self->time_ns, self->thread, wait };
   self->time_ns = start_ns;
   self->visit++;
 }
@@ -175,10 +163,6 @@ follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget ta
     self->other_leash = (Leash){ leash.waiter, leash.start_ns, G_MININT64 };
   else
     self->other_leash = leash;
-  /* What a lock's holder waits for in turn also keeps the lock held. */
-  if (rs_wait_target_is_lock (target) || self->lock_leash.waiter == RS_NONE
-      || self->lock_leash.start_ns >= self->time_ns)
-    self->held_up = (RsWaitRef){ self->thread, row };
   self->thread = waits->waker[row];
 }
 
@@ -272,7 +256,7 @@ path_new (const RsProfile *profile, const RsRun *run, RsRange range)
                 .start_ns = range.start_ns,
                 .time_ns = G_MININT64,
                 .visit = 2,
-                .held_up = RS_NO_WAIT_REF,
+
                 .lock_leash.waiter = RS_NONE,
                 .other_leash.waiter = RS_NONE };
 
@@ -282,7 +266,7 @@ path_new (const RsProfile *profile, const RsRun *run, RsRange range)
       guint32 end, first = rs_waits_find_range (&thread->waits, range, &end);
 
       walk.time_ns = MAX (walk.time_ns, MIN (get_life (thread).end_ns, range.end_ns));
-      walk.capacity += 3 * (gsize) (end - first);
+      walk.capacity += 2 * (gsize) (end - first);
     }
   walk.path->stretches = rs_dense_new (RsStretch, walk.capacity);
   walk.thread = walk.time_ns > walk.start_ns ? choose_thread (&walk) : RS_NONE;
@@ -349,7 +333,7 @@ rs_critical_path_find (const RsProfile *profile, guint run, RsRange range)
       kept->latest_range = range;
     }
   if (*slot == NULL)
-    *slot = path_new (profile, &rs_profile_get_runs (profile)->runs[run], is_whole ? whole : range);
+    *slot = path_new (profile, &rs_profile_get_runs (profile)->runs[run], rs_ranges_intersect (range, whole));
   return g_atomic_rc_box_acquire (*slot);
 }
 

@@ -15,7 +15,6 @@ typedef struct
   /* A row of the thread's waits, or RS_NONE while it worked. A wait is on the path if it has no waker to
    * follow, and otherwise only from its waker's act until the thread ran again. */
   guint32 wait;
-  RsWaitRef held_up; /* The wait that led the path here, while it lasted; else RS_NO_WAIT_REF. */
 } RsStretch;
 
 typedef struct

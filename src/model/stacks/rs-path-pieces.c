@@ -58,7 +58,8 @@ visit_samples (Visitor *self, const RsStretch *stretch)
       if (end_ns <= start_ns)
         continue;
       shown = stretch->wait == RS_NONE ? find_working_sample (self->thread, row) : row;
-      self->func (&(RsPathPiece){ stretch, samples->stack[shown], samples->state[shown], end_ns - start_ns,
+      self->func (&(RsPathPiece){ stretch, samples->stack[shown], samples->state[shown], start_ns,
+                                  end_ns - start_ns,
                                   samples->time_ns[row] == start_ns ? samples->count[row] : 0 },
                   self->data);
       done_ns = end_ns;
@@ -75,7 +76,7 @@ visit_wait (Visitor *self, const RsStretch *stretch)
   self->func (
       &(RsPathPiece){ stretch, waits->stack[stretch->wait],
                       is_delay ? RS_STATE_RUNNABLE : rs_wait_target_get_state (self->targets[stretch->wait]),
-                      stretch->end_ns - stretch->start_ns },
+                      stretch->start_ns, stretch->end_ns - stretch->start_ns },
       self->data);
 }
 

@@ -11,6 +11,7 @@ typedef struct
   const RsStretch *stretch;
   RsStackIndex stack; /* Or RS_NONE. */
   RsState state;
+  gint64 start_ns;
   gint64 wall_ns;
   guint32 count; /* The samples that begin in it; 0 for a wait, which is measured. */
 } RsPathPiece;

@@ -201,6 +201,20 @@ rs_profile_get_wait_targets (const RsProfile *profile, RsThreadIndex thread)
   return rs_profile_derive (profile, derive_targets, thread, g_free);
 }
 
+RsStringIndex
+rs_wait_get_lock (const RsProfile *profile, RsWaitRef wait, RsWaitTarget target)
+{
+  const RsWaitTable *waits = rs_wait_get_table (profile, wait);
+  RsStackIndex stack = waits->stack[wait.row];
+  gboolean is_global =
+      target == RS_WAIT_ON_RUNTIME_LOCK
+      && (stack == RS_NONE
+          || !g_str_equal (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
+                           RS_MONITOR_LABEL));
+
+  return is_global || waits->flags[wait.row] & RS_WAIT_IN_POLL ? RS_EMPTY_STRING : waits->object[wait.row];
+}
+
 const char *
 rs_wait_target_get_name (RsWaitTarget target)
 {

@@ -65,6 +65,10 @@ rs_wait_get_target (const RsProfile *profile, RsWaitRef wait)
  */
 RsStackIndex rs_stack_skip_waiting (const RsProfile *profile, RsStackIndex stack);
 
+/* The object of a wait for a lock; empty if it does not tell the lock. What a poll waits on is only the
+ * waiter's doorbell, and a global lock is one though it has several parts. */
+RsStringIndex rs_wait_get_lock (const RsProfile *profile, RsWaitRef wait, RsWaitTarget target);
+
 /* Whether the waker is then the holder. */
 static inline gboolean
 rs_wait_target_is_lock (RsWaitTarget target)

@@ -6,6 +6,7 @@
 
 #include "model/base/rs-sparse.h"
 #include "model/markers/rs-marker-text.h"
+#include "model/markers/rs-waits.h"
 #include "model/profile/rs-func-origin.h"
 #include "model/profile/rs-runs.h"
 #include "model/stacks/rs-call-paths.h"
@@ -16,6 +17,28 @@
 /* Less of one kind than this share is not told by function. */
 #define LEAST_SHARE 0.01
 #define MOST 0.8
+/* At so many moments of the path we look for threads that wait for its thread's lock. */
+#define N_LOOKS 509
+
+typedef struct
+{
+  guint32 n_looks;
+  guint32 n_holding; /* The looks that found any. */
+  guint32 most_waiters;
+  RsWaitRef wait; /* One of those. */
+} Holding;
+
+static void
+add_holding (Holding *sum, Holding more)
+{
+  sum->n_looks += more.n_looks;
+  sum->n_holding += more.n_holding;
+  if (more.most_waiters > sum->most_waiters)
+    {
+      sum->most_waiters = more.most_waiters;
+      sum->wait = more.wait;
+    }
+}
 
 /* The pieces of one thread with one stack and one doing. */
 typedef struct
@@ -24,8 +47,8 @@ typedef struct
   RsStackIndex stack;
   RsDoing doing;
   guint32 next; /* With the same stack, from 1. */
-  double total_ns, runnable_ns, holding_ns;
-  RsWaitRef held_up;
+  double total_ns, runnable_ns;
+  Holding holding;
 } Sum;
 
 typedef struct
@@ -37,6 +60,9 @@ typedef struct
   double doing_ns[RS_N_DOINGS];
   guint8 *can_name;       /* Per path. */
   const guint8 **targets; /* Per thread, once they are needed. */
+  GArray *lock_waiters;   /* The threads that ever wait for a lock. */
+  gint64 origin_ns;       /* The looks are counted back from here, which no piece begins after. */
+  gint64 look_interval_ns;
 } Finder;
 
 static Sum *
@@ -73,6 +99,25 @@ get_doing (Finder *self, const RsPathPiece *piece)
   return rs_wait_get_doing (get_target (self, wait), rs_wait_get_table (self->profile, wait)->wake[wait.row]);
 }
 
+static Holding
+look_for_waiters (Finder *self, RsThreadIndex holder, gint64 time_ns)
+{
+  Holding holding = { 1 };
+
+  for (guint i = 0; i < self->lock_waiters->len; i++)
+    {
+      RsThreadIndex thread = g_array_index (self->lock_waiters, RsThreadIndex, i);
+      RsWaitRef wait = { thread, rs_waits_find (&self->profile->threads[thread]->waits, time_ns) };
+
+      if (wait.row != RS_NONE
+          && time_ns < rs_waits_get_wake_time (rs_wait_get_table (self->profile, wait), wait.row)
+          && rs_wait_target_is_lock (get_target (self, wait))
+          && rs_wait_find_holder (self->profile, wait, time_ns) == holder)
+        holding = (Holding){ 1, 1, holding.most_waiters + 1, wait };
+    }
+  return holding;
+}
+
 static void
 add_piece (const RsPathPiece *piece, gpointer data)
 {
@@ -85,11 +130,28 @@ add_piece (const RsPathPiece *piece, gpointer data)
   if (doing == RS_DOING_WORK && piece->state == RS_STATE_RUNNABLE)
     sum->runnable_ns += (double) piece->wall_ns;
   self->doing_ns[doing] += (double) piece->wall_ns;
-  if (stretch->held_up.thread != RS_NONE && rs_wait_target_is_lock (get_target (self, stretch->held_up)))
+  for (gint64 time_ns = piece->start_ns + (self->origin_ns - piece->start_ns) % self->look_interval_ns;
+       self->lock_waiters->len > 0 && time_ns < piece->start_ns + piece->wall_ns;
+       time_ns += self->look_interval_ns)
+    add_holding (&sum->holding, look_for_waiters (self, stretch->thread, time_ns));
+}
+
+static GArray *
+list_lock_waiters (const RsProfile *profile, RsRange range)
+{
+  GArray *threads = g_array_new (FALSE, FALSE, sizeof (RsThreadIndex));
+
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     {
-      sum->holding_ns += (double) piece->wall_ns;
-      sum->held_up = stretch->held_up;
+      guint32 end, row = rs_waits_find_range (&profile->threads[thread]->waits, range, &end);
+      const guint8 *targets = row < end ? rs_profile_get_wait_targets (profile, thread) : NULL;
+
+      while (row < end && !rs_wait_target_is_lock (targets[row]))
+        row++;
+      if (row < end)
+        g_array_append_val (threads, thread);
     }
+  return threads;
 }
 
 /* What a library does is named after the program's function that asked for it, unless that is only its main
@@ -177,7 +239,8 @@ share_out (const Finder *self, RsDoing doing, double enough_ns, Sharing *sharing
 typedef struct
 {
   RsCause cause;
-  double path_ns, leaf_ns, holding_ns, most_holding_ns;
+  double path_ns, leaf_ns;
+  Holding holding;
   RsThreadIndex latest_thread;
   double latest_thread_ns, thread_ns;
 } Draft;
@@ -209,12 +272,7 @@ add_sum (const Finder *self, Draft *draft, const Sum *sum)
       draft->leaf_ns = sum->total_ns;
       cause->leaf = sum->stack;
     }
-  draft->holding_ns += sum->holding_ns;
-  if (sum->holding_ns > draft->most_holding_ns)
-    {
-      draft->most_holding_ns = sum->holding_ns;
-      cause->held_up = sum->held_up;
-    }
+  add_holding (&draft->holding, sum->holding);
 }
 
 static void
@@ -265,8 +323,11 @@ add_causes (const Finder *self, RsDoing doing, const Sharing *sharing, GArray *c
 
       draft->cause.has_one_caller = draft->path_ns >= draft->cause.total_ns * MOST;
       draft->cause.is_rest |= draft->cause.stack == RS_NONE && drafts->len > 1;
-      if (draft->holding_ns <= draft->cause.total_ns / 2 || doing == RS_DOING_RUNNABLE)
-        draft->cause.held_up = RS_NO_WAIT_REF;
+      draft->cause.n_held_up =
+          draft->holding.n_holding > draft->holding.n_looks / 2 && doing != RS_DOING_RUNNABLE
+              ? draft->holding.most_waiters
+              : 0;
+      draft->cause.held_up = draft->cause.n_held_up > 0 ? draft->holding.wait : RS_NO_WAIT_REF;
       g_array_append_val (causes, draft->cause);
     }
 }
@@ -297,12 +358,17 @@ rs_causes_find (const RsProfile *profile, const RsScope *scope)
   g_autoptr (GArray) sums = g_array_new (FALSE, FALSE, sizeof (Sum));
   g_autofree guint8 *can_name = find_nameable_paths (paths);
   g_autofree const guint8 **targets = g_new0 (const guint8 *, profile->n_threads);
+  g_autoptr (GArray) lock_waiters = list_lock_waiters (profile, scope->range);
+  RsRange range = rs_ranges_intersect (scope->range, rs_profile_get_range (profile));
   Finder self = { profile,
                   paths,
                   sums,
                   rs_sparse_new (guint32, profile->stacks.rows.length + 1),
                   .can_name = can_name,
-                  .targets = targets };
+                  .targets = targets,
+                  .lock_waiters = lock_waiters,
+                  .origin_ns = range.end_ns + 1,
+                  .look_interval_ns = rs_range_get_length (range) / N_LOOKS + 1 };
   GArray *causes = g_array_new (FALSE, FALSE, sizeof (RsCause));
   double whole_ns = 0;
 

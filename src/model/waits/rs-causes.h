@@ -20,6 +20,7 @@ typedef struct
   RsThreadIndex thread; /* That has most of it. */
   guint32 n_threads;
   RsWaitRef held_up; /* If others waited for a lock during most of it, one of their waits. */
+  guint32 n_held_up; /* The most that waited at a time. */
 } RsCause;
 
 /* RsCause, longest first. They add up to the part of the path that lies in the scope's threads and has

@@ -51,18 +51,11 @@ get_path (const RsCallPaths *paths, RsStackIndex stack)
   return stack != RS_NONE ? paths->stack_path[stack] : RS_NONE;
 }
 
-/* What a poll waits on is only the waiter's doorbell. */
-static RsStringIndex
-get_object (const RsWaitTable *waits, guint32 row)
-{
-  return waits->flags[row] & RS_WAIT_IN_POLL ? RS_EMPTY_STRING : waits->object[row];
-}
-
 static Key
 identify (const RsCallPaths *paths, RsWaitRef wait, RsWaitTarget target)
 {
   const RsThread *thread = paths->profile->threads[wait.thread];
-  RsStringIndex object = get_object (&thread->waits, wait.row);
+  RsStringIndex object = rs_wait_get_lock (paths->profile, wait, target);
 
   if (target == RS_WAIT_ON_RUNTIME_LOCK && object == RS_EMPTY_STRING)
     return (Key){ { target, thread->process, RS_EMPTY_STRING } };
@@ -99,7 +92,7 @@ add_wait (Lister *self, RsWaitRef wait, RsWaitTarget target, gint64 length_ns)
   if (lock->count++ == 0)
     {
       lock->target = target;
-      lock->object = get_object (waits, wait.row);
+      lock->object = rs_wait_get_lock (self->profile, wait, target);
       lock->waiters = g_array_new (FALSE, TRUE, sizeof (RsLockParty));
       lock->holders = g_array_new (FALSE, TRUE, sizeof (RsLockParty));
     }
@@ -109,10 +102,6 @@ add_wait (Lister *self, RsWaitRef wait, RsWaitTarget target, gint64 length_ns)
       lock->longest_ns = length_ns;
       lock->longest = wait;
     }
-  /* Threads are taken one after the other. */
-  lock->n_waiting_threads +=
-      lock->waiters->len == 0
-      || g_array_index (lock->waiters, RsLockParty, lock->waiters->len - 1).thread != wait.thread;
   add_party (self, self->known_waiters, index, lock->waiters,
              (RsLockParty){ wait.thread, waits->stack[wait.row], 1, (double) length_ns });
   add_party (self, self->known_holders, index, lock->holders,
@@ -177,23 +166,6 @@ rs_locks_list (const RsProfile *profile, const RsScope *scope)
       g_array_sort (g_array_index (self.locks, RsContendedLock, i).holders, compare_parties);
     }
   return self.locks;
-}
-
-const RsContendedLock *
-rs_locks_find (const RsProfile *profile, const GArray *locks, RsWaitRef wait)
-{
-  const RsCallPaths *paths = rs_profile_get_plain_paths (profile);
-  Key wanted = identify (paths, wait, rs_wait_get_target (profile, wait));
-
-  for (guint i = 0; i < locks->len; i++)
-    {
-      const RsContendedLock *lock = &g_array_index (locks, RsContendedLock, i);
-      Key key = identify (paths, lock->longest, lock->target);
-
-      if (key_equal (&key, &wanted))
-        return lock;
-    }
-  return NULL;
 }
 
 char *

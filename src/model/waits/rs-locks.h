@@ -25,13 +25,10 @@ typedef struct
   RsWaitRef longest;
   GArray *waiters; /* RsLockParty, by their totals. */
   GArray *holders;
-  guint32 n_waiting_threads;
 } RsContendedLock;
 
 /* RsContendedLock, by their totals. Waits are cut to the scope's range, and its weight is ignored. */
 GArray *rs_locks_list (const RsProfile *profile, const RsScope *scope);
-/* The one that @wait was for, or NULL. */
-const RsContendedLock *rs_locks_find (const RsProfile *profile, const GArray *locks, RsWaitRef wait);
 /* Its object, or else where it was waited for. */
 char *rs_contended_lock_dup_name (const RsProfile *profile, const RsContendedLock *lock);
 
