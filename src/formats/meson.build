@@ -12,11 +12,17 @@ subdir('pprof')
 subdir('text')
 subdir('speedscope')
 subdir('dhat')
+subdir('callgraph')
+subdir('jfr')
+subdir('perfetto')
+subdir('sysprof')
+subdir('simpleperf')
 
 formats_deps = [
   symbols_dep,
   dependency('json-glib-1.0'),
   dependency('libarchive').partial_dependency(compile_args: true),
+  dependency('libdeflate'),
   dependency('libisal'),
   dependency('libprotobuf-c'),
   dependency('libzstd'),

@@ -2,9 +2,15 @@
 
 #include <string.h>
 
+#include "formats/callgraph/rs-callgrind.h"
+#include "formats/callgraph/rs-pstats.h"
 #include "formats/capture/rs-capture.h"
 #include "formats/gecko/rs-gecko.h"
+#include "formats/jfr/rs-jfr.h"
 #include "formats/perf/rs-perf-data.h"
+#include "formats/perfetto/rs-perfetto.h"
+#include "formats/simpleperf/rs-simpleperf.h"
+#include "formats/sysprof/rs-sysprof.h"
 
 static gboolean
 read_capture (RsInput *input, RsBuilder *builder, GError **error)
@@ -35,6 +41,12 @@ static const Reader readers[] = {
   { rs_jslb_read, MAGIC (RS_JSLB_MAGIC) },
   { rs_perf_data_read, MAGIC (RS_PERF_DATA_MAGIC) },
   { rs_perf_data_read, MAGIC (RS_PERF_DATA_SWAPPED_MAGIC) },
+  { rs_jfr_read, MAGIC (RS_JFR_MAGIC) },
+  { rs_simpleperf_read, MAGIC (RS_SIMPLEPERF_MAGIC) },
+  { rs_sysprof_read, MAGIC (RS_SYSPROF_MAGIC) },
+  { rs_pstats_read, .sniff = rs_pstats_sniff },
+  { rs_perfetto_read, .sniff = rs_perfetto_sniff },
+  { rs_callgrind_read, .sniff = rs_callgrind_sniff },
 };
 
 RsReadFunc

@@ -1,0 +1,8 @@
+formats_sources += files(
+  'rs-call-cycles.c',
+  'rs-call-graph.c',
+  'rs-call-unfolding.c',
+  'rs-callgrind.c',
+  'rs-marshal.c',
+  'rs-pstats.c',
+)

@@ -1,0 +1,4 @@
+formats_sources += files(
+  'rs-sysprof-symbols.c',
+  'rs-sysprof.c',
+)
