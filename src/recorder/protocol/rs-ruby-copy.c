@@ -60,7 +60,7 @@ enum
   METHOD_DEFINITION = 16,
   METHOD_SYMBOL = 24,
   METHOD_OWNER = 32,
-  DEFINITION_ROUTINE = 8,
+  DEFINITION_CODE = 8, /* Its instructions, or its C function. */
 };
 
 /* ---- Objects ---- */
@@ -220,21 +220,30 @@ describe_code (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsSite *site)
     site->kind = RS_SITE_FUNCTION;
 }
 
-static void
-describe_site (RsSiteCopier *copier, RsSite *site, const void *recipe)
+static uint64_t
+peek_definition (RsSiteCopier *copier, RsFetched method)
 {
+  return rs_site_copier_peek_word (copier, rs_fetched_get_word (method, METHOD_DEFINITION) + DEFINITION_CODE);
+}
+
+static void
+describe_site (RsSiteCopier *copier, RsSite *site, const void *data)
+{
+  const RsRubyRecipe *recipe = data;
   RsFetched method = peek_method (copier, site->key.context);
 
   describe_owner (copier, recipe, method, site);
-  if (site->key.code != 0)
+  if (site->key.code == 0)
     {
-      describe_code (copier, recipe, site);
+      site->kind = RS_SITE_BUILTIN;
+      site->symbol = rs_fetched_get_word (method, METHOD_SYMBOL);
+      site->routine = peek_definition (copier, method);
       return;
     }
-  site->kind = RS_SITE_BUILTIN;
-  site->symbol = rs_fetched_get_word (method, METHOD_SYMBOL);
-  site->routine =
-      rs_site_copier_peek_word (copier, rs_fetched_get_word (method, METHOD_DEFINITION) + DEFINITION_ROUTINE);
+  describe_code (copier, recipe, site);
+  /* The first YJIT links a frame in while that still has the code of an earlier call. */
+  if (recipe->class_path == 0 && site->key.context != 0 && peek_definition (copier, method) != site->key.code)
+    site->kind = RS_SITE_HIDDEN;
 }
 
 /* ---- Frames ---- */
@@ -256,8 +265,9 @@ add_frame (RsSiteCopier *copier, const RsRubyRecipe *recipe, RsFetched frame, Rs
 {
   uint64_t flags = rs_fetched_get_word (environment, ENVIRONMENT_FLAGS), kind = flags & FRAME_KIND_MASK;
   uint64_t method = rs_fetched_get_word (environment, ENVIRONMENT_METHOD);
+  bool needs_method = recipe->class_path != 0 || copier->header->n_frames == 0;
   RsSiteKey key = { rs_fetched_get_word (frame, FRAME_CODE), rs_fetched_get_word (frame, FRAME_POSITION),
-                    kind == FRAME_OF_METHOD && recipe->class_path != 0 ? method : 0 };
+                    kind == FRAME_OF_METHOD && needs_method ? method : 0 };
 
   if (kind == FRAME_OF_BUILTIN)
     return rs_site_copier_add_frame (copier, (RsSiteKey){ .context = method }, false) != NULL;

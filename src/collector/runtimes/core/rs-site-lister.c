@@ -109,6 +109,8 @@ intern_func (RsSiteLister *self, RsSlice copy, const RsSite *site)
   if (site->kind == RS_SITE_FUNCTION || site->kind == RS_SITE_TOP_LEVEL)
     {
       rs_string_append_slice (g_string_truncate (self->text, 0), get_text (copy, site->file));
+      if (self->language->complete_path != NULL)
+        self->language->complete_path (self->runtime, self->walk, self->text);
       func.file = intern_text (self);
       func.line = site->first_line <= G_MAXINT32 ? site->first_line : 0;
     }

@@ -36,6 +36,8 @@ typedef struct
   RsNativeRole (*get_role) (RsRuntime *runtime, const RsWalk *walk, guint index);
   /* Appends to @text. A site that gets no name is left out. */
   void (*write_name) (RsRuntime *runtime, const RsWalk *walk, const RsSiteName *site, GString *text);
+  /* If not NULL, it may rewrite the path of a file. */
+  void (*complete_path) (RsRuntime *runtime, const RsWalk *walk, GString *path);
 } RsSiteLanguageClass;
 
 typedef struct RsSiteLister RsSiteLister;

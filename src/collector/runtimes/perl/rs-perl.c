@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "collector/host/rs-proc.h"
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/core/rs-site-lister.h"
 #include "model/profile/rs-placeholders.h"
@@ -37,6 +38,7 @@ typedef struct
 {
   RsRuntime runtime;
   RsSiteLister *lister;
+  GHashTable *paths; /* What each relative one stands for. */
   gboolean has_code;
   struct
   {
@@ -122,6 +124,30 @@ write_name (RsRuntime *runtime, const RsWalk *walk, const RsSiteName *site, GStr
   rs_string_append_slice (text, site->name);
 }
 
+/* Perl keeps a path as it was given. The script may have changed its folder since, so the file must be there.
+ */
+static void
+complete_path (RsRuntime *runtime, const RsWalk *walk, GString *path)
+{
+  Perl *self = (Perl *) runtime;
+  char *completed;
+
+  if (g_path_is_absolute (path->str) || g_str_has_prefix (path->str, "(eval "))
+    return;
+  completed = g_hash_table_lookup (self->paths, path->str);
+  if (completed == NULL)
+    {
+      g_autofree char *folder = rs_proc_read_link (rs_address_space_get_pid (walk->space), "cwd");
+      g_autofree char *absolute =
+          folder != NULL && folder[0] == '/' ? g_canonicalize_filename (path->str, folder) : NULL;
+
+      completed = g_strdup (absolute != NULL && g_file_test (absolute, G_FILE_TEST_IS_REGULAR) ? absolute
+                                                                                               : path->str);
+      g_hash_table_insert (self->paths, g_strdup (path->str), completed);
+    }
+  g_string_assign (path, completed);
+}
+
 static void
 list_frames (RsRuntime *runtime, const RsWalk *walk, const RsChainReader *chain, RsBuilder *builder,
              GArray *frames)
@@ -159,8 +185,8 @@ make_recipe (RsModule *module, guint64 bias, int minor)
 static RsRuntime *
 recognize (RsModule *module, guint64 bias, RsBuilder *builder)
 {
-  static const RsSiteLanguageClass language = { "perl", RS_PERL_CODE_LABEL, runs_outermost, get_role,
-                                                write_name };
+  static const RsSiteLanguageClass language = { "perl",   RS_PERL_CODE_LABEL, runs_outermost,
+                                                get_role, write_name,         complete_path };
   const RsElf *elf = rs_module_get_elf (module);
   const char *name = rs_module_get_name (module);
   guint64 run = rs_elf_find_export (elf, "perl_run");
@@ -192,14 +218,18 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
     .owner_tid = RS_CHAIN_ABSENT,
   };
   self->lister = rs_site_lister_new (&self->runtime, &language);
+  self->paths = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
   return &self->runtime;
 }
 
 static void
 free_runtime (RsRuntime *runtime)
 {
-  rs_site_lister_free (((Perl *) runtime)->lister);
-  g_free (runtime);
+  Perl *self = (Perl *) runtime;
+
+  rs_site_lister_free (self->lister);
+  g_hash_table_unref (self->paths);
+  g_free (self);
 }
 
 const RsRuntimeClass rs_perl_class = { .recognize = recognize,
