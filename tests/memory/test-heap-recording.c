@@ -62,7 +62,7 @@ test_moved_instructions (void)
   g_autoptr (RsProfile) profile = rs_test_record ("--allocations", "--", find_program ("prefixed"));
 
   g_assert_cmpint (profile->processes[0]->exit_code, ==, 0);
-  assert_weight (profile, BYTES, "main use_allocator", 1234);
+  assert_weight (profile, BYTES, "main use_allocator", 51234);
   assert_weight (profile, RETAINED, "", 1230);
 }
 

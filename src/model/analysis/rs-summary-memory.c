@@ -10,6 +10,7 @@
 #include "model/memory/rs-heap-peak.h"
 #include "model/profile/rs-func-origin.h"
 
+#define WRAPPER_NAMES "^[^(]*(m|c|z|re)alloc|^<[^:]* as (core|alloc|std)::"
 #define MAX_HOLDERS 3
 #define MAX_CHURNERS 2
 /* Of the peak or the churn. A leak is named however small it is. */
@@ -51,6 +52,7 @@ typedef struct
   Amount *amounts; /* By stack. */
   int sign;
   guint8 *claims; /* By function. */
+  GRegex *wrapper_names;
 } Tally;
 
 static RsHeapQuery
@@ -81,14 +83,16 @@ add_weight (Tally *self, RsWeight weight, int sign)
   rs_allocations_weigh (self->profile, &query, add_share, self);
 }
 
-/* Wrappers such as xmalloc serve the whole program, so their callers say more. */
+/* Wrappers such as xmalloc serve the whole program, so their callers say more. So do those of a standard
+ * library's templates, whose names may begin with any type. */
 static gboolean
-is_wrapper (const RsProfile *profile, RsFuncIndex func)
+is_wrapper (const Tally *self, RsFuncIndex func)
 {
-  g_autofree char *name = g_ascii_strdown (rs_profile_get_func_name (profile, func), -1);
+  const RsProfile *profile = self->profile;
+  const char *file = rs_profile_get_string (profile, profile->funcs.file[func]);
 
-  return strstr (name, "malloc") != NULL || strstr (name, "calloc") != NULL
-         || strstr (name, "realloc") != NULL;
+  return strstr (file, "/include/c++/") != NULL || g_str_has_prefix (file, "/rustc/")
+         || g_regex_match (self->wrapper_names, rs_profile_get_func_name (profile, func), 0, NULL);
 }
 
 static Claim
@@ -98,7 +102,7 @@ get_claim (Tally *self, RsFuncIndex func)
     return self->claims[func];
   if (self->profile->funcs.flags[func] & RS_FUNC_JS && rs_profile_is_own_func (self->profile, func))
     return self->claims[func] = CLAIM_OWN_SCRIPT;
-  if (rs_profile_is_runtime_func (self->profile, func) || is_wrapper (self->profile, func))
+  if (rs_profile_is_runtime_func (self->profile, func) || is_wrapper (self, func))
     return self->claims[func] = CLAIM_NONE;
   return self->claims[func] = CLAIM_CODE;
 }
@@ -295,11 +299,13 @@ rs_summary_add_heap (RsSummary *self, const RsScope *scope)
   self->titles[RS_SUMMARY_MEMORY] = g_strdup (_ ("Memory"));
   tally.amounts = g_new0 (Amount, self->profile->stacks.rows.length + 1);
   tally.claims = g_new0 (guint8, self->profile->funcs.rows.length);
+  tally.wrapper_names = g_regex_new (WRAPPER_NAMES, G_REGEX_CASELESS, 0, NULL);
   add_peak (self, &tally);
   add_leaks (self, &tally);
   add_churn (self, &tally);
   g_free (tally.amounts);
   g_free (tally.claims);
+  g_regex_unref (tally.wrapper_names);
 }
 
 /* ---- What was not seen ---- */

@@ -4,7 +4,8 @@
 #include "recorder/protocol/rs-text.h"
 
 /* Rust's jemalloc has the second. */
-static const char *const prefixes[] = { "je_", "_rjem_", "mi_", "tc_" };
+static const char *const prefixes[] = { "je_", "_rjem_", "mi_", "tc_", NULL };
+static const char *const redis_prefixes[] = { "ztry", "z", "valkey_", NULL };
 
 /* These names count with a prefix or without. One that only calls another, such as strdup, needs no row. */
 static const RsAllocatorCall standard_calls[] = {
@@ -55,6 +56,25 @@ static const RsAllocatorCall prefixed_calls[] = {
   { NULL },
 };
 
+/* Redis and Valkey are optimised as a whole, which puts jemalloc's fast paths into these wrappers of theirs.
+ */
+static const RsAllocatorCall redis_calls[] = {
+  { "malloc", .size = 1 },
+  { "malloc_usable", .size = 1 },
+  { "calloc", .size = 1 },
+  { "calloc_usable", .size = 1 },
+  { "calloc_num", .count = 1, .size = 2 },
+  { "realloc", .freed = 1, .size = 2 },
+  { "realloc_usable", .freed = 1, .size = 2 },
+  { "realloc_usable_internal", .freed = 1, .size = 2 },
+  { "realloc_with_flags", .freed = 1, .size = 2 },
+  { "free", .freed = 1 },
+  { "free_usable", .freed = 1 },
+  { "free_with_size", .freed = 1 },
+  { "free_internal", .freed = 1 },
+  { NULL },
+};
+
 static const RsAllocatorCall operator_new = { "new", .size = 1 }, operator_delete = { "delete", .freed = 1 };
 
 /* Any but a placement form, whose second parameter is a pointer or a type of the program's. */
@@ -72,28 +92,45 @@ find_operator (const char *symbol)
   return *rest != '\0' ? NULL : after_new != NULL ? &operator_new : &operator_delete;
 }
 
+/* GCC renames a function that another unit uses, and may split off all but its first test. The parameters of
+ * such a part are only certain if it needs no more than the first. */
 static const RsAllocatorCall *
 find_among (const RsAllocatorCall *calls, const char *name)
 {
-  for (; calls->name != NULL; calls++)
-    if (rs_text_equal (calls->name, name))
-      return calls;
+  for (; name != NULL && calls->name != NULL; calls++)
+    {
+      const char *suffix = rs_text_after (name, calls->name);
+
+      if (suffix != NULL
+          && (*suffix == '\0' || rs_text_after (suffix, ".lto_priv.") != NULL
+              || (calls->size == 0 && rs_text_after (suffix, ".part.") != NULL)))
+        return calls;
+    }
   return NULL;
 }
 
-const RsAllocatorCall *
-rs_allocator_call_find (const char *symbol)
+/* NULL if it has none of them. */
+static const char *
+skip_prefix (const char *symbol, const char *const *choices)
 {
+  const char *name = NULL;
+
+  while (name == NULL && *choices != NULL)
+    name = rs_text_after (symbol, *choices++);
+  return name;
+}
+
+const RsAllocatorCall *
+rs_allocator_call_find (const char *symbol, bool is_in_redis)
+{
+  const char *name;
+
   if (rs_text_after (symbol, "_Z") != NULL)
     return find_operator (symbol);
-  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
-    {
-      const char *name = rs_text_after (symbol, prefixes[i]);
-
-      if (name != NULL)
-        return find_among (standard_calls, name) ?: find_among (prefixed_calls, name);
-    }
-  return find_among (standard_calls, symbol);
+  name = skip_prefix (symbol, prefixes);
+  return find_among (standard_calls, name ?: symbol)
+             ?: find_among (prefixed_calls, name)
+                    ?: find_among (redis_calls, is_in_redis ? skip_prefix (symbol, redis_prefixes) : NULL);
 }
 
 bool

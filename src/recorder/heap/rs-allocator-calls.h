@@ -11,8 +11,11 @@ typedef struct
   uint8_t stored; /* The block's address is stored there, and the result is an error code. */
 } RsAllocatorCall;
 
+/* Only Redis and Valkey have it. zlib uses some of their names for other functions. */
+#define RS_REDIS_SYMBOL "zmalloc_used_memory"
+
 /* NULL unless @symbol names an entry point. */
-const RsAllocatorCall *rs_allocator_call_find (const char *symbol);
+const RsAllocatorCall *rs_allocator_call_find (const char *symbol, bool is_in_redis);
 /* Whether a module that defines it has an allocator. C++ operators alone may only pass things on. */
 bool rs_allocator_call_is_malloc (const RsAllocatorCall *self);
 

@@ -111,22 +111,37 @@ add_entry_point (EntryPoints *self, EntryPoint point)
     self->items[self->length++] = point;
 }
 
-/* False unless the module has an allocator. A sanitizer's is left alone. */
+/* "" unless it is a function that the module defines. */
+static const char *
+get_function_name (const SymbolTable *table, const Elf64_Sym *symbol)
+{
+  return ELF64_ST_TYPE (symbol->st_info) == STT_FUNC && symbol->st_shndx != SHN_UNDEF
+                 && symbol->st_name < table->names_size
+             ? table->names + symbol->st_name
+             : "";
+}
+
 static bool
-list_entry_points (const SymbolTable *table, EntryPoints *points)
+has_function (const SymbolTable *table, const char *prefix)
+{
+  for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->n_symbols; symbol++)
+    if (rs_text_after (get_function_name (table, symbol), prefix) != NULL)
+      return true;
+  return false;
+}
+
+/* False unless the module has an allocator. */
+static bool
+list_entry_points (const SymbolTable *table, bool is_redis, EntryPoints *points)
 {
   bool has_malloc = false;
 
+  points->length = 0;
   for (const Elf64_Sym *symbol = table->symbols; symbol < table->symbols + table->n_symbols; symbol++)
     {
-      const RsAllocatorCall *call;
+      const char *name = get_function_name (table, symbol);
+      const RsAllocatorCall *call = *name != '\0' ? rs_allocator_call_find (name, is_redis) : NULL;
 
-      if (ELF64_ST_TYPE (symbol->st_info) != STT_FUNC || symbol->st_shndx == SHN_UNDEF
-          || symbol->st_name >= table->names_size)
-        continue;
-      if (rs_text_after (table->names + symbol->st_name, "__sanitizer_") != NULL)
-        return false;
-      call = rs_allocator_call_find (table->names + symbol->st_name);
       if (call == NULL)
         continue;
       has_malloc |= rs_allocator_call_is_malloc (call);
@@ -134,6 +149,14 @@ list_entry_points (const SymbolTable *table, EntryPoints *points)
                                              symbol->st_size, find_code_segment (table->module, symbol) });
     }
   return has_malloc && points->length > 0;
+}
+
+/* Most programs have none, and for them the symbols are read once. A sanitizer's is left alone. */
+static bool
+find_allocator (const SymbolTable *table, EntryPoints *points)
+{
+  return list_entry_points (table, false, points) && !has_function (table, "__sanitizer_")
+         && (!has_function (table, RS_REDIS_SYMBOL) || list_entry_points (table, true, points));
 }
 
 /* ---- Patching ---- */
@@ -231,9 +254,8 @@ visit_module (struct dl_phdr_info *module, size_t info_size, void *unused)
   if ((!is_program && !is_allocator_library (module->dlpi_name))
       || (file = map_file (is_program ? "/proc/self/exe" : module->dlpi_name, &size)) == NULL)
     return 0;
-  points.length = 0;
   if (is_loaded_from (module, file, size) && open_symbols (&table, file, size)
-      && list_entry_points (&table, &points))
+      && find_allocator (&table, &points))
     patch (module, &points);
   rs_syscall (SYS_munmap, file, size);
   return 0;
