@@ -32,34 +32,38 @@ find_owner (const RsCpythonLoop *self, const RsWalk *walk, guint from, guint64 a
   return walk->n_frames;
 }
 
-/* The innermost call has no frame while it is starting or returning. */
-static guint
-find_first_busy_loop (RsCpythonLoop *self, const RsWalk *walk, const RsChainHeader *header)
-{
-  guint first = rs_cpython_find_loop (self, walk, 0), n_loops = 0;
-
-  for (guint i = first; i < walk->n_frames; i = rs_cpython_find_loop (self, walk, i + 1))
-    n_loops++;
-  return n_loops == header->n_frames + 1 && !header->is_cut ? rs_cpython_find_loop (self, walk, first + 1)
-                                                            : first;
-}
-
 static gboolean
 is_entry (const RsCpythonLoop *self, const RsChainFrame *frame)
 {
-  return self->minor <= 10 || frame->kind >= (self->minor == 11 ? 1 : RS_CPYTHON_ENTRY_OWNER);
+  return frame->kind >= (self->minor == 11 ? 1 : RS_CPYTHON_ENTRY_OWNER);
 }
 
-/* From 3.12 on an entry is a local variable of the loop. Before that, calls and entries are counted off. */
+/* From 3.12 on an entry is a local variable of the loop. In 3.11, calls and entries are counted off. */
 static guint
 find_host (RsCpythonLoop *self, const RsWalk *walk, const RsChainHeader *header, guint from, guint64 entry)
 {
   if (self->minor >= 12)
     return find_owner (self, walk, from, entry);
-  if (from > 0)
-    return rs_cpython_find_loop (self, walk, from);
-  return self->minor == 11 ? find_owner (self, walk, 0, header->probes[RS_CPYTHON_TOP_LINK])
-                           : find_first_busy_loop (self, walk, header);
+  return from > 0 ? rs_cpython_find_loop (self, walk, from)
+                  : find_owner (self, walk, 0, header->probes[RS_CPYTHON_TOP_LINK]);
+}
+
+/* Until 3.10 each frame has a call of its own. Returns where to look for more calls. */
+static guint
+place_one_by_one (RsCpythonLoop *self, const RsWalk *walk, const RsChainHeader *header, guint *out_hosts)
+{
+  guint n = header->n_frames, next = rs_cpython_find_loop (self, walk, 0);
+
+  for (guint i = 0; i < n; i++, next = rs_cpython_find_loop (self, walk, next + 1))
+    out_hosts[i] = next;
+  /* The innermost call has no frame while it is starting or returning. */
+  if (next < walk->n_frames && !header->is_cut
+      && rs_cpython_find_loop (self, walk, next + 1) == walk->n_frames)
+    {
+      memmove (out_hosts, out_hosts + 1, (n - 1) * sizeof *out_hosts);
+      out_hosts[n - 1] = next;
+    }
+  return out_hosts[n - 1] + 1;
 }
 
 /* Only another library can begin a new chain below running frames, as greenlet does. */
@@ -83,7 +87,12 @@ rs_cpython_place_frames (RsCpythonLoop *self, const RsWalk *walk, const RsChainR
 
   if (header->n_frames == 0)
     return FALSE;
-  for (guint i = 0; i < header->n_frames; i++)
+  if (self->minor <= 10)
+    {
+      from = place_one_by_one (self, walk, header, out_hosts);
+      n_placed = header->n_frames;
+    }
+  for (guint i = n_placed; i < header->n_frames; i++)
     {
       RsChainFrame frame = rs_chain_reader_get_frame (chain, i);
       guint host;
