@@ -1,4 +1,4 @@
-executable('time-queries', 'time-queries.c', dependencies: formats_dep)
+executable('time-queries', 'time-queries.c', dependencies: [formats_dep, test_support_dep])
 executable('load-profile', 'load-profile.c', dependencies: formats_dep)
 if get_option('gui')
   executable('drive-viewer', 'drive-viewer.c', dependencies: test_window_dep)

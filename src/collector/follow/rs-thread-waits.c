@@ -18,6 +18,19 @@ peek_exact (const RsLiveThread *thread, guint index)
              : NULL;
 }
 
+static RsEndedWait *
+peek_last_exact (const RsLiveThread *thread)
+{
+  return thread->exact_waits != NULL ? peek_exact (thread, thread->exact_waits->len - 1) : NULL;
+}
+
+/* A runtime waits for its lock in a loop of timed waits, which are one wait to the script. */
+static gboolean
+will_be_retried (const RsEndedWait *wait)
+{
+  return wait != NULL && wait->row.target == RS_WAIT_ON_RUNTIME_LOCK && wait->row.wake == RS_WAKE_TIMEOUT;
+}
+
 static void
 log_wait (RsLiveThread *thread, RsEndedWait *wait)
 {
@@ -47,7 +60,7 @@ rs_thread_waits_add_exact (RsLiveThread *thread, const RsEndedWait *wait, gboole
 
   if (thread->exact_waits == NULL)
     thread->exact_waits = g_array_new (FALSE, FALSE, sizeof (RsEndedWait));
-  last = peek_exact (thread, thread->exact_waits->len - 1);
+  last = peek_last_exact (thread);
   if (is_resumed)
     {
       whole.row.stack = thread->last_exact_wait.row.stack;
@@ -59,7 +72,7 @@ rs_thread_waits_add_exact (RsLiveThread *thread, const RsEndedWait *wait, gboole
                            whole.row.stack))
     return;
 
-  if (is_resumed && last != NULL && whole.row.target == RS_WAIT_ON_RUNTIME_LOCK)
+  if (will_be_retried (last) && whole.row.stack == last->row.stack && whole.row.object == last->row.object)
     {
       whole.row.start_ns = last->row.start_ns;
       *last = whole;
@@ -139,6 +152,9 @@ end_rough (RsLiveThread *thread, gboolean has_ended)
   if (seen.what.serial == 0)
     return;
   thread->open_wait.what.serial = 0;
+  /* The wait that is being retried will cover it. */
+  if (has_ended && seen.what.awaited == RS_WAIT_ON_RUNTIME_LOCK && will_be_retried (peek_last_exact (thread)))
+    return;
   release_exact (thread, seen.time_ns);
   next = peek_exact (thread, 0);
   if (next != NULL)
@@ -178,13 +194,15 @@ rs_thread_waits_follow_row (RsLiveThread *thread, const RsLedgerRow *row)
 void
 rs_thread_waits_release (RsLiveThread *thread, gboolean closed_off)
 {
+  const RsEndedWait *last = peek_last_exact (thread);
+  gint64 until_ns = thread->open_wait.what.serial != 0 ? thread->open_wait.time_ns
+                                                       : rs_ledger_get_settled_time (thread->ledger);
+
+  if (will_be_retried (last))
+    until_ns = MIN (until_ns, last->row.start_ns);
   if (closed_off)
     end_rough (thread, FALSE);
-  if (closed_off)
-    release_exact (thread, G_MAXINT64);
-  else
-    release_exact (thread, thread->open_wait.what.serial != 0 ? thread->open_wait.time_ns
-                                                              : rs_ledger_get_settled_time (thread->ledger));
+  release_exact (thread, closed_off ? G_MAXINT64 : until_ns);
 }
 
 RsStringIndex
