@@ -164,6 +164,9 @@ get_queued_poll_delay (const RsLiveThread *thread, gint64 now_ns)
 {
   gint64 n_more = (gint64) thread->process->threads.length - MAX_EAGERLY_POLLED_THREADS;
 
+  /* libringside times such waits itself, and the polls only read the clocks. */
+  if (thread->event_reader != NULL)
+    return n_more * QUEUED_POLL_NS_PER_THREAD;
   return MIN ((now_ns - thread->queued_since_ns) / IDLE_POLL_DIVISOR, n_more * QUEUED_POLL_NS_PER_THREAD);
 }
 

@@ -14,6 +14,8 @@
 /* Time for the new image to be noticed: the old one would give false frames. */
 #define EXEC_GRACE_NS (100 * RS_NS_PER_MS)
 #define MAX_UNSEEN_TURNS 2
+#define LEAST_CROWD 16
+#define RETRY_PATIENCE_NS (50 * RS_NS_PER_MS)
 
 struct RsThreadPoller
 {
@@ -22,8 +24,10 @@ struct RsThreadPoller
   RsSyscall call;   /* Where it is blocked. */
   gint64 last_call; /* What a restart_syscall would resume. */
   guint32 last_serial;
-  guint64 timed_call;         /* The one that libringside was timing when the last wait was examined, or 0. */
-  RsRuntimeLock runtime_lock; /* As it was when the thread's last wait was examined. */
+  guint64 timed_call;      /* The one that libringside was timing when the last wait was examined, or 0. */
+  gint64 retried_since_ns; /* The end of the first part of the last wait that was retried. */
+  gint64 awaits_retry_since_ns; /* Or 0. */
+  RsRuntimeLock runtime_lock;   /* As it was when the thread's last wait was examined. */
 };
 
 RsThreadPoller *
@@ -117,6 +121,40 @@ symbolize_wait (RsLiveThread *thread, const RsWalk *walk, guint64 function)
                                           walk->time_ns);
 }
 
+/* Its stack has come with the wait's first part, and need not be read from outside. */
+static gboolean
+retries_runtime_lock (const RsLiveThread *thread, guint64 timed_call)
+{
+  return (timed_call & RS_RETRIED_CALL) && !rs_event_reader_has_news (thread->event_reader)
+         && thread->last_exact_wait.row.target == RS_WAIT_ON_RUNTIME_LOCK;
+}
+
+static void
+continue_exact_wait (RsThreadPoller *self, RsReading *reading)
+{
+  const RsEndedWait *first = &self->thread->last_exact_wait;
+
+  self->last_serial += first->row.end_ns != self->retried_since_ns || self->thread->reading.wait.serial == 0;
+  self->retried_since_ns = first->row.end_ns;
+  self->timed_call = RS_RETRIED_CALL;
+  reading->wait = (RsThreadWait){ first->state, first->row.stack, self->last_serial, RS_WAIT_ON_RUNTIME_LOCK,
+                                  first->row.object };
+}
+
+/* Among many threads, a wait for an interpreter's lock is soon retried, and then brings its own stack. */
+static gboolean
+may_await_retry (RsThreadPoller *self, const RsReading *reading, guint64 timed_call, const RsLockClues *clues)
+{
+  const RsLiveProcess *process = self->thread->process;
+
+  if (timed_call == 0 || clues->runtime_lock.label == NULL || process->threads.length < LEAST_CROWD
+      || process->image->runtime->stepper != NULL)
+    return FALSE;
+  if (self->awaits_retry_since_ns == 0)
+    self->awaits_retry_since_ns = reading->time_ns;
+  return reading->time_ns - self->awaits_retry_since_ns < RETRY_PATIENCE_NS;
+}
+
 /* Leaves @reading as it is if the thread woke up meanwhile, since its stack may have changed under us. */
 static void
 examine_wait (RsThreadPoller *self, RsReading *reading)
@@ -134,16 +172,24 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   self->last_call = self->call.number;
   if (state == RS_STATE_RUNNING)
     return;
+  if (state != RS_STATE_STOPPED && retries_runtime_lock (thread, timed_call))
+    {
+      continue_exact_wait (self, reading);
+      return;
+    }
   clues = rs_lock_clues_read (thread, &self->call);
   if (state != RS_STATE_STOPPED
       && (awaits_same_holder (self, &clues.runtime_lock)
-          || (timed_call != 0 && timed_call == self->timed_call && thread->reading.wait.serial != 0)))
+          || (timed_call != 0 && !(timed_call & RS_RETRIED_CALL) && timed_call == self->timed_call
+              && thread->reading.wait.serial != 0)))
     {
       reading->wait = thread->reading.wait;
       if (rs_wait_update_holder (&reading->wait, thread, &clues))
         note_new_holder (self, &reading->wait);
       return;
     }
+  if (state != RS_STATE_STOPPED && may_await_retry (self, reading, timed_call, &clues))
+    return;
   self->runtime_lock = clues.runtime_lock;
   /* The GIL may have passed through many hands since the last poll. */
   if (reading->turns - thread->reading.turns > MAX_UNSEEN_TURNS)
@@ -252,6 +298,8 @@ rs_thread_poller_poll (RsThreadPoller *self)
 
   if (thread->reading.wait.awaited != RS_WAIT_ON_RUNTIME_LOCK)
     thread->queued_since_ns = reading.time_ns;
+  if (reading.wait.serial != 0)
+    self->awaits_retry_since_ns = 0;
   rs_live_thread_add_reading (thread, &reading);
   thread->reading = reading;
   rs_thread_sampler_update (thread->sampler, has_run);

@@ -59,9 +59,12 @@ typedef struct
 /* With less than this the library stays out. */
 #define RS_MIN_ADDRESS_SPACE (32 << 20)
 
-/* Of 1, 8, 64 and 641 MB. Blocks are numbered from 1 in this order; 0 is none. */
+/* The thread has taken up the last wait that it wrote, which timed out. */
+#define RS_RETRIED_CALL (UINT64_C (1) << 63)
+
+/* Of 1, 8, 64 and 897 MB. Blocks are numbered from 1 in this order; 0 is none. */
 #define RS_N_POOLS 4
-#define RS_N_BLOCKS ((48 + 12 + 2) + (256 + 64 + 4) + (2048 + 92 + 8 + 1) + (16384 + 1024 + 64 + 16))
+#define RS_N_BLOCKS ((48 + 12 + 2) + (256 + 64 + 4) + (2048 + 92 + 8 + 1) + (16384 + 1024 + 192 + 16))
 static const RsBlockClass rs_pools[RS_N_POOLS][RS_N_BLOCK_CLASSES] = {
   { { RS_SMALL_BLOCK_SIZE, 48 }, { 32 << 10, 12 }, { 128 << 10, 2 }, { 128 << 10, 0 } },
   { { RS_SMALL_BLOCK_SIZE, 256 }, { 64 << 10, 64 }, { 512 << 10, 4 }, { 512 << 10, 0 } },
@@ -71,7 +74,7 @@ static const RsBlockClass rs_pools[RS_N_POOLS][RS_N_BLOCK_CLASSES] = {
     { RS_MAX_STACK_BYTES + (64 << 10), 1 } },
   { { RS_SMALL_BLOCK_SIZE, 16384 },
     { 256 << 10, 1024 },
-    { 2 << 20, 64 },
+    { 2 << 20, 192 },
     { RS_MAX_STACK_BYTES + (64 << 10), 16 } },
 };
 
@@ -141,7 +144,8 @@ typedef struct
   int64_t start_cpu_ns;   /* The thread's clock runs on across exec. */
   char name[16];          /* At the start; not always terminated. */
   uint64_t start_routine; /* 0 for a first thread. */
-  /* The function of libc whose wait it is timing, and above the address a count of such calls; or 0. */
+  /* The function of libc whose wait it is timing, and above the address a count of such calls or
+   * RS_RETRIED_CALL; or 0. */
   _Atomic uint64_t waiting_in;
 
   /* The collector writes these two. */

@@ -44,9 +44,21 @@ announce_function (RsThreadState *thread, uint64_t function)
   return outer;
 }
 
+/* An interpreter's lock is awaited in a loop of short timed waits, each under the same deep stack. */
+static bool
+is_retry (const RsTimedWait *self)
+{
+  const RsThreadWaits *state = &self->thread->waits;
+
+  return state->retried_wait == self && state->retried_key == self->key
+         && self->event.start_ns - state->retry_end_ns <= MAX_RESUME_GAP_NS;
+}
+
 void
 rs_timed_wait_begin (RsTimedWait *self, const void *function, uint64_t key)
 {
+  uint64_t call;
+
   self->thread = rs_wakes_get_table () != NULL ? rs_current_thread : NULL;
   self->may_compute = false;
   if (self->thread == NULL)
@@ -55,8 +67,9 @@ rs_timed_wait_begin (RsTimedWait *self, const void *function, uint64_t key)
   self->stamp_fd = -1;
   self->event.function = (uintptr_t) function;
   self->event.start_ns = ringside_now ();
-  self->outer_function = announce_function (
-      self->thread, (uintptr_t) function | ++self->thread->waits.n_calls << RS_ADDRESS_BITS);
+  call = is_retry (self) ? RS_RETRIED_CALL
+                         : (++self->thread->waits.n_calls << RS_ADDRESS_BITS) & ~RS_RETRIED_CALL;
+  self->outer_function = announce_function (self->thread, (uintptr_t) function | call);
   self->old_stamp = rs_wakes_enter (key, self->event.start_ns);
 }
 
@@ -116,16 +129,14 @@ measure_blocked_time (RsThreadWaits *state, const RsWaitEvent *event)
   return MIN (blocked_ns, event->end_ns - event->start_ns);
 }
 
-/* An interpreter's lock is awaited in a loop of short timed waits, each under the same deep stack. Those
- * after the first make one wait, without a stack. False while that goes on. */
+/* The retries after the first make one wait, without a stack. False while that goes on. */
 static bool
 join_retries (RsTimedWait *self)
 {
   RsThreadWaits *state = &self->thread->waits;
   RsWaitEvent *event = &self->event;
 
-  if (state->retried_wait != self || state->retried_key != self->key
-      || event->start_ns - state->retry_end_ns > MAX_RESUME_GAP_NS)
+  if (!is_retry (self))
     {
       state->retried_wait = NULL;
       return true;

@@ -1,5 +1,6 @@
 #include "recorder/waits/rs-wait-stacks.h"
 
+#include "recorder/core/rs-recipe.h"
 #include "recorder/waits/rs-wakes.h"
 
 #include <sys/param.h>
@@ -68,7 +69,9 @@ rs_wait_stacks_write_wait (RsThreadState *thread, const RsWaitEvent *event)
 void
 rs_wait_stacks_write_wake (RsThreadState *thread, RsStamp stamp, int64_t now_ns, int64_t waited_ns)
 {
-  if (waited_ns >= RS_MIN_WAIT_NS && rs_wait_stacks_can_afford (now_ns, waited_ns)
+  /* A script's stacks are dear, and those of its waits come first. */
+  if (waited_ns >= RS_MIN_WAIT_NS
+      && rs_wait_stacks_can_afford (now_ns, rs_recipe_get () != NULL ? -MAX_CREDIT_NS / 2 : waited_ns)
       && rs_waits_may_ask_kernel ())
     write_with_stack (thread, RS_EVENT_WAKE, &(RsWakeEvent){ stamp }, sizeof (RsWakeEvent), now_ns);
 }
