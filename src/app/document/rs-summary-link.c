@@ -39,7 +39,7 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
   RsDocument *document = rs_view_get_document (view);
   g_autoptr (GtkWidget) widget = g_object_ref (view);
 
-  if (proof->view == RS_PROOF_NONE)
+  if (proof->view == RS_PROOF_NONE || proof->view >= G_N_ELEMENTS (pages))
     return;
   gtk_widget_activate_action (widget, "doc.page", "s", pages[proof->view]);
   rs_document_hold_step (document, TRUE);
