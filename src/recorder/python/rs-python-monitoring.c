@@ -1,5 +1,5 @@
-/* Every callback gets a code object and an offset in it, and then what the event is about. Those of a
- * function that is not traced turn themselves off, so that it runs at full speed. */
+/* Every callback gets a code object and an offset in it, and then what the event is about. Those for
+ * entering and leaving a function that is not traced turn themselves off. */
 #include "recorder/python/rs-python-functions.h"
 #include "recorder/python/rs-python-hooks.h"
 #include "recorder/python/rs-python-values.h"
