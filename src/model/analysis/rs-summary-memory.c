@@ -100,7 +100,9 @@ get_claim (Tally *self, RsFuncIndex func)
 {
   if (self->claims[func] != CLAIM_UNKNOWN)
     return self->claims[func];
-  if (self->profile->funcs.flags[func] & RS_FUNC_JS && rs_profile_is_own_func (self->profile, func))
+  /* An installed program has nothing of the user's but the few lines that start it. */
+  if (self->profile->funcs.flags[func] & RS_FUNC_JS && rs_profile_is_own_func (self->profile, func)
+      && !g_str_equal (rs_profile_get_func_name (self->profile, func), "<module>"))
     return self->claims[func] = CLAIM_OWN_SCRIPT;
   if (rs_profile_is_runtime_func (self->profile, func) || is_wrapper (self, func))
     return self->claims[func] = CLAIM_NONE;
@@ -195,6 +197,9 @@ describe_site (const RsProfile *profile, const Site *site)
                           rs_format_count (n_blocks).text);
   if (error >= MIN_SHOWN_ERROR)
     g_string_append_printf (detail, _ (", sampled to within %s"), rs_format_share (error, 1).text);
+  if (profile->funcs.flags[site->func] & RS_FUNC_JS && profile->funcs.file[site->func] != RS_EMPTY_STRING)
+    g_string_append_printf (detail, ", %s",
+                            basename (rs_profile_get_string (profile, profile->funcs.file[site->func])));
   if (site->callee != RS_NONE)
     {
       g_autofree char *callee = rs_profile_dup_func_title (profile, site->callee);

@@ -9,6 +9,7 @@ enum
 {
   RECIPE_WAIT_NS = 100 * 1000,
   MAX_RECIPE_WAITS = 2000,
+  MAX_RESIDENT_BLOCKS = 6,
 };
 
 bool
@@ -53,10 +54,12 @@ begin (Report *self)
   return true;
 }
 
-/* The ring's pages would count as resident, in the very program whose memory is being measured. */
+/* A backlog's pages would count as resident, in the very program whose memory is being measured. */
 __attribute__ ((noinline)) static void
 swap_pages (const Report *self, const RsRingWriter *writer)
 {
+  if (rs_ring_count_blocks (writer->ring) <= MAX_RESIDENT_BLOCKS)
+    return;
   rs_syscall (SYS_madvise, self->block, self->limit - self->block, MADV_DONTNEED);
   rs_syscall (SYS_madvise, writer->block, writer->limit - (uint8_t *) writer->block, MADV_POPULATE_READ);
 }
