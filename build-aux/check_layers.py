@@ -16,7 +16,7 @@ FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
                  "runtimes/hotspot runtimes/ruby runtimes/php runtimes/perl runtimes follow events sampling "
                  "lifecycle",
     "cli": "",
-    "app": "widgets document chart table stacks markers timeline workspace recording",
+    "app": "widgets document chart table stacks markers timeline listings workspace recording",
 }.items() for room in [*rooms.split(), ""]]
 # All that the other layers may see of the library that goes into programs.
 RECORDER_INTERFACE = ("recorder/include", "recorder/protocol")

@@ -93,6 +93,13 @@ struct RsThreadState
 /* NULL in a thread that libc started by itself, and once a thread is ending. */
 extern __thread RsThreadState *rs_current_thread;
 
+/* NULL also in a child that was made without libc, which has its parent's state. @self may be NULL. */
+static inline RsThreadSlot *
+rs_thread_get_slot (const RsThreadState *self)
+{
+  return self != NULL && self->writers->events.session != NULL ? self->slot : NULL;
+}
+
 /* Registers the calling thread, the first. */
 void rs_threads_init (void);
 void rs_threads_join (RsSession *session);

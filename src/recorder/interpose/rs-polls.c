@@ -196,8 +196,10 @@ begin_sets (Poll *self, const void *function, int n, const fd_set *in, const fd_
   self->is_loop = false;
   for (int fd = 0; fd < n && n_watched < MAX_WATCHED; fd++)
     if (has_descriptor (in, fd) || has_descriptor (out, fd))
-      self->is_loop |=
-          watch (fd, get_poll_key (), has_descriptor (in, fd), has_descriptor (out, fd)) | (n_watched++ > 0);
+      {
+        self->is_loop |= watch (fd, get_poll_key (), has_descriptor (in, fd), has_descriptor (out, fd));
+        self->is_loop |= n_watched++ > 0;
+      }
   begin_poll (self, function, get_poll_key (), true, mask);
 }
 

@@ -16,16 +16,10 @@ enum
   MAX_RESUME_GAP_NS = 100 * 1000,
 };
 
-static RsThreadSlot *
-get_slot (const RsThreadState *thread)
-{
-  return thread != NULL && thread->writers->events.session != NULL ? thread->slot : NULL;
-}
-
 bool
 rs_timed_wait_is_open (void)
 {
-  const RsThreadSlot *slot = get_slot (rs_current_thread);
+  const RsThreadSlot *slot = rs_thread_get_slot (rs_current_thread);
 
   return slot != NULL && slot->waiting_in != 0;
 }
@@ -34,7 +28,7 @@ rs_timed_wait_is_open (void)
 static uint64_t
 announce_function (RsThreadState *thread, uint64_t function)
 {
-  RsThreadSlot *slot = get_slot (thread);
+  RsThreadSlot *slot = rs_thread_get_slot (thread);
   uint64_t outer;
 
   if (slot == NULL)

@@ -30,7 +30,9 @@ take_cell (RsWakeTable *table, uint64_t key)
   old_key = table->keys[cell - table->cells];
   if (old_key == key)
     return cell;
-  cell->stamp = cell->watcher = cell->n_waiters = 0;
+  cell->stamp = 0;
+  cell->watcher = 0;
+  cell->n_waiters = 0;
   cell->since_ns = ringside_now ();
   atomic_compare_exchange_strong (&table->keys[cell - table->cells], &old_key, key);
   return rs_wakes_find (table, key);
@@ -114,14 +116,15 @@ stamp_cells (RsWakeCell *cell, RsWakeCell *watcher, const RsWakeCell *waiting, R
   int64_t now_ns = ringside_now ();
   RsStamp stamp;
 
-  if (thread == NULL
+  if (rs_thread_get_slot (thread) == NULL
       || (is_awaited (waiting) && waiting->is_stamped
           && adds_nothing (waiting->stamp, thread, now_ns, flags)))
     return;
   stamp = rs_stamp_make (thread->tid, now_ns, flags);
   /* First, so that the collector has the stack by the time it reads the wait. */
   if (!(flags & RS_STAMP_EXIT))
-    rs_wait_stacks_write_wake (thread, stamp, now_ns, is_awaited (waiting) ? now_ns - waiting->since_ns : UNANNOUNCED_WAIT_NS);
+    rs_wait_stacks_write_wake (thread, stamp, now_ns,
+                               is_awaited (waiting) ? now_ns - waiting->since_ns : UNANNOUNCED_WAIT_NS);
   put_stamp (cell, stamp);
   if (watcher != NULL)
     {
