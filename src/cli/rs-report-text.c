@@ -7,6 +7,7 @@
 #include "cli/rs-print.h"
 #include "model/analysis/rs-summary.h"
 #include "model/base/rs-units.h"
+#include "model/compare/rs-comparison-summary.h"
 #include "model/markers/rs-marker-stats.h"
 #include "model/markers/rs-recorded-names.h"
 #include "model/stacks/rs-call-stats.h"
@@ -177,11 +178,15 @@ rs_report_append_summary (const RsReport *self, GString *out,
                           void (*append) (GString *out, const char *untrusted))
 {
   RsScope scope = self->subject->scope;
+  guint n_functions = self->top_was_named ? self->top : SUMMARY_FUNCTIONS;
   g_autoptr (RsSummary) summary = NULL;
 
   if (!self->subject->weight_was_named)
     scope.weight = rs_profile_get_summary_weight (self->subject->profile);
-  summary = rs_summary_new (self->with_scopes, &scope, self->top_was_named ? self->top : SUMMARY_FUNCTIONS);
+  if (rs_scope_get_comparison (&scope, self->subject->profile) != NULL)
+    summary = rs_summary_new_for_comparison (self->subject->profile, &scope, n_functions);
+  else
+    summary = rs_summary_new (self->with_scopes, &scope, n_functions);
   rs_summary_append_text (summary, out, append);
 }
 
