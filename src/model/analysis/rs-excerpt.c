@@ -150,6 +150,8 @@ copy_part (Part *part, const RsThreadIndex *threads, guint32 n_threads)
   part->threads = thread_copies;
   for (guint32 row = 0; row < source->named_weights.rows.length; row++)
     rs_copy_named_weight (&part->copier, row);
+  if (part->taken_ids != NULL)
+    rs_copy_sampled_stacks (&part->copier);
   for (RsProcessIndex i = 0; i < source->n_processes; i++)
     process_copies[i] = RS_NONE;
   for (RsProcessIndex i = 0; threads == NULL && i < source->n_processes; i++)

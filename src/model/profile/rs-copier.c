@@ -172,6 +172,33 @@ rs_copy_stack (RsCopier *self, RsStackIndex stack)
   return copy;
 }
 
+void
+rs_copy_sampled_stacks (RsCopier *self)
+{
+  const RsProfile *source = self->source;
+  guint32 n_stacks = source->stacks.rows.length;
+  /* The last cell is for samples without a stack, and for the callers of roots. */
+  g_autofree guint8 *has_stack = g_new0 (guint8, (gsize) n_stacks + 1);
+  g_autofree guint8 *has_frame = g_new0 (guint8, source->frames.rows.length);
+
+  for (RsThreadIndex thread = 0; thread < source->n_threads; thread++)
+    {
+      const RsSampleTable samples = source->threads[thread]->samples;
+
+      for (guint32 row = 0; row < samples.rows.length; row++)
+        has_stack[MIN (samples.stack[row], n_stacks)] = TRUE;
+    }
+  for (RsStackIndex stack = n_stacks; stack-- > 0;)
+    if (has_stack[stack])
+      has_stack[MIN (source->stacks.prefix[stack], n_stacks)] = has_frame[source->stacks.frame[stack]] = TRUE;
+  for (RsFrameIndex frame = 0; frame < source->frames.rows.length; frame++)
+    if (has_frame[frame])
+      rs_copy_frame (self, frame);
+  for (RsStackIndex stack = 0; stack < n_stacks; stack++)
+    if (has_stack[stack])
+      rs_copy_stack (self, stack);
+}
+
 static RsSchemaField
 copy_schema_field (RsCopier *self, guint32 row)
 {

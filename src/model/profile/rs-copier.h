@@ -33,6 +33,9 @@ RsCategoryIndex rs_copy_category (RsCopier *self, RsCategoryIndex category);
 guint32 rs_copy_subcategory (RsCopier *self, guint32 subcategory);
 RsFrameIndex rs_copy_frame (RsCopier *self, RsFrameIndex frame);
 RsStackIndex rs_copy_stack (RsCopier *self, RsStackIndex stack);
+/* Copies the stacks of all samples ahead of them. In the order of their tables that misses the caches far
+ * less than one by one. */
+void rs_copy_sampled_stacks (RsCopier *self);
 RsSchemaIndex rs_copy_schema (RsCopier *self, RsSchemaIndex schema);
 guint32 rs_copy_named_weight (RsCopier *self, guint32 row);
 
