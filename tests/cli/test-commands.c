@@ -6,6 +6,7 @@
 #include "rs-test-command.h"
 #include "rs-test-pprof.h"
 #include "rs-test-profiles.h"
+#include "rs-test-story.h"
 
 #define STACKS "main;parse;lex main;parse;lex main;parse main;draw;lex main;draw"
 
@@ -316,6 +317,58 @@ test_diff_records (void)
   assert_says (rs_test_ringside ("diff", "--repeat", "2", "true", "false"), 1, "false: ");
 }
 
+/* A build of two jobs. In the one that ends last, a thread waits for a lock whose holder sleeps. */
+static const char *
+save_build (void)
+{
+  g_autoptr (RsBuilder) story = rs_story_new ();
+  RsThreadIndex make = rs_story_start_process (story, "make", RS_NONE, 0);
+  RsThreadIndex quick = rs_story_start_process (story, "cc1 a.c", make, 0),
+                slow = rs_story_start_process (story, "cc1 b.c", make, 0);
+  RsThreadIndex holder = rs_story_start_thread (story, "\033[2Jholder", slow, 0);
+  const char *path = rs_test_scratch_path ("build.ringside");
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_story_work (story, quick, 20, "main;parse");
+  rs_story_wait (story, holder, 30, "flush", RS_WAIT_ON_TIMER, RS_NONE);
+  rs_story_wait (story, slow, 30, "main;lock", RS_WAIT_ON_MUTEX, holder);
+  rs_story_work (story, slow, 10, "main;parse");
+  rs_story_wait (story, make, 40, "wait", RS_WAIT_ON_CHILD, slow);
+  rs_builder_get_thread (story, slow)->usage = (RsUsage){ 7 * RS_NS_PER_MS, 3 * RS_NS_PER_MS, 5 };
+  rs_thread_add_syscalls (rs_builder_get_thread (story, slow), 1,
+                          rs_builder_intern_string (story, "read", -1), 9, 2000);
+  profile = rs_builder_finish (story, NULL);
+  g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ RS_FORMAT_CAPTURE }, NULL));
+  return path;
+}
+
+static void
+test_report_waits (void)
+{
+  const char *path = save_build ();
+  g_auto (RsTestRun) locks = rs_test_ringside ("report", path, "--locks");
+
+  assert_json (JSON (path, "--weight", "critical"), "$.functions[*].self", "[30000,10000,0]");
+  assert_json (JSON (path, "--weight", "critical", "--thread", "cc1 b.c"), "$.total", "[40000]");
+  assert_json (JSON (path, "--weight", "critical", "--thread", "cc1"), "$.total", "[10000]");
+  assert_json (JSON (path, "--range", "10ms.."), "$.elapsed_us", "[30000]");
+  assert_json (JSON (path, "--processes"), "$.processes[*].label", "[\"make\",\"cc1 a.c\",\"cc1 b.c\"]");
+  assert_json (JSON (path, "--processes"), "$.processes[*].parent", "[null,10,10]");
+  assert_json (JSON (path, "--processes", "--search", "a.c"), "$.processes[*].cpu_us", "[20000]");
+  assert_json (JSON (path, "--locks"), "$.locks[0].holders[0].tid", "[13]");
+  assert_json (JSON (path, "--locks"), "$.locks[0].waiters[0].stack[*]", "[\"main\",\"lock\"]");
+  assert_json (JSON (path), "$.syscalls[0].count", "[9]");
+  assert_json (JSON (path), "$.threads[2].system_us", "[3000]");
+  assert_says (JSON (path), 0, "asleep in flush, holding the lock that cc1 b.c needs");
+  assert_says (rs_test_ringside ("report", path, "--processes"), 0, "0  cc1 b.c\n");
+  assert_says (rs_test_ringside ("report", path, "--threads"), 0, "7.00 ms    3.00 ms");
+  assert_says (rs_test_ringside ("report", path, "--syscalls"), 0, "read\n");
+  assert_says (rs_test_ringside ("report", path, "--latency"), 0, "No event loop");
+  assert_says (FOLDED (path, "--locks"), 2, "a table");
+  g_assert_nonnull (strstr (locks.out, "holder in cc1 b.c held it"));
+  g_assert_null (strchr (locks.out, '\033'));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -333,5 +386,6 @@ main (int argc, char **argv)
   g_test_add_func ("/commands/json-has-caveats", test_json_has_caveats);
   g_test_add_func ("/commands/out-of-memory", test_out_of_memory);
   g_test_add_func ("/commands/diff-records", test_diff_records);
+  g_test_add_func ("/commands/report-waits", test_report_waits);
   return g_test_run ();
 }

@@ -21,17 +21,6 @@
 #define NOTICEABLE_NS (50 * RS_NS_PER_MS)
 #define DWARFING_FACTOR 10
 
-static char *
-dup_threads_title (const RsProfile *profile, RsThreadIndex thread, guint n_threads)
-{
-  g_autofree char *title = rs_profile_dup_thread_title (profile, thread);
-
-  if (n_threads < 2)
-    return g_steal_pointer (&title);
-  return g_strdup_printf (ngettext ("%s and %u other thread", "%s and %u other threads", n_threads - 1),
-                          title, n_threads - 1);
-}
-
 /* An address would tell nothing. */
 static const char *
 name_lock (const RsProfile *profile, RsWaitRef wait)
@@ -66,7 +55,7 @@ static char *
 dup_cause_detail (const RsProfile *profile, const RsCause *cause, double whole_ns)
 {
   GString *text = g_string_new (rs_format_share (cause->total_ns, whole_ns).text);
-  g_autofree char *threads = dup_threads_title (profile, cause->thread, cause->n_threads);
+  g_autofree char *threads = rs_summary_dup_threads_title (profile, cause->thread, cause->n_threads);
   g_autofree char *callers =
       cause->stack != RS_NONE && cause->has_one_caller
           ? rs_profile_dup_callers (profile, profile->stacks.prefix[cause->stack], CALLER_FUNCS)
@@ -209,7 +198,7 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
 static char *
 dup_stall_title (const RsProfile *profile, const RsStall *stall)
 {
-  g_autofree char *threads = dup_threads_title (profile, stall->longest.thread, stall->n_threads);
+  g_autofree char *threads = rs_summary_dup_threads_title (profile, stall->longest.thread, stall->n_threads);
   g_autofree char *place =
       rs_profile_dup_place (profile, rs_stack_skip_waiting (profile, stall->wait.waiter.stack), WAITER_FUNCS);
 

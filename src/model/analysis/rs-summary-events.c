@@ -9,6 +9,7 @@
 #include "model/markers/rs-tasks.h"
 #include "model/markers/rs-waits.h"
 #include "model/profile/rs-process-labels.h"
+#include "model/profile/rs-runs.h"
 
 #define MAX_TASKS 3
 #define MAX_COUNTERS 3
@@ -215,6 +216,8 @@ rs_summary_add_memory (RsSummary *self, const RsScope *scope)
           && g_str_equal (rs_profile_get_string (profile, counter->unit), "bytes"))
         offer (best, MAX_COUNTERS, find_peak (&counter->samples, i, scope->range));
     }
-  for (guint i = 0; i < MAX_COUNTERS && best[i].figure > 0; i++)
+  /* Each run of a repeated recording has the same peak. */
+  for (guint i = 0; i < (rs_profile_get_runs (profile)->n_runs > 1 ? 1 : MAX_COUNTERS) && best[i].figure > 0;
+       i++)
     add_peak (self, &best[i]);
 }

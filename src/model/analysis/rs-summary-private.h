@@ -18,6 +18,8 @@ RsSummaryLine *rs_summary_add_line (RsSummary *self, RsSummarySection section, R
 
 /* How long after the profile's start. */
 RsFigure rs_summary_format_time (const RsSummary *self, gint64 time_ns);
+/* "worker and 2 other threads" */
+char *rs_summary_dup_threads_title (const RsProfile *profile, RsThreadIndex thread, guint n_threads);
 
 void rs_summary_add_causes (RsSummary *self, const RsScope *scope);
 /* These return the greatest time that they tell, or 0. */

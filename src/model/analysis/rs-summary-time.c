@@ -3,7 +3,6 @@
 
 #include <glib/gi18n.h>
 
-#include "model/markers/rs-marker-text.h"
 #include "model/profile/rs-compared-runs.h"
 #include "model/profile/rs-runs.h"
 #include "model/stacks/rs-breakdown.h"
@@ -16,6 +15,7 @@ typedef struct
 {
   RsThreadIndex thread;
   gboolean leads;
+  guint n_others; /* Threads that were added to it. */
   double state_ns[RS_N_STATES];
   double total_ns;
 } Split;
@@ -69,13 +69,14 @@ add_split (RsSummary *self, const Split *split)
     g_string_printf (detail, _ ("%s running, %s not running"), rs_format_duration (running_ns).text,
                      rs_format_duration (runnable_ns + blocked_ns).text);
   append_reasons (detail, split);
-  line = rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
-                              rs_profile_dup_thread_title (self->profile, split->thread),
-                              g_string_free (detail, FALSE), RS_PROOF_FLAME);
+  line =
+      rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
+                           rs_summary_dup_threads_title (self->profile, split->thread, 1 + split->n_others),
+                           g_string_free (detail, FALSE), RS_PROOF_FLAME);
   line->parts[RS_TIME_RUNNING] = running_ns / split->total_ns;
   line->parts[RS_TIME_RUNNABLE] = runnable_ns / split->total_ns;
   line->parts[RS_TIME_BLOCKED] = blocked_ns / split->total_ns;
-  line->proof.thread = split->thread;
+  line->proof.thread = split->n_others == 0 ? split->thread : RS_NONE;
   line->proof.weight = RS_WEIGHT_WALL;
 }
 
@@ -107,6 +108,27 @@ write_headline (RsSummary *self, const RsScope *scope, double cpu_ns)
   self->headline = g_string_free (text, FALSE);
 }
 
+/* The runs of a repeated recording each have the same threads. @by_name has 1 + the place of each name's
+ * split. */
+static gboolean
+add_to_namesake (GArray *splits, GHashTable *by_name, RsStringIndex name, const Split *split)
+{
+  guint number = GPOINTER_TO_UINT (g_hash_table_lookup (by_name, GUINT_TO_POINTER (name)));
+  Split *sum;
+
+  if (number == 0)
+    {
+      g_hash_table_insert (by_name, GUINT_TO_POINTER (name), GUINT_TO_POINTER (splits->len + 1));
+      return FALSE;
+    }
+  sum = &g_array_index (splits, Split, number - 1);
+  sum->n_others++;
+  sum->total_ns += split->total_ns;
+  for (RsState state = 0; state < RS_N_STATES; state++)
+    sum->state_ns[state] += split->state_ns[state];
+  return TRUE;
+}
+
 /* Adding up all threads would let idle workers swamp the split, so it is given for the main thread and the
  * busiest. */
 void
@@ -114,6 +136,8 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
 {
   const RsProfile *profile = self->profile;
   g_autoptr (GArray) splits = g_array_new (FALSE, FALSE, sizeof (Split));
+  g_autoptr (GHashTable) by_name = g_hash_table_new (NULL, NULL);
+  gboolean is_repeated = rs_profile_get_runs (profile)->n_runs > 1;
   gboolean has_leader = FALSE;
   double cpu_ns = 0;
 
@@ -127,7 +151,8 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
         split.leads = !has_leader && profile->threads[split.thread]->flags & RS_THREAD_MAIN;
         has_leader |= split.leads;
         cpu_ns += split.state_ns[RS_STATE_RUNNING];
-        g_array_append_val (splits, split);
+        if (!is_repeated || !add_to_namesake (splits, by_name, profile->threads[split.thread]->name, &split))
+          g_array_append_val (splits, split);
       }
   write_headline (self, scope, cpu_ns);
   self->titles[RS_SUMMARY_TIME] = g_strdup (_ ("Wall time"));

@@ -6,6 +6,7 @@
 
 #include "model/analysis/rs-summary-memory.h"
 #include "model/base/rs-parallel.h"
+#include "model/markers/rs-marker-text.h"
 
 #define FIGURE_COLUMNS 10
 
@@ -32,6 +33,17 @@ RsFigure
 rs_summary_format_time (const RsSummary *self, gint64 time_ns)
 {
   return rs_format_duration ((double) MAX (time_ns - rs_profile_get_range (self->profile).start_ns, 0));
+}
+
+char *
+rs_summary_dup_threads_title (const RsProfile *profile, RsThreadIndex thread, guint n_threads)
+{
+  g_autofree char *title = rs_profile_dup_thread_title (profile, thread);
+
+  if (n_threads < 2)
+    return g_steal_pointer (&title);
+  return g_strdup_printf (ngettext ("%s and %u other thread", "%s and %u other threads", n_threads - 1),
+                          title, n_threads - 1);
 }
 
 typedef enum
