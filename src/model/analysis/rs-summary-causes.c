@@ -122,7 +122,7 @@ add_job (RsSummary *self, const RsJob *job, gint64 critical_ns, gint64 whole_ns)
       self, RS_SUMMARY_JOBS, rs_format_duration ((double) critical_ns),
       g_strdup (rs_profile_get_process_label (self->profile, job->busiest)),
       g_strdup_printf (_ ("from %s"), rs_summary_format_time (self, job->range.start_ns).text),
-      RS_PROOF_FLAME);
+      RS_PROOF_PROCESSES);
 
   line->share = (double) critical_ns / (double) whole_ns;
   line->proof.thread = job->thread;
@@ -191,7 +191,7 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
     rs_summary_add_line (self, RS_SUMMARY_JOBS, rs_format_duration ((double) chain_ns),
                          g_strdup_printf (ngettext ("%u shorter job", "%u shorter jobs", n_chained - n_shown),
                                           n_chained - n_shown),
-                         NULL, RS_PROOF_NONE);
+                         NULL, RS_PROOF_PROCESSES);
   return (double) longest_ns;
 }
 
@@ -251,6 +251,7 @@ rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
       line->proof.other_thread = stall->wait.holder;
       line->proof.range = rs_wait_get_range (self->profile, stall->longest);
       line->proof.weight = RS_WEIGHT_WALL;
+      line->proof.wait = stall->longest.row;
       line->proof.marker = rs_wait_find_marker (self->profile, stall->longest);
     }
   return most_ns;

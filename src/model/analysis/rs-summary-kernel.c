@@ -22,7 +22,7 @@ add_usage (RsSummary *self, const RsUsage *usage, gboolean has_calls)
   if (!has_calls)
     g_string_append (detail, _ ("; record --syscalls names the calls"));
   rs_summary_add_line (self, RS_SUMMARY_KERNEL, rs_format_duration ((double) usage->system_ns),
-                       g_strdup (_ ("System time")), g_string_free (detail, FALSE), RS_PROOF_NONE);
+                       g_strdup (_ ("System time")), g_string_free (detail, FALSE), RS_PROOF_THREADS);
 }
 
 static void
@@ -32,7 +32,7 @@ add_call (RsSummary *self, const RsSyscallTotal *call)
                        g_strdup (rs_profile_get_string (self->profile, call->name)),
                        g_strdup_printf (ngettext ("%s call", "%s calls", call->count),
                                         rs_format_count ((double) call->count).text),
-                       RS_PROOF_NONE);
+                       RS_PROOF_SYSCALLS);
 }
 
 void

@@ -76,6 +76,8 @@ add_split (RsSummary *self, const Split *split)
   line->parts[RS_TIME_RUNNING] = running_ns / split->total_ns;
   line->parts[RS_TIME_RUNNABLE] = runnable_ns / split->total_ns;
   line->parts[RS_TIME_BLOCKED] = blocked_ns / split->total_ns;
+  for (RsState state = 0; state < RS_N_STATES; state++)
+    line->states[state] = split->state_ns[state] / split->total_ns;
   line->proof.thread = split->n_others == 0 ? split->thread : RS_NONE;
   line->proof.weight = RS_WEIGHT_WALL;
 }

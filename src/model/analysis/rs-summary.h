@@ -40,6 +40,9 @@ typedef enum
   RS_PROOF_FUNCTIONS,
   RS_PROOF_STACK_CHART,
   RS_PROOF_MARKERS,
+  RS_PROOF_PROCESSES,
+  RS_PROOF_THREADS,
+  RS_PROOF_SYSCALLS,
 } RsProofView;
 
 /* What to show. The rest is RS_NONE, or an empty range, where it does not matter. */
@@ -53,10 +56,11 @@ typedef struct
   RsFuncIndex func;
   RsStackIndex stack;
   guint32 marker; /* In `thread`. */
+  guint32 wait;   /* In `thread`. */
 } RsProof;
 
 #define RS_PROOF_INIT(view_)                                                                                 \
-  ((RsProof){ (view_), RS_NONE, RS_NONE, { 0, 0 }, RS_NONE, RS_NONE, RS_NONE, RS_NONE })
+  ((RsProof){ (view_), RS_NONE, RS_NONE, { 0, 0 }, RS_NONE, RS_NONE, RS_NONE, RS_NONE, RS_NONE })
 
 typedef enum
 {
@@ -74,6 +78,7 @@ typedef struct
   char *detail;                  /* Or NULL. */
   double share;                  /* From 0 to 1, for a bar; 0 for none. */
   double parts[RS_N_TIME_PARTS]; /* In RS_SUMMARY_TIME, the shares of the thread's wall time. */
+  double states[RS_N_STATES];    /* The same by state. */
   RsProof proof;
 } RsSummaryLine;
 

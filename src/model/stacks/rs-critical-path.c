@@ -324,7 +324,7 @@ rs_critical_path_find (const RsProfile *profile, guint run, RsRange range)
   RsRange whole = rs_profile_get_range (profile);
   gboolean is_whole = range.start_ns <= whole.start_ns && range.end_ns >= whole.end_ns;
   RsCriticalPath **slot = is_whole ? &kept->whole : &kept->latest;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&kept->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&kept->lock);
 
   if (!is_whole
       && (range.start_ns != kept->latest_range.start_ns || range.end_ns != kept->latest_range.end_ns))
