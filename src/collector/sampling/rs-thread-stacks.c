@@ -62,6 +62,26 @@ rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gin
 }
 
 const RsWalk *
+rs_thread_walk_chain (RsLiveThread *thread)
+{
+  /* A walk has at least one frame, and one with a note is not shown. */
+  static const RsWalkFrame unseen = { .note = &unseen };
+  RsImage *image = thread->process->image;
+  RsWalk *walk = &image->set->completed_walk;
+  gint64 now_ns = rs_now_ns ();
+
+  take_in_events (thread, now_ns);
+  *walk = (RsWalk){ .frames = &unseen,
+                    .n_frames = 1,
+                    .end = RS_WALK_ROOT,
+                    .space = image->space,
+                    .time_ns = now_ns,
+                    .chain = rs_image_copy_chain (image, thread->tid, &thread->chain),
+                    .is_chain_late = TRUE };
+  return walk->chain.size > 0 ? walk : NULL;
+}
+
+const RsWalk *
 rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord *sample,
                        const guint8 *const areas[RS_MAX_STACK_AREAS])
 {

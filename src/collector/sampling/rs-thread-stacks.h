@@ -13,6 +13,9 @@ G_BEGIN_DECLS
 const RsWalk *rs_thread_walk (RsLiveThread *thread, RsUnwindInput *input);
 /* For a thread that is blocked or stopped, whose stack is read in place. */
 const RsWalk *rs_thread_walk_in_place (RsLiveThread *thread, const RsRegisters *registers, gint64 time_ns);
+/* For a running thread that cannot be sampled: no native frames, but its script's as they are now. NULL
+ * unless its runtime keeps them on the heap. */
+const RsWalk *rs_thread_walk_chain (RsLiveThread *thread);
 /* For a record that rs_sample_record_parse () accepted. */
 const RsWalk *rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord *sample,
                                      const guint8 *const areas[RS_MAX_STACK_AREAS]);
