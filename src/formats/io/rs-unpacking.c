@@ -113,7 +113,7 @@ publish (RsUnpacking *self, gsize added)
   gsize gate = find_gate (self->text, MAX (self->size, LOOK_AHEAD) - LOOK_AHEAD, size - LOOK_AHEAD);
   const char *newline =
       self->first_newline == G_MAXSIZE ? memchr (self->text + self->size, '\n', added) : NULL;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->size = size;
   self->gate = MAX (self->gate, gate);
@@ -185,7 +185,7 @@ rs_unpacking_start (RsUnpacking *self, const char *head, gsize head_size, RsInpu
 gboolean
 rs_unpacking_await (RsUnpacking *self, RsInput *input, gsize offset, GError **error)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   self->wanted = MAX (self->wanted, offset);
   g_cond_broadcast (&self->changed);
@@ -205,7 +205,7 @@ rs_unpacking_await (RsUnpacking *self, RsInput *input, gsize offset, GError **er
 double
 rs_unpacking_get_share (RsUnpacking *self, gsize offset)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   double unpacked = self->has_ended ? 1 : MIN ((double) self->packed_offset / (double) self->packed.size, 1);
 
   return self->share = MAX (self->share, unpacked * (double) offset / (double) self->size);
