@@ -1,6 +1,8 @@
 formats_sources = files(
   'rs-load.c',
   'rs-losses.c',
+  'rs-readers.c',
+  'rs-recognise.c',
   'rs-save.c',
 )
 subdir('io')

@@ -1,6 +1,4 @@
 formats_sources += files(
-  '../rs-readers.c',
-  '../rs-recognise.c',
   'rs-file-bytes.c',
   'rs-foreign.c',
   'rs-gzip-stream.c',
