@@ -93,6 +93,7 @@ test_sums_as_samples (void)
   g_autoptr (GBytes) written = write_bytes (heap, RS_FORMAT_PROCESSED, 0);
   g_autoptr (RsProfile) seen = rs_profile_load_bytes (written, &(RsLoadOptions){ .keeps_traced_samples = TRUE }, NULL);
 
+  g_assert_nonnull (memmem (g_bytes_get_data (written, NULL), g_bytes_get_size (written), "EndTime\":900", 12));
   assert_stacks (seen, RS_WEIGHT_SAMPLES, "all;app::main 900");
   g_assert_cmpuint (seen->threads[0]->weight_unit, ==, RS_UNIT_BYTES);
 }

@@ -161,7 +161,6 @@ has_symbols (const RsProfile *profile)
 void
 rs_gecko_write_meta (RsGeckoWriter *self)
 {
-  RsRange range = rs_profile_get_range (self->original);
   RsJsonWriter *out = self->out;
 
   open_meta (self);
@@ -176,8 +175,8 @@ rs_gecko_write_meta (RsGeckoWriter *self)
   rs_gecko_write_optional_text (self, "importedFrom", self->profile->meta.imported_from);
   rs_json_write_int (rs_json_key (out, "processType"), 0);
   rs_json_write_int (rs_json_key (out, "stackwalk"), 1);
-  rs_gecko_write_time (rs_json_key (out, "profilingStartTime"), range.start_ns);
-  rs_gecko_write_time (rs_json_key (out, "profilingEndTime"), MIN (range.end_ns, RS_MAX_TIME));
+  rs_gecko_write_time (rs_json_key (out, "profilingStartTime"), self->range.start_ns);
+  rs_gecko_write_time (rs_json_key (out, "profilingEndTime"), MIN (self->range.end_ns, RS_MAX_TIME));
   rs_json_write_raw (rs_json_key (out, "sampleUnits"),
                      "{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
   write_properties (self, TRUE);

@@ -169,6 +169,11 @@ sample_thread (RsGeckoWriter *self, RsThreadIndex index, RsWeight weight)
                                        .weight = sums->weight[sums->stacks[i]] / (is_time ? RS_NS_PER_MS : 1),
                                        .count = 1 });
   rs_import_lay_out_by_weight (thread, RS_NS_PER_MS);
+  if (sums->n_stacks > 0)
+    self->range =
+        (RsRange){ MIN (self->range.start_ns, 0),
+                   MAX (self->range.end_ns, thread->samples.time_ns[sums->n_stacks - 1]
+                                                + thread->samples.wall_ns[sums->n_stacks - 1] + 1) };
 }
 
 void

@@ -387,6 +387,7 @@ write_form (const RsProfile *profile, gboolean processed, GOutputStream *stream,
     .builder = builder,
     .profile = rs_builder_peek (builder),
     .stack_categories = rs_profile_get_stack_categories (profile),
+    .range = rs_profile_get_range (profile),
     .thread_order = thread_order,
     .category_of_tier = category_of_tier,
   };
