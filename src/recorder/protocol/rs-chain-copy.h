@@ -179,13 +179,14 @@ typedef struct
 
 /* ---- Copying ---- */
 
-/* One thread. Set the first five, and keep the rest, which starts as 0, from one copy to the next. */
+/* One thread. Set the first six, and keep the rest, which starts as 0, from one copy to the next. */
 typedef struct
 {
   int32_t tid;
   uint64_t least_owner, greatest_owner; /* Its state is the one with such an owner. */
   const uint64_t *registers;            /* By DWARF number, if it was interrupted; else NULL. */
   bool is_own;                          /* The copy is made by the thread itself. */
+  bool wants_only_probes;               /* Frames may be left out. */
 
   uint64_t interpreter_address, state_address;
   uint32_t n_misses; /* In a row. */

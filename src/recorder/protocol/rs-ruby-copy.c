@@ -374,7 +374,8 @@ rs_ruby_copy (const RsRubyRecipe *recipe, RsChainThread *thread, void *to)
   context = rs_site_copier_read (
       &copier, rs_site_copier_find_state (&copier, recipe->context, is_context, recipe), CONTEXT_SIZE);
   copier.header->chain.state_address = context.address;
-  list_frames (&copier, recipe, context);
+  if (!thread->wants_only_probes)
+    list_frames (&copier, recipe, context);
   do
     probe_thread (&copier, recipe, context);
   while (rs_site_copier_describe (&copier, describe_site, recipe));

@@ -6,7 +6,7 @@ enum
 {
   /* How the room is shared out. What is left over holds the fetched bytes. */
   ROOM_PER_SITE = 1024,
-  FRAMES_PER_SITE = 8,
+  FRAMES_PER_SITE = 32,
   SITE_SLOTS_PER_SITE = 2,
   FETCH_SLOTS_PER_SITE = 8,
 
@@ -258,7 +258,8 @@ rs_site_copier_add_frame (RsSiteCopier *self, RsSiteKey key, bool is_entry)
   uint32_t slot = hash (key.code + 3 * key.position + 5 * key.context);
   uint16_t *number; /* Of the site, from 1. */
 
-  if (header->n_sites == self->max_sites || header->n_frames == self->max_sites * FRAMES_PER_SITE)
+  if (header->n_sites == self->max_sites || header->n_frames == self->max_sites * FRAMES_PER_SITE
+      || header->n_frames == RS_CHAIN_MAX_FRAMES)
     {
       header->chain.is_cut = self->is_full = true;
       return NULL;
@@ -351,12 +352,13 @@ rs_site_copier_finish (RsSiteCopier *self)
 {
   const RsSiteHeader *header = self->header;
   size_t room = rs_chain_get_room (self->thread), size = pack (self);
-  bool is_sparse = header->n_sites < self->max_sites / 8 && header->n_frames < self->max_sites
+  bool is_sparse = header->n_sites < self->max_sites / 8
+                   && header->n_frames < self->max_sites * FRAMES_PER_SITE / 8
                    && self->n_fetches < self->max_sites && self->arena_used < self->arena_size / 8;
 
   if (needs_more_room (self))
     self->thread->room = 2 * room;
   else if (is_sparse && !self->is_full && room > RS_CHAIN_MIN_ROOM)
     self->thread->room = room / 2;
-  return header->n_frames > 0 ? size : 0;
+  return header->n_frames > 0 || self->thread->wants_only_probes ? size : 0;
 }

@@ -88,19 +88,33 @@ step_by_loop_rule (RsSearchingStepper *self, RsStackMemory *memory, RsRegisters 
   return TRUE;
 }
 
+static void
+restore_frame_pointer (RsStackMemory *memory, guint64 frame_pointer, RsRegisters *caller)
+{
+  guint64 next;
+
+  for (; frame_pointer < caller->value[RS_REGISTER_SP]; frame_pointer = next)
+    if (!rs_stack_memory_read (memory, frame_pointer, &next) || next <= frame_pointer)
+      return;
+  rs_registers_set (caller, RS_REGISTER_FP, frame_pointer);
+}
+
 static gboolean
 step (RsFrameStepper *stepper, RsStackMemory *memory, RsRegisters *registers, gboolean after_call,
       gconstpointer *out_note)
 {
   RsSearchingStepper *self = (RsSearchingStepper *) stepper;
-  guint64 stack_pointer = registers->value[RS_REGISTER_SP];
+  const RsRegisters callee = *registers;
   RsLocation caller = { self->module };
   gboolean is_found = step_by_loop_rule (self, memory, registers);
 
   for (guint64 size = WORD; !is_found && size <= MAX_FRAME_SIZE; size += WORD)
-    is_found = try_caller (memory, stack_pointer + size, registers, &caller);
+    is_found = try_caller (memory, callee.value[RS_REGISTER_SP] + size, registers, &caller);
   if (!is_found)
     return FALSE;
+  if (self->keeps_frame_pointer && caller.module == self->module
+      && rs_registers_has (&callee, RS_REGISTER_FP))
+    restore_frame_pointer (memory, callee.value[RS_REGISTER_FP], registers);
 
   /* Code in the loop's frame pushes more while it leaves for the interpreter. */
   if (self->loop_callers != NULL

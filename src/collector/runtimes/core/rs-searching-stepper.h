@@ -11,7 +11,8 @@ G_BEGIN_DECLS
 typedef struct
 {
   RsFrameStepper stepper;
-  RsModule *module; /* The runtime's. Code that it or PCRE calls counts for its caller. */
+  RsModule *module;             /* The runtime's. Code that it or PCRE calls counts for its caller. */
+  gboolean keeps_frame_pointer; /* Code that it calls leaves that register alone, or makes frame records. */
 
   /* For code that the interpreter's loop jumps into, which goes on in the loop's frame. */
   RsUnwindRule loop_rule;

@@ -135,8 +135,8 @@ static RsRuntimeLock
 find_lock (RsRuntime *runtime, pid_t tid, guint64 futex)
 {
   Ruby *self = (Ruby *) runtime;
-  RsChainReader chain =
-      rs_chain_reader_open (rs_runtime_copy_chain (runtime, tid, &(RsChainThread){ 0 }, self->copy));
+  RsChainReader chain = rs_chain_reader_open (
+      rs_runtime_copy_chain (runtime, tid, &(RsChainThread){ tid, .wants_only_probes = true }, self->copy));
 
   if (!is_lock (&chain, futex))
     return (RsRuntimeLock){ 0 };
@@ -183,6 +183,7 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
   self->bias = bias;
   self->lister = rs_site_lister_new (&self->runtime, &language);
   rs_searching_stepper_init (&self->stepper, module);
+  self->stepper.keeps_frame_pointer = TRUE;
   self->symbol_names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->copy = g_byte_array_new ();
   return &self->runtime;
