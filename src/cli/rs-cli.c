@@ -5,6 +5,13 @@
 
 #include "model/profile/rs-profile-tables.h"
 
+/* An embedding, override or isolate would reorder the rest of the line. */
+static gboolean
+changes_direction (gunichar character)
+{
+  return (character >= 0x202a && character <= 0x202e) || (character >= 0x2066 && character <= 0x2069);
+}
+
 void
 rs_cli_append_text (GString *out, const char *text)
 {
@@ -16,6 +23,8 @@ rs_cli_append_text (GString *out, const char *text)
 
       if (g_unichar_iscntrl (character))
         g_string_append_printf (out, "\\x%02x", character);
+      else if (changes_direction (character))
+        g_string_append_printf (out, "\\u%04x", character);
       else
         g_string_append_unichar (out, character);
     }

@@ -325,7 +325,7 @@ save_build (void)
   RsThreadIndex make = rs_story_start_process (story, "make", RS_NONE, 0);
   RsThreadIndex quick = rs_story_start_process (story, "cc1 a.c", make, 0),
                 slow = rs_story_start_process (story, "cc1 b.c", make, 0);
-  RsThreadIndex holder = rs_story_start_thread (story, "\033[2Jholder", slow, 0);
+  RsThreadIndex holder = rs_story_start_thread (story, "\033[2J\xe2\x80\xae\xe2\x80\xacholder", slow, 0);
   const char *path = rs_test_scratch_path ("build.ringside");
   g_autoptr (RsProfile) profile = NULL;
 
@@ -367,6 +367,7 @@ test_report_waits (void)
   assert_says (FOLDED (path, "--locks"), 2, "a table");
   g_assert_nonnull (strstr (locks.out, "holder in cc1 b.c held it"));
   g_assert_null (strchr (locks.out, '\033'));
+  g_assert_nonnull (strstr (locks.out, "\\u202e"));
 }
 
 int

@@ -111,8 +111,6 @@ test_holder (void)
   g_assert_cmpint (line->proof.range.start_ns, ==, 160 * MS);
   /* Pacing, polling, a worker's sleep and an idle pool are no stalls. */
   g_assert_cmpuint (summary->lines[RS_SUMMARY_STALLS]->len, ==, 1);
-  g_assert_cmpint (summary->order[0], ==, RS_SUMMARY_CAUSES);
-  g_assert_cmpint (summary->order[1], ==, RS_SUMMARY_STALLS);
   check_line (summary, RS_SUMMARY_CAUSES, 0, "400 ms",
               "asleep in load_level, holding the lock that game needs");
 

@@ -146,7 +146,7 @@ dup_jobs_title (const RsJobs *jobs, RsRange range)
                           n_jobs, busy_ns / (double) rs_range_get_length (range));
 }
 
-double
+void
 rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
 {
   const RsProfile *profile = self->profile;
@@ -159,7 +159,7 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
   guint n_chained, n_shown = 0;
 
   if (jobs == NULL || jobs->n_jobs < 2 || rs_profile_get_runs (profile)->n_runs > 1)
-    return 0;
+    return;
   chain = rs_jobs_find_chain (profile, 0, scope->range);
   n_chained = chain->len;
   for (guint i = 0; i < chain->len; i++)
@@ -171,7 +171,7 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
     }
   /* A server and its clients take turns, and make no chain. */
   if (in_one_go_ns <= rs_range_get_length (range) / 2)
-    return 0;
+    return;
   g_array_sort (chain, compare_critical_times);
   longest_ns = g_array_index (chain, RsChainedJob, 0).critical_ns;
   while (n_shown < MIN (n_chained, RS_SUMMARY_LINES)
@@ -192,7 +192,6 @@ rs_summary_add_jobs (RsSummary *self, const RsScope *scope)
                          g_strdup_printf (ngettext ("%u shorter job", "%u shorter jobs", n_chained - n_shown),
                                           n_chained - n_shown),
                          NULL, RS_PROOF_PROCESSES);
-  return (double) longest_ns;
 }
 
 static char *
@@ -232,7 +231,7 @@ dup_stall_detail (const RsSummary *self, const RsStall *stall)
   return g_string_free (text, FALSE);
 }
 
-double
+void
 rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
 {
   g_autoptr (GArray) stalls = rs_stalls_find (self->profile, scope, MAX_STALLS);
@@ -254,5 +253,4 @@ rs_summary_add_stalls (RsSummary *self, const RsScope *scope)
       line->proof.wait = stall->longest.row;
       line->proof.marker = rs_wait_find_marker (self->profile, stall->longest);
     }
-  return most_ns;
 }

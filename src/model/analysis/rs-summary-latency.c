@@ -85,7 +85,7 @@ draws_frame (const RsProfile *profile, const RsLoopTurn *turn)
   return stats.durations.total_ns > (double) rs_range_get_length (turn->range) / 2;
 }
 
-double
+void
 rs_summary_add_turns (RsSummary *self, const RsScope *scope)
 {
   g_autoptr (GArray) found = rs_loop_turns_find (self->profile, scope, MAX_TURNS);
@@ -116,7 +116,6 @@ rs_summary_add_turns (RsSummary *self, const RsScope *scope)
         add_turn (self, &turns[i], activities->pdata[i], count);
         n_lines++;
       }
-  return activities->len > 0 ? (double) rs_range_get_length (turns[0].range) : 0;
 }
 
 static void
@@ -170,11 +169,9 @@ add_missed_frames (RsSummary *self, RsThreadIndex thread, const RsFrameTimes *ti
             thread, longest->range, longest->marker);
 }
 
-double
+void
 rs_summary_add_frames (RsSummary *self, const RsScope *scope)
 {
-  gint64 longest_ns = 0;
-
   for (guint32 i = 0, n_told = 0; i < scope->n_threads && n_told < MAX_DRAWING_THREADS; i++)
     {
       const RsFrameTimes *times = rs_profile_get_frame_times (self->profile, scope->threads[i]);
@@ -184,18 +181,11 @@ rs_summary_add_frames (RsSummary *self, const RsScope *scope)
         continue;
       n_told++;
       if (rs_range_get_length (times->startup) > 0 && rs_ranges_overlap (times->startup, scope->range))
-        {
-          add_startup (self, scope, scope->threads[i], times->startup);
-          longest_ns = MAX (longest_ns, rs_range_get_length (times->startup));
-        }
+        add_startup (self, scope, scope->threads[i], times->startup);
       rs_frame_stats_compute (&stats, times, scope->range);
       if (stats.n_missed > 0)
-        {
-          add_missed_frames (self, scope->threads[i], times, &stats);
-          longest_ns = MAX (longest_ns, stats.durations.max_ns);
-        }
+        add_missed_frames (self, scope->threads[i], times, &stats);
     }
-  return (double) longest_ns;
 }
 
 /* The pauses of one category. */
@@ -244,14 +234,14 @@ add_pauses_line (RsSummary *self, const Pauses *pauses, RsCategoryIndex category
             pauses->longest.thread, longest, pauses->longest.row);
 }
 
-double
+void
 rs_summary_add_pauses (RsSummary *self, const RsScope *scope)
 {
   const RsProfile *profile = self->profile;
   RsSchemaIndex schema =
       profile->meta.flags & RS_PROFILE_RECORDED ? rs_profile_find_schema (profile, RS_PAUSE_TYPE) : RS_NONE;
   g_autofree Pauses *all = g_new0 (Pauses, profile->categories.rows.length);
-  double least_ns = rs_scope_get_elapsed (scope, profile) * MIN_PAUSE_SHARE, most_ns = 0;
+  double least_ns = rs_scope_get_elapsed (scope, profile) * MIN_PAUSE_SHARE;
 
   for (guint32 i = 0; schema != RS_NONE && i < scope->n_threads; i++)
     {
@@ -266,9 +256,5 @@ rs_summary_add_pauses (RsSummary *self, const RsScope *scope)
     }
   for (RsCategoryIndex category = 0; category < profile->categories.rows.length; category++)
     if (all[category].total_ns > least_ns || all[category].longest_ns >= NOTICEABLE_NS)
-      {
-        add_pauses_line (self, &all[category], category);
-        most_ns = MAX (most_ns, all[category].total_ns);
-      }
-  return most_ns;
+      add_pauses_line (self, &all[category], category);
 }

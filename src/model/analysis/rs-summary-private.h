@@ -22,12 +22,11 @@ RsFigure rs_summary_format_time (const RsSummary *self, gint64 time_ns);
 char *rs_summary_dup_threads_title (const RsProfile *profile, RsThreadIndex thread, guint n_threads);
 
 void rs_summary_add_causes (RsSummary *self, const RsScope *scope);
-/* These return the greatest time that they tell, or 0. */
-double rs_summary_add_jobs (RsSummary *self, const RsScope *scope);
-double rs_summary_add_stalls (RsSummary *self, const RsScope *scope);
-double rs_summary_add_frames (RsSummary *self, const RsScope *scope);
-double rs_summary_add_turns (RsSummary *self, const RsScope *scope);
-double rs_summary_add_pauses (RsSummary *self, const RsScope *scope);
+void rs_summary_add_jobs (RsSummary *self, const RsScope *scope);
+void rs_summary_add_stalls (RsSummary *self, const RsScope *scope);
+void rs_summary_add_frames (RsSummary *self, const RsScope *scope);
+void rs_summary_add_turns (RsSummary *self, const RsScope *scope);
+void rs_summary_add_pauses (RsSummary *self, const RsScope *scope);
 /* Also writes the headline. */
 void rs_summary_add_time (RsSummary *self, const RsScope *scope);
 /* The hottest functions and path, and the caveats about their stacks. */

@@ -1,8 +1,6 @@
 #include "model/analysis/rs-summary-private.h"
 
 #include <glib/gi18n.h>
-#include <math.h>
-#include <stdlib.h>
 
 #include "model/analysis/rs-summary-memory.h"
 #include "model/base/rs-parallel.h"
@@ -61,21 +59,19 @@ typedef struct
   const RsScope *scope;
   guint n_functions;
   locale_t locale; /* The caller's, which may be English for the moment. */
-  double greatest_ns[RS_N_SUMMARY_SECTIONS];
 } Job;
 
 static void
 write_waits (Job *job)
 {
   RsSummary *self = job->summary;
-  double *latency_ns = &job->greatest_ns[RS_SUMMARY_LATENCY];
 
   self->titles[RS_SUMMARY_STALLS] = g_strdup (_ ("Longest stalls"));
   self->titles[RS_SUMMARY_LATENCY] = g_strdup (_ ("Latency"));
-  job->greatest_ns[RS_SUMMARY_STALLS] = rs_summary_add_stalls (self, job->scope);
-  *latency_ns = rs_summary_add_frames (self, job->scope);
-  *latency_ns = fmax (*latency_ns, rs_summary_add_turns (self, job->scope));
-  *latency_ns = fmax (*latency_ns, rs_summary_add_pauses (self, job->scope));
+  rs_summary_add_stalls (self, job->scope);
+  rs_summary_add_frames (self, job->scope);
+  rs_summary_add_turns (self, job->scope);
+  rs_summary_add_pauses (self, job->scope);
   rs_summary_add_time (self, job->scope);
   rs_summary_add_kernel (self, job->scope);
 }
@@ -102,17 +98,9 @@ write_part (guint part, gpointer data)
            && !(job->summary->profile->meta.flags & RS_PROFILE_UNTIMED))
     {
       rs_summary_add_causes (job->summary, job->scope);
-      job->greatest_ns[RS_SUMMARY_JOBS] = rs_summary_add_jobs (job->summary, job->scope);
+      rs_summary_add_jobs (job->summary, job->scope);
     }
   uselocale (own);
-}
-
-static int
-compare_sections (const void *a, const void *b, void *data)
-{
-  const double *greatest_ns = data;
-
-  return RS_COMPARE (greatest_ns[*(const RsSummarySection *) b], greatest_ns[*(const RsSummarySection *) a]);
 }
 
 RsSummary *
@@ -146,8 +134,6 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
     rs_summary_add_line (self, RS_SUMMARY_CAVEATS, (RsFigure){ "" },
                          g_strdup (rs_profile_translate (profile, profile->warnings.text[row])), NULL,
                          RS_PROOF_NONE);
-  qsort_r (self->order + RS_SUMMARY_JOBS, RS_SUMMARY_TIME - RS_SUMMARY_JOBS, sizeof *self->order,
-           compare_sections, job.greatest_ns);
   return self;
 }
 

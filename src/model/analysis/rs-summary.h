@@ -11,8 +11,8 @@ typedef enum
 {
   RS_SUMMARY_CAUSES,
   RS_SUMMARY_JOBS,
-  RS_SUMMARY_STALLS,
   RS_SUMMARY_LATENCY,
+  RS_SUMMARY_STALLS,
   RS_SUMMARY_TIME,
   RS_SUMMARY_FUNCTIONS,
   RS_SUMMARY_PATH,
@@ -88,7 +88,6 @@ typedef struct
   char *headline; /* Elapsed and CPU time, threads, and how the program ended. */
   char *titles[RS_N_SUMMARY_SECTIONS];
   GArray *lines[RS_N_SUMMARY_SECTIONS]; /* RsSummaryLine; a section may be empty. */
-  /* Jobs, stalls and latency go by their greatest figures. */
   RsSummarySection order[RS_N_SUMMARY_SECTIONS];
 } RsSummary;
 
