@@ -4,6 +4,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/recording/rs-run-history.h"
 #include "formats/rs-load.h"
 #include "model/compare/rs-comparison.h"
 #include "symbols/rs-symbolicate.h"
@@ -52,12 +53,25 @@ side_new (const RsProfile *profile, const char *title)
   return side;
 }
 
+/* Unsaved recordings of one program all have the same name. */
+static char *
+dup_file_title (const char *path)
+{
+  g_autoptr (RsUnsavedRecording) draft = rs_unsaved_recording_claim (path);
+  g_autoptr (GKeyFile) history = rs_run_history_load ();
+  g_auto (RsPastRun) run = { 0 };
+
+  if (draft != NULL && rs_run_history_find (history, path, &run))
+    return g_steal_pointer (&run.command);
+  return g_filename_display_basename (path);
+}
+
 static Side *
 side_new_files (GStrv paths)
 {
   guint n_files = g_strv_length (paths);
   g_autofree char *title = n_files == 1
-                               ? g_filename_display_basename (paths[0])
+                               ? dup_file_title (paths[0])
                                : g_strdup_printf (ngettext ("%u profile", "%u profiles", n_files), n_files);
   Side *side = side_new (NULL, title);
 
