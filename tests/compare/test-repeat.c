@@ -87,6 +87,7 @@ test_failing_runs (void)
   /* The earlier file stays. */
   assert_runs ("$0 record --repeat 5 -o $1 -- ./no-such-program", 127, "Cannot run", 1);
   assert_script ("$0 record --repeat 5 -o $2/none/p -- echo ran | wc -c", 0, "0\n");
+  assert_script ("$0 record --repeat 5 --allocations=exakt -o $1 -- true", 2, "neither");
 }
 
 static void
