@@ -208,6 +208,19 @@ test_overload (void)
   g_assert_cmpint (own_fault->costs.changes[RS_COST_ELAPSED].verdict, ==, RS_VERDICT_MORE);
 }
 
+/* Nothing then shows how well the delay is known. */
+static void
+test_overload_of_single_runs (void)
+{
+  const Program crowded = { 100, .queueing = 2, .other_load = 2000 };
+  const Program dozing = { 100, 0, 200 * RS_NS_PER_MS, 2, 2000 }, asleep = { 100, 0, RS_NS_PER_S, 2, 2000 };
+  g_autoptr (RsWeightComparison) slight = compare (crowded, 1, dozing, 1, RS_WEIGHT_CRITICAL, 1);
+  g_autoptr (RsWeightComparison) great = compare (crowded, 1, asleep, 1, RS_WEIGHT_CRITICAL, 1);
+
+  g_assert_true (slight->costs.changes[RS_COST_ELAPSED].is_withheld);
+  g_assert_cmpint (great->costs.changes[RS_COST_ELAPSED].verdict, ==, RS_VERDICT_MORE);
+}
+
 static void
 test_counts_are_exact (void)
 {
@@ -228,6 +241,7 @@ main (int argc, char **argv)
   g_test_add_func ("/noise/few-samples-prove-nothing", test_few_samples_prove_nothing);
   g_test_add_func ("/noise/waits-are-measured", test_waits_are_measured);
   g_test_add_func ("/noise/overload", test_overload);
+  g_test_add_func ("/noise/overload-of-single-runs", test_overload_of_single_runs);
   g_test_add_func ("/noise/counts-are-exact", test_counts_are_exact);
   return g_test_run ();
 }

@@ -18,15 +18,14 @@
 double
 rs_run_costs_bound_slowdown (const RsRunCosts *self, double time_ns)
 {
-  return self->delay_ns > 0 ? INTERFERENCE * fmin (time_ns, self->cpu_ns) * self->delay_ns / self->elapsed_ns
-                            : 0;
+  return self->delay_ns > 0 ? INTERFERENCE * time_ns * self->delay_ns / self->elapsed_ns : 0;
 }
 
 /* A time above the elapsed time is that of several threads, which were each held up. */
 double
 rs_run_costs_bound_delay (const RsRunCosts *self, double wait_ns)
 {
-  return self->delay_ns > 0 ? fmin (wait_ns, self->delay_ns * fmax (wait_ns / self->elapsed_ns, 1)) : 0;
+  return self->delay_ns > 0 ? fmin (wait_ns, self->most_delay_ns * fmax (wait_ns / self->elapsed_ns, 1)) : 0;
 }
 
 /* Threads also wait for a CPU behind each other, and after every wake-up. Other programs are to blame for no
@@ -39,6 +38,20 @@ find_delay (const RsRunCosts *self, const RsRun *run, double unseen_ns)
 
   return run->other_load >= 0 ? fmin (delay_ns, self->elapsed_ns * run->other_load / 1000 + unseen_ns)
                               : delay_ns;
+}
+
+/* On an overloaded machine the recorder is late too, and takes some waits for a CPU for other waits. */
+static double
+find_most_delay (const RsRunCosts *self, const RsRun *run, const double state_ns[RS_N_STATES])
+{
+  double stretchable_ns = 0,
+         others_ns = run->other_load >= 0 ? self->elapsed_ns * run->other_load / 1000 : INFINITY;
+
+  if (self->proven_delay_ns < OVERLOAD_SHARE * self->elapsed_ns)
+    return self->delay_ns;
+  for (RsState state = RS_STATE_RUNNABLE; state < RS_N_STATES; state++)
+    stretchable_ns += RS_STRETCHABLE_STATES & 1U << state ? state_ns[state] : 0;
+  return fmin (fmin (stretchable_ns, self->elapsed_ns), others_ns + UNSEEN_LOAD_NS);
 }
 
 static double
@@ -103,20 +116,35 @@ measure_run (const RsProfile *profile, const RsScope *scope, guint index, const 
   costs.runnable_ns = state_ns[RS_STATE_RUNNABLE];
   costs.delay_ns = find_delay (&costs, run, UNSEEN_LOAD_NS);
   costs.proven_delay_ns = find_delay (&costs, run, 0);
+  costs.most_delay_ns = find_most_delay (&costs, run, state_ns);
   return costs;
 }
 
+/* The delay is an estimate, whose error shows in the spread of the runs. Without a spread, only half of it is
+ * relied on, and the most that it can be is allowed for. */
 static RsRunFigure
-get_figure (const RsRunCosts *run, RsCost cost)
+get_elapsed_figure (const RsRunCosts *run, gboolean has_spread)
 {
-  double slowed_ns = rs_run_costs_bound_slowdown (run, run->cpu_ns);
   double own_ns = run->elapsed_ns - run->delay_ns;
+  RsRunFigure figure = { run->elapsed_ns, .varying_whole = own_ns, .delay = run->delay_ns,
+                         .possible_delay = rs_run_costs_bound_slowdown (run, own_ns) };
 
+  if (!has_spread)
+    {
+      figure.delay /= 2;
+      figure.possible_delay += run->most_delay_ns - figure.delay;
+    }
+  return figure;
+}
+
+static RsRunFigure
+get_figure (const RsRunCosts *run, RsCost cost, const RsCriteria *criteria)
+{
   if (cost == RS_COST_ELAPSED)
-    return (RsRunFigure){ run->elapsed_ns, .varying_whole = own_ns, .delay = run->delay_ns,
-                          .possible_delay = rs_run_costs_bound_slowdown (run, own_ns) };
+    return get_elapsed_figure (run, criteria->n_runs[0] > 1 && criteria->n_runs[1] > 1);
   if (cost == RS_COST_CPU)
-    return (RsRunFigure){ run->cpu_ns, .varying_whole = run->cpu_ns, .possible_delay = slowed_ns };
+    return (RsRunFigure){ run->cpu_ns, .varying_whole = run->cpu_ns,
+                          .possible_delay = rs_run_costs_bound_slowdown (run, run->cpu_ns) };
   return (RsRunFigure){ run->peak_bytes, .sampling_variance = pow (RESIDENT_ERROR_BYTES, 2),
                         .varying_whole = run->peak_bytes };
 }
@@ -127,7 +155,7 @@ rs_cost_comparison_init (RsCostComparison *self, const RsProfile *profile, const
   const RsComparison *comparison = rs_profile_get_comparison (profile);
   g_autofree double *process_peaks = dup_process_peaks (profile, scope);
   RsFigureSums sums[RS_N_COSTS][2] = { 0 };
-  double proven_delay_ns[2] = { 0 };
+  double delay_ns[2] = { 0 }, proven_delay_ns[2] = { 0 };
   guint n_peaks = 0;
 
   *self = (RsCostComparison){
@@ -139,10 +167,11 @@ rs_cost_comparison_init (RsCostComparison *self, const RsProfile *profile, const
     {
       self->runs[run] = measure_run (profile, scope, run, process_peaks);
       proven_delay_ns[run >= comparison->n_before] += self->runs[run].proven_delay_ns;
+      delay_ns[run >= comparison->n_before] += self->runs[run].delay_ns;
       n_peaks += self->runs[run].peak_bytes > 0;
       for (RsCost cost = 0; cost < RS_N_COSTS; cost++)
         {
-          RsRunFigure figure = get_figure (&self->runs[run], cost);
+          RsRunFigure figure = get_figure (&self->runs[run], cost, &self->criteria);
 
           rs_figure_sums_add (&sums[cost][run >= comparison->n_before], &figure);
         }
@@ -151,7 +180,7 @@ rs_cost_comparison_init (RsCostComparison *self, const RsProfile *profile, const
     {
       double elapsed_ns = fmax (sums[RS_COST_ELAPSED][side].weight, 1);
 
-      self->delay_share[side] = sums[RS_COST_ELAPSED][side].delay / elapsed_ns;
+      self->delay_share[side] = delay_ns[side] / elapsed_ns;
       self->criteria.is_overloaded |= proven_delay_ns[side] >= OVERLOAD_SHARE * elapsed_ns;
     }
   for (RsCost cost = 0; cost < RS_N_COSTS; cost++)

@@ -6,14 +6,18 @@
 
 G_BEGIN_DECLS
 
+/* A bit for each RsState: other programs can make every wait longer that does not end by the clock. */
+#define RS_STRETCHABLE_STATES (~(1U << RS_STATE_SLEEP | 1U << RS_STATE_STOPPED))
+
 typedef struct
 {
   double elapsed_ns; /* 0 if the profile has no times. */
   double cpu_ns;
   double runnable_ns;     /* Its threads' waits for a CPU, added up. */
-  double delay_ns;        /* The elapsed time that it lost to other programs, as far as can be told, */
-  double proven_delay_ns; /* and the part of that for which their load was seen. */
-  double peak_bytes;      /* The resident size of its largest process, or 0. */
+  double delay_ns;        /* The elapsed time that it lost to other programs, as far as can be told. */
+  double proven_delay_ns; /* The part of that for which their load was seen. */
+  double most_delay_ns;
+  double peak_bytes; /* The resident size of its largest process, or 0. */
   gboolean is_recorded;
 } RsRunCosts;
 

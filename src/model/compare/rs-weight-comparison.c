@@ -3,12 +3,8 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-#include "model/profile/rs-placeholders.h"
-
 /* Where a recording has counted samples of a wait, they were this far apart at first. */
 #define LONGEST_POLL_NS (10 * RS_NS_PER_MS)
-/* Other programs make every wait longer that does not end by the clock. */
-#define STRETCHABLE_STATES (~(1U << RS_STATE_SLEEP | 1U << RS_STATE_STOPPED))
 /* Totals that differ by less than this share are one, summed in two ways. */
 #define SAME_TOTAL 1e-3
 
@@ -151,8 +147,9 @@ add_row (const RsWeightComparison *self, guint layer, FunctionSums *sums, const 
       add_doubt (self, run, sums->total, row->total);
       return;
     }
+  /* Such as "[unsampled]": how much is left to a placeholder depends on where the samples fell. */
   is_unsampled = row->total_count == 0 && sums->func < self->paths->n_funcs
-                 && g_str_equal (rs_call_paths_get_func_name (self->paths, sums->func), RS_UNSAMPLED_LABEL);
+                 && rs_call_paths_get_func_name (self->paths, sums->func)[0] == '[';
   add_figure (self, run, sums->self, (RsRunFigure){ row->self, row->estimated.self }, row->self_count,
               is_unsampled);
   add_figure (self, run, sums->total, (RsRunFigure){ row->total, row->estimated.total }, row->total_count,
@@ -263,7 +260,7 @@ weigh_runs (RsWeightComparison *self, const RsScope *scope)
         self->layers->pdata[n_runs + run] = rs_stack_weights_new_heap_variances (profile, &own);
       else if (was_delayed)
         self->layers->pdata[n_runs + run] =
-            rs_stack_weights_new_for_states (profile, &own, STRETCHABLE_STATES);
+            rs_stack_weights_new_for_states (profile, &own, RS_STRETCHABLE_STATES);
       self->samplings[run] = describe_sampling (self, &own, self->layers->pdata[run], &self->costs.runs[run]);
       if (self->samplings[run].error == ERROR_BINOMIAL)
         self->criteria.sample_weight[side] +=
