@@ -81,7 +81,7 @@ test_summary (void)
   g_assert_null (strstr (text, "no allocation explains"));
 }
 
-/* The two sites share a stratum and keep step with each other. The bounds are five standard errors wide. */
+/* The two sites share a stratum and keep step with each other. The bounds are four standard errors wide. */
 static void
 test_sampling (void)
 {

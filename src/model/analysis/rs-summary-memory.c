@@ -19,7 +19,7 @@
 #define MIN_SHOWN_ERROR 0.005
 /* A heap is far below the resident size if it is less than this share, and so much is missing. */
 #define MIN_SEEN_SHARE 0.5
-#define MIN_UNSEEN_BYTES 50e6
+#define MIN_UNSEEN_BYTES 30e6
 
 typedef struct
 {
