@@ -18,8 +18,8 @@ RsUnpacking *rs_unpacking_new (RsUnpacker *unpacker, const RsInput *packed, GByt
 void rs_unpacking_free (RsUnpacking *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsUnpacking, rs_unpacking_free)
 
-/* An RsFillFunc, for unpacking on the caller's thread. */
-gssize rs_unpacking_read (gpointer self, char *buffer, gsize size, GError **error);
+/* An RsFillFunc whose @data is an RsUnpacking, for unpacking on the caller's thread. */
+gssize rs_unpacking_read (gpointer data, char *buffer, gsize size, GError **error);
 
 /* Goes on with a thread, after the @head that was read so far, and makes @input the text that is to come.
  * FALSE if the system has no room for that; then nothing has changed. */

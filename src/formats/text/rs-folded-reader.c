@@ -90,13 +90,21 @@ is_lone_name (RsText stack)
          && !rs_text_has_suffix (word, ",") && (stack.length == 0 || parse_count (stack, &count));
 }
 
+/* The head of a long file ends within a line. */
+static gboolean
+is_cut_stack (RsText line, RsText rest, gsize head_size)
+{
+  return rest.length == 0 && head_size >= RS_FILE_BYTES_HEAD_SIZE
+         && memchr (line.data, ';', line.length) != NULL;
+}
+
 gboolean
 rs_folded_sniff (const char *data, gsize size)
 {
   RsText rest = { data, size };
   RsText line, stack;
   guint n_nested = 0, n_lone = 0, n_doubtful = 0, n_bad = 0;
-  double count;
+  double count = 0;
 
   while (n_nested + n_lone + n_doubtful + n_bad < SNIFFED_LINES && rs_text_take_line (&rest, &line))
     {
@@ -104,12 +112,9 @@ rs_folded_sniff (const char *data, gsize size)
         return FALSE;
       if (line.length == 0 || is_comment (line))
         continue;
-      /* The head of a long file ends within a line. */
-      if (rest.length == 0 && size >= RS_FILE_BYTES_HEAD_SIZE && memchr (line.data, ';', line.length) != NULL)
-        n_nested++;
-      else if (!parse_line (line, 1, &stack, &count))
+      if (!parse_line (line, 1, &stack, &count) && !is_cut_stack (line, rest, size))
         n_bad++;
-      else if (memchr (stack.data, ';', stack.length) != NULL)
+      else if (memchr (line.data, ';', line.length) != NULL)
         n_nested++;
       else if (count != 0 && is_lone_name (stack))
         n_lone++;
