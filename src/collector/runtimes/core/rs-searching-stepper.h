@@ -24,7 +24,14 @@ void rs_searching_stepper_clear (RsSearchingStepper *self);
 /* The loop is the function at @address. */
 void rs_searching_stepper_set_loop (RsSearchingStepper *self, guint64 address);
 
-/* Whether @frame is generated code that has taken over a frame of the loop. */
+/* Whether @frame is generated code that the runtime or PCRE has called. */
+static inline gboolean
+rs_searching_stepper_is_called (const RsSearchingStepper *self, const RsWalkFrame *frame)
+{
+  return frame->note == self;
+}
+
+/* Whether it is generated code that has taken over a frame of the loop. */
 static inline gboolean
 rs_searching_stepper_is_loop (const RsSearchingStepper *self, const RsWalkFrame *frame)
 {

@@ -105,10 +105,15 @@ get_role (RsRuntime *runtime, const RsWalk *walk, guint index)
 static gboolean
 runs_outermost (RsRuntime *runtime, const RsWalk *walk)
 {
+  gboolean sees_interpreter = FALSE;
+
   for (guint i = walk->n_frames; i-- > 0;)
-    if (classify ((Perl *) runtime, walk->frames[i].location) == FUNCTION_MAIN)
-      return TRUE;
-  return walk->end != RS_WALK_ROOT;
+    {
+      if (classify ((Perl *) runtime, walk->frames[i].location) == FUNCTION_MAIN)
+        return TRUE;
+      sees_interpreter |= walk->frames[i].location.module == runtime->module;
+    }
+  return walk->end != RS_WALK_ROOT || !sees_interpreter;
 }
 
 static void

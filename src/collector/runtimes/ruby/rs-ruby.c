@@ -43,7 +43,7 @@ get_role (RsRuntime *runtime, const RsWalk *walk, guint index)
   RsLocation location = walk->frames[index].location;
 
   if (location.module != runtime->module)
-    return walk->frames[index].note != NULL ? RS_ROLE_COMPILED : 0;
+    return rs_searching_stepper_is_called (&self->stepper, &walk->frames[index]) ? RS_ROLE_COMPILED : 0;
   if (self->loop.n_parts == 0)
     self->loop = rs_ruby_find_loop (runtime->module);
   if (rs_function_parts_contain (&self->loop, location.address))
