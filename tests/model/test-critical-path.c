@@ -195,6 +195,18 @@ test_wait_in_pieces (void)
 }
 
 static void
+test_cycle (void)
+{
+  g_autoptr (RsBuilder) story = new_story (2, 0);
+
+  rs_story_wait (story, MAIN, 100, "long", RS_WAIT_ON_CONDITION, FIRST);
+  rs_story_work (story, FIRST, 99, "work");
+  rs_story_wait (story, FIRST, 1, "short", RS_WAIT_ON_CONDITION, SECOND);
+  rs_story_wait (story, SECOND, 100, "long", RS_WAIT_ON_CONDITION, MAIN);
+  assert_path (story, "short 1, work 99");
+}
+
+static void
 test_turns (void)
 {
   g_autoptr (RsProfile) profile = rs_story_generate_turns (2000, RS_WAIT_ON_SEMAPHORE);
@@ -323,6 +335,7 @@ main (int argc, char **argv)
   g_test_add_func ("/critical-path/unexplained-wait-ends-with-the-join",
                    test_unexplained_wait_ends_with_the_join);
   g_test_add_func ("/critical-path/wait-in-pieces", test_wait_in_pieces);
+  g_test_add_func ("/critical-path/cycle", test_cycle);
   g_test_add_func ("/critical-path/turns", test_turns);
   g_test_add_func ("/critical-path/turns-within-rows", test_turns_within_rows);
   g_test_add_func ("/critical-path/frames-tell-targets", test_frames_tell_targets);

@@ -123,6 +123,20 @@ test_thin_time_adds_up_in_callers (void)
       "200 ms computing in lex: 20.0%, called from main › parse");
 }
 
+static void
+test_helper_goes_by_its_callers (void)
+{
+  g_autoptr (RsBuilder) story = new_story ("app");
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_story_work (story, MAIN, 600, "main;checksum;spin");
+  rs_story_work (story, MAIN, 400, "main;parse;spin");
+  profile = rs_builder_finish (story, NULL);
+  assert_section (profile, RS_SUMMARY_CAUSES, TRUE,
+                  "600 ms computing in spin: 60.0%, called from main › checksum | 400 ms computing in spin: "
+                  "40.0%, called from main › parse");
+}
+
 /* The same poll is idle for a server that nobody waits for, and a stall for one whose client does. */
 static void
 test_poll_with_a_client_behind_it (void)
@@ -371,6 +385,7 @@ main (int argc, char **argv)
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/why/pipeline", test_pipeline);
   g_test_add_func ("/why/thin-time-adds-up-in-callers", test_thin_time_adds_up_in_callers);
+  g_test_add_func ("/why/helper-goes-by-its-callers", test_helper_goes_by_its_callers);
   g_test_add_func ("/why/poll-with-a-client-behind-it", test_poll_with_a_client_behind_it);
   g_test_add_func ("/why/short-waits-add-up", test_short_waits_add_up);
   g_test_add_func ("/why/locks", test_locks);

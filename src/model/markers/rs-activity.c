@@ -28,7 +28,7 @@ rs_wait_get_doing (RsWaitTarget target, RsWake wake)
 {
   if (wake == RS_WAKE_TIMEOUT
       && (target == RS_WAIT_ON_DESCRIPTORS || target == RS_WAIT_ON_CONDITION || target == RS_WAIT_ON_FUTEX))
-    return RS_WAIT_ON_TIMER;
+    return RS_DOING_TIMEOUT;
   return target;
 }
 
@@ -44,6 +44,8 @@ rs_doing_dup_text (const RsProfile *profile, RsDoing doing, RsStackIndex stack)
       return g_strdup (_ ("waiting for a CPU after a wake-up"));
     case RS_DOING_STOPPED:
       return g_strdup (_ ("stopped"));
+    case RS_DOING_TIMEOUT:
+      return g_strdup (_ ("waiting for a timeout"));
     case RS_DOING_IO:
       return g_strdup (_ ("waiting for I/O"));
     case RS_WAIT_ON_TIMER:

@@ -13,12 +13,12 @@ enum
   RS_DOING_WORK = RS_N_WAIT_TARGETS,
   RS_DOING_RUNNABLE, /* After a wake-up. Preempted work is still work, or a busy machine would hide it. */
   RS_DOING_STOPPED,
-  RS_DOING_IO, /* Of a sample, which does not say on what. */
+  RS_DOING_TIMEOUT, /* In a poll or on a condition, until its time ran out. */
+  RS_DOING_IO,      /* Of a sample, which does not say on what. */
   RS_N_DOINGS,
 };
 
 RsDoing rs_state_get_doing (RsState state);
-/* A poll or a condition that only timed out counts as a sleep. */
 RsDoing rs_wait_get_doing (RsWaitTarget target, RsWake wake);
 /* "computing", "asleep", "waiting for a socket" and so on, translated. @stack may be RS_NONE. */
 char *rs_doing_dup_text (const RsProfile *profile, RsDoing doing, RsStackIndex stack);

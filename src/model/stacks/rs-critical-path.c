@@ -23,6 +23,7 @@ typedef struct
   RsThreadIndex waiter; /* Or RS_NONE. */
   gint64 start_ns;      /* Of its wait. */
   gint64 limit_ns;
+  gboolean is_for_runtime; /* Nobody keeps the GIL through a wait. */
 } Leash;
 
 typedef struct
@@ -37,6 +38,8 @@ typedef struct
   RsThreadIndex thread;
   gint64 time_ns;
   guint64 visit; /* Threads with this number were met since time last moved: going there again is a cycle. */
+  RsWaitRef latest; /* Of the waits that were followed with that number, the last to begin. */
+  guint64 latest_visit;
   Leash lock_leash;  /* Whatever the holder did. */
   Leash other_leash; /* Only against a wait without a waker: work that leads up to a wake-up is its cause. */
 } Walk;
@@ -134,11 +137,11 @@ add_stretch (Walk *self, gint64 start_ns, guint32 wait)
 }
 
 /* Returns FALSE unless such a stretch would strain @leash. If it would, the path stays only while the waiter
- * waited, and then returns to it. A wait whose end is unexplained has no slack at all. */
+ * waited, and then returns to it. If @is_strict, it may not reach before that wait at all. */
 static gboolean
-pull_back (Walk *self, Leash leash, gint64 start_ns, guint32 wait, gboolean is_unexplained)
+pull_back (Walk *self, Leash leash, gint64 start_ns, guint32 wait, gboolean is_strict)
 {
-  if (leash.waiter == RS_NONE || start_ns >= (is_unexplained ? leash.start_ns : leash.limit_ns))
+  if (leash.waiter == RS_NONE || start_ns >= (is_strict ? leash.start_ns : leash.limit_ns))
     return FALSE;
   if (self->time_ns > leash.start_ns)
     add_stretch (self, leash.start_ns, wait);
@@ -155,7 +158,8 @@ static void
 follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget target)
 {
   gint64 length_ns = MIN (waits->end_ns[row] - waits->start_ns[row], RS_MAX_TIME / LEASH_FACTOR);
-  Leash leash = { self->thread, waits->start_ns[row], waits->start_ns[row] - length_ns * LEASH_FACTOR };
+  Leash leash = { self->thread, waits->start_ns[row], waits->start_ns[row] - length_ns * LEASH_FACTOR,
+                  target == RS_WAIT_ON_RUNTIME_LOCK };
 
   if (rs_wait_target_is_lock (target))
     self->lock_leash = leash;
@@ -163,6 +167,10 @@ follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget ta
     self->other_leash = (Leash){ leash.waiter, leash.start_ns, G_MININT64 };
   else
     self->other_leash = leash;
+  if (self->latest_visit != self->visit
+      || leash.start_ns > rs_wait_get_range (self->profile, self->latest).start_ns)
+    self->latest = (RsWaitRef){ self->thread, row };
+  self->latest_visit = self->visit;
   self->thread = waits->waker[row];
 }
 
@@ -183,7 +191,15 @@ pass_wait (Walk *self, guint32 row, RsWaitTarget target)
       else
         follow_waker (self, waits, row, target);
     }
-  else if (!pull_back (self, self->lock_leash, waits->start_ns[row], row, is_unexplained)
+  else if (waker != NULL && waker->visit == self->visit && self->latest_visit == self->visit
+           && rs_wait_get_range (self->profile, self->latest).start_ns > waits->start_ns[row])
+    {
+      /* One waker in a cycle must be wrong. Doubting that of the shortest wait costs least. */
+      self->thread = self->latest.thread;
+      add_stretch (self, rs_wait_get_range (self->profile, self->latest).start_ns, self->latest.row);
+    }
+  else if (!pull_back (self, self->lock_leash, waits->start_ns[row], row,
+                       is_unexplained || self->lock_leash.is_for_runtime)
            && !pull_back (self, self->other_leash, waits->start_ns[row], row, is_unexplained))
     add_stretch (self, waits->start_ns[row], row);
 }

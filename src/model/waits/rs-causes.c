@@ -198,10 +198,11 @@ typedef struct
   double *func_ns;       /* Per function: what it is the innermost name for. */
   guint8 *has_inner;     /* Per path: whether a callee is a cause. */
   RsPathIndex *named_by; /* Per path: the one that names its time, or RS_NONE. */
+  double enough_ns;
 } Sharing;
 
 static void
-share_out (const Finder *self, RsDoing doing, double enough_ns, Sharing *sharing)
+share_out (const Finder *self, RsDoing doing, Sharing *sharing)
 {
   const RsCallPaths *paths = self->paths;
 
@@ -220,8 +221,9 @@ share_out (const Finder *self, RsDoing doing, double enough_ns, Sharing *sharing
     }
   for (RsPathIndex path = paths->n_paths; path-- > 0;)
     {
-      gboolean names = sharing->path_ns[path] > 0 && self->can_name[path]
-                       && MAX (sharing->path_ns[path], sharing->func_ns[paths->func[path]]) >= enough_ns;
+      gboolean names =
+          sharing->path_ns[path] > 0 && self->can_name[path]
+          && MAX (sharing->path_ns[path], sharing->func_ns[paths->func[path]]) >= sharing->enough_ns;
 
       sharing->named_by[path] = names ? path : RS_NONE;
       if (paths->prefix[path] != RS_NONE && (sharing->path_ns[path] > 0 || sharing->has_inner[path]))
@@ -288,29 +290,56 @@ take_place (const Finder *self, Draft *draft, const Sharing *sharing, RsPathInde
   draft->path_ns = sharing->path_ns[path];
 }
 
+/* The path's function and the one that called it. */
+static gint64
+get_call (const Finder *self, RsPathIndex path)
+{
+  const RsCallPaths *paths = self->paths;
+  RsPathIndex caller = paths->prefix[path];
+
+  while (caller != RS_NONE && !self->can_name[caller])
+    caller = paths->prefix[caller];
+  return (gint64) ((guint64) (caller != RS_NONE ? paths->func[caller] : RS_NONE) << 32 | paths->func[path]);
+}
+
+/* The set of calls that have enough time to be told apart from the function's other callers. */
+static GHashTable *
+find_heavy_calls (const Finder *self, const Sharing *sharing)
+{
+  GHashTable *heavy = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+
+  for (RsPathIndex path = 0; sharing != NULL && path < self->paths->n_paths; path++)
+    if (sharing->named_by[path] == path && sharing->path_ns[path] >= sharing->enough_ns)
+      g_hash_table_add (heavy, g_memdup2 (&(gint64){ get_call (self, path) }, sizeof (gint64)));
+  return heavy;
+}
+
 /* Without @sharing, they make one cause. */
 static void
 add_causes (const Finder *self, RsDoing doing, const Sharing *sharing, GArray *causes)
 {
-  g_autoptr (GHashTable) by_func = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) heavy_calls = find_heavy_calls (self, sharing);
+  g_autoptr (GHashTable) by_call = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
   g_autoptr (GPtrArray) drafts = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; i < self->sums->len; i++)
     {
       const Sum *sum = &g_array_index (self->sums, Sum, i);
       RsPathIndex path = sharing != NULL ? get_path (self, sum) : RS_NONE;
-      gpointer func;
+      gint64 call;
       Draft *draft;
 
       if (sum->doing != doing)
         continue;
       path = path != RS_NONE ? sharing->named_by[path] : RS_NONE;
-      func = GUINT_TO_POINTER (path != RS_NONE ? self->paths->func[path] : RS_NONE);
-      draft = g_hash_table_lookup (by_func, func);
+      call = path != RS_NONE ? get_call (self, path) : -1;
+      if (!g_hash_table_contains (heavy_calls, &call))
+        call |= ~(gint64) G_MAXUINT32;
+      draft = g_hash_table_lookup (by_call, &call);
       if (draft == NULL)
         {
           draft = g_memdup2 (&(Draft){ { doing, RS_NONE, RS_NONE } }, sizeof (Draft));
-          g_hash_table_insert (by_func, func, draft);
+          g_hash_table_insert (by_call, g_memdup2 (&call, sizeof call), draft);
           g_ptr_array_add (drafts, draft);
         }
       add_sum (self, draft, sum);
@@ -339,9 +368,9 @@ add_named_causes (const Finder *self, RsDoing doing, double enough_ns, GArray *c
   g_autofree double *func_ns = g_new0 (double, self->paths->n_funcs);
   g_autofree guint8 *has_inner = g_new0 (guint8, self->paths->n_paths);
   g_autofree RsPathIndex *named_by = g_new (RsPathIndex, self->paths->n_paths);
-  Sharing sharing = { path_ns, func_ns, has_inner, named_by };
+  Sharing sharing = { path_ns, func_ns, has_inner, named_by, enough_ns };
 
-  share_out (self, doing, enough_ns, &sharing);
+  share_out (self, doing, &sharing);
   add_causes (self, doing, &sharing, causes);
 }
 
