@@ -196,6 +196,20 @@ take_probe (RsThreadSampler *self)
                     rs_live_profile_mark_estimated (thread->profile, rs_thread_symbolize (thread, walk)) });
 }
 
+/* Where no sampler serves, a script's frames can still be read from outside. */
+static void
+probe_chain (RsThreadSampler *self)
+{
+  gint64 period_ns = MAX (self->rate->period_ns, self->rate->tick_ns);
+  const RsWalk *walk = rs_thread_walk_chain (self->thread);
+  RsStackIndex stack = walk != NULL ? rs_thread_symbolize (self->thread, walk) : RS_NONE;
+
+  if (stack == RS_NONE)
+    return;
+  rs_samplers_hasten_round (self->samplers, period_ns);
+  add_sample (self, RS_N_SAMPLER_KINDS, &(RsLedgerSample){ walk->time_ns, period_ns, stack });
+}
+
 void
 rs_thread_sampler_probe (RsThreadSampler *self)
 {
@@ -216,4 +230,6 @@ rs_thread_sampler_probe (RsThreadSampler *self)
     rs_samplers_hasten_round (self->samplers, MIN (self->rate->period_ns, self->rate->tick_ns));
   if (self->probe != NULL && is_running)
     take_probe (self);
+  else if (self->choice.shortfall == RS_SHORTFALL_UNSAMPLED && is_running)
+    probe_chain (self);
 }
