@@ -88,7 +88,7 @@ tend_event (RsThreadSampler *self)
     return;
   rs_samplers_hasten_round (self->samplers, rate->period_ns * rs_perf_event_get_capacity (self->event) / 3);
   /* The frames that a script keeps outside its stack must be read at once. */
-  if (runtime != NULL && runtime->stepper == NULL)
+  if (runtime != NULL && runtime->recipe.interpreters_address != 0)
     rs_perf_event_announce_samples (self->event);
 }
 
@@ -213,7 +213,8 @@ gather_facts (RsThreadSampler *self)
   const RsRuntime *runtime = thread->process->image->runtime;
   /* A copy of the stack lacks the return addresses of traced calls, and frames that a script keeps elsewhere.
    */
-  gboolean stack_is_not_enough = options->trace.enabled || (runtime != NULL && runtime->stepper == NULL);
+  gboolean stack_is_not_enough =
+      options->trace.enabled || (runtime != NULL && runtime->recipe.interpreters_address != 0);
 
   if (has_timer)
     check_signal (self);
