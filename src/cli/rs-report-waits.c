@@ -22,7 +22,7 @@ append_parties (GString *out, const RsProfile *profile, const GArray *parties, g
     {
       const RsLockParty *party = &g_array_index (parties, RsLockParty, i);
       g_autofree char *thread =
-          party->thread != RS_NONE ? rs_profile_dup_thread_title (profile, party->thread) : NULL;
+          party->thread != RS_NONE ? rs_profile_dup_thread_with_id (profile, party->thread) : NULL;
       g_autofree char *place =
           rs_profile_dup_place (profile, rs_stack_skip_waiting (profile, party->stack), PLACE_FUNCS);
 

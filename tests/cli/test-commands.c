@@ -365,7 +365,7 @@ test_report_waits (void)
   assert_says (rs_test_ringside ("report", path, "--syscalls"), 0, "read\n");
   assert_says (rs_test_ringside ("report", path, "--latency"), 0, "No event loop");
   assert_says (FOLDED (path, "--locks"), 2, "a table");
-  g_assert_nonnull (strstr (locks.out, "holder in cc1 b.c held it"));
+  g_assert_nonnull (strstr (locks.out, "holder in cc1 b.c (13) held it"));
   g_assert_null (strchr (locks.out, '\033'));
   g_assert_nonnull (strstr (locks.out, "\\u202e"));
 }

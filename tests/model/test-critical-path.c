@@ -1,5 +1,6 @@
 /* The critical path, on recordings whose story is known and on any table of waits. */
 #include "model/analysis/rs-excerpt.h"
+#include "model/analysis/rs-summary.h"
 #include "model/stacks/rs-critical-path.h"
 #include "model/stacks/rs-stack-weights.h"
 #include "rs-test-profiles.h"
@@ -206,6 +207,21 @@ test_cycle (void)
   assert_path (story, "short 1, work 99");
 }
 
+/* The thread that last had the GIL had slept, and then queued for it for a moment. */
+static void
+test_sleep_is_not_under_the_gil (void)
+{
+  g_autoptr (RsBuilder) story = new_story (2, 0);
+
+  rs_story_work (story, MAIN, 45, "compute");
+  rs_story_wait (story, MAIN, 7, "gil", RS_WAIT_ON_RUNTIME_LOCK, FIRST);
+  rs_story_wait (story, FIRST, 50, "nap", RS_WAIT_ON_TIMER, RS_NONE);
+  rs_story_wait (story, FIRST, 1, "gil", RS_WAIT_ON_RUNTIME_LOCK, SECOND);
+  rs_story_work (story, FIRST, 1, "beat");
+  rs_story_work (story, SECOND, 51, "other");
+  assert_path (story, "beat 1, compute 45, nap 5, other 1");
+}
+
 static void
 test_turns (void)
 {
@@ -318,6 +334,9 @@ test_any_waits_tile_the_range (void)
           time_ns = path->stretches[i].end_ns;
         }
       g_assert_true (time_ns == range.end_ns || seed % 2 == 0);
+      if (seed % 10 < 2)
+        rs_summary_free (
+            rs_summary_new (profile, &(RsScope){ (RsThreadIndex[]){ 0, 1, 2, 3, 4, 5 }, 6, range }, 5));
     }
 }
 
@@ -336,6 +355,7 @@ main (int argc, char **argv)
                    test_unexplained_wait_ends_with_the_join);
   g_test_add_func ("/critical-path/wait-in-pieces", test_wait_in_pieces);
   g_test_add_func ("/critical-path/cycle", test_cycle);
+  g_test_add_func ("/critical-path/sleep-is-not-under-the-gil", test_sleep_is_not_under_the_gil);
   g_test_add_func ("/critical-path/turns", test_turns);
   g_test_add_func ("/critical-path/turns-within-rows", test_turns_within_rows);
   g_test_add_func ("/critical-path/frames-tell-targets", test_frames_tell_targets);

@@ -33,6 +33,14 @@ rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index)
 }
 
 char *
+rs_profile_dup_thread_with_id (const RsProfile *profile, RsThreadIndex index)
+{
+  g_autofree char *title = rs_profile_dup_thread_title (profile, index);
+
+  return g_strdup_printf ("%s (%s)", title, rs_profile_get_string (profile, profile->threads[index]->tid));
+}
+
+char *
 rs_profile_dup_func_title (const RsProfile *profile, RsFuncIndex func)
 {
   return rs_shorten_name (rs_profile_get_func_name (profile, func), MAX_TITLE_CHARS);

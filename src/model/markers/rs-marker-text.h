@@ -24,6 +24,8 @@ typedef struct
 const char *rs_profile_get_thread_name (const RsProfile *profile, RsThreadIndex thread);
 /* With its process, where there are several. */
 char *rs_profile_dup_thread_title (const RsProfile *profile, RsThreadIndex index);
+/* The same with its id: "worker (4711)". */
+char *rs_profile_dup_thread_with_id (const RsProfile *profile, RsThreadIndex index);
 /* For a sentence: the longest form of its name that is not too long. */
 char *rs_profile_dup_func_title (const RsProfile *profile, RsFuncIndex func);
 /* Seconds since the profile's range began, to the microsecond. */

@@ -129,9 +129,7 @@ rs_wait_find_marker (const RsProfile *profile, RsWaitRef wait)
 static char *
 dup_holder_name (const RsProfile *profile, const RsWait *wait)
 {
-  g_autofree char *title = rs_profile_dup_thread_title (profile, wait->holder);
-  g_autofree char *name = g_strdup_printf (
-      "%s (%s)", title, rs_profile_get_string (profile, profile->threads[wait->holder]->tid));
+  g_autofree char *name = rs_profile_dup_thread_with_id (profile, wait->holder);
 
   if (rs_wait_target_is_lock (wait->waiter.doing))
     return g_strdup_printf (_ ("Held by thread %s"), name);

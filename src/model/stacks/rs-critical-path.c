@@ -41,6 +41,7 @@ typedef struct
   RsWaitRef latest; /* Of the waits that were followed with that number, the last to begin. */
   guint64 latest_visit;
   Leash lock_leash;  /* Whatever the holder did. */
+  Leash outer_leash; /* Of a longer wait for a lock, which holds again after that one. */
   Leash other_leash; /* Only against a wait without a waker: work that leads up to a wake-up is its cause. */
 } Walk;
 
@@ -136,6 +137,23 @@ add_stretch (Walk *self, gint64 start_ns, guint32 wait)
   self->visit++;
 }
 
+static void
+drop_lock_leash (Walk *self)
+{
+  self->lock_leash = self->outer_leash;
+  self->outer_leash.waiter = RS_NONE;
+}
+
+static void
+take_lock_leash (Walk *self, Leash leash)
+{
+  if (self->outer_leash.waiter == RS_NONE || self->outer_leash.start_ns >= leash.start_ns)
+    self->outer_leash = self->lock_leash;
+  if (self->outer_leash.start_ns >= leash.start_ns)
+    self->outer_leash.waiter = RS_NONE;
+  self->lock_leash = leash;
+}
+
 /* Returns FALSE unless such a stretch would strain @leash. If it would, the path stays only while the waiter
  * waited, and then returns to it. If @is_strict, it may not reach before that wait at all. */
 static gboolean
@@ -148,7 +166,8 @@ pull_back (Walk *self, Leash leash, gint64 start_ns, guint32 wait, gboolean is_s
   else
     {
       self->thread = leash.waiter;
-      self->lock_leash.waiter = self->other_leash.waiter = RS_NONE;
+      self->other_leash.waiter = RS_NONE;
+      drop_lock_leash (self);
       self->visit++;
     }
   return TRUE;
@@ -162,7 +181,7 @@ follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget ta
                   target == RS_WAIT_ON_RUNTIME_LOCK };
 
   if (rs_wait_target_is_lock (target))
-    self->lock_leash = leash;
+    take_lock_leash (self, leash);
   else if (rs_wait_target_is_exit (target)) /* That is a wait for all that the other did. */
     self->other_leash = (Leash){ leash.waiter, leash.start_ns, G_MININT64 };
   else
@@ -224,7 +243,7 @@ take_step (Walk *self)
 
   visited->visit = self->visit;
   if (self->lock_leash.waiter == self->thread && self->time_ns <= self->lock_leash.start_ns)
-    self->lock_leash.waiter = RS_NONE;
+    drop_lock_leash (self);
   if (self->other_leash.waiter == self->thread && self->time_ns <= self->other_leash.start_ns)
     self->other_leash.waiter = RS_NONE;
 
@@ -274,6 +293,7 @@ path_new (const RsProfile *profile, const RsRun *run, RsRange range)
                 .visit = 2,
 
                 .lock_leash.waiter = RS_NONE,
+                .outer_leash.waiter = RS_NONE,
                 .other_leash.waiter = RS_NONE };
 
   for (guint32 i = 0; i < run->n_threads; i++)

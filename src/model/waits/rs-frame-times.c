@@ -3,12 +3,16 @@
 #include "model/markers/rs-marker.h"
 
 #define DEFAULT_BUDGET_NS (RS_NS_PER_S / 60)
-#define FRAME_NAME "Frame"
 
 static gpointer
 derive_name (const RsProfile *profile, guint32 unused)
 {
-  return GUINT_TO_POINTER (rs_profile_find_string (profile, FRAME_NAME));
+  static const char *const names[] = { "Frame", "frame", NULL };
+  RsStringIndex known = RS_NONE;
+
+  for (const char *const *name = names; *name != NULL && known == RS_NONE; name++)
+    known = rs_profile_find_string (profile, *name);
+  return GUINT_TO_POINTER (known);
 }
 
 static int

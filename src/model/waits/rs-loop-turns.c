@@ -94,19 +94,31 @@ compare_stacks (gconstpointer a, gconstpointer b)
   return RS_COMPARE (((const RsTurnStack *) b)->wall_ns, ((const RsTurnStack *) a)->wall_ns);
 }
 
+/* A function's calls of itself do not make another stack. */
+static RsPathIndex
+get_outermost_call (const RsCallPaths *paths, RsStackIndex stack)
+{
+  RsPathIndex path = paths->stack_path[stack];
+
+  while (path != RS_NONE && paths->prefix[path] != RS_NONE
+         && paths->func[paths->prefix[path]] == paths->func[path])
+    path = paths->prefix[path];
+  return path;
+}
+
 GArray *
 rs_loop_turn_list_stacks (const RsProfile *profile, const RsLoopTurn *turn)
 {
   g_autoptr (RsStackWeights) weights =
       rs_stack_weights_new (profile, &(RsScope){ &turn->thread, 1, turn->range, RS_WEIGHT_WALL });
   g_autoptr (GHashTable) by_path = g_hash_table_new (NULL, NULL);
-  const RsPathIndex *stack_path = rs_profile_get_plain_paths (profile)->stack_path;
+  const RsCallPaths *paths = rs_profile_get_plain_paths (profile);
   GArray *stacks = g_array_new (FALSE, FALSE, sizeof (RsTurnStack));
 
   for (guint32 i = 0; i < weights->n_stacks; i++)
     {
       RsTurnStack fresh = { weights->stacks[i] };
-      gpointer path = GUINT_TO_POINTER (stack_path[fresh.stack]);
+      gpointer path = GUINT_TO_POINTER (get_outermost_call (paths, fresh.stack));
 
       if (!g_hash_table_contains (by_path, path))
         g_hash_table_insert (by_path, path, GUINT_TO_POINTER (g_array_append_val (stacks, fresh)->len - 1));
