@@ -1,6 +1,9 @@
 #include "recorder/protocol/rs-v8-copy.h"
 
+#include <stdatomic.h>
 #include <sys/uio.h>
+
+#define HASH_FACTOR UINT64_C (0x9e3779b97f4a7c15)
 
 enum
 {
@@ -8,6 +11,8 @@ enum
   RECENT_BITS = 11,
   MAX_FRAME_SIZE = 8 << 20,
   MAX_ROUNDS = 32,
+  NAMED_BITS = 13,
+  SHARED_WORDS = 5, /* The pointers with which a SharedFunctionInfo starts. */
 
   /* Of a ScopeInfo. */
   MAX_INLINE_LOCAL_NAMES = 75,
@@ -35,6 +40,9 @@ typedef struct
   uint64_t function;
 } Copier;
 
+/* In the program: hashes of the functions whose names have been copied. */
+static _Atomic uint32_t named[1 << NAMED_BITS];
+
 uint64_t
 rs_v8_find_name_field (const RsV8Recipe *recipe, uint64_t flags, uint64_t n_locals,
                        bool *out_has_inferred_name)
@@ -56,7 +64,7 @@ rs_v8_find_name_field (const RsV8Recipe *recipe, uint64_t flags, uint64_t n_loca
 static const RsV8Chunk *
 add_chunk (Copier *self, uint64_t address)
 {
-  uint16_t *recent = &self->scratch->recent[address * UINT64_C (0x9e3779b97f4a7c15) >> (64 - RECENT_BITS)];
+  uint16_t *recent = &self->scratch->recent[address * HASH_FACTOR >> (64 - RECENT_BITS)];
 
   if (*recent < self->n_chunks && self->chunks[*recent].address == address)
     return &self->chunks[*recent];
@@ -160,6 +168,22 @@ follow_scope (Copier *self, const RsV8Chunk *scope)
   get_word (self, scope, name + 16 + (has_inferred_name ? 8 : 0));
 }
 
+/* Most of the work is for names, and the collector needs each once. If it has missed one that is left out
+ * here, it reads that from the process. */
+static bool
+was_named (const Copier *self, const RsV8Chunk *shared)
+{
+  uint64_t hash = shared->address;
+  _Atomic uint32_t *entry;
+
+  for (int i = 0; i < SHARED_WORDS; i++)
+    hash = (hash ^ shared->words[i]) * HASH_FACTOR;
+  entry = &named[hash >> (64 - NAMED_BITS)];
+  return self->thread->is_own
+         && atomic_exchange_explicit (entry, (uint32_t) (hash >> 16), memory_order_relaxed)
+                == (uint32_t) (hash >> 16);
+}
+
 static void
 follow_object (Copier *self, const RsV8Chunk *object)
 {
@@ -185,7 +209,8 @@ follow_object (Copier *self, const RsV8Chunk *object)
     }
   else if (type == recipe->shared_type)
     {
-      follow (self, object, recipe->shared_scope);
+      if (!was_named (self, object))
+        follow (self, object, recipe->shared_scope);
       follow (self, object, recipe->shared_script);
     }
   else if (type == recipe->scope_type)
@@ -255,6 +280,9 @@ rs_v8_copy (const RsV8Recipe *recipe, RsChainThread *thread, const uint64_t *sta
                           .function = self.function };
 
   used = (uint8_t *) (self.chunks + self.n_chunks) - (uint8_t *) to;
+  /* This copy will be thrown away, or lacks some. */
+  for (size_t i = 0; self.is_full && thread->is_own && i < 1 << NAMED_BITS; i++)
+    atomic_store_explicit (&named[i], 0, memory_order_relaxed);
   if (self.is_full && room < RS_CHAIN_MAX_ROOM)
     thread->room = 2 * room;
   else if (used < room / 8 && room > RS_CHAIN_MIN_ROOM)

@@ -2,7 +2,8 @@
  *
  * The frames lie on the native stack, but point to objects that the garbage collector moves and frees. It
  * cannot do so while their thread is in the signal handler, blocked or stopped, so the copy is made then.
- * Whatever looks like a frame is listed: the collector knows from its walk which ones are real.
+ * The program leaves out the names that it has copied before. Whatever looks like a frame is listed: the
+ * collector knows from its walk which ones are real.
  *
  * The heap is read with rs_chain_read (), which cannot fault. Nothing is locked or allocated. */
 #pragma once

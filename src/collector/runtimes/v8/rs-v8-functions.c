@@ -241,6 +241,8 @@ rs_v8_functions_find (RsV8Functions *self, const RsV8Heap *heap, guint64 shared)
     return NULL;
   script = find_script (self, heap, address);
   function = g_hash_table_lookup (script->functions, GUINT_TO_POINTER (id));
+  if (function == NULL && heap->chunks != NULL)
+    return read_function (heap, shared, script, id) ?: read_function (&self->process, shared, script, id);
   if (function == NULL)
     return read_function (heap, shared, script, id);
   return heap->chunks != NULL || is_listed (heap, shared, script, id) ? function : NULL;

@@ -52,8 +52,8 @@ typedef struct
 } Listing;
 
 static const char *const engine_prefixes[] = {
-  "Builtins_", "_ZN2v8",   "_ZNK2v8",   "_ZZN2v8",          "_ZN4node", "_ZNK4node",
-  "_ZZN4node", "_ZN4heap", "_ZN5cppgc", "PushAllRegisters", NULL,
+  "Builtins_", "_ZN2v8",    "_ZNK2v8",  "_ZZN2v8",      "_ZN4node",         "_ZNK4node", "_ZZN4node",
+  "_ZN4heap",  "_ZN5cppgc", "_ZN4absl", "AbslInternal", "PushAllRegisters", NULL,
 };
 
 static const struct
