@@ -184,6 +184,20 @@ test_attach (gconstpointer python)
   g_assert_cmpfloat (rs_test_sum_ms (profile, "<module> serve", RS_STATE_POLL), >, 0);
 }
 
+/* No sampler serves it, since its child's end would interrupt it under ptrace. */
+static void
+test_attach_to_parent (gconstpointer python)
+{
+  RsTestChild server = rs_test_child_start (python, "-I", rs_test_script ("work.py"), "serve_with_child");
+  g_autofree char *pid = g_strdup_printf ("%d", server.pid);
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_test_child_expect_ok (&server);
+  profile = rs_test_record_without_perf ("--pid", pid, "--duration", "0.8");
+  g_assert_cmpint (rs_test_child_finish (&server), ==, 0);
+  g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] <module> serve burn"), >, 0);
+}
+
 static void
 test_unknown_version (void)
 {
@@ -209,6 +223,7 @@ main (int argc, char **argv)
   rs_test_add_for_each_python ("/python/perf-buffer", test_perf_buffer);
   rs_test_add_for_each_python ("/python/allocations-and-crash", test_allocations_and_crash);
   rs_test_add_for_each_python ("/python/attach", test_attach);
+  rs_test_add_for_each_python ("/python/attach-to-parent", test_attach_to_parent);
   g_test_add_func ("/python/unknown-version", test_unknown_version);
   return g_test_run ();
 }

@@ -106,4 +106,11 @@ def serve() -> None:
         burn(0.03)
 
 
+def serve_with_child() -> None:
+    if os.fork() == 0:
+        os.read(0, 1)
+        os._exit(0)
+    serve()
+
+
 globals()[sys.argv[1]]()
