@@ -72,6 +72,7 @@ close_account (Account *self)
   rs_heap_ledger_flush (self->ledger);
   rs_heap_ledger_free (self->ledger);
   profile = rs_builder_finish (self->builder, NULL);
+  rs_builder_free (self->builder);
   g_assert_cmpfloat (self->level, ==, sum_held (self));
   for (int i = 0; i < N_SITES; i++)
     {
