@@ -221,6 +221,45 @@ test_overload_of_single_runs (void)
   g_assert_cmpint (great->costs.changes[RS_COST_ELAPSED].verdict, ==, RS_VERDICT_MORE);
 }
 
+/* Two threads work side by side, and @winner ends last. */
+static RsProfile *
+race (RsThreadIndex winner)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  RsProcessIndex process = rs_builder_add_process (builder, 0, 0);
+
+  rs_builder_peek (builder)->meta.flags = RS_PROFILE_RECORDED;
+  for (RsThreadIndex i = 0; i < 2; i++)
+    {
+      RsThread *thread = rs_builder_get_thread (builder, rs_builder_add_thread (builder, process, 0, 0));
+      gint64 length_ns = RS_NS_PER_S + (i == winner) * RS_NS_PER_MS;
+
+      thread->flags = RS_THREAD_HAS_CPU;
+      thread->start_ns = 0;
+      thread->end_ns = length_ns;
+      rs_thread_add_sample (thread,
+                            &(RsSample){ 0, rs_test_intern_stack (builder, i == 0 ? "hare" : "tortoise"),
+                                         length_ns, length_ns, 1, .count = 250 });
+    }
+  return rs_builder_finish (builder, NULL);
+}
+
+static void
+test_close_race (void)
+{
+  g_autoptr (RsProfile) before = race (0), after = race (1);
+  g_autoptr (RsProfile) joined =
+      rs_profile_new_comparison (&(RsExcerpt){ before, .range = RS_RANGE_ALL }, 1,
+                                 &(RsExcerpt){ after, .range = RS_RANGE_ALL }, 1, NULL);
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (joined, NULL);
+  g_autoptr (RsWeightComparison) change = rs_weight_comparison_new (
+      paths, &(RsScope){ (RsThreadIndex[]){ 0, 1, 2, 3 }, 4, RS_RANGE_ALL, RS_WEIGHT_CRITICAL });
+
+  g_assert_cmpfloat (find (change, "tortoise").before, ==, 0);
+  g_assert_cmpfloat (find (change, "tortoise").after, >, RS_NS_PER_S);
+  g_assert_false (has_changed_function (change));
+}
+
 static void
 test_counts_are_exact (void)
 {
@@ -242,6 +281,7 @@ main (int argc, char **argv)
   g_test_add_func ("/noise/waits-are-measured", test_waits_are_measured);
   g_test_add_func ("/noise/overload", test_overload);
   g_test_add_func ("/noise/overload-of-single-runs", test_overload_of_single_runs);
+  g_test_add_func ("/noise/close-race", test_close_race);
   g_test_add_func ("/noise/counts-are-exact", test_counts_are_exact);
   return g_test_run ();
 }

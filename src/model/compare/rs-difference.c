@@ -131,6 +131,7 @@ rs_difference_estimate (const RsFigureSums sides[2], const RsCriteria *criteria)
 
   if (n_runs[0] + n_runs[1] > 2)
     chance = fmax (chance, find_noise_between_runs (sides, criteria));
+  chance += fmin (fmax (sides[low].most_weight - fabs (sides[low].weight), 0) / n_runs[low], change);
   /* Other programs only ever add. */
   self.noise = chance + fmax (sides[high].delay / n_runs[high] - sides[low].delay / n_runs[low], 0)
                + sides[high].possible_delay / n_runs[high];

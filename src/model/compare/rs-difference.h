@@ -23,7 +23,8 @@ typedef struct
 typedef struct
 {
   double weight, estimated, sampling_variance, assumed_variance, delay, possible_delay;
-  double squares; /* Of each weight less its delay. */
+  double squares;     /* Of each weight less its delay. */
+  double most_weight; /* What chance could have made the weight, where that is known. The caller adds it. */
 } RsFigureSums;
 
 void rs_figure_sums_add (RsFigureSums *self, const RsRunFigure *figure);

@@ -121,15 +121,19 @@ add_figure (const RsWeightComparison *self, guint run, RsFigureSums sides[2], Rs
   rs_figure_sums_add (&sides[run >= self->criteria.n_runs[0]], &figure);
 }
 
-/* What a row of one of the second layers says about the noise. */
+/* What a row of a later series says about the noise. */
 static void
-add_doubt (const RsWeightComparison *self, guint run, RsFigureSums sides[2], double weight)
+add_doubt (const RsWeightComparison *self, guint layer, RsFigureSums sides[2], double weight)
 {
+  guint run = layer % count_runs (self);
   RsFigureSums *sums = &sides[run >= self->criteria.n_runs[0]];
   const RsRunCosts *costs = &self->costs.runs[run];
+  RsSeries series = self->series[layer / count_runs (self)];
 
-  if (weighs_heap (self))
+  if (series == RS_SERIES_VARIANCES)
     sums->sampling_variance += weight;
+  else if (series == RS_SERIES_WALL)
+    sums->most_weight += weight;
   else
     sums->possible_delay += rs_run_costs_bound_delay (
         costs, self->weight == RS_WEIGHT_CRITICAL ? fmin (weight, costs->elapsed_ns) : weight);
@@ -143,8 +147,8 @@ add_row (const RsWeightComparison *self, guint layer, FunctionSums *sums, const 
 
   if (layer != run)
     {
-      add_doubt (self, run, sums->self, row->self);
-      add_doubt (self, run, sums->total, row->total);
+      add_doubt (self, layer, sums->self, row->self);
+      add_doubt (self, layer, sums->total, row->total);
       return;
     }
   /* Such as "[unsampled]": how much is left to a placeholder depends on where the samples fell. */
@@ -242,25 +246,51 @@ count_decidable (const RsWeightComparison *self, const GArray *sums)
   return n_figures;
 }
 
+/* Returns how many there are. */
+static guint
+choose_series (RsWeightComparison *self)
+{
+  guint n_series = 0;
+
+  self->series[n_series++] = RS_SERIES_WEIGHTS;
+  if (weighs_heap (self))
+    self->series[n_series++] = RS_SERIES_VARIANCES;
+  if (has_waits (self) && self->costs.delay_share[0] + self->costs.delay_share[1] > 0)
+    self->series[n_series++] = RS_SERIES_STRETCHABLE;
+  /* Of two branches that take about as long, chance decides which is on the path. That is no change, unless
+   * it is part of one in the elapsed time. */
+  if (self->weight == RS_WEIGHT_CRITICAL && self->paths->profile->n_threads > count_runs (self)
+      && self->costs.changes[RS_COST_ELAPSED].verdict == RS_VERDICT_SAME)
+    self->series[n_series++] = RS_SERIES_WALL;
+  return n_series;
+}
+
+static RsStackWeights *
+weigh (const RsProfile *profile, RsScope scope, RsSeries series)
+{
+  if (series == RS_SERIES_VARIANCES)
+    return rs_stack_weights_new_heap_variances (profile, &scope);
+  if (series == RS_SERIES_STRETCHABLE)
+    return rs_stack_weights_new_for_states (profile, &scope, RS_STRETCHABLE_STATES);
+  if (series == RS_SERIES_WALL)
+    scope.weight = RS_WEIGHT_WALL;
+  return rs_stack_weights_new (profile, &scope);
+}
+
 static void
 weigh_runs (RsWeightComparison *self, const RsScope *scope)
 {
   const RsProfile *profile = self->paths->profile;
-  guint n_runs = count_runs (self);
-  gboolean was_delayed = has_waits (self) && self->costs.delay_share[0] + self->costs.delay_share[1] > 0;
+  guint n_runs = count_runs (self), n_series = choose_series (self);
 
-  g_ptr_array_set_size (self->layers, (int) n_runs * (weighs_heap (self) || was_delayed ? 2 : 1));
+  g_ptr_array_set_size (self->layers, (int) (n_runs * n_series));
   for (guint run = 0; run < n_runs; run++)
     {
       RsScope own = rs_scope_dup_for_run (scope, profile, run);
       guint side = run >= self->criteria.n_runs[0];
 
-      self->layers->pdata[run] = rs_stack_weights_new (profile, &own);
-      if (weighs_heap (self))
-        self->layers->pdata[n_runs + run] = rs_stack_weights_new_heap_variances (profile, &own);
-      else if (was_delayed)
-        self->layers->pdata[n_runs + run] =
-            rs_stack_weights_new_for_states (profile, &own, RS_STRETCHABLE_STATES);
+      for (guint i = 0; i < n_series; i++)
+        self->layers->pdata[i * n_runs + run] = weigh (profile, own, self->series[i]);
       self->samplings[run] = describe_sampling (self, &own, self->layers->pdata[run], &self->costs.runs[run]);
       if (self->samplings[run].error == ERROR_BINOMIAL)
         self->criteria.sample_weight[side] +=

@@ -13,6 +13,15 @@ typedef struct
   RsDifference total;
 } RsFunctionDifference;
 
+typedef enum
+{
+  RS_SERIES_WEIGHTS,
+  RS_SERIES_VARIANCES,   /* Of weights of the heap. */
+  RS_SERIES_STRETCHABLE, /* The waits that other programs can have made longer. */
+  RS_SERIES_WALL,        /* What could have been on the critical path. */
+  RS_N_SERIES,
+} RsSeries;
+
 typedef struct
 {
   RsCallPaths *paths;
@@ -22,11 +31,11 @@ typedef struct
   RsDifference whole; /* Of the stacks that the paths keep. */
   gboolean is_cost;   /* Whether that is simply the elapsed time, or the CPU time. */
   GArray *functions;  /* RsFunctionDifference, the greatest change of self weight first. */
-  /* RsStackWeights: those of each run. A second series may follow: for the heap their variances, and for
-   * times the waits that other programs can have made longer. */
+  /* RsStackWeights: a series with one for each run, and then those series that the noise needs. */
   GPtrArray *layers;
 
   RsCriteria criteria; /* It allows for the number of functions. */
+  RsSeries series[RS_N_SERIES];
   struct RsRunSampling *samplings;
 } RsWeightComparison;
 
