@@ -128,11 +128,11 @@ add_doubt (const RsWeightComparison *self, guint layer, RsFigureSums sides[2], d
   guint run = layer % count_runs (self);
   RsFigureSums *sums = &sides[run >= self->criteria.n_runs[0]];
   const RsRunCosts *costs = &self->costs.runs[run];
-  RsSeries series = self->series[layer / count_runs (self)];
+  RsLayerKind series = self->series[layer / count_runs (self)];
 
-  if (series == RS_SERIES_VARIANCES)
+  if (series == RS_LAYER_VARIANCES)
     sums->sampling_variance += weight;
-  else if (series == RS_SERIES_WALL)
+  else if (series == RS_LAYER_WALL)
     sums->most_weight += weight;
   else
     sums->possible_delay += rs_run_costs_bound_delay (
@@ -252,27 +252,27 @@ choose_series (RsWeightComparison *self)
 {
   guint n_series = 0;
 
-  self->series[n_series++] = RS_SERIES_WEIGHTS;
+  self->series[n_series++] = RS_LAYER_WEIGHTS;
   if (weighs_heap (self))
-    self->series[n_series++] = RS_SERIES_VARIANCES;
+    self->series[n_series++] = RS_LAYER_VARIANCES;
   if (has_waits (self) && self->costs.delay_share[0] + self->costs.delay_share[1] > 0)
-    self->series[n_series++] = RS_SERIES_STRETCHABLE;
+    self->series[n_series++] = RS_LAYER_STRETCHABLE;
   /* Of two branches that take about as long, chance decides which is on the path. That is no change, unless
    * it is part of one in the elapsed time. */
   if (self->weight == RS_WEIGHT_CRITICAL && self->paths->profile->n_threads > count_runs (self)
       && self->costs.changes[RS_COST_ELAPSED].verdict == RS_VERDICT_SAME)
-    self->series[n_series++] = RS_SERIES_WALL;
+    self->series[n_series++] = RS_LAYER_WALL;
   return n_series;
 }
 
 static RsStackWeights *
-weigh (const RsProfile *profile, RsScope scope, RsSeries series)
+weigh (const RsProfile *profile, RsScope scope, RsLayerKind series)
 {
-  if (series == RS_SERIES_VARIANCES)
+  if (series == RS_LAYER_VARIANCES)
     return rs_stack_weights_new_heap_variances (profile, &scope);
-  if (series == RS_SERIES_STRETCHABLE)
+  if (series == RS_LAYER_STRETCHABLE)
     return rs_stack_weights_new_for_states (profile, &scope, RS_STRETCHABLE_STATES);
-  if (series == RS_SERIES_WALL)
+  if (series == RS_LAYER_WALL)
     scope.weight = RS_WEIGHT_WALL;
   return rs_stack_weights_new (profile, &scope);
 }

@@ -15,12 +15,12 @@ typedef struct
 
 typedef enum
 {
-  RS_SERIES_WEIGHTS,
-  RS_SERIES_VARIANCES,   /* Of weights of the heap. */
-  RS_SERIES_STRETCHABLE, /* The waits that other programs can have made longer. */
-  RS_SERIES_WALL,        /* What could have been on the critical path. */
-  RS_N_SERIES,
-} RsSeries;
+  RS_LAYER_WEIGHTS,
+  RS_LAYER_VARIANCES,   /* Of weights of the heap. */
+  RS_LAYER_STRETCHABLE, /* The waits that other programs can have made longer. */
+  RS_LAYER_WALL,        /* What could have been on the critical path. */
+  RS_N_LAYER_KINDS,
+} RsLayerKind;
 
 typedef struct
 {
@@ -35,7 +35,7 @@ typedef struct
   GPtrArray *layers;
 
   RsCriteria criteria; /* It allows for the number of functions. */
-  RsSeries series[RS_N_SERIES];
+  RsLayerKind series[RS_N_LAYER_KINDS];
   struct RsRunSampling *samplings;
 } RsWeightComparison;
 

@@ -146,6 +146,20 @@ list_threads (Storage *self, const RsProfile *profile, const RsComparison *compa
     ((RsThreadIndex *) runs[thread_run[i]].threads)[runs[thread_run[i]].n_threads++] = i;
 }
 
+/* For a comparison of recordings that says nothing of its runs. */
+static void
+infer_from_threads (RsRun *run, const RsProfile *profile)
+{
+  const RsProcess *root =
+      run->n_threads > 0 ? profile->processes[profile->threads[run->threads[0]]->process] : NULL;
+
+  run->range.start_ns = run->range.end_ns = rs_profile_get_range (profile).start_ns;
+  for (guint32 i = 0; i < run->n_threads; i++)
+    run->range.end_ns = MAX (run->range.end_ns, profile->threads[run->threads[i]]->end_ns);
+  if (root != NULL && root->start_ns == run->range.start_ns)
+    run->status = MAX (root->exit_code, -1);
+}
+
 static gpointer
 derive_runs (const RsProfile *profile, guint32 unused)
 {
@@ -166,6 +180,10 @@ derive_runs (const RsProfile *profile, guint32 unused)
   self->runs.n_runs = runs->len;
   self->runs.runs = (RsRun *) g_array_free (runs, FALSE);
   list_threads (self, profile, comparison);
+  if (comparison != NULL && profile->meta.flags & RS_PROFILE_RECORDED
+      && rs_profile_get_property (profile, RS_RUNS_PROPERTY) == NULL)
+    for (guint i = 0; i < self->runs.n_runs; i++)
+      infer_from_threads (&self->runs.runs[i], profile);
   return self;
 }
 
