@@ -79,10 +79,39 @@ take_excerpt (const RsExcerpt *excerpt, GError **error)
   return rs_profile_cut (excerpt->profile, excerpt->threads, excerpt->n_threads, excerpt->range, error);
 }
 
+/* Without the note of its runs, which each of a thousand parts would copy and read. */
+static RsProfile *
+forget_runs (const RsProfile *profile)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (rs_profile_get_source (profile));
+  RsPropertyTable *table = &rs_builder_peek (builder)->properties;
+  g_autofree guint32 *kept = g_new (guint32, table->rows.length);
+  guint32 n_kept = 0;
+
+  for (guint32 row = 0; row < table->rows.length; row++)
+    if (!g_str_equal (rs_profile_get_string (rs_builder_peek (builder), table->key[row]), RS_RUNS_PROPERTY))
+      kept[n_kept++] = row;
+  rs_table_select (&table->rows, &rs_property_layout, kept, n_kept);
+  return rs_builder_snapshot (builder);
+}
+
+static RsProfile *
+cut_run (const RsProfile *profile, const RsRun *run, GError **error)
+{
+  g_autoptr (RsProfile) cut = rs_profile_cut (profile, run->threads, run->n_threads, run->range, error);
+  g_autoptr (RsBuilder) builder = cut != NULL ? rs_builder_new_from_profile (cut) : NULL;
+
+  if (builder == NULL)
+    return NULL;
+  rs_builder_set_runs (builder, run, 1);
+  return rs_builder_snapshot (builder);
+}
+
 gboolean
 rs_profile_split_runs (const RsProfile *profile, GPtrArray *parts, GError **error)
 {
   const RsRuns *runs = rs_profile_get_runs (profile);
+  g_autoptr (RsProfile) plain = NULL;
 
   if (rs_profile_get_comparison (profile) != NULL)
     {
@@ -90,11 +119,15 @@ rs_profile_split_runs (const RsProfile *profile, GPtrArray *parts, GError **erro
                            _ ("A comparison cannot be one side of another"));
       return FALSE;
     }
+  if (runs->n_runs == 1)
+    {
+      g_ptr_array_add (parts, rs_profile_ref (profile));
+      return TRUE;
+    }
+  plain = forget_runs (profile);
   for (const RsRun *run = runs->runs; run < runs->runs + runs->n_runs; run++)
     {
-      RsProfile *part = runs->n_runs == 1
-                            ? rs_profile_ref (profile)
-                            : rs_profile_cut (profile, run->threads, run->n_threads, run->range, error);
+      RsProfile *part = cut_run (plain, run, error);
 
       if (part == NULL)
         return FALSE;
