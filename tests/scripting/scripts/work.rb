@@ -70,9 +70,12 @@ def hot
   step(i += 1) while i < 2000
 end
 
+# Compiled code calls native code, which calls compiled code.
+def nest(depth) = depth > 0 ? [depth - 1].cycle(1) { |less| nest(less) } : hot
+
 def compiled
   stop = cpu + 0.15
-  hot while cpu < stop
+  nest(3) while cpu < stop
 end
 
 def take_job(queue) = queue.pop
