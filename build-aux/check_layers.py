@@ -15,6 +15,7 @@ FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
     "collector": "arch unwind account options host output calls runtimes/core runtimes/cpython runtimes/v8 "
                  "runtimes/hotspot runtimes/ruby runtimes/php runtimes/perl runtimes follow events sampling "
                  "lifecycle",
+    "sql": "",
     "cli": "",
     "app": "widgets document chart table stacks markers timeline listings workspace recording",
 }.items() for room in [*rooms.split(), ""]]

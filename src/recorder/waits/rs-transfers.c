@@ -1,7 +1,7 @@
 #include "recorder/waits/rs-transfers.h"
 
 bool
-rs_transfer_begin (RsTimedWait *wait, const void *function, int fd, RsDirection direction, int flags)
+rs_transfer_begin (RsTimedWait *wait, const void *function, int fd, RsTransferDirection direction, int flags)
 {
   const RsEndpoint *endpoint = rs_endpoint_get (fd);
   bool is_out = direction == RS_TRANSFER_OUT;

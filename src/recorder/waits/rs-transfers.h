@@ -7,10 +7,11 @@ typedef enum
 {
   RS_TRANSFER_IN,
   RS_TRANSFER_OUT,
-} RsDirection;
+} RsTransferDirection;
 
 /* Wakes the other end. False if the call cannot block, and is then not to be ended. */
-bool rs_transfer_begin (RsTimedWait *wait, const void *function, int fd, RsDirection direction, int flags);
+bool rs_transfer_begin (RsTimedWait *wait, const void *function, int fd, RsTransferDirection direction,
+                        int flags);
 void rs_transfer_end (RsTimedWait *wait, int fd, long result);
 
 /* The body of a wrapper. @flags are those of recv and send. */

@@ -16,7 +16,8 @@ rs_waits_start_process (void)
 void
 rs_waits_end_thread (void)
 {
-  RsWakeCell *cell = rs_wakes_find (rs_wakes_get_table (), rs_key_make (RS_KEY_THREAD_END, rs_process.pid, pthread_self ()));
+  RsWakeCell *cell =
+      rs_wakes_find (rs_wakes_get_table (), rs_key_make (RS_KEY_THREAD_END, rs_process.pid, pthread_self ()));
 
   if (cell != NULL)
     rs_wakes_stamp (cell, RS_STAMP_EXIT);
