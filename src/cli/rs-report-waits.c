@@ -10,6 +10,7 @@
 #include "model/waits/rs-locks.h"
 #include "model/waits/rs-loop-turns.h"
 
+#define INDENT "    "
 #define PLACE_FUNCS 3
 #define STACK_FUNCS 5
 /* Of a lock's waiters and holders and of a turn's stacks, in text. */
@@ -28,21 +29,22 @@ append_parties (GString *out, const RsProfile *profile, const GArray *parties, g
 
       rs_print_cells (out, (const char *[]){ rs_format_duration (party->total_ns).text,
                                              rs_format_count (party->count).text, "", NULL });
+      g_string_append (out, INDENT);
       if (thread == NULL)
-        rs_print_line (out, "    %s", _ ("held by a thread that is unknown or not recorded"));
+        rs_print_line (out, "%s", _ ("held by a thread that is unknown or not recorded"));
       else if (!are_holders)
-        rs_print_line (out, _ ("    %s waited in %s"), thread, place);
+        rs_print_line (out, _ ("%s waited in %s"), thread, place);
       else if (party->stack != RS_NONE)
-        rs_print_line (out, _ ("    %s held it, and released it in %s"), thread, place);
+        rs_print_line (out, _ ("%s held it, and released it in %s"), thread, place);
       else
-        rs_print_line (out, _ ("    %s held it"), thread);
+        rs_print_line (out, _ ("%s held it"), thread);
     }
   if (parties->len > MAX_DETAILS)
     {
       guint n_more = parties->len - MAX_DETAILS;
 
       rs_print_cells (out, (const char *[]){ "", "", "", NULL });
-      rs_print_line (out, ngettext ("    and %u more", "    and %u more", n_more), n_more);
+      rs_print_line (g_string_append (out, INDENT), ngettext ("and %u more", "and %u more", n_more), n_more);
     }
 }
 

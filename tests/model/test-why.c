@@ -137,6 +137,18 @@ test_helper_goes_by_its_callers (void)
                   "40.0%, called from main › parse");
 }
 
+static void
+test_wait_for_the_outside (void)
+{
+  g_autoptr (RsBuilder) story = new_story ("app");
+  g_autoptr (RsProfile) profile = NULL;
+
+  rs_story_wait (story, MAIN, 100, "fetch", RS_WAIT_ON_SOCKET, RS_NONE);
+  profile = rs_builder_finish (story, NULL);
+  assert_section (profile, RS_SUMMARY_CAUSES, TRUE,
+                  "100 ms waiting for a socket in fetch: 100.0%, ended from outside the recording");
+}
+
 /* The same poll is idle for a server that nobody waits for, and a stall for one whose client does. */
 static void
 test_poll_with_a_client_behind_it (void)
@@ -361,6 +373,23 @@ test_frames_between_instants (void)
 }
 
 static void
+test_pauses (void)
+{
+  g_autoptr (RsBuilder) story = new_story ("node");
+  RsThread *thread = rs_builder_get_thread (story, MAIN);
+  g_autoptr (RsProfile) profile = NULL;
+
+  work_marked (story, RS_PAUSE_TYPE, 30, "main");
+  rs_test_add_real (story, thread, "count", 4);
+  work_marked (story, RS_PAUSE_TYPE, 40, "main");
+  thread->markers.category[0] = thread->markers.category[1] =
+      rs_builder_intern_category (story, "GC", RS_COLOR_ORANGE);
+  profile = rs_builder_finish (story, NULL);
+  assert_section (profile, RS_SUMMARY_LATENCY, TRUE,
+                  "70.0 ms Garbage collection paused it 5 times: The longest took 30.0 ms, from 0 s");
+}
+
+static void
 test_kernel (void)
 {
   g_autoptr (RsBuilder) story = new_story ("app");
@@ -386,6 +415,7 @@ main (int argc, char **argv)
   g_test_add_func ("/why/pipeline", test_pipeline);
   g_test_add_func ("/why/thin-time-adds-up-in-callers", test_thin_time_adds_up_in_callers);
   g_test_add_func ("/why/helper-goes-by-its-callers", test_helper_goes_by_its_callers);
+  g_test_add_func ("/why/wait-for-the-outside", test_wait_for_the_outside);
   g_test_add_func ("/why/poll-with-a-client-behind-it", test_poll_with_a_client_behind_it);
   g_test_add_func ("/why/short-waits-add-up", test_short_waits_add_up);
   g_test_add_func ("/why/locks", test_locks);
@@ -395,6 +425,7 @@ main (int argc, char **argv)
   g_test_add_func ("/why/turns", test_turns);
   g_test_add_func ("/why/frames", test_frames);
   g_test_add_func ("/why/frames-between-instants", test_frames_between_instants);
+  g_test_add_func ("/why/pauses", test_pauses);
   g_test_add_func ("/why/kernel", test_kernel);
   return g_test_run ();
 }

@@ -64,6 +64,9 @@ dup_cause_detail (const RsProfile *profile, const RsCause *cause, double whole_n
   if (cause->runnable_ns >= cause->total_ns * NOTABLE_RUNNABLE_SHARE)
     g_string_append_printf (text, _ (", %s of it without a CPU"),
                             rs_format_duration (cause->runnable_ns).text);
+  if (cause->wake == RS_WAKE_OUTSIDE || cause->wake == RS_WAKE_UNKNOWN)
+    g_string_append (text, cause->wake == RS_WAKE_OUTSIDE ? _ (", ended from outside the recording")
+                                                          : _ (", waker unknown"));
   if (profile->n_threads > 1)
     g_string_append_printf (text, ", %s", threads);
   if (callers != NULL)

@@ -147,6 +147,13 @@ add_startup (RsSummary *self, const RsScope *scope, RsThreadIndex thread, RsRang
   line->proof.weight = RS_WEIGHT_CRITICAL;
 }
 
+static char *
+describe_longest (const RsSummary *self, RsFigure length, RsRange range)
+{
+  return g_strdup_printf (_ ("The longest took %s, from %s"), length.text,
+                          rs_summary_format_time (self, range.start_ns).text);
+}
+
 static void
 add_missed_frames (RsSummary *self, RsThreadIndex thread, const RsFrameTimes *times,
                    const RsFrameStats *stats)
@@ -154,6 +161,8 @@ add_missed_frames (RsSummary *self, RsThreadIndex thread, const RsFrameTimes *ti
   const RsDrawnFrame *longest = &times->frames[stats->longest];
   g_autofree char *title = rs_profile_dup_thread_title (self->profile, thread);
   g_autofree char *activity = describe_range (self->profile, thread, longest->range);
+  g_autofree char *length =
+      describe_longest (self, rs_format_duration ((double) stats->durations.max_ns), longest->range);
 
   point_at (rs_summary_add_line (
                 self, RS_SUMMARY_LATENCY, rs_format_count (stats->n_missed),
@@ -161,11 +170,7 @@ add_missed_frames (RsSummary *self, RsThreadIndex thread, const RsFrameTimes *ti
                                            "of %s frames of %s missed the budget of %s", stats->n_missed),
                                  rs_format_count ((double) stats->durations.count).text, title,
                                  rs_format_duration ((double) times->budget_ns).text),
-                g_strdup_printf (_ ("The longest took %s, from %s%s%s"),
-                                 rs_format_duration ((double) stats->durations.max_ns).text,
-                                 rs_summary_format_time (self, longest->range.start_ns).text,
-                                 activity != NULL ? ", " : "", activity ?: ""),
-                RS_PROOF_STACK_CHART),
+                g_strjoin (", ", length, activity, NULL), RS_PROOF_STACK_CHART),
             thread, longest->range, longest->marker);
 }
 

@@ -46,9 +46,9 @@ rs_summary_dup_threads_title (const RsProfile *profile, RsThreadIndex thread, gu
 
 typedef enum
 {
+  PART_CAUSES, /* The slowest parts come first. */
   PART_FUNCTIONS,
   PART_MARKERS,
-  PART_CAUSES,
   PART_WAITS,
   N_PARTS,
 } Part;

@@ -46,6 +46,7 @@ typedef struct
   RsThreadIndex thread;
   RsStackIndex stack;
   RsDoing doing;
+  RsWake wake;
   guint32 next; /* With the same stack, from 1. */
   double total_ns, runnable_ns;
   Holding holding;
@@ -69,7 +70,7 @@ static Sum *
 ensure_sum (Finder *self, RsThreadIndex thread, RsStackIndex stack, RsDoing doing)
 {
   guint32 *first = &self->by_stack[(guint32) (stack + 1)];
-  Sum fresh = { thread, stack, doing, *first };
+  Sum fresh = { thread, stack, doing, RS_WAKE_THREAD, *first };
 
   for (guint32 at = *first; at != 0 && g_array_index (self->sums, Sum, at - 1).thread == thread;
        at = g_array_index (self->sums, Sum, at - 1).next)
@@ -127,6 +128,9 @@ add_piece (const RsPathPiece *piece, gpointer data)
   Sum *sum = ensure_sum (self, stretch->thread, piece->stack, doing);
 
   sum->total_ns += (double) piece->wall_ns;
+  if (stretch->wait != RS_NONE && doing < RS_N_WAIT_TARGETS && doing != RS_WAIT_ON_TIMER
+      && doing != RS_WAIT_ON_DISK)
+    sum->wake = self->profile->threads[stretch->thread]->waits.wake[stretch->wait];
   if (doing == RS_DOING_WORK && piece->state == RS_STATE_RUNNABLE)
     sum->runnable_ns += (double) piece->wall_ns;
   self->doing_ns[doing] += (double) piece->wall_ns;
@@ -273,6 +277,7 @@ add_sum (const Finder *self, Draft *draft, const Sum *sum)
     {
       draft->leaf_ns = sum->total_ns;
       cause->leaf = sum->stack;
+      cause->wake = sum->wake;
     }
   add_holding (&draft->holding, sum->holding);
 }

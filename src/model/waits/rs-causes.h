@@ -12,6 +12,7 @@ typedef struct
   RsStackIndex
       stack; /* Its heaviest way to the function; RS_NONE for time that is spread thinly or has no names. */
   RsStackIndex leaf;       /* The heaviest stack in it, or RS_NONE. */
+  RsWake wake;             /* How the waits in that stack ended; RS_WAKE_THREAD where that does not apply. */
   gboolean is_rest;        /* Other causes lie within the function, or beside a cause that has none. */
   gboolean has_one_caller; /* Most of it has the callers of `stack`. */
   double total_ns;
