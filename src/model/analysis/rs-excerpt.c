@@ -8,6 +8,9 @@
 
 /* RS_ALIGN_AUTO goes by the clock unless that leaves more of the timeline empty than this. */
 #define MAX_IDLE_MS 60000
+/* Beyond this a merge shares equal stacks. That takes time, but a query for each profile would otherwise need
+ * room for the stacks of them all. */
+#define FEW_PROFILES 10
 
 const char *const rs_alignment_names[] = { "auto", "clock", "start", NULL };
 
@@ -342,7 +345,8 @@ rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, g
                     .taken_ids = taken_ids,
                     .place = i };
 
-      merge_part (builder, profiles[i], &part, RS_COPY_JOIN_FUNCS);
+      merge_part (builder, profiles[i], &part,
+                  RS_COPY_JOIN_FUNCS | (n_profiles > FEW_PROFILES ? RS_COPY_JOIN_STACKS : 0));
       take_ids (merged, merged->n_processes - profiles[i]->n_processes,
                 merged->n_threads - profiles[i]->n_threads, taken_ids);
     }
