@@ -14,10 +14,10 @@ RsThreadIndex rs_story_start_process (RsBuilder *story, const char *command, RsT
                                       double start_ms);
 
 /* These add to the end of a thread's story, and move the end of the thread and its process. */
-void rs_story_spend (RsBuilder *story, RsThreadIndex thread, double ms, RsState state, const char *stack);
+void rs_story_spend (RsBuilder *story, RsThreadIndex index, double ms, RsState state, const char *stack);
 void rs_story_work (RsBuilder *story, RsThreadIndex thread, double ms, const char *stack);
 /* Without a @waker, a timer runs out and anything else is ended from outside. */
-void rs_story_wait (RsBuilder *story, RsThreadIndex thread, double ms, const char *stack, RsWaitTarget target,
+void rs_story_wait (RsBuilder *story, RsThreadIndex index, double ms, const char *stack, RsWaitTarget target,
                     RsThreadIndex waker);
 
 /* Two threads that take turns of 20 and 60 µs, each waking the other, until they have @n_waits together. */

@@ -227,16 +227,15 @@ add_pauses_line (RsSummary *self, const Pauses *pauses, RsCategoryIndex category
           : ngettext ("JIT compilation paused it %s time", "JIT compilation paused it %s times", count);
   RsRange longest = rs_marker_get_range (profile, pauses->longest);
 
-  point_at (rs_summary_add_line (
-                self, RS_SUMMARY_LATENCY,
-                rs_mark_estimate (rs_format_duration (pauses->total_ns), pauses->is_estimate),
-                g_strdup_printf (title, rs_format_count (pauses->count).text),
-                g_strdup_printf (
-                    _ ("The longest took %s, from %s%s%s"),
-                    rs_mark_estimate (rs_format_duration (pauses->longest_ns), pauses->is_estimate).text,
-                    rs_summary_format_time (self, longest.start_ns).text, "", ""),
-                RS_PROOF_MARKERS),
-            pauses->longest.thread, longest, pauses->longest.row);
+  point_at (
+      rs_summary_add_line (
+          self, RS_SUMMARY_LATENCY,
+          rs_mark_estimate (rs_format_duration (pauses->total_ns), pauses->is_estimate),
+          g_strdup_printf (title, rs_format_count (pauses->count).text),
+          describe_longest (
+              self, rs_mark_estimate (rs_format_duration (pauses->longest_ns), pauses->is_estimate), longest),
+          RS_PROOF_MARKERS),
+      pauses->longest.thread, longest, pauses->longest.row);
 }
 
 void
