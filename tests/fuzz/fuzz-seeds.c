@@ -3,7 +3,9 @@
 #include "formats/capture/rs-capture-private.h"
 #include "formats/rs-load.h"
 #include "fuzz.h"
+#include "perfetto-traces.h"
 #include "rs-test-profiles.h"
+#include "sample-files.h"
 
 /* The form that rs_fuzz_capture () takes. */
 static GBytes *
@@ -68,6 +70,29 @@ list_written (RsSeedFunc add, gpointer user_data)
       g_assert_true (bytes != NULL || format == RS_FORMAT_SVG);
       if (bytes != NULL)
         add (chunks != NULL ? "capture" : "load", name, chunks != NULL ? chunks : bytes, user_data);
+    }
+}
+
+static void
+list_only_read (RsSeedFunc add, gpointer user_data)
+{
+  static const char *const traces[] = { SLICES_TRACE, KERNEL_TRACE COUNTERS_TRACE, LEGACY_TRACE,
+                                        CLOCKS_TRACE INTERNING_TRACE SAMPLES_TRACE };
+  g_auto (SampleRun) run = sample_run_make (3, 5, 5, 6, TRUE);
+
+  for (const SampleFormat *format = sample_formats; format->name != NULL; format++)
+    {
+      g_autofree char *name = g_strconcat (format->name, "-written", NULL);
+      g_autoptr (GBytes) bytes = format->write (&run);
+
+      add ("load", name, bytes, user_data);
+    }
+  for (gsize i = 0; i < G_N_ELEMENTS (traces); i++)
+    {
+      g_autofree char *name = g_strdup_printf ("perfetto-%zu", i);
+      g_autoptr (GBytes) bytes = write_proto (traces[i]);
+
+      add ("load", name, bytes, user_data);
     }
 }
 
@@ -146,6 +171,7 @@ rs_fuzz_list_seeds (const char *folder, RsSeedFunc add, gpointer user_data)
         list_converted (bytes, add, user_data);
     }
   list_written (add, user_data);
+  list_only_read (add, user_data);
   list_elf (add, user_data);
   add ("load", "jslb-slabs", jslb, user_data);
   add ("ring", "ring-events", ring, user_data);

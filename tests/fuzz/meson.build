@@ -8,9 +8,9 @@ fuzz_dep = declare_dependency(
                             'fuzz-targets.c',
                             c_args: ['-DELF_SEED="@0@"'.format(elf_seed.full_path()),
                                      '-DSTAND_IN_FOLDER="@0@"'.format(meson.current_source_dir() / 'stand-in')],
-                            dependencies: [test_support_dep, collector_dep]),
+                            dependencies: [test_support_dep, collector_dep, sample_files_dep]),
   sources: elf_seed,
-  dependencies: [test_support_dep, collector_dep],
+  dependencies: [test_support_dep, collector_dep, sample_files_dep],
 )
 
 test('fuzz-seeds', executable('test-seeds', 'test-seeds.c', dependencies: fuzz_dep),

@@ -101,7 +101,7 @@ make_text (RsJfr *self, const RsJfrRecord *constant, guint depth)
 {
   RsStringIndex name, owner;
 
-  if (constant->type->n_fields == 1)
+  if (constant->type->n_fields == 1 && constant->type->roles[RS_JFR_NAME] != 0)
     return get_text (self, constant, 0, depth);
   name = get_role_text (self, constant, RS_JFR_NAME, depth)
              ?: get_role_text (self, constant, RS_JFR_JAVA_NAME, depth)
