@@ -22,10 +22,11 @@ sample_run_make (guint32 seed, guint n_funcs, guint n_stacks, guint n_samples, g
   for (guint i = 0; i < n_stacks; i++)
     {
       SampleStack stack = { .depth = 0 };
+      guint shared = g_rand_int_range (random, 0, SAMPLE_MAX_DEPTH - 2);
 
       if (i > 0)
         stack = g_array_index (self.stacks, SampleStack, g_rand_int_range (random, 0, (gint32) i));
-      stack.depth = MIN (stack.depth, (guint) g_rand_int_range (random, 0, SAMPLE_MAX_DEPTH - 2));
+      stack.depth = MIN (stack.depth, shared);
       for (int n = g_rand_int_range (random, 1, 4); n > 0; n--)
         {
           guint32 least = recurses || stack.depth == 0 ? 0 : stack.funcs[stack.depth - 1] + 1;

@@ -378,7 +378,7 @@ describe_member (const RsCallGraph *graph, RsFuncIndex func)
     .func = func,
     .kept = rs_call_graph_sum_exits (graph, node, TRUE),
     .called = rs_call_graph_sum_entries (graph, node, FALSE),
-    .total = is_stated ? node->stated_total : rs_call_graph_sum_exits (graph, node, FALSE),
+    .total = rs_call_graph_get_total (graph, node),
     .promised = node->arrived,
     /* The calls' counts say nothing of how many calls lie below them. */
     .has_exact_total = is_stated || (node->is_not_recursive && graph->weight < graph->n_weights),

@@ -123,6 +123,8 @@ double rs_call_graph_sum_entries (const RsCallGraph *self, const RsCallGraphNode
                                   gboolean from_outside_only);
 double rs_call_graph_sum_exits (const RsCallGraph *self, const RsCallGraphNode *node,
                                 gboolean to_outside_only);
+/* As the file states it, or else its own cost and that of its calls. */
+double rs_call_graph_get_total (const RsCallGraph *self, const RsCallGraphNode *node);
 /* Follows the current weight. It stops early if steps_left runs out. */
 void rs_call_graph_unfold (RsCallGraph *self);
 /* The site's function, called by @caller. */

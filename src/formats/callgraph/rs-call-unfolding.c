@@ -59,28 +59,52 @@ rs_call_graph_sum_exits (const RsCallGraph *self, const RsCallGraphNode *node, g
   return sum;
 }
 
-/* The member of a cycle that its callers explain least. */
-static RsFuncIndex
-choose_root (const RsCallGraph *self, RsCallRun members)
+double
+rs_call_graph_get_total (const RsCallGraph *self, const RsCallGraphNode *node)
+{
+  return self->weight == 0 && node->stated_total > 0 ? node->stated_total
+                                                     : rs_call_graph_sum_exits (self, node, FALSE);
+}
+
+/* Returns what is left of @amount. */
+static double
+start_stacks (RsCallGraph *self, RsFuncIndex func, double amount, gboolean may_displace_cycle)
+{
+  const RsCallGraphNode *node = rs_call_graph_get_node (self, func);
+  double room = rs_call_graph_get_total (self, node) - node->arrived
+                - rs_call_graph_sum_entries (self, node, may_displace_cycle);
+
+  if (room <= 0 || amount <= 0)
+    return amount;
+  rs_call_graph_send (self, func, RS_NONE, MIN (room, amount));
+  return amount - MIN (room, amount);
+}
+
+/* Stacks start in the members of a cycle whose totals their callers do not explain. Calls within the cycle
+ * may count the same cost twice, so where that is not enough, only the callers outside count. */
+static void
+start_in_cycle (RsCallGraph *self, RsCallRun members, double amount)
 {
   RsFuncIndex root = self->members[members.first];
   double most = -INFINITY;
 
-  for (guint32 i = members.first; i < members.end && members.end - members.first > 1; i++)
+  for (guint32 i = members.first; i < members.end; i++)
     {
       const RsCallGraphNode *node = rs_call_graph_get_node (self, self->members[i]);
-      double total = self->weight == 0 && node->stated_total > 0
-                         ? node->stated_total
-                         : rs_call_graph_sum_exits (self, node, FALSE);
-      double unexplained = total - rs_call_graph_sum_entries (self, node, FALSE);
+      double unexplained =
+          rs_call_graph_get_total (self, node) - rs_call_graph_sum_entries (self, node, FALSE);
 
-      if (unexplained > most)
-        {
-          most = unexplained;
-          root = self->members[i];
-        }
+      root = unexplained > most ? self->members[i] : root;
+      most = MAX (most, unexplained);
     }
-  return root;
+  amount = start_stacks (self, root, amount, FALSE);
+  for (guint32 i = members.first; i < members.end; i++)
+    amount = start_stacks (self, self->members[i], amount, FALSE);
+  amount = start_stacks (self, root, amount, TRUE);
+  for (guint32 i = members.first; i < members.end; i++)
+    amount = start_stacks (self, self->members[i], amount, TRUE);
+  if (amount > 0)
+    rs_call_graph_send (self, root, RS_NONE, amount);
 }
 
 /* Files are not always consistent, and own costs come first: calls that cost more than their callee did are
@@ -104,8 +128,10 @@ balance (RsCallGraph *self, RsCallRun members)
     self->unexplained += entering - needed;
   if (entering > needed || (is_calls && entering > 0))
     entering = scale_entries (self, members, needed, entering + (is_calls ? n_outside_calls : 0));
-  if (needed > entering)
-    rs_call_graph_send (self, choose_root (self, members), RS_NONE, needed - entering);
+  if (needed > entering && members.end - members.first > 1)
+    start_in_cycle (self, members, needed - entering);
+  else if (needed > entering)
+    rs_call_graph_send (self, self->members[members.first], RS_NONE, needed - entering);
   return needed - entering;
 }
 
