@@ -1,6 +1,6 @@
 #include "reader-helpers.h"
 
-#include "model/stacks/rs-stack-weights.h"
+#include "model/stacks/rs-function-list.h"
 
 RsProfile *
 load_bytes (GBytes *bytes)
@@ -21,6 +21,27 @@ assert_bytes_refused (GBytes *bytes, RsFormatError code)
   g_assert_error (error, RS_FORMAT_ERROR, (int) code);
 }
 
+/* Folded stacks would round times. */
+static char *
+describe_functions (const RsProfile *profile, RsWeight weight)
+{
+  GString *text = g_string_new (NULL);
+
+  for (RsThreadIndex thread = 0; thread < profile->n_threads && rs_profile_has_weight (profile, weight);
+       thread++)
+    {
+      g_autoptr (RsStackWeights) weights =
+          rs_stack_weights_new (profile, &(RsScope){ &thread, 1, RS_RANGE_ALL, weight });
+      g_autoptr (GArray) list = rs_function_list_new (rs_profile_get_plain_paths (profile), weights);
+
+      for (const RsFunctionRow *row = (RsFunctionRow *) list->data;
+           row < (RsFunctionRow *) list->data + list->len; row++)
+        g_string_append_printf (text, "%s %.0f %.0f|", rs_profile_get_func_name (profile, row->func),
+                                row->self, row->total);
+    }
+  return g_string_free (text, FALSE);
+}
+
 void
 assert_survives_saving (const RsProfile *profile)
 {
@@ -36,12 +57,10 @@ assert_survives_saving (const RsProfile *profile)
       g_assert_cmpuint (saved->n_counters, ==, profile->n_counters);
       for (RsWeight weight = 0; weight < rs_profile_count_weights (profile); weight++)
         {
-          gboolean has_weight = rs_profile_has_weight (profile, weight);
-          g_autofree char *stacks = has_weight ? describe_stacks (profile, weight) : NULL;
+          g_autofree char *before = describe_functions (profile, weight),
+                          *after = describe_functions (saved, weight);
 
-          g_assert_cmpint (rs_profile_has_weight (saved, weight), ==, has_weight);
-          if (has_weight)
-            assert_stacks (saved, weight, stacks);
+          g_assert_cmpstr (after, ==, before);
         }
       for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
         {

@@ -62,7 +62,7 @@ visit_from (RsCallGraph *self, Visit *visits, RsFuncIndex func, guint32 *n_visit
           func = visit->caller;
           continue;
         }
-      callee = rs_call_graph_get_site (self, self->outgoing[visit->next_site])->callee;
+      callee = rs_call_graph_get_site (self, visit->next_site)->callee;
       if (callee != RS_NONE && visits[callee].number == 0)
         {
           caller = func;
@@ -72,6 +72,23 @@ visit_from (RsCallGraph *self, Visit *visits, RsFuncIndex func, guint32 *n_visit
       if (callee != RS_NONE)
         visit->lowest = MIN (visit->lowest, visits[callee].lowest);
       visit->next_site++;
+    }
+}
+
+static void
+note_calls_within (RsCallGraph *self, RsCallGraphNode *node)
+{
+  RsCallRun members = g_array_index (self->cycles, RsCallRun, node->cycle);
+
+  node->is_in_cycle = members.end - members.first > 1;
+  for (guint32 i = node->outgoing.first; i < node->outgoing.end && node->is_in_cycle; i++)
+    {
+      RsCostSite *site = rs_call_graph_get_site (self, i);
+
+      site->stays_in_cycle =
+          site->callee != RS_NONE && rs_call_graph_get_node (self, site->callee)->cycle == node->cycle;
+      if (site->stays_in_cycle)
+        rs_id_map_set (&self->edges, site->func, site->callee, i);
     }
 }
 
@@ -87,10 +104,8 @@ rs_call_graph_find_cycles (RsCallGraph *self)
       visit_from (self, visits, func, &n_visited);
   for (guint32 i = 0; i < self->nodes->len; i++)
     rs_call_graph_get_node (self, self->members[i])->place = i;
-  for (guint32 i = 0; i < self->sites->len; i++)
-    if (rs_call_graph_stays_in_cycle (self, i))
-      rs_id_map_set (&self->edges, rs_call_graph_get_site (self, i)->func,
-                     rs_call_graph_get_site (self, i)->callee, i);
+  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+    note_calls_within (self, rs_call_graph_get_node (self, func));
 }
 
 /* ---- Unfolding one ---- */
@@ -192,7 +207,7 @@ lead_to (RsCallGraph *graph, RsStackIndex stack, RsFuncIndex func)
 static RsStackIndex
 enter (const Cycle *self, RsStackIndex caller, const Member *member)
 {
-  return rs_call_graph_extend (self->graph, caller, get_node (self, member)->plain_site);
+  return rs_call_graph_extend (self->graph, caller, get_node (self, member)->outgoing.first);
 }
 
 /* Takes up to @wanted from the first parcel, and lessens @wanted. */
@@ -231,16 +246,16 @@ take_arrivals (Cycle *self, const Member *member, double wanted)
     {
       Member *other = g_sequence_get (g_sequence_iter_prev (g_sequence_get_end_iter (self->line)));
       RsCallGraphNode *node = get_node (self, other);
-      RsCallPiece *piece;
+      RsCallShare *piece;
       double amount;
 
-      if (node->arrivals == RS_NONE)
+      if (node->arrivals.length == 0)
         return;
-      piece = &g_array_index (graph->pieces, RsCallPiece, node->arrivals);
+      piece = &node->arrivals.items[node->arrivals.length - 1];
       amount = MIN (piece->amount, wanted);
       piece->amount -= amount;
-      node->arrivals = piece->amount > 0 ? node->arrivals : piece->next;
-      node->arrived = node->arrivals != RS_NONE ? node->arrived - amount : 0;
+      node->arrivals.length -= piece->amount <= 0;
+      node->arrived = node->arrivals.length > 0 ? node->arrived - amount : 0;
       wanted -= amount;
       graph->steps_left--;
       rs_call_graph_send (graph, member->func, lead_to (graph, piece->stack, member->func), amount);
@@ -289,10 +304,9 @@ is_outer (const Cycle *self, const Member *member)
 
   for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
     {
-      guint32 site = self->graph->incoming[i];
+      const RsCostSite *site = rs_call_graph_get_site (self->graph, self->graph->incoming[i]);
 
-      if (rs_call_graph_stays_in_cycle (self->graph, site)
-          && !get_member (self, rs_call_graph_get_site (self->graph, site)->func)->is_outer)
+      if (site->stays_in_cycle && !get_member (self, site->func)->is_outer)
         return FALSE;
     }
   return node->arrived >= member->total / 2;
@@ -316,24 +330,23 @@ choose_targets (Cycle *self, const Member *member)
   const RsCallGraphNode *node = get_node (self, member);
   double left = node->arrived - member->kept;
 
-  g_array_set_size (graph->targets, 0);
-  for (const guint32 *site = graph->outgoing + node->outgoing.first;
-       site < graph->outgoing + node->outgoing.end; site++)
-    if (rs_call_graph_stays_in_cycle (graph, *site)
-        && !get_member (self, rs_call_graph_get_site (graph, *site)->callee)->had_turn)
-      g_array_append_vals (graph->targets, &(RsCallShare){ graph->flows[*site], *site }, 1);
-  g_array_sort (graph->targets, compare_heaviest_first);
-  for (guint i = 0; i < graph->targets->len; i++)
+  graph->targets.length = 0;
+  rs_call_shares_add (&graph->targets, (RsCallShare){ member->kept, TO_KEEP });
+  for (guint32 i = node->outgoing.first; i < node->outgoing.end; i++)
+    if (rs_call_graph_get_site (graph, i)->stays_in_cycle
+        && !get_member (self, rs_call_graph_get_site (graph, i)->callee)->had_turn)
+      rs_call_shares_add (&graph->targets, (RsCallShare){ graph->flows[i], i });
+  qsort (graph->targets.items + 1, graph->targets.length - 1, sizeof (RsCallShare), compare_heaviest_first);
+  for (guint i = 1; i < graph->targets.length; i++)
     {
-      RsCallShare *target = &g_array_index (graph->targets, RsCallShare, i);
+      RsCallShare *target = &graph->targets.items[i];
       Member *callee = get_member (self, rs_call_graph_get_site (graph, target->site)->callee);
 
       target->amount = MAX (MIN (MIN (target->amount, left), callee->total - callee->promised), 0);
       callee->promised += target->amount;
       left -= target->amount;
     }
-  g_array_prepend_vals (graph->targets, &(RsCallShare){ member->kept, TO_KEEP }, 1);
-  g_array_append_vals (graph->targets, &(RsCallShare){ MAX (left, 0), TO_RETURN }, 1);
+  rs_call_shares_add (&graph->targets, (RsCallShare){ MAX (left, 0), TO_RETURN });
 }
 
 static void
@@ -344,11 +357,10 @@ take_turn (Cycle *self, Member *member)
   member->had_turn = TRUE;
   gather (self, member);
   choose_targets (self, member);
-  rs_call_graph_collect (graph, member->func);
-  rs_call_graph_divide (graph);
-  for (guint i = 0; i < graph->shares->len; i++)
+  rs_call_graph_divide (graph, get_node (self, member));
+  for (guint i = 0; i < graph->shares.length; i++)
     {
-      RsCallShare share = g_array_index (graph->shares, RsCallShare, i);
+      RsCallShare share = graph->shares.items[i];
 
       if (share.site == TO_KEEP)
         g_array_append_vals (self->kept[member->is_outer && member != self->first].parcels,
@@ -360,9 +372,9 @@ take_turn (Cycle *self, Member *member)
         rs_call_graph_send (graph, rs_call_graph_get_site (graph, share.site)->callee,
                             rs_call_graph_extend (graph, share.stack, share.site), share.amount);
     }
-  for (guint i = 1; i + 1 < graph->targets->len; i++)
+  for (guint i = 1; i + 1 < graph->targets.length; i++)
     {
-      guint32 site = g_array_index (graph->targets, RsCallShare, i).site;
+      guint32 site = graph->targets.items[i].site;
 
       update_readiness (self, get_member (self, rs_call_graph_get_site (graph, site)->callee));
     }

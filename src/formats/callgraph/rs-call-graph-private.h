@@ -15,10 +15,39 @@ typedef struct
   RsFuncIndex callee; /* Or RS_NONE. */
 
   RsFrameIndex frames[2]; /* Exact and inferred, or RS_NONE until needed. */
-  RsStackIndex newest;    /* The last stack that ended in one of them, or RS_NONE. */
+  RsStackIndex newest;    /* The last stack that ended in one of them, or RS_NONE; and its caller. */
+  RsStackIndex newest_caller;
+  gboolean stays_in_cycle; /* It calls another function of its own cycle. */
 } RsCostSite;
 
-/* Part of RsCallGraph.outgoing, incoming or members. */
+/* A piece of cost with the stack of its caller, a site that cost goes to, or both: the share of a piece that
+ * went there. */
+typedef struct
+{
+  double amount;
+  guint32 site;
+  RsStackIndex stack;
+} RsCallShare;
+
+typedef struct
+{
+  RsCallShare *items;
+  guint32 length;
+  guint32 capacity;
+} RsCallShares;
+
+static inline void
+rs_call_shares_add (RsCallShares *self, RsCallShare share)
+{
+  if (G_UNLIKELY (self->length == self->capacity))
+    {
+      self->capacity = MAX (self->capacity * 2, 4);
+      self->items = g_renew (RsCallShare, self->items, self->capacity);
+    }
+  self->items[self->length++] = share;
+}
+
+/* Part of RsCallGraph.sites, incoming or members. */
 typedef struct
 {
   guint32 first;
@@ -32,31 +61,18 @@ typedef struct
   double stated_total; /* Or 0. */
   gboolean is_not_recursive;
 
-  RsCallRun outgoing; /* Its own lines first. Calls of itself are in neither list: they move no cost. */
+  RsCallRun outgoing; /* Its own lines first, beginning with one without a number. */
   RsCallRun incoming;
+  gboolean is_in_cycle;
   guint32 place;         /* Among the members. */
   guint32 cycle;         /* A function that is in no cycle is one by itself. */
   gboolean has_one_path; /* From the roots, so that what it calls there is exact. */
-  guint32 plain_site;    /* Its own, without a line. */
 
-  guint32 arrivals; /* The newest piece of the current weight that waits to enter it, or RS_NONE. */
+  RsCallShares arrivals; /* The pieces of the current weight that wait to enter it. */
   double arrived;
 } RsCallGraphNode;
 
-typedef struct
-{
-  double amount;
-  RsStackIndex stack; /* Of its caller, or RS_NONE. */
-  guint32 next;
-} RsCallPiece;
-
-/* A place that cost goes to, or a part of a piece that went there. */
-typedef struct
-{
-  double amount;
-  guint32 site;
-  RsStackIndex stack;
-} RsCallShare;
+#define RS_CALL_GRAPH_RECENT_SITES (1 << 15)
 
 struct RsCallGraph
 {
@@ -64,10 +80,12 @@ struct RsCallGraph
   guint n_weights;
   GArray *sites;
   GArray *costs; /* double: for each site its weights, and then its calls. */
-  RsIdMap site_ids;
+  /* By hash. A site may be there twice, so it is enough to know the recent ones, which stay in the CPU's
+   * cache. */
+  RsRowSlot recent_sites[RS_CALL_GRAPH_RECENT_SITES];
   GArray *nodes; /* Per function. */
 
-  guint32 *outgoing, *incoming; /* Sites. */
+  guint32 *incoming; /* Sites. */
   RsFuncIndex *members;
   GArray *cycles; /* RsCallRun of members, callees first. */
   RsIdMap edges;  /* The pairs of caller and callee within cycles. */
@@ -75,15 +93,14 @@ struct RsCallGraph
   RsThread *thread;
   RsCategoryIndex categories[2];
   RsFrameIndex recursion_frame;
-  RsIdMap stack_ids;
+  RsIdMap exact_callers; /* The stacks that end in a function with one path. */
   gint64 steps_left;
   double unexplained; /* Of the default weight: what calls cost beyond their callees. */
 
   guint weight;
   double *flows;      /* Per site: its cost, made to agree with the callee's. */
   double least_share; /* Below this, a piece is not worth dividing in proportion. */
-  GArray *pieces;
-  GArray *sources, *targets, *shares; /* RsCallShare */
+  RsCallShares targets, shares;
 };
 
 static inline RsCostSite *
@@ -105,17 +122,6 @@ rs_call_graph_get_cost (const RsCallGraph *self, guint32 site)
   return g_array_index (self->costs, double, (gsize) site *(self->n_weights + 1) + self->weight);
 }
 
-/* Whether the site calls another function of its own cycle. */
-static inline gboolean
-rs_call_graph_stays_in_cycle (const RsCallGraph *self, guint32 site)
-{
-  const RsCostSite *call = rs_call_graph_get_site (self, site);
-
-  return call->callee != RS_NONE
-         && rs_call_graph_get_node (self, call->callee)->cycle
-                == rs_call_graph_get_node (self, call->func)->cycle;
-}
-
 /* ---- rs-call-unfolding.c ---- */
 
 /* The flows into a function and out of it, perhaps only those that cross the bounds of its cycle. */
@@ -130,10 +136,8 @@ void rs_call_graph_unfold (RsCallGraph *self);
 /* The site's function, called by @caller. */
 RsStackIndex rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site);
 void rs_call_graph_send (RsCallGraph *self, RsFuncIndex callee, RsStackIndex caller, double amount);
-/* Moves the function's arrivals to the sources. */
-void rs_call_graph_collect (RsCallGraph *self, RsFuncIndex func);
-/* Divides the sources among the targets, which have the same sum, into shares. */
-void rs_call_graph_divide (RsCallGraph *self);
+/* Divides the function's arrivals among the targets, which have the same sum, into shares. */
+void rs_call_graph_divide (RsCallGraph *self, RsCallGraphNode *node);
 
 /* ---- rs-call-cycles.c ---- */
 

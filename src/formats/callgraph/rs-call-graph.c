@@ -21,25 +21,22 @@ rs_call_graph_new (RsBuilder *builder)
   self->costs = g_array_new (FALSE, TRUE, sizeof (double));
   self->nodes = g_array_new (FALSE, TRUE, sizeof (RsCallGraphNode));
   self->cycles = g_array_new (FALSE, FALSE, sizeof (RsCallRun));
-  self->pieces = g_array_new (FALSE, FALSE, sizeof (RsCallPiece));
-  self->sources = g_array_new (FALSE, FALSE, sizeof (RsCallShare));
-  self->targets = g_array_new (FALSE, FALSE, sizeof (RsCallShare));
-  self->shares = g_array_new (FALSE, FALSE, sizeof (RsCallShare));
   return self;
 }
 
 void
 rs_call_graph_free (RsCallGraph *self)
 {
-  GArray *arrays[] = { self->sites,  self->costs,   self->nodes,   self->cycles,
-                       self->pieces, self->sources, self->targets, self->shares };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (arrays); i++)
-    g_array_unref (arrays[i]);
-  rs_id_map_clear (&self->site_ids);
+  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+    g_free (rs_call_graph_get_node (self, func)->arrivals.items);
+  g_array_unref (self->sites);
+  g_array_unref (self->costs);
+  g_array_unref (self->nodes);
+  g_array_unref (self->cycles);
   rs_id_map_clear (&self->edges);
-  rs_id_map_clear (&self->stack_ids);
-  g_free (self->outgoing);
+  rs_id_map_clear (&self->exact_callers);
+  g_free (self->targets.items);
+  g_free (self->shares.items);
   g_free (self->incoming);
   g_free (self->members);
   g_free (self->flows);
@@ -63,16 +60,20 @@ ensure_node (RsCallGraph *self, RsFuncIndex func)
 static guint32
 find_site (RsCallGraph *self, RsFuncIndex func, guint32 line, RsFuncIndex callee)
 {
-  guint32 *site = rs_id_map_ensure (&self->site_ids, func, (guint64) callee << 32 | line);
+  guint64 hash = rs_hash_add (rs_hash_pair (func, callee), line);
+  RsRowSlot *recent = &self->recent_sites[(hash >> 32) % RS_CALL_GRAPH_RECENT_SITES];
 
-  if (*site == RS_NONE)
+  if (recent->hash == (guint32) hash && recent->row < self->sites->len)
     {
-      *site = self->sites->len;
-      g_array_append_vals (self->sites, &(RsCostSite){ func, line, callee, { RS_NONE, RS_NONE }, RS_NONE },
-                           1);
-      g_array_set_size (self->costs, self->costs->len + self->n_weights + 1);
+      const RsCostSite *site = rs_call_graph_get_site (self, recent->row);
+
+      if (site->func == func && site->line == line && site->callee == callee)
+        return recent->row;
     }
-  return *site;
+  *recent = (RsRowSlot){ hash, self->sites->len };
+  g_array_append_vals (self->sites, &(RsCostSite){ func, line, callee, { RS_NONE, RS_NONE }, RS_NONE }, 1);
+  g_array_set_size (self->costs, self->costs->len + self->n_weights + 1);
+  return recent->row;
 }
 
 static double *
@@ -142,55 +143,80 @@ rs_call_graph_merge_namesakes (RsCallGraph *self)
     }
 }
 
-/* As a weight, a function's calls are its own cost. Returns whether there are any. */
 static gboolean
-add_plain_sites (RsCallGraph *self)
+has_calls (const RsCallGraph *self)
 {
-  gboolean has_calls = FALSE;
-
   for (RsFuncIndex func = 0; func < self->nodes->len; func++)
-    {
-      RsCallGraphNode *node = rs_call_graph_get_node (self, func);
-
-      node->plain_site = find_site (self, func, 0, RS_NONE);
-      get_costs (self, node->plain_site)[self->n_weights] = node->n_calls;
-      has_calls |= node->n_calls > 0;
-    }
-  return has_calls;
+    if (rs_call_graph_get_node (self, func)->n_calls > 0)
+      return TRUE;
+  return FALSE;
 }
 
 static void
-index_sites (RsCallGraph *self)
+copy_site (RsCallGraph *self, guint32 to, const GArray *sites, const GArray *costs, guint32 from)
+{
+  gsize stride = self->n_weights + 1;
+
+  *rs_call_graph_get_site (self, to) = g_array_index (sites, RsCostSite, from);
+  memcpy (get_costs (self, to), &g_array_index (costs, double, from *stride), stride * sizeof (double));
+}
+
+/* Puts each function's sites together. Its calls of itself are dropped, as they move no cost. */
+static void
+group_sites (RsCallGraph *self)
+{
+  g_autoptr (GArray) sites = self->sites, costs = self->costs;
+  const RsCostSite *old = (const RsCostSite *) sites->data;
+  g_autofree RsCallRun *runs = g_new0 (RsCallRun, self->nodes->len);
+  guint32 n_sites = 0;
+
+  for (guint32 i = 0; i < sites->len; i++)
+    runs[old[i].func].end += old[i].callee != old[i].func;
+  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+    {
+      RsCallRun run = { n_sites, n_sites + 1 + runs[func].end };
+
+      rs_call_graph_get_node (self, func)->outgoing = run;
+      runs[func] = (RsCallRun){ run.first + 1, run.end };
+      n_sites = run.end;
+    }
+  self->sites = g_array_set_size (g_array_new (FALSE, FALSE, sizeof (RsCostSite)), n_sites);
+  self->costs =
+      g_array_set_size (g_array_new (FALSE, TRUE, sizeof (double)), n_sites * (self->n_weights + 1));
+  for (guint32 i = 0; i < sites->len; i++)
+    if (old[i].callee != old[i].func)
+      copy_site (self, old[i].callee == RS_NONE ? runs[old[i].func].first++ : --runs[old[i].func].end, sites,
+                 costs, i);
+  /* As a weight, a function's calls are its own cost. */
+  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+    {
+      const RsCallGraphNode *node = rs_call_graph_get_node (self, func);
+
+      *rs_call_graph_get_site (self, node->outgoing.first) =
+          (RsCostSite){ func, 0, RS_NONE, { RS_NONE, RS_NONE }, RS_NONE };
+      get_costs (self, node->outgoing.first)[self->n_weights] = node->n_calls;
+    }
+}
+
+static void
+index_callers (RsCallGraph *self)
 {
   const RsCostSite *sites = (const RsCostSite *) self->sites->data;
-  RsCallGraphNode *nodes = (RsCallGraphNode *) self->nodes->data;
-  guint32 n_outgoing = 0, n_incoming = 0;
+  g_autofree guint32 *places = g_new0 (guint32, self->nodes->len);
+  guint32 n_calls = 0;
 
   for (guint32 i = 0; i < self->sites->len; i++)
-    if (sites[i].callee != sites[i].func)
-      {
-        nodes[sites[i].func].outgoing.end++;
-        if (sites[i].callee != RS_NONE)
-          nodes[sites[i].callee].incoming.end++;
-      }
-  for (RsCallGraphNode *node = nodes; node < nodes + self->nodes->len; node++)
+    if (sites[i].callee != RS_NONE)
+      places[sites[i].callee]++;
+  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
     {
-      n_outgoing += node->outgoing.end;
-      n_incoming += node->incoming.end;
-      node->outgoing = (RsCallRun){ n_outgoing, n_outgoing };
-      node->incoming = (RsCallRun){ n_incoming, n_incoming };
+      rs_call_graph_get_node (self, func)->incoming = (RsCallRun){ n_calls, n_calls + places[func] };
+      places[func] = n_calls += places[func];
     }
-  self->outgoing = g_new (guint32, n_outgoing);
-  self->incoming = g_new (guint32, n_incoming);
-  for (guint32 i = self->sites->len; i-- > 0;)
-    if (sites[i].callee != RS_NONE && sites[i].callee != sites[i].func)
-      {
-        self->outgoing[--nodes[sites[i].func].outgoing.first] = i;
-        self->incoming[--nodes[sites[i].callee].incoming.first] = i;
-      }
-  for (guint32 i = self->sites->len; i-- > 0;)
-    if (sites[i].callee == RS_NONE)
-      self->outgoing[--nodes[sites[i].func].outgoing.first] = i;
+  self->incoming = g_new (guint32, n_calls);
+  for (guint32 i = 0; i < self->sites->len; i++)
+    if (sites[i].callee != RS_NONE)
+      self->incoming[--places[sites[i].callee]] = i;
 }
 
 static gboolean
@@ -225,7 +251,7 @@ add_warnings (RsCallGraph *self)
 
           node->has_one_path = has_one_path (self, node);
           infers |= !node->has_one_path;
-          n_without_total += run.end - run.first > 1 && !node->is_not_recursive && node->stated_total == 0;
+          n_without_total += node->is_in_cycle && !node->is_not_recursive && node->stated_total == 0;
         }
     }
   if (infers)
@@ -253,7 +279,7 @@ rs_call_graph_finish (RsCallGraph *self, RsThread *thread, GCancellable *cancell
       return FALSE;
     }
   g_array_set_size (self->nodes, rs_builder_peek (builder)->funcs.rows.length);
-  if (add_plain_sites (self))
+  if (has_calls (self))
     {
       const char *calls = rs_builtin_weight_names[RS_WEIGHT_CALLS];
       RsNamedWeight weight = { .name = rs_builder_choose_weight_name (builder, "call-count"),
@@ -263,8 +289,8 @@ rs_call_graph_finish (RsCallGraph *self, RsThread *thread, GCancellable *cancell
       rs_builder_add_named_weight (builder, &weight);
       n_weights++;
     }
-  rs_id_map_clear (&self->site_ids);
-  index_sites (self);
+  group_sites (self);
+  index_callers (self);
   rs_call_graph_find_cycles (self);
   add_warnings (self);
 

@@ -14,13 +14,19 @@
 
 /* ---- Making the costs agree ---- */
 
+static inline gboolean
+comes_from_outside (const RsCallGraph *self, const RsCallGraphNode *node, guint32 call)
+{
+  return !node->is_in_cycle || !rs_call_graph_get_site (self, self->incoming[call])->stays_in_cycle;
+}
+
 double
 rs_call_graph_sum_entries (const RsCallGraph *self, const RsCallGraphNode *node, gboolean from_outside_only)
 {
   double sum = 0;
 
   for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
-    if (!from_outside_only || !rs_call_graph_stays_in_cycle (self, self->incoming[i]))
+    if (!from_outside_only || comes_from_outside (self, node, i))
       sum += self->flows[self->incoming[i]];
   return sum;
 }
@@ -36,7 +42,7 @@ scale_entries (RsCallGraph *self, RsCallRun members, double wanted, double whole
       const RsCallGraphNode *node = rs_call_graph_get_node (self, self->members[member]);
 
       for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
-        if (!rs_call_graph_stays_in_cycle (self, self->incoming[i]))
+        if (comes_from_outside (self, node, i))
           {
             double *flow = &self->flows[self->incoming[i]];
 
@@ -54,8 +60,8 @@ rs_call_graph_sum_exits (const RsCallGraph *self, const RsCallGraphNode *node, g
   double sum = 0;
 
   for (guint32 i = node->outgoing.first; i < node->outgoing.end; i++)
-    if (!to_outside_only || !rs_call_graph_stays_in_cycle (self, self->outgoing[i]))
-      sum += self->flows[self->outgoing[i]];
+    if (!to_outside_only || !node->is_in_cycle || !rs_call_graph_get_site (self, i)->stays_in_cycle)
+      sum += self->flows[i];
   return sum;
 }
 
@@ -142,43 +148,21 @@ rs_call_graph_send (RsCallGraph *self, RsFuncIndex callee, RsStackIndex caller, 
 {
   RsCallGraphNode *node = rs_call_graph_get_node (self, callee);
 
-  g_array_append_vals (self->pieces, &(RsCallPiece){ amount, caller, node->arrivals }, 1);
-  node->arrivals = self->pieces->len - 1;
+  rs_call_shares_add (&node->arrivals, (RsCallShare){ amount, .stack = caller });
   node->arrived += amount;
-}
-
-void
-rs_call_graph_collect (RsCallGraph *self, RsFuncIndex func)
-{
-  RsCallGraphNode *node = rs_call_graph_get_node (self, func);
-
-  g_array_set_size (self->sources, 0);
-  while (node->arrivals != RS_NONE)
-    {
-      const RsCallPiece *piece = &g_array_index (self->pieces, RsCallPiece, node->arrivals);
-
-      g_array_append_vals (self->sources, &(RsCallShare){ piece->amount, .stack = piece->stack }, 1);
-      node->arrivals = piece->next;
-    }
-  node->arrived = 0;
 }
 
 RsStackIndex
 rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index)
 {
-  const RsProfile *profile = rs_builder_peek (self->builder);
   RsCostSite *site = rs_call_graph_get_site (self, site_index);
-  RsFuncIndex caller_func;
   gboolean inferred;
-  guint32 *stack;
 
   self->steps_left--;
-  if (site->newest != RS_NONE && profile->stacks.prefix[site->newest] == caller)
+  /* A stack that is there twice does no harm, and costs less than looking for it would. */
+  if (site->newest != RS_NONE && site->newest_caller == caller)
     return site->newest;
-  caller_func = caller != RS_NONE ? rs_profile_get_stack_func (profile, caller) : RS_NONE;
-  inferred =
-      caller != RS_NONE
-      && (caller_func >= self->nodes->len || !rs_call_graph_get_node (self, caller_func)->has_one_path);
+  inferred = caller != RS_NONE && rs_id_map_get (&self->exact_callers, 0, caller) == RS_NONE;
   if (site->frames[inferred] == RS_NONE)
     {
       RsFrame frame = RS_FRAME_INIT (site->func);
@@ -187,13 +171,11 @@ rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index
       frame.category = self->categories[inferred];
       site->frames[inferred] = rs_builder_add_frame (self->builder, &frame);
     }
-  /* Most stacks end in a line, and nothing grows from those, so a repeat is cheaper than looking for it. */
-  if (site->callee == RS_NONE)
-    return site->newest = rs_builder_add_stack (self->builder, caller, site->frames[inferred]);
-  stack = rs_id_map_ensure (&self->stack_ids, site_index, caller);
-  if (*stack == RS_NONE)
-    *stack = rs_builder_add_stack (self->builder, caller, site->frames[inferred]);
-  return site->newest = *stack;
+  site->newest = rs_builder_add_stack (self->builder, caller, site->frames[inferred]);
+  site->newest_caller = caller;
+  if (site->callee != RS_NONE && rs_call_graph_get_node (self, site->func)->has_one_path)
+    rs_id_map_set (&self->exact_callers, 0, site->newest, 0);
+  return site->newest;
 }
 
 static int
@@ -208,7 +190,21 @@ move (RsCallGraph *self, RsCallShare *source, RsCallShare *target, double amount
   source->amount -= amount;
   target->amount -= amount;
   if (amount > 0)
-    g_array_append_vals (self->shares, &(RsCallShare){ amount, target->site, source->stack }, 1);
+    rs_call_shares_add (&self->shares, (RsCallShare){ amount, target->site, source->stack });
+}
+
+/* Nearly as good as sorting, for much less. */
+static void
+put_thin_first (RsCallShare *sources, guint n_sources, double mean)
+{
+  for (guint i = 0, n_thin = 0; i < n_sources; i++)
+    if (sources[i].amount < mean)
+      {
+        RsCallShare thin = sources[i];
+
+        sources[i] = sources[n_thin];
+        sources[n_thin++] = thin;
+      }
 }
 
 /* @sources are in rising order. */
@@ -220,9 +216,9 @@ divide_in_proportion (RsCallGraph *self, RsCallShare *sources, guint n_sources)
 
   for (guint i = 0; i < n_sources; i++)
     whole += sources[i].amount;
-  for (guint j = 0; j < self->targets->len; j++)
+  for (guint j = 0; j < self->targets.length; j++)
     {
-      RsCallShare *target = &g_array_index (self->targets, RsCallShare, j);
+      RsCallShare *target = &self->targets.items[j];
       double part = target->amount / whole;
 
       for (guint i = n_sources; i-- > 0 && before[i].amount * part >= self->least_share;)
@@ -232,20 +228,22 @@ divide_in_proportion (RsCallGraph *self, RsCallShare *sources, guint n_sources)
 }
 
 void
-rs_call_graph_divide (RsCallGraph *self)
+rs_call_graph_divide (RsCallGraph *self, RsCallGraphNode *node)
 {
-  RsCallShare *sources = (RsCallShare *) self->sources->data, *targets = (RsCallShare *) self->targets->data;
-  guint n_sources = self->sources->len;
+  RsCallShare *sources = node->arrivals.items, *targets = self->targets.items;
+  guint n_sources = node->arrivals.length;
 
-  g_array_set_size (self->shares, 0);
-  if (n_sources > 1 && self->targets->len > 1)
+  self->shares.length = node->arrivals.length = 0;
+  if (n_sources > 1 && self->targets.length > 1 && node->arrived >= self->least_share)
     {
       qsort (sources, n_sources, sizeof *sources, compare_amounts);
-      if (sources[n_sources - 1].amount >= self->least_share)
-        divide_in_proportion (self, sources, n_sources);
+      divide_in_proportion (self, sources, n_sources);
     }
+  else
+    put_thin_first (sources, n_sources, node->arrived / MAX (n_sources, 1));
+  node->arrived = 0;
   /* The thinnest pieces meet the function's own lines first, and so end here. */
-  for (guint i = 0, j = 0; i < n_sources && j < self->targets->len;)
+  for (guint i = 0, j = 0; i < n_sources && j < self->targets.length;)
     {
       move (self, &sources[i], &targets[j], MIN (sources[i].amount, targets[j].amount));
       i += sources[i].amount <= 0;
@@ -262,20 +260,23 @@ spend (RsCallGraph *self, RsStackIndex stack, double amount)
 static void
 pass_on (RsCallGraph *self, RsFuncIndex func)
 {
-  const RsCallGraphNode *node = rs_call_graph_get_node (self, func);
+  RsCallGraphNode *node = rs_call_graph_get_node (self, func);
 
-  if (node->arrivals == RS_NONE)
+  if (node->arrivals.length == 0)
     return;
-  rs_call_graph_collect (self, func);
-  g_array_set_size (self->targets, 0);
-  for (const guint32 *site = self->outgoing + node->outgoing.first;
-       site < self->outgoing + node->outgoing.end; site++)
-    if (self->flows[*site] > 0 && !rs_call_graph_stays_in_cycle (self, *site))
-      g_array_append_vals (self->targets, &(RsCallShare){ self->flows[*site], *site }, 1);
-  rs_call_graph_divide (self);
-  for (guint i = 0; i < self->shares->len; i++)
+  self->targets.length = 0;
+  for (guint32 site = node->outgoing.first; site < node->outgoing.end; site++)
+    if (self->flows[site] > 0 && !rs_call_graph_get_site (self, site)->stays_in_cycle)
+      {
+        RsFuncIndex callee = rs_call_graph_get_site (self, site)->callee;
+
+        rs_call_shares_add (&self->targets, (RsCallShare){ self->flows[site], site });
+        __builtin_prefetch (&rs_call_graph_get_node (self, callee != RS_NONE ? callee : func)->arrivals);
+      }
+  rs_call_graph_divide (self, node);
+  for (guint i = 0; i < self->shares.length; i++)
     {
-      RsCallShare share = g_array_index (self->shares, RsCallShare, i);
+      RsCallShare share = self->shares.items[i];
       RsStackIndex stack = rs_call_graph_extend (self, share.stack, share.site);
       RsFuncIndex callee = rs_call_graph_get_site (self, share.site)->callee;
 
@@ -292,12 +293,6 @@ rs_call_graph_unfold (RsCallGraph *self)
   const RsCallRun *cycles = (const RsCallRun *) self->cycles->data;
   double whole = 0;
 
-  g_array_set_size (self->pieces, 0);
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
-    {
-      rs_call_graph_get_node (self, func)->arrivals = RS_NONE;
-      rs_call_graph_get_node (self, func)->arrived = 0;
-    }
   for (guint32 site = 0; site < self->sites->len; site++)
     {
       double cost = rs_call_graph_get_cost (self, site);
