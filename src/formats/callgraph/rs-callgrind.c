@@ -9,13 +9,15 @@
 #include "formats/io/rs-import.h"
 #include "formats/io/rs-lines.h"
 
+/* Writers count from 1. A function with a higher number is known by its name, file and object alone. */
+#define MAX_FUNCTION_ID (1 << 22)
+
 /* Each kind of name has numbers of its own. */
 typedef enum
 {
   OBJECT_NAMES,
   FILE_NAMES,
   FUNCTION_NAMES,
-  FUNCTIONS,
 } IdSpace;
 
 typedef struct
@@ -23,6 +25,7 @@ typedef struct
   RsBuilder *builder;
   RsCallGraph *graph; /* NULL before the events are known. */
   RsIdMap ids;
+  GArray *funcs; /* By the number of its name: 1 + the function that was first given it. */
   guint line_number;
   GError *error;
 
@@ -225,8 +228,8 @@ read_name (Reader *self, IdSpace space, RsText text)
     return intern (self, text);
   if (text.length > 0)
     rs_id_map_set (&self->ids, space, id, intern (self, text));
-  if (text.length > 0 && space == FUNCTION_NAMES)
-    rs_id_map_set (&self->ids, FUNCTIONS, id, RS_NONE);
+  if (text.length > 0 && space == FUNCTION_NAMES && id < self->funcs->len)
+    *rs_import_get_cell (self->funcs, id) = 0;
   if ((name = rs_id_map_get (&self->ids, space, id)) != RS_NONE)
     return name;
   fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("A name is given by a number that stands for none"));
@@ -257,8 +260,8 @@ read_function (Reader *self, RsText text, RsLibIndex lib, RsStringIndex file)
 {
   RsText name = text;
   guint64 id;
-  gboolean has_id = take_id (&name, &id);
-  RsFuncIndex func = has_id && name.length == 0 ? rs_id_map_get (&self->ids, FUNCTIONS, id) : RS_NONE;
+  gboolean has_id = take_id (&name, &id) && id <= MAX_FUNCTION_ID;
+  RsFuncIndex func = has_id && name.length == 0 ? *rs_import_get_cell (self->funcs, id) - 1 : RS_NONE;
   RsFunc described = { .lib = lib, .file = file };
 
   if (func != RS_NONE)
@@ -266,7 +269,7 @@ read_function (Reader *self, RsText text, RsLibIndex lib, RsStringIndex file)
   described.name = read_name (self, FUNCTION_NAMES, text);
   func = rs_builder_intern_func (self->builder, &described);
   if (has_id)
-    rs_id_map_set (&self->ids, FUNCTIONS, id, func);
+    *rs_import_get_cell (self->funcs, id) = func + 1;
   return func;
 }
 
@@ -472,7 +475,9 @@ finish (Reader *self, gboolean ends_in_a_line, GCancellable *cancellable)
 gboolean
 rs_callgrind_read (RsInput *input, RsBuilder *builder, GError **error)
 {
+  g_autoptr (GArray) funcs = g_array_new (FALSE, TRUE, sizeof (guint32));
   Reader self = { .builder = builder,
+                  .funcs = funcs,
                   .system_time = { "", 0 },
                   .command = { "", 0 },
                   .n_positions = 1,

@@ -29,6 +29,25 @@ require (RsMarshal *self, gboolean condition)
   self->is_malformed |= !condition && !self->cursor.failed;
 }
 
+guint32
+rs_marshal_peek_number (const RsMarshal *self, gboolean *out_is_reference)
+{
+  RsCursor cursor = self->cursor;
+  guint8 type = rs_cursor_read (&cursor, 1);
+  guint32 number = rs_cursor_read (&cursor, 4);
+
+  *out_is_reference = type == 'r' && number < self->marked->len;
+  if (*out_is_reference)
+    return number;
+  return type & IS_MARKED && self->cursor.offset >= self->frontier ? self->marked->len : RS_NONE;
+}
+
+void
+rs_marshal_skip_reference (RsMarshal *self)
+{
+  rs_cursor_take (&self->cursor, 1 + sizeof (guint32));
+}
+
 RsMarshalValue
 rs_marshal_begin (RsMarshal *self)
 {

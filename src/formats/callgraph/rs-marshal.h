@@ -34,6 +34,10 @@ typedef struct
   gsize resume; /* Or 0. */
 } RsMarshalValue;
 
+/* The number by which references name the next value, or RS_NONE if none can. */
+guint32 rs_marshal_peek_number (const RsMarshal *self, gboolean *out_is_reference);
+void rs_marshal_skip_reference (RsMarshal *self);
+
 RsMarshalValue rs_marshal_begin (RsMarshal *self);
 /* After its items have been read. */
 void rs_marshal_end (RsMarshal *self, RsMarshalValue value);

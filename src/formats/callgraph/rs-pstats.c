@@ -23,7 +23,8 @@ typedef struct
   RsMarshal marshal;
   RsBuilder *builder;
   RsCallGraph *graph;
-  RsIdMap known;    /* From the offset of a key or a text, as they are referred to again and again. */
+  RsIdMap strings;  /* By their place in the file, as they are referred to again and again. */
+  GArray *funcs;    /* By the number of a key: 1 + its function. */
   gsize end_offset; /* Of the functions, or 0 if they run to the end. */
   gboolean is_sampled;
   gboolean lacks_call_times;
@@ -48,7 +49,7 @@ static RsStringIndex
 read_string (Reader *self)
 {
   RsText text = rs_marshal_read_text (&self->marshal);
-  guint32 *string = rs_id_map_ensure (&self->known, 0, (guintptr) text.data);
+  guint32 *string = rs_id_map_ensure (&self->strings, 0, (guintptr) text.data);
 
   if (*string == RS_NONE)
     *string = rs_builder_intern_string (self->builder, text.data, (gssize) text.length);
@@ -56,27 +57,34 @@ read_string (Reader *self)
 }
 
 static RsFuncIndex
-read_function (Reader *self, RsMarshalValue key)
+read_function (Reader *self)
 {
-  RsFuncIndex known = key.resume != 0 ? rs_id_map_get (&self->known, 1, key.offset) : RS_NONE;
+  gboolean is_reference;
+  guint32 number = rs_marshal_peek_number (&self->marshal, &is_reference);
   RsFunc func = { .lib = RS_NONE };
+  RsMarshalValue key;
+  RsFuncIndex index;
   double line;
 
-  if (known == RS_NONE)
+  if (is_reference && (index = *rs_import_get_cell (self->funcs, number)) != 0)
     {
-      rs_marshal_enter_tuple (&self->marshal, key, 3);
-      func.file = read_string (self);
-      line = rs_marshal_read_number (&self->marshal);
-      func.line = line > 0 && line <= G_MAXINT32 ? (guint32) line : 0;
-      func.name = read_string (self);
-      /* The file of a function that is written in C. */
-      if (g_str_equal (rs_profile_get_string (rs_builder_peek (self->builder), func.file), "~"))
-        func.file = RS_EMPTY_STRING;
-      known = rs_builder_intern_func (self->builder, &func);
-      rs_id_map_set (&self->known, 1, key.offset, known);
+      rs_marshal_skip_reference (&self->marshal);
+      return index - 1;
     }
+  key = rs_marshal_begin (&self->marshal);
+  rs_marshal_enter_tuple (&self->marshal, key, 3);
+  func.file = read_string (self);
+  line = rs_marshal_read_number (&self->marshal);
+  func.line = line > 0 && line <= G_MAXINT32 ? (guint32) line : 0;
+  func.name = read_string (self);
   rs_marshal_end (&self->marshal, key);
-  return known;
+  /* The file of a function that is written in C. */
+  if (g_str_equal (rs_profile_get_string (rs_builder_peek (self->builder), func.file), "~"))
+    func.file = RS_EMPTY_STRING;
+  index = rs_builder_intern_func (self->builder, &func);
+  if (number != RS_NONE)
+    *rs_import_get_cell (self->funcs, number) = index + 1;
+  return index;
 }
 
 static double
@@ -96,7 +104,7 @@ read_count (Reader *self)
 static double
 read_caller (Reader *self, RsFuncIndex func, double func_calls, double func_total_ns)
 {
-  RsFuncIndex caller = read_function (self, rs_marshal_begin (&self->marshal));
+  RsFuncIndex caller = read_function (self);
   RsMarshalValue value = rs_marshal_begin (&self->marshal);
   double n_calls, total_ns;
 
@@ -123,7 +131,7 @@ static void
 read_entry (Reader *self)
 {
   RsMarshal *marshal = &self->marshal;
-  RsFuncIndex func = read_function (self, rs_marshal_begin (marshal));
+  RsFuncIndex func = read_function (self);
   RsMarshalValue entry = rs_marshal_begin (marshal), callers;
   double n_outermost, n_calls, n_sharing, total_ns;
 
@@ -182,7 +190,8 @@ find_sampled_mark (const RsInput *input)
 gboolean
 rs_pstats_read (RsInput *input, RsBuilder *builder, GError **error)
 {
-  Reader self = { .builder = builder, .end_offset = find_sampled_mark (input) };
+  g_autoptr (GArray) funcs = g_array_new (FALSE, TRUE, sizeof (guint32));
+  Reader self = { .builder = builder, .funcs = funcs, .end_offset = find_sampled_mark (input) };
   RsNamedWeight weight = { .name = rs_builder_intern_string (builder, "time", -1),
                            .unit = rs_builder_intern_string (builder, RS_UNIT_NAME_NANOSECONDS, -1) };
   gboolean ok;
@@ -200,6 +209,6 @@ rs_pstats_read (RsInput *input, RsBuilder *builder, GError **error)
                                          "divided among them by their calls, so their totals are inferred."));
   rs_call_graph_free (self.graph);
   rs_marshal_clear (&self.marshal);
-  rs_id_map_clear (&self.known);
+  rs_id_map_clear (&self.strings);
   return ok;
 }
