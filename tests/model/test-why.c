@@ -228,6 +228,7 @@ test_labels (void)
     { "python3 serve.py --shard 1", "python3 serve.py 1" },
     { "python3 serve.py --shard 2", "python3 serve.py 2" },
     { "/bin/sh -c 'gcc -c lvm.c'", "sh lvm.c" },
+    { "dd if=/dev/zero", "dd if=/dev/zero" },
     { "git status", "git status" },
     { "echo 'cut…", "echo 'cut…" },
   };

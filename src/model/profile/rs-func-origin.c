@@ -31,6 +31,7 @@ rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
                                        "void std::",
                                        "runtime.",
                                        "sync.",
+                                       "uv_",
                                        "Thread._bootstrap",
                                        "WaitEventSetWait",
                                        "WaitLatch",

@@ -90,7 +90,7 @@ find_rarest (const Namesakes *namesakes, char **words, gboolean of_sources)
 static void
 append_word (GString *label, const char *word)
 {
-  g_autofree char *name = is_source (word) || (*word != '-' && strchr (word, ' ') == NULL)
+  g_autofree char *name = is_source (word) || (*word != '-' && strpbrk (word, " =") == NULL)
                               ? g_path_get_basename (word)
                               : g_strdup (word);
   gboolean is_long = g_utf8_strlen (name, -1) > MAX_WORD_CHARS;

@@ -213,10 +213,12 @@ share_out (const Finder *self, RsDoing doing, Sharing *sharing)
   for (guint i = 0; i < self->sums->len; i++)
     {
       const Sum *sum = &g_array_index (self->sums, Sum, i);
-      RsPathIndex path = sum->doing == doing ? get_path (self, sum) : RS_NONE;
+      RsPathIndex leaf = sum->doing == doing ? get_path (self, sum) : RS_NONE, path = leaf;
 
       while (path != RS_NONE && !self->can_name[path])
         path = paths->prefix[path];
+      /* In a stripped program, the C library's function is better than none. */
+      path = path != RS_NONE ? path : leaf;
       if (path != RS_NONE)
         {
           sharing->path_ns[path] += sum->total_ns;
@@ -225,9 +227,9 @@ share_out (const Finder *self, RsDoing doing, Sharing *sharing)
     }
   for (RsPathIndex path = paths->n_paths; path-- > 0;)
     {
-      gboolean names =
-          sharing->path_ns[path] > 0 && self->can_name[path]
-          && MAX (sharing->path_ns[path], sharing->func_ns[paths->func[path]]) >= sharing->enough_ns;
+      double earned_ns =
+          MAX (self->can_name[path] ? sharing->path_ns[path] : 0, sharing->func_ns[paths->func[path]]);
+      gboolean names = sharing->path_ns[path] > 0 && earned_ns >= sharing->enough_ns;
 
       sharing->named_by[path] = names ? path : RS_NONE;
       if (paths->prefix[path] != RS_NONE && (sharing->path_ns[path] > 0 || sharing->has_inner[path]))
