@@ -89,26 +89,41 @@ write_sampled (RsLiveThread *thread, const RsPauseRun *run)
   return is_timed;
 }
 
-/* Those of a whole process go to its first thread. */
+/* One that no thread was sampled in, and that is of the whole process, goes to its first thread. */
+static RsLiveThread *
+find_owner (RsLiveProcess *process, const RsPause *pause)
+{
+  for (GList *link = process->threads.head; link != NULL; link = link->next)
+    if (((RsLiveThread *) link->data)->pause.n_samples > 0 && is_sampled (link->data, pause))
+      return link->data;
+  return pause->tid != 0 ? rs_roster_find_thread (process->roster, pause->tid)
+                         : g_queue_peek_head (&process->threads);
+}
+
+/* Writes those that had ended by then, and all of @leaving, which may be NULL. */
 static void
-write_unsampled (RsLiveThread *thread, gint64 before_ns)
+write_overdue (RsLiveThread *thread, gint64 time_ns, const RsLiveThread *leaving)
 {
   GArray *pauses = get_timed_pauses (thread);
-  guint n_written = 0;
 
-  for (; pauses != NULL && n_written < pauses->len; n_written++)
+  for (guint i = 0; pauses != NULL && i < pauses->len;)
     {
-      const RsPause *pause = &g_array_index (pauses, RsPause, n_written);
-      RsLiveThread *owner = pause->tid != 0 ? rs_roster_find_thread (thread->roster, pause->tid)
-                                            : g_queue_peek_head (&thread->process->threads);
+      const RsPause *pause = &g_array_index (pauses, RsPause, i++);
+      RsLiveThread *owner;
+      gboolean has_stack;
 
-      if (pause->range.end_ns >= before_ns)
+      if (pause->range.end_ns >= time_ns && leaving == NULL)
         break;
+      owner = find_owner (thread->process, pause);
+      if (pause->range.end_ns >= time_ns && owner != leaving)
+        continue;
+      has_stack = owner != NULL && owner->pause.n_samples > 0 && is_sampled (owner, pause);
       if (owner != NULL)
-        add_marker (owner, FALSE, pause, RS_NONE);
+        add_marker (owner, FALSE, pause, has_stack ? owner->pause.stack : RS_NONE);
+      if (has_stack)
+        owner->pause.n_samples = 0;
+      g_array_remove_index (pauses, --i);
     }
-  if (n_written > 0)
-    g_array_remove_range (pauses, 0, n_written);
 }
 
 /* ---- Runs of samples ---- */
@@ -165,14 +180,14 @@ rs_thread_pauses_note_stack (RsLiveThread *thread, const RsWalk *walk, RsStackIn
       run->first_ns = walk->time_ns;
     }
   run->last_ns = MAX (run->last_ns, walk->time_ns);
-  write_unsampled (thread, walk->time_ns - SAMPLE_PATIENCE_NS);
+  write_overdue (thread, walk->time_ns - SAMPLE_PATIENCE_NS, NULL);
 }
 
 void
 rs_thread_pauses_close_off (RsLiveThread *thread)
 {
   end_run (thread, thread->known_ns);
-  write_unsampled (thread, G_MAXINT64);
+  write_overdue (thread, 0, thread);
   if (rs_live_profile_is_paused (thread->profile))
     thread->pause.resumed_ns = rs_now_ns ();
 }
