@@ -112,9 +112,11 @@ def measure_runtimes(context: Context) -> Iterator[Row]:
         rbspy: Argv = ["rbspy", "record", "--silent", "--rate", rate, "--format", "collapsed", "--file", "out.txt",
                        "--raw-file", "out.gz", "--", *ruby]
         yield from measure_slowdown(context, "Ruby", ruby, "rbspy", rbspy if shutil.which("rbspy") else None)
-    for title, command, name in ("PHP", "php", "rounds.php"), ("Perl", "perl", "rounds.pl"):
-        if shutil.which(command):
-            yield from measure_slowdown(context, title, [command, SCRIPTS / name])
+    if shutil.which("php"):
+        # Without its settings, which may load a debugger.
+        yield from measure_slowdown(context, "PHP", ["php", "-n", SCRIPTS / "rounds.php"])
+    if shutil.which("perl"):
+        yield from measure_slowdown(context, "Perl", ["perl", SCRIPTS / "rounds.pl"])
 
 
 def measure_crowd(context: Context, minor: int, python: str) -> Row:

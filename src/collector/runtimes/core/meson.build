@@ -4,4 +4,6 @@ collector_sources += files(
   'rs-function-parts.c',
   'rs-pause-tally.c',
   'rs-runtime.c',
+  'rs-searching-stepper.c',
+  'rs-site-lister.c',
 )
