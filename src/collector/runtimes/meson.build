@@ -1,4 +1,4 @@
-collector_sources += files('core/rs-searching-stepper.c', 'core/rs-site-lister.c', 'rs-runtimes.c')
+collector_sources += files('rs-runtimes.c')
 subdir('core')
 subdir('cpython')
 subdir('v8')
