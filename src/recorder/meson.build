@@ -51,7 +51,8 @@ endif
 subdir('old-libc')
 libc_link_args = get_option('old_libc') ? old_libc_link_args : []
 libc_link_depends = get_option('old_libc') ? old_libc_stubs : []
-recorder_link_args = ['-Wl,-z,initfirst,-z,nodelete,-z,now', '-Wl,-Bsymbolic-functions,--gc-sections']
+# Each segment is one more mapping in every process that starts.
+recorder_link_args = ['-Wl,-z,initfirst,-z,nodelete,-z,now,-z,noseparate-code', '-Wl,-Bsymbolic-functions,--gc-sections']
 
 # Always optimised, since it relies on tail calls to stay out of the program's stacks.
 recorder_lib = shared_library('ringside', protocol_sources, recorder_sources,

@@ -9,8 +9,6 @@
 
 G_BEGIN_DECLS
 
-#define RS_AWAITED_INTERPRETER_LOCK RS_WAIT_ON_RUNTIME_LOCK
-
 typedef struct
 {
   RsState state;      /* RS_STATE_RUNNING if the thread is not blocked. */

@@ -187,7 +187,7 @@ poll_thread (RsDiscovery *self, RsLiveThread *thread, gint64 now_ns)
     add_children (self, thread->process->pid, thread->tid);
   if (thread->reading.wait.state == RS_STATE_RUNNING)
     thread->next_poll_ns = 0;
-  else if (thread->reading.wait.awaited == RS_AWAITED_INTERPRETER_LOCK)
+  else if (thread->reading.wait.awaited == RS_WAIT_ON_RUNTIME_LOCK)
     thread->next_poll_ns = now_ns + get_queued_poll_delay (thread, now_ns) - POLL_LEAD_NS;
   else
     thread->next_poll_ns =

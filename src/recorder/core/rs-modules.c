@@ -159,11 +159,33 @@ drop_unloaded (void)
   rs_process.local->slot->generation = unload.generation;
 }
 
-static size_t
-find_path (const struct dl_phdr_info *module, uint32_t flags, char *path)
+/* The path that exec was given, if that is the executable's: an interpreter gets it as an argument instead.
+ * The first look at /proc/self would cost a short process 5% of its time. */
+static const char *
+find_exec_path (void)
 {
+  const char *path = (const char *) getauxval (AT_EXECFN);
+
+  if (rs_process.started || path == NULL || path[0] != '/' || rs_text_after (path, "/proc/") != NULL
+      || rs_text_after (path, "/dev/") != NULL || getauxval (AT_BASE) == 0)
+    return NULL;
+  for (char **argument = rs_process.arguments; *argument != NULL; argument++)
+    if (argument != rs_process.arguments && rs_text_equal (*argument, path))
+      return NULL;
+  return path;
+}
+
+static size_t
+find_path (const struct dl_phdr_info *module, const RsModuleRecord *record, char *path)
+{
+  uint32_t flags = record->flags;
+  /* Only the build id can show that the path still leads to the same file. */
+  const char *exec_path =
+      (flags & RS_MODULE_EXECUTABLE) && record->build_id_length > 0 ? find_exec_path () : NULL;
   long length = 0;
 
+  if (exec_path != NULL)
+    return rs_text_append_bounded (path, exec_path, RS_MAX_PATH) - path;
   if (flags & RS_MODULE_EXECUTABLE)
     length = rs_syscall (SYS_readlink, "/proc/self/exe", path, RS_MAX_PATH);
   else if (module->dlpi_name[0] != '/' && !(flags & RS_MODULE_VDSO)
@@ -185,7 +207,7 @@ list_if_new (struct dl_phdr_info *module, size_t size, void *unused)
   record = (RsModuleRecord *) (listed.records + listed.size);
   *record = described;
   record->generation = rs_process.local->slot->generation;
-  record->path_length = find_path (module, record->flags, (char *) (record + 1));
+  record->path_length = find_path (module, record, (char *) (record + 1));
   record->header.size = rs_align8 (sizeof *record + record->path_length);
   if (record->build_id_length == 0 && rs_syscall (SYS_newfstatat, AT_FDCWD, record + 1, &status, 0) == 0)
     {

@@ -5,6 +5,9 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+/* A look at /proc/self would cost a shorter process several percent. */
+#define LEAST_LOOKING_NS 2000000
+
 /* After an exec, getrusage goes on giving the peak of the previous image until this one exceeds it. */
 static long inherited_peak_kb;
 static bool is_forked;
@@ -67,7 +70,10 @@ rs_own_usage_read (RsEndRecord *record)
     return;
   record->process_usage = read_usage (RUSAGE_SELF, &peak_kb);
   /* What a forked child has before its exec is its parent's. */
-  if (!(is_exec && is_forked))
-    record->peak_resident_bytes =
-        1024 * (peak_kb > inherited_peak_kb ? (uint64_t) peak_kb : read_image_peak_kb ());
+  if (is_exec && is_forked)
+    return;
+  if (peak_kb > inherited_peak_kb)
+    record->peak_resident_bytes = 1024 * (uint64_t) peak_kb;
+  else if (record->cpu_ns >= LEAST_LOOKING_NS)
+    record->peak_resident_bytes = 1024 * read_image_peak_kb ();
 }
