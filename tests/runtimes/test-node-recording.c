@@ -209,10 +209,15 @@ test_attach (gconstpointer node)
   RsTestChild server = rs_test_child_start (node, SCRIPT, "serve");
   g_autofree char *pid = g_strdup_printf ("%d", server.pid);
   g_autoptr (RsProfile) profile = NULL;
+  RsTestChild recorder;
 
   rs_test_child_expect_ok (&server);
-  profile = rs_test_record ("--pid", pid, "--duration", "0.7");
+  recorder = rs_test_start_recording ("--pid", pid);
+  rs_profile_unref (rs_test_await_stack (rs_test_output (), "tick burn"));
+  rs_profile_unref (rs_test_await_stack (rs_test_output (), "tick rest"));
   g_assert_cmpint (rs_test_child_finish (&server), ==, 0);
+  g_assert_cmpint (rs_test_child_finish (&recorder), ==, 0);
+  profile = rs_test_load (rs_test_output ());
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "tick burn"), >, 0);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "tick rest", RS_N_STATES), >, 0);
 }
