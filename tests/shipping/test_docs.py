@@ -37,7 +37,7 @@ SHELL_PRELUDE = """set -eo pipefail
 ringside() {
   case "${1:-}" in
     run) shift; "$RINGSIDE_REMOTE" record "$@" ;;
-    record | report | convert | diff | --*) "$RINGSIDE_REMOTE" "$@" ;;
+    record | report | convert | diff | query | --*) "$RINGSIDE_REMOTE" "$@" ;;
     "") "$RINGSIDE_REMOTE" --version ;;
     *) for file; do "$RINGSIDE_REMOTE" report "$file"; done ;;
   esac

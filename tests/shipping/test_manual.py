@@ -16,7 +16,7 @@ SECTIONS = {
     "diff": ["DIFF", "SELECTION", "STACKS"],
 }
 IN_GNOME_RUNTIME = {"dl", "gio-unix-2.0", "glib-2.0", "gtk4", "gtksourceview-5", "json-glib-1.0", "libadwaita-1",
-                    "liblzma", "libzstd", "m", "python3", "threads"}
+                    "libarchive", "liblzma", "libzstd", "m", "sqlite3", "threads"}
 MODULE_OF = {"iberty": "libiberty", "libdw": "elfutils", "libelf": "elfutils", "libisal": "isa-l",
              "libprotobuf-c": "protobuf-c", "libunwind-generic": "libunwind"}
 
