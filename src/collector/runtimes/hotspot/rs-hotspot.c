@@ -35,6 +35,7 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
   self->runtime = (RsRuntime){ .class = &rs_hotspot_class,
                                .module = module,
                                .owner_tid = RS_CHAIN_ABSENT,
+                               .names_from_process = TRUE,
                                .stepper = &self->frames.stepper };
   rs_hotspot_frames_init (&self->frames, rs_module_get_elf (module), bias);
   self->threads = rs_hotspot_threads_new (&self->frames.layout);
