@@ -178,10 +178,8 @@ write_whole (RsJsonWriter *out, const RsReport *report)
   const RsProfile *profile = report->subject->profile;
   g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &report->subject->scope);
   g_autoptr (GString) summary = g_string_new (NULL);
-  locale_t users = rs_i18n_enter_english ();
 
   rs_report_append_summary (report, summary, NULL);
-  rs_i18n_leave_english (users);
   if (profile->meta.flags & RS_PROFILE_UNTIMED)
     rs_json_write_null (rs_json_key (out, "elapsed_us"));
   else
@@ -199,6 +197,7 @@ write_report (RsJsonWriter *out, gconstpointer data)
   const RsReport *self = data;
   const RsProfile *profile = self->subject->profile;
   const RsScope *scope = &self->subject->scope;
+  locale_t users = rs_i18n_enter_english ();
 
   rs_print_json_weight_name (out, profile, scope->weight);
   write_whole (out, self);
@@ -216,6 +215,7 @@ write_report (RsJsonWriter *out, gconstpointer data)
   write_counters (out, profile);
   rs_json_write_uint (rs_json_key (out, "lost_records"), profile->meta.lost_records);
   rs_print_json_warnings (out, self->subject);
+  rs_i18n_leave_english (users);
 }
 
 gboolean

@@ -115,10 +115,8 @@ rs_report_write_locks (const RsReport *self, RsJsonWriter *out)
   for (guint i = 0; i < MIN (locks->len, self->top); i++)
     {
       const RsContendedLock *lock = &g_array_index (locks, RsContendedLock, i);
-      locale_t users = rs_i18n_enter_english ();
       g_autofree char *name = rs_contended_lock_dup_name (profile, lock);
 
-      rs_i18n_leave_english (users);
       rs_json_open (out, '{');
       rs_json_write_string (rs_json_key (out, "name"), name);
       rs_json_write_string (rs_json_key (out, "kind"), rs_wait_target_get_name (lock->target));

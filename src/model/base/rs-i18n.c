@@ -17,6 +17,12 @@ rs_i18n_leave_english (locale_t previous)
   freelocale (uselocale (previous));
 }
 
+gboolean
+rs_i18n_is_in_english (void)
+{
+  return uselocale ((locale_t) 0) != LC_GLOBAL_LOCALE;
+}
+
 void
 rs_i18n_remember (const char *english, const char *translated)
 {
@@ -28,7 +34,7 @@ const char *
 rs_i18n_translate (const char *english)
 {
   /* The empty string would give the catalogue's header. */
-  if (*english == '\0')
+  if (*english == '\0' || rs_i18n_is_in_english ())
     return english;
   return g_dataset_get_data (&sentences, english) ?: _ (english);
 }

@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 /* Until rs_i18n_leave_english (), the calling thread's messages and numbers are those of the C locale. */
 locale_t rs_i18n_enter_english (void);
 void rs_i18n_leave_english (locale_t previous);
+/* Whether the thread is between those two. */
+gboolean rs_i18n_is_in_english (void);
 
 /* For a sentence with names or figures in it, which no catalogue has. It lasts as long as the process. */
 void rs_i18n_remember (const char *english, const char *translated);

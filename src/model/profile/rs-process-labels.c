@@ -161,7 +161,9 @@ derive_labels (const RsProfile *profile, guint32 unused)
 const char *
 rs_profile_get_process_label (const RsProfile *profile, RsProcessIndex process)
 {
-  const char *const *labels = rs_profile_derive (profile, derive_labels, 0, (GDestroyNotify) g_strfreev);
+  /* The sides of a comparison are translated. */
+  const char *const *labels =
+      rs_profile_derive (profile, derive_labels, rs_i18n_is_in_english (), (GDestroyNotify) g_strfreev);
 
   return labels[process];
 }
