@@ -84,14 +84,15 @@ append_gate (GString *out, const RsDiff *self)
   g_autofree char *label = self->judges_elapsed
                                ? g_strdup (rs_cost_get_label (RS_COST_ELAPSED))
                                : rs_weight_dup_label (self->subject->profile, self->change->weight);
+  /* Load can hide a slowdown as well as fake one. */
+  gboolean is_open = self->change->criteria.is_overloaded && rs_unit_is_time (self->change->unit)
+                     && rs_diff_get_judged (self)->verdict == RS_VERDICT_SAME;
   /* Translators: a measure such as "Elapsed time", then a percentage. */
-  g_autofree char *text =
-      g_strdup_printf (self->is_regression ? _ ("Failed: “%s” grew by more than %g%%.")
-                       : rs_diff_get_judged (self)->is_withheld
-                               && rs_diff_get_judged (self)->after > rs_diff_get_judged (self)->before
-                           ? _ ("Not failed: “%s” grew, but overload could explain it (the limit is %g%%).")
-                           : _ ("Passed: “%s” did not grow by more than %g%%, beyond noise."),
-                       label, self->allowed_growth * 100);
+  g_autofree char *text = g_strdup_printf (
+      self->is_regression ? _ ("Failed: “%s” grew by more than %g%%.")
+      : is_open ? _ ("Not failed, but the overload leaves open whether “%s” grew by more than %g%%.")
+                : _ ("Passed: “%s” did not grow by more than %g%%, beyond noise."),
+      label, self->allowed_growth * 100);
 
   rs_cli_append_text (g_string_append_c (out, '\n'), text);
   g_string_append_c (out, '\n');

@@ -104,7 +104,7 @@ test_stopping (void)
 static void
 test_gate (void)
 {
-  assert_script ("$0 record -q --repeat 3 -o $1 -- sleep 0.01 && $0 record -q -o $2 -- sleep 0.6", 0, "");
+  assert_script ("$0 record -q --repeat 3 -o $1 -- sleep 0.01 && $0 record -q -o $2 -- sleep 1", 0, "");
   assert_script ("$0 diff $1 $2 --fail-above 5%", 3, "Failed: “Elapsed time”");
   assert_script ("$0 diff $2 $1 --fail-above 5%", 0, "Passed: “Elapsed time”");
   assert_script ("$0 diff $1 $2 --format json", 0, "\"judged\":\"elapsed\"");
