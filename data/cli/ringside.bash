@@ -16,6 +16,7 @@ _ringside() {
   case "$command $prev" in
     "report --format") choices="text json folded" ;;
     "convert --format") choices="capture processed gecko folded chrome svg pprof" ;;
+    "query --format") choices="text csv json" ;;
     "diff --format") choices="text json" ;;
     *" --weight") choices="cpu wait wall critical traced calls bytes retained peak allocations samples" ;;
     *" --sampler") choices="auto timer kernel ptrace" ;;
@@ -25,10 +26,10 @@ _ringside() {
     *" --ssh") _known_hosts_real -a -- "$cur"; return ;;
   esac
 
-  if [[ -z "$choices" && "$cur" == -* && "$command" =~ ^(run|record|report|convert|diff)$ ]]; then
+  if [[ -z "$choices" && "$cur" == -* && "$command" =~ ^(run|record|report|query|convert|diff)$ ]]; then
     choices="$("$1" "${command/#run/record}" --help | grep -oE '^ +(-., )?--[a-z-]+' | grep -oE -e '--[a-z-]+')"
   elif ((cword == 1)); then
-    choices="run record report convert diff --help --version"
+    choices="run record report query convert diff --help --version"
   fi
   mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$cur")
   if [[ -z "$choices" ]] || ((cword == 1)); then

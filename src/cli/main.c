@@ -3,30 +3,36 @@
 
 #include <errno.h>
 #include <glib/gi18n.h>
-#include <locale.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/rs-cli.h"
-#include "cli/rs-out-of-memory.h"
 #include "collector/host/rs-paths.h"
 
+/* Returns only if it fails. */
 static int
-open_viewer (int argc, char **argv)
+become (RsPart part, char **argv)
 {
   g_autoptr (GError) error = NULL;
-  g_autofree char *viewer = rs_find_part (RS_PART_VIEWER, &error);
+  g_autofree char *program = rs_find_part (part, &error);
 
-  if (viewer == NULL)
+  if (program == NULL)
     {
       rs_cli_say ("%s", error->message);
-      rs_cli_say (_ ("Without the viewer, use “ringside record” and “ringside report”."));
+      if (part == RS_PART_VIEWER)
+        rs_cli_say (_ ("Without the viewer, use “ringside record” and “ringside report”."));
       return RS_EXIT_BAD_FILE;
     }
-  argv[0] = viewer;
-  execv (viewer, argv);
-  rs_cli_say (_ ("Cannot start %s: %s"), viewer, g_strerror (errno));
+  argv[0] = program;
+  execv (program, argv);
+  rs_cli_say (_ ("Cannot start %s: %s"), program, g_strerror (errno));
   return RS_EXIT_BAD_FILE;
+}
+
+static int
+query_command (int argc, char **argv)
+{
+  return become (RS_PART_QUERY, argv);
 }
 
 static int
@@ -34,7 +40,7 @@ run_command (int argc, char **argv)
 {
   /* The program's own name comes before ours, so there is room to put the viewer's there. */
   argv[0] = (char *) "--run";
-  return open_viewer (argc + 1, argv - 1);
+  return become (RS_PART_VIEWER, argv - 1);
 }
 
 static int
@@ -52,6 +58,7 @@ help_command (int argc, char **argv)
                    "  ringside run [OPTION…] -- CMD…      Launch a program under the viewer\n"
                    "  ringside record [OPTION…] -- CMD…   Record a program without a window\n"
                    "  ringside report FILE [OPTION…]      Print where the time went\n"
+                   "  ringside query FILE SQL             Ask a profile a question in SQL\n"
                    "  ringside convert IN OUT [OPTION…]   Save a profile in another format\n"
                    "  ringside diff BEFORE AFTER          Compare profiles\n"
                    "  ringside --version\n"
@@ -65,24 +72,17 @@ static const struct
   const char *name;
   int (*run) (int argc, char **argv);
 } commands[] = {
-  { "run", run_command },           { "record", rs_record_command },
-  { "report", rs_report_command },  { "convert", rs_convert_command },
-  { "diff", rs_diff_command },      { "help", help_command },
-  { "--help", help_command },       { "-h", help_command },
-  { "--version", version_command },
+  { "run", run_command },          { "record", rs_record_command },
+  { "report", rs_report_command }, { "convert", rs_convert_command },
+  { "diff", rs_diff_command },     { "query", query_command },
+  { "help", help_command },        { "--help", help_command },
+  { "-h", help_command },          { "--version", version_command },
 };
 
 int
 main (int argc, char **argv)
 {
-  g_autofree char *locales = rs_find_part (RS_PART_LOCALES, NULL);
-
-  setlocale (LC_ALL, "");
-  bindtextdomain (GETTEXT_PACKAGE, locales);
-  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
-  textdomain (GETTEXT_PACKAGE);
-  rs_exit_when_out_of_memory ();
-
+  rs_cli_init ();
   for (guint i = 0; argc > 1 && i < G_N_ELEMENTS (commands); i++)
     if (g_str_equal (argv[1], commands[i].name))
       return commands[i].run (argc - 1, argv + 1);
@@ -95,5 +95,5 @@ main (int argc, char **argv)
                     argv[i]);
         return RS_EXIT_BAD_FILE;
       }
-  return open_viewer (argc, argv);
+  return become (RS_PART_VIEWER, argv);
 }

@@ -1,9 +1,24 @@
 #include "cli/rs-cli.h"
 
 #include <glib/gi18n.h>
+#include <locale.h>
 #include <stdio.h>
 
+#include "cli/rs-out-of-memory.h"
+#include "collector/host/rs-paths.h"
 #include "model/profile/rs-profile-tables.h"
+
+void
+rs_cli_init (void)
+{
+  g_autofree char *locales = rs_find_part (RS_PART_LOCALES, NULL);
+
+  setlocale (LC_ALL, "");
+  bindtextdomain (GETTEXT_PACKAGE, locales);
+  bind_textdomain_codeset (GETTEXT_PACKAGE, "UTF-8");
+  textdomain (GETTEXT_PACKAGE);
+  rs_exit_when_out_of_memory ();
+}
 
 /* An embedding, override or isolate would reorder the rest of the line. */
 static gboolean

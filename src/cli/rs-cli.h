@@ -14,6 +14,9 @@ enum
   RS_EXIT_REGRESSION = 3,
 };
 
+/* Sets up the user's language, and a clear end when memory runs out. */
+void rs_cli_init (void);
+
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int rs_record_command (int argc, char **argv);
 int rs_report_command (int argc, char **argv);

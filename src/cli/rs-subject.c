@@ -23,6 +23,17 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
       N_ ("NAME") },
     { "range", 0, 0, G_OPTION_ARG_FILENAME, &self->range,
       N_ ("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"), N_ ("FROM..TO") },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  g_option_context_add_main_entries (context, entries, GETTEXT_PACKAGE);
+  rs_subject_options_add_symbols (self, context);
+}
+
+void
+rs_subject_options_add_symbols (RsSubjectOptions *self, GOptionContext *context)
+{
+  const GOptionEntry entries[] = {
     { "no-symbolicate", 0, 0, G_OPTION_ARG_NONE, &self->keeps_names, N_ ("Keep names as the file has them") },
     { "symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->symbol_folders,
       N_ ("Also look for symbols in this folder; may be repeated"), N_ ("FOLDER") },

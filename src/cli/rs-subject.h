@@ -16,6 +16,8 @@ typedef struct
 } RsSubjectOptions;
 
 void rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context);
+/* Only those that say where names come from. */
+void rs_subject_options_add_symbols (RsSubjectOptions *self, GOptionContext *context);
 /* Refuses what no profile could make right, before any time is spent on one. */
 gboolean rs_subject_options_check (const RsSubjectOptions *self, GError **error);
 void rs_subject_options_clear (RsSubjectOptions *self);

@@ -15,6 +15,7 @@ static const struct
 } parts[] = {
   [RS_PART_COMMAND] = { "src/cli/ringside", RS_BINDIR "/ringside" },
   [RS_PART_VIEWER] = { "src/app/ringside-viewer", RS_PKGLIBDIR "/ringside-viewer" },
+  [RS_PART_QUERY] = { "src/cli/ringside-query", RS_PKGLIBDIR "/ringside-query" },
   [RS_PART_RECORDER] = { "src/recorder/libringside.so", RS_LIBDIR "/libringside.so.0" },
   [RS_PART_RUNTIMES] = { "src/recorder/python", RS_PKGLIBDIR },
   [RS_PART_ALLOCATIONS] = { "src/recorder/heap/libringside-allocations.so",

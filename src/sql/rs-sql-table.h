@@ -1,0 +1,102 @@
+/* How an SQL table is read off the model. Its rows lie in parts, such as one for each thread, and are
+ * numbered through all of them: that number is a row's id. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "model/stacks/rs-call-paths.h"
+
+G_BEGIN_DECLS
+
+/* What is worked out once for all tables. */
+typedef struct
+{
+  RsProfile *profile;
+  gint64 origin_ns;
+  gboolean has_cpu;
+  gboolean has_wall;
+  const guint8 *estimated_stacks; /* May be NULL. */
+  const RsCallPaths *paths;       /* NULL until a column needs them. */
+} RsSqlSource;
+
+typedef struct
+{
+  gconstpointer holder; /* The struct that columns' offsets refer to. */
+  guint32 owner;        /* The index of its thread, process or counter. */
+  guint32 depth;        /* Of a level of spans. */
+  guint32 length;       /* Never 0. */
+  gint64 first_id;
+} RsSqlPart;
+
+typedef struct
+{
+  RsSqlSource *source;
+  const RsSqlPart *part;
+  guint32 index; /* In the part. */
+  /* In a table with items: the model's row of the item, and how many came before it. */
+  guint32 item;
+  guint32 position;
+} RsSqlRow;
+
+typedef struct
+{
+  int type; /* SQLITE_INTEGER and so on; 0 is NULL. */
+  union
+  {
+    gint64 integer;
+    double real;
+    const char *text; /* It lives as long as the profile. */
+  };
+} RsSqlValue;
+
+/* @cell is the row's item of the member that the column names, if it names one. */
+typedef RsSqlValue (*RsSqlGetter) (const RsSqlRow *row, gconstpointer cell);
+
+/* Where a column's integers never fall, so that a condition on it is a bisection. */
+typedef enum
+{
+  RS_SQL_UNORDERED,
+  RS_SQL_ORDERED_IN_PART,
+  RS_SQL_ORDERED,
+} RsSqlOrder;
+
+typedef struct
+{
+  const char *name;
+  const char *type;
+  RsSqlGetter get;
+  gsize offset;    /* Of a member of the holder. */
+  gsize item_size; /* If that member is a column of the model; else 0. */
+  RsSqlOrder order;
+} RsSqlColumn;
+
+typedef enum
+{
+  RS_SQL_IN_PROFILE,
+  RS_SQL_IN_PROCESSES,
+  RS_SQL_IN_THREADS,
+  RS_SQL_IN_SPAN_LEVELS,
+  RS_SQL_IN_COUNTERS,
+} RsSqlHolders;
+
+/* As rows_offset: each holder is itself one row. */
+#define RS_SQL_ONE_ROW G_MAXSIZE
+
+typedef struct
+{
+  const char *name;
+  const RsSqlColumn *columns; /* Up to one without a name. */
+  RsSqlHolders holders;
+  gsize rows_offset; /* Of the RsRows in a holder. */
+  /* If set, the table lists the items of each row, such as a marker's fields. It returns the item at the
+   * row's position, or RS_NONE; the row still has the item before. */
+  guint32 (*find_item) (const RsSqlRow *row);
+} RsSqlTable;
+
+/* Up to one without a name. */
+extern const RsSqlTable rs_sql_tables[];
+
+/* Returns SQLite's result code. @source must outlive @database. */
+int rs_sql_table_create (const RsSqlTable *table, RsSqlSource *source, sqlite3 *database);
+
+G_END_DECLS
