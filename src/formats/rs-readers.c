@@ -42,7 +42,7 @@ static const Reader readers[] = {
   { rs_perf_data_read, MAGIC (RS_PERF_DATA_MAGIC) },
   { rs_perf_data_read, MAGIC (RS_PERF_DATA_SWAPPED_MAGIC) },
   { rs_jfr_read, MAGIC (RS_JFR_MAGIC) },
-  { rs_simpleperf_read, MAGIC (RS_SIMPLEPERF_MAGIC) },
+  { rs_simpleperf_read, .sniff = rs_simpleperf_sniff },
   { rs_sysprof_read, MAGIC (RS_SYSPROF_MAGIC) },
   { rs_pstats_read, .sniff = rs_pstats_sniff },
   { rs_perfetto_read, .sniff = rs_perfetto_sniff },

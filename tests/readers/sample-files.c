@@ -109,7 +109,7 @@ put_message (GString *out, char *at)
         }
       else
         {
-          g_assert_cmpint (*at, ==, ':');
+          g_assert_true (*at == ':');
           put_varint (out, number << 3);
           put_varint (out, g_ascii_strtoll (at + 1, &at, 0));
         }
@@ -126,7 +126,7 @@ put_proto (GString *out, const char *format, ...)
   va_start (args, format);
   text = g_strdup_vprintf (format, args);
   va_end (args);
-  g_assert_cmpint (*put_message (out, text), ==, '\0');
+  g_assert_cmpstr (put_message (out, text), ==, "");
 }
 
 GBytes *

@@ -177,6 +177,17 @@ test_cachegrind (void)
     }
 }
 
+/* As yappi writes them. */
+static void
+test_names_listed_first (void)
+{
+  g_autoptr (RsProfile) profile =
+      load_text ("events: Ticks\nfl=(0) a.py\nfl=(1) b.py\nfn=(0) run\nfn=(1) run\n"
+                 "fl=(0)\nfn=(0)\n1 5\ncfl=(1)\ncfn=(1)\ncalls=1 0\n0 7\nfl=(1)\nfn=(1)\n1 7\n");
+
+  assert_named (profile, "Ticks", "all;run 5|all;run;run 7");
+}
+
 static void
 test_bad_callgrind (void)
 {
@@ -245,6 +256,7 @@ main (int argc, char **argv)
   g_test_add_func ("/callgrind/cycle-spares-outer-work", test_cycle_spares_outer_work);
   g_test_add_func ("/callgrind/xdebug", test_xdebug);
   g_test_add_func ("/callgrind/cachegrind", test_cachegrind);
+  g_test_add_func ("/callgrind/names-listed-first", test_names_listed_first);
   g_test_add_func ("/callgrind/bad", test_bad_callgrind);
   g_test_add_data_func ("/pstats/figures", &sample_formats[1], test_figures);
   g_test_add_func ("/pstats/cut", test_cut_pstats);

@@ -78,7 +78,7 @@ test_jfr (void)
   assert_offered (profile, "Allocated bytes|Samples|ThreadPark");
   g_assert_cmpuint (rs_profile_get_default_weight (profile), ==, RS_WEIGHT_SAMPLES);
   assert_named (profile, "ThreadPark", "main;f0 3000");
-  assert_markers (profile, 0, "ThreadPark 1000-4000 parkedClass=java.util.Lock note=é😀 load=0.5");
+  assert_markers (profile, 0, "ThreadPark 1000-4000 lock=java.util.Lock note=é😀 load=0.5");
   assert_counter (profile, 0, "Java heap", "100 400");
   g_assert_cmpuint (rs_profile_find_string (profile, "secret"), ==, RS_NONE);
   g_assert_cmpfloat (profile->meta.start_time_ms, ==, 1700000000000);
@@ -125,6 +125,19 @@ test_sysprof (void)
 
   assert_stacks (unnamed, RS_WEIGHT_SAMPLES, "main;0x5 3");
   g_assert_cmpstr (rs_profile_get_string (unnamed, unnamed->libs.code_id[0]), ==, "abcd");
+}
+
+static void
+test_sysprof_stray_frames (void)
+{
+  g_auto (SampleRun) run = sample_run_make (1, 1, 1, 1, FALSE);
+  g_autoptr (GBytes) bytes = NULL;
+  g_autoptr (RsProfile) profile = NULL;
+
+  g_array_index (run.stacks, SampleStack, 0) = (SampleStack){ { 0, 999, 0 }, 3, 1000 };
+  bytes = write_sysprof (&run);
+  profile = load_bytes (bytes);
+  assert_stacks (profile, RS_WEIGHT_SAMPLES, "main;[incomplete stack];f0 1");
 }
 
 static RsProfile *
@@ -177,6 +190,7 @@ main (int argc, char **argv)
   g_test_add_func ("/jfr/events", test_jfr);
   g_test_add_func ("/jfr/chunks", test_jfr_chunks);
   g_test_add_func ("/sysprof/frames", test_sysprof);
+  g_test_add_func ("/sysprof/stray-frames", test_sysprof_stray_frames);
   g_test_add_func ("/simpleperf/events", test_simpleperf);
   return g_test_run ();
 }

@@ -19,8 +19,7 @@ static const char *const types[] = {
   "25 jdk.types.StackTrace truncated:12 frames:[24",
   "30 jdk.ExecutionSample startTime:10 sampledThread:*20 stackTrace:*25",
   "31 jdk.ObjectAllocationSample startTime:10 eventThread:*20 stackTrace:*25 weight:10",
-  "32 jdk.ThreadPark startTime:10 duration:@10 eventThread:*20 stackTrace:*25 parkedClass:*22 note:13 "
-  "load:14",
+  "32 jdk.ThreadPark startTime:10 duration:@10 eventThread:*20 stackTrace:*25 lock:*22 note:13 load:14",
   "33 jdk.InitialEnvironmentVariable startTime:10 value:13",
   "34 jdk.GCHeapSummary startTime:10 heapUsed:10",
 };

@@ -134,7 +134,7 @@ double rs_call_graph_get_total (const RsCallGraph *self, const RsCallGraphNode *
 /* Follows the current weight. It stops early if steps_left runs out. */
 void rs_call_graph_unfold (RsCallGraph *self);
 /* The site's function, called by @caller. */
-RsStackIndex rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site);
+RsStackIndex rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index);
 void rs_call_graph_send (RsCallGraph *self, RsFuncIndex callee, RsStackIndex caller, double amount);
 /* Divides the function's arrivals among the targets, which have the same sum, into shares. */
 void rs_call_graph_divide (RsCallGraph *self, RsCallGraphNode *node);
@@ -144,6 +144,6 @@ void rs_call_graph_divide (RsCallGraph *self, RsCallGraphNode *node);
 /* Fills members and cycles, and each node's cycle. */
 void rs_call_graph_find_cycles (RsCallGraph *self);
 /* Leads what has arrived in a cycle through it, until each member has what it spends or passes out. */
-void rs_call_graph_unfold_cycle (RsCallGraph *self, RsCallRun members);
+void rs_call_graph_unfold_cycle (RsCallGraph *graph, RsCallRun run);
 
 G_END_DECLS

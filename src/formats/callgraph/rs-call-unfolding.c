@@ -156,6 +156,8 @@ RsStackIndex
 rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index)
 {
   RsCostSite *site = rs_call_graph_get_site (self, site_index);
+  const RsCallGraphNode *node = rs_call_graph_get_node (self, site->func);
+  RsFrameIndex *index;
   gboolean inferred;
 
   self->steps_left--;
@@ -163,17 +165,19 @@ rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index
   if (site->newest != RS_NONE && site->newest_caller == caller)
     return site->newest;
   inferred = caller != RS_NONE && rs_id_map_get (&self->exact_callers, 0, caller) == RS_NONE;
-  if (site->frames[inferred] == RS_NONE)
+  /* The sites without a line share the frames of the first. */
+  index = &(site->line != 0 ? site : rs_call_graph_get_site (self, node->outgoing.first))->frames[inferred];
+  if (*index == RS_NONE)
     {
       RsFrame frame = RS_FRAME_INIT (site->func);
 
       frame.line = site->line;
       frame.category = self->categories[inferred];
-      site->frames[inferred] = rs_builder_add_frame (self->builder, &frame);
+      *index = rs_builder_add_frame (self->builder, &frame);
     }
-  site->newest = rs_builder_add_stack (self->builder, caller, site->frames[inferred]);
+  site->newest = rs_builder_add_stack (self->builder, caller, *index);
   site->newest_caller = caller;
-  if (site->callee != RS_NONE && rs_call_graph_get_node (self, site->func)->has_one_path)
+  if (site->callee != RS_NONE && node->has_one_path)
     rs_id_map_set (&self->exact_callers, 0, site->newest, 0);
   return site->newest;
 }

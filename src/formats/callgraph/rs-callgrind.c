@@ -25,7 +25,7 @@ typedef struct
   RsBuilder *builder;
   RsCallGraph *graph; /* NULL before the events are known. */
   RsIdMap ids;
-  GArray *funcs; /* By the number of its name: 1 + the function that was first given it. */
+  GArray *funcs; /* By the number of its name: 1 + the function that it was first used for. */
   guint line_number;
   GError *error;
 
@@ -41,6 +41,7 @@ typedef struct
   gboolean has_callee_lib;
   RsStringIndex function_file, file, callee_file;
   RsFuncIndex func, callee;
+  guint32 func_id; /* Or RS_NONE. */
   guint32 line;
   double n_calls; /* Negative unless the next costs are those of calls. */
   double *costs;  /* Of the function's line, or NULL. */
@@ -175,6 +176,14 @@ find_costs (Reader *self, guint32 line)
   return rs_call_graph_add_calls (self->graph, self->func, line, self->callee, n_calls);
 }
 
+/* A file may list all names before it uses them, so a number is tied to a file and an object only in use. */
+static inline void
+bind_id (Reader *self, guint32 id, RsFuncIndex func)
+{
+  if (id != RS_NONE)
+    *rs_import_get_cell (self->funcs, id) = func + 1;
+}
+
 static gboolean
 read_costs (Reader *self, RsText text)
 {
@@ -185,6 +194,7 @@ read_costs (Reader *self, RsText text)
     return fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("There are costs before any function"));
   if (!take_positions (self, &text, &line))
     return fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("A position or a cost is not a number"));
+  bind_id (self, self->func_id, self->func);
   costs = find_costs (self, line);
   for (guint i = 0; text.length > 0 && i < self->n_events; i++)
     {
@@ -256,39 +266,39 @@ read_object (Reader *self, RsText text)
 }
 
 static RsFuncIndex
-read_function (Reader *self, RsText text, RsLibIndex lib, RsStringIndex file)
+read_function (Reader *self, RsText text, RsLibIndex lib, RsStringIndex file, guint32 *out_id)
 {
   RsText name = text;
   guint64 id;
   gboolean has_id = take_id (&name, &id) && id <= MAX_FUNCTION_ID;
   RsFuncIndex func = has_id && name.length == 0 ? *rs_import_get_cell (self->funcs, id) - 1 : RS_NONE;
-  RsFunc described = { .lib = lib, .file = file };
 
+  *out_id = has_id ? id : RS_NONE;
   if (func != RS_NONE)
     return func;
-  described.name = read_name (self, FUNCTION_NAMES, text);
-  func = rs_builder_intern_func (self->builder, &described);
-  if (has_id)
-    *rs_import_get_cell (self->funcs, id) = func + 1;
-  return func;
+  return rs_builder_intern_func (self->builder,
+                                 &(RsFunc){ read_name (self, FUNCTION_NAMES, text), lib, file });
 }
 
 static void
 read_place (Reader *self, RsText key, RsText value)
 {
+  guint32 callee_id;
   guint64 n_calls;
 
   self->costs = NULL;
   if (rs_text_is (key, "fl"))
     self->file = self->function_file = drop_unknown (self, read_name (self, FILE_NAMES, value));
   else if (rs_text_is (key, "fn"))
-    self->func = read_function (self, value, self->lib, self->file = self->function_file);
+    self->func = read_function (self, value, self->lib, self->file = self->function_file, &self->func_id);
   else if (rs_text_is (key, "cfl") || rs_text_is (key, "cfi"))
     self->callee_file = drop_unknown (self, read_name (self, FILE_NAMES, value));
   else if (rs_text_is (key, "cfn"))
     {
-      self->callee = read_function (self, value, self->has_callee_lib ? self->callee_lib : self->lib,
-                                    self->callee_file != RS_NONE ? self->callee_file : self->file);
+      self->callee =
+          read_function (self, value, self->has_callee_lib ? self->callee_lib : self->lib,
+                         self->callee_file != RS_NONE ? self->callee_file : self->file, &callee_id);
+      bind_id (self, callee_id, self->callee);
       self->callee_file = RS_NONE;
       self->has_callee_lib = FALSE;
     }
@@ -326,7 +336,8 @@ take_unit (const Reader *self, RsText *name)
       unit = rs_text_between (mark + 2, rs_text_end (*name) - 1);
       *name = rs_text_between (name->data, mark);
     }
-  else if (rs_text_has_prefix (self->creator, "xdebug"))
+  else if (rs_text_has_prefix (self->creator, "xdebug")
+           && (rs_text_is (*name, "Time") || rs_text_is (*name, "Memory")))
     unit = rs_text_is (*name, "Time") ? (RsText){ "us", 2 } : (RsText){ "bytes", 5 };
   else if (rs_text_is (*name, "sysTime") || rs_text_is (*name, "sysCpuTime"))
     {

@@ -70,11 +70,20 @@ intern_text (RsJfr *self)
 static guint32 make_text (RsJfr *self, const RsJfrRecord *constant, guint depth);
 
 static RsStringIndex
+read_text (RsJfr *self, guint32 offset)
+{
+  RsJfrCursor cursor = rs_jfr_cursor_at (self, offset);
+
+  rs_jfr_read_string (self, &cursor);
+  return intern_text (self);
+}
+
+static RsStringIndex
 get_text (RsJfr *self, const RsJfrRecord *record, guint index, guint depth)
 {
   const RsJfrField *field = index < record->type->n_fields ? &record->type->fields[index] : NULL;
   gint64 place = record->values[index].integer;
-  RsJfrCursor cursor;
+  guint32 offset, *known;
   RsStringIndex text;
 
   if (field == NULL || depth > MAX_TEXT_DEPTH || field->kind == RS_JFR_ARRAY || self->steps_left < 0)
@@ -82,12 +91,14 @@ get_text (RsJfr *self, const RsJfrRecord *record, guint index, guint depth)
   if (field->type->kind != RS_JFR_STRING)
     return (text = resolve (self, record, index, AS_TEXT, make_text, depth + 1)) != RS_NONE ? text
                                                                                             : RS_EMPTY_STRING;
-  if (field->kind == RS_JFR_CONSTANT
-      && (place = rs_id_map_get (&self->constants, field->type->index, place)) == RS_NONE)
+  offset = field->kind == RS_JFR_CONSTANT ? rs_id_map_get (&self->constants, field->type->index, place)
+                                          : rs_jfr_locate_string (self, place);
+  if (offset == RS_NONE)
     return RS_EMPTY_STRING;
-  cursor = rs_jfr_cursor_at (self, place);
-  rs_jfr_read_string (self, &cursor);
-  return intern_text (self);
+  if (offset == place)
+    return read_text (self, offset);
+  known = rs_id_map_ensure (&self->strings, 0, offset);
+  return *known != RS_NONE ? *known : (*known = read_text (self, offset));
 }
 
 static RsStringIndex

@@ -113,6 +113,7 @@ typedef struct
   const RsJfrType *string_type;
   RsIdMap constants; /* From a type's index and a key to an offset. */
   RsIdMap resolved;  /* From the same to what it became in the profile. */
+  RsIdMap strings;   /* Likewise, from the offset of a constant string. */
 
   RsIdMap threads;
   RsIdMap weights;  /* By the string of the name. */
@@ -171,24 +172,26 @@ rs_jfr_find_type (const RsJfr *self, guint64 id)
 
 /* ---- rs-jfr-metadata.c ---- */
 
-void rs_jfr_type_free (gpointer type);
+void rs_jfr_type_free (gpointer data);
 /* Fills the types from the body of a metadata event. */
-void rs_jfr_read_metadata (RsJfr *self, RsJfrCursor *cursor);
+void rs_jfr_read_metadata (RsJfr *jfr, RsJfrCursor *cursor);
 /* Its place, or type->n_fields. */
 guint rs_jfr_find_field (const RsJfrType *type, const char *name);
 
 /* ---- rs-jfr-values.c ---- */
 
 guint64 rs_jfr_read_fixed (RsJfr *self, RsJfrCursor *cursor, gsize size);
+/* Where the string at @offset has its characters, as it may stand for a constant; or RS_NONE. */
+guint32 rs_jfr_locate_string (RsJfr *self, guint32 offset);
 /* Into self->text, as UTF-8. */
 void rs_jfr_read_string (RsJfr *self, RsJfrCursor *cursor);
 void rs_jfr_read_record (RsJfr *self, RsJfrCursor *cursor, const RsJfrType *type, RsJfrRecord *out);
 /* Notes where the constants are, from the body of a checkpoint event. */
 void rs_jfr_read_checkpoint (RsJfr *self, RsJfrCursor *cursor);
 /* These take the place of a field, which may be n_fields. The first is 0 unless that holds a number. */
-double rs_jfr_get_number (const RsJfrRecord *record, guint field);
+double rs_jfr_get_number (const RsJfrRecord *record, guint index);
 /* FALSE unless the field refers to a constant that the chunk has. */
-gboolean rs_jfr_get_constant (RsJfr *self, const RsJfrRecord *record, guint field, RsJfrRecord *out);
+gboolean rs_jfr_get_constant (RsJfr *self, const RsJfrRecord *record, guint index, RsJfrRecord *out);
 
 /* ---- rs-jfr-constants.c ---- */
 

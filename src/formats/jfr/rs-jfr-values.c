@@ -53,24 +53,21 @@ append_string (RsJfr *self, RsJfrCursor *cursor, StringForm form)
     }
 }
 
+guint32
+rs_jfr_locate_string (RsJfr *self, guint32 offset)
+{
+  RsJfrCursor cursor = rs_jfr_cursor_at (self, offset);
+
+  if (rs_jfr_read_fixed (self, &cursor, 1) != STRING_CONSTANT || self->string_type == NULL)
+    return offset;
+  return rs_id_map_get (&self->constants, self->string_type->index, rs_jfr_read_number (self, &cursor));
+}
+
 void
 rs_jfr_read_string (RsJfr *self, RsJfrCursor *cursor)
 {
-  StringForm form = rs_jfr_read_fixed (self, cursor, 1);
-  guint64 key = form == STRING_CONSTANT ? rs_jfr_read_number (self, cursor) : 0;
-  guint32 offset = form == STRING_CONSTANT && self->string_type != NULL
-                       ? rs_id_map_get (&self->constants, self->string_type->index, key)
-                       : RS_NONE;
-
   g_string_truncate (self->text, 0);
-  if (offset != RS_NONE)
-    {
-      RsJfrCursor constant = rs_jfr_cursor_at (self, offset);
-
-      append_string (self, &constant, rs_jfr_read_fixed (self, &constant, 1));
-    }
-  else
-    append_string (self, cursor, form);
+  append_string (self, cursor, rs_jfr_read_fixed (self, cursor, 1));
 }
 
 static void

@@ -65,6 +65,7 @@ forget_chunk (RsJfr *self)
   rs_id_map_clear (&self->type_ids);
   rs_id_map_clear (&self->constants);
   rs_id_map_clear (&self->resolved);
+  rs_id_map_clear (&self->strings);
   self->string_type = NULL;
 }
 

@@ -288,9 +288,12 @@ static void
 add_parsed (RsPerfetto *self, const RsPerfettoSequence *sequence, Parsed *parsed)
 {
   RsPerfettoTrack *track = choose_track (self, sequence, parsed);
+  guint32 *category = rs_id_map_ensure (&self->categories, 0, parsed->category);
   RsPerfettoEvent *event = &parsed->event;
 
-  event->category = rs_import_intern_category (self->builder, parsed->category);
+  if (*category == RS_NONE)
+    *category = rs_import_intern_category (self->builder, parsed->category);
+  event->category = *category;
   if (parsed->type == TYPE_COUNTER)
     add_value (self, sequence, track, event->time_ns, parsed->value);
   else if (parsed->type >= TYPE_BEGIN && parsed->type <= TYPE_INSTANT)

@@ -135,7 +135,7 @@ typedef struct
   RsIdMap sequence_ids, track_ids, task_ids, clock_ids;
   RsIdMap process_names, process_commands, processes;
   RsIdMap running; /* By CPU: a task. */
-  RsIdMap weights;
+  RsIdMap weights, categories;
   GArray *measures;
   guint64 n_epochs;
   guint32 trace_clock;
@@ -192,7 +192,7 @@ void rs_perfetto_sort_by_time (GArray *array);
 void rs_perfetto_clock_free (gpointer clock);
 void rs_perfetto_read_snapshot (RsPerfetto *self, const RsPerfettoSequence *sequence, RsProto snapshot);
 /* On the trace's clock. It advances an incremental clock. @sequence may be NULL for a built-in clock. */
-gint64 rs_perfetto_convert_time (RsPerfetto *self, const RsPerfettoSequence *sequence, guint32 clock,
+gint64 rs_perfetto_convert_time (RsPerfetto *self, const RsPerfettoSequence *sequence, guint32 id,
                                  guint64 time);
 
 /* ---- rs-perfetto-tracks.c ---- */
@@ -228,27 +228,27 @@ RsStringIndex rs_perfetto_read_location (RsPerfetto *self, RsProto location);
 
 void rs_perfetto_add_event (RsPerfetto *self, RsPerfettoTrack *track, const RsPerfettoEvent *event);
 void rs_perfetto_read_event_defaults (RsPerfettoSequence *sequence, RsProto defaults);
-void rs_perfetto_read_event (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto event);
+void rs_perfetto_read_event (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto field);
 
 /* ---- rs-perfetto-kernel.c ---- */
 
-void rs_perfetto_read_ftrace (RsPerfetto *self, RsProto bundle);
+void rs_perfetto_read_ftrace (RsPerfetto *self, RsProto field);
 void rs_perfetto_read_task_state (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto event);
 void rs_perfetto_read_process_stats (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto stats);
 
 /* ---- rs-perfetto-samples.c ---- */
 
 void rs_perfetto_read_interned (RsPerfetto *self, RsPerfettoSequence *sequence, RsProto data);
-RsStackIndex rs_perfetto_read_inline_stack (RsPerfetto *self, RsProto stack);
+RsStackIndex rs_perfetto_read_inline_stack (RsPerfetto *self, RsProto field);
 RsPerfettoMeasure rs_perfetto_read_timebase (RsPerfetto *self, RsProto timebase);
 RsPerfettoMeasure rs_perfetto_read_measure (RsPerfetto *self, RsProto descriptor);
 void rs_perfetto_read_perf_sample (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto sample);
-void rs_perfetto_read_stack_sample (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto sample);
+void rs_perfetto_read_stack_sample (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto field);
 void rs_perfetto_read_streamed_samples (RsPerfetto *self, const RsPerfettoPacket *packet, RsProto samples);
 
 /* ---- rs-perfetto-slices.c ---- */
 
-gboolean rs_perfetto_finish_slices (RsPerfetto *self, GError **error);
+gboolean rs_perfetto_finish_slices (RsPerfetto *reader, GError **error);
 
 /* ---- rs-perfetto-states.c ---- */
 

@@ -181,6 +181,16 @@ read_chrome_name (RsPerfetto *self, RsProto field, const char *const *names, gsi
   return rs_perfetto_intern (self, type < n_names ? names[type] : NULL);
 }
 
+/* Chromium's processes may all be named by one path. */
+static void
+name_process (RsPerfetto *self, gint64 pid, RsStringIndex name)
+{
+  const char *old = rs_perfetto_peek (self, rs_perfetto_get_string (&self->process_names, 0, pid));
+
+  if (name != RS_EMPTY_STRING && (*old == '\0' || *old == '/'))
+    rs_id_map_set (&self->process_names, 0, pid, name);
+}
+
 void
 rs_perfetto_read_track (RsPerfetto *self, RsPerfettoSequence *sequence, RsProto descriptor)
 {
@@ -207,8 +217,8 @@ rs_perfetto_read_track (RsPerfetto *self, RsPerfettoSequence *sequence, RsProto 
 
   if (track->task != NULL)
     track->task->name = track->task->name ?: track->name ?: thread_name;
-  else if (track->pid != 0 && rs_perfetto_get_string (&self->process_names, 0, track->pid) == RS_EMPTY_STRING)
-    rs_id_map_set (&self->process_names, 0, track->pid, track->name ?: process_name);
+  else if (track->pid != 0)
+    name_process (self, track->pid, track->name ?: process_name);
 }
 
 void

@@ -175,7 +175,7 @@ typedef struct
   RsProto content;
 } Envelope;
 
-static void read_packet (Stream *self, RsProto packet, gboolean was_packed);
+static void read_packet (Stream *stream, RsProto fields, gboolean was_packed);
 
 /* Sets *out_lacks_room if that is why it failed. */
 static gboolean
@@ -436,9 +436,9 @@ finish (RsPerfetto *self, GError **error)
 static void
 clear_reader (RsPerfetto *self)
 {
-  RsIdMap *maps[] = { &self->sequence_ids, &self->track_ids,     &self->task_ids,
-                      &self->clock_ids,    &self->process_names, &self->process_commands,
-                      &self->processes,    &self->running,       &self->weights };
+  RsIdMap *maps[] = { &self->sequence_ids,  &self->track_ids,        &self->task_ids,  &self->clock_ids,
+                      &self->process_names, &self->process_commands, &self->processes, &self->running,
+                      &self->weights,       &self->categories };
 
   for (gsize i = 0; i < G_N_ELEMENTS (maps); i++)
     rs_id_map_clear (maps[i]);

@@ -11,6 +11,8 @@
 #include "model/profile/rs-weight.h"
 #include "symbols/rs-cursor.h"
 
+#define MAGIC "SIMPLEPERF"
+
 /* The numbers of the messages' fields. */
 /* clang-format off */
 enum { RECORD_SAMPLE = 1, RECORD_LOST, RECORD_FILE, RECORD_THREAD, RECORD_META, RECORD_SWITCH };
@@ -53,6 +55,14 @@ typedef struct
   guint32 switch_event; /* Or RS_NONE, if the time off the CPU was not recorded. */
   gboolean has_too_many_events;
 } Reader;
+
+/* Text may begin with the word too, but the high byte of the version is a NUL. */
+gboolean
+rs_simpleperf_sniff (const char *data, gsize size)
+{
+  return size > sizeof MAGIC && rs_text_has_prefix ((RsText){ data, size }, MAGIC)
+         && data[sizeof MAGIC] == '\0';
+}
 
 static RsStringIndex
 intern_field (Reader *self, const RsProto *field)
@@ -289,8 +299,7 @@ read_event (Reader *self, const RsProto *record)
 static gboolean
 read_records (Reader *self, RsInput *input, void (*read) (Reader *, const RsProto *), GError **error)
 {
-  RsCursor cursor =
-      rs_cursor_at ((RsSlice){ (const guint8 *) input->data, input->size }, strlen (RS_SIMPLEPERF_MAGIC));
+  RsCursor cursor = rs_cursor_at ((RsSlice){ (const guint8 *) input->data, input->size }, strlen (MAGIC));
   guint version = rs_cursor_read (&cursor, 2);
   gsize next_poll = 0;
   RsSlice bytes;

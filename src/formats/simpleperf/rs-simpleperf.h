@@ -5,9 +5,9 @@
 
 G_BEGIN_DECLS
 
-#define RS_SIMPLEPERF_MAGIC "SIMPLEPERF"
 #define RS_SIMPLEPERF_MAX_EVENTS 1000
 
+gboolean rs_simpleperf_sniff (const char *data, gsize size);
 gboolean rs_simpleperf_read (RsInput *input, RsBuilder *builder, GError **error);
 
 G_END_DECLS

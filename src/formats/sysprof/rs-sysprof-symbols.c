@@ -9,6 +9,7 @@
 #include "formats/io/rs-lines.h"
 #include "formats/io/rs-unpacking.h"
 #include "model/markers/rs-marker.h"
+#include "model/profile/rs-placeholders.h"
 
 /* In place of a pid. Linux's have 22 bits. */
 #define KERNEL ((guint32) G_MAXINT32)
@@ -49,6 +50,7 @@ struct RsSysprofSymbols
   GArray *symbols, *mappings;
   File files[N_FILES];
   RsIdMap parents;
+  RsIdMap mapped; /* The processes that have mappings. */
   RsIdMap frames;
   GArray *chain;
 };
@@ -76,6 +78,7 @@ rs_sysprof_symbols_free (RsSysprofSymbols *self)
   for (guint i = 0; i < N_FILES; i++)
     g_byte_array_unref (self->files[i].bytes);
   rs_id_map_clear (&self->parents);
+  rs_id_map_clear (&self->mapped);
   rs_id_map_clear (&self->frames);
   g_free (self);
 }
@@ -98,6 +101,7 @@ rs_sysprof_symbols_add_map (RsSysprofSymbols *self, guint32 pid, RsCursor *body)
   mapping.build_id =
       rs_text_has_prefix (rest, "@") ? (RsText){ rest.data + 1, rest.length - 1 } : (RsText){ "", 0 };
   g_array_append_val (self->mappings, mapping);
+  rs_id_map_set (&self->mapped, 0, pid, TRUE);
 }
 
 void
@@ -260,6 +264,7 @@ find_mapping (const RsSysprofSymbols *self, guint32 pid, guint64 address)
   return mapping;
 }
 
+/* RS_NONE for a return address that lies in none of the mappings, if the process has any. */
 static RsFrameIndex
 make_frame (RsSysprofSymbols *self, guint32 pid, guint64 address, gboolean is_return)
 {
@@ -270,6 +275,8 @@ make_frame (RsSysprofSymbols *self, guint32 pid, guint64 address, gboolean is_re
   RsFunc func = { .lib = RS_NONE };
   RsFrame frame = RS_FRAME_INIT (0);
 
+  if (is_return && symbol == NULL && mapping == NULL && rs_id_map_get (&self->mapped, 0, pid) != RS_NONE)
+    return RS_NONE;
   if (mapping != NULL && mapping->name.length > 0)
     {
       func.lib = rs_import_intern_lib (
@@ -314,6 +321,13 @@ rs_sysprof_symbols_make_stack (RsSysprofSymbols *self, guint32 pid, RsSlice addr
       frame = rs_id_map_ensure (&self->frames, MIN (owner, KERNEL), address ^ (guint64) is_return << 58);
       if (*frame == RS_NONE)
         *frame = make_frame (self, owner, address, is_return);
+      /* The kernel has followed a frame pointer that was none, and what comes next is noise too. */
+      if (*frame == RS_NONE)
+        {
+          chain[length++] = rs_builder_intern_label (
+              self->builder, rs_builder_intern_string (self->builder, RS_INCOMPLETE_LABEL, -1), RS_NONE);
+          break;
+        }
       chain[length++] = *frame;
       is_return = TRUE;
     }
