@@ -270,7 +270,7 @@ static RsPerfettoTrack *
 choose_track (RsPerfetto *self, const RsPerfettoSequence *sequence, const Parsed *parsed)
 {
   guint64 id = parsed->has_track ? parsed->track : sequence->default_track;
-  RsPerfettoTask *task = id == 0 && !parsed->has_track ? sequence->task : NULL;
+  RsPerfettoTask *task = id == 0 && (!parsed->has_track || parsed->type == 0) ? sequence->task : NULL;
   RsPerfettoTrack *track = rs_perfetto_find_track (self, RS_PERFETTO_DESCRIBED_TRACKS, id);
 
   if (parsed->legacy[LEGACY_TID] != 0 && (gint32) parsed->legacy[LEGACY_TID] != -1)

@@ -358,10 +358,7 @@ rs_perfetto_read_streamed_samples (RsPerfetto *self, const RsPerfettoPacket *pac
   RsPerfettoSequence *sequence = packet->sequence;
   const GArray *stacks = read_ids (self, samples, STREAMED_STACK_IDS, 0);
   const GArray *deltas = read_ids (self, samples, STREAMED_TIME_DELTAS, 1);
-  RsPerfettoTask *task =
-      sequence->task
-          ?: rs_perfetto_find_owner (
-              self, rs_perfetto_find_track (self, RS_PERFETTO_DESCRIBED_TRACKS, sequence->default_track));
+  RsPerfettoTask *task = sequence->task ?: rs_perfetto_find_task (self, 0, 0);
 
   for (guint i = 0; i < MIN (stacks->len, deltas->len); i++)
     {

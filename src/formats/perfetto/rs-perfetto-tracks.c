@@ -150,11 +150,8 @@ rs_perfetto_read_thread (RsPerfetto *self, RsPerfettoSequence *sequence, RsProto
   rs_proto_read_numbers (descriptor, values, G_N_ELEMENTS (values));
   task = rs_perfetto_find_task (self, (gint32) values[THREAD_PID], (gint64) values[THREAD_TID]);
   task->name = rs_perfetto_intern_field (self, rs_proto_find (descriptor, THREAD_NAME)) ?: task->name;
-  if (values[THREAD_REFERENCE_TIME] != 0)
-    {
-      sequence->task = task;
-      sequence->time_us = values[THREAD_REFERENCE_TIME];
-    }
+  sequence->task = task;
+  sequence->time_us = values[THREAD_REFERENCE_TIME] ?: sequence->time_us;
   return task;
 }
 

@@ -258,7 +258,7 @@ read_content (RsPerfetto *self, const RsPerfettoPacket *packet, const RsProto *f
       rs_perfetto_read_process (self, content);
       break;
     case PACKET_THREAD:
-      packet->sequence->task = rs_perfetto_read_thread (self, packet->sequence, content);
+      rs_perfetto_read_thread (self, packet->sequence, content);
       break;
     case PACKET_PROCESS_TREE:
       rs_perfetto_read_process_tree (self, content);
