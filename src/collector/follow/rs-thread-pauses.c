@@ -158,6 +158,21 @@ end_run (RsLiveThread *thread, gint64 next_ns)
   run->n_samples = 0;
 }
 
+/* The same for all samples of a pause, which its stack is not: native frames gain their inlined calls when
+ * the debug data has been read. */
+static guint64
+identify_pause (RsRuntime *runtime, const RsWalk *walk)
+{
+  const RsScriptFrame *label = &walk->script_frames[0];
+  const guint64 parts[] = { label->frame, label[1].frame,
+                            label->host < walk->n_frames ? walk->frames[label->host].stack_pointer : 0 };
+  guint64 identity = rs_runtime_identify_pause (runtime, walk);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (parts); i++)
+    identity = identity * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) + parts[i];
+  return identity;
+}
+
 void
 rs_thread_pauses_note_stack (RsLiveThread *thread, const RsWalk *walk, RsStackIndex stack)
 {
@@ -168,9 +183,9 @@ rs_thread_pauses_note_stack (RsLiveThread *thread, const RsWalk *walk, RsStackIn
   if (thread->roster->options->features & RINGSIDE_NO_AUTOMATIC_MARKERS)
     return;
   stack = find_paused_stack (rs_builder_peek (thread->profile->builder), walk, stack);
-  identity = stack != RS_NONE ? rs_runtime_identify_pause (runtime, walk) : 0;
+  identity = stack != RS_NONE ? identify_pause (runtime, walk) : 0;
   rs_runtime_list_pauses (runtime, thread->tid, walk);
-  if (stack != run->stack || identity != run->identity || has_ended (thread, walk->time_ns))
+  if (stack == RS_NONE || identity != run->identity || has_ended (thread, walk->time_ns))
     end_run (thread, walk->time_ns);
   if (stack != RS_NONE && run->n_samples++ == 0)
     {
