@@ -49,6 +49,8 @@ look_for_runtime (RsModule *module, guint64 bias, gpointer user_data)
   if (self->runtime != NULL)
     return;
   self->runtime = rs_runtime_recognize (module, bias, self->set->builder);
+  if (self->runtime != NULL && self->slot != NULL)
+    self->slot->must_linger = self->runtime->names_from_process;
   if (self->runtime != NULL && self->slot != NULL
       && (self->runtime->recipe.interpreters_address != 0 || self->runtime->recipe.v8.map_type != 0))
     {

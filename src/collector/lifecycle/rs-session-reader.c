@@ -220,6 +220,7 @@ rs_session_reader_drain (RsSessionReader *self)
     if (((RsLiveThread *) link->data)->slot_reader != NULL)
       rs_slot_reader_drain (((RsLiveThread *) link->data)->slot_reader, now_ns);
   rs_events_end_pass (self->follower->events);
+  self->session->n_drains++;
 }
 
 void

@@ -13,6 +13,8 @@ enum
   MAX_GUARD_PAGES = 512,
   DESCRIPTOR_WAIT_NS = 250 * 1000,
   MAX_DESCRIPTOR_WAITS = 800,
+  LINGER_STEP_NS = 200 * 1000,
+  MAX_LINGER_NS = 250 * 1000 * 1000,
   /* What a block must hold beside the stack. */
   RECORD_OVERHEAD = 1024,
 };
@@ -307,6 +309,24 @@ write_interrupted (RsThreadState *thread, RsSampleRecord *sample, const ucontext
 }
 
 void
+rs_sampler_linger (RsSession *session)
+{
+  uint32_t first_drain = session->n_drains;
+  int64_t deadline_ns;
+
+  if (!rs_process_has_slot () || !rs_process.local->slot->must_linger || rs_process_check_confined ())
+    return;
+  deadline_ns = rs_read_clock (CLOCK_MONOTONIC) + MAX_LINGER_NS;
+  /* The first may have begun already. */
+  while (session->n_drains - first_drain < 2 && rs_session_is_served (session)
+         && rs_read_clock (CLOCK_MONOTONIC) < deadline_ns)
+    {
+      rs_session_ring_doorbell (session);
+      rs_syscall (SYS_nanosleep, (&(struct timespec){ 0, LINGER_STEP_NS }), NULL);
+    }
+}
+
+void
 rs_sampler_record_exit (RsThreadState *thread)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_EXIT_STACK };
@@ -354,4 +374,5 @@ rs_sampler_record_crash (RsThreadState *thread, const siginfo_t *info, const uco
     return;
   write_interrupted (thread, &sample, context);
   rs_session_ring_doorbell (session);
+  rs_sampler_linger (session);
 }

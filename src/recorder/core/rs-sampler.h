@@ -42,6 +42,8 @@ void rs_sampler_stop (RsThreadState *thread);
 /* Whether a sample signal comes from the library's timer or the collector's perf event. */
 bool rs_sampler_raised (const siginfo_t *info);
 void rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context);
+/* As the process ends: gives the collector a moment, if that needs its memory to read what it has written. */
+void rs_sampler_linger (RsSession *session);
 /* With the sample signal blocked. */
 void rs_sampler_record_exit (RsThreadState *thread);
 void rs_sampler_record_crash (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context);

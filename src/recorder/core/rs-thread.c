@@ -230,6 +230,8 @@ rs_thread_write_end (RsRecordType type)
     self->slot->samples.lost++;
   if (type == RS_RECORD_THREAD_END)
     rs_current_thread = NULL;
+  else if (type == RS_RECORD_PROCESS_END)
+    rs_sampler_linger (self->writers->samples.session);
   rs_syscall (SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
 }
 

@@ -124,6 +124,9 @@ typedef struct
   RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
   RsRing names; /* See rs-events.h. */
 
+  _Atomic uint32_t
+      must_linger; /* The collector sets it if it needs the process's memory to name its stacks. */
+
   /* The collector writes the recipe and then sets the flag, once, if it finds a script's runtime. */
   _Atomic uint32_t has_recipe;
   RsChainRecipe recipe;
@@ -235,6 +238,7 @@ typedef struct
   _Atomic uint32_t last_id_range;          /* The upper half of the ids of tasks and stacks. */
   _Atomic uint32_t n_processes, n_threads; /* No slot from these on has ever been claimed. */
   _Atomic uint32_t n_plan_requests;
+  _Atomic uint32_t n_drains;        /* How often the collector has been through all rings. */
   _Atomic uint32_t patches_refused; /* Modules whose calls could not be traced. */
   _Atomic uint32_t slots_refused;   /* Threads and processes that found no slot. */
 
