@@ -220,7 +220,8 @@ rs_fuzz_make_ring_seed (void)
   for (RsEventType type = RS_EVENT_TASK_DISPATCH; type <= RS_EVENT_TASK_END; type++)
     ADD_EVENT (seed, type, (RsTaskEvent){ { 1 } });
   for (guint flags = RS_WAIT_EVENT_TIMED_OUT; flags <= RS_WAIT_EVENT_RESUMED; flags *= 2)
-    ADD_EVENT (seed, RS_EVENT_WAIT, (RsWaitEvent){ 1, G_MAXINT64, .stamp = 4, .blocker = RS_BLOCKER_SOCKET, flags });
+    ADD_EVENT (seed, RS_EVENT_WAIT,
+               (RsWaitEvent){ 1, G_MAXINT64, .stamp = 4, .blocker = RS_BLOCKER_SOCKET, flags });
   ADD_EVENT (seed, RS_EVENT_WAKE, (RsWakeEvent){ 4 });
   ADD_EVENT (seed, RS_EVENT_TURN, (RsTurnEvent){ 1 });
   add_piece (seed, DRAIN, "", 0, "", 0);

@@ -164,7 +164,7 @@ test_stacks (void)
 static void
 check_python (const char *python, const char *option)
 {
-  const char *script = g_test_get_filename (G_TEST_DIST, "memory", "programs", "scenes.py", NULL);
+  const char *script = g_test_get_filename (G_TEST_DIST, "memory", "programs", "heap_scenes.py", NULL);
   g_auto (RsTestRun) run = rs_test_ringside ("record", "--allocations", "-o", rs_test_output (), "--", python,
                                              "-S", option, script);
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());

@@ -27,7 +27,7 @@ typedef struct
   gint64 blocked_ns;
   guint64 turns;
   RsThreadWait wait;
-  gboolean may_lag; /* The thread was not blocked. */
+  gboolean may_lag;     /* The thread was not blocked. */
   gboolean follows_gap; /* Nobody saw which waits lay between the point before and this one. */
 } Point;
 
@@ -64,8 +64,8 @@ make_point (const RsReading *reading)
 {
   gint64 off_cpu_ns = reading->time_ns - reading->cpu_ns;
 
-  return (Point){ reading->time_ns, off_cpu_ns, off_cpu_ns - MAX (reading->queued_ns, 0), reading->turns,
-                  reading->wait, reading->wait.state == RS_STATE_RUNNING };
+  return (Point){ reading->time_ns, off_cpu_ns,    off_cpu_ns - MAX (reading->queued_ns, 0),
+                  reading->turns,   reading->wait, reading->wait.state == RS_STATE_RUNNING };
 }
 
 RsLedger *
@@ -207,7 +207,8 @@ measure_timed_waits (const RsLedger *self, guint first, const Point *from)
   const KnownWait *wait;
   gint64 total_ns = 0;
 
-  for (guint i = first; (wait = get_wait (self->waits, i)) != NULL && wait->range.start_ns < from[1].time_ns; i++)
+  for (guint i = first; (wait = get_wait (self->waits, i)) != NULL && wait->range.start_ns < from[1].time_ns;
+       i++)
     total_ns += MIN (wait->range.end_ns, from[1].time_ns) - MAX (wait->range.start_ns, from->time_ns);
   return total_ns;
 }

@@ -56,8 +56,9 @@ learn_backtrace (RsGeckoReader *self, const char *start)
   const char *table = self->backtrace.place, *end = self->json->at, *row;
 
   g_string_truncate (self->backtrace_head, 0);
-  if (rs_json_failed (self->json) || self->backtrace.length != 1 || strncmp (table, schema, strlen (schema)) != 0
-      || (row = memchr (table, '}', end - table)) == NULL || strncmp (row, data, strlen (data)) != 0)
+  if (rs_json_failed (self->json) || self->backtrace.length != 1
+      || strncmp (table, schema, strlen (schema)) != 0 || (row = memchr (table, '}', end - table)) == NULL
+      || strncmp (row, data, strlen (data)) != 0)
     return;
   row += strlen (data);
   g_string_append_len (self->backtrace_head, start, row - start);

@@ -155,7 +155,8 @@ rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, size_
 }
 
 static size_t
-emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size_t head_size, const uint64_t *registers, bool may_wait)
+emit_with_stack (RsThreadState *thread, RsEventType type, const void *head, size_t head_size,
+                 const uint64_t *registers, bool may_wait)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_SAMPLE };
   RsStackCopy copy;

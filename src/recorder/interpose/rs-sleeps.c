@@ -45,7 +45,7 @@ end_child_wait (RsTimedWait *wait, pid_t child, int status)
     if (!((options) &WNOHANG))                                                                               \
       rs_timed_wait_begin (&timed, RS_REAL (name), 0);                                                       \
     child = RS_REAL (name) arguments;                                                                        \
-    end_child_wait (&timed, child, child > 0 ? *status : 0);                                                                          \
+    end_child_wait (&timed, child, child > 0 ? *status : 0);                                                 \
     return child;                                                                                            \
   }
 
@@ -61,7 +61,8 @@ make_status (const siginfo_t *info)
 {
   if (info->si_code == CLD_EXITED)
     return W_EXITCODE (info->si_status, 0);
-  return info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED ? W_EXITCODE (0, info->si_status) : W_STOPCODE (info->si_status);
+  return info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED ? W_EXITCODE (0, info->si_status)
+                                                                    : W_STOPCODE (info->si_status);
 }
 
 RS_EXPORT int

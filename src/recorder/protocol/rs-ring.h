@@ -51,8 +51,8 @@ rs_ring_writer_commit (RsRingWriter *self, size_t size)
   atomic_store_explicit (&self->block->used, self->cursor - self->block->data, memory_order_release);
 }
 
-/* After committing a record for which @size bytes were reserved. The large blocks are few, and a ring keeps its
- * last block for as long as its thread waits, so one that was taken for this record is left at once. */
+/* After committing a record for which @size bytes were reserved. The large blocks are few, and a ring keeps
+ * its last block for as long as its thread waits, so one that was taken for this record is left at once. */
 void rs_ring_writer_leave_large_block (RsRingWriter *self, size_t size);
 
 /* Reserves, copies and commits, or counts the loss. */

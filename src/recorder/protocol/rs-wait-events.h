@@ -24,7 +24,8 @@ typedef uint64_t RsStamp;
 typedef enum
 {
   RS_STAMP_HANGUP = 1 << 0, /* It closed a descriptor, which wakes nobody unless that was the last. */
-  RS_STAMP_EXIT = 1 << 1, /* It or its process is ending, which wakes others once the kernel has taken it down. */
+  RS_STAMP_EXIT =
+      1 << 1, /* It or its process is ending, which wakes others once the kernel has taken it down. */
 } RsStampFlags;
 
 static inline RsStamp
