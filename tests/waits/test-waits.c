@@ -15,6 +15,8 @@ static const Pair pairs[] = {
   { "mutex", RS_WAIT_ON_MUTEX, "queue_lock" },
   { "rwlock", RS_WAIT_ON_RWLOCK, "table_lock" },
   { "condition", RS_WAIT_ON_CONDITION, "changed" },
+  { "mtx", RS_WAIT_ON_MUTEX, "c11_lock" },
+  { "cnd", RS_WAIT_ON_CONDITION, "c11_changed" },
   { "semaphore", RS_WAIT_ON_SEMAPHORE, "0x" },
   { "barrier", RS_WAIT_ON_BARRIER, "barrier" },
   { "futex", RS_WAIT_ON_FUTEX, "word" },

@@ -17,6 +17,8 @@ WRAP (ssize_t, recv, (int fd, void *data, size_t size, int flags), (fd, data, si
 WRAP (ssize_t, __recv_chk, (int fd, void *data, size_t size, size_t room, int flags), (fd, data, size, room, flags), IN, flags)
 WRAP (ssize_t, recvfrom, (int fd, void *data, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *length),
       (fd, data, size, flags, from, length), IN, flags)
+WRAP (ssize_t, __recvfrom_chk, (int fd, void *data, size_t size, size_t room, int flags, __SOCKADDR_ARG from, socklen_t *length),
+      (fd, data, size, room, flags, from, length), IN, flags)
 WRAP (ssize_t, recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags), IN, flags)
 WRAP (ssize_t, send, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags), OUT, flags)
 WRAP (ssize_t, sendto, (int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t length),

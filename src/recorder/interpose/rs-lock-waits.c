@@ -6,6 +6,7 @@
 #include "recorder/waits/rs-timed-wait.h"
 
 #define DEADLINE const struct timespec *deadline
+#define AS_MUTEX(lock) ((const pthread_mutex_t *) (lock))
 #define CLOCK_DEADLINE clockid_t clock, DEADLINE
 
 /* A free lock costs two tests and a tail call, with no register to save. One that is taken just after the
@@ -76,36 +77,43 @@ WRAP_RELEASE (pthread_cond_broadcast, pthread_cond_t, true)
 /* ---- Conditions ---- */
 
 static void
-begin_condition_wait (RsTimedWait *wait, const void *function, pthread_cond_t *condition,
-                      pthread_mutex_t *mutex)
+begin_condition_wait (RsTimedWait *wait, const void *function, const void *condition,
+                      const pthread_mutex_t *mutex)
 {
   if (rs_glibc_mutex_has_waiters (mutex))
     rs_wake_memory (mutex);
   rs_timed_wait_begin (wait, function, rs_key_for_memory (condition, rs_glibc_mutex_is_shared (mutex)));
 }
 
-#define WRAP_CONDITION(name, parameters, arguments)                                                          \
+/* It must also get the mutex back, from whoever held that last. */
+static void
+end_condition_wait (RsTimedWait *wait, unsigned flags, const void *condition, const pthread_mutex_t *mutex)
+{
+  if (!rs_timed_wait_end (wait, flags))
+    return;
+  rs_timed_wait_consider (wait, rs_key_for_memory (mutex, rs_glibc_mutex_is_shared (mutex)));
+  rs_timed_wait_write (wait, RS_BLOCKER_CONDITION, (uintptr_t) condition);
+}
+
+#define WRAP_CONDITION(name, parameters, arguments, get_flags)                                               \
   RS_EXPORT int name parameters                                                                              \
   {                                                                                                          \
     RsTimedWait wait;                                                                                        \
-    int error;                                                                                               \
+    int result;                                                                                              \
                                                                                                              \
-    begin_condition_wait (&wait, RS_REAL (name), condition, mutex);                                          \
-    error = RS_REAL (name) arguments;                                                                        \
-    if (rs_timed_wait_end (&wait, rs_wait_flags_for_error (error)))                                          \
-      {                                                                                                      \
-        rs_timed_wait_consider (&wait, rs_key_for_memory (mutex, rs_glibc_mutex_is_shared (mutex)));         \
-        rs_timed_wait_write (&wait, RS_BLOCKER_CONDITION, (uintptr_t) condition);                            \
-      }                                                                                                      \
-    return error;                                                                                            \
+    begin_condition_wait (&wait, RS_REAL (name), condition, AS_MUTEX (mutex));                               \
+    result = RS_REAL (name) arguments;                                                                       \
+    end_condition_wait (&wait, get_flags (result), condition, AS_MUTEX (mutex));                             \
+    return result;                                                                                           \
   }
 
 /* clang-format off */
-WRAP_CONDITION (pthread_cond_wait, (pthread_cond_t *condition, pthread_mutex_t *mutex), (condition, mutex))
+WRAP_CONDITION (pthread_cond_wait, (pthread_cond_t *condition, pthread_mutex_t *mutex), (condition, mutex),
+                rs_wait_flags_for_error)
 WRAP_CONDITION (pthread_cond_timedwait, (pthread_cond_t *condition, pthread_mutex_t *mutex, DEADLINE),
-                (condition, mutex, deadline))
+                (condition, mutex, deadline), rs_wait_flags_for_error)
 WRAP_CONDITION (pthread_cond_clockwait, (pthread_cond_t *condition, pthread_mutex_t *mutex, CLOCK_DEADLINE),
-                (condition, mutex, clock, deadline))
+                (condition, mutex, clock, deadline), rs_wait_flags_for_error)
 /* clang-format on */
 
 /* A program from before glibc 2.3.2 comes here too, and must then get today's kind of condition throughout.
@@ -153,6 +161,36 @@ WRAP_JOIN (pthread_join, (pthread_t thread, void **value), (thread, value))
 WRAP_JOIN (pthread_timedjoin_np, (pthread_t thread, void **value, DEADLINE), (thread, value, deadline))
 WRAP_JOIN (pthread_clockjoin_np, (pthread_t thread, void **value, CLOCK_DEADLINE), (thread, value, clock, deadline))
 /* clang-format on */
+
+/* ---- C11's, which are the same objects under other names ---- */
+
+static unsigned
+get_c11_flags (int result)
+{
+  return result == thrd_timedout ? RS_WAIT_EVENT_TIMED_OUT : 0;
+}
+
+#define WRAP_C11_MUTEX(name, parameters, arguments)                                                          \
+  WRAP_LOCK (name, parameters, arguments,                                                                    \
+             rs_glibc_mutex_is_held (AS_MUTEX (lock)) && !is_own (AS_MUTEX (lock)), false,                   \
+             get_c11_flags (result), RS_BLOCKER_MUTEX)
+
+/* clang-format off */
+WRAP_C11_MUTEX (mtx_lock, (mtx_t *lock), (lock))
+WRAP_C11_MUTEX (mtx_timedlock, (mtx_t *lock, DEADLINE), (lock, deadline))
+WRAP_RELEASE (mtx_unlock, mtx_t, rs_glibc_mutex_has_waiters (AS_MUTEX (lock)))
+WRAP_RELEASE (cnd_signal, cnd_t, true)
+WRAP_RELEASE (cnd_broadcast, cnd_t, true)
+WRAP_CONDITION (cnd_wait, (cnd_t *condition, mtx_t *mutex), (condition, mutex), get_c11_flags)
+WRAP_CONDITION (cnd_timedwait, (cnd_t *condition, mtx_t *mutex, DEADLINE), (condition, mutex, deadline), get_c11_flags)
+/* clang-format on */
+
+RS_EXPORT int
+thrd_join (thrd_t thread, int *value)
+{
+  RS_TIME_WAIT (thrd_join, (thread, value), rs_key_make (RS_KEY_THREAD_END, rs_process.pid, thread), 0,
+                RS_BLOCKER_JOIN, 0);
+}
 
 /* ---- Futexes, as Rust, GLib and C++ use them ---- */
 

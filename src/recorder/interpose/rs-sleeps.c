@@ -18,6 +18,7 @@
 WRAP_SLEEP (int, nanosleep, (const struct timespec *time, struct timespec *left), (time, left))
 WRAP_SLEEP (int, clock_nanosleep, (clockid_t clock, int flags, const struct timespec *time, struct timespec *left),
             (clock, flags, time, left))
+WRAP_SLEEP (int, thrd_sleep, (const struct timespec *time, struct timespec *left), (time, left))
 WRAP_SLEEP (int, usleep, (useconds_t time), (time))
 WRAP_SLEEP (unsigned, sleep, (unsigned time), (time))
 /* clang-format on */

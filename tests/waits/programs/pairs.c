@@ -14,6 +14,7 @@
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <threads.h>
 
 static struct
 {
@@ -24,6 +25,8 @@ static struct
 static pthread_mutex_t queue_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t table_lock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
+static mtx_t c11_lock;
+static cnd_t c11_changed;
 static pthread_barrier_t barrier;
 static pthread_t other_thread;
 static pid_t waiter, other_process;
@@ -84,12 +87,14 @@ STEP (make_eventfd, ends[0] = ends[1] = eventfd (0, 0))
 STEP (make_watched_pair, make_pair (); watch (ends[0]))
 STEP (make_signalfd, sigset_t set = block_signal (); watch (ends[0] = signalfd (-1, &set, 0));
       epoll_ctl (epoll_create1 (0), EPOLL_CTL_ADD, ends[0], &(struct epoll_event){ EPOLLIN }))
+STEP (make_c11, mtx_init (&c11_lock, mtx_plain); cnd_init (&c11_changed))
 STEP (make_barrier, pthread_barrier_init (&barrier, NULL, 2))
 STEP (make_file, ends[0] = open ("/proc/self/exe", O_RDONLY); ends[1] = open ("/proc/self/exe", O_RDONLY))
 STEP (listen_locally, listen_at (&(sa_family_t){ AF_UNIX }, sizeof (sa_family_t)))
 STEP (listen_on_loopback, listen_at (&(struct sockaddr_in){ AF_INET, 0, { htonl (INADDR_LOOPBACK) } }, sizeof (struct sockaddr_in)))
 
 STEP (take_mutex, pthread_mutex_lock (&queue_lock))
+STEP (take_c11, mtx_lock (&c11_lock))
 STEP (take_rwlock, pthread_rwlock_wrlock (&table_lock))
 STEP (take_file, CHECK (flock (ends[1], LOCK_EX) == 0))
 STEP (dial, ends[1] = socket (address.ss_family, SOCK_STREAM, 0);
@@ -101,6 +106,10 @@ STEP (await_rwlock, pthread_rwlock_rdlock (&table_lock); pthread_rwlock_unlock (
 STEP (wake_rwlock, pthread_rwlock_unlock (&table_lock))
 STEP (await_condition, take_mutex (); pthread_cond_wait (&changed, &queue_lock); pthread_mutex_unlock (&queue_lock))
 STEP (wake_condition, pthread_cond_signal (&changed))
+STEP (await_mtx, mtx_lock (&c11_lock); mtx_unlock (&c11_lock))
+STEP (wake_mtx, mtx_unlock (&c11_lock))
+STEP (await_cnd, take_c11 (); cnd_wait (&c11_changed, &c11_lock); mtx_unlock (&c11_lock))
+STEP (wake_cnd, cnd_signal (&c11_changed))
 STEP (await_semaphore, CHECK (sem_wait (&shared->semaphore) == 0))
 STEP (wake_semaphore, sem_post (&shared->semaphore))
 STEP (await_barrier, pthread_barrier_wait (&barrier))
@@ -154,6 +163,8 @@ static const Pair pairs[] = {
   { nothing, take_mutex, await_mutex, wake_mutex },
   { nothing, take_rwlock, await_rwlock, wake_rwlock },
   { nothing, nothing, await_condition, wake_condition },
+  { make_c11, take_c11, await_mtx, wake_mtx },
+  { nothing, nothing, await_cnd, wake_cnd },
   { nothing, nothing, await_semaphore, wake_semaphore, 1 },
   { make_barrier, nothing, await_barrier, wake_barrier },
   { nothing, nothing, await_futex, wake_futex },
