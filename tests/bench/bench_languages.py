@@ -18,7 +18,7 @@ SCRIPTS = Path(__file__).resolve().parent / "languages"
 REPEATS = 4
 CROWD_S = 10
 MAX_SLOWDOWN = 0.02
-# Two commands that do the same differ by this much here.
+# How far the slowdowns of two commands that do the same may differ.
 NOISE = 0.01
 
 
@@ -65,8 +65,8 @@ def measure_slowdown(context: Context, title: str, plain: Argv, peer_name: str =
         yield Row(f"Slowdown of {title}", str(ours), f"{peer_name} is not installed" if peer_name else "", "2%",
                   ours.slowdown <= MAX_SLOWDOWN)
     else:
-        yield Row(f"Slowdown of {title}", str(ours), f"{peer_name} {theirs}", "2%, and no slower",
-                  ours.slowdown <= MAX_SLOWDOWN and ours.added_s <= theirs.added_s + NOISE)
+        yield Row(f"Slowdown of {title}", str(ours), f"{peer_name} {theirs}", "2%; the peer’s, within 1 point",
+                  ours.slowdown <= MAX_SLOWDOWN and ours.slowdown <= theirs.slowdown + NOISE)
 
 
 def list_pythons() -> dict[int, str]:

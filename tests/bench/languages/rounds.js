@@ -1,10 +1,16 @@
 // Equal rounds of work under 100 different functions, for one second. Writes the milliseconds of each to a file.
 'use strict';
 
+const table = new Int32Array(10007);
+
+// It is short, so that every run optimizes it in the same way.
+function fill(first) {
+  for (let number = first; number < first + 1000; number++) table[number % 10007 * 7919 % 10007] = number;
+}
+
 function work() {
-  const table = new Map();
-  for (let number = 0; number < 300000; number++) table.set(number * 7919 % 10007, number);
-  return table.size;
+  for (let first = 0; first < 2000000; first += 1000) fill(first);
+  return table[0];
 }
 
 let descend = work;
