@@ -128,6 +128,13 @@ explain_futex (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues
 
 /* The holder may still be this thread, which has only just let go. */
 static void
+set_runtime_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
+{
+  if (translate_thread_id (thread->process, clues->runtime_lock.holder) != thread->tid)
+    set_holder (wait, thread, clues->runtime_lock.holder);
+}
+
+static void
 explain_runtime_lock (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
 {
   RsBuilder *builder = thread->profile->builder;
@@ -135,8 +142,7 @@ explain_runtime_lock (RsThreadWait *wait, const RsLiveThread *thread, const RsLo
   wait->awaited = RS_WAIT_ON_RUNTIME_LOCK;
   wait->stack = rs_builder_intern_stack (builder, wait->stack,
                                          rs_runtime_intern_label (builder, clues->runtime_lock.label));
-  if (translate_thread_id (thread->process, clues->runtime_lock.holder) != thread->tid)
-    set_holder (wait, thread, clues->runtime_lock.holder);
+  set_runtime_holder (wait, thread, clues);
 }
 
 static void
@@ -266,6 +272,6 @@ rs_wait_update_holder (RsThreadWait *wait, const RsLiveThread *thread, const RsL
   else if (wait->awaited == RS_WAIT_ON_RWLOCK)
     set_holder (wait, thread, clues->rwlock_writer);
   else if (wait->awaited == RS_WAIT_ON_RUNTIME_LOCK)
-    set_holder (wait, thread, clues->runtime_lock.holder);
+    set_runtime_holder (wait, thread, clues);
   return wait->holder_tid != holder;
 }
