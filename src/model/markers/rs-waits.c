@@ -18,7 +18,9 @@ rs_wait_find_holder (const RsProfile *profile, RsWaitRef wait, gint64 time_ns)
       const RsWaitTable *waits = &profile->threads[holder]->waits;
       guint32 row = rs_waits_find (waits, time_ns);
 
-      if (row == RS_NONE || waits->waker[row] == RS_NONE || time_ns >= rs_waits_get_wake_time (waits, row)
+      /* While the GIL changes hands, each of two threads may wait for the other. */
+      if (row == RS_NONE || waits->waker[row] == RS_NONE || waits->waker[row] == wait.thread
+          || time_ns >= rs_waits_get_wake_time (waits, row)
           || rs_wait_get_target (profile, (RsWaitRef){ holder, row }) != target
           || rs_wait_get_lock (profile, (RsWaitRef){ holder, row }, target)
                  != rs_wait_get_lock (profile, wait, target))
