@@ -294,9 +294,11 @@ test_search_by_value (void)
   {
     const char *text;
     guint count;
-  } cases[] = { { "select", 20 }, { "7", 1 },        { "0x10", 1 }, { "n=7", 1 },
-                { "N >= 15", 5 }, { "n<2, 9", 3 },   { "a=c", 1 },  { "m=7", 0 },
-                { "sql=a=d", 1 }, { "n=select", 0 }, { " , ", 0 },  { "n>1.5e1", 4 } };
+  } cases[] = { { "select", 20 }, { "7", 1 },      { "0x10", 1 },           { "n=7", 1 },
+                { "N >= 15", 5 }, { "n<2, 9", 0 }, { "n<10, 9, 1, 12", 2 }, { "n:7", 1 },
+                { "n:>=15", 5 },  { "-n=7", 19 },  { "duration>15ns", 5 },  { "name:step, -7", 19 },
+                { "a=c", 1 },     { "m=7", 0 },    { "sql=a=d", 1 },        { "n=select", 0 },
+                { " , ", 0 },     { "n>1.5e1", 4 } };
   g_autoptr (RsProfile) profile = make_numbered_calls (20);
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
   RsScope scope = { threads, 1, RS_RANGE_ALL };

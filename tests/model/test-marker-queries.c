@@ -54,6 +54,8 @@ static const char *const searches[] = {
   "12",
   "duration:>2us, duration:<0.03",
   "-size:<0",
+  "size >= 50",
+  "what=ban",
   "nowhere:tick",
 };
 
@@ -77,6 +79,8 @@ matches_naively (guint search, const Facts *f)
     f->size == 12,
     f->duration_ns > 2000 && f->duration_ns < 30000,
     !(f->size < 0),
+    f->size >= 50,
+    g_str_equal (f->what, "banana"),
     FALSE,
   };
 

@@ -42,7 +42,7 @@ typedef struct
 
 /* Fills one slice of a thread's bits. */
 static void
-filter_slice (Job *job, RsMarkerSearch *search, RsThreadIndex thread, guint part)
+filter_slice (Job *job, RsSearch *search, RsThreadIndex thread, guint part)
 {
   const RsMarkerTable *markers = &job->set->profile->threads[thread]->markers;
   RsMarkerIter slice = rs_marker_set_iterate_part (job->set, thread, part, job->n_parts);
@@ -73,7 +73,7 @@ static void
 filter_part (guint part, gpointer data)
 {
   Job *job = data;
-  g_autoptr (RsMarkerSearch) search = rs_marker_search_new (job->set->profile, job->filter->search);
+  g_autoptr (RsSearch) search = rs_marker_search_new (job->set->profile, job->filter->search);
 
   for (guint32 i = 0; i < job->set->n_threads; i++)
     filter_slice (job, search, job->set->threads[i], part);

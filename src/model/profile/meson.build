@@ -19,6 +19,7 @@ model_sources += files(
   'rs-profile.c',
   'rs-runs.c',
   'rs-scrub.c',
+  'rs-search.c',
   'rs-short-names.c',
   'rs-span-sums.c',
   'rs-weight.c',

@@ -1,12 +1,13 @@
 #include "model/stacks/rs-call-paths.h"
 
-#include <string.h>
-
 #include "model/base/rs-row-index.h"
 #include "model/base/rs-sparse.h"
+#include "model/profile/rs-search.h"
 #include "model/stacks/rs-transforms-private.h"
 
-const char *const rs_frame_filter_names[] = { "mixed", "all", "js", "native", NULL };
+const char *const rs_frame_filter_names[] = { "mixed", "all", "js", "native", "own", NULL };
+
+static const RsSearchDomain func_domain = { RS_FUNC_PLACES, RS_FUNC_PLACES };
 
 static RsCallRows
 rows_from_stacks (RsCallPaths *self)
@@ -109,6 +110,7 @@ make_paths (const RsProfile *profile, const RsStackFilter *filter)
 {
   RsCallPaths self = { .profile = (RsProfile *) profile,
                        .stack_path = rs_dense_new (RsPathIndex, profile->stacks.rows.length),
+                       .frames = filter->frames,
                        .n_funcs = profile->funcs.rows.length,
                        .collapsed_funcs = g_array_new (FALSE, FALSE, sizeof (RsFunc)) };
   RsCallRows rows = rows_from_stacks (&self);
@@ -156,15 +158,39 @@ rs_profile_get_plain_paths (const RsProfile *profile)
   return rs_profile_derive (profile, derive_plain_paths, 0, free_plain_paths);
 }
 
+/* A flag per stack: whether it has a function that a negated term names. NULL if there is no such term. */
+static guint8 *
+find_excluded_stacks (const RsCallPaths *self, const char *search)
+{
+  g_autoptr (RsSearch) terms = rs_search_new (self->profile, &func_domain, search);
+  g_autofree guint8 *funcs = NULL;
+
+  for (guint i = 0; terms != NULL && i < terms->terms->len; i++)
+    {
+      const RsSearchTerm *term = &g_array_index (terms->terms, RsSearchTerm, i);
+
+      if (term->negated && funcs == NULL)
+        funcs = g_new0 (guint8, self->n_funcs + 1);
+      for (RsFuncIndex index = 0; term->negated && index < self->n_funcs; index++)
+        {
+          RsFunc func = rs_call_paths_get_func (self, index);
+
+          funcs[index] |= rs_search_term_matches_func (term, &func);
+        }
+    }
+  return funcs != NULL ? rs_call_paths_match_stacks (self, funcs) : NULL;
+}
+
 static void
 drop_unmatched (RsCallPaths *self, const char *search)
 {
   g_autofree guint8 *funcs = rs_call_paths_search_funcs (self, search);
   g_autofree guint8 *stacks = rs_call_paths_match_stacks (self, funcs);
+  g_autofree guint8 *excluded = find_excluded_stacks (self, search);
   RsPathIndex *matched = g_new (RsPathIndex, self->profile->stacks.rows.length);
 
   for (RsStackIndex i = 0; i < self->profile->stacks.rows.length; i++)
-    matched[i] = stacks[i] ? self->stack_path[i] : RS_NONE;
+    matched[i] = stacks[i] && (excluded == NULL || !excluded[i]) ? self->stack_path[i] : RS_NONE;
   if (self->plain == NULL)
     g_free (self->stack_path);
   self->stack_path = matched;
@@ -229,54 +255,17 @@ rs_call_paths_get_func_name (const RsCallPaths *self, RsFuncIndex func)
   return rs_profile_get_string (self->profile, rs_call_paths_get_func (self, func).name);
 }
 
-typedef enum
-{
-  STRING_UNSEEN,
-  STRING_MATCHES,
-  STRING_DIFFERS,
-} StringVerdict;
-
-/* @terms are case-folded. */
-static gboolean
-text_matches (const char *text, char **terms)
-{
-  g_autofree char *folded = g_str_is_ascii (text) ? g_ascii_strdown (text, -1) : g_utf8_casefold (text, -1);
-
-  for (char **term = terms; *term != NULL; term++)
-    if (**term != '\0' && strstr (folded, *term) != NULL)
-      return TRUE;
-  return FALSE;
-}
-
-static gboolean
-string_matches (const RsProfile *profile, RsStringIndex string, char **terms, guint8 *verdicts)
-{
-  if (verdicts[string] == STRING_UNSEEN)
-    verdicts[string] =
-        text_matches (rs_profile_get_string (profile, string), terms) ? STRING_MATCHES : STRING_DIFFERS;
-  return verdicts[string] == STRING_MATCHES;
-}
-
 guint8 *
 rs_call_paths_search_funcs (const RsCallPaths *self, const char *search)
 {
-  const RsProfile *profile = self->profile;
-  g_autofree char *valid = g_utf8_make_valid (search, -1);
-  g_autofree char *folded = g_utf8_casefold (valid, -1);
-  g_auto (GStrv) terms = g_strsplit (folded, ",", -1);
-  g_autofree guint8 *verdicts = g_new0 (guint8, profile->strings.rows.length);
+  g_autoptr (RsSearch) terms = rs_search_new (self->profile, &func_domain, search);
   guint8 *funcs = g_new0 (guint8, self->n_funcs + 1);
 
-  for (char **term = terms; *term != NULL; term++)
-    g_strstrip (*term);
-  for (RsFuncIndex i = 0; i < self->n_funcs; i++)
+  for (RsFuncIndex i = 0; i < self->n_funcs && terms != NULL; i++)
     {
       RsFunc func = rs_call_paths_get_func (self, i);
 
-      funcs[i] =
-          string_matches (profile, func.name, terms, verdicts)
-          || string_matches (profile, func.file, terms, verdicts)
-          || (func.lib != RS_NONE && string_matches (profile, profile->libs.name[func.lib], terms, verdicts));
+      funcs[i] = rs_search_matches (terms, rs_search_term_matches_func, &func);
     }
   return funcs;
 }

@@ -12,6 +12,7 @@ typedef enum
   RS_FRAMES_ALL,
   RS_FRAMES_JS,
   RS_FRAMES_NATIVE,
+  RS_FRAMES_OWN, /* The program's own code. A stack that has none stays as in RS_FRAMES_MIXED. */
 } RsFrameFilter;
 
 /* By RsFrameFilter, and then NULL. */
@@ -53,7 +54,7 @@ typedef struct
   const RsTransform *transforms;
   guint n_transforms;
   RsFrameFilter frames;
-  const char *search; /* If not NULL or empty, only stacks with a matching function are kept. */
+  const char *search; /* If not NULL or empty, only stacks with a match and no negated function are kept. */
 } RsStackFilter;
 
 typedef guint32 RsPathIndex;
@@ -61,6 +62,7 @@ typedef guint32 RsPathIndex;
 typedef struct RsCallPaths
 {
   RsProfile *profile;
+  RsFrameFilter frames;
   RsPathIndex *stack_path; /* Per stack; RS_NONE where the filter drops it. */
 
   /* prefix[i] < i, or RS_NONE for a root. No two paths have the same prefix and func. */
@@ -90,7 +92,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCallPaths, rs_call_paths_unref)
 RsFunc rs_call_paths_get_func (const RsCallPaths *self, RsFuncIndex func);
 const char *rs_call_paths_get_func_name (const RsCallPaths *self, RsFuncIndex func);
 
-/* A flag per func: whether its name, file or library holds one of the comma-separated terms, in any case. */
+/* A flag per func: whether its name, file or library matches, in the language of rs-search.h. */
 guint8 *rs_call_paths_search_funcs (const RsCallPaths *self, const char *search);
 /* A flag per stack, from a flag per path. */
 guint8 *rs_call_paths_flag_stacks (const RsCallPaths *self, const guint8 *paths);

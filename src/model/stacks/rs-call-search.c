@@ -1,33 +1,5 @@
 #include "model/stacks/rs-call-search.h"
 
-#include <math.h>
-
-typedef enum
-{
-  ORDER_LESS = 1 << 0,
-  ORDER_EQUAL = 1 << 1,
-  ORDER_GREATER = 1 << 2,
-} Order;
-
-typedef struct
-{
-  char *whole; /* The whole term, case-folded. It is searched for in every text, as "a=b" may just be part of
-                  one. */
-  char *key;   /* NULL for any. */
-  char *text;
-  Order orders;
-  long double number; /* Or NAN. A long double holds every 64-bit integer exactly. */
-  guint8 *strings;    /* Per string of the profile: StringFlags. */
-} Term;
-
-typedef enum
-{
-  STRING_SEEN = 1 << 0,
-  STRING_HAS_WHOLE = 1 << 1,
-  STRING_HAS_TEXT = 1 << 2,
-  STRING_IS_KEY = 1 << 3,
-} StringFlags;
-
 /* The matches of one level, in order. */
 typedef struct
 {
@@ -43,120 +15,87 @@ struct RsCallSearch
   guint64 count;
 };
 
-static void
-clear_term (gpointer data)
+typedef struct
 {
-  Term *term = data;
-
-  g_free (term->whole);
-  g_free (term->key);
-  g_free (term->text);
-  g_free (term->strings);
-}
-
-static Term
-parse_term (const RsProfile *profile, const char *text)
-{
-  Term term = { .whole = g_utf8_casefold (text, -1), .orders = ORDER_EQUAL };
-  const char *value = strpbrk (term.whole, "<=>");
-  gint64 integer;
-  char *end;
-
-  if (value == NULL)
-    value = term.whole;
-  else
-    {
-      if (value > term.whole)
-        term.key = g_strstrip (g_strndup (term.whole, value - term.whole));
-      term.orders = *value == '<' ? ORDER_LESS : *value == '>' ? ORDER_GREATER : ORDER_EQUAL;
-      if (*++value == '=')
-        {
-          term.orders |= ORDER_EQUAL;
-          value++;
-        }
-    }
-  term.text = g_strstrip (g_strdup (value));
-
-  integer = g_str_has_prefix (term.text, "0x") ? (gint64) g_ascii_strtoull (term.text, &end, 16)
-                                               : g_ascii_strtoll (term.text, &end, 10);
-  term.number = *end == '\0' ? (long double) integer : g_ascii_strtod (term.text, &end);
-  if (*end != '\0' || end == term.text)
-    term.number = NAN;
-  term.strings = g_new0 (guint8, profile->strings.rows.length);
-  return term;
-}
-
-static StringFlags
-examine_string (const RsProfile *profile, const Term *term, RsStringIndex string)
-{
-  if (term->strings[string] == 0)
-    {
-      g_autofree char *text = g_utf8_casefold (rs_profile_get_string (profile, string), -1);
-
-      term->strings[string] = STRING_SEEN | (strstr (text, term->whole) != NULL ? STRING_HAS_WHOLE : 0)
-                              | (strstr (text, term->text) != NULL ? STRING_HAS_TEXT : 0)
-                              | (term->key == NULL || g_str_equal (text, term->key) ? STRING_IS_KEY : 0);
-    }
-  return term->strings[string];
-}
+  const RsThread *thread;
+  const RsSpanLevel *level;
+  guint32 span;
+  guint32 note; /* Or RS_NONE. */
+} Call;
 
 static gboolean
-compare_number (const Term *term, long double number)
+term_matches_call (const RsSearchTerm *term, gconstpointer subject)
 {
-  return (number < term->number && (term->orders & ORDER_LESS))
-         || (number == term->number && (term->orders & ORDER_EQUAL))
-         || (number > term->number && (term->orders & ORDER_GREATER));
+  const Call *call = subject;
+  const RsProfile *profile = term->profile;
+  const RsSpanNoteTable *notes = &call->level->notes;
+  RsStackIndex stack = call->level->spans.stack[call->span];
+  RsPlaces places = term->places;
+
+  if (places & (RS_PLACE_KEYED_FIELDS | RS_PLACE_ALL_FIELDS) && call->note != RS_NONE
+      && rs_search_term_matches_fields (term, &call->thread->fields, notes->first_field[call->note],
+                                        notes->n_fields[call->note]))
+    return TRUE;
+  if (places & RS_PLACE_DURATION)
+    return rs_search_term_matches_number (term,
+                                          (double) rs_span_level_get_duration (call->level, call->span));
+  if (places & RS_PLACE_THREAD)
+    return rs_search_term_is_in_string (term, call->thread->name);
+  if (places == RS_PLACE_CATEGORY)
+    return rs_search_term_is_in_string (
+        term, profile->categories.name[rs_profile_get_stack_categories (profile)[stack]]);
+  return places & RS_PLACE_NAME
+         && rs_search_term_is_in_string (term,
+                                         profile->funcs.name[rs_profile_get_stack_func (profile, stack)]);
 }
 
-static gboolean
-match_field (const RsProfile *profile, const Term *term, const RsFieldTable *fields, guint32 field)
+gboolean
+rs_search_matches_call (const RsSearch *search, const RsProfile *profile, RsSpanRef ref)
 {
-  gboolean is_key = (examine_string (profile, term, fields->key[field]) & STRING_IS_KEY) != 0;
-  gboolean wants_text = is_key && term->orders == ORDER_EQUAL;
-  RsValue value = fields->value[field];
+  const RsThread *thread = profile->threads[ref.thread];
+  const RsSpanLevel *level = &thread->levels[ref.level];
 
-  switch (fields->kind[field])
+  return rs_search_matches (search, term_matches_call,
+                            &(Call){ thread, level, ref.span, rs_span_level_find_note (level, ref.span) });
+}
+
+/* Then only the few calls that have values need to be looked at. */
+static gboolean
+needs_values (const RsSearch *search)
+{
+  gboolean has_other_alternative = FALSE;
+
+  for (guint i = 0; i < search->terms->len; i++)
     {
-    case RS_VALUE_STRING:
-    case RS_VALUE_JSON:
-      return (examine_string (profile, term, value.string)
-              & (wants_text ? STRING_HAS_TEXT : STRING_HAS_WHOLE))
-             != 0;
-    case RS_VALUE_INTEGER:
-      return is_key && compare_number (term, value.integer);
-    case RS_VALUE_REAL:
-      return is_key && compare_number (term, value.real);
-    case RS_VALUE_BOOL:
-      return wants_text && g_str_equal (term->text, value.integer ? "true" : "false");
-    default:
-      return wants_text && g_str_equal (term->text, "null");
-    }
-}
+      const RsSearchTerm *term = &g_array_index (search->terms, RsSearchTerm, i);
+      gboolean is_of_values = !(term->places & ~(RS_PLACE_KEYED_FIELDS | RS_PLACE_ALL_FIELDS));
 
-static gboolean
-match_note (const RsProfile *profile, GArray *terms, const RsThread *thread, const RsSpanNoteTable *notes,
-            guint32 note)
-{
-  for (guint32 i = 0; i < notes->n_fields[note]; i++)
-    for (guint term = 0; term < terms->len; term++)
-      if (match_field (profile, &g_array_index (terms, Term, term), &thread->fields,
-                       notes->first_field[note] + i))
+      if (!term->negated && term->compares && is_of_values)
         return TRUE;
-  return FALSE;
+      has_other_alternative |= !term->negated && !term->compares && !is_of_values;
+    }
+  return search->has_alternatives && !has_other_alternative;
 }
 
 static void
-search_level (RsCallSearch *self, const RsCallPaths *paths, GArray *terms, RsRange range, Matches matches)
+search_level (RsCallSearch *self, const RsCallPaths *paths, const RsSearch *search, RsRange range,
+              Matches matches)
 {
   const RsThread *thread = self->profile->threads[matches.thread];
   const RsSpanLevel *level = &thread->levels[matches.level];
+  const RsSpanNoteTable *notes = &level->notes;
+  gboolean goes_by_notes = needs_values (search);
+  guint32 length = goes_by_notes ? notes->rows.length : level->spans.rows.length;
 
-  for (guint32 note = 0; note < level->notes.rows.length; note++)
+  for (guint32 i = 0, note = 0; i < length; i++)
     {
-      guint32 span = level->notes.span[note];
+      guint32 span = goes_by_notes ? notes->span[i] : i;
+      Call call = { thread, level, span, RS_NONE };
 
+      for (; note < notes->rows.length && notes->span[note] == span; note++)
+        call.note = note;
       if (level->spans.start_ns[span] < range.start_ns || level->spans.start_ns[span] >= range.end_ns
-          || !match_note (self->profile, terms, thread, &level->notes, note)
+          || !rs_search_matches (search, term_matches_call, &call)
           || !rs_call_paths_shows_call (paths, level->spans.stack[span]))
         continue;
       if (matches.spans == NULL)
@@ -182,22 +121,13 @@ compare_levels (gconstpointer a, gconstpointer b)
 RsCallSearch *
 rs_call_search_new (const RsCallPaths *paths, const RsScope *scope, const char *search)
 {
+  static const RsSearchDomain domain = { RS_EVENT_PLACES, RS_PLACE_ALL_FIELDS };
   RsCallSearch *self = g_new0 (RsCallSearch, 1);
-  g_autoptr (GArray) terms = g_array_new (FALSE, FALSE, sizeof (Term));
-  g_auto (GStrv) words = g_strsplit (search, ",", -1);
+  g_autoptr (RsSearch) terms = rs_search_new (paths->profile, &domain, search);
 
   self->profile = rs_profile_ref (paths->profile);
   self->levels = g_array_new (FALSE, FALSE, sizeof (Matches));
-  g_array_set_clear_func (terms, clear_term);
-  for (char **word = words; *word != NULL; word++)
-    if (*g_strstrip (*word) != '\0')
-      {
-        Term term = parse_term (self->profile, *word);
-
-        g_array_append_val (terms, term);
-      }
-
-  for (guint32 i = 0; i < scope->n_threads && terms->len > 0; i++)
+  for (guint32 i = 0; i < scope->n_threads && terms != NULL; i++)
     for (guint32 level = 0; level < self->profile->threads[scope->threads[i]]->n_levels; level++)
       search_level (self, paths, terms, scope->range, (Matches){ scope->threads[i], level, NULL });
   g_array_sort (self->levels, compare_levels);

@@ -1,13 +1,8 @@
-/* Finds traced calls by their values. Commas separate terms, one of which must match, in any case:
- *
- *   select     in a value that is text
- *   42         the same, or a value that is this number
- *   n=42       the value of this name only
- *   n>30       a comparison (<, <=, >, >=) with a number
- *
+/* Finds traced calls, in the language of rs-search.h. A term that names no place is sought in their values.
  * Immutable. */
 #pragma once
 
+#include "model/profile/rs-search.h"
 #include "model/stacks/rs-call-stats.h"
 
 G_BEGIN_DECLS
@@ -26,5 +21,8 @@ gboolean rs_call_search_has_match (const RsCallSearch *self, RsThreadIndex threa
 /* The match after (@direction 1) or before (-1) @from in time, going round at the ends. @from may be NULL. */
 gboolean rs_call_search_step (const RsCallSearch *self, const RsSpanRef *from, int direction,
                               RsSpanRef *out_match);
+
+/* The same test for one call, with a search of the caller's own. */
+gboolean rs_search_matches_call (const RsSearch *search, const RsProfile *profile, RsSpanRef ref);
 
 G_END_DECLS

@@ -38,7 +38,9 @@ rs_call_paths_shows_call (const RsCallPaths *paths, RsStackIndex stack)
 
   return path != RS_NONE
          && (caller == RS_NONE || paths->stack_path[caller] == RS_NONE
-             || paths->stack_path[caller] == paths->prefix[path]);
+             || paths->stack_path[caller] == paths->prefix[path]
+             || (paths->frames == RS_FRAMES_OWN && paths->prefix[path] == RS_NONE
+                 && paths->stack_path[caller] != path));
 }
 
 RsCallStats *rs_call_stats_new (const RsCallPaths *paths, const RsScope *scope);

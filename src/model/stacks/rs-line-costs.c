@@ -28,7 +28,7 @@ get_own_weight (const RsCallPaths *paths, const RsStackWeights *weights, RsStack
   return paths->stack_path[stack] == RS_NONE ? 0 : weights->weight[stack];
 }
 
-/* An interpreter that is not shown works for the line that it runs. */
+/* An interpreter or a library that is not shown works for the line that called it. */
 static gboolean
 is_folded (const RsCallPaths *paths, RsStackIndex stack)
 {
@@ -36,11 +36,13 @@ is_folded (const RsCallPaths *paths, RsStackIndex stack)
   RsStackIndex prefix = profile->stacks.prefix[stack];
 
   return prefix != RS_NONE && paths->stack_path[stack] == paths->stack_path[prefix]
-         && (profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
+         && (paths->frames == RS_FRAMES_OWN
+             || profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
 }
 
-GArray *
-rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func)
+static GArray *
+list_costs (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func,
+            gboolean has_whole_file)
 {
   const RsProfile *profile = paths->profile;
   const RsStackTable *stacks = &profile->stacks;
@@ -66,7 +68,8 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
       if (estimated != NULL && stacks->prefix[stack] != RS_NONE)
         estimated[stacks->prefix[stack]] += estimated[stack];
       if (hit.line != 0 && (totals[stack] != 0 || weights->weight[stack] != 0)
-          && profile->funcs.file[rs_profile_get_stack_func (profile, stack)] == profile->funcs.file[func])
+          && profile->funcs.file[rs_profile_get_stack_func (profile, stack)] == profile->funcs.file[func]
+          && (has_whole_file || rs_profile_get_stack_func (profile, stack) == func))
         g_array_append_val (hits, hit);
     }
   g_array_sort (hits, compare_hits);
@@ -101,6 +104,18 @@ rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFu
         g_array_append_val (costs, cost);
     }
   return costs;
+}
+
+GArray *
+rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func)
+{
+  return list_costs (paths, weights, func, TRUE);
+}
+
+GArray *
+rs_line_costs_new_for_func (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func)
+{
+  return list_costs (paths, weights, func, FALSE);
 }
 
 static int

@@ -18,6 +18,9 @@ typedef struct
 /* RsLineCost for the lines of @func's file that have any weight, in ascending order. Of the transforms only
  * those count that drop stacks. @func is one of the profile's own. */
 GArray *rs_line_costs_new (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func);
+/* The same for the frames of @func alone. */
+GArray *rs_line_costs_new_for_func (const RsCallPaths *paths, const RsStackWeights *weights,
+                                    RsFuncIndex func);
 /* NULL for a line without cost. */
 const RsLineCost *rs_line_costs_find (GArray *costs, guint32 line);
 /* The chosen function's heaviest line, or 0. */

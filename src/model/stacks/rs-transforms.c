@@ -9,6 +9,7 @@
 #include "model/stacks/rs-transforms-private.h"
 
 #include "model/base/rs-sparse.h"
+#include "model/profile/rs-func-origin.h"
 
 const char *const rs_transform_names[] = {
   "focus-function",   "focus-subtree",      "focus-self",
@@ -35,6 +36,7 @@ typedef struct
   guint32 n_rows;
   RsFunc library; /* For COLLAPSE_LIBRARY: a function of it, and the one that replaces them all. */
   RsFuncIndex library_func;
+  const guint8 *own_funcs; /* For RS_FRAMES_OWN. */
 } Pass;
 
 typedef Outcome (*Step) (Pass *pass, RsCallRow row, Outcome caller);
@@ -54,6 +56,8 @@ is_shown (const RsCallPaths *paths, RsFuncIndex func, RsFrameFilter frames)
 static gboolean
 was_shown (const Pass *pass, RsCallRow row)
 {
+  if (pass->transform->frames == RS_FRAMES_OWN)
+    return row.func >= pass->paths->profile->funcs.rows.length || pass->own_funcs[row.func];
   return is_shown (pass->paths, row.func, pass->transform->frames);
 }
 
@@ -179,12 +183,32 @@ filter_frames (Pass *pass, RsCallRow row, Outcome caller)
   return was_shown (pass, row) ? keep (pass, row, caller.row, 0) : caller;
 }
 
+/* The state says whether the stack has reached the program's own code. Until then it is kept, in case it
+ * never does. */
+static Outcome
+fold_foreign_code (Pass *pass, RsCallRow row, Outcome caller)
+{
+  if (was_shown (pass, row))
+    return keep (pass, row, caller.state ? caller.row : RS_NONE, TRUE);
+  if (caller.state || !is_shown (pass->paths, row.func, RS_FRAMES_MIXED))
+    return caller;
+  return keep (pass, row, caller.row, FALSE);
+}
+
+static Pass
+make_pass (const RsCallRows *self, const RsTransform *transform)
+{
+  return (Pass){ transform, self->paths,
+                 .own_funcs = transform->frames == RS_FRAMES_OWN
+                                  ? rs_profile_get_own_funcs (self->paths->profile)
+                                  : NULL };
+}
+
 static void
 run_pass (RsCallRows *self, Pass *pass, Step step)
 {
   g_autofree Outcome *outcomes = rs_dense_new (Outcome, self->n_rows);
 
-  pass->paths = self->paths;
   pass->rows = self->rows;
   for (guint32 i = 0; i < self->n_rows; i++)
     {
@@ -202,7 +226,7 @@ run_pass (RsCallRows *self, Pass *pass, Step step)
 static guint32
 follow_inverted_path (const RsCallRows *self, const RsTransform *transform, guint32 row)
 {
-  Pass pass = { transform, self->paths };
+  Pass pass = make_pass (self, transform);
 
   for (guint32 matched = 0; row != RS_NONE && matched != OFF_PATH; row = self->rows[row].prefix)
     {
@@ -285,7 +309,7 @@ rs_call_rows_transform (RsCallRows *self, const RsTransform *transform)
     [RS_TRANSFORM_DROP_FUNCTION] = drop_function,
     [RS_TRANSFORM_FOCUS_CATEGORY] = focus_category,
   };
-  Pass pass = { transform };
+  Pass pass = make_pass (self, transform);
 
   if (transform->kind == RS_TRANSFORM_FOCUS_SUBTREE && transform->inverted)
     focus_inverted_subtree (self, transform);
@@ -300,7 +324,7 @@ void
 rs_call_rows_filter_frames (RsCallRows *self, RsFrameFilter frames)
 {
   RsTransform transform = { .frames = frames };
-  Pass pass = { &transform };
+  Pass pass = make_pass (self, &transform);
 
-  run_pass (self, &pass, filter_frames);
+  run_pass (self, &pass, frames == RS_FRAMES_OWN ? fold_foreign_code : filter_frames);
 }
