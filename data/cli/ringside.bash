@@ -20,7 +20,7 @@ _ringside() {
     "diff --format") choices="text json" ;;
     *" --weight") choices="cpu wait wall critical traced calls bytes retained peak allocations samples" ;;
     *" --sampler") choices="auto timer kernel ptrace" ;;
-    *" --frames") choices="mixed all js native" ;;
+    *" --frames") choices="mixed all js native own" ;;
     *" --merge") choices="auto clock start" ;;
     *" --pid" | *" -p") _pids; return ;;
     *" --ssh") _known_hosts_real -a -- "$cur"; return ;;

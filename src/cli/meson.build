@@ -13,6 +13,8 @@ cli_sources = files(
   'rs-repeat-runner.c',
   'rs-repeat.c',
   'rs-report-command.c',
+  'rs-report-events.c',
+  'rs-report-function.c',
   'rs-report-json.c',
   'rs-report-processes.c',
   'rs-report-text.c',

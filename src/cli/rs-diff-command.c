@@ -89,7 +89,8 @@ parse_percent (const char *text, double *out_share, GError **error)
 static gboolean
 has_filter (const RsFilterOptions *filter)
 {
-  return filter->search != NULL || filter->transforms != NULL || filter->frames != NULL;
+  return filter->search != NULL || filter->transforms != NULL || filter->frames != NULL
+         || filter->keeps_own_code;
 }
 
 /* The choice rests on the options and on the kind of the profiles, and never on their figures. Elapsed time
@@ -117,7 +118,8 @@ check_matches (const RsDiff *diff, const Request *request, GError **error)
   if (has_filter (&request->filter))
     return rs_cli_refuse (error, _ ("The filter matches nothing on either side, by the weight “%s”"),
                           rs_weight_get_name (change->paths->profile, change->weight));
-  if (request->fail_above != NULL || request->subject.threads != NULL || request->subject.range != NULL)
+  if (request->fail_above != NULL || request->subject.threads != NULL || request->subject.processes != NULL
+      || request->subject.range != NULL)
     return rs_cli_refuse (error, _ ("Neither side has anything to compare, by the weight “%s”"),
                           rs_weight_get_name (change->paths->profile, change->weight));
   return TRUE;

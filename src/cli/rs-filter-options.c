@@ -20,11 +20,13 @@ rs_filter_options_add (RsFilterOptions *self, GOptionContext *context)
 {
   const GOptionEntry entries[] = {
     { "search", 0, 0, G_OPTION_ARG_FILENAME, &self->search,
-      N_ ("Only stacks, or markers, that match this text"), N_ ("TEXT") },
+      N_ ("Only stacks, markers or events that match this text"), N_ ("TEXT") },
     { "invert", 0, 0, G_OPTION_ARG_NONE, &self->inverted,
       N_ ("Show the call tree from the innermost functions out") },
     { "frames", 0, 0, G_OPTION_ARG_STRING, &self->frames,
-      N_ ("Which frames to show: mixed, all, js or native"), N_ ("KIND") },
+      N_ ("Which frames to show: mixed, all, js, native or own"), N_ ("KIND") },
+    { "own-code", 0, 0, G_OPTION_ARG_NONE, &self->keeps_own_code,
+      N_ ("Fold libraries and runtimes into the program’s function that called them") },
     { "transform", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->transforms,
       N_ ("Reshape the stacks, as in merge-function:malloc or focus-subtree:main;run; may be repeated"),
       N_ ("KIND:NAME") },
@@ -65,6 +67,8 @@ rs_filter_options_check (const RsFilterOptions *self, GError **error)
   for (char **text = self->transforms; text != NULL && *text != NULL; text++)
     if (parse_transform (*text, &choice, error) == NULL)
       return FALSE;
+  if (self->keeps_own_code && self->frames != NULL)
+    return rs_cli_refuse (error, _ ("--own-code is short for “--frames own”, so give only one of them"));
   return rs_cli_choose ("--frames", self->frames, rs_frame_filter_names, &choice, error);
 }
 
@@ -174,7 +178,7 @@ rs_filter_options_apply (const RsFilterOptions *self, const RsProfile *profile, 
   g_autoptr (RsStackWeights) weights =
       self->transforms != NULL ? rs_stack_weights_new (profile, scope) : NULL;
   Chain chain = { profile, weights, NULL, transforms };
-  guint frames = RS_FRAMES_MIXED;
+  guint frames = self->keeps_own_code ? RS_FRAMES_OWN : RS_FRAMES_MIXED;
 
   g_array_set_clear_func (transforms, clear_transform);
   if (!rs_cli_choose ("--frames", self->frames, rs_frame_filter_names, &frames, error))

@@ -12,6 +12,7 @@ typedef struct
   char *frames;
   char *search;
   gboolean inverted;
+  gboolean keeps_own_code;
 } RsFilterOptions;
 
 void rs_filter_options_add (RsFilterOptions *self, GOptionContext *context);

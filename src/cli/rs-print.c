@@ -29,6 +29,13 @@ rs_print_cells (GString *out, const char *const *cells)
 }
 
 void
+rs_print_weight (GString *out, double weight, double estimated, double whole, RsUnit unit)
+{
+  rs_print_cell (out, rs_format_estimate (weight, estimated, unit).text, RS_FIGURE_WIDTH);
+  rs_print_cell (out, rs_format_share (weight, whole).text, RS_SHARE_WIDTH);
+}
+
+void
 rs_print_line (GString *out, const char *format, ...)
 {
   g_autofree char *text = NULL;
@@ -59,6 +66,16 @@ rs_print_func (GString *out, const RsCallPaths *paths, RsFuncIndex index)
       g_string_append (out, has_brackets ? "" : "]");
     }
   g_string_append_c (out, '\n');
+}
+
+void
+rs_print_omitted (GString *out, guint64 count, guint top)
+{
+  if (count > top)
+    rs_print_line (out,
+                   ngettext ("%s more is left out; --top 0 lists all.",
+                             "%s more are left out; --top 0 lists all.", count - top),
+                   rs_format_count ((double) (count - top)).text);
 }
 
 void
@@ -112,6 +129,22 @@ rs_print_json_estimated (RsJsonWriter *out, const char *key, double estimated, R
 }
 
 void
+rs_print_json_sums (RsJsonWriter *out, double self, double total, RsEstimated estimated, RsUnit unit)
+{
+  rs_print_json_weight (out, "self", self, unit);
+  rs_print_json_weight (out, "total", total, unit);
+  rs_print_json_estimated (out, "self_estimated", estimated.self, unit);
+  rs_print_json_estimated (out, "total_estimated", estimated.total, unit);
+}
+
+void
+rs_print_json_omitted (RsJsonWriter *out, const char *key, guint64 count, guint top)
+{
+  if (count > top)
+    rs_json_write_uint (rs_json_key (out, key), count - top);
+}
+
+void
 rs_print_json_warnings (RsJsonWriter *out, const RsSubject *subject)
 {
   const RsProfile *profile = subject->profile;
@@ -159,7 +192,12 @@ rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex ind
 void
 rs_print_json_stack (RsJsonWriter *out, const RsProfile *profile, RsStackIndex stack)
 {
-  const RsCallPaths *paths = rs_profile_get_plain_paths (profile);
+  rs_print_json_path (out, rs_profile_get_plain_paths (profile), stack);
+}
+
+void
+rs_print_json_path (RsJsonWriter *out, const RsCallPaths *paths, RsStackIndex stack)
+{
   g_autoptr (GArray) funcs = g_array_new (FALSE, FALSE, sizeof (RsFuncIndex));
 
   for (RsPathIndex path = stack != RS_NONE ? paths->stack_path[stack] : RS_NONE; path != RS_NONE;

@@ -14,6 +14,11 @@ void rs_print_cell (GString *out, const char *text, int width);
 #define RS_FIGURE_WIDTH 13
 /* The same for figures, up to a NULL. */
 void rs_print_cells (GString *out, const char *const *cells);
+#define RS_SHARE_WIDTH 8
+/* Two cells: a weight, and its share of @whole. */
+void rs_print_weight (GString *out, double weight, double estimated, double whole, RsUnit unit);
+/* A line that says how many of @count rows lie beyond @top, if any do. */
+void rs_print_omitted (GString *out, guint64 count, guint top);
 /* Ends a line with a text that may come from the profile. */
 void rs_print_line (GString *out, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* Ends a line with the function's name and library. */
@@ -27,6 +32,12 @@ gboolean rs_print_json_object (void (*write_members) (RsJsonWriter *out, gconstp
 void rs_print_json_func (RsJsonWriter *out, const RsCallPaths *paths, RsFuncIndex index);
 /* The member "stack": the names of its functions, outermost first. @stack may be RS_NONE. */
 void rs_print_json_stack (RsJsonWriter *out, const RsProfile *profile, RsStackIndex stack);
+/* The same, as @paths shows it. */
+void rs_print_json_path (RsJsonWriter *out, const RsCallPaths *paths, RsStackIndex stack);
+/* The members "self" and "total", and their estimated parts. */
+void rs_print_json_sums (RsJsonWriter *out, double self, double total, RsEstimated estimated, RsUnit unit);
+/* How many of @count rows lie beyond @top, if any do. */
+void rs_print_json_omitted (RsJsonWriter *out, const char *key, guint64 count, guint top);
 /* A time is in microseconds. */
 void rs_print_json_weight (RsJsonWriter *out, const char *key, double weight, RsUnit unit);
 /* The same for the part of a weight whose stacks are estimated, if there is any. */

@@ -50,6 +50,10 @@ request_clear (Request *self)
   rs_subject_options_clear (&self->subject);
   rs_filter_options_clear (&self->filter);
   g_strfreev (self->files);
+  for (RsQuestionKind kind = 0; kind < RS_N_QUESTIONS; kind++)
+    g_free (self->report.questions[kind].name);
+  g_clear_pointer (&self->report.weights, rs_stack_weights_unref);
+  g_clear_pointer (&self->report.unsearched_paths, rs_call_paths_unref);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, request_clear)
@@ -66,6 +70,14 @@ parse_request (Request *self, int argc, char **argv, GError **error)
     { "top", 0, 0, G_OPTION_ARG_INT, &top, N_ ("How many rows or branches to list; 0 is all"), "N" },
     { "functions", 0, 0, G_OPTION_ARG_NONE, &report->shows_functions, N_ ("List functions") },
     { "tree", 0, 0, G_OPTION_ARG_NONE, &report->shows_tree, N_ ("Show the call tree") },
+    { "lines", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_LINES].name,
+      N_ ("List the source lines of a function"), N_ ("FUNCTION") },
+    { "callers", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_CALLERS].name,
+      N_ ("List what calls a function"), N_ ("FUNCTION") },
+    { "callees", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_CALLEES].name,
+      N_ ("List what a function calls"), N_ ("FUNCTION") },
+    { "events", 0, 0, G_OPTION_ARG_NONE, &report->shows_events,
+      N_ ("List the longest markers, calls and waits, with their fields and stacks") },
     { "markers", 0, 0, G_OPTION_ARG_NONE, &report->shows_markers,
       N_ ("Show statistics of markers, by name") },
     { "processes", 0, 0, G_OPTION_ARG_NONE, &report->shows_processes,
@@ -109,7 +121,7 @@ asks_for_summary (const Request *self)
 
   return self->format == FORMAT_TEXT && !report->shows_functions && !report->shows_tree
          && !rs_report_shows_tables (report) && self->filter.search == NULL && self->filter.transforms == NULL
-         && self->filter.frames == NULL;
+         && self->filter.frames == NULL && !self->filter.keeps_own_code;
 }
 
 static gboolean
@@ -129,7 +141,8 @@ report_file (int argc, char **argv, GError **error)
       || !rs_subject_load (&subject, request.files[0], &request.subject, error))
     return FALSE;
   rs_subject_say_if_weightless (&subject);
-  if (request.report.shows_markers || request.report.shows_latency || request.format == FORMAT_JSON
+  if (request.report.shows_markers || request.report.shows_latency
+      || (request.format == FORMAT_JSON && rs_report_has_overview (&request.report))
       || asks_for_summary (&request))
     request.report.with_scopes = with_scopes = rs_profile_with_scope_markers (
         subject.profile, request.report.shows_markers ? G_MAXUINT64 : RS_MAX_SCOPE_MARKERS);
@@ -137,7 +150,17 @@ report_file (int argc, char **argv, GError **error)
     return rs_report_print_summary (&request.report, error);
   request.report.paths = paths =
       rs_filter_options_apply (&request.filter, subject.profile, &subject.scope, error);
-  return paths != NULL && printers[request.format](&request.report, error);
+  if (paths == NULL || !rs_report_find_functions (&request.report, error))
+    return FALSE;
+  if (request.report.shows_events)
+    {
+      RsFilterOptions unsearched = request.filter;
+
+      unsearched.search = NULL;
+      request.report.unsearched_paths =
+          rs_filter_options_apply (&unsearched, subject.profile, &subject.scope, NULL);
+    }
+  return printers[request.format](&request.report, error);
 }
 
 int

@@ -6,15 +6,6 @@
 #include "model/profile/rs-runs.h"
 #include "model/stacks/rs-function-list.h"
 
-static void
-write_sums (RsJsonWriter *out, double self, double total, RsEstimated estimated, RsUnit unit)
-{
-  rs_print_json_weight (out, "self", self, unit);
-  rs_print_json_weight (out, "total", total, unit);
-  rs_print_json_estimated (out, "self_estimated", estimated.self, unit);
-  rs_print_json_estimated (out, "total_estimated", estimated.total, unit);
-}
-
 /* Their sum goes under the two keys. */
 static void
 write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights *weights, const char *key,
@@ -38,10 +29,11 @@ write_functions (RsJsonWriter *out, const RsReport *report, const RsStackWeights
 
       rs_json_open (out, '{');
       rs_print_json_func (out, report->paths, row->func);
-      write_sums (out, row->self, row->total, row->estimated, weights->unit);
+      rs_print_json_sums (out, row->self, row->total, row->estimated, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  rs_print_json_omitted (out, "functions_omitted", rows->len, report->top);
 }
 
 /* A flat list with depths, since JSON readers give up on nesting long before stacks do. */
@@ -59,10 +51,12 @@ write_tree (RsJsonWriter *out, const RsReport *report, RsStackWeights *weights)
       rs_json_open (out, '{');
       rs_json_write_uint (rs_json_key (out, "depth"), node.depth - 1);
       rs_print_json_func (out, report->paths, node.func);
-      write_sums (out, node.self, node.total, node.estimated, weights->unit);
+      rs_print_json_sums (out, node.self, node.total, node.estimated, weights->unit);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  if (rs_report_omits_branches (tree, nodes))
+    rs_json_write_bool (rs_json_key (out, "tree_is_cut"), TRUE);
 }
 
 static void
@@ -86,6 +80,7 @@ write_marker_stats (RsJsonWriter *out, const RsReport *report, RsThreadIndex thr
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  rs_print_json_omitted (out, "marker_stats_omitted", rows->len, report->top);
 }
 
 static void
@@ -192,14 +187,11 @@ write_whole (RsJsonWriter *out, const RsReport *report)
 }
 
 static void
-write_report (RsJsonWriter *out, gconstpointer data)
+write_overview (RsJsonWriter *out, const RsReport *self)
 {
-  const RsReport *self = data;
   const RsProfile *profile = self->subject->profile;
   const RsScope *scope = &self->subject->scope;
-  locale_t users = rs_i18n_enter_english ();
 
-  rs_print_json_weight_name (out, profile, scope->weight);
   write_whole (out, self);
   rs_json_open (rs_json_key (out, "threads"), '[');
   for (guint32 i = 0; i < scope->n_threads && !rs_json_writer_failed (out); i++)
@@ -213,6 +205,23 @@ write_report (RsJsonWriter *out, gconstpointer data)
     rs_report_write_latency (self, out);
   rs_report_write_syscalls (self, out);
   write_counters (out, profile);
+}
+
+static void
+write_report (RsJsonWriter *out, gconstpointer data)
+{
+  const RsReport *self = data;
+  const RsProfile *profile = self->subject->profile;
+  locale_t users = rs_i18n_enter_english ();
+
+  rs_print_json_weight_name (out, profile, self->subject->scope.weight);
+  if (rs_report_has_overview (self))
+    write_overview (out, self);
+  for (RsQuestionKind kind = 0; kind < RS_N_QUESTIONS; kind++)
+    if (self->questions[kind].name != NULL)
+      rs_report_write_answer (self, kind, out);
+  if (self->shows_events)
+    rs_report_write_events (self, out);
   rs_json_write_uint (rs_json_key (out, "lost_records"), profile->meta.lost_records);
   rs_print_json_warnings (out, self->subject);
   rs_i18n_leave_english (users);

@@ -193,6 +193,7 @@ rs_report_append_syscalls (const RsReport *self, GString *out)
                    rs_format_duration (call->total_ns / (double) MAX (call->count, 1)).text, NULL });
       rs_print_line (out, "  %s", rs_profile_get_string (self->subject->profile, call->name));
     }
+  rs_print_omitted (out, calls->len, self->top);
   rs_print_line (out, "%s", _ ("The dynamic loader’s calls before a program starts are not counted."));
 }
 

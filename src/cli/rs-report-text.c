@@ -13,17 +13,9 @@
 #include "model/stacks/rs-call-stats.h"
 #include "model/stacks/rs-function-list.h"
 
-#define SHARE_WIDTH 8
 #define SUMMARY_FUNCTIONS 8
 /* Deeper rows state their depth, or a recursion would push its names off the screen. */
 #define MAX_INDENT 40
-
-static void
-append_weight (GString *out, double weight, double estimated, double whole, RsUnit unit)
-{
-  rs_print_cell (out, rs_format_estimate (weight, estimated, unit).text, RS_FIGURE_WIDTH);
-  rs_print_cell (out, rs_format_share (weight, whole).text, SHARE_WIDTH);
-}
 
 static void
 append_calls (GString *out, const RsCallFigures *figures)
@@ -51,8 +43,8 @@ append_heading (GString *out, const RsReport *report, RsCallTree *tree, const ch
 
   rs_cli_append_text (out, heading);
   g_string_append_c (out, '\n');
-  rs_print_cell (out, first, RS_FIGURE_WIDTH + SHARE_WIDTH);
-  rs_print_cell (out, second, RS_FIGURE_WIDTH + SHARE_WIDTH);
+  rs_print_cell (out, first, RS_FIGURE_WIDTH + RS_SHARE_WIDTH);
+  rs_print_cell (out, second, RS_FIGURE_WIDTH + RS_SHARE_WIDTH);
   if (counts_calls)
     rs_print_cells (out, (const char *[]){ _ ("Calls"), _ ("Mean"), _ ("Maximum"), NULL });
   g_string_append_printf (out, "  %s\n", _ ("Function"));
@@ -72,12 +64,13 @@ append_functions (GString *out, const RsReport *report, RsCallTree *tree)
     {
       const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
 
-      append_weight (out, row->self, row->estimated.self, whole, weights->unit);
-      append_weight (out, row->total, row->estimated.total, whole, weights->unit);
+      rs_print_weight (out, row->self, row->estimated.self, whole, weights->unit);
+      rs_print_weight (out, row->total, row->estimated.total, whole, weights->unit);
       if (calls != NULL)
         append_calls (out, &calls->funcs[row->func]);
       rs_print_func (out, report->paths, row->func);
     }
+  rs_print_omitted (out, rows->len, report->top);
 }
 
 static void
@@ -92,13 +85,15 @@ append_tree (GString *out, const RsReport *report, RsCallTree *tree)
     {
       RsCallNode node = rs_call_tree_get_node (tree, g_array_index (nodes, RsNodeIndex, i));
 
-      append_weight (out, node.total, node.estimated.total, whole, unit);
-      append_weight (out, node.self, node.estimated.self, whole, unit);
+      rs_print_weight (out, node.total, node.estimated.total, whole, unit);
+      rs_print_weight (out, node.self, node.estimated.self, whole, unit);
       rs_print_cell (out, "", MIN (node.depth - 1, MAX_INDENT));
       if (node.depth - 1 > MAX_INDENT)
         g_string_append_printf (out, "  %u:", node.depth - 1);
       rs_print_func (out, report->paths, node.func);
     }
+  if (rs_report_omits_branches (tree, nodes))
+    rs_print_line (out, "%s", _ ("Lighter branches are left out; --top 0 lists all."));
 }
 
 static void
@@ -124,6 +119,7 @@ append_markers (GString *out, const RsReport *report)
       rs_cli_append_text (out, rs_profile_translate_name (report->with_scopes, row->name));
       g_string_append_c (out, '\n');
     }
+  rs_print_omitted (out, rows->len, report->top);
 }
 
 static GString *
@@ -155,6 +151,11 @@ rs_report_print_text (const RsReport *self, GError **error)
 
   if (self->shows_functions || self->shows_tree || !rs_report_shows_tables (self))
     append_stacks (out, self);
+  for (RsQuestionKind kind = 0; kind < RS_N_QUESTIONS; kind++)
+    if (self->questions[kind].name != NULL)
+      rs_report_append_answer (self, kind, next_part (out));
+  if (self->shows_events)
+    rs_report_append_events (self, next_part (out));
   if (self->shows_markers)
     append_markers (next_part (out), self);
   if (self->shows_processes)

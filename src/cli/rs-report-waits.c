@@ -73,6 +73,7 @@ rs_report_append_locks (const RsReport *self, GString *out)
       append_parties (out, profile, lock->waiters, FALSE);
       append_parties (out, profile, lock->holders, TRUE);
     }
+  rs_print_omitted (out, locks->len, self->top);
 }
 
 static void
@@ -128,6 +129,7 @@ rs_report_write_locks (const RsReport *self, RsJsonWriter *out)
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  rs_print_json_omitted (out, "locks_omitted", locks->len, self->top);
 }
 
 static double

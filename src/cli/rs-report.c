@@ -75,6 +75,17 @@ rs_report_list_nodes (const RsReport *self, RsCallTree *tree)
   return nodes;
 }
 
+gboolean
+rs_report_omits_branches (RsCallTree *tree, const GArray *nodes)
+{
+  RsNodeIndex first;
+  guint64 n_children = rs_call_tree_get_children (tree, RS_NODE_TOP, &first);
+
+  for (guint i = 0; i < nodes->len; i++)
+    n_children += rs_call_tree_get_children (tree, g_array_index (nodes, RsNodeIndex, i), &first);
+  return n_children > nodes->len;
+}
+
 GArray *
 rs_report_list_markers (const RsReport *self, const RsThreadIndex *threads, guint32 n_threads)
 {

@@ -4,13 +4,33 @@
 #include "cli/rs-subject.h"
 #include "formats/io/rs-json-writer.h"
 #include "model/stacks/rs-call-tree.h"
+#include "model/stacks/rs-function-list.h"
 
 G_BEGIN_DECLS
+
+typedef enum
+{
+  RS_QUESTION_LINES,
+  RS_QUESTION_CALLERS,
+  RS_QUESTION_CALLEES,
+  RS_N_QUESTIONS,
+} RsQuestionKind;
+
+/* A question about one function. */
+typedef struct
+{
+  char *name; /* NULL if it was not asked. */
+  RsFunctionRow row;
+  guint n_namesakes; /* Lighter functions that the name fits too. */
+} RsQuestion;
 
 typedef struct
 {
   const RsSubject *subject;
   RsCallPaths *paths;
+  RsCallPaths *unsearched_paths; /* If it shows events, which are searched themselves. */
+  RsStackWeights *weights;       /* If there are questions. */
+  RsQuestion questions[RS_N_QUESTIONS];
   const RsProfile *with_scopes; /* If it shows markers, frames or the summary: the subject's, with its scopes
                                    among them. */
   const char *search;
@@ -25,15 +45,40 @@ typedef struct
   gboolean shows_locks;
   gboolean shows_latency;
   gboolean shows_syscalls;
+  gboolean shows_events;
 } RsReport;
 
-/* Whether it shows any list that is not one of stacks. */
 static inline gboolean
-rs_report_shows_tables (const RsReport *self)
+rs_report_asks_about_functions (const RsReport *self)
+{
+  return self->questions[RS_QUESTION_LINES].name != NULL || self->questions[RS_QUESTION_CALLERS].name != NULL
+         || self->questions[RS_QUESTION_CALLEES].name != NULL;
+}
+
+static inline gboolean
+rs_report_shows_totals (const RsReport *self)
 {
   return self->shows_markers || self->shows_processes || self->shows_threads || self->shows_locks
          || self->shows_latency || self->shows_syscalls;
 }
+
+/* Whether it shows any list that is not one of all stacks. */
+static inline gboolean
+rs_report_shows_tables (const RsReport *self)
+{
+  return rs_report_shows_totals (self) || self->shows_events || rs_report_asks_about_functions (self);
+}
+
+/* Whether JSON has the summary and every thread. A narrow question gets only its answer. */
+static inline gboolean
+rs_report_has_overview (const RsReport *self)
+{
+  return self->shows_functions || self->shows_tree || rs_report_shows_totals (self)
+         || !rs_report_shows_tables (self);
+}
+
+/* Finds the functions that the questions name, and sets the weights. */
+gboolean rs_report_find_functions (RsReport *self, GError **error);
 
 /* The profile's warnings are part of it. */
 gboolean rs_report_print_summary (const RsReport *self, GError **error);
@@ -48,8 +93,12 @@ void rs_report_append_threads (const RsReport *self, GString *out);
 void rs_report_append_locks (const RsReport *self, GString *out);
 void rs_report_append_latency (const RsReport *self, GString *out);
 void rs_report_append_syscalls (const RsReport *self, GString *out);
+void rs_report_append_events (const RsReport *self, GString *out);
+void rs_report_append_answer (const RsReport *self, RsQuestionKind kind, GString *out);
 
 /* The members of the JSON. */
+void rs_report_write_events (const RsReport *self, RsJsonWriter *out);
+void rs_report_write_answer (const RsReport *self, RsQuestionKind kind, RsJsonWriter *out);
 void rs_report_write_processes (const RsReport *self, RsJsonWriter *out);
 void rs_report_write_locks (const RsReport *self, RsJsonWriter *out);
 void rs_report_write_latency (const RsReport *self, RsJsonWriter *out);
@@ -59,6 +108,8 @@ void rs_report_write_usage (const RsUsage *usage, RsJsonWriter *out);
 RsStackWeights *rs_report_weigh_thread (const RsReport *self, RsThreadIndex thread);
 /* The RsNodeIndex of the heaviest nodes, each before its children and after its parent. */
 GArray *rs_report_list_nodes (const RsReport *self, RsCallTree *tree);
+/* Whether @tree has more than those @nodes. */
+gboolean rs_report_omits_branches (RsCallTree *tree, const GArray *nodes);
 /* RsMarkerStats of those threads. */
 GArray *rs_report_list_markers (const RsReport *self, const RsThreadIndex *threads, guint32 n_threads);
 

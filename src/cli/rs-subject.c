@@ -21,6 +21,8 @@ rs_subject_options_add (RsSubjectOptions *self, GOptionContext *context)
       N_ ("Only threads with this name or id, or of processes with this label; may have * and ?, and be "
           "repeated"),
       N_ ("NAME") },
+    { "process", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &self->processes,
+      N_ ("Only processes with this name, label or id; may have * and ?, and be repeated"), N_ ("NAME") },
     { "range", 0, 0, G_OPTION_ARG_FILENAME, &self->range,
       N_ ("Only this stretch from the profile’s start, such as 1.5s..2s, 200ms.. or ..3s"), N_ ("FROM..TO") },
     G_OPTION_ENTRY_NULL,
@@ -50,6 +52,7 @@ rs_subject_options_clear (RsSubjectOptions *self)
 {
   g_strfreev (self->symbol_folders);
   g_strfreev (self->threads);
+  g_strfreev (self->processes);
   g_free (self->range);
   g_free (self->weight);
 }
@@ -106,6 +109,43 @@ choose_threads (RsSubject *self, char **patterns, GError **error)
     if (patterns == NULL || chosen[i])
       threads[self->scope.n_threads++] = i;
   return TRUE;
+}
+
+static gboolean
+process_matches (const RsProfile *profile, RsProcessIndex index, const char *pattern)
+{
+  const RsProcess *process = profile->processes[index];
+  g_autofree char *valid = g_utf8_make_valid (pattern, -1);
+
+  return g_str_equal (pattern, rs_profile_get_string (profile, process->pid))
+         || g_pattern_match_simple (valid, rs_profile_get_string (profile, process->name))
+         || g_pattern_match_simple (valid, rs_profile_get_process_label (profile, index));
+}
+
+/* Narrows the threads that are chosen. */
+static gboolean
+keep_processes (RsSubject *self, char **patterns, GError **error)
+{
+  const RsProfile *profile = self->profile;
+  g_autofree gboolean *chosen = g_new0 (gboolean, profile->n_processes);
+  RsThreadIndex *threads = (RsThreadIndex *) self->scope.threads;
+  guint32 n_kept = 0;
+
+  for (char **pattern = patterns; *pattern != NULL; pattern++)
+    {
+      gboolean found = FALSE;
+
+      for (RsProcessIndex i = 0; i < profile->n_processes; i++)
+        if (process_matches (profile, i, *pattern))
+          chosen[i] = found = TRUE;
+      if (!found)
+        return rs_cli_refuse (error, _ ("No process has the name, label or id “%s”"), *pattern);
+    }
+  for (guint32 i = 0; i < self->scope.n_threads; i++)
+    if (chosen[profile->threads[threads[i]]->process])
+      threads[n_kept++] = threads[i];
+  self->scope.n_threads = n_kept;
+  return n_kept > 0 || rs_cli_refuse (error, _ ("None of the chosen threads is in those processes"));
 }
 
 /* An end that is left out stays as it is. */
@@ -186,7 +226,7 @@ rs_subject_init (RsSubject *self, const RsProfile *profile, const RsSubjectOptio
 
   self->profile = rs_profile_ref (profile);
   self->weight_was_named = options->weight != NULL;
-  self->is_whole = options->threads == NULL && options->range == NULL;
+  self->is_whole = options->threads == NULL && options->processes == NULL && options->range == NULL;
   if (weight == RS_NONE)
     {
       g_autofree char *message = describe_lacking_weight (profile, options->weight);
@@ -195,6 +235,7 @@ rs_subject_init (RsSubject *self, const RsProfile *profile, const RsSubjectOptio
     }
   self->scope = (RsScope){ .range = RS_RANGE_ALL, .weight = weight };
   return choose_threads (self, options->threads, error)
+         && (options->processes == NULL || keep_processes (self, options->processes, error))
          && (options->range == NULL || choose_range (self, options->range, error));
 }
 

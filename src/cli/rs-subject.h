@@ -11,6 +11,7 @@ typedef struct
   GStrv symbol_folders;
   gboolean downloads;
   GStrv threads;
+  GStrv processes;
   char *range;
   char *weight;
 } RsSubjectOptions;

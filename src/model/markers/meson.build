@@ -1,6 +1,7 @@
 model_sources += files(
   'rs-activity.c',
   'rs-chain.c',
+  'rs-event-list.c',
   'rs-field-text.c',
   'rs-flows.c',
   'rs-label-order.c',
