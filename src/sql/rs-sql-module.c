@@ -12,6 +12,7 @@ typedef struct
   RsSqlSource *source;
   GArray *parts; /* RsSqlPart */
   gint64 n_rows;
+  GHashTable *sorted_ids; /* From a column, once a query has ordered by it. */
 } Table;
 
 typedef struct
@@ -30,6 +31,8 @@ typedef struct
   const RsSqlPart *end_part;
   Bound bounds[MAX_BOUNDS];
   int n_bounds;
+  const guint32 *next_id; /* In a sorted scan; else NULL. */
+  const guint32 *end_id;
 } Cursor;
 
 /* ---- Tables ---- */
@@ -103,6 +106,7 @@ free_table (void *data)
   Table *self = data;
 
   g_array_unref (self->parts);
+  g_hash_table_unref (self->sorted_ids);
   g_free (self);
 }
 
@@ -119,7 +123,8 @@ get_relation (int op)
   return op == SQLITE_INDEX_CONSTRAINT_GT || op == SQLITE_INDEX_CONSTRAINT_GE ? '>' : 0;
 }
 
-/* The plan has two characters for each argument: its column, counted from 'A', and its relation. */
+/* The plan has two characters for each argument: its column, counted from 'A', and its relation. Its number
+ * is that of a column to sort by, or 0. */
 static int
 plan_scan (sqlite3_vtab *table, sqlite3_index_info *info)
 {
@@ -135,7 +140,7 @@ plan_scan (sqlite3_vtab *table, sqlite3_index_info *info)
       char relation = get_relation (info->aConstraint[i].op);
 
       if (!info->aConstraint[i].usable || column < 0 || relation == 0
-          || columns[column].order == RS_SQL_UNORDERED)
+          || columns[column].order < RS_SQL_ORDERED_IN_PART)
         continue;
       info->aConstraintUsage[i].argvIndex = ++n_bounds;
       g_string_append_printf (plan, "%c%c", 'A' + column, relation);
@@ -149,23 +154,21 @@ plan_scan (sqlite3_vtab *table, sqlite3_index_info *info)
   n_rows = (n_rows + 1) * (self->table->find_item != NULL ? 8 : 1);
   info->estimatedRows = (sqlite3_int64) n_rows;
   info->estimatedCost = n_rows;
-  info->orderByConsumed = info->nOrderBy == 1 && info->aOrderBy[0].iColumn >= 0 && !info->aOrderBy[0].desc
-                          && columns[info->aOrderBy[0].iColumn].order == RS_SQL_ORDERED;
+  if (info->nOrderBy == 1 && info->aOrderBy[0].iColumn >= 0 && !info->aOrderBy[0].desc)
+    {
+      int column = info->aOrderBy[0].iColumn;
+
+      if (columns[column].order == RS_SQL_REPETITIVE && n_bounds == 0 && self->n_rows > 0
+          && self->n_rows <= G_MAXUINT32)
+        info->idxNum = column;
+      info->orderByConsumed = columns[column].order == RS_SQL_ORDERED || info->idxNum != 0;
+    }
   info->idxStr = sqlite3_mprintf ("%s", plan->str);
   info->needToFreeIdxStr = TRUE;
   return info->idxStr != NULL ? SQLITE_OK : SQLITE_NOMEM;
 }
 
 /* ---- Scanning ---- */
-
-static inline RsSqlValue
-get_value (const RsSqlColumn *column, const RsSqlRow *row)
-{
-  const char *member = (const char *) row->part->holder + column->offset;
-
-  return column->get (
-      row, column->item_size == 0 ? member : *(const char *const *) member + row->index * column->item_size);
-}
 
 /* Of the @length rows of @first, or of the last rows of @length parts from it on: how many lie below. */
 static guint32
@@ -180,7 +183,7 @@ count_below (const Cursor *self, const RsSqlColumn *column, gint64 limit, const 
       RsSqlRow row = { self->row.source, counts_parts ? first + middle : first,
                        counts_parts ? first[middle].length - 1 : middle };
 
-      if (get_value (column, &row).integer < limit)
+      if (rs_sql_column_get (column, &row).integer < limit)
         low = middle + 1;
       else
         length = middle;
@@ -244,8 +247,44 @@ make_bound (const RsSqlColumn *column, char relation, sqlite3_value *value)
   return bound;
 }
 
+static void
+take_sorted_row (Cursor *self)
+{
+  const GArray *parts = ((Table *) self->base.pVtab)->parts;
+  const RsSqlPart *part = (const RsSqlPart *) parts->data;
+  guint32 id;
+
+  if (self->next_id == self->end_id)
+    {
+      self->row.part = self->end_part;
+      return;
+    }
+  id = *self->next_id++;
+  for (guint length = parts->len; length > 1; length -= length / 2)
+    if (part[length / 2].first_id <= id)
+      part += length / 2;
+  self->row.part = part;
+  self->row.index = id - part->first_id;
+}
+
+static void
+start_sorted_scan (Cursor *self, const RsSqlColumn *column)
+{
+  const Table *table = (Table *) self->base.pVtab;
+  guint32 *ids = g_hash_table_lookup (table->sorted_ids, column);
+
+  if (ids == NULL)
+    {
+      ids = rs_sql_column_sort (column, table->source, table->parts, table->n_rows);
+      g_hash_table_insert (table->sorted_ids, (gpointer) column, ids);
+    }
+  self->next_id = ids;
+  self->end_id = ids + table->n_rows;
+  take_sorted_row (self);
+}
+
 static int
-start_scan (sqlite3_vtab_cursor *cursor, int unused, const char *plan, int argc, sqlite3_value **argv)
+start_scan (sqlite3_vtab_cursor *cursor, int sorted_column, const char *plan, int argc, sqlite3_value **argv)
 {
   Cursor *self = (Cursor *) cursor;
   const Table *table = (Table *) cursor->pVtab;
@@ -268,6 +307,12 @@ start_scan (sqlite3_vtab_cursor *cursor, int unused, const char *plan, int argc,
     }
   self->row = (RsSqlRow){ table->source, parts + first };
   self->end_part = parts + end;
+  self->next_id = NULL;
+  if (sorted_column != 0)
+    {
+      start_sorted_scan (self, &self->table->columns[sorted_column]);
+      return SQLITE_OK;
+    }
   enter_part (self);
   settle (self);
   return SQLITE_OK;
@@ -278,6 +323,11 @@ advance (sqlite3_vtab_cursor *cursor)
 {
   Cursor *self = (Cursor *) cursor;
 
+  if (self->next_id != NULL)
+    {
+      take_sorted_row (self);
+      return SQLITE_OK;
+    }
   if (self->table->find_item != NULL)
     self->row.position++;
   else if (++self->row.index < self->end_index)
@@ -298,7 +348,7 @@ static int
 read_column (sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column)
 {
   const Cursor *self = (Cursor *) cursor;
-  RsSqlValue value = get_value (&self->table->columns[column], &self->row);
+  RsSqlValue value = rs_sql_column_get (&self->table->columns[column], &self->row);
 
   if (value.type == SQLITE_INTEGER)
     sqlite3_result_int64 (context, value.integer);
@@ -361,6 +411,7 @@ rs_sql_table_create (const RsSqlTable *table, RsSqlSource *source, sqlite3 *data
   self->table = table;
   self->source = source;
   self->parts = g_array_sized_new (FALSE, FALSE, sizeof (RsSqlPart), 1);
+  self->sorted_ids = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   list_parts (self);
   status = sqlite3_create_module_v2 (database, table->name, &module, self, free_table);
   return status != SQLITE_OK ? status : sqlite3_exec (database, creation, NULL, NULL, NULL);

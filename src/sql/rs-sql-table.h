@@ -56,6 +56,7 @@ typedef RsSqlValue (*RsSqlGetter) (const RsSqlRow *row, gconstpointer cell);
 typedef enum
 {
   RS_SQL_UNORDERED,
+  RS_SQL_REPETITIVE, /* Unordered too, but quick to sort: it holds stacks or strings of the profile. */
   RS_SQL_ORDERED_IN_PART,
   RS_SQL_ORDERED,
 } RsSqlOrder;
@@ -69,6 +70,19 @@ typedef struct
   gsize item_size; /* If that member is a column of the model; else 0. */
   RsSqlOrder order;
 } RsSqlColumn;
+
+static inline RsSqlValue
+rs_sql_column_get (const RsSqlColumn *column, const RsSqlRow *row)
+{
+  const char *member = (const char *) row->part->holder + column->offset;
+
+  return column->get (
+      row, column->item_size == 0 ? member : *(const char *const *) member + row->index * column->item_size);
+}
+
+/* The ids of the @n_rows rows of @parts, in the order of a column that is RS_SQL_REPETITIVE. */
+guint32 *rs_sql_column_sort (const RsSqlColumn *column, RsSqlSource *source, const GArray *parts,
+                             guint32 n_rows);
 
 typedef enum
 {

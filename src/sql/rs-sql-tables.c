@@ -23,11 +23,13 @@
   {                                                                                                          \
     name, "INTEGER", rs_sql_get_time, ARRAY (Holder, member), RS_SQL_ORDERED_IN_PART                         \
   }
-#define STACK(Holder, member)                                                                                \
-  { "stack", "INTEGER", rs_sql_get_index, ARRAY (Holder, member) },                                          \
+#define REPETITIVE(name, type, get, Holder, member)                                                          \
   {                                                                                                          \
-    "function", "TEXT", rs_sql_get_function, ARRAY (Holder, member)                                          \
+    name, type, get, ARRAY (Holder, member), RS_SQL_REPETITIVE                                               \
   }
+#define STACK(Holder, member)                                                                                \
+  REPETITIVE ("stack", "INTEGER", rs_sql_get_index, Holder, member),                                         \
+      REPETITIVE ("function", "TEXT", rs_sql_get_function, Holder, member)
 #define USAGE(Holder)                                                                                        \
   { "user_ns", "INTEGER", get_user_time, MEMBER (Holder, usage) },                                           \
       { "system_ns", "INTEGER", get_system_time, MEMBER (Holder, usage) },                                   \
@@ -69,7 +71,7 @@ static const RsSqlColumn sample_columns[] = {
   ORDERED_TIME ("time_ns", RsThread, samples.time_ns),
   { "wall_ns", "INTEGER", get_wall, ARRAY (RsThread, samples.wall_ns) },
   { "cpu_ns", "INTEGER", get_cpu, ARRAY (RsThread, samples.cpu_ns) },
-  { "state", "TEXT", get_state, ARRAY (RsThread, samples.state) },
+  REPETITIVE ("state", "TEXT", get_state, RsThread, samples.state),
   { "count", "INTEGER", rs_sql_get_count, ARRAY (RsThread, samples.count) },
   { "weight", "REAL", rs_sql_get_real, ARRAY (RsThread, samples.weight) },
   STACK (RsThread, samples.stack),
@@ -140,7 +142,7 @@ static const RsSqlColumn marker_columns[] = {
   { "start_ns", "INTEGER", rs_sql_get_time, ARRAY (RsThread, markers.start_ns) },
   { "end_ns", "INTEGER", rs_sql_get_time, ARRAY (RsThread, markers.end_ns) },
   { "duration_ns", "INTEGER", get_marker_duration },
-  { "name", "TEXT", rs_sql_get_string, ARRAY (RsThread, markers.name) },
+  REPETITIVE ("name", "TEXT", rs_sql_get_string, RsThread, markers.name),
   { "category", "TEXT", get_category, ARRAY (RsThread, markers.category) },
   { "type", "TEXT", get_type, ARRAY (RsThread, markers.schema) },
   { "phase", "TEXT", get_phase, ARRAY (RsThread, markers.phase) },
@@ -191,8 +193,8 @@ static const RsSqlColumn span_columns[] = {
   { "end_ns", "INTEGER", get_span_end },
   { "duration_ns", "INTEGER", get_span_duration },
   { "depth", "INTEGER", get_span_depth },
-  { "name", "TEXT", rs_sql_get_function, ARRAY (RsSpanLevel, spans.stack) },
-  { "stack", "INTEGER", rs_sql_get_index, ARRAY (RsSpanLevel, spans.stack) },
+  REPETITIVE ("name", "TEXT", rs_sql_get_function, RsSpanLevel, spans.stack),
+  REPETITIVE ("stack", "INTEGER", rs_sql_get_index, RsSpanLevel, spans.stack),
   { NULL },
 };
 
@@ -265,7 +267,7 @@ static const RsSqlColumn syscall_columns[] = {
   ID ("id"),
   OWNER ("thread"),
   ORDERED_TIME ("time_ns", RsThread, syscalls.time_ns),
-  { "name", "TEXT", rs_sql_get_string, ARRAY (RsThread, syscalls.name) },
+  REPETITIVE ("name", "TEXT", rs_sql_get_string, RsThread, syscalls.name),
   { "count", "INTEGER", rs_sql_get_count, ARRAY (RsThread, syscalls.count) },
   { "total_ns", "INTEGER", rs_sql_get_int64, ARRAY (RsThread, syscalls.total_ns) },
   { NULL },
@@ -409,7 +411,7 @@ static const RsSqlColumn process_columns[] = {
 static RsSqlValue
 get_own (const RsSqlRow *row, gconstpointer cell)
 {
-  return rs_sql_integer (rs_profile_is_own_func (row->source->profile, row->index));
+  return rs_sql_integer (rs_profile_get_own_funcs (row->source->profile)[row->index]);
 }
 
 static const RsSqlColumn function_columns[] = {

@@ -146,6 +146,15 @@ check_conditions (RsSql *sql, const char *table, const char *column, GRand *rand
 }
 
 static void
+check_order (RsSql *sql, const char *table, const char *column)
+{
+  g_assert_true (ask (sql,
+                      "SELECT (SELECT group_concat(n) FROM (SELECT sum(id) n FROM %s GROUP BY %s))"
+                      " IS (SELECT group_concat(n) FROM (SELECT sum(id) n FROM %s GROUP BY +%s))",
+                      table, column, table, column));
+}
+
+static void
 test_scans (void)
 {
   g_autoptr (RsProfile) profile =
@@ -169,7 +178,9 @@ test_scans (void)
       g_assert_cmpint (ask (sql, "SELECT count(*) FROM (SELECT DISTINCT rowid, * FROM %s)", table->name), ==,
                        ask (sql, "SELECT count(DISTINCT rowid) FROM %s", table->name));
       for (const RsSqlColumn *column = table->columns; column->name != NULL; column++)
-        if (column->order != RS_SQL_UNORDERED)
+        if (column->order == RS_SQL_REPETITIVE)
+          check_order (sql, table->name, column->name);
+        else if (column->order != RS_SQL_UNORDERED)
           check_conditions (sql, table->name, column->name, random);
     }
 }
