@@ -9,7 +9,7 @@ from cases import RINGSIDE, SOURCE, need, report_functions, run
 
 MAN_PAGE = SOURCE / "data/cli/ringside.1"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
-SECTIONS = {
+SECTIONS = {"query": ["QUERY"], 
     "record": ["RUN AND RECORD"],
     "report": ["REPORT", "SELECTION", "STACKS"],
     "convert": ["CONVERT", "SELECTION"],
