@@ -100,6 +100,7 @@ typedef struct
   int band;           /* The height of the waits below it. */
   float column_ns;
   float full_ns; /* What fills a column. */
+  const guint8 *calm;
 } Area;
 
 static void
@@ -162,6 +163,8 @@ paint_wait (RsRaster *self, const Area *area, int x, const RsActivityColumn *col
     return;
 
   color = scale_pixel (area->colors[longest], 80 + 176 * MIN (column->ns[longest] / area->column_ns, 1));
+  if (longest == RS_ACTIVITY_WAITS + RS_STATE_LOCK && area->calm != NULL && area->calm[x])
+    color = scale_pixel (color, 256 * RS_CALM_OPACITY);
   gap = scale_pixel (color, 110);
   for (int y = MAX (area->bottom + self->scale, 0); y < MIN (area->bottom + area->band, self->height); y++)
     self->pixels[(gsize) y * self->width + x] = (x + y) / self->scale % 6 < 3 ? color : gap;
@@ -188,6 +191,7 @@ rs_raster_plot_activity (RsRaster *self, const RsPlot *plot, const RsActivityInd
                             : 0 };
   guint32 accent = pack (&plot->palette->text, 0.6f);
 
+  area.calm = plot->calm;
   area.height = plot->height * self->scale - area.band;
   area.bottom = plot->top * self->scale + area.height;
   area.full_ns = area.column_ns = (double) (plot->range.end_ns - plot->range.start_ns) / self->width;

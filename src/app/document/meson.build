@@ -8,5 +8,6 @@ app_sources += files(
   'rs-summary-link.c',
   'rs-view-state.c',
   'rs-view.c',
+  'rs-wakers.c',
   'rs-worker.c',
 )

@@ -53,6 +53,8 @@ void rs_matches_free (RsMatches *self);
 /* rs-document-selection.c. Finds the selection in the tree that has replaced @old_tree, which may be NULL,
  * as may @map. Returns what changed. */
 RsChange rs_document_follow_selection (RsDocument *self, RsCallTree *old_tree, const RsFuncMap *map);
+/* The last snapshot of a recording settles its waits. Returns what changed. */
+RsChange rs_document_drop_lost_wait (RsDocument *self);
 /* Applies what was asked for while the tree lagged behind. */
 void rs_document_catch_up (RsDocument *self);
 

@@ -1,13 +1,16 @@
 /* The document's one selection, and how it is found again in each new tree. */
 #include "app/document/rs-document-private.h"
 
+#include "app/document/rs-wakers.h"
+
 #define NO_SELECTION ((RsSelection){ .kind = RS_SELECTION_NONE, .func = RS_NONE })
 
 static gboolean
 selections_equal (const RsSelection *a, const RsSelection *b)
 {
   return a->kind == b->kind && a->func == b->func && a->node == b->node && a->thread == b->thread
-         && a->row == b->row && a->depth == b->depth;
+         && a->row == b->row && a->depth == b->depth && a->wait.thread == b->wait.thread
+         && a->wait.row == b->wait.row;
 }
 
 static RsSelection
@@ -48,11 +51,10 @@ find_stack (RsDocument *self, RsStackIndex stack)
   return rs_call_tree_find_stack (self->tree, stack);
 }
 
+/* Adds the function and the node of @stack, which may be RS_NONE. */
 static RsSelection
-describe_span (RsDocument *self, RsThreadIndex thread, guint32 depth, guint32 span)
+place_event (RsDocument *self, RsSelection selection, RsStackIndex stack)
 {
-  RsSelection selection = { RS_SELECTION_SPAN, RS_NONE, RS_NODE_TOP, thread, span, depth };
-  RsStackIndex stack = self->profile->threads[thread]->levels[depth].spans.stack[span];
   const RsCallPaths *paths = rs_document_get_paths (self);
 
   if (paths != NULL && stack < paths->profile->stacks.rows.length)
@@ -63,7 +65,41 @@ describe_span (RsDocument *self, RsThreadIndex thread, guint32 depth, guint32 sp
   return selection;
 }
 
+static RsSelection
+describe_span (RsDocument *self, RsThreadIndex thread, guint32 depth, guint32 span)
+{
+  return place_event (self, (RsSelection){ RS_SELECTION_SPAN, RS_NONE, RS_NODE_TOP, thread, span, depth },
+                      self->profile->threads[thread]->levels[depth].spans.stack[span]);
+}
+
+static RsSelection
+describe_wait (RsDocument *self, RsSelectionKind kind, RsWaitRef wait)
+{
+  const RsWaitTable *waits = rs_wait_get_table (self->profile, wait);
+  RsSelection selection = { kind, RS_NONE, RS_NODE_TOP, wait.thread, .wait = wait };
+
+  if (kind == RS_SELECTION_WAIT)
+    return place_event (self, selection, waits->stack[wait.row]);
+  selection.thread = waits->waker[wait.row];
+  return place_event (self, selection, waits->waker_stack[wait.row]);
+}
+
 /* ---- Following ---- */
+
+RsChange
+rs_document_drop_lost_wait (RsDocument *self)
+{
+  RsWaitRef wait = self->selection.wait;
+
+  if (!rs_selection_has_wait (&self->selection)
+      || (wait.thread < self->profile->n_threads
+          && wait.row < rs_wait_get_table (self->profile, wait)->rows.length
+          && (self->selection.kind == RS_SELECTION_WAIT
+              || rs_wait_get_table (self->profile, wait)->waker[wait.row] == self->selection.thread)))
+    return 0;
+  store_selection (self, NO_SELECTION);
+  return RS_CHANGE_SELECTION;
+}
 
 static RsStackIndex
 find_heaviest_stack (RsCallTree *tree, RsNodeIndex node)
@@ -184,6 +220,8 @@ rs_document_follow_selection (RsDocument *self, RsCallTree *old_tree, const RsFu
 
   if (previous.kind == RS_SELECTION_SPAN)
     self->selection = describe_span (self, previous.thread, previous.depth, previous.row);
+  else if (rs_selection_has_wait (&previous))
+    self->selection = describe_wait (self, previous.kind, previous.wait);
   else if (previous.kind == RS_SELECTION_FUNCTION)
     {
       self->selection.func = follow_func (self, previous.func, map);
@@ -246,6 +284,20 @@ rs_document_select_span (RsDocument *self, RsThreadIndex thread, guint32 depth, 
 }
 
 void
+rs_document_select_wait (RsDocument *self, RsWaitRef wait)
+{
+  include_thread (self, wait.thread);
+  set_selection (self, describe_wait (self, RS_SELECTION_WAIT, wait));
+}
+
+void
+rs_document_select_wake (RsDocument *self, RsWaitRef wait)
+{
+  include_thread (self, rs_wait_get_table (self->profile, wait)->waker[wait.row]);
+  set_selection (self, describe_wait (self, RS_SELECTION_WAKE, wait));
+}
+
+void
 rs_document_clear_selection (RsDocument *self)
 {
   set_selection (self, NO_SELECTION);
@@ -271,7 +323,10 @@ rs_document_get_selection_range (RsDocument *self, RsRange *out_range)
           (RsRange){ level->spans.start_ns[selection->row], rs_span_level_get_end (level, selection->row) };
       return TRUE;
     }
-  return FALSE;
+  if (rs_selection_has_wait (selection))
+    *out_range = selection->kind == RS_SELECTION_WAIT ? rs_wait_get_range (self->profile, selection->wait)
+                                                      : rs_wake_get_range (self->profile, selection->wait);
+  return rs_selection_has_wait (selection);
 }
 
 RsFuncIndex

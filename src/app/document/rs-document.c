@@ -219,7 +219,7 @@ rs_document_replace_profile (RsDocument *self, RsProfile *profile)
   RsChange changes = RS_CHANGE_PROFILE;
 
   self->profile = rs_profile_ref (profile);
-  changes |= apply_defaults (self, FALSE);
+  changes |= apply_defaults (self, FALSE) | rs_document_drop_lost_wait (self);
   if (!rs_range_equal (bounds, rs_document_get_bounds (self)))
     changes |= RS_CHANGE_BOUNDS | RS_CHANGE_RANGE;
   if (!rs_range_equal (viewport, rs_document_get_viewport (self)))

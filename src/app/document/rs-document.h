@@ -11,6 +11,7 @@
 
 #include "model/stacks/rs-call-tree.h"
 #include "model/stacks/rs-flame-layout.h"
+#include "model/stacks/rs-wait-targets.h"
 
 G_BEGIN_DECLS
 
@@ -40,17 +41,32 @@ typedef enum
   RS_SELECTION_FUNCTION,
   RS_SELECTION_MARKER,
   RS_SELECTION_SPAN,
+  RS_SELECTION_WAIT,
+  RS_SELECTION_WAKE, /* What a wait's waker did, from its own last wait until it woke the other. */
 } RsSelectionKind;
 
 typedef struct
 {
   RsSelectionKind kind;
-  RsFuncIndex func;     /* Of a node, function or span, in the document's paths; else RS_NONE. */
-  RsNodeIndex node;     /* Of a node or span, in the document's tree; else RS_NODE_TOP. */
-  RsThreadIndex thread; /* Of a marker or span. */
+  RsFuncIndex func;     /* In the document's paths; RS_NONE for a marker or nothing. */
+  RsNodeIndex node;     /* In the document's tree, or RS_NODE_TOP. */
+  RsThreadIndex thread; /* Of an event: a marker, span, wait or wake. */
   guint32 row;          /* In the thread's markers, or in the span's level. */
   guint32 depth;        /* The span's level. */
+  RsWaitRef wait;       /* Of a wait or wake. */
 } RsSelection;
+
+static inline gboolean
+rs_selection_has_wait (const RsSelection *self)
+{
+  return self->kind == RS_SELECTION_WAIT || self->kind == RS_SELECTION_WAKE;
+}
+
+static inline gboolean
+rs_selection_is_event (const RsSelection *self)
+{
+  return self->kind == RS_SELECTION_MARKER || self->kind == RS_SELECTION_SPAN || rs_selection_has_wait (self);
+}
 
 #define RS_TYPE_DOCUMENT (rs_document_get_type ())
 G_DECLARE_FINAL_TYPE (RsDocument, rs_document, RS, DOCUMENT, GObject)
@@ -171,11 +187,14 @@ void rs_document_select_node (RsDocument *self, RsNodeIndex node);
 /* Selects the node that shows @stack, as soon as there is a tree that has it. */
 void rs_document_select_stack (RsDocument *self, RsStackIndex stack);
 void rs_document_select_function (RsDocument *self, RsFuncIndex func);
-/* These two also select @thread alone, unless it is among the selected threads. */
+/* These also select the event's thread alone, unless it is among the selected threads. */
 void rs_document_select_marker (RsDocument *self, RsThreadIndex thread, guint32 marker);
 void rs_document_select_span (RsDocument *self, RsThreadIndex thread, guint32 depth, guint32 span);
+void rs_document_select_wait (RsDocument *self, RsWaitRef wait);
+/* @wait must have a waker. */
+void rs_document_select_wake (RsDocument *self, RsWaitRef wait);
 void rs_document_clear_selection (RsDocument *self);
-/* The time that a selected marker or span takes. */
+/* The time that a selected event takes. */
 gboolean rs_document_get_selection_range (RsDocument *self, RsRange *out_range);
 
 /* The function whose source is open, or RS_NONE. */

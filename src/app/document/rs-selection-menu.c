@@ -2,6 +2,7 @@
 
 #include <glib/gi18n.h>
 
+#include "app/document/rs-wakers.h"
 #include "model/markers/rs-recorded-names.h"
 #include "model/profile/rs-short-names.h"
 
@@ -108,8 +109,10 @@ rs_selection_menu_new (RsDocument *document)
   g_autoptr (GMenu) general = g_menu_new ();
   GMenu *menu = g_menu_new ();
 
-  if (selection.kind == RS_SELECTION_MARKER || selection.kind == RS_SELECTION_SPAN)
+  if (rs_selection_is_event (&selection))
     rs_menu_add (general, _ ("Use as Range"), "doc.selection-to-range", "t");
+  if (rs_document_get_wait (document).thread != RS_NONE)
+    rs_menu_add (general, _ ("Go to the Waker"), "doc.waker(1)", "b");
   if (selection.func != RS_NONE)
     {
       g_autoptr (GMenuModel) transforms = rs_transform_menu_new ();

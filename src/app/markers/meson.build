@@ -9,4 +9,5 @@ app_sources += files(
   'rs-marker-page.c',
   'rs-marker-pane.c',
   'rs-marker-stats-pane.c',
+  'rs-wait-look.c',
 )

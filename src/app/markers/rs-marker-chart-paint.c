@@ -68,7 +68,9 @@ choose_fill (Canvas *canvas, RsMarkerRef marker)
 
   if (canvas->filled.thread == marker.thread && markers->name[canvas->filled.row] == markers->name[marker.row]
       && markers->category[canvas->filled.row] == markers->category[marker.row]
-      && (schema == RS_NONE || canvas->profile->schemas.color_field[schema] == RS_EMPTY_STRING))
+      && (schema == RS_NONE
+          || (canvas->profile->schemas.color_field[schema] == RS_EMPTY_STRING && schema != canvas->wait
+              && schema != canvas->long_wait)))
     return;
   canvas->filled = marker;
   canvas->fill = rs_marker_get_fill (canvas->profile, marker);

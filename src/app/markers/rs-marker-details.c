@@ -3,8 +3,10 @@
 #include <glib/gi18n.h>
 
 #include "app/document/rs-summary-link.h"
+#include "app/document/rs-wakers.h"
 #include "app/document/rs-worker.h"
 #include "app/markers/rs-marker-look.h"
+#include "app/markers/rs-wait-look.h"
 #include "app/table/rs-table-view.h"
 #include "app/widgets/rs-histogram.h"
 #include "model/markers/rs-marker-stats.h"
@@ -31,6 +33,7 @@ typedef struct
 {
   RsProfile *profile;
   RsSelection selection;
+  RsWaitRef wait;        /* That it is or stands for, if any. */
   RsDurationStats peers; /* The intervals of the same name in the same thread. */
   gint64 queued_ns;
   RsThreadIndex sender;
@@ -46,6 +49,7 @@ struct _RsMarkerDetails
   GtkLabel *peers_label;
   RsHistogram *histogram;
   GtkWidget *holder_button;
+  GtkWidget *waker_button;
   GtkWidget *range_button;
   GtkScrolledWindow *scroller;
   RsTableView *table;
@@ -114,12 +118,17 @@ add_fact (gpointer data, const char *label, const char *value)
 static void
 add_stack (RsMarkerDetails *self, char *heading, RsStackIndex stack)
 {
+  const RsProfile *profile = self->shown->profile;
+  gboolean shows_all = rs_document_get_frames (rs_view_get_document (self)) == RS_FRAMES_ALL;
+
   if (stack == RS_NONE)
     g_free (heading);
   else
     g_array_append_val (self->rows, ((Row){ heading, RS_NONE }));
-  for (; stack != RS_NONE; stack = self->shown->profile->stacks.prefix[stack])
-    g_array_append_val (self->rows, ((Row){ NULL, stack }));
+  for (; stack != RS_NONE; stack = profile->stacks.prefix[stack])
+    if (shows_all
+        || !(profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER))
+      g_array_append_val (self->rows, ((Row){ NULL, stack }));
 }
 
 static void
@@ -136,11 +145,45 @@ show_peers (RsMarkerDetails *self, const Job *job, RsRange range)
 }
 
 static void
+show_waker (RsMarkerDetails *self, const RsProfile *profile, RsWaitRef wait)
+{
+  const RsWaitTable *waits = rs_wait_get_table (profile, wait);
+  RsWait explained = rs_waits_explain (profile, &wait, 1);
+
+  if (waits->waker[wait.row] == RS_NONE || explained.holder == RS_NONE)
+    return;
+  add_stack (self,
+             g_strdup_printf (_ ("Stack of %s at the Wake-Up"),
+                              rs_profile_get_thread_name (profile, waits->waker[wait.row])),
+             waits->waker_stack[wait.row]);
+  add_stack (
+      self,
+      g_strdup_printf (_ ("Stack of %s Meanwhile"), rs_profile_get_thread_name (profile, explained.holder)),
+      explained.holding.stack);
+  gtk_widget_set_visible (self->holder_button, TRUE);
+  gtk_widget_set_visible (self->waker_button, self->shown->selection.kind != RS_SELECTION_WAKE);
+}
+
+static void
+show_wait (RsMarkerDetails *self, const Job *job)
+{
+  g_autofree char *title = rs_wait_selection_dup_title (job->profile, &job->selection);
+
+  gtk_label_set_text (self->title, title);
+  rs_wait_list_facts (job->profile, job->wait, add_fact, self);
+  gtk_widget_set_visible (self->range_button, TRUE);
+  show_waker (self, job->profile, job->wait);
+  add_stack (self,
+             g_strdup_printf (_ ("Stack of %s While It Waited"),
+                              rs_profile_get_thread_name (job->profile, job->wait.thread)),
+             rs_wait_get_table (job->profile, job->wait)->stack[job->wait.row]);
+}
+
+static void
 show_marker (RsMarkerDetails *self, const Job *job, RsMarkerRef marker)
 {
   const RsProfile *profile = job->profile;
   RsRange range = rs_marker_get_range (profile, marker);
-  RsWait wait;
 
   gtk_label_set_text (self->title, rs_marker_get_title (profile, marker));
   if (job->queued_ns >= 0)
@@ -151,14 +194,8 @@ show_marker (RsMarkerDetails *self, const Job *job, RsMarkerRef marker)
   rs_marker_list_facts (profile, marker, add_fact, self);
   show_peers (self, job, range);
   gtk_widget_set_visible (self->range_button, range.end_ns > range.start_ns);
-  if (rs_marker_get_wait (profile, marker, &wait) && wait.holder != RS_NONE)
-    {
-      add_stack (
-          self,
-          g_strdup_printf (_ ("Stack of %s Meanwhile"), rs_profile_get_thread_name (profile, wait.holder)),
-          wait.holding.stack);
-      gtk_widget_set_visible (self->holder_button, TRUE);
-    }
+  if (job->wait.thread != RS_NONE)
+    show_waker (self, profile, job->wait);
   add_stack (self, g_strdup (_ ("Stack")), profile->threads[marker.thread]->markers.stack[marker.row]);
 }
 
@@ -205,9 +242,12 @@ finish_job (gpointer view, gpointer data)
     gtk_grid_remove_row (self->facts, --self->n_facts);
   g_array_set_size (self->rows, 0);
   gtk_widget_set_visible (self->holder_button, FALSE);
+  gtk_widget_set_visible (self->waker_button, FALSE);
   gtk_widget_set_visible (self->peers_box, job->peers.count > 1);
   if (job->selection.kind == RS_SELECTION_MARKER)
     show_marker (self, job, get_marker (job));
+  else if (job->wait.thread != RS_NONE)
+    show_wait (self, job);
   else
     show_span (self, job->profile, job->selection);
   rs_table_view_set_rows (self->table, self->rows->len, RS_NONE);
@@ -224,11 +264,12 @@ rs_marker_details_changed (RsView *view, RsChange changes)
   RsSelection selection = rs_document_get_selection (document);
   Job *job;
 
-  if (!(changes & (RS_CHANGE_SELECTION | RS_CHANGE_PROFILE))
-      || (selection.kind != RS_SELECTION_MARKER && selection.kind != RS_SELECTION_SPAN))
+  if (!(changes & (RS_CHANGE_SELECTION | RS_CHANGE_PROFILE | RS_CHANGE_FILTER))
+      || !rs_selection_is_event (&selection))
     return;
   job = g_new (Job, 1);
-  *job = (Job){ rs_profile_ref (rs_document_get_profile (document)), selection };
+  *job = (Job){ rs_profile_ref (rs_document_get_profile (document)), selection,
+                rs_document_get_wait (document) };
   rs_worker_submit (RS_MARKER_DETAILS (view)->worker, job);
 }
 
@@ -268,13 +309,11 @@ row_activated (RsMarkerDetails *self, guint index)
 static void
 show_holder (RsMarkerDetails *self)
 {
-  RsMarkerRef marker = get_marker (self->shown);
+  RsWait wait = rs_waits_explain (self->shown->profile, &self->shown->wait, 1);
   RsProof proof = RS_PROOF_INIT (RS_PROOF_FLAME);
-  RsWait wait;
 
-  rs_marker_get_wait (self->shown->profile, marker, &wait);
   proof.thread = wait.holder;
-  proof.range = rs_marker_get_range (self->shown->profile, marker);
+  proof.range = rs_wait_get_range (self->shown->profile, self->shown->wait);
   proof.weight = RS_WEIGHT_WALL;
   proof.stack = wait.holding.stack;
   rs_view_show_proof (self, &proof);
@@ -342,6 +381,7 @@ rs_marker_details_class_init (RsMarkerDetailsClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, peers_label);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, histogram);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, holder_button);
+  gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, waker_button);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, range_button);
   gtk_widget_class_bind_template_child (widget_class, RsMarkerDetails, scroller);
   gtk_widget_class_bind_template_callback (widget_class, show_holder);

@@ -5,9 +5,10 @@
 #include <string.h>
 
 #include "app/document/rs-stack-navigation.h"
+#include "app/document/rs-wakers.h"
+#include "app/markers/rs-wait-look.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-recorded-names.h"
-#include "model/markers/rs-waits.h"
 
 #define ARROW_HEAD 6
 
@@ -71,7 +72,10 @@ rs_marker_get_fill (const RsProfile *profile, RsMarkerRef marker)
   const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
   RsSchemaIndex schema = markers->schema[marker.row];
   RsColor color = profile->categories.color[markers->category[marker.row]];
+  RsWaitRef wait = rs_marker_find_wait (profile, marker);
 
+  if (wait.thread != RS_NONE)
+    return rs_palette_get_state_fill (rs_palette_get (), rs_wait_get_state (profile, wait));
   if (schema != RS_NONE && profile->schemas.color_field[schema] != RS_EMPTY_STRING)
     {
       const char *name = rs_marker_get_string (
@@ -124,8 +128,7 @@ rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsFactFunc a
 {
   const RsMarkerTable *markers = &profile->threads[marker.thread]->markers;
   g_autoptr (GArray) details = rs_marker_list_details (profile, marker);
-  g_autofree char *holder = NULL;
-  RsWait wait;
+  RsWaitRef wait = rs_marker_find_wait (profile, marker);
 
   if (markers->phase[marker.row] != RS_MARKER_INSTANT)
     add (target, _ ("Duration"), rs_marker_format_duration (profile, marker).text);
@@ -133,10 +136,10 @@ rs_marker_list_facts (const RsProfile *profile, RsMarkerRef marker, RsFactFunc a
   add (target, _ ("Thread"), rs_profile_get_thread_name (profile, marker.thread));
   if (markers->category[marker.row] != RS_CATEGORY_OTHER)
     add (target, _ ("Category"), rs_profile_get_category_title (profile, markers->category[marker.row]));
-  if (rs_marker_get_wait (profile, marker, &wait)
-      && (holder = rs_wait_dup_holder_text (profile, &wait)) != NULL)
-    add (target, _ ("Cause"), holder);
-  for (guint i = 0; i < details->len; i++)
+  /* The fields of a wait's marker only repeat a part of that. */
+  if (wait.thread != RS_NONE)
+    rs_wait_list_causes (profile, wait, add, target);
+  for (guint i = 0; wait.thread == RS_NONE && i < details->len; i++)
     add (target, g_array_index (details, RsMarkerDetail, i).label,
          g_array_index (details, RsMarkerDetail, i).value);
 }

@@ -214,7 +214,7 @@ choose_fill (const Painting *painting, const RsChartCall *call, const RsStackRow
   gint64 start_ns = call->box.range.start_ns;
 
   if (call->box.state != RS_STATE_RUNNING)
-    return rs_rgba_mix (&palette->state[call->box.state], &palette->background, 0.6f);
+    return rs_palette_get_state_fill (palette, call->box.state);
   if (self->found == NULL)
     return rs_box_painter_get_fill (painting->boxes, entry);
   if ((!call->box.merged && has_value (painting, call, (RsRange){ start_ns, start_ns + 1 }))

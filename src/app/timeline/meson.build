@@ -1,9 +1,12 @@
 app_sources += files(
+  'rs-legend.c',
   'rs-minimap.c',
   'rs-ruler.c',
   'rs-track-arrows.c',
   'rs-track-chart.c',
   'rs-track-chooser.c',
+  'rs-track-critical.c',
+  'rs-track-frames.c',
   'rs-track-highlight.c',
   'rs-track-list.c',
   'rs-track-painter.c',

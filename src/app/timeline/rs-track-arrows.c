@@ -1,10 +1,10 @@
-/* Arrows between tracks for the selected marker: from whoever held what it waited for, or along its flow,
- * message or tasks. */
+/* Arrows between tracks for the selection: from a wait's waker, or along a marker's flow, message or tasks.
+ */
 #include "app/timeline/rs-track-chart-private.h"
 
+#include "app/document/rs-wakers.h"
 #include "app/markers/rs-marker-look.h"
 #include "model/markers/rs-chain.h"
-#include "model/markers/rs-waits.h"
 
 #define OFF_SCREEN 4000
 
@@ -18,6 +18,7 @@ typedef struct
 {
   RsProfile *profile;
   RsMarkerRef marker;
+  RsWaitRef wait;
   GArray *arrows;
 } Job;
 
@@ -36,18 +37,18 @@ job_run (gpointer data)
 {
   Job *job = data;
   g_autoptr (RsChain) chain = NULL;
-  RsWait wait;
 
+  if (job->wait.thread != RS_NONE)
+    {
+      const RsWaitTable *waits = rs_wait_get_table (job->profile, job->wait);
+      Arrow arrow = { waits->waker[job->wait.row], job->wait.thread,
+                      rs_waits_get_wake_time (waits, job->wait.row), waits->end_ns[job->wait.row] };
+
+      if (arrow.from_thread != RS_NONE)
+        g_array_append_val (job->arrows, arrow);
+    }
   if (!rs_marker_exists (job->profile, job->marker))
     return;
-  if (rs_marker_get_wait (job->profile, job->marker, &wait) && wait.holder != RS_NONE)
-    {
-      RsRange range = rs_marker_get_range (job->profile, job->marker);
-      gint64 middle_ns = (range.start_ns + range.end_ns) / 2;
-      Arrow arrow = { wait.holder, job->marker.thread, middle_ns, middle_ns };
-
-      g_array_append_val (job->arrows, arrow);
-    }
 
   chain = rs_chain_new (job->profile, job->marker);
   for (guint i = 0; chain != NULL && i < chain->arrows->len; i++)
@@ -86,7 +87,7 @@ rs_track_chart_update_arrows (RsTrackChart *self)
 {
   RsDocument *document = rs_view_get_document (self);
   Job job = { rs_profile_ref (rs_document_get_profile (document)), rs_document_get_marker (document),
-              g_array_new (FALSE, FALSE, sizeof (Arrow)) };
+              rs_document_get_wait (document), g_array_new (FALSE, FALSE, sizeof (Arrow)) };
 
   rs_worker_submit (self->arrow_worker, g_memdup2 (&job, sizeof job));
 }

@@ -1,6 +1,7 @@
 /* Shared by the files of the track chart. */
 #pragma once
 
+#include "app/chart/rs-raster.h"
 #include "app/document/rs-worker.h"
 #include "app/timeline/rs-track-chart.h"
 #include "app/timeline/rs-track-list.h"
@@ -26,6 +27,9 @@ struct _RsTrackChart
   RsWorker *arrow_worker;
   GArray *arrows;
 
+  RsWorker *critical_worker;
+  GPtrArray *critical_paths; /* RsCriticalPath, one for each run; or NULL. */
+
   RsWorker *worker;
   RsHighlight *highlight;
   RsCallPaths *highlighted_paths; /* Of the last job. */
@@ -50,6 +54,10 @@ gboolean rs_track_chart_describe (RsChart *chart, double x, double y, RsTip *tip
 gint64 rs_track_chart_snap (RsChart *chart, gint64 time_ns, double y);
 /* The marker of @row at a point, or RS_NONE. */
 guint32 rs_track_chart_pick_marker (RsTrackChart *self, const RsTrackRow *row, double x, double y);
+/* The same for a wait. */
+guint32 rs_track_chart_pick_wait (RsTrackChart *self, const RsTrackRow *row, double x);
+/* A counter's value with its unit. */
+char *rs_counter_dup_value (const RsProfile *profile, const RsCounter *counter, double value);
 RsStackIndex rs_track_chart_pick_stack (RsTrackChart *self, const RsTrackRow *row, double x);
 
 /* rs-track-screenshots.c */
@@ -63,6 +71,22 @@ GdkTexture *rs_track_chart_get_screenshot (RsTrackChart *self, RsMarkerRef marke
 extern const RsJobFuncs rs_arrow_job_funcs;
 void rs_track_chart_update_arrows (RsTrackChart *self);
 void rs_track_chart_paint_arrows (RsTrackChart *self, GtkSnapshot *snapshot, int height);
+
+/* rs-track-critical.c */
+extern const RsJobFuncs rs_critical_job_funcs;
+void rs_track_chart_update_critical_path (RsTrackChart *self);
+/* Onto the picture of the pinned rows, or of the others, which begins at the height @top. */
+void rs_track_chart_plot_critical_path (RsTrackChart *self, RsRaster *raster, gboolean pinned, int top);
+
+/* rs-track-frames.c */
+void rs_frames_plot (const RsTrack *track, RsRaster *raster, const RsPlot *plot);
+/* The words on the graph: the budget, and the time to the first frame. */
+void rs_frames_paint_labels (RsTrackChart *self, GtkSnapshot *snapshot, const RsTrackRow *row);
+/* "3 of 120 missed" */
+char *rs_frames_dup_caption (const RsTrack *track, const RsProfile *profile);
+/* The marker of the longest frame within @tolerance_ns, or RS_NONE. */
+guint32 rs_frames_pick (const RsTrack *track, gint64 time_ns, gint64 tolerance_ns);
+void rs_frames_fill_tip (const RsTrack *track, const RsProfile *profile, RsTip *tip);
 
 /* rs-track-highlight.c */
 extern const RsJobFuncs rs_highlight_job_funcs;

@@ -66,13 +66,14 @@ select_track (RsTrackChart *self, const RsTrack *track, gboolean extend)
   rs_document_set_threads (document, (const RsThreadIndex *) chosen->data, chosen->len);
 }
 
-/* A click in a thread's graph shows the marker or the stack of that moment. */
+/* A click in a thread's graph shows the marker, the wait or the stack of that moment. */
 static void
 click_graph (RsTrackChart *self, const RsTrackRow *row, double x, double y)
 {
   RsDocument *document = rs_view_get_document (self);
   const RsTrack *track = row->track;
   guint32 marker = rs_track_chart_pick_marker (self, row, x, y);
+  guint32 wait = rs_track_chart_pick_wait (self, row, x);
   RsStackIndex stack = rs_track_chart_pick_stack (self, row, x);
   RsAxis axis = rs_chart_get_axis (self);
   gint64 time_ns = rs_axis_get_time (&axis, x);
@@ -84,6 +85,8 @@ click_graph (RsTrackChart *self, const RsTrackRow *row, double x, double y)
     select_track (self, track, FALSE);
   if (marker != RS_NONE)
     rs_document_select_marker (document, track->thread, marker);
+  else if (wait != RS_NONE)
+    rs_document_select_wait (document, (RsWaitRef){ track->thread, wait });
   else if (track->activity != NULL)
     rs_document_select_stack (document, stack);
 }
@@ -94,6 +97,7 @@ rs_track_chart_click (RsChart *chart, double x, double y, int n_press, GdkModifi
   RsTrackChart *self = RS_TRACK_CHART (chart);
   RsDocument *document = rs_view_get_document (self);
   const RsTrackRow *row = rs_track_chart_find_row (self, y);
+  RsSelection selection = rs_document_get_selection (document);
   double gutter = rs_chart_get_axis (self).x;
 
   if (row == NULL)
@@ -110,11 +114,9 @@ rs_track_chart_click (RsChart *chart, double x, double y, int n_press, GdkModifi
   else if (x < gutter)
     select_track (self, row->track, FALSE);
   else if (n_press == 2)
-    gtk_widget_activate_action (GTK_WIDGET (self),
-                                rs_document_get_selection (document).kind == RS_SELECTION_MARKER
-                                    ? "doc.selection-to-range"
-                                    : "doc.commit-range",
-                                NULL);
+    gtk_widget_activate_action (
+        GTK_WIDGET (self), rs_selection_is_event (&selection) ? "doc.selection-to-range" : "doc.commit-range",
+        NULL);
   else
     click_graph (self, row, x, y);
 }
@@ -262,6 +264,22 @@ show_selected_track (RsTrackChart *self)
 }
 
 static void
+show_selected_wait (RsTrackChart *self)
+{
+  RsSelection selection = rs_document_get_selection (rs_view_get_document (self));
+  const RsTrackRow *rows;
+  guint n_rows;
+
+  if (!rs_selection_has_wait (&selection))
+    return;
+  rs_track_list_reveal_thread (self->list, selection.thread);
+  rows = rs_track_list_get_rows (self->list, &n_rows);
+  for (const RsTrackRow *row = rows; row < rows + n_rows; row++)
+    if (row->track->kind == RS_TRACK_THREAD && row->track->thread == selection.thread && !row->pinned)
+      rs_chart_scroll_to (self, row->top, row->height);
+}
+
+static void
 rs_track_chart_changed (RsView *view, RsChange changes)
 {
   RsTrackChart *self = RS_TRACK_CHART (view);
@@ -272,7 +290,12 @@ rs_track_chart_changed (RsView *view, RsChange changes)
       rs_chart_invalidate (self);
     }
   if (changes & RS_CHANGE_SELECTION)
-    rs_track_chart_update_arrows (self);
+    {
+      rs_track_chart_update_arrows (self);
+      show_selected_wait (self);
+    }
+  if (changes & (RS_CHANGE_PROFILE | RS_CHANGE_RANGE))
+    rs_track_chart_update_critical_path (self);
   rs_track_chart_update_highlight (self, changes);
 }
 
@@ -285,6 +308,7 @@ rs_track_chart_constructed (GObject *object)
 
   self->list = rs_track_list_get (rs_view_get_document (self));
   self->arrow_worker = rs_worker_new (self, &rs_arrow_job_funcs);
+  self->critical_worker = rs_worker_new (self, &rs_critical_job_funcs);
   self->worker = rs_worker_new (self, &rs_highlight_job_funcs);
   g_signal_connect_object (self->list, "changed", G_CALLBACK (on_rows_changed), self, G_CONNECT_SWAPPED);
   on_rows_changed (self);
@@ -297,6 +321,8 @@ rs_track_chart_dispose (GObject *object)
 
   g_clear_pointer (&self->arrow_worker, rs_worker_free);
   g_clear_pointer (&self->arrows, g_array_unref);
+  g_clear_pointer (&self->critical_worker, rs_worker_free);
+  g_clear_pointer (&self->critical_paths, g_ptr_array_unref);
   g_clear_pointer (&self->worker, rs_worker_free);
   g_clear_pointer (&self->highlight, rs_highlight_job_funcs.free);
   g_clear_pointer (&self->highlighted_paths, rs_call_paths_unref);

@@ -136,7 +136,7 @@ rs_track_chart_update_highlight (RsTrackChart *self, RsChange changes)
   job->by_key = g_hash_table_new_full (NULL, NULL, NULL, (GDestroyNotify) rs_activity_index_free);
   job->threads = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (RsThreadIndex)), scope.threads,
                                       scope.n_threads);
-  job->func = selection.func;
+  job->func = rs_selection_has_wait (&selection) ? RS_NONE : selection.func;
   /* A search for markers finds no function, and should not fade every track. */
   if (matches != NULL && memchr (matches->stacks, TRUE, paths->profile->stacks.rows.length) != NULL)
     job->stacks = g_memdup2 (matches->stacks, paths->profile->stacks.rows.length);

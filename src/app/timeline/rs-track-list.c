@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "model/compare/rs-comparison.h"
+#include "model/profile/rs-process-labels.h"
 
 #define NO_KEY G_MAXUINT64
 
@@ -62,8 +62,10 @@ get_track_height (const RsTrack *track)
       return track->pool != NULL ? 34 : 40;
     case RS_TRACK_SCREENSHOTS:
       return 44;
+    case RS_TRACK_FRAMES:
+      return 40;
     default:
-      return 26;
+      return 32;
     }
 }
 
@@ -336,7 +338,7 @@ char *
 rs_track_dup_caption (const RsTrack *track, const RsProfile *profile)
 {
   const RsProcess *process = track->process != RS_NONE ? profile->processes[track->process] : NULL;
-  g_autofree char *process_name = NULL;
+  const char *process_name;
 
   if (track->kind == RS_TRACK_POOL)
     return g_strdup_printf (process != NULL ? ngettext ("%u thread", "%u threads", track->rows->len)
@@ -345,7 +347,7 @@ rs_track_dup_caption (const RsTrack *track, const RsProfile *profile)
   if (process == NULL)
     return g_strdup ("");
 
-  process_name = rs_profile_dup_process_title (profile, track->process);
+  process_name = rs_profile_get_process_label (profile, track->process);
   if (track->kind == RS_TRACK_THREAD && !track->leads)
     return g_strdup (rs_profile_get_string (profile, profile->threads[track->thread]->tid));
   if (*process_name == '\0' || g_str_equal (process_name, track->name))

@@ -5,11 +5,11 @@
 #include <math.h>
 
 #include "app/chart/rs-gaps.h"
-#include "app/chart/rs-raster.h"
 
 #define MARGIN 10
 #define INDENT 12
 #define MAX_STRIP_LANES 6
+#define MAX_PROBED_THREADS 4
 
 typedef struct
 {
@@ -82,19 +82,56 @@ plot_lanes (const Painter *painter, RsRaster *raster, const RsTrackRow *row, int
     }
 }
 
+/* A flag for each column: the track's threads wait for each other there, but none of them for a lock. That is
+ * how idle workers wait. NULL if they have no waits. */
+static guint8 *
+find_calm_columns (const Painter *painter, const RsTrack *track, int n_columns)
+{
+  guint n_threads;
+  const RsThreadIndex *threads = rs_track_get_threads (track, &n_threads);
+  double column_ns = (double) rs_range_get_length (painter->axis.range) / n_columns;
+  g_autofree guint8 *contended = g_new0 (guint8, n_columns);
+  guint8 *calm = NULL;
+
+  for (guint i = 0; i < n_threads; i += n_threads / MAX_PROBED_THREADS + 1)
+    {
+      const RsWaitTable *waits = &painter->profile->threads[threads[i]]->waits;
+      const guint8 *targets;
+
+      if (waits->rows.length == 0)
+        continue;
+      targets = rs_profile_get_wait_targets (painter->profile, threads[i]);
+      calm = calm ?: g_new0 (guint8, n_columns);
+      for (int x = 0; x < n_columns; x++)
+        {
+          guint32 next =
+              rs_times_lower_bound (waits->start_ns, waits->rows.length,
+                                    painter->axis.range.start_ns + (gint64) ((x + 0.5) * column_ns));
+
+          contended[x] |= rs_wait_target_is_lock (targets[MAX (next, 1) - 1]);
+          calm[x] = !contended[x];
+        }
+    }
+  return calm;
+}
+
 static void
 plot_row (const Painter *painter, RsRaster *raster, const RsTrackRow *row, int top)
 {
   const RsTrack *track = row->track;
   int strip = track->lanes != NULL ? MIN (track->lanes->n_lanes, RS_STRIP_LANES) * RS_STRIP_LANE_HEIGHT : 0;
-  RsPlot plot = { painter->palette, painter->profile, painter->axis.range, top + strip + 3,
-                  row->height - strip - 4 };
+  g_autofree guint8 *calm =
+      track->activity != NULL ? find_calm_columns (painter, track, raster->width) : NULL;
+  RsPlot plot = { painter->palette, painter->profile,        painter->axis.range,
+                  top + strip + 4,  row->height - strip - 5, calm };
 
   if (track->activity != NULL)
     rs_raster_plot_activity (raster, &plot, track->activity,
                              rs_highlight_get (painter->chart->highlight, track),
                              track->kind == RS_TRACK_POOL);
-  if (track->series != NULL)
+  if (track->frames != NULL)
+    rs_frames_plot (track, raster, &plot);
+  else if (track->series != NULL)
     {
       GdkRGBA color = rs_track_get_color (track, painter->profile);
 
@@ -132,6 +169,25 @@ paint_lifetime (const Painter *painter, const RsTrackRow *row)
     gtk_snapshot_append_color (painter->snapshot, &painter->palette->stripe, &box);
 }
 
+/* A graph's says what its full height stands for. */
+static char *
+dup_caption (const RsTrack *track, const RsProfile *profile)
+{
+  g_autofree char *peak = NULL;
+
+  if (track->activity != NULL)
+    return rs_track_dup_caption (track, profile);
+  if (track->frames != NULL)
+    return rs_frames_dup_caption (track, profile);
+  if (track->series == NULL || !(track->series->extent.low <= track->series->extent.high))
+    return NULL;
+  peak = track->kind == RS_TRACK_COUNTER
+             ? rs_counter_dup_value (profile, profile->counters[track->index], track->series->extent.high)
+             : g_strdup (rs_format_count (track->series->extent.high).text);
+  /* Translators: the scale of a graph, as in "up to 12 MB". */
+  return g_strdup_printf (_ ("up to %s"), peak);
+}
+
 static void
 paint_name (const Painter *painter, const RsTrackRow *row, float y)
 {
@@ -141,7 +197,7 @@ paint_name (const Painter *painter, const RsTrackRow *row, float y)
   gboolean leads =
       track->pool == NULL && (track->leads || (track->kind == RS_TRACK_POOL && track->process == RS_NONE));
   float x = MARGIN + INDENT * (!leads + (track->pool != NULL)), width = painter->axis.x - x - 4;
-  g_autofree char *caption = track->activity != NULL ? rs_track_dup_caption (track, painter->profile) : NULL;
+  g_autofree char *caption = dup_caption (track, painter->profile);
   float middle = y + row->height / 2.f;
 
   if (rs_track_is_selected (track, painter->document))
@@ -165,8 +221,11 @@ paint_name (const Painter *painter, const RsTrackRow *row, float y)
                       &palette->text, &GRAPHENE_RECT_INIT (x, y, width, row->height));
       return;
     }
-  rs_labels_draw (labels, painter->snapshot, track->name, leads ? RS_LABEL_BOLD : 0, &palette->text,
-                  &GRAPHENE_RECT_INIT (x, middle - 17, width, 18));
+  rs_labels_draw (labels, painter->snapshot, track->name,
+                  track->activity == NULL ? RS_LABEL_SMALL
+                  : leads                 ? RS_LABEL_BOLD | RS_LABEL_MIDDLE
+                                          : 0,
+                  &palette->text, &GRAPHENE_RECT_INIT (x, middle - 17, width, 18));
   rs_labels_draw (labels, painter->snapshot, caption, RS_LABEL_SMALL, &palette->dim_text,
                   &GRAPHENE_RECT_INIT (x, middle, width, 14));
 }
@@ -197,10 +256,13 @@ paint_rows (const Painter *painter, gboolean pinned, int top, int bottom)
         paint_lifetime (painter, row);
       if (row->track->kind == RS_TRACK_SCREENSHOTS)
         rs_track_chart_paint_screenshots (painter->chart, painter->snapshot, row);
+      if (row->track->kind == RS_TRACK_FRAMES)
+        rs_frames_paint_labels (painter->chart, painter->snapshot, row);
       rs_gaps_paint ((RsGapOwner){ painter->profile, row->track->process, row->track->thread },
                      painter->snapshot, &painter->axis, y, row->height - 1);
       plot_row (painter, &raster, row, y - top);
     }
+  rs_track_chart_plot_critical_path (painter->chart, &raster, pinned, top);
   rs_raster_finish (&raster, painter->snapshot, painter->axis.x, top);
   gtk_snapshot_pop (painter->snapshot);
 }

@@ -6,12 +6,11 @@
 
 #include "app/chart/rs-gaps.h"
 #include "app/markers/rs-marker-look.h"
-#include "model/compare/rs-comparison.h"
+#include "app/markers/rs-wait-look.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-recorded-names.h"
-#include "model/markers/rs-waits.h"
-
-#define WAIT_BAND_REACH 12
+#include "model/profile/rs-process-labels.h"
+#include "model/waits/rs-kernel-share.h"
 
 typedef struct
 {
@@ -29,14 +28,15 @@ get_tolerance (const RsAxis *axis)
   return RS_PICK_PIXELS * rs_axis_get_ns_per_pixel (axis);
 }
 
-/* The marker of a wait for another thread or process, or RS_NONE. */
-static guint32
-find_wait (const RsTrack *track, const RsProfile *profile, gint64 time_ns)
+guint32
+rs_track_chart_pick_wait (RsTrackChart *self, const RsTrackRow *row, double x)
 {
-  guint32 row =
-      track->kind == RS_TRACK_THREAD ? rs_track_find_marker_before (track, profile, time_ns) : RS_NONE;
+  const RsProfile *profile = rs_document_get_profile (rs_view_get_document (self));
+  RsAxis axis = rs_chart_get_axis (self);
 
-  return row != RS_NONE && profile->threads[track->thread]->markers.end_ns[row] >= time_ns ? row : RS_NONE;
+  if (row->track->kind != RS_TRACK_THREAD)
+    return RS_NONE;
+  return rs_waits_find (&profile->threads[row->track->thread]->waits, rs_axis_get_time (&axis, x));
 }
 
 guint32
@@ -51,10 +51,10 @@ rs_track_chart_pick_marker (RsTrackChart *self, const RsTrackRow *row, double x,
 
   if (track->kind == RS_TRACK_GRAPH || track->kind == RS_TRACK_SCREENSHOTS)
     return rs_track_find_marker_before (track, profile, time_ns);
+  if (track->kind == RS_TRACK_FRAMES)
+    return rs_frames_pick (track, time_ns, get_tolerance (&axis));
 
   y -= rs_track_chart_get_row_y (self, row);
-  if (track->kind == RS_TRACK_THREAD && y > row->height - WAIT_BAND_REACH)
-    return find_wait (track, profile, time_ns);
   for (guint lane = 0; track->lanes != NULL && lane < MIN (track->lanes->n_lanes, RS_NETWORK_LANES); lane++)
     {
       guint32 marker = rs_lane_pick (&track->lanes->lanes[lane], &profile->threads[track->thread]->markers,
@@ -103,7 +103,7 @@ describe_process (const Spot *spot, RsProcessIndex index)
 {
   const RsProfile *profile = spot->profile;
   const RsProcess *process = profile->processes[index];
-  g_autofree char *title = rs_profile_dup_process_title (profile, index);
+  const char *title = rs_profile_get_process_label (profile, index);
 
   rs_tip_add_printf (spot->tip, _ ("Process"), "%s %s", title, rs_profile_get_string (profile, process->pid));
   rs_tip_add_row (spot->tip, _ ("Command"), rs_profile_get_string (profile, process->command_line));
@@ -111,6 +111,17 @@ describe_process (const Spot *spot, RsProcessIndex index)
     rs_tip_add_row (spot->tip, _ ("Ended by"), g_strsignal (process->exit_signal));
   else if (process->exit_code >= 0)
     rs_tip_add_printf (spot->tip, _ ("Exit status"), "%d", process->exit_code);
+}
+
+static void
+describe_usage (const Spot *spot, const RsUsage *usage)
+{
+  if (!rs_usage_is_known (usage))
+    return;
+  rs_tip_add_row (spot->tip, _ ("User time"), rs_format_duration ((double) usage->user_ns).text);
+  rs_tip_add_row (spot->tip, _ ("System time"), rs_format_duration ((double) usage->system_ns).text);
+  rs_tip_add_row (spot->tip, _ ("Page faults"),
+                  rs_format_count ((double) usage->minor_faults + (double) usage->major_faults).text);
 }
 
 static void
@@ -129,7 +140,10 @@ describe_name (const Spot *spot)
       if (thread->samplers != RS_EMPTY_STRING)
         rs_tip_add_row (spot->tip, _ ("Sampled by"), rs_profile_get_string (profile, thread->samplers));
       rs_tip_add_row (spot->tip, _ ("Markers"), rs_format_count (thread->markers.rows.length).text);
+      describe_usage (spot, &thread->usage);
     }
+  else if (track->kind == RS_TRACK_FRAMES)
+    rs_frames_fill_tip (track, profile, spot->tip);
   else if (track->kind == RS_TRACK_POOL)
     rs_tip_add_row (spot->tip, _ ("Threads"), rs_format_count (track->rows->len).text);
   else if (track->kind == RS_TRACK_COUNTER)
@@ -137,18 +151,6 @@ describe_name (const Spot *spot)
                     rs_profile_translate (profile, profile->counters[track->index]->description));
   if (track->process != RS_NONE)
     describe_process (spot, track->process);
-}
-
-static void
-describe_holder (const Spot *spot)
-{
-  RsMarkerRef marker = { spot->track->thread, find_wait (spot->track, spot->profile, spot->time_ns) };
-  g_autofree char *text = NULL;
-  RsWait wait;
-
-  if (marker.row != RS_NONE && rs_marker_get_wait (spot->profile, marker, &wait))
-    text = rs_wait_dup_holder_text (spot->profile, &wait);
-  rs_tip_add_row (spot->tip, NULL, text);
 }
 
 static gboolean
@@ -187,13 +189,12 @@ describe_activity (const Spot *spot, RsStackIndex stack)
   rs_tip_add_row (spot->tip, _ ("Time"), rs_format_moment (profile, spot->time_ns).text);
   if (profile->threads[spot->track->thread]->flags & RS_THREAD_HAS_CPU)
     rs_tip_add_row (spot->tip, _ ("CPU"), rs_format_share (cpu_ns, spot->pixel_ns).text);
-  describe_holder (spot);
   rs_tip_add_stack (spot->tip, profile, stack);
   return TRUE;
 }
 
-static char *
-dup_counter_value (const RsProfile *profile, const RsCounter *counter, double value)
+char *
+rs_counter_dup_value (const RsProfile *profile, const RsCounter *counter, double value)
 {
   const char *unit = rs_profile_get_string (profile, counter->unit);
   gboolean is_rate = !(counter->flags & RS_COUNTER_ACCUMULATED);
@@ -220,8 +221,8 @@ describe_counter (const Spot *spot)
 
   if (row == RS_NONE)
     return FALSE;
-  value = dup_counter_value (spot->profile, counter, series->value[row]);
-  peak = dup_counter_value (spot->profile, counter, series->extent.high);
+  value = rs_counter_dup_value (spot->profile, counter, series->value[row]);
+  peak = rs_counter_dup_value (spot->profile, counter, series->extent.high);
   rs_tip_set_title (spot->tip, spot->track->name, &color);
   rs_tip_add_row (spot->tip, _ ("Value"), value);
   rs_tip_add_row (spot->tip, _ ("Peak"), peak);
@@ -237,12 +238,21 @@ describe_marker (const Spot *spot, RsMarkerRef marker)
   if (spot->track->kind != RS_TRACK_SCREENSHOTS)
     {
       rs_marker_fill_tip (spot->profile, marker, spot->tip);
+      if (spot->track->kind == RS_TRACK_FRAMES)
+        rs_frames_fill_tip (spot->track, spot->profile, spot->tip);
       return;
     }
   rs_tip_set_title (
       spot->tip, rs_format_moment (spot->profile, rs_marker_get_range (spot->profile, marker).start_ns).text,
       NULL);
   rs_tip_set_picture (spot->tip, rs_track_chart_get_screenshot (spot->chart, marker));
+}
+
+static void
+fit_box (graphene_rect_t *box, const RsAxis *axis, RsRange range)
+{
+  box->origin.x = floor (rs_axis_get_x (axis, MAX (range.start_ns, axis->range.start_ns)));
+  box->size.width = MAX (rs_axis_get_x (axis, MIN (range.end_ns, axis->range.end_ns)) - box->origin.x, 2);
 }
 
 gboolean
@@ -258,6 +268,7 @@ rs_track_chart_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
                 MAX (rs_axis_get_ns_per_pixel (&axis), 1),
                 tip };
   RsMarkerRef marker;
+  RsWaitRef wait;
 
   if (row == NULL || self->drop_row >= 0)
     return FALSE;
@@ -271,6 +282,13 @@ rs_track_chart_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
     }
 
   marker = (RsMarkerRef){ row->track->thread, rs_track_chart_pick_marker (self, row, x, y) };
+  wait = (RsWaitRef){ row->track->thread, rs_track_chart_pick_wait (self, row, x) };
+  if (marker.row == RS_NONE && wait.row != RS_NONE)
+    {
+      fit_box (out_box, &axis, rs_wait_get_range (spot.profile, wait));
+      rs_wait_fill_tip (spot.profile, wait, tip);
+      return TRUE;
+    }
   if (marker.row == RS_NONE)
     return (row->track->activity != NULL
             && describe_activity (&spot, rs_track_chart_pick_stack (self, row, x)))
@@ -278,14 +296,8 @@ rs_track_chart_describe (RsChart *chart, double x, double y, RsTip *tip, graphen
                                 spot.time_ns, spot.pixel_ns, tip)
            || (row->track->kind == RS_TRACK_COUNTER && describe_counter (&spot));
 
-  if (row->track->lanes != NULL)
-    {
-      RsRange range = rs_marker_get_range (spot.profile, marker);
-
-      out_box->origin.x = floor (rs_axis_get_x (&axis, MAX (range.start_ns, axis.range.start_ns)));
-      out_box->size.width =
-          MAX (rs_axis_get_x (&axis, MIN (range.end_ns, axis.range.end_ns)) - out_box->origin.x, 2);
-    }
+  if (row->track->lanes != NULL || row->track->frames != NULL)
+    fit_box (out_box, &axis, rs_marker_get_range (spot.profile, marker));
   describe_marker (&spot, marker);
   return TRUE;
 }

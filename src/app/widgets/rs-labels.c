@@ -180,6 +180,24 @@ is_address (const char *text)
   return g_str_has_prefix (text + (*text == '+'), "0x") && strchr (text, ' ') == NULL;
 }
 
+/* The longest end of @text that fits into @room. */
+static const char *
+find_tail (RsLabels *self, Face *face, const char *text, int room)
+{
+  const char *tail = text + strlen (text);
+
+  for (guint n = 0; tail > text && n < MAX_CHARS / 2; n++)
+    {
+      const char *previous = g_utf8_prev_char (tail);
+
+      room -= get_letter (self, face, g_utf8_get_char (previous))->advance;
+      if (room < 0)
+        break;
+      tail = previous;
+    }
+  return tail;
+}
+
 const char *
 rs_labels_fit (RsLabels *self, const char *text, RsLabelFlags flags, float width)
 {
@@ -207,6 +225,16 @@ rs_labels_fit (RsLabels *self, const char *text, RsLabelFlags flags, float width
   g_string_truncate (self->fitted, 0);
   if (flags & RS_LABEL_FUNCTION)
     rs_name_append_elided (self->fitted, text, end);
+  else if (flags & RS_LABEL_MIDDLE)
+    {
+      int head_width;
+
+      end = find_overflow (self, face, text, room / 3, &head_width);
+      g_string_append_unichar (g_string_append_len (self->fitted, text, end - text), ELLIPSIS);
+      g_string_append (
+          self->fitted,
+          find_tail (self, face, end, room - head_width - get_letter (self, face, ELLIPSIS)->advance));
+    }
   else
     g_string_append_unichar (g_string_append_len (self->fitted, text, end - text), ELLIPSIS);
   return self->fitted->str;

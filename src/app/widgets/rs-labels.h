@@ -16,6 +16,7 @@ typedef enum
   RS_LABEL_CENTER = 1 << 2,
   RS_LABEL_BOLD = 1 << 3,
   RS_LABEL_SMALL = 1 << 4,
+  RS_LABEL_MIDDLE = 1 << 5, /* Loses its middle, as suits a path or a command. */
 } RsLabelFlags;
 
 /* No label is shortened to less than this, so a chart can skip narrower boxes. */

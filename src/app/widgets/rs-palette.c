@@ -89,17 +89,23 @@ fill_colors (RsPalette *self)
       self->fill[color] = from_oklch (lightness + tone->lift / 3, chroma * tone->chroma, tone->hue);
       self->strong[color] = from_oklch (strong, 0.15 * tone->chroma, tone->hue);
     }
+  /* A yellow as dark as the other fills is olive. */
+  if (self->dark)
+    self->fill[RS_COLOR_YELLOW] = from_oklch (lightness + 0.08, 0.115, 78);
   self->fill[RS_COLOR_TRANSPARENT] = self->muted;
   self->strong[RS_COLOR_TRANSPARENT] = rs_rgba_mix (&self->background, &self->text, 0.25f);
 
   for (RsState state = 0; state < RS_N_STATES; state++)
     self->state[state] = self->strong[state_colors[state]];
+  /* Thin hatching must not be taken for a lock's red. */
+  self->state[RS_STATE_RUNNABLE] = from_oklch (self->dark ? 0.82 : 0.76, 0.16, 75);
   /* Pink is left to what the search finds. */
   for (guint hue = 0; hue < RS_N_HUES; hue++)
     self->hue[hue] = from_oklch (lightness, chroma * 0.85, 30 + hue * 280.0 / RS_N_HUES);
 
   self->libc = from_oklch (lightness - 0.01, 0.025, 70);
   self->match = from_oklch (self->dark ? 0.5 : 0.82, 0.16, 335);
+  self->critical = from_oklch (self->dark ? 0.76 : 0.52, 0.22, 335);
   self->slower = from_oklch (self->dark ? 0.52 : 0.8, 0.13, 55);
   self->faster = from_oklch (self->dark ? 0.5 : 0.8, 0.11, 250);
 }

@@ -25,8 +25,9 @@ typedef struct
   GdkRGBA match;    /* The fill of what the search finds. */
   GdkRGBA muted;    /* The fill of what it does not. */
   GdkRGBA warning;
-  GdkRGBA libc;   /* A fill. */
-  GdkRGBA slower; /* Fills, for comparisons. */
+  GdkRGBA critical; /* The line of the critical path. */
+  GdkRGBA libc;     /* A fill. */
+  GdkRGBA slower;   /* Fills, for comparisons. */
   GdkRGBA faster;
 
   GdkRGBA fill[RS_N_COLORS];   /* Boxes that carry text. */
@@ -54,6 +55,13 @@ rs_rgba_mix (const GdkRGBA *from, const GdkRGBA *to, float share)
   return (GdkRGBA){ from->red + (to->red - from->red) * share,
                     from->green + (to->green - from->green) * share,
                     from->blue + (to->blue - from->blue) * share, from->alpha };
+}
+
+/* A state's colour, for a box that carries text. */
+static inline GdkRGBA
+rs_palette_get_state_fill (const RsPalette *self, RsState state)
+{
+  return rs_rgba_mix (&self->state[state], &self->background, 0.6f);
 }
 
 static inline GdkRGBA

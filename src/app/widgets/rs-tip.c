@@ -105,7 +105,7 @@ rs_tip_add_row (RsTip *self, const char *label, const char *value)
   g_auto (GStrv) parts = g_strsplit (value != NULL ? value : "", "\n", MAX_LINES);
 
   for (guint i = 0; parts[i] != NULL; i++)
-    add_line (self, i == 0 ? label : NULL, parts[i], RS_LABEL_PLAIN);
+    add_line (self, i == 0 ? label : NULL, parts[i], RS_LABEL_MIDDLE);
 }
 
 void
@@ -123,12 +123,18 @@ rs_tip_add_printf (RsTip *self, const char *label, const char *format, ...)
 void
 rs_tip_add_stack (RsTip *self, const RsProfile *profile, RsStackIndex stack)
 {
+  rs_tip_add_titled_stack (self, _ ("Stack"), profile, stack);
+}
+
+void
+rs_tip_add_titled_stack (RsTip *self, const char *label, const RsProfile *profile, RsStackIndex stack)
+{
   guint depth;
 
   for (depth = 0; stack != RS_NONE; stack = profile->stacks.prefix[stack])
     if (!(profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER)
         && depth++ < MAX_FRAMES)
-      add_line (self, depth == 1 ? _ ("Stack") : NULL,
+      add_line (self, depth == 1 ? label : NULL,
                 rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)),
                 RS_LABEL_FUNCTION);
   if (depth > MAX_FRAMES)

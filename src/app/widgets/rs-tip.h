@@ -25,6 +25,7 @@ void rs_tip_add_printf (RsTip *self, const char *label, const char *format, ...)
 void rs_tip_set_picture (RsTip *self, GdkTexture *picture);
 /* The innermost frames of @stack, which may be RS_NONE. */
 void rs_tip_add_stack (RsTip *self, const RsProfile *profile, RsStackIndex stack);
+void rs_tip_add_titled_stack (RsTip *self, const char *label, const RsProfile *profile, RsStackIndex stack);
 
 /* Shows @tip at once, near @x and clear of @box, both in the coordinates of @widget. It takes @tip. An
  * RsChart does this itself. The P key pins the tooltip, which then ignores these two until it is closed. */

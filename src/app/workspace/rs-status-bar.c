@@ -2,7 +2,9 @@
 
 #include <glib/gi18n.h>
 
+#include "app/markers/rs-wait-look.h"
 #include "app/stacks/rs-stack-row.h"
+#include "app/timeline/rs-legend.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-recorded-names.h"
 #include "model/profile/rs-short-names.h"
@@ -23,6 +25,7 @@ struct _RsStatusBar
   GtkWidget *unnamed;
   GtkWidget *warnings;
   AdwButtonContent *warnings_content;
+  GtkPopover *legend;
 
   guint spinner_source;
 };
@@ -37,6 +40,8 @@ rs_selection_dup_name (RsDocument *document)
   if (selection.kind == RS_SELECTION_MARKER)
     return g_strdup (rs_marker_get_title (rs_document_get_profile (document),
                                           (RsMarkerRef){ selection.thread, selection.row }));
+  if (rs_selection_has_wait (&selection))
+    return rs_wait_selection_dup_title (rs_document_get_profile (document), &selection);
   if (selection.func != RS_NONE)
     return g_strdup (rs_call_paths_get_func_name (rs_document_get_paths (document), selection.func));
   return NULL;
@@ -170,12 +175,14 @@ rs_status_bar_class_init (RsStatusBarClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, unnamed);
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, warnings);
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, warnings_content);
+  gtk_widget_class_bind_template_child (widget_class, RsStatusBar, legend);
 }
 
 static void
 rs_status_bar_init (RsStatusBar *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+  gtk_popover_set_child (self->legend, rs_legend_new ());
 }
 
 void

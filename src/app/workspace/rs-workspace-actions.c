@@ -3,6 +3,7 @@
 
 #include "app/chart/rs-chart.h"
 #include "app/document/rs-selection-menu.h"
+#include "app/document/rs-wakers.h"
 #include "app/widgets/rs-tip-layer.h"
 #include "app/workspace/rs-page-tabs.h"
 #include "model/markers/rs-marker-text.h"
@@ -17,6 +18,8 @@ static const struct
   { "z", "commit-range" },
   { "<Shift>z", "leave-range" },
   { "t", "selection-to-range" },
+  { "b", "waker(1)" },
+  { "<Shift>b", "waker(-1)" },
   { "plus|equal|KP_Add|<Control>plus|<Control>equal", "zoom(1)" },
   { "minus|KP_Subtract|<Control>minus", "zoom(-1)" },
   { "0|KP_0|<Control>0", "zoom(0)" },
@@ -104,6 +107,14 @@ on_selection_to_range (GSimpleAction *action, GVariant *parameter, gpointer self
   if (range.start_ns == range.end_ns)
     range = (RsRange){ range.start_ns - margin_ns, range.end_ns + margin_ns };
   rs_document_commit_range (get_document (self), range);
+}
+
+static void
+on_waker (GSimpleAction *action, GVariant *parameter, gpointer self)
+{
+  if (!(g_variant_get_int32 (parameter) > 0 ? rs_document_step_to_waker (get_document (self))
+                                            : rs_document_step_to_waiter (get_document (self))))
+    gtk_widget_error_bell (self);
 }
 
 static RsChart *
@@ -218,6 +229,8 @@ on_search_selection (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   g_autofree char *name = rs_selection_dup_name (get_document (self));
 
+  if (name == NULL)
+    return;
   /* Commas separate terms. */
   *strchrnul (name, ',') = '\0';
   rs_document_set_search (get_document (self), name);
@@ -361,6 +374,7 @@ static const GActionEntry entries[] = {
   { "leave-range", on_leave_range },
   { "pop-ranges", on_pop_ranges, "i" },
   { "selection-to-range", on_selection_to_range },
+  { "waker", on_waker, "i" },
   { "zoom", on_zoom, "i" },
   { "all-threads", on_all_threads },
   { "choose-tracks", on_choose_tracks },
@@ -434,7 +448,7 @@ rs_workspace_update_actions (RsWorkspace *self, RsChange changes)
     }
   if (changes & (RS_CHANGE_SELECTION | RS_CHANGE_TREE))
     {
-      gboolean has_name = selection.kind == RS_SELECTION_MARKER || selection.func != RS_NONE;
+      gboolean has_name = rs_selection_is_event (&selection) || selection.func != RS_NONE;
 
       for (RsTransformKind kind = 0; kind < RS_N_TRANSFORMS; kind++)
         enable (self, rs_transform_names[kind], rs_document_can_transform (document, kind));

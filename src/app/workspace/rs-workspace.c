@@ -21,8 +21,11 @@ rs_workspace_prepare_profile (const RsProfile *profile)
 {
   rs_profile_get_range (profile);
   rs_profile_get_default_weight (profile);
-  rs_profile_get_tracks (profile);
+  rs_track_chart_prepare_profile (profile);
   rs_profile_prepare_short_names (profile);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    if (profile->threads[thread]->waits.rows.length > 0)
+      rs_profile_get_wait_targets (profile, thread);
 }
 
 static gboolean
@@ -124,8 +127,8 @@ leave_pane (RsWorkspace *self, GtkWidget *pane)
 static void
 update_details (RsWorkspace *self)
 {
-  RsSelectionKind kind = rs_document_get_selection (rs_view_get_document (self)).kind;
-  gboolean is_event = kind == RS_SELECTION_MARKER || kind == RS_SELECTION_SPAN;
+  RsSelection selection = rs_document_get_selection (rs_view_get_document (self));
+  gboolean is_event = rs_selection_is_event (&selection);
 
   if (!adw_flap_get_reveal_flap (self->flap))
     leave_pane (self, self->details_pane);
