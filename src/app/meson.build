@@ -41,6 +41,7 @@ subdir('table')
 subdir('stacks')
 subdir('markers')
 subdir('timeline')
+subdir('listings')
 subdir('workspace')
 subdir('recording')
 

@@ -29,25 +29,45 @@ select_range (RsDocument *document, RsRange range)
     }
 }
 
+/* What a line speaks of must not be hidden. */
+static void
+clear_obstacles (RsDocument *document)
+{
+  guint n_transforms;
+
+  rs_document_get_transforms (document, &n_transforms);
+  if (n_transforms > 0 || rs_document_get_frames (document) > RS_FRAMES_ALL)
+    rs_document_clear_filters (document);
+  rs_document_set_search_filters (document, FALSE);
+}
+
 void
 rs_view_show_proof (gpointer view, const RsProof *proof)
 {
-  static const char *const pages[] = { [RS_PROOF_FLAME] = "flame",
-                                       [RS_PROOF_FUNCTIONS] = "functions",
-                                       [RS_PROOF_STACK_CHART] = "stacks",
-                                       [RS_PROOF_MARKERS] = "markers" };
+  static const char *const pages[] = {
+    [RS_PROOF_FLAME] = "flame",
+    [RS_PROOF_FUNCTIONS] = "functions",
+    [RS_PROOF_STACK_CHART] = "stacks",
+    [RS_PROOF_MARKERS] = "markers/chart",
+    [RS_PROOF_PROCESSES] = "processes/processes",
+    [RS_PROOF_THREADS] = "processes/threads",
+    [RS_PROOF_SYSCALLS] = "processes/syscalls",
+  };
   RsDocument *document = rs_view_get_document (view);
   g_autoptr (GtkWidget) widget = g_object_ref (view);
 
-  if (proof->view == RS_PROOF_NONE || proof->view >= G_N_ELEMENTS (pages))
+  if (proof->view == RS_PROOF_NONE)
     return;
   gtk_widget_activate_action (widget, "doc.page", "s", pages[proof->view]);
   rs_document_hold_step (document, TRUE);
+  clear_obstacles (document);
   select_threads (document, proof);
   select_range (document, proof->range);
   if (proof->weight != RS_NONE)
     rs_document_set_weight (document, proof->weight);
-  if (proof->marker != RS_NONE)
+  if (proof->wait != RS_NONE)
+    rs_document_select_wait (document, (RsWaitRef){ proof->thread, proof->wait });
+  else if (proof->marker != RS_NONE)
     rs_document_select_marker (document, proof->thread, proof->marker);
   else if (proof->func != RS_NONE)
     rs_document_select_function (document, proof->func);

@@ -16,7 +16,7 @@ G_BEGIN_DECLS
 #define RS_ROW_HEIGHT 20
 /* The widths of a window at which its layout changes. */
 #define RS_NARROW_WINDOW 900
-#define RS_WIDE_WINDOW 1600
+#define RS_WIDE_WINDOW 1560
 
 #define RS_TYPE_VIEW (rs_view_get_type ())
 G_DECLARE_DERIVABLE_TYPE (RsView, rs_view, RS, VIEW, GtkWidget)
@@ -33,6 +33,8 @@ struct _RsViewClass
   char *(*copy_text) (RsView *self);
   /* Enter in the search bar, on a page: select the next match (1) or the previous one (-1). */
   void (*step_match) (RsView *self, int direction);
+  /* For a page with several panes: "doc.page" takes "page/pane". */
+  void (*show_pane) (RsView *self, const char *name);
 };
 
 GtkWidget *rs_view_new (GType type, RsDocument *document);

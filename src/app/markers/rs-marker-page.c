@@ -225,6 +225,12 @@ rs_marker_page_step_match (RsView *view, int direction)
 }
 
 static void
+rs_marker_page_show_pane (RsView *view, const char *name)
+{
+  gtk_widget_activate_action (GTK_WIDGET (view), "markers.view", "s", name);
+}
+
+static void
 step (GtkWidget *widget, const char *action, GVariant *parameter)
 {
   rs_marker_page_step_match (RS_VIEW (widget), g_str_has_suffix (action, "next") ? 1 : -1);
@@ -338,6 +344,7 @@ rs_marker_page_class_init (RsMarkerPageClass *klass)
   widget_class->grab_focus = rs_marker_page_grab_focus;
   RS_VIEW_CLASS (klass)->changed = rs_marker_page_changed;
   RS_VIEW_CLASS (klass)->step_match = rs_marker_page_step_match;
+  RS_VIEW_CLASS (klass)->show_pane = rs_marker_page_show_pane;
   RS_VIEW_CLASS (klass)->copy_text = rs_marker_page_copy_text;
 
   add_command (widget_class, "markers.previous", step, GDK_KEY_comma);

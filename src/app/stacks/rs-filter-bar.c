@@ -17,6 +17,7 @@ struct _RsFilterBar
   GtkWidget *frames;
   GtkButton *mixed_frames;
   GtkWidget *all_frames;
+  GtkWidget *chip_row;
   GtkBox *chips;
   GtkAdjustment *chip_scroll;
   GtkLabel *total;
@@ -74,6 +75,7 @@ update_chips (RsFilterBar *self, RsDocument *document)
   const RsTransform *transforms = rs_document_get_transforms (document, &n_transforms);
 
   rs_box_remove_all (self->chips);
+  gtk_widget_set_visible (self->chip_row, n_transforms > 0);
   for (guint i = 0; i < n_transforms; i++)
     {
       g_autofree char *text = rs_transform_dup_label (&transforms[i], rs_document_get_paths (document));
@@ -171,6 +173,7 @@ rs_filter_bar_class_init (RsFilterBarClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, mixed_frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, all_frames);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chip_row);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chips);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, total);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chip_scroll);
@@ -181,6 +184,16 @@ static void
 rs_filter_bar_init (RsFilterBar *self)
 {
   gtk_widget_init_template (GTK_WIDGET (self));
+}
+
+void
+rs_filter_bar_set_narrow (RsFilterBar *self, gboolean narrow)
+{
+  RsDocument *document = rs_view_get_document (self);
+
+  if (rs_weight_chooser_set_narrow (RS_WEIGHT_CHOOSER (self->weights), narrow))
+    rs_weight_chooser_update (RS_WEIGHT_CHOOSER (self->weights), rs_document_get_profile (document),
+                              rs_document_get_weight (document));
 }
 
 void

@@ -17,5 +17,6 @@ typedef enum
 G_DECLARE_FINAL_TYPE (RsFilterBar, rs_filter_bar, RS, FILTER_BAR, RsView)
 
 void rs_filter_bar_set_flags (RsFilterBar *self, RsPageFlags flags);
+void rs_filter_bar_set_narrow (RsFilterBar *self, gboolean narrow);
 
 G_END_DECLS

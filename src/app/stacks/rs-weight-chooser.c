@@ -15,7 +15,8 @@ struct _RsWeightChooser
   GtkWidget *menu_button;
   GtkLabel *menu_label;
   GMenu *menu;
-  guint32 n_weights; /* Of the profile that the menu was made for. A recording only gains weights. */
+  guint n_listed; /* How many weights the menu was made for. A recording only gains weights. */
+  gboolean narrow;
 };
 
 G_DEFINE_FINAL_TYPE (RsWeightChooser, rs_weight_chooser, GTK_TYPE_BOX)
@@ -52,18 +53,20 @@ rs_weight_chooser_update (RsWeightChooser *self, const RsProfile *profile, RsWei
 {
   g_autoptr (GArray) weights = rs_profile_list_weights (profile);
   gboolean is_offered[RS_N_BUILTIN_WEIGHTS] = { FALSE };
-  gboolean is_named = chosen >= RS_N_BUILTIN_WEIGHTS;
+  gboolean is_named = chosen >= RS_N_BUILTIN_WEIGHTS, is_stale = weights->len != self->n_listed;
 
+  if (is_stale)
+    g_menu_remove_all (self->menu);
   for (guint i = 0; i < MIN (weights->len, MAX_MENU_ITEMS); i++)
     {
       RsWeight weight = g_array_index (weights, RsWeight, i);
 
-      if (weight < RS_N_BUILTIN_WEIGHTS)
+      if (weight < RS_N_BUILTIN_WEIGHTS && !self->narrow)
         is_offered[weight] = TRUE;
-      else if (weight >= self->n_weights)
+      else if (is_stale)
         add_menu_item (self, profile, weight);
     }
-  self->n_weights = rs_profile_count_weights (profile);
+  self->n_listed = weights->len;
 
   for (RsWeight weight = 0; weight < RS_N_BUILTIN_WEIGHTS; weight++)
     {
@@ -74,9 +77,22 @@ rs_weight_chooser_update (RsWeightChooser *self, const RsProfile *profile, RsWei
     }
   gtk_widget_set_visible (self->menu_button, g_menu_model_get_n_items (G_MENU_MODEL (self->menu)) > 0);
   /* Translators: a menu of further weights. */
-  gtk_label_set_text (self->menu_label, is_named ? rs_weight_get_name (profile, chosen) : _ ("More"));
+  gtk_label_set_text (self->menu_label, is_named       ? rs_weight_get_name (profile, chosen)
+                                        : self->narrow ? _ (weight_titles[chosen])
+                                                       : _ ("More"));
+  gtk_widget_set_tooltip_text (self->menu_button, self->narrow ? NULL : _ ("The Profile’s Own Weights"));
   (is_named ? gtk_widget_add_css_class : gtk_widget_remove_css_class) (GTK_WIDGET (self->menu_label),
                                                                        "accent");
+}
+
+gboolean
+rs_weight_chooser_set_narrow (RsWeightChooser *self, gboolean narrow)
+{
+  if (self->narrow == narrow)
+    return FALSE;
+  self->narrow = narrow;
+  self->n_listed = 0;
+  return TRUE;
 }
 
 static void
@@ -107,8 +123,8 @@ rs_weight_chooser_init (RsWeightChooser *self)
   self->menu = g_menu_new ();
   self->menu_label = g_object_new (GTK_TYPE_LABEL, "ellipsize", PANGO_ELLIPSIZE_END, "max-width-chars",
                                    MAX_LABEL_CHARACTERS, NULL);
-  self->menu_button = g_object_new (
-      GTK_TYPE_MENU_BUTTON, "child", self->menu_label, "always-show-arrow", TRUE, "menu-model", self->menu,
-      "tooltip-text", _ ("The Profile’s Own Weights"), "focus-on-click", FALSE, "visible", FALSE, NULL);
+  self->menu_button =
+      g_object_new (GTK_TYPE_MENU_BUTTON, "child", self->menu_label, "always-show-arrow", TRUE, "menu-model",
+                    self->menu, "focus-on-click", FALSE, "visible", FALSE, NULL);
   gtk_box_append (GTK_BOX (self), self->menu_button);
 }

@@ -13,4 +13,7 @@ G_DECLARE_FINAL_TYPE (RsWeightChooser, rs_weight_chooser, RS, WEIGHT_CHOOSER, Gt
 
 void rs_weight_chooser_update (RsWeightChooser *self, const RsProfile *profile, RsWeight chosen);
 
+/* A narrow one has every weight in its menu. Returns whether it must be updated. */
+gboolean rs_weight_chooser_set_narrow (RsWeightChooser *self, gboolean narrow);
+
 G_END_DECLS

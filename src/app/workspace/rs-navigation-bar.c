@@ -8,6 +8,9 @@
 /* The whole run and the innermost ranges; those between are reached with Back. */
 #define N_CRUMBS 4
 
+#define SEARCH_CHARS 22
+#define NARROW_SEARCH_CHARS 10
+
 struct _RsNavigationBar
 {
   RsView parent_instance;
@@ -208,4 +211,11 @@ rs_navigation_bar_focus_search (RsNavigationBar *self)
 {
   gtk_widget_grab_focus (GTK_WIDGET (self->search));
   gtk_editable_select_region (self->search, 0, -1);
+}
+
+void
+rs_navigation_bar_set_narrow (RsNavigationBar *self, gboolean narrow)
+{
+  gtk_widget_set_visible (GTK_WIDGET (self->minimap), !narrow);
+  gtk_editable_set_max_width_chars (GTK_EDITABLE (self->search), narrow ? NARROW_SEARCH_CHARS : SEARCH_CHARS);
 }

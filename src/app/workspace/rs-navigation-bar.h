@@ -12,4 +12,7 @@ G_DECLARE_FINAL_TYPE (RsNavigationBar, rs_navigation_bar, RS, NAVIGATION_BAR, Rs
 void rs_navigation_bar_set_page (RsNavigationBar *self, RsView *page);
 void rs_navigation_bar_focus_search (RsNavigationBar *self);
 
+/* Leaves out the minimap, and shortens the search field. */
+void rs_navigation_bar_set_narrow (RsNavigationBar *self, gboolean narrow);
+
 G_END_DECLS

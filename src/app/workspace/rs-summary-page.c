@@ -12,6 +12,7 @@
 #define SPLIT_WIDTH 110
 #define BAR_HEIGHT 8
 #define FIGURE_CHARS 8
+#define LEAST_BRIEF_WIDTH 640
 #define LEAST_TWO_COLUMN_WIDTH 1000
 
 typedef struct
@@ -32,7 +33,7 @@ struct _RsSummaryPage
 
   RsWorker *worker;
   Job *shown;
-  gboolean is_narrow;
+  int width; /* Rounded down to the nearest at which the layout changes. */
   guint adapt_source;
 };
 
@@ -69,20 +70,19 @@ draw_bar (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer dat
 {
   const RsSummaryLine *line = data;
   const RsPalette *palette = rs_palette_get ();
-  GdkRGBA blocked = rs_rgba_with_alpha (&palette->state[RS_STATE_BLOCKED], 0.3f);
   GdkRGBA track = rs_rgba_with_alpha (&palette->text, 0.09f);
-  const double shares[] = { line->share, line->parts[RS_TIME_RUNNING], line->parts[RS_TIME_RUNNABLE],
-                            line->parts[RS_TIME_BLOCKED] };
-  const GdkRGBA *colors[] = { &palette->accent, &palette->state[RS_STATE_RUNNING],
-                              &palette->state[RS_STATE_RUNNABLE], &blocked };
   double done = 0;
 
   gdk_cairo_set_source_rgba (cr, &track);
   cairo_paint (cr);
-  for (guint i = 0; i < G_N_ELEMENTS (shares); done += shares[i++])
+  gdk_cairo_set_source_rgba (cr, line->proof.weight == RS_WEIGHT_CRITICAL ? &palette->critical
+                                                                          : &palette->accent);
+  cairo_rectangle (cr, 0, 0, ceil (line->share * width), height);
+  cairo_fill (cr);
+  for (RsState state = 0; state < RS_N_STATES; done += line->states[state++])
     {
-      gdk_cairo_set_source_rgba (cr, colors[i]);
-      cairo_rectangle (cr, round (done * width), 0, ceil (shares[i] * width), height);
+      gdk_cairo_set_source_rgba (cr, &palette->state[state]);
+      cairo_rectangle (cr, round (done * width), 0, ceil (line->states[state] * width), height);
       cairo_fill (cr);
     }
 }
@@ -103,18 +103,43 @@ new_label (const char *text, const char *style, gboolean wraps)
 {
   GtkWidget *label =
       g_object_new (GTK_TYPE_LABEL, "label", text, "xalign", 0.0f, "wrap", wraps, "wrap-mode",
-                    PANGO_WRAP_WORD_CHAR, "lines", wraps ? 3 : 1, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
+                    PANGO_WRAP_WORD_CHAR, "lines", wraps ? 5 : 1, "ellipsize", PANGO_ELLIPSIZE_END, NULL);
 
   gtk_widget_add_css_class (label, style);
   return label;
 }
 
-static GtkWidget *
-new_row (const RsSummaryLine *line, RsSummarySection section)
+static gboolean
+has_states (const RsSummaryLine *line)
 {
-  gboolean is_brief = rs_summary_section_is_brief (section);
-  gboolean is_split =
-      line->parts[RS_TIME_RUNNING] + line->parts[RS_TIME_RUNNABLE] + line->parts[RS_TIME_BLOCKED] > 0;
+  for (RsState state = 0; state < RS_N_STATES; state++)
+    if (line->states[state] > 0)
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
+has_figures (GArray *lines)
+{
+  for (guint i = 0; i < lines->len; i++)
+    if (*g_array_index (lines, RsSummaryLine, i).figure.text != '\0')
+      return TRUE;
+  return FALSE;
+}
+
+/* A cause is a whole clause, which would leave its detail no room. */
+static gboolean
+has_one_line_rows (RsSummaryPage *self, RsSummarySection section)
+{
+  return rs_summary_section_is_brief (section) && section != RS_SUMMARY_CAUSES
+         && self->width >= LEAST_BRIEF_WIDTH;
+}
+
+static GtkWidget *
+new_row (RsSummaryPage *self, const RsSummaryLine *line, RsSummarySection section)
+{
+  gboolean is_brief = has_one_line_rows (self, section), is_split = has_states (line);
+  gboolean is_cramped = self->width < LEAST_BRIEF_WIDTH;
   GtkBox *box = GTK_BOX (gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 10));
   GtkBox *words = g_object_new (GTK_TYPE_BOX, "orientation",
                                 is_brief ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, "spacing",
@@ -126,6 +151,8 @@ new_row (const RsSummaryLine *line, RsSummarySection section)
                                  line->proof.view != RS_PROOF_NONE, NULL);
 
   gtk_widget_add_css_class (figure, "figure");
+  gtk_widget_set_visible (figure, has_figures (self->shown->summary->lines[section]));
+  gtk_widget_set_margin_start (GTK_WIDGET (box), gtk_widget_get_visible (figure) ? 0 : 10);
   gtk_box_append (box, figure);
   gtk_box_append (words, new_label (line->title, "statement", !is_brief && section != RS_SUMMARY_TIME));
   if (line->detail != NULL)
@@ -138,7 +165,7 @@ new_row (const RsSummaryLine *line, RsSummarySection section)
     }
   gtk_box_append (box, GTK_WIDGET (words));
   if (line->share > 0 || is_split)
-    gtk_box_append (box, new_bar (line, is_split ? SPLIT_WIDTH : BAR_WIDTH));
+    gtk_box_append (box, new_bar (line, is_cramped ? BAR_WIDTH / 2 : is_split ? SPLIT_WIDTH : BAR_WIDTH));
   if (line->proof.view != RS_PROOF_NONE)
     gtk_box_append (box, gtk_image_new_from_icon_name ("go-next-symbolic"));
   gtk_accessible_update_property (GTK_ACCESSIBLE (row), GTK_ACCESSIBLE_PROPERTY_LABEL, spoken, -1);
@@ -160,12 +187,12 @@ add_section (RsSummaryPage *self, GtkBox *column, RsSummarySection section)
 
   for (guint i = 0; i < summary->lines[section]->len; i++)
     gtk_list_box_append (GTK_LIST_BOX (list),
-                         new_row (&g_array_index (summary->lines[section], RsSummaryLine, i), section));
+                         new_row (self, &g_array_index (summary->lines[section], RsSummaryLine, i), section));
   gtk_widget_add_css_class (list, "boxed-list");
   gtk_accessible_update_property (GTK_ACCESSIBLE (list), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   summary->titles[section], -1);
   g_signal_connect_swapped (list, "row-activated", G_CALLBACK (row_activated), self);
-  gtk_box_append (column, new_label (summary->titles[section], "section", FALSE));
+  gtk_box_append (column, new_label (summary->titles[section], "section", TRUE));
   gtk_box_append (column, list);
 }
 
@@ -175,21 +202,21 @@ lay_out (RsSummaryPage *self)
 {
   GtkBox *columns[] = { self->first_column, self->second_column };
   const RsSummary *summary = self->shown->summary;
+  gboolean has_two = self->width >= LEAST_TWO_COLUMN_WIDTH;
   double heights[] = { 0, 0 };
 
   rs_box_remove_all (self->first_column);
   rs_box_remove_all (self->second_column);
-  gtk_widget_set_visible (GTK_WIDGET (self->second_column), !self->is_narrow);
+  gtk_widget_set_visible (GTK_WIDGET (self->second_column), has_two);
   for (guint i = 0; i < RS_N_SUMMARY_SECTIONS; i++)
     {
       RsSummarySection section = summary->order[i];
-      guint shorter = !self->is_narrow && heights[1] < heights[0];
+      guint shorter = has_two && heights[1] < heights[0];
 
       if (summary->lines[section]->len == 0)
         continue;
       add_section (self, columns[shorter], section);
-      heights[shorter] +=
-          1 + summary->lines[section]->len * (rs_summary_section_is_brief (section) ? 1 : 1.6);
+      heights[shorter] += 1 + summary->lines[section]->len * (has_one_line_rows (self, section) ? 1 : 1.6);
     }
   rs_view_set_empty (self, heights[0] == 0 ? _ ("Nothing to Summarize") : NULL);
 }
@@ -210,11 +237,13 @@ static gboolean
 adapt_to_width (gpointer data)
 {
   RsSummaryPage *self = data;
-  gboolean was_narrow = self->is_narrow;
+  int width = gtk_widget_get_width (data), previous = self->width;
 
   self->adapt_source = 0;
-  self->is_narrow = gtk_widget_get_width (data) < LEAST_TWO_COLUMN_WIDTH;
-  if (self->is_narrow != was_narrow && self->shown != NULL)
+  self->width = width >= LEAST_TWO_COLUMN_WIDTH ? LEAST_TWO_COLUMN_WIDTH
+                : width >= LEAST_BRIEF_WIDTH    ? LEAST_BRIEF_WIDTH
+                                                : 0;
+  if (self->width != previous && self->shown != NULL)
     lay_out (self);
   return G_SOURCE_REMOVE;
 }
@@ -291,6 +320,7 @@ rs_summary_page_class_init (RsSummaryPageClass *klass)
 static void
 rs_summary_page_init (RsSummaryPage *self)
 {
+  self->width = LEAST_TWO_COLUMN_WIDTH;
   gtk_widget_init_template (GTK_WIDGET (self));
   g_signal_connect_object (gtk_scrolled_window_get_hadjustment (self->scroller), "notify::page-size",
                            G_CALLBACK (width_changed), self, G_CONNECT_SWAPPED);

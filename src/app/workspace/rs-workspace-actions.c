@@ -298,8 +298,15 @@ on_copy (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 on_page (GSimpleAction *action, GVariant *state, gpointer self)
 {
-  if (rs_workspace_show_page (self, g_variant_get_string (state, NULL)))
-    RS_WORKSPACE (self)->page_was_chosen = TRUE;
+  g_auto (GStrv) names = g_strsplit (g_variant_get_string (state, NULL), "/", 2);
+  RsView *page;
+
+  if (names[0] == NULL || !rs_workspace_show_page (self, names[0]))
+    return;
+  RS_WORKSPACE (self)->page_was_chosen = TRUE;
+  page = RS_WORKSPACE (self)->page_view;
+  if (names[1] != NULL && RS_VIEW_GET_CLASS (page)->show_pane != NULL)
+    RS_VIEW_GET_CLASS (page)->show_pane (page, names[1]);
 }
 
 static void

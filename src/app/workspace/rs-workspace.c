@@ -13,6 +13,9 @@
 #include "model/profile/rs-short-names.h"
 
 #define RULER_HEIGHT (RS_ROW_HEIGHT + 1)
+#define LEAST_DOCKING_WIDTH 1000
+#define LEAST_WIDTH 360
+#define TIMELINE_SHARE 0.33
 
 G_DEFINE_FINAL_TYPE (RsWorkspace, rs_workspace, RS_TYPE_VIEW)
 
@@ -26,6 +29,8 @@ rs_workspace_prepare_profile (const RsProfile *profile)
   for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
     if (profile->threads[thread]->waits.rows.length > 0)
       rs_profile_get_wait_targets (profile, thread);
+  for (const RsPage *page = rs_pages; page->name != NULL; page++)
+    rs_page_applies (page, profile);
 }
 
 static gboolean
@@ -222,13 +227,27 @@ rs_workspace_set_output (RsWorkspace *self, GtkTextBuffer *output)
   g_simple_action_set_enabled (rs_workspace_find_action (self, "output"), TRUE);
 }
 
+/* The greatest height up to @limit that cuts no track in two. */
+static int
+round_to_tracks (RsTrackList *list, int limit)
+{
+  guint n_rows;
+  const RsTrackRow *rows = rs_track_list_get_rows (list, &n_rows);
+  int height = RULER_HEIGHT;
+
+  for (guint i = 0; i < n_rows && (i == 0 || height + rows[i].height <= limit); i++)
+    height += rows[i].height;
+  return height;
+}
+
 /* The timeline takes what its tracks need, up to a limit. */
 static void
 fit_timeline (RsWorkspace *self)
 {
-  int needed = RULER_HEIGHT + rs_track_list_get_height (rs_track_list_get (rs_view_get_document (self)));
-  int limit =
-      self->timeline_limit ?: MAX (gtk_widget_get_height (GTK_WIDGET (self)) * 0.29, 4 * RULER_HEIGHT);
+  RsTrackList *list = rs_track_list_get (rs_view_get_document (self));
+  int needed = RULER_HEIGHT + rs_track_list_get_height (list);
+  int limit = self->timeline_limit
+                  ?: round_to_tracks (list, gtk_widget_get_height (GTK_WIDGET (self)) * TIMELINE_SHARE);
 
   gtk_widget_set_visible (GTK_WIDGET (self->tracks), needed > RULER_HEIGHT);
   self->fitted_height = MIN (needed, limit);
@@ -251,8 +270,11 @@ adapt_to_size (gpointer data)
   RsWorkspace *self = data;
 
   self->adapt_source = 0;
-  adw_flap_set_fold_policy (self->flap,
-                            is_wide (self) ? ADW_FLAP_FOLD_POLICY_NEVER : ADW_FLAP_FOLD_POLICY_ALWAYS);
+  adw_flap_set_fold_policy (self->flap, self->size.width >= LEAST_DOCKING_WIDTH
+                                            ? ADW_FLAP_FOLD_POLICY_NEVER
+                                            : ADW_FLAP_FOLD_POLICY_ALWAYS);
+  rs_navigation_bar_set_narrow (self->navigation_bar, self->size.width < RS_NARROW_WINDOW);
+  rs_filter_bar_set_narrow (self->filter_bar, self->size.width < RS_NARROW_WINDOW);
   gtk_widget_set_size_request (self->details_pane, is_wide (self) ? 380 : 320, -1);
   update_lower_pane (self);
   fit_timeline (self);
@@ -283,6 +305,9 @@ rs_workspace_measure (GtkWidget *widget, GtkOrientation orientation, int for_siz
 {
   gtk_widget_measure (GTK_WIDGET (RS_WORKSPACE (widget)->column), orientation, -1, minimum, natural, NULL,
                       NULL);
+  /* The bars make do with less once they have been told of a narrow window. */
+  if (orientation == GTK_ORIENTATION_HORIZONTAL)
+    *minimum = MIN (*minimum, LEAST_WIDTH);
 }
 
 static void
@@ -290,6 +315,7 @@ rs_workspace_size_allocate (GtkWidget *widget, int width, int height, int baseli
 {
   RsWorkspace *self = RS_WORKSPACE (widget);
   gboolean is_first = self->size.width == 0;
+  int least_width;
 
   if (width != self->size.width || height != self->size.height)
     {
@@ -299,8 +325,9 @@ rs_workspace_size_allocate (GtkWidget *widget, int width, int height, int baseli
       else if (self->adapt_source == 0)
         self->adapt_source = g_idle_add (adapt_to_size, self);
     }
-  gtk_widget_measure (GTK_WIDGET (self->column), GTK_ORIENTATION_HORIZONTAL, -1, NULL, NULL, NULL, NULL);
-  gtk_widget_allocate (GTK_WIDGET (self->column), width, height, -1, NULL);
+  gtk_widget_measure (GTK_WIDGET (self->column), GTK_ORIENTATION_HORIZONTAL, -1, &least_width, NULL, NULL,
+                      NULL);
+  gtk_widget_allocate (GTK_WIDGET (self->column), MAX (width, least_width), height, -1, NULL);
 }
 
 static void
