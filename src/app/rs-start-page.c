@@ -19,10 +19,14 @@ struct _RsStartPage
   GtkLabel *abilities;
   GtkEditable *folder;
   GtkEditable *environment;
+  GtkEditable *rate;
+  GtkEditable *delay;
+  GtkEditable *duration;
   GtkEditable *host;
   GtkEditable *options;
   GtkSwitch *trace_calls;
   GtkSwitch *allocations;
+  GtkSwitch *syscalls;
 
   int history_position; /* -1 for what is being typed. */
 };
@@ -75,6 +79,13 @@ add_surroundings (RsStartPage *self, RsRunConfig *plan, GError **error)
   return plan->environment != NULL;
 }
 
+static void
+add_option (GStrvBuilder *builder, const char *option, GtkEditable *field)
+{
+  if (*gtk_editable_get_text (field) != '\0')
+    g_strv_builder_add_many (builder, option, gtk_editable_get_text (field), NULL);
+}
+
 /* @target is a command after its options and "--", or an option that names a process. */
 static RsRunConfig *
 make_plan (RsStartPage *self, const char *const *target, GError **error)
@@ -87,8 +98,12 @@ make_plan (RsStartPage *self, const char *const *target, GError **error)
     return NULL;
   g_strv_builder_add (builder, "run");
   g_strv_builder_addv (builder, (const char **) options);
-  if (*gtk_editable_get_text (self->host) != '\0')
-    g_strv_builder_add_many (builder, "--ssh", gtk_editable_get_text (self->host), NULL);
+  add_option (builder, "--rate", self->rate);
+  add_option (builder, "--delay", self->delay);
+  add_option (builder, "--duration", self->duration);
+  add_option (builder, "--ssh", self->host);
+  if (gtk_switch_get_active (self->syscalls))
+    g_strv_builder_add (builder, "--syscalls");
   if (gtk_switch_get_active (self->trace_calls))
     g_strv_builder_add (builder, "--trace-calls");
   if (gtk_switch_get_active (self->allocations))
@@ -100,8 +115,8 @@ make_plan (RsStartPage *self, const char *const *target, GError **error)
   return plan != NULL && add_surroundings (self, plan, error) ? g_steal_pointer (&plan) : NULL;
 }
 
-static void
-show_problem (RsStartPage *self, const char *problem)
+void
+rs_start_page_show_problem (RsStartPage *self, const char *problem)
 {
   gtk_label_set_text (self->problem, problem ?: "");
   gtk_widget_set_visible (GTK_WIDGET (self->problem), problem != NULL);
@@ -113,7 +128,7 @@ record (RsStartPage *self, const char *const *target, const char *title)
   g_autoptr (GError) error = NULL;
   RsRunConfig *plan = make_plan (self, target, &error);
 
-  show_problem (self, plan == NULL ? error->message : NULL);
+  rs_start_page_show_problem (self, plan == NULL ? error->message : NULL);
   if (plan == NULL)
     return;
   if (title != NULL)
@@ -135,8 +150,9 @@ on_record (RsStartPage *self)
 
   if (command == NULL)
     {
-      show_problem (self, *line == '\0' ? _ ("Type a command, or choose an application or a process.")
-                                        : error->message);
+      rs_start_page_show_problem (self, *line == '\0'
+                                            ? _ ("Type a command, or choose an application or a process.")
+                                            : error->message);
       gtk_widget_grab_focus (GTK_WIDGET (self->command));
       return;
     }
@@ -261,6 +277,10 @@ rs_start_page_class_init (RsStartPageClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, folder);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, environment);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, host);
+  gtk_widget_class_bind_template_child (widget_class, RsStartPage, rate);
+  gtk_widget_class_bind_template_child (widget_class, RsStartPage, delay);
+  gtk_widget_class_bind_template_child (widget_class, RsStartPage, duration);
+  gtk_widget_class_bind_template_child (widget_class, RsStartPage, syscalls);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, options);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, trace_calls);
   gtk_widget_class_bind_template_child (widget_class, RsStartPage, allocations);

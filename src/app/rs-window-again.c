@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "app/recording/rs-noted-launch.h"
+#include "collector/arch/rs-call-sites.h"
 #include "collector/options/rs-record-options.h"
 
 #define SUGGESTED_REPEATS 5
@@ -130,19 +131,44 @@ on_run_several (GSimpleAction *action, GVariant *parameter, gpointer self)
   ask (self, repeats > 1 ? repeats : SUGGESTED_REPEATS);
 }
 
+/* A program's own function needs a build for tracing. One of a library is traced where it is imported. */
+static gboolean
+needs_rebuild (const RsCallPaths *paths, RsFuncIndex index)
+{
+  RsFunc func = rs_call_paths_get_func (paths, index);
+  const char *path = rs_profile_get_string (
+      paths->profile, func.lib != RS_NONE ? paths->profile->libs.path[func.lib] : RS_EMPTY_STRING);
+  g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
+  RsModule *module = *path == '/' && strstr (strrchr (path, '/'), ".so") == NULL
+                             && !(func.flags & (RS_FUNC_JS | RS_FUNC_LABEL))
+                         ? rs_module_cache_open (modules, path)
+                         : NULL;
+
+  return module != NULL && rs_find_instrumentation (module) == 0;
+}
+
 static void
 on_trace_selection (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   RsWindow *self = data;
   RsDocument *document = rs_window_get_document (self);
   g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
+  RsFuncIndex func = rs_document_get_selection (document).func;
   g_autofree char *name =
-      rs_document_get_selection (document).func != RS_NONE ? rs_selection_dup_name (document) : NULL;
+      func != RS_NONE ? g_strdup (rs_call_paths_get_func_name (rs_document_get_paths (document), func))
+                      : NULL;
   RsRunConfig *plan;
 
   if (name == NULL)
     {
       rs_window_say (self, _ ("Select the function to trace first"));
+      return;
+    }
+  if (!self->plan->is_elsewhere && needs_rebuild (rs_document_get_paths (document), func))
+    {
+      rs_window_complain (self, _ ("The Program Needs a Rebuild"),
+                          _ ("Its own functions can be traced once it is built with "
+                             "-fpatchable-function-entry=5, -pg or -finstrument-functions."));
       return;
     }
   plan = rs_run_config_copy (self->plan);

@@ -62,6 +62,8 @@ void rs_window_reset (RsWindow *self, const char *title);
 /* Shows @profile, as a later snapshot if there is one already. */
 void rs_window_set_profile (RsWindow *self, RsProfile *profile);
 void rs_window_show_error (RsWindow *self, const char *title, const char *message);
+/* Goes back to the start page if the user came from there, so that the command can be mended. */
+void rs_window_show_recording_error (RsWindow *self, const char *message);
 /* Brings the title, the buttons and the actions in line with the state. */
 void rs_window_update (RsWindow *self);
 

@@ -134,7 +134,7 @@ on_finished (gpointer data, RsProfile *profile, const GError *error)
   if (profile == NULL && rs_document_get_profile (rs_window_get_document (self))->n_threads == 0)
     {
       g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
-      rs_window_show_error (self, _ ("Cannot Record"), error->message);
+      rs_window_show_recording_error (self, error->message);
       return;
     }
 
@@ -185,7 +185,7 @@ rs_window_record (RsWindow *self, RsRunConfig *plan)
   self->plan = plan;
   if (!start (self, &error))
     {
-      rs_window_show_error (self, _ ("Cannot Record"), error->message);
+      rs_window_show_recording_error (self, error->message);
       return;
     }
 

@@ -225,6 +225,23 @@ show_start_page (RsWindow *self)
   gtk_stack_set_visible_child_name (self->stack, "start");
 }
 
+void
+rs_window_show_recording_error (RsWindow *self, const char *message)
+{
+  GtkWidget *page = gtk_stack_get_child_by_name (self->stack, "start");
+  g_autofree char *valid = g_utf8_make_valid (message, -1);
+  g_autofree char *problem = g_strconcat (_ ("Cannot Record"), ": ", valid, NULL);
+
+  if (page == NULL)
+    {
+      rs_window_show_error (self, _ ("Cannot Record"), valid);
+      return;
+    }
+  rs_window_reset (self, NULL);
+  show_start_page (self);
+  rs_start_page_show_problem (RS_START_PAGE (page), problem);
+}
+
 /* ---- Actions ---- */
 
 static void
@@ -382,9 +399,17 @@ rs_window_class_init (RsWindowClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsWindow, menu_button);
 }
 
+/* GTK 4.8 leaves the focus in a menu that has closed, where no key reaches the window. */
+static void
+on_menu_closed (RsWindow *self)
+{
+  if (self->workspace != NULL)
+    rs_workspace_focus_page (self->workspace);
+}
+
 /* Menus are dear to build, so each waits until it is opened. */
 static void
-create_main_menu (GtkMenuButton *button, gpointer unused)
+create_main_menu (GtkMenuButton *button, gpointer self)
 {
   g_autoptr (GtkBuilder) builder = NULL;
   g_autoptr (GMenuModel) transforms = NULL;
@@ -395,6 +420,8 @@ create_main_menu (GtkMenuButton *button, gpointer unused)
   transforms = rs_transform_menu_new ();
   g_menu_prepend_section (G_MENU (gtk_builder_get_object (builder, "stack_menu")), NULL, transforms);
   gtk_menu_button_set_menu_model (button, G_MENU_MODEL (gtk_builder_get_object (builder, "main_menu")));
+  g_signal_connect_object (gtk_menu_button_get_popover (button), "closed", G_CALLBACK (on_menu_closed), self,
+                           G_CONNECT_SWAPPED | G_CONNECT_AFTER);
 }
 
 static void
@@ -408,7 +435,7 @@ rs_window_init (RsWindow *self)
   int width, height;
 
   gtk_widget_init_template (GTK_WIDGET (self));
-  gtk_menu_button_set_create_popup_func (self->menu_button, create_main_menu, NULL, NULL);
+  gtk_menu_button_set_create_popup_func (self->menu_button, create_main_menu, self, NULL);
   g_action_map_add_action_entries (G_ACTION_MAP (self), entries, G_N_ELEMENTS (entries), self);
   rs_window_add_open_actions (self);
   rs_window_add_save_actions (self);

@@ -330,7 +330,8 @@ test_summary (Fixture *f, gconstpointer page)
 
   click_label (f->page, "waited for a lock");
   g_assert_false (gtk_widget_get_mapped (GTK_WIDGET (f->page)));
-  assert_selected (f, GAME, WAIT);
+  g_assert_cmpint (rs_document_get_selection (f->document).kind, ==, RS_SELECTION_WAIT);
+  g_assert_cmpuint (rs_document_get_selection (f->document).thread, ==, GAME);
   g_assert_true (rs_document_has_thread (f->document, LOADER));
   g_assert_cmpint (rs_document_get_range (f->document).start_ns, ==, 200 * MS);
 

@@ -24,6 +24,38 @@ parse (RsRecordOptions *options, GStrv *words, gboolean from_terminal, GError **
   return FALSE;
 }
 
+/* An option, its number, or NAME=VALUE. */
+static gboolean
+is_setting (const char *word)
+{
+  return *word == '-' || g_ascii_isdigit (*word) || strchr (word, '=') != NULL;
+}
+
+/* The name of the program that does the work, behind a shell or a launcher. */
+static char *
+dup_program_name (char **command)
+{
+  static const char *const launchers[] = { "chrt",   "env",    "exec",    "ionice", "nice",    "nohup",
+                                           "setsid", "stdbuf", "taskset", "time",   "timeout", NULL };
+  g_auto (GStrv) script = NULL;
+  char *name = g_filename_display_basename (command[0]);
+
+  if (g_str_equal (command[0], SHELL) && g_strv_length (command) == 3 && g_str_equal (command[1], "-c"))
+    g_shell_parse_argv (command[2], NULL, &script, NULL);
+  for (char **word = script ?: command + 1;
+       *word != NULL && (word == script || g_strv_contains (launchers, name)); word++)
+    {
+      while (word[1] != NULL && is_setting (*word))
+        word++;
+      if (!is_setting (*word))
+        {
+          g_free (name);
+          name = g_filename_display_basename (*word);
+        }
+    }
+  return name;
+}
+
 RsRunConfig *
 rs_run_config_new (const char *const *words, gboolean from_terminal, GError **error)
 {
@@ -51,8 +83,8 @@ rs_run_config_new (const char *const *words, gboolean from_terminal, GError **er
   rs_record_options_add_arguments (&options, arguments);
   self->command = g_strdupv (command);
   self->options = g_strv_builder_end (arguments);
-  self->title = command[0] != NULL ? g_filename_display_basename (command[0])
-                                   : g_strdup_printf (_ ("Process %d"), options.pid);
+  self->title =
+      command[0] != NULL ? dup_program_name (command) : g_strdup_printf (_ ("Process %d"), options.pid);
   self->output = output != NULL ? g_canonicalize_filename (output, NULL) : NULL;
   self->keeps_last = options.keep_last != NULL;
   self->keep_ns = options.keep_ns;

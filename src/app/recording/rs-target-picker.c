@@ -50,11 +50,12 @@ rs_describe_abilities (void)
     close (fd);
   if (geteuid () == 0 || !g_file_get_contents ("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL)
       || *scope == '0')
-    return _ ("This computer lets you record what you start here, and what is running already.");
+    return _ ("Record a command, an application, or a process that is already running.");
   if (fd >= 0)
-    return _ ("This computer lets you record what you start here. For a running process, it hides the stacks "
-              "of waits.");
-  return _ ("This computer lets you record what you start here, but not what is running already.");
+    return _ ("Record a command or an application. A process that is already running can be recorded too, "
+              "but without the stacks of its waits.");
+  return _ ("Record a command or an application. This system does not allow recording a process that is "
+            "already running.");
 }
 
 /* ---- Listing ---- */

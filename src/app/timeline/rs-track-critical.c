@@ -93,7 +93,7 @@ place_threads (RsTrackChart *self, guint32 n_all, gboolean pinned, int top)
       {
         guint n_threads;
         const RsThreadIndex *threads = rs_track_get_threads (row->track, &n_threads);
-        int y = rs_track_chart_get_row_y (self, row) - top;
+        int y = rs_track_chart_get_row_y (self, row) - top + row->height / 2 - LINE_HEIGHT;
 
         for (guint i = 0; i < n_threads; i++)
           tops[threads[i]] = y;

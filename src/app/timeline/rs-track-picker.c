@@ -12,6 +12,8 @@
 #include "model/profile/rs-process-labels.h"
 #include "model/waits/rs-kernel-share.h"
 
+#define MAX_JOINED_SAMPLES 100000
+
 typedef struct
 {
   RsTrackChart *chart;
@@ -153,6 +155,25 @@ describe_name (const Spot *spot)
     describe_process (spot, track->process);
 }
 
+/* For time off the CPU that has no row among the waits: how long the samples stay in that state. */
+static void
+describe_state (const Spot *spot, RsState state)
+{
+  const RsSampleTable *samples = &spot->profile->threads[spot->track->thread]->samples;
+  guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, spot->time_ns + 1), first = end;
+
+  while (first > 0 && samples->state[first - 1] == state && end - first < MAX_JOINED_SAMPLES)
+    first--;
+  if (first == end)
+    return;
+  while (end < samples->rows.length && samples->state[end] == state && end - first < MAX_JOINED_SAMPLES)
+    end++;
+  rs_tip_add_printf (spot->tip, _ ("Duration"), "%s %s", end - first < MAX_JOINED_SAMPLES ? "≈" : "≥",
+                     rs_format_duration ((double) (samples->time_ns[end - 1] + samples->wall_ns[end - 1]
+                                                   - samples->time_ns[first]))
+                         .text);
+}
+
 static gboolean
 describe_activity (const Spot *spot, RsStackIndex stack)
 {
@@ -186,6 +207,8 @@ describe_activity (const Spot *spot, RsStackIndex stack)
   else
     rs_tip_set_title (spot->tip, rs_state_get_label (RS_STATE_RUNNING), &palette->state[RS_STATE_RUNNING]);
 
+  if (spot->track->kind == RS_TRACK_THREAD && waits[longest] > cpu_ns)
+    describe_state (spot, longest);
   rs_tip_add_row (spot->tip, _ ("Time"), rs_format_moment (profile, spot->time_ns).text);
   if (profile->threads[spot->track->thread]->flags & RS_THREAD_HAS_CPU)
     rs_tip_add_row (spot->tip, _ ("CPU"), rs_format_share (cpu_ns, spot->pixel_ns).text);

@@ -208,9 +208,8 @@ lay_out (RsSummaryPage *self)
   rs_box_remove_all (self->first_column);
   rs_box_remove_all (self->second_column);
   gtk_widget_set_visible (GTK_WIDGET (self->second_column), has_two);
-  for (guint i = 0; i < RS_N_SUMMARY_SECTIONS; i++)
+  for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
     {
-      RsSummarySection section = summary->order[i];
       guint shorter = has_two && heights[1] < heights[0];
 
       if (summary->lines[section]->len == 0)

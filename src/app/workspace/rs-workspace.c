@@ -61,8 +61,8 @@ show_view (RsWorkspace *self, GtkStack *stack, GType type)
   return RS_IS_VIEW (holder) ? holder : gtk_scrolled_window_get_child (GTK_SCROLLED_WINDOW (holder));
 }
 
-static void
-focus_page (RsWorkspace *self)
+void
+rs_workspace_focus_page (RsWorkspace *self)
 {
   GtkWidget *view = GTK_WIDGET (self->page_view);
 
@@ -86,7 +86,7 @@ rs_workspace_show_page (RsWorkspace *self, const char *name)
   rs_navigation_bar_set_page (self->navigation_bar, self->page_view);
   g_simple_action_set_state (rs_workspace_find_action (self, "page"), g_variant_new_string (name));
   update_lower_pane (self);
-  focus_page (self);
+  rs_workspace_focus_page (self);
   return TRUE;
 }
 
@@ -125,7 +125,7 @@ leave_pane (RsWorkspace *self, GtkWidget *pane)
   if (!(gtk_widget_get_state_flags (pane) & GTK_STATE_FLAG_FOCUS_WITHIN))
     return;
   gtk_root_set_focus (gtk_widget_get_root (pane), NULL);
-  focus_page (self);
+  rs_workspace_focus_page (self);
 }
 
 /* With no selection, a function's details describe the whole range. */
@@ -295,7 +295,7 @@ rs_workspace_changed (RsView *view, RsChange changes)
   if ((changes & RS_CHANGE_PROFILE) && self->page == NULL)
     show_first_page (self);
   if (changes == RS_CHANGE_ALL)
-    focus_page (self);
+    rs_workspace_focus_page (self);
   rs_workspace_update_actions (self, changes);
 }
 

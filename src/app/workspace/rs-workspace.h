@@ -19,6 +19,7 @@ gboolean rs_workspace_show_page (RsWorkspace *self, const char *name);
 void rs_workspace_suggest_page (RsWorkspace *self, const char *name);
 /* NULL if no page applies. */
 RsView *rs_workspace_get_page (RsWorkspace *self);
+void rs_workspace_focus_page (RsWorkspace *self);
 RsStatusBar *rs_workspace_get_status_bar (RsWorkspace *self);
 
 /* Enables "doc.output", which shows this text below the page. */
