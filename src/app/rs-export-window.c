@@ -16,6 +16,7 @@ struct _RsExportWindow
   GtkLabel *losses;
 
   RsProfile *profile;
+  gboolean has_transforms;
 };
 
 G_DEFINE_FINAL_TYPE (RsExportWindow, rs_export_window, ADW_TYPE_WINDOW)
@@ -60,11 +61,18 @@ rs_export_window_get_choices (RsExportWindow *self)
 static void
 update_losses (RsExportWindow *self)
 {
-  g_auto (GStrv) losses = rs_format_list_losses (rs_export_window_get_choices (self).format, self->profile);
-  g_autofree char *text = g_strjoinv ("\n", losses);
+  RsExportChoices choices = rs_export_window_get_choices (self);
+  g_auto (GStrv) losses = rs_format_list_losses (choices.format, self->profile);
+  g_autofree char *lost = g_strjoinv ("\n", losses);
+  const char *transforms = rs_export_choices_keep_transforms (choices)
+                               ? _ ("The stacks are transformed as on the screen.")
+                               : _ ("The stacks are not transformed as on the screen. That takes SVG or "
+                                    "folded stacks of the selection, not for sharing.");
+  g_autofree char *text =
+      g_strjoin ("\n", *lost != '\0' ? lost : _ ("This format holds everything in the profile."),
+                 self->has_transforms ? transforms : NULL, NULL);
 
-  gtk_label_set_text (self->losses,
-                      *text != '\0' ? text : _ ("This format holds everything in the profile."));
+  gtk_label_set_text (self->losses, text);
 }
 
 static void
@@ -120,10 +128,17 @@ rs_export_window_new (RsDocument *document)
   g_autofree char *selection =
       g_strdup_printf (ngettext ("%s of %u thread", "%s of %u threads", scope.n_threads),
                        rs_format_duration (scope.range.end_ns - scope.range.start_ns).text, scope.n_threads);
+  guint n_transforms;
 
+  rs_document_get_transforms (document, &n_transforms);
+  self->has_transforms = n_transforms > 0 || rs_document_get_frames (document) != RS_FRAMES_MIXED;
   self->profile = rs_profile_ref (rs_profile_get_source (rs_document_get_profile (document)));
   adw_action_row_set_subtitle (self->selection_row, selection);
   g_signal_connect_object (self->format, "notify::selected", G_CALLBACK (update_losses), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->only_selection, "notify::active", G_CALLBACK (update_losses), self,
+                           G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->for_sharing, "notify::active", G_CALLBACK (update_losses), self,
                            G_CONNECT_SWAPPED);
   update_losses (self);
   return GTK_WINDOW (self);

@@ -15,7 +15,9 @@ typedef struct
   RsProfile *profile;
   char *path;
   RsExportChoices choices;
-  RsScope scope; /* It owns its threads. */
+  RsScope scope;      /* It owns its threads. */
+  RsCallPaths *paths; /* If the file is to show what the screen does. */
+  gboolean inverted;
   GWeakRef window;
   gboolean is_whole; /* The file will do in place of the recording. */
 } Saving;
@@ -26,6 +28,7 @@ saving_free (gpointer data)
   Saving *saving = data;
 
   rs_profile_unref (saving->profile);
+  g_clear_pointer (&saving->paths, rs_call_paths_unref);
   g_free (saving->path);
   g_free ((gpointer) saving->scope.threads);
   g_weak_ref_clear (&saving->window);
@@ -37,7 +40,7 @@ choose_content (const Saving *saving, GError **error)
 {
   const RsScope *scope = &saving->scope;
   g_autoptr (RsProfile) part =
-      saving->choices.only_selection
+      saving->choices.only_selection && saving->paths == NULL
           ? rs_profile_cut (saving->profile, scope->threads, scope->n_threads, scope->range, error)
           : rs_profile_ref (saving->profile);
 
@@ -51,7 +54,10 @@ save_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
   Saving *saving = data;
   RsSaveOptions options = { .format = saving->choices.format,
                             .weight = saving->scope.weight,
-                            .cancellable = cancellable };
+                            .cancellable = cancellable,
+                            .part = saving->paths != NULL ? &saving->scope : NULL,
+                            .paths = saving->paths,
+                            .inverted = saving->inverted };
   GError *error = NULL;
   g_autoptr (RsProfile) profile = choose_content (saving, &error);
 
@@ -109,10 +115,19 @@ save (RsWindow *self, const char *path, RsExportChoices choices)
 {
   GApplication *application = G_APPLICATION (gtk_window_get_application (GTK_WINDOW (self)));
   RsDocument *document = rs_window_get_document (self);
+  RsCallPaths *paths = rs_document_get_paths (document);
   Saving *saving = g_new0 (Saving, 1);
   g_autoptr (GTask) task = NULL;
 
-  saving->profile = rs_profile_ref (rs_profile_get_source (rs_document_get_profile (document)));
+  /* The paths of a recording lag behind it by a snapshot, which may lack its newest threads. */
+  if (rs_export_choices_keep_transforms (choices) && paths != NULL
+      && paths->profile->n_threads == rs_document_get_profile (document)->n_threads)
+    {
+      saving->paths = rs_call_paths_ref (paths);
+      saving->inverted = rs_document_get_inverted (document);
+    }
+  saving->profile = rs_profile_ref (
+      saving->paths != NULL ? paths->profile : rs_profile_get_source (rs_document_get_profile (document)));
   saving->path = g_strdup (path);
   saving->choices = choices;
   saving->scope = rs_document_get_scope (document);

@@ -71,9 +71,9 @@ add_markers (RsBuilder *builder, RsStackIndex waiting)
       rs_test_add_real (builder, game, "sprites", 30 - 10 * i);
       add_marker (builder, GAME, "Frame", "Frame", frames_ms[i], frames_ms[i + 1]);
     }
-  rs_test_add_real (builder, game, "holderTid", 11);
   add_marker (builder, GAME, "Wait", RS_WAIT_TYPE, 200, 600);
   game->markers.stack[WAIT] = waiting;
+  rs_thread_add_wait (game, &(RsWaitRow){ 200 * MS, 600 * MS, 0, waiting, .waker = LOADER, RS_NONE, RS_WAIT_ON_MUTEX, RS_WAKE_THREAD });
   rs_test_add_text (builder, game, "text", "<b>&amp;");
   add_marker (builder, GAME, "Blink", "Text", 650, 650);
   rs_test_add_text (builder, game, "task", "t1");

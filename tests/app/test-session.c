@@ -5,6 +5,7 @@
 #include "app/recording/rs-target-picker.h"
 #include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-export-window.h"
+#include "app/rs-start-page.h"
 #include "app/stacks/rs-flame-graph.h"
 #include "app/timeline/rs-track-chart.h"
 #include "formats/rs-load.h"
@@ -501,10 +502,49 @@ test_keep_last (void)
   discard (window);
 }
 
+static void
+test_run_titles (void)
+{
+  static const char *const lines[][2] = { { "~/app 6000", "app" },
+                                          { "nice -n 5 make -j2", "make" },
+                                          { "N=1 env -i timeout 5s ./run x", "run" },
+                                          { "nice", "nice" },
+                                          { "ls | wc", "ls" } };
+
+  for (guint i = 0; i < G_N_ELEMENTS (lines); i++)
+    {
+      g_auto (GStrv) command = rs_split_command (lines[i][0], NULL), words = NULL;
+      g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+      g_autoptr (RsRunConfig) plan = NULL;
+
+      g_strv_builder_add_many (builder, "run", "--", NULL);
+      g_strv_builder_addv (builder, (const char **) command);
+      words = g_strv_builder_end (builder);
+      plan = rs_run_config_new ((const char *const *) words, FALSE, NULL);
+      g_assert_cmpstr (plan->title, ==, lines[i][1]);
+    }
+}
+
+static void
+test_typo_keeps_the_form (void)
+{
+  RsWindow *window = rs_test_window_new ();
+
+  rs_test_type (window, "mkae");
+  rs_test_press (window, "Return");
+  rs_test_await (rs_test_find_label (window, "Cannot Record: ") != NULL);
+  g_assert_cmpstr (
+      gtk_editable_get_text (rs_test_find (rs_test_find (window, RS_TYPE_START_PAGE), GTK_TYPE_ENTRY)), ==,
+      "mkae");
+  rs_test_window_close (window);
+}
+
 int
 main (int argc, char **argv)
 {
   rs_test_app_init (&argc, &argv);
+  g_test_add_func ("/session/run-titles", test_run_titles);
+  g_test_add_func ("/session/typo-keeps-the-form", test_typo_keeps_the_form);
   g_test_add_func ("/session/run-again", test_run_again);
   g_test_add_func ("/session/run-again-keeps-view", test_run_again_keeps_view);
   g_test_add_func ("/session/reopened-command-is-shown", test_reopened_command_is_shown);

@@ -289,6 +289,21 @@ test_compare_ranges (void)
   rs_test_window_close (window);
 }
 
+static void
+test_export_keeps_transforms (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_profile_from_text (TEN_SAMPLES);
+  RsTransform focus = { .kind = RS_TRANSFORM_FOCUS_FUNCTION, .func = 1 };
+  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, &(RsStackFilter){ &focus, 1 });
+  const char *path = rs_test_app_path ("focus.svg");
+  g_autofree char *text = NULL;
+
+  g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ RS_FORMAT_SVG, .paths = paths }, NULL));
+  g_assert_true (g_file_get_contents (path, &text, NULL, NULL));
+  g_assert_nonnull (strstr (text, ">parse"));
+  g_assert_null (strstr (text, ">draw"));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -300,5 +315,6 @@ main (int argc, char **argv)
   g_test_add_func ("/stacks/traced-calls", test_traced_calls);
   g_test_add_func ("/compare/with-file", test_compare_with_file);
   g_test_add_func ("/compare/ranges", test_compare_ranges);
+  g_test_add_func ("/flame/export-keeps-transforms", test_export_keeps_transforms);
   return g_test_run ();
 }

@@ -13,7 +13,7 @@ enum
   TREE_NAME,
 };
 
-#define LIST_NAME 5
+#define LIST_NAME 6
 
 static void
 test_tree (void)

@@ -269,6 +269,43 @@ test_lone_span_stays_visible (void)
   g_assert_false (rs_stack_lanes_pick (lanes, 0, 0, 129000000, 4 * RS_NS_PER_MS, &picked));
 }
 
+static void
+test_unseen_moment_keeps_callers (void)
+{
+  static const struct
+  {
+    const char *stack;
+    gint64 intervals;
+  } rows[] = {
+    { "main;parse", 10 }, { "[unsampled]", 2 }, { "main;draw", 10 }, { "[unsampled]", 50 }, { "main", 10 }
+  };
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  g_autoptr (RsProfile) profile = NULL;
+  g_autoptr (RsCallPaths) paths = NULL;
+  g_autoptr (RsStackLanes) lanes = NULL;
+  RsSample sample = { .weight = 1 };
+  RsStackBox box;
+
+  rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0);
+  rs_builder_peek (builder)->meta.interval_ns = INTERVAL_NS;
+  for (guint i = 0; i < G_N_ELEMENTS (rows); i++, sample.time_ns += sample.wall_ns)
+    {
+      sample.stack = rs_test_intern_stack (builder, rows[i].stack);
+      sample.wall_ns = sample.cpu_ns = rows[i].intervals * INTERVAL_NS;
+      rs_thread_add_sample (rs_builder_get_thread (builder, thread), &sample);
+    }
+  profile = rs_builder_finish (builder, NULL);
+  paths = rs_call_paths_new (profile, NULL);
+  lanes = rs_stack_lanes_new (paths, &thread, 1, FALSE);
+
+  g_assert_true (rs_stack_lanes_pick (lanes, 0, 0, 0, 0, &box));
+  g_assert_cmpint (box.range.end_ns / INTERVAL_NS, ==, 22);
+  g_assert_true (rs_stack_lanes_pick (lanes, 0, 1, 0, 0, &box));
+  g_assert_cmpint (box.range.end_ns / INTERVAL_NS, ==, 10);
+  g_assert_true (rs_stack_lanes_pick (lanes, 0, 0, (gint64) 40 * INTERVAL_NS, 0, &box));
+  g_assert_cmpstr (rs_call_paths_get_func_name (paths, paths->func[box.path]), ==, "[unsampled]");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -276,5 +313,6 @@ main (int argc, char **argv)
   g_test_add_func ("/lanes/samples", test_samples);
   g_test_add_func ("/lanes/spans", test_spans);
   g_test_add_func ("/lanes/lone-span-stays-visible", test_lone_span_stays_visible);
+  g_test_add_func ("/lanes/unseen-moment-keeps-callers", test_unseen_moment_keeps_callers);
   return g_test_run ();
 }

@@ -226,7 +226,7 @@ test_choice_of_tracks (void)
       if (track->pool == NULL)
         g_string_append_printf (listed, track->idle ? "(%s) " : "%s ", track->name);
     }
-  g_assert_cmpstr (listed->str, ==, "main busy (idle) marked stalled pool cc1 ");
+  g_assert_cmpstr (listed->str, ==, "main busy cc1 (idle) marked pool stalled ");
   g_assert_cmpuint (tracks->len, ==, 17);
 }
 

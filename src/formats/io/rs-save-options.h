@@ -1,6 +1,7 @@
 /* What a format's writer is given. rs-save.c picks the writer. */
 #pragma once
 
+#include "model/stacks/rs-call-paths.h"
 #include "model/stacks/rs-stack-weights.h"
 
 G_BEGIN_DECLS
@@ -28,12 +29,27 @@ typedef struct
   /* For the formats that hold sums: the threads and the range to add up, with that weight; or NULL for all.
    */
   const RsScope *part;
+  /* For folded stacks and SVG: the profile's stacks after transforms, or NULL. */
+  RsCallPaths *paths;
+  gboolean inverted; /* For SVG. */
 } RsSaveOptions;
 
 static inline gboolean
 rs_format_holds_sums (RsFormat format)
 {
   return format == RS_FORMAT_FOLDED || format == RS_FORMAT_SVG || format == RS_FORMAT_PPROF;
+}
+
+static inline gboolean
+rs_format_takes_paths (RsFormat format)
+{
+  return format == RS_FORMAT_FOLDED || format == RS_FORMAT_SVG;
+}
+
+static inline RsCallPaths *
+rs_save_options_ref_paths (const RsSaveOptions *self, const RsProfile *profile)
+{
+  return self->paths != NULL ? rs_call_paths_ref (self->paths) : rs_call_paths_new (profile, NULL);
 }
 
 static inline guint32

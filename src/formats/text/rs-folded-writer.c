@@ -119,7 +119,7 @@ gboolean
 rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
                  GError **error)
 {
-  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
+  g_autoptr (RsCallPaths) paths = rs_save_options_ref_paths (options, profile);
   g_auto (RsJsonWriter) writer = { 0 };
 
   rs_json_writer_init (&writer, stream, options->cancellable);

@@ -212,14 +212,14 @@ static RsCallTree *
 make_tree (const RsProfile *profile, const RsSaveOptions *options)
 {
   g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
-  g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
+  g_autoptr (RsCallPaths) paths = rs_save_options_ref_paths (options, profile);
   g_autoptr (RsStackWeights) weights = NULL;
 
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     threads[i] = i;
   weights = rs_stack_weights_new (
       profile, options->part ?: &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, options->weight });
-  return rs_call_tree_new (paths, weights, FALSE);
+  return rs_call_tree_new (paths, weights, options->inverted);
 }
 
 gboolean

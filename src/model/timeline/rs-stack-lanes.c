@@ -1,15 +1,19 @@
 #include "model/timeline/rs-stack-lanes.h"
 
 #include "model/base/rs-preorder.h"
+#include "model/profile/rs-placeholders.h"
 #include "model/stacks/rs-call-stats.h"
 #include "model/timeline/rs-sample-runs.h"
 
 #define STEPS_PER_DOUBLING 256
+/* In sampling intervals. */
+#define MAX_BRIDGED_TIME 8
 
 typedef struct
 {
   RsStackLane lane;
   const RsThread *thread;
+  RsSampleTable samples; /* The thread's, perhaps with a column of stacks of its own. */
   RsSampleRuns *runs;
 } Lane;
 
@@ -79,9 +83,9 @@ measure_lift (const RsCallPaths *paths)
 }
 
 static RsPathIndex
-get_sample_path (const RsCallPaths *paths, const RsThread *thread, guint32 sample)
+get_sample_path (const RsCallPaths *paths, const RsSampleTable *samples, guint32 sample)
 {
-  RsStackIndex stack = thread->samples.stack[sample];
+  RsStackIndex stack = samples->stack[sample];
 
   return stack == RS_NONE ? RS_NONE : paths->stack_path[stack];
 }
@@ -93,12 +97,73 @@ count_sample_rows (const RsCallPaths *paths, const RsThread *thread)
 
   for (guint32 i = 0; i < thread->samples.rows.length; i++)
     {
-      RsPathIndex path = get_sample_path (paths, thread, i);
+      RsPathIndex path = get_sample_path (paths, &thread->samples, i);
 
       if (path != RS_NONE)
         n_rows = MAX (n_rows, paths->depth[path] + 1 + (thread->samples.state[i] != RS_STATE_RUNNING));
     }
   return n_rows;
+}
+
+/* The innermost caller of @stack, or itself, that is also on the way to @other; or RS_NONE. */
+static RsStackIndex
+find_shared_caller (const RsStackLanes *self, RsStackIndex stack, RsStackIndex other)
+{
+  for (; stack != RS_NONE && other != RS_NONE; stack = self->paths->profile->stacks.prefix[stack])
+    {
+      RsPathIndex path = self->paths->stack_path[stack];
+
+      if (path != RS_NONE && self->stack_numbers[other] >= self->subtrees[path].first
+          && self->stack_numbers[other] < self->subtrees[path].end)
+        return stack;
+    }
+  return RS_NONE;
+}
+
+static gboolean
+lacks_callers (const RsPlaceholderUse *const *uses, RsStackIndex stack)
+{
+  return stack != RS_NONE
+         && ((uses[0] != NULL && uses[0]->stacks[stack]) || (uses[1] != NULL && uses[1]->stacks[stack]));
+}
+
+/* A moment whose stack was not seen must not cut in two the calls that are open before and after it, just as
+ * the time between two samples does not. It gets those calls, and nothing within them. */
+static void
+bridge_placeholders (const RsStackLanes *self, Lane *lane)
+{
+  const RsProfile *profile = self->paths->profile;
+  const RsPlaceholderUse *uses[] = { rs_profile_get_placeholder (profile, RS_PLACEHOLDER_UNSAMPLED),
+                                     rs_profile_get_placeholder (profile, RS_PLACEHOLDER_INCOMPLETE) };
+  const RsSampleTable *samples = &lane->thread->samples;
+
+  for (guint32 first = 1, end; (uses[0] != NULL || uses[1] != NULL) && first < samples->rows.length;
+       first = end + 1)
+    {
+      double unseen_ns = 0;
+      RsStackIndex shared = RS_NONE;
+
+      for (end = first; end < samples->rows.length && lacks_callers (uses, samples->stack[end]); end++)
+        unseen_ns +=
+            (double) (samples->state[end] > RS_STATE_RUNNABLE ? samples->wall_ns : samples->cpu_ns)[end];
+      if (end > first && end < samples->rows.length
+          && unseen_ns <= (double) profile->meta.interval_ns * MAX_BRIDGED_TIME)
+        shared = find_shared_caller (self, samples->stack[first - 1], samples->stack[end]);
+      if (shared != RS_NONE && lane->samples.stack == samples->stack)
+        lane->samples.stack = g_memdup2 (samples->stack, samples->rows.length * sizeof (RsStackIndex));
+      for (guint32 row = first; shared != RS_NONE && row < end; row++)
+        {
+          lane->samples.stack[row] = shared;
+          lane->lane.n_rows = MAX (lane->lane.n_rows, self->paths->depth[self->paths->stack_path[shared]] + 1
+                                                          + (samples->state[row] != RS_STATE_RUNNING));
+        }
+    }
+}
+
+static Lane *
+get_lane (const RsStackLanes *self, guint32 lane)
+{
+  return &g_array_index (self->lanes, Lane, lane);
 }
 
 RsStackLanes *
@@ -115,35 +180,39 @@ rs_stack_lanes_new (RsCallPaths *paths, const RsThreadIndex *threads, guint32 n_
       const RsThread *thread = paths->profile->threads[threads[i]];
       gboolean traced = thread->n_levels > 0 && (prefer_spans || thread->samples.rows.length == 0);
       Lane lane = { { threads[i], traced, traced ? thread->n_levels : count_sample_rows (paths, thread) },
-                    thread };
+                    thread,
+                    thread->samples };
 
       if (lane.lane.n_rows == 0)
         continue;
       if (!traced && self->subtrees == NULL)
         index_paths (self);
       if (!traced)
-        lane.runs =
-            rs_sample_runs_new (&thread->samples, self->stack_numbers, paths->profile->meta.interval_ns);
+        bridge_placeholders (self, &lane);
       any_traced |= traced;
       g_array_append_val (self->lanes, lane);
     }
+  /* Only now do the lanes stay where they are. */
+  for (guint i = 0; i < self->lanes->len; i++)
+    if (!get_lane (self, i)->lane.traced)
+      get_lane (self, i)->runs = rs_sample_runs_new (&get_lane (self, i)->samples, self->stack_numbers,
+                                                     paths->profile->meta.interval_ns);
   if (any_traced)
     self->max_lift = measure_lift (paths);
   return self;
-}
-
-static const Lane *
-get_lane (const RsStackLanes *self, guint32 lane)
-{
-  return &g_array_index (self->lanes, Lane, lane);
 }
 
 void
 rs_stack_lanes_free (RsStackLanes *self)
 {
   for (guint i = 0; i < self->lanes->len; i++)
-    if (get_lane (self, i)->runs != NULL)
-      rs_sample_runs_free (get_lane (self, i)->runs);
+    {
+      Lane *lane = get_lane (self, i);
+
+      g_clear_pointer (&lane->runs, rs_sample_runs_free);
+      if (lane->samples.stack != lane->thread->samples.stack)
+        g_free (lane->samples.stack);
+    }
   g_array_unref (self->lanes);
   g_free (self->subtrees);
   g_free (self->jump);
@@ -239,7 +308,7 @@ get_ancestor (const RsStackLanes *self, RsPathIndex path, guint32 depth)
 static guint32
 find_sample (const Lane *lane, guint32 n_started, RsRange column)
 {
-  const RsSampleTable *samples = &lane->thread->samples;
+  const RsSampleTable *samples = &lane->samples;
 
   if (n_started > 0
       && (rs_sample_runs_get_end (lane->runs, n_started - 1) > column.start_ns
@@ -274,8 +343,7 @@ measure_call (const RsStackLanes *self, const Lane *lane, const RsStackBox *box,
 
   run->first = rs_sample_runs_extend (lane->runs, run->first, keys, -1);
   run->last = rs_sample_runs_extend (lane->runs, run->last, keys, 1);
-  return (RsRange){ lane->thread->samples.time_ns[run->first],
-                    rs_sample_runs_get_end (lane->runs, run->last) };
+  return (RsRange){ lane->samples.time_ns[run->first], rs_sample_runs_get_end (lane->runs, run->last) };
 }
 
 /* The deepest box of @sample that is no deeper than @max_row, without its range. */
@@ -283,8 +351,8 @@ static gboolean
 get_deepest_box (const RsStackLanes *self, const Lane *lane, guint32 sample, guint32 max_row,
                  RsStackBox *out_box)
 {
-  RsPathIndex path = get_sample_path (self->paths, lane->thread, sample);
-  guint8 state = lane->thread->samples.state[sample];
+  RsPathIndex path = get_sample_path (self->paths, &lane->samples, sample);
+  guint8 state = lane->samples.state[sample];
 
   if (path == RS_NONE)
     return FALSE;
@@ -314,7 +382,7 @@ climb (const RsStackLanes *self, RsStackBox *box)
 static gboolean
 has_sample (const RsStackLanes *self, const Lane *lane, const RsStackBox *box, guint32 sample)
 {
-  const RsSampleTable *samples = &lane->thread->samples;
+  const RsSampleTable *samples = &lane->samples;
   RsKeyRange keys = get_keys (self, box);
   guint64 key;
 
@@ -337,7 +405,7 @@ reaches (const RsStackLanes *self, const Lane *lane, const RsStackBox *box, Run 
 static void
 prefetch_columns (const RsStackLanes *self, const Lane *lane, const guint32 *found, guint32 length)
 {
-  const RsSampleTable *samples = &lane->thread->samples;
+  const RsSampleTable *samples = &lane->samples;
 
   for (guint32 i = 0; i < length; i++)
     if (found[i] != RS_NONE && samples->stack[found[i]] != RS_NONE)
@@ -349,7 +417,7 @@ prefetch_columns (const RsStackLanes *self, const Lane *lane, const guint32 *fou
   for (guint32 i = 0; i < length; i++)
     {
       RsPathIndex path =
-          found[i] != RS_NONE ? get_sample_path (self->paths, lane->thread, found[i]) : RS_NONE;
+          found[i] != RS_NONE ? get_sample_path (self->paths, &lane->samples, found[i]) : RS_NONE;
 
       if (path != RS_NONE)
         {
@@ -372,7 +440,7 @@ add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewp
       last[i] = RS_NONE;
       ends_ns[i] = G_MININT64;
     }
-  count_started (&grid, lane->thread->samples.time_ns, lane->thread->samples.rows.length, found);
+  count_started (&grid, lane->samples.time_ns, lane->samples.rows.length, found);
   for (guint32 i = 0; i < grid.length; i++)
     found[i] = find_sample (lane, found[i], get_column (&grid, i));
   prefetch_columns (self, lane, found, grid.length);
@@ -407,7 +475,7 @@ add_sample_boxes (const RsStackLanes *self, const Lane *lane, const RsStackViewp
 static gboolean
 pick_sample (const RsStackLanes *self, const Lane *lane, guint32 row, RsRange column, RsStackBox *out_box)
 {
-  const RsSampleTable *samples = &lane->thread->samples;
+  const RsSampleTable *samples = &lane->samples;
   guint32 n_started = rs_times_lower_bound (samples->time_ns, samples->rows.length, column.start_ns + 1);
   guint32 sample = find_sample (lane, n_started, column);
 

@@ -6,6 +6,7 @@
 
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-network.h"
+#include "model/profile/rs-compared-runs.h"
 #include "model/profile/rs-process-labels.h"
 #include "model/stacks/rs-critical-path.h"
 #include "model/timeline/rs-thread-load.h"
@@ -29,7 +30,7 @@ typedef struct
   GArray **threads;  /* Per process, main thread first. */
   GArray **counters; /* Per process. */
   GArray *graphs;    /* Rows of schema_fields. */
-  RsSchemaIndex network, screenshot, wait;
+  RsSchemaIndex network, screenshot;
   double most_busy_ns; /* Of any thread. */
 } Listing;
 
@@ -318,7 +319,6 @@ add_thread (Listing *listing, RsThreadIndex index)
 
   track->activity = listing->activities->pdata[index];
   track->lanes = rs_profile_get_lanes (profile, index, RS_LANES_STRIP);
-  track->rows = listing->wait != RS_NONE ? list_markers (profile, index, listing->wait) : new_indexes ();
   track->leads = g_array_index (listing->threads[track->process], RsThreadIndex, 0) == index;
   return track;
 }
@@ -404,6 +404,7 @@ static void
 add_process (Listing *listing, RsProcessIndex process)
 {
   GArray *threads = listing->threads[process];
+  const double *loads = rs_profile_get_thread_loads (listing->profile);
   gboolean idle = threads->len > 0;
 
   for (guint i = 0; i < threads->len; i++)
@@ -411,7 +412,9 @@ add_process (Listing *listing, RsProcessIndex process)
       RsThreadIndex index = g_array_index (threads, RsThreadIndex, i);
       GArray *pool = listing->pools[index];
 
-      idle &= listing->idle[index];
+      /* A thread may be shown for its waits alone, and its counters would then only take room. */
+      idle &= listing->idle[index]
+              || (listing->profile->n_processes > 1 && loads[index] <= listing->most_busy_ns * IDLE_SHARE);
       if (pool == NULL || pool->len < MIN_POOL)
         {
           add_thread (listing, index);
@@ -423,19 +426,47 @@ add_process (Listing *listing, RsProcessIndex process)
   add_counters (listing, process, idle, NULL);
 }
 
+/* The first process of a comparison's later side, or RS_NONE. */
+static RsProcessIndex
+find_other_side (const RsProfile *profile)
+{
+  const RsComparison *comparison = rs_profile_get_comparison (profile);
+
+  for (RsThreadIndex index = 0; comparison != NULL && index < profile->n_threads; index++)
+    if (comparison->thread_run[index] >= comparison->n_before)
+      return profile->threads[index]->process;
+  return RS_NONE;
+}
+
 /* A recording begins with the program that was started, and a browser with its busiest process. */
 static void
 add_processes (Listing *listing)
 {
   const RsProfile *profile = listing->profile;
-  RsProcessIndex first = 0;
+  RsProcessIndex first = 0, second = find_other_side (profile);
 
   if (!(profile->meta.flags & RS_PROFILE_RECORDED) && profile->n_threads > 0)
     first = profile->threads[rs_profile_find_leading_thread (profile)]->process;
   add_process (listing, first);
+  if (second != first && second != RS_NONE)
+    add_process (listing, second);
   for (RsProcessIndex process = 0; process <= profile->n_processes; process++)
-    if (process != first)
+    if (process != first && process != second)
       add_process (listing, process);
+}
+
+/* Which thread a recording meets first is chance, so they go by their names. */
+static int
+compare_threads (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const RsProfile *profile = data;
+  const RsThread *first = profile->threads[*(const RsThreadIndex *) a],
+                 *second = profile->threads[*(const RsThreadIndex *) b];
+
+  if ((first->flags | second->flags) & RS_THREAD_MAIN)
+    return (int) (second->flags & RS_THREAD_MAIN) - (int) (first->flags & RS_THREAD_MAIN);
+  return strverscmp (rs_profile_get_string (profile, first->name),
+                     rs_profile_get_string (profile, second->name));
 }
 
 /* Counters that belong to no process are listed under an extra one. */
@@ -453,6 +484,9 @@ group_by_process (Listing *listing)
     for (RsThreadIndex index = 0; index < profile->n_threads; index++)
       if (!!(profile->threads[index]->flags & RS_THREAD_MAIN) == is_main)
         g_array_append_val (listing->threads[profile->threads[index]->process], index);
+  for (RsProcessIndex process = 0;
+       profile->meta.flags & RS_PROFILE_RECORDED && process < profile->n_processes; process++)
+    g_array_sort_with_data (listing->threads[process], compare_threads, (gpointer) profile);
   for (guint32 index = 0; index < profile->n_counters; index++)
     g_array_append_val (listing->counters[MIN (profile->counters[index]->process, profile->n_processes)],
                         index);
@@ -479,8 +513,7 @@ derive_tracks (const RsProfile *profile, guint32 unused)
                       counters,
                       graphs,
                       rs_profile_find_schema (profile, RS_NETWORK_TYPE),
-                      rs_profile_find_schema (profile, RS_SCREENSHOT_TYPE),
-                      rs_profile_find_schema (profile, RS_WAIT_TYPE) };
+                      rs_profile_find_schema (profile, RS_SCREENSHOT_TYPE) };
 
   for (guint32 field = 0; field < profile->schema_fields.rows.length; field++)
     if (profile->schema_fields.graph[field] != RS_GRAPH_NONE)

@@ -37,8 +37,7 @@ struct RsTrack
   const RsLanes *lanes;      /* A thread's strip of markers, or its requests. */
   RsSeries *series;          /* Of a counter, a graph or frames. */
   const RsFrameTimes *frames;
-  GArray
-      *rows; /* A pool's threads; by time, the markers of a graph, of screenshots or of a thread's waits. */
+  GArray *rows; /* A pool's threads; by time, the markers of a graph, of screenshots or of frames. */
 };
 
 typedef struct
