@@ -73,7 +73,8 @@ add_markers (RsBuilder *builder, RsStackIndex waiting)
     }
   add_marker (builder, GAME, "Wait", RS_WAIT_TYPE, 200, 600);
   game->markers.stack[WAIT] = waiting;
-  rs_thread_add_wait (game, &(RsWaitRow){ 200 * MS, 600 * MS, 0, waiting, .waker = LOADER, RS_NONE, RS_WAIT_ON_MUTEX, RS_WAKE_THREAD });
+  rs_thread_add_wait (game, &(RsWaitRow){ 200 * MS, 600 * MS, 0, waiting, .waker = LOADER, RS_NONE,
+                                          RS_WAIT_ON_MUTEX, RS_WAKE_THREAD });
   rs_test_add_text (builder, game, "text", "<b>&amp;");
   add_marker (builder, GAME, "Blink", "Text", 650, 650);
   rs_test_add_text (builder, game, "task", "t1");

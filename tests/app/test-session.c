@@ -308,6 +308,7 @@ test_reopened_command_is_shown (void)
   g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", path, "--", "touch", trace);
   RsWindow *window = rs_test_window_new ();
 
+  g_assert_cmpint (run.status, ==, 0);
   g_assert_cmpint (g_unlink (trace), ==, 0);
   rs_window_open (window, path);
   rs_test_settle (window);

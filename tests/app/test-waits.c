@@ -149,17 +149,17 @@ test_wakers (void)
 
   rs_test_click (chart, get_x (chart, 400), find_row (chart, RS_TRACK_THREAD, MAIN)->top + 30, 1, 1, NULL);
   assert_selected (chart, "Waiting for a channel");
-  rs_test_press (window, "b");
+  rs_test_press (window, "k");
   assert_selected (chart, "worker until it woke pipeline");
   assert_holds (rs_selection_dup_figures (rs_test_get_document (window)), "200 ms from 0.6");
-  rs_test_press (window, "b");
+  rs_test_press (window, "k");
   assert_selected (chart, "Waiting for a lock");
-  rs_test_press (window, "b b F9");
+  rs_test_press (window, "k k F9");
   assert_selected (chart, "flusher until it woke worker");
   rs_test_await (rs_test_find_label (window, "index_lock") != NULL);
-  rs_test_press (window, "shift+b shift+b");
+  rs_test_press (window, "shift+k shift+k");
   assert_selected (chart, "worker until it woke pipeline");
-  rs_test_press (window, "shift+b shift+b");
+  rs_test_press (window, "shift+k shift+k");
   assert_selected (chart, "Waiting for a channel");
 
   replace_profile (chart, rs_story_generate_turns (0, RS_WAIT_ON_MUTEX));
@@ -210,7 +210,7 @@ test_processes (void)
   RsJobChart *jobs = rs_test_find (page, RS_TYPE_JOB_CHART);
 
   g_assert_false (rs_workspace_show_page (rs_window_get_workspace (window), "waits"));
-  assert_text (dup_column (table, 0), "make -j2 cc1 big.c cc1 b.c cc1 a.c");
+  assert_text (dup_column (table, 0), "make cc1 big.c cc1 b.c cc1 a.c");
   assert_text (dup_column (table, 5), "30.0 ms 680 ms  290 ms");
   rs_table_view_set_sort (table, 11, TRUE);
   g_signal_emit_by_name (table, "sort-changed");

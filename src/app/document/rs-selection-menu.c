@@ -112,7 +112,7 @@ rs_selection_menu_new (RsDocument *document)
   if (rs_selection_is_event (&selection))
     rs_menu_add (general, _ ("Use as Range"), "doc.selection-to-range", "t");
   if (rs_document_get_wait (document).thread != RS_NONE)
-    rs_menu_add (general, _ ("Go to the Waker"), "doc.waker(1)", "b");
+    rs_menu_add (general, _ ("Go to the Waker"), "doc.waker(1)", "k");
   if (selection.func != RS_NONE)
     {
       g_autoptr (GMenuModel) transforms = rs_transform_menu_new ();

@@ -83,7 +83,8 @@ content_finish (gpointer view, gpointer data)
   g_clear_pointer (&self->content, content_free);
   self->content = data;
   gtk_widget_set_size_request (gtk_widget_get_parent (view), -1,
-                               jobs != NULL ? get_lane_top (MIN (jobs->n_lanes, MAX_LANES_SHOWN)) + GAP : 0);
+                               jobs != NULL ? get_lane_top (CLAMP (jobs->n_lanes, 2, MAX_LANES_SHOWN)) + GAP
+                                            : 0);
   gtk_widget_set_focusable (view, jobs != NULL);
   rs_chart_set_content_height (self, jobs != NULL ? get_lane_top (jobs->n_lanes) + GAP : 0);
   rs_chart_invalidate (self);
@@ -148,6 +149,8 @@ paint_graph (RsJobChart *self, GtkSnapshot *snapshot, const RsAxis *axis, float 
   room.origin.y += room.size.height - 2;
   rs_labels_draw (labels, snapshot, scale, RS_LABEL_SMALL, &palette->dim_text, &room);
   room.origin.y = top + get_lane_top (0);
+  rs_labels_draw (labels, snapshot, _ ("Jobs"), RS_LABEL_SMALL, &palette->text, &room);
+  room.origin.y += room.size.height - 2;
   room.size.width =
       rs_labels_draw (labels, snapshot, _ ("Decided the end"), RS_LABEL_SMALL, &palette->dim_text, &room);
   rs_snapshot_fill (snapshot, &palette->critical, MARGIN, room.origin.y + room.size.height, room.size.width,

@@ -17,13 +17,14 @@ struct _RsFilterBar
   GtkWidget *frames;
   GtkButton *mixed_frames;
   GtkWidget *all_frames;
+  GtkWidget *script_frames;
+  GtkWidget *native_frames;
   GtkWidget *chip_row;
   GtkBox *chips;
   GtkAdjustment *chip_scroll;
   GtkLabel *total;
 
   RsPageFlags flags;
-  gboolean has_scripts;
   gboolean chips_are_stale;
   guint scroll_source;
 };
@@ -36,15 +37,17 @@ update_visibility (RsFilterBar *self)
   gtk_widget_set_visible (self->weights, self->flags & RS_PAGE_WEIGHT);
   gtk_widget_set_visible (GTK_WIDGET (self->total), self->flags & RS_PAGE_WEIGHT);
   gtk_widget_set_visible (self->invert, self->flags & RS_PAGE_INVERT);
-  gtk_widget_set_visible (self->frames, (self->flags & RS_PAGE_FRAMES) && self->has_scripts);
+  gtk_widget_set_visible (self->frames, self->flags & RS_PAGE_FRAMES);
 }
 
 static void
 update_choices (RsFilterBar *self, const RsProfile *profile)
 {
   gboolean has_interpreter = rs_profile_has_funcs (profile, RS_FUNC_INTERPRETER);
+  gboolean has_scripts = has_interpreter || rs_profile_has_funcs (profile, RS_FUNC_JS);
 
-  self->has_scripts = has_interpreter || rs_profile_has_funcs (profile, RS_FUNC_JS);
+  gtk_widget_set_visible (self->script_frames, has_scripts);
+  gtk_widget_set_visible (self->native_frames, has_scripts);
   gtk_button_set_label (self->mixed_frames, has_interpreter ? _ ("Mixed") : _ ("All Frames"));
   gtk_widget_set_visible (self->all_frames, has_interpreter);
   update_visibility (self);
@@ -173,6 +176,8 @@ rs_filter_bar_class_init (RsFilterBarClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, mixed_frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, all_frames);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, script_frames);
+  gtk_widget_class_bind_template_child (widget_class, RsFilterBar, native_frames);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chip_row);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, chips);
   gtk_widget_class_bind_template_child (widget_class, RsFilterBar, total);

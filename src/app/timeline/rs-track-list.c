@@ -350,7 +350,8 @@ rs_track_dup_caption (const RsTrack *track, const RsProfile *profile)
   process_name = rs_profile_get_process_label (profile, track->process);
   if (track->kind == RS_TRACK_THREAD && !track->leads)
     return g_strdup (rs_profile_get_string (profile, profile->threads[track->thread]->tid));
-  if (*process_name == '\0' || g_str_equal (process_name, rs_profile_get_string (profile, process->pid)) || g_str_equal (process_name, track->name))
+  if (*process_name == '\0' || g_str_equal (process_name, rs_profile_get_string (profile, process->pid))
+      || g_str_equal (process_name, track->name))
     return process->pid != RS_EMPTY_STRING
                ? g_strdup_printf (_ ("Process %s"), rs_profile_get_string (profile, process->pid))
                : g_strdup ("");
