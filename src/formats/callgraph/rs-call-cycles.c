@@ -7,6 +7,7 @@
  * stands between them. */
 #include "formats/callgraph/rs-call-graph-private.h"
 
+#include "model/base/rs-sparse.h"
 #include "model/markers/rs-marker.h"
 
 #define RECURSION_LABEL "[recursion]"
@@ -17,7 +18,7 @@ typedef struct
 {
   guint32 number; /* From 1, in the order of visits. */
   guint32 lowest; /* The lowest number that it leads back to; RS_NONE once it has a cycle. */
-  guint32 next_site;
+  RsCallRun sites; /* Those that are yet to be followed. */
   RsFuncIndex caller;
   RsFuncIndex below; /* Among those that have no cycle yet. */
 } Visit;
@@ -45,24 +46,25 @@ visit_from (RsCallGraph *self, Visit *visits, RsFuncIndex func, guint32 *n_visit
 
   while (func != RS_NONE)
     {
-      RsCallRun sites = rs_call_graph_get_node (self, func)->outgoing;
       Visit *visit = &visits[func];
       RsFuncIndex callee;
 
       if (visit->number == 0)
         {
           ++*n_visited;
-          *visit = (Visit){ *n_visited, *n_visited, sites.first, caller, top };
+          *visit = (Visit){ *n_visited, *n_visited, visit->sites, caller, top };
           top = func;
+          for (guint32 site = visit->sites.first; site < visit->sites.end; site++)
+            __builtin_prefetch (&visits[self->sites[site].callee != RS_NONE ? self->sites[site].callee : func]);
         }
-      if (visit->next_site == sites.end)
+      if (visit->sites.first == visit->sites.end)
         {
           if (visit->lowest == visit->number)
             close_cycle (self, visits, func, &top);
           func = visit->caller;
           continue;
         }
-      callee = rs_call_graph_get_site (self, visit->next_site)->callee;
+      callee = rs_call_graph_get_site (self, visit->sites.first)->callee;
       if (callee != RS_NONE && visits[callee].number == 0)
         {
           caller = func;
@@ -71,13 +73,14 @@ visit_from (RsCallGraph *self, Visit *visits, RsFuncIndex func, guint32 *n_visit
         }
       if (callee != RS_NONE)
         visit->lowest = MIN (visit->lowest, visits[callee].lowest);
-      visit->next_site++;
+      visit->sites.first++;
     }
 }
 
 static void
-note_calls_within (RsCallGraph *self, RsCallGraphNode *node)
+note_calls_within (RsCallGraph *self, RsFuncIndex func)
 {
+  RsCallGraphNode *node = rs_call_graph_get_node (self, func);
   RsCallRun members = g_array_index (self->cycles, RsCallRun, node->cycle);
 
   node->is_in_cycle = members.end - members.first > 1;
@@ -88,24 +91,26 @@ note_calls_within (RsCallGraph *self, RsCallGraphNode *node)
       site->stays_in_cycle =
           site->callee != RS_NONE && rs_call_graph_get_node (self, site->callee)->cycle == node->cycle;
       if (site->stays_in_cycle)
-        rs_id_map_set (&self->edges, site->func, site->callee, i);
+        rs_id_map_set (&self->edges, func, site->callee, i);
     }
 }
 
 void
 rs_call_graph_find_cycles (RsCallGraph *self)
 {
-  g_autofree Visit *visits = g_new0 (Visit, self->nodes->len);
+  g_autofree Visit *visits = rs_dense_new (Visit, self->nodes.rows.length);
   guint32 n_visited = 0;
 
-  self->members = g_new (RsFuncIndex, self->nodes->len);
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
+    visits[func] = (Visit){ .sites = rs_call_graph_get_node (self, func)->outgoing };
+  self->members = g_new (RsFuncIndex, self->nodes.rows.length);
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
     if (visits[func].number == 0)
       visit_from (self, visits, func, &n_visited);
-  for (guint32 i = 0; i < self->nodes->len; i++)
+  for (guint32 i = 0; i < self->nodes.rows.length; i++)
     rs_call_graph_get_node (self, self->members[i])->place = i;
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
-    note_calls_within (self, rs_call_graph_get_node (self, func));
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
+    note_calls_within (self, func);
 }
 
 /* ---- Unfolding one ---- */
@@ -304,9 +309,10 @@ is_outer (const Cycle *self, const Member *member)
 
   for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
     {
-      const RsCostSite *site = rs_call_graph_get_site (self->graph, self->graph->incoming[i]);
+      guint32 site = self->graph->incoming[i];
 
-      if (site->stays_in_cycle && !get_member (self, site->func)->is_outer)
+      if (rs_call_graph_get_site (self->graph, site)->stays_in_cycle
+          && !get_member (self, rs_call_graph_get_site_func (self->graph, site))->is_outer)
         return FALSE;
     }
   return node->arrived >= member->total / 2;

@@ -10,15 +10,29 @@ G_BEGIN_DECLS
 /* Where cost leaves a function: a line that spends it, or a line's calls of one callee. */
 typedef struct
 {
-  RsFuncIndex func;
-  guint32 line;
-  RsFuncIndex callee; /* Or RS_NONE. */
-
-  RsFrameIndex frames[2]; /* Exact and inferred, or RS_NONE until needed. */
-  RsStackIndex newest;    /* The last stack that ended in one of them, or RS_NONE; and its caller. */
-  RsStackIndex newest_caller;
-  gboolean stays_in_cycle; /* It calls another function of its own cycle. */
+  RsFuncIndex callee;         /* Or RS_NONE. */
+  guint32 line : 31;          /* In RsCallGraph.lines. */
+  guint32 stays_in_cycle : 1; /* It calls another function of its own cycle. */
 } RsCostSite;
+
+/* A site as the file gives it. */
+typedef struct
+{
+  RsFuncIndex func;
+  guint32 line_number;
+  RsFuncIndex callee;
+} RsCostKey;
+
+/* Sites that have the same line share their frames and stacks. */
+typedef struct
+{
+  RsFuncIndex func;
+  guint32 number : 31;
+  guint32 has_one_path : 1; /* As its function. */
+  RsFrameIndex frames[2];   /* Exact and inferred, or RS_NONE until needed. */
+  RsStackIndex newest;      /* The last stack that ended in one of them, or RS_NONE; and its caller. */
+  RsStackIndex newest_caller;
+} RsCostLine;
 
 /* A piece of cost with the stack of its caller, a site that cost goes to, or both: the share of a piece that
  * went there. */
@@ -56,21 +70,28 @@ typedef struct
 
 typedef struct
 {
-  double n_calls;
-  double n_outside_calls;
-  double stated_total; /* Or 0. */
-  gboolean is_not_recursive;
+  RsCallShares arrivals; /* The pieces of the current weight that wait to enter it. See RsCallGraph.rooms. */
+  double arrived;
 
   RsCallRun outgoing; /* Its own lines first, beginning with one without a number. */
   RsCallRun incoming;
-  gboolean is_in_cycle;
-  guint32 place;         /* Among the members. */
-  guint32 cycle;         /* A function that is in no cycle is one by itself. */
-  gboolean has_one_path; /* From the roots, so that what it calls there is exact. */
+  guint32 place; /* Among the members. */
+  guint32 cycle; /* A function that is in no cycle is one by itself. */
+  guint8 is_in_cycle;
+  guint8 is_not_recursive;
+  guint8 has_one_path; /* From the roots, so that what it calls there is exact. */
 
-  RsCallShares arrivals; /* The pieces of the current weight that wait to enter it. */
-  double arrived;
+  double n_outside_calls;
+  double stated_total; /* Or 0. */
 } RsCallGraphNode;
+
+/* Tables of one column, which get huge pages and grow without a copy. */
+#define RS_CALL_TABLE(Type)                                                                                  \
+  struct                                                                                                     \
+  {                                                                                                          \
+    RsRows rows;                                                                                             \
+    Type *items;                                                                                             \
+  }
 
 #define RS_CALL_GRAPH_RECENT_SITES (1 << 15)
 
@@ -78,13 +99,19 @@ struct RsCallGraph
 {
   RsBuilder *builder;
   guint n_weights;
-  GArray *sites;
-  GArray *costs; /* double: for each site its weights, and then its calls. */
-  /* By hash. A site may be there twice, so it is enough to know the recent ones, which stay in the CPU's
-   * cache. */
-  RsRowSlot recent_sites[RS_CALL_GRAPH_RECENT_SITES];
-  GArray *nodes; /* Per function. */
+  RS_CALL_TABLE (RsCallGraphNode) nodes; /* Per function. */
 
+  /* While the file is read. */
+  RS_CALL_TABLE (RsCostKey) keys;
+  RS_CALL_TABLE (double) key_costs; /* For each key its weights, and then its calls. */
+  /* By hash. A key may be there twice, so it is enough to know the recent ones, which stay in the CPU's
+   * cache. */
+  RsRowSlot recent_keys[RS_CALL_GRAPH_RECENT_SITES];
+
+  RsCostSite *sites;
+  guint32 n_sites;
+  double *costs; /* As key_costs, for each site. */
+  RS_CALL_TABLE (RsCostLine) lines;
   guint32 *incoming; /* Sites. */
   RsFuncIndex *members;
   GArray *cycles; /* RsCallRun of members, callees first. */
@@ -93,7 +120,8 @@ struct RsCallGraph
   RsThread *thread;
   RsCategoryIndex categories[2];
   RsFrameIndex recursion_frame;
-  RsIdMap exact_callers; /* The stacks that end in a function with one path. */
+  GArray *exact_callers; /* guint32: a bit for each stack, set if it ends in a function with one path. */
+  GPtrArray *rooms;      /* Owns the memory of all arrivals. */
   gint64 steps_left;
   double unexplained; /* Of the default weight: what calls cost beyond their callees. */
 
@@ -106,20 +134,26 @@ struct RsCallGraph
 static inline RsCostSite *
 rs_call_graph_get_site (const RsCallGraph *self, guint32 site)
 {
-  return &g_array_index (self->sites, RsCostSite, site);
+  return &self->sites[site];
 }
 
 static inline RsCallGraphNode *
 rs_call_graph_get_node (const RsCallGraph *self, RsFuncIndex func)
 {
-  return &g_array_index (self->nodes, RsCallGraphNode, func);
+  return &self->nodes.items[func];
+}
+
+static inline RsFuncIndex
+rs_call_graph_get_site_func (const RsCallGraph *self, guint32 site)
+{
+  return self->lines.items[self->sites[site].line].func;
 }
 
 /* In the current weight, as the file gives it. */
 static inline double
 rs_call_graph_get_cost (const RsCallGraph *self, guint32 site)
 {
-  return g_array_index (self->costs, double, (gsize) site *(self->n_weights + 1) + self->weight);
+  return self->costs[(gsize) site * (self->n_weights + 1) + self->weight];
 }
 
 /* ---- rs-call-unfolding.c ---- */
@@ -131,10 +165,12 @@ double rs_call_graph_sum_exits (const RsCallGraph *self, const RsCallGraphNode *
                                 gboolean to_outside_only);
 /* As the file states it, or else its own cost and that of its calls. */
 double rs_call_graph_get_total (const RsCallGraph *self, const RsCallGraphNode *node);
+/* Gives each function room for the arrivals that it can expect. */
+void rs_call_graph_reserve_arrivals (RsCallGraph *self);
 /* Follows the current weight. It stops early if steps_left runs out. */
 void rs_call_graph_unfold (RsCallGraph *self);
 /* The site's function, called by @caller. */
-RsStackIndex rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index);
+RsStackIndex rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site);
 void rs_call_graph_send (RsCallGraph *self, RsFuncIndex callee, RsStackIndex caller, double amount);
 /* Divides the function's arrivals among the targets, which have the same sum, into shares. */
 void rs_call_graph_divide (RsCallGraph *self, RsCallGraphNode *node);

@@ -3,12 +3,23 @@
 
 #include <glib/gi18n-lib.h>
 
+#include "model/base/rs-sparse.h"
 #include "model/stacks/rs-call-tree.h"
 
 /* Real graphs take two or three steps for each cost. One made to branch and then run deep takes thousands. */
 #define FREE_STEPS 4000000
 #define MAX_STEPS_PER_COST 32
 #define MAX_COSTS 100000000
+
+#define DEFINE_LAYOUT(layout, Type)                                                                          \
+  static const RsTableLayout layout = {                                                                      \
+    #Type, &(const RsColumn){ .offset = sizeof (RsRows), .size = sizeof (Type) }, 1                          \
+  }
+
+DEFINE_LAYOUT (node_layout, RsCallGraphNode);
+DEFINE_LAYOUT (key_layout, RsCostKey);
+DEFINE_LAYOUT (cost_layout, double);
+DEFINE_LAYOUT (line_layout, RsCostLine);
 
 RsCallGraph *
 rs_call_graph_new (RsBuilder *builder)
@@ -17,9 +28,8 @@ rs_call_graph_new (RsBuilder *builder)
 
   self->builder = builder;
   self->n_weights = rs_builder_peek (builder)->named_weights.rows.length;
-  self->sites = g_array_new (FALSE, FALSE, sizeof (RsCostSite));
-  self->costs = g_array_new (FALSE, TRUE, sizeof (double));
-  self->nodes = g_array_new (FALSE, TRUE, sizeof (RsCallGraphNode));
+  self->exact_callers = g_array_new (FALSE, TRUE, sizeof (guint32));
+  self->rooms = g_ptr_array_new_with_free_func (g_free);
   self->cycles = g_array_new (FALSE, FALSE, sizeof (RsCallRun));
   return self;
 }
@@ -27,14 +37,16 @@ rs_call_graph_new (RsBuilder *builder)
 void
 rs_call_graph_free (RsCallGraph *self)
 {
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
-    g_free (rs_call_graph_get_node (self, func)->arrivals.items);
-  g_array_unref (self->sites);
-  g_array_unref (self->costs);
-  g_array_unref (self->nodes);
+  rs_table_clear (&self->nodes.rows, &node_layout);
+  rs_table_clear (&self->keys.rows, &key_layout);
+  rs_table_clear (&self->key_costs.rows, &cost_layout);
+  rs_table_clear (&self->lines.rows, &line_layout);
+  g_free (self->sites);
+  g_free (self->costs);
+  g_ptr_array_unref (self->rooms);
   g_array_unref (self->cycles);
   rs_id_map_clear (&self->edges);
-  rs_id_map_clear (&self->exact_callers);
+  g_array_unref (self->exact_callers);
   g_free (self->targets.items);
   g_free (self->shares.items);
   g_free (self->incoming);
@@ -46,63 +58,74 @@ rs_call_graph_free (RsCallGraph *self)
 gboolean
 rs_call_graph_is_full (const RsCallGraph *self)
 {
-  return self->costs->len > MAX_COSTS;
+  return self->key_costs.rows.length > MAX_COSTS;
+}
+
+static void
+ensure_nodes (RsCallGraph *self, guint32 n_nodes)
+{
+  while (self->nodes.rows.length < n_nodes)
+    {
+      RsFuncIndex func = rs_table_append (&self->nodes.rows, &node_layout);
+
+      self->nodes.items[func] = (RsCallGraphNode){ 0 };
+    }
 }
 
 static RsCallGraphNode *
 ensure_node (RsCallGraph *self, RsFuncIndex func)
 {
-  if (func >= self->nodes->len)
-    g_array_set_size (self->nodes, func + 1);
+  ensure_nodes (self, func + 1);
   return rs_call_graph_get_node (self, func);
 }
 
-static guint32
-find_site (RsCallGraph *self, RsFuncIndex func, guint32 line, RsFuncIndex callee)
+static double *
+get_key_costs (RsCallGraph *self, guint32 row)
 {
-  guint64 hash = rs_hash_add (rs_hash_pair (func, callee), line);
-  RsRowSlot *recent = &self->recent_sites[(hash >> 32) % RS_CALL_GRAPH_RECENT_SITES];
-
-  if (recent->hash == (guint32) hash && recent->row < self->sites->len)
-    {
-      const RsCostSite *site = rs_call_graph_get_site (self, recent->row);
-
-      if (site->func == func && site->line == line && site->callee == callee)
-        return recent->row;
-    }
-  *recent = (RsRowSlot){ hash, self->sites->len };
-  g_array_append_vals (self->sites, &(RsCostSite){ func, line, callee, { RS_NONE, RS_NONE }, RS_NONE }, 1);
-  g_array_set_size (self->costs, self->costs->len + self->n_weights + 1);
-  return recent->row;
+  return &self->key_costs.items[(gsize) row * (self->n_weights + 1)];
 }
 
 static double *
-get_costs (RsCallGraph *self, guint32 site)
+find_costs (RsCallGraph *self, RsCostKey key)
 {
-  return &g_array_index (self->costs, double, (gsize) site *(self->n_weights + 1));
+  guint64 hash = rs_hash_add (rs_hash_pair (key.func, key.callee), key.line_number);
+  RsRowSlot *recent = &self->recent_keys[(hash >> 32) % RS_CALL_GRAPH_RECENT_SITES];
+  guint32 row;
+
+  if (recent->hash == (guint32) hash && recent->row < self->keys.rows.length
+      && memcmp (&self->keys.items[recent->row], &key, sizeof key) == 0)
+    return get_key_costs (self, recent->row);
+  row = rs_table_append (&self->keys.rows, &key_layout);
+  *recent = (RsRowSlot){ hash, row };
+  self->keys.items[row] = key;
+  for (guint i = 0; i <= self->n_weights; i++)
+    {
+      guint32 cell = rs_table_append (&self->key_costs.rows, &cost_layout);
+
+      self->key_costs.items[cell] = 0;
+    }
+  return get_key_costs (self, row);
 }
 
 double *
 rs_call_graph_get_own_costs (RsCallGraph *self, RsFuncIndex func, guint32 line)
 {
-  return get_costs (self, find_site (self, func, line, RS_NONE));
+  return find_costs (self, (RsCostKey){ func, line, RS_NONE });
 }
 
 double *
 rs_call_graph_add_calls (RsCallGraph *self, RsFuncIndex func, guint32 line, RsFuncIndex callee,
                          double n_calls)
 {
-  double *costs = get_costs (self, find_site (self, func, line, callee));
+  double *costs = find_costs (self, (RsCostKey){ func, line, callee });
 
   costs[self->n_weights] += n_calls;
-  ensure_node (self, callee)->n_calls += n_calls;
   return costs;
 }
 
 void
 rs_call_graph_add_outside_calls (RsCallGraph *self, RsFuncIndex callee, double n_calls)
 {
-  ensure_node (self, callee)->n_calls += n_calls;
   ensure_node (self, callee)->n_outside_calls += n_calls;
 }
 
@@ -125,96 +148,121 @@ rs_call_graph_merge_namesakes (RsCallGraph *self)
   g_autofree double *sums = g_new0 (double, funcs->rows.length);
   g_auto (RsIdMap) costliest = { 0 };
 
-  for (guint32 site = 0; site < self->sites->len; site++)
-    sums[rs_call_graph_get_site (self, site)->func] += get_costs (self, site)[0];
+  for (guint32 i = 0; i < self->keys.rows.length; i++)
+    sums[self->keys.items[i].func] += get_key_costs (self, i)[0];
   for (RsFuncIndex func = 0; func < funcs->rows.length; func++)
     {
       guint32 *best = rs_id_map_ensure (&costliest, funcs->name[func], funcs->lib[func]);
 
       *best = *best == RS_NONE || sums[func] > sums[*best] ? func : *best;
     }
-  for (guint32 i = 0; i < self->sites->len; i++)
+  for (guint32 i = 0; i < self->keys.rows.length; i++)
     {
-      RsCostSite *site = rs_call_graph_get_site (self, i);
-      RsFuncIndex merged = rs_id_map_get (&costliest, funcs->name[site->func], funcs->lib[site->func]);
+      RsCostKey *key = &self->keys.items[i];
+      RsFuncIndex merged = rs_id_map_get (&costliest, funcs->name[key->func], funcs->lib[key->func]);
 
-      site->line = merged == site->func ? site->line : 0;
-      site->func = merged;
+      key->line_number = merged == key->func ? key->line_number : 0;
+      key->func = merged;
     }
 }
 
+/* Makes the keys into sites, each function's together. Its calls of itself are dropped, as they move no
+ * cost. The sites have line numbers in place of lines as yet. Returns whether any calls were counted. */
 static gboolean
-has_calls (const RsCallGraph *self)
-{
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
-    if (rs_call_graph_get_node (self, func)->n_calls > 0)
-      return TRUE;
-  return FALSE;
-}
-
-static void
-copy_site (RsCallGraph *self, guint32 to, const GArray *sites, const GArray *costs, guint32 from)
-{
-  gsize stride = self->n_weights + 1;
-
-  *rs_call_graph_get_site (self, to) = g_array_index (sites, RsCostSite, from);
-  memcpy (get_costs (self, to), &g_array_index (costs, double, from *stride), stride * sizeof (double));
-}
-
-/* Puts each function's sites together. Its calls of itself are dropped, as they move no cost. */
-static void
 group_sites (RsCallGraph *self)
 {
-  g_autoptr (GArray) sites = self->sites, costs = self->costs;
-  const RsCostSite *old = (const RsCostSite *) sites->data;
-  g_autofree RsCallRun *runs = g_new0 (RsCallRun, self->nodes->len);
-  guint32 n_sites = 0;
+  const RsCostKey *keys = self->keys.items;
+  g_autofree RsCallRun *runs = g_new0 (RsCallRun, self->nodes.rows.length);
+  g_autofree double *n_calls = g_new0 (double, self->nodes.rows.length);
+  gsize stride = self->n_weights + 1;
+  gboolean has_calls = FALSE;
 
-  for (guint32 i = 0; i < sites->len; i++)
-    runs[old[i].func].end += old[i].callee != old[i].func;
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+  for (guint32 i = 0; i < self->keys.rows.length; i++)
+    runs[keys[i].func].end += keys[i].callee != keys[i].func;
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
     {
-      RsCallRun run = { n_sites, n_sites + 1 + runs[func].end };
+      RsCallRun run = { self->n_sites, self->n_sites + 1 + runs[func].end };
 
       rs_call_graph_get_node (self, func)->outgoing = run;
       runs[func] = (RsCallRun){ run.first + 1, run.end };
-      n_sites = run.end;
+      self->n_sites = run.end;
     }
-  self->sites = g_array_set_size (g_array_new (FALSE, FALSE, sizeof (RsCostSite)), n_sites);
-  self->costs =
-      g_array_set_size (g_array_new (FALSE, TRUE, sizeof (double)), n_sites * (self->n_weights + 1));
-  for (guint32 i = 0; i < sites->len; i++)
-    if (old[i].callee != old[i].func)
-      copy_site (self, old[i].callee == RS_NONE ? runs[old[i].func].first++ : --runs[old[i].func].end, sites,
-                 costs, i);
+  self->sites = rs_dense_new (RsCostSite, self->n_sites);
+  self->costs = rs_dense_new (double, self->n_sites *stride);
+  for (guint32 i = 0; i < self->keys.rows.length; i++)
+    {
+      const double *costs = get_key_costs (self, i);
+      RsCostKey key = keys[i];
+      guint32 site;
+
+      if (key.callee != RS_NONE)
+        n_calls[key.callee] += costs[self->n_weights];
+      if (key.callee == key.func)
+        continue;
+      site = key.callee == RS_NONE ? runs[key.func].first++ : --runs[key.func].end;
+      self->sites[site] = (RsCostSite){ key.callee, key.line_number };
+      for (gsize weight = 0; weight < stride; weight++)
+        self->costs[site * stride + weight] = costs[weight];
+    }
+  rs_table_clear (&self->keys.rows, &key_layout);
+  rs_table_clear (&self->key_costs.rows, &cost_layout);
   /* As a weight, a function's calls are its own cost. */
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
     {
       const RsCallGraphNode *node = rs_call_graph_get_node (self, func);
+      double *costs = &self->costs[node->outgoing.first * stride];
 
-      *rs_call_graph_get_site (self, node->outgoing.first) =
-          (RsCostSite){ func, 0, RS_NONE, { RS_NONE, RS_NONE }, RS_NONE };
-      get_costs (self, node->outgoing.first)[self->n_weights] = node->n_calls;
+      self->sites[node->outgoing.first] = (RsCostSite){ RS_NONE };
+      memset (costs, 0, self->n_weights * sizeof (double));
+      costs[self->n_weights] = n_calls[func] + node->n_outside_calls;
+      has_calls |= costs[self->n_weights] > 0;
+    }
+  return has_calls;
+}
+
+static guint32
+add_line (RsCallGraph *self, RsFuncIndex func, guint32 number)
+{
+  guint32 line = rs_table_append (&self->lines.rows, &line_layout);
+
+  self->lines.items[line] = (RsCostLine){ func, number, .frames = { RS_NONE, RS_NONE }, .newest = RS_NONE };
+  return line;
+}
+
+static void
+make_lines (RsCallGraph *self)
+{
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
+    {
+      RsCallRun run = rs_call_graph_get_node (self, func)->outgoing;
+      guint32 unnumbered = add_line (self, func, 0), last = unnumbered;
+
+      for (RsCostSite *site = &self->sites[run.first]; site < &self->sites[run.end]; site++)
+        {
+          if (site->line != 0 && site->line != self->lines.items[last].number)
+            last = add_line (self, func, site->line);
+          site->line = site->line != 0 ? last : unnumbered;
+        }
     }
 }
 
 static void
 index_callers (RsCallGraph *self)
 {
-  const RsCostSite *sites = (const RsCostSite *) self->sites->data;
-  g_autofree guint32 *places = g_new0 (guint32, self->nodes->len);
+  const RsCostSite *sites = self->sites;
+  g_autofree guint32 *places = g_new0 (guint32, self->nodes.rows.length);
   guint32 n_calls = 0;
 
-  for (guint32 i = 0; i < self->sites->len; i++)
+  for (guint32 i = 0; i < self->n_sites; i++)
     if (sites[i].callee != RS_NONE)
       places[sites[i].callee]++;
-  for (RsFuncIndex func = 0; func < self->nodes->len; func++)
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
     {
       rs_call_graph_get_node (self, func)->incoming = (RsCallRun){ n_calls, n_calls + places[func] };
       places[func] = n_calls += places[func];
     }
-  self->incoming = g_new (guint32, n_calls);
-  for (guint32 i = 0; i < self->sites->len; i++)
+  self->incoming = rs_dense_new (guint32, n_calls);
+  for (guint32 i = 0; i < self->n_sites; i++)
     if (sites[i].callee != RS_NONE)
       self->incoming[--places[sites[i].callee]] = i;
 }
@@ -222,17 +270,14 @@ index_callers (RsCallGraph *self)
 static gboolean
 has_one_path (const RsCallGraph *self, const RsCallGraphNode *node)
 {
-  RsFuncIndex caller = RS_NONE;
+  const RsCallGraphNode *caller;
+  guint32 first = node->incoming.first, end = node->incoming.end;
 
-  for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
-    {
-      RsFuncIndex func = rs_call_graph_get_site (self, self->incoming[i])->func;
-
-      if ((caller != RS_NONE && func != caller) || !rs_call_graph_get_node (self, func)->has_one_path)
-        return FALSE;
-      caller = func;
-    }
-  return TRUE;
+  if (first == end)
+    return TRUE;
+  /* The sites are in falling order, so the first and the last tell whether all are one caller's. */
+  caller = rs_call_graph_get_node (self, rs_call_graph_get_site_func (self, self->incoming[first]));
+  return caller->has_one_path && self->incoming[end - 1] >= caller->outgoing.first;
 }
 
 static void
@@ -250,6 +295,8 @@ add_warnings (RsCallGraph *self)
           RsCallGraphNode *node = rs_call_graph_get_node (self, self->members[i]);
 
           node->has_one_path = has_one_path (self, node);
+          for (guint32 site = node->outgoing.first; node->has_one_path && site < node->outgoing.end; site++)
+            self->lines.items[self->sites[site].line].has_one_path = TRUE;
           infers |= !node->has_one_path;
           n_without_total += node->is_in_cycle && !node->is_not_recursive && node->stated_total == 0;
         }
@@ -278,8 +325,8 @@ rs_call_graph_finish (RsCallGraph *self, RsThread *thread, GCancellable *cancell
                    MAX_COSTS);
       return FALSE;
     }
-  g_array_set_size (self->nodes, rs_builder_peek (builder)->funcs.rows.length);
-  if (has_calls (self))
+  ensure_nodes (self, rs_builder_peek (builder)->funcs.rows.length);
+  if (group_sites (self))
     {
       const char *calls = rs_builtin_weight_names[RS_WEIGHT_CALLS];
       RsNamedWeight weight = { .name = rs_builder_choose_weight_name (builder, "call-count"),
@@ -289,17 +336,18 @@ rs_call_graph_finish (RsCallGraph *self, RsThread *thread, GCancellable *cancell
       rs_builder_add_named_weight (builder, &weight);
       n_weights++;
     }
-  group_sites (self);
+  make_lines (self);
   index_callers (self);
   rs_call_graph_find_cycles (self);
   add_warnings (self);
+  rs_call_graph_reserve_arrivals (self);
 
   self->thread = thread;
   self->categories[FALSE] = rs_builder_intern_category (builder, "Exact", RS_COLOR_BLUE);
   self->categories[TRUE] = rs_builder_intern_category (builder, RS_INFERRED_CATEGORY, RS_COLOR_LIGHTBLUE);
   self->recursion_frame = RS_NONE;
-  self->flows = g_new (double, self->sites->len);
-  self->steps_left = MIN (FREE_STEPS + (gint64) self->costs->len * MAX_STEPS_PER_COST, RS_MAX_ROWS / 4);
+  self->flows = rs_dense_new (double, self->n_sites);
+  self->steps_left = MIN (FREE_STEPS + (gint64) self->n_sites * (self->n_weights + 1) * MAX_STEPS_PER_COST, RS_MAX_ROWS / 4);
   for (self->weight = 0; self->weight < n_weights && self->steps_left >= 0; self->weight++)
     {
       if (g_cancellable_set_error_if_cancelled (cancellable, error))

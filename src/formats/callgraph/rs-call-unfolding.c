@@ -5,6 +5,8 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
+#include "formats/io/rs-import.h"
+#include "model/base/rs-sparse.h"
 #include "model/markers/rs-marker.h"
 
 /* A graph has exponentially many paths. Those under this part of the whole are too thin to see, and their
@@ -143,43 +145,87 @@ balance (RsCallGraph *self, RsCallRun members)
 
 /* ---- Pieces ---- */
 
+/* Each call brings a piece, and some bring more. */
+static guint32
+guess_arrivals (const RsCallGraphNode *node)
+{
+  return (node->incoming.end - node->incoming.first) * 3 / 2 + 1;
+}
+
+void
+rs_call_graph_reserve_arrivals (RsCallGraph *self)
+{
+  gsize n_pieces = 0;
+  RsCallShare *room;
+
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
+    n_pieces += guess_arrivals (rs_call_graph_get_node (self, func));
+  room = rs_dense_new (RsCallShare, n_pieces);
+  g_ptr_array_add (self->rooms, room);
+  for (RsFuncIndex func = 0; func < self->nodes.rows.length; func++)
+    {
+      RsCallGraphNode *node = rs_call_graph_get_node (self, func);
+
+      node->arrivals = (RsCallShares){ room, .capacity = guess_arrivals (node) };
+      room += node->arrivals.capacity;
+    }
+}
+
+static void
+grow_arrivals (RsCallGraph *self, RsCallShares *arrivals)
+{
+  RsCallShare *room = g_new (RsCallShare, arrivals->capacity *= 2);
+
+  arrivals->items = memcpy (room, arrivals->items, arrivals->length * sizeof *room);
+  g_ptr_array_add (self->rooms, room);
+}
+
 void
 rs_call_graph_send (RsCallGraph *self, RsFuncIndex callee, RsStackIndex caller, double amount)
 {
   RsCallGraphNode *node = rs_call_graph_get_node (self, callee);
 
-  rs_call_shares_add (&node->arrivals, (RsCallShare){ amount, .stack = caller });
+  if (G_UNLIKELY (node->arrivals.length == node->arrivals.capacity))
+    grow_arrivals (self, &node->arrivals);
+  node->arrivals.items[node->arrivals.length++] = (RsCallShare){ amount, .stack = caller };
   node->arrived += amount;
 }
 
-RsStackIndex
-rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site_index)
+static inline gboolean
+is_exact_caller (const RsCallGraph *self, RsStackIndex stack)
 {
-  RsCostSite *site = rs_call_graph_get_site (self, site_index);
-  const RsCallGraphNode *node = rs_call_graph_get_node (self, site->func);
-  RsFrameIndex *index;
+  return stack / 32 < self->exact_callers->len
+         && g_array_index (self->exact_callers, guint32, stack / 32) & 1U << stack % 32;
+}
+
+static RsFrameIndex
+add_frame (RsCallGraph *self, const RsCostLine *line, gboolean inferred)
+{
+  RsFrame frame = RS_FRAME_INIT (line->func);
+
+  frame.line = line->number;
+  frame.category = self->categories[inferred];
+  return rs_builder_add_frame (self->builder, &frame);
+}
+
+RsStackIndex
+rs_call_graph_extend (RsCallGraph *self, RsStackIndex caller, guint32 site)
+{
+  RsCostLine *line = &self->lines.items[rs_call_graph_get_site (self, site)->line];
   gboolean inferred;
 
   self->steps_left--;
   /* A stack that is there twice does no harm, and costs less than looking for it would. */
-  if (site->newest != RS_NONE && site->newest_caller == caller)
-    return site->newest;
-  inferred = caller != RS_NONE && rs_id_map_get (&self->exact_callers, 0, caller) == RS_NONE;
-  /* The sites without a line share the frames of the first. */
-  index = &(site->line != 0 ? site : rs_call_graph_get_site (self, node->outgoing.first))->frames[inferred];
-  if (*index == RS_NONE)
-    {
-      RsFrame frame = RS_FRAME_INIT (site->func);
-
-      frame.line = site->line;
-      frame.category = self->categories[inferred];
-      *index = rs_builder_add_frame (self->builder, &frame);
-    }
-  site->newest = rs_builder_add_stack (self->builder, caller, *index);
-  site->newest_caller = caller;
-  if (site->callee != RS_NONE && node->has_one_path)
-    rs_id_map_set (&self->exact_callers, 0, site->newest, 0);
-  return site->newest;
+  if (line->newest != RS_NONE && line->newest_caller == caller)
+    return line->newest;
+  inferred = caller != RS_NONE && !is_exact_caller (self, caller);
+  if (line->frames[inferred] == RS_NONE)
+    line->frames[inferred] = add_frame (self, line, inferred);
+  line->newest = rs_builder_add_stack (self->builder, caller, line->frames[inferred]);
+  line->newest_caller = caller;
+  if (line->has_one_path)
+    *rs_import_get_cell (self->exact_callers, line->newest / 32) |= 1U << line->newest % 32;
+  return line->newest;
 }
 
 static int
@@ -188,7 +234,7 @@ compare_amounts (const void *a, const void *b)
   return RS_COMPARE (((const RsCallShare *) a)->amount, ((const RsCallShare *) b)->amount);
 }
 
-static void
+static inline void
 move (RsCallGraph *self, RsCallShare *source, RsCallShare *target, double amount)
 {
   source->amount -= amount;
@@ -202,13 +248,14 @@ static void
 put_thin_first (RsCallShare *sources, guint n_sources, double mean)
 {
   for (guint i = 0, n_thin = 0; i < n_sources; i++)
-    if (sources[i].amount < mean)
-      {
-        RsCallShare thin = sources[i];
+    {
+      RsCallShare source = sources[i];
+      guint place = source.amount < mean ? n_thin : i;
 
-        sources[i] = sources[n_thin];
-        sources[n_thin++] = thin;
-      }
+      n_thin += source.amount < mean;
+      sources[i] = sources[place];
+      sources[place] = source;
+    }
 }
 
 /* @sources are in rising order. */
@@ -273,9 +320,10 @@ pass_on (RsCallGraph *self, RsFuncIndex func)
     if (self->flows[site] > 0 && !rs_call_graph_get_site (self, site)->stays_in_cycle)
       {
         RsFuncIndex callee = rs_call_graph_get_site (self, site)->callee;
+        const RsCallShares *next = &rs_call_graph_get_node (self, callee != RS_NONE ? callee : func)->arrivals;
 
         rs_call_shares_add (&self->targets, (RsCallShare){ self->flows[site], site });
-        __builtin_prefetch (&rs_call_graph_get_node (self, callee != RS_NONE ? callee : func)->arrivals);
+        __builtin_prefetch (next->items + next->length);
       }
   rs_call_graph_divide (self, node);
   for (guint i = 0; i < self->shares.length; i++)
@@ -291,13 +339,70 @@ pass_on (RsCallGraph *self, RsFuncIndex func)
     }
 }
 
+/* ---- The whole graph ---- */
+
+/* The order of calls is not that of memory, so on a large graph nearly every step would miss the cache. What
+ * a function needs is fetched in three stages, each of which reads what the one before it fetched. */
+#define STAGE_DISTANCE 4
+
+/* The member that many stages after @place, or the one at @place if there is none. @direction is 1 or -1. */
+static inline const RsCallGraphNode *
+peek_member (const RsCallGraph *self, guint32 place, int direction, int n_stages)
+{
+  guint32 ahead = place + direction * n_stages * STAGE_DISTANCE;
+
+  return rs_call_graph_get_node (self, self->members[ahead < self->nodes.rows.length ? ahead : place]);
+}
+
+/* A long run needs no more than this: the processor notices that it is read in order. */
+G_ALWAYS_INLINE static inline void
+prefetch_ends (const void *start, const void *end)
+{
+  __builtin_prefetch (start);
+  __builtin_prefetch (end);
+}
+
+G_ALWAYS_INLINE static inline void
+prefetch_for_balance (const RsCallGraph *self, guint32 place)
+{
+  const RsCallGraphNode *node = peek_member (self, place, 1, 3);
+
+  prefetch_ends (node, &node->stated_total);
+  node = peek_member (self, place, 1, 2);
+  prefetch_ends (&self->flows[node->outgoing.first], &self->flows[node->outgoing.end]);
+  if (node->incoming.first < node->incoming.end)
+    prefetch_ends (&self->incoming[node->incoming.first], &self->incoming[node->incoming.end]);
+  node = peek_member (self, place, 1, 1);
+  for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
+    __builtin_prefetch (&self->flows[self->incoming[i]]);
+}
+
+G_ALWAYS_INLINE static inline void
+prefetch_for_passing_on (const RsCallGraph *self, guint32 place)
+{
+  const RsCallGraphNode *node = peek_member (self, place, -1, 3);
+
+  prefetch_ends (node, &node->is_in_cycle);
+  node = peek_member (self, place, -1, 2);
+  prefetch_ends (&self->flows[node->outgoing.first], &self->flows[node->outgoing.end]);
+  prefetch_ends (&self->sites[node->outgoing.first], &self->sites[node->outgoing.end]);
+  node = peek_member (self, place, -1, 1);
+  for (guint32 i = 0; i < node->arrivals.length; i += 4)
+    __builtin_prefetch (&node->arrivals.items[i]);
+  for (const RsCostSite *site = &self->sites[node->outgoing.first]; site < &self->sites[node->outgoing.end]; site++)
+    {
+      __builtin_prefetch (&self->lines.items[site->line]);
+      __builtin_prefetch (site->callee != RS_NONE ? rs_call_graph_get_node (self, site->callee) : node);
+    }
+}
+
 void
 rs_call_graph_unfold (RsCallGraph *self)
 {
   const RsCallRun *cycles = (const RsCallRun *) self->cycles->data;
   double whole = 0;
 
-  for (guint32 site = 0; site < self->sites->len; site++)
+  for (guint32 site = 0; site < self->n_sites; site++)
     {
       double cost = rs_call_graph_get_cost (self, site);
 
@@ -307,7 +412,10 @@ rs_call_graph_unfold (RsCallGraph *self)
         spend (self, rs_call_graph_extend (self, RS_NONE, site), cost);
     }
   for (guint i = 0; i < self->cycles->len; i++)
-    whole += balance (self, cycles[i]);
+    {
+      prefetch_for_balance (self, cycles[i].first);
+      whole += balance (self, cycles[i]);
+    }
   self->least_share = MAX (whole * LEAST_SHARE, 1);
   /* cProfile, for one, keeps only one of the functions that have the same file, line and name. */
   if (self->weight == 0 && self->unexplained > whole * NOTABLE_SHARE)
@@ -317,6 +425,7 @@ rs_call_graph_unfold (RsCallGraph *self)
 
   for (guint i = self->cycles->len; i-- > 0;)
     {
+      prefetch_for_passing_on (self, cycles[i].first);
       if (cycles[i].end - cycles[i].first > 1)
         rs_call_graph_unfold_cycle (self, cycles[i]);
       for (guint32 member = cycles[i].first; member < cycles[i].end && self->steps_left >= 0; member++)

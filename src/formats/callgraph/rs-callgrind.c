@@ -96,7 +96,7 @@ rs_callgrind_sniff (const char *data, gsize size)
 /* ---- Numbers ---- */
 
 /* Removes a number and the blanks after it from @text. */
-static inline gboolean
+G_ALWAYS_INLINE static inline gboolean
 take_number (RsText *text, guint64 *out_number)
 {
   const char *at = text->data, *end = rs_text_end (*text), *first;
@@ -236,11 +236,12 @@ read_name (Reader *self, IdSpace space, RsText text)
 
   if (!take_id (&text, &id))
     return intern (self, text);
+  name = text.length > 0 ? intern (self, text) : rs_id_map_get (&self->ids, space, id);
   if (text.length > 0)
-    rs_id_map_set (&self->ids, space, id, intern (self, text));
+    rs_id_map_set (&self->ids, space, id, name);
   if (text.length > 0 && space == FUNCTION_NAMES && id < self->funcs->len)
     *rs_import_get_cell (self->funcs, id) = 0;
-  if ((name = rs_id_map_get (&self->ids, space, id)) != RS_NONE)
+  if (name != RS_NONE)
     return name;
   fail (self, RS_FORMAT_ERROR_CORRUPT, _ ("A name is given by a number that stands for none"));
   return RS_EMPTY_STRING;

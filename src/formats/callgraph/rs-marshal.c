@@ -139,14 +139,36 @@ rs_marshal_get_number (RsMarshal *self, RsMarshalValue value)
   return rs_marshal_failed (self) ? 0 : number;
 }
 
-double
-rs_marshal_read_number (RsMarshal *self)
+static double
+read_any_number (RsMarshal *self)
 {
   RsMarshalValue value = rs_marshal_begin (self);
   double number = rs_marshal_get_number (self, value);
 
   rs_marshal_end (self, value);
   return number;
+}
+
+/* Most of a file is small integers and floats that nothing refers to. */
+double
+rs_marshal_read_number (RsMarshal *self)
+{
+  const guint8 *at = self->cursor.slice.data + self->cursor.offset;
+  RsSlice bytes = { at + 1, sizeof (double) };
+  double real;
+
+  if (rs_marshal_failed (self) || self->cursor.slice.size - self->cursor.offset <= bytes.size)
+    return read_any_number (self);
+  if (*at == 'i')
+    {
+      self->cursor.offset += 1 + sizeof (gint32);
+      return (gint32) rs_slice_get_field (bytes, 0, sizeof (gint32));
+    }
+  real = ((RsCellBits){ .bits = rs_slice_get_field (bytes, 0, sizeof real) }).real;
+  if (*at != 'g' || !(fabs (real) < 0x1p63))
+    return read_any_number (self);
+  self->cursor.offset += 1 + sizeof real;
+  return real;
 }
 
 static void skip_value (RsMarshal *self, guint depth);

@@ -97,7 +97,9 @@ read_time (Reader *self)
 static double
 read_count (Reader *self)
 {
-  return fmax (rs_marshal_read_number (&self->marshal), 0);
+  double count = rs_marshal_read_number (&self->marshal);
+
+  return MAX (count, 0);
 }
 
 /* Returns the number of calls. */
@@ -112,8 +114,8 @@ read_caller (Reader *self, RsFuncIndex func, double func_calls, double func_tota
     {
       rs_marshal_enter_tuple (&self->marshal, value, 4);
       n_calls = read_count (self);
-      read_count (self);
-      read_time (self);
+      rs_marshal_read_number (&self->marshal);
+      rs_marshal_read_number (&self->marshal);
       total_ns = read_time (self);
     }
   else
