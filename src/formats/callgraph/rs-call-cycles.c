@@ -16,8 +16,8 @@
 
 typedef struct
 {
-  guint32 number; /* From 1, in the order of visits. */
-  guint32 lowest; /* The lowest number that it leads back to; RS_NONE once it has a cycle. */
+  guint32 number;  /* From 1, in the order of visits. */
+  guint32 lowest;  /* The lowest number that it leads back to; RS_NONE once it has a cycle. */
   RsCallRun sites; /* Those that are yet to be followed. */
   RsFuncIndex caller;
   RsFuncIndex below; /* Among those that have no cycle yet. */
@@ -55,7 +55,8 @@ visit_from (RsCallGraph *self, Visit *visits, RsFuncIndex func, guint32 *n_visit
           *visit = (Visit){ *n_visited, *n_visited, visit->sites, caller, top };
           top = func;
           for (guint32 site = visit->sites.first; site < visit->sites.end; site++)
-            __builtin_prefetch (&visits[self->sites[site].callee != RS_NONE ? self->sites[site].callee : func]);
+            __builtin_prefetch (
+                &visits[self->sites[site].callee != RS_NONE ? self->sites[site].callee : func]);
         }
       if (visit->sites.first == visit->sites.end)
         {

@@ -51,13 +51,19 @@ typedef struct
 } RsCallShares;
 
 static inline void
-rs_call_shares_add (RsCallShares *self, RsCallShare share)
+rs_call_shares_reserve (RsCallShares *self, guint32 n_more)
 {
-  if (G_UNLIKELY (self->length == self->capacity))
+  if (G_UNLIKELY (self->capacity - self->length < n_more))
     {
-      self->capacity = MAX (self->capacity * 2, 4);
+      self->capacity = MAX (self->capacity * 2, self->length + n_more);
       self->items = g_renew (RsCallShare, self->items, self->capacity);
     }
+}
+
+static inline void
+rs_call_shares_add (RsCallShares *self, RsCallShare share)
+{
+  rs_call_shares_reserve (self, 1);
   self->items[self->length++] = share;
 }
 
@@ -93,7 +99,7 @@ typedef struct
     Type *items;                                                                                             \
   }
 
-#define RS_CALL_GRAPH_RECENT_SITES (1 << 15)
+#define RS_CALL_GRAPH_RECENT_KEYS (1 << 15)
 
 struct RsCallGraph
 {
@@ -106,7 +112,8 @@ struct RsCallGraph
   RS_CALL_TABLE (double) key_costs; /* For each key its weights, and then its calls. */
   /* By hash. A key may be there twice, so it is enough to know the recent ones, which stay in the CPU's
    * cache. */
-  RsRowSlot recent_keys[RS_CALL_GRAPH_RECENT_SITES];
+  RsRowSlot recent_keys[RS_CALL_GRAPH_RECENT_KEYS];
+  gboolean expects_no_repeats;
 
   RsCostSite *sites;
   guint32 n_sites;

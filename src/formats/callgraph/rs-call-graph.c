@@ -55,6 +55,12 @@ rs_call_graph_free (RsCallGraph *self)
   g_free (self);
 }
 
+void
+rs_call_graph_expect_no_repeats (RsCallGraph *self)
+{
+  self->expects_no_repeats = TRUE;
+}
+
 gboolean
 rs_call_graph_is_full (const RsCallGraph *self)
 {
@@ -85,18 +91,11 @@ get_key_costs (RsCallGraph *self, guint32 row)
   return &self->key_costs.items[(gsize) row * (self->n_weights + 1)];
 }
 
-static double *
-find_costs (RsCallGraph *self, RsCostKey key)
+static guint32
+add_key (RsCallGraph *self, RsCostKey key)
 {
-  guint64 hash = rs_hash_add (rs_hash_pair (key.func, key.callee), key.line_number);
-  RsRowSlot *recent = &self->recent_keys[(hash >> 32) % RS_CALL_GRAPH_RECENT_SITES];
-  guint32 row;
+  guint32 row = rs_table_append (&self->keys.rows, &key_layout);
 
-  if (recent->hash == (guint32) hash && recent->row < self->keys.rows.length
-      && memcmp (&self->keys.items[recent->row], &key, sizeof key) == 0)
-    return get_key_costs (self, recent->row);
-  row = rs_table_append (&self->keys.rows, &key_layout);
-  *recent = (RsRowSlot){ hash, row };
   self->keys.items[row] = key;
   for (guint i = 0; i <= self->n_weights; i++)
     {
@@ -104,7 +103,25 @@ find_costs (RsCallGraph *self, RsCostKey key)
 
       self->key_costs.items[cell] = 0;
     }
-  return get_key_costs (self, row);
+  return row;
+}
+
+static inline guint32
+find_key (RsCallGraph *self, RsCostKey key)
+{
+  guint64 hash = rs_hash_add (rs_hash_pair (key.func, key.callee), key.line_number);
+  RsRowSlot *recent = &self->recent_keys[(hash >> 32) % RS_CALL_GRAPH_RECENT_KEYS];
+
+  if (recent->hash != (guint32) hash || recent->row >= self->keys.rows.length
+      || memcmp (&self->keys.items[recent->row], &key, sizeof key) != 0)
+    *recent = (RsRowSlot){ hash, add_key (self, key) };
+  return recent->row;
+}
+
+static inline double *
+find_costs (RsCallGraph *self, RsCostKey key)
+{
+  return get_key_costs (self, self->expects_no_repeats ? add_key (self, key) : find_key (self, key));
 }
 
 double *
@@ -347,7 +364,8 @@ rs_call_graph_finish (RsCallGraph *self, RsThread *thread, GCancellable *cancell
   self->categories[TRUE] = rs_builder_intern_category (builder, RS_INFERRED_CATEGORY, RS_COLOR_LIGHTBLUE);
   self->recursion_frame = RS_NONE;
   self->flows = rs_dense_new (double, self->n_sites);
-  self->steps_left = MIN (FREE_STEPS + (gint64) self->n_sites * (self->n_weights + 1) * MAX_STEPS_PER_COST, RS_MAX_ROWS / 4);
+  self->steps_left =
+      MIN (FREE_STEPS + (gint64) self->n_sites * (self->n_weights + 1) * MAX_STEPS_PER_COST, RS_MAX_ROWS / 4);
   for (self->weight = 0; self->weight < n_weights && self->steps_left >= 0; self->weight++)
     {
       if (g_cancellable_set_error_if_cancelled (cancellable, error))

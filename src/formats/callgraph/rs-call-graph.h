@@ -19,6 +19,9 @@ RsCallGraph *rs_call_graph_new (RsBuilder *builder);
 void rs_call_graph_free (RsCallGraph *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCallGraph, rs_call_graph_free)
 
+/* For a format that gives each cost once, which spares looking for it among the earlier ones. */
+void rs_call_graph_expect_no_repeats (RsCallGraph *self);
+
 /* A reader stops once it is, and rs_call_graph_finish () then fails. */
 gboolean rs_call_graph_is_full (const RsCallGraph *self);
 

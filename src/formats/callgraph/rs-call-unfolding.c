@@ -243,30 +243,42 @@ move (RsCallGraph *self, RsCallShare *source, RsCallShare *target, double amount
     rs_call_shares_add (&self->shares, (RsCallShare){ amount, target->site, source->stack });
 }
 
-/* Nearly as good as sorting, for much less. */
-static void
-put_thin_first (RsCallShare *sources, guint n_sources, double mean)
+/* Returns how many are below @limit. */
+static guint
+put_thin_first (RsCallShare *sources, guint n_sources, double limit)
 {
-  for (guint i = 0, n_thin = 0; i < n_sources; i++)
+  guint n_thin = 0;
+
+  for (guint i = 0; i < n_sources; i++)
     {
       RsCallShare source = sources[i];
-      guint place = source.amount < mean ? n_thin : i;
+      guint is_thin = source.amount < limit, place = i - (i - n_thin) * is_thin;
 
-      n_thin += source.amount < mean;
+      n_thin += is_thin;
       sources[i] = sources[place];
       sources[place] = source;
     }
+  return n_thin;
 }
 
-/* @sources are in rising order. */
+/* Nearly as good as sorting, for much less. */
 static void
-divide_in_proportion (RsCallGraph *self, RsCallShare *sources, guint n_sources)
+sort_roughly (RsCallShare *sources, guint n_sources)
 {
-  g_autofree RsCallShare *before = g_memdup2 (sources, n_sources * sizeof *sources);
-  double whole = 0;
+  double sum = 0;
 
   for (guint i = 0; i < n_sources; i++)
-    whole += sources[i].amount;
+    sum += sources[i].amount;
+  if (n_sources > 1)
+    put_thin_first (sources, n_sources, sum / n_sources);
+}
+
+/* @sources are in rising order, and part of @whole. */
+static void
+divide_in_proportion (RsCallGraph *self, RsCallShare *sources, guint n_sources, double whole)
+{
+  g_autofree RsCallShare *before = g_memdup2 (sources, n_sources * sizeof *sources);
+
   for (guint j = 0; j < self->targets.length; j++)
     {
       RsCallShare *target = &self->targets.items[j];
@@ -278,28 +290,48 @@ divide_in_proportion (RsCallGraph *self, RsCallShare *sources, guint n_sources)
     }
 }
 
+/* Fills each target in turn from each source in turn. Which of the two runs out first is as good as random,
+ * so nothing branches on it. */
+static void
+divide_in_order (RsCallGraph *self, RsCallShare *source, guint n_sources)
+{
+  RsCallShare *target = self->targets.items, *share;
+  const RsCallShare *sources_end = source + n_sources, *targets_end = target + self->targets.length;
+
+  rs_call_shares_reserve (&self->shares, n_sources + self->targets.length);
+  for (share = self->shares.items + self->shares.length; source < sources_end && target < targets_end;)
+    {
+      double has = source->amount, wants = target->amount, amount = MIN (has, wants);
+
+      *share = (RsCallShare){ amount, target->site, source->stack };
+      share += amount > 0;
+      source->amount = has - amount;
+      target->amount = wants - amount;
+      source += !(has > wants);
+      target += !(wants > has);
+    }
+  self->shares.length = share - self->shares.items;
+}
+
 void
 rs_call_graph_divide (RsCallGraph *self, RsCallGraphNode *node)
 {
-  RsCallShare *sources = node->arrivals.items, *targets = self->targets.items;
-  guint n_sources = node->arrivals.length;
+  RsCallShare *sources = node->arrivals.items;
+  guint n_sources = node->arrivals.length, n_thin = n_sources;
 
   self->shares.length = node->arrivals.length = 0;
   if (n_sources > 1 && self->targets.length > 1 && node->arrived >= self->least_share)
+    n_thin = put_thin_first (sources, n_sources, self->least_share);
+  if (n_thin < n_sources)
     {
-      qsort (sources, n_sources, sizeof *sources, compare_amounts);
-      divide_in_proportion (self, sources, n_sources);
+      qsort (sources + n_thin, n_sources - n_thin, sizeof *sources, compare_amounts);
+      divide_in_proportion (self, sources + n_thin, n_sources - n_thin, node->arrived);
     }
-  else
-    put_thin_first (sources, n_sources, node->arrived / MAX (n_sources, 1));
   node->arrived = 0;
   /* The thinnest pieces meet the function's own lines first, and so end here. */
-  for (guint i = 0, j = 0; i < n_sources && j < self->targets.length;)
-    {
-      move (self, &sources[i], &targets[j], MIN (sources[i].amount, targets[j].amount));
-      i += sources[i].amount <= 0;
-      j += targets[j].amount <= 0;
-    }
+  sort_roughly (sources, n_thin);
+  if (n_sources > 0 && self->targets.length > 0)
+    divide_in_order (self, sources, n_sources);
 }
 
 static void
@@ -320,7 +352,8 @@ pass_on (RsCallGraph *self, RsFuncIndex func)
     if (self->flows[site] > 0 && !rs_call_graph_get_site (self, site)->stays_in_cycle)
       {
         RsFuncIndex callee = rs_call_graph_get_site (self, site)->callee;
-        const RsCallShares *next = &rs_call_graph_get_node (self, callee != RS_NONE ? callee : func)->arrivals;
+        const RsCallShares *next =
+            &rs_call_graph_get_node (self, callee != RS_NONE ? callee : func)->arrivals;
 
         rs_call_shares_add (&self->targets, (RsCallShare){ self->flows[site], site });
         __builtin_prefetch (next->items + next->length);
@@ -389,7 +422,8 @@ prefetch_for_passing_on (const RsCallGraph *self, guint32 place)
   node = peek_member (self, place, -1, 1);
   for (guint32 i = 0; i < node->arrivals.length; i += 4)
     __builtin_prefetch (&node->arrivals.items[i]);
-  for (const RsCostSite *site = &self->sites[node->outgoing.first]; site < &self->sites[node->outgoing.end]; site++)
+  for (const RsCostSite *site = &self->sites[node->outgoing.first]; site < &self->sites[node->outgoing.end];
+       site++)
     {
       __builtin_prefetch (&self->lines.items[site->line]);
       __builtin_prefetch (site->callee != RS_NONE ? rs_call_graph_get_node (self, site->callee) : node);

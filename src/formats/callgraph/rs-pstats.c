@@ -202,6 +202,7 @@ rs_pstats_read (RsInput *input, RsBuilder *builder, GError **error)
   rs_import_set_source (builder, "pstats");
   rs_builder_add_named_weight (builder, &weight);
   self.graph = rs_call_graph_new (builder);
+  rs_call_graph_expect_no_repeats (self.graph);
   rs_marshal_init (&self.marshal, input->data, input->size);
   ok = read_entries (&self, input, error)
        && rs_call_graph_finish (self.graph, rs_import_add_lone_thread (builder, "python"),
