@@ -6,6 +6,7 @@
 #include "formats/callgraph/rs-pstats.h"
 #include "formats/capture/rs-capture.h"
 #include "formats/gecko/rs-gecko.h"
+#include "formats/io/rs-lines.h"
 #include "formats/jfr/rs-jfr.h"
 #include "formats/perf/rs-perf-data.h"
 #include "formats/perfetto/rs-perfetto.h"
@@ -25,6 +26,20 @@ read_capture (RsInput *input, RsBuilder *builder, GError **error)
   return rs_capture_decoder_finish (decoder, error);
 }
 
+/* A frame may be named like perf's magic. The size of the header follows it, in 64 bits of which only the
+ * lowest byte is used, and no text has such zeros. */
+static gboolean
+sniff_perf_data (const char *data, gsize size)
+{
+  gsize start = strlen (RS_PERF_DATA_MAGIC), end = start + sizeof (guint64);
+  gboolean is_swapped = rs_text_has_prefix ((RsText){ data, size }, RS_PERF_DATA_SWAPPED_MAGIC);
+
+  for (gsize i = start; i < MIN (size, end); i++)
+    if (data[i] != '\0' && i != (is_swapped ? end - 1 : start))
+      return FALSE;
+  return is_swapped || rs_text_has_prefix ((RsText){ data, size }, RS_PERF_DATA_MAGIC);
+}
+
 /* A format has either a signature or a function that looks at the start of a file. */
 typedef struct
 {
@@ -37,15 +52,10 @@ typedef struct
 #define MAGIC(bytes) .magic = (bytes), .length = sizeof (bytes) - 1
 
 static const Reader readers[] = {
-  { read_capture, MAGIC (RS_CAPTURE_MAGIC) },
-  { rs_jslb_read, MAGIC (RS_JSLB_MAGIC) },
-  { rs_perf_data_read, MAGIC (RS_PERF_DATA_MAGIC) },
-  { rs_perf_data_read, MAGIC (RS_PERF_DATA_SWAPPED_MAGIC) },
-  { rs_jfr_read, MAGIC (RS_JFR_MAGIC) },
-  { rs_simpleperf_read, .sniff = rs_simpleperf_sniff },
-  { rs_sysprof_read, MAGIC (RS_SYSPROF_MAGIC) },
-  { rs_pstats_read, .sniff = rs_pstats_sniff },
-  { rs_perfetto_read, .sniff = rs_perfetto_sniff },
+  { read_capture, MAGIC (RS_CAPTURE_MAGIC) },           { rs_jslb_read, MAGIC (RS_JSLB_MAGIC) },
+  { rs_perf_data_read, .sniff = sniff_perf_data },      { rs_jfr_read, MAGIC (RS_JFR_MAGIC) },
+  { rs_simpleperf_read, .sniff = rs_simpleperf_sniff }, { rs_sysprof_read, MAGIC (RS_SYSPROF_MAGIC) },
+  { rs_pstats_read, .sniff = rs_pstats_sniff },         { rs_perfetto_read, .sniff = rs_perfetto_sniff },
   { rs_callgrind_read, .sniff = rs_callgrind_sniff },
 };
 

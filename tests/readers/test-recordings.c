@@ -174,6 +174,21 @@ test_simpleperf (void)
   assert_survives_saving (waiting);
 }
 
+static void
+test_frames_named_like_signatures (void)
+{
+  static const char *const stacks[] = { "PERFILE2 3",   "PERFILE2;f 3",   "PERFILE2_parse;f 3",
+                                        "2ELIFREP;f 3", "SIMPLEPERF;f 3", "FLR;f 3" };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (stacks); i++)
+    {
+      g_autoptr (RsProfile) profile = load_text (stacks[i]);
+      g_autofree char *expected = g_strconcat ("all;", stacks[i], NULL);
+
+      assert_stacks (profile, RS_WEIGHT_SAMPLES, expected);
+    }
+}
+
 int
 main (int argc, char **argv)
 {
@@ -192,5 +207,6 @@ main (int argc, char **argv)
   g_test_add_func ("/sysprof/frames", test_sysprof);
   g_test_add_func ("/sysprof/stray-frames", test_sysprof_stray_frames);
   g_test_add_func ("/simpleperf/events", test_simpleperf);
+  g_test_add_func ("/folded/frames-named-like-signatures", test_frames_named_like_signatures);
   return g_test_run ();
 }
