@@ -9,9 +9,10 @@ from cases import RINGSIDE, SOURCE, need, report_functions, run
 
 MAN_PAGE = SOURCE / "data/cli/ringside.1"
 BASH_COMPLETION = Path("/usr/share/bash-completion/bash_completion")
-SECTIONS = {"query": ["QUERY"], 
+SECTIONS = {
     "record": ["RUN AND RECORD"],
     "report": ["REPORT", "SELECTION", "STACKS"],
+    "query": ["QUERY"],
     "convert": ["CONVERT", "SELECTION"],
     "diff": ["DIFF", "SELECTION", "STACKS"],
 }
