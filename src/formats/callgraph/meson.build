@@ -1,4 +1,5 @@
 formats_sources += files(
+  'rs-call-balance.c',
   'rs-call-cycles.c',
   'rs-call-graph.c',
   'rs-call-unfolding.c',

@@ -163,7 +163,28 @@ rs_call_graph_get_cost (const RsCallGraph *self, guint32 site)
   return self->costs[(gsize) site * (self->n_weights + 1) + self->weight];
 }
 
-/* ---- rs-call-unfolding.c ---- */
+/* The order of calls is not that of memory, so on a large graph nearly every step would miss the cache. What
+ * a function needs is fetched in three stages, each of which reads what the one before it fetched. */
+#define RS_CALL_GRAPH_STAGE_DISTANCE 4
+
+/* The member that many stages after @place, or the one at @place if there is none. @direction is 1 or -1. */
+static inline const RsCallGraphNode *
+rs_call_graph_peek_member (const RsCallGraph *self, guint32 place, int direction, int n_stages)
+{
+  guint32 ahead = place + direction * n_stages * RS_CALL_GRAPH_STAGE_DISTANCE;
+
+  return rs_call_graph_get_node (self, self->members[ahead < self->nodes.rows.length ? ahead : place]);
+}
+
+/* A long run needs no more than this: the processor notices that it is read in order. */
+G_ALWAYS_INLINE static inline void
+rs_prefetch_ends (const void *start, const void *end)
+{
+  __builtin_prefetch (start);
+  __builtin_prefetch (end);
+}
+
+/* ---- rs-call-balance.c ---- */
 
 /* The flows into a function and out of it, perhaps only those that cross the bounds of its cycle. */
 double rs_call_graph_sum_entries (const RsCallGraph *self, const RsCallGraphNode *node,
@@ -172,6 +193,11 @@ double rs_call_graph_sum_exits (const RsCallGraph *self, const RsCallGraphNode *
                                 gboolean to_outside_only);
 /* As the file states it, or else its own cost and that of its calls. */
 double rs_call_graph_get_total (const RsCallGraph *self, const RsCallGraphNode *node);
+/* Sends off the cost that no call explains, and returns its sum: the whole of the current weight. */
+double rs_call_graph_balance (RsCallGraph *self);
+
+/* ---- rs-call-unfolding.c ---- */
+
 /* Gives each function room for the arrivals that it can expect. */
 void rs_call_graph_reserve_arrivals (RsCallGraph *self);
 /* Follows the current weight. It stops early if steps_left runs out. */

@@ -1,9 +1,10 @@
 /* The costs of functions and of the calls between them, from a format that has no stacks; and the stacks that
  * are inferred from those.
  *
- * The stacks add up to each function's own cost and its total, and outside of cycles to the cost of each
- * call. Where a function has several callers, the file does not say which of them led to which of its
- * callees: each caller then gets the same mix, and the frames below are of the category RS_INFERRED_CATEGORY.
+ * The stacks add up to each function's own cost and its total, and to the cost of each call whose callee
+ * is in no cycle. Where a function has several callers, the file does not say which of them led to which of
+ * its callees: each caller then gets the same mix, and the frames below are of the category
+ * RS_INFERRED_CATEGORY.
  */
 #pragma once
 

@@ -14,135 +14,6 @@
 #define LEAST_SHARE 5e-5
 #define NOTABLE_SHARE 0.005
 
-/* ---- Making the costs agree ---- */
-
-static inline gboolean
-comes_from_outside (const RsCallGraph *self, const RsCallGraphNode *node, guint32 call)
-{
-  return !node->is_in_cycle || !rs_call_graph_get_site (self, self->incoming[call])->stays_in_cycle;
-}
-
-double
-rs_call_graph_sum_entries (const RsCallGraph *self, const RsCallGraphNode *node, gboolean from_outside_only)
-{
-  double sum = 0;
-
-  for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
-    if (!from_outside_only || comes_from_outside (self, node, i))
-      sum += self->flows[self->incoming[i]];
-  return sum;
-}
-
-/* Returns the new sum. Rounding the running sum loses nothing at the end. */
-static double
-scale_entries (RsCallGraph *self, RsCallRun members, double wanted, double whole)
-{
-  double sum = 0, given = 0;
-
-  for (guint32 member = members.first; member < members.end; member++)
-    {
-      const RsCallGraphNode *node = rs_call_graph_get_node (self, self->members[member]);
-
-      for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
-        if (comes_from_outside (self, node, i))
-          {
-            double *flow = &self->flows[self->incoming[i]];
-
-            sum += *flow;
-            *flow = round (wanted * (sum / whole)) - given;
-            given += *flow;
-          }
-    }
-  return given;
-}
-
-double
-rs_call_graph_sum_exits (const RsCallGraph *self, const RsCallGraphNode *node, gboolean to_outside_only)
-{
-  double sum = 0;
-
-  for (guint32 i = node->outgoing.first; i < node->outgoing.end; i++)
-    if (!to_outside_only || !node->is_in_cycle || !rs_call_graph_get_site (self, i)->stays_in_cycle)
-      sum += self->flows[i];
-  return sum;
-}
-
-double
-rs_call_graph_get_total (const RsCallGraph *self, const RsCallGraphNode *node)
-{
-  return self->weight == 0 && node->stated_total > 0 ? node->stated_total
-                                                     : rs_call_graph_sum_exits (self, node, FALSE);
-}
-
-/* Returns what is left of @amount. */
-static double
-start_stacks (RsCallGraph *self, RsFuncIndex func, double amount, gboolean may_displace_cycle)
-{
-  const RsCallGraphNode *node = rs_call_graph_get_node (self, func);
-  double room = rs_call_graph_get_total (self, node) - node->arrived
-                - rs_call_graph_sum_entries (self, node, may_displace_cycle);
-
-  if (room <= 0 || amount <= 0)
-    return amount;
-  rs_call_graph_send (self, func, RS_NONE, MIN (room, amount));
-  return amount - MIN (room, amount);
-}
-
-/* Stacks start in the members of a cycle whose totals their callers do not explain. Calls within the cycle
- * may count the same cost twice, so where that is not enough, only the callers outside count. */
-static void
-start_in_cycle (RsCallGraph *self, RsCallRun members, double amount)
-{
-  RsFuncIndex root = self->members[members.first];
-  double most = -INFINITY;
-
-  for (guint32 i = members.first; i < members.end; i++)
-    {
-      const RsCallGraphNode *node = rs_call_graph_get_node (self, self->members[i]);
-      double unexplained =
-          rs_call_graph_get_total (self, node) - rs_call_graph_sum_entries (self, node, FALSE);
-
-      root = unexplained > most ? self->members[i] : root;
-      most = MAX (most, unexplained);
-    }
-  amount = start_stacks (self, root, amount, FALSE);
-  for (guint32 i = members.first; i < members.end; i++)
-    amount = start_stacks (self, self->members[i], amount, FALSE);
-  amount = start_stacks (self, root, amount, TRUE);
-  for (guint32 i = members.first; i < members.end; i++)
-    amount = start_stacks (self, self->members[i], amount, TRUE);
-  if (amount > 0)
-    rs_call_graph_send (self, root, RS_NONE, amount);
-}
-
-/* Files are not always consistent, and own costs come first: calls that cost more than their callee did are
- * cut down, and what no call explains starts a stack. A call has only a count of calls, not of all that lie
- * below it, so for that weight it gets its part of them. Returns what starts here. */
-static double
-balance (RsCallGraph *self, RsCallRun members)
-{
-  gboolean is_calls = self->weight == self->n_weights;
-  double needed = 0, entering = 0, n_outside_calls = 0;
-
-  for (guint32 i = members.first; i < members.end; i++)
-    {
-      const RsCallGraphNode *node = rs_call_graph_get_node (self, self->members[i]);
-
-      needed += rs_call_graph_sum_exits (self, node, TRUE);
-      entering += rs_call_graph_sum_entries (self, node, TRUE);
-      n_outside_calls += node->n_outside_calls;
-    }
-  if (entering > needed && self->weight == 0)
-    self->unexplained += entering - needed;
-  if (entering > needed || (is_calls && entering > 0))
-    entering = scale_entries (self, members, needed, entering + (is_calls ? n_outside_calls : 0));
-  if (needed > entering && members.end - members.first > 1)
-    start_in_cycle (self, members, needed - entering);
-  else if (needed > entering)
-    rs_call_graph_send (self, self->members[members.first], RS_NONE, needed - entering);
-  return needed - entering;
-}
-
 /* ---- Pieces ---- */
 
 /* Each call brings a piece, and some bring more. */
@@ -374,52 +245,16 @@ pass_on (RsCallGraph *self, RsFuncIndex func)
 
 /* ---- The whole graph ---- */
 
-/* The order of calls is not that of memory, so on a large graph nearly every step would miss the cache. What
- * a function needs is fetched in three stages, each of which reads what the one before it fetched. */
-#define STAGE_DISTANCE 4
-
-/* The member that many stages after @place, or the one at @place if there is none. @direction is 1 or -1. */
-static inline const RsCallGraphNode *
-peek_member (const RsCallGraph *self, guint32 place, int direction, int n_stages)
-{
-  guint32 ahead = place + direction * n_stages * STAGE_DISTANCE;
-
-  return rs_call_graph_get_node (self, self->members[ahead < self->nodes.rows.length ? ahead : place]);
-}
-
-/* A long run needs no more than this: the processor notices that it is read in order. */
-G_ALWAYS_INLINE static inline void
-prefetch_ends (const void *start, const void *end)
-{
-  __builtin_prefetch (start);
-  __builtin_prefetch (end);
-}
-
-G_ALWAYS_INLINE static inline void
-prefetch_for_balance (const RsCallGraph *self, guint32 place)
-{
-  const RsCallGraphNode *node = peek_member (self, place, 1, 3);
-
-  prefetch_ends (node, &node->stated_total);
-  node = peek_member (self, place, 1, 2);
-  prefetch_ends (&self->flows[node->outgoing.first], &self->flows[node->outgoing.end]);
-  if (node->incoming.first < node->incoming.end)
-    prefetch_ends (&self->incoming[node->incoming.first], &self->incoming[node->incoming.end]);
-  node = peek_member (self, place, 1, 1);
-  for (guint32 i = node->incoming.first; i < node->incoming.end; i++)
-    __builtin_prefetch (&self->flows[self->incoming[i]]);
-}
-
 G_ALWAYS_INLINE static inline void
 prefetch_for_passing_on (const RsCallGraph *self, guint32 place)
 {
-  const RsCallGraphNode *node = peek_member (self, place, -1, 3);
+  const RsCallGraphNode *node = rs_call_graph_peek_member (self, place, -1, 3);
 
-  prefetch_ends (node, &node->is_in_cycle);
-  node = peek_member (self, place, -1, 2);
-  prefetch_ends (&self->flows[node->outgoing.first], &self->flows[node->outgoing.end]);
-  prefetch_ends (&self->sites[node->outgoing.first], &self->sites[node->outgoing.end]);
-  node = peek_member (self, place, -1, 1);
+  rs_prefetch_ends (node, &node->is_in_cycle);
+  node = rs_call_graph_peek_member (self, place, -1, 2);
+  rs_prefetch_ends (&self->flows[node->outgoing.first], &self->flows[node->outgoing.end]);
+  rs_prefetch_ends (&self->sites[node->outgoing.first], &self->sites[node->outgoing.end]);
+  node = rs_call_graph_peek_member (self, place, -1, 1);
   for (guint32 i = 0; i < node->arrivals.length; i += 4)
     __builtin_prefetch (&node->arrivals.items[i]);
   for (const RsCostSite *site = &self->sites[node->outgoing.first]; site < &self->sites[node->outgoing.end];
@@ -434,7 +269,7 @@ void
 rs_call_graph_unfold (RsCallGraph *self)
 {
   const RsCallRun *cycles = (const RsCallRun *) self->cycles->data;
-  double whole = 0;
+  double whole;
 
   for (guint32 site = 0; site < self->n_sites; site++)
     {
@@ -445,11 +280,7 @@ rs_call_graph_unfold (RsCallGraph *self)
       if (cost < 0 && rs_call_graph_get_site (self, site)->callee == RS_NONE)
         spend (self, rs_call_graph_extend (self, RS_NONE, site), cost);
     }
-  for (guint i = 0; i < self->cycles->len; i++)
-    {
-      prefetch_for_balance (self, cycles[i].first);
-      whole += balance (self, cycles[i]);
-    }
+  whole = rs_call_graph_balance (self);
   self->least_share = MAX (whole * LEAST_SHARE, 1);
   /* cProfile, for one, keeps only one of the functions that have the same file, line and name. */
   if (self->weight == 0 && self->unexplained > whole * NOTABLE_SHARE)
