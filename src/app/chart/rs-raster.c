@@ -110,6 +110,10 @@ choose_colors (Area *area, const RsPlot *plot, float opacity)
 
   for (RsColor color = 0; color < RS_N_COLORS; color++)
     area->colors[color] = pack (&palette->strong[color], opacity);
+  /* Beside a recording's states and its critical path, other hues would be taken for those. */
+  for (RsColor color = 0; plot->profile->meta.flags & RS_PROFILE_RECORDED && color < RS_N_COLORS; color++)
+    area->colors[color] =
+        pack (color == RS_COLOR_ORANGE ? &palette->overhead : &palette->state[RS_STATE_RUNNING], opacity);
   if (!rs_profile_has_telling_categories (plot->profile))
     area->colors[RS_COLOR_GREY] = area->colors[RS_COLOR_YELLOW] = area->colors[RS_COLOR_BLUE];
   for (RsState state = 0; state < RS_N_STATES; state++)

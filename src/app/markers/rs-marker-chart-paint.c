@@ -77,13 +77,15 @@ choose_fill (Canvas *canvas, RsMarkerRef marker)
   canvas->strong_fill = rs_fill_strengthen (&canvas->fill);
 }
 
-/* It holds the name just where the row does not. */
+/* It holds the name just where the row does not, or in place of a function that has only an address. */
 static char *
 dup_text (const Canvas *canvas, RsMarkerRef marker)
 {
   g_autofree char *label = rs_marker_dup_label (canvas->profile, marker, RS_MARKER_LABEL_CHART);
   const char *name = rs_marker_get_title (canvas->profile, marker);
 
+  if (strstr (label, "+0x") != NULL && strchr (label, ' ') == NULL)
+    return g_strdup (name);
   if (canvas->chart->rows->mode != RS_LANES_NESTED)
     return g_strdup (rs_marker_label_skip_name (label, name));
   if (strstr (label, name) != NULL)

@@ -6,6 +6,7 @@
 
 #define MAX_MENU_ITEMS 1000
 #define MAX_LABEL_CHARACTERS 20
+#define NARROW_LABEL_CHARACTERS 9
 
 struct _RsWeightChooser
 {
@@ -92,6 +93,7 @@ rs_weight_chooser_set_narrow (RsWeightChooser *self, gboolean narrow)
     return FALSE;
   self->narrow = narrow;
   self->n_listed = 0;
+  gtk_label_set_width_chars (self->menu_label, narrow ? NARROW_LABEL_CHARACTERS : -1);
   return TRUE;
 }
 

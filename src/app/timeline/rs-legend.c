@@ -13,6 +13,7 @@
 enum
 {
   CALM = RS_N_STATES,
+  OVERHEAD,
   CRITICAL,
 };
 
@@ -22,6 +23,7 @@ static const struct
   const char *meaning;
 } entries[] = {
   { RS_STATE_RUNNING, N_ ("Running") },
+  { OVERHEAD, N_ ("Running in the kernel or a garbage collector") },
   { RS_STATE_RUNNABLE, N_ ("Waiting for a CPU") },
   { RS_STATE_LOCK, N_ ("Waiting for a lock") },
   { CALM, N_ ("Waiting for a condition, a channel or a thread’s end") },
@@ -39,12 +41,13 @@ draw_swatch (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer 
 {
   const RsPalette *palette = rs_palette_get ();
   guint kind = GPOINTER_TO_UINT (data);
-  GdkRGBA color = kind == CRITICAL ? palette->critical
-                  : kind == CALM   ? rs_rgba_with_alpha (&palette->state[RS_STATE_LOCK], RS_CALM_OPACITY)
-                                   : palette->state[kind];
+  GdkRGBA color = kind == CRITICAL   ? palette->critical
+                  : kind == OVERHEAD ? palette->overhead
+                  : kind == CALM     ? rs_rgba_with_alpha (&palette->state[RS_STATE_LOCK], RS_CALM_OPACITY)
+                                     : palette->state[kind];
 
   gdk_cairo_set_source_rgba (cr, &color);
-  if (kind == CRITICAL || kind == RS_STATE_RUNNING)
+  if (kind == CRITICAL || kind == OVERHEAD || kind == RS_STATE_RUNNING)
     {
       cairo_rectangle (cr, 0, kind == CRITICAL ? LINE_HEIGHT : 0, width,
                        kind == CRITICAL ? LINE_HEIGHT : height);

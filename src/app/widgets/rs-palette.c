@@ -105,6 +105,7 @@ fill_colors (RsPalette *self)
 
   self->libc = from_oklch (lightness - 0.01, 0.025, 70);
   self->match = from_oklch (self->dark ? 0.5 : 0.82, 0.16, 335);
+  self->overhead = from_oklch (self->dark ? 0.84 : 0.4, 0.1, 256);
   self->critical = from_oklch (self->dark ? 0.76 : 0.52, 0.22, 335);
   self->slower = from_oklch (self->dark ? 0.52 : 0.8, 0.13, 55);
   self->faster = from_oklch (self->dark ? 0.5 : 0.8, 0.11, 250);

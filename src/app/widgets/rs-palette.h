@@ -25,6 +25,7 @@ typedef struct
   GdkRGBA match;    /* The fill of what the search finds. */
   GdkRGBA muted;    /* The fill of what it does not. */
   GdkRGBA warning;
+  GdkRGBA overhead; /* Running in the kernel or a garbage collector. */
   GdkRGBA critical; /* The line of the critical path. */
   GdkRGBA libc;     /* A fill. */
   GdkRGBA slower;   /* Fills, for comparisons. */
