@@ -96,7 +96,7 @@ typedef struct
   struct                                                                                                     \
   {                                                                                                          \
     RsRows rows;                                                                                             \
-    Type *items;                                                                                             \
+    __typeof__ (Type) *items;                                                                                \
   }
 
 #define RS_CALL_GRAPH_RECENT_KEYS (1 << 15)
