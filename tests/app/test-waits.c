@@ -36,7 +36,7 @@ make_pipeline (void)
   rs_builder_get_thread (story, WORKER)->waits.waker_stack[0] =
       rs_test_intern_stack (story, "flush;unlock_index");
   rs_builder_get_thread (story, WORKER)->usage = (RsUsage){ 250 * MS, 50 * MS, 700, 7 };
-  rs_thread_add_syscalls (rs_builder_get_thread (story, WORKER), 700 * MS,
+  rs_thread_add_syscalls (rs_builder_get_thread (story, WORKER), 1000 * MS,
                           rs_builder_intern_string (story, "write", -1), 40, 80 * MS);
   return rs_builder_finish (story, NULL);
 }

@@ -315,6 +315,12 @@ rs_document_get_range (RsDocument *self)
   return rs_range_is_empty (self->state->preview) ? rs_document_get_bounds (self) : self->state->preview;
 }
 
+RsRange
+rs_document_open_range (RsDocument *self, RsRange range)
+{
+  return rs_range_equal (range, rs_profile_get_range (self->profile)) ? RS_RANGE_ALL : range;
+}
+
 RsScope
 rs_document_get_scope (RsDocument *self)
 {

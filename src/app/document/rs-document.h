@@ -92,6 +92,8 @@ void rs_document_toggle_thread (RsDocument *self, RsThreadIndex thread);
 RsRange rs_document_get_bounds (RsDocument *self);
 /* What queries cover. */
 RsRange rs_document_get_range (RsDocument *self);
+/* @range, or RS_RANGE_ALL if it is the whole profile: that also has what lies on its very end. */
+RsRange rs_document_open_range (RsDocument *self, RsRange range);
 /* The threads, range and weight together. It is valid until the next change. */
 RsScope rs_document_get_scope (RsDocument *self);
 

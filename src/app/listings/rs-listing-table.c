@@ -185,7 +185,7 @@ ask (RsListingTable *self)
   Job job = { self->kind,
               rs_profile_ref (profile),
               g_array_new (FALSE, FALSE, sizeof (RsThreadIndex)),
-              scope.range,
+              rs_document_open_range (document, scope.range),
               .search = g_strdup (rs_document_get_search (document)),
               .filters = rs_document_get_search_filters (document) };
 

@@ -264,7 +264,8 @@ rs_summary_page_changed (RsView *view, RsChange changes)
   if (!(changes & (RS_CHANGE_PROFILE | RS_CHANGE_BOUNDS)))
     return;
   job = g_new (Job, 1);
-  *job = (Job){ rs_profile_ref (rs_document_get_profile (document)), rs_document_get_bounds (document) };
+  *job = (Job){ rs_profile_ref (rs_document_get_profile (document)),
+                rs_document_open_range (document, rs_document_get_bounds (document)) };
   rs_worker_submit (RS_SUMMARY_PAGE (view)->worker, job);
 }
 

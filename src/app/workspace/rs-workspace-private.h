@@ -41,6 +41,7 @@ struct _RsWorkspace
   int fitted_height;  /* The last one that we gave it. */
   graphene_size_t size;
   guint adapt_source;
+  guint output_source;
 };
 
 /* rs-workspace-actions.c */

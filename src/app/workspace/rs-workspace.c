@@ -215,6 +215,24 @@ follow_output (RsWorkspace *self)
     gtk_text_view_scroll_mark_onscreen (self->output_view, end);
 }
 
+static gboolean
+follow_output_when_idle (gpointer data)
+{
+  RsWorkspace *self = data;
+
+  self->output_source = 0;
+  follow_output (self);
+  return G_SOURCE_REMOVE;
+}
+
+/* The end moves again when the lines get their true heights, which is during layout. */
+static void
+on_output_resized (RsWorkspace *self)
+{
+  if (self->output_source == 0 && self->actions != NULL)
+    self->output_source = g_idle_add (follow_output_when_idle, self);
+}
+
 void
 rs_workspace_set_output (RsWorkspace *self, GtkTextBuffer *output)
 {
@@ -224,6 +242,8 @@ rs_workspace_set_output (RsWorkspace *self, GtkTextBuffer *output)
   gtk_text_buffer_create_mark (output, "end", &end, FALSE);
   gtk_text_view_set_buffer (self->output_view, output);
   g_signal_connect_object (output, "changed", G_CALLBACK (follow_output), self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->output_view)), "changed",
+                           G_CALLBACK (on_output_resized), self, G_CONNECT_SWAPPED);
   g_simple_action_set_enabled (rs_workspace_find_action (self, "output"), TRUE);
 }
 
@@ -379,6 +399,7 @@ rs_workspace_dispose (GObject *object)
   RsWorkspace *self = RS_WORKSPACE (object);
 
   g_clear_handle_id (&self->adapt_source, g_source_remove);
+  g_clear_handle_id (&self->output_source, g_source_remove);
   g_clear_object (&self->actions);
   self->page_view = NULL;
 
