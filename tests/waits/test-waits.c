@@ -163,6 +163,22 @@ test_brief_waits (void)
 }
 
 static void
+test_waits_beyond_the_budget (void)
+{
+  g_autoptr (RsProfile) profile = rs_test_record_without_perf ("--", get_program ("rhythms"), "crowd");
+  guint n_waits = 0;
+
+  assert_in_order (profile);
+  for (guint i = 1; i < profile->n_threads; i++)
+    for (guint row = 0; row < profile->threads[i]->waits.rows.length; row++)
+      n_waits += profile->threads[i]->waits.target[row] == RS_WAIT_ON_TIMER
+                 && profile->threads[i]->waits.flags[row] == 0;
+  g_assert_cmpuint (n_waits, ==, 20 * 50);
+  g_assert_cmpfloat (rs_test_sum_ms (profile, "[estimated] nap_deep_down long_nap usleep", RS_STATE_SLEEP), >,
+                     0);
+}
+
+static void
 test_loop_turns (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record ("--", get_program ("rhythms"), "loop");
@@ -213,6 +229,7 @@ main (int argc, char **argv)
   g_test_add_func ("/waits/timeout", test_timeout);
   g_test_add_func ("/waits/short", test_short_waits);
   g_test_add_func ("/waits/brief", test_brief_waits);
+  g_test_add_func ("/waits/beyond-the-budget", test_waits_beyond_the_budget);
   g_test_add_func ("/waits/loop-turns", test_loop_turns);
   g_test_add_func ("/waits/never-return", test_waits_that_never_return);
   g_test_add_func ("/waits/bad-arguments", test_bad_arguments);

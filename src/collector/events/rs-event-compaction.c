@@ -47,6 +47,7 @@ copy_names (RsEventNames *self, RsCopier *copier)
 static void
 copy_reader (RsEventReader *self, RsCopier *copier)
 {
+  memset (self->wait_places, 0, sizeof self->wait_places);
   for (guint32 i = 0; i < self->n_spans; i++)
     self->spans[i].stack = rs_copy_stack (copier, self->spans[i].stack);
   for (guint i = 0; self->call_fields != NULL && i < self->call_fields->len; i++)

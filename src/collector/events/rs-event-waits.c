@@ -141,6 +141,25 @@ describe_place (RsEventReader *self, RsEndedWait *wait, const RsWaitEvent *event
       rs_builder_intern_stack (builder, wait->row.stack, rs_runtime_intern_label (builder, label));
 }
 
+/* Another caller may reach the same depth, so a stack that is taken over is an estimate. */
+static void
+share_place (RsEventReader *self, RsEndedWait *wait, const RsWaitEvent *event)
+{
+  RsWaitPlace *place =
+      &self->wait_places[(event->function / 16 + event->position) % G_N_ELEMENTS (self->wait_places)];
+
+  if (wait->row.stack != RS_NONE)
+    *place = (RsWaitPlace){ event->function, event->position, wait->row.target, wait->row.stack, RS_NONE };
+  else if ((event->flags & RS_WAIT_EVENT_BARE) && event->function != 0 && place->function == event->function
+           && place->position == event->position)
+    {
+      if (place->estimated == RS_NONE)
+        place->estimated = rs_live_profile_mark_estimated (self->events->profile, place->stack);
+      wait->row.stack = place->estimated;
+      wait->row.target = place->target == RS_WAIT_ON_RUNTIME_LOCK ? place->target : wait->row.target;
+    }
+}
+
 static gboolean
 wants_waits (const RsEventReader *self)
 {
@@ -174,6 +193,7 @@ rs_event_read_wait (RsEventReader *self, const guint8 *data, gsize size)
   describe_wake (&wait, &event, &text);
   if (rs_event_reader_walk (self, data + head_size, size - head_size, &walk))
     describe_place (self, &wait, &event, &walk);
+  share_place (self, &wait, &event);
 
   if (event.flags & RS_WAIT_EVENT_BRIEF)
     {

@@ -218,6 +218,16 @@ typedef struct
   guint32 n_fields;        /* Its values, in call_fields. */
 } RsOpenSpan;
 
+/* The latest wait with a stack in one function of libc, at one depth of the stack. */
+typedef struct
+{
+  guint64 function;
+  guint16 position;
+  guint8 target;
+  RsStackIndex stack;
+  RsStackIndex estimated; /* The same under that label, once it is needed. */
+} RsWaitPlace;
+
 struct RsEventReader
 {
   RsEvents *events;
@@ -239,6 +249,7 @@ struct RsEventReader
   guint32 n_too_deep[2]; /* Calls, then scopes. */
   GArray *tasks;         /* Those that run, outermost first; or NULL. */
   RsStackIndex last_stack;
+  RsWaitPlace wait_places[7];
 
   RsHeapThread *heap_thread; /* Or NULL. */
 

@@ -49,7 +49,7 @@ typedef struct
 } RsBlockClass;
 
 #define RS_N_BLOCK_CLASSES 4
-/* A ring that has filled a block is busy, and takes one of this class next. */
+/* A ring that fills small blocks faster than they are read is busy, and takes this class from then on. */
 #define RS_BUSY_BLOCK_CLASS 1
 #define RS_SMALL_BLOCK_SIZE (8 << 10)
 

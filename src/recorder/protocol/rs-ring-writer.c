@@ -3,6 +3,8 @@
 #include "recorder/protocol/rs-arch.h"
 
 #define MAX_SPARSE_BACKLOG 8
+/* With fewer unread blocks a ring keeps to small ones, so thousands of slow threads stay cheap. */
+#define BUSY_BACKLOG 4
 
 void
 rs_ring_writer_init (RsRingWriter *self, RsSession *session, RsRing *ring)
@@ -43,7 +45,9 @@ rs_ring_writer_advance (RsRingWriter *self, size_t size)
 
   if (!rs_session_is_served (self->session))
     return NULL;
-  has_block = take_block (self, self->block != NULL ? RS_BUSY_BLOCK_CLASS : 0, size);
+  has_block = take_block (
+      self, filled_large_block || rs_ring_count_blocks (self->ring) >= BUSY_BACKLOG ? RS_BUSY_BLOCK_CLASS : 0,
+      size);
   if (!has_block || filled_large_block)
     rs_session_ring_doorbell (self->session);
   return has_block ? self->cursor : NULL;

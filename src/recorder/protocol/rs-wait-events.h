@@ -101,6 +101,8 @@ typedef enum
   RS_WAIT_EVENT_BRIEF = 1 << 4,
   /* No stack comes with it: it takes up the wait before, which timed out. */
   RS_WAIT_EVENT_RESUMED = 1 << 5,
+  /* No stack comes with it, since the budget is spent. */
+  RS_WAIT_EVENT_BARE = 1 << 6,
 } RsWaitEventFlags;
 
 /* Followed by the text, in whole words, and then by an RsSampleRecord with its areas. Times are
@@ -113,7 +115,8 @@ typedef struct
   RsStamp stamp;
   uint16_t blocker; /* RsBlocker */
   uint16_t flags;   /* RsWaitEventFlags */
-  uint32_t text_length;
+  uint16_t text_length;
+  uint16_t position; /* Differs between the depths of the stack. */
 } RsWaitEvent;
 
 /* Followed by an RsSampleRecord with its areas. */

@@ -9,6 +9,8 @@
 enum
 {
   MIN_COMPUTING_WAIT_NS = 200 * 1000,
+  /* From this length on, a wait is kept even without its stack. */
+  MIN_BARE_WAIT_NS = 500 * 1000,
   /* One of the waits that are not kept is sampled for each this much of their time. */
   BRIEF_PERIOD_NS = 1000 * 1000,
   /* How long the kernel may take from a process's exit to waking those who began to wait meanwhile. */
@@ -145,11 +147,17 @@ join_retries (RsTimedWait *self)
 }
 
 static bool
-is_kept (const RsTimedWait *self, int64_t waited_ns)
+is_kept (RsTimedWait *self, int64_t waited_ns)
 {
-  return (self->event.flags & RS_WAIT_EVENT_RESUMED)
-         || (waited_ns >= (self->may_compute ? MIN_COMPUTING_WAIT_NS : RS_MIN_WAIT_NS)
-             && rs_wait_stacks_can_afford (self->event.end_ns, waited_ns));
+  if (self->event.flags & RS_WAIT_EVENT_RESUMED)
+    return true;
+  if (waited_ns < (self->may_compute ? MIN_COMPUTING_WAIT_NS : RS_MIN_WAIT_NS))
+    return false;
+  if (rs_wait_stacks_can_afford (self->event.end_ns, waited_ns))
+    return true;
+  if (waited_ns >= MIN_BARE_WAIT_NS)
+    self->event.flags |= RS_WAIT_EVENT_BARE;
+  return waited_ns >= MIN_BARE_WAIT_NS;
 }
 
 static bool
@@ -219,6 +227,7 @@ rs_timed_wait_write_with_text (RsTimedWait *self, RsBlocker blocker, uint64_t ob
   *event = self->event;
   event->start_ns = event->end_ns - self->blocked_ns;
   event->blocker = blocker;
+  event->position = (uintptr_t) self >> 4;
   event->object = object;
   event->text_length = MIN (length, RS_MAX_WAIT_TEXT);
   rs_copy_unchecked (whole.text, text, event->text_length);

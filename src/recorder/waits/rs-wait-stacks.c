@@ -56,12 +56,13 @@ write_with_stack (RsThreadState *thread, RsEventType type, const void *head, siz
 bool
 rs_wait_stacks_write_wait (RsThreadState *thread, const RsWaitEvent *event)
 {
-  if (!(event->flags & RS_WAIT_EVENT_RESUMED))
-    return write_with_stack (thread, RS_EVENT_WAIT, event, sizeof *event + rs_align8 (event->text_length),
-                             event->end_ns);
-  if (!rs_emit_try_begin (thread, sizeof *event))
+  size_t size = sizeof *event + rs_align8 (event->text_length);
+
+  if (!(event->flags & (RS_WAIT_EVENT_RESUMED | RS_WAIT_EVENT_BARE)))
+    return write_with_stack (thread, RS_EVENT_WAIT, event, size, event->end_ns);
+  if (!rs_emit_try_begin (thread, size))
     return false;
-  rs_emit_event (thread, RS_EVENT_WAIT, event, sizeof *event, NULL);
+  rs_emit_event (thread, RS_EVENT_WAIT, event, size, NULL);
   rs_emit_end (thread);
   return true;
 }

@@ -12,7 +12,7 @@
 bool rs_waits_may_ask_kernel (void);
 
 bool rs_wait_stacks_can_afford (int64_t now_ns, int64_t waited_ns);
-/* With the caller's stack, unless the wait is resumed. Its text follows @event in memory. */
+/* With the caller's stack, unless the wait is resumed or bare. Its text follows @event in memory. */
 bool rs_wait_stacks_write_wait (RsThreadState *thread, const RsWaitEvent *event);
 /* The same for a waker, if it can be afforded. */
 void rs_wait_stacks_write_wake (RsThreadState *thread, RsStamp stamp, int64_t now_ns, int64_t waited_ns);

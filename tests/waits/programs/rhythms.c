@@ -87,6 +87,30 @@ run_loop (void)
     }
 }
 
+static NOINLINE void *
+nap_deep_down (void *unused)
+{
+  char ballast[200 << 10];
+
+  KEEP (ballast);
+  for (int i = 0; i < 50; i++)
+    long_nap ();
+  KEEP (ballast);
+  return unused;
+}
+
+/* Far more bytes of stack than can be copied. */
+static void
+nap_in_a_crowd (void)
+{
+  pthread_t threads[20];
+
+  for (int i = 0; i < 20; i++)
+    threads[i] = start_thread_at (nap_deep_down, NULL);
+  for (int i = 0; i < 20; i++)
+    join_thread (threads[i]);
+}
+
 static void *
 sleep_for_ever (void *unused)
 {
@@ -137,11 +161,8 @@ main (int argc, char **argv)
   {
     const char *name;
     void (*run) (void);
-  } scenes[] = { { "naps", take_naps },
-                 { "turns", hand_off },
-                 { "loop", run_loop },
-                 { "cancel", cancel_waiter },
-                 { "misuse", misuse } };
+  } scenes[] = { { "naps", take_naps },       { "turns", hand_off },       { "loop", run_loop },
+                 { "crowd", nap_in_a_crowd }, { "cancel", cancel_waiter }, { "misuse", misuse } };
 
   for (size_t i = 0; argc == 2 && i < sizeof scenes / sizeof *scenes; i++)
     if (strcmp (argv[1], scenes[i].name) == 0)
