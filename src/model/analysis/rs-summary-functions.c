@@ -113,27 +113,27 @@ find_stack (const RsCallPaths *paths, RsPathIndex path)
 }
 
 static void
-add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weights)
+add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weights,
+          const RsWeighedPaths *weighed)
 {
-  g_auto (RsWeighedPaths) weighed = rs_weighed_paths_make (paths, weights);
-  g_autoptr (GArray) path = find_hot_path (&weighed);
+  g_autoptr (GArray) path = find_hot_path (weighed);
   guint32 parent = 0;
 
   while (path->len > 1
-         && rs_profile_is_runtime_func (self->profile, weighed.items[g_array_index (path, guint32, 0)].func))
+         && rs_profile_is_runtime_func (self->profile, weighed->items[g_array_index (path, guint32, 0)].func))
     {
       parent = g_array_index (path, guint32, 0);
       g_array_remove_index (path, 0);
     }
-  shorten_path (path, weighed.items);
+  shorten_path (path, weighed->items);
   for (guint i = 0; path->len > 1 && i < path->len; i++)
     {
-      const RsWeighedPath *item = &weighed.items[g_array_index (path, guint32, i)];
+      const RsWeighedPath *item = &weighed->items[g_array_index (path, guint32, i)];
       g_autofree char *name = rs_profile_dup_func_title (self->profile, item->func);
       char *title = g_strconcat (item->parent != parent ? "… " : "", name, NULL);
 
       add_weighed_line (self, RS_SUMMARY_PATH, weights, item->total,
-                        rs_weighed_paths_get_estimated (&weighed, g_array_index (path, guint32, i)).total,
+                        rs_weighed_paths_get_estimated (weighed, g_array_index (path, guint32, i)).total,
                         title, NULL)
           ->proof.stack = find_stack (paths, item->path);
       parent = g_array_index (path, guint32, i);
@@ -171,6 +171,7 @@ rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functio
   g_autoptr (RsStackWeights) weights = rs_summary_weigh (self->profile, scope);
   g_autofree char *label = rs_weight_dup_label (self->profile, scope->weight);
   const RsCallPaths *paths;
+  g_auto (RsWeighedPaths) weighed = { 0 };
   g_autoptr (GArray) rows = NULL;
 
   self->titles[RS_SUMMARY_FUNCTIONS] = g_strdup_printf (_ ("Hottest functions (%s, without callees)"), label);
@@ -178,8 +179,9 @@ rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functio
   if (!(weights->total > 0))
     return;
   paths = rs_profile_get_plain_paths (self->profile);
-  rows = rs_function_list_new (paths, weights);
+  weighed = rs_weighed_paths_make (paths, weights);
+  rows = rs_function_list_new_from_weighed (paths, &weighed);
   add_hottest (self, weights, rows, n_functions);
-  add_path (self, paths, weights);
+  add_path (self, paths, weights, &weighed);
   rs_summary_add_stack_caveats (self, weights);
 }

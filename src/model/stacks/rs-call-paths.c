@@ -5,6 +5,8 @@
 #include "model/profile/rs-search.h"
 #include "model/stacks/rs-transforms-private.h"
 
+#define PREFETCH_ROWS 16
+
 const char *const rs_frame_filter_names[] = { "mixed", "all", "js", "native", "own", NULL };
 
 static const RsSearchDomain func_domain = { RS_FUNC_PLACES, RS_FUNC_PLACES };
@@ -73,6 +75,29 @@ intern_path (RsCallPaths *self, RsRowIndex *index, RsPathIndex *first_callee, co
   return slot->row;
 }
 
+/* Where rows lie far from their callers, each would miss the cache four times. So what the rows after @now
+ * need is fetched in stages, each of which reads what the one before it fetched. */
+G_ALWAYS_INLINE static inline void
+prefetch_rows (const RsCallPaths *self, const RsCallRow *rows, guint32 now, const RsPathIndex *row_path,
+               const RsRowIndex *index, const RsPathIndex *first_callee)
+{
+  const RsCallRow *near = &rows[now + PREFETCH_ROWS], *middle = near + PREFETCH_ROWS,
+                  *far = middle + PREFETCH_ROWS;
+
+  if (far->prefix < now)
+    __builtin_prefetch (&row_path[far->prefix]);
+  if (middle->prefix < now)
+    {
+      RsPathIndex caller = row_path[middle->prefix];
+
+      __builtin_prefetch (&first_callee[caller]);
+      __builtin_prefetch (&self->depth[caller]);
+      __builtin_prefetch (&index->slots[rs_hash_pair (caller, middle->func) & (index->n_slots - 1)]);
+    }
+  if (near->prefix < now)
+    __builtin_prefetch (&self->func[first_callee[row_path[near->prefix]]]);
+}
+
 static void
 merge_rows (RsCallPaths *self, const RsCallRows *rows)
 {
@@ -92,6 +117,8 @@ merge_rows (RsCallPaths *self, const RsCallRows *rows)
       RsCallRow row = rows->rows[i];
       RsPathIndex path;
 
+      if (i > 0 && i + 3 * PREFETCH_ROWS < rows->n_rows)
+        prefetch_rows (self, rows->rows, i, row_path, &index, first_callee);
       if (row.prefix != RS_NONE)
         row.prefix = row_path[row.prefix];
       path = row_path[i] = intern_path (self, &index, first_callee, &row);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "model/base/rs-sparse.h"
-#include "model/stacks/rs-weighed-paths.h"
 
 typedef enum
 {
@@ -55,10 +54,9 @@ enter (GArray *list, Tally *tally, RsFuncIndex func, const RsWeighedPath *item, 
 }
 
 static GArray *
-collect (const RsCallPaths *paths, const RsStackWeights *weights, ListKind kind, RsFuncIndex func)
+collect_weighed (const RsCallPaths *paths, const RsWeighedPaths *weighed, ListKind kind, RsFuncIndex func)
 {
-  g_auto (RsWeighedPaths) weighed = rs_weighed_paths_make (paths, weights);
-  const RsWeighedPath *items = weighed.items;
+  const RsWeighedPath *items = weighed->items;
   GArray *list = g_array_new (FALSE, FALSE, sizeof (RsFunctionRow));
   Tally *tallies = rs_sparse_new (Tally, paths->n_funcs);
   guint32 item = items[0].first_child;
@@ -68,9 +66,11 @@ collect (const RsCallPaths *paths, const RsStackWeights *weights, ListKind kind,
       RsFuncIndex credited = credited_func (items, item, kind, func);
       guint32 next = items[item].first_child;
 
+      __builtin_prefetch (&items[next]);
+      __builtin_prefetch (&items[items[item].next_sibling]);
       if (credited != RS_NONE)
         enter (list, &tallies[credited], credited, &items[item],
-               rs_weighed_paths_get_estimated (&weighed, item));
+               rs_weighed_paths_get_estimated (weighed, item));
       for (; next == 0 && item != 0; item = items[item].parent)
         {
           credited = credited_func (items, item, kind, func);
@@ -84,6 +84,14 @@ collect (const RsCallPaths *paths, const RsStackWeights *weights, ListKind kind,
     tallies[g_array_index (list, RsFunctionRow, i).func].row = 0;
   rs_sparse_recycle (tallies);
   return list;
+}
+
+static GArray *
+collect (const RsCallPaths *paths, const RsStackWeights *weights, ListKind kind, RsFuncIndex func)
+{
+  g_auto (RsWeighedPaths) weighed = rs_weighed_paths_make (paths, weights);
+
+  return collect_weighed (paths, &weighed, kind, func);
 }
 
 static int
@@ -118,6 +126,12 @@ GArray *
 rs_function_list_new (const RsCallPaths *paths, const RsStackWeights *weights)
 {
   return sorted (collect (paths, weights, LIST_ALL, RS_NONE), compare_by_self, paths);
+}
+
+GArray *
+rs_function_list_new_from_weighed (const RsCallPaths *paths, const RsWeighedPaths *weighed)
+{
+  return sorted (collect_weighed (paths, weighed, LIST_ALL, RS_NONE), compare_by_self, paths);
 }
 
 GArray *
