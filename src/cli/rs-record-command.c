@@ -43,19 +43,13 @@ parse (RsRecordOptions *options, GStrv *arguments, char ***out_command, GError *
   g_autoptr (GOptionContext) context =
       rs_cli_context_new ("record", _ ("-- PROGRAM [ARGUMENT…]"),
                           _ ("Record where a program’s time goes, and why it waits."), none);
-  g_auto (GStrv) words = g_strdupv (*arguments);
   char **command;
 
-  rs_record_options_add_to_context (options, context);
-  if (!g_option_context_parse_strv (context, arguments, error) || !rs_record_options_check (options, error))
+  if (!rs_record_options_parse (options, context, arguments, error))
     return FALSE;
 
   command = *arguments + 1;
   command += g_strcmp0 (command[0], "--") == 0;
-  /* GLib ignores a value after a flag. */
-  for (guint i = g_strv_length (words) - g_strv_length (command); i-- > 0;)
-    if (g_str_has_prefix (words[i], "--allocations=") && !g_str_equal (words[i], "--allocations=exact"))
-      return rs_cli_refuse (error, _ ("“%s” is neither --allocations nor --allocations=exact"), words[i]);
   if ((command[0] != NULL) == (options->pid != 0))
     return rs_cli_refuse (error, _ ("Give either a program to run, or --pid"));
   if (options->output == NULL)

@@ -117,7 +117,7 @@ test_holder (void)
   line = check_line (summary, RS_SUMMARY_TIME, 0, "600 ms", "game");
   g_assert_true (
       g_str_has_prefix (line->detail, "20.0 ms running, 40.0 ms waiting for a CPU, 540 ms blocked"));
-  g_assert_cmpfloat_with_epsilon (line->parts[RS_TIME_BLOCKED], 0.9, 1e-9);
+  g_assert_cmpfloat_with_epsilon (line->states[RS_STATE_RUNNABLE], 40.0 / 600, 1e-9);
   g_assert_cmpuint (summary->lines[RS_SUMMARY_TIME]->len, ==, 2);
   check_line (summary, RS_SUMMARY_FUNCTIONS, 0, "20.0 ms", "draw");
   check_line (summary, RS_SUMMARY_PATH, 2, "20.0 ms", "draw");

@@ -117,17 +117,17 @@ rs_test_count_lock_waits (const RsProfile *profile, const char *callers, const c
 {
   guint count = 0;
 
-  for (RsMarkerRef marker = { 0 }; marker.thread < profile->n_threads; marker.thread++)
-    for (marker.row = 0; marker.row < profile->threads[marker.thread]->markers.rows.length; marker.row++)
+  for (RsWaitRef ref = { 0 }; ref.thread < profile->n_threads; ref.thread++)
+    for (ref.row = 0; ref.row < profile->threads[ref.thread]->waits.rows.length; ref.row++)
       {
-        RsWait wait;
+        RsWait wait = rs_waits_explain (profile, &ref, 1);
 
-        count += rs_marker_get_wait (profile, marker, &wait) && wait.holder != RS_NONE
+        count += rs_wait_find_marker (profile, ref) != RS_NONE && wait.holder != RS_NONE
                  && rs_test_stack_has (profile, wait.waiter.stack, callers)
                  && g_str_equal (rs_profile_get_func_name (
                                      profile, rs_profile_get_stack_func (profile, wait.waiter.stack)),
                                  label)
-                 && g_str_equal (rs_profile_get_thread_name (profile, marker.thread), waiter)
+                 && g_str_equal (rs_profile_get_thread_name (profile, ref.thread), waiter)
                  && g_str_equal (rs_profile_get_thread_name (profile, wait.holder), holder);
       }
   return count;

@@ -14,8 +14,7 @@ parse (RsRecordOptions *options, GStrv *words, gboolean from_terminal, GError **
 
   g_option_context_set_help_enabled (context, from_terminal);
   g_option_context_set_summary (context, _ ("Record a program, and watch where its time goes."));
-  rs_record_options_add_to_context (options, context);
-  if (!g_option_context_parse_strv (context, words, error) || !rs_record_options_check (options, error))
+  if (!rs_record_options_parse (options, context, words, error))
     return FALSE;
   if (options->stream_fd == 0 && options->control_fd == 0 && g_strcmp0 (options->output, "-") != 0)
     return TRUE;

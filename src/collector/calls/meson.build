@@ -1,6 +1,5 @@
 collector_sources += files(
   'rs-call-planner.c',
-  'rs-call-returns.c',
   'rs-call-tracer.c',
   'rs-call-values.c',
 )

@@ -286,6 +286,9 @@ rs_usage_finish_thread (RsLiveThread *thread, gboolean exited)
       note_thread (thread, scale_to_clock (usage, thread->cpu_ns), is_recorded);
       return;
     }
+  /* The kernel cuts its user and system times to whole microseconds. */
+  if (rest_ns < 2 * RS_NS_PER_US)
+    rest_ns = 0;
   usage.system_ns += rest_ns;
   note_thread (thread, usage, is_recorded);
   if (process->exit_ns != 0 && process->usage.meter.read_ns < process->exit_ns)

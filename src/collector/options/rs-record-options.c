@@ -78,20 +78,6 @@ rs_record_options_clear (RsRecordOptions *self)
   *self = (RsRecordOptions){ 0 };
 }
 
-void
-rs_record_options_add_to_context (RsRecordOptions *self, GOptionContext *context)
-{
-  GOptionEntry bound[G_N_ELEMENTS (entries) + 1] = { 0 };
-
-  for (guint i = 0; i < G_N_ELEMENTS (entries); i++)
-    {
-      bound[i] = entries[i];
-      bound[i].arg_data = get_member (self, &entries[i]);
-    }
-  g_option_context_add_main_entries (context, bound, GETTEXT_PACKAGE);
-  g_option_context_set_strict_posix (context, TRUE);
-}
-
 static void
 add_argument (GStrvBuilder *arguments, const GOptionEntry *entry, const char *value)
 {
@@ -194,4 +180,31 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
       && (g_str_has_suffix (self->keep_last, "m") || (self->keep_bytes = parse_size (self->keep_last)) == 0))
     return refuse ("--keep-last", _ ("a time or a size, such as 30s, 2min or 20MB"), error);
   return TRUE;
+}
+
+gboolean
+rs_record_options_parse (RsRecordOptions *self, GOptionContext *context, GStrv *words, GError **error)
+{
+  GOptionEntry bound[G_N_ELEMENTS (entries) + 1] = { 0 };
+  g_auto (GStrv) given = g_strdupv (*words);
+
+  for (guint i = 0; i < G_N_ELEMENTS (entries); i++)
+    {
+      bound[i] = entries[i];
+      bound[i].arg_data = get_member (self, &entries[i]);
+    }
+  g_option_context_add_main_entries (context, bound, GETTEXT_PACKAGE);
+  g_option_context_set_strict_posix (context, TRUE);
+  if (!g_option_context_parse_strv (context, words, error))
+    return FALSE;
+
+  /* GLib ignores a value after a flag. */
+  for (guint i = g_strv_length (given) - g_strv_length (*words); i > 0; i--)
+    if (g_str_has_prefix (given[i], "--allocations=") && !g_str_equal (given[i], "--allocations=exact"))
+      {
+        g_set_error (error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                     _ ("“%s” is neither --allocations nor --allocations=exact"), given[i]);
+        return FALSE;
+      }
+  return rs_record_options_check (self, error);
 }

@@ -58,9 +58,11 @@ typedef struct
 void rs_record_options_clear (RsRecordOptions *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsRecordOptions, rs_record_options_clear)
 
-/* Makes parsing fill @self, which must outlive @context, and stop at the first word that is no option. */
-void rs_record_options_add_to_context (RsRecordOptions *self, GOptionContext *context);
-/* After parsing. Fails with a G_OPTION_ERROR. */
+/* Takes the options out of @words, up to the first word that is none, and checks them. @self must outlive
+ * @context. */
+gboolean rs_record_options_parse (RsRecordOptions *self, GOptionContext *context, GStrv *words,
+                                  GError **error);
+/* Fails with a G_OPTION_ERROR. */
 gboolean rs_record_options_check (RsRecordOptions *self, GError **error);
 /* The words that give `ringside record` these options. */
 void rs_record_options_add_arguments (const RsRecordOptions *self, GStrvBuilder *arguments);

@@ -10,9 +10,11 @@ read_window (RsStackMemory *self, guint64 address)
   const RsUnwindInput *input = self->input;
   guint64 start = address % sizeof (guint64) == 0 ? address - address % LEAST_WINDOW_SIZE : address;
   gboolean goes_on = self->area.bytes == self->window && start == self->area.address + self->area.length;
-  gsize size = goes_on ? CLAMP (2 * self->area.length, LEAST_WINDOW_SIZE, sizeof self->window) : LEAST_WINDOW_SIZE;
+  gsize size =
+      goes_on ? CLAMP (2 * self->area.length, LEAST_WINDOW_SIZE, sizeof self->window) : LEAST_WINDOW_SIZE;
 
-  self->area = (RsStackArea){ start, self->window, input->read (start, self->window, size, input->user_data) };
+  self->area =
+      (RsStackArea){ start, self->window, input->read (start, self->window, size, input->user_data) };
 }
 
 gboolean

@@ -73,9 +73,6 @@ add_split (RsSummary *self, const Split *split)
       rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
                            rs_summary_dup_threads_title (self->profile, split->thread, 1 + split->n_others),
                            g_string_free (detail, FALSE), RS_PROOF_FLAME);
-  line->parts[RS_TIME_RUNNING] = running_ns / split->total_ns;
-  line->parts[RS_TIME_RUNNABLE] = runnable_ns / split->total_ns;
-  line->parts[RS_TIME_BLOCKED] = blocked_ns / split->total_ns;
   for (RsState state = 0; state < RS_N_STATES; state++)
     line->states[state] = split->state_ns[state] / split->total_ns;
   line->proof.thread = split->n_others == 0 ? split->thread : RS_NONE;

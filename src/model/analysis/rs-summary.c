@@ -111,7 +111,6 @@ rs_summary_new_empty (const RsProfile *profile)
   self->profile = rs_profile_ref (profile);
   for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
     {
-      self->order[section] = section;
       self->lines[section] = g_array_new (FALSE, FALSE, sizeof (RsSummaryLine));
       g_array_set_clear_func (self->lines[section], clear_line);
     }
@@ -173,10 +172,8 @@ rs_summary_append_text (const RsSummary *self, GString *text,
     append = append_plain;
   append (text, self->headline);
   g_string_append_c (text, '\n');
-  for (guint i = 0; i < RS_N_SUMMARY_SECTIONS; i++)
+  for (RsSummarySection section = 0; section < RS_N_SUMMARY_SECTIONS; section++)
     {
-      RsSummarySection section = self->order[i];
-
       if (self->lines[section]->len > 0)
         {
           append (g_string_append_c (text, '\n'), self->titles[section]);

@@ -62,23 +62,14 @@ typedef struct
 #define RS_PROOF_INIT(view_)                                                                                 \
   ((RsProof){ (view_), RS_NONE, RS_NONE, { 0, 0 }, RS_NONE, RS_NONE, RS_NONE, RS_NONE, RS_NONE })
 
-typedef enum
-{
-  RS_TIME_RUNNING,
-  RS_TIME_RUNNABLE,
-  RS_TIME_BLOCKED,
-  RS_N_TIME_PARTS,
-} RsTimePart;
-
 /* Texts are plain and may come from the profile, so escape them for markup or a terminal. */
 typedef struct
 {
   RsFigure figure; /* May be empty. */
   char *title;
-  char *detail;                  /* Or NULL. */
-  double share;                  /* From 0 to 1, for a bar; 0 for none. */
-  double parts[RS_N_TIME_PARTS]; /* In RS_SUMMARY_TIME, the shares of the thread's wall time. */
-  double states[RS_N_STATES];    /* The same by state. */
+  char *detail;               /* Or NULL. */
+  double share;               /* From 0 to 1, for a bar; 0 for none. */
+  double states[RS_N_STATES]; /* In RS_SUMMARY_TIME, the shares of the thread's wall time. */
   RsProof proof;
 } RsSummaryLine;
 
@@ -88,7 +79,6 @@ typedef struct
   char *headline; /* Elapsed and CPU time, threads, and how the program ended. */
   char *titles[RS_N_SUMMARY_SECTIONS];
   GArray *lines[RS_N_SUMMARY_SECTIONS]; /* RsSummaryLine; a section may be empty. */
-  RsSummarySection order[RS_N_SUMMARY_SECTIONS];
 } RsSummary;
 
 /* The scope's weight ranks the functions, of which there are at most @n_functions. */

@@ -99,20 +99,6 @@ rs_waits_explain (const RsProfile *profile, const RsWaitRef *waits, guint n_wait
   return wait;
 }
 
-gboolean
-rs_marker_get_wait (const RsProfile *profile, RsMarkerRef marker, RsWait *out_wait)
-{
-  const char *type = rs_marker_get_type_name (profile, marker);
-  RsRange range = rs_marker_get_range (profile, marker);
-  RsWaitRef wait = { marker.thread, rs_waits_find (&profile->threads[marker.thread]->waits,
-                                                   range.start_ns + (range.end_ns - range.start_ns) / 2) };
-
-  if (wait.row == RS_NONE || !(g_str_equal (type, RS_WAIT_TYPE) || g_str_equal (type, RS_LONG_WAIT_TYPE)))
-    return FALSE;
-  *out_wait = rs_waits_explain (profile, &wait, 1);
-  return TRUE;
-}
-
 guint32
 rs_wait_find_marker (const RsProfile *profile, RsWaitRef wait)
 {

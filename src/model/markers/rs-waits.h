@@ -30,9 +30,7 @@ RsThreadIndex rs_wait_find_holder (const RsProfile *profile, RsWaitRef wait, gin
 /* For several waits, which should be alike, it gives what holds for most of their time. @n_waits is at
  * least 1. */
 RsWait rs_waits_explain (const RsProfile *profile, const RsWaitRef *waits, guint n_waits);
-/* FALSE unless @marker stands for a wait. */
-gboolean rs_marker_get_wait (const RsProfile *profile, RsMarkerRef marker, RsWait *out_wait);
-/* The other way: a row of the thread's markers, or RS_NONE. Only long waits have one. */
+/* A row of the thread's markers, or RS_NONE. Only long waits have one. */
 guint32 rs_wait_find_marker (const RsProfile *profile, RsWaitRef wait);
 /* A sentence that names the holder or waker and its function, or says that it is unknown or outside the
  * recording. NULL for a wait that nobody ends, such as a sleep. */

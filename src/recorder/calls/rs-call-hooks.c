@@ -23,15 +23,7 @@ bool
 rs_hooks_init (void)
 {
   rs_shadow_chunks = rs_map_memory (sizeof *rs_shadow_chunks << (RS_ADDRESS_BITS - RS_SHADOW_CHUNK_BITS));
-  rs_calls_describe_process (rs_process.local->slot);
   return rs_shadow_chunks != NULL;
-}
-
-void
-rs_calls_describe_process (RsProcessSlot *slot)
-{
-  slot->shadow_chunks = (uintptr_t) rs_shadow_chunks;
-  slot->return_hook = rs_shadow_chunks != NULL ? RETURN_HOOK : 0;
 }
 
 static inline RsShadow *

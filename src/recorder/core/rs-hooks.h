@@ -9,8 +9,6 @@
 void rs_calls_start (void);
 /* Ends tracing in this process, with a marker that gives @reason. The program runs on. */
 void rs_calls_stop (const char *reason);
-/* Tells the collector where true return addresses are kept. */
-void rs_calls_describe_process (RsProcessSlot *slot);
 /* After a RESET event: emits the calls that are open. */
 void rs_calls_emit_state (RsThreadState *thread);
 void rs_calls_end_thread (RsThreadState *thread);

@@ -68,7 +68,6 @@ claim_slot (RsSession *session, bool forked, RsObstacle obstacle)
   slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
   slot->forked = forked;
   slot->own_address = (uintptr_t) slot;
-  rs_calls_describe_process (slot);
   rs_own_usage_start (forked);
 
   rs_process.local->slot = slot;

@@ -117,10 +117,9 @@ typedef struct
   uint64_t
       own_address; /* Of this slot in the process. If the serial is not there, the process has exec'ed. */
   int64_t start_ns;
-  _Atomic int32_t plan_request;        /* The id of an RsCallPlan, plus 1. The collector clears it. */
-  uint32_t forked;                     /* Made by fork, not by exec. */
-  uint32_t exit_code_plus_one;         /* Set as it exits. */
-  uint64_t return_hook, shadow_chunks; /* 0 unless calls are traced. See RsShadow. */
+  _Atomic int32_t plan_request; /* The id of an RsCallPlan, plus 1. The collector clears it. */
+  uint32_t forked;              /* Made by fork, not by exec. */
+  uint32_t exit_code_plus_one;  /* Set as it exits. */
   RsRing ring;  /* COMMAND, MODULE and UNLOAD. Drain it after finding a sample and before unwinding it. */
   RsRing names; /* See rs-events.h. */
 
