@@ -22,7 +22,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define RS_SESSION_MAGIC UINT64_C (0x0131454449534752)
+/* Its top byte counts the released layouts, so that a library of another release stays idle. */
+#define RS_SESSION_MAGIC UINT64_C (0x0231454449534752)
 
 /* Its default action is to be ignored, so a program that resets it only loses samples; and unlike SIGWINCH it
  * is hardly ever sent unasked. The handler also takes a sample when a descriptor raises it (F_SETSIG on a
