@@ -268,7 +268,12 @@ test_narrow_window (void)
 
   rs_test_window_resize (window, 480, 700);
   for (guint i = 0; i < G_N_ELEMENTS (pages); i++)
-    g_assert_cmpint (gtk_widget_get_width (GTK_WIDGET (rs_test_show_page (window, pages[i]))), <=, 480);
+    {
+      GtkWidget *page = GTK_WIDGET (rs_test_show_page (window, pages[i]));
+
+      /* The bars adapt a frame after the window has got its new size. */
+      rs_test_await (gtk_widget_get_width (page) <= 480);
+    }
   rs_test_window_close (window);
 }
 
