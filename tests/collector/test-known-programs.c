@@ -122,9 +122,7 @@ main (int argc, char **argv)
   for (guint i = 0; i < json_array_get_length (tests); i++)
     {
       JsonObject *test = json_array_get_object_element (tests, i);
-      /* In two halves, which can run side by side. */
-      g_autofree char *name = g_strconcat (i % 2 == 0 ? "/first/" : "/second/",
-                                           json_object_get_string_member (test, "name"), NULL);
+      g_autofree char *name = g_strconcat ("/known/", json_object_get_string_member (test, "name"), NULL);
 
       g_test_add_data_func (name, test, test_program);
     }
