@@ -33,6 +33,7 @@ static const Case cases[] = {
   { "catches", 0, { "*;catches;burn_last*" }, .program = "urgent" },
   { "has_other_sources", 0, { "*;has_other_sources;burn_last*" }, .program = "urgent" },
   { "awaits", 0, { "*;awaits;burn_last*" }, .program = "urgent" },
+  { "raises_often", 0, { "*;raises_often;burn_last*" }, .program = "urgent" },
   { "changes_masks",
     0,
     { "*;describe_in_thread;burn*", "*;describe_in_handler;burn*" },

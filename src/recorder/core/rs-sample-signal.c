@@ -6,6 +6,9 @@
 #include "recorder/core/rs-signals.h"
 #include "recorder/protocol/rs-glibc.h"
 
+/* The timer's, the perf event's, and one of the program's for the thread and for the process. */
+#define MAX_PENDING 4
+
 static bool is_taken, program_is_go;
 static _Atomic bool is_sent_between_threads;
 static RsKernelAction program_action;
@@ -54,11 +57,34 @@ ignore (void)
 
 /* ---- Signals that are the program's ---- */
 
+/* For a thread that has the signal blocked. The kernel would drop the program's next signal in favour of a
+ * sample that is pending, so those are taken out of the queue. */
+static void
+suspend_and_discard_samples (RsThreadState *thread)
+{
+  uint64_t wanted = RS_SAMPLE_SIGNAL_BIT;
+  siginfo_t pending[MAX_PENDING];
+  int n_kept = 0;
+
+  if (!rs_sampler_suspend (thread))
+    return;
+  for (int i = 0; i < MAX_PENDING; i++)
+    {
+      pending[n_kept].si_code = 0;
+      if (rs_syscall (SYS_rt_sigtimedwait, &wanted, &pending[n_kept], &(struct timespec){ 0 }, sizeof wanted)
+          <= 0)
+        break;
+      n_kept += !rs_sampler_raised (&pending[n_kept]);
+    }
+  for (int i = 0; i < n_kept; i++)
+    rs_signals_send_again (&pending[i]);
+}
+
 /* Leaves the signal pending, for another thread or for later, as if it had been blocked all along. */
 static void
 put_back (siginfo_t *info, ucontext_t *context)
 {
-  rs_sampler_suspend (rs_current_thread);
+  suspend_and_discard_samples (rs_current_thread);
   *rs_glibc_kernel_mask (&context->uc_sigmask) |= RS_SAMPLE_SIGNAL_BIT;
   rs_signals_send_again (info);
 }
@@ -67,18 +93,13 @@ void
 rs_sample_signal_discard_pending (void)
 {
   RsThreadState *thread = rs_current_thread;
-  uint64_t mask = 0, wanted = RS_SAMPLE_SIGNAL_BIT;
-  siginfo_t info = { 0 };
+  uint64_t mask = 0;
 
   if (thread == NULL || thread->timer < 0 || thread->is_suspended || rs_process.confined)
     return;
   rs_syscall (SYS_rt_sigprocmask, SIG_BLOCK, NULL, &mask, sizeof mask);
-  if (!(mask & wanted))
-    return;
-  rs_sampler_suspend (thread);
-  if (rs_syscall (SYS_rt_sigtimedwait, &wanted, &info, &(struct timespec){ 0 }, sizeof wanted) > 0
-      && !rs_sampler_raised (&info))
-    rs_signals_send_again (&info);
+  if (mask & RS_SAMPLE_SIGNAL_BIT)
+    suspend_and_discard_samples (thread);
 }
 
 /* Does what the kernel would have done for the program's action. */
@@ -93,7 +114,7 @@ run_program_handler (int number, siginfo_t *info, void *data)
     return;
   if (action.flags & SA_RESETHAND)
     program_action.handler = SIG_DFL;
-  rs_sampler_suspend (rs_current_thread);
+  suspend_and_discard_samples (rs_current_thread);
   rs_kernel_sigprocmask (SIG_SETMASK, &mask, NULL);
   ((RsSignalHandler) action.handler) (number, info, data);
   if (!(*interrupted_mask & RS_SAMPLE_SIGNAL_BIT))

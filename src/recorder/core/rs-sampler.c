@@ -88,11 +88,13 @@ change_suspension (RsThreadState *thread, bool is_suspended)
   return thread->writers->samples.session != NULL;
 }
 
-void
+bool
 rs_sampler_suspend (RsThreadState *thread)
 {
-  if (change_suspension (thread, true))
-    refuse_descriptor (thread->slot, thread->writers->samples.session);
+  if (!change_suspension (thread, true))
+    return false;
+  refuse_descriptor (thread->slot, thread->writers->samples.session);
+  return true;
 }
 
 void

@@ -33,8 +33,8 @@ void rs_sampler_set_timer (RsThreadState *thread, int64_t interval_ns);
 void rs_sampler_delete_timer (RsThreadState *thread);
 
 /* While the calling thread, which may be NULL, has the sample signal blocked: nothing raises it for a sample,
- * and the collector samples from outside. */
-void rs_sampler_suspend (RsThreadState *thread);
+ * and the collector samples from outside. True if it was being sampled until now. */
+bool rs_sampler_suspend (RsThreadState *thread);
 void rs_sampler_resume (RsThreadState *thread);
 /* The same for good, and for any thread. */
 void rs_sampler_stop (RsThreadState *thread);

@@ -178,6 +178,33 @@ awaits (void)
 }
 
 static void
+raise_once_more (int number, siginfo_t *info, void *context)
+{
+  if (++n_received % 2 == 1)
+    raise (SIGURG);
+}
+
+/* Often enough for many ticks to come while one of its own signals is on its way. */
+static NOINLINE void
+raises_often (void)
+{
+  sigset_t set = set_of (SIGURG);
+  siginfo_t info;
+
+  for (int64_t end_ns = cpu_ns () + 100 * NS_PER_MS; cpu_ns () < end_ns;)
+    {
+      change_mask (SIG_SETMASK, everything ());
+      CHECK (raise (SIGURG) == 0 && sigtimedwait (&set, &info, &(struct timespec){ 0 }) == SIGURG
+             && info.si_pid == getpid ());
+    }
+  change_mask (SIG_UNBLOCK, everything ());
+  catch_signal (SIGURG, raise_once_more, 0);
+  for (int64_t end_ns = cpu_ns () + 100 * NS_PER_MS; cpu_ns () < end_ns;)
+    CHECK (raise (SIGURG) == 0 && n_received % 2 == 0);
+  burn_last ();
+}
+
+static void
 await_nothing (void)
 {
   sigset_t set = everything ();
@@ -359,5 +386,6 @@ resets_all (void)
 }
 
 SCENARIO_MAIN (SCENARIO (describe), SCENARIO (burn), SCENARIO (blocks_in_other_ways), SCENARIO (traces_child),
-               SCENARIO (catches), SCENARIO (has_other_sources), SCENARIO (awaits), SCENARIO (changes_masks),
-               SCENARIO (hands_on), SCENARIO (signals_threads), SCENARIO (resets_all))
+               SCENARIO (catches), SCENARIO (has_other_sources), SCENARIO (awaits), SCENARIO (raises_often),
+               SCENARIO (changes_masks), SCENARIO (hands_on), SCENARIO (signals_threads),
+               SCENARIO (resets_all))
