@@ -6,12 +6,12 @@
 
 #include "collector/host/rs-proc.h"
 
-static gint64
+static int
 read_setting (const char *path)
 {
   g_autofree char *text = NULL;
 
-  return g_file_get_contents (path, &text, NULL, NULL) ? g_ascii_strtoll (text, NULL, 10) : 0;
+  return g_file_get_contents (path, &text, NULL, NULL) ? (int) g_ascii_strtoll (text, NULL, 10) : 0;
 }
 
 static gboolean
@@ -22,25 +22,25 @@ is_private (pid_t tid)
   return executable == NULL && errno == EACCES;
 }
 
-static char *
-describe_perf (int error)
+char *
+rs_describe_perf_refusal (int error, gboolean needs_kernel)
 {
-  gint64 level = read_setting ("/proc/sys/kernel/perf_event_paranoid");
+  int level = read_setting ("/proc/sys/kernel/perf_event_paranoid"), needed = needs_kernel ? 1 : 2;
 
   if (error == ENOMEM)
     return g_strdup (_ ("perf events need more locked memory than “ulimit -l” allows"));
   if (error != EACCES && error != EPERM)
     return g_strdup_printf (_ ("perf events are not available (%s)"), g_strerror (error));
-  if (level > 2)
-    return g_strdup_printf (_ ("perf events need kernel.perf_event_paranoid at 2 or less, and it is %d"),
-                            (int) level);
+  if (level > needed)
+    return g_strdup_printf (_ ("perf events need kernel.perf_event_paranoid at %d or less, and it is %d"),
+                            needed, level);
   return g_strdup (_ ("perf events are forbidden by a container or a security policy"));
 }
 
 static char *
 describe_ptrace (pid_t tid, int error)
 {
-  gint64 scope = read_setting ("/proc/sys/kernel/yama/ptrace_scope");
+  int scope = read_setting ("/proc/sys/kernel/yama/ptrace_scope");
   guint64 tracer = rs_proc_read_status (tid, "TracerPid", 10);
 
   if (tracer != 0)
@@ -48,14 +48,14 @@ describe_ptrace (pid_t tid, int error)
   if (error != EACCES && error != EPERM)
     return g_strdup_printf (_ ("ptrace is not available (%s)"), g_strerror (error));
   if (scope > 0)
-    return g_strdup_printf (_ ("ptrace needs kernel.yama.ptrace_scope at 0, and it is %d"), (int) scope);
+    return g_strdup_printf (_ ("ptrace needs kernel.yama.ptrace_scope at 0, and it is %d"), scope);
   return g_strdup (_ ("ptrace is forbidden by a container or a security policy"));
 }
 
 char *
 rs_describe_refusal (RsSampler sampler, pid_t tid, int perf_error, int ptrace_error)
 {
-  g_autofree char *perf = perf_error != 0 ? describe_perf (perf_error) : NULL;
+  g_autofree char *perf = perf_error != 0 ? rs_describe_perf_refusal (perf_error, FALSE) : NULL;
   g_autofree char *ptrace = ptrace_error != 0 ? describe_ptrace (tid, ptrace_error) : NULL;
 
   if (sampler == RS_SAMPLER_TIMER)
