@@ -1,3 +1,6 @@
+# Only its headers: rs-capstone.c loads the library.
+cc.check_header('capstone/capstone.h', required: true)
+
 symbols_deps = [
   model_dep,
   dependency('libdw'),
@@ -13,6 +16,7 @@ symbols_sources = files(
   'rs-address-space.c',
   'rs-background-load.c',
   'rs-build-id.c',
+  'rs-capstone.c',
   'rs-debug-file.c',
   'rs-deferred-inlines.c',
   'rs-demangle.c',

@@ -1,6 +1,8 @@
 /* A Gecko profile's `meta` and libraries, and what Ringside adds to them. */
 #include "formats/gecko/rs-gecko-writer.h"
 
+#include "model/stacks/rs-source-file.h"
+
 /* The name of the member of `meta` that holds the property @key, or NULL. */
 static const char *
 find_meta_name (const RsGeckoWriter *self, const char *key)
@@ -30,8 +32,10 @@ write_properties (RsGeckoWriter *self, gboolean of_meta)
       const char *name = find_meta_name (self, key);
 
       if (g_hash_table_lookup (last_rows, GUINT_TO_POINTER (table->key[row])) == GUINT_TO_POINTER (row)
-          && (name != NULL) == of_meta && !g_str_equal (key, "pages")
-          && !g_str_has_prefix (key, RS_GECKO_OVERHEAD_PREFIX))
+          && (name != NULL) == of_meta
+          && !g_str_equal (key, "pages")
+          /* These files get uploaded, and nobody expects their source in one. */
+          && !g_str_equal (key, RS_KEPT_CODE_PROPERTY) && !g_str_has_prefix (key, RS_GECKO_OVERHEAD_PREFIX))
         rs_json_write_raw (rs_json_key (self->out, name ?: key),
                            rs_profile_get_string (self->profile, table->json[row]));
     }

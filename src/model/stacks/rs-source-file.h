@@ -7,6 +7,9 @@ G_BEGIN_DECLS
 
 /* With a file's name after it, the key of a property that holds the file's text. */
 #define RS_SOURCE_PROPERTY_PREFIX "source."
+/* The key of the property that holds a recording's hottest machine code and source. A merged profile has a
+ * row of it for each recording. */
+#define RS_KEPT_CODE_PROPERTY "keptCode"
 #define RS_SOURCE_MAX_BYTES (32 << 20)
 /* Longer lines, as in minified scripts, are cut to this. */
 #define RS_SOURCE_MAX_LINE_BYTES 2000

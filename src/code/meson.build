@@ -1,0 +1,1 @@
+code_dep = declare_dependency(dependencies: formats_dep)
