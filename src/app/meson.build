@@ -23,6 +23,7 @@ app_resources = gnome.compile_resources('rs-resources', '../../ui/ringside.greso
 
 app_sources = files(
   'rs-application.c',
+  'rs-copy-actions.c',
   'rs-export-window.c',
   'rs-info-window.c',
   'rs-past-runs.c',

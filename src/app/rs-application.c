@@ -32,6 +32,8 @@ static const struct
   { "win.open", { "<Control>o" } },
   { "win.save", { "<Control>s" } },
   { "win.export", { "<Control><Shift>e" } },
+  { "win.copy-table", { "<Control><Shift>t" } },
+  { "win.copy-picture::view", { "<Control><Shift>p" } },
   { "win.information", { "<Control>i" } },
   { "win.shortcuts", { "<Control>question", "F1" } },
   { "win.run-again", { "<Control>r", "F5" } },

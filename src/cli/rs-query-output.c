@@ -5,6 +5,7 @@
 
 #include "cli/rs-cli.h"
 #include "formats/io/rs-json-writer.h"
+#include "model/base/rs-spreadsheet.h"
 
 /* A table's columns are as wide as these first rows need. */
 #define MEASURED_ROWS 1000
@@ -173,23 +174,11 @@ rs_query_print_table (sqlite3_stmt *statement, GError **error)
 
 /* ---- CSV ---- */
 
-/* Spreadsheets skip white space before a formula's sign, and the East Asian ones take wide signs too. */
-static gboolean
-could_be_formula (const char *text)
-{
-  gunichar first = g_utf8_get_char (text);
-
-  while (*text != '\0' && g_unichar_isspace (g_utf8_get_char (text)))
-    text = g_utf8_next_char (text);
-  return first == '\t' || first == '\r' || first == '\n'
-         || (*text != '\0' && g_utf8_strchr ("=+-@＝＋－＠", -1, g_utf8_get_char (text)) != NULL);
-}
-
 /* Takes @text. Semicolons and tabs are quoted too, as some spreadsheets split cells there. */
 static void
 write_csv_text (Printer *self, char *text, gboolean is_for_terminal)
 {
-  g_autoptr (GString) cell = g_string_new (could_be_formula (text) ? "'" : "");
+  g_autoptr (GString) cell = g_string_new (rs_could_be_formula (text) ? "'" : "");
 
   if (is_for_terminal)
     rs_cli_append_text (cell, text);

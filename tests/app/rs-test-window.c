@@ -524,6 +524,25 @@ rs_test_read_clipboard (gpointer widget)
   return text;
 }
 
+void
+rs_test_choose_file (RsWindow *window, const char *path)
+{
+  GtkWidget *dialog;
+
+  rs_test_await ((dialog = rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG)) != NULL);
+  gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (dialog), path);
+  for (gint64 since_us = g_get_monotonic_time ();
+       rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG) != NULL;)
+    {
+      gtk_dialog_response (GTK_DIALOG (dialog), GTK_RESPONSE_ACCEPT);
+      for (gint64 tried_us = g_get_monotonic_time ();
+           rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG) != NULL
+           && g_get_monotonic_time () - tried_us < G_USEC_PER_SEC / 2;)
+        rs_test_spin (since_us, "the file chooser to close");
+    }
+  rs_test_settle (window);
+}
+
 /* NULL until the widget has been painted since @paintable was made. */
 static GskRenderNode *
 take_painting (GdkPaintable *paintable)

@@ -64,6 +64,9 @@ void rs_test_drag (gpointer widget, double x, double y, double to_x, double to_y
 void rs_test_press (gpointer widget, const char *keys);
 void rs_test_type (gpointer widget, const char *text);
 
+/* Types @path into the toolkit's own file chooser. */
+void rs_test_choose_file (RsWindow *window, const char *path);
+
 char *rs_test_read_clipboard (gpointer widget);
 /* What @widget looks like now. */
 GdkTexture *rs_test_render (gpointer widget);

@@ -106,26 +106,6 @@ discard (RsWindow *window)
   respond (window, "discard");
 }
 
-/* Types @path into the toolkit's own file chooser. */
-static void
-choose_file (RsWindow *window, const char *path)
-{
-  GtkWidget *dialog;
-
-  rs_test_await ((dialog = rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG)) != NULL);
-  gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (dialog), path);
-  for (gint64 since_us = g_get_monotonic_time ();
-       rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG) != NULL;)
-    {
-      gtk_dialog_response (GTK_DIALOG (dialog), GTK_RESPONSE_ACCEPT);
-      for (gint64 tried_us = g_get_monotonic_time ();
-           rs_test_find_toplevel (GTK_TYPE_FILE_CHOOSER_DIALOG) != NULL
-           && g_get_monotonic_time () - tried_us < G_USEC_PER_SEC / 2;)
-        rs_test_spin (since_us, "the file chooser to close");
-    }
-  rs_test_settle (window);
-}
-
 static void
 test_launch_select_export_reopen (void)
 {
@@ -169,7 +149,7 @@ test_launch_select_export_reopen (void)
   gtk_switch_set_active (rs_test_find (dialog, GTK_TYPE_SWITCH), TRUE);
   rs_test_screenshot (dialog, "export");
   rs_test_activate (dialog, "export.accept");
-  choose_file (window, exported);
+  rs_test_choose_file (window, exported);
 
   reopened = rs_test_window_new ();
   rs_window_open (reopened, exported);
@@ -202,7 +182,7 @@ test_steer_and_save (void)
   rs_test_await (has_marker (get_profile (window), "#1"));
   rs_test_press (window, "ctrl+p");
   rs_test_activate (window, "win.snapshot");
-  choose_file (window, snapshot);
+  rs_test_choose_file (window, snapshot);
   rs_test_await ((partial = rs_profile_load (snapshot, NULL, NULL)) != NULL);
   g_assert_true (has_marker (partial, "#1"));
   rs_test_activate (window, "win.pause");
@@ -215,7 +195,7 @@ test_steer_and_save (void)
   g_object_add_weak_pointer (G_OBJECT (window), (gpointer *) &window);
   gtk_window_close (GTK_WINDOW (window));
   respond (window, "save");
-  choose_file (window, saved);
+  rs_test_choose_file (window, saved);
   rs_test_await (window == NULL);
   whole = rs_profile_load (saved, NULL, NULL);
   rs_test_assert_same_profile (whole, shown);

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+#include "app/document/rs-selection-menu.h"
+#include "app/widgets/rs-picture.h"
+
 #define DRAG_THRESHOLD 4
 #define EDGE_GRIP 4
 #define WHEEL_PIXELS 60
@@ -134,13 +137,22 @@ get_modifiers (gpointer controller)
 }
 
 static void
+popup_selection_menu (RsChart *self, double x, double y)
+{
+  g_autoptr (GMenuModel) menu = rs_selection_menu_new (rs_view_get_document (self));
+
+  rs_menu_add_copy_section (G_MENU (menu), FALSE);
+  rs_popup_menu_at (GTK_WIDGET (self), menu, x, y);
+}
+
+static void
 popup_menu (RsChart *self, double x, double y)
 {
   on_leave (self);
   if (RS_CHART_GET_CLASS (self)->popup_menu != NULL)
     RS_CHART_GET_CLASS (self)->popup_menu (self, x, y);
   else
-    rs_view_popup_menu (self, x, y);
+    popup_selection_menu (self, x, y);
 }
 
 static void

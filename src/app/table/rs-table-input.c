@@ -1,6 +1,9 @@
 /* What the pointer and the keys do in an RsTableView. */
 #include "app/table/rs-table-private.h"
 
+#include "app/document/rs-selection-menu.h"
+#include "app/widgets/rs-picture.h"
+
 #define SIDEWAYS_STEP 60
 
 static void
@@ -28,10 +31,12 @@ static void
 popup_menu (RsTableView *self, double x, double y)
 {
   GtkWidget *view = gtk_widget_get_ancestor (GTK_WIDGET (self), RS_TYPE_VIEW);
+  g_autoptr (GMenuModel) menu = rs_selection_menu_new (rs_view_get_document (view));
   graphene_point_t point;
 
+  rs_menu_add_copy_section (G_MENU (menu), TRUE);
   if (gtk_widget_compute_point (GTK_WIDGET (self), view, &GRAPHENE_POINT_INIT (x, y), &point))
-    rs_view_popup_menu (view, point.x, point.y);
+    rs_popup_menu_at (view, menu, point.x, point.y);
 }
 
 static gboolean

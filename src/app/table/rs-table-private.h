@@ -1,5 +1,6 @@
 /* What the parts of RsTableView share: rs-table-view.c scrolls and lays out, rs-table-header.c has the
- * columns, rs-table-row.c paints and rs-table-input.c takes the pointer and the keys. */
+ * columns, rs-table-row.c paints, rs-table-input.c takes the pointer and the keys, and rs-table-text.c
+ * copies. */
 #pragma once
 
 #include "app/document/rs-view.h"

@@ -27,25 +27,6 @@ rs_table_view_get_cell (RsTableView *self, guint row, guint column)
   return cell;
 }
 
-char *
-rs_table_view_get_row_text (RsTableView *self, guint row)
-{
-  GString *text;
-
-  if (row >= self->n_rows)
-    return NULL;
-  text = g_string_new (NULL);
-  for (guint column = 0; column < self->columns->len; column++)
-    {
-      RsTableCell cell = rs_table_view_get_cell (self, row, column);
-
-      g_string_append_printf (text, "%s%s%s%s", column > 0 ? "\t" : "",
-                              g_strdelimit (cell.text->str, "\t\r\n", ' '), cell.detail->len > 0 ? " " : "",
-                              g_strdelimit (cell.detail->str, "\t\r\n", ' '));
-    }
-  return g_string_free (text, FALSE);
-}
-
 double
 rs_table_view_get_scroll (RsTableView *self, GtkOrientation orientation)
 {

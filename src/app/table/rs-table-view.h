@@ -16,6 +16,8 @@
 
 G_BEGIN_DECLS
 
+#define RS_TABLE_MAX_COPIED_ROWS 100000
+
 typedef enum
 {
   RS_TABLE_COLUMN_NUMERIC = 1 << 0, /* Aligned to the end, and widened to fit; sorts downwards first. */
@@ -92,5 +94,7 @@ void rs_table_view_set_sort (RsTableView *self, guint column, gboolean descendin
 
 /* The cells of @row with tabs between them, as Ctrl+C copies them; NULL for RS_NONE. */
 char *rs_table_view_get_row_text (RsTableView *self, guint row);
+/* The headings and every row in that way, with rows indented by their depth. NULL if that is too much. */
+char *rs_table_view_dup_text (RsTableView *self);
 
 G_END_DECLS

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "app/document/rs-selection-menu.h"
+#include "app/widgets/rs-picture.h"
 
 #define EXPANDER_WIDTH 28
 #define REORDER_THRESHOLD 8
@@ -176,6 +177,7 @@ rs_track_chart_popup_menu (RsChart *chart, double x, double y)
   rs_menu_add (all, _ ("Choose Tracks…"), "doc.choose-tracks", "<Control>t");
   g_menu_append_section (menu, NULL, G_MENU_MODEL (own));
   g_menu_append_section (menu, NULL, G_MENU_MODEL (all));
+  rs_menu_add_copy_section (menu, FALSE);
   rs_popup_menu_at (GTK_WIDGET (self), G_MENU_MODEL (menu), x, y);
 }
 

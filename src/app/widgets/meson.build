@@ -3,6 +3,7 @@ app_sources += files(
   'rs-histogram.c',
   'rs-labels.c',
   'rs-palette.c',
+  'rs-picture.c',
   'rs-settings.c',
   'rs-tip.c',
 )

@@ -6,5 +6,6 @@ model_sources += files(
   'rs-preorder.c',
   'rs-row-index.c',
   'rs-sparse.c',
+  'rs-spreadsheet.c',
   'rs-units.c',
 )
