@@ -103,7 +103,8 @@ isolate (void)
     { "ADW_DISABLE_PORTAL", "1" },
   };
 
-  g_unsetenv ("DEBUGINFOD_URLS");
+  /* Without it, the window would offer the distribution's server. */
+  g_setenv ("DEBUGINFOD_URLS", "file:///nonexistent", TRUE);
   home = g_dir_make_tmp ("ringside-test-XXXXXX", NULL);
   g_assert_nonnull (home);
   atexit (remove_home);
