@@ -8,6 +8,7 @@
 
 #include "cli/rs-cli.h"
 #include "collector/host/rs-paths.h"
+#include "symbols/rs-download.h"
 
 /* Returns only if it fails. */
 static int
@@ -72,11 +73,17 @@ static const struct
   const char *name;
   int (*run) (int argc, char **argv);
 } commands[] = {
-  { "run", run_command },          { "record", rs_record_command },
-  { "report", rs_report_command }, { "convert", rs_convert_command },
-  { "diff", rs_diff_command },     { "query", query_command },
-  { "help", help_command },        { "--help", help_command },
-  { "-h", help_command },          { "--version", version_command },
+  { "run", run_command },
+  { "record", rs_record_command },
+  { "report", rs_report_command },
+  { "convert", rs_convert_command },
+  { "diff", rs_diff_command },
+  { "query", query_command },
+  { "help", help_command },
+  { "--help", help_command },
+  { "-h", help_command },
+  { "--version", version_command },
+  { RS_DOWNLOAD_COMMAND, rs_download_command },
 };
 
 int

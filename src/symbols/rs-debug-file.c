@@ -45,7 +45,11 @@ static char *
 get_download_folder (void)
 {
   const char *chosen = g_getenv ("DEBUGINFOD_CACHE_PATH");
+  g_autofree char *older = g_build_filename (g_get_home_dir (), ".debuginfod_client_cache", NULL);
 
+  /* libdebuginfod keeps to this one for as long as it exists. */
+  if (chosen == NULL && g_file_test (older, G_FILE_TEST_IS_DIR))
+    return g_steal_pointer (&older);
   return chosen != NULL ? g_strdup (chosen)
                         : g_build_filename (g_get_user_cache_dir (), "debuginfod_client", NULL);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/markers/rs-marker.h"
+#include "model/stacks/rs-call-paths.h"
 #include "model/stacks/rs-stack-weights.h"
 
 G_BEGIN_DECLS
@@ -16,6 +17,7 @@ typedef enum
   RS_SUMMARY_TIME,
   RS_SUMMARY_FUNCTIONS,
   RS_SUMMARY_PATH,
+  RS_SUMMARY_EVENTS,
   RS_SUMMARY_KERNEL,
   RS_SUMMARY_MARKERS,
   RS_SUMMARY_TASKS,
@@ -30,7 +32,7 @@ rs_summary_section_is_brief (RsSummarySection section)
 {
   return section == RS_SUMMARY_CAUSES || section == RS_SUMMARY_JOBS || section == RS_SUMMARY_KERNEL
          || section == RS_SUMMARY_FUNCTIONS || section == RS_SUMMARY_PATH || section == RS_SUMMARY_MARKERS
-         || section == RS_SUMMARY_MEMORY;
+         || section == RS_SUMMARY_MEMORY || section == RS_SUMMARY_EVENTS;
 }
 
 typedef enum
@@ -57,6 +59,8 @@ typedef struct
   RsStackIndex stack;
   guint32 marker; /* In `thread`. */
   guint32 wait;   /* In `thread`. */
+  RsFrameFilter frames;
+  gboolean offers_names; /* Downloading symbols might mend what the line tells of. */
 } RsProof;
 
 #define RS_PROOF_INIT(view_)                                                                                 \

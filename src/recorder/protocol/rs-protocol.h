@@ -315,6 +315,7 @@ typedef enum
 {
   RS_SAMPLE_FOREIGN = 1 << 0,    /* The last area ends at foreign_stack_bytes, not at a known end. */
   RS_SAMPLE_DESCRIPTOR = 1 << 1, /* Raised by a perf event, not by the timer. */
+  RS_SAMPLE_NO_FAULT = 1 << 2,   /* The processor shows that the thread was not in a page fault. */
 } RsSampleFlags;
 
 typedef struct
