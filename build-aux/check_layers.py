@@ -12,6 +12,7 @@ FOLDERS = [f"{layer}/{room}".rstrip("/") for layer, rooms in {
     "model": "base profile memory stacks markers waits timeline analysis compare",
     "symbols": "",
     "formats": "io capture gecko chrome perf pprof text speedscope dhat callgraph jfr perfetto sysprof simpleperf",
+    "code": "",
     "collector": "arch unwind account options host output calls runtimes/core runtimes/cpython runtimes/v8 "
                  "runtimes/hotspot runtimes/ruby runtimes/php runtimes/perl runtimes follow events sampling "
                  "lifecycle",
