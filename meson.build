@@ -9,6 +9,9 @@ app_id = 'io.github.ringside.Ringside'
 cc = meson.get_compiler('c')
 fs = import('fs')
 
+# The end of the names of the files that are specific to a processor. Any other can view profiles, but not record.
+processor = {'x86_64': 'x86-64', 'aarch64': 'arm64'}.get(host_machine.cpu_family(), 'other')
+
 add_project_arguments(
   '-D_GNU_SOURCE',
   '-DGETTEXT_PACKAGE="ringside"',
@@ -56,6 +59,7 @@ subdir('src/recorder')
 subdir('src/model')
 subdir('src/symbols')
 subdir('src/formats')
+subdir('src/code')
 subdir('src/collector')
 subdir('src/sql')
 subdir('src/cli')
