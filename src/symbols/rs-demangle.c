@@ -3,10 +3,16 @@
  */
 #include "symbols/rs-demangle.h"
 
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+#define HAVE_DECL_BASENAME 1
+/* Debian gives libiberty's headers a folder, and Fedora does not. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #include "model/profile/rs-short-names.h"
 
