@@ -13,6 +13,8 @@
 #define ID_WIDTH 8
 #define NARROW_WIDTH 11
 #define MAX_COMMAND_BYTES 100
+/* A table of processes or threads reads best whole and in the order of their starts, up to this length. */
+#define MAX_WHOLE_ROWS 100
 
 static void
 append_narrow_cells (GString *out, const char *id, const char *const *cells)
@@ -62,15 +64,16 @@ append_process (GString *out, const RsProfile *profile, const RsProcessRow *row)
 }
 
 static GArray *
-list_processes (const RsReport *report)
+list_processes (const RsReport *report, guint max_whole_rows, guint *out_top)
 {
   const RsProfile *profile = report->subject->profile;
   GArray *rows = rs_process_list_new (profile, &report->subject->scope, report->search);
 
-  if (report->top_was_named)
+  *out_top = rows->len;
+  if (report->top_was_named || rows->len > max_whole_rows)
     {
       rs_process_list_sort (rows, profile, RS_PROCESS_BY_ELAPSED, TRUE);
-      g_array_set_size (rows, MIN (rows->len, report->top));
+      *out_top = MIN (rows->len, report->top);
     }
   return rows;
 }
@@ -78,14 +81,16 @@ list_processes (const RsReport *report)
 void
 rs_report_append_processes (const RsReport *self, GString *out)
 {
-  g_autoptr (GArray) rows = list_processes (self);
+  guint top;
+  g_autoptr (GArray) rows = list_processes (self, MAX_WHOLE_ROWS, &top);
 
   append_narrow_cells (out, _ ("PID"),
                        (const char *[]){ _ ("Parent"), _ ("Elapsed"), _ ("CPU"), _ ("User"), _ ("System"),
                                          _ ("Faults"), _ ("Memory"), _ ("Status"), NULL });
   rs_print_line (out, "  %s", _ ("Process"));
-  for (guint i = 0; i < rows->len; i++)
+  for (guint i = 0; i < top; i++)
     append_process (out, self->subject->profile, &g_array_index (rows, RsProcessRow, i));
+  rs_print_omitted (out, rows->len, top);
 }
 
 void
@@ -132,12 +137,25 @@ write_process (RsJsonWriter *out, const RsProfile *profile, const RsProcessRow *
 void
 rs_report_write_processes (const RsReport *self, RsJsonWriter *out)
 {
-  g_autoptr (GArray) rows = list_processes (self);
+  guint top;
+  g_autoptr (GArray) rows = list_processes (self, G_MAXUINT, &top);
 
   rs_json_open (rs_json_key (out, "processes"), '[');
-  for (guint i = 0; i < rows->len; i++)
+  for (guint i = 0; i < top; i++)
     write_process (out, self->subject->profile, &g_array_index (rows, RsProcessRow, i));
   rs_json_close (out, ']');
+  rs_print_json_omitted (out, "processes_omitted", rows->len, top);
+}
+
+static int
+compare_busiest_first (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const RsProfile *profile = data;
+  const RsUsage *first = &profile->threads[*(const RsThreadIndex *) a]->usage;
+  const RsUsage *second = &profile->threads[*(const RsThreadIndex *) b]->usage;
+
+  return RS_COMPARE ((double) second->user_ns + (double) second->system_ns,
+                     (double) first->user_ns + (double) first->system_ns);
 }
 
 void
@@ -145,16 +163,25 @@ rs_report_append_threads (const RsReport *self, GString *out)
 {
   const RsProfile *profile = self->subject->profile;
   const RsScope *scope = &self->subject->scope;
+  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (RsThreadIndex));
+  guint top = scope->n_threads;
 
+  g_array_append_vals (rows, scope->threads, scope->n_threads);
+  if (self->top_was_named || rows->len > MAX_WHOLE_ROWS)
+    {
+      g_array_sort_with_data (rows, compare_busiest_first, (gpointer) profile);
+      top = MIN (top, self->top);
+    }
   append_narrow_cells (
       out, _ ("TID"),
       (const char *[]){ _ ("PID"), _ ("User"), _ ("System"), _ ("Faults"), _ ("From disk"), NULL });
   rs_print_line (out, "  %s", _ ("Thread"));
-  for (guint32 i = 0; i < scope->n_threads; i++)
+  for (guint i = 0; i < top; i++)
     {
-      const RsThread *thread = profile->threads[scope->threads[i]];
+      RsThreadIndex index = g_array_index (rows, RsThreadIndex, i);
+      const RsThread *thread = profile->threads[index];
       const RsUsage *usage = &thread->usage;
-      g_autofree char *title = rs_profile_dup_thread_title (profile, scope->threads[i]);
+      g_autofree char *title = rs_profile_dup_thread_title (profile, index);
       gboolean is_known = rs_usage_is_known (usage);
 
       append_narrow_cells (
@@ -169,6 +196,7 @@ rs_report_append_threads (const RsReport *self, GString *out)
                             NULL });
       rs_print_line (out, "  %s", title);
     }
+  rs_print_omitted (out, rows->len, top);
 }
 
 void

@@ -343,6 +343,31 @@ save_build (void)
 }
 
 static void
+test_report_crowd (void)
+{
+  g_autoptr (RsBuilder) story = rs_story_new ();
+  const char *path = rs_test_scratch_path ("crowd.ringside");
+  g_autoptr (RsProfile) profile = NULL;
+
+  for (int i = 1; i <= 101; i++)
+    {
+      g_autofree char *command = g_strdup_printf ("cc1 %d.c", i);
+      RsThreadIndex thread = rs_story_start_process (story, command, RS_NONE, 0);
+
+      rs_story_work (story, thread, i, "main");
+      rs_builder_get_thread (story, thread)->usage.user_ns = i * RS_NS_PER_MS;
+    }
+  profile = rs_builder_finish (story, NULL);
+  g_assert_true (rs_profile_save (profile, path, &(RsSaveOptions){ RS_FORMAT_CAPTURE }, NULL));
+
+  assert_says (rs_test_ringside ("report", path, "--processes"), 0, "cc1 87.c\n86 more are left out");
+  assert_says (rs_test_ringside ("report", path, "--threads"), 0, "cc1 87.c\n86 more are left out");
+  assert_says (rs_test_ringside ("report", path, "--threads", "--top", "0"), 0, "cc1 1.c\n");
+  assert_json (JSON (path, "--processes"), "$.processes[100].label", "[\"cc1 101.c\"]");
+  assert_json (JSON (path, "--processes", "--top", "1"), "$.processes_omitted", "[100]");
+}
+
+static void
 test_report_waits (void)
 {
   const char *path = save_build ();
@@ -388,5 +413,6 @@ main (int argc, char **argv)
   g_test_add_func ("/commands/out-of-memory", test_out_of_memory);
   g_test_add_func ("/commands/diff-records", test_diff_records);
   g_test_add_func ("/commands/report-waits", test_report_waits);
+  g_test_add_func ("/commands/report-crowd", test_report_crowd);
   return g_test_run ();
 }
