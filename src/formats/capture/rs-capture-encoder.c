@@ -4,7 +4,7 @@
 #include <zstd.h>
 
 #define CHUNK_SIZE (1024 * 1024)
-#define MAX_SHARED_SLOTS 16
+#define MAX_SHARED_SLOTS 32
 
 typedef struct
 {

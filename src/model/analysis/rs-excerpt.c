@@ -5,6 +5,7 @@
 
 #include "model/analysis/rs-copy-events.h"
 #include "model/analysis/rs-sharing.h"
+#include "model/profile/rs-notes.h"
 
 /* RS_ALIGN_AUTO goes by the clock unless that leaves more of the timeline empty than this. */
 #define MAX_IDLE_MS 60000
@@ -140,6 +141,26 @@ copy_warnings (Part *part)
                                  rs_profile_get_string (source, source->warnings.text[i]));
 }
 
+/* A note on a function comes along if the function has. */
+static void
+copy_notes (Part *part)
+{
+  g_autoptr (RsNotes) notes = rs_notes_new_from_profile (part->copier.source);
+  g_autofree RsFuncIndex *funcs = rs_notes_find_funcs (notes, part->copier.source);
+
+  for (guint i = 0; i < notes->n_notes; i++)
+    {
+      RsNote note = notes->notes[i];
+
+      if (!rs_note_concerns (&note, part->times.range)
+          || (funcs[i] != RS_NONE && part->copier.funcs[funcs[i]] == 0))
+        continue;
+      note.range = (RsRange){ rs_copy_time (&part->times, note.range.start_ns),
+                              rs_copy_time (&part->times, note.range.end_ns) };
+      rs_builder_add_note (part->copier.builder, &note);
+    }
+}
+
 /* All that belongs to @threads, or to all threads if that is NULL. */
 static void
 copy_part (Part *part, const RsThreadIndex *threads, guint32 n_threads)
@@ -176,6 +197,7 @@ copy_part (Part *part, const RsThreadIndex *threads, guint32 n_threads)
       copy_counter (part, source->counters[i]);
   copy_gaps (part);
   copy_warnings (part);
+  copy_notes (part);
   rs_copier_clear (&part->copier);
 }
 
@@ -194,7 +216,8 @@ copy_meta (RsCopier *copier)
       const char *key = rs_profile_get_string (source, source->properties.key[i]);
       const char *json = rs_profile_get_string (source, source->properties.json[i]);
 
-      rs_builder_set_property (copier->builder, key, json, -1);
+      if (!g_str_equal (key, RS_VIEW_PROPERTY))
+        rs_builder_set_property (copier->builder, key, json, -1);
     }
 }
 

@@ -7,6 +7,9 @@
 
 G_BEGIN_DECLS
 
+/* What the window showed when the profile was saved. It describes that profile, so no excerpt has it. */
+#define RS_VIEW_PROPERTY "ringside.view"
+
 /* What @threads did in @range, with the counters of their processes. NULL @threads means all. Every time
  * weight is what the same selection has in @profile. Markers that reach into the range are kept whole. */
 RsProfile *rs_profile_cut (const RsProfile *profile, const RsThreadIndex *threads, guint32 n_threads,

@@ -4,27 +4,7 @@
 #include <string.h>
 
 #include "model/analysis/rs-excerpt.h"
-
-/* The length of @name without what a compiler adds, and changes from build to build. */
-static gsize
-stable_length (const char *name)
-{
-  static const char *const suffixes[] = { ".isra.", ".constprop.", ".part.",  ".cold",
-                                          ".llvm.", ".lto_priv.",  " [clone " };
-  gsize length = strlen (name);
-
-  if (length > 19 && g_str_has_prefix (name + length - 19, "::h")
-      && strspn (name + length - 16, "0123456789abcdef") == 16)
-    length -= 19; /* Rust's hash. */
-  for (guint i = 0; i < G_N_ELEMENTS (suffixes); i++)
-    {
-      const char *suffix = strstr (name, suffixes[i]);
-
-      if (suffix != NULL)
-        length = MIN (length, (gsize) (suffix - name));
-    }
-  return length;
-}
+#include "model/profile/rs-func-key.h"
 
 /* Paths, lines, addresses and even a binary's name change with a rebuild; a function's name does not.
  * Script functions repeat their names from file to file, and an address means something only in its library.
@@ -33,7 +13,7 @@ char *
 rs_func_dup_identity (const RsProfile *profile, RsFunc func)
 {
   const char *name = rs_profile_get_string (profile, func.name), *place = "";
-  gsize length = func.flags & RS_FUNC_JS ? strlen (name) : stable_length (name);
+  gsize length = func.flags & RS_FUNC_JS ? strlen (name) : rs_name_get_stable_length (name);
 
   if (func.flags & RS_FUNC_JS)
     {

@@ -109,6 +109,18 @@ static const RsColumn named_weight_columns[] = {
   COLUMN (4, RsNamedWeightTable, flags, PLAIN, PUBLIC),
 };
 
+static const RsColumn note_columns[] = {
+  COLUMN (1, RsNoteTable, text, STRING, PRIVATE),
+  COLUMN (2, RsNoteTable, pin, PLAIN, PRIVATE, .limit = RS_N_PINS),
+  COLUMN (3, RsNoteTable, start_ns, TIME, PRIVATE),
+  COLUMN (4, RsNoteTable, end_ns, TIME, PRIVATE),
+  COLUMN (5, RsNoteTable, func_name, STRING, PRIVATE),
+  COLUMN (6, RsNoteTable, library, STRING, PRIVATE),
+  COLUMN (7, RsNoteTable, file, STRING, PRIVATE),
+  COLUMN (8, RsNoteTable, line, PLAIN, PRIVATE),
+  COLUMN (9, RsNoteTable, column, PLAIN, PRIVATE),
+};
+
 static const RsColumn sample_columns[] = {
   COLUMN (1, RsSampleTable, time_ns, TIME, PUBLIC),
   COLUMN (2, RsSampleTable, stack, STACK, PUBLIC, NULLABLE),
@@ -220,6 +232,7 @@ const RsTableLayout rs_property_layout = LAYOUT (property);
 const RsTableLayout rs_warning_layout = LAYOUT (warning);
 const RsTableLayout rs_gap_layout = LAYOUT (gap);
 const RsTableLayout rs_named_weight_layout = LAYOUT (named_weight);
+const RsTableLayout rs_note_layout = LAYOUT (note);
 const RsTableLayout rs_amount_layout = LAYOUT (amount);
 const RsTableLayout rs_wait_layout = LAYOUT (wait);
 const RsTableLayout rs_syscall_layout = LAYOUT (syscall);

@@ -268,6 +268,29 @@ typedef struct
   guint8 *flags;             /* RsNamedWeightFlags */
 } RsNamedWeightTable;
 
+typedef enum
+{
+  RS_PIN_MOMENT, /* end_ns == start_ns */
+  RS_PIN_RANGE,
+  RS_PIN_FUNCTION, /* Its times mean nothing. */
+  RS_N_PINS,
+} RsPin;
+
+/* What users have written about the profile. The last five columns are an RsFuncKey. Use rs-notes.h. */
+typedef struct
+{
+  RsRows rows;
+  RsStringIndex *text;
+  guint8 *pin; /* RsPin */
+  gint64 *start_ns;
+  gint64 *end_ns;
+  RsStringIndex *func_name;
+  RsStringIndex *library;
+  RsStringIndex *file;
+  guint32 *line;
+  guint32 *column;
+} RsNoteTable;
+
 /* ---- Per thread ---- */
 
 typedef enum
@@ -535,7 +558,7 @@ extern const RsTableLayout rs_string_layout, rs_text_layout, rs_category_layout,
     rs_lib_layout, rs_func_layout, rs_frame_layout, rs_stack_layout, rs_schema_layout, rs_schema_field_layout,
     rs_property_layout, rs_warning_layout, rs_gap_layout, rs_sample_layout, rs_marker_layout, rs_field_layout,
     rs_span_layout, rs_long_span_layout, rs_span_note_layout, rs_allocation_layout, rs_named_weight_layout,
-    rs_amount_layout, rs_wait_layout, rs_syscall_layout, rs_counter_sample_layout;
+    rs_amount_layout, rs_wait_layout, rs_syscall_layout, rs_counter_sample_layout, rs_note_layout;
 
 /* Gecko's words for the enums above. Each list ends in NULL; a display's place is its bit number. */
 extern const char *const rs_color_names[];

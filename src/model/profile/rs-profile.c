@@ -19,6 +19,7 @@ const RsTableSlot rs_profile_slots[] = {
   { &rs_warning_layout, offsetof (RsProfile, warnings), 9 },
   { &rs_gap_layout, offsetof (RsProfile, gaps), 10 },
   { &rs_named_weight_layout, offsetof (RsProfile, named_weights), 11 },
+  { &rs_note_layout, offsetof (RsProfile, notes), 12 },
   { NULL },
 };
 

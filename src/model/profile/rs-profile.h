@@ -153,6 +153,7 @@ typedef struct
   RsWarningTable warnings;
   RsGapTable gaps;
   RsNamedWeightTable named_weights;
+  RsNoteTable notes;
 
   /* In file order. In a builder, the items keep their addresses as these arrays grow. */
   RsProcess **processes;
