@@ -30,6 +30,7 @@ struct _RsWindow
   GtkMenuButton *open_button;
   GtkMenuButton *menu_button;
 
+  AdwToast *message; /* The last of rs_window_say (), while it lasts. */
   RsWorkspace *workspace;
   char *title;
   char *path; /* Of the file that holds what is shown, if there is one. */

@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "app/document/rs-selection-menu.h"
+#include "app/rs-copy-actions.h"
 #include "app/rs-info-window.h"
 #include "app/rs-start-page.h"
 #include "app/widgets/rs-settings.h"
@@ -58,6 +59,13 @@ rs_window_find_room (RsWindow *self)
 
 /* ---- Messages ---- */
 
+static void
+forget_message (RsWindow *self, AdwToast *toast)
+{
+  if (self->message == toast)
+    self->message = NULL;
+}
+
 void
 rs_window_say (RsWindow *self, const char *format, ...)
 {
@@ -67,7 +75,12 @@ rs_window_say (RsWindow *self, const char *format, ...)
   va_start (arguments, format);
   markup = g_markup_vprintf_escaped (format, arguments);
   va_end (arguments);
-  adw_toast_overlay_add_toast (self->toasts, adw_toast_new (markup));
+  /* Otherwise the news would wait for it to pass. */
+  if (self->message != NULL)
+    adw_toast_dismiss (self->message);
+  self->message = adw_toast_new (markup);
+  g_signal_connect_object (self->message, "dismissed", G_CALLBACK (forget_message), self, G_CONNECT_SWAPPED);
+  adw_toast_overlay_add_toast (self->toasts, self->message);
 }
 
 void
@@ -442,6 +455,7 @@ rs_window_init (RsWindow *self)
   rs_window_add_record_actions (self);
   rs_window_add_again_actions (self);
   rs_window_add_compare_actions (self);
+  rs_window_add_copy_actions (self);
   add_controllers (self);
 
   g_settings_get (rs_settings_get (), "window-size", "(ii)", &width, &height);

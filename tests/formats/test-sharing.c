@@ -3,6 +3,7 @@
 
 #include "import-helpers.h"
 #include "model/analysis/rs-excerpt.h"
+#include "model/profile/rs-notes.h"
 #include "model/profile/rs-profile-records.h"
 #include "rs-test-profiles.h"
 
@@ -97,6 +98,7 @@ make_secretive_profile (void)
   rs_builder_intern_subcategory (builder, 1, "part");
   rs_builder_set_property (builder, "key", "1", -1);
   rs_builder_add_warning_text (builder, "warning");
+  rs_builder_add_note (builder, &RS_NOTE_INIT ("note", RS_PIN_FUNCTION));
   rs_thread_add_amount (
       thread,
       &(RsAmount){ .weight = rs_builder_add_named_weight (builder, &(RsNamedWeight){ 0 }), .value = 1 });

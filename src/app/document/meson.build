@@ -1,4 +1,5 @@
 app_sources += files(
+  'rs-document-notes.c',
   'rs-document-results.c',
   'rs-document-selection.c',
   'rs-document.c',

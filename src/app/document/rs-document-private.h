@@ -1,4 +1,4 @@
-/* Shared by the document's three files. Every func here is one of the current results' paths. */
+/* Shared by the document's files. Every func here is one of the current results' paths. */
 #pragma once
 
 #include "app/document/rs-view-state.h"
@@ -12,6 +12,7 @@ typedef enum
   RS_STALE_WEIGHTS = 1 << 1,
   RS_STALE_TREE = 1 << 2,
   RS_STALE_MATCHES = 1 << 3,
+  RS_STALE_NOTES = 1 << 4, /* Those on functions. Views learn of them with a new tree. */
 } RsStale;
 
 struct _RsDocument
@@ -42,6 +43,12 @@ struct _RsDocument
   RsStackIndex pending_stack; /* To be selected in the next tree. */
   GArray *typed_ahead;        /* RsTransformKind, for the selection in the tree that is to come. */
   RsFuncIndex source;
+  RsCodeView code_view;
+
+  RsNotes *notes;
+  RsNotes *saved_notes;
+  guint chosen_note;
+  GHashTable *func_notes; /* From a function to an RsNotes with its one note. */
 };
 
 void rs_document_emit (RsDocument *self, RsChange changes);
@@ -49,6 +56,14 @@ void rs_document_emit (RsDocument *self, RsChange changes);
 /* rs-document-results.c */
 void rs_document_recompute (RsDocument *self, RsStale stale);
 void rs_matches_free (RsMatches *self);
+
+/* rs-document-notes.c. The first two return what changed. */
+RsChange rs_document_read_notes (RsDocument *self);
+/* After functions of @before have got other names in @after. */
+RsChange rs_document_rename_notes (RsDocument *self, const RsProfile *before, const RsProfile *after,
+                                   const RsFuncMap *map);
+/* Any thread may call it. */
+GHashTable *rs_func_notes_new (const RsNotes *notes, const RsProfile *profile);
 
 /* rs-document-selection.c. Finds the selection in the tree that has replaced @old_tree, which may be NULL,
  * as may @map. Returns what changed. */

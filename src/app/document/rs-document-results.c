@@ -8,12 +8,14 @@ typedef struct
   RsViewState *state;
   char *search;
   gboolean search_filters;
+  RsNotes *notes;
   RsStale stale;
 
   /* The previous results, replaced where they are stale. */
   RsCallPaths *paths;
   RsStackWeights *weights;
   guint8 *matching_funcs;
+  GHashTable *func_notes;
 
   RsFuncMap *map; /* If the profile is a new one. */
   RsCallTree *tree;
@@ -34,7 +36,9 @@ job_free (Job *job)
   rs_profile_unref (job->profile);
   rs_view_state_free (job->state);
   g_free (job->search);
+  rs_notes_unref (job->notes);
   g_free (job->matching_funcs);
+  g_clear_pointer (&job->func_notes, g_hash_table_unref);
   g_clear_pointer (&job->paths, rs_call_paths_unref);
   g_clear_pointer (&job->weights, rs_stack_weights_unref);
   g_clear_pointer (&job->map, rs_func_map_free);
@@ -121,6 +125,10 @@ compute_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *ca
 {
   Job *job = data;
 
+  if (job->paths == NULL || job->paths->profile != job->profile)
+    job->stale |= RS_STALE_NOTES;
+  if (job->stale & RS_STALE_NOTES)
+    job->func_notes = rs_func_notes_new (job->notes, job->profile);
   if (job->stale & RS_STALE_PATHS)
     compute_paths (job);
   if (job->stale & RS_STALE_WEIGHTS)
@@ -151,6 +159,13 @@ on_computed (GObject *source, GAsyncResult *result, gpointer user_data)
       rs_view_state_map_funcs (self->state, job->map);
       map_states (self->past, job->map);
       map_states (self->future, job->map);
+      changes |=
+          rs_document_rename_notes (self, rs_document_get_paths (self)->profile, job->profile, job->map);
+    }
+  if (job->stale & RS_STALE_NOTES)
+    {
+      g_clear_pointer (&self->func_notes, g_hash_table_unref);
+      self->func_notes = g_steal_pointer (&job->func_notes);
     }
   if (job->matches != NULL || self->matches != NULL)
     {
@@ -189,6 +204,7 @@ rs_document_recompute (RsDocument *self, RsStale stale)
   job->state = rs_view_state_copy (self->state);
   job->search = g_strdup (self->search);
   job->search_filters = self->search_filters;
+  job->notes = rs_notes_ref (self->notes);
   job->stale = self->stale;
   if (self->tree != NULL)
     {

@@ -34,12 +34,13 @@ store_selection (RsDocument *self, RsSelection selection)
 static void
 set_selection (RsDocument *self, RsSelection selection)
 {
-  gboolean changed = !selections_equal (&self->selection, &selection);
+  RsChange changes = (selections_equal (&self->selection, &selection) ? 0 : RS_CHANGE_SELECTION)
+                     | (self->chosen_note != RS_NONE ? RS_CHANGE_NOTES : 0);
 
   store_selection (self, selection);
   g_array_set_size (self->typed_ahead, 0);
-  if (changed)
-    rs_document_emit (self, RS_CHANGE_SELECTION);
+  self->chosen_note = RS_NONE;
+  rs_document_emit (self, changes);
 }
 
 /* The tree may still be that of an earlier snapshot. */
@@ -341,6 +342,23 @@ rs_document_set_source (RsDocument *self, RsFuncIndex func)
   if (self->source == func)
     return;
   self->source = func;
+  rs_document_emit (self, RS_CHANGE_SOURCE);
+}
+
+const char *const rs_code_view_names[] = { "automatic", "source", "instructions", "both", NULL };
+
+RsCodeView
+rs_document_get_code_view (RsDocument *self)
+{
+  return self->code_view;
+}
+
+void
+rs_document_set_code_view (RsDocument *self, RsCodeView view)
+{
+  if (self->code_view == view)
+    return;
+  self->code_view = view;
   rs_document_emit (self, RS_CHANGE_SOURCE);
 }
 

@@ -133,6 +133,9 @@ rs_document_finalize (GObject *object)
   g_clear_pointer (&self->tree, rs_call_tree_unref);
   g_clear_pointer (&self->matches, rs_matches_free);
   g_clear_pointer (&self->selected_path, g_array_unref);
+  rs_notes_unref (self->notes);
+  rs_notes_unref (self->saved_notes);
+  g_clear_pointer (&self->func_notes, g_hash_table_unref);
 
   G_OBJECT_CLASS (rs_document_parent_class)->finalize (object);
 }
@@ -158,6 +161,9 @@ rs_document_init (RsDocument *self)
   self->pending_stack = RS_NONE;
   self->typed_ahead = g_array_new (FALSE, FALSE, sizeof (RsTransformKind));
   self->source = RS_NONE;
+  self->notes = rs_notes_new (NULL, 0);
+  self->saved_notes = rs_notes_ref (self->notes);
+  self->chosen_note = RS_NONE;
 }
 
 /* A sum over threads can shrink while the run gets slower. */
@@ -200,6 +206,7 @@ rs_document_new (RsProfile *profile)
 
   self->profile = rs_profile_ref (profile);
   apply_defaults (self, TRUE);
+  rs_document_read_notes (self);
   rs_document_recompute (self, RS_STALE_PATHS | RS_STALE_WEIGHTS);
   return self;
 }
@@ -213,13 +220,15 @@ rs_document_get_profile (RsDocument *self)
 void
 rs_document_replace_profile (RsDocument *self, RsProfile *profile)
 {
-  G_GNUC_UNUSED g_autoptr (RsProfile) previous = self->profile;
+  g_autoptr (RsProfile) previous = self->profile;
   RsRange bounds = rs_document_get_bounds (self);
   RsRange viewport = rs_document_get_viewport (self);
   RsChange changes = RS_CHANGE_PROFILE;
 
   self->profile = rs_profile_ref (profile);
   changes |= apply_defaults (self, FALSE) | rs_document_drop_lost_wait (self);
+  if (profile->notes.rows.length != previous->notes.rows.length)
+    changes |= rs_document_read_notes (self);
   if (!rs_range_equal (bounds, rs_document_get_bounds (self)))
     changes |= RS_CHANGE_BOUNDS | RS_CHANGE_RANGE;
   if (!rs_range_equal (viewport, rs_document_get_viewport (self)))

@@ -9,6 +9,7 @@
  * function with rs_document_get_paths (), and its profile, never with rs_document_get_profile (). */
 #pragma once
 
+#include "model/profile/rs-notes.h"
 #include "model/stacks/rs-call-tree.h"
 #include "model/stacks/rs-flame-layout.h"
 #include "model/stacks/rs-wait-targets.h"
@@ -31,7 +32,8 @@ typedef enum
   RS_CHANGE_MATCHES = 1 << 10, /* The functions that the search finds. */
   RS_CHANGE_SOURCE = 1 << 11,
   RS_CHANGE_STATUS = 1 << 12, /* Busy, or whether Back and Forward lead anywhere. */
-  RS_CHANGE_ALL = (1 << 13) - 1,
+  RS_CHANGE_NOTES = 1 << 13,  /* The notes, which of them is chosen, or whether they are saved. */
+  RS_CHANGE_ALL = (1 << 14) - 1,
 } RsChange;
 
 typedef enum
@@ -202,6 +204,37 @@ gboolean rs_document_get_selection_range (RsDocument *self, RsRange *out_range);
 /* The function whose source is open, or RS_NONE. */
 RsFuncIndex rs_document_get_source (RsDocument *self);
 void rs_document_set_source (RsDocument *self, RsFuncIndex func);
+
+typedef enum
+{
+  RS_CODE_VIEW_AUTOMATIC, /* Both, where there is room. */
+  RS_CODE_VIEW_SOURCE,
+  RS_CODE_VIEW_INSTRUCTIONS,
+  RS_CODE_VIEW_BOTH,
+} RsCodeView;
+
+/* By RsCodeView, and then NULL. */
+extern const char *const rs_code_view_names[];
+
+/* What is shown of that function. It counts as RS_CHANGE_SOURCE. */
+RsCodeView rs_document_get_code_view (RsDocument *self);
+void rs_document_set_code_view (RsDocument *self, RsCodeView view);
+
+/* ---- Notes. The document's are the ones that count, not its profile's. ---- */
+
+const RsNotes *rs_document_get_notes (RsDocument *self);
+/* As rs_notes_new_edited (). It chooses the note that it adds. */
+void rs_document_edit_notes (RsDocument *self, guint removed, const RsNote *added);
+gboolean rs_document_has_unsaved_notes (RsDocument *self);
+void rs_document_set_saved_notes (RsDocument *self, const RsNotes *notes);
+/* The one that the user has gone to since the last selection, else the selected function's; or RS_NONE. */
+guint rs_document_get_chosen_note (RsDocument *self);
+void rs_document_choose_note (RsDocument *self, guint note);
+/* The notes on the functions of the paths, or NULL. They come with the tree. Any thread may hold a reference.
+ */
+GHashTable *rs_document_get_func_notes (RsDocument *self);
+/* NULL if @func has none. @func_notes may be NULL. */
+const RsNote *rs_func_notes_get (GHashTable *func_notes, RsFuncIndex func);
 
 /* ---- History: ranges, zoom, threads, weight, inversion, frame filter and transforms ---- */
 

@@ -1,7 +1,6 @@
 #include "app/document/rs-view.h"
 
 #include "app/document/rs-empty-page.h"
-#include "app/document/rs-selection-menu.h"
 
 typedef struct
 {
@@ -145,14 +144,6 @@ rs_view_get_labels (gpointer view)
     }
   rs_labels_set_profile (labels, rs_document_get_profile (rs_view_get_document (view)));
   return labels;
-}
-
-void
-rs_view_popup_menu (gpointer view, double x, double y)
-{
-  g_autoptr (GMenuModel) menu = rs_selection_menu_new (rs_view_get_document (view));
-
-  rs_popup_menu_at (view, menu, x, y);
 }
 
 void

@@ -35,16 +35,13 @@ struct _RsViewClass
   void (*step_match) (RsView *self, int direction);
   /* For a page with several panes: "doc.page" takes "page/pane". */
   void (*show_pane) (RsView *self, const char *name);
+  const char *(*get_pane) (RsView *self);
 };
 
 GtkWidget *rs_view_new (GType type, RsDocument *document);
 RsDocument *rs_view_get_document (gpointer view);
 /* For the view's font. Fetch it for each painting. */
 RsLabels *rs_view_get_labels (gpointer view);
-
-/* Shows the menu for the document's selection, at a point of the view: transforms, source, copy, range.
- * The window also handles its keys (f, m, c and so on), so a view need only select. */
-void rs_view_popup_menu (gpointer view, double x, double y);
 
 /* Covers the view with a page that has @title, names the search, range, transforms or threads that may be
  * responsible, and offers to clear them. NULL removes it. */

@@ -6,6 +6,7 @@
 #include "model/analysis/rs-copy-events.h"
 #include "model/analysis/rs-sharing.h"
 #include "model/profile/rs-notes.h"
+#include "model/stacks/rs-source-file.h"
 
 /* RS_ALIGN_AUTO goes by the clock unless that leaves more of the timeline empty than this. */
 #define MAX_IDLE_MS 60000
@@ -367,9 +368,12 @@ rs_profile_merge (const RsProfile *const *profiles, const char *const *labels, g
                     .label = labels != NULL ? labels[i] : NULL,
                     .taken_ids = taken_ids,
                     .place = i };
+      const char *kept_code = rs_profile_get_property (profiles[i], RS_KEPT_CODE_PROPERTY);
 
       merge_part (builder, profiles[i], &part,
                   RS_COPY_JOIN_FUNCS | (n_profiles > FEW_PROFILES ? RS_COPY_JOIN_STACKS : 0));
+      if (i > 0 && kept_code != NULL)
+        rs_builder_set_property (builder, RS_KEPT_CODE_PROPERTY, kept_code, -1);
       take_ids (merged, merged->n_processes - profiles[i]->n_processes,
                 merged->n_threads - profiles[i]->n_threads, taken_ids);
     }

@@ -5,6 +5,8 @@
 
 #include "model/analysis/rs-excerpt.h"
 #include "model/profile/rs-func-key.h"
+#include "model/profile/rs-removal.h"
+#include "model/stacks/rs-source-file.h"
 
 /* Paths, lines, addresses and even a binary's name change with a rebuild; a function's name does not.
  * Script functions repeat their names from file to file, and an address means something only in its library.
@@ -59,19 +61,15 @@ take_excerpt (const RsExcerpt *excerpt, GError **error)
   return rs_profile_cut (excerpt->profile, excerpt->threads, excerpt->n_threads, excerpt->range, error);
 }
 
-/* Without the note of its runs, which each of a thousand parts would copy and read. */
+/* Without what describes all its runs, which each of a thousand parts would copy and read. */
 static RsProfile *
 forget_runs (const RsProfile *profile)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (rs_profile_get_source (profile));
-  RsPropertyTable *table = &rs_builder_peek (builder)->properties;
-  g_autofree guint32 *kept = g_new (guint32, table->rows.length);
-  guint32 n_kept = 0;
 
-  for (guint32 row = 0; row < table->rows.length; row++)
-    if (!g_str_equal (rs_profile_get_string (rs_builder_peek (builder), table->key[row]), RS_RUNS_PROPERTY))
-      kept[n_kept++] = row;
-  rs_table_select (&table->rows, &rs_property_layout, kept, n_kept);
+  rs_builder_remove_property (builder, RS_RUNS_PROPERTY);
+  rs_builder_remove_property (builder, RS_KEPT_CODE_PROPERTY);
+  rs_table_clear (&rs_builder_peek (builder)->notes.rows, &rs_note_layout);
   return rs_builder_snapshot (builder);
 }
 
@@ -107,7 +105,7 @@ rs_profile_split_runs (const RsProfile *profile, GPtrArray *parts, GError **erro
   plain = forget_runs (profile);
   for (const RsRun *run = runs->runs; run < runs->runs + runs->n_runs; run++)
     {
-      RsProfile *part = cut_run (plain, run, error);
+      RsProfile *part = cut_run (run == runs->runs ? profile : plain, run, error);
 
       if (part == NULL)
         return FALSE;
@@ -165,6 +163,11 @@ join (const GPtrArray *profiles, const GArray *runs, guint n_before, GError **er
   match_funcs (rs_builder_peek (builder));
   rs_builder_set_property (builder, RS_COMPARISON_PROPERTY, g_string_append_c (json, ']')->str, -1);
   rs_builder_set_runs (builder, (const RsRun *) runs->data, runs->len);
+  /* Code and source are shown as they are after the change. A note speaks of one side only. */
+  rs_builder_set_property (builder, RS_KEPT_CODE_PROPERTY,
+                           rs_profile_get_property (profiles->pdata[n_before], RS_KEPT_CODE_PROPERTY) ?: "{}",
+                           -1);
+  rs_table_clear (&rs_builder_peek (builder)->notes.rows, &rs_note_layout);
   return rs_builder_finish (builder, error);
 }
 

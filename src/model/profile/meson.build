@@ -19,6 +19,7 @@ model_sources += files(
   'rs-profile-records.c',
   'rs-profile-tables.c',
   'rs-profile.c',
+  'rs-removal.c',
   'rs-runs.c',
   'rs-scrub.c',
   'rs-search.c',

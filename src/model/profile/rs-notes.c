@@ -164,6 +164,16 @@ rs_note_concerns (const RsNote *self, RsRange range)
 }
 
 char *
+rs_note_dup_title (const RsNote *self)
+{
+  const char *end = self->text;
+
+  for (guint i = 0; i < RS_MAX_NOTE_CHARS && *end != '\0'; i++)
+    end = g_utf8_next_char (end);
+  return g_strdup_printf ("%.*s%s", (int) (end - self->text), self->text, *end != '\0' ? "…" : "");
+}
+
+char *
 rs_note_dup_place (const RsNote *self, const RsProfile *profile)
 {
   gint64 origin_ns = rs_profile_get_range (profile).start_ns;

@@ -10,6 +10,9 @@ G_BEGIN_DECLS
 /* "moment", "range" and "function", ending in NULL. */
 extern const char *const rs_pin_names[];
 
+/* The most that the window takes and shows. */
+#define RS_MAX_NOTE_CHARS 2000
+
 typedef struct
 {
   const char *text;
@@ -44,6 +47,8 @@ RsFuncIndex *rs_notes_find_funcs (const RsNotes *self, const RsProfile *profile)
 
 /* Whether it is pinned to a time that reaches into @range, or to a function. */
 gboolean rs_note_concerns (const RsNote *self, RsRange range);
+/* Its text, or the start of one that is too long to lay out. */
+char *rs_note_dup_title (const RsNote *self);
 /* "At 1.20 s", "From 1.20 s, for 300 ms", or the function's name. */
 char *rs_note_dup_place (const RsNote *self, const RsProfile *profile);
 
