@@ -7,6 +7,7 @@
 #include "app/recording/rs-noted-launch.h"
 #include "app/recording/rs-run-history.h"
 #include "app/widgets/rs-settings.h"
+#include "app/workspace/rs-symbol-download.h"
 #include "symbols/rs-symbolicate.h"
 
 /* ---- Choosing ---- */
@@ -72,6 +73,7 @@ typedef struct
   GStrv folders;
   gboolean download;
   gboolean was_asked;
+  GError *download_error;
 } Naming;
 
 static void
@@ -81,6 +83,7 @@ naming_free (gpointer data)
 
   rs_profile_unref (naming->profile);
   g_strfreev (naming->folders);
+  g_clear_error (&naming->download_error);
   g_free (naming);
 }
 
@@ -88,11 +91,13 @@ static void
 name_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   Naming *naming = data;
-  RsSymbolOptions options = { (const char *const *) naming->folders, naming->download };
+  RsSymbolOptions options = { (const char *const *) naming->folders };
   GError *error = NULL;
-  RsProfile *named =
-      rs_profile_symbolicate (rs_profile_get_source (naming->profile), &options, cancellable, &error);
+  RsProfile *named;
 
+  if (naming->download)
+    rs_download_symbols (naming->profile, cancellable, &naming->download_error);
+  named = rs_profile_symbolicate (rs_profile_get_source (naming->profile), &options, cancellable, &error);
   rs_task_return_profile (task, named, error);
 }
 
@@ -111,8 +116,10 @@ on_named (GObject *source, GAsyncResult *result, gpointer data)
     rs_window_complain (self, _ ("Cannot Look Up Names"), error->message);
   else if (rs_profile_get_source (named) != rs_profile_get_source (naming->profile))
     rs_window_set_profile (self, named);
-  else if (naming->was_asked)
+  else if (naming->was_asked && naming->download_error == NULL)
     rs_window_say (self, _ ("No file with a matching build id was found"));
+  if (naming->download_error != NULL)
+    rs_window_complain (self, _ ("Cannot Download All Names"), naming->download_error->message);
   rs_window_update (self);
 }
 
@@ -147,9 +154,19 @@ on_add_symbol_folder (GSimpleAction *action, GVariant *parameter, gpointer self)
 }
 
 static void
+on_download_confirmed (gpointer data)
+{
+  RsWindow *self = data;
+
+  if (self->workspace != NULL)
+    rs_window_find_names (self, TRUE, TRUE);
+}
+
+static void
 on_download_symbols (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  rs_window_find_names (self, TRUE, TRUE);
+  rs_ask_to_download_symbols (self, rs_document_get_profile (rs_window_get_document (self)),
+                              on_download_confirmed);
 }
 
 /* ---- Loading ---- */

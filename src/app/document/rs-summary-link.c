@@ -58,9 +58,13 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
 
   if (proof->view == RS_PROOF_NONE)
     return;
+  if (proof->offers_names && gtk_widget_activate_action (widget, "win.download-symbols", NULL))
+    return;
   gtk_widget_activate_action (widget, "doc.page", "s", pages[proof->view]);
   rs_document_hold_step (document, TRUE);
   clear_obstacles (document);
+  if (proof->frames != RS_FRAMES_MIXED)
+    rs_document_set_frames (document, proof->frames);
   select_threads (document, proof);
   select_range (document, proof->range);
   if (proof->weight != RS_NONE)

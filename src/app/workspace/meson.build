@@ -5,6 +5,7 @@ app_sources += files(
   'rs-page-tabs.c',
   'rs-status-bar.c',
   'rs-summary-page.c',
+  'rs-symbol-download.c',
   'rs-workspace-actions.c',
   'rs-workspace.c',
 )
