@@ -74,15 +74,22 @@ note_thread (RsLiveThread *thread, RsUsage usage, gboolean is_recorded)
     rs_builder_get_thread (thread->profile->builder, thread->index)->usage = thread->usage.recorded;
 }
 
-static void
+static gboolean
 read_thread (RsLiveThread *thread, gboolean is_recorded)
 {
   RsProcStat stat;
 
   if (!rs_proc_read_stat (thread->process->pid, thread->tid, &stat))
-    return;
+    return FALSE;
   thread->usage.read_ns = rs_now_ns ();
   note_thread (thread, scale_to_clock (stat.usage, thread->cpu_ns), is_recorded);
+  return TRUE;
+}
+
+gboolean
+rs_usage_read_thread (RsLiveThread *thread)
+{
+  return thread->exiting || read_thread (thread, rs_live_thread_is_recorded (thread));
 }
 
 void

@@ -37,6 +37,8 @@ void rs_usage_skip_process_past (RsLiveProcess *process);
 /* At each survey. They read /proc less often as their subject grows older. */
 void rs_usage_check_thread (RsLiveThread *thread, gint64 now_ns);
 void rs_usage_check_process (RsLiveProcess *process, gint64 now_ns);
+/* Brings the thread's meter up to date at once. FALSE if it has vanished without a last word. */
+gboolean rs_usage_read_thread (RsLiveThread *thread);
 /* While it is recorded. */
 void rs_usage_note_resident (RsLiveProcess *process, guint64 bytes);
 /* Before a pause begins or ends, and before saving. */

@@ -50,6 +50,9 @@ static const GOptionEntry entries[] = {
   { "allocations", 0, 0, G_OPTION_ARG_NONE, MEMBER (allocations),
     N_ ("Sample what is allocated, held at the peak and never freed") },
   { "syscalls", 0, 0, G_OPTION_ARG_NONE, MEMBER (syscalls), N_ ("Count and time every system call") },
+  { "event", 0, 0, G_OPTION_ARG_STRING_ARRAY, MEMBER (event_names),
+    N_ ("Also sample page-faults, cycles, instructions, cache-misses or branch-misses; may be repeated"),
+    N_ ("NAME") },
   { "ssh", 0, 0, G_OPTION_ARG_STRING, MEMBER (ssh_host), N_ ("Record on HOST, which must have Ringside too"),
     N_ ("HOST") },
   { "serve", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, MEMBER (serves) },
@@ -140,6 +143,23 @@ refuse (const char *option, const char *expected, GError **error)
   return FALSE;
 }
 
+static gboolean
+check_events (RsRecordOptions *self, GError **error)
+{
+  g_autofree char *names = g_strjoinv (", ", (char **) rs_event_names);
+  g_autofree char *expected = g_strdup_printf (_ ("one of %s"), names);
+
+  for (GStrv name = self->event_names; name != NULL && *name != NULL; name++)
+    {
+      guint kind = rs_names_find (rs_event_names, *name, RS_NONE);
+
+      if (kind == RS_NONE)
+        return refuse ("--event", expected, error);
+      self->events |= 1U << kind;
+    }
+  return TRUE;
+}
+
 gboolean
 rs_record_options_check (RsRecordOptions *self, GError **error)
 {
@@ -152,7 +172,7 @@ rs_record_options_check (RsRecordOptions *self, GError **error)
     return refuse ("--pid", _ ("a process id"), error);
   if (self->pid != 0 && self->sampler == RS_SAMPLER_TIMER)
     return refuse ("--pid", _ ("another sampler than the timer, which starts with the program"), error);
-  if (!rs_trace_options_check (&self->trace, error))
+  if (!rs_trace_options_check (&self->trace, error) || !check_events (self, error))
     return FALSE;
   if (self->pid != 0 && self->trace.enabled)
     return refuse ("--trace-calls", _ ("a command to start, and cannot attach with --pid"), error);

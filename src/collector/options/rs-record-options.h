@@ -1,6 +1,7 @@
 /* The options of a recording, for `ringside record` and for whoever starts it. */
 #pragma once
 
+#include "collector/options/rs-event-kinds.h"
 #include "collector/options/rs-trace-options.h"
 #include "model/profile/rs-profile.h"
 
@@ -41,12 +42,14 @@ typedef struct
   gboolean allocations;
   gboolean exact_allocations; /* Checking then sets the former too. */
   gboolean syscalls;
+  GStrv event_names;
   gboolean serves; /* The program at pid started this collector, and saves what it wants by itself. */
   char *ssh_host;
   gboolean is_relayed;
 
   /* Set by rs_record_options_check (). */
   RsSampler sampler;
+  guint events; /* A bit for each RsEventKind. */
   gint64 delay_ns;
   gint64 duration_ns;
   gint64 keep_ns;

@@ -1,4 +1,6 @@
 collector_sources += files(
+  'rs-event-buffers.c',
+  'rs-event-weights.c',
   'rs-perf-event.c',
   'rs-ptrace-sampler.c',
   'rs-safe-stop.c',
@@ -6,6 +8,7 @@ collector_sources += files(
   'rs-sampler-warnings.c',
   'rs-samplers.c',
   'rs-stack-probe.c',
+  'rs-thread-events.c',
   'rs-thread-poller.c',
   'rs-thread-sampler.c',
   'rs-thread-samples.c',

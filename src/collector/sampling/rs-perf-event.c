@@ -25,7 +25,8 @@ struct RsPerfEvent
   int fd;
   gboolean sees_kernel;
   gboolean announces_samples;
-  struct perf_event_mmap_page *page; /* NULL if it signals. */
+  gboolean has_periods;
+  struct perf_event_mmap_page *page; /* NULL if it has no buffer of its own. */
   const guint8 *data;
   gsize data_size;
   guint stack_bytes;
@@ -48,9 +49,9 @@ describe_event (gint64 period_ns)
 }
 
 static int
-open_event (struct perf_event_attr *description, pid_t tid)
+open_event (struct perf_event_attr *description, pid_t tid, int cpu)
 {
-  int fd = syscall (SYS_perf_event_open, description, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+  int fd = syscall (SYS_perf_event_open, description, tid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 
   if (fd < 0 || rs_can_keep_descriptor (fd))
     return fd;
@@ -63,7 +64,7 @@ gboolean
 rs_perf_events_are_allowed (void)
 {
   struct perf_event_attr description = describe_event (RS_NS_PER_S);
-  int fd = open_event (&description, 0);
+  int fd = open_event (&description, 0, -1);
 
   return fd >= 0 && close (fd) == 0;
 }
@@ -89,7 +90,7 @@ rs_perf_event_new_signalling (pid_t tid, gint64 period_ns)
   int fd;
 
   description.remove_on_exec = 1;
-  fd = open_event (&description, tid);
+  fd = open_event (&description, tid, -1);
   if (fd < 0)
     return NULL;
   if (signal_samples (fd, tid, RS_SAMPLE_SIGNAL))
@@ -99,32 +100,30 @@ rs_perf_event_new_signalling (pid_t tid, gint64 period_ns)
 }
 
 static gboolean
-open_buffered (RsPerfEvent *self, pid_t tid, gint64 period_ns)
+open_buffered (RsPerfEvent *self, struct perf_event_attr description, pid_t tid, int cpu)
 {
-  struct perf_event_attr description = describe_event (period_ns);
-
-  description.sample_type =
-      PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+  description.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN
+                             | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   for (guint i = 0; i < G_N_ELEMENTS (rs_perf_registers); i++)
     description.sample_regs_user |= G_GUINT64_CONSTANT (1) << rs_perf_registers[i].perf;
   description.sample_stack_user = self->stack_bytes;
-  description.exclude_callchain_user = 1;
-  description.mmap = description.mmap2 = description.sample_id_all = description.use_clockid = 1;
+  description.exclude_callchain_user = description.use_clockid = 1;
   description.clockid = CLOCK_MONOTONIC;
+  self->has_periods = (description.sample_type & PERF_SAMPLE_PERIOD) != 0;
 
   description.exclude_kernel = 0;
-  self->fd = open_event (&description, tid);
+  self->fd = open_event (&description, tid, cpu);
   self->sees_kernel = self->fd >= 0;
   if (self->fd < 0 && (errno == EACCES || errno == EPERM))
     {
       description.exclude_kernel = description.exclude_callchain_kernel = 1;
-      self->fd = open_event (&description, tid);
+      self->fd = open_event (&description, tid, cpu);
     }
   return self->fd >= 0;
 }
 
-RsPerfEvent *
-rs_perf_event_new_buffered (pid_t tid, gint64 period_ns, gsize buffer_bytes)
+static RsPerfEvent *
+open_with_buffer (struct perf_event_attr description, pid_t tid, int cpu, gsize buffer_bytes)
 {
   gsize page_size = sysconf (_SC_PAGESIZE);
 
@@ -132,18 +131,87 @@ rs_perf_event_new_buffered (pid_t tid, gint64 period_ns, gsize buffer_bytes)
     {
       RsPerfEvent event = { .data_size = size, .stack_bytes = MIN (size / MIN_CAPACITY, MAX_STACK_BYTES) };
 
-      if (!open_buffered (&event, tid, period_ns))
+      description.wakeup_watermark = description.watermark ? size / 4 : 0;
+      if (!open_buffered (&event, description, tid, cpu))
         return NULL;
       event.page = mmap (NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, event.fd, 0);
       if (event.page != MAP_FAILED)
         {
           event.data = (const guint8 *) event.page + page_size;
-          return start (&event);
+          return description.enable_on_exec ? g_memdup2 (&event, sizeof event) : start (&event);
         }
       close (event.fd);
     }
   errno = ENOMEM;
   return NULL;
+}
+
+RsPerfEvent *
+rs_perf_event_new_buffered (pid_t tid, gint64 period_ns, gsize buffer_bytes)
+{
+  struct perf_event_attr description = describe_event (period_ns);
+
+  description.mmap = description.mmap2 = description.sample_id_all = 1;
+  return open_with_buffer (description, tid, -1, buffer_bytes);
+}
+
+/* The kernel lowers its limit by itself where samples are slow, as in a virtual machine. */
+static guint64
+limit_rate (guint64 rate)
+{
+  g_autofree char *text = NULL;
+  guint64 most = g_file_get_contents ("/proc/sys/kernel/perf_event_max_sample_rate", &text, NULL, NULL)
+                     ? g_ascii_strtoull (text, NULL, 10)
+                     : rate;
+
+  return MIN (rate, most);
+}
+
+static struct perf_event_attr
+describe_inherited (const RsInheritedEvent *wanted)
+{
+  static const guint64 configs[RS_N_EVENT_KINDS] = {
+    [RS_EVENT_PAGE_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS,
+    [RS_EVENT_MINOR_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS_MIN,
+    [RS_EVENT_MAJOR_FAULTS] = PERF_COUNT_SW_PAGE_FAULTS_MAJ,
+    [RS_EVENT_CYCLES] = PERF_COUNT_HW_CPU_CYCLES,
+    [RS_EVENT_INSTRUCTIONS] = PERF_COUNT_HW_INSTRUCTIONS,
+    [RS_EVENT_CACHE_MISSES] = PERF_COUNT_HW_CACHE_MISSES,
+    [RS_EVENT_BRANCH_MISSES] = PERF_COUNT_HW_BRANCH_MISSES,
+  };
+
+  return (struct perf_event_attr){
+    .type = rs_event_needs_counter (wanted->kind) ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
+    .size = sizeof (struct perf_event_attr),
+    .config = configs[wanted->kind],
+    .sample_freq = limit_rate (wanted->rate),
+    .sample_type = PERF_SAMPLE_PERIOD,
+    .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
+    .disabled = 1,
+    .inherit = 1,
+    .exclude_hv = 1,
+    .freq = 1,
+    .enable_on_exec = wanted->tid == 0,
+    .watermark = 1,
+    .exclude_guest = 1,
+  };
+}
+
+RsPerfEvent *
+rs_perf_event_new_inherited (const RsInheritedEvent *wanted, gsize buffer_bytes)
+{
+  return open_with_buffer (describe_inherited (wanted), wanted->tid, wanted->cpu, buffer_bytes);
+}
+
+RsPerfEvent *
+rs_perf_event_new_beside (const RsInheritedEvent *wanted, const RsPerfEvent *first)
+{
+  RsPerfEvent event = { .stack_bytes = first->stack_bytes };
+
+  if (!open_buffered (&event, describe_inherited (wanted), wanted->tid, wanted->cpu))
+    return NULL;
+  ioctl (event.fd, PERF_EVENT_IOC_SET_OUTPUT, first->fd);
+  return start (&event);
 }
 
 void
@@ -181,12 +249,28 @@ rs_perf_event_sees_kernel (const RsPerfEvent *self)
   return self->sees_kernel;
 }
 
+int
+rs_perf_event_get_fd (const RsPerfEvent *self)
+{
+  return self->fd;
+}
+
+RsPerfCount
+rs_perf_event_read_count (const RsPerfEvent *self)
+{
+  RsPerfCount count;
+
+  return read (self->fd, &count, sizeof count) == sizeof count ? count : (RsPerfCount){ 0 };
+}
+
 static gboolean
-parse_sample (const guint64 *word, RsPerfRecord *record)
+parse_sample (const RsPerfEvent *self, const guint64 *word, RsPerfRecord *record)
 {
   guint64 n_frames, stack_size;
 
+  memcpy (&record->tid, (const guint8 *) word++ + sizeof (pid_t), sizeof (pid_t));
   record->time_ns = (gint64) *word++;
+  record->period = self->has_periods ? *word++ : 0;
   n_frames = *word++;
   record->kernel_frames = word;
   word += n_frames;
@@ -251,7 +335,7 @@ rs_perf_event_next (RsPerfEvent *self, RsPerfRecord *out_record)
       const guint64 *words = (gconstpointer) (header + 1);
 
       *out_record = (RsPerfRecord){ .type = RS_PERF_SAMPLE };
-      if (header->type == PERF_RECORD_SAMPLE && parse_sample (words, out_record))
+      if (header->type == PERF_RECORD_SAMPLE && parse_sample (self, words, out_record))
         return TRUE;
       if (header->type == PERF_RECORD_MMAP2)
         {

@@ -1,6 +1,7 @@
-/* A perf event on one thread's CPU clock, which is not tied to the tick. */
+/* A perf event: on one thread's CPU clock, which is not tied to the tick, or one of --event. */
 #pragma once
 
+#include "collector/options/rs-event-kinds.h"
 #include "collector/unwind/rs-unwinder.h"
 
 G_BEGIN_DECLS
@@ -16,6 +17,20 @@ RsPerfEvent *rs_perf_event_new_signalling (pid_t tid, gint64 period_ns);
 /* The kernel copies up to 64 KB of stack into a buffer, and adds its own frames where that is allowed. The
  * buffer counts as locked memory, so it is the largest that can be had, up to @buffer_bytes. */
 RsPerfEvent *rs_perf_event_new_buffered (pid_t tid, gint64 period_ns, gsize buffer_bytes);
+
+/* It counts on one CPU, for a thread and all that the thread starts from now on. */
+typedef struct
+{
+  RsEventKind kind;
+  int rate; /* The kernel adjusts the period to take so many samples a second. */
+  int cpu;
+  pid_t tid; /* With 0, our own children are counted from their exec on. */
+} RsInheritedEvent;
+
+/* Its descriptor becomes readable while there is still room in the buffer. */
+RsPerfEvent *rs_perf_event_new_inherited (const RsInheritedEvent *wanted, gsize buffer_bytes);
+/* Its samples go into the buffer of @first, which is on the same CPU. */
+RsPerfEvent *rs_perf_event_new_beside (const RsInheritedEvent *wanted, const RsPerfEvent *first);
 void rs_perf_event_free (RsPerfEvent *self);
 
 /* From now on each sample in the buffer raises SIGCHLD in us, as a stop of the ptrace sampler does. */
@@ -25,6 +40,16 @@ void rs_perf_event_set_period (RsPerfEvent *self, gint64 period_ns);
 /* How many samples the buffer holds. */
 guint rs_perf_event_get_capacity (const RsPerfEvent *self);
 gboolean rs_perf_event_sees_kernel (const RsPerfEvent *self);
+int rs_perf_event_get_fd (const RsPerfEvent *self);
+
+typedef struct
+{
+  guint64 value;
+  guint64 running_ns; /* For how long it had a counter. */
+} RsPerfCount;
+
+/* Of an inherited event. */
+RsPerfCount rs_perf_event_read_count (const RsPerfEvent *self);
 
 typedef enum
 {
@@ -36,7 +61,9 @@ typedef enum
 typedef struct
 {
   RsPerfRecordType type;
+  pid_t tid;
   gint64 time_ns;
+  guint64 period; /* Of an inherited event: how many it stands for. */
   RsRegisters registers;
   RsStackArea stack;
   const guint64 *kernel_frames; /* Innermost first. */

@@ -31,7 +31,28 @@ void
 rs_samplers_free (RsSamplers *self)
 {
   rs_ptrace_sampler_free (self->ptrace);
+  g_clear_pointer (&self->events, rs_event_weights_free);
   g_free (self);
+}
+
+gboolean
+rs_samplers_start_events (RsSamplers *self, RsSayFunc say, GError **error)
+{
+  g_autofree char *notice = NULL;
+
+  if (self->roster->options->events == 0)
+    return TRUE;
+  self->events = rs_event_weights_new (self->roster, &notice, error);
+  if (notice != NULL)
+    say (notice, FALSE);
+  return self->events != NULL;
+}
+
+void
+rs_samplers_finish_events (RsSamplers *self)
+{
+  if (self->events != NULL)
+    rs_event_weights_finish (self->events);
 }
 
 void

@@ -3,6 +3,7 @@
 
 #include "collector/account/rs-sample-weights.h"
 #include "collector/follow/rs-roster.h"
+#include "collector/sampling/rs-event-weights.h"
 #include "collector/sampling/rs-ptrace-sampler.h"
 
 G_BEGIN_DECLS
@@ -12,6 +13,7 @@ typedef struct
   RsRoster *roster;
   RsSamplingRate rate;
   RsPtraceSampler *ptrace;
+  RsEventWeights *events;    /* NULL without --event. */
   gboolean is_over;          /* The recording is ending, so no sampler is started. */
   gboolean has_been_refused; /* Every sampler, for some thread. */
   guint n_buffers;           /* Of perf events. */
@@ -21,6 +23,10 @@ typedef struct
 
 RsSamplers *rs_samplers_new (RsRoster *roster);
 void rs_samplers_free (RsSamplers *self);
+
+/* For --event: before the program is started or attached to, and once no thread is followed any more. */
+gboolean rs_samplers_start_events (RsSamplers *self, RsSayFunc say, GError **error);
+void rs_samplers_finish_events (RsSamplers *self);
 
 /* After the rate among the options has changed. */
 void rs_samplers_apply_rate (RsSamplers *self);

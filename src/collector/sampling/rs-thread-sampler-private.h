@@ -6,6 +6,7 @@
 #include "collector/sampling/rs-perf-event.h"
 #include "collector/sampling/rs-sampler-policy.h"
 #include "collector/sampling/rs-stack-probe.h"
+#include "collector/sampling/rs-thread-events.h"
 #include "collector/sampling/rs-thread-sampler.h"
 
 G_BEGIN_DECLS
@@ -15,8 +16,9 @@ struct RsThreadSampler
   RsSamplers *samplers;
   const RsSamplingRate *rate;
   RsLiveThread *thread;
-  RsThreadSlot *slot; /* Or NULL. */
-  guint used;         /* A bit for each RsSamplerKind that it has had, and the next for probes. */
+  RsThreadSlot *slot;     /* Or NULL. */
+  guint used;             /* A bit for each RsSamplerKind that it has had, and the next for probes. */
+  RsThreadEvents *events; /* NULL without --event. */
 
   RsSamplerChoice choice;
   RsShortfall reported;

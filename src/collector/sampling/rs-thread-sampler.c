@@ -98,6 +98,8 @@ rs_thread_sampler_drain (RsThreadSampler *self)
   if (self->choice.kind == RS_SAMPLER_KIND_PERF_SIGNAL && self->slot->refuses_descriptor)
     close_event (self);
   rs_thread_sampler_drain_buffer (self);
+  if (self->events != NULL)
+    rs_thread_events_drain (self->events);
 }
 
 /* ---- Life ---- */
@@ -108,6 +110,8 @@ rs_thread_sampler_reset (RsThreadSampler *self)
   RsLiveThread *thread = self->thread;
 
   close_event (self);
+  if (self->events != NULL && thread->process->exec_ns != 0)
+    rs_thread_events_leave_image (self->events);
   g_clear_pointer (&self->probe, rs_stack_probe_free);
   g_free (self->probe_aliasing);
   *self = (RsThreadSampler){
@@ -116,6 +120,7 @@ rs_thread_sampler_reset (RsThreadSampler *self)
     thread,
     self->slot,
     self->used,
+    self->events,
     .weigher = rs_sample_weigher_new (thread->known_ns, thread->cpu_ns),
     .silent_user_ns = -1,
     .ptrace_status = RS_PTRACE_NO_SAFE_STOP,
@@ -130,6 +135,8 @@ rs_thread_sampler_new (RsSamplers *samplers, RsLiveThread *thread)
   RsThreadSampler *self = g_memdup2 (&(RsThreadSampler){ samplers, .thread = thread }, sizeof *self);
 
   rs_thread_sampler_reset (self);
+  if (samplers->events != NULL)
+    self->events = rs_thread_events_new (samplers->events, thread, samplers->rate.tick_ns);
   return self;
 }
 
@@ -137,6 +144,7 @@ void
 rs_thread_sampler_free (RsThreadSampler *self, gboolean exited)
 {
   rs_thread_sampler_reset (self);
+  g_clear_pointer (&self->events, rs_thread_events_free);
   if (exited)
     rs_ptrace_sampler_forget (self->samplers->ptrace, self->thread->tid);
   else
@@ -319,6 +327,9 @@ rs_thread_sampler_update (RsThreadSampler *self, gboolean has_run)
   if (self->event != NULL)
     tend_event (self);
   rs_thread_sampler_probe (self);
+  if (self->events != NULL
+      && rs_thread_events_update (self->events, facts.needs_live_memory && self->event == NULL))
+    rs_samplers_hasten_round (self->samplers, self->rate->tick_ns / 2);
   if (facts.wants_stacks)
     self->thread->tick_period_ns = facts.has_timer && !facts.signal_is_lost ? self->rate->timer_period_ns : 0;
 

@@ -68,6 +68,18 @@ use_tick (RsThreadSampler *self, RsSamplerKind kind, const RsWalk *walk, const R
                 &(RsLedgerSample){ walk->time_ns, weight_ns, rs_thread_symbolize (self->thread, walk) });
 }
 
+static void
+show_tick_to_events (RsThreadSampler *self, const RsWalk *walk, const guint64 *registers,
+                     gboolean may_follow_fault, gint64 weight_ns)
+{
+  if (self->events != NULL)
+    rs_thread_events_note_tick (self->events, walk,
+                                rs_registers_follow_syscall (registers) ? RS_TICK_IN_SYSTEM_CALL
+                                : may_follow_fault                      ? RS_TICK_PERHAPS_IN_FAULT
+                                                                        : RS_TICK_IN_USER_CODE,
+                                weight_ns);
+}
+
 /* 0 if the sample is not to be used. */
 static gint64
 weigh_record (RsThreadSampler *self, const RsSampleRecord *record, const RsStackArea *stack)
@@ -104,6 +116,7 @@ rs_thread_sampler_take_record (RsThreadSampler *self, const RsSampleRecord *reco
   use_tick (self,
             (record->flags & RS_SAMPLE_DESCRIPTOR) ? RS_SAMPLER_KIND_PERF_SIGNAL : RS_SAMPLER_KIND_TIMER,
             walk, &stack, weight_ns);
+  show_tick_to_events (self, walk, record->registers, !(record->flags & RS_SAMPLE_NO_FAULT), weight_ns);
   return walk->end;
 }
 
@@ -133,6 +146,7 @@ rs_thread_sampler_take_stop (RsThreadSampler *self, const RsRegisters *registers
                                                 && self->ptrace_status == RS_PTRACE_SAMPLING);
   test_tick_for_aliasing (self, now.time_ns, now.cpu_ns, &stack);
   use_tick (self, RS_SAMPLER_KIND_PTRACE, walk, &stack, weight_ns);
+  show_tick_to_events (self, walk, registers->value, TRUE, weight_ns);
 }
 
 /* ---- Perf buffers ---- */

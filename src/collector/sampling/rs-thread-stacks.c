@@ -89,6 +89,26 @@ rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord *sample,
   return rs_image_walk_record (thread->process->image, sample, areas, FALSE);
 }
 
+static RsStackIndex
+intern_with_scopes (RsLiveThread *thread, const RsWalk *mixed)
+{
+  RsLiveProfile *profile = thread->profile;
+
+  if (thread->event_reader == NULL)
+    return rs_walk_intern (mixed, profile->symbolizer);
+  return rs_event_reader_symbolize (thread->event_reader, mixed,
+                                    rs_live_profile_time (profile, mixed->time_ns));
+}
+
+RsStackIndex
+rs_thread_symbolize_aside (RsLiveThread *thread, const RsWalk *walk, gboolean is_estimate)
+{
+  RsWalk mixed = rs_image_add_script_frames (thread->process->image, walk);
+  RsStackIndex stack = intern_with_scopes (thread, &mixed);
+
+  return is_estimate || walk->is_chain_late ? rs_live_profile_mark_estimated (thread->profile, stack) : stack;
+}
+
 RsStackIndex
 rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
 {
@@ -100,9 +120,7 @@ rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
     return rs_live_profile_intern_label (profile, RS_NONE, RS_UNSAMPLED_LABEL);
   mixed = rs_image_add_script_frames (thread->process->image, walk);
   thread->last_stack_ns = walk->time_ns;
-  thread->last_stack = thread->event_reader != NULL ? rs_event_reader_symbolize (
-                           thread->event_reader, &mixed, rs_live_profile_time (profile, walk->time_ns))
-                                                    : rs_walk_intern (&mixed, profile->symbolizer);
+  thread->last_stack = intern_with_scopes (thread, &mixed);
   if (thread->process->image->runtime != NULL)
     rs_thread_pauses_note_stack (thread, &mixed, thread->last_stack);
   if (walk->is_chain_late)

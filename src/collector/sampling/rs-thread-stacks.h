@@ -22,5 +22,7 @@ const RsWalk *rs_thread_walk_record (RsLiveThread *thread, const RsSampleRecord 
 
 /* With the script's frames, and the scopes that were open at the walk's time, among the frames. */
 RsStackIndex rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk);
+/* The same for a walk that is no sample of time, and so says nothing of what the thread does now. */
+RsStackIndex rs_thread_symbolize_aside (RsLiveThread *thread, const RsWalk *walk, gboolean is_estimate);
 
 G_END_DECLS
