@@ -3,6 +3,7 @@
 
 #include "cli/rs-print.h"
 #include "model/markers/rs-marker-stats.h"
+#include "model/profile/rs-notes.h"
 #include "model/profile/rs-runs.h"
 #include "model/stacks/rs-function-list.h"
 
@@ -166,6 +167,34 @@ write_runs (RsJsonWriter *out, const RsRuns *runs)
   rs_json_close (out, ']');
 }
 
+/* Times count from the start of the profile. */
+static void
+write_notes (RsJsonWriter *out, const RsProfile *profile, RsRange range)
+{
+  g_autoptr (RsNotes) notes = rs_notes_new_from_profile (profile);
+
+  rs_json_open (rs_json_key (out, "notes"), '[');
+  for (const RsNote *note = notes->notes; note < notes->notes + notes->n_notes; note++)
+    {
+      if (!rs_note_concerns (note, range))
+        continue;
+      rs_json_open (out, '{');
+      rs_json_write_string (rs_json_key (out, "text"), note->text);
+      rs_json_write_string (rs_json_key (out, "pin"), rs_pin_names[note->pin]);
+      if (note->pin == RS_PIN_FUNCTION)
+        rs_json_write_string (rs_json_key (out, "function"), note->func.name);
+      else
+        {
+          rs_print_json_weight (out, "start_us",
+                                note->range.start_ns - rs_profile_get_range (profile).start_ns,
+                                RS_UNIT_NANOSECONDS);
+          rs_print_json_weight (out, "duration_us", rs_range_get_length (note->range), RS_UNIT_NANOSECONDS);
+        }
+      rs_json_close (out, '}');
+    }
+  rs_json_close (out, ']');
+}
+
 /* What holds for all the chosen threads together. */
 static void
 write_whole (RsJsonWriter *out, const RsReport *report)
@@ -184,6 +213,7 @@ write_whole (RsJsonWriter *out, const RsReport *report)
     write_runs (out, rs_profile_get_runs (profile));
   rs_json_write_string (rs_json_key (out, "summary"), summary->str);
   write_functions (out, report, weights, "total", "total_estimated");
+  write_notes (out, profile, report->subject->scope.range);
 }
 
 static void

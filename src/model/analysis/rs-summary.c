@@ -7,6 +7,7 @@
 #include "model/markers/rs-marker-text.h"
 
 #define FIGURE_COLUMNS 10
+#define MAX_NOTES 100
 
 static void
 clear_line (gpointer data)
@@ -42,6 +43,26 @@ rs_summary_dup_threads_title (const RsProfile *profile, RsThreadIndex thread, gu
     return g_steal_pointer (&title);
   return g_strdup_printf (ngettext ("%s and %u other thread", "%s and %u other threads", n_threads - 1),
                           title, n_threads - 1);
+}
+
+void
+rs_summary_set_notes (RsSummary *self, const RsNotes *notes, RsRange range)
+{
+  guint n_notes = 0;
+
+  g_array_set_size (self->lines[RS_SUMMARY_NOTES], 0);
+  g_free (self->titles[RS_SUMMARY_NOTES]);
+  self->titles[RS_SUMMARY_NOTES] = g_strdup (_ ("Notes"));
+  for (guint i = 0; i < notes->n_notes; i++)
+    if (rs_note_concerns (&notes->notes[i], range) && n_notes++ < MAX_NOTES)
+      rs_summary_add_line (self, RS_SUMMARY_NOTES, (RsFigure){ "" }, rs_note_dup_title (&notes->notes[i]),
+                           rs_note_dup_place (&notes->notes[i], self->profile), RS_PROOF_NOTE)
+          ->proof.note = i;
+  if (n_notes > MAX_NOTES)
+    rs_summary_add_line (self, RS_SUMMARY_NOTES, (RsFigure){ "" },
+                         g_strdup_printf (ngettext ("%u more note", "%u more notes", n_notes - MAX_NOTES),
+                                          n_notes - MAX_NOTES),
+                         NULL, RS_PROOF_NONE);
 }
 
 typedef enum
@@ -124,7 +145,9 @@ rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_function
   RsScope own = *scope;
   G_GNUC_UNUSED g_autofree RsThreadIndex *threads = rs_scope_drop_totals (&own, profile);
   Job job = { self, &own, n_functions, uselocale ((locale_t) 0) };
+  g_autoptr (RsNotes) notes = rs_notes_new_from_profile (profile);
 
+  rs_summary_set_notes (self, notes, scope->range);
   self->titles[RS_SUMMARY_CAVEATS] = g_strdup (_ ("What is missing"));
   rs_summary_add_losses (self, scope);
   rs_summary_add_heap_caveats (self, scope);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/markers/rs-marker.h"
+#include "model/profile/rs-notes.h"
 #include "model/stacks/rs-call-paths.h"
 #include "model/stacks/rs-stack-weights.h"
 
@@ -10,6 +11,7 @@ G_BEGIN_DECLS
 
 typedef enum
 {
+  RS_SUMMARY_NOTES,
   RS_SUMMARY_CAUSES,
   RS_SUMMARY_JOBS,
   RS_SUMMARY_LATENCY,
@@ -45,6 +47,7 @@ typedef enum
   RS_PROOF_PROCESSES,
   RS_PROOF_THREADS,
   RS_PROOF_SYSCALLS,
+  RS_PROOF_NOTE,
 } RsProofView;
 
 /* What to show. The rest is RS_NONE, or an empty range, where it does not matter. */
@@ -61,6 +64,7 @@ typedef struct
   guint32 wait;   /* In `thread`. */
   RsFrameFilter frames;
   gboolean offers_names; /* Downloading symbols might mend what the line tells of. */
+  guint note;            /* For RS_PROOF_NOTE. */
 } RsProof;
 
 #define RS_PROOF_INIT(view_)                                                                                 \
@@ -89,6 +93,9 @@ typedef struct
 RsSummary *rs_summary_new (const RsProfile *profile, const RsScope *scope, guint n_functions);
 void rs_summary_free (RsSummary *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSummary, rs_summary_free)
+
+/* Lists those of @notes that concern @range, in place of the profile's own. */
+void rs_summary_set_notes (RsSummary *self, const RsNotes *notes, RsRange range);
 
 /* The summary's caveats alone, as sentences, and without the profile's own warnings. */
 GStrv rs_summary_list_caveats (const RsProfile *profile, const RsScope *scope);

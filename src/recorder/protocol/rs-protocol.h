@@ -218,9 +218,10 @@ typedef struct
   uint32_t traces_calls;
   uint32_t records_every_allocation;
   uint32_t counts_syscalls;
-  int32_t tallies_id;  /* The segment of rs-syscall-tally.h, if it does. */
-  uint32_t uses_tsc;   /* For the ticks of events. */
-  int64_t interval_ns; /* Of the timers: 1 fires on every tick, and 0 makes none. */
+  int32_t tallies_id;    /* The segment of rs-syscall-tally.h, if it does. */
+  uint32_t uses_tsc;     /* For the ticks of events. */
+  uint32_t names_tracer; /* The collector is no ancestor, so under Yama each process must let it in. */
+  int64_t interval_ns;   /* Of the timers: 1 fires on every tick, and 0 makes none. */
   char library_path[RS_MAX_LIBRARY_PATH];
   /* The companion libraries, or "" for none. */
   char allocations_path[RS_MAX_LIBRARY_PATH], glib_path[RS_MAX_LIBRARY_PATH];
