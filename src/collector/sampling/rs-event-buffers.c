@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collector/host/rs-proc.h"
+#include "model/markers/rs-marker.h"
 
 /* Buffers count as locked memory, of which a user has 8 MB, and 512 KB more for each CPU. */
 #define ALL_BUFFERS_BYTES (4 << 20)
