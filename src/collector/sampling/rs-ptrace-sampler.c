@@ -183,11 +183,11 @@ is_sandboxed (pid_t tid)
                 != rs_proc_read_status (getpid (), "Seccomp_filters", 10);
 }
 
+/* The mask says nothing of when the child ends: libc blocks every signal for the moment of a fork. */
 static gboolean
 discards_sigchld (pid_t tid)
 {
-  return !has_signal (rs_proc_read_status (tid, "SigCgt", 16) | rs_proc_read_status (tid, "SigBlk", 16),
-                      SIGCHLD);
+  return !has_signal (rs_proc_read_status (tid, "SigCgt", 16), SIGCHLD);
 }
 
 /* 0 if none will do. Go loses a preemption if a SIGURG of ours is pending. */

@@ -1,6 +1,7 @@
 /* Leaves SIGCHLD at its default, and has children end in the middle of a long write and of an epoll_wait. */
 #include "work.h"
 
+#include <signal.h>
 #include <sys/epoll.h>
 
 enum
@@ -10,10 +11,24 @@ enum
 
 static char bytes[SIZE];
 
+/* As posix_spawn does, and from glibc 2.41 on fork itself. */
+static pid_t
+fork_with_signals_blocked (void)
+{
+  sigset_t all, before;
+  pid_t child;
+
+  sigfillset (&all);
+  sigprocmask (SIG_BLOCK, &all, &before);
+  child = fork ();
+  sigprocmask (SIG_SETMASK, &before, NULL);
+  return child;
+}
+
 static pid_t
 start_child (int delay_us, int fd)
 {
-  pid_t child = fork ();
+  pid_t child = fork_with_signals_blocked ();
 
   if (child == 0)
     {
