@@ -198,7 +198,7 @@ test_only_reads (void)
     { "DROP TABLE samples --", "", "only read" },
     { "SELECT 1; ATTACH '", "' AS other", "one SQL statement" },
     { "/*", "*/", "one SQL statement" },
-    { "SELECT \"cpu\" FROM samples --", "", "no such column: cpu" },
+    { "SELECT \"cpu\" FROM samples --", "", "no such column: \"?cpu" },
   };
 
   for (guint i = 0; i < G_N_ELEMENTS (refused); i++)
@@ -206,7 +206,7 @@ test_only_reads (void)
       g_autofree char *sql = g_strconcat (refused[i][0], other, refused[i][1], NULL);
       g_auto (RsTestRun) run = rs_test_ringside ("query", path, sql);
 
-      g_assert_nonnull (strstr (run.err, refused[i][2]));
+      g_assert_true (g_regex_match_simple (refused[i][2], run.err, 0, 0));
       g_assert_cmpint (run.status, ==, 2);
       g_assert_cmpstr (run.out, ==, "");
       g_assert_false (g_file_test (other, G_FILE_TEST_EXISTS));
