@@ -120,10 +120,18 @@ scene_trace_rows (const Scene *scene, Image *image, int first_row, int end_row)
   return tracer.n_rays;
 }
 
-static int
-compare_pixels (const void *a, const void *b)
+/* Not qsort, whose insides have no names unless libc's debug symbols are installed. */
+static void
+sort_pixels (unsigned char *pixels, int n_pixels)
 {
-  return *(const unsigned char *) a - *(const unsigned char *) b;
+  for (int i = 1; i < n_pixels; i++)
+    for (int j = i; j > 0 && pixels[j - 1] > pixels[j]; j--)
+      {
+        unsigned char brighter = pixels[j - 1];
+
+        pixels[j - 1] = pixels[j];
+        pixels[j] = brighter;
+      }
 }
 
 static unsigned char
@@ -133,7 +141,7 @@ find_median (const Image *image, int x, int y)
 
   for (int i = 0; i < 9; i++)
     near[i] = image->pixels[y + i / 3 - 1][x + i % 3 - 1];
-  qsort (near, 9, 1, compare_pixels);
+  sort_pixels (near, 9);
   return near[4];
 }
 
