@@ -100,6 +100,28 @@ test_every_child_is_entered (void)
     }
 }
 
+/* One copy of this stack takes longer than the rate allows. */
+static void
+test_deep_stack_at_high_rate (void)
+{
+  const char *capture = rs_test_scratch_path ("deep.ringside");
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "--rate", "10000", "-o", capture, "--",
+                                             recorder_program ("harmless"), "works_far_down");
+  g_auto (RsTestRun) report = rs_test_ringside ("report", capture, "--format", "folded", "--weight", "cpu");
+  g_auto (GStrv) lines = g_strsplit (g_strchomp (report.out), "\n", -1);
+  double total = 0, far_down = 0;
+
+  g_assert_cmpint (run.status, ==, 0);
+  for (char **line = lines; *line != NULL; line++)
+    {
+      double weight = g_ascii_strtod (strrchr (*line, ' '), NULL);
+
+      total += weight;
+      far_down += strstr (*line, "works_far_down") != NULL ? weight : 0;
+    }
+  g_assert_cmpfloat (far_down, >, total / 2);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -111,5 +133,6 @@ main (int argc, char **argv)
       g_test_add_data_func (path, &cases[i], test_case);
     }
   g_test_add_func ("/harmless/every-child-is-entered", test_every_child_is_entered);
+  g_test_add_func ("/harmless/deep-stack-at-high-rate", test_deep_stack_at_high_rate);
   return g_test_run ();
 }

@@ -41,17 +41,20 @@ rs_sample_weigher_weigh_tick (RsSampleWeigher *self, const RsSamplingRate *rate,
 /* The event misses system time. Ticks make up for system calls, and two ticks' worth is left for them. The
  * rest went to page faults, which belong to the code that was running. */
 gint64
-rs_sample_weigher_weigh_perf_signal (const RsSampleWeigher *self, const RsSamplingRate *rate, gint64 cpu_ns)
+rs_sample_weigher_weigh_perf_signal (const RsSampleWeigher *self, const RsSamplingRate *rate, gint64 cpu_ns,
+                                     gboolean follows_rest)
 {
   gint64 unclaimed_ns = self->unclaimed_ns + cpu_ns - self->signal_cpu_ns;
 
-  return CLAMP (unclaimed_ns - 2 * rate->tick_ns, rate->period_ns, MAX_FAULT_PERIODS * rate->period_ns);
+  return CLAMP (unclaimed_ns - 2 * rate->tick_ns, rate->period_ns,
+                follows_rest ? G_MAXINT64 : MAX_FAULT_PERIODS * rate->period_ns);
 }
 
 void
 rs_sample_weigher_claim (RsSampleWeigher *self, const RsSamplingRate *rate, gint64 cpu_ns, gint64 weight_ns)
 {
-  self->unclaimed_ns =
-      MAX (self->unclaimed_ns + cpu_ns - self->signal_cpu_ns - weight_ns, -2 * rate->tick_ns);
+  /* The time of samples that were lost must not pass to all that follow. */
+  self->unclaimed_ns = CLAMP (self->unclaimed_ns + cpu_ns - self->signal_cpu_ns - weight_ns,
+                              -2 * rate->tick_ns, 2 * rate->tick_ns + MAX_FAULT_PERIODS * rate->period_ns);
   self->signal_cpu_ns = cpu_ns;
 }

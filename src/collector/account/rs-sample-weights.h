@@ -33,9 +33,9 @@ RsSampleWeigher rs_sample_weigher_new (gint64 time_ns, gint64 cpu_ns);
 /* For every tick of a CPU timer. It @ends_call if the thread is just back from a system call. */
 gint64 rs_sample_weigher_weigh_tick (RsSampleWeigher *self, const RsSamplingRate *rate, gint64 time_ns,
                                      gint64 cpu_ns, gboolean ends_call);
-/* For a perf event that sees only user time. */
+/* For a perf event that sees only user time. A sample that @follows_rest stands for those passed over. */
 gint64 rs_sample_weigher_weigh_perf_signal (const RsSampleWeigher *self, const RsSamplingRate *rate,
-                                            gint64 cpu_ns);
+                                            gint64 cpu_ns, gboolean follows_rest);
 /* After either, with the weight that was used, which may be 0. */
 void rs_sample_weigher_claim (RsSampleWeigher *self, const RsSamplingRate *rate, gint64 cpu_ns,
                               gint64 weight_ns);

@@ -89,7 +89,8 @@ weigh_record (RsThreadSampler *self, const RsSampleRecord *record, const RsStack
   gint64 weight_ns;
 
   if (record->flags & RS_SAMPLE_DESCRIPTOR)
-    return rs_sample_weigher_weigh_perf_signal (&self->weigher, self->rate, record->cpu_ns);
+    return rs_sample_weigher_weigh_perf_signal (&self->weigher, self->rate, record->cpu_ns,
+                                                record->flags & RS_SAMPLE_AFTER_REST);
   weight_ns = rs_sample_weigher_weigh_tick (&self->weigher, self->rate, record->time_ns, record->cpu_ns,
                                             ends_call && !self->signal_is_lost);
   test_tick_for_aliasing (self, record->time_ns, record->cpu_ns, stack);

@@ -398,6 +398,25 @@ recovers (void)
   printf ("%d\n", signal (SIGSEGV, SIG_DFL) == SIG_DFL);
 }
 
+static NOINLINE void
+count_far_down (void)
+{
+  SPIN (200000000);
+}
+
+/* A fixed amount of work, which the limit ends if samples keep the program from it. */
+static NOINLINE void
+works_far_down (void)
+{
+  char room[6 << 20];
+
+  CHECK (setrlimit (RLIMIT_CPU, &(struct rlimit){ 20, 20 }) == 0);
+  memset (room, 1, sizeof room);
+  KEEP (room);
+  count_far_down ();
+  KEEP (room);
+}
+
 static void *
 protect_page (void *page)
 {
@@ -487,6 +506,6 @@ crash_by_abort (void)
 SCENARIO_MAIN (SCENARIO (child), SCENARIO (programs), SCENARIO (shells), SCENARIO (clones),
                SCENARIO (small_address_space), SCENARIO (locks_memory), SCENARIO (confines_itself),
                SCENARIO (libc_signals), SCENARIO (all_signals), SCENARIO (full_signal_stack),
-               SCENARIO (looks_like_go), SCENARIO (recovers), SCENARIO (guards_its_stack),
-               SCENARIO (forbids_kernel_copies), SCENARIO (runs_fiber), SCENARIO (generates_code),
-               SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
+               SCENARIO (looks_like_go), SCENARIO (recovers), SCENARIO (works_far_down),
+               SCENARIO (guards_its_stack), SCENARIO (forbids_kernel_copies), SCENARIO (runs_fiber),
+               SCENARIO (generates_code), SCENARIO (crash_by_overflow), SCENARIO (crash_by_abort))
