@@ -12,9 +12,15 @@
 #include "model/base/rs-units.h"
 #include "model/profile/rs-runs.h"
 
+/* Some warnings are said as they arise, and need not be repeated at the end. */
+static GHashTable *said;
+
 static void
 say (const char *message, gboolean is_error)
 {
+  if (said == NULL)
+    said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_hash_table_add (said, g_strdup (message));
   rs_cli_say ("%s", message);
 }
 
@@ -64,7 +70,12 @@ tell_outcome (const RsProfile *profile, const char *path, gboolean saved)
   GStatBuf file;
 
   for (guint32 i = 0; i < profile->warnings.rows.length; i++)
-    rs_cli_say ("%s", rs_profile_translate (profile, profile->warnings.text[i]));
+    {
+      const char *warning = rs_profile_translate (profile, profile->warnings.text[i]);
+
+      if (said == NULL || !g_hash_table_contains (said, warning))
+        rs_cli_say ("%s", warning);
+    }
   if (profile->meta.lost_records > 0)
     rs_cli_say (ngettext ("%s record was lost", "%s records were lost", profile->meta.lost_records),
                 rs_format_count ((double) profile->meta.lost_records).text);

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "cli/rs-repeat-runner.h"
+#include "collector/host/rs-permission-hint.h"
 #include "collector/lifecycle/rs-run-facts.h"
 #include "collector/rs-collector.h"
 #include "model/analysis/rs-excerpt.h"
@@ -21,6 +22,7 @@ typedef struct
   RsOutput *output;
   GArray *runs; /* RsRun */
   int status;
+  guint32 n_seen_warnings;
 } Series;
 
 static void
@@ -41,6 +43,7 @@ add_run (Series *self, const RsProfile *profile)
   RsRun run = rs_profile_get_runs (profile)->runs[0];
   gint64 shift_ns =
       self->runs->len > 0 ? rs_builder_peek (self->builder)->meta.end_ns - run.range.start_ns : 0;
+  const char *refusal;
 
   rs_builder_append_profile (self->builder, profile, shift_ns, self->runs->len);
   if (self->runs->len == 0)
@@ -54,6 +57,8 @@ add_run (Series *self, const RsProfile *profile)
   run.range = (RsRange){ run.range.start_ns + shift_ns, run.range.end_ns + shift_ns };
   g_array_append_val (self->runs, run);
   rs_output_flush (self->output, run.range.end_ns);
+  while ((refusal = rs_next_refusal (rs_builder_peek (self->builder), &self->n_seen_warnings)) != NULL)
+    self->say (refusal, FALSE);
 }
 
 /* Returns whether to go on. A command that always fails in one way, as a linter does, can be repeated. */

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "collector/events/rs-syscall-reader.h"
+#include "collector/host/rs-permission-hint.h"
 #include "collector/host/rs-signal-inbox.h"
 #include "collector/rs-collector-private.h"
 #include "collector/rs-control-commands.h"
@@ -39,6 +40,7 @@ typedef struct
   gint64 flush_ns;
   gint64 round_cost_ns; /* A running mean. */
   gsize compacted_bytes;
+  guint32 n_seen_warnings;
 } Chores;
 
 void
@@ -202,6 +204,7 @@ static gint64
 do_round (RsCollector *self, Chores *chores)
 {
   gint64 now_ns, interval_ns, wanted_ns;
+  const char *refusal;
 
   rs_session_reader_drain_active (self->session_reader);
   chores->round_ns = now_ns = rs_now_ns ();
@@ -220,6 +223,8 @@ do_round (RsCollector *self, Chores *chores)
       rs_control_obey_commands (self->control);
     }
   write_rows (self, chores, now_ns);
+  while ((refusal = rs_next_refusal (rs_collector_get_profile (self), &chores->n_seen_warnings)) != NULL)
+    self->say (refusal, FALSE);
 
   interval_ns = now_ns - MAX (self->samplers->last_new_wait_ns, self->profile->origin_ns) < CALM_AFTER_NS
                     ? FAST_ROUND_NS

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "collector/host/rs-command-input.h"
+#include "collector/host/rs-permission-hint.h"
 #include "collector/host/rs-remote-command.h"
 #include "collector/lifecycle/rs-run-facts.h"
 #include "collector/output/rs-capture-series.h"
@@ -39,6 +40,7 @@ typedef struct
   sigset_t old_mask;
   GPid pid;
   gint64 time_ns;
+  guint32 n_seen_warnings;
   gboolean has_begun;
   gboolean is_paused;
   gboolean has_fallen_behind;
@@ -67,6 +69,7 @@ on_batch (RsFrameIndex first_renamed, gpointer data)
   RsBuilder *builder = rs_capture_series_get_builder (self->series);
   const RsProfile *profile = rs_builder_peek (builder);
   guint32 n_gaps = profile->gaps.rows.length;
+  const char *refusal;
 
   if (builder != self->builder)
     rs_output_change_names (self->output, rs_builder_peek (self->builder), rs_late_names_new (), builder);
@@ -79,6 +82,8 @@ on_batch (RsFrameIndex first_renamed, gpointer data)
       if (samples->rows.length > 0)
         self->time_ns = MAX (self->time_ns, samples->time_ns[last] + samples->wall_ns[last]);
     }
+  while ((refusal = rs_next_refusal (profile, &self->n_seen_warnings)) != NULL)
+    self->say (refusal, FALSE);
   if (!self->has_begun)
     rs_output_begin (self->output);
   self->has_begun = TRUE;

@@ -7,6 +7,7 @@
 
 #include "app/recording/rs-console.h"
 #include "collector/host/rs-paths.h"
+#include "collector/host/rs-permission-hint.h"
 
 #define STREAM_FD 3
 #define CONTROL_FD 4
@@ -18,6 +19,8 @@
 /* For the collector to exit after its stream has ended, and for its last words to arrive. With --duration
  * it stays as long as the program runs. */
 #define GRACE_MS 300
+/* Further ones, about other programs, would name the same settings. */
+#define MAX_REFUSALS 3
 
 struct RsRecording
 {
@@ -37,6 +40,8 @@ struct RsRecording
   RsProfile *profile;
   GError *error;
   guint finish_source;
+  guint32 n_seen_warnings;
+  guint n_refusals;
   gboolean is_over;
 };
 
@@ -265,6 +270,21 @@ GtkTextBuffer *
 rs_recording_get_output (RsRecording *self)
 {
   return rs_console_get_buffer (self->console);
+}
+
+char *
+rs_recording_take_refusals (RsRecording *self, const RsProfile *snapshot)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  const char *refusal;
+
+  while (self->n_refusals < MAX_REFUSALS
+         && (refusal = rs_next_refusal (snapshot, &self->n_seen_warnings)) != NULL)
+    {
+      g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", refusal);
+      self->n_refusals++;
+    }
+  return text->len > 0 ? g_strdup (text->str) : NULL;
 }
 
 gboolean

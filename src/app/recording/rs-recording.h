@@ -19,6 +19,8 @@ RsRecording *rs_recording_new (const RsRunConfig *plan, const char *path, const 
 void rs_recording_free (RsRecording *self);
 
 GtkTextBuffer *rs_recording_get_output (RsRecording *self);
+/* The new warnings in @snapshot that the system has refused something, one a line; or NULL. */
+char *rs_recording_take_refusals (RsRecording *self, const RsProfile *snapshot);
 gboolean rs_recording_is_over (RsRecording *self);
 /* The program's exit status as a shell gives it, or -1 while it is unknown. */
 int rs_recording_get_status (RsRecording *self);

@@ -1,12 +1,11 @@
 #include "app/recording/rs-target-picker.h"
 
 #include <glib/gi18n.h>
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
 
 #include "app/document/rs-view.h"
 #include "app/recording/rs-run-config.h"
 #include "app/widgets/rs-action-row.h"
+#include "collector/host/rs-permission-hint.h"
 #include "collector/host/rs-proc.h"
 #include "model/base/rs-units.h"
 
@@ -35,27 +34,28 @@ G_DEFINE_FINAL_TYPE (RsTargetPicker, rs_target_picker, ADW_TYPE_WINDOW)
 
 static guint picked_signal;
 
+/* It goes by the settings and tries nothing, since a Flatpak's sandbox forbids what its host allows. */
 const char *
 rs_describe_abilities (void)
 {
-  struct perf_event_attr event = { .type = PERF_TYPE_SOFTWARE,
-                                   .size = sizeof event,
-                                   .config = PERF_COUNT_SW_TASK_CLOCK,
-                                   .disabled = 1,
-                                   .exclude_kernel = 1 };
-  int fd = syscall (SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  g_autofree char *scope = NULL;
+  int scope = rs_read_ptrace_scope (), paranoid = rs_read_perf_paranoid ();
+  g_autofree char *text = NULL;
 
-  if (fd >= 0)
-    close (fd);
-  if (geteuid () == 0 || !g_file_get_contents ("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL)
-      || *scope == '0')
+  if (geteuid () == 0 || scope == 0)
     return _ ("Record a command, an application, or a process that is already running.");
-  if (fd >= 0)
-    return _ ("Record a command or an application. A process that is already running can be recorded too, "
-              "but without the stacks of its waits.");
-  return _ ("Record a command or an application. This system does not allow recording a process that is "
-            "already running.");
+  if (paranoid <= RS_PERF_PARANOID_FOR_USER_CODE)
+    text =
+        g_strdup_printf (_ ("Record a command or an application. A process that is already running can be "
+                            "recorded too, but the stacks of its waits need kernel.yama.ptrace_scope at 0, "
+                            "and it is %d."),
+                         scope);
+  else
+    text =
+        g_strdup_printf (_ ("Record a command or an application. A process that is already running needs "
+                            "kernel.yama.ptrace_scope at 0 (it is %d), or, without the stacks of its waits, "
+                            "kernel.perf_event_paranoid at 2 (it is %d)."),
+                         scope, paranoid);
+  return g_intern_string (text);
 }
 
 /* ---- Listing ---- */

@@ -1,7 +1,10 @@
 #include "collector/follow/rs-image.h"
 
+#include <unistd.h>
+
 #include "collector/host/rs-proc.h"
 #include "collector/runtimes/rs-runtimes.h"
+#include "symbols/rs-file-map.h"
 
 /* Reading the maps in vain takes at most this part of the collector's time. */
 #define MAPS_COST_RATIO 200
@@ -66,7 +69,7 @@ rs_image_new (RsImageSet *set, pid_t pid, RsProcessSlot *slot, gint64 start_ns)
 
   self->set = set;
   self->pid = pid;
-  self->is_go = -1;
+  self->is_go = self->is_32_bit = -1;
   self->space = rs_address_space_new (set->modules, pid);
   self->generation_start_ns = start_ns;
   self->slot = slot;
@@ -216,6 +219,32 @@ rs_image_is_go (RsImage *self)
         self->is_go = rs_elf_find_section (rs_module_get_elf (module), ".go.buildinfo") != NULL;
     }
   return self->is_go > 0;
+}
+
+static guint8
+read_elf_class (pid_t pid)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/exe", pid);
+  int fd = rs_open_regular_file (path);
+  guint8 class = ELFCLASSNONE;
+
+  if (fd < 0)
+    return ELFCLASSNONE;
+  if (pread (fd, &class, sizeof class, EI_CLASS) != sizeof class)
+    class = ELFCLASSNONE;
+  close (fd);
+  return class;
+}
+
+/* A high address also rules out the moments before the exec of a program that we launch. */
+gboolean
+rs_image_is_32_bit (RsImage *self, guint64 address)
+{
+  if (address > G_MAXUINT32 || self->slot != NULL)
+    return FALSE;
+  if (self->is_32_bit < 0)
+    self->is_32_bit = read_elf_class (self->pid) == ELFCLASS32;
+  return self->is_32_bit;
 }
 
 static const RsWalk *

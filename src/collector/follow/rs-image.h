@@ -46,6 +46,7 @@ typedef struct
   GHashTable *module_ends; /* By start. */
   GBytes *arguments;       /* Each ending in a NUL; NULL until the ring has told them. */
   int is_go;               /* Negative until that is needed. */
+  int is_32_bit;           /* Likewise. */
   char *executable;        /* Or NULL. */
 } RsImage;
 
@@ -61,6 +62,8 @@ void rs_image_refresh (RsImage *self);
 
 /* Whether the executable is a Go program. FALSE while it is unknown. */
 gboolean rs_image_is_go (RsImage *self);
+/* Whether the executable is a 32-bit program, given an instruction that it ran. */
+gboolean rs_image_is_32_bit (RsImage *self, guint64 address);
 
 /* Fills in the input's space. The result lasts until the next walk. */
 const RsWalk *rs_image_walk (RsImage *self, RsUnwindInput *input);

@@ -7,7 +7,7 @@ static const char *const warnings[RS_N_OBSTACLES] = {
       N_ ("“%s” was watched from outside, because its file cannot be read as a program"),
   [RS_OBSTACLE_STATIC] = N_ ("“%s” was watched from outside, because it is linked statically"),
   [RS_OBSTACLE_SET_ID] = N_ ("“%s” was watched from outside, because it runs with raised privileges"),
-  [RS_OBSTACLE_32_BITS] = N_ ("“%s” was watched from outside, because it is a 32-bit program"),
+  [RS_OBSTACLE_32_BITS] = N_ ("“%s” has times but no stacks, because it is a 32-bit program"),
   [RS_OBSTACLE_OTHER_MACHINE] = N_ ("“%s” was watched from outside, because it is for another processor"),
   [RS_OBSTACLE_OTHER_LOADER] =
       N_ ("“%s” was watched from outside, because it has a dynamic loader of its own"),

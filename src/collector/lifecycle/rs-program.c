@@ -91,7 +91,7 @@ rs_program_attach (RsProgram *self, pid_t pid, GError **error)
   if (roster->root_pid == 0 || roster->root_pid == getpid ())
     cause = g_strdup (_ ("there is no such process"));
   else if (maps == NULL)
-    cause = rs_describe_refusal (RS_SAMPLER_AUTO, pid, 0, EACCES);
+    cause = rs_describe_ptrace_refusal (pid, FALSE, EACCES);
   else if ((process = rs_discovery_add_process (self->discovery, roster->root_pid, 0)) == NULL)
     cause = g_strdup (_ ("it has ended"));
 

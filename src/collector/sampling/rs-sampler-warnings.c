@@ -22,6 +22,13 @@ rs_ptrace_status_describe (RsPtraceStatus status)
   return clauses[status];
 }
 
+/* libringside lets the collector in wherever it is no ancestor. */
+static gboolean
+names_us (const RsLiveThread *thread)
+{
+  return thread->process->image->slot != NULL;
+}
+
 static char *
 dup_warning (const RsLiveThread *thread, RsShortfall shortfall, int perf_error, RsPtraceStatus status,
              int ptrace_error)
@@ -30,7 +37,7 @@ dup_warning (const RsLiveThread *thread, RsShortfall shortfall, int perf_error, 
   gboolean blames_ptrace = shortfall == RS_SHORTFALL_UNSAMPLED && status != RS_PTRACE_REFUSED
                            && status != RS_PTRACE_SAMPLING
                            && (requested == RS_SAMPLER_AUTO || requested == RS_SAMPLER_PTRACE);
-  g_autofree char *refusal = rs_describe_refusal (requested, thread->tid, perf_error,
+  g_autofree char *refusal = rs_describe_refusal (requested, thread->tid, names_us (thread), perf_error,
                                                   status == RS_PTRACE_REFUSED ? ptrace_error : 0);
   const char *clause = blames_ptrace ? _ (rs_ptrace_status_describe (status)) : NULL;
   g_autofree char *cause = refusal != NULL
@@ -47,6 +54,13 @@ dup_warning (const RsLiveThread *thread, RsShortfall shortfall, int perf_error, 
                           thread->process->name, cause);
 }
 
+static void
+add_warning (RsLiveThread *thread, const char *english, const char *translated)
+{
+  rs_i18n_remember (english, translated);
+  rs_builder_add_warning_text (thread->profile->builder, english);
+}
+
 void
 rs_warn_of_shortfall (RsLiveThread *thread, RsShortfall shortfall, int perf_error,
                       RsPtraceStatus ptrace_status, int ptrace_error)
@@ -56,6 +70,26 @@ rs_warn_of_shortfall (RsLiveThread *thread, RsShortfall shortfall, int perf_erro
   g_autofree char *english = dup_warning (thread, shortfall, perf_error, ptrace_status, ptrace_error);
 
   rs_i18n_leave_english (users);
-  rs_i18n_remember (english, translated);
-  rs_builder_add_warning_text (thread->profile->builder, english);
+  add_warning (thread, english, translated);
+}
+
+static char *
+dup_hidden_waits (const RsLiveThread *thread)
+{
+  g_autofree char *cause = rs_describe_ptrace_refusal (thread->tid, names_us (thread), EACCES);
+
+  return g_strdup_printf (thread->process->image->slot != NULL ? _ ("Some waits of “%s” have no stacks: %s")
+                                                               : _ ("The waits of “%s” have no stacks: %s"),
+                          thread->process->name, cause);
+}
+
+void
+rs_warn_of_hidden_waits (RsLiveThread *thread)
+{
+  g_autofree char *translated = dup_hidden_waits (thread);
+  locale_t users = rs_i18n_enter_english ();
+  g_autofree char *english = dup_hidden_waits (thread);
+
+  rs_i18n_leave_english (users);
+  add_warning (thread, english, translated);
 }

@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 /* An error of 0 is a sampler that was not tried. */
 void rs_warn_of_shortfall (RsLiveThread *thread, RsShortfall shortfall, int perf_error,
                            RsPtraceStatus ptrace_status, int ptrace_error);
+void rs_warn_of_hidden_waits (RsLiveThread *thread);
 /* An untranslated clause; NULL for RS_PTRACE_SAMPLING. */
 const char *rs_ptrace_status_describe (RsPtraceStatus status);
 

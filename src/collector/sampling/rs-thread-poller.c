@@ -1,11 +1,11 @@
 #include "collector/sampling/rs-thread-poller.h"
 
 #include <errno.h>
-#include <glib/gi18n.h>
 #include <sys/syscall.h>
 
 #include "collector/events/rs-program-events.h"
 #include "collector/follow/rs-thread-waits.h"
+#include "collector/sampling/rs-sampler-warnings.h"
 #include "collector/sampling/rs-thread-sampler.h"
 #include "collector/sampling/rs-thread-stacks.h"
 #include "collector/sampling/rs-wait-reasons.h"
@@ -28,6 +28,7 @@ struct RsThreadPoller
   gint64 retried_since_ns; /* The end of the first part of the last wait that was retried. */
   gint64 awaits_retry_since_ns; /* Or 0. */
   RsRuntimeLock runtime_lock;   /* As it was when the thread's last wait was examined. */
+  gboolean has_warned;
 };
 
 RsThreadPoller *
@@ -167,6 +168,9 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   guint64 timed_call =
       thread->event_reader != NULL ? rs_event_reader_get_timed_call (thread->event_reader) : 0;
 
+  /* Such a program numbers its calls otherwise. */
+  if (rs_image_is_32_bit (thread->process->image, self->call.instruction_pointer))
+    self->call.number = -1;
   if (self->call.number == SYS_restart_syscall)
     self->call.number = self->last_call;
   self->last_call = self->call.number;
@@ -218,9 +222,9 @@ examine_hidden (RsThreadPoller *self, RsReading *reading)
   if ((reading->wait.state = read_state (thread)) == RS_STATE_RUNNING)
     return;
   reading->wait.serial = ++self->last_serial;
-  rs_builder_add_warning (thread->profile->builder,
-                          N_ ("The waits of “%s” have no stacks, because the system does not let us read it"),
-                          thread->process->name);
+  if (!self->has_warned)
+    rs_warn_of_hidden_waits (thread);
+  self->has_warned = TRUE;
 }
 
 /* A want of descriptors or memory says nothing of the thread. */
