@@ -125,7 +125,10 @@ join_by_answer (int fd)
   session_id = rs_text_parse_number (&end);
   if (end == answer || *end != '\0')
     return rs_fail ("The collector did not start: %s", answer);
-  return rs_process_join ((int) session_id) || rs_fail ("Cannot map the collector's memory");
+  if (!rs_process_join ((int) session_id))
+    return rs_fail ("Cannot map the collector's memory");
+  rs_process.session->names_tracer = true;
+  return true;
 }
 
 bool

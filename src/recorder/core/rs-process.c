@@ -14,6 +14,7 @@
 
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 enum
 {
@@ -63,6 +64,8 @@ claim_slot (RsSession *session, bool forked, RsObstacle obstacle)
       note_absence (session, obstacle ?: RS_OBSTACLE_NO_SLOT, knows_pid ? rs_process.pid : 0);
       return false;
     }
+  if (session->names_tracer)
+    rs_syscall (SYS_prctl, PR_SET_PTRACER, session->collector_pid);
   slot->pid = rs_process.pid;
   slot->parent_pid = creator_pid ?: rs_syscall (SYS_getppid);
   slot->start_ns = rs_read_clock (CLOCK_MONOTONIC);
