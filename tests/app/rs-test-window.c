@@ -129,13 +129,21 @@ rs_test_app_start (void)
                 "gtk-font-name", "Cantarell 11", NULL);
 }
 
-/* Warnings are fatal in tests, and libadwaita 1.7 gives this one for any message dialog. */
-static GLogWriterOutput
-drop_dialog_warning (GLogLevelFlags level, const GLogField *fields, gsize n_fields, gpointer data)
+/* libadwaita 1.7 gives the first for any message dialog, and GTK 4.24 the second for any popover under X. */
+static gboolean
+is_toolkit_fault (const char *message)
 {
-  for (gsize i = 0; i < n_fields && adw_get_minor_version () >= 7; i++)
-    if (g_str_equal (fields[i].key, "MESSAGE")
-        && g_str_has_prefix (fields[i].value, "Trying to measure GtkLabel"))
+  return (adw_get_minor_version () >= 7 && g_str_has_prefix (message, "Trying to measure GtkLabel"))
+         || (gtk_get_minor_version () >= 24
+             && g_str_equal (message, "gdk_frame_timings_submitted() called on submitted frame."));
+}
+
+/* Warnings are fatal in tests. */
+static GLogWriterOutput
+drop_toolkit_faults (GLogLevelFlags level, const GLogField *fields, gsize n_fields, gpointer data)
+{
+  for (gsize i = 0; i < n_fields; i++)
+    if (g_str_equal (fields[i].key, "MESSAGE") && is_toolkit_fault (fields[i].value))
       return G_LOG_WRITER_HANDLED;
   return g_log_writer_default (level, fields, n_fields, data);
 }
@@ -144,7 +152,7 @@ void
 rs_test_app_init (int *argc, char ***argv)
 {
   g_test_init (argc, argv, NULL);
-  g_log_set_writer_func (drop_dialog_warning, NULL, NULL);
+  g_log_set_writer_func (drop_toolkit_faults, NULL, NULL);
   rs_test_app_start ();
 }
 
@@ -444,11 +452,27 @@ append_move (GString *script, gpointer widget, double x, double y)
                           (int) (point.x + dx), (int) (point.y + dy));
 }
 
+static gboolean
+append_key_code (const GMatchInfo *match, GString *keys, gpointer unused)
+{
+  g_autofree char *name = g_match_info_fetch (match, 0);
+  Display *server = gdk_x11_display_get_xdisplay (gdk_display_get_default ());
+
+  g_string_append_printf (keys, "%d", XKeysymToKeycode (server, XStringToKeysym (name)));
+  return FALSE;
+}
+
+/* With newer keyboard maps xdotool adds Alt to a function key that is given by name. */
 static void
 append_key (GString *script, const char *command, const char *key)
 {
-  if (key != NULL)
-    g_string_append_printf (script, "%s --delay 0 %s ", command, key);
+  g_autoptr (GRegex) function_key = g_regex_new ("\\bF\\d+\\b", 0, 0, NULL);
+  g_autofree char *keys = NULL;
+
+  if (key == NULL)
+    return;
+  keys = g_regex_replace_eval (function_key, key, -1, 0, 0, append_key_code, NULL, NULL);
+  g_string_append_printf (script, "%s --delay 0 %s ", command, keys);
 }
 
 void
