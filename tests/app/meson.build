@@ -19,7 +19,7 @@ foreach name : app_tests
        suite: 'app', depends: [viewer_exe, compiled_schema, ringside_exe, talker], kwargs: test_options)
 endforeach
 
-foreach name : ['stack-charts', 'stack-tables', 'waits']
+foreach name : ['copy', 'stack-charts', 'stack-tables', 'waits']
   test(name, executable('test-' + name, 'test-' + name + '.c', 'stack-fixture.c', dependencies: test_window_dep),
        suite: 'app', depends: [viewer_exe, compiled_schema], kwargs: test_options)
 endforeach
