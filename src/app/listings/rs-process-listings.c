@@ -71,7 +71,7 @@ static const RsListingColumn process_columns[] = {
   { N_ ("Faults"), N_ ("Page faults"), 68, RS_CELL_COUNT, OPTIONAL },
   { N_ ("Memory"), N_ ("Peak resident memory"), 78, RS_CELL_BYTES, OPTIONAL },
   { N_ ("Exit"), N_ ("Exit status"), 50, RS_CELL_ID, OPTIONAL },
-  { N_ ("Command"), NULL, 150, RS_CELL_TEXT, RS_TABLE_COLUMN_EXPAND | OPTIONAL },
+  { N_ ("Command"), NULL, 150, RS_CELL_TEXT, RS_TABLE_COLUMN_EXPAND | RS_TABLE_COLUMN_PATH | OPTIONAL },
 };
 
 static gboolean

@@ -81,7 +81,8 @@ paint_text (const Painter *painter, const RsTableCell *cell, RsTableColumnFlags 
 {
   const RsPalette *palette = painter->palette;
   RsLabelFlags flags = ((column & RS_TABLE_COLUMN_NUMERIC) ? RS_LABEL_END : 0)
-                       | ((column & RS_TABLE_COLUMN_FUNCTION) ? RS_LABEL_FUNCTION : 0);
+                       | ((column & RS_TABLE_COLUMN_FUNCTION) ? RS_LABEL_FUNCTION : 0)
+                       | ((column & RS_TABLE_COLUMN_PATH) ? RS_LABEL_MIDDLE : 0);
   float width;
 
   if (cell->heading)

@@ -26,6 +26,7 @@ typedef enum
   RS_TABLE_COLUMN_FUNCTION = 1 << 3, /* Holds function names, which are shortened by meaning. */
   RS_TABLE_COLUMN_TREE = 1 << 4,     /* Shows the depth and the expander. */
   RS_TABLE_COLUMN_OPTIONAL = 1 << 5, /* Gives way, the last one first, where the table is too narrow. */
+  RS_TABLE_COLUMN_PATH = 1 << 6,     /* Holds paths or commands, which keep their ends. */
 } RsTableColumnFlags;
 
 typedef struct

@@ -9,6 +9,8 @@
 #define MAX_FRAMES 8
 #define MAX_LINES 28
 #define MAX_TITLE_LINES 3
+#define MAX_VALUE_LINES 3
+#define MAX_WRAPPED_CHARS 400
 #define MAX_WIDTH 560
 #define MAX_LABEL_WIDTH 170
 #define LINE_HEIGHT 19
@@ -210,6 +212,57 @@ measure_lines (RsTipLayer *self, guint n_lines, float *out_label_width, float *o
 }
 
 static void
+append_line (GArray *lines, const char *label, char *value, RsLabelFlags flags)
+{
+  Line line = { g_strdup (label), value, flags };
+
+  g_array_append_val (lines, line);
+}
+
+/* The last piece has all the rest, and so may still lose its middle. */
+static void
+append_wrapped (RsTipLayer *self, GArray *lines, const Line *line, float room)
+{
+  const char *text = line->value;
+  g_autofree char *head = g_utf8_substring (text, 0, MIN (g_utf8_strlen (text, -1), MAX_WRAPPED_CHARS));
+  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (GTK_WIDGET (self), head);
+  int n_pieces;
+
+  /* Labels are set without kerning, which takes a little more room. */
+  pango_layout_set_width (layout, room * 0.95f * PANGO_SCALE);
+  pango_layout_set_wrap (layout, PANGO_WRAP_WORD_CHAR);
+  n_pieces = MIN (pango_layout_get_line_count (layout), MAX_VALUE_LINES);
+  for (int i = 0; i < n_pieces; i++)
+    {
+      const PangoLayoutLine *piece = pango_layout_get_line_readonly (layout, i);
+      const char *start = text + piece->start_index;
+
+      append_line (lines, i == 0 ? line->label : "",
+                   i + 1 < n_pieces ? g_strndup (start, piece->length) : g_strdup (start), line->flags);
+    }
+}
+
+/* The tip's lines, with sentences and commands broken to fit into @room. */
+static GArray *
+wrap_lines (RsTipLayer *self, float room)
+{
+  GArray *lines = g_array_new (FALSE, FALSE, sizeof (Line));
+
+  g_array_set_clear_func (lines, clear_line);
+  for (guint i = 0; i < self->tip->lines->len && lines->len < MAX_LINES; i++)
+    {
+      const Line *line = &g_array_index (self->tip->lines, Line, i);
+
+      if (line->flags & RS_LABEL_MIDDLE && room > RS_LABEL_MIN_WIDTH
+          && rs_labels_measure (self->labels, line->value, RS_LABEL_PLAIN) > room)
+        append_wrapped (self, lines, line, room);
+      else
+        append_line (lines, line->label, g_strdup (line->value), line->flags);
+    }
+  return lines;
+}
+
+static void
 rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 {
   RsTipLayer *self = RS_TIP_LAYER (widget);
@@ -221,16 +274,16 @@ rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   int title_width, title_height;
   graphene_point_t origin;
   graphene_size_t picture = { 0 };
-  guint n_lines;
+  g_autoptr (GArray) lines = NULL;
 
   if (self->tip == NULL)
     return;
 
-  n_lines = MIN (self->tip->lines->len, MAX_LINES);
   indent = self->tip->swatch.alpha > 0 ? SWATCH + 6 : 0;
   title = lay_out_title (self, room - indent);
   pango_layout_get_pixel_size (title, &title_width, &title_height);
-  measure_lines (self, n_lines, &label_width, &value_width);
+  measure_lines (self, MIN (self->tip->lines->len, MAX_LINES), &label_width, &value_width);
+  lines = wrap_lines (self, room - label_width);
   width = MAX (MAX (indent + title_width, label_width + value_width),
                rs_labels_measure (self->labels, hint, RS_LABEL_SMALL));
   if (self->tip->picture != NULL)
@@ -242,7 +295,7 @@ rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
     }
   width = MIN (MAX (width, picture.width), room);
   y = title_height + 4;
-  height = y + (n_lines + 1) * LINE_HEIGHT + picture.height + PADDING;
+  height = y + (lines->len + 1) * LINE_HEIGHT + picture.height + PADDING;
 
   origin = place_card (self, width + 2 * PADDING, height);
   gtk_snapshot_translate (snapshot, &origin);
@@ -250,9 +303,9 @@ rs_tip_layer_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
   gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (PADDING, PADDING - 2));
 
   rs_snapshot_fill (snapshot, &self->tip->swatch, 0, 4, SWATCH, SWATCH);
-  for (guint i = 0; i < n_lines; i++, y += LINE_HEIGHT)
+  for (guint i = 0; i < lines->len; i++, y += LINE_HEIGHT)
     {
-      const Line *line = &g_array_index (self->tip->lines, Line, i);
+      const Line *line = &g_array_index (lines, Line, i);
 
       rs_labels_draw (self->labels, snapshot, line->label, RS_LABEL_END, &palette->dim_text,
                       &GRAPHENE_RECT_INIT (0, y, MAX (label_width - GAP, 0), LINE_HEIGHT));
