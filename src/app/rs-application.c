@@ -31,6 +31,7 @@ static const struct
   { "window.close", { "<Control>w" } },
   { "win.open", { "<Control>o" } },
   { "win.save", { "<Control>s" } },
+  { "win.save-as", { "<Control><Shift>s" } },
   { "win.export", { "<Control><Shift>e" } },
   { "win.copy-table", { "<Control><Shift>t" } },
   { "win.copy-picture::view", { "<Control><Shift>p" } },

@@ -100,7 +100,8 @@ typedef struct
   int band;           /* The height of the waits below it. */
   float column_ns;
   float full_ns; /* What fills a column. */
-  const guint8 *calm;
+  const guint8 *parked;
+  guint32 parked_color;
 } Area;
 
 static void
@@ -118,6 +119,7 @@ choose_colors (Area *area, const RsPlot *plot, float opacity)
     area->colors[RS_COLOR_GREY] = area->colors[RS_COLOR_YELLOW] = area->colors[RS_COLOR_BLUE];
   for (RsState state = 0; state < RS_N_STATES; state++)
     area->colors[RS_ACTIVITY_WAITS + state] = pack (&palette->state[state], opacity);
+  area->parked_color = pack (&palette->state[RS_STATE_PARKED], opacity);
 }
 
 static inline float
@@ -166,9 +168,10 @@ paint_wait (RsRaster *self, const Area *area, int x, const RsActivityColumn *col
   if (column->ns[longest] <= 0)
     return;
 
-  color = scale_pixel (area->colors[longest], 80 + 176 * MIN (column->ns[longest] / area->column_ns, 1));
-  if (longest == RS_ACTIVITY_WAITS + RS_STATE_LOCK && area->calm != NULL && area->calm[x])
-    color = scale_pixel (color, 256 * RS_CALM_OPACITY);
+  color = longest == RS_ACTIVITY_WAITS + RS_STATE_LOCK && area->parked != NULL && area->parked[x]
+              ? area->parked_color
+              : area->colors[longest];
+  color = scale_pixel (color, 80 + 176 * MIN (column->ns[longest] / area->column_ns, 1));
   gap = scale_pixel (color, 110);
   for (int y = MAX (area->bottom + self->scale, 0); y < MIN (area->bottom + area->band, self->height); y++)
     self->pixels[(gsize) y * self->width + x] = (x + y) / self->scale % 6 < 3 ? color : gap;
@@ -195,7 +198,7 @@ rs_raster_plot_activity (RsRaster *self, const RsPlot *plot, const RsActivityInd
                             : 0 };
   guint32 accent = pack (&plot->palette->text, 0.6f);
 
-  area.calm = plot->calm;
+  area.parked = plot->parked;
   area.height = plot->height * self->scale - area.band;
   area.bottom = plot->top * self->scale + area.height;
   area.full_ns = area.column_ns = (double) (plot->range.end_ns - plot->range.start_ns) / self->width;

@@ -25,16 +25,13 @@ void rs_raster_finish (RsRaster *self, GtkSnapshot *snapshot, float x, float y);
 
 void rs_raster_fill (RsRaster *self, const GdkRGBA *color, float x, float y, float width, float height);
 
-/* How strongly such a wait is drawn. */
-#define RS_CALM_OPACITY 0.35f
-
 typedef struct
 {
   const RsPalette *palette;
   const RsProfile *profile;
   RsRange range;
   int top, height;
-  const guint8 *calm; /* Per column of the picture, or NULL: RS_STATE_LOCK is not for a lock there. */
+  const guint8 *parked; /* Per column of the picture, or NULL: RS_STATE_LOCK is shown as parked there. */
 } RsPlot;
 
 /* CPU use as an area, above a band of waits. A sum of threads is scaled to its peak. With @highlight, a part

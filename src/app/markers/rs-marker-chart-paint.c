@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "app/document/rs-wakers.h"
 #include "app/markers/rs-marker-look.h"
+#include "app/markers/rs-wait-look.h"
 #include "app/stacks/rs-box-painter.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-recorded-names.h"
@@ -83,7 +85,11 @@ dup_text (const Canvas *canvas, RsMarkerRef marker)
 {
   g_autofree char *label = rs_marker_dup_label (canvas->profile, marker, RS_MARKER_LABEL_CHART);
   const char *name = rs_marker_get_title (canvas->profile, marker);
+  RsWaitRef wait = rs_marker_find_wait (canvas->profile, marker);
 
+  /* The marker itself says "lock" of every futex. */
+  if (wait.thread != RS_NONE && rs_wait_get_state (canvas->profile, wait) == RS_STATE_PARKED)
+    return g_strdup (rs_wait_target_get_name (rs_wait_get_target (canvas->profile, wait)));
   if (strstr (label, "+0x") != NULL && strchr (label, ' ') == NULL)
     return g_strdup (name);
   if (canvas->chart->rows->mode != RS_LANES_NESTED)
@@ -236,6 +242,16 @@ dup_request_name (const RsProfile *profile, RsMarkerRef marker)
   return path != NULL ? g_path_get_basename (path) : g_strdup (rs_marker_get_name (profile, marker));
 }
 
+/* GLib's sources are named like "[gtk] gdk_frame_clock_paint_idle", of which the tag says least. */
+static const char *
+shorten_source_name (const Canvas *canvas, const char *name, float width)
+{
+  const char *tag_end = *name == '[' ? strstr (name, "] ") : NULL;
+
+  return tag_end != NULL && rs_labels_measure (canvas->labels, name, RS_LABEL_SMALL) > width ? tag_end + 2
+                                                                                             : name;
+}
+
 static void
 paint_name (Canvas *canvas, const RsMarkerRow *row, double top)
 {
@@ -247,15 +263,19 @@ paint_name (Canvas *canvas, const RsMarkerRow *row, double top)
                             && markers->start_ns[row->matches.rows[next]] <= canvas->axis.range.end_ns);
   GdkRGBA faint = rs_rgba_mix (&canvas->palette->text, &canvas->palette->background, 0.5f);
   g_autofree char *request = NULL;
+  const char *name;
 
   if (canvas->chart->rows->mode == RS_LANES_NETWORK)
     request = dup_request_name (canvas->profile, (RsMarkerRef){ row->thread, row->lane.rows[0] });
   else if (row->lane.group == RS_NONE)
     return;
-  rs_labels_draw (canvas->labels, canvas->snapshot,
-                  request != NULL ? request : rs_profile_translate_name (canvas->profile, row->lane.group),
-                  RS_LABEL_SMALL | (request != NULL ? RS_LABEL_PLAIN : RS_LABEL_FUNCTION),
-                  is_in_view ? &canvas->palette->text : &faint, &room);
+  name = request
+             ?: shorten_source_name (canvas, rs_profile_translate_name (canvas->profile, row->lane.group),
+                                     room.size.width);
+  rs_labels_draw (
+      canvas->labels, canvas->snapshot, name,
+      RS_LABEL_SMALL | (strstr (name, "::") != NULL && request == NULL ? RS_LABEL_FUNCTION : RS_LABEL_MIDDLE),
+      is_in_view ? &canvas->palette->text : &faint, &room);
 }
 
 static void

@@ -98,8 +98,8 @@ paint_balance (GtkSnapshot *snapshot, guint row, guint column, const graphene_re
   queue.size.width =
       (float) round (bar.size.width * queued_ns / MAX (queued_ns + (double) (run.end_ns - run.start_ns), 1));
   gtk_snapshot_append_color (snapshot, &palette->state[RS_STATE_RUNNING], &bar);
-  gtk_snapshot_append_color (snapshot, &palette->fill[RS_COLOR_ORANGE], &queue);
-  rs_snapshot_hatch (snapshot, &palette->strong[RS_COLOR_ORANGE], &queue);
+  gtk_snapshot_append_color (snapshot, &palette->fill[RS_COLOR_GREY], &queue);
+  rs_snapshot_hatch (snapshot, &palette->strong[RS_COLOR_GREY], &queue);
 }
 
 static void

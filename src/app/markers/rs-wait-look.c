@@ -5,19 +5,19 @@
 #include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-waits.h"
 
-RsState
+RsShownState
 rs_wait_get_state (const RsProfile *profile, RsWaitRef wait)
 {
   const RsSampleTable *samples = &profile->threads[wait.thread]->samples;
   const RsWaitTable *waits = rs_wait_get_table (profile, wait);
   gint64 start_ns = waits->start_ns[wait.row];
-  guint32 next =
-      rs_times_lower_bound (samples->time_ns, samples->rows.length,
-                            start_ns + (rs_waits_get_wake_time (waits, wait.row) - start_ns) / 2 + 1);
+  gint64 middle_ns = start_ns + (rs_waits_get_wake_time (waits, wait.row) - start_ns) / 2;
+  guint32 next = rs_times_lower_bound (samples->time_ns, samples->rows.length, middle_ns + 1);
+  RsState state = next > 0 && samples->state[next - 1] > RS_STATE_RUNNABLE
+                      ? samples->state[next - 1]
+                      : rs_wait_target_get_state (rs_wait_get_target (profile, wait));
 
-  if (next > 0 && samples->state[next - 1] > RS_STATE_RUNNABLE)
-    return samples->state[next - 1];
-  return rs_wait_target_get_state (rs_wait_get_target (profile, wait));
+  return rs_profile_get_shown_state (profile, wait.thread, state, middle_ns);
 }
 
 static char *

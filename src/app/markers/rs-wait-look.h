@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 /* The state that the thread's samples have during @wait. */
-RsState rs_wait_get_state (const RsProfile *profile, RsWaitRef wait);
+RsShownState rs_wait_get_state (const RsProfile *profile, RsWaitRef wait);
 /* "Waiting for a lock", or for a wake, "worker woke main". */
 char *rs_wait_selection_dup_title (const RsProfile *profile, const RsSelection *selection);
 

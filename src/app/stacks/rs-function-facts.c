@@ -44,7 +44,7 @@ static const char *
 name_share (const RsProfile *profile, RsFactKind kind, const RsShare *share)
 {
   if (kind == RS_FACT_STATE)
-    return rs_state_get_label (share->key);
+    return rs_shown_state_get_label (share->key);
   if (kind == RS_FACT_LIBRARY)
     return share->key == RS_NONE ? _ ("No library")
                                  : rs_profile_get_string (profile, profile->libs.name[share->key]);

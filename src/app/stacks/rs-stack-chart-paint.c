@@ -68,12 +68,20 @@ get_entry (const RsChartContent *content, const RsStackBox *box)
                        .inlined = paths->inlined[box->path] };
 }
 
-static const char *
-get_name (const RsChartContent *content, const RsStackBox *box)
+static RsShownState
+get_state (const RsChartContent *content, const RsChartCall *call)
 {
-  if (box->state != RS_STATE_RUNNING)
-    return rs_state_get_label (box->state);
-  return rs_call_paths_get_func_name (content->basis.paths, content->basis.paths->func[box->path]);
+  return rs_profile_get_shown_state (
+      content->basis.paths->profile, rs_stack_lanes_get_lane (content->lanes, call->lane).thread,
+      call->box.state, call->box.range.start_ns + rs_range_get_length (call->box.range) / 2);
+}
+
+static const char *
+get_name (const RsChartContent *content, const RsChartCall *call)
+{
+  if (call->box.state != RS_STATE_RUNNING)
+    return rs_shown_state_get_label (get_state (content, call));
+  return rs_call_paths_get_func_name (content->basis.paths, content->basis.paths->func[call->box.path]);
 }
 
 typedef struct
@@ -162,12 +170,12 @@ rs_stack_chart_fill_tip (RsStackChart *self, const RsChartCall *call, RsTip *tip
   const RsChartContent *content = self->content;
   RsStackRow entry = get_entry (content, &call->box);
   gboolean waits = call->box.state != RS_STATE_RUNNING;
-  GdkRGBA fill =
-      waits ? rs_palette_get ()->state[call->box.state] : rs_stack_row_get_fill (&entry, &content->basis);
+  GdkRGBA fill = waits ? rs_palette_get ()->state[get_state (content, call)]
+                       : rs_stack_row_get_fill (&entry, &content->basis);
   g_autofree char *duration = describe_duration (content, call);
   RsSpanFlags flags = get_note (content, call).flags;
 
-  rs_tip_set_title (tip, get_name (content, &call->box), &fill);
+  rs_tip_set_title (tip, get_name (content, call), &fill);
   rs_tip_add_row (tip, _ ("Duration"), duration);
   rs_tip_add_row (tip, _ ("Start"),
                   flags & RS_SPAN_UNSTARTED
@@ -188,7 +196,7 @@ rs_stack_chart_dup_summary (RsStackChart *self, const RsChartCall *call)
   g_autofree char *values = dup_values (self->content, call);
 
   return g_strchomp (
-      g_strjoin ("\t", get_name (self->content, &call->box),
+      g_strjoin ("\t", get_name (self->content, call),
                  rs_format_moment (self->content->basis.paths->profile, call->box.range.start_ns).text,
                  duration, values, NULL));
 }
@@ -214,7 +222,7 @@ choose_fill (const Painting *painting, const RsChartCall *call, const RsStackRow
   gint64 start_ns = call->box.range.start_ns;
 
   if (call->box.state != RS_STATE_RUNNING)
-    return rs_palette_get_state_fill (palette, call->box.state);
+    return rs_palette_get_state_fill (palette, get_state (self->content, call));
   if (self->found == NULL)
     return rs_box_painter_get_fill (painting->boxes, entry);
   if ((!call->box.merged && has_value (painting, call, (RsRange){ start_ns, start_ns + 1 }))
@@ -251,8 +259,8 @@ label_call (const Painting *painting, const RsChartCall *call, const graphene_re
 
   if (strlen (values) > LONGEST_VALUES)
     *g_utf8_find_prev_char (values, values + LONGEST_VALUES) = '\0';
-  rs_box_painter_label (painting->boxes, rect, get_name (content, &call->box),
-                        *values != '\0' ? values : NULL, duration);
+  rs_box_painter_label (painting->boxes, rect, get_name (content, call), *values != '\0' ? values : NULL,
+                        duration);
 }
 
 static void

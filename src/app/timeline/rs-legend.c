@@ -2,7 +2,7 @@
 
 #include <glib/gi18n.h>
 
-#include "app/chart/rs-raster.h"
+#include "app/widgets/rs-palette.h"
 
 #define SWATCH_WIDTH 28
 #define SWATCH_HEIGHT 10
@@ -12,8 +12,7 @@
 /* After the states. */
 enum
 {
-  CALM = RS_N_STATES,
-  OVERHEAD,
+  OVERHEAD = RS_N_SHOWN_STATES,
   CRITICAL,
 };
 
@@ -26,7 +25,7 @@ static const struct
   { OVERHEAD, N_ ("Running in the kernel or a garbage collector") },
   { RS_STATE_RUNNABLE, N_ ("Waiting for a CPU") },
   { RS_STATE_LOCK, N_ ("Waiting for a lock") },
-  { CALM, N_ ("Waiting for a condition, a channel or a thread’s end") },
+  { RS_STATE_PARKED, N_ ("Waiting for another thread: a condition, a channel or its end") },
   { RS_STATE_IO, N_ ("Waiting for a file, a pipe or a socket") },
   { RS_STATE_POLL, N_ ("Waiting for events") },
   { RS_STATE_CHILD, N_ ("Waiting for a child process") },
@@ -43,7 +42,6 @@ draw_swatch (GtkDrawingArea *area, cairo_t *cr, int width, int height, gpointer 
   guint kind = GPOINTER_TO_UINT (data);
   GdkRGBA color = kind == CRITICAL   ? palette->critical
                   : kind == OVERHEAD ? palette->overhead
-                  : kind == CALM     ? rs_rgba_with_alpha (&palette->state[RS_STATE_LOCK], RS_CALM_OPACITY)
                                      : palette->state[kind];
 
   gdk_cairo_set_source_rgba (cr, &color);

@@ -174,6 +174,7 @@ rs_track_chart_popup_menu (RsChart *chart, double x, double y)
     }
   rs_menu_add (all, _ ("Select All Threads"), "doc.all-threads", "<Control>a");
   rs_menu_add (all, _ ("Zoom to Range"), "doc.commit-range", "z");
+  rs_menu_add (all, _ ("Add Note…"), "doc.add-note", "n");
   rs_menu_add (all, _ ("Choose Tracks…"), "doc.choose-tracks", "<Control>t");
   g_menu_append_section (menu, NULL, G_MENU_MODEL (own));
   g_menu_append_section (menu, NULL, G_MENU_MODEL (all));

@@ -28,12 +28,14 @@ rs_track_get_color (const RsTrack *track, const RsProfile *profile)
   RsStringIndex name = counter != NULL                 ? counter->color
                        : track->kind == RS_TRACK_GRAPH ? profile->schema_fields.graph_color[track->index]
                                                        : RS_EMPTY_STRING;
-  gboolean is_memory =
-      counter != NULL && g_str_equal (rs_profile_get_string (profile, counter->unit), "bytes");
-  RsColor color = rs_names_find (rs_color_names, rs_profile_get_string (profile, name),
-                                 is_memory ? RS_COLOR_ORANGE : RS_COLOR_GREEN);
+  const char *unit = counter != NULL ? rs_profile_get_string (profile, counter->unit) : "";
+  const RsPalette *palette = rs_palette_get ();
 
-  return rs_palette_get ()->strong[color];
+  /* Any other hue would be taken for a state's. */
+  if (profile->meta.flags & RS_PROFILE_RECORDED && name == RS_EMPTY_STRING)
+    return g_str_equal (unit, "ns") ? palette->state[RS_STATE_RUNNING] : palette->counter;
+  return palette->strong[rs_names_find (rs_color_names, rs_profile_get_string (profile, name),
+                                        g_str_equal (unit, "bytes") ? RS_COLOR_ORANGE : RS_COLOR_GREEN)];
 }
 
 void
@@ -85,13 +87,13 @@ plot_lanes (const Painter *painter, RsRaster *raster, const RsTrackRow *row, int
 /* A flag for each column: the track's threads wait for each other there, but none of them for a lock. That is
  * how idle workers wait. NULL if they have no waits. */
 static guint8 *
-find_calm_columns (const Painter *painter, const RsTrack *track, int n_columns)
+find_parked_columns (const Painter *painter, const RsTrack *track, int n_columns)
 {
   guint n_threads;
   const RsThreadIndex *threads = rs_track_get_threads (track, &n_threads);
   double column_ns = (double) rs_range_get_length (painter->axis.range) / n_columns;
   g_autofree guint8 *contended = g_new0 (guint8, n_columns);
-  guint8 *calm = NULL;
+  guint8 *parked = NULL;
 
   for (guint i = 0; i < n_threads; i += n_threads / MAX_PROBED_THREADS + 1)
     {
@@ -101,18 +103,15 @@ find_calm_columns (const Painter *painter, const RsTrack *track, int n_columns)
       if (waits->rows.length == 0)
         continue;
       targets = rs_profile_get_wait_targets (painter->profile, threads[i]);
-      calm = calm ?: g_new0 (guint8, n_columns);
+      parked = parked ?: g_new0 (guint8, n_columns);
       for (int x = 0; x < n_columns; x++)
         {
-          guint32 next =
-              rs_times_lower_bound (waits->start_ns, waits->rows.length,
-                                    painter->axis.range.start_ns + (gint64) ((x + 0.5) * column_ns));
-
-          contended[x] |= rs_wait_target_is_lock (targets[MAX (next, 1) - 1]);
-          calm[x] = !contended[x];
+          contended[x] |= !rs_waits_are_parked (
+              waits, targets, painter->axis.range.start_ns + (gint64) ((x + 0.5) * column_ns));
+          parked[x] = !contended[x];
         }
     }
-  return calm;
+  return parked;
 }
 
 static void
@@ -120,10 +119,10 @@ plot_row (const Painter *painter, RsRaster *raster, const RsTrackRow *row, int t
 {
   const RsTrack *track = row->track;
   int strip = track->lanes != NULL ? MIN (track->lanes->n_lanes, RS_STRIP_LANES) * RS_STRIP_LANE_HEIGHT : 0;
-  g_autofree guint8 *calm =
-      track->activity != NULL ? find_calm_columns (painter, track, raster->width) : NULL;
+  g_autofree guint8 *parked =
+      track->activity != NULL ? find_parked_columns (painter, track, raster->width) : NULL;
   RsPlot plot = { painter->palette, painter->profile,        painter->axis.range,
-                  top + strip + 4,  row->height - strip - 5, calm };
+                  top + strip + 4,  row->height - strip - 5, parked };
 
   if (track->activity != NULL)
     rs_raster_plot_activity (raster, &plot, track->activity,

@@ -196,7 +196,11 @@ describe_activity (const Spot *spot, RsStackIndex stack)
   if (spot->track->kind == RS_TRACK_POOL)
     rs_tip_set_title (spot->tip, spot->track->name, NULL);
   else if (waits[longest] > cpu_ns)
-    rs_tip_set_title (spot->tip, rs_state_get_label (longest), &palette->state[longest]);
+    {
+      RsShownState shown = rs_profile_get_shown_state (profile, spot->track->thread, longest, spot->time_ns);
+
+      rs_tip_set_title (spot->tip, rs_shown_state_get_label (shown), &palette->state[shown]);
+    }
   else if (stack != RS_NONE && rs_profile_has_telling_categories (profile))
     {
       RsCategoryIndex category = rs_profile_get_stack_categories (profile)[stack];

@@ -32,6 +32,12 @@ static const RsColor state_colors[RS_N_STATES] = {
   [RS_STATE_STOPPED] = RS_COLOR_BROWN,
 };
 
+/* Light, then dark, where yellows would be olive. Pink is left to what the search finds. */
+static const double hue_angles[2][RS_N_HUES] = {
+  { 30, 53, 77, 100, 123, 147, 170, 193, 217, 240, 263, 287 },
+  { 10, 28, 45, 305, 150, 165, 182, 200, 220, 242, 263, 285 },
+};
+
 static float
 encode_srgb (double linear)
 {
@@ -99,11 +105,12 @@ fill_colors (RsPalette *self)
     self->state[state] = self->strong[state_colors[state]];
   /* Thin hatching must not be taken for a lock's red. */
   self->state[RS_STATE_RUNNABLE] = from_oklch (self->dark ? 0.82 : 0.76, 0.16, 75);
-  /* Pink is left to what the search finds. */
+  self->state[RS_STATE_PARKED] = self->dark ? from_oklch (0.5, 0.06, 20) : from_oklch (0.85, 0.06, 20);
   for (guint hue = 0; hue < RS_N_HUES; hue++)
-    self->hue[hue] = from_oklch (lightness, chroma * 0.85, 30 + hue * 280.0 / RS_N_HUES);
+    self->hue[hue] = from_oklch (lightness, chroma * 0.85, hue_angles[!!self->dark][hue]);
 
-  self->libc = from_oklch (lightness - 0.01, 0.025, 70);
+  self->counter = from_oklch (self->dark ? 0.7 : 0.6, 0.09, 185);
+  self->libc = from_oklch (lightness + (self->dark ? -0.07 : 0.03), self->dark ? 0.012 : 0.02, 70);
   self->match = from_oklch (self->dark ? 0.5 : 0.82, 0.16, 335);
   self->overhead = from_oklch (self->dark ? 0.84 : 0.4, 0.1, 256);
   self->critical = from_oklch (self->dark ? 0.76 : 0.52, 0.22, 335);

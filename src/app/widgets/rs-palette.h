@@ -4,6 +4,7 @@
 #include <gtk/gtk.h>
 
 #include "model/stacks/rs-call-paths.h"
+#include "model/stacks/rs-shown-state.h"
 
 G_BEGIN_DECLS
 
@@ -27,13 +28,14 @@ typedef struct
   GdkRGBA warning;
   GdkRGBA overhead; /* Running in the kernel or a garbage collector. */
   GdkRGBA critical; /* The line of the critical path. */
+  GdkRGBA counter;  /* A recording's graphs, in a hue that no state has. */
   GdkRGBA libc;     /* A fill. */
   GdkRGBA slower;   /* Fills, for comparisons. */
   GdkRGBA faster;
 
   GdkRGBA fill[RS_N_COLORS];   /* Boxes that carry text. */
   GdkRGBA strong[RS_N_COLORS]; /* Graphs, ticks and swatches. */
-  GdkRGBA state[RS_N_STATES];
+  GdkRGBA state[RS_N_SHOWN_STATES];
   GdkRGBA hue[RS_N_HUES]; /* Fills. */
 } RsPalette;
 
@@ -60,7 +62,7 @@ rs_rgba_mix (const GdkRGBA *from, const GdkRGBA *to, float share)
 
 /* A state's colour, for a box that carries text. */
 static inline GdkRGBA
-rs_palette_get_state_fill (const RsPalette *self, RsState state)
+rs_palette_get_state_fill (const RsPalette *self, RsShownState state)
 {
   return rs_rgba_mix (&self->state[state], &self->background, 0.6f);
 }

@@ -10,6 +10,7 @@ model_sources += files(
   'rs-function-list.c',
   'rs-line-costs.c',
   'rs-path-pieces.c',
+  'rs-shown-state.c',
   'rs-source-file.c',
   'rs-stack-weights.c',
   'rs-transforms.c',

@@ -112,9 +112,10 @@ rs_breakdown_by_library (const RsCallPaths *paths, const RsStackWeights *weights
   return shares;
 }
 
-void
-rs_samples_split_time (const RsSampleTable *samples, RsRange range, const guint8 *stacks,
-                       double state_ns[RS_N_STATES])
+/* Without @targets, those of @waits, nothing is parked. */
+static inline void
+split_time (const RsSampleTable *samples, const RsWaitTable *waits, const guint8 *targets, RsRange range,
+            const guint8 *stacks, double *state_ns)
 {
   guint32 first = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.start_ns);
   guint32 end = rs_times_lower_bound (samples->time_ns, samples->rows.length, range.end_ns);
@@ -132,10 +133,35 @@ rs_samples_split_time (const RsSampleTable *samples, RsRange range, const guint8
         share = rs_samples_get_share (samples, row, range);
       running_ns += (double) cpu_ns * share;
       if (wall_ns > cpu_ns)
-        state_ns[samples->state[row] == RS_STATE_RUNNING ? RS_STATE_BLOCKED : samples->state[row]] +=
-            (double) (wall_ns - cpu_ns) * share;
+        {
+          RsShownState state =
+              samples->state[row] == RS_STATE_RUNNING ? RS_STATE_BLOCKED : samples->state[row];
+
+          if (targets != NULL && state == RS_STATE_LOCK
+              && rs_waits_are_parked (waits, targets, samples->time_ns[row] + wall_ns / 2))
+            state = RS_STATE_PARKED;
+          state_ns[state] += (double) (wall_ns - cpu_ns) * share;
+        }
     }
   state_ns[RS_STATE_RUNNING] += running_ns;
+}
+
+void
+rs_samples_split_time (const RsSampleTable *samples, RsRange range, const guint8 *stacks,
+                       double state_ns[RS_N_STATES])
+{
+  split_time (samples, NULL, NULL, range, stacks, state_ns);
+}
+
+void
+rs_profile_split_shown_time (const RsProfile *profile, RsThreadIndex thread, RsRange range,
+                             const guint8 *stacks, double state_ns[RS_N_SHOWN_STATES])
+{
+  const RsWaitTable *waits = &profile->threads[thread]->waits;
+
+  split_time (&profile->threads[thread]->samples, waits,
+              waits->rows.length > 0 ? rs_profile_get_wait_targets (profile, thread) : NULL, range, stacks,
+              state_ns);
 }
 
 GArray *
@@ -144,19 +170,18 @@ rs_breakdown_by_state (const RsCallPaths *paths, const RsScope *scope, const gui
   const RsProfile *profile = paths->profile;
   g_autofree guint8 *counted = g_new (guint8, profile->stacks.rows.length + 1);
   const guint8 *estimated = rs_profile_get_estimated_stacks (profile);
-  double state_ns[RS_N_STATES] = { 0 }, estimated_ns[RS_N_STATES] = { 0 };
-  Sum sums[RS_N_STATES];
+  double state_ns[RS_N_SHOWN_STATES] = { 0 }, estimated_ns[RS_N_SHOWN_STATES] = { 0 };
+  Sum sums[RS_N_SHOWN_STATES];
 
   for (RsStackIndex stack = 0; stack < profile->stacks.rows.length; stack++)
     counted[stack] = is_counted (paths, stacks, stack);
   for (guint32 i = 0; i < scope->n_threads; i++)
-    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted, state_ns);
+    rs_profile_split_shown_time (profile, scope->threads[i], scope->range, counted, state_ns);
   for (RsStackIndex stack = 0; estimated != NULL && stack < profile->stacks.rows.length; stack++)
     counted[stack] = counted[stack] && estimated[stack];
   for (guint32 i = 0; estimated != NULL && i < scope->n_threads; i++)
-    rs_samples_split_time (&profile->threads[scope->threads[i]]->samples, scope->range, counted,
-                           estimated_ns);
-  for (RsState state = 0; state < RS_N_STATES; state++)
+    rs_profile_split_shown_time (profile, scope->threads[i], scope->range, counted, estimated_ns);
+  for (RsShownState state = 0; state < RS_N_SHOWN_STATES; state++)
     sums[state] = (Sum){ state_ns[state], estimated_ns[state] };
-  return list_shares (sums, RS_N_STATES);
+  return list_shares (sums, RS_N_SHOWN_STATES);
 }

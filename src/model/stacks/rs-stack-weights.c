@@ -409,6 +409,34 @@ rs_stack_weights_new (const RsProfile *profile, const RsScope *scope)
 }
 
 RsStackWeights *
+rs_stack_weights_new_without_idle (const RsProfile *profile, const RsScope *scope)
+{
+  RsStackWeights *self = rs_stack_weights_new (profile, scope);
+  const RsCategoryIndex *categories;
+  guint32 n_kept = 0;
+
+  if (scope->weight != RS_WEIGHT_CPU || profile->meta.flags & RS_PROFILE_RECORDED)
+    return self;
+  categories = rs_profile_get_stack_categories (profile);
+  self->total = self->total_estimated = 0;
+  self->n_events = 0;
+  for (guint32 i = 0; i < self->n_stacks; i++)
+    {
+      RsStackIndex stack = self->stacks[i];
+
+      if (profile->categories.color[categories[stack]] != RS_COLOR_TRANSPARENT)
+        self->stacks[n_kept++] = stack;
+      else
+        {
+          self->idle += self->weight[stack];
+          self->weight[stack] = self->tally[stack] = 0;
+        }
+    }
+  self->n_stacks = n_kept;
+  return add_up (self);
+}
+
+RsStackWeights *
 rs_stack_weights_new_heap_variances (const RsProfile *profile, const RsScope *scope)
 {
   RsStackWeights *self = weights_new (profile, scope, FALSE);

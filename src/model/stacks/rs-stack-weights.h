@@ -64,6 +64,7 @@ typedef struct
   guint64 n_events;
   const guint8 *estimated_stacks; /* The profile's: see rs-placeholders.h. May be NULL. */
   double total_estimated;
+  double idle; /* What was left out of the total as idle. */
 } RsStackWeights;
 
 static inline gboolean
@@ -105,6 +106,9 @@ rs_samples_get_share (const RsSampleTable *samples, guint32 row, RsRange range)
 
 /* Time weights of samples and spans that straddle an end of the range are cut to it. */
 RsStackWeights *rs_stack_weights_new (const RsProfile *profile, const RsScope *scope);
+/* The same, without an imported profile's CPU time on idle stacks. Firefox measures CPU time between samples,
+ * so what a thread used just before it went to sleep lands there. */
+RsStackWeights *rs_stack_weights_new_without_idle (const RsProfile *profile, const RsScope *scope);
 /* Its weights are the variances that sampling gives the scope's weight of memory. */
 RsStackWeights *rs_stack_weights_new_heap_variances (const RsProfile *profile, const RsScope *scope);
 /* The time off the CPU in samples whose state has its bit in @states, whatever the scope's weight. */
