@@ -30,7 +30,7 @@ symbols_sources = files(
   'rs-fde-table.c',
   'rs-file-map.c',
   'rs-go-table.c',
-  'rs-isa-x86-64.c',
+  'rs-isa-' + processor + '.c',
   'rs-jit-map.c',
   'rs-kernel-symbols.c',
   'rs-late-names.c',

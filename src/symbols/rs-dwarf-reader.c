@@ -264,6 +264,31 @@ place_frame (RsSourceFrame *frame, const char *file, guint32 line, guint32 colum
   frame->column = column;
 }
 
+static void
+place_frame_at_call (RsSourceFrame *frame, const Unit *unit, Dwarf_Die *call)
+{
+  place_frame (frame, get_file (unit, call, DW_AT_call_file, NULL), rs_die_get_number (call, DW_AT_call_line),
+               rs_die_get_number (call, DW_AT_call_column));
+}
+
+static void
+place_frame_at_address (RsSourceFrame *frame, Unit *unit, guint64 address)
+{
+  Dwarf_Line *row = dwarf_getsrc_die (&unit->skeleton, address);
+  int line = 0, column = 0;
+
+  if (frame->file == NULL)
+    frame->directory = get_text (&unit->skeleton, DW_AT_comp_dir);
+  if (row != NULL && dwarf_lineno (row, &line) == 0 && dwarf_linecol (row, &column) == 0)
+    place_frame (frame, dwarf_linesrc (row, NULL, NULL), line, column);
+}
+
+static gboolean
+is_block (int tag)
+{
+  return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
 /* Moves @scope to its block or inlined call that holds @address. */
 static gboolean
 enter_scope (const Unit *unit, Dwarf_Die *scope, guint64 address)
@@ -276,9 +301,7 @@ enter_scope (const Unit *unit, Dwarf_Die *scope, guint64 address)
     {
       int tag = dwarf_tag (&die);
 
-      if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block || tag == DW_TAG_try_block
-           || tag == DW_TAG_catch_block)
-          && has_address (unit, &die, address))
+      if ((tag == DW_TAG_inlined_subroutine || is_block (tag)) && has_address (unit, &die, address))
         {
           *scope = die;
           return TRUE;
@@ -293,8 +316,6 @@ rs_dwarf_reader_describe (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 ad
 {
   Unit *unit = find_unit (self, unit_offset);
   RsSourceFrame frame = { 0 };
-  int line = 0, column = 0;
-  Dwarf_Line *row;
   Dwarf_Die scope;
 
   if (unit == NULL)
@@ -306,17 +327,105 @@ rs_dwarf_reader_describe (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 ad
       for (guint nesting = 0; nesting < MAX_NESTING && enter_scope (unit, &scope, address); nesting++)
         if (dwarf_tag (&scope) == DW_TAG_inlined_subroutine)
           {
-            place_frame (&frame, get_file (unit, &scope, DW_AT_call_file, NULL),
-                         rs_die_get_number (&scope, DW_AT_call_line),
-                         rs_die_get_number (&scope, DW_AT_call_column));
+            place_frame_at_call (&frame, unit, &scope);
             g_array_append_val (frames, frame);
             frame = describe_function (unit, &scope, unit->is_cpp ? self->scopes : NULL);
           }
     }
-  if (frame.file == NULL)
-    frame.directory = get_text (&unit->skeleton, DW_AT_comp_dir);
-  row = dwarf_getsrc_die (&unit->skeleton, address);
-  if (row != NULL && dwarf_lineno (row, &line) == 0 && dwarf_linecol (row, &column) == 0)
-    place_frame (&frame, dwarf_linesrc (row, NULL, NULL), line, column);
+  place_frame_at_address (&frame, unit, address);
   g_array_append_val (frames, frame);
+}
+
+/* ---- A whole function ---- */
+
+typedef struct
+{
+  Unit *unit;
+  RsDwarfScopes *names;
+  RsDwarfPlace *places;
+  gsize n_places;
+  GArray *scopes;
+} FunctionWalk;
+
+static gsize
+find_first_place (const FunctionWalk *walk, guint64 address)
+{
+  gsize low = 0, high = walk->n_places;
+
+  while (low < high)
+    if (walk->places[(low + high) / 2].address < address)
+      low = (low + high) / 2 + 1;
+    else
+      high = (low + high) / 2;
+  return low;
+}
+
+/* Gives the next scope those places of @parent that lie in @call. Returns whether there are any. */
+static gboolean
+take_places (FunctionWalk *walk, Dwarf_Die *call, guint32 parent)
+{
+  gboolean has_any = FALSE;
+  Dwarf_Addr base, start, end;
+
+  for (ptrdiff_t next = 0; (next = next_range (walk->unit->packaged, call, next, &base, &start, &end)) > 0;)
+    for (gsize i = find_first_place (walk, start); i < walk->n_places && walk->places[i].address < end; i++)
+      if (walk->places[i].scope == parent)
+        {
+          walk->places[i].scope = walk->scopes->len;
+          has_any = TRUE;
+        }
+  return has_any;
+}
+
+static void
+add_inlined_calls (FunctionWalk *walk, Dwarf_Die *holder, guint32 parent, guint nesting)
+{
+  Dwarf_Die die;
+
+  if (nesting == MAX_NESTING || dwarf_child (holder, &die) != 0)
+    return;
+  do
+    {
+      if (is_block (dwarf_tag (&die)))
+        add_inlined_calls (walk, &die, parent, nesting + 1);
+      else if (dwarf_tag (&die) == DW_TAG_inlined_subroutine && take_places (walk, &die, parent))
+        {
+          RsSourceFrame *caller = &g_array_index (walk->scopes, RsDwarfScope, parent).function;
+          RsDwarfScope scope = { describe_function (walk->unit, &die, walk->names), parent };
+
+          place_frame_at_call (caller, walk->unit, &die);
+          scope.call_line = caller->line;
+          caller->line = caller->column = 0;
+          g_array_append_val (walk->scopes, scope);
+          add_inlined_calls (walk, &die, walk->scopes->len - 1, nesting + 1);
+        }
+    }
+  while (dwarf_siblingof (&die, &die) == 0);
+}
+
+void
+rs_dwarf_reader_describe_function (RsDwarfReader *self, Dwarf_Off unit_offset, RsDwarfPlace *places,
+                                   gsize n_places, GArray *scopes)
+{
+  Unit *unit = find_unit (self, unit_offset);
+  Dwarf_Die function;
+
+  if (unit == NULL)
+    return;
+  g_array_append_vals (scopes, &(RsDwarfScope){ .parent = G_MAXUINT32 }, 1);
+  if (find_function (unit, places->address, &function))
+    {
+      FunctionWalk walk = { unit, unit->is_cpp ? self->scopes : NULL, places, n_places, scopes };
+
+      g_array_index (scopes, RsDwarfScope, 0).function = describe_function (unit, &function, NULL);
+      add_inlined_calls (&walk, &function, 0, 0);
+    }
+  for (gsize i = 0; i < n_places; i++)
+    {
+      RsSourceFrame *frame = &g_array_index (scopes, RsDwarfScope, places[i].scope).function;
+
+      place_frame_at_address (frame, unit, places[i].address);
+      places[i].line = frame->line;
+      frame->line = frame->column = 0;
+    }
 }

@@ -18,6 +18,8 @@ void rs_dwarf_reader_free (RsDwarfReader *self);
 RsCodeExtents rs_dwarf_reader_list_units (RsDwarfReader *self);
 /* As in rs-dwarf.h, for an address in the unit at @unit_offset. */
 void rs_dwarf_reader_describe (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 address, GArray *frames);
+void rs_dwarf_reader_describe_function (RsDwarfReader *self, Dwarf_Off unit_offset, RsDwarfPlace *places,
+                                        gsize n_places, GArray *scopes);
 gboolean rs_dwarf_reader_find_function (RsDwarfReader *self, Dwarf_Off unit_offset, guint64 address,
                                         Dwarf_Die *out_function);
 

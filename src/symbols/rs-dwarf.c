@@ -95,6 +95,23 @@ rs_dwarf_describe (RsDwarf *self, guint64 address, GArray *frames)
     rs_dwarf_reader_describe (self->readers[0], unit->value, address, frames);
 }
 
+void
+rs_dwarf_describe_function (RsDwarf *self, RsDwarfPlace *places, gsize n_places, GArray *scopes)
+{
+  const RsCodeExtent *unit = rs_extents_find (&self->units, places->address);
+
+  if (unit != NULL)
+    rs_dwarf_reader_describe_function (self->readers[0], unit->value, places, n_places, scopes);
+}
+
+char *
+rs_source_frame_dup_path (const RsSourceFrame *self)
+{
+  if (self->file == NULL || self->directory == NULL || self->directory[0] != '/')
+    return g_strdup (self->file);
+  return g_canonicalize_filename (self->file, self->directory);
+}
+
 typedef struct
 {
   RsDwarf *dwarf;

@@ -22,6 +22,7 @@ struct RsModule
 {
   RsModuleCache *cache;
   Identity identity;
+  uid_t owner;
   RsElf *elf;
   char *name;
   RsGoTable go_table;
@@ -179,6 +180,7 @@ rs_module_cache_open_fd (RsModuleCache *self, int fd, const char *path)
       if (module == NULL)
         return NULL;
       module->identity = identity;
+      module->owner = status.st_uid;
       g_hash_table_insert (self->by_identity, &module->identity, module);
     }
   g_hash_table_replace (self->by_path, g_strdup (path), module);
@@ -270,6 +272,18 @@ guint64
 rs_module_get_inode (const RsModule *self)
 {
   return self->identity.inode;
+}
+
+gint64
+rs_module_get_modified_ms (const RsModule *self)
+{
+  return self->identity.modified.tv_sec * 1000 + self->identity.modified.tv_nsec / 1000000;
+}
+
+uid_t
+rs_module_get_owner (const RsModule *self)
+{
+  return self->owner;
 }
 
 const RsElf *

@@ -47,6 +47,9 @@ const char *rs_module_get_name (const RsModule *self);
 const char *rs_module_get_build_id (const RsModule *self);
 
 guint64 rs_module_get_inode (const RsModule *self);
+/* Of the file when it was opened, since 1970. These two are 0 for an adopted one. */
+gint64 rs_module_get_modified_ms (const RsModule *self);
+uid_t rs_module_get_owner (const RsModule *self);
 const RsElf *rs_module_get_elf (const RsModule *self);
 /* Whether it is libringside. */
 gboolean rs_module_is_recorder (const RsModule *self);

@@ -76,17 +76,37 @@ open_if_wanted (char *path, const Wanted *wanted)
 }
 
 static RsElf *
-find_file (const Job *job, const Wanted *wanted)
+find_file (const Wanted *wanted, const char *const *folders)
 {
   RsElf *elf = open_if_wanted (g_strdup (wanted->path), wanted);
 
-  for (const char *const *folder = job->folders; elf == NULL && folder != NULL && *folder != NULL; folder++)
+  for (const char *const *folder = folders; elf == NULL && folder != NULL && *folder != NULL; folder++)
     {
       elf = open_if_wanted (g_build_filename (*folder, wanted->name, NULL), wanted);
       if (elf == NULL)
         elf = open_if_wanted (g_strdup_printf ("%s/%s.debug", *folder, wanted->name), wanted);
     }
-  return elf != NULL ? elf : rs_find_file_by_build_id (wanted->build_id, wanted->name, job->folders);
+  return elf != NULL ? elf : rs_find_file_by_build_id (wanted->build_id, wanted->name, folders);
+}
+
+/* Its build id is to be freed. */
+static Wanted
+describe_lib (const RsProfile *profile, RsLibIndex lib)
+{
+  return (Wanted){ basename (rs_profile_get_string (profile, profile->libs.name[lib])),
+                   rs_profile_get_string (profile, profile->libs.path[lib]),
+                   rs_profile_get_string (profile, profile->libs.breakpad_id[lib]),
+                   g_ascii_strdown (rs_profile_get_string (profile, profile->libs.code_id[lib]), -1) };
+}
+
+RsElf *
+rs_profile_find_lib_file (const RsProfile *profile, RsLibIndex lib, const char *const *folders)
+{
+  Wanted wanted = describe_lib (profile, lib);
+  RsElf *elf = find_file (&wanted, folders);
+
+  g_free (wanted.build_id);
+  return elf;
 }
 
 static RsElf *
@@ -131,16 +151,12 @@ download_missing (Job *job, RsElf *elf, const Wanted *wanted)
 static RsModule *
 open_module (Job *job, RsLibIndex lib)
 {
-  const RsProfile *profile = job->profile;
-  g_autofree char *build_id =
-      g_ascii_strdown (rs_profile_get_string (profile, profile->libs.code_id[lib]), -1);
-  Wanted wanted = { basename (rs_profile_get_string (profile, profile->libs.name[lib])),
-                    rs_profile_get_string (profile, profile->libs.path[lib]),
-                    rs_profile_get_string (profile, profile->libs.breakpad_id[lib]), build_id };
-  RsElf *elf = find_file (job, &wanted);
+  Wanted wanted = describe_lib (job->profile, lib);
+  RsElf *elf = find_file (&wanted, job->folders);
 
   if (job->downloader != NULL)
     elf = download_missing (job, elf, &wanted);
+  g_free (wanted.build_id);
   return rs_module_cache_adopt (job->cache, elf);
 }
 

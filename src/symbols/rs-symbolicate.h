@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/profile/rs-profile.h"
+#include "symbols/rs-elf.h"
 
 G_BEGIN_DECLS
 
@@ -17,6 +18,10 @@ typedef struct
 
 /* Whether any frame has an address in a library and no name. Quick enough for the main thread. */
 gboolean rs_profile_needs_symbols (const RsProfile *profile);
+
+/* The file on this machine that has the build id of @lib, or NULL. It may be only a debug file. @folders are
+ * as in the options. */
+RsElf *rs_profile_find_lib_file (const RsProfile *profile, RsLibIndex lib, const char *const *folders);
 
 /* A profile with names, inlined calls and source lines from the files whose build id matches; @profile itself
  * if there are none. Threads, samples and markers keep their indexes; functions, frames and stacks may not.

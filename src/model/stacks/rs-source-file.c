@@ -64,8 +64,8 @@ tidy (const char *bytes, gsize length)
   return g_string_free (text, FALSE);
 }
 
-static RsSourceFile *
-source_file_new (const char *path, const char *bytes, gsize length, gint64 modified_ms)
+RsSourceFile *
+rs_source_file_new (const char *path, const char *bytes, gsize length, gint64 modified_ms)
 {
   RsSourceFile *self = g_new (RsSourceFile, 1);
 
@@ -86,7 +86,7 @@ load_from_profile (const RsProfile *profile, const char *name)
 
   if (node == NULL || (text = json_node_get_string (node)) == NULL)
     return NULL;
-  return source_file_new (name, text, strlen (text), 0);
+  return rs_source_file_new (name, text, strlen (text), 0);
 }
 
 static RsSourceFile *
@@ -111,8 +111,8 @@ load_from_disk (const char *name, const char *const *folders, GError **error)
   /* The kernel's files also have no size, and some of them never end. */
   if (status.st_size > 0 && !g_file_get_contents (path, &bytes, &length, error))
     return NULL;
-  return source_file_new (path, bytes != NULL ? bytes : "", length,
-                          status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000);
+  return rs_source_file_new (path, bytes != NULL ? bytes : "", length,
+                             status.st_mtim.tv_sec * 1000 + status.st_mtim.tv_nsec / 1000000);
 }
 
 RsSourceFile *

@@ -28,6 +28,7 @@ typedef struct
  * no regular file. */
 RsSourceFile *rs_source_file_load (const RsProfile *profile, const char *name, const char *const *folders,
                                    GError **error);
+RsSourceFile *rs_source_file_new (const char *path, const char *bytes, gsize length, gint64 modified_ms);
 void rs_source_file_free (RsSourceFile *self);
 /* At most @n_lines lines, from line @first on. The first line is 1. */
 char *rs_source_file_dup_lines (const RsSourceFile *self, guint32 first, guint32 n_lines);
