@@ -17,6 +17,7 @@ symbols_sources = files(
   'rs-background-load.c',
   'rs-build-id.c',
   'rs-capstone.c',
+  'rs-code-map.c',
   'rs-debug-file.c',
   'rs-deferred-inlines.c',
   'rs-demangle.c',

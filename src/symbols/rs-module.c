@@ -34,6 +34,7 @@ struct RsModule
   RsFdeTable *eh_frame;
   RsFdeTable *debug_frame;
   RsSymbolTable *symbols;
+  RsCodeMap *code_map;
   RsElf *debug;
   RsElf *shared_debug;
   RsElf *package; /* Until the DWARF is open, which takes it. */
@@ -68,6 +69,7 @@ module_free (gpointer data)
   g_clear_pointer (&self->eh_frame, rs_fde_table_free);
   g_clear_pointer (&self->debug_frame, rs_fde_table_free);
   g_clear_pointer (&self->symbols, rs_symbol_table_free);
+  g_clear_pointer (&self->code_map, rs_code_map_free);
   g_clear_pointer (&self->dwarf, rs_dwarf_free);
   g_clear_pointer (&self->shared_debug, rs_elf_free);
   g_clear_pointer (&self->debug, rs_elf_free);
@@ -362,6 +364,14 @@ rs_module_get_symbols (RsModule *self)
   if (self->symbols == NULL)
     self->symbols = rs_symbol_table_new (self->elf, get_debug_elf (self));
   return self->symbols;
+}
+
+const RsCodeMap *
+rs_module_get_code_map (RsModule *self)
+{
+  if (self->code_map == NULL)
+    self->code_map = rs_code_map_new (self->elf);
+  return self->code_map;
 }
 
 gboolean

@@ -3,6 +3,7 @@
  * they are first needed. A cache and its modules belong to one thread. */
 #pragma once
 
+#include "symbols/rs-code-map.h"
 #include "symbols/rs-fde-table.h"
 #include "symbols/rs-go-table.h"
 #include "symbols/rs-symbol-table.h"
@@ -64,6 +65,7 @@ gboolean rs_module_find_fde (RsModule *self, guint64 address, RsFde *out_fde);
 gboolean rs_module_find_symbol (RsModule *self, guint64 address, RsSymbol *out_symbol);
 gboolean rs_module_find_go_function (const RsModule *self, guint64 address, RsGoFunction *out_function);
 RsSymbolTable *rs_module_get_symbols (RsModule *self);
+const RsCodeMap *rs_module_get_code_map (RsModule *self);
 /* In order, from the symbols and the CFI. */
 RsCodeExtents rs_module_list_functions (RsModule *self);
 /* The size of its debug data's entries, unpacked. */
