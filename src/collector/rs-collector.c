@@ -43,7 +43,7 @@ rs_collector_new (const RsRecordOptions *options, RsSayFunc say, GError **error)
   self->discovery = (RsDiscovery){ &self->follower };
   self->requests = rs_requests_new (self, options);
   rs_program_init (&self->program, &self->discovery);
-  return g_steal_pointer (&self);
+  return rs_samplers_start_events (self->samplers, say, error) ? g_steal_pointer (&self) : NULL;
 }
 
 static void
@@ -269,6 +269,7 @@ rs_collector_record (RsCollector *self, GError **error)
   rs_collector_set_paused (self, FALSE);
   rs_builder_peek (profile->builder)->meta.end_ns = rs_live_profile_time (profile, end_ns);
   rs_program_note_outcome (&self->program);
+  rs_samplers_finish_events (self->samplers);
   rs_note_run (profile->builder, &self->load, self->roster->cpu_ns, get_own_exit_code (&self->program));
   add_last_warnings (self);
   rs_live_profile_flush_for_saving (profile);
