@@ -6,11 +6,9 @@
 #include "app/recording/rs-run-config.h"
 #include "app/widgets/rs-action-row.h"
 #include "collector/host/rs-permission-hint.h"
-#include "collector/host/rs-proc.h"
 #include "model/base/rs-units.h"
 
 #define MAX_ROWS 60
-#define MAX_COMMAND_BYTES 300
 
 typedef struct
 {
@@ -27,6 +25,7 @@ struct _RsTargetPicker
 
   GtkEditable *search;
   GtkListBox *list;
+  GtkLabel *placeholder;
   GArray *targets;
 };
 
@@ -70,78 +69,38 @@ clear_target (gpointer data)
   g_clear_object (&target->icon);
 }
 
-/* Without the places for files, such as %U, and with %% as %. */
-static char *
-dup_application_command (GAppInfo *application)
-{
-  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
-  g_autoptr (GRegex) field_code = g_regex_new ("%(?:(%)|[a-zA-Z])", G_REGEX_RAW, 0, NULL);
-  g_auto (GStrv) words = NULL, command = NULL;
-
-  if (!g_shell_parse_argv (g_app_info_get_commandline (application) ?: "", NULL, &words, NULL))
-    return NULL;
-  for (GStrv word = words; *word != NULL; word++)
-    {
-      g_autofree char *plain = g_regex_replace (field_code, *word, -1, 0, "\\1", 0, NULL);
-
-      if (*plain != '\0' || **word == '\0')
-        g_strv_builder_add (builder, plain);
-    }
-  command = g_strv_builder_end (builder);
-  return rs_join_command ((const char *const *) command);
-}
-
 static void
-list_applications (GArray *targets)
+add_target (GArray *targets, GVariant *row)
 {
-  g_autolist (GAppInfo) applications = g_app_info_get_all ();
+  g_auto (GStrv) words = NULL;
+  g_autofree char *icon = NULL;
+  Target target = { 0 };
 
-  for (GList *link = applications; link != NULL; link = link->next)
-    {
-      Target target = { .command = g_app_info_should_show (link->data) ? dup_application_command (link->data)
-                                                                       : NULL };
-
-      if (target.command == NULL)
-        continue;
-      target.name = g_strdup (g_app_info_get_display_name (link->data));
-      g_set_object (&target.icon, g_app_info_get_icon (link->data));
-      g_array_append_val (targets, target);
-    }
-}
-
-/* A process whose program cannot be seen is a kernel thread, or not the user's to record. */
-static void
-add_process (GArray *targets, pid_t pid)
-{
-  g_autofree char *program = rs_proc_read_link (pid, "exe");
-  gsize length;
-  g_autofree char *words = program != NULL ? rs_proc_read_file (pid, "cmdline", &length) : NULL;
-  Target target = { .pid = pid };
-  struct timespec cpu;
-  clockid_t clock;
-
-  if (words == NULL)
-    return;
-  length = MIN (length, MAX_COMMAND_BYTES);
-  for (gsize i = 0; i < length; i++)
-    words[i] = g_ascii_iscntrl (words[i]) ? ' ' : words[i];
-  if (clock_getcpuclockid (pid, &clock) == 0 && clock_gettime (clock, &cpu) == 0)
-    target.cpu_ns = cpu.tv_sec * RS_NS_PER_S + cpu.tv_nsec;
-  target.name = g_filename_display_basename (program);
-  target.command = g_utf8_make_valid (words, length);
+  g_variant_get (row, RS_TARGET_FORMAT, &target.name, &words, &icon, &target.pid, &target.cpu_ns);
+  target.command = target.pid != 0 ? g_strjoinv (" ", words) : rs_join_command ((const char *const *) words);
+  target.icon = *icon != '\0' ? g_icon_new_for_string (icon, NULL) : NULL;
   g_array_append_val (targets, target);
 }
 
 static void
-list_processes (GArray *targets)
+list_targets (RsTargetPicker *self, RsTargets kind)
 {
-  g_autoptr (GDir) dir = g_dir_open ("/proc", 0, NULL);
-  const char *name;
-  guint64 pid;
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) list = rs_list_targets (kind, &error);
 
-  while (dir != NULL && (name = g_dir_read_name (dir)) != NULL)
-    if (g_ascii_string_to_unsigned (name, 10, 1, G_MAXINT, &pid, NULL) && (pid_t) pid != getpid ())
-      add_process (targets, pid);
+  if (list == NULL)
+    {
+      g_autofree char *text = g_strdup_printf (_ ("Cannot ask the host: %s"), error->message);
+
+      gtk_label_set_text (self->placeholder, text);
+      return;
+    }
+  for (gsize i = 0; i < g_variant_n_children (list); i++)
+    {
+      g_autoptr (GVariant) row = g_variant_get_child_value (list, i);
+
+      add_target (self->targets, row);
+    }
 }
 
 /* The busiest first, then by name. */
@@ -235,6 +194,7 @@ rs_target_picker_class_init (RsTargetPickerClass *klass)
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-target-picker.ui");
   gtk_widget_class_bind_template_child (widget_class, RsTargetPicker, search);
   gtk_widget_class_bind_template_child (widget_class, RsTargetPicker, list);
+  gtk_widget_class_bind_template_child (widget_class, RsTargetPicker, placeholder);
   gtk_widget_class_bind_template_callback (widget_class, fill);
   gtk_widget_class_bind_template_callback (widget_class, on_row_activated);
   gtk_widget_class_bind_template_callback (widget_class, on_search_activated);
@@ -257,7 +217,7 @@ rs_target_picker_new (RsTargets targets)
       RS_TYPE_TARGET_PICKER, "title",
       targets == RS_TARGETS_PROCESSES ? _ ("Record a Running Process") : _ ("Choose an Application"), NULL);
 
-  (targets == RS_TARGETS_PROCESSES ? list_processes : list_applications) (self->targets);
+  list_targets (self, targets);
   g_array_sort (self->targets, compare_targets);
   fill (self);
   gtk_window_set_focus (GTK_WINDOW (self), GTK_WIDGET (self->search));

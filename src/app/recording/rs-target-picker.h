@@ -4,13 +4,9 @@
 
 #include <adwaita.h>
 
-G_BEGIN_DECLS
+#include "collector/host/rs-targets.h"
 
-typedef enum
-{
-  RS_TARGETS_APPLICATIONS,
-  RS_TARGETS_PROCESSES,
-} RsTargets;
+G_BEGIN_DECLS
 
 #define RS_TYPE_TARGET_PICKER (rs_target_picker_get_type ())
 G_DECLARE_FINAL_TYPE (RsTargetPicker, rs_target_picker, RS, TARGET_PICKER, AdwWindow)

@@ -7,4 +7,5 @@ collector_sources += files(
   'rs-proc.c',
   'rs-remote-command.c',
   'rs-signal-inbox.c',
+  'rs-targets.c',
 )

@@ -14,10 +14,15 @@ get_flatpak_info_path (void)
 }
 
 gboolean
+rs_is_in_flatpak (void)
+{
+  return g_file_test (get_flatpak_info_path (), G_FILE_TEST_EXISTS);
+}
+
+gboolean
 rs_records_elsewhere (const RsRecordOptions *options)
 {
-  return options->ssh_host != NULL
-         || (!options->is_relayed && g_file_test (get_flatpak_info_path (), G_FILE_TEST_EXISTS));
+  return options->ssh_host != NULL || (!options->is_relayed && rs_is_in_flatpak ());
 }
 
 /* What is kept, and where, stays our business. The other side forgets in step with us, unless a live view
@@ -116,15 +121,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Host, host_clear)
 
 /* The host's libraries may be too old for us, so the collector runs through the loader and libraries that
  * this process has. They are given as arguments, which leaves the program's environment alone. */
-static gboolean
-init_flatpak (RsTransport *self, const RsRecordOptions *options, const char *const *command, GError **error)
+gboolean
+rs_add_host_command (GStrvBuilder *argv, const char *const *options, GError **error)
 {
   g_autoptr (GKeyFile) info = g_key_file_new ();
-  g_autoptr (GStrvBuilder) argv = g_strv_builder_new ();
   g_auto (Host) host = { .library_folders = g_ptr_array_new_null_terminated (0, g_free, TRUE) };
   g_autofree char *own = rs_find_part (RS_PART_COMMAND, error);
-  g_autofree char *folder = g_get_current_dir ();
-  g_autofree char *directory = g_strconcat ("--directory=", folder, NULL);
   g_autofree char *libraries = NULL, *ringside = NULL;
 
   if (own == NULL || !g_key_file_load_from_file (info, get_flatpak_info_path (), G_KEY_FILE_NONE, error)
@@ -135,8 +137,22 @@ init_flatpak (RsTransport *self, const RsRecordOptions *options, const char *con
   libraries = g_strjoinv (":", (char **) host.library_folders->pdata);
   ringside = to_host_path (&host, own);
 
-  g_strv_builder_add_many (argv, "flatpak-spawn", "--host", "--watch-bus", "--forward-fd=3", "--forward-fd=4",
-                           directory, host.loader, "--library-path", libraries, ringside, NULL);
+  g_strv_builder_add_many (argv, "flatpak-spawn", "--host", "--watch-bus", NULL);
+  g_strv_builder_addv (argv, (const char **) options);
+  g_strv_builder_add_many (argv, host.loader, "--library-path", libraries, ringside, NULL);
+  return TRUE;
+}
+
+static gboolean
+init_flatpak (RsTransport *self, const RsRecordOptions *options, const char *const *command, GError **error)
+{
+  g_autoptr (GStrvBuilder) argv = g_strv_builder_new ();
+  g_autofree char *folder = g_get_current_dir ();
+  g_autofree char *directory = g_strconcat ("--directory=", folder, NULL);
+
+  if (!rs_add_host_command (argv, (const char *[]){ "--forward-fd=3", "--forward-fd=4", directory, NULL },
+                            error))
+    return FALSE;
   add_record_arguments (argv, options, command, "/dev/fd/3");
   *self = (RsTransport){ g_strv_builder_end (argv), 3, 4, FALSE };
   return TRUE;

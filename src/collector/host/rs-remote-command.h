@@ -14,6 +14,10 @@ typedef struct
   gboolean dies_of_interrupt; /* So it must be kept from the terminal's Ctrl+C. */
 } RsTransport;
 
+gboolean rs_is_in_flatpak (void);
+/* From a Flatpak: adds the words that run `ringside` on the host, with more @options for flatpak-spawn. */
+gboolean rs_add_host_command (GStrvBuilder *argv, const char *const *options, GError **error);
+
 /* Whether this process cannot do the recording itself. */
 gboolean rs_records_elsewhere (const RsRecordOptions *options);
 
