@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""The man page, the completion and the Flatpak manifest keep up with the program."""
+"""The man page, the completion, the Flatpak manifest and the Debian packages keep up with the program."""
 import json
 import re
 from pathlib import Path
@@ -18,8 +18,8 @@ SECTIONS = {
 }
 IN_GNOME_RUNTIME = {"dl", "gio-unix-2.0", "glib-2.0", "gtk4", "gtksourceview-5", "json-glib-1.0", "libadwaita-1",
                     "libarchive", "liblzma", "libzstd", "m", "sqlite3", "threads"}
-MODULE_OF = {"iberty": "libiberty", "libdw": "elfutils", "libelf": "elfutils", "libisal": "isa-l",
-             "libprotobuf-c": "protobuf-c", "libunwind-generic": "libunwind"}
+MODULE_OF = {"capstone/capstone.h": "capstone", "iberty": "libiberty", "libdw": "elfutils", "libelf": "elfutils",
+             "libisal": "isa-l", "libprotobuf-c": "protobuf-c", "libunwind-generic": "libunwind"}
 
 
 def find_options(text: str, line_start: str) -> set[str]:
@@ -91,7 +91,7 @@ def completion_offers_the_values_that_are_accepted(folder: Path) -> None:
 
 def flatpak_has_a_module_for_each_dependency(folder: Path) -> None:
     recipes = "".join(path.read_text() for path in (SOURCE / "meson.build", *SOURCE.glob("src/**/meson.build")))
-    needed = set(re.findall(r"\b(?:dependency|find_library)\('([^']+)'", recipes)) - IN_GNOME_RUNTIME
+    needed = set(re.findall(r"\b(?:dependency|find_library|check_header)\('([^']+)'", recipes)) - IN_GNOME_RUNTIME
     manifests = list(SOURCE.glob("flatpak/*.json"))
     assert needed and manifests
     for manifest in manifests:
@@ -100,7 +100,22 @@ def flatpak_has_a_module_for_each_dependency(folder: Path) -> None:
         assert not missing, missing
 
 
+def debian_needs_what_setup_installs(folder: Path) -> None:
+    listed = (SOURCE / "build-aux/packages").read_text().partition("[build]")[2].partition("[")[0]
+    field = (SOURCE / "debian/control").read_text().partition("Build-Depends:")[2].partition("Standards-Version")[0]
+    installed = set(re.findall(r"^[a-z]\S+", listed, re.MULTILINE))
+    needed = set(re.findall(r"^ ([a-z][^\s,]+)", field, re.MULTILINE))
+    # Every package build has the compiler, and pkg-config is the former name of pkgconf.
+    assert installed - {"gcc", "pkg-config"} == needed - {"debhelper-compat", "pkgconf"}, installed ^ needed
+
+
+def debian_has_the_version(folder: Path) -> None:
+    name, version = run(RINGSIDE, "--version").stdout.split()
+    assert (SOURCE / "debian/changelog").read_text().startswith(f"{name} ({version})")
+
+
 if __name__ == "__main__":
     report_functions(man_page_gives_no_warning, man_page_has_each_commands_options, man_page_has_each_variable,
                      completion_offers_commands_and_options, completion_offers_the_values_that_are_accepted,
-                     flatpak_has_a_module_for_each_dependency)
+                     flatpak_has_a_module_for_each_dependency, debian_needs_what_setup_installs,
+                     debian_has_the_version)
