@@ -201,18 +201,39 @@ intern_file (RsSymbolizer *self, const RsSourceFrame *source)
   return intern (self, path);
 }
 
+/* For code without a symbol of known size. */
+static gboolean
+find_function_start (RsModule *module, guint64 address, guint64 *out_start)
+{
+  RsSymbol symbol;
+  RsFde fde;
+
+  if (rs_module_find_fde (module, address, &fde))
+    {
+      *out_start = fde.start;
+      return TRUE;
+    }
+  /* An entry whose end is known is that of an earlier function. */
+  return rs_code_map_suits (rs_module_get_elf (module))
+         && rs_code_map_find_entry (rs_module_get_code_map (module), address, out_start)
+         && !rs_module_find_fde (module, *out_start, &fde)
+         && (!rs_module_find_symbol (module, *out_start, &symbol) || symbol.is_unsized);
+}
+
 /* Names the function that the machine code belongs to. The symbol table knows its public name; without one,
- * the bounds in the unwind table still tell it from its neighbours. */
+ * its start still tells it from its neighbours. */
 static void
 name_outer_function (RsSymbolizer *self, RsModule *module, guint64 address, RsFunc *func)
 {
   RsSymbol symbol;
   RsFde fde;
+  guint64 start;
   gboolean found = rs_module_find_symbol (module, address, &symbol);
-  gboolean bounded = (!found || symbol.is_unsized) && rs_module_find_fde (module, address, &fde);
+  gboolean bounded = (!found || symbol.is_unsized) && find_function_start (module, address, &start);
 
   /* The entry of a signal trampoline begins a byte before its code, to cover the return address less one. */
-  if (!found && bounded && address == fde.start && address + 1 < fde.end)
+  if (!found && bounded && address == start && rs_module_find_fde (module, address, &fde)
+      && address + 1 < fde.end)
     found = rs_module_find_symbol (module, address + 1, &symbol);
   if (found && symbol.is_stub)
     {
@@ -220,12 +241,12 @@ name_outer_function (RsSymbolizer *self, RsModule *module, guint64 address, RsFu
 
       func->name = rs_builder_intern_printf (self->builder, "%s@plt", target);
     }
-  else if (found && !(bounded && fde.start > symbol.start))
+  else if (found && !(bounded && start > symbol.start))
     func->name = intern_symbol (self, symbol.name);
   else if (func->name == RS_EMPTY_STRING)
     {
       func->name = rs_builder_intern_printf (self->builder, "%s+0x%" G_GINT64_MODIFIER "x",
-                                             rs_module_get_name (module), bounded ? fde.start : address);
+                                             rs_module_get_name (module), bounded ? start : address);
       func->flags = RS_FUNC_UNNAMED;
     }
 }
