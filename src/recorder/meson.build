@@ -28,6 +28,8 @@ recorder_c_args = cc.get_supported_arguments(
   '-fno-builtin',
   # Signal frames are moved between stacks, which a shadow stack would refuse.
   '-fcf-protection=none',
+  # Distributions turn it on. It would merge files that differ in these flags, and cannot see what assembly uses.
+  '-fno-lto',
 )
 
 # These run between a caller and its callee, so they must leave the vector registers alone.

@@ -104,7 +104,8 @@ read_augmentation (RsCursor *cursor, const char *letters, Augmentation *augmenta
       read_pointer (&data, rs_cursor_read (&data, 1) & 0x0f, 0);
     else if (*letter == 'S')
       fde->is_signal_frame = TRUE;
-    else
+    else if (*letter != 'B'
+             && *letter != 'G') /* ARM64's second key for return addresses, and its tagged frames. */
       data.failed = TRUE;
   cursor->failed |= data.failed;
 }

@@ -33,10 +33,13 @@ rs_isa_measure_landing_pad (RsSlice code)
 }
 
 gsize
-rs_isa_measure_plt_entry (RsSlice plt)
+rs_isa_find_plt_entry (RsSlice plt, gsize offset, gsize *out_start)
 {
   /* Entries that cannot be bound lazily are a jump and two bytes of padding. */
-  return RS_SLICE_STARTS_WITH (skip (plt, 6), "\x66\x90") ? 8 : 16;
+  gsize size = RS_SLICE_STARTS_WITH (skip (plt, 6), "\x66\x90") ? 8 : 16;
+
+  *out_start = offset - offset % size;
+  return size;
 }
 
 gboolean
@@ -173,18 +176,6 @@ rs_isa_has_indirect_jump (RsSlice code)
   return FALSE;
 }
 
-int
-rs_isa_get_frameless_cfa_offset (RsSlice code)
-{
-  guint64 slot;
-
-  if (RS_SLICE_STARTS_WITH (code, ENDBR64) || RS_SLICE_STARTS_WITH (code, "\x55") /* push %rbp */
-      || RS_SLICE_STARTS_WITH (code, "\xc3")                                      /* ret */
-      || rs_isa_decode_plt_entry (code, 0, &slot))
-    return 8;
-  return RS_SLICE_STARTS_WITH (code, "\x48\x89\xe5") ? 16 : -1; /* mov %rsp, %rbp */
-}
-
 gboolean
 rs_isa_is_sigreturn (RsSlice code)
 {
@@ -226,8 +217,9 @@ moves_stack_freely (RsSlice code)
 }
 
 guint64
-rs_isa_measure_locals (RsSlice code, gboolean *out_fixed)
+rs_isa_measure_locals (RsSlice function, gsize since, gboolean *out_fixed)
 {
+  RsSlice code = skip (function, since);
   guint64 total = 0;
   gsize prologue_end = MAX_PROLOGUE;
 

@@ -51,6 +51,10 @@ add_symbols (RsSymbolTable *self, const RsElf *elf, const Elf64_Shdr *section, g
       if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol.st_name == 0
           || symbol.st_shndx >= elf->n_sections)
         continue;
+      /* ARM64 and RISC-V mark where code and data begin with labels such as $x and $d. */
+      if (type == STT_NOTYPE && flags == 0
+          && RS_SLICE_STARTS_WITH (rs_slice_cut (self->strings, symbol.st_name, 1), "$"))
+        continue;
       home = &elf->sections[symbol.st_shndx];
       if (home->sh_flags & SHF_EXECINSTR)
         rs_extents_add (&self->functions, symbol.st_value,
@@ -249,8 +253,9 @@ find_plt_entry (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol)
 
       if (section == NULL || address - section->sh_addr >= section->sh_size)
         continue;
-      size = rs_isa_measure_plt_entry (rs_elf_get_loaded (self->elf, section->sh_addr));
-      start = address - (address - section->sh_addr) % size;
+      size = rs_isa_find_plt_entry (rs_elf_get_loaded (self->elf, section->sh_addr),
+                                    address - section->sh_addr, &start);
+      start += section->sh_addr;
       name = rs_isa_decode_plt_entry (rs_elf_get_loaded (self->elf, start), start, &slot)
                  ? name_slot (self, slot)
                  : NULL;

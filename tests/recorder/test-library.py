@@ -111,13 +111,13 @@ class LibraryTest(unittest.TestCase):
         folder = SOURCE / "src/recorder"
         made = {name for path in folder.rglob("*.[ch]") if path.name not in ONLY_WHEN_ASKED
                 and path.parent.name != "syscalls"
-                for name in re.findall(r"rs_syscall \(\s*SYS_(\w+)", path.read_text())}
+                for name in re.findall(r"(?:rs_syscall \(\s*SYS_|rs_path_syscall \()(\w+)", path.read_text())}
         table = (folder / "interpose/rs-sandbox.c").read_text().split("own_calls[] = {")[1].split("}")[0]
         self.assertEqual(set(re.findall(r"SYS_(\w+)", table)), made - {"name"} | {"rt_sigreturn"})
 
     def test_needs_only_libc(self) -> None:
         needed = set(re.findall(r"NEEDED\s+(\w[\w-]*)", run("objdump", "-p", LIBRARY)))
-        self.assertLessEqual(needed, {"libc", "ld-linux-x86-64", "libpthread", "libdl"})
+        self.assertLessEqual(needed, {"libc", "ld-linux-x86-64", "ld-linux-aarch64", "libpthread", "libdl"})
 
     def test_exports_only_its_api_and_names_of_libc(self) -> None:
         libc = Path(run(*COMPILER, "-print-file-name=libc.so.6").strip())

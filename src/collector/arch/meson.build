@@ -1,6 +1,8 @@
 # The unwinder's file is part of its library.
 collector_sources += files(
-  'rs-call-sites-x86-64.c',
-  'rs-system-calls-x86-64.c',
-  'rs-tracee-x86-64.c',
+  'rs-call-sites-' + processor + '.c',
+  'rs-system-calls-' + processor + '.c',
+  'rs-system-calls.c',
+  'rs-tracee-' + processor + '.c',
+  'rs-tracee.c',
 )

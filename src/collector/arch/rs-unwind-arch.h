@@ -6,7 +6,8 @@
 #include <ucontext.h>
 
 #include "collector/arch/rs-registers.h"
-#include "symbols/rs-cursor.h"
+#include "recorder/protocol/rs-arch.h"
+#include "symbols/rs-module.h"
 
 G_BEGIN_DECLS
 
@@ -15,20 +16,13 @@ G_BEGIN_DECLS
 #define RS_STACK_ALIGNMENT 16
 /* A frame pointer points at a frame record: the caller's frame pointer, then the return address. */
 #define RS_FRAME_RECORD_SIZE 16
-/* What a call instruction pushes; 0 with a link register. */
-#define RS_CALL_PUSH_SIZE 8
 
-/* The frame pointer comes first. */
-#define RS_N_CALLEE_SAVED 6
-static const RsRegister rs_callee_saved_registers[RS_N_CALLEE_SAVED] = { RS_REGISTER_RBP, RS_REGISTER_RBX,
-                                                                         RS_REGISTER_R12, RS_REGISTER_R13,
-                                                                         RS_REGISTER_R14, RS_REGISTER_R15 };
+/* For code without CFI that was interrupted at @next. If the function has no frame record just now, this is
+ * the distance from the stack pointer up to the CFA; else -1. With a link register it is 0, and only a lower
+ * bound. */
+int rs_find_frameless_cfa_offset (RsLocation next);
 
 /* ---- Signal frames ---- */
-
-/* From the stack pointer in the sigreturn trampoline up to the saved registers, and their size. */
-#define RS_SIGNAL_CONTEXT_OFFSET offsetof (ucontext_t, uc_mcontext.gregs)
-#define RS_SIGNAL_CONTEXT_SIZE sizeof (gregset_t)
 
 RsRegisters rs_registers_from_signal_context (const guint64 *saved);
 

@@ -29,7 +29,7 @@ rs_syscall_reader_new (RsRoster *roster, RsSession *session, GError **error)
 {
   RsTallies *tallies;
 
-  if (prctl (PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) != 0)
+  if (RS_HAS_SYSCALL_DISPATCH && prctl (PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF, 0, 0, 0) != 0)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_SUPPORTED,
                            _ ("--syscalls needs syscall user dispatch, which Linux has had since 5.11"));

@@ -31,7 +31,7 @@ rs_safe_stop_find_sleeper (pid_t pid)
   rs_proc_list_threads (pid, tids);
   for (guint i = 0; i < MIN (tids->len, MAX_SLEEPER_CANDIDATES); i++)
     if (read_activity (pid, g_array_index (tids, pid_t, i), &call) == RS_PROC_BLOCKED
-        && rs_call_survives_stop (call.number))
+        && rs_call_survives_stop (&call))
       return g_array_index (tids, pid_t, i);
   return 0;
 }

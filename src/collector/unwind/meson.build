@@ -12,10 +12,15 @@ endif
 unwinder_deps = [symbols_dep, libunwind_dep]
 
 unwinder_sources = files(
-  '../arch/rs-unwind-x86-64.c',
+  '../arch/rs-unwind-' + processor + '.c',
+  'rs-code-follower.c',
+  host_machine.cpu_family() == 'x86_64' ? 'rs-effects-x86-64.c' : 'rs-effects-unknown.c',
   'rs-frame-pointer-recovery.c',
   'rs-generated-code.c',
   'rs-libunwind-step.c',
+  'rs-link-recovery.c',
+  'rs-path-state.c',
+  'rs-recovery.c',
   'rs-stack-memory.c',
   'rs-unwind-rule.c',
   'rs-unwinder.c',

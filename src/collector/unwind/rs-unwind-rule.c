@@ -3,6 +3,9 @@
 #include <dwarf.h>
 
 #define MAX_REMEMBERED 16
+/* DW_CFA_AARCH64_negate_ra_state, with the program counter and without. */
+#define SIGNS_RETURN_WITH_PC 0x2c
+#define SIGNS_RETURN 0x2d
 #define PRIMARY_OPCODE_MASK 0xc0
 
 typedef enum
@@ -124,6 +127,8 @@ run_extended_instruction (Interpreter *self, guint opcode)
   switch (opcode)
     {
     case DW_CFA_nop:
+    case SIGNS_RETURN: /* Every return address is stripped. */
+    case SIGNS_RETURN_WITH_PC:
       break;
     case DW_CFA_GNU_args_size:
       read_unsigned (self);
@@ -187,7 +192,7 @@ run (Interpreter *self, RsSlice instructions, guint64 address)
 }
 
 static gboolean
-reduce_column (RegisterRule column, guint8 *out_slot)
+reduce_column (RegisterRule column, RsFrameSlot *out_slot)
 {
   guint64 words = -column.offset / sizeof (guint64);
 
@@ -218,7 +223,10 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
   Interpreter interpreter = { .fde = fde, .location = fde->start, .row.cfa_register = RS_N_REGISTERS };
   RsUnwindRule rule = { .kind = RS_RULE_BROKEN };
 
-  if (fde->return_register != RS_REGISTER_RA || !run (&interpreter, fde->initial_instructions, address))
+  /* Code that was written by hand may move its return address out of the link register. */
+  if (fde->return_register != RS_REGISTER_RA)
+    return (RsUnwindRule){ .kind = RS_CALL_PUSH_SIZE == 0 ? RS_RULE_COMPLEX : RS_RULE_BROKEN };
+  if (!run (&interpreter, fde->initial_instructions, address))
     return rule;
   interpreter.initial = interpreter.row;
   if (!run (&interpreter, fde->instructions, address))
@@ -227,8 +235,8 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
   if (interpreter.row.columns[RS_REGISTER_RA].kind == UNDEFINED)
     rule.kind = RS_RULE_ROOT;
   /* Only a link register can hold the return address unsaved. */
-  else if (interpreter.row.columns[RS_REGISTER_RA].kind == SAME_VALUE)
-    rule.kind = RS_CALL_PUSH_SIZE > 0 ? RS_RULE_BROKEN : RS_RULE_COMPLEX;
+  else if (interpreter.row.columns[RS_REGISTER_RA].kind == SAME_VALUE && RS_CALL_PUSH_SIZE > 0)
+    rule.kind = RS_RULE_BROKEN;
   else if (interpreter.row.columns[RS_REGISTER_SP].kind == SAME_STACK_POINTER)
     rule.kind = RS_RULE_TRAMPOLINE;
   else if (fde->is_signal_frame)

@@ -20,16 +20,23 @@ typedef enum
 
 /* A slot is how many words below the CFA a register is saved, or one of these. */
 #define RS_SLOT_UNCHANGED 0
-#define RS_SLOT_LOST G_MAXUINT8
+#define RS_SLOT_LOST ((RsFrameSlot) -1)
 
 typedef struct
 {
   gint32 cfa_offset;
   guint8 kind; /* RsRuleKind */
   guint8 cfa_register;
-  guint8 return_slot;
-  guint8 slots[RS_N_CALLEE_SAVED];
+  RsFrameSlot return_slot; /* Unchanged while the link register holds the address. */
+  RsFrameSlot slots[RS_N_CALLEE_SAVED];
 } RsUnwindRule;
+
+/* Whether the frame pointer is saved just below the return address. */
+static inline gboolean
+rs_unwind_rule_has_record (const RsUnwindRule *self)
+{
+  return self->return_slot != RS_SLOT_UNCHANGED && self->slots[0] == self->return_slot + 1;
+}
 
 /* @out_since, which may be NULL, is where in the function the CFA first had that register. */
 RsUnwindRule rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since);

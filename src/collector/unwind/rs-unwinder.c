@@ -1,9 +1,10 @@
 #include "collector/unwind/rs-unwinder.h"
 
-#include "collector/unwind/rs-frame-pointer-recovery.h"
+#include "collector/unwind/rs-code-follower.h"
 #include "collector/unwind/rs-frame-stepper.h"
 #include "collector/unwind/rs-generated-code.h"
 #include "collector/unwind/rs-libunwind-step.h"
+#include "collector/unwind/rs-recovery.h"
 #include "model/profile/rs-placeholders.h"
 #include "symbols/rs-location.h"
 
@@ -17,6 +18,7 @@
 #define MAX_LIBUNWIND_STEPS 16384
 #define MAX_STACK_SWITCHES 64
 #define MAX_ENTRY_CODE 128
+#define MAX_UNSEEN_FRAME (1 << 20)
 #define LEAST_DEEP_FRAMES 256
 #define APPENDED_BITS 7
 
@@ -33,6 +35,7 @@ struct RsUnwinder
   guint capacity;
   RsLibunwindStepper *libunwind_stepper; /* Made when it is first needed. */
   RsGeneratedCode *generated_code;
+  RsCodeFollower *code_follower;
   RsStackMemory memory;
   CachedRule rules[1 << RULE_CACHE_BITS];
 };
@@ -44,8 +47,8 @@ typedef struct
   RsRegisters registers;
   RsWalkFrame frame;
   gboolean after_call;
-  gboolean by_frame_pointer; /* The last step followed the frame pointer. */
-  gboolean may_recover_frame_pointer;
+  gboolean by_frame_pointer; /* The last step had no CFI. With a link register, SP is then a lower bound. */
+  gboolean may_recover;
   guint n_libunwind_steps;
   guint n_stack_switches;
   RsWalkEnd end;
@@ -57,6 +60,7 @@ rs_unwinder_new (void)
   RsUnwinder *self = g_new0 (RsUnwinder, 1);
 
   self->generated_code = rs_generated_code_new ();
+  self->code_follower = rs_code_follower_new ();
   return self;
 }
 
@@ -65,6 +69,7 @@ rs_unwinder_free (RsUnwinder *self)
 {
   g_clear_pointer (&self->libunwind_stepper, rs_libunwind_stepper_free);
   rs_generated_code_free (self->generated_code);
+  rs_code_follower_free (self->code_follower);
   g_free (self->frames);
   g_free (self);
 }
@@ -88,12 +93,12 @@ is_entry_code (RsLocation location)
 
 /* For code whose frame size is known but not its CFI, so that its caller's other registers are lost. */
 static RsUnwindRule
-make_plain_rule (RsRegister cfa_register, int cfa_offset, guint8 frame_pointer_slot)
+make_plain_rule (RsRegister cfa_register, int cfa_offset, RsFrameSlot frame_pointer_slot)
 {
   RsUnwindRule rule = { cfa_offset, RS_RULE_SIMPLE, cfa_register, RETURN_SLOT };
 
-  memset (rule.slots, RS_SLOT_LOST, sizeof rule.slots);
-  rule.slots[0] = frame_pointer_slot;
+  for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
+    rule.slots[i] = i == 0 ? frame_pointer_slot : RS_SLOT_LOST;
   return rule;
 }
 
@@ -103,6 +108,9 @@ make_go_rule (const RsGoFunction *function)
   RsUnwindRule rule = make_plain_rule (
       RS_REGISTER_SP, (int) ((guint) function->frame_size + RS_CALL_PUSH_SIZE), RS_SLOT_LOST);
 
+  /* It saves a link register at the bottom of its frame. */
+  if (RS_CALL_PUSH_SIZE == 0)
+    rule.return_slot = function->frame_size / WORD;
   if (function->is_root)
     rule.kind = RS_RULE_ROOT;
   else if (function->frame_size < 0)
@@ -152,6 +160,29 @@ stop (Walker *walker, RsWalkEnd end)
 static guint trial_walk (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames,
                          gpointer user_data);
 
+static inline void
+add_frame (RsUnwinder *self, RsWalkFrame frame)
+{
+  if (G_UNLIKELY (self->walk.n_frames == self->capacity))
+    {
+      self->capacity = MAX (self->capacity * 2, 256);
+      self->walk.frames = self->frames = g_renew (RsWalkFrame, self->frames, self->capacity);
+    }
+  self->frames[self->walk.n_frames++] = frame;
+}
+
+static RsUnwindRule
+find_rule (RsLocation location, gpointer user_data)
+{
+  return get_rule (user_data, location);
+}
+
+static RsRecovery
+make_recovery (RsUnwinder *self)
+{
+  return (RsRecovery){ &self->memory, self->generated_code, trial_walk, find_rule, self };
+}
+
 /* A frame is complete at a call or a system call. Elsewhere, the function may be in its prologue or epilogue.
  */
 static gboolean
@@ -165,21 +196,23 @@ has_whole_frame (const Walker *walker)
 static gboolean
 recover_cfa_register (Walker *walker, RsUnwindRule rule)
 {
-  RsUnwinder *unwinder = walker->unwinder;
-  RsRecovery recovery = { &unwinder->memory, unwinder->generated_code, trial_walk, unwinder };
+  RsRecovery recovery = make_recovery (walker->unwinder);
   guint64 frame_pointer;
 
-  if (!walker->may_recover_frame_pointer || rule.cfa_register != RS_REGISTER_FP
-      || rule.cfa_offset != RS_FRAME_RECORD_SIZE || !has_whole_frame (walker)
+  if (!walker->may_recover || rule.cfa_register != RS_REGISTER_FP || !rs_unwind_rule_has_record (&rule)
+      || rule.cfa_offset != (gint64) (rule.slots[0] * WORD) || !has_whole_frame (walker)
       || !rs_recover_frame_pointer (&recovery, &walker->frame, &frame_pointer))
     return FALSE;
   rs_registers_set (&walker->registers, RS_REGISTER_FP, frame_pointer);
   return TRUE;
 }
 
+static gboolean step_over_hidden_caller (Walker *walker, guint64 cfa);
+
 static inline gboolean
 step_by_rule (Walker *walker, RsUnwindRule rule)
 {
+  gboolean is_leaf = RS_CALL_PUSH_SIZE == 0 && rule.return_slot == RS_SLOT_UNCHANGED;
   RsStackMemory *memory = &walker->unwinder->memory;
   RsRegisters *registers = &walker->registers;
   guint64 known = RS_REGISTER_BIT (RS_REGISTER_PC) | RS_REGISTER_BIT (RS_REGISTER_SP);
@@ -188,8 +221,11 @@ step_by_rule (Walker *walker, RsUnwindRule rule)
   if (G_UNLIKELY (!rs_registers_has (registers, rule.cfa_register)) && !recover_cfa_register (walker, rule))
     return stop (walker, RS_WALK_UNKNOWN_REGISTER);
   cfa = registers->value[rule.cfa_register] + rule.cfa_offset;
-  if (cfa <= walker->frame.stack_pointer)
+  /* A leaf need not move the stack pointer, but no second one can follow it. */
+  if (is_leaf ? cfa < walker->frame.stack_pointer : cfa <= walker->frame.stack_pointer)
     return stop (walker, RS_WALK_NO_PROGRESS);
+  if (is_leaf && !rs_registers_has (registers, RS_REGISTER_RA))
+    return step_over_hidden_caller (walker, cfa);
 
   for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
     {
@@ -208,8 +244,35 @@ step_by_rule (Walker *walker, RsUnwindRule rule)
   walker->after_call = TRUE;
   registers->known = known;
   registers->value[RS_REGISTER_SP] = cfa;
-  return rs_stack_memory_read (memory, cfa - rule.return_slot * WORD, &registers->value[RS_REGISTER_PC])
-         || stop (walker, RS_WALK_NO_MEMORY);
+  if (is_leaf)
+    registers->value[RS_REGISTER_PC] = registers->value[RS_REGISTER_RA];
+  else if (!rs_stack_memory_read (memory, cfa - rule.return_slot * WORD, &registers->value[RS_REGISTER_PC]))
+    return stop (walker, RS_WALK_NO_MEMORY);
+  registers->value[RS_REGISTER_PC] = rs_strip_code_pointer (registers->value[RS_REGISTER_PC]);
+  return TRUE;
+}
+
+/* For a leaf whose link register is not known. It adds the leaf's frame, and steps from its caller's. */
+static gboolean
+step_over_hidden_caller (Walker *walker, guint64 cfa)
+{
+  RsRecovery recovery = make_recovery (walker->unwinder);
+  RsRecoveredCaller caller;
+
+  if (!walker->may_recover || walker->unwinder->walk.n_frames > 1
+      || !rs_recover_caller (&recovery, walker->frame.location, cfa, &caller))
+    return stop (walker, RS_WALK_UNKNOWN_REGISTER);
+  add_frame (walker->unwinder, walker->frame);
+  walker->frame = (RsWalkFrame){ caller.location, cfa };
+  walker->after_call = TRUE;
+  walker->registers.known = 0;
+  rs_registers_set (&walker->registers, RS_REGISTER_SP, cfa);
+  walker->by_frame_pointer = caller.location.module == NULL;
+  if (walker->by_frame_pointer)
+    caller.rule = make_plain_rule (RS_REGISTER_FP, RS_FRAME_RECORD_SIZE, FRAME_POINTER_SLOT);
+  if (caller.rule.cfa_register == RS_REGISTER_FP)
+    rs_registers_set (&walker->registers, RS_REGISTER_FP, caller.frame_pointer);
+  return step_by_rule (walker, caller.rule);
 }
 
 static gboolean
@@ -237,6 +300,13 @@ step_by_libunwind (Walker *walker, RsRuleKind kind)
                                   &walker->registers, &failure))
     return stop (walker, failure);
   walker->after_call = kind != RS_RULE_SIGNAL;
+  walker->registers.value[RS_REGISTER_PC] = rs_strip_code_pointer (walker->registers.value[RS_REGISTER_PC]);
+  /* Unless the step returned by it, the link register may still be the caller's, as after a system call's
+   * gate. */
+  if (RS_CALL_PUSH_SIZE == 0 && walker->after_call
+      && rs_strip_code_pointer (walker->registers.value[RS_REGISTER_RA])
+             == walker->registers.value[RS_REGISTER_PC])
+    walker->registers.known &= ~RS_REGISTER_BIT (RS_REGISTER_RA);
   if (kind == RS_RULE_TRAMPOLINE)
     {
       /* libunwind takes the CFA for the stack pointer, whatever the CFI says. */
@@ -303,10 +373,8 @@ check_caller (Walker *walker)
 static gboolean
 step_by_frame_pointer (Walker *walker)
 {
-  int frameless_offset =
-      walker->after_call ? -1
-                         : rs_isa_get_frameless_cfa_offset (rs_location_get_code (walker->frame.location));
-  RsUnwindRule rule = { frameless_offset, RS_RULE_SIMPLE, RS_REGISTER_SP, RETURN_SLOT };
+  int frameless_offset = walker->after_call ? -1 : rs_find_frameless_cfa_offset (walker->frame.location);
+  RsUnwindRule rule = { frameless_offset, RS_RULE_SIMPLE, RS_REGISTER_SP, RS_CALL_PUSH_SIZE / WORD };
   guint64 frame_pointer = walker->registers.value[RS_REGISTER_FP];
 
   if (frameless_offset < 0)
@@ -338,6 +406,9 @@ step_over_generated_code (Walker *walker)
   walker->after_call = TRUE;
   if (!stepper->step (stepper, memory, &walker->registers, after_call, &walker->frame.note))
     return stop (walker, RS_WALK_NO_RULE);
+  walker->registers.value[RS_REGISTER_PC] = rs_strip_code_pointer (walker->registers.value[RS_REGISTER_PC]);
+  if (RS_CALL_PUSH_SIZE == 0)
+    walker->registers.known &= ~RS_REGISTER_BIT (RS_REGISTER_RA);
   /* Code that was interrupted may hold its return address in a register, and nothing on the stack. */
   return !after_call || check_progress (walker, FALSE);
 }
@@ -353,6 +424,19 @@ is_sentinel_return (RsLocation return_address)
   return return_address.module != NULL && rs_location_decode_call (return_address, &operand) == RS_CALL_NONE
          && (!rs_module_find_fde (return_address.module, return_address.address, &fde)
              || fde.start == return_address.address);
+}
+
+static gboolean
+step_by_instructions (Walker *walker, RsLocation next)
+{
+  RsUnwindRule rule = rs_code_follower_find_rule (walker->unwinder->code_follower, next, walker->after_call);
+
+  if (rule.kind == RS_RULE_MISSING)
+    return step_by_frame_pointer (walker);
+  if (rule.kind == RS_RULE_ROOT)
+    return stop (walker, RS_WALK_ROOT);
+  walker->by_frame_pointer = FALSE;
+  return step_by_rule (walker, rule) && check_caller (walker);
 }
 
 static gboolean
@@ -372,7 +456,26 @@ step_without_rule (Walker *walker)
     }
   if (next.module == NULL)
     return step_over_generated_code (walker);
-  return step_by_frame_pointer (walker);
+  return rs_code_map_suits (rs_module_get_elf (next.module)) ? step_by_instructions (walker, next)
+                                                             : step_by_frame_pointer (walker);
+}
+
+/* With a link register a frame record may lie anywhere in its frame, so a step by the frame pointer does not
+ * tell where the caller's frame begins. The caller's own record does. */
+static gboolean
+step_from_lower_bound (Walker *walker, RsUnwindRule rule)
+{
+  RsRegisters *registers = &walker->registers;
+  guint64 stack_pointer = registers->value[RS_REGISTER_FP] + rule.slots[0] * WORD - rule.cfa_offset;
+
+  walker->by_frame_pointer = FALSE;
+  if (rule.cfa_register == RS_REGISTER_SP && rs_unwind_rule_has_record (&rule)
+      && rs_registers_has (registers, RS_REGISTER_FP)
+      && stack_pointer - walker->frame.stack_pointer < MAX_UNSEEN_FRAME
+      && stack_pointer % RS_STACK_ALIGNMENT == 0)
+    registers->value[RS_REGISTER_SP] = walker->frame.stack_pointer = stack_pointer;
+  return step_by_rule (walker, rule)
+         && (walker->registers.value[RS_REGISTER_PC] == 0 || check_caller (walker));
 }
 
 static inline gboolean
@@ -382,6 +485,8 @@ step (Walker *walker)
 
   if (G_UNLIKELY (rule.kind == RS_RULE_MISSING))
     return step_without_rule (walker);
+  if (RS_CALL_PUSH_SIZE == 0 && walker->by_frame_pointer && rule.kind == RS_RULE_SIMPLE)
+    return step_from_lower_bound (walker, rule);
   walker->by_frame_pointer = FALSE;
   if (G_LIKELY (rule.kind == RS_RULE_SIMPLE))
     return step_by_rule (walker, rule);
@@ -411,7 +516,7 @@ enter_frame (Walker *walker)
 static guint
 trial_walk (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames, gpointer user_data)
 {
-  Walker walker = { user_data, registers, .after_call = TRUE };
+  Walker walker = { user_data, registers, .after_call = TRUE, .by_frame_pointer = RS_CALL_PUSH_SIZE == 0 };
   guint n_frames = 0;
 
   while (n_frames < max_frames && walker.after_call)
@@ -426,22 +531,11 @@ trial_walk (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames, g
   return n_frames;
 }
 
-static inline void
-add_frame (RsUnwinder *self, RsWalkFrame frame)
-{
-  if (G_UNLIKELY (self->walk.n_frames == self->capacity))
-    {
-      self->capacity = MAX (self->capacity * 2, 256);
-      self->walk.frames = self->frames = g_renew (RsWalkFrame, self->frames, self->capacity);
-    }
-  self->frames[self->walk.n_frames++] = frame;
-}
-
 const RsWalk *
 rs_unwinder_walk (RsUnwinder *self, const RsUnwindInput *input)
 {
-  Walker walker = { self, input->registers, .after_call = input->after_call != FALSE,
-                    .may_recover_frame_pointer = TRUE, .end = RS_WALK_NO_MEMORY };
+  Walker walker = { self, input->registers, .after_call = input->after_call != FALSE, .may_recover = TRUE,
+                    .end = RS_WALK_NO_MEMORY };
   gboolean goes_on = TRUE;
 
   rs_stack_memory_reset (&self->memory, input);

@@ -89,9 +89,9 @@ replace_file (const char *path, int from, size_t size)
   fd = mkostemp (temporary, O_CLOEXEC);
   error = fd < 0 ? errno : copy_file (fd, from, size);
   if (error == 0)
-    error = -rs_syscall (SYS_rename, temporary, path);
+    error = -rs_syscall (SYS_renameat, AT_FDCWD, temporary, AT_FDCWD, path);
   if (fd >= 0 && error != 0)
-    rs_syscall (SYS_unlink, temporary);
+    rs_path_syscall (unlink, temporary);
   if (fd >= 0)
     rs_syscall (SYS_close, fd);
   free (temporary);

@@ -1,5 +1,5 @@
 recorder_sources += files(
-  'rs-x86-64-gate.S',
-  'rs-x86-64-stubs.c',
-  'rs-x86-64-trampoline.S',
+  'rs-' + processor + '-gate.S',
+  'rs-' + processor + '-stubs.c',
+  'rs-' + processor + '-trampoline.S',
 )

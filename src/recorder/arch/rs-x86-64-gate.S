@@ -1,6 +1,6 @@
 /* Makes a trapped system call on the program's own stack and with its own signal mask, so that the kernel
  * treats it as it would have. rs-syscall-gate.h undoes this code at any instruction, by its labels. */
-#include "recorder/arch/rs-syscall-gate.h"
+#include "recorder/arch/rs-syscall-gate-x86-64.h"
 
 #include <sys/syscall.h>
 
@@ -60,7 +60,7 @@ label rs_gate_saved
 	cmp $RS_SLOW_SYSCALL_TICKS, %rdx
 	jb 1f
 	go_to_handler
-label rs_gate_is_slow
+label rs_gate_at_handler
 1:	mov SUM(%rsp), %rcx
 	lock add %rdx, (%rcx)
 label rs_gate_timed

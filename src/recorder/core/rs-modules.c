@@ -187,7 +187,7 @@ find_path (const struct dl_phdr_info *module, const RsModuleRecord *record, char
   if (exec_path != NULL)
     return rs_text_append_bounded (path, exec_path, RS_MAX_PATH) - path;
   if (flags & RS_MODULE_EXECUTABLE)
-    length = rs_syscall (SYS_readlink, "/proc/self/exe", path, RS_MAX_PATH);
+    length = rs_path_syscall (readlink, "/proc/self/exe", path, RS_MAX_PATH);
   else if (module->dlpi_name[0] != '/' && !(flags & RS_MODULE_VDSO)
            && (length = rs_syscall (SYS_getcwd, path, RS_MAX_PATH)) > 0)
     path[length - 1] = '/';

@@ -4,6 +4,7 @@
  * where the kernel would have put it. */
 #include "recorder/core/rs-signals.h"
 
+#include "recorder/arch/rs-syscall-gate.h"
 #include "recorder/core/rs-go.h"
 #include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-real.h"
@@ -16,12 +17,6 @@
 
 #define SS_AUTODISARM (1U << 31)
 
-enum
-{
-  KERNEL_MINSIGSTKSZ = 2048,
-  MAX_SIGNAL_FRAME = 16 << 10,
-};
-
 static bool installed;
 static void *restorer;
 /* What the program set, for each signal that has one of our handlers in the kernel. */
@@ -29,14 +24,14 @@ static RsKernelAction program_actions[NSIG];
 /* The signals whose actions block the sample signal, although the kernel's do not. */
 static _Atomic uint64_t actions_with_hidden_mask;
 
-/* libc reveals it in any action that it has set. */
+/* Where libc brings its own, it reveals it in any action that it has set. */
 void *
 rs_signals_get_restorer (void)
 {
   RsKernelAction original = { 0 }, probe = { 0 };
   struct sigaction action;
 
-  if (restorer != NULL)
+  if (restorer != NULL || (restorer = rs_find_kernel_restorer ()) != NULL)
     return restorer;
   rs_kernel_sigaction (SIGTRAP, NULL, &original);
   RS_REAL (sigaction) (SIGTRAP, NULL, &action);
@@ -102,18 +97,18 @@ rs_signals_take_stack_on_return (RsThreadState *thread, ucontext_t *context)
 uintptr_t
 rs_signals_find_interrupted_sp (RsStackBounds stack, uintptr_t sp)
 {
-  uintptr_t lowest = stack.high - sp > MAX_SIGNAL_FRAME ? stack.high - MAX_SIGNAL_FRAME : sp;
+  uintptr_t lowest = stack.high - sp > RS_MAX_SIGNAL_FRAME ? stack.high - RS_MAX_SIGNAL_FRAME : sp;
   uintptr_t readable = stack.high;
 
-  for (uintptr_t at = (stack.high - sizeof (ucontext_t)) & ~(uintptr_t) 7;
+  for (uintptr_t at = (stack.high - sizeof (ucontext_t) - RS_SIGNAL_CONTEXT_START) & ~(uintptr_t) 7;
        at + 8 >= lowest && at >= stack.low; at -= 8)
     {
-      const ucontext_t *context = (const ucontext_t *) (at + sizeof (void *));
+      const ucontext_t *context = (const ucontext_t *) (at + RS_SIGNAL_CONTEXT_START);
 
       if (at < readable && rs_measure_readable (at, readable - at) < readable - at)
         return 0;
       readable = at & -(uintptr_t) RS_PAGE_SIZE;
-      if (rs_calls_read_return (at) == (uintptr_t) restorer && rs_signal_frame_is_plausible (context))
+      if (rs_signal_frame_is_plausible (context, rs_calls_read_return (at) == (uintptr_t) restorer))
         return rs_context_sp (context);
     }
   return 0;
@@ -128,7 +123,7 @@ check_signal_stack (const stack_t *wanted, bool in_use)
     return EPERM;
   if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK)
     return EINVAL;
-  return mode != SS_DISABLE && wanted->ss_size < KERNEL_MINSIGSTKSZ ? ENOMEM : 0;
+  return mode != SS_DISABLE && wanted->ss_size < RS_LEAST_SIGNAL_STACK ? ENOMEM : 0;
 }
 
 RS_EXPORT int
@@ -213,7 +208,8 @@ rs_signals_enter_handler (RsSignalHandler handler, bool on_stack, int number, si
   uintptr_t top = rs_current_thread != NULL ? find_program_stack (rs_current_thread, on_stack, context) : 0;
 
   if (top != 0)
-    rs_signal_frame_move_and_enter (top, handler, number, info, context);
+    rs_signal_frame_move_and_enter (top, rs_dispatch_selector ? RS_GATE_HANDLER_CALLER : NULL, handler,
+                                    restorer, number, info, context);
   handler (number, info, context);
 }
 
@@ -221,9 +217,10 @@ static void
 on_program_signal (int number, siginfo_t *info, void *context)
 {
   RsSignalHandler handler = program_actions[number].handler;
+  const char *caller = (const char *) rs_strip_code_pointer ((uintptr_t) __builtin_return_address (0));
 
   /* A handler that chains to this one needs it to return. */
-  if (__builtin_return_address (0) == restorer)
+  if (caller == restorer || caller == RS_GATE_HANDLER_RETURN)
     rs_signals_enter_handler (handler, true, number, info, context);
   else
     handler (number, info, context);

@@ -402,7 +402,7 @@ enter_thread (RsThreadState *self, uintptr_t frame)
   size_t size = self->stack.high;
 
   self->stack.high = frame + START_FRAMES_SIZE < descriptor ? frame + START_FRAMES_SIZE : descriptor;
-  self->stack.low = descriptor + RS_PAGE_SIZE - size;
+  self->stack.low = descriptor + RS_MIN_PAGE_SIZE - size;
   rs_mask_exempts_sample_signal = self->start_mask_exempts_sample_signal;
   take_over (self);
   rs_mask_hide ();

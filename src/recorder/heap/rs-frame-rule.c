@@ -1,9 +1,8 @@
 #include "recorder/heap/rs-frame-rule.h"
 
-#include "recorder/protocol/rs-arch.h"
-
 #include <dlfcn.h>
 #include <stdbool.h>
+#include <sys/param.h>
 
 #pragma weak _dl_find_object
 
@@ -20,12 +19,15 @@ enum
   CFA_ADVANCE_LOC1 = 0x02,
   CFA_ADVANCE_LOC2 = 0x03,
   CFA_ADVANCE_LOC4 = 0x04,
+  CFA_OFFSET_EXTENDED = 0x05,
+  CFA_RESTORE_EXTENDED = 0x06,
   CFA_UNDEFINED = 0x07,
   CFA_REMEMBER_STATE = 0x0a,
   CFA_RESTORE_STATE = 0x0b,
   CFA_DEF_CFA = 0x0c,
   CFA_DEF_CFA_REGISTER = 0x0d,
   CFA_DEF_CFA_OFFSET = 0x0e,
+  CFA_AARCH64_NEGATE_RA_STATE = 0x2d,
   CFA_GNU_ARGS_SIZE = 0x2e,
   /* These have an operand in their low bits. */
   CFA_ADVANCE_LOC = 0x40,
@@ -37,7 +39,7 @@ enum
 {
   WORD = sizeof (uintptr_t),
   MAX_REMEMBERED = 4,
-  MAX_OFFSET = UINT32_MAX >> RS_FRAME_OFFSET_SHIFT,
+  NOT_SAVED = INT32_MAX,
 };
 
 /* Past its end it reads zeros. */
@@ -132,8 +134,8 @@ read_cie (Reader *cie)
 
   while (is_usual && (letter = read_fixed (cie, 1)) != '\0')
     last_letter = letter;
-  if (last_letter != 'R' || read_uleb (cie) != 1 || read_fixed (cie, 1) != (-WORD & 0x7f)
-      || read_fixed (cie, 1) != RS_SAMPLE_PC)
+  if (last_letter != 'R' || read_uleb (cie) != RS_CODE_ALIGNMENT || read_fixed (cie, 1) != (-WORD & 0x7f)
+      || read_fixed (cie, 1) != RS_SAMPLE_RA)
     return false;
   skip_block (cie);
   encoding = cie->at[-1] & ~POINTER_PCREL;
@@ -145,7 +147,7 @@ set_slot (Row *row, uint64_t number, uint64_t slot)
 {
   if (number == RS_SAMPLE_FP)
     row->frame_pointer_slot = slot;
-  else if (number == RS_SAMPLE_PC)
+  else if (number == RS_SAMPLE_RA)
     row->return_slot = slot;
 }
 
@@ -155,24 +157,30 @@ run_instruction (Interpreter *self, Reader *program, uint32_t opcode)
   switch (opcode < CFA_ADVANCE_LOC ? opcode : opcode & CFA_RESTORE)
     {
     case CFA_NOP:
+    case CFA_AARCH64_NEGATE_RA_STATE:
       return true;
     case CFA_ADVANCE_LOC:
-      self->location += opcode & ~CFA_RESTORE;
+      self->location += (uintptr_t) (opcode & ~CFA_RESTORE) * RS_CODE_ALIGNMENT;
       return true;
     case CFA_ADVANCE_LOC1:
     case CFA_ADVANCE_LOC2:
     case CFA_ADVANCE_LOC4:
-      self->location += read_fixed (program, 1U << (opcode - CFA_ADVANCE_LOC1));
+      self->location +=
+          (uintptr_t) read_fixed (program, 1U << (opcode - CFA_ADVANCE_LOC1)) * RS_CODE_ALIGNMENT;
       return true;
     case CFA_OFFSET:
       set_slot (&self->row, opcode & ~CFA_RESTORE, read_uleb (program));
       return (opcode & ~CFA_RESTORE) != RS_SAMPLE_SP;
     case CFA_RESTORE:
-      set_slot (&self->row, opcode & ~CFA_RESTORE, 0);
-      return (opcode & ~CFA_RESTORE) != RS_SAMPLE_PC;
+      set_slot (&self->row, opcode & ~CFA_RESTORE, (opcode & ~CFA_RESTORE) == RS_SAMPLE_RA ? NOT_SAVED : 0);
+      return true;
+    case CFA_OFFSET_EXTENDED: /* These two are for vector registers. */
+      return read_uleb (program) >= RS_SAMPLE_N_REGISTERS && read_uleb (program) != 0;
+    case CFA_RESTORE_EXTENDED:
+      return read_uleb (program) >= RS_SAMPLE_N_REGISTERS;
     case CFA_UNDEFINED:
       self->row.return_slot = 0;
-      return read_uleb (program) == RS_SAMPLE_PC;
+      return read_uleb (program) == RS_SAMPLE_RA;
     case CFA_DEF_CFA:
       self->row.top_register = read_uleb (program);
       self->row.top_offset = read_uleb (program);
@@ -209,22 +217,28 @@ run (Interpreter *self, Reader program)
 static RsFrameRule
 reduce (const Row *row)
 {
-  uint64_t saved = row->frame_pointer_slot * WORD;
+  uint64_t saved = (RS_CALL_PUSH_SIZE > 0 ? row->frame_pointer_slot : row->return_slot + 1) * WORD;
+  RsFrameRule rule =
+      row->top_offset / RS_FRAME_OFFSET_UNIT << RS_FRAME_OFFSET_SHIFT | saved
+      | (RS_CALL_PUSH_SIZE == 0 && row->frame_pointer_slot != 0 ? RS_FRAME_HAS_RECORD : 0)
+      | (row->top_register == RS_SAMPLE_SP ? RS_FRAME_ABOVE_STACK_POINTER : RS_FRAME_ABOVE_FRAME_POINTER);
 
   if (row->return_slot == 0)
     return RS_FRAME_ROOT;
-  if (row->return_slot != 1 || row->top_offset < WORD || row->top_offset > MAX_OFFSET
-      || saved > RS_FRAME_SAVED_MASK || saved > row->top_offset
+  /* The rule must give back all that went into it. */
+  if (saved > RS_FRAME_SAVED_MASK || rs_frame_rule_get_offset (rule) != row->top_offset
+      || rs_frame_rule_get_return (rule) != row->return_slot * WORD
+      || rs_frame_rule_get_saved (rule) != row->frame_pointer_slot * WORD
+      || MAX (row->return_slot, row->frame_pointer_slot) * WORD > row->top_offset
       || (row->top_register != RS_SAMPLE_SP && row->top_register != RS_SAMPLE_FP))
     return RS_FRAME_UNKNOWN;
-  return row->top_offset << RS_FRAME_OFFSET_SHIFT | saved
-         | (row->top_register == RS_SAMPLE_SP ? RS_FRAME_ABOVE_STACK_POINTER : RS_FRAME_ABOVE_FRAME_POINTER);
+  return rule;
 }
 
 RsFrameRule
 rs_frame_rule_find (uintptr_t address)
 {
-  Interpreter interpreter = { .target = address, .row.return_slot = UINT64_MAX };
+  Interpreter interpreter = { .target = address, .row.return_slot = NOT_SAVED };
   struct dl_find_object module;
   const uint8_t *start;
   Reader fde, cie;

@@ -2,25 +2,29 @@
  * compilers write for ordinary functions are understood. */
 #pragma once
 
-#include <stdint.h>
+#include "recorder/protocol/rs-arch.h"
 
 typedef enum
 {
   RS_FRAME_UNKNOWN,
   RS_FRAME_ROOT,
-  /* Where the frame's top is. The return address lies just below that. */
+  /* Where the frame's top is. */
   RS_FRAME_ABOVE_STACK_POINTER,
   RS_FRAME_ABOVE_FRAME_POINTER,
 } RsFrameKind;
 
-/* From the lowest bit up: the kind, where the frame pointer is saved, and the offset of the top. */
+/* From the lowest bit up: the kind, where the frame pointer is saved, and the offset of the top. With a link
+ * register the middle part is the place of the frame record, after a bit that says whether it has the frame
+ * pointer. */
 typedef uint32_t RsFrameRule;
 
 enum
 {
   RS_FRAME_KIND_MASK = 3,
-  RS_FRAME_SAVED_MASK = 0xf8,
-  RS_FRAME_OFFSET_SHIFT = 8,
+  RS_FRAME_HAS_RECORD = 4,
+  RS_FRAME_SAVED_MASK = RS_CALL_PUSH_SIZE > 0 ? 0xf8 : 0x1fff8,
+  RS_FRAME_OFFSET_SHIFT = RS_CALL_PUSH_SIZE > 0 ? 8 : 17,
+  RS_FRAME_OFFSET_UNIT = RS_CALL_PUSH_SIZE > 0 ? 1 : 8,
 };
 
 static inline RsFrameKind
@@ -33,7 +37,7 @@ rs_frame_rule_get_kind (RsFrameRule rule)
 static inline uint32_t
 rs_frame_rule_get_offset (RsFrameRule rule)
 {
-  return rule >> RS_FRAME_OFFSET_SHIFT;
+  return (rule >> RS_FRAME_OFFSET_SHIFT) * RS_FRAME_OFFSET_UNIT;
 }
 
 /* How far below the top the caller's frame pointer is, or 0 if it is still in its register. It is no more
@@ -41,7 +45,14 @@ rs_frame_rule_get_offset (RsFrameRule rule)
 static inline uint32_t
 rs_frame_rule_get_saved (RsFrameRule rule)
 {
-  return rule & RS_FRAME_SAVED_MASK;
+  return RS_CALL_PUSH_SIZE > 0 || (rule & RS_FRAME_HAS_RECORD) ? rule & RS_FRAME_SAVED_MASK : 0;
+}
+
+/* How far below the top the return address is. */
+static inline uint32_t
+rs_frame_rule_get_return (RsFrameRule rule)
+{
+  return RS_CALL_PUSH_SIZE > 0 ? RS_CALL_PUSH_SIZE : (rule & RS_FRAME_SAVED_MASK) - sizeof (uintptr_t);
 }
 
 /* The code at @address must stay loaded meanwhile. Before glibc 2.35 no rule is known. */

@@ -14,7 +14,7 @@
 
 enum
 {
-  DETOURS_SIZE = 4 * RS_PAGE_SIZE,
+  DETOURS_SIZE = 4 * RS_MIN_PAGE_SIZE,
   SEARCH_STEP = 1 << 20,
   /* Anything shorter is a jump to another entry point, perhaps after a landing pad. */
   MIN_FUNCTION_SIZE = 4 + RS_JUMP_SIZE,
@@ -214,7 +214,8 @@ patch (const struct dl_phdr_info *module, const EntryPoints *points)
     }
   for (size_t i = 0; i < n_detours; i++)
     rs_detour_apply (&detours[i]);
-  rs_syscall (SYS_mprotect, start, size, PROT_READ | PROT_EXEC);
+  rs_syscall (SYS_mprotect, start, size,
+              rs_code_protection (module->dlpi_phdr, module->dlpi_phnum, module->dlpi_addr));
 }
 
 /* NULL if it cannot be read. */

@@ -65,7 +65,7 @@ open_chain (const RsChainRecipe *recipe, Chain *out_chain)
   uintptr_t state;
 
   /* The recipe may be another language's. */
-  if (get_running_state == NULL || recipe->interpreters_address - (uintptr_t) _PyRuntime >= RS_PAGE_SIZE)
+  if (get_running_state == NULL || recipe->interpreters_address - (uintptr_t) _PyRuntime >= RS_MIN_PAGE_SIZE)
     return false;
   state = (uintptr_t) PyGILState_GetThisThreadState ();
   if (state != 0 && state != (uintptr_t) get_running_state ())

@@ -54,7 +54,7 @@ on_realloc (void *context, void *address, size_t size)
 static inline bool
 may_be_code (const void *const *block)
 {
-  return (uintptr_t) block % RS_PAGE_SIZE >= RS_PAGE_SIZE - type_word * sizeof *block
+  return (uintptr_t) block % RS_MIN_PAGE_SIZE >= RS_MIN_PAGE_SIZE - type_word * sizeof *block
          || block[type_word] == PyCode_Type;
 }
 

@@ -56,13 +56,32 @@ get_rule (uintptr_t return_address)
                                                                            : learn_rule (return_address);
 }
 
+/* Where the stack of @frame's caller begins, or 0. With a link register a record may lie anywhere in its
+ * frame. The rule of its function tells, which is found by the return address in the record before. */
+static inline uintptr_t
+find_top (const RsFrameRecord *frame)
+{
+  const RsFrameRecord *inner;
+  RsFrameRule rule;
+
+  if (RS_CALL_PUSH_SIZE > 0)
+    return (uintptr_t) (frame + 1);
+  for (inner = __builtin_frame_address (0); inner->frame_pointer != (uintptr_t) frame;
+       inner = (const RsFrameRecord *) inner->frame_pointer)
+    if (inner->frame_pointer <= (uintptr_t) inner || inner->frame_pointer > (uintptr_t) frame)
+      return 0;
+  rule = get_rule (rs_strip_code_pointer (inner->return_address));
+  return rs_frame_rule_get_saved (rule) != 0 ? (uintptr_t) frame + rs_frame_rule_get_saved (rule) : 0;
+}
+
 static inline bool
 begin (Cursor *cursor, const RsHeapView *view, const RsFrameRecord *frame)
 {
   if (view->generation != atomic_load_explicit (&rules_generation, memory_order_relaxed))
     forget_rules (view->generation);
-  *cursor = (Cursor){ frame->return_address, (uintptr_t) (frame + 1), frame->frame_pointer };
-  return rs_stack_contains (view->stack, (uintptr_t) frame);
+  *cursor = (Cursor){ rs_strip_code_pointer (frame->return_address), find_top (frame), frame->frame_pointer };
+  return rs_stack_contains (view->stack, (uintptr_t) frame)
+         && (RS_CALL_PUSH_SIZE > 0 || cursor->stack_pointer != 0);
 }
 
 /* Moves to the caller's frame, if there is one and it lies below @limit. */
@@ -83,7 +102,8 @@ step (Cursor *cursor, uintptr_t limit)
     return false;
   saved = top - rs_frame_rule_get_saved (rule);
   cursor->frame_pointer = saved != top ? *(const uintptr_t *) saved : cursor->frame_pointer;
-  cursor->return_address = ((const uintptr_t *) top)[-1];
+  cursor->return_address =
+      rs_strip_code_pointer (*(const uintptr_t *) (top - rs_frame_rule_get_return (rule)));
   cursor->stack_pointer = top;
   return true;
 }

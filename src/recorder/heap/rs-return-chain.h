@@ -5,7 +5,7 @@
 
 #include "recorder/api/rs-api-heap.h"
 
-/* What a function that keeps a frame pointer has at that address. Its caller's stack begins above. */
+/* What a function that keeps a frame pointer has at that address. Its return address may be signed. */
 typedef struct
 {
   uintptr_t frame_pointer, return_address;

@@ -394,7 +394,11 @@ ringside_enter_ (RingsideName name, const char *text)
 
   if (RINGSIDE_HAS_FLAG_ (4) || __builtin_expect (!scopes, 0))
     return ringside_scope_enter (name, text);
+#ifdef __aarch64__
+  __asm__ volatile ("mov %w0, wsp" : "=r" (stack_pointer));
+#else
   __asm__ volatile ("mov {%%esp, %0|%0, esp}" : "=r" (stack_pointer));
+#endif
   return ringside_push_ (scopes, name, stack_pointer, text);
 }
 

@@ -45,7 +45,7 @@ is_executable (const char *path)
   struct stat status = { 0 };
 
   return rs_syscall (SYS_newfstatat, AT_FDCWD, path, &status, 0) == 0 && S_ISREG (status.st_mode)
-         && rs_syscall (SYS_access, path, X_OK) == 0;
+         && rs_path_syscall (access, path, X_OK) == 0;
 }
 
 /* Finds the file that libc is about to find. Not inlined, to give its buffer back. */
@@ -179,7 +179,7 @@ static bool
 may_succeed (const Launch *launch)
 {
   return launch->searches_path || launch->directory_fd != AT_FDCWD
-         || rs_syscall (SYS_access, launch->path, F_OK) != -ENOENT;
+         || rs_path_syscall (access, launch->path, F_OK) != -ENOENT;
 }
 
 static int

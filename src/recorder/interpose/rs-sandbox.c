@@ -17,7 +17,7 @@
 
 /* All that the library makes unasked; tests/recorder/test-library.py compares this with the source. */
 static const uint16_t own_calls[] = {
-  SYS_access,
+  RS_SYS_access,
   SYS_capget,
   SYS_clock_gettime,
   SYS_close,
@@ -51,7 +51,7 @@ static const uint16_t own_calls[] = {
   SYS_prlimit64,
   SYS_process_vm_readv,
   SYS_process_vm_writev,
-  SYS_readlink,
+  RS_SYS_readlink,
   SYS_rt_sigaction,
   SYS_rt_sigprocmask,
   SYS_rt_sigqueueinfo,

@@ -25,7 +25,7 @@ enum
 typedef struct
 {
   uint64_t address, size;
-  uint8_t bytes[RS_PAGE_SIZE + MAX_FRAME_SIZE];
+  uint8_t bytes[RS_MIN_PAGE_SIZE + MAX_FRAME_SIZE];
 } Window;
 
 /* It lies at the end of the room, since the caller may have little stack. */
@@ -206,9 +206,10 @@ peek_frame (Copier *self, uint64_t address, size_t size)
       return window->bytes + (address - window->address);
 
   window = &self->scratch->windows[self->next_window++ % N_WINDOWS];
-  window->address = address - address % RS_PAGE_SIZE;
-  window->size = read_bytes (self, window->bytes, window->address, address % RS_PAGE_SIZE + size);
-  return window->size == address % RS_PAGE_SIZE + size ? window->bytes + address % RS_PAGE_SIZE : NULL;
+  window->address = address - address % RS_MIN_PAGE_SIZE;
+  window->size = read_bytes (self, window->bytes, window->address, address % RS_MIN_PAGE_SIZE + size);
+  return window->size == address % RS_MIN_PAGE_SIZE + size ? window->bytes + address % RS_MIN_PAGE_SIZE
+                                                           : NULL;
 }
 
 /* Until the codes are listed, each frame has the address of its own after it. */

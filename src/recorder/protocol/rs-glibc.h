@@ -48,29 +48,33 @@ rs_glibc_rwlock_writer (const pthread_rwlock_t *lock)
 }
 
 /* A join waits on a member of the thread's struct pthread: on its tid, or since 2.43 on one further in. This
- * is the memory that ends with that member's cache line. */
+ * is the memory that ends with the cache line after that member's. */
 typedef struct
 {
-  uint64_t words[256];
+  uint64_t words[264];
 } RsGlibcJoinMemory;
-
-#define RS_GLIBC_THREAD_ALIGNMENT 64
 
 static inline uint64_t
 rs_glibc_join_memory_address (uint64_t futex)
 {
-  return (futex | (RS_GLIBC_THREAD_ALIGNMENT - 1)) + 1 - sizeof (RsGlibcJoinMemory);
+  return (futex | 63) + 1 + 64 - sizeof (RsGlibcJoinMemory);
 }
 
-/* The struct is known by its first and third words, which point to itself. */
+/* The struct at @address is known by two words that point into it. @words is a copy of it. */
+static inline bool
+rs_glibc_is_thread (const uint64_t *words, uint64_t address)
+{
+  return words[RS_PTHREAD_FIRST_LINK_OFFSET / 8] == address + RS_PTHREAD_LINKED_OFFSET
+         && words[RS_PTHREAD_SECOND_LINK_OFFSET / 8] == address + RS_PTHREAD_LINKED_OFFSET;
+}
+
 static inline pid_t
 rs_glibc_joined_thread (const RsGlibcJoinMemory *memory, uint64_t futex)
 {
   uint64_t start = rs_glibc_join_memory_address (futex);
 
-  for (size_t offset = 0; offset + RS_PTHREAD_TID_OFFSET < sizeof *memory;
-       offset += RS_GLIBC_THREAD_ALIGNMENT)
-    if (memory->words[offset / 8] == start + offset && memory->words[offset / 8 + 2] == start + offset)
+  for (size_t offset = 0; start + offset + RS_PTHREAD_TID_OFFSET <= futex; offset += RS_PTHREAD_ALIGNMENT)
+    if (rs_glibc_is_thread (memory->words + offset / 8, start + offset))
       return (pid_t) memory->words[(offset + RS_PTHREAD_TID_OFFSET) / 8];
   return 0;
 }
@@ -160,7 +164,7 @@ typedef struct
   int (*close) (FILE *stream);
 } RsGlibcStreamCalls;
 
-/* A thread's stack lies just below this, with its thread-local variables at the top. */
+/* A thread's stack lies just below this, on x86-64 with its thread-local variables at the top. */
 static inline uintptr_t
 rs_glibc_thread_stack_end (pthread_t thread)
 {

@@ -32,7 +32,7 @@ typedef struct RsFetch
 typedef struct
 {
   uint64_t address, size;
-  uint8_t bytes[RS_PAGE_SIZE + RS_SITE_MAX_FRAME_SIZE];
+  uint8_t bytes[RS_MIN_PAGE_SIZE + RS_SITE_MAX_FRAME_SIZE];
 } Window;
 
 typedef struct RsSiteScratch
@@ -123,7 +123,8 @@ rs_site_copier_peek (RsSiteCopier *self, uint64_t address, size_t size)
   uint32_t mask = self->max_sites * FETCH_SLOTS_PER_SITE - 1, slot = hash (address);
   Fetch *fetch;
 
-  if (address < RS_PAGE_SIZE || address >> RS_ADDRESS_BITS != 0 || size == 0 || size > RS_SITE_MAX_TEXT_SIZE)
+  if (address < RS_MIN_PAGE_SIZE || address >> RS_ADDRESS_BITS != 0 || size == 0
+      || size > RS_SITE_MAX_TEXT_SIZE)
     return (RsFetched){ 0 };
   do
     fetch = &self->fetch_table[slot++ & mask];
@@ -182,9 +183,9 @@ rs_site_copier_read_frame (RsSiteCopier *self, uint64_t address, size_t size, Rs
     return (RsFetched){ 0 };
   if (!contains ((RsFetched){ window->address, NULL, window->size }, address, size))
     {
-      uint64_t start = direction == RS_TOWARDS_LOWER ? address & -(uint64_t) RS_PAGE_SIZE : address;
-      uint64_t end =
-          direction == RS_TOWARDS_LOWER ? address + size : ((address + size - 1) | (RS_PAGE_SIZE - 1)) + 1;
+      uint64_t start = direction == RS_TOWARDS_LOWER ? address & -(uint64_t) RS_MIN_PAGE_SIZE : address;
+      uint64_t end = direction == RS_TOWARDS_LOWER ? address + size
+                                                   : ((address + size - 1) | (RS_MIN_PAGE_SIZE - 1)) + 1;
 
       window->address = start;
       window->size = rs_chain_read (self->thread, (struct iovec){ window->bytes, end - start },

@@ -5,4 +5,5 @@ recorder_sources += files(
   'rs-dispatch.c',
   'rs-slow-syscalls.c',
   'rs-tally.c',
+  'rs-traps-' + processor + '.c',
 )

@@ -1,4 +1,4 @@
-/* New threads and processes. The kernel traps nothing in them until they ask, so each comes to the handler
+/* New threads and processes. Each comes to the handler
  * before its first instruction. It finds what it needs in its thread-local variables. */
 #include "recorder/syscalls/rs-dispatch-private.h"
 
@@ -17,7 +17,7 @@ typedef struct
 
 static __thread Birth births[MAX_DEPTH];
 static __thread uint8_t n_births;
-/* For the gate: what the child is to install for SIGSYS, or NULL. */
+/* For the gate: what the child is to install for the trap signal, or NULL. */
 __thread const RsKernelAction *rs_dispatch_action_for_child;
 
 /* @variable is one of the calling thread's. */
@@ -30,26 +30,23 @@ find_in_thread (void *variable, uintptr_t thread_pointer)
 static struct clone_args
 read_request (const RsCall *call)
 {
-  struct clone_args request = { 0 };
+  struct clone_args request = { .flags = rs_call_get_clone_flags (call),
+                                .tls = call->arguments[RS_CLONE_TLS_ARGUMENT] };
 
-  if (call->number == SYS_vfork)
-    request.flags = CLONE_VM | CLONE_VFORK;
-  else if (call->number == SYS_clone)
-    request = (struct clone_args){ .flags = (uint32_t) call->arguments[0], .tls = call->arguments[4] };
-  else if (call->number == SYS_clone3)
+  if (call->number == SYS_clone3)
     rs_read_own_stack (&request, call->arguments[0], CLONE_ARGS_SIZE_VER0);
   return request;
 }
 
-/* libc's record of a thread points to itself in its first and third words. */
+/* libc's record of a thread lies at a fixed distance from the thread pointer. */
 static bool
 is_thread_of_libc (const struct clone_args *request)
 {
-  uint64_t words[3];
+  uint64_t words[RS_PTHREAD_SECOND_LINK_OFFSET / 8 + 1];
+  uintptr_t record = (uintptr_t) find_in_thread ((void *) pthread_self (), request->tls);
 
-  return (request->flags & CLONE_THREAD)
-         && rs_read_own_stack (words, request->tls, sizeof words) == sizeof words && words[0] == request->tls
-         && words[2] == request->tls;
+  return (request->flags & CLONE_THREAD) && rs_read_own_stack (words, record, sizeof words) == sizeof words
+         && rs_glibc_is_thread (words, record);
 }
 
 /* The child needs thread-local variables that nobody else uses meanwhile, and its own actions if it has its
@@ -110,7 +107,7 @@ start_child (const Birth *birth, ucontext_t *context)
   else
     {
       rs_tally_claim (birth->parent.tid);
-      if (!rs_dispatch_enable ())
+      if (!rs_traps_enable ())
         rs_dispatch_stop (RS_UNCOUNTED_SANDBOX, context);
     }
 }
@@ -136,6 +133,8 @@ rs_dispatch_end_birth (ucontext_t *context)
                           birth->number, result };
 
       n_births--;
+      if (rs_dispatch_childs_reason != RS_UNCOUNTED_NONE)
+        rs_tally_set_uncounted (rs_dispatch_childs_reason);
       rs_dispatch_settle (debt, context);
     }
 }

@@ -1,6 +1,6 @@
-/* Counting system calls. With syscall user dispatch the kernel raises SIGSYS in place of any call from
- * outside this library, so the library's own are never counted. The handler sends the thread through the gate
- * (rs-syscall-gate.h), which makes the call and times it. */
+/* Counting system calls. A signal comes in place of any call from outside this library, so the library's own
+ * are never counted. The handler sends the thread through the gate (rs-syscall-gate.h), which makes the call
+ * and times it. */
 #pragma once
 
 #include "recorder/arch/rs-syscall-gate.h"
@@ -8,7 +8,7 @@
 #include "recorder/core/rs-signal-mask.h"
 #include "recorder/protocol/rs-glibc.h"
 
-#define RS_SIGSYS_BIT RS_SIGNAL_BIT (SIGSYS)
+#define RS_TRAP_BIT RS_SIGNAL_BIT (RS_TRAP_SIGNAL)
 
 /* A child of vfork has its parent's thread-local variables, so the parent sets this aside meanwhile. */
 typedef struct
@@ -18,11 +18,15 @@ typedef struct
   int tid;
   uint8_t vfork_depth;
   bool is_trapped;    /* By us. Once we have stopped, the program may use the mechanism itself. */
-  bool blocks_sigsys; /* As the program believes. A call with it blocked in earnest would be fatal. */
+  bool blocks_traps;  /* As the program believes. A call with it blocked in earnest would be fatal. */
   bool is_in_library; /* Its calls through libc are ours. */
 } RsDispatchTask;
 
 extern __thread RsDispatchTask rs_dispatch_task;
+
+/* The library's code lies between its header and this variable. */
+extern __attribute__ ((visibility ("hidden"))) const char __ehdr_start[];
+#define RS_OWN_CODE_SIZE ((uintptr_t) &rs_dispatch_selector - (uintptr_t) __ehdr_start)
 
 static inline uint64_t *
 rs_context_mask (ucontext_t *context)
@@ -34,13 +38,28 @@ rs_context_mask (ucontext_t *context)
 
 extern bool rs_dispatch_has_threads;
 
+/* Why a child of vfork has ended the counting for its parent too. */
+extern RsUncountedReason rs_dispatch_childs_reason;
+
 bool rs_dispatch_is_own_code (const char *address);
-/* For the calling thread. */
-bool rs_dispatch_enable (void);
 /* For good, in the whole process. @context is that of the handler from which it is called. */
 void rs_dispatch_stop (RsUncountedReason reason, ucontext_t *context);
 /* Counts a call that a gate has not. @context is the program's, at the call. */
 void rs_dispatch_settle (RsGateDebt debt, const ucontext_t *context);
+
+/* ---- rs-traps-*.c: what turns a call into that signal ---- */
+
+/* For the calling task, whether it is the first or a new one. */
+bool rs_traps_enable (void);
+/* For the calling task alone. False where they can only be off for all that share its memory. */
+bool rs_traps_disable_task (void);
+/* Once the selector is off. */
+void rs_traps_disable (void);
+/* Whether the signal is a trap. If so, @context is now just past the call, which was not made. */
+bool rs_traps_accept (const siginfo_t *info, ucontext_t *context);
+/* Whether the call may bring code that is yet to be made to trap; and doing so. */
+bool rs_traps_may_miss_code_after (const RsCall *call);
+bool rs_traps_add_code (const RsCall *call, long result);
 
 /* ---- rs-tally.c ---- */
 
@@ -57,16 +76,16 @@ void rs_tally_set_uncounted (RsUncountedReason reason);
 /* The library's, in the kernel. */
 extern RsKernelAction rs_dispatch_action;
 
-void rs_dispatch_signals_take (void (*on_sigsys) (int, siginfo_t *, void *));
+void rs_dispatch_signals_take (void (*on_trap) (int, siginfo_t *, void *));
 /* As far as is safe while other threads may still be in the gate. */
 void rs_dispatch_signals_release (bool has_threads);
 uint64_t rs_dispatch_signals_get_handled (void);
 /* These do a trapped call's work, and return its result. */
 long rs_dispatch_signals_change_action (const RsCall *call);
 long rs_dispatch_signals_change_mask (const RsCall *call, ucontext_t *context);
-/* Makes the call within the handler, with SIGSYS as the program believes it to be. */
+/* Makes the call within the handler, with the trap signal as the program believes it to be. */
 long rs_dispatch_signals_call_revealed (const RsCall *call, ucontext_t *context);
-/* For a SIGSYS that is the program's. */
+/* For a trap signal that is the program's. */
 void rs_dispatch_signals_pass_on (siginfo_t *info, ucontext_t *context);
 
 /* ---- rs-dispatch-births.c ---- */

@@ -1,7 +1,9 @@
-/* Keeps SIGSYS handled and unblocked without the program's seeing it, and keeps the gate out of its handlers.
+/* Keeps the trap signal handled and unblocked without the program's seeing it, and keeps the gate out of its
+ * handlers.
  *
  * Every handler is entered through on_signal (), which is all that the kernel's copy of an action differs in.
- * That way no mask needs editing but the thread's own: whichever blocks SIGSYS for a handler is undone there.
+ * That way no mask needs editing but the thread's own: whichever blocks the trap signal for a handler is
+ * undone there.
  */
 #include "recorder/core/rs-signals.h"
 #include "recorder/syscalls/rs-dispatch-private.h"
@@ -14,7 +16,7 @@ RsKernelAction rs_dispatch_action;
 
 static RsSignalHandler _Atomic handlers[NSIG];
 static _Atomic uint64_t handled_signals;
-static RsKernelAction sigsys_action; /* The program's. */
+static RsKernelAction trap_action; /* The program's. */
 
 static long
 real_sigaction (int number, const RsKernelAction *action, RsKernelAction *out_old)
@@ -46,7 +48,7 @@ is_trapped (void)
 static uint64_t
 get_believed_bit (void)
 {
-  return rs_dispatch_task.blocks_sigsys ? RS_SIGSYS_BIT : 0;
+  return rs_dispatch_task.blocks_traps ? RS_TRAP_BIT : 0;
 }
 
 static uint64_t
@@ -57,12 +59,12 @@ apply_change (uint64_t mask, int how, uint64_t set)
 
 /* Takes what the kernel has blocked as the program's wish. */
 static void
-unblock_sigsys (void)
+unblock_traps (void)
 {
-  uint64_t sigsys = RS_SIGSYS_BIT, old = 0;
+  uint64_t trap_bit = RS_TRAP_BIT, old = 0;
 
-  real_sigprocmask (SIG_UNBLOCK, &sigsys, &old);
-  rs_dispatch_task.blocks_sigsys |= (old & RS_SIGSYS_BIT) != 0;
+  real_sigprocmask (SIG_UNBLOCK, &trap_bit, &old);
+  rs_dispatch_task.blocks_traps |= (old & RS_TRAP_BIT) != 0;
 }
 
 long
@@ -73,9 +75,9 @@ rs_dispatch_sigprocmask (int how, const uint64_t *set, uint64_t *out_old)
 
   if (!is_trapped ())
     return real_sigprocmask (how, set, out_old);
-  result = real_sigprocmask (how, set != NULL ? &(uint64_t){ wanted & ~RS_SIGSYS_BIT } : NULL, out_old);
+  result = real_sigprocmask (how, set != NULL ? &(uint64_t){ wanted & ~RS_TRAP_BIT } : NULL, out_old);
   if (result == 0 && set != NULL)
-    rs_dispatch_task.blocks_sigsys = (apply_change (believed, how, wanted) & RS_SIGSYS_BIT) != 0;
+    rs_dispatch_task.blocks_traps = (apply_change (believed, how, wanted) & RS_TRAP_BIT) != 0;
   if (result == 0 && out_old != NULL)
     *out_old |= believed;
   return result;
@@ -98,8 +100,8 @@ rs_dispatch_signals_change_mask (const RsCall *call, ucontext_t *context)
       if (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
         return -EINVAL;
       set = apply_change (old, how, set & ~UNBLOCKABLE_BITS);
-      *rs_context_mask (context) = set & ~RS_SIGSYS_BIT;
-      rs_dispatch_task.blocks_sigsys = (set & RS_SIGSYS_BIT) != 0;
+      *rs_context_mask (context) = set & ~RS_TRAP_BIT;
+      rs_dispatch_task.blocks_traps = (set & RS_TRAP_BIT) != 0;
     }
   if (out_old == NULL)
     return 0;
@@ -116,18 +118,18 @@ rs_dispatch_signals_call_revealed (const RsCall *call, ucontext_t *context)
   const long *a = call->arguments;
   uint64_t mask = *rs_context_mask (context) | get_believed_bit (), own_mask;
   /* Another thread's next call would be fatal. */
-  bool ignores = sigsys_action.handler == SIG_IGN
+  bool ignores = trap_action.handler == SIG_IGN
                  && (call->number == SYS_execve || call->number == SYS_execveat)
                  && (!rs_dispatch_has_threads || rs_dispatch_task.vfork_depth > 0);
   long result;
 
   if (ignores)
-    real_sigaction (SIGSYS, &sigsys_action, NULL);
+    real_sigaction (RS_TRAP_SIGNAL, &trap_action, NULL);
   real_sigprocmask (SIG_SETMASK, &mask, &own_mask);
   result = rs_syscall6 (call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
   real_sigprocmask (SIG_SETMASK, &own_mask, NULL);
   if (ignores)
-    real_sigaction (SIGSYS, &rs_dispatch_action, NULL);
+    real_sigaction (RS_TRAP_SIGNAL, &rs_dispatch_action, NULL);
   return result;
 }
 
@@ -146,7 +148,7 @@ prepare_handler (ucontext_t *context)
   if (is_trapped ())
     {
       save_believed_bit (context);
-      unblock_sigsys ();
+      unblock_traps ();
     }
   rs_dispatch_settle (rs_gate_leave (context), context);
 }
@@ -156,7 +158,15 @@ static void
 on_signal (int number, siginfo_t *info, void *context)
 {
   prepare_handler (context);
-  handlers[number](number, info, context);
+  rs_gate_call_handler (number, info, context, handlers[number]);
+}
+
+void
+rs_dispatch_end_handler (ucontext_t *context)
+{
+  if (is_trapped ())
+    rs_dispatch_count (SYS_rt_sigreturn, 0);
+  rs_dispatch_sigreturn (context);
 }
 
 void
@@ -167,12 +177,12 @@ rs_dispatch_sigreturn (ucontext_t *context)
   if (!is_trapped ())
     rs_context_return (context);
   real_sigprocmask (SIG_SETMASK, &all_signals, NULL);
-  rs_dispatch_task.blocks_sigsys = (*rs_context_spare_mask (context) & RS_SIGSYS_BIT) != 0;
+  rs_dispatch_task.blocks_traps = (*rs_context_spare_mask (context) & RS_TRAP_BIT) != 0;
   /* The handler may have edited the mask. Only the library itself can run with the signal blocked. */
-  if ((*rs_context_mask (context) & RS_SIGSYS_BIT) && !rs_dispatch_is_own_code (rs_context_pc (context)))
+  if ((*rs_context_mask (context) & RS_TRAP_BIT) && !rs_dispatch_is_own_code (rs_context_pc (context)))
     {
-      rs_dispatch_task.blocks_sigsys = true;
-      *rs_context_mask (context) &= ~RS_SIGSYS_BIT;
+      rs_dispatch_task.blocks_traps = true;
+      *rs_context_mask (context) &= ~RS_TRAP_BIT;
     }
   rs_context_return (context);
 }
@@ -190,19 +200,19 @@ rs_dispatch_sigaction (int number, const RsKernelAction *action, RsKernelAction 
 
   if (number < 1 || number >= NSIG || !is_trapped ())
     return real_sigaction (number, action, out_old);
-  if (number == SIGSYS)
+  if (number == RS_TRAP_SIGNAL)
     {
       wanted.mask &= ~UNBLOCKABLE_BITS;
       if (out_old != NULL)
-        *out_old = sigsys_action;
+        *out_old = trap_action;
       if (action != NULL && may_note)
-        sigsys_action = wanted;
+        trap_action = wanted;
       return 0;
     }
 
   old_handler = handlers[number];
   if (!may_note)
-    wanted.mask &= ~RS_SIGSYS_BIT;
+    wanted.mask &= ~RS_TRAP_BIT;
   else if (is_handler (&wanted))
     {
       handlers[number] = wanted.handler;
@@ -244,21 +254,21 @@ rs_dispatch_signals_get_handled (void)
 }
 
 void
-rs_dispatch_signals_take (RsSignalHandler on_sigsys)
+rs_dispatch_signals_take (RsSignalHandler on_trap)
 {
   RsKernelAction action = { 0 };
 
   for (int number = 1; number < NSIG; number++)
-    if (number != SIGSYS && real_sigaction (number, NULL, &action) == 0 && is_handler (&action))
+    if (number != RS_TRAP_SIGNAL && real_sigaction (number, NULL, &action) == 0 && is_handler (&action))
       rs_dispatch_sigaction (number, &action, NULL);
   rs_dispatch_action =
-      (RsKernelAction){ on_sigsys, SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART | RS_SA_RESTORER,
-                        rs_signals_get_restorer (), ~RS_SIGSYS_BIT };
-  real_sigaction (SIGSYS, &rs_dispatch_action, &sigsys_action);
-  unblock_sigsys ();
+      (RsKernelAction){ on_trap, SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART | RS_SA_RESTORER,
+                        rs_signals_get_restorer (), ~RS_TRAP_BIT };
+  real_sigaction (RS_TRAP_SIGNAL, &rs_dispatch_action, &trap_action);
+  unblock_traps ();
 }
 
-/* Another thread may have a SIGSYS on its way; and to cancel it, libc must not find it in the gate. */
+/* Another thread may have a trap signal on its way; and to cancel it, libc must not find it in the gate. */
 void
 rs_dispatch_signals_release (bool has_threads)
 {
@@ -272,19 +282,19 @@ rs_dispatch_signals_release (bool has_threads)
         real_sigaction (number, &action, NULL);
       }
   if (!has_threads)
-    real_sigaction (SIGSYS, &sigsys_action, NULL);
+    real_sigaction (RS_TRAP_SIGNAL, &trap_action, NULL);
 }
 
-/* ---- The program's own SIGSYS ---- */
+/* ---- The program's own trap signal ---- */
 
 static void
 run_program_handler (int number, siginfo_t *info, void *context)
 {
-  RsKernelAction action = sigsys_action;
-  uint64_t mask = *rs_context_mask (context) | action.mask | (action.flags & SA_NODEFER ? 0 : RS_SIGSYS_BIT);
+  RsKernelAction action = trap_action;
+  uint64_t mask = *rs_context_mask (context) | action.mask | (action.flags & SA_NODEFER ? 0 : RS_TRAP_BIT);
 
   if (action.flags & SA_RESETHAND)
-    sigsys_action.handler = SIG_DFL;
+    trap_action.handler = SIG_DFL;
   rs_dispatch_sigprocmask (SIG_SETMASK, &mask, NULL);
   ((RsSignalHandler) action.handler) (number, info, context);
 }
@@ -292,16 +302,17 @@ run_program_handler (int number, siginfo_t *info, void *context)
 void
 rs_dispatch_signals_pass_on (siginfo_t *info, ucontext_t *context)
 {
-  bool is_blocked = is_trapped () && rs_dispatch_task.blocks_sigsys;
-  /* The kernel lets nobody block or ignore what a filter raises. */
+  bool is_blocked = is_trapped () && rs_dispatch_task.blocks_traps;
+  /* The kernel lets nobody block or ignore what a filter or a fault raises. */
   bool is_forced = info->si_code > 0;
-  uint64_t sigsys = RS_SIGSYS_BIT;
+  uint64_t trap_bit = RS_TRAP_BIT;
 
   save_believed_bit (context);
   rs_dispatch_settle (rs_gate_leave (context), context);
-  if (is_handler (&sigsys_action) && !is_blocked)
-    rs_signals_enter_handler (run_program_handler, sigsys_action.flags & SA_ONSTACK, SIGSYS, info, context);
-  else if (sigsys_action.handler != SIG_IGN || is_forced)
+  if (is_handler (&trap_action) && !is_blocked)
+    rs_signals_enter_handler (run_program_handler, trap_action.flags & SA_ONSTACK, RS_TRAP_SIGNAL, info,
+                              context);
+  else if (trap_action.handler != SIG_IGN || is_forced)
     {
       /* The library's handler for crashes sends it again, so that it kills on the way out. */
       bool runs_on = is_blocked && !rs_dispatch_is_own_code (rs_context_pc (context));
@@ -310,10 +321,10 @@ rs_dispatch_signals_pass_on (siginfo_t *info, ucontext_t *context)
       rs_dispatch_stop (runs_on ? RS_UNCOUNTED_UNUSUAL : RS_UNCOUNTED_NONE, context);
       if (is_forced || !is_blocked)
         {
-          real_sigaction (SIGSYS, &(RsKernelAction){ SIG_DFL }, NULL);
-          *rs_context_mask (context) &= ~RS_SIGSYS_BIT;
+          real_sigaction (RS_TRAP_SIGNAL, &(RsKernelAction){ SIG_DFL }, NULL);
+          *rs_context_mask (context) &= ~RS_TRAP_BIT;
         }
-      real_sigprocmask (SIG_BLOCK, &sigsys, NULL);
+      real_sigprocmask (SIG_BLOCK, &trap_bit, NULL);
       rs_signals_send_again (info);
     }
 }

@@ -1,33 +1,19 @@
-/* The handler of SIGSYS, which decides how each trapped call is made. */
+/* The handler of the trap signal, which decides how each trapped call is made. */
+#include "recorder/core/rs-signals.h"
 #include "recorder/syscalls/rs-dispatch-private.h"
 
-#include <linux/audit.h>
 #include <sys/ptrace.h>
 #include <sys/resource.h>
 
-/* The si_code, which libc does not name. */
-#define SYS_USER_DISPATCH 2
-
 volatile char rs_dispatch_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
 bool rs_dispatch_has_threads;
+RsUncountedReason rs_dispatch_childs_reason;
 __thread RsDispatchTask rs_dispatch_task;
-
-/* The library's code lies between its header and this variable. */
-extern __attribute__ ((visibility ("hidden"))) const char __ehdr_start[];
-#define OWN_CODE_SIZE ((uintptr_t) &rs_dispatch_selector - (uintptr_t) __ehdr_start)
 
 bool
 rs_dispatch_is_own_code (const char *address)
 {
-  return (uintptr_t) address - (uintptr_t) __ehdr_start < OWN_CODE_SIZE;
-}
-
-bool
-rs_dispatch_enable (void)
-{
-  return rs_syscall (SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, __ehdr_start, OWN_CODE_SIZE,
-                     &rs_dispatch_selector)
-         == 0;
+  return (uintptr_t) address - (uintptr_t) __ehdr_start < RS_OWN_CODE_SIZE;
 }
 
 void
@@ -38,14 +24,16 @@ rs_dispatch_stop (RsUncountedReason reason, ucontext_t *context)
   if (!rs_dispatch_selector)
     return;
   rs_tally_set_uncounted (reason);
-  if (is_vfork_child)
-    rs_syscall (SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
-  else
-    rs_dispatch_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+  if (!is_vfork_child || !rs_traps_disable_task ())
+    {
+      rs_dispatch_childs_reason = is_vfork_child ? reason : RS_UNCOUNTED_NONE;
+      rs_dispatch_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+      rs_traps_disable ();
+    }
   rs_dispatch_task.is_trapped = false;
   rs_dispatch_signals_release (rs_dispatch_has_threads && !is_vfork_child);
-  if (rs_dispatch_task.blocks_sigsys)
-    *rs_context_mask (context) |= RS_SIGSYS_BIT;
+  if (rs_dispatch_task.blocks_traps)
+    *rs_context_mask (context) |= RS_TRAP_BIT;
   if (!rs_dispatch_has_threads && !is_vfork_child)
     rs_tally_detach ();
 }
@@ -86,7 +74,7 @@ static bool
 confines (int option, long a, long b)
 {
   return (option == PR_SET_SECCOMP && enters_seccomp (a == SECCOMP_MODE_STRICT, a == SECCOMP_MODE_FILTER, b))
-         || (option == PR_SET_TSC && a == PR_TSC_SIGSEGV) || option == PR_SET_SYSCALL_USER_DISPATCH;
+         || (option == PR_SET_TSC && a == PR_TSC_SIGSEGV) || option == RS_PRCTL_AGAINST_TRAPS;
 }
 
 static RsUncountedReason
@@ -94,7 +82,7 @@ find_obstacle (const RsCall *call, const siginfo_t *info)
 {
   const long *a = call->arguments;
 
-  if (info->si_arch != RS_AUDIT_ARCH || rs_call_moves_thread_pointer (call))
+  if (rs_call_is_unusual (call, info))
     return RS_UNCOUNTED_UNUSUAL;
   switch (call->number)
     {
@@ -134,7 +122,7 @@ has_room_for_gate (const ucontext_t *context)
 {
   uintptr_t frame = (uintptr_t) rs_gate_place_frame (context);
 
-  return frame / RS_PAGE_SIZE == rs_context_sp (context) / RS_PAGE_SIZE
+  return frame / RS_MIN_PAGE_SIZE == rs_context_sp (context) / RS_MIN_PAGE_SIZE
          || rs_measure_readable (frame, 1) == 1;
 }
 
@@ -152,6 +140,8 @@ make_call_here (const RsCall *call, ucontext_t *context)
   else
     result = rs_dispatch_signals_call_revealed (call, context);
   rs_dispatch_count (call->number, rs_read_cpu_ticks () - start_ticks);
+  if (rs_traps_may_miss_code_after (call) && !rs_traps_add_code (call, result))
+    rs_dispatch_stop (RS_UNCOUNTED_UNUSUAL, context);
   return result;
 }
 
@@ -166,11 +156,11 @@ give_up (RsUncountedReason reason, ucontext_t *context)
 static void
 dispatch (const RsCall *call, ucontext_t *context)
 {
-  switch (call->number)
+  switch (rs_call_makes_task (call) ? SYS_clone : call->number)
     {
     case SYS_rt_sigreturn:
       rs_dispatch_count (call->number, 0);
-      rs_dispatch_sigreturn ((ucontext_t *) rs_context_sp (context));
+      rs_dispatch_sigreturn (rs_context_get_returned (context));
     case SYS_exit:
     case SYS_exit_group:
       rs_dispatch_count (call->number, 0);
@@ -181,15 +171,12 @@ dispatch (const RsCall *call, ucontext_t *context)
       rs_context_set_result (context, rs_dispatch_exec (call, context));
       break;
     case SYS_clone:
-    case SYS_clone3:
-    case SYS_fork:
-    case SYS_vfork:
       if (!rs_dispatch_begin_birth (call, context))
         give_up (RS_UNCOUNTED_UNUSUAL, context);
       break;
     default:
       if (call->number == SYS_rt_sigaction || call->number == SYS_rt_sigprocmask
-          || !has_room_for_gate (context))
+          || rs_traps_may_miss_code_after (call) || !has_room_for_gate (context))
         rs_context_set_result (context, make_call_here (call, context));
       else
         rs_gate_enter (context, rs_tally_get_sum (call->number));
@@ -215,15 +202,15 @@ take_trap (const siginfo_t *info, ucontext_t *context)
 }
 
 static void
-on_sigsys (int number, siginfo_t *info, void *context)
+on_trap (int number, siginfo_t *info, void *context)
 {
   const char *pc = rs_context_pc (context);
 
   if (pc == rs_clone_gate_end)
     rs_dispatch_end_birth (context);
-  else if (pc == rs_gate_is_slow)
+  else if (pc == rs_gate_at_handler)
     rs_dispatch_settle (rs_gate_leave (context), context);
-  else if (info->si_code == SYS_USER_DISPATCH && rs_dispatch_task.is_trapped)
+  else if (rs_dispatch_task.is_trapped && rs_traps_accept (info, context))
     take_trap (info, context);
   else
     {
@@ -239,12 +226,19 @@ rs_dispatch_start (void)
 {
   const RsSession *session = rs_process.session;
 
-  /* The gates need tkill, which an inherited filter may refuse. */
+  /* The gates may need tkill, which an inherited filter may refuse. */
   if (session == NULL || !session->counts_syscalls || rs_syscall (SYS_tkill, rs_process.pid, 0) < 0
-      || !rs_dispatch_enable () || !rs_tally_attach (session->tallies_id))
+      || !rs_tally_attach (session->tallies_id))
     return;
+  /* From here on, libc can make no call until the handler is there. */
+  rs_signals_get_restorer ();
+  if (!rs_traps_enable ())
+    {
+      rs_tally_detach ();
+      return;
+    }
   rs_tally_claim (0);
   rs_dispatch_task.is_trapped = true;
   rs_dispatch_selector = SYSCALL_DISPATCH_FILTER_BLOCK;
-  rs_dispatch_signals_take (on_sigsys);
+  rs_dispatch_signals_take (on_trap);
 }

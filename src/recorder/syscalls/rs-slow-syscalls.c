@@ -50,7 +50,7 @@ name_descriptor (int fd, char *path)
   if (fd < 0)
     return 0;
   rs_text_append_number (rs_text_append (link, "/proc/thread-self/fd/"), fd);
-  length = rs_syscall (SYS_readlink, link, path, MAX_PATH_BYTES);
+  length = rs_path_syscall (readlink, link, path, MAX_PATH_BYTES);
   return length > 0 ? length : 0;
 }
 
@@ -110,7 +110,7 @@ void
 rs_slow_syscall_emit (const RsGateDebt *call, const ucontext_t *context)
 {
   RsThreadState *thread = rs_current_thread;
-  uint64_t others = ~RS_SIGSYS_BIT, mask;
+  uint64_t others = ~RS_TRAP_BIT, mask;
 
   if (thread == NULL || thread->tid != rs_dispatch_task.tid || !rs_session_wants_automatic_markers ())
     return;

@@ -283,7 +283,7 @@ rs_endpoint_find_path (int fd, char *path, size_t size)
       || !(S_ISREG (status.st_mode) || S_ISBLK (status.st_mode) || S_ISDIR (status.st_mode)))
     return false;
   rs_text_append_number (rs_text_append (link, "/proc/thread-self/fd/"), fd);
-  length = rs_syscall (SYS_readlink, link, path, size - 1);
+  length = rs_path_syscall (readlink, link, path, size - 1);
   path[length > 0 ? length : 0] = '\0';
   return true;
 }
