@@ -319,8 +319,8 @@ rs_output_take_snapshot (RsOutput *self, GError **error)
                                       self->complete_data, error);
 }
 
-gboolean
-rs_output_save_snapshot (RsOutput *self, const char *path, GError **error)
+static gboolean
+save_snapshot (RsOutput *self, const char *path, GError **error)
 {
   g_autoptr (RsProfile) profile = rs_output_take_snapshot (self, error);
   RsSaveOptions options = { .format = rs_format_for_path (path), .weight = RS_WEIGHT_CPU };
@@ -337,7 +337,7 @@ rs_output_save_snapshot_and_say (RsOutput *self, const char *path, RsSayFunc say
 
   if (*path == '\0')
     path = unused = rs_find_unused_path (self->is_file ? self->options->output : "snapshot.ringside", 2);
-  if (rs_output_save_snapshot (self, path, &error))
+  if (save_snapshot (self, path, &error))
     say (message = g_strdup_printf (_ ("Saved a snapshot as %s"), path), FALSE);
   else
     say (error->message, TRUE);
@@ -370,7 +370,7 @@ rs_output_finish (RsOutput *self, GError **error)
   if (self->stream != NULL)
     rs_sink_push (self->stream, end);
   if (self->sink == NULL)
-    return self->options->serves || rs_output_save_snapshot (self, self->options->output, error);
+    return self->options->serves || save_snapshot (self, self->options->output, error);
 
   if (writes_as_it_goes (self))
     rs_sink_push (self->sink, end);

@@ -42,9 +42,8 @@ void rs_output_resend_frames (RsOutput *self, RsFrameIndex first);
 /* Whether a write has failed, so that recording on is pointless. */
 gboolean rs_output_has_failed (RsOutput *self);
 
-/* Saves what has been flushed, in the format that @path asks for. */
-gboolean rs_output_save_snapshot (RsOutput *self, const char *path, GError **error);
-/* The same at the user's request. An empty @path is a free name beside the output. */
+/* Saves what has been flushed, in the format that @path asks for. An empty one is a free name beside the
+ * output. */
 void rs_output_save_snapshot_and_say (RsOutput *self, const char *path, RsSayFunc say);
 gboolean rs_output_finish (RsOutput *self, GError **error);
 
