@@ -139,7 +139,7 @@ rs_path_state_assume_aligned (RsPathState *self)
   return TRUE;
 }
 
-static guint8
+static RsFrameSlot
 get_slot (RsTerm cfa, RsTerm place)
 {
   gint64 distance = (gint64) cfa.offset - place.offset;
@@ -178,7 +178,7 @@ is_popped (const RsPathState *self, RsTerm address)
   return is_sum_of (stack_pointer, address.base) && address.offset < stack_pointer.offset;
 }
 
-static guint8
+static RsFrameSlot
 find_saved (const RsPathState *self, RsTerm cfa, RsRegister which)
 {
   for (guint i = 0; i < self->n_stores; i++)
