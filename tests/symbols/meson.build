@@ -12,7 +12,11 @@ symbols_test_dep = declare_dependency(
   dependencies: [test_support_dep, unwinder_dep, libunwind_ptrace_dep],
 )
 
-foreach name : ['names', 'short-names', 'symbolicate', 'unwind']
+symbols_tests = ['names', 'short-names', 'symbolicate', 'unwind']
+if host_machine.cpu_family() == 'x86_64'
+  symbols_tests += 'code-follower'
+endif
+foreach name : symbols_tests
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: symbols_test_dep),
        suite: 'symbols', kwargs: test_options)
 endforeach
