@@ -15,6 +15,7 @@ cli_sources = files(
   'rs-report-command.c',
   'rs-report-events.c',
   'rs-report-function.c',
+  'rs-report-instructions.c',
   'rs-report-json.c',
   'rs-report-processes.c',
   'rs-report-text.c',

@@ -72,6 +72,8 @@ parse_request (Request *self, int argc, char **argv, GError **error)
     { "tree", 0, 0, G_OPTION_ARG_NONE, &report->shows_tree, N_ ("Show the call tree") },
     { "lines", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_LINES].name,
       N_ ("List the source lines of a function"), N_ ("FUNCTION") },
+    { "asm", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_INSTRUCTIONS].name,
+      N_ ("List the machine instructions of a function"), N_ ("FUNCTION") },
     { "callers", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_CALLERS].name,
       N_ ("List what calls a function"), N_ ("FUNCTION") },
     { "callees", 0, 0, G_OPTION_ARG_FILENAME, &report->questions[RS_QUESTION_CALLEES].name,
@@ -106,6 +108,7 @@ parse_request (Request *self, int argc, char **argv, GError **error)
   if (self->files == NULL || g_strv_length (self->files) != 1)
     return rs_cli_refuse (error, _ ("Name one profile to report on"));
   report->top_was_named = top != G_MININT;
+  report->symbol_folders = (const char *const *) self->subject.symbol_folders;
   report->search = self->filter.search;
   report->inverted = self->filter.inverted;
   report->shows_tree |= self->filter.inverted;

@@ -1,4 +1,5 @@
-/* `ringside report --lines`, `--callers` and `--callees`, as text and as JSON. */
+/* `ringside report --lines`, `--callers` and `--callees`, as text and as JSON; and what `--asm` shares with
+ * them. */
 #include "cli/rs-report.h"
 
 #include <glib/gi18n.h>
@@ -6,16 +7,16 @@
 
 #include "cli/rs-cli.h"
 #include "cli/rs-print.h"
+#include "code/rs-recorded-source.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/profile/rs-short-names.h"
 #include "model/stacks/rs-line-costs.h"
-#include "model/stacks/rs-source-file.h"
 
 #define LINE_WIDTH 8
 #define MAX_SOURCE_BYTES 100
 #define MAX_SUGGESTIONS 3
 
-static const char *const question_names[RS_N_QUESTIONS] = { "lines", "callers", "callees" };
+static const char *const question_names[RS_N_QUESTIONS] = { "lines", "instructions", "callers", "callees" };
 
 /* ---- Finding the function ---- */
 
@@ -129,26 +130,27 @@ list_neighbours (const RsReport *report, RsQuestionKind kind)
       report->paths, report->weights, report->questions[kind].row.func);
 }
 
-/* NULL also if it changed after the recording began, as its lines may have moved. */
+/* NULL unless it is the text that was recorded. */
 static RsSourceFile *
-load_source (const RsProfile *profile, const char *name)
+load_source (const RsProfile *profile, const char *name, guint32 line)
 {
-  g_autoptr (RsSourceFile) source = rs_source_file_load (profile, name, (const char *[]){ NULL }, NULL);
+  RsSourceState state;
+  g_autoptr (RsSourceFile) source =
+      rs_recorded_source_load (profile, name, line, (const char *[]){ NULL }, &state, NULL);
 
-  return source != NULL && (double) source->modified_ms <= profile->meta.start_time_ms
-             ? g_steal_pointer (&source)
-             : NULL;
+  return state == RS_SOURCE_WHOLE || state == RS_SOURCE_KEPT ? g_steal_pointer (&source) : NULL;
 }
 
-static void
-append_sums (GString *out, const RsReport *report, const RsFunctionRow *whole, const RsFunctionRow *row)
+void
+rs_report_append_costs (const RsReport *self, const RsFunctionRow *whole, const RsFunctionRow *row,
+                        GString *out)
 {
-  rs_print_weight (out, row->self, row->estimated.self, whole->total, report->weights->unit);
-  rs_print_weight (out, row->total, row->estimated.total, whole->total, report->weights->unit);
+  rs_print_weight (out, row->self, row->estimated.self, whole->total, self->weights->unit);
+  rs_print_weight (out, row->total, row->estimated.total, whole->total, self->weights->unit);
 }
 
-static void
-append_heading (GString *out, const char *last)
+void
+rs_report_append_cost_heading (GString *out, const char *last)
 {
   rs_print_cell (out, _ ("Self"), RS_FIGURE_WIDTH + RS_SHARE_WIDTH);
   rs_print_cell (out, _ ("Total"), RS_FIGURE_WIDTH + RS_SHARE_WIDTH);
@@ -163,7 +165,8 @@ append_lines (GString *out, const RsReport *report, const RsFunctionRow *whole)
       rs_profile_get_string (profile, rs_call_paths_get_func (report->paths, whole->func).file);
   guint count;
   g_autoptr (GArray) costs = list_lines (report, whole->func, &count);
-  g_autoptr (RsSourceFile) source = count > 0 ? load_source (profile, file) : NULL;
+  g_autoptr (RsSourceFile) source =
+      count > 0 ? load_source (profile, file, rs_line_costs_get_hottest (costs)) : NULL;
 
   if (count == 0)
     {
@@ -172,7 +175,7 @@ append_lines (GString *out, const RsReport *report, const RsFunctionRow *whole)
           _ ("The profile has no line numbers for this function. Native code needs debug information (-g)."));
       return;
     }
-  append_heading (out, *file != '\0' ? file : _ ("Line"));
+  rs_report_append_cost_heading (out, *file != '\0' ? file : _ ("Line"));
   for (guint i = 0; i < costs->len; i++)
     {
       const RsLineCost *cost = &g_array_index (costs, RsLineCost, i);
@@ -182,9 +185,9 @@ append_lines (GString *out, const RsReport *report, const RsFunctionRow *whole)
 
       g_string_printf (text, "%*u  ", LINE_WIDTH, cost->line);
       rs_string_append_at_most (text, g_strstrip (g_strdelimit (code, "\t", ' ')), MAX_SOURCE_BYTES);
-      append_sums (
-          out, report, whole,
-          &(RsFunctionRow){ .self = cost->self, .total = cost->total, .estimated = cost->estimated });
+      rs_report_append_costs (
+          report, whole,
+          &(RsFunctionRow){ .self = cost->self, .total = cost->total, .estimated = cost->estimated }, out);
       rs_print_line (out, "%s", g_strchomp (text->str));
     }
   rs_print_omitted (out, count, report->top);
@@ -195,10 +198,11 @@ append_neighbours (GString *out, const RsReport *report, RsQuestionKind kind)
 {
   g_autoptr (GArray) rows = list_neighbours (report, kind);
 
-  append_heading (out, kind == RS_QUESTION_CALLERS ? _ ("Callers") : _ ("Callees"));
+  rs_report_append_cost_heading (out, kind == RS_QUESTION_CALLERS ? _ ("Callers") : _ ("Callees"));
   for (guint i = 0; i < MIN (rows->len, report->top); i++)
     {
-      append_sums (out, report, &report->questions[kind].row, &g_array_index (rows, RsFunctionRow, i));
+      rs_report_append_costs (report, &report->questions[kind].row, &g_array_index (rows, RsFunctionRow, i),
+                              out);
       rs_print_func (out, report->paths, g_array_index (rows, RsFunctionRow, i).func);
     }
   rs_print_omitted (out, rows->len, report->top);
@@ -218,6 +222,8 @@ rs_report_append_answer (const RsReport *self, RsQuestionKind kind, GString *out
                  rs_format_estimate (row->self, row->estimated.self, unit).text);
   if (kind == RS_QUESTION_LINES)
     append_lines (out, self, row);
+  else if (kind == RS_QUESTION_INSTRUCTIONS)
+    rs_report_append_instructions (self, out);
   else
     append_neighbours (out, self, kind);
   if (question->n_namesakes > 0)
@@ -283,6 +289,11 @@ rs_report_write_answer (const RsReport *self, RsQuestionKind kind, RsJsonWriter 
   write_function (out, self, &question->row);
   rs_print_json_omitted (out, "namesakes_omitted", question->n_namesakes, 0);
   rs_json_close (out, '}');
+  if (kind == RS_QUESTION_INSTRUCTIONS)
+    {
+      rs_report_write_instructions (self, out);
+      return;
+    }
   rs_json_open (rs_json_key (out, question_names[kind]), '[');
   count = kind == RS_QUESTION_LINES ? write_lines (out, self, question->row.func)
                                     : write_neighbours (out, self, kind);

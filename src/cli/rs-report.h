@@ -11,6 +11,7 @@ G_BEGIN_DECLS
 typedef enum
 {
   RS_QUESTION_LINES,
+  RS_QUESTION_INSTRUCTIONS,
   RS_QUESTION_CALLERS,
   RS_QUESTION_CALLEES,
   RS_N_QUESTIONS,
@@ -33,6 +34,7 @@ typedef struct
   RsQuestion questions[RS_N_QUESTIONS];
   const RsProfile *with_scopes; /* If it shows markers, frames or the summary: the subject's, with its scopes
                                    among them. */
+  const char *const *symbol_folders; /* Or NULL. */
   const char *search;
   guint top; /* How many functions, tree nodes or marker names to list. */
   gboolean top_was_named;
@@ -51,8 +53,10 @@ typedef struct
 static inline gboolean
 rs_report_asks_about_functions (const RsReport *self)
 {
-  return self->questions[RS_QUESTION_LINES].name != NULL || self->questions[RS_QUESTION_CALLERS].name != NULL
-         || self->questions[RS_QUESTION_CALLEES].name != NULL;
+  for (RsQuestionKind kind = 0; kind < RS_N_QUESTIONS; kind++)
+    if (self->questions[kind].name != NULL)
+      return TRUE;
+  return FALSE;
 }
 
 static inline gboolean
@@ -95,8 +99,14 @@ void rs_report_append_latency (const RsReport *self, GString *out);
 void rs_report_append_syscalls (const RsReport *self, GString *out);
 void rs_report_append_events (const RsReport *self, GString *out);
 void rs_report_append_answer (const RsReport *self, RsQuestionKind kind, GString *out);
+void rs_report_append_instructions (const RsReport *self, GString *out);
+/* The columns of self and total weight, as shares of @whole. */
+void rs_report_append_cost_heading (GString *out, const char *last);
+void rs_report_append_costs (const RsReport *self, const RsFunctionRow *whole, const RsFunctionRow *row,
+                             GString *out);
 
 /* The members of the JSON. */
+void rs_report_write_instructions (const RsReport *self, RsJsonWriter *out);
 void rs_report_write_events (const RsReport *self, RsJsonWriter *out);
 void rs_report_write_answer (const RsReport *self, RsQuestionKind kind, RsJsonWriter *out);
 void rs_report_write_processes (const RsReport *self, RsJsonWriter *out);

@@ -21,6 +21,6 @@ subdir('events')
 subdir('sampling')
 subdir('lifecycle')
 
-collector_deps = [formats_dep, math_dep, protocol_dep, unwinder_dep]
+collector_deps = [code_dep, math_dep, protocol_dep, unwinder_dep]
 collector_lib = static_library('rs-collector', collector_sources, dependencies: collector_deps)
 collector_dep = declare_dependency(link_with: collector_lib, dependencies: collector_deps)

@@ -4,9 +4,11 @@
 #include <glib/gi18n.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "code/rs-code-keeper.h"
 #include "collector/events/rs-syscall-reader.h"
 #include "collector/host/rs-signal-inbox.h"
 #include "collector/lifecycle/rs-absences.h"
@@ -156,6 +158,11 @@ rs_collector_launch (RsCollector *self, const char *const *arguments, GError **e
 gboolean
 rs_collector_attach (RsCollector *self, pid_t pid, GError **error)
 {
+  g_autofree char *folder = g_strdup_printf ("/proc/%d", pid);
+  struct stat status;
+
+  if (stat (folder, &status) == 0)
+    self->profile->user = status.st_uid;
   start_clock (self);
   return rs_program_attach (&self->program, pid, error);
 }
@@ -249,13 +256,36 @@ get_own_exit_code (const RsProgram *program)
              : -1;
 }
 
+static void
+complete_snapshot (RsBuilder *snapshot, gpointer data)
+{
+  RsCollector *self = data;
+  g_autoptr (RsCodeHeat) heat = rs_code_heat_new ();
+
+  rs_events_complete_snapshot (snapshot, self->events);
+  rs_code_heat_add (heat, rs_builder_peek (snapshot));
+  rs_builder_keep_hot_code (snapshot, heat, self->images->modules, self->profile->user);
+}
+
+/* After the last samples. What is saved as a snapshot gets its code then. */
+static void
+keep_hot_code (RsCollector *self)
+{
+  RsLiveProfile *profile = self->profile;
+
+  if (rs_output_get_flight_buffer (profile->output) != NULL && !self->options.is_relayed)
+    return;
+  rs_builder_keep_hot_code (profile->builder, profile->heat, self->images->modules, profile->user);
+  rs_live_profile_flush (profile);
+}
+
 gboolean
 rs_collector_record (RsCollector *self, GError **error)
 {
   RsLiveProfile *profile = self->profile;
   gint64 end_ns;
 
-  rs_output_set_completer (profile->output, rs_events_complete_snapshot, self->events);
+  rs_output_set_completer (profile->output, complete_snapshot, self);
   rs_output_begin (profile->output);
   rs_control_start (self->control);
   profile->is_recording = TRUE;
@@ -273,6 +303,7 @@ rs_collector_record (RsCollector *self, GError **error)
   rs_note_run (profile->builder, &self->load, self->roster->cpu_ns, get_own_exit_code (&self->program));
   add_last_warnings (self);
   rs_live_profile_flush_for_saving (profile);
+  keep_hot_code (self);
   end_session (self);
 
   if (!rs_output_finish (profile->output, error))

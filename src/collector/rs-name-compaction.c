@@ -123,6 +123,7 @@ compact (RsCollector *self, RsFlightBuffer *buffer)
   g_auto (RsCopier) copier = { 0 };
 
   rs_builder_drop_names (profile->builder);
+  rs_code_heat_reset (profile->heat);
   rs_copier_init (&copier, old, profile->builder, 0);
   copy_kinds (&copier);
   copy_notes (&copier, rs_flight_buffer_get_horizon (buffer));

@@ -1,5 +1,7 @@
 #include "collector/output/rs-live-profile.h"
 
+#include <unistd.h>
+
 #include "collector/host/rs-proc.h"
 #include "model/profile/rs-placeholders.h"
 
@@ -12,6 +14,8 @@ rs_live_profile_new (const RsRecordOptions *options, GError **error)
   self->rows = rs_row_reuse_new (self->builder);
   self->symbolizer = rs_symbolizer_new (self->builder);
   rs_symbolizer_limit_waiting (self->symbolizer, RS_SYMBOLIZER_QUICK_DWARF_SIZE);
+  self->heat = rs_code_heat_new ();
+  self->user = geteuid ();
   self->paused_since_ns = RS_NO_TIME;
   self->output = rs_output_new (options, self->builder, error);
   if (self->output == NULL)
@@ -24,6 +28,7 @@ rs_live_profile_free (RsLiveProfile *self)
 {
   g_clear_pointer (&self->output, rs_output_free);
   rs_symbolizer_free (self->symbolizer);
+  rs_code_heat_free (self->heat);
   rs_row_reuse_free (self->rows);
   rs_builder_free (self->builder);
   g_free (self);
@@ -73,6 +78,7 @@ void
 rs_live_profile_flush (RsLiveProfile *self)
 {
   rs_symbolizer_settle (self->symbolizer);
+  rs_code_heat_add (self->heat, rs_builder_peek (self->builder));
   rs_output_flush (self->output, rs_live_profile_time (self, rs_now_ns ()));
 }
 

@@ -2,6 +2,7 @@
  * collector are CLOCK_MONOTONIC until they go into the builder. */
 #pragma once
 
+#include "code/rs-code-heat.h"
 #include "collector/output/rs-output.h"
 #include "collector/output/rs-row-reuse.h"
 #include "symbols/rs-symbolizer.h"
@@ -13,6 +14,8 @@ typedef struct
   RsBuilder *builder;
   RsRowReuse *rows;
   RsSymbolizer *symbolizer;
+  RsCodeHeat *heat;       /* Of the samples that were flushed. */
+  uid_t user;             /* Whose program it is. */
   RsOutput *output;       /* NULL once it is closed. */
   gint64 origin_ns;       /* The profile's time zero. */
   gint64 paused_since_ns; /* Or RS_NO_TIME. */

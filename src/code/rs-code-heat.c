@@ -1,0 +1,144 @@
+#include "code/rs-code-heat.h"
+
+#include "model/markers/rs-marker.h"
+#include "model/profile/rs-func-origin.h"
+
+/* Heat is a share of the CPU time. Waiting counts for less, and so does calling what is hot. */
+#define WAIT_DISCOUNT 10
+#define CALLER_DISCOUNT 10
+#define LEAST_HEAT 0.002
+/* Shares are of at least this time, so that a stray sample of a short run makes nothing hot. */
+#define LEAST_WHOLE_NS (2 * RS_NS_PER_S)
+
+typedef struct
+{
+  double cpu_ns;
+  double wait_ns;
+} Times;
+
+struct RsCodeHeat
+{
+  GArray *stacks; /* Times, without those of callees. */
+  Times whole;
+};
+
+RsCodeHeat *
+rs_code_heat_new (void)
+{
+  return g_memdup2 (&(RsCodeHeat){ g_array_new (FALSE, TRUE, sizeof (Times)) }, sizeof (RsCodeHeat));
+}
+
+void
+rs_code_heat_free (RsCodeHeat *self)
+{
+  g_array_unref (self->stacks);
+  g_free (self);
+}
+
+void
+rs_code_heat_add (RsCodeHeat *self, const RsProfile *profile)
+{
+  g_array_set_size (self->stacks, profile->stacks.rows.length);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    {
+      const RsSampleTable *samples = &profile->threads[thread]->samples;
+
+      for (guint32 row = 0; row < samples->rows.length; row++)
+        if (samples->stack[row] != RS_NONE)
+          {
+            Times *times = &g_array_index (self->stacks, Times, samples->stack[row]);
+            double cpu_ns = (double) samples->cpu_ns[row];
+            double wait_ns = MAX ((double) samples->wall_ns[row] - cpu_ns, 0);
+
+            *times = (Times){ times->cpu_ns + cpu_ns, times->wait_ns + wait_ns };
+            self->whole = (Times){ self->whole.cpu_ns + cpu_ns, self->whole.wait_ns + wait_ns };
+          }
+    }
+}
+
+void
+rs_code_heat_reset (RsCodeHeat *self)
+{
+  g_array_set_size (self->stacks, 0);
+  self->whole = (Times){ 0 };
+}
+
+typedef struct
+{
+  double self; /* With the calls that were inlined. */
+  double total;
+} Shares;
+
+/* For each frame. */
+static Shares *
+share_out (const RsCodeHeat *self, const RsProfile *profile)
+{
+  g_autofree Shares *stacks = g_new0 (Shares, self->stacks->len);
+  Shares *frames = g_new0 (Shares, profile->frames.rows.length);
+
+  for (RsStackIndex stack = self->stacks->len; stack-- > 0;)
+    {
+      Times times = g_array_index (self->stacks, Times, stack);
+      double own = times.cpu_ns / MAX (self->whole.cpu_ns, LEAST_WHOLE_NS)
+                   + times.wait_ns / MAX (self->whole.wait_ns, LEAST_WHOLE_NS) / WAIT_DISCOUNT;
+      Shares shares = { stacks[stack].self + own, stacks[stack].total + own };
+      RsStackIndex prefix = profile->stacks.prefix[stack];
+      RsFrameIndex frame = profile->stacks.frame[stack];
+
+      frames[frame].self += shares.self;
+      frames[frame].total += shares.total;
+      if (prefix == RS_NONE)
+        continue;
+      stacks[prefix].self += profile->frames.inline_depth[frame] > 0 ? shares.self : 0;
+      stacks[prefix].total += shares.total;
+    }
+  return frames;
+}
+
+typedef struct
+{
+  const RsFuncIndex *funcs; /* By frame. */
+  const Shares *frames;
+  const double *func_heat;
+} Ranking;
+
+static int
+compare_frames (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const Ranking *ranking = data;
+  RsFrameIndex left = *(const RsFrameIndex *) a, right = *(const RsFrameIndex *) b;
+
+  return RS_COMPARE (ranking->func_heat[ranking->funcs[right]], ranking->func_heat[ranking->funcs[left]])
+             ?: RS_COMPARE (ranking->funcs[left], ranking->funcs[right])
+                    ?: RS_COMPARE (ranking->frames[right].total, ranking->frames[left].total);
+}
+
+GArray *
+rs_code_heat_list_frames (const RsCodeHeat *self, const RsProfile *profile)
+{
+  const RsFuncIndex *frame_funcs = profile->frames.func;
+  g_autofree Shares *frames = share_out (self, profile);
+  g_autofree Shares *funcs = g_new0 (Shares, profile->funcs.rows.length);
+  g_autofree double *heat = g_new0 (double, profile->funcs.rows.length);
+  GArray *hot = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
+
+  for (RsFrameIndex frame = 0; frame < profile->frames.rows.length; frame++)
+    {
+      funcs[frame_funcs[frame]].self += frames[frame].self;
+      funcs[frame_funcs[frame]].total += frames[frame].total;
+    }
+  for (RsFuncIndex func = 0; func < profile->funcs.rows.length; func++)
+    {
+      /* A recursion is in the total many times. */
+      double as_caller = MIN (funcs[func].total, 1) / CALLER_DISCOUNT;
+
+      heat[func] = funcs[func].self;
+      if (heat[func] + as_caller >= LEAST_HEAT && rs_profile_is_own_func (profile, func))
+        heat[func] += as_caller;
+    }
+  for (RsFrameIndex frame = 0; frame < profile->frames.rows.length; frame++)
+    if (frames[frame].total > 0 && heat[frame_funcs[frame]] >= LEAST_HEAT)
+      g_array_append_val (hot, frame);
+  g_array_sort_with_data (hot, compare_frames, &(Ranking){ frame_funcs, frames, heat });
+  return hot;
+}

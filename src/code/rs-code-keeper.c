@@ -1,0 +1,193 @@
+#include "code/rs-code-keeper.h"
+
+#include "code/rs-routine-reader.h"
+#include "code/rs-source-keeper.h"
+
+#define MAX_ROUTINES 64
+/* Lines around a sampled one, and around any other that has code. */
+#define WIDE_CONTEXT 10
+#define NARROW_CONTEXT 2
+/* What the tables of lines and the names may add, at most. */
+#define MAX_DESCRIPTION_BYTES (768 << 10)
+#define ROW_BYTES 16
+
+typedef struct
+{
+  RsModule *module;        /* NULL if it is no longer open. */
+  RsRoutineReader *reader; /* These two are NULL until they are needed. */
+  RsKeptBinary *kept;
+} Binary;
+
+typedef struct
+{
+  const RsProfile *profile;
+  RsModuleCache *modules;
+  uid_t script_user;
+  GHashTable *binaries; /* By RsLibIndex. */
+  RsKeptCode *code;
+  RsSourceKeeper *sources;
+  guint n_routines;
+  gsize n_code_bytes;
+  gsize n_description_bytes;
+} Keeper;
+
+static void
+binary_free (gpointer data)
+{
+  g_clear_pointer (&((Binary *) data)->reader, rs_routine_reader_free);
+  g_free (data);
+}
+
+static Binary *
+get_binary (Keeper *self, RsLibIndex lib)
+{
+  const RsProfile *profile = self->profile;
+  Binary *binary = g_hash_table_lookup (self->binaries, GUINT_TO_POINTER (lib));
+  RsModule *module;
+
+  if (binary != NULL)
+    return binary;
+  binary = g_new0 (Binary, 1);
+  g_hash_table_insert (self->binaries, GUINT_TO_POINTER (lib), binary);
+  module =
+      rs_module_cache_recall (self->modules, rs_profile_get_string (profile, profile->libs.path[lib]), 0);
+  if (module == NULL
+      || !g_str_equal (rs_module_get_build_id (module),
+                       rs_profile_get_string (profile, profile->libs.code_id[lib]))
+      || (binary->reader = rs_routine_reader_new (module)) == NULL)
+    return binary;
+  binary->module = module;
+  binary->kept = rs_kept_code_add_binary (self->code, rs_profile_get_lib_key (profile, lib));
+  binary->kept->size = (gint64) rs_module_get_elf (module)->image.size;
+  binary->kept->modified_ms = rs_module_get_modified_ms (module);
+  return binary;
+}
+
+static RsSourceOrigin
+get_origin (const RsModule *module)
+{
+  return (RsSourceOrigin){ rs_module_get_owner (module), rs_module_get_modified_ms (module) };
+}
+
+static gsize
+measure_description (const RsRoutine *routine)
+{
+  g_autoptr (GHashTable) texts = g_hash_table_new (NULL, NULL);
+  gsize size = (gsize) ROW_BYTES
+               * (routine->scopes->len + routine->places->len + g_hash_table_size (routine->names)
+                  + routine->other_parts->len);
+  GHashTableIter iter;
+  gpointer text;
+
+  for (guint32 i = 0; i < routine->scopes->len; i++)
+    {
+      g_hash_table_add (texts, (gpointer) rs_routine_get_scope (routine, i)->name);
+      g_hash_table_add (texts, (gpointer) rs_routine_get_scope (routine, i)->file);
+    }
+  for (g_hash_table_iter_init (&iter, routine->names); g_hash_table_iter_next (&iter, NULL, &text);)
+    g_hash_table_add (texts, text);
+  for (g_hash_table_iter_init (&iter, texts); g_hash_table_iter_next (&iter, &text, NULL);)
+    size += strlen (text);
+  return size;
+}
+
+/* So that each instruction's own line can be shown. */
+static void
+keep_lines_of (Keeper *self, const RsRoutine *routine, RsSourceOrigin origin)
+{
+  const char *file = rs_routine_get_scope (routine, 0)->file;
+
+  for (guint i = 0; i < routine->places->len; i++)
+    {
+      const RsCodePlace *place = &g_array_index (routine->places, RsCodePlace, i);
+      guint32 line = place->line;
+
+      for (guint32 scope = place->scope; rs_routine_get_scope (routine, scope)->file != file;
+           scope = rs_routine_get_scope (routine, scope)->parent)
+        line = rs_routine_get_scope (routine, scope)->call_line;
+      rs_source_keeper_take (self->sources, file, origin, line, NARROW_CONTEXT);
+    }
+}
+
+/* NULL if it is kept already, or cannot be. */
+static const RsRoutine *
+keep_routine (Keeper *self, Binary *binary, guint64 in_profile, const char *name)
+{
+  g_autoptr (RsRoutine) routine = NULL;
+
+  if (self->n_routines == MAX_ROUTINES || self->n_description_bytes > MAX_DESCRIPTION_BYTES
+      || rs_routines_find (binary->kept->routines, in_profile) != NULL)
+    return NULL;
+  routine = rs_routine_reader_read (binary->reader, in_profile, name,
+                                    RS_KEPT_MACHINE_CODE_BYTES - self->n_code_bytes, TRUE);
+  if (routine == NULL || (self->n_description_bytes += measure_description (routine)) > MAX_DESCRIPTION_BYTES)
+    return NULL;
+  self->n_routines++;
+  self->n_code_bytes += g_bytes_get_size (routine->code);
+  g_ptr_array_add (binary->kept->routines, rs_routine_ref (routine));
+  return routine;
+}
+
+static void
+keep_frame (Keeper *self, RsFrameIndex index)
+{
+  const RsProfile *profile = self->profile;
+  RsFrame frame = rs_profile_get_frame (profile, index);
+  RsFunc func = rs_profile_get_func (profile, frame.func);
+  const char *file = rs_profile_get_string (profile, func.file);
+  const char *name = rs_profile_get_string (profile, func.name);
+  Binary *binary = func.lib != RS_NONE && frame.address != RS_NO_ADDRESS ? get_binary (self, func.lib) : NULL;
+  RsSourceOrigin origin = { self->script_user, (gint64) profile->meta.start_time_ms };
+  const RsRoutine *routine;
+
+  if (binary != NULL && binary->module != NULL)
+    origin = get_origin (binary->module);
+  else if (!(func.flags & RS_FUNC_JS))
+    return;
+  rs_source_keeper_take (self->sources, file, origin, frame.line, WIDE_CONTEXT);
+  rs_source_keeper_take (self->sources, file, origin, func.line, NARROW_CONTEXT);
+
+  if (binary == NULL || binary->module == NULL || frame.inline_depth > 0
+      || (routine = keep_routine (self, binary, frame.address, name)) == NULL)
+    return;
+  for (guint i = 0; i < routine->other_parts->len; i++)
+    keep_routine (self, binary, g_array_index (routine->other_parts, guint64, i) - routine->base, name);
+}
+
+/* These lines come last, as the sampled ones matter more. */
+static void
+keep_other_lines (gpointer lib, gpointer value, gpointer self)
+{
+  const Binary *binary = value;
+
+  for (guint i = 0; binary->module != NULL && i < binary->kept->routines->len; i++)
+    keep_lines_of (self, binary->kept->routines->pdata[i], get_origin (binary->module));
+}
+
+/* Without a build id, only its size and time tell whether a file is still the one that ran. */
+static void
+note_binaries_without_id (Keeper *self)
+{
+  for (RsLibIndex lib = 0; lib < self->profile->libs.rows.length; lib++)
+    if (self->profile->libs.code_id[lib] == RS_EMPTY_STRING)
+      get_binary (self, lib);
+}
+
+void
+rs_builder_keep_hot_code (RsBuilder *builder, const RsCodeHeat *heat, RsModuleCache *modules,
+                          uid_t script_user)
+{
+  g_autoptr (GHashTable) binaries = g_hash_table_new_full (NULL, NULL, NULL, binary_free);
+  g_autoptr (RsKeptCode) code = rs_kept_code_new ();
+  g_autoptr (RsSourceKeeper) sources = rs_source_keeper_new ();
+  Keeper self = { rs_builder_peek (builder), modules, script_user, binaries, code, sources };
+  g_autoptr (GArray) frames = rs_code_heat_list_frames (heat, self.profile);
+
+  for (guint i = 0; i < frames->len; i++)
+    keep_frame (&self, g_array_index (frames, RsFrameIndex, i));
+  g_hash_table_foreach (binaries, keep_other_lines, &self);
+  note_binaries_without_id (&self);
+  rs_source_keeper_finish (sources, code);
+  if (code->binaries->len > 0 || code->sources->len > 0)
+    rs_builder_set_kept_code (builder, code);
+}
