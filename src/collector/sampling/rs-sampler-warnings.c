@@ -78,8 +78,8 @@ dup_hidden_waits (const RsLiveThread *thread)
 {
   g_autofree char *cause = rs_describe_ptrace_refusal (thread->tid, names_us (thread), EACCES);
 
-  return g_strdup_printf (thread->process->image->slot != NULL ? _ ("Some waits of “%s” have no stacks: %s")
-                                                               : _ ("The waits of “%s” have no stacks: %s"),
+  return g_strdup_printf (thread->process->closed_to_library ? _ ("The waits of “%s” have no stacks: %s")
+                                                             : _ ("Some waits of “%s” have no stacks: %s"),
                           thread->process->name, cause);
 }
 

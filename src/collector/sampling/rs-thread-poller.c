@@ -222,8 +222,11 @@ examine_hidden (RsThreadPoller *self, RsReading *reading)
   if ((reading->wait.state = read_state (thread)) == RS_STATE_RUNNING)
     return;
   reading->wait.serial = ++self->last_serial;
-  if (!self->has_warned)
-    rs_warn_of_hidden_waits (thread);
+  /* A wait that libringside times brings its own stack. */
+  if (self->has_warned
+      || (thread->event_reader != NULL && rs_event_reader_get_timed_call (thread->event_reader) != 0))
+    return;
+  rs_warn_of_hidden_waits (thread);
   self->has_warned = TRUE;
 }
 
