@@ -22,5 +22,6 @@ subdir('sampling')
 subdir('lifecycle')
 
 collector_deps = [code_dep, math_dep, protocol_dep, unwinder_dep]
-collector_lib = static_library('rs-collector', collector_sources, dependencies: collector_deps)
+# Link-time optimisation, which distributions turn on, loses the routine that arch/rs-tracee-*.c defines in assembly.
+collector_lib = static_library('rs-collector', collector_sources, c_args: '-fno-lto', dependencies: collector_deps)
 collector_dep = declare_dependency(link_with: collector_lib, dependencies: collector_deps)
