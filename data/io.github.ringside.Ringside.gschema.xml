@@ -18,10 +18,6 @@
       <default>'system'</default>
       <summary>Light, dark, or as the desktop prefers</summary>
     </key>
-    <key name="page" type="s">
-      <default>'flame'</default>
-      <summary>The page on which a profile opens</summary>
-    </key>
     <key name="timeline-height" type="i">
       <range min="0" max="100000"/>
       <default>0</default>

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "app/document/rs-view.h"
+#include "formats/gecko/rs-gecko.h"
 #include "model/base/rs-units.h"
 
 struct _RsExportWindow
@@ -16,7 +17,10 @@ struct _RsExportWindow
   GtkLabel *losses;
 
   RsProfile *profile;
-  gboolean has_transforms;
+  RsWeight weight;
+  gboolean has_filters;
+  gboolean is_inverted;
+  gboolean has_notes;
 };
 
 G_DEFINE_FINAL_TYPE (RsExportWindow, rs_export_window, ADW_TYPE_WINDOW)
@@ -58,21 +62,42 @@ rs_export_window_get_choices (RsExportWindow *self)
                             gtk_switch_get_active (self->for_sharing) };
 }
 
+/* Where the file will differ from the screen. */
+static void
+add_differences (RsExportWindow *self, RsFormat format, GStrvBuilder *sentences)
+{
+  gboolean keeps_view = format == RS_FORMAT_CAPTURE || rs_format_is_gecko (format);
+
+  if (self->is_inverted && format != RS_FORMAT_SVG && format != RS_FORMAT_CAPTURE)
+    g_strv_builder_add (sentences, keeps_view ? _ ("Other tools open it without the inversion.")
+                                              : _ ("This format cannot be inverted."));
+  if (rs_format_is_gecko (format) && self->weight != rs_profile_get_default_weight (self->profile)
+      && !rs_gecko_can_show_weight (self->profile, self->weight))
+    g_strv_builder_add (sentences, _ ("Other tools open it with another weight."));
+}
+
 static void
 update_losses (RsExportWindow *self)
 {
   RsExportChoices choices = rs_export_window_get_choices (self);
   g_auto (GStrv) losses = rs_format_list_losses (choices.format, self->profile);
-  g_autofree char *lost = g_strjoinv ("\n", losses);
-  const char *transforms = rs_export_choices_keep_transforms (choices)
-                               ? _ ("The stacks are transformed as on the screen.")
-                               : _ ("The stacks are not transformed as on the screen. That takes SVG or "
-                                    "folded stacks of the selection, not for sharing.");
-  g_autofree char *text =
-      g_strjoin ("\n", *lost != '\0' ? lost : _ ("This format holds everything in the profile."),
-                 self->has_transforms ? transforms : NULL, NULL);
+  g_autoptr (GStrvBuilder) builder = g_strv_builder_new ();
+  g_auto (GStrv) sentences = NULL;
+  g_autofree char *text = NULL;
 
-  gtk_label_set_text (self->losses, text);
+  if (choices.only_selection)
+    add_differences (self, choices.format, builder);
+  else if (self->has_filters)
+    g_strv_builder_add (builder, _ ("Transforms and filters are applied only to the selection."));
+  if (self->has_notes && choices.for_sharing)
+    g_strv_builder_add (builder, _ ("Notes are private, so they are left out."));
+  else if (self->has_notes && rs_format_holds_sums (choices.format) && self->profile->notes.rows.length == 0)
+    g_strv_builder_add (builder, _ ("Notes are left out."));
+  g_strv_builder_addv (builder, (const char **) losses);
+  sentences = g_strv_builder_end (builder);
+  text = g_strjoinv ("\n", sentences);
+  gtk_label_set_text (self->losses,
+                      *text != '\0' ? text : _ ("This format holds everything in the profile."));
 }
 
 static void
@@ -131,7 +156,12 @@ rs_export_window_new (RsDocument *document)
   guint n_transforms;
 
   rs_document_get_transforms (document, &n_transforms);
-  self->has_transforms = n_transforms > 0 || rs_document_get_frames (document) != RS_FRAMES_MIXED;
+  self->weight = scope.weight;
+  self->has_filters =
+      n_transforms > 0 || rs_document_get_frames (document) != RS_FRAMES_MIXED
+      || (rs_document_get_search_filters (document) && *rs_document_get_search (document) != '\0');
+  self->is_inverted = rs_document_get_inverted (document);
+  self->has_notes = rs_document_get_notes (document)->n_notes > 0;
   self->profile = rs_profile_ref (rs_profile_get_source (rs_document_get_profile (document)));
   adw_action_row_set_subtitle (self->selection_row, selection);
   g_signal_connect_object (self->format, "notify::selected", G_CALLBACK (update_losses), self,

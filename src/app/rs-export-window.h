@@ -12,16 +12,9 @@ G_BEGIN_DECLS
 typedef struct
 {
   RsFormat format;
-  gboolean only_selection; /* The selected threads, in the range. */
+  gboolean only_selection; /* What the screen shows: its threads, range, weight, transforms and search. */
   gboolean for_sharing;
 } RsExportChoices;
-
-/* Sharing renames functions, and the other formats hold samples and not their sums. */
-static inline gboolean
-rs_export_choices_keep_transforms (RsExportChoices self)
-{
-  return self.only_selection && !self.for_sharing && rs_format_takes_paths (self.format);
-}
 
 #define RS_TYPE_EXPORT_WINDOW (rs_export_window_get_type ())
 G_DECLARE_FINAL_TYPE (RsExportWindow, rs_export_window, RS, EXPORT_WINDOW, AdwWindow)

@@ -18,23 +18,21 @@ rs_window_get_next_plan (RsWindow *self)
 }
 
 /* The run that is shown stays on the start page if it is unsaved, and keeps its file if it has one. Takes
- * @plan and @view, which may be NULL. */
+ * @plan. */
 static void
-run_again (RsWindow *self, RsRunConfig *plan, RsKeptView *view)
+run_again (RsWindow *self, RsRunConfig *plan, gboolean keeps_view)
 {
+  g_autofree char *view = keeps_view ? rs_workspace_dup_view (self->workspace, RS_KEEP_ALL) : NULL;
   g_autoptr (RsProfile) previous = rs_profile_ref (rs_document_get_profile (rs_window_get_document (self)));
 
   g_clear_pointer (&plan->output, g_free);
   rs_window_record (self, plan);
   if (self->workspace == NULL)
-    {
-      g_clear_pointer (&view, rs_kept_view_free);
-      return;
-    }
+    return;
   self->previous_run = g_steal_pointer (&previous);
-  self->kept_view = view;
-  if (view != NULL)
-    rs_workspace_suggest_page (self->workspace, rs_kept_view_get_page (view));
+  self->kept_view = rs_kept_view_new (view);
+  if (self->kept_view != NULL)
+    rs_workspace_suggest_page (self->workspace, rs_kept_view_get_page (self->kept_view));
 }
 
 static void
@@ -80,7 +78,7 @@ on_response (RsWindow *self, const char *response, GtkWindow *dialog)
   gtk_spin_button_update (repeats);
   plan = rs_run_config_copy (rs_window_get_next_plan (self));
   plan->repeats = gtk_spin_button_get_value_as_int (repeats);
-  run_again (self, plan, rs_kept_view_new (self->workspace));
+  run_again (self, plan, TRUE);
 }
 
 static void
@@ -117,8 +115,10 @@ on_run_again (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   RsWindow *self = data;
 
+  if (rs_window_guard_notes (self, "win.run-again"))
+    return;
   if (self->plan != NULL)
-    run_again (self, rs_run_config_copy (self->plan), rs_kept_view_new (self->workspace));
+    run_again (self, rs_run_config_copy (self->plan), TRUE);
   else
     ask (self, self->noted_plan->repeats);
 }
@@ -128,7 +128,8 @@ on_run_several (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   int repeats = rs_window_get_next_plan (self)->repeats;
 
-  ask (self, repeats > 1 ? repeats : SUGGESTED_REPEATS);
+  if (!rs_window_guard_notes (self, "win.run-several"))
+    ask (self, repeats > 1 ? repeats : SUGGESTED_REPEATS);
 }
 
 /* A program's own function needs a build for tracing. One of a library is traced where it is imported. */
@@ -171,12 +172,14 @@ on_trace_selection (GSimpleAction *action, GVariant *parameter, gpointer data)
                              "-fpatchable-function-entry=5, -pg or -finstrument-functions."));
       return;
     }
+  if (rs_window_guard_notes (self, "win.trace-selection"))
+    return;
   plan = rs_run_config_copy (self->plan);
   g_strv_builder_addv (options, (const char **) plan->options);
   g_strv_builder_add_many (options, "--trace-filter", name, "--args", name, NULL);
   g_strfreev (plan->options);
   plan->options = g_strv_builder_end (options);
-  run_again (self, plan, NULL);
+  run_again (self, plan, FALSE);
 }
 
 void

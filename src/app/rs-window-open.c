@@ -8,6 +8,7 @@
 #include "app/recording/rs-run-history.h"
 #include "app/widgets/rs-settings.h"
 #include "app/workspace/rs-symbol-download.h"
+#include "model/analysis/rs-excerpt.h"
 #include "symbols/rs-symbolicate.h"
 
 /* ---- Choosing ---- */
@@ -25,7 +26,7 @@ on_chooser_response (RsWindow *self, int response)
       self->chosen (self, g_file_peek_path (file), G_OBJECT (chooser));
       return;
     }
-  self->closes_when_saved = FALSE;
+  self->action_after_saving = NULL;
   if (file != NULL)
     rs_window_complain (self, _ ("Cannot Use That Place"), _ ("Choose a file on this computer."));
 }
@@ -49,7 +50,12 @@ rs_window_choose_file (RsWindow *self, const char *title, GtkFileChooserAction a
                        RsChosenFunc chosen)
 {
   GtkFileChooserNative *chooser = gtk_file_chooser_native_new (title, GTK_WINDOW (self), action, NULL, NULL);
+  g_autoptr (GFile) shown =
+      self->path != NULL && self->draft == NULL ? g_file_new_for_path (self->path) : NULL;
+  g_autoptr (GFile) folder = shown != NULL ? g_file_get_parent (shown) : NULL;
 
+  if (name != NULL && folder != NULL)
+    gtk_file_chooser_set_current_folder (GTK_FILE_CHOOSER (chooser), folder, NULL);
   if (name != NULL)
     gtk_file_chooser_set_current_name (GTK_FILE_CHOOSER (chooser), name);
   return show_chooser (self, chooser, chosen);
@@ -184,6 +190,26 @@ on_grown (gpointer data, RsProfile *snapshot)
 }
 
 static void
+on_replaceable (gpointer data, const char *version)
+{
+  RS_WINDOW (data)->file_version = g_strdup (version);
+}
+
+/* What the user has chosen while a stream came in counts for more. */
+static void
+restore_view (RsWindow *self, const RsProfile *profile)
+{
+  RsKeptView *view = rs_document_can_go_back (rs_window_get_document (self))
+                         ? NULL
+                         : rs_kept_view_new (rs_profile_get_property (profile, RS_VIEW_PROPERTY));
+
+  if (view == NULL)
+    return;
+  rs_workspace_suggest_page (self->workspace, rs_kept_view_get_page (view));
+  rs_kept_view_restore (view, rs_window_get_document (self));
+}
+
+static void
 on_loaded (gpointer data, RsProfile *profile, const GError *error)
 {
   RsWindow *self = data;
@@ -204,6 +230,7 @@ on_loaded (gpointer data, RsProfile *profile, const GError *error)
     {
       rs_window_set_profile (self, profile);
       rs_document_restore_defaults (rs_window_get_document (self));
+      restore_view (self, profile);
       self->noted_plan = rs_run_config_new_from_profile (profile);
       if (self->path != NULL)
         rs_run_history_note (self->path, profile);
@@ -227,7 +254,7 @@ rs_window_show_loading (RsWindow *self)
 void
 rs_window_follow (RsWindow *self, const char *path, RsLoader *loader)
 {
-  static const RsLoaderFuncs funcs = { on_progress, on_grown, on_loaded };
+  static const RsLoaderFuncs funcs = { on_progress, on_grown, on_loaded, on_replaceable };
   gboolean is_input = g_str_equal (path, "-");
   g_autofree char *title = is_input ? g_strdup (_ ("Standard Input")) : g_filename_display_basename (path);
   g_autofree char *full_path = is_input ? NULL : g_canonicalize_filename (path, NULL);

@@ -1,10 +1,10 @@
 /* Shared by the window's files. */
 #pragma once
 
-#include "app/recording/rs-kept-view.h"
 #include "app/recording/rs-recording.h"
 #include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-window.h"
+#include "app/workspace/rs-kept-view.h"
 
 G_BEGIN_DECLS
 
@@ -33,15 +33,16 @@ struct _RsWindow
   AdwToast *message; /* The last of rs_window_say (), while it lasts. */
   RsWorkspace *workspace;
   char *title;
-  char *path; /* Of the file that holds what is shown, if there is one. */
-  gboolean is_unsaved;
+  char *path;          /* Of the file that holds what is shown, if there is one. */
+  char *file_version;  /* While the file has it, saving may replace the file. */
+  gboolean is_unsaved; /* The profile itself, whatever its notes are. */
   RsUnsavedRecording *draft;
 
   /* Each is there while that work goes on. */
   GCancellable *loading;
   GCancellable *naming;
   GCancellable *saving;
-  gboolean closes_when_saved;
+  const char *action_after_saving;
   GtkNativeDialog *chooser;
   RsChosenFunc chosen;
 
@@ -79,6 +80,9 @@ void rs_window_find_names (RsWindow *self, gboolean download, gboolean was_asked
 void rs_window_add_save_actions (RsWindow *self);
 /* Returns TRUE if it has to ask the user first. */
 gboolean rs_window_guard_close (RsWindow *self);
+/* The same before an @action that would lose unsaved notes. It is activated again once they are dealt with.
+ */
+gboolean rs_window_guard_notes (RsWindow *self, const char *action);
 
 /* rs-window-compare.c */
 void rs_window_add_compare_actions (RsWindow *self);

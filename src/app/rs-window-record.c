@@ -96,13 +96,27 @@ suggest_page (RsWindow *self, const char *name)
                              self->kept_view != NULL ? rs_kept_view_get_page (self->kept_view) : name);
 }
 
+/* It names settings to change, so it is shown whole and for longer. */
+static void
+tell_refusal (RsWindow *self, const char *refusal)
+{
+  GtkWidget *label = g_object_new (GTK_TYPE_LABEL, "label", refusal, "wrap", TRUE, "max-width-chars", 80,
+                                   "margin-top", 6, "margin-bottom", 6, NULL);
+
+  adw_toast_overlay_add_toast (self->toasts,
+                               g_object_new (ADW_TYPE_TOAST, "custom-title", label, "timeout", 20, NULL));
+}
+
 static void
 on_grown (gpointer data, RsProfile *snapshot)
 {
   RsWindow *self = data;
+  g_autofree char *refusals = rs_recording_take_refusals (self->recording, snapshot);
 
   rs_window_set_profile (self, snapshot);
   suggest_page (self, "flame");
+  if (refusals != NULL)
+    tell_refusal (self, refusals);
 }
 
 static void

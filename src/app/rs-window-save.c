@@ -1,13 +1,15 @@
-/* Saving and exporting, and not losing a recording when the window closes. */
+/* Saving and exporting, and not losing a recording or its notes when the window closes. */
 #include "app/rs-window-private.h"
 
 #include <glib/gi18n.h>
+#include <unistd.h>
 
 #include "app/recording/rs-run-history.h"
 #include "app/rs-export-window.h"
 #include "app/widgets/rs-settings.h"
-#include "model/analysis/rs-excerpt.h"
+#include "formats/rs-export.h"
 
+#define ACTION_KEY "rs-action"
 #define CHOICES_KEY "rs-export-choices"
 
 typedef struct
@@ -18,6 +20,9 @@ typedef struct
   RsScope scope;      /* It owns its threads. */
   RsCallPaths *paths; /* If the file is to show what the screen does. */
   gboolean inverted;
+  char *search;
+  RsNotes *notes;
+  char *view;
   GWeakRef window;
   gboolean is_whole; /* The file will do in place of the recording. */
 } Saving;
@@ -30,22 +35,12 @@ saving_free (gpointer data)
   rs_profile_unref (saving->profile);
   g_clear_pointer (&saving->paths, rs_call_paths_unref);
   g_free (saving->path);
+  g_free (saving->search);
+  rs_notes_unref (saving->notes);
+  g_free (saving->view);
   g_free ((gpointer) saving->scope.threads);
   g_weak_ref_clear (&saving->window);
   g_free (saving);
-}
-
-static RsProfile *
-choose_content (const Saving *saving, GError **error)
-{
-  const RsScope *scope = &saving->scope;
-  g_autoptr (RsProfile) part =
-      saving->choices.only_selection && saving->paths == NULL
-          ? rs_profile_cut (saving->profile, scope->threads, scope->n_threads, scope->range, error)
-          : rs_profile_ref (saving->profile);
-
-  return part != NULL && saving->choices.for_sharing ? rs_profile_strip (part, error)
-                                                     : g_steal_pointer (&part);
 }
 
 static void
@@ -55,11 +50,14 @@ save_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
   RsSaveOptions options = { .format = saving->choices.format,
                             .weight = saving->scope.weight,
                             .cancellable = cancellable,
-                            .part = saving->paths != NULL ? &saving->scope : NULL,
+                            .part = saving->choices.only_selection ? &saving->scope : NULL,
                             .paths = saving->paths,
-                            .inverted = saving->inverted };
+                            .inverted = saving->inverted,
+                            .search = saving->search,
+                            .follows_screen = saving->choices.only_selection };
+  RsExport export = { saving->choices.for_sharing, saving->notes, saving->view };
   GError *error = NULL;
-  g_autoptr (RsProfile) profile = choose_content (saving, &error);
+  g_autoptr (RsProfile) profile = rs_export_prepare (&export, saving->profile, &options, &error);
 
   if (profile != NULL && rs_profile_save (profile, saving->path, &options, &error))
     g_task_return_boolean (task, TRUE);
@@ -68,15 +66,20 @@ save_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cance
 }
 
 static void
-adopt_file (RsWindow *self, const char *path)
+adopt_file (RsWindow *self, const Saving *saving)
 {
+  const char *path = saving->path;
+
   if (self->draft != NULL && !g_str_equal (path, rs_unsaved_recording_get_path (self->draft)))
     g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
   self->is_unsaved = FALSE;
   g_free (self->path);
   self->path = g_strdup (path);
+  g_free (self->file_version);
+  self->file_version = saving->choices.format == RS_FORMAT_CAPTURE ? rs_file_dup_version (path) : NULL;
   g_free (self->title);
   self->title = g_filename_display_basename (path);
+  rs_document_set_saved_notes (rs_window_get_document (self), saving->notes);
 }
 
 static void
@@ -87,14 +90,16 @@ on_saved (GObject *source, GAsyncResult *result, gpointer application)
   g_autofree char *name = g_filename_display_basename (saving->path);
   g_autoptr (GError) error = NULL;
   gboolean saved = g_task_propagate_boolean (G_TASK (result), &error);
+  const char *action;
 
   g_application_release (application);
   if (self == NULL || self->saving != g_task_get_cancellable (G_TASK (result)))
     return;
 
   g_clear_object (&self->saving);
+  action = g_steal_pointer (&self->action_after_saving);
   if (saved && saving->is_whole)
-    adopt_file (self, saving->path);
+    adopt_file (self, saving);
   if (saved && saving->choices.format != RS_FORMAT_SVG)
     rs_settings_remember ("recent-files", saving->path);
   if (saved && saving->is_whole)
@@ -103,11 +108,23 @@ on_saved (GObject *source, GAsyncResult *result, gpointer application)
 
   if (!saved)
     rs_window_complain (self, _ ("Cannot Save the Profile"), error->message);
-  else if (self->closes_when_saved)
-    gtk_window_close (GTK_WINDOW (self));
+  else if (action != NULL)
+    gtk_widget_activate_action (GTK_WIDGET (self), action, NULL);
   else
     rs_window_say (self, _ ("Saved “%s”"), name);
-  self->closes_when_saved = FALSE;
+}
+
+/* Gecko's processed form holds everything too, but an export to it replaces no capture. */
+static gboolean
+can_adopt (RsWindow *self, RsExportChoices choices)
+{
+  gboolean lacks_file =
+      self->is_unsaved
+      || (self->file_version == NULL && rs_document_has_unsaved_notes (rs_window_get_document (self)));
+
+  return !choices.only_selection && !choices.for_sharing && !rs_window_is_recording (self)
+         && self->loading == NULL
+         && (choices.format == RS_FORMAT_CAPTURE || (choices.format == RS_FORMAT_PROCESSED && lacks_file));
 }
 
 static void
@@ -119,23 +136,27 @@ save (RsWindow *self, const char *path, RsExportChoices choices)
   Saving *saving = g_new0 (Saving, 1);
   g_autoptr (GTask) task = NULL;
 
-  /* The paths of a recording lag behind it by a snapshot, which may lack its newest threads. */
-  if (rs_export_choices_keep_transforms (choices) && paths != NULL
-      && paths->profile->n_threads == rs_document_get_profile (document)->n_threads)
+  if (choices.only_selection && paths != NULL)
     {
       saving->paths = rs_call_paths_ref (paths);
       saving->inverted = rs_document_get_inverted (document);
+      saving->search = g_strdup (rs_document_get_search (document));
     }
-  saving->profile = rs_profile_ref (
-      saving->paths != NULL ? paths->profile : rs_profile_get_source (rs_document_get_profile (document)));
+  saving->profile =
+      rs_profile_ref (saving->paths != NULL ? paths->profile : rs_document_get_profile (document));
+  saving->notes = rs_notes_ref (rs_document_get_notes (document));
+  saving->view =
+      rs_workspace_dup_view (self->workspace, choices.only_selection ? RS_KEEP_FOR_EXCERPT : RS_KEEP_ALL);
   saving->path = g_strdup (path);
   saving->choices = choices;
   saving->scope = rs_document_get_scope (document);
+  saving->scope.range = rs_document_open_range (document, saving->scope.range);
+  /* The paths of a recording lag behind it by a snapshot, which may lack its newest threads. */
+  while (saving->scope.n_threads > 0
+         && saving->scope.threads[saving->scope.n_threads - 1] >= saving->profile->n_threads)
+    saving->scope.n_threads--;
   saving->scope.threads = g_memdup2 (saving->scope.threads, saving->scope.n_threads * sizeof (RsThreadIndex));
-  saving->is_whole =
-      !choices.only_selection && !choices.for_sharing && !rs_window_is_recording (self)
-      && self->loading == NULL
-      && (choices.format == RS_FORMAT_CAPTURE || (choices.format == RS_FORMAT_PROCESSED && self->is_unsaved));
+  saving->is_whole = can_adopt (self, choices);
   g_weak_ref_init (&saving->window, self);
 
   /* A file that is being written is finished, even if its window closes. */
@@ -169,9 +190,23 @@ choose_path (RsWindow *self, const char *title, RsFormat format)
 }
 
 static void
-on_save (GSimpleAction *action, GVariant *parameter, gpointer self)
+on_save_as (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   choose_path (self, _ ("Save the Profile"), RS_FORMAT_CAPTURE);
+}
+
+/* It asks for a name unless the file is a capture that was read in full, and has not changed since. */
+static void
+on_save (GSimpleAction *action, GVariant *parameter, gpointer data)
+{
+  RsWindow *self = data;
+  g_autofree char *version = self->file_version != NULL ? rs_file_dup_version (self->path) : NULL;
+
+  if (self->draft == NULL && version != NULL && g_str_equal (version, self->file_version)
+      && access (self->path, W_OK) == 0)
+    save (self, self->path, (RsExportChoices){ RS_FORMAT_CAPTURE });
+  else
+    on_save_as (NULL, NULL, self);
 }
 
 /* The collector's own snapshot also serves a recording that is not shown while it runs. */
@@ -217,6 +252,7 @@ rs_window_add_save_actions (RsWindow *self)
 {
   static const GActionEntry entries[] = {
     { "save", on_save },
+    { "save-as", on_save_as },
     { "snapshot", on_snapshot },
     { "export", on_export },
   };
@@ -233,7 +269,7 @@ on_close_response (RsWindow *self, const char *response, GtkWindow *dialog)
   gtk_window_set_transient_for (dialog, NULL);
   if (g_str_equal (response, "save"))
     {
-      self->closes_when_saved = TRUE;
+      self->action_after_saving = "window.close";
       on_save (NULL, NULL, self);
     }
   else if (g_str_equal (response, "stop"))
@@ -241,7 +277,14 @@ on_close_response (RsWindow *self, const char *response, GtkWindow *dialog)
   else if (!g_str_equal (response, "cancel"))
     {
       if (g_str_equal (response, "discard"))
-        g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
+        {
+          g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
+          rs_document_discard_unsaved_notes (rs_window_get_document (self));
+        }
+      /* One that is left running must outlast the saving of its notes. */
+      g_clear_pointer (&self->draft, rs_unsaved_recording_free);
+      g_clear_pointer (&self->path, g_free);
+      g_clear_handle_id (&self->clock_source, g_source_remove);
       g_clear_pointer (&self->recording, rs_recording_free);
       rs_cancel_and_clear (&self->loading);
       self->is_unsaved = FALSE;
@@ -250,14 +293,14 @@ on_close_response (RsWindow *self, const char *response, GtkWindow *dialog)
 }
 
 static GtkWidget *
-new_unsaved_dialog (RsWindow *self)
+new_unsaved_dialog (RsWindow *self, const char *heading, const char *body)
 {
-  GtkWidget *widget = adw_message_dialog_new (GTK_WINDOW (self), _ ("Save the Recording?"), NULL);
+  GtkWidget *widget = adw_message_dialog_new (GTK_WINDOW (self), heading, body);
   AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (widget);
 
-  adw_message_dialog_format_body (dialog, _ ("The recording of “%s” has not been saved."), self->title);
-  adw_message_dialog_add_responses (dialog, "cancel", _ ("_Cancel"), "discard", _ ("_Discard"), "save",
-                                    _ ("_Save…"), NULL);
+  adw_message_dialog_add_responses (
+      dialog, "cancel", _ ("_Cancel"), "discard", _ ("_Discard"), "save",
+      self->file_version != NULL && self->draft == NULL ? _ ("_Save") : _ ("_Save…"), NULL);
   adw_message_dialog_set_response_appearance (dialog, "discard", ADW_RESPONSE_DESTRUCTIVE);
   adw_message_dialog_set_response_appearance (dialog, "save", ADW_RESPONSE_SUGGESTED);
   adw_message_dialog_set_default_response (dialog, "save");
@@ -280,20 +323,58 @@ new_recording_dialog (RsWindow *self)
   return widget;
 }
 
+static void
+ask (RsWindow *self, GtkWidget *dialog, GCallback on_response)
+{
+  adw_message_dialog_set_close_response (ADW_MESSAGE_DIALOG (dialog), "cancel");
+  g_signal_connect_object (dialog, "response", on_response, self, G_CONNECT_SWAPPED);
+  gtk_window_present (GTK_WINDOW (dialog));
+}
+
+static void
+on_notes_response (RsWindow *self, const char *response, GtkWindow *dialog)
+{
+  const char *action = g_object_get_data (G_OBJECT (dialog), ACTION_KEY);
+
+  gtk_window_set_transient_for (dialog, NULL);
+  if (g_str_equal (response, "save"))
+    {
+      self->action_after_saving = action;
+      on_save (NULL, NULL, self);
+    }
+  else if (g_str_equal (response, "discard"))
+    {
+      rs_document_discard_unsaved_notes (rs_window_get_document (self));
+      gtk_widget_activate_action (GTK_WIDGET (self), action, NULL);
+    }
+}
+
+gboolean
+rs_window_guard_notes (RsWindow *self, const char *action)
+{
+  g_autofree char *body = NULL;
+  GtkWidget *dialog;
+
+  if (self->workspace == NULL || !rs_document_has_unsaved_notes (rs_window_get_document (self)))
+    return FALSE;
+  body = g_strdup_printf (_ ("The notes on “%s” have changes that have not been saved."), self->title);
+  dialog = new_unsaved_dialog (self, _ ("Save the Notes?"), body);
+  g_object_set_data (G_OBJECT (dialog), ACTION_KEY, (gpointer) action);
+  ask (self, dialog, G_CALLBACK (on_notes_response));
+  return TRUE;
+}
+
 gboolean
 rs_window_guard_close (RsWindow *self)
 {
-  GtkWidget *dialog;
+  g_autofree char *body =
+      g_strdup_printf (_ ("The recording of “%s” has not been saved."), self->title ?: "");
 
   if (rs_window_is_recording (self))
-    dialog = new_recording_dialog (self);
+    ask (self, new_recording_dialog (self), G_CALLBACK (on_close_response));
   else if (self->is_unsaved || (self->loading != NULL && self->workspace != NULL))
-    dialog = new_unsaved_dialog (self);
+    ask (self, new_unsaved_dialog (self, _ ("Save the Recording?"), body), G_CALLBACK (on_close_response));
   else
-    return FALSE;
-
-  adw_message_dialog_set_close_response (ADW_MESSAGE_DIALOG (dialog), "cancel");
-  g_signal_connect_object (dialog, "response", G_CALLBACK (on_close_response), self, G_CONNECT_SWAPPED);
-  gtk_window_present (GTK_WINDOW (dialog));
+    return rs_window_guard_notes (self, "window.close");
   return TRUE;
 }

@@ -122,6 +122,7 @@ update_actions (RsWindow *self)
   const RsRunConfig *next = is_settled ? rs_window_get_next_plan (self) : NULL;
 
   enable (self, "save", is_settled && self->saving == NULL);
+  enable (self, "save-as", is_settled && self->saving == NULL);
   enable (self, "export", has_profile && self->saving == NULL);
   enable (self, "snapshot", has_profile && !is_settled && self->saving == NULL);
   enable (self, "information", has_profile);
@@ -139,8 +140,11 @@ void
 rs_window_update (RsWindow *self)
 {
   gboolean is_recording = rs_window_is_recording (self);
-  g_autofree char *title =
-      g_strconcat (self->is_unsaved && !is_recording ? "• " : "", self->title ?: _ ("Ringside"), NULL);
+  gboolean needs_saving =
+      !is_recording
+      && (self->is_unsaved
+          || (self->workspace != NULL && rs_document_has_unsaved_notes (rs_window_get_document (self))));
+  g_autofree char *title = g_strconcat (needs_saving ? "• " : "", self->title ?: _ ("Ringside"), NULL);
 
   gtk_window_set_title (GTK_WINDOW (self), title);
   /* The buffer's fill takes the title's place. */
@@ -149,7 +153,7 @@ rs_window_update (RsWindow *self)
   gtk_widget_set_visible (self->file_buttons, !is_recording);
   gtk_widget_set_visible (self->recording_buttons, is_recording);
   gtk_widget_set_visible (self->run_again, rs_window_get_next_plan (self) != NULL);
-  gtk_widget_set_visible (self->save, self->is_unsaved && !is_recording);
+  gtk_widget_set_visible (self->save, needs_saving);
   gtk_widget_set_visible (self->details, self->workspace != NULL);
   if (self->workspace != NULL)
     rs_status_bar_set_task (rs_workspace_get_status_bar (self->workspace),
@@ -174,6 +178,8 @@ end_work (RsWindow *self)
   g_clear_pointer (&self->noted_plan, rs_run_config_free);
   g_clear_pointer (&self->kept_view, rs_kept_view_free);
   g_clear_pointer (&self->path, g_free);
+  g_clear_pointer (&self->file_version, g_free);
+  self->action_after_saving = NULL;
   g_clear_pointer (&self->title, g_free);
   if (self->chooser != NULL)
     gtk_native_dialog_destroy (self->chooser);
@@ -183,6 +189,8 @@ end_work (RsWindow *self)
 static void
 remove_workspace (RsWindow *self)
 {
+  if (self->workspace != NULL)
+    g_signal_handlers_disconnect_by_data (rs_window_get_document (self), self);
   gtk_window_set_focus (GTK_WINDOW (self), NULL);
   rs_reset_gestures (GTK_WIDGET (self->workspace_bin));
   gtk_widget_insert_action_group (GTK_WIDGET (self), "doc", NULL);
@@ -203,6 +211,13 @@ rs_window_reset (RsWindow *self, const char *title)
   rs_window_update (self);
 }
 
+static void
+on_document_changed (RsWindow *self, RsChange changes)
+{
+  if (changes & RS_CHANGE_NOTES)
+    rs_window_update (self);
+}
+
 void
 rs_window_set_profile (RsWindow *self, RsProfile *profile)
 {
@@ -215,6 +230,7 @@ rs_window_set_profile (RsWindow *self, RsProfile *profile)
     }
 
   document = rs_document_new (profile);
+  g_signal_connect_object (document, "changed", G_CALLBACK (on_document_changed), self, G_CONNECT_SWAPPED);
   self->workspace = RS_WORKSPACE (rs_view_new (RS_TYPE_WORKSPACE, document));
   gtk_widget_insert_action_group (GTK_WIDGET (self), "doc", rs_workspace_get_actions (self->workspace));
   adw_header_bar_set_title_widget (self->header_bar, rs_view_new (RS_TYPE_PAGE_TABS, document));
@@ -269,7 +285,7 @@ on_cancel (GSimpleAction *action, GVariant *parameter, gpointer data)
       return;
     }
   self->is_unsaved |= self->loading != NULL;
-  self->closes_when_saved = FALSE;
+  self->action_after_saving = NULL;
   rs_cancel_and_clear (self->saving != NULL   ? &self->saving
                        : self->naming != NULL ? &self->naming
                                               : &self->loading);

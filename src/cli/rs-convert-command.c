@@ -4,7 +4,7 @@
 
 #include "cli/rs-cli.h"
 #include "cli/rs-subject.h"
-#include "formats/rs-save.h"
+#include "formats/rs-export.h"
 #include "model/analysis/rs-excerpt.h"
 
 static gboolean
@@ -38,17 +38,6 @@ load_merged (char **paths, guint n_paths, const RsSubjectOptions *options, RsAli
     }
   return rs_profile_merge ((const RsProfile *const *) profiles->pdata, (const char *const *) labels->pdata,
                            n_paths, alignment, error);
-}
-
-static RsProfile *
-take_part (const RsSubject *subject, gboolean stays_whole, gboolean is_for_sharing, GError **error)
-{
-  const RsScope *scope = &subject->scope;
-  g_autoptr (RsProfile) part =
-      stays_whole ? rs_profile_ref (subject->profile)
-                  : rs_profile_cut (subject->profile, scope->threads, scope->n_threads, scope->range, error);
-
-  return part != NULL && is_for_sharing ? rs_profile_strip (part, error) : g_steal_pointer (&part);
 }
 
 static gboolean
@@ -102,11 +91,10 @@ convert (int argc, char **argv, GError **error)
     return FALSE;
   rs_subject_say_warnings (&subject);
   rs_subject_say_if_weightless (&subject);
-  saving = (RsSaveOptions){ format, subject.scope.weight };
-  /* Once cut out, a part has a critical path of its own. What is asked for is its share of the whole one. */
-  if (!subject.is_whole && saving.weight == RS_WEIGHT_CRITICAL && rs_format_holds_sums (format))
-    saving.part = &subject.scope;
-  part = take_part (&subject, subject.is_whole || saving.part != NULL, is_for_sharing, error);
+  if (is_for_sharing && whole->notes.rows.length > 0)
+    rs_cli_say ("%s", _ ("Notes are private, so they are left out."));
+  saving = (RsSaveOptions){ format, subject.scope.weight, .part = subject.is_whole ? NULL : &subject.scope };
+  part = rs_export_prepare (&(RsExport){ is_for_sharing }, subject.profile, &saving, error);
   return part != NULL && save (part, files[n_inputs], &saving, error);
 }
 

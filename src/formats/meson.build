@@ -1,4 +1,5 @@
 formats_sources = files(
+  'rs-export.c',
   'rs-load.c',
   'rs-losses.c',
   'rs-readers.c',

@@ -11,6 +11,7 @@
 #include "formats/io/rs-json-mend.h"
 #include "formats/io/rs-unpacking.h"
 #include "formats/rs-recognise.h"
+#include "model/analysis/rs-note-markers.h"
 #include "model/base/rs-sparse.h"
 
 /* A gzipped file with a byte-order mark and old line ends, gzipped again by a browser, has four wrappers. */
@@ -249,7 +250,10 @@ load (GBytes *bytes, RsInput input, GError **error)
   builder = unwrap_all (&loader, error) ? read_unwrapped (&loader, error) : NULL;
   g_clear_pointer (&loader.unpacking, rs_unpacking_free);
   g_bytes_unref (loader.bytes);
-  return builder != NULL ? rs_builder_finish (builder, error) : NULL;
+  if (builder == NULL)
+    return NULL;
+  rs_builder_take_note_markers (builder);
+  return rs_builder_finish (builder, error);
 }
 
 RsProfile *

@@ -64,6 +64,7 @@ list_event_losses (const RsProfile *profile, GStrvBuilder *losses)
   add_if (losses, !(profile->meta.flags & RS_PROFILE_UNTIMED),
           _ ("The timeline is left out: this format holds only a sum for each stack."));
   add_if (losses, contents.markers, _ ("Markers are left out."));
+  add_if (losses, profile->notes.rows.length > 0, _ ("Notes are left out."));
   add_if (losses, profile->n_counters > 0, _ ("Counters are left out."));
   add_if (losses, contents.span_args, _ ("The arguments of spans are left out."));
   list_kernel_losses (&contents, losses);

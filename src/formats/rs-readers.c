@@ -23,6 +23,8 @@ read_capture (RsInput *input, RsBuilder *builder, GError **error)
         || !rs_capture_decoder_feed (decoder, (const guint8 *) input->data + offset,
                                      MIN (input->size - offset, RS_INPUT_POLL_BYTES), error))
       return FALSE;
+  if (input->options.out_is_replaceable != NULL)
+    *input->options.out_is_replaceable = input->path != NULL && rs_capture_decoder_has_all (decoder);
   return rs_capture_decoder_finish (decoder, error);
 }
 

@@ -14,6 +14,7 @@
 #include "formats/rs-losses.h"
 #include "formats/text/rs-folded-writer.h"
 #include "formats/text/rs-svg-writer.h"
+#include "model/analysis/rs-note-markers.h"
 
 static gboolean
 write_capture (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
@@ -62,7 +63,11 @@ gboolean
 rs_profile_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
                   GError **error)
 {
-  return writers[options->format].write (profile, stream, options, error);
+  gboolean has_markers = options->format != RS_FORMAT_CAPTURE && !rs_format_holds_sums (options->format);
+  g_autoptr (RsProfile) marked =
+      has_markers && profile->notes.rows.length > 0 ? rs_profile_with_note_markers (profile) : NULL;
+
+  return writers[options->format].write (marked ?: profile, stream, options, error);
 }
 
 GStrv

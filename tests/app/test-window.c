@@ -20,8 +20,10 @@ static RsWindow *
 show_text (const char *stacks)
 {
   g_autoptr (RsProfile) profile = rs_test_profile_from_text (stacks);
+  RsWindow *window = rs_test_window_show (profile);
 
-  return rs_test_window_show (profile);
+  rs_test_show_page (window, "flame");
+  return window;
 }
 
 static RsProfile *

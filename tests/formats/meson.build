@@ -4,7 +4,8 @@ test('capture', executable('test-capture', 'test-capture.c', dependencies: [test
 
 import_helpers_dep = declare_dependency(sources: files('import-helpers.c'),
                                         dependencies: [test_support_dep, formats_dep])
-foreach name : ['chrome', 'exports', 'named-weights', 'sharing', 'speedscope-dhat', 'text-formats']
+foreach name : ['chrome', 'exports', 'named-weights', 'notes', 'selection', 'sharing',
+                'speedscope-dhat', 'text-formats']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: import_helpers_dep),
        suite: 'formats', kwargs: test_options)
 endforeach

@@ -79,6 +79,17 @@ rs_document_set_saved_notes (RsDocument *self, const RsNotes *notes)
   rs_document_emit (self, RS_CHANGE_NOTES);
 }
 
+void
+rs_document_discard_unsaved_notes (RsDocument *self)
+{
+  if (!rs_document_has_unsaved_notes (self))
+    return;
+  replace_notes (&self->notes, rs_notes_ref (self->saved_notes));
+  self->chosen_note = RS_NONE;
+  rs_document_recompute (self, RS_STALE_NOTES);
+  rs_document_emit (self, RS_CHANGE_NOTES);
+}
+
 guint
 rs_document_get_chosen_note (RsDocument *self)
 {

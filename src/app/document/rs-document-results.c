@@ -77,7 +77,7 @@ compute_weights (Job *job)
     scope.range = state->ranges->len > 0 ? g_array_index (state->ranges, RsRange, state->ranges->len - 1)
                                          : RS_RANGE_ALL;
   g_clear_pointer (&job->weights, rs_stack_weights_unref);
-  job->weights = rs_stack_weights_new (job->profile, &scope);
+  job->weights = rs_stack_weights_new_without_idle (job->profile, &scope);
 }
 
 static guint32

@@ -5,6 +5,9 @@
 
 #define NO_SELECTION ((RsSelection){ .kind = RS_SELECTION_NONE, .func = RS_NONE })
 
+const char *const rs_selection_kind_names[] = { "none", "node", "function", "marker",
+                                                "span", "wait", "wake",     NULL };
+
 static gboolean
 selections_equal (const RsSelection *a, const RsSelection *b)
 {

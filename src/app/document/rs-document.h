@@ -47,6 +47,9 @@ typedef enum
   RS_SELECTION_WAKE, /* What a wait's waker did, from its own last wait until it woke the other. */
 } RsSelectionKind;
 
+/* By RsSelectionKind, and then NULL. */
+extern const char *const rs_selection_kind_names[];
+
 typedef struct
 {
   RsSelectionKind kind;
@@ -227,6 +230,7 @@ const RsNotes *rs_document_get_notes (RsDocument *self);
 void rs_document_edit_notes (RsDocument *self, guint removed, const RsNote *added);
 gboolean rs_document_has_unsaved_notes (RsDocument *self);
 void rs_document_set_saved_notes (RsDocument *self, const RsNotes *notes);
+void rs_document_discard_unsaved_notes (RsDocument *self);
 /* The one that the user has gone to since the last selection, else the selected function's; or RS_NONE. */
 guint rs_document_get_chosen_note (RsDocument *self);
 void rs_document_choose_note (RsDocument *self, guint note);

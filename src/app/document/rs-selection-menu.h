@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 GMenuModel *rs_selection_menu_new (RsDocument *document);
 /* Every transform, as a section for a menu. */
 GMenuModel *rs_transform_menu_new (void);
+GMenuModel *rs_note_menu_new (void);
 
 /* The accelerator of a transform, as in the Firefox Profiler. */
 const char *rs_transform_get_key (RsTransformKind kind);

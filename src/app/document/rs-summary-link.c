@@ -58,6 +58,11 @@ rs_view_show_proof (gpointer view, const RsProof *proof)
 
   if (proof->view == RS_PROOF_NONE)
     return;
+  if (proof->view == RS_PROOF_NOTE)
+    {
+      gtk_widget_activate_action (widget, "doc.show-note", "u", proof->note);
+      return;
+    }
   if (proof->offers_names && gtk_widget_activate_action (widget, "win.download-symbols", NULL))
     return;
   gtk_widget_activate_action (widget, "doc.page", "s", pages[proof->view]);

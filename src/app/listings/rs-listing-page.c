@@ -128,6 +128,14 @@ rs_listing_page_show_pane (RsView *view, const char *name)
   gtk_widget_activate_action (GTK_WIDGET (view), "listing.view", "s", name);
 }
 
+static const char *
+rs_listing_page_get_pane (RsView *view)
+{
+  RsListingPagePrivate *priv = rs_listing_page_get_instance_private (RS_LISTING_PAGE (view));
+
+  return gtk_stack_get_visible_child_name (priv->tables);
+}
+
 static gboolean
 rs_listing_page_grab_focus (GtkWidget *widget)
 {
@@ -186,6 +194,7 @@ rs_listing_page_class_init (RsListingPageClass *klass)
   RS_VIEW_CLASS (klass)->changed = rs_listing_page_changed;
   RS_VIEW_CLASS (klass)->step_match = rs_listing_page_step_match;
   RS_VIEW_CLASS (klass)->show_pane = rs_listing_page_show_pane;
+  RS_VIEW_CLASS (klass)->get_pane = rs_listing_page_get_pane;
 }
 
 static void

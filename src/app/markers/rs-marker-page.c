@@ -230,6 +230,12 @@ rs_marker_page_show_pane (RsView *view, const char *name)
   gtk_widget_activate_action (GTK_WIDGET (view), "markers.view", "s", name);
 }
 
+static const char *
+rs_marker_page_get_pane (RsView *view)
+{
+  return gtk_stack_get_visible_child_name (RS_MARKER_PAGE (view)->panes);
+}
+
 static void
 step (GtkWidget *widget, const char *action, GVariant *parameter)
 {
@@ -345,6 +351,7 @@ rs_marker_page_class_init (RsMarkerPageClass *klass)
   RS_VIEW_CLASS (klass)->changed = rs_marker_page_changed;
   RS_VIEW_CLASS (klass)->step_match = rs_marker_page_step_match;
   RS_VIEW_CLASS (klass)->show_pane = rs_marker_page_show_pane;
+  RS_VIEW_CLASS (klass)->get_pane = rs_marker_page_get_pane;
   RS_VIEW_CLASS (klass)->copy_text = rs_marker_page_copy_text;
 
   add_command (widget_class, "markers.previous", step, GDK_KEY_comma);

@@ -1,6 +1,5 @@
 app_sources += files(
   'rs-console.c',
-  'rs-kept-view.c',
   'rs-noted-launch.c',
   'rs-recording.c',
   'rs-run-config.c',

@@ -149,13 +149,13 @@ static void
 label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rect, const RsStackRow *entry)
 {
   const RsBasis *basis = rs_node_rows_get_basis (self->entries);
-  g_autofree char *note = NULL;
+  g_autofree char *note = rs_stack_row_dup_note (entry, basis);
 
   if (shows_side (self))
     {
       const char *title = self->side == RS_FLAME_BEFORE ? _ ("Before") : _ ("After");
 
-      if (self->side == RS_FLAME_AFTER && entry->total_difference.verdict != RS_VERDICT_SAME)
+      if (note == NULL && self->side == RS_FLAME_AFTER && entry->total_difference.verdict != RS_VERDICT_SAME)
         note = rs_difference_describe (&entry->total_difference, basis->weights->unit);
       rs_box_painter_label (
           painter, rect, entry->sums.func == RS_NONE ? title : rs_stack_row_get_name (entry, basis), note,
@@ -166,7 +166,7 @@ label_box (RsFlameGraph *self, RsBoxPainter *painter, const graphene_rect_t *rec
     }
   if (entry->compared)
     {
-      note = describe_difference (entry, basis);
+      note = note ?: describe_difference (entry, basis);
       rs_box_painter_label (painter, rect, rs_stack_row_get_name (entry, basis), note,
                             rs_basis_format_difference (basis, &entry->total_difference).text);
       return;

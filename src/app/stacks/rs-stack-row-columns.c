@@ -208,6 +208,8 @@ get_value (const RsStackRow *self, RsStackRowColumn column)
 static void
 fill_name (const RsStackRowColumns *self, const RsStackRow *entry, const RsBasis *basis, RsTableCell *cell)
 {
+  g_autofree char *note = rs_stack_row_dup_note (entry, basis);
+
   g_string_append (cell->text, rs_stack_row_get_name (entry, basis));
   cell->swatch = rs_stack_row_get_fill (entry, basis);
   cell->hatched = rs_stack_row_is_waiting (entry);
@@ -215,6 +217,8 @@ fill_name (const RsStackRowColumns *self, const RsStackRow *entry, const RsBasis
     g_string_append (cell->detail, rs_func_get_home (basis->paths, entry->sums.func));
   if (entry->inlined)
     g_string_append_printf (cell->detail, "%s%s", cell->detail->len > 0 ? " · " : "", _ ("inlined"));
+  if (note != NULL)
+    g_string_prepend (g_string_prepend (cell->detail, cell->detail->len > 0 ? " · " : ""), note);
 }
 
 static RsFigure

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "model/markers/rs-recorded-names.h"
+#include "model/profile/rs-func-origin.h"
 
 /* From this share of waiting on, an entry is drawn as a wait. */
 #define WAITING_SHARE 0.9
@@ -19,9 +20,12 @@ rs_basis_init (RsBasis *self, RsDocument *document)
   while (scope.n_threads > 0 && scope.threads[scope.n_threads - 1] >= paths->profile->n_threads)
     scope.n_threads--;
   scope.threads = g_memdup2 (scope.threads, scope.n_threads * sizeof (RsThreadIndex));
-  *self = (RsBasis){ rs_call_paths_ref (paths), rs_stack_weights_ref (rs_call_tree_get_weights (tree)), scope,
+  *self = (RsBasis){ rs_call_paths_ref (paths),
+                     rs_stack_weights_ref (rs_call_tree_get_weights (tree)),
+                     scope,
                      rs_call_tree_get_node (tree, RS_NODE_TOP).total,
-                     rs_scope_get_comparison (&scope, paths->profile) };
+                     rs_scope_get_comparison (&scope, paths->profile),
+                     g_hash_table_ref (rs_document_get_func_notes (document)) };
 }
 
 void
@@ -29,6 +33,7 @@ rs_basis_clear (RsBasis *self)
 {
   g_clear_pointer (&self->paths, rs_call_paths_unref);
   g_clear_pointer (&self->weights, rs_stack_weights_unref);
+  g_clear_pointer (&self->func_notes, g_hash_table_unref);
   g_free ((gpointer) g_steal_pointer (&self->scope.threads));
 }
 
@@ -142,9 +147,26 @@ rs_stack_row_get_name (const RsStackRow *self, const RsBasis *basis)
                                     : rs_call_paths_get_func_name (basis->paths, self->sums.func);
 }
 
+static char *
+dup_note_title (const RsStackRow *self, const RsBasis *basis)
+{
+  const RsNote *note = rs_func_notes_get (basis->func_notes, self->sums.func);
+
+  return note != NULL ? rs_note_dup_title (note) : NULL;
+}
+
+char *
+rs_stack_row_dup_note (const RsStackRow *self, const RsBasis *basis)
+{
+  g_autofree char *title = dup_note_title (self, basis);
+
+  return title != NULL ? g_strconcat ("✎ ", title, NULL) : NULL;
+}
+
 GdkRGBA
 rs_stack_row_get_fill (const RsStackRow *self, const RsBasis *basis)
 {
+  const RsProfile *profile = basis->paths->profile;
   RsFunc func;
 
   if (self->compared)
@@ -152,7 +174,12 @@ rs_stack_row_get_fill (const RsStackRow *self, const RsBasis *basis)
   if (self->sums.func == RS_NONE)
     return rs_palette_get ()->muted;
   func = rs_call_paths_get_func (basis->paths, self->sums.func);
-  return rs_palette_get_func_fill (rs_palette_get (), basis->paths->profile, &func, self->category);
+  /* What a runtime has put into the program steps back like the C library, so that own code stands out. */
+  if (profile->meta.flags & RS_PROFILE_RECORDED && func.lib != RS_NONE
+      && self->sums.func < profile->funcs.rows.length
+      && rs_profile_is_runtime_func (profile, self->sums.func))
+    return rs_palette_get ()->libc;
+  return rs_palette_get_func_fill (rs_palette_get (), profile, &func, self->category);
 }
 
 gboolean
@@ -293,10 +320,12 @@ void
 rs_stack_row_list_origin (const RsStackRow *self, const RsBasis *basis, RsFactFunc add, gpointer target)
 {
   const RsProfile *profile = basis->paths->profile;
-  g_autofree char *place = NULL;
+  g_autofree char *place = NULL, *note = dup_note_title (self, basis);
 
   if (self->sums.func == RS_NONE)
     return;
+  if (note != NULL)
+    add (target, _ ("Note"), note);
   place = rs_func_dup_place (basis->paths, self->sums.func);
   if (rs_call_paths_get_func (basis->paths, self->sums.func).lib != RS_NONE)
     add (target, _ ("Library"), rs_func_get_home (basis->paths, self->sums.func));

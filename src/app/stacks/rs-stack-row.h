@@ -19,6 +19,7 @@ typedef struct
   RsScope scope;
   double total;                   /* Of the stacks that are shown: the base of percentages. */
   const RsComparison *comparison; /* Or NULL. Sums then add both sides, and only differences are shown. */
+  GHashTable *func_notes;
 } RsBasis;
 
 /* The document must have a tree. */
@@ -68,6 +69,8 @@ void rs_stack_row_compare (RsStackRow *self, const RsWeightComparison *change, c
 GdkRGBA rs_difference_get_fill (const RsDifference *difference);
 
 const char *rs_stack_row_get_name (const RsStackRow *self, const RsBasis *basis);
+/* The note on its function, behind a sign that says so; or NULL. */
+char *rs_stack_row_dup_note (const RsStackRow *self, const RsBasis *basis);
 GdkRGBA rs_stack_row_get_fill (const RsStackRow *self, const RsBasis *basis);
 gboolean rs_stack_row_is_waiting (const RsStackRow *self);
 /* The name of a function's library, or else of its file. */

@@ -1,11 +1,16 @@
 app_sources += files(
+  'rs-kept-view-write.c',
+  'rs-kept-view.c',
   'rs-loader.c',
   'rs-navigation-bar.c',
+  'rs-note-dialog.c',
+  'rs-note-strip.c',
   'rs-page-registry.c',
   'rs-page-tabs.c',
   'rs-status-bar.c',
   'rs-summary-page.c',
   'rs-symbol-download.c',
   'rs-workspace-actions.c',
+  'rs-workspace-notes.c',
   'rs-workspace.c',
 )

@@ -27,6 +27,7 @@ struct RsLoader
   /* From the worker, for the next report. */
   gint permille;
   RsProfile *snapshot;
+  char *version;
 };
 
 static void
@@ -35,6 +36,7 @@ loader_free (gpointer data)
   RsLoader *self = data;
 
   g_free (self->path);
+  g_free (self->version);
   g_clear_object (&self->stream);
   g_object_unref (self->cancellable);
   g_clear_pointer (&self->snapshot, rs_profile_unref);
@@ -127,15 +129,28 @@ read_stream (RsLoader *self, const RsLoadOptions *options, GError **error)
   return rs_profile_load_bytes (bytes, options, error);
 }
 
+char *
+rs_file_dup_version (const char *path)
+{
+  g_autoptr (GFile) file = g_file_new_for_path (path);
+  g_autoptr (GFileInfo) info = g_file_query_info (file, G_FILE_ATTRIBUTE_ETAG_VALUE, 0, NULL, NULL);
+
+  return info != NULL ? g_strdup (g_file_info_get_etag (info)) : NULL;
+}
+
 static void
 load_in_thread (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   RsLoader *self = data;
-  RsLoadOptions options = { cancellable, on_progress, self };
+  gboolean is_replaceable = FALSE;
+  RsLoadOptions options = { cancellable, on_progress, self, .out_is_replaceable = &is_replaceable };
+  g_autofree char *version = self->path != NULL ? rs_file_dup_version (self->path) : NULL;
   GError *error = NULL;
   RsProfile *profile = self->path != NULL ? rs_profile_load (self->path, &options, &error)
                                           : read_stream (self, &options, &error);
 
+  if (is_replaceable)
+    self->version = g_steal_pointer (&version);
   rs_task_return_profile (task, profile, error);
 }
 
@@ -147,8 +162,11 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   g_autoptr (RsProfile) profile = g_task_propagate_pointer (G_TASK (result), &error);
 
   g_source_remove (self->report_source);
-  if (!g_cancellable_is_cancelled (self->cancellable))
-    self->funcs->finished (self->owner, profile, error);
+  if (g_cancellable_is_cancelled (self->cancellable))
+    return;
+  if (self->version != NULL && self->funcs->replaceable != NULL)
+    self->funcs->replaceable (self->owner, self->version);
+  self->funcs->finished (self->owner, profile, error);
 }
 
 static RsLoader *

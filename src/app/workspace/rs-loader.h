@@ -14,6 +14,8 @@ typedef struct
   void (*grown) (gpointer owner, RsProfile *snapshot);
   /* Last, with either a profile or an error. */
   void (*finished) (gpointer owner, RsProfile *profile, const GError *error);
+  /* Before that, for a file that could be saved over without loss while it has this version. May be NULL. */
+  void (*replaceable) (gpointer owner, const char *version);
 } RsLoaderFuncs;
 
 /* It starts at once, even before the toolkit has, and frees itself when it is done. */
@@ -30,5 +32,8 @@ void rs_loader_abandon (RsLoader *self);
 /* Ends a worker's task with @profile, made ready to be shown, or if that is NULL with @error. Takes either.
  */
 void rs_task_return_profile (GTask *task, RsProfile *profile, GError *error);
+
+/* A text that changes when the file does, or NULL. */
+char *rs_file_dup_version (const char *path);
 
 G_END_DECLS

@@ -40,6 +40,11 @@ static const struct
   { "F9", "details" },
   { "F7", "output" },
   { "p", "pin-tooltip" },
+  { "n", "add-note" },
+  { "<Shift>n", "edit-note" },
+  { "Delete", "remove-note" },
+  { "j", "step-note(1)" },
+  { "<Shift>j", "step-note(-1)" },
   { "Escape", "escape" },
 };
 
@@ -298,15 +303,8 @@ on_copy (GSimpleAction *action, GVariant *parameter, gpointer self)
 static void
 on_page (GSimpleAction *action, GVariant *state, gpointer self)
 {
-  g_auto (GStrv) names = g_strsplit (g_variant_get_string (state, NULL), "/", 2);
-  RsView *page;
-
-  if (names[0] == NULL || !rs_workspace_show_page (self, names[0]))
-    return;
-  RS_WORKSPACE (self)->page_was_chosen = TRUE;
-  page = RS_WORKSPACE (self)->page_view;
-  if (names[1] != NULL && RS_VIEW_GET_CLASS (page)->show_pane != NULL)
-    RS_VIEW_GET_CLASS (page)->show_pane (page, names[1]);
+  if (rs_workspace_show_page (self, g_variant_get_string (state, NULL)))
+    RS_WORKSPACE (self)->page_was_chosen = TRUE;
 }
 
 static void
@@ -418,6 +416,7 @@ rs_workspace_add_actions (RsWorkspace *self)
   for (RsTransformKind kind = 0; kind < RS_N_TRANSFORMS; kind++)
     g_action_map_add_action_entries (G_ACTION_MAP (self->actions),
                                      &(GActionEntry){ rs_transform_names[kind], on_transform }, 1, self);
+  rs_workspace_add_note_actions (self);
   g_simple_action_set_enabled (rs_workspace_find_action (self, "output"), FALSE);
   rs_workspace_update_actions (self, RS_CHANGE_ALL);
 }
@@ -452,6 +451,12 @@ rs_workspace_update_actions (RsWorkspace *self, RsChange changes)
       set_state (self, "frames",
                  g_variant_new_string (rs_frame_filter_names[rs_document_get_frames (document)]));
       set_state (self, "search-filters", g_variant_new_boolean (rs_document_get_search_filters (document)));
+    }
+  if (changes & (RS_CHANGE_NOTES | RS_CHANGE_SELECTION | RS_CHANGE_TREE))
+    {
+      enable (self, "edit-note", rs_document_get_chosen_note (document) != RS_NONE);
+      enable (self, "remove-note", rs_document_get_chosen_note (document) != RS_NONE);
+      enable (self, "step-note", rs_document_get_notes (document)->n_notes > 0);
     }
   if (changes & (RS_CHANGE_SELECTION | RS_CHANGE_TREE))
     {

@@ -17,6 +17,7 @@ struct _RsWorkspace
   AdwFlap *flap;
   GtkPaned *timeline_paned;
   GtkOverlay *ruler;
+  AdwBin *note_strip;
   GtkScrolledWindow *tracks;
   GtkBox *page_column;
   GtkPaned *page_paned;
@@ -40,6 +41,7 @@ struct _RsWorkspace
   int timeline_limit; /* The height that the user gave it, or 0. */
   int fitted_height;  /* The last one that we gave it. */
   graphene_size_t size;
+  graphene_point_t pointer; /* Where it was last. */
   guint adapt_source;
   guint output_source;
 };
@@ -48,5 +50,8 @@ struct _RsWorkspace
 void rs_workspace_add_actions (RsWorkspace *self);
 void rs_workspace_update_actions (RsWorkspace *self, RsChange changes);
 GSimpleAction *rs_workspace_find_action (RsWorkspace *self, const char *name);
+
+/* rs-workspace-notes.c */
+void rs_workspace_add_note_actions (RsWorkspace *self);
 
 G_END_DECLS

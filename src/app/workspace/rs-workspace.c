@@ -8,8 +8,8 @@
 #include "app/timeline/rs-track-chart.h"
 #include "app/timeline/rs-track-list.h"
 #include "app/widgets/rs-settings.h"
+#include "app/workspace/rs-note-strip.h"
 #include "app/workspace/rs-page-tabs.h"
-#include "model/compare/rs-comparison.h"
 #include "model/profile/rs-short-names.h"
 
 #define RULER_HEIGHT (RS_ROW_HEIGHT + 1)
@@ -73,9 +73,11 @@ rs_workspace_focus_page (RsWorkspace *self)
 gboolean
 rs_workspace_show_page (RsWorkspace *self, const char *name)
 {
+  const char *slash = strchrnul (name, '/');
+  g_autofree char *page_name = g_strndup (name, slash - name);
   const RsPage *page = rs_pages;
 
-  while (page->name != NULL && !g_str_equal (page->name, name))
+  while (page->name != NULL && !g_str_equal (page->name, page_name))
     page++;
   if (page->name == NULL || !rs_page_applies (page, rs_document_get_profile (rs_view_get_document (self))))
     return FALSE;
@@ -84,9 +86,11 @@ rs_workspace_show_page (RsWorkspace *self, const char *name)
   self->page_view = RS_VIEW (show_view (self, self->pages, page->get_type ()));
   rs_filter_bar_set_flags (self->filter_bar, page->flags);
   rs_navigation_bar_set_page (self->navigation_bar, self->page_view);
-  g_simple_action_set_state (rs_workspace_find_action (self, "page"), g_variant_new_string (name));
+  g_simple_action_set_state (rs_workspace_find_action (self, "page"), g_variant_new_string (page->name));
   update_lower_pane (self);
   rs_workspace_focus_page (self);
+  if (*slash != '\0' && RS_VIEW_GET_CLASS (self->page_view)->show_pane != NULL)
+    RS_VIEW_GET_CLASS (self->page_view)->show_pane (self->page_view, slash + 1);
   return TRUE;
 }
 
@@ -97,16 +101,13 @@ rs_workspace_suggest_page (RsWorkspace *self, const char *name)
     rs_workspace_show_page (self, name);
 }
 
-static void
-show_first_page (RsWorkspace *self)
+char *
+rs_workspace_dup_page_name (RsWorkspace *self)
 {
-  g_autofree char *last = g_settings_get_string (rs_settings_get (), "page");
-  gboolean is_comparison =
-      rs_profile_get_comparison (rs_document_get_profile (rs_view_get_document (self))) != NULL;
+  RsViewClass *class = RS_VIEW_GET_CLASS (self->page_view);
 
-  if (!rs_workspace_show_page (self, is_comparison ? "summary" : last))
-    for (const RsPage *page = rs_pages; page->name != NULL && self->page == NULL; page++)
-      rs_workspace_show_page (self, page->name);
+  return g_strjoin ("/", self->page->name, class->get_pane != NULL ? class->get_pane (self->page_view) : NULL,
+                    NULL);
 }
 
 RsView *
@@ -265,13 +266,29 @@ static void
 fit_timeline (RsWorkspace *self)
 {
   RsTrackList *list = rs_track_list_get (rs_view_get_document (self));
+  int notes_height = gtk_widget_get_visible (GTK_WIDGET (self->note_strip)) ? RS_NOTE_STRIP_HEIGHT : 0;
   int needed = RULER_HEIGHT + rs_track_list_get_height (list);
   int limit = self->timeline_limit
                   ?: round_to_tracks (list, gtk_widget_get_height (GTK_WIDGET (self)) * TIMELINE_SHARE);
 
   gtk_widget_set_visible (GTK_WIDGET (self->tracks), needed > RULER_HEIGHT);
-  self->fitted_height = MIN (needed, limit);
+  self->fitted_height = MIN (needed + notes_height, self->timeline_limit ?: limit + notes_height);
   gtk_paned_set_position (self->timeline_paned, self->fitted_height);
+}
+
+static void
+update_note_strip (RsWorkspace *self)
+{
+  RsDocument *document = rs_view_get_document (self);
+  const RsNotes *notes = rs_document_get_notes (document);
+  gboolean has_times = notes->n_notes > 0 && notes->notes[0].pin != RS_PIN_FUNCTION;
+
+  if (has_times == gtk_widget_get_visible (GTK_WIDGET (self->note_strip)))
+    return;
+  adw_bin_set_child (self->note_strip, has_times ? rs_view_new (RS_TYPE_NOTE_STRIP, document) : NULL);
+  gtk_widget_set_visible (GTK_WIDGET (self->note_strip), has_times);
+  if (self->size.width > 0)
+    fit_timeline (self);
 }
 
 static void
@@ -312,8 +329,8 @@ rs_workspace_changed (RsView *view, RsChange changes)
     update_details (self);
   if (changes & RS_CHANGE_SOURCE)
     update_source (self);
-  if ((changes & RS_CHANGE_PROFILE) && self->page == NULL)
-    show_first_page (self);
+  if (changes & RS_CHANGE_NOTES)
+    update_note_strip (self);
   if (changes == RS_CHANGE_ALL)
     rs_workspace_focus_page (self);
   rs_workspace_update_actions (self, changes);
@@ -358,8 +375,6 @@ rs_workspace_unmap (GtkWidget *widget)
   remember_source_share (self);
   rs_settings_set ("timeline-height", g_variant_new_int32 (self->timeline_limit));
   rs_settings_set ("details", g_variant_new_boolean (adw_flap_get_reveal_flap (self->flap)));
-  if (self->page_was_chosen)
-    rs_settings_set ("page", g_variant_new_string (self->page->name));
   GTK_WIDGET_CLASS (rs_workspace_parent_class)->unmap (widget);
 }
 
@@ -390,7 +405,7 @@ rs_workspace_constructed (GObject *object)
   g_signal_connect_object (self->flap, "notify::reveal-flap", G_CALLBACK (update_details), self,
                            G_CONNECT_SWAPPED);
   rs_workspace_add_actions (self);
-  show_first_page (self);
+  rs_workspace_show_page (self, "summary");
 }
 
 static void
@@ -424,6 +439,7 @@ rs_workspace_class_init (RsWorkspaceClass *klass)
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, flap);
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, timeline_paned);
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, ruler);
+  gtk_widget_class_bind_template_child (widget_class, RsWorkspace, note_strip);
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, tracks);
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, page_column);
   gtk_widget_class_bind_template_child (widget_class, RsWorkspace, page_paned);

@@ -13,11 +13,11 @@ GActionGroup *rs_workspace_get_actions (RsWorkspace *self);
 /* The keys of those actions. They yield to a text entry. */
 GtkEventController *rs_workspace_new_shortcuts (void);
 
-/* Returns FALSE if there is no such page, or it has nothing to show. */
+/* @name is "page" or "page/pane". Returns FALSE if there is no such page, or it has nothing to show. */
 gboolean rs_workspace_show_page (RsWorkspace *self, const char *name);
 /* The same, unless the user has begun to explore. */
 void rs_workspace_suggest_page (RsWorkspace *self, const char *name);
-/* NULL if no page applies. */
+char *rs_workspace_dup_page_name (RsWorkspace *self);
 RsView *rs_workspace_get_page (RsWorkspace *self);
 void rs_workspace_focus_page (RsWorkspace *self);
 RsStatusBar *rs_workspace_get_status_bar (RsWorkspace *self);

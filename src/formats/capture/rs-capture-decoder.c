@@ -24,6 +24,7 @@ struct RsCaptureDecoder
   guint64 n_chunks;
   guint64 table_bytes;
   gboolean has_ended;
+  gboolean has_skipped; /* Something that a later Ringside added. */
   gboolean is_damaged;
   gboolean lacks_memory;
   RsBatchFunc on_batch;
@@ -184,6 +185,7 @@ read_column_id (RsCaptureDecoder *self, const RsTableLayout *layout)
   for (guint i = 0; i < layout->n_columns; i++)
     if (layout->columns[i].id == id)
       return &layout->columns[i];
+  self->has_skipped = TRUE;
   return NULL;
 }
 
@@ -237,17 +239,22 @@ read_slot (RsCaptureDecoder *self, const RsTableSlot *slots)
   for (const RsTableSlot *slot = slots; slot->layout != NULL; slot++)
     if (slot->id == id)
       return slot;
+  self->has_skipped = TRUE;
   return NULL;
 }
 
-/* An enum may have gained values since this Ringside was made. */
-static void
+/* An enum may have gained values since this Ringside was made. Returns whether there were any. */
+static gboolean
 replace_unknown_values (const RsColumn *column, guint8 *cells, guint32 n_rows)
 {
-  guint8 limit = column->limit, fallback = column->fallback.bits;
+  guint8 limit = column->limit, fallback = column->fallback.bits, highest = 0;
 
   for (guint32 i = 0; i < n_rows; i++)
-    cells[i] = cells[i] < limit ? cells[i] : fallback;
+    {
+      highest = MAX (highest, cells[i]);
+      cells[i] = cells[i] < limit ? cells[i] : fallback;
+    }
+  return highest >= limit;
 }
 
 /* Sets every cell of @n_rows rows from @first on, for which @table has room. */
@@ -277,7 +284,7 @@ read_columns (RsCaptureDecoder *self, RsRows *table, const RsTableLayout *layout
       cells = rs_table_get_column (table, column) + (gsize) first * column->size;
       rs_column_unpack (cells, column->size, n_rows, packing, base, planes, self->scratch);
       if (column->limit != 0)
-        replace_unknown_values (column, cells, n_rows);
+        self->has_skipped |= replace_unknown_values (column, cells, n_rows);
     }
   for (guint i = 0; i < layout->n_columns; i++)
     {
@@ -414,6 +421,8 @@ read_section (RsCaptureDecoder *self, guint64 section)
       kind = read_varint (self);
       if (kind < RS_N_RECORDS)
         read_record (self, kind);
+      else
+        self->has_skipped = TRUE;
       break;
     case RS_SECTION_SHARED_ROWS:
       slot = read_slot (self, rs_profile_slots + RS_FIRST_SHARED_SLOT);
@@ -430,6 +439,7 @@ read_section (RsCaptureDecoder *self, guint64 section)
         read_event_rows (self, section, slot);
       break;
     default:
+      self->has_skipped = TRUE;
       break;
     }
 }
@@ -567,6 +577,12 @@ rs_capture_decoder_feed (RsCaptureDecoder *self, const guint8 *data, gsize size,
       size -= used;
     }
   return TRUE;
+}
+
+gboolean
+rs_capture_decoder_has_all (const RsCaptureDecoder *self)
+{
+  return self->has_ended && !self->is_damaged && !self->has_skipped && self->pending->len == 0;
 }
 
 gboolean

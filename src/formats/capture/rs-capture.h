@@ -51,6 +51,9 @@ void rs_capture_decoder_watch_batches (RsCaptureDecoder *self, RsBatchFunc on_ba
 /* Whether the writer's own end has come. */
 gboolean rs_capture_decoder_has_ended (const RsCaptureDecoder *self);
 
+/* Whether it has, and nothing was damaged, or skipped as unknown. */
+gboolean rs_capture_decoder_has_all (const RsCaptureDecoder *self);
+
 /* Takes the stream in pieces of any size. Between calls the builder holds whole chunks, ready for a
  * snapshot. */
 gboolean rs_capture_decoder_feed (RsCaptureDecoder *self, const guint8 *data, gsize size, GError **error);

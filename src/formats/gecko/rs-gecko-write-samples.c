@@ -12,9 +12,24 @@
 #define MIN_SCALED_ROWS 20000
 
 static gboolean
-is_weighed_by_time (const RsProfile *profile, const RsThread *thread)
+has_recorded_times (const RsGeckoWriter *self)
 {
-  return profile->meta.flags & RS_PROFILE_RECORDED || thread->weight_unit == RS_UNIT_MILLISECONDS;
+  return self->profile->meta.flags & RS_PROFILE_RECORDED && self->shown_weight != RS_WEIGHT_SAMPLES;
+}
+
+static gboolean
+is_weighed_by_time (const RsGeckoWriter *self, const RsThread *thread)
+{
+  return has_recorded_times (self) || thread->weight_unit == RS_UNIT_MILLISECONDS;
+}
+
+static gint64
+get_shown_time (RsWeight weight, const RsSampleTable *samples, guint32 row)
+{
+  if (weight == RS_WEIGHT_CPU)
+    return samples->cpu_ns[row];
+  return weight == RS_WEIGHT_WAIT ? MAX (samples->wall_ns[row] - samples->cpu_ns[row], 0)
+                                  : samples->wall_ns[row];
 }
 
 static gboolean
@@ -27,9 +42,9 @@ has_weights (const RsThread *thread)
 }
 
 static gboolean
-needs_weights (const RsProfile *profile, const RsThread *thread)
+needs_weights (const RsGeckoWriter *self, const RsThread *thread)
 {
-  return thread->samples.rows.length > 0 && (is_weighed_by_time (profile, thread) || has_weights (thread));
+  return thread->samples.rows.length > 0 && (is_weighed_by_time (self, thread) || has_weights (thread));
 }
 
 void
@@ -44,13 +59,13 @@ rs_gecko_prepare_samples (RsGeckoWriter *self)
   for (RsThreadIndex i = 0; i < profile->n_threads && !self->processed; i++)
     {
       const RsSampleTable *samples = &profile->threads[i]->samples;
-      gboolean by_time = is_weighed_by_time (profile, profile->threads[i]);
+      gboolean by_time = is_weighed_by_time (self, profile->threads[i]);
 
       n_rows += samples->rows.length;
       total_ns += rs_gecko_sum_traced_time (profile->threads[i]);
       for (guint32 row = 0; row < samples->rows.length; row++)
         if (by_time)
-          total_ns += samples->wall_ns[row];
+          total_ns += get_shown_time (self->shown_weight, samples, row);
         else if (samples->weight[row] > 0)
           {
             total_weight += samples->weight[row];
@@ -68,6 +83,7 @@ rs_gecko_prepare_samples (RsGeckoWriter *self)
 typedef struct
 {
   const RsSampleTable *samples;
+  RsWeight weight;
   gboolean by_time;
   double per_row;
   double owed;
@@ -76,17 +92,18 @@ typedef struct
 static Repeater
 repeater_new (const RsGeckoWriter *self, const RsThread *thread)
 {
-  gboolean by_time = is_weighed_by_time (self->profile, thread);
+  gboolean by_time = is_weighed_by_time (self, thread);
 
-  return (Repeater){ &thread->samples, by_time, by_time ? (double) self->interval_ns : self->weight_per_row,
-                     0.5 };
+  return (Repeater){ &thread->samples, self->shown_weight, by_time,
+                     by_time ? (double) self->interval_ns : self->weight_per_row, 0.5 };
 }
 
 /* Call it for each row in turn. */
 static guint32
 count_repeats (Repeater *self, guint32 row)
 {
-  double weight = self->by_time ? (double) self->samples->wall_ns[row] : MAX (self->samples->weight[row], 0);
+  double weight = self->by_time ? (double) get_shown_time (self->weight, self->samples, row)
+                                : MAX (self->samples->weight[row], 0);
   double owed = self->owed + weight / self->per_row;
   guint32 count = MIN (owed, RS_MAX_ROWS);
 
@@ -161,7 +178,7 @@ write_raw_samples (RsGeckoWriter *self, const RsThread *thread)
 {
   const char *columns[] = { "stack", "time", "eventDelay",
                             thread->flags & RS_THREAD_HAS_CPU ? "threadCPUDelta" : NULL, NULL };
-  gboolean repeats = needs_weights (self->profile, thread);
+  gboolean repeats = needs_weights (self, thread);
   Repeater repeater = repeater_new (self, thread);
 
   rs_gecko_open_rows (self->out, "samples", columns);
@@ -199,7 +216,7 @@ write_measurements (RsJsonWriter *out, const RsThread *thread)
 static RsUnit
 find_file_unit (const RsGeckoWriter *self, const RsThread *thread)
 {
-  if (!is_weighed_by_time (self->profile, thread))
+  if (!is_weighed_by_time (self, thread))
     return thread->weight_unit;
   return self->processed ? RS_UNIT_MILLISECONDS : RS_UNIT_SAMPLES;
 }
@@ -221,8 +238,9 @@ rs_gecko_write_samples (RsGeckoWriter *self, const RsThread *thread)
   RS_GECKO_WRITE_COLUMN (out, "stack", n,
                          rs_gecko_write_index (out, number_shown_stack (self, samples, row)));
   write_measurements (out, thread);
-  if (self->profile->meta.flags & RS_PROFILE_RECORDED)
-    RS_GECKO_WRITE_COLUMN (out, "weight", n, rs_gecko_write_time (out, samples->wall_ns[row]));
+  if (has_recorded_times (self))
+    RS_GECKO_WRITE_COLUMN (out, "weight", n,
+                           rs_gecko_write_time (out, get_shown_time (self->shown_weight, samples, row)));
   else if (has_weights (thread))
     RS_GECKO_WRITE_COLUMN (out, "weight", n, rs_json_write_double (out, samples->weight[row]));
   else
@@ -243,15 +261,16 @@ static Needs
 find_needs (const RsGeckoWriter *self, const RsThread *thread)
 {
   const RsSampleTable *samples = &thread->samples;
-  gboolean recorded = self->profile->meta.flags & RS_PROFILE_RECORDED;
+  gboolean recorded = has_recorded_times (self);
   RsUnit unit = find_file_unit (self, thread);
-  Needs needs = { .wall = !self->processed && is_weighed_by_time (self->profile, thread) };
+  Needs needs = { .wall = !self->processed && is_weighed_by_time (self, thread) };
 
   /* Where rows are repeated by time, the file's weights say nothing of the samples taken. */
-  needs.count = needs.wall;
+  needs.count = needs.wall || self->shown_weight == RS_WEIGHT_SAMPLES;
   for (guint32 row = 0; row < samples->rows.length; row++)
     {
-      double weight = recorded ? (double) samples->wall_ns[row] / RS_NS_PER_MS : samples->weight[row];
+      double weight = recorded ? (double) get_shown_time (self->shown_weight, samples, row) / RS_NS_PER_MS
+                               : samples->weight[row];
 
       needs.wall |=
           samples->wall_ns[row] != rs_gecko_nominal_time (unit, weight, self->profile->meta.interval_ns);
@@ -276,7 +295,7 @@ void
 rs_gecko_write_own_samples (RsGeckoWriter *self, const RsThread *thread)
 {
   const RsSampleTable *samples = &thread->samples;
-  gboolean repeats = !self->processed && needs_weights (self->profile, thread);
+  gboolean repeats = !self->processed && needs_weights (self, thread);
   Needs needs = find_needs (self, thread);
   RsJsonWriter *out = self->out;
   guint32 n = samples->rows.length;
@@ -399,7 +418,8 @@ void
 rs_gecko_list_raw_losses (const RsProfile *profile, GStrvBuilder *losses)
 {
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    if (needs_weights (profile, profile->threads[i]))
+    if (needs_weights (&(RsGeckoWriter){ .profile = (RsProfile *) profile, .shown_weight = RS_WEIGHT_WALL },
+                       profile->threads[i]))
       {
         g_strv_builder_add (losses,
                             _ ("The raw Gecko form has no weights, so other tools see samples repeated at an "
@@ -410,4 +430,12 @@ rs_gecko_list_raw_losses (const RsProfile *profile, GStrvBuilder *losses)
     g_strv_builder_add (
         losses, _ ("In the raw Gecko form, other tools see inlined calls as ordinary ones, and no source "
                    "files of native functions."));
+}
+
+gboolean
+rs_gecko_can_show_weight (const RsProfile *profile, RsWeight weight)
+{
+  return profile->meta.flags & RS_PROFILE_RECORDED
+         && (weight == RS_WEIGHT_CPU || weight == RS_WEIGHT_WAIT || weight == RS_WEIGHT_WALL
+             || weight == RS_WEIGHT_SAMPLES);
 }

@@ -373,7 +373,7 @@ write_profile (RsGeckoWriter *self, const Group *groups)
 }
 
 static gboolean
-write_form (const RsProfile *profile, gboolean processed, GOutputStream *stream, GCancellable *cancellable,
+write_form (const RsProfile *profile, gboolean processed, GOutputStream *stream, const RsSaveOptions *options,
             GError **error)
 {
   g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (profile);
@@ -388,12 +388,15 @@ write_form (const RsProfile *profile, gboolean processed, GOutputStream *stream,
     .profile = rs_builder_peek (builder),
     .stack_categories = rs_profile_get_stack_categories (profile),
     .range = rs_profile_get_range (profile),
+    .shown_weight = options->follows_screen && rs_gecko_can_show_weight (profile, options->weight)
+                        ? options->weight
+                        : RS_WEIGHT_WALL,
     .thread_order = thread_order,
     .category_of_tier = category_of_tier,
   };
   Group *groups;
 
-  rs_json_writer_init (&out, stream, cancellable);
+  rs_json_writer_init (&out, stream, options->cancellable);
   /* The Firefox Profiler refuses a profile without threads. */
   if (profile->n_threads == 0)
     rs_builder_add_thread (builder, profile->n_processes > 0 ? 0 : rs_builder_add_process (builder, 0, 0), 0,
@@ -420,12 +423,12 @@ gboolean
 rs_gecko_write_processed (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
                           GError **error)
 {
-  return write_form (profile, TRUE, stream, options->cancellable, error);
+  return write_form (profile, TRUE, stream, options, error);
 }
 
 gboolean
 rs_gecko_write_raw (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
                     GError **error)
 {
-  return write_form (profile, FALSE, stream, options->cancellable, error);
+  return write_form (profile, FALSE, stream, options, error);
 }

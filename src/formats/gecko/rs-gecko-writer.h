@@ -46,6 +46,7 @@ typedef struct
   GArray *thread_order;  /* RsThreadIndex, in file order. */
   guint32 *thread_place; /* The reverse. */
   RsRange range;         /* What other tools are told to show. */
+  RsWeight shown_weight; /* Of a recording's samples: wall, CPU or wait time, or samples. */
   gint64 interval_ns;    /* In the file. */
   double weight_per_row; /* Of repeated raw rows, where weights are no times. */
 

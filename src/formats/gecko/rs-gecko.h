@@ -19,4 +19,7 @@ gboolean rs_gecko_write_raw (const RsProfile *profile, GOutputStream *stream, co
                              GError **error);
 void rs_gecko_list_raw_losses (const RsProfile *profile, GStrvBuilder *losses);
 
+/* Whether RsSaveOptions.follows_screen can be met. */
+gboolean rs_gecko_can_show_weight (const RsProfile *profile, RsWeight weight);
+
 G_END_DECLS

@@ -7,6 +7,7 @@ formats_sources += files(
   'rs-json-mend.c',
   'rs-json-number.c',
   'rs-json-postpone.c',
+  'rs-json-variant.c',
   'rs-json-writer.c',
   'rs-json.c',
   'rs-unpacker-archive.c',

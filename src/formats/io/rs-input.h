@@ -19,6 +19,9 @@ typedef struct
   gboolean keeps_traced_samples;
   /* The process does nothing but work on the profile, so the loader may tune malloc () for that. */
   gboolean owns_heap;
+  /* If not NULL, it is set for a plain capture of which every byte was understood. Saving the profile over
+   * such a file loses nothing. */
+  gboolean *out_is_replaceable;
 } RsLoadOptions;
 
 typedef struct RsUnpacking RsUnpacking;

@@ -29,9 +29,13 @@ typedef struct
   /* For the formats that hold sums: the threads and the range to add up, with that weight; or NULL for all.
    */
   const RsScope *part;
-  /* For folded stacks and SVG: the profile's stacks after transforms, or NULL. */
+  /* For the same: the profile's stacks after transforms, or NULL. */
   RsCallPaths *paths;
-  gboolean inverted; /* For SVG. */
+  gboolean inverted;  /* For SVG. */
+  const char *search; /* For SVG: what to highlight, or NULL. */
+  /* Sums leave out idle time as the window does, and in Gecko's formats a recording's samples have that
+   * weight for other tools, where it can be done, and not wall time. */
+  gboolean follows_screen;
 } RsSaveOptions;
 
 static inline gboolean
@@ -41,15 +45,21 @@ rs_format_holds_sums (RsFormat format)
 }
 
 static inline gboolean
-rs_format_takes_paths (RsFormat format)
+rs_format_is_gecko (RsFormat format)
 {
-  return format == RS_FORMAT_FOLDED || format == RS_FORMAT_SVG;
+  return format == RS_FORMAT_PROCESSED || format == RS_FORMAT_GECKO;
 }
 
 static inline RsCallPaths *
 rs_save_options_ref_paths (const RsSaveOptions *self, const RsProfile *profile)
 {
   return self->paths != NULL ? rs_call_paths_ref (self->paths) : rs_call_paths_new (profile, NULL);
+}
+
+static inline RsStackWeights *
+rs_save_options_weigh (const RsSaveOptions *self, const RsProfile *profile, const RsScope *scope)
+{
+  return (self->follows_screen ? rs_stack_weights_new_without_idle : rs_stack_weights_new) (profile, scope);
 }
 
 static inline guint32

@@ -6,6 +6,7 @@
 
 #include "formats/io/rs-json-writer.h"
 #include "formats/pprof/pprof.pb-c.h"
+#include "model/analysis/rs-shown-stacks.h"
 #include "model/base/rs-sparse.h"
 
 /* Ids are those of the profile's own rows, plus this. Mapping 1 is for code of no library. */
@@ -31,8 +32,9 @@ typedef struct
   ProtobufCBuffer buffer; /* First, so that the callback can find the rest. */
   RsJsonWriter out;
   const RsProfile *profile;
-  RsWeight *weights; /* Per measure of the file. */
-  int64_t *values;   /* Room for those of one sample. */
+  const RsStackIndex *shown_stacks; /* What to write for each stack, or NULL for itself. */
+  RsWeight *weights;                /* Per measure of the file. */
+  int64_t *values;                  /* Room for those of one sample. */
   guint n_weights;
 
   gint64 n_strings;
@@ -141,6 +143,8 @@ write_sample (Writer *self, RsStackWeights **weights, RsStackIndex stack, RsPpro
 
   for (guint i = 0; i < self->n_weights; i++)
     self->values[i] = get_value (weights[i], stack);
+  if (self->shown_stacks != NULL && (stack = self->shown_stacks[stack]) == RS_NONE)
+    return;
   g_array_set_size (self->location_ids, 0);
   for (; stack != RS_NONE; stack = stacks->prefix[stack])
     {
@@ -165,8 +169,9 @@ is_in_earlier_weights (RsStackWeights **weights, guint n_weights, RsStackIndex s
 }
 
 static void
-write_thread (Writer *self, RsThreadIndex index, RsRange range, const gint64 label_keys[3])
+write_thread (Writer *self, RsThreadIndex index, const RsSaveOptions *options, const gint64 label_keys[3])
 {
+  RsRange range = rs_save_options_get_range (options);
   const RsThread *thread = self->profile->threads[index];
   RsStringIndex texts[] = { thread->name, self->profile->processes[thread->process]->pid, thread->tid };
   RsPprof__Label labels[G_N_ELEMENTS (texts)], *label_list[G_N_ELEMENTS (texts)];
@@ -184,7 +189,8 @@ write_thread (Writer *self, RsThreadIndex index, RsRange range, const gint64 lab
       }
 
   for (guint i = 0; i < self->n_weights; i++)
-    weights[i] = rs_stack_weights_new (self->profile, &(RsScope){ &index, 1, range, self->weights[i] });
+    weights[i] =
+        rs_save_options_weigh (options, self->profile, &(RsScope){ &index, 1, range, self->weights[i] });
   for (guint i = 0; i < self->n_weights; i++)
     for (guint32 j = 0; j < weights[i]->n_stacks && !rs_json_writer_failed (&self->out); j++)
       if (!is_in_earlier_weights (weights, i, weights[i]->stacks[j]))
@@ -246,10 +252,10 @@ write_measures (Writer *self, RsWeight chosen)
 }
 
 static void
-write_header (Writer *self, RsWeight chosen)
+write_header (Writer *self, RsWeight chosen, RsRange part)
 {
   const RsProfile *profile = self->profile;
-  RsRange range = rs_profile_get_range (profile);
+  RsRange range = rs_ranges_intersect (rs_profile_get_range (profile), part);
   double start_ns = profile->meta.start_time_ms * RS_NS_PER_MS + (double) range.start_ns;
   RsWeight clock = rs_profile_has_weight (profile, RS_WEIGHT_CPU) ? RS_WEIGHT_CPU : RS_WEIGHT_WALL;
   RsPprof__Measure period = RS_PPROF__MEASURE__INIT;
@@ -269,8 +275,9 @@ write_header (Writer *self, RsWeight chosen)
                                 : 0);
 }
 
-gboolean
-rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
+static gboolean
+write_profile (const RsProfile *profile, const RsStackIndex *shown_stacks, GOutputStream *stream,
+               const RsSaveOptions *options, GError **error)
 {
   g_autofree guint8 *has_location = g_new0 (guint8, profile->frames.rows.length);
   g_autofree guint8 *has_function = g_new0 (guint8, profile->funcs.rows.length);
@@ -280,6 +287,7 @@ rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOpt
   g_autofree int64_t *values = g_new (int64_t, rs_profile_count_weights (profile));
   Writer self = { .buffer.append = append_bytes,
                   .profile = profile,
+                  .shown_stacks = shown_stacks,
                   .weights = weights,
                   .values = values,
                   .strings = rs_sparse_new (guint32, profile->strings.rows.length),
@@ -291,15 +299,24 @@ rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOpt
   gboolean ok;
 
   rs_json_writer_init (&self.out, stream, options->cancellable);
-  write_header (&self, options->weight);
+  write_header (&self, options->weight, rs_save_options_get_range (options));
   label_keys[0] = write_text (&self, RS_PPROF_THREAD_LABEL);
   label_keys[1] = write_text (&self, RS_PPROF_PID_LABEL);
   label_keys[2] = write_text (&self, RS_PPROF_TID_LABEL);
   for (guint32 i = 0; i < rs_save_options_count_threads (options, profile); i++)
-    write_thread (&self, rs_save_options_get_thread (options, i), rs_save_options_get_range (options),
-                  label_keys);
+    write_thread (&self, rs_save_options_get_thread (options, i), options, label_keys);
   ok = rs_json_writer_finish (&self.out, error);
   rs_json_writer_clear (&self.out);
   rs_sparse_free (self.strings);
   return ok;
+}
+
+gboolean
+rs_pprof_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
+{
+  g_autofree RsStackIndex *shown_stacks = NULL;
+  g_autoptr (RsProfile) shown =
+      options->paths != NULL ? rs_profile_with_shown_stacks (options->paths, &shown_stacks) : NULL;
+
+  return write_profile (shown ?: profile, shown_stacks, stream, options, error);
 }

@@ -127,7 +127,7 @@ rs_folded_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOp
     {
       RsThreadIndex thread = rs_save_options_get_thread (options, i);
       RsScope scope = { &thread, 1, rs_save_options_get_range (options), options->weight };
-      g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, &scope);
+      g_autoptr (RsStackWeights) weights = rs_save_options_weigh (options, profile, &scope);
 
       rs_folded_write_thread (&writer, paths, weights, thread);
     }

@@ -93,6 +93,7 @@ typedef struct
   RsJsonWriter *out;
   RsCallTree *tree;
   guint32 n_rows;
+  const guint8 *found_funcs;
 } Graph;
 
 /* At most @max_chars of @text, with an ellipsis if it was longer. XML 1.0 cannot hold control characters even
@@ -150,8 +151,9 @@ write_box (const Graph *graph, const RsFlameBox *box)
   guint y = (graph->n_rows - 1 - box->row) * ROW_HEIGHT;
   glong room = (glong) ((box->width - 2 * LABEL_INSET) / GLYPH_WIDTH);
   g_autofree char *label = rs_fit_name (name, room >= 3 ? room : 0);
+  gboolean is_found = box->node != RS_NODE_TOP && box->n_nodes == 1 && graph->found_funcs[node.func];
 
-  rs_json_writer_append (out, "<g><title>", -1);
+  rs_json_writer_append (out, is_found ? "<g class=\"found\"><title>" : "<g><title>", -1);
   write_text (out, name, G_MAXLONG);
   rs_json_writer_append (out, "\n", 1);
   write_text (out,
@@ -217,8 +219,9 @@ make_tree (const RsProfile *profile, const RsSaveOptions *options)
 
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
     threads[i] = i;
-  weights = rs_stack_weights_new (
-      profile, options->part ?: &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, options->weight });
+  weights = rs_save_options_weigh (
+      options, profile,
+      options->part ?: &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, options->weight });
   return rs_call_tree_new (paths, weights, options->inverted);
 }
 
@@ -229,9 +232,11 @@ rs_svg_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptio
   g_autoptr (RsFlameLayout) layout = rs_flame_layout_new (tree, NULL, NULL);
   RsFlameViewport viewport = { RS_FLAME_EXTENT_ALL, GRAPH_WIDTH, MIN_BOX_WIDTH, 0, MAX_ROWS };
   g_autoptr (GArray) boxes = rs_flame_layout_get_boxes (layout, &viewport);
+  g_autofree guint8 *found_funcs =
+      rs_call_paths_search_funcs (rs_call_tree_get_paths (tree), options->search ?: "");
   g_auto (RsJsonWriter) out = { 0 };
-  Graph graph = { &out, tree,
-                  boxes->len > 0 ? g_array_index (boxes, RsFlameBox, boxes->len - 1).row + 1 : 0 };
+  Graph graph = { &out, tree, boxes->len > 0 ? g_array_index (boxes, RsFlameBox, boxes->len - 1).row + 1 : 0,
+                  found_funcs };
   /* The figures and labels are those of the window, but a file does not depend on the locale. */
   locale_t users = rs_i18n_enter_english ();
 

@@ -1,8 +1,10 @@
 model_sources += files(
   'rs-copy-events.c',
   'rs-excerpt.c',
+  'rs-note-markers.c',
   'rs-sharing-names.c',
   'rs-sharing.c',
+  'rs-shown-stacks.c',
   'rs-summary-causes.c',
   'rs-summary-caveats.c',
   'rs-summary-events.c',

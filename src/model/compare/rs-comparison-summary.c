@@ -222,7 +222,9 @@ rs_summary_new_for_comparison (const RsProfile *profile, const RsScope *scope, g
   const RsWeight proofs[RS_N_COSTS] = { has_path ? RS_WEIGHT_CRITICAL : RS_NONE, RS_WEIGHT_CPU, RS_NONE };
   const RsCostComparison *costs = &own->costs;
   g_autofree char *label = rs_weight_dup_label (profile, own->weight);
+  g_autoptr (RsNotes) notes = rs_notes_new_from_profile (profile);
 
+  rs_summary_set_notes (self, notes, scope->range);
   self->titles[RS_SUMMARY_TIME] = g_strdup (_ ("Before and after"));
   for (RsCost cost = 0; cost < RS_N_COSTS; cost++)
     if (costs->is_known[cost])
