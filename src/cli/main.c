@@ -8,6 +8,7 @@
 
 #include "cli/rs-cli.h"
 #include "collector/host/rs-paths.h"
+#include "collector/host/rs-targets.h"
 #include "symbols/rs-download.h"
 
 /* Returns only if it fails. */
@@ -84,6 +85,7 @@ static const struct
   { "-h", help_command },
   { "--version", version_command },
   { RS_DOWNLOAD_COMMAND, rs_download_command },
+  { RS_TARGETS_COMMAND, rs_targets_command },
 };
 
 int

@@ -37,6 +37,7 @@ rs_preload_create_session (const RsRecordOptions *options, gint64 interval_ns, R
   if (session != NULL)
     {
       session->records_every_allocation = options->exact_allocations;
+      session->flags |= options->events & 1U << RS_EVENT_PAGE_FAULTS ? RS_SESSION_FAULTS : 0;
       g_strlcpy (session->glib_path, glib ?: "", sizeof session->glib_path);
       g_strlcpy (session->allocations_path, allocations ?: "", sizeof session->allocations_path);
     }

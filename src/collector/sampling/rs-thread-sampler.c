@@ -99,7 +99,7 @@ rs_thread_sampler_drain (RsThreadSampler *self)
     close_event (self);
   rs_thread_sampler_drain_buffer (self);
   if (self->events != NULL)
-    rs_thread_events_drain (self->events);
+    rs_thread_events_drain (self->events, G_MAXINT64);
 }
 
 /* ---- Life ---- */
@@ -327,9 +327,8 @@ rs_thread_sampler_update (RsThreadSampler *self, gboolean has_run)
   if (self->event != NULL)
     tend_event (self);
   rs_thread_sampler_probe (self);
-  if (self->events != NULL
-      && rs_thread_events_update (self->events, facts.needs_live_memory && self->event == NULL))
-    rs_samplers_hasten_round (self->samplers, self->rate->tick_ns / 2);
+  if (self->events != NULL)
+    rs_thread_events_update (self->events, facts.needs_live_memory && self->event == NULL);
   if (facts.wants_stacks)
     self->thread->tick_period_ns = facts.has_timer && !facts.signal_is_lost ? self->rate->timer_period_ns : 0;
 

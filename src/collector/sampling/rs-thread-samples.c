@@ -68,18 +68,6 @@ use_tick (RsThreadSampler *self, RsSamplerKind kind, const RsWalk *walk, const R
                 &(RsLedgerSample){ walk->time_ns, weight_ns, rs_thread_symbolize (self->thread, walk) });
 }
 
-static void
-show_tick_to_events (RsThreadSampler *self, const RsWalk *walk, const guint64 *registers,
-                     gboolean may_follow_fault, gint64 weight_ns)
-{
-  if (self->events != NULL)
-    rs_thread_events_note_tick (self->events, walk,
-                                rs_registers_follow_syscall (registers) ? RS_TICK_IN_SYSTEM_CALL
-                                : may_follow_fault                      ? RS_TICK_PERHAPS_IN_FAULT
-                                                                        : RS_TICK_IN_USER_CODE,
-                                weight_ns);
-}
-
 /* 0 if the sample is not to be used. */
 static gint64
 weigh_record (RsThreadSampler *self, const RsSampleRecord *record, const RsStackArea *stack)
@@ -113,11 +101,16 @@ rs_thread_sampler_take_record (RsThreadSampler *self, const RsSampleRecord *reco
   self->signal_is_lost = FALSE;
   if (weight_ns == 0 || !rs_live_thread_is_recorded (self->thread))
     return RS_WALK_ROOT;
+  if (self->events != NULL)
+    rs_thread_events_drain (self->events, record->time_ns);
   walk = rs_thread_walk_record (self->thread, record, areas);
   use_tick (self,
             (record->flags & RS_SAMPLE_DESCRIPTOR) ? RS_SAMPLER_KIND_PERF_SIGNAL : RS_SAMPLER_KIND_TIMER,
             walk, &stack, weight_ns);
-  show_tick_to_events (self, walk, record->registers, !(record->flags & RS_SAMPLE_NO_FAULT), weight_ns);
+  if (self->events != NULL)
+    rs_thread_events_note_tick (self->events, &(RsTick){ walk, weight_ns, record->n_page_faults,
+                                                         rs_registers_follow_syscall (record->registers),
+                                                         !(record->flags & RS_SAMPLE_NO_FAULT) });
   return walk->end;
 }
 
@@ -129,6 +122,7 @@ rs_thread_sampler_take_stop (RsThreadSampler *self, const RsRegisters *registers
   RsStackArea stack = { registers->value[RS_REGISTER_SP], bytes };
   const RsWalk *walk = NULL;
   gint64 weight_ns;
+  guint64 n_faults = self->events != NULL ? rs_thread_events_read_stopped (self->events) : 0;
   RsReading now;
 
   if (thread->process->exec_ns == 0 && rs_live_thread_is_recorded (thread) && self->event == NULL
@@ -147,7 +141,10 @@ rs_thread_sampler_take_stop (RsThreadSampler *self, const RsRegisters *registers
                                                 && self->ptrace_status == RS_PTRACE_SAMPLING);
   test_tick_for_aliasing (self, now.time_ns, now.cpu_ns, &stack);
   use_tick (self, RS_SAMPLER_KIND_PTRACE, walk, &stack, weight_ns);
-  show_tick_to_events (self, walk, registers->value, TRUE, weight_ns);
+  if (self->events != NULL)
+    rs_thread_events_note_tick (
+        self->events,
+        &(RsTick){ walk, weight_ns, n_faults, rs_registers_follow_syscall (registers->value), TRUE });
 }
 
 /* ---- Perf buffers ---- */

@@ -1,5 +1,7 @@
 #include "collector/sampling/rs-thread-stacks.h"
 
+#include <glib/gi18n.h>
+
 #include "collector/events/rs-program-events.h"
 #include "collector/follow/rs-thread-pauses.h"
 #include "model/profile/rs-placeholders.h"
@@ -118,6 +120,14 @@ rs_thread_symbolize (RsLiveThread *thread, const RsWalk *walk)
   rs_live_thread_read_script_name (thread, walk->chain);
   if (!rs_live_thread_wants_stacks (thread))
     return rs_live_profile_intern_label (profile, RS_NONE, RS_UNSAMPLED_LABEL);
+  if (walk->frames[0].location.module == NULL
+      && rs_image_is_32_bit (thread->process->image, walk->frames[0].location.address))
+    {
+      rs_builder_add_warning (profile->builder,
+                              N_ ("“%s” has times but no stacks, because it is a 32-bit program"),
+                              thread->process->name);
+      return rs_live_profile_intern_label (profile, RS_NONE, "[32-bit code]");
+    }
   mixed = rs_image_add_script_frames (thread->process->image, walk);
   thread->last_stack_ns = walk->time_ns;
   thread->last_stack = intern_with_scopes (thread, &mixed);

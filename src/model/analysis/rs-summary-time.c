@@ -16,7 +16,7 @@ typedef struct
   RsThreadIndex thread;
   gboolean leads;
   guint n_others; /* Threads that were added to it. */
-  double state_ns[RS_N_STATES];
+  double state_ns[RS_N_SHOWN_STATES];
   double total_ns;
 } Split;
 
@@ -25,8 +25,8 @@ split_time (const RsProfile *profile, RsThreadIndex thread, RsRange range)
 {
   Split split = { thread };
 
-  rs_samples_split_time (&profile->threads[thread]->samples, range, NULL, split.state_ns);
-  for (RsState state = 0; state < RS_N_STATES; state++)
+  rs_profile_split_shown_time (profile, thread, range, NULL, split.state_ns);
+  for (RsShownState state = 0; state < RS_N_SHOWN_STATES; state++)
     split.total_ns += split.state_ns[state];
   return split;
 }
@@ -45,9 +45,10 @@ append_reasons (GString *text, const Split *split)
 {
   guint n_reasons = 0;
 
-  for (RsState state = RS_STATE_BLOCKED + 1; state < RS_N_STATES; state++)
+  for (RsShownState state = RS_STATE_BLOCKED + 1; state < RS_N_SHOWN_STATES; state++)
     if (split->state_ns[state] >= split->total_ns * MIN_SHARE)
-      g_string_append_printf (text, "%s%s %s", n_reasons++ == 0 ? " (" : ", ", rs_state_get_label (state),
+      g_string_append_printf (text, "%s%s %s", n_reasons++ == 0 ? " (" : ", ",
+                              rs_shown_state_get_label (state),
                               rs_format_duration (split->state_ns[state]).text);
   if (n_reasons > 0)
     g_string_append_c (text, ')');
@@ -73,8 +74,9 @@ add_split (RsSummary *self, const Split *split)
       rs_summary_add_line (self, RS_SUMMARY_TIME, rs_format_duration (split->total_ns),
                            rs_summary_dup_threads_title (self->profile, split->thread, 1 + split->n_others),
                            g_string_free (detail, FALSE), RS_PROOF_FLAME);
-  for (RsState state = 0; state < RS_N_STATES; state++)
+  for (RsShownState state = 0; state < RS_N_SHOWN_STATES; state++)
     line->states[state] = split->state_ns[state] / split->total_ns;
+  line->wall_ns = split->total_ns;
   line->proof.thread = split->n_others == 0 ? split->thread : RS_NONE;
   line->proof.weight = RS_WEIGHT_WALL;
 }
@@ -123,7 +125,7 @@ add_to_namesake (GArray *splits, GHashTable *by_name, RsStringIndex name, const 
   sum = &g_array_index (splits, Split, number - 1);
   sum->n_others++;
   sum->total_ns += split->total_ns;
-  for (RsState state = 0; state < RS_N_STATES; state++)
+  for (RsShownState state = 0; state < RS_N_SHOWN_STATES; state++)
     sum->state_ns[state] += split->state_ns[state];
   return TRUE;
 }

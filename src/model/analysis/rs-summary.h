@@ -5,6 +5,7 @@
 #include "model/markers/rs-marker.h"
 #include "model/profile/rs-notes.h"
 #include "model/stacks/rs-call-paths.h"
+#include "model/stacks/rs-shown-state.h"
 #include "model/stacks/rs-stack-weights.h"
 
 G_BEGIN_DECLS
@@ -75,9 +76,10 @@ typedef struct
 {
   RsFigure figure; /* May be empty. */
   char *title;
-  char *detail;               /* Or NULL. */
-  double share;               /* From 0 to 1, for a bar; 0 for none. */
-  double states[RS_N_STATES]; /* In RS_SUMMARY_TIME, the shares of the thread's wall time. */
+  char *detail;                     /* Or NULL. */
+  double share;                     /* From 0 to 1, for a bar; 0 for none. */
+  double states[RS_N_SHOWN_STATES]; /* In RS_SUMMARY_TIME, the shares of the thread's wall time, */
+  double wall_ns;                   /* which is this. */
   RsProof proof;
 } RsSummaryLine;
 

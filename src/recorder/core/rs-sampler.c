@@ -7,6 +7,7 @@
 #include "recorder/protocol/rs-v8-copy.h"
 
 #include <sys/param.h>
+#include <sys/resource.h>
 
 enum
 {
@@ -356,6 +357,17 @@ write_unless_resting (RsThreadState *thread, RsSampleRecord *sample, const ucont
   thread->next_copy_cpu_ns = end_ns + MIN (REST_FACTOR * (end_ns - sample->cpu_ns), MAX_REST_NS);
 }
 
+static void
+note_faults (RsSampleRecord *sample, const ucontext_t *context)
+{
+  struct rusage usage;
+
+  if (!rs_process_check_confined () && rs_syscall (SYS_getrusage, RUSAGE_THREAD, &usage) == 0)
+    sample->n_page_faults = usage.ru_minflt + usage.ru_majflt;
+  if (!rs_context_may_follow_fault (context))
+    sample->flags |= RS_SAMPLE_NO_FAULT;
+}
+
 void
 rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucontext_t *context)
 {
@@ -378,6 +390,8 @@ rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucon
     return;
   if (!(session->flags & RS_SESSION_SAMPLING))
     return;
+  if (session->flags & RS_SESSION_FAULTS)
+    note_faults (&sample, context);
   if (sample.flags & RS_SAMPLE_DESCRIPTOR)
     write_unless_resting (thread, &sample, context);
   else

@@ -205,6 +205,7 @@ typedef enum
   RS_SESSION_MARKER_STACKS = 1 << 3,
   RS_SESSION_AUTOMATIC = 1 << 4, /* Markers that the program did not ask for. */
   RS_SESSION_ALL = (1 << 5) - 1,
+  RS_SESSION_FAULTS = 1 << 5, /* Ticks carry a count of page faults. Off unless asked for. */
 } RsSessionFlags;
 
 typedef struct
@@ -335,7 +336,11 @@ typedef struct
   uint64_t registers[RS_SAMPLE_N_REGISTERS];
   uint32_t generation, flags;
   int32_t signal, signal_code; /* CRASH only, like fault_address. */
-  uint64_t fault_address;
+  union
+  {
+    uint64_t fault_address;
+    uint64_t n_page_faults; /* The thread's so far, under RS_SESSION_FAULTS; else 0. */
+  };
   RsSampleArea areas[RS_MAX_STACK_AREAS]; /* Unused ones are empty. */
   uint64_t chain_size;
 } RsSampleRecord;
@@ -356,5 +361,6 @@ typedef struct
   uint64_t peak_resident_bytes; /* Of this image; or 0. */
 } RsEndRecord;
 
-_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128 && sizeof (RsSampleRecord) == 240,
+_Static_assert(sizeof (RsBlock) == 64 && sizeof (RsThreadSlot) == 128
+                   && sizeof (RsSampleRecord) == 104 + 8 * RS_SAMPLE_N_REGISTERS,
                "the layout is shared between builds");
