@@ -123,11 +123,13 @@ update_total (RsFilterBar *self, RsDocument *document)
                 ? g_strdup (rs_profile_get_thread_name (rs_document_get_profile (document), scope.threads[0]))
                 : g_strdup_printf (ngettext ("%u thread", "%u threads", scope.n_threads), scope.n_threads);
   /* Translators: as in “100% = 1.30 s in 4 threads”. */
-  text = g_strdup_printf (_ ("100%% = %s in %s"),
-                          rs_format_weight (rs_call_tree_get_node (tree, RS_NODE_TOP).total,
-                                            rs_call_tree_get_weights (tree)->unit)
-                              .text,
-                          threads);
+  text =
+      g_strdup_printf (rs_call_tree_get_weights (tree)->idle > 0 ? _ ("100%% = %s in %s, without idle stacks")
+                                                                 : _ ("100%% = %s in %s"),
+                       rs_format_weight (rs_call_tree_get_node (tree, RS_NODE_TOP).total,
+                                         rs_call_tree_get_weights (tree)->unit)
+                           .text,
+                       threads);
   gtk_label_set_text (self->total, text);
 }
 

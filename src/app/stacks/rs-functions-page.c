@@ -4,6 +4,9 @@
 
 #include "app/stacks/rs-function-table.h"
 
+#define LEAST_SIDE_BY_SIDE_WIDTH 700
+#define FUNCTIONS_SHARE 0.64
+
 struct _RsFunctionsPage
 {
   RsView parent_instance;
@@ -14,9 +17,63 @@ struct _RsFunctionsPage
   RsFunctionTable *functions;
   RsFunctionTable *callers;
   RsFunctionTable *callees;
+
+  int width; /* 0 until it has been laid out. */
+  guint adapt_source;
 };
 
 G_DEFINE_FINAL_TYPE (RsFunctionsPage, rs_functions_page, RS_TYPE_VIEW)
+
+static gboolean
+is_narrow (RsFunctionsPage *self)
+{
+  return self->width > 0 && self->width < LEAST_SIDE_BY_SIDE_WIDTH;
+}
+
+/* In a narrow page the callers and callees lie below the list, and only while there is a function. */
+static void
+update_relatives (RsFunctionsPage *self)
+{
+  gtk_widget_set_visible (GTK_WIDGET (self->relatives),
+                          !is_narrow (self) || gtk_widget_get_sensitive (GTK_WIDGET (self->subject_label)));
+}
+
+static gboolean
+adapt_to_width (gpointer data)
+{
+  RsFunctionsPage *self = data;
+  gboolean is_first = self->width == 0, was_narrow = is_narrow (self);
+
+  self->adapt_source = 0;
+  self->width = gtk_widget_get_width (data);
+  if (!is_first && is_narrow (self) == was_narrow)
+    return G_SOURCE_REMOVE;
+  gtk_orientable_set_orientation (GTK_ORIENTABLE (self->paned),
+                                  is_narrow (self) ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
+  gtk_paned_set_position (self->paned, is_narrow (self) ? gtk_widget_get_height (data) / 2
+                                                        : self->width * FUNCTIONS_SHARE);
+  update_relatives (self);
+  return G_SOURCE_REMOVE;
+}
+
+static void
+rs_functions_page_measure (GtkWidget *widget, GtkOrientation orientation, int for_size, int *minimum,
+                           int *natural, int *minimum_baseline, int *natural_baseline)
+{
+  gtk_widget_measure (GTK_WIDGET (RS_FUNCTIONS_PAGE (widget)->paned), orientation, -1, minimum, natural, NULL,
+                      NULL);
+}
+
+/* Widgets must not change during layout. */
+static void
+rs_functions_page_size_allocate (GtkWidget *widget, int width, int height, int baseline)
+{
+  RsFunctionsPage *self = RS_FUNCTIONS_PAGE (widget);
+
+  gtk_widget_allocate (GTK_WIDGET (self->paned), width, height, -1, NULL);
+  if (width != self->width && self->adapt_source == 0)
+    self->adapt_source = g_idle_add (adapt_to_width, self);
+}
 
 static void
 set_subject (RsFunctionsPage *self, RsFuncIndex func)
@@ -28,6 +85,7 @@ set_subject (RsFunctionsPage *self, RsFuncIndex func)
   gtk_widget_set_sensitive (GTK_WIDGET (self->subject_label), func != RS_NONE);
   rs_function_table_set_subject (self->callers, func);
   rs_function_table_set_subject (self->callees, func);
+  update_relatives (self);
 }
 
 static void
@@ -75,6 +133,7 @@ rs_functions_page_constructed (GObject *object)
   RsDocument *document = rs_view_get_document (self);
 
   G_OBJECT_CLASS (rs_functions_page_parent_class)->constructed (object);
+  gtk_widget_set_layout_manager (GTK_WIDGET (self), NULL);
   self->functions = rs_function_table_new (document, RS_TABLE_OF_FUNCTIONS);
   g_signal_connect_swapped (self->functions, "activated", G_CALLBACK (rs_document_set_source), document);
   gtk_paned_set_start_child (self->paned, GTK_WIDGET (self->functions));
@@ -86,11 +145,21 @@ rs_functions_page_constructed (GObject *object)
 }
 
 static void
+rs_functions_page_dispose (GObject *object)
+{
+  g_clear_handle_id (&RS_FUNCTIONS_PAGE (object)->adapt_source, g_source_remove);
+  G_OBJECT_CLASS (rs_functions_page_parent_class)->dispose (object);
+}
+
+static void
 rs_functions_page_class_init (RsFunctionsPageClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->constructed = rs_functions_page_constructed;
+  G_OBJECT_CLASS (klass)->dispose = rs_functions_page_dispose;
+  widget_class->measure = rs_functions_page_measure;
+  widget_class->size_allocate = rs_functions_page_size_allocate;
   widget_class->grab_focus = rs_functions_page_grab_focus;
   RS_VIEW_CLASS (klass)->changed = rs_functions_page_changed;
   RS_VIEW_CLASS (klass)->step_match = rs_functions_page_step_match;
