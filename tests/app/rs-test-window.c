@@ -77,6 +77,7 @@ start_display (void)
   g_assert_nonnull (number);
   display = g_strconcat (":", number, NULL);
   g_setenv ("DISPLAY", display, TRUE);
+  g_setenv ("GDK_BACKEND", "x11", TRUE);
 }
 
 static void
@@ -92,7 +93,6 @@ isolate (void)
   static const char *const folders[] = { "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME",
                                          "XDG_CACHE_HOME" };
   static const char *const settings[][2] = {
-    { "GDK_BACKEND", "x11" },
     { "GSK_RENDERER", "cairo" },
     { "GDK_DEBUG", "gl-disable" },
     { "GSETTINGS_BACKEND", "memory" },
@@ -114,19 +114,33 @@ isolate (void)
     g_setenv (settings[i][0], settings[i][1], TRUE);
 }
 
-void
-rs_test_app_start (void)
+static void
+start_application (void)
 {
   g_autoptr (GError) error = NULL;
 
   isolate ();
-  start_display ();
   setlocale (LC_ALL, "");
   application = GTK_APPLICATION (rs_application_new ());
   g_application_register (G_APPLICATION (application), NULL, &error);
   g_assert_no_error (error);
   g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink", FALSE,
                 "gtk-font-name", "Cantarell 11", NULL);
+}
+
+void
+rs_test_app_start (void)
+{
+  start_display ();
+  start_application ();
+}
+
+void
+rs_test_app_start_on_wayland (const char *display)
+{
+  g_setenv ("WAYLAND_DISPLAY", display, TRUE);
+  g_setenv ("GDK_BACKEND", "wayland", TRUE);
+  start_application ();
 }
 
 /* libadwaita 1.7 gives the first for any message dialog, and GTK 4.24 the second for any popover under X. */
@@ -243,7 +257,8 @@ present (RsWindow *window)
 {
   gtk_window_present (GTK_WINDOW (window));
   rs_test_await (gtk_widget_get_width (GTK_WIDGET (window)) > 0);
-  rs_test_hover (window, 1, 1);
+  if (GDK_IS_X11_DISPLAY (gdk_display_get_default ()))
+    rs_test_hover (window, 1, 1);
   return window;
 }
 

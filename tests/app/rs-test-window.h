@@ -8,6 +8,8 @@ G_BEGIN_DECLS
 
 /* Starts Xvfb and the application, with a home folder that is removed at exit. */
 void rs_test_app_start (void);
+/* The same on a compositor that the caller runs. There is no input there. */
+void rs_test_app_start_on_wayland (const char *display);
 /* g_test_init (), then the above. */
 void rs_test_app_init (int *argc, char ***argv);
 /* A path in that folder. It is valid until the program ends. */

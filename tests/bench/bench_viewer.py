@@ -1,9 +1,13 @@
 """The real window at 1600x900 with the software renderer: frames, queries, starting and the live view."""
 import gzip
+import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import Argv, Context, Row, main
@@ -54,6 +58,39 @@ def chart_rows(context: Context, path: Path, subject: str, query_ms: int) -> Ite
         yield timed(f"New {name} until painted, all threads, {subject}", figures[name], query_ms)
 
 
+@contextmanager
+def compositor(scale: float) -> Iterator[Path]:
+    """The socket of a Sway without a screen, whose output has room for 1600x900 at this scale."""
+    user = "nobody" if os.geteuid() == 0 else None  # Sway is not for root.
+    with tempfile.TemporaryDirectory() as folder:
+        config, socket = Path(folder, "config"), Path(folder, "wayland-1")
+        config.write_text("xwayland disable\nswaybg_command -\ndefault_border none\n"
+                          f"output * mode {1600 * scale:.0f}x{900 * scale:.0f} scale {scale}\n")
+        if user is not None:
+            shutil.chown(folder, user)
+        settings = {"XDG_RUNTIME_DIR": folder, "WLR_BACKENDS": "headless", "WLR_RENDERER": "pixman"}
+        with subprocess.Popen(["sway", "--config", str(config)], env=os.environ | settings, user=user,
+                              group="nogroup" if user else None, stderr=subprocess.DEVNULL) as sway:
+            try:
+                while not socket.exists():
+                    if sway.poll() is not None:
+                        raise subprocess.CalledProcessError(sway.returncode, "sway")
+                    time.sleep(0.05)
+                yield socket
+            finally:
+                sway.terminate()
+
+
+def scaled_rows(context: Context, path: Path, subject: str) -> Iterable[Row]:
+    """Before 4.14, GTK draws at the next whole scale, and the compositor shrinks that."""
+    for scale in (1.25, 1.5) if shutil.which("sway") else ():
+        with compositor(scale) as socket:
+            figures = drive(context, "scaled", path, socket)
+        slowest = max(CHARTS, key=lambda name: figures[f"{name} p99"])
+        yield frames(f"Pan, zoom and hover in the slowest chart at a scale of {scale:.0%} (drawn at "
+                     f"{figures['scale']:.0%}), p99 frame, {subject}", figures, slowest)
+
+
 def measure(context: Context) -> Iterable[Row]:
     small = generate(context, "small.ringside", "--samples=5000", "--stacks=2000", "--markers=1000")
     yield timed("Start to first chart, small file", drive(context, "start", small)["start"], 250)
@@ -62,6 +99,7 @@ def measure(context: Context) -> Iterable[Row]:
         large = unpack(context.shared / "large/firefox-large.json.gz", context.scratch / "large.json")
         yield timed("Start to first chart, large profile", drive(context, "start", large)["start"], 700)
         yield from chart_rows(context, large, "large profile", 50)
+        yield from scaled_rows(context, large, "large profile")
 
     huge = generate(context, "huge.ringside", "--samples=10000000", "--markers=10000000", "--threads=1000")
     yield from chart_rows(context, huge, "10 M samples, 10 M markers, 1,000 threads", QUERY_MS)

@@ -1,6 +1,7 @@
 /* Drives the real window for bench_viewer.py, and prints a line of "name<TAB>value" for each figure.
  *
  *   drive-viewer charts FILE     frames and queries, in milliseconds
+ *   drive-viewer scaled FILE SOCKET  frames in a window that fills the output of a Wayland compositor
  *   drive-viewer start FILE      from starting a process to its first complete frame
  *   drive-viewer live CMD...     the viewer's share of a core while it records, and its frames */
 #include <math.h>
@@ -10,6 +11,7 @@
 #include "app/rs-application.h"
 #include "app/table/rs-table-view.h"
 #include "app/timeline/rs-track-chart.h"
+#include "app/widgets/rs-pixel-grid.h"
 #include "rs-test-window.h"
 
 #define WIDTH 1600
@@ -37,16 +39,23 @@ on_after_paint (void)
 }
 
 static RsWindow *
-new_timed_window (void)
+time_frames (RsWindow *window)
 {
-  RsWindow *window = rs_test_window_new ();
   GdkFrameClock *clock = gtk_widget_get_frame_clock (GTK_WIDGET (window));
 
-  rs_test_window_resize (window, WIDTH, HEIGHT);
   frames_ms = g_array_new (FALSE, FALSE, sizeof (double));
   g_signal_connect (clock, "before-paint", G_CALLBACK (on_before_paint), NULL);
   g_signal_connect (clock, "after-paint", G_CALLBACK (on_after_paint), NULL);
   return window;
+}
+
+static RsWindow *
+new_timed_window (void)
+{
+  RsWindow *window = rs_test_window_new ();
+
+  rs_test_window_resize (window, WIDTH, HEIGHT);
+  return time_frames (window);
 }
 
 static int
@@ -171,10 +180,9 @@ time_query (RsWindow *window, const char *name, void (*ask) (RsWindow *window, i
 }
 
 static void
-drive_charts (const char *path)
+time_charts (RsWindow *window, const char *path)
 {
   static const char *const pages[] = { "flame", "stacks", "markers" };
-  RsWindow *window = new_timed_window ();
 
   rs_window_open (window, path);
   rs_test_settle (window);
@@ -183,7 +191,23 @@ drive_charts (const char *path)
     time_chart (window, rs_test_find (rs_test_show_page (window, pages[i]), RS_TYPE_CHART), pages[i]);
   rs_test_show_page (window, "tree");
   time_chart (window, rs_test_find (window, RS_TYPE_TRACK_CHART), "timeline");
+}
 
+static void
+drive_scaled (const char *path)
+{
+  RsWindow *window = time_frames (rs_test_window_new ());
+
+  time_charts (window, path);
+  printf ("scale\t%.2f\n", rs_widget_get_device_scale (window));
+}
+
+static void
+drive_charts (const char *path)
+{
+  RsWindow *window = new_timed_window ();
+
+  time_charts (window, path);
   time_query (window, "range", ask_range);
   time_query (window, "inversion", ask_inversion);
   time_query (window, "transform", ask_transform);
@@ -285,11 +309,18 @@ int
 main (int argc, char **argv)
 {
   if (argc < 3)
-    g_error ("Usage: drive-viewer charts|start FILE, or drive-viewer live CMD…");
+    g_error (
+        "Usage: drive-viewer charts|start FILE, drive-viewer scaled FILE SOCKET, or drive-viewer live CMD…");
   if (g_str_equal (argv[1], "viewer"))
     return be_viewer (argc - 1, argv + 1);
 
   g_setenv ("LC_ALL", "C.UTF-8", TRUE);
+  if (g_str_equal (argv[1], "scaled") && argc > 3)
+    {
+      rs_test_app_start_on_wayland (argv[3]);
+      drive_scaled (argv[2]);
+      return 0;
+    }
   rs_test_app_start ();
   if (g_str_equal (argv[1], "charts"))
     drive_charts (argv[2]);

@@ -27,6 +27,7 @@ typedef struct
   const RsPalette *palette;
   RsAxis axis;
   int width, height;
+  float scale;
   guint font_serial;
 
   gboolean has_pointer;

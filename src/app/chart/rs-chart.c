@@ -117,6 +117,7 @@ repaint (RsChart *self, int width, int height)
   GtkSnapshot *snapshot = gtk_snapshot_new ();
 
   priv->painted = TRUE;
+  rs_snapshot_adopt_scale (snapshot, self);
   rs_snapshot_fill (snapshot, &priv->palette->background, 0, 0, width, height);
   if (RS_CHART_GET_CLASS (self)->has_time_axis)
     paint_grid (self, snapshot, &priv->axis, height);
@@ -140,8 +141,11 @@ rs_chart_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (width <= 0 || height <= 0)
     return;
-  if (!priv->painted || priv->palette != rs_palette_get () || axis.x != priv->axis.x)
+  rs_snapshot_align (snapshot, widget);
+  if (!priv->painted || priv->palette != rs_palette_get () || axis.x != priv->axis.x
+      || priv->scale != rs_snapshot_get_scale (snapshot))
     {
+      priv->scale = rs_snapshot_get_scale (snapshot);
       priv->palette = rs_palette_get ();
       priv->axis = axis;
       repaint (self, width, height);
@@ -301,6 +305,15 @@ rs_chart_unmap (GtkWidget *widget)
   GTK_WIDGET_CLASS (rs_chart_parent_class)->unmap (widget);
 }
 
+/* The widget is not told when only the fraction of its scale changes. */
+static void
+rs_chart_realize (GtkWidget *widget)
+{
+  GTK_WIDGET_CLASS (rs_chart_parent_class)->realize (widget);
+  g_signal_connect_object (gtk_native_get_surface (gtk_widget_get_native (widget)), "notify::scale",
+                           G_CALLBACK (gtk_widget_queue_draw), widget, G_CONNECT_SWAPPED);
+}
+
 static void
 rs_chart_constructed (GObject *object)
 {
@@ -337,6 +350,7 @@ rs_chart_class_init (RsChartClass *klass)
   widget_class->snapshot = rs_chart_snapshot;
   widget_class->size_allocate = rs_chart_size_allocate;
   widget_class->css_changed = rs_chart_css_changed;
+  widget_class->realize = rs_chart_realize;
   widget_class->unmap = rs_chart_unmap;
 
   g_object_class_override_property (object_class, PROP_HADJUSTMENT, "hadjustment");

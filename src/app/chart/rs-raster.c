@@ -4,14 +4,21 @@
 
 #define MAX_SIDE 32767
 #define WAIT_BAND 7
+#define STRIPE 3
 #define MOMENT_BAND 2
 #define FADED 0.3f
 
-RsRaster
-rs_raster_new (int width, int height, int scale)
+static inline int
+to_device (float length, float scale)
 {
-  RsRaster self = { .width = CLAMP (width * scale, 1, MAX_SIDE),
-                    .height = CLAMP (height * scale, 1, MAX_SIDE),
+  return (int) floorf (length * scale + 0.5f);
+}
+
+RsRaster
+rs_raster_new (int width, int height, float scale)
+{
+  RsRaster self = { .width = CLAMP (to_device (width, scale), 1, MAX_SIDE),
+                    .height = CLAMP (to_device (height, scale), 1, MAX_SIDE),
                     .scale = scale };
 
   self.surface = cairo_image_surface_create (CAIRO_FORMAT_ARGB32, self.width, self.height);
@@ -26,13 +33,16 @@ void
 rs_raster_finish (RsRaster *self, GtkSnapshot *snapshot, float x, float y)
 {
   cairo_surface_t *surface = self->surface;
-  cairo_t *cr =
-      gtk_snapshot_append_cairo (snapshot, &GRAPHENE_RECT_INIT (x, y, (float) self->width / self->scale,
-                                                                (float) self->height / self->scale));
+  graphene_rect_t box =
+      GRAPHENE_RECT_INIT (to_device (x, self->scale) / self->scale, to_device (y, self->scale) / self->scale,
+                          self->width / self->scale, self->height / self->scale);
+  cairo_t *cr = gtk_snapshot_append_cairo (snapshot, &box);
 
   cairo_surface_mark_dirty (surface);
   cairo_surface_set_device_scale (surface, self->scale, self->scale);
-  cairo_set_source_surface (cr, surface, x, y);
+  cairo_set_source_surface (cr, surface, box.origin.x, box.origin.y);
+  /* A rounding error in the transform must not make cairo interpolate. */
+  cairo_pattern_set_filter (cairo_get_source (cr), CAIRO_FILTER_NEAREST);
   cairo_paint (cr);
   cairo_destroy (cr);
   cairo_surface_destroy (surface);
@@ -74,13 +84,13 @@ fill_column (RsRaster *self, int x, int top, int bottom, guint32 color)
 void
 rs_raster_fill (RsRaster *self, const GdkRGBA *color, float x, float y, float width, float height)
 {
-  int left = CLAMP (x * self->scale, 0, self->width), top = MAX (y * self->scale, 0);
-  int right = CLAMP (ceilf ((x + width) * self->scale), 0, self->width);
-  int bottom = MIN ((y + height) * self->scale, self->height);
+  int left = to_device (x, self->scale), top = to_device (y, self->scale);
+  int right = MIN (MAX (to_device (x + width, self->scale), left + 1), self->width);
+  int bottom = MIN (top + MAX (to_device (height, self->scale), 1), self->height);
   guint32 pixel = pack (color, 1);
 
-  for (int row = top; row < bottom; row++)
-    for (int column = left; column < right; column++)
+  for (int row = MAX (top, 0); row < bottom; row++)
+    for (int column = MAX (left, 0); column < right; column++)
       blend (&self->pixels[(gsize) row * self->width + column], pixel);
 }
 
@@ -98,6 +108,7 @@ typedef struct
   guint32 colors[RS_ACTIVITY_CHANNELS];
   int bottom, height; /* Of the area. */
   int band;           /* The height of the waits below it. */
+  int stripe;         /* The width of their hatching. */
   float column_ns;
   float full_ns; /* What fills a column. */
   const guint8 *parked;
@@ -173,8 +184,9 @@ paint_wait (RsRaster *self, const Area *area, int x, const RsActivityColumn *col
               : area->colors[longest];
   color = scale_pixel (color, 80 + 176 * MIN (column->ns[longest] / area->column_ns, 1));
   gap = scale_pixel (color, 110);
-  for (int y = MAX (area->bottom + self->scale, 0); y < MIN (area->bottom + area->band, self->height); y++)
-    self->pixels[(gsize) y * self->width + x] = (x + y) / self->scale % 6 < 3 ? color : gap;
+  for (int y = MAX (area->bottom + (int) self->scale, 0); y < MIN (area->bottom + area->band, self->height);
+       y++)
+    self->pixels[(gsize) y * self->width + x] = (x + y) / area->stripe % 2 == 0 ? color : gap;
 }
 
 static void
@@ -194,13 +206,14 @@ rs_raster_plot_activity (RsRaster *self, const RsPlot *plot, const RsActivityInd
 {
   g_autofree RsActivityColumn *columns = g_new (RsActivityColumn, self->width);
   Area area = { .band = rs_activity_index_has_waits (activity) && plot->height > 3 * WAIT_BAND
-                            ? WAIT_BAND * self->scale
+                            ? to_device (WAIT_BAND, self->scale)
                             : 0 };
   guint32 accent = pack (&plot->palette->text, 0.6f);
 
   area.parked = plot->parked;
-  area.height = plot->height * self->scale - area.band;
-  area.bottom = plot->top * self->scale + area.height;
+  area.stripe = to_device (STRIPE, self->scale);
+  area.height = to_device (plot->height, self->scale) - area.band;
+  area.bottom = to_device (plot->top, self->scale) + area.height;
   area.full_ns = area.column_ns = (double) (plot->range.end_ns - plot->range.start_ns) / self->width;
 
   rs_activity_index_measure (activity, plot->range, columns, self->width);
@@ -216,7 +229,7 @@ rs_raster_plot_activity (RsRaster *self, const RsPlot *plot, const RsActivityInd
   paint_columns (self, &area, columns);
   for (int x = 0; x < self->width; x++)
     if (sum_channels (&columns[x], 0, RS_ACTIVITY_CHANNELS) > 0)
-      fill_column (self, x, area.bottom - MOMENT_BAND * self->scale, area.bottom, accent);
+      fill_column (self, x, area.bottom - to_device (MOMENT_BAND, self->scale), area.bottom, accent);
 }
 
 /* ---- Series ---- */
@@ -226,7 +239,8 @@ rs_raster_plot_series (RsRaster *self, const RsPlot *plot, const RsSeries *serie
 {
   g_autofree RsExtent *columns = g_new (RsExtent, self->width);
   double low = MIN (series->extent.low, 0), span = MAX (series->extent.high, 0) - low;
-  int height = (plot->height - 1) * self->scale, bottom = (plot->top + plot->height) * self->scale;
+  int height = to_device (plot->height - 1, self->scale),
+      bottom = to_device (plot->top + plot->height, self->scale);
   guint32 line = pack (color, 1), area = pack (color, 0.25f);
 
   if (!isfinite (span) || span <= 0)
@@ -235,7 +249,7 @@ rs_raster_plot_series (RsRaster *self, const RsPlot *plot, const RsSeries *serie
   for (int x = 0; x < self->width; x++)
     if (columns[x].low <= columns[x].high)
       {
-        int top = bottom - self->scale - (int) ((columns[x].high / span - low / span) * height / 1.001);
+        int top = bottom - (int) self->scale - (int) ((columns[x].high / span - low / span) * height / 1.001);
         int line_bottom = bottom - (int) ((columns[x].low / span - low / span) * height / 1.001);
 
         fill_column (self, x, top, line_bottom, line);

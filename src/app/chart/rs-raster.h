@@ -15,11 +15,11 @@ typedef struct
   cairo_surface_t *surface; /* Cairo would copy pixels that are not its own. */
   guint32 *pixels;          /* Premultiplied ARGB. */
   int width, height;
-  int scale; /* Device pixels to one of the widget's. */
+  float scale; /* Device pixels to one of the widget's. */
 } RsRaster;
 
 /* Sizes and places are in the widget's pixels, from the picture's corner. */
-RsRaster rs_raster_new (int width, int height, int scale);
+RsRaster rs_raster_new (int width, int height, float scale);
 /* Also frees the picture. */
 void rs_raster_finish (RsRaster *self, GtkSnapshot *snapshot, float x, float y);
 

@@ -136,8 +136,7 @@ paint_graph (RsJobChart *self, GtkSnapshot *snapshot, const RsAxis *axis, float 
 {
   const RsPalette *palette = rs_palette_get ();
   RsLabels *labels = rs_view_get_labels (self);
-  RsRaster raster =
-      rs_raster_new (axis->width, GRAPH_HEIGHT, gtk_widget_get_scale_factor (GTK_WIDGET (self)));
+  RsRaster raster = rs_raster_new (axis->width, GRAPH_HEIGHT, rs_snapshot_get_scale (snapshot));
   RsPlot plot = { palette, self->content->profile, axis->range, GAP, GRAPH_HEIGHT - GAP };
   g_autofree char *scale =
       g_strdup_printf (_ ("up to %s"), rs_format_count (get_jobs (self)->running->extent.high).text);

@@ -4,13 +4,14 @@
 
 #define PADDING 4
 #define MOST_NODES 400
+#define LEAST_SPACED_WIDTH 3
 #define LEAST_HATCHED_WIDTH 8
 #define LEAST_FIGURE_ROOM 64
 #define N_CACHED_FILLS (1 << 17)
 
 typedef struct
 {
-  graphene_rect_t box;
+  GdkRectangle box; /* In device pixels. */
   GdkRGBA fill;
 } Sliver;
 
@@ -39,6 +40,7 @@ struct RsBoxPainter
   GArray *slivers;
   FillCache *fills;
   gboolean is_searching;
+  float scale;
 };
 
 static void
@@ -71,6 +73,7 @@ rs_box_painter_new (gpointer view, GtkSnapshot *snapshot, const RsBasis *basis)
 
   self->view = view;
   self->snapshot = snapshot;
+  self->scale = rs_snapshot_get_scale (snapshot);
   self->basis = basis;
   self->palette = rs_palette_get ();
   self->labels = rs_view_get_labels (view);
@@ -86,7 +89,8 @@ rs_box_snap (double left, double right, double top, double row_height)
   float x = floor (left + 0.5), y = floor (top + 0.5);
   float width = floor (right + 0.5) - x, height = floor (top + row_height + 0.5) - y;
 
-  return GRAPHENE_RECT_INIT (x, y, width > 3 ? width - 1 : MAX (width, 1), height > 2 ? height - 1 : height);
+  return GRAPHENE_RECT_INIT (x, y, width > LEAST_SPACED_WIDTH ? width - 1 : MAX (width, 1),
+                             height > 2 ? height - 1 : height);
 }
 
 void
@@ -114,22 +118,47 @@ rs_box_painter_get_fill (RsBoxPainter *self, const RsStackRow *entry)
   return cached->fill;
 }
 
+/* In device pixels. A box ends a gap before the next begins, so that all gaps are equally wide. */
+static GdkRectangle
+to_device (const RsBoxPainter *self, const graphene_rect_t *box)
+{
+  float scale = self->scale;
+  int gap = (int) scale;
+  int left = floorf (box->origin.x * scale + 0.5f), top = floorf (box->origin.y * scale + 0.5f);
+  int right = box->size.width >= LEAST_SPACED_WIDTH
+                  ? (int) floorf ((box->origin.x + box->size.width + 1) * scale + 0.5f) - gap
+                  : (int) floorf ((box->origin.x + box->size.width) * scale + 0.5f);
+  int bottom = (int) floorf ((box->origin.y + box->size.height + 1) * scale + 0.5f) - gap;
+
+  return (GdkRectangle){ left, top, right - left, bottom - top };
+}
+
+static graphene_rect_t
+from_device (const RsBoxPainter *self, GdkRectangle box)
+{
+  return GRAPHENE_RECT_INIT (box.x / self->scale, box.y / self->scale, box.width / self->scale,
+                             box.height / self->scale);
+}
+
 gboolean
 rs_box_painter_fill (RsBoxPainter *self, const graphene_rect_t *box, const GdkRGBA *fill, gboolean hatched)
 {
+  graphene_rect_t snapped;
+
   if (box->size.width < LEAST_HATCHED_WIDTH)
     {
-      Sliver sliver = { *box, *fill };
+      Sliver sliver = { to_device (self, box), *fill };
 
       g_array_append_val (self->slivers, sliver);
       return FALSE;
     }
-  gtk_snapshot_append_color (self->snapshot, fill, box);
+  snapped = from_device (self, to_device (self, box));
+  gtk_snapshot_append_color (self->snapshot, fill, &snapped);
   if (hatched)
     {
       GdkRGBA lines = rs_rgba_mix (fill, &self->palette->text, 0.22f);
 
-      rs_snapshot_hatch (self->snapshot, &lines, box);
+      rs_snapshot_hatch (self->snapshot, &lines, &snapped);
     }
   return box->size.width >= RS_LABEL_MIN_WIDTH + 2 * PADDING && box->size.height >= RS_BOX_HEIGHT - 1;
 }
@@ -175,45 +204,44 @@ typedef struct
 
 /* Takes the line's pixels. */
 static void
-paint_scanline (GtkSnapshot *snapshot, const Scanline *line, int y, int width, int scale)
+paint_scanline (RsBoxPainter *self, const Scanline *line, int y, int width)
 {
-  gsize stride = (gsize) width * scale * sizeof (guint32);
+  gsize stride = (gsize) width * sizeof (guint32);
   g_autoptr (GBytes) bytes = g_bytes_new_take (line->pixels, stride);
-  g_autoptr (GdkTexture) texture =
-      gdk_memory_texture_new (width * scale, 1, GDK_MEMORY_DEFAULT, bytes, stride);
-  graphene_rect_t tile = GRAPHENE_RECT_INIT (0, y, width, 1);
+  g_autoptr (GdkTexture) texture = gdk_memory_texture_new (width, 1, GDK_MEMORY_DEFAULT, bytes, stride);
+  graphene_rect_t tile = from_device (self, (GdkRectangle){ 0, y, width, 1 });
+  graphene_rect_t row = from_device (self, (GdkRectangle){ 0, y, width, line->height });
 
-  gtk_snapshot_push_repeat (snapshot, &GRAPHENE_RECT_INIT (0, y, width, line->height), &tile);
-  gtk_snapshot_append_texture (snapshot, texture, &tile);
-  gtk_snapshot_pop (snapshot);
+  gtk_snapshot_push_repeat (self->snapshot, &row, &tile);
+  gtk_snapshot_append_texture (self->snapshot, texture, &tile);
+  gtk_snapshot_pop (self->snapshot);
 }
 
 static void
 paint_scanlines (RsBoxPainter *self)
 {
-  int scale = gtk_widget_get_scale_factor (self->view);
-  int width = gtk_widget_get_width (self->view), height = gtk_widget_get_height (self->view);
+  int width = ceilf (gtk_widget_get_width (self->view) * self->scale);
+  int height = ceilf (gtk_widget_get_height (self->view) * self->scale);
   g_autofree Scanline *lines = g_new0 (Scanline, height + 1);
 
   for (guint i = 0; i < self->slivers->len; i++)
     {
       const Sliver *sliver = &g_array_index (self->slivers, Sliver, i);
-      int left = sliver->box.origin.x, right = MIN (left + (int) sliver->box.size.width, width) * scale;
-      int top = CLAMP ((int) sliver->box.origin.y, 0, height),
-          bottom = sliver->box.origin.y + sliver->box.size.height;
+      int right = MIN (sliver->box.x + sliver->box.width, width);
+      int top = CLAMP (sliver->box.y, 0, height), bottom = sliver->box.y + sliver->box.height;
       guint32 pixel = pack (&sliver->fill);
       Scanline *line = &lines[top];
 
       if (bottom <= top)
         continue;
       if (line->pixels == NULL)
-        *line = (Scanline){ g_new0 (guint32, (gsize) width * scale), bottom - top };
-      for (int x = MAX (left, 0) * scale; x < right; x++)
+        *line = (Scanline){ g_new0 (guint32, width), bottom - top };
+      for (int x = MAX (sliver->box.x, 0); x < right; x++)
         line->pixels[x] = pixel;
     }
   for (int y = 0; y <= height; y++)
     if (lines[y].pixels != NULL)
-      paint_scanline (self->snapshot, &lines[y], y, width, scale);
+      paint_scanline (self, &lines[y], y, width);
 }
 
 void
@@ -223,8 +251,12 @@ rs_box_painter_finish (RsBoxPainter *self)
     paint_scanlines (self);
   else
     for (guint i = 0; i < self->slivers->len; i++)
-      gtk_snapshot_append_color (self->snapshot, &g_array_index (self->slivers, Sliver, i).fill,
-                                 &g_array_index (self->slivers, Sliver, i).box);
+      {
+        const Sliver *sliver = &g_array_index (self->slivers, Sliver, i);
+        graphene_rect_t box = from_device (self, sliver->box);
+
+        gtk_snapshot_append_color (self->snapshot, &sliver->fill, &box);
+      }
   g_array_unref (self->slivers);
   g_free (self);
 }

@@ -151,6 +151,7 @@ rs_table_row_snapshot (GtkWidget *widget, GtkSnapshot *snapshot)
 
   if (self->row >= painter.table->n_rows)
     return;
+  rs_snapshot_align (snapshot, widget);
   if (self->row == painter.table->selected)
     rs_snapshot_fill (snapshot, &painter.palette->selected, 0, 0, width, RS_ROW_HEIGHT);
   else if (gtk_widget_get_state_flags (widget) & GTK_STATE_FLAG_PRELIGHT)

@@ -24,7 +24,7 @@ static void
 rs_minimap_paint (RsChart *chart, GtkSnapshot *snapshot, int width, int height)
 {
   const RsProfile *profile = rs_document_get_profile (rs_view_get_document (chart));
-  RsRaster raster = rs_raster_new (width, height, gtk_widget_get_scale_factor (GTK_WIDGET (chart)));
+  RsRaster raster = rs_raster_new (width, height, rs_snapshot_get_scale (snapshot));
   RsPlot plot = { rs_palette_get (), profile, rs_profile_get_range (profile), 2, height - 2 };
 
   rs_raster_plot_activity (&raster, &plot, rs_profile_get_tracks (profile)->overview, NULL, TRUE);

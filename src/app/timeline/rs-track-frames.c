@@ -39,7 +39,7 @@ rs_track_chart_prepare_profile (const RsProfile *profile)
 void
 rs_frames_plot (const RsTrack *track, RsRaster *raster, const RsPlot *plot)
 {
-  int width = raster->width / raster->scale, bottom = plot->top + plot->height;
+  int width = lroundf (raster->width / raster->scale), bottom = plot->top + plot->height;
   g_autofree RsExtent *columns = g_new (RsExtent, width);
   double full_ms = (double) MAX (track->frames->budget_ns, 1) * BUDGETS_HIGH / RS_NS_PER_MS;
   double limit_ms = (double) track->frames->limit_ns / RS_NS_PER_MS;

@@ -240,8 +240,7 @@ paint_rows (const Painter *painter, gboolean pinned, int top, int bottom)
 
   if (bottom <= top)
     return;
-  raster = rs_raster_new (painter->axis.width, bottom - top,
-                          gtk_widget_get_scale_factor (GTK_WIDGET (painter->chart)));
+  raster = rs_raster_new (painter->axis.width, bottom - top, rs_snapshot_get_scale (painter->snapshot));
   gtk_snapshot_push_clip (painter->snapshot, &GRAPHENE_RECT_INIT (0, top, width, bottom - top));
   for (const RsTrackRow *row = rows; row < rows + n_rows; row++)
     {

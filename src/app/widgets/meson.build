@@ -4,6 +4,8 @@ app_sources += files(
   'rs-labels.c',
   'rs-palette.c',
   'rs-picture.c',
+  'rs-pixel-grid.c',
   'rs-settings.c',
+  'rs-summary-row.c',
   'rs-tip.c',
 )

@@ -4,7 +4,6 @@
 #include <adwaita.h>
 #include <math.h>
 
-#define HATCH_PERIOD 6
 #define MIN_TELLING_CATEGORIES 6
 
 typedef struct
@@ -110,7 +109,8 @@ fill_colors (RsPalette *self)
     self->hue[hue] = from_oklch (lightness, chroma * 0.85, hue_angles[!!self->dark][hue]);
 
   self->counter = from_oklch (self->dark ? 0.7 : 0.6, 0.09, 185);
-  self->libc = from_oklch (lightness + (self->dark ? -0.07 : 0.03), self->dark ? 0.012 : 0.02, 70);
+  self->libc =
+      self->dark ? from_oklch (lightness - 0.08, 0.015, 260) : from_oklch (lightness + 0.045, 0.008, 260);
   self->match = from_oklch (self->dark ? 0.5 : 0.82, 0.16, 335);
   self->overhead = from_oklch (self->dark ? 0.84 : 0.4, 0.1, 256);
   self->critical = from_oklch (self->dark ? 0.76 : 0.52, 0.22, 335);
@@ -181,29 +181,4 @@ rs_palette_get_func_fill (const RsPalette *self, const RsProfile *profile, const
   else
     fill = rs_palette_get_name_fill (self, name);
   return rs_rgba_mix (&fill, &self->background, (scatter (name) >> 4) % 5 * (telling ? 0.04f : 0.08f));
-}
-
-void
-rs_snapshot_outline (GtkSnapshot *snapshot, const GdkRGBA *color, const graphene_rect_t *box, float thickness)
-{
-  float x = box->origin.x, y = box->origin.y, width = box->size.width, height = box->size.height;
-
-  if (width <= 2 * thickness || height <= 2 * thickness)
-    {
-      gtk_snapshot_append_color (snapshot, color, box);
-      return;
-    }
-  rs_snapshot_fill (snapshot, color, x, y, width, thickness);
-  rs_snapshot_fill (snapshot, color, x, y + height - thickness, width, thickness);
-  rs_snapshot_fill (snapshot, color, x, y + thickness, thickness, height - 2 * thickness);
-  rs_snapshot_fill (snapshot, color, x + width - thickness, y + thickness, thickness, height - 2 * thickness);
-}
-
-void
-rs_snapshot_hatch (GtkSnapshot *snapshot, const GdkRGBA *color, const graphene_rect_t *box)
-{
-  gtk_snapshot_push_repeat (snapshot, box, &GRAPHENE_RECT_INIT (0, 0, HATCH_PERIOD, HATCH_PERIOD));
-  for (int step = 0; step < HATCH_PERIOD; step++)
-    rs_snapshot_fill (snapshot, color, step, HATCH_PERIOD - 1 - step, 1, 1);
-  gtk_snapshot_pop (snapshot);
 }

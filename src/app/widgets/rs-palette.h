@@ -3,6 +3,7 @@
 
 #include <gtk/gtk.h>
 
+#include "app/widgets/rs-pixel-grid.h"
 #include "model/stacks/rs-call-paths.h"
 #include "model/stacks/rs-shown-state.h"
 
@@ -72,17 +73,5 @@ rs_rgba_with_alpha (const GdkRGBA *color, float alpha)
 {
   return (GdkRGBA){ color->red, color->green, color->blue, alpha };
 }
-
-static inline void
-rs_snapshot_fill (GtkSnapshot *snapshot, const GdkRGBA *color, float x, float y, float width, float height)
-{
-  gtk_snapshot_append_color (snapshot, color, &GRAPHENE_RECT_INIT (x, y, width, height));
-}
-
-/* A line of @thickness just inside @box. */
-void rs_snapshot_outline (GtkSnapshot *snapshot, const GdkRGBA *color, const graphene_rect_t *box,
-                          float thickness);
-/* Diagonal lines, the sign of waiting and of missing data. Dearer than a fill: leave it off narrow boxes. */
-void rs_snapshot_hatch (GtkSnapshot *snapshot, const GdkRGBA *color, const graphene_rect_t *box);
 
 G_END_DECLS

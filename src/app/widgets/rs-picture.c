@@ -3,17 +3,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-double
-rs_widget_get_device_scale (gpointer widget)
-{
-  GtkNative *native = gtk_widget_get_native (widget);
-  GdkSurface *surface = native != NULL ? gtk_native_get_surface (native) : NULL;
-  double scale = gtk_widget_get_scale_factor (widget);
-
-  if (surface != NULL && g_object_class_find_property (G_OBJECT_GET_CLASS (surface), "scale") != NULL)
-    g_object_get (surface, "scale", &scale, NULL);
-  return scale;
-}
+#include "app/widgets/rs-pixel-grid.h"
 
 static GskRenderNode *
 get_last_painting (GtkWidget *widget)

@@ -5,9 +5,6 @@
 
 G_BEGIN_DECLS
 
-/* Device pixels to one of the widget's. Under Wayland, from GTK 4.12 on, it may be a fraction. */
-double rs_widget_get_device_scale (gpointer widget);
-
 /* The @parts of @whole, one below the other, at the screen's scale. They are taken from the last frame, so it
  * is NULL if @whole has changed since. */
 GdkTexture *rs_picture_take (GtkWidget *whole, GtkWidget *const *parts, guint n_parts);
