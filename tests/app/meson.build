@@ -8,6 +8,7 @@ test_window_dep = declare_dependency(
 talker = executable('talker', 'talker.c', override_options: ['b_sanitize=none'])
 
 app_tests = [
+  'hand-over',
   'markers',
   'session',
   'stress',

@@ -8,7 +8,9 @@
 #include "app/rs-start-page.h"
 #include "app/stacks/rs-flame-graph.h"
 #include "app/timeline/rs-track-chart.h"
+#include "formats/rs-export.h"
 #include "formats/rs-load.h"
+#include "model/analysis/rs-excerpt.h"
 #include "model/markers/rs-marker.h"
 #include "model/profile/rs-runs.h"
 #include "model/stacks/rs-function-list.h"
@@ -175,7 +177,7 @@ test_steer_and_save (void)
 {
   const char *snapshot = rs_test_app_path ("snapshot.ringside"), *saved = rs_test_app_path ("saved.ringside");
   RsWindow *window = record ((const char *[]){ "run", get_talker (), "/never", NULL });
-  g_autoptr (RsProfile) partial = NULL, whole = NULL, shown = NULL;
+  g_autoptr (RsProfile) partial = NULL, whole = NULL, shown = NULL, with_view = NULL;
 
   rs_test_await (get_total (window, "crunch") > 0);
   rs_test_press (window, "ctrl+m");
@@ -198,7 +200,9 @@ test_steer_and_save (void)
   rs_test_choose_file (window, saved);
   rs_test_await (window == NULL);
   whole = rs_profile_load (saved, NULL, NULL);
-  rs_test_assert_same_profile (whole, shown);
+  with_view = rs_export_prepare (&(RsExport){ .view = rs_profile_get_property (whole, RS_VIEW_PROPERTY) },
+                                 shown, &(RsSaveOptions){ RS_FORMAT_CAPTURE }, NULL);
+  rs_test_assert_same_profile (whole, with_view);
   g_assert_cmpuint (count_drafts (), ==, 0);
 }
 
