@@ -411,7 +411,7 @@ static const RsSqlColumn process_columns[] = {
 static RsSqlValue
 get_own (const RsSqlRow *row, gconstpointer cell)
 {
-  return rs_sql_integer (rs_profile_get_own_funcs (row->source->profile)[row->index]);
+  return rs_sql_integer (rs_profile_is_own_func (row->source->profile, row->index));
 }
 
 static const RsSqlColumn function_columns[] = {

@@ -1,135 +1,333 @@
+/* The best evidence decides: a function's library, then its source file, and only then its name. */
 #include "model/profile/rs-func-origin.h"
 
 #include <string.h>
 
 #include "model/profile/rs-placeholders.h"
 
+/* It runs for every function of a profile, so most prefixes are told apart without a call. */
 static gboolean
 has_any_prefix (const char *text, const char *const *prefixes)
 {
   for (; *prefixes != NULL; prefixes++)
-    if (g_str_has_prefix (text, *prefixes))
+    if (text[0] == (*prefixes)[0] && g_str_has_prefix (text, *prefixes))
       return TRUE;
   return FALSE;
 }
 
-gboolean
-rs_profile_is_runtime_func (const RsProfile *profile, RsFuncIndex func)
+static gboolean
+has_any_part (const char *text, const char *const *parts)
 {
-  static const char *const libs[] = { "libc.so",    "libc-",     "libpthread", "ld-",      "libm.so",
-                                      "libgcc_s",   "libstdc++", "libc++",     "libglib-", "libringside",
-                                      "linux-vdso", "[vdso]",    "[kernel",    NULL };
-  /* These are inlined or linked into the program. */
-  static const char *const names[] = { "std::",
-                                       "<std::",
-                                       "core::",
-                                       "<core::",
-                                       "alloc::",
-                                       "<alloc::",
-                                       "__",
-                                       "pthread_",
-                                       "_start",
-                                       "(root)",
-                                       "void std::",
-                                       "runtime.",
-                                       "sync.",
-                                       "uv_",
-                                       "Thread._bootstrap",
-                                       "WaitEventSetWait",
-                                       "WaitLatch",
-                                       "parking_lot",
-                                       "crossbeam",
-                                       "[",
-                                       NULL };
-  static const char *const files[] = { "/rustc/", "library/std/", "library/core/", "/usr/include/c++/",
-                                       NULL };
-  RsLibIndex lib = profile->funcs.lib[func];
-
-  return has_any_prefix (rs_profile_get_string (profile, profile->funcs.file[func]), files)
-         || (profile->funcs.flags[func] & RS_FUNC_INTERPRETER)
-         || has_any_prefix (rs_profile_get_func_name (profile, func), names)
-         || (lib != RS_NONE
-             && has_any_prefix (rs_profile_get_string (profile, profile->libs.name[lib]), libs));
+  for (; *parts != NULL; parts++)
+    if (strstr (text, *parts) != NULL)
+      return TRUE;
+  return FALSE;
 }
 
-/* Whether a source file or a library lies where a system or a package manager puts them. */
+/* ---- Libraries and files ---- */
+
 static gboolean
 is_installed (const char *path)
 {
-  static const char *const prefixes[] = { "node:",       "<frozen ",    "<internal:", "/usr/include/",
-                                          "/usr/lib",    "/lib/",       "/lib64/",    "/usr/local/go/",
-                                          "/rust/deps/", "/nix/store/", NULL };
-  static const char *const folders[] = {
-    "/lib/python", "/site-packages/", "/node_modules/",    "/lib/ruby/", "/gems/",
-    "/share/perl", "/vendor/",        "/.cargo/registry/", "/pkg/mod/",  "/include/c++/"
-  };
+  static const char *const prefixes[] = { "node:",
+                                          "<frozen ",
+                                          "<internal:",
+                                          "/usr/include/",
+                                          "/usr/lib",
+                                          "/lib/",
+                                          "/lib64/",
+                                          "/usr/local/go/",
+                                          "/usr/local/include/",
+                                          "/rust/deps/",
+                                          "/nix/store/",
+                                          "/system/",
+                                          "/apex/",
+                                          NULL };
+  static const char *const parts[] = { "/lib/python",
+                                       "/site-packages/",
+                                       "/node_modules/",
+                                       "/lib/ruby/",
+                                       "/gems/",
+                                       "/share/perl",
+                                       "/vendor/",
+                                       "/.cargo/registry/",
+                                       "/.cargo/git/",
+                                       "/pkg/mod/",
 
-  for (guint i = 0; i < G_N_ELEMENTS (folders); i++)
-    if (strstr (path, folders[i]) != NULL)
-      return TRUE;
-  return has_any_prefix (path, prefixes);
-}
+                                       "/lib/gcc/",
+                                       "/lib/clang/",
+                                       NULL };
 
-/* Any executable is, and a shared library that was built rather than installed. */
-static gboolean
-is_own_lib (const RsProfile *profile, RsLibIndex lib, gboolean has_source)
-{
-  const char *path = rs_profile_get_string (profile, profile->libs.path[lib]);
-
-  return strstr (rs_profile_get_string (profile, profile->libs.name[lib]), ".so") == NULL
-         || (*path == '/' && !is_installed (path) && (has_source || strstr (path, "/lib/") == NULL));
+  return has_any_prefix (path, prefixes) || has_any_part (path, parts);
 }
 
 gboolean
-rs_profile_is_own_func (const RsProfile *profile, RsFuncIndex func)
+rs_path_is_installed (const char *path)
+{
+  static const char *const programs[] = { "/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/", NULL };
+
+  return has_any_prefix (path, programs) || is_installed (path);
+}
+
+typedef struct
+{
+  RsOrigin origin;
+  gboolean
+      is_deployed; /* A shared library in some "lib" folder, which is the user's only if it has sources. */
+  gboolean is_interpreter; /* Its other functions are what scripts call. */
+  gboolean has_libc;       /* It is linked statically. */
+  gboolean has_own_source;
+  gboolean is_go;
+  gboolean is_rust;
+} Lib;
+
+static Lib
+judge_lib (const RsProfile *profile, RsLibIndex lib)
+{
+  static const char *const runtimes[] = { "libc.so",    "libc-",     "libpthread", "ld-",      "libm.so",
+                                          "libgcc_s",   "libstdc++", "libc++",     "libglib-", "libringside",
+                                          "linux-vdso", "[vdso]",    "[kernel",    NULL };
+  const char *name = rs_profile_get_string (profile, profile->libs.name[lib]);
+  const char *path = rs_profile_get_string (profile, profile->libs.path[lib]);
+
+  if (has_any_prefix (name, runtimes))
+    return (Lib){ RS_ORIGIN_RUNTIME };
+  /* Whoever profiles an executable cares for it, wherever it lies. */
+  if (strstr (name, ".so") == NULL && !g_str_has_suffix (name, ".dylib"))
+    return (Lib){ RS_ORIGIN_OWN };
+  return (Lib){ *path == '/' && !is_installed (path) ? RS_ORIGIN_OWN : RS_ORIGIN_LIBRARY,
+                strstr (path, "/lib/") != NULL };
+}
+
+typedef enum
+{
+  FILE_UNJUDGED,
+  FILE_NONE,
+  FILE_RUNTIME,
+  FILE_INSTALLED,
+  FILE_GO,
+  FILE_RELATIVE, /* As distributions and the C library record theirs. */
+  FILE_ABSOLUTE,
+} FileKind;
+
+static FileKind
+judge_file (const char *path)
+{
+  static const char *const runtime_prefixes[] = { "/rustc/", "library/std/", "library/core/",
+                                                  "library/alloc/", NULL };
+  static const char *const runtime_parts[] = { "/include/c++/", "/rustlib/src/", NULL };
+  static const char *const go_assembly[] = { "runtime/", "internal/bytealg/", NULL };
+
+  if (*path == '\0')
+    return FILE_NONE;
+  if (has_any_prefix (path, runtime_prefixes) || has_any_part (path, runtime_parts)
+      || (g_str_has_suffix (path, ".s") && has_any_part (path, go_assembly)))
+    return FILE_RUNTIME;
+  /* With -trimpath, Go names another module's files after its version. */
+  if (is_installed (path) || (*path != '/' && strstr (path, "@v") != NULL))
+    return FILE_INSTALLED;
+  if (g_str_has_suffix (path, ".go") || g_str_has_suffix (path, ".s")
+      || g_str_equal (path, "<autogenerated>"))
+    return FILE_GO;
+  return *path == '/' ? FILE_ABSOLUTE : FILE_RELATIVE;
+}
+
+/* ---- Names ---- */
+
+static gboolean
+is_rust_standard (const char *path)
+{
+  static const char *const crates[] = { "std::", "core::", "alloc::", "hashbrown::", "compiler_builtins::",
+                                        NULL };
+  static const char *const marks[] = { "<", "&", "*", "[", "(", "mut ", "const ", "dyn ", NULL };
+
+  while (has_any_prefix (path, marks))
+    path += g_ascii_isalpha (*path) ? strcspn (path, " ") + 1 : 1;
+  /* A primitive type or a parameter has no crate. */
+  return has_any_prefix (path, crates) || path[strcspn (path, ":<>;,]) ")] != ':';
+}
+
+/* In <Type as Trait>::method, whoever has either may have written it. */
+static gboolean
+is_rust_standard_method (const char *name)
+{
+  int depth = 0;
+
+  for (const char *at = name; *at != '\0' && (depth > 0 || at == name); at++)
+    if (depth == 1 && g_str_has_prefix (at, " as "))
+      return is_rust_standard (name) && is_rust_standard (at + strlen (" as "));
+    else
+      depth += (*at == '<') - (*at == '>' && at[-1] != '-');
+  return is_rust_standard (name);
+}
+
+static gboolean
+is_go_standard (const char *name)
+{
+  static const char *const packages[] = {
+    "archive", "bufio",   "bytes",    "cmp",      "compress", "container", "context", "crypto",  "database",
+    "debug",   "embed",   "encoding", "errors",   "expvar",   "flag",      "fmt",     "go",      "hash",
+    "html",    "image",   "index",    "internal", "io",       "iter",      "log",     "maps",    "math",
+    "mime",    "net",     "os",       "path",     "plugin",   "reflect",   "regexp",  "runtime", "slices",
+    "sort",    "strconv", "strings",  "sync",     "syscall",  "testing",   "text",    "time",    "type",
+    "unicode", "unique",  "vendor",   "weak",     NULL
+  };
+  g_autofree char *first = g_strndup (name, strcspn (name, "./:"));
+  const char *slash = strchr (name, '/');
+
+  /* A module's path begins with a host, as in go.uber.org/zap. */
+  return name[strlen (first)] != '\0' && g_strv_contains (packages, first)
+         && (slash == NULL || slash == name + strlen (first) || strchr (name, '[') != NULL);
+}
+
+/* These are inlined or linked into the program. */
+static gboolean
+has_runtime_name (const char *name)
+{
+  static const char *const prefixes[] = { "std::",
+                                          "core::",
+                                          "alloc::",
+                                          "hashbrown::",
+                                          "__",
+                                          "pthread_",
+                                          "_start",
+                                          "(root)",
+                                          "void std::",
+                                          "runtime.",
+                                          "sync.",
+                                          "uv_",
+                                          "Thread._bootstrap",
+                                          "WaitEventSetWait",
+                                          "WaitLatch",
+                                          "parking_lot",
+                                          "crossbeam",
+                                          "operator new",
+                                          "operator delete",
+                                          "[",
+                                          NULL };
+
+  return has_any_prefix (name, prefixes)
+         || (*name == '<' && strstr (name, ">::") != NULL && is_rust_standard_method (name));
+}
+
+/* ---- Functions ---- */
+
+typedef struct
+{
+  const RsProfile *profile;
+  Lib *libs;          /* The last is for functions that have none. */
+  guint8 *file_kinds; /* By string. */
+  gboolean scripts_have_files;
+} Judge;
+
+static Lib *
+get_lib (const Judge *self, RsFuncIndex func)
+{
+  return &self->libs[MIN (self->profile->funcs.lib[func], self->profile->libs.rows.length)];
+}
+
+static FileKind
+get_file_kind (const Judge *self, RsFuncIndex func)
+{
+  RsStringIndex file = self->profile->funcs.file[func];
+
+  if (self->file_kinds[file] == FILE_UNJUDGED)
+    self->file_kinds[file] = judge_file (rs_profile_get_string (self->profile, file));
+  return self->file_kinds[file];
+}
+
+static gboolean
+is_runtime (const Judge *self, RsFuncIndex func, const char *name, FileKind file)
+{
+  guint8 flags = self->profile->funcs.flags[func];
+  /* The user's own function may be called __init__, or implement a trait for a standard type. */
+  gboolean has_users_source = file == FILE_ABSOLUTE || (file == FILE_RELATIVE && (flags & RS_FUNC_JS));
+
+  return (flags & RS_FUNC_INTERPRETER) || get_lib (self, func)->origin == RS_ORIGIN_RUNTIME
+         || file == FILE_RUNTIME
+         || (!(has_users_source && (*name == '_' || *name == '<' || g_str_has_prefix (name, "core::")))
+             && has_runtime_name (name));
+}
+
+static gboolean
+is_library (const Judge *self, RsFuncIndex func, const char *name, FileKind file)
 {
   static const char *const java_packages[] = { "java.",    "javax.",  "jdk.",   "sun.",
                                                "com.sun.", "kotlin.", "scala.", NULL };
-  const char *name = rs_profile_get_func_name (profile, func);
-  const char *file = rs_profile_get_string (profile, profile->funcs.file[func]);
-  RsLibIndex lib = profile->funcs.lib[func];
+  guint8 flags = self->profile->funcs.flags[func];
+  const Lib *lib = get_lib (self, func);
 
-  if (is_installed (file) || has_any_prefix (name, java_packages))
-    return FALSE;
-  /* In a script, a name like __init__ says nothing of whose it is. */
-  if (profile->funcs.flags[func] & RS_FUNC_JS)
-    return (*file != '\0' && *name == '_') || !rs_profile_is_runtime_func (profile, func);
-  return !rs_profile_is_runtime_func (profile, func)
-         && (lib == RS_NONE || is_own_lib (profile, lib, *file != '\0'));
+  if (file == FILE_INSTALLED || (flags & RS_FUNC_UNNAMED) || has_any_prefix (name, java_packages))
+    return TRUE;
+  if (flags & RS_FUNC_JS)
+    return file == FILE_NONE && self->scripts_have_files;
+  if (lib->origin != RS_ORIGIN_OWN || lib->is_interpreter
+      || ((file == FILE_GO || lib->is_go) && is_go_standard (name)))
+    return TRUE;
+  /* Some of the assembly in Go's runtime is in no package. */
+  if (lib->is_go && strchr (name, '.') == NULL)
+    return file == FILE_NONE;
+  return file == FILE_NONE
+         && (lib->is_deployed || (lib->has_libc && lib->has_own_source) || g_str_has_suffix (name, "@plt"));
 }
 
-static gpointer
-derive_own_funcs (const RsProfile *profile, guint32 unused)
+static RsOrigin
+judge_func (const Judge *self, RsFuncIndex func)
 {
   static const char *const placeholders[] = { RS_UNSAMPLED_LABEL, RS_INCOMPLETE_LABEL, RS_ESTIMATED_LABEL,
                                               NULL };
-  const RsFuncTable *funcs = &profile->funcs;
-  g_autofree guint8 *is_interpreter = g_new0 (guint8, profile->libs.rows.length + 1);
-  guint8 *own = g_new0 (guint8, funcs->rows.length + 1);
-  gboolean scripts_have_files = FALSE;
+  const char *name = rs_profile_get_func_name (self->profile, func);
+  FileKind file = get_file_kind (self, func);
 
-  for (RsFuncIndex i = 0; i < funcs->rows.length; i++)
-    {
-      if (funcs->flags[i] & RS_FUNC_INTERPRETER && funcs->lib[i] != RS_NONE)
-        is_interpreter[funcs->lib[i]] = TRUE;
-      scripts_have_files |= funcs->flags[i] & RS_FUNC_JS && funcs->file[i] != RS_EMPTY_STRING;
-    }
-  for (RsFuncIndex i = 0; i < funcs->rows.length; i++)
-    {
-      const char *name = rs_profile_get_func_name (profile, i);
-      gboolean is_built_in = funcs->flags[i] & RS_FUNC_JS
-                                 ? scripts_have_files && funcs->file[i] == RS_EMPTY_STRING
-                                 : funcs->lib[i] != RS_NONE && is_interpreter[funcs->lib[i]];
+  if (*name == '[' && g_strv_contains (placeholders, name))
+    return RS_ORIGIN_PLACEHOLDER;
+  /* Rust's own main () only calls the program's. */
+  if (is_runtime (self, func, name, file)
+      || (get_lib (self, func)->is_rust && file == FILE_NONE && g_str_equal (name, "main")))
+    return RS_ORIGIN_RUNTIME;
+  return is_library (self, func, name, file) ? RS_ORIGIN_LIBRARY : RS_ORIGIN_OWN;
+}
 
-      own[i] = g_strv_contains (placeholders, name)
-               || (!is_built_in && !(funcs->flags[i] & RS_FUNC_UNNAMED) && !g_str_has_suffix (name, "@plt")
-                   && rs_profile_is_own_func (profile, i));
+static void
+survey (Judge *self)
+{
+  const RsFuncTable *funcs = &self->profile->funcs;
+
+  for (RsFuncIndex func = 0; func < funcs->rows.length; func++)
+    {
+      const char *name = rs_profile_get_func_name (self->profile, func);
+      Lib *lib = get_lib (self, func);
+
+      self->scripts_have_files |= (funcs->flags[func] & RS_FUNC_JS) && funcs->file[func] != RS_EMPTY_STRING;
+      if (funcs->lib[func] == RS_NONE)
+        continue;
+      lib->is_interpreter |= (funcs->flags[func] & RS_FUNC_INTERPRETER) != 0;
+      lib->has_libc |= *name == '_' && g_str_has_prefix (name, "__libc_start");
+      lib->is_go |= *name == 'r' && g_str_equal (name, "runtime.main");
+      lib->is_rust |= *name == 's' && g_str_has_prefix (name, "std::rt::lang_start");
+      lib->has_own_source |= get_file_kind (self, func) == FILE_ABSOLUTE;
     }
-  return own;
+}
+
+static gpointer
+derive_origins (const RsProfile *profile, guint32 unused)
+{
+  g_autofree Lib *libs = g_new (Lib, profile->libs.rows.length + 1);
+  g_autofree guint8 *file_kinds = g_new0 (guint8, profile->strings.rows.length);
+  guint8 *origins = g_new0 (guint8, profile->funcs.rows.length + 1);
+  Judge self = { profile, libs, file_kinds };
+
+  for (RsLibIndex lib = 0; lib < profile->libs.rows.length; lib++)
+    libs[lib] = judge_lib (profile, lib);
+  libs[profile->libs.rows.length] = (Lib){ RS_ORIGIN_OWN };
+  survey (&self);
+  for (RsFuncIndex func = 0; func < profile->funcs.rows.length; func++)
+    origins[func] = judge_func (&self, func);
+  return origins;
 }
 
 const guint8 *
-rs_profile_get_own_funcs (const RsProfile *profile)
+rs_profile_get_func_origins (const RsProfile *profile)
 {
-  return rs_profile_derive (profile, derive_own_funcs, 0, g_free);
+  return rs_profile_derive (profile, derive_origins, 0, g_free);
 }

@@ -26,6 +26,7 @@ typedef struct
 
 /* As a state: the stack has left the transform's path. */
 #define OFF_PATH G_MAXUINT32
+#define IN_OWN_CODE G_MAXUINT32
 
 typedef struct
 {
@@ -36,7 +37,7 @@ typedef struct
   guint32 n_rows;
   RsFunc library; /* For COLLAPSE_LIBRARY: a function of it, and the one that replaces them all. */
   RsFuncIndex library_func;
-  const guint8 *own_funcs; /* For RS_FRAMES_OWN. */
+  const guint8 *origins; /* For RS_FRAMES_OWN. */
 } Pass;
 
 typedef Outcome (*Step) (Pass *pass, RsCallRow row, Outcome caller);
@@ -57,7 +58,8 @@ static gboolean
 was_shown (const Pass *pass, RsCallRow row)
 {
   if (pass->transform->frames == RS_FRAMES_OWN)
-    return row.func >= pass->paths->profile->funcs.rows.length || pass->own_funcs[row.func];
+    return row.func >= pass->paths->profile->funcs.rows.length || pass->origins[row.func] == RS_ORIGIN_OWN
+           || pass->origins[row.func] == RS_ORIGIN_PLACEHOLDER;
   return is_shown (pass->paths, row.func, pass->transform->frames);
 }
 
@@ -183,25 +185,29 @@ filter_frames (Pass *pass, RsCallRow row, Outcome caller)
   return was_shown (pass, row) ? keep (pass, row, caller.row, 0) : caller;
 }
 
-/* The state says whether the stack has reached the program's own code. Until then it is kept, in case it
- * never does. */
+/* Until a stack reaches the program's own code it is kept, in case it never does; the state is then 1 + the
+ * new row of its last placeholder, or 0. */
 static Outcome
 fold_foreign_code (Pass *pass, RsCallRow row, Outcome caller)
 {
-  if (was_shown (pass, row))
-    return keep (pass, row, caller.state ? caller.row : RS_NONE, TRUE);
-  if (caller.state || !is_shown (pass->paths, row.func, RS_FRAMES_MIXED))
-    return caller;
-  return keep (pass, row, caller.row, FALSE);
+  if (!was_shown (pass, row))
+    return caller.state == IN_OWN_CODE || !is_shown (pass->paths, row.func, RS_FRAMES_MIXED)
+               ? caller
+               : keep (pass, row, caller.row, caller.state);
+  if (caller.state == IN_OWN_CODE)
+    return keep (pass, row, caller.row, IN_OWN_CODE);
+  if (row.func < pass->paths->profile->funcs.rows.length && pass->origins[row.func] == RS_ORIGIN_PLACEHOLDER)
+    return keep (pass, row, caller.row, pass->n_rows + 1);
+  return keep (pass, row, caller.state - 1, IN_OWN_CODE);
 }
 
 static Pass
 make_pass (const RsCallRows *self, const RsTransform *transform)
 {
   return (Pass){ transform, self->paths,
-                 .own_funcs = transform->frames == RS_FRAMES_OWN
-                                  ? rs_profile_get_own_funcs (self->paths->profile)
-                                  : NULL };
+                 .origins = transform->frames == RS_FRAMES_OWN
+                                ? rs_profile_get_func_origins (self->paths->profile)
+                                : NULL };
 }
 
 static void

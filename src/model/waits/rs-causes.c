@@ -163,28 +163,19 @@ list_lock_waiters (const RsProfile *profile, RsRange range)
 static guint8 *
 find_nameable_paths (const RsCallPaths *paths)
 {
-  enum
-  {
-    UNASKED,
-    SILENT,
-    LIBRARY,
-    OWN
-  };
-  g_autofree guint8 *origins = g_new0 (guint8, paths->n_funcs);
+  const guint8 *origins = rs_profile_get_func_origins (paths->profile), *flags = paths->profile->funcs.flags;
   g_autofree guint8 *n_own = g_new (guint8, paths->n_paths);
   guint8 *can_name = g_new (guint8, paths->n_paths);
 
   for (RsPathIndex path = 0; path < paths->n_paths; path++)
     {
       RsFuncIndex func = paths->func[path];
+      gboolean is_own = origins[func] == RS_ORIGIN_OWN;
 
-      if (origins[func] == UNASKED)
-        origins[func] = !rs_profile_is_telling_func (paths->profile, func) ? SILENT
-                        : rs_profile_is_own_func (paths->profile, func)    ? OWN
-                                                                           : LIBRARY;
-      n_own[path] =
-          MIN ((paths->prefix[path] != RS_NONE ? n_own[paths->prefix[path]] : 0) + (origins[func] == OWN), 2);
-      can_name[path] = origins[func] == OWN || (origins[func] == LIBRARY && n_own[path] < 2);
+      n_own[path] = MIN ((paths->prefix[path] != RS_NONE ? n_own[paths->prefix[path]] : 0) + is_own, 2);
+      can_name[path] =
+          is_own
+          || (origins[func] == RS_ORIGIN_LIBRARY && n_own[path] < 2 && !(flags[func] & RS_FUNC_UNNAMED));
     }
   return can_name;
 }
