@@ -19,17 +19,28 @@ foreach name : ['early_waits', 'forbid', 'forking_server', 'hidden_threads', 'ho
   recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
 endforeach
 
+if processor == 'x86-64'
+  recorded_programs += custom_target(input: 'programs/thirty_two_bits.S', output: 'thirty_two_bits',
+                                     command: [cc.cmd_array(), '-m32', '-nostdlib', '-static', '@INPUT@', '-o', '@OUTPUT@'])
+  musl_gcc = find_program('musl-gcc', required: false)
+  foreach name, flags : musl_gcc.found() ? {'musl_workers': [], 'musl_workers_static': '-static'} : {}
+    recorded_programs += custom_target(input: 'programs/musl_workers.c', output: name,
+                                       command: [musl_gcc, '-O2', '-fno-optimize-sibling-calls', flags, '-pthread',
+                                                 '-I', meson.current_source_dir() / '../programs', '@INPUT@', '-o', '@OUTPUT@'])
+  endforeach
+endif
+
 recording_test_dep = declare_dependency(
   link_with: static_library('recording', 'recording.c', dependencies: [collector_dep, test_support_dep]),
   dependencies: [collector_dep, test_support_dep],
 )
 recording_needs = [ringside_exe, recorder_lib, recorded_programs]
 
-foreach name : ['flight', 'ledger', 'ownership', 'probe-aliasing', 'ptrace', 'record-command', 'sampler-policy',
-                'sampling', 'true-time']
+foreach name : ['flight', 'ledger', 'outsiders', 'ownership', 'probe-aliasing', 'ptrace', 'record-command',
+                'sampler-policy', 'sampling', 'true-time']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
        suite: 'collector', depends: recording_needs, kwargs: test_options,
-       is_parallel: name not in ['ptrace', 'sampling', 'true-time']) # Their shares of time need a CPU to spare for the collector.
+       is_parallel: name not in ['outsiders', 'ptrace', 'sampling', 'true-time']) # Their shares of time need a CPU to spare for the collector.
 endforeach
 
 known_programs = executable('test-known-programs', 'test-known-programs.c',
