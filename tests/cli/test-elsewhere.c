@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collector/host/rs-targets.h"
 #include "rs-test-command.h"
 
 #define SSHD "/usr/sbin/sshd"
@@ -153,6 +154,55 @@ test_flatpak (void)
   assert_has_shell_stacks (path);
 }
 
+static GVariant *
+find_target (RsTargets kind, const char *name)
+{
+  g_autoptr (GError) error = NULL;
+  g_autoptr (GVariant) list = rs_list_targets (kind, &error);
+  const char *found;
+
+  g_assert_no_error (error);
+  for (gsize i = 0; i < g_variant_n_children (list); i++)
+    {
+      g_autoptr (GVariant) row = g_variant_get_child_value (list, i);
+
+      g_variant_get_child (row, 0, "&s", &found);
+      if (g_str_equal (found, name))
+        return g_steal_pointer (&row);
+    }
+  return NULL;
+}
+
+/* Only the stand-in's host has the application, and only another process than this one would list it. */
+static void
+test_flatpak_targets (void)
+{
+  g_autofree char *old_search = g_strdup (g_getenv ("PATH"));
+  g_autofree char *search = g_strconcat (rs_test_scratch_path (""), ":", old_search, NULL);
+  g_autoptr (GVariant) application = NULL, process = NULL;
+  g_autofree char *text = NULL;
+
+  g_assert_no_errno (g_mkdir (rs_test_scratch_path ("applications"), 0700));
+  write_file ("applications/a.desktop",
+              "[Desktop Entry]\nType=Application\nName=Grüße\nIcon=wave\nExec=sh \"a b\" %%U\n");
+  write_file ("flatpak-spawn",
+              "#!/bin/sh\nwhile case $1 in --*) ;; *) false ;; esac; do shift; done\n"
+              "exec env -i PATH=/usr/bin:/bin XDG_DATA_DIRS='%s' \"$@\"\n",
+              rs_test_scratch_path (""));
+  g_setenv ("RINGSIDE_FLATPAK_INFO", write_file ("info", "[Instance]\napp-path=/app\nruntime-path=/usr\n"),
+            TRUE);
+  g_setenv ("PATH", search, TRUE);
+  application = find_target (RS_TARGETS_APPLICATIONS, "Grüße");
+  process = find_target (RS_TARGETS_PROCESSES, "test-elsewhere");
+  g_setenv ("PATH", old_search, TRUE);
+  g_unsetenv ("RINGSIDE_FLATPAK_INFO");
+
+  g_assert_nonnull (process);
+  g_assert_nonnull (application);
+  g_assert_cmpstr (text = g_variant_print (application, FALSE), ==,
+                   "('Grüße', [b'sh', b'a b'], 'wave', 0, 0)");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -161,5 +211,6 @@ main (int argc, char **argv)
   g_test_add_func ("/elsewhere/ssh-stop", test_ssh_stop);
   g_test_add_func ("/elsewhere/unreachable-host", test_unreachable_host);
   g_test_add_func ("/elsewhere/flatpak", test_flatpak);
+  g_test_add_func ("/elsewhere/flatpak-targets", test_flatpak_targets);
   return g_test_run ();
 }
