@@ -22,7 +22,7 @@ sort_words (void)
 static NOINLINE void *
 work (void *unused)
 {
-  CHECK (usleep (100000) == 0);
+  CHECK (usleep (250000) == 0);
   FOR_CPU_MS (200)
   sort_words ();
   return unused;
