@@ -9,6 +9,7 @@ model_sources += files(
   'rs-flame-layout.c',
   'rs-function-list.c',
   'rs-line-costs.c',
+  'rs-own-costs.c',
   'rs-path-pieces.c',
   'rs-shown-state.c',
   'rs-source-file.c',
