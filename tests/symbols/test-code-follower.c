@@ -183,7 +183,7 @@ test_stepped (gconstpointer flags)
   for (int signal_number = SIGTRAP; signal_number != SIGSTOP; n_steps++)
     {
       RsWalkFrame last = walk->frames[0];
-      RsFlow flow = rs_effects_decode (decoder, rs_location_get_code (last.location), 0).flow;
+      RsControlFlow flow = rs_effects_decode (decoder, rs_location_get_code (last.location), 0).flow;
       gboolean enters_handler = signal_number != SIGTRAP;
 
       g_assert_cmpint (signal_number = step (&self, signal_number), !=, 0);

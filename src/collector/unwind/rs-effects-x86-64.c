@@ -157,7 +157,7 @@ list_written_registers (const RsEffectsDecoder *self)
   return mask;
 }
 
-static RsFlow
+static RsControlFlow
 decode_flow (const cs_insn *instruction)
 {
   const cs_detail *detail = instruction->detail;

@@ -15,7 +15,7 @@ typedef enum
   RS_FLOW_BRANCH,
   RS_FLOW_CALL,   /* Its target is 0 if it is indirect. */
   RS_FLOW_RETURN, /* Or a jump through the GOT, whose target returns in its place. */
-} RsFlow;
+} RsControlFlow;
 
 typedef enum
 {
@@ -36,7 +36,7 @@ typedef struct
 typedef struct
 {
   guint size;
-  RsFlow flow;
+  RsControlFlow flow;
   guint64 target;
   RsMove moves[3];
   guint n_moves;
