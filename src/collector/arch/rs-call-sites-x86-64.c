@@ -1,44 +1,11 @@
-#include "collector/arch/rs-call-sites.h"
+#include "collector/arch/rs-call-sites-private.h"
 
 #include "symbols/rs-isa.h"
 
-#define ENTER_HOOK "__cyg_profile_func_enter"
 #define THROUGH_SLOT_SIZE 6
-/* Clang moves arguments to safety before it calls mcount. */
-#define MAX_PROLOGUE 256
 
-static gboolean
-is_mcount (const char *name)
-{
-  return g_strcmp0 (name, "mcount") == 0 || g_strcmp0 (name, "_mcount") == 0;
-}
-
-static gboolean
-is_fentry (const char *name)
-{
-  return g_strcmp0 (name, "__fentry__") == 0;
-}
-
-RsInstrumentation
-rs_find_instrumentation (RsModule *module)
-{
-  RsSymbolTable *symbols = rs_module_get_symbols (module);
-  const RsCodeExtents *slots = rs_symbol_table_get_slots (symbols);
-  RsInstrumentation found = 0;
-
-  if (rs_elf_find_section (rs_module_get_elf (module), "__patchable_function_entries") != NULL)
-    found |= RS_INSTRUMENTED_PATCHABLE;
-  for (gsize i = 0; i < slots->length; i++)
-    {
-      const char *name = rs_symbol_table_get_import (symbols, slots->items[i].start);
-
-      if (is_mcount (name) || is_fentry (name))
-        found |= RS_INSTRUMENTED_PROFILED;
-      else if (g_strcmp0 (name, ENTER_HOOK) == 0)
-        found |= RS_INSTRUMENTED_HOOKED;
-    }
-  return found;
-}
+const RsCallingConvention rs_calling_convention = { .has_result_argument = TRUE,
+                                                    .fills_spare_registers = TRUE };
 
 /* The import that the instruction at @address calls, directly or through the PLT; or NULL. */
 static const char *
@@ -70,16 +37,16 @@ rs_begins_with_frame_record (RsModule *module, guint64 start)
 static gboolean
 find_profiling_call (RsModule *module, guint64 start, RsSlice code, RsCallSite *site)
 {
-  for (gsize offset = 0; offset < MIN (code.size, MAX_PROLOGUE); offset++)
+  for (gsize offset = 0; offset < MIN (code.size, RS_MAX_HOOK_DISTANCE); offset++)
     {
       const char *name =
           code.data[offset] >= 0xe8 ? decode_import_call (module, start + offset, &site->size) : NULL;
 
-      if (!is_mcount (name) && !is_fentry (name))
+      if (!rs_is_mcount (name) && !rs_is_fentry (name))
         continue;
       site->address = start + offset;
-      site->shape = is_fentry (name) ? RS_SITE_ENTRY : RS_SITE_PROLOGUE;
-      if (is_fentry (name) && offset > 0)
+      site->shape = rs_is_fentry (name) ? RS_SITE_ENTRY : RS_SITE_PROLOGUE;
+      if (rs_is_fentry (name) && offset > 0)
         site->role = RS_ROLE_REMOVE;
       return TRUE;
     }
@@ -129,12 +96,12 @@ begins_with_hook (RsModule *module, const RsSymbol *function, RsSlice code)
   gboolean names_itself = FALSE;
   guint8 size;
 
-  for (gsize offset = 0; offset < MIN (code.size, MAX_PROLOGUE); offset++)
+  for (gsize offset = 0; offset < MIN (code.size, RS_MAX_HOOK_DISTANCE); offset++)
     {
       guint64 operand = rs_isa_get_relative_operand (code, function->start, offset + 4);
       RsCursor absolute = rs_cursor_at (code, offset);
 
-      if (g_strcmp0 (decode_import_call (module, function->start + offset, &size), ENTER_HOOK) == 0)
+      if (g_strcmp0 (decode_import_call (module, function->start + offset, &size), RS_ENTER_HOOK) == 0)
         return names_itself;
       names_itself |=
           operand == function->start || rs_cursor_read (&absolute, 4) == function->start
@@ -217,8 +184,8 @@ rs_find_moved_site (RsModule *module, const RsSymbol *symbol, RsCallSite *site, 
 /* ---- Calls into libraries ---- */
 
 /* Six bytes that name a wanted slot exactly are that instruction, so there is no need to decode the rest. */
-static void
-scan_for_imports (RsSlice code, guint64 address, GHashTable *templates, GArray *sites)
+void
+rs_scan_for_imports (RsSlice code, guint64 address, GHashTable *templates, GArray *sites)
 {
   const guint8 *end = code.data + code.size;
 
@@ -241,37 +208,5 @@ scan_for_imports (RsSlice code, guint64 address, GHashTable *templates, GArray *
       site.shape = at[1] == 0x15 ? RS_SITE_CALL : RS_SITE_JUMP;
       site.size = THROUGH_SLOT_SIZE;
       g_array_append_val (sites, site);
-    }
-}
-
-/* Code outside the PLT uses only slots that are bound at load time. */
-static gboolean
-has_eager_slot (RsModule *module, GHashTable *templates)
-{
-  GHashTableIter iter;
-  gpointer slot;
-
-  g_hash_table_iter_init (&iter, templates);
-  while (g_hash_table_iter_next (&iter, &slot, NULL))
-    if (!rs_symbol_table_is_plt_slot (rs_module_get_symbols (module), GPOINTER_TO_SIZE (slot)))
-      return TRUE;
-  return FALSE;
-}
-
-void
-rs_find_import_sites (RsModule *module, GHashTable *templates, GArray *sites)
-{
-  const RsElf *elf = rs_module_get_elf (module);
-  gboolean scans_all = has_eager_slot (module, templates);
-
-  for (gsize i = 0; i < elf->n_sections && g_hash_table_size (templates) > 0; i++)
-    {
-      const Elf64_Shdr *section = &elf->sections[i];
-      const char *name = rs_slice_get_string (elf->section_names, section->sh_name);
-      RsSlice code = rs_slice_cut (rs_elf_get_loaded (elf, section->sh_addr), 0, section->sh_size);
-
-      if ((section->sh_flags & SHF_EXECINSTR) && code.size > 0
-          && (scans_all || (name != NULL && g_str_has_prefix (name, ".plt"))))
-        scan_for_imports (code, section->sh_addr, templates, sites);
     }
 }

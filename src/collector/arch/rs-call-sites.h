@@ -1,4 +1,4 @@
-/* Finds the places in a module's machine code where calls can be caught. */
+/* Finds the places in a module's machine code where calls can be caught, and their arguments. */
 #pragma once
 
 #include "recorder/protocol/rs-call-plan.h"
@@ -16,7 +16,7 @@ typedef enum
 RsInstrumentation rs_find_instrumentation (RsModule *module);
 
 /* Sets the address, shape and size of @site for @function. FALSE if it was not built to be traced. One
- * whose __fentry__ call comes too late gets RS_ROLE_REMOVE. */
+ * that was, but cannot be, gets RS_ROLE_REMOVE. */
 gboolean rs_find_function_site (RsModule *module, RsInstrumentation instrumentation,
                                 const RsCodeExtent *function, RsCallSite *site);
 
@@ -33,5 +33,15 @@ gboolean rs_find_moved_site (RsModule *module, const RsSymbol *symbol, RsCallSit
 /* Appends a site for each jump or call through a slot in @templates, which maps slots to the RsCallSite to
  * copy. */
 void rs_find_import_sites (RsModule *module, GHashTable *templates, GArray *sites);
+
+/* Where calling conventions differ on structures of integers. */
+typedef struct
+{
+  gboolean has_result_argument;     /* The address for a large result comes first among the arguments. */
+  gboolean passes_large_by_pointer; /* Otherwise on the stack. */
+  gboolean fills_spare_registers;   /* With later arguments, after a small one that did not fit. */
+} RsCallingConvention;
+
+extern const RsCallingConvention rs_calling_convention;
 
 G_END_DECLS

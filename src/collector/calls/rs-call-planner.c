@@ -40,10 +40,10 @@ static const struct
 /* These return twice, go by their return address, have a calling convention of their own, or are the
  * machinery of tracing and unwinding. */
 static const char *const untraced_imports[] = {
-  "*setjmp",      "*vfork",   "getcontext",    "setcontext",      "swapcontext",    "dlopen",
-  "dlmopen",      "dlsym",    "dlvsym",        "dl_iterate_phdr", "backtrace",      "_Unwind_*",
-  "_U?x86_64_*",  "unw_*",    "*mcount",       "__fentry__",      "__tls_get_addr", "__cxa_finalize",
-  "__morestack*", "__?san_*", "__sanitizer_*", "ringside_*",      "*_fcontext",
+  "*setjmp",        "*vfork",       "getcontext", "setcontext",      "swapcontext", "dlopen",
+  "dlmopen",        "dlsym",        "dlvsym",     "dl_iterate_phdr", "backtrace",   "_Unwind_*",
+  "_U?x86_64_*",    "_U?aarch64_*", "unw_*",      "*mcount",         "__fentry__",  "__tls_get_addr",
+  "__cxa_finalize", "__morestack*", "__?san_*",   "__sanitizer_*",   "ringside_*",  "*_fcontext",
 };
 
 static void

@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include "collector/arch/rs-call-sites.h"
 #include "symbols/rs-die.h"
 #include "symbols/rs-dwarf.h"
 
@@ -11,7 +12,7 @@
 #define MAX_STACK_WORDS 64
 #define MAX_TYPE_DEPTH 16
 
-/* Hands out places as the System V calling convention does. */
+/* Hands out places as the calling convention does. */
 typedef struct
 {
   guint n_integers;
@@ -274,8 +275,14 @@ skip_aggregate (Places *places, Dwarf_Die *type)
     return FALSE;
   if (size <= MAX_REGISTER_STRUCT && places->n_integers + n_words <= RS_ARGUMENT_IN_FLOAT)
     places->n_integers += n_words;
+  else if (size > MAX_REGISTER_STRUCT && rs_calling_convention.passes_large_by_pointer)
+    take_place (places, FALSE);
   else
-    places->n_stack_words += n_words;
+    {
+      places->n_stack_words += n_words;
+      if (!rs_calling_convention.fills_spare_registers)
+        places->n_integers = RS_ARGUMENT_IN_FLOAT;
+    }
   return TRUE;
 }
 
@@ -290,6 +297,8 @@ read_result (RsSignature *self, Places *places, Dwarf_Die *function)
     return TRUE;
   if (describe_scalar (&type, &spec))
     set_result (self, spec);
+  else if (!rs_calling_convention.has_result_argument)
+    return TRUE;
   else if (dwarf_tag (&type) != DW_TAG_base_type && dwarf_bytesize (&type) > MAX_REGISTER_STRUCT)
     take_place (places, FALSE);
   else

@@ -67,7 +67,7 @@ rs_stub_write_redirection (RsStub *self, const void *third_argument)
   return (uintptr_t) self->code;
 }
 
-void
+bool
 rs_patch_site (uint8_t *code, const RsCallSite *site, uintptr_t entry)
 {
   /* A call must still return to the instruction after the site. */
@@ -79,6 +79,7 @@ rs_patch_site (uint8_t *code, const RsCallSite *site, uintptr_t entry)
     put_instruction (code + start, site->shape == RS_SITE_CALL ? CALL : JUMP, entry);
   else if (site->shape == RS_SITE_JUMP)
     code[0] = RETURN;
+  return true;
 }
 
 void

@@ -1,3 +1,4 @@
 recorder_sources += files(
   'rs-call-patcher.c',
+  'rs-call-samples.c',
 )

@@ -1,8 +1,6 @@
-/* A function's return is caught by putting rs_hook_return in the slot of its return address. The true one
- * goes to that slot's shadow, which stays valid for exactly as long as the slot does: so longjmp, exceptions,
- * coroutines and fork need no bookkeeping for the program to run right, only for the tree to be right. */
 #include "recorder/calls/rs-call-hooks.h"
 
+#include "recorder/calls/rs-call-shadow.h"
 #include "recorder/calls/rs-call-stack.h"
 #include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-sampler.h"
@@ -15,40 +13,33 @@ enum
   LOWEST_STRING = 1 << 16,
 };
 
+/* ---- Shadows ---- */
+
 RsShadow *_Atomic *rs_shadow_chunks;
 
-#define RETURN_HOOK ((uintptr_t) rs_hook_return)
-
 bool
-rs_hooks_init (void)
+rs_shadow_init (void)
 {
   rs_shadow_chunks = rs_map_memory (sizeof *rs_shadow_chunks << (RS_ADDRESS_BITS - RS_SHADOW_CHUNK_BITS));
   return rs_shadow_chunks != NULL;
 }
 
-static inline RsShadow *
-find_shadow (uintptr_t slot)
+static void
+map_chunk (void *place)
 {
-  RsShadow *chunk =
-      slot >> RS_ADDRESS_BITS == 0
-          ? atomic_load_explicit (&rs_shadow_chunks[slot >> RS_SHADOW_CHUNK_BITS], memory_order_relaxed)
-          : NULL;
+  size_t size = sizeof (RsShadow) / sizeof (uintptr_t) << RS_SHADOW_CHUNK_BITS;
+  RsShadow *chunk = rs_calls_map_memory (size), *none = NULL;
 
-  return chunk != NULL ? chunk + rs_low_bits (slot, RS_SHADOW_CHUNK_BITS) / sizeof slot : NULL;
+  if (chunk != NULL && !atomic_compare_exchange_strong ((RsShadow * _Atomic *) place, &none, chunk))
+    rs_syscall (SYS_munmap, chunk, size);
 }
 
-__attribute__ ((noinline)) static RsShadow *
-make_shadow (uintptr_t slot)
+__attribute__ ((noinline)) RsShadow *
+rs_shadow_make (uintptr_t slot)
 {
-  size_t size = sizeof (RsShadow) / sizeof slot << RS_SHADOW_CHUNK_BITS;
-  RsShadow *chunk =
-               rs_max_call_depth != 0 && slot >> RS_ADDRESS_BITS == 0 ? rs_calls_map_memory (size) : NULL,
-           *none = NULL;
-
-  if (chunk != NULL
-      && !atomic_compare_exchange_strong (&rs_shadow_chunks[slot >> RS_SHADOW_CHUNK_BITS], &none, chunk))
-    rs_syscall (SYS_munmap, chunk, size);
-  return find_shadow (slot);
+  if (rs_max_call_depth != 0 && slot >> RS_ADDRESS_BITS == 0)
+    rs_call_keeping_vectors_on_stack (map_chunk, (void *) &rs_shadow_chunks[slot >> RS_SHADOW_CHUNK_BITS]);
+  return rs_shadow_find (slot);
 }
 
 /* ---- Values ---- */
@@ -112,7 +103,7 @@ record_arguments (RsCallAccess access, const RsCallSite *site, const RsHookRegis
       if (source >= RS_ARGUMENT_IN_STACK)
         values.words[i] =
             rs_stack_contains (access.thread->stack, slot)
-                    || slot % RS_PAGE_SIZE + 8 * (source - RS_ARGUMENT_IN_STACK + 2) <= RS_PAGE_SIZE
+                    || slot % RS_MIN_PAGE_SIZE + 8 * (source - RS_ARGUMENT_IN_STACK + 2) <= RS_MIN_PAGE_SIZE
                 ? ((const uint64_t *) slot)[1 + source - RS_ARGUMENT_IN_STACK]
                 : 0;
       else
@@ -145,12 +136,6 @@ record_results (RsCallAccess access, uint32_t depth, const RsHookRegisters *regi
 
 /* ---- Patched sites ---- */
 
-static inline bool
-is_open (const RsCallStack *stack, uint32_t depth, uintptr_t slot)
-{
-  return depth < stack->depth && stack->calls[depth].position == slot;
-}
-
 __attribute__ ((noinline)) static void
 serve_role (RsSiteRole role, const RsHookRegisters *registers)
 {
@@ -169,7 +154,7 @@ make_way (const RsCallAccess *access, uintptr_t *slot, const RsShadow *shadow)
 
   if (rs_likely (stack->depth == 0 || stack->calls[stack->depth - 1].position > (uintptr_t) slot))
     return;
-  if (*slot != RETURN_HOOK || !is_open (stack, shadow->depth, (uintptr_t) slot))
+  if (*slot != rs_hook_get_return () || !rs_calls_is_open (stack, shadow->depth, (uintptr_t) slot))
     rs_calls_drop_dead (access->thread, stack, (uintptr_t) slot);
   else if (stack->depth - shadow->depth > MAX_TAIL_CALLS)
     rs_calls_pop_to (access, stack->depth - 1);
@@ -181,7 +166,7 @@ rs_hook_enter (RsHookRegisters *registers)
 {
   const RsCallSite *site = &registers->stub->site;
   uintptr_t *slot = rs_hook_find_return_slot (registers);
-  RsShadow *shadow = find_shadow ((uintptr_t) slot);
+  RsShadow *shadow = rs_shadow_find ((uintptr_t) slot);
   bool diverts = false;
   RsCallAccess access;
 
@@ -192,7 +177,7 @@ rs_hook_enter (RsHookRegisters *registers)
       return false;
     }
   if (rs_unlikely (shadow == NULL))
-    shadow = make_shadow ((uintptr_t) slot);
+    shadow = rs_shadow_make ((uintptr_t) slot);
   if (rs_unlikely (shadow == NULL) || !rs_calls_acquire (&access, (uintptr_t) slot))
     return false;
 
@@ -200,13 +185,15 @@ rs_hook_enter (RsHookRegisters *registers)
   if (rs_likely (rs_calls_push (&access, (RsOpenCall){ (uintptr_t) slot, site->has_result ? site : NULL,
                                                        site->name, true, site->shape == RS_SITE_MOVED })))
     {
-      diverts = *slot != RETURN_HOOK;
+      diverts = *slot != rs_hook_get_return ();
       if (rs_likely (diverts))
         shadow->return_address = *slot;
-      if (rs_likely (diverts) || !is_open (access.stack, shadow->depth, (uintptr_t) slot))
+      if (RS_RETURN_ADDRESS_MOVES)
+        shadow->frame_tag = rs_shadow_tag_frame (registers->frame_pointer);
+      if (rs_likely (diverts) || !rs_calls_is_open (access.stack, shadow->depth, (uintptr_t) slot))
         shadow->depth = access.stack->depth - 1;
       atomic_signal_fence (memory_order_seq_cst);
-      *slot = RETURN_HOOK;
+      *slot = rs_hook_get_return ();
       if (rs_unlikely (site->n_arguments > 0))
         record_arguments (access, site, registers, (uintptr_t) slot);
     }
@@ -218,13 +205,18 @@ void
 rs_hook_leave (RsHookRegisters *registers)
 {
   uintptr_t slot = (uintptr_t) &registers->return_address;
-  RsShadow shadow = *find_shadow (slot);
+  RsShadow shadow = *rs_shadow_find (slot);
   RsCallAccess access;
 
   registers->return_address = shadow.return_address;
+  if (RS_RETURN_ADDRESS_MOVES)
+    {
+      atomic_signal_fence (memory_order_seq_cst);
+      rs_shadow_find (slot)->frame_tag = 0;
+    }
   if (!rs_calls_acquire (&access, slot))
     return;
-  if (rs_likely (is_open (access.stack, shadow.depth, slot)))
+  if (rs_likely (rs_calls_is_open (access.stack, shadow.depth, slot)))
     {
       if (rs_unlikely (access.stack->calls[shadow.depth].site != NULL
                        || access.stack->depth > shadow.depth + 1))
@@ -264,44 +256,4 @@ rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsHookedFunc
     return;
   rs_calls_pop_name (&access, name);
   rs_calls_release (&access);
-}
-
-/* ---- Samples ---- */
-
-static uintptr_t
-get_true_return (uintptr_t slot)
-{
-  const RsShadow *shadow = find_shadow (slot);
-
-  return shadow != NULL ? shadow->return_address : RETURN_HOOK;
-}
-
-uintptr_t
-rs_calls_read_return (uintptr_t slot)
-{
-  return *(const RsWord *) slot == RETURN_HOOK ? get_true_return (slot) : *(const RsWord *) slot;
-}
-
-void
-rs_calls_restore_stack (uint8_t *copy, uintptr_t address, size_t size)
-{
-  for (size_t offset = 0; rs_shadow_chunks != NULL && offset < size; offset += sizeof (RsWord))
-    if (*(RsWord *) (copy + offset) == RETURN_HOOK)
-      *(RsWord *) (copy + offset) = get_true_return (address + offset);
-}
-
-/* A stub has no unwind table, so a sample in one is moved to a place that has. */
-void
-rs_calls_restore_registers (uint64_t registers[RS_SAMPLE_N_REGISTERS])
-{
-  uintptr_t pc = registers[RS_SAMPLE_PC], self = 0;
-  const RsStub *stub = (const RsStub *) (pc - pc % sizeof (RsStub));
-
-  if (rs_shadow_chunks == NULL)
-    return;
-  if (pc == RETURN_HOOK)
-    registers[RS_SAMPLE_PC] = get_true_return (registers[RS_SAMPLE_SP] - sizeof pc);
-  if (pc % sizeof *stub < sizeof stub->code
-      && rs_read_own_memory (&self, (uintptr_t) &stub->self, sizeof self) > 0 && self == (uintptr_t) stub)
-    rs_stub_move_sample (stub, registers, (uintptr_t) rs_hook_function_enter);
 }

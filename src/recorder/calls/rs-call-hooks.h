@@ -27,9 +27,6 @@ rs_function_table_find (const RsHookedFunctions *table, uint64_t address)
   return bucket;
 }
 
-/* False if there is no memory. */
-bool rs_hooks_init (void);
-
 void rs_hook_function_enter (uintptr_t function, uintptr_t caller, const RsHookedFunctions *table);
 void rs_hook_function_leave (uintptr_t function, uintptr_t caller, const RsHookedFunctions *table);
 

@@ -1,5 +1,6 @@
 /* Asks the collector what to trace in each module, and patches it. The loader's lock guards all of this. */
 #include "recorder/calls/rs-call-hooks.h"
+#include "recorder/calls/rs-call-shadow.h"
 #include "recorder/calls/rs-call-stack.h"
 #include "recorder/core/rs-hooks.h"
 #include "recorder/core/rs-modules.h"
@@ -22,7 +23,7 @@ typedef struct
   const Elf64_Phdr *segments;
   uint32_t n_segments;
   bool is_loaded;
-  uintptr_t start, end;
+  uintptr_t start, code_end, end;
   uint8_t *stubs;
   size_t stubs_size;
 } Module;
@@ -33,21 +34,22 @@ static char *runtime_module;
 
 /* ---- Stubs ---- */
 
-static bool
-is_within_reach (const Module *module, uintptr_t start, size_t size)
+/* The addresses that stubs must be near. */
+typedef struct
 {
-  return (start < module->start ? module->end - start : start + size - module->start) < RS_JUMP_REACH;
-}
+  uintptr_t start, end;
+  size_t reach;
+} Neighbours;
 
 static uint8_t *
-map_at (const Module *module, uintptr_t hint, size_t size)
+map_at (Neighbours near, uintptr_t hint, size_t size)
 {
   long address = rs_syscall (SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
                              MAP_PRIVATE | MAP_ANONYMOUS | (hint != 0 ? MAP_FIXED_NOREPLACE : 0), -1);
 
   if (address < 0)
     return NULL;
-  if (is_within_reach (module, address, size))
+  if (((uintptr_t) address < near.start ? near.end - address : address + size - near.start) < near.reach)
     return (uint8_t *) address;
   rs_syscall (SYS_munmap, address, size);
   return NULL;
@@ -55,16 +57,26 @@ map_at (const Module *module, uintptr_t hint, size_t size)
 
 /* Just above a program is where its heap grows, so that is the last resort. */
 static uint8_t *
-map_near (const Module *module, size_t size)
+map_near (Neighbours near, size_t size)
 {
-  uint8_t *stubs = map_at (module, 0, size);
+  uint8_t *stubs = map_at (near, 0, size);
 
-  for (size_t gap = size; stubs == NULL && gap + SEARCH_STEP < module->start && gap < RS_JUMP_REACH;
+  for (size_t gap = size; stubs == NULL && gap + SEARCH_STEP < near.start && gap < near.reach;
        gap += SEARCH_STEP)
-    stubs = map_at (module, module->start - gap, size);
-  for (size_t gap = (size_t) RS_JUMP_REACH + 1; stubs == NULL && gap > size; gap -= SEARCH_STEP)
-    stubs = map_at (module, module->start + gap - size, size);
+    stubs = map_at (near, near.start - gap, size);
+  for (size_t gap = near.reach + 1 - SEARCH_STEP; stubs == NULL && gap > size; gap -= SEARCH_STEP)
+    stubs = map_at (near, near.start + gap - size, size);
   return stubs;
+}
+
+static uint8_t *
+map_stubs (const Module *module)
+{
+  uint8_t *stubs = NULL;
+
+  if (RS_JUMP_REACH < RS_STUB_REACH)
+    stubs = map_near ((Neighbours){ module->start, module->code_end, RS_JUMP_REACH }, module->stubs_size);
+  return stubs ?: map_near ((Neighbours){ module->start, module->end, RS_STUB_REACH }, module->stubs_size);
 }
 
 static void on_loader_event (void);
@@ -112,7 +124,7 @@ build_stubs (Module *module, const RsCallSite *sites, uint32_t n_sites, uintptr_
   module->stubs_size = (n_stubs * sizeof *stub + sizeof *functions + n_buckets * sizeof functions->buckets[0]
                         + RS_PAGE_SIZE - 1)
                        & -(size_t) RS_PAGE_SIZE;
-  module->stubs = map_near (module, module->stubs_size);
+  module->stubs = map_stubs (module);
   if (module->stubs == NULL)
     return false;
 
@@ -129,6 +141,7 @@ build_stubs (Module *module, const RsCallSite *sites, uint32_t n_sites, uintptr_
         functions->buckets[bucket].address = sites[i].address;
         functions->buckets[bucket].name = sites[i].name;
       }
+  rs_sync_code (module->stubs, n_stubs * sizeof *stub);
   return rs_syscall (SYS_mprotect, module->stubs, module->stubs_size, PROT_READ | PROT_EXEC) == 0;
 }
 
@@ -140,16 +153,18 @@ patch_segment (const Module *module, const Elf64_Phdr *segment, const RsCallSite
 {
   uintptr_t start = (module->bias + segment->p_vaddr) & -(uintptr_t) RS_PAGE_SIZE;
   size_t size = module->bias + segment->p_vaddr + segment->p_memsz - start;
-  int protection = PROT_READ | PROT_EXEC | (segment->p_flags & PF_W ? PROT_WRITE : 0);
+  int protection = rs_code_protection (module->segments, module->n_segments, module->bias)
+                   | (segment->p_flags & PF_W ? PROT_WRITE : 0);
+  bool reaches_all = true;
 
   if (rs_syscall (SYS_mprotect, start, size, protection | PROT_WRITE) != 0)
     return false;
   for (uint32_t i = 0; i < n_sites; i++)
     if (sites[i].shape != RS_SITE_FUNCTION && sites[i].address >= segment->p_vaddr
         && sites[i].address + sites[i].size <= segment->p_vaddr + segment->p_memsz)
-      rs_patch_site ((uint8_t *) module->bias + sites[i].address, &sites[i], entries[i]);
+      reaches_all &= rs_patch_site ((uint8_t *) module->bias + sites[i].address, &sites[i], entries[i]);
   rs_syscall (SYS_mprotect, start, size, protection);
-  return true;
+  return reaches_all;
 }
 
 static bool
@@ -185,6 +200,8 @@ note_module (struct dl_phdr_info *info, size_t size, void *unused)
         if (module.start == UINTPTR_MAX)
           module.start = (module.bias + segment->p_vaddr) & -(uintptr_t) RS_PAGE_SIZE;
         module.end = module.bias + segment->p_vaddr + segment->p_memsz;
+        if (segment->p_flags & PF_X)
+          module.code_end = module.end;
       }
   if (n_modules < RS_MAX_PLAN_MODULES && module.end != 0)
     modules[n_modules++] = module;
@@ -282,7 +299,8 @@ rs_calls_start (void)
   if (rs_process.session == NULL || !rs_process.session->traces_calls)
     return;
   modules = rs_map_memory (RS_MAX_PLAN_MODULES * sizeof *modules + RS_MAX_PATH);
-  if (modules != NULL && rs_hooks_init ())
+  rs_hook_detect_features ();
+  if (modules != NULL && rs_shadow_init ())
     update ();
   else
     rs_process.session->patches_refused++;

@@ -15,15 +15,7 @@ rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void 
 __attribute__ ((noinline)) RS_ALIGNS_STACK void
 rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data)
 {
-  RsSavedVectors saved;
-
-  rs_call_keeping_vectors (&saved, function, data);
-}
-
-static void
-stop_for_want_of_memory (void *unused)
-{
-  rs_calls_stop ("there is no more memory");
+  rs_call_keeping_vectors (__builtin_alloca (rs_measure_vectors ()), function, data);
 }
 
 void *
@@ -32,12 +24,12 @@ rs_calls_map_memory (size_t size)
   void *memory = rs_map_memory (size);
 
   if (memory == NULL)
-    rs_call_keeping_vectors_on_stack (stop_for_want_of_memory, NULL);
+    rs_calls_stop ("there is no more memory");
   return memory;
 }
 
 static void
-adopt_thread (void *unused)
+adopt_thread (void)
 {
   static __thread bool adopting;
 
@@ -50,12 +42,12 @@ adopt_thread (void *unused)
 }
 
 static void
-prepare_thread (void)
+prepare_thread (void *unused)
 {
   RsThreadCalls *calls;
 
   if (rs_current_thread == NULL)
-    rs_call_keeping_vectors_on_stack (adopt_thread, NULL);
+    adopt_thread ();
   calls = rs_current_thread != NULL && rs_current_thread->calls == NULL ? rs_calls_map_memory (sizeof *calls)
                                                                         : NULL;
   if (calls == NULL)
@@ -71,8 +63,8 @@ rs_calls_acquire_slowly (void)
 {
   RsThreadState *thread;
 
-  if (rs_max_call_depth != 0)
-    prepare_thread ();
+  if (rs_max_call_depth != 0 && (rs_current_thread == NULL || rs_current_thread->calls == NULL))
+    rs_call_keeping_vectors_on_stack (prepare_thread, NULL);
   thread = rs_current_thread;
   if (thread == NULL || thread->calls == NULL)
     return (RsCallAccess){ 0 };

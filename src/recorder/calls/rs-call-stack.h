@@ -1,8 +1,9 @@
 /* A thread's open traced calls, and their events.
  *
  * This code runs between a caller and its callee, so it keeps every vector register: it is built without
- * them, and saves them before it calls anything else. A signal handler that interrupts an event keeps its
- * calls on a second stack and its events aside, and they join the ring with the next event. */
+ * them, and saves them before it calls anything else, the kernel too. A signal handler that interrupts an
+ * event keeps its calls on a second stack and its events aside, and they join the ring with the next event.
+ */
 #pragma once
 
 #include "recorder/arch/rs-call-arch.h"
@@ -64,7 +65,7 @@ extern __attribute__ ((visibility ("hidden"))) uint32_t rs_max_call_depth;
 void rs_call_keeping_vectors (RsSavedVectors *saved, void (*function) (void *), void *data);
 /* The same, with them on the stack. */
 void rs_call_keeping_vectors_on_stack (void (*function) (void *), void *data);
-/* rs_map_memory (), which on failure ends tracing. */
+/* rs_map_memory (), which on failure ends tracing. The vector registers must be saved. */
 void *rs_calls_map_memory (size_t size);
 
 RsCallAccess rs_calls_acquire_slowly (void);
@@ -91,6 +92,12 @@ rs_calls_acquire (RsCallAccess *access, uintptr_t position)
   atomic_signal_fence (memory_order_seq_cst);
   *access = (RsCallAccess){ thread, thread->calls, &thread->calls->own };
   return true;
+}
+
+static inline bool
+rs_calls_is_open (const RsCallStack *stack, uint32_t depth, uintptr_t slot)
+{
+  return depth < stack->depth && stack->calls[depth].position == slot;
 }
 
 static inline bool

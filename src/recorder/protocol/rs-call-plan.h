@@ -23,7 +23,7 @@ typedef enum
 {
   RS_SITE_ENTRY,    /* No-ops or a call of __fentry__, before the function has touched the stack. */
   RS_SITE_PROLOGUE, /* A call of mcount, after the function has set its frame pointer. */
-  RS_SITE_MOVED,    /* The first instructions of an RS_SITE_FUNCTION, which move to the stub. */
+  RS_SITE_MOVED,    /* The first instructions of a function, which move to the stub. */
   RS_SITE_JUMP,     /* A jump through a slot of the GOT, as in the PLT. */
   RS_SITE_CALL,     /* A call through one. */
   RS_SITE_FUNCTION, /* Nothing to patch: the function tells __cyg_profile_func_enter its address. */
@@ -50,8 +50,8 @@ typedef struct
 typedef struct
 {
   uint64_t address; /* In the module, like the slot. */
-  uint64_t slot;
-  uint32_t name; /* For the event ring. */
+  uint64_t slot;    /* For RS_SITE_MOVED, instead, a later call of mcount to remove, if any. */
+  uint32_t name;    /* For the event ring. */
   uint8_t shape, role, size;
   uint8_t ends_in_offset; /* The last moved instruction has an operand relative to itself. */
   uint8_t n_arguments, has_result;
@@ -93,7 +93,8 @@ typedef struct
 typedef struct
 {
   uint64_t return_address;
-  uint32_t depth; /* Before the call. */
+  uint32_t depth;     /* Before the call. */
+  uint32_t frame_tag; /* If return addresses move: of the caller's frame pointer, until the call returns. */
 } RsShadow;
 
 #define RS_SHADOW_CHUNK_BITS 24

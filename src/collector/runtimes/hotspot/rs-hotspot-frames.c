@@ -1,10 +1,11 @@
 #include "collector/runtimes/hotspot/rs-hotspot-frames.h"
 
-#include "collector/arch/rs-unwind-arch.h"
+#include "collector/arch/rs-hotspot-arch.h"
 #include "collector/runtimes/hotspot/rs-hotspot-scopes.h"
 #include "symbols/rs-location.h"
 
 #define WORD sizeof (guint64)
+#define HAS_LINK_REGISTER (RS_CALL_PUSH_SIZE == 0)
 /* The arguments and locals of an interpreted method lie between its frame and its caller's. */
 #define MAX_LOCALS_SIZE (65536 * WORD)
 #define MAX_STUB_FRAME_SIZE 8192
@@ -47,7 +48,28 @@ read_slot (const Step *step, guint64 base, int slot)
   return rs_stack_memory_read (step->memory, base + slot * WORD, &value) ? value : 0;
 }
 
+/* While a method is being entered. */
+static guint64
+get_caller_sp (const Step *step)
+{
+  return get_register (step, rs_hotspot_get_caller_sp_register (step->frames->layout.version));
+}
+
 /* ---- Return addresses ---- */
+
+static guint64
+read_return_address (const Step *step, guint64 base, int slot)
+{
+  return rs_strip_code_pointer (read_slot (step, base, slot));
+}
+
+/* Where the call left it, for a frame that ends at @cfa. */
+static guint64
+get_return_address (const Step *step, guint64 cfa)
+{
+  return HAS_LINK_REGISTER ? rs_strip_code_pointer (get_register (step, RS_REGISTER_RA))
+                           : read_slot (step, cfa, -1);
+}
 
 /* A frame whose code has been thrown away returns to one of its handlers instead. */
 static gboolean
@@ -62,7 +84,14 @@ is_deoptimization_handler (const RsHotspotLayout *layout, const RsHotspotBlob *b
 static RsSlice
 get_code_before (RsHotspotBlob *blob, const RsUnwindInput *input, guint64 pc)
 {
-  return rs_hotspot_blob_get_code (blob, input, pc - RS_ISA_MAX_CALL_SIZE, RS_ISA_MAX_CALL_SIZE);
+  return rs_hotspot_blob_get_code (blob, input, pc - RS_HOTSPOT_MAX_CALL_SIZE, RS_HOTSPOT_MAX_CALL_SIZE);
+}
+
+static gboolean
+ends_in_call (RsSlice before)
+{
+  return rs_isa_ends_in_call (
+      rs_slice_cut (before, RS_HOTSPOT_MAX_CALL_SIZE - RS_ISA_MAX_CALL_SIZE, before.size));
 }
 
 static gboolean
@@ -82,7 +111,7 @@ is_return_address (RsFrameStepper *stepper, const RsUnwindInput *input, guint64 
   if (blob == NULL)
     return FALSE;
   /* The interpreter pushes a return address of its choice, and jumps. */
-  return blob->kind == RS_HOTSPOT_BLOB_INTERPRETER || rs_isa_ends_in_call (get_code_before (blob, input, pc))
+  return blob->kind == RS_HOTSPOT_BLOB_INTERPRETER || ends_in_call (get_code_before (blob, input, pc))
          || (blob->kind == RS_HOTSPOT_BLOB_METHOD
              && (is_deoptimization_handler (&self->layout, blob, pc)
                  || rs_hotspot_has_scope_at (&self->layout, blob, pc)));
@@ -93,6 +122,7 @@ return_to (Step *step, guint64 pc, guint64 sp, guint64 fp)
 {
   const RsHotspotBlob *caller;
 
+  pc = rs_strip_code_pointer (pc);
   if (sp < step->sp || !is_return_address (&step->frames->stepper, step->input, pc))
     return FALSE;
   /* Compiled code keeps the stack aligned, so this word was left by an earlier call. */
@@ -118,7 +148,7 @@ pop_frame (Step *step, guint64 cfa)
 static gboolean
 pop_return_address (Step *step, guint64 cfa)
 {
-  return return_to (step, read_slot (step, cfa, -1), cfa, get_register (step, RS_REGISTER_FP));
+  return return_to (step, get_return_address (step, cfa), cfa, get_register (step, RS_REGISTER_FP));
 }
 
 /* ---- Compiled methods. They use the frame pointer as any other register, but have one frame size. ---- */
@@ -140,7 +170,7 @@ find_frame_state (const Step *step, RsHotspotBlob *blob)
       complete = step->pc >= entry ? entry + RS_HOTSPOT_MAX_PROLOGUE : 0;
     }
   if (step->pc >= MIN (complete, entry + MAX_ENTRY_SIZE))
-    return rs_hotspot_decode_epilogue (code);
+    return rs_hotspot_decode_epilogue (get_code_before (blob, step->input, step->pc), code);
   return rs_hotspot_decode_prologue (
       rs_hotspot_blob_get_code (blob, step->input, entry, step->pc > entry ? step->pc - entry : 0), code);
 }
@@ -168,12 +198,12 @@ step_over_method (Step *step, RsHotspotBlob *blob, gconstpointer *out_note)
 
 /* ---- The interpreter. It keeps a frame pointer, and extends its caller's frame. ---- */
 
-/* While a frame is being built, the caller's stack pointer is in a register, and the return address moves
- * between the stack and another. */
+/* While a frame is being built, the caller's stack pointer is in a register, and a return address that was
+ * pushed moves between the stack and another. */
 static gboolean
 step_out_of_entry (Step *step)
 {
-  guint64 caller_sp = get_register (step, RS_HOTSPOT_REGISTER_CALLER_SP);
+  guint64 caller_sp = get_caller_sp (step);
   guint64 fp = get_register (step, RS_REGISTER_FP);
 
   if (caller_sp - step->sp > MAX_LOCALS_SIZE)
@@ -184,38 +214,31 @@ step_out_of_entry (Step *step)
          || return_to (step, get_register (step, RS_HOTSPOT_REGISTER_ENTRY_RETURN), caller_sp, fp);
 }
 
-/* Once the frame is gone, the same holds with other registers. */
 static gboolean
-step_out_of_exit (Step *step, RsHotspotExitState state)
+step_out_of_edge (Step *step, RsHotspotEdge edge)
 {
-  return return_to (step,
-                    state == RS_HOTSPOT_EXIT_ON_STACK ? read_slot (step, step->sp, 0)
-                                                      : get_register (step, RS_HOTSPOT_REGISTER_EXIT_RETURN),
-                    get_register (step, RS_HOTSPOT_REGISTER_EXIT_SP), get_register (step, RS_REGISTER_FP));
+  guint64 fp = get_register (step, RS_REGISTER_FP);
+
+  return (step->after_call || !edge.needs_call)
+         && return_to (step,
+                       edge.returns_by_register ? get_register (step, edge.return_register)
+                                                : read_slot (step, step->sp, edge.return_slot),
+                       get_register (step, edge.sp_register) + edge.sp_words * WORD,
+                       edge.has_frame_record ? read_slot (step, fp, 0) : fp);
 }
 
 static gboolean
 step_over_interpreter (Step *step, RsHotspotBlob *blob, gconstpointer *out_note)
 {
   guint64 fp = get_register (step, RS_REGISTER_FP), caller_sp, bci = G_MAXUINT32;
-  RsSlice next = rs_hotspot_blob_get_code (blob, step->input, step->pc, RS_HOTSPOT_MAX_PROLOGUE);
-  int unwinding_slot = rs_hotspot_decode_interpreter_unwinding (next);
+  RsSlice next = rs_hotspot_blob_get_code (blob, step->input, step->pc, RS_HOTSPOT_MAX_INTERPRETER_EDGE);
   const RsHotspotMethod *method;
+  RsHotspotEdge edge;
 
-  /* An exception has removed the frame, and the interpreter asks where the caller handles it. */
-  if (unwinding_slot >= 0)
-    return step->after_call
-           && return_to (step, read_slot (step, step->sp, unwinding_slot),
-                         step->sp + (unwinding_slot + 2) * WORD, fp);
-  if (!step->after_call)
-    {
-      RsHotspotExitState state = rs_hotspot_decode_interpreter_exit (next);
-
-      if (state != RS_HOTSPOT_EXIT_NONE)
-        return step_out_of_exit (step, state);
-      if (step_out_of_entry (step))
-        return TRUE;
-    }
+  if (rs_hotspot_decode_interpreter_edge (next, step->after_call, &edge))
+    return step_out_of_edge (step, edge);
+  if (!HAS_LINK_REGISTER && !step->after_call && step_out_of_entry (step))
+    return TRUE;
   caller_sp = read_slot (step, fp, RS_HOTSPOT_SLOT_CALLER_SP);
   if (fp + RS_HOTSPOT_SLOT_METHOD * WORD < step->sp || caller_sp - fp > MAX_LOCALS_SIZE)
     return FALSE;
@@ -240,7 +263,7 @@ static gboolean
 ends_in_return_address (const Step *step, guint64 cfa)
 {
   return cfa % RS_STACK_ALIGNMENT == 0
-         && is_return_address (&step->frames->stepper, step->input, read_slot (step, cfa, -1));
+         && is_return_address (&step->frames->stepper, step->input, read_return_address (step, cfa, -1));
 }
 
 /* An adapter moves the return address about, as the interpreter's entry does. A compiled caller's stack
@@ -249,18 +272,18 @@ ends_in_return_address (const Step *step, guint64 cfa)
 static gboolean
 step_over_adapter (Step *step)
 {
-  guint64 saved_sp = get_register (step, RS_HOTSPOT_REGISTER_CALLER_SP), sp = step->sp + RS_CALL_PUSH_SIZE;
-  guint64 pc = read_slot (step, step->sp, 0);
-  gboolean is_on_stack = is_return_address (&step->frames->stepper, step->input, pc);
+  guint64 saved_sp = get_caller_sp (step), sp = step->sp + RS_CALL_PUSH_SIZE;
+  guint64 pc = get_return_address (step, sp);
+  gboolean is_in_place = is_return_address (&step->frames->stepper, step->input, pc);
   const RsHotspotBlob *caller;
 
-  if (!is_on_stack)
+  if (!is_in_place)
     pc = get_register (step, RS_HOTSPOT_REGISTER_ENTRY_RETURN);
   caller = find_blob (step, pc);
   if (caller != NULL && caller->kind == RS_HOTSPOT_BLOB_METHOD && saved_sp != sp)
     {
       guint64 size = caller->frame_size;
-      gboolean fits_first = is_on_stack && ends_in_return_address (step, sp + size);
+      gboolean fits_first = is_in_place && ends_in_return_address (step, sp + size);
       gboolean fits_saved =
           saved_sp - step->sp < MAX_STUB_FRAME_SIZE && ends_in_return_address (step, saved_sp + size);
 
@@ -279,6 +302,7 @@ calls_into (const Step *step, guint64 return_address, const RsHotspotBlob *stub,
   guint64 target;
   RsSlice before;
 
+  return_address = rs_strip_code_pointer (return_address);
   if (!rs_hotspot_code_contains (step->frames->code, return_address))
     return accept_indirect;
   caller = find_blob (step, return_address);
@@ -286,9 +310,43 @@ calls_into (const Step *step, guint64 return_address, const RsHotspotBlob *stub,
     return FALSE;
   before = get_code_before (caller, step->input, return_address);
   if (rs_hotspot_decode_direct_call (before, return_address, &target)
-      && rs_hotspot_code_contains (step->frames->code, target))
+      && rs_hotspot_code_contains (step->frames->code, target)
+      /* A call that does not reach goes by a trampoline at the end of the caller. */
+      && !(HAS_LINK_REGISTER && target > return_address && target < caller->code_end))
     return target >= stub->code_start && target < stub->code_end;
-  return accept_indirect && rs_isa_ends_in_call (before);
+  return accept_indirect && ends_in_call (before);
+}
+
+/* Whether the caller at @pc has its frame at @sp, as far as that can be told. */
+static gboolean
+fits_caller (const Step *step, guint64 pc, guint64 sp)
+{
+  const RsHotspotBlob *caller = find_blob (step, pc);
+
+  return caller == NULL || caller->kind != RS_HOTSPOT_BLOB_METHOD
+         || ends_in_return_address (step, sp + caller->frame_size);
+}
+
+/* For a stub that has called nothing, so that @link is its return address, whether or not it was saved. */
+static gboolean
+step_by_link (Step *step, const RsHotspotBlob *stub, guint64 link)
+{
+  guint64 fp = get_register (step, RS_REGISTER_FP), cfa = 0;
+  const guint64 record_ends[] = { fp + RS_FRAME_RECORD_SIZE, step->sp + RS_FRAME_RECORD_SIZE,
+                                  step->sp + stub->frame_size };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (record_ends); i++)
+    if (record_ends[i] - step->sp - 1 < MAX_STUB_FRAME_SIZE
+        && read_return_address (step, record_ends[i], -1) == link && fits_caller (step, link, record_ends[i]))
+      return pop_frame (step, record_ends[i]);
+  if (stub->kind != RS_HOTSPOT_BLOB_SUBTYPE_CHECK)
+    return fits_caller (step, link, step->sp) && return_to (step, link, step->sp, fp);
+
+  /* The caller has pushed two words, and the stub may have pushed four. */
+  for (guint64 sp = step->sp + 2 * WORD; sp <= step->sp + 6 * WORD; sp += 4 * WORD)
+    if (fits_caller (step, link, sp))
+      cfa = cfa == 0 ? sp : G_MAXUINT64;
+  return cfa != 0 && cfa != G_MAXUINT64 && return_to (step, link, cfa, fp);
 }
 
 /* A stub that was interrupted may have no frame, keep a frame pointer, or have pushed a few registers. Until
@@ -296,7 +354,8 @@ calls_into (const Step *step, guint64 return_address, const RsHotspotBlob *stub,
 static gboolean
 step_over_stub (Step *step, RsHotspotBlob stub)
 {
-  guint64 fp = get_register (step, RS_REGISTER_FP);
+  guint64 fp = get_register (step, RS_REGISTER_FP),
+          link = HAS_LINK_REGISTER ? get_return_address (step, 0) : 0;
   gboolean is_near = fp - step->sp < MAX_STUB_FRAME_SIZE;
 
   if (step->after_call && step->pc == step->frames->call_stub_return)
@@ -305,7 +364,10 @@ step_over_stub (Step *step, RsHotspotBlob stub)
   if (is_near && read_slot (step, fp, 1) == G_MAXUINT64)
     return return_to (step, read_slot (step, fp, 2), fp + RS_FRAME_RECORD_SIZE + WORD,
                       read_slot (step, fp, 0));
-  if (step->after_call)
+  if (HAS_LINK_REGISTER && !step->after_call && calls_into (step, link, &stub, TRUE)
+      && (link < stub.code_start || link >= stub.code_end))
+    return step_by_link (step, &stub, link);
+  if (step->after_call || HAS_LINK_REGISTER)
     return (stub.frame_size > 0 && pop_frame (step, step->sp + stub.frame_size))
            || (is_near && calls_into (step, read_slot (step, fp, 1), &stub, TRUE)
                && pop_frame (step, fp + RS_FRAME_RECORD_SIZE));
@@ -362,7 +424,7 @@ step_frame (RsFrameStepper *stepper, RsStackMemory *memory, RsRegisters *registe
     return step_over_adapter (&step);
   if (blob->kind == RS_HOTSPOT_BLOB_DISPATCH)
     return pop_return_address (&step, step.sp + RS_CALL_PUSH_SIZE);
-  if (blob->kind == RS_HOTSPOT_BLOB_SUBTYPE_CHECK)
+  if (blob->kind == RS_HOTSPOT_BLOB_SUBTYPE_CHECK && !HAS_LINK_REGISTER)
     return step_over_subtype_check (&step, *blob);
   return step_over_stub (&step, *blob);
 }

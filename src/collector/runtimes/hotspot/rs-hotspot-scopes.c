@@ -1,6 +1,6 @@
 #include "collector/runtimes/hotspot/rs-hotspot-scopes.h"
 
-#include "collector/arch/rs-unwind-arch.h"
+#include "collector/arch/rs-hotspot-arch.h"
 #include "symbols/rs-isa.h"
 
 #define WORD 8
