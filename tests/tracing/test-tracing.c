@@ -251,11 +251,14 @@ test_libraries (gconstpointer flags)
   assert_calls (";pthread_join", 8);
   g_assert_true (has_warning (profile, PATCHABLE));
 
+  RECORD ("./program jumps", 0);
+  RECORD ("./program coroutines", 0);
+
+  /* Ubuntu's compiler would call __printf_chk. */
+  build ("gcc -U_FORTIFY_SOURCE", flags, "$SRC/calls.c");
   RECORD ("--trace-filter printf --args 'printf(format:s,i)=i' ./program fib 10", 0);
   assert_calls (";printf format=%d\n arg2=55 return=3", 1);
   assert_calls ("*", 1);
-  RECORD ("./program jumps", 0);
-  RECORD ("./program coroutines", 0);
 }
 
 static void
