@@ -181,7 +181,8 @@ rs_builder_keep_hot_code (RsBuilder *builder, const RsCodeHeat *heat, RsModuleCa
   g_autoptr (RsKeptCode) code = rs_kept_code_new ();
   g_autoptr (RsSourceKeeper) sources = rs_source_keeper_new ();
   Keeper self = { rs_builder_peek (builder), modules, script_user, binaries, code, sources };
-  g_autoptr (GArray) frames = rs_code_heat_list_frames (heat, self.profile);
+  g_autoptr (RsProfile) snapshot = rs_builder_snapshot (builder);
+  g_autoptr (GArray) frames = rs_code_heat_list_frames (heat, snapshot);
 
   for (guint i = 0; i < frames->len; i++)
     keep_frame (&self, g_array_index (frames, RsFrameIndex, i));

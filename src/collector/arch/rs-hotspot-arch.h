@@ -33,7 +33,8 @@ typedef enum
 
 /* @done is the code from the method's entry up to an instruction, and @next is the code from there on. */
 RsHotspotFrameState rs_hotspot_decode_prologue (RsSlice done, RsSlice next);
-/* For any instruction after the prologue. Here and below, @before is the last RS_HOTSPOT_MAX_CALL_SIZE bytes. */
+/* For any instruction after the prologue. Here and below, @before is the last RS_HOTSPOT_MAX_CALL_SIZE bytes.
+ */
 RsHotspotFrameState rs_hotspot_decode_epilogue (RsSlice before, RsSlice next);
 gboolean rs_hotspot_is_safepoint_poll (RsSlice code);
 gboolean rs_hotspot_decode_direct_call (RsSlice before, guint64 return_address, guint64 *out_target);

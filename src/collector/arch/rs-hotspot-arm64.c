@@ -165,7 +165,9 @@ decode_exit (RsSlice next, RsHotspotEdge *out_edge)
   guint32 instruction = fetch (skip_hints (rs_slice_cut (next, pops ? RS_A64_SIZE : 0, next.size)), 0);
   gboolean returns = fetch (next, 0) == RS_A64_RET;
 
-  *out_edge = (RsHotspotEdge){ returns ? RS_REGISTER_SP : RS_REGISTER_X0 + EXPRESSION_SP, 0, !pops, RS_REGISTER_RA, 1, pops };
+  *out_edge = (RsHotspotEdge){
+    returns ? RS_REGISTER_SP : RS_REGISTER_X0 + EXPRESSION_SP, 0, !pops, RS_REGISTER_RA, 1, pops
+  };
   return returns || instruction == ALIGN_EXPRESSION_SP || instruction == MOVE_EXPRESSION_SP;
 }
 
@@ -175,7 +177,8 @@ decode_unwinding (RsSlice next, RsHotspotEdge *out_edge)
 {
   *out_edge = (RsHotspotEdge){ RS_REGISTER_SP, 4, .return_slot = 3,
                                .needs_call = fetch (skip_hints (next), 0) != POP_SCRATCH };
-  for (gsize i = 0; i < 12 && (!always_branches (fetch (next, i)) || fetch (next, i) >> 21 == RS_A64_BLR >> 21); i++)
+  for (gsize i = 0;
+       i < 12 && (!always_branches (fetch (next, i)) || fetch (next, i) >> 21 == RS_A64_BLR >> 21); i++)
     if (fetch (next, i) == POP_EXCEPTION)
       return fetch (skip_hints (rs_slice_cut (next, (i + 1) * RS_A64_SIZE, next.size)), 0) == JUMP_TO_HANDLER;
   return FALSE;
