@@ -22,5 +22,7 @@
     <file>rs-marker-page.ui</file>
     <file>rs-summary-page.ui</file>
     <file>rs-source-pane.ui</file>
+    <file>rs-source-text.ui</file>
+    <file>rs-instruction-view.ui</file>
   </gresource>
 </gresources>

@@ -6,7 +6,7 @@
 /* Heat is a share of the CPU time. Waiting counts for less, and so does calling what is hot. */
 #define WAIT_DISCOUNT 10
 #define CALLER_DISCOUNT 10
-#define LEAST_HEAT 0.002
+#define LEAST_HEAT 0.005
 /* Shares are of at least this time, so that a stray sample of a short run makes nothing hot. */
 #define LEAST_WHOLE_NS (2 * RS_NS_PER_S)
 
@@ -61,6 +61,12 @@ rs_code_heat_reset (RsCodeHeat *self)
 {
   g_array_set_size (self->stacks, 0);
   self->whole = (Times){ 0 };
+}
+
+double
+rs_code_heat_get_cpu_ns (const RsCodeHeat *self)
+{
+  return self->whole.cpu_ns;
 }
 
 typedef struct

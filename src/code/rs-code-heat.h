@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCodeHeat, rs_code_heat_free)
 void rs_code_heat_add (RsCodeHeat *self, const RsProfile *profile);
 /* For when the stacks are numbered anew. */
 void rs_code_heat_reset (RsCodeHeat *self);
+double rs_code_heat_get_cpu_ns (const RsCodeHeat *self);
 
 /* RsFrameIndex: the sampled frames of the functions that are hot enough to matter, a function at a time and
  * the hottest first. */

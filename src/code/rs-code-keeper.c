@@ -3,13 +3,17 @@
 #include "code/rs-routine-reader.h"
 #include "code/rs-source-keeper.h"
 
-#define MAX_ROUTINES 64
 /* Lines around a sampled one, and around any other that has code. */
 #define WIDE_CONTEXT 10
 #define NARROW_CONTEXT 2
-/* What the tables of lines and the names may add, at most. */
-#define MAX_DESCRIPTION_BYTES (768 << 10)
-#define ROW_BYTES 16
+/* Routines are taken until they fill an allowance, which grows with the CPU time so that a short recording
+ * stays small and quick. The last may overshoot it. Sizes count a routine's tables and names too. */
+#define LEAST_ALLOWANCE (64 << 10)
+#define ALLOWANCE_PER_SECOND (64 << 10)
+#define MAX_ALLOWANCE (256 << 10)
+#define MAX_ROUTINE_BYTES (768 << 10)
+#define MAX_ROUTINE_CODE_BYTES (128 << 10)
+#define ROW_BYTES 12
 
 typedef struct
 {
@@ -26,9 +30,7 @@ typedef struct
   GHashTable *binaries; /* By RsLibIndex. */
   RsKeptCode *code;
   RsSourceKeeper *sources;
-  guint n_routines;
-  gsize n_code_bytes;
-  gsize n_description_bytes;
+  gssize allowance; /* What is left of it. */
 } Keeper;
 
 static void
@@ -70,12 +72,13 @@ get_origin (const RsModule *module)
 }
 
 static gsize
-measure_description (const RsRoutine *routine)
+measure_routine (const RsRoutine *routine)
 {
   g_autoptr (GHashTable) texts = g_hash_table_new (NULL, NULL);
-  gsize size = (gsize) ROW_BYTES
-               * (routine->scopes->len + routine->places->len + g_hash_table_size (routine->names)
-                  + routine->other_parts->len);
+  gsize size = g_bytes_get_size (routine->code)
+               + (gsize) ROW_BYTES
+                     * (routine->scopes->len + routine->places->len + g_hash_table_size (routine->names)
+                        + routine->other_parts->len);
   GHashTableIter iter;
   gpointer text;
 
@@ -114,16 +117,17 @@ static const RsRoutine *
 keep_routine (Keeper *self, Binary *binary, guint64 in_profile, const char *name)
 {
   g_autoptr (RsRoutine) routine = NULL;
+  gsize size;
 
-  if (self->n_routines == MAX_ROUTINES || self->n_description_bytes > MAX_DESCRIPTION_BYTES
-      || rs_routines_find (binary->kept->routines, in_profile) != NULL)
+  if (rs_routines_find (binary->kept->routines, in_profile) != NULL)
     return NULL;
-  routine = rs_routine_reader_read (binary->reader, in_profile, name,
-                                    RS_KEPT_MACHINE_CODE_BYTES - self->n_code_bytes, TRUE);
-  if (routine == NULL || (self->n_description_bytes += measure_description (routine)) > MAX_DESCRIPTION_BYTES)
+  routine = rs_routine_reader_read (binary->reader, in_profile, name, MAX_ROUTINE_CODE_BYTES, TRUE);
+  if (routine == NULL)
     return NULL;
-  self->n_routines++;
-  self->n_code_bytes += g_bytes_get_size (routine->code);
+  size = measure_routine (routine);
+  self->allowance -= (gssize) size;
+  if (size > MAX_ROUTINE_BYTES)
+    return NULL;
   g_ptr_array_add (binary->kept->routines, rs_routine_ref (routine));
   return routine;
 }
@@ -147,10 +151,10 @@ keep_frame (Keeper *self, RsFrameIndex index)
   rs_source_keeper_take (self->sources, file, origin, frame.line, WIDE_CONTEXT);
   rs_source_keeper_take (self->sources, file, origin, func.line, NARROW_CONTEXT);
 
-  if (binary == NULL || binary->module == NULL || frame.inline_depth > 0
+  if (binary == NULL || binary->module == NULL || frame.inline_depth > 0 || self->allowance <= 0
       || (routine = keep_routine (self, binary, frame.address, name)) == NULL)
     return;
-  for (guint i = 0; i < routine->other_parts->len; i++)
+  for (guint i = 0; i < routine->other_parts->len && self->allowance > -MAX_ALLOWANCE; i++)
     keep_routine (self, binary, g_array_index (routine->other_parts, guint64, i) - routine->base, name);
 }
 
@@ -180,7 +184,14 @@ rs_builder_keep_hot_code (RsBuilder *builder, const RsCodeHeat *heat, RsModuleCa
   g_autoptr (GHashTable) binaries = g_hash_table_new_full (NULL, NULL, NULL, binary_free);
   g_autoptr (RsKeptCode) code = rs_kept_code_new ();
   g_autoptr (RsSourceKeeper) sources = rs_source_keeper_new ();
-  Keeper self = { rs_builder_peek (builder), modules, script_user, binaries, code, sources };
+  double allowance = LEAST_ALLOWANCE + ALLOWANCE_PER_SECOND * rs_code_heat_get_cpu_ns (heat) / RS_NS_PER_S;
+  Keeper self = { rs_builder_peek (builder),
+                  modules,
+                  script_user,
+                  binaries,
+                  code,
+                  sources,
+                  (gssize) MIN (allowance, MAX_ALLOWANCE) };
   g_autoptr (RsProfile) snapshot = rs_builder_snapshot (builder);
   g_autoptr (GArray) frames = rs_code_heat_list_frames (heat, snapshot);
 

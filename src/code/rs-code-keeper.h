@@ -9,8 +9,6 @@
 
 G_BEGIN_DECLS
 
-#define RS_KEPT_MACHINE_CODE_BYTES (128 << 10)
-
 /* @modules are those that named the frames. The scripts ran as @script_user. */
 void rs_builder_keep_hot_code (RsBuilder *builder, const RsCodeHeat *heat, RsModuleCache *modules,
                                uid_t script_user);

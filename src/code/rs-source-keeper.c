@@ -8,6 +8,7 @@
 #include "symbols/rs-file-map.h"
 
 #define MAX_FILES 64
+#define MAX_TAKEN_BYTES (64 << 10)
 
 typedef struct
 {
@@ -132,7 +133,7 @@ rs_source_keeper_take (RsSourceKeeper *self, const char *path, RsSourceOrigin or
 {
   File *file = g_hash_table_lookup (self->by_path, path);
 
-  if (line == 0 || self->n_taken_bytes == RS_KEPT_SOURCE_BYTES)
+  if (line == 0 || self->n_taken_bytes == MAX_TAKEN_BYTES)
     return;
   if (file == NULL)
     {
@@ -147,8 +148,8 @@ rs_source_keeper_take (RsSourceKeeper *self, const char *path, RsSourceOrigin or
        i < MIN ((guint64) line + context, file->line_starts->len - 1); i++)
     if (!file->is_taken[i])
       {
-        self->n_taken_bytes = MIN (self->n_taken_bytes + get_line (file, i).size + 1, RS_KEPT_SOURCE_BYTES);
-        file->is_taken[i] = self->n_taken_bytes < RS_KEPT_SOURCE_BYTES;
+        self->n_taken_bytes = MIN (self->n_taken_bytes + get_line (file, i).size + 1, MAX_TAKEN_BYTES);
+        file->is_taken[i] = self->n_taken_bytes < MAX_TAKEN_BYTES;
       }
 }
 

@@ -8,8 +8,6 @@
 
 G_BEGIN_DECLS
 
-#define RS_KEPT_SOURCE_BYTES (128 << 10)
-
 typedef struct RsSourceKeeper RsSourceKeeper;
 
 /* What names a source file. */

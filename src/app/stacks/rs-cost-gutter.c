@@ -5,7 +5,7 @@
 #include "app/document/rs-view.h"
 #include "model/base/rs-units.h"
 
-/* As wide as the headings in rs-source-pane.ui. */
+/* As wide as the headings in rs-source-text.ui. */
 #define COLUMN_WIDTH 84
 #define NUMBER_WIDTH 60
 #define PADDING 6

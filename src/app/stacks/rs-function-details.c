@@ -152,6 +152,12 @@ show_calls (RsFunctionDetails *self, const RsDurationStats *durations)
     rs_histogram_set_stats (RS_HISTOGRAM (self->histogram), durations);
 }
 
+static gboolean
+has_code (RsFunc func)
+{
+  return func.file != RS_EMPTY_STRING || func.lib != RS_NONE;
+}
+
 static void
 show_facts (gpointer view, gpointer data)
 {
@@ -161,8 +167,7 @@ show_facts (gpointer view, gpointer data)
   gtk_label_set_text (self->title, rs_stack_row_get_name (&facts->entry, &facts->basis));
   gtk_widget_set_visible (self->source_button,
                           facts->func != RS_NONE
-                              && rs_call_paths_get_func (facts->basis.paths, facts->func).file
-                                     != RS_EMPTY_STRING);
+                              && has_code (rs_call_paths_get_func (facts->basis.paths, facts->func)));
   self->n_figures = 0;
   list_figures (facts, add_figure, self);
   while (gtk_grid_get_child_at (self->figures, 0, self->n_figures) != NULL)

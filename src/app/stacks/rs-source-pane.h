@@ -1,4 +1,5 @@
-/* A function's source file, with the cost of each line. */
+/* A function's source and its instructions, side by side where there is room. A selection in one shows in the
+ * other. */
 #pragma once
 
 #include "app/document/rs-view.h"

@@ -58,9 +58,10 @@ struct _RsTableView
 
   guint n_rows;
   guint selected;
-  GPtrArray *widgets;   /* RsTableRow */
-  guint hidden_depth;   /* Levels of indentation that are left out, so that deep rows keep their names. */
-  guint revealed;       /* A row to scroll to at the next layout, or RS_NONE. */
+  GPtrArray *widgets; /* RsTableRow */
+  guint hidden_depth; /* Levels of indentation that are left out, so that deep rows keep their names. */
+  guint revealed;     /* A row to scroll to at the next layout, or RS_NONE. */
+  gboolean centers_revealed;
   double wanted_scroll; /* Likewise, or negative. */
 
   GtkAdjustment *adjustments[2]; /* By GtkOrientation. */

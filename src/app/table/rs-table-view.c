@@ -225,12 +225,15 @@ take_wanted_scroll (RsTableView *self, int page_height)
       double top = (double) self->revealed * RS_ROW_HEIGHT;
       double margin = MIN (REVEAL_MARGIN * RS_ROW_HEIGHT, MAX (page_height - RS_ROW_HEIGHT, 0) / 2.0);
 
-      if (top < scroll)
+      if (self->centers_revealed)
+        scroll = top - floor (page_height / 2.0 / RS_ROW_HEIGHT) * RS_ROW_HEIGHT;
+      else if (top < scroll)
         scroll = top - margin;
       else if (top + RS_ROW_HEIGHT > scroll + page_height)
         scroll = top + RS_ROW_HEIGHT + margin - page_height;
     }
   self->revealed = RS_NONE;
+  self->centers_revealed = FALSE;
   self->wanted_scroll = -1;
   return scroll;
 }
@@ -466,6 +469,13 @@ rs_table_view_select (RsTableView *self, guint row)
 {
   set_selected (self, row);
   self->revealed = self->selected;
+}
+
+void
+rs_table_view_select_in_middle (RsTableView *self, guint row)
+{
+  rs_table_view_select (self, row);
+  self->centers_revealed = TRUE;
 }
 
 guint

@@ -83,6 +83,7 @@ guint rs_table_view_get_n_rows (RsTableView *self);
 guint rs_table_view_get_selected (RsTableView *self);
 /* Selects @row and scrolls to it; RS_NONE selects nothing. */
 void rs_table_view_select (RsTableView *self, guint row);
+void rs_table_view_select_in_middle (RsTableView *self, guint row);
 /* The row at the upper edge. Set it after rs_table_view_set_rows () to keep something in its place. */
 guint rs_table_view_get_top_row (RsTableView *self);
 void rs_table_view_set_top_row (RsTableView *self, guint row);
