@@ -167,6 +167,7 @@ test_events (void)
   rs_story_work (story, child, 30, "compile");
   rs_test_add_marker (story, thread, "Sleep", rs_test_add_type (story, "LongWait"),
                       (RsRange){ 130 * MS, 133 * MS });
+  thread->markers.stack[0] = rs_test_intern_stack (story, "main;nap");
   rs_test_add_text (story, thread, "target", "all");
   rs_test_add_marker (story, thread, "build", RS_NONE, (RsRange){ 101 * MS, 131 * MS });
   for (gint64 i = 0; i < 1000; i++)
@@ -187,6 +188,11 @@ test_events (void)
                  "all','tid':10,'start_us':2000,'duration_us':7000,'fields':{'jobs':4},'stack':['plan']}]");
   assert_values (JSON (path, "--events", "--search", "duration>5ms, -target=all"), "$.events[*].stack",
                  "[['main','reap'],['plan']]");
+  assert_values (JSON (path, "--events", "--search", "reap"), "$.events[*].name", "['child']");
+  assert_values (JSON (path, "--events", "--search", "main"), "$.events[*].name", "['child','Sleep']");
+  assert_values (JSON (path, "--events", "--search", "stack:main, -nap"), "$.events[*].name", "['child']");
+  assert_values (JSON (path, "--events", "--search", "stack:plan"), "$.events[*].name", "['plan']");
+  assert_values (JSON (path, "--events", "--search", "name:reap"), "$.events[*].name", "[]");
   assert_values (JSON (path, "--events", "--range", "15ms..16ms"), "$.events[1].waker_tid", "[11]");
   assert_mentions (TEXT (path, "--events"), 0, "target: all");
 

@@ -13,7 +13,7 @@ typedef struct
 {
   const RsCallPaths *paths;
   RsRange range;
-  RsSearch *search; /* Or NULL. */
+  RsSearch *search, *call_search; /* Or NULL. */
   guint limit;
   GArray *events;
   gint64 too_short_ns; /* Enough events are known to be longer than this. */
@@ -114,7 +114,7 @@ add_calls (Listing *self, RsThreadIndex index, guint32 depth)
 
       if (!rs_call_paths_shows_call (self->paths, event.stack)
           || (self->search != NULL
-              && !rs_search_matches_call (self->search, profile, (RsSpanRef){ index, depth, span }))
+              && !rs_search_matches_call (self->call_search, profile, (RsSpanRef){ index, depth, span }))
           || !count_event (self, event.range))
         continue;
       event.name = rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, event.stack));
@@ -141,6 +141,7 @@ term_matches_wait (const RsSearchTerm *term, gconstpointer subject)
          || (places & RS_PLACE_THREAD && rs_search_term_is_in_string (term, thread->name))
          || (places & RS_PLACE_ALL_FIELDS
              && rs_search_term_is_in_string (term, thread->waits.object[event->wait]))
+         || (places & RS_PLACE_STACK && rs_search_term_is_in_stack (term, event->stack))
          || (places & RS_PLACE_DURATION
              && rs_search_term_matches_number (term, (double) rs_range_get_length (event->range)));
 }
@@ -189,10 +190,14 @@ rs_event_list_new (const RsCallPaths *paths, const RsScope *scope, const char *s
                                         rs_profile_find_schema (profile, RS_LONG_WAIT_TYPE) };
   RsScope own = *scope;
   G_GNUC_UNUSED g_autofree RsThreadIndex *threads = rs_scope_drop_totals (&own, profile);
-  g_autoptr (RsMarkerSet) markers =
-      rs_marker_set_new (profile, &(RsMarkerFilter){ own.threads, own.n_threads, own.range, search }, NULL);
-  g_autoptr (RsSearch) terms = rs_marker_search_new (profile, search);
-  Listing self = { paths, own.range, terms, limit, g_array_new (FALSE, FALSE, sizeof (RsEvent)), -1 };
+  g_autoptr (RsMarkerSet) markers = rs_marker_set_new (
+      profile, &(RsMarkerFilter){ own.threads, own.n_threads, own.range, search, .searches_stacks = TRUE },
+      NULL);
+  g_autoptr (RsSearch) terms = rs_marker_search_new (profile, search, TRUE);
+  /* A call has a function of its own, and a name should not find all that runs below it. */
+  g_autoptr (RsSearch) call_terms = rs_marker_search_new (profile, search, FALSE);
+  Listing self = { paths, own.range, terms, call_terms, limit, g_array_new (FALSE, FALSE, sizeof (RsEvent)),
+                   -1 };
 
   for (guint32 i = 0; i < own.n_threads; i++)
     {

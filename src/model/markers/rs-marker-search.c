@@ -3,12 +3,14 @@
 #include "model/markers/rs-recorded-names.h"
 
 RsSearch *
-rs_marker_search_new (const RsProfile *profile, const char *text)
+rs_marker_search_new (const RsProfile *profile, const char *text, gboolean searches_stacks)
 {
   /* The window shows Ringside's own names in the user's language. */
   static const RsSearchDomain domain = { RS_EVENT_PLACES, RS_USUAL_EVENT_PLACES, rs_profile_translate_name };
+  static const RsSearchDomain with_stacks = { RS_EVENT_PLACES, RS_USUAL_EVENT_PLACES | RS_PLACE_STACK,
+                                              rs_profile_translate_name };
 
-  return rs_search_new (profile, &domain, text);
+  return rs_search_new (profile, searches_stacks ? &with_stacks : &domain, text);
 }
 
 /* Sets bit i of `found` where @condition holds for the marker `row`, for each bit of `candidates` not yet
@@ -43,6 +45,8 @@ match_term (const RsSearchTerm *term, const RsThread *thread, guint32 first_row,
   if (term->places & (RS_PLACE_KEYED_FIELDS | RS_PLACE_ALL_FIELDS))
     FIND_WHERE (rs_search_term_matches_fields (term, &thread->fields, markers->first_field[row],
                                                markers->n_fields[row]))
+  if (term->places & RS_PLACE_STACK)
+    FIND_WHERE (rs_search_term_is_in_stack (term, markers->stack[row]))
   return found;
 }
 

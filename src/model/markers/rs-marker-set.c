@@ -73,7 +73,8 @@ static void
 filter_part (guint part, gpointer data)
 {
   Job *job = data;
-  g_autoptr (RsSearch) search = rs_marker_search_new (job->set->profile, job->filter->search);
+  g_autoptr (RsSearch) search =
+      rs_marker_search_new (job->set->profile, job->filter->search, job->filter->searches_stacks);
 
   for (guint32 i = 0; i < job->set->n_threads; i++)
     filter_slice (job, search, job->set->threads[i], part);

@@ -14,6 +14,7 @@ typedef struct
   RsRange range;      /* Keeps the intervals that overlap it and the instants in it. */
   const char *search; /* As rs-marker-search.h describes; may be NULL. */
   const char *type;   /* If not NULL, only markers of this schema. */
+  gboolean searches_stacks;
 } RsMarkerFilter;
 
 typedef struct

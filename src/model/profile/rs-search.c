@@ -14,7 +14,7 @@ find_builtin_place (const char *key)
                  { "cat", RS_PLACE_CATEGORY },  { "type", RS_PLACE_TYPE },
                  { "thread", RS_PLACE_THREAD }, { "duration", RS_PLACE_DURATION },
                  { "file", RS_PLACE_FILE },     { "library", RS_PLACE_LIBRARY },
-                 { "lib", RS_PLACE_LIBRARY } };
+                 { "lib", RS_PLACE_LIBRARY },   { "stack", RS_PLACE_STACK } };
 
   for (guint i = 0; i < G_N_ELEMENTS (places); i++)
     if (g_ascii_strcasecmp (key, places[i].name) == 0)
@@ -117,7 +117,7 @@ parse_placed_term (RsSearchTerm *term, const char *text, const char *sign)
   term->places = find_builtin_place (name) & term->domain->named;
   /* A Text marker's text is in a field called "name", and a call's argument may be called anything. */
   if (term->domain->named & RS_PLACE_KEYED_FIELDS
-      && (term->places == 0 || term->places == RS_PLACE_NAME || *sign != ':'))
+      && (term->places == 0 || term->places & (RS_PLACE_NAME | RS_PLACE_STACK) || *sign != ':'))
     find_keys (term, name);
   if (term->keys->len > 0)
     term->places |= RS_PLACE_KEYED_FIELDS;
@@ -133,6 +133,7 @@ clear_term (gpointer data)
   g_array_unref (term->keys);
   g_free (term->text);
   g_free (term->verdicts);
+  g_free (term->stack_verdicts);
 }
 
 /* Adds @text as one that names a place before @sign, or as a plain one if that is NULL. Returns whether it is
@@ -154,6 +155,8 @@ add_term (RsSearch *self, RsSearchTerm term, const char *text, const char *sign)
       return is_understood;
     }
   term.verdicts = g_malloc0 (term.profile->strings.rows.length);
+  if (term.places & RS_PLACE_STACK)
+    term.stack_verdicts = g_malloc0 (term.profile->stacks.rows.length);
   self->has_alternatives |= !term.negated && !term.compares;
   g_array_append_val (self->terms, term);
   return TRUE;
@@ -229,6 +232,31 @@ rs_search_term_judge (const RsSearchTerm *term, RsStringIndex string)
   return rs_search_term_is_in_text (term, text) || (shown != text && rs_search_term_is_in_text (term, shown))
              ? RS_TEXT_PRESENT
              : RS_TEXT_ABSENT;
+}
+
+static gboolean
+is_in_last_func (const RsSearchTerm *term, RsStackIndex stack)
+{
+  const RsFuncTable *funcs = &term->profile->funcs;
+  RsFuncIndex func = rs_profile_get_stack_func (term->profile, stack);
+
+  return !(funcs->flags[func] & RS_FUNC_INTERPRETER) && rs_search_term_is_in_string (term, funcs->name[func]);
+}
+
+gboolean
+rs_search_term_is_in_stack (const RsSearchTerm *term, RsStackIndex stack)
+{
+  const RsStackIndex *prefix = term->profile->stacks.prefix;
+  guint8 *verdicts = term->stack_verdicts;
+  RsStackIndex known = stack;
+  gboolean found;
+
+  while (known != RS_NONE && verdicts[known] == RS_TEXT_UNTRIED && !is_in_last_func (term, known))
+    known = prefix[known];
+  found = known != RS_NONE && verdicts[known] != RS_TEXT_ABSENT;
+  for (; stack != known; stack = prefix[stack])
+    verdicts[stack] = found ? RS_TEXT_PRESENT : RS_TEXT_ABSENT;
+  return found;
 }
 
 gboolean

@@ -2,8 +2,9 @@
  *
  *   paint            in any of the usual places; a number also finds equal fields
  *   url:example.org  in one place, or in a field by its key or label; = does the same
- *   duration>5ms     a comparison (<, <=, >, >=) of the duration or of a numeric field; a colon may precede
- * it -name:GC         the opposite of a term
+ *   stack:flush      in the name of any function on an event's stack
+ *   duration>5ms     a comparison (<, <=, >, >=), or :>, of the duration or of a numeric field
+ *   -name:GC         the opposite of a term
  *
  * A match needs one of the plain terms, if there are any, and every comparison and negation. What names no
  * place is text, so "mozilla::dom", "vector<int>" and URLs need no quoting.
@@ -26,11 +27,13 @@ typedef enum
   RS_PLACE_LIBRARY = 1 << 6,
   RS_PLACE_KEYED_FIELDS = 1 << 7,
   RS_PLACE_ALL_FIELDS = 1 << 8,
+  RS_PLACE_STACK = 1 << 9,
 } RsPlaces;
 
 #define RS_FUNC_PLACES (RS_PLACE_NAME | RS_PLACE_FILE | RS_PLACE_LIBRARY)
 #define RS_USUAL_EVENT_PLACES (RS_PLACE_NAME | RS_PLACE_CATEGORY | RS_PLACE_TYPE | RS_PLACE_ALL_FIELDS)
-#define RS_EVENT_PLACES (RS_USUAL_EVENT_PLACES | RS_PLACE_THREAD | RS_PLACE_DURATION | RS_PLACE_KEYED_FIELDS)
+#define RS_EVENT_PLACES                                                                                      \
+  (RS_USUAL_EVENT_PLACES | RS_PLACE_THREAD | RS_PLACE_DURATION | RS_PLACE_KEYED_FIELDS | RS_PLACE_STACK)
 
 typedef struct
 {
@@ -64,7 +67,8 @@ typedef struct
   GArray *keys; /* RsStringIndex, for RS_PLACE_KEYED_FIELDS. */
   char *text;   /* Case-folded. */
   gboolean is_ascii;
-  guint8 *verdicts; /* RsTextVerdict, per string of the profile. */
+  guint8 *verdicts;       /* RsTextVerdict, per string of the profile. */
+  guint8 *stack_verdicts; /* The same per stack, for RS_PLACE_STACK. */
   RsRelations relations;
   double number; /* NAN if the text is none. */
   gboolean is_integer;
@@ -92,6 +96,8 @@ gboolean rs_search_matches (const RsSearch *self, RsTermTest test, gconstpointer
 
 gboolean rs_search_term_is_in_text (const RsSearchTerm *term, const char *text);
 RsTextVerdict rs_search_term_judge (const RsSearchTerm *term, RsStringIndex string);
+/* @stack may be RS_NONE. */
+gboolean rs_search_term_is_in_stack (const RsSearchTerm *term, RsStackIndex stack);
 /* An RsTermTest for an RsFunc. */
 gboolean rs_search_term_matches_func (const RsSearchTerm *term, gconstpointer func);
 

@@ -39,6 +39,8 @@ term_matches_call (const RsSearchTerm *term, gconstpointer subject)
   if (places & RS_PLACE_DURATION)
     return rs_search_term_matches_number (term,
                                           (double) rs_span_level_get_duration (call->level, call->span));
+  if (places & RS_PLACE_STACK)
+    return rs_search_term_is_in_stack (term, stack);
   if (places & RS_PLACE_THREAD)
     return rs_search_term_is_in_string (term, call->thread->name);
   if (places == RS_PLACE_CATEGORY)
