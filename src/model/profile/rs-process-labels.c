@@ -12,7 +12,7 @@ typedef struct
   GHashTable *uses; /* From an argument to how often the processes have it. */
 } Namesakes;
 
-/* The arguments, with those of a shell's script in place of it. NULL for a command line that is not known. */
+/* The arguments; NULL for a command line that is not known. */
 static GStrv
 split_command (const RsProfile *profile, const RsProcess *process)
 {
@@ -21,15 +21,32 @@ split_command (const RsProfile *profile, const RsProcess *process)
 
   if (*line != '\0' && !g_shell_parse_argv (line, NULL, &words, NULL))
     return g_strsplit (line, " ", -1);
-  if (words != NULL && g_strv_length (words) == 3 && g_str_equal (words[1], "-c")
-      && g_str_has_suffix (words[0], "sh"))
-    {
-      g_autofree char *script = g_strconcat ("sh ", words[2], NULL);
-
-      g_strfreev (words);
-      words = g_strsplit_set (script, " \t\n;", -1);
-    }
   return words;
+}
+
+/* The commands that a shell got with -c, -ec or the like; else NULL. */
+static const char *
+find_script (char **words)
+{
+  static const char *const shells[] = { "sh", "ash", "bash", "dash", "fish", "ksh", "mksh", "zsh", NULL };
+  gboolean has_script = FALSE;
+
+  if (words == NULL || !g_strv_contains (shells, basename (words[0])))
+    return NULL;
+  for (words++; *words != NULL && **words == '-'; words++)
+    {
+      has_script |= (*words)[1] != '-' && strchr (*words, 'c') != NULL;
+      words += (*words)[1] != '-' && g_str_has_suffix (*words, "o") && words[1] != NULL; /* -o pipefail */
+    }
+  return has_script ? *words : NULL;
+}
+
+static GStrv
+split_script (const char *script)
+{
+  g_autofree char *line = g_strconcat ("sh ", script, NULL);
+
+  return g_strsplit_set (line, " \t\n;|&()<>\"'", -1);
 }
 
 static gboolean
@@ -88,17 +105,23 @@ find_rarest (const Namesakes *namesakes, char **words, gboolean of_sources)
 }
 
 static void
-append_word (GString *label, const char *word)
+append_text (GString *label, const char *text)
 {
-  g_autofree char *name = is_source (word) || (*word != '-' && strpbrk (word, " =") == NULL)
-                              ? g_path_get_basename (word)
-                              : g_strdup (word);
+  g_autofree char *name = g_strdup (text);
   gboolean is_long = g_utf8_strlen (name, -1) > MAX_WORD_CHARS;
 
   g_strdelimit (name, "\t\n", ' ');
   g_string_append_c (label, ' ');
   g_string_append_len (label, name, is_long ? g_utf8_offset_to_pointer (name, MAX_WORD_CHARS) - name : -1);
   g_string_append (label, is_long ? "…" : "");
+}
+
+static void
+append_word (GString *label, const char *word)
+{
+  g_autofree char *name = g_path_get_basename (word);
+
+  append_text (label, is_source (word) || (*word != '-' && strpbrk (word, " =") == NULL) ? name : word);
 }
 
 static void
@@ -116,6 +139,27 @@ append_arguments (GString *label, const Namesakes *namesakes, char **arguments)
     append_word (label, arguments[0]);
 }
 
+/* A word of the script alone would read as the file that the shell runs. A long one, as in a build, is told
+ * by its first word and by what sets it apart. */
+static void
+append_script (GString *label, const Namesakes *namesakes, const char *script)
+{
+  g_auto (GStrv) words = split_script (script);
+  const char *telling = find_rarest (namesakes, words + 1, TRUE) ?: find_rarest (namesakes, words + 1, FALSE);
+  char **first = words + 1;
+
+  g_string_append (label, " -c");
+  while (*first != NULL && **first == '\0')
+    first++;
+  if (g_utf8_strlen (script, -1) <= MAX_WORD_CHARS || telling == NULL || telling == *first)
+    append_text (label, script);
+  else
+    {
+      append_word (label, *first);
+      append_word (g_string_append (label, " …"), telling);
+    }
+}
+
 static void
 namesakes_free (gpointer data)
 {
@@ -127,6 +171,7 @@ static gpointer
 derive_labels (const RsProfile *profile, guint32 unused)
 {
   g_autoptr (GPtrArray) commands = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
+  g_autoptr (GPtrArray) scripts = g_ptr_array_new_with_free_func ((GDestroyNotify) g_strfreev);
   g_autoptr (GHashTable) by_name = g_hash_table_new_full (NULL, NULL, NULL, namesakes_free);
   GStrv labels = g_new0 (char *, profile->n_processes + 1);
 
@@ -136,6 +181,8 @@ derive_labels (const RsProfile *profile, guint32 unused)
       GStrv words = split_command (profile, profile->processes[i]);
 
       g_ptr_array_add (commands, words);
+      if (find_script (words) != NULL)
+        g_ptr_array_add (scripts, words = split_script (find_script (words)));
       if (!g_hash_table_contains (by_name, name))
         g_hash_table_insert (
             by_name, name,
@@ -149,10 +196,13 @@ derive_labels (const RsProfile *profile, guint32 unused)
       GString *label =
           g_string_new (*title != '\0' ? title : rs_profile_get_string (profile, profile->processes[i]->pid));
       GStrv words = commands->pdata[i];
+      const Namesakes *namesakes =
+          g_hash_table_lookup (by_name, GUINT_TO_POINTER (profile->processes[i]->name));
 
-      if (words != NULL)
-        append_arguments (
-            label, g_hash_table_lookup (by_name, GUINT_TO_POINTER (profile->processes[i]->name)), words + 1);
+      if (find_script (words) != NULL)
+        append_script (label, namesakes, find_script (words));
+      else if (words != NULL)
+        append_arguments (label, namesakes, words + 1);
       labels[i] = g_string_free (label, FALSE);
     }
   return labels;
