@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "model/analysis/rs-summary-memory.h"
+#include "model/profile/rs-func-origin.h"
 #include "model/profile/rs-placeholders.h"
+#include "model/profile/rs-runs.h"
 
 #define MIN_CAVEAT_SHARE 0.01
 #define MIN_CAVEAT_NS 1e7
@@ -48,7 +50,7 @@ rs_summary_add_losses (RsSummary *self, const RsScope *scope)
   add_gap_caveat (self, scope, RS_GAP_PAUSED, _ ("Longest pause in the recording"), NULL);
 }
 
-static void
+static RsSummaryLine *
 add_weighed_caveat (RsSummary *self, const RsStackWeights *weights, RsFigure figure, RsFuncIndex func,
                     const char *title, const char *remedy)
 {
@@ -57,6 +59,7 @@ add_weighed_caveat (RsSummary *self, const RsStackWeights *weights, RsFigure fig
 
   line->proof.weight = weights->kind;
   line->proof.func = func;
+  return line;
 }
 
 /* A library's functions without names. */
@@ -66,6 +69,33 @@ typedef struct
   double heaviest; /* The stack that ends in func. */
   RsFuncIndex func;
 } Unnamed;
+
+static void
+add_unnamed_caveat (RsSummary *self, const RsStackWeights *weights, RsLibIndex lib, const Unnamed *unnamed)
+{
+  const RsProfile *profile = self->profile;
+  RsFigure figure = rs_format_weight (unnamed->weight, weights->unit);
+  g_autofree char *title = NULL;
+  gboolean is_packaged;
+
+  if (lib == RS_NONE)
+    {
+      add_weighed_caveat (self, weights, figure, unnamed->func, _ ("Code without names, in no library"),
+                          _ ("Have the runtime write a perf map: node --perf-basic-prof, python -X perf."));
+      return;
+    }
+  title = g_strdup_printf (_ ("Functions without names in %s"),
+                           rs_profile_get_string (profile, profile->libs.name[lib]));
+  is_packaged = profile->libs.code_id[lib] != RS_EMPTY_STRING
+                && rs_path_is_installed (rs_profile_get_string (profile, profile->libs.path[lib]));
+  add_weighed_caveat (
+      self, weights, figure, unnamed->func, title,
+      is_packaged
+          ? _ ("Download its names, in the window or with “report --debuginfod”, or install its "
+               "-dbgsym or -debuginfo package.")
+          : _ ("Install its debug symbols (a -dbgsym or -debuginfo package), or build it unstripped."))
+      ->proof.offers_names = is_packaged;
+}
 
 static void
 add_unnamed (RsSummary *self, const RsStackWeights *weights)
@@ -86,7 +116,6 @@ add_unnamed (RsSummary *self, const RsStackWeights *weights)
     }
   for (guint n = 0; n < MAX_UNNAMED_LIBS; n++)
     {
-      g_autofree char *title = NULL;
       guint32 worst = 0;
 
       for (guint32 lib = 0; lib <= n_libs; lib++)
@@ -94,14 +123,7 @@ add_unnamed (RsSummary *self, const RsStackWeights *weights)
           worst = lib;
       if (libs[worst].weight < weights->total * MIN_CAVEAT_SHARE)
         return;
-      title = worst < n_libs ? g_strdup_printf (_ ("Functions without names in %s"),
-                                                rs_profile_get_string (profile, profile->libs.name[worst]))
-                             : g_strdup (_ ("Code without names, in no library"));
-      add_weighed_caveat (
-          self, weights, rs_format_weight (libs[worst].weight, weights->unit), libs[worst].func, title,
-          worst < n_libs
-              ? _ ("Install its debug symbols (a -dbgsym or -debuginfo package), or build it unstripped.")
-              : _ ("Have the runtime write a perf map: node --perf-basic-prof, python -X perf."));
+      add_unnamed_caveat (self, weights, worst < n_libs ? worst : RS_NONE, &libs[worst]);
       libs[worst].weight = 0;
     }
 }
@@ -120,14 +142,16 @@ static const struct
                                      "include some begin with ~.") },
 };
 
-/* Only perf events can sample faster than the kernel's tick, and most users are refused them. */
+/* Only perf events can sample faster than the kernel's tick. Most users are refused them, and a thread that
+ * is over in a moment never gets one. */
 static gboolean
 could_raise_rate (const RsProfile *profile)
 {
+  guint32 n_with_perf = 0;
+
   for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    if (strstr (rs_profile_get_string (profile, profile->threads[i]->samplers), "perf") != NULL)
-      return TRUE;
-  return FALSE;
+    n_with_perf += strstr (rs_profile_get_string (profile, profile->threads[i]->samplers), "perf") != NULL;
+  return n_with_perf > 0 && n_with_perf >= profile->n_threads / 4;
 }
 
 static const char *
@@ -138,6 +162,23 @@ get_remedy (const RsProfile *profile, RsPlaceholder placeholder)
   return _ (placeholder_texts[placeholder].remedy);
 }
 
+/* The texts above are of time. */
+static void
+add_event_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceholder placeholder,
+                       RsFigure figure, RsFuncIndex func)
+{
+  const char *name = rs_weight_get_name (self->profile, weights->kind);
+  gboolean is_estimate = placeholder == RS_PLACEHOLDER_ESTIMATED;
+  g_autofree char *title = is_estimate ? g_strdup_printf (_ ("%s whose stacks are estimated"), name)
+                                       : g_strdup_printf (_ ("%s that no sample explains"), name);
+
+  add_weighed_caveat (self, weights, figure, func, title,
+                      is_estimate
+                          ? _ ("They are counted, but where they came is inferred from the timer’s samples. "
+                               "Figures that include some begin with ~.")
+                          : NULL);
+}
+
 static void
 add_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceholder placeholder)
 {
@@ -146,14 +187,26 @@ add_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceholder p
       MAX (weights->total * MIN_CAVEAT_SHARE, weights->unit == RS_UNIT_NANOSECONDS ? MIN_CAVEAT_NS : 0);
   gboolean is_estimate = placeholder == RS_PLACEHOLDER_ESTIMATED;
   double weight = 0;
+  RsFigure figure;
 
   for (guint32 i = 0; use != NULL && i < weights->n_stacks; i++)
     weight += use->stacks[weights->stacks[i]] ? weights->weight[weights->stacks[i]] : 0;
   /* However small, an estimate may mark a figure, and this line explains the mark. */
-  if (use != NULL && weight > 0 && (weight >= least || is_estimate))
-    add_weighed_caveat (self, weights,
-                        rs_mark_estimate (rs_format_weight (weight, weights->unit), is_estimate), use->func,
-                        _ (placeholder_texts[placeholder].title), get_remedy (self->profile, placeholder));
+  if (use == NULL || weight <= 0 || (weight < least && !is_estimate))
+    return;
+  figure = rs_mark_estimate (rs_format_weight (weight, weights->unit), is_estimate);
+  if (weights->kind >= RS_N_BUILTIN_WEIGHTS && weights->unit != RS_UNIT_NANOSECONDS
+      && placeholder != RS_PLACEHOLDER_INCOMPLETE)
+    add_event_placeholder (self, weights, placeholder, figure, use->func);
+  else
+    add_weighed_caveat (self, weights, figure, use->func, _ (placeholder_texts[placeholder].title),
+                        get_remedy (self->profile, placeholder));
+}
+
+void
+rs_summary_add_estimate_caveat (RsSummary *self, const RsStackWeights *weights)
+{
+  add_placeholder (self, weights, RS_PLACEHOLDER_ESTIMATED);
 }
 
 void
@@ -196,7 +249,7 @@ rs_summary_list_caveats (const RsProfile *profile, const RsScope *scope)
 {
   g_autoptr (RsSummary) summary = rs_summary_new_empty (profile);
   g_autoptr (RsStackWeights) weights =
-      may_have_stack_caveats (profile) ? rs_summary_weigh (profile, scope) : NULL;
+      may_have_stack_caveats (profile) ? rs_stack_weights_new_without_idle (profile, scope) : NULL;
   GStrv sentences;
 
   rs_summary_add_losses (summary, scope);

@@ -1,18 +1,26 @@
-/* The summary's hottest functions and path. */
+/* The summary's hottest functions and path, in the user's terms: what libraries do belongs to the function of
+ * the program's own that called them, as under RS_FRAMES_OWN. */
 #include "model/analysis/rs-summary-private.h"
 
 #include <glib/gi18n.h>
 
 #include "model/markers/rs-marker-text.h"
 #include "model/profile/rs-func-origin.h"
-#include "model/stacks/rs-function-list.h"
-#include "model/stacks/rs-weighed-paths.h"
+#include "model/profile/rs-short-names.h"
+#include "model/stacks/rs-own-costs.h"
 
 #define MAX_PATH_LINES 6
 /* The path goes on while a callee has this share of the whole. */
 #define MIN_PATH_SHARE 0.1
 /* A caller that keeps less than this share of the whole only passes time on. */
 #define MIN_KEPT_SHARE 0.01
+/* Of a function's weight, a library call is named from the first share, and is all of it from the second. */
+#define NOTABLE_CALL_SHARE 0.2
+#define WHOLE_CALL_SHARE 0.9
+#define MAX_CALL_CHARS 40
+#define MAX_LIBRARY_LINES 3
+#define MAX_EVENT_LINES 3
+#define MIN_EVENT_SHARE 0.03
 
 static RsSummaryLine *
 add_weighed_line (RsSummary *self, RsSummarySection section, const RsStackWeights *weights, double weight,
@@ -27,32 +35,140 @@ add_weighed_line (RsSummary *self, RsSummarySection section, const RsStackWeight
   return line;
 }
 
-static void
-add_hottest (RsSummary *self, const RsStackWeights *weights, const GArray *rows, guint n_functions)
+/* ---- Functions ---- */
+
+/* Its library, or a script's file; else NULL. */
+static const char *
+get_home (const RsProfile *profile, RsFuncIndex func)
 {
-  const RsProfile *profile = self->profile;
+  if (profile->funcs.lib[func] != RS_NONE)
+    return rs_profile_get_string (profile, profile->libs.name[profile->funcs.lib[func]]);
+  if ((profile->funcs.flags[func] & RS_FUNC_JS) && profile->funcs.file[func] != RS_EMPTY_STRING)
+    return basename (rs_profile_get_string (profile, profile->funcs.file[func]));
+  return NULL;
+}
 
-  for (guint i = 0; i < MIN (rows->len, n_functions) && g_array_index (rows, RsFunctionRow, i).self > 0; i++)
+/* As the caller wrote it: glibc's memcpy runs as __memcpy_avx_unaligned_erms. */
+static char *
+dup_call_name (const RsProfile *profile, RsFuncIndex func)
+{
+  const char *name = rs_profile_get_func_name (profile, func);
+  g_autoptr (GMatchInfo) match = NULL;
+  g_autoptr (GRegex) variant = NULL;
+
+  if (profile->funcs.flags[func] & RS_FUNC_UNNAMED)
+    return g_strdup (get_home (profile, func) ?: name);
+  if (g_str_has_prefix (name, "__"))
+    variant =
+        g_regex_new ("^__(\\w+?)_(sse|ssse|avx|evex|erms|fma|generic|asimd|sve|mops|a64fx)\\w*$", 0, 0, NULL);
+  if (variant != NULL && g_regex_match (variant, name, 0, &match))
+    return g_match_info_fetch (match, 1);
+  return rs_shorten_name (name, MAX_CALL_CHARS);
+}
+
+static char *
+dup_title (const RsProfile *profile, const RsOwnCost *cost)
+{
+  g_autofree char *name = rs_profile_dup_func_title (profile, cost->func), *call = NULL;
+
+  if (cost->call == RS_NONE || cost->in_call < cost->self * NOTABLE_CALL_SHARE)
+    return g_steal_pointer (&name);
+  call = dup_call_name (profile, cost->call);
+  if (!rs_profile_is_own_func (profile, cost->func))
+    /* Translators: code without a name, and the function that its library was entered by. */
+    return g_strdup_printf (_ ("%s, under %s"), name, call);
+  if (cost->in_call >= cost->self * WHOLE_CALL_SHARE)
+    /* Translators: "parse_line, in memcpy". */
+    return g_strdup_printf (_ ("%s, in %s"), name, call);
+  /* Translators: "parse_line, 60% in memcpy". */
+  return g_strdup_printf (_ ("%s, %.0f%% in %s"), name, 100 * cost->in_call / cost->self, call);
+}
+
+static RsSummaryLine *
+add_cost (RsSummary *self, RsSummarySection section, const RsStackWeights *weights, const RsOwnCost *cost,
+          char *title)
+{
+  GString *detail = g_string_new (rs_format_share (cost->self, weights->total).text);
+  const char *home = get_home (self->profile, cost->func);
+  RsSummaryLine *line;
+
+  if (cost->total > cost->self * 1.01)
+    g_string_append_printf (detail, _ (", %s with callees"),
+                            rs_format_estimate (cost->total, cost->estimated.total, weights->unit).text);
+  if (home != NULL)
+    g_string_append_printf (detail, ", %s", home);
+  line = add_weighed_line (self, section, weights, cost->self, cost->estimated.self, title,
+                           g_string_free (detail, FALSE));
+  line->proof.func = cost->func;
+  line->proof.frames = cost->is_folded ? RS_FRAMES_OWN : RS_FRAMES_MIXED;
+  return line;
+}
+
+/* A program that only starts a library, as a browser does, has nothing to tell of its own. */
+static void
+add_library_functions (RsSummary *self, const RsStackWeights *weights, const RsWeighedPaths *weighed,
+                       const RsOwnCost *top)
+{
+  g_autoptr (GArray) costs = NULL;
+
+  if (top->in_call < weights->total / 2 || !rs_profile_is_own_func (self->profile, top->func))
+    return;
+  costs = rs_own_costs_list_foreign (self->profile, weighed, MAX_LIBRARY_LINES);
+  for (guint i = 0; i < costs->len && g_array_index (costs, RsOwnCost, 0).func != top->call; i++)
     {
-      const RsFunctionRow *row = &g_array_index (rows, RsFunctionRow, i);
-      GString *detail = g_string_new (rs_format_share (row->self, weights->total).text);
+      const RsOwnCost *cost = &g_array_index (costs, RsOwnCost, i);
 
-      if (row->total > row->self * 1.01)
-        g_string_append_printf (detail, _ (", %s with callees"),
-                                rs_format_estimate (row->total, row->estimated.total, weights->unit).text);
-      if (profile->funcs.lib[row->func] != RS_NONE)
-        g_string_append_printf (
-            detail, ", %s",
-            rs_profile_get_string (profile, profile->libs.name[profile->funcs.lib[row->func]]));
-      else if ((profile->funcs.flags[row->func] & RS_FUNC_JS)
-               && profile->funcs.file[row->func] != RS_EMPTY_STRING)
-        g_string_append_printf (detail, ", %s",
-                                basename (rs_profile_get_string (profile, profile->funcs.file[row->func])));
-      add_weighed_line (self, RS_SUMMARY_FUNCTIONS, weights, row->self, row->estimated.self,
-                        rs_profile_dup_func_title (profile, row->func), g_string_free (detail, FALSE))
-          ->proof.func = row->func;
+      add_cost (self, RS_SUMMARY_LIBRARIES, weights, cost,
+                rs_profile_dup_func_title (self->profile, cost->func));
     }
 }
+
+static void
+add_hottest (RsSummary *self, const RsStackWeights *weights, const RsWeighedPaths *weighed, guint n_functions)
+{
+  g_autoptr (GArray) costs = rs_own_costs_list (self->profile, weighed, n_functions);
+
+  for (guint i = 0; i < costs->len; i++)
+    add_cost (self, RS_SUMMARY_FUNCTIONS, weights, &g_array_index (costs, RsOwnCost, i),
+              dup_title (self->profile, &g_array_index (costs, RsOwnCost, i)));
+  if (costs->len > 0)
+    add_library_functions (self, weights, weighed, &g_array_index (costs, RsOwnCost, 0));
+}
+
+static void
+add_event (RsSummary *self, const RsScope *scope)
+{
+  const RsProfile *profile = self->profile;
+  g_autoptr (RsStackWeights) weights = rs_stack_weights_new (profile, scope);
+  g_auto (RsWeighedPaths) weighed = rs_weighed_paths_make (rs_profile_get_plain_paths (profile), weights);
+  g_autoptr (GArray) costs = rs_own_costs_list (profile, &weighed, MAX_EVENT_LINES);
+
+  for (guint i = 0;
+       i < costs->len && g_array_index (costs, RsOwnCost, i).self >= weights->total * MIN_EVENT_SHARE; i++)
+    {
+      g_autofree char *place = dup_title (profile, &g_array_index (costs, RsOwnCost, i));
+
+      add_cost (self, RS_SUMMARY_EVENTS, weights, &g_array_index (costs, RsOwnCost, i),
+                g_strdup_printf (_ ("%s in %s"), rs_weight_get_name (profile, scope->weight), place));
+    }
+  if (weights->total_estimated > 0)
+    rs_summary_add_estimate_caveat (self, weights);
+}
+
+/* Those that were recorded beside time. */
+static void
+add_events (RsSummary *self, const RsScope *scope)
+{
+  RsScope event = *scope;
+
+  self->titles[RS_SUMMARY_EVENTS] = g_strdup (_ ("Events"));
+  for (event.weight = RS_N_BUILTIN_WEIGHTS; event.weight < rs_profile_count_weights (self->profile);
+       event.weight++)
+    if (event.weight != scope->weight && (self->profile->meta.flags & RS_PROFILE_RECORDED))
+      add_event (self, &event);
+}
+
+/* ---- The path ---- */
 
 /* The items from a root down to where the time spreads out, each function once. */
 static GArray *
@@ -103,6 +219,22 @@ shorten_path (GArray *path, const RsWeighedPath *items)
     }
 }
 
+/* Of what lies between the user's functions and below them, only the library call and the end are told. */
+static void
+drop_library_steps (GArray *path, const RsWeighedPath *items, const guint8 *origins)
+{
+  guint n_kept = 0, end_of_own = 0;
+
+  for (guint i = 0; i < path->len; i++)
+    if (origins[items[g_array_index (path, guint32, i)].func] == RS_ORIGIN_OWN)
+      end_of_own = i + 1;
+  for (guint i = 0; i < path->len; i++)
+    if (origins[items[g_array_index (path, guint32, i)].func] == RS_ORIGIN_OWN || end_of_own == 0
+        || i == end_of_own || i + 1 == path->len)
+      g_array_index (path, guint32, n_kept++) = g_array_index (path, guint32, i);
+  g_array_set_size (path, n_kept);
+}
+
 static RsStackIndex
 find_stack (const RsCallPaths *paths, RsPathIndex path)
 {
@@ -125,6 +257,7 @@ add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weigh
       parent = g_array_index (path, guint32, 0);
       g_array_remove_index (path, 0);
     }
+  drop_library_steps (path, weighed->items, rs_profile_get_func_origins (self->profile));
   shorten_path (path, weighed->items);
   for (guint i = 0; path->len > 1 && i < path->len; i++)
     {
@@ -140,48 +273,23 @@ add_path (RsSummary *self, const RsCallPaths *paths, const RsStackWeights *weigh
     }
 }
 
-/* Firefox measures CPU time between samples, so what a thread used just before it went to sleep lands on an
- * idle stack. */
-static void
-drop_idle_stacks (RsStackWeights *weights)
-{
-  const RsCategoryIndex *categories = rs_profile_get_stack_categories (weights->profile);
-
-  for (guint32 i = 0; i < weights->n_stacks; i++)
-    if (weights->profile->categories.color[categories[weights->stacks[i]]] == RS_COLOR_TRANSPARENT)
-      {
-        weights->total -= weights->weight[weights->stacks[i]];
-        weights->weight[weights->stacks[i]] = 0;
-      }
-}
-
-RsStackWeights *
-rs_summary_weigh (const RsProfile *profile, const RsScope *scope)
-{
-  RsStackWeights *weights = rs_stack_weights_new (profile, scope);
-
-  if (scope->weight == RS_WEIGHT_CPU && !(profile->meta.flags & RS_PROFILE_RECORDED))
-    drop_idle_stacks (weights);
-  return weights;
-}
-
 void
 rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_functions)
 {
-  g_autoptr (RsStackWeights) weights = rs_summary_weigh (self->profile, scope);
+  g_autoptr (RsStackWeights) weights = rs_stack_weights_new_without_idle (self->profile, scope);
   g_autofree char *label = rs_weight_dup_label (self->profile, scope->weight);
-  const RsCallPaths *paths;
   g_auto (RsWeighedPaths) weighed = { 0 };
-  g_autoptr (GArray) rows = NULL;
 
-  self->titles[RS_SUMMARY_FUNCTIONS] = g_strdup_printf (_ ("Hottest functions (%s, without callees)"), label);
+  self->titles[RS_SUMMARY_FUNCTIONS] =
+      g_strdup_printf (_ ("Hottest functions (%s, with their library calls)"), label);
+  self->titles[RS_SUMMARY_LIBRARIES] = g_strdup (_ ("Hottest functions within libraries"));
   self->titles[RS_SUMMARY_PATH] = g_strdup (_ ("Hottest path, callers first"));
-  if (!(weights->total > 0))
-    return;
-  paths = rs_profile_get_plain_paths (self->profile);
-  weighed = rs_weighed_paths_make (paths, weights);
-  rows = rs_function_list_new_from_weighed (paths, &weighed);
-  add_hottest (self, weights, rows, n_functions);
-  add_path (self, paths, weights, &weighed);
-  rs_summary_add_stack_caveats (self, weights);
+  if (weights->total > 0)
+    {
+      weighed = rs_weighed_paths_make (rs_profile_get_plain_paths (self->profile), weights);
+      add_hottest (self, weights, &weighed, n_functions);
+      add_path (self, rs_profile_get_plain_paths (self->profile), weights, &weighed);
+      rs_summary_add_stack_caveats (self, weights);
+    }
+  add_events (self, scope);
 }

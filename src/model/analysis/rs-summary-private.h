@@ -9,8 +9,6 @@ G_BEGIN_DECLS
 #define RS_SUMMARY_LINES 5
 
 RsSummary *rs_summary_new_empty (const RsProfile *profile);
-/* The weights by which a summary ranks functions. */
-RsStackWeights *rs_summary_weigh (const RsProfile *profile, const RsScope *scope);
 
 /* Takes @title and @detail. The line stays where it is until the next is added. */
 RsSummaryLine *rs_summary_add_line (RsSummary *self, RsSummarySection section, RsFigure figure, char *title,
@@ -34,6 +32,7 @@ void rs_summary_add_functions (RsSummary *self, const RsScope *scope, guint n_fu
 void rs_summary_add_kernel (RsSummary *self, const RsScope *scope);
 void rs_summary_add_losses (RsSummary *self, const RsScope *scope);
 void rs_summary_add_stack_caveats (RsSummary *self, const RsStackWeights *weights);
+void rs_summary_add_estimate_caveat (RsSummary *self, const RsStackWeights *weights);
 void rs_summary_add_markers (RsSummary *self, const RsScope *scope);
 void rs_summary_add_tasks (RsSummary *self, const RsScope *scope);
 void rs_summary_add_memory (RsSummary *self, const RsScope *scope);

@@ -10,6 +10,8 @@
 #define MAX_THREADS 4
 /* Less than this share of a thread's time is not worth a mention. */
 #define MIN_SHARE 0.02
+#define OVERLOAD_SHARE 0.2
+#define LEAST_OVERLOAD_NS (50 * RS_NS_PER_MS)
 
 typedef struct
 {
@@ -109,6 +111,25 @@ write_headline (RsSummary *self, const RsScope *scope, double cpu_ns)
   self->headline = g_string_free (text, FALSE);
 }
 
+/* Threads also wait for a CPU behind each other. Other programs are to blame for no more than they used. */
+static void
+note_overload (RsSummary *self, const RsScope *scope, double cpu_ns, double runnable_ns)
+{
+  const RsRuns *runs = rs_profile_get_runs (self->profile);
+  double elapsed_ns = rs_scope_get_elapsed (scope, self->profile), load = 0;
+
+  for (guint run = 0; run < runs->n_runs; run++)
+    load += MAX (runs->runs[run].other_load, 0) / 1000.0 / runs->n_runs;
+  if (MIN (runnable_ns, MIN (runnable_ns / (runnable_ns + cpu_ns + 1), load) * elapsed_ns)
+          >= elapsed_ns * OVERLOAD_SHARE
+      && runnable_ns >= LEAST_OVERLOAD_NS)
+    rs_summary_add_line (
+        self, RS_SUMMARY_TIME, rs_format_duration (runnable_ns), g_strdup (_ ("The machine was overloaded")),
+        g_strdup_printf (_ ("Threads waited this long for a CPU, while other programs kept %.1f CPUs busy"),
+                         load),
+        RS_PROOF_NONE);
+}
+
 /* The runs of a repeated recording each have the same threads. @by_name has 1 + the place of each name's
  * split. */
 static gboolean
@@ -140,7 +161,7 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
   g_autoptr (GHashTable) by_name = g_hash_table_new (NULL, NULL);
   gboolean is_repeated = rs_profile_get_runs (profile)->n_runs > 1;
   gboolean has_leader = FALSE;
-  double cpu_ns = 0;
+  double cpu_ns = 0, runnable_ns = 0;
 
   for (guint32 i = 0; i < scope->n_threads && !(profile->meta.flags & RS_PROFILE_UNTIMED); i++)
     if (profile->threads[scope->threads[i]]->flags & RS_THREAD_HAS_CPU)
@@ -152,6 +173,7 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
         split.leads = !has_leader && profile->threads[split.thread]->flags & RS_THREAD_MAIN;
         has_leader |= split.leads;
         cpu_ns += split.state_ns[RS_STATE_RUNNING];
+        runnable_ns += split.state_ns[RS_STATE_RUNNABLE];
         if (!is_repeated || !add_to_namesake (splits, by_name, profile->threads[split.thread]->name, &split))
           g_array_append_val (splits, split);
       }
@@ -161,4 +183,5 @@ rs_summary_add_time (RsSummary *self, const RsScope *scope)
   for (guint i = 0; i < MIN (splits->len, MAX_THREADS); i++)
     if (i == 0 || g_array_index (splits, Split, i).state_ns[RS_STATE_RUNNING] > cpu_ns * MIN_SHARE)
       add_split (self, &g_array_index (splits, Split, i));
+  note_overload (self, scope, cpu_ns, runnable_ns);
 }

@@ -19,6 +19,7 @@ typedef enum
   RS_SUMMARY_STALLS,
   RS_SUMMARY_TIME,
   RS_SUMMARY_FUNCTIONS,
+  RS_SUMMARY_LIBRARIES,
   RS_SUMMARY_PATH,
   RS_SUMMARY_EVENTS,
   RS_SUMMARY_KERNEL,
@@ -35,7 +36,7 @@ rs_summary_section_is_brief (RsSummarySection section)
 {
   return section == RS_SUMMARY_CAUSES || section == RS_SUMMARY_JOBS || section == RS_SUMMARY_KERNEL
          || section == RS_SUMMARY_FUNCTIONS || section == RS_SUMMARY_PATH || section == RS_SUMMARY_MARKERS
-         || section == RS_SUMMARY_MEMORY || section == RS_SUMMARY_EVENTS;
+         || section == RS_SUMMARY_MEMORY || section == RS_SUMMARY_EVENTS || section == RS_SUMMARY_LIBRARIES;
 }
 
 typedef enum

@@ -41,7 +41,7 @@ rs_doing_dup_text (const RsProfile *profile, RsDoing doing, RsStackIndex stack)
       /* Translators: these say what a thread did, as in "2 s computing in main". */
       return g_strdup (_ ("computing"));
     case RS_DOING_RUNNABLE:
-      return g_strdup (_ ("waiting for a CPU after a wake-up"));
+      return g_strdup (_ ("waiting for a CPU"));
     case RS_DOING_STOPPED:
       return g_strdup (_ ("stopped"));
     case RS_DOING_TIMEOUT:
