@@ -8,6 +8,7 @@
 #include "cli/rs-cli.h"
 #include "cli/rs-print.h"
 #include "code/rs-recorded-source.h"
+#include "model/compare/rs-comparison.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/profile/rs-short-names.h"
 #include "model/stacks/rs-line-costs.h"
@@ -77,7 +78,7 @@ rs_report_find_functions (RsReport *self, GError **error)
 
   if (!rs_report_asks_about_functions (self))
     return TRUE;
-  self->weights = rs_stack_weights_new (self->subject->profile, &self->subject->scope);
+  self->weights = rs_scope_weigh_shown_code (&self->subject->scope, self->subject->profile);
   rows = rs_function_list_new (self->paths, self->weights);
   for (RsQuestion *question = self->questions; question < self->questions + RS_N_QUESTIONS; question++)
     if (question->name != NULL)
@@ -132,11 +133,11 @@ list_neighbours (const RsReport *report, RsQuestionKind kind)
 
 /* NULL unless it is the text that was recorded. */
 static RsSourceFile *
-load_source (const RsProfile *profile, const char *name, guint32 line)
+load_source (const RsProfile *profile, RsFuncIndex func, guint32 line)
 {
   RsSourceState state;
   g_autoptr (RsSourceFile) source =
-      rs_recorded_source_load (profile, name, line, (const char *[]){ NULL }, &state, NULL);
+      rs_recorded_source_load (profile, func, line, (const char *[]){ NULL }, &state, NULL);
 
   return state == RS_SOURCE_WHOLE || state == RS_SOURCE_KEPT ? g_steal_pointer (&source) : NULL;
 }
@@ -166,7 +167,7 @@ append_lines (GString *out, const RsReport *report, const RsFunctionRow *whole)
   guint count;
   g_autoptr (GArray) costs = list_lines (report, whole->func, &count);
   g_autoptr (RsSourceFile) source =
-      count > 0 ? load_source (profile, file, rs_line_costs_get_hottest (costs)) : NULL;
+      count > 0 ? load_source (profile, whole->func, rs_line_costs_get_hottest (costs)) : NULL;
 
   if (count == 0)
     {

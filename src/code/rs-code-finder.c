@@ -11,7 +11,7 @@ struct RsCodeFinder
 {
   GStrv folders;
   RsModuleCache *modules;
-  GHashTable *readers; /* By a library's ids and path. */
+  GHashTable *readers; /* By a library's key. */
   GHashTable *awaited; /* The modules whose debug data is open. */
   gboolean hurries;
   gboolean has_skipped_lines;
@@ -83,56 +83,42 @@ find_kept (const RsProfile *profile, RsLibIndex lib, guint64 address)
   return routine;
 }
 
-/* For a file without a build id. */
 static RsModule *
-open_by_size_and_time (RsCodeFinder *self, const RsProfile *profile, const char *path)
-{
-  const GPtrArray *binaries = rs_profile_get_kept_code (profile)->binaries;
-
-  for (guint i = 0; i < binaries->len; i++)
-    {
-      const RsKeptBinary *binary = binaries->pdata[i];
-      RsModule *module = g_str_equal (binary->key, path) ? rs_module_cache_open (self->modules, path) : NULL;
-
-      if (module != NULL && (gint64) rs_module_get_elf (module)->image.size == binary->size
-          && rs_module_get_modified_ms (module) == binary->modified_ms)
-        return module;
-    }
-  return NULL;
-}
-
-static RsModule *
-open_by_id (RsCodeFinder *self, const RsProfile *profile, RsLibIndex lib)
+open_module (RsCodeFinder *self, const RsProfile *profile, RsLibIndex lib)
 {
   RsModule *vdso = rs_module_cache_get_vdso (self->modules);
+  RsModule *in_place =
+      profile->libs.code_id[lib] == RS_EMPTY_STRING
+          ? rs_module_cache_open (self->modules, rs_profile_get_string (profile, profile->libs.path[lib]))
+          : NULL;
 
-  if (vdso != NULL && g_str_equal (rs_module_get_build_id (vdso), rs_profile_get_lib_key (profile, lib)))
+  if (vdso != NULL && rs_module_is_lib (vdso, profile, lib))
     return vdso;
+  /* Only a build id could find a file elsewhere. */
+  if (in_place != NULL && rs_module_is_lib (in_place, profile, lib))
+    return in_place;
   return rs_module_cache_adopt (self->modules,
                                 rs_profile_find_lib_file (profile, lib, (const char *const *) self->folders));
 }
 
 /* NULL unless the recorded file is here. */
 static RsRoutineReader *
-get_reader (RsCodeFinder *self, const RsProfile *profile, RsLibIndex index)
+get_reader (RsCodeFinder *self, const RsProfile *profile, RsLibIndex lib)
 {
-  RsLib lib = rs_profile_get_lib (profile, index);
-  const char *path = rs_profile_get_string (profile, lib.path);
-  g_autofree char *key = g_strjoin (" ", rs_profile_get_string (profile, lib.code_id),
-                                    rs_profile_get_string (profile, lib.breakpad_id), path, NULL);
+  const char *key = rs_profile_get_lib_key (profile, lib);
   RsRoutineReader *reader = g_hash_table_lookup (self->readers, key);
-  RsModule *known = reader != NULL ? rs_routine_reader_get_module (reader) : NULL;
-  RsModule *module = lib.code_id == RS_EMPTY_STRING ? open_by_size_and_time (self, profile, path) : NULL;
+  RsModule *known = reader != NULL ? rs_routine_reader_get_module (reader) : NULL, *module;
 
-  if (module == NULL && known != NULL && *rs_module_get_build_id (known) != '\0'
+  /* A file that is overwritten in place is noticed by its build id, or else by opening it again. */
+  if (known != NULL && *rs_module_get_build_id (known) != '\0'
       && rs_elf_is_intact (rs_module_get_elf (known)))
     return reader;
-  module = module ?: open_by_id (self, profile, index);
+  module = open_module (self, profile, lib);
   if (module == NULL || module == known)
     return module != NULL ? reader : NULL;
   reader = rs_routine_reader_new (module);
   if (reader != NULL)
-    g_hash_table_replace (self->readers, g_steal_pointer (&key), reader);
+    g_hash_table_replace (self->readers, g_strdup (key), reader);
   return reader;
 }
 

@@ -53,15 +53,11 @@ get_binary (Keeper *self, RsLibIndex lib)
   g_hash_table_insert (self->binaries, GUINT_TO_POINTER (lib), binary);
   module =
       rs_module_cache_recall (self->modules, rs_profile_get_string (profile, profile->libs.path[lib]), 0);
-  if (module == NULL
-      || !g_str_equal (rs_module_get_build_id (module),
-                       rs_profile_get_string (profile, profile->libs.code_id[lib]))
+  if (module == NULL || !rs_module_is_lib (module, profile, lib)
       || (binary->reader = rs_routine_reader_new (module)) == NULL)
     return binary;
   binary->module = module;
   binary->kept = rs_kept_code_add_binary (self->code, rs_profile_get_lib_key (profile, lib));
-  binary->kept->size = (gint64) rs_module_get_elf (module)->image.size;
-  binary->kept->modified_ms = rs_module_get_modified_ms (module);
   return binary;
 }
 
@@ -168,15 +164,6 @@ keep_other_lines (gpointer lib, gpointer value, gpointer self)
     keep_lines_of (self, binary->kept->routines->pdata[i], get_origin (binary->module));
 }
 
-/* Without a build id, only its size and time tell whether a file is still the one that ran. */
-static void
-note_binaries_without_id (Keeper *self)
-{
-  for (RsLibIndex lib = 0; lib < self->profile->libs.rows.length; lib++)
-    if (self->profile->libs.code_id[lib] == RS_EMPTY_STRING)
-      get_binary (self, lib);
-}
-
 void
 rs_builder_keep_hot_code (RsBuilder *builder, const RsCodeHeat *heat, RsModuleCache *modules,
                           uid_t script_user)
@@ -198,7 +185,6 @@ rs_builder_keep_hot_code (RsBuilder *builder, const RsCodeHeat *heat, RsModuleCa
   for (guint i = 0; i < frames->len; i++)
     keep_frame (&self, g_array_index (frames, RsFrameIndex, i));
   g_hash_table_foreach (binaries, keep_other_lines, &self);
-  note_binaries_without_id (&self);
   rs_source_keeper_finish (sources, code);
   if (code->binaries->len > 0 || code->sources->len > 0)
     rs_builder_set_kept_code (builder, code);

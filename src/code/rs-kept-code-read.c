@@ -178,10 +178,6 @@ read_binary (RsJson *json, RsKeptCode *code)
   while (rs_json_next_member (json, &key))
     if (rs_text_is (key, "key"))
       replace_text (json, &binary->key);
-    else if (rs_text_is (key, "size"))
-      binary->size = rs_json_read_int (json);
-    else if (rs_text_is (key, "modified"))
-      binary->modified_ms = rs_json_read_int (json);
     else if (rs_text_is (key, "routines"))
       read_routines (json, binary->routines);
     else
@@ -263,6 +259,7 @@ derive_kept_code (const RsProfile *profile, guint32 unused)
         && g_hash_table_add (seen, GUINT_TO_POINTER (table->json[row])))
       {
         read_property (profile, table->json[row], code);
+        code->recording++;
         if (rs_profile_get_comparison (profile) != NULL)
           break;
       }

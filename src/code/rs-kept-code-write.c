@@ -107,8 +107,6 @@ write_binary (gpointer data, gpointer out)
 
   rs_json_open (out, '{');
   rs_json_write_string (rs_json_key (out, "key"), binary->key);
-  rs_json_write_int (rs_json_key (out, "size"), binary->size);
-  rs_json_write_int (rs_json_key (out, "modified"), binary->modified_ms);
   rs_json_open (rs_json_key (out, "routines"), '[');
   for (guint i = 0; i < binary->routines->len; i++)
     write_routine (out, binary->routines->pdata[i]);

@@ -49,6 +49,7 @@ rs_kept_code_add_binary (RsKeptCode *self, const char *key)
   RsKeptBinary *binary = g_new0 (RsKeptBinary, 1);
 
   binary->key = g_strdup (key);
+  binary->recording = self->recording;
   binary->routines = g_ptr_array_new_with_free_func ((GDestroyNotify) rs_routine_unref);
   g_ptr_array_add (self->binaries, binary);
   return binary;
@@ -59,23 +60,56 @@ rs_kept_code_add_source (RsKeptCode *self, const char *path)
 {
   RsKeptSource *source = g_new (RsKeptSource, 1);
 
-  *source = (RsKeptSource){ g_strdup (path), -1, 0, g_array_new (FALSE, FALSE, sizeof (RsSourcePassage)) };
+  *source = (RsKeptSource){ g_strdup (path), self->recording, -1, 0,
+                            g_array_new (FALSE, FALSE, sizeof (RsSourcePassage)) };
   g_array_set_clear_func (source->passages, passage_clear);
   g_ptr_array_add (self->sources, source);
   return source;
 }
 
-RsKeptSource *
-rs_kept_code_find_source (const RsKeptCode *self, const char *path)
-{
-  for (guint i = 0; i < self->sources->len; i++)
-    if (g_str_equal (((RsKeptSource *) self->sources->pdata[i])->path, path))
-      return self->sources->pdata[i];
-  return NULL;
-}
-
 const char *
 rs_profile_get_lib_key (const RsProfile *profile, RsLibIndex lib)
 {
-  return rs_profile_get_string (profile, profile->libs.code_id[lib] ?: profile->libs.path[lib]);
+  return rs_profile_get_string (profile, profile->libs.code_id[lib] ?: profile->libs.breakpad_id[lib]);
+}
+
+gboolean
+rs_module_is_lib (const RsModule *self, const RsProfile *profile, RsLibIndex lib)
+{
+  g_autofree char *key = profile->libs.code_id[lib] != RS_EMPTY_STRING
+                             ? g_strdup (rs_module_get_build_id (self))
+                             : rs_module_dup_breakpad_id (self);
+
+  return g_ascii_strcasecmp (key, rs_profile_get_lib_key (profile, lib)) == 0;
+}
+
+static gboolean
+has_binary (const RsKeptCode *self, guint recording, const char *key)
+{
+  for (guint i = 0; i < self->binaries->len; i++)
+    {
+      const RsKeptBinary *binary = self->binaries->pdata[i];
+
+      if (binary->recording == recording && g_str_equal (binary->key, key))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+const RsKeptSource *
+rs_profile_find_kept_source (const RsProfile *profile, RsFuncIndex index)
+{
+  const RsKeptCode *code = rs_profile_get_kept_code (profile);
+  RsFunc func = rs_profile_get_func (profile, index);
+
+  for (guint i = 0; i < code->sources->len; i++)
+    {
+      const RsKeptSource *source = code->sources->pdata[i];
+
+      if (g_str_equal (source->path, rs_profile_get_string (profile, func.file))
+          && (func.flags & RS_FUNC_JS || func.lib == RS_NONE
+              || has_binary (code, source->recording, rs_profile_get_lib_key (profile, func.lib))))
+        return source;
+    }
+  return NULL;
 }

@@ -40,10 +40,11 @@ judge (const RsProfile *profile, const char *name, const RsKeptSource *kept, con
 }
 
 RsSourceFile *
-rs_recorded_source_load (const RsProfile *profile, const char *name, guint32 line, const char *const *folders,
+rs_recorded_source_load (const RsProfile *profile, RsFuncIndex func, guint32 line, const char *const *folders,
                          RsSourceState *out_state, GError **error)
 {
-  const RsKeptSource *kept = rs_kept_code_find_source (rs_profile_get_kept_code (profile), name);
+  const char *name = rs_profile_get_string (profile, profile->funcs.file[func]);
+  const RsKeptSource *kept = rs_profile_find_kept_source (profile, func);
   gboolean is_in_place = kept != NULL && rs_kept_source_matches (kept, name);
   g_autoptr (GError) fault = NULL;
   g_autoptr (RsSourceFile) file =

@@ -13,8 +13,9 @@ typedef enum
   RS_SOURCE_CHANGED, /* Not the recorded file. */
 } RsSourceState;
 
-/* As rs_source_file_load (). The kept passages are used only if they have @line. */
-RsSourceFile *rs_recorded_source_load (const RsProfile *profile, const char *name, guint32 line,
+/* The file of @func, as rs_source_file_load () finds it. The kept passages are used only if they have @line.
+ */
+RsSourceFile *rs_recorded_source_load (const RsProfile *profile, RsFuncIndex func, guint32 line,
                                        const char *const *folders, RsSourceState *out_state, GError **error);
 
 G_END_DECLS

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "symbols/rs-background-load.h"
+#include "symbols/rs-build-id.h"
 #include "symbols/rs-debug-file.h"
 #include "symbols/rs-dwarf.h"
 #include "symbols/rs-file-map.h"
@@ -268,6 +269,19 @@ const char *
 rs_module_get_build_id (const RsModule *self)
 {
   return self->elf->build_id;
+}
+
+char *
+rs_module_dup_breakpad_id (const RsModule *self)
+{
+  g_autofree char *facts = NULL, *digest = NULL;
+
+  if (*self->elf->build_id != '\0')
+    return rs_build_id_to_breakpad (self->elf->build_id);
+  facts = g_strdup_printf ("%s %zu %" G_GINT64_FORMAT, rs_module_get_name (self),
+                           (gsize) self->elf->image.size, rs_module_get_modified_ms (self));
+  digest = g_compute_checksum_for_string (G_CHECKSUM_MD5, facts, -1);
+  return rs_build_id_to_breakpad (digest);
 }
 
 guint64

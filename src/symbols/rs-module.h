@@ -46,6 +46,8 @@ const char *rs_module_get_path (const RsModule *self);
 const char *rs_module_get_name (const RsModule *self);
 /* In hex; empty if the file has none. */
 const char *rs_module_get_build_id (const RsModule *self);
+/* Without a build id it comes from the file's name, size and time, so two builds at one path still differ. */
+char *rs_module_dup_breakpad_id (const RsModule *self);
 
 guint64 rs_module_get_inode (const RsModule *self);
 /* Of the file when it was opened, since 1970. These two are 0 for an adopted one. */

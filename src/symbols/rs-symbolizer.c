@@ -1,6 +1,5 @@
 #include "symbols/rs-symbolizer.h"
 
-#include "symbols/rs-build-id.h"
 #include "symbols/rs-deferred-inlines.h"
 #include "symbols/rs-demangle.h"
 #include "symbols/rs-dwarf.h"
@@ -165,7 +164,7 @@ rs_symbolizer_intern_lib (RsSymbolizer *self, RsModule *module)
 
   if (g_hash_table_lookup_extended (self->libs, module, NULL, &known))
     return GPOINTER_TO_UINT (known);
-  breakpad_id = rs_build_id_to_breakpad (rs_module_get_build_id (module));
+  breakpad_id = rs_module_dup_breakpad_id (module);
   lib.name = lib.debug_name = intern (self, rs_module_get_name (module));
   lib.path = lib.debug_path = intern (self, rs_module_get_path (module));
   lib.breakpad_id = intern (self, breakpad_id);

@@ -5,13 +5,12 @@
 
 G_BEGIN_DECLS
 
-/* A comparison shows the code as it is after the change. */
 static inline RsStackWeights *
 rs_basis_weigh_shown_code (const RsBasis *self)
 {
-  if (self->comparison == NULL)
+  if (rs_profile_get_comparison (self->paths->profile) == NULL)
     return rs_stack_weights_ref (self->weights);
-  return rs_comparison_weigh_run (self->paths->profile, &self->scope, self->comparison->n_before);
+  return rs_scope_weigh_shown_code (&self->scope, self->paths->profile);
 }
 
 G_END_DECLS

@@ -6,8 +6,8 @@
 #include "model/base/rs-units.h"
 
 /* As wide as the headings in rs-source-text.ui. */
-#define COLUMN_WIDTH 84
-#define NUMBER_WIDTH 60
+#define COLUMN_WIDTH 68
+#define NUMBER_WIDTH 52
 #define PADDING 6
 
 struct _RsCostGutter

@@ -267,10 +267,12 @@ get_cell (guint row, guint column, RsTableCell *cell, gpointer data)
 static void
 set_columns (RsInstructionView *self, const Job *job)
 {
+  gboolean is_sampled = rs_basis_is_sampled (&job->basis);
   const RsTableColumn columns[N_COLUMNS] = {
-    { _ ("Total"), _ ("With what the instruction calls"), 72, RS_TABLE_COLUMN_NUMERIC },
-    { _ ("Self"), _ ("The cost of a slow instruction often shows on the one after it"), 72,
+    { is_sampled ? _ ("≈ Total") : _ ("Total"), _ ("With what the instruction calls"), 72,
       RS_TABLE_COLUMN_NUMERIC },
+    { is_sampled ? _ ("≈ Self") : _ ("Self"),
+      _ ("The cost of a slow instruction often shows on the one after it"), 72, RS_TABLE_COLUMN_NUMERIC },
     { _ ("Address"), NULL, 64, RS_TABLE_COLUMN_NUMERIC | RS_TABLE_COLUMN_OPTIONAL },
     { "", _ ("Jumps"), rs_jump_arrows_measure (job->jumps, job->list->instructions->len) + CELL_PADDING },
     { _ ("Instruction"), NULL, 270, RS_TABLE_COLUMN_EXPAND },

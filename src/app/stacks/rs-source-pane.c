@@ -1,8 +1,11 @@
 #include "app/stacks/rs-source-pane.h"
 
+#include <glib/gi18n.h>
+
 #include "app/stacks/rs-editor.h"
 #include "app/stacks/rs-instruction-view.h"
 #include "app/stacks/rs-source-text.h"
+#include "model/compare/rs-comparison.h"
 
 /* What the two need side by side, and one above the other. */
 #define LEAST_SHARED_WIDTH 960
@@ -150,6 +153,17 @@ line_changed (RsSourcePane *self, gboolean by_user)
 }
 
 static void
+set_title (RsSourcePane *self, const RsCallPaths *paths)
+{
+  const char *name = rs_call_paths_get_func_name (paths, self->func);
+  g_autofree char *after = rs_profile_get_comparison (paths->profile) != NULL
+                               ? g_strdup_printf (_ ("After the change: %s"), name)
+                               : NULL;
+
+  gtk_label_set_text (self->title, after ?: name);
+}
+
+static void
 rs_source_pane_changed (RsView *view, RsChange changes)
 {
   RsSourcePane *self = RS_SOURCE_PANE (view);
@@ -163,7 +177,7 @@ rs_source_pane_changed (RsView *view, RsChange changes)
   self->func = func;
   self->view = code_view;
   self->are_instructions_current &= !is_new;
-  gtk_label_set_text (self->title, rs_call_paths_get_func_name (rs_document_get_paths (document), func));
+  set_title (self, rs_document_get_paths (document));
   rs_source_text_refresh (self->text, is_new);
   if (code_view != RS_CODE_VIEW_SOURCE)
     {

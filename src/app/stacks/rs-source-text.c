@@ -34,6 +34,8 @@ struct _RsSourceText
 {
   RsView parent_instance;
 
+  GtkLabel *total_label;
+  GtkLabel *self_label;
   GtkLabel *path_label;
   GtkLabel *state_label;
   GtkWidget *scroller;
@@ -99,7 +101,7 @@ job_run (gpointer data)
   job->costs = rs_line_costs_new (job->basis.paths, weights, job->func);
   job->line = rs_line_costs_get_hottest (job->costs) ?: job->basis.paths->profile->funcs.line[job->func];
   if (job->folders != NULL)
-    job->file = rs_recorded_source_load (job->basis.paths->profile, job->name, job->line,
+    job->file = rs_recorded_source_load (job->basis.paths->profile, job->func, job->line,
                                          (const char *const *) job->folders, &job->state, &job->error);
   job->is_on_disk = job->file != NULL && g_file_test (job->file->path, G_FILE_TEST_IS_REGULAR);
 }
@@ -302,6 +304,8 @@ job_finish (gpointer view, gpointer data)
 
   g_clear_pointer (&self->shown, job_free);
   self->shown = job;
+  gtk_label_set_text (self->total_label, rs_basis_is_sampled (&job->basis) ? _ ("≈ Total") : _ ("Total"));
+  gtk_label_set_text (self->self_label, rs_basis_is_sampled (&job->basis) ? _ ("≈ Self") : _ ("Self"));
   rs_cost_gutter_set_costs (self->gutter, job->costs, job->basis.weights->unit);
   self->is_moving = TRUE;
   if (job->folders != NULL)
@@ -470,6 +474,8 @@ rs_source_text_class_init (RsSourceTextClass *klass)
   gtk_source_init ();
   g_type_ensure (GTK_SOURCE_TYPE_VIEW);
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-source-text.ui");
+  gtk_widget_class_bind_template_child (widget_class, RsSourceText, total_label);
+  gtk_widget_class_bind_template_child (widget_class, RsSourceText, self_label);
   gtk_widget_class_bind_template_child (widget_class, RsSourceText, path_label);
   gtk_widget_class_bind_template_child (widget_class, RsSourceText, state_label);
   gtk_widget_class_bind_template_child (widget_class, RsSourceText, scroller);

@@ -45,11 +45,15 @@ match_funcs (RsProfile *joined)
     }
   rs_table_unshare (&joined->frames.rows, &rs_frame_layout);
   for (RsFrameIndex frame = 0; frame < joined->frames.rows.length; frame++)
-    if (matches[joined->frames.func[frame]] != joined->frames.func[frame])
-      {
-        joined->frames.func[frame] = matches[joined->frames.func[frame]];
+    {
+      RsFuncIndex own = joined->frames.func[frame], match = matches[own];
+
+      joined->frames.func[frame] = match;
+      if (joined->funcs.lib[own] != joined->funcs.lib[match])
         joined->frames.address[frame] = RS_NO_ADDRESS;
-      }
+      if (joined->funcs.file[own] != joined->funcs.file[match])
+        joined->frames.line[frame] = 0;
+    }
 }
 
 static RsProfile *
@@ -235,6 +239,21 @@ rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint r
 
   g_free ((gpointer) own.threads);
   return weights;
+}
+
+RsStackWeights *
+rs_scope_weigh_shown_code (const RsScope *scope, const RsProfile *profile)
+{
+  const RsComparison *comparison = rs_profile_get_comparison (profile);
+  guint run;
+
+  if (comparison == NULL)
+    return rs_stack_weights_new (profile, scope);
+  run = comparison->n_runs - 1;
+  for (guint32 i = 0; i < scope->n_threads; i++)
+    if (comparison->thread_run[scope->threads[i]] >= comparison->n_before)
+      run = MIN (run, comparison->thread_run[scope->threads[i]]);
+  return rs_comparison_weigh_run (profile, scope, run);
 }
 
 gboolean

@@ -31,6 +31,9 @@ const RsComparison *rs_scope_get_comparison (const RsScope *scope, const RsProfi
 /* With those threads of @scope, which must be ascending, that belong to @run. Free its threads. */
 RsScope rs_scope_dup_for_run (const RsScope *scope, const RsProfile *profile, guint run);
 RsStackWeights *rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint run);
+/* The weights for lines and instructions. A comparison has the code as it is after the change, so there they
+ * are of one run of that side: the first that @scope has a thread of. */
+RsStackWeights *rs_scope_weigh_shown_code (const RsScope *scope, const RsProfile *profile);
 /* Whether every run is of a command from its start to its end, and @scope has all of them. */
 gboolean rs_comparison_has_whole_runs (const RsProfile *profile, const RsScope *scope);
 

@@ -40,6 +40,17 @@ is_folded (const RsCallPaths *paths, RsStackIndex stack)
              || profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
 }
 
+/* Another build of a program has the same files, with other lines. */
+static gboolean
+shares_file (const RsProfile *profile, RsFuncIndex func, RsFuncIndex other)
+{
+  RsLibIndex lib = profile->funcs.lib[func], other_lib = profile->funcs.lib[other];
+
+  return profile->funcs.file[func] == profile->funcs.file[other]
+         && (lib == other_lib || lib == RS_NONE || other_lib == RS_NONE
+             || profile->libs.name[lib] != profile->libs.name[other_lib]);
+}
+
 static GArray *
 list_costs (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex func,
             gboolean has_whole_file)
@@ -68,7 +79,7 @@ list_costs (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex
       if (estimated != NULL && stacks->prefix[stack] != RS_NONE)
         estimated[stacks->prefix[stack]] += estimated[stack];
       if (hit.line != 0 && (totals[stack] != 0 || weights->weight[stack] != 0)
-          && profile->funcs.file[rs_profile_get_stack_func (profile, stack)] == profile->funcs.file[func]
+          && shares_file (profile, func, rs_profile_get_stack_func (profile, stack))
           && (has_whole_file || rs_profile_get_stack_func (profile, stack) == func))
         g_array_append_val (hits, hit);
     }
