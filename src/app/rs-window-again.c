@@ -168,8 +168,8 @@ on_trace_selection (GSimpleAction *action, GVariant *parameter, gpointer data)
   if (!self->plan->is_elsewhere && needs_rebuild (rs_document_get_paths (document), func))
     {
       rs_window_complain (self, _ ("The Program Needs a Rebuild"),
-                          _ ("Its own functions can be traced once it is built with "
-                             "-fpatchable-function-entry=5, -pg or -finstrument-functions."));
+                          _ ("Its own functions can be traced once it is built with one of these:\n\n"
+                             "-fpatchable-function-entry=5\n-pg\n-finstrument-functions"));
       return;
     }
   if (rs_window_guard_notes (self, "win.trace-selection"))

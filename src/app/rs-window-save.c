@@ -114,7 +114,7 @@ on_saved (GObject *source, GAsyncResult *result, gpointer application)
     rs_window_say (self, _ ("Saved “%s”"), name);
 }
 
-/* Gecko's processed form holds everything too, but an export to it replaces no capture. */
+/* Gecko's processed form holds every figure and note too, but an export to it replaces no capture. */
 static gboolean
 can_adopt (RsWindow *self, RsExportChoices choices)
 {

@@ -15,6 +15,7 @@
 #include "formats/text/rs-folded-writer.h"
 #include "formats/text/rs-svg-writer.h"
 #include "model/analysis/rs-note-markers.h"
+#include "model/stacks/rs-source-file.h"
 
 static gboolean
 write_capture (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options, GError **error)
@@ -77,6 +78,8 @@ rs_format_list_losses (RsFormat format, const RsProfile *profile)
 
   if (writers[format].list_losses != NULL)
     writers[format].list_losses (profile, losses);
+  if (format != RS_FORMAT_CAPTURE && rs_profile_get_property (profile, RS_KEPT_CODE_PROPERTY) != NULL)
+    g_strv_builder_add (losses, _ ("The kept code and source are left out."));
   return g_strv_builder_end (losses);
 }
 

@@ -242,7 +242,7 @@ test_notes (void)
   g_assert_cmpint (preview.end_ns, ==, 70 * MS);
   rs_test_press (window, "j");
   g_assert_cmpuint (rs_document_get_selection (document).func, ==, find_func (document, "lex"));
-  rs_test_press (window, "Delete");
+  rs_test_press (window, "ctrl+Delete");
   g_assert_cmpuint (rs_document_get_notes (document)->n_notes, ==, 1);
 
   g_object_add_weak_pointer (G_OBJECT (window), (gpointer *) &window);

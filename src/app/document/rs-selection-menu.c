@@ -102,24 +102,14 @@ rs_transform_menu_new (void)
   return G_MENU_MODEL (menu);
 }
 
-static void
-add_note_item (GMenu *menu, const char *label, const char *action, const char *key)
-{
-  g_autoptr (GMenuItem) item = g_menu_item_new (label, action);
-
-  g_menu_item_set_attribute (item, "accel", "s", key);
-  g_menu_item_set_attribute (item, "hidden-when", "s", "action-disabled");
-  g_menu_append_item (menu, item);
-}
-
 GMenuModel *
 rs_note_menu_new (void)
 {
   GMenu *menu = g_menu_new ();
 
-  add_note_item (menu, _ ("Add Note…"), "doc.add-note", "n");
-  add_note_item (menu, _ ("Edit Note…"), "doc.edit-note", "<Shift>n");
-  add_note_item (menu, _ ("Remove Note"), "doc.remove-note", "Delete");
+  rs_menu_add (menu, _ ("Add Note…"), "doc.add-note", "n");
+  rs_menu_add (menu, _ ("Edit Note…"), "doc.edit-note", "<Shift>n");
+  rs_menu_add (menu, _ ("Remove Note"), "doc.remove-note", "<Control>Delete");
   return G_MENU_MODEL (menu);
 }
 
@@ -128,7 +118,6 @@ rs_selection_menu_new (RsDocument *document)
 {
   RsSelection selection = rs_document_get_selection (document);
   g_autoptr (GMenu) general = g_menu_new ();
-  g_autoptr (GMenuModel) notes = rs_note_menu_new ();
   GMenu *menu = g_menu_new ();
 
   if (rs_selection_is_event (&selection))
@@ -145,12 +134,15 @@ rs_selection_menu_new (RsDocument *document)
       rs_menu_add (general, _ ("Show Source"), "doc.show-source", "Return");
       g_menu_append_item (general, trace);
     }
+  if (rs_document_get_chosen_note (document) != RS_NONE)
+    rs_menu_add (general, _ ("Edit Note…"), "doc.edit-note", "<Shift>n");
+  else
+    rs_menu_add (general, _ ("Add Note…"), "doc.add-note", "n");
   rs_menu_add (general, _ ("Search for Name"), "doc.search-selection", "<Control>e");
   rs_menu_add (general, _ ("Copy"), "doc.copy", "<Control>c");
   rs_menu_add (general, _ ("Copy Name"), "doc.copy-name", "<Control><Shift>c");
   rs_menu_add (general, _ ("Details"), "doc.details", "F9");
   g_menu_append_section (menu, NULL, G_MENU_MODEL (general));
-  g_menu_append_section (menu, NULL, notes);
   return G_MENU_MODEL (menu);
 }
 

@@ -42,7 +42,7 @@ static const struct
   { "p", "pin-tooltip" },
   { "n", "add-note" },
   { "<Shift>n", "edit-note" },
-  { "Delete", "remove-note" },
+  { "<Control>Delete", "remove-note" },
   { "j", "step-note(1)" },
   { "<Shift>j", "step-note(-1)" },
   { "Escape", "escape" },

@@ -180,7 +180,8 @@ rs_note_dup_place (const RsNote *self, const RsProfile *profile)
   RsFigure start = rs_format_duration ((double) MAX (self->range.start_ns - origin_ns, 0));
 
   if (self->pin == RS_PIN_FUNCTION)
-    return g_strdup (self->func.name);
+    /* Translators: where a note is pinned. */
+    return g_strdup_printf (_ ("On the function %s"), self->func.name);
   if (self->pin == RS_PIN_MOMENT)
     /* Translators: where a note is pinned, as in "At 1.20 s". */
     return g_strdup_printf (_ ("At %s"), start.text);
