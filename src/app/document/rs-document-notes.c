@@ -59,7 +59,7 @@ rs_document_edit_notes (RsDocument *self, guint removed, const RsNote *added)
   g_autoptr (RsNotes) previous = self->notes;
 
   self->notes = rs_notes_new_edited (previous, removed, added);
-  self->chosen_note = added != NULL ? rs_notes_find_pin (self->notes, added) : RS_NONE;
+  self->chosen_note = added != NULL ? rs_notes_find (self->notes, added) : RS_NONE;
   if ((added != NULL && added->pin == RS_PIN_FUNCTION)
       || (removed != RS_NONE && previous->notes[removed].pin == RS_PIN_FUNCTION))
     rs_document_recompute (self, RS_STALE_NOTES);
@@ -95,8 +95,7 @@ rs_document_get_chosen_note (RsDocument *self)
 {
   const RsNote *note = rs_func_notes_get (self->func_notes, self->selection.func);
 
-  return self->chosen_note == RS_NONE && note != NULL ? rs_notes_find_pin (self->notes, note)
-                                                      : self->chosen_note;
+  return self->chosen_note == RS_NONE && note != NULL ? rs_notes_find (self->notes, note) : self->chosen_note;
 }
 
 void

@@ -12,6 +12,13 @@
 /* Going to a moment shows one part in this many of the bounds on each side of it. */
 #define MOMENT_PARTS 20
 
+static void
+show_toast (RsWorkspace *self, AdwToast *toast)
+{
+  adw_toast_overlay_add_toast (
+      ADW_TOAST_OVERLAY (gtk_widget_get_ancestor (GTK_WIDGET (self), ADW_TYPE_TOAST_OVERLAY)), toast);
+}
+
 /* ---- Adding ---- */
 
 /* A menu has a surface of its own, so the point stays where the menu was opened. */
@@ -68,11 +75,10 @@ offer_time (GArray *choices, RsRange range, gboolean comes_first)
 
 /* What is pointed at in the timeline comes first, then what is selected. Without a pointer, a moment is the
  * middle of the time axis. */
-static GArray *
-list_choices (RsWorkspace *self)
+static void
+offer_times (RsWorkspace *self, GArray *choices)
 {
   RsDocument *document = rs_view_get_document (self);
-  GArray *choices = g_array_new (FALSE, FALSE, sizeof (RsNote));
   RsRange event, range = rs_document_get_range (document), viewport = rs_document_get_viewport (document);
   gint64 time_ns = viewport.start_ns + rs_range_get_length (viewport) / 2;
   GtkWidget *chart = find_pointed_time (self, &time_ns);
@@ -83,21 +89,26 @@ list_choices (RsWorkspace *self)
       rs_document_get_preview (document, NULL) && range.start_ns <= time_ns && time_ns <= range.end_ns;
 
   if (has_event)
-    offer_time (choices, event, FALSE);
-  offer_function (document, choices);
+    offer_time (choices, event, TRUE);
   if (!rs_range_equal (range, rs_profile_get_range (rs_document_get_profile (document)))
       && !(has_event && rs_range_equal (range, event)))
     offer_time (choices, range, is_in_timeline && is_in_preview);
   offer_time (choices, (RsRange){ time_ns, time_ns }, is_in_timeline && !is_in_preview);
-  return choices;
 }
 
 static void
 on_add_note (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
-  g_autoptr (GArray) choices = list_choices (self);
+  RsDocument *document = rs_view_get_document (self);
+  g_autoptr (GArray) choices = g_array_new (FALSE, FALSE, sizeof (RsNote));
 
-  rs_ask_to_add_note (self, (const RsNote *) choices->data, choices->len);
+  offer_function (document, choices);
+  if (!(rs_document_get_profile (document)->meta.flags & RS_PROFILE_UNTIMED))
+    offer_times (self, choices);
+  if (choices->len > 0)
+    rs_ask_to_add_note (self, (const RsNote *) choices->data, choices->len);
+  else
+    show_toast (self, adw_toast_new (_ ("Select the function for the note first")));
 }
 
 /* ---- Editing and removing ---- */
@@ -135,8 +146,7 @@ on_remove_note (GSimpleAction *action, GVariant *parameter, gpointer self)
                           rs_notes_new (&rs_document_get_notes (document)->notes[note], 1),
                           (GDestroyNotify) rs_notes_unref);
   g_signal_connect_object (toast, "button-clicked", G_CALLBACK (restore_note), document, 0);
-  adw_toast_overlay_add_toast (ADW_TOAST_OVERLAY (gtk_widget_get_ancestor (self, ADW_TYPE_TOAST_OVERLAY)),
-                               toast);
+  show_toast (self, toast);
   rs_document_edit_notes (document, note, NULL);
 }
 

@@ -176,7 +176,8 @@ take_marker (RsBuilder *builder, RsThread *thread, const RsMarker *marker)
       {
         if (!g_str_equal (rs_profile_get_string (profile, table->key[row]), fields[field].key))
           continue;
-        if (table->kind[row] == RS_VALUE_STRING)
+        if (table->kind[row] == RS_VALUE_STRING
+            && rs_profile_get_string_length (profile, table->value[row].string) <= RS_MAX_NOTE_STRING_BYTES)
           texts[field] =
               g_string_chunk_insert (copies, rs_profile_get_string (profile, table->value[row].string));
         else if (table->kind[row] == RS_VALUE_INTEGER)
@@ -207,7 +208,9 @@ take_markers (RsBuilder *builder, RsThread *thread, RsCategoryIndex category)
     {
       RsMarker marker = rs_thread_get_marker (thread, row);
 
-      if (marker.category != category || !take_marker (builder, thread, &marker))
+      if (marker.category != category || marker.n_fields > N_FIELDS
+          || rs_builder_peek (builder)->notes.rows.length >= RS_MAX_NOTES
+          || !take_marker (builder, thread, &marker))
         kept[n_kept++] = row;
     }
   if (n_kept < thread->markers.rows.length)

@@ -56,21 +56,30 @@ rs_notes_new (const RsNote *notes, guint n_notes)
   return self;
 }
 
+static const char *
+get_bounded_string (const RsProfile *profile, RsStringIndex string)
+{
+  return rs_profile_get_string_length (profile, string) <= RS_MAX_NOTE_STRING_BYTES
+             ? rs_profile_get_string (profile, string)
+             : "…";
+}
+
 RsNotes *
 rs_notes_new_from_profile (const RsProfile *profile)
 {
   const RsNoteTable *table = &profile->notes;
-  g_autofree RsNote *notes = g_new (RsNote, table->rows.length);
+  guint n_notes = MIN (table->rows.length, RS_MAX_NOTES);
+  g_autofree RsNote *notes = g_new (RsNote, n_notes);
 
-  for (guint32 row = 0; row < table->rows.length; row++)
-    notes[row] = (RsNote){ rs_profile_get_string (profile, table->text[row]),
-                           table->pin[row],
-                           { table->start_ns[row], table->end_ns[row] },
-                           { rs_profile_get_string (profile, table->func_name[row]),
-                             rs_profile_get_string (profile, table->library[row]),
-                             rs_profile_get_string (profile, table->file[row]), table->line[row],
-                             table->column[row] } };
-  return rs_notes_new (notes, table->rows.length);
+  for (guint row = 0; row < n_notes; row++)
+    notes[row] =
+        (RsNote){ get_bounded_string (profile, table->text[row]),
+                  table->pin[row],
+                  { table->start_ns[row], table->end_ns[row] },
+                  { get_bounded_string (profile, table->func_name[row]),
+                    get_bounded_string (profile, table->library[row]),
+                    get_bounded_string (profile, table->file[row]), table->line[row], table->column[row] } };
+  return rs_notes_new (notes, n_notes);
 }
 
 RsNotes *
@@ -111,8 +120,10 @@ rs_notes_unref (RsNotes *self)
 }
 
 static gboolean
-pins_equal (const RsNote *a, const RsNote *b)
+note_equal (const RsNote *a, const RsNote *b)
 {
+  if (!g_str_equal (a->text, b->text))
+    return FALSE;
   if (a->pin != RS_PIN_FUNCTION || b->pin != RS_PIN_FUNCTION)
     return a->pin == b->pin && a->range.start_ns == b->range.start_ns && a->range.end_ns == b->range.end_ns;
   return g_str_equal (a->func.name, b->func.name) && g_str_equal (a->func.library, b->func.library)
@@ -124,16 +135,16 @@ gboolean
 rs_notes_equal (const RsNotes *a, const RsNotes *b)
 {
   for (guint i = 0; i < MIN (a->n_notes, b->n_notes); i++)
-    if (!pins_equal (&a->notes[i], &b->notes[i]) || !g_str_equal (a->notes[i].text, b->notes[i].text))
+    if (!note_equal (&a->notes[i], &b->notes[i]))
       return FALSE;
   return a->n_notes == b->n_notes;
 }
 
 guint
-rs_notes_find_pin (const RsNotes *self, const RsNote *like)
+rs_notes_find (const RsNotes *self, const RsNote *like)
 {
   for (guint i = 0; i < self->n_notes; i++)
-    if (pins_equal (&self->notes[i], like))
+    if (note_equal (&self->notes[i], like))
       return i;
   return RS_NONE;
 }

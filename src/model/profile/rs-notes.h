@@ -12,6 +12,9 @@ extern const char *const rs_pin_names[];
 
 /* The most that the window takes and shows. */
 #define RS_MAX_NOTE_CHARS 2000
+/* What is read of a file, whose rows may all refer to one huge string. */
+#define RS_MAX_NOTES 10000
+#define RS_MAX_NOTE_STRING_BYTES 65536
 
 typedef struct
 {
@@ -40,8 +43,8 @@ void rs_notes_unref (RsNotes *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsNotes, rs_notes_unref)
 
 gboolean rs_notes_equal (const RsNotes *a, const RsNotes *b);
-/* The first note that is pinned where @like is, or RS_NONE. */
-guint rs_notes_find_pin (const RsNotes *self, const RsNote *like);
+/* The first note that equals @like, or RS_NONE. */
+guint rs_notes_find (const RsNotes *self, const RsNote *like);
 /* For each note its function in @profile, or RS_NONE. To be freed. */
 RsFuncIndex *rs_notes_find_funcs (const RsNotes *self, const RsProfile *profile);
 
@@ -49,7 +52,7 @@ RsFuncIndex *rs_notes_find_funcs (const RsNotes *self, const RsProfile *profile)
 gboolean rs_note_concerns (const RsNote *self, RsRange range);
 /* Its text, or the start of one that is too long to lay out. */
 char *rs_note_dup_title (const RsNote *self);
-/* "At 1.20 s", "From 1.20 s, for 300 ms", or the function's name. */
+/* "At 1.20 s", "From 1.20 s, for 300 ms" or "On the function parse". */
 char *rs_note_dup_place (const RsNote *self, const RsProfile *profile);
 
 void rs_builder_add_note (RsBuilder *builder, const RsNote *note);
