@@ -167,6 +167,28 @@ test_forks (void)
 }
 
 static void
+test_fortified_calls (void)
+{
+  g_autoptr (Gecko) gecko = record_scenario ("fortified_calls", rs_test_scratch_path ("large"));
+
+  gecko_get_marker (gecko, "*|FileIO|*operation=read filename=/*/large bytes=16777216 *;fortified_calls");
+  gecko_get_marker (gecko, "*|FileIO|*operation=read filename=/*/large bytes=25165824 *;fortified_calls");
+  /* The fopen may have been slow too. */
+  g_assert_cmpuint (gecko_count_markers (gecko, "*|FileIO|*operation=open filename=/*/large *"), >=, 2);
+}
+
+static void
+test_pidfd_spawn (void)
+{
+  g_autoptr (Gecko) gecko = record_scenario ("spawns_with_pidfd");
+
+  if (gecko->out[0] == '\0')
+    g_test_skip ("This needs glibc 2.39, and leave to call clone3");
+  else
+    g_assert_cmpuint (gecko_count_markers (gecko, "*|by ticks|*"), ==, 2);
+}
+
+static void
 test_automatic (void)
 {
   g_autoptr (Gecko) gecko = record_scenario ("save_file", rs_test_scratch_path ("slow file"));
@@ -336,6 +358,8 @@ main (int argc, char **argv)
   g_test_add_func ("/threads", test_threads);
   g_test_add_func ("/forks", test_forks);
   g_test_add_func ("/automatic/io-and-waits", test_automatic);
+  g_test_add_func ("/automatic/fortified-calls", test_fortified_calls);
+  g_test_add_func ("/automatic/pidfd-spawn", test_pidfd_spawn);
   g_test_add_func ("/automatic/glib", test_glib);
   g_test_add_func ("/automatic/glib-in-plugin", test_glib_in_plugin);
   g_test_add_func ("/automatic/gtk", test_gtk);

@@ -100,6 +100,9 @@ WRAP (ssize_t, copy_file_range, (int from, off64_t *from_at, int to, off64_t *to
 WRAP (ssize_t, sendfile, (int to, int from, off_t *at, size_t size), (to, from, at, size), size, "send", from, result)
 WRAP (int, fsync, (int fd), (fd), ALWAYS, "fsync", fd, -1)
 WRAP (int, fdatasync, (int fd), (fd), ALWAYS, "fdatasync", fd, -1)
+WRAP (int, __open_2, (const char *path, int flags), (path, flags), ALWAYS, "open", rs_endpoint_note_opened (result), -1)
+WRAP (int, __openat_2, (int directory_fd, const char *path, int flags), (directory_fd, path, flags), ALWAYS, "open",
+      rs_endpoint_note_opened (result), -1)
 WRAP (FILE *, fopen, (const char *path, const char *mode), (path, mode), ALWAYS, "open",
       rs_endpoint_note_opened (get_descriptor (result)), -1)
 WRAP (size_t, fread, (void *data, size_t size, size_t n, FILE *stream), (data, size, n, stream),
@@ -142,6 +145,8 @@ openat (int directory_fd, const char *path, int flags, ...)
 
 RS_ALIAS (open64, open);
 RS_ALIAS (openat64, openat);
+RS_ALIAS (__open64_2, __open_2);
+RS_ALIAS (__openat64_2, __openat_2);
 RS_ALIAS (fopen64, fopen);
 RS_ALIAS (pread64, pread);
 RS_ALIAS (__pread64_chk, __pread_chk);

@@ -316,6 +316,47 @@ save_file (void)
   join_process (child);
 }
 
+/* What _FORTIFY_SOURCE puts in place of open, openat, pread and fread. */
+int __open_2 (const char *path, int flags);
+int __openat_2 (int directory_fd, const char *path, int flags);
+ssize_t __pread_chk (int fd, void *data, size_t size, off_t at, size_t room);
+size_t __fread_chk (void *data, size_t room, size_t size, size_t n, FILE *stream);
+
+/* An open takes time if it has a large file to empty. */
+static NOINLINE void
+fortified_calls (void)
+{
+  static char data[32 << 20];
+  const char *path = scenario_arguments[0];
+  FILE *file = fopen (path, "w+");
+
+  CHECK (file != NULL && pwrite (fileno (file), data, sizeof data, 0) == sizeof data);
+  CHECK (__pread_chk (fileno (file), data, 16 << 20, 0, sizeof data) == 16 << 20);
+  CHECK (__fread_chk (data, sizeof data, 1 << 20, 24, file) == 24);
+  CHECK (close (__open_2 (path, O_WRONLY | O_TRUNC)) == 0);
+  CHECK (pwrite (fileno (file), data, sizeof data, 0) == sizeof data);
+  CHECK (close (__openat_2 (AT_FDCWD, path, O_WRONLY | O_TRUNC)) == 0);
+  CHECK (fclose (file) == 0);
+}
+
+/* The child has no environment, so it is recorded only if the call is followed. */
+static void
+spawns_with_pidfd (void)
+{
+#if __GLIBC_PREREQ(2, 39)
+  char *arguments[] = { "events", "timings", NULL };
+  siginfo_t info;
+  int pidfd;
+
+  if (pidfd_spawn (&pidfd, "/proc/self/exe", NULL, NULL, arguments, NULL) == ENOSYS)
+    return;
+  CHECK (waitid (P_PIDFD, pidfd, &info, WEXITED) == 0 && info.si_status == 0);
+  CHECK (pidfd_spawnp (&pidfd, "/proc/self/exe", NULL, NULL, arguments, NULL) == 0);
+  CHECK (waitid (P_PIDFD, pidfd, &info, WEXITED) == 0 && info.si_status == 0);
+  say_ok ();
+#endif
+}
+
 static NOINLINE void *
 allocate (size_t size)
 {
@@ -405,4 +446,5 @@ flood (void)
 
 SCENARIO_MAIN (SCENARIO (timings), SCENARIO (types), SCENARIO (stacks), SCENARIO (scopes),
                SCENARIO (counters), SCENARIO (tasks), SCENARIO (threads), SCENARIO (forks),
-               SCENARIO (save_file), SCENARIO (allocations), SCENARIO (flood))
+               SCENARIO (save_file), SCENARIO (fortified_calls), SCENARIO (spawns_with_pidfd),
+               SCENARIO (allocations), SCENARIO (flood))
