@@ -10,6 +10,7 @@
 
 /* Linkers align segments to at most a huge page, and leave no larger gaps between them. */
 #define MAX_SEGMENT_GAP (4 << 20)
+#define LEAST_PAGE_SIZE 4096
 
 typedef struct
 {
@@ -318,6 +319,39 @@ claim_by_neighbour (RsAddressSpace *self, Region *region, const RsMapping *neigh
 
 /* ---- Mapping ---- */
 
+static void
+insert (RsAddressSpace *self, Region region)
+{
+  guint index = make_room (self, &region);
+
+  g_array_insert_val (self->current, index, region);
+}
+
+/* The kernel leaves the gaps between the segments of a program and of its loader free. Where those are
+ * aligned for larger pages than are in use, as on ARM64, other code comes to lie there: the vDSO, for one. */
+static void
+insert_around_gaps (RsAddressSpace *self, Region rest)
+{
+  const RsElf *elf = rs_module_get_elf (rest.module);
+  Region part = rest;
+
+  part.end = part.start;
+  for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->n_segments; segment++)
+    {
+      guint64 start = rest.bias + segment->p_vaddr;
+
+      if (segment->p_type != PT_LOAD || start < part.end || start >= rest.end)
+        continue;
+      if (part.end > part.start && start - part.end >= LEAST_PAGE_SIZE)
+        {
+          insert (self, part);
+          part.start = rest.start = MAX (start - start % LEAST_PAGE_SIZE, part.end);
+        }
+      part.end = start + MIN (segment->p_memsz, rest.end - start);
+    }
+  insert (self, rest);
+}
+
 /* @before and @after are the private mappings next to @mapping; all zeros if they are not known. */
 static void
 map_between (RsAddressSpace *self, const RsMapping *mapping, const RsMapping *before, const RsMapping *after,
@@ -325,7 +359,6 @@ map_between (RsAddressSpace *self, const RsMapping *mapping, const RsMapping *be
 {
   const Region *newer;
   Region region;
-  guint index;
 
   if (mapping->start >= mapping->end)
     return;
@@ -340,8 +373,10 @@ map_between (RsAddressSpace *self, const RsMapping *mapping, const RsMapping *be
       g_array_append_val (self->replaced, region);
       return;
     }
-  index = make_room (self, &region);
-  g_array_insert_val (self->current, index, region);
+  if (region.module != NULL && region.is_from_loader)
+    insert_around_gaps (self, region);
+  else
+    insert (self, region);
   if (region.module != NULL && self->on_mapped != NULL)
     self->on_mapped (region.module, region.bias, self->on_mapped_data);
 }
