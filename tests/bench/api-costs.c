@@ -7,7 +7,8 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
-#include <x86intrin.h>
+
+#include "recorder/protocol/rs-arch.h"
 
 #define KEEP(value) __asm__ volatile("" : : "r"(value) : "memory")
 #define MAX_THREADS 1000
@@ -26,8 +27,8 @@ read_two_ticks (long n)
 {
   for (long i = 0; i < n; i++)
     {
-      KEEP (__rdtsc ());
-      KEEP (__rdtsc ());
+      KEEP (rs_read_cpu_ticks ());
+      KEEP (rs_read_cpu_ticks ());
     }
 }
 

@@ -3,6 +3,6 @@ executable('load-profile', 'load-profile.c', dependencies: formats_dep)
 if get_option('gui')
   executable('drive-viewer', 'drive-viewer.c', dependencies: test_window_dep)
 endif
-executable('api-costs', 'api-costs.c', dependencies: [recorder_dep, dependency('threads')],
+executable('api-costs', 'api-costs.c', include_directories: src_include, dependencies: [recorder_dep, dependency('threads')],
            override_options: ['b_sanitize=none', 'optimization=2'])
 executable('locks', 'locks.c', dependencies: dependency('threads'), override_options: ['b_sanitize=none', 'optimization=2'])

@@ -13,7 +13,7 @@
 
 static void
 walk_from (RsUnwinder *unwinder, RsAddressSpace *space, RsSymbolizer *symbolizer, guint64 address,
-           guint32 known)
+           guint64 known)
 {
   guint64 stack[N_STACK_WORDS];
   RsStackArea area = { STACK, (const guint8 *) stack, sizeof stack };
@@ -24,7 +24,7 @@ walk_from (RsUnwinder *unwinder, RsAddressSpace *space, RsSymbolizer *symbolizer
     stack[i] = i % 2 == 0 ? STACK + 8 * (i + 4) : address + i;
   for (guint i = 0; i < RS_N_REGISTERS; i++)
     input.registers.value[i] = STACK;
-  input.registers.value[RS_REGISTER_RIP] = address;
+  input.registers.value[RS_REGISTER_PC] = address;
   rs_walk_intern (rs_unwinder_walk (unwinder, &input), symbolizer);
 }
 
@@ -44,7 +44,8 @@ exercise_module (RsModule *module, RsAddressSpace *space, RsSymbolizer *symboliz
             BIAS + function->start + (function->end - function->start) / PLACES_PER_FUNCTION * place;
 
         walk_from (unwinder, space, symbolizer, address,
-                   place % 2 == 0 ? RS_ALL_REGISTERS : 1 << RS_REGISTER_RIP | 1 << RS_REGISTER_RSP);
+                   place % 2 == 0 ? RS_ALL_REGISTERS
+                                  : RS_REGISTER_BIT (RS_REGISTER_PC) | RS_REGISTER_BIT (RS_REGISTER_SP));
       }
   rs_call_planner_get_sites (planner, &(RsPlannedProcess){ &module, 1, TRUE }, 0);
   rs_call_planner_free (planner);

@@ -1,16 +1,9 @@
 /* raw_exec CMD...: becomes CMD without the C library's knowledge, as Go does. */
+#include "processor.h"
 #include "work.h"
-
-#include <sys/syscall.h>
 
 int
 main (int argc, char **argv)
 {
-  long result;
-
-  __asm__ volatile("syscall"
-                   : "=a"(result)
-                   : "a"(SYS_execve), "D"(argv[1]), "S"(argv + 1), "d"(environ)
-                   : "rcx", "r11", "memory");
-  return result != 0;
+  return call_without_libc (SYS_execve, (long) argv[1], (long) (argv + 1), environ, 0) != 0;
 }

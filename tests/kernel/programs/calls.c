@@ -1,5 +1,7 @@
 /* Makes system calls in each way that counting them could get wrong, and checks that all is as the kernel
  * promises. Every case calls getppid a known number of times. usage: calls CASE */
+#include "processor.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
@@ -22,6 +24,8 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+/* The one that counting takes for itself. */
+#define TRAP_SIGNAL ON_EACH_PROCESSOR (SIGSYS, SIGILL)
 #define CHECK(condition) ((condition) ? (void) 0 : (fprintf (stderr, "line %d\n", __LINE__), _exit (1)))
 
 static char *self;
@@ -42,16 +46,16 @@ handle (int number, void (*handler) (int, siginfo_t *, void *), int flags)
 
   sigfillset (&action.sa_mask);
   CHECK (sigaction (number, &action, NULL) == 0 && sigaction (number, NULL, &set) == 0);
-  CHECK (set.sa_sigaction == handler && sigismember (&set.sa_mask, SIGSYS));
+  CHECK (set.sa_sigaction == handler && sigismember (&set.sa_mask, TRAP_SIGNAL));
 }
 
 static int
-blocks_sigsys (void)
+blocks_trap_signal (void)
 {
   sigset_t mask;
 
   sigprocmask (SIG_BLOCK, NULL, &mask);
-  return sigismember (&mask, SIGSYS);
+  return sigismember (&mask, TRAP_SIGNAL);
 }
 
 static void
@@ -80,7 +84,7 @@ await (pid_t child, int expected)
 static void
 on_signal (int number, siginfo_t *info, void *context)
 {
-  CHECK (blocks_sigsys ());
+  CHECK (blocks_trap_signal ());
   n_signals++;
 }
 
@@ -109,7 +113,7 @@ threads (void)
 static void
 blocked (void)
 {
-  CHECK (blocks_sigsys ());
+  CHECK (blocks_trap_signal ());
   call (100);
 }
 
@@ -134,7 +138,7 @@ children (void)
     }
   await (child, SIGKILL);
   if ((child = (pid_t) syscall (SYS_clone3, &request, sizeof request)) < 0)
-    child = (pid_t) syscall (SYS_fork);
+    child = fork_without_libc ();
   if (child == 0)
     {
       blocked ();
@@ -214,14 +218,14 @@ interruptions (void)
   sigdelset (&all_but_alarm, SIGALRM);
   CHECK (sigsuspend (&all_but_alarm) < 0 && ppoll (NULL, 0, NULL, &all_but_alarm) < 0 && errno == EINTR);
   alarm_in (0, 0);
-  CHECK (!blocks_sigsys ());
+  CHECK (!blocks_trap_signal ());
   handle (SIGALRM, jump_from_handler, 0);
   if (sigsetjmp (way_out, 1) == 0)
     {
       alarm_in (5000, 0);
       pause ();
     }
-  CHECK (!blocks_sigsys ());
+  CHECK (!blocks_trap_signal ());
   CHECK (syscall (SYS_rt_sigprocmask, SIG_BLOCK, 8, NULL, 8) < 0 && errno == EFAULT);
   CHECK (syscall (SYS_rt_sigaction, SIGUSR1, NULL, 8, 8) < 0 && errno == EFAULT);
   call (1);
@@ -238,19 +242,26 @@ storm (void)
 
   sigaltstack (&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
   handle (SIGALRM, on_signal, SA_ONSTACK);
-  sigaddset (&other.sa_mask, SIGSYS);
+  sigaddset (&other.sa_mask, TRAP_SIGNAL);
   sigaction (SIGUSR1, &other, NULL);
   timer_create (CLOCK_MONOTONIC, &(struct sigevent){ .sigev_signo = SIGUSR1 }, &timer);
   timer_settime (timer, 0, &(struct itimerspec){ { 0, 173000 }, { 0, 173000 } }, NULL);
   alarm_in (131, 131);
   for (long i = 1; i < 100000; i++)
     {
+#ifdef __aarch64__
+      register long number __asm__("x8") = SYS_getppid, result __asm__("x0");
+      register long a __asm__("x1") = i, b __asm__("x16") = i + 1, c __asm__("x17") = i + 2;
+
+      __asm__ volatile("svc #0" : "=r"(result), "+r"(a), "+r"(b), "+r"(c) : "r"(number));
+#else
       long result = SYS_getppid, a = i, b = i + 1, c = i + 2;
 
       __asm__ volatile("syscall" : "+a"(result), "+D"(a), "+S"(b), "+d"(c) : : "rcx", "r11");
+#endif
       CHECK (result == parent && a == i && b == i + 1 && c == i + 2);
     }
-  CHECK (n_signals > 0 && !blocks_sigsys ());
+  CHECK (n_signals > 0 && !blocks_trap_signal ());
 }
 
 static void
@@ -261,24 +272,24 @@ own_sigsys (void)
   if ((child = fork ()) == 0)
     {
       prctl (PR_SET_DUMPABLE, 0);
-      _exit (raise (SIGSYS));
+      _exit (raise (TRAP_SIGNAL));
     }
-  await (child, SIGSYS);
-  signal (SIGSYS, SIG_IGN);
-  raise (SIGSYS);
-  handle (SIGSYS, on_signal, 0);
-  raise (SIGSYS);
-  CHECK (n_signals == 1 && !blocks_sigsys ());
+  await (child, TRAP_SIGNAL);
+  signal (TRAP_SIGNAL, SIG_IGN);
+  raise (TRAP_SIGNAL);
+  handle (TRAP_SIGNAL, on_signal, 0);
+  raise (TRAP_SIGNAL);
+  CHECK (n_signals == 1 && !blocks_trap_signal ());
   call (5);
 }
 
 static void
 pending_sigsys (void)
 {
-  handle (SIGSYS, on_signal, 0);
+  handle (TRAP_SIGNAL, on_signal, 0);
   call (5);
   change_all (SIG_BLOCK);
-  raise (SIGSYS);
+  raise (TRAP_SIGNAL);
   CHECK (n_signals == 0);
   change_all (SIG_UNBLOCK);
   CHECK (n_signals == 1);
@@ -304,14 +315,21 @@ sandbox (void)
 static void
 stack_end (void)
 {
-  char *pages = mmap (NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  char *pages = mmap (NULL, 2 * MAX_PAGE_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   long result = SYS_getppid;
 
-  mprotect (pages, 4096, PROT_NONE);
+  mprotect (pages, MAX_PAGE_SIZE, PROT_NONE);
+#ifdef __aarch64__
+  __asm__ volatile("mov x1, sp; mov sp, %1; mov x8, %0; svc #0; mov sp, x1; mov %0, x0"
+                   : "+r"(result)
+                   : "r"(pages + MAX_PAGE_SIZE)
+                   : "x0", "x1", "x8");
+#else
   __asm__ volatile("xchg %%rsp, %1; syscall; xchg %%rsp, %1"
                    : "+a"(result)
-                   : "b"(pages + 4096)
+                   : "b"(pages + MAX_PAGE_SIZE)
                    : "rcx", "r11");
+#endif
   CHECK (result == getppid ());
 }
 

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+#include "processor.h"
 #include "scenario.h"
 
 static NOINLINE void
@@ -23,13 +24,6 @@ count (void)
 {
   for (volatile int i = 0; i < 60000000; i++)
     ;
-}
-
-static long
-call_without_libc (long number, long a, long b, const void *c)
-{
-  __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
-  return number;
 }
 
 /* ---- Limits ---- */
@@ -145,7 +139,7 @@ filter_without_libc (struct sock_filter *steps, size_t size)
 {
   CHECK (prctl (PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) == 0);
   CHECK (call_without_libc (SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0,
-                            &(struct sock_fprog){ size / sizeof *steps, steps })
+                            &(struct sock_fprog){ size / sizeof *steps, steps }, 0)
          == 0);
 }
 
@@ -162,7 +156,7 @@ allows_few_calls (void)
 
   filter_without_libc (steps, sizeof steps);
   count ();
-  call_without_libc (SYS_exit_group, 0, 0, NULL);
+  call_without_libc (SYS_exit_group, 0, 0, NULL, 0);
 }
 
 static void *

@@ -293,7 +293,7 @@ forks (void)
   join_process (child);
 
   /* No handler of libc's tells the library of this child. */
-  child = syscall (SYS_fork);
+  child = syscall (SYS_clone, SIGCHLD, 0, 0, 0, 0);
   if (child == 0)
     _exit (ringside_mark (name, "raw child"));
   join_process (child);

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <threads.h>
 
+#include "processor.h"
 #include "scenario.h"
 
 #define SELF "/proc/self/exe"
@@ -420,7 +421,7 @@ works_far_down (void)
 static void *
 protect_page (void *page)
 {
-  CHECK (syscall (SYS_mprotect, page, 4096, PROT_NONE) == 0);
+  CHECK (syscall (SYS_mprotect, page, MAX_PAGE_SIZE, PROT_NONE) == 0);
   return NULL;
 }
 
@@ -428,14 +429,15 @@ protect_page (void *page)
 static NOINLINE void
 guards_its_stack (void)
 {
-  char room[5 * 4096];
-  char *guard = room + -(uintptr_t) room % 4096;
+  char room[5 * MAX_PAGE_SIZE];
+  char *guard = room + -(uintptr_t) room % MAX_PAGE_SIZE;
 
   join_thread (start_thread_at (protect_page, guard));
-  CHECK (mmap (guard + 2 * 4096L, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)
+  CHECK (mmap (guard + 2 * MAX_PAGE_SIZE, MAX_PAGE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+               -1, 0)
          != MAP_FAILED);
   burn ();
-  CHECK (mprotect (guard, 3 * 4096L, PROT_READ | PROT_WRITE) == 0);
+  CHECK (mprotect (guard, 3 * MAX_PAGE_SIZE, PROT_READ | PROT_WRITE) == 0);
 }
 
 static NOINLINE void
@@ -452,9 +454,11 @@ forbids_kernel_copies (void)
 
 /* As Boost.Context starts one: the function returns to a place with no unwind table and no call before it. */
 void run_on_stack (void (*function) (void), void *top);
-__asm__(".text; .type run_on_stack, @function; run_on_stack: push %rbx; mov %rsp, %rbx; mov %rsi, %rsp;"
-        "lea 1f(%rip), %rax; push %rax; jmp *%rdi; 1: mov %rbx, %rsp; pop %rbx; ret; .size run_on_stack, . - "
-        "run_on_stack");
+__asm__(".text; .balign 4; .type run_on_stack, @function; run_on_stack:" ON_EACH_PROCESSOR (
+    "push %rbx; mov %rsp, %rbx; mov %rsi, %rsp; lea 1f(%rip), %rax; push %rax; jmp *%rdi; 1: mov %rbx, %rsp; "
+    "pop %rbx;",
+    "stp x19, x30, [sp, #-16]!; mov x19, sp; mov sp, x1; adr x30, 1f; mov x16, x0; br x16;"
+    "1: mov sp, x19; ldp x19, x30, [sp], #16;") "ret; .size run_on_stack, . - run_on_stack");
 
 static void
 runs_fiber (void)
@@ -466,12 +470,18 @@ runs_fiber (void)
 static NOINLINE void
 generates_code (void)
 {
+#ifdef __aarch64__
+  /* Each saves its frame record, spoils x29, calls, and returns. */
+  static const uint32_t methods[] = { 0xa9bf7bfd, 0xd280003d, 0x94000003, 0xa8c17bfd, 0xd65f03c0,
+                                      0xa9bf7bfd, 0xd280005d, 0xd63f0000, 0xa8c17bfd, 0xd65f03c0 };
+#else
   static const char methods[] = "\x89\x84\x24\x00\xc0\xfe\xff\x55\x48\x83\xec\x20" /* Probe, push, sub. */
                                 "\xbd\x01\x00\x00\x00\xe8\x06\x00\x00\x00"         /* Spoil rbp, and call. */
                                 "\x48\x83\xc4\x20\x5d\xc3"
                                 "\x48\x81\xec\x18\x00\x00\x00\x48\x89\x6c\x24\x10" /* sub, and save rbp. */
                                 "\xbd\x02\x00\x00\x00\xff\xd7"
                                 "\x48\x83\xc4\x10\x5d\xc3";
+#endif
   void *code = mmap (NULL, sizeof methods, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
   CHECK (mprotect (memcpy (code, methods, sizeof methods), sizeof methods, PROT_READ | PROT_EXEC) == 0);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <ucontext.h>
 
+#include "processor.h"
 #include "scenario.h"
 
 static NOINLINE void
@@ -361,13 +362,8 @@ static void
 reset_without_libc (int number, sighandler_t handler)
 {
   unsigned long action[4] = { (unsigned long) handler };
-  register long size __asm__("r10") = 8;
-  long result = SYS_rt_sigaction;
 
-  __asm__ volatile("syscall"
-                   : "+a"(result)
-                   : "D"(number), "S"(action), "d"(0), "r"(size)
-                   : "rcx", "r11", "memory");
+  call_without_libc (SYS_rt_sigaction, number, (long) action, NULL, 8);
 }
 
 static NOINLINE void
