@@ -11,6 +11,7 @@ fs = import('fs')
 
 # The end of the names of the files that are specific to a processor. Any other can view profiles, but not record.
 processor = {'x86_64': 'x86-64', 'aarch64': 'arm64'}.get(host_machine.cpu_family(), 'other')
+can_record = processor != 'other'
 
 add_project_arguments(
   '-D_GNU_SOURCE',
@@ -63,7 +64,9 @@ subdir('src/code')
 subdir('src/collector')
 subdir('src/sql')
 subdir('src/cli')
-subdir('demo')
+if can_record
+  subdir('demo')
+endif
 subdir('po')
 subdir('data/cli')
 if get_option('gui')

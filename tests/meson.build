@@ -9,11 +9,17 @@ test_env = environment({
 test_options = {'protocol': 'tap', 'args': ['--tap'], 'env': test_env, 'timeout': 180}
 
 subdir('support')
-subdir('recorder')
 subdir('model')
-subdir('symbols')
 subdir('formats')
 subdir('readers')
+subdir('sql')
+
+# The others record, or know the processor's code.
+if not can_record
+  subdir_done()
+endif
+subdir('recorder')
+subdir('symbols')
 subdir('collector')
 subdir('waits')
 subdir('kernel')
@@ -22,7 +28,6 @@ subdir('runtimes')
 subdir('scripting')
 subdir('tracing')
 subdir('cli')
-subdir('sql')
 subdir('compare')
 subdir('shipping')
 subdir('fuzz')

@@ -1,3 +1,9 @@
+if not can_record
+  protocol_lib = static_library('rs-protocol', 'protocol/rs-doorbell.c', include_directories: src_include)
+  protocol_dep = declare_dependency(link_with: protocol_lib, include_directories: src_include)
+  subdir_done()
+endif
+
 subdir('protocol')
 
 # The collector's copy of the protocol.

@@ -6,8 +6,14 @@
 
 #if defined __x86_64__
 #include "collector/arch/rs-registers-x86-64.h"
-#else
+#elif defined __aarch64__
 #include "collector/arch/rs-registers-arm64.h"
+#else
+typedef enum
+{
+  RS_REGISTER_PC,
+  RS_N_REGISTERS,
+} RsRegister;
 #endif
 
 G_BEGIN_DECLS

@@ -10,6 +10,7 @@
 #define RS_TRAP_SIGNAL SIGILL
 #define RS_PRCTL_AGAINST_TRAPS 65 /* PR_SET_MDWE */
 #define RS_CLONE_TLS_ARGUMENT 3
+#define RS_OLD_CALLS(...)
 
 #pragma GCC visibility push(hidden)
 extern const char rs_gate[], rs_gate_call[], rs_gate_called[], rs_gate_at_handler[];
@@ -65,7 +66,7 @@ rs_context_return (const ucontext_t *context)
 {
   __asm__ volatile("mov sp, %0; mov x8, %1; svc #0"
                    :
-                   : "r"(rs_signal_frame_start (context)), "i"(SYS_rt_sigreturn)
+                   : "r"((uintptr_t) context - RS_SIGNAL_CONTEXT_START), "i"(SYS_rt_sigreturn)
                    : "memory");
   __builtin_unreachable ();
 }

@@ -15,6 +15,8 @@
 /* After this prctl, traps could not be turned off again. */
 #define RS_PRCTL_AGAINST_TRAPS PR_SET_SYSCALL_USER_DISPATCH
 #define RS_CLONE_TLS_ARGUMENT 4
+/* For those that newer processors lack. */
+#define RS_OLD_CALLS(...) __VA_ARGS__
 
 #pragma GCC visibility push(hidden)
 extern const char rs_gate[], rs_gate_call[], rs_gate_called[], rs_gate_saved[], rs_gate_at_handler[],

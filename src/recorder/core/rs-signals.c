@@ -198,7 +198,9 @@ find_program_stack (RsThreadState *thread, bool on_stack, const ucontext_t *cont
   if (theirs.high == 0 || !on_stack)
     return sp - RS_RED_ZONE;
   top = rs_stack_contains (theirs, sp) ? sp - RS_RED_ZONE : theirs.high;
-  return top > theirs.low + 64 + rs_signal_frame_end (context) - rs_signal_frame_start (context) ? top : 0;
+  return top > theirs.low + 64 + rs_signal_frame_end (context) - (uintptr_t) context + RS_SIGNAL_CONTEXT_START
+             ? top
+             : 0;
 }
 
 void
@@ -254,6 +256,7 @@ adopt_action (int number)
     {
       program_actions[number] = action;
       action.handler = on_program_signal;
+      action.flags |= RS_SA_CONTEXT;
       rs_kernel_sigaction (number, &action, NULL);
     }
 }

@@ -1,5 +1,6 @@
 protocol_sources = files(
   'rs-chain-copy.c',
+  'rs-doorbell.c',
   'rs-injection.c',
   'rs-perl-copy.c',
   'rs-php-copy.c',

@@ -197,6 +197,7 @@ enum
 };
 
 #define RS_SA_RESTORER 0
+#define RS_SA_CONTEXT SA_SIGINFO
 
 #define RS_ARM64_SVC 0xd4000001
 #define RS_ARM64_CHOOSE_SIGRETURN (0xd2800008 | SYS_rt_sigreturn << 5) /* mov x8, #number */

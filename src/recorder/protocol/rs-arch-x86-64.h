@@ -225,3 +225,5 @@ rs_signal_frame_move_and_enter (uintptr_t top, void *caller, void *handler, void
 
 /* What libc adds to the flags of an action. */
 #define RS_SA_RESTORER 0x04000000
+/* The flags without which the kernel passes a handler no context. */
+#define RS_SA_CONTEXT 0

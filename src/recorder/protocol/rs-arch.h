@@ -26,14 +26,8 @@
 #elif defined __aarch64__
 #include "recorder/protocol/rs-arch-arm64.h"
 #else
-#error "The recorder has not been ported to this processor"
+#include "recorder/protocol/rs-arch-other.h"
 #endif
-
-static inline uintptr_t
-rs_signal_frame_start (const ucontext_t *context)
-{
-  return (uintptr_t) context - RS_SIGNAL_CONTEXT_START;
-}
 
 /* The kernel's struct sigaction. */
 typedef struct

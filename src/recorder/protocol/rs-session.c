@@ -176,25 +176,6 @@ rs_session_is_served (const RsSession *self)
   return rs_glibc_mutex_futex_owner (&self->collector_lock) != 0;
 }
 
-uint32_t
-rs_session_wait (RsSession *self, uint32_t seen, int64_t timeout_ns)
-{
-  struct timespec timeout = { timeout_ns / 1000000000, timeout_ns % 1000000000 };
-
-  self->collector_waiting = true;
-  rs_syscall (SYS_futex, &self->doorbell, FUTEX_WAIT, seen, &timeout);
-  self->collector_waiting = false;
-  return self->doorbell;
-}
-
-void
-rs_session_ring_doorbell (RsSession *self)
-{
-  self->doorbell++;
-  if (atomic_exchange (&self->collector_waiting, false))
-    rs_syscall (SYS_futex, &self->doorbell, FUTEX_WAKE, 1);
-}
-
 void
 rs_session_announce_start (RsSession *self, int64_t now_ns)
 {

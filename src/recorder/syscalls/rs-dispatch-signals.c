@@ -1,9 +1,9 @@
 /* Keeps the trap signal handled and unblocked without the program's seeing it, and keeps the gate out of its
  * handlers.
  *
- * Every handler is entered through on_signal (), which is all that the kernel's copy of an action differs in.
- * That way no mask needs editing but the thread's own: whichever blocks the trap signal for a handler is
- * undone there.
+ * Every handler is entered through on_signal (), which is nearly all that the kernel's copy of an action
+ * differs in. That way no mask needs editing but the thread's own: whichever blocks the trap signal for a
+ * handler is undone there.
  */
 #include "recorder/core/rs-signals.h"
 #include "recorder/syscalls/rs-dispatch-private.h"
@@ -15,6 +15,7 @@
 RsKernelAction rs_dispatch_action;
 
 static RsSignalHandler _Atomic handlers[NSIG];
+static _Atomic unsigned char added_flags[NSIG];
 static _Atomic uint64_t handled_signals;
 static RsKernelAction trap_action; /* The program's. */
 
@@ -196,6 +197,7 @@ rs_dispatch_sigaction (int number, const RsKernelAction *action, RsKernelAction 
   bool may_note = rs_dispatch_task.vfork_depth == 0;
   RsKernelAction wanted = action != NULL ? *action : (RsKernelAction){ 0 };
   RsSignalHandler old_handler;
+  unsigned long old_added_flags;
   long result;
 
   if (number < 1 || number >= NSIG || !is_trapped ())
@@ -211,17 +213,23 @@ rs_dispatch_sigaction (int number, const RsKernelAction *action, RsKernelAction 
     }
 
   old_handler = handlers[number];
+  old_added_flags = added_flags[number];
   if (!may_note)
     wanted.mask &= ~RS_TRAP_BIT;
   else if (is_handler (&wanted))
     {
       handlers[number] = wanted.handler;
       handled_signals |= RS_SIGNAL_BIT (number);
+      added_flags[number] = RS_SA_CONTEXT & ~wanted.flags;
       wanted.handler = on_signal;
+      wanted.flags |= RS_SA_CONTEXT;
     }
   result = real_sigaction (number, action != NULL ? &wanted : NULL, out_old);
   if (result == 0 && out_old != NULL && out_old->handler == on_signal)
-    out_old->handler = old_handler;
+    {
+      out_old->handler = old_handler;
+      out_old->flags &= ~old_added_flags;
+    }
   return result;
 }
 
@@ -279,6 +287,7 @@ rs_dispatch_signals_release (bool has_threads)
         && action.handler == on_signal)
       {
         action.handler = handlers[number];
+        action.flags &= ~(unsigned long) added_flags[number];
         real_sigaction (number, &action, NULL);
       }
   if (!has_threads)

@@ -23,20 +23,21 @@ static const uint8_t file_arguments[] = {
 #define F(name) [SYS_##name] = DESCRIPTOR_FIRST,
   F (read) F (write) F (readv) F (writev) F (pread64) F (pwrite64) F (preadv) F (pwritev) F (preadv2)
   F (pwritev2) F (fsync) F (fdatasync) F (syncfs) F (sync_file_range) F (fallocate) F (ftruncate) F (flock)
-  F (fcntl) F (ioctl) F (fstat) F (fstatfs) F (fchmod) F (fchown) F (fchdir) F (getdents) F (getdents64)
+  F (fcntl) F (ioctl) F (fstat) F (fstatfs) F (fchmod) F (fchown) F (fchdir) F (getdents64)
   F (lseek) F (readahead) F (fadvise64) F (sendfile) F (splice) F (tee) F (vmsplice) F (copy_file_range)
   F (fgetxattr) F (fsetxattr) F (flistxattr) F (fremovexattr) F (accept) F (accept4) F (connect) F (sendto)
-  F (recvfrom) F (sendmsg) F (recvmsg) F (sendmmsg) F (recvmmsg)
+  F (recvfrom) F (sendmsg) F (recvmsg) F (sendmmsg) F (recvmmsg) RS_OLD_CALLS (F (getdents))
 #undef F
 #define F(name) [SYS_##name] = PATH_FIRST,
-  F (open) F (creat) F (stat) F (lstat) F (statfs) F (access) F (truncate) F (chdir) F (chroot) F (rename)
-  F (mkdir) F (rmdir) F (link) F (unlink) F (readlink) F (chmod) F (chown) F (lchown) F (mknod) F (utime)
-  F (utimes) F (getxattr) F (lgetxattr) F (setxattr) F (lsetxattr) F (listxattr) F (llistxattr) F (umount2)
+  F (statfs) F (truncate) F (chdir) F (chroot) F (getxattr) F (lgetxattr) F (setxattr) F (lsetxattr)
+  F (listxattr) F (llistxattr) F (umount2)
+  RS_OLD_CALLS (F (open) F (creat) F (stat) F (lstat) F (access) F (rename) F (mkdir) F (rmdir) F (link)
+                F (unlink) F (readlink) F (chmod) F (chown) F (lchown) F (mknod) F (utime) F (utimes))
 #undef F
 #define F(name) [SYS_##name] = PATH_SECOND,
   F (openat) F (openat2) F (newfstatat) F (statx) F (faccessat) F (faccessat2) F (renameat) F (renameat2)
   F (mkdirat) F (mknodat) F (linkat) F (unlinkat) F (readlinkat) F (fchmodat) F (fchownat) F (utimensat)
-  F (symlink) F (mount) F (inotify_add_watch)
+  F (mount) F (inotify_add_watch) RS_OLD_CALLS (F (symlink))
 #undef F
 };
 /* clang-format on */
