@@ -70,6 +70,10 @@ test_waits (void)
   assert_held_by (profile, "need_any_child", "child", "quick child");
   g_assert_cmpstr (
       rs_profile_get_string (
+          profile, get_field (profile, find_marker (profile, "Wait", "need_rust_mutex"), "reason").string),
+      ==, "mutex");
+  g_assert_cmpstr (
+      rs_profile_get_string (
           profile, get_field (profile, find_marker (profile, "LongWait", "need_event"), "reason").string),
       ==, "poll");
   g_assert_cmpfloat (rs_test_sum_ms (profile, "main need_mutex", RS_STATE_LOCK), >, 75);

@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 
 #include "collector/follow/rs-marker-types.h"
+#include "collector/follow/rs-thread-waits.h"
 #include "model/markers/rs-waits.h"
 
 #define MAX_FIELDS 3
@@ -185,7 +186,7 @@ name_reason (const RsProfile *profile, const RsWaitRow *wait)
       && g_str_equal (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, wait->stack)),
                       RS_GIL_LABEL))
     return "GIL";
-  return names[wait->target];
+  return names[wait->target == RS_WAIT_ON_FUTEX ? rs_recognize_futex (profile, wait->stack) : wait->target];
 }
 
 void

@@ -9,6 +9,8 @@
 #define CHILD_END_TOLERANCE_NS (50 * RS_NS_PER_MS)
 /* What is left of a rough wait beside an exact one is that wait's own edge. */
 #define MIN_ROUGH_NS (200 * RS_NS_PER_US)
+/* How far up the stack the locking function may be, with inlined frames. */
+#define MAX_LOCK_DEPTH 8
 
 static RsEndedWait *
 peek_exact (const RsLiveThread *thread, guint index)
@@ -229,6 +231,40 @@ rs_thread_waits_name_address (RsLiveThread *thread, guint64 address, gint64 time
     thread->address_name = rs_builder_intern_printf (builder, "%s+0x%" G_GINT64_MODIFIER "x", name,
                                                      location.address - symbol.start);
   return thread->address_name;
+}
+
+RsWaitTarget
+rs_recognize_futex (const RsProfile *profile, RsStackIndex stack)
+{
+  static const struct
+  {
+    const char *part;
+    RsWaitTarget awaited;
+  } names[] = {
+    { "pthread_rwlock_", RS_WAIT_ON_RWLOCK },
+    { "pthread_mutex_", RS_WAIT_ON_MUTEX },
+    { "pthread_join", RS_WAIT_ON_JOIN },
+    { "pthread_clockjoin", RS_WAIT_ON_JOIN },
+    { "pthread_timedjoin", RS_WAIT_ON_JOIN },
+    { "g_rw_lock_", RS_WAIT_ON_RWLOCK },
+    { "g_mutex_lock", RS_WAIT_ON_MUTEX },
+    /* Rust's v0 names have the type in angle brackets. */
+    { "RwLock::", RS_WAIT_ON_RWLOCK },
+    { "RwLock>::", RS_WAIT_ON_RWLOCK },
+    { "Mutex::lock", RS_WAIT_ON_MUTEX },
+    { "Mutex>::lock", RS_WAIT_ON_MUTEX },
+  };
+
+  for (guint depth = 0; depth < MAX_LOCK_DEPTH && stack != RS_NONE; depth++)
+    {
+      const char *name = rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack));
+
+      for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+        if (strstr (name, names[i].part) != NULL)
+          return names[i].awaited;
+      stack = profile->stacks.prefix[stack];
+    }
+  return RS_WAIT_ON_FUTEX;
 }
 
 RsStackIndex

@@ -16,6 +16,9 @@ void rs_thread_waits_release (RsLiveThread *thread, gboolean closed_off);
 /* "queue_lock", "pool+0x28" or "0x55d0c0a012c0". */
 RsStringIndex rs_thread_waits_name_address (RsLiveThread *thread, guint64 address, gint64 time_ns);
 
+/* The lock or join that the innermost frames of a wait on a futex name; else RS_WAIT_ON_FUTEX. */
+RsWaitTarget rs_recognize_futex (const RsProfile *profile, RsStackIndex stack);
+
 /* Adds the function of libc at that address, in which the thread waits, to @stack. */
 RsStackIndex rs_thread_waits_append_function (RsLiveThread *thread, RsStackIndex stack, guint64 address,
                                               gint64 time_ns);

@@ -10,8 +10,6 @@
 #include "collector/follow/rs-thread-waits.h"
 #include "recorder/protocol/rs-glibc.h"
 
-/* How far up the stack the locking function may be, with inlined frames. */
-#define MAX_LOCK_DEPTH 8
 #define MAX_WRAPPER_DEPTH 6
 
 /* Newer than some kernels' headers. */
@@ -87,37 +85,10 @@ set_holder (RsThreadWait *wait, const RsLiveThread *thread, pid_t id)
   return TRUE;
 }
 
-static RsWaitTarget
-recognize_by_name (const RsProfile *profile, RsStackIndex stack)
-{
-  static const struct
-  {
-    const char *part;
-    RsWaitTarget awaited;
-  } names[] = {
-    { "pthread_rwlock_", RS_WAIT_ON_RWLOCK }, { "g_rw_lock_", RS_WAIT_ON_RWLOCK },
-    { "RwLock::", RS_WAIT_ON_RWLOCK },        { "pthread_mutex_", RS_WAIT_ON_MUTEX },
-    { "g_mutex_lock", RS_WAIT_ON_MUTEX },     { "Mutex::lock", RS_WAIT_ON_MUTEX },
-    { "pthread_join", RS_WAIT_ON_JOIN },      { "pthread_clockjoin", RS_WAIT_ON_JOIN },
-    { "pthread_timedjoin", RS_WAIT_ON_JOIN },
-  };
-
-  for (guint depth = 0; depth < MAX_LOCK_DEPTH && stack != RS_NONE; depth++)
-    {
-      const char *name = rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack));
-
-      for (guint i = 0; i < G_N_ELEMENTS (names); i++)
-        if (strstr (name, names[i].part) != NULL)
-          return names[i].awaited;
-      stack = profile->stacks.prefix[stack];
-    }
-  return RS_WAIT_ON_FUTEX;
-}
-
 static void
 explain_futex (RsThreadWait *wait, const RsLiveThread *thread, const RsLockClues *clues)
 {
-  wait->awaited = recognize_by_name (rs_builder_peek (thread->profile->builder), wait->stack);
+  wait->awaited = rs_recognize_futex (rs_builder_peek (thread->profile->builder), wait->stack);
   if (wait->awaited == RS_WAIT_ON_RWLOCK)
     set_holder (wait, thread, clues->rwlock_writer);
   else if (wait->awaited != RS_WAIT_ON_JOIN && set_holder (wait, thread, clues->mutex_owner))

@@ -1,9 +1,11 @@
 /* Once its input ends, the main thread waits in turn for a mutex, a read-write lock, a thread and a child,
- * each held up by a known function; then it reads a pipe, polls and sleeps. */
+ * each held up by a known function; then it reads a pipe, polls, and waits as Rust's mutex does. */
 #include "work.h"
 
+#include <linux/futex.h>
 #include <poll.h>
 #include <semaphore.h>
+#include <sys/syscall.h>
 
 enum
 {
@@ -111,6 +113,24 @@ need_event (void)
   CHECK (poll (NULL, 0, HOLD_US / 1000) == 0);
 }
 
+/* <std::sys::sync::mutex::futex::Mutex>::lock_contended */
+void lock_contended (void) __asm__("_RNvMNtNtNtNtCs1_3std3sys4sync5mutex5futexNtB2_5Mutex14lock_contended");
+
+NOINLINE void
+lock_contended (void)
+{
+  struct timespec patience = to_timespec (10 * NS_PER_MS);
+  int word = 2;
+
+  CHECK (syscall (SYS_futex, &word, FUTEX_WAIT_PRIVATE, 2, &patience) < 0);
+}
+
+static NOINLINE void
+need_rust_mutex (void)
+{
+  lock_contended ();
+}
+
 int
 main (void)
 {
@@ -126,5 +146,6 @@ main (void)
   need_any_child ();
   need_input (slow);
   need_event ();
+  need_rust_mutex ();
   return say_ok ();
 }
