@@ -21,12 +21,31 @@ static const char *const question_names[RS_N_QUESTIONS] = { "lines", "instructio
 
 /* ---- Finding the function ---- */
 
+/* A short form may lack something in the middle, but never the last word. */
+static gboolean
+has_last_word (const char *name, const char *wanted)
+{
+  const char *word = wanted + strlen (wanted);
+
+  while (word > wanted && (g_ascii_isalnum (word[-1]) || word[-1] == '_'))
+    word--;
+  return strstr (name, word) != NULL;
+}
+
 static gboolean
 has_short_name (const char *name, const char *wanted)
 {
-  g_auto (GStrv) forms = strstr (name, wanted) != NULL ? rs_list_short_names (NULL, name) : NULL;
+  g_auto (GStrv) forms = has_last_word (name, wanted) ? rs_list_short_names (NULL, name) : NULL;
 
   return forms != NULL && g_strv_contains ((const char *const *) forms, wanted);
+}
+
+static gboolean
+has_written_name (const char *name, const char *wanted)
+{
+  g_autofree char *written = has_last_word (name, wanted) ? rs_dup_written_name (name) : NULL;
+
+  return written != NULL && has_short_name (written, wanted);
 }
 
 static gboolean
@@ -83,10 +102,10 @@ rs_report_find_functions (RsReport *self, GError **error)
   for (RsQuestion *question = self->questions; question < self->questions + RS_N_QUESTIONS; question++)
     if (question->name != NULL)
       {
-        guint n_found = find_heaviest (self->paths, rows, is_name, question);
+        guint n_found = find_heaviest (self->paths, rows, is_name, question)
+                            ?: find_heaviest (self->paths, rows, has_short_name, question)
+                               ?: find_heaviest (self->paths, rows, has_written_name, question);
 
-        if (n_found == 0)
-          n_found = find_heaviest (self->paths, rows, has_short_name, question);
         if (n_found == 0)
           return refuse_name (self->paths, rows, question->name, error);
         question->n_namesakes = n_found - 1;

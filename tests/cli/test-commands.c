@@ -238,7 +238,7 @@ test_estimates_are_marked (void)
   assert_says (rs_test_ringside ("report", path), 0, "~2.00 ms  Time whose stacks are estimated");
   assert_says (rs_test_ringside ("report", path, "--functions"), 0, "~3.00 ms   75.0%  work");
   assert_says (rs_test_ringside ("report", path, "--tree", "--invert"), 0, "~3.00 ms   75.0%  work");
-  assert_says (rs_test_ringside ("report", path, "--tree"), 0, "are estimated: ~2.00 ms");
+  assert_says (rs_test_ringside ("report", path, "--tree"), 0, "estimated stacks: ~2.00 ms");
   assert_json (JSON (path), "$.threads[0].weight_estimated", "[2000]");
   assert_json (JSON (path), "$.threads[0].functions[0].self_estimated", "[2000]");
   assert_json (JSON (path, "--transform", "focus-function:work", "--tree"),

@@ -142,6 +142,37 @@ test_own_code (void)
                  "$.total", "[1000]");
 }
 
+static const char *
+save_library_calls (guint n_sorts)
+{
+  const Frame outer = { "main", "/w/app", "app.cc" }, rank = { "rank", "/w/app", "app.cc" };
+  const Frame copy = { "copy", "/w/app", "app.cc" };
+  const Frame sort = { "std::__cxx11::list<int, std::allocator<int> >::sort(bool)", "/w/app",
+                       "/usr/include/c++/12/list" };
+  g_autoptr (RsBuilder) story = rs_story_new ();
+
+  rs_story_start_process (story, "app", RS_NONE, 0);
+  for (guint i = 0; i < n_sorts; i++)
+    SAMPLE (outer, rank, sort, { "merge_runs", "/usr/lib/libstdc++.so.6", "" });
+  SAMPLE (outer, copy);
+  for (guint i = 0; i < 3; i++)
+    SAMPLE (outer, copy, { "__memcpy_avx_unaligned_erms", "/usr/lib/libc.so.6", "" });
+  return save (story);
+}
+
+static void
+test_library_calls (void)
+{
+  const char *path = save_library_calls (2);
+
+  assert_mentions (TEXT (path), 0, "4.00 ms  copy, 75% in memcpy  (66.7%, app)");
+  assert_mentions (TEXT (path), 0, "2.00 ms  rank, in std::list::sort  (33.3%, app)");
+  assert_values (JSON (path, "--callers", "memcpy"), "$.callers[*].name", "['copy']");
+  assert_values (JSON (path, "--callers", "std::list::sort"), "$.callers[*].name", "['rank']");
+  assert_values (JSON (path, "--callers", "list::sort"), "$.callers[*].name", "['rank']");
+  assert_mentions (TEXT (save_library_calls (20)), 0, "within libraries\n   20.0 ms  merge_runs");
+}
+
 static void
 test_function_search (void)
 {
@@ -209,6 +240,7 @@ main (int argc, char **argv)
   g_test_add_func ("/questions/lines", test_lines);
   g_test_add_func ("/questions/neighbours", test_neighbours);
   g_test_add_func ("/questions/own-code", test_own_code);
+  g_test_add_func ("/questions/library-calls", test_library_calls);
   g_test_add_func ("/questions/function-search", test_function_search);
   g_test_add_func ("/questions/events", test_events);
   return g_test_run ();

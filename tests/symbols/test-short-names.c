@@ -43,6 +43,26 @@ test_forms (void)
 }
 
 static void
+test_written (void)
+{
+  static const char *const cases[][2] = {
+    { "__memset_avx512_unaligned_erms", "memset" },
+    { "__strlen_asimd", "strlen" },
+    { "__strcasecmp_l_ssse3", "strcasecmp_l" },
+    { "std::__cxx11::list<std::__1::string>::sort", "std::list<std::string>::sort" },
+    { "__libc_start_main", "__libc_start_main" },
+    { "blend_avx2", "blend_avx2" },
+  };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *written = rs_dup_written_name (cases[i][0]);
+
+      g_assert_cmpstr (written, ==, cases[i][1]);
+    }
+}
+
+static void
 test_elision (void)
 {
   static const char *const cases[][2] = {
@@ -189,6 +209,7 @@ main (int argc, char **argv)
 {
   g_test_init (&argc, &argv, NULL);
   g_test_add_func ("/short-names/forms", test_forms);
+  g_test_add_func ("/short-names/written", test_written);
   g_test_add_func ("/short-names/elision", test_elision);
   g_test_add_func ("/short-names/cpp", test_cpp);
   g_test_add_func ("/short-names/rust", test_rust);

@@ -138,7 +138,7 @@ static const struct
                                   N_ ("Some code has no unwind tables. Build it with "
                                       "-fasynchronous-unwind-tables.") },
   [RS_PLACEHOLDER_ESTIMATED] = { N_ ("Time whose stacks are estimated"),
-                                 N_ ("The time is measured, but where it went is inferred. Figures that "
+                                 N_ ("The amount is measured, but where it went is inferred. Figures that "
                                      "include some begin with ~.") },
 };
 
@@ -162,7 +162,7 @@ get_remedy (const RsProfile *profile, RsPlaceholder placeholder)
   return _ (placeholder_texts[placeholder].remedy);
 }
 
-/* The texts above are of time. */
+/* The titles above speak of time. */
 static void
 add_event_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceholder placeholder,
                        RsFigure figure, RsFuncIndex func)
@@ -173,10 +173,7 @@ add_event_placeholder (RsSummary *self, const RsStackWeights *weights, RsPlaceho
                                        : g_strdup_printf (_ ("%s that no sample explains"), name);
 
   add_weighed_caveat (self, weights, figure, func, title,
-                      is_estimate
-                          ? _ ("They are counted, but where they came is inferred from the timer’s samples. "
-                               "Figures that include some begin with ~.")
-                          : NULL);
+                      is_estimate ? _ (placeholder_texts[placeholder].remedy) : NULL);
 }
 
 static void
@@ -228,7 +225,7 @@ dup_sentences (const char *title, RsFigure figure, const char *remedy)
 char *
 rs_summary_describe_estimate (RsFigure estimated)
 {
-  return dup_sentences (_ (placeholder_texts[RS_PLACEHOLDER_ESTIMATED].title), estimated,
+  return dup_sentences (_ ("With estimated stacks"), estimated,
                         _ (placeholder_texts[RS_PLACEHOLDER_ESTIMATED].remedy));
 }
 

@@ -48,21 +48,13 @@ get_home (const RsProfile *profile, RsFuncIndex func)
   return NULL;
 }
 
-/* As the caller wrote it: glibc's memcpy runs as __memcpy_avx_unaligned_erms. */
 static char *
 dup_call_name (const RsProfile *profile, RsFuncIndex func)
 {
-  const char *name = rs_profile_get_func_name (profile, func);
-  g_autoptr (GMatchInfo) match = NULL;
-  g_autoptr (GRegex) variant = NULL;
+  g_autofree char *name = rs_dup_written_name (rs_profile_get_func_name (profile, func));
 
   if (profile->funcs.flags[func] & RS_FUNC_UNNAMED)
     return g_strdup (get_home (profile, func) ?: name);
-  if (g_str_has_prefix (name, "__"))
-    variant =
-        g_regex_new ("^__(\\w+?)_(sse|ssse|avx|evex|erms|fma|generic|asimd|sve|mops|a64fx)\\w*$", 0, 0, NULL);
-  if (variant != NULL && g_regex_match (variant, name, 0, &match))
-    return g_match_info_fetch (match, 1);
   return rs_shorten_name (name, MAX_CALL_CHARS);
 }
 

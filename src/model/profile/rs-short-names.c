@@ -203,6 +203,21 @@ drop_shared_word (const RsProfile *profile, const char *name)
 
 /* ---- Forms ---- */
 
+char *
+rs_dup_written_name (const char *name)
+{
+  static GRegex *additions;
+
+  if (strstr (name, "__") == NULL)
+    return g_strdup (name);
+  if (g_once_init_enter (&additions))
+    g_once_init_leave (&additions,
+                       g_regex_new ("^__(\\w+?)_(?:ss+e|avx|evex|erms|fma|generic|asimd|sve|mops|a64fx)\\w*$"
+                                    "|(?<=std::)__(?:cxx11|1)::",
+                                    G_REGEX_RAW, 0, NULL));
+  return g_regex_replace (additions, name, -1, 0, "\\1", 0, NULL);
+}
+
 /* Takes @form, and returns the shortest form so far. */
 static const char *
 add_form (GPtrArray *forms, char *form)

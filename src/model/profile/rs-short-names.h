@@ -5,6 +5,9 @@
 
 G_BEGIN_DECLS
 
+/* As a caller wrote it: glibc's memcpy runs as __memcpy_avx_unaligned_erms, and std::list is in __cxx11. */
+char *rs_dup_written_name (const char *name);
+
 /* @name, then ever shorter forms: without parameters, without template arguments, with one enclosing
  * scope, with none, and last without a first word that many functions of @profile share. Each keeps
  * the function itself, with any closure in it, and cuts no pair of brackets. An address keeps its end.
