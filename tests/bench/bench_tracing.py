@@ -72,6 +72,18 @@ def measure_native(context: Context) -> Iterator[Row]:
     yield from beside_uftrace(context, "`std::regex`, `-O0 -pg`", build(context, "words.cpp", "-pg"), whole=True)
 
 
+def measure_values(context: Context) -> Iterator[Row]:
+    script = 'my %h; $h{"k" . $_ * 7919 % 100003} .= chr(97 + $_ % 26) for 1 .. 1500000; join ",", sort keys %h'
+    commands: dict[str, list[str | Path]] = {"`std::regex`, `-O0 -g -pg`": [build(context, "words.cpp", "-g", "-pg")],
+                                             "Perl's calls into libraries": ["/usr/bin/perl", "-e", script]}
+    for title, command in commands.items():
+        ours = run([context.ringside, "record", "-q", "--args=*", "-o", "out.ringside", *command], 3, context.scratch)
+        peer = None
+        if shutil.which("uftrace") is not None:
+            peer = run(["uftrace", "record", "--force", "--auto-args", "--no-event", *command], 3, context.scratch).wall_s
+        yield compared(f"`--args '*'` on {title} ({count_calls(context) / 1e6:.1f} M calls)", ours.wall_s, peer, "s", 2)
+
+
 def measure_python(context: Context) -> Iterator[Row]:
     python = "/usr/bin/python3"
     headers = subprocess.check_output([python, "-c", "import sysconfig; print(sysconfig.get_path('include'))"], text=True).strip()
@@ -92,6 +104,7 @@ def measure_python(context: Context) -> Iterator[Row]:
 
 def measure(context: Context) -> Iterator[Row]:
     yield from measure_native(context)
+    yield from measure_values(context)
     yield from measure_python(context)
 
 

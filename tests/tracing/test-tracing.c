@@ -307,6 +307,13 @@ test_values (gconstpointer flags)
   build ("gcc -fno-ipa-cp -fno-ipa-sra", flags, "$SRC/calls.c");
   RECORD ("--args typed ./program values", 0);
   assert_calls ("*;typed arg1=-3 arg2=-1 arg3=-1 arg4=héllo return=*", 3000);
+
+  /* The first argument turns into text at the 101st call, which is noticed at the 129th. */
+  RECORD ("--args describe ./program objects", 0);
+  assert_calls ("*;describe arg1=* arg2=row *", 1000);
+  assert_calls ("*;describe arg1=row *", 872);
+  RECORD ("--args 'describe(object:s)' ./program objects", 0);
+  assert_calls ("*;describe object=row *", 900);
 }
 
 /* For their values, functions with hooks are patched too. Each call must still be there once. */

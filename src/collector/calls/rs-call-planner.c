@@ -143,7 +143,7 @@ add_function (RsCallPlanner *self, RsCallSite *site, RsLocation location, const 
     {
       function->signature =
           rs_signature_parse (format)
-              ?: rs_signature_find (location.address != 0 ? location.module : NULL, location.address);
+              ?: rs_signature_find (location.address != 0 ? location.module : NULL, location.address, import);
       rs_signature_fill_site (function->signature, site);
     }
   site->name = self->functions->len | RS_CALL_NATIVE;
@@ -173,7 +173,7 @@ plan_function (RsCallPlanner *self, RsModule *module, guint64 start, RsCallSite 
   const RsTraceOptions *options = self->options;
   RsSymbol symbol = { "" };
   gboolean needs_name =
-      rs_module_find_symbol (module, start, &symbol) && (options->filters != NULL || options->args != NULL);
+      rs_module_find_symbol (module, start, &symbol) && rs_trace_options_use_names (options);
   g_autofree char *name = needs_name ? rs_demangle (symbol.name) : g_strdup ("");
   gboolean wanted = rs_trace_options_choose (options, name, rs_module_get_name (module)) != RS_CHOICE_NO
                     && !is_header_helper (symbol.name);

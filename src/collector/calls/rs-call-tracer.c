@@ -23,6 +23,7 @@ struct RsCallTracer
   RsCallPlanner *planner;
   RsModule *program; /* NULL if the command is a script. */
   GArray *frames;    /* By a native name, plus 1; 0 until it is called. */
+  RsRecentStrings recent;
 
   gboolean has_calls;
   gboolean was_asked;
@@ -273,6 +274,7 @@ void
 rs_call_tracer_forget_frames (RsCallTracer *self)
 {
   g_array_set_size (self->frames, 0);
+  memset (&self->recent, 0, sizeof self->recent);
 }
 
 RsFrameIndex
@@ -309,9 +311,10 @@ decode_record (RsCallTracer *self, const RsValuesRecord *record, RsSlice bytes, 
   if (record->header.type == RS_VALUES_SCRIPT)
     rs_decode_script_values (self->builder, bytes, fields);
   else if (signature != NULL && record->header.type == RS_VALUES_ARGUMENTS)
-    rs_decode_native_values (self->builder, bytes, signature->arguments, signature->n_arguments, fields);
+    rs_decode_native_values (self->builder, &self->recent, bytes, signature->arguments,
+                             signature->n_arguments, fields);
   else if (signature != NULL && signature->result.name != NULL)
-    rs_decode_native_values (self->builder, bytes, &signature->result, 1, fields);
+    rs_decode_native_values (self->builder, &self->recent, bytes, &signature->result, 1, fields);
 }
 
 void

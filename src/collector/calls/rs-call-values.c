@@ -123,8 +123,36 @@ widen_float (guint32 bits)
   return (float) g_ascii_strtod (digits, NULL) == real ? g_ascii_strtod (digits, NULL) : real;
 }
 
+static RsRecentString *
+find_recent (RsRecentString *strings, guint64 source)
+{
+  return &strings[source * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (64 - RS_RECENT_STRING_BITS)];
+}
+
+static RsStringIndex
+intern_name (RsBuilder *builder, RsRecentStrings *recent, const char *name)
+{
+  RsRecentString *known = find_recent (recent->names, GPOINTER_TO_SIZE (name));
+
+  if (known->source != GPOINTER_TO_SIZE (name))
+    *known = (RsRecentString){ GPOINTER_TO_SIZE (name), rs_builder_intern_string (builder, name, -1) };
+  return known->string;
+}
+
+static RsStringIndex
+intern_address (RsBuilder *builder, RsRecentStrings *recent, guint64 address)
+{
+  RsRecentString *known = find_recent (recent->addresses, address);
+
+  if (known->source != address)
+    *known =
+        (RsRecentString){ address, rs_builder_intern_printf (builder, "0x%" G_GINT64_MODIFIER "x", address) };
+  return known->string;
+}
+
 static void
-decode_word (RsBuilder *builder, const RsValueSpec *spec, guint64 word, RsCallField *field)
+decode_word (RsBuilder *builder, RsRecentStrings *recent, const RsValueSpec *spec, guint64 word,
+             RsCallField *field)
 {
   guint unused_bits = 64 - 8 * spec->size;
   guint64 bits = word << unused_bits >> unused_bits;
@@ -133,7 +161,7 @@ decode_word (RsBuilder *builder, const RsValueSpec *spec, guint64 word, RsCallFi
 
   field->kind = RS_VALUE_STRING;
   if (enumerator != NULL)
-    field->value.string = rs_builder_intern_string (builder, enumerator, -1);
+    field->value.string = intern_name (builder, recent, enumerator);
   else if (spec->type == RS_TYPE_FLOAT)
     set_real (builder, field, spec->size == sizeof (float) ? widen_float (bits) : word_to_double (bits));
   else if (spec->type == RS_TYPE_BOOL)
@@ -150,19 +178,20 @@ decode_word (RsBuilder *builder, const RsValueSpec *spec, guint64 word, RsCallFi
   else if (bits == 0)
     field->kind = RS_VALUE_NULL;
   else
-    field->value.string = rs_builder_intern_printf (builder, "0x%" G_GINT64_MODIFIER "x", bits);
+    field->value.string = intern_address (builder, recent, bits);
 }
 
 void
-rs_decode_native_values (RsBuilder *builder, RsSlice bytes, const RsValueSpec *specs, guint n_specs,
-                         GArray *fields)
+rs_decode_native_values (RsBuilder *builder, RsRecentStrings *recent, RsSlice bytes, const RsValueSpec *specs,
+                         guint n_specs, GArray *fields)
 {
   RsCursor cursor = rs_cursor_at (bytes, 0);
-  guint tag = rs_cursor_read (&cursor, 1);
+  guint tag = rs_cursor_read (&cursor, 1), n_decoded = 0;
+  RsCallField decoded[RS_MAX_ARGUMENTS];
 
   for (const RsValueSpec *spec = specs; spec < specs + n_specs && tag == RS_TAG_WORD; spec++)
     {
-      RsCallField field = { rs_builder_intern_string (builder, spec->name, -1) };
+      RsCallField field = { intern_name (builder, recent, spec->name) };
       guint64 word = rs_cursor_read (&cursor, 8);
       gboolean has_text = (tag = rs_cursor_read (&cursor, 1)) == RS_TAG_STRING;
       Text text = has_text ? read_text (&cursor) : (Text){ 0 };
@@ -177,11 +206,12 @@ rs_decode_native_values (RsBuilder *builder, RsSlice bytes, const RsValueSpec *s
           set_string (builder, &field, string);
         }
       else
-        decode_word (builder, spec, word, &field);
-      g_array_append_val (fields, field);
+        decode_word (builder, recent, spec, word, &field);
+      decoded[n_decoded++] = field;
       if (has_text)
         tag = rs_cursor_read (&cursor, 1);
     }
+  g_array_append_vals (fields, decoded, n_decoded);
 }
 
 /* ---- Script values ---- */

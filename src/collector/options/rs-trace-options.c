@@ -39,6 +39,15 @@ rs_trace_options_check (RsTraceOptions *self, GError **error)
   return TRUE;
 }
 
+gboolean
+rs_trace_options_use_names (const RsTraceOptions *self)
+{
+  for (GStrv option = self->args; option != NULL && *option != NULL; option++)
+    if (!g_str_equal (*option, "*"))
+      return TRUE;
+  return self->filters != NULL;
+}
+
 const char *
 rs_trace_options_get_format (const RsTraceOptions *self, const char *function)
 {

@@ -35,5 +35,7 @@ typedef enum
 RsChoice rs_trace_options_choose (const RsTraceOptions *self, const char *function, const char *library);
 /* The format that --args gives @function, "" if it gives none, or NULL if its values are not wanted. */
 const char *rs_trace_options_get_format (const RsTraceOptions *self, const char *function);
+/* FALSE if those two answer the same for every function, whose name then need not be made. */
+gboolean rs_trace_options_use_names (const RsTraceOptions *self);
 
 G_END_DECLS

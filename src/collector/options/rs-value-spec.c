@@ -70,7 +70,9 @@ rs_signature_free (RsSignature *self)
 static RsValueSource
 get_source (const RsValueSpec *spec)
 {
-  return (RsValueSource){ spec->source, spec->type >= RS_TYPE_STRING };
+  if (spec->type == RS_TYPE_UNKNOWN)
+    return (RsValueSource){ spec->source, RS_COPY_WHILE_TEXT };
+  return (RsValueSource){ spec->source, spec->type >= RS_TYPE_STRING ? RS_COPY_ALWAYS : RS_COPY_NEVER };
 }
 
 void
@@ -345,8 +347,8 @@ has_types (Dwarf_Die *function)
   return dwarf_diecu (function, &unit, NULL, NULL) != NULL && dwarf_srclang (&unit) != DW_LANG_Mips_Assembler;
 }
 
-RsSignature *
-rs_signature_find (RsModule *module, guint64 address)
+static RsSignature *
+read_or_guess (RsModule *module, guint64 address)
 {
   RsDwarf *dwarf = module != NULL ? rs_module_get_dwarf (module) : NULL;
   RsSignature *self = g_new0 (RsSignature, 1);
@@ -364,4 +366,46 @@ rs_signature_find (RsModule *module, guint64 address)
     add_argument (self, &places, unknown, i);
   set_result (self, unknown);
   return self;
+}
+
+/* ---- Standard functions ---- */
+
+/* Those that programs call most. Most are written in assembly, so that even libc's DWARF lacks their types,
+ * and a guess would show leftovers in the registers that they do not take. */
+static const struct
+{
+  const char *name, *format;
+} standard_functions[] = {
+  { "memcpy", "(dest:p,src:p,n:z)=p" },
+  { "memmove", "(dest:p,src:p,n:z)=p" },
+  { "memset", "(s:p,c:i,n:z)=p" },
+  { "memcmp", "(s1:p,s2:p,n:z)=i" },
+  { "memchr", "(s:p,c:i,n:z)=p" },
+  { "strlen", "(s:s)=z" },
+  { "strcmp", "(s1:s,s2:s)=i" },
+  { "strncmp", "(s1:s,s2:s,n:z)=i" },
+  { "strcpy", "(dest:p,src:s)=p" },
+  { "strchr", "(s:s,c:i)=s" },
+  { "strrchr", "(s:s,c:i)=s" },
+  { "malloc", "(size:z)=p" },
+  { "calloc", "(n:z,size:z)=p" },
+  { "realloc", "(ptr:p,size:z)=p" },
+  { "free", "(ptr:p)" },
+  { "_Znwm", "(size:z)=p" },
+  { "_ZdlPv", "(ptr:p)" },
+  { "_ZdlPvm", "(ptr:p,size:z)" },
+  { "pthread_mutex_lock", "(mutex:p)=i" },
+  { "pthread_mutex_unlock", "(mutex:p)=i" },
+  { "pthread_rwlock_rdlock", "(rwlock:p)=i" },
+  { "pthread_rwlock_wrlock", "(rwlock:p)=i" },
+  { "pthread_rwlock_unlock", "(rwlock:p)=i" },
+};
+
+RsSignature *
+rs_signature_find (RsModule *module, guint64 address, const char *import)
+{
+  for (gsize i = 0; import != NULL && i < G_N_ELEMENTS (standard_functions); i++)
+    if (g_str_equal (import, standard_functions[i].name))
+      return rs_signature_parse (standard_functions[i].format);
+  return read_or_guess (module, address);
 }

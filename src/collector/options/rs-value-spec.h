@@ -40,8 +40,8 @@ gsize rs_signature_find_format (const char *option);
 
 /* NULL if @format is not one. */
 RsSignature *rs_signature_parse (const char *format);
-/* For the function at @address in @module, which may be NULL. */
-RsSignature *rs_signature_find (RsModule *module, guint64 address);
+/* For the function at @address in @module, which may be NULL. @import is its name if it is called as one. */
+RsSignature *rs_signature_find (RsModule *module, guint64 address, const char *import);
 void rs_signature_free (RsSignature *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsSignature, rs_signature_free)
 

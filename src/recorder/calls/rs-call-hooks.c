@@ -11,6 +11,10 @@ enum
   /* Past this many tail calls in a row, each takes the place of the one before. */
   MAX_TAIL_CALLS = 16,
   LOWEST_STRING = 1 << 16,
+  /* Reading takes a system call. After this many reads that found no text, only one in as many is made. */
+  MAX_VAIN_READS = 64,
+  WORD_VALUE_SIZE = 1 + 8,
+  TEXT_VALUE_SIZE = 4 + RS_MAX_VALUE_TEXT,
 };
 
 /* ---- Shadows ---- */
@@ -49,26 +53,76 @@ typedef struct
   RsCallAccess access;
   RsValuesType type;
   const RsValueSource *sources;
-  uint32_t n_sources;
-  uint64_t words[RS_MAX_ARGUMENTS];
+  uint32_t n_sources, n_texts;
+  uint32_t texts; /* A bit for each source whose string is to be read. */
+  const uint64_t *words;
 } Values;
 
-/* The kernel does the reading, so a bad pointer only fails. */
-static void
+static inline RsTextHistory *
+get_history (const Values *values, uint32_t index)
+{
+  const RsValueSource *source = &values->sources[index];
+  RsTextHistory *history =
+      &values->access.calls
+           ->text_history[(uintptr_t) source * 0x9e3779b97f4a7c15 >> (64 - RS_TEXT_HISTORY_BITS)];
+
+  if (history->source != source)
+    *history = (RsTextHistory){ source };
+  return history;
+}
+
+static inline bool
+is_worth_reading (const Values *values, uint32_t index)
+{
+  uint32_t n_since_text;
+
+  if (values->sources[index].copying == RS_COPY_NEVER || values->words[index] < LOWEST_STRING)
+    return false;
+  if (values->sources[index].copying == RS_COPY_ALWAYS)
+    return true;
+  n_since_text = get_history (values, index)->n_since_text++;
+  return n_since_text < MAX_VAIN_READS || n_since_text % MAX_VAIN_READS == 0;
+}
+
+/* The collector judges what is shown as text. This need only tell it from the pointers and numbers that
+ * objects begin with, which seldom look like UTF-8. */
+static bool
+may_be_text (const uint8_t *bytes, size_t length)
+{
+  for (size_t i = 0, previous = ' '; i < length && i < 8; previous = bytes[i++])
+    {
+      bool is_control = bytes[i] < '\t' || (bytes[i] > '\r' && bytes[i] < ' ') || bytes[i] == 0x7f;
+      bool continues = (bytes[i] & 0xc0) == 0x80;
+
+      if (is_control || (continues ? previous < 0x80 : previous >= 0xc0))
+        return false;
+    }
+  return length > 1;
+}
+
+static inline size_t
+get_max_size (const Values *values)
+{
+  return values->n_sources * WORD_VALUE_SIZE + values->n_texts * TEXT_VALUE_SIZE;
+}
+
+/* The kernel does the reading, so a bad pointer only fails. Returns whether it may be text. */
+static bool
 add_string (RsValueWriter *writer, uintptr_t address)
 {
   uint8_t *text = writer->record + writer->size + 4;
-  size_t size = address >= LOWEST_STRING ? rs_read_own_memory (text, address, RS_MAX_VALUE_TEXT) : 0;
+  size_t size = rs_read_own_memory (text, address, RS_MAX_VALUE_TEXT);
   size_t length = 0;
 
   if (size == 0)
-    return;
+    return false;
   while (length < size && text[length] != '\0')
     length++;
   rs_values_add_number (writer, RS_TAG_STRING, 1);
   rs_values_add_number (writer, length == size ? RS_TEXT_CUT : 0, 1);
   rs_values_add_number (writer, length, 2);
   writer->size += length;
+  return may_be_text (text, length);
 }
 
 static void
@@ -77,23 +131,40 @@ write_values (void *data)
   const Values *values = data;
   RsValueWriter writer;
 
-  if (!rs_values_begin (&values->access, &writer, values->type, values->n_sources * (RS_MAX_VALUE_TEXT + 16)))
+  if (!rs_values_begin (&values->access, &writer, values->type, get_max_size (values)))
     return;
   for (uint32_t i = 0; i < values->n_sources; i++)
     {
       rs_values_add_number (&writer, RS_TAG_WORD, 1);
       rs_values_add_number (&writer, values->words[i], 8);
-      if (values->sources[i].has_text)
-        add_string (&writer, values->words[i]);
+      if (values->texts >> i & 1 && add_string (&writer, values->words[i]))
+        get_history (values, i)->n_since_text = 0;
     }
   rs_values_commit (&values->access, &writer);
+}
+
+/* Saving the vector registers takes longer than all the rest. */
+static inline void
+record_values (Values *values)
+{
+  for (uint32_t i = 0; i < values->n_sources; i++)
+    if (is_worth_reading (values, i))
+      {
+        values->texts |= 1 << i;
+        values->n_texts++;
+      }
+  if (values->n_texts == 0 && rs_values_have_room (values->access.thread, get_max_size (values)))
+    write_values (values);
+  else
+    rs_call_keeping_vectors (&values->access.stack->vectors, write_values, values);
 }
 
 __attribute__ ((noinline)) static void
 record_arguments (RsCallAccess access, const RsCallSite *site, const RsHookRegisters *registers,
                   uintptr_t slot)
 {
-  Values values = { access, RS_VALUES_ARGUMENTS, site->arguments, site->n_arguments };
+  uint64_t words[RS_MAX_ARGUMENTS];
+  Values values = { access, RS_VALUES_ARGUMENTS, site->arguments, site->n_arguments, .words = words };
 
   for (uint32_t i = 0; i < site->n_arguments; i++)
     {
@@ -101,17 +172,16 @@ record_arguments (RsCallAccess access, const RsCallSite *site, const RsHookRegis
 
       /* A format may claim more arguments than the stack has room for. */
       if (source >= RS_ARGUMENT_IN_STACK)
-        values.words[i] =
+        words[i] =
             rs_stack_contains (access.thread->stack, slot)
                     || slot % RS_MIN_PAGE_SIZE + 8 * (source - RS_ARGUMENT_IN_STACK + 2) <= RS_MIN_PAGE_SIZE
                 ? ((const uint64_t *) slot)[1 + source - RS_ARGUMENT_IN_STACK]
                 : 0;
       else
-        values.words[i] = source >= RS_ARGUMENT_IN_FLOAT
-                              ? rs_read_float_register (source - RS_ARGUMENT_IN_FLOAT)
-                              : registers->arguments[source];
+        words[i] = source >= RS_ARGUMENT_IN_FLOAT ? rs_read_float_register (source - RS_ARGUMENT_IN_FLOAT)
+                                                  : registers->arguments[source];
     }
-  rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
+  record_values (&values);
 }
 
 /* Functions that ended in a tail call return together, with the same result. */
@@ -121,16 +191,16 @@ record_results (RsCallAccess access, uint32_t depth, const RsHookRegisters *regi
   for (uint32_t i = access.stack->depth; i-- > depth;)
     {
       const RsOpenCall *call = &access.stack->calls[i];
-      Values values = { access, RS_VALUES_RESULT, NULL, 1 };
+      uint64_t word;
+      Values values = { access, RS_VALUES_RESULT, NULL, 1, .words = &word };
 
       if (call->site == NULL || call->position != (uintptr_t) &registers->return_address)
         continue;
       if (i + 1 < access.stack->depth)
         rs_calls_pop_to (&access, i + 1);
       values.sources = &call->site->result;
-      values.words[0] =
-          values.sources->source == RS_ARGUMENT_IN_FLOAT ? rs_read_float_register (0) : registers->result;
-      rs_call_keeping_vectors (&access.stack->vectors, write_values, &values);
+      word = values.sources->source == RS_ARGUMENT_IN_FLOAT ? rs_read_float_register (0) : registers->result;
+      record_values (&values);
     }
 }
 

@@ -230,10 +230,21 @@ rs_calls_jump (uintptr_t position)
 
 /* ---- Values ---- */
 
+/* It needs no time of its own, which would cost more than all else. */
 static void
 emit_serial (RsThreadState *thread)
 {
-  rs_emit_event (thread, RS_EVENT_VALUES, &thread->calls->last_serial, sizeof (uint64_t), NULL);
+  RsRingWriter *writer = &thread->writers->events;
+  RsWord *words = (RsWord *) writer->cursor;
+
+  if ((size_t) (writer->limit - writer->cursor) < RS_VALUES_EVENT_SIZE)
+    {
+      rs_emit_event (thread, RS_EVENT_VALUES, &thread->calls->last_serial, sizeof (uint64_t), NULL);
+      return;
+    }
+  words[0] = RS_EVENT_VALUES << RS_WORD_KIND_BITS | RS_WORD_EVENT;
+  words[1] = thread->calls->last_serial;
+  rs_emit_commit (thread, sizeof (uint64_t));
 }
 
 bool
@@ -242,15 +253,17 @@ rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType
   RsRingWriter *ring = &access->thread->writers->values;
   uint32_t depth = access->stack->depth;
   size_t size = rs_align8 (sizeof (RsValuesRecord) + max_size);
-  RsValuesRecord *record = NULL;
+  RsValuesRecord *record;
 
   if (rs_calls_is_aside (access) || depth == 0 || depth > rs_max_call_depth || !is_recording (access->thread)
       || !(rs_session_flags () & RS_SESSION_EVENTS))
     return false;
   access->calls->last_serial++;
-  if (size <= (size_t) (ring->limit - ring->cursor)
-      || rs_ring_count_blocks (ring->ring) < rs_session_get_max_backlog ())
-    record = rs_ring_writer_reserve (ring, size);
+  /* One wait in vain is enough. */
+  record = size <= (size_t) (ring->limit - ring->cursor)
+               ? (void *) ring->cursor
+               : rs_emit_reserve_beside (access->thread, ring, size, !access->calls->lost_values);
+  access->calls->lost_values = record == NULL;
   if (record == NULL)
     {
       emit_serial (access->thread);
@@ -272,17 +285,14 @@ rs_values_add (RsValueWriter *writer, const void *bytes, size_t size)
 }
 
 void
-rs_values_add_number (RsValueWriter *writer, uint64_t number, size_t size)
-{
-  for (size_t i = 0; i < size && writer->record != NULL; i++)
-    writer->record[writer->size + i] = number >> 8 * i;
-  writer->size += size;
-}
-
-void
 rs_values_commit (const RsCallAccess *access, RsValueWriter *writer)
 {
-  rs_values_add_number (writer, RS_TAG_END, rs_align8 (writer->size) - writer->size);
+  RsWord *last = (RsWord *) (writer->record + writer->size / 8 * 8);
+
+  if (writer->size % 8 != 0)
+    *last = rs_low_bits (*last, 8 * (writer->size % 8)); /* The rest is RS_TAG_END. */
+  writer->size = rs_align8 (writer->size);
+  rs_prefetch_for_writing (writer->record + RS_WRITE_AHEAD);
   ((RsValuesRecord *) writer->record)->header.size = writer->size;
   rs_ring_writer_commit (&access->thread->writers->values, writer->size);
   emit_serial (access->thread);

@@ -15,6 +15,8 @@ enum
 {
   RS_CALL_STACK_CAPACITY = 1 << 20,
   RS_N_ASIDE_EVENTS = 1 << 16,
+  RS_VALUES_EVENT_SIZE = 16,
+  RS_TEXT_HISTORY_BITS = 12,
 };
 
 typedef struct
@@ -39,13 +41,20 @@ typedef struct
   RsWordKind kind;
 } RsAsideEvent;
 
+typedef struct
+{
+  const RsValueSource *source;
+  uint32_t n_since_text; /* Of its values that might have pointed to some. */
+} RsTextHistory;
+
 struct RsThreadCalls
 {
   RsCallStack own, aside;
   uintptr_t busy_position; /* Of the code that is writing an event. */
   uint32_t n_aside_written, n_aside_read;
-  bool aside_busy;
+  bool aside_busy, lost_values;
   uint64_t last_serial;
+  RsTextHistory text_history[1 << RS_TEXT_HISTORY_BITS];
   RsAsideEvent aside_events[RS_N_ASIDE_EVENTS];
   RsOpenCall storage[2][RS_CALL_STACK_CAPACITY];
 };
@@ -189,5 +198,23 @@ typedef struct
 /* FALSE if there is nothing to write to: the values have then been noted as expired, if they are wanted. */
 bool rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType type, size_t max_size);
 void rs_values_add (RsValueWriter *writer, const void *bytes, size_t size);
-void rs_values_add_number (RsValueWriter *writer, uint64_t number, size_t size);
 void rs_values_commit (const RsCallAccess *access, RsValueWriter *writer);
+
+/* Whether values of @max_size can be written without a call out of this code. */
+static inline bool
+rs_values_have_room (const RsThreadState *thread, size_t max_size)
+{
+  const RsRingWriter *events = &thread->writers->events, *values = &thread->writers->values;
+
+  return (size_t) (events->limit - events->cursor) >= RS_VALUES_EVENT_SIZE
+         && (size_t) (values->limit - values->cursor) >= rs_align8 (sizeof (RsValuesRecord) + max_size);
+}
+
+/* The low @size bytes of @number. */
+static inline void
+rs_values_add_number (RsValueWriter *writer, uint64_t number, size_t size)
+{
+  if (writer->record != NULL)
+    __builtin_memcpy (writer->record + writer->size, &number, size);
+  writer->size += size;
+}

@@ -137,6 +137,20 @@ rs_emit_prepare (RsThreadState *thread, size_t n_words)
   return thread->lost_events ? lose_event (thread) : rs_emit_prepare (thread, n_words);
 }
 
+void *
+rs_emit_reserve_beside (RsThreadState *thread, RsRingWriter *writer, size_t size, bool may_wait)
+{
+  void *room = try_reserve (writer, size);
+  uint64_t stalled_since;
+
+  if (room != NULL || !may_wait || thread->lost_events)
+    return room;
+  stalled_since = rs_read_ticks ();
+  room = wait_for_room (writer, size);
+  rs_emit_event (thread, RS_EVENT_STALL, &stalled_since, sizeof stalled_since, NULL);
+  return room;
+}
+
 bool
 rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, size_t size, const char *label)
 {

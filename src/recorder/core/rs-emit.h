@@ -177,6 +177,9 @@ rs_emit_commit (RsThreadState *thread, size_t size)
   rs_ring_writer_commit (writer, 8 + size);
 }
 
+/* Room in another of the thread's rings, or NULL. A wait for it shows like one for room for an event. */
+void *rs_emit_reserve_beside (RsThreadState *thread, RsRingWriter *writer, size_t size, bool may_wait);
+
 /* A whole event: @size bytes of @fixed, then @label unless it is NULL. */
 bool rs_emit_event (RsThreadState *thread, RsEventType type, const void *fixed, size_t size,
                     const char *label);

@@ -41,10 +41,18 @@ typedef enum
   RS_ROLE_START,  /* __libc_start_main: libc is ready, so a runtime's module can be loaded. */
 } RsSiteRole;
 
+/* Whether to copy the string that a value may point to. */
+typedef enum
+{
+  RS_COPY_NEVER,
+  RS_COPY_ALWAYS,
+  RS_COPY_WHILE_TEXT, /* Its type is unknown. */
+} RsTextCopying;
+
 typedef struct
 {
   uint8_t source;
-  uint8_t has_text; /* Also copy the string that it may point to. */
+  uint8_t copying;
 } RsValueSource;
 
 typedef struct

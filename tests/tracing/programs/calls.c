@@ -231,6 +231,25 @@ values (void)
 }
 
 TRACED void
+describe (const void *object, const char *text)
+{
+  KEEP ();
+}
+
+TRACED void
+objects (void)
+{
+  static const long object = 1;
+  char text[16];
+
+  for (int i = 0; i < 1000; i++)
+    {
+      snprintf (text, sizeof text, "row %d", i);
+      describe (i < 100 ? (const void *) &object : text, text);
+    }
+}
+
+TRACED void
 walk_back (void)
 {
   void *frames[64];
@@ -250,7 +269,7 @@ main (int argc, char **argv)
     void (*play) (void);
   } scenes[] = { { "threads", threads },       { "jumps", jumps },         { "forks", forks },
                  { "coroutines", coroutines }, { "slow", slow_and_quick }, { "plugin", plugin },
-                 { "values", values },         { "backtrace", walk_back } };
+                 { "values", values },         { "backtrace", walk_back }, { "objects", objects } };
 
   for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
     if (strcmp (argv[1], scenes[i].name) == 0)
