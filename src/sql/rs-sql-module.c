@@ -356,6 +356,8 @@ read_column (sqlite3_vtab_cursor *cursor, sqlite3_context *context, int column)
     sqlite3_result_double (context, value.real);
   else if (value.type == SQLITE_TEXT)
     sqlite3_result_text (context, value.text, -1, SQLITE_STATIC);
+  else if (value.type == RS_SQL_ADDRESS)
+    sqlite3_result_text (context, g_strdup_printf (RS_ADDRESS_FORMAT, value.integer), -1, g_free);
   return SQLITE_OK;
 }
 

@@ -38,9 +38,12 @@ typedef struct
   guint32 position;
 } RsSqlRow;
 
+/* An integer that SQL sees as hexadecimal text. */
+#define RS_SQL_ADDRESS (-1)
+
 typedef struct
 {
-  int type; /* SQLITE_INTEGER and so on; 0 is NULL. */
+  int type; /* SQLITE_INTEGER and so on, or RS_SQL_ADDRESS; 0 is NULL. */
   union
   {
     gint64 integer;

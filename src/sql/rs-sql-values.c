@@ -129,6 +129,8 @@ rs_sql_get_field_value (const RsSqlRow *row, gconstpointer cell)
     case RS_VALUE_BOOL:
     case RS_VALUE_INTEGER:
       return rs_sql_integer (value.integer);
+    case RS_VALUE_ADDRESS:
+      return (RsSqlValue){ RS_SQL_ADDRESS, .integer = value.integer };
     case RS_VALUE_REAL:
       return rs_sql_get_real (row, &value.real);
     case RS_VALUE_STRING:

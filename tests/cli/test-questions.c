@@ -174,6 +174,27 @@ test_library_calls (void)
 }
 
 static void
+test_addresses (void)
+{
+  g_autoptr (RsBuilder) story = rs_story_new ();
+  RsThread *thread = rs_builder_get_thread (story, rs_story_start_process (story, "app", RS_NONE, 0));
+  const char *path;
+
+  rs_span_level_add (rs_thread_ensure_level (thread, 0), 0, MS, rs_test_intern_stack (story, "free"));
+  rs_thread_add_field (thread, rs_builder_intern_string (story, "ptr", -1), RS_VALUE_ADDRESS,
+                       (RsValue){ 0x7f12abc0 });
+  rs_span_level_add_note (&thread->levels[0], 0, 1, 0);
+  path = save (story);
+
+  assert_values (JSON (path, "--events", "--search", "ptr=0x7f12"), "$.events[*].fields",
+                 "[{'ptr':'0x7f12abc0'}]");
+  assert_values (JSON (path, "--events", "--search", "ptr>0x7f000000"), "$.events[*].name", "['free']");
+  assert_values (JSON (path, "--events", "--search", "0x7f13, 7"), "$.events[*]", "[]");
+  assert_mentions (TEXT (path, "--events"), 0, "ptr: 0x7f12abc0");
+  assert_mentions (rs_test_ringside ("query", path, "SELECT value FROM span_fields"), 0, "0x7f12abc0");
+}
+
+static void
 test_function_search (void)
 {
   const char *path = save_program ();
@@ -241,6 +262,7 @@ main (int argc, char **argv)
   g_test_add_func ("/questions/neighbours", test_neighbours);
   g_test_add_func ("/questions/own-code", test_own_code);
   g_test_add_func ("/questions/library-calls", test_library_calls);
+  g_test_add_func ("/questions/addresses", test_addresses);
   g_test_add_func ("/questions/function-search", test_function_search);
   g_test_add_func ("/questions/events", test_events);
   return g_test_run ();

@@ -94,7 +94,7 @@ describe_markers (const RsProfile *profile, RsThreadIndex thread)
       for (guint32 i = markers->first_field[row]; i < markers->first_field[row] + markers->n_fields[row]; i++)
         {
           g_string_append_printf (text, " %s=", rs_profile_get_string (profile, fields->key[i]));
-          if (fields->kind[i] == RS_VALUE_STRING || fields->kind[i] == RS_VALUE_JSON)
+          if (rs_value_kind_has_string (fields->kind[i]))
             g_string_append (text, rs_profile_get_string (profile, fields->value[i].string));
           else
             g_string_append_printf (text, "%g", rs_field_get_number (fields, i));

@@ -51,7 +51,7 @@ describe_fields (Describer *self, guint32 first, guint32 n_fields)
       RsValue value = fields->value[field];
 
       g_string_append_printf (self->text, " %s:", rs_profile_get_string (self->profile, fields->key[field]));
-      if (fields->kind[field] >= RS_VALUE_STRING)
+      if (rs_value_kind_has_string (fields->kind[field]))
         g_string_append (self->text, rs_profile_get_string (self->profile, value.string));
       else
         g_string_append_printf (self->text, "%.17g",

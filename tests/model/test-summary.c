@@ -5,6 +5,7 @@
 #include "model/markers/rs-chain.h"
 #include "model/markers/rs-tasks.h"
 #include "model/markers/rs-waits.h"
+#include "model/profile/rs-runs.h"
 #include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 
@@ -189,6 +190,29 @@ test_memory_and_caveats (void)
   g_assert_cmpuint (check_line (summary, RS_SUMMARY_MARKERS, 0, "25.0 ms", "Load")->proof.thread, ==, POOL);
 }
 
+static guint
+count_time_lines (int other_load)
+{
+  g_autoptr (RsBuilder) builder = new_recording ();
+  g_autoptr (RsSummary) summary = NULL;
+
+  spend (builder, MAIN, 100, RS_STATE_RUNNING, "main", 0);
+  spend (builder, MAIN, 100, RS_STATE_RUNNABLE, "main", 0);
+  rs_builder_set_runs (builder, &(RsRun){ { 0, 200 * MS }, 0, other_load }, 1);
+  summary = summarise (builder, RS_RANGE_ALL);
+  if (summary->lines[RS_SUMMARY_TIME]->len > 1)
+    check_line (summary, RS_SUMMARY_TIME, 1, "100 ms", "The machine was overloaded");
+  return summary->lines[RS_SUMMARY_TIME]->len;
+}
+
+static void
+test_overload (void)
+{
+  g_assert_cmpuint (count_time_lines (1500), ==, 2);
+  g_assert_cmpuint (count_time_lines (50), ==, 1);
+  g_assert_cmpuint (count_time_lines (-1), ==, 1);
+}
+
 static void
 test_ended_process_has_no_memory (void)
 {
@@ -304,6 +328,7 @@ main (int argc, char **argv)
   g_test_add_func ("/summary/range", test_range);
   g_test_add_func ("/summary/memory-and-caveats", test_memory_and_caveats);
   g_test_add_func ("/summary/ended-process-has-no-memory", test_ended_process_has_no_memory);
+  g_test_add_func ("/summary/overload", test_overload);
   g_test_add_func ("/summary/jank", test_jank);
   g_test_add_func ("/summary/tasks", test_tasks);
   g_test_add_func ("/summary/any-profile", test_any_profile);

@@ -48,6 +48,8 @@ append_field (GString *text, const RsProfile *profile, const RsFieldTable *field
     g_string_append (text, rs_profile_get_string (profile, value.string));
   else if (fields->kind[row] == RS_VALUE_REAL)
     g_string_append_printf (text, "%g", value.real);
+  else if (fields->kind[row] == RS_VALUE_ADDRESS)
+    g_string_append_printf (text, RS_ADDRESS_FORMAT, value.integer);
   else if (fields->kind[row] == RS_VALUE_NULL)
     g_string_append (text, "null");
   else

@@ -23,7 +23,7 @@ struct RsCallTracer
   RsCallPlanner *planner;
   RsModule *program; /* NULL if the command is a script. */
   GArray *frames;    /* By a native name, plus 1; 0 until it is called. */
-  RsRecentStrings recent;
+  RsRecentNames recent;
 
   gboolean has_calls;
   gboolean was_asked;

@@ -123,35 +123,22 @@ widen_float (guint32 bits)
   return (float) g_ascii_strtod (digits, NULL) == real ? g_ascii_strtod (digits, NULL) : real;
 }
 
-static RsRecentString *
-find_recent (RsRecentString *strings, guint64 source)
-{
-  return &strings[source * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (64 - RS_RECENT_STRING_BITS)];
-}
-
 static RsStringIndex
-intern_name (RsBuilder *builder, RsRecentStrings *recent, const char *name)
+intern_name (RsBuilder *builder, RsRecentNames *recent, const char *name)
 {
-  RsRecentString *known = find_recent (recent->names, GPOINTER_TO_SIZE (name));
+  guint64 slot =
+      GPOINTER_TO_SIZE (name) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (64 - RS_RECENT_NAME_BITS);
 
-  if (known->source != GPOINTER_TO_SIZE (name))
-    *known = (RsRecentString){ GPOINTER_TO_SIZE (name), rs_builder_intern_string (builder, name, -1) };
-  return known->string;
-}
-
-static RsStringIndex
-intern_address (RsBuilder *builder, RsRecentStrings *recent, guint64 address)
-{
-  RsRecentString *known = find_recent (recent->addresses, address);
-
-  if (known->source != address)
-    *known =
-        (RsRecentString){ address, rs_builder_intern_printf (builder, "0x%" G_GINT64_MODIFIER "x", address) };
-  return known->string;
+  if (recent->names[slot] != name)
+    {
+      recent->names[slot] = name;
+      recent->strings[slot] = rs_builder_intern_string (builder, name, -1);
+    }
+  return recent->strings[slot];
 }
 
 static void
-decode_word (RsBuilder *builder, RsRecentStrings *recent, const RsValueSpec *spec, guint64 word,
+decode_word (RsBuilder *builder, RsRecentNames *recent, const RsValueSpec *spec, guint64 word,
              RsCallField *field)
 {
   guint unused_bits = 64 - 8 * spec->size;
@@ -178,11 +165,11 @@ decode_word (RsBuilder *builder, RsRecentStrings *recent, const RsValueSpec *spe
   else if (bits == 0)
     field->kind = RS_VALUE_NULL;
   else
-    field->value.string = intern_address (builder, recent, bits);
+    *field = (RsCallField){ field->key, RS_VALUE_ADDRESS, { bits } };
 }
 
 void
-rs_decode_native_values (RsBuilder *builder, RsRecentStrings *recent, RsSlice bytes, const RsValueSpec *specs,
+rs_decode_native_values (RsBuilder *builder, RsRecentNames *recent, RsSlice bytes, const RsValueSpec *specs,
                          guint n_specs, GArray *fields)
 {
   RsCursor cursor = rs_cursor_at (bytes, 0);

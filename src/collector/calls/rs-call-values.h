@@ -6,24 +6,18 @@
 
 G_BEGIN_DECLS
 
-#define RS_RECENT_STRING_BITS 14
+#define RS_RECENT_NAME_BITS 14
 
+/* Millions of calls have the same few keys, which are found here by where a signature keeps them. It starts
+ * as zeros, and is of one builder's strings. */
 typedef struct
 {
-  guint64 source; /* 0 if it is free. */
-  RsStringIndex string;
-} RsRecentString;
-
-/* Millions of calls have the same few keys and pointers, which need not be spelled and looked up again. It
- * starts as zeros, and is of one builder's names. */
-typedef struct
-{
-  RsRecentString addresses[1 << RS_RECENT_STRING_BITS];
-  RsRecentString names[1 << RS_RECENT_STRING_BITS]; /* By where a signature keeps them. */
-} RsRecentStrings;
+  const char *names[1 << RS_RECENT_NAME_BITS];
+  RsStringIndex strings[1 << RS_RECENT_NAME_BITS];
+} RsRecentNames;
 
 /* Both append RsCallFields. */
-void rs_decode_native_values (RsBuilder *builder, RsRecentStrings *recent, RsSlice bytes,
+void rs_decode_native_values (RsBuilder *builder, RsRecentNames *recent, RsSlice bytes,
                               const RsValueSpec *specs, guint n_specs, GArray *fields);
 void rs_decode_script_values (RsBuilder *builder, RsSlice bytes, GArray *fields);
 

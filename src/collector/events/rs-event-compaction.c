@@ -5,7 +5,7 @@ static void
 copy_field (RsCopier *copier, RsStringIndex *key, RsValueKind kind, RsValue *value)
 {
   *key = rs_copy_string (copier, *key);
-  if (kind == RS_VALUE_STRING || kind == RS_VALUE_JSON)
+  if (rs_value_kind_has_string (kind))
     value->string = rs_copy_string (copier, value->string);
 }
 

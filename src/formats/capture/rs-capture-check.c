@@ -90,7 +90,8 @@ static const char *
 check_fields (const RsProfile *profile, const RsFieldTable *fields, guint32 first)
 {
   for (guint32 i = first; i < fields->rows.length; i++)
-    if ((fields->kind[i] >= RS_VALUE_STRING && fields->value[i].string >= profile->strings.rows.length)
+    if ((rs_value_kind_has_string (fields->kind[i])
+         && fields->value[i].string >= profile->strings.rows.length)
         || (fields->kind[i] == RS_VALUE_REAL && !isfinite (fields->value[i].real)))
       return "value";
   return NULL;

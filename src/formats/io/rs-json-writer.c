@@ -323,6 +323,8 @@ rs_json_write_id (RsJsonWriter *self, const RsProfile *profile, RsStringIndex id
 void
 rs_json_write_value (RsJsonWriter *self, const RsProfile *profile, RsValueKind kind, RsValue value)
 {
+  char address[sizeof "0x" + 16];
+
   switch (kind)
     {
     case RS_VALUE_BOOL:
@@ -336,6 +338,10 @@ rs_json_write_value (RsJsonWriter *self, const RsProfile *profile, RsValueKind k
       break;
     case RS_VALUE_STRING:
       rs_json_write_interned (self, profile, value.string);
+      break;
+    case RS_VALUE_ADDRESS:
+      g_snprintf (address, sizeof address, RS_ADDRESS_FORMAT, value.integer);
+      rs_json_write_string (self, address);
       break;
     case RS_VALUE_JSON:
       rs_json_write_raw (self, rs_profile_get_string (profile, value.string));

@@ -198,7 +198,7 @@ copy_field (const Copy *copy, RsSchemaIndex schema, guint32 row)
     value.string = RS_EMPTY_STRING;
   else if (fate == RS_FIELD_RENUMBER)
     value.string = rs_builder_intern_printf (copier->builder, "%x", (guint) value.string);
-  else if (kind == RS_VALUE_STRING || kind == RS_VALUE_JSON)
+  else if (rs_value_kind_has_string (kind))
     value.string = rs_copy_string (copier, value.string);
   /* Scrubbing may have taken a quote from JSON, which is then only text. */
   if (kind == RS_VALUE_JSON && copier->flags & RS_COPY_STRIP

@@ -107,7 +107,7 @@ rs_sharing_judge_field (const char *type, const char *key, RsFieldFormat format,
                                    : RS_FIELD_KEEP;
   if (kind == RS_VALUE_STRING)
     return format != RS_N_FIELD_FORMATS || is_message ? RS_FIELD_EMPTY : RS_FIELD_DROP;
-  if (kind == RS_VALUE_JSON)
+  if (kind == RS_VALUE_JSON || kind == RS_VALUE_ADDRESS)
     return RS_FIELD_DROP;
   return is_measure || is_message ? RS_FIELD_KEEP : RS_FIELD_DROP;
 }

@@ -185,6 +185,8 @@ rs_field_append_text (GString *text, const RsProfile *profile, const RsFieldTabl
     append_integer (text, profile, value.integer, format);
   else if (kind == RS_VALUE_REAL)
     append_real (text, profile, value.real, format);
+  else if (kind == RS_VALUE_ADDRESS)
+    g_string_append_printf (text, RS_ADDRESS_FORMAT, value.integer);
   else if (kind != RS_VALUE_NULL)
     rs_string_append_at_most (text, rs_profile_get_string (profile, value.string), MAX_DETAIL_BYTES);
 }

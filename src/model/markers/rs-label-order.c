@@ -59,8 +59,8 @@ hash_ingredients (Worker *worker, const RsThread *thread, guint32 row)
     if (!has_template || template_shows (worker, schema_place, fields->key[field]))
       {
         guint64 kind = fields->kind[field];
-        guint64 value = kind >= RS_VALUE_STRING ? fields->value[field].string
-                                                : (guint64) rs_field_is_truthy (fields, field);
+        guint64 value = rs_value_kind_has_string (kind) ? fields->value[field].string
+                                                        : (guint64) rs_field_is_truthy (fields, field);
 
         hash = rs_hash_add (rs_hash_add (hash, kind << 32), value << 32 | fields->key[field]);
       }

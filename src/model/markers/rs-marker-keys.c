@@ -27,7 +27,7 @@ get_string (const RsMarkerKeys *self, const RsThread *thread, guint32 row, guint
       return self->set->profile->categories.name[thread->markers.category[row]];
     default:
       *out_field = rs_thread_find_marker_field (thread, row, self->order.key);
-      return *out_field != RS_NONE && thread->fields.kind[*out_field] >= RS_VALUE_STRING
+      return *out_field != RS_NONE && rs_value_kind_has_string (thread->fields.kind[*out_field])
                  ? (RsStringIndex) thread->fields.value[*out_field].string
                  : RS_NONE;
     }

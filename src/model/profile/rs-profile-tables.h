@@ -425,10 +425,19 @@ typedef enum
   RS_VALUE_BOOL, /* integer */
   RS_VALUE_INTEGER,
   RS_VALUE_REAL,
-  RS_VALUE_STRING, /* Also for unique strings and flow ids. */
-  RS_VALUE_JSON,   /* string: the text of an array or object. */
+  RS_VALUE_STRING,  /* Also for unique strings and flow ids. */
+  RS_VALUE_JSON,    /* string: the text of an array or object. */
+  RS_VALUE_ADDRESS, /* integer, shown as text. Millions of them as strings would cost more than the calls. */
   RS_N_VALUE_KINDS,
 } RsValueKind;
+
+#define RS_ADDRESS_FORMAT "0x%" G_GINT64_MODIFIER "x"
+
+static inline gboolean
+rs_value_kind_has_string (RsValueKind kind)
+{
+  return kind == RS_VALUE_STRING || kind == RS_VALUE_JSON;
+}
 
 typedef union
 {

@@ -57,7 +57,7 @@ mark_thread (guint8 *is_used, const RsThread *thread)
   for (guint32 depth = 0; depth < thread->n_levels; depth++)
     mark_tables (is_used, &thread->levels[depth], rs_span_level_slots);
   for (guint32 row = 0; row < fields->rows.length; row++)
-    if (fields->kind[row] == RS_VALUE_STRING || fields->kind[row] == RS_VALUE_JSON)
+    if (rs_value_kind_has_string (fields->kind[row]))
       is_used[fields->value[row].string] = TRUE;
 }
 

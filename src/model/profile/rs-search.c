@@ -222,6 +222,17 @@ rs_search_term_is_in_text (const RsSearchTerm *term, const char *text)
   return strstr (folded, term->text) != NULL;
 }
 
+gboolean
+rs_search_term_is_in_address (const RsSearchTerm *term, guint64 address)
+{
+  guint64 digits = term->integer;
+
+  /* The term's digits must lead the address's. */
+  while (address > digits)
+    address >>= 4;
+  return address == digits && g_str_has_prefix (term->text, "0x");
+}
+
 RsTextVerdict
 rs_search_term_judge (const RsSearchTerm *term, RsStringIndex string)
 {

@@ -95,6 +95,7 @@ gboolean rs_search_matches (const RsSearch *self, RsTermTest test, gconstpointer
 /* ---- One term, apart from its negation ---- */
 
 gboolean rs_search_term_is_in_text (const RsSearchTerm *term, const char *text);
+gboolean rs_search_term_is_in_address (const RsSearchTerm *term, guint64 address);
 RsTextVerdict rs_search_term_judge (const RsSearchTerm *term, RsStringIndex string);
 /* @stack may be RS_NONE. */
 gboolean rs_search_term_is_in_stack (const RsSearchTerm *term, RsStackIndex stack);
@@ -134,13 +135,15 @@ rs_search_term_matches_field (const RsSearchTerm *term, const RsFieldTable *fiel
 
   if (term->places & RS_PLACE_KEYED_FIELDS && !rs_search_term_has_key (term, fields->key[field]))
     return FALSE;
-  if (kind == RS_VALUE_STRING || kind == RS_VALUE_JSON)
+  if (rs_value_kind_has_string (kind))
     return rs_search_term_is_in_string (term, fields->value[field].string);
   if (kind == RS_VALUE_BOOL)
     return (fields->value[field].integer != 0) == term->truth;
   if (kind == RS_VALUE_NULL)
     return g_str_equal (term->text, "null");
-  if (kind == RS_VALUE_INTEGER && term->is_integer)
+  if (kind == RS_VALUE_ADDRESS && !term->compares)
+    return term->is_integer && rs_search_term_is_in_address (term, fields->value[field].integer);
+  if ((kind == RS_VALUE_INTEGER || kind == RS_VALUE_ADDRESS) && term->is_integer)
     return (term->relations & RS_RELATE (fields->value[field].integer, term->integer)) != 0;
   return rs_search_term_matches_number (term, rs_field_get_number (fields, field));
 }
