@@ -240,10 +240,16 @@ test_startup_frames (void)
   g_autoptr (RsCallTree) native = parse_tree (
       "_start;__libc_start_main;libc+0x27249;main;run;a _start;__libc_start_main;libc+0x27249;main;run;b");
   g_autoptr (RsCallTree) split = parse_tree ("_start;main;a clone3;start_thread;b");
+  g_autoptr (RsCallTree) rust = parse_tree (
+      "_start;std::rt::lang_start;std::panic::catch_unwind;core::ops::call_once;app::main;app::run "
+      "clone3;start_thread;std::thread::start;core::ops::call_once;std::panic::catch_unwind;app::work");
+  g_autoptr (RsCallTree) unseen = parse_tree ("_start;main;a [unsampled]");
   g_autoptr (RsCallTree) plain = parse_tree ("outer;middle;inner;leaf;deep");
 
   g_assert_cmpuint (rs_call_tree_count_startup_frames (native), ==, 3);
-  g_assert_cmpuint (rs_call_tree_count_startup_frames (split), ==, 0);
+  g_assert_cmpuint (rs_call_tree_count_startup_frames (split), ==, 1);
+  g_assert_cmpuint (rs_call_tree_count_startup_frames (rust), ==, 4);
+  g_assert_cmpuint (rs_call_tree_count_startup_frames (unseen), ==, 0);
   g_assert_cmpuint (rs_call_tree_count_startup_frames (plain), ==, 0);
 }
 

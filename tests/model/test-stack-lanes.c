@@ -276,9 +276,10 @@ test_unseen_moment_keeps_callers (void)
   {
     const char *stack;
     gint64 intervals;
-  } rows[] = {
-    { "main;parse", 10 }, { "[unsampled]", 2 }, { "main;draw", 10 }, { "[unsampled]", 50 }, { "main", 10 }
-  };
+  } rows[] = { { "main;parse", 10 }, { "[unsampled]", 2 },
+               { "main;draw", 5 },   { "[estimated];main;draw", 1 },
+               { "main;draw", 4 },   { "[unsampled]", 50 },
+               { "main", 10 } };
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsProfile) profile = NULL;
   g_autoptr (RsCallPaths) paths = NULL;

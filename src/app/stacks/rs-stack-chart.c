@@ -69,7 +69,7 @@ carry_cursor (RsStackChart *self, const RsChartContent *before)
                 == rs_document_get_selection (rs_view_get_document (self)).func;
 }
 
-/* One thread opens below its start-up frames, and several at the busiest: the first often only waits. */
+/* Below the start-up frames of the busiest thread: the first often only waits. */
 static void
 scroll_to_work (RsStackChart *self)
 {
@@ -81,7 +81,7 @@ scroll_to_work (RsStackChart *self)
     if (loads[rs_stack_lanes_get_lane (lanes, lane).thread]
         > BUSIER_FACTOR * loads[rs_stack_lanes_get_lane (lanes, busiest).thread])
       busiest = lane;
-  if (n_lanes == 1 && !rs_stack_lanes_get_lane (lanes, 0).traced)
+  if (n_lanes > 0 && !rs_stack_lanes_get_lane (lanes, busiest).traced)
     n_skipped = rs_call_tree_count_startup_frames (rs_document_get_tree (rs_view_get_document (self)));
   rs_chart_scroll_to (self, self->content->tops[busiest] + (double) n_skipped * RS_BOX_HEIGHT, G_MAXINT);
 }

@@ -117,6 +117,20 @@ fill_page (RsTreePage *self, RsNodeIndex node, guint page_rows)
     rs_tree_rows_set_open (self->rows, node, TRUE);
 }
 
+/* A little above the user's last function on the way to @node, which must not be lost among a library's. */
+static guint
+find_own_row (RsTreePage *self, RsNodeIndex node)
+{
+  guint row;
+
+  while (node != RS_NODE_TOP && !rs_call_tree_is_own_node (get_tree (self), node))
+    node = rs_call_tree_get_node (get_tree (self), node).parent;
+  if (node == RS_NODE_TOP)
+    return G_MAXUINT;
+  row = rs_tree_rows_find (self->rows, node);
+  return row - MIN (row, HOT_MARGIN);
+}
+
 static void
 open_hot_path (RsTreePage *self)
 {
@@ -132,7 +146,7 @@ open_hot_path (RsTreePage *self)
       rs_tree_rows_set_open (self->rows, hot, TRUE);
       fill_page (self, hot, page_rows);
       hot_end = rs_tree_rows_find (self->rows, hot) + 1 + HOT_MARGIN;
-      top = MAX (self->n_startup, hot_end - MIN (hot_end, page_rows));
+      top = MAX (self->n_startup, MIN (hot_end - MIN (hot_end, page_rows), find_own_row (self, hot)));
     }
   show_rows (self);
   rs_table_view_set_top_row (self->table, top);

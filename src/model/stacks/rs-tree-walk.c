@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/profile/rs-func-origin.h"
+
 /* A path is hot while each step keeps this much of its caller's weight, and this much of where it began. */
 #define HOT_STEP_SHARE 0.3
 #define HOT_LEAST_SHARE 0.05
@@ -85,32 +87,58 @@ rs_call_tree_find_hot_node (RsCallTree *self, RsNodeIndex node)
   return node;
 }
 
-guint32
-rs_call_tree_count_startup_frames (RsCallTree *self)
+gboolean
+rs_call_tree_is_own_node (RsCallTree *self, RsNodeIndex node)
 {
-  double least = TRUNK_SHARE * rs_call_tree_get_node (self, RS_NODE_TOP).total;
-  RsNodeIndex node = rs_call_tree_get_first_child (self, RS_NODE_TOP);
-  guint32 n_trunk = 0, n_named = 0;
+  const RsProfile *profile = rs_call_tree_get_paths (self)->profile;
+  RsFuncIndex func = rs_call_tree_get_node (self, node).func;
 
-  if (rs_call_tree_is_inverted (self))
-    return 0;
-  for (; node != RS_NONE && n_trunk <= RS_MAX_STARTUP_FRAMES
-         && rs_call_tree_get_node (self, node).total >= least;
-       node = rs_call_tree_get_first_child (self, node))
+  return func < profile->funcs.rows.length && rs_profile_is_own_func (profile, func);
+}
+
+/* Where a thread is seen to start, all that comes before the user's first function belongs to the start. */
+static guint32
+count_startup_frames_from (RsCallTree *self, RsNodeIndex root)
+{
+  double least = TRUNK_SHARE * rs_call_tree_get_node (self, root).total;
+  guint32 n_trunk = 0, n_named = 0;
+  gboolean has_own = FALSE;
+
+  for (RsNodeIndex node = root; node != RS_NONE && n_trunk <= RS_MAX_STARTUP_FRAMES
+                                && rs_call_tree_get_node (self, node).total >= least;
+       node = rs_call_tree_get_first_child (self, node), n_trunk++)
     {
       const char *name = rs_call_paths_get_func_name (rs_call_tree_get_paths (self),
                                                       rs_call_tree_get_node (self, node).func);
+      gboolean is_own = rs_call_tree_is_own_node (self, node);
 
       if (g_strv_contains (startup_names, name))
         n_named = n_trunk + 1;
-      else if (g_str_equal (name, "main"))
+      else if (g_str_equal (name, "main") || (is_own && !has_own && n_named > 0))
         n_named = n_trunk;
-      n_trunk++;
+      has_own |= is_own && n_named <= n_trunk;
     }
   if (rs_call_tree_get_max_depth (self) > DEEP_TREE && n_trunk > KEPT_FRAMES
       && n_trunk <= RS_MAX_STARTUP_FRAMES)
     return MAX (n_named, n_trunk - KEPT_FRAMES);
   return MIN (n_named, RS_MAX_STARTUP_FRAMES);
+}
+
+guint32
+rs_call_tree_count_startup_frames (RsCallTree *self)
+{
+  double left = TRUNK_SHARE * rs_call_tree_get_node (self, RS_NODE_TOP).total;
+  RsNodeIndex first;
+  guint32 n_roots = rs_call_tree_get_children (self, RS_NODE_TOP, &first), n_frames = RS_MAX_STARTUP_FRAMES;
+
+  if (rs_call_tree_is_inverted (self) || left <= 0)
+    return 0;
+  for (RsNodeIndex root = first; root < first + n_roots && left > 0 && n_frames > 0; root++)
+    {
+      n_frames = MIN (n_frames, count_startup_frames_from (self, root));
+      left -= rs_call_tree_get_node (self, root).total;
+    }
+  return n_frames;
 }
 
 static gboolean

@@ -15,7 +15,8 @@ RsNodeIndex rs_call_tree_get_next (RsCallTree *self, RsNodeIndex node, RsNodeInd
 
 /* Where the heaviest path below @node ends, or its weight spreads out. */
 RsNodeIndex rs_call_tree_find_hot_node (RsCallTree *self, RsNodeIndex node);
-/* How many frames, from the root on, nearly every stack passes through on its way to the work. */
+gboolean rs_call_tree_is_own_node (RsCallTree *self, RsNodeIndex node);
+/* How many frames, from the roots on, nearly every stack passes through on its way to the work. */
 guint32 rs_call_tree_count_startup_frames (RsCallTree *self);
 
 /* The node after (@direction 1) or before (-1) @from whose function is flagged in @funcs, going round at the

@@ -121,10 +121,12 @@ find_shared_caller (const RsStackLanes *self, RsStackIndex stack, RsStackIndex o
 }
 
 static gboolean
-lacks_callers (const RsPlaceholderUse *const *uses, RsStackIndex stack)
+is_unseen (const RsPlaceholderUse *const *uses, guint n_uses, RsStackIndex stack)
 {
-  return stack != RS_NONE
-         && ((uses[0] != NULL && uses[0]->stacks[stack]) || (uses[1] != NULL && uses[1]->stacks[stack]));
+  for (guint i = 0; i < n_uses && stack != RS_NONE; i++)
+    if (uses[i]->stacks[stack])
+      return TRUE;
+  return FALSE;
 }
 
 /* A moment whose stack was not seen must not cut in two the calls that are open before and after it, just as
@@ -133,17 +135,21 @@ static void
 bridge_placeholders (const RsStackLanes *self, Lane *lane)
 {
   const RsProfile *profile = self->paths->profile;
-  const RsPlaceholderUse *uses[] = { rs_profile_get_placeholder (profile, RS_PLACEHOLDER_UNSAMPLED),
-                                     rs_profile_get_placeholder (profile, RS_PLACEHOLDER_INCOMPLETE) };
+  const RsPlaceholderUse *uses[RS_N_PLACEHOLDERS];
   const RsSampleTable *samples = &lane->thread->samples;
+  guint n_uses = 0;
 
-  for (guint32 first = 1, end; (uses[0] != NULL || uses[1] != NULL) && first < samples->rows.length;
-       first = end + 1)
+  for (RsPlaceholder placeholder = 0; placeholder < RS_N_PLACEHOLDERS; placeholder++)
+    {
+      uses[n_uses] = rs_profile_get_placeholder (profile, placeholder);
+      n_uses += uses[n_uses] != NULL;
+    }
+  for (guint32 first = 1, end; n_uses > 0 && first < samples->rows.length; first = end + 1)
     {
       double unseen_ns = 0;
       RsStackIndex shared = RS_NONE;
 
-      for (end = first; end < samples->rows.length && lacks_callers (uses, samples->stack[end]); end++)
+      for (end = first; end < samples->rows.length && is_unseen (uses, n_uses, samples->stack[end]); end++)
         unseen_ns +=
             (double) (samples->state[end] > RS_STATE_RUNNABLE ? samples->wall_ns : samples->cpu_ns)[end];
       if (end > first && end < samples->rows.length
