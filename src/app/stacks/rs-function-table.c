@@ -259,6 +259,7 @@ job_finish (gpointer view, gpointer data)
   if (self->columns.table == RS_TABLE_OF_FUNCTIONS)
     rs_view_set_empty (self, count_rows (self) == 0 ? rs_basis_get_empty_title (&job->listing->basis) : NULL);
   g_clear_pointer (&before, job_free);
+  g_signal_emit_by_name (self, "listed", get_func (self, 0));
 }
 
 static void
@@ -389,6 +390,8 @@ rs_function_table_class_init (RsFunctionTableClass *klass)
 
   g_signal_new ("activated", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                 1, G_TYPE_UINT);
+  g_signal_new ("listed", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE, 1,
+                G_TYPE_UINT);
 }
 
 static void

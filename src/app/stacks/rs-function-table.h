@@ -8,7 +8,8 @@ G_BEGIN_DECLS
 #define RS_TYPE_FUNCTION_TABLE (rs_function_table_get_type ())
 G_DECLARE_FINAL_TYPE (RsFunctionTable, rs_function_table, RS, FUNCTION_TABLE, RsView)
 
-/* Choosing a row selects its function in the document. The signal "activated" (guint func) is for Enter. */
+/* Choosing a row selects its function in the document. The signal "activated" (guint func) is for Enter,
+ * and "listed" (guint func) gives the first function of new rows, or RS_NONE. */
 RsFunctionTable *rs_function_table_new (RsDocument *document, RsStackRowTable kind);
 
 /* Whose callers or callees to list; RS_NONE for nobody's. */

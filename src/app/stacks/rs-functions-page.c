@@ -18,6 +18,8 @@ struct _RsFunctionsPage
   RsFunctionTable *callers;
   RsFunctionTable *callees;
 
+  RsFuncIndex first_listed;
+  gboolean has_chosen_subject;
   int width; /* 0 until it has been laid out. */
   guint adapt_source;
 };
@@ -30,12 +32,11 @@ is_narrow (RsFunctionsPage *self)
   return self->width > 0 && self->width < LEAST_SIDE_BY_SIDE_WIDTH;
 }
 
-/* In a narrow page the callers and callees lie below the list, and only while there is a function. */
+/* In a narrow page the callers and callees lie below the list, and only once a function is chosen. */
 static void
 update_relatives (RsFunctionsPage *self)
 {
-  gtk_widget_set_visible (GTK_WIDGET (self->relatives),
-                          !is_narrow (self) || gtk_widget_get_sensitive (GTK_WIDGET (self->subject_label)));
+  gtk_widget_set_visible (GTK_WIDGET (self->relatives), !is_narrow (self) || self->has_chosen_subject);
 }
 
 static gboolean
@@ -75,17 +76,27 @@ rs_functions_page_size_allocate (GtkWidget *widget, int width, int height, int b
     self->adapt_source = g_idle_add (adapt_to_width, self);
 }
 
+/* Until the user chooses one, it is the first of the list. */
 static void
 set_subject (RsFunctionsPage *self, RsFuncIndex func)
 {
   const RsCallPaths *paths = rs_document_get_paths (rs_view_get_document (self));
 
-  gtk_label_set_text (self->subject_label,
-                      func != RS_NONE ? rs_call_paths_get_func_name (paths, func) : _ ("Select a function"));
-  gtk_widget_set_sensitive (GTK_WIDGET (self->subject_label), func != RS_NONE);
+  self->has_chosen_subject = func != RS_NONE;
+  if (func == RS_NONE && paths != NULL && self->first_listed < paths->n_funcs)
+    func = self->first_listed;
+  gtk_label_set_text (self->subject_label, func != RS_NONE ? rs_call_paths_get_func_name (paths, func) : "");
   rs_function_table_set_subject (self->callers, func);
   rs_function_table_set_subject (self->callees, func);
   update_relatives (self);
+}
+
+static void
+on_listed (RsFunctionsPage *self, RsFuncIndex first)
+{
+  self->first_listed = first;
+  if (!self->has_chosen_subject && rs_document_get_selection (rs_view_get_document (self)).func == RS_NONE)
+    set_subject (self, RS_NONE);
 }
 
 static void
@@ -136,6 +147,7 @@ rs_functions_page_constructed (GObject *object)
   gtk_widget_set_layout_manager (GTK_WIDGET (self), NULL);
   self->functions = rs_function_table_new (document, RS_TABLE_OF_FUNCTIONS);
   g_signal_connect_swapped (self->functions, "activated", G_CALLBACK (rs_document_set_source), document);
+  g_signal_connect_swapped (self->functions, "listed", G_CALLBACK (on_listed), self);
   gtk_paned_set_start_child (self->paned, GTK_WIDGET (self->functions));
 
   self->callers = new_relatives (self, RS_TABLE_OF_CALLERS);
@@ -173,6 +185,7 @@ rs_functions_page_class_init (RsFunctionsPageClass *klass)
 static void
 rs_functions_page_init (RsFunctionsPage *self)
 {
+  self->first_listed = RS_NONE;
   gtk_widget_init_template (GTK_WIDGET (self));
   rs_paned_lay_out_fully (self->paned);
 }
