@@ -44,17 +44,23 @@ rs_table_header_share_width (RsTableView *table, int width)
       n_expanding += expands (rs_table_view_get_column (table, i));
     }
   while (spare < COMFORTABLE_SPARE && first_omitted > 0)
-    if (rs_table_view_get_column (table, --first_omitted)->flags & RS_TABLE_COLUMN_OPTIONAL)
-      spare += get_wanted_width (rs_table_view_get_column (table, first_omitted));
+    {
+      const RsPlacedColumn *column = rs_table_view_get_column (table, --first_omitted);
+
+      if (column->flags & RS_TABLE_COLUMN_OPTIONAL)
+        {
+          spare += get_wanted_width (column);
+          n_expanding -= expands (column);
+        }
+    }
 
   for (guint i = 0; i < table->columns->len; i++)
     {
       RsPlacedColumn *column = rs_table_view_get_column (table, i);
-      int column_width =
-          get_wanted_width (column) + (spare > 0 && expands (column) ? spare / n_expanding : 0);
+      int column_width = 0;
 
-      if (i >= first_omitted && (column->flags & RS_TABLE_COLUMN_OPTIONAL))
-        column_width = 0;
+      if (i < first_omitted || !(column->flags & RS_TABLE_COLUMN_OPTIONAL))
+        column_width = get_wanted_width (column) + (spare > 0 && expands (column) ? spare / n_expanding : 0);
       if (column->width != column_width)
         {
           g_ptr_array_foreach (table->widgets, (GFunc) (GCallback) gtk_widget_queue_draw, NULL);
