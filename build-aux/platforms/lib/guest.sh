@@ -1,15 +1,15 @@
 # An emulated machine that boots Debian's kernel, with $root as its files and no network.
 
-# make_kernel SUITE ARCH: leaves vmlinuz and initrd in $cache/kernel-SUITE-ARCH.
+# make_kernel SUITE FLAVOUR: leaves vmlinuz and initrd in $cache/kernel-SUITE-FLAVOUR. A flavour is as in arm64-16k.
 make_kernel() {
-  local -r folder="$cache/kernel-$1-$2"
+  local -r folder="$cache/kernel-$1-$2" arch="${2%%-*}"
   local -r packages="$folder/packages" initrd="$folder/files"
   local version module
 
-  "$source/build-aux/setup" roots guests "guest-$2"
+  "$source/build-aux/setup" roots guests "guest-$arch"
   if [[ ! -f "$folder/vmlinuz" ]]; then
     mkdir -p "$initrd"/{bin,modules}
-    bootstrap "$1" "$packages" --variant=extract --architectures="$2" --include="linux-image-$2,busybox-static"
+    bootstrap "$1" "$packages" --variant=extract --architectures="$arch" --include="linux-image-$2,busybox-static"
     version="$(basename "$packages"/usr/lib/modules/*)"
     depmod --basedir "$packages/usr" "$version"
     modprobe --dirname "$packages/usr" --set-version "$version" --show-depends --all \
@@ -25,7 +25,7 @@ make_kernel() {
   (cd "$initrd" && find . | cpio --quiet --create --format=newc) >"$folder/initrd"
 }
 
-# in_guest SUITE ARCH SCRIPT: runs the shell text SCRIPT as root in the root's copy of the source, and returns its
+# in_guest SUITE FLAVOUR SCRIPT: runs the shell text SCRIPT as root in the root's copy of the source, and returns its
 # status. SCRIPT can call `as_user COMMAND...`. What it writes is dropped.
 in_guest() {
   local -r kernel="$cache/kernel-$1-$2" job="$root.job"
@@ -34,7 +34,8 @@ in_guest() {
   case "$2" in
     amd64) machine=(qemu-system-x86_64 -cpu max -append 'console=ttyS0 quiet panic=-1 mitigations=off') ;;
     # The standard cipher for pointer authentication is many times slower to emulate.
-    arm64) machine=(qemu-system-aarch64 -machine virt -cpu max,pauth-impdef=on -append 'quiet panic=-1 mitigations=off') ;;
+    arm64*) machine=(qemu-system-aarch64 -machine virt -cpu max,pauth-impdef=on,sve256=on
+      -append 'quiet panic=-1 mitigations=off') ;;
   esac
   rm -rf "$job"
   mkdir "$job"
