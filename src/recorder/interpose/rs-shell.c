@@ -273,7 +273,7 @@ pclose (FILE *stream)
 RS_EXPORT int
 fclose (FILE *stream)
 {
-  int fd = stream != NULL ? rs_glibc_stream_descriptor (stream) : -1;
+  int fd = rs_glibc_stream_descriptor (stream);
   int result = close_stream (stream, RS_REAL (fclose));
 
   rs_endpoint_forget (fd);
