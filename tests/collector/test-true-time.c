@@ -67,6 +67,16 @@ test_suspended_job (void)
   g_assert_cmpfloat (rs_test_sum_ms (profile, "", RS_STATE_SLEEP), <, 600);
 }
 
+/* Newer C libraries have private functions below the one that the program calls. */
+static void
+assert_first_wait_is_in (const RsProfile *profile, const char *function)
+{
+  RsStackIndex stack = profile->threads[0]->waits.stack[0];
+
+  g_assert_cmpstr (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)), ==,
+                   function);
+}
+
 static void
 test_attached_to_short_lived_work (void)
 {
@@ -87,6 +97,7 @@ test_attached_to_short_lived_work (void)
 
   profile = rs_test_load (rs_test_output ());
   g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), g_ascii_strtod (true_ms, NULL), 50);
+  assert_first_wait_is_in (profile, "read");
 }
 
 int

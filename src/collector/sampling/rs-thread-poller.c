@@ -15,6 +15,7 @@
 #define EXEC_GRACE_NS (100 * RS_NS_PER_MS)
 #define MAX_UNSEEN_TURNS 2
 #define LEAST_CROWD 16
+#define MAX_CALL_HELPERS 3
 #define RETRY_PATIENCE_NS (50 * RS_NS_PER_MS)
 
 struct RsThreadPoller
@@ -107,6 +108,35 @@ awaits_same_holder (const RsThreadPoller *self, const RsRuntimeLock *lock)
          && lock->holder == self->runtime_lock.holder && lock->n_handovers == self->runtime_lock.n_handovers;
 }
 
+static gboolean
+is_call_helper (RsLocation place, RsLocation caller)
+{
+  RsSymbol symbol;
+
+  if (place.module == NULL || place.module != caller.module)
+    return FALSE;
+  if (rs_module_find_symbol (place.module, place.address, &symbol))
+    return strstr (symbol.name, "_syscall_cancel") != NULL;
+  return g_str_equal (rs_module_get_name (place.module), "libc.so.6");
+}
+
+/* From 2.41 on, glibc makes every blocking call through the same few private functions. As leaves they would
+ * merge all kinds of wait into one. */
+static RsWalk
+skip_call_helpers (const RsWalk *walk)
+{
+  RsWalk outer = *walk;
+
+  for (guint i = 0; i < MAX_CALL_HELPERS && outer.n_frames > 1
+                    && is_call_helper (outer.frames[0].location, outer.frames[1].location);
+       i++)
+    {
+      outer.frames++;
+      outer.n_frames--;
+    }
+  return outer;
+}
+
 /* A wait that libringside is timing gets the stack that it will have then, which ends with @function. */
 static RsStackIndex
 symbolize_wait (RsLiveThread *thread, const RsWalk *walk, guint64 function)
@@ -115,7 +145,10 @@ symbolize_wait (RsLiveThread *thread, const RsWalk *walk, guint64 function)
   RsWalk outer = *walk;
 
   if (depth == RS_NONE || !rs_live_thread_wants_stacks (thread))
-    return rs_thread_symbolize (thread, walk);
+    {
+      outer = skip_call_helpers (walk);
+      return rs_thread_symbolize (thread, &outer);
+    }
   outer.frames += depth;
   outer.n_frames -= depth;
   return rs_thread_waits_append_function (thread, rs_thread_symbolize (thread, &outer), function,
