@@ -94,7 +94,6 @@ isolate (void)
                                          "XDG_CACHE_HOME" };
   static const char *const settings[][2] = {
     { "GSK_RENDERER", "cairo" },
-    { "GDK_DEBUG", "gl-disable" },
     { "GSETTINGS_BACKEND", "memory" },
     { "GTK_A11Y", "test" },
     { "GIO_USE_VFS", "local" },
@@ -103,6 +102,10 @@ isolate (void)
     { "ADW_DISABLE_PORTAL", "1" },
   };
 
+  if (gtk_get_minor_version () >= 16)
+    g_setenv ("GDK_DISABLE", "gl", TRUE);
+  else
+    g_setenv ("GDK_DEBUG", "gl-disable", TRUE);
   /* Without it, the window would offer the distribution's server. */
   g_setenv ("DEBUGINFOD_URLS", "file:///nonexistent", TRUE);
   home = g_dir_make_tmp ("ringside-test-XXXXXX", NULL);
