@@ -11,6 +11,10 @@
 #define FIGURE_CHARS 8
 #define MAX_LINES 5
 #define MAX_WHOLE_BYTES 32 /* What still fits into a line of a narrow window. */
+#define MAX_WHOLE_DETAIL_BYTES 56
+/* To look like label.detail. Pango's alpha replaces that of the text's colour. */
+#define DETAIL_SCALE 0.9
+#define DETAIL_ALPHA 0.66
 #define SPACING 12
 /* A state with less of a thread's time than this is left out of the legend. */
 #define LEAST_NAMED_SHARE 0.01
@@ -58,6 +62,14 @@ show_if_cut (GtkLabel *label, int x, int y, gboolean from_keyboard, GtkTooltip *
   return pango_layout_is_ellipsized (gtk_label_get_layout (label));
 }
 
+static void
+add_attribute (PangoAttrList *attributes, PangoAttribute *attribute, gsize start, gsize end)
+{
+  attribute->start_index = start;
+  attribute->end_index = end;
+  pango_attr_list_insert (attributes, attribute);
+}
+
 /* Lines would break within a::b, and get a hyphen that seems a part of the name. */
 static PangoAttrList *
 keep_names_whole (const char *text)
@@ -69,32 +81,36 @@ keep_names_whole (const char *text)
     {
       length = strcspn (text + start, " ");
       if (length <= MAX_WHOLE_BYTES && memchr (text + start, ':', length) != NULL)
-        {
-          PangoAttribute *whole = pango_attr_allow_breaks_new (FALSE);
-
-          whole->start_index = start;
-          whole->end_index = start + length;
-          pango_attr_list_insert (attributes, whole);
-        }
+        add_attribute (attributes, pango_attr_allow_breaks_new (FALSE), start, start + length);
     }
   return attributes;
 }
 
+/* @detail, if there is one, follows in the same line, or goes to the next as a whole. */
 static GtkWidget *
-new_label (const char *text, const char *style, gboolean wraps)
+new_label (const char *statement, const char *detail)
 {
+  g_autofree char *text = g_strjoin ("\u2002", statement, detail, NULL);
   g_autoptr (PangoAttrList) attributes = keep_names_whole (text);
-  GtkWidget *label =
-      g_object_new (GTK_TYPE_LABEL, "label", text, "attributes", attributes, "xalign", 0.0f, "valign",
-                    GTK_ALIGN_BASELINE, "wrap", wraps, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines",
-                    wraps ? MAX_LINES : 1, "ellipsize", PANGO_ELLIPSIZE_END, "has-tooltip", TRUE, NULL);
+  GtkWidget *label;
 
-  gtk_widget_add_css_class (label, style);
+  if (detail != NULL)
+    {
+      gsize end = strlen (text), start = end - strlen (detail);
+
+      add_attribute (attributes, pango_attr_scale_new (DETAIL_SCALE), start, end);
+      add_attribute (attributes, pango_attr_foreground_alpha_new (DETAIL_ALPHA * G_MAXUINT16), start, end);
+      if (strlen (detail) <= MAX_WHOLE_DETAIL_BYTES)
+        add_attribute (attributes, pango_attr_allow_breaks_new (FALSE), start, end);
+    }
+  label = g_object_new (GTK_TYPE_LABEL, "label", text, "attributes", attributes, "xalign", 0.0f, "wrap", TRUE,
+                        "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", MAX_LINES, "ellipsize",
+                        PANGO_ELLIPSIZE_END, "max-width-chars", 1, "has-tooltip", TRUE, NULL);
   g_signal_connect (label, "query-tooltip", G_CALLBACK (show_if_cut), NULL);
   return label;
 }
 
-/* "● Running 485 ms  ● Lock 809 ms", as markup that breaks only between states. */
+/* "■ Running 485 ms  ■ Lock 809 ms", as markup that breaks only between states. */
 static char *
 dup_legend (const RsSummaryLine *line)
 {
@@ -105,7 +121,8 @@ dup_legend (const RsSummaryLine *line)
       {
         const GdkRGBA *color = &rs_palette_get ()->state[state];
         g_autofree char *entry = g_markup_printf_escaped (
-            "%s<span allow_breaks='false'><span foreground='#%02x%02x%02x'>●</span> %s %s</span>",
+            "%s<span allow_breaks='false'><span foreground='#%02x%02x%02x' alpha='100%%'>■</span> %s "
+            "%s</span>",
             markup->len > 0 ? "\u2003" : "", (int) (color->red * 255), (int) (color->green * 255),
             (int) (color->blue * 255), rs_shown_state_get_label (state),
             rs_format_duration (line->states[state] * line->wall_ns).text);
@@ -119,18 +136,17 @@ static GtkWidget *
 new_words (const RsSummaryLine *line, RsSummaryRowFlags flags)
 {
   gboolean is_brief = flags & RS_SUMMARY_ROW_BRIEF;
-  GtkWidget *words =
-      gtk_box_new (is_brief ? GTK_ORIENTATION_HORIZONTAL : GTK_ORIENTATION_VERTICAL, is_brief ? 8 : 1);
+  GtkWidget *words = gtk_box_new (GTK_ORIENTATION_VERTICAL, 1);
 
   gtk_widget_set_hexpand (words, TRUE);
-  gtk_box_append (GTK_BOX (words), new_label (line->title, "statement", !is_brief));
-  if (line->detail != NULL)
+  gtk_box_append (GTK_BOX (words), new_label (line->title, is_brief ? line->detail : NULL));
+  if (line->detail != NULL && !is_brief)
     {
-      g_autofree char *legend = flags & RS_SUMMARY_ROW_LEGEND ? dup_legend (line) : NULL;
-      GtkWidget *detail = new_label (legend ?: line->detail, "detail", !is_brief);
+      g_autofree char *legend = flags & RS_SUMMARY_ROW_LEGEND && line->wall_ns > 0 ? dup_legend (line) : NULL;
+      GtkWidget *detail = new_label (legend ?: line->detail, NULL);
 
-      /* It gets only the room that the title leaves. */
-      g_object_set (detail, "max-width-chars", 1, "hexpand", TRUE, "use-markup", legend != NULL, NULL);
+      gtk_label_set_use_markup (GTK_LABEL (detail), legend != NULL);
+      gtk_widget_add_css_class (detail, "detail");
       gtk_box_append (GTK_BOX (words), detail);
     }
   return words;
