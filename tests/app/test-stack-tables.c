@@ -422,6 +422,21 @@ test_no_source (void)
   rs_test_window_close (get_window (page));
 }
 
+/* As when a link of the summary selects a function and turns Own Code on. */
+static void
+test_new_rows_before_a_reveal (void)
+{
+  RsView *page = open_page (make_long_list (FALSE), "functions");
+  RsTableView *table = find_table (page, "Functions");
+  guint n_rows = rs_table_view_get_n_rows (table);
+
+  rs_table_view_select (table, n_rows - 1);
+  rs_table_view_set_rows (table, n_rows, 0);
+  rs_test_settle (get_window (page));
+  g_assert_cmpuint (rs_table_view_get_top_row (table), ==, 0);
+  rs_test_window_close (get_window (page));
+}
+
 static void
 test_source_leaves_the_row_in_view (void)
 {
@@ -490,6 +505,7 @@ main (int argc, char **argv)
   g_test_add_func ("/tree/deep-stack", test_deep_stack);
   g_test_add_func ("/functions/sort-and-walk", test_functions);
   g_test_add_data_func ("/functions/growth-keeps-the-place", "functions", test_growth_keeps_the_place);
+  g_test_add_func ("/functions/new-rows-before-a-reveal", test_new_rows_before_a_reveal);
   g_test_add_func ("/functions/estimates", test_estimates);
   g_test_add_func ("/functions/named-weights", test_named_weights);
   g_test_add_func ("/details/range-and-node", test_details);

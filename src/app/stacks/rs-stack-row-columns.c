@@ -118,7 +118,7 @@ describe_column (RsStackRowColumn column, RsStackRowTable table, const RsBasis *
                               width + 8, number };
     case RS_STACK_ROW_VERDICT:
       return (RsTableColumn){ _ ("Verdict"), _ ("The change of the total, if it is more than noise"), 116,
-                              0 };
+                              RS_TABLE_COLUMN_FITTED };
     case RS_STACK_ROW_SELF_CHANGE:
       return (RsTableColumn){ _ ("Self Change"), _ ("In the function’s own code"), width + 24, number };
     case RS_STACK_ROW_HOME:
@@ -136,6 +136,7 @@ rs_stack_row_columns_update (RsStackRowColumns *self, const RsBasis *basis, RsTa
       g_strdup_printf (_ ("of %s"), rs_format_weight (basis->total, basis->weights->unit).text);
   RsTableColumn columns[RS_N_STACK_ROW_COLUMNS];
 
+  self->view = view;
   self->length = 0;
   for (const RsStackRowColumn *column = get_layout (self->table, basis); *column != END; column++)
     if (applies (*column, basis))
@@ -209,12 +210,15 @@ static void
 fill_name (const RsStackRowColumns *self, const RsStackRow *entry, const RsBasis *basis, RsTableCell *cell)
 {
   g_autofree char *note = rs_stack_row_dup_note (entry, basis);
+  guint home_place = rs_stack_row_columns_find (self, RS_STACK_ROW_HOME);
 
   g_string_append (cell->text, rs_stack_row_get_name (entry, basis));
   cell->swatch = rs_stack_row_get_fill (entry, basis);
   cell->hatched = rs_stack_row_is_waiting (entry);
-  if (rs_stack_row_columns_find (self, RS_STACK_ROW_HOME) == RS_NONE)
+  if (home_place == RS_NONE)
     g_string_append (cell->detail, rs_func_get_home (basis->paths, entry->sums.func));
+  else if (!rs_table_view_shows_column (self->view, home_place))
+    cell->stand_in = rs_func_get_home (basis->paths, entry->sums.func);
   if (entry->inlined)
     g_string_append_printf (cell->detail, "%s%s", cell->detail->len > 0 ? " · " : "", _ ("inlined"));
   if (note != NULL)

@@ -39,6 +39,7 @@ typedef struct
   RsStackRowTable table;
   RsStackRowColumn shown[RS_N_STACK_ROW_COLUMNS];
   guint length;
+  RsTableView *view;
 } RsStackRowColumns;
 
 /* Chooses the columns that suit @basis, and gives them to @view. */

@@ -213,6 +213,12 @@ rs_table_view_set_columns (RsTableView *self, const RsTableColumn *columns, guin
   rs_table_view_queue_layout (self);
 }
 
+gboolean
+rs_table_view_shows_column (RsTableView *self, guint column)
+{
+  return rs_table_view_get_column (self, column)->width > 0;
+}
+
 void
 rs_table_view_set_plain (RsTableView *self)
 {

@@ -3,7 +3,7 @@
 
 #define SWATCH_SIZE 10
 #define GAP 6
-#define LONGEST_FIGURE 32
+#define LONGEST_FIGURE 48
 
 G_DEFINE_FINAL_TYPE (RsTableRow, rs_table_row, GTK_TYPE_WIDGET)
 
@@ -101,6 +101,8 @@ paint_text (const Painter *painter, const RsTableCell *cell, RsTableColumnFlags 
                           cell->dimmed && !cell->matched ? &palette->dim_text : &palette->text, &box);
 
   take_left (&box, width + 2 * GAP);
+  if (cell->stand_in != NULL && *cell->stand_in != '\0')
+    g_string_append_printf (cell->detail, "%s%s", cell->detail->len > 0 ? " · " : "", cell->stand_in);
   if (cell->detail->len > 0 && !(flags & RS_LABEL_END) && box.size.width >= 2 * RS_LABEL_MIN_WIDTH)
     rs_labels_draw (painter->labels, painter->snapshot, cell->detail->str, RS_LABEL_SMALL, &palette->dim_text,
                     &box);
@@ -260,7 +262,8 @@ read_cells (RsTableRow *self)
                               cell.swatch.alpha > 0 };
 
       g_array_append_val (self->tooltips, tooltip);
-      if ((column->flags & RS_TABLE_COLUMN_NUMERIC) && cell.paint == NULL && cell.text->len <= LONGEST_FIGURE)
+      if ((column->flags & (RS_TABLE_COLUMN_NUMERIC | RS_TABLE_COLUMN_FITTED)) && cell.paint == NULL
+          && cell.text->len <= LONGEST_FIGURE)
         {
           int width = rs_labels_measure (rs_view_get_labels (view), cell.text->str, RS_LABEL_END) + 1;
 

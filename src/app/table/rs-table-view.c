@@ -448,6 +448,8 @@ rs_table_view_set_rows (RsTableView *self, guint n_rows, guint selected)
   self->n_rows = n_rows;
   mark_stale (self, RS_NONE);
   set_selected (self, selected);
+  if (self->revealed != RS_NONE) /* It counts in the old rows. */
+    self->revealed = self->selected;
   gtk_accessible_update_relation (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_RELATION_ROW_COUNT,
                                   (int) MIN (n_rows, G_MAXINT), -1);
 }

@@ -27,6 +27,7 @@ typedef enum
   RS_TABLE_COLUMN_TREE = 1 << 4,     /* Shows the depth and the expander. */
   RS_TABLE_COLUMN_OPTIONAL = 1 << 5, /* Gives way, the last one first, where the table is too narrow. */
   RS_TABLE_COLUMN_PATH = 1 << 6,     /* Holds paths or commands, which keep their ends. */
+  RS_TABLE_COLUMN_FITTED = 1 << 7,   /* Holds short texts, and is widened to fit. */
 } RsTableColumnFlags;
 
 typedef struct
@@ -48,8 +49,9 @@ typedef enum
 typedef struct
 {
   GString *text;
-  GString *detail; /* Dimmed after the text, where there is room. */
-  GdkRGBA swatch;  /* A small square before the text, unless it is transparent. */
+  GString *detail;      /* Dimmed after the text, where there is room. */
+  const char *stand_in; /* For a column that gave way: drawn after the detail, and not copied. */
+  GdkRGBA swatch;       /* A small square before the text, unless it is transparent. */
   gboolean hatched;
   double bar;        /* From 0 to 1: a bar behind the text, in */
   GdkRGBA bar_color; /* this colour, or the accent colour if it is transparent. */
@@ -73,6 +75,8 @@ G_DECLARE_FINAL_TYPE (RsTableView, rs_table_view, RS, TABLE_VIEW, GtkWidget)
 GtkWidget *rs_table_view_new (const char *name, RsTableCellFunc get_cell, gpointer user_data);
 /* Leaves out the header and the stripes, for a list among other content. */
 void rs_table_view_set_plain (RsTableView *self);
+/* FALSE while an optional column has given way. */
+gboolean rs_table_view_shows_column (RsTableView *self, guint column);
 /* May be called again. Where a column's flags and width stay the same, so does the width that it was dragged
  * to. */
 void rs_table_view_set_columns (RsTableView *self, const RsTableColumn *columns, guint n_columns);
