@@ -104,8 +104,11 @@ add_lock (RsListing *listing, const RsContendedLock *lock)
 {
   const RsProfile *profile = listing->profile;
   const RsWaitTable *waits = rs_wait_get_table (profile, lock->longest);
+  const char *object = rs_profile_get_string (profile, lock->object);
+  gboolean is_address = g_str_has_prefix (object, "0x");
   const RsListingCell cells[G_N_ELEMENTS (lock_columns)] = {
-    RS_TEXT_CELL (rs_listing_keep (listing, rs_contended_lock_dup_name (profile, lock))),
+    RS_TEXT_CELL (rs_listing_keep (listing, is_address ? rs_contended_lock_dup_place (profile, lock)
+                                                       : rs_contended_lock_dup_name (profile, lock))),
     RS_NUMBER_CELL (lock->total_ns),
     RS_NUMBER_CELL (lock->count),
     RS_NUMBER_CELL (lock->longest_ns),
@@ -114,8 +117,9 @@ add_lock (RsListing *listing, const RsContendedLock *lock)
   };
   RsListingRow *row = rs_listing_add_row (listing, cells, RS_PROOF_STACK_CHART);
 
-  /* An address alone tells little. */
-  if (lock->object != RS_EMPTY_STRING)
+  if (is_address)
+    row->detail = object;
+  else if (*object != '\0')
     row->detail = rs_listing_keep (
         listing, rs_profile_dup_callers (
                      profile, rs_stack_skip_waiting (profile, waits->stack[lock->longest.row]), 2));

@@ -169,16 +169,21 @@ rs_locks_list (const RsProfile *profile, const RsScope *scope)
 }
 
 char *
-rs_contended_lock_dup_name (const RsProfile *profile, const RsContendedLock *lock)
+rs_contended_lock_dup_place (const RsProfile *profile, const RsContendedLock *lock)
 {
   RsStackIndex stack = rs_wait_get_table (profile, lock->longest)->stack[lock->longest.row];
   const char *noun = rs_wait_target_get_noun (profile, lock->target, stack);
   g_autofree char *place = NULL;
 
-  if (lock->object != RS_EMPTY_STRING)
-    return g_strdup (rs_profile_get_string (profile, lock->object));
   if (lock->target == RS_WAIT_ON_RUNTIME_LOCK)
     return g_strdup (noun);
   place = rs_profile_dup_place (profile, rs_stack_skip_waiting (profile, stack), NAME_FUNCS);
   return g_strdup_printf (_ ("%s in %s"), noun, place);
+}
+
+char *
+rs_contended_lock_dup_name (const RsProfile *profile, const RsContendedLock *lock)
+{
+  return lock->object != RS_EMPTY_STRING ? g_strdup (rs_profile_get_string (profile, lock->object))
+                                         : rs_contended_lock_dup_place (profile, lock);
 }

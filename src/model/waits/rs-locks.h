@@ -29,7 +29,9 @@ typedef struct
 
 /* RsContendedLock, by their totals. Waits are cut to the scope's range, and its weight is ignored. */
 GArray *rs_locks_list (const RsProfile *profile, const RsScope *scope);
-/* Its object, or else where it was waited for. */
+/* "a mutex in load › parse": where it was waited for. */
+char *rs_contended_lock_dup_place (const RsProfile *profile, const RsContendedLock *lock);
+/* Its object, or else that. */
 char *rs_contended_lock_dup_name (const RsProfile *profile, const RsContendedLock *lock);
 
 G_END_DECLS
