@@ -259,7 +259,6 @@ rs_window_show_recording_error (RsWindow *self, const char *message)
 {
   GtkWidget *page = gtk_stack_get_child_by_name (self->stack, "start");
   g_autofree char *valid = g_utf8_make_valid (message, -1);
-  g_autofree char *problem = g_strconcat (_ ("Cannot Record"), ": ", valid, NULL);
 
   if (page == NULL)
     {
@@ -268,7 +267,7 @@ rs_window_show_recording_error (RsWindow *self, const char *message)
     }
   rs_window_reset (self, NULL);
   show_start_page (self);
-  rs_start_page_show_problem (RS_START_PAGE (page), problem);
+  rs_start_page_show_problem (RS_START_PAGE (page), valid);
 }
 
 /* ---- Actions ---- */

@@ -364,7 +364,7 @@ test_attach (void)
   rs_test_await (rs_window_get_workspace (window) == NULL || get_total (window, "crunch") > 0);
   if (rs_window_get_workspace (window) == NULL)
     {
-      g_assert_nonnull (rs_test_find_label (window, "Cannot Record"));
+      g_assert_nonnull (rs_test_find (window, RS_TYPE_START_PAGE));
       g_test_skip ("This system does not let one process record another");
       rs_test_window_close (window);
     }
@@ -517,7 +517,7 @@ test_typo_keeps_the_form (void)
 
   rs_test_type (window, "mkae");
   rs_test_press (window, "Return");
-  rs_test_await (rs_test_find_label (window, "Cannot Record: ") != NULL);
+  rs_test_await (rs_test_find_label (window, "Cannot run “mkae”") != NULL);
   g_assert_cmpstr (
       gtk_editable_get_text (rs_test_find (rs_test_find (window, RS_TYPE_START_PAGE), GTK_TYPE_ENTRY)), ==,
       "mkae");

@@ -83,7 +83,9 @@ rs_marker_get_fill (const RsProfile *profile, RsMarkerRef marker)
 
       color = rs_names_find (rs_color_names, name != NULL ? name : "", color);
     }
-  if (color == RS_COLOR_GREY || color == RS_COLOR_TRANSPARENT)
+  if (color == RS_COLOR_TRANSPARENT) /* The colour of idleness. */
+    return rs_palette_get_state_fill (rs_palette_get (), RS_STATE_SLEEP);
+  if (color == RS_COLOR_GREY)
     return rs_palette_get_name_fill (rs_palette_get (), rs_marker_get_name (profile, marker));
   return rs_palette_get ()->fill[color];
 }

@@ -8,6 +8,7 @@
 #define SWATCH_HEIGHT 10
 #define STRIPE 3
 #define LINE_HEIGHT 3
+#define MAX_CHARS 44
 
 /* After the states. */
 enum
@@ -74,7 +75,8 @@ rs_legend_new (void)
                                       GUINT_TO_POINTER (entries[i].kind), NULL);
       gtk_grid_attach (grid, swatch, 0, i, 1, 1);
       gtk_grid_attach (grid,
-                       g_object_new (GTK_TYPE_LABEL, "label", _ (entries[i].meaning), "xalign", 0.0f, NULL),
+                       g_object_new (GTK_TYPE_LABEL, "label", _ (entries[i].meaning), "xalign", 0.0f, "wrap",
+                                     TRUE, "max-width-chars", MAX_CHARS, NULL),
                        1, i, 1, 1);
     }
   return GTK_WIDGET (grid);

@@ -20,6 +20,7 @@ struct _RsStatusBar
 
   GtkLabel *name;
   GtkLabel *figures;
+  GtkWidget *hint;
   GtkWidget *spinner;
   GtkLabel *task;
   GtkWidget *unnamed;
@@ -94,10 +95,9 @@ update_selection (RsStatusBar *self)
   g_autofree char *fitted = rs_fit_name (name ?: "", MAX_NAME_CHARS);
 
   gtk_label_set_text (self->name, fitted);
-  gtk_label_set_text (self->figures,
-                      figures
-                          ?: name != NULL ? ""
-                                          : _ ("Drag in the timeline to choose a range. Ctrl+scroll zooms."));
+  gtk_label_set_text (self->figures, figures ?: "");
+  gtk_widget_set_visible (GTK_WIDGET (self->figures), name != NULL || figures != NULL);
+  gtk_widget_set_visible (self->hint, name == NULL && figures == NULL);
   gtk_widget_set_visible (GTK_WIDGET (self->name), name != NULL);
 }
 
@@ -170,6 +170,7 @@ rs_status_bar_class_init (RsStatusBarClass *klass)
   gtk_widget_class_set_template_from_resource (widget_class, RS_RESOURCES "rs-status-bar.ui");
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, name);
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, figures);
+  gtk_widget_class_bind_template_child (widget_class, RsStatusBar, hint);
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, spinner);
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, task);
   gtk_widget_class_bind_template_child (widget_class, RsStatusBar, unnamed);
