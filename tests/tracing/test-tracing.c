@@ -271,7 +271,8 @@ test_nothing_to_trace (void)
   build ("gcc", "-static -w -Wl,--unresolved-symbols=ignore-all", "$SRC/calls.c");
   profile = record ("./program jumps", 0);
   assert_calls ("*", 0);
-  g_assert_true (has_warning (profile, PATCHABLE));
+  g_assert_true (has_warning (profile, "could not enter the program"));
+  g_assert_true (has_warning (profile, "because it is linked statically"));
 }
 
 /* Traced calls return through libringside, which samples must see through. */

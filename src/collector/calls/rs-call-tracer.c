@@ -194,10 +194,9 @@ rs_call_tracer_finish (RsCallTracer *self, const RsSession *session)
     rs_builder_add_warning (self->builder, N_ ("Some calls were not traced, since the system refused the "
                                                "program memory or a change to its code"));
   else if (!self->was_asked)
-    rs_builder_add_warning (
-        self->builder,
-        N_ ("No calls were traced, since the program is static or set-id. Link it dynamically, "
-            "and build it with -fpatchable-function-entry=5, -pg or -finstrument-functions"));
+    rs_builder_add_warning (self->builder,
+                            N_ ("No calls were traced, since libringside could not enter the program. It "
+                                "must be linked dynamically with the system’s glibc"));
   else if (!self->has_calls && is_selective)
     rs_builder_add_warning (
         self->builder,
