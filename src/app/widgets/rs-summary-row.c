@@ -105,7 +105,7 @@ new_label (const char *statement, const char *detail)
     }
   label = g_object_new (GTK_TYPE_LABEL, "label", text, "attributes", attributes, "xalign", 0.0f, "wrap", TRUE,
                         "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", MAX_LINES, "ellipsize",
-                        PANGO_ELLIPSIZE_END, "max-width-chars", 1, "has-tooltip", TRUE, NULL);
+                        PANGO_ELLIPSIZE_END, "max-width-chars", FIGURE_CHARS, "has-tooltip", TRUE, NULL);
   g_signal_connect (label, "query-tooltip", G_CALLBACK (show_if_cut), NULL);
   return label;
 }
