@@ -22,7 +22,7 @@ rs_window_get_next_plan (RsWindow *self)
 static void
 run_again (RsWindow *self, RsRunConfig *plan, gboolean keeps_view)
 {
-  g_autofree char *view = keeps_view ? rs_workspace_dup_view (self->workspace, RS_KEEP_ALL) : NULL;
+  g_autofree char *view = keeps_view ? rs_workspace_dup_view (self->workspace, RS_KEEP_FOR_NEXT_RUN) : NULL;
   g_autoptr (RsProfile) previous = rs_profile_ref (rs_document_get_profile (rs_window_get_document (self)));
 
   g_clear_pointer (&plan->output, g_free);

@@ -240,6 +240,8 @@ rs_report_append_answer (const RsReport *self, RsQuestionKind kind, GString *out
                  rs_call_paths_get_func_name (self->paths, row->func),
                  rs_format_estimate (row->total, row->estimated.total, unit).text,
                  rs_format_estimate (row->self, row->estimated.self, unit).text);
+  if (rs_profile_get_comparison (self->subject->profile) != NULL)
+    rs_print_line (out, "%s", _ ("The figures are those of one run after the change."));
   if (kind == RS_QUESTION_LINES)
     append_lines (out, self, row);
   else if (kind == RS_QUESTION_INSTRUCTIONS)

@@ -98,7 +98,7 @@ append_instruction (GString *out, const RsReport *report, const RsInstructionLis
     rs_print_cell (out, "", 2 * (RS_FIGURE_WIDTH + RS_SHARE_WIDTH));
   if (instruction->line != 0)
     g_snprintf (line, sizeof line, "%u", instruction->line);
-  rs_instruction_list_append_text (list, index, code);
+  rs_instruction_list_append_text (list, index, MAX_NAME_BYTES, code);
   g_string_printf (text, "  %*" G_GINT64_MODIFIER "x %*s  %-*s", ADDRESS_WIDTH,
                    instruction->operation.address, LINE_WIDTH, line, TEXT_WIDTH, code->str);
   append_origin (text, list, index);
@@ -118,7 +118,12 @@ append_break (GString *out, const RsListedInstruction *before, const RsListedIns
     return;
   rs_print_cell (out, "", 2 * (RS_FIGURE_WIDTH + RS_SHARE_WIDTH) + 2);
   if (is_new_host)
-    rs_print_line (out, _ ("Inlined into %s"), rs_routine_get_scope (instruction->routine, 0)->name);
+    {
+      g_autofree char *name =
+          rs_fit_name (rs_routine_get_scope (instruction->routine, 0)->name, MAX_NAME_BYTES);
+
+      rs_print_line (out, _ ("Inlined into %s"), name);
+    }
   else
     rs_print_line (out, "%*s…", ADDRESS_WIDTH - 1, "");
 }
@@ -191,7 +196,7 @@ write_instruction (RsJsonWriter *out, const RsInstructionList *list, guint index
   g_autoptr (GArray) frames = rs_instruction_list_get_frames (list, index);
   g_autoptr (GString) text = g_string_new (NULL);
 
-  rs_instruction_list_append_text (list, index, text);
+  rs_instruction_list_append_text (list, index, G_MAXUINT, text);
   rs_json_open (out, '{');
   rs_json_write_uint (rs_json_key (out, "address"), instruction->operation.address);
   rs_json_write_string (rs_json_key (out, "text"), text->str);

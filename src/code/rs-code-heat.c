@@ -72,6 +72,7 @@ rs_code_heat_get_cpu_ns (const RsCodeHeat *self)
 typedef struct
 {
   double self; /* With the calls that were inlined. */
+  double work; /* Also with those into libraries. */
   double total;
 } Shares;
 
@@ -87,15 +88,19 @@ share_out (const RsCodeHeat *self, const RsProfile *profile)
       Times times = g_array_index (self->stacks, Times, stack);
       double own = times.cpu_ns / MAX (self->whole.cpu_ns, LEAST_WHOLE_NS)
                    + times.wait_ns / MAX (self->whole.wait_ns, LEAST_WHOLE_NS) / WAIT_DISCOUNT;
-      Shares shares = { stacks[stack].self + own, stacks[stack].total + own };
+      Shares shares = { stacks[stack].self + own, stacks[stack].work + own, stacks[stack].total + own };
       RsStackIndex prefix = profile->stacks.prefix[stack];
       RsFrameIndex frame = profile->stacks.frame[stack];
+      gboolean is_inlined = profile->frames.inline_depth[frame] > 0;
 
       frames[frame].self += shares.self;
+      frames[frame].work += shares.work;
       frames[frame].total += shares.total;
       if (prefix == RS_NONE)
         continue;
-      stacks[prefix].self += profile->frames.inline_depth[frame] > 0 ? shares.self : 0;
+      stacks[prefix].self += is_inlined ? shares.self : 0;
+      stacks[prefix].work +=
+          is_inlined || !rs_profile_is_own_func (profile, profile->frames.func[frame]) ? shares.work : 0;
       stacks[prefix].total += shares.total;
     }
   return frames;
@@ -112,7 +117,7 @@ static int
 compare_frames (gconstpointer a, gconstpointer b, gpointer data)
 {
   const Ranking *ranking = data;
-  RsFrameIndex left = *(const RsFrameIndex *) a, right = *(const RsFrameIndex *) b;
+  RsFrameIndex left = ((const RsHotFrame *) a)->frame, right = ((const RsHotFrame *) b)->frame;
 
   return RS_COMPARE (ranking->func_heat[ranking->funcs[right]], ranking->func_heat[ranking->funcs[left]])
              ?: RS_COMPARE (ranking->funcs[left], ranking->funcs[right])
@@ -126,11 +131,12 @@ rs_code_heat_list_frames (const RsCodeHeat *self, const RsProfile *profile)
   g_autofree Shares *frames = share_out (self, profile);
   g_autofree Shares *funcs = g_new0 (Shares, profile->funcs.rows.length);
   g_autofree double *heat = g_new0 (double, profile->funcs.rows.length);
-  GArray *hot = g_array_new (FALSE, FALSE, sizeof (RsFrameIndex));
+  GArray *hot = g_array_new (FALSE, FALSE, sizeof (RsHotFrame));
 
   for (RsFrameIndex frame = 0; frame < profile->frames.rows.length; frame++)
     {
       funcs[frame_funcs[frame]].self += frames[frame].self;
+      funcs[frame_funcs[frame]].work += frames[frame].work;
       funcs[frame_funcs[frame]].total += frames[frame].total;
     }
   for (RsFuncIndex func = 0; func < profile->funcs.rows.length; func++)
@@ -138,13 +144,11 @@ rs_code_heat_list_frames (const RsCodeHeat *self, const RsProfile *profile)
       /* A recursion is in the total many times. */
       double as_caller = MIN (funcs[func].total, 1) / CALLER_DISCOUNT;
 
-      heat[func] = funcs[func].self;
-      if (heat[func] + as_caller >= LEAST_HEAT && rs_profile_is_own_func (profile, func))
-        heat[func] += as_caller;
+      heat[func] = rs_profile_is_own_func (profile, func) ? funcs[func].work + as_caller : funcs[func].self;
     }
   for (RsFrameIndex frame = 0; frame < profile->frames.rows.length; frame++)
     if (frames[frame].total > 0 && heat[frame_funcs[frame]] >= LEAST_HEAT)
-      g_array_append_val (hot, frame);
+      g_array_append_vals (hot, &(RsHotFrame){ frame, funcs[frame_funcs[frame]].work < LEAST_HEAT }, 1);
   g_array_sort_with_data (hot, compare_frames, &(Ranking){ frame_funcs, frames, heat });
   return hot;
 }

@@ -18,7 +18,13 @@ void rs_code_heat_add (RsCodeHeat *self, const RsProfile *profile);
 void rs_code_heat_reset (RsCodeHeat *self);
 double rs_code_heat_get_cpu_ns (const RsCodeHeat *self);
 
-/* RsFrameIndex: the sampled frames of the functions that are hot enough to matter, a function at a time and
+typedef struct
+{
+  RsFrameIndex frame;
+  gboolean is_mere_caller; /* Its function is hot only through others of the program's. */
+} RsHotFrame;
+
+/* RsHotFrame: the sampled frames of the functions that are hot enough to matter, a function at a time and
  * the hottest first. */
 GArray *rs_code_heat_list_frames (const RsCodeHeat *self, const RsProfile *profile);
 

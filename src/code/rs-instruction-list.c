@@ -5,9 +5,16 @@
 
 #include "model/base/rs-preorder.h"
 #include "model/markers/rs-marker.h"
+#include "model/profile/rs-short-names.h"
 
 /* A small function may have been inlined into thousands. */
 #define MAX_ROUTINES 32
+
+typedef struct
+{
+  double self, total;
+  RsEstimated estimated;
+} Cost;
 
 /* A stack whose own frame is the function's, or was inlined into that. */
 typedef struct
@@ -15,8 +22,7 @@ typedef struct
   guint64 address;
   RsFuncIndex host; /* The function that was compiled there. */
   RsSubtree subtree;
-  double self, total;
-  RsEstimated estimated;
+  Cost cost;
   guint index; /* Of its instruction, or RS_NONE. */
 } Hit;
 
@@ -49,7 +55,16 @@ find_hosts (const RsProfile *profile, RsFuncIndex func)
 static int
 compare_by_total (gconstpointer a, gconstpointer b)
 {
-  return RS_COMPARE (fabs (((const Hit *) b)->total), fabs (((const Hit *) a)->total));
+  return RS_COMPARE (fabs (((const Hit *) b)->cost.total), fabs (((const Hit *) a)->cost.total));
+}
+
+static void
+add_cost (Cost *sum, const Cost *part, gboolean with_self)
+{
+  sum->total += part->total;
+  sum->estimated.total += part->estimated.total;
+  sum->self += with_self ? part->self : 0;
+  sum->estimated.self += with_self ? part->estimated.self : 0;
 }
 
 /* The heaviest first. Those without weight still show where the function is. */
@@ -60,8 +75,7 @@ list_hits (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex 
   const RsStackTable *stacks = &profile->stacks;
   g_autofree RsFuncIndex *hosts = find_hosts (profile, func);
   g_autofree RsSubtree *subtrees = rs_preorder_new (stacks->prefix, stacks->rows.length);
-  g_autofree double *totals = g_new0 (double, stacks->rows.length);
-  g_autofree double *estimated = g_new0 (double, stacks->rows.length);
+  g_autofree Cost *costs = g_new0 (Cost, stacks->rows.length);
   GArray *hits = g_array_new (FALSE, FALSE, sizeof (Hit));
 
   for (RsStackIndex stack = stacks->rows.length; stack-- > 0;)
@@ -70,21 +84,14 @@ list_hits (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex 
       double own = is_shown ? weights->weight[stack] : 0;
       double own_estimated = is_shown ? rs_stack_weights_get_estimated (weights, stack) : 0;
 
-      totals[stack] += own;
-      estimated[stack] += own_estimated;
+      add_cost (&costs[stack], &(Cost){ own, own, { own_estimated, own_estimated } }, TRUE);
       if (stacks->prefix[stack] != RS_NONE)
-        {
-          totals[stacks->prefix[stack]] += totals[stack];
-          estimated[stacks->prefix[stack]] += estimated[stack];
-        }
+        add_cost (&costs[stacks->prefix[stack]], &costs[stack],
+                  hosts[stack] == RS_NONE && rs_call_paths_is_folded (paths, stack));
       if (hosts[stack] != RS_NONE)
         g_array_append_vals (hits,
-                             &(Hit){ profile->frames.address[stacks->frame[stack]],
-                                     hosts[stack],
-                                     subtrees[stack],
-                                     own,
-                                     totals[stack],
-                                     { own_estimated, estimated[stack] } },
+                             &(Hit){ profile->frames.address[stacks->frame[stack]], hosts[stack],
+                                     subtrees[stack], costs[stack] },
                              1);
     }
   g_array_sort (hits, compare_by_total);
@@ -121,14 +128,14 @@ add_costs (RsInstructionList *self, GArray *hits)
       counted_end = is_new ? hit->subtree.end : counted_end;
       if (hit->index == RS_NONE)
         {
-          self->omitted_total += is_new ? hit->total : 0;
+          self->omitted_total += is_new ? hit->cost.total : 0;
           continue;
         }
       instruction = rs_instruction_list_get (self, hit->index);
-      instruction->self += hit->self;
-      instruction->estimated.self += hit->estimated.self;
-      instruction->total += is_new ? hit->total : 0;
-      instruction->estimated.total += is_new ? hit->estimated.total : 0;
+      instruction->self += hit->cost.self;
+      instruction->estimated.self += hit->cost.estimated.self;
+      instruction->total += is_new ? hit->cost.total : 0;
+      instruction->estimated.total += is_new ? hit->cost.estimated.total : 0;
     }
 }
 
@@ -169,7 +176,7 @@ find_routines (RsInstructionList *self, RsCodeFinder *finder, const GArray *hits
       const Hit *hit = &g_array_index (hits, Hit, i);
       const RsRoutine *routine;
 
-      if ((hit->total == 0 && self->routines->len > 0)
+      if ((hit->cost.total == 0 && self->routines->len > 0)
           || !g_hash_table_add (tried, GSIZE_TO_POINTER (hit->address)))
         continue;
       routine = add_routine (self, finder, hit->host, hit->address, &n_attempts, &first_error);
@@ -409,7 +416,8 @@ rs_instruction_list_find_hottest (const RsInstructionList *self, guint32 line)
 }
 
 void
-rs_instruction_list_append_text (const RsInstructionList *self, guint index, GString *out)
+rs_instruction_list_append_text (const RsInstructionList *self, guint index, guint max_name_chars,
+                                 GString *out)
 {
   const RsListedInstruction *instruction = rs_instruction_list_get (self, index);
   const RsOperation *operation = &instruction->operation;
@@ -417,10 +425,11 @@ rs_instruction_list_append_text (const RsInstructionList *self, guint index, GSt
   const guint8 *code = g_bytes_get_data (routine->code, NULL);
   guint64 address = operation->target ?: operation->operand;
   const char *name = address != 0 ? g_hash_table_lookup (routine->names, GSIZE_TO_POINTER (address)) : NULL;
+  g_autofree char *brief = name != NULL ? rs_shorten_name (name, max_name_chars) : NULL;
 
   rs_disassembler_append (self->disassembler, operation, code + (operation->address - routine->address), out);
-  if (name != NULL)
-    g_string_append_printf (out, " <%s>", name);
+  if (brief != NULL)
+    g_string_append_printf (out, " <%s>", brief);
 }
 
 GArray *

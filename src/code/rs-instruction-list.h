@@ -17,7 +17,7 @@ typedef struct
   guint32 scope;      /* The innermost. */
   guint32 scope_line; /* In that one's file, or 0. */
   guint32 line;       /* The innermost in the function's file, or 0. */
-  double self;        /* Also where the instruction comes from an inlined call. */
+  double self;        /* Also where it comes from an inlined call, and with callees that are folded. */
   double total;       /* With what it calls. A stack that passes it several times counts once. */
   RsEstimated estimated;
 } RsListedInstruction;
@@ -54,8 +54,9 @@ gboolean rs_instruction_list_is_on_line (const RsInstructionList *self, guint in
 /* The heaviest of that line, or of all if it is 0; RS_NONE if the line has no code. */
 guint rs_instruction_list_find_hottest (const RsInstructionList *self, guint32 line);
 
-/* "call    0x1040 <malloc@plt>" */
-void rs_instruction_list_append_text (const RsInstructionList *self, guint index, GString *out);
+/* "call    0x1040 <malloc@plt>". A longer name gets a short form. */
+void rs_instruction_list_append_text (const RsInstructionList *self, guint index, guint max_name_chars,
+                                      GString *out);
 
 typedef struct
 {

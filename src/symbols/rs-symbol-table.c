@@ -45,7 +45,7 @@ add_symbols (RsSymbolTable *self, const RsElf *elf, const Elf64_Shdr *section, g
       memcpy (&symbol, rows.data + offset, sizeof symbol);
       type = ELF64_ST_TYPE (symbol.st_info);
       if (type == STT_OBJECT && symbol.st_size > 0 && symbol.st_shndx < elf->n_sections
-          && (elf->sections[symbol.st_shndx].sh_flags & SHF_WRITE))
+          && (elf->sections[symbol.st_shndx].sh_flags & SHF_ALLOC))
         rs_extents_add (&self->variables, symbol.st_value, symbol.st_value + symbol.st_size,
                         (guint64) symbol.st_name << NAME_SHIFT | flags);
       if ((type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE) || symbol.st_name == 0

@@ -44,6 +44,7 @@ struct _RsDocument
   GArray *typed_ahead;        /* RsTransformKind, for the selection in the tree that is to come. */
   RsFuncIndex source;
   RsCodeView code_view;
+  RsCodeCursor code_cursor;
 
   RsNotes *notes;
   RsNotes *saved_notes;

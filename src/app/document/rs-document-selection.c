@@ -345,7 +345,20 @@ rs_document_set_source (RsDocument *self, RsFuncIndex func)
   if (self->source == func)
     return;
   self->source = func;
+  self->code_cursor = (RsCodeCursor){ 0 };
   rs_document_emit (self, RS_CHANGE_SOURCE);
+}
+
+RsCodeCursor
+rs_document_get_code_cursor (RsDocument *self)
+{
+  return self->code_cursor;
+}
+
+void
+rs_document_set_code_cursor (RsDocument *self, RsCodeCursor cursor)
+{
+  self->code_cursor = cursor;
 }
 
 const char *const rs_code_view_names[] = { "automatic", "source", "instructions", "both", NULL };

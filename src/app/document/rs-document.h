@@ -208,6 +208,17 @@ gboolean rs_document_get_selection_range (RsDocument *self, RsRange *out_range);
 RsFuncIndex rs_document_get_source (RsDocument *self);
 void rs_document_set_source (RsDocument *self, RsFuncIndex func);
 
+/* The line and the instruction that are selected there, each 0 until one is. */
+typedef struct
+{
+  guint32 line;
+  guint64 address;
+} RsCodeCursor;
+
+/* Nothing is emitted: the pane reads it when a function's code arrives. Another source clears it. */
+RsCodeCursor rs_document_get_code_cursor (RsDocument *self);
+void rs_document_set_code_cursor (RsDocument *self, RsCodeCursor cursor);
+
 typedef enum
 {
   RS_CODE_VIEW_AUTOMATIC, /* Both, where there is room. */

@@ -189,7 +189,7 @@ paint_code (GtkSnapshot *snapshot, guint row, guint column, const graphene_rect_
   if (index > 0 && instruction[-1].routine == instruction->routine
       && instruction[-1].operation.address + instruction[-1].operation.size != instruction->operation.address)
     rs_snapshot_fill (snapshot, &palette->dim_text, box->origin.x, 0, box->size.width, 1);
-  rs_instruction_list_append_text (list, index, text);
+  rs_instruction_list_append_text (list, index, MAX_NAME_CHARS, text);
   rs_labels_draw (get_code_labels (self), snapshot, text->str, RS_LABEL_SMALL, &palette->text, box);
 }
 
@@ -252,7 +252,7 @@ get_cell (guint row, guint column, RsTableCell *cell, gpointer data)
     g_string_printf (cell->text, "%" G_GINT64_MODIFIER "x", instruction->operation.address);
   else if (column == COLUMN_TEXT)
     {
-      rs_instruction_list_append_text (shown->list, index, cell->text);
+      rs_instruction_list_append_text (shown->list, index, G_MAXUINT, cell->text);
       cell->paint = paint_code;
     }
   else if (column == COLUMN_LINE && instruction->line != 0)
@@ -326,6 +326,23 @@ select_instruction (RsInstructionView *self, guint index, gboolean always_center
     rs_table_view_select (self->table, row);
 }
 
+/* FALSE while the instructions of a function that was opened since are on their way. */
+static gboolean
+is_current (RsInstructionView *self)
+{
+  return self->shown != NULL && self->shown->func == rs_document_get_source (rs_view_get_document (self));
+}
+
+static void
+store_cursor (RsInstructionView *self)
+{
+  guint index = is_current (self) ? get_selected (self) : RS_NONE;
+  guint64 address =
+      index != RS_NONE ? rs_instruction_list_get (self->shown->list, index)->operation.address : 0;
+
+  rs_document_set_code_cursor (rs_view_get_document (self), (RsCodeCursor){ self->marked_line, address });
+}
+
 static void
 selection_moved (RsInstructionView *self)
 {
@@ -333,6 +350,9 @@ selection_moved (RsInstructionView *self)
 
   self->marked_line = index != RS_NONE ? rs_instruction_list_get (self->shown->list, index)->line : 0;
   show_origin (self);
+  if (!is_current (self))
+    return;
+  store_cursor (self);
   if (self->marked_line != 0)
     g_signal_emit_by_name (self, "line-chosen", self->marked_line);
 }
@@ -372,19 +392,31 @@ rs_instruction_view_mark_line (RsInstructionView *self, guint32 line, gboolean s
   if (line == self->marked_line)
     return;
   self->marked_line = line;
-  if (!rs_instruction_view_has_code (self))
-    return;
-  index = selects && line != 0 ? rs_instruction_list_find_hottest (self->shown->list, line) : RS_NONE;
+  index = selects && line != 0 && rs_instruction_view_has_code (self)
+              ? rs_instruction_list_find_hottest (self->shown->list, line)
+              : RS_NONE;
   if (index != RS_NONE)
     select_instruction (self, index, FALSE);
   else if (selects)
     rs_table_view_select (self->table, RS_NONE);
+  if (selects)
+    store_cursor (self);
   show_origin (self);
 }
 
 /* ---- Results ---- */
 
 static void submit (RsInstructionView *self, gboolean hurries);
+
+static guint
+find_cursor (const RsInstructionList *list, RsCodeCursor cursor)
+{
+  guint index = cursor.address != 0 ? rs_instruction_list_find (list, cursor.address) : RS_NONE;
+
+  if (index == RS_NONE)
+    index = rs_instruction_list_find_hottest (list, cursor.line);
+  return index != RS_NONE ? index : rs_instruction_list_find_hottest (list, 0);
+}
 
 /* The same instruction stays selected, at the same height. */
 static void
@@ -398,7 +430,8 @@ show_list (RsInstructionView *self, const Job *before, guint selected, guint row
   set_columns (self, job);
   rs_table_view_set_rows (self->table, job->rows->len, index != RS_NONE ? job->row_of[index] : RS_NONE);
   if (job->must_jump)
-    select_instruction (self, rs_instruction_list_find_hottest (job->list, 0), TRUE);
+    select_instruction (
+        self, find_cursor (job->list, rs_document_get_code_cursor (rs_view_get_document (self))), TRUE);
   else if (index != RS_NONE && job->row_of[index] != before->row_of[selected])
     rs_table_view_set_top_row (self->table, job->row_of[index] - MIN (job->row_of[index], rows_above));
 }
@@ -424,9 +457,12 @@ job_finish (gpointer view, gpointer data)
   g_clear_pointer (&before, job_free);
   gtk_widget_set_visible (GTK_WIDGET (self->scroller), job->list != NULL);
   gtk_widget_set_visible (GTK_WIDGET (self->origin_label), job->has_inlined);
-  show_origin (self);
-  /* A later job may be waiting with another function. */
-  if (job->func == rs_document_get_source (rs_view_get_document (self)))
+  /* Until a line has been chosen, the source follows the instruction. */
+  if (get_selected (self) != RS_NONE && rs_document_get_code_cursor (rs_view_get_document (self)).line == 0)
+    selection_moved (self);
+  else
+    show_origin (self);
+  if (is_current (self))
     self->must_jump &= !job->must_jump;
   if (job->lacks_lines)
     submit (self, FALSE);

@@ -227,7 +227,7 @@ open_in_editor (RsSourcePane *self)
 
   if (path == NULL || rs_editor_open (GTK_WIDGET (self), path, rs_source_text_get_line (self->text), &error))
     return;
-  markup = g_markup_escape_text (error->message, -1);
+  markup = g_markup_printf_escaped (_ ("Cannot open the editor: %s"), error->message);
   adw_toast_overlay_add_toast (ADW_TOAST_OVERLAY (toasts), adw_toast_new (markup));
 }
 

@@ -312,7 +312,7 @@ job_finish (gpointer view, gpointer data)
     take_file (self, job);
   if (job->must_jump || job->folders != NULL)
     {
-      go_to_line (self, job->line);
+      go_to_line (self, rs_document_get_code_cursor (rs_view_get_document (self)).line ?: job->line);
       self->must_jump = FALSE;
     }
   cursor_moved (self);

@@ -233,7 +233,7 @@ rs_workspace_dup_view (RsWorkspace *workspace, RsKeptParts parts)
   rs_json_write_string (rs_json_key (out, "search"), rs_document_get_search (document));
   rs_json_write_bool (rs_json_key (out, "searchFilters"), rs_document_get_search_filters (document));
   write_threads (&self, parts);
-  if (parts == RS_KEEP_ALL)
+  if (parts != RS_KEEP_FOR_EXCERPT)
     {
       write_times (&self);
       write_filters (&self);
@@ -243,6 +243,12 @@ rs_workspace_dup_view (RsWorkspace *workspace, RsKeptParts parts)
   write_func_member (&self, "source", rs_document_get_source (document));
   rs_json_write_string (rs_json_key (out, "codeView"),
                         rs_code_view_names[rs_document_get_code_view (document)]);
+  if (parts != RS_KEEP_FOR_NEXT_RUN)
+    {
+      rs_json_write_uint (rs_json_key (out, "line"), rs_document_get_code_cursor (document).line);
+      rs_json_write_int (rs_json_key (out, "address"),
+                         (gint64) rs_document_get_code_cursor (document).address);
+    }
   write_funcs (&self);
   rs_json_close (out, '}');
   rs_json_writer_finish (out, NULL);

@@ -353,6 +353,9 @@ restore_selection (const RsKeptView *self, RsDocument *document)
   rs_document_set_code_view (
       document, get_choice (self->members, "codeView", rs_code_view_names, RS_CODE_VIEW_AUTOMATIC));
   rs_document_set_source (document, get_func (self, self->members, "source"));
+  rs_document_set_code_cursor (document,
+                               (RsCodeCursor){ (guint32) rs_variant_get_integer (self->members, "line", 0),
+                                               rs_variant_get_integer (self->members, "address", 0) });
 }
 
 /* ---- Restoring ---- */

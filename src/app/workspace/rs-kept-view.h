@@ -10,7 +10,8 @@ G_BEGIN_DECLS
 typedef enum
 {
   RS_KEEP_ALL,
-  RS_KEEP_FOR_EXCERPT, /* For a file to which the threads, range and transforms have been applied. */
+  RS_KEEP_FOR_EXCERPT,  /* For a file to which the threads, range and transforms have been applied. */
+  RS_KEEP_FOR_NEXT_RUN, /* Whose code may be another. */
 } RsKeptParts;
 
 char *rs_workspace_dup_view (RsWorkspace *workspace, RsKeptParts parts);

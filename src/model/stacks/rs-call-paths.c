@@ -282,6 +282,17 @@ rs_call_paths_get_func_name (const RsCallPaths *self, RsFuncIndex func)
   return rs_profile_get_string (self->profile, rs_call_paths_get_func (self, func).name);
 }
 
+gboolean
+rs_call_paths_is_folded (const RsCallPaths *self, RsStackIndex stack)
+{
+  const RsProfile *profile = self->profile;
+  RsStackIndex prefix = profile->stacks.prefix[stack];
+
+  return prefix != RS_NONE && self->stack_path[stack] == self->stack_path[prefix]
+         && (self->frames == RS_FRAMES_OWN
+             || profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
+}
+
 guint8 *
 rs_call_paths_search_funcs (const RsCallPaths *self, const char *search)
 {

@@ -92,6 +92,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (RsCallPaths, rs_call_paths_unref)
 RsFunc rs_call_paths_get_func (const RsCallPaths *self, RsFuncIndex func);
 const char *rs_call_paths_get_func_name (const RsCallPaths *self, RsFuncIndex func);
 
+/* Whether @stack ends in an interpreter or a library that is not shown, and so works for its caller. */
+gboolean rs_call_paths_is_folded (const RsCallPaths *self, RsStackIndex stack);
+
 /* A flag per func: whether its name, file or library matches, in the language of rs-search.h. */
 guint8 *rs_call_paths_search_funcs (const RsCallPaths *self, const char *search);
 /* A flag per stack, from a flag per path. */

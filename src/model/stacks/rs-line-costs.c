@@ -28,18 +28,6 @@ get_own_weight (const RsCallPaths *paths, const RsStackWeights *weights, RsStack
   return paths->stack_path[stack] == RS_NONE ? 0 : weights->weight[stack];
 }
 
-/* An interpreter or a library that is not shown works for the line that called it. */
-static gboolean
-is_folded (const RsCallPaths *paths, RsStackIndex stack)
-{
-  const RsProfile *profile = paths->profile;
-  RsStackIndex prefix = profile->stacks.prefix[stack];
-
-  return prefix != RS_NONE && paths->stack_path[stack] == paths->stack_path[prefix]
-         && (paths->frames == RS_FRAMES_OWN
-             || profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
-}
-
 /* Another build of a program has the same files, with other lines. */
 static gboolean
 shares_file (const RsProfile *profile, RsFuncIndex func, RsFuncIndex other)
@@ -69,7 +57,7 @@ list_costs (const RsCallPaths *paths, const RsStackWeights *weights, RsFuncIndex
       Hit hit = { profile->frames.line[stacks->frame[stack]], subtrees[stack], stack };
 
       selves[stack] += get_own_weight (paths, weights, stack);
-      if (is_folded (paths, stack))
+      if (rs_call_paths_is_folded (paths, stack))
         selves[stacks->prefix[stack]] += selves[stack];
       totals[stack] += get_own_weight (paths, weights, stack);
       if (stacks->prefix[stack] != RS_NONE)
