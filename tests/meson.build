@@ -20,6 +20,7 @@ if not can_record
 endif
 subdir('recorder')
 subdir('symbols')
+subdir('code')
 subdir('collector')
 subdir('waits')
 subdir('kernel')

@@ -24,6 +24,11 @@ foreach name : ['copy', 'stack-charts', 'stack-tables', 'waits']
   test(name, executable('test-' + name, 'test-' + name + '.c', 'stack-fixture.c', dependencies: test_window_dep),
        suite: 'app', depends: [viewer_exe, compiled_schema], kwargs: test_options)
 endforeach
+test('code-pane',
+     executable('test-code-pane', 'test-code-pane.c', 'stack-fixture.c',
+                include_directories: include_directories('../symbols'), dependencies: [test_window_dep, symbols_test_dep]),
+     suite: 'app', depends: [viewer_exe, compiled_schema, recorder_lib, ringside_exe], kwargs: test_options)
+
 # The project has no home page to name, which AppStream asks for from 1.0 on.
 appstream = find_program('appstreamcli', required: false, version: '>=1.0')
 no_home_page = appstream.found() ? ['--override', 'url-homepage-missing=info'] : []
