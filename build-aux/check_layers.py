@@ -51,13 +51,14 @@ def check_sizes(paths: list[Path]) -> Iterator[str]:
 
 
 def check_names(paths: list[Path]) -> Iterator[str]:
-    places: dict[str, list[str]] = defaultdict(list)
+    """A file and its twins for each processor are one place, since a build has only one of them."""
+    places: dict[str, set[str]] = defaultdict(set)
     for path in paths:
         for name in {path.name, *re.findall(r"^(?:\} |struct _?)(Rs\w+);?$", path.read_text(), re.MULTILINE)}:
-            places[name].append(f"{folder_of(path)}/{path.name}")
+            places[name].add(re.sub(r"-(x86-64|arm64)(?=\.)", "", f"{folder_of(path)}/{path.name}"))
     for name, found in places.items():
         if len(found) > 1 and name != "main.c":
-            yield f"{name} has two meanings: {', '.join(found)}"
+            yield f"{name} has two meanings: {', '.join(sorted(found))}"
 
 
 def main() -> int:

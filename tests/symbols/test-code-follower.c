@@ -58,7 +58,7 @@ compare_function (Comparison *self, RsLocation place, const RsFde *fde)
       if (rs_isa_measure_nops (code, 1) == 0 && place.address % 13 == 0)
         compare_rule (self, fde, place, FALSE);
       place.address += effects.size;
-      if (effects.flow == RS_FLOW_CALL)
+      if (effects.flow == RS_TRANSFER_CALL)
         compare_rule (self, fde, place, TRUE);
     }
 }
@@ -183,12 +183,12 @@ test_stepped (gconstpointer flags)
   for (int signal_number = SIGTRAP; signal_number != SIGSTOP; n_steps++)
     {
       RsWalkFrame last = walk->frames[0];
-      RsControlFlow flow = rs_effects_decode (decoder, rs_location_get_code (last.location), 0).flow;
+      RsTransfer flow = rs_effects_decode (decoder, rs_location_get_code (last.location), 0).flow;
       gboolean enters_handler = signal_number != SIGTRAP;
 
       g_assert_cmpint (signal_number = step (&self, signal_number), !=, 0);
       walk = walk_process (&self);
-      if (enters_handler || (flow == RS_FLOW_CALL && walk->frames[0].stack_pointer != last.stack_pointer))
+      if (enters_handler || (flow == RS_TRANSFER_CALL && walk->frames[0].stack_pointer != last.stack_pointer))
         self.callers[self.depth++] = last.stack_pointer;
       if (enters_handler)
         self.callers[self.depth++] = walk->frames[0].stack_pointer + RS_CALL_PUSH_SIZE;

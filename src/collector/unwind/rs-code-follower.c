@@ -123,15 +123,15 @@ advance (Search *search, Path *path)
   path->address += effects.size;
   switch (effects.flow)
     {
-    case RS_FLOW_BRANCH:
+    case RS_TRANSFER_BRANCH:
       other = g_memdup2 (path, sizeof *path);
       other->address = effects.target;
       g_queue_push_head (&search->paths, other);
       return TRUE;
-    case RS_FLOW_JUMP:
+    case RS_TRANSFER_JUMP:
       path->address = effects.target;
       return TRUE;
-    case RS_FLOW_CALL:
+    case RS_TRANSFER_CALL:
       path->after_call = TRUE;
       path->callee = effects.target;
       if (search->goal_is_after_call && path->address == search->goal)
@@ -139,12 +139,12 @@ advance (Search *search, Path *path)
       else if (search->passes_calls)
         g_queue_push_tail (&search->paths, g_memdup2 (path, sizeof *path));
       return FALSE;
-    case RS_FLOW_RETURN:
+    case RS_TRANSFER_RETURN:
       if (search->goal == 0)
         search->rule = rs_path_state_get_rule_at_start (&path->state);
       return FALSE;
     default:
-      return effects.flow == RS_FLOW_NEXT;
+      return effects.flow == RS_TRANSFER_NEXT;
     }
 }
 
@@ -221,7 +221,7 @@ may_be_entry (Code *code, guint64 entry)
       RsEffects effects = is_gap ? (RsEffects){ 0 } : rs_effects_decode (code->decoder, bytes, address);
 
       if (!is_gap && rs_isa_measure_nops (bytes, 1) == 0)
-        runs_on = effects.flow == RS_FLOW_NEXT || effects.flow == RS_FLOW_BRANCH;
+        runs_on = effects.flow == RS_TRANSFER_NEXT || effects.flow == RS_TRANSFER_BRANCH;
       address += MAX (effects.size, 1);
     }
   return address == entry && !runs_on;

@@ -157,7 +157,7 @@ list_written_registers (const RsEffectsDecoder *self)
   return mask;
 }
 
-static RsControlFlow
+static RsTransfer
 decode_flow (const cs_insn *instruction)
 {
   const cs_detail *detail = instruction->detail;
@@ -166,21 +166,21 @@ decode_flow (const cs_insn *instruction)
   switch (instruction->id)
     {
     case X86_INS_CALL:
-      return RS_FLOW_CALL;
+      return RS_TRANSFER_CALL;
     case X86_INS_RET:
-      return detail->x86.op_count == 0 ? RS_FLOW_RETURN : RS_FLOW_UNKNOWN;
+      return detail->x86.op_count == 0 ? RS_TRANSFER_RETURN : RS_TRANSFER_UNKNOWN;
     case X86_INS_JMP:
       if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-        return RS_FLOW_RETURN;
-      return operand->type == X86_OP_IMM ? RS_FLOW_JUMP : RS_FLOW_UNKNOWN;
+        return RS_TRANSFER_RETURN;
+      return operand->type == X86_OP_IMM ? RS_TRANSFER_JUMP : RS_TRANSFER_UNKNOWN;
     case X86_INS_HLT:
     case X86_INS_INT3:
     case X86_INS_UD2:
-      return RS_FLOW_UNKNOWN;
+      return RS_TRANSFER_UNKNOWN;
     default:
       return memchr (detail->groups, CS_GRP_JUMP, detail->groups_count) != NULL && operand->type == X86_OP_IMM
-                 ? RS_FLOW_BRANCH
-                 : RS_FLOW_NEXT;
+                 ? RS_TRANSFER_BRANCH
+                 : RS_TRANSFER_NEXT;
     }
 }
 
@@ -195,11 +195,11 @@ rs_effects_decode (RsEffectsDecoder *self, RsSlice code, guint64 address)
     return effects;
   effects.size = instruction->size;
   effects.flow = decode_flow (instruction);
-  if (effects.flow == RS_FLOW_RETURN)
+  if (effects.flow == RS_TRANSFER_RETURN)
     add_pop (&effects, RS_REGISTER_RA);
-  else if (effects.flow == RS_FLOW_NEXT && !decode_moves (instruction, &effects))
+  else if (effects.flow == RS_TRANSFER_NEXT && !decode_moves (instruction, &effects))
     effects.clobbered = list_written_registers (self);
-  else if (effects.flow != RS_FLOW_NEXT && instruction->detail->x86.operands[0].type == X86_OP_IMM)
+  else if (effects.flow != RS_TRANSFER_NEXT && instruction->detail->x86.operands[0].type == X86_OP_IMM)
     effects.target = instruction->detail->x86.operands[0].imm;
   return effects;
 }

@@ -9,13 +9,13 @@ G_BEGIN_DECLS
 
 typedef enum
 {
-  RS_FLOW_UNKNOWN, /* A trap, a jump through a register or a table, or what cannot be decoded. */
-  RS_FLOW_NEXT,
-  RS_FLOW_JUMP,
-  RS_FLOW_BRANCH,
-  RS_FLOW_CALL,   /* Its target is 0 if it is indirect. */
-  RS_FLOW_RETURN, /* Or a jump through the GOT, whose target returns in its place. */
-} RsControlFlow;
+  RS_TRANSFER_UNKNOWN, /* A trap, a jump through a register or a table, or what cannot be decoded. */
+  RS_TRANSFER_NEXT,
+  RS_TRANSFER_JUMP,
+  RS_TRANSFER_BRANCH,
+  RS_TRANSFER_CALL,   /* Its target is 0 if it is indirect. */
+  RS_TRANSFER_RETURN, /* Or a jump through the GOT, whose target returns in its place. */
+} RsTransfer;
 
 typedef enum
 {
@@ -36,7 +36,7 @@ typedef struct
 typedef struct
 {
   guint size;
-  RsControlFlow flow;
+  RsTransfer flow;
   guint64 target;
   RsMove moves[3];
   guint n_moves;

@@ -11,11 +11,11 @@ typedef enum
   RS_EVENT_MARKER,
   RS_EVENT_CALL, /* Any span: also a scope or a slice. */
   RS_EVENT_WAIT, /* One that has no marker. */
-} RsEventKind;
+} RsEventRowKind;
 
 typedef struct
 {
-  RsEventKind kind;
+  RsEventRowKind kind;
   RsThreadIndex thread;
   RsRange range;
   const char *name;
