@@ -19,6 +19,7 @@ _ringside() {
     "query --format") choices="text csv json" ;;
     "diff --format") choices="text json" ;;
     *" --weight") choices="cpu wait wall critical traced calls bytes retained peak allocations samples" ;;
+    *" --event") choices="page-faults minor-faults major-faults cycles instructions cache-misses branch-misses" ;;
     *" --sampler") choices="auto timer kernel ptrace" ;;
     *" --frames") choices="mixed all js native own" ;;
     *" --merge") choices="auto clock start" ;;

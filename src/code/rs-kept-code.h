@@ -56,7 +56,7 @@ gboolean rs_module_is_lib (const RsModule *self, const RsProfile *profile, RsLib
 /* Derived data. What is malformed is left out. A merged profile may have a binary several times. */
 const RsKeptCode *rs_profile_get_kept_code (const RsProfile *profile);
 /* The file of @func, if it was kept along with the build that has @func; or NULL. */
-const RsKeptSource *rs_profile_find_kept_source (const RsProfile *profile, RsFuncIndex func);
+const RsKeptSource *rs_profile_find_kept_source (const RsProfile *profile, RsFuncIndex index);
 void rs_builder_set_kept_code (RsBuilder *builder, const RsKeptCode *code);
 
 G_END_DECLS

@@ -97,7 +97,8 @@ def provide_profiles(folder: Path, words: list[str]) -> None:
     names = [word for before, word in zip(words, words[1:])
              if word.endswith(PROFILE_SUFFIXES) and "/" not in word and before not in ("-o", "--output", ">")]
     options = (["--trace-calls"] if {"traced", "calls"} & {*words} else
-               ["--allocations"] if {"bytes", "retained"} & {*words} else [])
+               ["--allocations"] if {"bytes", "retained"} & {*words} else
+               ["--event=page-faults"] if "page-faults" in words else [])
     for name in names[:-1] if words[1:2] == ["convert"] and len(names) > 1 else names:
         shutil.copy(make_profile("".join(Path(name).suffixes), *options), folder / name)
 

@@ -51,7 +51,7 @@ adapt_to_width (gpointer data)
     return G_SOURCE_REMOVE;
   gtk_orientable_set_orientation (GTK_ORIENTABLE (self->paned),
                                   is_narrow (self) ? GTK_ORIENTATION_VERTICAL : GTK_ORIENTATION_HORIZONTAL);
-  gtk_paned_set_position (self->paned, is_narrow (self) ? gtk_widget_get_height (data) / 2
+  gtk_paned_set_position (self->paned, is_narrow (self) ? gtk_widget_get_height (data) * 0.5
                                                         : self->width * FUNCTIONS_SHARE);
   update_relatives (self);
   return G_SOURCE_REMOVE;

@@ -115,7 +115,7 @@ keep_emptying (gpointer data)
   files[n_buffers] = (struct pollfd){ self->quit_fd, POLLIN };
   while (TEMP_FAILURE_RETRY (poll (files, n_buffers + 1, -1)) > 0 && files[n_buffers].revents == 0)
     {
-      g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+      G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
       empty_buffers (self);
       /* It would say for ever that its threads have ended. */
@@ -136,7 +136,7 @@ compare_times (gconstpointer a, gconstpointer b)
 GPtrArray *
 rs_event_buffers_take (RsEventBuffers *self, pid_t tid, gint64 end_ns)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
   GPtrArray *taken, *kept;
 
   empty_buffers (self);

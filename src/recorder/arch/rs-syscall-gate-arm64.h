@@ -97,7 +97,7 @@ rs_call_get_clone_flags (const RsCall *call)
 
 /* ---- Signal handlers. They would return through the vDSO, which does not trap. ---- */
 
-#define RS_GATE_HANDLER_CALLER rs_gate_call_handler
+#define RS_GATE_HANDLER_CALLER(are_calls_trapped) ((are_calls_trapped) ? rs_gate_call_handler : NULL)
 #define RS_GATE_HANDLER_RETURN rs_gate_handler_return
 
 static inline ucontext_t *

@@ -102,7 +102,7 @@ rs_call_get_clone_flags (const RsCall *call)
 
 /* ---- Signal handlers. They return through libc, whose sigreturn is trapped like any call. ---- */
 
-#define RS_GATE_HANDLER_CALLER NULL
+#define RS_GATE_HANDLER_CALLER(are_calls_trapped) NULL
 #define RS_GATE_HANDLER_RETURN NULL
 
 static inline void

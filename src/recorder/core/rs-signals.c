@@ -210,8 +210,8 @@ rs_signals_enter_handler (RsSignalHandler handler, bool on_stack, int number, si
   uintptr_t top = rs_current_thread != NULL ? find_program_stack (rs_current_thread, on_stack, context) : 0;
 
   if (top != 0)
-    rs_signal_frame_move_and_enter (top, rs_dispatch_selector ? RS_GATE_HANDLER_CALLER : NULL, handler,
-                                    restorer, number, info, context);
+    rs_signal_frame_move_and_enter (top, RS_GATE_HANDLER_CALLER (rs_dispatch_selector), handler, restorer,
+                                    number, info, context);
   handler (number, info, context);
 }
 

@@ -175,7 +175,9 @@ run_instruction (Interpreter *self, Reader *program, uint32_t opcode)
       set_slot (&self->row, opcode & ~CFA_RESTORE, (opcode & ~CFA_RESTORE) == RS_SAMPLE_RA ? NOT_SAVED : 0);
       return true;
     case CFA_OFFSET_EXTENDED: /* These two are for vector registers. */
-      return read_uleb (program) >= RS_SAMPLE_N_REGISTERS && read_uleb (program) != 0;
+      if (read_uleb (program) < RS_SAMPLE_N_REGISTERS)
+        return false;
+      return read_uleb (program) != 0;
     case CFA_RESTORE_EXTENDED:
       return read_uleb (program) >= RS_SAMPLE_N_REGISTERS;
     case CFA_UNDEFINED:
