@@ -34,7 +34,8 @@ take_spare (gsize size)
 gpointer
 rs_sparse_alloc (gsize n_items, gsize item_size)
 {
-  gsize size = sizeof (Header) + n_items * item_size;
+  /* A pointer to no items would lie past its block, which leak checkers take for lost. */
+  gsize size = sizeof (Header) + MAX (n_items, 1) * item_size;
   Header *header = take_spare (size);
 
   if (header == NULL)
