@@ -135,6 +135,19 @@ test_holder_before_the_wait (void)
 }
 
 static void
+test_pause_between_jobs (void)
+{
+  g_autoptr (RsBuilder) story = new_story (1, 0);
+
+  rs_story_work (story, MAIN, 650, "draw");
+  rs_story_wait (story, MAIN, 150, "lock", RS_WAIT_ON_MUTEX, FIRST);
+  rs_story_wait (story, FIRST, 500, "pause", RS_WAIT_ON_TIMER, RS_NONE);
+  for (int i = 0; i < 3; i++)
+    rs_story_wait (story, FIRST, 100, "retry", RS_WAIT_ON_TIMER, RS_NONE);
+  assert_path (story, "draw 500, retry 300");
+}
+
+static void
 test_brush_with_a_busy_thread (void)
 {
   g_autoptr (RsBuilder) story = new_story (1, 0);
@@ -348,6 +361,7 @@ main (int argc, char **argv)
   g_test_add_func ("/critical-path/range-and-excerpt", test_range_and_excerpt);
   g_test_add_func ("/critical-path/jobs", test_jobs);
   g_test_add_func ("/critical-path/holder-before-the-wait", test_holder_before_the_wait);
+  g_test_add_func ("/critical-path/pause-between-jobs", test_pause_between_jobs);
   g_test_add_func ("/critical-path/brush-with-a-busy-thread", test_brush_with_a_busy_thread);
   g_test_add_func ("/critical-path/tick", test_tick);
   g_test_add_func ("/critical-path/worker-exits", test_worker_exits);

@@ -24,6 +24,7 @@ typedef struct
   gint64 start_ns;      /* Of its wait. */
   gint64 limit_ns;
   gboolean is_for_runtime; /* Nobody keeps the GIL through a wait. */
+  RsStackIndex held_stack; /* Of the holder's earliest sleep that the waiter waited through. */
 } Leash;
 
 typedef struct
@@ -178,7 +179,7 @@ follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget ta
 {
   gint64 length_ns = MIN (waits->end_ns[row] - waits->start_ns[row], RS_MAX_TIME / LEASH_FACTOR);
   Leash leash = { self->thread, waits->start_ns[row], waits->start_ns[row] - length_ns * LEASH_FACTOR,
-                  target == RS_WAIT_ON_RUNTIME_LOCK };
+                  target == RS_WAIT_ON_RUNTIME_LOCK, RS_NONE };
 
   if (rs_wait_target_is_lock (target))
     take_lock_leash (self, leash);
@@ -191,6 +192,17 @@ follow_waker (Walk *self, const RsWaitTable *waits, guint32 row, RsWaitTarget ta
     self->latest = (RsWaitRef){ self->thread, row };
   self->latest_visit = self->visit;
   self->thread = waits->waker[row];
+}
+
+/* Nothing records when a free lock was taken. A sleep that was over before the waiter came is taken to be
+ * under the lock only if it is where the holder slept later too; else it is the pause between two jobs. */
+static gboolean
+may_hold_through (Leash *leash, const RsWaitTable *waits, guint32 row)
+{
+  if (waits->end_ns[row] > leash->start_ns)
+    leash->held_stack = waits->stack[row];
+  return !leash->is_for_runtime
+         && (waits->wake[row] != RS_WAKE_TIMEOUT || waits->stack[row] == leash->held_stack);
 }
 
 static void
@@ -218,7 +230,7 @@ pass_wait (Walk *self, guint32 row, RsWaitTarget target)
       add_stretch (self, rs_wait_get_range (self->profile, self->latest).start_ns, self->latest.row);
     }
   else if (!pull_back (self, self->lock_leash, waits->start_ns[row], row,
-                       is_unexplained || self->lock_leash.is_for_runtime)
+                       is_unexplained || !may_hold_through (&self->lock_leash, waits, row))
            && !pull_back (self, self->other_leash, waits->start_ns[row], row, is_unexplained))
     add_stretch (self, waits->start_ns[row], row);
 }
