@@ -1,5 +1,7 @@
 #include "collector/events/rs-events-private.h"
 
+#include "model/profile/rs-placeholders.h"
+
 #define MAX_NAME_BYTES (128 << 10)
 
 static const struct
@@ -11,7 +13,7 @@ static const struct
   { 0, "" },
   { RS_NAME_THREAD_START, "Thread start", "Task", RS_COLOR_PURPLE },
   { RS_NAME_PROCESS_START, "Process start", "Task", RS_COLOR_PURPLE },
-  { RS_NAME_ASLEEP, "Asleep", "Idle", RS_COLOR_TRANSPARENT },
+  { RS_NAME_ASLEEP, RS_ASLEEP_LABEL, "Idle", RS_COLOR_TRANSPARENT },
   { RS_NAME_FILE_IO, "FileIO", "File I/O", RS_COLOR_BROWN },
 };
 

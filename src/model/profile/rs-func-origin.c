@@ -244,7 +244,7 @@ is_runtime (const Judge *self, RsFuncIndex func, const char *name, FileKind file
   gboolean has_users_source = file == FILE_ABSOLUTE || (file == FILE_RELATIVE && (flags & RS_FUNC_JS));
 
   return (flags & RS_FUNC_INTERPRETER) || get_lib (self, func)->origin == RS_ORIGIN_RUNTIME
-         || file == FILE_RUNTIME
+         || file == FILE_RUNTIME || (file == FILE_NONE && g_str_equal (name, RS_ASLEEP_LABEL))
          || (!(has_users_source && (*name == '_' || *name == '<' || g_str_has_prefix (name, "core::")))
              && has_runtime_name (name));
 }

@@ -10,6 +10,8 @@ G_BEGIN_DECLS
 #define RS_INCOMPLETE_LABEL "[incomplete stack]"
 /* The time is measured, but the stack is inferred. */
 #define RS_ESTIMATED_LABEL "[estimated]"
+/* The scope between ringside_thread_sleep () and ringside_thread_wake (). */
+#define RS_ASLEEP_LABEL "Asleep"
 /* Of a script's runtime. */
 #define RS_GC_LABEL "[garbage collection]"
 #define RS_JIT_LABEL "[JIT compilation]"
