@@ -8,7 +8,7 @@
 #define SWATCH_HEIGHT 10
 #define STRIPE 3
 #define LINE_HEIGHT 3
-#define MAX_CHARS 44
+#define N_CHARS 44
 
 /* After the states. */
 enum
@@ -76,7 +76,7 @@ rs_legend_new (void)
       gtk_grid_attach (grid, swatch, 0, i, 1, 1);
       gtk_grid_attach (grid,
                        g_object_new (GTK_TYPE_LABEL, "label", _ (entries[i].meaning), "xalign", 0.0f, "wrap",
-                                     TRUE, "max-width-chars", MAX_CHARS, NULL),
+                                     TRUE, "width-chars", N_CHARS, "max-width-chars", N_CHARS, NULL),
                        1, i, 1, 1);
     }
   return GTK_WIDGET (grid);
