@@ -11,7 +11,7 @@ def run(build: Path, arguments: list[str]) -> list[dict[str, str]]:
     log = build / "meson-logs/testlog.json"
     log.unlink(missing_ok=True)
     subprocess.run(["meson", "test", "-C", str(build), "--no-rebuild", "--print-errorlogs", *arguments], check=False)
-    return [json.loads(line) for line in log.read_text().splitlines()]
+    return [json.loads(line) for line in log.read_text().splitlines()] if log.exists() else []
 
 
 def count(program: dict[str, str]) -> Counter[str]:

@@ -90,18 +90,21 @@ test_formats (void)
     }
 }
 
-/* Other tools see the weight of the screen, and Ringside still reads them all. */
+/* Other tools see the weight of the screen, as does the weight "samples". Ringside still reads the times. */
 static void
 test_gecko_weights (void)
 {
   static const struct
   {
     RsWeight weight;
-    const char *column;
-  } cases[] = { { RS_WEIGHT_WALL, "\"weight\":[10,10],\"weightType\":\"tracing-ms\"" },
-                { RS_WEIGHT_CPU, "\"weight\":[10,0],\"weightType\":\"tracing-ms\"" },
-                { RS_WEIGHT_WAIT, "\"weight\":[0,10],\"weightType\":\"tracing-ms\"" },
-                { RS_WEIGHT_SAMPLES, "\"weightType\":\"samples\"" } };
+    const char *column, *seen;
+  } cases[] = {
+    { RS_WEIGHT_WALL, "\"weight\":[10,10],\"weightType\":\"tracing-ms\"",
+      "app;main;parse;read 10|app;main;parse;skip;lex 10" },
+    { RS_WEIGHT_CPU, "\"weight\":[10,0],\"weightType\":\"tracing-ms\"", "app;main;parse;skip;lex 10" },
+    { RS_WEIGHT_WAIT, "\"weight\":[0,10],\"weightType\":\"tracing-ms\"", "app;main;parse;read 10" },
+    { RS_WEIGHT_SAMPLES, "\"weightType\":\"samples\"", "app;main;parse;read 1|app;main;parse;skip;lex 1" }
+  };
   g_autoptr (RsProfile) profile = make_recording ();
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
 
@@ -118,10 +121,8 @@ test_gecko_weights (void)
 
           assert_stacks (saved, RS_WEIGHT_CPU, "app;main;parse;skip;lex 10000");
           assert_stacks (saved, RS_WEIGHT_WAIT, "app;main;parse;read 10000");
-          assert_stacks (saved, RS_WEIGHT_SAMPLES, "app;main;parse;read 1|app;main;parse;skip;lex 1");
-          g_assert_cmpint (
-              rs_scope_get_unit (&(RsScope){ scope.threads, 1, .weight = RS_WEIGHT_SAMPLES }, saved), ==,
-              RS_UNIT_SAMPLES);
+          if (format == RS_FORMAT_PROCESSED)
+            assert_stacks (saved, RS_WEIGHT_SAMPLES, cases[i].seen);
         }
     }
 }

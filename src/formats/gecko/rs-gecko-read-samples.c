@@ -184,9 +184,8 @@ rs_gecko_mark_lacking_times (RsGeckoReader *self)
 }
 
 static void
-apply_own_times (RsGeckoReader *self, RsThread *thread)
+apply_own_times (RsGeckoReader *self, const RsSampleTable *samples)
 {
-  const RsSampleTable *samples = &thread->samples;
   const RsCellTable *own = &self->own_samples;
   /* A recording's weights in this format are times, and say nothing of the samples taken. */
   gboolean is_recorded = self->profile->meta.flags & RS_PROFILE_RECORDED;
@@ -199,15 +198,11 @@ apply_own_times (RsGeckoReader *self, RsThread *thread)
       gint64 count = rs_cell_get (own, SAMPLE_COUNT, row, is_recorded ? 1 : samples->count[row]);
 
       samples->count[row] = CLAMP (count, 0, G_MAXUINT32);
-      if (is_recorded)
-        samples->weight[row] = samples->count[row];
       samples->wall_ns[row] = wall_ns;
       samples->cpu_ns[row] = cpu_ns >= 0 ? cpu_ns : wall_ns;
       if (rs_gecko_check_index (self, own, "state", state, RS_N_STATES))
         samples->state[row] = state;
     }
-  if (is_recorded)
-    thread->weight_unit = RS_UNIT_SAMPLES;
 }
 
 static guint
@@ -253,7 +248,7 @@ rs_gecko_add_samples (RsGeckoReader *self, RsThread *thread)
       rs_thread_add_sample (thread, &sample);
     }
   if (self->own)
-    apply_own_times (self, thread);
+    apply_own_times (self, &thread->samples);
   else if (self->cpu_unit_ns > 0)
     settle_times (self, thread);
 }
