@@ -4,7 +4,7 @@
 
 #include "app/stacks/rs-function-table.h"
 
-#define LEAST_SIDE_BY_SIDE_WIDTH 700
+#define LEAST_SIDE_BY_SIDE_WIDTH 900
 #define FUNCTIONS_SHARE 0.64
 
 struct _RsFunctionsPage
