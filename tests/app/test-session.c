@@ -490,11 +490,10 @@ test_keep_last (void)
 static void
 test_run_titles (void)
 {
-  static const char *const lines[][2] = { { "~/app 6000", "app" },
-                                          { "nice -n 5 make -j2", "make" },
-                                          { "N=1 env -i timeout 5s ./run x", "run" },
-                                          { "nice", "nice" },
-                                          { "ls | wc", "ls" } };
+  static const char *const lines[][2] = {
+    { "~/app 6000", "app" }, { "nice -n 5 make -j2", "make" }, { "N=1 env -i timeout 5s ./run x", "run" },
+    { "nice", "nice" },      { "bash -c './app <in'", "app" }, { "ls | wc", "ls" }
+  };
 
   for (guint i = 0; i < G_N_ELEMENTS (lines); i++)
     {

@@ -36,10 +36,11 @@ dup_program_name (char **command)
 {
   static const char *const launchers[] = { "chrt",   "env",    "exec",    "ionice", "nice",    "nohup",
                                            "setsid", "stdbuf", "taskset", "time",   "timeout", NULL };
+  static const char *const shells[] = { "bash", "dash", "sh", "zsh", NULL };
   g_auto (GStrv) script = NULL;
   char *name = g_filename_display_basename (command[0]);
 
-  if (g_str_equal (command[0], SHELL) && g_strv_length (command) == 3 && g_str_equal (command[1], "-c"))
+  if (g_strv_contains (shells, name) && g_strv_length (command) == 3 && g_str_equal (command[1], "-c"))
     g_shell_parse_argv (command[2], NULL, &script, NULL);
   for (char **word = script ?: command + 1;
        *word != NULL && (word == script || g_strv_contains (launchers, name)); word++)
