@@ -178,6 +178,7 @@ rs_summary_row_new (const RsSummaryLine *line, RsSummaryRowFlags flags)
   GtkWidget *row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", is_link, NULL);
   g_autofree char *spoken = g_strjoin (" ", line->figure.text, line->title, line->detail, NULL);
 
+  gtk_widget_set_valign (GTK_WIDGET (box), GTK_ALIGN_CENTER);
   if (flags & RS_SUMMARY_ROW_FIGURE)
     gtk_box_append (box, new_figure (line));
   else

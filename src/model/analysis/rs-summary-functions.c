@@ -17,6 +17,8 @@
 /* Of a function's weight, a library call is named from the first share, and is all of it from the second. */
 #define NOTABLE_CALL_SHARE 0.2
 #define WHOLE_CALL_SHARE 0.9
+/* Below this, a label or a library's function would only fill the list of a small program. */
+#define MIN_FOREIGN_SHARE 0.005
 #define MAX_CALL_CHARS 40
 #define MAX_LIBRARY_LINES 3
 #define MAX_EVENT_LINES 3
@@ -121,8 +123,13 @@ add_hottest (RsSummary *self, const RsStackWeights *weights, const RsWeighedPath
   g_autoptr (GArray) costs = rs_own_costs_list (self->profile, weighed, n_functions);
 
   for (guint i = 0; i < costs->len; i++)
-    add_cost (self, RS_SUMMARY_FUNCTIONS, weights, &g_array_index (costs, RsOwnCost, i),
-              dup_title (self->profile, &g_array_index (costs, RsOwnCost, i)));
+    {
+      const RsOwnCost *cost = &g_array_index (costs, RsOwnCost, i);
+
+      if (i == 0 || rs_profile_is_own_func (self->profile, cost->func)
+          || cost->self >= weights->total * MIN_FOREIGN_SHARE)
+        add_cost (self, RS_SUMMARY_FUNCTIONS, weights, cost, dup_title (self->profile, cost));
+    }
   if (costs->len > 0)
     add_library_functions (self, weights, weighed, &g_array_index (costs, RsOwnCost, 0));
 }
