@@ -265,7 +265,9 @@ test_own_process (Fixture *fixture, gconstpointer data)
   assert_name (fixture, (guint64) test_own_process, 0, "test_own_process*");
   assert_name (fixture, (guint64) dlsym (RTLD_DEFAULT, "getppid"), 0, "getppid*");
   if (vdso != NULL)
-    assert_name (fixture, (guint64) dlsym (vdso, "__vdso_getcpu"), 0, "getcpu");
+    assert_name (fixture,
+                 (guint64) (dlsym (vdso, "__vdso_clock_getres") ?: dlsym (vdso, "__kernel_clock_getres")), 0,
+                 "*clock_getres");
 }
 
 static void

@@ -7,6 +7,8 @@
 #define TABLE_ADDRESS G_GUINT64_CONSTANT (0x8000000000000000)
 /* A DWARF expression can loop. */
 #define MAX_READS 100000
+/* After any other error, libunwind guesses at the caller on some processors. */
+#define FAILED (-UNW_ESTOPUNWIND)
 
 /* Exported for libunwind's own ptrace and core dump libraries, and in no header. */
 int UNW_OBJ (dwarf_search_unwind_table) (unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
@@ -26,6 +28,7 @@ typedef struct
   RsRegisters registers;
   guint n_reads;
   RsWalkEnd failure;
+  gboolean has_guessed;
 } Step;
 
 static int
@@ -40,10 +43,9 @@ find_proc_info (unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info, in
     .u.rti = { .segbase = step->bias + step->fde.start, .table_data = TABLE_ADDRESS, .table_len = 1 },
   };
 
-  /* Any error but UNW_ENOINFO, on which libunwind would guess. */
   if (ip < table.start_ip || ip >= table.end_ip
       || UNW_OBJ (dwarf_search_unwind_table) (space, ip, &table, info, need_unwind_info, data) != 0)
-    return -UNW_EINVAL;
+    return FAILED;
   return 0;
 }
 
@@ -66,7 +68,7 @@ access_mem (unw_addr_space_t space, unw_word_t address, unw_word_t *value, int w
 
   *value = 0;
   if (write || ++step->n_reads > MAX_READS)
-    return -UNW_EINVAL;
+    return FAILED;
   if (address == TABLE_ADDRESS)
     *value = (step->fde.address - step->fde.start) << 32;
   else if (loaded.size > 0)
@@ -74,7 +76,7 @@ access_mem (unw_addr_space_t space, unw_word_t address, unw_word_t *value, int w
   else if (!rs_stack_memory_read (step->memory, address, value))
     {
       step->failure = RS_WALK_NO_MEMORY;
-      return -UNW_EINVAL;
+      return FAILED;
     }
   return 0;
 }
@@ -89,7 +91,7 @@ access_reg (unw_addr_space_t space, unw_regnum_t number, unw_word_t *value, int 
   if (!rs_registers_has (&step->registers, number))
     {
       step->failure = RS_WALK_UNKNOWN_REGISTER;
-      return -UNW_EBADREG;
+      return FAILED;
     }
   *value = step->registers.value[number];
   return 0;
@@ -99,6 +101,14 @@ static int
 access_fpreg (unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write, void *data)
 {
   return -UNW_EBADREG;
+}
+
+/* Asked for only when libunwind has given up on the CFI by itself. */
+static int
+get_proc_name (unw_addr_space_t space, unw_word_t ip, char *name, size_t size, unw_word_t *offset, void *data)
+{
+  ((Step *) data)->has_guessed = TRUE;
+  return FAILED;
 }
 
 RsLibunwindStepper *
@@ -111,6 +121,7 @@ rs_libunwind_stepper_new (void)
     .access_mem = access_mem,
     .access_reg = access_reg,
     .access_fpreg = access_fpreg,
+    .get_proc_name = get_proc_name,
   };
   RsLibunwindStepper *self = g_new (RsLibunwindStepper, 1);
 
@@ -137,7 +148,7 @@ rs_libunwind_stepper_step (RsLibunwindStepper *self, RsStackMemory *memory, RsLo
 
   step.registers.value[RS_REGISTER_PC] = pc;
   if (!rs_module_find_fde (location.module, location.address, &step.fde) || step.fde.address == 0
-      || unw_init_remote (&cursor, self->space, &step) != 0 || unw_step (&cursor) < 0)
+      || unw_init_remote (&cursor, self->space, &step) != 0 || unw_step (&cursor) < 0 || step.has_guessed)
     {
       *out_end = step.failure;
       return FALSE;

@@ -202,6 +202,21 @@ reduce_column (RegisterRule column, RsFrameSlot *out_slot)
   return column.kind < AT_OFFSET;
 }
 
+/* The CFI of glibc's lazy binding on ARM64 leaves out what the PLT has pushed, and so has the return address
+ * above the CFA. The caller's frame can only begin beyond that. */
+static void
+enclose_return_address (Row *row)
+{
+  RegisterRule link = row->columns[RS_REGISTER_RA];
+  guint64 shift = link.offset + sizeof (guint64);
+
+  if (RS_CALL_PUSH_SIZE > 0 || link.kind != AT_OFFSET || shift != RS_STACK_ALIGNMENT)
+    return;
+  row->cfa_offset += shift;
+  for (guint i = 0; i < RS_N_REGISTERS; i++)
+    row->columns[i].offset -= shift;
+}
+
 static gboolean
 reduce_row (const Row *row, RsUnwindRule *rule)
 {
@@ -231,6 +246,7 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
   interpreter.initial = interpreter.row;
   if (!run (&interpreter, fde->instructions, address))
     return rule;
+  enclose_return_address (&interpreter.row);
 
   if (interpreter.row.columns[RS_REGISTER_RA].kind == UNDEFINED)
     rule.kind = RS_RULE_ROOT;

@@ -5,7 +5,7 @@ old_libc_stubs = []
 foreach name, soversion : {'dl': '2', 'pthread': '0'}
   old_libc_stubs += shared_library(name, 'stub.c',
     soversion: soversion,
-    link_args: ['-nostdlib', '-Wl,--version-script=' + meson.current_source_dir() / 'lib' + name + '.map'],
+    link_args: ['-nostdlib', '-Wl,--version-script=' + meson.current_source_dir() / 'lib@0@-@1@.map'.format(name, processor)],
     override_options: ['b_sanitize=none', 'b_coverage=false'],
     build_by_default: false,
   )
