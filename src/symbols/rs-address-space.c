@@ -314,7 +314,11 @@ claim_by_neighbour (RsAddressSpace *self, Region *region, const RsMapping *neigh
     if (match_segment (&rs_module_get_elf (module)->segments[i], neighbour, &bias)
         && claim_moved_text (self, region, module, bias))
       return TRUE;
-  return FALSE;
+  /* Where segments are aligned for larger pages, the loader leaves the file mapped in the gap between them.
+   */
+  return module != NULL
+         && claim_moved_text (self, region, module,
+                              neighbour->start - neighbour->file_offset - rs_module_get_elf (module)->base);
 }
 
 /* ---- Mapping ---- */

@@ -5,6 +5,8 @@
 #include "recording.h"
 
 #define TOLERANCE 0.25
+/* Where starting a thread takes as long as its work. */
+#define EMULATED_TOLERANCE 0.9
 /* Sampling is statistical, so times that are off are judged once more, on the mean of this many runs with the
  * first among them. A disturbed program or a false frame fails at once. */
 #define POOLED_RUNS 4
@@ -82,7 +84,8 @@ are_as_expected (JsonArray *expectations, const double *totals_ms, guint n_runs)
     {
       double true_ms = json_object_get_double_member (json_array_get_object_element (expectations, i), "ms");
 
-      if (ABS (totals_ms[i] / n_runs - true_ms) > TOLERANCE * true_ms)
+      if (ABS (totals_ms[i] / n_runs - true_ms)
+          > (rs_test_get_slack_ms () > 0 ? EMULATED_TOLERANCE : TOLERANCE) * true_ms)
         return FALSE;
     }
   return TRUE;

@@ -24,7 +24,7 @@ test_raw_exec (void)
       rs_test_record (rs_test_program ("raw_exec"), rs_test_program ("many_threads"), "0", "0", "300");
 
   g_assert_cmpstr (rs_profile_get_string (profile, profile->processes[0]->name), ==, "many_threads");
-  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 300, 30);
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 300, 30 + rs_test_get_slack_ms ());
 }
 
 static void

@@ -47,7 +47,8 @@ test_stack_that_must_grow (void)
   g_autoptr (RsProfile) profile =
       rs_test_record_without_perf ("sh", "-c", "\"$0\"; exit", rs_test_program ("stack_edge_static"));
 
-  g_assert_cmpfloat (rs_test_cpu_ms (profile, "work_at_edge"), >, 200);
+  if (!rs_test_skip_if_emulated ())
+    g_assert_cmpfloat (rs_test_cpu_ms (profile, "work_at_edge"), >, 200);
 }
 
 static void
@@ -72,7 +73,8 @@ test_attaching_leaves_nothing_behind (void)
   g_assert_true (mentions (program.pid, "status", "TracerPid:\t0\n"));
   g_assert_cmpint (rs_test_child_finish (&program), ==, 0);
   profile = rs_test_load (rs_test_output ());
-  g_assert_cmpfloat (rs_test_cpu_ms (profile, "hold_registers"), >, 100);
+  if (!rs_test_skip_if_emulated ())
+    g_assert_cmpfloat (rs_test_cpu_ms (profile, "hold_registers"), >, 100);
 }
 
 static void

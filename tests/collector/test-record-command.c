@@ -165,9 +165,10 @@ test_attach (gconstpointer forbidden)
   g_assert_cmpint (rs_test_child_finish (&program), ==, 0);
 
   profile = rs_test_load (rs_test_output ());
-  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 100, 10);
-  g_assert_cmpfloat (rs_test_cpu_ms (profile, "main second_phase"), >, 40);
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 100, 10 + rs_test_get_slack_ms ());
   g_assert_cmpint (profile->processes[0]->end_ns, ==, RS_NO_TIME);
+  if (!rs_test_skip_if_emulated ())
+    g_assert_cmpfloat (rs_test_cpu_ms (profile, "main second_phase"), >, 40);
 }
 
 /* Returns once the commands before it have been obeyed. */
@@ -197,7 +198,7 @@ test_control (void)
   g_assert_cmpint (rs_test_child_finish (&child), ==, 0);
 
   profile = rs_test_load (rs_test_output ());
-  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 100, 20);
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, ""), 100, 20 + rs_test_get_slack_ms ());
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "second_phase"), ==, 0);
   g_assert_true (has_gap (profile, RS_GAP_PAUSED));
   g_assert_cmpuint (rs_profile_find_string (profile, "half way"), !=, RS_NONE);

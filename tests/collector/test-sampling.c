@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
+#include "collector/sampling/rs-perf-event.h"
 #include "model/profile/rs-builder.h"
 #include "recording.h"
 
@@ -120,7 +121,10 @@ test_rate (void)
       rs_test_record ("--rate=25", rs_test_program ("many_threads"), "0", "0", "300");
 
   g_assert_cmpint (fast->meta.interval_ns, ==, 100 * RS_NS_PER_US);
-  g_assert_cmpuint (rs_thread_count_samples (fast->threads[0]), >, 400);
+  if (rs_perf_events_are_allowed ())
+    g_assert_cmpuint (rs_thread_count_samples (fast->threads[0]), >, 400);
+  else
+    g_assert_true (rs_test_has_warning (fast, "tick"));
   g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (slow, "main burn_in_main"), 300, 60);
   g_assert_cmpuint (rs_thread_count_samples (slow->threads[0]), <, 12);
 }
@@ -239,7 +243,8 @@ test_threads_out_of_the_timers_reach (void)
   g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("hidden_threads"));
 
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main burn_with_raw_mask"), >, 100);
-  g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn_in_library_thread"), >, 100);
+  if (rs_perf_events_are_allowed () || !rs_test_skip_if_emulated ())
+    g_assert_cmpfloat (rs_test_cpu_ms (profile, "burn_in_library_thread"), >, 100);
 }
 
 static void
@@ -247,6 +252,8 @@ test_spinning_in_step_with_the_tick (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("spinner"));
 
+  if (!rs_perf_events_are_allowed () && rs_test_skip_if_emulated ())
+    return;
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main first_half"), >, 150);
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main second_half"), >, 150);
 }
@@ -272,6 +279,8 @@ test_spinning_without_perf (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record_without_perf (rs_test_program ("spinner"));
 
+  if (rs_test_skip_if_emulated ())
+    return;
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] main first_half"), >, 150);
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] main second_half"), >, 150);
   g_assert_cmpstr (rs_profile_get_string (profile, profile->threads[0]->samplers), ==, "timer, stack probe");

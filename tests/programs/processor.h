@@ -10,6 +10,8 @@
 #define ON_EACH_PROCESSOR(x86_64, arm64) x86_64
 #endif
 
+#define GUARD_BRANCHES ON_EACH_PROCESSOR ("-fcf-protection", "-mbranch-protection=standard")
+
 /* The most that a kernel may have been built with. */
 #define MAX_PAGE_SIZE ON_EACH_PROCESSOR (4096L, 65536L)
 

@@ -187,7 +187,7 @@ check_robust_list (void *unused)
   gsize size;
 
   g_assert_no_errno ((int) syscall (SYS_get_robust_list, 0, &list, &size));
-  g_assert_cmpuint (list - pthread_self (), <, RS_GLIBC_MAX_ROBUST_LIST_OFFSET);
+  g_assert_cmpuint (list - pthread_self (), <=, RS_GLIBC_MAX_ROBUST_LIST_OFFSET);
   return unused;
 }
 

@@ -29,14 +29,19 @@ uint64_t gHotSpotVMStructEntryAddressOffset = offsetof (Field, address);
 int
 main (void)
 {
-  /* 1: dec %edi; jnz 1b; ret */
+  /* Counts its argument down to 0, and returns. */
+#ifdef __aarch64__
+  static const uint32_t count_down[] = { 0x71000400, 0x54ffffe1, 0xd65f03c0 };
+#else
   static const uint8_t count_down[] = { 0xff, 0xcf, 0x75, 0xfc, 0xc3 };
+#endif
   void *code =
       mmap (NULL, sizeof count_down, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
   if (code == MAP_FAILED)
     return 1;
   memcpy (code, count_down, sizeof count_down);
+  __builtin___clear_cache (code, (char *) code + sizeof count_down);
   while (clock () < CLOCKS_PER_SEC / 4)
     ((void (*) (int)) code) (1000000);
   return 0;

@@ -3,8 +3,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "collector/host/rs-proc.h"
 #include "collector/runtimes/core/rs-site-lister.h"
 #include "recorder/protocol/rs-arch.h"
+#include "recorder/protocol/rs-glibc.h"
 
 #define GUARD 0x5a
 #define GUARD_SIZE 64
@@ -329,7 +331,8 @@ static gpointer
 find_own_variable (gpointer mark)
 {
   g_autofree guint64 *room = g_malloc (RS_CHAIN_MIN_ROOM);
-  RsChainThread thread = { gettid (), pthread_self () - 300, pthread_self () + 700 };
+  guint64 list = rs_proc_find_robust_list (gettid ());
+  RsChainThread thread = { gettid (), list - RS_GLIBC_MAX_ROBUST_LIST_OFFSET, list };
   RsSiteCopier copier;
 
   marked_variable = (guint64) mark;

@@ -55,3 +55,17 @@ rs_test_scratch_path (const char *name)
   g_test_queue_free (path);
   return path;
 }
+
+double
+rs_test_get_slack_ms (void)
+{
+  return g_getenv ("RINGSIDE_TEST_EMULATED") != NULL ? 150 : 0;
+}
+
+gboolean
+rs_test_skip_if_emulated (void)
+{
+  if (rs_test_get_slack_ms () > 0)
+    g_test_skip ("An emulated machine is too slow");
+  return rs_test_get_slack_ms () > 0;
+}

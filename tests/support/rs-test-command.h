@@ -22,4 +22,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsTestRun, rs_test_run_clear)
 /* A path in a folder that is removed after the test case, which frees it too. */
 const char *rs_test_scratch_path (const char *name);
 
+/* What to add to a bound on time: nothing, unless RINGSIDE_TEST_EMULATED is set. A process then takes tens of
+ * milliseconds to start. */
+double rs_test_get_slack_ms (void);
+/* Skips the case and returns TRUE in an emulated machine. It is for those that need the collector to act
+ * within microseconds. */
+gboolean rs_test_skip_if_emulated (void);
+
 G_END_DECLS

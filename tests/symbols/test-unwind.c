@@ -1,11 +1,12 @@
 #include <dlfcn.h>
-#include <libunwind-ptrace.h>
 #include <link.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 #include <sys/wait.h>
 
+#include "../programs/processor.h"
+#include "collector/arch/rs-tracee.h"
 #include "collector/unwind/rs-libunwind-step.h"
 #include "collector/unwind/rs-unwind-rule.h"
 #include "rs-fixture.h"
@@ -13,6 +14,7 @@
 
 #define STACK G_GUINT64_CONSTANT (0x7f0000000000)
 #define MAX_DEPTH 64
+#define ARM64_SIGRETURN G_GUINT64_CONSTANT (0xd4000001d2801168)
 
 /* ---- Rules against libunwind, over real libraries ---- */
 
@@ -48,11 +50,19 @@ compare_rule (RsLibunwindStepper *stepper, RsLocation location, RsUnwindRule rul
   rs_stack_memory_reset (&memory, &input);
   if (!rs_libunwind_stepper_step (stepper, &memory, location, location.address, &after, &end))
     g_error ("libunwind fails at %s+%#lx", rs_module_get_name (location.module), location.address);
-  if (rule.kind != RS_RULE_SIMPLE)
+  /* On ARM64, libunwind takes any code with the bits of a sigreturn for one. */
+  if (rule.kind != RS_RULE_SIMPLE
+      || (RS_CALL_PUSH_SIZE == 0
+          && (~rs_slice_get_field (rs_location_get_code (location), 0, 8) & ARM64_SIGRETURN) == 0))
     return;
   cfa = before.value[rule.cfa_register] + rule.cfa_offset;
-  g_assert_cmphex (after.value[RS_REGISTER_SP], ==, cfa);
-  g_assert_cmphex (after.value[RS_REGISTER_PC], ==, ~(cfa - rule.return_slot * 8));
+  /* Lazy binding on ARM64 has pushed more than its CFI says. */
+  if (after.value[RS_REGISTER_SP] != cfa
+      && (RS_CALL_PUSH_SIZE > 0 || after.value[RS_REGISTER_PC] != ~(after.value[RS_REGISTER_SP] + 8)))
+    g_error ("Another CFA at %s+%#lx", rs_module_get_name (location.module), location.address);
+  g_assert_cmphex (after.value[RS_REGISTER_PC], ==,
+                   rule.return_slot == RS_SLOT_UNCHANGED ? before.value[RS_REGISTER_RA]
+                                                         : ~(cfa - rule.return_slot * 8));
   for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
     if (rule.slots[i] != RS_SLOT_LOST)
       g_assert_cmphex (after.value[rs_callee_saved_registers[i]], ==,
@@ -67,7 +77,7 @@ compare_module (RsLibunwindStepper *stepper, RsModule *module, guint counts[])
 
   for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->n_segments; segment++)
     for (guint64 offset = 0; (segment->p_flags & PF_X) && offset < segment->p_filesz;
-         offset += g_test_rand_int_range (1, 100))
+         offset += RS_CODE_ALIGNMENT * g_test_rand_int_range (1, 100 / RS_CODE_ALIGNMENT))
       {
         RsLocation location = { module, segment->p_vaddr + offset };
         RsUnwindRule rule;
@@ -85,7 +95,7 @@ compare_module (RsLibunwindStepper *stepper, RsModule *module, guint counts[])
 static void
 test_rules (void)
 {
-  static const char *const libraries[] = { "libc.so.6",      "libm.so.6",        "ld-linux-x86-64.so.2",
+  static const char *const libraries[] = { "libc.so.6",      "libm.so.6",        RS_LOADER_PATH,
                                            "libstdc++.so.6", "libglib-2.0.so.0", "libzstd.so.1" };
   g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
   g_autoptr (RsLibunwindStepper) stepper = rs_libunwind_stepper_new ();
@@ -100,19 +110,26 @@ test_rules (void)
     }
   g_test_message ("%u simple rules, %u others", counts[RS_RULE_SIMPLE], counts[RS_RULE_COMPLEX]);
   g_assert_cmpuint (counts[RS_RULE_SIMPLE], >, 10000);
-  g_assert_cmpuint (counts[RS_RULE_COMPLEX], >, 10);
+  g_assert_cmpuint (counts[RS_RULE_COMPLEX], >=, ON_EACH_PROCESSOR (10, 0));
   g_assert_cmpuint (counts[RS_RULE_BROKEN], ==, 0);
 }
 
-/* ---- Whole walks against libunwind, at every instruction of a running program ---- */
+/* ---- Whole walks against the calls that were seen, at every instruction of a running program ---- */
+
+typedef struct
+{
+  RsLocation return_address;
+  guint64 stack_pointer;
+} Caller;
 
 typedef struct
 {
   GPid pid;
   RsAddressSpace *space;
   RsUnwinder *unwinder;
-  unw_addr_space_t peer_space;
-  void *peer;
+  RsRegisters registers;
+  Caller callers[MAX_DEPTH]; /* Outermost first. */
+  guint n_callers;
   guint n_waits;
   guint n_whole_waits;
 } Stepped;
@@ -127,32 +144,74 @@ read_process (guint64 address, void *buffer, gsize length, gpointer user_data)
   return MAX (got, 0);
 }
 
-static guint
-walk_with_peer (Stepped *stepped, RsRegisters *out_registers, guint64 out_stack_pointers[MAX_DEPTH])
+static RsRegisters
+read_registers (GPid pid)
 {
-  unw_cursor_t cursor;
-  guint depth = 0;
+  RsTracee tracee;
 
-  g_assert_cmpint (unw_init_remote (&cursor, stepped->peer_space, stepped->peer), ==, 0);
-  for (RsRegister which = 0; which < RS_N_REGISTERS; which++)
-    unw_get_reg (&cursor, which, &out_registers->value[which]);
-  do
-    unw_get_reg (&cursor, UNW_REG_SP, &out_stack_pointers[depth++]);
-  while (depth < MAX_DEPTH && unw_step (&cursor) > 0);
-  return depth;
+  g_assert_true (rs_tracee_init (&tracee, pid));
+  return rs_tracee_get_registers (&tracee);
+}
+
+static Caller
+make_caller (const Stepped *stepped, guint64 pc, guint64 stack_pointer)
+{
+  Caller caller = { .stack_pointer = stack_pointer };
+
+  rs_address_space_locate (stepped->space, pc, 0, &caller.return_address);
+  return caller;
+}
+
+/* The callers at the start can only come from a walk. Those that are returned to prove it right. */
+static void
+find_first_callers (Stepped *stepped)
+{
+  RsUnwindInput input = { stepped->space, .registers = read_registers (stepped->pid), .read = read_process,
+                          .user_data = stepped };
+  const RsWalk *walk = rs_unwinder_walk (stepped->unwinder, &input);
+
+  stepped->registers = input.registers;
+  for (const RsWalkFrame *frame = walk->frames + walk->n_frames - 1; frame > walk->frames; frame--)
+    stepped->callers[stepped->n_callers++] =
+        (Caller){ { frame->location.module, frame->location.address + 1 }, frame->stack_pointer };
+}
+
+static void
+follow_step (Stepped *stepped, gboolean enters_handler)
+{
+  RsRegisters now = read_registers (stepped->pid);
+  guint64 old_pc = stepped->registers.value[RS_REGISTER_PC],
+          old_sp = stepped->registers.value[RS_REGISTER_SP];
+  guint64 pc = now.value[RS_REGISTER_PC], sp = now.value[RS_REGISTER_SP], link = now.value[RS_REGISTER_RA];
+  Caller here = make_caller (stepped, pc, sp);
+
+  if (RS_CALL_PUSH_SIZE > 0)
+    read_process (sp, &link, sizeof link, stepped);
+  g_assert_cmpuint (stepped->n_callers + 2, <, MAX_DEPTH);
+  if (enters_handler)
+    stepped->callers[stepped->n_callers++] = make_caller (stepped, old_pc, old_sp);
+  if (enters_handler
+      || (sp + RS_CALL_PUSH_SIZE == old_sp && link != pc && link - old_pc - 1 < RS_ISA_MAX_CALL_SIZE))
+    stepped->callers[stepped->n_callers++] = make_caller (stepped, link, sp + RS_CALL_PUSH_SIZE);
+  else if (memcmp (&here, &stepped->callers[stepped->n_callers - 1], sizeof here) == 0)
+    stepped->n_callers--;
+  stepped->registers = now;
 }
 
 static void
 compare_walks (Stepped *stepped)
 {
-  RsUnwindInput input = { stepped->space, .registers.known = RS_ALL_REGISTERS, .read = read_process,
+  RsUnwindInput input = { stepped->space, .registers = stepped->registers, .read = read_process,
                           .user_data = stepped };
-  guint64 expected[MAX_DEPTH];
-  guint depth = walk_with_peer (stepped, &input.registers, expected);
+  guint64 expected[MAX_DEPTH] = { input.registers.value[RS_REGISTER_SP] };
   const RsWalk *walk = rs_unwinder_walk (stepped->unwinder, &input);
+  guint depth = stepped->n_callers + 1;
 
-  g_assert_cmpint (walk->end, ==, RS_WALK_ROOT);
-  g_assert_cmpuint (walk->n_frames, ==, depth);
+  for (guint i = 1; i < depth; i++)
+    expected[i] = stepped->callers[depth - 1 - i].stack_pointer;
+  if (walk->end != RS_WALK_ROOT || walk->n_frames != depth)
+    g_error ("%u of %u frames at %s+%#lx", walk->n_frames, depth,
+             rs_module_get_name (walk->frames[0].location.module), walk->frames[0].location.address);
   for (guint i = 0; i < depth; i++)
     g_assert_cmphex (walk->frames[i].stack_pointer, ==, expected[i]);
 
@@ -161,8 +220,13 @@ compare_walks (Stepped *stepped)
   input.registers.value[RS_REGISTER_FP] = 0;
   walk = rs_unwinder_walk (stepped->unwinder, &input);
   g_assert_cmpuint (walk->n_frames, <=, depth);
-  for (guint i = 0; i < walk->n_frames; i++)
-    if (walk->frames[i].stack_pointer != expected[i])
+  /* With a link register, a true or an unknown caller may have only a lower bound for its stack pointer. */
+  for (guint i = 1; i < walk->n_frames; i++)
+    if (walk->frames[i].stack_pointer != expected[i]
+        && (RS_CALL_PUSH_SIZE > 0
+            || (walk->frames[i].location.module != NULL
+                && !rs_locations_share_function (walk->frames[i].location,
+                                                 stepped->callers[depth - 1 - i].return_address))))
       g_error ("False caller of %s+%#lx", rs_module_get_name (walk->frames[i - 1].location.module),
                walk->frames[i - 1].location.address);
   if (rs_isa_is_syscall (rs_elf_get_loaded (rs_module_get_elf (walk->frames[0].location.module),
@@ -201,23 +265,21 @@ test_stepped (gconstpointer flags)
       return;
     }
   stepped.space = space = rs_address_space_new (modules, stepped.pid);
-  stepped.peer_space = unw_create_addr_space (&_UPT_accessors, 0);
-  stepped.peer = _UPT_create (stepped.pid);
-  unw_set_caching_policy (stepped.peer_space, UNW_CACHE_GLOBAL);
   g_assert_true (rs_address_space_read_maps (space, 0));
+  find_first_callers (&stepped);
 
   while (signal_number != SIGSTOP)
     {
+      long delivered = signal_number == SIGTRAP ? 0 : signal_number;
+
       compare_walks (&stepped);
-      ptrace (PTRACE_SINGLESTEP, stepped.pid, NULL,
-              (void *) (long) (signal_number == SIGTRAP ? 0 : signal_number));
+      ptrace (PTRACE_SINGLESTEP, stepped.pid, NULL, (void *) delivered);
       signal_number = wait_for_stop (stepped.pid);
       g_assert_cmpint (signal_number, !=, 0);
+      follow_step (&stepped, delivered != 0);
     }
   kill (stepped.pid, SIGKILL);
   wait_for_stop (stepped.pid);
-  _UPT_destroy (stepped.peer);
-  unw_destroy_addr_space (stepped.peer_space);
 
   /* Two cannot be proved: the realigned frame, and the dynamic one that is called through a pointer. */
   g_assert_cmpuint (stepped.n_waits, >, 10);
@@ -232,7 +294,11 @@ test_stepped (gconstpointer flags)
 static gsize
 read_generated_code (guint64 address, void *buffer, gsize length, gpointer has_ended)
 {
+#ifdef __aarch64__
+  static const guint8 code[0x1000] = { [0xfe] = 0x70, [0xff] = 0x94, [0x1fe] = 0x3f, [0x1ff] = 0xd6 };
+#else
   static const guint8 code[0x1000] = { [0xfb] = 0xe8, [0xff] = 0x70, [0x1fe] = 0xff, [0x1ff] = 0xd0 };
+#endif
   RsSlice wanted = rs_slice_cut ((RsSlice){ code, sizeof code }, address - CODE, length);
 
   if (wanted.size == 0 || *(gboolean *) has_ended)
@@ -302,16 +368,19 @@ test_call_targets (void)
   RsLocation target;
   RsModule *module;
 
-  rs_fixture_run ("printf '%s\\n' .cfi_startproc '.fill 8,1,0x90' 'call 1f' 'call *%rax' .cfi_endproc "
-                  "1: .cfi_startproc nop ret .cfi_endproc >calls.s; "
-                  "gcc -shared -nostdlib -Wl,-Ttext=0x1000 calls.s -o calls.so");
+  /* The calls return to 0x1010 and 0x1014. */
+  rs_fixture_run ("printf '%s\\n' .cfi_startproc " ON_EACH_PROCESSOR (
+      "'.fill 11,1,0x90' 'call 1f' nop nop 'call *%rax'",
+      "nop nop nop 'bl 1f' 'blr x0'") " .cfi_endproc "
+                                      "1: .cfi_startproc nop ret .cfi_endproc >calls.s; "
+                                      "gcc -shared -nostdlib -Wl,-Ttext=0x1000 calls.s -o calls.so");
   module = rs_module_cache_open (modules, rs_test_scratch_path ("calls.so"));
-  g_assert_true (rs_location_find_call_target ((RsLocation){ module, 0x100d }, &target));
-  g_assert_cmphex (target.address, ==, 0x100f);
-  g_assert_true (rs_locations_share_function (target, (RsLocation){ module, 0x1010 }));
-  g_assert_false (rs_locations_share_function (target, (RsLocation){ module, 0x100e }));
-  g_assert_false (rs_location_find_call_target ((RsLocation){ module, 0x100f }, &target));
-  g_assert_false (rs_location_find_call_target ((RsLocation){ NULL, 0x100d }, &target));
+  g_assert_true (rs_location_find_call_target ((RsLocation){ module, 0x1010 }, &target));
+  g_assert_cmphex (target.address, ==, 0x1014);
+  g_assert_true (rs_locations_share_function (target, (RsLocation){ module, 0x1015 }));
+  g_assert_false (rs_locations_share_function (target, (RsLocation){ module, 0x1013 }));
+  g_assert_false (rs_location_find_call_target ((RsLocation){ module, 0x1014 }, &target));
+  g_assert_false (rs_location_find_call_target ((RsLocation){ NULL, 0x1010 }, &target));
 }
 
 /* ---- Broken tables ---- */
@@ -361,7 +430,7 @@ main (int argc, char **argv)
   g_test_add_func ("/unwind/rules", test_rules);
   g_test_add_data_func ("/unwind/stepped/optimised", "-O2", test_stepped);
   g_test_add_data_func ("/unwind/stepped/frame-pointers",
-                        "-O2 -fno-omit-frame-pointer -fstack-clash-protection -fcf-protection", test_stepped);
+                        "-O2 -fno-omit-frame-pointer -fstack-clash-protection " GUARD_BRANCHES, test_stepped);
   g_test_add_data_func ("/unwind/stepped/unoptimised", "-O0 -fno-plt", test_stepped);
   g_test_add_func ("/unwind/frame-pointers", test_frame_pointers);
   g_test_add_func ("/unwind/call-targets", test_call_targets);

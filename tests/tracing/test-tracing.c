@@ -1,5 +1,6 @@
 #include <glib/gstdio.h>
 
+#include "../programs/processor.h"
 #include "formats/rs-load.h"
 #include "interpreters.h"
 #include "rs-test-command.h"
@@ -127,7 +128,8 @@ static const Build builds[] = {
   { "patchable", "gcc", "-fpatchable-function-entry=5" },
   { "pg", "gcc", "-pg" },
   { "hooks", "gcc", "-finstrument-functions" },
-  { "fentry", "gcc", "-pg -mfentry -fno-pie -no-pie -fcf-protection" },
+  { "guarded", "gcc",
+    "-fno-pie -no-pie " GUARD_BRANCHES ON_EACH_PROCESSOR (" -pg -mfentry", " -fpatchable-function-entry=5") },
   { "clang-patchable", "clang", "-fpatchable-function-entry=8 -fuse-ld=lld" },
   { "clang-pg", "clang", "-pg" },
 };
@@ -416,7 +418,7 @@ main (int argc, char **argv)
   g_test_add_data_func ("/tracing/values/patchable", PATCHABLE, test_values);
   g_test_add_data_func ("/tracing/values/pg", "-pg", test_values);
   g_test_add_data_func ("/tracing/values/hooks", "-finstrument-functions", test_values);
-  g_test_add_data_func ("/tracing/moved/optimised", "-fcf-protection", test_moved_instructions);
+  g_test_add_data_func ("/tracing/moved/optimised", GUARD_BRANCHES, test_moved_instructions);
   g_test_add_data_func ("/tracing/moved/unoptimised", "-O0 -fno-pie -no-pie", test_moved_instructions);
   g_test_add_func ("/tracing/bad-format", test_bad_format);
   g_test_add_func ("/tracing/runtime", test_runtime);

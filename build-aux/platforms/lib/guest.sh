@@ -40,7 +40,7 @@ in_guest() {
   rm -rf "$job"
   mkdir "$job"
   cat >"$job/script" <<END
-export PATH=/usr/local/bin:/usr/bin:/usr/sbin LANG=C.UTF-8
+export PATH=/usr/local/bin:/usr/bin:/usr/sbin LANG=C.UTF-8 RINGSIDE_TEST_EMULATED=1
 as_user() { HOME=$user_home setpriv --reuid $user_id --regid $user_id --clear-groups "\$@"; }
 cd $checkout
 $3

@@ -24,7 +24,7 @@ rs_sample_weigher_new (gint64 time_ns, gint64 cpu_ns)
 
 gint64
 rs_sample_weigher_weigh_tick (RsSampleWeigher *self, const RsSamplingRate *rate, gint64 time_ns,
-                              gint64 cpu_ns, gboolean ends_call)
+                              gint64 cpu_ns, gboolean ends_call, gboolean follows_rest)
 {
   gint64 used_ns = cpu_ns - self->tick_cpu_ns, wall_ns = time_ns - self->tick_ns;
   gboolean is_one_burst = used_ns > wall_ns * 2 / 3 || self->waits_since_tick <= 1;
@@ -33,6 +33,8 @@ rs_sample_weigher_weigh_tick (RsSampleWeigher *self, const RsSamplingRate *rate,
   self->tick_ns = time_ns;
   self->tick_cpu_ns = cpu_ns;
   self->waits_since_tick = 0;
+  if (follows_rest)
+    return MAX (used_ns, rate->timer_period_ns);
   /* All the ticks of a long system call raise one signal, when it returns. */
   return ends_call && is_one_burst && used_ns > rate->timer_period_ns * 3 / 2 ? used_ns
                                                                               : rate->timer_period_ns;

@@ -30,10 +30,11 @@ typedef struct
 } RsSampleWeigher;
 
 RsSampleWeigher rs_sample_weigher_new (gint64 time_ns, gint64 cpu_ns);
-/* For every tick of a CPU timer. It @ends_call if the thread is just back from a system call. */
+/* For every tick of a CPU timer. It @ends_call if the thread is just back from a system call. A sample that
+ * @follows_rest stands for those passed over. */
 gint64 rs_sample_weigher_weigh_tick (RsSampleWeigher *self, const RsSamplingRate *rate, gint64 time_ns,
-                                     gint64 cpu_ns, gboolean ends_call);
-/* For a perf event that sees only user time. A sample that @follows_rest stands for those passed over. */
+                                     gint64 cpu_ns, gboolean ends_call, gboolean follows_rest);
+/* For a perf event that sees only user time. */
 gint64 rs_sample_weigher_weigh_perf_signal (const RsSampleWeigher *self, const RsSamplingRate *rate,
                                             gint64 cpu_ns, gboolean follows_rest);
 /* After either, with the weight that was used, which may be 0. */

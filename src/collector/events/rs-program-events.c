@@ -9,6 +9,8 @@
 /* Each holds on to its names, which a flight recording would otherwise forget. */
 #define FLIGHT_STACKS_PER_GENERATION (1 << 14)
 #define CLOCK_READINGS 3
+/* An ARM64 processor's counter may run as slowly as 1 MHz. */
+#define MAX_NS_PER_TICK 1000
 
 /* Of a few readings, the one that was least interrupted. */
 static void
@@ -90,7 +92,7 @@ rs_events_begin_pass (RsEvents *self)
       clock->first_ticks = clock->ticks - (guint64) ((double) RS_NS_PER_S / clock->ns_per_tick);
       clock->first_ns = clock->ns - RS_NS_PER_S;
     }
-  clock->scale = (gint64) (MIN (clock->ns_per_tick, 2) * 0x1p32);
+  clock->scale = (gint64) (MIN (clock->ns_per_tick, MAX_NS_PER_TICK) * 0x1p32);
   clock->ns = rs_live_profile_time (self->profile, clock->ns);
 }
 

@@ -79,8 +79,9 @@ weigh_record (RsThreadSampler *self, const RsSampleRecord *record, const RsStack
   if (record->flags & RS_SAMPLE_DESCRIPTOR)
     return rs_sample_weigher_weigh_perf_signal (&self->weigher, self->rate, record->cpu_ns,
                                                 record->flags & RS_SAMPLE_AFTER_REST);
-  weight_ns = rs_sample_weigher_weigh_tick (&self->weigher, self->rate, record->time_ns, record->cpu_ns,
-                                            ends_call && !self->signal_is_lost);
+  weight_ns =
+      rs_sample_weigher_weigh_tick (&self->weigher, self->rate, record->time_ns, record->cpu_ns,
+                                    ends_call && !self->signal_is_lost, record->flags & RS_SAMPLE_AFTER_REST);
   test_tick_for_aliasing (self, record->time_ns, record->cpu_ns, stack);
   /* Beside a perf signal, the timer makes up for the system calls that the event cannot see. */
   if (kind == RS_SAMPLER_KIND_PERF_SIGNAL)
@@ -136,9 +137,9 @@ rs_thread_sampler_take_stop (RsThreadSampler *self, const RsRegisters *registers
     return;
 
   /* A timer's first tick says nothing of the time before it was made. */
-  weight_ns = rs_sample_weigher_weigh_tick (&self->weigher, self->rate, now.time_ns, now.cpu_ns,
-                                            rs_registers_follow_syscall (registers->value)
-                                                && self->ptrace_status == RS_PTRACE_SAMPLING);
+  weight_ns = rs_sample_weigher_weigh_tick (
+      &self->weigher, self->rate, now.time_ns, now.cpu_ns,
+      rs_registers_follow_syscall (registers->value) && self->ptrace_status == RS_PTRACE_SAMPLING, FALSE);
   test_tick_for_aliasing (self, now.time_ns, now.cpu_ns, &stack);
   use_tick (self, RS_SAMPLER_KIND_PTRACE, walk, &stack, weight_ns);
   if (self->events != NULL)

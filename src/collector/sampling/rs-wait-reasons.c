@@ -212,6 +212,9 @@ rs_wait_explain (RsThreadWait *wait, RsLiveThread *thread, const RsSyscall *call
 
   if (rs_classify_call (number) != RS_STATE_BLOCKED)
     wait->state = rs_classify_call (number);
+  /* This is pause () where the kernel has no call for it. */
+  if (number == SYS_ppoll && call->arguments[1] == 0 && call->arguments[2] == 0)
+    wait->state = RS_STATE_SLEEP;
   if (clues->runtime_lock.label != NULL)
     explain_runtime_lock (wait, thread, clues);
   else if (number == SYS_futex)

@@ -159,7 +159,8 @@ rs_libunwind_stepper_step (RsLibunwindStepper *self, RsStackMemory *memory, RsLo
     {
       unw_word_t value;
 
-      if (unw_get_reg (&cursor, which, &value) == 0)
+      /* On ARM64 a step leaves the register of that number as it was. */
+      if (unw_get_reg (&cursor, which == RS_REGISTER_PC ? UNW_REG_IP : which, &value) == 0)
         rs_registers_set (registers, which, value);
     }
   *out_end = step.failure;

@@ -215,6 +215,19 @@ enclose_return_address (Row *row)
   row->cfa_offset += shift;
   for (guint i = 0; i < RS_N_REGISTERS; i++)
     row->columns[i].offset -= shift;
+  if (row->cfa_offset == 0) /* All has been popped again. */
+    memset (row->columns, 0, sizeof row->columns);
+}
+
+/* That CFI also begins one instruction late. */
+static guint64
+skip_late_start (const RsFde *fde, guint64 address)
+{
+  static const guint8 start[] = { DW_CFA_advance_loc | 1, DW_CFA_offset_extended_sf, RS_REGISTER_RA, 0x7f };
+
+  return RS_CALL_PUSH_SIZE == 0 && rs_slice_has_prefix (fde->instructions, start, sizeof start)
+             ? MAX (address, fde->start + fde->code_factor)
+             : address;
 }
 
 static gboolean
@@ -244,7 +257,7 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
   if (!run (&interpreter, fde->initial_instructions, address))
     return rule;
   interpreter.initial = interpreter.row;
-  if (!run (&interpreter, fde->instructions, address))
+  if (!run (&interpreter, fde->instructions, skip_late_start (fde, address)))
     return rule;
   enclose_return_address (&interpreter.row);
 

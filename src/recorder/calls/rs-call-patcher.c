@@ -1,4 +1,5 @@
 /* Asks the collector what to trace in each module, and patches it. The loader's lock guards all of this. */
+#include "recorder/arch/rs-near-memory.h"
 #include "recorder/calls/rs-call-hooks.h"
 #include "recorder/calls/rs-call-shadow.h"
 #include "recorder/calls/rs-call-stack.h"
@@ -14,7 +15,6 @@
 enum
 {
   ANSWER_POLL_NS = 100 * 1000 * 1000,
-  SEARCH_STEP = 1 << 20,
 };
 
 typedef struct
@@ -34,49 +34,16 @@ static char *runtime_module;
 
 /* ---- Stubs ---- */
 
-/* The addresses that stubs must be near. */
-typedef struct
-{
-  uintptr_t start, end;
-  size_t reach;
-} Neighbours;
-
-static uint8_t *
-map_at (Neighbours near, uintptr_t hint, size_t size)
-{
-  long address = rs_syscall (SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
-                             MAP_PRIVATE | MAP_ANONYMOUS | (hint != 0 ? MAP_FIXED_NOREPLACE : 0), -1);
-
-  if (address < 0)
-    return NULL;
-  if (((uintptr_t) address < near.start ? near.end - address : address + size - near.start) < near.reach)
-    return (uint8_t *) address;
-  rs_syscall (SYS_munmap, address, size);
-  return NULL;
-}
-
-/* Just above a program is where its heap grows, so that is the last resort. */
-static uint8_t *
-map_near (Neighbours near, size_t size)
-{
-  uint8_t *stubs = map_at (near, 0, size);
-
-  for (size_t gap = size; stubs == NULL && gap + SEARCH_STEP < near.start && gap < near.reach;
-       gap += SEARCH_STEP)
-    stubs = map_at (near, near.start - gap, size);
-  for (size_t gap = near.reach + 1 - SEARCH_STEP; stubs == NULL && gap > size; gap -= SEARCH_STEP)
-    stubs = map_at (near, near.start + gap - size, size);
-  return stubs;
-}
-
 static uint8_t *
 map_stubs (const Module *module)
 {
   uint8_t *stubs = NULL;
 
   if (RS_JUMP_REACH < RS_STUB_REACH)
-    stubs = map_near ((Neighbours){ module->start, module->code_end, RS_JUMP_REACH }, module->stubs_size);
-  return stubs ?: map_near ((Neighbours){ module->start, module->end, RS_STUB_REACH }, module->stubs_size);
+    stubs =
+        rs_map_near ((RsNeighbours){ module->start, module->code_end, RS_JUMP_REACH }, module->stubs_size);
+  return stubs
+             ?: rs_map_near ((RsNeighbours){ module->start, module->end, RS_STUB_REACH }, module->stubs_size);
 }
 
 static void on_loader_event (void);

@@ -16,7 +16,8 @@ enum
   MAX_DESCRIPTOR_WAITS = 800,
   LINGER_STEP_NS = 200 * 1000,
   MAX_LINGER_NS = 250 * 1000 * 1000,
-  /* Between two copies for a perf event, the program runs for this many times what the first one took. */
+  /* Between two copies, the program runs for this many times what the first one took. Where that exceeds the
+   * bound, it runs for the bound, or for as long as the copy took if that is more. */
   REST_FACTOR = 9,
   MAX_REST_NS = 8 * 1000 * 1000,
   /* What a block must hold beside the stack. */
@@ -341,20 +342,21 @@ rs_sampler_record_exit (RsThreadState *thread)
   write_sample (thread, &sample, &thread->signal_stack);
 }
 
-/* A deep stack takes longer to copy than a high rate allows, and the program would never get on. */
+/* A deep stack takes longer to copy than the rate allows, and the program would never get on. */
 static void
 write_unless_resting (RsThreadState *thread, RsSampleRecord *sample, const ucontext_t *context)
 {
   bool had_passed_over = thread->has_passed_over_sample;
-  int64_t end_ns;
+  int64_t copy_ns;
 
   thread->has_passed_over_sample = rs_read_clock (CLOCK_THREAD_CPUTIME_ID) < thread->next_copy_cpu_ns;
   if (thread->has_passed_over_sample)
     return;
   sample->flags |= had_passed_over ? RS_SAMPLE_AFTER_REST : 0;
   write_interrupted (thread, sample, context);
-  end_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
-  thread->next_copy_cpu_ns = end_ns + MIN (REST_FACTOR * (end_ns - sample->cpu_ns), MAX_REST_NS);
+  copy_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID) - sample->cpu_ns;
+  thread->next_copy_cpu_ns =
+      sample->cpu_ns + copy_ns + MAX (MIN (REST_FACTOR * copy_ns, MAX_REST_NS), copy_ns);
 }
 
 static void
@@ -392,10 +394,7 @@ rs_sampler_take_sample (RsThreadState *thread, const siginfo_t *info, const ucon
     return;
   if (session->flags & RS_SESSION_FAULTS)
     note_faults (&sample, context);
-  if (sample.flags & RS_SAMPLE_DESCRIPTOR)
-    write_unless_resting (thread, &sample, context);
-  else
-    write_interrupted (thread, &sample, context);
+  write_unless_resting (thread, &sample, context);
 }
 
 void

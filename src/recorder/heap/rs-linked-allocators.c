@@ -3,6 +3,7 @@
  * main. */
 #include "recorder/api/rs-api-heap.h"
 #include "recorder/arch/rs-call-arch.h"
+#include "recorder/arch/rs-near-memory.h"
 #include "recorder/heap/rs-allocator-calls.h"
 #include "recorder/heap/rs-reported-blocks.h"
 #include "recorder/protocol/rs-text.h"
@@ -15,7 +16,6 @@
 enum
 {
   DETOURS_SIZE = 4 * RS_MIN_PAGE_SIZE,
-  SEARCH_STEP = 1 << 20,
   /* Anything shorter is a jump to another entry point, perhaps after a landing pad. */
   MIN_FUNCTION_SIZE = 4 + RS_JUMP_SIZE,
 };
@@ -161,24 +161,6 @@ find_allocator (const SymbolTable *table, EntryPoints *points)
 
 /* ---- Patching ---- */
 
-/* Below, since a program's heap grows just above it. Half the reach is left for the module itself. */
-static RsDetour *
-map_detours (uintptr_t code)
-{
-  for (uintptr_t gap = SEARCH_STEP; gap < RS_JUMP_REACH / 2 && gap < code; gap += SEARCH_STEP)
-    {
-      uintptr_t wanted = (code - gap) & -(uintptr_t) RS_PAGE_SIZE;
-      long address = rs_syscall (SYS_mmap, wanted, DETOURS_SIZE, PROT_READ | PROT_WRITE,
-                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1);
-
-      if (address == (long) wanted)
-        return (RsDetour *) address;
-      if (address >= 0)
-        rs_syscall (SYS_munmap, address, DETOURS_SIZE);
-    }
-  return NULL;
-}
-
 /* Returns how many there are; none if a way to free a block would go unseen, which would look like a leak. */
 static size_t
 prepare_detours (const EntryPoints *points, RsDetour *detours)
@@ -201,7 +183,8 @@ patch (const struct dl_phdr_info *module, const EntryPoints *points)
   const Elf64_Phdr *segment = points->items[0].segment;
   uintptr_t start = (module->dlpi_addr + segment->p_vaddr) & -(uintptr_t) RS_PAGE_SIZE;
   size_t size = module->dlpi_addr + segment->p_vaddr + segment->p_filesz - start, n_detours;
-  RsDetour *detours = map_detours (start);
+  RsDetour *detours = (RsDetour *) rs_map_near ((RsNeighbours){ start, start + size, RS_JUMP_REACH },
+                                                (DETOURS_SIZE + RS_PAGE_SIZE - 1) & -RS_PAGE_SIZE);
 
   if (detours == NULL)
     return;

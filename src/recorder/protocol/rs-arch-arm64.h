@@ -1,6 +1,7 @@
 /* ARM64's part of rs-arch.h. See rs-arch-x86-64.h for what each name is for. */
 #pragma once
 
+#include <pthread.h>
 #include <setjmp.h>
 #include <sys/auxv.h>
 
@@ -46,6 +47,10 @@ enum
   RS_PTHREAD_LINKED_OFFSET = 0xe0,
   RS_JMP_BUF_STACK_POINTER = 13,
 };
+
+/* The vector follows the struct, whose size depends on glibc's version. A process with another glibc than the
+ * collector's is read rightly only from within. */
+#define RS_PTHREAD_VECTOR_OFFSET ((uintptr_t) __builtin_thread_pointer () - pthread_self ())
 
 /* x0-x30 sp pc. */
 enum

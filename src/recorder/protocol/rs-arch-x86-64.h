@@ -31,6 +31,7 @@ enum
   RS_PTHREAD_FIRST_LINK_OFFSET = 0,
   RS_PTHREAD_SECOND_LINK_OFFSET = 16,
   RS_PTHREAD_LINKED_OFFSET = 0,
+  RS_PTHREAD_VECTOR_OFFSET = 8, /* Of the pointer to its vector of thread-local blocks. */
   RS_JMP_BUF_STACK_POINTER = 6,
 };
 

@@ -171,9 +171,9 @@ rs_glibc_thread_stack_end (pthread_t thread)
   return (uintptr_t) thread;
 }
 
-/* A thread's list of robust mutexes, which the kernel knows, lies less than this far into what pthread_self
- * () points to. */
-#define RS_GLIBC_MAX_ROBUST_LIST_OFFSET 1024
+/* A thread's list of robust mutexes, which the kernel knows, lies at most this far into what pthread_self
+ * () points to. On ARM64 that is exact, since nothing may be mapped before it. */
+#define RS_GLIBC_MAX_ROBUST_LIST_OFFSET (RS_PTHREAD_LINKED_OFFSET ?: 1024)
 
 /* The first thread's frames all lie below this. */
 static inline uintptr_t

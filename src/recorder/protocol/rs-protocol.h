@@ -318,7 +318,7 @@ typedef enum
   RS_SAMPLE_FOREIGN = 1 << 0,    /* The last area ends at foreign_stack_bytes, not at a known end. */
   RS_SAMPLE_DESCRIPTOR = 1 << 1, /* Raised by a perf event, not by the timer. */
   RS_SAMPLE_NO_FAULT = 1 << 2,   /* The processor shows that the thread was not in a page fault. */
-  RS_SAMPLE_AFTER_REST = 1 << 3, /* The perf event's signals since the last copy were passed over. */
+  RS_SAMPLE_AFTER_REST = 1 << 3, /* The signals since the last copy were passed over. */
 } RsSampleFlags;
 
 typedef struct

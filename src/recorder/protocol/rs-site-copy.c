@@ -14,10 +14,8 @@ enum
   EAGER_SEARCHES = 64,
   MISSES_PER_LATER_SEARCH = 16,
 
-  /* The thread pointer points to itself, and after that to a vector of the modules' thread-local blocks. The
-   * entry before the vector holds its length, and the first is no module's. */
-  THREAD_ALIGNMENT = 64,
-  THREAD_VECTOR = 8,
+  /* A thread has a vector of the modules' thread-local blocks. The entry before the vector holds its length,
+   * and the first is no module's. */
   VECTOR_ENTRY_SIZE = 16,
   MAX_MODULES = 32,
 };
@@ -202,11 +200,13 @@ static uint64_t
 find_thread_vector (RsSiteCopier *self)
 {
   uint64_t least = self->thread->least_owner, greatest = self->thread->greatest_owner;
-  RsFetched memory = rs_site_copier_read (self, least, greatest - least + THREAD_VECTOR + sizeof (uint64_t));
+  RsFetched memory =
+      rs_site_copier_read (self, least, greatest - least + RS_PTHREAD_FIRST_LINK_OFFSET + sizeof (uint64_t));
 
-  for (uint64_t offset = -least % THREAD_ALIGNMENT; offset < memory.size; offset += THREAD_ALIGNMENT)
-    if (rs_fetched_get_word (memory, offset) == least + offset)
-      return rs_fetched_get_word (memory, offset + THREAD_VECTOR);
+  for (uint64_t offset = -least % RS_PTHREAD_ALIGNMENT; offset < memory.size; offset += RS_PTHREAD_ALIGNMENT)
+    if (rs_fetched_get_word (memory, offset + RS_PTHREAD_FIRST_LINK_OFFSET)
+        == least + offset + RS_PTHREAD_LINKED_OFFSET)
+      return rs_site_copier_read_word (self, least + offset + RS_PTHREAD_VECTOR_OFFSET);
   return 0;
 }
 

@@ -214,17 +214,26 @@ step_out_of_entry (Step *step)
          || return_to (step, get_register (step, RS_HOTSPOT_REGISTER_ENTRY_RETURN), caller_sp, fp);
 }
 
+/* On ARM64 a frame may begin in the part of an interpreted caller's frame that is not in use. Such a caller
+ * is found by its frame pointer, so @least will do for its stack pointer. */
+static guint64
+raise_caller_sp (guint64 caller_sp, guint64 least)
+{
+  return HAS_LINK_REGISTER && least - caller_sp < MAX_LOCALS_SIZE ? least : caller_sp;
+}
+
 static gboolean
 step_out_of_edge (Step *step, RsHotspotEdge edge)
 {
   guint64 fp = get_register (step, RS_REGISTER_FP);
 
   return (step->after_call || !edge.needs_call)
-         && return_to (step,
-                       edge.returns_by_register ? get_register (step, edge.return_register)
-                                                : read_slot (step, step->sp, edge.return_slot),
-                       get_register (step, edge.sp_register) + edge.sp_words * WORD,
-                       edge.has_frame_record ? read_slot (step, fp, 0) : fp);
+         && return_to (
+             step,
+             edge.returns_by_register ? get_register (step, edge.return_register)
+                                      : read_slot (step, step->sp, edge.return_slot),
+             raise_caller_sp (get_register (step, edge.sp_register) + edge.sp_words * WORD, step->sp),
+             edge.has_frame_record ? read_slot (step, fp, 0) : fp);
 }
 
 static gboolean
@@ -239,7 +248,7 @@ step_over_interpreter (Step *step, RsHotspotBlob *blob, gconstpointer *out_note)
     return step_out_of_edge (step, edge);
   if (!HAS_LINK_REGISTER && !step->after_call && step_out_of_entry (step))
     return TRUE;
-  caller_sp = read_slot (step, fp, RS_HOTSPOT_SLOT_CALLER_SP);
+  caller_sp = raise_caller_sp (read_slot (step, fp, RS_HOTSPOT_SLOT_CALLER_SP), fp + RS_FRAME_RECORD_SIZE);
   if (fp + RS_HOTSPOT_SLOT_METHOD * WORD < step->sp || caller_sp - fp > MAX_LOCALS_SIZE)
     return FALSE;
 

@@ -66,7 +66,7 @@ has_robust_list (const RsHotspotThreads *self, guint64 thread, guint64 robust_li
   guint64 os_thread = read_field (self, thread, self->layout->thread.os_thread);
 
   return robust_list - read_field (self, os_thread, self->layout->thread.pthread)
-         < RS_GLIBC_MAX_ROBUST_LIST_OFFSET;
+         <= RS_GLIBC_MAX_ROBUST_LIST_OFFSET;
 }
 
 typedef gboolean (*ThreadTest) (const RsHotspotThreads *self, guint64 thread, guint64 wanted);
