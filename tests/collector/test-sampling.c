@@ -4,6 +4,7 @@
 
 #include "collector/sampling/rs-perf-event.h"
 #include "model/profile/rs-builder.h"
+#include "recorder/protocol/rs-arch.h"
 #include "recording.h"
 
 typedef struct
@@ -252,8 +253,11 @@ test_spinning_in_step_with_the_tick (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record (rs_test_program ("spinner"));
 
-  if (!rs_perf_events_are_allowed () && rs_test_skip_if_emulated ())
-    return;
+  if (!rs_perf_events_are_allowed ())
+    {
+      g_test_skip ("This system refuses perf events");
+      return;
+    }
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main first_half"), >, 150);
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "main second_half"), >, 150);
 }
@@ -279,6 +283,11 @@ test_spinning_without_perf (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record_without_perf (rs_test_program ("spinner"));
 
+  if (RS_CALL_PUSH_SIZE == 0)
+    {
+      g_assert_cmpstr (rs_profile_get_string (profile, profile->threads[0]->samplers), ==, "timer");
+      return;
+    }
   if (rs_test_skip_if_emulated ())
     return;
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "[estimated] main first_half"), >, 150);

@@ -1,6 +1,7 @@
 /* Time that the collector did not see is never given to a wait or to the run. */
 #include <sys/wait.h>
 
+#include "recorder/protocol/rs-arch.h"
 #include "recording.h"
 
 #define HELD_MS 900
@@ -72,9 +73,11 @@ static void
 assert_first_wait_is_in (const RsProfile *profile, const char *function)
 {
   RsStackIndex stack = profile->threads[0]->waits.stack[0];
+  RsFuncIndex func = rs_profile_get_stack_func (profile, stack);
 
-  g_assert_cmpstr (rs_profile_get_func_name (profile, rs_profile_get_stack_func (profile, stack)), ==,
-                   function);
+  /* On ARM64 that one jumps to them, and so is not on the stack. */
+  if (RS_CALL_PUSH_SIZE > 0 || !(profile->funcs.flags[func] & RS_FUNC_UNNAMED))
+    g_assert_cmpstr (rs_profile_get_func_name (profile, func), ==, function);
 }
 
 static void

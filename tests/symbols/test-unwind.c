@@ -227,8 +227,8 @@ compare_walks (Stepped *stepped)
             || (walk->frames[i].location.module != NULL
                 && !rs_locations_share_function (walk->frames[i].location,
                                                  stepped->callers[depth - 1 - i].return_address))))
-      g_error ("False caller of %s+%#lx", rs_module_get_name (walk->frames[i - 1].location.module),
-               walk->frames[i - 1].location.address);
+      g_error ("Frame %u is false at %s+%#lx", i, rs_module_get_name (walk->frames[0].location.module),
+               walk->frames[0].location.address);
   if (rs_isa_is_syscall (rs_elf_get_loaded (rs_module_get_elf (walk->frames[0].location.module),
                                             walk->frames[0].location.address - RS_ISA_SYSCALL_SIZE)))
     {

@@ -1,7 +1,7 @@
 # The checks of recording that run in a guest, on what is built in the root's copy of the source.
 
 declare -r shared="$source/../shared"
-declare -r recording_suites='recorder collector kernel memory runtimes scripting tracing'
+declare -r recording_suites='recorder symbols code collector waits kernel memory runtimes scripting tracing'
 
 # Emulation blurs times, so each may be off by half. A harmed program or a false frame fails as ever.
 copy_known_programs() {

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "recorder/protocol/rs-arch.h"
+
 #define MAX_CALLS 32
 #define MAX_SPAN_BYTES (16 << 10)
 #define WORD_BYTES sizeof (guint64)
@@ -41,6 +43,19 @@ read_word (const RsStackArea *stack, guint64 address, guint64 *out_word)
   return TRUE;
 }
 
+/* Where @caller's callee has saved its link register, which the low bits tell; else 0. */
+static guint64
+find_saved_link (const RsStackArea *stack, const RsWalkFrame *callee, const RsWalkFrame *caller)
+{
+  guint64 word;
+
+  for (guint64 at = callee->stack_pointer; at < caller->stack_pointer && read_word (stack, at, &word);
+       at += WORD_BYTES)
+    if ((word - 1 - caller->location.address) % RS_MIN_PAGE_SIZE == 0)
+      return at;
+  return 0;
+}
+
 RsProbeAliasing *
 rs_probe_aliasing_new (const RsWalk *walk, const RsStackArea *stack)
 {
@@ -50,7 +65,8 @@ rs_probe_aliasing_new (const RsWalk *walk, const RsStackArea *stack)
     {
       Call *call = &check.calls[check.n_calls];
 
-      call->address = walk->frames[i].stack_pointer - WORD_BYTES;
+      call->address = RS_CALL_PUSH_SIZE > 0 ? walk->frames[i].stack_pointer - WORD_BYTES
+                                            : find_saved_link (stack, &walk->frames[i - 1], &walk->frames[i]);
       if (!read_word (stack, call->address, &call->value)
           || (check.n_calls > 0 && call->address >= call[-1].address)
           || check.calls[0].address - call->address > MAX_SPAN_BYTES - WORD_BYTES)

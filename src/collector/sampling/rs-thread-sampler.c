@@ -240,7 +240,9 @@ gather_facts (RsThreadSampler *self)
     .is_aliased = rs_wait_aliasing_is_biased (&self->wait_aliasing, thread->cpu_ns),
     .is_idle = thread->reading.time_ns - thread->last_run_ns > IDLE_NS,
     .needs_live_memory = stack_is_not_enough || self->n_cut_stacks >= MAX_CUT_STACKS,
-    .can_be_probed = !stack_is_not_enough && runtime == NULL && !thread->is_unreadable,
+    /* With a link register, no one place in a frame tells which call it is making. */
+    .can_be_probed =
+        RS_CALL_PUSH_SIZE > 0 && !stack_is_not_enough && runtime == NULL && !thread->is_unreadable,
     .probes_disagree = rs_thread_sampler_probes_disagree (self),
     .perf_is_refused = self->perf_error != 0,
     .ptrace_is_refused = self->ptrace_status >= RS_PTRACE_SANDBOXED,

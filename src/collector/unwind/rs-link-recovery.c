@@ -62,7 +62,8 @@ try_call (Search *search, RsLocation return_address, guint64 bias, guint64 funct
   if (link == RS_LINK_REFUTED || link < search->link)
     return;
   rule = recovery->find_rule (call, recovery->user_data);
-  if (!frame_fits (search, &rule))
+  if (!frame_fits (search, &rule) || (link != RS_LINK_PROVED && rule.cfa_register == RS_REGISTER_FP)
+      || (rs_unwind_rule_has_record (&rule) && !rs_recovery_callers_fit (recovery, search->slot - WORD)))
     return;
   if (link == search->link)
     call.address = function_start;
@@ -94,19 +95,6 @@ try_function (Search *search, RsLocation entry, guint64 bias, guint tail_calls)
       try_function (search, (RsLocation){ entry.module, target }, bias, tail_calls + 1);
 }
 
-/* A frame record whose function was called through a pointer. That function stays unknown, but its callers do
- * not. */
-static gboolean
-try_record (Search *search)
-{
-  guint64 record = search->slot - WORD, outer;
-
-  search->caller = (RsRecoveredCaller){ .frame_pointer = record };
-  return record % RS_STACK_ALIGNMENT == 0 && record >= search->stack_pointer
-         && rs_stack_memory_read (search->recovery->memory, record, &outer) && outer > record
-         && rs_recovery_callers_fit (search->recovery, record);
-}
-
 gboolean
 rs_recover_caller (const RsRecovery *recovery, RsLocation leaf, guint64 cfa, RsRecoveredCaller *out_caller)
 {
@@ -130,9 +118,7 @@ rs_recover_caller (const RsRecovery *recovery, RsLocation leaf, guint64 cfa, RsR
       kind = rs_location_decode_call (place, &target);
       if (kind == RS_CALL_DIRECT)
         try_function (&search, (RsLocation){ place.module, target }, word - place.address, 0);
-      /* With GCC's layout the first record is the caller's, whatever led there. */
-      if (search.link != RS_LINK_REFUTED
-          || ((kind != RS_CALL_DIRECT || slot == cfa + WORD) && try_record (&search)))
+      if (search.link != RS_LINK_REFUTED)
         {
           *out_caller = search.caller;
           return TRUE;

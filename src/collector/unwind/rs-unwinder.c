@@ -267,9 +267,6 @@ step_over_hidden_caller (Walker *walker, guint64 cfa)
   walker->after_call = TRUE;
   walker->registers.known = 0;
   rs_registers_set (&walker->registers, RS_REGISTER_SP, cfa);
-  walker->by_frame_pointer = caller.location.module == NULL;
-  if (walker->by_frame_pointer)
-    caller.rule = make_plain_rule (RS_REGISTER_FP, RS_FRAME_RECORD_SIZE, FRAME_POINTER_SLOT);
   if (caller.rule.cfa_register == RS_REGISTER_FP)
     rs_registers_set (&walker->registers, RS_REGISTER_FP, caller.frame_pointer);
   return step_by_rule (walker, caller.rule);
@@ -402,7 +399,7 @@ step_over_generated_code (Walker *walker)
 
   if (!rs_frame_stepper_owns (memory->input, walker->registers.value[RS_REGISTER_PC]))
     return step_by_frame_pointer (walker);
-  walker->by_frame_pointer = FALSE;
+  walker->by_frame_pointer = RS_CALL_PUSH_SIZE == 0;
   walker->after_call = TRUE;
   if (!stepper->step (stepper, memory, &walker->registers, after_call, &walker->frame.note))
     return stop (walker, RS_WALK_NO_RULE);
@@ -444,7 +441,11 @@ step_without_rule (Walker *walker)
 {
   RsLocation next = { walker->frame.location.module, walker->frame.location.address + walker->after_call };
 
-  if (rs_isa_is_sigreturn (rs_location_get_code (next)))
+  /* Where instructions have one size, a thread may be seen to have begun that trampoline. */
+  if (rs_isa_is_sigreturn (rs_location_get_code (next))
+      || (RS_CODE_ALIGNMENT > 1 && !walker->after_call
+          && rs_isa_is_sigreturn (
+              rs_location_get_code ((RsLocation){ next.module, next.address - RS_CODE_ALIGNMENT }))))
     {
       walker->frame.location = next;
       return step_over_signal_frame (walker);

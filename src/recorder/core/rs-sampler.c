@@ -54,6 +54,7 @@ rs_sampler_start_timer (RsThreadState *thread, int64_t interval_ns)
                             ._sigev_un._tid = thread->tid };
 
   thread->interval_ns = interval_ns;
+  thread->next_copy_cpu_ns = 0; /* A forked child's clock starts again. */
   thread->slot->refuses_descriptor = thread->is_suspended || rs_sample_signal_is_contested ();
   thread->slot->has_timer =
       interval_ns > 0 && !rs_sample_signal_is_contested ()

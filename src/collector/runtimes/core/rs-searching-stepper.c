@@ -54,21 +54,42 @@ callers_fit (RsStackMemory *memory, RsLocation location, guint64 stack_pointer)
   return TRUE;
 }
 
-/* Makes @registers the caller's if its stack pointer can be @cfa. The others that it saved are lost. */
+/* With a link register, the return address lies in a frame record, which leads to those of the callers. */
+static gboolean
+records_fit (RsStackMemory *memory, guint64 record)
+{
+  guint64 outer, return_address;
+  RsLocation location;
+
+  for (guint i = 0; i < CHECKED_CALLERS; i++, record = outer)
+    if (!rs_stack_memory_read (memory, record, &outer) || outer <= record
+        || !rs_stack_memory_read (memory, outer + WORD, &return_address)
+        || find_call (memory->input, rs_strip_code_pointer (return_address), &location) == RS_CALL_NONE)
+      return i > 1 && outer == 0;
+  return TRUE;
+}
+
+/* Makes @registers the caller's if its stack pointer can be @cfa, or with a link register at least that. The
+ * others that it saved are lost. */
 static gboolean
 try_caller (RsStackMemory *memory, guint64 cfa, RsRegisters *registers, RsLocation *out_caller)
 {
-  guint64 return_address;
+  guint64 return_address, frame_pointer;
   RsCallKind call;
 
   if (cfa % RS_STACK_ALIGNMENT != 0 || !rs_stack_memory_read (memory, cfa - WORD, &return_address))
     return FALSE;
+  return_address = rs_strip_code_pointer (return_address);
   call = find_call (memory->input, return_address, out_caller);
-  if ((call != RS_CALL_INDIRECT && call != RS_CALL_THROUGH_SLOT) || !callers_fit (memory, *out_caller, cfa))
+  if ((call != RS_CALL_INDIRECT && call != RS_CALL_THROUGH_SLOT)
+      || !(RS_CALL_PUSH_SIZE > 0 ? callers_fit (memory, *out_caller, cfa)
+                                 : records_fit (memory, cfa - RS_FRAME_RECORD_SIZE)))
     return FALSE;
   registers->known = 0;
   rs_registers_set (registers, RS_REGISTER_PC, return_address);
   rs_registers_set (registers, RS_REGISTER_SP, cfa);
+  if (RS_CALL_PUSH_SIZE == 0 && rs_stack_memory_read (memory, cfa - RS_FRAME_RECORD_SIZE, &frame_pointer))
+    rs_registers_set (registers, RS_REGISTER_FP, frame_pointer);
   return TRUE;
 }
 
