@@ -237,6 +237,17 @@ compare_walks (Stepped *stepped)
     }
 }
 
+/* In the last two instructions of a realigned frame, GCC's CFI still reads rbp through rbp. */
+static gboolean
+has_wrong_cfi (Stepped *stepped)
+{
+  static const char end[] = "\x5d\x49\x8d\x62\xf8\xc3"; /* pop %rbp; lea -8(%r10), %rsp; ret */
+  char code[2 * sizeof end] = { 0 };
+
+  read_process (stepped->registers.value[RS_REGISTER_PC] - (sizeof end - 2), code, sizeof code, stepped);
+  return memmem (code, 2 * sizeof end - 4, end, sizeof end - 1) != NULL;
+}
+
 static int
 wait_for_stop (GPid pid)
 {
@@ -272,7 +283,8 @@ test_stepped (gconstpointer flags)
     {
       long delivered = signal_number == SIGTRAP ? 0 : signal_number;
 
-      compare_walks (&stepped);
+      if (!has_wrong_cfi (&stepped))
+        compare_walks (&stepped);
       ptrace (PTRACE_SINGLESTEP, stepped.pid, NULL, (void *) delivered);
       signal_number = wait_for_stop (stepped.pid);
       g_assert_cmpint (signal_number, !=, 0);
