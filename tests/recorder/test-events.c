@@ -85,12 +85,13 @@ test_scopes (void)
   const GeckoMarker *nap = gecko_get_marker (gecko, "*|nap|Layout|interval|*");
   const GeckoMarker *cut = gecko_get_marker (gecko, "*|éé*é…|*");
   guint n_burning = gecko_count_samples (gecko, "*;burn*");
+  guint n_scoped = gecko_count_samples (
+      gecko, "*;main;scopes;outer;recurse;depth 1;recurse;depth 0;inlined_work;inlined scope;burn*");
 
-  g_assert_cmpuint (n_burning, >, 0);
-  g_assert_cmpuint (
-      gecko_count_samples (
-          gecko, "*;main;scopes;outer;recurse;depth 1;recurse;depth 0;inlined_work;inlined scope;burn*"),
-      ==, n_burning);
+  g_assert_cmpuint (n_scoped, >, 0);
+  /* An emulated process starts so slowly that it is at first sampled from outside, without its scopes. */
+  if (rs_test_get_slack_ms () == 0)
+    g_assert_cmpuint (n_scoped, ==, n_burning);
   g_assert_cmpuint (gecko_count_samples (gecko, "*;scopes;outer;nap;usleep*"), >, 0);
   g_assert_cmpuint (gecko_count_samples (gecko, "*;scopes;outer;Asleep;usleep*"), >, 0);
 

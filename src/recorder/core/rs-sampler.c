@@ -348,12 +348,15 @@ static void
 write_unless_resting (RsThreadState *thread, RsSampleRecord *sample, const ucontext_t *context)
 {
   bool had_passed_over = thread->has_passed_over_sample;
+  size_t depth = thread->stack.high - rs_context_sp (context);
   int64_t copy_ns;
 
-  thread->has_passed_over_sample = rs_read_clock (CLOCK_THREAD_CPUTIME_ID) < thread->next_copy_cpu_ns;
+  thread->has_passed_over_sample =
+      depth > thread->copied_depth / 2 && rs_read_clock (CLOCK_THREAD_CPUTIME_ID) < thread->next_copy_cpu_ns;
   if (thread->has_passed_over_sample)
     return;
   sample->flags |= had_passed_over ? RS_SAMPLE_AFTER_REST : 0;
+  thread->copied_depth = depth;
   write_interrupted (thread, sample, context);
   copy_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID) - sample->cpu_ns;
   thread->next_copy_cpu_ns =

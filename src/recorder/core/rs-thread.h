@@ -63,7 +63,8 @@ struct RsThreadState
   int64_t interval_ns;
   bool is_suspended; /* The kernel has the sample signal blocked, so the timer rests. */
   bool has_passed_over_sample;
-  int64_t next_copy_cpu_ns; /* The earliest for a sample. */
+  int64_t next_copy_cpu_ns; /* The earliest for a sample, unless the stack has shrunk to half of this: */
+  size_t copied_depth;
 
   RingsideTask task;
   RingsideTask start_task; /* Of this thread until it runs, and then of its latest forked child. */
