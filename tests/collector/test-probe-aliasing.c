@@ -27,9 +27,6 @@ as_area (const guint64 *words)
 static gboolean
 finds_bias (GRand *random, double true_share, double ticks_share, guint n_pairs)
 {
-  const RsWalkFrame frames[] = { { .stack_pointer = BASE },
-                                 { .stack_pointer = BASE + 3 * 8 },
-                                 { .stack_pointer = BASE + 7 * 8 } };
   g_autofree RsProbeAliasing *check = NULL;
 
   for (gint64 time_ns = 1; time_ns <= n_pairs; time_ns++)
@@ -38,6 +35,11 @@ finds_bias (GRand *random, double true_share, double ticks_share, guint n_pairs)
 
       if (check == NULL)
         {
+          const guint64 *words = (const guint64 *) tick.bytes;
+          const RsWalkFrame frames[] = { { .stack_pointer = BASE },
+                                         { { NULL, words[2] - 1 }, BASE + 3 * 8 },
+                                         { { NULL, words[6] - 1 }, BASE + 7 * 8 } };
+
           check = rs_probe_aliasing_new (&(RsWalk){ frames, G_N_ELEMENTS (frames) }, &tick);
           continue;
         }

@@ -286,6 +286,7 @@ rs_live_thread_add_reading (RsLiveThread *self, const RsReading *reading)
       rs_live_thread_close_off (self, NULL);
       rs_ledger_free (self->ledger);
       self->ledger = rs_ledger_new (reading);
+      rs_ledger_backdate (self->ledger, self->known_ns);
       self->cpu_ns = reading->cpu_ns;
       self->known_ns = reading->time_ns;
       return;
