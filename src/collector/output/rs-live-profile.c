@@ -77,9 +77,13 @@ rs_live_profile_intern_id (RsLiveProfile *self, pid_t id)
 void
 rs_live_profile_flush (RsLiveProfile *self)
 {
+  /* Settling can take seconds, which must not count against what a flight recording keeps. */
+  gint64 now_ns = rs_live_profile_time (self, rs_now_ns ()),
+         end_ns = rs_builder_peek (self->builder)->meta.end_ns;
+
   rs_symbolizer_settle (self->symbolizer);
   rs_code_heat_add (self->heat, rs_builder_peek (self->builder));
-  rs_output_flush (self->output, rs_live_profile_time (self, rs_now_ns ()));
+  rs_output_flush (self->output, !self->is_recording && end_ns > 0 ? end_ns : now_ns);
 }
 
 gboolean
