@@ -22,6 +22,7 @@ struct RsSyscallReader
   guint64 first_ticks;
   gint64 first_ns;
   gint64 drained_ns;
+  pid_t ended_tids[RS_MAX_TALLIES]; /* As the last drain found them. */
 };
 
 RsSyscallReader *
@@ -169,8 +170,10 @@ rs_syscall_reader_drain (RsSyscallReader *self)
 
       if (thread != NULL)
         take_sums (self, i, thread, thread->exiting ? thread->known_ns : now_ns);
-      else if (tid > 0 && has_ended (owner))
+      /* One that has only just ended may still be adopted from its slot. */
+      else if (tid > 0 && self->ended_tids[i] == tid)
         bequeath (self, i, find_heir (self, owner), now_ns);
+      self->ended_tids[i] = thread == NULL && owner->tid > 0 && has_ended (owner) ? tid : 0;
     }
   self->drained_ns = now_ns;
 }
