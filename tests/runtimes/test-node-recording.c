@@ -234,17 +234,17 @@ test_unknown_version (void)
 static void
 test_without_node (void)
 {
-  g_test_skip ("There is no Node.js 20, 22 or 24 for x86-64");
+  g_test_skip ("There is no Node.js 20, 22 or 24");
 }
 
 static gboolean
 is_supported (const char *node)
 {
-  const char *argv[] = { node, "-p", "process.arch + process.version", NULL };
+  const char *argv[] = { node, "-p", "process.version", NULL };
   g_autofree char *output = NULL;
 
   return g_spawn_sync (NULL, (char **) argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL, &output, NULL, NULL, NULL)
-         && g_regex_match_simple ("^x64v2[024]\\.", output, 0, 0);
+         && g_regex_match_simple ("^v2[024]\\.", output, 0, 0);
 }
 
 int

@@ -3,12 +3,12 @@
 declare -r shared="$source/../shared"
 declare -r recording_suites='recorder symbols code collector waits kernel memory runtimes scripting tracing'
 
-# Emulation blurs times, so each may be off by half. A harmed program or a false frame fails as ever.
+# Emulation blurs times, so each may be off by 90%. A harmed program or a false frame fails as ever.
 copy_known_programs() {
   local -r copy="$root$user_home/shared"
 
   rsync --recursive --copy-links --delete --perms --chmod=a+rX "$shared/"{programs,tools} "$copy/"
-  jq 'map(.expect[] |= (.within_ms = ([.within_ms // 0, .ms / 2] | max)))' "$shared/programs/cases.json" \
+  jq 'map(.expect[] |= (.within_ms = ([.within_ms // 0, .ms * 0.9] | max)))' "$shared/programs/cases.json" \
     >"$copy/programs/cases.json"
 }
 

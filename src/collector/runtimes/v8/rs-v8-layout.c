@@ -162,17 +162,13 @@ find_version (const RsElf *elf)
   return NULL;
 }
 
-/* Other processors have other frames, and a build with compressed pointers has other objects. */
+/* A build with compressed pointers has other objects. */
 static gboolean
 is_usual_build (const RsElf *elf)
 {
-#ifdef __x86_64__
   return read_constant (elf, "v8dbg_", "TaggedSize") == 8
          && (gint32) read_constant (elf, "v8dbg_", "off_fp_function") == -8 * RS_V8_FUNCTION_SLOT
          && (gint32) read_constant (elf, "v8dbg_", "off_fp_bytecode_offset") == -8 * RS_V8_OFFSET_SLOT;
-#else
-  return FALSE;
-#endif
 }
 
 gboolean

@@ -100,7 +100,7 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
       rs_builder_add_warning (
           builder,
           N_ ("JavaScript functions are not shown for “%s”, because it is not Node.js 20, 22 "
-              "or 24 for x86-64"),
+              "or 24"),
           rs_module_get_name (module));
       return NULL;
     }
