@@ -1,8 +1,13 @@
 #include "collector/runtimes/ruby/rs-ruby-layout.h"
 
+#include <pthread.h>
+
 #include "collector/runtimes/core/rs-exports.h"
 #include "collector/runtimes/core/rs-site-lister.h"
 #include "symbols/rs-isa.h"
+
+/* The offsets below are those of x86-64, where a mutex has 40 bytes. */
+#define MUTEX_EXCESS (sizeof (pthread_mutex_t) - 40)
 
 #define SINCE_3_3                                                                                            \
   .context_thread = 48, .thread_context = 48, .thread_native = 40, .native_condition = 40,                   \
@@ -114,6 +119,10 @@ rs_ruby_layout_init (RsRubyLayout *self, RsModule *module)
   if (i < 0)
     return FALSE;
   *self = versions[i].layout;
+  /* A thread has one mutex before these fields, and a ractor has two. */
+  self->thread_name += MUTEX_EXCESS;
+  self->recipe.thread_unblock += self->recipe.thread_unblock != 0 ? MUTEX_EXCESS : 0;
+  self->recipe.ractor_context += 2 * MUTEX_EXCESS;
   self->recipe.context = rs_module_get_thread_locals (module);
   describe_heap (module, &self->recipe);
   return TRUE;
