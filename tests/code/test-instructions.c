@@ -156,7 +156,7 @@ test_listing (void)
   g_assert_cmpfloat (add_up (calls).self, <, wipe.total / 2);
   g_assert_cmpfloat_with_epsilon (add_up (own_calls).self, own_wipe.self, 1);
   rs_instruction_list_append_text (calls, rs_instruction_list_find_hottest (calls, 0), G_MAXUINT, text);
-  g_assert_true (g_str_has_suffix (text->str, " <memset@plt>"));
+  g_assert_true (g_regex_match_simple (" <(memset|__memset_chk)@plt>$", text->str, 0, 0));
 }
 
 static void

@@ -23,7 +23,9 @@ check_mixed (const RsProfile *profile)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed größe burn"), >, 50);
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed compress zlibBufferSync"), >, 50);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "mixed rest", RS_N_STATES), >, 100);
-  g_assert_true (shows (profile, RS_FRAMES_JS, "[regular expression]"));
+  /* V8 interprets the first match, and an emulated machine has time for no other. */
+  if (rs_test_get_slack_ms () == 0)
+    g_assert_true (shows (profile, RS_FRAMES_JS, "[regular expression]"));
   g_assert_true (shows (profile, RS_FRAMES_ALL, "v8::"));
   g_assert_false (shows (profile, RS_FRAMES_MIXED, "v8::"));
   g_assert_true (shows (profile, RS_FRAMES_MIXED, "deflate"));
@@ -98,7 +100,8 @@ test_tiers (gconstpointer node)
   g_assert_true (has_frame (baseline, "burn", "baseline", 24, FALSE));
   g_assert_true (has_frame (baseline, "spin", "baseline", 20, FALSE));
   g_assert_true (has_frame (optimized, "step", "turbofan", 16, TRUE));
-  g_assert_cmpfloat (rs_test_cpu_ms (optimized, "hot burn spin step"), >, 30);
+  g_assert_cmpfloat (rs_test_cpu_ms (optimized, "hot burn spin step"), >,
+                     MAX (30 - rs_test_get_slack_ms (), 0));
 }
 
 static void
