@@ -261,7 +261,10 @@ libc_signals (void)
   CHECK (aio_read (&request) == 0 && aio_suspend ((const struct aiocb *[]){ &request }, 1, NULL) == 0);
   burn ();
   waiter = start_thread_at (wait_for_ever, NULL);
-  CHECK (setgid (getgid ()) == 0 && pthread_cancel (waiter) == 0 && pthread_join (waiter, &result) == 0);
+  CHECK (setgid (getgid ()) == 0);
+  /* From 2.41 on, glibc loses a cancellation that finds the thread still in its handler for setgid. */
+  usleep (50000);
+  CHECK (pthread_cancel (waiter) == 0 && pthread_join (waiter, &result) == 0);
   CHECK (result == PTHREAD_CANCELED);
 }
 
