@@ -128,7 +128,7 @@ skip_operand (RsCursor *code)
   return (operand & 0xc7) == 5;
 }
 
-/* Knows what prologues are made of: pushes, moves, and arithmetic with a constant. */
+/* Knows what prologues are made of: pushes, pops, moves, and arithmetic with a constant. */
 static gboolean
 skip_movable (RsCursor *code, guint8 *out_ends_in_offset)
 {
@@ -156,7 +156,7 @@ skip_movable (RsCursor *code, guint8 *out_ends_in_offset)
   else if (!has_prefix && opcode >> 3 == 0xb8 >> 3)
     rs_cursor_take (code, is_wide ? 8 : 4);
   else
-    return opcode >> 3 == 0x50 >> 3;
+    return opcode >> 4 == 0x50 >> 4;
   return !code->failed;
 }
 
