@@ -13,10 +13,20 @@ has_code (RsWindow *window)
   return view != NULL && rs_instruction_view_has_code (view);
 }
 
+/* An earlier one of that name only stood in for it while the debug data was read. */
+static RsFuncIndex
+find_last_func (const RsProfile *profile, const char *name)
+{
+  for (RsFuncIndex func = profile->funcs.rows.length; func-- > 0;)
+    if (g_str_equal (rs_profile_get_func_name (profile, func), name))
+      return func;
+  g_error ("No function %s", name);
+}
+
 int
 main (int argc, char **argv)
 {
-  g_autofree RsFuncIndex *func = NULL;
+  RsFuncIndex func;
   RsWindow *window;
   gint64 start_us;
 
@@ -28,11 +38,10 @@ main (int argc, char **argv)
   rs_window_open (window, argv[1]);
   rs_test_settle (window);
   rs_test_show_page (window, "functions");
-  func = rs_profile_find_func_keys (rs_document_get_profile (rs_test_get_document (window)),
-                                    &(RsFuncKey){ argv[2], "", "" }, 1);
+  func = find_last_func (rs_document_get_profile (rs_test_get_document (window)), argv[2]);
 
   start_us = g_get_monotonic_time ();
-  rs_document_set_source (rs_test_get_document (window), *func);
+  rs_document_set_source (rs_test_get_document (window), func);
   rs_test_await (has_code (window));
   rs_test_await_frame (window);
   printf ("%.1f\n", (g_get_monotonic_time () - start_us) / 1000.0);
