@@ -59,7 +59,7 @@ rs_report_append_locks (const RsReport *self, GString *out)
       rs_print_line (out, "%s", _ ("No thread waited for a lock."));
       return;
     }
-  rs_print_cells (out, (const char *[]){ _ ("Total"), _ ("Waits"), _ ("Maximum"), NULL });
+  rs_print_cells (out, (const char *[]){ _ ("Total"), _ ("Count"), _ ("Maximum"), NULL });
   rs_print_line (out, "  %s", _ ("Lock"));
   for (guint i = 0; i < MIN (locks->len, self->top); i++)
     {

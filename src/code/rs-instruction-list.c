@@ -325,10 +325,10 @@ static gboolean
 fill (RsInstructionList *self, RsCodeFinder *finder, GArray *hits, RsFuncIndex func, GError **error)
 {
   if (hits->len == 0)
-    return refuse (
-        _ ("The profile has no addresses in this function. Traced calls and the kernel’s frames have "
-           "none"),
-        error);
+    return refuse (_ ("The profile has no addresses in this function. Traced calls, the kernel’s frames and "
+                      "perf’s samples have "
+                      "none"),
+                   error);
   if (!find_routines (self, finder, hits, func, error))
     return FALSE;
   self->disassembler = rs_disassembler_new (((RsRoutine *) self->routines->pdata[0])->machine, error);

@@ -26,10 +26,7 @@ def ask(context: Context, file: Path, *options: str) -> bytes:
 def find_function(context: Context, file: Path, ending: str) -> str:
     """The heaviest whose name has that ending."""
     names: list[str] = [function["name"] for function in json.loads(ask(context, file, "--top=0"))["functions"]]
-    name = next(name for name in names if name.endswith(ending))
-    if not json.loads(ask(context, file, "--asm", name))["instructions"]:
-        raise RuntimeError(f"{name} has no instructions in {file.name}")
-    return name
+    return next(name for name in names if name.endswith(ending))
 
 
 def opening(context: Context, capture: Path, subject: str) -> Row:
@@ -42,17 +39,20 @@ def opening(context: Context, capture: Path, subject: str) -> Row:
 
 
 def annotation(context: Context, argv: Argv, ending: str, subject: str) -> Row:
-    """Both tools read one recording of perf's."""
+    """Each tool reads a recording of its own."""
     label, data = f"`report --asm --top 0`, {subject}", context.scratch / "perf.data"
     if not perf_works():
         return Row(label, "", "perf refused")
     subprocess.run(["perf", "record", "-q", "--no-buildid-cache", "-F", str(tick_hz()), "-o", data, *argv],
                    stdout=subprocess.DEVNULL, check=True)
-    name = find_function(context, data, ending)
+    name, capture = find_function(context, data, ending), record(context, "annotated", argv)
     annotate: Argv = ["perf", "annotate", "--stdio", "-i", data, name]
+    own_name = find_function(context, capture, ending)
+    if not json.loads(ask(context, capture, "--asm", own_name))["instructions"]:
+        raise RuntimeError(f"{own_name} has no instructions")
     if b"Disassembly of section" not in subprocess.check_output(annotate):
         raise RuntimeError(f"perf does not annotate {name}")
-    ours_s, peer_s = run([context.ringside, "report", data, "--asm", name, "--top=0"]).wall_s, run(annotate, 3).wall_s
+    ours_s, peer_s = run([context.ringside, "report", capture, "--asm", own_name, "--top=0"]).wall_s, run(annotate, 3).wall_s
     return Row(label, f"{ours_s * 1000:.0f} ms", f"perf annotate --stdio: {peer_s * 1000:.0f} ms", "half",
                ours_s <= peer_s / 2)
 
