@@ -124,7 +124,7 @@ take_end (RsLiveThread *thread, const void *record, RsRecordHeader header)
   if (header.type != RS_RECORD_EXEC_FAILED)
     rs_live_thread_close_off (thread, thread->exiting ? "[exit]" : NULL);
   if (header.type != RS_RECORD_THREAD_END)
-    thread->process->exec_ns = header.type == RS_RECORD_EXEC ? thread->known_ns : 0;
+    thread->process->exec_ns = header.type == RS_RECORD_EXEC ? end.time_ns : 0;
   if (header.type == RS_RECORD_PROCESS_END)
     thread->process->exit_ns = end.time_ns;
   if (header.type == RS_RECORD_PROCESS_END && thread->index != RS_NONE)

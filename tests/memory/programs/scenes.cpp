@@ -251,7 +251,10 @@ processes ()
 {
   for (int i = 0; i < 2; i++)
     if (fork () != 0)
-      wait (nullptr);
+      {
+        wait (nullptr);
+        usleep (20000); /* A process's end is known only to within a poll. */
+      }
     else
       {
         before_exec ();
