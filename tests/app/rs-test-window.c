@@ -141,6 +141,7 @@ rs_test_app_start (void)
 void
 rs_test_app_start_on_wayland (const char *display)
 {
+  g_setenv ("XDG_RUNTIME_DIR", g_get_tmp_dir (), FALSE); /* GTK tries Wayland only if this is set. */
   g_setenv ("WAYLAND_DISPLAY", display, TRUE);
   g_setenv ("GDK_BACKEND", "wayland", TRUE);
   start_application ();

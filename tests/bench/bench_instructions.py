@@ -58,12 +58,9 @@ def annotation(context: Context, argv: Argv, ending: str, subject: str) -> Row:
 
 
 def keeping(context: Context, capture: Path, subject: str) -> Row:
-    bare = context.scratch / "bare.ringside"
-    argv: Argv = [context.build / "tests/bench/time-keeping", capture, bare]
+    argv: Argv = [context.build / "tests/bench/time-keeping", capture]
     time_ms = statistics.median(float(subprocess.check_output(argv)) for _ in range(5))
-    size = capture.stat().st_size
-    return Row(f"What keeping hot code and source adds to a recording, {subject}",
-               f"{time_ms:.1f} ms, and {(size - bare.stat().st_size) / 1000:.0f} kB of {size / 1000:.0f} kB")
+    return Row(f"What keeping hot code and source adds to a recording, {subject}", f"{time_ms:.1f} ms")
 
 
 def measure(context: Context) -> Iterator[Row]:

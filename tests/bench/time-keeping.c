@@ -1,12 +1,11 @@
-/* time-keeping CAPTURE OUT: prints the CPU time, in milliseconds, that keeping the hot code took of the
- * capture's recording, and saves the capture without that code. */
+/* time-keeping CAPTURE: prints the CPU time, in milliseconds, that keeping the hot code took of the
+ * capture's recording. */
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "code/rs-code-keeper.h"
 #include "formats/rs-load.h"
-#include "formats/rs-save.h"
 #include "model/profile/rs-removal.h"
 #include "model/stacks/rs-source-file.h"
 
@@ -34,22 +33,20 @@ open_modules (RsModuleCache *modules, const RsProfile *profile)
 int
 main (int argc, char **argv)
 {
-  g_autoptr (RsProfile) profile = argc == 3 ? rs_profile_load (argv[1], NULL, NULL) : NULL;
+  g_autoptr (RsProfile) profile = argc == 2 ? rs_profile_load (argv[1], NULL, NULL) : NULL;
   g_autoptr (RsBuilder) builder = profile != NULL ? rs_builder_new_from_profile (profile) : NULL;
   g_autoptr (RsModuleCache) modules = rs_module_cache_new ();
   g_autoptr (RsCodeHeat) heat = rs_code_heat_new ();
-  g_autoptr (RsProfile) bare = NULL;
   clock_t start;
 
   if (profile == NULL)
-    g_error ("Usage: time-keeping CAPTURE OUT");
+    g_error ("Usage: time-keeping CAPTURE");
   rs_builder_remove_property (builder, RS_KEPT_CODE_PROPERTY);
-  bare = rs_builder_snapshot (builder);
   open_modules (modules, profile);
 
   start = clock ();
   rs_code_heat_add (heat, profile);
   rs_builder_keep_hot_code (builder, heat, modules, getuid ());
   printf ("%.2f\n", 1000.0 * (clock () - start) / CLOCKS_PER_SEC);
-  return !rs_profile_save (bare, argv[2], &(RsSaveOptions){ RS_FORMAT_CAPTURE }, NULL);
+  return 0;
 }
