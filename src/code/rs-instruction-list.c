@@ -326,8 +326,7 @@ fill (RsInstructionList *self, RsCodeFinder *finder, GArray *hits, RsFuncIndex f
 {
   if (hits->len == 0)
     return refuse (_ ("The profile has no addresses in this function. Traced calls, the kernel’s frames and "
-                      "perf’s samples have "
-                      "none"),
+                      "perf’s samples have none"),
                    error);
   if (!find_routines (self, finder, hits, func, error))
     return FALSE;

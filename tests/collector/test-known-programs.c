@@ -85,7 +85,7 @@ are_as_expected (JsonArray *expectations, const double *totals_ms, guint n_runs)
       double true_ms = json_object_get_double_member (json_array_get_object_element (expectations, i), "ms");
 
       if (ABS (totals_ms[i] / n_runs - true_ms)
-          > (rs_test_get_slack_ms () > 0 ? EMULATED_TOLERANCE : TOLERANCE) * true_ms)
+          > (rs_test_is_emulated () ? EMULATED_TOLERANCE : TOLERANCE) * true_ms)
         return FALSE;
     }
   return TRUE;

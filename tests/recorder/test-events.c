@@ -90,7 +90,7 @@ test_scopes (void)
 
   g_assert_cmpuint (n_scoped, >, 0);
   /* An emulated process starts so slowly that it is at first sampled from outside, without its scopes. */
-  if (rs_test_get_slack_ms () == 0)
+  if (!rs_test_is_emulated ())
     g_assert_cmpuint (n_scoped, ==, n_burning);
   g_assert_cmpuint (gecko_count_samples (gecko, "*;scopes;outer;nap;usleep*"), >, 0);
   g_assert_cmpuint (gecko_count_samples (gecko, "*;scopes;outer;Asleep;usleep*"), >, 0);

@@ -24,7 +24,7 @@ check_mixed (const RsProfile *profile)
   g_assert_cmpfloat (rs_test_cpu_ms (profile, "mixed compress zlibBufferSync"), >, 50);
   g_assert_cmpfloat (rs_test_sum_ms (profile, "mixed rest", RS_N_STATES), >, 100);
   /* V8 interprets the first match, and an emulated machine has time for no other. */
-  if (rs_test_get_slack_ms () == 0)
+  if (!rs_test_is_emulated ())
     g_assert_true (shows (profile, RS_FRAMES_JS, "[regular expression]"));
   g_assert_true (shows (profile, RS_FRAMES_ALL, "v8::"));
   g_assert_false (shows (profile, RS_FRAMES_MIXED, "v8::"));

@@ -56,16 +56,22 @@ rs_test_scratch_path (const char *name)
   return path;
 }
 
+gboolean
+rs_test_is_emulated (void)
+{
+  return g_getenv ("RINGSIDE_TEST_EMULATED") != NULL;
+}
+
 double
 rs_test_get_slack_ms (void)
 {
-  return g_getenv ("RINGSIDE_TEST_EMULATED") != NULL ? 150 : 0;
+  return rs_test_is_emulated () ? 150 : 0;
 }
 
 gboolean
 rs_test_skip_if_emulated (void)
 {
-  if (rs_test_get_slack_ms () > 0)
+  if (rs_test_is_emulated ())
     g_test_skip ("An emulated machine is too slow");
-  return rs_test_get_slack_ms () > 0;
+  return rs_test_is_emulated ();
 }

@@ -22,7 +22,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (RsTestRun, rs_test_run_clear)
 /* A path in a folder that is removed after the test case, which frees it too. */
 const char *rs_test_scratch_path (const char *name);
 
-/* What to add to a bound on time: nothing, unless RINGSIDE_TEST_EMULATED is set. A process then takes tens of
+/* Whether RINGSIDE_TEST_EMULATED is set. */
+gboolean rs_test_is_emulated (void);
+/* What to add to a bound on time: nothing, unless the machine is emulated. A process then takes tens of
  * milliseconds to start. */
 double rs_test_get_slack_ms (void);
 /* Skips the case and returns TRUE in an emulated machine. It is for those that need the collector to act

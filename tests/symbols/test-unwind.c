@@ -110,7 +110,9 @@ test_rules (void)
     }
   g_test_message ("%u simple rules, %u others", counts[RS_RULE_SIMPLE], counts[RS_RULE_COMPLEX]);
   g_assert_cmpuint (counts[RS_RULE_SIMPLE], >, 10000);
-  g_assert_cmpuint (counts[RS_RULE_COMPLEX], >=, ON_EACH_PROCESSOR (10, 0));
+  /* Only x86-64 has expressions for its PLT and its signal frames. */
+  if (RS_CALL_PUSH_SIZE > 0)
+    g_assert_cmpuint (counts[RS_RULE_COMPLEX], >, 10);
   g_assert_cmpuint (counts[RS_RULE_BROKEN], ==, 0);
 }
 
