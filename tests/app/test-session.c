@@ -2,6 +2,7 @@
 #include <glib/gstdio.h>
 #include <signal.h>
 
+#include "app/recording/rs-run-history.h"
 #include "app/recording/rs-target-picker.h"
 #include "app/recording/rs-unsaved-recording.h"
 #include "app/rs-export-window.h"
@@ -348,6 +349,21 @@ test_compare_past_runs (void)
 }
 
 static void
+test_forgotten_run_leaves_no_trace (void)
+{
+  const char *kept = rs_test_app_path ("kept"), *forgotten = rs_test_app_path ("forgotten");
+  g_autoptr (GKeyFile) history = NULL;
+  g_auto (RsPastRun) run = { 0 };
+
+  rs_run_history_note_start (kept, "make");
+  rs_run_history_note_start (forgotten, "login --password secret");
+  rs_run_history_forget (forgotten);
+  history = rs_run_history_load ();
+  g_assert_false (rs_run_history_find (history, forgotten, &run));
+  g_assert_true (rs_run_history_find (history, kept, &run));
+}
+
+static void
 test_attach (void)
 {
   const char *done = rs_test_app_path ("attached");
@@ -533,6 +549,7 @@ main (int argc, char **argv)
   g_test_add_func ("/session/run-again-keeps-view", test_run_again_keeps_view);
   g_test_add_func ("/session/reopened-command-is-shown", test_reopened_command_is_shown);
   g_test_add_func ("/session/compare-past-runs", test_compare_past_runs);
+  g_test_add_func ("/session/forgotten-run-leaves-no-trace", test_forgotten_run_leaves_no_trace);
   g_test_add_func ("/session/keep-last", test_keep_last);
   g_test_add_func ("/session/attach", test_attach);
   g_test_add_func ("/session/killed-viewer", test_killed_viewer);

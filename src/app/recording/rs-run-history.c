@@ -94,7 +94,7 @@ save (GKeyFile *history)
   g_autofree char *text = g_key_file_to_data (history, NULL, NULL);
 
   g_mkdir_with_parents (folder, 0700);
-  g_file_set_contents_full (file, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL);
+  g_file_set_contents_full (file, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
 }
 
 void
