@@ -64,7 +64,7 @@ struct RsRuntime
   RsChainRecipe recipe; /* Its owners are values of pthread_self (). All 0 if there is no chain. */
   guint32 owner_tid;    /* The offset of the thread's id in its state, or RS_CHAIN_ABSENT. */
 
-  gboolean names_from_process; /* A copied stack can be named only while the process lives. */
+  gboolean names_from_process; /* A copied stack can be named in full only while the process lives. */
   RsFrameStepper *stepper;     /* NULL unless its generated code needs one. */
   GArray *pauses;              /* RsPauses that have no marker yet; NULL until some were looked for. */
 };

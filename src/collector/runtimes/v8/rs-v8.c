@@ -107,7 +107,9 @@ recognize (RsModule *module, guint64 bias, RsBuilder *builder)
 
   rs_module_mark_interpreter_symbols (module, engine_prefixes);
   self = g_new0 (V8, 1);
-  self->runtime = (RsRuntime){ .class = &rs_v8_class, .module = module, .recipe.v8 = layout.recipe };
+  self->runtime = (RsRuntime){
+    .class = &rs_v8_class, .module = module, .recipe.v8 = layout.recipe, .names_from_process = TRUE
+  };
   self->layout = layout;
   self->roles = g_hash_table_new (NULL, NULL);
   self->stack = g_byte_array_new ();
