@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "collector/lifecycle/rs-slot-reader.h"
 #include "collector/sampling/rs-thread-poller.h"
 
 /* A thread that has long been idle is polled less often: after this part of the time that it has been idle,
@@ -214,7 +215,7 @@ rs_discovery_poll (RsDiscovery *self, gint64 now_ns)
     {
       RsLiveThread *thread = roster->active->pdata[i];
 
-      if (thread != NULL && thread->next_poll_ns <= now_ns)
+      if (thread != NULL && thread->next_poll_ns <= now_ns && !rs_slot_reader_is_behind (thread->slot_reader))
         poll_thread (self, thread, now_ns);
     }
 }

@@ -20,6 +20,7 @@ struct RsSlotReader
   RsRingReader samples;
   guint32 lost; /* As far as it has been counted. */
   gint64 drained_ns;
+  gboolean is_behind;
   GBytes *exit_record; /* The stack on which it ended its process, or NULL. */
   /* In case it is killed before the next poll. */
   gint64 last_sample_ns;
@@ -153,13 +154,16 @@ void
 rs_slot_reader_drain (RsSlotReader *self, gint64 now_ns)
 {
   RsLiveThread *thread = self->thread;
+  gint64 stay_until_ns = 0;
   RsRecordHeader header;
   const void *record;
 
-  /* A ring holds no more than the pool, so this bounds the stay with a writer that outruns us. */
+  self->is_behind = FALSE;
+  /* A ring holds no more than the pool, so this bounds the stay with a writer whose clock stands still. */
   for (gsize budget = rs_session_size (); (record = rs_ring_reader_next (&self->samples, &header)) != NULL;
        budget -= header.size)
     {
+      stay_until_ns = stay_until_ns ?: rs_now_ns () + RS_POLL_GRACE_NS;
       if (header.type == RS_RECORD_SAMPLE || header.type == RS_RECORD_CRASH)
         take_sample (self, record, header);
       else if (header.type == RS_RECORD_EXIT_STACK && self->exit_record == NULL)
@@ -168,7 +172,10 @@ rs_slot_reader_drain (RsSlotReader *self, gint64 now_ns)
         take_end (thread, record, header);
       thread->next_poll_ns = 0;
       rs_live_thread_activate (thread);
-      if (header.size >= budget)
+      /* One that writes events faster than we read them must not keep us from the other threads. */
+      self->is_behind =
+          self->last_sample_ns > stay_until_ns && rs_event_reader_has_news (thread->event_reader);
+      if (self->is_behind || header.size >= budget)
         break;
     }
   /* Samples take their scopes from the events, so they must not fall behind them. */
@@ -178,6 +185,12 @@ rs_slot_reader_drain (RsSlotReader *self, gint64 now_ns)
       rs_event_reader_advance (thread->event_reader, now_ns);
     }
   count_losses (self, now_ns);
+}
+
+gboolean
+rs_slot_reader_is_behind (const RsSlotReader *self)
+{
+  return self != NULL && self->is_behind;
 }
 
 /* The kernel's work of taking a process down belongs to the call that asked for it. */
