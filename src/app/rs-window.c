@@ -397,11 +397,20 @@ rs_window_dispose (GObject *object)
 }
 
 static void
+rs_window_realize (GtkWidget *widget)
+{
+  GTK_WIDGET_CLASS (rs_window_parent_class)->realize (widget);
+  if (G_OBJECT_TYPE (gtk_native_get_renderer (GTK_NATIVE (widget))) == GSK_TYPE_CAIRO_RENDERER)
+    gtk_widget_add_css_class (widget, "software-rendered");
+}
+
+static void
 rs_window_class_init (RsWindowClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
   G_OBJECT_CLASS (klass)->dispose = rs_window_dispose;
+  widget_class->realize = rs_window_realize;
   widget_class->show = rs_window_show;
   widget_class->unmap = rs_window_unmap;
   GTK_WINDOW_CLASS (klass)->close_request = rs_window_close_request;
