@@ -283,7 +283,7 @@ test_spinning_without_perf (void)
 {
   g_autoptr (RsProfile) profile = rs_test_record_without_perf (rs_test_program ("spinner"));
 
-  if (RS_CALL_PUSH_SIZE == 0)
+  if (RS_HAS_LINK_REGISTER)
     {
       g_assert_cmpstr (rs_profile_get_string (profile, profile->threads[0]->samplers), ==, "timer");
       return;

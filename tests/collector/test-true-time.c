@@ -76,7 +76,7 @@ assert_first_wait_is_in (const RsProfile *profile, const char *function)
   RsFuncIndex func = rs_profile_get_stack_func (profile, stack);
 
   /* On ARM64 that one jumps to them, and so is not on the stack. */
-  if (RS_CALL_PUSH_SIZE > 0 || !(profile->funcs.flags[func] & RS_FUNC_UNNAMED))
+  if (!RS_HAS_LINK_REGISTER || !(profile->funcs.flags[func] & RS_FUNC_UNNAMED))
     g_assert_cmpstr (rs_profile_get_func_name (profile, func), ==, function);
 }
 

@@ -52,13 +52,13 @@ compare_rule (RsLibunwindStepper *stepper, RsLocation location, RsUnwindRule rul
     g_error ("libunwind fails at %s+%#lx", rs_module_get_name (location.module), location.address);
   /* On ARM64, libunwind takes any code with the bits of a sigreturn for one. */
   if (rule.kind != RS_RULE_SIMPLE
-      || (RS_CALL_PUSH_SIZE == 0
+      || (RS_HAS_LINK_REGISTER
           && (~rs_slice_get_field (rs_location_get_code (location), 0, 8) & ARM64_SIGRETURN) == 0))
     return;
   cfa = before.value[rule.cfa_register] + rule.cfa_offset;
   /* Lazy binding on ARM64 has pushed more than its CFI says. */
   if (after.value[RS_REGISTER_SP] != cfa
-      && (RS_CALL_PUSH_SIZE > 0 || after.value[RS_REGISTER_PC] != ~(after.value[RS_REGISTER_SP] + 8)))
+      && (!RS_HAS_LINK_REGISTER || after.value[RS_REGISTER_PC] != ~(after.value[RS_REGISTER_SP] + 8)))
     g_error ("Another CFA at %s+%#lx", rs_module_get_name (location.module), location.address);
   g_assert_cmphex (after.value[RS_REGISTER_PC], ==,
                    rule.return_slot == RS_SLOT_UNCHANGED ? before.value[RS_REGISTER_RA]
@@ -111,7 +111,7 @@ test_rules (void)
   g_test_message ("%u simple rules, %u others", counts[RS_RULE_SIMPLE], counts[RS_RULE_COMPLEX]);
   g_assert_cmpuint (counts[RS_RULE_SIMPLE], >, 10000);
   /* Only x86-64 has expressions for its PLT and its signal frames. */
-  if (RS_CALL_PUSH_SIZE > 0)
+  if (!RS_HAS_LINK_REGISTER)
     g_assert_cmpuint (counts[RS_RULE_COMPLEX], >, 10);
   g_assert_cmpuint (counts[RS_RULE_BROKEN], ==, 0);
 }
@@ -187,7 +187,7 @@ follow_step (Stepped *stepped, gboolean enters_handler)
   guint64 pc = now.value[RS_REGISTER_PC], sp = now.value[RS_REGISTER_SP], link = now.value[RS_REGISTER_RA];
   Caller here = make_caller (stepped, pc, sp);
 
-  if (RS_CALL_PUSH_SIZE > 0)
+  if (!RS_HAS_LINK_REGISTER)
     read_process (sp, &link, sizeof link, stepped);
   g_assert_cmpuint (stepped->n_callers + 2, <, MAX_DEPTH);
   if (enters_handler)
@@ -225,7 +225,7 @@ compare_walks (Stepped *stepped)
   /* With a link register, a true or an unknown caller may have only a lower bound for its stack pointer. */
   for (guint i = 1; i < walk->n_frames; i++)
     if (walk->frames[i].stack_pointer != expected[i]
-        && (RS_CALL_PUSH_SIZE > 0
+        && (!RS_HAS_LINK_REGISTER
             || (walk->frames[i].location.module != NULL
                 && !rs_locations_share_function (walk->frames[i].location,
                                                  stepped->callers[depth - 1 - i].return_address))))

@@ -242,7 +242,7 @@ gather_facts (RsThreadSampler *self)
     .needs_live_memory = stack_is_not_enough || self->n_cut_stacks >= MAX_CUT_STACKS,
     /* With a link register, no one place in a frame tells which call it is making. */
     .can_be_probed =
-        RS_CALL_PUSH_SIZE > 0 && !stack_is_not_enough && runtime == NULL && !thread->is_unreadable,
+        !RS_HAS_LINK_REGISTER && !stack_is_not_enough && runtime == NULL && !thread->is_unreadable,
     .probes_disagree = rs_thread_sampler_probes_disagree (self),
     .perf_is_refused = self->perf_error != 0,
     .ptrace_is_refused = self->ptrace_status >= RS_PTRACE_SANDBOXED,

@@ -20,7 +20,7 @@ measure_frame (RsLocation location, gboolean *out_fixed)
     return 0;
   rule = rs_unwind_rule_from_fde (&fde, location.address, &since);
   for (guint i = 0; i < RS_N_CALLEE_SAVED; i++)
-    if (RS_CALL_PUSH_SIZE > 0 && rule.slots[i] != RS_SLOT_LOST && rule.slots[i] > RS_FRAME_RECORD_SIZE / WORD)
+    if (!RS_HAS_LINK_REGISTER && rule.slots[i] != RS_SLOT_LOST && rule.slots[i] > RS_FRAME_RECORD_SIZE / WORD)
       pushed++;
   /* A cold part of a function has its prologue elsewhere. */
   if (since <= fde.start)

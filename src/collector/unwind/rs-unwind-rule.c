@@ -210,7 +210,7 @@ enclose_return_address (Row *row)
   RegisterRule link = row->columns[RS_REGISTER_RA];
   guint64 shift = link.offset + sizeof (guint64);
 
-  if (RS_CALL_PUSH_SIZE > 0 || link.kind != AT_OFFSET || shift != RS_STACK_ALIGNMENT)
+  if (!RS_HAS_LINK_REGISTER || link.kind != AT_OFFSET || shift != RS_STACK_ALIGNMENT)
     return;
   row->cfa_offset += shift;
   for (guint i = 0; i < RS_N_REGISTERS; i++)
@@ -225,7 +225,7 @@ skip_late_start (const RsFde *fde, guint64 address)
 {
   static const guint8 start[] = { DW_CFA_advance_loc | 1, DW_CFA_offset_extended_sf, RS_REGISTER_RA, 0x7f };
 
-  return RS_CALL_PUSH_SIZE == 0 && rs_slice_has_prefix (fde->instructions, start, sizeof start)
+  return RS_HAS_LINK_REGISTER && rs_slice_has_prefix (fde->instructions, start, sizeof start)
              ? MAX (address, fde->start + fde->code_factor)
              : address;
 }
@@ -253,7 +253,7 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
 
   /* Code that was written by hand may move its return address out of the link register. */
   if (fde->return_register != RS_REGISTER_RA)
-    return (RsUnwindRule){ .kind = RS_CALL_PUSH_SIZE == 0 ? RS_RULE_COMPLEX : RS_RULE_BROKEN };
+    return (RsUnwindRule){ .kind = RS_HAS_LINK_REGISTER ? RS_RULE_COMPLEX : RS_RULE_BROKEN };
   if (!run (&interpreter, fde->initial_instructions, address))
     return rule;
   interpreter.initial = interpreter.row;
@@ -264,7 +264,7 @@ rs_unwind_rule_from_fde (const RsFde *fde, guint64 address, guint64 *out_since)
   if (interpreter.row.columns[RS_REGISTER_RA].kind == UNDEFINED)
     rule.kind = RS_RULE_ROOT;
   /* Only a link register can hold the return address unsaved. */
-  else if (interpreter.row.columns[RS_REGISTER_RA].kind == SAME_VALUE && RS_CALL_PUSH_SIZE > 0)
+  else if (interpreter.row.columns[RS_REGISTER_RA].kind == SAME_VALUE && !RS_HAS_LINK_REGISTER)
     rule.kind = RS_RULE_BROKEN;
   else if (interpreter.row.columns[RS_REGISTER_SP].kind == SAME_STACK_POINTER)
     rule.kind = RS_RULE_TRAMPOLINE;

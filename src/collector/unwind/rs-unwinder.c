@@ -109,7 +109,7 @@ make_go_rule (const RsGoFunction *function)
       RS_REGISTER_SP, (int) ((guint) function->frame_size + RS_CALL_PUSH_SIZE), RS_SLOT_LOST);
 
   /* It saves a link register at the bottom of its frame. */
-  if (RS_CALL_PUSH_SIZE == 0)
+  if (RS_HAS_LINK_REGISTER)
     rule.return_slot = function->frame_size / WORD;
   if (function->is_root)
     rule.kind = RS_RULE_ROOT;
@@ -212,7 +212,7 @@ static gboolean step_over_hidden_caller (Walker *walker, guint64 cfa);
 static inline gboolean
 step_by_rule (Walker *walker, RsUnwindRule rule)
 {
-  gboolean is_leaf = RS_CALL_PUSH_SIZE == 0 && rule.return_slot == RS_SLOT_UNCHANGED;
+  gboolean is_leaf = RS_HAS_LINK_REGISTER && rule.return_slot == RS_SLOT_UNCHANGED;
   RsStackMemory *memory = &walker->unwinder->memory;
   RsRegisters *registers = &walker->registers;
   guint64 known = RS_REGISTER_BIT (RS_REGISTER_PC) | RS_REGISTER_BIT (RS_REGISTER_SP);
@@ -300,7 +300,7 @@ step_by_libunwind (Walker *walker, RsRuleKind kind)
   walker->registers.value[RS_REGISTER_PC] = rs_strip_code_pointer (walker->registers.value[RS_REGISTER_PC]);
   /* Unless the step returned by it, the link register may still be the caller's, as after a system call's
    * gate. */
-  if (RS_CALL_PUSH_SIZE == 0 && walker->after_call
+  if (RS_HAS_LINK_REGISTER && walker->after_call
       && rs_strip_code_pointer (walker->registers.value[RS_REGISTER_RA])
              == walker->registers.value[RS_REGISTER_PC])
     walker->registers.known &= ~RS_REGISTER_BIT (RS_REGISTER_RA);
@@ -399,12 +399,12 @@ step_over_generated_code (Walker *walker)
 
   if (!rs_frame_stepper_owns (memory->input, walker->registers.value[RS_REGISTER_PC]))
     return step_by_frame_pointer (walker);
-  walker->by_frame_pointer = RS_CALL_PUSH_SIZE == 0;
+  walker->by_frame_pointer = RS_HAS_LINK_REGISTER;
   walker->after_call = TRUE;
   if (!stepper->step (stepper, memory, &walker->registers, after_call, &walker->frame.note))
     return stop (walker, RS_WALK_NO_RULE);
   walker->registers.value[RS_REGISTER_PC] = rs_strip_code_pointer (walker->registers.value[RS_REGISTER_PC]);
-  if (RS_CALL_PUSH_SIZE == 0)
+  if (RS_HAS_LINK_REGISTER)
     walker->registers.known &= ~RS_REGISTER_BIT (RS_REGISTER_RA);
   /* Code that was interrupted may hold its return address in a register, and nothing on the stack. */
   return !after_call || check_progress (walker, FALSE);
@@ -486,7 +486,7 @@ step (Walker *walker)
 
   if (G_UNLIKELY (rule.kind == RS_RULE_MISSING))
     return step_without_rule (walker);
-  if (RS_CALL_PUSH_SIZE == 0 && walker->by_frame_pointer && rule.kind == RS_RULE_SIMPLE)
+  if (RS_HAS_LINK_REGISTER && walker->by_frame_pointer && rule.kind == RS_RULE_SIMPLE)
     return step_from_lower_bound (walker, rule);
   walker->by_frame_pointer = FALSE;
   if (G_LIKELY (rule.kind == RS_RULE_SIMPLE))
@@ -517,7 +517,7 @@ enter_frame (Walker *walker)
 static guint
 trial_walk (RsRegisters registers, RsTrialFrame *out_frames, guint max_frames, gpointer user_data)
 {
-  Walker walker = { user_data, registers, .after_call = TRUE, .by_frame_pointer = RS_CALL_PUSH_SIZE == 0 };
+  Walker walker = { user_data, registers, .after_call = TRUE, .by_frame_pointer = RS_HAS_LINK_REGISTER };
   guint n_frames = 0;
 
   while (n_frames < max_frames && walker.after_call)

@@ -219,10 +219,10 @@ run (Interpreter *self, Reader program)
 static RsFrameRule
 reduce (const Row *row)
 {
-  uint64_t saved = (RS_CALL_PUSH_SIZE > 0 ? row->frame_pointer_slot : row->return_slot + 1) * WORD;
+  uint64_t saved = (RS_HAS_LINK_REGISTER ? row->return_slot + 1 : row->frame_pointer_slot) * WORD;
   RsFrameRule rule =
       row->top_offset / RS_FRAME_OFFSET_UNIT << RS_FRAME_OFFSET_SHIFT | saved
-      | (RS_CALL_PUSH_SIZE == 0 && row->frame_pointer_slot != 0 ? RS_FRAME_HAS_RECORD : 0)
+      | (RS_HAS_LINK_REGISTER && row->frame_pointer_slot != 0 ? RS_FRAME_HAS_RECORD : 0)
       | (row->top_register == RS_SAMPLE_SP ? RS_FRAME_ABOVE_STACK_POINTER : RS_FRAME_ABOVE_FRAME_POINTER);
 
   if (row->return_slot == 0)

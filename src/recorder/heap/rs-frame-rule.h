@@ -22,9 +22,9 @@ enum
 {
   RS_FRAME_KIND_MASK = 3,
   RS_FRAME_HAS_RECORD = 4,
-  RS_FRAME_SAVED_MASK = RS_CALL_PUSH_SIZE > 0 ? 0xf8 : 0x1fff8,
-  RS_FRAME_OFFSET_SHIFT = RS_CALL_PUSH_SIZE > 0 ? 8 : 17,
-  RS_FRAME_OFFSET_UNIT = RS_CALL_PUSH_SIZE > 0 ? 1 : 8,
+  RS_FRAME_SAVED_MASK = RS_HAS_LINK_REGISTER ? 0x1fff8 : 0xf8,
+  RS_FRAME_OFFSET_SHIFT = RS_HAS_LINK_REGISTER ? 17 : 8,
+  RS_FRAME_OFFSET_UNIT = RS_HAS_LINK_REGISTER ? 8 : 1,
 };
 
 static inline RsFrameKind
@@ -45,14 +45,14 @@ rs_frame_rule_get_offset (RsFrameRule rule)
 static inline uint32_t
 rs_frame_rule_get_saved (RsFrameRule rule)
 {
-  return RS_CALL_PUSH_SIZE > 0 || (rule & RS_FRAME_HAS_RECORD) ? rule & RS_FRAME_SAVED_MASK : 0;
+  return !RS_HAS_LINK_REGISTER || (rule & RS_FRAME_HAS_RECORD) ? rule & RS_FRAME_SAVED_MASK : 0;
 }
 
 /* How far below the top the return address is. */
 static inline uint32_t
 rs_frame_rule_get_return (RsFrameRule rule)
 {
-  return RS_CALL_PUSH_SIZE > 0 ? RS_CALL_PUSH_SIZE : (rule & RS_FRAME_SAVED_MASK) - sizeof (uintptr_t);
+  return RS_HAS_LINK_REGISTER ? (rule & RS_FRAME_SAVED_MASK) - sizeof (uintptr_t) : RS_CALL_PUSH_SIZE;
 }
 
 /* The code at @address must stay loaded meanwhile. Before glibc 2.35 no rule is known. */

@@ -64,7 +64,7 @@ find_top (const RsFrameRecord *frame)
   const RsFrameRecord *inner;
   RsFrameRule rule;
 
-  if (RS_CALL_PUSH_SIZE > 0)
+  if (!RS_HAS_LINK_REGISTER)
     return (uintptr_t) (frame + 1);
   for (inner = __builtin_frame_address (0); inner->frame_pointer != (uintptr_t) frame;
        inner = (const RsFrameRecord *) inner->frame_pointer)
@@ -81,7 +81,7 @@ begin (Cursor *cursor, const RsHeapView *view, const RsFrameRecord *frame)
     forget_rules (view->generation);
   *cursor = (Cursor){ rs_strip_code_pointer (frame->return_address), find_top (frame), frame->frame_pointer };
   return rs_stack_contains (view->stack, (uintptr_t) frame)
-         && (RS_CALL_PUSH_SIZE > 0 || cursor->stack_pointer != 0);
+         && (!RS_HAS_LINK_REGISTER || cursor->stack_pointer != 0);
 }
 
 /* Moves to the caller's frame, if there is one and it lies below @limit. */

@@ -32,6 +32,7 @@ rs_get_page_size (void)
 
 enum
 {
+  RS_HAS_LINK_REGISTER = 1,
   RS_CALL_PUSH_SIZE = 0,
   RS_CODE_ALIGNMENT = 4,
   RS_HAS_SYSCALL_DISPATCH = 0,

@@ -16,7 +16,8 @@
 enum
 {
   RS_PAGE_SIZE = 4096,
-  RS_CALL_PUSH_SIZE = 8, /* 0 where a call leaves its return address in a link register. */
+  RS_HAS_LINK_REGISTER = 0, /* Whether a call leaves its return address there, and not on the stack. */
+  RS_CALL_PUSH_SIZE = 8,
   RS_CODE_ALIGNMENT = 1,
   RS_HAS_SYSCALL_DISPATCH = 1, /* Whether counting system calls rests on that feature of the kernel. */
   RS_RED_ZONE = 128,

@@ -82,13 +82,13 @@ try_caller (RsStackMemory *memory, guint64 cfa, RsRegisters *registers, RsLocati
   return_address = rs_strip_code_pointer (return_address);
   call = find_call (memory->input, return_address, out_caller);
   if ((call != RS_CALL_INDIRECT && call != RS_CALL_THROUGH_SLOT)
-      || !(RS_CALL_PUSH_SIZE > 0 ? callers_fit (memory, *out_caller, cfa)
+      || !(!RS_HAS_LINK_REGISTER ? callers_fit (memory, *out_caller, cfa)
                                  : records_fit (memory, cfa - RS_FRAME_RECORD_SIZE)))
     return FALSE;
   registers->known = 0;
   rs_registers_set (registers, RS_REGISTER_PC, return_address);
   rs_registers_set (registers, RS_REGISTER_SP, cfa);
-  if (RS_CALL_PUSH_SIZE == 0 && rs_stack_memory_read (memory, cfa - RS_FRAME_RECORD_SIZE, &frame_pointer))
+  if (RS_HAS_LINK_REGISTER && rs_stack_memory_read (memory, cfa - RS_FRAME_RECORD_SIZE, &frame_pointer))
     rs_registers_set (registers, RS_REGISTER_FP, frame_pointer);
   return TRUE;
 }

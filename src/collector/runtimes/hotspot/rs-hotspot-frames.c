@@ -5,7 +5,6 @@
 #include "symbols/rs-location.h"
 
 #define WORD sizeof (guint64)
-#define HAS_LINK_REGISTER (RS_CALL_PUSH_SIZE == 0)
 /* The arguments and locals of an interpreted method lie between its frame and its caller's. */
 #define MAX_LOCALS_SIZE (65536 * WORD)
 #define MAX_STUB_FRAME_SIZE 8192
@@ -67,8 +66,8 @@ read_return_address (const Step *step, guint64 base, int slot)
 static guint64
 get_return_address (const Step *step, guint64 cfa)
 {
-  return HAS_LINK_REGISTER ? rs_strip_code_pointer (get_register (step, RS_REGISTER_RA))
-                           : read_slot (step, cfa, -1);
+  return RS_HAS_LINK_REGISTER ? rs_strip_code_pointer (get_register (step, RS_REGISTER_RA))
+                              : read_slot (step, cfa, -1);
 }
 
 /* A frame whose code has been thrown away returns to one of its handlers instead. */
@@ -219,7 +218,7 @@ step_out_of_entry (Step *step)
 static guint64
 raise_caller_sp (guint64 caller_sp, guint64 least)
 {
-  return HAS_LINK_REGISTER && least - caller_sp < MAX_LOCALS_SIZE ? least : caller_sp;
+  return RS_HAS_LINK_REGISTER && least - caller_sp < MAX_LOCALS_SIZE ? least : caller_sp;
 }
 
 static gboolean
@@ -246,7 +245,7 @@ step_over_interpreter (Step *step, RsHotspotBlob *blob, gconstpointer *out_note)
 
   if (rs_hotspot_decode_interpreter_edge (next, step->after_call, &edge))
     return step_out_of_edge (step, edge);
-  if (!HAS_LINK_REGISTER && !step->after_call && step_out_of_entry (step))
+  if (!RS_HAS_LINK_REGISTER && !step->after_call && step_out_of_entry (step))
     return TRUE;
   caller_sp = raise_caller_sp (read_slot (step, fp, RS_HOTSPOT_SLOT_CALLER_SP), fp + RS_FRAME_RECORD_SIZE);
   if (fp + RS_HOTSPOT_SLOT_METHOD * WORD < step->sp || caller_sp - fp > MAX_LOCALS_SIZE)
@@ -321,7 +320,7 @@ calls_into (const Step *step, guint64 return_address, const RsHotspotBlob *stub,
   if (rs_hotspot_decode_direct_call (before, return_address, &target)
       && rs_hotspot_code_contains (step->frames->code, target)
       /* A call that does not reach goes by a trampoline at the end of the caller. */
-      && !(HAS_LINK_REGISTER && target > return_address && target < caller->code_end))
+      && !(RS_HAS_LINK_REGISTER && target > return_address && target < caller->code_end))
     return target >= stub->code_start && target < stub->code_end;
   return accept_indirect && ends_in_call (before);
 }
@@ -364,7 +363,7 @@ static gboolean
 step_over_stub (Step *step, RsHotspotBlob stub)
 {
   guint64 fp = get_register (step, RS_REGISTER_FP),
-          link = HAS_LINK_REGISTER ? get_return_address (step, 0) : 0;
+          link = RS_HAS_LINK_REGISTER ? get_return_address (step, 0) : 0;
   gboolean is_near = fp - step->sp < MAX_STUB_FRAME_SIZE;
 
   if (step->after_call && step->pc == step->frames->call_stub_return)
@@ -373,10 +372,10 @@ step_over_stub (Step *step, RsHotspotBlob stub)
   if (is_near && read_slot (step, fp, 1) == G_MAXUINT64)
     return return_to (step, read_slot (step, fp, 2), fp + RS_FRAME_RECORD_SIZE + WORD,
                       read_slot (step, fp, 0));
-  if (HAS_LINK_REGISTER && !step->after_call && calls_into (step, link, &stub, TRUE)
+  if (RS_HAS_LINK_REGISTER && !step->after_call && calls_into (step, link, &stub, TRUE)
       && (link < stub.code_start || link >= stub.code_end))
     return step_by_link (step, &stub, link);
-  if (step->after_call || HAS_LINK_REGISTER)
+  if (step->after_call || RS_HAS_LINK_REGISTER)
     return (stub.frame_size > 0 && pop_frame (step, step->sp + stub.frame_size))
            || (is_near && calls_into (step, read_slot (step, fp, 1), &stub, TRUE)
                && pop_frame (step, fp + RS_FRAME_RECORD_SIZE));
@@ -433,7 +432,7 @@ step_frame (RsFrameStepper *stepper, RsStackMemory *memory, RsRegisters *registe
     return step_over_adapter (&step);
   if (blob->kind == RS_HOTSPOT_BLOB_DISPATCH)
     return pop_return_address (&step, step.sp + RS_CALL_PUSH_SIZE);
-  if (blob->kind == RS_HOTSPOT_BLOB_SUBTYPE_CHECK && !HAS_LINK_REGISTER)
+  if (blob->kind == RS_HOTSPOT_BLOB_SUBTYPE_CHECK && !RS_HAS_LINK_REGISTER)
     return step_over_subtype_check (&step, *blob);
   return step_over_stub (&step, *blob);
 }
