@@ -129,8 +129,8 @@ on_named (GObject *source, GAsyncResult *result, gpointer data)
   rs_window_update (self);
 }
 
-void
-rs_window_find_names (RsWindow *self, gboolean download, gboolean was_asked)
+static void
+find_names (RsWindow *self, gboolean download, gboolean was_asked)
 {
   RsProfile *profile = rs_document_get_profile (rs_window_get_document (self));
   Naming naming = { rs_profile_ref (profile), g_settings_get_strv (rs_settings_get (), "symbol-folders"),
@@ -149,7 +149,7 @@ static void
 on_symbol_folder_chosen (RsWindow *self, const char *path, GObject *chooser)
 {
   rs_settings_remember ("symbol-folders", path);
-  rs_window_find_names (self, FALSE, TRUE);
+  find_names (self, FALSE, TRUE);
 }
 
 static void
@@ -165,7 +165,7 @@ on_download_confirmed (gpointer data)
   RsWindow *self = data;
 
   if (self->workspace != NULL)
-    rs_window_find_names (self, TRUE, TRUE);
+    find_names (self, TRUE, TRUE);
 }
 
 static void
@@ -235,7 +235,7 @@ on_loaded (gpointer data, RsProfile *profile, const GError *error)
       if (self->path != NULL)
         rs_run_history_note (self->path, profile);
       if (!(profile->meta.flags & RS_PROFILE_RECORDED) && rs_profile_needs_symbols (profile))
-        rs_window_find_names (self, FALSE, FALSE);
+        find_names (self, FALSE, FALSE);
     }
   rs_window_update (self);
 }

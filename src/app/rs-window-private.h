@@ -74,7 +74,6 @@ void rs_window_update (RsWindow *self);
 void rs_window_choose_files (RsWindow *self, const char *title, RsChosenFunc chosen);
 void rs_window_show_loading (RsWindow *self);
 void rs_window_add_open_actions (RsWindow *self);
-void rs_window_find_names (RsWindow *self, gboolean download, gboolean was_asked);
 
 /* rs-window-save.c */
 void rs_window_add_save_actions (RsWindow *self);

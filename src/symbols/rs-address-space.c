@@ -462,19 +462,6 @@ rs_address_space_parse_maps (RsAddressSpace *self, const char *text, gsize lengt
     }
 }
 
-gboolean
-rs_address_space_read_maps (RsAddressSpace *self, gint64 time_ns)
-{
-  g_autofree char *path = g_strdup_printf ("/proc/%d/maps", self->pid);
-  g_autofree char *text = NULL;
-  gsize length;
-
-  if (!g_file_get_contents (path, &text, &length, NULL) || length == 0)
-    return FALSE;
-  rs_address_space_parse_maps (self, text, length, time_ns);
-  return TRUE;
-}
-
 void
 rs_address_space_forget (RsAddressSpace *self, gint64 time_ns)
 {

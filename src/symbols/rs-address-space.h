@@ -43,8 +43,6 @@ void rs_address_space_map (RsAddressSpace *self, const RsMapping *mapping, gint6
 void rs_address_space_unmap (RsAddressSpace *self, guint64 start, guint64 end, gint64 time_ns);
 /* Maps what is new in @text, which has the form of /proc/PID/maps. */
 void rs_address_space_parse_maps (RsAddressSpace *self, const char *text, gsize length, gint64 time_ns);
-/* The same from the living process. FALSE if it cannot be read. */
-gboolean rs_address_space_read_maps (RsAddressSpace *self, gint64 time_ns);
 /* Drops the mappings that were replaced before @time_ns, so that memory stays flat. */
 void rs_address_space_forget (RsAddressSpace *self, gint64 time_ns);
 

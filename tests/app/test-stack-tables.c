@@ -2,6 +2,7 @@
 
 #include "app/document/rs-empty-page.h"
 #include "app/stacks/rs-source-pane.h"
+#include "app/stacks/rs-source-text.h"
 #include "stack-fixture.h"
 
 enum
@@ -469,7 +470,7 @@ test_source (void)
   rs_test_press (page, "End Return");
   g_assert_nonnull (rs_test_find_label (window, "<b>/work.c” is not on this computer"));
 
-  rs_source_pane_add_folder (rs_test_find (window, RS_TYPE_SOURCE_PANE), rs_test_app_path (""));
+  rs_source_text_add_folder (rs_test_find (window, RS_TYPE_SOURCE_TEXT), rs_test_app_path (""));
   rs_test_settle (window);
   assert_line (window, "Line 9000: total 3.00 ms, self 3.00 ms");
   rs_test_await (

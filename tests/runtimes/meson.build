@@ -8,7 +8,7 @@ runtimes_test_dep = declare_dependency(
 future_python = executable('python3.99', 'future_python.c', export_dynamic: true, kwargs: recorded_options)
 
 foreach name : ['chain', 'cpython', 'python-recording']
-  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: runtimes_test_dep),
+  test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: [runtimes_test_dep, symbols_test_dep]),
        suite: 'runtimes', depends: [recording_needs, companion_libs, future_python], kwargs: test_options)
 endforeach
 

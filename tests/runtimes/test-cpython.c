@@ -7,6 +7,7 @@
 #include "collector/runtimes/rs-runtimes.h"
 #include "interpreters.h"
 #include "recording.h"
+#include "rs-fixture.h"
 
 typedef struct
 {
@@ -74,7 +75,7 @@ read_blocked_thread (Scenes *self, pid_t tid)
   while (rs_proc_read_syscall (&file, &call) != RS_PROC_BLOCKED || call.number != SYS_read)
     g_usleep (200);
   rs_proc_file_close (&file);
-  rs_address_space_read_maps (self->space, 0);
+  rs_fixture_read_maps (self->space, 0);
   g_assert_nonnull (self->runtime);
   rs_syscall_get_registers (&call, &input.registers);
   self->walk = rs_unwinder_walk (self->unwinder, &input);

@@ -55,3 +55,14 @@ rs_fixture_format_stack (const RsProfile *profile, RsStackIndex stack)
     }
   return g_string_free (text, FALSE);
 }
+
+void
+rs_fixture_read_maps (RsAddressSpace *space, gint64 time_ns)
+{
+  g_autofree char *path = g_strdup_printf ("/proc/%d/maps", rs_address_space_get_pid (space));
+  g_autofree char *text = NULL;
+  gsize length;
+
+  g_assert_true (g_file_get_contents (path, &text, &length, NULL));
+  rs_address_space_parse_maps (space, text, length, time_ns);
+}

@@ -13,5 +13,8 @@ gboolean rs_fixture_skip_without (const char *tool);
  * call in the library. */
 guint64 rs_fixture_find_place (const char *library, const char *function);
 
+/* From the living process. */
+void rs_fixture_read_maps (RsAddressSpace *space, gint64 time_ns);
+
 /* "name:line;name:line", outermost first; a line of 0 is left out. */
 char *rs_fixture_format_stack (const RsProfile *profile, RsStackIndex stack);

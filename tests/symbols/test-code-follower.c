@@ -173,7 +173,7 @@ test_stepped (gconstpointer flags)
       return;
     }
   self.space = space = rs_address_space_new (modules, self.pid);
-  g_assert_true (rs_address_space_read_maps (space, 0));
+  rs_fixture_read_maps (space, 0);
   decoder = rs_effects_decoder_new ();
 
   walk = walk_process (&self);

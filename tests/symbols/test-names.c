@@ -261,7 +261,7 @@ test_own_process (Fixture *fixture, gconstpointer data)
 {
   void *vdso = dlopen ("linux-vdso.so.1", RTLD_NOW | RTLD_NOLOAD);
 
-  g_assert_true (rs_address_space_read_maps (fixture->space, 0));
+  rs_fixture_read_maps (fixture->space, 0);
   assert_name (fixture, (guint64) test_own_process, 0, "test_own_process*");
   assert_name (fixture, (guint64) dlsym (RTLD_DEFAULT, "getppid"), 0, "getppid*");
   if (vdso != NULL)
@@ -350,7 +350,7 @@ test_moved_text (Fixture *fixture, gconstpointer flags)
 
   /* Attached after the move, and then told of another by perf. */
   replace_page (page, text);
-  g_assert_true (rs_address_space_read_maps (fixture->space, 10));
+  rs_fixture_read_maps (fixture->space, 10);
   assert_name (fixture, (gsize) function, 15, "place_in_host");
   rs_address_space_map (fixture->space, &anonymous, 20);
   assert_name (fixture, (gsize) function, 25, "place_in_host");

@@ -278,7 +278,7 @@ test_stepped (gconstpointer flags)
       return;
     }
   stepped.space = space = rs_address_space_new (modules, stepped.pid);
-  g_assert_true (rs_address_space_read_maps (space, 0));
+  rs_fixture_read_maps (space, 0);
   find_first_callers (&stepped);
 
   while (signal_number != SIGSTOP)

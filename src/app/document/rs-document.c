@@ -249,8 +249,8 @@ rs_document_restore_defaults (RsDocument *self)
 
 /* ---- Threads ---- */
 
-const RsThreadIndex *
-rs_document_get_threads (RsDocument *self, guint32 *out_n_threads)
+static const RsThreadIndex *
+get_threads (RsDocument *self, guint32 *out_n_threads)
 {
   *out_n_threads = self->state->threads->len;
   return (const RsThreadIndex *) self->state->threads->data;
@@ -335,7 +335,7 @@ rs_document_get_scope (RsDocument *self)
 {
   RsScope scope = { .range = rs_document_get_range (self), .weight = self->state->weight };
 
-  scope.threads = rs_document_get_threads (self, &scope.n_threads);
+  scope.threads = get_threads (self, &scope.n_threads);
   return scope;
 }
 

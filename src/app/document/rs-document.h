@@ -86,7 +86,6 @@ void rs_document_restore_defaults (RsDocument *self);
 
 /* ---- Threads. At least one is selected if the profile has any. They are in ascending order. ---- */
 
-const RsThreadIndex *rs_document_get_threads (RsDocument *self, guint32 *out_n_threads);
 gboolean rs_document_has_thread (RsDocument *self, RsThreadIndex thread);
 void rs_document_set_threads (RsDocument *self, const RsThreadIndex *threads, guint32 n_threads);
 void rs_document_select_all_threads (RsDocument *self);

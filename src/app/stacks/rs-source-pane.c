@@ -187,12 +187,6 @@ rs_source_pane_changed (RsView *view, RsChange changes)
   adapt (self);
 }
 
-void
-rs_source_pane_add_folder (RsSourcePane *self, const char *folder)
-{
-  rs_source_text_add_folder (self->text, folder);
-}
-
 /* ---- Commands ---- */
 
 static void

@@ -9,7 +9,4 @@ G_BEGIN_DECLS
 #define RS_TYPE_SOURCE_PANE (rs_source_pane_get_type ())
 G_DECLARE_FINAL_TYPE (RsSourcePane, rs_source_pane, RS, SOURCE_PANE, RsView)
 
-/* Looks for files in @folder before the folders that were chosen earlier. It is remembered. */
-void rs_source_pane_add_folder (RsSourcePane *self, const char *folder);
-
 G_END_DECLS

@@ -210,8 +210,9 @@ rs_call_paths_dup_func_categories (const RsCallPaths *paths)
   return categories;
 }
 
-char *
-rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index)
+/* "file:line", or NULL. */
+static char *
+dup_place (const RsCallPaths *paths, RsFuncIndex index)
 {
   RsFunc func = rs_call_paths_get_func (paths, index);
   const char *file = rs_profile_get_string (paths->profile, func.file);
@@ -326,7 +327,7 @@ rs_stack_row_list_origin (const RsStackRow *self, const RsBasis *basis, RsFactFu
     return;
   if (note != NULL)
     add (target, _ ("Note"), note);
-  place = rs_func_dup_place (basis->paths, self->sums.func);
+  place = dup_place (basis->paths, self->sums.func);
   if (rs_call_paths_get_func (basis->paths, self->sums.func).lib != RS_NONE)
     add (target, _ ("Library"), rs_func_get_home (basis->paths, self->sums.func));
   if (place != NULL)

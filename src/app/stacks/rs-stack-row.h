@@ -77,8 +77,6 @@ gboolean rs_stack_row_is_waiting (const RsStackRow *self);
 const char *rs_func_get_home (const RsCallPaths *paths, RsFuncIndex index);
 /* Per function, the category of its first path. */
 RsCategoryIndex *rs_call_paths_dup_func_categories (const RsCallPaths *paths);
-/* "file:line", or NULL. */
-char *rs_func_dup_place (const RsCallPaths *paths, RsFuncIndex index);
 
 /* Calls @add for each figure of the entry. */
 void rs_stack_row_list_figures (const RsStackRow *self, const RsBasis *basis, RsFactFunc add,

@@ -65,8 +65,8 @@ rs_probe_aliasing_new (const RsWalk *walk, const RsStackArea *stack)
     {
       Call *call = &check.calls[check.n_calls];
 
-      call->address = !RS_HAS_LINK_REGISTER ? walk->frames[i].stack_pointer - WORD_BYTES
-                                            : find_saved_link (stack, &walk->frames[i - 1], &walk->frames[i]);
+      call->address = RS_HAS_LINK_REGISTER ? find_saved_link (stack, &walk->frames[i - 1], &walk->frames[i])
+                                           : walk->frames[i].stack_pointer - WORD_BYTES;
       if (!read_word (stack, call->address, &call->value)
           || (check.n_calls > 0 && call->address >= call[-1].address)
           || check.calls[0].address - call->address > MAX_SPAN_BYTES - WORD_BYTES)

@@ -45,7 +45,6 @@ typedef enum
   RS_WALK_BAD_RULE,         /* Broken or unusual CFI. */
   RS_WALK_UNKNOWN_REGISTER, /* The step needs a register that is unknown and cannot be recovered. */
   RS_WALK_NO_PROGRESS,      /* The step did not move up the stack. */
-  RS_N_WALK_ENDS,
 } RsWalkEnd;
 
 typedef struct

@@ -11,8 +11,9 @@
 /* Paths, lines, addresses and even a binary's name change with a rebuild; a function's name does not.
  * Script functions repeat their names from file to file, and an address means something only in its library.
  */
-char *
-rs_func_dup_identity (const RsProfile *profile, RsFunc func)
+/* What a function is known by from one build to the next. */
+static char *
+dup_identity (const RsProfile *profile, RsFunc func)
 {
   const char *name = rs_profile_get_string (profile, func.name), *place = "";
   gsize length = func.flags & RS_FUNC_JS ? strlen (name) : rs_name_get_stable_length (name);
@@ -36,7 +37,7 @@ match_funcs (RsProfile *joined)
 
   for (RsFuncIndex func = joined->funcs.rows.length; func-- > 0;)
     {
-      g_autofree char *key = rs_func_dup_identity (joined, rs_profile_get_func (joined, func));
+      g_autofree char *key = dup_identity (joined, rs_profile_get_func (joined, func));
       const RsFuncIndex *match = g_hash_table_lookup (known, key);
 
       matches[func] = match != NULL ? *match : func;
@@ -231,8 +232,8 @@ rs_scope_dup_for_run (const RsScope *scope, const RsProfile *profile, guint run)
   return part;
 }
 
-RsStackWeights *
-rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint run)
+static RsStackWeights *
+weigh_run (const RsProfile *profile, const RsScope *scope, guint run)
 {
   RsScope own = rs_scope_dup_for_run (scope, profile, run);
   RsStackWeights *weights = rs_stack_weights_new (profile, &own);
@@ -253,7 +254,7 @@ rs_scope_weigh_shown_code (const RsScope *scope, const RsProfile *profile)
   for (guint32 i = 0; i < scope->n_threads; i++)
     if (comparison->thread_run[scope->threads[i]] >= comparison->n_before)
       run = MIN (run, comparison->thread_run[scope->threads[i]]);
-  return rs_comparison_weigh_run (profile, scope, run);
+  return weigh_run (profile, scope, run);
 }
 
 gboolean

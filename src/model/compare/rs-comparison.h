@@ -22,15 +22,12 @@ RsProfile *rs_profile_new_comparison (const RsExcerpt *before, guint n_before, c
                                       guint n_after, GError **error);
 /* Appends a profile for each run to @parts. It refuses a comparison. */
 gboolean rs_profile_split_runs (const RsProfile *profile, GPtrArray *parts, GError **error);
-/* What a function is known by from one build to the next. */
-char *rs_func_dup_identity (const RsProfile *profile, RsFunc func);
 
 /* NULL unless @profile is a comparison and @scope has a thread of every run. Without that, differences would
  * be false. */
 const RsComparison *rs_scope_get_comparison (const RsScope *scope, const RsProfile *profile);
 /* With those threads of @scope, which must be ascending, that belong to @run. Free its threads. */
 RsScope rs_scope_dup_for_run (const RsScope *scope, const RsProfile *profile, guint run);
-RsStackWeights *rs_comparison_weigh_run (const RsProfile *profile, const RsScope *scope, guint run);
 /* The weights for lines and instructions. A comparison has the code as it is after the change, so there they
  * are of one run of that side: the first that @scope has a thread of. */
 RsStackWeights *rs_scope_weigh_shown_code (const RsScope *scope, const RsProfile *profile);

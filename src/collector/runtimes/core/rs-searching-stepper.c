@@ -82,8 +82,8 @@ try_caller (RsStackMemory *memory, guint64 cfa, RsRegisters *registers, RsLocati
   return_address = rs_strip_code_pointer (return_address);
   call = find_call (memory->input, return_address, out_caller);
   if ((call != RS_CALL_INDIRECT && call != RS_CALL_THROUGH_SLOT)
-      || !(!RS_HAS_LINK_REGISTER ? callers_fit (memory, *out_caller, cfa)
-                                 : records_fit (memory, cfa - RS_FRAME_RECORD_SIZE)))
+      || !(RS_HAS_LINK_REGISTER ? records_fit (memory, cfa - RS_FRAME_RECORD_SIZE)
+                                : callers_fit (memory, *out_caller, cfa)))
     return FALSE;
   registers->known = 0;
   rs_registers_set (registers, RS_REGISTER_PC, return_address);
