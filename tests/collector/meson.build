@@ -14,8 +14,8 @@ foreach name : ['brood', 'many_threads', 'registers', 'stack_edge', 'transfers']
   recorded_programs += executable(name + '_static', 'programs' / name + '.c', link_args: '-static',
                                   kwargs: recorded_options)
 endforeach
-foreach name : ['early_waits', 'forbid', 'forking_server', 'hidden_threads', 'holders', 'interruptions', 'many_threads',
-                'naps', 'phases', 'raw_exec', 'spinner', 'transfers']
+foreach name : ['blocked_abort', 'early_waits', 'forbid', 'forking_server', 'hidden_threads', 'holders', 'interruptions',
+                'many_threads', 'naps', 'phases', 'raw_exec', 'spinner', 'transfers']
   recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
 endforeach
 

@@ -158,16 +158,23 @@ test_nothing_allowed (void)
 }
 
 static void
-test_crash (void)
+check_crash (const char *program, int signal, const char *signal_name)
 {
-  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", rs_test_output (), rs_test_program ("end_segv"));
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", rs_test_output (), rs_test_program (program));
   g_autoptr (RsProfile) profile = rs_test_load (rs_test_output ());
   Marker crash = find_marker (profile, "Crash", "_start main");
 
-  g_assert_cmpint (run.status, ==, 128 + SIGSEGV);
-  g_assert_cmpint (profile->processes[0]->exit_signal, ==, SIGSEGV);
+  g_assert_cmpint (run.status, ==, 128 + signal);
+  g_assert_cmpint (profile->processes[0]->exit_signal, ==, signal);
   g_assert_cmpstr (rs_profile_get_string (profile, get_field (profile, crash, "signal").string), ==,
-                   "SIGSEGV");
+                   signal_name);
+}
+
+static void
+test_crash (void)
+{
+  check_crash ("end_segv", SIGSEGV, "SIGSEGV");
+  check_crash ("blocked_abort", SIGABRT, "SIGABRT");
 }
 
 static double

@@ -1,7 +1,6 @@
 /* Records Java programs with the command, on the JDK in the PATH. The bounds only ask that most of a known
  * time is found. */
 #include <glib/gstdio.h>
-#include <gnu/libc-version.h>
 
 #include "interpreters.h"
 #include "model/markers/rs-marker-text.h"
@@ -300,9 +299,7 @@ test_allocations_and_crash (void)
   profile = rs_test_load (rs_test_output ());
   g_assert_cmpint (run.status, ==, 128 + SIGABRT);
   g_assert_true (rs_test_has_allocation (profile, "Work.crash java.nio.ByteBuffer.allocateDirect"));
-  /* The JVM aborts with the signal blocked, and newer versions of glibc then run no handler. */
-  if (strverscmp (gnu_get_libc_version (), "2.41") < 0)
-    g_assert_true (rs_test_has_marker (profile, "Crash", "Work.main Work.crash"));
+  g_assert_true (rs_test_has_marker (profile, "Crash", "Work.main Work.crash"));
 }
 
 static void

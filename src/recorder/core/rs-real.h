@@ -58,7 +58,7 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
 #define RS_REAL_FUNCTIONS(X) \
   X (_Fork) X (_IO_file_close) X (_IO_file_jumps) X (_IO_file_read) X (_IO_file_write) X (__fread_chk) \
   X (__open_2) X (__openat_2) X (__poll_chk) X (__ppoll_chk) X (__pread_chk) X (__read_chk) X (__recv_chk) \
-  X (__recvfrom_chk) X (__register_atfork) X (__sysv_signal) X (_exit) X (accept) X (accept4) \
+  X (__recvfrom_chk) X (__register_atfork) X (__sysv_signal) X (_exit) X (abort) X (accept) X (accept4) \
   X (clock_gettime) X (clock_nanosleep) X (clone) X (close) X (cnd_broadcast) X (cnd_signal) \
   X (cnd_timedwait) X (cnd_wait) X (connect) X (copy_file_range) X (dl_iterate_phdr) X (dlclose) X (dup2) \
   X (dup3) X (epoll_ctl) X (epoll_pwait) X (epoll_pwait2) X (epoll_wait) X (eventfd) X (eventfd_read) \

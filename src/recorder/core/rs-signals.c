@@ -185,6 +185,21 @@ on_fatal_signal (int number, siginfo_t *info, void *data)
   rs_end_own_signal (context);
 }
 
+/* From glibc 2.41 on, abort () with its signal blocked, as a JVM calls it, resets the action before it lets
+ * the signal in. */
+RS_EXPORT void
+abort (void)
+{
+  uint64_t mask = 0, own = RS_SIGNAL_BIT (SIGABRT);
+  RsKernelAction action = { 0 };
+
+  if (installed && rs_kernel_sigprocmask (SIG_BLOCK, NULL, &mask) == 0 && (mask & own)
+      && rs_kernel_sigaction (SIGABRT, NULL, &action) == 0 && action.handler == on_fatal_signal)
+    rs_kernel_sigprocmask (SIG_UNBLOCK, &own, NULL);
+  RS_REAL (abort) ();
+  __builtin_unreachable ();
+}
+
 /* Below what address the kernel would have put this frame without us, or 0 to leave it where it is. */
 static uintptr_t
 find_program_stack (RsThreadState *thread, bool on_stack, const ucontext_t *context)
