@@ -287,11 +287,8 @@ rs_values_add (RsValueWriter *writer, const void *bytes, size_t size)
 void
 rs_values_commit (const RsCallAccess *access, RsValueWriter *writer)
 {
-  RsWord *last = (RsWord *) (writer->record + writer->size / 8 * 8);
-
-  if (writer->size % 8 != 0)
-    *last = rs_low_bits (*last, 8 * (writer->size % 8)); /* The rest is RS_TAG_END. */
-  writer->size = rs_align8 (writer->size);
+  while (writer->size % 8 != 0)
+    writer->record[writer->size++] = RS_TAG_END;
   rs_prefetch_for_writing (writer->record + RS_WRITE_AHEAD);
   ((RsValuesRecord *) writer->record)->header.size = writer->size;
   rs_ring_writer_commit (&access->thread->writers->values, writer->size);

@@ -283,14 +283,19 @@ reserve_sample (RsRingWriter *writer, RsStackCopy *copy)
 }
 
 static void
+read_clocks (RsSampleRecord *sample)
+{
+  sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
+  sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void
 write_sample (RsThreadState *thread, RsSampleRecord *sample, const stack_t *kernel_stack)
 {
   RsRingWriter *writer = &thread->writers->samples;
   RsStackCopy copy;
   size_t size = 0;
 
-  sample->time_ns = rs_read_clock (CLOCK_MONOTONIC);
-  sample->cpu_ns = rs_read_clock (CLOCK_THREAD_CPUTIME_ID);
   while (size == 0)
     {
       void *record;
@@ -339,6 +344,7 @@ rs_sampler_record_exit (RsThreadState *thread)
 {
   RsSampleRecord sample = { .header.type = RS_RECORD_EXIT_STACK };
 
+  read_clocks (&sample);
   rs_capture_registers (sample.registers);
   write_sample (thread, &sample, &thread->signal_stack);
 }
@@ -351,8 +357,9 @@ write_unless_resting (RsThreadState *thread, RsSampleRecord *sample, const ucont
   size_t depth = thread->stack.high - rs_context_sp (context);
   int64_t copy_ns;
 
+  read_clocks (sample);
   thread->has_passed_over_sample =
-      depth > thread->copied_depth / 2 && rs_read_clock (CLOCK_THREAD_CPUTIME_ID) < thread->next_copy_cpu_ns;
+      depth > thread->copied_depth / 2 && sample->cpu_ns < thread->next_copy_cpu_ns;
   if (thread->has_passed_over_sample)
     return;
   sample->flags |= had_passed_over ? RS_SAMPLE_AFTER_REST : 0;
@@ -414,6 +421,7 @@ rs_sampler_record_crash (RsThreadState *thread, const siginfo_t *info, const uco
 
   if (session == NULL)
     return;
+  read_clocks (&sample);
   write_interrupted (thread, &sample, context);
   rs_session_ring_doorbell (session);
   rs_sampler_linger (session);
