@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <glib-unix.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "formats/rs-load.h"
@@ -61,10 +62,11 @@ rs_test_record_without_perfv (const char *const *arguments)
   return record (TRUE, arguments);
 }
 
-/* The tests may have been started in the background, where SIGINT is ignored. */
+/* The tests may have been started in the background, where SIGINT is ignored, and Yama may be on. */
 static void
-restore_interrupts (gpointer unused)
+allow_interrupts_and_attaching (gpointer unused)
 {
+  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   signal (SIGINT, SIG_DFL);
   signal (SIGTSTP, SIG_DFL);
   setpgid (0, 0);
@@ -79,8 +81,8 @@ rs_test_child_startv (const char *const *argv)
 
   g_assert_true (g_unix_open_pipe (control, FD_CLOEXEC, NULL));
   g_spawn_async_with_pipes_and_fds (NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH,
-                                    restore_interrupts, NULL, -1, -1, -1, control, (int[]){ 3 }, 1,
-                                    &child.pid, &child.input, &child.output, NULL, &error);
+                                    allow_interrupts_and_attaching, NULL, -1, -1, -1, control, (int[]){ 3 },
+                                    1, &child.pid, &child.input, &child.output, NULL, &error);
   g_assert_no_error (error);
   close (control[0]);
   child.control = control[1];

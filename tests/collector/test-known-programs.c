@@ -68,7 +68,8 @@ record_once (JsonObject *test, double *totals_ms)
   JsonArray *expectations = json_object_get_array_member (test, "expect");
   g_autoptr (RsProfile) profile = NULL;
 
-  g_assert_cmpint (run.status, ==, json_object_get_int_member (test, "exit"));
+  if (run.status != json_object_get_int_member (test, "exit"))
+    g_error ("It ended with status %d: %s", run.status, run.err);
   g_assert_cmpstr (run.out, ==, json_object_get_string_member (test, "stdout"));
   profile = rs_test_load (rs_test_output ());
   rs_test_assert_tiled (profile);

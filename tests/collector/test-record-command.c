@@ -140,6 +140,22 @@ test_lost_viewer (void)
 }
 
 static void
+test_yama_is_named (void)
+{
+  g_autofree char *scope = NULL;
+
+  if (geteuid () == 0 || !g_file_get_contents ("/proc/sys/kernel/yama/ptrace_scope", &scope, NULL, NULL)
+      || *scope == '0')
+    {
+      g_test_skip ("Yama does not restrict this user");
+      return;
+    }
+  assert_fails (
+      "yes >/dev/null & trap 'kill $!' EXIT; \"$0\" record -o \"$1\" --sampler ptrace --duration 1s --pid $!",
+      125, "kernel.yama.ptrace_scope at 0");
+}
+
+static void
 test_attach (gconstpointer forbidden)
 {
   RsTestChild program = rs_test_child_start (rs_test_program ("phases"));
@@ -288,6 +304,7 @@ main (int argc, char **argv)
   g_test_add_func ("/record/killed-collector", test_killed_collector);
   g_test_add_func ("/record/full-disk", test_full_disk);
   g_test_add_func ("/record/lost-viewer", test_lost_viewer);
+  g_test_add_func ("/record/yama-is-named", test_yama_is_named);
   g_test_add_data_func ("/record/attach", NULL, test_attach);
   g_test_add_data_func ("/record/attach-without-perf", "perf", test_attach);
   g_test_add_func ("/record/control", test_control);

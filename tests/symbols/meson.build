@@ -3,6 +3,7 @@ symbols_test_dep = declare_dependency(
   link_with: static_library('symbols-fixture', 'rs-fixture.c', c_args: symbols_fixtures,
                             dependencies: [test_support_dep, symbols_dep]),
   compile_args: symbols_fixtures,
+  include_directories: include_directories('.'),
   dependencies: [test_support_dep, unwinder_dep],
 )
 

@@ -102,7 +102,8 @@ test_pair (gconstpointer data)
   g_assert_cmpuint (waits->target[row], ==, pair->target);
   g_assert_cmpuint (waits->flags[row], ==, pair->is_poll ? RS_WAIT_IN_POLL : 0);
   g_assert_true (g_str_has_prefix (rs_profile_get_string (profile, waits->object[row]), pair->object));
-  g_assert_cmpint (waits->end_ns[row] - waits->delay_ns[row] - waits->start_ns[row], >, 4 * RS_NS_PER_MS);
+  g_assert_cmpint (waits->end_ns[row] - waits->delay_ns[row] - waits->start_ns[row], >,
+                   rs_test_is_emulated () ? 0 : 4 * RS_NS_PER_MS);
   g_assert_cmpuint (waits->wake[row], ==, RS_WAKE_THREAD);
 
   /* Each pair has a waker of its own, in the order of the list. */

@@ -1,7 +1,6 @@
 /* Once a byte comes on standard input, has 150 children and 100 threads work for 2 ms each. */
 #include "work.h"
 
-#include <sys/prctl.h>
 #include <sys/time.h>
 
 static void *
@@ -25,7 +24,6 @@ main (void)
 {
   struct rusage own, children;
 
-  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   wait_for_input ();
   for (int i = 0; i < 150; i++)
     {

@@ -1,8 +1,6 @@
 /* Works in first_phase, says so, and when a byte or the end comes on standard input works in second_phase. */
 #include "work.h"
 
-#include <sys/prctl.h>
-
 static NOINLINE void
 first_phase (void)
 {
@@ -27,8 +25,6 @@ wait_for_input (void)
 int
 main (void)
 {
-  /* Lets a test attach where Yama is on. */
-  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   first_phase ();
   wait_for_input ();
   second_phase ();

@@ -3,7 +3,6 @@
 #include "work.h"
 
 #include <sys/auxv.h>
-#include <sys/prctl.h>
 
 static int length_ms;
 
@@ -79,7 +78,6 @@ main (int argc, char **argv)
   pthread_t threads[8];
   long n_threads = argc > 2 ? strtol (argv[2], NULL, 10) : 0;
 
-  prctl (PR_SET_PTRACER, PR_SET_PTRACER_ANY);
   CHECK (argc > 1 && n_threads <= 8);
   length_ms = (int) strtol (argv[1], NULL, 10);
   say_ok ();
