@@ -1,6 +1,10 @@
 /* The ptrace sampler sees threads that have no libringside, and changes nothing in them. */
+#include <poll.h>
 #include <sys/ptrace.h>
+#include <sys/wait.h>
 
+#include "collector/host/rs-proc.h"
+#include "collector/sampling/rs-safe-stop.h"
 #include "recording.h"
 
 static RsTestChild
@@ -112,6 +116,35 @@ test_collector_dies_at_any_moment (void)
   g_assert_cmpint (rs_test_child_finish (&program), ==, 0);
 }
 
+static gboolean
+would_stop_sleeper (clockid_t timer_clock)
+{
+  pid_t pid = fork (), sleeper;
+  RsProcStat stat;
+
+  if (pid == 0)
+    {
+      timer_create (timer_clock,
+                    &(struct sigevent){
+                        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SIGURG, ._sigev_un._tid = getpid () },
+                    &(timer_t){ 0 });
+      _exit (ppoll (NULL, 0, &(struct timespec){ 60 }, NULL));
+    }
+  while (rs_proc_read_stat (pid, pid, &stat) && stat.state != 'S')
+    g_usleep (1000);
+  sleeper = rs_safe_stop_find_sleeper (pid);
+  kill (pid, SIGKILL);
+  waitpid (pid, NULL, 0);
+  return sleeper == pid;
+}
+
+static void
+test_sleeper_with_cpu_timer_is_spared (void)
+{
+  g_assert_true (would_stop_sleeper (CLOCK_MONOTONIC));
+  g_assert_false (would_stop_sleeper (CLOCK_THREAD_CPUTIME_ID));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -124,5 +157,6 @@ main (int argc, char **argv)
   g_test_add_func ("/ptrace/attaching-leaves-nothing-behind", test_attaching_leaves_nothing_behind);
   g_test_add_func ("/ptrace/other-tracer-is-named", test_other_tracer_is_named);
   g_test_add_func ("/ptrace/collector-dies-at-any-moment", test_collector_dies_at_any_moment);
+  g_test_add_func ("/ptrace/sleeper-with-cpu-timer-is-spared", test_sleeper_with_cpu_timer_is_spared);
   return g_test_run ();
 }

@@ -351,6 +351,33 @@ rs_proc_has_children (pid_t pid, pid_t tid)
   return children->len > 0;
 }
 
+/* Each is four lines, as "ID: 0", "signal: 28/52696e6700000001", "notify: signal/tid.866" and "ClockID:
+ * -6930". */
+GArray *
+rs_proc_list_timers (pid_t pid)
+{
+  g_autofree char *text = rs_proc_read_file (pid, "timers", NULL);
+  GArray *timers = g_array_new (FALSE, FALSE, sizeof (RsProcTimer));
+  RsProcTimer timer = { 0 };
+  long clock;
+
+  for (char *rest = text, *line; (line = strsep (&rest, "\n")) != NULL;)
+    if (g_str_has_prefix (line, "ID: "))
+      timer = (RsProcTimer){ (int) strtol (line + strlen ("ID: "), NULL, 10) };
+    else if (g_str_has_prefix (line, "signal: ") && strchr (line, '/') != NULL)
+      timer.value = g_ascii_strtoull (strchr (line, '/') + 1, NULL, 16);
+    else if (g_str_has_prefix (line, "notify: signal/tid."))
+      timer.tid = (pid_t) strtol (line + strlen ("notify: signal/tid."), NULL, 10);
+    else if (g_str_has_prefix (line, "ClockID: "))
+      {
+        clock = strtol (line + strlen ("ClockID: "), NULL, 10);
+        timer.counts_cpu_time =
+            clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+        g_array_append_val (timers, timer);
+      }
+  return timers;
+}
+
 guint
 rs_proc_count_threads (pid_t pid)
 {

@@ -90,6 +90,18 @@ gboolean rs_proc_has_children (pid_t pid, pid_t tid);
 /* Far cheaper than listing them. 0 if the process is gone. */
 guint rs_proc_count_threads (pid_t pid);
 
+/* A POSIX timer. */
+typedef struct
+{
+  int id;
+  guint64 value; /* Its signals' si_value. */
+  pid_t tid;     /* That gets them, or 0 if any thread may. */
+  gboolean counts_cpu_time;
+} RsProcTimer;
+
+/* Of RsProcTimer. */
+GArray *rs_proc_list_timers (pid_t pid);
+
 /* Reads up to @length bytes of the memory of @tid, a pid_t in a pointer, and returns how many it could. */
 gsize rs_proc_read_memory (guint64 address, void *buffer, gsize length, gpointer tid);
 

@@ -10,8 +10,6 @@
 #include "collector/host/rs-proc.h"
 #include "collector/sampling/rs-safe-stop.h"
 
-/* The upper half of our timers' si_value. The lower half is a serial number. */
-#define TIMER_TAG 0x52696e67
 #define RECHECK_NS (50 * RS_NS_PER_MS)
 /* A process that has not stopped for this many ticks cannot be counted on to do so. */
 #define QUIET_TICKS 4
@@ -337,18 +335,15 @@ is_in_use (const Process *process, guint32 serial)
 static int
 find_stale_timer (Process *process)
 {
-  g_autofree char *text = process->has_stale_timers ? rs_proc_read_file (process->pid, "timers", NULL) : NULL;
+  g_autoptr (GArray) timers = process->has_stale_timers ? rs_proc_list_timers (process->pid) : NULL;
 
-  /* Each begins "ID: 0\nsignal: 28/52696e6700000001\n". */
-  for (char *at = text; at != NULL && (at = strstr (at, "ID: ")) != NULL; at++)
-    if (at == text || at[-1] == '\n')
-      {
-        const char *slash = strchr (at, '/');
-        guint64 value = slash != NULL ? g_ascii_strtoull (slash + 1, NULL, 16) : 0;
+  for (guint i = 0; timers != NULL && i < timers->len; i++)
+    {
+      const RsProcTimer *timer = &g_array_index (timers, RsProcTimer, i);
 
-        if (value >> 32 == TIMER_TAG && !is_in_use (process, (guint32) value))
-          return (int) g_ascii_strtoll (at + strlen ("ID: "), NULL, 10);
-      }
+      if (timer->value >> 32 == RS_PTRACE_TIMER_TAG && !is_in_use (process, (guint32) timer->value))
+        return timer->id;
+    }
   process->has_stale_timers = FALSE;
   return -1;
 }
@@ -391,7 +386,7 @@ work_on_timers (RsPtraceSampler *self, Thread *stopped)
     }
   if (next != NULL)
     order = (RsTimerOrder){ order.old_timer, rs_proc_read_inner_id (next->tid), next->signal,
-                            (guint64) TIMER_TAG << 32 | ++self->last_serial, self->interval_ns };
+                            (guint64) RS_PTRACE_TIMER_TAG << 32 | ++self->last_serial, self->interval_ns };
   if (rs_tracee_run_timer_routine (&self->tracee, process->routine, &order))
     process->n_failures = 0;
   else if (++process->n_failures >= MAX_FAILURES)
@@ -461,7 +456,7 @@ rs_ptrace_sampler_begin_stop (RsPtraceSampler *self, pid_t tid, int status, RsRe
       return RS_STOP_EXEC;
     }
   if (self->event != 0 || ptrace (PTRACE_GETSIGINFO, tid, NULL, &info) != 0 || info.si_code != SI_TIMER
-      || GPOINTER_TO_SIZE (info.si_value.sival_ptr) >> 32 != TIMER_TAG)
+      || GPOINTER_TO_SIZE (info.si_value.sival_ptr) >> 32 != RS_PTRACE_TIMER_TAG)
     return RS_STOP_OTHER;
   self->signal = 0;
   self->own_timer = info.si_timerid;

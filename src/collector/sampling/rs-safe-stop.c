@@ -1,5 +1,6 @@
 #include "collector/sampling/rs-safe-stop.h"
 
+#include <sys/syscall.h>
 #include <time.h>
 
 #include "collector/host/rs-proc.h"
@@ -22,17 +23,56 @@ read_activity (pid_t pid, pid_t tid, RsSyscall *out_call)
   return activity;
 }
 
+/* These are resumed even after a signal's handler, if that asks for it as libringside's does. */
+static gboolean
+is_restartable (const RsSyscall *call)
+{
+  return call->number == SYS_wait4 || call->number == SYS_waitid
+         || (call->number == SYS_futex && call->arguments[3] == 0);
+}
+
+/* A CPU timer that expires as its thread goes to sleep keeps its signal until the thread wakes. A stop would
+ * bring on the handler, and that would end the wait. */
+static gboolean
+has_other_cpu_timer (const GArray *timers, pid_t tid)
+{
+  for (guint i = 0; i < timers->len; i++)
+    {
+      const RsProcTimer *timer = &g_array_index (timers, RsProcTimer, i);
+
+      if (timer->tid == tid && timer->counts_cpu_time && timer->value >> 32 != RS_PTRACE_TIMER_TAG)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static gboolean
+is_in_resumable_call (pid_t pid, pid_t tid, RsSyscall *out_call)
+{
+  return read_activity (pid, tid, out_call) == RS_PROC_BLOCKED && rs_call_survives_stop (out_call);
+}
+
 pid_t
 rs_safe_stop_find_sleeper (pid_t pid)
 {
   g_autoptr (GArray) tids = g_array_new (FALSE, FALSE, sizeof (pid_t));
+  g_autoptr (GArray) timers = NULL;
   RsSyscall call;
 
   rs_proc_list_threads (pid, tids);
   for (guint i = 0; i < MIN (tids->len, MAX_SLEEPER_CANDIDATES); i++)
-    if (read_activity (pid, g_array_index (tids, pid_t, i), &call) == RS_PROC_BLOCKED
-        && rs_call_survives_stop (&call))
-      return g_array_index (tids, pid_t, i);
+    {
+      pid_t tid = g_array_index (tids, pid_t, i);
+
+      if (!is_in_resumable_call (pid, tid, &call))
+        continue;
+      if (is_restartable (&call))
+        return tid;
+      /* Not sooner, since it may have made one just before it slept. Meanwhile it may wake. */
+      timers = timers ?: rs_proc_list_timers (pid);
+      if (!has_other_cpu_timer (timers, tid) && is_in_resumable_call (pid, tid, &call))
+        return tid;
+    }
   return 0;
 }
 

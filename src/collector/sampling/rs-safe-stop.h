@@ -10,6 +10,9 @@
 
 G_BEGIN_DECLS
 
+/* The upper half of the si_value of the ptrace sampler's timers. The lower half is a serial number. */
+#define RS_PTRACE_TIMER_TAG 0x52696e67
+
 /* A thread of @pid that is in such a wait, or 0. Stop it at once. */
 pid_t rs_safe_stop_find_sleeper (pid_t pid);
 
