@@ -64,12 +64,13 @@ test_estimated (void)
       rs_test_record_without_perf ("--event=page-faults", get_program (), "phases", "40000");
 
   assert_total (profile, 160000, 1);
-  /* QEMU does not set the flag by which an x86-64 tells that a signal came in a fault. */
-  if (rs_test_is_emulated () && sum_events (profile, RS_UNSAMPLED_LABEL) >= 160000)
+#ifdef __x86_64__
+  if (rs_test_is_emulated ())
     {
-      g_test_skip ("No sample seems to have come in a fault");
+      g_test_skip ("QEMU does not set the flag that tells that a signal came in a fault");
       return;
     }
+#endif
   g_assert_cmpfloat (sum_events (profile, RS_ESTIMATED_LABEL " touch_much"), >, 80000);
   g_assert_cmpfloat (sum_events (profile, "touch_much"), ==,
                      sum_events (profile, RS_ESTIMATED_LABEL " touch_much"));
