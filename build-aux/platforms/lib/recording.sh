@@ -19,7 +19,7 @@ check_recording() {
 
   ((${#tests[@]} > 0)) || tests=($(printf -- '--suite=%s ' $recording_suites))
   step 'the tests that record' in_guest "$1" "$2" "$3
-    as_user python3 build-aux/run_tests.py build --num-processes 1 --timeout-multiplier 10 ${tests[*]@Q}"
+    as_user python3 build-aux/run_tests.py build --num-processes 1 --timeout-multiplier 3 ${tests[*]@Q}"
   if (($# == 3)) && [[ -x "$shared/tools/check-programs" ]]; then
     needed_step 'copy the known programs' copy_known_programs
     step 'the known programs' in_guest "$1" "$2" "$3

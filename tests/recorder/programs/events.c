@@ -410,7 +410,9 @@ on_alarm (int number)
   RINGSIDE_SCOPE ("handler");
 
   RINGSIDE_COUNT ("Alarms", 1);
-  n_alarms++;
+  /* A slow machine might otherwise do nothing but handle them. */
+  if (++n_alarms == 20000)
+    ualarm (0, 0);
 }
 
 static void *
@@ -437,6 +439,7 @@ flood (void)
   other = start_thread_at (make_scopes, NULL);
   pthread_sigmask (SIG_UNBLOCK, &alarm_only, NULL);
   sigaction (SIGALRM, &(struct sigaction){ .sa_handler = on_alarm, .sa_flags = SA_RESTART }, NULL);
+  on_alarm (0); /* A handler that interrupts the making of a name cannot make its own. */
   ualarm (100, 100);
   make_scopes (NULL);
   ualarm (0, 0);
