@@ -74,7 +74,9 @@ assert_what_stayed_open (const RsProfile *profile)
   g_assert_cmpstr (get_text (profile, thread, open), ==, "since the start");
   g_assert_true (rs_test_stack_has (profile, thread->markers.stack[open], "main capture_early"));
   find_marker (profile, thread, "Long task", RS_MARKER_INTERVAL);
-  g_assert_cmpfloat (rs_test_sum_ms (profile, "wait_for_ever", RS_STATE_SLEEP), >, 0);
+  /* An emulated collector may not get to look at that thread before the program ends. */
+  if (!rs_test_is_emulated ())
+    g_assert_cmpfloat (rs_test_sum_ms (profile, "wait_for_ever", RS_STATE_SLEEP), >, 0);
   g_assert_cmpfloat (sum_counter (profile, "Steps"), ==, N_STEPS);
   g_assert_cmpstr (rs_profile_get_string (profile, profile->processes[thread->process]->name), ==, "churn");
 }

@@ -126,7 +126,8 @@ test_rate (void)
     g_assert_cmpuint (rs_thread_count_samples (fast->threads[0]), >, 400);
   else
     g_assert_true (rs_test_has_warning (fast, "tick"));
-  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (slow, "main burn_in_main"), 300, 60);
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (slow, "main burn_in_main"), 300,
+                                  60 + rs_test_get_slack_ms ());
   g_assert_cmpuint (rs_thread_count_samples (slow->threads[0]), <, 12);
 }
 

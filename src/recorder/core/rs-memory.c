@@ -61,12 +61,21 @@ rs_measure_readable (uintptr_t address, size_t size)
   return done < size ? done : size;
 }
 
+/* Page by page, so that another thread has next to no time to protect one between its check and its copy. */
 size_t
 rs_read_own_stack (void *to, uintptr_t address, size_t size)
 {
-  size = rs_measure_readable (address, size);
-  rs_copy_unchecked (to, (void *) address, size);
-  return size;
+  size_t done = 0;
+
+  while (done < size && is_readable ((address + done) & -(uintptr_t) RS_PAGE_SIZE))
+    {
+      size_t step = RS_PAGE_SIZE - (address + done) % RS_PAGE_SIZE;
+
+      step = step < size - done ? step : size - done;
+      rs_copy_unchecked ((uint8_t *) to + done, (void *) (address + done), step);
+      done += step;
+    }
+  return done;
 }
 
 size_t

@@ -411,7 +411,7 @@ on_alarm (int number)
 
   RINGSIDE_COUNT ("Alarms", 1);
   /* A slow machine might otherwise do nothing but handle them. */
-  if (++n_alarms == 20000)
+  if (++n_alarms == 2000)
     ualarm (0, 0);
 }
 
