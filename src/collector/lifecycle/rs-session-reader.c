@@ -163,6 +163,7 @@ adopt_arrivals (RsSessionReader *self)
   g_autoptr (GArray) arrivals = NULL;
   gboolean complete;
 
+  self->roster->seen_serial = serial;
   if (serial == self->scanned_serial)
     return;
   arrivals = g_array_new (FALSE, FALSE, sizeof (Arrival));

@@ -188,6 +188,16 @@ discards_sigchld (pid_t tid)
   return !has_signal (rs_proc_read_status (tid, "SigCgt", 16), SIGCHLD);
 }
 
+/* Its handler would run within the timer routine, and not in the wait that it is meant to end. From
+ * glibc 2.41 on, a cancellation would be lost so. */
+static gboolean
+has_signal_to_take (pid_t tid)
+{
+  return ((rs_proc_read_status (tid, "SigPnd", 16) | rs_proc_read_status (tid, "ShdPnd", 16))
+          & rs_proc_read_status (tid, "SigCgt", 16) & ~rs_proc_read_status (tid, "SigBlk", 16))
+         != 0;
+}
+
 /* 0 if none will do. Go loses a preemption if a SIGURG of ours is pending. */
 static int
 choose_signal (const Thread *thread)
@@ -384,6 +394,8 @@ work_on_timers (RsPtraceSampler *self, Thread *stopped)
       process->verdict = RS_PTRACE_UNSUPPORTED;
       return;
     }
+  if (has_signal_to_take (stopped->tid))
+    return;
   if (next != NULL)
     order = (RsTimerOrder){ order.old_timer, rs_proc_read_inner_id (next->tid), next->signal,
                             (guint64) RS_PTRACE_TIMER_TAG << 32 | ++self->last_serial, self->interval_ns };

@@ -268,6 +268,17 @@ switch_to (RsThreadSampler *self, RsSamplerChoice choice)
     open_event (self);
 }
 
+/* Its slot would be news of the current round, and would make a stop needless. */
+static gboolean
+library_may_have_come (const RsThreadSampler *self)
+{
+  const RsLiveProcess *process = self->thread->process;
+  const RsSession *session = process->image->set->session;
+
+  return self->slot == NULL && !process->closed_to_library && session != NULL
+         && session->last_serial != process->roster->seen_serial;
+}
+
 static void
 tend_ptrace (RsThreadSampler *self, const RsSamplerFacts *facts)
 {
@@ -282,6 +293,8 @@ tend_ptrace (RsThreadSampler *self, const RsSamplerFacts *facts)
       self->ptrace_status = MAX (before, RS_PTRACE_NO_SAFE_STOP);
       return;
     }
+  if (library_may_have_come (self))
+    return;
   if (thread->roster->options->syscalls && thread->process->image->slot != NULL)
     self->ptrace_status = RS_PTRACE_COUNTS_CALLS;
   else
