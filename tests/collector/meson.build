@@ -46,5 +46,5 @@ endforeach
 known_programs = executable('test-known-programs', 'test-known-programs.c',
                             dependencies: [recording_test_dep, dependency('json-glib-1.0')])
 # Stack probes, which a program in step with the tick gets, need a CPU to spare too.
-test('known-programs', known_programs, suite: 'collector', depends: recording_needs, kwargs: test_options,
+test('known-programs', known_programs, suite: 'known', depends: recording_needs, kwargs: test_options,
      is_parallel: false)

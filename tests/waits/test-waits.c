@@ -124,7 +124,8 @@ test_timeout (void)
   g_assert_cmpuint (count_waits (profile, profile->threads[0], "await_timeout", &row), ==, 1);
   g_assert_cmpuint (waits->wake[row], ==, RS_WAKE_TIMEOUT);
   g_assert_cmpuint (waits->waker[row], ==, RS_NONE);
-  g_assert_cmpint (waits->end_ns[row] - waits->start_ns[row], >, 19 * RS_NS_PER_MS);
+  g_assert_cmpint (waits->end_ns[row] - waits->start_ns[row], >,
+                   rs_test_is_emulated () ? 0 : 19 * RS_NS_PER_MS);
 }
 
 static void

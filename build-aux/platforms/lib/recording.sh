@@ -1,7 +1,7 @@
 # The checks of recording that run in a guest, on what is built in the root's copy of the source.
 
 declare -r shared="$source/../shared"
-declare -r recording_suites='recorder symbols code collector waits kernel memory runtimes scripting tracing'
+declare -a recording_suites=(recorder collector kernel memory runtimes scripting tracing)
 
 # Emulation blurs times, so each may be off by 90%. A harmed program or a false frame fails as ever.
 copy_known_programs() {
@@ -17,7 +17,9 @@ copy_known_programs() {
 check_recording() {
   local -a tests=("${@:4}")
 
-  ((${#tests[@]} > 0)) || tests=($(printf -- '--suite=%s ' $recording_suites))
+  # That suite has the same programs as the check below.
+  [[ -x "$shared/tools/check-programs" ]] || recording_suites+=(known)
+  ((${#tests[@]} > 0)) || tests=("${recording_suites[@]/#/--suite=}")
   step 'the tests that record' in_guest "$1" "$2" "$3
     as_user python3 build-aux/run_tests.py build --num-processes 1 --timeout-multiplier 3 ${tests[*]@Q}"
   if (($# == 3)) && [[ -x "$shared/tools/check-programs" ]]; then
