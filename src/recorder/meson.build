@@ -39,7 +39,8 @@ recorder_c_args = cc.get_supported_arguments(
 )
 
 # These run between a caller and its callee, so they must leave the vector registers alone.
-recorder_hooks = static_library('rs-call-hooks', 'calls/rs-call-hooks.c', 'calls/rs-call-stack.c', 'core/rs-memory.c',
+recorder_hooks = static_library('rs-call-hooks', 'calls/rs-call-hooks.c', 'calls/rs-call-stack.c',
+  'core/rs-builtins.c', 'core/rs-memory.c',
   include_directories: src_include,
   c_args: [recorder_c_args, '-mgeneral-regs-only'],
   pic: true,

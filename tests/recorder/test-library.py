@@ -107,6 +107,9 @@ class LibraryTest(unittest.TestCase):
         for library in [LIBRARY, *companions]:
             self.assertEqual(set(filter(RENAMED_BY_NEWER_HEADERS.fullmatch, imported_symbols(library))), set(), library)
 
+    def test_compiler_made_calls_stay_within(self) -> None:
+        self.assertEqual(imported_symbols(LIBRARY) & {"memcpy", "memmove", "memset"}, set())
+
     def test_sandbox_is_tried_on_every_system_call(self) -> None:
         folder = SOURCE / "src/recorder"
         made = {name for path in folder.rglob("*.[ch]") if path.name not in ONLY_WHEN_ASKED
