@@ -22,11 +22,14 @@ subdir('recorder')
 subdir('symbols')
 subdir('code')
 subdir('collector')
+# These judge times, and a sanitized collector needs a CPU to itself to keep up.
+test_options += {'is_parallel': get_option('b_sanitize') == 'none'}
 subdir('waits')
 subdir('kernel')
 subdir('memory')
 subdir('runtimes')
 subdir('scripting')
+test_options += {'is_parallel': true}
 subdir('tracing')
 subdir('cli')
 subdir('compare')

@@ -40,7 +40,7 @@ foreach name : ['flight', 'ledger', 'outsiders', 'ownership', 'probe-aliasing', 
                 'sampler-policy', 'sampling', 'true-time']
   test(name, executable('test-' + name, 'test-' + name + '.c', dependencies: recording_test_dep),
        suite: 'collector', depends: recording_needs, kwargs: test_options,
-       is_parallel: name not in ['outsiders', 'ptrace', 'sampling', 'true-time']) # Their shares of time need a CPU to spare for the collector.
+       is_parallel: get_option('b_sanitize') == 'none' and name not in ['outsiders', 'ptrace', 'sampling', 'true-time']) # Their shares of time need a CPU to spare for the collector.
 endforeach
 
 known_programs = executable('test-known-programs', 'test-known-programs.c',

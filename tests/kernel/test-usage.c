@@ -78,7 +78,8 @@ test_threads (gconstpointer program)
   g_assert_cmpint (system->system_ns, >, 2 * system->user_ns);
   g_assert_cmpuint (user->minor_faults, <, SLACK_FAULTS);
   g_assert_cmpuint (system->minor_faults, >=, 16 * PAGES_PER_MB);
-  g_assert_cmpint (total->user_ns + total->system_ns, >=, 400 * RS_NS_PER_MS);
+  /* From outside, user and system time are each rounded down to 10 ms. */
+  g_assert_cmpint (total->user_ns + total->system_ns, >=, (400 - 2 * 10) * RS_NS_PER_MS);
   g_assert_cmpint (total->user_ns + total->system_ns, <, (450 + 3 * rs_test_get_slack_ms ()) * RS_NS_PER_MS);
 }
 

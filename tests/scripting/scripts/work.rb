@@ -86,7 +86,7 @@ def contend
   burners = Array.new(2) do |i|
     Thread.new do
       Thread.current.name = "a long name for burner #{i}"
-      burn(0.25)
+      burn(0.55)
     end
   end
   burners.each(&:join)
