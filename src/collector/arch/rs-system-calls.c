@@ -40,3 +40,10 @@ rs_classify_call (gint64 number)
         return call_kinds[i].state;
   return RS_STATE_BLOCKED;
 }
+
+gboolean
+rs_call_survives_handler (const RsSyscall *call)
+{
+  return call->number == SYS_wait4 || call->number == SYS_waitid
+         || (call->number == SYS_futex && call->arguments[3] == 0);
+}

@@ -28,6 +28,8 @@ gboolean rs_has_returned_from_syscall (const guint64 registers[RS_N_REGISTERS], 
 RsState rs_classify_call (gint64 number);
 /* Whether the kernel resumes the call after a stop, with the same deadline and nothing half done. */
 gboolean rs_call_survives_stop (const RsSyscall *call);
+/* Whether it does so even after a signal's handler, if that asks for it as libringside's does. */
+gboolean rs_call_survives_handler (const RsSyscall *call);
 /* Whether making the call again, with the same registers, would wait for too long. Only on ARM64. */
 gboolean rs_call_keeps_deadline_in_kernel (const RsSyscall *call);
 

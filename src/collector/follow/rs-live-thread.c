@@ -108,6 +108,15 @@ rs_live_thread_wants_stacks (const RsLiveThread *self)
          && (self->wanted || (features & RINGSIDE_SAMPLES_OF_ALL_THREADS));
 }
 
+gboolean
+rs_live_thread_may_have_new_slot (const RsLiveThread *self)
+{
+  const RsSession *session = self->process->image->set->session;
+
+  return self->slot_reader == NULL && !self->process->closed_to_library && session != NULL
+         && session->last_serial != self->roster->seen_serial;
+}
+
 pid_t
 rs_live_thread_get_inner_id (RsLiveThread *self)
 {

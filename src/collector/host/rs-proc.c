@@ -268,6 +268,15 @@ rs_proc_read_status (pid_t tid, const char *key, guint base)
   return find_in_status (status, key, base);
 }
 
+RsProcSignals
+rs_proc_read_signals (pid_t tid)
+{
+  g_autofree char *status = rs_proc_read_file (tid, "status", NULL);
+
+  return (RsProcSignals){ find_in_status (status, "SigPnd", 16) | find_in_status (status, "ShdPnd", 16),
+                          find_in_status (status, "SigBlk", 16), find_in_status (status, "SigCgt", 16) };
+}
+
 pid_t
 rs_proc_read_inner_id (pid_t tid)
 {

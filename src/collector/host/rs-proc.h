@@ -63,6 +63,15 @@ int rs_proc_read_pidfd_status (int pidfd);
 char *rs_proc_read_file (pid_t pid, const char *name, gsize *out_length);
 /* A number from "status", such as "Tgid"; or 0. */
 guint64 rs_proc_read_status (pid_t tid, const char *key, guint base);
+/* Sets of signals, as they were at one moment. Empty on failure. */
+typedef struct
+{
+  guint64 pending; /* For the thread or for its process. */
+  guint64 blocked;
+  guint64 handled;
+} RsProcSignals;
+
+RsProcSignals rs_proc_read_signals (pid_t tid);
 /* The id that the thread has in its own pid namespace; or 0. */
 pid_t rs_proc_read_inner_id (pid_t tid);
 /* The address of the thread's list of robust mutexes, which tells glibc's record of it; or 0. */

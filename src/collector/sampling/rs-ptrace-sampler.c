@@ -185,7 +185,7 @@ is_sandboxed (pid_t tid)
 static gboolean
 discards_sigchld (pid_t tid)
 {
-  return !has_signal (rs_proc_read_status (tid, "SigCgt", 16), SIGCHLD);
+  return !has_signal (rs_proc_read_signals (tid).handled, SIGCHLD);
 }
 
 /* Its handler would run within the timer routine, and not in the wait that it is meant to end. From
@@ -193,20 +193,20 @@ discards_sigchld (pid_t tid)
 static gboolean
 has_signal_to_take (pid_t tid)
 {
-  return ((rs_proc_read_status (tid, "SigPnd", 16) | rs_proc_read_status (tid, "ShdPnd", 16))
-          & rs_proc_read_status (tid, "SigCgt", 16) & ~rs_proc_read_status (tid, "SigBlk", 16))
-         != 0;
+  RsProcSignals signals = rs_proc_read_signals (tid);
+
+  return (signals.pending & signals.handled & ~signals.blocked) != 0;
 }
 
 /* 0 if none will do. Go loses a preemption if a SIGURG of ours is pending. */
 static int
 choose_signal (const Thread *thread)
 {
-  guint64 taken = rs_proc_read_status (thread->tid, "SigBlk", 16);
+  RsProcSignals signals = rs_proc_read_signals (thread->tid);
+  guint64 taken = signals.blocked | signals.handled;
 
   if (thread->process->is_go)
-    return has_signal (taken, SIGWINCH) ? 0 : SIGWINCH;
-  taken |= rs_proc_read_status (thread->tid, "SigCgt", 16);
+    return has_signal (signals.blocked, SIGWINCH) ? 0 : SIGWINCH;
   return !has_signal (taken, SIGWINCH) ? SIGWINCH : !has_signal (taken, SIGURG) ? SIGURG : 0;
 }
 
@@ -304,7 +304,7 @@ rs_ptrace_sampler_keep (RsPtraceSampler *self, const RsPtraceTarget *target)
   if (thread->serial != 0 && is_due && target->is_running)
     {
       thread->checked_ns = rs_now_ns ();
-      if (has_signal (rs_proc_read_status (thread->tid, "SigBlk", 16), thread->signal))
+      if (has_signal (rs_proc_read_signals (thread->tid).blocked, thread->signal))
         abandon_timer (thread);
     }
   if (thread->serial != 0)

@@ -1,6 +1,5 @@
 #include "collector/sampling/rs-safe-stop.h"
 
-#include <sys/syscall.h>
 #include <time.h>
 
 #include "collector/host/rs-proc.h"
@@ -21,14 +20,6 @@ read_activity (pid_t pid, pid_t tid, RsSyscall *out_call)
 
   rs_proc_file_close (&file);
   return activity;
-}
-
-/* These are resumed even after a signal's handler, if that asks for it as libringside's does. */
-static gboolean
-is_restartable (const RsSyscall *call)
-{
-  return call->number == SYS_wait4 || call->number == SYS_waitid
-         || (call->number == SYS_futex && call->arguments[3] == 0);
 }
 
 /* A CPU timer that expires as its thread goes to sleep keeps its signal until the thread wakes. A stop would
@@ -66,7 +57,7 @@ rs_safe_stop_find_sleeper (pid_t pid)
 
       if (!is_in_resumable_call (pid, tid, &call))
         continue;
-      if (is_restartable (&call))
+      if (rs_call_survives_handler (&call))
         return tid;
       /* Not sooner, since it may have made one just before it slept. Meanwhile it may wake. */
       timers = timers ?: rs_proc_list_timers (pid);

@@ -207,7 +207,8 @@ examine_wait (RsThreadPoller *self, RsReading *reading)
   if (self->call.number == SYS_restart_syscall)
     self->call.number = self->last_call;
   self->last_call = self->call.number;
-  if (state == RS_STATE_RUNNING)
+  /* Only its slot tells which call it waits in, and with that what the wait is to be named. */
+  if (state == RS_STATE_RUNNING || rs_live_thread_may_have_new_slot (thread))
     return;
   if (state != RS_STATE_STOPPED && retries_runtime_lock (thread, timed_call))
     {

@@ -231,8 +231,9 @@ gather_facts (RsThreadSampler *self)
     .wants_stacks = !self->samplers->is_over && !thread->exiting && rs_live_thread_is_recorded (thread)
                     && rs_live_thread_wants_stacks (thread),
     .library_may_come =
-        self->slot == NULL && !thread->process->closed_to_library
-        && thread->cpu_ns - self->weigher.signal_cpu_ns <= PATIENCE_PERIODS * self->rate->tick_ns,
+        (self->slot == NULL && !thread->process->closed_to_library
+         && thread->cpu_ns - self->weigher.signal_cpu_ns <= PATIENCE_PERIODS * self->rate->tick_ns)
+        || (self->event == NULL && rs_live_thread_may_have_new_slot (thread)),
     .has_timer = has_timer,
     .signal_is_lost = self->signal_is_lost,
     .signal_is_private = has_timer && self->slot->refuses_descriptor,
@@ -268,17 +269,6 @@ switch_to (RsThreadSampler *self, RsSamplerChoice choice)
     open_event (self);
 }
 
-/* Its slot would be news of the current round, and would make a stop needless. */
-static gboolean
-library_may_have_come (const RsThreadSampler *self)
-{
-  const RsLiveProcess *process = self->thread->process;
-  const RsSession *session = process->image->set->session;
-
-  return self->slot == NULL && !process->closed_to_library && session != NULL
-         && session->last_serial != process->roster->seen_serial;
-}
-
 static void
 tend_ptrace (RsThreadSampler *self, const RsSamplerFacts *facts)
 {
@@ -293,8 +283,6 @@ tend_ptrace (RsThreadSampler *self, const RsSamplerFacts *facts)
       self->ptrace_status = MAX (before, RS_PTRACE_NO_SAFE_STOP);
       return;
     }
-  if (library_may_have_come (self))
-    return;
   if (thread->roster->options->syscalls && thread->process->image->slot != NULL)
     self->ptrace_status = RS_PTRACE_COUNTS_CALLS;
   else

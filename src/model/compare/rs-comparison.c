@@ -8,10 +8,9 @@
 #include "model/profile/rs-removal.h"
 #include "model/stacks/rs-source-file.h"
 
-/* Paths, lines, addresses and even a binary's name change with a rebuild; a function's name does not.
- * Script functions repeat their names from file to file, and an address means something only in its library.
- */
-/* What a function is known by from one build to the next. */
+/* What a function is known by from one build to the next. Paths, lines, addresses and even a binary's name
+ * change; a function's name does not. Script functions repeat their names from file to file, and an address
+ * means something only in its library. */
 static char *
 dup_identity (const RsProfile *profile, RsFunc func)
 {

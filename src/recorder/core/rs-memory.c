@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/uio.h>
 
 bool rs_memory_is_locked_in_future;
@@ -44,11 +45,16 @@ rs_grow_memory (uint8_t **memory, size_t *capacity, size_t needed, size_t first_
   return true;
 }
 
-/* The kernel fetches a signal mask before it looks at what to do with it. */
-static bool
-is_readable (uintptr_t page)
+/* How many of these bytes can be read within the page of the first. The kernel fetches a signal mask before
+ * it looks at what to do with it. */
+static size_t
+measure_in_page (uintptr_t address, size_t size)
 {
-  return rs_syscall (SYS_rt_sigprocmask, -1, page, NULL, sizeof (uint64_t)) == -EINVAL;
+  size_t offset = address % RS_PAGE_SIZE;
+
+  if (size == 0 || rs_syscall (SYS_rt_sigprocmask, -1, address - offset, NULL, sizeof (uint64_t)) != -EINVAL)
+    return 0;
+  return MIN (size, RS_PAGE_SIZE - offset);
 }
 
 size_t
@@ -56,9 +62,9 @@ rs_measure_readable (uintptr_t address, size_t size)
 {
   size_t done = 0;
 
-  while (done < size && is_readable ((address + done) & -(uintptr_t) RS_PAGE_SIZE))
-    done += RS_PAGE_SIZE - (address + done) % RS_PAGE_SIZE;
-  return done < size ? done : size;
+  for (size_t step; (step = measure_in_page (address + done, size - done)) > 0;)
+    done += step;
+  return done;
 }
 
 /* Page by page, so that another thread has next to no time to protect one between its check and its copy. */
@@ -67,14 +73,8 @@ rs_read_own_stack (void *to, uintptr_t address, size_t size)
 {
   size_t done = 0;
 
-  while (done < size && is_readable ((address + done) & -(uintptr_t) RS_PAGE_SIZE))
-    {
-      size_t step = RS_PAGE_SIZE - (address + done) % RS_PAGE_SIZE;
-
-      step = step < size - done ? step : size - done;
-      rs_copy_unchecked ((uint8_t *) to + done, (void *) (address + done), step);
-      done += step;
-    }
+  for (size_t step; (step = measure_in_page (address + done, size - done)) > 0; done += step)
+    rs_copy_unchecked ((uint8_t *) to + done, (void *) (address + done), step);
   return done;
 }
 
