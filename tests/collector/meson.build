@@ -15,7 +15,7 @@ foreach name : ['brood', 'many_threads', 'registers', 'stack_edge', 'transfers']
                                   kwargs: recorded_options)
 endforeach
 foreach name : ['blocked_abort', 'early_waits', 'forbid', 'forking_server', 'hidden_threads', 'holders', 'interruptions',
-                'many_threads', 'naps', 'phases', 'raw_exec', 'spinner', 'transfers']
+                'many_threads', 'naps', 'phases', 'raw_exec', 'reset_handler', 'spinner', 'transfers']
   recorded_programs += executable(name, 'programs' / name + '.c', kwargs: recorded_options)
 endforeach
 

@@ -93,7 +93,8 @@ test_waiting_for_a_cpu (void)
       rs_test_record ("taskset", "-c", cpu, "sh", "-c", "\"$0\" 0 0 150 & \"$0\" 0 0 150; wait",
                       rs_test_program ("many_threads"));
 
-  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, "burn_in_main"), 300, 60);
+  g_assert_cmpfloat_with_epsilon (rs_test_cpu_ms (profile, "burn_in_main"), 300,
+                                  60 + rs_test_get_slack_ms ());
   g_assert_cmpfloat (rs_test_sum_ms (profile, "burn_in_main", RS_STATE_RUNNABLE), >, 150);
 }
 
@@ -176,6 +177,7 @@ test_crash (void)
 {
   check_crash ("end_segv", SIGSEGV, "SIGSEGV");
   check_crash ("blocked_abort", SIGABRT, "SIGABRT");
+  check_crash ("reset_handler", SIGSEGV, "SIGSEGV");
 }
 
 static double

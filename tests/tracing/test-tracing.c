@@ -378,7 +378,8 @@ test_runtime (void)
 static void
 test_python (gconstpointer python)
 {
-  g_autofree char *words = g_strconcat ("--args take ", python, " -I " PROGRAMS "/script.py", NULL);
+  g_autofree char *words =
+      g_strconcat ("--args take --args let_go ", python, " -I " PROGRAMS "/script.py", NULL);
   g_autoptr (RsProfile) profile = NULL;
 
   if (!TRACES_PYTHON)

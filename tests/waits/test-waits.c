@@ -28,6 +28,7 @@ static const Pair pairs[] = {
   { "stream", RS_WAIT_ON_PIPE, "pipe:[" },
   { "closed_stream", RS_WAIT_ON_PIPE, "pipe:[" },
   { "pair", RS_WAIT_ON_SOCKET, "socket:[" },
+  { "blocking_again", RS_WAIT_ON_SOCKET, "socket:[" },
   { "client", RS_WAIT_ON_SOCKET, "socket:[" },
   { "local", RS_WAIT_ON_SOCKET, "socket:[" },
   { "loopback", RS_WAIT_ON_SOCKET, "socket:[" },
@@ -73,13 +74,15 @@ get_pairs_profile (void)
   return pairs_profile;
 }
 
+/* Only those that were timed or never ended: a page fault can put a thread to sleep anywhere. */
 static guint
 count_waits (const RsProfile *profile, const RsThread *thread, const char *function, guint32 *out_last)
 {
   guint count = 0;
 
   for (guint32 row = 0; row < thread->waits.rows.length; row++)
-    if (rs_test_stack_has (profile, thread->waits.stack[row], function))
+    if ((thread->waits.flags[row] & (RS_WAIT_ROUGH | RS_WAIT_UNENDED)) != RS_WAIT_ROUGH
+        && rs_test_stack_has (profile, thread->waits.stack[row], function))
       {
         count++;
         *out_last = row;

@@ -1,5 +1,5 @@
 /* Makes a trapped system call on the program's own stack and with its own signal mask, so that the kernel
- * treats it as it would have. rs-syscall-gate.h undoes this code at any instruction, by its labels. */
+ * treats it as it would have. rs_gate_leave () undoes this code at any instruction, by its labels. */
 #include "recorder/arch/rs-syscall-gate-x86-64.h"
 
 #include <sys/syscall.h>

@@ -37,7 +37,7 @@ void rs_waits_end_process (void);
 
 /* ---- interpose/ ---- */
 
-/* Frees the locks of system and popen, likewise. */
+/* In a forked child: frees the locks of system and popen. */
 void rs_shell_after_fork (void);
 /* Loads the companion for GLib, if the process has loaded GLib although its executable does not name it. */
 void rs_late_glib_check (void);

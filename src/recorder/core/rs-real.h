@@ -18,6 +18,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
@@ -62,23 +63,23 @@ sighandler_t bsd_signal (int number, sighandler_t handler);
   X (clock_gettime) X (clock_nanosleep) X (clone) X (close) X (cnd_broadcast) X (cnd_signal) \
   X (cnd_timedwait) X (cnd_wait) X (connect) X (copy_file_range) X (dl_iterate_phdr) X (dlclose) X (dup2) \
   X (dup3) X (epoll_ctl) X (epoll_pwait) X (epoll_pwait2) X (epoll_wait) X (eventfd) X (eventfd_read) \
-  X (eventfd_write) X (execve) X (execveat) X (execvpe) X (fclose) X (fdatasync) X (fdopen) X (fexecve) \
-  X (flock) X (fopen) X (fread) X (fsync) X (fwrite) X (kill) X (memcpy) X (mlockall) X (mtx_lock) \
-  X (mtx_timedlock) X (mtx_unlock) X (nanosleep) X (on_exit) X (open) X (openat) X (pause) X (pclose) \
-  X (poll) X (popen) X (posix_spawn) X (posix_spawnp) X (ppoll) X (prctl) X (pread) X (prlimit) X (pselect) \
-  X (pthread_barrier_wait) X (pthread_clockjoin_np) X (pthread_cond_broadcast) X (pthread_cond_clockwait) \
-  X (pthread_cond_destroy) X (pthread_cond_init) X (pthread_cond_signal) X (pthread_cond_timedwait) \
-  X (pthread_cond_wait) X (pthread_create) X (pthread_join) X (pthread_key_create) \
-  X (pthread_mutex_clocklock) X (pthread_mutex_lock) X (pthread_mutex_timedlock) X (pthread_mutex_unlock) \
-  X (pthread_rwlock_clockrdlock) X (pthread_rwlock_clockwrlock) X (pthread_rwlock_rdlock) \
-  X (pthread_rwlock_timedrdlock) X (pthread_rwlock_timedwrlock) X (pthread_rwlock_unlock) \
-  X (pthread_rwlock_wrlock) X (pthread_setspecific) X (pthread_sigmask) X (pthread_timedjoin_np) X (ptrace) \
-  X (pwrite) X (read) X (readv) X (recv) X (recvfrom) X (recvmsg) X (select) X (sem_clockwait) X (sem_post) \
-  X (sem_timedwait) X (sem_wait) X (send) X (sendfile) X (sendmsg) X (sendto) X (setrlimit) X (sigaction) \
-  X (sigaltstack) X (signal) X (signalfd) X (sigpending) X (sigqueue) X (sigsuspend) X (sigtimedwait) \
-  X (sigwait) X (sigwaitinfo) X (sleep) X (socketpair) X (strnlen) X (syscall) X (system) X (thrd_create) \
-  X (thrd_join) X (thrd_sleep) X (usleep) X (wait) X (wait3) X (wait4) X (waitid) X (waitpid) X (write) \
-  X (writev)
+  X (eventfd_write) X (execve) X (execveat) X (execvpe) X (fclose) X (fcntl) X (fdatasync) X (fdopen) \
+  X (fexecve) X (flock) X (fopen) X (fread) X (fsync) X (fwrite) X (ioctl) X (kill) X (memcpy) X (mlockall) \
+  X (mtx_lock) X (mtx_timedlock) X (mtx_unlock) X (nanosleep) X (on_exit) X (open) X (openat) X (pause) \
+  X (pclose) X (poll) X (popen) X (posix_spawn) X (posix_spawnp) X (ppoll) X (prctl) X (pread) X (prlimit) \
+  X (pselect) X (pthread_barrier_wait) X (pthread_clockjoin_np) X (pthread_cond_broadcast) \
+  X (pthread_cond_clockwait) X (pthread_cond_destroy) X (pthread_cond_init) X (pthread_cond_signal) \
+  X (pthread_cond_timedwait) X (pthread_cond_wait) X (pthread_create) X (pthread_join) \
+  X (pthread_key_create) X (pthread_mutex_clocklock) X (pthread_mutex_lock) X (pthread_mutex_timedlock) \
+  X (pthread_mutex_unlock) X (pthread_rwlock_clockrdlock) X (pthread_rwlock_clockwrlock) \
+  X (pthread_rwlock_rdlock) X (pthread_rwlock_timedrdlock) X (pthread_rwlock_timedwrlock) \
+  X (pthread_rwlock_unlock) X (pthread_rwlock_wrlock) X (pthread_setspecific) X (pthread_sigmask) \
+  X (pthread_timedjoin_np) X (ptrace) X (pwrite) X (read) X (readv) X (recv) X (recvfrom) X (recvmsg) \
+  X (select) X (sem_clockwait) X (sem_post) X (sem_timedwait) X (sem_wait) X (send) X (sendfile) X (sendmsg) \
+  X (sendto) X (setrlimit) X (sigaction) X (sigaltstack) X (signal) X (signalfd) X (sigpending) X (sigqueue) \
+  X (sigsuspend) X (sigtimedwait) X (sigwait) X (sigwaitinfo) X (sleep) X (socketpair) X (strnlen) \
+  X (syscall) X (system) X (thrd_create) X (thrd_join) X (thrd_sleep) X (usleep) X (wait) X (wait3) \
+  X (wait4) X (waitid) X (waitpid) X (write) X (writev)
 /* clang-format on */
 
 typedef enum

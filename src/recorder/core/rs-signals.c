@@ -230,12 +230,30 @@ rs_signals_enter_handler (RsSignalHandler handler, bool on_stack, int number, si
   handler (number, info, context);
 }
 
+static bool
+is_crash_signal (int number)
+{
+  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT
+         || number == SIGTRAP || number == SIGSYS;
+}
+
+/* Whether the kernel puts the default in the place of this action, and that would crash unseen. */
+static bool
+leads_to_crash (int number, const RsKernelAction *action)
+{
+  return (action->flags & SA_RESETHAND) && is_crash_signal (number);
+}
+
+static void adopt_action (int number);
+
 static void
 on_program_signal (int number, siginfo_t *info, void *context)
 {
   RsSignalHandler handler = program_actions[number].handler;
   const char *caller = (const char *) rs_strip_code_pointer ((uintptr_t) __builtin_return_address (0));
 
+  if (installed && leads_to_crash (number, &program_actions[number]) && !rs_process_is_vfork_child ())
+    adopt_action (number);
   /* A handler that chains to this one needs it to return. */
   if (caller == restorer || caller == RS_GATE_HANDLER_RETURN)
     rs_signals_enter_handler (handler, true, number, info, context);
@@ -244,13 +262,6 @@ on_program_signal (int number, siginfo_t *info, void *context)
 }
 
 /* ---- The program's actions ---- */
-
-static bool
-is_crash_signal (int number)
-{
-  return number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE || number == SIGABRT
-         || number == SIGTRAP || number == SIGSYS;
-}
 
 /* Puts a handler of ours in place of the signal's current action, if that needs one. */
 static void
@@ -267,7 +278,8 @@ adopt_action (int number)
       rs_signals_set_own_handler (number, on_fatal_signal, true);
     }
   /* Go asks the kernel directly for the alternate stack, adopts ours, and aborts if it runs on another. */
-  else if (action.handler != SIG_DFL && (action.flags & SA_ONSTACK) && !rs_is_go_code (action.handler))
+  else if (action.handler != SIG_DFL && ((action.flags & SA_ONSTACK) || leads_to_crash (number, &action))
+           && !rs_is_go_code (action.handler))
     {
       program_actions[number] = action;
       action.handler = on_program_signal;

@@ -33,6 +33,7 @@ __thread RsThreadState *rs_current_thread;
 __thread RingsideOpenScopes_ *ringside_scopes_;
 
 static __thread bool was_registered;
+static _Atomic bool timers_rest; /* Those of new threads too. */
 
 static RsWriters no_writers;
 static pthread_key_t end_key;
@@ -154,6 +155,8 @@ start_recording (RsThreadState *self)
   __atomic_store_n (&self->writers, writers, __ATOMIC_RELEASE);
 
   rs_sampler_start_timer (self, session->interval_ns);
+  if (timers_rest)
+    rs_sampler_set_timer (self, 0);
   atomic_store_explicit (&slot->state, RS_SLOT_LIVE, memory_order_release);
 }
 
@@ -312,6 +315,7 @@ void
 rs_threads_set_timers (int64_t interval_ns)
 {
   rs_lock (&threads.lock);
+  timers_rest = interval_ns == 0;
   for (RsThreadState *thread = threads.running; thread != NULL; thread = thread->next)
     rs_sampler_set_timer (thread, interval_ns);
   rs_unlock (&threads.lock);

@@ -63,7 +63,7 @@ struct RsThreadState
   int64_t interval_ns;
   bool is_suspended; /* The kernel has the sample signal blocked, so the timer rests. */
   bool has_passed_over_sample;
-  int64_t next_copy_cpu_ns; /* The earliest for a sample, unless the stack has shrunk to half of this: */
+  int64_t next_copy_cpu_ns; /* No stack is copied before this, unless it has shrunk to half of the next. */
   size_t copied_depth;
 
   RingsideTask task;

@@ -4,6 +4,8 @@
 #include "recorder/waits/rs-streams.h"
 #include "recorder/waits/rs-transfers.h"
 
+#include <stdarg.h>
+
 #define WRAP(type, name, parameters, arguments, direction, flags)                                            \
   RS_EXPORT type name parameters                                                                             \
   {                                                                                                          \
@@ -127,3 +129,22 @@ dup3 (int from, int to, int flags)
 {
   return note_replaced (RS_REAL (dup3) (from, to, flags));
 }
+
+/* Whether a descriptor blocks may change, as it does after a connect with a timeout. */
+#define WRAP_CONTROL(name, type, changing_request)                                                           \
+  RS_EXPORT int name (int fd, type request, ...)                                                             \
+  {                                                                                                          \
+    va_list rest;                                                                                            \
+    void *argument;                                                                                          \
+                                                                                                             \
+    va_start (rest, request);                                                                                \
+    argument = va_arg (rest, void *);                                                                        \
+    va_end (rest);                                                                                           \
+    if (request == (changing_request))                                                                       \
+      rs_endpoint_doubt (fd);                                                                                \
+    return RS_REAL (name) (fd, request, argument);                                                           \
+  }
+
+WRAP_CONTROL (fcntl, int, F_SETFL)
+WRAP_CONTROL (ioctl, unsigned long, FIONBIO)
+RS_ALIAS (fcntl64, fcntl);

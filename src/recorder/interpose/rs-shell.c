@@ -276,6 +276,7 @@ fclose (FILE *stream)
   int fd = rs_glibc_stream_descriptor (stream);
   int result = close_stream (stream, RS_REAL (fclose));
 
-  rs_endpoint_forget (fd);
+  /* By now another thread may have the number, for an eventfd that could not be learned again. */
+  rs_endpoint_doubt (fd);
   return result;
 }

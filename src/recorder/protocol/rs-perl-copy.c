@@ -2,7 +2,6 @@
 
 enum
 {
-  WORD = sizeof (uint64_t),
 
   /* PerlInterpreter has these one after another. */
   INTERPRETER_STATE = 208,

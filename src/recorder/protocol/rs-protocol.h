@@ -60,7 +60,7 @@ typedef struct
 /* With less than this the library stays out. */
 #define RS_MIN_ADDRESS_SPACE (32 << 20)
 
-/* The thread has taken up the last wait that it wrote, which timed out. */
+/* In RsThreadSlot.waiting_in: the call repeats a wait that has just timed out. */
 #define RS_RETRIED_CALL (UINT64_C (1) << 63)
 
 /* Of 1, 8, 64 and 897 MB. Blocks are numbered from 1 in this order; 0 is none. */

@@ -88,6 +88,7 @@ PyObject *PyCMethod_New (const PyMethodDef *method, PyObject *self, PyObject *mo
 PyObject *PyMethod_Function (PyObject *method);
 
 ssize_t PyBytes_Size (PyObject *bytes);
+int PyDict_DelItem (PyObject *dict, PyObject *key);
 int PyDict_Next (PyObject *dict, ssize_t *position, PyObject **out_key, PyObject **out_value);
 ssize_t PyDict_Size (PyObject *dict);
 double PyFloat_AsDouble (PyObject *number);

@@ -244,6 +244,19 @@ count_arguments (PyObject *code)
   return count < RINGSIDE_MAX_ARGUMENTS ? count : RINGSIDE_MAX_ARGUMENTS;
 }
 
+/* Before 3.13 the frame keeps its locals' copy, and would keep them alive. The script may hold that too. */
+static void
+empty_snapshot (PyObject *locals, PyObject *names)
+{
+  const uint32_t *n_references = (const uint32_t *) locals;
+
+  if (rs_python_get_type (locals) != &PyDict_Type || *n_references > 2)
+    return;
+  for (ssize_t i = 0; i < PyTuple_Size (names); i++)
+    if (PyDict_DelItem (locals, PyTuple_GetItem (names, i)) != 0)
+      PyErr_Clear ();
+}
+
 void
 rs_python_record_arguments (RingsideFunction function, PyObject *code)
 {
@@ -267,6 +280,8 @@ rs_python_record_arguments (RingsideFunction function, PyObject *code)
   write_values (function, values, n_values);
   for (size_t i = 0; i < n_values; i++)
     Py_DecRef (objects[i]);
+  if (names != NULL)
+    empty_snapshot (locals, names);
   Py_DecRef (names);
   Py_DecRef (locals);
 }

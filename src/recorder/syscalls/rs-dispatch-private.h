@@ -42,7 +42,8 @@ extern bool rs_dispatch_has_threads;
 extern RsUncountedReason rs_dispatch_childs_reason;
 
 bool rs_dispatch_is_own_code (const char *address);
-/* For good, in the whole process. @context is that of the handler from which it is called. */
+/* For good, in the whole process; in a child of vfork only for that child. @context is that of the handler
+ * from which it is called. */
 void rs_dispatch_stop (RsUncountedReason reason, ucontext_t *context);
 /* Counts a call that a gate has not. @context is the program's, at the call. */
 void rs_dispatch_settle (RsGateDebt debt, const ucontext_t *context);

@@ -192,7 +192,7 @@ identify (int fd, RsWakeTable *table)
     }
   else if (is_terminal (&status))
     self.blocker = RS_BLOCKER_TERMINAL;
-  else if (is_anonymous (&rs_endpoints[fd]))
+  else if ((status.st_mode & S_IFMT) == 0 && is_anonymous (&rs_endpoints[fd]))
     self = (RsEndpoint){ rs_endpoints[fd].in_key, rs_endpoints[fd].out_key, 0, N_LATER_USES,
                          rs_endpoints[fd].blocker };
   else if ((status.st_mode & S_IFMT) == 0)
@@ -241,6 +241,17 @@ rs_endpoint_forget (int fd)
   if (self != NULL && (!is_anonymous (self) || rs_waits_may_ask_kernel ()))
     *self = (RsEndpoint){ 0 };
   return fd;
+}
+
+void
+rs_endpoint_doubt (int fd)
+{
+  RsEndpoint *self = fd < n_used_endpoints ? find (fd) : NULL;
+
+  if (self != NULL && is_anonymous (self))
+    self->n_uses_left = 0;
+  else if (self != NULL)
+    *self = (RsEndpoint){ 0 };
 }
 
 static void

@@ -46,6 +46,8 @@ int rs_endpoint_forget (int fd);
 int rs_endpoint_note_anonymous (int fd, RsBlocker blocker, uint64_t key);
 void rs_endpoint_note_pair (const int fds[2]);
 
+/* Forgets what the kernel can be asked again. */
+void rs_endpoint_doubt (int fd);
 /* Before @fd is closed. */
 void rs_endpoint_close (int fd);
 /* Before the process exits. */

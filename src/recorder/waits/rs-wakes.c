@@ -54,7 +54,8 @@ rs_wakes_enter (uint64_t key, int64_t now_ns)
 RsStamp
 rs_wakes_leave (uint64_t key, int *out_fd)
 {
-  RsWakeCell *cell = rs_wakes_find (rs_wakes_get_table (), key);
+  /* The recording may have been paused meanwhile. */
+  RsWakeCell *cell = rs_wakes_find (rs_process.session != NULL ? &rs_process.session->wakes : NULL, key);
   uint16_t n_waiters;
 
   if (cell == NULL)

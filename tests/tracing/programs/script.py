@@ -1,5 +1,6 @@
 """Makes known calls, on two threads."""
 import threading
+import weakref
 from collections.abc import Iterator
 
 
@@ -30,6 +31,16 @@ def count(seen: list[int]) -> Iterator[int]:
         yield number
 
 
+def let_go(box: list[Loud]) -> Iterator[None]:
+    """A tracer that held on to the argument would keep its content alive."""
+    witness = weakref.ref(box[0])
+    del box
+    assert witness() is None
+    yield
+
+
+release = let_go([Loud()])
+next(release)
 for _ in count([]):
     pass
 thread = threading.Thread(target=fib, args=(10,))

@@ -84,6 +84,7 @@ STEP (make_pipe, CHECK (pipe (ends) == 0 && pipe (spare) == 0))
 STEP (make_full_pipe, make_pipe (); CHECK (write (ends[1], bytes, fcntl (ends[1], F_GETPIPE_SZ)) > 0))
 STEP (make_pair, CHECK (socketpair (AF_UNIX, SOCK_STREAM, 0, ends) == 0))
 STEP (make_eventfd, ends[0] = ends[1] = eventfd (0, 0))
+STEP (make_blocking_again, make_pair (); fcntl (ends[0], F_SETFL, O_NONBLOCK); CHECK (recv (ends[0], bytes, 8, 0) < 0); fcntl (ends[0], F_SETFL, 0))
 STEP (make_watched_pair, make_pair (); watch (ends[0]))
 STEP (make_signalfd, sigset_t set = block_signal (); watch (ends[0] = signalfd (-1, &set, 0));
       epoll_ctl (epoll_create1 (0), EPOLL_CTL_ADD, ends[0], &(struct epoll_event){ EPOLLIN }))
@@ -128,7 +129,9 @@ STEP (wake_stream, FILE *stream = fdopen (ends[1], "w"); putc ('a', stream); ffl
 STEP (await_closed_stream, close (ends[1]); CHECK (read (ends[0], bytes, 1) == 0))
 STEP (wake_closed_stream, fclose (fdopen (ends[1], "w")))
 STEP (await_pair, CHECK (recv (ends[0], bytes, 8, 0) > 0))
+STEP (await_blocking_again, CHECK (recv (ends[0], bytes, 4, 0) > 0))
 STEP (wake_pair, CHECK (send (ends[1], "1", 1, 0) == 1))
+STEP (wake_blocking_again, CHECK (send (ends[1], "12", 2, 0) == 2))
 STEP (await_client, CHECK (accept (listener, NULL, NULL) >= 0))
 STEP (wake_client, dial ())
 STEP (await_local, READ (accept (listener, NULL, NULL)))
@@ -176,6 +179,7 @@ static const Pair pairs[] = {
   { make_pipe, nothing, await_stream, wake_stream, 1 },
   { make_pipe, nothing, await_closed_stream, wake_closed_stream, 1 },
   { make_pair, nothing, await_pair, wake_pair, 1 },
+  { make_blocking_again, nothing, await_blocking_again, wake_blocking_again, 1 },
   { listen_locally, nothing, await_client, wake_client, 1 },
   { listen_locally, dial, await_local, wake_local, 1 },
   { listen_on_loopback, dial, await_loopback, wake_loopback, 1 },
