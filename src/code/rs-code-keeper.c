@@ -24,7 +24,7 @@
 typedef struct
 {
   RsModule *module;        /* NULL if it is no longer open. */
-  RsRoutineReader *reader; /* These two are NULL until they are needed. */
+  RsRoutineReader *reader; /* NULL unless the recorded build is open, and for this machine. */
   RsKeptBinary *kept;
 } Binary;
 

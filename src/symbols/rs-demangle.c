@@ -14,6 +14,7 @@
 #include <demangle.h>
 #endif
 
+#include "model/profile/rs-func-key.h"
 #include "model/profile/rs-short-names.h"
 
 /* Back references let a short symbol expand without bound. */
@@ -54,19 +55,6 @@ demangle_into (const char *symbol, GString *text)
                                      append_piece, &output);
 }
 
-/* Most need their number, since in Go's names "main.part" is a function. */
-static gboolean
-is_clone_suffix (const char *suffix)
-{
-  static const char *const numbered[] = { ".cold.",     ".constprop.", ".isra.",  ".llvm.",
-                                          ".lto_priv.", ".part.",      ".__uniq." };
-
-  for (gsize i = 0; i < G_N_ELEMENTS (numbered); i++)
-    if (g_str_has_prefix (suffix, numbered[i]) && g_ascii_isdigit (suffix[strlen (numbered[i])]))
-      return TRUE;
-  return g_str_equal (suffix, ".cold") || g_str_equal (suffix, ".localalias");
-}
-
 static char *
 shorten (const GString *name)
 {
@@ -84,7 +72,7 @@ rs_demangle (const char *symbol)
   g_autoptr (GString) text = NULL;
 
   for (char *dot = strchr (bare, '.'); dot != NULL; dot = strchr (dot + 1, '.'))
-    if (dot > bare && is_clone_suffix (dot))
+    if (dot > bare && rs_is_clone_suffix (dot))
       {
         *dot = '\0';
         break;

@@ -38,14 +38,6 @@ struct RsPackagedUnit
   RsSlice range_lists;
 };
 
-static guint64
-read_at (RsSlice slice, guint64 offset, gsize size)
-{
-  RsCursor cursor = rs_cursor_at (slice, offset);
-
-  return rs_cursor_read (&cursor, size);
-}
-
 static RsSlice
 get_section (const RsElf *elf, const char *name)
 {
@@ -68,10 +60,13 @@ rs_dwarf_package_new (RsElf *file, const RsElf *program)
   g_autoptr (RsElf) unpacked =
       rs_elf_is_compressed (stored) ? rs_elf_unpack (stored, needed) : g_steal_pointer (&stored);
   RsSlice index = get_section (unpacked, ".debug_cu_index");
-  guint64 version = read_at (index, 0, 4);
-  RsDwarfPackage self = {
-    NULL, program, index, read_at (index, 4, 4), read_at (index, 8, 4), read_at (index, 12, 4)
-  };
+  guint64 version = rs_slice_get_field (index, 0, 4);
+  RsDwarfPackage self = { NULL,
+                          program,
+                          index,
+                          rs_slice_get_field (index, 4, 4),
+                          rs_slice_get_field (index, 8, 4),
+                          rs_slice_get_field (index, 12, 4) };
 
   if ((version != 2 && version != 5) || self.n_columns > MAX_COLUMNS || self.n_slots > index.size / 12)
     return NULL;
@@ -94,9 +89,9 @@ find_row (const RsDwarfPackage *self, guint64 id)
 
   for (guint64 i = 0, slot = id & mask; i < self->n_slots; i++, slot = (slot + step) & mask)
     {
-      guint64 row = read_at (self->index, INDEX_HEADER_SIZE + self->n_slots * 8 + slot * 4, 4);
+      guint64 row = rs_slice_get_field (self->index, INDEX_HEADER_SIZE + self->n_slots * 8 + slot * 4, 4);
 
-      if (row == 0 || read_at (self->index, INDEX_HEADER_SIZE + slot * 8, 8) == id)
+      if (row == 0 || rs_slice_get_field (self->index, INDEX_HEADER_SIZE + slot * 8, 8) == id)
         return row <= self->n_units ? row : 0;
     }
   return 0;
@@ -107,8 +102,8 @@ find_row (const RsDwarfPackage *self, guint64 id)
 static guint64
 read_cell (const RsDwarfPackage *self, guint64 row, guint64 column)
 {
-  return read_at (self->index, INDEX_HEADER_SIZE + self->n_slots * 12 + (row * self->n_columns + column) * 4,
-                  4);
+  return rs_slice_get_field (
+      self->index, INDEX_HEADER_SIZE + self->n_slots * 12 + (row * self->n_columns + column) * 4, 4);
 }
 
 static RsSlice
@@ -198,14 +193,15 @@ find_range_list (const RsPackagedUnit *self, const Dwarf_Attribute *ranges)
     return rs_cursor_read (&value, self->offset_size);
   /* A table of the lists' offsets follows the header, and they count from there. */
   return header_size
-         + read_at (self->range_lists, header_size + rs_cursor_read_uleb (&value) * self->offset_size,
-                    self->offset_size);
+         + rs_slice_get_field (self->range_lists,
+                               header_size + rs_cursor_read_uleb (&value) * self->offset_size,
+                               self->offset_size);
 }
 
 static guint64
 read_indexed_address (const RsPackagedUnit *self, RsCursor *list)
 {
-  return read_at (self->addresses, rs_cursor_read_uleb (list) * ADDRESS_SIZE, ADDRESS_SIZE);
+  return rs_slice_get_field (self->addresses, rs_cursor_read_uleb (list) * ADDRESS_SIZE, ADDRESS_SIZE);
 }
 
 /* Each of these two reads an entry, and returns FALSE at the end of the list. An entry that only sets the

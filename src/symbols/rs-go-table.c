@@ -29,19 +29,11 @@ enum
   FLAG_WRITES_STACK_POINTER = 1 << 1,
 };
 
-static guint64
-read_at (RsSlice slice, guint64 offset, gsize size)
-{
-  RsCursor cursor = rs_cursor_at (slice, offset);
-
-  return rs_cursor_read (&cursor, size);
-}
-
 /* The pointer at @address, without the load bias. Some linkers leave it only in a relocation. */
 static guint64
 read_pointer (const RsElf *elf, guint64 address)
 {
-  guint64 stored = read_at (rs_elf_get_loaded (elf, address), 0, 8);
+  guint64 stored = rs_slice_get_field (rs_elf_get_loaded (elf, address), 0, 8);
 
   for (gsize i = 0; stored == 0 && i < elf->n_sections; i++)
     {
@@ -74,9 +66,10 @@ find_text_start (const RsElf *elf, guint64 table)
 static gboolean
 is_header (RsSlice bytes)
 {
-  guint64 magic = read_at (bytes, 0, 6); /* With its padding. */
+  guint64 magic = rs_slice_get_field (bytes, 0, 6); /* With its padding. */
 
-  return (magic == MAGIC_1_18 || magic == MAGIC_1_20) && read_at (bytes, HEADER_POINTER_SIZE, 1) == 8;
+  return (magic == MAGIC_1_18 || magic == MAGIC_1_20)
+         && rs_slice_get_field (bytes, HEADER_POINTER_SIZE, 1) == 8;
 }
 
 /* Before Go 1.26, the C linker merges the table of a position-independent file into another section. */
@@ -104,16 +97,16 @@ rs_go_table_read (const RsElf *elf)
 {
   guint64 address = 0;
   RsSlice all = find_table (elf, &address);
-  guint32 magic = read_at (all, 0, 4);
+  guint32 magic = rs_slice_get_field (all, 0, 4);
   RsGoTable table = { .text = all.size > 0 ? find_text_start (elf, address) : 0 };
 
   if (table.text == 0)
     return (RsGoTable){ 0 };
-  table.names = rs_slice_cut (all, read_at (all, HEADER_NAMES, 8), G_MAXUINT64);
-  table.pc_values = rs_slice_cut (all, read_at (all, HEADER_PC_VALUES, 8), G_MAXUINT64);
-  table.functions = rs_slice_cut (all, read_at (all, HEADER_FUNCTIONS, 8), G_MAXUINT64);
-  table.n_functions = MIN (read_at (all, HEADER_N_FUNCTIONS, 8), table.functions.size / ROW_SIZE);
-  table.pc_quantum = MAX (read_at (all, HEADER_PC_QUANTUM, 1), 1);
+  table.names = rs_slice_cut (all, rs_slice_get_field (all, HEADER_NAMES, 8), G_MAXUINT64);
+  table.pc_values = rs_slice_cut (all, rs_slice_get_field (all, HEADER_PC_VALUES, 8), G_MAXUINT64);
+  table.functions = rs_slice_cut (all, rs_slice_get_field (all, HEADER_FUNCTIONS, 8), G_MAXUINT64);
+  table.n_functions = MIN (rs_slice_get_field (all, HEADER_N_FUNCTIONS, 8), table.functions.size / ROW_SIZE);
+  table.pc_quantum = MAX (rs_slice_get_field (all, HEADER_PC_QUANTUM, 1), 1);
   table.flags_offset = magic == MAGIC_1_18 ? FUNCTION_FLAGS_1_18 : FUNCTION_FLAGS_1_20;
   return table;
 }
@@ -140,7 +133,7 @@ look_up_pc_value (RsCursor table, guint64 offset)
 static guint64
 get_start (const RsGoTable *self, guint64 row)
 {
-  return self->text + read_at (self->functions, row * ROW_SIZE, 4);
+  return self->text + rs_slice_get_field (self->functions, row * ROW_SIZE, 4);
 }
 
 gboolean
@@ -158,17 +151,19 @@ rs_go_table_find (const RsGoTable *self, guint64 address, RsGoFunction *out_func
     else
       high = (low + high) / 2;
 
-  function = rs_slice_cut (self->functions, read_at (self->functions, low * ROW_SIZE + 4, 4), G_MAXUINT64);
+  function = rs_slice_cut (self->functions, rs_slice_get_field (self->functions, low * ROW_SIZE + 4, 4),
+                           G_MAXUINT64);
   *out_function = (RsGoFunction){
-    .name = rs_slice_get_string (self->names, read_at (function, FUNCTION_NAME, 4)),
+    .name = rs_slice_get_string (self->names, rs_slice_get_field (function, FUNCTION_NAME, 4)),
     .start = get_start (self, low),
     .end = get_start (self, high),
-    .frame_size =
-        look_up_pc_value (rs_cursor_at (self->pc_values, read_at (function, FUNCTION_FRAME_SIZES, 4)),
-                          (address - get_start (self, low)) / self->pc_quantum),
+    .frame_size = look_up_pc_value (
+        rs_cursor_at (self->pc_values, rs_slice_get_field (function, FUNCTION_FRAME_SIZES, 4)),
+        (address - get_start (self, low)) / self->pc_quantum),
     .is_root =
-        (read_at (function, self->flags_offset, 1) & (FLAG_TOP_FRAME | FLAG_WRITES_STACK_POINTER)) != 0,
+        (rs_slice_get_field (function, self->flags_offset, 1) & (FLAG_TOP_FRAME | FLAG_WRITES_STACK_POINTER))
+        != 0,
   };
   return out_function->name != NULL && out_function->name[0] != '\0'
-         && read_at (function, FUNCTION_FRAME_SIZES, 4) != 0;
+         && rs_slice_get_field (function, FUNCTION_FRAME_SIZES, 4) != 0;
 }

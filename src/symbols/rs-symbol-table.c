@@ -70,6 +70,7 @@ static void
 bound_labels (RsCodeExtents *functions)
 {
   guint64 covered = 0, next = G_MAXUINT64;
+  gsize n_kept = 0;
 
   for (gsize i = 0; i < functions->length; i++)
     if (!(functions->items[i].value & NAME_IS_UNSIZED))
@@ -85,6 +86,11 @@ bound_labels (RsCodeExtents *functions)
       if (function->value & NAME_IS_UNSIZED)
         function->end = MIN (function->end, next);
     }
+  /* A search looks back over only so many. */
+  for (gsize i = 0; i < functions->length; i++)
+    if (functions->items[i].end > functions->items[i].start)
+      functions->items[n_kept++] = functions->items[i];
+  functions->length = n_kept;
 }
 
 static void

@@ -23,7 +23,7 @@ void rs_symbol_table_free (RsSymbolTable *self);
 
 /* Of several names for one function, it gives the public one. */
 gboolean rs_symbol_table_find (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol);
-/* One that can be written, such as a lock. */
+/* A variable or a constant of known size, such as a lock. */
 gboolean rs_symbol_table_find_variable (RsSymbolTable *self, guint64 address, RsSymbol *out_symbol);
 
 /* Adds each function whose size is known, once for each of its names. */

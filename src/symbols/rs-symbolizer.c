@@ -160,6 +160,7 @@ rs_symbolizer_intern_lib (RsSymbolizer *self, RsModule *module)
 {
   g_autofree char *breakpad_id = NULL;
   gpointer known;
+  RsLibIndex index;
   RsLib lib;
 
   if (g_hash_table_lookup_extended (self->libs, module, NULL, &known))
@@ -170,8 +171,9 @@ rs_symbolizer_intern_lib (RsSymbolizer *self, RsModule *module)
   lib.breakpad_id = intern (self, breakpad_id);
   lib.code_id = intern (self, rs_module_get_build_id (module));
   lib.arch = intern (self, RS_ISA_NAME);
-  rs_symbolizer_set_lib (self, module, rs_builder_intern_lib (self->builder, &lib));
-  return rs_builder_intern_lib (self->builder, &lib);
+  index = rs_builder_intern_lib (self->builder, &lib);
+  rs_symbolizer_set_lib (self, module, index);
+  return index;
 }
 
 static RsStringIndex
@@ -192,11 +194,8 @@ intern_symbol (RsSymbolizer *self, const char *symbol)
 static RsStringIndex
 intern_file (RsSymbolizer *self, const RsSourceFrame *source)
 {
-  g_autofree char *path = NULL;
+  g_autofree char *path = rs_source_frame_dup_path (source);
 
-  if (source->file == NULL || source->directory == NULL || source->directory[0] != '/')
-    return intern (self, source->file);
-  path = g_canonicalize_filename (source->file, source->directory);
   return intern (self, path);
 }
 

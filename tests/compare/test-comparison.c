@@ -1,6 +1,7 @@
 /* Joining runs into a comparison, and finding them in it again. */
 #include "model/analysis/rs-excerpt.h"
 #include "model/compare/rs-comparison-summary.h"
+#include "model/profile/rs-func-key.h"
 #include "rs-test-profiles.h"
 
 static void
@@ -133,6 +134,34 @@ test_repeated_runs (void)
   g_assert_false (rs_comparison_has_whole_runs (joined, &scope));
 }
 
+static void
+test_stable_names (void)
+{
+  static const char *const names[][2] = {
+    { "sort.part.0.isra.1", "sort" },
+    { "sort() [clone .cold]", "sort()" },
+    { "a::b::h0123456789abcdef.llvm.7", "a::b" },
+    { "main.coldStart", "main.coldStart" },
+    { "org.eclipse.ui.part.View.open", "org.eclipse.ui.part.View.open" },
+  };
+
+  for (guint i = 0; i < G_N_ELEMENTS (names); i++)
+    g_assert_cmpmem (names[i][0], rs_name_get_stable_length (names[i][0]), names[i][1], strlen (names[i][1]));
+}
+
+static void
+test_lost_records_count_once (void)
+{
+  g_autoptr (RsProfile) whole = repeat ("main;a", 10), before = NULL, joined = NULL;
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (whole);
+
+  rs_builder_peek (builder)->meta.lost_records = 7;
+  before = rs_builder_finish (builder, NULL);
+  joined = rs_profile_new_comparison (&(RsExcerpt){ before, .range = RS_RANGE_ALL }, 1,
+                                      &(RsExcerpt){ whole, .range = RS_RANGE_ALL }, 1, NULL);
+  g_assert_cmpuint (joined->meta.lost_records, ==, 7);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -142,5 +171,7 @@ main (int argc, char **argv)
   g_test_add_func ("/comparison/runs-survive-cutting", test_runs_survive_cutting);
   g_test_add_func ("/comparison/false-runs-are-ignored", test_false_runs_are_ignored);
   g_test_add_func ("/comparison/repeated-runs", test_repeated_runs);
+  g_test_add_func ("/comparison/stable-names", test_stable_names);
+  g_test_add_func ("/comparison/lost-records-count-once", test_lost_records_count_once);
   return g_test_run ();
 }

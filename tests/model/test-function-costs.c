@@ -294,11 +294,11 @@ test_search_by_value (void)
   {
     const char *text;
     guint count;
-  } cases[] = { { "select", 20 }, { "7", 1 },      { "0x10", 1 },           { "n=7", 1 },
-                { "N >= 15", 5 }, { "n<2, 9", 0 }, { "n<10, 9, 1, 12", 2 }, { "n:7", 1 },
-                { "n:>=15", 5 },  { "-n=7", 19 },  { "duration>15ns", 5 },  { "name:step, -7", 19 },
-                { "a=c", 1 },     { "m=7", 0 },    { "sql=a=d", 1 },        { "n=select", 0 },
-                { " , ", 0 },     { "n>1.5e1", 4 } };
+  } cases[] = { { "select", 20 }, { "7", 1 },       { "0x10", 1 },           { "n=7", 1 },
+                { "N >= 15", 5 }, { "n<2, 9", 0 },  { "n<10, 9, 1, 12", 2 }, { "n:7", 1 },
+                { "n:>=15", 5 },  { "-n=7", 19 },   { "duration>15ns", 5 },  { "name:step, -7", 19 },
+                { "a=c", 1 },     { "m=7", 0 },     { "sql=a=d", 1 },        { "n=select", 0 },
+                { " , ", 0 },     { "n>1.5e1", 4 }, { "duration<1min", 20 } };
   g_autoptr (RsProfile) profile = make_numbered_calls (20);
   g_autoptr (RsCallPaths) paths = rs_call_paths_new (profile, NULL);
   RsScope scope = { threads, 1, RS_RANGE_ALL };
@@ -356,6 +356,24 @@ test_source_files (void)
   g_assert_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND);
 }
 
+static void
+test_lines_of_collapsed_own_code (void)
+{
+  g_autoptr (RsProfile) recursion = rs_test_profile_from_text ("walk;walk;walk;walk"), profile = NULL;
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (recursion);
+  RsTransform collapse = { RS_TRANSFORM_COLLAPSE_RECURSION, 0, .frames = RS_FRAMES_OWN };
+  g_autoptr (RsCallPaths) paths = NULL;
+  g_autoptr (RsStackWeights) weights = NULL;
+  g_autoptr (GArray) costs = NULL;
+
+  rs_builder_peek (builder)->frames.line[0] = 7;
+  profile = rs_builder_finish (builder, NULL);
+  paths = rs_call_paths_new (profile, &(RsStackFilter){ &collapse, 1, RS_FRAMES_OWN });
+  weights = rs_stack_weights_new (profile, &(RsScope){ threads, 1, RS_RANGE_ALL, RS_WEIGHT_CPU });
+  costs = rs_line_costs_new (paths, weights, 0);
+  g_assert_cmpfloat (rs_line_costs_find (costs, 7)->self, ==, RS_NS_PER_MS);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -368,5 +386,6 @@ main (int argc, char **argv)
   g_test_add_func ("/calls/figures-of-many", test_figures_of_many_calls);
   g_test_add_func ("/calls/search-by-value", test_search_by_value);
   g_test_add_func ("/source/files", test_source_files);
+  g_test_add_func ("/function-costs/lines-of-collapsed-own-code", test_lines_of_collapsed_own_code);
   return g_test_run ();
 }

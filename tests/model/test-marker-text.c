@@ -105,6 +105,10 @@ test_texts (void)
   check_label (template, (Field){ RS_FIELD_FORMAT_LIST, RS_VALUE_JSON, .text = "[\"a\",2,[true]]" },
                "a 2 [true]");
   check_label (template, (Field){ RS_FIELD_FORMAT_LIST, RS_VALUE_JSON, .text = "{\"a\":1}" }, "{\"a\":1}");
+  check_label (
+      template,
+      (Field){ RS_FIELD_FORMAT_LIST, RS_VALUE_JSON, .text = "[\"\\ud800\\u0041\\ud83d\\ude00\\\\ud800\"]" },
+      "�A😀\\ud800");
   check_label (template, (Field){ RS_FIELD_FORMAT_TABLE, RS_VALUE_JSON, .text = "[[\"big\",1,2],3]" },
                "Size: big, 1, 2 3");
 

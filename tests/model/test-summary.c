@@ -1,6 +1,7 @@
 /* The summary, stalls, holders and tasks, on profiles whose story is known. */
 #include <string.h>
 
+#include "model/analysis/rs-excerpt.h"
 #include "model/analysis/rs-summary.h"
 #include "model/markers/rs-chain.h"
 #include "model/markers/rs-tasks.h"
@@ -318,6 +319,34 @@ test_any_profile (void)
     }
 }
 
+/* Every recording gives its tasks the same ids. */
+static void
+test_tasks_of_several_runs (void)
+{
+  g_autoptr (RsBuilder) once = new_recording (), twice = rs_builder_new ();
+  RsMarkerRef run = add_task (once, "decode", "source", "click", MAIN, 0, WORKER, (RsRange){ 31, 41 });
+  g_autoptr (RsProfile) single = rs_builder_finish (once, NULL), both = NULL;
+
+  rs_builder_append_profile (twice, single, 0, 0);
+  rs_builder_append_profile (twice, single, 100 * MS, 1);
+  both = rs_builder_finish (twice, NULL);
+  run.thread += single->n_threads;
+  g_assert_true (rs_marker_equal (rs_profile_find_task (both, run)->run, run));
+  g_assert_cmpint (rs_profile_find_task (both, run)->queued_ns, ==, 30 * MS);
+}
+
+static void
+test_first_run_of_a_task (void)
+{
+  g_autoptr (RsBuilder) builder = new_recording ();
+  RsMarkerRef first = add_task (builder, "tick", "source", "timer", MAIN, 0, WORKER, (RsRange){ 3, 4 });
+  g_autoptr (RsProfile) profile = NULL;
+
+  add_task (builder, "tick", "source", "timer", MAIN, 0, MAIN, (RsRange){ 50, 51 });
+  profile = rs_builder_finish (builder, NULL);
+  g_assert_cmpint (rs_profile_find_task (profile, first)->queued_ns, ==, 2 * MS);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -332,5 +361,7 @@ main (int argc, char **argv)
   g_test_add_func ("/summary/jank", test_jank);
   g_test_add_func ("/summary/tasks", test_tasks);
   g_test_add_func ("/summary/any-profile", test_any_profile);
+  g_test_add_func ("/summary/tasks-of-several-runs", test_tasks_of_several_runs);
+  g_test_add_func ("/summary/first-run-of-a-task", test_first_run_of_a_task);
   return g_test_run ();
 }

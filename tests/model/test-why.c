@@ -362,10 +362,11 @@ test_frames_between_instants (void)
   g_autoptr (RsProfile) profile = NULL;
   RsFrameStats stats;
 
+  rs_builder_intern_string (story, "Frame", -1); /* Such as the name of a class. */
   for (guint i = 0; i < G_N_ELEMENTS (times_ms); i++)
     {
       rs_test_add_real (story, rs_builder_get_thread (story, MAIN), "budget", 33);
-      rs_test_add_marker (story, rs_builder_get_thread (story, MAIN), "Frame", RS_NONE,
+      rs_test_add_marker (story, rs_builder_get_thread (story, MAIN), "frame", RS_NONE,
                           (RsRange){ times_ms[i] * MS, times_ms[i] * MS });
     }
   profile = rs_builder_finish (story, NULL);

@@ -2,6 +2,7 @@
 
 #include "model/analysis/rs-sharing.h"
 #include "model/markers/rs-marker.h"
+#include "model/markers/rs-tasks.h"
 
 typedef struct
 {
@@ -177,11 +178,14 @@ copy_field (const Copy *copy, RsSchemaIndex schema, guint32 row)
   RsValueKind kind = fields->kind[row];
   RsValue value = fields->value[row];
   RsFieldFate fate = RS_FIELD_KEEP;
+  gboolean gets_suffix = FALSE;
 
-  if (copier->flags & RS_COPY_STRIP || copy->times->shift_ns != 0)
+  if (copier->flags & RS_COPY_STRIP || copy->times->shift_ns != 0 || copier->task_suffix != 0)
     {
       FieldMeaning field = explain_field (copier->source, schema, fields->key[row]);
 
+      gets_suffix = copier->task_suffix != 0 && kind == RS_VALUE_STRING && value.string != RS_EMPTY_STRING
+                    && rs_is_task_id_field (field.type, field.key);
       if (copier->flags & RS_COPY_STRIP)
         fate = rs_sharing_judge_field (field.type, field.key, field.format, kind);
       if (copy->times->shift_ns != 0 && (kind == RS_VALUE_INTEGER || kind == RS_VALUE_REAL)
@@ -198,6 +202,9 @@ copy_field (const Copy *copy, RsSchemaIndex schema, guint32 row)
     value.string = RS_EMPTY_STRING;
   else if (fate == RS_FIELD_RENUMBER)
     value.string = rs_builder_intern_printf (copier->builder, "%x", (guint) value.string);
+  else if (gets_suffix)
+    value.string = rs_builder_intern_printf (
+        copier->builder, "%s.%u", rs_profile_get_string (copier->source, value.string), copier->task_suffix);
   else if (rs_value_kind_has_string (kind))
     value.string = rs_copy_string (copier, value.string);
   /* Scrubbing may have taken a quote from JSON, which is then only text. */

@@ -67,7 +67,10 @@ copy_process (Part *part, RsProcessIndex index)
   process.parent = process.parent != RS_NONE ? part->processes[process.parent] : RS_NONE;
   /* The kernel's totals would be wrong for a part of a life. */
   if (!rs_range_holds_life (part->times.range, copier->source, process.start_ns, process.end_ns))
-    process.usage = (RsUsage){ 0 };
+    {
+      process.usage = (RsUsage){ 0 };
+      process.peak_resident_bytes = 0;
+    }
   process.start_ns = rs_copy_time (&part->times, process.start_ns);
   process.end_ns = rs_copy_time (&part->times, process.end_ns);
   part->processes[index] = rs_builder_add_process (copier->builder, process.pid, process.name);
@@ -336,6 +339,8 @@ static void
 merge_part (RsBuilder *builder, const RsProfile *profile, Part *part, RsCopyFlags flags)
 {
   rs_copier_init (&part->copier, rs_profile_get_source (profile), builder, flags);
+  if (profile->meta.flags & RS_PROFILE_RECORDED)
+    part->copier.task_suffix = rs_builder_peek (builder)->n_threads;
   if (part->place == 0)
     copy_meta (&part->copier);
   merge_meta (builder, profile, &part->times, part->place == 0);

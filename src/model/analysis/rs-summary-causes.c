@@ -21,7 +21,7 @@
 #define NOTICEABLE_NS (50 * RS_NS_PER_MS)
 #define DWARFING_FACTOR 10
 
-/* An address would tell nothing. */
+/* “The lock” if only its address is known. */
 static const char *
 name_lock (const RsProfile *profile, RsWaitRef wait)
 {

@@ -66,7 +66,7 @@ add_weighed_caveat (RsSummary *self, const RsStackWeights *weights, RsFigure fig
 typedef struct
 {
   double weight;
-  double heaviest; /* The stack that ends in func. */
+  double heaviest; /* The weight of its heaviest stack, which ends in func. */
   RsFuncIndex func;
 } Unnamed;
 

@@ -8,6 +8,7 @@
 #include "model/markers/rs-recorded-names.h"
 #include "model/markers/rs-tasks.h"
 #include "model/markers/rs-waits.h"
+#include "model/memory/rs-counter-peak.h"
 #include "model/profile/rs-process-labels.h"
 #include "model/profile/rs-runs.h"
 
@@ -145,23 +146,6 @@ rs_summary_add_tasks (RsSummary *self, const RsScope *scope)
     add_task (self, &tasks->tasks[best[i].index], best[i].figure);
 }
 
-static Candidate
-find_peak (const RsCounterSampleTable *samples, guint32 counter, RsRange range)
-{
-  Candidate peak = { 0, counter };
-  double level = 0;
-
-  for (guint32 row = 0; row < samples->rows.length && samples->time_ns[row] < range.end_ns; row++)
-    {
-      level += samples->delta[row];
-      /* The level at which the range begins counts too. */
-      if (level > peak.figure
-          && (row + 1 == samples->rows.length || samples->time_ns[row + 1] > range.start_ns))
-        peak = (Candidate){ level, counter, MAX (samples->time_ns[row], range.start_ns) };
-    }
-  return peak;
-}
-
 static void
 add_peak (RsSummary *self, const Candidate *peak)
 {
@@ -192,7 +176,7 @@ static gboolean
 is_recorded_heap (const RsProfile *profile, const RsCounter *counter)
 {
   return profile->meta.flags & RS_PROFILE_RECORDED
-         && g_str_equal (rs_profile_get_string (profile, counter->name), "Heap")
+         && g_str_equal (rs_profile_get_string (profile, counter->name), RS_HEAP_COUNTER_NAME)
          && rs_profile_has_weight (profile, RS_WEIGHT_BYTES);
 }
 
@@ -210,11 +194,15 @@ rs_summary_add_memory (RsSummary *self, const RsScope *scope)
     {
       const RsCounter *counter = profile->counters[i];
 
-      if (counter->flags & RS_COUNTER_ACCUMULATED && counter->process < profile->n_processes
-          && in_scope[counter->process] && !is_recorded_heap (profile, counter)
+      if (counter->flags & RS_COUNTER_ACCUMULATED && in_scope[counter->process]
+          && !is_recorded_heap (profile, counter)
           && !has_ended (profile->processes[counter->process], scope->range.start_ns)
           && g_str_equal (rs_profile_get_string (profile, counter->unit), "bytes"))
-        offer (best, MAX_COUNTERS, find_peak (&counter->samples, i, scope->range));
+        {
+          RsCounterPeak peak = rs_counter_find_peak (counter, scope->range);
+
+          offer (best, MAX_COUNTERS, (Candidate){ peak.level, i, peak.time_ns });
+        }
     }
   /* Each run of a repeated recording has the same peak. */
   for (guint i = 0; i < (rs_profile_get_runs (profile)->n_runs > 1 ? 1 : MAX_COUNTERS) && best[i].figure > 0;

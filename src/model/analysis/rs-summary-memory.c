@@ -7,6 +7,7 @@
 #include "model/analysis/rs-summary-private.h"
 #include "model/markers/rs-marker-text.h"
 #include "model/memory/rs-allocation-weights.h"
+#include "model/memory/rs-counter-peak.h"
 #include "model/memory/rs-heap-peak.h"
 #include "model/profile/rs-func-origin.h"
 
@@ -227,8 +228,8 @@ static void
 add_peak (RsSummary *self, Tally *tally)
 {
   const RsScope *scope = tally->scope;
-  RsHeapPeak peak = rs_heap_find_peak (self->profile, scope->threads, scope->n_threads, scope->range);
-  gint64 elapsed_ns = MAX (peak.time_ns - rs_profile_get_range (self->profile).start_ns, 0);
+  gint64 peak_ns = rs_heap_find_peak (self->profile, scope->threads, scope->n_threads, scope->range);
+  gint64 elapsed_ns = MAX (peak_ns - rs_profile_get_range (self->profile).start_ns, 0);
   g_autoptr (GArray) sites = NULL;
   double total;
 
@@ -320,19 +321,6 @@ typedef struct
   double heap, resident;
 } Sizes;
 
-static double
-find_highest (const RsCounterSampleTable *samples)
-{
-  double level = 0, highest = 0;
-
-  for (guint32 row = 0; row < samples->rows.length; row++)
-    {
-      level += samples->delta[row];
-      highest = MAX (highest, level);
-    }
-  return highest;
-}
-
 /* The greatest of each process. NULL if no heap was recorded. */
 static Sizes *
 measure_processes (const RsProfile *profile)
@@ -347,10 +335,10 @@ measure_processes (const RsProfile *profile)
       gboolean is_heap = g_str_equal (name, RS_HEAP_COUNTER_NAME);
       double *size;
 
-      if (counter->process >= profile->n_processes || (!is_heap && !g_str_equal (name, "RSS")))
+      if (!is_heap && !g_str_equal (name, RS_RESIDENT_COUNTER_NAME))
         continue;
       size = is_heap ? &sizes[counter->process].heap : &sizes[counter->process].resident;
-      *size = fmax (*size, find_highest (&counter->samples));
+      *size = fmax (*size, rs_counter_find_peak (counter, RS_RANGE_ALL).level);
       has_heap |= is_heap;
     }
   return has_heap ? g_steal_pointer (&sizes) : NULL;

@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* How many lines a section has at most. */
+/* The most causes, jobs, markers or leaks that are listed. */
 #define RS_SUMMARY_LINES 5
 
 RsSummary *rs_summary_new_empty (const RsProfile *profile);

@@ -2,6 +2,7 @@ model_sources += files(
   'rs-column-memory.c',
   'rs-columns.c',
   'rs-i18n.c',
+  'rs-json-tree.c',
   'rs-parallel.c',
   'rs-preorder.c',
   'rs-row-index.c',

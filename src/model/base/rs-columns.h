@@ -11,6 +11,9 @@
 
 G_BEGIN_DECLS
 
+/* For comparison functions. */
+#define RS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* No row. In a string column the absent value is RS_EMPTY_STRING instead. */
 #define RS_NONE G_MAXUINT32
 /* The most rows that one table holds. Readers refuse more. */

@@ -113,26 +113,31 @@ rs_format_estimated_sides (double before, double after, RsUnit unit)
                  rs_format_estimate (after, after, unit).text);
 }
 
-gboolean
-rs_parse_duration (const char *text, gint64 *out_ns)
+double
+rs_parse_time_unit (const char *text, double bare_ns)
 {
   static const struct
   {
-    const char *suffix;
+    const char *name;
     double ns;
-  } units[] = { { "", 1e9 },  { "ns", 1 },   { "us", 1e3 },   { "µs", 1e3 }, { "ms", 1e6 },
+  } units[] = { { "ns", 1 },  { "us", 1e3 }, { "µs", 1e3 },   { "ms", 1e6 },
                 { "s", 1e9 }, { "m", 6e10 }, { "min", 6e10 }, { "h", 36e11 } };
-  char *suffix;
-  double value = g_ascii_strtod (text, &suffix);
 
-  if (suffix == text)
-    return FALSE;
-  suffix += *suffix == ' ';
+  text += strspn (text, " ");
   for (guint i = 0; i < G_N_ELEMENTS (units); i++)
-    if (g_str_equal (suffix, units[i].suffix) && value >= 0 && value * units[i].ns < (double) RS_MAX_TIME)
-      {
-        *out_ns = llround (value * units[i].ns);
-        return TRUE;
-      }
-  return FALSE;
+    if (g_ascii_strcasecmp (text, units[i].name) == 0)
+      return units[i].ns;
+  return *text == '\0' ? bare_ns : NAN;
+}
+
+gboolean
+rs_parse_duration (const char *text, gint64 *out_ns)
+{
+  char *unit;
+  double number = g_ascii_strtod (text, &unit), ns = number * rs_parse_time_unit (unit, RS_NS_PER_S);
+
+  if (unit == text || !(ns >= 0 && ns < (double) RS_MAX_TIME))
+    return FALSE;
+  *out_ns = llround (ns);
+  return TRUE;
 }

@@ -49,5 +49,7 @@ RsFigure rs_format_estimated_sides (double before, double after, RsUnit unit);
 
 /* The other way, and in no locale: "1.5s", "250ms", "2min". A bare number is seconds. */
 gboolean rs_parse_duration (const char *text, gint64 *out_ns);
+/* The nanoseconds in the unit that follows a number: @bare_ns if there is none, and NAN if it is unknown. */
+double rs_parse_time_unit (const char *text, double bare_ns);
 
 G_END_DECLS

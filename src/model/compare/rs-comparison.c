@@ -22,7 +22,7 @@ dup_identity (const RsProfile *profile, RsFunc func)
       place = rs_profile_get_string (profile, func.file);
       place = strrchr (place, '/') != NULL ? strrchr (place, '/') + 1 : place;
     }
-  else if (func.flags & RS_FUNC_UNNAMED && func.lib != RS_NONE)
+  else if ((func.flags & RS_FUNC_UNNAMED || g_str_has_prefix (name, "0x")) && func.lib != RS_NONE)
     place = rs_profile_get_string (profile, profile->libs.name[func.lib]);
   return g_strdup_printf ("%.*s\n%.*s", (int) length, name, (int) strcspn (place, "?#"), place);
 }
@@ -74,6 +74,7 @@ forget_runs (const RsProfile *profile)
   rs_builder_remove_property (builder, RS_RUNS_PROPERTY);
   rs_builder_remove_property (builder, RS_KEPT_CODE_PROPERTY);
   rs_table_clear (&rs_builder_peek (builder)->notes.rows, &rs_note_layout);
+  rs_builder_peek (builder)->meta.lost_records = 0;
   return rs_builder_snapshot (builder);
 }
 
@@ -214,7 +215,7 @@ compare_threads (gconstpointer a, gconstpointer b)
 {
   RsThreadIndex first = *(const RsThreadIndex *) a, second = *(const RsThreadIndex *) b;
 
-  return (first > second) - (first < second);
+  return RS_COMPARE (first, second);
 }
 
 RsScope

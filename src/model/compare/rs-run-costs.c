@@ -3,6 +3,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
+#include "model/memory/rs-counter-peak.h"
 #include "model/stacks/rs-breakdown.h"
 
 /* A side that lost this share of its elapsed time ran on an overloaded machine. */
@@ -13,7 +14,6 @@
 #define INTERFERENCE 0.25
 /* The kernel counts resident pages in batches, and maps a file's pages in groups that fall differently. */
 #define RESIDENT_ERROR_BYTES (128 << 10)
-#define RESIDENT_COUNTER "RSS"
 
 double
 rs_run_costs_bound_slowdown (const RsRunCosts *self, double time_ns)
@@ -54,19 +54,6 @@ find_most_delay (const RsRunCosts *self, const RsRun *run, const double state_ns
   return fmin (fmin (stretchable_ns, self->elapsed_ns), others_ns + UNSEEN_LOAD_NS);
 }
 
-static double
-find_counter_peak (const RsCounterSampleTable *samples, RsRange range)
-{
-  double level = 0, peak = 0;
-
-  for (guint32 row = 0; row < samples->rows.length && samples->time_ns[row] < range.end_ns; row++)
-    {
-      level += samples->delta[row];
-      peak = samples->time_ns[row] <= range.start_ns ? level : fmax (peak, level);
-    }
-  return peak;
-}
-
 /* Per process. The kernel's figure is exact, but is for the whole of a process's life. */
 static double *
 dup_process_peaks (const RsProfile *profile, const RsScope *scope)
@@ -85,9 +72,9 @@ dup_process_peaks (const RsProfile *profile, const RsScope *scope)
     {
       const RsCounter *counter = profile->counters[i];
 
-      if (counter->process < profile->n_processes && peaks[counter->process] == 0
-          && g_str_equal (rs_profile_get_string (profile, counter->name), RESIDENT_COUNTER))
-        peaks[counter->process] = find_counter_peak (&counter->samples, scope->range);
+      if (peaks[counter->process] == 0
+          && g_str_equal (rs_profile_get_string (profile, counter->name), RS_RESIDENT_COUNTER_NAME))
+        peaks[counter->process] = rs_counter_find_peak (counter, scope->range).level;
     }
   return peaks;
 }

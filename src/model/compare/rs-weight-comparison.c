@@ -218,7 +218,7 @@ compare_changes (gconstpointer a, gconstpointer b)
 
   if (order == 0)
     order = fabs (right->total.after - right->total.before) - fabs (left->total.after - left->total.before);
-  return (order > 0) - (order < 0);
+  return RS_COMPARE (order, 0);
 }
 
 static GArray *

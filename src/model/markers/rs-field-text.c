@@ -1,9 +1,10 @@
 /* The values of fields, in Gecko's formats. */
 #include "model/markers/rs-marker-text.h"
 
-#include <json-glib/json-glib.h>
 #include <math.h>
 #include <string.h>
+
+#include "model/base/rs-json-tree.h"
 
 /* A field can be a whole image. */
 #define MAX_DETAIL_BYTES 8000
@@ -98,7 +99,7 @@ parse_array (const RsProfile *profile, RsStringIndex json)
   g_autoptr (JsonNode) node = NULL;
 
   if (rs_profile_get_string_length (profile, json) <= MAX_DETAIL_BYTES)
-    node = json_from_string (rs_profile_get_string (profile, json), NULL);
+    node = rs_json_to_tree (rs_profile_get_string (profile, json));
   return node != NULL && JSON_NODE_HOLDS_ARRAY (node) ? json_node_dup_array (node) : NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/markers/rs-marker-text.h"
 #include "model/markers/rs-tasks.h"
 
 /* A sort key is the bits of a double, which sort as the number does, or else a value above those of infinity.
@@ -21,8 +22,6 @@ get_string (const RsMarkerKeys *self, const RsThread *thread, guint32 row, guint
     {
     case RS_MARKER_COLUMN_NAME:
       return thread->markers.name[row];
-    case RS_MARKER_COLUMN_THREAD:
-      return thread->name;
     case RS_MARKER_COLUMN_CATEGORY:
       return self->set->profile->categories.name[thread->markers.category[row]];
     default:
@@ -96,6 +95,8 @@ get_key (const RsMarkerKeys *self, RsMarkerRef marker)
     key = get_queue_key (self->set->profile, marker);
   else if (self->order.column == RS_MARKER_COLUMN_LABEL)
     key = get_label_key (self->labels, thread, marker);
+  else if (self->order.column == RS_MARKER_COLUMN_THREAD)
+    key = FIRST_TEXT_KEY + ((gint64) self->ranks[marker.thread] << TIE_BITS);
   else if ((string = get_string (self, thread, marker.row, &field)) != RS_NONE)
     key = FIRST_TEXT_KEY + ((gint64) self->ranks[string] << TIE_BITS);
   else
@@ -118,7 +119,7 @@ get_rough_key (const RsMarkerKeys *self, RsMarkerRef marker)
 typedef struct
 {
   const char *text;
-  RsStringIndex string;
+  guint32 index; /* In the ranks. */
 } Text;
 
 static int
@@ -138,7 +139,7 @@ rank_texts (GArray *texts, guint32 *ranks)
       const Text *text = &g_array_index (texts, Text, i);
 
       rank += i > 0 && compare_texts (text - 1, text) != 0;
-      ranks[text->string] = rank;
+      ranks[text->index] = rank;
     }
 }
 
@@ -170,6 +171,18 @@ rank_strings (RsMarkerKeys *self)
   rank_texts (texts, self->ranks);
 }
 
+static void
+rank_threads (RsMarkerKeys *self)
+{
+  const RsProfile *profile = self->set->profile;
+  g_autoptr (GArray) texts = g_array_new (FALSE, FALSE, sizeof (Text));
+
+  self->ranks = g_new0 (guint32, profile->n_threads);
+  for (RsThreadIndex thread = 0; thread < profile->n_threads; thread++)
+    g_array_append_val (texts, ((Text){ rs_profile_get_thread_name (profile, thread), thread }));
+  rank_texts (texts, self->ranks);
+}
+
 gboolean
 rs_marker_keys_init (RsMarkerKeys *self, const RsMarkerSet *set, RsMarkerOrder order,
                      GCancellable *cancellable)
@@ -183,6 +196,8 @@ rs_marker_keys_init (RsMarkerKeys *self, const RsMarkerSet *set, RsMarkerOrder o
     self->first_id[thread + 1] = self->first_id[thread] + profile->threads[thread]->markers.rows.length;
   if (order.column == RS_MARKER_COLUMN_LABEL)
     self->labels = rs_label_order_new (set, cancellable);
+  else if (order.column == RS_MARKER_COLUMN_THREAD)
+    rank_threads (self);
   else if (order.column >= RS_MARKER_COLUMN_NAME && order.column <= RS_MARKER_COLUMN_FIELD)
     rank_strings (self);
   return !g_cancellable_is_cancelled (cancellable);

@@ -11,7 +11,7 @@ typedef struct
   const RsMarkerSet *set;
   RsMarkerOrder order;
   guint32 *first_id; /* Per thread, and one more. An id is a marker's place among all of the profile's. */
-  guint32 *ranks;    /* Per string: its place in the order of the texts. */
+  guint32 *ranks;    /* Per string, or per thread: its place in the order of the texts. */
   gint64 origin_ns;
   guint time_shift;
   RsLabelOrder *labels;

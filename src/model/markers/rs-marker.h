@@ -91,9 +91,6 @@ rs_field_is_truthy (const RsFieldTable *fields, guint32 field)
     }
 }
 
-/* For comparison functions. */
-#define RS_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 /* A time field's milliseconds on the profile's clock. RS_NO_TIME if it is NAN or out of range. */
 gint64 rs_time_from_ms (double time_ms);
 

@@ -62,6 +62,15 @@ rs_builder_intern_task_schema (RsBuilder *builder, RsTaskMarkerKind kind)
   return rs_builder_intern_schema (builder, &schema, fields, n);
 }
 
+gboolean
+rs_is_task_id_field (const char *type, const char *key)
+{
+  for (guint kind = 0; kind < G_N_ELEMENTS (schemas); kind++)
+    if (g_str_equal (type, schemas[kind].name))
+      return g_strv_contains ((const char *[]){ "task", "parent", "source", NULL }, key);
+  return FALSE;
+}
+
 typedef struct
 {
   const RsProfile *profile;
@@ -98,7 +107,7 @@ read_marker (Reader *reader, RsMarkerRef marker, gboolean is_run)
     }
   task = &g_array_index (reader->tasks, RsTask, reader->task_of_id[id] - 1);
   /* Of a task that repeats, as a timer does, the first run is the one that was dispatched. */
-  if (is_run && task->run.thread == RS_NONE)
+  if (is_run && (task->run.thread == RS_NONE || rs_marker_compare (reader->profile, marker, task->run) < 0))
     task->run = marker;
   else if (!is_run && task->dispatch.thread == RS_NONE)
     task->dispatch = marker;

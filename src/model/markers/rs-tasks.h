@@ -23,6 +23,8 @@ typedef enum
 } RsTaskMarkerKind;
 
 RsSchemaIndex rs_builder_intern_task_schema (RsBuilder *builder, RsTaskMarkerKind kind);
+/* Whether that field of a marker of that type holds the id of a task. */
+gboolean rs_is_task_id_field (const char *type, const char *key);
 
 typedef struct
 {

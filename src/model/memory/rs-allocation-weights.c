@@ -21,6 +21,8 @@ get_error (const RsProfile *profile, float stated)
 {
   gboolean is_known = stated > 0 || (stated == 0 && profile->meta.flags & RS_PROFILE_RECORDED);
 
+  if (stated == RS_NO_ALLOCATION_ERROR)
+    return 0;
   return is_known ? MIN (stated, RS_UNKNOWN_ALLOCATION_ERROR) : RS_UNKNOWN_ALLOCATION_ERROR;
 }
 
@@ -73,9 +75,8 @@ rs_allocations_weigh (const RsProfile *profile, const RsHeapQuery *query, RsHeap
   if (is_held)
     self.history = rs_profile_get_heap_history (profile);
   if (is_peak)
-    self.made =
-        (RsRange){ G_MININT64,
-                   rs_heap_find_peak (profile, query->threads, query->n_threads, query->range).time_ns + 1 };
+    self.made = (RsRange){ G_MININT64,
+                           rs_heap_find_peak (profile, query->threads, query->n_threads, query->range) + 1 };
   for (guint32 i = 0; i < query->n_threads; i++)
     if (!is_peak || self.history->ending_ns[profile->threads[query->threads[i]]->process] >= self.made.end_ns)
       weigh_thread (&self, query->threads[i]);

@@ -18,7 +18,7 @@ compare_events (gconstpointer a, gconstpointer b)
 {
   gint64 left = ((const Event *) a)->time_ns, right = ((const Event *) b)->time_ns;
 
-  return (left > right) - (left < right);
+  return RS_COMPARE (left, right);
 }
 
 static void

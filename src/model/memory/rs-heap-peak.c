@@ -10,7 +10,7 @@
 typedef struct
 {
   double bytes, variance;
-  RsHeapPeak peak;
+  gint64 peak_ns;
   double surely_held; /* At the peak. */
 } Search;
 
@@ -24,17 +24,17 @@ consider (Search *self, gint64 time_ns)
   surely_held = self->bytes - CAUTION * sqrt (MAX (self->variance, 0));
   if (surely_held <= self->surely_held)
     return;
-  self->peak = (RsHeapPeak){ time_ns, self->bytes };
+  self->peak_ns = time_ns;
   self->surely_held = surely_held;
 }
 
-RsHeapPeak
+gint64
 rs_heap_find_peak (const RsProfile *profile, const RsThreadIndex *threads, guint32 n_threads, RsRange range)
 {
   const GArray *steps = rs_profile_get_heap_history (profile)->steps;
   g_autofree guint8 *is_included = g_malloc0 (profile->n_processes);
-  Search search = { .peak.time_ns = range.start_ns, .surely_held = -INFINITY };
-  gint64 since_ns = range.start_ns; /* The level has been what it is. */
+  Search search = { .peak_ns = range.start_ns, .surely_held = -INFINITY };
+  gint64 since_ns = range.start_ns; /* When the current level began. */
 
   for (guint32 i = 0; i < n_threads; i++)
     is_included[profile->threads[threads[i]]->process] = TRUE;
@@ -51,5 +51,5 @@ rs_heap_find_peak (const RsProfile *profile, const RsThreadIndex *threads, guint
       search.variance += step->variance;
     }
   consider (&search, since_ns);
-  return search.peak;
+  return search.peak_ns;
 }

@@ -18,6 +18,7 @@ typedef struct
   const RsProfile *source;
   RsBuilder *builder;
   RsCopyFlags flags;
+  guint32 task_suffix; /* Unless 0, it follows the ids of tasks, which all recordings number alike. */
 
   /* Per row of the source: 1 + its copy, or 0. */
   guint32 *strings, *categories, *libs, *funcs, *frames, *stacks, *schemas, *named_weights;

@@ -16,23 +16,31 @@ typedef enum
 #define NOT_FOUND NULL
 #define AMBIGUOUS GUINT_TO_POINTER (RS_NONE)
 
+gboolean
+rs_is_clone_suffix (const char *suffix)
+{
+  static const char *const numbered[] = { ".cold.",     ".constprop.", ".isra.",  ".llvm.",
+                                          ".lto_priv.", ".part.",      ".__uniq." };
+
+  /* Most need their number, since in Go's names "main.part" is a function. */
+  for (gsize i = 0; i < G_N_ELEMENTS (numbered); i++)
+    if (g_str_has_prefix (suffix, numbered[i]) && g_ascii_isdigit (suffix[strlen (numbered[i])]))
+      return TRUE;
+  return g_str_equal (suffix, ".cold") || g_str_equal (suffix, ".localalias");
+}
+
 gsize
 rs_name_get_stable_length (const char *name)
 {
-  static const char *const suffixes[] = { ".isra.", ".constprop.", ".part.",  ".cold",
-                                          ".llvm.", ".lto_priv.",  " [clone " };
-  gsize length = strlen (name);
+  const char *clone = strstr (name, " [clone ");
+  gsize length = clone != NULL ? (gsize) (clone - name) : strlen (name);
 
+  for (const char *dot = strchr (name, '.'); dot != NULL && dot < name + length; dot = strchr (dot + 1, '.'))
+    if (rs_is_clone_suffix (dot))
+      length = dot - name;
   if (length > 19 && g_str_has_prefix (name + length - 19, "::h")
       && strspn (name + length - 16, "0123456789abcdef") == 16)
     length -= 19; /* Rust's hash. */
-  for (guint i = 0; i < G_N_ELEMENTS (suffixes); i++)
-    {
-      const char *suffix = strstr (name, suffixes[i]);
-
-      if (suffix != NULL)
-        length = MIN (length, (gsize) (suffix - name));
-    }
   return length;
 }
 

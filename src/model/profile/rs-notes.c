@@ -13,7 +13,7 @@ compare_notes (gconstpointer first, gconstpointer second)
 
   if (a->pin == RS_PIN_FUNCTION || b->pin == RS_PIN_FUNCTION)
     return a->pin == b->pin ? strcmp (a->func.name, b->func.name) : a->pin == RS_PIN_FUNCTION ? 1 : -1;
-  return (a->range.start_ns > b->range.start_ns) - (a->range.start_ns < b->range.start_ns);
+  return RS_COMPARE (a->range.start_ns, b->range.start_ns);
 }
 
 /* With only what its kind of pin has. */

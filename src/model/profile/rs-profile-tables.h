@@ -541,6 +541,9 @@ typedef struct
   float *error;   /* The standard error that sampling gives bytes and count, as a share of them. */
 } RsAllocationTable;
 
+/* The error of an exact row in an imported profile, where 0 means that it is unknown. */
+#define RS_NO_ALLOCATION_ERROR G_MINFLOAT
+
 /* What stacks add to the named weights. Ordered by time. */
 typedef struct
 {

@@ -73,7 +73,7 @@ read_runs (const RsProfile *profile, gboolean keeps_empty)
   return runs;
 }
 
-/* They do not after a merge, or when a comparison has lost threads. */
+/* Whether the runs lie end to end. They do not after a merge, or when a comparison has lost threads. */
 static gboolean
 runs_tile (const GArray *runs, RsRange whole)
 {

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/base/rs-units.h"
+
 static RsPlaces
 find_builtin_place (const char *key)
 {
@@ -63,11 +65,6 @@ find_keys (RsSearchTerm *term, const char *name)
 static double
 parse_number (const char *text, gboolean is_duration)
 {
-  static const struct
-  {
-    const char *name;
-    double ns;
-  } units[] = { { "", 1e6 }, { "ns", 1 }, { "us", 1e3 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
   char *rest;
   double number = g_ascii_strtod (text, &rest);
 
@@ -75,10 +72,7 @@ parse_number (const char *text, gboolean is_duration)
     return NAN;
   if (!is_duration)
     return *rest == '\0' ? number : NAN;
-  for (guint i = 0; i < G_N_ELEMENTS (units); i++)
-    if (g_ascii_strcasecmp (rest + strspn (rest, " "), units[i].name) == 0)
-      return round (number * units[i].ns);
-  return NAN;
+  return round (number * rs_parse_time_unit (rest, RS_NS_PER_MS));
 }
 
 static void

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "model/profile/rs-func-key.h"
 #include "model/profile/rs-name-syntax.h"
 
 #define MIN_SHARERS 8
@@ -68,12 +69,7 @@ drop_arguments (const char *name, const char *brackets)
 static gboolean
 has_dotted_scopes (const char *name)
 {
-  static const char *const clones[] = { ".cold", ".part.", ".isra.", ".constprop.", ".lto_priv.", ".llvm." };
-
-  for (guint i = 0; i < G_N_ELEMENTS (clones); i++)
-    if (strstr (name, clones[i]) != NULL)
-      return FALSE;
-  return strpbrk (name, " +:") == NULL;
+  return strpbrk (name, " +:") == NULL && name[rs_name_get_stable_length (name)] == '\0';
 }
 
 /* Whether the part of a name at @part means nothing without the one before: a closure, a shim, "<init>". */

@@ -2,6 +2,7 @@
 
 #include "model/base/rs-row-index.h"
 #include "model/base/rs-sparse.h"
+#include "model/profile/rs-func-origin.h"
 #include "model/profile/rs-search.h"
 #include "model/stacks/rs-transforms-private.h"
 
@@ -287,10 +288,11 @@ rs_call_paths_is_folded (const RsCallPaths *self, RsStackIndex stack)
 {
   const RsProfile *profile = self->profile;
   RsStackIndex prefix = profile->stacks.prefix[stack];
+  RsFuncIndex func = rs_profile_get_stack_func (profile, stack);
 
   return prefix != RS_NONE && self->stack_path[stack] == self->stack_path[prefix]
-         && (self->frames == RS_FRAMES_OWN
-             || profile->funcs.flags[rs_profile_get_stack_func (profile, stack)] & RS_FUNC_INTERPRETER);
+         && (profile->funcs.flags[func] & RS_FUNC_INTERPRETER
+             || (self->frames == RS_FRAMES_OWN && !rs_profile_is_own_func (profile, func)));
 }
 
 guint8 *

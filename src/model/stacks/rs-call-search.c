@@ -61,7 +61,7 @@ rs_search_matches_call (const RsSearch *search, const RsProfile *profile, RsSpan
                             &(Call){ thread, level, ref.span, rs_span_level_find_note (level, ref.span) });
 }
 
-/* Then only the few calls that have values need to be looked at. */
+/* Whether every match must have values, so that only the few calls with some need a look. */
 static gboolean
 needs_values (const RsSearch *search)
 {
@@ -117,7 +117,7 @@ compare_levels (gconstpointer a, gconstpointer b)
 
   if (left->thread != right->thread)
     return left->thread < right->thread ? -1 : 1;
-  return (left->level > right->level) - (left->level < right->level);
+  return RS_COMPARE (left->level, right->level);
 }
 
 RsCallSearch *
@@ -180,7 +180,7 @@ compare_places (Place a, Place b)
 
   if (a.start_ns != b.start_ns)
     return a.start_ns < b.start_ns ? -1 : 1;
-  return order != 0 ? order : (a.ref.span > b.ref.span) - (a.ref.span < b.ref.span);
+  return order != 0 ? order : RS_COMPARE (a.ref.span, b.ref.span);
 }
 
 /* How many of @matches come before @place; with @inclusive, also the one at it. */

@@ -167,7 +167,7 @@ compare_nodes (gconstpointer a, gconstpointer b, gpointer unused)
 
   if (left->total != right->total)
     return left->total > right->total ? -1 : 1;
-  return (left->func > right->func) - (left->func < right->func);
+  return RS_COMPARE (left->func, right->func);
 }
 
 guint32

@@ -84,7 +84,7 @@ compare_children (gconstpointer a, gconstpointer b)
   const Child *left = a, *right = b;
   int order = strcmp (left->name, right->name);
 
-  return order != 0 ? order : (left->func > right->func) - (left->func < right->func);
+  return order != 0 ? order : RS_COMPARE (left->func, right->func);
 }
 
 static double

@@ -19,7 +19,7 @@ compare_hits (gconstpointer a, gconstpointer b)
 
   if (left->line != right->line)
     return left->line < right->line ? -1 : 1;
-  return (left->subtree.first > right->subtree.first) - (left->subtree.first < right->subtree.first);
+  return RS_COMPARE (left->subtree.first, right->subtree.first);
 }
 
 static double
@@ -122,7 +122,7 @@ compare_lines (gconstpointer a, gconstpointer b)
 {
   const RsLineCost *left = a, *right = b;
 
-  return (left->line > right->line) - (left->line < right->line);
+  return RS_COMPARE (left->line, right->line);
 }
 
 const RsLineCost *

@@ -2,8 +2,8 @@
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
-#include <json-glib/json-glib.h>
 
+#include "model/base/rs-json-tree.h"
 #include "model/base/rs-units.h"
 
 /* The path within @name, which may also be a URL or Gecko's "hg:repository:path:revision". */
@@ -80,9 +80,8 @@ load_from_profile (const RsProfile *profile, const char *name)
 {
   g_autofree char *key = g_strconcat (RS_SOURCE_PROPERTY_PREFIX, name, NULL);
   const char *json = rs_profile_get_property (profile, key), *text;
-  g_autoptr (JsonNode) node = json != NULL && *json == '"' && strlen (json) <= RS_SOURCE_MAX_BYTES
-                                  ? json_from_string (json, NULL)
-                                  : NULL;
+  g_autoptr (JsonNode) node =
+      json != NULL && *json == '"' && strlen (json) <= RS_SOURCE_MAX_BYTES ? rs_json_to_tree (json) : NULL;
 
   if (node == NULL || (text = json_node_get_string (node)) == NULL)
     return NULL;

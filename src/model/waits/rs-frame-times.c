@@ -4,15 +4,18 @@
 
 #define DEFAULT_BUDGET_NS (RS_NS_PER_S / 60)
 
-static gpointer
-derive_name (const RsProfile *profile, guint32 unused)
-{
-  static const char *const names[] = { "Frame", "frame", NULL };
-  RsStringIndex known = RS_NONE;
+static const char *const spellings[] = { "Frame", "frame" };
 
-  for (const char *const *name = names; *name != NULL && known == RS_NONE; name++)
-    known = rs_profile_find_string (profile, *name);
-  return GUINT_TO_POINTER (known);
+static gpointer
+derive_name (const RsProfile *profile, guint32 spelling)
+{
+  return GUINT_TO_POINTER (rs_profile_find_string (profile, spellings[spelling]));
+}
+
+static RsStringIndex
+find_name (const RsProfile *profile, guint32 spelling)
+{
+  return GPOINTER_TO_UINT (rs_profile_derive (profile, derive_name, spelling, NULL));
 }
 
 static int
@@ -22,12 +25,13 @@ compare_frames (gconstpointer a, gconstpointer b)
 }
 
 static GArray *
-list_markers (const RsMarkerTable *markers, RsStringIndex name, RsMarkerPhase phase)
+list_markers (const RsProfile *profile, const RsMarkerTable *markers, RsMarkerPhase phase)
 {
+  RsStringIndex upper = find_name (profile, 0), lower = find_name (profile, 1);
   GArray *frames = g_array_new (FALSE, FALSE, sizeof (RsDrawnFrame));
 
   for (guint32 row = 0; row < markers->rows.length; row++)
-    if (markers->name[row] == name && markers->phase[row] == phase)
+    if ((markers->name[row] == upper || markers->name[row] == lower) && markers->phase[row] == phase)
       g_array_append_val (frames, ((RsDrawnFrame){ { markers->start_ns[row], markers->end_ns[row] }, row }));
   g_array_sort (frames, compare_frames);
   return frames;
@@ -45,9 +49,8 @@ static gpointer
 derive_frame_times (const RsProfile *profile, guint32 index)
 {
   const RsThread *thread = profile->threads[index];
-  RsStringIndex name = GPOINTER_TO_UINT (rs_profile_derive (profile, derive_name, 0, NULL));
-  g_autoptr (GArray) intervals = list_markers (&thread->markers, name, RS_MARKER_INTERVAL);
-  g_autoptr (GArray) instants = list_markers (&thread->markers, name, RS_MARKER_INSTANT);
+  g_autoptr (GArray) intervals = list_markers (profile, &thread->markers, RS_MARKER_INTERVAL);
+  g_autoptr (GArray) instants = list_markers (profile, &thread->markers, RS_MARKER_INSTANT);
   GArray *found = intervals->len > 0 ? intervals : instants;
   RsFrameTimes *self;
   gint64 budget_ns;
@@ -79,7 +82,7 @@ rs_profile_get_frame_times (const RsProfile *profile, RsThreadIndex thread)
 {
   /* In other tools' files the name may mean anything. */
   if (!(profile->meta.flags & RS_PROFILE_RECORDED)
-      || GPOINTER_TO_UINT (rs_profile_derive (profile, derive_name, 0, NULL)) == RS_NONE)
+      || (find_name (profile, 0) == RS_NONE && find_name (profile, 1) == RS_NONE))
     return NULL;
   return rs_profile_derive (profile, derive_frame_times, thread, frame_times_free);
 }

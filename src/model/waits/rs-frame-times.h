@@ -1,5 +1,5 @@
-/* The frames that a thread drew: its markers named "Frame", as GTK's frame clock and programs give them. An
- * interval is a frame; an instant ends one and begins the next. */
+/* The frames that a thread drew: its markers named "Frame" or "frame", as GTK's frame clock and programs give
+ * them. An interval is a frame; an instant ends one and begins the next. */
 #pragma once
 
 #include "model/stacks/rs-duration-stats.h"

@@ -1,7 +1,7 @@
 /* The waits that held a program up, as opposed to those of threads with nothing to do.
  *
  * A thread that waits for a lock or the disk has work, so that is always a stall. Any other wait is one only
- * if the program's first thread stood behind it, directly or through others, and nothing further down
+ * if the scope's first thread stood behind it, directly or through others, and nothing further down
  * explains it. Nobody stands behind an idle pool. */
 #pragma once
 
