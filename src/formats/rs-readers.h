@@ -1,4 +1,5 @@
-/* The readers of the formats whose first bytes leave no doubt. rs-load.c tries them before all others. */
+/* The readers of the formats whose first bytes leave no doubt. rs-recognise.c tries them before all others.
+ */
 #pragma once
 
 #include "formats/io/rs-input.h"

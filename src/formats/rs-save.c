@@ -4,6 +4,7 @@
 #include <gio/gunixoutputstream.h>
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>
+#include <sys/file.h>
 
 #include "formats/capture/rs-capture.h"
 #include "formats/chrome/rs-chrome-writer.h"
@@ -145,6 +146,17 @@ write_and_rename (const Job *job, const char *path, mode_t mode, GError **error)
   return done;
 }
 
+gboolean
+rs_file_is_being_recorded (const char *path)
+{
+  int fd = open (path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  gboolean is_locked = fd >= 0 && flock (fd, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+
+  if (fd >= 0)
+    close (fd);
+  return is_locked;
+}
+
 static gboolean
 write_to_path (const Job *job, const char *path, GError **error)
 {
@@ -159,6 +171,11 @@ write_to_path (const Job *job, const char *path, GError **error)
     return write_in_place (job, path, error);
   if (access (path, W_OK) != 0 || realpath (path, target) == NULL)
     return rs_fail_with_errno (error);
+  if (rs_file_is_being_recorded (target))
+    {
+      g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_BUSY, _ ("A recording is writing to it"));
+      return FALSE;
+    }
   return write_and_rename (job, target, status.st_mode & 0777, error);
 }
 

@@ -10,6 +10,9 @@ RsFormat rs_format_for_path (const char *path);
 /* Sentences on what of @profile this format cannot hold. The list may be empty. */
 GStrv rs_format_list_losses (RsFormat format, const RsProfile *profile);
 
+/* Whether a recording has the file open. It would lose the rest if the file were replaced or deleted. */
+gboolean rs_file_is_being_recorded (const char *path);
+
 /* It leaves @stream open. */
 gboolean rs_profile_write (const RsProfile *profile, GOutputStream *stream, const RsSaveOptions *options,
                            GError **error);

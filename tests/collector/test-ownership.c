@@ -86,13 +86,17 @@ test_second_recording_is_refused (void)
 {
   RsTestChild first = rs_test_start_recording (rs_test_program ("phases"));
   g_autoptr (RsProfile) profile = NULL;
-  g_auto (RsTestRun) second = { 0 };
+  g_auto (RsTestRun) second = { 0 }, conversion = { 0 };
 
   rs_test_child_expect_ok (&first);
   second = rs_test_ringside ("record", "-o", rs_test_output (), "echo", "ran");
   g_assert_cmpint (second.status, ==, 125);
   g_assert_cmpstr (second.out, ==, "");
   g_assert_nonnull (strstr (second.err, "Another recording"));
+  conversion = rs_test_ringside (
+      "convert", g_test_get_filename (G_TEST_DIST, "formats", "version-1.ringside", NULL), rs_test_output ());
+  g_assert_cmpint (conversion.status, ==, 1);
+  g_assert_nonnull (strstr (conversion.err, "A recording is writing"));
   g_assert_cmpint (rs_test_child_finish (&first), ==, 0);
   profile = rs_test_load (rs_test_output ());
   g_assert_cmpuint (profile->warnings.rows.length, ==, 0);

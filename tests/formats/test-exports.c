@@ -289,6 +289,18 @@ test_merge (void)
   g_assert_cmpstr (rs_profile_get_string (by_start, by_start->processes[1]->pid), ==, "2");
 }
 
+static void
+test_chrome_keeps_last_stretch (void)
+{
+  g_autoptr (RsProfile) even = rs_test_profile_from_text ("f f g"), source = NULL, saved = NULL;
+  g_autoptr (RsBuilder) builder = rs_builder_new_from_profile (even);
+
+  rs_builder_get_thread (builder, 0)->samples.wall_ns[2] = 5 * RS_NS_PER_S;
+  source = rs_builder_finish (builder, NULL);
+  saved = save_and_load (source, RS_FORMAT_CHROME, RS_WEIGHT_WALL);
+  assert_stacks (saved, RS_WEIGHT_WALL, "main;f 2000|main;g 5000000");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -305,5 +317,6 @@ main (int argc, char **argv)
   g_test_add_func ("/export/strip", test_strip);
   g_test_add_func ("/export/merge", test_merge);
   g_test_add_func ("/export/part", test_part);
+  g_test_add_func ("/exports/chrome-keeps-last-stretch", test_chrome_keeps_last_stretch);
   return g_test_run ();
 }

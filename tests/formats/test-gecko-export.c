@@ -3,6 +3,7 @@
 #include "gecko-texts.h"
 #include "import-helpers.h"
 #include "model/profile/rs-profile-records.h"
+#include "rs-test-markers.h"
 #include "rs-test-profiles.h"
 
 /* The formatter would break JSON in the middle of words. */
@@ -454,6 +455,29 @@ test_saved_again (void)
   assert_stacks (upgraded, RS_WEIGHT_WAIT, "GeckoMain;main;wait 20000");
 }
 
+/* Other tools find a field by the key that its schema gives. */
+static void
+test_field_with_reserved_key (void)
+{
+  g_autoptr (RsBuilder) builder = rs_builder_new ();
+  RsThread *thread = rs_builder_get_thread (
+      builder, rs_builder_add_thread (builder, rs_builder_add_process (builder, 0, 0), 0, 0));
+  RsSchemaField field = { .key = rs_builder_intern_string (builder, "cause", -1) };
+  RsSchema schema = { .name = rs_builder_intern_string (builder, "GC", -1), .declared = TRUE };
+  g_autoptr (RsProfile) profile = NULL, reopened = NULL;
+  g_autoptr (GBytes) bytes = NULL;
+
+  rs_test_add_text (builder, thread, "cause", "full");
+  rs_test_add_marker (builder, thread, "Pause", rs_builder_intern_schema (builder, &schema, &field, 1),
+                      (RsRange){ 1000, 2000 });
+  profile = rs_builder_finish (builder, NULL);
+  bytes = write_bytes (profile, RS_FORMAT_PROCESSED, 0);
+  g_assert_nonnull (g_strstr_len (g_bytes_get_data (bytes, NULL), (gssize) g_bytes_get_size (bytes),
+                                  "\"key\":\"ringside.cause\""));
+  reopened = save_and_load (profile, RS_FORMAT_PROCESSED, 0);
+  g_assert_cmpstr (rs_profile_get_string (reopened, reopened->schema_fields.key[0]), ==, "cause");
+}
+
 int
 main (int argc, char **argv)
 {
@@ -473,5 +497,6 @@ main (int argc, char **argv)
   g_test_add_func ("/gecko/export/weights", test_weights);
   g_test_add_func ("/gecko/export/saved-again", test_saved_again);
   g_test_add_func ("/gecko/export/collections", test_collections);
+  g_test_add_func ("/gecko-export/field-with-reserved-key", test_field_with_reserved_key);
   return g_test_run ();
 }

@@ -74,7 +74,7 @@ test_formats (void)
       /* A V8 profile has no other word for a sample without a stack. */
       assert_stacks (saved, RS_WEIGHT_WALL,
                      formats[i] == RS_FORMAT_CHROME
-                         ? "app;(idle) 29000|app;parse;lex 6000|app;parse;read 10000"
+                         ? "app;(idle) 30000|app;parse;lex 6000|app;parse;read 10000"
                          : "app;parse;lex 6000|app;parse;read 10000");
     }
   for (gboolean for_sharing = FALSE; for_sharing <= TRUE; for_sharing++)

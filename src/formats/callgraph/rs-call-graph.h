@@ -44,7 +44,7 @@ void rs_call_graph_set_not_recursive (RsCallGraph *self, RsFuncIndex func);
  * keeps its lines. */
 void rs_call_graph_merge_namesakes (RsCallGraph *self);
 
-/* Gives @thread the stacks, and the profile the weight "calls" if there are any. */
+/* Gives @thread the stacks, and the profile a weight for calls if any were counted. */
 gboolean rs_call_graph_finish (RsCallGraph *self, RsThread *thread, GCancellable *cancellable,
                                GError **error);
 

@@ -51,7 +51,7 @@ void rs_capture_decoder_watch_batches (RsCaptureDecoder *self, RsBatchFunc on_ba
 /* Whether the writer's own end has come. */
 gboolean rs_capture_decoder_has_ended (const RsCaptureDecoder *self);
 
-/* Whether it has, and nothing was damaged, or skipped as unknown. */
+/* Whether the end has come, and nothing was damaged, or skipped as unknown. */
 gboolean rs_capture_decoder_has_all (const RsCaptureDecoder *self);
 
 /* Takes the stream in pieces of any size. Between calls the builder holds whole chunks, ready for a

@@ -29,7 +29,7 @@ read_quoted_time (RsJson *json)
     return time_ns;
   /* Such as "007" or ".5", which are no numbers in JSON. */
   value = g_ascii_strtod (digits, &end);
-  if (*end != '\0' || (isfinite (value) && fabs (value) > (double) RS_MAX_TIME / 1001))
+  if (end == digits || *end != '\0' || (isfinite (value) && fabs (value) > (double) RS_MAX_TIME / 1001))
     rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
   else if (isfinite (value))
     return llround (value * RS_NS_PER_US);
@@ -60,7 +60,7 @@ read_weight (RsJson *json)
   char *end;
   double weight = g_ascii_strtod (digits, &end);
 
-  if (*end == '\0' && isfinite (weight))
+  if (end > digits && *end == '\0' && isfinite (weight))
     return CLAMP (weight, -RS_MAX_IMPORTED_WEIGHT, RS_MAX_IMPORTED_WEIGHT);
   rs_json_fail (json, RS_FORMAT_ERROR_CORRUPT, _ ("Expected a number in range"));
   return 0;

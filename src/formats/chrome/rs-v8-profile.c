@@ -42,6 +42,7 @@ struct RsV8Profile
   gint64 end_ns;
   GArray *counts; /* guint32; empty if each sample counts once. */
   guint32 thread_flags;
+  gboolean is_own; /* Ringside wrote it. */
   gboolean is_heap;
   gboolean is_old; /* One nested "head", and a start in seconds. */
 };
@@ -294,7 +295,10 @@ read_members (RsV8Profile *self, RsJson *json, guint depth)
     else if (rs_text_is (key, "endTime"))
       self->end_ns = rs_json_read_scaled (json, 3);
     else if (rs_text_is (key, RS_V8_LACKS_KEY))
-      self->thread_flags = rs_json_read_int (json) & (RS_THREAD_LACKS_CPU | RS_THREAD_LACKS_WALL);
+      {
+        self->thread_flags = rs_json_read_int (json) & (RS_THREAD_LACKS_CPU | RS_THREAD_LACKS_WALL);
+        self->is_own = TRUE;
+      }
     else if (rs_text_is (key, RS_V8_COUNTS_KEY) && rs_json_enter_array (json))
       while (rs_json_next_element (json))
         g_array_append_vals (self->counts, &(guint32){ rs_json_read_int (json) }, 1);
@@ -402,13 +406,13 @@ get_next_time (const RsV8Profile *self, gsize sample, gint64 previous_ns)
 
 /* Each sample lasts until the next. On entry, cpu_ns is 0 for an idle sample and 1 for any other. */
 static void
-set_lengths (RsSampleTable *samples, gint64 end_ns)
+set_lengths (RsSampleTable *samples, gint64 end_ns, gboolean end_is_exact)
 {
   guint32 last = samples->rows.length - 1;
   gint64 mean_ns = last > 0 ? (samples->time_ns[last] - samples->time_ns[0]) / last : RS_NS_PER_MS;
 
   /* Stopping the profiler can take long, and that is not the last sample's time. */
-  if (end_ns <= samples->time_ns[last] || end_ns > samples->time_ns[last] + mean_ns)
+  if (end_ns <= samples->time_ns[last] || (end_ns > samples->time_ns[last] + mean_ns && !end_is_exact))
     end_ns = MIN (samples->time_ns[last] + mean_ns, RS_MAX_TIME);
   for (guint32 i = 0; i <= last; i++)
     {
@@ -478,7 +482,7 @@ complete_samples (RsV8Profile *self, guint *out_n_orphans, GError **error)
 
   /* V8 writes negative deltas now and then. */
   rs_table_sort (&samples->rows, &rs_sample_layout, samples->time_ns);
-  set_lengths (samples, self->end_ns);
+  set_lengths (samples, self->end_ns, self->is_own);
   return TRUE;
 }
 

@@ -148,7 +148,7 @@ typedef struct
 static Row *
 swap_open (GHashTable *open, gint64 key, Row *row)
 {
-  /* Ids differ in their high half too, which a direct hash would drop. */
+  /* g_direct_hash () uses only the low 32 bits, so the high ones are mixed in. */
   gpointer folded = GSIZE_TO_POINTER ((guint64) key ^ (guint64) key >> 32);
   Row *old = g_hash_table_lookup (open, folded);
 

@@ -167,8 +167,8 @@ read_field (RsGeckoReader *self, RsStringIndex key)
   rs_thread_add_field (&self->scratch, key, kind, value);
 }
 
-static RsStringIndex
-intern_key (RsGeckoReader *self, RsText key)
+RsStringIndex
+rs_gecko_intern_key (RsGeckoReader *self, RsText key)
 {
   const gsize escape = strlen (RS_GECKO_KEY_ESCAPE);
 
@@ -189,7 +189,7 @@ next_key (RsGeckoReader *self, RsStringIndex type, guint position)
     return key;
   if (!rs_json_learn_lead (self->json, &text, &key->lead))
     return NULL;
-  key->key = intern_key (self, text);
+  key->key = rs_gecko_intern_key (self, text);
   key->role = rs_text_is (text, "type")                       ? RS_GECKO_KEY_TYPE
               : rs_text_is (text, "stack")                    ? RS_GECKO_KEY_STACK
               : self->processed && rs_text_is (text, "cause") ? RS_GECKO_KEY_CAUSE

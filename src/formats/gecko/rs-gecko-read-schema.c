@@ -172,6 +172,12 @@ read_format (RsGeckoReader *self, RsSchemaField *field)
     }
 }
 
+static RsStringIndex
+read_key (RsGeckoReader *self)
+{
+  return self->own ? rs_gecko_intern_key (self, rs_json_read_string (self->json)) : rs_gecko_read_text (self);
+}
+
 static void
 read_field (RsGeckoReader *self, GArray *fields)
 {
@@ -182,7 +188,7 @@ read_field (RsGeckoReader *self, GArray *fields)
   rs_json_enter_object (self->json);
   while (rs_json_next_member (self->json, &key))
     if (rs_text_is (key, "key"))
-      field.key = rs_gecko_read_text (self);
+      field.key = read_key (self);
     else if (rs_text_is (key, "label"))
       field.label = rs_gecko_read_text (self);
     else if (rs_text_is (key, "value"))
@@ -215,7 +221,7 @@ read_graph (RsGeckoReader *self, GArray *fields)
   rs_json_enter_object (self->json);
   while (rs_json_next_member (self->json, &key))
     if (rs_text_is (key, "key"))
-      plotted.key = rs_gecko_read_text (self);
+      plotted.key = read_key (self);
     else if (rs_text_is (key, "type"))
       plotted.graph = rs_names_find (rs_graph_names, rs_gecko_read_word (self), RS_GRAPH_LINE);
     else if (rs_text_is (key, "color"))

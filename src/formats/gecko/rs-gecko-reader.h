@@ -163,6 +163,8 @@ void rs_gecko_read_table (RsGeckoReader *self, RsCellTable *table, const RsCellC
 gint64 rs_gecko_read_time (RsGeckoReader *self);
 /* It lasts until the next string is interned. */
 const char *rs_gecko_read_word (RsGeckoReader *self);
+/* The key of a marker's field, without the escape that Ringside gives some. */
+RsStringIndex rs_gecko_intern_key (RsGeckoReader *self, RsText key);
 /* Whether one more thread, process or counter is within the limit. If not, reading fails. */
 gboolean rs_gecko_check_count (RsGeckoReader *self, guint32 count);
 /* @place may be NULL, for where reading is. */

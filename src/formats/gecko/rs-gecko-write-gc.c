@@ -1,9 +1,10 @@
 /* The `timings` of Firefox's garbage collections differ between the two forms: the raw one has its phases in
  * milliseconds and its shares in percent, and the processed one has microseconds and fractions. A profile
  * holds them as its file did. */
-#include <json-glib/json-glib.h>
 
 #include "formats/gecko/rs-gecko-writer.h"
+
+#include "model/base/rs-json-tree.h"
 
 #define PROCESSED_PHASES "phase_times"
 
@@ -47,7 +48,7 @@ rs_gecko_find_gc_phases (const char *type)
 void
 rs_gecko_write_gc_timings (RsGeckoWriter *self, const RsGeckoType *type, const char *json)
 {
-  g_autoptr (JsonNode) root = json_from_string (json, NULL);
+  g_autoptr (JsonNode) root = rs_json_to_tree (json);
   g_autofree char *converted = NULL;
 
   if (root != NULL && JSON_NODE_HOLDS_OBJECT (root)

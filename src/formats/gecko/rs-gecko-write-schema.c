@@ -208,7 +208,7 @@ write_field (RsGeckoWriter *self, guint32 row)
   if (fields->format[row] == RS_FIELD_FORMAT_FIXED)
     rs_gecko_write_text (self, "value", fields->text[row]);
   else
-    rs_gecko_write_text (self, "key", fields->key[row]);
+    rs_gecko_write_text (self, "key", rs_gecko_escape_key (self, fields->key[row]));
   if (fields->format[row] == RS_FIELD_FORMAT_TABLE)
     {
       rs_json_open (rs_json_key (out, "format"), '{');
@@ -241,7 +241,7 @@ write_graphs (RsGeckoWriter *self, guint32 first, guint32 n_fields)
           rs_json_open (rs_json_key (self->out, "graphs"), '[');
         has_graphs = TRUE;
         rs_json_open (self->out, '{');
-        rs_gecko_write_text (self, "key", fields->key[row]);
+        rs_gecko_write_text (self, "key", rs_gecko_escape_key (self, fields->key[row]));
         rs_json_write_string (rs_json_key (self->out, "type"), rs_graph_names[fields->graph[row]]);
         rs_gecko_write_optional_text (self, "color", fields->graph_color[row]);
         rs_json_close (self->out, '}');

@@ -134,7 +134,7 @@ typedef struct
   GPtrArray *sequences, *tracks, *tasks, *clocks;
   RsIdMap sequence_ids, track_ids, task_ids, clock_ids;
   RsIdMap process_names, process_commands, processes;
-  RsIdMap running; /* By CPU: a task. */
+  RsIdMap running; /* By CPU: the thread that runs there. */
   RsIdMap weights, categories;
   GArray *measures;
   guint64 n_epochs;

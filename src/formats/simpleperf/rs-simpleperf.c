@@ -309,7 +309,7 @@ read_records (Reader *self, RsInput *input, void (*read) (Reader *, const RsProt
     {
       RsProto record = rs_proto_open ((RsText){ (const char *) bytes.data, bytes.size }, &self->is_damaged);
 
-      /* The first pass only hops from record to record. */
+      /* The first pass skips the samples, so only the second reports progress. */
       if (read == read_event && !rs_input_poll_at (input, (const char *) bytes.data, &next_poll, error))
         return FALSE;
       while (rs_proto_next (&record))

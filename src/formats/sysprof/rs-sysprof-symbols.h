@@ -20,7 +20,7 @@ void rs_sysprof_symbols_add_fork (RsSysprofSymbols *self, guint32 pid, guint32 c
 void rs_sysprof_symbols_add_map (RsSysprofSymbols *self, guint32 pid, RsCursor *body);
 void rs_sysprof_symbols_add_jit_map (RsSysprofSymbols *self, RsCursor *body);
 void rs_sysprof_symbols_add_file_chunk (RsSysprofSymbols *self, RsCursor *body);
-/* After those, and before the next. */
+/* Call it once, when all has been added and before making stacks. */
 void rs_sysprof_symbols_index (RsSysprofSymbols *self);
 
 /* @addresses is a call chain as perf gives it: innermost first, with marks where the kernel's part begins and

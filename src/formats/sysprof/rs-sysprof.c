@@ -16,8 +16,6 @@
 /* What belongs to no process has this pid. */
 #define SYSTEM_PID G_MAXUINT32
 #define COUNTERS_PER_GROUP 8
-/* Sysprof sees every allocation, but in an imported profile an error of 0 means that it is unknown. */
-#define NOT_SAMPLED G_MINFLOAT
 
 typedef enum
 {
@@ -302,7 +300,7 @@ read_allocations (Reader *self)
       if (size > 0 || *block != RS_NONE)
         rs_thread_add_allocation (thread, &(RsAllocation){ frame->time_ns, stack,
                                                            size > 0 ? sizes[i] : -sizes[*block], address,
-                                                           .error = NOT_SAMPLED });
+                                                           .error = RS_NO_ALLOCATION_ERROR });
       *block = size > 0 ? i : RS_NONE;
     }
 }

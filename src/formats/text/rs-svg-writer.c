@@ -213,12 +213,10 @@ write_header (const Graph *graph, RsWeight weight)
 static RsCallTree *
 make_tree (const RsProfile *profile, const RsSaveOptions *options)
 {
-  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, profile->n_threads);
+  g_autofree RsThreadIndex *threads = rs_profile_list_threads (profile);
   g_autoptr (RsCallPaths) paths = rs_save_options_ref_paths (options, profile);
   g_autoptr (RsStackWeights) weights = NULL;
 
-  for (RsThreadIndex i = 0; i < profile->n_threads; i++)
-    threads[i] = i;
   weights = rs_save_options_weigh (
       options, profile,
       options->part ?: &(RsScope){ threads, profile->n_threads, RS_RANGE_ALL, options->weight });
