@@ -45,6 +45,22 @@ rs_cli_append_text (GString *out, const char *text)
     }
 }
 
+int
+rs_cli_measure_text (const char *text)
+{
+  int width = 0;
+
+  for (; *text != '\0'; text = g_utf8_next_char (text))
+    {
+      gunichar character = g_utf8_get_char (text);
+
+      width += character < 0x80                    ? 1
+               : g_unichar_iszerowidth (character) ? 0
+                                                   : 1 + g_unichar_iswide (character);
+    }
+  return width;
+}
+
 void
 rs_cli_say (const char *format, ...)
 {

@@ -25,6 +25,8 @@ int rs_diff_command (int argc, char **argv);
 
 /* Appends @text with its control characters spelt out, so that a name cannot drive the terminal. */
 void rs_cli_append_text (GString *out, const char *text);
+/* In columns of a terminal. @text is valid UTF-8. */
+int rs_cli_measure_text (const char *text);
 /* Prints "ringside: " and the message on standard error. */
 void rs_cli_say (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Prints @error and returns its status: bad usage for a GOptionError, else a bad file. */

@@ -198,6 +198,7 @@ write_diff (RsJsonWriter *out, gconstpointer data)
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  rs_print_json_omitted (out, "functions_omitted", change->functions->len, self->top);
   write_warnings (out, self);
 }
 

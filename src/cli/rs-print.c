@@ -16,7 +16,7 @@ rs_print_cell (GString *out, const char *text, int width)
   glong missing;
 
   rs_cli_append_text (out, text);
-  missing = ABS (width) - g_utf8_strlen (out->str + start, -1);
+  missing = ABS (width) - rs_cli_measure_text (out->str + start);
   for (; missing > 0; missing--)
     g_string_insert_c (out, width < 0 ? -1 : (gssize) start, ' ');
 }

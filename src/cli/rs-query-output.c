@@ -84,22 +84,6 @@ typedef struct
   gboolean has_text;
 } Column;
 
-static int
-measure (const char *text)
-{
-  int width = 0;
-
-  for (; *text != '\0'; text = g_utf8_next_char (text))
-    {
-      gunichar character = g_utf8_get_char (text);
-
-      width += character < 0x80                    ? 1
-               : g_unichar_iszerowidth (character) ? 0
-                                                   : 1 + g_unichar_iswide (character);
-    }
-  return width;
-}
-
 /* Takes @text. */
 static void
 add_cell (GPtrArray *cells, char *text)
@@ -120,7 +104,7 @@ write_lines (Printer *self, const Column *columns, GPtrArray *cells)
     {
       const char *text = cells->pdata[i];
       const Column *column = &columns[i % self->n_columns];
-      int missing = MAX (column->width - measure (text), 0);
+      int missing = MAX (column->width - rs_cli_measure_text (text), 0);
 
       n_spaces += column->has_text ? 0 : missing;
       for (; *text != '\0' && n_spaces > 0; n_spaces--)
@@ -153,7 +137,7 @@ write_table (Printer *self)
   for (guint i = 0; i < cells->len; i++)
     {
       Column *column = &columns[i % self->n_columns];
-      int width = measure (cells->pdata[i]);
+      int width = rs_cli_measure_text (cells->pdata[i]);
 
       column->width = CLAMP (width, column->width, MAX_PADDED_WIDTH);
     }

@@ -82,16 +82,15 @@ save_snapshot (RsRunner *self, const char *path)
 }
 
 static void
-obey_command (char *line, gpointer data)
+obey_command (const char *command, const char *argument, gpointer data)
 {
   RsRunner *self = data;
-  const char *argument = strchrnul (line, ' ');
 
-  self->is_stopped |= g_str_equal (line, "stop") || g_str_equal (line, "kill");
-  if (g_str_has_prefix (line, "snapshot") && argument == line + strlen ("snapshot"))
-    save_snapshot (self, argument + (*argument != '\0'));
+  self->is_stopped |= g_str_equal (command, "stop") || g_str_equal (command, "kill");
+  if (g_str_equal (command, "snapshot"))
+    save_snapshot (self, argument);
   else if (self->control_fd >= 0)
-    dprintf (self->control_fd, "%s\n", line);
+    dprintf (self->control_fd, "%s %s\n", command, argument);
 }
 
 /* What the program leaves running becomes our child too. */
@@ -104,7 +103,7 @@ reap (RsRunner *self)
   while ((pid = waitpid (-1, &status, WNOHANG)) > 0)
     if (pid == self->collector)
       {
-        self->status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+        self->status = rs_get_shell_status (status);
         self->collector = 0;
       }
 }
@@ -121,17 +120,6 @@ pass_on_signal (RsRunner *self, const struct signalfd_siginfo *received)
     syscall (SYS_rt_sigqueueinfo, self->collector, info.si_signo, &info);
 }
 
-static gboolean
-asks_to_stop (int number)
-{
-  struct sigaction action;
-
-  /* Under nohup a hang-up is no request to stop. */
-  if (number == SIGHUP)
-    return sigaction (SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
-  return number == SIGINT || number == SIGTERM || number == SIGQUIT;
-}
-
 static void
 obey_signal (RsRunner *self, const struct signalfd_siginfo *received)
 {
@@ -144,7 +132,7 @@ obey_signal (RsRunner *self, const struct signalfd_siginfo *received)
     return;
   else if (number == SIGUSR1)
     save_snapshot (self, "");
-  else if (number == SIGUSR2 || asks_to_stop (number))
+  else if (number == SIGUSR2 || rs_signal_asks_to_stop (number))
     {
       /* The terminal's signals reach the whole group. A hang-up comes to us alone if we lead the session. */
       if (received->ssi_code != SI_KERNEL || number == SIGHUP)

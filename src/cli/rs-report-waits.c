@@ -126,6 +126,8 @@ rs_report_write_locks (const RsReport *self, RsJsonWriter *out)
       rs_print_json_weight (out, "max", (double) lock->longest_ns, RS_UNIT_NANOSECONDS);
       write_parties (rs_json_key (out, "waiters"), self, lock->waiters);
       write_parties (rs_json_key (out, "holders"), self, lock->holders);
+      rs_print_json_omitted (out, "waiters_omitted", lock->waiters->len, self->top);
+      rs_print_json_omitted (out, "holders_omitted", lock->holders->len, self->top);
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
@@ -244,6 +246,7 @@ write_turn (RsJsonWriter *out, const RsReport *report, const RsLoopTurn *turn)
       rs_json_close (out, '}');
     }
   rs_json_close (out, ']');
+  rs_print_json_omitted (out, "stacks_omitted", stacks->len, report->top);
   rs_json_close (out, '}');
 }
 

@@ -21,7 +21,7 @@ compare_nodes (gconstpointer a, gconstpointer b, gpointer tree)
 
   if (left_total != right_total)
     return left_total > right_total ? -1 : 1;
-  return (left > right) - (left < right);
+  return RS_COMPARE (left, right);
 }
 
 /* Takes the heaviest node whose parent is taken, until enough ends of branches are. So a long chain of

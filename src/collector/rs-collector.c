@@ -336,5 +336,5 @@ rs_collector_wait (RsCollector *self)
       rs_control_obey_signals (self->control);
       rs_control_obey_commands (self->control);
     }
-  return WIFSIGNALED (program->status) ? 128 + WTERMSIG (program->status) : WEXITSTATUS (program->status);
+  return rs_get_shell_status (program->status);
 }

@@ -22,7 +22,7 @@ struct RsControl
   RsCommandInput commands;
 };
 
-/* One may have announced a sample. */
+/* A SIGCHLD may mean that a perf buffer has a sample. */
 static void
 drain_perf_buffers (RsCollector *collector)
 {
@@ -143,27 +143,24 @@ add_text_marker (RsCollector *collector, gboolean is_output, const char *text)
 }
 
 static void
-obey (char *line, gpointer user_data)
+obey (const char *command, const char *argument, gpointer user_data)
 {
   RsControl *self = user_data;
   RsCollector *collector = self->collector;
-  char *argument = strchrnul (line, ' ');
   g_autofree char *message = NULL;
 
-  if (*argument != '\0')
-    *argument++ = '\0';
-  if (g_str_equal (line, "stop") || g_str_equal (line, "kill"))
-    request_stop (self, g_str_equal (line, "stop") ? SIGINT : SIGKILL);
-  else if (!collector->profile->is_recording || *line == '\0')
+  if (g_str_equal (command, "stop") || g_str_equal (command, "kill"))
+    request_stop (self, g_str_equal (command, "stop") ? SIGINT : SIGKILL);
+  else if (!collector->profile->is_recording || *command == '\0')
     return;
-  else if (g_str_equal (line, "pause") || g_str_equal (line, "resume"))
-    rs_collector_set_paused (collector, g_str_equal (line, "pause"));
-  else if (g_str_equal (line, "mark") || g_str_equal (line, "output"))
-    add_text_marker (collector, g_str_equal (line, "output"), argument);
-  else if (g_str_equal (line, "snapshot"))
+  else if (g_str_equal (command, "pause") || g_str_equal (command, "resume"))
+    rs_collector_set_paused (collector, g_str_equal (command, "pause"));
+  else if (g_str_equal (command, "mark") || g_str_equal (command, "output"))
+    add_text_marker (collector, g_str_equal (command, "output"), argument);
+  else if (g_str_equal (command, "snapshot"))
     save_snapshot (self, argument);
   else
-    collector->say (message = g_strdup_printf (_ ("“%s” is not a control command"), line), TRUE);
+    collector->say (message = g_strdup_printf (_ ("“%s” is not a control command"), command), TRUE);
 }
 
 void

@@ -5,13 +5,17 @@
 #include <glib-unix.h>
 #include <glib/gi18n.h>
 #include <poll.h>
+#include <stdio.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "collector/host/rs-command-input.h"
+#include "collector/host/rs-launch.h"
 #include "collector/host/rs-permission-hint.h"
+#include "collector/host/rs-proc.h"
 #include "collector/host/rs-remote-command.h"
+#include "collector/host/rs-signal-inbox.h"
 #include "collector/lifecycle/rs-run-facts.h"
 #include "collector/output/rs-capture-series.h"
 #include "collector/output/rs-output.h"
@@ -20,7 +24,7 @@
 
 enum
 {
-  CAPTURE,
+  TRANSPORT, /* Its capture, and after that its end. */
   SIGNALS,
   COMMANDS,
   N_INPUTS,
@@ -42,7 +46,8 @@ typedef struct
   gint64 time_ns;
   guint32 n_seen_warnings;
   gboolean has_begun;
-  gboolean is_paused;
+  gboolean has_ended;
+  gint64 paused_until_ns;
   gboolean has_fallen_behind;
 } Relay;
 
@@ -119,8 +124,9 @@ start (Relay *self, GError **error)
 
   if (!g_unix_open_pipe (capture, FD_CLOEXEC, error) || !g_unix_open_pipe (control, FD_CLOEXEC, error))
     return FALSE;
-  self->inputs[CAPTURE].fd = capture[0];
+  self->inputs[TRANSPORT].fd = capture[0];
   self->control_fd = control[1];
+  self->paused_until_ns = rs_now_ns () + self->options->delay_ns;
   started = g_spawn_async_with_pipes_and_fds (
       NULL, (const char *const *) self->transport.argv, NULL,
       G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_CHILD_INHERITS_STDIN, prepare_child, self, -1,
@@ -133,18 +139,20 @@ start (Relay *self, GError **error)
 }
 
 static void
-obey (Relay *self, const char *line)
+obey (const char *command, const char *argument, gpointer data)
 {
-  g_autofree char *message = g_strconcat (line, "\n", NULL);
+  Relay *self = data;
 
-  if (g_str_has_prefix (line, "snapshot") && self->has_begun)
-    rs_output_save_snapshot_and_say (
-        self->output, line + strlen ("snapshot") + (line[strlen ("snapshot")] == ' '), self->say);
-  else if (!self->has_begun && (g_str_equal (line, "stop") || g_str_equal (line, "kill")))
+  if (g_str_equal (command, "snapshot"))
+    {
+      if (self->has_begun && !self->has_ended)
+        rs_output_save_snapshot_and_say (self->output, argument, self->say);
+    }
+  else if (!self->has_begun && (g_str_equal (command, "stop") || g_str_equal (command, "kill")))
     kill (self->pid, SIGTERM); /* It may still be connecting, or asking for a password. */
-  else if (write (self->control_fd, message, strlen (message)) >= 0
-           && (g_str_equal (line, "pause") || g_str_equal (line, "resume")))
-    self->is_paused = g_str_equal (line, "pause");
+  else if (dprintf (self->control_fd, "%s %s\n", command, argument) >= 0
+           && (g_str_equal (command, "pause") || g_str_equal (command, "resume")))
+    self->paused_until_ns = g_str_equal (command, "pause") ? G_MAXINT64 : 0;
 }
 
 static void
@@ -155,17 +163,35 @@ read_signal (Relay *self)
   if (read (self->inputs[SIGNALS].fd, &info, sizeof info) != sizeof info)
     return;
   if (info.ssi_signo == SIGUSR1)
-    obey (self, "snapshot");
+    obey ("snapshot", "", self);
   else if (info.ssi_signo == SIGUSR2)
-    obey (self, self->is_paused ? "resume" : "pause");
-  else if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ)
-    obey (self, "stop");
+    obey (rs_now_ns () < self->paused_until_ns ? "resume" : "pause", "", self);
+  else if (rs_signal_asks_to_stop ((int) info.ssi_signo))
+    obey ("stop", "", self);
 }
 
+/* Obeys signals and commands meanwhile. */
 static void
-obey_line (char *line, gpointer user_data)
+await_transport (Relay *self)
 {
-  obey (user_data, line);
+  do
+    {
+      self->inputs[COMMANDS].fd = self->commands.fd;
+      self->inputs[TRANSPORT].revents = 0;
+      if (poll (self->inputs, N_INPUTS, -1) < 0)
+        continue;
+      if (self->inputs[SIGNALS].revents != 0)
+        read_signal (self);
+      if (self->inputs[COMMANDS].revents != 0)
+        rs_command_input_read (&self->commands, obey, self);
+    }
+  while (self->inputs[TRANSPORT].revents == 0);
+}
+
+static gboolean
+is_whole (const Relay *self)
+{
+  return rs_capture_decoder_has_ended (rs_capture_series_get_decoder (self->series));
 }
 
 /* Until the capture ends or the output fails. */
@@ -174,20 +200,12 @@ pump (Relay *self, GError **error)
 {
   g_autofree guint8 *buffer = g_malloc (READ_BYTES);
 
-  while (!self->has_fallen_behind && !rs_output_has_failed (self->output))
+  while (!is_whole (self) && !self->has_fallen_behind && !rs_output_has_failed (self->output))
     {
       gssize n_read;
 
-      self->inputs[COMMANDS].fd = self->commands.fd;
-      if (poll (self->inputs, N_INPUTS, -1) < 0)
-        continue;
-      if (self->inputs[SIGNALS].revents != 0)
-        read_signal (self);
-      if (self->inputs[COMMANDS].revents != 0)
-        rs_command_input_read (&self->commands, obey_line, self);
-      if (self->inputs[CAPTURE].revents == 0)
-        continue;
-      n_read = read (self->inputs[CAPTURE].fd, buffer, READ_BYTES);
+      await_transport (self);
+      n_read = read (self->inputs[TRANSPORT].fd, buffer, READ_BYTES);
       if (n_read <= 0)
         break;
       if (!rs_capture_series_feed (self->series, buffer, n_read, error))
@@ -201,11 +219,14 @@ wait_for_transport (Relay *self)
 {
   int status = 0;
 
-  close (self->inputs[CAPTURE].fd);
-  self->inputs[CAPTURE].fd = -1;
+  close (self->inputs[TRANSPORT].fd);
+  self->has_ended = TRUE;
+  /* The other side lasts as long as its program, which the user can still stop. */
+  if ((self->inputs[TRANSPORT].fd = rs_proc_open_pidfd (self->pid)) >= 0)
+    await_transport (self);
   while (waitpid (self->pid, &status, 0) < 0 && errno == EINTR)
     ;
-  return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+  return rs_get_shell_status (status);
 }
 
 gboolean
@@ -215,7 +236,7 @@ rs_relay_record (const RsRecordOptions *options, const char *const *command, RsS
   g_auto (Relay)
       self = { options, say, .control_fd = -1, .inputs = { { -1, POLLIN }, { -1, POLLIN }, { -1, POLLIN } } };
   g_autoptr (GError) fault = NULL;
-  gboolean is_whole;
+  gboolean was_whole;
 
   *out_status = RS_EXIT_RECORDING_FAILED;
   self.series =
@@ -230,7 +251,7 @@ rs_relay_record (const RsRecordOptions *options, const char *const *command, RsS
 
   if (!pump (&self, &fault))
     kill (self.pid, SIGTERM);
-  is_whole = rs_capture_decoder_has_ended (rs_capture_series_get_decoder (self.series));
+  was_whole = is_whole (&self);
   if (self.has_begun)
     {
       rs_capture_decoder_finish (rs_capture_series_get_decoder (self.series), NULL);
@@ -242,7 +263,7 @@ rs_relay_record (const RsRecordOptions *options, const char *const *command, RsS
         return FALSE;
     }
   *out_status = wait_for_transport (&self);
-  if (is_whole)
+  if (was_whole)
     {
       *out_profile = rs_builder_snapshot (self.builder);
       return TRUE;

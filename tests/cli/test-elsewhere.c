@@ -203,6 +203,31 @@ test_flatpak_targets (void)
                    "('Grüße', [b'sh', b'a b'], 'wave', 0, 0)");
 }
 
+/* The program outlives the recording, and only the second signal is meant to end it. */
+static void
+test_ssh_under_nohup (void)
+{
+  const char *path = rs_test_scratch_path ("out.json"), *log = rs_test_scratch_path ("log");
+  g_autoptr (GSubprocess) relay = NULL;
+
+  if (!set_up_ssh ())
+    return;
+  relay =
+      g_subprocess_new (G_SUBPROCESS_FLAGS_STDOUT_SILENCE, NULL, "nohup", g_getenv ("RINGSIDE_TEST_COMMAND"),
+                        "record", "-q", "--ssh", "localhost", "--duration", "500ms", "-o", path, "--", "sh",
+                        "-c", "touch \"$0\"; exec sleep 100", log, NULL);
+  while (!g_file_test (log, G_FILE_TEST_EXISTS))
+    g_usleep (10000);
+  g_subprocess_send_signal (relay, SIGHUP);
+  while (!g_file_test (path, G_FILE_TEST_EXISTS))
+    g_usleep (10000);
+  g_usleep (100000);
+  g_assert_nonnull (g_subprocess_get_identifier (relay));
+  g_subprocess_send_signal (relay, SIGTERM);
+  g_assert_true (g_subprocess_wait (relay, NULL, NULL));
+  g_assert_cmpint (g_subprocess_get_exit_status (relay), >, 128);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -212,5 +237,6 @@ main (int argc, char **argv)
   g_test_add_func ("/elsewhere/unreachable-host", test_unreachable_host);
   g_test_add_func ("/elsewhere/flatpak", test_flatpak);
   g_test_add_func ("/elsewhere/flatpak-targets", test_flatpak_targets);
+  g_test_add_func ("/elsewhere/ssh-under-nohup", test_ssh_under_nohup);
   return g_test_run ();
 }

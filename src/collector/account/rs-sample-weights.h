@@ -31,7 +31,7 @@ typedef struct
 
 RsSampleWeigher rs_sample_weigher_new (gint64 time_ns, gint64 cpu_ns);
 /* For every tick of a CPU timer. It @ends_call if the thread is just back from a system call. A sample that
- * @follows_rest stands for those passed over. */
+ * @follows_rest, the pause after a deep stack, stands for all the time since the last. */
 gint64 rs_sample_weigher_weigh_tick (RsSampleWeigher *self, const RsSamplingRate *rate, gint64 time_ns,
                                      gint64 cpu_ns, gboolean ends_call, gboolean follows_rest);
 /* For a perf event that sees only user time. */

@@ -22,7 +22,7 @@ rs_hotspot_decode_prologue (RsSlice done, RsSlice next)
   return RS_HOTSPOT_FRAME_NONE;
 }
 
-/* An epilogue is: add to %rsp; pop %rbp; cmp offset(%r15), %rsp; ja; ret. Before 16 the poll
+/* An epilogue is: add to %rsp; pop %rbp; cmp offset(%r15), %rsp; ja; ret. Before JDK 16 the poll
  * between them is: mov offset(%r15), %r10; test %eax, (%r10). */
 RsHotspotFrameState
 rs_hotspot_decode_epilogue (RsSlice before, RsSlice next)

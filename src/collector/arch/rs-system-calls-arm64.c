@@ -21,8 +21,7 @@ rs_has_returned_from_syscall (const guint64 registers[RS_N_REGISTERS], RsAddress
 {
   RsLocation before;
 
-  return space != NULL
-         && rs_address_space_locate (space, registers[RS_REGISTER_PC] - RS_ISA_SYSCALL_SIZE, time_ns, &before)
+  return rs_address_space_locate (space, registers[RS_REGISTER_PC] - RS_ISA_SYSCALL_SIZE, time_ns, &before)
          && rs_isa_is_syscall (rs_location_get_code (before));
 }
 

@@ -22,8 +22,6 @@ void rs_syscall_get_registers (const RsSyscall *call, RsRegisters *out_registers
 gboolean rs_has_returned_from_syscall (const guint64 registers[RS_N_REGISTERS], RsAddressSpace *space,
                                        gint64 time_ns);
 
-#define rs_registers_follow_syscall(registers) rs_has_returned_from_syscall (registers, NULL, 0)
-
 /* RS_STATE_BLOCKED for a call that is not known to wait. */
 RsState rs_classify_call (gint64 number);
 /* Whether the kernel resumes the call after a stop, with the same deadline and nothing half done. */

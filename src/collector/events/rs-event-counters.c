@@ -27,7 +27,7 @@ count (RsEventReader *self, RsCounter *counter, double change, double n_operatio
 static gboolean
 takes_counts (const RsEventReader *self)
 {
-  return self->live->process->wanted && !rs_live_profile_is_paused (self->events->profile);
+  return rs_live_process_is_recorded (self->live->process);
 }
 
 void

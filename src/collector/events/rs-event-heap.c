@@ -4,7 +4,7 @@
 #include "collector/events/rs-events-private.h"
 #include "collector/events/rs-heap-mappings.h"
 #include "collector/events/rs-heap-stacks.h"
-#include "model/memory/rs-heap-peak.h"
+#include "model/memory/rs-counter-peak.h"
 
 /* A thread with a backlog settles this often, which keeps its queue in the processor's cache. */
 #define EVENTS_PER_SETTLING (1 << 13)

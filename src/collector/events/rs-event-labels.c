@@ -98,7 +98,7 @@ rs_event_reader_symbolize (RsEventReader *self, const RsWalk *walk, gint64 time_
   RsSymbolizer *symbolizer = self->events->profile->symbolizer;
   Merge merge = { self, self->events->builder, time_ns };
   g_autofree RsStackIndex *stacks =
-      NULL; /* That ends at each of the walk's frames, and then what is outside all. */
+      NULL; /* Those that end at each of the walk's frames, and then the one outside the outermost. */
   g_autoptr (GArray) frames = NULL;
 
   if (self->n_scopes == 0 || peek_scope (&merge) == NULL)

@@ -37,7 +37,7 @@ rs_events_are_wanted (const RsLiveThread *thread)
 {
 
   return (thread->wanted || (thread->roster->options->features & RINGSIDE_MARKERS_OF_ALL_THREADS))
-         && !thread->unregistered && thread->process->wanted && !rs_live_profile_is_paused (thread->profile);
+         && !thread->unregistered && rs_live_process_is_recorded (thread->process);
 }
 
 /* ---- Spans ---- */

@@ -158,7 +158,8 @@ rs_event_read_task (RsEventReader *self, RsEventType type, const guint8 *data, g
     return;
   if (self->thread != NULL && (type == RS_EVENT_TASK_DISPATCH || type == RS_EVENT_TASK_BEGIN)
       && is_start (&event.task))
-    rs_wait_log_note_start (self->events->roster->waits, event.task.id, self->live->index);
+    rs_wait_log_note_start (self->events->roster->waits, event.task.id, self->live->index,
+                            type == RS_EVENT_TASK_DISPATCH);
   if (type == RS_EVENT_TASK_END)
     end (self, event.task.id);
   else if (self->thread == NULL)

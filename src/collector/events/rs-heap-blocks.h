@@ -16,7 +16,8 @@ enum
 typedef struct
 {
   guint64 address : RS_HEAP_ADDRESS_BITS; /* 0 marks an empty place. */
-  guint64 change : RS_HEAP_CHANGE_BITS;   /* That made it, within the window of that time. */
+  guint64 change
+      : RS_HEAP_CHANGE_BITS; /* The change that began it. Stale once the ledger has flushed that. */
   guint64 bytes : RS_HEAP_BYTES_BITS;
   guint64 thread : 64 - RS_HEAP_BYTES_BITS; /* Plus 1, so that RS_NONE is 0. */
 } RsHeapBlock;

@@ -4,6 +4,7 @@
 #include <glib/gi18n.h>
 
 #include "collector/follow/rs-live-thread.h"
+#include "model/memory/rs-counter-peak.h"
 #include "recorder/protocol/rs-injection.h"
 
 /* Clocks lag by a tick, which would make a finer graph jitter. */
@@ -159,18 +160,20 @@ RsProcessIndex
 rs_live_process_get_index (RsLiveProcess *self)
 {
   RsLiveProcess *parent = rs_roster_find_process (self->roster, self->parent_pid);
+  RsProcessIndex parent_row;
   RsProcess *process;
 
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index =
-      rs_row_reuse_add_process (self->profile->rows, rs_live_profile_intern_id (self->profile, self->pid),
-                                rs_builder_intern_string (self->profile->builder, self->name, -1));
+  parent_row =
+      parent != NULL && parent != self ? parent->index : find_ended_row (self->roster, self->parent_pid);
+  self->index = rs_row_reuse_add_process (self->profile->rows, parent_row,
+                                          rs_live_profile_intern_id (self->profile, self->pid),
+                                          rs_builder_intern_string (self->profile->builder, self->name, -1));
   process = rs_builder_peek (self->profile->builder)->processes[self->index];
   process->command_line = rs_builder_intern_string (self->profile->builder, self->command_line, -1);
-  process->parent =
-      parent != NULL && parent != self ? parent->index : find_ended_row (self->roster, self->parent_pid);
+  process->parent = parent_row;
   process->start_ns = rs_live_profile_time (self->profile, self->start_ns);
   if (self->pid == self->roster->root_pid)
     self->roster->root_process = self->index;
@@ -241,7 +244,8 @@ feed_memory_gauge (RsLiveProcess *self, gint64 now_ns)
     rs_usage_note_resident (self, bytes);
   if (self->resident.counter == NULL)
     {
-      self->resident.counter = add_counter (self, "RSS", "Memory", "bytes", N_ ("Resident memory"));
+      self->resident.counter =
+          add_counter (self, RS_RESIDENT_COUNTER_NAME, "Memory", "bytes", N_ ("Resident memory"));
       self->resident.counter->flags = RS_COUNTER_ACCUMULATED;
     }
   set_gauge (self, &self->resident, bytes, now_ns);
@@ -261,7 +265,7 @@ feed_cpu_gauge (RsLiveProcess *self, gint64 now_ns)
 void
 rs_live_process_feed_counters (RsLiveProcess *self, gint64 now_ns)
 {
-  if (rs_live_profile_is_paused (self->profile) || !self->wanted)
+  if (!rs_live_process_is_recorded (self))
     {
       self->cpu.value = self->cpu_ns;
       return;

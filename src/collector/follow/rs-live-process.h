@@ -84,4 +84,11 @@ gboolean rs_live_process_shares_our_ids (RsLiveProcess *self);
 void rs_live_process_read_title (RsLiveProcess *self, gint64 now_ns);
 void rs_live_process_feed_counters (RsLiveProcess *self, gint64 now_ns);
 
+/* Whether what it does now goes into the profile. */
+static inline gboolean
+rs_live_process_is_recorded (const RsLiveProcess *self)
+{
+  return self->wanted && !rs_live_profile_is_paused (self->profile);
+}
+
 G_END_DECLS

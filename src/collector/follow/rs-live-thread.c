@@ -96,7 +96,7 @@ rs_live_thread_is_recorded (const RsLiveThread *self)
   guint32 widening = RINGSIDE_CPU_OF_ALL_THREADS | RINGSIDE_SAMPLES_OF_ALL_THREADS;
 
   return (self->wanted || (self->roster->options->features & widening)) && !self->unregistered
-         && self->process->wanted && !rs_live_profile_is_paused (self->profile);
+         && rs_live_process_is_recorded (self->process);
 }
 
 gboolean
@@ -138,37 +138,39 @@ get_name (const RsLiveThread *self)
   return self->name;
 }
 
-/* libringside tells of the creator later, where it is there. Without it, only a sole candidate is certain. */
-static RsThreadIndex
-find_only_creator (const RsLiveThread *self)
+/* The oldest thread of the process that made @self, or NULL. */
+static const RsLiveThread *
+find_likely_creator (const RsLiveThread *self)
 {
   RsLiveProcess *process = self->tid != self->process->pid
                                ? self->process
                                : rs_roster_find_process (self->roster, self->process->parent_pid);
   const RsLiveThread *first = process != NULL ? g_queue_peek_head (&process->threads) : NULL;
 
-  if (first == NULL || first->index >= self->index || first->start_ns >= self->start_ns
-      || process->threads.length != (process == self->process ? 2 : 1))
-    return RS_NONE;
-  return first->index;
+  return first != NULL && first->start_ns < self->start_ns ? first : NULL;
 }
 
 RsThreadIndex
 rs_live_thread_get_index (RsLiveThread *self)
 {
+  const RsLiveThread *creator;
   RsThread *thread;
 
   if (self->index != RS_NONE)
     return self->index;
 
-  self->index =
-      rs_row_reuse_add_thread (self->profile->rows, rs_live_process_get_index (self->process),
-                               rs_live_profile_intern_id (self->profile, self->tid),
-                               rs_builder_intern_string (self->profile->builder, get_name (self), -1));
+  creator = find_likely_creator (self);
+  self->index = rs_row_reuse_add_thread (
+      self->profile->rows, creator != NULL ? creator->index : RS_NONE,
+      rs_live_process_get_index (self->process), rs_live_profile_intern_id (self->profile, self->tid),
+      rs_builder_intern_string (self->profile->builder, get_name (self), -1));
   thread = rs_builder_get_thread (self->profile->builder, self->index);
   thread->flags = RS_THREAD_HAS_CPU | (self->tid == self->process->pid ? RS_THREAD_MAIN : 0);
   thread->start_ns = rs_live_profile_time (self->profile, self->start_ns);
-  thread->creator = find_only_creator (self);
+  /* libringside tells of the creator later, where it is there. Without it, only a sole candidate is certain.
+   */
+  if (creator != NULL && creator->process->threads.length == (creator->process == self->process ? 2 : 1))
+    thread->creator = creator->index;
   return self->index;
 }
 

@@ -38,7 +38,7 @@ get_lane (RsLiveProcess *process, guint number)
   if (number == self->lanes->len)
     {
       RsThreadIndex index = rs_row_reuse_add_thread (
-          process->profile->rows, rs_live_process_get_index (process),
+          process->profile->rows, RS_NONE, rs_live_process_get_index (process),
           rs_builder_intern_printf (builder, "%d.%u", process->pid, number + 1),
           rs_builder_intern_string (builder, "[short-lived threads and children]", -1));
 
@@ -56,7 +56,7 @@ write_up_to (RsLiveProcess *process, gint64 total_ns, gint64 time_ns)
 {
   RsUnseenCpu *self = &process->unseen;
   gint64 unseen_ns = total_ns - self->explained_ns - process->cpu_ns;
-  gboolean is_recorded = process->wanted && !rs_live_profile_is_paused (process->profile);
+  gboolean is_recorded = rs_live_process_is_recorded (process);
 
   self->written_until_ns = MAX (self->written_until_ns, process->start_ns);
   if (unseen_ns < LEAST_NS || time_ns <= self->written_until_ns)

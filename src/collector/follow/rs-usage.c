@@ -108,12 +108,6 @@ rs_usage_check_thread (RsLiveThread *thread, gint64 now_ns)
 
 /* ---- Processes ---- */
 
-static gboolean
-is_process_recorded (const RsLiveProcess *process)
-{
-  return process->wanted && !rs_live_profile_is_paused (process->profile);
-}
-
 static RsProcess *
 get_row (const RsLiveProcess *process)
 {
@@ -182,7 +176,7 @@ rs_usage_check_process (RsLiveProcess *process, gint64 now_ns)
 
   if (process->exit_ns == 0 && process->cpu_ns != process->usage.read_cpu_ns
       && (is_urgent || is_due (meter, process, process->start_ns, now_ns)))
-    read_process (process, is_process_recorded (process));
+    read_process (process, rs_live_process_is_recorded (process));
 }
 
 void
@@ -207,7 +201,7 @@ rs_usage_check_all (RsRoster *roster)
   g_hash_table_iter_init (&iter, roster->processes);
   while (g_hash_table_iter_next (&iter, NULL, (gpointer *) &process))
     if (process->exit_ns == 0)
-      read_process (process, is_process_recorded (process));
+      read_process (process, rs_live_process_is_recorded (process));
 }
 
 /* ---- Ends ---- */
@@ -241,8 +235,8 @@ rs_usage_take_record (RsLiveThread *thread, const RsEndRecord *record)
   if (record->header.type != RS_RECORD_EXEC && record->header.type != RS_RECORD_PROCESS_END)
     return;
   if (is_news (&self->meter, record))
-    take_reading (&self->meter, check_usage (&record->process_usage), is_process_recorded (process));
-  note_memory (self, 0, record->peak_resident_bytes, is_process_recorded (process));
+    take_reading (&self->meter, check_usage (&record->process_usage), rs_live_process_is_recorded (process));
+  note_memory (self, 0, record->peak_resident_bytes, rs_live_process_is_recorded (process));
   write_process (process);
 }
 
@@ -252,7 +246,7 @@ rs_usage_read_zombie (RsLiveThread *thread)
   if (thread->exiting)
     return;
   read_thread (thread, rs_live_thread_is_recorded (thread));
-  read_process (thread->process, is_process_recorded (thread->process));
+  read_process (thread->process, rs_live_process_is_recorded (thread->process));
 }
 
 void
@@ -260,7 +254,7 @@ rs_usage_note_reaped (RsLiveProcess *process, int status, guint64 peak_bytes)
 {
   process->usage.status = status;
   if (process->exit_ns == 0)
-    note_memory (&process->usage, 0, peak_bytes, is_process_recorded (process));
+    note_memory (&process->usage, 0, peak_bytes, rs_live_process_is_recorded (process));
 }
 
 /* Before its first exec a child has its parent's memory, which says nothing of the program that it is to run.
@@ -302,7 +296,7 @@ rs_usage_finish_thread (RsLiveThread *thread, gboolean exited)
     {
       usage = process->usage.meter.last;
       usage.system_ns += rest_ns;
-      take_reading (&process->usage.meter, usage, is_process_recorded (process));
+      take_reading (&process->usage.meter, usage, rs_live_process_is_recorded (process));
     }
 }
 
@@ -331,13 +325,13 @@ rs_usage_finish_process (RsLiveProcess *process, gboolean exited)
   int status;
 
   if (process->exit_ns == 0 || process->crash_signal != 0)
-    read_process (process, is_process_recorded (process));
+    read_process (process, rs_live_process_is_recorded (process));
   /* If it was gone by then, its threads' clocks are the last that is known of it. */
   if (process->exit_ns == 0)
     take_reading (
         &self->meter,
         scale_to_clock (self->meter.last, MAX (self->read_total_ns + process->cpu_ns - self->read_cpu_ns, 0)),
-        is_process_recorded (process));
+        rs_live_process_is_recorded (process));
   write_process (process);
   status = exited ? find_status (process) : -1;
   if (row != NULL && status >= 0)

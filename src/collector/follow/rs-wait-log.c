@@ -71,18 +71,19 @@ rs_wait_log_note_exit (RsWaitLog *self, pid_t pid, RsThreadIndex thread)
   rs_recent_map_insert (&self->exits, pid, thread);
 }
 
-/* Threads are listed in the order of their birth. An exec is a start whose sides are one thread. */
+/* An exec is a start whose sides are one thread. A creator is noted only if its row comes first, which in a
+ * flight recording it need not. */
 void
-rs_wait_log_note_start (RsWaitLog *self, guint64 task, RsThreadIndex thread)
+rs_wait_log_note_start (RsWaitLog *self, guint64 task, RsThreadIndex thread, gboolean is_creator)
 {
   RsThreadIndex other = rs_recent_map_lookup (&self->starts, task);
+  RsThreadIndex creator = is_creator ? thread : other, created = is_creator ? other : thread;
   RsThread **threads = get_profile (self)->threads;
 
   if (other == RS_NONE)
     rs_recent_map_insert (&self->starts, task, thread);
-  else if (other != thread
-           && threads[MIN (thread, other)]->start_ns <= threads[MAX (thread, other)]->start_ns + RS_NS_PER_S)
-    threads[MAX (thread, other)]->creator = MIN (thread, other);
+  else if (creator < created && threads[creator]->start_ns <= threads[created]->start_ns + RS_NS_PER_S)
+    threads[created]->creator = creator;
 }
 
 /* Ids, and in a flight recording rows, are used again: so the thread must have been there at about that time.

@@ -30,7 +30,7 @@ void rs_wait_log_note_thread_end (RsWaitLog *self, pid_t tid, RsThreadIndex thre
 /* That thread has begun to end its process. */
 void rs_wait_log_note_exit (RsWaitLog *self, pid_t pid, RsThreadIndex thread);
 /* For either side of the task that starts a thread or a process. */
-void rs_wait_log_note_start (RsWaitLog *self, guint64 task, RsThreadIndex thread);
+void rs_wait_log_note_start (RsWaitLog *self, guint64 task, RsThreadIndex thread, gboolean is_creator);
 
 /* Writes the waits that ended before @until_ns, up to which every ring must have been drained. */
 void rs_wait_log_write (RsWaitLog *self, gint64 until_ns);

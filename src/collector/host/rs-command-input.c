@@ -50,8 +50,13 @@ rs_command_input_read (RsCommandInput *self, RsCommandFunc obey, gpointer user_d
   g_string_append_len (self->pending, buffer, MAX (n_read, 0));
   while ((end = memchr (self->pending->str, '\n', self->pending->len)) != NULL)
     {
+      char *argument;
+
       *end = '\0';
-      obey (g_strchomp (self->pending->str), user_data);
+      argument = strchrnul (g_strchomp (self->pending->str), ' ');
+      if (*argument != '\0')
+        *argument++ = '\0';
+      obey (self->pending->str, argument, user_data);
       g_string_erase (self->pending, 0, end + 1 - self->pending->str);
     }
   g_string_truncate (self->pending, MAX_COMMAND_BYTES);

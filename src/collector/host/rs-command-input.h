@@ -11,8 +11,8 @@ typedef struct
   GString *pending;
 } RsCommandInput;
 
-/* @line has no line end, and may be changed. */
-typedef void (*RsCommandFunc) (char *line, gpointer user_data);
+/* For a line's first word and its rest. Either may be empty. */
+typedef void (*RsCommandFunc) (const char *command, const char *argument, gpointer user_data);
 
 /* @fd is the option's value: 0 for none. Clear it even if this fails. */
 gboolean rs_command_input_init (RsCommandInput *self, int fd, GError **error);

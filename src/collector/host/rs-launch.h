@@ -3,6 +3,7 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 
 #include <gio/gio.h>
 
@@ -36,5 +37,12 @@ typedef void (*RsBeforeExecFunc) (pid_t pid, gpointer user_data);
 pid_t rs_launch (const char *const *arguments, const char *const *environment,
                  const RsInheritance *inheritance, RsBeforeExecFunc before_exec, gpointer user_data,
                  GError **error);
+
+/* What a shell would make of a status from wait (). */
+static inline int
+rs_get_shell_status (int status)
+{
+  return WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+}
 
 G_END_DECLS

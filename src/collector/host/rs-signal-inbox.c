@@ -54,6 +54,17 @@ on_signal (int number, siginfo_t *info, void *context)
 }
 
 gboolean
+rs_signal_asks_to_stop (int number)
+{
+  struct sigaction action;
+
+  /* Under nohup a hang-up is no request to stop. */
+  if (number == SIGHUP)
+    return sigaction (SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN;
+  return number == SIGINT || number == SIGTERM || number == SIGQUIT;
+}
+
+gboolean
 rs_signal_inbox_open (RsSession *session)
 {
   struct sigaction action = { .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART };

@@ -15,6 +15,9 @@ typedef struct
   gboolean is_from_kernel;
 } RsReceivedSignal;
 
+/* For a process that reads signals from a descriptor, and so gets even those that it ignores. */
+gboolean rs_signal_asks_to_stop (int number);
+
 /* Those that must be blocked from before the launch until rs_signal_inbox_open (). */
 void rs_signal_inbox_get_signals (sigset_t *out_signals);
 /* Returns whether SIGINT was ignored, as it is in a shell's background job. @session may be NULL. */

@@ -145,8 +145,11 @@ has_new_executable (const RsLiveProcess *process)
   const char *known = process->image->executable;
   g_autofree char *executable = rs_proc_read_link (process->pid, "exe");
 
-  /* The link of a deleted file grows a suffix. */
-  return executable != NULL && (known == NULL || !g_str_has_prefix (executable, known));
+  if (executable == NULL)
+    return FALSE;
+  if (known == NULL || !g_str_has_prefix (executable, known))
+    return TRUE;
+  return !g_str_equal (executable, known) && !g_str_equal (executable + strlen (known), " (deleted)");
 }
 
 static void

@@ -284,16 +284,18 @@ void
 rs_program_note_outcome (RsProgram *self)
 {
   RsBuilder *builder = self->roster->profile->builder;
+  RsProcess *root = self->roster->root_process != RS_NONE
+                        ? rs_builder_peek (builder)->processes[self->roster->root_process]
+                        : NULL;
   /* The kernel sums the CPU time of all the children that were waited for. */
   gint64 total_ns = get_children_cpu_ns () - self->earlier_children_cpu_ns,
          missed_ns = total_ns - self->roster->cpu_ns;
 
   if (!self->has_exited)
     return;
-  if (self->roster->root_process != RS_NONE)
+  /* A flight recording gives the row of a program that went into the background to another. */
+  if (root != NULL && root->pid == rs_live_profile_intern_id (self->roster->profile, self->roster->root_pid))
     {
-      RsProcess *root = rs_builder_peek (builder)->processes[self->roster->root_process];
-
       root->exit_code = WIFEXITED (self->status) ? WEXITSTATUS (self->status) : -1;
       root->exit_signal = WIFSIGNALED (self->status) ? WTERMSIG (self->status) : 0;
     }

@@ -248,7 +248,9 @@ is_plain_integers (Dwarf_Die *type, guint depth)
   Dwarf_Die child, inner;
 
   if (tag == DW_TAG_base_type)
-    return rs_die_get_number (type, DW_AT_encoding) != DW_ATE_float && dwarf_bytesize (type) <= (int) WORD;
+    return rs_die_get_number (type, DW_AT_encoding) != DW_ATE_float
+           && rs_die_get_number (type, DW_AT_encoding) != DW_ATE_complex_float
+           && dwarf_bytesize (type) <= (int) WORD;
   if (tag == DW_TAG_pointer_type || tag == DW_TAG_enumeration_type)
     return TRUE;
   if (depth == MAX_TYPE_DEPTH)
@@ -391,9 +393,10 @@ static const struct
   { "calloc", "(n:z,size:z)=p" },
   { "realloc", "(ptr:p,size:z)=p" },
   { "free", "(ptr:p)" },
-  { "_Znwm", "(size:z)=p" },
-  { "_ZdlPv", "(ptr:p)" },
-  { "_ZdlPvm", "(ptr:p,size:z)" },
+  { "operator new", "(size:z)=p" },
+  { "operator new[]", "(size:z)=p" },
+  { "operator delete", "(ptr:p)" },
+  { "operator delete[]", "(ptr:p)" },
   { "pthread_mutex_lock", "(mutex:p)=i" },
   { "pthread_mutex_unlock", "(mutex:p)=i" },
   { "pthread_rwlock_rdlock", "(rwlock:p)=i" },

@@ -244,8 +244,9 @@ rs_output_flush (RsOutput *self, gint64 time_ns)
   rs_capture_encode_events (self->encoder, profile, array);
   events = g_byte_array_free_to_bytes (array);
 
-  if (self->stream != NULL)
-    push_events (self->stream, events);
+  if (self->stream != NULL && !push_events (self->stream, events))
+    rs_builder_add_warning (builder,
+                            N_ ("The live view could not keep up, and missed parts that the file has"));
   if (self->flight_buffer != NULL)
     rs_flight_buffer_add_events (self->flight_buffer, events, profile, time_ns);
   if (writes_as_it_goes (self) && !push_events (self->sink, events))

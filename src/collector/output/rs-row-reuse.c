@@ -4,7 +4,7 @@ struct RsRowReuse
 {
   RsBuilder *builder;
   RsProfile *profile;
-  GArray *processes; /* Free rows. */
+  GArray *processes; /* Free rows, the last one first. */
   GArray *threads;
   GArray *counters;
   RsProcessIndex parking; /* Owns the free counters. It has no threads, so it is never saved. */
@@ -79,20 +79,27 @@ rs_row_reuse_collect (RsRowReuse *self, gint64 time_ns)
     }
 }
 
+/* The first free row beyond @after, or RS_NONE. */
 static guint32
-take_row (GArray *rows)
+take_row (GArray *rows, guint32 after)
 {
-  guint32 row = rows->len > 0 ? g_array_index (rows, guint32, rows->len - 1) : RS_NONE;
+  for (guint i = rows->len; i-- > 0;)
+    {
+      guint32 row = g_array_index (rows, guint32, i);
 
-  if (row != RS_NONE)
-    g_array_set_size (rows, rows->len - 1);
-  return row;
+      if (after == RS_NONE || row > after)
+        {
+          g_array_remove_index (rows, i);
+          return row;
+        }
+    }
+  return RS_NONE;
 }
 
 RsProcessIndex
-rs_row_reuse_add_process (RsRowReuse *self, RsStringIndex pid, RsStringIndex name)
+rs_row_reuse_add_process (RsRowReuse *self, RsProcessIndex after, RsStringIndex pid, RsStringIndex name)
 {
-  guint32 row = take_row (self->processes);
+  guint32 row = take_row (self->processes, after);
 
   if (row == RS_NONE)
     return rs_builder_add_process (self->builder, pid, name);
@@ -103,9 +110,10 @@ rs_row_reuse_add_process (RsRowReuse *self, RsStringIndex pid, RsStringIndex nam
 }
 
 RsThreadIndex
-rs_row_reuse_add_thread (RsRowReuse *self, RsProcessIndex process, RsStringIndex tid, RsStringIndex name)
+rs_row_reuse_add_thread (RsRowReuse *self, RsThreadIndex after, RsProcessIndex process, RsStringIndex tid,
+                         RsStringIndex name)
 {
-  guint32 row = take_row (self->threads);
+  guint32 row = take_row (self->threads, after);
   RsThread *thread;
 
   if (row == RS_NONE)
@@ -124,7 +132,7 @@ rs_row_reuse_add_thread (RsRowReuse *self, RsProcessIndex process, RsStringIndex
 RsCounter *
 rs_row_reuse_add_counter (RsRowReuse *self, RsProcessIndex process, RsStringIndex name)
 {
-  guint32 row = take_row (self->counters);
+  guint32 row = take_row (self->counters, RS_NONE);
 
   if (row == RS_NONE)
     return rs_builder_add_counter (self->builder, process, name);

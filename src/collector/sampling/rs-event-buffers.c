@@ -118,7 +118,7 @@ keep_emptying (gpointer data)
       G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
       empty_buffers (self);
-      /* It would say for ever that its threads have ended. */
+      /* POLLHUP stays set once an event's threads have ended, so polling it again would spin. */
       for (guint i = 0; i < n_buffers; i++)
         if (files[i].revents & POLLHUP)
           files[i].fd = -1;

@@ -125,7 +125,7 @@ add_thread_for_rest (RsRoster *roster)
 {
   RsBuilder *builder = roster->profile->builder;
 
-  return rs_row_reuse_add_thread (roster->profile->rows, roster->root_process,
+  return rs_row_reuse_add_thread (roster->profile->rows, RS_NONE, roster->root_process,
                                   rs_builder_intern_printf (builder, "%d.0", roster->root_pid),
                                   rs_builder_intern_string (builder, "[unsampled events]", -1));
 }

@@ -63,7 +63,7 @@ typedef struct
   RsPerfRecordType type;
   pid_t tid;
   gint64 time_ns;
-  guint64 period; /* Of an inherited event: how many it stands for. */
+  guint64 period; /* How many events it stands for, if the event is inherited; else 0. */
   RsRegisters registers;
   RsStackArea stack;
   const guint64 *kernel_frames; /* Innermost first. */

@@ -36,7 +36,7 @@ struct RsThreadSampler
   int perf_error;
   RsPtraceStatus ptrace_status;
   int ptrace_error;
-  guint ptrace_tries;   /* Polls at which that was chosen, and not sampling. */
+  guint ptrace_tries;   /* Polls at which ptrace was chosen, but was not sampling. */
   gint64 ptrace_cpu_ns; /* The thread's clock when that was last sampling, or began. */
 };
 

@@ -247,7 +247,8 @@ gather_facts (RsThreadSampler *self)
     .probes_disagree = rs_thread_sampler_probes_disagree (self),
     .perf_is_refused = self->perf_error != 0,
     .ptrace_is_refused = self->ptrace_status >= RS_PTRACE_SANDBOXED,
-    .ptrace_is_stuck = thread->cpu_ns - self->ptrace_cpu_ns > PTRACE_PATIENCE_NS && self->ptrace_tries > 0,
+    .ptrace_is_stuck = self->ptrace_status != RS_PTRACE_SAMPLING
+                       && thread->cpu_ns - self->ptrace_cpu_ns > PTRACE_PATIENCE_NS && self->ptrace_tries > 0,
   };
 }
 

@@ -70,10 +70,10 @@ use_tick (RsThreadSampler *self, RsSamplerKind kind, const RsWalk *walk, const R
 
 /* 0 if the sample is not to be used. */
 static gint64
-weigh_record (RsThreadSampler *self, const RsSampleRecord *record, const RsStackArea *stack)
+weigh_record (RsThreadSampler *self, const RsSampleRecord *record, const RsStackArea *stack,
+              gboolean ends_call)
 {
   RsSamplerKind kind = self->choice.kind;
-  gboolean ends_call = rs_registers_follow_syscall (record->registers);
   gint64 weight_ns;
 
   if (record->flags & RS_SAMPLE_DESCRIPTOR)
@@ -94,7 +94,9 @@ rs_thread_sampler_take_record (RsThreadSampler *self, const RsSampleRecord *reco
                                const guint8 *const areas[RS_MAX_STACK_AREAS])
 {
   RsStackArea stack = { record->areas[0].address, areas[0], record->areas[0].size };
-  gint64 weight_ns = weigh_record (self, record, &stack);
+  gboolean ends_call =
+      rs_has_returned_from_syscall (record->registers, self->thread->process->image->space, record->time_ns);
+  gint64 weight_ns = weigh_record (self, record, &stack, ends_call);
   const RsWalk *walk;
 
   rs_sample_weigher_claim (&self->weigher, self->rate, record->cpu_ns, weight_ns);
@@ -109,8 +111,7 @@ rs_thread_sampler_take_record (RsThreadSampler *self, const RsSampleRecord *reco
             (record->flags & RS_SAMPLE_DESCRIPTOR) ? RS_SAMPLER_KIND_PERF_SIGNAL : RS_SAMPLER_KIND_TIMER,
             walk, &stack, weight_ns);
   if (self->events != NULL)
-    rs_thread_events_note_tick (self->events, &(RsTick){ walk, weight_ns, record->n_page_faults,
-                                                         rs_registers_follow_syscall (record->registers),
+    rs_thread_events_note_tick (self->events, &(RsTick){ walk, weight_ns, record->n_page_faults, ends_call,
                                                          !(record->flags & RS_SAMPLE_NO_FAULT) });
   return walk->end;
 }
@@ -124,6 +125,7 @@ rs_thread_sampler_take_stop (RsThreadSampler *self, const RsRegisters *registers
   const RsWalk *walk = NULL;
   gint64 weight_ns;
   guint64 n_faults = self->events != NULL ? rs_thread_events_read_stopped (self->events) : 0;
+  gboolean ends_call;
   RsReading now;
 
   if (thread->process->exec_ns == 0 && rs_live_thread_is_recorded (thread) && self->event == NULL
@@ -136,16 +138,14 @@ rs_thread_sampler_take_stop (RsThreadSampler *self, const RsRegisters *registers
   if (walk == NULL)
     return;
 
+  ends_call = rs_has_returned_from_syscall (registers->value, thread->process->image->space, now.time_ns);
   /* A timer's first tick says nothing of the time before it was made. */
-  weight_ns = rs_sample_weigher_weigh_tick (
-      &self->weigher, self->rate, now.time_ns, now.cpu_ns,
-      rs_registers_follow_syscall (registers->value) && self->ptrace_status == RS_PTRACE_SAMPLING, FALSE);
+  weight_ns = rs_sample_weigher_weigh_tick (&self->weigher, self->rate, now.time_ns, now.cpu_ns,
+                                            ends_call && self->ptrace_status == RS_PTRACE_SAMPLING, FALSE);
   test_tick_for_aliasing (self, now.time_ns, now.cpu_ns, &stack);
   use_tick (self, RS_SAMPLER_KIND_PTRACE, walk, &stack, weight_ns);
   if (self->events != NULL)
-    rs_thread_events_note_tick (
-        self->events,
-        &(RsTick){ walk, weight_ns, n_faults, rs_registers_follow_syscall (registers->value), TRUE });
+    rs_thread_events_note_tick (self->events, &(RsTick){ walk, weight_ns, n_faults, ends_call, TRUE });
 }
 
 /* ---- Perf buffers ---- */

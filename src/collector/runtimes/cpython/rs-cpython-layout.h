@@ -58,7 +58,7 @@ typedef struct
   } gil;
   struct
   {
-    guint32 stats;            /* In the interpreter, like the next. They lie elsewhere if they are timed. */
+    guint32 stats; /* Their offset in the interpreter, or that of a pointer to them if they are timed. */
     guint32 world_stopper;    /* Without the GIL: the state of the thread that holds all others up. */
     guint32 timed_stats_size; /* Or 0. */
   } gc;

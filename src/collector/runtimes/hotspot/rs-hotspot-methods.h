@@ -41,7 +41,7 @@ typedef struct RsHotspotMethods RsHotspotMethods;
 RsHotspotMethods *rs_hotspot_methods_new (const RsHotspotLayout *layout, RsHotspotEpoch *epoch);
 void rs_hotspot_methods_free (RsHotspotMethods *self);
 
-/* Each of its names belongs to one. */
+/* The number of interned places, as a measure of the memory in use. */
 guint rs_hotspot_methods_count_places (const RsHotspotMethods *self);
 
 /* The method that lay at @address when the stack of @input was taken, or NULL if that is not certain. It

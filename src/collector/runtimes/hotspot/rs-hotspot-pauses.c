@@ -63,7 +63,7 @@ find_collectors (RsHotspotPauses *self, const RsHotspotLayout *layout, const RsU
           .tally.known_ns = self->origin_ns,
         };
     }
-  /* It is noted only when the start is over. Without counters there is nothing to wait for. */
+  /* The JVM notes its start time only once it has started. Without counters there is nothing to wait for. */
   if (self->origin_ns == 0 && g_hash_table_size (counters) == 0)
     self->origin_ns = 1;
 }

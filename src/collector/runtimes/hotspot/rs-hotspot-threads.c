@@ -8,6 +8,7 @@
 #define MAX_THREADS 65536
 /* The garbage collector's threads are in no list. */
 #define MAX_MISSES 16
+#define N_HOLDERS 251
 #define MAX_FLAGS 8192
 #define MAX_FIELDS_SIZE 4096
 #define MAX_NAME_SIZE 1024
@@ -18,8 +19,8 @@ struct RsHotspotThreads
 {
   const RsHotspotLayout *layout;
   RsUnwindInput process;
-  GHashTable *by_tid;  /* Where each JavaThread was last found; or how often it was not. */
-  guint64 last_holder; /* Of a monitor. */
+  GHashTable *by_tid;              /* Where each JavaThread was last found; or how often it was not. */
+  guint64 last_holders[N_HOLDERS]; /* Of monitors, by a hash of their addresses. */
 
   /* Offsets in Java objects, found when they are first needed. */
   guint64 name, value, coder, header_size;
@@ -119,17 +120,18 @@ gboolean
 rs_hotspot_threads_awaits_monitor (RsHotspotThreads *self, pid_t tid, pid_t *out_holder)
 {
   const RsHotspotLayout *layout = self->layout;
-  guint64 thread, monitor;
+  guint64 thread, monitor, *holder;
 
   self->process.code_data = GINT_TO_POINTER (tid);
   thread = find_thread (self, tid);
   monitor = thread != 0 ? rs_hotspot_find_awaited_monitor (layout, &self->process, thread) : 0;
   if (monitor == 0)
     return FALSE;
-  if (self->last_holder == 0 || !owns_monitor (self, self->last_holder, monitor))
-    self->last_holder = search_list (self, owns_monitor, monitor);
-  *out_holder = (pid_t) read_field (self, read_field (self, self->last_holder, layout->thread.os_thread),
-                                    layout->thread.id);
+  holder = &self->last_holders[monitor % N_HOLDERS];
+  if (*holder == 0 || !owns_monitor (self, *holder, monitor))
+    *holder = search_list (self, owns_monitor, monitor);
+  *out_holder =
+      (pid_t) read_field (self, read_field (self, *holder, layout->thread.os_thread), layout->thread.id);
   return TRUE;
 }
 

@@ -94,7 +94,7 @@ read_word (const RsV8Collections *self, guint64 address)
   return read_bytes (self, address, &word, WORD) == WORD ? word : 0;
 }
 
-/* V8's clock is ours. Negative unless the time is past, or unset. */
+/* V8's clock is ours. 0 if the time is unset; negative if it is invalid or in the future. */
 static gint64
 get_time (const RsV8Layout *layout, RsSlice event, guint32 offset)
 {
@@ -108,7 +108,7 @@ get_time (const RsV8Layout *layout, RsSlice event, guint32 offset)
   return ns >= 0 && ns <= (double) rs_now_ns () ? (gint64) ns : -1;
 }
 
-/* A tracer starts with its heap, and then has the events. FALSE if the memory is none. */
+/* A tracer starts with its heap, and then has the events. FALSE if there is no tracer of that heap there. */
 static gboolean
 read_tracer (const RsV8Collections *self, guint64 heap, guint64 address, Reading *out_reading)
 {

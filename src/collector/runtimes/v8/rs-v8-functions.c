@@ -1,5 +1,7 @@
 #include "collector/runtimes/v8/rs-v8-functions.h"
 
+#include "model/base/rs-row-index.h"
+
 #define MAX_SOURCE_LENGTH (64 << 20)
 #define LINE_SEPARATOR 0x2028
 #define PARAGRAPH_SEPARATOR 0x2029
@@ -19,7 +21,9 @@ struct RsV8Script
 static guint
 hash_script (gconstpointer script)
 {
-  return ((const RsV8Script *) script)->key.id;
+  const RsV8Script *self = script;
+
+  return rs_hash_pair (self->key.id, self->key.thread);
 }
 
 /* A thread may run several heaps, each with its own numbers, so the address or the name must match too. */

@@ -119,7 +119,8 @@ get_export (const RsElf *elf, const char *name)
   return address != 0 ? rs_elf_get_loaded (elf, address) : (RsSlice){ 0 };
 }
 
-/* Newer builds keep it to themselves. Only symbols of its size are compared, which spares reading the names.
+/* Newer builds do not export the table. Only symbols of its size are compared, which spares reading the
+ * names.
  */
 static RsSlice
 find_bytecode_sizes (const RsElf *elf, gsize size)
