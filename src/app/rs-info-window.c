@@ -1,8 +1,8 @@
 #include "app/rs-info-window.h"
 
 #include <glib/gi18n.h>
-#include <json-glib/json-glib.h>
 
+#include "model/base/rs-json-tree.h"
 #include "model/base/rs-units.h"
 
 #define MAX_ROWS 50
@@ -120,7 +120,7 @@ add_properties (Section *section, const RsProfile *profile)
       if (!g_str_has_prefix (key, META_PREFIX) || strlen (key) > 40 || strlen (json) > MAX_VALUE_BYTES
           || *json == '{' || *json == '[')
         continue;
-      node = json_from_string (json, NULL);
+      node = rs_json_to_tree (json);
       if (node != NULL && JSON_NODE_HOLDS_VALUE (node))
         add_row (section, key + strlen (META_PREFIX),
                  json_node_get_value_type (node) == G_TYPE_STRING ? json_node_get_string (node) : json);

@@ -115,7 +115,7 @@ on_run_again (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   RsWindow *self = data;
 
-  if (rs_window_guard_notes (self, "win.run-again"))
+  if (rs_window_guard_unsaved (self, "win.run-again"))
     return;
   if (self->plan != NULL)
     run_again (self, rs_run_config_copy (self->plan), TRUE);
@@ -128,7 +128,7 @@ on_run_several (GSimpleAction *action, GVariant *parameter, gpointer self)
 {
   int repeats = rs_window_get_next_plan (self)->repeats;
 
-  if (!rs_window_guard_notes (self, "win.run-several"))
+  if (!rs_window_guard_unsaved (self, "win.run-several"))
     ask (self, repeats > 1 ? repeats : SUGGESTED_REPEATS);
 }
 
@@ -172,7 +172,7 @@ on_trace_selection (GSimpleAction *action, GVariant *parameter, gpointer data)
                              "-fpatchable-function-entry=5\n-pg\n-finstrument-functions"));
       return;
     }
-  if (rs_window_guard_notes (self, "win.trace-selection"))
+  if (rs_window_guard_unsaved (self, "win.trace-selection"))
     return;
   plan = rs_run_config_copy (self->plan);
   g_strv_builder_addv (options, (const char **) plan->options);

@@ -8,6 +8,7 @@
 #include "app/recording/rs-run-history.h"
 #include "app/widgets/rs-settings.h"
 #include "app/workspace/rs-symbol-download.h"
+#include "formats/rs-save.h"
 #include "model/analysis/rs-excerpt.h"
 #include "symbols/rs-symbolicate.h"
 
@@ -264,6 +265,7 @@ rs_window_follow (RsWindow *self, const char *path, RsLoader *loader)
   self->path = g_steal_pointer (&full_path);
   if (!is_input)
     self->draft = rs_unsaved_recording_claim (self->path);
+  self->draft_is_growing = self->draft != NULL && rs_file_is_being_recorded (self->path);
   rs_window_show_loading (self);
 }
 

@@ -37,6 +37,7 @@ struct _RsWindow
   char *file_version;  /* While the file has it, saving may replace the file. */
   gboolean is_unsaved; /* The profile itself, whatever its notes are. */
   RsUnsavedRecording *draft;
+  gboolean draft_is_growing; /* Or was when it was opened. */
 
   /* Each is there while that work goes on. */
   GCancellable *loading;
@@ -79,9 +80,10 @@ void rs_window_add_open_actions (RsWindow *self);
 void rs_window_add_save_actions (RsWindow *self);
 /* Returns TRUE if it has to ask the user first. */
 gboolean rs_window_guard_close (RsWindow *self);
-/* The same before an @action that would lose unsaved notes. It is activated again once they are dealt with.
+/* The same before an @action that would lose unsaved notes, or a profile that no file holds. It is activated
+ * again once that is dealt with.
  */
-gboolean rs_window_guard_notes (RsWindow *self, const char *action);
+gboolean rs_window_guard_unsaved (RsWindow *self, const char *action);
 
 /* rs-window-compare.c */
 void rs_window_add_compare_actions (RsWindow *self);

@@ -122,7 +122,13 @@ on_grown (gpointer data, RsProfile *snapshot)
 static void
 tell_status (RsWindow *self, int status)
 {
-  if (status > 128)
+  const RsProfile *profile = rs_document_get_profile (rs_window_get_document (self));
+  gboolean was_signalled = FALSE;
+
+  for (RsProcessIndex i = 0; i < profile->n_processes; i++)
+    was_signalled |=
+        profile->processes[i]->parent == RS_NONE && profile->processes[i]->exit_signal == status - 128;
+  if (status > 128 && was_signalled)
     rs_window_say (self, _ ("“%s” was ended by a signal: %s"), self->title, g_strsignal (status - 128));
   else if (status > 0)
     rs_window_say (self, _ ("“%s” exited with status %d"), self->title, status);
@@ -199,6 +205,7 @@ rs_window_record (RsWindow *self, RsRunConfig *plan)
   self->plan = plan;
   if (!start (self, &error))
     {
+      g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
       rs_window_show_recording_error (self, error->message);
       return;
     }

@@ -70,6 +70,9 @@ adopt_file (RsWindow *self, const Saving *saving)
 {
   const char *path = saving->path;
 
+  /* One that was left running has more to come. */
+  if (self->draft != NULL && self->draft_is_growing)
+    g_clear_pointer (&self->draft, rs_unsaved_recording_free);
   if (self->draft != NULL && !g_str_equal (path, rs_unsaved_recording_get_path (self->draft)))
     g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
   self->is_unsaved = FALSE;
@@ -281,13 +284,14 @@ on_close_response (RsWindow *self, const char *response, GtkWindow *dialog)
           g_clear_pointer (&self->draft, rs_unsaved_recording_discard);
           rs_document_discard_unsaved_notes (rs_window_get_document (self));
         }
-      /* One that is left running must outlast the saving of its notes. */
+      /* Saving the notes would otherwise delete a draft that the collector still writes. */
       g_clear_pointer (&self->draft, rs_unsaved_recording_free);
       g_clear_pointer (&self->path, g_free);
       g_clear_handle_id (&self->clock_source, g_source_remove);
       g_clear_pointer (&self->recording, rs_recording_free);
       rs_cancel_and_clear (&self->loading);
       self->is_unsaved = FALSE;
+      rs_window_update (self);
       gtk_window_close (GTK_WINDOW (self));
     }
 }
@@ -305,6 +309,15 @@ new_unsaved_dialog (RsWindow *self, const char *heading, const char *body)
   adw_message_dialog_set_response_appearance (dialog, "save", ADW_RESPONSE_SUGGESTED);
   adw_message_dialog_set_default_response (dialog, "save");
   return widget;
+}
+
+static GtkWidget *
+new_unsaved_recording_dialog (RsWindow *self)
+{
+  g_autofree char *body =
+      g_strdup_printf (_ ("The recording of “%s” has not been saved."), self->title ?: "");
+
+  return new_unsaved_dialog (self, _ ("Save the Recording?"), body);
 }
 
 static GtkWidget *
@@ -332,7 +345,7 @@ ask (RsWindow *self, GtkWidget *dialog, GCallback on_response)
 }
 
 static void
-on_notes_response (RsWindow *self, const char *response, GtkWindow *dialog)
+on_unsaved_response (RsWindow *self, const char *response, GtkWindow *dialog)
 {
   const char *action = g_object_get_data (G_OBJECT (dialog), ACTION_KEY);
 
@@ -345,36 +358,39 @@ on_notes_response (RsWindow *self, const char *response, GtkWindow *dialog)
   else if (g_str_equal (response, "discard"))
     {
       rs_document_discard_unsaved_notes (rs_window_get_document (self));
+      self->is_unsaved &= self->draft != NULL;
       gtk_widget_activate_action (GTK_WIDGET (self), action, NULL);
     }
 }
 
 gboolean
-rs_window_guard_notes (RsWindow *self, const char *action)
+rs_window_guard_unsaved (RsWindow *self, const char *action)
 {
   g_autofree char *body = NULL;
   GtkWidget *dialog;
 
-  if (self->workspace == NULL || !rs_document_has_unsaved_notes (rs_window_get_document (self)))
+  if (self->is_unsaved && self->draft == NULL)
+    dialog = new_unsaved_recording_dialog (self);
+  else if (self->workspace != NULL && rs_document_has_unsaved_notes (rs_window_get_document (self)))
+    {
+      body = g_strdup_printf (_ ("The notes on “%s” have changes that have not been saved."), self->title);
+      dialog = new_unsaved_dialog (self, _ ("Save the Notes?"), body);
+    }
+  else
     return FALSE;
-  body = g_strdup_printf (_ ("The notes on “%s” have changes that have not been saved."), self->title);
-  dialog = new_unsaved_dialog (self, _ ("Save the Notes?"), body);
   g_object_set_data (G_OBJECT (dialog), ACTION_KEY, (gpointer) action);
-  ask (self, dialog, G_CALLBACK (on_notes_response));
+  ask (self, dialog, G_CALLBACK (on_unsaved_response));
   return TRUE;
 }
 
 gboolean
 rs_window_guard_close (RsWindow *self)
 {
-  g_autofree char *body =
-      g_strdup_printf (_ ("The recording of “%s” has not been saved."), self->title ?: "");
-
   if (rs_window_is_recording (self))
     ask (self, new_recording_dialog (self), G_CALLBACK (on_close_response));
   else if (self->is_unsaved || (self->loading != NULL && self->workspace != NULL))
-    ask (self, new_unsaved_dialog (self, _ ("Save the Recording?"), body), G_CALLBACK (on_close_response));
+    ask (self, new_unsaved_recording_dialog (self), G_CALLBACK (on_close_response));
   else
-    return rs_window_guard_notes (self, "window.close");
+    return rs_window_guard_unsaved (self, "window.close");
   return TRUE;
 }

@@ -173,6 +173,7 @@ end_work (RsWindow *self)
   g_clear_handle_id (&self->clock_source, g_source_remove);
   g_clear_pointer (&self->recording, rs_recording_free);
   g_clear_pointer (&self->draft, rs_unsaved_recording_free);
+  self->draft_is_growing = FALSE;
   g_clear_pointer (&self->previous_run, rs_profile_unref);
   g_clear_pointer (&self->plan, rs_run_config_free);
   g_clear_pointer (&self->noted_plan, rs_run_config_free);

@@ -539,6 +539,52 @@ test_typo_keeps_the_form (void)
   rs_test_window_close (window);
 }
 
+static gboolean
+has_drafts (void)
+{
+  g_auto (GStrv) drafts = rs_list_unsaved_recordings ();
+
+  return *drafts != NULL;
+}
+
+static void
+test_keep_last_left_running (void)
+{
+  const char *done = rs_test_app_path ("done-later");
+  RsWindow *window =
+      record ((const char *[]){ "run", "--keep-last", "2s", "--", "sh", "-c",
+                                "echo started; until [ -e \"$0\" ]; do sleep 0.05; done", done, NULL });
+
+  discard_drafts ();
+  rs_test_await (output_begins_with (window, "started"));
+  gtk_window_close (GTK_WINDOW (window));
+  respond (window, "leave");
+  touch (done);
+  rs_test_await (has_drafts ());
+  discard_drafts ();
+}
+
+static void
+test_old_file_is_no_recording (void)
+{
+  const char *path = rs_test_app_path ("old.ringside");
+  g_auto (RsTestRun) run = rs_test_ringside ("record", "-o", path, "--", "true");
+  RsWindow *window = record ((const char *[]){ "run", "--keep-last", "2s", "-o", path, "--", "mkae", NULL });
+
+  g_assert_cmpint (run.status, ==, 0);
+  rs_test_await (rs_test_find_label (window, "Cannot run “mkae”") != NULL);
+  rs_test_window_close (window);
+}
+
+static void
+test_high_status_is_no_signal (void)
+{
+  RsWindow *window = record ((const char *[]){ "run", "--", "sh", "-c", "exit 255", NULL });
+
+  rs_test_await (rs_test_find_label (window, "exited with status 255") != NULL);
+  discard (window);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -557,5 +603,8 @@ main (int argc, char **argv)
   g_test_add_func ("/session/command-lines", test_command_lines);
   g_test_add_func ("/session/launch-select-export-reopen", test_launch_select_export_reopen);
   g_test_add_func ("/session/steer-and-save", test_steer_and_save);
+  g_test_add_func ("/session/keep-last-left-running", test_keep_last_left_running);
+  g_test_add_func ("/session/old-file-is-no-recording", test_old_file_is_no_recording);
+  g_test_add_func ("/session/high-status-is-no-signal", test_high_status_is_no_signal);
   return g_test_run ();
 }

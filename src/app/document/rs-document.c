@@ -166,7 +166,7 @@ rs_document_init (RsDocument *self)
   self->chosen_note = RS_NONE;
 }
 
-/* A sum over threads can shrink while the run gets slower. */
+/* A comparison opens on the critical path: a sum over threads can shrink while the run gets slower. */
 static RsWeight
 choose_first_weight (const RsProfile *profile)
 {
@@ -178,7 +178,7 @@ choose_first_weight (const RsProfile *profile)
              : weight;
 }
 
-/* Runs while the user has chosen nothing else. */
+/* For every snapshot. The threads follow the default until the user picks some. */
 static RsChange
 apply_defaults (RsDocument *self, gboolean choose_weight)
 {
@@ -261,7 +261,7 @@ compare_threads (gconstpointer a, gconstpointer b)
 {
   RsThreadIndex first = *(const RsThreadIndex *) a, second = *(const RsThreadIndex *) b;
 
-  return (first > second) - (first < second);
+  return RS_COMPARE (first, second);
 }
 
 gboolean
@@ -287,10 +287,8 @@ rs_document_set_threads (RsDocument *self, const RsThreadIndex *threads, guint32
 void
 rs_document_select_all_threads (RsDocument *self)
 {
-  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, self->profile->n_threads);
+  g_autofree RsThreadIndex *threads = rs_profile_list_threads (self->profile);
 
-  for (RsThreadIndex thread = 0; thread < self->profile->n_threads; thread++)
-    threads[thread] = thread;
   rs_document_set_threads (self, threads, self->profile->n_threads);
 }
 

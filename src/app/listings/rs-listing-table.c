@@ -45,9 +45,10 @@ get_index (RsListingTable *self, guint place)
 static char *
 dup_key (const RsListing *listing, guint32 index)
 {
-  const RsProof *proof = &rs_listing_get_row (listing, index)->proof;
+  const RsListingRow *row = rs_listing_get_row (listing, index);
+  const RsProof *proof = &row->proof;
 
-  return g_strdup_printf ("%s %u %u", rs_listing_get_cell (listing, index, 0)->text,
+  return g_strdup_printf ("%s %s %u %u", rs_listing_get_cell (listing, index, 0)->text, row->detail ?: "",
                           proof->wait == RS_NONE ? proof->thread : 0, proof->marker);
 }
 

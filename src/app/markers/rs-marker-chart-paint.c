@@ -79,7 +79,7 @@ choose_fill (Canvas *canvas, RsMarkerRef marker)
   canvas->strong_fill = rs_fill_strengthen (&canvas->fill);
 }
 
-/* It holds the name just where the row does not, or in place of a function that has only an address. */
+/* A box's text. It has the marker's name only where the row has none, or in place of a bare address. */
 static char *
 dup_text (const Canvas *canvas, RsMarkerRef marker)
 {

@@ -1,4 +1,4 @@
-/* The details of a selected marker or span. */
+/* The details of a selected marker, span, wait or wake. */
 #pragma once
 
 #include "app/document/rs-view.h"

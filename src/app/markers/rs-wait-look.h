@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 /* The state that the thread's samples have during @wait. */
 RsShownState rs_wait_get_state (const RsProfile *profile, RsWaitRef wait);
-/* "Waiting for a lock", or for a wake, "worker woke main". */
+/* "Waiting for a lock", or for a wake, "worker until it woke main". */
 char *rs_wait_selection_dup_title (const RsProfile *profile, const RsSelection *selection);
 
 /* Its kind, its object and its waker. */

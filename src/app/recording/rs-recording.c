@@ -27,6 +27,7 @@ struct RsRecording
   const RsLoaderFuncs *funcs;
   gpointer owner;
   char *path;
+  char *old_version; /* Of the file that was there before, or NULL. */
   GCancellable *cancellable;
   GCancellable *loading;
   RsConsole *console;
@@ -133,12 +134,19 @@ on_exited (GObject *source, GAsyncResult *result, gpointer data)
 {
   GSubprocess *child = G_SUBPROCESS (source);
   RsRecording *self = data;
+  g_autofree char *version = NULL;
 
   if (!g_subprocess_wait_finish (child, result, NULL))
     return;
   self->status = g_subprocess_get_if_exited (child) ? g_subprocess_get_exit_status (child)
                                                     : 128 + g_subprocess_get_term_sig (child);
-  if (!self->is_streamed)
+  version = rs_file_dup_version (self->path);
+  if (!self->is_streamed && g_strcmp0 (version, self->old_version) == 0)
+    {
+      self->error = g_error_new_literal (G_IO_ERROR, G_IO_ERROR_FAILED, _ ("Nothing was recorded"));
+      schedule_finish (self);
+    }
+  else if (!self->is_streamed)
     self->loading = rs_loader_follow (rs_load_file (self->path), &loader_funcs, self);
   else if (self->finish_source != 0)
     schedule_finish (self);
@@ -241,6 +249,7 @@ rs_recording_new (const RsRunConfig *plan, const char *path, const RsLoaderFuncs
   *self = (RsRecording){ funcs,
                          owner,
                          g_strdup (path),
+                         rs_file_dup_version (path),
                          g_cancellable_new (),
                          .control_fd = -1,
                          .is_streamed = !plan->keeps_last,
@@ -262,6 +271,7 @@ rs_recording_free (RsRecording *self)
   g_clear_pointer (&self->profile, rs_profile_unref);
   g_clear_error (&self->error);
   g_free (self->message);
+  g_free (self->old_version);
   g_free (self->path);
   g_free (self);
 }

@@ -78,10 +78,6 @@ rs_unsaved_recording_claim (const char *path)
 void
 rs_unsaved_recording_free (RsUnsavedRecording *self)
 {
-  g_autofree char *folder = g_path_get_dirname (self->path);
-
-  /* It goes only if it is empty. */
-  g_rmdir (folder);
   close (self->lock_fd);
   g_free (self->path);
   g_free (self);
@@ -90,7 +86,10 @@ rs_unsaved_recording_free (RsUnsavedRecording *self)
 void
 rs_unsaved_recording_discard (RsUnsavedRecording *self)
 {
+  g_autofree char *folder = g_path_get_dirname (self->path);
+
   g_unlink (self->path);
+  g_rmdir (folder);
   rs_run_history_forget (self->path);
   rs_unsaved_recording_free (self);
 }

@@ -1,7 +1,6 @@
 #include "app/stacks/rs-function-table.h"
 
 #include <glib/gi18n.h>
-#include <strings.h>
 
 #include "app/document/rs-worker.h"
 

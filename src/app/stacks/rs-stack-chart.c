@@ -8,7 +8,7 @@
 
 #define PICK_TOLERANCE 4
 #define LANE_GAP 6
-/* A later thread is opened at only if it ran this many times as long. */
+/* The chart opens at a later thread only if that ran this many times as long. */
 #define BUSIER_FACTOR 4
 
 G_DEFINE_FINAL_TYPE (RsStackChart, rs_stack_chart, RS_TYPE_CHART)

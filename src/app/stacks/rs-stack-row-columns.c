@@ -310,7 +310,7 @@ compare_keys (gconstpointer a, gconstpointer b, gpointer descending)
 
   if (left->text != NULL)
     return g_ascii_strcasecmp (left->text, right->text);
-  return (left->value > right->value) - (left->value < right->value);
+  return RS_COMPARE (left->value, right->value);
 }
 
 void

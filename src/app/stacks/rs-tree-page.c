@@ -28,7 +28,8 @@ struct _RsTreePage
   guint32 n_startup;
   gboolean
       is_new_question;  /* The next tree has other threads, filters or weights, and opens at its answer. */
-  gboolean is_explored; /* Until then, a growing recording keeps opening at its answer. */
+  gboolean is_explored; /* The user has scrolled, selected, toggled or sorted. Until then each new tree opens
+                           at its hot path. */
 };
 
 G_DEFINE_FINAL_TYPE (RsTreePage, rs_tree_page, RS_TYPE_VIEW)
@@ -310,6 +311,8 @@ rs_tree_page_constructed (GObject *object)
 {
   RsTreePage *self = RS_TREE_PAGE (object);
   GtkEventController *wheel = gtk_event_controller_scroll_new (GTK_EVENT_CONTROLLER_SCROLL_VERTICAL);
+  GtkGesture *press = gtk_gesture_click_new ();
+  GtkScrolledWindow *scroller;
 
   G_OBJECT_CLASS (rs_tree_page_parent_class)->constructed (object);
   self->entries = rs_node_rows_new (self, figures_completed);
@@ -320,8 +323,11 @@ rs_tree_page_constructed (GObject *object)
   g_signal_connect_swapped (self->table, "sort-changed", G_CALLBACK (sort_changed), self);
   g_signal_connect_swapped (wheel, "scroll", G_CALLBACK (scrolled), self);
   gtk_widget_add_controller (GTK_WIDGET (self->table), wheel);
-  gtk_widget_set_parent (g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL),
-                         GTK_WIDGET (self));
+  scroller = g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->table, NULL);
+  g_signal_connect_swapped (press, "pressed", G_CALLBACK (scrolled), self);
+  gtk_event_controller_set_propagation_phase (GTK_EVENT_CONTROLLER (press), GTK_PHASE_CAPTURE);
+  gtk_widget_add_controller (gtk_scrolled_window_get_vscrollbar (scroller), GTK_EVENT_CONTROLLER (press));
+  gtk_widget_set_parent (GTK_WIDGET (scroller), GTK_WIDGET (self));
 }
 
 static void

@@ -80,9 +80,9 @@ void rs_track_chart_plot_critical_path (RsTrackChart *self, RsRaster *raster, gb
 
 /* rs-track-frames.c */
 void rs_frames_plot (const RsTrack *track, RsRaster *raster, const RsPlot *plot);
-/* The words on the graph: the budget, and the time to the first frame. */
+/* Shades and labels the time before the first frame. */
 void rs_frames_paint_labels (RsTrackChart *self, GtkSnapshot *snapshot, const RsTrackRow *row);
-/* "3 of 120 missed" */
+/* "3 of 120 over 16.7 ms" */
 char *rs_frames_dup_caption (const RsTrack *track, const RsProfile *profile);
 /* The marker of the longest frame within @tolerance_ns, or RS_NONE. */
 guint32 rs_frames_pick (const RsTrack *track, gint64 time_ns, gint64 tolerance_ns);

@@ -127,6 +127,7 @@ rs_track_chart_key (RsChart *chart, guint keyval, GdkModifierType modifiers)
 {
   RsTrackChart *self = RS_TRACK_CHART (chart);
   const RsTrackRow *rows, *row;
+  const RsTrack *track;
   guint n_rows;
   int position = find_cursor (self, &rows, &n_rows);
 
@@ -140,9 +141,11 @@ rs_track_chart_key (RsChart *chart, guint keyval, GdkModifierType modifiers)
     return FALSE;
   row = &rows[CLAMP (position + (keyval == GDK_KEY_Up ? -1 : 1), 0, (int) n_rows - 1)];
   rs_chart_scroll_to (self, row->top, row->height);
-  if (!(modifiers & GDK_SHIFT_MASK) || !rs_track_is_selected (row->track, rs_view_get_document (self)))
-    select_track (self, row->track, modifiers & GDK_SHIFT_MASK);
-  self->cursor = row->track->key;
+  /* Selecting may reveal a thread, and so move the rows. */
+  track = row->track;
+  if (!(modifiers & GDK_SHIFT_MASK) || !rs_track_is_selected (track, rs_view_get_document (self)))
+    select_track (self, track, modifiers & GDK_SHIFT_MASK);
+  self->cursor = track->key;
   gtk_widget_queue_draw (GTK_WIDGET (self));
   return TRUE;
 }
@@ -182,6 +185,17 @@ rs_track_chart_popup_menu (RsChart *chart, double x, double y)
   rs_popup_menu_at (GTK_WIDGET (self), G_MENU_MODEL (menu), x, y);
 }
 
+/* The row after that at @position and, if it is a pool, its members. */
+static guint
+skip_track (const RsTrackRow *rows, guint n_rows, guint position)
+{
+  guint next = MIN (position + 1, n_rows);
+
+  while (next < n_rows && rows[next].track->pool == rows[position].track)
+    next++;
+  return next;
+}
+
 static void
 on_track_action (GtkWidget *widget, const char *action, GVariant *parameter)
 {
@@ -202,7 +216,11 @@ on_track_action (GtkWidget *widget, const char *action, GVariant *parameter)
   else if (g_variant_get_int32 (parameter) < 0)
     rs_track_list_move (self->list, track, rows[MAX (position - 1, 0)].track);
   else
-    rs_track_list_move (self->list, track, position + 2 < (int) n_rows ? rows[position + 2].track : NULL);
+    {
+      guint next = skip_track (rows, n_rows, skip_track (rows, n_rows, position));
+
+      rs_track_list_move (self->list, track, next < n_rows ? rows[next].track : NULL);
+    }
 }
 
 /* ---- Dragging a name to another place ---- */

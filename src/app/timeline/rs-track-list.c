@@ -97,13 +97,21 @@ apply_move (GPtrArray *order, const Move *move)
   memcpy (order->pdata + to, moved, length * sizeof (gpointer));
 }
 
+static gboolean
+is_hidden (RsTrackList *self, const RsTrack *track)
+{
+  Choice choices = get_choices (self, track);
+
+  return (choices & CHOICE_HIDDEN) || (track->idle && !(choices & CHOICE_SHOWN));
+}
+
 gboolean
 rs_track_list_has_row (RsTrackList *self, const RsTrack *track)
 {
-  if (rs_track_list_is_hidden (self, track))
+  if (is_hidden (self, track))
     return FALSE;
   return track->pool == NULL || get_choices (self, track) & (CHOICE_SHOWN | CHOICE_PINNED)
-         || (rs_track_list_is_expanded (self, track->pool) && !rs_track_list_is_hidden (self, track->pool));
+         || (rs_track_list_is_expanded (self, track->pool) && !is_hidden (self, track->pool));
 }
 
 static void
@@ -238,14 +246,6 @@ rs_track_list_find (RsTrackList *self, guint64 key)
   guint position;
 
   return g_ptr_array_find_with_equal_func (tracks, &key, has_key, &position) ? tracks->pdata[position] : NULL;
-}
-
-gboolean
-rs_track_list_is_hidden (RsTrackList *self, const RsTrack *track)
-{
-  Choice choices = get_choices (self, track);
-
-  return (choices & CHOICE_HIDDEN) || (track->idle && !(choices & CHOICE_SHOWN));
 }
 
 void

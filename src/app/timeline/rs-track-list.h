@@ -29,7 +29,6 @@ const RsTrack *rs_track_list_find (RsTrackList *self, guint64 key);
 
 /* It is neither hidden nor folded into its pool. */
 gboolean rs_track_list_has_row (RsTrackList *self, const RsTrack *track);
-gboolean rs_track_list_is_hidden (RsTrackList *self, const RsTrack *track);
 void rs_track_list_set_hidden (RsTrackList *self, const RsTrack *track, gboolean hidden);
 void rs_track_list_reveal_thread (RsTrackList *self, RsThreadIndex thread);
 /* Hides or shows several const RsTrack at once. */

@@ -168,7 +168,7 @@ paint_lifetime (const Painter *painter, const RsTrackRow *row)
     gtk_snapshot_append_color (painter->snapshot, &painter->palette->stripe, &box);
 }
 
-/* A graph's says what its full height stands for. */
+/* The line below a track's name. For a graph it gives the value at full height. */
 static char *
 dup_caption (const RsTrack *track, const RsProfile *profile)
 {

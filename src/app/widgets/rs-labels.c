@@ -173,7 +173,7 @@ get_short_names (RsLabels *self, const char *name)
   return forms;
 }
 
-/* Its beginning tells it from no other. */
+/* Addresses share their first digits, so a shortened one is useless. */
 static gboolean
 is_address (const char *text)
 {

@@ -35,7 +35,7 @@ float rs_labels_draw (RsLabels *self, GtkSnapshot *snapshot, const char *text, R
                       const GdkRGBA *color, const graphene_rect_t *box);
 /* The width of the whole of @text. */
 float rs_labels_measure (RsLabels *self, const char *text, RsLabelFlags flags);
-/* What rs_labels_draw () would draw in @width, for a GtkInscription. It is valid until the next call. */
+/* What rs_labels_draw () would draw in @width. It is valid until the next call. */
 const char *rs_labels_fit (RsLabels *self, const char *text, RsLabelFlags flags, float width);
 
 G_END_DECLS

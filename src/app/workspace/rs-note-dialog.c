@@ -39,6 +39,19 @@ dup_text (const Form *form)
   return g_strstrip (g_strdup (gtk_editable_get_text (form->entry)));
 }
 
+/* Names may have come while the dialog was open, and given the note's function another. */
+static guint
+find_edited (RsDocument *document, const RsNote *note)
+{
+  const RsNotes *notes = rs_document_get_notes (document);
+  guint found = rs_notes_find (notes, note);
+
+  for (guint i = 0; i < notes->n_notes && found == RS_NONE; i++)
+    if (notes->notes[i].pin == note->pin && g_str_equal (notes->notes[i].text, note->text))
+      found = i;
+  return found;
+}
+
 static void
 on_response (GtkWidget *view, const char *response, GtkWindow *dialog)
 {
@@ -46,15 +59,20 @@ on_response (GtkWidget *view, const char *response, GtkWindow *dialog)
   RsDocument *document = rs_view_get_document (view);
   g_autofree char *text = dup_text (form);
   RsNote note = get_choice (form);
-  guint edited = form->is_edit ? rs_document_get_chosen_note (document) : RS_NONE;
+  guint edited = form->is_edit ? find_edited (document, &note) : RS_NONE;
 
   /* The dialog may outlive the window, and GTK 4.8 would leave it pointing there. */
   gtk_window_set_transient_for (dialog, NULL);
+  if (edited != RS_NONE)
+    note = rs_document_get_notes (document)->notes[edited];
   note.text = text;
   if (g_str_equal (response, "accept"))
     rs_document_edit_notes (document, edited, &note);
-  else if (g_str_equal (response, "remove"))
-    gtk_widget_activate_action (view, "doc.remove-note", NULL);
+  else if (g_str_equal (response, "remove") && edited != RS_NONE)
+    {
+      rs_document_choose_note (document, edited);
+      gtk_widget_activate_action (view, "doc.remove-note", NULL);
+    }
 }
 
 static void

@@ -44,12 +44,10 @@ static void
 run_job (gpointer data)
 {
   Job *job = data;
-  g_autofree RsThreadIndex *threads = g_new (RsThreadIndex, job->profile->n_threads);
+  g_autofree RsThreadIndex *threads = rs_profile_list_threads (job->profile);
   RsScope scope = { threads, job->profile->n_threads, job->range,
                     rs_profile_get_summary_weight (job->profile) };
 
-  for (RsThreadIndex thread = 0; thread < scope.n_threads; thread++)
-    threads[thread] = thread;
   if (rs_profile_get_comparison (job->profile) != NULL)
     job->summary = rs_summary_new_for_comparison (job->profile, &scope, N_FUNCTIONS);
   else
@@ -92,10 +90,16 @@ choose_row_flags (RsSummaryPage *self, RsSummarySection section)
                 : 0);
 }
 
+/* The summary may still be that of an earlier snapshot, which numbers these otherwise. */
 static void
 row_activated (RsSummaryPage *self, GtkListBoxRow *row)
 {
-  rs_view_show_proof (self, &rs_summary_row_get_line (row)->proof);
+  const RsCallPaths *paths = rs_document_get_paths (rs_view_get_document (self));
+  RsProof proof = rs_summary_row_get_line (row)->proof;
+
+  if (paths == NULL || paths->profile != self->shown->profile)
+    proof.func = proof.stack = proof.wait = RS_NONE;
+  rs_view_show_proof (self, &proof);
 }
 
 static void
