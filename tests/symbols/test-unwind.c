@@ -56,9 +56,7 @@ compare_rule (RsLibunwindStepper *stepper, RsLocation location, RsUnwindRule rul
           && (~rs_slice_get_field (rs_location_get_code (location), 0, 8) & ARM64_SIGRETURN) == 0))
     return;
   cfa = before.value[rule.cfa_register] + rule.cfa_offset;
-  /* Lazy binding on ARM64 has pushed more than its CFI says. */
-  if (after.value[RS_REGISTER_SP] != cfa
-      && (!RS_HAS_LINK_REGISTER || after.value[RS_REGISTER_PC] != ~(after.value[RS_REGISTER_SP] + 8)))
+  if (after.value[RS_REGISTER_SP] != cfa)
     g_error ("Another CFA at %s+%#lx", rs_module_get_name (location.module), location.address);
   g_assert_cmphex (after.value[RS_REGISTER_PC], ==,
                    rule.return_slot == RS_SLOT_UNCHANGED ? before.value[RS_REGISTER_RA]
@@ -70,6 +68,14 @@ compare_rule (RsLibunwindStepper *stepper, RsLocation location, RsUnwindRule rul
                                                           : ~(cfa - rule.slots[i] * 8));
 }
 
+/* The CFI of lazy binding on ARM64 leaves out what the PLT has pushed, and libunwind believes it. */
+static gboolean
+has_mended_rules (const RsFde *fde)
+{
+  return RS_HAS_LINK_REGISTER
+         && rs_unwind_rule_from_fde (fde, fde->start, NULL).return_slot != RS_SLOT_UNCHANGED;
+}
+
 static void
 compare_module (RsLibunwindStepper *stepper, RsModule *module, guint counts[])
 {
@@ -77,7 +83,8 @@ compare_module (RsLibunwindStepper *stepper, RsModule *module, guint counts[])
 
   for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + elf->n_segments; segment++)
     for (guint64 offset = 0; (segment->p_flags & PF_X) && offset < segment->p_filesz;
-         offset += RS_CODE_ALIGNMENT * g_test_rand_int_range (1, 100 / RS_CODE_ALIGNMENT))
+         offset +=
+         RS_CODE_ALIGNMENT * (g_test_thorough () ? 1 : g_test_rand_int_range (1, 100 / RS_CODE_ALIGNMENT)))
       {
         RsLocation location = { module, segment->p_vaddr + offset };
         RsUnwindRule rule;
@@ -87,7 +94,7 @@ compare_module (RsLibunwindStepper *stepper, RsModule *module, guint counts[])
           continue;
         rule = rs_unwind_rule_from_fde (&fde, location.address, NULL);
         counts[rule.kind]++;
-        if (rule.kind != RS_RULE_ROOT)
+        if (rule.kind != RS_RULE_ROOT && !has_mended_rules (&fde))
           compare_rule (stepper, location, rule);
       }
 }
