@@ -59,7 +59,7 @@ rs_fuzz_elf (const guint8 *data, gsize size)
   g_autoptr (RsAddressSpace) space = rs_address_space_new (modules, getpid ());
   g_autoptr (RsBuilder) builder = rs_builder_new ();
   g_autoptr (RsSymbolizer) symbolizer = rs_symbolizer_new (builder);
-  g_autoptr (GArray) fields = g_array_new (FALSE, FALSE, sizeof (RsCallField));
+  RsCallField fields[RS_MAX_CALL_FIELDS];
   /* On the heap, where a sanitizer sees any read past its end. */
   RsModule *module =
       rs_module_cache_adopt (modules, rs_elf_new (g_bytes_new (data, size), "/nonexistent/fuzzed.so"));

@@ -201,6 +201,8 @@ add_call (GByteArray *seed)
   add_piece (seed, RING_VALUES, &record, sizeof record, values, sizeof values);
   add_word (seed, RS_WORD_CALL, SCRIPT, "", 0);
   ADD_EVENT (seed, RS_EVENT_VALUES, (guint64){ 1 });
+  add_word (seed, RS_WORD_VALUES, RS_CALL_NATIVE | (guint64) 1 << RS_VALUES_COUNT_SHIFT, &(guint64){ 7 },
+            sizeof (guint64));
   add_word (seed, RS_WORD_RETURN, 0, "", 0);
 }
 

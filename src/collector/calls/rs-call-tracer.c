@@ -300,24 +300,42 @@ rs_call_tracer_intern_script (RsCallTracer *self, guint32 argument,
 
 /* ---- Values ---- */
 
-static void
-decode_record (RsCallTracer *self, const RsValuesRecord *record, RsSlice bytes, GArray *fields)
+static const RsValueSpec *
+find_specs (const RsCallTracer *self, guint32 name, gboolean of_result, guint *out_n_specs)
 {
-  const RsTracedFunction *function =
-      rs_call_planner_get_function (self->planner, record->name & RS_CALL_NAME_MASK);
+  const RsTracedFunction *function = rs_call_planner_get_function (self->planner, name & RS_CALL_NAME_MASK);
   const RsSignature *signature = function != NULL ? function->signature : NULL;
 
-  if (record->header.type == RS_VALUES_SCRIPT)
-    rs_decode_script_values (self->builder, bytes, fields);
-  else if (signature != NULL && record->header.type == RS_VALUES_ARGUMENTS)
-    rs_decode_native_values (self->builder, &self->recent, bytes, signature->arguments,
-                             signature->n_arguments, fields);
-  else if (signature != NULL && signature->result.name != NULL)
-    rs_decode_native_values (self->builder, &self->recent, bytes, &signature->result, 1, fields);
+  *out_n_specs = signature == NULL ? 0 : of_result ? signature->result.name != NULL : signature->n_arguments;
+  return signature == NULL ? NULL : of_result ? &signature->result : signature->arguments;
 }
 
-void
-rs_call_tracer_read_values (RsCallTracer *self, RsRingReader *ring, guint64 serial, GArray *fields)
+guint
+rs_call_tracer_read_words (RsCallTracer *self, guint64 payload, const volatile guint64 *words,
+                           RsCallField *out_fields)
+{
+  guint n_specs;
+  const RsValueSpec *specs = find_specs (self, payload, (payload & RS_VALUES_ARE_RESULT) != 0, &n_specs);
+
+  n_specs = MIN (n_specs, payload >> RS_VALUES_COUNT_SHIFT);
+  rs_decode_native_words (self->builder, &self->recent, words, specs, n_specs, out_fields);
+  return n_specs;
+}
+
+static guint
+decode_record (RsCallTracer *self, const RsValuesRecord *record, RsSlice bytes, RsCallField *out_fields)
+{
+  guint n_specs;
+  const RsValueSpec *specs =
+      find_specs (self, record->name, record->header.type == RS_VALUES_RESULT, &n_specs);
+
+  if (record->header.type == RS_VALUES_SCRIPT)
+    return rs_decode_script_values (self->builder, bytes, out_fields);
+  return rs_decode_native_values (self->builder, &self->recent, bytes, specs, n_specs, out_fields);
+}
+
+guint
+rs_call_tracer_read_values (RsCallTracer *self, RsRingReader *ring, guint64 serial, RsCallField *out_fields)
 {
   RsCallField expired = { .kind = RS_VALUE_STRING };
   const guint8 *bytes;
@@ -333,13 +351,12 @@ rs_call_tracer_read_values (RsCallTracer *self, RsRingReader *ring, guint64 seri
         break;
       rs_ring_reader_consume (ring, record.header.size);
       if (record.serial == serial)
-        {
-          decode_record (self, &record,
-                         (RsSlice){ bytes + sizeof record, record.header.size - sizeof record }, fields);
-          return;
-        }
+        return decode_record (self, &record,
+                              (RsSlice){ bytes + sizeof record, record.header.size - sizeof record },
+                              out_fields);
     }
   expired.key = rs_builder_intern_string (self->builder, "values", -1);
   expired.value.string = rs_builder_intern_string (self->builder, "[expired]", -1);
-  g_array_append_val (fields, expired);
+  *out_fields = expired;
+  return 1;
 }

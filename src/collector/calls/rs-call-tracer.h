@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collector/options/rs-trace-options.h"
+#include "recorder/include/ringside-runtime.h"
 #include "recorder/protocol/rs-call-events.h"
 #include "recorder/protocol/rs-ring.h"
 #include "symbols/rs-symbolizer.h"
@@ -36,7 +37,13 @@ typedef struct
   RsValue value;
 } RsCallField;
 
-/* Appends the RsCallFields of a VALUES event to @fields, from the thread's values ring. */
-void rs_call_tracer_read_values (RsCallTracer *self, RsRingReader *ring, guint64 serial, GArray *fields);
+#define RS_MAX_CALL_FIELDS RINGSIDE_MAX_ARGUMENTS
+
+/* These fill in up to RS_MAX_CALL_FIELDS, and return how many. The first is for a VALUES event, and reads the
+ * thread's values ring. The second is for a VALUES word, and the words that follow it. */
+guint rs_call_tracer_read_values (RsCallTracer *self, RsRingReader *ring, guint64 serial,
+                                  RsCallField *out_fields);
+guint rs_call_tracer_read_words (RsCallTracer *self, guint64 payload, const volatile guint64 *words,
+                                 RsCallField *out_fields);
 
 G_END_DECLS

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "recorder/include/ringside-runtime.h"
+G_STATIC_ASSERT ((int) RS_MAX_ARGUMENTS <= (int) RS_MAX_CALL_FIELDS);
 
 #define ELLIPSIS "…"
 #define MIN_GUESSED_TEXT 3
@@ -123,7 +123,7 @@ widen_float (guint32 bits)
   return (float) g_ascii_strtod (digits, NULL) == real ? g_ascii_strtod (digits, NULL) : real;
 }
 
-static RsStringIndex
+static inline RsStringIndex
 intern_name (RsBuilder *builder, RsRecentNames *recent, const char *name)
 {
   guint64 slot =
@@ -137,7 +137,7 @@ intern_name (RsBuilder *builder, RsRecentNames *recent, const char *name)
   return recent->strings[slot];
 }
 
-static void
+G_ALWAYS_INLINE static inline void
 decode_word (RsBuilder *builder, RsRecentNames *recent, const RsValueSpec *spec, guint64 word,
              RsCallField *field)
 {
@@ -169,15 +169,26 @@ decode_word (RsBuilder *builder, RsRecentNames *recent, const RsValueSpec *spec,
 }
 
 void
+rs_decode_native_words (RsBuilder *builder, RsRecentNames *recent, const volatile guint64 *words,
+                        const RsValueSpec *specs, guint n_words, RsCallField *out_fields)
+{
+  for (guint i = 0; i < n_words; i++)
+    {
+      out_fields[i] = (RsCallField){ intern_name (builder, recent, specs[i].name) };
+      decode_word (builder, recent, &specs[i], words[i], &out_fields[i]);
+    }
+}
+
+guint
 rs_decode_native_values (RsBuilder *builder, RsRecentNames *recent, RsSlice bytes, const RsValueSpec *specs,
-                         guint n_specs, GArray *fields)
+                         guint n_specs, RsCallField *out_fields)
 {
   RsCursor cursor = rs_cursor_at (bytes, 0);
   guint tag = rs_cursor_read (&cursor, 1), n_decoded = 0;
-  RsCallField decoded[RS_MAX_ARGUMENTS];
 
-  for (const RsValueSpec *spec = specs; spec < specs + n_specs && tag == RS_TAG_WORD; spec++)
+  while (n_decoded < n_specs && tag == RS_TAG_WORD)
     {
+      const RsValueSpec *spec = &specs[n_decoded];
       RsCallField field = { intern_name (builder, recent, spec->name) };
       guint64 word = rs_cursor_read (&cursor, 8);
       gboolean has_text = (tag = rs_cursor_read (&cursor, 1)) == RS_TAG_STRING;
@@ -194,11 +205,11 @@ rs_decode_native_values (RsBuilder *builder, RsRecentNames *recent, RsSlice byte
         }
       else
         decode_word (builder, recent, spec, word, &field);
-      decoded[n_decoded++] = field;
+      out_fields[n_decoded++] = field;
       if (has_text)
         tag = rs_cursor_read (&cursor, 1);
     }
-  g_array_append_vals (fields, decoded, n_decoded);
+  return n_decoded;
 }
 
 /* ---- Script values ---- */
@@ -285,13 +296,14 @@ decode_script_value (RsBuilder *builder, RsCursor *cursor, GString *text, RsCall
     }
 }
 
-void
-rs_decode_script_values (RsBuilder *builder, RsSlice bytes, GArray *fields)
+guint
+rs_decode_script_values (RsBuilder *builder, RsSlice bytes, RsCallField *out_fields)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   RsCursor cursor = rs_cursor_at (bytes, 0);
+  guint n_decoded = 0;
 
-  for (guint i = 0; i < RINGSIDE_MAX_ARGUMENTS && rs_cursor_read (&cursor, 1) == RS_TAG_STRING; i++)
+  while (n_decoded < RS_MAX_CALL_FIELDS && rs_cursor_read (&cursor, 1) == RS_TAG_STRING)
     {
       RsCallField field = { 0 };
 
@@ -299,7 +311,8 @@ rs_decode_script_values (RsBuilder *builder, RsSlice bytes, GArray *fields)
       field.key = rs_builder_intern_string (builder, text->str, text->len);
       decode_script_value (builder, &cursor, g_string_truncate (text, 0), &field);
       if (cursor.failed)
-        return;
-      g_array_append_val (fields, field);
+        break;
+      out_fields[n_decoded++] = field;
     }
+  return n_decoded;
 }

@@ -16,9 +16,11 @@ typedef struct
   RsStringIndex strings[1 << RS_RECENT_NAME_BITS];
 } RsRecentNames;
 
-/* Both append RsCallFields. */
-void rs_decode_native_values (RsBuilder *builder, RsRecentNames *recent, RsSlice bytes,
-                              const RsValueSpec *specs, guint n_specs, GArray *fields);
-void rs_decode_script_values (RsBuilder *builder, RsSlice bytes, GArray *fields);
+void rs_decode_native_words (RsBuilder *builder, RsRecentNames *recent, const volatile guint64 *words,
+                             const RsValueSpec *specs, guint n_words, RsCallField *out_fields);
+/* Both return how many fields they filled in. */
+guint rs_decode_native_values (RsBuilder *builder, RsRecentNames *recent, RsSlice bytes,
+                               const RsValueSpec *specs, guint n_specs, RsCallField *out_fields);
+guint rs_decode_script_values (RsBuilder *builder, RsSlice bytes, RsCallField *out_fields);
 
 G_END_DECLS

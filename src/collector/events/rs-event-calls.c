@@ -84,6 +84,80 @@ rs_event_read_call (RsEventReader *self, RsWordKind kind, guint64 payload)
     rs_event_calls_return (self, payload);
 }
 
+/* ---- Values ---- */
+
+static inline RsCallField *
+reserve_fields (RsEventReader *self)
+{
+  if (G_UNLIKELY (self->n_call_fields + RS_MAX_CALL_FIELDS > self->call_fields_capacity))
+    {
+      self->call_fields_capacity = 2 * self->call_fields_capacity + RS_MAX_CALL_FIELDS;
+      self->call_fields = g_renew (RsCallField, self->call_fields, self->call_fields_capacity);
+    }
+  return self->call_fields + self->n_call_fields;
+}
+
+/* Gives those that were last reserved to the innermost of @depth open spans, if that is a call. */
+static inline void
+keep_fields (RsEventReader *self, guint32 depth, guint n_fields)
+{
+  RsOpenSpan *span = depth > 0 ? &self->spans[depth - 1] : NULL;
+
+  if (span == NULL || span->name != NULL || span->n_fields + n_fields > G_MAXUINT8)
+    return;
+  span->n_fields += n_fields;
+  self->n_call_fields += n_fields;
+}
+
+static inline void
+read_value_words (RsEventReader *self, guint32 depth, guint64 payload, const volatile guint64 *words)
+{
+  if (self->events->calls != NULL)
+    keep_fields (self, depth,
+                 rs_call_tracer_read_words (self->events->calls, payload, words, reserve_fields (self)));
+}
+
+void
+rs_event_read_value_words (RsEventReader *self, guint64 payload, const volatile guint64 *words)
+{
+  read_value_words (self, self->n_spans, payload, words);
+}
+
+void
+rs_event_read_values (RsEventReader *self, const guint8 *data, gsize size)
+{
+  RsCallTracer *tracer = self->events->calls;
+  guint64 serial;
+
+  if (tracer != NULL && rs_event_copy (&serial, sizeof serial, data, size))
+    keep_fields (self, self->n_spans,
+                 rs_call_tracer_read_values (tracer, &self->values, serial, reserve_fields (self)));
+}
+
+/* The span's values are the @n_fields that come before @end. */
+static inline void
+write_note (const RsEventReader *self, RsThread *thread, RsSpanLevel *level, gsize end, guint32 n_fields,
+            guint32 flags)
+{
+  rs_span_level_add_note (level, n_fields > 0 ? thread->fields.rows.length : 0, n_fields, flags);
+  for (gsize i = end - n_fields; i < end; i++)
+    rs_thread_add_field (thread, self->call_fields[i].key, self->call_fields[i].kind,
+                         self->call_fields[i].value);
+}
+
+void
+rs_event_calls_write_note (const RsEventReader *self, RsThread *thread, RsSpanLevel *level, guint32 depth,
+                           guint32 flags)
+{
+  gsize end = self->n_call_fields;
+
+  for (guint32 deeper = depth + 1; self->spans[depth].n_fields > 0 && deeper < self->n_spans; deeper++)
+    end -= self->spans[deeper].n_fields;
+  write_note (self, thread, level, end, self->spans[depth].n_fields, flags);
+}
+
+/* ---- The usual words ---- */
+
 /* Tens of millions of words a second come this way, so all that it needs is in local variables. */
 gsize
 rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, gsize n_words, gint64 until_ns)
@@ -122,20 +196,29 @@ rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, g
             break;
           spans[depth++] = (RsOpenSpan){ now_ns, cached->stack };
         }
+      else if (rs_low_bits (word, RS_WORD_KIND_BITS) == RS_WORD_VALUES)
+        {
+          if (G_UNLIKELY (payload >> RS_VALUES_COUNT_SHIFT >= n_words - i))
+            break;
+          read_value_words (self, depth, payload, words + i + 1);
+          i += payload >> RS_VALUES_COUNT_SHIFT;
+        }
       else
         {
           const RsOpenSpan *span = &spans[depth - (depth > 0)];
 
           if (G_UNLIKELY (rs_low_bits (word, RS_WORD_KIND_BITS) != RS_WORD_RETURN
-                          || payload + n_scopes + 1 != depth || span->name != NULL
-                          || (span->flags | span->n_fields) != 0))
+                          || payload + n_scopes + 1 != depth || span->name != NULL || span->flags != 0))
             break;
           if (now_ns - span->start_ns >= min_ns || rs_event_spans_has_child (self, depth - 1))
             {
               if (G_UNLIKELY (depth > self->thread->n_levels))
                 break;
               rs_span_level_add (&levels[depth - 1], span->start_ns, now_ns, span->stack);
+              if (span->n_fields > 0)
+                write_note (self, self->thread, &levels[depth - 1], self->n_call_fields, span->n_fields, 0);
             }
+          self->n_call_fields -= span->n_fields;
           depth--;
         }
       ticks = now_ticks;
@@ -145,39 +228,4 @@ rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, g
   self->ticks = ticks;
   self->time_ns = time_ns;
   return i;
-}
-
-void
-rs_event_read_values (RsEventReader *self, const guint8 *data, gsize size)
-{
-  RsCallTracer *tracer = self->events->calls;
-  RsOpenSpan *span = self->n_spans > 0 ? &self->spans[self->n_spans - 1] : NULL;
-  guint64 serial;
-  guint before;
-
-  if (tracer == NULL || !rs_event_copy (&serial, sizeof serial, data, size))
-    return;
-  if (self->call_fields == NULL)
-    self->call_fields = g_array_new (FALSE, FALSE, sizeof (RsCallField));
-  before = self->call_fields->len;
-  rs_call_tracer_read_values (tracer, &self->values, serial, self->call_fields);
-  if (span != NULL && span->name == NULL && span->n_fields + (self->call_fields->len - before) <= G_MAXUINT8)
-    span->n_fields += self->call_fields->len - before;
-  else
-    g_array_set_size (self->call_fields, before);
-}
-
-void
-rs_event_calls_write_fields (const RsEventReader *self, RsThread *thread, guint32 depth)
-{
-  guint end = self->call_fields->len;
-
-  for (guint32 deeper = depth + 1; deeper < self->n_spans; deeper++)
-    end -= self->spans[deeper].n_fields;
-  for (guint i = end - self->spans[depth].n_fields; i < end; i++)
-    {
-      const RsCallField *field = &g_array_index (self->call_fields, RsCallField, i);
-
-      rs_thread_add_field (thread, field->key, field->kind, field->value);
-    }
 }

@@ -50,9 +50,9 @@ copy_reader (RsEventReader *self, RsCopier *copier)
   memset (self->wait_places, 0, sizeof self->wait_places);
   for (guint32 i = 0; i < self->n_spans; i++)
     self->spans[i].stack = rs_copy_stack (copier, self->spans[i].stack);
-  for (guint i = 0; self->call_fields != NULL && i < self->call_fields->len; i++)
+  for (gsize i = 0; i < self->n_call_fields; i++)
     {
-      RsCallField *field = &g_array_index (self->call_fields, RsCallField, i);
+      RsCallField *field = &self->call_fields[i];
 
       copy_field (copier, &field->key, field->kind, &field->value);
     }

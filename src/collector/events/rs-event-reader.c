@@ -35,7 +35,6 @@ rs_event_reader_new (RsEvents *events, RsLiveThread *thread, RsThreadSlot *slot)
 gboolean
 rs_events_are_wanted (const RsLiveThread *thread)
 {
-
   return (thread->wanted || (thread->roster->options->features & RINGSIDE_MARKERS_OF_ALL_THREADS))
          && !thread->unregistered && rs_live_process_is_recorded (thread->process);
 }
@@ -51,10 +50,7 @@ write_span (const RsEventReader *self, RsThread *thread, guint32 depth, gint64 e
 
   rs_span_level_add (level, span->start_ns, MAX (end_ns, span->start_ns), span->stack);
   if (G_UNLIKELY (flags | span->flags | span->n_fields))
-    rs_span_level_add_note (level, span->n_fields > 0 ? thread->fields.rows.length : 0, span->n_fields,
-                            flags | span->flags);
-  if (G_UNLIKELY (span->n_fields > 0))
-    rs_event_calls_write_fields (self, thread, depth);
+    rs_event_calls_write_note (self, thread, level, depth, flags | span->flags);
 }
 
 /* While events are hidden, only what was open before that is written, and only up to then. */
@@ -96,8 +92,7 @@ rs_event_spans_close (RsEventReader *self, RsSpanFlags flags)
     write_span_unless_hidden (self, self->events->builder, depth, self->time_ns, flags);
   else if (G_LIKELY (self->spans[depth].name != NULL) || !is_too_short (self, depth))
     write_span (self, self->thread, depth, self->time_ns, flags);
-  if (G_UNLIKELY (self->spans[depth].n_fields > 0))
-    g_array_set_size (self->call_fields, self->call_fields->len - self->spans[depth].n_fields);
+  self->n_call_fields -= self->spans[depth].n_fields;
 }
 
 void
@@ -360,6 +355,11 @@ read_words (RsEventReader *self, const volatile guint64 *words, gsize n_words, g
           rs_event_read_call (self, kind, payload);
           i += rs_event_read_plain_calls (self, words + i + 1, n_words - i - 1, until_ns);
         }
+      else if (kind == RS_WORD_VALUES && payload >> RS_VALUES_COUNT_SHIFT < n_words - i)
+        {
+          rs_event_read_value_words (self, payload, words + i + 1);
+          i += payload >> RS_VALUES_COUNT_SHIFT;
+        }
       else if (kind == RS_WORD_EVENT && payload >> RS_EVENT_TYPE_BITS < n_words - i)
         {
           __builtin_prefetch ((const guint8 *) &words[i] + READ_AHEAD);
@@ -440,7 +440,7 @@ rs_event_reader_close (RsEventReader *self, gboolean exited)
       rs_ring_reader_close (&self->ring);
       rs_ring_reader_close (&self->values);
     }
-  g_clear_pointer (&self->call_fields, g_array_unref);
+  g_free (self->call_fields);
   g_clear_pointer (&self->tasks, g_array_unref);
   g_free (self->spans);
   g_free (self);

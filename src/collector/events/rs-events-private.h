@@ -254,7 +254,8 @@ struct RsEventReader
   RsHeapThread *heap_thread; /* Or NULL. */
 
   RsRingReader values;
-  GArray *call_fields; /* The RsCallFields of the open spans in turn; or NULL. */
+  RsCallField *call_fields; /* Those of the open spans in turn. */
+  gsize n_call_fields, call_fields_capacity;
 };
 
 /* Of the innermost open span, or RS_NONE. */
@@ -309,8 +310,11 @@ void rs_event_read_call (RsEventReader *self, RsWordKind kind, guint64 payload);
 gsize rs_event_read_plain_calls (RsEventReader *self, const volatile guint64 *words, gsize n_words,
                                  gint64 until_ns);
 void rs_event_calls_return (RsEventReader *self, guint64 n_staying);
-/* Adds the values of the open span at @depth to @thread. */
-void rs_event_calls_write_fields (const RsEventReader *self, RsThread *thread, guint32 depth);
+/* A VALUES word, with those that follow it. */
+void rs_event_read_value_words (RsEventReader *self, guint64 payload, const volatile guint64 *words);
+/* Gives the span that was last added to @level the values and the flags of the open one at @depth. */
+void rs_event_calls_write_note (const RsEventReader *self, RsThread *thread, RsSpanLevel *level,
+                                guint32 depth, guint32 flags);
 RsFrameIndex rs_event_intern_script (RsEvents *events, const RsEventName *name);
 
 /* Walks the RsSampleRecord that ends an event, with its script frames. */

@@ -153,9 +153,8 @@ record_values (Values *values)
         values->texts |= 1 << i;
         values->n_texts++;
       }
-  if (values->n_texts == 0 && rs_values_have_room (values->access.thread, get_max_size (values)))
-    write_values (values);
-  else
+  if (values->n_texts > 0
+      || !rs_values_write_words (&values->access, values->type, values->words, values->n_sources))
     rs_call_keeping_vectors (&values->access.stack->vectors, write_values, values);
 }
 

@@ -237,7 +237,7 @@ emit_serial (RsThreadState *thread)
   RsRingWriter *writer = &thread->writers->events;
   RsWord *words = (RsWord *) writer->cursor;
 
-  if ((size_t) (writer->limit - writer->cursor) < RS_VALUES_EVENT_SIZE)
+  if ((size_t) (writer->limit - writer->cursor) < 2 * sizeof *words)
     {
       rs_emit_event (thread, RS_EVENT_VALUES, &thread->calls->last_serial, sizeof (uint64_t), NULL);
       return;
@@ -245,6 +245,34 @@ emit_serial (RsThreadState *thread)
   words[0] = RS_EVENT_VALUES << RS_WORD_KIND_BITS | RS_WORD_EVENT;
   words[1] = thread->calls->last_serial;
   rs_emit_commit (thread, sizeof (uint64_t));
+}
+
+static inline bool
+takes_values (const RsCallAccess *access)
+{
+  return !rs_calls_is_aside (access) && access->stack->depth > 0 && access->stack->depth <= rs_max_call_depth
+         && is_recording (access->thread) && (rs_session_flags () & RS_SESSION_EVENTS);
+}
+
+bool
+rs_values_write_words (const RsCallAccess *access, RsValuesType type, const uint64_t *words, uint32_t n_words)
+{
+  RsRingWriter *writer = &access->thread->writers->events;
+  size_t size = (1 + n_words) * sizeof *words;
+  RsWord *out = (RsWord *) writer->cursor;
+  uint64_t payload;
+
+  if (!takes_values (access) || (size_t) (writer->limit - writer->cursor) < size)
+    return false;
+  payload = access->stack->calls[access->stack->depth - 1].name
+            | (type == RS_VALUES_RESULT ? RS_VALUES_ARE_RESULT : 0)
+            | (uint64_t) n_words << RS_VALUES_COUNT_SHIFT;
+  rs_prefetch_for_writing (writer->cursor + RS_WRITE_AHEAD);
+  out[0] = payload << RS_WORD_KIND_BITS | RS_WORD_VALUES;
+  for (uint32_t i = 0; i < n_words; i++)
+    out[1 + i] = words[i];
+  rs_ring_writer_commit (writer, size);
+  return true;
 }
 
 bool
@@ -255,8 +283,7 @@ rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType
   size_t size = rs_align8 (sizeof (RsValuesRecord) + max_size);
   RsValuesRecord *record;
 
-  if (rs_calls_is_aside (access) || depth == 0 || depth > rs_max_call_depth || !is_recording (access->thread)
-      || !(rs_session_flags () & RS_SESSION_EVENTS))
+  if (!takes_values (access))
     return false;
   access->calls->last_serial++;
   /* One wait in vain is enough. */

@@ -15,7 +15,6 @@ enum
 {
   RS_CALL_STACK_CAPACITY = 1 << 20,
   RS_N_ASIDE_EVENTS = 1 << 16,
-  RS_VALUES_EVENT_SIZE = 16,
   RS_TEXT_HISTORY_BITS = 12,
 };
 
@@ -195,20 +194,14 @@ typedef struct
   size_t size;
 } RsValueWriter;
 
-/* FALSE if there is nothing to write to: the values have then been noted as expired, if they are wanted. */
+/* False if there is nothing to write to: the values have then been noted as expired, if they are wanted. */
 bool rs_values_begin (const RsCallAccess *access, RsValueWriter *writer, RsValuesType type, size_t max_size);
 void rs_values_add (RsValueWriter *writer, const void *bytes, size_t size);
 void rs_values_commit (const RsCallAccess *access, RsValueWriter *writer);
 
-/* Whether values of @max_size can be written without a call out of this code. */
-static inline bool
-rs_values_have_room (const RsThreadState *thread, size_t max_size)
-{
-  const RsRingWriter *events = &thread->writers->events, *values = &thread->writers->values;
-
-  return (size_t) (events->limit - events->cursor) >= RS_VALUES_EVENT_SIZE
-         && (size_t) (values->limit - values->cursor) >= rs_align8 (sizeof (RsValuesRecord) + max_size);
-}
+/* For values without a text. False if there is no room: it makes no call out of this code. */
+bool rs_values_write_words (const RsCallAccess *access, RsValuesType type, const uint64_t *words,
+                            uint32_t n_words);
 
 /* The low @size bytes of @number. */
 static inline void

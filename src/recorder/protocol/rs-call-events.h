@@ -10,6 +10,11 @@
 #define RS_CALL_NATIVE (UINT64_C (1) << 31)   /* The name is the collector's; else it is in the names ring. */
 #define RS_CALL_WAS_OPEN (UINT64_C (1) << 32) /* It began earlier: before a fork, or before a RESET. */
 
+/* Values without a text skip the values ring: each is one word, after a VALUES word. Its payload is the
+ * call's name, this flag, and then their number. */
+#define RS_VALUES_ARE_RESULT (UINT64_C (1) << 32)
+#define RS_VALUES_COUNT_SHIFT 33
+
 /* The texts of an RS_NAME_SCRIPT record. Its argument is a RingsideTier. */
 enum
 {

@@ -18,7 +18,8 @@ typedef enum
   RS_WORD_LEAVE, /* The payload is the number of scopes that stay open. */
   RS_WORD_CALL,  /* A traced call. See rs-call-events.h, also for the next. */
   RS_WORD_RETURN,
-  RS_WORD_EVENT, /* The payload is an RsEventType, then the number of words that follow. */
+  RS_WORD_EVENT,  /* The payload is an RsEventType, then the number of words that follow. */
+  RS_WORD_VALUES, /* Of a traced call, if they have no text. See rs-call-events.h. */
 } RsWordKind;
 
 enum
