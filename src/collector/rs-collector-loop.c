@@ -38,6 +38,7 @@ typedef struct
   gint64 survey_ns;
   gint64 settle_ns;
   gint64 flush_ns;
+  gint64 aging_ns;
   gint64 round_cost_ns; /* A running mean. */
   gsize compacted_bytes;
   guint32 n_seen_warnings;
@@ -178,6 +179,8 @@ forget_the_past (RsCollector *self, Chores *chores)
     {
       rs_events_forget_started (self->events, horizon_ns - ROW_REUSE_MARGIN_NS);
       rs_row_reuse_collect (self->profile->rows, horizon_ns - ROW_REUSE_MARGIN_NS);
+      if (is_due (&chores->aging_ns, ROW_REUSE_MARGIN_NS, chores->flush_ns))
+        rs_wait_log_age (self->roster->waits);
     }
   rs_collector_compact_names_if_due (self, &chores->compacted_bytes);
 }

@@ -14,14 +14,18 @@ rs_recent_map_clear (RsRecentMap *self)
 }
 
 void
+rs_recent_map_age (RsRecentMap *self)
+{
+  g_hash_table_unref (self->generations[1]);
+  self->generations[1] = self->generations[0];
+  self->generations[0] = g_hash_table_new (NULL, NULL);
+}
+
+void
 rs_recent_map_insert (RsRecentMap *self, guint64 id, guint32 row)
 {
   if (g_hash_table_size (self->generations[0]) >= self->capacity)
-    {
-      g_hash_table_unref (self->generations[1]);
-      self->generations[1] = self->generations[0];
-      self->generations[0] = g_hash_table_new (NULL, NULL);
-    }
+    rs_recent_map_age (self);
   g_hash_table_insert (self->generations[0], GSIZE_TO_POINTER (id), GUINT_TO_POINTER (row));
 }
 

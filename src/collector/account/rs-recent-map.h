@@ -14,6 +14,8 @@ typedef struct
 RsRecentMap rs_recent_map_new (guint capacity);
 void rs_recent_map_clear (RsRecentMap *self);
 
+/* Forgets what it held at the previous call. */
+void rs_recent_map_age (RsRecentMap *self);
 void rs_recent_map_insert (RsRecentMap *self, guint64 id, guint32 row);
 /* Or RS_NONE. */
 guint32 rs_recent_map_lookup (const RsRecentMap *self, guint64 id);

@@ -41,6 +41,15 @@ rs_wait_log_free (RsWaitLog *self)
   g_free (self);
 }
 
+void
+rs_wait_log_age (RsWaitLog *self)
+{
+  rs_recent_map_age (&self->waker_stacks);
+  rs_recent_map_age (&self->ended);
+  rs_recent_map_age (&self->exits);
+  rs_recent_map_age (&self->starts);
+}
+
 static RsProfile *
 get_profile (const RsWaitLog *self)
 {

@@ -32,6 +32,9 @@ void rs_wait_log_note_exit (RsWaitLog *self, pid_t pid, RsThreadIndex thread);
 /* For either side of the task that starts a thread or a process. */
 void rs_wait_log_note_start (RsWaitLog *self, guint64 task, RsThreadIndex thread, gboolean is_creator);
 
+/* Forgets the wakers and starts that it knew at the previous call. */
+void rs_wait_log_age (RsWaitLog *self);
+
 /* Writes the waits that ended before @until_ns, up to which every ring must have been drained. */
 void rs_wait_log_write (RsWaitLog *self, gint64 until_ns);
 /* Copies the names that it holds into a compacted builder; see rs-name-compaction.h. */
