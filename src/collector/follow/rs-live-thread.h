@@ -89,7 +89,7 @@ void rs_live_thread_free (RsLiveThread *self, gboolean exited);
 gboolean rs_live_thread_is_recorded (const RsLiveThread *self);
 /* FALSE where the program's settings leave a recorded thread only its clocks. */
 gboolean rs_live_thread_wants_stacks (const RsLiveThread *self);
-/* Whether libringside may have given it a slot since this round began. */
+/* Whether libringside may have given it a slot that has yet to be taken in. */
 gboolean rs_live_thread_may_have_new_slot (const RsLiveThread *self);
 RsThreadIndex rs_live_thread_get_index (RsLiveThread *self);
 pid_t rs_live_thread_get_inner_id (RsLiveThread *self);

@@ -36,7 +36,7 @@ typedef struct
   gint64 last_end_ns; /* Of any thread. */
   gint64 cpu_ns;      /* Of all that was followed. */
   guint64 n_samples;
-  guint64 seen_serial; /* The session's last, when its slots were last looked at. */
+  guint64 seen_serial; /* The session's slots up to this one have been taken in, or given up on. */
 
   gint64 poll_due_ns; /* By when the collector means to poll the active threads again. */
   gint64 resumed_ns;  /* When it last came to that late, as after being stopped. */

@@ -10,6 +10,7 @@ struct RsSessionReader
   RsSession *session;
   RsCallTracer *calls;
   guint64 scanned_serial;  /* Every slot up to this one has been taken in. */
+  guint64 tried_serial;    /* The last, at the latest scan. */
   guint32 n_plan_requests; /* That have been answered. */
   guint8 thread_slot_taken[RS_MAX_THREADS];
 };
@@ -163,7 +164,6 @@ adopt_arrivals (RsSessionReader *self)
   g_autoptr (GArray) arrivals = NULL;
   gboolean complete;
 
-  self->roster->seen_serial = serial;
   if (serial == self->scanned_serial)
     return;
   arrivals = g_array_new (FALSE, FALSE, sizeof (Arrival));
@@ -179,6 +179,10 @@ adopt_arrivals (RsSessionReader *self)
     }
   if (complete)
     self->scanned_serial = serial;
+  /* A slot that is still being filled in gets one more scan. Its process may have been killed. */
+  if (complete || serial == self->tried_serial)
+    self->roster->seen_serial = serial;
+  self->tried_serial = serial;
 }
 
 /* A program that asks what to trace waits for the answer. */
